@@ -1,0 +1,59 @@
+// Containment checks on absolute paths. The hooks use these and not `@std/path`, which takes as
+// long to load as Deno takes to start.
+import { Failure, unlessMissing } from "./failure.ts";
+
+const MAX_LINKS = 40;
+
+export function parentOf(path: string): string {
+  return path.slice(0, path.lastIndexOf("/")) || "/";
+}
+
+export function nameOf(path: string): string {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
+/** `path` made absolute against `base`, with `.`, `..` and, given `home`, a leading `~` resolved. */
+export function absolute(base: string, path: string, home?: string): string {
+  const expanded = home && /^~(\/|$)/.test(path) ? home + path.slice(1) : path;
+  const parts: string[] = [];
+  for (const part of (expanded.startsWith("/") ? expanded : `${base}/${expanded}`).split("/")) {
+    if (part === "..") parts.pop();
+    else if (part && part !== ".") parts.push(part);
+  }
+  return `/${parts.join("/")}`;
+}
+
+/** The part of `path` below `folder`: empty for the folder itself, `undefined` outside it. */
+export function below(folder: string, path: string): string | undefined {
+  if (path === folder) return "";
+  const prefix = folder === "/" ? "/" : `${folder}/`;
+  return path.startsWith(prefix) ? path.slice(prefix.length) : undefined;
+}
+
+export function isWithin(folder: string, path: string): boolean {
+  return below(folder, path) !== undefined;
+}
+
+/** The folder itself, then each folder above it. */
+export function* ancestors(folder: string): Generator<string> {
+  for (let path = folder; path !== "/"; path = parentOf(path)) yield path;
+  yield "/";
+}
+
+/** Where a write to `path` would land, through every symlink, even a dangling one. */
+export function realTarget(path: string, links = 0): string {
+  const real = unlessMissing(() => Deno.realPathSync(path));
+  if (real !== undefined) return real;
+  if (links > MAX_LINKS) throw new Failure(`Cannot resolve "${path}": its symlinks form a loop.`);
+  const parent = realTarget(parentOf(path), links);
+  const target = absolute(parent, nameOf(path));
+  if (!unlessMissing(() => Deno.lstatSync(target))?.isSymlink) return target;
+  return realTarget(absolute(parent, Deno.readLinkSync(target)), links + 1);
+}
+
+/** The real path of `relative` in the vault. Deno's grants follow symlinks, so this must not. */
+export function vaultPath(vault: string, relative: string): string {
+  const target = realTarget(absolute(vault, relative));
+  if (isWithin(vault, target)) return target;
+  throw new Failure(`Cannot use "${relative}": it leads outside the vault, to "${target}".`);
+}

@@ -1,0 +1,35 @@
+// Small conversions that keep users' text as text.
+
+/** The form in which two names compare equal whatever their letter case or accent encoding. */
+export function fold(name: string): string {
+  return name.normalize("NFC").toLowerCase();
+}
+
+export function splitLines(text: string): string[] {
+  return text.split(/\r\n|\r|\n/);
+}
+
+/** The line ending that a text uses. */
+export function lineEnding(text: string): string {
+  return /\r\n|\r|\n/.exec(text)?.[0] ?? "\n";
+}
+
+export function oneLine(text: string): string {
+  return text.replace(/[\s\p{Cc}]+/gu, " ").trim();
+}
+
+/** At most `length` characters of `text`, ending in an ellipsis when it was cut. */
+export function clip(text: string, length: number): string {
+  if (text.length <= length) return text;
+  return text.slice(0, length - 1).replace(/[\uD800-\uDBFF]$/, "").trimEnd() + "…";
+}
+
+/** `2 steps`, `1 step`. */
+export function count(number: number, noun: string): string {
+  return `${number} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+/** `YYYY-MM-DDTHH:MM:SSZ`. */
+export function timestamp(date: Date): string {
+  return date.toISOString().slice(0, 19) + "Z";
+}
