@@ -1,0 +1,17 @@
+import { tryObject } from "../vault/json.ts";
+import { readText } from "../vault/read.ts";
+import { asText, type Payload } from "./payload.ts";
+
+/**
+ * What the client has written down about a subagent, beside the session's transcript. No hook
+ * fires when `maxTurns` ends a background agent, and this is the one prompt sign of it. The file
+ * is undocumented, so its absence proves nothing.
+ */
+export function agentRecord(
+  payload: Payload,
+  agent: string,
+): { toolUseId: string; finished: boolean } | undefined {
+  const folder = payload.transcript_path.replace(/\.jsonl$/, "");
+  const record = tryObject(readText(`${folder}/subagents/agent-${agent}.meta.json`) ?? "");
+  return record && { toolUseId: asText(record.toolUseId), finished: record.finished === true };
+}

@@ -1,0 +1,48 @@
+import { processEnvironment } from "../vault/environment.ts";
+import { explain, Failure, Refusal } from "../vault/failure.ts";
+import { realTarget } from "../vault/paths.ts";
+import { statOf } from "../vault/read.ts";
+import { INSTALL_FOLDER, openWorkspace, type Workspace } from "../vault/workspace.ts";
+import { writeAll } from "../vault/write.ts";
+import { type HookEvent, type Payload, readPayload } from "./payload.ts";
+import { encodeReply, failureReply, type Reply } from "./reply.ts";
+
+/** The workspace that the hook was installed for, which its command names. */
+function installedWorkspace({ cwd, session_id }: Payload): Workspace {
+  const [root] = Deno.args;
+  if (!root) throw new Failure("The hook's command names no workspace.");
+  const env = Object.create(processEnvironment(), {
+    cwd: { value: cwd },
+    session: { value: session_id },
+  });
+  const project = env.get("CLAUDE_PROJECT_DIR");
+  // A copied workspace keeps the original's hook commands, which would guard the wrong repos.
+  if (project && realTarget(project) !== root && statOf(`${project}/${INSTALL_FOLDER}/bin`)) {
+    throw new Failure(`These hooks belong to "${root}". "${project}" needs its own init.`);
+  }
+  return openWorkspace(root, env);
+}
+
+/**
+ * Runs a script as a hook. A `Refusal` from `answer` refuses with its message. Any other error
+ * gives the event's failure reply, because the client lets an action through when a hook crashes.
+ * `answer` opens the workspace only if it needs it, so a broken config stops no more than it must.
+ */
+export async function hook(
+  event: HookEvent,
+  answer: (payload: Payload, open: () => Workspace) => Reply | Promise<Reply>,
+): Promise<never> {
+  let reply: Reply;
+  let name: string = event;
+  try {
+    const payload = readPayload();
+    if (payload.hook_event_name === `${event}Failure`) name = payload.hook_event_name;
+    reply = await answer(payload, () => installedWorkspace(payload));
+  } catch (error) {
+    reply = error instanceof Refusal
+      ? { refuse: `vaultgate: ${error.message}` }
+      : failureReply(event, explain(error));
+  }
+  writeAll(Deno.stdout, new TextEncoder().encode(encodeReply(name, reply)));
+  Deno.exit(0);
+}

@@ -1,0 +1,54 @@
+// What a hook answers, in the forms that the client obeys.
+import type { JsonObject } from "../vault/json.ts";
+import type { HookEvent } from "./payload.ts";
+
+/** An empty reply lets the client carry on. */
+export interface Reply {
+  /** Stops the action, and tells the agent why. */
+  refuse?: string;
+  /** Replaces a tool call's input. */
+  input?: JsonObject;
+  /** Added to the agent's context. */
+  context?: string;
+  /** Shown to the person, whatever the model says. */
+  notice?: string;
+}
+
+/**
+ * The JSON to print. Refusals are JSON and never a bare exit code, because on Stop, SubagentStop
+ * and TaskCompleted the client ignores exit 2 when stderr mentions a missing file.
+ */
+export function encodeReply(event: string, { refuse, input, context, notice }: Reply): string {
+  const output: JsonObject = notice ? { systemMessage: notice } : {};
+  const specific: JsonObject = {};
+  if (input) specific.updatedInput = input;
+  if (context) specific.additionalContext = context;
+  if (refuse && event === "PreToolUse") {
+    Object.assign(specific, { permissionDecision: "deny", permissionDecisionReason: refuse });
+  } else if (refuse) Object.assign(output, { decision: "block", reason: refuse });
+  if (Object.keys(specific).length) {
+    output.hookSpecificOutput = { hookEventName: event, ...specific };
+  }
+  return Object.keys(output).length ? JSON.stringify(output) : "";
+}
+
+/**
+ * The answer of a hook that could not do its job. A gate refuses. Stop and SubagentStop would loop,
+ * so they tell the person; an agent's unfiled report leaves its gate shut anyway.
+ */
+export function failureReply(event: HookEvent, cause: string): Reply {
+  const fix = 'run "vaultgate doctor" in a terminal';
+  switch (event) {
+    case "PreToolUse":
+    case "TaskCompleted":
+    case "ConfigChange":
+    case "UserPromptExpansion":
+      return { refuse: `vaultgate cannot decide, so it refuses. ${cause} Ask the user to ${fix}.` };
+    case "Stop":
+      return { notice: `vaultgate could not check for unfinished plans. ${cause} Please ${fix}.` };
+    case "SubagentStop":
+      return { notice: `vaultgate could not file an agent's report. ${cause} Please ${fix}.` };
+    default:
+      return { notice: `vaultgate's ${event} hook failed. ${cause} Please ${fix}.` };
+  }
+}

@@ -1,0 +1,113 @@
+// Claude Code's settings files, as far as they decide whether hooks load.
+import { claudeHome, type Environment } from "../vault/environment.ts";
+import { isObject, type JsonObject, tryObject } from "../vault/json.ts";
+import { CONFIG_LIMIT, readText } from "../vault/read.ts";
+import { asText } from "./payload.ts";
+
+export type Scope = "user" | "project" | "local";
+
+export interface Handler extends JsonObject {
+  type: string;
+  command: string;
+}
+
+export interface HookGroup {
+  matcher?: string;
+  hooks: Handler[];
+}
+
+/** The `hooks` of a settings file: groups by event. */
+export type Hooks = Record<string, HookGroup[]>;
+
+/** The settings files for a project, from the lowest precedence to the highest. */
+export function settingsFiles(root: string, env: Environment): Record<Scope, string> {
+  return {
+    user: `${claudeHome(env)}/settings.json`,
+    project: `${root}/.claude/settings.json`,
+    local: `${root}/.claude/settings.local.json`,
+  };
+}
+
+/** The settings in each file that the client can parse, in the same order. */
+export function loadedSettings(root: string, env: Environment): JsonObject[] {
+  return [...new Set(Object.values(settingsFiles(root, env)))]
+    .map((path) => tryObject(readText(path, CONFIG_LIMIT) ?? "")).filter(isObject);
+}
+
+/** The folders that settings give the client for native memories and plan-mode files. */
+export function clientNoteFolders(root: string, env: Environment): string[] {
+  return loadedSettings(root, env)
+    .flatMap((settings) => [settings.autoMemoryDirectory, settings.plansDirectory])
+    .map(asText).filter(Boolean);
+}
+
+/** Every handler in a `hooks` value, with its event and matcher. Malformed entries are skipped. */
+export function handlersOf(hooks: unknown): { event: string; matcher: string; handler: Handler }[] {
+  const objects = (value: unknown): JsonObject[] =>
+    Array.isArray(value) ? value.filter(isObject) : [];
+  return Object.entries(isObject(hooks) ? hooks : {}).flatMap(([event, groups]) =>
+    objects(groups).flatMap((group) =>
+      objects(group.hooks).map((handler) => (
+        { event, matcher: asText(group.matcher), handler: handler as Handler }
+      ))
+    )
+  );
+}
+
+const TYPES: Record<string, string[]> = {
+  object: ["hooks", "env", "permissions", "statusLine", "sandbox", "enabledPlugins", "worktree"],
+  string: ["model", "agent", "apiKeyHelper", "outputStyle", "language", "plansDirectory"],
+  number: ["cleanupPeriodDays"],
+  boolean: [
+    "disableAllHooks",
+    "includeCoAuthoredBy",
+    "enableAllProjectMcpServers",
+    "alwaysThinkingEnabled",
+    "autoMemoryEnabled",
+    "respectGitignore",
+    "spinnerTipsEnabled",
+  ],
+  array: ["enabledMcpjsonServers", "disabledMcpjsonServers", "companyAnnouncements"],
+};
+
+function typeOf(value: unknown): string {
+  return Array.isArray(value) ? "array" : value === null ? "null" : typeof value;
+}
+
+function isWellFormed(group: unknown): boolean {
+  const body: Record<string, string> = {
+    command: "command",
+    prompt: "prompt",
+    agent: "prompt",
+    http: "url",
+  };
+  return isObject(group) && typeof (group.matcher ?? "") === "string" &&
+    Array.isArray(group.hooks) &&
+    group.hooks.every((handler) =>
+      isObject(handler) && typeof (handler.timeout ?? 0) === "number" &&
+      (handler.type === "mcp_tool" || typeof handler[body[asText(handler.type)]] === "string")
+    );
+}
+
+/**
+ * A fault for which the client drops the whole file, hooks and all, without a word. This knows the
+ * common keys only; a run of the real client is the full test.
+ */
+export function settingsFault(settings: JsonObject): string | undefined {
+  for (const [type, keys] of Object.entries(TYPES)) {
+    const key = keys.find((each) => each in settings && typeOf(settings[each]) !== type);
+    if (key) return `"${key}" must be of type ${type}`;
+  }
+  const permissions = (settings.permissions ?? {}) as JsonObject;
+  for (const key of ["allow", "deny", "ask", "additionalDirectories"]) {
+    if (key in permissions && !Array.isArray(permissions[key])) {
+      return `"permissions.${key}" must be a list`;
+    }
+  }
+  for (const [event, groups] of Object.entries((settings.hooks ?? {}) as JsonObject)) {
+    if (!Array.isArray(groups)) return `"hooks.${event}" must be a list`;
+    if (event === "PreToolUse" && !groups.every(isWellFormed)) {
+      return "a PreToolUse hook is malformed";
+    }
+  }
+}

@@ -1,0 +1,36 @@
+// Which git checkout a path is in, read from the files so that no process is started.
+import { absolute, ancestors, realTarget } from "../vault/paths.ts";
+import { readText, statOf } from "../vault/read.ts";
+
+export interface Checkout {
+  /** The top of the work tree. */
+  root: string;
+  /** The folder with this checkout's index and HEAD. */
+  gitDir: string;
+  /** The folder that a repo and all its linked worktrees share. */
+  commonDir: string;
+}
+
+/** The checkout whose top is exactly `root`. */
+export function checkoutAt(root: string): Checkout | undefined {
+  const marker = absolute(root, ".git");
+  const info = statOf(marker);
+  if (!info) return;
+  const named = info.isFile ? /^gitdir: (.+)$/m.exec(readText(marker) ?? "")?.[1] : marker;
+  const gitDir = named && realTarget(absolute(root, named));
+  if (!gitDir || !statOf(`${gitDir}/HEAD`)) return;
+  const common = readText(`${gitDir}/commondir`)?.trim();
+  return { root, gitDir, commonDir: common ? realTarget(absolute(gitDir, common)) : gitDir };
+}
+
+/** The checkouts that hold `path`, innermost first. */
+export function* checkoutsAround(path: string): Generator<Checkout> {
+  for (const folder of ancestors(path)) {
+    const checkout = checkoutAt(folder);
+    if (checkout) yield checkout;
+  }
+}
+
+export function findCheckout(path: string): Checkout | undefined {
+  return checkoutsAround(path).next().value;
+}
