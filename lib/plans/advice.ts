@@ -1,0 +1,80 @@
+// The next action in words. Every refusal and reminder ends with one of these.
+import { shellQuote } from "../claude/shell.ts";
+import { clip, count, oneLine } from "../vault/text.ts";
+import { MASTER, type Plan, type PlanNote } from "./plan.ts";
+import type { PlanState } from "./state.ts";
+
+/** A command for this plan, ready to run. */
+export function commandFor(plan: Pick<Plan, "id">, task: string): string {
+  return `vaultgate ${task} ${shellQuote(plan.id)}`;
+}
+
+export function noteName(note: Pick<PlanNote, "key" | "id">): string {
+  return note.key === MASTER ? "the master plan" : note.id;
+}
+
+/** What the person types to rule on a note. */
+export function overrideFor(plan: Plan, verbs: string, note?: PlanNote): string {
+  const step = note && note.key !== MASTER ? ` --step ${shellQuote(note.id)}` : "";
+  return `/vaultgate-override ${verbs} ${shellQuote(plan.id)}${step} --reason "..."`;
+}
+
+export function nextAction({ plan, next }: PlanState): string {
+  switch (next.do) {
+    case "repair":
+      return `Tell the user that this plan is damaged. ${next.problem}`;
+    case "fix": {
+      const section = next.note.key === MASTER ? "## Revision N" : "## Plan";
+      const how = next.note.frozen ? `Append a new "${section}" to` : "Edit";
+      return `${next.problem} ${how} "${next.note.path}".`;
+    }
+    case "wait":
+      return `Wait for the ${next.run.role} that is running on ${noteName(next.note)}.`;
+    case "ask": {
+      const verbs = next.note.key === MASTER ? "retry|approve" : "retry|approve|skip";
+      return `Stop and ask the user: ${noteName(next.note)} has used its ` +
+        `${count(next.rounds, "round")}. They can type ${overrideFor(plan, verbs, next.note)}.`;
+    }
+    case "revise":
+      return `Answer the review with \`${
+        commandFor(plan, "plan:revise")
+      } --reason "what changed"\`` +
+        " (add --step flags for a new table), then dispatch the reviewer again.";
+    case "review":
+      return `Dispatch the reviewer on "${next.note.path}"` +
+        (next.changed ? ", which has changed since it was approved." : ".");
+    case "write":
+      return `Write "${next.note.path}" with a "## Plan" (Repo, Done when), then dispatch the ` +
+        "executor on it.";
+    case "execute":
+      return `Dispatch the executor on "${next.note.path}".`;
+    case "close":
+      return `Run \`${commandFor(plan, "plan:close")} --summary "what was done"\`.`;
+    case "nothing":
+      return "Nothing: the plan is closed.";
+  }
+}
+
+/** The next action, after the blocker if there is one. */
+export function advice(state: PlanState): string {
+  if (state.blocker === undefined) return nextAction(state);
+  return `Blocked: "${clip(oneLine(state.blocker), 200)}". Once that is settled: ${
+    nextAction(state)
+  }`;
+}
+
+/** What the gates still want, a phrase each. */
+export function owed(state: PlanState): string[] {
+  const { plan, master } = state;
+  if (plan.damage) return [plan.damage];
+  const why = master.approval ? "changed since its approval" : "not approved";
+  return [
+    ...plan.master.problems,
+    ...master.approved ? [] : [`the master plan (${why})`],
+    ...state.left.map(({ step, phase, standing }) =>
+      `${step.id} (${
+        step.problems[0] ?? (standing.approval ? "changed since its approval" : phase)
+      })`
+    ),
+  ];
+}

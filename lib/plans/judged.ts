@@ -1,0 +1,64 @@
+// The content that a verdict is about. It is hashed in a form that leaves out what people and
+// editors change without meaning anything: line endings, padding, ticks and status cells.
+import { digest } from "../vault/digest.ts";
+import { isRule, parseRow, parseTables } from "../vault/table.ts";
+import { hasText, isDefining, isRecord, type Part } from "./parts.ts";
+import { statusColumn, withoutStatus } from "./step_list.ts";
+
+/** Hashes of what a note asks for, and of what its executors reported. */
+export interface Judged {
+  plan: string;
+  log: string;
+}
+
+function canonicalLines(part: Part): string[] {
+  const rows = new Map<number, string>();
+  for (const table of parseTables(part.lines)) {
+    const status = statusColumn(table);
+    for (const { line } of [table.header, ...table.rows]) {
+      const cells = parseRow(line).cells.filter((_, column) => column !== status);
+      const texts = cells.map(({ text }) => text.replaceAll("\\|", "|"));
+      while (texts.at(-1) === "") texts.pop();
+      rows.set(line.index, texts.join("|"));
+    }
+  }
+  return part.lines.filter((line) => !isRule(line)).map(({ text, index, code }) => {
+    // Appending to a note closes a fence that was left open, so fence marks cannot count.
+    if (code) return /^\s*(`+|~+)$/.test(text.trimEnd()) ? "" : text.trimEnd();
+    return withoutStatus((rows.get(index) ?? text).replace(/\s+/g, " ").trim())
+      .replace(/^(?:[-*+]|\d+[.)]) (?:\[.\] )?/, "- ").replace(/ ✅ \d{4}-\d\d-\d\d$/, "")
+      .replace(/\[[xX]\]/g, "[ ]").replace(/ \^[\w-]+$/, "");
+  }).filter(Boolean);
+}
+
+/** The parts' text in the form that is hashed. */
+export function canonical(parts: Part[]): string {
+  return parts.filter((part) => hasText(part) || part.kind === "other").flatMap((part) => [
+    ...part.heading ? [`## ${part.key.replace(/#\d+$/, "")}`] : [],
+    ...canonicalLines(part),
+  ]).join("\n").normalize("NFC");
+}
+
+/**
+ * The parts that say what to do. `covers` lists the keys that the note had when an agent was first
+ * dispatched on it, so a section that a person adds later is not among them.
+ */
+export function plannedParts(parts: Part[], covers: string[] | undefined): Part[] {
+  const covered = covers && new Set(covers);
+  return parts.filter((part) =>
+    isDefining(part) || (!isRecord(part) && (covered?.has(part.key) ?? true))
+  );
+}
+
+/** `facts` is parsed content that may come from outside the parts, such as a step's repos. */
+export async function judge(planned: Part[], parts: Part[], facts: unknown): Promise<Judged> {
+  const [plan, log] = await Promise.all([
+    digest(`${canonical(planned)}\n${JSON.stringify(facts)}`),
+    digest(canonical(parts.filter((part) => part.kind === "log"))),
+  ]);
+  return { plan, log };
+}
+
+export function sameJudged(a: Judged, b: Judged): boolean {
+  return a.plan === b.plan && a.log === b.log;
+}

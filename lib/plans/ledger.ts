@@ -1,0 +1,152 @@
+// A plan's `ledger.jsonl`: one receipt per line, written only by hooks and commands.
+import type { Rules } from "../vault/config.ts";
+import { digest } from "../vault/digest.ts";
+import { Failure } from "../vault/failure.ts";
+import { tryObject } from "../vault/json.ts";
+import { splitLines, timestamp } from "../vault/text.ts";
+import type { Judged } from "./judged.ts";
+import type { Verdict } from "./verdict.ts";
+
+export const LEDGER_FILE = "ledger.jsonl";
+export const LEDGER_VERSION = 1;
+
+export type Role = "executor" | "reviewer";
+
+export const OVERRIDE_VERBS = [
+  "approve",
+  "skip",
+  "retry",
+  "accept",
+  "adopt",
+  "pause",
+  "abandon",
+] as const;
+export type OverrideVerb = typeof OVERRIDE_VERBS[number];
+
+/** A tree id for each repo that could be snapshotted. */
+export type Trees = Record<string, string>;
+
+/** Who made a report. */
+interface Receipt {
+  run: string;
+  note: string;
+  agent: string;
+  type: string;
+  model: string;
+  round: number;
+  /** The hash of the report's text. */
+  report: string;
+}
+
+export interface Dispatch {
+  kind: "dispatch";
+  run: string;
+  role: Role;
+  note: string;
+  session: string;
+  judged: Judged;
+  /** On a note's first dispatch: the keys of the sections that it had. */
+  covers?: string[];
+  /** On the plan's first dispatch. */
+  rules?: Rules;
+  /** On a plan review: the steps that the plan listed. */
+  steps?: string[];
+  /** On a step's review: the code that the reviewer was sent to read. */
+  trees?: Trees;
+}
+
+export interface Report extends Receipt {
+  kind: "report";
+  blocked?: string;
+  /** Where the executor worked, when that was a linked worktree. */
+  worktree?: string;
+}
+
+export interface Review extends Receipt {
+  kind: "review";
+  verdict: Verdict;
+  judged: Judged;
+  trees?: Trees;
+}
+
+export interface Override {
+  kind: "override";
+  verb: OverrideVerb;
+  reason: string;
+  note?: string;
+  round?: number;
+  judged?: Judged;
+  covers?: string[];
+}
+
+/** `note` is always a note's name, folded and without `.md`. */
+export type Event =
+  | Dispatch
+  | Report
+  | Review
+  | Override
+  | { kind: "ended"; run: string; note: string; why: string }
+  | { kind: "blocker"; reason: string }
+  | { kind: "resumed" }
+  | { kind: "closed" };
+
+/**
+ * `sum` is the hash of the rest of the line, and `prev` the sum of the line that was last when it
+ * was written. They show a line that was typed in, altered or cut out. They are no signature.
+ */
+export type Entry = Event & { v: number; at: string; prev: string; sum: string };
+
+function sumOf({ sum: _, ...rest }: Record<string, unknown>): Promise<string> {
+  return digest(JSON.stringify(rest));
+}
+
+/** Checks every line. A last line that was cut short was never acknowledged, and is left out. */
+export async function parseLedger(text: string, path: string): Promise<Entry[]> {
+  const lines = splitLines(text);
+  const objects = lines.map((line) => line.trim() ? tryObject(line) : undefined);
+  const sums = await Promise.all(objects.map((object) => object && sumOf(object)));
+  const seen = new Set([""]);
+  const entries: Entry[] = [];
+  for (const [index, entry] of objects.entries()) {
+    const damaged = (cause: string, fix = "Restore the file from git or a backup"): Failure =>
+      new Failure(`Cannot read "${path}": line ${index + 1} ${cause}. ${fix}.`);
+    if (/^(<{7}|={7}|>{7}|\|{7})/.test(lines[index])) {
+      throw damaged("is a git conflict marker", "Delete the markers and keep both sides");
+    }
+    if (!entry) {
+      if (!lines[index].trim() || index === lines.length - 1) continue;
+      throw damaged("is not a receipt");
+    }
+    if (typeof entry.v === "number" && entry.v > LEDGER_VERSION) {
+      throw damaged(
+        `has format version ${entry.v}, which is newer than this vaultgate`,
+        "Upgrade it",
+      );
+    }
+    if (entry.sum !== sums[index]) {
+      throw damaged("was not written by vaultgate", "Delete that line, or restore the file");
+    }
+    if (!seen.has(entry.prev as string)) throw damaged("follows a line that is missing");
+    if (!seen.has(entry.sum as string)) entries.push(entry as unknown as Entry);
+    seen.add(entry.sum as string);
+  }
+  return entries;
+}
+
+/** The events as entries that follow `last`. */
+export async function seal(events: Event[], last: Entry | undefined, now: Date): Promise<Entry[]> {
+  const entries: Entry[] = [];
+  for (const event of events) {
+    const prev = (entries.at(-1) ?? last)?.sum ?? "";
+    const entry = { v: LEDGER_VERSION, at: timestamp(now), ...event, prev };
+    entries.push({ ...entry, sum: await sumOf(entry) });
+  }
+  return entries;
+}
+
+/** The ledger's text with the entries added, in place of a last line that was cut short. */
+export function appendEntries(text: string, entries: Entry[]): string {
+  const whole = text.slice(0, text.search(/(?<![^\r\n])[^\r\n]*$/));
+  const kept = tryObject(text.slice(whole.length)) ? `${text}\n` : whole;
+  return kept + entries.map((entry) => `${JSON.stringify(entry)}\n`).join("");
+}

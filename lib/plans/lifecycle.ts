@@ -1,0 +1,93 @@
+// Resuming, blocking and closing a plan.
+import { Refusal } from "../vault/failure.ts";
+import { quote } from "../vault/sections.ts";
+import { timestamp } from "../vault/text.ts";
+import type { Workspace } from "../vault/workspace.ts";
+import { nextAction, owed } from "./advice.ts";
+import type { Event } from "./ledger.ts";
+import { changePlan } from "./record.ts";
+import { attachCaller } from "./session.ts";
+import { isOpen, type PlanState } from "./state.ts";
+import { adoptionAdvice } from "./unverified.ts";
+
+/** The event that ends the plan's running agent, if it has one. A later report from it is not filed. */
+export function endRunning({ running }: PlanState, why: string): Event[] {
+  return running ? [{ kind: "ended", run: running.run, note: running.note, why }] : [];
+}
+
+/** Attaches the caller, lifts a blocker, and takes the plan over from any other session's agent. */
+export async function resumePlan(workspace: Workspace, id: string): Promise<PlanState> {
+  const state = await changePlan(workspace, id, (state) => {
+    if (!isOpen(state)) throw new Refusal(`Cannot resume ${id}: it is ${state.phase}.`);
+    const foreign = state.running?.session !== workspace.env.session;
+    const events = foreign ? endRunning(state, "the plan was resumed elsewhere") : [];
+    return { events: state.blocker === undefined ? events : [...events, { kind: "resumed" }] };
+  });
+  await attachCaller(workspace, id);
+  return state;
+}
+
+export function blockPlan(workspace: Workspace, id: string, reason: string): Promise<PlanState> {
+  if (!reason.trim()) {
+    throw new Refusal(`Cannot block ${id} without a reason. Give it as an argument.`);
+  }
+  return changePlan(workspace, id, (state) => {
+    if (!isOpen(state)) throw new Refusal(`Cannot block ${id}: it is ${state.phase}.`);
+    const step = state.master.approved ? state.left[0]?.step : undefined;
+    const note = step?.exists && !step.problems.length ? step : state.plan.master;
+    const body = `Recorded ${timestamp(workspace.env.now())}.\n\n${quote(reason)}`;
+    return {
+      sections: [{ note, heading: "Blocker", body }],
+      events: [{ kind: "blocker", reason }],
+    };
+  });
+}
+
+/** The repos of every step that was approved, or that an executor worked on. */
+export function reposTouched({ plan, steps }: PlanState): string[] {
+  const worked = steps.filter(({ step, phase }) =>
+    phase === "approved" ||
+    plan.ledger.some((entry) => entry.kind === "dispatch" && entry.note === step.key)
+  );
+  return [...new Set(worked.flatMap(({ step }) => step.repos))].sort();
+}
+
+/** What a finished plan left undone or unreviewed, a sentence each. */
+export function exceptions({ plan, steps }: PlanState): string[] {
+  const ids = (chosen: PlanState["steps"]): string[] => chosen.map(({ step }) => step.id);
+  const lists: [string, string[]][] = [
+    ["Dropped by a revision", plan.dropped],
+    ["Skipped by the user", ids(steps.filter(({ phase }) => phase === "skipped"))],
+    [
+      "Approved by the user",
+      ids(
+        steps.filter(({ phase, standing }) =>
+          phase === "approved" && standing.approval?.by === "person"
+        ),
+      ),
+    ],
+  ];
+  return lists.filter(([, names]) => names.length)
+    .map(([label, names]) => `${label}: ${names.join(", ")}.`);
+}
+
+export function closePlan(workspace: Workspace, id: string, summary: string): Promise<PlanState> {
+  return changePlan(workspace, id, (state) => {
+    if (!isOpen(state)) throw new Refusal(`Cannot close ${id}: it is already ${state.phase}.`);
+    if (!state.met) {
+      const next = adoptionAdvice(state.plan) ?? nextAction(state);
+      const cause = owed(state).join("; ") || "a running agent's report";
+      throw new Refusal(`Cannot close ${id}. Still owed: ${cause}. ${next}`);
+    }
+    const facts = [
+      `Repos touched: ${reposTouched(state).join(", ") || "none"}`,
+      ...exceptions(state),
+      `Closed: ${timestamp(workspace.env.now())}`,
+    ];
+    const body = `${quote(summary)}\n\n${facts.join("\n\n")}`;
+    return {
+      sections: [{ note: state.plan.master, heading: "Summary", body }],
+      events: [{ kind: "closed" }],
+    };
+  });
+}

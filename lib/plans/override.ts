@@ -1,0 +1,132 @@
+// The person's rulings. Callers make sure that it is the person who asks.
+import { Refusal } from "../vault/failure.ts";
+import { quote } from "../vault/sections.ts";
+import { timestamp } from "../vault/text.ts";
+import type { Workspace } from "../vault/workspace.ts";
+import { advice, noteName } from "./advice.ts";
+import { type Override, OVERRIDE_VERBS, type OverrideVerb } from "./ledger.ts";
+import { endRunning } from "./lifecycle.ts";
+import { findStep, type PlanNote } from "./plan.ts";
+import { type Change, changePlan } from "./record.ts";
+import { selectPlan } from "./select.ts";
+import { changeSession, detach, listSessions, readSession } from "./session.ts";
+import { standingOf, writtenEvents } from "./standing.ts";
+import { isOpen, type PlanState, standingFor } from "./state.ts";
+
+export const OVERRIDE_USAGE = `${OVERRIDE_VERBS.join("|")} [PLAN] [--step N] --reason TEXT`;
+
+export interface OverrideRequest {
+  verb: string;
+  plan?: string;
+  step?: string;
+  reason?: string;
+}
+
+/** The notes that the verb applies to when no step is named. */
+function defaultTargets(state: PlanState, verb: OverrideVerb): PlanNote[] {
+  const { plan } = state;
+  const unapproved = [
+    ...state.master.approved ? [] : [plan.master],
+    ...state.left.map(({ step }) => step),
+  ];
+  switch (verb) {
+    case "accept":
+      return unapproved.filter((note) => standingFor(state, note).approval);
+    case "adopt":
+      return unapproved.filter((note) => standingOf(note, writtenEvents(note), Infinity).approved);
+    case "approve":
+    case "retry":
+    case "skip": {
+      // Only a note that waits for the person is certain to be the one that they mean.
+      const waiting = state.next.do === "ask" || !state.master.approved ? unapproved[0] : undefined;
+      if (waiting && !(verb === "skip" && waiting === plan.master)) return [waiting];
+      throw new Refusal(`Cannot tell which step to ${verb}. Name it with --step N.`);
+    }
+    case "pause":
+    case "abandon":
+      return [plan.master];
+  }
+}
+
+function targetsOf(state: PlanState, verb: OverrideVerb, step: string | undefined): PlanNote[] {
+  if (step !== undefined && (verb === "pause" || verb === "abandon")) {
+    throw new Refusal(`Cannot ${verb} one step: it applies to the whole plan. Leave out --step.`);
+  }
+  const named = step === undefined ? undefined : findStep(state.plan, step);
+  const targets = named && verb !== "accept" && verb !== "adopt"
+    ? [named]
+    : defaultTargets(state, verb).filter((note) => !named || note === named);
+  if (!targets.length) {
+    const cause = verb === "accept"
+      ? "nothing has changed since an approval"
+      : "no note ends in a written approval that is not yet counted";
+    throw new Refusal(`Nothing to ${verb} in ${named?.id ?? state.plan.id}: ${cause}.`);
+  }
+  const broken = targets.find((note) => note.problems.length || !note.exists);
+  if (broken && ["approve", "accept", "adopt"].includes(verb)) {
+    const cause = broken.problems[0] ?? "Its note is not written. Skip it instead.";
+    throw new Refusal(`Cannot ${verb} ${noteName(broken)}. ${cause}`);
+  }
+  return targets;
+}
+
+function ruling(
+  state: PlanState,
+  targets: PlanNote[],
+  verb: OverrideVerb,
+  reason: string,
+  now: Date,
+): Change {
+  const stops = verb === "abandon" ||
+    (verb !== "pause" && targets.some((note) => note.key === state.running?.note));
+  const events = targets.map((note): Override => {
+    const base: Override = { kind: "override", verb, reason };
+    if (verb === "pause" || verb === "abandon") return base;
+    const ruled = { ...base, note: note.key, round: standingFor(state, note).rounds };
+    if (verb === "skip" || verb === "retry") return ruled;
+    const covers = note.frozen ? undefined : note.planned.map((part) => part.key);
+    return { ...ruled, judged: note.judged, covers };
+  });
+  const body = `The user ruled \`${verb}\` at ${timestamp(now)}.\n\n${quote(reason)}`;
+  return {
+    sections: targets.map((note) => ({ note, heading: "Override", body })),
+    events: [...stops ? endRunning(state, `the user ruled ${verb}`) : [], ...events],
+  };
+}
+
+async function detachAll(workspace: Workspace, plan: string): Promise<void> {
+  for (const id of listSessions(workspace)) {
+    if (!readSession(workspace, id).plans.includes(plan)) continue;
+    await changeSession(workspace, id, (session) => detach(session, plan));
+  }
+}
+
+/** Records a ruling in the notes and the ledger, and says what it did. */
+export async function overridePlan(
+  workspace: Workspace,
+  { plan, step, reason, ...request }: OverrideRequest,
+): Promise<{ state: PlanState; message: string }> {
+  const verb = OVERRIDE_VERBS.find((each) => each === request.verb);
+  if (!verb) throw new Refusal(`Unknown ruling "${request.verb}". Give: ${OVERRIDE_USAGE}`);
+  if (!reason?.trim()) throw new Refusal(`Cannot ${verb} without a reason. Add --reason TEXT.`);
+  const id = await selectPlan(workspace, plan);
+  const detaches = verb === "pause" || verb === "abandon";
+  let targets: PlanNote[] = [];
+  const state = await changePlan(workspace, id, (state) => {
+    if (!isOpen(state)) throw new Refusal(`Cannot ${verb} ${id}: it is ${state.phase}.`);
+    // A damaged plan takes no receipt, and must still let go of its sessions.
+    if (state.plan.damage && detaches) return {};
+    if (state.plan.damage) throw new Refusal(state.plan.damage);
+    targets = targetsOf(state, verb, step);
+    return ruling(state, targets, verb, reason, workspace.env.now());
+  });
+  if (!detaches) {
+    const names = targets.map(noteName).join(", ");
+    return { state, message: `Recorded "${verb}" for ${names} of ${id}. Next: ${advice(state)}` };
+  }
+  await detachAll(workspace, id);
+  const recorded = state.plan.damage
+    ? `Nothing was recorded, because the plan is damaged. ${state.plan.damage}`
+    : `Recorded "${verb}".`;
+  return { state, message: `No session is attached to ${id} now. ${recorded}` };
+}

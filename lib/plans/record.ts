@@ -1,0 +1,91 @@
+// The one way that a plan's files change: under its lock, notes first and the ledger last. A kill
+// in between leaves a report with no receipt, which counts for nothing.
+import { explain, Failure, isExpected } from "../vault/failure.ts";
+import { fieldLine } from "../vault/fields.ts";
+import { withLock } from "../vault/lock.ts";
+import { vaultPath } from "../vault/paths.ts";
+import { isFolder } from "../vault/read.ts";
+import { appendSection, parseNote, replaceLines } from "../vault/sections.ts";
+import type { Workspace } from "../vault/workspace.ts";
+import { updateText } from "../vault/write.ts";
+import { appendEntries, type Event, LEDGER_FILE, seal } from "./ledger.ts";
+import { partsOf } from "./parts.ts";
+import { MASTER, type PlanNote } from "./plan.ts";
+import { type PlanState, stateOf } from "./state.ts";
+import { stepLists } from "./step_list.ts";
+import { LEDGER_LIMIT, loadPlan, planFolder } from "./store.ts";
+import { isUnverified } from "./unverified.ts";
+
+export interface Change {
+  sections?: { note: PlanNote; heading: string; body: string }[];
+  events?: Event[];
+}
+
+export async function loadState(workspace: Workspace, id: string): Promise<PlanState> {
+  return stateOf(await loadPlan(workspace, id));
+}
+
+/** A note's text with its `status:` field and its status cells, where it has them, up to date. */
+function withStatuses(text: string, key: string, state: PlanState, workspace: Workspace): string {
+  const note = parseNote(text);
+  const phases = new Map(state.steps.map(({ step, phase }) => [step.listed.name, phase]));
+  const phase = state.steps.find(({ step }) => step.key === key)?.phase ?? state.phase;
+  const changes = new Map<number, string>();
+  const field = fieldLine(note, "status");
+  if (field && /:\s*\S/.test(field.text)) {
+    changes.set(field.index, `${field.text.split(":")[0]}: ${phase}`);
+  }
+  const lists = key === MASTER ? stepLists(partsOf(note), workspace.config.repos) : [];
+  for (const { name, status } of lists.at(-1)?.steps ?? []) {
+    if (!status || !phases.has(name)) continue;
+    const { line, start, end } = status;
+    if (line.text.slice(start, end).trim() === phases.get(name)) continue;
+    const cell = ` ${phases.get(name)} `.padEnd(end - start);
+    changes.set(line.index, line.text.slice(0, start) + cell + line.text.slice(end));
+  }
+  return replaceLines(text, changes);
+}
+
+function showStatuses(workspace: Workspace, state: PlanState): void {
+  if (isUnverified(state.plan)) return;
+  const stale = state.steps.filter(({ step, phase }) =>
+    fieldLine(step.note, "status")?.text.trimEnd().endsWith(`: ${phase}`) === false
+  );
+  for (const note of [state.plan.master, ...stale.map(({ step }) => step)]) {
+    try {
+      updateText(note.path, (text) => withStatuses(text ?? "", note.key, state, workspace));
+    } catch (error) {
+      // The receipt is on disk and statuses only display it, so the change has not failed.
+      if (!isExpected(error)) throw error;
+      console.error(`Warning: ${explain(error)}`);
+    }
+  }
+}
+
+/** Lets `decide` look at the plan, records what it returns, and gives the state after that. */
+export async function changePlan(
+  workspace: Workspace,
+  id: string,
+  decide: (state: PlanState) => Change | Promise<Change>,
+): Promise<PlanState> {
+  const folder = vaultPath(workspace.vault, planFolder(id));
+  const change = async (): Promise<PlanState> => {
+    const before = await loadState(workspace, id);
+    const { sections = [], events = [] } = await decide(before);
+    if (!sections.length && !events.length) return before;
+    if (before.plan.damage) throw new Failure(before.plan.damage);
+    for (const { note, heading, body } of sections) {
+      const path = vaultPath(workspace.vault, note.path);
+      updateText(path, (text) => appendSection(text ?? `# ${note.id}\n`, heading, body));
+    }
+    const entries = await seal(events, before.plan.ledger.at(-1), workspace.env.now());
+    if (entries.length) {
+      const path = vaultPath(workspace.vault, `${folder}/${LEDGER_FILE}`);
+      updateText(path, (text) => appendEntries(text ?? "", entries), LEDGER_LIMIT);
+    }
+    const after = await loadState(workspace, id);
+    if (!after.plan.damage) showStatuses(workspace, after);
+    return after;
+  };
+  return isFolder(folder) ? await withLock(folder, change) : await change();
+}

@@ -1,0 +1,60 @@
+// Which plan a command means.
+import { Failure, Refusal } from "../vault/failure.ts";
+import { absolute, realTarget } from "../vault/paths.ts";
+import { fold } from "../vault/text.ts";
+import type { Workspace } from "../vault/workspace.ts";
+import { attachedStates } from "./attached.ts";
+import { listSessions, readSession } from "./session.ts";
+import { isOpen, type PlanState } from "./state.ts";
+import { listPlans, loadPlan, planAt } from "./store.ts";
+import { shownState } from "./unverified.ts";
+
+/** The state of each plan, as a reader is shown it. */
+export async function shownStates(workspace: Workspace, ids: string[]): Promise<PlanState[]> {
+  const states: PlanState[] = [];
+  for (const id of ids) states.push(shownState(await loadPlan(workspace, id)));
+  return states;
+}
+
+function choices(ids: string[]): string {
+  return ids.slice(0, 10).join(", ") + (ids.length > 10 ? ", …" : "");
+}
+
+function named(workspace: Workspace, wanted: string): string {
+  const { vault, env } = workspace;
+  const ids = listPlans(workspace);
+  const paths = [env.cwd, vault, workspace.root ?? vault]
+    .map((base) => planAt(vault, realTarget(absolute(base, wanted, env.home)))?.id);
+  for (const id of [wanted.replace(/\/$/, ""), ...paths]) {
+    const found = id && (ids.includes(id) ? id : ids.find((each) => fold(each) === fold(id)));
+    if (found) return found;
+  }
+  const partial = ids.filter((id) => id.split("/").some((part) => fold(part) === fold(wanted)));
+  if (partial.length === 1) return partial[0];
+  // A deleted plan still holds its sessions, so the person must be able to name it.
+  if (listSessions(workspace).some((id) => readSession(workspace, id).plans.includes(wanted))) {
+    return wanted;
+  }
+  const known = ids.length
+    ? `The plans are: ${choices(partial.length ? partial : ids)}.`
+    : "It has none.";
+  throw new Failure(`Cannot find the plan "${wanted}" in "${vault}". ${known}`);
+}
+
+/** The plan that an id or a path names. Without one: the session's latest, else the only open one. */
+export async function selectPlan(workspace: Workspace, wanted?: string): Promise<string> {
+  if (wanted !== undefined) return named(workspace, wanted);
+  const { session, cwd } = workspace.env;
+  const attached = session ? await attachedStates(workspace, readSession(workspace, session)) : [];
+  const inUse = (attached.find(isOpen) ?? attached[0])?.plan.id ?? planAt(workspace.vault, cwd)?.id;
+  if (inUse) return inUse;
+  const ids = listPlans(workspace);
+  const open = (await shownStates(workspace, ids)).filter(isOpen).map(({ plan }) => plan.id);
+  const candidates = open.length ? open : ids;
+  if (candidates.length === 1) return candidates[0];
+  throw new Refusal(
+    candidates.length
+      ? `Cannot tell which plan is meant. Name one of: ${choices(candidates)}.`
+      : `There is no plan in "${workspace.vault}". Start one with "vaultgate plan:new".`,
+  );
+}

@@ -1,0 +1,124 @@
+// What vaultgate knows about one Claude Code session. It lives outside the vault.
+import { formatJson, readObject } from "../vault/json.ts";
+import { withLock } from "../vault/lock.ts";
+import { listFolder, statOf } from "../vault/read.ts";
+import type { Workspace } from "../vault/workspace.ts";
+import { remove, writeFile } from "../vault/write.ts";
+import type { Role } from "./ledger.ts";
+
+const KEPT_RUNS = 200;
+const KEPT_DAYS = 90;
+
+/** One dispatch of an executor or a reviewer. */
+export interface Run {
+  /** The id of the tool call that dispatched it. */
+  id: string;
+  plan: string;
+  note: string;
+  role: Role;
+  type: string;
+  /** The repos that it may edit. */
+  repos: string[];
+  /** The prompt during which it was dispatched, and when. */
+  prompt: string;
+  at: number;
+  /** Known once the agent starts. */
+  agent?: string;
+  name?: string;
+  background?: boolean;
+  /** Whether it continues an agent that had finished. */
+  resumed?: boolean;
+  /** The reviewer's unclear replies so far. They are filed with the one that settles it. */
+  unclear?: string[];
+  ended?: boolean;
+}
+
+export interface Session {
+  /** The plans that it is attached to, the latest last. */
+  plans: string[];
+  /** Those of them whose master plan it was only seen to be about to write. */
+  drafts: string[];
+  runs: Run[];
+  /** The plans whose steps were worked on in this turn. */
+  worked: string[];
+  /** How often Stop has sent the orchestrator back since `progress` last changed. */
+  stall?: { progress: string; returns: number };
+  /** The prompt in which the person typed `/close-out`, until that turn ends. */
+  closeOut?: string;
+}
+
+function folderOf(workspace: Workspace, id: string): string {
+  return `${workspace.state}/sessions/${id.replace(/[^\w-]/g, "_").slice(0, 120)}`;
+}
+
+function read(folder: string): Session {
+  return { plans: [], drafts: [], runs: [], worked: [], ...readObject(`${folder}/session.json`) };
+}
+
+export function readSession(workspace: Workspace, id: string): Session {
+  return read(folderOf(workspace, id));
+}
+
+/** Whether anything was ever recorded for the session. Most hooks have no work when nothing was. */
+export function isKnownSession(workspace: Workspace, id: string): boolean {
+  return statOf(`${folderOf(workspace, id)}/session.json`) !== undefined;
+}
+
+/**
+ * Lets `change` alter the session under its lock, and saves it even if `change` then refuses.
+ * Take a plan's lock inside this one, never the other way round.
+ */
+export function changeSession<T>(
+  workspace: Workspace,
+  id: string,
+  change: (session: Session) => T | Promise<T>,
+): Promise<T> {
+  const folder = folderOf(workspace, id);
+  Deno.mkdirSync(folder, { recursive: true });
+  return withLock(folder, async () => {
+    const session = read(folder);
+    const before = formatJson(session);
+    try {
+      return await change(session);
+    } finally {
+      session.runs = session.runs.filter((run, index, runs) =>
+        !run.ended || index >= runs.length - KEPT_RUNS
+      );
+      if (formatJson(session) !== before) writeFile(`${folder}/session.json`, formatJson(session));
+    }
+  });
+}
+
+export function attach(session: Session, plan: string): void {
+  detach(session, plan);
+  session.plans.push(plan);
+}
+
+export function detach(session: Session, plan: string): void {
+  session.plans = session.plans.filter((id) => id !== plan);
+  session.drafts = session.drafts.filter((id) => id !== plan);
+}
+
+/** Attaches the session that runs this command, if one does. */
+export async function attachCaller(workspace: Workspace, plan: string): Promise<void> {
+  const { session } = workspace.env;
+  if (session) await changeSession(workspace, session, (each) => attach(each, plan));
+}
+
+export function listSessions(workspace: Workspace): string[] {
+  return listFolder(`${workspace.state}/sessions`).filter((entry) => entry.isDirectory)
+    .map((entry) => entry.name);
+}
+
+export function forgetSession(workspace: Workspace, id: string): void {
+  remove(folderOf(workspace, id));
+}
+
+/** Forgets sessions that have been idle for longer than the client keeps them resumable. */
+export function pruneSessions(workspace: Workspace): void {
+  const oldest = workspace.env.now().getTime() - KEPT_DAYS * 86_400_000;
+  for (const id of listSessions(workspace)) {
+    const changed = statOf(folderOf(workspace, id))?.mtime;
+    if (changed && changed.getTime() < oldest) forgetSession(workspace, id);
+  }
+}

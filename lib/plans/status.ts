@@ -1,0 +1,137 @@
+// A plan's state as text for a person and as JSON.
+import { textOf } from "../vault/sections.ts";
+import { count } from "../vault/text.ts";
+import { advice, noteName, owed } from "./advice.ts";
+import { hasText } from "./parts.ts";
+import type { Plan, PlanNote } from "./plan.ts";
+import { isOpen, type PlanState } from "./state.ts";
+import { adoptionAdvice, isUnverified } from "./unverified.ts";
+
+/** About 500 tokens. */
+const LONG_PLAN = 2000;
+const SHOWN_CLOSED = 5;
+
+/** Advice to split a step whose `## Plan` is long. */
+export function sizeAdvice(note: PlanNote): string[] {
+  const size = textOf(note.planned.findLast((part) => part.kind === "plan")?.lines ?? []).length;
+  if (size <= LONG_PLAN) return [];
+  return [
+    `The "## Plan" of ${note.id} is about ${
+      Math.round(size / 4)
+    } tokens. Over 500, split the step.`,
+  ];
+}
+
+function unreceipted(plan: Plan, note: PlanNote): string[] {
+  const own = plan.ledger.filter((entry) => "note" in entry && entry.note === note.key);
+  const adopted = plan.ledger.some((entry) => entry.kind === "override" && entry.verb === "adopt");
+  if (adopted || plan.damage || plan.rules.approvals === "written" || isUnverified(plan)) return [];
+  const written = note.parts.filter((part) => part.kind === "review" && hasText(part)).length;
+  const filed = own.filter((entry) => entry.kind === "review").length;
+  if (written > filed) return [`A review in ${noteName(note)} has no receipt, and does not count.`];
+  return written < filed ? [`A review was removed from ${noteName(note)}. It still counts.`] : [];
+}
+
+export function warningsOf({ plan, left }: PlanState): string[] {
+  return [
+    ...plan.dropped.map((name) => `${name} was dropped by a revision.`),
+    ...plan.strays.map((name) =>
+      /conflict/i.test(name)
+        ? `"${name}" is a sync conflict copy, and is not read. Merge it by hand, then delete it.`
+        : `"${name}" is not listed in the master plan, so it is no step.`
+    ),
+    ...[plan.master, ...plan.steps].flatMap((note) => unreceipted(plan, note)),
+    ...left.flatMap(({ step }) => sizeAdvice(step)),
+  ];
+}
+
+function errorsOf({ plan }: PlanState): string[] {
+  return plan.damage
+    ? [plan.damage]
+    : [plan.master, ...plan.steps].flatMap((note) => note.problems);
+}
+
+/** The next action for a reader, who may be looking at an unverified plan. */
+export function shownNext(state: PlanState): string {
+  return (isOpen(state) && adoptionAdvice(state.plan)) || advice(state);
+}
+
+export function statusJson(state: PlanState): Record<string, unknown> {
+  const { plan } = state;
+  return {
+    id: plan.id,
+    state: state.phase,
+    next: shownNext(state),
+    steps: state.steps.map(({ step, phase, standing }) => (
+      { id: step.id, repos: step.repos, state: phase, rounds: standing.rounds }
+    )),
+    title: plan.title,
+    path: plan.master.path,
+    unverified: isUnverified(plan),
+    owed: owed(state),
+    dropped: plan.dropped,
+    errors: errorsOf(state),
+    warnings: warningsOf(state),
+  };
+}
+
+export function headline({ plan, phase, steps, left }: PlanState): string {
+  const progress = `${steps.length - left.length} of ${count(steps.length, "step")} done`;
+  return `${plan.id}: ${phase}${isUnverified(plan) ? " (unverified)" : ""}, ${progress}`;
+}
+
+export function statusText(state: PlanState): string {
+  const { master } = state;
+  const review = master.running ? "in-review" : master.rejected ? "changes-requested" : "pending";
+  const rows = [
+    ["Step", "Repos", "State", "Rounds"],
+    master.approved
+      ? ["master plan", "", "approved", ""]
+      : ["master plan", "", review, `${master.rounds}/${master.limit}`],
+    ...state.steps.map(({ step, phase, standing }) => [
+      step.id,
+      step.repos.join(", "),
+      phase,
+      `${standing.rounds}/${standing.limit}`,
+    ]),
+  ];
+  const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => row[column].length)));
+  return [
+    headline(state),
+    ...rows.map((row) =>
+      `  ${row.map((cell, at) => cell.padEnd(widths[at])).join("  ")}`.trimEnd()
+    ),
+    ...errorsOf(state).map((error) => `  Error: ${error}`),
+    ...warningsOf(state).map((warning) => `  Note: ${warning}`),
+    ...isOpen(state) ? [`  Next: ${shownNext(state)}`] : [],
+  ].join("\n");
+}
+
+/** A command's result for one plan. */
+export function statusResult(state: PlanState, lead?: string): { text: string; json: unknown } {
+  return { text: (lead ? `${lead}\n` : "") + statusText(state), json: statusJson(state) };
+}
+
+/** Open plans in full, then a line for each of the latest closed ones. */
+export function overview(states: PlanState[]): string {
+  const endedAt = ({ plan }: PlanState): string => plan.ledger.at(-1)?.at ?? "";
+  const closed = states.filter((state) => !isOpen(state)).sort((a, b) =>
+    endedAt(b).localeCompare(endedAt(a))
+  );
+  const lines = closed.slice(0, SHOWN_CLOSED).map(headline);
+  if (closed.length > SHOWN_CLOSED) lines.push(`${closed.length - SHOWN_CLOSED} more are closed.`);
+  return [...states.filter(isOpen).map(statusText), lines.join("\n")].filter(Boolean).join(
+    "\n\n",
+  ) ||
+    'There is no plan yet. Start one with "vaultgate plan:new".';
+}
+
+/** Whether both gates are met, and what is owed if not. */
+export function checkText(state: PlanState): string {
+  const label = isUnverified(state.plan)
+    ? " (unverified: judged by written verdicts, with no receipts)"
+    : "";
+  if (state.met) return `${state.plan.id}: both gates are met${label}.`;
+  const items = owed(state).map((item) => `  ${item}`);
+  return [`${state.plan.id} still owes${label}:`, ...items, `Next: ${shownNext(state)}`].join("\n");
+}

@@ -1,0 +1,34 @@
+// Plans from before vaultgate: verdicts in the text, and no receipts.
+import { overrideFor } from "./advice.ts";
+import type { Plan } from "./plan.ts";
+import { gateOf, writtenVerdict } from "./standing.ts";
+import { type PlanState, stateOf } from "./state.ts";
+
+/** Whether the plan's only verdicts are ones that somebody typed. */
+export function isUnverified(plan: Plan): boolean {
+  const tracked = plan.ledger.some((entry) =>
+    entry.kind === "dispatch" || (entry.kind === "override" && entry.verb === "adopt")
+  );
+  return !tracked && !plan.damage &&
+    [plan.master, ...plan.steps].some((note) =>
+      note.parts.some((part) =>
+        part.kind === "review" && writtenVerdict(part, gateOf(note)) !== "unclear"
+      )
+    );
+}
+
+/** The state to show a reader. An unverified plan is judged by its text; no gate goes by this. */
+export function shownState(plan: Plan): PlanState {
+  if (!isUnverified(plan)) return stateOf(plan);
+  const state = stateOf(plan, true);
+  const reviewed = plan.master.parts.findIndex((part) => part.kind === "review");
+  const summed = plan.master.parts.slice(reviewed).some((part) => /^summary\b/i.test(part.heading));
+  return state.met && summed ? { ...state, phase: "done", next: { do: "nothing" } } : state;
+}
+
+/** What to do about written verdicts that the gates do not count, if there are any. */
+export function adoptionAdvice(plan: Plan): string | undefined {
+  if (!isUnverified(plan) || plan.rules.approvals === "written") return;
+  return "Its written verdicts have no receipts, so they open no gate. Ask the user to type " +
+    `${overrideFor(plan, "adopt")}, or have it reviewed again from "${plan.master.path}".`;
+}

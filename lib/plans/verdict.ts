@@ -1,0 +1,90 @@
+// Reads a reviewer's verdict. An approval must stand alone at the start of a line, with no
+// condition and nothing against it. Whatever is in doubt is unclear, and unclear never approves.
+import { markCode } from "../vault/sections.ts";
+import { splitLines } from "../vault/text.ts";
+
+export type Gate = "plan" | "step";
+export type Verdict = "approved" | "changes" | "unclear";
+
+export const VERDICT_WORDS: Record<Gate, { approved: string; changes: string }> = {
+  plan: { approved: "PLAN APPROVED", changes: "PLAN CHANGES REQUESTED" },
+  step: { approved: "APPROVED", changes: "CHANGES REQUESTED" },
+};
+
+const AGAINST = "changes[ -](?:requested|required|needed)|request(?:ed|ing)? changes|" +
+  "needs changes|not (?:yet )?approved|unapproved|disapproved|rejected";
+const OPENING = new RegExp(`^(plan:? (?:is )?)?(?:(approved)|${AGAINST})\\b(.*)$`, "is");
+const ANY_VERDICT = new RegExp(`\\b(?:approved|${AGAINST})\\b`, "i");
+const ANY_AGAINST = new RegExp(`\\b(?:${AGAINST})\\b`, "i");
+const SHOUTED_AGAINST = new RegExp(`\\b(?:${AGAINST.toUpperCase()})\\b`);
+const WITHDRAWN =
+  /\b(?:cannot|can['’]?t|won['’]?t|(?:do|will|can) not|don['’]?t|unable to) (?:be )?approve|\b(?:withdraw|retract|revok|withhold)\w* (?:my |the |that )?approval/i;
+const LABEL_WORD = /^(?:verdict|review|outcome|result|status|decision|conclusion)$/i;
+const LABEL_FILLER = /^(?:final|overall|my|the|reviewer|code|plan|step|round|re|is|of|\d+)$/i;
+const STRONG_CONDITION = "pending|provided|providing|subject to|on (?:the )?condition|" +
+  "conditional\\w*|contingent|as long as|so long as|assuming|unless|only (?:if|once|after|when)";
+const CONDITION = new RegExp(
+  `\\?|^\\W*(?:with|for now|in part|in principle|not|no\\W*$)\\b|\\b(?:${STRONG_CONDITION}|if|once|` +
+    "until|but|except|however|although|though|must|should|needs?|please|todo|tentative\\w*|" +
+    "provisional\\w*|partial\\w*|(?:after|when) (?:you|fix\\w*|add\\w*)|before merg\\w+|fix|" +
+    "false|modulo)\\b",
+  "i",
+);
+const CONDITION_BELOW = new RegExp(`^(?:${STRONG_CONDITION}|but|once|except)\\b`, "i");
+
+/** A line without emphasis, emoji, list marks and heading marks. */
+function bare(line: string): string {
+  return line.replace(/[❌✗✘🚫⛔]/gu, " ✗ ").replace(
+    /[*`]|\p{Extended_Pictographic}|\uFE0F|[✓]/gu,
+    "",
+  )
+    .replace(/[_\s]+/g, " ").replace(/^(?:[ #+•|-]|\d{1,3}[.)] |\[x\])+/i, "").trim();
+}
+
+/** The line after labels such as `Verdict:` or `Review round 2 —`, and whether it had one. */
+function withoutLabel(line: string): { text: string; labelled: boolean } {
+  let text = line;
+  for (let labels = 0; labels < 3; labels++) {
+    const label = /^(.{1,60}?)(?:[:—–→=|]| -+ | is )\s*/.exec(text);
+    const words = label?.[1].match(/[\p{L}\p{N}]+/gu) ?? [];
+    if (!words.some((word) => LABEL_WORD.test(word))) break;
+    if (!words.every((word) => LABEL_WORD.test(word) || LABEL_FILLER.test(word))) break;
+    text = text.slice(label![0].length);
+  }
+  return { text, labelled: text !== line };
+}
+
+/** What one line says. `undefined` is prose, or an approval at the other gate. */
+function readLine(line: string, below: string, gate: Gate): Verdict | undefined {
+  if (line.includes("~~") && ANY_VERDICT.test(line)) return "unclear";
+  const { text, labelled } = withoutLabel(line);
+  const opening = OPENING.exec(text.replace(/^[✗ ]+/, ""));
+  if (!opening) {
+    const hedged = ANY_VERDICT.test(text) &&
+      (labelled || /^\w+ly (?:plan )?approved\b/i.test(text));
+    return hedged || SHOUTED_AGAINST.test(text) || WITHDRAWN.test(text) ? "unclear" : undefined;
+  }
+  const [whole, plan, approves, tail] = opening;
+  const alone = /^\s*(?:$|[.!,;:—–(|]|-+ )/.test(tail);
+  const phrase = whole.slice(0, whole.length - tail.length);
+  const stressed = labelled || phrase === phrase.toUpperCase();
+  if (!alone && !stressed && !(approves && CONDITION.test(tail.slice(0, 16)))) return;
+  if (Boolean(plan) !== (gate === "plan")) return approves ? undefined : "unclear";
+  if (!approves) {
+    return /^\W*(?:or )?(?:plan )?approved|^\W*(?:none|no|0)\W*$/i.test(tail)
+      ? "unclear"
+      : "changes";
+  }
+  const doubtful = !alone || text.includes("✗") || CONDITION.test(tail) || ANY_AGAINST.test(tail);
+  return doubtful || CONDITION_BELOW.test(below) ? "unclear" : "approved";
+}
+
+export function readVerdict(reply: string, gate: Gate): Verdict {
+  // Code, quotations, comments and unticked boxes are not the reviewer's own word.
+  const lines = markCode(splitLines(reply.normalize("NFKC"))).lines
+    .filter(({ text, code }) => !code && !/^(?: {4}|\t)|^\s*(?:>|<!--|(?:[-*+] )?\[ \])/.test(text))
+    .map(({ text }) => bare(text)).filter(Boolean);
+  const said = new Set(lines.map((line, index) => readLine(line, lines[index + 1] ?? "", gate)));
+  said.delete(undefined);
+  return said.size === 1 ? [...said][0]! : "unclear";
+}

@@ -1,0 +1,19 @@
+// Records why work on a plan cannot go on. Writes the vault and session state.
+import { command } from "../lib/cli/command.ts";
+import { blockPlan } from "../lib/plans/lifecycle.ts";
+import { selectPlan } from "../lib/plans/select.ts";
+import { statusResult } from "../lib/plans/status.ts";
+import { findWorkspace } from "../lib/vault/workspace.ts";
+
+await command({
+  help: `plan:block [PLAN] "REASON"
+
+Files a blocker in the current note, so that the turn may end. The next dispatch, or
+plan:resume, lifts it.`,
+  args: [0, 2],
+  flags: { reason: "text" },
+}, async ({ args, flags, env }) => {
+  const reason = flags.reason ?? args.pop() ?? "";
+  const workspace = findWorkspace(env);
+  return statusResult(await blockPlan(workspace, await selectPlan(workspace, args[0]), reason));
+});

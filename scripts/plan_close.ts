@@ -1,0 +1,26 @@
+// Closes a plan that owes nothing. Writes the vault and session state.
+import { required } from "../lib/cli/arguments.ts";
+import { command } from "../lib/cli/command.ts";
+import { closePlan, exceptions, reposTouched } from "../lib/plans/lifecycle.ts";
+import { selectPlan } from "../lib/plans/select.ts";
+import { statusJson } from "../lib/plans/status.ts";
+import { findWorkspace } from "../lib/vault/workspace.ts";
+
+await command({
+  help: `plan:close [PLAN] --summary TEXT
+
+Appends the summary, the repos touched and any dropped or skipped steps to the master plan.
+Exits 2 while anything is owed.`,
+  args: [0, 1],
+  flags: { summary: "text" },
+}, async ({ args, flags, env }) => {
+  const summary = required(flags.summary, "summary");
+  const workspace = findWorkspace(env);
+  const state = await closePlan(workspace, await selectPlan(workspace, args[0]), summary);
+  const repos = reposTouched(state);
+  const text = [
+    `Closed ${state.plan.id}. Repos touched: ${repos.join(", ") || "none"}.`,
+    ...exceptions(state),
+  ];
+  return { text: text.join("\n"), json: { ...statusJson(state), repos } };
+});

@@ -1,0 +1,17 @@
+// Starts a plan and attaches the calling session. Writes the vault and session state.
+import { command } from "../lib/cli/command.ts";
+import { createPlan } from "../lib/plans/drafting.ts";
+import { statusResult } from "../lib/plans/status.ts";
+import { findWorkspace } from "../lib/vault/workspace.ts";
+
+await command({
+  help: `plan:new FEATURE/TASK [--title TEXT] [--goal TEXT] [--step "NAME:REPOS:DONE WHEN"]...
+
+Writes a master plan. Each --step adds a row, and a step note if it has a DONE WHEN.
+REPOS is a list like api,worker. It may be empty when there is one repo.`,
+  args: [1, 2],
+  flags: { title: "text", goal: "text", step: "list" },
+}, async ({ args, flags, env }) => {
+  const state = await createPlan(findWorkspace(env), { ...flags, names: args, steps: flags.step });
+  return statusResult(state, `Wrote ${state.plan.master.path}`);
+});

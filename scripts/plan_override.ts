@@ -1,0 +1,25 @@
+// Records the person's ruling on a plan. Writes the vault and session state.
+import { command } from "../lib/cli/command.ts";
+import { OVERRIDE_USAGE, overridePlan } from "../lib/plans/override.ts";
+import { statusJson } from "../lib/plans/status.ts";
+import { findWorkspace } from "../lib/vault/workspace.ts";
+
+await command({
+  help: `plan:override ${OVERRIDE_USAGE}
+
+For the person alone. In Claude Code, type /vaultgate-override with the same arguments.
+
+  approve  Approve the master plan, or a step, yourself
+  skip     Let the plan go on without a step
+  retry    Allow one more round
+  accept   Keep the approval of a note that changed after it
+  adopt    Count the verdicts that are written in the notes
+  pause    Detach every session from the plan, as for a hotfix
+  abandon  Give the plan up`,
+  args: [1, 2],
+  flags: { step: "text", reason: "text" },
+  personOnly: true,
+}, async ({ args: [verb, plan], flags, env }) => {
+  const { state, message } = await overridePlan(findWorkspace(env), { ...flags, verb, plan });
+  return { text: message, json: statusJson(state) };
+});

@@ -1,0 +1,27 @@
+// Appends a revision to a master plan. Writes the vault and session state.
+import { required } from "../lib/cli/arguments.ts";
+import { command } from "../lib/cli/command.ts";
+import { revisePlan } from "../lib/plans/drafting.ts";
+import { selectPlan } from "../lib/plans/select.ts";
+import { statusResult } from "../lib/plans/status.ts";
+import { findWorkspace } from "../lib/vault/workspace.ts";
+
+await command({
+  help: `plan:revise [PLAN] --reason TEXT [--step "NAME:REPOS:DONE WHEN"]...
+
+Appends "## Revision N", which needs a new plan review. Approved steps stay approved.
+The --step flags are the whole new table, in order: give a step that stays by its name
+or number. Without any, the table is kept.`,
+  args: [0, 1],
+  flags: { reason: "text", step: "list" },
+}, async ({ args, flags, env }) => {
+  const reason = required(flags.reason, "reason");
+  const workspace = findWorkspace(env);
+  const state = await revisePlan(
+    workspace,
+    await selectPlan(workspace, args[0]),
+    reason,
+    flags.step,
+  );
+  return statusResult(state, `Revised ${state.plan.master.path}`);
+});

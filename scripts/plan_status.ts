@@ -1,0 +1,20 @@
+// Shows plans. Only reads.
+import { command } from "../lib/cli/command.ts";
+import { selectPlan, shownStates } from "../lib/plans/select.ts";
+import { overview, statusJson, statusText } from "../lib/plans/status.ts";
+import { listPlans } from "../lib/plans/store.ts";
+import { findWorkspace } from "../lib/vault/workspace.ts";
+
+await command({
+  help: `plan:status [PLAN]
+
+Shows each step, its repos, its rounds and the next action. Without PLAN, shows every plan.`,
+  args: [0, 1],
+  flags: {},
+}, async ({ args: [plan], env }) => {
+  const workspace = findWorkspace(env);
+  const ids = plan === undefined ? listPlans(workspace) : [await selectPlan(workspace, plan)];
+  const states = await shownStates(workspace, ids);
+  const text = plan === undefined ? overview(states) : statusText(states[0]);
+  return { text, json: { plans: states.map(statusJson) } };
+});
