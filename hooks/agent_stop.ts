@@ -1,0 +1,7 @@
+// SubagentStop: files the agent's final message in its note, and a receipt in the ledger.
+// Writes the vault and session state.
+import { hook } from "../lib/claude/hook.ts";
+import { fileReport } from "../lib/gates/filing.ts";
+import { inKnownSession } from "../lib/gates/scene.ts";
+
+await hook("SubagentStop", (payload, open) => inKnownSession(open(), payload, fileReport));

@@ -1,0 +1,7 @@
+// UserPromptSubmit: tracks turns, and agents that were interrupted.
+// Writes the vault and session state.
+import { hook } from "../lib/claude/hook.ts";
+import { promptSubmitted } from "../lib/gates/turns.ts";
+import { inKnownSession } from "../lib/gates/scene.ts";
+
+await hook("UserPromptSubmit", (payload, open) => inKnownSession(open(), payload, promptSubmitted));

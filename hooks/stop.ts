@@ -1,0 +1,7 @@
+// Stop: sends a stalling orchestrator back, and shows the user what is left.
+// Writes the vault and session state.
+import { hook } from "../lib/claude/hook.ts";
+import { gateStop } from "../lib/gates/stop.ts";
+import { inKnownSession } from "../lib/gates/scene.ts";
+
+await hook("Stop", (payload, open) => inKnownSession(open(), payload, gateStop));

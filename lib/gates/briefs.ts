@@ -1,0 +1,88 @@
+// What the hook tells an executor or a reviewer.
+import type { PlanNote, Step } from "../plans/plan.ts";
+import { type PlanState, standingFor } from "../plans/state.ts";
+import { sizeAdvice } from "../plans/status.ts";
+import { type Gate, VERDICT_WORDS } from "../plans/verdict.ts";
+import { textOf } from "../vault/sections.ts";
+import { clip } from "../vault/text.ts";
+import type { Workspace } from "../vault/workspace.ts";
+
+const REVIEW_BUDGET = 4000;
+
+export function verdictFormat(gate: Gate): string {
+  const { approved, changes } = VERDICT_WORDS[gate];
+  return `Open your final message with one line that is exactly ${approved} or ${changes}, with ` +
+    "no condition attached. Give your reasons below it.";
+}
+
+function repoLines(workspace: Workspace, names: string[]): string[] {
+  const repos = workspace.repos.filter(({ name }) => names.includes(name));
+  return ["Repos:", ...repos.map(({ name, path }) => `- ${name}: ${path}`)];
+}
+
+function lastReview(state: PlanState, note: PlanNote): string[] {
+  if (!standingFor(state, note).rejected) return [];
+  const review = note.parts.findLast((part) => part.kind === "review");
+  return review ? ["The last review:", clip(textOf(review.lines), REVIEW_BUDGET)] : [];
+}
+
+function corrections(step: Step): string[] {
+  const plans = step.parts.filter((part) => part.kind === "plan").length;
+  return plans > 1
+    ? [`The note has ${plans} "## Plan" sections. Each corrects the one before.`]
+    : [];
+}
+
+/** Added to the orchestrator's own prompt. */
+export function executorBrief(workspace: Workspace, state: PlanState, step: Step): string {
+  return [
+    `Your step: ${step.path}`,
+    ...corrections(step),
+    ...repoLines(workspace, step.repos),
+    ...step.check ? [`Check: \`${step.check}\``] : [],
+    ...lastReview(state, step),
+    "Your final message is filed in the note for you. Do not edit the note.",
+  ].join("\n");
+}
+
+function planReviewLines(workspace: Workspace, { plan, steps }: PlanState): string[] {
+  const approved = steps.filter(({ phase }) => phase === "approved").map(({ step }) => step.id);
+  return [
+    `Review the approach of the master plan: ${plan.master.path}`,
+    'Its last "## Revision", if it has one, holds the current steps. Any step notes are beside it.',
+    ...repoLines(workspace, workspace.repos.map(({ name }) => name)),
+    ...approved.length ? [`Already done and approved: ${approved.join(", ")}`] : [],
+    ...plan.dropped.length
+      ? [`Dropped, so judge whether the goal still holds: ${plan.dropped.join(", ")}`]
+      : [],
+    ...plan.steps.flatMap(sizeAdvice),
+  ];
+}
+
+function stepReviewLines(workspace: Workspace, state: PlanState, step: Step): string[] {
+  const report = state.plan.ledger.filter((entry) => entry.kind === "report")
+    .findLast((entry) => entry.note === step.key);
+  const corrected = corrections(step);
+  return [
+    `Review the work done for the step: ${step.path}`,
+    `It is part of: ${state.plan.master.path}`,
+    ...corrected,
+    ...corrected.length ? ["Read them all, and reject a correction that lowers the bar."] : [],
+    ...standingFor(state, step).approval ? ["The note has changed since it was approved."] : [],
+    ...repoLines(workspace, step.repos),
+    ...report?.worktree ? [`The executor worked in the worktree ${report.worktree}`] : [],
+    "The Execution Log is the executor's own account. Judge the code.",
+  ];
+}
+
+/** The reviewer's whole prompt. Nothing that the orchestrator wrote is in it. */
+export function reviewerPrompt(workspace: Workspace, state: PlanState, step?: Step): string {
+  const note = step ?? state.plan.master;
+  const { rounds, limit } = standingFor(state, note);
+  return [
+    ...step ? stepReviewLines(workspace, state, step) : planReviewLines(workspace, state),
+    `This is round ${rounds + 1} of at most ${limit}.`,
+    ...lastReview(state, note),
+    verdictFormat(step ? "step" : "plan"),
+  ].join("\n");
+}

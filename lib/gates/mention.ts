@@ -1,0 +1,90 @@
+// Which plan note an orchestrator's prompt is about.
+import { MASTER } from "../plans/plan.ts";
+import { listPlans, planFolder } from "../plans/store.ts";
+import { Refusal } from "../vault/failure.ts";
+import { listFolder } from "../vault/read.ts";
+import { fold } from "../vault/text.ts";
+import type { Workspace } from "../vault/workspace.ts";
+
+export interface Mention {
+  plan: string;
+  /** The note's key. */
+  note: string;
+}
+
+const NAME_CHARACTER = /[\p{L}\p{M}\p{N}_-]/u;
+const NOTE_NAME = /(?<![\p{L}\p{N}_-])(?:step-\d+-[\p{L}\p{M}\p{N}_-]+|00-master-plan)/gu;
+
+/** Whether folded `text` holds `name`, and not only as part of a longer name. */
+export function mentions(text: string, name: string): boolean {
+  for (let at = text.indexOf(name); at >= 0; at = text.indexOf(name, at + 1)) {
+    const edges = (text[at - 1] ?? "") + (text[at + name.length] ?? "");
+    if (!NAME_CHARACTER.test(edges)) return true;
+  }
+  return false;
+}
+
+/** The plans whose id or folder is in folded `text`. */
+export function mentionedPlans(workspace: Workspace, text: string): string[] {
+  if (!text.includes("/")) return [];
+  return listPlans(workspace).filter((id) =>
+    mentions(text, fold(id)) || mentions(text, fold(planFolder(id)))
+  );
+}
+
+function notesOf(workspace: Workspace, plan: string): Mention[] {
+  return listFolder(`${workspace.vault}/${planFolder(plan)}`).map(({ name }) => fold(name))
+    .filter((name) => /^(step[-_ ]?\d.*|00-master-plan)\.md$/.test(name))
+    .map((name) => ({ plan, note: name.slice(0, -3) }));
+}
+
+/** The one step among the mentions, else the one master plan. */
+function single(found: Mention[]): Mention | undefined {
+  // The path of a sync conflict copy starts with the path of the note that it copies.
+  const whole = found.filter((a) => !found.some((b) => b.note.startsWith(`${a.note} `)));
+  const steps = whole.filter(({ note }) => note !== MASTER);
+  const chosen = steps.length ? steps : whole;
+  if (chosen.length <= 1) return chosen[0];
+  const names = chosen.slice(0, 3).map(({ plan, note }) => `${planFolder(plan)}/${note}.md`);
+  throw new Refusal(`The prompt names several notes (${names.join(", ")}). Pass only one path.`);
+}
+
+/** The note that a prompt names: by its path, else by its name within the plans that it could mean. */
+export function mentionedNote(
+  workspace: Workspace,
+  prompt: string,
+  attached: string[],
+): Mention | undefined {
+  const text = fold(prompt);
+  const names = [...new Set(text.match(NOTE_NAME))];
+  const plans = mentionedPlans(workspace, text);
+  const candidates = (ids: string[]): Mention[] =>
+    ids.flatMap((plan) => {
+      const written = notesOf(workspace, plan);
+      const unwritten = names.filter((name) => !written.some(({ note }) => note === name));
+      return [...written, ...ids === plans ? unwritten.map((note) => ({ plan, note })) : []];
+    });
+  const byPath = single(
+    candidates(plans).filter(({ plan, note }) =>
+      mentions(text, fold(`${planFolder(plan)}/${note}`))
+    ),
+  );
+  if (byPath) return byPath;
+  const path = /[^\s"'`]{0,200}\/plans\/[^\s"'`/]+\/(?:step-\d|00-master-plan)[^\s"'`]*/;
+  const stray = text.includes("/plans/") ? path.exec(text)?.[0] : undefined;
+  if (stray) {
+    throw new Refusal(
+      `"${stray}" is not in a plan of the vault "${workspace.vault}". Check the path.`,
+    );
+  }
+  const scope = plans.length
+    ? plans
+    : attached.length || !names.length
+    ? attached
+    : listPlans(workspace);
+  const byName = single(candidates(scope).filter(({ note }) => mentions(text, note)));
+  if (byName || !plans.length) return byName;
+  throw new Refusal(
+    `The prompt names the plan ${plans[0]} but none of its notes. Pass the note's path.`,
+  );
+}

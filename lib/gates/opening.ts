@@ -1,0 +1,33 @@
+// SessionStart: which plans are open and what comes next, from the vault alone.
+import type { Payload } from "../claude/payload.ts";
+import type { Reply } from "../claude/reply.ts";
+import { commandFor } from "../plans/advice.ts";
+import { openPlans } from "../plans/open_plans.ts";
+import { readSession } from "../plans/session.ts";
+import { headline, shownNext } from "../plans/status.ts";
+import { clip } from "../vault/text.ts";
+import type { Workspace } from "../vault/workspace.ts";
+import { inKnownSession } from "./scene.ts";
+import { clientGone } from "./turns.ts";
+
+const SHOWN_PLANS = 4;
+
+export async function sessionStarted(workspace: Workspace, payload: Payload): Promise<Reply> {
+  if (payload.source !== "compact") await inKnownSession(workspace, payload, clientGone);
+  const attached = readSession(workspace, payload.session_id).plans;
+  const { states, more } = await openPlans(workspace, attached, SHOWN_PLANS);
+  const lines = states.map((state) => {
+    const resume = attached.includes(state.plan.id)
+      ? "This session is attached."
+      : `To carry on, run \`${commandFor(state.plan, "plan:resume")}\`.`;
+    return clip(`- ${headline(state)}. ${resume} Next: ${shownNext(state)}`, 520);
+  });
+  return {
+    context: [
+      clip(`vaultgate: the vault is "${workspace.vault}".`, 300),
+      clip(`Repos: ${workspace.repos.map(({ name }) => name).join(", ")}.`, 300),
+      ...lines.length ? ["Open plans:", ...lines] : ["No plan is open."],
+      ...more ? [`Up to ${more} more: \`vaultgate plan:status\`.`] : [],
+    ].join("\n"),
+  };
+}

@@ -1,0 +1,96 @@
+// Starts and ends runs, in the ledger and the session together. Callers hold the session's lock.
+import { agentRecord } from "../claude/agent_record.ts";
+import type { Dispatch, Role } from "../plans/ledger.ts";
+import { endRunning } from "../plans/lifecycle.ts";
+import type { Step } from "../plans/plan.ts";
+import { changePlan } from "../plans/record.ts";
+import { attach, type Run, type Session } from "../plans/session.ts";
+import type { PlanState } from "../plans/state.ts";
+import { Refusal } from "../vault/failure.ts";
+import { dispatchRefusal } from "./dispatch_rules.ts";
+import type { Mention } from "./mention.ts";
+import type { Scene } from "./scene.ts";
+import { currentTrees } from "./trees.ts";
+
+/** An agent starts within this time, unless something else refused its dispatch. */
+const START_MS = 20_000;
+
+export function openRuns(session: Session): Run[] {
+  return session.runs.filter((run) => !run.ended);
+}
+
+/** Notes that this turn has worked on a step, so that Stop may push back. */
+export function markWorked(session: Session, run: Run): void {
+  if (run.repos.length && !session.worked.includes(run.plan)) session.worked.push(run.plan);
+}
+
+/** Ends the chosen runs without a report. Their steps can run again, at no cost in rounds. */
+export async function endRuns(
+  { workspace, session }: Scene,
+  why: string,
+  chosen: (run: Run) => boolean,
+): Promise<Run[]> {
+  const runs = openRuns(session).filter(chosen);
+  for (const run of runs) {
+    await changePlan(workspace, run.plan, (state) => ({
+      events: state.running?.run === run.id && !state.plan.damage ? endRunning(state, why) : [],
+    }));
+    run.ended = true;
+  }
+  return runs;
+}
+
+/**
+ * Ends the runs that must be over, given that the main thread is acting. The client fires no hook
+ * when Esc stops a foreground agent, when `maxTurns` stops a background one, or when a dispatch is
+ * denied after the gate let it through.
+ */
+export function endLostRuns(scene: Scene): Promise<Run[]> {
+  const { payload, workspace } = scene;
+  return endRuns(scene, "it ended without a report", (run) => {
+    if (!run.background && run.prompt !== payload.prompt_id) return true;
+    if (!run.agent) return workspace.env.now().getTime() - run.at > START_MS;
+    return !run.resumed && agentRecord(payload, run.agent)?.finished === true;
+  });
+}
+
+/** Passes the dispatch gate and records the run, or throws the refusal. */
+export async function startRun(
+  { workspace, session, payload }: Scene,
+  target: Mention,
+  agent: { role: Role; type: string } & Partial<Run>,
+): Promise<{ state: PlanState; step?: Step }> {
+  const { role } = agent;
+  const id = payload.tool_use_id || crypto.randomUUID();
+  let step: Step | undefined;
+  const state = await changePlan(workspace, target.plan, async (state) => {
+    const { plan } = state;
+    step = plan.steps.find(({ key }) => key === target.note);
+    const note = step ?? plan.master;
+    const trees = step && role === "reviewer"
+      ? await currentTrees(workspace, step.repos)
+      : undefined;
+    const request = { role, note: target.note, session: payload.session_id, trees };
+    const refusal = dispatchRefusal(state, request);
+    if (refusal) throw new Refusal(refusal);
+    // SubagentStart names only the agent's type, so two that start together cannot be told apart.
+    if (openRuns(session).some((run) => !run.agent && run.type === agent.type)) {
+      throw new Refusal(
+        `Another ${role} is just starting. Dispatch this one in your next message.`,
+      );
+    }
+    const dispatch: Dispatch = { kind: "dispatch", run: id, ...request, judged: note.judged };
+    if (!note.frozen) dispatch.covers = note.planned.map((part) => part.key);
+    if (!plan.ledger.some((entry) => entry.kind === "dispatch")) dispatch.rules = plan.rules;
+    if (!step) dispatch.steps = plan.steps.map((each) => each.id);
+    return { events: [dispatch] };
+  });
+  const at = workspace.env.now().getTime();
+  const repos = step?.repos ?? [];
+  const run: Run = { id, ...target, repos, prompt: payload.prompt_id, at, ...agent };
+  for (const old of session.runs) if (old.plan === run.plan) old.ended = true;
+  session.runs.push(run);
+  attach(session, target.plan);
+  markWorked(session, run);
+  return { state, step };
+}

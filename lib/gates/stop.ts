@@ -1,0 +1,82 @@
+// The Stop gate: no turn ends on an unfinished plan without the user being shown what is left.
+import type { Reply } from "../claude/reply.ts";
+import { commandFor, nextAction, overrideFor, owed } from "../plans/advice.ts";
+import { attachedStates } from "../plans/attached.ts";
+import { blockPlan, exceptions } from "../plans/lifecycle.ts";
+import { detach } from "../plans/session.ts";
+import { isOpen, type PlanState } from "../plans/state.ts";
+import { clip, oneLine } from "../vault/text.ts";
+import { endRuns, openRuns } from "./runs.ts";
+import type { Scene } from "./scene.ts";
+
+const RETURNS = 3;
+const NAMED_STEPS = 12;
+
+function unfinished(state: PlanState): string {
+  const { plan, next, blocker } = state;
+  const items = owed(state);
+  const more = items.length > NAMED_STEPS ? ` and ${items.length - NAMED_STEPS} more` : "";
+  const left = (items.slice(0, NAMED_STEPS).join(", ") || "closing it") + more;
+  return [
+    `${plan.id} is not finished (${state.phase}). Left: ${left.replace(/\.$/, "")}.`,
+    ...exceptions(state),
+    ...blocker === undefined ? [] : [`Blocker: ${clip(blocker, 200)}`],
+    ...next.do === "ask"
+      ? [`Your call: ${overrideFor(plan, "retry|approve|skip", next.note)}`]
+      : [],
+  ].join(" ");
+}
+
+/** What the user is told about a plan as the turn ends, if anything. */
+function noticeFor(state: PlanState): string[] {
+  if (isOpen(state)) return [unfinished(state)];
+  const facts = state.phase === "done" ? exceptions(state) : [];
+  return facts.length ? [`${state.plan.id} is closed. ${facts.join(" ")}`] : [];
+}
+
+function canGoOn({ phase, running }: PlanState): boolean {
+  return !running && ["draft", "changes-requested", "active"].includes(phase);
+}
+
+/** Changes whenever a verdict or a ruling lands, or the next action does. A bare dispatch does not. */
+function progressOf({ plan, next }: PlanState): string {
+  const verdicts = plan.ledger.filter(({ kind }) => kind === "review" || kind === "override");
+  return `${plan.id} ${verdicts.length} ${next.do}`;
+}
+
+export async function gateStop(scene: Scene): Promise<Reply> {
+  const { workspace, session, payload } = scene;
+  const live = payload.background_tasks.filter((task) => (task.status ?? "running") === "running");
+  await endRuns(
+    scene,
+    "it ended without a report",
+    (run) => !live.some(({ id }) => id === run.agent),
+  );
+  const busy = live.some((task) => task.type === "subagent");
+  const states = await attachedStates(workspace, session);
+
+  for (const [index, state] of states.entries()) {
+    const { id } = state.plan;
+    if (busy || !canGoOn(state) || !session.worked.includes(id)) continue;
+    const progress = progressOf(state);
+    const returns = session.stall?.progress === progress ? session.stall.returns : 0;
+    if (returns < RETURNS) {
+      session.stall = { progress, returns: returns + 1 };
+      return {
+        refuse: `vaultgate: ${id} is not finished. ${nextAction(state)} If you cannot, run ` +
+          `\`${commandFor(state.plan, "plan:block")} "why"\` and tell the user.`,
+      };
+    }
+    const reason = `The orchestrator stopped ${RETURNS + 1} times without progress.`;
+    states[index] = await blockPlan(workspace, id, reason);
+  }
+
+  // Drafts are settled now: written ones are plans, and the rest never came to be.
+  const kept = states.filter(isOpen).map(({ plan }) => plan.id);
+  for (const id of session.plans) if (!kept.includes(id)) detach(session, id);
+  session.drafts = [];
+  if (!busy) Object.assign(session, { worked: [], stall: undefined, closeOut: undefined });
+  const working = openRuns(session).map((run) => run.plan);
+  const lines = states.filter(({ plan }) => !working.includes(plan.id)).flatMap(noticeFor);
+  return lines.length ? { notice: oneLine(`vaultgate: ${lines.join(" | ")}`) } : {};
+}
