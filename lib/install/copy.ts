@@ -1,0 +1,62 @@
+// Gives a workspace its own copy of the scripts, their packages and Deno.
+import { walkSync } from "@std/fs/walk";
+import { dirname, join, relative } from "@std/path";
+import type { Environment } from "../vault/environment.ts";
+import { isExpected } from "../vault/failure.ts";
+import { listFolder, statOf } from "../vault/read.ts";
+import { fillTemplate } from "../vault/template.ts";
+import { INSTALL_FOLDER } from "../vault/workspace.ts";
+import { remove, writeFile } from "../vault/write.ts";
+import { LAUNCHER, launcherScript } from "./launcher.ts";
+import { SOURCE } from "./source.ts";
+import { vendorPackages } from "./vendor.ts";
+import { DEADLINE, IMPORT_MAP, RUNTIME, type Site } from "./wiring.ts";
+
+const EXECUTABLE = 0o755;
+
+export function copyFolder(from: string, to: string): void {
+  for (const { path } of walkSync(from, { includeDirs: false })) {
+    const target = join(to, relative(from, path));
+    Deno.mkdirSync(dirname(target), { recursive: true });
+    Deno.writeFileSync(target, Deno.readFileSync(path));
+  }
+}
+
+/** Under npx, Deno lives in a cache that may be emptied. A hard link outlasts that, and takes no room. */
+function placeDeno(target: string): void {
+  try {
+    Deno.linkSync(Deno.execPath(), target);
+  } catch (error) {
+    // Another file system, or a Deno that belongs to another user.
+    if (!isExpected(error)) throw error;
+    Deno.copyFileSync(Deno.execPath(), target);
+  }
+}
+
+/** Builds the copy aside and then swaps it in, so that a failure leaves the old one working. */
+export async function copyScripts(site: Site, env: Environment): Promise<void> {
+  const install = join(site.root, INSTALL_FOLDER);
+  const stage = join(install, "staging");
+  remove(stage);
+  try {
+    const fresh = join(stage, "new");
+    const vendored = statOf(join(SOURCE, IMPORT_MAP)) !== undefined;
+    for (const name of ["hooks", "scripts", "lib", "templates", ...vendored ? ["deps"] : []]) {
+      copyFolder(join(SOURCE, name), join(fresh, name));
+    }
+    if (vendored) Deno.copyFileSync(join(SOURCE, IMPORT_MAP), join(fresh, IMPORT_MAP));
+    else await vendorPackages(fresh, env);
+    writeFile(join(fresh, DEADLINE), fillTemplate("bin/deadline"), EXECUTABLE);
+    writeFile(join(fresh, LAUNCHER), launcherScript(site), EXECUTABLE);
+    // A `"type": "commonjs"` further up would otherwise decide how Deno reads the scripts.
+    writeFile(join(fresh, "package.json"), '{ "private": true, "type": "module" }\n');
+    writeFile(join(fresh, ".gitignore"), "*\n");
+    placeDeno(join(fresh, RUNTIME));
+    for (const { name } of listFolder(fresh)) {
+      if (statOf(join(install, name))) Deno.renameSync(join(install, name), join(stage, name));
+      Deno.renameSync(join(fresh, name), join(install, name));
+    }
+  } finally {
+    remove(stage);
+  }
+}

@@ -1,0 +1,86 @@
+import { clientVersion } from "../claude/client.ts";
+import { type Environment, passOn } from "../vault/environment.ts";
+import { explain, isExpected } from "../vault/failure.ts";
+import { openWorkspace } from "../vault/workspace.ts";
+import { remove } from "../vault/write.ts";
+import { CHECKS, error, type Finding, ok, warning } from "./checks.ts";
+import { tempFolder } from "./grant_paths.ts";
+import { readManifest } from "./manifest.ts";
+import { probe } from "./probe.ts";
+
+/** The first client that honours `onFailure`. Before it, a hook that hangs lets the call through. */
+const OLDEST_CLIENT = "2.1.295";
+export const TESTED_CLIENT = "2.1.358";
+
+async function guarded(
+  check: () => Finding[] | Promise<Finding[]>,
+  onFailure: (message: string) => Finding,
+): Promise<Finding[]> {
+  try {
+    return await check();
+  } catch (cause) {
+    if (!isExpected(cause)) throw cause;
+    return [onFailure(explain(cause))];
+  }
+}
+
+function clientFinding(version: string | undefined, live: boolean): Finding {
+  if (!version) {
+    return (live ? error : warning)('No "claude" is on PATH, so the client was not checked.');
+  }
+  const compare = (other: string): number => version.localeCompare(other, "en", { numeric: true });
+  if (compare(OLDEST_CLIENT) < 0) {
+    return error(
+      `Claude Code ${version} lets a call through when a hook hangs. Upgrade to ${OLDEST_CLIENT} or later.`,
+    );
+  }
+  const hint = compare(TESTED_CLIENT) && !live
+    ? ` vaultgate is tested on ${TESTED_CLIENT}; "doctor --live" tests yours.`
+    : "";
+  return ok(`Claude Code is ${version}.${hint}`);
+}
+
+async function examine(
+  root: string,
+  env: Environment,
+  live: boolean,
+  scratch: string,
+): Promise<Finding[]> {
+  const manifest = readManifest(root);
+  if (!manifest) return [error(`vaultgate is not installed in "${root}". Run init.`)];
+  const workspace = { ...openWorkspace(root, env), root };
+  const findings: Finding[] = [];
+  for (const [check, onFailure] of CHECKS) {
+    findings.push(...await guarded(() => check(workspace, manifest), onFailure));
+  }
+  const version = await clientVersion({
+    program: "claude",
+    home: scratch,
+    variables: passOn(env, ["PATH"]),
+  });
+  findings.push(clientFinding(version, live));
+  for (const real of workspace.repos.length ? live && version ? [false, true] : [false] : []) {
+    findings.push(...await guarded(() => probe(workspace, scratch, real), error));
+  }
+  return findings;
+}
+
+/** Checks an install, and proves that its hooks refuse. `live` proves it through the user's client. */
+export async function doctor(root: string, env: Environment, live: boolean): Promise<Finding[]> {
+  const scratch = Deno.makeTempDirSync({ dir: tempFolder(env), prefix: "vaultgate-doctor-" });
+  try {
+    return await guarded(() => examine(root, env, live, scratch), error);
+  } finally {
+    remove(scratch);
+  }
+}
+
+export function describeFindings(findings: Finding[]): string {
+  const broken = findings.some(({ level }) => level === "error");
+  return [
+    ...findings.map(({ level, message }) => `${level.padEnd(8)}${message}`),
+    broken
+      ? "The install is broken. Do not rely on the gates until the errors are mended."
+      : "The gates hold.",
+  ].join("\n");
+}

@@ -1,0 +1,132 @@
+// Every script and what it may do. The hook commands, the launcher and the tasks in `deno.json` are
+// all made from this table. Every script may read; nothing else is granted unless it is here.
+import type { HookEvent } from "../claude/payload.ts";
+
+export type Folder = "vault" | "state" | "temp";
+
+export interface Grant {
+  /** `anywhere` is for a command that writes where an argument points. */
+  write?: Folder[] | "anywhere";
+  /** `deno` is the Deno that runs the script. */
+  run?: ("git" | "sh" | "claude" | "deno")[];
+  /** Variables beyond `BASE_VARIABLES`. */
+  env?: readonly string[];
+  loopback?: true;
+}
+
+export interface CommandSpec extends Grant {
+  summary: string;
+}
+
+export interface HookSpec extends Grant {
+  write?: ("vault" | "state")[];
+  /** The events that it answers, each with its matcher. */
+  on: Partial<Record<HookEvent, string>>;
+}
+
+export const BASE_VARIABLES = [
+  "HOME",
+  "PATH",
+  "INIT_CWD",
+  "XDG_CACHE_HOME",
+  "XDG_CONFIG_HOME",
+  "VAULTGATE_VAULT",
+  "VAULTGATE_WORKSPACE",
+  "CLAUDECODE",
+  "CLAUDE_CODE_SESSION_ID",
+  "CLAUDE_CONFIG_DIR",
+  "CLAUDE_PROJECT_DIR",
+] as const;
+
+/** What Deno needs to find the packages that it has cached. */
+export const CACHE_VARIABLES = ["DENO_DIR", "JSR_URL", "NPM_CONFIG_REGISTRY"] as const;
+
+const WRITER: Grant = { write: ["vault", "state"] };
+const SELF_TEST: Grant = { write: ["temp"], loopback: true };
+
+export const COMMANDS: Record<string, CommandSpec> = {
+  "init": {
+    summary: "Install or upgrade in a workspace",
+    write: "anywhere",
+    run: ["deno"],
+    env: CACHE_VARIABLES,
+  },
+  "uninstall": { summary: "Undo init, and keep the vault", write: "anywhere" },
+  "doctor": {
+    summary: "Prove that the gates hold",
+    ...SELF_TEST,
+    run: ["sh", "claude"],
+    env: ["TMPDIR", "DENO_DIR"],
+  },
+  "demo": {
+    summary: "Play a gated feature in scratch repos",
+    ...SELF_TEST,
+    run: ["git", "sh", "claude", "deno"],
+    env: ["TMPDIR", ...CACHE_VARIABLES],
+  },
+  "plan:new": { summary: "Start a plan", ...WRITER },
+  "plan:revise": { summary: "Append a revision to a plan", ...WRITER },
+  "plan:status": { summary: "Show each step and the next action" },
+  "plan:check": { summary: "Exit 0 only if both gates are met" },
+  "plan:resume": { summary: "Carry on with a plan in this session", ...WRITER },
+  "plan:block": { summary: "Record why work cannot go on", ...WRITER },
+  "plan:close": { summary: "Close a plan that owes nothing", ...WRITER },
+  "plan:override": { summary: "Rule on a plan, as the person", ...WRITER },
+};
+
+const TRACKER: Pick<HookSpec, "write"> = { write: ["vault", "state"] };
+
+/** No tool matches two PreToolUse hooks, so each call starts at most one process. */
+export const HOOKS: Record<string, HookSpec> = {
+  guard: {
+    on: { PreToolUse: "Write|Edit|MultiEdit|NotebookEdit|Bash|Monitor|CronCreate|ScheduleWakeup" },
+    write: ["state"],
+  },
+  dispatch: { on: { PreToolUse: "Agent|SendMessage" }, ...TRACKER, run: ["git"] },
+  agent_start: { on: { SubagentStart: "" }, ...TRACKER },
+  agent_stop: { on: { SubagentStop: "executor|executor-light|reviewer" }, ...TRACKER },
+  agent_result: {
+    on: { PostToolUse: "Agent|SendMessage|TaskStop", PostToolUseFailure: "Agent|SendMessage" },
+    ...TRACKER,
+  },
+  stop: { on: { Stop: "" }, ...TRACKER },
+  task_completed: { on: { TaskCompleted: "" } },
+  config_change: { on: { ConfigChange: "user_settings|project_settings|local_settings" } },
+  prompt: { on: { UserPromptSubmit: "" }, ...TRACKER },
+  typed_command: { on: { UserPromptExpansion: "vaultgate-override|close-out" }, ...TRACKER },
+  session_start: { on: { SessionStart: "" }, ...TRACKER },
+  session_end: { on: { SessionEnd: "" }, ...TRACKER },
+};
+
+/** The script of a command: `plan:new` is `scripts/plan_new.ts`. */
+export function scriptOf(command: string): string {
+  return `scripts/${command.replace(/[:-]/g, "_")}.ts`;
+}
+
+/** How one route spells what only it knows, as shell words. */
+export interface Spelling {
+  folders(folders: Folder[]): string;
+  deno: string;
+}
+
+/** The flags of `deno run` for a grant. */
+export function permissionFlags(
+  { write, run, env = [], loopback }: Grant,
+  spelling: Spelling,
+): string {
+  const programs = run?.map((program) => program === "deno" ? spelling.deno : program);
+  return [
+    "--no-prompt",
+    "--allow-read",
+    `--allow-env=${[...BASE_VARIABLES, ...env].join(",")}`,
+    write && (write === "anywhere" ? "--allow-write" : `--allow-write=${spelling.folders(write)}`),
+    programs && `--allow-run=${programs.join(",")}`,
+    loopback && "--allow-net=127.0.0.1",
+  ].filter(Boolean).join(" ");
+}
+
+/** The flags and the script that print a grant's paths. It may only read. */
+export function grantScript(prefix = ""): string {
+  const flags = permissionFlags({ env: ["TMPDIR"] }, { folders: () => "", deno: "" });
+  return `${flags} ${prefix}scripts/grant.ts`;
+}

@@ -1,0 +1,253 @@
+// Installs vaultgate in a workspace, or upgrades it there.
+import { join } from "@std/path";
+import { handlersOf, loadedSettings, type Scope, settingsFiles } from "../claude/settings.ts";
+import { parseShell, shellQuote } from "../claude/shell.ts";
+import { findCheckout } from "../git/checkout.ts";
+import { DEFAULT_CONFIG, parseConfig } from "../vault/config.ts";
+import { claudeHome, type Environment } from "../vault/environment.ts";
+import { Failure } from "../vault/failure.ts";
+import { formatJson, type JsonObject, readObject, tryObject } from "../vault/json.ts";
+import { withLock } from "../vault/lock.ts";
+import { absolute, isWithin, realTarget } from "../vault/paths.ts";
+import { CONFIG_LIMIT, isFolder, statOf } from "../vault/read.ts";
+import { CONFIG_FILE, grantable, INSTALL_FOLDER, STATE_FOLDER } from "../vault/workspace.ts";
+import { writeFile } from "../vault/write.ts";
+import { GIT_MARKS, withBlock } from "./block.ts";
+import { copyScripts } from "./copy.ts";
+import { findRepos, findVault, withRepos } from "./discover.ts";
+import { Edits } from "./edits.ts";
+import { LAUNCHER } from "./launcher.ts";
+import { type Manifest, MANIFEST_FILE, MANIFEST_VERSION, readManifest } from "./manifest.ts";
+import { enrol, formatLike, readSettings, TASK_TOOLS } from "./settings_edit.ts";
+import { SOURCE } from "./source.ts";
+import { switchedOff } from "./tamper.ts";
+import { placeTemplates, removeTemplates } from "./templates.ts";
+import { allowRules, isOurs, wiring } from "./wiring.ts";
+import { excludeFile, withdrawals } from "./withdrawal.ts";
+
+export interface InitOptions {
+  workspace: string;
+  vault?: string;
+  user?: boolean;
+  strict?: boolean;
+  dryRun?: boolean;
+}
+
+export interface Installed {
+  workspace: string;
+  vault: string;
+  repos: Record<string, string>;
+  settings: string;
+  launcher: string;
+  changes: string[];
+  notes: string[];
+}
+
+/** Writes the config, and gives the vault and the repos that it names. */
+function configure(
+  edits: Edits,
+  options: InitOptions,
+  env: Environment,
+  seen: string[],
+): { vault: string; repos: Record<string, string>; found: string[] } {
+  const { root } = edits;
+  const path = join(root, CONFIG_FILE);
+  const given = readObject(path);
+  const config = parseConfig(given ?? {}, path);
+  const at = (folder: string): string => realTarget(absolute(root, folder, env.home));
+  const chosen = options.vault && realTarget(absolute(env.cwd, options.vault, env.home));
+  const kept = given && (!chosen || chosen === at(config.vault));
+  const named = kept ? config.vault : chosen ? edits.key(chosen) || "." : findVault(root);
+  const vault = grantable(at(named));
+  if (kept ? !isFolder(vault) : statOf(vault)?.isDirectory === false) {
+    throw new Failure(
+      `Cannot use the vault "${vault}": no folder is there. Bring it back, or name another with --vault DIR.`,
+    );
+  }
+  const found = findRepos(root, vault);
+  let repos = withRepos(
+    root,
+    config.repos,
+    found.filter((folder) => !given || !seen.includes(folder)),
+  );
+  if (!Object.keys(repos).length) {
+    repos = withRepos(root, {}, ["."]);
+    edits.notes.push("Found no git repo, so the whole folder counts as one repo.");
+  }
+  const same = Object.keys(repos).find((name) => at(repos[name]) === vault);
+  if (same || isWithin(join(root, ".claude"), vault)) {
+    throw new Failure(
+      `Cannot use "${vault}" as the vault: it is ${
+        same ? `the repo ${same}` : "inside .claude"
+      }. Give it a folder of its own.`,
+    );
+  }
+  const next = {
+    ...given ?? DEFAULT_CONFIG,
+    vault: named,
+    repos,
+    ...options.strict && { strict: true },
+  };
+  if (JSON.stringify(next) !== JSON.stringify(given)) {
+    edits.set(path, formatLike(next, edits.read(path)));
+  }
+  return { vault, repos, found };
+}
+
+/** Hooks for a folder above or below this one would run as well as its own, or gate the wrong vault. */
+function refuseOverlap(
+  edits: Edits,
+  scope: Scope,
+  repos: Record<string, string>,
+  env: Environment,
+): void {
+  const { root } = edits;
+  const settings = tryObject(edits.read(settingsFiles(root, env).user, CONFIG_LIMIT) ?? "");
+  const roots = handlersOf(settings?.hooks).filter(({ handler }) => isOurs(handler)).flatMap((
+    { handler },
+  ) =>
+    parseShell(handler.command).find(({ words }) => words.includes("--no-config"))?.words.at(-1) ??
+      []
+  );
+  const nested = Object.values(repos).map((folder) => absolute(root, folder, env.home))
+    .filter((path) => path !== root && statOf(join(path, MANIFEST_FILE)));
+  const other = roots.find((each) => isWithin(each, root)) ??
+    (scope === "user" ? [...roots, ...nested].find((each) => isWithin(root, each)) : undefined);
+  if (other) {
+    throw new Failure(
+      `Cannot install in "${root}": hooks would run twice with those of "${other}". Uninstall that one first.`,
+    );
+  }
+}
+
+/** Keeps this machine's files out of the repo, so that a teammate without vaultgate is not locked out. */
+function excludeFromGit(edits: Edits): void {
+  const path = excludeFile(edits.root);
+  if (!path) return;
+  const patterns = [`**/${INSTALL_FOLDER}/`, "**/.claude/settings.local.json"].join("\n");
+  edits.set(path, withBlock(edits.read(path) ?? "", GIT_MARKS, patterns, path));
+}
+
+async function install(root: string, options: InitOptions, env: Environment): Promise<Installed> {
+  const edits = new Edits(root);
+  const previous = readManifest(root);
+  const files = settingsFiles(root, env);
+  const scope: Scope = options.user || previous?.scope === "user"
+    ? "user"
+    : findCheckout(root)
+    ? "local"
+    : "project";
+  const settings = files[scope];
+  for (const path of [settings, files.project, files.local]) readSettings(edits, path);
+  const shared = [
+    settings,
+    join(root, "CLAUDE.md"),
+    ...excludeFile(root) ? [excludeFile(root)!] : [],
+  ];
+  const { vault, repos, found } = configure(edits, options, env, previous?.repos ?? []);
+  const site = { root, vault, user: settings === files.user };
+
+  for (const withdraw of withdrawals(edits, env, previous)) withdraw();
+  refuseOverlap(edits, scope, repos, env);
+  const originals = Object.fromEntries(
+    shared.map((path) => [edits.key(path), edits.read(path) ?? null]),
+  );
+  const templates = await placeTemplates(
+    edits,
+    scope === "user" ? claudeHome(env) : join(root, ".claude"),
+    previous?.templates ?? {},
+  );
+  await removeTemplates(
+    edits,
+    Object.fromEntries(
+      Object.entries(previous?.templates ?? {}).filter(([key]) => !(key in templates)),
+    ),
+  );
+  excludeFromGit(edits);
+  const all = Object.values(files).map((path) =>
+    tryObject(edits.read(path, CONFIG_LIMIT) ?? "") ?? {}
+  );
+  const taskTools = !all.some((each) =>
+    (each.env as JsonObject | undefined)?.[TASK_TOOLS] !== undefined
+  );
+  const hooks = wiring(site);
+  const allow = enrol(edits, settings, hooks, allowRules(vault), taskTools);
+  for (const off of loadedSettings(root, env).flatMap((each) => switchedOff(each) ?? [])) {
+    edits.notes.push(`No gate will hold while ${off} in your settings.`);
+  }
+
+  const changes = [
+    `copy the scripts and Deno to ${INSTALL_FOLDER}/`,
+    ...isFolder(vault) ? [] : [`create ${edits.key(vault)}/`],
+    ...edits.list(),
+  ];
+  const launcher = join(root, INSTALL_FOLDER, LAUNCHER);
+  const installed = {
+    workspace: root,
+    vault,
+    repos,
+    settings,
+    launcher,
+    changes,
+    notes: edits.notes,
+  };
+  if (options.dryRun) return installed;
+  const manifest: Manifest = {
+    v: MANIFEST_VERSION,
+    root,
+    scope,
+    hooks,
+    allow,
+    taskTools,
+    originals: {
+      ...originals,
+      ...previous?.originals,
+      [edits.key(settings)]: originals[edits.key(settings)],
+    },
+    templates,
+    folders: [...new Set([...previous?.folders ?? [], ...edits.newFolders()])],
+    repos: [...new Set([...previous?.repos ?? [], ...found])],
+  };
+  await copyScripts(site, env);
+  Deno.mkdirSync(vault, { recursive: true });
+  Deno.mkdirSync(join(root, STATE_FOLDER), { recursive: true });
+  // It holds the user's earlier settings, which may hold secrets.
+  writeFile(join(root, MANIFEST_FILE), formatJson(manifest), 0o600);
+  edits.apply();
+  // The launcher trusts its own paths only while it is newer than the config.
+  Deno.utimeSync(launcher, env.now(), env.now());
+  return installed;
+}
+
+export function init(options: InitOptions, env: Environment): Promise<Installed> {
+  const root = grantable(realTarget(absolute(env.cwd, options.workspace, env.home)));
+  if (!isFolder(root)) throw new Failure(`Cannot install in "${root}": no folder is there.`);
+  if (isWithin(SOURCE, root)) {
+    throw new Failure(
+      `Cannot install in "${root}": it is vaultgate's own folder. Name the folder that holds your repos.`,
+    );
+  }
+  if (root.includes(":")) {
+    throw new Failure(
+      `Cannot install in "${root}": a path with a colon cannot be put on PATH. Rename the folder.`,
+    );
+  }
+  return withLock(root, () => install(root, options, env));
+}
+
+export function describeInstall(
+  { workspace, vault, repos, launcher, changes, notes }: Installed,
+  dryRun: boolean,
+): string {
+  return [
+    `${dryRun ? "Would install" : "Installed"} vaultgate in ${workspace}`,
+    ...changes.map((change) => `  ${change}`),
+    `Vault: ${vault}`,
+    `Repos: ${Object.keys(repos).join(", ")}`,
+    ...notes,
+    ...dryRun ? [] : [
+      `To prove that the gates hold: ${shellQuote(launcher)} doctor`,
+      "Then start a new Claude Code session in the workspace, and ask for a feature.",
+    ],
+  ].join("\n");
+}

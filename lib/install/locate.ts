@@ -1,0 +1,21 @@
+import type { Environment } from "../vault/environment.ts";
+import { Failure } from "../vault/failure.ts";
+import { absolute, ancestors, realTarget } from "../vault/paths.ts";
+import { isFolder, statOf } from "../vault/read.ts";
+import { CONFIG_FILE, INSTALL_FOLDER } from "../vault/workspace.ts";
+
+/** The workspace that an argument names, else the nearest one. It may be broken or half removed. */
+export function locateInstall(named: string | undefined, env: Environment): string {
+  const root = named === undefined
+    ? [...ancestors(env.cwd)].find((folder) =>
+      statOf(`${folder}/${CONFIG_FILE}`) ?? statOf(`${folder}/${INSTALL_FOLDER}`)
+    ) ??
+      env.get("VAULTGATE_WORKSPACE")
+    : realTarget(absolute(env.cwd, named, env.home));
+  if (root && isFolder(root)) return root;
+  throw new Failure(
+    root
+      ? `Cannot open "${root}": no folder is there.`
+      : `No workspace is at or above "${env.cwd}". Name one, or run init first.`,
+  );
+}

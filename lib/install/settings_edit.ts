@@ -1,0 +1,111 @@
+// Adds vaultgate to a settings file, and takes it out again. All else in the file stays.
+import { type Handler, handlersOf, type Hooks, settingsFault } from "../claude/settings.ts";
+import { Failure } from "../vault/failure.ts";
+import { isObject, type JsonObject, parseObject, tryObject } from "../vault/json.ts";
+import { CONFIG_LIMIT } from "../vault/read.ts";
+import { lineEnding } from "../vault/text.ts";
+import type { Edits } from "./edits.ts";
+import type { Manifest } from "./manifest.ts";
+import { isOurs } from "./wiring.ts";
+
+export const TASK_TOOLS = "CLAUDE_CODE_ENABLE_TODO_TOOLS";
+const LAUNCHER_RULE = "Bash(vaultgate *)";
+
+/** A settings file as it stands. An empty file is an empty object. */
+export function readSettings(edits: Edits, path: string): JsonObject {
+  return parseObject(edits.read(path, CONFIG_LIMIT)?.trim() || "{}", path);
+}
+
+/** JSON laid out like the text that it replaces. */
+export function formatLike(value: JsonObject, old = ""): string {
+  const indent = /^[ \t]+(?=")/m.exec(old)?.[0] ?? "  ";
+  return `${JSON.stringify(value, null, indent)}\n`.replaceAll("\n", lineEnding(old));
+}
+
+/** Deletes `key` if it is now empty, unless the user's own file had it. */
+function tidy(object: JsonObject, key: string, original: unknown): void {
+  const value = object[key];
+  const empty = typeof value === "object" && value !== null && !Object.keys(value).length;
+  if (empty && !(isObject(original) && key in original)) delete object[key];
+}
+
+function removeHooks(
+  settings: JsonObject,
+  chosen: (handler: Handler) => boolean,
+  original: JsonObject,
+): void {
+  const { hooks } = settings;
+  if (!isObject(hooks)) return;
+  for (
+    const event of new Set(
+      handlersOf(hooks).filter(({ handler }) => chosen(handler)).map((each) => each.event),
+    )
+  ) {
+    hooks[event] = (hooks[event] as unknown[]).filter((group) => {
+      if (!isObject(group) || !Array.isArray(group.hooks) || !group.hooks.length) return true;
+      return (group.hooks = group.hooks.filter((each) =>
+        !(isObject(each) && chosen(each as Handler))
+      )).length > 0;
+    });
+    tidy(hooks, event, original.hooks);
+  }
+  tidy(settings, "hooks", original);
+}
+
+/** Takes out the `chosen` hooks and what `added` lists. If nothing else changed, the old bytes return. */
+export function withdraw(
+  edits: Edits,
+  path: string,
+  chosen: (handler: Handler) => boolean,
+  added: Pick<Manifest, "allow" | "taskTools" | "originals"> | undefined,
+): void {
+  const settings = readSettings(edits, path);
+  const before = JSON.stringify(settings);
+  const originalText = added?.originals[edits.key(path)];
+  const original = tryObject(originalText ?? "") ?? {};
+  removeHooks(settings, chosen, original);
+  // Another workspace's hooks in the user's settings still need the rule and the task tools.
+  const shared = handlersOf(settings.hooks).some(({ handler }) => isOurs(handler));
+  const { permissions, env } = settings;
+  if (added && isObject(permissions) && Array.isArray(permissions.allow)) {
+    permissions.allow = permissions.allow.filter((rule) =>
+      !added.allow.includes(rule) || (shared && rule === LAUNCHER_RULE)
+    );
+    tidy(permissions, "allow", original.permissions);
+    tidy(settings, "permissions", original);
+  }
+  if (added?.taskTools && !shared && isObject(env) && env[TASK_TOOLS] === "1") {
+    delete env[TASK_TOOLS];
+    tidy(settings, "env", original);
+  }
+  const after = JSON.stringify(settings);
+  if (after === before) return;
+  const restored = originalText !== undefined && after === JSON.stringify(original);
+  edits.set(path, restored ? originalText : formatLike(settings, edits.read(path)));
+}
+
+/** Adds the hooks and the rules, and the task tools if `taskTools`. Gives the rules that are ours. */
+export function enrol(
+  edits: Edits,
+  path: string,
+  hooks: Hooks,
+  rules: string[],
+  taskTools: boolean,
+): string[] {
+  const settings = readSettings(edits, path);
+  const fault = settingsFault(settings);
+  if (fault) {
+    throw new Failure(
+      `Cannot install into "${path}": ${fault}, so Claude Code would ignore the file. Mend it first.`,
+    );
+  }
+  const shared = handlersOf(settings.hooks).some(({ handler }) => isOurs(handler));
+  const events = (settings.hooks ??= {}) as Hooks;
+  for (const [event, groups] of Object.entries(hooks)) (events[event] ??= []).push(...groups);
+  const allow = (((settings.permissions ??= {}) as JsonObject).allow ??= []) as string[];
+  const added = rules.filter((rule) => !allow.includes(rule));
+  allow.push(...added);
+  if (taskTools) ((settings.env ??= {}) as JsonObject)[TASK_TOOLS] = "1";
+  edits.set(path, formatLike(settings, edits.read(path)));
+  return shared ? [...new Set([...added, LAUNCHER_RULE])] : added;
+}

@@ -1,0 +1,87 @@
+// Undoes `init`. The vault stays, and so does whatever the user edited.
+import { join } from "@std/path";
+import { handlersOf, settingsFiles } from "../claude/settings.ts";
+import { claudeHome, type Environment } from "../vault/environment.ts";
+import { Failure } from "../vault/failure.ts";
+import { tryObject } from "../vault/json.ts";
+import { withLock } from "../vault/lock.ts";
+import { CONFIG_FILE, INSTALL_FOLDER } from "../vault/workspace.ts";
+import { remove } from "../vault/write.ts";
+import { GIT_MARKS, withoutBlock } from "./block.ts";
+import { Edits } from "./edits.ts";
+import { readManifest } from "./manifest.ts";
+import { removeMemoryBlock, removeTemplates, stockTemplates } from "./templates.ts";
+import { isOurs } from "./wiring.ts";
+import { excludeFile, withdrawals } from "./withdrawal.ts";
+import { statOf } from "../vault/read.ts";
+
+export interface Uninstalled {
+  workspace: string;
+  changes: string[];
+  notes: string[];
+  /** False when a settings file still holds hooks that must be removed by hand. */
+  complete: boolean;
+}
+
+/** Runs one step. A file that cannot be parsed is left to the user, and the rest goes on. */
+async function attempt(edits: Edits, step: () => void | Promise<void>): Promise<boolean> {
+  try {
+    await step();
+    return true;
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    edits.notes.push(
+      `${error.message} Mend it and run uninstall again, or take vaultgate out by hand.`,
+    );
+    return false;
+  }
+}
+
+async function undo(root: string, env: Environment): Promise<Uninstalled> {
+  const edits = new Edits(root);
+  const manifest = readManifest(root);
+  let complete = true;
+  for (const withdraw of withdrawals(edits, env, manifest)) {
+    complete = await attempt(edits, withdraw) && complete;
+  }
+  const user = tryObject(edits.read(settingsFiles(root, env).user) ?? "");
+  const othersRemain = handlersOf(user?.hooks).some(({ handler }) => isOurs(handler));
+  const templates = Object.entries(
+    manifest?.templates ?? await stockTemplates(edits, join(root, ".claude")),
+  )
+    .filter(([key]) => !(othersRemain && key.startsWith(`${claudeHome(env)}/`)));
+  await attempt(edits, () => removeTemplates(edits, Object.fromEntries(templates)));
+  await attempt(edits, () => removeMemoryBlock(edits, manifest));
+  const exclude = excludeFile(root);
+  const excluded = exclude && edits.read(exclude);
+  if (exclude && excluded) {
+    const original = manifest?.originals[edits.key(exclude)];
+    await attempt(
+      edits,
+      () => edits.set(exclude, withoutBlock(excluded, GIT_MARKS, exclude, original)),
+    );
+  }
+  const changes = edits.list();
+  edits.apply();
+  // Hooks that are left in a settings file would refuse everything without their scripts.
+  for (const name of complete ? [CONFIG_FILE, INSTALL_FOLDER] : []) {
+    if (statOf(join(root, name))) changes.push(`remove ${name}`);
+    remove(join(root, name));
+  }
+  edits.prune(manifest?.folders ?? []);
+  return { workspace: root, changes, notes: edits.notes, complete };
+}
+
+export function uninstall(root: string, env: Environment): Promise<Uninstalled> {
+  return withLock(root, () => undo(root, env));
+}
+
+export function describeUninstall({ workspace, changes, notes, complete }: Uninstalled): string {
+  if (!changes.length && complete) return `vaultgate is not installed in ${workspace}`;
+  return [
+    `${complete ? "Removed" : "Partly removed"} vaultgate from ${workspace}`,
+    ...changes.map((change) => `  ${change}`),
+    ...notes,
+    "The vault is untouched. Restart any Claude Code session that is open there.",
+  ].join("\n");
+}
