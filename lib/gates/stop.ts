@@ -8,6 +8,7 @@ import { isOpen, type PlanState } from "../plans/state.ts";
 import { clip, oneLine } from "../vault/text.ts";
 import { endRuns, openRuns } from "./runs.ts";
 import type { Scene } from "./scene.ts";
+import { disarmedOnDisk } from "./settings_change.ts";
 
 const RETURNS = 3;
 const NAMED_STEPS = 12;
@@ -78,5 +79,6 @@ export async function gateStop(scene: Scene): Promise<Reply> {
   if (!busy) Object.assign(session, { worked: [], stall: undefined, closeOut: undefined });
   const working = openRuns(session).map((run) => run.plan);
   const lines = states.filter(({ plan }) => !working.includes(plan.id)).flatMap(noticeFor);
+  if (states.length) lines.push(...disarmedOnDisk(workspace));
   return lines.length ? { notice: oneLine(`vaultgate: ${lines.join(" | ")}`) } : {};
 }

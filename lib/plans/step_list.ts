@@ -1,5 +1,5 @@
 // Finds the steps in a master plan, as people write them: a table or a list, of links or names.
-import type { Line } from "../vault/sections.ts";
+import { type Line, withoutComments } from "../vault/sections.ts";
 import { parseTables, type Row, type Table } from "../vault/table.ts";
 import { clip, fold } from "../vault/text.ts";
 import { isRecord, type Part } from "./parts.ts";
@@ -119,12 +119,31 @@ function reposOfItem(text: string, repos: Repos): NamedRepos {
     { known: [], unknown: [] };
 }
 
+/** The lists among `lines`, without the details below a step or the phase headings above some. */
+function listsIn(lines: Line[]): Line[][] {
+  const lists: Line[][] = [[]];
+  let last: { indent: number; named: boolean } | undefined;
+  for (const line of lines) {
+    const item = line.code ? null : LIST_ITEM.exec(line.text);
+    if (!item && /^\S/.test(line.text)) {
+      lists.push([]);
+      last = undefined;
+    }
+    if (!item?.[2].trim()) continue;
+    const [indent, named] = [item[1].length, referenceIn(item[2]) !== undefined];
+    const nested = last !== undefined && indent > last.indent;
+    if (nested && (last!.named || !named)) continue;
+    if (nested) lists[lists.length - 1].pop();
+    lists[lists.length - 1].push(line);
+    last = { indent, named };
+  }
+  return lists;
+}
+
 /** `strict` takes a list only if it reads as steps, and not as remarks about steps. */
 function fromList(lines: Line[], repos: Repos, strict: boolean): StepList {
   const list: StepList = { steps: [], problems: [] };
-  let indent: number | undefined;
-  let block: Line[] = [];
-  const finishBlock = (): void => {
+  for (const block of listsIn(lines)) {
     const items = block.map((line) => {
       const item = LIST_ITEM.exec(withoutStatus(line.text.replace(/\s+/g, " ").trim()));
       const found = referenceIn(item?.[2] ?? "");
@@ -133,37 +152,13 @@ function fromList(lines: Line[], repos: Repos, strict: boolean): StepList {
     });
     const remarks = strict &&
       items.some((item) => !item.name || (/\p{L}/u.test(item.rest) && !item.repos.known.length));
-    for (const { line, name, repos } of remarks || !items.some((item) => item.name) ? [] : items) {
+    if (remarks || !items.some((item) => item.name)) continue;
+    for (const { line, name, repos } of items) {
       if (name) list.steps.push({ name, repos });
       else list.problems.push(unnamed(line));
     }
-    block = [];
-    indent = undefined;
-  };
-  for (const line of lines) {
-    const item = line.code ? null : LIST_ITEM.exec(line.text);
-    if (item && (indent === undefined || item[1].length <= indent || !block.some(named))) {
-      // A list of phases holds its steps one level down.
-      if (indent !== undefined && item[1].length > indent) block = [];
-      indent = item[1].length;
-      if (item[2].trim()) block.push(line);
-    } else if (/^\S/.test(line.text)) finishBlock();
   }
-  finishBlock();
   return list;
-}
-
-function named(line: Line): boolean {
-  return referenceIn(line.text) !== undefined;
-}
-
-function withoutComments(lines: Line[]): Line[] {
-  let open = false;
-  return lines.filter(({ text }) => {
-    const hidden = open || text.trimStart().startsWith("<!--");
-    open = hidden && !text.includes("-->");
-    return !hidden;
-  });
 }
 
 /** Joins lists. One that adds no step only talks about the steps, so it is left out. */

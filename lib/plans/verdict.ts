@@ -1,6 +1,6 @@
 // Reads a reviewer's verdict. An approval must stand alone at the start of a line, with no
 // condition and nothing against it. Whatever is in doubt is unclear, and unclear never approves.
-import { markCode } from "../vault/sections.ts";
+import { markCode, withoutComments } from "../vault/sections.ts";
 import { splitLines } from "../vault/text.ts";
 
 export type Gate = "plan" | "step";
@@ -15,8 +15,8 @@ const AGAINST = "changes[ -](?:requested|required|needed)|request(?:ed|ing)? cha
   "needs changes|not (?:yet )?approved|unapproved|disapproved|rejected";
 const OPENING = new RegExp(`^(plan:? (?:is )?)?(?:(approved)|${AGAINST})\\b(.*)$`, "is");
 const ANY_VERDICT = new RegExp(`\\b(?:approved|${AGAINST})\\b`, "i");
-const ANY_AGAINST = new RegExp(`\\b(?:${AGAINST})\\b`, "i");
-const SHOUTED_AGAINST = new RegExp(`\\b(?:${AGAINST.toUpperCase()})\\b`);
+const ANY_AGAINST = new RegExp(`(?<!\\bno )\\b(?:${AGAINST})\\b`, "i");
+const SHOUTED_AGAINST = new RegExp(`\\b(?:${AGAINST.toUpperCase()})\\b(?! (?:with|as|by|when) )`);
 const WITHDRAWN =
   /\b(?:cannot|can['’]?t|won['’]?t|(?:do|will|can) not|don['’]?t|unable to) (?:be )?approve|\b(?:withdraw|retract|revok|withhold)\w* (?:my |the |that )?approval/i;
 const LABEL_WORD = /^(?:verdict|review|outcome|result|status|decision|conclusion)$/i;
@@ -81,8 +81,8 @@ function readLine(line: string, below: string, gate: Gate): Verdict | undefined 
 
 export function readVerdict(reply: string, gate: Gate): Verdict {
   // Code, quotations, comments and unticked boxes are not the reviewer's own word.
-  const lines = markCode(splitLines(reply.normalize("NFKC"))).lines
-    .filter(({ text, code }) => !code && !/^(?: {4}|\t)|^\s*(?:>|<!--|(?:[-*+] )?\[ \])/.test(text))
+  const lines = withoutComments(markCode(splitLines(reply.normalize("NFKC"))).lines)
+    .filter(({ text, code }) => !code && !/^(?: {4}|\t)|^\s*(?:>|(?:[-*+] )?\[ \])/.test(text))
     .map(({ text }) => bare(text)).filter(Boolean);
   const said = new Set(lines.map((line, index) => readLine(line, lines[index + 1] ?? "", gate)));
   said.delete(undefined);

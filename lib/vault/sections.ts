@@ -71,6 +71,16 @@ export function parseNote(text: string): Note {
   return { frontmatter, sections, openFence };
 }
 
+/** The lines that are not in an HTML comment of their own. */
+export function withoutComments(lines: Line[]): Line[] {
+  let open = false;
+  return lines.filter(({ text, code }) => {
+    const hidden = open || (!code && text.trimStart().startsWith("<!--"));
+    open = hidden && !text.includes("-->");
+    return !hidden;
+  });
+}
+
 export function textOf(lines: Line[]): string {
   return lines.map((line) => line.text).join("\n").trim();
 }

@@ -1,0 +1,11 @@
+/** A seeded generator, so that a failure can be replayed. */
+export function seeded(seed) {
+  let state = Math.imul(seed, 0x9e3779b1) | 1;
+  const below = (limit) => {
+    state ^= state << 13;
+    state ^= state >>> 17;
+    state ^= state << 5;
+    return (state >>> 0) % limit;
+  };
+  return { below, pick: (items) => items[below(items.length)] };
+}

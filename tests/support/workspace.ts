@@ -1,0 +1,301 @@
+// The one builder of scratch workspaces: real folders, real git repos and a real install.
+import { assert, assertEquals, assertStringIncludes } from "@std/assert";
+import { dirname, join, resolve } from "@std/path";
+import { dispatch } from "../../lib/claude/script.ts";
+import { StandIn } from "../../lib/claude/stand_in.ts";
+import { init } from "../../lib/install/init.ts";
+import { SOURCE } from "../../lib/install/source.ts";
+import { openWorkspace } from "../../lib/vault/workspace.ts";
+
+export const PATH = Deno.env.get("PATH");
+
+export async function run(program, args, { cwd, env = {}, input, uid } = {}) {
+  const child = new Deno.Command(program, {
+    args,
+    cwd,
+    uid,
+    clearEnv: true,
+    env: { PATH, NO_COLOR: "1", ...env },
+    stdin: "piped",
+    stdout: "piped",
+    stderr: "piped",
+  }).spawn();
+  const [output] = await Promise.all([
+    child.output(),
+    new Blob([input ?? ""]).stream().pipeTo(child.stdin).catch(() => false),
+  ]);
+  const [stdout, stderr] = [output.stdout, output.stderr].map((bytes) =>
+    new TextDecoder().decode(bytes)
+  );
+  return {
+    code: output.code,
+    stdout,
+    stderr,
+    get json() {
+      assert(stdout.trim(), `No output. ${stderr}`);
+      return JSON.parse(stdout);
+    },
+  };
+}
+
+/** What lets a checkout's scripts find the packages that setup cached, under a scratch HOME. */
+export const CACHE = {
+  DENO_DIR:
+    (await run(Deno.execPath(), ["info", "--json"], { env: Deno.env.toObject() })).json.denoDir,
+  ...Object.fromEntries(
+    Object.entries(Deno.env.toObject()).filter(([name]) =>
+      /^(JSR_URL|NPM_CONFIG_REGISTRY|VAULTGATE_OFFLINE_STD)$/.test(name)
+    ),
+  ),
+};
+
+export function succeeded(result) {
+  assertEquals(result.code, 0, result.stderr + result.stdout);
+  return result;
+}
+
+export function failed(result, code, words) {
+  assertEquals(result.code, code, result.stderr + result.stdout);
+  assertStringIncludes(result.stderr + result.stdout, words);
+  assert(!/\n\s+at /.test(result.stderr), `A stack trace was shown: ${result.stderr}`);
+}
+
+/** Takes a tool call from a transcript, or a hook's reply. */
+export function refused(outcome, words) {
+  const reason = outcome.refuse ?? (outcome.failed ? outcome.result : undefined);
+  assert(reason, `Expected a refusal with "${words}", and it passed: ${outcome.result ?? ""}`);
+  assertStringIncludes(reason, words);
+}
+
+export function allowed(outcome) {
+  assert(!outcome.refuse && !outcome.failed, `Refused: ${outcome.refuse ?? outcome.result}`);
+  return outcome;
+}
+
+export function fixture(name) {
+  return join(SOURCE, "tests/fixtures", name);
+}
+
+export class Scratch {
+  base = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "vaultgate-test-" }));
+  home = join(this.base, "home");
+
+  constructor(name = "work") {
+    this.root = join(this.base, name);
+    this.vault = join(this.root, "vault");
+    this.launcher = join(this.root, ".claude/vaultgate/bin/vaultgate");
+    for (const folder of [this.home, this.root]) Deno.mkdirSync(folder, { recursive: true });
+  }
+
+  [Symbol.dispose]() {
+    Deno.removeSync(this.base, { recursive: true });
+  }
+
+  path(relative) {
+    return resolve(this.root, relative);
+  }
+
+  read(relative) {
+    return Deno.readTextFileSync(this.path(relative));
+  }
+
+  json(relative) {
+    return JSON.parse(this.read(relative));
+  }
+
+  write(relative, content) {
+    const path = this.path(relative);
+    Deno.mkdirSync(dirname(path), { recursive: true });
+    if (content instanceof Uint8Array) Deno.writeFileSync(path, content);
+    else {Deno.writeTextFileSync(
+        path,
+        typeof content === "string" ? content : JSON.stringify(content, null, 2),
+      );}
+    return path;
+  }
+
+  edit(relative, change) {
+    const [before, after] = [this.read(relative), change(this.read(relative))];
+    assert(after !== before, `The edit changed nothing in ${relative}`);
+    this.write(relative, after);
+  }
+
+  configure(settings) {
+    this.write(".claude/vaultgate.json", { ...this.json(".claude/vaultgate.json"), ...settings });
+  }
+
+  exists(relative) {
+    try {
+      return Boolean(Deno.lstatSync(this.path(relative)));
+    } catch (error) {
+      if (error instanceof Deno.errors.NotFound) return false;
+      throw error;
+    }
+  }
+
+  /** Every file below a folder, with its content. */
+  tree(relative = ".") {
+    const files = {};
+    for (const { name, isDirectory } of Deno.readDirSync(this.path(relative))) {
+      const path = join(relative, name);
+      if (isDirectory) Object.assign(files, { [`${path}/`]: "" }, this.tree(path));
+      else files[path] = name === "deno" ? "" : this.read(path);
+    }
+    return files;
+  }
+
+  async git(repo, ...args) {
+    const identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"];
+    const options = { cwd: this.path(repo), env: { HOME: this.home } };
+    return succeeded(await run("git", [...identity, ...args], options)).stdout.trim();
+  }
+
+  async commit(repo, message = "Change") {
+    await this.git(repo, "add", "-A");
+    await this.git(repo, "commit", "-qm", message);
+    return await this.git(repo, "rev-parse", "HEAD");
+  }
+
+  async repo(name) {
+    this.write(`${name}/index.js`, "// empty\n");
+    await this.git(name, "init", "-q", "-b", "main");
+    await this.commit(name, "Start");
+  }
+
+  /** An `Environment` for calling `lib/` in this process. */
+  environment(variables = {}) {
+    const all = { PATH, ...CACHE, HOME: this.home, ...variables };
+    return {
+      cwd: this.root,
+      home: this.home,
+      inClient: false,
+      get: (name) => all[name],
+      now: () => new Date(),
+    };
+  }
+
+  open() {
+    return openWorkspace(this.root, this.environment());
+  }
+
+  /** Runs the installed launcher, as the person would. */
+  cli(args, { cwd = ".", env, ...options } = {}) {
+    return run(this.launcher, args, {
+      ...options,
+      cwd: this.path(cwd),
+      env: { HOME: this.home, ...env },
+    });
+  }
+
+  /** Runs a task of a checkout. */
+  task(args, { cwd = ".", env, source = SOURCE, ...options } = {}) {
+    const variables = { ...CACHE, HOME: this.home, INIT_CWD: this.path(cwd), ...env };
+    const task = ["task", "-q", "--config", join(source, "deno.json"), ...args];
+    return run(Deno.execPath(), task, { ...options, cwd: this.path(cwd), env: variables });
+  }
+
+  /** The settings file that holds the hooks. */
+  get settings() {
+    const { scope } = this.json(".claude/vaultgate/install.json");
+    if (scope === "user") return join(this.home, ".claude/settings.json");
+    return this.path(scope === "local" ? ".claude/settings.local.json" : ".claude/settings.json");
+  }
+
+  /** A session that has started, and fires the installed hooks. */
+  async session({ cwd = ".", variables, source = "startup", ...options } = {}) {
+    const { hooks } = this.json(this.settings);
+    const session = new StandIn({
+      hooks,
+      cwd: this.path(cwd),
+      home: this.home,
+      variables: { PATH, ...variables },
+      ...options,
+    });
+    session.opening = await session.fire("SessionStart", { source });
+    return session;
+  }
+
+  /** Writes a plan by hand. `steps` gives each step's name and repos. */
+  plan(steps = { schema: "api", queue: "worker" }, id = "shop/limits") {
+    const folder = join(this.vault, id.replace("/", "/plans/"));
+    const rows = Object.entries(steps).map(([name, repo], at) => ({
+      id: `step-0${at + 1}-${name}`,
+      repo,
+    }));
+    const table = rows.map(({ id, repo }) => `| [[${id}]] | ${repo} | pending |\n`).join("");
+    const text =
+      `# Limits\n\n## Goal\nLimit calls.\n\n## Steps\n| Step | Repo | Status |\n|---|---|---|\n${table}`;
+    return {
+      id,
+      folder,
+      ledger: join(folder, "ledger.jsonl"),
+      master: this.write(join(folder, "00-master-plan.md"), text),
+      steps: rows.map(({ id, repo }) =>
+        this.write(join(folder, `${id}.md`), `## Plan\nRepo: ${repo}\nDone when: it works.\n`)
+      ),
+    };
+  }
+
+  async status({ id }) {
+    return succeeded(await this.cli(["plan:status", id, "--json"])).json.plans[0];
+  }
+
+  /** The plan's state, then each step's. */
+  async states(plan) {
+    const { state, steps } = await this.status(plan);
+    return [state, ...steps.map((step) => step.state)];
+  }
+}
+
+/** An installed workspace. `repos: ["."]` makes it a single repo. */
+export async function workspace({ repos = ["api", "worker", "web"], name, ...options } = {}) {
+  const scratch = new Scratch(name);
+  await Promise.all(repos.map((repo) => scratch.repo(repo)));
+  scratch.vault =
+    (await init({ workspace: scratch.root, ...options }, scratch.environment())).vault;
+  return scratch;
+}
+
+let reports = 0;
+
+/** An executor that makes `moves` and then reports. */
+export function execute(note, ...moves) {
+  return dispatch("executor", note, ...moves, `Did the work (${++reports}).`);
+}
+
+export function review(note, ...replies) {
+  const approval = note.endsWith("00-master-plan.md") ? "PLAN APPROVED" : "APPROVED";
+  return dispatch("reviewer", note, ...replies.length ? replies : [approval]);
+}
+
+/** Plays moves that must all pass. */
+export async function play(session, ...moves) {
+  for (const move of moves) allowed(await session.call(move));
+}
+
+/** A workspace with a session attached to an approved plan. */
+export async function underway(steps, options) {
+  const w = await workspace(options);
+  const plan = w.plan(steps);
+  const session = await w.session();
+  await play(session, review(plan.master));
+  return Object.assign(w, { p: plan, s: session });
+}
+
+/** Starts an agent and leaves it running. `background` is as the client reports a launch. */
+export async function launch(session, type, prompt, { background = false } = {}) {
+  const call = {
+    tool_name: "Agent",
+    tool_use_id: crypto.randomUUID(),
+    tool_input: { subagent_type: type, prompt },
+  };
+  const { input } = allowed(await session.fire("PreToolUse", call));
+  const agent = await session.startAgent(type, input.prompt);
+  if (background) {
+    await session.fire("PostToolUse", {
+      ...call,
+      tool_response: { status: "async_launched", agentId: agent.agent_id },
+    });
+  }
+  return agent;
+}
