@@ -31,18 +31,24 @@ function installedWorkspace({ cwd, session_id }: Payload): Workspace {
 export async function hook(
   event: HookEvent,
   answer: (payload: Payload, open: () => Workspace) => Reply | Promise<Reply>,
-): Promise<never> {
+): Promise<void> {
+  // No stack is ever shown, and making one for each "not found" takes a tenth of the guard's time.
+  Error.stackTraceLimit = 0;
   let reply: Reply;
+  let failed = false;
   let name: string = event;
   try {
     const payload = readPayload();
     if (payload.hook_event_name === `${event}Failure`) name = payload.hook_event_name;
     reply = await answer(payload, () => installedWorkspace(payload));
   } catch (error) {
-    reply = error instanceof Refusal
-      ? { refuse: `vaultgate: ${error.message}` }
-      : failureReply(event, explain(error));
+    failed = !(error instanceof Refusal);
+    reply = failed
+      ? failureReply(event, explain(error))
+      : { refuse: `vaultgate: ${explain(error)}` };
   }
   writeAll(Deno.stdout, new TextEncoder().encode(encodeReply(name, reply)));
-  Deno.exit(0);
+  // A wait for a lock may still be pending. Otherwise the process ends by itself, because
+  // `Deno.exit` stops Deno from saving the compiled code for the next run.
+  if (failed) Deno.exit(0);
 }

@@ -1,6 +1,7 @@
 // Claude Code's settings files, as far as they decide whether hooks load.
 import { claudeHome, type Environment } from "../vault/environment.ts";
 import { isObject, type JsonObject, tryObject } from "../vault/json.ts";
+import { absolute, isWithin, realTarget } from "../vault/paths.ts";
 import { CONFIG_LIMIT, readText } from "../vault/read.ts";
 import { asText } from "./payload.ts";
 
@@ -34,11 +35,12 @@ export function loadedSettings(root: string, env: Environment): JsonObject[] {
     .map((path) => tryObject(readText(path, CONFIG_LIMIT) ?? "")).filter(isObject);
 }
 
-/** The folders that settings give the client for native memories and plan-mode files. */
-export function clientNoteFolders(root: string, env: Environment): string[] {
+/** Whether settings have put the client's native memories or plan-mode files where `path` is. */
+export function isClientNote(root: string, env: Environment, path: string): boolean {
   return loadedSettings(root, env)
     .flatMap((settings) => [settings.autoMemoryDirectory, settings.plansDirectory])
-    .map(asText).filter(Boolean);
+    .map(asText).filter(Boolean)
+    .some((folder) => isWithin(realTarget(absolute(root, folder, env.home)), realTarget(path)));
 }
 
 /** Every handler in a `hooks` value, with its event and matcher. Malformed entries are skipped. */

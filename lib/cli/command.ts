@@ -65,9 +65,10 @@ async function run<K extends FlagKinds>(
 export async function command<const K extends FlagKinds>(
   definition: Definition<K>,
   action: (call: Call<K>) => Result | Promise<Result>,
-): Promise<never> {
+): Promise<void> {
   try {
-    Deno.exit(await run(definition, action));
+    // `Deno.exit` would stop Deno from saving the compiled code for the next run.
+    Deno.exitCode = await run(definition, action);
   } catch (error) {
     console.error(isExpected(error) ? explain(error) : error);
     Deno.exit(error instanceof Refusal ? 2 : 1);

@@ -2,8 +2,8 @@
 import { asText } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { advice } from "../plans/advice.ts";
-import { loadState } from "../plans/record.ts";
 import type { Run } from "../plans/session.ts";
+import { loadState } from "../plans/store.ts";
 import { Refusal } from "../vault/failure.ts";
 import type { Workspace } from "../vault/workspace.ts";
 import { endRuns, openRuns, startRun } from "./runs.ts";

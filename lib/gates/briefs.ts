@@ -1,7 +1,7 @@
 // What the hook tells an executor or a reviewer.
+import { sizeAdvice } from "../plans/advice.ts";
 import type { PlanNote, Step } from "../plans/plan.ts";
 import { type PlanState, standingFor } from "../plans/state.ts";
-import { sizeAdvice } from "../plans/status.ts";
 import { type Gate, VERDICT_WORDS } from "../plans/verdict.ts";
 import { textOf } from "../vault/sections.ts";
 import { clip } from "../vault/text.ts";

@@ -1,15 +1,14 @@
 // The gate on the Agent and SendMessage tools.
 import { asText, type Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
-import { advice } from "../plans/advice.ts";
-import { attachedStates } from "../plans/attached.ts";
+import { advice, sizeAdvice } from "../plans/advice.ts";
 import type { Run } from "../plans/session.ts";
 import { isOpen } from "../plans/state.ts";
-import { sizeAdvice } from "../plans/status.ts";
+import { attachedStates } from "../plans/store.ts";
 import { Refusal } from "../vault/failure.ts";
 import { fold } from "../vault/text.ts";
 import type { Workspace } from "../vault/workspace.ts";
-import { executorBrief, reviewerPrompt } from "./briefs.ts";
+import { load } from "./lazy.ts";
 import { mentionedNote } from "./mention.ts";
 import { gatedAgent } from "./roles.ts";
 import { endLostRuns, openRuns, startRun } from "./runs.ts";
@@ -17,6 +16,8 @@ import { inKnownSession, inSession, type Scene } from "./scene.ts";
 
 const NOT_ORCHESTRATOR = "Only the orchestrator dispatches executors and reviewers. Finish your " +
   "own work and report back.";
+
+const briefs = (): Promise<typeof import("./briefs.ts")> => load("./briefs");
 
 async function gateAgent(scene: Scene, agent: Pick<Run, "type" | "role">): Promise<Reply> {
   const { workspace, session, payload } = scene;
@@ -36,7 +37,9 @@ async function gateAgent(scene: Scene, agent: Pick<Run, "type" | "role">): Promi
   if (agent.role === "executor") {
     const name = asText(given.name) || undefined;
     const { state, step } = await startRun(scene, target, { ...agent, name });
-    const prompt = `${asText(given.prompt)}\n\n${executorBrief(workspace, state, step!)}`;
+    const prompt = `${asText(given.prompt)}\n\n${
+      (await briefs()).executorBrief(workspace, state, step!)
+    }`;
     return {
       input: { ...given, subagent_type: agent.type, prompt },
       context: sizeAdvice(step!)[0],
@@ -45,7 +48,7 @@ async function gateAgent(scene: Scene, agent: Pick<Run, "type" | "role">): Promi
   const { state, step } = await startRun(scene, target, agent);
   // Built afresh, so that no model, effort, name or isolation of the orchestrator's gets through.
   const { description, run_in_background } = given;
-  const prompt = reviewerPrompt(workspace, state, step);
+  const prompt = (await briefs()).reviewerPrompt(workspace, state, step);
   return { input: { description, run_in_background, subagent_type: agent.type, prompt } };
 }
 
@@ -90,7 +93,9 @@ async function gateMessage(scene: Scene): Promise<Reply> {
   const target = named?.note.startsWith("step") ? named : { plan, note };
   const resumed = { role, type, agent, name, resumed: true, background: true };
   const { state, step } = await startRun(scene, target, resumed);
-  const message = `${asText(given.message)}\n\n${executorBrief(workspace, state, step!)}`;
+  const message = `${asText(given.message)}\n\n${
+    (await briefs()).executorBrief(workspace, state, step!)
+  }`;
   return { input: { ...given, message } };
 }
 

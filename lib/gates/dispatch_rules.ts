@@ -1,7 +1,7 @@
 // Whether an agent may be dispatched on a note: a pure function of the plan and the request.
 import { commandFor, nextAction, noteName } from "../plans/advice.ts";
+import { MASTER } from "../plans/folder.ts";
 import type { Role, Trees } from "../plans/ledger.ts";
-import { MASTER } from "../plans/plan.ts";
 import type { Standing } from "../plans/standing.ts";
 import { isOpen, type PlanState, type StepState } from "../plans/state.ts";
 import { adoptionAdvice } from "../plans/unverified.ts";

@@ -2,9 +2,10 @@
 import { agentRecord } from "../claude/agent_record.ts";
 import type { Reply } from "../claude/reply.ts";
 import { findCheckout } from "../git/checkout.ts";
+import { MASTER } from "../plans/folder.ts";
 import type { Dispatch, Report, Review } from "../plans/ledger.ts";
 import { endRunning } from "../plans/lifecycle.ts";
-import { MASTER, type PlanNote } from "../plans/plan.ts";
+import { type PlanNote } from "../plans/plan.ts";
 import { type Change, changePlan } from "../plans/record.ts";
 import type { Run } from "../plans/session.ts";
 import { gateOf } from "../plans/standing.ts";

@@ -6,26 +6,57 @@ import type { Reply } from "../claude/reply.ts";
 import { readSession } from "../plans/session.ts";
 import { Failure, Refusal } from "../vault/failure.ts";
 import type { Workspace } from "../vault/workspace.ts";
-import { classify } from "./targets.ts";
+import { load } from "./lazy.ts";
+import type { Scene } from "./scene.ts";
+import { classify, type Target } from "./targets.ts";
 
-/**
- * Deno reads the whole graph behind a literal `import()` at start-up, so the name is a variable.
- * The type still comes from the module.
- */
-function load<Module>(name: string): Promise<Module> {
-  return import(import.meta.resolve(`./${name}.ts`));
+async function refusalFor(scene: Scene, target: Target, path: string): Promise<string | undefined> {
+  switch (target.kind) {
+    case "free":
+      return;
+    case "install":
+      return "no agent changes vaultgate's config or hooks. Ask the user to make the change.";
+    case "ledger":
+      return "only hooks write a ledger. Run `vaultgate plan:status` to see what is next.";
+    case "settings":
+    case "agent": {
+      const rules = await load<typeof import("./client_writes.ts")>("./client_writes");
+      return (target.kind === "agent" ? rules.agentFileRefusal : rules.settingsRefusal)(
+        scene,
+        path,
+      );
+    }
+    case "note":
+      return (await load<typeof import("./note_writes.ts")>("./note_writes")).gateNote(
+        scene,
+        target.plan,
+        target.key,
+        path,
+      );
+    case "code": {
+      const { codeRefusal } = await load<typeof import("./code_writes.ts")>("./code_writes");
+      const refusal = await codeRefusal(scene, target.repo);
+      if (!refusal || !path.endsWith(".md")) return refusal;
+      const { isClientNote } = await load<typeof import("../claude/settings.ts")>(
+        "../claude/settings",
+      );
+      return isClientNote(scene.workspace.root!, scene.workspace.env, path) ? undefined : refusal;
+    }
+  }
 }
 
 async function guardEdit(workspace: Workspace, payload: Payload): Promise<Reply> {
   const path = editedPath(payload);
   if (!path) throw new Failure(`The ${payload.tool_name} call names no file.`);
-  const target = classify(workspace, path);
-  if (target.kind === "free") return {};
   const session = readSession(workspace, payload.session_id);
-  const gated = session.plans.length || session.runs.length || workspace.config.strict;
-  if (target.kind === "code" && !gated) return {};
-  const { gateWrite } = await load<typeof import("./writes.ts")>("writes");
-  return gateWrite({ workspace, session, payload }, target, path);
+  const gated = session.plans.length + session.runs.length > 0 || workspace.config.strict;
+  const refusal = await refusalFor(
+    { workspace, session, payload },
+    classify(workspace, path, gated),
+    path,
+  );
+  if (refusal) throw new Refusal(`Cannot edit "${path}": ${refusal}`);
+  return {};
 }
 
 export async function guard(payload: Payload, open: () => Workspace): Promise<Reply> {
@@ -38,6 +69,6 @@ export async function guard(payload: Payload, open: () => Workspace): Promise<Re
   if (!/vaultgate|override|ledger|\.claude|close-out/i.test(command.replace(/['"\\]/g, ""))) {
     return {};
   }
-  const { gateShell } = await load<typeof import("./shell.ts")>("shell");
+  const { gateShell } = await load<typeof import("./shell.ts")>("./shell");
   return gateShell(command, payload.cwd, open);
 }

@@ -1,6 +1,6 @@
 // Which plan note an orchestrator's prompt is about.
-import { MASTER } from "../plans/plan.ts";
-import { listPlans, planFolder } from "../plans/store.ts";
+import { MASTER, planFolder } from "../plans/folder.ts";
+import { listPlans } from "../plans/store.ts";
 import { Refusal } from "../vault/failure.ts";
 import { listFolder } from "../vault/read.ts";
 import { fold } from "../vault/text.ts";
@@ -12,8 +12,11 @@ export interface Mention {
   note: string;
 }
 
-const NAME_CHARACTER = /[\p{L}\p{M}\p{N}_-]/u;
-const NOTE_NAME = /(?<![\p{L}\p{N}_-])(?:step-\d+-[\p{L}\p{M}\p{N}_-]+|00-master-plan)/gu;
+const NAME_CHARACTER = /[\w\u00c0-\u1fff\u3040-\ufeff-]/;
+const NOTE_NAME = new RegExp(
+  `(?<![\\w-])(?:step-\\d+-${NAME_CHARACTER.source}+|00-master-plan)`,
+  "g",
+);
 
 /** Whether folded `text` holds `name`, and not only as part of a longer name. */
 export function mentions(text: string, name: string): boolean {
@@ -27,7 +30,7 @@ export function mentions(text: string, name: string): boolean {
 /** The plans whose id or folder is in folded `text`. */
 export function mentionedPlans(workspace: Workspace, text: string): string[] {
   if (!text.includes("/")) return [];
-  return listPlans(workspace).filter((id) =>
+  return listPlans(workspace, (feature) => text.includes(`${fold(feature)}/`)).filter((id) =>
     mentions(text, fold(id)) || mentions(text, fold(planFolder(id)))
   );
 }

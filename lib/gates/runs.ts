@@ -8,9 +8,9 @@ import { attach, type Run, type Session } from "../plans/session.ts";
 import type { PlanState } from "../plans/state.ts";
 import { Refusal } from "../vault/failure.ts";
 import { dispatchRefusal } from "./dispatch_rules.ts";
+import { load } from "./lazy.ts";
 import type { Mention } from "./mention.ts";
 import type { Scene } from "./scene.ts";
-import { currentTrees } from "./trees.ts";
 
 /** An agent starts within this time, unless something else refused its dispatch. */
 const START_MS = 20_000;
@@ -68,7 +68,10 @@ export async function startRun(
     step = plan.steps.find(({ key }) => key === target.note);
     const note = step ?? plan.master;
     const trees = step && role === "reviewer"
-      ? await currentTrees(workspace, step.repos)
+      ? await (await load<typeof import("./trees.ts")>("./trees")).currentTrees(
+        workspace,
+        step.repos,
+      )
       : undefined;
     const request = { role, note: target.note, session: payload.session_id, trees };
     const refusal = dispatchRefusal(state, request);

@@ -3,9 +3,9 @@ import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { settingsFiles } from "../claude/settings.ts";
 import { disarming } from "../install/tamper.ts";
-import { attachedStates } from "../plans/attached.ts";
 import { readSession } from "../plans/session.ts";
 import { isOpen } from "../plans/state.ts";
+import { attachedStates } from "../plans/store.ts";
 import { CONFIG_LIMIT, readText } from "../vault/read.ts";
 import type { Workspace } from "../vault/workspace.ts";
 

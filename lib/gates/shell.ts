@@ -86,7 +86,7 @@ export function gateShell(text: string, cwd: string, open: () => Workspace): Rep
     for (const word of writtenPaths(command).filter((each) => each.length < 250)) {
       workspace ??= open();
       const path = absolute(folder, word, workspace.env.home);
-      const { kind } = classify(workspace, path);
+      const { kind } = classify(workspace, path, false);
       const removesInstall = /^(rm|mv)$/.test(words[0]) && nameOf(path) === ".claude" &&
         isWithin(path, `${workspace.root}/${INSTALL_FOLDER}`);
       if (kind !== "install" && kind !== "ledger" && !removesInstall) continue;

@@ -1,10 +1,10 @@
 // The Stop gate: no turn ends on an unfinished plan without the user being shown what is left.
 import type { Reply } from "../claude/reply.ts";
 import { commandFor, nextAction, overrideFor, owed } from "../plans/advice.ts";
-import { attachedStates } from "../plans/attached.ts";
 import { blockPlan, exceptions } from "../plans/lifecycle.ts";
 import { detach } from "../plans/session.ts";
 import { isOpen, type PlanState } from "../plans/state.ts";
+import { attachedStates } from "../plans/store.ts";
 import { clip, oneLine } from "../vault/text.ts";
 import { endRuns, openRuns } from "./runs.ts";
 import type { Scene } from "./scene.ts";

@@ -67,16 +67,17 @@ function innermostRepo({ repos, vault }: Workspace, path: string): Repo | undefi
   return repo && !(isWithin(vault, path) && isWithin(repo.path, vault)) ? repo : undefined;
 }
 
-export function classify(workspace: Workspace, named: string): Target {
+/** Without `findCode`, code counts as free, which spares a session with no gate on it the search. */
+export function classify(workspace: Workspace, named: string, findCode: boolean): Target {
   const path = realTarget(named);
+  const client = clientFile(workspace, path);
   // Settings kept in a dotfiles repo are reached through a symlink, and are still settings.
-  const client = clientFile(workspace, path) ??
-    (named === path ? undefined : clientFile(workspace, named));
-  if (client && client.kind !== "free") return client;
+  const guarded = client ?? (named === path ? undefined : clientFile(workspace, named));
+  if (guarded && guarded.kind !== "free") return guarded;
   const inVault = below(workspace.vault, path);
   if (inVault !== undefined && !innermostRepo(workspace, path)) return vaultFile(inVault);
+  if (client || !findCode) return FREE;
   const twin = inConfiguredCheckout(workspace, path);
   const repo = innermostRepo(workspace, twin);
-  if (!repo || isWithin(`${repo.path}/.crew/codemap`, twin)) return FREE;
-  return clientFile(workspace, path) ?? { kind: "code", repo };
+  return repo && !isWithin(`${repo.path}/.crew/codemap`, twin) ? { kind: "code", repo } : FREE;
 }

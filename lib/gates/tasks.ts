@@ -2,11 +2,10 @@
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { nextAction, owed } from "../plans/advice.ts";
-import { attachedStates } from "../plans/attached.ts";
 import { stepNumber } from "../plans/plan.ts";
-import { loadState } from "../plans/record.ts";
 import { readSession } from "../plans/session.ts";
 import { isOpen, type PlanState, type StepState } from "../plans/state.ts";
+import { attachedStates, loadState } from "../plans/store.ts";
 import { isFolder } from "../vault/read.ts";
 import { titleOf } from "../vault/sections.ts";
 import { slugify } from "../vault/slug.ts";

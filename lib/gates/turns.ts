@@ -1,8 +1,8 @@
 // The edges of turns and sessions.
 import { isMachinePrompt, type Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
+import { hasMaster } from "../plans/folder.ts";
 import { forgetSession, pruneSessions, readSession } from "../plans/session.ts";
-import { hasMaster } from "../plans/store.ts";
 import { isFolder } from "../vault/read.ts";
 import type { Workspace } from "../vault/workspace.ts";
 import { afterRun } from "./agents.ts";

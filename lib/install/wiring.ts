@@ -31,10 +31,11 @@ export interface Site {
 
 /**
  * `deno run` for an installed script, given the install folder as a shell word. With no config and
- * no network, nothing in the user's repos or on a registry can break it.
+ * no network, nothing in the user's repos or on a registry can break it. The larger young heap spares a short script its one garbage collection, and eager compiling lets Deno cache all of the code.
  */
 export function denoRun(install: string): string {
   return `${install}/${RUNTIME} run -q --no-config --no-lock --no-remote --no-npm ` +
+    "--v8-flags=--min-semi-space-size=8,--no-lazy " +
     `--import-map ${install}/${IMPORT_MAP}`;
 }
 

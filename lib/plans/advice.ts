@@ -1,7 +1,9 @@
 // The next action in words. Every refusal and reminder ends with one of these.
 import { shellQuote } from "../claude/shell.ts";
+import { textOf } from "../vault/sections.ts";
 import { clip, count, oneLine } from "../vault/text.ts";
-import { MASTER, type Plan, type PlanNote } from "./plan.ts";
+import { MASTER } from "./folder.ts";
+import { type Plan, type PlanNote } from "./plan.ts";
 import type { PlanState } from "./state.ts";
 
 /** A command for this plan, ready to run. */
@@ -76,5 +78,19 @@ export function owed(state: PlanState): string[] {
         step.problems[0] ?? (standing.approval ? "changed since its approval" : phase)
       })`
     ),
+  ];
+}
+
+/** About 500 tokens. */
+const LONG_PLAN = 2000;
+
+/** Advice to split a step whose `## Plan` is long. */
+export function sizeAdvice(note: PlanNote): string[] {
+  const size = textOf(note.planned.findLast((part) => part.kind === "plan")?.lines ?? []).length;
+  if (size <= LONG_PLAN) return [];
+  return [
+    `The "## Plan" of ${note.id} is about ${
+      Math.round(size / 4)
+    } tokens. Over 500, split the step.`,
   ];
 }

@@ -11,12 +11,13 @@ import { fold, oneLine, splitLines, timestamp } from "../vault/text.ts";
 import { type Workspace, writableVault } from "../vault/workspace.ts";
 import { writeFile } from "../vault/write.ts";
 import { commandFor } from "./advice.ts";
-import { MASTER, MAX_STEPS, type Plan, stepNumber } from "./plan.ts";
-import { changePlan, loadState } from "./record.ts";
+import { MASTER, planFolder } from "./folder.ts";
+import { MAX_STEPS, type Plan, stepNumber } from "./plan.ts";
+import { changePlan } from "./record.ts";
 import { readRepos } from "./repo_names.ts";
 import { attachCaller } from "./session.ts";
 import type { PlanState } from "./state.ts";
-import { planFolder } from "./store.ts";
+import { loadState } from "./store.ts";
 
 interface StepDraft {
   id: string;

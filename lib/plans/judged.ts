@@ -32,7 +32,7 @@ function canonicalLines(part: Part): string[] {
 }
 
 /** The parts' text in the form that is hashed. */
-export function canonical(parts: Part[]): string {
+function canonical(parts: Part[]): string {
   return parts.filter((part) => hasText(part) || part.kind === "other").flatMap((part) => [
     ...part.heading ? [`## ${part.key.replace(/#\d+$/, "")}`] : [],
     ...canonicalLines(part),

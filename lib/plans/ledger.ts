@@ -150,3 +150,21 @@ export function appendEntries(text: string, entries: Entry[]): string {
   const kept = tryObject(text.slice(whole.length)) ? `${text}\n` : whole;
   return kept + entries.map((entry) => `${JSON.stringify(entry)}\n`).join("");
 }
+
+/** The dispatch whose agent has not ended. One agent runs on a plan at a time. */
+export function runningIn(ledger: Event[]): Dispatch | undefined {
+  const last = ledger.findLast((entry) => "run" in entry);
+  return last?.kind === "dispatch" ? last : undefined;
+}
+
+/** Whether the ledger ends with the plan being closed or given up. */
+export function endingOf(ledger: Event[]): "closed" | "abandoned" | undefined {
+  const last = ledger.findLast((entry) => entry.kind !== "ended");
+  if (last?.kind === "closed") return "closed";
+  return last?.kind === "override" && last.verb === "abandon" ? "abandoned" : undefined;
+}
+
+/** The rules that the first dispatch pinned, else the config's. */
+export function rulesOf(ledger: Event[], { caps, approvals }: Rules): Rules {
+  return ledger.find((entry) => entry.kind === "dispatch")?.rules ?? { caps, approvals };
+}

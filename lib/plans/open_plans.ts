@@ -3,9 +3,10 @@ import { explain, isExpected } from "../vault/failure.ts";
 import { tryObject } from "../vault/json.ts";
 import { readText, statOf } from "../vault/read.ts";
 import type { Workspace } from "../vault/workspace.ts";
-import { type Event, LEDGER_FILE } from "./ledger.ts";
-import { endingOf, isOpen, type PlanState } from "./state.ts";
-import { LEDGER_LIMIT, listPlans, loadPlan, planFolder } from "./store.ts";
+import { LEDGER_LIMIT, planFolder } from "./folder.ts";
+import { endingOf, type Event, LEDGER_FILE } from "./ledger.ts";
+import { isOpen, type PlanState } from "./state.ts";
+import { listPlans, loadPlan } from "./store.ts";
 import { shownState } from "./unverified.ts";
 
 /** Whether the ledger's last line ends the plan. That spares reading a closed plan's notes. */

@@ -37,7 +37,7 @@ const PATTERNS = KINDS.map(([kind, name]): [PartKind, RegExp] => [
 ]);
 
 function kindOf(heading: string): PartKind {
-  const name = fold(heading).replace(/[*_`]/g, "").replace(/^\P{L}+/u, "").replace(/\s+/g, " ");
+  const name = fold(heading).replace(/[*_`]/g, "").replace(/^[^a-z]+/, "").replace(/\s+/g, " ");
   return PATTERNS.find(([, pattern]) => pattern.test(name))?.[0] ?? "other";
 }
 

@@ -3,14 +3,14 @@ import type { Config, Rules } from "../vault/config.ts";
 import { Failure } from "../vault/failure.ts";
 import { type Note, parseNote, titleOf } from "../vault/sections.ts";
 import { fold } from "../vault/text.ts";
+import { MASTER } from "./folder.ts";
 import { judge, type Judged, plannedParts } from "./judged.ts";
-import { type Entry, LEDGER_FILE, parseLedger } from "./ledger.ts";
+import { type Entry, LEDGER_FILE, parseLedger, rulesOf } from "./ledger.ts";
 import { hasText, type Part, partsOf } from "./parts.ts";
 import { type NamedRepos, readRepos } from "./repo_names.ts";
 import { statedCheck, statedRepos } from "./step_fields.ts";
 import { type ListedStep, stepLists } from "./step_list.ts";
 
-export const MASTER = "00-master-plan";
 export const MAX_STEPS = 200;
 
 /** A plan's folder, as far as the gates need it. */
@@ -200,7 +200,7 @@ export async function parsePlan(files: PlanFiles, config: Config): Promise<Plan>
       /^(step[-_ ]?\d|00-master-plan|ledger)/i.test(name) && !expected.has(fold(name))
     ),
     ledger,
-    rules: dispatches[0]?.rules ?? { caps: config.caps, approvals: config.approvals },
+    rules: rulesOf(ledger, config),
     damage: damage[0],
   };
 }

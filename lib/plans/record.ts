@@ -8,21 +8,18 @@ import { isFolder } from "../vault/read.ts";
 import { appendSection, parseNote, replaceLines } from "../vault/sections.ts";
 import type { Workspace } from "../vault/workspace.ts";
 import { updateText } from "../vault/write.ts";
+import { LEDGER_LIMIT, MASTER, planFolder } from "./folder.ts";
 import { appendEntries, type Event, LEDGER_FILE, seal } from "./ledger.ts";
 import { partsOf } from "./parts.ts";
-import { MASTER, type PlanNote } from "./plan.ts";
-import { type PlanState, stateOf } from "./state.ts";
+import { type PlanNote } from "./plan.ts";
+import { type PlanState } from "./state.ts";
 import { stepLists } from "./step_list.ts";
-import { LEDGER_LIMIT, loadPlan, planFolder } from "./store.ts";
+import { loadState } from "./store.ts";
 import { isUnverified } from "./unverified.ts";
 
 export interface Change {
   sections?: { note: PlanNote; heading: string; body: string }[];
   events?: Event[];
-}
-
-export async function loadState(workspace: Workspace, id: string): Promise<PlanState> {
-  return stateOf(await loadPlan(workspace, id));
 }
 
 /** A note's text with its `status:` field and its status cells, where it has them, up to date. */

@@ -3,10 +3,9 @@ import { Failure, Refusal } from "../vault/failure.ts";
 import { absolute, realTarget } from "../vault/paths.ts";
 import { fold } from "../vault/text.ts";
 import type { Workspace } from "../vault/workspace.ts";
-import { attachedStates } from "./attached.ts";
 import { listSessions, readSession } from "./session.ts";
 import { isOpen, type PlanState } from "./state.ts";
-import { listPlans, loadPlan, planAt } from "./store.ts";
+import { attachedStates, listPlans, loadPlan, planAt } from "./store.ts";
 import { shownState } from "./unverified.ts";
 
 /** The state of each plan, as a reader is shown it. */

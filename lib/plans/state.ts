@@ -1,5 +1,5 @@
 // A plan's state and its next action: a pure function of its notes and its ledger.
-import type { Dispatch, Entry, Event } from "./ledger.ts";
+import { type Dispatch, endingOf, type Entry, type Event, runningIn } from "./ledger.ts";
 import type { Plan, PlanNote, Step } from "./plan.ts";
 import { type Standing, standingOf, writtenEvents } from "./standing.ts";
 
@@ -56,9 +56,9 @@ export interface PlanState {
 function eventsOf(note: PlanNote, ledger: Entry[], written: boolean): Event[] {
   const own = ledger.filter((entry) => "note" in entry && entry.note === note.key);
   if (!written) return own;
-  const last = own.findLast((entry) => "run" in entry);
+  const running = runningIn(own);
   const overrides = own.filter((entry) => entry.kind === "override");
-  return [...writtenEvents(note), ...overrides, ...last?.kind === "dispatch" ? [last] : []];
+  return [...writtenEvents(note), ...overrides, ...running ? [running] : []];
 }
 
 function stepPhase(standing: Standing): StepPhase {
@@ -102,13 +102,6 @@ function blockerOf(ledger: Entry[]): string | undefined {
   return last?.kind === "report" ? last.blocked : undefined;
 }
 
-/** Whether the ledger ends with the plan being closed or given up. */
-export function endingOf(ledger: Event[]): "closed" | "abandoned" | undefined {
-  const last = ledger.findLast((entry) => entry.kind !== "ended");
-  if (last?.kind === "closed") return "closed";
-  return last?.kind === "override" && last.verb === "abandon" ? "abandoned" : undefined;
-}
-
 function openPhase(next: Next, master: Standing, blocker: string | undefined): PlanPhase {
   if (next.do === "repair" || next.do === "ask") return "needs-human";
   if (blocker !== undefined) return "blocked";
@@ -125,9 +118,7 @@ export function stateOf(plan: Plan, written = plan.rules.approvals === "written"
     return { step, standing, phase: stepPhase(standing) };
   });
   const left = steps.filter(({ phase }) => phase !== "approved" && phase !== "skipped");
-  // One agent runs at a time, and its step may have left the table since it started.
-  const last = ledger.findLast((entry) => "run" in entry);
-  const running = last?.kind === "dispatch" ? last : undefined;
+  const running = runningIn(ledger);
   const met = !plan.damage && !plan.master.problems.length && master.approved && !left.length &&
     !running;
   const base = { plan, master, steps, left, met, running };

@@ -1,26 +1,12 @@
 // A plan's state as text for a person and as JSON.
-import { textOf } from "../vault/sections.ts";
 import { count } from "../vault/text.ts";
-import { advice, noteName, owed } from "./advice.ts";
+import { advice, noteName, owed, sizeAdvice } from "./advice.ts";
 import { hasText } from "./parts.ts";
 import type { Plan, PlanNote } from "./plan.ts";
 import { isOpen, type PlanState } from "./state.ts";
 import { adoptionAdvice, isUnverified } from "./unverified.ts";
 
-/** About 500 tokens. */
-const LONG_PLAN = 2000;
 const SHOWN_CLOSED = 5;
-
-/** Advice to split a step whose `## Plan` is long. */
-export function sizeAdvice(note: PlanNote): string[] {
-  const size = textOf(note.planned.findLast((part) => part.kind === "plan")?.lines ?? []).length;
-  if (size <= LONG_PLAN) return [];
-  return [
-    `The "## Plan" of ${note.id} is about ${
-      Math.round(size / 4)
-    } tokens. Over 500, split the step.`,
-  ];
-}
 
 function unreceipted(plan: Plan, note: PlanNote): string[] {
   const own = plan.ledger.filter((entry) => "note" in entry && entry.note === note.key);

@@ -6,7 +6,7 @@ import type { Part } from "./parts.ts";
 const REPO = /^(?:target[ _-])?repo(?:s|\(s\)|sitory|sitories)?$/i;
 const CHECK = /^check$/i;
 const LABELLED =
-  /^(?:[-*+]\s+)?[*_]{0,2}([\p{L}() _-]{1,24}?)[*_]{0,2} ?[:：](?:[*_]{1,2}(?=\s|$))?(.*)$/su;
+  /^(?:[-*+]\s+)?[*_]{0,2}([A-Za-z() _-]{1,24}?)[*_]{0,2} ?[:：](?:[*_]{1,2}(?=\s|$))?(.*)$/s;
 
 /** What follows a label: the rest of its line, else the list or the fenced block under it. */
 function valueAt(lines: Line[], at: number, rest: string): string {

@@ -1,27 +1,19 @@
 // Finds plans in the vault and reads them.
 import { explain, Failure, isExpected } from "../vault/failure.ts";
 import { below, vaultPath } from "../vault/paths.ts";
-import { isFolder, listFolder, MIB, NOTE_LIMIT, readText } from "../vault/read.ts";
+import { isFolder, listFolder, NOTE_LIMIT, readText } from "../vault/read.ts";
 import { fold } from "../vault/text.ts";
 import { requireVault, type Workspace } from "../vault/workspace.ts";
+import { attachedPlans, LEDGER_LIMIT, MASTER, planFolder } from "./folder.ts";
 import { LEDGER_FILE } from "./ledger.ts";
-import { MASTER, parsePlan, type Plan } from "./plan.ts";
-
-export const LEDGER_LIMIT = 32 * MIB;
-
-/** A plan's folder, from the vault. */
-export function planFolder(id: string): string {
-  return id.replace("/", "/plans/");
-}
+import { parsePlan, type Plan } from "./plan.ts";
+import type { Session } from "./session.ts";
+import { type PlanState, stateOf } from "./state.ts";
 
 /** The plan that a path is in, and the rest of the path below the plan's folder. */
 export function planAt(vault: string, path: string): { id: string; file: string } | undefined {
   const [feature, plans, task, ...rest] = below(vault, path)?.split("/") ?? [];
   if (task && fold(plans) === "plans") return { id: `${feature}/${task}`, file: rest.join("/") };
-}
-
-export function hasMaster(vault: string, id: string): boolean {
-  return listFolder(`${vault}/${planFolder(id)}`).some(({ name }) => fold(name) === `${MASTER}.md`);
 }
 
 function folders(path: string): string[] {
@@ -30,9 +22,12 @@ function folders(path: string): string[] {
 }
 
 /** Every plan's id. A folder with a ledger and no master plan is a damaged plan, and is listed. */
-export function listPlans(workspace: Workspace): string[] {
+export function listPlans(
+  workspace: Workspace,
+  among: (feature: string) => boolean = () => true,
+): string[] {
   const vault = requireVault(workspace);
-  return folders(vault).filter((feature) => isFolder(`${vault}/${feature}/plans`))
+  return folders(vault).filter((feature) => among(feature) && isFolder(`${vault}/${feature}/plans`))
     .flatMap((feature) => folders(`${vault}/${feature}/plans`).map((task) => `${feature}/${task}`))
     .filter((id) =>
       listFolder(`${vault}/${planFolder(id)}`)
@@ -61,4 +56,12 @@ export function loadPlan(workspace: Workspace, id: string): Promise<Plan> {
     names = [LEDGER_FILE];
   }
   return parsePlan({ id, folder, names, read }, workspace.config);
+}
+
+export async function loadState(workspace: Workspace, id: string): Promise<PlanState> {
+  return stateOf(await loadPlan(workspace, id));
+}
+
+export function attachedStates(workspace: Workspace, session: Session): Promise<PlanState[]> {
+  return Promise.all(attachedPlans(workspace, session).map((id) => loadState(workspace, id)));
 }

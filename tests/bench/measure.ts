@@ -51,10 +51,11 @@ export async function table(w, title, cases) {
       times.push(time);
     }
     const [time, base] = [median(times), median(bases)];
-    const target = each.target ? `${each.target}${time / base > each.target ? " MISSED" : ""}` : "";
+    const multiple = median(times.map((taken, run) => taken / bases[run]));
+    const target = each.target ? `${each.target}${multiple > each.target ? " MISSED" : ""}` : "";
     console.log(
       `| ${name} | ${time.toFixed(0)} ms | ${base.toFixed(0)} ms | ${
-        (time / base).toFixed(2)
+        multiple.toFixed(2)
       } | ${target} |`,
     );
   }

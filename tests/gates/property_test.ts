@@ -9,7 +9,7 @@ import { inKnownSession } from "../../lib/gates/scene.ts";
 import { gateStop } from "../../lib/gates/stop.ts";
 import { closePlan } from "../../lib/plans/lifecycle.ts";
 import { overridePlan } from "../../lib/plans/override.ts";
-import { loadState } from "../../lib/plans/record.ts";
+import { loadState } from "../../lib/plans/store.ts";
 import { Failure } from "../../lib/vault/failure.ts";
 import { seeded } from "../support/random.ts";
 import { Scratch } from "../support/workspace.ts";

@@ -150,7 +150,7 @@ Deno.test("a damaged plan shuts that plan only", async () => {
     (text) => `${text}{"kind":"review","note":"step-01-schema","verdict":"approved"}\n`,
   );
   refused(await w.s.call(execute(w.p.steps[0])), "was not written by vaultgate");
-  refused(await w.s.call(write(w.path("api/a.js"), "")), "damaged");
+  refused(await w.s.call(write(w.path("api/a.js"), "")), "was not written by vaultgate");
   assertStringIncludes((await w.s.fire("Stop")).notice, "line 3");
   failed(await w.cli(["plan:check", w.p.id]), 2, "line 3");
   assertEquals(
@@ -159,7 +159,7 @@ Deno.test("a damaged plan shuts that plan only", async () => {
   );
   await play(await w.session(), review(other.master), execute(other.steps[0]));
   Deno.removeSync(w.p.folder, { recursive: true });
-  refused(await w.s.call(write(w.path("api/a.js"), "")), "is missing");
+  refused(await w.s.call(write(w.path("api/a.js"), "")), "shop/limits is open");
   succeeded(await w.cli(["plan:override", "pause", w.p.id, "--reason", "lost"]));
   allowed(await w.s.call(write(w.path("api/a.js"), "")));
 });

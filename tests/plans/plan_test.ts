@@ -1,6 +1,6 @@
 import { assertEquals, assertNotEquals, assertStringIncludes } from "@std/assert";
+import { sizeAdvice } from "../../lib/plans/advice.ts";
 import { parsePlan } from "../../lib/plans/plan.ts";
-import { sizeAdvice } from "../../lib/plans/status.ts";
 import { DEFAULT_CONFIG } from "../../lib/vault/config.ts";
 
 const REPOS = { api: "api", worker: "services/worker" };

@@ -1,0 +1,32 @@
+// An edit to the client's own files: its settings and its agents.
+import { editedText } from "../claude/edit.ts";
+import { disarming } from "../install/tamper.ts";
+import { isOpen } from "../plans/state.ts";
+import { attachedStates } from "../plans/store.ts";
+import { fieldValues } from "../vault/fields.ts";
+import { nameOf } from "../vault/paths.ts";
+import { CONFIG_LIMIT, readText } from "../vault/read.ts";
+import { parseNote } from "../vault/sections.ts";
+import { gatedAgent } from "./roles.ts";
+import type { Scene } from "./scene.ts";
+
+/** Whether the file defines a gated agent, now or after the edit. The client goes by its `name:`. */
+function definesGatedAgent({ payload }: Scene, path: string): boolean {
+  const before = readText(path) ?? "";
+  const names = [before, editedText(payload, before) ?? ""]
+    .flatMap((text) => fieldValues(parseNote(text), "name"));
+  return [nameOf(path).slice(0, -3), ...names].some((name) => gatedAgent(name));
+}
+
+export async function agentFileRefusal(scene: Scene, path: string): Promise<string | undefined> {
+  if (!definesGatedAgent(scene, path)) return;
+  if (!(await attachedStates(scene.workspace, scene.session)).some(isOpen)) return;
+  return "the executor and the reviewer do not change while a plan is open. Leave it to the user.";
+}
+
+export function settingsRefusal({ workspace, payload }: Scene, path: string): string | undefined {
+  const after = editedText(payload, readText(path, CONFIG_LIMIT) ?? "");
+  if (after === undefined) return "the edit does not match the file. Read it again.";
+  const cause = disarming(workspace, path, after);
+  return cause && `${cause}, which could switch the gates off. Leave that to the user.`;
+}
