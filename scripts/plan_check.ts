@@ -13,6 +13,7 @@ Exits 0 when the plan and every step are approved, and 2 otherwise, listing what
 }, async ({ args, env }) => {
   const workspace = findWorkspace(env);
   const [state] = await shownStates(workspace, [await selectPlan(workspace, args[0])]);
+  warningsOf(state).forEach(env.warn);
   const json = { met: state.met, ...statusJson(state) };
-  return { text: checkText(state), json, warnings: warningsOf(state), code: state.met ? 0 : 2 };
+  return { text: checkText(state), json, code: state.met ? 0 : 2 };
 });

@@ -8,13 +8,15 @@ import { type HookEvent, type Payload, readPayload } from "./payload.ts";
 import { encodeReply, failureReply, type Reply } from "./reply.ts";
 
 /** The workspace that the hook was installed for, which its command names. */
-function installedWorkspace({ cwd, session_id }: Payload): Workspace {
+function installedWorkspace({ cwd, session_id }: Payload, warnings: string[]): Workspace {
   const [root] = Deno.args;
   if (!root) throw new Failure("The hook's command names no workspace.");
-  const env = Object.create(processEnvironment(), {
-    cwd: { value: cwd },
-    session: { value: session_id },
-  });
+  const env = {
+    ...processEnvironment((warning) => warnings.push(warning)),
+    cwd: realTarget(cwd),
+    session: session_id,
+    inClient: true,
+  };
   const project = env.get("CLAUDE_PROJECT_DIR");
   // A copied workspace keeps the original's hook commands, which would guard the wrong repos.
   if (project && realTarget(project) !== root && statOf(`${project}/${INSTALL_FOLDER}/bin`)) {
@@ -35,20 +37,20 @@ export async function hook(
   // No stack is ever shown, and making one for each "not found" takes a tenth of the guard's time.
   Error.stackTraceLimit = 0;
   let reply: Reply;
-  let failed = false;
+  const warnings: string[] = [];
   let name: string = event;
   try {
     const payload = readPayload();
     if (payload.hook_event_name === `${event}Failure`) name = payload.hook_event_name;
-    reply = await answer(payload, () => installedWorkspace(payload));
+    reply = await answer(payload, () => installedWorkspace(payload, warnings));
   } catch (error) {
-    failed = !(error instanceof Refusal);
-    reply = failed
-      ? failureReply(event, explain(error))
-      : { refuse: `vaultgate: ${explain(error)}` };
+    reply = error instanceof Refusal
+      ? { refuse: `vaultgate: ${error.message}` }
+      : failureReply(event, explain(error));
   }
-  writeAll(Deno.stdout, new TextEncoder().encode(encodeReply(name, reply)));
-  // A wait for a lock may still be pending. Otherwise the process ends by itself, because
-  // `Deno.exit` stops Deno from saving the compiled code for the next run.
-  if (failed) Deno.exit(0);
+  const notice = [reply.notice, ...warnings.map((warning) => `vaultgate: ${warning}`)].filter(
+    Boolean,
+  ).join("\n");
+  // The process ends by itself, because `Deno.exit` stops Deno from saving the compiled code.
+  writeAll(Deno.stdout, new TextEncoder().encode(encodeReply(name, { ...reply, notice })));
 }

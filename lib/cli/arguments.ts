@@ -58,3 +58,8 @@ export function required(value: string | undefined, flag: string): string {
   if (value?.trim()) return value;
   throw new Refusal(`The flag "--${flag}" is required.`);
 }
+
+export function wholeNumber(value: string, flag: string): number {
+  if (/^[1-9]\d{0,8}$/.test(value)) return Number(value);
+  throw new Refusal(`The flag "--${flag}" is "${value}", and must be a whole number from 1.`);
+}

@@ -16,7 +16,6 @@ export interface Definition<K extends FlagKinds> {
 export interface Result {
   text: string;
   json: unknown;
-  warnings?: string[];
   code?: 0 | 1 | 2;
 }
 
@@ -48,7 +47,7 @@ async function run<K extends FlagKinds>(
     const problem = args.length < least ? "An argument is missing" : `Unexpected "${args[most]}"`;
     throw new Refusal(`${problem}. Usage: vaultgate ${help.split("\n\n")[0]}`);
   }
-  const env = processEnvironment();
+  const env = processEnvironment((warning) => console.error(`Warning: ${warning}`));
   if (personOnly && env.inClient) {
     throw new Refusal(
       `Cannot run ${help.split(" ")[0]} from Claude Code: it is for the person alone. ` +
@@ -56,7 +55,6 @@ async function run<K extends FlagKinds>(
     );
   }
   const result = await action({ args, flags: flags as Flags<K>, env });
-  for (const warning of result.warnings ?? []) console.error(`Warning: ${warning}`);
   print(flags.json ? JSON.stringify(result.json) : result.text);
   return result.code ?? 0;
 }

@@ -6,9 +6,9 @@ import type { Run } from "../plans/session.ts";
 import { isOpen } from "../plans/state.ts";
 import { attachedStates } from "../plans/store.ts";
 import { Refusal } from "../vault/failure.ts";
+import { load } from "../vault/lazy.ts";
 import { fold } from "../vault/text.ts";
 import type { Workspace } from "../vault/workspace.ts";
-import { load } from "./lazy.ts";
 import { mentionedNote } from "./mention.ts";
 import { gatedAgent } from "./roles.ts";
 import { endLostRuns, openRuns, startRun } from "./runs.ts";
@@ -17,7 +17,7 @@ import { inKnownSession, inSession, type Scene } from "./scene.ts";
 const NOT_ORCHESTRATOR = "Only the orchestrator dispatches executors and reviewers. Finish your " +
   "own work and report back.";
 
-const briefs = (): Promise<typeof import("./briefs.ts")> => load("./briefs");
+const briefs = (): Promise<typeof import("./briefs.ts")> => load("gates/briefs");
 
 async function gateAgent(scene: Scene, agent: Pick<Run, "type" | "role">): Promise<Reply> {
   const { workspace, session, payload } = scene;

@@ -12,6 +12,7 @@ import { gateOf } from "../plans/standing.ts";
 import { type PlanState, standingFor } from "../plans/state.ts";
 import { readVerdict, type Verdict, VERDICT_WORDS } from "../plans/verdict.ts";
 import { digest } from "../vault/digest.ts";
+import { masked } from "../vault/secrets.ts";
 import { quote } from "../vault/sections.ts";
 import { clip, oneLine, timestamp } from "../vault/text.ts";
 import { verdictFormat } from "./briefs.ts";
@@ -34,7 +35,7 @@ async function filed(
   dispatch: Dispatch,
   verdict: Verdict,
 ): Promise<Change> {
-  const text = clip(payload.last_assistant_message.trim(), REPORT_LIMIT);
+  const text = clip(masked(workspace.env, payload.last_assistant_message.trim()), REPORT_LIMIT);
   const note: PlanNote | undefined = [state.plan.master, ...state.plan.steps]
     .find(({ key }) => key === run.note);
   const round = note ? standingFor(state, note).rounds + 1 : 0;

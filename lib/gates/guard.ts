@@ -5,8 +5,8 @@ import { asText, type Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { readSession } from "../plans/session.ts";
 import { Failure, Refusal } from "../vault/failure.ts";
+import { load } from "../vault/lazy.ts";
 import type { Workspace } from "../vault/workspace.ts";
-import { load } from "./lazy.ts";
 import type { Scene } from "./scene.ts";
 import { classify, type Target } from "./targets.ts";
 
@@ -20,25 +20,25 @@ async function refusalFor(scene: Scene, target: Target, path: string): Promise<s
       return "only hooks write a ledger. Run `vaultgate plan:status` to see what is next.";
     case "settings":
     case "agent": {
-      const rules = await load<typeof import("./client_writes.ts")>("./client_writes");
+      const rules = await load<typeof import("./client_writes.ts")>("gates/client_writes");
       return (target.kind === "agent" ? rules.agentFileRefusal : rules.settingsRefusal)(
         scene,
         path,
       );
     }
     case "note":
-      return (await load<typeof import("./note_writes.ts")>("./note_writes")).gateNote(
+      return (await load<typeof import("./note_writes.ts")>("gates/note_writes")).gateNote(
         scene,
         target.plan,
         target.key,
         path,
       );
     case "code": {
-      const { codeRefusal } = await load<typeof import("./code_writes.ts")>("./code_writes");
+      const { codeRefusal } = await load<typeof import("./code_writes.ts")>("gates/code_writes");
       const refusal = await codeRefusal(scene, target.repo);
       if (!refusal || !path.endsWith(".md")) return refusal;
       const { isClientNote } = await load<typeof import("../claude/settings.ts")>(
-        "../claude/settings",
+        "claude/settings",
       );
       return isClientNote(scene.workspace.root!, scene.workspace.env, path) ? undefined : refusal;
     }
@@ -69,6 +69,6 @@ export async function guard(payload: Payload, open: () => Workspace): Promise<Re
   if (!/vaultgate|override|ledger|\.claude|close-out/i.test(command.replace(/['"\\]/g, ""))) {
     return {};
   }
-  const { gateShell } = await load<typeof import("./shell.ts")>("./shell");
+  const { gateShell } = await load<typeof import("./shell.ts")>("gates/shell");
   return gateShell(command, payload.cwd, open);
 }

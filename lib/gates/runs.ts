@@ -1,14 +1,16 @@
 // Starts and ends runs, in the ledger and the session together. Callers hold the session's lock.
 import { agentRecord } from "../claude/agent_record.ts";
-import type { Dispatch, Role } from "../plans/ledger.ts";
+import { hasMaster, planFolder } from "../plans/folder.ts";
+import { type Dispatch, LEDGER_FILE, type Role } from "../plans/ledger.ts";
 import { endRunning } from "../plans/lifecycle.ts";
 import type { Step } from "../plans/plan.ts";
 import { changePlan } from "../plans/record.ts";
 import { attach, type Run, type Session } from "../plans/session.ts";
 import type { PlanState } from "../plans/state.ts";
 import { Refusal } from "../vault/failure.ts";
+import { load } from "../vault/lazy.ts";
+import { statOf } from "../vault/read.ts";
 import { dispatchRefusal } from "./dispatch_rules.ts";
-import { load } from "./lazy.ts";
 import type { Mention } from "./mention.ts";
 import type { Scene } from "./scene.ts";
 
@@ -54,6 +56,20 @@ export function endLostRuns(scene: Scene): Promise<Run[]> {
   });
 }
 
+/** Settles the master plans that the session set out to write: those that exist are plans now. */
+export async function settleDrafts(
+  { workspace, session }: Pick<Scene, "workspace" | "session">,
+): Promise<void> {
+  for (const id of session.drafts.filter((each) => hasMaster(workspace.vault, each))) {
+    session.drafts = session.drafts.filter((each) => each !== id);
+    if (statOf(`${workspace.vault}/${planFolder(id)}/${LEDGER_FILE}`)) continue;
+    await (await load<typeof import("../plans/aftermath.ts")>("plans/aftermath")).planMade(
+      workspace,
+      id,
+    );
+  }
+}
+
 /** Passes the dispatch gate and records the run, or throws the refusal. */
 export async function startRun(
   { workspace, session, payload }: Scene,
@@ -61,6 +77,7 @@ export async function startRun(
   agent: { role: Role; type: string } & Partial<Run>,
 ): Promise<{ state: PlanState; step?: Step }> {
   const { role } = agent;
+  await settleDrafts({ workspace, session });
   const id = payload.tool_use_id || crypto.randomUUID();
   let step: Step | undefined;
   const state = await changePlan(workspace, target.plan, async (state) => {
@@ -68,7 +85,7 @@ export async function startRun(
     step = plan.steps.find(({ key }) => key === target.note);
     const note = step ?? plan.master;
     const trees = step && role === "reviewer"
-      ? await (await load<typeof import("./trees.ts")>("./trees")).currentTrees(
+      ? await (await load<typeof import("./trees.ts")>("gates/trees")).currentTrees(
         workspace,
         step.repos,
       )

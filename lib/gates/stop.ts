@@ -6,7 +6,7 @@ import { detach } from "../plans/session.ts";
 import { isOpen, type PlanState } from "../plans/state.ts";
 import { attachedStates } from "../plans/store.ts";
 import { clip, oneLine } from "../vault/text.ts";
-import { endRuns, openRuns } from "./runs.ts";
+import { endRuns, openRuns, settleDrafts } from "./runs.ts";
 import type { Scene } from "./scene.ts";
 import { disarmedOnDisk } from "./settings_change.ts";
 
@@ -72,10 +72,9 @@ export async function gateStop(scene: Scene): Promise<Reply> {
     states[index] = await blockPlan(workspace, id, reason);
   }
 
-  // Drafts are settled now: written ones are plans, and the rest never came to be.
+  await settleDrafts(scene);
   const kept = states.filter(isOpen).map(({ plan }) => plan.id);
   for (const id of session.plans) if (!kept.includes(id)) detach(session, id);
-  session.drafts = [];
   if (!busy) Object.assign(session, { worked: [], stall: undefined, closeOut: undefined });
   const working = openRuns(session).map((run) => run.plan);
   const lines = states.filter(({ plan }) => !working.includes(plan.id)).flatMap(noticeFor);

@@ -1,7 +1,7 @@
 import { findCheckout } from "../git/checkout.ts";
 import { snapshot, storeOptions } from "../git/snapshot.ts";
 import type { Trees } from "../plans/ledger.ts";
-import { explain, isExpected } from "../vault/failure.ts";
+import { despiteAsync } from "../vault/failure.ts";
 import type { Workspace } from "../vault/workspace.ts";
 
 /** A snapshot of each named repo. One that is no git repo, or that git cannot read, is left out. */
@@ -12,13 +12,10 @@ export async function currentTrees(workspace: Workspace, names: string[]): Promi
     const checkout = findCheckout(path);
     if (!checkout) continue;
     const others = repos.filter((repo) => repo.path !== path).map((repo) => repo.path);
-    try {
+    await despiteAsync(env, `Cannot snapshot ${name}.`, async () => {
       const store = await storeOptions(checkout, `${state}/snapshots`, env);
       trees[name] = await snapshot(checkout, store, [vault, `${path}/.claude`, ...others]);
-    } catch (error) {
-      if (!isExpected(error)) throw error;
-      console.error(`Warning: ${explain(error)}`);
-    }
+    });
   }
   return trees;
 }

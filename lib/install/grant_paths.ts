@@ -1,3 +1,4 @@
+import { memoryFolder } from "../memory/layout.ts";
 import type { Environment } from "../vault/environment.ts";
 import { isExpected } from "../vault/failure.ts";
 import { realTarget } from "../vault/paths.ts";
@@ -18,6 +19,7 @@ export function grantPaths(names: string[], env: Environment): string {
   const pathOf = (name: string): string => {
     try {
       if (name === "deno") return grantable(Deno.execPath());
+      if (name === "memory") return memoryFolder(findWorkspace(env));
       return name === "temp" ? tempFolder(env) : findWorkspace(env)[name as "vault" | "state"];
     } catch (error) {
       if (!isExpected(error)) throw error;

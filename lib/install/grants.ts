@@ -2,7 +2,8 @@
 // all made from this table. Every script may read; nothing else is granted unless it is here.
 import type { HookEvent } from "../claude/payload.ts";
 
-export type Folder = "vault" | "state" | "temp";
+/** `memory` is the vault, or the folder that `local` storage uses. */
+export type Folder = "vault" | "memory" | "state" | "temp";
 
 export interface Grant {
   /** `anywhere` is for a command that writes where an argument points. */
@@ -41,7 +42,8 @@ export const BASE_VARIABLES = [
 /** What Deno needs to find the packages that it has cached. */
 export const CACHE_VARIABLES = ["DENO_DIR", "JSR_URL", "NPM_CONFIG_REGISTRY"] as const;
 
-const WRITER: Grant = { write: ["vault", "state"] };
+/** Git tells which project a session note belongs to. */
+const WRITER = { write: ["vault", "state"], run: ["git"] } satisfies Grant;
 const SELF_TEST: Grant = { write: ["temp"], loopback: true };
 
 export const COMMANDS: Record<string, CommandSpec> = {
@@ -72,9 +74,13 @@ export const COMMANDS: Record<string, CommandSpec> = {
   "plan:block": { summary: "Record why work cannot go on", ...WRITER },
   "plan:close": { summary: "Close a plan that owes nothing", ...WRITER },
   "plan:override": { summary: "Rule on a plan, as the person", ...WRITER },
+  "memory:add": { summary: "Save a note", write: ["memory", "state"], run: ["git"] },
+  "memory:search": { summary: "Find the notes that answer a question", write: ["state"] },
+  "memory:list": { summary: "List notes by category", run: ["git"] },
+  "memory:show": { summary: "Print a note, a category or an agent's notes", run: ["git"] },
+  "memory:vault": { summary: "Print where memory is kept" },
+  "memory:index": { summary: "Rebuild the indexes", write: ["vault"] },
 };
-
-const TRACKER: Pick<HookSpec, "write"> = { write: ["vault", "state"] };
 
 /** No tool matches two PreToolUse hooks, so each call starts at most one process. */
 export const HOOKS: Record<string, HookSpec> = {
@@ -82,20 +88,22 @@ export const HOOKS: Record<string, HookSpec> = {
     on: { PreToolUse: "Write|Edit|MultiEdit|NotebookEdit|Bash|Monitor|CronCreate|ScheduleWakeup" },
     write: ["state"],
   },
-  dispatch: { on: { PreToolUse: "Agent|SendMessage" }, ...TRACKER, run: ["git"] },
-  agent_start: { on: { SubagentStart: "" }, ...TRACKER },
-  agent_stop: { on: { SubagentStop: "executor|executor-light|reviewer" }, ...TRACKER },
+  dispatch: { on: { PreToolUse: "Agent|SendMessage" }, ...WRITER },
+  agent_start: { on: { SubagentStart: "" }, ...WRITER },
+  agent_memory: { on: { SubagentStart: "" }, write: ["state"] },
+  read: { on: { PostToolUse: "Read" }, write: ["state"] },
+  agent_stop: { on: { SubagentStop: "executor|executor-light|reviewer" }, ...WRITER },
   agent_result: {
     on: { PostToolUse: "Agent|SendMessage|TaskStop", PostToolUseFailure: "Agent|SendMessage" },
-    ...TRACKER,
+    ...WRITER,
   },
-  stop: { on: { Stop: "" }, ...TRACKER },
+  stop: { on: { Stop: "" }, ...WRITER },
   task_completed: { on: { TaskCompleted: "" } },
   config_change: { on: { ConfigChange: "user_settings|project_settings|local_settings" } },
-  prompt: { on: { UserPromptSubmit: "" }, ...TRACKER },
-  typed_command: { on: { UserPromptExpansion: "vaultgate-override|close-out" }, ...TRACKER },
-  session_start: { on: { SessionStart: "" }, ...TRACKER },
-  session_end: { on: { SessionEnd: "" }, ...TRACKER },
+  prompt: { on: { UserPromptSubmit: "" }, ...WRITER },
+  typed_command: { on: { UserPromptExpansion: "vaultgate-override|close-out" }, ...WRITER },
+  session_start: { on: { SessionStart: "" }, ...WRITER },
+  session_end: { on: { SessionEnd: "" }, ...WRITER },
 };
 
 /** The script of a command: `plan:new` is `scripts/plan_new.ts`. */

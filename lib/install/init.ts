@@ -49,7 +49,7 @@ function configure(
   options: InitOptions,
   env: Environment,
   seen: string[],
-): { vault: string; repos: Record<string, string>; found: string[] } {
+): { vault: string; repos: Record<string, string>; found: string[]; localMemory: boolean } {
   const { root } = edits;
   const path = join(root, CONFIG_FILE);
   const given = readObject(path);
@@ -91,7 +91,7 @@ function configure(
   if (JSON.stringify(next) !== JSON.stringify(given)) {
     edits.set(path, formatLike(next, edits.read(path)));
   }
-  return { vault, repos, found };
+  return { vault, repos, found, localMemory: config.memory.storage === "local" };
 }
 
 /** Hooks for a folder above or below this one would run as well as its own, or gate the wrong vault. */
@@ -144,8 +144,13 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
     join(root, "CLAUDE.md"),
     ...excludeFile(root) ? [excludeFile(root)!] : [],
   ];
-  const { vault, repos, found } = configure(edits, options, env, previous?.repos ?? []);
-  const site = { root, vault, user: settings === files.user };
+  const { vault, repos, found, localMemory } = configure(
+    edits,
+    options,
+    env,
+    previous?.repos ?? [],
+  );
+  const site = { root, vault, localMemory, user: settings === files.user };
 
   for (const withdraw of withdrawals(edits, env, previous)) withdraw();
   refuseOverlap(edits, scope, repos, env);

@@ -6,7 +6,7 @@ import { denoRun, RUNTIME, type Site } from "./wiring.ts";
 export const LAUNCHER = "bin/vaultgate";
 
 /** The `vaultgate` command of one workspace, as a shell script. */
-export function launcherScript({ root, vault }: Site): string {
+export function launcherScript({ root, vault, localMemory }: Site): string {
   const run = denoRun('"$install"');
   const spelling = {
     folders: (names: string[]): string => `"$(folders ${names.join(" ")})"`,
@@ -19,6 +19,7 @@ export function launcherScript({ root, vault }: Site): string {
     root: shellQuote(root),
     vault: shellQuote(vault),
     ask: `${run} ${grantScript('"$install"/')}`,
+    both: localMemory ? '"vault state"' : '"vault state" | "memory state"',
     groups: [...groups].join(" | "),
     help: shellQuote(["Usage: vaultgate COMMAND [--help] [--json] ...", "", ...lines].join("\n")),
     commands: commands.map(([name, spec]) =>

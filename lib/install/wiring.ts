@@ -27,6 +27,8 @@ export interface Site {
   vault: string;
   /** Whether the hooks go in the user's settings, and so must pass outside the workspace. */
   user: boolean;
+  /** Whether memory is kept outside the vault. */
+  localMemory?: boolean;
 }
 
 /**

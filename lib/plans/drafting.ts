@@ -3,6 +3,7 @@ import { Failure, Refusal } from "../vault/failure.ts";
 import { withLock } from "../vault/lock.ts";
 import { vaultPath } from "../vault/paths.ts";
 import { listFolder } from "../vault/read.ts";
+import { masked } from "../vault/secrets.ts";
 import { quote } from "../vault/sections.ts";
 import { slugify } from "../vault/slug.ts";
 import { cellText } from "../vault/table.ts";
@@ -11,6 +12,7 @@ import { fold, oneLine, splitLines, timestamp } from "../vault/text.ts";
 import { type Workspace, writableVault } from "../vault/workspace.ts";
 import { writeFile } from "../vault/write.ts";
 import { commandFor } from "./advice.ts";
+import { planMade } from "./aftermath.ts";
 import { MASTER, planFolder } from "./folder.ts";
 import { MAX_STEPS, type Plan, stepNumber } from "./plan.ts";
 import { changePlan } from "./record.ts";
@@ -42,7 +44,7 @@ function draftSteps(specs: string[], workspace: Workspace, plan?: Plan): StepDra
   const taken = [...plan?.steps.map((step) => step.id) ?? [], ...plan?.dropped ?? []];
   let last = Math.max(0, ...taken.map((key) => stepNumber({ key })));
   const drafts = specs.map((spec): StepDraft => {
-    const [name, given = "", ...rest] = spec.split(":").map((part, at) =>
+    const [name, given = "", ...rest] = masked(workspace.env, spec).split(":").map((part, at) =>
       at < 2 ? part.trim() : part
     );
     const title = oneLine(name).replace(/^step-\d+-/i, "");
@@ -96,7 +98,10 @@ function prose(text: string): string {
 }
 
 export async function createPlan(workspace: Workspace, draft: PlanDraft): Promise<PlanState> {
-  const names = draft.names.length === 1 ? draft.names[0].split("/") : draft.names;
+  const { env } = workspace;
+  const names = (draft.names.length === 1 ? draft.names[0].split("/") : draft.names).map((name) =>
+    masked(env, name)
+  );
   if (names.length !== 2 || !names.every((name) => /[\p{L}\p{N}]/u.test(name))) {
     throw new Refusal(`Cannot make the plan "${draft.names.join(" ")}": name it FEATURE/TASK.`);
   }
@@ -112,16 +117,17 @@ export async function createPlan(workspace: Workspace, draft: PlanDraft): Promis
       );
     }
     writeStepNotes(workspace, id, steps);
-    const title = oneLine(draft.title ?? names[1]);
+    const title = oneLine(masked(env, draft.title ?? names[1]));
     const text = fillTemplate("notes/master-plan.md", {
-      created: timestamp(workspace.env.now()),
+      created: timestamp(env.now()),
       title,
-      goal: prose(draft.goal ?? title),
+      goal: prose(masked(env, draft.goal ?? title)),
       steps: stepTable(steps),
     });
     writeFile(vaultPath(workspace.vault, `${folder}/${MASTER}.md`), text);
   });
   await attachCaller(workspace, id);
+  await planMade(workspace, id);
   return await loadState(workspace, id);
 }
 

@@ -1,5 +1,5 @@
 // The few open plans that a new session is told about.
-import { explain, isExpected } from "../vault/failure.ts";
+import { isExpected } from "../vault/failure.ts";
 import { tryObject } from "../vault/json.ts";
 import { readText, statOf } from "../vault/read.ts";
 import type { Workspace } from "../vault/workspace.ts";
@@ -17,7 +17,7 @@ function hasEnded(folder: string): boolean {
     return last !== undefined && endingOf([last as unknown as Event]) !== undefined;
   } catch (error) {
     if (!isExpected(error)) throw error;
-    console.error(`Warning: ${explain(error)}`);
+    // Loading the plan meets the same error, and shows it as damage.
     return false;
   }
 }

@@ -1,7 +1,8 @@
 // The one way that a plan's files change: under its lock, notes first and the ledger last. A kill
 // in between leaves a report with no receipt, which counts for nothing.
-import { explain, Failure, isExpected } from "../vault/failure.ts";
+import { despite, Failure } from "../vault/failure.ts";
 import { fieldLine } from "../vault/fields.ts";
+import { load } from "../vault/lazy.ts";
 import { withLock } from "../vault/lock.ts";
 import { vaultPath } from "../vault/paths.ts";
 import { isFolder } from "../vault/read.ts";
@@ -49,13 +50,12 @@ function showStatuses(workspace: Workspace, state: PlanState): void {
     fieldLine(step.note, "status")?.text.trimEnd().endsWith(`: ${phase}`) === false
   );
   for (const note of [state.plan.master, ...stale.map(({ step }) => step)]) {
-    try {
-      updateText(note.path, (text) => withStatuses(text ?? "", note.key, state, workspace));
-    } catch (error) {
-      // The receipt is on disk and statuses only display it, so the change has not failed.
-      if (!isExpected(error)) throw error;
-      console.error(`Warning: ${explain(error)}`);
-    }
+    // The receipt is on disk and statuses only display it, so the change has not failed.
+    despite(
+      workspace.env,
+      "Cannot update a status.",
+      () => updateText(note.path, (text) => withStatuses(text ?? "", note.key, state, workspace)),
+    );
   }
 }
 
@@ -66,16 +66,23 @@ export async function changePlan(
   decide: (state: PlanState) => Change | Promise<Change>,
 ): Promise<PlanState> {
   const folder = vaultPath(workspace.vault, planFolder(id));
+  let recorded: Event[] | undefined;
   const change = async (): Promise<PlanState> => {
     const before = await loadState(workspace, id);
     const { sections = [], events = [] } = await decide(before);
     if (!sections.length && !events.length) return before;
     if (before.plan.damage) throw new Failure(before.plan.damage);
+    const secrets = await load<typeof import("../vault/secrets.ts")>("vault/secrets");
+    const masked = (text: string): string => secrets.masked(workspace.env, text);
+    recorded = JSON.parse(
+      JSON.stringify(events),
+      (key, value) => key === "reason" || key === "blocked" ? masked(value) : value,
+    ) as Event[];
     for (const { note, heading, body } of sections) {
       const path = vaultPath(workspace.vault, note.path);
-      updateText(path, (text) => appendSection(text ?? `# ${note.id}\n`, heading, body));
+      updateText(path, (text) => appendSection(text ?? `# ${note.id}\n`, heading, masked(body)));
     }
-    const entries = await seal(events, before.plan.ledger.at(-1), workspace.env.now());
+    const entries = await seal(recorded, before.plan.ledger.at(-1), workspace.env.now());
     if (entries.length) {
       const path = vaultPath(workspace.vault, `${folder}/${LEDGER_FILE}`);
       updateText(path, (text) => appendEntries(text ?? "", entries), LEDGER_LIMIT);
@@ -84,5 +91,13 @@ export async function changePlan(
     if (!after.plan.damage) showStatuses(workspace, after);
     return after;
   };
-  return isFolder(folder) ? await withLock(folder, change) : await change();
+  const state = isFolder(folder) ? await withLock(folder, change) : await change();
+  if (recorded) {
+    await (await load<typeof import("./aftermath.ts")>("plans/aftermath")).planChanged(
+      workspace,
+      state,
+      recorded,
+    );
+  }
+  return state;
 }

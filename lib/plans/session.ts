@@ -2,7 +2,7 @@
 import { formatJson, readObject } from "../vault/json.ts";
 import { withLock } from "../vault/lock.ts";
 import { listFolder, statOf } from "../vault/read.ts";
-import type { Workspace } from "../vault/workspace.ts";
+import { sessionFolder, type Workspace } from "../vault/workspace.ts";
 import { remove, writeFile } from "../vault/write.ts";
 import type { Role } from "./ledger.ts";
 
@@ -47,21 +47,17 @@ export interface Session {
   closeOut?: string;
 }
 
-function folderOf(workspace: Workspace, id: string): string {
-  return `${workspace.state}/sessions/${id.replace(/[^\w-]/g, "_").slice(0, 120)}`;
-}
-
 function read(folder: string): Session {
   return { plans: [], drafts: [], runs: [], worked: [], ...readObject(`${folder}/session.json`) };
 }
 
 export function readSession(workspace: Workspace, id: string): Session {
-  return read(folderOf(workspace, id));
+  return read(sessionFolder(workspace, id));
 }
 
 /** Whether anything was ever recorded for the session. Most hooks have no work when nothing was. */
 export function isKnownSession(workspace: Workspace, id: string): boolean {
-  return statOf(`${folderOf(workspace, id)}/session.json`) !== undefined;
+  return statOf(`${sessionFolder(workspace, id)}/session.json`) !== undefined;
 }
 
 /**
@@ -73,7 +69,7 @@ export function changeSession<T>(
   id: string,
   change: (session: Session) => T | Promise<T>,
 ): Promise<T> {
-  const folder = folderOf(workspace, id);
+  const folder = sessionFolder(workspace, id);
   Deno.mkdirSync(folder, { recursive: true });
   return withLock(folder, async () => {
     const session = read(folder);
@@ -111,14 +107,14 @@ export function listSessions(workspace: Workspace): string[] {
 }
 
 export function forgetSession(workspace: Workspace, id: string): void {
-  remove(folderOf(workspace, id));
+  remove(sessionFolder(workspace, id));
 }
 
 /** Forgets sessions that have been idle for longer than the client keeps them resumable. */
 export function pruneSessions(workspace: Workspace): void {
   const oldest = workspace.env.now().getTime() - KEPT_DAYS * 86_400_000;
   for (const id of listSessions(workspace)) {
-    const changed = statOf(folderOf(workspace, id))?.mtime;
+    const changed = statOf(sessionFolder(workspace, id))?.mtime;
     if (changed && changed.getTime() < oldest) forgetSession(workspace, id);
   }
 }

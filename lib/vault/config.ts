@@ -13,6 +13,7 @@ export interface Config extends Rules {
   /** Each repo's name, and its folder from the workspace. */
   repos: Record<string, string>;
   strict: boolean;
+  memory: { storage: "obsidian" | "local" | "disabled" };
 }
 
 export const DEFAULT_CONFIG: Config = {
@@ -21,6 +22,7 @@ export const DEFAULT_CONFIG: Config = {
   caps: { plan: 2, step: 3 },
   approvals: "receipts",
   strict: false,
+  memory: { storage: "obsidian" },
 };
 
 interface Check {
@@ -50,6 +52,7 @@ const CHECKS: Record<string, Check> = {
   "caps.step": wholeNumber(1),
   "approvals": oneOf("receipts", "written"),
   "strict": oneOf(true, false),
+  "memory.storage": oneOf("obsidian", "local", "disabled"),
 };
 
 function merge(given: JsonObject, defaults: JsonObject, source: string, prefix = ""): JsonObject {

@@ -11,21 +11,26 @@ export interface Environment {
   inClient: boolean;
   get(name: string): string | undefined;
   now(): Date;
+  /** Tells the person of something that did not stop the work. */
+  warn(message: string): void;
 }
 
-export function processEnvironment(): Environment {
+export function processEnvironment(show: (warning: string) => void = () => {}): Environment {
+  const warned = new Set<string>();
   const get = (name: string): string | undefined => Deno.env.get(name) || undefined;
+  const caller = get("INIT_CWD");
   const session = get("CLAUDE_CODE_SESSION_ID");
   return {
-    get cwd(): string {
-      const caller = get("INIT_CWD");
-      return caller?.startsWith("/") ? realTarget(caller) : Deno.cwd();
-    },
+    cwd: caller?.startsWith("/") ? realTarget(caller) : Deno.cwd(),
     home: get("HOME"),
     session,
     inClient: Boolean(session ?? get("CLAUDECODE")),
     get,
     now: () => new Date(),
+    warn(message: string): void {
+      if (!warned.has(message)) show(message);
+      warned.add(message);
+    },
   };
 }
 

@@ -29,3 +29,27 @@ export function unlessMissing<T>(action: () => T): T | undefined {
     throw error;
   }
 }
+
+type Warner = { warn(message: string): void };
+
+/** Runs work that is not worth failing for. An expected error becomes a warning after `lead`. */
+export function despite<T>(env: Warner, lead: string, action: () => T): T | undefined {
+  try {
+    return action();
+  } catch (error) {
+    if (!isExpected(error)) throw error;
+    env.warn(`${lead} ${explain(error)}`);
+  }
+}
+
+export function despiteAsync<T>(
+  env: Warner,
+  lead: string,
+  action: () => Promise<T>,
+): Promise<T | undefined> {
+  return action().catch((error) =>
+    despite(env, lead, () => {
+      throw error;
+    })
+  );
+}

@@ -1,12 +1,15 @@
 // Single frontmatter fields, read line by line. This works when the YAML around a field is
 // invalid, and spares the hooks from loading a YAML parser.
-import type { Line, Note } from "./sections.ts";
-import { fold } from "./text.ts";
+import { frontmatterRange, type Line, type Note, parseNote, replaceLines } from "./sections.ts";
+import { fold, lineEnding, oneLine, splitLines } from "./text.ts";
 
 function unquote(value: string): string {
   const quoted = /^"((?:[^"\\]|\\.)*)"|^'((?:[^']|'')*)'/.exec(value);
   if (!quoted) return value.split(/\s#/)[0].trim();
-  return quoted[1]?.replace(/\\(["\\/])/g, "$1") ?? quoted[2].replaceAll("''", "'");
+  const unescape = (_: string, code: string | undefined, character: string): string =>
+    code ? String.fromCharCode(parseInt(code, 16)) : { n: "\n", t: "\t" }[character] ?? character;
+  return quoted[1]?.replace(/\\(?:u([0-9a-f]{4})|(.))/gi, unescape) ??
+    quoted[2].replaceAll("''", "'");
 }
 
 /** The line that sets a top-level key, in any letter case. */
@@ -16,19 +19,78 @@ export function fieldLine(note: Note, key: string): Line | undefined {
   );
 }
 
+/** The lines below a field that belong to it. */
+function continuation({ frontmatter }: Note, line: Line): Line[] {
+  const rest = frontmatter.slice(frontmatter.indexOf(line) + 1);
+  const end = rest.findIndex(({ text }) => /^[^\s-]|^-\S/.test(text));
+  return end < 0 ? rest : rest.slice(0, end);
+}
+
 /** A field's values: one for a scalar, several for a list, none when it is absent or null. */
 export function fieldValues(note: Note, key: string): string[] {
   const line = fieldLine(note, key);
   if (!line) return [];
-  const inline = line.text.slice(line.text.indexOf(":") + 1).trim();
-  const values = /^\[(?!\[)/.test(inline)
-    ? inline.slice(1, inline.lastIndexOf("]")).split(",")
-    : [inline];
-  for (const { text } of inline ? [] : note.frontmatter.slice(note.frontmatter.indexOf(line) + 1)) {
-    const item = /^\s*-\s(.*)$/.exec(text);
-    if (item) values.push(item[1]);
-    else if (text.trim()) break;
+  const first = line.text.slice(line.text.indexOf(":") + 1).trim();
+  const below = continuation(note, line).map(({ text }) => text.trim()).filter(Boolean);
+  if (/^[>|][+-]?$/.test(first)) return below.length ? [below.join(" ")] : [];
+  const whole = [first, ...below].join(" ").trim();
+  let values = [whole];
+  if (!first && below[0]?.startsWith("-")) values = below.map((item) => item.replace(/^-/, ""));
+  else if (/^\[(?!\[)/.test(whole)) {
+    values =
+      whole.slice(1).replace(/\][^\]]*$/, "").match(/ *"(?:[^"\\]|\\.)*"| *'[^']*'|[^,]+/g) ?? [];
   }
-  return values.map((value) => value.trim()).filter((value) => !/^(null|~)$/i.test(value))
+  // A template's placeholder is no value.
+  return values.map((value) => value.trim()).filter((value) =>
+    !/^(null|~|\{\{.*\}\}|<%.*%>)$/i.test(value)
+  )
     .map(unquote).filter(Boolean);
+}
+
+/** A field as one line of text. Empty when it is absent. */
+export function fieldText(note: Note, key: string): string {
+  return oneLine(fieldValues(note, key).join(", "));
+}
+
+export type FieldValue = string | string[];
+
+/** A value that YAML reads back as the same text. Timestamps and dates stay bare, as Obsidian has them. */
+function formatValue(value: FieldValue): string {
+  if (Array.isArray(value)) return `[${value.map(quoteValue).join(", ")}]`;
+  const plain = /^(?:[A-Za-z][\w./@-]*(?: [\w./@-]+)*|\d{4}-\d\d-\d\d(?:_[\w-]*|T[\d:]{8}Z)?)$/
+    .test(value);
+  return plain && !/^(?:true|false|null|yes|no|on|off|y|n)$/i.test(value)
+    ? value
+    : quoteValue(value);
+}
+
+function quoteValue(text: string): string {
+  return JSON.stringify(text).replace(
+    /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+/** A frontmatter block. Empty fields are left out. */
+export function formatFields(fields: Record<string, FieldValue | undefined>): string {
+  const lines = Object.entries(fields).flatMap(([key, value]) =>
+    value?.length ? `${key}: ${formatValue(value)}\n` : []
+  );
+  return `---\n${lines.join("")}---\n`;
+}
+
+/** The note with one field set. Every other byte stays, even where the YAML is invalid. */
+export function withField(text: string, key: string, value: FieldValue): string {
+  const eol = lineEnding(text);
+  const end = frontmatterRange(splitLines(text))?.[1];
+  if (end === undefined) return formatFields({ [key]: value }).replaceAll("\n", eol) + text;
+  const note = parseNote(text);
+  const old = fieldLine(note, key);
+  const line = `${key}: ${formatValue(value)}`;
+  if (!old) return replaceLines(text, new Map([[end, line + eol + splitLines(text)[end]]]));
+  const dropped = continuation(note, old).filter((each) => each.text.trim());
+  return replaceLines(
+    text,
+    new Map([[old.index, line], ...dropped.map(({ index }): [number, null] => [index, null])]),
+  );
 }

@@ -1,6 +1,7 @@
 import { Failure } from "./failure.ts";
 
-const WAIT_SECONDS = 15;
+/** Long enough for dozens of writers at once, and short of a hook's time-out. */
+const WAIT_SECONDS = 20;
 
 /**
  * Runs `action` while holding the kernel's lock on a folder. No lock file exists for a sync tool to
@@ -12,12 +13,15 @@ export async function withLock<T>(
   seconds = WAIT_SECONDS,
 ): Promise<T> {
   using handle = Deno.openSync(folder);
-  if (!handle.tryLockSync(true)) {
-    const deadline = Promise.withResolvers<never>();
-    const message = `Cannot lock "${folder}": another process has held it for ${seconds} ` +
-      "seconds. Try again.";
-    const timer = setTimeout(() => deadline.reject(new Failure(message)), seconds * 1000);
-    await Promise.race([handle.lock(true), deadline.promise]).finally(() => clearTimeout(timer));
+  const deadline = Date.now() + seconds * 1000;
+  // A blocking lock cannot be cancelled, and would keep the process alive past its deadline.
+  while (!handle.tryLockSync(true)) {
+    if (Date.now() > deadline) {
+      throw new Failure(
+        `Cannot lock "${folder}": another process has held it for ${seconds} seconds. Try again.`,
+      );
+    }
+    await new Promise((resolve) => setTimeout(resolve, 5 + Math.random() * 30));
   }
   return await action();
 }

@@ -1,4 +1,4 @@
-import { Failure, unlessMissing } from "./failure.ts";
+import { despite, Failure, unlessMissing } from "./failure.ts";
 
 export const MIB = 1024 * 1024;
 export const NOTE_LIMIT = 4 * MIB;
@@ -63,4 +63,32 @@ export function readTextFile(path: string, limit = NOTE_LIMIT): TextFile | undef
 
 export function readText(path: string, limit = NOTE_LIMIT): string | undefined {
   return readTextFile(path, limit)?.text;
+}
+
+/** Decodes any bytes. Text that is not Unicode is taken as Windows-1252, the usual other kind. */
+function decodeAny(bytes: Uint8Array, whole: boolean): string {
+  const { encoding } = encodingOf(bytes);
+  const text = new TextDecoder(encoding).decode(bytes, { stream: !whole });
+  const legacy = encoding === "utf-8" && text.includes("\uFFFD") && !/[^\0-\x7f\uFFFD]/.test(text);
+  return legacy ? new TextDecoder("windows-1252").decode(bytes) : text;
+}
+
+/** A note's text, for a reader that goes on whatever it meets. What it skips, it warns of. */
+export function readLenient(
+  path: string,
+  env: { warn(message: string): void },
+): string | undefined {
+  const bytes = despite(env, "Skipped a note.", () => readBytes(path));
+  return bytes && decodeAny(bytes, true);
+}
+
+/** The text of a file's first `size` bytes. Anything but a regular file reads as empty. */
+export function readStart(path: string, size: number): string | undefined {
+  const info = statOf(path);
+  if (!info?.isFile) return info && "";
+  using file = Deno.openSync(path);
+  const bytes = new Uint8Array(Math.min(size, info.size));
+  let done = 0;
+  for (let read; done < bytes.length && (read = file.readSync(bytes.subarray(done)));) done += read;
+  return decodeAny(bytes.subarray(0, done), done === info.size);
 }

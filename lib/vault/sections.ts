@@ -1,5 +1,5 @@
 // The structure of a Markdown note: frontmatter, fenced code and headed sections.
-import { lineEnding, splitLines } from "./text.ts";
+import { fold, lineEnding, splitLines } from "./text.ts";
 
 export interface Line {
   text: string;
@@ -98,13 +98,31 @@ export function quote(text: string): string {
 export function appendSection(text: string, heading: string, body: string): string {
   const { openFence } = parseNote(text);
   const ending = /[\r\n]$/.test(text) || !text ? "" : "\n";
-  const addition = `${ending}${openFence ? `${openFence}\n` : ""}\n## ${heading}\n\n${body}\n`;
+  const addition = `${ending}${openFence ? `${openFence}\n` : ""}\n## ${heading}\n${
+    body && `\n${body}\n`
+  }`;
   return text + splitLines(addition).join(lineEnding(text));
 }
 
-/** Replaces whole lines, given by position, and keeps every line ending. */
-export function replaceLines(text: string, changes: Map<number, string>): string {
+/** Replaces whole lines, given by position, and keeps every line ending. Null removes a line. */
+export function replaceLines(text: string, changes: Map<number, string | null>): string {
   const parts = text.split(/(\r\n|\r|\n)/);
-  for (const [index, line] of changes) parts[index * 2] = line;
+  for (const [index, line] of changes) {
+    parts[index * 2] = line ?? "";
+    if (line === null) parts[index * 2 + 1] = "";
+  }
   return parts.join("");
+}
+
+/** Adds a line at the end of the first `##` section of that name, which is made if there is none. */
+export function addToSection(text: string, heading: string, line: string): string {
+  const { sections, openFence } = parseNote(text);
+  const section = sections.find((each) => each.level === 2 && fold(each.heading) === fold(heading));
+  if (!section || (openFence && section === sections.at(-1))) {
+    return appendSection(text, heading, line);
+  }
+  const last = section.lines.findLast((each) => each.text.trim());
+  const at = last?.index ?? section.index;
+  const lines = [splitLines(text)[at], ...last ? [] : [""], line];
+  return replaceLines(text, new Map([[at, lines.join(lineEnding(text))]]));
 }

@@ -33,3 +33,8 @@ export function count(number: number, noun: string): string {
 export function timestamp(date: Date): string {
   return date.toISOString().slice(0, 19) + "Z";
 }
+
+/** Text for one line of a list, where it cannot open a link or a comment. */
+export function inline(text: string): string {
+  return oneLine(text).replace(/\[\[|\]\]|%%|<!/g, (marks) => `\\${marks[0]}\\${marks[1]}`);
+}

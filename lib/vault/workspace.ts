@@ -96,3 +96,8 @@ export function writableVault(workspace: Workspace): string {
   if (!workspace.configured) Deno.mkdirSync(workspace.vault, { recursive: true });
   return requireVault(workspace);
 }
+
+/** The folder for what is known about one Claude Code session. */
+export function sessionFolder(workspace: Workspace, id: string): string {
+  return `${workspace.state}/sessions/${id.replace(/[^\w-]/g, "_").slice(0, 120)}`;
+}

@@ -65,3 +65,11 @@ export function updateText(
   writeFile(path, bytes);
   return true;
 }
+
+/** Writes a note that must be new. The caller holds the lock. */
+export function createNote(path: string, text: string): void {
+  updateText(path, (old) => {
+    if (old === undefined) return text;
+    throw new Failure(`Cannot create "${path}": it exists.`);
+  });
+}

@@ -1,9 +1,11 @@
-// `deno task bench [SUITE...]`. Without arguments, runs every suite.
+// `deno task bench [SUITE [ARGUMENT]]`. Without a suite, runs each one that needs no argument.
 import { gates } from "./gates.ts";
+import { memory } from "./memory.ts";
+import { recall } from "./recall.ts";
 
-const SUITES = { gates };
+const TIMED = { gates, memory };
+const SUITES = { ...TIMED, recall };
+const [name, argument] = Deno.args;
 
-for (const name of Deno.args.length ? Deno.args : Object.keys(SUITES)) {
-  if (!(name in SUITES)) throw new Error(`The suites are: ${Object.keys(SUITES).join(", ")}`);
-  await SUITES[name]();
-}
+if (name && !(name in SUITES)) throw new Error(`The suites are: ${Object.keys(SUITES).join(", ")}`);
+for (const suite of name ? [SUITES[name]] : Object.values(TIMED)) await suite(argument);

@@ -79,6 +79,7 @@ export function fixture(name) {
 export class Scratch {
   base = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "vaultgate-test-" }));
   home = join(this.base, "home");
+  warnings = [];
 
   constructor(name = "work") {
     this.root = join(this.base, name);
@@ -171,6 +172,7 @@ export class Scratch {
       inClient: false,
       get: (name) => all[name],
       now: () => new Date(),
+      warn: (message) => this.warnings.push(message),
     };
   }
 

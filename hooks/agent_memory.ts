@@ -1,0 +1,6 @@
+// SubagentStart: tells a subagent where memory is, and an executor which notes bear on its step.
+// Writes only the search index.
+import { hook } from "../lib/claude/hook.ts";
+import { briefSubagent } from "../lib/memory/subagent.ts";
+
+await hook("SubagentStart", (payload, open) => briefSubagent(open(), payload));

@@ -1,0 +1,110 @@
+// `memory:list`, `memory:show` and `memory:index`.
+import { Failure } from "../vault/failure.ts";
+import { withLock } from "../vault/lock.ts";
+import { readLenient } from "../vault/read.ts";
+import { fold } from "../vault/text.ts";
+import { type Workspace, writableVault } from "../vault/workspace.ts";
+import { findRecord } from "./find.ts";
+import { indexPath } from "./index_rows.ts";
+import { FOLDERS, memoryRoot, PROJECTS, typeNamed, TYPES, usesVault } from "./layout.ts";
+import { listProjects, namedProject, projectsHere } from "./project.ts";
+import { rebuildIndex } from "./project_index.ts";
+import { type MemoryRecord, readRecord, readRecords } from "./record.ts";
+import { vaultIndexPath, writeVaultIndex } from "./vault_index.ts";
+
+/** Text output stops here, since an agent pays for every line. `--json` has everything. */
+const LISTED = 30;
+const SHOWN = 20;
+
+export interface Scope {
+  project?: string;
+  all?: boolean;
+}
+
+/** The records of the projects here, or of every project when those have none. */
+export async function recordsIn(
+  workspace: Workspace,
+  { project, all }: Scope,
+): Promise<MemoryRecord[]> {
+  const { env, vault } = workspace;
+  const root = memoryRoot(workspace);
+  if (root !== vault) {
+    return readRecords(root, "", env).filter((record) =>
+      !project || fold(record.project) === fold(project)
+    );
+  }
+  const read = (projects: string[]): MemoryRecord[] =>
+    projects.flatMap((each) => readRecords(vault, `${PROJECTS}/${each}/`, env)).sort((a, b) =>
+      b.created.localeCompare(a.created)
+    );
+  if (project) return read([namedProject(vault, project)]);
+  const near = all ? [] : read(await projectsHere(workspace));
+  return near.length ? near : read(listProjects(vault));
+}
+
+export function listText(records: MemoryRecord[]): string {
+  const projects = [...new Set(records.map(({ project }) => project))].filter(Boolean).sort();
+  const groups = TYPES.flatMap((type) => {
+    const own = records.filter((record) => record.type === type);
+    const lines = own.slice(0, LISTED).map(({ stem, title, project, superseded }) =>
+      `  ${stem} — ${title}${projects.length > 1 ? ` (${project})` : ""}${
+        superseded ? " (superseded)" : ""
+      }`
+    );
+    if (own.length > LISTED) {
+      lines.push(`  ${own.length - LISTED} more. Use memory:search or --json.`);
+    }
+    return own.length ? [[`${FOLDERS[type]} (${own.length})`, ...lines].join("\n")] : [];
+  });
+  return groups.length
+    ? [`Projects: ${projects.join(", ")}`, ...groups].join("\n\n")
+    : "There are no memory notes yet.";
+}
+
+export type ShownRecord = MemoryRecord & { text: string };
+
+/** The notes of a category, of an agent, or the one note that `name` means. */
+export async function showRecords(
+  workspace: Workspace,
+  name: string,
+  scope: Scope,
+): Promise<ShownRecord[]> {
+  const { env } = workspace;
+  const root = memoryRoot(workspace);
+  const type = typeNamed(name);
+  const isNote = !type && /^\d{4}-\d\d-\d\d|\/|\.md$/.test(name);
+  let records = (isNote ? [] : await recordsIn(workspace, scope))
+    .filter((record) => type ? record.type === type : fold(record.agent) === fold(name));
+  if (!records.length && !type) {
+    const path = await findRecord(workspace, name);
+    if (!path) {
+      throw new Failure(`No category, agent or note is named "${name}". Try memory:search.`);
+    }
+    records = [readRecord(root, path, env)];
+  }
+  return records.map((record) => ({
+    ...record,
+    text: readLenient(`${root}/${record.path}`, env) ?? "",
+  }));
+}
+
+export function showText(records: ShownRecord[]): string {
+  const more = records.length > SHOWN
+    ? [`${records.length - SHOWN} older notes are not shown. Use memory:search or --json.`]
+    : [];
+  return [
+    ...records.slice(0, SHOWN).map(({ path, text }) => `==> ${path}\n${text.trimEnd()}`),
+    ...more,
+  ].join("\n\n") ||
+    "There are no such notes yet.";
+}
+
+/** Rebuilds every index from the notes, and gives the paths of those that changed. */
+export async function reindex(workspace: Workspace): Promise<string[]> {
+  if (!usesVault(workspace)) return [];
+  const vault = writableVault(workspace);
+  return await withLock(vault, () => [
+    ...listProjects(vault).filter((project) => rebuildIndex(workspace, project)).map(indexPath),
+    ...writeVaultIndex(workspace) ? [vaultIndexPath(vault)] : [],
+  ]);
+}

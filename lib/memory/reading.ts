@@ -1,0 +1,48 @@
+// PostToolUse on Read. It runs after every read, so it does nothing unless the file is a note.
+import { editedPath } from "../claude/edit.ts";
+import type { Payload } from "../claude/payload.ts";
+import type { Reply } from "../claude/reply.ts";
+import { tryObject } from "../vault/json.ts";
+import { withLock } from "../vault/lock.ts";
+import { below, realTarget } from "../vault/paths.ts";
+import { readText } from "../vault/read.ts";
+import { sessionFolder, type Workspace } from "../vault/workspace.ts";
+import { writeFile } from "../vault/write.ts";
+import { memoryFolder } from "./layout.ts";
+
+const ENOUGH = 3;
+const KEPT_TASKS = 50;
+const NOT_MEMORY = /^[^/]+\/plans\/|(^|\/)(index|board|tasks)( \(.*\))?\.md$/i;
+
+/** Counts the different notes read for one task: a subagent's run, or the answer to one prompt. */
+function isOneTooMany(workspace: Workspace, payload: Payload, note: string): Promise<boolean> {
+  const folder = `${sessionFolder(workspace, payload.session_id)}/reads`;
+  const task = payload.agent_id || payload.prompt_id;
+  Deno.mkdirSync(folder, { recursive: true });
+  return withLock(folder, () => {
+    const tasks = (tryObject(readText(`${folder}/notes.json`) ?? "") ?? {}) as Record<
+      string,
+      string[]
+    >;
+    const notes = tasks[task] ??= [];
+    if (notes.includes(note) || notes.length > ENOUGH) return false;
+    notes.push(note);
+    writeFile(
+      `${folder}/notes.json`,
+      JSON.stringify(Object.fromEntries(Object.entries(tasks).slice(-KEPT_TASKS))),
+    );
+    return notes.length > ENOUGH;
+  }, 2);
+}
+
+export async function afterRead(payload: Payload, open: () => Workspace): Promise<Reply> {
+  const path = editedPath(payload);
+  if (!path || !/\.md$/i.test(path)) return {};
+  const workspace = open();
+  const note = below(memoryFolder(workspace), realTarget(path));
+  if (!note || NOT_MEMORY.test(note) || !await isOneTooMany(workspace, payload, note)) return {};
+  return {
+    context:
+      "vaultgate: that is the fourth memory note for this task. Three should do; search, or read the code.",
+  };
+}

@@ -1,0 +1,113 @@
+// One memory record: writing its text, and reading it whatever state it is in.
+import type { Environment } from "../vault/environment.ts";
+import { fieldText, formatFields } from "../vault/fields.ts";
+import { notePaths } from "../vault/note_files.ts";
+import { nameOf, vaultPath } from "../vault/paths.ts";
+import { readLenient, statOf } from "../vault/read.ts";
+import { appendSection, parseNote, titleOf } from "../vault/sections.ts";
+import { slugify } from "../vault/slug.ts";
+import { oneLine, timestamp } from "../vault/text.ts";
+import { PROJECTS, type RecordType, typeNamed } from "./layout.ts";
+
+export interface Draft {
+  title: string;
+  body: string;
+  type: RecordType;
+  description?: string;
+  agent?: string;
+  tags?: string[];
+}
+
+export interface MemoryRecord {
+  /** From the vault. */
+  path: string;
+  stem: string;
+  project: string;
+  /** By its folder, since that is where it will be looked for. */
+  type: RecordType;
+  title: string;
+  description: string;
+  agent: string;
+  created: string;
+  superseded: boolean;
+}
+
+export function stemOf(path: string): string {
+  return nameOf(path).replace(/\.md$/i, "");
+}
+
+/** `extra` holds the fields that come from where and when it is saved. */
+export function recordText(
+  { title, body, type, description, agent, tags }: Draft,
+  now: Date,
+  { project, session, ...extra }: Record<string, string | undefined>,
+): string {
+  const fields = {
+    created_at: timestamp(now),
+    type,
+    description,
+    project,
+    session,
+    agent,
+    tags,
+    ...extra,
+  };
+  const text = `${formatFields(fields)}\n# ${title}\n${body ? `\n${body}\n` : ""}`;
+  return appendSection(text, "Related", "");
+}
+
+/** `YYYY-MM-DD_<slug>`, then with the time, then with a counter: the first that is not taken. */
+export function freeStem(title: string, now: Date, isTaken: (stem: string) => boolean): string {
+  const [day, time] = timestamp(now).slice(0, -1).split("T");
+  const base = `${day}_${slugify(title.replace(/^\d{4}-\d\d-\d\d(?!\d)(?=.*[\p{L}\p{N}])/u, ""))}`;
+  const timed = `${base}_${time.replaceAll(":", "")}`;
+  for (let tries = 0;; tries++) {
+    const stem = [base, timed][tries] ?? `${timed}_${tries}`;
+    if (!isTaken(stem)) return stem;
+  }
+}
+
+/** When a note was made: by its frontmatter, else its name, else its file. */
+function createdAt(stated: string, root: string, path: string): string {
+  const dates = [stated.replace(/^(\S{10})[ T]([\d:.]+)$/, "$1T$2Z"), nameOf(path).slice(0, 10)]
+    .filter((text) => /^\d{4}-\d\d-\d\d/.test(text)).map((text) => new Date(text));
+  return timestamp(
+    dates.find((date) => !isNaN(date.getTime())) ?? statOf(`${root}/${path}`)?.mtime ?? new Date(0),
+  );
+}
+
+/** A note that cannot be read is still listed, by its name. */
+export function readRecord(
+  root: string,
+  path: string,
+  env: Pick<Environment, "warn">,
+): MemoryRecord {
+  const note = parseNote(readLenient(`${root}/${path}`, env) ?? "");
+  const [project, folder] = path.startsWith(`${PROJECTS}/`) ? path.split("/").slice(2) : [];
+  const stem = stemOf(path);
+  return {
+    path,
+    stem,
+    project: project ?? fieldText(note, "project"),
+    type: typeNamed(folder ?? "") ?? typeNamed(fieldText(note, "type")) ?? "context",
+    title: oneLine(titleOf(note) ?? "") || fieldText(note, "title") || stem,
+    description: fieldText(note, "description"),
+    agent: fieldText(note, "agent") || (project ? "" : path.split("/")[0]),
+    created: createdAt(fieldText(note, "created_at") || fieldText(note, "date"), root, path),
+    superseded: fieldText(note, "superseded_by") !== "",
+  };
+}
+
+/** The records below a folder of `root`, the newest first. */
+export function readRecords(
+  root: string,
+  folder: string,
+  env: Pick<Environment, "warn">,
+): MemoryRecord[] {
+  vaultPath(root, folder);
+  return notePaths(root, env, folder).filter((path) =>
+    !/^agent-notes\/projects\/[^/]+\/index\b[^/]*$/i.test(path)
+  )
+    .reverse().map((path) => readRecord(root, path, env))
+    .sort((a, b) => a.created < b.created ? 1 : a.created > b.created ? -1 : 0);
+}

@@ -1,0 +1,29 @@
+import type { Run } from "../plans/session.ts";
+import { loadPlan } from "../plans/store.ts";
+import { search } from "../search/search.ts";
+import { textOf, titleOf } from "../vault/sections.ts";
+import { clip } from "../vault/text.ts";
+import type { Workspace } from "../vault/workspace.ts";
+import { memoryRoot } from "./layout.ts";
+
+const OFFERED = 3;
+
+/** A line for each of the notes that best match an executor's step. */
+export async function relevantNotes(workspace: Workspace, run: Run): Promise<string[]> {
+  const plan = await loadPlan(workspace, run.plan);
+  const step = plan.steps.find(({ key }) => key === run.note);
+  if (!step) return [];
+  const asked = step.planned.map((part) => textOf(part.lines)).join("\n")
+    .replace(/^\W*(?:(?:target )?repos?|check)\W*:.*$|done when/gim, "");
+  const query = [titleOf(step.note), step.key.replace(/^step\D?\d+/, ""), asked, plan.title].join(
+    "\n",
+  );
+  const root = memoryRoot(workspace);
+  const results = await search(workspace, root, {
+    query,
+    limit: OFFERED,
+    knowledge: true,
+    hurry: true,
+  });
+  return results.map(({ title, path }) => `- ${clip(title, 120)}: ${root}/${path}`);
+}

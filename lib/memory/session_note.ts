@@ -1,0 +1,52 @@
+// Finds a session's note, which may be in any project and from any day.
+import { claudeHome, type Environment } from "../vault/environment.ts";
+import { ancestors } from "../vault/paths.ts";
+import { listFolder, readText, statOf } from "../vault/read.ts";
+import { sessionFolder, type Workspace } from "../vault/workspace.ts";
+import { writeFile } from "../vault/write.ts";
+import { FOLDERS, PROJECTS } from "./layout.ts";
+import { listProjects } from "./project.ts";
+
+/** The newest transcript for the caller's folder, or the nearest folder above it that has any. */
+function newestTranscript(env: Environment): string | undefined {
+  for (const folder of ancestors(env.cwd)) {
+    const transcripts = `${claudeHome(env)}/projects/${folder.replace(/[^A-Za-z0-9]/g, "-")}`;
+    const newest = listFolder(transcripts).filter(({ name }) => name.endsWith(".jsonl"))
+      .map(({ name }) => ({ name, changed: Number(statOf(`${transcripts}/${name}`)?.mtime) }))
+      .sort((a, b) => b.changed - a.changed)[0];
+    if (newest) return newest.name.slice(0, -".jsonl".length);
+  }
+}
+
+/** The id of the session that is running, in a form that can be part of a file name. */
+export function sessionId(env: Environment): string | undefined {
+  return (env.session ?? (env.inClient ? newestTranscript(env) : undefined))?.replace(
+    /[^\w-]/g,
+    "-",
+  ).slice(0, 80);
+}
+
+/** The note's path from the vault, if it was written from this workspace. It costs one read. */
+export function knownSessionNote(workspace: Workspace, id: string): string | undefined {
+  const path = readText(`${sessionFolder(workspace, id)}/note`);
+  return path && statOf(`${workspace.vault}/${path}`) ? path : undefined;
+}
+
+export function rememberSessionNote(workspace: Workspace, id: string, path: string): void {
+  if (knownSessionNote(workspace, id) !== path) {
+    writeFile(`${sessionFolder(workspace, id)}/note`, path);
+  }
+}
+
+/** The note's path from the vault, if the session has one. */
+export function findSessionNote(workspace: Workspace, id: string): string | undefined {
+  const known = knownSessionNote(workspace, id);
+  if (known) return known;
+  for (const project of listProjects(workspace.vault)) {
+    const folder = `${PROJECTS}/${project}/${FOLDERS.session}`;
+    const found = listFolder(`${workspace.vault}/${folder}`).find(({ name }) =>
+      name.slice("YYYY-MM-DD".length) === `_${id}.md`
+    );
+    if (found) return `${folder}/${found.name}`;
+  }
+}

@@ -1,0 +1,120 @@
+// The vault's `INDEX.md`: the one file that is read by default, so it is bounded.
+import { generatedPath, writeGenerated } from "../vault/generated.ts";
+import { notePaths } from "../vault/note_files.ts";
+import { isFolder, listFolder, statOf } from "../vault/read.ts";
+import { count } from "../vault/text.ts";
+import type { Workspace } from "../vault/workspace.ts";
+import { indexPath, readIndex, total } from "./index_rows.ts";
+import { listProjects } from "./project.ts";
+
+const MAX_LINES = 200;
+/** The lines above the lists. */
+const HEADER_LINES = 5;
+const NEWEST = 40;
+
+/** Notes that belong together. */
+interface Shelf {
+  name: string;
+  size: number;
+  /** Its sub-index as a link, or its folder. */
+  place: string;
+  /** Its first notes: all of them, if they could fit. */
+  rows: { line: string; day: string }[];
+}
+
+const link = (path: string): string => `[[${path.replace(/\.md$/i, "")}]]`;
+
+export function vaultIndexPath(vault: string): string {
+  return generatedPath(vault, "INDEX.md");
+}
+
+function projectShelf(vault: string, project: string): Shelf {
+  const { counts, rows } = readIndex(
+    vault,
+    project,
+    (rows, counts) => rows.length >= (total(counts) > MAX_LINES ? NEWEST : total(counts)),
+  );
+  return {
+    name: project,
+    size: total(counts),
+    place: link(indexPath(project)),
+    rows: rows.slice(0, MAX_LINES).map(({ path, type, label, day }) => ({
+      line: `- ${link(path)} — ${type} — ${label}`,
+      day,
+    })),
+  };
+}
+
+function masterPlans(vault: string): string[] {
+  const folders = (path: string): string[] =>
+    listFolder(`${vault}/${path}`).filter(({ name, isDirectory }) =>
+      isDirectory && !name.startsWith(".")
+    ).map(({ name }) => name);
+  return folders("").filter((feature) => isFolder(`${vault}/${feature}/plans`))
+    .flatMap((feature) =>
+      folders(`${feature}/plans`).map((task) => `${feature}/plans/${task}/00-master-plan.md`)
+    )
+    .filter((path) => statOf(`${vault}/${path}`));
+}
+
+function otherShelves({ vault, env }: Workspace): Shelf[] {
+  const shelf = (name: string, place: string, paths: string[]): Shelf => (
+    {
+      name,
+      place,
+      size: paths.length,
+      rows: paths.slice(0, MAX_LINES).map((path) => ({ line: `- ${link(path)}`, day: "" })),
+    }
+  );
+  const wiki = "agent-notes/knowledge/wiki/";
+  return [
+    shelf("Plans", "`vaultgate plan:status`", masterPlans(vault)),
+    shelf(
+      "Wiki",
+      link(`${wiki}index`),
+      notePaths(vault, env, wiki).filter((path) => path.includes("/", wiki.length)),
+    ),
+    shelf("Code maps and decisions", "`repos/`", notePaths(vault, env, "repos/")),
+    shelf("Contracts", "`contracts/`", notePaths(vault, env, "contracts/")),
+    shelf("Saved memories", "`memories/`", notePaths(vault, env, "memories/")),
+  ];
+}
+
+function summary(shelves: Shelf[]): string[] {
+  // Within a day, the projects take turns, so each one's newest note comes before another's second.
+  const newest = shelves.flatMap(({ rows }) => rows.map((row, at) => ({ ...row, at }))).filter((
+    { day },
+  ) => day)
+    .sort((a, b) => a.day === b.day ? a.at - b.at : a.day < b.day ? 1 : -1).slice(0, NEWEST).map((
+      { line },
+    ) => line);
+  const room = MAX_LINES - HEADER_LINES - newest.length - 7;
+  const latest = ({ rows }: Shelf): string => rows[0]?.day || "9999";
+  const shown = shelves.length > room
+    ? shelves.toSorted((a, b) => latest(a) < latest(b) ? 1 : -1).slice(0, room)
+    : shelves;
+  return [
+    ...["", "## Newest", "", ...newest, "", "## Sub-indexes", ""],
+    ...shown.map(({ name, place, size }) => `- ${place} — ${name} — ${count(size, "note")}`),
+    ...shown.length < shelves.length
+      ? [`- ${shelves.length - shown.length} more, in \`agent-notes/projects/\``]
+      : [],
+  ];
+}
+
+/** Rewrites it from the sub-indexes, and gives whether it changed. The caller holds the vault's lock. */
+export function writeVaultIndex(workspace: Workspace): boolean {
+  const { vault } = workspace;
+  const shelves = [
+    ...listProjects(vault).map((project) => projectShelf(vault, project)),
+    ...otherShelves(workspace),
+  ]
+    .filter(({ size }) => size > 0);
+  const fits = shelves.reduce((lines, { size }) => lines + size + 3, HEADER_LINES) <= MAX_LINES;
+  return writeGenerated(vault, vaultIndexPath(vault), "Index", [
+    'Read one note at a time. `vaultgate memory:search "QUESTION"` finds any note, listed here or not.',
+    ...fits
+      ? shelves.flatMap(({ name, rows }) => ["", `## ${name}`, "", ...rows.map(({ line }) => line)])
+      : summary(shelves),
+  ]);
+}

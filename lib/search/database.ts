@@ -1,0 +1,68 @@
+// The search index. It is only a cache of the notes, so any trouble with it ends in a new one.
+import { DatabaseSync } from "node:sqlite";
+import { digest } from "../vault/digest.ts";
+import { explain, isExpected } from "../vault/failure.ts";
+import { withLock } from "../vault/lock.ts";
+import type { Workspace } from "../vault/workspace.ts";
+import { remove } from "../vault/write.ts";
+import { TOKENIZER } from "./terms.ts";
+
+/** Raise it whenever the tables, or the way that text is prepared for them, change. */
+const VERSION = 1;
+
+const SCHEMA = `
+  PRAGMA synchronous = OFF;
+  PRAGMA temp_store = MEMORY;
+  CREATE TABLE IF NOT EXISTS folders (folder TEXT PRIMARY KEY, signature TEXT);
+  CREATE TABLE IF NOT EXISTS notes (
+    id INTEGER PRIMARY KEY, folder TEXT, name TEXT, stamp TEXT, facets TEXT, skipped TEXT
+  );
+  CREATE INDEX IF NOT EXISTS by_folder ON notes (folder);
+  CREATE INDEX IF NOT EXISTS by_skipped ON notes (skipped) WHERE skipped IS NOT NULL;
+  CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(
+    title, names, body, content = '', contentless_delete = 1, tokenize = "${TOKENIZER}"
+  );`;
+
+function isSqliteError(error: unknown): boolean {
+  return (error as { code?: unknown })?.code === "ERR_SQLITE_ERROR";
+}
+
+function using<T>(path: string, action: (database: DatabaseSync) => T): T {
+  const database = new DatabaseSync(path);
+  try {
+    database.exec(SCHEMA);
+    return action(database);
+  } finally {
+    database.close();
+  }
+}
+
+/**
+ * Runs `action` on the index of `root`. A corrupt index is made anew. If it is busy for `seconds`
+ * or cannot be written, `action` gets an empty one in memory.
+ */
+export async function withIndex<T>(
+  { state, env }: Workspace,
+  root: string,
+  seconds: number,
+  action: (database: DatabaseSync) => T,
+): Promise<T> {
+  const folder = `${state}/search/${await digest(root)}`;
+  const path = `${folder}/index-${VERSION}.db`;
+  try {
+    Deno.mkdirSync(folder, { recursive: true });
+    return await withLock(folder, () => {
+      try {
+        return using(path, action);
+      } catch (error) {
+        if (!isSqliteError(error)) throw error;
+        for (const file of [path, `${path}-journal`]) remove(file);
+        return using(path, action);
+      }
+    }, seconds);
+  } catch (error) {
+    if (!isExpected(error) && !isSqliteError(error)) throw error;
+    env.warn(`Searching without the saved index. ${explain(error)}`);
+    return using(":memory:", action);
+  }
+}

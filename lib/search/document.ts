@@ -1,0 +1,98 @@
+// A note as search sees it.
+import { fieldText, fieldValues } from "../vault/fields.ts";
+import { isGenerated } from "../vault/generated.ts";
+import { nameOf } from "../vault/paths.ts";
+import { type Note, parseNote, titleOf } from "../vault/sections.ts";
+import { fold, oneLine } from "../vault/text.ts";
+
+const PARAGRAPH_LENGTH = 600;
+
+export interface SearchDocument {
+  title: string;
+  /** Its other names: aliases, tags, description and file name. */
+  names: string;
+  paragraphs: string[];
+  /** For the filters, folded. */
+  projects: string[];
+  types: string[];
+  tags: string[];
+  superseded: boolean;
+}
+
+/** Blocks of text, each heading with the block below it. A long one is cut between lines or words. */
+function paragraphsOf(note: Note): string[] {
+  const paragraphs: string[] = [];
+  const title = note.sections.find(({ level }) => level === 1);
+  for (const section of note.sections) {
+    // The headings that every record has say nothing about it.
+    const said = section !== title &&
+      !/^(related|linked notes|update \d.*)$/i.test(section.heading);
+    let current = said ? section.heading : "";
+    let hasBody = false;
+    const finish = (): void => {
+      if (current.trim()) paragraphs.push(current.trim());
+      [current, hasBody] = ["", false];
+    };
+    for (const { text } of section.lines) {
+      if (!text.trim() && hasBody) finish();
+      for (
+        const piece of text.length > PARAGRAPH_LENGTH
+          ? text.match(/.{1,600}(?:\s|$)|.{1,600}/gsu)!
+          : [text]
+      ) {
+        if (hasBody && current.length + piece.length > PARAGRAPH_LENGTH) finish();
+        if (piece.trim()) [current, hasBody] = [`${current}\n${piece}`, true];
+      }
+    }
+    finish();
+  }
+  return paragraphs;
+}
+
+function tagsOf(note: Note): string[] {
+  const stated = [...fieldValues(note, "tags"), ...fieldValues(note, "tag")];
+  const inline = note.sections.flatMap(({ lines }) => lines)
+    .flatMap(({ text, code }) =>
+      !code && text.includes("#") &&
+        text.match(/(?<=^|\s)#[^\s#\d.,;:!?()[\]][^\s#.,;:!?()[\]]*/g) || []
+    );
+  return [...stated, ...stated.flatMap((tag) => tag.split(/[\s,]+/)), ...inline].map((tag) =>
+    fold(tag.replace(/^#/, ""))
+  );
+}
+
+/** `undefined` for an index, which would match every query and answer none. */
+export function documentOf(path: string, text: string): SearchDocument | undefined {
+  if (
+    isGenerated(text) ||
+    /^agent-notes\/(projects\/[^/]+\/Index|knowledge\/wiki\/(index|log))\.md$/.test(path)
+  ) return;
+  const note = parseNote(text);
+  const stem = nameOf(path).slice(0, -3);
+  const title = oneLine(titleOf(note) ?? "") || fieldText(note, "title") || stem;
+  const [, project, folder] =
+    /^(?:agent-notes\/projects|projects|memories|repos)\/([^/]+)\/(?:([^/]+)\/)?/.exec(path) ?? [];
+  const tags = [...new Set(tagsOf(note))];
+  const isPlan = /^[^/]+\/plans\/[^/]+\/(00-master-plan|step)[^/]*$/i.test(path);
+  const named = (values: (string | undefined)[]): string[] =>
+    values.flatMap((value) => value ? fold(value) : []);
+  return {
+    title,
+    names: [
+      ...["aliases", "alias", "title", "description"].flatMap((key) => fieldValues(note, key))
+        .filter((name) => name !== title),
+      ...tags,
+      stem === title || path.startsWith("agent-notes/") ? "" : stem,
+    ].join("\n"),
+    paragraphs: paragraphsOf(note),
+    projects: named([project, fieldText(note, "project")]),
+    types: named([fieldText(note, "type"), folder, isPlan ? "plan" : ""]).map(singular),
+    tags,
+    superseded: fieldText(note, "superseded_by") !== "",
+  };
+}
+
+/** `decisions` and `decision` are one type. */
+export function singular(type: string): string {
+  return type.replace(/ies$/, "y").replace(/s$/, "");
+}

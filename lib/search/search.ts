@@ -1,0 +1,117 @@
+// Ranks notes: FTS5's BM25 over whole notes picks the candidates, and their best passages reorder them.
+import type { DatabaseSync } from "node:sqlite";
+import { readLenient } from "../vault/read.ts";
+import { fold } from "../vault/text.ts";
+import type { Workspace } from "../vault/workspace.ts";
+import { withIndex } from "./database.ts";
+import { documentOf, singular } from "./document.ts";
+import { bestPassages, rarity, type WeightedTerm } from "./passages.ts";
+import { facet, refresh, skippedNotes } from "./refresh.ts";
+import { queryTerms, type Term } from "./terms.ts";
+
+/** How many notes beyond those asked for have their passages compared. */
+const CANDIDATES = 20;
+/** BM25's weights for the title, the other names and the body. */
+const COLUMNS = "4, 3, 1";
+/** The whole note's share of the score. The best passage has the rest. */
+const WHOLE = 1 / 3;
+const HURRY_MS = 1500;
+const SHOWN_SKIPS = 3;
+
+export interface Query {
+  query: string;
+  limit: number;
+  project?: string;
+  type?: string;
+  tag?: string;
+  /** Also find superseded notes. */
+  all?: boolean;
+  /** Leave out plans and session notes. */
+  knowledge?: boolean;
+  /** For a hook: take the index as far as it gets in a moment, and say nothing about it. */
+  hurry?: boolean;
+  progress?(indexed: number): void;
+}
+
+export interface Result {
+  path: string;
+  title: string;
+  snippet: string;
+}
+
+interface Candidates {
+  notes: { path: string; score: number }[];
+  terms: WeightedTerm[];
+}
+
+function candidates(database: DatabaseSync, terms: Term[], query: Query): Candidates {
+  const wanted = [
+    query.project && facet("project", fold(query.project)),
+    query.type && facet("type", singular(fold(query.type))),
+    query.tag && facet("tag", fold(query.tag.replace(/^#/, ""))),
+  ].filter((each): each is string => Boolean(each));
+  const unwanted = [
+    ...query.all ? [] : [facet("is", "superseded")],
+    ...query.knowledge ? [facet("type", "plan"), facet("type", "session")] : [],
+  ];
+  const filters = [
+    ...wanted.map(() => "AND instr(facets, ?)"),
+    ...unwanted.map(() => "AND NOT instr(facets, ?)"),
+  ];
+  const notes = database.prepare(
+    `SELECT folder || name AS path, -bm25(words, ${COLUMNS}) AS score
+     FROM words JOIN notes ON id = words.rowid WHERE words MATCH ? ${filters.join(" ")}
+     ORDER BY score DESC, path LIMIT ?`,
+  ).all(
+    terms.map(({ match }) => match).join(" OR "),
+    ...wanted,
+    ...unwanted,
+    query.limit + CANDIDATES,
+  );
+  const all = database.prepare("SELECT count(*) AS n FROM notes").get()!.n as number;
+  const having = database.prepare("SELECT count(*) AS n FROM words WHERE words MATCH ?");
+  return {
+    notes: notes as Candidates["notes"],
+    terms: terms.map((term) => ({
+      ...term,
+      weight: rarity(all, having.get(term.match)!.n as number),
+    })),
+  };
+}
+
+/** The best notes below `root`, with paths from there. Any text is a valid query. */
+export async function search(workspace: Workspace, root: string, query: Query): Promise<Result[]> {
+  const env = query.hurry ? { ...workspace.env, warn: (): void => {} } : workspace.env;
+  const terms = queryTerms(query.query);
+  if (!terms.length) return [];
+  const found = await withIndex({ ...workspace, env }, root, query.hurry ? 0.3 : 3, (database) => {
+    refresh(database, root, env, {
+      deadline: query.hurry ? Date.now() + HURRY_MS : undefined,
+      progress: query.progress,
+    });
+    const skipped = skippedNotes(database);
+    for (const message of skipped.slice(0, SHOWN_SKIPS)) env.warn(message);
+    if (skipped.length > SHOWN_SKIPS) {
+      env.warn(`Skipped ${skipped.length - SHOWN_SKIPS} more notes.`);
+    }
+    return candidates(database, terms, query);
+  });
+  const notes = found.notes.flatMap((note) => {
+    const text = readLenient(`${root}/${note.path}`, env);
+    const document = text === undefined ? undefined : documentOf(note.path, text);
+    return document ? [{ ...note, document }] : [];
+  });
+  const passages = bestPassages(notes.map(({ document }) => document), found.terms);
+  const [topNote, topPassage] = [notes, passages].map((list) =>
+    list.reduce((top, { score }) => Math.max(top, score), 1e-12)
+  );
+  return notes.map(({ path, score, document: { title } }, at) => ({
+    result: { path, title, snippet: passages[at].snippet },
+    score: WHOLE * score / topNote + (1 - WHOLE) * passages[at].score / topPassage,
+  })).sort((a, b) => b.score - a.score).slice(0, query.limit).map(({ result }) => result);
+}
+
+export function resultsText(results: Result[], root: string): string {
+  return results.map(({ path, title, snippet }) => `${title}\n  ${root}/${path}\n  ${snippet}`)
+    .join("\n\n") || "No note matches.";
+}

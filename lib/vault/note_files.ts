@@ -1,0 +1,42 @@
+import type { Environment } from "./environment.ts";
+import { explain, isExpected, unlessMissing } from "./failure.ts";
+
+export interface NoteFolder {
+  /** From the root, with a final slash. Empty for the root itself. */
+  folder: string;
+  /** The names of its Markdown files. */
+  names: string[];
+}
+
+/** Each folder below `root` with its notes. Hidden folders and symlinks are passed over. */
+export function* noteFolders(
+  root: string,
+  env: Pick<Environment, "warn">,
+  start = "",
+): Generator<NoteFolder> {
+  const pending = [start];
+  for (let folder = pending.pop(); folder !== undefined; folder = pending.pop()) {
+    const names: string[] = [];
+    try {
+      for (
+        const { name, isFile, isDirectory }
+          of unlessMissing(() => [...Deno.readDirSync(`${root}/${folder}`)]) ?? []
+      ) {
+        if (name.startsWith(".")) continue;
+        if (isDirectory && name !== "node_modules") pending.push(`${folder}${name}/`);
+        else if (isFile && /\.md$/i.test(name)) names.push(name);
+      }
+    } catch (error) {
+      if (!isExpected(error)) throw error;
+      env.warn(`Skipped "${folder}": ${explain(error)}`);
+    }
+    if (names.length) yield { folder, names };
+  }
+}
+
+/** The path of each note below `start`, from `root`, in order. */
+export function notePaths(root: string, env: Pick<Environment, "warn">, start = ""): string[] {
+  return [...noteFolders(root, env, start)].flatMap(({ folder, names }) =>
+    names.map((name) => folder + name)
+  ).sort();
+}

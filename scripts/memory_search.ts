@@ -1,0 +1,28 @@
+// Searches every note in the vault. Writes only the search index.
+import { wholeNumber } from "../lib/cli/arguments.ts";
+import { command } from "../lib/cli/command.ts";
+import { progressLine } from "../lib/cli/terminal.ts";
+import { memoryRoot } from "../lib/memory/layout.ts";
+import { resultsText, search } from "../lib/search/search.ts";
+import { findWorkspace } from "../lib/vault/workspace.ts";
+
+await command({
+  help: `memory:search QUERY [--limit N] [--project P] [--type T] [--tag T] [--all]
+
+Finds the notes that best answer a question, three by default, each with the passage
+that matched. --all also finds superseded notes.`,
+  args: [1, Infinity],
+  flags: { limit: "text", project: "text", type: "text", tag: "text", all: "switch" },
+}, async ({ args, flags, env }) => {
+  const limit = wholeNumber(flags.limit ?? "3", "limit");
+  const workspace = findWorkspace(env);
+  const root = memoryRoot(workspace);
+  using progress = progressLine("Indexing notes");
+  const results = await search(workspace, root, {
+    ...flags,
+    query: args.join(" "),
+    limit,
+    progress: progress.show,
+  });
+  return { text: resultsText(results, root), json: { results } };
+});

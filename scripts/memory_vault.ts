@@ -1,0 +1,16 @@
+// Prints where memory is kept. Only reads.
+import { command } from "../lib/cli/command.ts";
+import { memoryRoot } from "../lib/memory/layout.ts";
+import { findWorkspace } from "../lib/vault/workspace.ts";
+
+await command({
+  help: `memory:vault
+
+Prints the kind of storage and its path.`,
+  args: [0, 0],
+  flags: {},
+}, ({ env }) => {
+  const workspace = findWorkspace(env);
+  const [{ storage }, path] = [workspace.config.memory, memoryRoot(workspace)];
+  return { text: `storage: ${storage}\npath: ${path}`, json: { storage, path } };
+});
