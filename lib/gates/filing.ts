@@ -3,14 +3,14 @@ import { agentRecord } from "../claude/agent_record.ts";
 import type { Reply } from "../claude/reply.ts";
 import { findCheckout } from "../git/checkout.ts";
 import { MASTER } from "../plans/folder.ts";
-import type { Dispatch, Report, Review } from "../plans/ledger.ts";
+import { type Dispatch, KEPT_TEXT, type Report, type Review } from "../plans/ledger.ts";
 import { endRunning } from "../plans/lifecycle.ts";
 import { type PlanNote } from "../plans/plan.ts";
 import { type Change, changePlan } from "../plans/record.ts";
 import type { Run } from "../plans/session.ts";
 import { gateOf } from "../plans/standing.ts";
 import { type PlanState, standingFor } from "../plans/state.ts";
-import { readVerdict, type Verdict, VERDICT_WORDS } from "../plans/verdict.ts";
+import { explainVerdict, type Verdict, VERDICT_WORDS } from "../plans/verdict.ts";
 import { digest } from "../vault/digest.ts";
 import { masked } from "../vault/secrets.ts";
 import { quote } from "../vault/sections.ts";
@@ -66,6 +66,9 @@ async function filed(
       : VERDICT_WORDS[gateOf({ key: run.note })][verdict];
     const { judged, trees } = dispatch;
     const review: Review = { kind: "review", ...receipt, verdict, judged, trees };
+    if (verdict === "changes") {
+      review.text = clip([...run.unclear ?? [], text].join("\n\n"), KEPT_TEXT);
+    }
     const heading = run.note === MASTER ? "Plan Review" : "Review";
     return { sections: section(heading, `Verdict: **${word}**`), events: [review] };
   }
@@ -87,18 +90,24 @@ export async function fileReport(scene: Scene): Promise<Reply> {
   const genuine = !started || started === run.id;
   const message = payload.last_assistant_message.trim();
   const gate = gateOf({ key: run.note });
-  const verdict = readVerdict(message, gate);
+  const { verdict, because } = explainVerdict(message, gate);
   const unclear = run.role === "reviewer" && verdict === "unclear";
   if (genuine && unclear && (run.unclear ?? []).length < RESTATEMENTS) {
     run.unclear = [...run.unclear ?? [], clip(message, REPORT_LIMIT)];
-    return { refuse: `vaultgate: your verdict is unclear. ${verdictFormat(gate)}` };
+    const cause = because ? `, because of the line "${clip(because, 200)}"` : "";
+    return { refuse: `vaultgate: your verdict is unclear${cause}. ${verdictFormat(gate)}` };
   }
   let notice: string | undefined;
   await changePlan(workspace, run.plan, (state) => {
     if (state.running?.run !== run.id) {
       const cause = state.plan.damage ?? "Its run was ended from elsewhere.";
-      notice = `vaultgate did not file the ${run.role}'s report on ${run.note}. ${cause}`;
-      return {};
+      notice = `vaultgate gave the ${run.role}'s report on ${run.note} no receipt. ${cause}`;
+      const note = [state.plan.master, ...state.plan.steps].find(({ key }) => key === run.note);
+      if (!note || state.plan.damage || !message) return {};
+      const body = `From the ${run.type}, after its run had ended. It does not count.\n\n${
+        quote(clip(message, REPORT_LIMIT))
+      }`;
+      return { sections: [{ note, heading: "Late report", body }] };
     }
     const silent = !message && !run.unclear?.some(Boolean);
     if (silent || !genuine) return { events: endRunning(state, "it ended without a report") };

@@ -66,9 +66,13 @@ export async function guard(payload: Payload, open: () => Workspace): Promise<Re
   if (/^\s*\/(vaultgate-override|close-out)\b/.test(asText(payload.tool_input.prompt))) {
     throw new Refusal("Only the person types that command. Ask the user to.");
   }
-  if (!/vaultgate|override|ledger|\.claude|close-out/i.test(command.replace(/['"\\]/g, ""))) {
+  if (
+    !/vaultgate|override|ledger|\.claude|close-out|\b(rm|mv|clean|stash)\b/i.test(
+      command.replace(/['"\\]/g, ""),
+    )
+  ) {
     return {};
   }
   const { gateShell } = await load<typeof import("./shell.ts")>("gates/shell");
-  return gateShell(command, payload.cwd, open);
+  return gateShell(command, payload, open);
 }

@@ -23,6 +23,9 @@ export async function sessionStarted(workspace: Workspace, payload: Payload): Pr
   const lines = states.map((state) => {
     const resume = attached.includes(state.plan.id)
       ? "This session is attached."
+      : state.running
+      ? "Another session is working on it. Leave it, unless the user says that session is gone; then run " +
+        `\`${commandFor(state.plan, "plan:resume")}\`.`
       : `To carry on, run \`${commandFor(state.plan, "plan:resume")}\`.`;
     return clip(`- ${headline(state)}. ${resume} Next: ${shownNext(state)}`, 520);
   });

@@ -1,9 +1,10 @@
 // Starts and ends runs, in the ledger and the session together. Callers hold the session's lock.
 import { agentRecord } from "../claude/agent_record.ts";
 import { hasMaster, planFolder } from "../plans/folder.ts";
-import { type Dispatch, LEDGER_FILE, type Role } from "../plans/ledger.ts";
+import { canonical } from "../plans/judged.ts";
+import { type Dispatch, KEPT_TEXT, LEDGER_FILE, type Role } from "../plans/ledger.ts";
 import { endRunning } from "../plans/lifecycle.ts";
-import type { Step } from "../plans/plan.ts";
+import { dispatchesOn, type Step } from "../plans/plan.ts";
 import { changePlan } from "../plans/record.ts";
 import { attach, type Run, type Session } from "../plans/session.ts";
 import type { PlanState } from "../plans/state.ts";
@@ -102,7 +103,11 @@ export async function startRun(
     const dispatch: Dispatch = { kind: "dispatch", run: id, ...request, judged: note.judged };
     if (!note.frozen) dispatch.covers = note.planned.map((part) => part.key);
     if (!plan.ledger.some((entry) => entry.kind === "dispatch")) dispatch.rules = plan.rules;
-    if (!step) dispatch.steps = plan.steps.map((each) => each.id);
+    if (step) dispatch.repos = step.repos;
+    else dispatch.steps = plan.steps.map((each) => each.id);
+    if (!dispatchesOn(plan, note.key).some(({ judged }) => judged.plan === note.judged.plan)) {
+      dispatch.text = canonical(note.planned).slice(0, KEPT_TEXT);
+    }
     return { events: [dispatch] };
   });
   const at = workspace.env.now().getTime();
@@ -110,6 +115,7 @@ export async function startRun(
   const run: Run = { id, ...target, repos, prompt: payload.prompt_id, at, ...agent };
   for (const old of session.runs) if (old.plan === run.plan) old.ended = true;
   session.runs.push(run);
+  session.witnessed[run.plan] = id;
   attach(session, target.plan);
   markWorked(session, run);
   return { state, step };

@@ -1,11 +1,14 @@
 // Shell commands that an agent may not run: the person's own commands, and plain writes to the
 // ledger or the install. This stops a short cut. A script can hide either, and then the commands'
 // own check of their environment and the ledger's sums are what is left.
+import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { parseShell, type SimpleCommand } from "../claude/shell.ts";
 import { Refusal } from "../vault/failure.ts";
-import { absolute, isWithin, nameOf } from "../vault/paths.ts";
+import { absolute, below, isWithin, nameOf } from "../vault/paths.ts";
+import { listFolder } from "../vault/read.ts";
 import { INSTALL_FOLDER, type Workspace } from "../vault/workspace.ts";
+import { gatedAgent } from "./roles.ts";
 import { classify } from "./targets.ts";
 
 const MAX_NESTING = 3;
@@ -71,9 +74,55 @@ function writtenPaths(command: SimpleCommand): string[] {
   return [...command.writes, ...WRITES_LAST.test(program) ? files.slice(-1) : []];
 }
 
-export function gateShell(text: string, cwd: string, open: () => Workspace): Reply {
-  let folder = cwd;
+/** Whether removing the folder would take a ledger or the install with it. */
+function holdsReceipts({ root, vault }: Workspace, folder: string): boolean {
+  if (isWithin(folder, vault) || isWithin(folder, `${root}/${INSTALL_FOLDER}`)) return true;
+  const depth = below(vault, folder)?.split("/").length ?? Infinity;
+  const hasLedger = (path: string, level: number): boolean =>
+    listFolder(path).some(({ name, isDirectory }) =>
+      level === 3 ? name === "ledger.jsonl" : isDirectory && hasLedger(`${path}/${name}`, level + 1)
+    );
+  return depth <= 3 && hasLedger(folder, depth);
+}
+
+/** What a command removes whole: by name, by a final `*`, or as git's untracked files. */
+function removedPaths([program, ...args]: string[]): string[] {
+  const names = args.filter((word) => !word.startsWith("-"));
+  if (program === "rm" || program === "mv") {
+    return (program === "mv" ? names.slice(0, -1) : names).map((word) =>
+      word.replace(/(^|\/)\*$/, "$1.")
+    );
+  }
+  const at = args.findIndex((word) => word === "clean" || word === "stash");
+  if (program !== "git" || at < 0) return [];
+  const [base, rest] = [args[0] === "-C" ? args[1] : ".", args.slice(at + 1)];
+  const sweeps = args[at] === "clean"
+    ? !rest.some((word) => /^(-[a-z]*[ne]|--dry-run|--exclude)/i.test(word))
+    : rest.some((word) => /^(-[a-z]*[ua][a-z]*|--include-untracked|--all)$/.test(word));
+  const paths = args[at] === "clean"
+    ? rest.filter((word) => !word.startsWith("-"))
+    : rest.slice(rest.indexOf("--") + 1 || Infinity);
+  return sweeps
+    ? (paths.length ? paths : ["."]).map((path) => path.startsWith("/") ? path : `${base}/${path}`)
+    : [];
+}
+
+function refuseRole([program, ...args]: string[], { agent_id, agent_type }: Payload): void {
+  const steers = program === "vaultgate" &&
+    /^plan[: ](new|revise|resume|close)( |$)/.test(args.slice(0, 2).join(" "));
+  if (steers && agent_id && gatedAgent(agent_type)) {
+    throw new Refusal(
+      "Only the orchestrator changes a plan. Say what should change in your report.",
+    );
+  }
+}
+
+export function gateShell(text: string, payload: Payload, open: () => Workspace): Reply {
+  let folder = payload.cwd;
   let workspace: Workspace | undefined;
+  const resolve = (word: string): string => absolute(folder, word, (workspace ??= open()).env.home);
+  // A longer word is no file name, and a variable's value is not known here.
+  const isPath = (word: string): boolean => word.length < 250 && !word.startsWith("$");
   for (const command of allCommands(text)) {
     const words = invocation(command);
     if (isPersonOnly(words)) {
@@ -82,17 +131,20 @@ export function gateShell(text: string, cwd: string, open: () => Workspace): Rep
           "need: they can type /vaultgate-override, or use their own terminal.",
       );
     }
+    refuseRole(words, payload);
     if (words[0] === "cd" && words[1]) folder = absolute(folder, words[1]);
-    for (const word of writtenPaths(command).filter((each) => each.length < 250)) {
-      workspace ??= open();
-      const path = absolute(folder, word, workspace.env.home);
-      const { kind } = classify(workspace, path, false);
-      const removesInstall = /^(rm|mv)$/.test(words[0]) && nameOf(path) === ".claude" &&
-        isWithin(path, `${workspace.root}/${INSTALL_FOLDER}`);
-      if (kind !== "install" && kind !== "ledger" && !removesInstall) continue;
+    for (const path of writtenPaths(command).filter(isPath).map(resolve)) {
+      if (!["install", "ledger"].includes(classify(workspace!, path, false).kind)) continue;
       throw new Refusal(
-        `Cannot change "${word}": no agent writes a ledger, or vaultgate's config and hooks. ` +
-          "Ask the user to make the change.",
+        `Cannot change "${path}": no agent writes a ledger, or vaultgate's config and hooks. Ask the user to make the change.`,
+      );
+    }
+    const removed = removedPaths(words).filter(isPath).map(resolve).find((path) =>
+      holdsReceipts(workspace!, path)
+    );
+    if (removed) {
+      throw new Refusal(
+        `Cannot clear "${removed}": the vault's plans or vaultgate's own files would go with it. Name the files to remove.`,
       );
     }
   }

@@ -25,29 +25,39 @@ function stepNumbers(text: string): (number: number) => boolean {
     ranges.some(([, from, to]) => number === +from || (number > +from && number <= +to));
 }
 
+const PLANNING =
+  /^(?:(?:write|draft|create|review|revise|get)(?: and \w+)? (?:the |a )?(?:master )?plan(?: (?:reviewed|approved|for .*))?|(?:master )?plan(?: review)?)\W*$|00-master-plan/;
+
 function stepsNamed(state: PlanState, text: string): StepState[] {
-  const numbered = stepNumbers(text);
+  const numbered = stepNumbers(text.replace(/^(\d+)[.):] /, "step $1 "));
+  return state.steps.filter(({ step }) => mentions(text, step.key) || numbered(stepNumber(step)));
+}
+
+/** The steps whose name or title is among the subject's words. */
+function stepsDescribed(state: PlanState, subject: string): StepState[] {
+  const words = `-${slugify(subject)}-`;
   return state.steps.filter(({ step }) =>
-    mentions(text, step.key) || numbered(stepNumber(step)) ||
-    [titleOf(step.note), step.key.replace(/^step\D?\d+/, "")]
-      .some((name) => name && slugify(name) === slugify(text))
+    [titleOf(step.note), step.key.replace(/^step\D?\d+/, "")].some((name) =>
+      name && words.includes(`-${slugify(name)}-`)
+    )
   );
 }
 
 /** What must be approved before a task with this subject and description is done. */
 export function owedForTask(state: PlanState, subject: string, description: string): string[] {
   if (state.plan.damage) return owed(state);
-  for (const text of [subject, description]) {
-    const named = stepsNamed(state, text);
-    if (named.length) {
-      return named.filter((each) => state.left.includes(each)).map(({ step }) => step.id);
-    }
-    if (text !== subject) continue;
-    const planning =
-      /^(?:write|draft|create|review|revise|get)\b.{0,30}\bplan\b|\bplan review\b|00-master-plan/;
-    if (planning.test(text)) return state.master.approved ? [] : ["the master plan"];
+  const named = stepsNamed(state, subject);
+  if (!named.length && PLANNING.test(subject)) {
+    return state.master.approved ? [] : ["the master plan"];
   }
-  return owed(state);
+  // A description counts by a note's name only: "uses the table from step 1" names no task.
+  const steps = named.length ? named : [
+    ...stepsDescribed(state, subject),
+    ...state.steps.filter(({ step }) => mentions(description, step.key)),
+  ];
+  return steps.length
+    ? state.left.filter((each) => steps.includes(each)).map(({ step }) => step.id)
+    : owed(state);
 }
 
 export async function gateTask(workspace: Workspace, payload: Payload): Promise<Reply> {
@@ -63,7 +73,7 @@ export async function gateTask(workspace: Workspace, payload: Payload): Promise<
     if (!items.length) continue;
     return {
       refuse: `vaultgate: cannot complete this task, because ${state.plan.id} still owes ` +
-        `${items.join(", ")}. A task that names one step completes with that step. ` +
+        `${items.join(", ")}. A task named "Step N: ..." completes with that step. ` +
         nextAction(state),
     };
   }

@@ -129,6 +129,17 @@ function agentFindings(name: string, path: string): Finding[] {
   const findings: Finding[] = [];
   const model = asText(fields.model) || "inherit";
   if (fields.name !== name) findings.push(error(`"${path}" must have "name: ${name}".`));
+  const tools = String(fields.tools ?? "Edit");
+  if (
+    name === "reviewer" && /\b(Edit|Write)\b/.test(tools) &&
+    !/\bEdit\b/.test(String(fields.disallowedTools))
+  ) {
+    findings.push(
+      warning(
+        `"${path}" has edit tools, so it may not be meant as the gates' reviewer. Delete it and run init for the stock one.`,
+      ),
+    );
+  }
   if (!ALIAS.test(model)) {
     findings.push(
       warning(

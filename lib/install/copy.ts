@@ -34,7 +34,7 @@ function placeDeno(target: string): void {
 }
 
 /** Builds the copy aside and then swaps it in, so that a failure leaves the old one working. */
-export async function copyScripts(site: Site, env: Environment): Promise<void> {
+export async function copyScripts(site: Site, config: string, env: Environment): Promise<void> {
   const install = join(site.root, INSTALL_FOLDER);
   const stage = join(install, "staging");
   remove(stage);
@@ -47,7 +47,7 @@ export async function copyScripts(site: Site, env: Environment): Promise<void> {
     if (vendored) Deno.copyFileSync(join(SOURCE, IMPORT_MAP), join(fresh, IMPORT_MAP));
     else await vendorPackages(fresh, env);
     writeFile(join(fresh, DEADLINE), fillTemplate("bin/deadline"), EXECUTABLE);
-    writeFile(join(fresh, LAUNCHER), launcherScript(site), EXECUTABLE);
+    writeFile(join(fresh, LAUNCHER), launcherScript(site, config), EXECUTABLE);
     // A `"type": "commonjs"` further up would otherwise decide how Deno reads the scripts.
     writeFile(join(fresh, "package.json"), '{ "private": true, "type": "module" }\n');
     writeFile(join(fresh, ".gitignore"), "*\n");

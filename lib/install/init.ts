@@ -49,7 +49,7 @@ function configure(
   options: InitOptions,
   env: Environment,
   seen: string[],
-): { vault: string; repos: Record<string, string>; found: string[]; localMemory: boolean } {
+): { vault: string; repos: Record<string, string>; found: string[] } {
   const { root } = edits;
   const path = join(root, CONFIG_FILE);
   const given = readObject(path);
@@ -91,7 +91,7 @@ function configure(
   if (JSON.stringify(next) !== JSON.stringify(given)) {
     edits.set(path, formatLike(next, edits.read(path)));
   }
-  return { vault, repos, found, localMemory: config.memory.storage === "local" };
+  return { vault, repos, found };
 }
 
 /** Hooks for a folder above or below this one would run as well as its own, or gate the wrong vault. */
@@ -144,13 +144,13 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
     join(root, "CLAUDE.md"),
     ...excludeFile(root) ? [excludeFile(root)!] : [],
   ];
-  const { vault, repos, found, localMemory } = configure(
+  const { vault, repos, found } = configure(
     edits,
     options,
     env,
     previous?.repos ?? [],
   );
-  const site = { root, vault, localMemory, user: settings === files.user };
+  const site = { root, vault, user: settings === files.user };
 
   for (const withdraw of withdrawals(edits, env, previous)) withdraw();
   refuseOverlap(edits, scope, repos, env);
@@ -213,14 +213,12 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
     folders: [...new Set([...previous?.folders ?? [], ...edits.newFolders()])],
     repos: [...new Set([...previous?.repos ?? [], ...found])],
   };
-  await copyScripts(site, env);
+  await copyScripts(site, edits.read(join(root, CONFIG_FILE))!, env);
   Deno.mkdirSync(vault, { recursive: true });
   Deno.mkdirSync(join(root, STATE_FOLDER), { recursive: true });
   // It holds the user's earlier settings, which may hold secrets.
   writeFile(join(root, MANIFEST_FILE), formatJson(manifest), 0o600);
   edits.apply();
-  // The launcher trusts its own paths only while it is newer than the config.
-  Deno.utimeSync(launcher, env.now(), env.now());
   return installed;
 }
 

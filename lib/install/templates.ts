@@ -41,7 +41,7 @@ export async function placeTemplates(
     hashes[key] = edited ? previous[key] ?? wanted : wanted;
     if (edited) {
       edits.notes.push(
-        `Kept your version of ${key}. Delete it and run init again for the stock one.`,
+        `Kept your version of ${key}, and the gates will use it. Delete it and run init again for the stock one.`,
       );
     } else if (present === undefined || found !== wanted) edits.set(path, whole);
   };

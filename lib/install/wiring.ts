@@ -27,8 +27,6 @@ export interface Site {
   vault: string;
   /** Whether the hooks go in the user's settings, and so must pass outside the workspace. */
   user: boolean;
-  /** Whether memory is kept outside the vault. */
-  localMemory?: boolean;
 }
 
 /**

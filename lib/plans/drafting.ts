@@ -10,12 +10,12 @@ import { cellText } from "../vault/table.ts";
 import { fillTemplate } from "../vault/template.ts";
 import { fold, oneLine, splitLines, timestamp } from "../vault/text.ts";
 import { type Workspace, writableVault } from "../vault/workspace.ts";
-import { writeFile } from "../vault/write.ts";
-import { commandFor } from "./advice.ts";
+import { createNote } from "../vault/write.ts";
+import { commandFor, overrideFor } from "./advice.ts";
 import { planMade } from "./aftermath.ts";
 import { MASTER, planFolder } from "./folder.ts";
-import { MAX_STEPS, type Plan, stepNumber } from "./plan.ts";
-import { changePlan } from "./record.ts";
+import { awaitsPerson, MAX_STEPS, type Plan, stepNumber } from "./plan.ts";
+import { type Change, changePlan } from "./record.ts";
 import { readRepos } from "./repo_names.ts";
 import { attachCaller } from "./session.ts";
 import type { PlanState } from "./state.ts";
@@ -77,16 +77,31 @@ function stepTable(steps: Pick<StepDraft, "id" | "repos">[]): string {
   return ["| Step | Repo | Status |", "|---|---|---|", ...rows].join("\n");
 }
 
-/** Writes the note of each step that came with its done-criteria and has no note yet. */
+/** Writes the notes of new steps that came with their done-criteria. */
 function writeStepNotes(workspace: Workspace, id: string, steps: StepDraft[]): void {
   const present = listFolder(`${workspace.vault}/${planFolder(id)}`).map(({ name }) => fold(name));
-  for (const step of steps.filter((each) => each.doneWhen)) {
-    if (present.includes(fold(`${step.id}.md`))) continue;
-    writeFile(
-      vaultPath(workspace.vault, `${planFolder(id)}/${step.id}.md`),
-      fillTemplate("notes/step.md", { ...step, repos: step.repos.join(", ") }),
-    );
+  for (
+    const step of steps.filter((each) => each.doneWhen && !present.includes(fold(`${each.id}.md`)))
+  ) {
+    const text = fillTemplate("notes/step.md", { ...step, repos: step.repos.join(", ") });
+    createNote(vaultPath(workspace.vault, `${planFolder(id)}/${step.id}.md`), text);
   }
+}
+
+/** A new `## Plan` for each written step whose repos or done-criteria the revision changes. */
+function corrections(plan: Plan, drafts: StepDraft[]): NonNullable<Change["sections"]> {
+  return drafts.flatMap(({ id, repos, doneWhen }) => {
+    const note = plan.steps.find((step) => step.id === id);
+    const stated = note?.planned.flatMap(({ lines }) => lines).findLast(({ text }) =>
+      /^\W*done when/i.test(text)
+    )?.text;
+    const isNew = doneWhen && !stated?.trimEnd().endsWith(` ${doneWhen}`);
+    if (!note?.exists || (!isNew && repos.join() === note.repos.join())) return [];
+    const body = [`Repo: ${repos.join(", ")}`, doneWhen ? `Done when: ${doneWhen}` : stated].filter(
+      Boolean,
+    ).join("\n");
+    return [{ note, heading: "Plan", body }];
+  });
 }
 
 /** Prose as it is, unless a heading, fence, table or link to a step in it would shape the plan. */
@@ -124,7 +139,7 @@ export async function createPlan(workspace: Workspace, draft: PlanDraft): Promis
       goal: prose(masked(env, draft.goal ?? title)),
       steps: stepTable(steps),
     });
-    writeFile(vaultPath(workspace.vault, `${folder}/${MASTER}.md`), text);
+    createNote(vaultPath(workspace.vault, `${folder}/${MASTER}.md`), text);
   });
   await attachCaller(workspace, id);
   await planMade(workspace, id);
@@ -142,11 +157,27 @@ export async function revisePlan(
     if (plan.damage) throw new Failure(plan.damage);
     if (phase === "abandoned") throw new Refusal(`Cannot revise ${id}: it was abandoned.`);
     const steps = draftSteps(specs, workspace, plan);
+    const dodged = plan.steps.find((step) =>
+      steps.length && awaitsPerson(plan, step.key) && !steps.some((each) => each.id === step.id)
+    );
+    if (dodged) {
+      throw new Refusal(
+        `Cannot drop ${dodged.id}: it has used its rounds. Ask the user, who can type ${
+          overrideFor(plan, "skip", dodged)
+        }.`,
+      );
+    }
     writeStepNotes(workspace, id, steps);
     const current = plan.steps.map((step) => ({ id: step.id, repos: step.listed.repos.known }));
     const number = plan.master.parts.filter((part) => part.kind === "revision").length + 1;
     const body = `${prose(reason)}\n\n${stepTable(steps.length ? steps : current)}`;
-    return { sections: [{ note: plan.master, heading: `Revision ${number}`, body }] };
+    return {
+      sections: [...corrections(plan, steps), {
+        note: plan.master,
+        heading: `Revision ${number}`,
+        body,
+      }],
+    };
   });
   await attachCaller(workspace, id);
   return state;

@@ -32,7 +32,7 @@ function canonicalLines(part: Part): string[] {
 }
 
 /** The parts' text in the form that is hashed. */
-function canonical(parts: Part[]): string {
+export function canonical(parts: Part[]): string {
   return parts.filter((part) => hasText(part) || part.kind === "other").flatMap((part) => [
     ...part.heading ? [`## ${part.key.replace(/#\d+$/, "")}`] : [],
     ...canonicalLines(part),

@@ -9,6 +9,8 @@ import type { Verdict } from "./verdict.ts";
 
 export const LEDGER_FILE = "ledger.jsonl";
 export const LEDGER_VERSION = 1;
+/** How much of a text the ledger keeps, where a note could be rewritten from the shell. */
+export const KEPT_TEXT = 4000;
 
 export type Role = "executor" | "reviewer";
 
@@ -47,6 +49,10 @@ export interface Dispatch {
   judged: Judged;
   /** On a note's first dispatch: the keys of the sections that it had. */
   covers?: string[];
+  /** What the note asked for, if that differs from its last dispatch. */
+  text?: string;
+  /** On a step: its repos. */
+  repos?: string[];
   /** On the plan's first dispatch. */
   rules?: Rules;
   /** On a plan review: the steps that the plan listed. */
@@ -65,6 +71,8 @@ export interface Report extends Receipt {
 export interface Review extends Receipt {
   kind: "review";
   verdict: Verdict;
+  /** On a rejection: its reasons, for the next executor and reviewer. */
+  text?: string;
   judged: Judged;
   trees?: Trees;
 }

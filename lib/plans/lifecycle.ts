@@ -5,6 +5,7 @@ import { timestamp } from "../vault/text.ts";
 import type { Workspace } from "../vault/workspace.ts";
 import { nextAction, owed } from "./advice.ts";
 import type { Event } from "./ledger.ts";
+import { worktreesOf } from "./plan.ts";
 import { changePlan } from "./record.ts";
 import { attachCaller } from "./session.ts";
 import { isOpen, type PlanState } from "./state.ts";
@@ -45,11 +46,11 @@ export function blockPlan(workspace: Workspace, id: string, reason: string): Pro
 
 /** The repos of every step that was approved, or that an executor worked on. */
 export function reposTouched({ plan, steps }: PlanState): string[] {
-  const worked = steps.filter(({ step, phase }) =>
-    phase === "approved" ||
-    plan.ledger.some((entry) => entry.kind === "dispatch" && entry.note === step.key)
+  const approved = steps.filter(({ phase }) => phase === "approved").flatMap(({ step }) =>
+    step.repos
   );
-  return [...new Set(worked.flatMap(({ step }) => step.repos))].sort();
+  const worked = plan.ledger.flatMap((entry) => entry.kind === "dispatch" && entry.repos || []);
+  return [...new Set([...approved, ...worked])].sort();
 }
 
 /** What a finished plan left undone or unreviewed, a sentence each. */
@@ -57,6 +58,8 @@ export function exceptions({ plan, steps }: PlanState): string[] {
   const ids = (chosen: PlanState["steps"]): string[] => chosen.map(({ step }) => step.id);
   const lists: [string, string[]][] = [
     ["Dropped by a revision", plan.dropped],
+    ["Written but never listed as a step", plan.strays.filter((name) => /^step/i.test(name))],
+    ["Done in a worktree, which may need merging", worktreesOf(plan)],
     ["Skipped by the user", ids(steps.filter(({ phase }) => phase === "skipped"))],
     [
       "Approved by the user",

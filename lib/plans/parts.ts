@@ -28,7 +28,7 @@ const KINDS: [PartKind, string][] = [
   ["plan", "(?:corrected |revised |updated |new )?plan"],
   ["steps", "(?:plan |implementation )?steps"],
   ["revision", "revision|revised steps"],
-  ["blocker", "blocker"],
+  ["blocker", "blocker|late report"],
   ["override", "override"],
 ];
 const PATTERNS = KINDS.map(([kind, name]): [PartKind, RegExp] => [

@@ -5,11 +5,11 @@ import { type Note, parseNote, titleOf } from "../vault/sections.ts";
 import { fold } from "../vault/text.ts";
 import { MASTER } from "./folder.ts";
 import { judge, type Judged, plannedParts } from "./judged.ts";
-import { type Entry, LEDGER_FILE, parseLedger, rulesOf } from "./ledger.ts";
+import { type Dispatch, type Entry, LEDGER_FILE, parseLedger, rulesOf } from "./ledger.ts";
 import { hasText, type Part, partsOf } from "./parts.ts";
 import { type NamedRepos, readRepos } from "./repo_names.ts";
 import { statedCheck, statedRepos } from "./step_fields.ts";
-import { type ListedStep, stepLists } from "./step_list.ts";
+import { linkedSteps, type ListedStep, stepLists } from "./step_list.ts";
 
 export const MAX_STEPS = 200;
 
@@ -18,6 +18,8 @@ export interface PlanFiles {
   id: string;
   folder: string;
   names: string[];
+  /** A run that the caller saw dispatched, and so must be in the ledger. */
+  witnessed?: string;
   /** The text of one of `names`. Throws a `Failure` when it cannot be read. */
   read(name: string): string;
 }
@@ -163,6 +165,12 @@ export async function parsePlan(files: PlanFiles, config: Config): Promise<Plan>
     ),
   );
 
+  if (files.witnessed && !dispatches.some(({ run }) => run === files.witnessed)) {
+    damage.push(
+      `The ledger in "${folder}" has lost receipts. Restore it, or have the user pause the plan.`,
+    );
+  }
+
   const master = await readNote(files, MASTER, covers);
   damage.push(...master.problems.splice(0));
   if (!master.exists) damage.push(`The master plan "${master.path}" is missing. Restore it.`);
@@ -184,10 +192,22 @@ export async function parsePlan(files: PlanFiles, config: Config): Promise<Plan>
     ...dispatches.flatMap((entry) => entry.steps ?? []),
     ...lists.slice(0, -1).flatMap((list) => list.steps.map((step) => step.name)),
   ], steps);
+  const rules = rulesOf(ledger, config);
+  for (const name of dropped.filter((each) => awaitsPerson({ ledger, rules }, fold(each)))) {
+    master.problems.push(
+      `${name} has used its rounds, so only the user can skip it. List it again.`,
+    );
+  }
   const expected = new Set([
     LEDGER_FILE,
     ...[MASTER, ...dropped, ...steps.map((step) => step.key)].map((name) => fold(`${name}.md`)),
   ]);
+  for (const { name, link } of listed.length ? linkedSteps(master.planned) : []) {
+    if (expected.has(fold(`${name}.md`)) || !(link || fileNamed(files, `${name}.md`))) continue;
+    master.problems.push(
+      `The master plan names ${name}, but not as a step. Give each step a row of its own in one table.`,
+    );
+  }
   const facts = listed.map((step) => [fold(step.name), step.repos.known]);
   return {
     id,
@@ -200,7 +220,7 @@ export async function parsePlan(files: PlanFiles, config: Config): Promise<Plan>
       /^(step[-_ ]?\d|00-master-plan|ledger)/i.test(name) && !expected.has(fold(name))
     ),
     ledger,
-    rules: rulesOf(ledger, config),
+    rules,
     damage: damage[0],
   };
 }
@@ -222,4 +242,27 @@ export function findStep(plan: Plan, wanted: string): Step {
 /** The number in a step's name. */
 export function stepNumber(step: Pick<Step, "key">): number {
   return Number(/\d+/.exec(step.key)?.[0]);
+}
+
+export function dispatchesOn({ ledger }: Pick<Plan, "ledger">, key: string): Dispatch[] {
+  return ledger.filter((entry) => entry.kind === "dispatch").filter(({ note }) => note === key);
+}
+
+/** The linked worktrees that executors reported from. */
+export function worktreesOf({ ledger }: Plan): string[] {
+  return [...new Set(ledger.flatMap((entry) => entry.kind === "report" && entry.worktree || []))];
+}
+
+/** Whether a step's rounds are spent with no ruling since. Dropping it would dodge the person. */
+export function awaitsPerson(
+  { ledger, rules }: Pick<Plan, "ledger" | "rules">,
+  key: string,
+): boolean {
+  const verdicts = ledger.filter((entry) => entry.kind === "review" || entry.kind === "override")
+    .filter(({ note }) => note === key);
+  const last = verdicts.at(-1);
+  const retries =
+    verdicts.filter((entry) => entry.kind === "override" && entry.verb === "retry").length;
+  return last?.kind === "review" && last.verdict !== "approved" &&
+    last.round >= rules.caps.step + retries;
 }

@@ -39,6 +39,8 @@ export interface Session {
   /** Those of them whose master plan it was only seen to be about to write. */
   drafts: string[];
   runs: Run[];
+  /** Its latest run on each plan. A ledger without that run was deleted or rolled back. */
+  witnessed: Record<string, string>;
   /** The plans whose steps were worked on in this turn. */
   worked: string[];
   /** How often Stop has sent the orchestrator back since `progress` last changed. */
@@ -48,7 +50,14 @@ export interface Session {
 }
 
 function read(folder: string): Session {
-  return { plans: [], drafts: [], runs: [], worked: [], ...readObject(`${folder}/session.json`) };
+  return {
+    plans: [],
+    drafts: [],
+    runs: [],
+    witnessed: {},
+    worked: [],
+    ...readObject(`${folder}/session.json`),
+  };
 }
 
 export function readSession(workspace: Workspace, id: string): Session {
@@ -86,13 +95,14 @@ export function changeSession<T>(
 }
 
 export function attach(session: Session, plan: string): void {
-  detach(session, plan);
-  session.plans.push(plan);
+  session.plans = [...session.plans.filter((id) => id !== plan), plan];
+  session.drafts = session.drafts.filter((id) => id !== plan);
 }
 
 export function detach(session: Session, plan: string): void {
   session.plans = session.plans.filter((id) => id !== plan);
   session.drafts = session.drafts.filter((id) => id !== plan);
+  delete session.witnessed[plan];
 }
 
 /** Attaches the session that runs this command, if one does. */

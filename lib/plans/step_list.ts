@@ -45,6 +45,17 @@ function referenceIn(text: string): { name: string; before: string; after: strin
   }
 }
 
+/** Every step of this plan that the parts link to or name, listed or not. */
+export function linkedSteps(parts: Part[]): { name: string; link: boolean }[] {
+  const lines = parts.flatMap((part) => withoutComments(part.lines)).filter(({ code }) => !code);
+  const references = new Set(lines.flatMap(({ text }) => text.match(REFERENCE) ?? []));
+  return [...references].filter((text) => !/[^.]\//.test(text))
+    .flatMap((text) => {
+      const name = referenceIn(text)?.name;
+      return name ? [{ name, link: text.startsWith("[") }] : [];
+    });
+}
+
 function columnNamed(table: Table, pattern: RegExp): number {
   return table.header.cells.findIndex(({ text }) => pattern.test(text.replace(/[*_`]/g, "")));
 }
@@ -167,7 +178,10 @@ function joined(lists: StepList[]): StepList {
   const all: StepList = { steps: [], problems: [] };
   const seen = new Set<string>();
   for (const { steps, problems } of lists) {
-    const fresh = steps.filter((step) => !seen.has(fold(step.name)));
+    // A bare `step-01` speaks of the listed step with that number.
+    const isKnown = (name: string): boolean =>
+      seen.has(name) || (/\d$/.test(name) && [...seen].some((each) => each.startsWith(`${name}-`)));
+    const fresh = steps.filter((step) => !isKnown(fold(step.name)));
     if (!fresh.length) continue;
     all.problems = all.problems.concat(problems);
     for (const step of fresh) {

@@ -7,7 +7,7 @@ import { requireVault, type Workspace } from "../vault/workspace.ts";
 import { attachedPlans, LEDGER_LIMIT, MASTER, planFolder } from "./folder.ts";
 import { LEDGER_FILE } from "./ledger.ts";
 import { parsePlan, type Plan } from "./plan.ts";
-import type { Session } from "./session.ts";
+import { readSession, type Session } from "./session.ts";
 import { type PlanState, stateOf } from "./state.ts";
 
 /** The plan that a path is in, and the rest of the path below the plan's folder. */
@@ -55,7 +55,9 @@ export function loadPlan(workspace: Workspace, id: string): Promise<Plan> {
     // Reading the ledger fails in the same way, and names the cause.
     names = [LEDGER_FILE];
   }
-  return parsePlan({ id, folder, names, read }, workspace.config);
+  const { session } = workspace.env;
+  const witnessed = session && readSession(workspace, session).witnessed[id];
+  return parsePlan({ id, folder, names, read, witnessed }, workspace.config);
 }
 
 export async function loadState(workspace: Workspace, id: string): Promise<PlanState> {

@@ -16,21 +16,37 @@ const AGAINST = "changes[ -](?:requested|required|needed)|request(?:ed|ing)? cha
 const OPENING = new RegExp(`^(plan:? (?:is )?)?(?:(approved)|${AGAINST})\\b(.*)$`, "is");
 const ANY_VERDICT = new RegExp(`\\b(?:approved|${AGAINST})\\b`, "i");
 const ANY_AGAINST = new RegExp(`(?<!\\bno )\\b(?:${AGAINST})\\b`, "i");
-const SHOUTED_AGAINST = new RegExp(`\\b(?:${AGAINST.toUpperCase()})\\b(?! (?:with|as|by|when) )`);
-const WITHDRAWN =
-  /\b(?:cannot|can['’]?t|won['’]?t|(?:do|will|can) not|don['’]?t|unable to) (?:be )?approve|\b(?:withdraw|retract|revok|withhold)\w* (?:my |the |that )?approval/i;
+const SHOUTED_AGAINST = new RegExp(
+  `(?:\\b(?:is|be|to|so|now)|[:,—–→-]) (?:PLAN )?(?:${AGAINST.toUpperCase()})\\s*(?:$|[.!,;:—])`,
+);
+/** Sentences that take an approval back or put a price on it, wherever they stand. */
+const RESERVATION = new RegExp(
+  [
+    "\\b(?:I|we)(?: \\w+ly| still)? (?:cannot|can['’]?t|won['’]?t|(?:do|will|can) not|don['’]?t|am unable to) approve",
+    "\\b(?:this|it|step|plan) (?:cannot|can['’]?t|should not) be approved",
+    "\\b(?:withdraw|retract|revok|withhold)\\w* (?:my |the |that )?approval",
+    "\\bapproval (?:is |remains )?(?:conditional|contingent|subject|pending|depends|assumes|only)",
+    "^(?:one )?(?:conditions?|blockers?|blocking|must[- ]fix|required changes?)(?: of approval)?:(?! ?(?:none|no\\b|n/a))",
+    "\\b(?:must|needs? to|has to|have to) be (?:fixed|addressed|resolved|corrected)",
+    "\\b(?:must|needs?|fix|add)\\b.{0,200}\\bbefore (?:merging|(?:this|it) (?:is|can be) merged|(?:you|we) merge)",
+    "^(?:only )?(?:if|once|after|provided|assuming|as long as)(?: that)? you (?:first )?(?:fix|add|address|correct|resolve)",
+  ].join("|"),
+  "i",
+);
 const LABEL_WORD = /^(?:verdict|review|outcome|result|status|decision|conclusion)$/i;
 const LABEL_FILLER = /^(?:final|overall|my|the|reviewer|code|plan|step|round|re|is|of|\d+)$/i;
 const STRONG_CONDITION = "pending|provided|providing|subject to|on (?:the )?condition|" +
   "conditional\\w*|contingent|as long as|so long as|assuming|unless|only (?:if|once|after|when)";
 const CONDITION = new RegExp(
-  `\\?|^\\W*(?:with|for now|in part|in principle|not|no\\W*$)\\b|\\b(?:${STRONG_CONDITION}|if|once|` +
+  `\\?|^\\W*(?:with|for now|in part|in principle|not|fix|no\\W*$)\\b|\\b(?:${STRONG_CONDITION}|if|once|` +
     "until|but|except|however|although|though|must|should|needs?|please|todo|tentative\\w*|" +
-    "provisional\\w*|partial\\w*|(?:after|when) (?:you|fix\\w*|add\\w*)|before merg\\w+|fix|" +
-    "false|modulo)\\b",
+    "provisional\\w*|partial\\w*|(?:after|when) (?:you|fix\\w*|add\\w*)|before merg\\w+|false|modulo)\\b",
   "i",
 );
-const CONDITION_BELOW = new RegExp(`^(?:${STRONG_CONDITION}|but|once|except)\\b`, "i");
+/** A sentence that carries on from the verdict's line, or opens with nothing but a condition. */
+const CONDITION_BELOW = new RegExp(
+  `^(?:${STRONG_CONDITION}|but|once|if|except)\\b|^(?:Provided|Assuming|Subject to|On condition|Conditional|Only if|As long as)\\b`,
+);
 
 /** A line without emphasis, emoji, list marks and heading marks. */
 function bare(line: string): string {
@@ -54,37 +70,48 @@ function withoutLabel(line: string): { text: string; labelled: boolean } {
   return { text, labelled: text !== line };
 }
 
+/** `doubt` cancels an approval, and is no verdict itself. */
+type Reading = Verdict | "doubt";
+
 /** What one line says. `undefined` is prose, or an approval at the other gate. */
-function readLine(line: string, below: string, gate: Gate): Verdict | undefined {
+function readLine(line: string, below: string, gate: Gate): Reading | undefined {
   if (line.includes("~~") && ANY_VERDICT.test(line)) return "unclear";
   const { text, labelled } = withoutLabel(line);
+  const prose = SHOUTED_AGAINST.test(text) || RESERVATION.test(text) ? "doubt" : undefined;
   const opening = OPENING.exec(text.replace(/^[✗ ]+/, ""));
   if (!opening) {
-    const hedged = ANY_VERDICT.test(text) &&
-      (labelled || /^\w+ly (?:plan )?approved\b/i.test(text));
-    return hedged || SHOUTED_AGAINST.test(text) || WITHDRAWN.test(text) ? "unclear" : undefined;
+    return ANY_VERDICT.test(text) && (labelled || /^\w+ly (?:plan )?approved\b/i.test(text))
+      ? "doubt"
+      : prose;
   }
   const [whole, plan, approves, tail] = opening;
   const alone = /^\s*(?:$|[.!,;:—–(|]|-+ )/.test(tail);
   const phrase = whole.slice(0, whole.length - tail.length);
   const stressed = labelled || phrase === phrase.toUpperCase();
-  if (!alone && !stressed && !(approves && CONDITION.test(tail.slice(0, 16)))) return;
-  if (Boolean(plan) !== (gate === "plan")) return approves ? undefined : "unclear";
-  if (!approves) {
-    return /^\W*(?:or )?(?:plan )?approved|^\W*(?:none|no|0)\W*$/i.test(tail)
-      ? "unclear"
-      : "changes";
-  }
-  const doubtful = !alone || text.includes("✗") || CONDITION.test(tail) || ANY_AGAINST.test(tail);
+  if (!alone && !stressed && !(approves && CONDITION.test(tail.slice(0, 16)))) return prose;
+  if (!approves && /^\W*(?:none|no|0)\W*$/i.test(tail)) return;
+  if (Boolean(plan) !== (gate === "plan")) return approves ? undefined : "doubt";
+  if (!approves) return /^\W*(?:or )?(?:plan )?approved/i.test(tail) ? "unclear" : "changes";
+  const doubtful = !alone || prose || text.includes("✗") || CONDITION.test(tail) ||
+    ANY_AGAINST.test(tail);
   return doubtful || CONDITION_BELOW.test(below) ? "unclear" : "approved";
 }
 
-export function readVerdict(reply: string, gate: Gate): Verdict {
+/** The verdict, and the line that made it unclear if one did. */
+export function explainVerdict(reply: string, gate: Gate): { verdict: Verdict; because?: string } {
   // Code, quotations, comments and unticked boxes are not the reviewer's own word.
   const lines = withoutComments(markCode(splitLines(reply.normalize("NFKC"))).lines)
     .filter(({ text, code }) => !code && !/^(?: {4}|\t)|^\s*(?:>|(?:[-*+] )?\[ \])/.test(text))
-    .map(({ text }) => bare(text)).filter(Boolean);
-  const said = new Set(lines.map((line, index) => readLine(line, lines[index + 1] ?? "", gate)));
-  said.delete(undefined);
-  return said.size === 1 ? [...said][0]! : "unclear";
+    .map(({ text }) => bare(text.replace(/(?<=\w )`[^`]{1,80}`/g, "…"))).filter(Boolean);
+  const readings = lines.map((line, index) => readLine(line, lines[index + 1] ?? "", gate));
+  const has = (reading: Reading): boolean => readings.includes(reading);
+  if (has("changes") && !has("approved") && !has("unclear")) return { verdict: "changes" };
+  const against = readings.findIndex((reading) => reading && reading !== "approved");
+  return has("approved") && against < 0
+    ? { verdict: "approved" }
+    : { verdict: "unclear", because: lines[against] };
+}
+
+export function readVerdict(reply: string, gate: Gate): Verdict {
+  return explainVerdict(reply, gate).verdict;
 }

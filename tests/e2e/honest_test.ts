@@ -165,6 +165,7 @@ Deno.test("an executor in a worktree, and one resumed by a message, both get the
   assertUnobstructed(run);
   assertMatch(run.heard("executor"), /Mend it\.[^]*Add a\.js\./);
   assertStringIncludes(run.heard("reviewer"), "worked in the worktree");
+  assertStringIncludes(run.notices.at(-1), "may need merging");
   assertEquals(await w.states(plan), ["done", "approved", "approved"]);
 });
 

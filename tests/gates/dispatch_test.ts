@@ -14,7 +14,7 @@ import {
 
 const message = (to, text) => ({ tool: "SendMessage", input: { to, message: text } });
 const lastPrompt = (session, who) =>
-  session.transcript.told.findLast((each) => each.who === who).text;
+  session.transcript.told.findLast((each) => each.who === who && each.text.includes("Repos:")).text;
 
 Deno.test("no executor starts before the current master plan is approved", async () => {
   using w = await workspace();

@@ -69,12 +69,20 @@ Deno.test("a task completes only when the work that it stands for is approved", 
   refused(await complete(w.s, "Step 1: schema"), "still owes step-01-schema");
   allowed(await complete(w.s, "Write the master plan"));
   await play(w.s, execute(w.p.steps[0]), review(w.p.steps[0]));
-  for (const subject of ["Step 1: schema", "step-01", "Schema"]) {
+  for (const subject of ["Step 1: schema", "step-01", "Add schema (api)", "1. The table"]) {
     allowed(await complete(w.s, subject, "Comes before step 2."));
   }
   allowed(await complete(w.s, "Do the first part", w.p.steps[0]));
-  for (const subject of ["Steps 1-2", "steps 1 and 2", "Add the rate limiter"]) {
-    refused(await complete(w.s, subject), "step-02-queue");
+  for (
+    const subject of [
+      "Steps 1-2",
+      "steps 1 and 2",
+      "Add the rate limiter",
+      "Create plan limits table",
+      "Wire the queue to the schema",
+    ]
+  ) {
+    refused(await complete(w.s, subject, "Uses the table from step 1."), "step-02-queue");
   }
   const free = await w.session();
   allowed(await complete(free, "Step 2"));

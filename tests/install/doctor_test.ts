@@ -59,9 +59,10 @@ Deno.test("doctor finds each way that hooks fail to load or to block", async () 
   }
   assertEquals(await w.git("api", "status", "--porcelain"), "");
   w.edit(".claude/agents/executor.md", (text) => text.replace("sonnet", "claude-sonnet-5-6"));
+  w.write(".claude/agents/reviewer.md", "---\nname: reviewer\n---\nReview and mend.");
   await w.repo("new");
   assertMatch(
     succeeded(await doctor(w)).stdout,
-    /"new" is not in the config[^]*pins the model "claude-sonnet-5-6"/,
+    /"new" is not in the config[^]*pins the model "claude-sonnet-5-6"[^]*has edit tools/,
   );
 });

@@ -4,6 +4,7 @@ import {
   allowed,
   execute,
   failed,
+  launch,
   play,
   refused,
   review,
@@ -162,4 +163,34 @@ Deno.test("a damaged plan shuts that plan only", async () => {
   refused(await w.s.call(write(w.path("api/a.js"), "")), "shop/limits is open");
   succeeded(await w.cli(["plan:override", "pause", w.p.id, "--reason", "lost"]));
   allowed(await w.s.call(write(w.path("api/a.js"), "")));
+});
+
+Deno.test("a revision corrects the notes of steps that it changes, and cannot dodge needs-human", async () => {
+  using w = await underway();
+  const revise = (...steps) =>
+    w.cli(["plan:revise", "--reason", "r", ...steps.flatMap((step) => ["--step", step])]);
+  const untouched = w.read(w.p.steps[1]);
+  succeeded(await revise("schema:web:rollback is tested", "queue:worker:it works."));
+  assertMatch(w.read(w.p.steps[0]), /## Plan\n\nRepo: web\nDone when: rollback is tested\n$/);
+  assertEquals(w.read(w.p.steps[1]), untouched);
+  const own = bash("vaultgate plan:revise --reason easier");
+  await play(w.s, review(w.p.master));
+  for (let round = 0; round < 3; round++) {
+    await play(w.s, execute(w.p.steps[0], own), review(w.p.steps[0], "CHANGES REQUESTED"));
+  }
+  refused(w.s.transcript.calls.find(({ move }) => move === own), "Only the orchestrator");
+  failed(await revise("queue"), 2, "it has used its rounds");
+  w.edit(w.p.master, (text) => `${text}\n## Revision 2\n1. step-02-queue (worker)\n`);
+  refused(await w.s.call(review(w.p.master)), "only the user can skip it");
+});
+
+Deno.test("a report that comes after another session took over is kept, and does not count", async () => {
+  using w = await underway();
+  const agent = await launch(w.s, "executor", w.p.steps[0]);
+  const other = await w.session();
+  assertStringIncludes(other.opening.context, "Another session is working on it");
+  await play(other, bash("vaultgate plan:resume"));
+  await w.s.run(["Half of it."], agent);
+  assertMatch(w.read(w.p.steps[0]), /## Late report[^]*> Half of it/);
+  assertEquals((await w.states(w.p))[1], "pending");
 });

@@ -43,7 +43,7 @@ const AS_PEOPLE_WRITE = {
   "a blank line in the table": TABLE.replace("| [[step-02", "\n| [[step-02"),
   "examples and remarks":
     `${TABLE}\n- step-02-hook is risky\n\`\`\`\n| step-08-x | api |\n\`\`\`\n` +
-    "<!--\n- step-09-y\n-->\n## Risks\n|Risk|Where|\n|-|-|\n|load|step-01-schema|\n|cost|all|",
+    "<!--\n- step-09-y\n-->\n## Risks\n|Risk|Where|\n|-|-|\n|load|step-01-schema|\n|cost|all|\n|slow|index added in step-01|",
   "a revision": `${TABLE.replace("02-hook", "07-old")}\n## Revision 1\n${
     TABLE.split("## Steps")[1]
   }`,
@@ -88,6 +88,16 @@ Deno.test("a plan that cannot be followed says why", async () => {
       [`${TABLE}| deploy it | api | pending |`, {}, "names no step note"],
       ["1. step-01-a (api)\n2. deploy it", {}, "names no step note"],
       [`${TABLE}| step-01-schema | api | |`, {}, "twice"],
+      [
+        "## Steps\n1. [[step-01-a]] — api\n## Phase 2\n2. [[step-02-b]] — worker",
+        {},
+        "names step-02-b, but not as a step",
+      ],
+      [
+        `${TABLE}\n## Revision 1\n- step-03-c: show a banner`,
+        { "step-03-c.md": "x" },
+        "names step-03-c, but not",
+      ],
       ["- step-01-a", { "step-01-a.md": "## Plan\nDone when: x" }, "names no repo"],
       [TABLE, { "step-01-schema.md": "Repo: worker" }, "the master plan gives it api"],
       [TABLE, { "step-01-schema.md": "<<<<<<< HEAD\nRepo: api" }, "conflict markers"],

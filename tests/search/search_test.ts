@@ -1,0 +1,157 @@
+import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
+import { search } from "../../lib/search/search.ts";
+import { withLock } from "../../lib/vault/lock.ts";
+import { failed, Scratch, workspace } from "../support/workspace.ts";
+
+function vaultOf(notes) {
+  const w = new Scratch();
+  w.write(".claude/vaultgate.json", {});
+  for (const [name, text] of Object.entries(notes)) w.write(`vault/${name}.md`, text);
+  w.results = (query, options) => search(w.open(), w.vault, { query, limit: 9, ...options });
+  w.find = async (query, options) =>
+    (await w.results(query, options)).map(({ path }) => path.slice(0, -3));
+  return w;
+}
+
+Deno.test("words of any script, accents, identifiers, titles and aliases are found", async () => {
+  const cases = {
+    zh: ["我们使用数据库来保存潮汐", "潮汐", "数据库", "潮汐在哪里保存？", "汐"],
+    ja: ["東京のサーバーは遅い", "東京", "サーバー"],
+    ko: ["서울에서 배포했습니다".normalize("NFD"), "서울", "배포"],
+    fr: ["Le cafe\u0301 de Łódź, Straße", "café", "CAFE", "lodz", "strasse"],
+    ru: ["Приливы и отливы", "приливы"],
+    hi: ["हिन्दी भाषा", "हिन्दी"],
+    camel: [
+      "Call parseHTTPHeader first.",
+      "parseHTTPHeader",
+      "parsehttpheader",
+      "http header",
+      "parse_http_header",
+    ],
+    snake: ["Set max_retry_count.", "max_retry_count", "maxRetryCount", "retries"],
+    alias: ["---\naliases:\n  - Throttle\n---\n# Limiter\nNothing.", "throttling", "limiter"],
+    "Only a file name": ["", "file name"],
+    verb: ["We chose Redis.", "Why did we choose it?"],
+    stop: ["To be or not to be", "to be or not"],
+  };
+  using w = vaultOf(
+    Object.fromEntries(Object.entries(cases).map(([name, [text]]) => [name, text])),
+  );
+  for (const [name, [, ...queries]] of Object.entries(cases)) {
+    for (const query of queries) assertEquals((await w.find(query))[0], name, query);
+  }
+});
+
+Deno.test("words together in one passage beat the same words scattered, and that passage is the snippet", async () => {
+  const filler = "Nothing of note happened here.\n\n".repeat(6);
+  using w = vaultOf({
+    scattered:
+      `The worker ran.\n\n${filler}A queue exists.\n\n${filler}It had a timeout. The worker slept.`,
+    together: `${filler}${
+      "padding ".repeat(60)
+    }The worker queue has a timeout of nine seconds.\n\n${filler}`,
+    other: filler,
+  });
+  const [first, second] = await w.results("What is the timeout of the worker's queue?");
+  assertEquals([first.path, second.path], ["together.md", "scattered.md"]);
+  assertMatch(first.snippet, /^….{0,300}nine seconds\.$/);
+});
+
+Deno.test("any text is a valid query", async () => {
+  using w = vaultOf({ a: "near the title" });
+  for (
+    const query of [
+      '"near',
+      "NEAR(a b)",
+      "title:* AND -x ^",
+      "near\0 OR",
+      "near '; DROP TABLE notes",
+      `near ${"w ".repeat(50_000)}`,
+      "near \uD800 ́",
+    ]
+  ) {
+    assertEquals(await w.find(query), ["a"], query.slice(0, 30));
+  }
+  for (const query of ["", " ", "?!", "🙂"]) assertEquals(await w.find(query), []);
+});
+
+Deno.test("filters narrow by project, type and tag, and indexes and hidden folders are left out", async () => {
+  using w = vaultOf({
+    "agent-notes/projects/api/Decisions/a": "---\ntags: [db/sql, x y]\n---\ntide",
+    "agent-notes/projects/web/Mistakes/b": "tide #db\n```\n#code\n```",
+    "mine": "---\nproject: API\ntype: idea\n---\ntide",
+    "agent-notes/projects/api/Index": "tide",
+    ".trash/old": "tide",
+  });
+  w.write(`${w.base}/outside/c.md`, "tide");
+  Deno.symlinkSync(`${w.base}/outside`, w.path("vault/linked"));
+  const names = async (options) =>
+    (await w.find("tide", options)).map((path) => path.split("/").at(-1)).sort().join();
+  const filters = [
+    {},
+    { project: "api" },
+    { type: "decision" },
+    { type: "Ideas" },
+    { tag: "#DB" },
+    { tag: "db/sql" },
+    { tag: "code" },
+    { project: "%" },
+  ];
+  const found = [];
+  for (const filter of filters) found.push(await names(filter));
+  assertEquals(found, ["a,b,mine", "a,mine", "a", "mine", "a,b", "a", "", ""]);
+});
+
+Deno.test("edits, renames and deletions show in the next search", async () => {
+  using w = vaultOf({ "a": "alpha", "deep/b": "beta", "deep/c": "gamma" });
+  assertEquals(await w.find("alpha"), ["a"]);
+  // The same size and an older time, as a sync tool may leave it.
+  Deno.utimeSync(w.write("vault/a.md", "omega"), 1e9, 1e9);
+  Deno.renameSync(w.path("vault/deep"), w.path("vault/moved"));
+  Deno.removeSync(w.path("vault/moved/c.md"));
+  assertEquals([await w.find("alpha gamma"), await w.find("omega"), await w.find("beta")], [[], [
+    "a",
+  ], ["moved/b"]]);
+});
+
+Deno.test("a corrupt, busy or unwritable index costs no result", async () => {
+  using w = vaultOf({ a: "alpha" });
+  await w.find("alpha");
+  const cache = w.path(".claude/vaultgate/state/search");
+  const folder = `${cache}/${[...Deno.readDirSync(cache)][0].name}`;
+  const file = `${folder}/${[...Deno.readDirSync(folder)][0].name}`;
+  for (
+    const damage of [
+      (bytes) => bytes.fill(7),
+      (bytes) => bytes.fill(7, 4096),
+      (bytes) => bytes.slice(0, 5000),
+    ]
+  ) {
+    w.write(file, damage(Deno.readFileSync(file)));
+    assertEquals(await w.find("alpha"), ["a"]);
+  }
+  assertEquals(w.warnings, []);
+  assertEquals(await withLock(folder, () => w.find("alpha", { hurry: true })), ["a"]);
+  Deno.removeSync(cache, { recursive: true });
+  w.write(cache, "a file in the way");
+  assertEquals(await w.find("alpha"), ["a"]);
+  assertStringIncludes(w.warnings.join(), "without the saved index");
+});
+
+Deno.test("memory:search gives three results as JSON, and changes nothing in the vault", async () => {
+  using w = await workspace();
+  for (const name of "abcd") {
+    w.write(`vault/mine/${name}.md`, `# Note ${name}\n\nThe tide is high.`);
+  }
+  const before = w.tree("vault");
+  const { results } = (await w.cli(["memory", "search", "how", "high?", "--json"])).json;
+  assertEquals(results.length, 3);
+  assertEquals(results[0], { path: "mine/a.md", title: "Note a", snippet: "The tide is high." });
+  assert(
+    (await w.cli(["memory:search", "tide", "--limit", "4"])).stdout.includes(
+      `${w.vault}/mine/d.md`,
+    ),
+  );
+  failed(await w.cli(["memory:search", "tide", "--limit", "0"]), 2, "whole number");
+  assertEquals(w.tree("vault"), before);
+});
