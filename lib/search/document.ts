@@ -9,7 +9,7 @@ const PARAGRAPH_LENGTH = 600;
 
 export interface SearchDocument {
   title: string;
-  /** Its other names: aliases, tags, description and file name. */
+  /** Its other names: aliases, tags, description, date and file name. */
   names: string;
   paragraphs: string[];
   /** For the filters, folded. */
@@ -49,6 +49,28 @@ function paragraphsOf(note: Note): string[] {
   return paragraphs;
 }
 
+const MONTHS =
+  "January February March April May June July August September October November December".split(
+    " ",
+  );
+const DATE = new RegExp(
+  `\\b(\\d{4})-(\\d\\d)-(\\d\\d)|(?:\\b\\d\\d? )?\\b(?:${
+    MONTHS.join("|")
+  })(?: \\d\\d?)?,? \\d{4}\\b`,
+);
+
+/** The note's own date, in words, so that "in March" or "2024" finds it. */
+function dateOf(note: Note, stem: string, opening = ""): string {
+  const [written, year, month, day] = DATE.exec(
+    [
+      ...["created_at", "created", "date"].map((key) => fieldText(note, key)),
+      stem,
+      opening.slice(0, 80),
+    ].join("\n"),
+  ) ?? [""];
+  return year ? `${Number(day)} ${MONTHS[Number(month) - 1] ?? ""} ${year}` : written;
+}
+
 function tagsOf(note: Note): string[] {
   const stated = [...fieldValues(note, "tags"), ...fieldValues(note, "tag")];
   const inline = note.sections.flatMap(({ lines }) => lines)
@@ -73,6 +95,7 @@ export function documentOf(path: string, text: string): SearchDocument | undefin
   const [, project, folder] =
     /^(?:agent-notes\/projects|projects|memories|repos)\/([^/]+)\/(?:([^/]+)\/)?/.exec(path) ?? [];
   const tags = [...new Set(tagsOf(note))];
+  const paragraphs = paragraphsOf(note);
   const isPlan = /^[^/]+\/plans\/[^/]+\/(00-master-plan|step)[^/]*$/i.test(path);
   const named = (values: (string | undefined)[]): string[] =>
     values.flatMap((value) => value ? fold(value) : []);
@@ -82,9 +105,10 @@ export function documentOf(path: string, text: string): SearchDocument | undefin
       ...["aliases", "alias", "title", "description"].flatMap((key) => fieldValues(note, key))
         .filter((name) => name !== title),
       ...tags,
+      dateOf(note, stem, paragraphs[0]),
       stem === title || path.startsWith("agent-notes/") ? "" : stem,
     ].join("\n"),
-    paragraphs: paragraphsOf(note),
+    paragraphs,
     projects: named([project, fieldText(note, "project")]),
     types: named([fieldText(note, "type"), folder, isPlan ? "plan" : ""]).map(singular),
     tags,

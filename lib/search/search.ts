@@ -7,7 +7,7 @@ import { withIndex } from "./database.ts";
 import { documentOf, singular } from "./document.ts";
 import { bestPassages, rarity, type WeightedTerm } from "./passages.ts";
 import { facet, refresh, skippedNotes } from "./refresh.ts";
-import { queryTerms, type Term } from "./terms.ts";
+import { loosened, queryTerms, type Term } from "./terms.ts";
 
 /** How many notes beyond those asked for have their passages compared. */
 const CANDIDATES = 20;
@@ -44,7 +44,21 @@ interface Candidates {
   terms: WeightedTerm[];
 }
 
-function candidates(database: DatabaseSync, terms: Term[], query: Query): Candidates {
+/** Weighs each term. One that no note has, as with a typo or a derived word, is tried by its start. */
+function weighted(database: DatabaseSync, terms: Term[]): WeightedTerm[] {
+  const all = database.prepare("SELECT count(*) AS n FROM notes").get()!.n as number;
+  const select = database.prepare("SELECT count(*) AS n FROM words WHERE words MATCH ?");
+  const having = ({ match }: Term): number => select.get(match)!.n as number;
+  return terms.map((exact) => {
+    for (const term of [exact, ...loosened(exact)]) {
+      const found = having(term);
+      if (found) return { ...term, weight: rarity(all, found) };
+    }
+    return { ...exact, weight: 0 };
+  });
+}
+
+function candidates(database: DatabaseSync, terms: WeightedTerm[], query: Query): Candidates {
   const wanted = [
     query.project && facet("project", fold(query.project)),
     query.type && facet("type", singular(fold(query.type))),
@@ -58,25 +72,23 @@ function candidates(database: DatabaseSync, terms: Term[], query: Query): Candid
     ...wanted.map(() => "AND instr(facets, ?)"),
     ...unwanted.map(() => "AND NOT instr(facets, ?)"),
   ];
-  const notes = database.prepare(
+  const select = database.prepare(
     `SELECT folder || name AS path, -bm25(words, ${COLUMNS}) AS score
      FROM words JOIN notes ON id = words.rowid WHERE words MATCH ? ${filters.join(" ")}
      ORDER BY score DESC, path LIMIT ?`,
-  ).all(
-    terms.map(({ match }) => match).join(" OR "),
-    ...wanted,
-    ...unwanted,
-    query.limit + CANDIDATES,
   );
-  const all = database.prepare("SELECT count(*) AS n FROM notes").get()!.n as number;
-  const having = database.prepare("SELECT count(*) AS n FROM words WHERE words MATCH ?");
-  return {
-    notes: notes as Candidates["notes"],
-    terms: terms.map((term) => ({
-      ...term,
-      weight: rarity(all, having.get(term.match)!.n as number),
-    })),
-  };
+  const size = query.limit + CANDIDATES;
+  const best = (chosen: Term[]): Candidates["notes"] =>
+    select.all(
+      chosen.map(({ match }) => match).join(" OR "),
+      ...wanted,
+      ...unwanted,
+      size,
+    ) as Candidates["notes"];
+  // A term that half of the notes have adds nothing to BM25, and most of the work.
+  const telling = terms.filter(({ weight }) => weight > Math.LN2);
+  const quick = telling.length && telling.length < terms.length ? best(telling) : [];
+  return { notes: quick.length === size ? quick : best(terms), terms };
 }
 
 /** The best notes below `root`, with paths from there. Any text is a valid query. */
@@ -94,7 +106,7 @@ export async function search(workspace: Workspace, root: string, query: Query): 
     if (skipped.length > SHOWN_SKIPS) {
       env.warn(`Skipped ${skipped.length - SHOWN_SKIPS} more notes.`);
     }
-    return candidates(database, terms, query);
+    return candidates(database, weighted(database, terms), query);
   });
   const notes = found.notes.flatMap((note) => {
     const text = readLenient(`${root}/${note.path}`, env);

@@ -67,3 +67,14 @@ export function queryTerms(query: string): Term[] {
   const telling = words.filter((word) => !STOP_WORDS.has(word));
   return (telling.length ? telling : words).slice(0, MAX_TERMS).map(termOf);
 }
+
+/** Ever shorter starts of a long word, down to five letters or half of it. */
+export function loosened({ word }: Term): Term[] {
+  const least = Math.max(5, Math.ceil(word.length / 2));
+  if (!/^\p{L}{5,24}$/u.test(word)) return [];
+  return Array.from(
+    { length: word.length - least + 1 },
+    (_, cut) => word.slice(0, word.length - cut),
+  )
+    .map((start) => ({ word: start, match: `"${start}" *` }));
+}

@@ -31,6 +31,7 @@ Deno.test("words of any script, accents, identifiers, titles and aliases are fou
     snake: ["Set max_retry_count.", "max_retry_count", "maxRetryCount", "retries"],
     alias: ["---\naliases:\n  - Throttle\n---\n# Limiter\nNothing.", "throttling", "limiter"],
     "Only a file name": ["", "file name"],
+    dated: ["---\ncreated_at: 2024-03-05T10:00:00Z\n---\nA mentor.", "in March", "mentorship"],
     verb: ["We chose Redis.", "Why did we choose it?"],
     stop: ["To be or not to be", "to be or not"],
   };
