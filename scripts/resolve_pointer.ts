@@ -1,0 +1,18 @@
+// Says where a native memory's note is. Only reads.
+import { oneOf } from "../lib/cli/arguments.ts";
+import { command } from "../lib/cli/command.ts";
+import { detailOf, isSound, resolvePointer, rootedAt } from "../lib/pointers/resolve.ts";
+import { absolute } from "../lib/vault/paths.ts";
+
+await command({
+  help: `resolve-pointer --file FILE [--root DIR]
+
+Prints the memory's state, then its note's path or the reason. Exits 0 for resolved and
+full-text. --root is the repo whose .crew/config.json counts. "--file" may be left out.`,
+  args: [0, 1],
+  flags: { file: "text", root: "text" },
+}, ({ args, flags, env }) => {
+  const file = absolute(env.cwd, oneOf(flags.file, args[0], "file"), env.home);
+  const json = resolvePointer(file, rootedAt(env, flags.root));
+  return { text: `state: ${json.state}\n${detailOf(json)}`, json, code: isSound(json) ? 0 : 1 };
+});
