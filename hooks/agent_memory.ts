@@ -1,5 +1,5 @@
 // SubagentStart: tells a subagent where memory is, and an executor which notes bear on its step.
-// Writes only the search index.
+// Writes working state, and runs git.
 import { hook } from "../lib/claude/hook.ts";
 import { briefSubagent } from "../lib/memory/subagent.ts";
 

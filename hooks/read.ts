@@ -1,4 +1,5 @@
-// PostToolUse on Read: adds what the reader of a note should know. Writes session state.
+// PostToolUse on Read: gives a pointer's path, warns of a stale note, and counts the notes read.
+// Writes working state, and runs git.
 import { hook } from "../lib/claude/hook.ts";
 import { afterRead } from "../lib/memory/reading.ts";
 

@@ -1,4 +1,4 @@
-// Searches every note in the vault. Writes only the search index.
+// Searches every note in the vault. Writes working state, and runs git.
 import { wholeNumber } from "../lib/cli/arguments.ts";
 import { command } from "../lib/cli/command.ts";
 import { progressLine } from "../lib/cli/terminal.ts";

@@ -63,3 +63,11 @@ export function wholeNumber(value: string, flag: string): number {
   if (/^[1-9]\d{0,8}$/.test(value)) return Number(value);
   throw new Refusal(`The flag "--${flag}" is "${value}", and must be a whole number from 1.`);
 }
+
+/** A value that must be given, either with its flag or as an argument. */
+export function oneOf(flagged: string | undefined, bare: string | undefined, flag: string): string {
+  if (flagged !== undefined && bare !== undefined) {
+    throw new Refusal(`Unexpected "${bare}", as well as "--${flag}".`);
+  }
+  return required(flagged ?? bare, flag);
+}

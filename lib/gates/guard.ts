@@ -50,13 +50,15 @@ async function guardEdit(workspace: Workspace, payload: Payload): Promise<Reply>
   if (!path) throw new Failure(`The ${payload.tool_name} call names no file.`);
   const session = readSession(workspace, payload.session_id);
   const gated = session.plans.length + session.runs.length > 0 || workspace.config.strict;
-  const refusal = await refusalFor(
-    { workspace, session, payload },
-    classify(workspace, path, gated),
-    path,
-  );
+  const [scene, target] = [{ workspace, session, payload }, classify(workspace, path, gated)];
+  const refusal = await refusalFor(scene, target, path);
   if (refusal) throw new Refusal(`Cannot edit "${path}": ${refusal}`);
-  return {};
+  const run = session.runs.findLast(({ agent }) => agent === payload.agent_id);
+  if (target.kind !== "code" || !run?.reliances?.length) return {};
+  const { contractNotice } = await load<typeof import("./contract_notice.ts")>(
+    "gates/contract_notice",
+  );
+  return { context: await contractNotice(scene, run, target.repo.name, target.file) };
 }
 
 export async function guard(payload: Payload, open: () => Workspace): Promise<Reply> {

@@ -113,7 +113,13 @@ export async function startRun(
   const at = workspace.env.now().getTime();
   const repos = step?.repos ?? [];
   const run: Run = { id, ...target, repos, prompt: payload.prompt_id, at, ...agent };
-  for (const old of session.runs) if (old.plan === run.plan) old.ended = true;
+  if (role === "executor") {
+    run.reliances = (await load<typeof import("../anchors/contracts.ts")>("anchors/contracts"))
+      .reliancesOn(workspace, repos);
+  }
+  for (const old of session.runs) {
+    if (old.plan === run.plan) Object.assign(old, { ended: true, reliances: undefined });
+  }
   session.runs.push(run);
   session.witnessed[run.plan] = id;
   attach(session, target.plan);

@@ -12,7 +12,7 @@ export type Target =
   | { kind: "settings" }
   | { kind: "ledger" }
   | { kind: "note"; plan: string; key: string }
-  | { kind: "code"; repo: Repo }
+  | { kind: "code"; repo: Repo; file: string }
   | { kind: "free" };
 
 const FREE: Target = { kind: "free" };
@@ -79,5 +79,7 @@ export function classify(workspace: Workspace, named: string, findCode: boolean)
   if (client || !findCode) return FREE;
   const twin = inConfiguredCheckout(workspace, path);
   const repo = innermostRepo(workspace, twin);
-  return repo && !isWithin(`${repo.path}/.crew/codemap`, twin) ? { kind: "code", repo } : FREE;
+  return repo && !isWithin(`${repo.path}/.crew/codemap`, twin)
+    ? { kind: "code", repo, file: below(repo.path, twin)! }
+    : FREE;
 }

@@ -1,20 +1,19 @@
 // Records a work tree as a git tree, in a store of vaultgate's own. The repo is only read.
 import { digest } from "../vault/digest.ts";
-import type { Environment } from "../vault/environment.ts";
 import { Failure } from "../vault/failure.ts";
 import { below } from "../vault/paths.ts";
 import { statOf } from "../vault/read.ts";
+import type { Workspace } from "../vault/workspace.ts";
 import { remove } from "../vault/write.ts";
 import type { Checkout } from "./checkout.ts";
 import { git, type GitOptions, tryGit } from "./run.ts";
 
 /** Options under which git sees the repo's objects and the store's, and writes only to the store. */
 export async function storeOptions(
+  { state, env }: Workspace,
   checkout: Checkout,
-  store: string,
-  env: Environment,
 ): Promise<GitOptions> {
-  const objects = `${store}/${await digest(checkout.commonDir)}`;
+  const objects = `${state}/snapshots/${await digest(checkout.commonDir)}`;
   Deno.mkdirSync(objects, { recursive: true });
   const variables = {
     GIT_OBJECT_DIRECTORY: objects,
@@ -28,11 +27,12 @@ export async function storeOptions(
  * The id of a tree that holds the work tree as it is now, with untracked files, and without ignored
  * ones or the folders in `without`. Equal content gives an equal id, committed or not.
  */
-export async function snapshot(
+export async function snapshotRepo(
+  workspace: Workspace,
   checkout: Checkout,
-  store: GitOptions,
   without: string[],
 ): Promise<string> {
+  const store = await storeOptions(workspace, checkout);
   const index = `${store.variables!.GIT_OBJECT_DIRECTORY}/index-${crypto.randomUUID()}`;
   const options = { ...store, variables: { ...store.variables, GIT_INDEX_FILE: index } };
   const run = ["-c", "core.splitIndex=false", "-c", "core.safecrlf=false"];

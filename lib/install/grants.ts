@@ -37,6 +37,7 @@ export const BASE_VARIABLES = [
   "CLAUDE_CODE_SESSION_ID",
   "CLAUDE_CONFIG_DIR",
   "CLAUDE_PROJECT_DIR",
+  "CREW_OBSIDIAN_CONFIG",
 ] as const;
 
 /** What Deno needs to find the packages that it has cached. */
@@ -44,6 +45,7 @@ export const CACHE_VARIABLES = ["DENO_DIR", "JSR_URL", "NPM_CONFIG_REGISTRY"] as
 
 /** Git tells which project a session note belongs to. */
 const WRITER = { write: ["vault", "state"], run: ["git"] } satisfies Grant;
+const CHECKER = { write: ["state"], run: ["git"] } satisfies Grant;
 const SELF_TEST: Grant = { write: ["temp"], loopback: true };
 
 export const COMMANDS: Record<string, CommandSpec> = {
@@ -75,11 +77,26 @@ export const COMMANDS: Record<string, CommandSpec> = {
   "plan:close": { summary: "Close a plan that owes nothing", ...WRITER },
   "plan:override": { summary: "Rule on a plan, as the person", ...WRITER },
   "memory:add": { summary: "Save a note", write: ["memory", "state"], run: ["git"] },
-  "memory:search": { summary: "Find the notes that answer a question", write: ["state"] },
+  "memory:search": { summary: "Find the notes that answer a question", ...CHECKER },
   "memory:list": { summary: "List notes by category", run: ["git"] },
   "memory:show": { summary: "Print a note, a category or an agent's notes", run: ["git"] },
   "memory:vault": { summary: "Print where memory is kept" },
   "memory:index": { summary: "Rebuild the indexes", write: ["vault"] },
+  "resolve-pointer": { summary: "Say where a native memory's note is" },
+  "pointer:check": { summary: "Resolve every native memory in a folder" },
+  "pointer:save": { summary: "Move a native memory to a note", write: "anywhere" },
+  "pointer:migrate": { summary: "Move a folder of native memories to notes", write: "anywhere" },
+  "pointer:restore": { summary: "Put a note's text back in its native memory", write: "anywhere" },
+  "anchor:check": { summary: "Say which notes are stale", ...CHECKER },
+  "anchor:stamp": {
+    summary: "Re-anchor a note that was re-verified",
+    write: "anywhere",
+    run: ["git"],
+  },
+  "codemap:new": { summary: "Start a code map", write: "anywhere", run: ["git"] },
+  "codemap:link": { summary: "Link a repo's code maps into the vault", write: "anywhere" },
+  "contract:new": { summary: "Start a contract between two repos", ...WRITER },
+  "decision:new": { summary: "Start an anchored decision about a repo", ...WRITER },
 };
 
 /** No tool matches two PreToolUse hooks, so each call starts at most one process. */
@@ -90,8 +107,8 @@ export const HOOKS: Record<string, HookSpec> = {
   },
   dispatch: { on: { PreToolUse: "Agent|SendMessage" }, ...WRITER },
   agent_start: { on: { SubagentStart: "" }, ...WRITER },
-  agent_memory: { on: { SubagentStart: "" }, write: ["state"] },
-  read: { on: { PostToolUse: "Read" }, write: ["state"] },
+  agent_memory: { on: { SubagentStart: "" }, ...CHECKER },
+  read: { on: { PostToolUse: "Read" }, ...CHECKER },
   agent_stop: { on: { SubagentStop: "executor|executor-light|reviewer" }, ...WRITER },
   agent_result: {
     on: { PostToolUse: "Agent|SendMessage|TaskStop", PostToolUseFailure: "Agent|SendMessage" },

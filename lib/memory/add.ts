@@ -1,5 +1,6 @@
 // `memory:add`, for each kind of storage.
 import { despite, Failure, Refusal } from "../vault/failure.ts";
+import { load } from "../vault/lazy.ts";
 import { withLock } from "../vault/lock.ts";
 import { vaultPath } from "../vault/paths.ts";
 import { listFolder, readText, statOf } from "../vault/read.ts";
@@ -152,6 +153,10 @@ export async function addMemory(workspace: Workspace, request: AddRequest): Prom
   const draft = draftOf(workspace, request);
   const { storage } = workspace.config.memory;
   if (storage === "disabled") return { storage, type: draft.type };
+  if (draft.type !== "session" && draft.body.includes("`")) {
+    const { anchorFor } = await load<typeof import("../anchors/stamp.ts")>("anchors/stamp");
+    draft.anchor = await anchorFor(workspace, draft.body, request.project);
+  }
   const root = memoryFolder(workspace);
   if (storage === "local") Deno.mkdirSync(root, { recursive: true });
   else writableVault(workspace);

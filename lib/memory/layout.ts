@@ -53,9 +53,10 @@ export function usesVault({ config }: Workspace): boolean {
 
 /** A name as one folder: it keeps its letters, and cannot be a path or break a link. */
 export function folderName(name: string): string {
-  const safe = name.normalize("NFC").replace(/[\p{Cc}/\\:*?"<>|#^[\]]+/gu, "-").replace(
-    /^[.\s-]+|[.\s]+$/g,
-    "",
-  );
-  return [...safe].slice(0, 60).join("") || "unnamed";
+  const safe = name.normalize("NFC").replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}/\\:*?"<>|#^[\]]+/gu, "-")
+    .replace(
+      /^[.\s-]+|[.\s]+$/g,
+      "",
+    );
+  return [...safe].slice(0, 60).join("").trimEnd() || "unnamed";
 }

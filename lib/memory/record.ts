@@ -16,6 +16,7 @@ export interface Draft {
   description?: string;
   agent?: string;
   tags?: string[];
+  anchor?: string | string[];
 }
 
 export interface MemoryRecord {
@@ -38,7 +39,7 @@ export function stemOf(path: string): string {
 
 /** `extra` holds the fields that come from where and when it is saved. */
 export function recordText(
-  { title, body, type, description, agent, tags }: Draft,
+  { title, body, type, description, agent, tags, anchor }: Draft,
   now: Date,
   { project, session, ...extra }: Record<string, string | undefined>,
 ): string {
@@ -50,6 +51,7 @@ export function recordText(
     session,
     agent,
     tags,
+    anchor,
     ...extra,
   };
   const text = `${formatFields(fields)}\n# ${title}\n${body ? `\n${body}\n` : ""}`;

@@ -1,8 +1,7 @@
 import type { Run } from "../plans/session.ts";
 import { loadPlan } from "../plans/store.ts";
-import { search } from "../search/search.ts";
+import { labelOf, search } from "../search/search.ts";
 import { textOf, titleOf } from "../vault/sections.ts";
-import { clip } from "../vault/text.ts";
 import type { Workspace } from "../vault/workspace.ts";
 import { memoryRoot } from "./layout.ts";
 
@@ -25,5 +24,5 @@ export async function relevantNotes(workspace: Workspace, run: Run): Promise<str
     knowledge: true,
     hurry: true,
   });
-  return results.map(({ title, path }) => `- ${clip(title, 120)}: ${root}/${path}`);
+  return results.map((result) => `- ${labelOf(result)}: ${root}/${result.path}`);
 }

@@ -1,4 +1,5 @@
 // What vaultgate knows about one Claude Code session. It lives outside the vault.
+import type { Reliance } from "../anchors/contracts.ts";
 import { formatJson, readObject } from "../vault/json.ts";
 import { withLock } from "../vault/lock.ts";
 import { listFolder, statOf } from "../vault/read.ts";
@@ -30,6 +31,9 @@ export interface Run {
   resumed?: boolean;
   /** The reviewer's unclear replies so far. They are filed with the one that settles it. */
   unclear?: string[];
+  /** What contracts cite in its repos, and the files of those that it was told about. */
+  reliances?: Reliance[];
+  told?: string[];
   ended?: boolean;
 }
 

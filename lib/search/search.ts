@@ -1,7 +1,10 @@
 // Ranks notes: FTS5's BM25 over whole notes picks the candidates, and their best passages reorder them.
 import type { DatabaseSync } from "node:sqlite";
+import type { AnchorState } from "../anchors/check.ts";
+import { mayBeAnchored } from "../anchors/citations.ts";
+import { load } from "../vault/lazy.ts";
 import { readLenient } from "../vault/read.ts";
-import { fold } from "../vault/text.ts";
+import { clip, fold } from "../vault/text.ts";
 import type { Workspace } from "../vault/workspace.ts";
 import { withIndex } from "./database.ts";
 import { documentOf, singular } from "./document.ts";
@@ -37,6 +40,7 @@ export interface Result {
   path: string;
   title: string;
   snippet: string;
+  state: AnchorState;
 }
 
 interface Candidates {
@@ -111,19 +115,38 @@ export async function search(workspace: Workspace, root: string, query: Query): 
   const notes = found.notes.flatMap((note) => {
     const text = readLenient(`${root}/${note.path}`, env);
     const document = text === undefined ? undefined : documentOf(note.path, text);
-    return document ? [{ ...note, document }] : [];
+    return document ? [{ ...note, document, text: text! }] : [];
   });
   const passages = bestPassages(notes.map(({ document }) => document), found.terms);
   const [topNote, topPassage] = [notes, passages].map((list) =>
     list.reduce((top, { score }) => Math.max(top, score), 1e-12)
   );
-  return notes.map(({ path, score, document: { title } }, at) => ({
-    result: { path, title, snippet: passages[at].snippet },
-    score: WHOLE * score / topNote + (1 - WHOLE) * passages[at].score / topPassage,
-  })).sort((a, b) => b.score - a.score).slice(0, query.limit).map(({ result }) => result);
+  const best = notes.map((note, at) => ({
+    ...note,
+    snippet: passages[at].snippet,
+    score: WHOLE * note.score / topNote + (1 - WHOLE) * passages[at].score / topPassage,
+  })).sort((a, b) => b.score - a.score).slice(0, query.limit);
+  const checked = best.some(({ text }) => mayBeAnchored(text))
+    ? await (await load<typeof import("../anchors/check.ts")>("anchors/check")).checkNotes({
+      ...workspace,
+      env,
+    }, best)
+    : [];
+  return best.map(({ path, document: { title }, snippet }, at) => ({
+    path,
+    title,
+    snippet,
+    state: checked[at]?.state ?? "unanchored",
+  }));
+}
+
+/** A result's title, with its state if it has an anchor. */
+export function labelOf({ title, state }: Result): string {
+  return clip(title, 120) + (state === "unanchored" ? "" : ` [${state}]`);
 }
 
 export function resultsText(results: Result[], root: string): string {
-  return results.map(({ path, title, snippet }) => `${title}\n  ${root}/${path}\n  ${snippet}`)
-    .join("\n\n") || "No note matches.";
+  return results.map((result) =>
+    `${labelOf(result)}\n  ${root}/${result.path}\n  ${result.snippet}`
+  ).join("\n\n") || "No note matches.";
 }

@@ -1,6 +1,15 @@
 import type { Environment } from "./environment.ts";
 import { explain, isExpected, unlessMissing } from "./failure.ts";
 
+/** Where a repo keeps its code maps. */
+export const CODEMAP = ".crew/codemap";
+
+/** Whether an entry is the vault's link to a repo's code maps, the one symlink that is followed. */
+function isLinkedMap(root: string, path: string): boolean {
+  return /^repos\/[^/]+\/codemap$/.test(path) &&
+    unlessMissing(() => Deno.realPathSync(`${root}/${path}`))?.endsWith(`/${CODEMAP}`) === true;
+}
+
 export interface NoteFolder {
   /** From the root, with a final slash. Empty for the root itself. */
   folder: string;
@@ -8,7 +17,7 @@ export interface NoteFolder {
   names: string[];
 }
 
-/** Each folder below `root` with its notes. Hidden folders and symlinks are passed over. */
+/** Each folder below `root` with its notes. Hidden folders and other symlinks are passed over. */
 export function* noteFolders(
   root: string,
   env: Pick<Environment, "warn">,
@@ -19,12 +28,13 @@ export function* noteFolders(
     const names: string[] = [];
     try {
       for (
-        const { name, isFile, isDirectory }
+        const { name, isFile, isDirectory, isSymlink }
           of unlessMissing(() => [...Deno.readDirSync(`${root}/${folder}`)]) ?? []
       ) {
         if (name.startsWith(".")) continue;
-        if (isDirectory && name !== "node_modules") pending.push(`${folder}${name}/`);
-        else if (isFile && /\.md$/i.test(name)) names.push(name);
+        if (isSymlink ? isLinkedMap(root, folder + name) : isDirectory && name !== "node_modules") {
+          pending.push(`${folder}${name}/`);
+        } else if (isFile && /\.md$/i.test(name)) names.push(name);
       }
     } catch (error) {
       if (!isExpected(error)) throw error;

@@ -1,9 +1,10 @@
 // `deno task bench [SUITE [ARGUMENT]]`. Without a suite, runs each one that needs no argument.
+import { anchors } from "./anchors.ts";
 import { gates } from "./gates.ts";
 import { memory } from "./memory.ts";
 import { recall } from "./recall.ts";
 
-const TIMED = { gates, memory };
+const TIMED = { gates, memory, anchors };
 const SUITES = { ...TIMED, recall };
 const [name, argument] = Deno.args;
 

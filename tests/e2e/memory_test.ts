@@ -1,7 +1,7 @@
 import { assertEquals, assertMatch } from "@std/assert";
-import { bash } from "../../lib/claude/script.ts";
+import { bash, write } from "../../lib/claude/script.ts";
 import { execute, review, workspace } from "../support/workspace.ts";
-import { live } from "./live.ts";
+import { live, read } from "./live.ts";
 
 Deno.test("a note saved in one session is given to the next, and to its executor", async () => {
   using w = await workspace();
@@ -29,4 +29,29 @@ Deno.test("a note saved in one session is given to the next, and to its executor
     /Session note: [^]*- Schema changes need a lock timeout: \//,
   );
   assertMatch(second.calls.find(({ who }) => who === "executor").result, /Else they stall/);
+});
+
+Deno.test("the client is warned about a stale note, given a pointer's path, and told of a contract", async () => {
+  using w = await workspace();
+  const { path } = (await w.cli(["contract:new", "worker", "api", "--json"])).json;
+  w.edit(path, (text) => `${text}\nEvents keep their names: \`api:events.js\`.\n`);
+  const memory = w.write(
+    `${w.home}/.claude/projects/${w.root.replace(/[^a-z0-9]/gi, "-")}/memory/fact.md`,
+    "Heights are in millimetres.\n",
+  );
+  const plan = w.plan();
+  const run = await live(w, [
+    bash(`vaultgate pointer:save --file ${memory} --tag units --project demo --apply`),
+    read(memory),
+    review(plan.master),
+    execute(plan.steps[0], write(w.path("api/events.js"), "x\n")),
+    read(path),
+    bash("vaultgate plan:block enough"),
+  ]);
+  assertEquals([run.failures, run.asked], [[], []]);
+  assertMatch(
+    run.heard("main"),
+    /Its text is in \S+\/vault\/memories\/demo\/fact\.md[^]*stale.*the code wins: "What must not change"/,
+  );
+  assertMatch(run.heard("executor"), /worker relies on api:events\.js/);
 });

@@ -147,7 +147,12 @@ Deno.test("memory:search gives three results as JSON, and changes nothing in the
   const before = w.tree("vault");
   const { results } = (await w.cli(["memory", "search", "how", "high?", "--json"])).json;
   assertEquals(results.length, 3);
-  assertEquals(results[0], { path: "mine/a.md", title: "Note a", snippet: "The tide is high." });
+  assertEquals(results[0], {
+    path: "mine/a.md",
+    title: "Note a",
+    snippet: "The tide is high.",
+    state: "unanchored",
+  });
   assert(
     (await w.cli(["memory:search", "tide", "--limit", "4"])).stdout.includes(
       `${w.vault}/mine/d.md`,

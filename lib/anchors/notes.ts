@@ -1,0 +1,56 @@
+// Which notes the anchor commands work on.
+import { findRecord } from "../memory/find.ts";
+import { memoryRoot } from "../memory/layout.ts";
+import { Failure } from "../vault/failure.ts";
+import { fieldText } from "../vault/fields.ts";
+import { CODEMAP, notePaths } from "../vault/note_files.ts";
+import { absolute, below, realTarget } from "../vault/paths.ts";
+import { readLenient, readText, statOf } from "../vault/read.ts";
+import { parseNote } from "../vault/sections.ts";
+import { requireVault, type Workspace } from "../vault/workspace.ts";
+import { anchorsOf, mayBeAnchored } from "./citations.ts";
+import { gitRepos } from "./repos.ts";
+
+export interface NoteFile {
+  /** From the vault, or absolute when it is outside. */
+  path: string;
+  /** Its real path. */
+  file: string;
+  text: string;
+}
+
+/** A note by its path from the caller's folder or the vault, or a memory note by its name. */
+export async function namedNote(workspace: Workspace, name: string): Promise<NoteFile> {
+  const { vault, env } = workspace;
+  let found = [env.cwd, vault].flatMap((base) =>
+    [name, `${name}.md`].map((each) => absolute(base, each, env.home))
+  )
+    .find((path) => statOf(path)?.isFile);
+  const record = found ? undefined : await findRecord(workspace, name);
+  if (record) found = `${memoryRoot(workspace)}/${record}`;
+  if (!found) throw new Failure(`Cannot find the note "${name}".`);
+  return { path: below(vault, found) ?? found, file: realTarget(found), text: readText(found)! };
+}
+
+/** Every current note that has an anchor, and every map, decision or contract, which should. */
+export function anchoredNotes(workspace: Workspace): NoteFile[] {
+  const { env } = workspace;
+  const vault = requireVault(workspace);
+  const maps = gitRepos(workspace).flatMap(({ path }) =>
+    notePaths(`${path}/${CODEMAP}`, env).map((name) => `${path}/${CODEMAP}/${name}`)
+  );
+  const notes = new Map<string, NoteFile>();
+  for (const path of [...notePaths(vault, env), ...maps]) {
+    const text = readLenient(absolute(vault, path), env) ?? "";
+    const expected = /^(\/|contracts\/.*--|repos\/[^/]+\/(codemap|decisions)\/)/.test(path);
+    if (!expected && !mayBeAnchored(text)) continue;
+    const note = parseNote(text);
+    const file = realTarget(absolute(vault, path));
+    if (
+      (expected || anchorsOf(note).length) && !fieldText(note, "superseded_by") && !notes.has(file)
+    ) {
+      notes.set(file, { path, file, text });
+    }
+  }
+  return [...notes.values()];
+}

@@ -1,0 +1,73 @@
+// What differs between two trees. Ids are hex, and paths go after `--` as literals, so no text from
+// a note can reach git as an option.
+import { git, type GitOptions } from "./run.ts";
+
+export interface FileChange {
+  kind: "added" | "modified" | "deleted" | "renamed";
+  /** Its path in the older tree, or in the newer one if it was added. */
+  path: string;
+  /** Its new path, if it was renamed. */
+  to?: string;
+  /** `<old>..<new>`, as in the `index` line of its patch. */
+  blobs: string;
+}
+
+export interface Range {
+  from: string;
+  to: string;
+  /** The folder to look in, from the checkout's top. Paths are from there. */
+  folder: string;
+}
+
+/** More paths than this could overflow a command line, so the whole diff is taken. */
+const MAX_PATHS = 200;
+const KINDS: Record<string, FileChange["kind"]> = { A: "added", D: "deleted", R: "renamed" };
+
+function diffTree(
+  { from, to, folder }: Range,
+  flags: string[],
+  paths: string[],
+  options: GitOptions,
+): Promise<string> {
+  const prefix = folder && `${folder}/`;
+  const chosen = paths.length > MAX_PATHS ? [] : paths.map((path) => `:(literal)${prefix}${path}`);
+  return git([
+    ...["diff-tree", "-r", "-M", "--no-ext-diff", "--no-textconv", ...flags],
+    ...[...prefix ? [`--relative=${prefix}`] : [], "--end-of-options", from, to, "--", ...chosen],
+  ], options);
+}
+
+export async function changedFiles(range: Range, options: GitOptions): Promise<FileChange[]> {
+  const fields = (await diffTree(range, ["--raw", "-z"], [], options)).split("\0");
+  const changes: FileChange[] = [];
+  for (let at = 0; fields[at];) {
+    const [, , before, after, status] = fields[at++].split(" ");
+    const kind = KINDS[status[0]] ?? "modified";
+    changes.push({
+      kind,
+      path: fields[at++],
+      to: kind === "renamed" ? fields[at++] : undefined,
+      blobs: `${before}..${after}`,
+    });
+  }
+  return changes;
+}
+
+/** The hunks of each change, by its `blobs`. A binary file, or one only renamed, has none. */
+export async function hunksOf(
+  range: Range,
+  changes: FileChange[],
+  context: number,
+  options: GitOptions,
+): Promise<Map<string, string[]>> {
+  const hunks = new Map<string, string[]>();
+  if (!changes.length) return hunks;
+  const paths = changes.flatMap(({ path, to }) => to ? [path, to] : path);
+  const patch = await diffTree(range, ["-p", "--full-index", `-U${context}`], paths, options);
+  for (const file of `\n${patch.replace(/\n$/, "")}`.split("\ndiff --git ")) {
+    const [header, ...own] = file.split(/\n(?=@@ )/);
+    const blobs = /\nindex (\w+\.\.\w+)/.exec(header)?.[1];
+    if (blobs) hunks.set(blobs, own);
+  }
+  return hunks;
+}

@@ -1,0 +1,26 @@
+// Re-anchors notes. Writes the vault or a repo's code maps, and runs git.
+import type { NoteState } from "../lib/anchors/check.ts";
+import { namedNote } from "../lib/anchors/notes.ts";
+import { checkText } from "../lib/anchors/report.ts";
+import { stampNote } from "../lib/anchors/stamp.ts";
+import { command } from "../lib/cli/command.ts";
+import { findWorkspace } from "../lib/vault/workspace.ts";
+
+await command({
+  help: `anchor:stamp NOTE... [--repo REPO]
+
+Anchors each note at its repos' current commits. Run it only once the note is re-verified.
+--repo names the repo of a note that has no anchor yet.`,
+  args: [1, Infinity],
+  flags: { repo: "text" },
+}, async ({ args, flags, env }) => {
+  const workspace = findWorkspace(env);
+  const notes: NoteState[] = [];
+  for (const name of args) {
+    notes.push(await stampNote(workspace, await namedNote(workspace, name), flags.repo));
+  }
+  return {
+    text: `Stamped ${notes.map(({ path }) => path).join(", ")}\n${checkText(notes)}`,
+    json: { notes },
+  };
+});

@@ -1,0 +1,15 @@
+// Starts a code map. Writes the repo's .crew/codemap and the vault, and runs git.
+import { newCodemap } from "../lib/anchors/skeletons.ts";
+import { command } from "../lib/cli/command.ts";
+import { findWorkspace } from "../lib/vault/workspace.ts";
+
+await command({
+  help: `codemap:new [REPO] SUBSYSTEM
+
+Writes an anchored skeleton in the repo's .crew/codemap. REPO defaults to the caller's.`,
+  args: [1, 2],
+  flags: {},
+}, async ({ args, env }) => {
+  const path = await newCodemap(findWorkspace(env), args.at(-2), args.at(-1)!);
+  return { text: `Wrote ${path}`, json: { path } };
+});

@@ -1,0 +1,15 @@
+// Starts a decision about a repo's code. Writes the vault, and runs git.
+import { newDecision } from "../lib/anchors/skeletons.ts";
+import { command } from "../lib/cli/command.ts";
+import { findWorkspace } from "../lib/vault/workspace.ts";
+
+await command({
+  help: `decision:new [REPO] TITLE
+
+Writes an anchored skeleton in the vault's repos/REPO/decisions. REPO defaults to the caller's.`,
+  args: [1, 2],
+  flags: {},
+}, async ({ args, env }) => {
+  const path = await newDecision(findWorkspace(env), args.at(-2), args.at(-1)!);
+  return { text: `Wrote ${path}`, json: { path } };
+});
