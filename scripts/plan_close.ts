@@ -1,7 +1,8 @@
 // Closes a plan that owes nothing. Writes the vault and session state.
 import { required } from "../lib/cli/arguments.ts";
 import { command } from "../lib/cli/command.ts";
-import { closePlan, exceptions, reposTouched } from "../lib/plans/lifecycle.ts";
+import { closePlan } from "../lib/plans/closing.ts";
+import { exceptions, reposTouched } from "../lib/plans/lifecycle.ts";
 import { selectPlan } from "../lib/plans/select.ts";
 import { statusJson } from "../lib/plans/status.ts";
 import { findWorkspace } from "../lib/vault/workspace.ts";

@@ -12,7 +12,7 @@ For the person alone. In Claude Code, type /vaultgate-override with the same arg
   approve  Approve the master plan, or a step, yourself
   skip     Let the plan go on without a step
   retry    Allow one more round
-  accept   Keep the approval of a note that changed after it
+  accept   Accept a note, or code, that changed after its approval
   adopt    Count the verdicts that are written in the notes
   pause    Detach every session from the plan, as for a hotfix
   abandon  Give the plan up`,

@@ -41,6 +41,7 @@ export interface Payload extends Record<typeof TEXT_FIELDS[number], string> {
   hook_event_name: string;
   session_id: string;
   cwd: string;
+  duration_ms: number;
   tool_input: JsonObject;
   tool_response: JsonObject;
   background_tasks: JsonObject[];
@@ -63,6 +64,7 @@ export function parsePayload(text: string): Payload {
     hook_event_name: need("hook_event_name"),
     session_id: need("session_id"),
     cwd: need("cwd"),
+    duration_ms: Number(raw.duration_ms) || 0,
     tool_input: object(raw.tool_input),
     tool_response: object(raw.tool_response),
     background_tasks: Array.isArray(raw.background_tasks) ? raw.background_tasks.map(object) : [],

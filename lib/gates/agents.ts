@@ -16,7 +16,10 @@ export async function afterRun(workspace: Workspace, run: Run): Promise<string> 
   const unfiled = last?.kind === "ended"
     ? `The ${run.role} left no report, so nothing was filed. `
     : "";
-  return `vaultgate: ${unfiled}Next for ${run.plan}: ${advice(state)}`;
+  const withheld = last?.kind === "review" && last.withheld
+    ? `The approval does not count. ${last.text} `
+    : "";
+  return `vaultgate: ${unfiled}${withheld}Next for ${run.plan}: ${advice(state)}`;
 }
 
 /** SubagentStart: ties the new agent to the dispatch that is waiting for one of its type. */

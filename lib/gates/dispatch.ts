@@ -45,10 +45,10 @@ async function gateAgent(scene: Scene, agent: Pick<Run, "type" | "role">): Promi
       context: sizeAdvice(step!)[0],
     };
   }
-  const { state, step } = await startRun(scene, target, agent);
+  const { state, step, packet } = await startRun(scene, target, agent);
   // Built afresh, so that no model, effort, name or isolation of the orchestrator's gets through.
   const { description, run_in_background } = given;
-  const prompt = (await briefs()).reviewerPrompt(workspace, state, step);
+  const prompt = (await briefs()).reviewerPrompt(workspace, state, step, packet);
   return { input: { description, run_in_background, subagent_type: agent.type, prompt } };
 }
 

@@ -13,15 +13,17 @@ export interface DispatchRequest {
   session: string;
   /** The step's code as it is now. */
   trees?: Trees;
+  /** Whether code has changed since the last approval, with no step under way. */
+  drifted?: boolean;
 }
 
 /** Whether a reviewer has already rejected exactly this: the same plan, report and code. */
-function alreadyRejected(standing: Standing, plan: string, trees: Trees = {}): boolean {
+function alreadyRejected(standing: Standing, plan: string, trees: Trees): boolean {
   return standing.rejections.some((rejection) => {
     const pairs = Object.entries(rejection.trees ?? {}).filter(([repo]) => repo in trees);
     // With no snapshot to compare, only a new report can show that the code was worked on.
     const sameCode = pairs.length
-      ? pairs.every(([repo, tree]) => trees[repo] === tree)
+      ? pairs.every(([repo, { tree }]) => trees[repo].tree === tree)
       : !standing.fresh;
     return rejection.judged.plan === plan && rejection.report === standing.report && sameCode;
   });
@@ -36,7 +38,7 @@ function stepCause(
   if (step.problems.length) return "its note has an error";
   if (role === "executor") return;
   if (standing.report === undefined && !standing.approval) return "no executor has reported on it";
-  if (alreadyRejected(standing, step.judged.plan, trees)) {
+  if (trees && alreadyRejected(standing, step.judged.plan, trees)) {
     return "it was rejected, and neither the note nor the code has changed since";
   }
 }
@@ -61,6 +63,9 @@ function cause(state: PlanState, request: DispatchRequest): string | undefined {
     }`;
   }
   if (state.plan.master.problems.length) return "the plan has an error";
+  if (request.drifted && target.phase === "approved") {
+    return target.standing.rounds < target.standing.limit ? undefined : "it has no rounds left";
+  }
   if (!state.left.includes(target)) return `it is already ${target.phase}`;
   if (state.left[0] !== target) return `${state.left[0].step.id} is not approved`;
   return stepCause(target, request);

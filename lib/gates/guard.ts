@@ -7,6 +7,7 @@ import { readSession } from "../plans/session.ts";
 import { Failure, Refusal } from "../vault/failure.ts";
 import { load } from "../vault/lazy.ts";
 import type { Workspace } from "../vault/workspace.ts";
+import { isExecutor } from "./roles.ts";
 import type { Scene } from "./scene.ts";
 import { classify, type Target } from "./targets.ts";
 
@@ -54,16 +55,24 @@ async function guardEdit(workspace: Workspace, payload: Payload): Promise<Reply>
   const refusal = await refusalFor(scene, target, path);
   if (refusal) throw new Refusal(`Cannot edit "${path}": ${refusal}`);
   const run = session.runs.findLast(({ agent }) => agent === payload.agent_id);
-  if (target.kind !== "code" || !run?.reliances?.length) return {};
-  const { contractNotice } = await load<typeof import("./contract_notice.ts")>(
-    "gates/contract_notice",
+  if (
+    target.kind !== "code" || !run || !(run.reliances?.length || run.checked || target.worktree)
+  ) return {};
+  const { afterAllowedEdit } = await load<typeof import("./executor_edit.ts")>(
+    "gates/executor_edit",
   );
-  return { context: await contractNotice(scene, run, target.repo.name, target.file) };
+  return { context: await afterAllowedEdit(scene, run, target) };
 }
 
 export async function guard(payload: Payload, open: () => Workspace): Promise<Reply> {
   if (EDIT_TOOLS.includes(payload.tool_name)) return guardEdit(open(), payload);
   const command = asText(payload.tool_input.command);
+  if (command && isExecutor(payload)) {
+    (await load<typeof import("../evidence/shell_marks.ts")>("evidence/shell_marks")).leaveMark(
+      open(),
+      payload,
+    );
+  }
   // A scheduled prompt reaches the client as if the person had typed it.
   if (/^\s*\/(vaultgate-override|close-out)\b/.test(asText(payload.tool_input.prompt))) {
     throw new Refusal("Only the person types that command. Ask the user to.");

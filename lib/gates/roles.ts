@@ -16,3 +16,9 @@ export function gatedAgent(name: string): { type: string; role: Role } | undefin
   const type = Object.keys(ROLES).find((each) => squeeze(each) === squeeze(name));
   return type ? { type, role: ROLES[type] } : undefined;
 }
+
+export function isExecutor(
+  { agent_id, agent_type }: { agent_id: string; agent_type: string },
+): boolean {
+  return agent_id !== "" && gatedAgent(agent_type)?.role === "executor";
+}

@@ -4,14 +4,15 @@ import { hasMaster, planFolder } from "../plans/folder.ts";
 import { canonical } from "../plans/judged.ts";
 import { type Dispatch, KEPT_TEXT, LEDGER_FILE, type Role } from "../plans/ledger.ts";
 import { endRunning } from "../plans/lifecycle.ts";
-import { dispatchesOn, type Step } from "../plans/plan.ts";
+import { dispatchesOn, type Plan, type Step } from "../plans/plan.ts";
 import { changePlan } from "../plans/record.ts";
 import { attach, type Run, type Session } from "../plans/session.ts";
 import type { PlanState } from "../plans/state.ts";
 import { Refusal } from "../vault/failure.ts";
 import { load } from "../vault/lazy.ts";
 import { statOf } from "../vault/read.ts";
-import { dispatchRefusal } from "./dispatch_rules.ts";
+import type { Evidence } from "./dispatch_evidence.ts";
+import { dispatchRefusal, type DispatchRequest } from "./dispatch_rules.ts";
 import type { Mention } from "./mention.ts";
 import type { Scene } from "./scene.ts";
 
@@ -71,58 +72,80 @@ export async function settleDrafts(
   }
 }
 
+/** The dispatch as the ledger records it. */
+function dispatchOf(
+  plan: Plan,
+  step: Step | undefined,
+  run: string,
+  { role, note: key, session }: DispatchRequest,
+  { trees, packet }: Evidence,
+): Dispatch {
+  const note = step ?? plan.master;
+  const isNew = !dispatchesOn(plan, key).some(({ judged }) => judged.plan === note.judged.plan);
+  return {
+    ...{ kind: "dispatch", run, role, note: key, session, judged: note.judged, trees },
+    ...step ? { repos: step.repos } : { steps: plan.steps.map(({ id }) => id) },
+    covers: note.frozen ? undefined : note.planned.map((part) => part.key),
+    rules: plan.ledger.some(({ kind }) => kind === "dispatch") ? undefined : plan.rules,
+    text: isNew ? canonical(note.planned).slice(0, KEPT_TEXT) : undefined,
+    packet: packet && { size: packet.text.length, whole: packet.whole },
+  };
+}
+
 /** Passes the dispatch gate and records the run, or throws the refusal. */
 export async function startRun(
   { workspace, session, payload }: Scene,
   target: Mention,
   agent: { role: Role; type: string } & Partial<Run>,
-): Promise<{ state: PlanState; step?: Step }> {
+): Promise<{ state: PlanState; step?: Step; packet?: string }> {
   const { role } = agent;
   await settleDrafts({ workspace, session });
   const id = payload.tool_use_id || crypto.randomUUID();
+  const request = { role, note: target.note, session: payload.session_id };
   let step: Step | undefined;
+  let evidence!: Evidence;
   const state = await changePlan(workspace, target.plan, async (state) => {
-    const { plan } = state;
-    step = plan.steps.find(({ key }) => key === target.note);
-    const note = step ?? plan.master;
-    const trees = step && role === "reviewer"
-      ? await (await load<typeof import("./trees.ts")>("gates/trees")).currentTrees(
-        workspace,
-        step.repos,
-      )
-      : undefined;
-    const request = { role, note: target.note, session: payload.session_id, trees };
-    const refusal = dispatchRefusal(state, request);
-    if (refusal) throw new Refusal(refusal);
+    const chosen = state.steps.find((each) => each.step.key === target.note);
+    step = chosen?.step;
+    const demand = (given: Partial<Evidence>): void => {
+      const refusal = dispatchRefusal(state, { ...request, ...given });
+      if (refusal) throw new Refusal(refusal);
+    };
+    // Most refusals need no snapshot, so the gate is first asked on the kindest view of the code.
+    demand({ drifted: role === "reviewer" });
     // SubagentStart names only the agent's type, so two that start together cannot be told apart.
     if (openRuns(session).some((run) => !run.agent && run.type === agent.type)) {
       throw new Refusal(
         `Another ${role} is just starting. Dispatch this one in your next message.`,
       );
     }
-    const dispatch: Dispatch = { kind: "dispatch", run: id, ...request, judged: note.judged };
-    if (!note.frozen) dispatch.covers = note.planned.map((part) => part.key);
-    if (!plan.ledger.some((entry) => entry.kind === "dispatch")) dispatch.rules = plan.rules;
-    if (step) dispatch.repos = step.repos;
-    else dispatch.steps = plan.steps.map((each) => each.id);
-    if (!dispatchesOn(plan, note.key).some(({ judged }) => judged.plan === note.judged.plan)) {
-      dispatch.text = canonical(note.planned).slice(0, KEPT_TEXT);
-    }
-    return { events: [dispatch] };
+    const { evidenceFor } = await load<typeof import("./dispatch_evidence.ts")>(
+      "gates/dispatch_evidence",
+    );
+    demand(evidence = await evidenceFor(workspace, state, role, chosen));
+    return { events: [dispatchOf(state.plan, step, id, request, evidence)] };
   });
   const at = workspace.env.now().getTime();
   const repos = step?.repos ?? [];
   const run: Run = { id, ...target, repos, prompt: payload.prompt_id, at, ...agent };
   if (role === "executor") {
-    run.reliances = (await load<typeof import("../anchors/contracts.ts")>("anchors/contracts"))
-      .reliancesOn(workspace, repos);
+    const { reliancesOn } = await load<typeof import("../anchors/contracts.ts")>(
+      "anchors/contracts",
+    );
+    Object.assign(run, {
+      check: step?.check,
+      seen: evidence.trees,
+      reliances: reliancesOn(workspace, repos),
+    });
   }
   for (const old of session.runs) {
-    if (old.plan === run.plan) Object.assign(old, { ended: true, reliances: undefined });
+    if (old.plan === run.plan) {
+      Object.assign(old, { ended: true, reliances: undefined, seen: undefined });
+    }
   }
   session.runs.push(run);
   session.witnessed[run.plan] = id;
   attach(session, target.plan);
   markWorked(session, run);
-  return { state, step };
+  return { state, step, packet: evidence.packet?.text };
 }

@@ -5,6 +5,15 @@ import { below, isWithin, nameOf, parentOf, realTarget } from "../vault/paths.ts
 import { fold } from "../vault/text.ts";
 import { CONFIG_FILE, INSTALL_FOLDER, type Repo, type Workspace } from "../vault/workspace.ts";
 
+export interface CodeTarget {
+  kind: "code";
+  repo: Repo;
+  /** From the repo. */
+  file: string;
+  /** The linked worktree that it is in, if it is. */
+  worktree?: string;
+}
+
 export type Target =
   /** vaultgate's config, scripts, state and typed commands. */
   | { kind: "install" }
@@ -12,7 +21,7 @@ export type Target =
   | { kind: "settings" }
   | { kind: "ledger" }
   | { kind: "note"; plan: string; key: string }
-  | { kind: "code"; repo: Repo; file: string }
+  | CodeTarget
   | { kind: "free" };
 
 const FREE: Target = { kind: "free" };
@@ -49,16 +58,19 @@ function vaultFile(relative: string): Target {
 }
 
 /** The same file in the configured checkout, when `path` is in another worktree of a repo. */
-function inConfiguredCheckout({ repos }: Workspace, path: string): string {
+function inConfiguredCheckout(
+  { repos }: Workspace,
+  path: string,
+): { twin: string; worktree?: string } {
   for (const { root, gitDir, commonDir } of checkoutsAround(parentOf(path))) {
     if (repos.some((repo) => repo.path === root)) break;
     const twin = repos.find((repo) => checkoutAt(repo.path)?.commonDir === commonDir)?.path ??
       (gitDir === commonDir ? undefined : parentOf(commonDir));
     if (twin && repos.some((repo) => isWithin(twin, repo.path))) {
-      return `${twin}/${below(root, path)}`;
+      return { twin: `${twin}/${below(root, path)}`, worktree: root };
     }
   }
-  return path;
+  return { twin: path };
 }
 
 function innermostRepo({ repos, vault }: Workspace, path: string): Repo | undefined {
@@ -77,9 +89,9 @@ export function classify(workspace: Workspace, named: string, findCode: boolean)
   const inVault = below(workspace.vault, path);
   if (inVault !== undefined && !innermostRepo(workspace, path)) return vaultFile(inVault);
   if (client || !findCode) return FREE;
-  const twin = inConfiguredCheckout(workspace, path);
+  const { twin, worktree } = inConfiguredCheckout(workspace, path);
   const repo = innermostRepo(workspace, twin);
   return repo && !isWithin(`${repo.path}/.crew/codemap`, twin)
-    ? { kind: "code", repo, file: below(repo.path, twin)! }
+    ? { kind: "code", repo, file: below(repo.path, twin)!, worktree }
     : FREE;
 }

@@ -36,7 +36,7 @@ export async function snapshotRepo(
   const index = `${store.variables!.GIT_OBJECT_DIRECTORY}/index-${crypto.randomUUID()}`;
   const options = { ...store, variables: { ...store.variables, GIT_INDEX_FILE: index } };
   const run = ["-c", "core.splitIndex=false", "-c", "core.safecrlf=false"];
-  const left = without.flatMap((path) => below(checkout.root, path) || []);
+  const left = without.filter(statOf).flatMap((path) => below(checkout.root, path) || []);
   try {
     const original = statOf(`${checkout.gitDir}/index`);
     if (original) {

@@ -176,7 +176,7 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
     (each.env as JsonObject | undefined)?.[TASK_TOOLS] !== undefined
   );
   const hooks = wiring(site);
-  const allow = enrol(edits, settings, hooks, allowRules(vault), taskTools);
+  const allow = enrol(edits, settings, hooks, allowRules(site), taskTools);
   for (const off of loadedSettings(root, env).flatMap((each) => switchedOff(each) ?? [])) {
     edits.notes.push(`No gate will hold while ${off} in your settings.`);
   }

@@ -98,7 +98,13 @@ export function wiring(site: Site): Hooks {
 }
 
 /** The permission rules that spare agents a prompt for vaultgate's commands and notes. */
-export function allowRules(vault: string): string[] {
-  const pattern = vault.replace(/[[\]*?\\]/g, "\\$&").replace(/[()\\]/g, "\\$&");
-  return ["Bash(vaultgate *)", `Read(/${pattern}/**)`, `Edit(/${pattern}/*/plans/**)`];
+export function allowRules({ root, vault }: Site): string[] {
+  const pattern = (path: string): string =>
+    path.replace(/[[\]*?\\]/g, "\\$&").replace(/[()\\]/g, "\\$&");
+  return [
+    "Bash(vaultgate *)",
+    `Read(/${pattern(vault)}/**)`,
+    `Edit(/${pattern(vault)}/*/plans/**)`,
+    `Read(/${pattern(root)}/${STATE_FOLDER}/packets/**)`,
+  ];
 }

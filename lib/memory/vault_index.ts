@@ -68,7 +68,7 @@ function otherShelves({ vault, env }: Workspace): Shelf[] {
   );
   const wiki = "agent-notes/knowledge/wiki/";
   return [
-    shelf("Plans", "`vaultgate plan:status`", masterPlans(vault)),
+    shelf("Plans", link(generatedPath(vault, "Board.md")), masterPlans(vault)),
     shelf(
       "Wiki",
       link(`${wiki}index`),

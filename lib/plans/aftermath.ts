@@ -1,6 +1,7 @@
 // What follows a change to a plan, outside its own folder.
 import { journal } from "../memory/journal.ts";
 import type { Workspace } from "../vault/workspace.ts";
+import { refreshBoard } from "./board.ts";
 import { MASTER, planFolder } from "./folder.ts";
 import type { Event } from "./ledger.ts";
 import { gateOf } from "./standing.ts";
@@ -32,6 +33,8 @@ function sentence(plan: string, event: Event): string {
       return `Recorded a blocker on ${note}: ${event.reason}`;
     case "override":
       return `The user's override on ${note}, ${event.verb}: ${event.reason}`;
+    case "stray":
+      return `The executor on ${note} changed files in ${event.site}.`;
     case "resumed":
       return `Resumed ${note}.`;
     case "closed":
@@ -39,8 +42,9 @@ function sentence(plan: string, event: Event): string {
   }
 }
 
-export function planMade(workspace: Workspace, id: string): Promise<void> {
-  return journal(workspace, {
+export async function planMade(workspace: Workspace, id: string): Promise<void> {
+  await refreshBoard(workspace);
+  await journal(workspace, {
     text: `Made the plan ${linkTo(id)}.`,
     title: `Work on ${id}`,
     reindex: true,
@@ -52,6 +56,7 @@ export async function planChanged(
   { plan }: PlanState,
   events: Event[],
 ): Promise<void> {
+  await refreshBoard(workspace);
   if (!events.length) return;
   // A ruling from the person's terminal belongs to the session that was working on the plan.
   const session = workspace.env.inClient

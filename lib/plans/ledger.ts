@@ -25,8 +25,26 @@ export const OVERRIDE_VERBS = [
 ] as const;
 export type OverrideVerb = typeof OVERRIDE_VERBS[number];
 
-/** A tree id for each repo that could be snapshotted. */
-export type Trees = Record<string, string>;
+/** A work tree as a git tree, and the commit that was checked out. */
+export interface Snapshot {
+  tree: string;
+  head?: string;
+}
+
+/** A snapshot for each site: a git repo, or a worktree of one. */
+export type Trees = Record<string, Snapshot>;
+
+export type CheckResult = "passed" | "failed" | "stale" | "missing";
+
+/** Files that an executor's shell command changed outside its step's repos. */
+export interface Stray {
+  kind: "stray";
+  note: string;
+  site: string;
+  /** The site before that command. */
+  tree: string;
+  files: string[];
+}
 
 /** Who made a report. */
 interface Receipt {
@@ -57,20 +75,24 @@ export interface Dispatch {
   rules?: Rules;
   /** On a plan review: the steps that the plan listed. */
   steps?: string[];
-  /** On a step's review: the code that the reviewer was sent to read. */
+  /** The code as the agent finds it. */
   trees?: Trees;
+  packet?: { size: number; whole: boolean };
 }
 
 export interface Report extends Receipt {
   kind: "report";
   blocked?: string;
-  /** Where the executor worked, when that was a linked worktree. */
-  worktree?: string;
+  /** The code as the executor left it, and how its check stood on that. */
+  trees?: Trees;
+  check?: { command: string; result: CheckResult };
 }
 
 export interface Review extends Receipt {
   kind: "review";
   verdict: Verdict;
+  /** Whether the reviewer approved, and the evidence made it a rejection. */
+  withheld?: boolean;
   /** On a rejection: its reasons, for the next executor and reviewer. */
   text?: string;
   judged: Judged;
@@ -84,6 +106,8 @@ export interface Override {
   note?: string;
   round?: number;
   judged?: Judged;
+  /** The code that the ruling vouches for. */
+  trees?: Trees;
   covers?: string[];
 }
 
@@ -93,6 +117,7 @@ export type Event =
   | Report
   | Review
   | Override
+  | Stray
   | { kind: "ended"; run: string; note: string; why: string }
   | { kind: "blocker"; reason: string }
   | { kind: "resumed" }
@@ -175,4 +200,9 @@ export function endingOf(ledger: Event[]): "closed" | "abandoned" | undefined {
 /** The rules that the first dispatch pinned, else the config's. */
 export function rulesOf(ledger: Event[], { caps, approvals }: Rules): Rules {
   return ledger.find((entry) => entry.kind === "dispatch")?.rules ?? { caps, approvals };
+}
+
+/** The worktree in a site's key, if it has one. */
+export function worktreeIn(key: string): string | undefined {
+  return /@(\/.*)/s.exec(key)?.[1];
 }

@@ -1,15 +1,13 @@
-// Resuming, blocking and closing a plan.
+// Resuming and blocking a plan, and what it leaves undone.
 import { Refusal } from "../vault/failure.ts";
 import { quote } from "../vault/sections.ts";
 import { timestamp } from "../vault/text.ts";
 import type { Workspace } from "../vault/workspace.ts";
-import { nextAction, owed } from "./advice.ts";
 import type { Event } from "./ledger.ts";
 import { worktreesOf } from "./plan.ts";
 import { changePlan } from "./record.ts";
 import { attachCaller } from "./session.ts";
 import { isOpen, type PlanState } from "./state.ts";
-import { adoptionAdvice } from "./unverified.ts";
 
 /** The event that ends the plan's running agent, if it has one. A later report from it is not filed. */
 export function endRunning({ running }: PlanState, why: string): Event[] {
@@ -72,25 +70,4 @@ export function exceptions({ plan, steps }: PlanState): string[] {
   ];
   return lists.filter(([, names]) => names.length)
     .map(([label, names]) => `${label}: ${names.join(", ")}.`);
-}
-
-export function closePlan(workspace: Workspace, id: string, summary: string): Promise<PlanState> {
-  return changePlan(workspace, id, (state) => {
-    if (!isOpen(state)) throw new Refusal(`Cannot close ${id}: it is already ${state.phase}.`);
-    if (!state.met) {
-      const next = adoptionAdvice(state.plan) ?? nextAction(state);
-      const cause = owed(state).join("; ") || "a running agent's report";
-      throw new Refusal(`Cannot close ${id}. Still owed: ${cause}. ${next}`);
-    }
-    const facts = [
-      `Repos touched: ${reposTouched(state).join(", ") || "none"}`,
-      ...exceptions(state),
-      `Closed: ${timestamp(workspace.env.now())}`,
-    ];
-    const body = `${quote(summary)}\n\n${facts.join("\n\n")}`;
-    return {
-      sections: [{ note: state.plan.master, heading: "Summary", body }],
-      events: [{ kind: "closed" }],
-    };
-  });
 }

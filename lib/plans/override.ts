@@ -1,4 +1,6 @@
 // The person's rulings. Callers make sure that it is the person who asks.
+import { driftOf, planTrees } from "../evidence/drift.ts";
+import { remainingStrays } from "../evidence/strays.ts";
 import { Refusal } from "../vault/failure.ts";
 import { quote } from "../vault/sections.ts";
 import { timestamp } from "../vault/text.ts";
@@ -48,7 +50,12 @@ function defaultTargets(state: PlanState, verb: OverrideVerb): PlanNote[] {
   }
 }
 
-function targetsOf(state: PlanState, verb: OverrideVerb, step: string | undefined): PlanNote[] {
+function targetsOf(
+  state: PlanState,
+  verb: OverrideVerb,
+  step: string | undefined,
+  code: boolean,
+): PlanNote[] {
   if (step !== undefined && (verb === "pause" || verb === "abandon")) {
     throw new Refusal(`Cannot ${verb} one step: it applies to the whole plan. Leave out --step.`);
   }
@@ -56,7 +63,7 @@ function targetsOf(state: PlanState, verb: OverrideVerb, step: string | undefine
   const targets = named && verb !== "accept" && verb !== "adopt"
     ? [named]
     : defaultTargets(state, verb).filter((note) => !named || note === named);
-  if (!targets.length) {
+  if (!targets.length && !code) {
     const cause = verb === "accept"
       ? "nothing has changed since an approval"
       : "no note ends in a written approval that is not yet counted";
@@ -73,14 +80,14 @@ function targetsOf(state: PlanState, verb: OverrideVerb, step: string | undefine
 function ruling(
   state: PlanState,
   targets: PlanNote[],
-  verb: OverrideVerb,
-  reason: string,
+  given: Omit<Override, "kind">,
   now: Date,
 ): Change {
+  const { verb, reason } = given;
+  const base: Override = { kind: "override", ...given };
   const stops = verb === "abandon" ||
     (verb !== "pause" && targets.some((note) => note.key === state.running?.note));
   const events = targets.map((note): Override => {
-    const base: Override = { kind: "override", verb, reason };
     if (verb === "pause" || verb === "abandon") return base;
     const ruled = { ...base, note: note.key, round: standingFor(state, note).rounds };
     if (verb === "skip" || verb === "retry") return ruled;
@@ -89,8 +96,16 @@ function ruling(
   });
   const body = `The user ruled \`${verb}\` at ${timestamp(now)}.\n\n${quote(reason)}`;
   return {
-    sections: targets.map((note) => ({ note, heading: "Override", body })),
-    events: [...stops ? endRunning(state, `the user ruled ${verb}`) : [], ...events],
+    // A ruling on code alone has no note of its own.
+    sections: (targets.length ? targets : [state.plan.master]).map((note) => ({
+      note,
+      heading: "Override",
+      body,
+    })),
+    events: [
+      ...stops ? endRunning(state, `the user ruled ${verb}`) : [],
+      ...events.length ? events : [base],
+    ],
   };
 }
 
@@ -112,16 +127,27 @@ export async function overridePlan(
   const id = await selectPlan(workspace, plan);
   const detaches = verb === "pause" || verb === "abandon";
   let targets: PlanNote[] = [];
-  const state = await changePlan(workspace, id, (state) => {
+  let code = false;
+  const state = await changePlan(workspace, id, async (state) => {
     if (!isOpen(state)) throw new Refusal(`Cannot ${verb} ${id}: it is ${state.phase}.`);
     // A damaged plan takes no receipt, and must still let go of its sessions.
     if (state.plan.damage && detaches) return {};
     if (state.plan.damage) throw new Refusal(state.plan.damage);
-    targets = targetsOf(state, verb, step);
-    return ruling(state, targets, verb, reason, workspace.env.now());
+    const drifted = verb === "accept" && (await driftOf(workspace, state)).length > 0;
+    code = drifted ||
+      (verb === "accept" &&
+        (await remainingStrays(workspace, state.plan, state.left[0]?.step.repos ?? [])).length > 0);
+    targets = targetsOf(state, verb, step, code);
+    // Approving a later step must not vouch for the unreviewed work of the one in hand.
+    const vouches = drifted || (verb === "approve" && targets[0] === state.left[0]?.step);
+    return ruling(state, targets, {
+      verb,
+      reason,
+      trees: vouches ? await planTrees(workspace, state.plan) : undefined,
+    }, workspace.env.now());
   });
   if (!detaches) {
-    const names = targets.map(noteName).join(", ");
+    const names = [...targets.map(noteName), ...code ? ["the code"] : []].join(", ");
     return { state, message: `Recorded "${verb}" for ${names} of ${id}. Next: ${advice(state)}` };
   }
   await detachAll(workspace, id);

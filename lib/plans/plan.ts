@@ -5,7 +5,14 @@ import { type Note, parseNote, titleOf } from "../vault/sections.ts";
 import { fold } from "../vault/text.ts";
 import { MASTER } from "./folder.ts";
 import { judge, type Judged, plannedParts } from "./judged.ts";
-import { type Dispatch, type Entry, LEDGER_FILE, parseLedger, rulesOf } from "./ledger.ts";
+import {
+  type Dispatch,
+  type Entry,
+  LEDGER_FILE,
+  parseLedger,
+  rulesOf,
+  worktreeIn,
+} from "./ledger.ts";
 import { hasText, type Part, partsOf } from "./parts.ts";
 import { type NamedRepos, readRepos } from "./repo_names.ts";
 import { statedCheck, statedRepos } from "./step_fields.ts";
@@ -248,9 +255,14 @@ export function dispatchesOn({ ledger }: Pick<Plan, "ledger">, key: string): Dis
   return ledger.filter((entry) => entry.kind === "dispatch").filter(({ note }) => note === key);
 }
 
-/** The linked worktrees that executors reported from. */
+/** The linked worktrees that executors reported from, apart from one that the plan began in. */
 export function worktreesOf({ ledger }: Plan): string[] {
-  return [...new Set(ledger.flatMap((entry) => entry.kind === "report" && entry.worktree || []))];
+  const keys = (entry: Entry): string[] => Object.keys("trees" in entry && entry.trees || {});
+  const known = ledger.filter(({ kind }) => kind === "dispatch").slice(0, 1).flatMap(keys);
+  const reported = ledger.filter(({ kind }) => kind === "report").flatMap(keys).filter((key) =>
+    !known.includes(key)
+  );
+  return [...new Set(reported.flatMap((key) => worktreeIn(key) ?? []))];
 }
 
 /** Whether a step's rounds are spent with no ruling since. Dropping it would dodge the person. */

@@ -76,7 +76,8 @@ export async function changePlan(
     const masked = (text: string): string => secrets.masked(workspace.env, text);
     recorded = JSON.parse(
       JSON.stringify(events),
-      (key, value) => ["reason", "blocked", "text"].includes(key) ? masked(value) : value,
+      (key, value) =>
+        ["reason", "blocked", "text", "command"].includes(key) ? masked(value) : value,
     ) as Event[];
     for (const { note, heading, body } of sections) {
       const path = vaultPath(workspace.vault, note.path);

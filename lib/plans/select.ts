@@ -1,7 +1,7 @@
 // Which plan a command means.
 import { Failure, Refusal } from "../vault/failure.ts";
 import { absolute, realTarget } from "../vault/paths.ts";
-import { fold } from "../vault/text.ts";
+import { fold, someOf } from "../vault/text.ts";
 import type { Workspace } from "../vault/workspace.ts";
 import { listSessions, readSession } from "./session.ts";
 import { isOpen, type PlanState } from "./state.ts";
@@ -13,10 +13,6 @@ export async function shownStates(workspace: Workspace, ids: string[]): Promise<
   const states: PlanState[] = [];
   for (const id of ids) states.push(shownState(await loadPlan(workspace, id)));
   return states;
-}
-
-function choices(ids: string[]): string {
-  return ids.slice(0, 10).join(", ") + (ids.length > 10 ? ", …" : "");
 }
 
 function named(workspace: Workspace, wanted: string): string {
@@ -35,7 +31,7 @@ function named(workspace: Workspace, wanted: string): string {
     return wanted;
   }
   const known = ids.length
-    ? `The plans are: ${choices(partial.length ? partial : ids)}.`
+    ? `The plans are: ${someOf(partial.length ? partial : ids, 10)}.`
     : "It has none.";
   throw new Failure(`Cannot find the plan "${wanted}" in "${vault}". ${known}`);
 }
@@ -53,7 +49,7 @@ export async function selectPlan(workspace: Workspace, wanted?: string): Promise
   if (candidates.length === 1) return candidates[0];
   throw new Refusal(
     candidates.length
-      ? `Cannot tell which plan is meant. Name one of: ${choices(candidates)}.`
+      ? `Cannot tell which plan is meant. Name one of: ${someOf(candidates, 10)}.`
       : `There is no plan in "${workspace.vault}". Start one with "vaultgate plan:new".`,
   );
 }

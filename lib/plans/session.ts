@@ -5,7 +5,7 @@ import { withLock } from "../vault/lock.ts";
 import { listFolder, statOf } from "../vault/read.ts";
 import { sessionFolder, type Workspace } from "../vault/workspace.ts";
 import { remove, writeFile } from "../vault/write.ts";
-import type { Role } from "./ledger.ts";
+import { type CheckResult, type Role, type Trees } from "./ledger.ts";
 
 const KEPT_RUNS = 200;
 const KEPT_DAYS = 90;
@@ -29,8 +29,15 @@ export interface Run {
   background?: boolean;
   /** Whether it continues an agent that had finished. */
   resumed?: boolean;
-  /** The reviewer's unclear replies so far. They are filed with the one that settles it. */
-  unclear?: string[];
+  /** Its replies that were sent back. They are filed with the last one. */
+  earlier?: string[];
+  /** The step's check, and the code as it was when the executor last ran it. */
+  check?: string;
+  checked?: { result: CheckResult; trees: Trees };
+  /** The repos as they were after its last shell command. */
+  seen?: Trees;
+  /** The linked worktrees that it edited in. */
+  worktrees?: string[];
   /** What contracts cite in its repos, and the files of those that it was told about. */
   reliances?: Reliance[];
   told?: string[];

@@ -55,7 +55,8 @@ function applyReview(standing: Standing, review: Review, cap: number, gate: Gate
     return approve(standing, { judged, trees, by: "reviewer" }, cap, gate);
   }
   if (verdict === "unclear") return;
-  standing.rejections.push({ judged, trees, report: standing.report });
+  // What withheld an approval can be mended without touching the note or its code.
+  if (!review.withheld) standing.rejections.push({ judged, trees, report: standing.report });
   Object.assign(standing, { approval: undefined, rejected: true, fresh: false });
 }
 

@@ -96,7 +96,7 @@ function blockerOf(ledger: Entry[]): string | undefined {
   const last = ledger.findLast((entry) =>
     entry.kind === "report"
       ? entry.blocked !== undefined
-      : !["review", "ended"].includes(entry.kind)
+      : !["review", "ended", "stray"].includes(entry.kind)
   );
   if (last?.kind === "blocker") return last.reason;
   return last?.kind === "report" ? last.blocked : undefined;

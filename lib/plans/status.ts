@@ -1,5 +1,5 @@
 // A plan's state as text for a person and as JSON.
-import { count } from "../vault/text.ts";
+import { count, tableText } from "../vault/text.ts";
 import { advice, noteName, owed, sizeAdvice } from "./advice.ts";
 import { hasText } from "./parts.ts";
 import type { Plan, PlanNote } from "./plan.ts";
@@ -81,12 +81,9 @@ export function statusText(state: PlanState): string {
       `${standing.rounds}/${standing.limit}`,
     ]),
   ];
-  const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => row[column].length)));
   return [
     headline(state),
-    ...rows.map((row) =>
-      `  ${row.map((cell, at) => cell.padEnd(widths[at])).join("  ")}`.trimEnd()
-    ),
+    tableText(rows, "  "),
     ...errorsOf(state).map((error) => `  Error: ${error}`),
     ...warningsOf(state).map((warning) => `  Note: ${warning}`),
     ...isOpen(state) ? [`  Next: ${shownNext(state)}`] : [],

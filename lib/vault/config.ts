@@ -13,6 +13,8 @@ export interface Config extends Rules {
   /** Each repo's name, and its folder from the workspace. */
   repos: Record<string, string>;
   strict: boolean;
+  /** The size of a review packet, in characters. */
+  packet: { budget: number };
   memory: { storage: "obsidian" | "local" | "disabled" };
 }
 
@@ -22,6 +24,7 @@ export const DEFAULT_CONFIG: Config = {
   caps: { plan: 2, step: 3 },
   approvals: "receipts",
   strict: false,
+  packet: { budget: 8000 },
   memory: { storage: "obsidian" },
 };
 
@@ -52,6 +55,7 @@ const CHECKS: Record<string, Check> = {
   "caps.step": wholeNumber(1),
   "approvals": oneOf("receipts", "written"),
   "strict": oneOf(true, false),
+  "packet.budget": wholeNumber(2000),
   "memory.storage": oneOf("obsidian", "local", "disabled"),
 };
 

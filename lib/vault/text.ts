@@ -38,3 +38,17 @@ export function timestamp(date: Date): string {
 export function inline(text: string): string {
   return oneLine(text).replace(/\[\[|\]\]|%%|<!/g, (marks) => `\\${marks[0]}\\${marks[1]}`);
 }
+
+/** The first few items, and how many more there are. */
+export function someOf(items: string[], most: number): string {
+  return items.slice(0, most).join(", ") +
+    (items.length > most ? ` and ${items.length - most} more` : "");
+}
+
+/** Rows as aligned columns. */
+export function tableText(rows: string[][], indent = ""): string {
+  const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => row[column].length)));
+  return rows.map((row) =>
+    (indent + row.map((cell, at) => cell.padEnd(widths[at])).join("  ")).trimEnd()
+  ).join("\n");
+}

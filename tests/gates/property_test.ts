@@ -7,7 +7,7 @@ import { gateDispatch } from "../../lib/gates/dispatch.ts";
 import { fileReport } from "../../lib/gates/filing.ts";
 import { inKnownSession } from "../../lib/gates/scene.ts";
 import { gateStop } from "../../lib/gates/stop.ts";
-import { closePlan } from "../../lib/plans/lifecycle.ts";
+import { closePlan } from "../../lib/plans/closing.ts";
 import { overridePlan } from "../../lib/plans/override.ts";
 import { loadState } from "../../lib/plans/store.ts";
 import { Failure } from "../../lib/vault/failure.ts";

@@ -1,0 +1,41 @@
+// Whether a shell command's success shows that a step's check passed.
+import { parseShell, type SimpleCommand } from "../claude/shell.ts";
+import { absolute } from "../vault/paths.ts";
+
+/** Before the check, these could skip it, or change what it means or how its failure is reported. */
+const SUBVERTS = /^(exit|return|exec|trap|alias|function|eval|if|while|until|for|case|!|\{|\})$/;
+
+/** After the check, only what cannot change the code that it ran on. */
+function isHarmless({ words: [program, ...args], writes }: SimpleCommand): boolean {
+  const verb = args[0] === "-C" ? args[2] : args[0];
+  return !writes.length &&
+    (/^(echo|printf|cd|true)$/.test(program) ||
+      (program === "git" && /^(add|commit|status|diff|log|push)$/.test(verb)));
+}
+
+/**
+ * The folder in which `command` runs `check` so that a failure would fail the whole command, or
+ * `undefined` if it does not. A pipe, `|| true`, `; next` and `&` all hide a failure.
+ */
+export function checkFolder(check: string, command: string, cwd: string): string | undefined {
+  const [wanted, given] = [check, command].map((text) =>
+    parseShell(text).filter(({ substituted }) => !substituted)
+  );
+  const same = (a: SimpleCommand, b: SimpleCommand | undefined, isLast: boolean): boolean =>
+    a.words.join("\0") === b?.words.join("\0") && (isLast || a.then === b.then);
+  const at = given.findLastIndex((_, start) =>
+    wanted.every((each, index) => same(each, given[start + index], index === wanted.length - 1))
+  );
+  if (at < 0 || !wanted.length) return;
+  const [before, rest] = [given.slice(0, at), given.slice(at + wanted.length - 1)];
+  const reached = /^(&&|;|)$/.test(before.at(-1)?.then ?? "") &&
+    !before.some(({ words }) => SUBVERTS.test(words[0]));
+  const reported = rest.every(({ then }, index) =>
+    index < rest.length - 1 ? then === "&&" : then === "" || then === ";"
+  );
+  if (!reached || !reported || !rest.slice(1).every(isHarmless)) return;
+  return [...before, ...wanted].reduce(
+    (folder, { words }) => words[0] === "cd" && words[1] ? absolute(folder, words[1]) : folder,
+    cwd,
+  );
+}

@@ -1,0 +1,163 @@
+// What changed at a site since a snapshot, leaving out what is accounted for elsewhere.
+import { carry, editsBetween, type FileEdit, pulledEdits } from "../git/carry.ts";
+import { changedFiles, type FileChange, type Range } from "../git/diff.ts";
+import { git, type GitOptions, tryGit } from "../git/run.ts";
+import { storeOptions } from "../git/snapshot.ts";
+import { planFolder, readLedger } from "../plans/folder.ts";
+import { type Entry, LEDGER_FILE, type Snapshot, worktreeIn } from "../plans/ledger.ts";
+import { listPlans } from "../plans/store.ts";
+import { Failure } from "../vault/failure.ts";
+import { statOf } from "../vault/read.ts";
+import type { Workspace } from "../vault/workspace.ts";
+import { approvedTrees, type Baseline, startingTrees } from "./baseline.ts";
+import { type Site } from "./sites.ts";
+
+export interface Comparison {
+  site: Site;
+  range: Range;
+  options: GitOptions;
+  changes: FileChange[];
+  /** How many files' changes were left out as pulled or as another plan's. */
+  excused: number;
+  /** Set when the snapshot is gone, as on another machine, and a commit stands in for it. */
+  approximate?: boolean;
+}
+
+export interface Own {
+  id: string;
+  ledger: Entry[];
+}
+
+/** The edits between two trees, or none when either is no longer stored. */
+function editsIfKept(from: string, to: string, options: GitOptions): Promise<FileEdit[]> {
+  return editsBetween(from, to, options).catch((error) => {
+    if (error instanceof Failure) return [];
+    throw error;
+  });
+}
+
+/** The trees before and after each run, at this site since `at`, of another plan's executor. */
+async function otherPlansRuns(
+  workspace: Workspace,
+  own: Own,
+  site: Site,
+  at: string,
+  now: Snapshot,
+): Promise<[string, string][]> {
+  const runs: { at: string; trees: [string, string] }[] = [];
+  for (const id of listPlans(workspace).filter((each) => each !== own.id)) {
+    if (!statOf(`${workspace.vault}/${planFolder(id)}/${LEDGER_FILE}`)) continue;
+    // A damaged ledger vouches for nothing.
+    const ledger: Entry[] = await readLedger(workspace, id).catch((error) =>
+      error instanceof Failure ? [] : Promise.reject(error)
+    );
+    for (const start of ledger.filter((entry) => entry.kind === "dispatch")) {
+      if (
+        start.role !== "executor" || !start.repos?.includes(site.repo) || !start.trees?.[site.key]
+      ) continue;
+      // A run that left no report is bounded by that plan's next snapshot.
+      const later = ledger.slice(ledger.indexOf(start) + 1);
+      const end = later.find((entry) => "trees" in entry && entry.trees?.[site.key]);
+      const last = end && "trees" in end ? end.trees![site.key] : now;
+      const isOver = !end && later.some(({ kind }) => kind === "closed" || kind === "override");
+      if (!isOver && (!end || end.at >= at)) {
+        runs.push({ at: start.at, trees: [start.trees[site.key].tree, last.tree] });
+      }
+    }
+  }
+  return runs.sort((a, b) => a.at.localeCompare(b.at)).map(({ trees }) => trees);
+}
+
+/** Where a worktree's work starts when there is no snapshot of that: the commit that it grew from. */
+export async function forkPoint(
+  ledger: Entry[],
+  site: Site,
+  workspace: Workspace,
+): Promise<Baseline | undefined> {
+  const main = approvedTrees(ledger)[site.repo];
+  if (!worktreeIn(site.key) || !main?.head) return;
+  const head = (await tryGit(["merge-base", "HEAD", main.head], {
+    cwd: site.checkout.root,
+    env: workspace.env,
+  })).stdout.trim();
+  return head ? { tree: head, head, at: main.at } : main;
+}
+
+/** The trees before and after the approved work in the repo's worktrees, which may be merged here. */
+async function worktreeWork(
+  { ledger }: Own,
+  site: Site,
+  base: Baseline,
+  options: GitOptions,
+): Promise<[string, string][]> {
+  const approved = Object.entries(approvedTrees(ledger)).filter(([key]) =>
+    key !== site.key && key.startsWith(`${site.repo}@/`)
+  );
+  return await Promise.all(
+    approved.map(async ([key, { tree, head }]): Promise<[string, string]> => {
+      const fork = async (): Promise<string> =>
+        (await tryGit(["merge-base", head ?? "HEAD", base.head ?? "HEAD"], options)).stdout.trim();
+      return [startingTrees(ledger)[key]?.tree ?? (await fork() || tree), tree];
+    }),
+  );
+}
+
+/** The snapshot if it is still stored, else the commit that it was taken on, else nothing at all. */
+async function storedTree(
+  base: Snapshot,
+  now: Snapshot,
+  options: GitOptions,
+): Promise<{ from: string; differing: FileEdit[] }> {
+  for (const from of [base.tree, ...base.head ? [base.head] : []]) {
+    try {
+      return { from, differing: await editsBetween(from, now.tree, options) };
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+    }
+  }
+  const from = (await git(["mktree"], { ...options, input: "" })).trim();
+  return { from, differing: await editsBetween(from, now.tree, options) };
+}
+
+/**
+ * Pulled commits and approved worktrees are always left out. Other plans' work is left out only with
+ * `others`: two plans at work in one repo could otherwise each take a change for the other's.
+ */
+export async function compare(
+  workspace: Workspace,
+  own: Own,
+  site: Site,
+  [base, now]: [Baseline, Snapshot],
+  others: boolean,
+): Promise<Comparison> {
+  const options = await storeOptions(workspace, site.checkout);
+  const range = { from: base.tree, to: now.tree, folder: site.folder };
+  if (base.tree === now.tree) return { site, range, options, changes: [], excused: 0 };
+  const { from, differing } = await storedTree(base, now, options);
+  const spans = [
+    ...await worktreeWork(own, site, base, options),
+    ...others ? await otherPlansRuns(workspace, own, site, base.at, now) : [],
+  ];
+  const edits = await Promise.all([
+    pulledEdits(base.head, now.head, options),
+    ...spans.map(([a, b]) => editsIfKept(a, b, options)),
+  ]);
+  range.from = await carry(from, differing, edits.flat(), options);
+  const changes = await changedFiles(range, options);
+  const left = changes.reduce((files, { to }) => files + (to ? 2 : 1), 0);
+  return {
+    site,
+    range,
+    options,
+    changes,
+    excused: range.from === from ? 0 : differing.length - left,
+    approximate: from !== base.tree,
+  };
+}
+
+/** Each file that changed, as `repo:path`. */
+export function changedNames(comparisons: Comparison[]): string[] {
+  return comparisons.flatMap(({ site, changes }) =>
+    changes.map(({ path, to }) => `${site.repo}:${to ?? path}`)
+  );
+}

@@ -1,0 +1,47 @@
+// Fits a diff into a number of characters: whole if it can, and else its riskiest pieces.
+import { clip, count, someOf } from "../vault/text.ts";
+import { type DiffFile, isBulk, type Piece, piecesOf } from "./risk.ts";
+
+/** Each further piece of one file counts for less, so that one large file cannot crowd out the rest. */
+const REPEAT_COST = 3;
+const FOOTER_ROOM = 400;
+
+const headerOf = ({ name, kind }: DiffFile): string => `=== ${name} (${kind})`;
+
+export function wholeDiff(files: DiffFile[]): string {
+  return files.flatMap((file) => [headerOf(file), ...file.hunks]).join("\n");
+}
+
+/** The pieces of the files that people wrote, the riskiest first. */
+export function rankedPieces(files: DiffFile[]): Piece[] {
+  return files.filter((file) => !isBulk(file))
+    .flatMap((file) =>
+      piecesOf(file).sort((a, b) => b.risk - a.risk).map((piece, at) => ({
+        ...piece,
+        risk: piece.risk - REPEAT_COST * at,
+      }))
+    )
+    .sort((a, b) => b.risk - a.risk);
+}
+
+export function excerpt(files: DiffFile[], room: number): { text: string; whole: boolean } {
+  const whole = wholeDiff(files);
+  if (whole.length <= room) return { text: whole, whole: true };
+  const pieces = rankedPieces(files);
+  let left = room - FOOTER_ROOM;
+  const shown = pieces.map(({ file, text }) => `${headerOf(file)}\n${text}`).filter((text, at) => {
+    // Below the riskiest, a piece that does not fit makes way for a smaller one.
+    const fits = text.length < left || (at === 0 && left > 0);
+    if (fits) left -= text.length + 1;
+    return fits;
+  });
+  const bulk = files.filter(isBulk).map(({ name }) => name);
+  const footer = `Left out: ${count(pieces.length - shown.length, "hunk")} of lower risk` +
+    (bulk.length ? `, and the lockfiles and generated files ${someOf(bulk, 3)}.` : ".");
+  return {
+    text: `${clip(shown.join("\n"), Math.max(1, room - FOOTER_ROOM))}\n${
+      clip(footer, FOOTER_ROOM - 1)
+    }`,
+    whole: false,
+  };
+}

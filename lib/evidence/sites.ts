@@ -1,0 +1,94 @@
+// The places where a plan's code is: each configured repo, and each linked worktree that was used.
+import { type Checkout, checkoutAt, findCheckout } from "../git/checkout.ts";
+import { tryGit } from "../git/run.ts";
+import { snapshotRepo } from "../git/snapshot.ts";
+import { type Event, type Snapshot, type Trees, worktreeIn } from "../plans/ledger.ts";
+import { despiteAsync } from "../vault/failure.ts";
+import { CODEMAP } from "../vault/note_files.ts";
+import { absolute, below } from "../vault/paths.ts";
+import { isFolder } from "../vault/read.ts";
+import { INSTALL_FOLDER, type Workspace } from "../vault/workspace.ts";
+
+export interface Site {
+  /** Its name in the ledger: the repo's, followed for a worktree by `@` and its path. */
+  key: string;
+  repo: string;
+  path: string;
+  checkout: Checkout;
+  /** The repo's folder from the checkout's top. */
+  folder: string;
+}
+
+const NOT_CODE = [
+  CODEMAP,
+  INSTALL_FOLDER,
+  ".claude/worktrees",
+  ".claude/settings.json",
+  ".claude/settings.local.json",
+];
+
+/** The configured repos that git knows, and their worktrees that the ledger, the caller or `roots` name. */
+export function sitesOf({ repos, env }: Workspace, ledger: Event[], roots: string[] = []): Site[] {
+  const recorded = ledger.flatMap((entry) => "trees" in entry ? Object.keys(entry.trees ?? {}) : [])
+    .flatMap((key) => worktreeIn(key) ?? []);
+  const worktrees = [...new Set([...recorded, ...roots, findCheckout(env.cwd)?.root])].map((root) =>
+    root && checkoutAt(root)
+  );
+  return repos.flatMap(({ name, path }): Site[] => {
+    const checkout = isFolder(path) ? findCheckout(path) : undefined;
+    if (!checkout) return [];
+    const folder = below(checkout.root, path)!;
+    const twins = worktrees.flatMap((each) =>
+      each && each.commonDir === checkout.commonDir && each.root !== checkout.root ? each : []
+    );
+    return [
+      { key: name, repo: name, path, checkout, folder },
+      ...twins.map((twin) => ({
+        key: `${name}@${twin.root}`,
+        repo: name,
+        path: absolute(twin.root, folder),
+        checkout: twin,
+        folder,
+      })),
+    ];
+  });
+}
+
+async function snapshotSite(
+  workspace: Workspace,
+  { repo, path, checkout }: Site,
+): Promise<Snapshot> {
+  const { vault, repos, root, env } = workspace;
+  const home = repos.find(({ name }) => name === repo)!.path;
+  const inside = [vault, `${root}/.claude`, ...repos.map((each) => each.path)].flatMap((each) =>
+    below(home, each) || []
+  );
+  const without = [...NOT_CODE, ...inside].map((each) => `${path}/${each}`);
+  const [tree, head] = await Promise.all([
+    snapshotRepo(workspace, checkout, without),
+    tryGit(["rev-parse", "--verify", "-q", "HEAD"], { cwd: checkout.root, env }),
+  ]);
+  return { tree, head: head.stdout.trim() || undefined };
+}
+
+/** Each site as it is now. A repo that git cannot read is an error, since no gate could tell what changed. */
+export async function snapshotSites(workspace: Workspace, sites: Site[]): Promise<Trees> {
+  return Object.fromEntries(
+    await Promise.all(sites.map(async (site) => [site.key, await snapshotSite(workspace, site)])),
+  );
+}
+
+/** The same, but a site outside `needed` that git cannot read is left out, with a warning. */
+export async function snapshotAll(
+  workspace: Workspace,
+  sites: Site[],
+  needed: string[],
+): Promise<Trees> {
+  const each = sites.map((site) => {
+    const take = (): Promise<Trees> => snapshotSites(workspace, [site]);
+    return needed.includes(site.repo)
+      ? take()
+      : despiteAsync(workspace.env, `Cannot snapshot ${site.repo}.`, take);
+  });
+  return Object.assign({}, ...await Promise.all(each));
+}

@@ -1,0 +1,36 @@
+// The snapshots and the packet that go with a dispatch.
+import { driftOf, planTrees } from "../evidence/drift.ts";
+import { type Packet, reviewPacket } from "../evidence/packet.ts";
+import { sitesOf, snapshotAll } from "../evidence/sites.ts";
+import type { Role, Trees } from "../plans/ledger.ts";
+import type { PlanState, StepState } from "../plans/state.ts";
+import type { Workspace } from "../vault/workspace.ts";
+
+export interface Evidence {
+  trees: Trees;
+  /** For a step's reviewer. */
+  packet?: Packet;
+  drifted?: boolean;
+}
+
+export async function evidenceFor(
+  workspace: Workspace,
+  state: PlanState,
+  role: Role,
+  target?: StepState,
+): Promise<Evidence> {
+  const { plan } = state;
+  if (role === "executor" || !target) {
+    return {
+      trees: await snapshotAll(
+        workspace,
+        sitesOf(workspace, plan.ledger),
+        target?.step.repos ?? [],
+      ),
+    };
+  }
+  const trees = await planTrees(workspace, plan);
+  const drifted = target.phase === "approved" &&
+    (await driftOf(workspace, state, trees)).length > 0;
+  return { trees, drifted, packet: await reviewPacket(workspace, plan, target, trees) };
+}

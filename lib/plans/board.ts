@@ -1,0 +1,147 @@
+// `Board.md`: every plan at a glance, for reading in Obsidian.
+import { despiteAsync } from "../vault/failure.ts";
+import { generatedPath, writeGenerated } from "../vault/generated.ts";
+import { withLock } from "../vault/lock.ts";
+import { findSecrets } from "../vault/secrets.ts";
+import { cellText } from "../vault/table.ts";
+import { clip, inline, oneLine } from "../vault/text.ts";
+import { type Workspace, writableVault } from "../vault/workspace.ts";
+import { noteName, overrideFor } from "./advice.ts";
+import { MASTER, planFolder } from "./folder.ts";
+import { openPlans } from "./open_plans.ts";
+import type { PlanState, StepPhase } from "./state.ts";
+import { isUnverified } from "./unverified.ts";
+
+const OPEN = 30;
+const CLOSED = 10;
+/** A longer plan runs down the page, where it has room. */
+const IN_A_ROW = 4;
+
+/** Fill, then border. The text is dark on each, so it reads in both of Obsidian's themes. */
+const COLOURS: Record<StepPhase, [string, string]> = {
+  "pending": ["#eceff1", "#90a4ae"],
+  "running": ["#bbdefb", "#1976d2"],
+  "in-review": ["#fff3bf", "#c79100"],
+  "changes-requested": ["#ffd8a8", "#e8590c"],
+  "needs-human": ["#ffc9c9", "#c92a2a"],
+  "approved": ["#c8e6c9", "#2e7d32"],
+  "skipped": ["#ffffff", "#b0bec5"],
+};
+
+function link(plan: string, note: string, label: string): string {
+  return `[[${planFolder(plan)}/${note}|${oneLine(label.replace(/[[\]|]/g, " "))}]]`;
+}
+
+/** Text for a Mermaid label. Whatever could be syntax becomes an entity. */
+function label(text: string): string {
+  return clip(text, 40).replace(
+    /[^\p{L}\p{N} ,.-]/gu,
+    (character) => `#${character.codePointAt(0)};`,
+  );
+}
+
+function masterPhase({ master }: PlanState): StepPhase {
+  if (master.approved) return "approved";
+  if (master.running) return "in-review";
+  return master.rounds >= master.limit
+    ? "needs-human"
+    : master.rejected
+    ? "changes-requested"
+    : "pending";
+}
+
+function diagram(state: PlanState): string[] {
+  const nodes = [
+    { name: "plan", phase: masterPhase(state) },
+    ...state.steps.map(({ step, phase }) => ({
+      name: step.id.replace(/^step[-_ ]?0*(\d+)[-_ ]?/i, "$1. "),
+      phase,
+    })),
+  ];
+  const style = (phase: StepPhase): string => phase.replace("-", "_");
+  return [
+    "```mermaid",
+    `flowchart ${nodes.length > IN_A_ROW + 1 ? "TD" : "LR"}`,
+    ...nodes.map(({ name, phase }, at) =>
+      `  ${at ? `n${at - 1} --> ` : ""}n${at}["${label(name)}<br>${phase}"]:::${style(phase)}`
+    ),
+    ...[...new Set(nodes.map(({ phase }) => phase))].map((phase) =>
+      `  classDef ${style(phase)} fill:${COLOURS[phase][0]},stroke:${
+        COLOURS[phase][1]
+      },color:#1a1a1a`
+    ),
+    "```",
+  ];
+}
+
+/** What the plan waits for from the person, if anything. */
+function need(state: PlanState): string | undefined {
+  const { plan, next, blocker } = state;
+  if (next.do === "repair") return `is damaged. ${inline(next.problem)}`;
+  if (next.do === "ask") {
+    return `has used the rounds for ${link(plan.id, next.note.id, noteName(next.note))}. Type \`${
+      overrideFor(plan, "retry", next.note)
+    }\`, or approve or skip it.`;
+  }
+  if (blocker !== undefined) return `is blocked: ${inline(clip(blocker, 200))}`;
+  return isUnverified(plan)
+    ? `has written verdicts only. To count them, type \`${overrideFor(plan, "adopt")}\`.`
+    : undefined;
+}
+
+function planLines(state: PlanState): string[] {
+  const { plan, steps, left } = state;
+  const rows = steps.map(({ step, phase, standing }) =>
+    `| ${cellText(link(plan.id, step.id, step.id))} | ${
+      cellText(step.repos.join(", "))
+    } | ${phase} | ${standing.rounds}/${standing.limit} |`
+  );
+  return [
+    "",
+    `### ${link(plan.id, MASTER, plan.title)}`,
+    "",
+    `${inline(plan.id)}: **${state.phase}**, ${
+      steps.length - left.length
+    } of ${steps.length} done.` +
+    (plan.dropped.length ? ` Dropped: ${inline(plan.dropped.join(", "))}.` : ""),
+    ...rows.length
+      ? [
+        "",
+        "| Step | Repos | State | Rounds |",
+        "|---|---|---|---|",
+        ...rows,
+        "",
+        ...diagram(state),
+      ]
+      : [],
+  ];
+}
+
+/** Rewrites the board. It only displays the plans, so a failure is a warning. */
+export async function refreshBoard(workspace: Workspace): Promise<void> {
+  await despiteAsync(workspace.env, "Cannot update the board.", async () => {
+    const vault = writableVault(workspace);
+    await withLock(vault, async () => {
+      const { states, more, ended } = await openPlans(workspace, [], OPEN);
+      const needs = states.flatMap((state) =>
+        need(state) ? `- ${link(state.plan.id, MASTER, state.plan.id)} ${need(state)}` : []
+      );
+      const closed = ended.slice(0, CLOSED).map(({ id, how, at }) =>
+        `- ${link(id, MASTER, id)}, ${how} ${at.slice(0, 10)}`
+      );
+      writeGenerated(
+        vault,
+        generatedPath(vault, "Board.md"),
+        "Board",
+        [
+          ...["## Needs you", "", ...needs.length ? needs : ["Nothing."]],
+          ...["", "## Open plans", ...states.length ? states.flatMap(planLines) : ["", "None."]],
+          ...more
+            ? ["", `Up to ${more} older plans are open too. \`vaultgate plan:status\` shows them.`]
+            : [],
+          ...["", "## Recently closed", "", ...closed.length ? closed : ["None."]],
+        ].map((line) => findSecrets(line).text),
+      );
+    }, 4);
+  });
+}

@@ -1,0 +1,124 @@
+// What the ledgers say about rounds, caps, models and packets.
+import { count, tableText } from "../vault/text.ts";
+import { MASTER } from "./folder.ts";
+import type { Plan } from "./plan.ts";
+
+export interface Rounds {
+  /** How many approvals took each number of rounds. */
+  approvedIn: Record<number, number>;
+  /** How many times a note's review began, and how many of those used every round without an approval. */
+  reviewed: number;
+  capHits: number;
+}
+
+export interface Stats {
+  plans: { id: string; planRounds: number; steps: { id: string; rounds: number }[] }[];
+  planReviews: Rounds;
+  stepReviews: Rounds;
+  /** By the model of the executor whose work was first reviewed, and of the reviewer. */
+  firstPass: { role: string; model: string; steps: number; approved: number }[];
+  packets: { count: number; median: number; max: number; cut: number };
+}
+
+/** A plan's reviews of one kind, in series that each end at an approval. */
+function tally(plans: Plan[], gate: "plan" | "step"): Rounds {
+  const rounds: Rounds = { approvedIn: {}, reviewed: 0, capHits: 0 };
+  for (const { ledger, rules } of plans) {
+    const reviews = ledger.filter((entry) => entry.kind === "review").filter(({ note }) =>
+      (note === MASTER) === (gate === "plan")
+    );
+    const approved = new Set<string>();
+    for (const { note, round, verdict } of reviews) {
+      // A step's rounds go on counting when it is looked at again, and that is no new series.
+      if (gate === "step" && approved.has(note)) continue;
+      if (round === 1) rounds.reviewed++;
+      if (verdict === "approved") {
+        approved.add(note);
+        rounds.approvedIn[round] = (rounds.approvedIn[round] ?? 0) + 1;
+      } else if (round === rules.caps[gate]) rounds.capHits++;
+    }
+  }
+  return rounds;
+}
+
+function firstPass(plans: Plan[]): Stats["firstPass"] {
+  const firsts = plans.flatMap(({ ledger }) =>
+    ledger.flatMap((review, at) => {
+      if (review.kind !== "review" || review.note === MASTER || review.round !== 1) return [];
+      const report = ledger.slice(0, at).filter((entry) => entry.kind === "report").findLast((
+        { note },
+      ) => note === review.note);
+      const approved = review.verdict === "approved";
+      return [...report ? [report] : [], review].map(({ type, model }) => ({
+        role: type,
+        model: model || "unknown",
+        approved,
+      }));
+    })
+  );
+  return [...Map.groupBy(firsts, ({ role, model }) => `${role} ${model}`)].sort(([a], [b]) =>
+    a.localeCompare(b)
+  )
+    .map(([, same]) => ({
+      ...same[0],
+      steps: same.length,
+      approved: same.filter(({ approved }) => approved).length,
+    }));
+}
+
+export function statsOf(plans: Plan[]): Stats {
+  const packets = plans.flatMap(({ ledger }) =>
+    ledger.flatMap((entry) => entry.kind === "dispatch" && entry.packet || [])
+  );
+  const sizes = packets.map(({ size }) => size).sort((a, b) => a - b);
+  return {
+    plans: plans.map(({ id, ledger, steps }) => {
+      const rounds = (key: string): number =>
+        ledger.filter((entry) => entry.kind === "review" && entry.note === key).length;
+      return {
+        id,
+        planRounds: rounds(MASTER),
+        steps: steps.map((step) => ({ id: step.id, rounds: rounds(step.key) })),
+      };
+    }),
+    planReviews: tally(plans, "plan"),
+    stepReviews: tally(plans, "step"),
+    firstPass: firstPass(plans),
+    packets: {
+      count: sizes.length,
+      median: sizes[sizes.length >> 1] ?? 0,
+      max: sizes.at(-1) ?? 0,
+      cut: packets.filter(({ whole }) => !whole).length,
+    },
+  };
+}
+
+export function statsText({ plans, planReviews, stepReviews, firstPass, packets }: Stats): string {
+  if (!planReviews.reviewed && !stepReviews.reviewed) return "No review has been filed yet.";
+  const rounds = (name: string, { approvedIn, reviewed, capHits }: Rounds): string => {
+    const spread =
+      Object.entries(approvedIn).map(([round, times]) => `${times} in round ${round}`).join(", ") ||
+      "none";
+    return `${name}: ${reviewed} reviewed. Approved: ${spread}. The cap was hit ${
+      count(capHits, "time")
+    }.`;
+  };
+  return [
+    tableText([
+      ["Plan", "Plan rounds", "Rounds per step"],
+      ...plans.map(({ id, planRounds, steps }) => [
+        id,
+        String(planRounds),
+        steps.map((step) => step.rounds).join(" "),
+      ]),
+    ]),
+    `${rounds("Plans", planReviews)}\n${rounds("Steps", stepReviews)}`,
+    tableText([
+      ["Agent", "Model", "Approved in round 1"],
+      ...firstPass.map((
+        { role, model, steps, approved },
+      ) => [role, model, `${approved} of ${steps} (${Math.round(100 * approved / steps)}%)`]),
+    ]),
+    `Packets: ${packets.count}, with a median of ${packets.median} characters and at most ${packets.max}. ${packets.cut} did not fit the budget.`,
+  ].join("\n\n");
+}

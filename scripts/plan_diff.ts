@@ -1,0 +1,22 @@
+// Prints a step's review packet. Writes only snapshots in the working state, and runs git.
+import { command } from "../lib/cli/command.ts";
+import { currentPacket } from "../lib/evidence/packet.ts";
+import { selectPlan } from "../lib/plans/select.ts";
+import { loadState } from "../lib/plans/store.ts";
+import { findWorkspace } from "../lib/vault/workspace.ts";
+
+await command({
+  help: `plan:diff [PLAN] [--step N]
+
+Prints what a reviewer would be given now: every change since the last approval.`,
+  args: [0, 1],
+  flags: { step: "text" },
+}, async ({ args, flags, env }) => {
+  const workspace = findWorkspace(env);
+  const packet = await currentPacket(
+    workspace,
+    await loadState(workspace, await selectPlan(workspace, args[0])),
+    flags.step,
+  );
+  return { text: packet.text, json: packet };
+});

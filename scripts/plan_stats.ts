@@ -1,0 +1,20 @@
+// Sums up the ledgers. Only reads.
+import { command } from "../lib/cli/command.ts";
+import { selectPlan, shownStates } from "../lib/plans/select.ts";
+import { statsOf, statsText } from "../lib/plans/stats.ts";
+import { listPlans } from "../lib/plans/store.ts";
+import { findWorkspace } from "../lib/vault/workspace.ts";
+
+await command({
+  help: `plan:stats [PLAN]
+
+Shows rounds, cap hits, first-pass approval by model and packet sizes, so that you can
+choose caps and a budget from your own history. Without PLAN, covers every plan.`,
+  args: [0, 1],
+  flags: {},
+}, async ({ args: [plan], env }) => {
+  const workspace = findWorkspace(env);
+  const ids = plan === undefined ? listPlans(workspace) : [await selectPlan(workspace, plan)];
+  const stats = statsOf((await shownStates(workspace, ids)).map((state) => state.plan));
+  return { text: statsText(stats), json: stats };
+});
