@@ -83,11 +83,11 @@ function tagsOf(note: Note): string[] {
   );
 }
 
-/** `undefined` for an index, which would match every query and answer none. */
+/** `undefined` for an index or a wiki's raw source, which would match every query and answer none. */
 export function documentOf(path: string, text: string): SearchDocument | undefined {
   if (
     isGenerated(text) ||
-    /^agent-notes\/(projects\/[^/]+\/Index|knowledge\/wiki\/(index|log))\.md$/.test(path)
+    /^agent-notes\/(projects\/[^/]+\/Index|knowledge\/(wiki\/(index|log)|raw\/.*))\.md$/.test(path)
   ) return;
   const note = parseNote(text);
   const stem = nameOf(path).slice(0, -3);

@@ -27,6 +27,8 @@ export interface Query {
   project?: string;
   type?: string;
   tag?: string;
+  /** Only notes below this folder, given from the root with a final slash. */
+  under?: string;
   /** Also find superseded notes. */
   all?: boolean;
   /** Leave out plans and session notes. */
@@ -75,6 +77,7 @@ function candidates(database: DatabaseSync, terms: WeightedTerm[], query: Query)
   const filters = [
     ...wanted.map(() => "AND instr(facets, ?)"),
     ...unwanted.map(() => "AND NOT instr(facets, ?)"),
+    "AND instr(folder, ?) = 1",
   ];
   const select = database.prepare(
     `SELECT folder || name AS path, -bm25(words, ${COLUMNS}) AS score
@@ -87,6 +90,7 @@ function candidates(database: DatabaseSync, terms: WeightedTerm[], query: Query)
       chosen.map(({ match }) => match).join(" OR "),
       ...wanted,
       ...unwanted,
+      query.under ?? "",
       size,
     ) as Candidates["notes"];
   // A term that half of the notes have adds nothing to BM25, and most of the work.

@@ -15,7 +15,7 @@ export interface Config extends Rules {
   strict: boolean;
   /** The size of a review packet, in characters. */
   packet: { budget: number };
-  memory: { storage: "obsidian" | "local" | "disabled" };
+  memory: { storage: "obsidian" | "wiki" | "local" | "disabled" };
 }
 
 export const DEFAULT_CONFIG: Config = {
@@ -56,7 +56,7 @@ const CHECKS: Record<string, Check> = {
   "approvals": oneOf("receipts", "written"),
   "strict": oneOf(true, false),
   "packet.budget": wholeNumber(2000),
-  "memory.storage": oneOf("obsidian", "local", "disabled"),
+  "memory.storage": oneOf("obsidian", "wiki", "local", "disabled"),
 };
 
 function merge(given: JsonObject, defaults: JsonObject, source: string, prefix = ""): JsonObject {
