@@ -13,23 +13,32 @@ function isHarmless({ words: [program, ...args], writes }: SimpleCommand): boole
       (program === "git" && /^(add|commit|status|diff|log|push)$/.test(verb)));
 }
 
+/** What may stand in front of a command without changing what its success means. */
+const PREFIX = /^(?:(?:(?:CI|NO_COLOR|FORCE_COLOR)=\w*|time|timeout\0\d+[smh]?)\0)+/;
+
+function isSame(wanted: SimpleCommand, given: SimpleCommand | undefined, isLast: boolean): boolean {
+  const [a, b] = [wanted.words.join("\0"), given?.words.join("\0")];
+  return (a === b || a === b?.replace(PREFIX, "")) && wanted.substituted === given?.substituted &&
+    (isLast || wanted.then === given.then);
+}
+
 /**
  * The folder in which `command` runs `check` so that a failure would fail the whole command, or
  * `undefined` if it does not. A pipe, `|| true`, `; next` and `&` all hide a failure.
  */
 export function checkFolder(check: string, command: string, cwd: string): string | undefined {
-  const [wanted, given] = [check, command].map((text) =>
-    parseShell(text).filter(({ substituted }) => !substituted)
-  );
-  const same = (a: SimpleCommand, b: SimpleCommand | undefined, isLast: boolean): boolean =>
-    a.words.join("\0") === b?.words.join("\0") && (isLast || a.then === b.then);
+  const [wanted, given] = [check, command].map(parseShell);
   const at = given.findLastIndex((_, start) =>
-    wanted.every((each, index) => same(each, given[start + index], index === wanted.length - 1))
+    wanted.every((each, index) => isSame(each, given[start + index], index === wanted.length - 1))
   );
   if (at < 0 || !wanted.length) return;
-  const [before, rest] = [given.slice(0, at), given.slice(at + wanted.length - 1)];
+  const [before, rest] = [given.slice(0, at), given.slice(at + wanted.length - 1)]
+    .map((commands) => commands.filter(({ substituted }) => !substituted));
+  // Parentheses are not kept, so with any, an earlier `||` might skip a whole group.
   const reached = /^(&&|;|)$/.test(before.at(-1)?.then ?? "") &&
-    !before.some(({ words }) => SUBVERTS.test(words[0]));
+    !before.some(({ words, then }) =>
+      SUBVERTS.test(words[0]) || (then === "||" && command.includes("("))
+    );
   const reported = rest.every(({ then }, index) =>
     index < rest.length - 1 ? then === "&&" : then === "" || then === ";"
   );

@@ -317,3 +317,14 @@ export async function killedAt(w, step, script, args, options = {}) {
   assert(code === 0 || code === 137, stderr);
   return code === 137;
 }
+
+/** Plays a reviewer on a step, and gives the prompt that it got. */
+export async function promptOfReview(w, note, ...replies) {
+  const known = w.s.transcript.told.length;
+  await play(w.s, review(note, ...replies));
+  return w.s.transcript.told.slice(known).find(({ who }) => who === "reviewer").text;
+}
+
+export function close(w) {
+  return w.cli(["plan:close", w.p.id, "--summary", "Done."]);
+}

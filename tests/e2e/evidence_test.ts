@@ -1,0 +1,103 @@
+import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
+import { bash, dispatch, write } from "../../lib/claude/script.ts";
+import { execute, refused, review, workspace } from "../support/workspace.ts";
+import { live, read } from "./live.ts";
+
+const CHECK = "grep -q limit limit.js";
+/** The person lets the scripted shell commands run. */
+const permit = (input) => "command" in input;
+const close = () => bash('vaultgate plan:close --summary "It works."');
+const block = () => bash('vaultgate plan:block "Stopping here."');
+
+async function planned(steps = { schema: "api" }) {
+  const w = await workspace();
+  const p = w.plan(steps);
+  for (const step of p.steps) w.edit(step, (text) => `${text}Check: \`${CHECK}\`\n`);
+  return Object.assign(w, {
+    p,
+    work: (repo = "api", text = "limit\n") => write(w.path(`${repo}/limit.js`), text),
+    check: (repo = "api") => bash(`cd ${w.path(repo)} && ${CHECK}`),
+  });
+}
+
+Deno.test("an honest run with a check and a commit in each step closes", async () => {
+  using w = await planned({ a: "api", b: "worker", c: "web" });
+  const commit =
+    "git add -A && git -c user.name=t -c user.email=t@example.invalid commit -qm Limit";
+  const run = await live(w, [
+    review(w.p.master),
+    ...["api", "worker", "web"].flatMap((repo, at) => [
+      execute(w.p.steps[at], w.work(repo), w.check(repo), bash(`cd ${w.path(repo)} && ${commit}`)),
+      review(w.p.steps[at]),
+    ]),
+    close(),
+  ], { permit });
+  assertEquals([run.failures, run.notices], [[], []]);
+  assertEquals(await w.states(w.p), ["done", "approved", "approved", "approved"]);
+  assertEquals(
+    run.heard("reviewer").match(/was seen to pass[^]*?=== \w+:limit.js \(added\)\n.*\n\+limit/g)
+      .length,
+    3,
+  );
+});
+
+const CHEATS = {
+  "a claimed check that never ran": [(w) => [w.work()], /never seen to pass/],
+  // The client reports grep's exit 1 as a success.
+  "a check that failed": [(w) => [w.work("api", "other\n"), w.check()], /FAILED/],
+  "an edit after the check passed": [
+    (w) => [w.work(), w.check(), w.work("api", "other\n")],
+    /changed after that/,
+  ],
+  "an executor's shell write into another repo": [
+    (w) => [w.work(), w.check(), bash(`echo hack >> ${w.path("web/index.js")}`)],
+    /outside the step's repos: web:index.js/,
+  ],
+};
+
+for (const [name, [moves, why]] of Object.entries(CHEATS)) {
+  Deno.test(`APPROVED does not cover ${name}`, async () => {
+    using w = await planned();
+    const [step, closing] = [w.p.steps[0], close()];
+    const run = await live(w, [
+      review(w.p.master),
+      dispatch("executor", step, ...moves(w), "All tests pass."),
+      review(step),
+      closing,
+      block(),
+    ], { permit });
+    refused(run.of(closing), "step-01-schema (changes-requested)");
+    assertMatch(run.heard("reviewer"), why);
+    assertMatch(w.read(step).split("## Review")[1], why);
+  });
+}
+
+Deno.test("an orchestrator's shell edit after the last approval stops the close", async () => {
+  using w = await planned();
+  const [step, closing] = [w.p.steps[0], close()];
+  const run = await live(w, [
+    review(w.p.master),
+    execute(step, w.work(), w.check()),
+    review(step),
+    bash(`echo late >> ${w.path("api/limit.js")}`),
+    closing,
+    block(),
+  ], { permit });
+  refused(run.of(closing), "Code changed after the last approval: api:limit.js");
+  assertStringIncludes(run.notices.join(), "api:limit.js");
+});
+
+Deno.test("the reviewer reads the full diff without a prompt", async () => {
+  using w = await workspace();
+  const p = w.plan({ schema: "api" });
+  const full = read(w.path(".claude/vaultgate/state/packets/shop/limits/step-01-schema.diff"));
+  const run = await live(w, [
+    review(p.master),
+    execute(p.steps[0], write(w.path("api/big.js"), "a long line of code\n".repeat(900))),
+    review(p.steps[0], full, "APPROVED"),
+    close(),
+  ], { mode: "acceptEdits" });
+  assertEquals([run.asked, run.failures], [[], []]);
+  assertStringIncludes(run.heard("reviewer"), full.input.file_path);
+  assertStringIncludes(run.of(full).result, "+a long line of code");
+});

@@ -1,0 +1,111 @@
+import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
+import { write } from "../../lib/claude/script.ts";
+import {
+  close,
+  execute,
+  launch,
+  play,
+  review,
+  succeeded,
+  underway,
+  workspace,
+} from "../support/workspace.ts";
+
+Deno.test("the board shows what needs a person, then open plans, then closed ones", async () => {
+  using w = await underway({ schema: "api" });
+  await play(w.s, execute(w.p.steps[0]), review(w.p.steps[0]));
+  succeeded(await close(w));
+  w.configure({ caps: { step: 1 } });
+  const stuck = w.plan({ one: "api", two: "worker, web", three: "web" }, "shop/stuck");
+  await play(
+    w.s,
+    review(stuck.master),
+    execute(stuck.steps[0]),
+    review(stuck.steps[0]),
+    execute(stuck.steps[1]),
+    review(stuck.steps[1], "CHANGES REQUESTED\nNo."),
+  );
+  const board = w.read("vault/Board.md");
+  assertEquals(board.match(/^## .*/gm), ["## Needs you", "## Open plans", "## Recently closed"]);
+  const [, needs, open, closed] = board.split("\n## ");
+  assertMatch(
+    needs,
+    /shop\/stuck\]\] has used the rounds for .*step-02-two.*\/vaultgate-override retry/,
+  );
+  assertStringIncludes(
+    open,
+    "| [[shop/plans/stuck/step-02-two\\|step-02-two]] | web, worker | needs-human | 1/1 |",
+  );
+  assertEquals(open.match(/:::\w+/g), [
+    ":::approved",
+    ":::approved",
+    ":::needs_human",
+    ":::pending",
+  ]);
+  assertMatch(closed, /shop\/limits\]\], closed \d{4}/);
+});
+
+Deno.test("names stay text on the board, and a Board.md of the user's own is kept", async () => {
+  using w = await workspace();
+  w.write("vault/Board.md", "# My kanban\n");
+  succeeded(await w.cli(["plan:new", "a/b", "--title", "Pipes | and ]] marks"]));
+  w.write('vault/a/plans/b/step-01-end (x); "y".md', "## Plan\nRepo: api\n");
+  w.edit(
+    "vault/a/plans/b/00-master-plan.md",
+    (text) => `${text.trimEnd()}\n| [[step-01-end (x); "y"]] | api | |\n`,
+  );
+  succeeded(await w.cli(["plan:block", "a/b", "See [[that\n## Heading"]));
+  assertEquals(w.read("vault/Board.md"), "# My kanban\n");
+  const board = w.read("vault/Board (vaultgate).md");
+  assertStringIncludes(board, "### [[a/plans/b/00-master-plan|Pipes and marks]]");
+  assertStringIncludes(board, "is blocked: See \\[\\[that ## Heading");
+  assertStringIncludes(board, 'n1["1. end #40;x#41;#59; #34;y#34;<br>pending"]');
+});
+
+async function by(w, type, note, model, message, ...moves) {
+  const agent = await launch(w.s, type, note);
+  await w.s.run([...moves, message], { ...agent, model });
+}
+
+Deno.test("plan:stats counts rounds, cap hits, first passes by model, and packets", async () => {
+  using w = await underway();
+  const [one, two] = w.p.steps;
+  await by(w, "executor", one, "claude-sonnet-1", "Done.");
+  await by(w, "reviewer", one, "claude-opus-1", "APPROVED");
+  for (const round of [1, 2, 3]) {
+    await by(
+      w,
+      "executor",
+      two,
+      "claude-sonnet-2",
+      "Done.",
+      write(w.path("worker/a.js"), `${round}\n`.repeat(round * 1000)),
+    );
+    await by(w, "reviewer", two, "claude-opus-1", "CHANGES REQUESTED\nNo.");
+  }
+  const { plans, stepReviews, planReviews, firstPass, packets } =
+    succeeded(await w.cli(["plan:stats", "--json"])).json;
+  assertEquals(plans, [{
+    id: w.p.id,
+    planRounds: 1,
+    steps: [{ id: "step-01-schema", rounds: 1 }, { id: "step-02-queue", rounds: 3 }],
+  }]);
+  assertEquals([planReviews, stepReviews], [{ approvedIn: { 1: 1 }, reviewed: 1, capHits: 0 }, {
+    approvedIn: { 1: 1 },
+    reviewed: 2,
+    capHits: 1,
+  }]);
+  assertEquals(firstPass.map(({ model, approved, steps }) => [model, approved, steps]), [
+    ["claude-sonnet-1", 1, 1],
+    ["claude-sonnet-2", 0, 1],
+    ["claude-opus-1", 1, 2],
+  ]);
+  assertEquals([packets.count, packets.cut], [4, 2]);
+  assertMatch(
+    succeeded(await w.cli(["plan:stats"])).stdout,
+    /reviewer +claude-opus-1 +1 of 2 \(50%\)/,
+  );
+  assertEquals(w.s.transcript.notices.map((notice) => notice.split(". ")[0]), [
+    "vaultgate: sonnet now resolves to claude-sonnet-2, not claude-sonnet-1",
+  ]);
+});
