@@ -2,6 +2,6 @@
 // tells the orchestrator what is next. Writes the vault and session state.
 import { hook } from "../lib/claude/hook.ts";
 import { agentReturned } from "../lib/gates/agents.ts";
-import { inKnownSession } from "../lib/gates/scene.ts";
+import { inKnownSession } from "../lib/plans/scene.ts";
 
 await hook("PostToolUse", (payload, open) => inKnownSession(open(), payload, agentReturned));

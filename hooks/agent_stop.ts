@@ -2,6 +2,6 @@
 // Writes the vault and session state.
 import { hook } from "../lib/claude/hook.ts";
 import { fileReport } from "../lib/gates/filing.ts";
-import { inKnownSession } from "../lib/gates/scene.ts";
+import { inKnownSession } from "../lib/plans/scene.ts";
 
 await hook("SubagentStop", (payload, open) => inKnownSession(open(), payload, fileReport));

@@ -2,6 +2,6 @@
 // Writes the vault and session state.
 import { hook } from "../lib/claude/hook.ts";
 import { promptSubmitted } from "../lib/gates/turns.ts";
-import { inKnownSession } from "../lib/gates/scene.ts";
+import { inKnownSession } from "../lib/plans/scene.ts";
 
 await hook("UserPromptSubmit", (payload, open) => inKnownSession(open(), payload, promptSubmitted));

@@ -2,6 +2,6 @@
 // Writes the vault and session state.
 import { hook } from "../lib/claude/hook.ts";
 import { gateStop } from "../lib/gates/stop.ts";
-import { inKnownSession } from "../lib/gates/scene.ts";
+import { inKnownSession } from "../lib/plans/scene.ts";
 
 await hook("Stop", (payload, open) => inKnownSession(open(), payload, gateStop));

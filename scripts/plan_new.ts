@@ -5,12 +5,14 @@ import { statusResult } from "../lib/plans/status.ts";
 import { findWorkspace } from "../lib/vault/workspace.ts";
 
 await command({
-  help: `plan:new FEATURE/TASK [--title TEXT] [--goal TEXT] [--step "NAME:REPOS:DONE WHEN"]...
+  help:
+    `plan:new FEATURE/TASK [--title TEXT] [--goal TEXT] [--from FILE] [--step "NAME:REPOS:DONE WHEN"]...
 
 Writes a master plan. Each --step adds a row, and a step note if it has a DONE WHEN.
-REPOS is a list like api,worker. It may be empty when there is one repo.`,
-  args: [1, 2],
-  flags: { title: "text", goal: "text", step: "list" },
+REPOS is a list like api,worker. It may be empty when there is one repo.
+--from copies in a plan-mode plan. Its title and numbered steps serve where none are given.`,
+  args: [0, 2],
+  flags: { title: "text", goal: "text", from: "text", step: "list" },
 }, async ({ args, flags, env }) => {
   const state = await createPlan(findWorkspace(env), { ...flags, names: args, steps: flags.step });
   return statusResult(state, `Wrote ${state.plan.master.path}`);

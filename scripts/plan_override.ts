@@ -1,11 +1,10 @@
 // Records the person's ruling on a plan. Writes the vault and session state.
 import { command } from "../lib/cli/command.ts";
-import { OVERRIDE_USAGE, overridePlan } from "../lib/plans/override.ts";
-import { statusJson } from "../lib/plans/status.ts";
+import { rule, RULING_USAGE } from "../lib/gates/rulings.ts";
 import { findWorkspace } from "../lib/vault/workspace.ts";
 
 await command({
-  help: `plan:override ${OVERRIDE_USAGE}
+  help: `plan:override ${RULING_USAGE}
 
 For the person alone. In Claude Code, type /vaultgate-override with the same arguments.
 
@@ -15,11 +14,9 @@ For the person alone. In Claude Code, type /vaultgate-override with the same arg
   accept   Accept a note, or code, that changed after its approval
   adopt    Count the verdicts that are written in the notes
   pause    Detach every session from the plan, as for a hotfix
-  abandon  Give the plan up`,
+  abandon  Give the plan up
+  waive    Let a plan-mode plan pass without the panel. Name it by its file; retry takes one too`,
   args: [1, 2],
   flags: { step: "text", reason: "text" },
   personOnly: true,
-}, async ({ args: [verb, plan], flags, env }) => {
-  const { state, message } = await overridePlan(findWorkspace(env), { ...flags, verb, plan });
-  return { text: message, json: statusJson(state) };
-});
+}, ({ args: [verb, plan], flags, env }) => rule(findWorkspace(env), { ...flags, verb, plan }));

@@ -29,10 +29,12 @@ function installedWorkspace({ cwd, session_id }: Payload, warnings: string[]): W
  * Runs a script as a hook. A `Refusal` from `answer` refuses with its message. Any other error
  * gives the event's failure reply, because the client lets an action through when a hook crashes.
  * `answer` opens the workspace only if it needs it, so a broken config stops no more than it must.
+ * `lead` opens each of those refusals.
  */
 export async function hook(
   event: HookEvent,
   answer: (payload: Payload, open: () => Workspace) => Reply | Promise<Reply>,
+  lead?: string,
 ): Promise<void> {
   // No stack is ever shown, and making one for each "not found" takes a tenth of the guard's time.
   Error.stackTraceLimit = 0;
@@ -45,8 +47,8 @@ export async function hook(
     reply = await answer(payload, () => installedWorkspace(payload, warnings));
   } catch (error) {
     reply = error instanceof Refusal
-      ? { refuse: `vaultgate: ${error.message}` }
-      : failureReply(event, explain(error));
+      ? { refuse: `${lead ?? "vaultgate: "}${error.message}` }
+      : failureReply(event, explain(error), lead);
   }
   const notice = [reply.notice, ...warnings.map((warning) => `vaultgate: ${warning}`)].filter(
     Boolean,

@@ -36,14 +36,16 @@ export function encodeReply(event: string, { refuse, input, context, notice }: R
  * The answer of a hook that could not do its job. A gate refuses. Stop and SubagentStop would loop,
  * so they tell the person; an agent's unfiled report leaves its gate shut anyway.
  */
-export function failureReply(event: HookEvent, cause: string): Reply {
+export function failureReply(event: HookEvent, cause: string, lead = ""): Reply {
   const fix = 'run "vaultgate doctor" in a terminal';
   switch (event) {
     case "PreToolUse":
     case "TaskCompleted":
     case "ConfigChange":
     case "UserPromptExpansion":
-      return { refuse: `vaultgate cannot decide, so it refuses. ${cause} Ask the user to ${fix}.` };
+      return {
+        refuse: `${lead}vaultgate cannot decide, so it refuses. ${cause} Ask the user to ${fix}.`,
+      };
     case "Stop":
       return { notice: `vaultgate could not check for unfinished plans. ${cause} Please ${fix}.` };
     case "SubagentStop":

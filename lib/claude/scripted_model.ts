@@ -53,7 +53,8 @@ export class ScriptedModel implements AsyncDisposable {
   private readonly server: Deno.HttpServer<Deno.NetAddr>;
   private readonly threads = new Map<string, Thread>();
   private readonly open = new Map<string, Omit<Call, "result" | "failed">>();
-  private expected?: Thread;
+  /** The subagents that were dispatched and have not yet spoken, by their tool calls. */
+  private readonly expected = new Map<string, Thread>();
   private held = Promise.withResolvers<void>();
   private readonly stopped = Promise.withResolvers<string>();
 
@@ -87,7 +88,8 @@ export class ScriptedModel implements AsyncDisposable {
 
   private threadFor(id: string, model: unknown): Thread {
     if (!this.threads.has(id)) {
-      const thread = this.expected ?? { who: "unknown", moves: [] };
+      const [[call, thread] = ["", { who: "unknown", moves: [] }]] = this.expected;
+      this.expected.delete(call);
       this.threads.set(id, thread);
       this.transcript.agents.push({ id, type: thread.who, model: asText(model) });
     }
@@ -107,6 +109,7 @@ export class ScriptedModel implements AsyncDisposable {
       }
       this.open.delete(asText(block.tool_use_id));
       const failed = block.is_error === true || /^TaskCompleted hook feedback/.test(text);
+      if (failed) this.expected.delete(asText(block.tool_use_id));
       this.transcript.calls.push({ ...call, result: text, failed });
       if (call.move.agent && !failed && call.move.input.run_in_background !== false) {
         thread.moves.unshift(...call.move.meanwhile ?? [], "Waiting for the agent.");
@@ -120,7 +123,7 @@ export class ScriptedModel implements AsyncDisposable {
     const moves = [...move.agent ?? []];
     const ready = move.input.run_in_background === false ? undefined : this.held.promise;
     if (move.tool === "Agent") {
-      this.expected = { who: asText(move.input.subagent_type), moves, ready };
+      this.expected.set(id, { who: asText(move.input.subagent_type), moves, ready });
     }
     const resumed = move.agent && this.threads.get(asText(move.input.to) || "none");
     if (resumed) Object.assign(resumed, { moves, ready });

@@ -43,6 +43,19 @@ export function isClientNote(root: string, env: Environment, path: string): bool
     .some((folder) => isWithin(realTarget(absolute(root, folder, env.home)), realTarget(path)));
 }
 
+/** Where the client may keep plan-mode plans. */
+export function plansFolders(root: string, env: Environment): string[] {
+  const moved = loadedSettings(root, env).map((settings) => asText(settings.plansDirectory)).filter(
+    Boolean,
+  );
+  return [
+    ...new Set([
+      ...moved.map((folder) => absolute(root, folder, env.home)),
+      `${claudeHome(env)}/plans`,
+    ]),
+  ];
+}
+
 /** Every handler in a `hooks` value, with its event and matcher. Malformed entries are skipped. */
 export function handlersOf(hooks: unknown): { event: string; matcher: string; handler: Handler }[] {
   const objects = (value: unknown): JsonObject[] =>

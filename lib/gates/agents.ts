@@ -6,8 +6,9 @@ import type { Run } from "../plans/session.ts";
 import { loadState } from "../plans/store.ts";
 import { Refusal } from "../vault/failure.ts";
 import type { Workspace } from "../vault/workspace.ts";
+import { isCritic } from "./roles.ts";
 import { endRuns, openRuns, startRun } from "./runs.ts";
-import type { Scene } from "./scene.ts";
+import type { Scene } from "../plans/scene.ts";
 
 /** What the orchestrator is told when one of its agents comes back. */
 export async function afterRun(workspace: Workspace, run: Run): Promise<string> {
@@ -25,6 +26,10 @@ export async function afterRun(workspace: Workspace, run: Run): Promise<string> 
 /** SubagentStart: ties the new agent to the dispatch that is waiting for one of its type. */
 export async function agentStarted(scene: Scene): Promise<Reply> {
   const { session, payload: { agent_id: agent, agent_type } } = scene;
+  if (isCritic(agent_type) && !session.critics.some((each) => each.agent === agent)) {
+    const waiting = session.critics.find((each) => !each.agent);
+    if (waiting) waiting.agent = agent;
+  }
   const earlier = session.runs.findLast((run) => run.agent === agent);
   if (!earlier) {
     const waiting = openRuns(session).find((run) => !run.agent && run.type === agent_type);

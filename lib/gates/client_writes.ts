@@ -7,20 +7,25 @@ import { fieldValues } from "../vault/fields.ts";
 import { nameOf } from "../vault/paths.ts";
 import { CONFIG_LIMIT, readText } from "../vault/read.ts";
 import { parseNote } from "../vault/sections.ts";
-import { gatedAgent } from "./roles.ts";
-import type { Scene } from "./scene.ts";
+import { gatedAgent, isCritic } from "./roles.ts";
+import type { Scene } from "../plans/scene.ts";
 
-/** Whether the file defines a gated agent, now or after the edit. The client goes by its `name:`. */
-function definesGatedAgent({ payload }: Scene, path: string): boolean {
+/** The agents that the file defines, now or after the edit. The client goes by its `name:`. */
+function definedAgents({ payload }: Scene, path: string): string[] {
   const before = readText(path) ?? "";
   const names = [before, editedText(payload, before) ?? ""]
     .flatMap((text) => fieldValues(parseNote(text), "name"));
-  return [nameOf(path).slice(0, -3), ...names].some((name) => gatedAgent(name));
+  return [nameOf(path).slice(0, -3), ...names];
 }
 
 export async function agentFileRefusal(scene: Scene, path: string): Promise<string | undefined> {
-  if (!definesGatedAgent(scene, path)) return;
-  if (!(await attachedStates(scene.workspace, scene.session)).some(isOpen)) return;
+  const names = definedAgents(scene, path);
+  if (scene.session.planFile && names.some(isCritic)) {
+    return "the critic does not change while a plan is before the panel. Leave it to the user.";
+  }
+  if (
+    !names.some(gatedAgent) || !(await attachedStates(scene.workspace, scene.session)).some(isOpen)
+  ) return;
   return "the executor and the reviewer do not change while a plan is open. Leave it to the user.";
 }
 

@@ -3,7 +3,7 @@ import { attachedPlans, readLedger } from "../plans/folder.ts";
 import { endingOf, runningIn } from "../plans/ledger.ts";
 import type { Run } from "../plans/session.ts";
 import type { Repo, Workspace } from "../vault/workspace.ts";
-import type { Scene } from "./scene.ts";
+import type { Scene } from "../plans/scene.ts";
 
 async function agentRefusal(
   workspace: Workspace,

@@ -10,9 +10,9 @@ import { load } from "../vault/lazy.ts";
 import { fold } from "../vault/text.ts";
 import type { Workspace } from "../vault/workspace.ts";
 import { mentionedNote } from "./mention.ts";
-import { gatedAgent } from "./roles.ts";
+import { gatedAgent, isCritic } from "./roles.ts";
 import { endLostRuns, openRuns, startRun } from "./runs.ts";
-import { inKnownSession, inSession, type Scene } from "./scene.ts";
+import { inKnownSession, inSession, type Scene } from "../plans/scene.ts";
 
 const NOT_ORCHESTRATOR = "Only the orchestrator dispatches executors and reviewers. Finish your " +
   "own work and report back.";
@@ -52,7 +52,7 @@ async function gateAgent(scene: Scene, agent: Pick<Run, "type" | "role">): Promi
   return { input: { description, run_in_background, subagent_type: agent.type, prompt } };
 }
 
-function isAddressed(run: Run, to: string): boolean {
+function isAddressed(run: Pick<Run, "name" | "agent">, to: string): boolean {
   const words = to.split(/[\s[\]()@:]+/).filter(Boolean).map((word) => word.replace(/^agent-/, ""));
   if (run.name && (to === fold(run.name) || words.includes(fold(run.name)))) return true;
   return words.some((word) =>
@@ -71,9 +71,18 @@ async function gateMessage(scene: Scene): Promise<Reply> {
   const run = session.runs.findLast((each) => addresses.some((to) => isAddressed(each, to)));
   const reviewing = openRuns(session).some((each) => each.role === "reviewer");
   // A broadcast, a short reference of the client's own or a bare type could each reach it.
-  const toAnyReviewer = addresses.some((to) =>
-    /^(\*|\[?[0-9a-f]{6}\]?)$/.test(to) || gatedAgent(to)?.role === "reviewer"
-  );
+  const toAnyone = addresses.some((to) => /^(\*|\[?[0-9a-f]{6}\]?)$/.test(to));
+  const toAnyReviewer = toAnyone || addresses.some((to) => gatedAgent(to)?.role === "reviewer");
+  const toAnyCritic = session.planFile && (toAnyone || addresses.some(isCritic));
+  if (
+    session.critics.some((each) =>
+      (toAnyCritic && !each.ended) || addresses.some((to) => isAddressed(each, to))
+    )
+  ) {
+    throw new Refusal(
+      "Nobody sends messages to a critic. Wait for its review, or dispatch a new one.",
+    );
+  }
   if (run ? run.role === "reviewer" : reviewing && toAnyReviewer) {
     throw new Refusal(
       "Nobody sends messages to a reviewer. Wait for its verdict, or dispatch a new reviewer on " +
@@ -99,8 +108,16 @@ async function gateMessage(scene: Scene): Promise<Reply> {
   return { input: { ...given, message } };
 }
 
-export function gateDispatch(payload: Payload, open: () => Workspace): Reply | Promise<Reply> {
+export async function gateDispatch(payload: Payload, open: () => Workspace): Promise<Reply> {
   if (payload.tool_name === "SendMessage") return inKnownSession(open(), payload, gateMessage);
-  const agent = gatedAgent(asText(payload.tool_input.subagent_type));
+  const type = asText(payload.tool_input.subagent_type);
+  if (isCritic(type) && open().config.panel.reviews) {
+    return inSession(
+      open(),
+      payload,
+      (await load<typeof import("../panel/critics.ts")>("panel/critics")).startCritic,
+    );
+  }
+  const agent = gatedAgent(type);
   return agent ? inSession(open(), payload, (scene) => gateAgent(scene, agent)) : {};
 }

@@ -1,7 +1,7 @@
 // What follows an edit that an executor is allowed to make. Most edits need none of it.
 import { cites } from "../anchors/citations.ts";
 import { changeSession, type Run } from "../plans/session.ts";
-import type { Scene } from "./scene.ts";
+import type { Scene } from "../plans/scene.ts";
 import type { CodeTarget } from "./targets.ts";
 
 /** Notes a new worktree, and says, at the first edit of a file that a contract cites, who relies on it. */

@@ -13,7 +13,7 @@ import type { Run } from "../plans/session.ts";
 import { isWithin, realTarget } from "../vault/paths.ts";
 import { remove } from "../vault/write.ts";
 import { openRuns } from "./runs.ts";
-import type { Scene } from "./scene.ts";
+import type { Scene } from "../plans/scene.ts";
 
 /** The time from a command's end to this hook's start, at the most. */
 const HOOK_DELAY_MS = 3000;

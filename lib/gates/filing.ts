@@ -1,5 +1,5 @@
 // SubagentStop: files an executor's or a reviewer's final message, or sends the agent back.
-import { agentRecord } from "../claude/agent_record.ts";
+import { agentRecord } from "../claude/agents.ts";
 import type { Reply } from "../claude/reply.ts";
 import { checkText } from "../evidence/observed.ts";
 import { marksFolder } from "../evidence/shell_marks.ts";
@@ -18,7 +18,7 @@ import { watchOtherRepos } from "./executor_shell.ts";
 import { modelNotice } from "./models.ts";
 import { blockerIn, executorChange, outcomeOf, REPORT_LIMIT, reviewerChange } from "./receipts.ts";
 import { markWorked, openRuns } from "./runs.ts";
-import type { Scene } from "./scene.ts";
+import type { Scene } from "../plans/scene.ts";
 
 /** How often an agent is sent back: to restate its verdict, or to run its check. */
 const RETURNS = { reviewer: 2, executor: 1 };

@@ -8,7 +8,7 @@ import { Failure, Refusal } from "../vault/failure.ts";
 import { load } from "../vault/lazy.ts";
 import type { Workspace } from "../vault/workspace.ts";
 import { isExecutor } from "./roles.ts";
-import type { Scene } from "./scene.ts";
+import type { Scene } from "../plans/scene.ts";
 import { classify, type Target } from "./targets.ts";
 
 async function refusalFor(scene: Scene, target: Target, path: string): Promise<string | undefined> {

@@ -2,6 +2,7 @@
 import { MASTER, planFolder } from "../plans/folder.ts";
 import { listPlans } from "../plans/store.ts";
 import { Refusal } from "../vault/failure.ts";
+import { mentions, NAME_CHARACTER } from "../vault/names.ts";
 import { listFolder } from "../vault/read.ts";
 import { fold } from "../vault/text.ts";
 import type { Workspace } from "../vault/workspace.ts";
@@ -12,20 +13,10 @@ export interface Mention {
   note: string;
 }
 
-const NAME_CHARACTER = /[\w\u00c0-\u1fff\u3040-\ufeff-]/;
 const NOTE_NAME = new RegExp(
   `(?<![\\w-])(?:step-\\d+-${NAME_CHARACTER.source}+|00-master-plan)`,
   "g",
 );
-
-/** Whether folded `text` holds `name`, and not only as part of a longer name. */
-export function mentions(text: string, name: string): boolean {
-  for (let at = text.indexOf(name); at >= 0; at = text.indexOf(name, at + 1)) {
-    const edges = (text[at - 1] ?? "") + (text[at + name.length] ?? "");
-    if (!NAME_CHARACTER.test(edges)) return true;
-  }
-  return false;
-}
 
 /** The plans whose id or folder is in folded `text`. */
 export function mentionedPlans(workspace: Workspace, text: string): string[] {

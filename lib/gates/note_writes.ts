@@ -6,7 +6,7 @@ import { changeSession } from "../plans/session.ts";
 import { readText } from "../vault/read.ts";
 import { noteRefusal } from "./note_rules.ts";
 import { gatedAgent } from "./roles.ts";
-import type { Scene } from "./scene.ts";
+import type { Scene } from "../plans/scene.ts";
 
 export async function gateNote(
   scene: Scene,

@@ -10,7 +10,7 @@ import { despiteAsync } from "../vault/failure.ts";
 import { load } from "../vault/lazy.ts";
 import { clip } from "../vault/text.ts";
 import type { Workspace } from "../vault/workspace.ts";
-import { inKnownSession } from "./scene.ts";
+import { inKnownSession } from "../plans/scene.ts";
 import { clientGone } from "./turns.ts";
 
 const SHOWN_PLANS = 4;

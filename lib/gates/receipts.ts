@@ -20,7 +20,7 @@ import { digest } from "../vault/digest.ts";
 import { masked } from "../vault/secrets.ts";
 import { quote } from "../vault/sections.ts";
 import { clip, oneLine, timestamp } from "../vault/text.ts";
-import type { Scene } from "./scene.ts";
+import type { Scene } from "../plans/scene.ts";
 
 /** Keeps one runaway report from filling the note. */
 export const REPORT_LIMIT = 60_000;

@@ -6,15 +6,19 @@ const ROLES: Record<string, Role> = {
   "reviewer": "reviewer",
 };
 
-/**
- * The gated agent that a name starts, spelled as the client matches it: `Executor_Light` is
- * `executor-light`. A plugin's `x:reviewer` is someone else's agent, and earns no receipts.
- */
+/** A name as the client matches it: `Executor_Light` starts `executor-light`. */
+function squeeze(name: string): string {
+  return name.normalize("NFKC").toLowerCase().replace(/[^a-z0-9:]/g, "");
+}
+
+/** The gated agent that a name starts. A plugin's `x:reviewer` is someone else's, and earns no receipts. */
 export function gatedAgent(name: string): { type: string; role: Role } | undefined {
-  const squeeze = (text: string): string =>
-    text.normalize("NFKC").toLowerCase().replace(/[^a-z0-9:]/g, "");
   const type = Object.keys(ROLES).find((each) => squeeze(each) === squeeze(name));
   return type ? { type, role: ROLES[type] } : undefined;
+}
+
+export function isCritic(name: string): boolean {
+  return squeeze(name) === "plancritic";
 }
 
 export function isExecutor(

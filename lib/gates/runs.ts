@@ -1,5 +1,5 @@
 // Starts and ends runs, in the ledger and the session together. Callers hold the session's lock.
-import { agentRecord } from "../claude/agent_record.ts";
+import { agentRecord, START_MS } from "../claude/agents.ts";
 import { hasMaster, planFolder } from "../plans/folder.ts";
 import { canonical } from "../plans/judged.ts";
 import { type Dispatch, KEPT_TEXT, LEDGER_FILE, type Role } from "../plans/ledger.ts";
@@ -14,10 +14,7 @@ import { statOf } from "../vault/read.ts";
 import type { Evidence } from "./dispatch_evidence.ts";
 import { dispatchRefusal, type DispatchRequest } from "./dispatch_rules.ts";
 import type { Mention } from "./mention.ts";
-import type { Scene } from "./scene.ts";
-
-/** An agent starts within this time, unless something else refused its dispatch. */
-const START_MS = 20_000;
+import type { Scene } from "../plans/scene.ts";
 
 export function openRuns(session: Session): Run[] {
   return session.runs.filter((run) => !run.ended);

@@ -4,7 +4,7 @@ import type { Reply } from "../claude/reply.ts";
 import { load } from "../vault/lazy.ts";
 import type { Workspace } from "../vault/workspace.ts";
 import { isExecutor } from "./roles.ts";
-import { inKnownSession } from "./scene.ts";
+import { inKnownSession } from "../plans/scene.ts";
 
 export async function afterAnyShell(payload: Payload, open: () => Workspace): Promise<Reply> {
   if (!isExecutor(payload)) return {};

@@ -10,7 +10,7 @@ import { attachedStates } from "../plans/store.ts";
 import { despiteAsync } from "../vault/failure.ts";
 import { clip, oneLine, someOf } from "../vault/text.ts";
 import { endRuns, openRuns, settleDrafts } from "./runs.ts";
-import type { Scene } from "./scene.ts";
+import type { Scene } from "../plans/scene.ts";
 import { disarmedOnDisk } from "./settings_change.ts";
 
 const RETURNS = 3;

@@ -6,12 +6,13 @@ import { stepNumber } from "../plans/plan.ts";
 import { readSession } from "../plans/session.ts";
 import { isOpen, type PlanState, type StepState } from "../plans/state.ts";
 import { attachedStates, loadState } from "../plans/store.ts";
+import { mentions } from "../vault/names.ts";
 import { isFolder } from "../vault/read.ts";
 import { titleOf } from "../vault/sections.ts";
 import { slugify } from "../vault/slug.ts";
 import { fold } from "../vault/text.ts";
 import type { Workspace } from "../vault/workspace.ts";
-import { mentionedPlans, mentions } from "./mention.ts";
+import { mentionedPlans } from "./mention.ts";
 
 /** The numbers in `step 2`, `step-02-worker`, `steps 1 and 3` and `steps 1-3`. */
 function stepNumbers(text: string): (number: number) => boolean {

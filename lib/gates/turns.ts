@@ -7,7 +7,7 @@ import { isFolder } from "../vault/read.ts";
 import type { Workspace } from "../vault/workspace.ts";
 import { afterRun } from "./agents.ts";
 import { endLostRuns, endRuns, markWorked } from "./runs.ts";
-import { inKnownSession, type Scene } from "./scene.ts";
+import { inKnownSession, type Scene } from "../plans/scene.ts";
 
 /** UserPromptSubmit. A message about an agent continues the turn, and a person's starts a new one. */
 export async function promptSubmitted(scene: Scene): Promise<Reply> {

@@ -154,7 +154,7 @@ function agentFindings(name: string, path: string): Finding[] {
 }
 
 const agents: Check = ({ root, env }) => {
-  const findings = ["executor", "executor-light", "reviewer"].flatMap((name) => {
+  const findings = ["executor", "executor-light", "reviewer", "plan-critic"].flatMap((name) => {
     const path = [join(root, ".claude"), claudeHome(env)].map((folder) =>
       join(folder, `agents/${name}.md`)
     ).find(statOf);

@@ -133,10 +133,14 @@ export async function probe(
     await standIn.fire("SessionStart", { source: "startup" });
     await standIn.run(turn.moves);
     const task = await standIn.fire("TaskCompleted", { task_subject: "Step 1" });
+    const exit = await standIn.fire("PreToolUse", { tool_name: "ExitPlanMode" });
     const by = "The hooks";
     return [
       ...verdicts(tried, standIn.transcript, by),
       verdict("an unapproved task", task.refuse, "still owes", by),
+      ...workspace.config.panel.reviews
+        ? [verdict("an unreviewed plan-mode plan", exit.refuse, "No plan file", by)]
+        : [],
     ];
   } finally {
     // With its plan gone, the session's end makes the hooks forget it.

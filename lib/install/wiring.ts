@@ -56,11 +56,10 @@ function handlerFor(
   { root, vault, user }: Site,
 ): Handler {
   const install = shellQuote(`${root}/${INSTALL_FOLDER}`);
+  const spelled = { vault: '"$v"', reviews: '"$r"', state: shellQuote(`${root}/${STATE_FOLDER}`) };
   const folders = (names: string[]): string =>
-    names.map((each) => each === "vault" ? '"$v"' : shellQuote(`${root}/${STATE_FOLDER}`)).join(
-      ",",
-    );
-  const failure = failureReply(event, "Its script crashed, hung or could not start.");
+    names.map((each) => spelled[each as keyof typeof spelled]).join(",");
+  const failure = failureReply(event, "Its script crashed, hung or could not start.", spec.lead);
   const answer = `printf '%s\\n' ${shellQuote(encodeReply(event, failure))}`;
   const command = [
     user &&
@@ -71,6 +70,10 @@ function handlerFor(
       `${shellQuote(`export PATH=${install}/bin:"$PATH"`)} >> "$CLAUDE_ENV_FILE";`,
     spec.write?.includes("vault") && `v=${shellQuote(vault)}; [ -z "$VAULTGATE_VAULT" ] || ` +
       'v=$(cd "$VAULTGATE_VAULT" && pwd -P) || v=$VAULTGATE_VAULT;',
+    // A grant names a real path, and either folder may be a symlink.
+    spec.write?.includes("reviews") &&
+    'r=$(cd "${CLAUDE_CONFIG_DIR:-$HOME/.claude}" 2>/dev/null && pwd -P)/plan-reviews; ' +
+      '[ ! -d "$r" ] || r=$(cd "$r" && pwd -P);',
     SELF_TIMED.includes(event) && `${install}/${DEADLINE} ${TIMEOUT - 5}`,
     denoRun(install),
     `${permissionFlags(spec, { folders, deno: "" })}${hookMark(root)}${name}.ts ${

@@ -15,7 +15,7 @@ import { isUnverified } from "./unverified.ts";
 const OPEN = 30;
 const CLOSED = 10;
 /** A longer plan runs down the page, where it has room. */
-const IN_A_ROW = 4;
+const IN_A_ROW = 6;
 
 /** Fill, then border. The text is dark on each, so it reads in both of Obsidian's themes. */
 const COLOURS: Record<StepPhase, [string, string]> = {
@@ -58,12 +58,13 @@ function diagram(state: PlanState): string[] {
       phase,
     })),
   ];
+  const [direction, gap] = state.steps.length > IN_A_ROW ? ["TD", ": "] : ["LR", "<br>"];
   const style = (phase: StepPhase): string => phase.replace("-", "_");
   return [
     "```mermaid",
-    `flowchart ${nodes.length > IN_A_ROW + 1 ? "TD" : "LR"}`,
+    `flowchart ${direction}`,
     ...nodes.map(({ name, phase }, at) =>
-      `  ${at ? `n${at - 1} --> ` : ""}n${at}["${label(name)}<br>${phase}"]:::${style(phase)}`
+      `  ${at ? `n${at - 1} --> ` : ""}n${at}["${label(name)}${gap}${phase}"]:::${style(phase)}`
     ),
     ...[...new Set(nodes.map(({ phase }) => phase))].map((phase) =>
       `  classDef ${style(phase)} fill:${COLOURS[phase][0]},stroke:${

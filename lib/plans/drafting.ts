@@ -1,32 +1,31 @@
 // Writes new plans and revisions.
 import { Failure, Refusal } from "../vault/failure.ts";
 import { withLock } from "../vault/lock.ts";
-import { vaultPath } from "../vault/paths.ts";
-import { listFolder } from "../vault/read.ts";
+import { absolute, vaultPath } from "../vault/paths.ts";
+import { listFolder, readText } from "../vault/read.ts";
 import { masked } from "../vault/secrets.ts";
-import { quote } from "../vault/sections.ts";
+import { appendSection, quote } from "../vault/sections.ts";
 import { slugify } from "../vault/slug.ts";
-import { cellText } from "../vault/table.ts";
 import { fillTemplate } from "../vault/template.ts";
-import { fold, oneLine, splitLines, timestamp } from "../vault/text.ts";
+import { oneLine, splitLines, timestamp } from "../vault/text.ts";
 import { type Workspace, writableVault } from "../vault/workspace.ts";
 import { createNote } from "../vault/write.ts";
 import { commandFor, overrideFor } from "./advice.ts";
 import { planMade } from "./aftermath.ts";
 import { MASTER, planFolder } from "./folder.ts";
-import { awaitsPerson, MAX_STEPS, type Plan, stepNumber } from "./plan.ts";
+import { type Outline, outlineOf } from "./outline.ts";
+import { awaitsPerson, type Plan } from "./plan.ts";
 import { type Change, changePlan } from "./record.ts";
-import { readRepos } from "./repo_names.ts";
 import { attachCaller } from "./session.ts";
 import type { PlanState } from "./state.ts";
+import {
+  draftSteps,
+  outlinedSteps,
+  type StepDraft,
+  stepTable,
+  writeStepNotes,
+} from "./step_drafts.ts";
 import { loadState } from "./store.ts";
-
-interface StepDraft {
-  id: string;
-  title: string;
-  repos: string[];
-  doneWhen: string;
-}
 
 export interface PlanDraft {
   /** `feature/task`, or the two apart. */
@@ -35,57 +34,8 @@ export interface PlanDraft {
   goal?: string;
   /** Each is `name[:repos[:done when]]`. */
   steps: string[];
-}
-
-/** Reads `--step` values. A step that the plan already has keeps its note and its number. */
-function draftSteps(specs: string[], workspace: Workspace, plan?: Plan): StepDraft[] {
-  if (specs.length > MAX_STEPS) throw new Refusal(`A plan has at most ${MAX_STEPS} steps.`);
-  const all = Object.keys(workspace.config.repos);
-  const taken = [...plan?.steps.map((step) => step.id) ?? [], ...plan?.dropped ?? []];
-  let last = Math.max(0, ...taken.map((key) => stepNumber({ key })));
-  const drafts = specs.map((spec): StepDraft => {
-    const [name, given = "", ...rest] = masked(workspace.env, spec).split(":").map((part, at) =>
-      at < 2 ? part.trim() : part
-    );
-    const title = oneLine(name).replace(/^step-\d+-/i, "");
-    const old = taken.find((key) =>
-      fold(key) === fold(name) || String(stepNumber({ key })) === name ||
-      fold(key).replace(/^step\D?\d+\W?/, "") === slugify(name)
-    );
-    const { known, unknown } = readRepos(given, workspace.config.repos);
-    const inherited = plan?.steps.find((step) => step.id === old)?.repos ?? [];
-    const repos = [known, inherited, all.length === 1 ? all : []].find((list) => list.length);
-    if (!repos || unknown.length) {
-      const cause = unknown.length ? `"${unknown[0]}" is not a known repo` : "it names no repo";
-      throw new Refusal(
-        `Cannot add the step "${spec}": ${cause}. Write NAME:REPO, where the repos are ` +
-          `${all.join(", ") || 'set by "vaultgate init"'}.`,
-      );
-    }
-    const id = old ?? `step-${String(++last).padStart(2, "0")}-${slugify(title)}`;
-    return { id, title, repos, doneWhen: oneLine(rest.join(":")) };
-  });
-  const twice = drafts.find(({ id }, at) => drafts.findIndex((other) => other.id === id) < at);
-  if (twice) throw new Refusal(`Cannot list ${twice.id} twice.`);
-  return drafts;
-}
-
-function stepTable(steps: Pick<StepDraft, "id" | "repos">[]): string {
-  const rows = steps.map(({ id, repos }) =>
-    `| [[${id}]] | ${cellText(repos.join(", "))} | pending |`
-  );
-  return ["| Step | Repo | Status |", "|---|---|---|", ...rows].join("\n");
-}
-
-/** Writes the notes of new steps that came with their done-criteria. */
-function writeStepNotes(workspace: Workspace, id: string, steps: StepDraft[]): void {
-  const present = listFolder(`${workspace.vault}/${planFolder(id)}`).map(({ name }) => fold(name));
-  for (
-    const step of steps.filter((each) => each.doneWhen && !present.includes(fold(`${each.id}.md`)))
-  ) {
-    const text = fillTemplate("notes/step.md", { ...step, repos: step.repos.join(", ") });
-    createNote(vaultPath(workspace.vault, `${planFolder(id)}/${step.id}.md`), text);
-  }
+  /** A file with a plan in free form. It gives whatever the rest leave out. */
+  from?: string;
 }
 
 /** A new `## Plan` for each written step whose repos or done-criteria the revision changes. */
@@ -112,16 +62,28 @@ function prose(text: string): string {
   return shapes ? quote(text) : text.trim();
 }
 
+function readOutline({ env }: Workspace, file: string): Outline {
+  const text = readText(absolute(env.cwd, file, env.home));
+  if (!text?.trim()) {
+    throw new Failure(`Cannot make a plan from "${file}": it is missing or empty.`);
+  }
+  return outlineOf(masked(env, text));
+}
+
 export async function createPlan(workspace: Workspace, draft: PlanDraft): Promise<PlanState> {
   const { env } = workspace;
-  const names = (draft.names.length === 1 ? draft.names[0].split("/") : draft.names).map((name) =>
-    masked(env, name)
-  );
+  const outline = draft.from === undefined ? undefined : readOutline(workspace, draft.from);
+  const given = draft.names.length === 1 ? draft.names[0].split("/") : draft.names;
+  const names = !given.length && outline?.title
+    ? [outline.title, "main"]
+    : given.map((name) => masked(env, name));
   if (names.length !== 2 || !names.every((name) => /[\p{L}\p{N}]/u.test(name))) {
     throw new Refusal(`Cannot make the plan "${draft.names.join(" ")}": name it FEATURE/TASK.`);
   }
   const id = names.map(slugify).join("/");
-  const steps = draftSteps(draft.steps, workspace);
+  const steps = outline && !draft.steps.length
+    ? outlinedSteps(outline, workspace)
+    : draftSteps(draft.steps, workspace);
   const folder = vaultPath(writableVault(workspace), planFolder(id));
   Deno.mkdirSync(folder, { recursive: true });
   await withLock(folder, () => {
@@ -132,14 +94,17 @@ export async function createPlan(workspace: Workspace, draft: PlanDraft): Promis
       );
     }
     writeStepNotes(workspace, id, steps);
-    const title = oneLine(masked(env, draft.title ?? names[1]));
+    const title = oneLine(masked(env, draft.title ?? outline?.title ?? names[1]));
     const text = fillTemplate("notes/master-plan.md", {
       created: timestamp(env.now()),
       title,
       goal: prose(masked(env, draft.goal ?? title)),
       steps: stepTable(steps),
     });
-    createNote(vaultPath(workspace.vault, `${folder}/${MASTER}.md`), text);
+    createNote(
+      vaultPath(workspace.vault, `${folder}/${MASTER}.md`),
+      outline ? appendSection(text, "Approach", quote(outline.body)) : text,
+    );
   });
   await attachCaller(workspace, id);
   await planMade(workspace, id);

@@ -6,7 +6,7 @@ import { quote } from "../vault/sections.ts";
 import { timestamp } from "../vault/text.ts";
 import type { Workspace } from "../vault/workspace.ts";
 import { advice, noteName } from "./advice.ts";
-import { type Override, OVERRIDE_VERBS, type OverrideVerb } from "./ledger.ts";
+import type { Override, OverrideVerb } from "./ledger.ts";
 import { endRunning } from "./lifecycle.ts";
 import { findStep, type PlanNote } from "./plan.ts";
 import { type Change, changePlan } from "./record.ts";
@@ -15,13 +15,11 @@ import { changeSession, detach, listSessions, readSession } from "./session.ts";
 import { standingOf, writtenEvents } from "./standing.ts";
 import { isOpen, type PlanState, standingFor } from "./state.ts";
 
-export const OVERRIDE_USAGE = `${OVERRIDE_VERBS.join("|")} [PLAN] [--step N] --reason TEXT`;
-
 export interface OverrideRequest {
-  verb: string;
+  verb: OverrideVerb;
   plan?: string;
   step?: string;
-  reason?: string;
+  reason: string;
 }
 
 /** The notes that the verb applies to when no step is named. */
@@ -119,11 +117,8 @@ async function detachAll(workspace: Workspace, plan: string): Promise<void> {
 /** Records a ruling in the notes and the ledger, and says what it did. */
 export async function overridePlan(
   workspace: Workspace,
-  { plan, step, reason, ...request }: OverrideRequest,
+  { verb, plan, step, reason }: OverrideRequest,
 ): Promise<{ state: PlanState; message: string }> {
-  const verb = OVERRIDE_VERBS.find((each) => each === request.verb);
-  if (!verb) throw new Refusal(`Unknown ruling "${request.verb}". Give: ${OVERRIDE_USAGE}`);
-  if (!reason?.trim()) throw new Refusal(`Cannot ${verb} without a reason. Add --reason TEXT.`);
   const id = await selectPlan(workspace, plan);
   const detaches = verb === "pause" || verb === "abandon";
   let targets: PlanNote[] = [];

@@ -44,6 +44,23 @@ export interface Run {
   ended?: boolean;
 }
 
+/** One dispatch of a critic on a plan-mode plan. */
+export interface Critic {
+  /** The id of the tool call that dispatched it, and when that was. */
+  id: string;
+  at: number;
+  slug: string;
+  /** The hash of the plan that it was given. */
+  hash: string;
+  round: number;
+  angle: string;
+  agent?: string;
+  /** How often it was sent back, and the CRITICAL rows of a review that was. */
+  returns?: number;
+  failed?: string[];
+  ended?: boolean;
+}
+
 export interface Session {
   /** The plans that it is attached to, the latest last. */
   plans: string[];
@@ -58,6 +75,9 @@ export interface Session {
   stall?: { progress: string; returns: number };
   /** The prompt in which the person typed `/close-out`, until that turn ends. */
   closeOut?: string;
+  /** The plan-mode plan that it has brought to the panel, until that is accepted. */
+  planFile?: string;
+  critics: Critic[];
 }
 
 function read(folder: string): Session {
@@ -67,6 +87,7 @@ function read(folder: string): Session {
     runs: [],
     witnessed: {},
     worked: [],
+    critics: [],
     ...readObject(`${folder}/session.json`),
   };
 }

@@ -47,7 +47,12 @@ function referenceIn(text: string): { name: string; before: string; after: strin
 
 /** Every step of this plan that the parts link to or name, listed or not. */
 export function linkedSteps(parts: Part[]): { name: string; link: boolean }[] {
-  const lines = parts.flatMap((part) => withoutComments(part.lines)).filter(({ code }) => !code);
+  // What `plan:new --from` quotes is another document, and its links are not this plan's.
+  const lines = parts.flatMap(({ lines, heading }) =>
+    withoutComments(lines).filter(({ code, text }) =>
+      !code && !(heading === "Approach" && text.startsWith(">"))
+    )
+  );
   const references = new Set(lines.flatMap(({ text }) => text.match(REFERENCE) ?? []));
   return [...references].filter((text) => !/[^.]\//.test(text))
     .flatMap((text) => {

@@ -15,6 +15,8 @@ export interface Config extends Rules {
   strict: boolean;
   /** The size of a review packet, in characters. */
   packet: { budget: number };
+  /** The reviews that a plan-mode plan needs, and the rounds that it may fail. */
+  panel: { reviews: number; rounds: number };
   memory: { storage: "obsidian" | "wiki" | "local" | "disabled" };
 }
 
@@ -25,6 +27,7 @@ export const DEFAULT_CONFIG: Config = {
   approvals: "receipts",
   strict: false,
   packet: { budget: 8000 },
+  panel: { reviews: 3, rounds: 3 },
   memory: { storage: "obsidian" },
 };
 
@@ -56,6 +59,8 @@ const CHECKS: Record<string, Check> = {
   "approvals": oneOf("receipts", "written"),
   "strict": oneOf(true, false),
   "packet.budget": wholeNumber(2000),
+  "panel.reviews": wholeNumber(0),
+  "panel.rounds": wholeNumber(1),
   "memory.storage": oneOf("obsidian", "wiki", "local", "disabled"),
 };
 

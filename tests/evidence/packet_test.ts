@@ -122,7 +122,7 @@ Deno.test("5,000 changed lines and a lockfile fit the budget, and show the one d
   assertEquals(files.length, 52);
   assertMatch(
     text,
-    /The riskiest hunks of the whole diff:\n=== api:tests\/limit_test.js.*\n[^=]*-  assertEquals\(limit\(250\), 500\);/,
+    /The riskiest hunks of the whole diff:\n=== api:tests\/limit_test.js.*\n[^=]*- {2}assertEquals\(limit\(250\), 500\);/,
   );
   assertMatch(
     text,

@@ -1,6 +1,6 @@
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
-import { changeSession, isKnownSession, type Session } from "../plans/session.ts";
+import { changeSession, isKnownSession, type Session } from "./session.ts";
 import type { Workspace } from "../vault/workspace.ts";
 
 /** What every hook that tracks agents works with. */

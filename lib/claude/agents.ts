@@ -1,6 +1,12 @@
+// What is known of the client's subagents.
 import { tryObject } from "../vault/json.ts";
 import { readText } from "../vault/read.ts";
 import { asText, type Payload } from "./payload.ts";
+
+export const CRITIC = "plan-critic";
+
+/** An agent starts within this time, unless something else refused its dispatch. */
+export const START_MS = 20_000;
 
 /**
  * What the client has written down about a subagent, beside the session's transcript. No hook

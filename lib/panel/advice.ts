@@ -1,0 +1,59 @@
+// What the orchestrator is told to do about the panel.
+import { shellQuote } from "../claude/shell.ts";
+import { count } from "../vault/text.ts";
+import type { PlanFile } from "./plan_file.ts";
+import type { Round } from "./receipts.ts";
+import type { PanelStanding } from "./standing.ts";
+
+export const GATE = "GATE: ";
+const SHOWN_ROWS = 15;
+
+function criticalRows({ reviews }: Round): string {
+  const rows = reviews.flatMap(({ verdict, critical, file }) =>
+    verdict === "FAIL" && !critical.length ? `${file} says FAIL.` : critical
+  );
+  const more = rows.length > SHOWN_ROWS
+    ? [`${rows.length - SHOWN_ROWS} more are in the review files.`]
+    : [];
+  return [...rows.slice(0, SHOWN_ROWS), ...more].join("\n");
+}
+
+export function panelAdvice(
+  standing: PanelStanding,
+  { path, slug }: PlanFile,
+  wanted: number,
+): string {
+  const send = (number: number): string =>
+    `dispatch ${count(number, "plan-critic agent")}${
+      number > 1 ? " in one message, each" : ""
+    } with the prompt "${path}". Once they have reported, call ExitPlanMode.`;
+  switch (standing.is) {
+    case "waived":
+      return "The user has waived the panel for this plan. Call ExitPlanMode.";
+    case "passed":
+      return `The plan has passed round ${standing.round.number}. Call ExitPlanMode.`;
+    case "capped":
+      return `The plan has failed ${
+        count(standing.failures, "round")
+      }, so the choice is the user's. Stop, show them these findings, and say that they can type ` +
+        `/vaultgate-override waive|retry ${shellQuote(slug)} --reason "..."\n${
+          criticalRows(standing.round)
+        }`;
+    case "failed":
+      return `The plan failed round ${standing.round.number}, and cannot be reviewed again unchanged. Edit it to answer these findings, then ${
+        send(wanted)
+      }\n${criticalRows(standing.round)}`;
+    case "malformed":
+      return `The review round-${standing.round.number}/${standing.review.file} is malformed: ${standing.review.fault}. Have it written again.`;
+    case "short":
+      return `Round ${standing.round.number} has ${standing.round.reviews.length} of ${
+        count(wanted, "review")
+      }. Wait for any critic that is still running. Otherwise ${send(standing.missing)}`;
+    case "unreviewed":
+      return `${
+        standing.edited
+          ? "The plan was edited after its last round, and needs a new one"
+          : `The plan needs ${count(wanted, "passing review")}`
+      }: ${send(wanted)}`;
+  }
+}

@@ -1,0 +1,43 @@
+// Deletes the reviews and receipts of plans that nobody has touched for two weeks.
+import { unlessMissing } from "../vault/failure.ts";
+import { withLock } from "../vault/lock.ts";
+import { listFolder, statOf } from "../vault/read.ts";
+import type { Workspace } from "../vault/workspace.ts";
+import { remove, writeFile } from "../vault/write.ts";
+import { listPanels, panelsFolder } from "./receipts.ts";
+import { reviewsFolder } from "./review_files.ts";
+
+const DAY_MS = 86_400_000;
+const KEPT_DAYS = 14;
+
+/** The latest change at or below a path. Symlinks are not followed. */
+function lastTouched(path: string): number {
+  const info = unlessMissing(() => Deno.lstatSync(path));
+  return (info?.isDirectory ? listFolder(path) : [])
+    .reduce(
+      (latest, { name }) => Math.max(latest, lastTouched(`${path}/${name}`)),
+      Number(info?.mtime ?? 0),
+    );
+}
+
+/** Runs at most once a day, and spares the plan in hand. */
+export function cleanReviews(workspace: Workspace, spared: string): Promise<void> {
+  const [reviews, panels, now] = [
+    reviewsFolder(workspace),
+    panelsFolder(workspace),
+    workspace.env.now().getTime(),
+  ];
+  return withLock(panels, () => {
+    if (Math.abs(now - Number(statOf(`${panels}/cleaned`)?.mtime ?? 0)) < DAY_MS) return;
+    writeFile(`${panels}/cleaned`, "");
+    const reviewed = listFolder(reviews).filter(({ isDirectory }) => isDirectory).map(({ name }) =>
+      name
+    );
+    for (const slug of new Set([...reviewed, ...listPanels(workspace)])) {
+      const folders = [`${reviews}/${slug}`, `${panels}/${slug}`];
+      if (slug !== spared && now - Math.max(...folders.map(lastTouched)) > KEPT_DAYS * DAY_MS) {
+        folders.forEach(remove);
+      }
+    }
+  }, 1);
+}

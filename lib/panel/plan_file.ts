@@ -1,0 +1,49 @@
+// A plan-mode plan. It is found by its path or its content, and never by being the newest.
+import { plansFolders } from "../claude/settings.ts";
+import { digest } from "../vault/digest.ts";
+import { Failure } from "../vault/failure.ts";
+import { nameOf } from "../vault/paths.ts";
+import { listFolder, readLenient, readText } from "../vault/read.ts";
+import type { Workspace } from "../vault/workspace.ts";
+
+export interface PlanFile {
+  path: string;
+  /** The file's name without `.md`, which also names its review folder. */
+  slug: string;
+  text: string;
+  hash: string;
+}
+
+/** White space is left out, so that adding some makes no new plan. */
+export function planHash(text: string): Promise<string> {
+  return digest(text.replace(/[\s\p{Cf}]+/gu, ""));
+}
+
+export function slugOf(path: string): string {
+  return nameOf(path).replace(/\.md$/i, "").replace(/^\.*$/, "plan");
+}
+
+export async function planFile(path: string, text = readText(path)): Promise<PlanFile> {
+  if (!text?.trim()) throw new Failure(`Cannot read the plan "${path}": it is missing or empty.`);
+  return { path, slug: slugOf(path), text, hash: await planHash(text) };
+}
+
+/** The path of every plan file that the client keeps for this workspace. */
+export function planPaths({ root, env }: Workspace): string[] {
+  return plansFolders(root ?? env.cwd, env).flatMap((folder) =>
+    listFolder(folder).filter(({ name }) => name.endsWith(".md")).map(({ name }) =>
+      `${folder}/${name}`
+    )
+  );
+}
+
+/** The plan files that hold this text. */
+export async function plansHolding(workspace: Workspace, text: string): Promise<PlanFile[]> {
+  const wanted = await planHash(text);
+  const found: PlanFile[] = [];
+  for (const path of planPaths(workspace)) {
+    const own = readLenient(path, { warn: () => {} }) ?? "";
+    if (await planHash(own) === wanted) found.push(await planFile(path, own));
+  }
+  return found;
+}

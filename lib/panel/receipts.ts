@@ -1,0 +1,75 @@
+// What hooks and the person have recorded about one plan file. It is working state, where no agent
+// may write, and not beside the reviews, where any can.
+import { Failure } from "../vault/failure.ts";
+import { formatJson, readObject } from "../vault/json.ts";
+import { withLock } from "../vault/lock.ts";
+import { listFolder } from "../vault/read.ts";
+import type { Workspace } from "../vault/workspace.ts";
+import { writeFile } from "../vault/write.ts";
+import type { PanelReview } from "./review.ts";
+
+const VERSION = 1;
+const FILE = "receipts.json";
+
+export interface Receipt extends PanelReview {
+  /** Its file in the round's folder. */
+  file: string;
+  /** The critic. A review that was saved by hand has none. */
+  agent?: string;
+  model?: string;
+  angle?: string;
+}
+
+export interface Round {
+  number: number;
+  /** The hash of the plan that its critics were given. */
+  plan: string;
+  reviews: Receipt[];
+}
+
+export interface Panel {
+  v: number;
+  /** The plan file, as last seen. */
+  path?: string;
+  rounds: Round[];
+  /** The client reuses a plan file. Rounds up to this one were about a plan that is now accepted. */
+  settled: number;
+  /** The extra rounds that the person has allowed since, and the last round before that ruling. */
+  retries: number;
+  retried?: number;
+  waiver?: { plan: string; reason: string };
+}
+
+export function panelsFolder({ state }: Workspace): string {
+  return `${state}/panel`;
+}
+
+export function listPanels(workspace: Workspace): string[] {
+  return listFolder(panelsFolder(workspace)).filter(({ isDirectory }) => isDirectory).map((
+    { name },
+  ) => name);
+}
+
+export function readPanel(workspace: Workspace, slug: string): Panel {
+  const path = `${panelsFolder(workspace)}/${slug}/${FILE}`;
+  const panel = { v: VERSION, rounds: [], settled: 0, retries: 0, ...readObject(path) };
+  if (panel.v <= VERSION) return panel;
+  throw new Failure(`Cannot read "${path}": a newer vaultgate wrote it. Upgrade.`);
+}
+
+/** Lets `change` alter the panel under its lock. A session's lock comes before this one. */
+export function changePanel<T>(
+  workspace: Workspace,
+  slug: string,
+  change: (panel: Panel) => T,
+): Promise<T> {
+  const folder = `${panelsFolder(workspace)}/${slug}`;
+  Deno.mkdirSync(folder, { recursive: true });
+  return withLock(folder, () => {
+    const panel = readPanel(workspace, slug);
+    const before = formatJson(panel);
+    const result = change(panel);
+    if (formatJson(panel) !== before) writeFile(`${folder}/${FILE}`, formatJson(panel));
+    return result;
+  });
+}

@@ -1,0 +1,51 @@
+// The review files: `<Claude Code's folder>/plan-reviews/<slug>/round-N/<agent>-<index>.md`.
+import { claudeHome } from "../vault/environment.ts";
+import { realTarget } from "../vault/paths.ts";
+import { listFolder, readLenient } from "../vault/read.ts";
+import type { Workspace } from "../vault/workspace.ts";
+import { createNote } from "../vault/write.ts";
+import type { Receipt } from "./receipts.ts";
+import { parseReview } from "./review.ts";
+
+export function reviewsFolder({ env }: Workspace): string {
+  return realTarget(`${claudeHome(env)}/plan-reviews`);
+}
+
+/** The plan's round folders, by number from the lowest. */
+export function roundFolders(
+  workspace: Workspace,
+  slug: string,
+): { number: number; path: string }[] {
+  const folder = `${reviewsFolder(workspace)}/${slug}`;
+  return listFolder(folder).filter(({ name, isDirectory }) =>
+    isDirectory && /^round-\d{1,9}$/i.test(name)
+  )
+    .map(({ name }) => ({ number: Number(name.slice("round-".length)), path: `${folder}/${name}` }))
+    .sort((a, b) => a.number - b.number);
+}
+
+/** The reviews in a round's folder, as they are written. */
+export function writtenReviews({ env }: Workspace, folder: string): Receipt[] {
+  return listFolder(folder).filter(({ name }) => /^[^.].*\.md$/i.test(name))
+    .map(({ name }) => ({
+      file: name,
+      ...parseReview(readLenient(`${folder}/${name}`, env) ?? ""),
+    }));
+}
+
+/** Saves a review under the first free name, and gives that. The caller holds the panel's lock. */
+export function saveReview(
+  workspace: Workspace,
+  slug: string,
+  round: number,
+  [agent, extension]: [string, string],
+  text: string,
+): string {
+  const folder = `${reviewsFolder(workspace)}/${slug}/round-${round}`;
+  const taken = listFolder(folder).map(({ name }) => name.replace(/\..*/, ""));
+  let index = 1;
+  while (taken.includes(`${agent}-${index}`)) index++;
+  const name = `${agent}-${index}.${extension}`;
+  createNote(`${folder}/${name}`, text);
+  return name;
+}

@@ -1,0 +1,76 @@
+// The person's rulings on the panel. Callers make sure that it is the person who asks.
+import { journal } from "../memory/journal.ts";
+import { readSession } from "../plans/session.ts";
+import { Refusal } from "../vault/failure.ts";
+import { someOf } from "../vault/text.ts";
+import type { Workspace } from "../vault/workspace.ts";
+import { panelAdvice } from "./advice.ts";
+import { consult } from "./consult.ts";
+import { planFile, planPaths, slugOf } from "./plan_file.ts";
+import { listPanels, readPanel } from "./receipts.ts";
+
+/** The plan files that have come before the panel and are not yet accepted. */
+function pendingPaths(workspace: Workspace): string[] {
+  return listPanels(workspace).flatMap((slug) => readPanel(workspace, slug).path ?? []);
+}
+
+/** The plan file that a slug or a path names. Without one: this session's. */
+export function namedPlanFile(
+  workspace: Workspace,
+  wanted: string | undefined,
+): string | undefined {
+  const { session } = workspace.env;
+  if (wanted === undefined) return session && readSession(workspace, session).planFile;
+  if (wanted.includes("/") && !wanted.endsWith(".md")) return;
+  return [...pendingPaths(workspace), ...planPaths(workspace)].find((path) =>
+    slugOf(path) === slugOf(wanted)
+  );
+}
+
+export async function isCapped(workspace: Workspace, path: string): Promise<boolean> {
+  return await consult(workspace, await planFile(path), ({ is }) => is === "capped");
+}
+
+/** Waives the panel for the plan as it now reads, or allows it one more round. Says what it did. */
+export async function ruleOnPanel(
+  workspace: Workspace,
+  verb: "waive" | "retry",
+  wanted: string | undefined,
+  reason: string,
+): Promise<string> {
+  const pending = pendingPaths(workspace);
+  // From a terminal there is no session to go by. In one, another session's plan is never meant.
+  const only = wanted === undefined && !workspace.env.inClient && pending.length === 1
+    ? pending[0]
+    : undefined;
+  const path = namedPlanFile(workspace, wanted) ?? only;
+  if (!path) {
+    const problem = wanted === undefined
+      ? "Cannot tell which plan-mode plan is meant"
+      : `Cannot find the plan-mode plan "${wanted}"`;
+    throw new Refusal(
+      `${problem}. Name its file${
+        pending.length ? `, such as ${someOf(pending.map(slugOf), 10)}` : ""
+      }.`,
+    );
+  }
+  const plan = await planFile(path);
+  await consult(workspace, plan, ({ is }, panel) => {
+    if (verb === "waive") panel.waiver = { plan: plan.hash, reason };
+    else if (is !== "capped" && is !== "failed") {
+      throw new Refusal(`Nothing to retry: ${plan.slug} has not failed as it now reads.`);
+    } else {Object.assign(panel, {
+        retries: panel.retries + Number(is === "capped"),
+        retried: panel.rounds.at(-1)?.number ?? 0,
+      });}
+  });
+  await journal(workspace, {
+    text: `The user's override on the plan-mode plan ${plan.slug}, ${verb}: ${reason}`,
+  });
+  const next = await consult(
+    workspace,
+    plan,
+    (standing) => panelAdvice(standing, plan, workspace.config.panel.reviews),
+  );
+  return `Recorded "${verb}" for ${plan.slug}. ${next}`;
+}

@@ -1,0 +1,75 @@
+// The title and the numbered steps of a plan written in free form, as plan mode writes them.
+import { type Line, parseNote, type Section, textOf } from "../vault/sections.ts";
+import { clip, oneLine, splitLines } from "../vault/text.ts";
+
+export interface Outline {
+  title?: string;
+  /** The text without its frontmatter and title. */
+  body: string;
+  steps: { title: string; text: string }[];
+}
+
+const NUMBERED =
+  /^[*_]{0,2}(?:(?:step|phase|part|task|stage) ?\d+\b|\d+[.):](?!\d))[.:)]?[*_]{0,2}[\s.:—–-]{0,6}/i;
+const WORK = /\b(steps?|implementation|changes|tasks|approach|phases|plan|to ?do)\b/i;
+const NOT_WORK =
+  /\b(verif\w*|test\w*|risks?|questions?|context|background|alternatives?|goals?|scope|panel|notes?)\b/i;
+
+function titled(text: string): string {
+  const plain = oneLine(text.slice(0, 400).replace(NUMBERED, "").replace(/^\[.\] /, ""));
+  return clip(
+    (/^\*\*(.+?)\*\*/.exec(plain)?.[1] ?? plain.split(/[.:;] | [—–-] /)[0]).replace(
+      /[*`]|[.:]$/g,
+      "",
+    ),
+    60,
+  );
+}
+
+/** Headings such as `Step 1: ...` or `2. ...`, each with all that is below it. */
+function headedSteps(sections: Section[]): Outline["steps"] {
+  const numbered = sections.filter(({ level, heading }) => level > 1 && NUMBERED.test(heading));
+  const named = numbered.filter(({ heading }) => !/^\W*\d/.test(heading));
+  const chosen = new Set(named.length ? named : numbered);
+  const [first] = chosen;
+  const steps: Outline["steps"] = [];
+  let open = false;
+  for (const section of sections) {
+    if (first && section.level <= first.level) {
+      open = section.level === first.level && chosen.has(section);
+      if (open) steps.push({ title: titled(section.heading) || section.heading, text: "" });
+    }
+    if (open) {
+      steps.at(-1)!.text += `${section.heading.replace(NUMBERED, "")}\n${textOf(section.lines)}\n`;
+    }
+  }
+  return steps;
+}
+
+function listedSteps(lines: Line[]): Outline["steps"] {
+  const steps: Outline["steps"] = [];
+  for (const { text, code } of lines) {
+    if (!code && NUMBERED.test(text)) {
+      steps.push({ title: titled(text), text: text.replace(NUMBERED, "") });
+    } else if (steps.length && /^\s/.test(text)) steps.at(-1)!.text += `\n${text}`;
+  }
+  return steps;
+}
+
+export function outlineOf(text: string): Outline {
+  const { sections } = parseNote(text);
+  const [top, first] = sections;
+  const title = first?.level === 1 && !textOf(top.lines) ? first : undefined;
+  const body = splitLines(text).slice((title ?? top).index + 1).join("\n").trim();
+  const lists = sections.filter((each) => each === title || !NOT_WORK.test(each.heading))
+    .map((each) => ({
+      isWork: each !== title && WORK.test(each.heading),
+      steps: listedSteps(each.lines),
+    })).filter(({ steps }) => steps.length);
+  const headed = headedSteps(sections);
+  return {
+    title: oneLine((title ?? first)?.heading ?? "").replace(/^plan: */i, "") || undefined,
+    body,
+    steps: headed.length ? headed : (lists.find(({ isWork }) => isWork) ?? lists[0])?.steps ?? [],
+  };
+}
