@@ -43,8 +43,14 @@ export function checkFolder(check: string, command: string, cwd: string): string
     index < rest.length - 1 ? then === "&&" : then === "" || then === ";"
   );
   if (!reached || !reported || !rest.slice(1).every(isHarmless)) return;
-  return [...before, ...wanted].reduce(
-    (folder, { words }) => words[0] === "cd" && words[1] ? absolute(folder, words[1]) : folder,
+  const moves = (commands: SimpleCommand[]): string[] =>
+    commands.filter(({ words }) => /^(cd|pushd|popd)$/.test(words[0])).map(({ words }) =>
+      words[1] ?? "~"
+    );
+  const isUnknown = (folder: string): boolean => /^[-~]|\$/.test(folder);
+  if (moves(before).some(isUnknown)) return;
+  return [...moves(before), ...moves(wanted).filter((folder) => !isUnknown(folder))].reduce(
+    (folder, next) => absolute(folder, next),
     cwd,
   );
 }

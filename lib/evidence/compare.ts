@@ -1,16 +1,21 @@
 // What changed at a site since a snapshot, leaving out what is accounted for elsewhere.
-import { carry, editsBetween, type FileEdit, pulledEdits } from "../git/carry.ts";
+import { carry } from "../git/carry.ts";
 import { changedFiles, type FileChange, type Range } from "../git/diff.ts";
-import { git, type GitOptions, tryGit } from "../git/run.ts";
+import { editsBetween, emptyTree, type FileEdit, pulledEdits } from "../git/edits.ts";
+import { type GitOptions, tryGit } from "../git/run.ts";
 import { storeOptions } from "../git/snapshot.ts";
 import { planFolder, readLedger } from "../plans/folder.ts";
 import { type Entry, LEDGER_FILE, type Snapshot, worktreeIn } from "../plans/ledger.ts";
 import { listPlans } from "../plans/store.ts";
 import { Failure } from "../vault/failure.ts";
+import { isWithin } from "../vault/paths.ts";
 import { statOf } from "../vault/read.ts";
 import type { Workspace } from "../vault/workspace.ts";
 import { approvedTrees, type Baseline, startingTrees } from "./baseline.ts";
-import { type Site } from "./sites.ts";
+import { leftOut, type Site } from "./sites.ts";
+
+/** A run that has not ended after this long may belong to a session that was killed. */
+const LONGEST_RUN_MS = 60 * 60 * 1000;
 
 export interface Comparison {
   site: Site;
@@ -55,27 +60,25 @@ async function otherPlansRuns(
       if (
         start.role !== "executor" || !start.repos?.includes(site.repo) || !start.trees?.[site.key]
       ) continue;
-      // A run that left no report is bounded by that plan's next snapshot.
-      const later = ledger.slice(ledger.indexOf(start) + 1);
-      const end = later.find((entry) => "trees" in entry && entry.trees?.[site.key]);
-      const last = end && "trees" in end ? end.trees![site.key] : now;
-      const isOver = !end && later.some(({ kind }) => kind === "closed" || kind === "override");
-      if (!isOver && (!end || end.at >= at)) {
-        runs.push({ at: start.at, trees: [start.trees[site.key].tree, last.tree] });
-      }
+      const end = ledger.filter((entry) => entry.kind === "report" || entry.kind === "ended").find((
+        { run },
+      ) => run === start.run);
+      const isLive = workspace.env.now().getTime() - Date.parse(start.at) < LONGEST_RUN_MS;
+      const last = end ? end.at >= at && end.trees?.[site.key] : isLive && now;
+      if (last) runs.push({ at: start.at, trees: [start.trees[site.key].tree, last.tree] });
     }
   }
   return runs.sort((a, b) => a.at.localeCompare(b.at)).map(({ trees }) => trees);
 }
 
-/** Where a worktree's work starts when there is no snapshot of that: the commit that it grew from. */
+/** Where a site's work starts when there is no snapshot of that: a worktree's first commit, else nothing. */
 export async function forkPoint(
   ledger: Entry[],
   site: Site,
   workspace: Workspace,
-): Promise<Baseline | undefined> {
+): Promise<Baseline> {
   const main = approvedTrees(ledger)[site.repo];
-  if (!worktreeIn(site.key) || !main?.head) return;
+  if (!worktreeIn(site.key) || !main?.head) return { tree: "none", at: "" };
   const head = (await tryGit(["merge-base", "HEAD", main.head], {
     cwd: site.checkout.root,
     env: workspace.env,
@@ -115,7 +118,7 @@ async function storedTree(
       if (!(error instanceof Failure)) throw error;
     }
   }
-  const from = (await git(["mktree"], { ...options, input: "" })).trim();
+  const from = await emptyTree(options);
   return { from, differing: await editsBetween(from, now.tree, options) };
 }
 
@@ -132,17 +135,23 @@ export async function compare(
 ): Promise<Comparison> {
   const options = await storeOptions(workspace, site.checkout);
   const range = { from: base.tree, to: now.tree, folder: site.folder };
-  if (base.tree === now.tree) return { site, range, options, changes: [], excused: 0 };
+  if (base.tree === now.tree && base.head === now.head) {
+    return { site, range, options, changes: [], excused: 0 };
+  }
   const { from, differing } = await storedTree(base, now, options);
   const spans = [
     ...await worktreeWork(own, site, base, options),
     ...others ? await otherPlansRuns(workspace, own, site, base.at, now) : [],
   ];
-  const edits = await Promise.all([
+  const [pulled, ...possible] = await Promise.all([
     pulledEdits(base.head, now.head, options),
     ...spans.map(([a, b]) => editsIfKept(a, b, options)),
   ]);
-  range.from = await carry(from, differing, edits.flat(), options);
+  const without = leftOut(workspace, site);
+  const certain = pulled.filter(({ path }) =>
+    !without.some((each) => isWithin(each, `${site.checkout.root}/${path}`))
+  );
+  range.from = await carry(from, { differing, certain, possible: possible.flat() }, options);
   const changes = await changedFiles(range, options);
   const left = changes.reduce((files, { to }) => files + (to ? 2 : 1), 0);
   return {
@@ -150,7 +159,7 @@ export async function compare(
     range,
     options,
     changes,
-    excused: range.from === from ? 0 : differing.length - left,
+    excused: range.from === from ? 0 : Math.max(0, differing.length - left),
     approximate: from !== base.tree,
   };
 }

@@ -29,7 +29,7 @@ export async function sinceApproval(
   const comparisons = await Promise.all(
     planSites(workspace, plan).map(async (site) => {
       const base = approved[site.key] ?? await forkPoint(plan.ledger, site, workspace);
-      return base && now[site.key]
+      return now[site.key]
         ? [await compare(workspace, plan, site, [base, now[site.key]], others)]
         : [];
     }),
@@ -62,7 +62,9 @@ export function driftAdvice({ plan, steps }: PlanState): string {
     phase === "approved" && standing.rounds < standing.limit
   );
   const accept = `the user can type ${overrideFor(plan, "accept")}`;
-  return last
-    ? `Dispatch the reviewer on "${last.step.path}" to review it, or ${accept}.`
-    : `Stop and ask: ${accept}.`;
+  if (!last) return `Stop and ask: ${accept}.`;
+  const how = last.step.check
+    ? `Dispatch the executor on "${last.step.path}" to run its check, and then the reviewer`
+    : `Dispatch the reviewer on "${last.step.path}" to review it`;
+  return `${how}, or ${accept}. Output that a test run left can simply be removed or restored.`;
 }

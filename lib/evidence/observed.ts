@@ -1,11 +1,15 @@
 // What the hooks saw of a step's work, and whether that lets an approval stand.
-import { type CheckResult, type Trees, worktreeIn } from "../plans/ledger.ts";
+import { type CheckResult, type Report, type Trees, worktreeIn } from "../plans/ledger.ts";
 import type { Plan } from "../plans/plan.ts";
+import type { Run } from "../plans/session.ts";
 import type { PlanState, StepState } from "../plans/state.ts";
+import { below, isWithin } from "../vault/paths.ts";
 import { findSecrets } from "../vault/secrets.ts";
+import { timestamp } from "../vault/text.ts";
 import type { Workspace } from "../vault/workspace.ts";
 import { compare } from "./compare.ts";
-import { sitesOf } from "./sites.ts";
+import { sinceApproval } from "./drift.ts";
+import { sitesOf, snapshotAll } from "./sites.ts";
 import { remainingStrays, strayText } from "./strays.ts";
 
 const RESULTS: Record<CheckResult, string> = {
@@ -15,12 +19,20 @@ const RESULTS: Record<CheckResult, string> = {
   missing: "was never seen to pass: no executor ran it, or its failure was hidden",
 };
 
-export function checkText(command: string, result: CheckResult): string {
-  return `The check \`${command}\` ${RESULTS[result]}.`;
+export type Check = NonNullable<Report["check"]>;
+
+/** The code that an executor leaves, and how its check stands on that. */
+export interface Outcome {
+  trees: Trees;
+  check?: Check;
+}
+
+export function checkText({ command, result, where }: Check): string {
+  return `The check \`${command}\` ${RESULTS[result]}${where ? `, in ${where}` : ""}.`;
 }
 
 /** Whether the step's repos are as they were in `then`, apart from pulls and other plans' work. */
-export async function isSameCode(
+async function isSameCode(
   workspace: Workspace,
   plan: Plan,
   repos: string[],
@@ -43,25 +55,63 @@ export async function isSameCode(
   return true;
 }
 
+export async function outcomeOf(workspace: Workspace, run: Run, plan: Plan): Promise<Outcome> {
+  const sites = sitesOf(workspace, plan.ledger, run.worktrees);
+  const trees = await snapshotAll(workspace, sites, run.repos);
+  if (!run.check) return { trees };
+  const outcome = (result: CheckResult, folder?: string): Outcome => ({
+    trees,
+    check: {
+      command: run.check!,
+      result,
+      where: folder && (below(workspace.root!, folder) ?? folder) || undefined,
+    },
+  });
+  // Work in a worktree is not tested by a run in the repo's other checkout.
+  const moved = sites.filter(({ checkout }) => run.worktrees?.includes(checkout.root));
+  const tries = Object.entries(run.checked ?? {}).filter(([folder]) =>
+    moved.some(({ path }) => isWithin(path, folder)) ||
+    !sites.some(({ repo, path }) =>
+      isWithin(path, folder) && moved.some((each) => each.repo === repo)
+    )
+  );
+  // A failure at a repo's top stands until it passes there. One elsewhere may be a wrong folder.
+  const failure = tries.find(([folder, { result }]) =>
+    result === "failed" && [...sites, ...workspace.repos].some(({ path }) => path === folder)
+  );
+  const [folder, last] = failure ?? tries.at(-1) ?? [];
+  if (last?.result !== "passed") return outcome(last?.result ?? "missing", folder);
+  // With the heads made equal, a pull after the check counts as a change.
+  const then = Object.fromEntries(
+    Object.entries(last.trees).map(([key, { tree }]) => [key, { tree, head: trees[key]?.head }]),
+  );
+  return outcome(
+    await isSameCode(workspace, plan, run.repos, then, trees, timestamp(new Date(run.at)))
+      ? "passed"
+      : "stale",
+    folder,
+  );
+}
+
 /** How the step's check stands for the code in `now`. `undefined` if the step has none. */
 export async function checkStanding(
   workspace: Workspace,
   plan: Plan,
   { step, standing }: StepState,
   now: Trees,
-): Promise<CheckResult | undefined> {
+): Promise<Check | undefined> {
   if (!step.check) return;
   const report = plan.ledger.filter((entry) => entry.kind === "report").findLast(({ note }) =>
     note === step.key
   );
   // The ledger has the command with any credential masked.
-  if (report?.check?.command !== findSecrets(step.check).text) {
-    return standing.approval?.by === "person" ? undefined : "missing";
+  const command = findSecrets(step.check).text;
+  if (report?.check?.command !== command) {
+    return standing.approval?.by === "person" ? undefined : { command, result: "missing" };
   }
-  if (report.check.result !== "passed") return report.check.result;
-  return await isSameCode(workspace, plan, step.repos, report.trees ?? {}, now, report.at)
-    ? "passed"
-    : "stale";
+  const holds = report.check.result !== "passed" ||
+    await isSameCode(workspace, plan, step.repos, report.trees ?? {}, now, report.at);
+  return holds ? report.check : { ...report.check, result: "stale" };
 }
 
 /** Why a reviewer's approval of the code in `trees` cannot open the gate, a sentence each. */
@@ -73,15 +123,21 @@ export async function objections(
 ): Promise<string[]> {
   const { step, standing } = target;
   const check = await checkStanding(workspace, plan, target, trees);
-  // A step that is only looked at again, after an approval, has had its check.
-  const holds = !check || check === "passed" || (check === "stale" && standing.approval);
+  // A note that is looked at again has had its check, if only approved work has followed.
+  const holds = !check || check.result === "passed" ||
+    (check.result === "stale" && standing.approval &&
+      !(await sinceApproval(workspace, plan, trees, true)).some(({ site, changes }) =>
+        changes.length && step.repos.includes(site.repo)
+      ));
   const strays = await remainingStrays(workspace, plan, step.repos);
   return [
-    ...holds
-      ? []
-      : [`${checkText(step.check!, check)} The executor must run it after its last edit.`],
+    ...holds ? [] : [`${checkText(check)} The executor must run it after its last edit.`],
     ...strays.length
-      ? [`${strayText(strays)} Undo that from the shell, or have the user accept it.`]
+      ? [
+        `${
+          strayText(strays)
+        } Undo that from the shell if the executor did it. Otherwise ask the user to accept it.`,
+      ]
       : [],
   ];
 }

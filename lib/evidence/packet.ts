@@ -1,17 +1,15 @@
 // The review packet: the evidence about a step, in a bounded number of characters.
 import { cites } from "../anchors/citations.ts";
 import { reliancesOn } from "../anchors/contracts.ts";
-import { hunksOf } from "../git/diff.ts";
 import type { Trees } from "../plans/ledger.ts";
 import { findStep, type Plan, type Step } from "../plans/plan.ts";
-import { type PlanState, type StepState } from "../plans/state.ts";
+import type { PlanState, StepState } from "../plans/state.ts";
 import { Failure } from "../vault/failure.ts";
-import { nameOf } from "../vault/paths.ts";
-import { textOf } from "../vault/sections.ts";
-import { clip, count, fold, oneLine, someOf } from "../vault/text.ts";
+import { clip, count, someOf } from "../vault/text.ts";
 import type { Workspace } from "../vault/workspace.ts";
 import { writeFile } from "../vault/write.ts";
 import { compare, type Comparison } from "./compare.ts";
+import { type Contracts, diffFiles } from "./diff_files.ts";
 import { planSites, planTrees, sinceApproval } from "./drift.ts";
 import { excerpt, rankedPieces, wholeDiff } from "./excerpt.ts";
 import { checkStanding, checkText } from "./observed.ts";
@@ -29,44 +27,6 @@ export interface Packet {
   whole: boolean;
   /** The path of the full diff, when it does not. */
   full?: string;
-}
-
-type Contracts = (repo: string, path: string) => string[];
-
-async function diffFiles(
-  comparisons: Comparison[],
-  step: Step,
-  contracts: Contracts,
-): Promise<DiffFile[]> {
-  const log = fold(
-    step.parts.filter(({ kind }) => kind === "log").map(({ lines }) => textOf(lines)).join("\n"),
-  );
-  const names = comparisons.flatMap(({ changes }) =>
-    changes.map(({ path, to }) => nameOf(to ?? path))
-  );
-  const repeated = new Set(
-    [...Map.groupBy(names, (name) => name)].filter(([, same]) => same.length > 1).map(([name]) =>
-      name
-    ),
-  );
-  const words = new Set(
-    log.split(/[\s`"'(),;:*[\]]+/).map((word) => nameOf(word.replace(/\.$/, ""))),
-  );
-  const files = await Promise.all(comparisons.map(async ({ site, range, options, changes }) => {
-    const hunks = await hunksOf(range, changes, 3, options);
-    return changes.map(({ path, to, kind, blobs }): DiffFile => ({
-      name: oneLine(`${site.repo}:${to ?? path}`),
-      path: to ?? path,
-      kind: to ? `renamed from ${oneLine(path)}` : kind,
-      hunks: hunks.get(blobs) ?? [],
-      contracted: contracts(site.repo, path).length > 0,
-      // A bare file name will do, unless two changed files share it.
-      mentioned: repeated.has(nameOf(to ?? path)) || /\s/.test(to ?? path)
-        ? log.includes(fold(to ?? path))
-        : words.has(fold(nameOf(to ?? path))),
-    }));
-  }));
-  return files.flat();
 }
 
 /** A line for each file. When they do not all fit, the riskiest are kept. */
@@ -113,7 +73,7 @@ function siteNotes(step: Step, comparisons: Comparison[]): string[] {
         ]
         : [],
       ...approximate
-        ? [`The last snapshot of ${site.repo} is gone, so this diff also has earlier work.`]
+        ? [`There is no earlier snapshot of ${site.repo}, so this diff also has earlier work.`]
         : [],
     ]),
   ];
@@ -169,12 +129,14 @@ export async function reviewPacket(
   const head = [
     `Review packet for ${step.id}: everything that changed since the last approval, whoever changed it.`,
     check
-      ? clip(checkText(clip(step.check!, 200), check), 400)
+      ? clip(checkText({ ...check, command: clip(check.command, 200) }), 400)
       : "No check was observed for this step.",
     ...strays.length ? [strayText(strays)] : [],
     ...siteNotes(step, comparisons),
     ...cited.size ? [`Contracts that cite a changed file: ${someOf([...cited], 4)}`] : [],
-    files.length ? `Changed files (${files.length}):` : "No file has changed.",
+    ...comparisons.length
+      ? [files.length ? `Changed files (${files.length}):` : "No file has changed."]
+      : [],
     ...fileList(files, step.repos, budget * LIST_SHARE),
   ];
   const full = `${workspace.state}/packets/${plan.id}/${step.key}.diff`;

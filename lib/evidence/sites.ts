@@ -54,18 +54,19 @@ export function sitesOf({ repos, env }: Workspace, ledger: Event[], roots: strin
   });
 }
 
-async function snapshotSite(
-  workspace: Workspace,
-  { repo, path, checkout }: Site,
-): Promise<Snapshot> {
-  const { vault, repos, root, env } = workspace;
+/** The paths in a site that are not its code. */
+export function leftOut({ vault, repos, root }: Workspace, { repo, path }: Site): string[] {
   const home = repos.find(({ name }) => name === repo)!.path;
   const inside = [vault, `${root}/.claude`, ...repos.map((each) => each.path)].flatMap((each) =>
     below(home, each) || []
   );
-  const without = [...NOT_CODE, ...inside].map((each) => `${path}/${each}`);
+  return [...NOT_CODE, ...inside].map((each) => `${path}/${each}`);
+}
+
+async function snapshotSite(workspace: Workspace, site: Site): Promise<Snapshot> {
+  const [{ env }, { checkout }] = [workspace, site];
   const [tree, head] = await Promise.all([
-    snapshotRepo(workspace, checkout, without),
+    snapshotRepo(workspace, checkout, leftOut(workspace, site)),
     tryGit(["rev-parse", "--verify", "-q", "HEAD"], { cwd: checkout.root, env }),
   ]);
   return { tree, head: head.stdout.trim() || undefined };

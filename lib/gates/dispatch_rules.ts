@@ -63,7 +63,9 @@ function cause(state: PlanState, request: DispatchRequest): string | undefined {
     }`;
   }
   if (state.plan.master.problems.length) return "the plan has an error";
-  if (request.drifted && target.phase === "approved") {
+  if (
+    request.drifted && target.phase === "approved" && (request.role === "reviewer" || state.met)
+  ) {
     return target.standing.rounds < target.standing.limit ? undefined : "it has no rounds left";
   }
   if (!state.left.includes(target)) return `it is already ${target.phase}`;

@@ -1,5 +1,6 @@
 // What follows an edit that an executor is allowed to make. Most edits need none of it.
 import { cites } from "../anchors/citations.ts";
+import type { CheckResult } from "../plans/ledger.ts";
 import { changeSession, type Run } from "../plans/session.ts";
 import type { Scene } from "../plans/scene.ts";
 import type { CodeTarget } from "./targets.ts";
@@ -18,13 +19,16 @@ export async function afterAllowedEdit(
     );
   const isNew = worktree && !run.worktrees?.includes(worktree);
   // Where there are no snapshots, only this shows that an edit came after the check.
-  const outdates = run.checked?.result === "passed" && !(repo.name in run.checked.trees);
-  if (!hits.length && !isNew && !outdates) return;
+  const outdated = ({ checked = {} }: Run): { result: CheckResult }[] =>
+    Object.values(checked).filter(({ result, trees }) =>
+      result === "passed" && !(repo.name in trees)
+    );
+  if (!hits.length && !isNew && !outdated(run).length) return;
   await changeSession(workspace, payload.session_id, ({ runs }) => {
     const own = runs.findLast(({ id }) => id === run.id)!;
     if (hits.length) (own.told ??= []).push(key);
     if (isNew) (own.worktrees ??= []).push(worktree);
-    if (outdates) own.checked = { result: "stale", trees: {} };
+    for (const each of outdated(own)) each.result = "stale";
   });
   if (!hits.length) return;
   const others = [...new Set(hits.flatMap((hit) => hit.others))].join(" and ") || "Another repo";

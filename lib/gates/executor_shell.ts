@@ -69,9 +69,13 @@ async function watchCheck(
   // The client reports exit 1 from grep, diff, test and the like as a success, with a note.
   const failed = payload.hook_event_name !== "PostToolUse" || response.interrupted ||
     response.returnCodeInterpretation;
-  run.checked = failed
-    ? { result: "failed", trees: {} }
-    : { result: "passed", trees: await snapshotSites(workspace, sites) };
+  const { [folder]: _, ...earlier } = run.checked ?? {};
+  run.checked = {
+    ...earlier,
+    [folder]: failed
+      ? { result: "failed", trees: {} }
+      : { result: "passed", trees: await snapshotSites(workspace, sites) },
+  };
 }
 
 export async function afterShell(scene: Scene): Promise<Reply> {
@@ -89,7 +93,9 @@ export async function afterShell(scene: Scene): Promise<Reply> {
   } else if (mark) remove(mark.path);
   return strays.length
     ? {
-      context: `vaultgate: ${strayText(strays)} The step cannot be approved until you undo that.`,
+      context: `vaultgate: ${
+        strayText(strays)
+      } The step cannot be approved while that remains. Undo it only if your command did it. Otherwise leave it and say so in your report.`,
     }
     : {};
 }

@@ -1,7 +1,7 @@
 // SubagentStop: files an executor's or a reviewer's final message, or sends the agent back.
 import { agentRecord } from "../claude/agents.ts";
 import type { Reply } from "../claude/reply.ts";
-import { checkText } from "../evidence/observed.ts";
+import { checkText, type Outcome, outcomeOf } from "../evidence/observed.ts";
 import { marksFolder } from "../evidence/shell_marks.ts";
 import { endRunning } from "../plans/lifecycle.ts";
 import { type Change, changePlan } from "../plans/record.ts";
@@ -10,13 +10,14 @@ import { gateOf } from "../plans/standing.ts";
 import type { PlanState } from "../plans/state.ts";
 import { loadPlan } from "../plans/store.ts";
 import { explainVerdict } from "../plans/verdict.ts";
+import { explain, isExpected } from "../vault/failure.ts";
 import { quote } from "../vault/sections.ts";
-import { clip } from "../vault/text.ts";
+import { clip, oneLine } from "../vault/text.ts";
 import { remove } from "../vault/write.ts";
 import { verdictFormat } from "./briefs.ts";
 import { watchOtherRepos } from "./executor_shell.ts";
 import { modelNotice } from "./models.ts";
-import { blockerIn, executorChange, outcomeOf, REPORT_LIMIT, reviewerChange } from "./receipts.ts";
+import { blockerIn, executorChange, REPORT_LIMIT, reviewerChange } from "./receipts.ts";
 import { markWorked, openRuns } from "./runs.ts";
 import type { Scene } from "../plans/scene.ts";
 
@@ -26,7 +27,7 @@ const RETURNS = { reviewer: 2, executor: 1 };
 /** What to file for an agent, and why to send it back first, if there is a reason. */
 interface Ending {
   fault?: string;
-  change(state: PlanState): Promise<Change>;
+  change(state: PlanState): Change | Promise<Change>;
 }
 
 function reviewerEnding(scene: Scene, run: Run, message: string): Ending {
@@ -41,35 +42,55 @@ function reviewerEnding(scene: Scene, run: Run, message: string): Ending {
   };
 }
 
+/** A report that can get no receipt is still kept. */
+function uncounted(
+  { workspace }: Scene,
+  run: Run,
+  { plan }: PlanState,
+  message: string,
+  why: string,
+): Change {
+  workspace.env.warn(
+    `The ${run.role}'s report on ${run.note} got no receipt. ${plan.damage ?? why}`,
+  );
+  const note = [plan.master, ...plan.steps].find(({ key }) => key === run.note);
+  if (!note || plan.damage || !message) return {};
+  const body = `From the ${run.type}. It does not count. ${oneLine(why)}\n\n${
+    quote([...run.earlier ?? [], message].join("\n\n"))
+  }`;
+  return { sections: [{ note, heading: "Late report", body }] };
+}
+
 async function executorEnding(scene: Scene, run: Run, message: string): Promise<Ending> {
   const plan = await loadPlan(scene.workspace, run.plan);
-  if (!plan.damage) await watchOtherRepos(scene, run, plan.ledger);
-  const outcome = await outcomeOf(scene, run, plan);
-  const owes = outcome.check && outcome.check !== "passed" && blockerIn(message) === undefined;
+  let outcome: Outcome;
+  try {
+    if (!plan.damage) await watchOtherRepos(scene, run, plan.ledger);
+    outcome = await outcomeOf(scene.workspace, run, plan);
+  } catch (error) {
+    if (!isExpected(error)) throw error;
+    const why = explain(error);
+    return {
+      change: (state) => ({
+        ...uncounted(scene, run, state, message, why),
+        events: [...endRunning(state, "its code could not be recorded"), {
+          kind: "blocker",
+          reason: why,
+        }],
+      }),
+    };
+  }
+  const { check } = outcome;
+  const owes = check && check.result !== "passed" && blockerIn(message) === undefined;
   return {
     fault: owes
       ? `${
-        checkText(run.check!, outcome.check!)
+        checkText(check)
       } Run exactly that in the step's repo, with no pipe and nothing after it. ` +
         'Then give your whole report again, or open it with "BLOCKED:".'
       : undefined,
     change: (state) => executorChange(scene, run, state, outcome),
   };
-}
-
-/** A report from a run that was ended elsewhere is kept, without a receipt. */
-function lateReport({ workspace }: Scene, run: Run, { plan }: PlanState, message: string): Change {
-  workspace.env.warn(
-    `The ${run.role}'s report on ${run.note} got no receipt. ${
-      plan.damage ?? "Its run was ended from elsewhere."
-    }`,
-  );
-  const note = [plan.master, ...plan.steps].find(({ key }) => key === run.note);
-  if (!note || plan.damage || !message) return {};
-  const body = `From the ${run.type}, after its run had ended. It does not count.\n\n${
-    quote(message)
-  }`;
-  return { sections: [{ note, heading: "Late report", body }] };
 }
 
 export async function fileReport(scene: Scene): Promise<Reply> {
@@ -92,7 +113,9 @@ export async function fileReport(scene: Scene): Promise<Reply> {
     return { refuse: `vaultgate: ${fault}` };
   }
   await changePlan(workspace, run.plan, (state) => {
-    if (state.running?.run !== run.id) return lateReport(scene, run, state, message);
+    if (state.running?.run !== run.id) {
+      return uncounted(scene, run, state, message, "Its run was ended from elsewhere.");
+    }
     const silent = !message && !run.earlier?.some(Boolean);
     return silent || !genuine
       ? { events: endRunning(state, "it ended without a report") }

@@ -1,16 +1,7 @@
 // Turns an agent's final message into a section of its note and a receipt.
-import { checkText, isSameCode, objections } from "../evidence/observed.ts";
-import { sitesOf, snapshotAll } from "../evidence/sites.ts";
+import { checkText, objections, type Outcome } from "../evidence/observed.ts";
 import { MASTER } from "../plans/folder.ts";
-import {
-  type CheckResult,
-  type Dispatch,
-  KEPT_TEXT,
-  type Report,
-  type Review,
-  type Trees,
-} from "../plans/ledger.ts";
-import type { Plan } from "../plans/plan.ts";
+import { type Dispatch, KEPT_TEXT, type Report, type Review } from "../plans/ledger.ts";
 import type { Change } from "../plans/record.ts";
 import type { Run } from "../plans/session.ts";
 import { gateOf } from "../plans/standing.ts";
@@ -25,36 +16,9 @@ import type { Scene } from "../plans/scene.ts";
 /** Keeps one runaway report from filling the note. */
 export const REPORT_LIMIT = 60_000;
 
-/** The code that an executor leaves, and how its check stands on that. */
-export interface Outcome {
-  trees: Trees;
-  check?: CheckResult;
-}
-
 export function blockerIn(report: string): string | undefined {
   const opening = /^[^\p{L}\p{N}]{0,20}BLOCKED[*_]{0,2} ?[:：][*_]{0,2}/iu.exec(report);
   return opening ? clip(oneLine(report.slice(opening[0].length)), 500) : undefined;
-}
-
-export async function outcomeOf({ workspace }: Scene, run: Run, plan: Plan): Promise<Outcome> {
-  const trees = await snapshotAll(
-    workspace,
-    sitesOf(workspace, plan.ledger, run.worktrees),
-    run.repos,
-  );
-  const { check, checked } = run;
-  if (!check || checked?.result !== "passed") {
-    return { trees, check: check ? checked?.result ?? "missing" : undefined };
-  }
-  const same = await isSameCode(
-    workspace,
-    plan,
-    run.repos,
-    checked.trees,
-    trees,
-    timestamp(new Date(run.at)),
-  );
-  return { trees, check: same ? "passed" : "stale" };
 }
 
 /** What the two kinds of receipt share. */
@@ -107,11 +71,11 @@ export async function executorChange(
     ...receipt,
     blocked,
     trees,
-    check: check && { command: run.check!, result: check },
+    check,
   };
   if (blocked !== undefined) return { sections: section("Blocker"), events: [report] };
   return {
-    sections: section("Execution Log", ...check ? [oneLine(checkText(run.check!, check))] : []),
+    sections: section("Execution Log", ...check ? [oneLine(checkText(check))] : []),
     events: [report],
   };
 }

@@ -16,6 +16,9 @@ import { dispatchRefusal, type DispatchRequest } from "./dispatch_rules.ts";
 import type { Mention } from "./mention.ts";
 import type { Scene } from "../plans/scene.ts";
 
+const evidence = (): Promise<typeof import("./dispatch_evidence.ts")> =>
+  load("gates/dispatch_evidence");
+
 export function openRuns(session: Session): Run[] {
   return session.runs.filter((run) => !run.ended);
 }
@@ -33,9 +36,14 @@ export async function endRuns(
 ): Promise<Run[]> {
   const runs = openRuns(session).filter(chosen);
   for (const run of runs) {
-    await changePlan(workspace, run.plan, (state) => ({
-      events: state.running?.run === run.id && !state.plan.damage ? endRunning(state, why) : [],
-    }));
+    await changePlan(workspace, run.plan, async (state) => {
+      if (state.running?.run !== run.id || state.plan.damage) return {};
+      // Other plans in the same repos need to know where this executor's work ends.
+      const trees = run.role === "executor"
+        ? await (await evidence()).leftBehind(workspace, state.plan, run)
+        : undefined;
+      return { events: endRunning(state, why, trees) };
+    });
     run.ended = true;
   }
   return runs;
@@ -100,7 +108,7 @@ export async function startRun(
   const id = payload.tool_use_id || crypto.randomUUID();
   const request = { role, note: target.note, session: payload.session_id };
   let step: Step | undefined;
-  let evidence!: Evidence;
+  let found!: Evidence;
   const state = await changePlan(workspace, target.plan, async (state) => {
     const chosen = state.steps.find((each) => each.step.key === target.note);
     step = chosen?.step;
@@ -109,18 +117,15 @@ export async function startRun(
       if (refusal) throw new Refusal(refusal);
     };
     // Most refusals need no snapshot, so the gate is first asked on the kindest view of the code.
-    demand({ drifted: role === "reviewer" });
+    demand({ drifted: true });
     // SubagentStart names only the agent's type, so two that start together cannot be told apart.
     if (openRuns(session).some((run) => !run.agent && run.type === agent.type)) {
       throw new Refusal(
         `Another ${role} is just starting. Dispatch this one in your next message.`,
       );
     }
-    const { evidenceFor } = await load<typeof import("./dispatch_evidence.ts")>(
-      "gates/dispatch_evidence",
-    );
-    demand(evidence = await evidenceFor(workspace, state, role, chosen));
-    return { events: [dispatchOf(state.plan, step, id, request, evidence)] };
+    demand(found = await (await evidence()).evidenceFor(workspace, state, role, chosen));
+    return { events: [dispatchOf(state.plan, step, id, request, found)] };
   });
   const at = workspace.env.now().getTime();
   const repos = step?.repos ?? [];
@@ -131,7 +136,7 @@ export async function startRun(
     );
     Object.assign(run, {
       check: step?.check,
-      seen: evidence.trees,
+      seen: found.trees,
       reliances: reliancesOn(workspace, repos),
     });
   }
@@ -144,5 +149,5 @@ export async function startRun(
   session.witnessed[run.plan] = id;
   attach(session, target.plan);
   markWorked(session, run);
-  return { state, step, packet: evidence.packet?.text };
+  return { state, step, packet: found.packet?.text };
 }

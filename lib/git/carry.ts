@@ -1,74 +1,10 @@
 // Moves a snapshot forward by changes that are someone else's, so that a diff from it leaves them out.
 import { remove } from "../vault/write.ts";
+import type { FileEdit } from "./edits.ts";
 import { git, type GitOptions, tryGit } from "./run.ts";
-
-/** A file's content before and after a change, as `<mode> <blob>`. The blob of an absent file is zeros. */
-export interface FileEdit {
-  path: string;
-  before: string;
-  after: string;
-}
 
 /** Past this many, files that need a merge stay in the diff. */
 const MAX_MERGES = 50;
-const RAW = ["diff-tree", "-r", "--raw", "-z", "--no-renames"];
-
-function parseRaw(output: string): FileEdit[] {
-  return [...output.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]*)\0/g)]
-    .map(([, oldMode, newMode, oldBlob, newBlob, path]) => ({
-      path,
-      before: `${oldMode} ${oldBlob}`,
-      after: `${newMode} ${newBlob}`,
-    }));
-}
-
-export async function editsBetween(
-  from: string,
-  to: string,
-  options: GitOptions,
-): Promise<FileEdit[]> {
-  return from === to ? [] : parseRaw(await git([...RAW, "--end-of-options", from, to], options));
-}
-
-/**
- * The edits of the commits between two heads that came from a remote. A commit that was made here
- * is in the reflog as such, so pushing it does not make it someone else's.
- */
-export async function pulledEdits(
-  from: string | undefined,
-  to: string | undefined,
-  options: GitOptions,
-): Promise<FileEdit[]> {
-  if (!to || from === to) return [];
-  const lines = async (...args: string[]): Promise<string[]> =>
-    (await tryGit(args, options)).stdout.split("\n").filter(Boolean);
-  const list = [
-    "rev-list",
-    "--no-merges",
-    "--reverse",
-    "--topo-order",
-    "--ignore-missing",
-    to,
-    ...from ? [`^${from}`] : [],
-  ];
-  const [all, unpublished, reflog] = await Promise.all([
-    lines(...list),
-    lines(...list, "--not", "--remotes", "FETCH_HEAD"),
-    lines("log", "--walk-reflogs", "--all", "--format=%H %gs"),
-  ]);
-  const made = reflog.filter((line) =>
-    /^\w+ (commit|cherry-pick|revert|am\b|[^:]*\((pick|reword|edit|squash|fixup|continue)\))/.test(
-      line,
-    )
-  );
-  const own = new Set([...unpublished, ...made.map((line) => line.split(" ")[0])]);
-  const pulled = all.filter((commit) => !own.has(commit));
-  return pulled.length
-    ? parseRaw(
-      await git([...RAW, "--root", "--stdin"], { ...options, input: `${pulled.join("\n")}\n` }),
-    )
-    : [];
-}
 
 /** `current` with the edit merged in, or `undefined` when they conflict. */
 async function merged(
@@ -92,31 +28,57 @@ async function merged(
   }`;
 }
 
-/** The tree `from` with `edits` applied, in those files that differ in `to`. */
+export interface Carried {
+  /** What differs between the snapshot and the code now. */
+  differing: FileEdit[];
+  /** Edits that did arrive here. Undoing one is a change of its own. */
+  certain: FileEdit[];
+  /** Edits that may have arrived. They apply only to files that differ. */
+  possible: FileEdit[];
+}
+
+/** The tree `from` with the edits applied. */
 export async function carry(
   from: string,
-  differing: FileEdit[],
-  edits: FileEdit[],
+  { differing, certain, possible }: Carried,
   options: GitOptions,
 ): Promise<string> {
-  const byPath = Map.groupBy(edits, ({ path }) => path);
-  const touched = differing.filter(({ path }) => byPath.has(path));
-  if (!touched.length) return from;
+  const [sure, unsure] = [certain, possible].map((edits) => Map.groupBy(edits, ({ path }) => path));
+  const files = new Map(
+    differing.filter(({ path }) => sure.has(path) || unsure.has(path)).map((
+      file,
+    ) => [file.path, file]),
+  );
+  if (!files.size && !sure.size) return from;
+  if ([...sure.keys()].some((path) => !files.has(path))) {
+    const listed = (await git(["ls-tree", "-rz", "--full-tree", from], options)).matchAll(
+      /(\d+) \w+ (\w+)\t([^\0]*)\0/g,
+    );
+    const entries = new Map([...listed].map(([, mode, blob, path]) => [path, `${mode} ${blob}`]));
+    for (const [path, [{ before }]] of sure) {
+      const same = entries.get(path) ?? before.replace(/\w/g, "0");
+      if (!files.has(path)) files.set(path, { path, before: same, after: same });
+    }
+  }
   const scratch = Deno.makeTempDirSync({
     dir: options.variables!.GIT_OBJECT_DIRECTORY,
     prefix: "carry-",
   });
   try {
     let merges = 0;
+    const apply = async (current: string, edit: FileEdit): Promise<string | undefined> => {
+      if (current === edit.before || current === edit.after) return edit.after;
+      return merges++ < MAX_MERGES ? await merged(current, edit, scratch, options) : undefined;
+    };
     let entries = "";
-    for (const { path, before, after: wanted } of touched) {
+    for (const { path, before, after: wanted } of files.values()) {
       let current = before;
-      for (const edit of byPath.get(path)!) {
-        if (current === wanted) break;
-        if (current === edit.before) current = edit.after;
-        else if (merges++ < MAX_MERGES) {
-          current = await merged(current, edit, scratch, options) ?? current;
-        }
+      // Where an edit conflicts, the diff runs from the side that was not kept.
+      for (const edit of sure.get(path) ?? []) {
+        current = await apply(current, edit) ?? (current === wanted ? edit.after : current);
+      }
+      for (const edit of unsure.get(path) ?? []) {
+        if (current !== wanted) current = await apply(current, edit) ?? current;
       }
       entries += `${current}\t${path}\0`;
     }

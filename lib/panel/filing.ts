@@ -9,7 +9,8 @@ import { parseReview, REVIEW_FORMAT, reviewLines } from "./review.ts";
 import { saveReview } from "./review_files.ts";
 
 const RETURNS = 2;
-const REVIEW_LIMIT = 200_000;
+const REVIEW_LIMIT = 60_000;
+const KEPT_ROWS = 20;
 
 export async function fileReview({ workspace, session, payload }: Scene): Promise<Reply> {
   const { agent_id: agent, model } = payload;
@@ -20,22 +21,18 @@ export async function fileReview({ workspace, session, payload }: Scene): Promis
   );
   if (!critic || critic.ended) return {};
   const text = clip(payload.last_assistant_message, REVIEW_LIMIT);
-  const review = parseReview(text);
-  if (review.fault && (critic.returns ?? 0) < RETURNS) {
-    critic.returns = (critic.returns ?? 0) + 1;
-    if (review.verdict === "FAIL") critic.failed = review.critical;
-    return {
-      refuse:
-        `vaultgate: your review is malformed: ${review.fault}. Give the whole review again, in this form:\n\n${REVIEW_FORMAT}`,
-    };
-  }
+  const earlier = critic.earlier ?? [];
+  const latest = parseReview(text);
   // A critic that never manages the form is not replaced by a kinder one if it found the plan wanting.
-  if (review.verdict === "malformed" && critic.failed) {
-    Object.assign(review, { verdict: "FAIL", critical: critic.failed });
-  }
-  const counts = review.verdict !== "malformed";
+  const review = latest.verdict === "malformed"
+    ? earlier.map(parseReview).findLast(({ verdict }) => verdict === "FAIL") ?? latest
+    : latest;
+  const returns = latest.fault && earlier.length < RETURNS;
+  const counts = returns ? review.verdict === "FAIL" : review.verdict !== "malformed";
+  const kept = latest.fault ? [...earlier, text].join("\n\n") : reviewLines(text).join("\n");
+  // A failure is recorded at once, so that the gate is shut while its critic mends the form.
   await changePanel(workspace, critic.slug, ({ rounds }) => {
-    const file = despite(
+    const file = returns ? undefined : despite(
       workspace.env,
       "Cannot save the critic's review.",
       () =>
@@ -44,25 +41,36 @@ export async function fileReview({ workspace, session, payload }: Scene): Promis
           critic.slug,
           critic.round,
           [CRITIC, counts ? "md" : "txt"],
-          `${reviewLines(text).join("\n")}\n`,
+          `${kept}\n`,
         ),
     );
     const round = rounds.find(({ number, plan }) =>
       number === critic.round && plan === critic.hash
     );
-    const rows = { critical: review.critical.slice(0, 20), warnings: review.warnings.slice(0, 20) };
-    if (counts) {
-      round?.reviews.push({
-        ...review,
-        ...rows,
-        file: file ?? CRITIC,
-        agent,
-        model,
-        angle: critic.angle,
-      });
-    }
+    if (!round || !counts) return;
+    const rows = {
+      critical: review.critical.slice(0, KEPT_ROWS),
+      warnings: review.warnings.slice(0, KEPT_ROWS),
+    };
+    round.reviews = [...round.reviews.filter((each) => each.agent !== agent), {
+      ...review,
+      ...rows,
+      file: file ?? CRITIC,
+      agent,
+      model,
+      angle: critic.angle,
+    }];
   });
-  critic.ended = true;
+  Object.assign(
+    critic,
+    returns ? { earlier: [...earlier, text] } : { earlier: undefined, ended: true },
+  );
+  if (returns) {
+    return {
+      refuse:
+        `vaultgate: your review is malformed: ${latest.fault}. Give the whole review again, in this form:\n\n${REVIEW_FORMAT}`,
+    };
+  }
   return counts
     ? {}
     : { notice: `vaultgate: a critic's review does not count, because ${review.fault}.` };

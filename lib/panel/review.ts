@@ -42,6 +42,8 @@ interface Finding {
 
 const bare = (text: string): string => text.replace(/[^\p{L}\p{N}]+/gu, " ").trim();
 
+const rowText = ({ text }: Line): string => clip(oneLine(text), ROW_LENGTH);
+
 /** The review's lines, without a code fence around all of it or around its closing lines. */
 export function reviewLines(text: string): string[] {
   const lines = splitLines(text.trim());
@@ -64,7 +66,7 @@ function findingsIn(lines: Line[]): Finding[] {
     .map(({ cells, line }) => ({
       number: bare(cells[0]?.text ?? ""),
       severity: bare(cells[column < 0 ? 1 : column]?.text ?? "").toUpperCase(),
-      row: clip(oneLine(line.text), ROW_LENGTH),
+      row: rowText(line),
     }));
 }
 
@@ -113,9 +115,19 @@ export function parseReview(text: string): PanelReview {
     if (level <= 2 || name === "findings" || name === "details") under = name;
     return under === "findings" ? lines : [];
   }));
+  const counted = new Set(findings.map(({ row }) => row));
+  const misplaced = sections.flatMap(({ lines }) => lines)
+    .filter((line) =>
+      !line.code && /^\s*\|/.test(line.text) &&
+      parseRow(line).cells.some(({ text }) => bare(text) === "CRITICAL")
+    )
+    .map(rowText).filter((row) => !counted.has(row));
   const rows = (wanted: string): string[] =>
     findings.filter(({ severity }) => severity.split(" ").includes(wanted)).map(({ row }) => row);
-  const [critical, fault] = [rows("CRITICAL"), faultOf(sections, findings, lines)];
+  const critical = [...rows("CRITICAL"), ...misplaced];
+  const fault = misplaced.length
+    ? 'it has a CRITICAL row outside "## Findings"'
+    : faultOf(sections, findings, lines);
   const fails = critical.length > 0 ||
     (fault && lines.some((line) => /^\W{0,6}verdict\W{1,6}fail\b/i.test(line)));
   return {

@@ -85,7 +85,7 @@ export interface Report extends Receipt {
   blocked?: string;
   /** The code as the executor left it, and how its check stood on that. */
   trees?: Trees;
-  check?: { command: string; result: CheckResult };
+  check?: { command: string; result: CheckResult; where?: string };
 }
 
 export interface Review extends Receipt {
@@ -118,7 +118,7 @@ export type Event =
   | Review
   | Override
   | Stray
-  | { kind: "ended"; run: string; note: string; why: string }
+  | { kind: "ended"; run: string; note: string; why: string; trees?: Trees }
   | { kind: "blocker"; reason: string }
   | { kind: "resumed" }
   | { kind: "closed" };

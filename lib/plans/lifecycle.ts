@@ -3,15 +3,15 @@ import { Refusal } from "../vault/failure.ts";
 import { quote } from "../vault/sections.ts";
 import { timestamp } from "../vault/text.ts";
 import type { Workspace } from "../vault/workspace.ts";
-import type { Event } from "./ledger.ts";
+import { type Event, type Trees } from "./ledger.ts";
 import { worktreesOf } from "./plan.ts";
 import { changePlan } from "./record.ts";
 import { attachCaller } from "./session.ts";
 import { isOpen, type PlanState } from "./state.ts";
 
 /** The event that ends the plan's running agent, if it has one. A later report from it is not filed. */
-export function endRunning({ running }: PlanState, why: string): Event[] {
-  return running ? [{ kind: "ended", run: running.run, note: running.note, why }] : [];
+export function endRunning({ running }: PlanState, why: string, trees?: Trees): Event[] {
+  return running ? [{ kind: "ended", run: running.run, note: running.note, why, trees }] : [];
 }
 
 /** Attaches the caller, lifts a blocker, and takes the plan over from any other session's agent. */

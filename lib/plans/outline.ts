@@ -26,9 +26,18 @@ function titled(text: string): string {
   );
 }
 
+const isAside = (heading: string): boolean =>
+  NOT_WORK.test(heading) &&
+  !/\b(steps?|implementation|changes)\b/i.test(heading.replace(/^(verif|test)\w* \w+/i, ""));
+
 /** Headings such as `Step 1: ...` or `2. ...`, each with all that is below it. */
 function headedSteps(sections: Section[]): Outline["steps"] {
-  const numbered = sections.filter(({ level, heading }) => level > 1 && NUMBERED.test(heading));
+  let parent = "";
+  const numbered = sections.filter(({ level, heading }) => {
+    if (level <= 2) parent = level === 2 && !NUMBERED.test(heading) ? heading : "";
+    return level > 1 && NUMBERED.test(heading) && !isAside(parent) &&
+      !/^\W*\d+\W+(context|background|goals?|risks?|verification)$/i.test(heading);
+  });
   const named = numbered.filter(({ heading }) => !/^\W*\d/.test(heading));
   const chosen = new Set(named.length ? named : numbered);
   const [first] = chosen;
@@ -61,15 +70,19 @@ export function outlineOf(text: string): Outline {
   const [top, first] = sections;
   const title = first?.level === 1 && !textOf(top.lines) ? first : undefined;
   const body = splitLines(text).slice((title ?? top).index + 1).join("\n").trim();
-  const lists = sections.filter((each) => each === title || !NOT_WORK.test(each.heading))
-    .map((each) => ({
-      isWork: each !== title && WORK.test(each.heading),
-      steps: listedSteps(each.lines),
-    })).filter(({ steps }) => steps.length);
+  let parent = "";
+  const lists = sections.flatMap((each) => {
+    const heading = each === title ? "" : each.heading;
+    if (each.level <= 2) parent = heading;
+    return isAside(heading) || isAside(parent)
+      ? []
+      : { isWork: WORK.test(`${parent} ${heading}`), steps: listedSteps(each.lines) };
+  }).filter(({ steps }) => steps.length);
+  const work = lists.some(({ isWork }) => isWork) ? lists.filter(({ isWork }) => isWork) : lists;
   const headed = headedSteps(sections);
   return {
     title: oneLine((title ?? first)?.heading ?? "").replace(/^plan: */i, "") || undefined,
     body,
-    steps: headed.length ? headed : (lists.find(({ isWork }) => isWork) ?? lists[0])?.steps ?? [],
+    steps: headed.length ? headed : work.flatMap(({ steps }) => steps),
   };
 }

@@ -2,7 +2,7 @@
 import type { Config, Rules } from "../vault/config.ts";
 import { Failure } from "../vault/failure.ts";
 import { type Note, parseNote, titleOf } from "../vault/sections.ts";
-import { fold } from "../vault/text.ts";
+import { clip, fold } from "../vault/text.ts";
 import { MASTER } from "./folder.ts";
 import { judge, type Judged, plannedParts } from "./judged.ts";
 import {
@@ -147,9 +147,17 @@ async function readStep(
       `${id} names no repo. Give its "## Plan" a line "Repo: NAME", of ${all.join(", ")}.`,
     );
   }
+  const { check, unclear } = statedCheck(planned);
+  if (unclear) {
+    problems.push(
+      `The Check of ${id} also names \`${
+        clip(unclear, 80)
+      }\`. Give one command, with any parts joined by &&.`,
+    );
+  }
   const judged = await judge(planned, step.parts, repos);
   const exists = step.exists && (planned.some(hasText) || problems.length > 0);
-  return { ...step, exists, repos, check: statedCheck(planned), listed, judged };
+  return { ...step, exists, repos, check, listed, judged };
 }
 
 function droppedSteps(earlier: string[], steps: Step[]): string[] {

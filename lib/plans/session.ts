@@ -31,9 +31,9 @@ export interface Run {
   resumed?: boolean;
   /** Its replies that were sent back. They are filed with the last one. */
   earlier?: string[];
-  /** The step's check, and the code as it was when the executor last ran it. */
+  /** The step's check, and for each folder that the executor ran it in, how that last went and on what code. */
   check?: string;
-  checked?: { result: CheckResult; trees: Trees };
+  checked?: Record<string, { result: CheckResult; trees: Trees }>;
   /** The repos as they were after its last shell command. */
   seen?: Trees;
   /** The linked worktrees that it edited in. */
@@ -55,9 +55,8 @@ export interface Critic {
   round: number;
   angle: string;
   agent?: string;
-  /** How often it was sent back, and the CRITICAL rows of a review that was. */
-  returns?: number;
-  failed?: string[];
+  /** Its reviews that were sent back. */
+  earlier?: string[];
   ended?: boolean;
 }
 

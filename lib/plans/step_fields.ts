@@ -4,7 +4,7 @@ import type { Line, Note } from "../vault/sections.ts";
 import type { Part } from "./parts.ts";
 
 const REPO = /^(?:target[ _-])?repo(?:s|\(s\)|sitory|sitories)?$/i;
-const CHECK = /^check$/i;
+const CHECK = /^checks?$/i;
 const LABELLED =
   /^(?:[-*+]\s+)?[*_]{0,2}([A-Za-z() _-]{1,24}?)[*_]{0,2} ?[:：](?:[*_]{1,2}(?=\s|$))?(.*)$/s;
 
@@ -23,30 +23,56 @@ function valueAt(lines: Line[], at: number, rest: string): string {
   return taken.join("\n").replace(/,$/, "").trim();
 }
 
-/** The value in the latest part that gives one, since a new `## Plan` corrects the old. */
-function latest(planned: Part[], label: RegExp): string | undefined {
+/** The values in the latest part that gives any, since a new `## Plan` corrects the old. */
+function latest(planned: Part[], label: RegExp): string[] {
   const plans = planned.filter((part) => part.kind === "plan").reverse();
   for (const { heading, lines } of [...plans, ...planned.filter((part) => part.kind !== "plan")]) {
     if (label.test(heading)) {
-      return valueAt(lines, -1, "") || lines.find((line) => line.text.trim())?.text;
+      return [valueAt(lines, -1, "") || (lines.find((line) => line.text.trim())?.text ?? "")];
     }
-    for (const [at, line] of lines.entries()) {
+    const values = lines.flatMap((line, at) => {
       const match = line.code ? null : LABELLED.exec(line.text.trim());
-      if (match && label.test(match[1].trim())) return valueAt(lines, at, match[2]);
-    }
+      return match && label.test(match[1].trim()) ? valueAt(lines, at, match[2]) : [];
+    });
+    if (values.length) return values;
   }
+  return [];
 }
 
 export function statedRepos(note: Note, planned: Part[]): string {
-  return latest(planned, REPO) ||
+  return latest(planned, REPO).filter(Boolean).join(", ") ||
     ["repo", "repos", "repository", "target_repo"].flatMap((key) => fieldValues(note, key)).join(
       ", ",
     );
 }
 
-/** The command that shows the step to be done, if it has one. */
-export function statedCheck(planned: Part[]): string | undefined {
-  const value = latest(planned, CHECK) ?? "";
-  const command = (/^(`{1,3})(.+?)\1(?!`)/s.exec(value)?.[2] ?? value).trim();
-  return /^(none|n\/a|[-—–]|)\.?$/i.test(command) ? undefined : command;
+/** The commands in one `Check:`, and any further one whose place among them cannot be told. */
+function commandsIn(value: string): { commands: string[]; unclear?: string } {
+  const spans = [...value.matchAll(/(?<!`)(`{1,3})(?!`)(.{1,2000}?)\1(?!`)/gs)];
+  if (spans[0]?.index !== 0) {
+    const isScript = /(\\|\||&&|\b(do|then)|\{)$|<<|^#/m.test(value);
+    return { commands: isScript ? [value] : value.split(/,?\n/) };
+  }
+  const gapBefore = (at: number): string =>
+    value.slice(spans[at - 1].index + spans[at - 1][0].length, spans[at].index);
+  const end = spans.findIndex((_, at) =>
+    at > 0 && !/^[\s,;&+]*(?:(?:and|then|plus)\s+){0,2}$/i.test(gapBefore(at))
+  );
+  const texts = spans.map((span) => span[2].trim());
+  return end < 0 ? { commands: texts } : {
+    commands: texts.slice(0, end),
+    unclear: texts.slice(end).find((text) => /^\w[\w./-]* \S/.test(text)),
+  };
+}
+
+/** The command that shows the step to be done, if it has one. Several must all pass. */
+export function statedCheck(planned: Part[]): { check?: string; unclear?: string } {
+  const found = latest(planned, CHECK).map(commandsIn);
+  const commands = found.flatMap((each) => each.commands).map((text) => text.trim()).filter((
+    text,
+  ) => !/^(none|n\/a|[-—–]|)\.?$/i.test(text));
+  return {
+    check: commands.join(" && ") || undefined,
+    unclear: found.find((each) => each.unclear)?.unclear,
+  };
 }

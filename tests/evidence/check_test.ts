@@ -1,13 +1,17 @@
 import { assertEquals, assertMatch, assertNotMatch, assertStringIncludes } from "@std/assert";
 import { bash, dispatch, write } from "../../lib/claude/script.ts";
 import { checkFolder } from "../../lib/evidence/check_command.ts";
+import { loadPlan } from "../../lib/plans/store.ts";
 import {
+  close,
   execute,
+  failed,
   play,
   promptOfReview,
   review,
   succeeded,
   underway,
+  workspace,
 } from "../support/workspace.ts";
 
 const CHECK = "sh test.sh";
@@ -66,6 +70,8 @@ Deno.test("a command counts only if a failing check would fail it", () => {
     "npm test && true || true",
     "PATH=/tmp/fake npm test",
     "SKIP=1 npm test",
+    "cd ~/other && npm test",
+    "cd $COPY && npm test",
     "true || (true; npm test)",
   ];
   for (const command of hidden) {
@@ -94,7 +100,7 @@ Deno.test("a check that passed on the final code opens the gate, and hooks never
   );
   assertStringIncludes(
     await promptOfReview(w, w.step),
-    "The check `sh test.sh` was seen to pass on this code.",
+    "The check `sh test.sh` was seen to pass on this code, in api.",
   );
   assertEquals([await w.states(w.p), w.returns(), w.read(`${w.base}/runs`)], [
     ["active", "approved"],
@@ -111,6 +117,23 @@ const DODGES = {
   "came before the last edit": [
     (w) => [w.work(), w.check(), bash("echo late >> api/index.js")],
     "the code was changed after that",
+  ],
+  "passed only in a subfolder": [
+    (
+      w,
+    ) => [w.work(1), write(w.path("api/ui/test.sh"), ""), w.check(), bash(`cd api/ui && ${CHECK}`)],
+    "FAILED when the executor last ran it, in api.",
+  ],
+  "passed in a checkout that the work is not in": [
+    (
+      w,
+    ) => [
+      w.work(),
+      bash("git -C api worktree add -q ../side"),
+      write(w.path("side/test.sh"), "exit 1\n"),
+      w.check(),
+    ],
+    "was never seen to pass",
   ],
   "ran in another folder": [
     (w) => [w.work(1), bash(`cd ${w.base} && touch test.sh && ${CHECK}`)],
@@ -171,4 +194,48 @@ Deno.test("a check that the note gains after the report has not been seen", asyn
   w.edit(w.p.steps[0], (text) => `${text}\n## Plan\nCheck: \`npm test\`\n`);
   assertNotMatch(await promptOfReview(w, w.p.steps[0]), /was seen to pass/);
   assertEquals(await w.states(w.p), ["active", "changes-requested"]);
+});
+
+Deno.test("a try in the wrong folder is no failure, once the check has passed", async () => {
+  using w = await withCheck();
+  await play(w.s, execute(w.step, w.work(), bash(CHECK), w.check()), review(w.step));
+  assertEquals(await w.states(w.p), ["active", "approved"]);
+});
+
+Deno.test("drift after the last approval needs the check again, and an edited note alone does not", async () => {
+  using w = await withCheck();
+  await play(
+    w.s,
+    execute(w.step, w.work(), w.check()),
+    review(w.step),
+    bash("echo late >> api/index.js"),
+  );
+  failed(await close(w), 2, "Dispatch the executor");
+  await play(w.s, execute(w.step, w.check()), review(w.step));
+  succeeded(await w.cli(["plan:check"]));
+  await play(w.s, bash("echo 'exit 1' > api/test.sh"), review(w.step));
+  failed(await close(w), 2, "step-01-schema (needs-human)");
+});
+
+Deno.test("a step with several checks needs them all", async () => {
+  using w = await workspace();
+  const p = w.plan({ schema: "api" });
+  const read = async (text) => {
+    w.write(p.steps[0], `## Plan\nRepo: api\n${text}\n`);
+    const { check, problems } = (await loadPlan(w.open(), p.id)).steps[0];
+    return problems[0] ?? check;
+  };
+  for (
+    const text of [
+      "Check: `a b` and `c d`",
+      "Check: `a b`\nCheck: `c d`",
+      "Checks:\n- `a b`\n- `c d`",
+      "Check:\n- a b\n- c d",
+      "Check:\n```sh\na b\nc d\n```",
+    ]
+  ) {
+    assertEquals(await read(text), "a b && c d", text);
+  }
+  assertEquals(await read("Check: `a b` (in `api`)"), "a b");
+  assertStringIncludes(await read("Check: `a b` in api, `c d` in web"), "also names `c d`");
 });

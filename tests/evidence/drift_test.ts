@@ -201,3 +201,38 @@ Deno.test("a write by a command that runs in the background counts", async () =>
   await play(w.s, dispatch("reviewer", w.p.steps[0], "APPROVED"));
   assertEquals(await w.states(w.p), ["active", "changes-requested"]);
 });
+
+Deno.test("another plan's interrupted executor excuses only what it did", async () => {
+  using w = await approved();
+  const [other, session] = [w.plan({ fix: "api" }, "shop/other"), await w.session()];
+  await play(session, review(other.master));
+  await session.call(
+    write(w.path("api/theirs.js"), "theirs\n"),
+    await launch(session, "executor", other.steps[0]),
+  );
+  await session.prompt("Never mind.");
+  w.write("api/late.js", "late\n");
+  failed(await close(w), 2, "approval: api:late.js.");
+});
+
+Deno.test("undoing what was pulled is a change, and upstream's own merges and code maps are none", async () => {
+  using w = await underway({ schema: "api" });
+  const push = await withUpstream(w, "api");
+  await play(w.s, execute(w.p.steps[0]), review(w.p.steps[0]));
+  await w.git("../theirs", "switch", "-qc", "side");
+  w.write("../theirs/index.js", "side\n");
+  await w.commit("../theirs");
+  await w.git("../theirs", "switch", "-q", "main");
+  await push(() =>
+    ["index.js", "auth_test.js", ".crew/codemap/a.md"].forEach((name) =>
+      w.write(`../theirs/${name}`, "main\n")
+    )
+  );
+  await w.git("../theirs", "merge", "-q", "--no-commit", "-s", "ours", "side");
+  await push(() => w.write("../theirs/index.js", "resolved\n"));
+  await w.git("api", "pull", "-q", "origin", "main");
+  succeeded(await w.cli(["plan:check"]));
+  w.write("api/index.js", "// empty\n");
+  Deno.removeSync(w.path("api/auth_test.js"));
+  failed(await close(w), 2, "approval: api:auth_test.js, api:index.js.");
+});

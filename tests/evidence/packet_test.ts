@@ -210,5 +210,45 @@ Deno.test("when the snapshots are lost, the packet says so and leaves nothing ou
   Deno.removeSync(w.path(".claude/vaultgate/state/snapshots"), { recursive: true });
   const { text, files } = await diff(w);
   assertEquals(files, ["api:a.js", "api:draft.js"]);
-  assertStringIncludes(text, "The last snapshot of api is gone");
+  assertStringIncludes(text, "no earlier snapshot of api");
+});
+
+Deno.test("the packet says what it cannot show, and shows no credential", async () => {
+  using w = await workspace();
+  w.write("api/.env", "PLAIN=only-in-env\n");
+  await w.git("api", "update-index", "--assume-unchanged", "index.js");
+  await begin(w);
+  await play(
+    w.s,
+    execute(
+      w.p.steps[0],
+      bash(
+        "cd api && echo .env > .gitignore && printf 'a\\0b' > data.bin && echo hidden > index.js",
+      ),
+      write(w.path("api/key.js"), `const key = "ghp_${"a".repeat(30)}";\n`),
+    ),
+  );
+  const { text } = await diff(w);
+  assertMatch(
+    text,
+    /api:.env \(now ignored by git[^]*api:data.bin \(added, binary to git: CONTENT NOT SHOWN[^]*\+hidden[^]*\[masked token\]/,
+  );
+  assertNotMatch(text, /only-in-env|ghp_/);
+});
+
+Deno.test("a step that makes a folder a git repo is reviewed whole", async () => {
+  using w = await workspace({ repos: [] });
+  await begin(w, { schema: "work" });
+  await play(w.s, execute(w.p.steps[0], bash("git init -q && echo new > a.js")));
+  assertMatch(await promptOfReview(w, w.p.steps[0]), /no earlier snapshot of work[^]*\+new/);
+});
+
+Deno.test("a report is kept when its code cannot be recorded", async () => {
+  using w = await underway();
+  await play(
+    w.s,
+    dispatch("executor", w.p.steps[0], bash("echo broken > api/.git/index"), "What I found."),
+  );
+  assertMatch(w.read(w.p.steps[0]), /It does not count. Cannot snapshot[^]*> What I found./);
+  assertEquals(await w.states(w.p), ["blocked", "pending", "pending"]);
 });

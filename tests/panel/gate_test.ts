@@ -143,7 +143,7 @@ Deno.test("a malformed review is sent back, and never passes", async () => {
   assertEquals([
     w.s.transcript.told.filter(({ text }) => text.includes("is malformed")).length,
     w.read(`${w.reviews}/round-1/plan-critic-1.txt`),
-  ], [2, "PASS\n"]);
+  ], [2, "Looks good.\n\nFine.\n\nPASS\n"]);
   refused(await w.exit(), "0 of 1");
   await play(w.s, critic(w.file, "Looks good.", PASS));
   allowed(await w.exit());
@@ -293,4 +293,23 @@ Deno.test("an accepted plan becomes one decision record, with the panel's outcom
   w.configure({ memory: { storage: "local" } });
   await w.accept(w.s, "# Kept locally\n");
   assertEquals(w.mirrors().length, 2);
+});
+
+Deno.test("a critic that found a CRITICAL holds the gate while it mends its review", async () => {
+  using w = await planning({ panel: { reviews: 1 } });
+  const [first, second] = [
+    await launch(w.s, "plan-critic", w.file),
+    await launch(w.s, "plan-critic", w.file),
+  ];
+  refused(
+    await w.s.fire("SubagentStop", {
+      ...first,
+      last_assistant_message: FAIL.replace("critical: 1", "critical: 2"),
+    }),
+    "malformed",
+  );
+  await w.s.run([PASS], second);
+  refused(await w.exit(), "| 2 | CRITICAL");
+  await w.s.run(["As I said.", "As I said."], first);
+  assertStringIncludes(w.read(`${w.reviews}/round-1/plan-critic-2.md`), "### 2. Title");
 });

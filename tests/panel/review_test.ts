@@ -32,6 +32,11 @@ Deno.test("a malformed review never passes, and says what is wrong", () => {
     [denied, "FAIL", 'says "critical: 0" and has 1 CRITICAL row'],
     [denied.replace("| 2 |", "\nAlso:\n\n| 2 |"), "FAIL", "critical: 0"],
     [denied.replace("| 2 |", "\n### More\n\n| 2 |"), "FAIL", "critical: 0"],
+    [
+      PASS.replace("## Details", "## More\n| 2 | CRITICAL | x | y |\n## Details"),
+      "FAIL",
+      "outside",
+    ],
     [FAIL.replace("verdict: FAIL", "verdict: PASS"), "FAIL", "says PASS"],
     [PASS.replace("verdict: PASS", "verdict: FAIL"), "FAIL", "says FAIL"],
     [FAIL.replace("### 2.", "###"), "FAIL", "with a fix"],

@@ -17,6 +17,12 @@ Deno.test("steps are read from numbered headings or a numbered list", () => {
     "Hook",
   ]);
   assertEquals(titles("# My plan\r\n\r\n1. do it\r\n```\r\n2. not this\r\n```"), ["do it"]);
+  assertEquals(
+    titles("# T\n## Backend changes\n1. a\n## Frontend changes\n1. b\n## Verification steps\n1. c"),
+    ["a", "b"],
+  );
+  assertEquals(titles("# T\n## Risks\n### 1. Data loss\n## Steps\n1. a"), ["a"]);
+  assertEquals(titles("# T\n## Files to modify\n1. a\n## Implementation and tests\n1. b"), ["b"]);
   assertEquals(titles("Only prose."), []);
 });
 

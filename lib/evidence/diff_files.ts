@@ -1,0 +1,67 @@
+// The changed files of a packet, each with its hunks and what is known about it.
+import { type FileChange, hunksOf } from "../git/diff.ts";
+import type { Step } from "../plans/plan.ts";
+import { nameOf } from "../vault/paths.ts";
+import { statOf } from "../vault/read.ts";
+import { findSecrets } from "../vault/secrets.ts";
+import { textOf } from "../vault/sections.ts";
+import { fold, oneLine } from "../vault/text.ts";
+import type { Comparison } from "./compare.ts";
+import type { DiffFile } from "./risk.ts";
+
+/** The change in words, with what its hunks do not show. */
+function described(
+  { path, to, kind, blobs }: FileChange,
+  folder: string,
+  hunks: string[],
+): Pick<DiffFile, "kind" | "hunks"> {
+  // What is newly ignored is often a file of secrets.
+  if (kind === "deleted" && statOf(`${folder}/${path}`)?.isFile) {
+    return { kind: "now ignored by git", hunks: [] };
+  }
+  const name = to ? `renamed from ${oneLine(path)}` : kind;
+  const unseen = /^[+-]Subproject commit /m.test(hunks[0] ?? "")
+    ? ", a nested repo: READ ITS COMMITS THERE"
+    : !hunks.length && new Set(blobs.split("..")).size > 1 &&
+        statOf(`${folder}/${to ?? path}`)?.size
+    ? ", binary to git: CONTENT NOT SHOWN"
+    : "";
+  return { kind: name + unseen, hunks: hunks.map((hunk) => findSecrets(hunk).text) };
+}
+
+export type Contracts = (repo: string, path: string) => string[];
+
+export async function diffFiles(
+  comparisons: Comparison[],
+  step: Step,
+  contracts: Contracts,
+): Promise<DiffFile[]> {
+  const log = fold(
+    step.parts.filter(({ kind }) => kind === "log").map(({ lines }) => textOf(lines)).join("\n"),
+  );
+  const names = comparisons.flatMap(({ changes }) =>
+    changes.map(({ path, to }) => nameOf(to ?? path))
+  );
+  const repeated = new Set(
+    [...Map.groupBy(names, (name) => name)].filter(([, same]) => same.length > 1).map(([name]) =>
+      name
+    ),
+  );
+  const words = new Set(
+    log.split(/[\s`"'(),;:*[\]]+/).map((word) => nameOf(word.replace(/\.$/, ""))),
+  );
+  const files = await Promise.all(comparisons.map(async ({ site, range, options, changes }) => {
+    const hunks = await hunksOf(range, changes, 3, options);
+    return changes.map(({ path, to, kind, blobs }): DiffFile => ({
+      name: oneLine(`${site.repo}:${to ?? path}`),
+      path: to ?? path,
+      ...described({ path, to, kind, blobs }, site.path, hunks.get(blobs) ?? []),
+      contracted: contracts(site.repo, path).length > 0,
+      // A bare file name will do, unless two changed files share it.
+      mentioned: repeated.has(nameOf(to ?? path)) || /\s/.test(to ?? path)
+        ? log.includes(fold(to ?? path))
+        : words.has(fold(nameOf(to ?? path))),
+    }));
+  }));
+  return files.flat();
+}

@@ -1,0 +1,217 @@
+// Each parser, with the pieces that its input is made of and the size that it must take.
+import { anchorsOf, citingSections } from "../../lib/anchors/citations.ts";
+import { parseShell } from "../../lib/claude/shell.ts";
+import { checkFolder } from "../../lib/evidence/check_command.ts";
+import { parseReview } from "../../lib/panel/review.ts";
+import { outlineOf } from "../../lib/plans/outline.ts";
+import { parsePlan } from "../../lib/plans/plan.ts";
+import { stateOf } from "../../lib/plans/state.ts";
+import { readVerdict } from "../../lib/plans/verdict.ts";
+import { halves, parsePointer } from "../../lib/pointers/pointer.ts";
+import { DEFAULT_CONFIG } from "../../lib/vault/config.ts";
+import { Failure } from "../../lib/vault/failure.ts";
+import { fieldValues } from "../../lib/vault/fields.ts";
+import { findSecrets } from "../../lib/vault/secrets.ts";
+import { parseNote } from "../../lib/vault/sections.ts";
+
+const TEXT = [
+  "\n",
+  "\r\n",
+  " ",
+  "\t",
+  "a",
+  "1",
+  "é",
+  "\u0301\u0323",
+  "日本",
+  "\ud83d",
+  "\0",
+  "-",
+  "*",
+  "_",
+  ".",
+  ":",
+  ",",
+  "(",
+  ")",
+  "`",
+  '"',
+  "\\",
+];
+const MARKDOWN = [
+  ...TEXT,
+  "#",
+  "# ",
+  "\n## ",
+  "\n### ",
+  "---",
+  "\n---\n",
+  "\n```",
+  "\n~~~\n",
+  "> ",
+  "\n- ",
+  "<!--",
+  "-->",
+  "|",
+  "[",
+  "]",
+  "[[",
+  "]]",
+];
+const CONFIG = { ...DEFAULT_CONFIG, repos: { api: "api", web: "web" } };
+const TABLE = "| Step | Repo | Status |\n|---|---|---|\n";
+
+function planOf(master, step) {
+  const files = { "00-master-plan.md": master, "step-01-a.md": step };
+  return parsePlan({
+    id: "a/b",
+    folder: "/v",
+    names: Object.keys(files),
+    read: (name) => files[name],
+  }, CONFIG).then((plan) => stateOf(plan, true));
+}
+
+/** A malformed pointer is reported by throwing, which is no crash. */
+function pointerOf(text) {
+  try {
+    return parsePointer(halves(text).body);
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+  }
+}
+
+/** `leads` put what follows them where the parser works hardest. */
+export const PARSERS = {
+  "sections": {
+    leads: ["", "# ", "---\ntags: [", "---\ntags:\n"],
+    tokens: [...MARKDOWN, "tags: ", "'", "{{"],
+    parse: (text) => fieldValues(parseNote(`${text}\n---\n`), "tags"),
+  },
+  "step tables": {
+    leads: ["## Steps\n", `${TABLE}| step-01-a | `, "## Steps\n- step-01-a "],
+    tokens: [
+      ...MARKDOWN,
+      TABLE,
+      "\n|-|\n",
+      "step-1",
+      "[[step-01-a]]",
+      "](step-2.md)",
+      "api",
+      "\n## Revision 1\n",
+      "\n## Review\n",
+      " pending",
+      "%e9",
+    ],
+    parse: (text) => planOf(text, ""),
+  },
+  "step notes": {
+    leads: ["## Plan\n", "## Plan\nRepo: ", "## Plan\nCheck: "],
+    tokens: [...MARKDOWN, "\nRepo:", "\nCheck:", "api", "\n## Plan\n", "\n## Review\n", "APPROVED"],
+    parse: (text) => planOf(`${TABLE}| step-01-a | api |\n`, text),
+  },
+  "plan outlines": {
+    leads: ["", "1. "],
+    tokens: [...MARKDOWN, "\n1. ", "\n## Step 1", "**"],
+    parse: outlineOf,
+  },
+  "verdicts": {
+    leads: ["", "APPROVED ", "Verdict: "],
+    tokens: [
+      ...MARKDOWN,
+      "APPROVED",
+      "PLAN ",
+      "CHANGES REQUESTED",
+      "not ",
+      "must ",
+      "if ",
+      "Verdict:",
+      "~~",
+      "✅",
+      "I ",
+    ],
+    parse: (text) => readVerdict(text, "step"),
+  },
+  "review blocks": {
+    leads: ["", "## Findings\n| 1 | "],
+    tokens: [
+      ...MARKDOWN,
+      "\n## Findings\n",
+      "\n| 1 | CRITICAL | x |\n",
+      "NOTE",
+      "Severity",
+      "\n## Details\n",
+      "\nagent: a",
+      "\ncritical: 0",
+      "\nverdict: PASS",
+    ],
+    parse: parseReview,
+  },
+  "pointers": {
+    leads: ["", "vault: ", "vault: a | note: "],
+    tokens: [...TEXT, "vault", "|", " | note: ", "/", "..", ".md", "---\n", "\u200b"],
+    parse: pointerOf,
+  },
+  "citations": {
+    leads: ["", "anchor: ", "`"],
+    tokens: [
+      ...MARKDOWN,
+      "\nanchor: ",
+      "api@",
+      "abcdef1",
+      "`src/a.ts:1-2`",
+      "``",
+      "api:",
+      "/",
+      "#L1",
+    ],
+    parse(text) {
+      const note = parseNote(text);
+      return [anchorsOf(note), citingSections(note, (name) => name === "api")];
+    },
+  },
+  "shell commands": {
+    leads: ["", '"', "cat <<E\n"],
+    tokens: [
+      ...TEXT,
+      "'",
+      "$(",
+      "$",
+      "&&",
+      "||",
+      "|",
+      "&",
+      ";",
+      ">",
+      "<<",
+      "2>&1",
+      "#",
+      "\\\n",
+      "npm test",
+      "cd a;",
+      "CI=1 ",
+    ],
+    parse: (text) => [parseShell(text), checkFolder("npm test", text, "/w")],
+  },
+  "credentials": {
+    leads: ["", "-----BEGIN PRIVATE KEY-----", "a://"],
+    tokens: [
+      ...TEXT,
+      "/",
+      "@",
+      "=",
+      "a://b:",
+      "token=",
+      "Bearer ",
+      "eyJ",
+      "sk-",
+      "-----BEGIN PRIVATE KEY-----",
+      "A: b\n",
+    ],
+    parse: findSecrets,
+  },
+};
+
+/** A lead, then one or two tokens over and over, then a character that ends no construct. */
+export function runOf(lead, unit, size) {
+  return `${lead}${unit.repeat(Math.max(0, Math.floor((size - lead.length - 1) / unit.length)))}x`;
+}
