@@ -6,7 +6,7 @@ import { findWorkspace } from "../lib/vault/workspace.ts";
 await command({
   help: `memory:index
 
-Rebuilds each project's Index.md and the vault's INDEX.md from the notes, as after hand edits.`,
+Rebuilds each project's Index.md, the wiki's index.md and the vault's INDEX.md, as after hand edits.`,
   args: [0, 0],
   flags: {},
 }, async ({ env }) => {

@@ -2,6 +2,7 @@
 import { command } from "../lib/cli/command.ts";
 import { memoryRoot } from "../lib/memory/layout.ts";
 import { findWorkspace } from "../lib/vault/workspace.ts";
+import { WIKI } from "../lib/wiki/layout.ts";
 
 await command({
   help: `memory:vault
@@ -12,5 +13,6 @@ Prints the kind of storage and its path.`,
 }, ({ env }) => {
   const workspace = findWorkspace(env);
   const [{ storage }, path] = [workspace.config.memory, memoryRoot(workspace)];
-  return { text: `storage: ${storage}\npath: ${path}`, json: { storage, path } };
+  const facts = { storage, path, ...storage === "wiki" && { pages: `${path}/${WIKI}` } };
+  return { text: Object.entries(facts).map((fact) => fact.join(": ")).join("\n"), json: facts };
 });

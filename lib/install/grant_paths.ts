@@ -1,4 +1,5 @@
 import { memoryFolder } from "../memory/layout.ts";
+import { foreignProjects } from "../tasks/location.ts";
 import type { Environment } from "../vault/environment.ts";
 import { isExpected } from "../vault/failure.ts";
 import { realTarget } from "../vault/paths.ts";
@@ -20,6 +21,7 @@ export function grantPaths(names: string[], env: Environment): string {
     try {
       if (name === "deno") return grantable(Deno.execPath());
       if (name === "memory") return memoryFolder(findWorkspace(env));
+      if (name === "tasks") return grantable(foreignProjects(env) ?? NOWHERE);
       return name === "temp" ? tempFolder(env) : findWorkspace(env)[name as "vault" | "state"];
     } catch (error) {
       if (!isExpected(error)) throw error;

@@ -2,8 +2,11 @@
 // all made from this table. Every script may read; nothing else is granted unless it is here.
 import type { HookEvent } from "../claude/payload.ts";
 
-/** `memory` is the vault, or the folder that `local` storage uses. */
-export type Folder = "vault" | "memory" | "state" | "temp";
+/**
+ * `memory` is the vault, or the folder that `local` storage uses. `tasks` is the `projects` folder
+ * of the vault that `~/.obsidian-wiki/config` names.
+ */
+export type Folder = "vault" | "memory" | "tasks" | "state" | "temp";
 
 export interface Grant {
   /** `anywhere` is for a command that writes where an argument points. */
@@ -99,6 +102,15 @@ export const COMMANDS: Record<string, CommandSpec> = {
   "codemap:link": { summary: "Link a repo's code maps into the vault", write: "anywhere" },
   "contract:new": { summary: "Start a contract between two repos", ...WRITER },
   "decision:new": { summary: "Start an anchored decision about a repo", ...WRITER },
+  "wiki:ingest": { summary: "Add a file, a folder or piped text to the wiki", ...WRITER },
+  "wiki:add": { summary: "Write or extend a wiki page", ...WRITER },
+  "wiki:query": { summary: "Find the wiki pages that answer a question", ...CHECKER },
+  "wiki:lint": { summary: "Say what in the wiki needs attention", ...CHECKER },
+  "wiki:update": { summary: "Print what is new since the wiki's last sync", ...WRITER },
+  "task:add": { summary: "Add a task", write: ["vault", "tasks"], run: ["git"] },
+  "task:list": { summary: "List the open tasks", run: ["git"] },
+  "task:match": { summary: "Pair open tasks with this branch's commits", run: ["git"] },
+  "task:done": { summary: "Finish a task", write: ["vault", "tasks"], run: ["git"] },
 };
 
 /** No tool matches two PreToolUse hooks, so each call starts at most one process. */

@@ -5,9 +5,10 @@ import { withLock } from "../vault/lock.ts";
 import { vaultPath } from "../vault/paths.ts";
 import { listFolder, readText, statOf } from "../vault/read.ts";
 import { masked } from "../vault/secrets.ts";
-import { oneLine, timestamp } from "../vault/text.ts";
+import { timestamp } from "../vault/text.ts";
 import { type Workspace, writableVault } from "../vault/workspace.ts";
 import { createNote } from "../vault/write.ts";
+import { cleanBody, cleanLine, cleanTags } from "./clean.ts";
 import { findRecord } from "./find.ts";
 import { folderName, memoryFolder, PROJECTS, requireType } from "./layout.ts";
 import { claimProject, namedProject, projectOf } from "./project.ts";
@@ -45,21 +46,16 @@ export interface Added {
 }
 
 export function draftOf({ env }: Workspace, request: AddRequest): Draft {
-  const line = (text = ""): string | undefined => oneLine(masked(env, text)) || undefined;
   const type = requireType(request.type ?? "context");
-  const title = line(request.title);
+  const title = cleanLine(env, request.title);
   if (!title) throw new Refusal("Cannot save a note without a title.");
-  const tags = (request.tags ?? []).flatMap((tag) => tag.split(",")).flatMap((tag) =>
-    line(tag.replace(/^\s*#/, "")) ?? []
-  );
-  const body = masked(env, request.body).replace(/^(?:[ \t]*\r?\n)+/, "").trimEnd();
   return {
     title,
-    body,
+    body: cleanBody(env, request.body),
     type,
-    description: line(request.description),
-    agent: line(request.agent),
-    tags: [...new Set(tags)],
+    description: cleanLine(env, request.description),
+    agent: cleanLine(env, request.agent),
+    tags: cleanTags(env, request.tags),
   };
 }
 
@@ -100,8 +96,12 @@ async function addToVault(
     ? namedProject(vault, masked(env, request.project))
     : await claimProject(workspace);
   const session = sessionId(env);
+  const { storage } = workspace.config.memory;
   let path: string;
-  if (draft.type === "session" && session) {
+  if (storage === "wiki") {
+    const { saveWikiRecord } = await load<typeof import("../wiki/records.ts")>("wiki/records");
+    path = saveWikiRecord(workspace, project, draft, session);
+  } else if (draft.type === "session" && session) {
     const note = await ensureSessionNote(workspace, session, () => project, draft);
     path = note.path;
     if (!note.created) appendUpdate(workspace, path, updateOf(draft));
@@ -115,7 +115,7 @@ async function addToVault(
     }
   }
   refreshVaultIndex(workspace);
-  return { storage: "obsidian", path: `${vault}/${path}`, project, type: draft.type };
+  return { storage, path: `${vault}/${path}`, project, type: draft.type };
 }
 
 /** Plain files, a folder for each agent, with no links and no indexes. */

@@ -1,9 +1,12 @@
 // `memory:list`, `memory:show` and `memory:index`.
 import { Failure } from "../vault/failure.ts";
 import { withLock } from "../vault/lock.ts";
-import { readLenient } from "../vault/read.ts";
+import { isFolder, readLenient } from "../vault/read.ts";
 import { fold } from "../vault/text.ts";
 import { type Workspace, writableVault } from "../vault/workspace.ts";
+import { WIKI } from "../wiki/layout.ts";
+import { wikiRecords } from "../wiki/records.ts";
+import { mendWikiIndex } from "../wiki/wiki_index.ts";
 import { findRecord } from "./find.ts";
 import { indexPath } from "./index_rows.ts";
 import { FOLDERS, memoryRoot, PROJECTS, typeNamed, TYPES, usesVault } from "./layout.ts";
@@ -33,13 +36,17 @@ export async function recordsIn(
       !project || fold(record.project) === fold(project)
     );
   }
-  const read = (projects: string[]): MemoryRecord[] =>
-    projects.flatMap((each) => readRecords(vault, `${PROJECTS}/${each}/`, env)).sort((a, b) =>
-      b.created.localeCompare(a.created)
-    );
+  // Records from before a switch to the wiki are still listed.
+  const read = (projects?: string[]): MemoryRecord[] =>
+    [
+      ...(projects ?? listProjects(vault)).flatMap((each) =>
+        readRecords(vault, `${PROJECTS}/${each}/`, env)
+      ),
+      ...workspace.config.memory.storage === "wiki" ? wikiRecords(workspace, projects) : [],
+    ].sort((a, b) => b.created.localeCompare(a.created));
   if (project) return read([namedProject(vault, project)]);
   const near = all ? [] : read(await projectsHere(workspace));
-  return near.length ? near : read(listProjects(vault));
+  return near.length ? near : read();
 }
 
 export function listText(records: MemoryRecord[]): string {
@@ -47,7 +54,7 @@ export function listText(records: MemoryRecord[]): string {
   const groups = TYPES.flatMap((type) => {
     const own = records.filter((record) => record.type === type);
     const lines = own.slice(0, LISTED).map(({ stem, title, project, superseded }) =>
-      `  ${stem} — ${title}${projects.length > 1 ? ` (${project})` : ""}${
+      `  ${stem} — ${title}${projects.length > 1 && project ? ` (${project})` : ""}${
         superseded ? " (superseded)" : ""
       }`
     );
@@ -57,7 +64,7 @@ export function listText(records: MemoryRecord[]): string {
     return own.length ? [[`${FOLDERS[type]} (${own.length})`, ...lines].join("\n")] : [];
   });
   return groups.length
-    ? [`Projects: ${projects.join(", ")}`, ...groups].join("\n\n")
+    ? [...projects.length ? [`Projects: ${projects.join(", ")}`] : [], ...groups].join("\n\n")
     : "There are no memory notes yet.";
 }
 
@@ -82,7 +89,8 @@ export async function showRecords(
     }
     records = [readRecord(root, path, env)];
   }
-  return records.map((record) => ({
+  // A wiki page is a record once for each of its types.
+  return [...new Map(records.map((record) => [record.path, record])).values()].map((record) => ({
     ...record,
     text: readLenient(`${root}/${record.path}`, env) ?? "",
   }));
@@ -101,10 +109,14 @@ export function showText(records: ShownRecord[]): string {
 
 /** Rebuilds every index from the notes, and gives the paths of those that changed. */
 export async function reindex(workspace: Workspace): Promise<string[]> {
-  if (!usesVault(workspace)) return [];
+  if (!usesVault(workspace)) {
+    const hasWiki = isFolder(`${workspace.vault}/${WIKI}`);
+    return hasWiki ? await withLock(workspace.vault, () => mendWikiIndex(workspace)) : [];
+  }
   const vault = writableVault(workspace);
   return await withLock(vault, () => [
     ...listProjects(vault).filter((project) => rebuildIndex(workspace, project)).map(indexPath),
+    ...mendWikiIndex(workspace),
     ...writeVaultIndex(workspace) ? [vaultIndexPath(vault)] : [],
   ]);
 }

@@ -1,0 +1,32 @@
+// Reads commits. Merges are left out: what they bring in is listed itself.
+import { oneLine } from "../vault/text.ts";
+import { git, type GitOptions, tryGit } from "./run.ts";
+
+export interface Commit {
+  /** Shortened. */
+  id: string;
+  day: string;
+  subject: string;
+  body: string;
+}
+
+/** The full id of the commit that a name means, if it means one. */
+export async function commitAt(name: string, options: GitOptions): Promise<string | undefined> {
+  const args = ["rev-parse", "--verify", "-q", "--end-of-options", `${name}^{commit}`];
+  const { code, stdout } = await tryGit(args, options);
+  return code === 0 ? stdout.trim() : undefined;
+}
+
+/** The commits that `range` selects, as arguments of `git log`, the newest first. */
+export async function commitsIn(range: string[], options: GitOptions): Promise<Commit[]> {
+  const format = ["-z", "--no-show-signature", "--encoding=UTF-8", "--format=%h%n%cs%n%s%n%b"];
+  const log = await git(["log", "--no-merges", ...format, ...range], options);
+  return log.split("\0").filter(Boolean).map((entry) => {
+    const [id, day, subject, ...body] = entry.split("\n");
+    return { id, day, subject: oneLine(subject), body: body.join("\n").trim() };
+  });
+}
+
+export async function commitCount(range: string[], options: GitOptions): Promise<number> {
+  return Number(await git(["rev-list", "--count", "--no-merges", ...range], options));
+}

@@ -1,0 +1,206 @@
+// `wiki:ingest`: a source's raw text, its page, and a page for each concept and entity.
+import { cleanBody, cleanLine, cleanLines, cleanTags } from "../memory/clean.ts";
+import { digest } from "../vault/digest.ts";
+import { Refusal } from "../vault/failure.ts";
+import { fieldText, fieldValues, withField } from "../vault/fields.ts";
+import { textOf } from "../vault/sections.ts";
+import { slugify } from "../vault/slug.ts";
+import { count, oneLine, someOf } from "../vault/text.ts";
+import type { Workspace } from "../vault/workspace.ts";
+import { editWiki, type WikiEditor } from "./editor.ts";
+import { type Kind, KNOWLEDGE, WIKI } from "./layout.ts";
+import { type Page, REFERENCED } from "./page.ts";
+import { hasHash, holdsOther, keepRaw, rawNames, readRaw, removeRaw, writeRaw } from "./raw.ts";
+import type { Source } from "./source.ts";
+import type { LeftOut } from "./source_folder.ts";
+
+const SHOWN_FILES = 10;
+
+export interface IngestRequest {
+  title?: string;
+  summary?: string;
+  concept?: string[];
+  entity?: string[];
+  tag?: string[];
+  alias?: string[];
+  agent?: string;
+  project?: string;
+  /** Apply the rest of the request even to an unchanged source. */
+  force?: boolean;
+}
+
+/** Its paths are from the vault. */
+export interface Ingested {
+  action: "created" | "updated" | "unchanged";
+  title: string;
+  page: string;
+  raw: string[];
+  /** The pages that were made for its concepts and entities. */
+  stubs: string[];
+  files?: number;
+  leftOut: LeftOut[];
+}
+
+/**
+ * The source's title, and its page if it has one. A title that is given decides. Otherwise two
+ * files that happen to share a name, as READMEs do, must not share a page.
+ */
+function identify(
+  { env }: Workspace,
+  wiki: WikiEditor,
+  source: Source,
+  hash: string,
+  given?: string,
+): { title: string; known?: Page } {
+  const having = (key: string, value?: string): Page | undefined =>
+    wiki.pages.find(({ kind, note }) => kind === "sources" && fieldValues(note, key)[0] === value);
+  const same = (source.origin && having("origin", source.origin)) || having("content_hash", hash);
+  if (given) {
+    const known = wiki.find(given, ["sources"]);
+    if (same && !known) env.warn(`This source also has the page "${same.title}".`);
+    return { title: given, known };
+  }
+  if (same) return { title: same.title, known: same };
+  if (!source.title) throw new Refusal('Cannot name a source that has no heading. Give "--title".');
+  for (let tries = 1;; tries++) {
+    // A slug keeps 60 characters, so the counter has to fall within them.
+    const title = tries > 1
+      ? `${[...source.title].slice(0, 40).join("")} (${tries})`
+      : source.title;
+    const known = wiki.find(title, ["sources"]);
+    if (!known || !fieldText(known.note, "origin")) return { title, known };
+  }
+}
+
+/** Stores the text. What it replaces is kept, unless that is only an older state of the same origin. */
+async function storeRaw(
+  vault: string,
+  wiki: WikiEditor,
+  source: Source,
+  stem: string,
+  known: Page | undefined,
+): Promise<{ names: string[]; kept: string[] }> {
+  const old = known ? rawNames(known) : [];
+  const text = readRaw(vault, old);
+  const superseded = known && text !== undefined &&
+    fieldValues(known.note, "origin")[0] === (source.origin ?? "") &&
+    await hasHash(text, fieldText(known.note, "content_hash"));
+  const kept = superseded || text === source.text ? [] : await keepRaw(vault, old);
+  const others = new Set(
+    wiki.pages.filter((page) => page.path !== known?.path && page.kind === "sources").flatMap(
+      rawNames,
+    ),
+  );
+  // With the page's own name, the raw file would make a link to the page ambiguous in Obsidian.
+  const names = writeRaw(
+    vault,
+    `${stem}-${source.files ? "folder" : "source"}`,
+    source.text,
+    (name) => others.has(name) || (!old.includes(name) && holdsOther(vault, name, source.text)),
+  );
+  removeRaw(vault, old.filter((name) => !names.includes(name) && !others.has(name)));
+  return { names, kept };
+}
+
+/** Links the source's page with a page for each name, which is made if there is none. */
+function linkSubjects(wiki: WikiEditor, page: Page, names: [Kind, string][], tags: string[]): void {
+  const subjects = names.map(([kind, title]) => {
+    const known = wiki.find(title, [kind, "concepts", "entities", "synthesis"]);
+    if (known) return known.path;
+    // A source is often named for its subject, and the link must not lead to the new page itself.
+    const link = slugify(title) === page.stem ? `[[sources/${page.stem}]]` : wiki.links.to(page);
+    return wiki.write({ kind, title, body: `${REFERENCED} ${link}`, tags }).path;
+  });
+  wiki.relate(page.path, subjects);
+  for (const subject of subjects) wiki.relate(subject, [page.path]);
+}
+
+export async function ingest(
+  workspace: Workspace,
+  source: Source,
+  request: IngestRequest,
+): Promise<Ingested> {
+  const { env, vault } = workspace;
+  const hash = await digest(source.text);
+  const tags = cleanTags(env, request.tag);
+  return await editWiki(workspace, async (wiki) => {
+    const { title, known } = identify(workspace, wiki, source, hash, cleanLine(env, request.title));
+    const path = known?.path ?? `${WIKI}/sources/${slugify(title)}.md`;
+    const outcome = (action: Ingested["action"], names: string[]): Ingested => ({
+      action,
+      title,
+      page: path,
+      raw: names.map((name) => `${KNOWLEDGE}/${name}`),
+      stubs: wiki.written.map((each) => each.path).filter((each) => each !== path),
+      files: source.files,
+      leftOut: source.leftOut,
+    });
+    const before = known ? fieldText(known.note, "content_hash") : "";
+    const same = before !== "" && await hasHash(source.text, before);
+    if (same && !request.force && await hasHash(readRaw(vault, rawNames(known!)) ?? "", before)) {
+      return outcome("unchanged", rawNames(known!));
+    }
+    // A page that cannot be written back stops the ingest before its raw text is replaced.
+    if (known) wiki.edit(path, (text = "") => text);
+    const { names, kept } = await storeRaw(
+      vault,
+      wiki,
+      source,
+      slugify(known?.stem ?? title),
+      known,
+    );
+    const said = oneLine(textOf(known?.note.sections.flatMap(({ lines }) => lines) ?? []));
+    const body = [
+      before && !same ? `The source changed (${before} to ${hash}).` : "",
+      kept.length ? `The earlier text is kept in ${kept.join(", ")}.` : "",
+      cleanBody(env, request.summary),
+    ].filter((part) => !said.includes(oneLine(part))).join("\n\n");
+    const fields = {
+      agent: cleanLine(env, request.agent),
+      project: cleanLine(env, request.project),
+    };
+    const aliases = cleanLines(env, request.alias);
+    const page = wiki.write(
+      { kind: "sources", title, body, tags, aliases, sources: names, fields },
+      path,
+    );
+    const named = (kind: Kind, titles?: string[]): [Kind, string][] =>
+      cleanLines(env, titles).map((each) => [kind, each]);
+    linkSubjects(wiki, page, [
+      ...named("concepts", request.concept),
+      ...named("entities", request.entity),
+    ], tags);
+    wiki.finish("ingest", title);
+    // The hash goes in last, so that an ingest that was killed is not taken for a finished one.
+    wiki.edit(path, (text = "") => {
+      const cited = fieldValues(page.note, "sources").filter((name) =>
+        !rawNames(page).includes(name)
+      );
+      if (source.origin || fieldText(page.note, "origin")) {
+        text = withField(text, "origin", source.origin ?? "");
+      }
+      return withField(withField(text, "sources", [...names, ...cited]), "content_hash", hash);
+    });
+    return outcome(known ? "updated" : "created", names);
+  });
+}
+
+export function ingestText(
+  vault: string,
+  { action, page, raw, stubs, files, leftOut }: Ingested,
+): string {
+  if (action === "unchanged") {
+    return `Unchanged: ${vault}/${page}\nNothing was written. To apply the flags anyway, add --force.`;
+  }
+  const reasons = [...Map.groupBy(leftOut, ({ reason }) => reason)];
+  return [
+    `${action === "created" ? "Created" : "Updated"} ${vault}/${page}`,
+    `Raw text${files ? ` of ${count(files, "file")}` : ""}: ${
+      raw.map((name) => `${vault}/${name}`).join(", ")
+    }`,
+    ...stubs.map((stub) => `New stub: ${vault}/${stub}`),
+    ...reasons.map(([reason, all]) =>
+      `Left out, ${reason}: ${someOf(all.map(({ path }) => path), SHOWN_FILES)}`
+    ),
+  ].join("\n");
+}

@@ -1,0 +1,71 @@
+// Reads wiki pages, whatever state they are in.
+import { splitTags } from "../memory/clean.ts";
+import { stemOf } from "../memory/record.ts";
+import { fieldText, fieldValues } from "../vault/fields.ts";
+import { notePaths } from "../vault/note_files.ts";
+import { vaultPath } from "../vault/paths.ts";
+import { readLenient } from "../vault/read.ts";
+import { type Note, parseNote, titleOf } from "../vault/sections.ts";
+import { oneLine } from "../vault/text.ts";
+import type { Workspace } from "../vault/workspace.ts";
+import { type Kind, KINDS, WIKI } from "./layout.ts";
+
+export interface Page {
+  /** From the vault. */
+  path: string;
+  /** By its folder. */
+  kind: Kind;
+  stem: string;
+  title: string;
+  aliases: string[];
+  tags: string[];
+  /** The day that it was last written, or empty if it does not say. */
+  day: string;
+  note: Note;
+}
+
+/** How a page starts when it was made only because a source names it. */
+export const REFERENCED = "Referenced from source:";
+
+export function parsePage(path: string, text: string): Page {
+  const note = parseNote(text);
+  const stem = stemOf(path);
+  const dates = ["updated_at", "created_at", "date"].map((key) => fieldText(note, key));
+  return {
+    path,
+    kind: path.slice(WIKI.length + 1).split("/")[0] as Kind,
+    stem,
+    title: oneLine(titleOf(note) ?? "") || fieldText(note, "title") || stem,
+    aliases: [...fieldValues(note, "aliases"), ...fieldValues(note, "alias")].map(oneLine),
+    tags: splitTags(fieldValues(note, "tags")).map(oneLine),
+    day: /\d{4}-\d\d-\d\d/.exec(dates.join(" "))?.[0] ?? "",
+    note,
+  };
+}
+
+/** Every page of those kinds, in order. One that cannot be read is still there, by its name. */
+export function readPages({ vault, env }: Workspace, kinds: Kind[] = KINDS): Page[] {
+  return kinds.flatMap((kind) => {
+    vaultPath(vault, `${WIKI}/${kind}`);
+    return notePaths(vault, env, `${WIKI}/${kind}/`);
+  }).flatMap((path) => {
+    if (!/[[\]|#^\\\p{Cc}]/u.test(path)) {
+      return parsePage(path, readLenient(`${vault}/${path}`, env) ?? "");
+    }
+    env.warn(`Skipped "${path}": no link can hold that name. Rename it, without [ ] | # ^ or \\.`);
+    return [];
+  });
+}
+
+/** What a page says, line by line: no title, no code, and none of what vaultgate adds to it. */
+export function proseOf({ note }: Page): string[] {
+  const title = note.sections.find(({ level }) => level === 1);
+  return note.sections.flatMap((section) => [
+    section === title || /^(related|linked notes|update \d.*)$/i.test(section.heading)
+      ? ""
+      : section.heading,
+    ...section.lines.map(({ text, code }) =>
+      code || text.startsWith(REFERENCED) || /^\s*[-*+] \[\[[^[\]]*\]\]\s*$/.test(text) ? "" : text
+    ),
+  ]);
+}

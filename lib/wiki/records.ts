@@ -1,0 +1,142 @@
+// The `wiki` storage kind: memory records as pages. A record's type is a tag on a concept page.
+import { typeNamed } from "../memory/layout.ts";
+import { type Draft, type MemoryRecord, stemOf } from "../memory/record.ts";
+import { findSessionNote, rememberSessionNote } from "../memory/session_note.ts";
+import { despite } from "../vault/failure.ts";
+import { fieldText, fieldValues, withField } from "../vault/fields.ts";
+import { vaultPath } from "../vault/paths.ts";
+import { addToSection } from "../vault/sections.ts";
+import { fold, inline, timestamp } from "../vault/text.ts";
+import type { Workspace } from "../vault/workspace.ts";
+import { updateText } from "../vault/write.ts";
+import { appendUpdate } from "../memory/writer.ts";
+import { WikiEditor } from "./editor.ts";
+import { WIKI } from "./layout.ts";
+import { type Page, readPages } from "./page.ts";
+import { type PageDraft, withValues } from "./page_text.ts";
+
+function pageDraft(
+  { type, title, body, tags = [], agent, description, anchor }: Draft,
+  project: string,
+): PageDraft {
+  return {
+    kind: type === "session" ? "sessions" : "concepts",
+    title,
+    body,
+    tags: type === "session" ? tags : [...new Set([type, ...tags])],
+    fields: { agent, project, description, anchor },
+  };
+}
+
+/** The session's note. If it has none, it is made from `draft`, as a page. */
+function sessionNote(
+  workspace: Workspace,
+  wiki: WikiEditor,
+  id: string,
+  project: string,
+  draft: Partial<Draft> = {},
+): { path: string; created: boolean } {
+  const { env } = workspace;
+  const found = findSessionNote(workspace, id) ??
+    wiki.pages.find(({ kind, stem }) =>
+      kind === "sessions" && stem.slice("YYYY-MM-DD".length) === `_${id}`
+    )?.path;
+  const whole: Draft = { title: `Session ${id.slice(0, 8)}`, body: "", ...draft, type: "session" };
+  const path = found ??
+    wiki.write(
+      pageDraft(whole, project),
+      `${WIKI}/sessions/${timestamp(env.now()).slice(0, 10)}_${id}.md`,
+    ).path;
+  despite(env, "Cannot remember the session note.", () => rememberSessionNote(workspace, id, path));
+  return { path, created: !found };
+}
+
+/** The same, for a hook. The caller holds the vault's lock. */
+export function ensureSessionPage(
+  workspace: Workspace,
+  id: string,
+  project: string,
+  draft: Partial<Draft>,
+): { path: string; created: boolean } {
+  const wiki = new WikiEditor(workspace);
+  const note = sessionNote(workspace, wiki, id, project, draft);
+  if (note.created) wiki.finish("add", stemOf(note.path));
+  return note;
+}
+
+function savePage(wiki: WikiEditor, draft: Draft, project: string): Page {
+  const { path, note } = wiki.write(pageDraft(draft, project));
+  return wiki.edit(path, (text = "") => {
+    // What was just learned must not be hidden with what was corrected.
+    if (fieldText(note, "superseded_by")) text = withField(text, "superseded_by", "");
+    const isFirst = fold(fieldText(note, "project")) === fold(project);
+    return isFirst ? text : withValues(text, "other_projects", [project]);
+  });
+}
+
+/** Saves a record, and gives its path from the vault. The caller holds the vault's lock. */
+export function saveWikiRecord(
+  workspace: Workspace,
+  project: string,
+  draft: Draft,
+  session: string | undefined,
+): string {
+  const { vault, env } = workspace;
+  const wiki = new WikiEditor(workspace);
+  const log = session
+    ? sessionNote(workspace, wiki, session, project, draft.type === "session" ? draft : {})
+    : undefined;
+  if (log && draft.type === "session") {
+    const { path, created } = log;
+    if (!created && path.startsWith(WIKI)) {
+      wiki.write({ ...pageDraft(draft, project), body: draft.body || draft.title }, path);
+    } else if (!created) appendUpdate(workspace, path, `${draft.title}\n\n${draft.body}`.trim());
+    wiki.finish("add", draft.title);
+    return path;
+  }
+  const page = savePage(wiki, draft, project);
+  if (log) {
+    const link = `- ${wiki.links.to(page)} — ${draft.type} — `;
+    const linked = (text = ""): string =>
+      text.includes(link) ? text : addToSection(text, "Linked notes", link + inline(draft.title));
+    despite(
+      env,
+      "The note is saved, but not linked.",
+      () =>
+        log.path.startsWith(WIKI)
+          ? wiki.edit(log.path, linked)
+          : updateText(vaultPath(vault, log.path), linked),
+    );
+  }
+  wiki.finish("add", draft.title);
+  return page.path;
+}
+
+/**
+ * The pages that are records, the last written first: one for each type that a page has. With
+ * `projects`, only theirs, and those of no project, which agent-notes leaves.
+ */
+export function wikiRecords(workspace: Workspace, projects?: string[]): MemoryRecord[] {
+  const wanted = projects?.map(fold);
+  return readPages(workspace, ["concepts", "sessions"]).flatMap(
+    ({ path, kind, stem, title, tags, day, note }) => {
+      const own = [...fieldValues(note, "project"), ...fieldValues(note, "other_projects")];
+      const project = own.length ? own.find((each) => wanted?.includes(fold(each)) ?? true) : "";
+      if (project === undefined) return [];
+      const types = kind === "sessions"
+        ? ["session" as const]
+        : tags.flatMap((tag) => typeNamed(tag) ?? []);
+      return [...new Set(types)].map((type) => ({
+        path,
+        stem,
+        project,
+        type,
+        title,
+        description: fieldText(note, "description"),
+        agent: fieldText(note, "agent"),
+        created: fieldText(note, "updated_at") || day,
+        superseded: fieldText(note, "superseded_by") !== "",
+      }));
+    },
+  ).sort((a, b) => b.created.localeCompare(a.created));
+}

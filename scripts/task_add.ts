@@ -1,0 +1,15 @@
+// Adds a task. Writes the vault or the other vault's task lists, and runs git.
+import { command } from "../lib/cli/command.ts";
+import { addTask } from "../lib/tasks/lists.ts";
+import { findWorkspace } from "../lib/vault/workspace.ts";
+
+await command({
+  help: `task:add TEXT [--project P]
+
+Adds a task under "## Next" in this project's list, which is started if there is none.`,
+  args: [1, Infinity],
+  flags: { project: "text" },
+}, async ({ args, flags, env }) => {
+  const task = await addTask(findWorkspace(env), args.join(" "), flags.project);
+  return { text: `${task.added ? "Added to" : "Already open in"} ${task.path}`, json: task };
+});

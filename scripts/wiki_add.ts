@@ -1,0 +1,27 @@
+// Writes or extends a wiki page. Writes the vault and working state, and runs git.
+import { command } from "../lib/cli/command.ts";
+import { readInput } from "../lib/cli/terminal.ts";
+import { NOTE_LIMIT } from "../lib/vault/read.ts";
+import { findWorkspace } from "../lib/vault/workspace.ts";
+import { addPage } from "../lib/wiki/add.ts";
+
+await command({
+  help:
+    `wiki:add "TITLE" "BODY" [--type TYPE] [--tag T]... [--alias A]... [--source S]... [--agent A] [--project P]
+
+Writes a page, or appends an update to the one with that title or alias. A BODY of - is read from
+standard input. TYPE is concept (the default), entity, synthesis, source or session.`,
+  args: [2, 2],
+  flags: {
+    type: "text",
+    tag: "list",
+    alias: "list",
+    source: "list",
+    agent: "text",
+    project: "text",
+  },
+}, async ({ args: [title, text], flags, env }) => {
+  const body = text === "-" ? readInput(NOTE_LIMIT) : text;
+  const page = await addPage(findWorkspace(env), { ...flags, title, body });
+  return { text: `${page.action === "created" ? "Created" : "Updated"} ${page.path}`, json: page };
+});

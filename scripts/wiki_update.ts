@@ -1,0 +1,22 @@
+// Prints what the wiki has yet to take in, or marks that done. Writes the vault and working state, and runs git.
+import { command } from "../lib/cli/command.ts";
+import { findWorkspace } from "../lib/vault/workspace.ts";
+import { gatherNews, newsText } from "../lib/wiki/news.ts";
+import { markSync } from "../lib/wiki/sync.ts";
+
+await command({
+  help: `wiki:update [--mark TOKEN]
+
+Prints this project's commits, closed plans, decisions and stale notes since its last sync, and
+a token. --mark records that report as synced. Whatever came after it is in the next one.`,
+  args: [0, 0],
+  flags: { mark: "text" },
+}, async ({ flags, env }) => {
+  const workspace = findWorkspace(env);
+  if (flags.mark) {
+    const marked = await markSync(workspace, flags.mark);
+    return { text: `Marked the sync of ${marked.join(", ")}.`, json: { marked } };
+  }
+  const news = await gatherNews(workspace);
+  return { text: newsText(news), json: news };
+});
