@@ -23,10 +23,10 @@ function valueOf(text: string, home: string): string {
   const expanded = (part: string): string =>
     part.replace(/\\([\\"'$` ~])|\$HOME\b|\$\{HOME\}/g, (_, escaped?: string) => escaped ?? home);
   return text.replace(
-    /["“]((?:[^"”\\]|\\.)*)["”]|['‘]([^'’]*)['’]|\s+#.*|((?:[^"'“‘\s\\]|\\.)+)/g,
+    /["“]((?:[^"”\\]|\\.)*)["”]|['‘]([^'’]*)['’]|\s#.*|((?:[^"'“‘\s\\]|\\.)+)/g,
     (_, double?: string, single?: string, bare?: string) =>
       single ?? expanded(double ?? bare ?? ""),
-  );
+  ).trim();
 }
 
 /** The `projects` folder of the vault that `~/.obsidian-wiki/config` names, if it names one. */
