@@ -24,6 +24,17 @@ export interface Scope {
   all?: boolean;
 }
 
+/** The vault's records of some projects or of all, the newest first. A switch to the wiki hides none. */
+export function recordsOf(workspace: Workspace, projects?: string[]): MemoryRecord[] {
+  const { env, vault, config } = workspace;
+  return [
+    ...(projects ?? listProjects(vault)).flatMap((each) =>
+      readRecords(vault, `${PROJECTS}/${each}/`, env)
+    ),
+    ...config.memory.storage === "wiki" ? wikiRecords(workspace, projects) : [],
+  ].sort((a, b) => b.created.localeCompare(a.created));
+}
+
 /** The records of the projects here, or of every project when those have none. */
 export async function recordsIn(
   workspace: Workspace,
@@ -36,17 +47,9 @@ export async function recordsIn(
       !project || fold(record.project) === fold(project)
     );
   }
-  // Records from before a switch to the wiki are still listed.
-  const read = (projects?: string[]): MemoryRecord[] =>
-    [
-      ...(projects ?? listProjects(vault)).flatMap((each) =>
-        readRecords(vault, `${PROJECTS}/${each}/`, env)
-      ),
-      ...workspace.config.memory.storage === "wiki" ? wikiRecords(workspace, projects) : [],
-    ].sort((a, b) => b.created.localeCompare(a.created));
-  if (project) return read([namedProject(vault, project)]);
-  const near = all ? [] : read(await projectsHere(workspace));
-  return near.length ? near : read();
+  if (project) return recordsOf(workspace, [namedProject(vault, project)]);
+  const near = all ? [] : recordsOf(workspace, await projectsHere(workspace));
+  return near.length ? near : recordsOf(workspace);
 }
 
 export function listText(records: MemoryRecord[]): string {
