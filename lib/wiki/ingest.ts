@@ -103,16 +103,44 @@ async function storeRaw(
 }
 
 /** Links the source's page with a page for each name, which is made if there is none. */
-function linkSubjects(wiki: WikiEditor, page: Page, names: [Kind, string][], tags: string[]): void {
-  const subjects = names.map(([kind, title]) => {
+function linkSubjects(
+  wiki: WikiEditor,
+  page: Page,
+  tags: string[],
+  names: Record<"concepts" | "entities", string[]>,
+): void {
+  const subjectOf = (kind: Kind, title: string): string => {
     const known = wiki.find(title, [kind, "concepts", "entities", "synthesis"]);
     if (known) return known.path;
     // A source is often named for its subject, and the link must not lead to the new page itself.
     const link = slugify(title) === page.stem ? `[[sources/${page.stem}]]` : wiki.links.to(page);
     return wiki.write({ kind, title, body: `${REFERENCED} ${link}`, tags }).path;
-  });
+  };
+  const subjects = (["concepts", "entities"] as const).flatMap((kind) =>
+    names[kind].map((title) => subjectOf(kind, title))
+  );
   wiki.relate(page.path, subjects);
   for (const subject of subjects) wiki.relate(subject, [page.path]);
+}
+
+/** Those of the paragraphs that the page does not have, so that a second try repeats nothing. */
+function unsaid(page: Page | undefined, paragraphs: string[]): string {
+  const said = oneLine(textOf(page?.note.sections.flatMap(({ lines }) => lines) ?? []));
+  return paragraphs.filter((paragraph) => !said.includes(oneLine(paragraph))).join("\n\n");
+}
+
+/** The page's text with the fields that say what it was written from. */
+function stamped(
+  text: string,
+  page: Page,
+  { origin }: Source,
+  raw: string[],
+  hash: string,
+): string {
+  const earlier = rawNames(page);
+  const cited = fieldValues(page.note, "sources").filter((name) => !earlier.includes(name));
+  if (origin || fieldText(page.note, "origin")) text = withField(text, "origin", origin ?? "");
+  return withField(withField(text, "sources", [...raw, ...cited]), "content_hash", hash);
 }
 
 export async function ingest(
@@ -149,12 +177,11 @@ export async function ingest(
       slugify(known?.stem ?? title),
       known,
     );
-    const said = oneLine(textOf(known?.note.sections.flatMap(({ lines }) => lines) ?? []));
-    const body = [
+    const body = unsaid(known, [
       before && !same ? `The source changed (${before} to ${hash}).` : "",
       kept.length ? `The earlier text is kept in ${kept.join(", ")}.` : "",
       cleanBody(env, request.summary),
-    ].filter((part) => !said.includes(oneLine(part))).join("\n\n");
+    ]);
     const fields = {
       agent: cleanLine(env, request.agent),
       project: cleanLine(env, request.project),
@@ -164,23 +191,13 @@ export async function ingest(
       { kind: "sources", title, body, tags, aliases, sources: names, fields },
       path,
     );
-    const named = (kind: Kind, titles?: string[]): [Kind, string][] =>
-      cleanLines(env, titles).map((each) => [kind, each]);
-    linkSubjects(wiki, page, [
-      ...named("concepts", request.concept),
-      ...named("entities", request.entity),
-    ], tags);
+    linkSubjects(wiki, page, tags, {
+      concepts: cleanLines(env, request.concept),
+      entities: cleanLines(env, request.entity),
+    });
     wiki.finish("ingest", title);
     // The hash goes in last, so that an ingest that was killed is not taken for a finished one.
-    wiki.edit(path, (text = "") => {
-      const cited = fieldValues(page.note, "sources").filter((name) =>
-        !rawNames(page).includes(name)
-      );
-      if (source.origin || fieldText(page.note, "origin")) {
-        text = withField(text, "origin", source.origin ?? "");
-      }
-      return withField(withField(text, "sources", [...names, ...cited]), "content_hash", hash);
-    });
+    wiki.edit(path, (text = "") => stamped(text, page, source, names, hash));
     return outcome(known ? "updated" : "created", names);
   });
 }

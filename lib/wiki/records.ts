@@ -2,6 +2,7 @@
 import { typeNamed } from "../memory/layout.ts";
 import { type Draft, type MemoryRecord, stemOf } from "../memory/record.ts";
 import { findSessionNote, rememberSessionNote } from "../memory/session_note.ts";
+import { appendUpdate } from "../memory/writer.ts";
 import { despite } from "../vault/failure.ts";
 import { fieldText, fieldValues, withField } from "../vault/fields.ts";
 import { vaultPath } from "../vault/paths.ts";
@@ -9,7 +10,6 @@ import { addToSection } from "../vault/sections.ts";
 import { fold, inline, timestamp } from "../vault/text.ts";
 import type { Workspace } from "../vault/workspace.ts";
 import { updateText } from "../vault/write.ts";
-import { appendUpdate } from "../memory/writer.ts";
 import { WikiEditor } from "./editor.ts";
 import { WIKI } from "./layout.ts";
 import { type Page, readPages } from "./page.ts";
