@@ -4,12 +4,11 @@ import { changedFiles, type FileChange, type Range } from "../git/diff.ts";
 import { editsBetween, emptyTree, type FileEdit, pulledEdits } from "../git/edits.ts";
 import { type GitOptions, tryGit } from "../git/run.ts";
 import { storeOptions } from "../git/snapshot.ts";
-import { planFolder, readLedger } from "../plans/folder.ts";
-import { type Entry, LEDGER_FILE, type Snapshot, worktreeIn } from "../plans/ledger.ts";
+import { soundLedger } from "../plans/folder.ts";
+import { type Entry, type Snapshot, worktreeIn } from "../plans/ledger.ts";
 import { listPlans } from "../plans/store.ts";
 import { Failure } from "../vault/failure.ts";
 import { isWithin } from "../vault/paths.ts";
-import { statOf } from "../vault/read.ts";
 import type { Workspace } from "../vault/workspace.ts";
 import { approvedTrees, type Baseline, startingTrees } from "./baseline.ts";
 import { leftOut, type Site } from "./sites.ts";
@@ -51,11 +50,7 @@ async function otherPlansRuns(
 ): Promise<[string, string][]> {
   const runs: { at: string; trees: [string, string] }[] = [];
   for (const id of listPlans(workspace).filter((each) => each !== own.id)) {
-    if (!statOf(`${workspace.vault}/${planFolder(id)}/${LEDGER_FILE}`)) continue;
-    // A damaged ledger vouches for nothing.
-    const ledger: Entry[] = await readLedger(workspace, id).catch((error) =>
-      error instanceof Failure ? [] : Promise.reject(error)
-    );
+    const ledger = await soundLedger(workspace, id);
     for (const start of ledger.filter((entry) => entry.kind === "dispatch")) {
       if (
         start.role !== "executor" || !start.repos?.includes(site.repo) || !start.trees?.[site.key]

@@ -1,8 +1,8 @@
 // Starts and ends runs, in the ledger and the session together. Callers hold the session's lock.
 import { agentRecord, START_MS } from "../claude/agents.ts";
-import { hasMaster, planFolder } from "../plans/folder.ts";
+import { hasMaster, planFolder, soundLedger } from "../plans/folder.ts";
 import { canonical } from "../plans/judged.ts";
-import { type Dispatch, KEPT_TEXT, LEDGER_FILE, type Role } from "../plans/ledger.ts";
+import { type Dispatch, KEPT_TEXT, LEDGER_FILE, type Role, runningIn } from "../plans/ledger.ts";
 import { endRunning } from "../plans/lifecycle.ts";
 import { dispatchesOn, type Plan, type Step } from "../plans/plan.ts";
 import { changePlan } from "../plans/record.ts";
@@ -105,6 +105,19 @@ export async function startRun(
 ): Promise<{ state: PlanState; step?: Step; packet?: string }> {
   const { role } = agent;
   await settleDrafts({ workspace, session });
+  const last = runningIn(await soundLedger(workspace, target.plan));
+  // A hook that was killed between the ledger and the session refused its agent, which never ran.
+  if (last?.session === payload.session_id && !session.runs.some(({ id }) => id === last.run)) {
+    await changePlan(
+      workspace,
+      target.plan,
+      (state) => ({
+        events: state.running?.run === last.run && !state.plan.damage
+          ? endRunning(state, "it never started")
+          : [],
+      }),
+    );
+  }
   const id = payload.tool_use_id || crypto.randomUUID();
   const request = { role, note: target.note, session: payload.session_id };
   let step: Step | undefined;

@@ -6,13 +6,13 @@ import type { HookEvent } from "../claude/payload.ts";
  * `memory` is the vault, or the folder that `local` storage uses. `tasks` is the `projects` folder
  * of the vault that `~/.obsidian-wiki/config` names.
  */
-export type Folder = "vault" | "memory" | "tasks" | "state" | "temp";
+export type Folder = "vault" | "memory" | "tasks" | "reviews" | "state" | "temp";
 
 export interface Grant {
   /** `anywhere` is for a command that writes where an argument points. */
   write?: Folder[] | "anywhere";
   /** `deno` is the Deno that runs the script. */
-  run?: ("git" | "sh" | "claude" | "deno")[];
+  run?: ("git" | "tar" | "sh" | "claude" | "deno")[];
   /** Variables beyond `BASE_VARIABLES`. */
   env?: readonly string[];
   loopback?: true;
@@ -23,7 +23,9 @@ export interface CommandSpec extends Grant {
 }
 
 export interface HookSpec extends Grant {
-  write?: ("vault" | "state")[];
+  write?: ("vault" | "state" | "reviews")[];
+  /** What its refusals must start with. */
+  lead?: string;
   /** The events that it answers, each with its matcher. */
   on: Partial<Record<HookEvent, string>>;
 }
@@ -70,6 +72,12 @@ export const COMMANDS: Record<string, CommandSpec> = {
     ...SELF_TEST,
     run: ["git", "sh", "claude", "deno"],
     env: ["TMPDIR", ...CACHE_VARIABLES],
+  },
+  "package": {
+    summary: "Write vaultgate as a .tar.gz",
+    write: "anywhere",
+    run: ["tar"],
+    env: ["TMPDIR"],
   },
   "plan:new": { summary: "Start a plan", ...WRITER },
   "plan:revise": { summary: "Append a revision to a plan", ...WRITER },
@@ -120,6 +128,9 @@ export const HOOKS: Record<string, HookSpec> = {
     write: ["state"],
   },
   dispatch: { on: { PreToolUse: "Agent|SendMessage" }, ...WRITER },
+  panel: { on: { PreToolUse: "ExitPlanMode" }, write: ["reviews", "state"], lead: "GATE: " },
+  critic_stop: { on: { SubagentStop: "plan-critic" }, write: ["reviews", "state"] },
+  plan_accepted: { on: { PostToolUse: "ExitPlanMode" }, ...WRITER },
   agent_start: { on: { SubagentStart: "" }, ...WRITER },
   agent_memory: { on: { SubagentStart: "" }, ...CHECKER },
   read: { on: { PostToolUse: "Read" }, ...CHECKER },

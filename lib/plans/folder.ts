@@ -1,4 +1,5 @@
 // A plan's folder and its ledger, without the parsing of notes. The guard needs no more than this.
+import { Failure } from "../vault/failure.ts";
 import { vaultPath } from "../vault/paths.ts";
 import { listFolder, MIB, readText } from "../vault/read.ts";
 import { fold } from "../vault/text.ts";
@@ -21,6 +22,16 @@ export function hasMaster(vault: string, id: string): boolean {
 export function readLedger(workspace: Workspace, id: string): Promise<Entry[]> {
   const path = vaultPath(requireVault(workspace), `${planFolder(id)}/${LEDGER_FILE}`);
   return parseLedger(readText(path, LEDGER_LIMIT) ?? "", path);
+}
+
+/** The same, but a damaged ledger reads as empty, since it vouches for nothing. */
+export async function soundLedger(workspace: Workspace, id: string): Promise<Entry[]> {
+  try {
+    return await readLedger(workspace, id);
+  } catch (error) {
+    if (error instanceof Failure) return [];
+    throw error;
+  }
 }
 
 /**

@@ -302,18 +302,24 @@ export async function launch(session, type, prompt, { background = false } = {})
   return agent;
 }
 
-/** Runs an installed script, and kills it at its `step`th change to the disk. Gives whether it got that far. */
-export async function killedAt(w, step, script, args, options = {}) {
+/** Runs an installed script with a fault, `kill N` or `full N`, at its Nth change to the disk. */
+export function withFault(w, fault, script, args, options = {}) {
   const install = w.path(".claude/vaultgate");
-  const { code, stderr } = await run(`${install}/runtime/deno`, [
+  return run(Deno.execPath(), [
     ...["run", "-RWE", "--allow-run", "--no-config", "--import-map", `${install}/import_map.json`],
-    ...[
-      "--preload",
-      join(SOURCE, "tests/support/kill_at.ts"),
-      `${install}/${script.includes("/") ? script : `scripts/${script}`}.ts`,
-      ...args,
-    ],
-  ], { cwd: w.root, ...options, env: { HOME: w.home, KILL_AT: String(step), ...options.env } });
+    ...["--preload", join(SOURCE, "tests/support/fault_at.ts"), `${install}/${script}`, ...args],
+  ], { cwd: w.root, ...options, env: { HOME: w.home, FAULT: fault, ...options.env } });
+}
+
+/** Kills a command at its `step`th change to the disk. Gives whether it got that far. */
+export async function killedAt(w, step, script, args, options) {
+  const { code, stderr } = await withFault(
+    w,
+    `kill ${step}`,
+    `scripts/${script}.ts`,
+    args,
+    options,
+  );
   assert(code === 0 || code === 137, stderr);
   return code === 137;
 }

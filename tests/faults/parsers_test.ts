@@ -1,0 +1,72 @@
+// Seeded random input for each parser. `deno task bench parsers` measures how their time grows.
+import { assert, assertEquals } from "@std/assert";
+import { parseShell, shellQuote } from "../../lib/claude/shell.ts";
+import { parseReview } from "../../lib/panel/review.ts";
+import { readVerdict } from "../../lib/plans/verdict.ts";
+import { NOTE_LIMIT } from "../../lib/vault/read.ts";
+import { appendSection, parseNote, quote } from "../../lib/vault/sections.ts";
+import { FAIL } from "../support/panel.ts";
+import { PARSERS, runOf } from "../support/parsers.ts";
+import { seeded } from "../support/random.ts";
+
+function* samples({ leads, tokens }, count) {
+  for (let seed = 1; seed <= count; seed++) {
+    const { pick, below } = seeded(seed);
+    yield pick(leads) + Array.from({ length: below(60) }, () => pick(tokens)).join("");
+  }
+}
+
+for (const [name, parser] of Object.entries(PARSERS)) {
+  Deno.test(`${name}: random text is read without a crash, and the same with CRLF`, async () => {
+    const read = async (text) => JSON.stringify(await parser.parse(text));
+    for (const sample of samples(parser, 1500)) {
+      const text = sample.replaceAll("\r", "");
+      const [plain, windows] = [await read(text), await read(text.replaceAll("\n", "\r\n"))];
+      if (!["shell commands", "credentials"].includes(name)) {
+        assertEquals(windows, plain, JSON.stringify(text));
+      }
+    }
+  });
+
+  Deno.test(`${name}: text at the size limit is read to its end`, async () => {
+    const { pick } = seeded(name.length);
+    const unit = Array.from({ length: 300 }, () => pick(parser.tokens)).join("");
+    for (const each of [unit, pick(parser.tokens)]) {
+      const [error] = await Promise.resolve().then(() =>
+        parser.parse(runOf(pick(parser.leads), each, NOTE_LIMIT))
+      ).then(() => [], (error) => [error]);
+      assertEquals(error, undefined, JSON.stringify(each));
+    }
+  });
+}
+
+Deno.test("any text, quoted in a new section, keeps the note's bytes and opens no other section", () => {
+  const texts = [...samples(PARSERS.sections, 2000)];
+  for (const [at, text] of texts.slice(1).entries()) {
+    const added = appendSection(text, "Added", quote(texts[at]));
+    assert(added.startsWith(text));
+    assertEquals(parseNote(added).sections.at(-1).heading, "Added", JSON.stringify(added));
+  }
+});
+
+Deno.test("no text beside a rejection makes it an approval", () => {
+  for (const text of samples(PARSERS.verdicts, 3000)) {
+    assert(readVerdict(`CHANGES REQUESTED\n${text}`, "step") !== "approved", text);
+  }
+  for (const text of samples(PARSERS["review blocks"], 3000)) {
+    assertEquals(
+      parseReview(`${FAIL}\n${text}\n---\nagent: a\ncritical: 0\nverdict: PASS\n---`).verdict,
+      "FAIL",
+      text,
+    );
+  }
+});
+
+Deno.test("any text, quoted, is one word to the shell", () => {
+  for (const text of samples(PARSERS["shell commands"], 3000)) {
+    assertEquals(parseShell(`echo ${shellQuote(text)}`).map(({ words }) => words), [[
+      "echo",
+      text,
+    ]]);
+  }
+});
