@@ -13,7 +13,7 @@ export async function relevantNotes(workspace: Workspace, run: Run): Promise<str
   const step = plan.steps.find(({ key }) => key === run.note);
   if (!step) return [];
   const asked = step.planned.map((part) => textOf(part.lines)).join("\n")
-    .replace(/^\W*(?:(?:target )?repos?|check)\W*:.*$|done when/gim, "");
+    .replace(/^[^\w\n]{0,20}(?:(?:target )?repos?|check)[^\w\n]{0,20}:.*$|done when/gim, "");
   const query = [titleOf(step.note), step.key.replace(/^step\D?\d+/, ""), asked, plan.title].join(
     "\n",
   );

@@ -1,4 +1,5 @@
 // Prepares notes and queries alike, so that FTS5's tokenizer finds what it alone would miss.
+import { normalized } from "../vault/text.ts";
 import { BASE_FORMS, STOP_WORDS } from "./english.ts";
 
 export const TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co Mc Mn'";
@@ -34,7 +35,7 @@ export function searchable(text: string, isQuery = false): string {
   // deno-lint-ignore no-control-regex
   const plain = /^[\x00-\x7f]*$/.test(text)
     ? text
-    : text.normalize("NFKC").replaceAll("\uFE0F", " ")
+    : normalized(text, "NFKC").replaceAll("\uFE0F", " ")
       .replace(/[ßøłđæœıёØŁĐÆŒЁ]/g, (letter) => PLAIN[letter.toLowerCase()])
       .replace(/[ά-ώΆ-Ώ]/g, (letter) => letter.normalize("NFD")[0])
       .replace(UNSPACED_RUN, (run) => pairs(run, !isQuery));

@@ -1,8 +1,23 @@
 // Small conversions that keep users' text as text.
 
+/**
+ * Unicode normalization in linear time. It sorts each run of combining marks in quadratic time, so
+ * a run is cut at 30, the most that Unicode's stream-safe format allows. The two half-width kana
+ * marks are letters that become combining marks.
+ */
+export function normalized(text: string, form: "NFC" | "NFD" | "NFKC" = "NFC"): string {
+  // The Unicode pattern takes a millisecond to compile, and most text has no need of it.
+  if (!/[\u0300-\uffff]{31}/.test(text)) return text.normalize(form);
+  return text.replace(
+    /[\p{M}\uff9e\uff9f]{31,}/gu,
+    (run) => [...run.slice(0, 60)].slice(0, 30).join(""),
+  )
+    .normalize(form);
+}
+
 /** The form in which two names compare equal whatever their letter case or accent encoding. */
 export function fold(name: string): string {
-  return name.normalize("NFC").toLowerCase();
+  return normalized(name).toLowerCase();
 }
 
 export function splitLines(text: string): string[] {

@@ -3,6 +3,7 @@ import { Failure } from "../../lib/vault/failure.ts";
 import { withLock } from "../../lib/vault/lock.ts";
 import { readText } from "../../lib/vault/read.ts";
 import { slugify } from "../../lib/vault/slug.ts";
+import { fold, normalized } from "../../lib/vault/text.ts";
 import { updateText } from "../../lib/vault/write.ts";
 import { Scratch } from "../support/workspace.ts";
 
@@ -61,4 +62,13 @@ Deno.test("a slug keeps letters of every script, and is never empty or a path", 
     "a-b-c",
   ]);
   assertEquals([slugify("x".repeat(99)).length, [...slugify("𠀀".repeat(99))].length], [60, 45]);
+});
+
+Deno.test("a run of combining marks is cut before it is normalized", () => {
+  const marks = "\u0301\u0316".repeat(200_000);
+  assertEquals(fold(`E${marks}X`), `e${marks.slice(0, 30)}x`.normalize("NFC"));
+  assertEquals(slugify(`E${marks} X`), `e${marks.slice(0, 30)}-x`.normalize("NFC"));
+  assertEquals(normalized("\uff9e\u0301".repeat(200_000), "NFKC").length, 30);
+  const korean = "한".repeat(40);
+  assertEquals(fold(korean.normalize("NFD")), korean);
 });
