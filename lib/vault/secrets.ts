@@ -1,16 +1,41 @@
 // Masks credentials in text on its way to the vault, which is often synced and shared.
 import type { Environment } from "./environment.ts";
 
+const joined = (flags: string, ...parts: RegExp[]): RegExp =>
+  new RegExp(parts.map(({ source }) => source).join(""), flags);
+
+/** A key may be quoted, escaped or cut short. Its headers come only before its first line. */
+const PRIVATE_KEY = joined(
+  "g",
+  /-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----/,
+  /(?:(?:[\s>"',]|\\[nr])*(?:Proc-Type|DEK-Info|Version|Comment|Hash|Charset): [^\n\\]{1,80}){0,6}/,
+  /(?:(?:[\s>"',]|\\[nr])*(?![A-Z]?[a-z]{15,30}\b)[A-Za-z0-9+/=]{16,})+/,
+  /(?:[\s>"',\\\w+/=]{0,60}-----END [A-Z ]{0,40}-----)?/,
+);
+
+const URL_PASSWORD = joined(
+  "g",
+  /(\b[A-Za-z][\w+.-]{0,20}:\/\/[^\s:/@?#["`]{0,200}:)/,
+  // Not a port,
+  /(?!(?:\d{1,5}|\$?(?:port|PORT))[/?#,;)'\]>|])/,
+  // and not a placeholder.
+  /(?!\$[{(]|\$[A-Z_][A-Z\d_]*[@/]|\$[a-z_]{0,20}(?:pass|pwd|token)[a-z_]*@|<[^\s@]{0,80}>|\{[^\s@]{0,80}\}|\*+@|\[masked)/,
+  // It ends before the host, which is sought past a slash only when none is plain before it.
+  /(?:[^\s/?#"`]{1,300}(?!@[\w-]{1,60}\/[\w+/-]{0,100}\w@\w)|[^\s"`]{1,300})(?=@(?!sha256:)[\w[])/,
+);
+
+const ASSIGNED = joined(
+  "gi",
+  /((?:secret|passw(?:or)?d|token|(?:api|access|secret|private|signing|encryption|master|auth|app)[_-]?key(?:_base)?)["']?[ \t]{0,20}(?:=>|:=|[:=])[ \t]{0,20}["']?)/,
+  // The name of a constant or a variable is no secret.
+  /(?!(?-i:[A-Z]+\d{0,3}(?:_(?:[A-Z]+\d{0,3}|\d{1,4})){1,12})(?![\w/+=-]))/,
+  /(?=[A-Za-z/+_-]{0,200}\d)[\w/+=-]{20,}(?![\w(]|\.\w)/,
+);
+
 /** A first group, where there is one, is the text before the secret, and stays. */
 const SHAPES: [string, RegExp][] = [
-  [
-    "private key",
-    /-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:(?:[\s>"',]|\\n)*(?:[\w-]{1,20}: [^\n\\]{1,80}|[A-Za-z0-9+/=]{16,}))+(?:[\s>"',\\\w+/=]{0,60}-----END [A-Z ]{0,40}-----)?/g,
-  ],
-  [
-    "password",
-    /(\b[a-z][a-z0-9+.-]{0,20}:\/\/[^\s:/@]{0,200}:)(?![$<{*[])[^\s/]{1,300}(?=@[\w[])/gi,
-  ],
+  ["private key", PRIVATE_KEY],
+  ["password", URL_PASSWORD],
   [
     "token",
     new RegExp(
@@ -36,10 +61,7 @@ const SHAPES: [string, RegExp][] = [
   ],
   ["token", /(hooks\.slack\.com\/services\/)[\w/]{20,}/g],
   ["token", /(\bBearer |\bAuthorization: ?Basic )(?=[^\s\d]{0,200}\d)[\w.~+/=-]{20,}/gi],
-  [
-    "token",
-    /((?:secret|password|passwd|token|api[_-]?key|access[_-]key)["']? ?[:=] ?["']?)(?=[A-Za-z/+_-]{0,200}\d)[\w/+=-]{20,}(?![\w(.])/gi,
-  ],
+  ["token", ASSIGNED],
 ];
 
 /** The text with each credential replaced by a label, and the kinds that were found. */

@@ -146,6 +146,11 @@ Deno.test("credentials are masked, and text that only looks like them is not", (
     `Bearer ${"aB3".repeat(9)}`,
     `aws_secret_access_key = ${"aB3/".repeat(10)}`,
     "postgres://app:aB3@p@db.example:5432/x",
+    ...["$ecr3taB3", "aB3/aB3+x", "/aB3", "aB3?x#aB3", "x@aB3/aB3", "*aB3", "{aB3"].map((
+      password,
+    ) => `postgres://app:${password}@db/x`),
+    ...["SECRET_KEY=", "secret_key_base: ", "signingKey  = "].map((key) => key + "aB30".repeat(8)),
+    `SECRET_KEY=${"A3".repeat(16)}.`,
   ];
   for (const secret of secrets) {
     assertMatch(
@@ -157,12 +162,24 @@ Deno.test("credentials are masked, and text that only looks like them is not", (
     const text of [
       "https://example.com:8080/a@b and git@example.com:a/b",
       "postgres://app:${PASSWORD}@db",
+      "http://localhost:3000?email=a@b and http://[::1]:3000/a@b and http://host:PORT/a@b",
+      "postgres://app:$DB_PASSWORD@db or postgres://app:<password>@db or docker://node:22@sha256:ab",
+      "api_key = UPPER_SNAKE_NAME_2 and token: GITHUB_OAUTH2_TOKEN_FOR_CI",
       "token = readTokenFromTheEnvironment2()",
       "task-12345678901234567890123 and sk-learn",
       "commit 0123456789abcdef0123456789abcdef01234567",
       "A file that opens with -----BEGIN PRIVATE KEY----- is a key.",
     ]
   ) assertEquals(findSecrets(text), { text, kinds: [] });
+  const prose = "\nNote: rotate it.\nComment: ask first.";
+  for (const key of [KEY, KEY.split("\naB3=")[0]]) {
+    assertEquals(findSecrets(key + prose).text, `[masked private key]${prose}`);
+  }
+  assertEquals(findSecrets(`-----BEGIN PRIVATE KEY-----${prose}`).kinds, []);
+  assertEquals(
+    findSecrets("https://u:pw@a.example/@b?c=d@e").text,
+    "https://u:[masked password]@a.example/@b?c=d@e",
+  );
 });
 
 Deno.test("whatever writes to the vault masks credentials, with a warning", async () => {
