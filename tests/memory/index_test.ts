@@ -1,5 +1,6 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { copyFolder } from "../../lib/install/copy.ts";
+import { GENERATED } from "../../lib/vault/generated.ts";
 import { fillVault } from "../bench/memory.ts";
 import { failed, fixture, succeeded, workspace } from "../support/workspace.ts";
 
@@ -125,4 +126,19 @@ Deno.test("INDEX.md and the brief stay bounded as the vault grows", async () => 
     context,
     /Open plans[^]*5 more[^]*last session[^]*- decision: [^]*- mistake: [^]*\n14\d\d more notes.*memory:search.*INDEX\.md\.$/,
   );
+});
+
+Deno.test("a note of the user's that quotes the generated mark is kept and searched", async () => {
+  using w = await workspace();
+  const text = `# Mine\n\nThe lighthouse files say:\n\n${GENERATED}\n`;
+  w.write("vault/INDEX.md", text);
+  await out(w, ["memory:add", "First", "b"]);
+  assertEquals(w.read("vault/INDEX.md"), text);
+  assertStringIncludes(await out(w, ["memory:search", "lighthouse"]), "vault/INDEX.md");
+  w.edit(
+    "vault/INDEX (vaultgate).md",
+    (old) => `---\nicon: x\n---\n${old}`.replaceAll("\n", "\r\n"),
+  );
+  await out(w, ["memory:add", "Second", "b"]);
+  assertStringIncludes(w.read("vault/INDEX (vaultgate).md"), "Second");
 });
