@@ -2,7 +2,7 @@
 import { oneOf } from "../lib/cli/arguments.ts";
 import { command } from "../lib/cli/command.ts";
 import { countStates, countsText, memoryFiles, rootedAt } from "../lib/pointers/resolve.ts";
-import { endState, requireTags, type Saved, saveMemory } from "../lib/pointers/save.ts";
+import { endState, indexSaved, requireTags, type Saved, saveMemory } from "../lib/pointers/save.ts";
 import { absolute, nameOf } from "../lib/vault/paths.ts";
 
 await command({
@@ -25,6 +25,7 @@ Runs pointer:save on each memory, and goes on past a refusal. Exits 1 if there w
   for (const file of memoryFiles(folder)) {
     rows.push(await saveMemory(file, flags, rootedAt(env, flags.root)));
   }
+  await indexSaved(rows, rootedAt(env, flags.root));
   const lines = rows.map((row) =>
     `${nameOf(row.file)}: ${endState(row)}${row.pointer ? ` (${row.action} ${row.note})` : ""}`
   );

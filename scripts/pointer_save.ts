@@ -2,7 +2,7 @@
 import { oneOf } from "../lib/cli/arguments.ts";
 import { command } from "../lib/cli/command.ts";
 import { rootedAt } from "../lib/pointers/resolve.ts";
-import { requireTags, savedText, saveMemory } from "../lib/pointers/save.ts";
+import { indexSaved, requireTags, savedText, saveMemory } from "../lib/pointers/save.ts";
 import { absolute } from "../lib/vault/paths.ts";
 
 await command({
@@ -26,5 +26,6 @@ what it would do. Repeat --tag for more tags.`,
   const file = absolute(env.cwd, oneOf(flags.file, args[0], "file"), env.home);
   requireTags(flags.tag);
   const saved = await saveMemory(file, flags, rootedAt(env, flags.root));
+  await indexSaved([saved], rootedAt(env, flags.root));
   return { text: savedText(saved), json: saved, code: saved.reason ? 1 : 0 };
 });

@@ -1,15 +1,17 @@
 // Moves a native memory's body to a note and leaves a pointer. The note is on disk and read back
 // before the memory changes, so a kill at any moment leaves the full text or a working pointer.
-import { folderName } from "../memory/layout.ts";
+import { folderName, usesVault } from "../memory/layout.ts";
 import { stemOf } from "../memory/record.ts";
+import { writeVaultIndex } from "../memory/vault_index.ts";
 import type { Environment } from "../vault/environment.ts";
-import { explain, Failure, isExpected, Refusal } from "../vault/failure.ts";
+import { despiteAsync, explain, Failure, isExpected, Refusal } from "../vault/failure.ts";
 import { fieldText, formatFields, withField } from "../vault/fields.ts";
 import { withLock } from "../vault/lock.ts";
 import { nameOf, parentOf } from "../vault/paths.ts";
 import { masked } from "../vault/secrets.ts";
 import { appendSection, parseNote } from "../vault/sections.ts";
 import { lineEnding, oneLine, splitLines, timestamp } from "../vault/text.ts";
+import { findWorkspace } from "../vault/workspace.ts";
 import { createNote, updateText, writeFile } from "../vault/write.ts";
 import {
   checkNotePath,
@@ -167,6 +169,17 @@ export async function saveMemory(
     if (!isExpected(error)) throw error;
     return { ...saved, reason: explain(error) };
   }
+}
+
+/** Lists the saved notes in `INDEX.md`, if any went to the workspace's own vault. */
+export async function indexSaved(rows: Saved[], env: Environment): Promise<void> {
+  const written = rows.find(({ state }) => state === "pointer-written");
+  if (!written) return;
+  await despiteAsync(env, 'Cannot update the index. Run "vaultgate memory:index".', async () => {
+    const workspace = findWorkspace(env);
+    if (!usesVault(workspace) || workspace.vault !== vaultFolder(written.vault!, env)) return;
+    await withLock(workspace.vault, () => writeVaultIndex(workspace));
+  });
 }
 
 export function endState({ state, reason }: Saved): string {

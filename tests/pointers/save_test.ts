@@ -151,3 +151,23 @@ Deno.test("a kill at each step of a save leaves the full text or a working point
     ]);
   }
 });
+
+Deno.test("a saved note is listed in the workspace's INDEX.md, and no other vault gets one", async () => {
+  using w = await withMemory();
+  succeeded(await w.save("--apply"));
+  assertStringIncludes(w.read("vault/INDEX.md"), "[[memories/demo/Tide- units]]");
+  const migrate = () => w.cli(["pointer:migrate", w.folder, "--tag", "t", "--apply"]);
+  w.write(`${w.folder}/second.md`, "Text.");
+  succeeded(await migrate());
+  assertStringIncludes(w.read("vault/INDEX.md"), "[[memories/demo/second]]");
+  w.write("other/a.md", "");
+  w.write(`${w.home}/.claude/obsidian/config.json`, {
+    vaults: { work: { path: w.path("other") } },
+  });
+  w.write(w.file, "Text.");
+  succeeded(await w.save("--apply"));
+  assertEquals([w.exists("other/memories/demo/fact.md"), w.exists("other/INDEX.md")], [
+    true,
+    false,
+  ]);
+});
