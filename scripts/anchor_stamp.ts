@@ -7,17 +7,19 @@ import { command } from "../lib/cli/command.ts";
 import { findWorkspace } from "../lib/vault/workspace.ts";
 
 await command({
-  help: `anchor:stamp NOTE... [--repo REPO]
+  help: `anchor:stamp NOTE... [--repo REPO] [--renumber]
 
 Anchors each note at its repos' current commits. Run it only once the note is re-verified.
---repo names the repo of a note that has no anchor yet.`,
+--repo names the repo of a note that has no anchor yet.
+It warns of cited lines that moved and cited paths that are gone. --renumber rewrites the ranges
+that only moved: use it when you have corrected none of them yourself.`,
   args: [1, Infinity],
-  flags: { repo: "text" },
+  flags: { repo: "text", renumber: "switch" },
 }, async ({ args, flags, env }) => {
   const workspace = findWorkspace(env);
   const notes: NoteState[] = [];
   for (const name of args) {
-    notes.push(await stampNote(workspace, await namedNote(workspace, name), flags.repo));
+    notes.push(await stampNote(workspace, await namedNote(workspace, name), flags));
   }
   return {
     text: `Stamped ${notes.map(({ path }) => path).join(", ")}\n${checkText(notes)}`,

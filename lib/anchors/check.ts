@@ -1,18 +1,9 @@
 // Which sections of which notes are stale.
 import type { FileChange } from "../git/diff.ts";
-import { despiteAsync } from "../vault/failure.ts";
-import { parseNote } from "../vault/sections.ts";
-import { fold } from "../vault/text.ts";
 import type { Workspace } from "../vault/workspace.ts";
-import {
-  type Anchor,
-  anchorsOf,
-  type Citation,
-  type CitingSection,
-  citingSections,
-} from "./citations.ts";
-import { History, type Since } from "./history.ts";
-import { type GitRepo, gitRepos, repoNamed } from "./repos.ts";
+import { affects } from "./history.ts";
+import { Locator } from "./places.ts";
+import { type AnchoredNote, type Finding, readAnchored, type Survey, survey } from "./survey.ts";
 
 export type AnchorState = "fresh" | "stale" | "unanchored" | "unresolvable";
 
@@ -32,63 +23,65 @@ export interface NoteState {
   reason?: string;
 }
 
-export interface AnchoredNote {
-  anchors: Anchor[];
-  sections: CitingSection[];
-}
-
-export function readAnchored(text: string, repos: Pick<GitRepo, "name">[]): AnchoredNote {
-  const note = parseNote(text);
-  const anchors = anchorsOf(note);
-  const names = new Set(
-    [...anchors.map(({ repo }) => repo), ...repos.map(({ name }) => name)].map(fold),
-  );
-  return { anchors, sections: citingSections(note, (name) => names.has(fold(name))) };
-}
-
-/** A citation with no repo is held against each of the note's anchors. */
-export function anchorsFor({ repo }: Citation, anchors: Anchor[]): Anchor[] {
-  return anchors.filter((anchor) => !repo || fold(anchor.repo) === fold(repo));
-}
-
-function worst(states: AnchorState[]): AnchorState {
-  return (["stale", "unresolvable"] as const).find((state) => states.includes(state)) ?? "fresh";
-}
-
-const keyOf = ({ repo, commit }: Anchor): string => fold(`${repo}@${commit}`);
-
-function sectionState(
-  { heading, citations }: CitingSection,
-  anchors: Anchor[],
-  known: Map<string, Since | string>,
-): SectionState {
+function sectionState(heading: string, findings: Finding[], otherwise: AnchorState): SectionState {
   const details = new Map<string, SectionState["details"][number]>();
-  let unknown = anchors.every((anchor) => typeof known.get(keyOf(anchor)) === "string");
-  for (const citation of citations) {
-    const own = anchorsFor(citation, anchors);
-    unknown ||= !own.length;
-    for (const anchor of own) {
-      const since = known.get(keyOf(anchor))!;
-      if (typeof since === "string") unknown = true;
-      else {
-        for (const { kind, path, to } of since.affecting(citation)) {
-          details.set(`${anchor.repo}:${path}`, { repo: anchor.repo, path, kind, to });
-        }
+  for (const { place, anchor, changes } of findings) {
+    for (const change of changes) {
+      const { kind, path, to } = change;
+      // Under a dirty anchor the numbers are not the commit's, so the whole file counts.
+      if (anchor!.dirty || affects(change, place)) {
+        details.set(`${place.repo}:${path}`, { repo: anchor!.repo, path, kind, to });
       }
     }
   }
-  const state = !anchors.length
-    ? "unanchored"
-    : details.size
-    ? "stale"
-    : unknown
-    ? "unresolvable"
-    : "fresh";
   return {
     heading,
-    state,
+    state: details.size
+      ? "stale"
+      : findings.some(({ doubt }) => doubt)
+      ? "unresolvable"
+      : otherwise,
     changed: [...new Set([...details.values()].map(({ path }) => path))],
     details: [...details.values()],
+  };
+}
+
+function noteState(path: string, { anchors, sections }: AnchoredNote, found: Survey): NoteState {
+  if (!anchors.length) {
+    const state = "unanchored";
+    return {
+      path,
+      state,
+      sections: sections.map(({ heading }) => sectionState(heading, [], state)),
+    };
+  }
+  const problems = anchors.flatMap((anchor) => found.problemWith(anchor) ?? []);
+  const reasons = new Set(problems);
+  const all = sections.map(({ citations }) =>
+    citations.flatMap((each) => found.findings(each, anchors))
+  );
+  for (const anchor of anchors.filter(({ dirty }) => dirty)) {
+    const ranged = all.flat().filter((each) => each.anchor === anchor && each.place.lines);
+    if (ranged.some(({ changes }) => changes.length)) continue;
+    for (const each of ranged) {
+      each.doubt ??= `It cites uncommitted edits to ${anchor.repo} that are not here.`;
+    }
+  }
+  const states = sections.map(({ heading }, at) => {
+    const findings = all[at];
+    for (const { doubt } of findings) if (doubt) reasons.add(doubt);
+    return sectionState(
+      heading,
+      findings,
+      problems.length < anchors.length ? "fresh" : "unresolvable",
+    );
+  });
+  const isStale = states.some(({ state }) => state === "stale");
+  return {
+    path,
+    state: isStale ? "stale" : reasons.size ? "unresolvable" : "fresh",
+    sections: states,
+    reason: [...reasons].join(" ") || undefined,
   };
 }
 
@@ -96,48 +89,8 @@ export async function checkNotes(
   workspace: Workspace,
   files: { path: string; text: string }[],
 ): Promise<NoteState[]> {
-  const repos = gitRepos(workspace);
-  const history = new History(workspace);
-  const notes = files.map(({ path, text }) => ({ path, ...readAnchored(text, repos) }));
-  const uses = notes.flatMap(({ anchors, sections }) =>
-    anchors.map((anchor) => ({ anchor, sections }))
-  );
-  // For each distinct anchor: what changed since, or why that cannot be told.
-  const known = new Map<string, Since | string>();
-  for (const [key, group] of Map.groupBy(uses, ({ anchor }) => keyOf(anchor))) {
-    const { repo: name, commit } = group[0].anchor;
-    const repo = repoNamed(repos, name);
-    const citations = group.flatMap(({ sections }) =>
-      sections.flatMap((section) => section.citations)
-    );
-    const since = repo &&
-      await despiteAsync(
-        workspace.env,
-        `Cannot compare ${name}.`,
-        () => history.since(repo, commit, citations),
-      );
-    known.set(
-      key,
-      since ??
-        (repo
-          ? `${name} has no commit ${commit} on any branch.`
-          : `The repo ${name} is not on this machine.`),
-    );
-  }
-  return notes.map(({ path, anchors, sections }): NoteState => {
-    const states = sections.map((section) => sectionState(section, anchors, known));
-    if (!anchors.length) return { path, state: "unanchored", sections: states };
-    const reasons = anchors.map((anchor) => known.get(keyOf(anchor))).filter((each) =>
-      typeof each === "string"
-    );
-    const loose = sections.flatMap(({ citations }) => citations).find((citation) =>
-      !anchorsFor(citation, anchors).length
-    );
-    if (loose) reasons.push(`It cites ${loose.repo}, and has no anchor for it.`);
-    const state = worst([
-      ...states.map((each) => each.state),
-      ...reasons.length ? ["unresolvable" as const] : [],
-    ]);
-    return { path, state, sections: states, reason: reasons.join(" ") || undefined };
-  });
+  const locator = new Locator(workspace);
+  const notes = files.map(({ text }) => readAnchored(text, locator));
+  const found = await survey(workspace, locator, notes);
+  return notes.map((note, at) => noteState(files[at].path, note, found));
 }

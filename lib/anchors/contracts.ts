@@ -4,7 +4,8 @@ import { nameOf } from "../vault/paths.ts";
 import { readLenient } from "../vault/read.ts";
 import { fold } from "../vault/text.ts";
 import type { Workspace } from "../vault/workspace.ts";
-import { readAnchored } from "./check.ts";
+import { Locator } from "./places.ts";
+import { citationsOf, readAnchored } from "./survey.ts";
 
 export interface Reliance {
   /** The contract's path. */
@@ -17,20 +18,23 @@ export interface Reliance {
 }
 
 /** What contracts cite in the named repos. */
-export function reliancesOn({ vault, repos, env }: Workspace, names: string[]): Reliance[] {
+export function reliancesOn(workspace: Workspace, names: string[]): Reliance[] {
+  const { vault, env } = workspace;
+  let locator: Locator | undefined;
   return notePaths(vault, env, "contracts/").flatMap((name) => {
+    const finder = locator ??= new Locator(workspace);
     const contract = `${vault}/${name}`;
     const named = nameOf(name).slice(0, -3).split("--");
-    const { anchors, sections } = readAnchored(readLenient(contract, env) ?? "", repos);
+    const note = readAnchored(readLenient(contract, env) ?? "", finder);
     const sides = [
-      ...new Set([...named.length > 1 ? named : [], ...anchors.map(({ repo }) => repo)]),
+      ...new Set([...named.length > 1 ? named : [], ...note.anchors.map(({ repo }) => repo)]),
     ];
-    const citations = sections.flatMap((section) => section.citations);
+    const homes = sides.map((repo) => ({ repo }));
+    const places = citationsOf(note).flatMap((citation) => finder.placesOf(citation, homes))
+      .filter(({ found, folders }) => found || folders);
     return names.filter((repo) => sides.some((side) => fold(side) === fold(repo))).flatMap(
       (repo) => {
-        const paths = citations.filter((each) => !each.repo || fold(each.repo) === fold(repo)).map((
-          { path },
-        ) => path);
+        const paths = places.filter((place) => place.repo === repo).map(({ path }) => path);
         const others = sides.filter((side) => fold(side) !== fold(repo));
         return [...new Set(paths)].map((path) => ({ contract, repo, path, others }));
       },

@@ -13,8 +13,8 @@ import { fillTemplate } from "../vault/template.ts";
 import { oneLine, timestamp } from "../vault/text.ts";
 import { type Workspace, writableVault } from "../vault/workspace.ts";
 import { createNote } from "../vault/write.ts";
-import { chooseRepo, type GitRepo } from "./repos.ts";
-import { anchorField, anchorsAt } from "./stamp.ts";
+import { anchorField } from "./current.ts";
+import { chooseRepo, type GitRepo, headOf } from "./repos.ts";
 
 /** Writes under the vault's lock, and lists the result in its index. */
 function inVault<T>(workspace: Workspace, action: () => T): Promise<T> {
@@ -32,7 +32,11 @@ async function create(
   repos: GitRepo[],
   values: Record<string, string>,
 ): Promise<string> {
-  const anchor = anchorField(await anchorsAt(workspace, repos));
+  const anchor = anchorField(
+    await Promise.all(
+      repos.map(async (repo) => ({ repo: repo.name, commit: await headOf(repo, workspace) })),
+    ),
+  );
   const fields = formatFields({ created_at: timestamp(workspace.env.now()), type, anchor });
   await inVault(
     workspace,

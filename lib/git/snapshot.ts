@@ -1,8 +1,8 @@
 // Records a work tree as a git tree, in a store of vaultgate's own. The repo is only read.
 import { digest } from "../vault/digest.ts";
-import { Failure } from "../vault/failure.ts";
+import { Failure, unlessMissing } from "../vault/failure.ts";
 import { below } from "../vault/paths.ts";
-import { statOf } from "../vault/read.ts";
+import { MIB, statOf } from "../vault/read.ts";
 import type { Workspace } from "../vault/workspace.ts";
 import { remove } from "../vault/write.ts";
 import type { Checkout } from "./checkout.ts";
@@ -23,20 +23,21 @@ export async function storeOptions(
   return { cwd: checkout.root, env, variables };
 }
 
-/**
- * The id of a tree that holds the work tree as it is now, with untracked files, and without ignored
- * ones or the folders in `without`. Equal content gives an equal id, committed or not.
- */
-export async function snapshotRepo(
+const SETTINGS = ["-c", "core.splitIndex=false", "-c", "core.safecrlf=false"];
+/** More paths than this could overflow a command line. */
+const MAX_PATHS = 400;
+/** An untracked file over this size is a dump or a build, and takes long to hash. */
+const LARGE = 4 * MIB;
+
+/** Lets `update` change a copy of the repo's index, and gives the id of the tree that it then holds. */
+async function treeAfter(
   workspace: Workspace,
   checkout: Checkout,
-  without: string[],
+  update: (options: GitOptions) => Promise<void>,
 ): Promise<string> {
   const store = await storeOptions(workspace, checkout);
   const index = `${store.variables!.GIT_OBJECT_DIRECTORY}/index-${crypto.randomUUID()}`;
   const options = { ...store, variables: { ...store.variables, GIT_INDEX_FILE: index } };
-  const run = ["-c", "core.splitIndex=false", "-c", "core.safecrlf=false"];
-  const left = without.filter(statOf).flatMap((path) => below(checkout.root, path) || []);
   try {
     const original = statOf(`${checkout.gitDir}/index`);
     if (original) {
@@ -44,9 +45,27 @@ export async function snapshotRepo(
       // Git re-reads files that are as new as the index, so the copy must not look newer.
       Deno.utimeSync(index, original.mtime!, original.mtime!);
     }
+    await update(options);
+    return (await git([...SETTINGS, "write-tree"], options)).trim();
+  } finally {
+    remove(index);
+  }
+}
+
+/**
+ * The id of a tree that holds the work tree as it is now, with untracked files, and without ignored
+ * ones or the folders in `without`. Equal content gives an equal id, committed or not.
+ */
+export function snapshotRepo(
+  workspace: Workspace,
+  checkout: Checkout,
+  without: string[],
+): Promise<string> {
+  return treeAfter(workspace, checkout, async (options) => {
+    const left = without.filter(statOf).flatMap((path) => below(checkout.root, path) || []);
     const excluded = left.map((path) => `:(exclude,literal)${path}`);
     const added = await tryGit(
-      [...run, "add", "-A", "--ignore-errors", "--", ".", ...excluded],
+      [...SETTINGS, "add", "-A", "--ignore-errors", "--", ".", ...excluded],
       options,
     );
     // Exit 1 is for single paths that git cannot add, such as a nested repo with no commit.
@@ -55,10 +74,78 @@ export async function snapshotRepo(
     }
     if (left.length) {
       const paths = left.map((path) => `:(literal)${path}`);
-      await git([...run, "rm", "-rfq", "--cached", "--ignore-unmatch", "--", ...paths], options);
+      await git(
+        [...SETTINGS, "rm", "-rfq", "--cached", "--ignore-unmatch", "--", ...paths],
+        options,
+      );
     }
-    return (await git([...run, "write-tree"], options)).trim();
-  } finally {
-    remove(index);
-  }
+  });
+}
+
+/** Which files a partial snapshot reads. Paths are from the checkout's top. */
+export interface Selection {
+  /** Where to look for untracked files. Everywhere, when it is absent. */
+  within?: string[];
+  /** Picks from the files that are untracked or may differ from the index. */
+  choose(paths: string[]): string[];
+}
+
+export interface PartialSnapshot {
+  tree: string;
+  /** The chosen untracked files that were too large to read, and are not in the tree. */
+  large: string[];
+}
+
+async function untrackedFiles(
+  within: string[] | undefined,
+  options: GitOptions,
+): Promise<string[]> {
+  if (within?.length === 0) return [];
+  const paths = within && within.length <= MAX_PATHS ? within : [];
+  const listed = await git(
+    ["ls-files", "-zo", "--exclude-standard", "--", ...paths.map((path) => `:(literal)${path}`)],
+    options,
+  );
+  // A nested repo is listed as a folder.
+  return listed.split("\0").filter((path) => path && !path.endsWith("/"));
+}
+
+/** A tree with the chosen files as they are now, and every other file as it is in the index. */
+export async function snapshotSome(
+  workspace: Workspace,
+  checkout: Checkout,
+  { within, choose }: Selection,
+): Promise<PartialSnapshot> {
+  const large: string[] = [];
+  const tree = await treeAfter(workspace, checkout, async (options) => {
+    const [differing, untracked] = await Promise.all([
+      git(
+        ["diff-files", "-z", "--name-status", "--no-renames", "--ignore-submodules=dirty"],
+        options,
+      ),
+      untrackedFiles(within, options),
+    ]);
+    const tracked = [...differing.matchAll(/(\w)\0([^\0]+)\0/g)];
+    const withStatus = (wanted: string): Set<string> =>
+      new Set(tracked.filter(([, status]) => status === wanted).map(([, , path]) => path));
+    const deleted = withStatus("D");
+    // No tree can be written while a file is unmerged, so those are always read.
+    const chosen = [...new Set([...choose(tracked.map(([, , path]) => path)), ...withStatus("U")])];
+    const added: string[] = [];
+    for (const path of choose(untracked)) {
+      const size = unlessMissing(() => Deno.lstatSync(`${checkout.root}/${path}`))?.size ?? 0;
+      (size > LARGE ? large : added).push(path);
+    }
+    const update = async (flags: string[], paths: string[]): Promise<void> => {
+      if (!paths.length) return;
+      const input = `${paths.join("\0")}\0`;
+      await git([...SETTINGS, "update-index", ...flags, "-z", "--stdin"], { ...options, input });
+    };
+    await update(["--force-remove"], chosen.filter((path) => deleted.has(path)));
+    await update(
+      ["--add", "--remove", "--replace"],
+      [...chosen.filter((path) => !deleted.has(path)), ...added],
+    );
+  });
+  return { tree, large };
 }

@@ -58,7 +58,7 @@ Deno.test("commits, uncommitted edits, deletions and renames make their sections
   assertEquals([await w.git("api", "status", "--porcelain"), w.exists("api/x")], [status, false]);
 });
 
-Deno.test("a line range is stale only when its lines changed, and stamping renumbers one that moved", async () => {
+Deno.test("a line range is stale only when its lines changed, and --renumber follows one that moved", async () => {
   using w = await workspace();
   w.write("api/-a é.ts", lines("a"));
   const ranges = {
@@ -90,9 +90,10 @@ Deno.test("a line range is stale only when its lines changed, and stamping renum
     below: "fresh",
   };
   assertEquals(states((await check(w))[0]), expected);
-  assertStringIncludes(succeeded(await w.cli(["anchor:stamp", note])).stderr, "uncommitted");
   const head = await w.commit("api");
-  succeeded(await w.cli(["anchor:stamp", "n"]));
+  const { stderr } = succeeded(await w.cli(["anchor:stamp", "n", "--renumber"]));
+  assertMatch(stderr, /Renumbered `api:-a é.ts:8-9` to `api:-a é.ts:9-10`/);
+  assertMatch(stderr, /was `api:-a é.ts:6-7` at the old anchor is now `api:-a é.ts:6-8`/);
   assertEquals(w.read(note).match(/(?<=ts:)[\d-]+/g), ["1-2", "3-4", "5", "6-7", "9-10", "13-14"]);
   assert(w.read(note).startsWith(`# N\r\nanchor: api@${head.slice(0, 12)}\r\n`));
   succeeded(await w.cli(["anchor:check"]));
@@ -151,7 +152,10 @@ Deno.test("memory:add anchors a note that cites files, and its staleness comes t
     "## Order\nThe schema loads in `index.js`, for `worker:index.js`.",
   );
   assertMatch(w.read(path), /^anchor: \["api@\w{12}", "worker@\w{12}"\]$/m);
-  assertNotMatch(w.read(await add("Other", "Run `npm test` on `../web/index.js`.")), /anchor/);
+  assertNotMatch(
+    w.read(await add("Other", "Run `npm test` on `../elsewhere/index.js`.")),
+    /anchor/,
+  );
   const found = async () =>
     (await w.cli(["memory:search", "loads", "--json"])).json.results[0].state;
   const read = async () =>
