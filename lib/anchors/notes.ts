@@ -1,6 +1,7 @@
 // Which notes the anchor commands work on.
 import { findRecord } from "../memory/find.ts";
 import { memoryRoot } from "../memory/layout.ts";
+import { isProjectIndex } from "../memory/record.ts";
 import { Failure } from "../vault/failure.ts";
 import { fieldText } from "../vault/fields.ts";
 import { CODEMAP, notePaths } from "../vault/note_files.ts";
@@ -41,6 +42,7 @@ export function anchoredNotes(workspace: Workspace): NoteFile[] {
   );
   const notes = new Map<string, NoteFile>();
   for (const path of [...notePaths(vault, env), ...maps]) {
+    if (isProjectIndex(path)) continue;
     const text = readLenient(absolute(vault, path), env) ?? "";
     const expected = /^(\/|contracts\/.*--|repos\/[^/]+\/(codemap|decisions)\/)/.test(path);
     if (!expected && !mayBeAnchored(text)) continue;

@@ -1,10 +1,11 @@
 // One memory record: writing its text, and reading it whatever state it is in.
 import type { Environment } from "../vault/environment.ts";
+import { isExpected } from "../vault/failure.ts";
 import { fieldText, formatFields } from "../vault/fields.ts";
 import { notePaths } from "../vault/note_files.ts";
 import { nameOf, vaultPath } from "../vault/paths.ts";
 import { readLenient, statOf } from "../vault/read.ts";
-import { appendSection, parseNote, titleOf } from "../vault/sections.ts";
+import { appendSection, type Note, parseNote, titleOf } from "../vault/sections.ts";
 import { slugify } from "../vault/slug.ts";
 import { oneLine, timestamp } from "../vault/text.ts";
 import { PROJECTS, type RecordType, typeNamed } from "./layout.ts";
@@ -71,11 +72,38 @@ export function freeStem(title: string, now: Date, isTaken: (stem: string) => bo
 
 /** When a note was made: by its frontmatter, else its name, else its file. */
 function createdAt(stated: string, root: string, path: string): string {
+  if (/^\d{4}-\d\d-(?:[01]\d|2[0-8])T[\d:]{8}Z$/.test(stated) && Date.parse(stated)) {
+    return detached(stated);
+  }
   const dates = [stated.replace(/^(\S{10})[ T]([\d:.]+)$/, "$1T$2Z"), nameOf(path).slice(0, 10)]
     .filter((text) => /^\d{4}-\d\d-\d\d/.test(text)).map((text) => new Date(text));
   return timestamp(
     dates.find((date) => !isNaN(date.getTime())) ?? statOf(`${root}/${path}`)?.mtime ?? new Date(0),
   );
+}
+
+/** A copy. A part of a string keeps the whole in memory, which for every note is the whole vault. */
+function detached(text: string): string {
+  return text && JSON.parse(JSON.stringify(text));
+}
+
+const head = new Uint8Array(1024);
+const decoder = new TextDecoder();
+
+/** The note as far as its title, when that is plain UTF-8 within one short read. */
+function parseHead(path: string): Note | undefined {
+  let text: string;
+  try {
+    using file = Deno.openSync(path);
+    text = decoder.decode(head.subarray(0, file.readSync(head) ?? 0));
+  } catch (error) {
+    // The whole read meets the same error, and warns of it.
+    if (isExpected(error)) return;
+    throw error;
+  }
+  const start = /^---\r?\n[^]*?\n---\s*\n# .*\r?\n/.exec(text)?.[0];
+  const note = start && !start.includes("\uFFFD") ? parseNote(start) : undefined;
+  return note && titleOf(note) !== undefined ? note : undefined;
 }
 
 /** A note that cannot be read is still listed, by its name. */
@@ -84,20 +112,40 @@ export function readRecord(
   path: string,
   env: Pick<Environment, "warn">,
 ): MemoryRecord {
-  const note = parseNote(readLenient(`${root}/${path}`, env) ?? "");
+  const note = parseHead(`${root}/${path}`) ?? parseNote(readLenient(`${root}/${path}`, env) ?? "");
   const [project, folder] = path.startsWith(`${PROJECTS}/`) ? path.split("/").slice(2) : [];
   const stem = stemOf(path);
+  const field = (key: string): string => detached(fieldText(note, key));
   return {
     path,
     stem,
-    project: project ?? fieldText(note, "project"),
+    project: project ?? field("project"),
     type: typeNamed(folder ?? "") ?? typeNamed(fieldText(note, "type")) ?? "context",
-    title: oneLine(titleOf(note) ?? "") || fieldText(note, "title") || stem,
-    description: fieldText(note, "description"),
-    agent: fieldText(note, "agent") || (project ? "" : path.split("/")[0]),
+    title: detached(oneLine(titleOf(note) ?? "")) || field("title") || stem,
+    description: field("description"),
+    agent: field("agent") || (project ? "" : path.split("/")[0]),
     created: createdAt(fieldText(note, "created_at") || fieldText(note, "date"), root, path),
     superseded: fieldText(note, "superseded_by") !== "",
   };
+}
+
+/** Whether it is a project's index, or one that was set aside. */
+export function isProjectIndex(path: string): boolean {
+  return /^agent-notes\/projects\/[^/]+\/index\b[^/]*$/i.test(path);
+}
+
+/** The paths of the records below a folder of `root`, in order. */
+export function recordPaths(
+  root: string,
+  folder: string,
+  env: Pick<Environment, "warn">,
+): string[] {
+  vaultPath(root, folder);
+  return notePaths(root, env, folder).filter((path) => !isProjectIndex(path));
+}
+
+export function newestFirst(a: MemoryRecord, b: MemoryRecord): number {
+  return a.created < b.created ? 1 : a.created > b.created ? -1 : 0;
 }
 
 /** The records below a folder of `root`, the newest first. */
@@ -106,10 +154,7 @@ export function readRecords(
   folder: string,
   env: Pick<Environment, "warn">,
 ): MemoryRecord[] {
-  vaultPath(root, folder);
-  return notePaths(root, env, folder).filter((path) =>
-    !/^agent-notes\/projects\/[^/]+\/index\b[^/]*$/i.test(path)
-  )
-    .reverse().map((path) => readRecord(root, path, env))
-    .sort((a, b) => a.created < b.created ? 1 : a.created > b.created ? -1 : 0);
+  return recordPaths(root, folder, env).reverse().map((path) => readRecord(root, path, env)).sort(
+    newestFirst,
+  );
 }

@@ -15,7 +15,9 @@ function unquote(value: string): string {
 /** The line that sets a top-level key, in any letter case. */
 export function fieldLine(note: Note, key: string): Line | undefined {
   return note.frontmatter.find(({ text }) =>
-    text.includes(":") && fold(text.slice(0, text.indexOf(":"))).trimEnd() === key
+    // Most lines differ in their first letter, which is quicker to see.
+    text[0]?.toLowerCase() === key[0] && text.includes(":") &&
+    fold(text.slice(0, text.indexOf(":"))).trimEnd() === key
   );
 }
 
@@ -50,6 +52,17 @@ export function fieldValues(note: Note, key: string): string[] {
 /** A field as one line of text. Empty when it is absent. */
 export function fieldText(note: Note, key: string): string {
   return oneLine(fieldValues(note, key).join(", "));
+}
+
+/** The text of every field but those in `without`, a value to a line, whatever its nesting. */
+export function otherValues({ frontmatter }: Note, without: readonly string[]): string[] {
+  let wanted = true;
+  return frontmatter.flatMap(({ text }) => {
+    const [lead, indent, key] = /^([\s-]*)(?:([^:"'[\s-][^:]{0,80}):(?:\s+|$))?/.exec(text)!;
+    if (key && !indent) wanted = !without.includes(fold(key).trimEnd());
+    const value = text.slice(lead.length).trim();
+    return wanted && !/^(?:#|(?:null|~|[>|][+-]?)?$)/.test(value) ? unquote(value) : [];
+  });
 }
 
 export type FieldValue = string | string[];

@@ -7,7 +7,7 @@
  */
 export function normalized(text: string, form: "NFC" | "NFD" | "NFKC" = "NFC"): string {
   // The Unicode pattern takes a millisecond to compile, and most text has no need of it.
-  if (!/[\u0300-\uffff]{31}/.test(text)) return text.normalize(form);
+  if (text.length < 31 || !/[\u0300-\uffff]{31}/.test(text)) return text.normalize(form);
   return text.replace(
     /[\p{M}\uff9e\uff9f]{31,}/gu,
     (run) => [...run.slice(0, 60)].slice(0, 30).join(""),

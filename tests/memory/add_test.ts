@@ -227,3 +227,23 @@ Deno.test("local storage keeps plain files by agent, and disabled storage says t
   );
   assert(!Object.keys(w.tree("vault")).length);
 });
+
+Deno.test("a title means the current note, however often it was superseded", async () => {
+  using w = await workspace();
+  const shown = async (name) =>
+    succeeded(await w.cli(["memory:show", name, "--json"], { cwd: "api" })).json.notes[0].stem;
+  const notes = [await add(w, ["Rate limit", "1"], { cwd: "api" })];
+  await add(w, ["Rate limit", "another project's"], { cwd: "web" });
+  for (const body of ["2", "3", "4"]) {
+    notes.push(await add(w, ["Rate limit", body, "--supersedes", "Rate limit"], { cwd: "api" }));
+  }
+  assertEquals(notes.map(({ path }) => extract(w.read(path)).attrs.superseded_by), [
+    ...notes.slice(1).map(stem),
+    undefined,
+  ]);
+  for (const name of ["Rate limit", "rate-limit"]) assertEquals(await shown(name), stem(notes[3]));
+  assertEquals(await shown(stem(notes[0])), stem(notes[0]));
+  const renamed = await add(w, ["Other", "5", "--supersedes", "rate-limit"], { cwd: "api" });
+  w.edit(renamed.path, (text) => text.replace("# Other", "# Rate limit"));
+  assertEquals(await shown("Rate limit"), stem(renamed));
+});
