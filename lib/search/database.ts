@@ -8,12 +8,12 @@ import { remove } from "../vault/write.ts";
 import { TOKENIZER } from "./terms.ts";
 
 /** Raise it whenever the tables, or the way that text is prepared for them, change. */
-const VERSION = 1;
+const VERSION = 2;
 
 const SCHEMA = `
   PRAGMA synchronous = OFF;
   PRAGMA temp_store = MEMORY;
-  CREATE TABLE IF NOT EXISTS folders (folder TEXT PRIMARY KEY, signature TEXT);
+  CREATE TABLE IF NOT EXISTS folders (folder TEXT PRIMARY KEY, names TEXT, stamps BLOB);
   CREATE TABLE IF NOT EXISTS notes (
     id INTEGER PRIMARY KEY, folder TEXT, name TEXT, stamp TEXT, facets TEXT, skipped TEXT
   );

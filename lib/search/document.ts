@@ -1,16 +1,34 @@
 // A note as search sees it.
-import { fieldText, fieldValues } from "../vault/fields.ts";
+import { fieldText, fieldValues, otherValues } from "../vault/fields.ts";
 import { isGenerated } from "../vault/generated.ts";
 import { nameOf } from "../vault/paths.ts";
 import { type Note, parseNote, titleOf } from "../vault/sections.ts";
 import { fold, oneLine } from "../vault/text.ts";
 
 const PARAGRAPH_LENGTH = 600;
+const NAME_FIELDS = ["aliases", "alias", "title", "description"];
+/** Fields that are indexed in another way, or hold only times and ids. */
+const NOT_TEXT = [
+  ...NAME_FIELDS,
+  ...[
+    "tags",
+    "tag",
+    "created_at",
+    "updated_at",
+    "anchor",
+    "content_hash",
+    "supersedes",
+    "superseded_by",
+  ],
+];
+/** Every record has these, so they tell none from another. */
+const NOT_RECORD_TEXT = [...NOT_TEXT, "type", "project", "session"];
 
 export interface SearchDocument {
   title: string;
   /** Its other names: aliases, tags, description, date and file name. */
   names: string;
+  /** Its text, then the values of its other fields. */
   paragraphs: string[];
   /** For the filters, folded. */
   projects: string[];
@@ -83,12 +101,16 @@ function tagsOf(note: Note): string[] {
   );
 }
 
-/** `undefined` for an index or a wiki's raw source, which would match every query and answer none. */
+/** An index or a wiki's raw source would match every query and answer none. */
+export function isSearched(path: string): boolean {
+  return !/^agent-notes\/(projects\/[^/]+\/Index|knowledge\/(wiki\/(index|log)|raw\/.*))\.md$/.test(
+    path,
+  );
+}
+
+/** `undefined` for a file that is not searched. */
 export function documentOf(path: string, text: string): SearchDocument | undefined {
-  if (
-    isGenerated(text) ||
-    /^agent-notes\/(projects\/[^/]+\/Index|knowledge\/(wiki\/(index|log)|raw\/.*))\.md$/.test(path)
-  ) return;
+  if (isGenerated(text) || !isSearched(path)) return;
   const note = parseNote(text);
   const stem = nameOf(path).slice(0, -3);
   const title = oneLine(titleOf(note) ?? "") || fieldText(note, "title") || stem;
@@ -96,19 +118,20 @@ export function documentOf(path: string, text: string): SearchDocument | undefin
     /^(?:agent-notes\/projects|projects|memories|repos)\/([^/]+)\/(?:([^/]+)\/)?/.exec(path) ?? [];
   const tags = [...new Set(tagsOf(note))];
   const paragraphs = paragraphsOf(note);
+  const fields = otherValues(note, path.startsWith("agent-notes/") ? NOT_RECORD_TEXT : NOT_TEXT);
   const isPlan = /^[^/]+\/plans\/[^/]+\/(00-master-plan|step)[^/]*$/i.test(path);
   const named = (values: (string | undefined)[]): string[] =>
     values.flatMap((value) => value ? fold(value) : []);
   return {
     title,
     names: [
-      ...["aliases", "alias", "title", "description"].flatMap((key) => fieldValues(note, key))
+      ...NAME_FIELDS.flatMap((key) => fieldValues(note, key))
         .filter((name) => name !== title),
       ...tags,
       dateOf(note, stem, paragraphs[0]),
       stem === title || path.startsWith("agent-notes/") ? "" : stem,
     ].join("\n"),
-    paragraphs,
+    paragraphs: fields.length ? [...paragraphs, fields.join("\n")] : paragraphs,
     projects: named([project, fieldText(note, "project")]),
     types: named([fieldText(note, "type"), folder, isPlan ? "plan" : ""]).map(singular),
     tags,

@@ -2,10 +2,10 @@
 // unchanged vault costs one stat for each note and no rows.
 import type { DatabaseSync } from "node:sqlite";
 import type { Environment } from "../vault/environment.ts";
-import { unlessMissing } from "../vault/failure.ts";
+import { isExpected } from "../vault/failure.ts";
 import { noteFolders } from "../vault/note_files.ts";
 import { readLenient } from "../vault/read.ts";
-import { documentOf, type SearchDocument } from "./document.ts";
+import { documentOf, isSearched, type SearchDocument } from "./document.ts";
 import { searchable } from "./terms.ts";
 
 export interface RefreshOptions {
@@ -15,6 +15,8 @@ export interface RefreshOptions {
 }
 
 const BATCH = 2000;
+/** How many numbers tell whether a note has changed. */
+const STAMP = 3;
 
 /** What a filter matches against, each on a line of its own. */
 export function facet(kind: "project" | "type" | "tag" | "is", value: string): string {
@@ -34,17 +36,24 @@ function facetsOf({ projects, types, tags, superseded }: SearchDocument): string
   ].join("");
 }
 
-function stampOf(path: string): string {
-  try {
-    const info = unlessMissing(() => Deno.statSync(path));
-    const changed = info?.mtime?.getTime() ?? 0;
-    // Where times are in whole seconds, a note that is this new could change again unseen.
-    const settled = changed % 1000 !== 0 || Math.abs(Date.now() - changed) > 2000;
-    return settled ? `${changed} ${info?.ctime?.getTime()} ${info?.size}` : `new ${Date.now()}`;
-  } catch (error) {
-    if (!(error instanceof Deno.errors.PermissionDenied)) throw error;
-    return "unreadable";
+/** For each note, its two times and its size. They stay numbers, as text for each would cost more than the stat. */
+function stampsOf(folder: string, names: string[]): Float64Array {
+  const stamps = new Float64Array(names.length * STAMP);
+  for (let at = 0; at < names.length; at++) {
+    try {
+      const { mtime, ctime, size } = Deno.statSync(folder + names[at]);
+      const changed = mtime?.getTime() ?? 0;
+      // Where times are in whole seconds, a note that is this new could change again unseen.
+      const settled = changed % 1000 !== 0 || Math.abs(Date.now() - changed) > 2000;
+      stamps[at * STAMP] = settled ? changed : -Date.now();
+      stamps[at * STAMP + 1] = ctime?.getTime() ?? 0;
+      stamps[at * STAMP + 2] = size;
+    } catch (error) {
+      // The reader meets the same error, and says why the note is skipped.
+      if (!isExpected(error)) throw error;
+    }
   }
+  return stamps;
 }
 
 export function refresh(
@@ -54,8 +63,8 @@ export function refresh(
   options: RefreshOptions,
 ): void {
   const sql = (text: string): ReturnType<DatabaseSync["prepare"]> => database.prepare(text);
-  const signatureOf = sql("SELECT signature FROM folders WHERE folder = ?");
-  const sign = sql("INSERT OR REPLACE INTO folders VALUES (?, ?)");
+  const isSigned = sql("SELECT 1 FROM folders WHERE folder = ? AND names = ? AND stamps = ?");
+  const sign = sql("INSERT OR REPLACE INTO folders VALUES (?, ?, ?)");
   const notesIn = sql("SELECT id, name, stamp FROM notes WHERE folder = ?");
   const addNote = sql(
     "INSERT INTO notes (folder, name, stamp, facets, skipped) VALUES (?, ?, ?, ?, ?)",
@@ -66,7 +75,9 @@ export function refresh(
 
   const add = (folder: string, name: string, stamp: string): void => {
     let skipped: string | null = null;
-    const text = readLenient(`${root}/${folder}${name}`, { warn: (message) => skipped = message });
+    const text = isSearched(folder + name)
+      ? readLenient(`${root}/${folder}${name}`, { warn: (message) => skipped = message })
+      : undefined;
     const document = text === undefined ? undefined : documentOf(folder + name, text);
     const id =
       addNote.run(folder, name, stamp, document ? facetsOf(document) : "", skipped).lastInsertRowid;
@@ -82,23 +93,23 @@ export function refresh(
     options.progress?.(indexed);
   };
   /** Gives false when time ran out. */
-  const update = (folder: string, stamps: Map<string, string>, signature: string): boolean => {
-    sign.run(folder, "");
-    for (
-      const { id, name, stamp } of notesIn.all(folder) as {
-        id: number;
-        name: string;
-        stamp: string;
-      }[]
-    ) {
-      if (stamps.get(name) === stamp) stamps.delete(name);
-      else for (const drop of drops) drop.run(id);
+  const update = (folder: string, names: string[], stamps: Float64Array): boolean => {
+    const stampAt = (at: number): string => stamps.subarray(at * STAMP, (at + 1) * STAMP).join(" ");
+    const missing = new Map(names.map((name, at) => [name, at]));
+    const outdated: number[] = [];
+    sign.run(folder, null, null);
+    for (const row of notesIn.iterate(folder)) {
+      const { id, name, stamp } = row as { id: number; name: string; stamp: string };
+      const at = missing.get(name);
+      if (at !== undefined && stampAt(at) === stamp) missing.delete(name);
+      else outdated.push(id);
     }
-    for (const [name, stamp] of stamps) {
+    for (const id of outdated) for (const drop of drops) drop.run(id);
+    for (const [name, at] of missing) {
       if (Date.now() > (options.deadline ?? Infinity)) return false;
-      add(folder, name, stamp);
+      add(folder, name, stampAt(at));
     }
-    sign.run(folder, signature);
+    sign.run(folder, names.join("/"), stamps);
     return true;
   };
 
@@ -109,16 +120,14 @@ export function refresh(
   let finished = true;
   for (const { folder, names } of noteFolders(root, env)) {
     gone.delete(folder);
-    const stamps = names.map((name) => stampOf(`${root}/${folder}${name}`));
-    const signature = `${names.join("/")}\n${stamps.join("/")}`;
-    const same = signatureOf.get(folder)?.signature === signature;
-    finished =
-      (same || update(folder, new Map(names.map((name, at) => [name, stamps[at]])), signature)) &&
+    const stamps = stampsOf(`${root}/${folder}`, names);
+    finished = (isSigned.get(folder, names.join("/"), stamps) !== undefined ||
+      update(folder, names, stamps)) &&
       Date.now() < (options.deadline ?? Infinity);
     if (!finished) break;
   }
   for (const folder of finished ? gone : []) {
-    update(folder, new Map(), "");
+    update(folder, [], new Float64Array());
     sql("DELETE FROM folders WHERE folder = ?").run(folder);
   }
   database.exec("COMMIT");

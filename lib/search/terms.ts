@@ -39,12 +39,14 @@ export function searchable(text: string, isQuery = false): string {
       .replace(/[ßøłđæœıёØŁĐÆŒЁ]/g, (letter) => PLAIN[letter.toLowerCase()])
       .replace(/[ά-ώΆ-Ώ]/g, (letter) => letter.normalize("NFD")[0])
       .replace(UNSPACED_RUN, (run) => pairs(run, !isQuery));
-  return plain
-    .replace(/(?<![A-Za-z\d])[A-Za-z][a-z\d]{0,40}[A-Z][A-Za-z\d]*/g, (word) => {
-      const parts = word.replace(HUMP, " ");
-      return parts === word ? word : `${word} ${parts}`;
-    })
-    .replace(IRREGULAR, (word) => BASE_FORMS.get(word.toLowerCase())!);
+  const split = /[A-Za-z\d][A-Z]/.test(plain)
+    ? plain
+      .replace(/(?<![A-Za-z\d])[A-Za-z][a-z\d]{0,40}[A-Z][A-Za-z\d]*/g, (word) => {
+        const parts = word.replace(HUMP, " ");
+        return parts === word ? word : `${word} ${parts}`;
+      })
+    : plain;
+  return split.replace(IRREGULAR, (word) => BASE_FORMS.get(word.toLowerCase())!);
 }
 
 export interface Term {

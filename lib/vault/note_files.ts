@@ -28,8 +28,9 @@ export function* noteFolders(
     const names: string[] = [];
     try {
       for (
-        const { name, isFile, isDirectory, isSymlink }
-          of unlessMissing(() => [...Deno.readDirSync(`${root}/${folder}`)]) ?? []
+        const { name, isFile, isDirectory, isSymlink } of unlessMissing(() =>
+          Deno.readDirSync(`${root}/${folder}`)
+        ) ?? []
       ) {
         if (name.startsWith(".")) continue;
         if (isSymlink ? isLinkedMap(root, folder + name) : isDirectory && name !== "node_modules") {

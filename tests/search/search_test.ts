@@ -161,3 +161,19 @@ Deno.test("memory:search gives three results as JSON, and changes nothing in the
   failed(await w.cli(["memory:search", "tide", "--limit", "0"]), 2, "whole number");
   assertEquals(w.tree("vault"), before);
 });
+
+Deno.test("the values of other frontmatter fields are found, and their keys are not", async () => {
+  using w = vaultOf({
+    book: "---\nauthor: 'Ursula Le Guin'\nshelves:\n  - fantasy\nloan:\n  to: Marisol\n---\nText.",
+    broken: "---\nurl: https://lighthouse.example\n: [\nsummary: >\n  About harbours\n---\n",
+  });
+  for (const query of ["ursula", "fantasy", "marisol"]) assertEquals(await w.find(query), ["book"]);
+  for (const query of ["lighthouse", "harbour"]) assertEquals(await w.find(query), ["broken"]);
+  assertEquals(await w.find("author shelves"), []);
+  assertStringIncludes((await w.results("guin"))[0].snippet, "Ursula Le Guin");
+});
+
+Deno.test("an index that is over the limit for a note draws no warning", async () => {
+  using w = vaultOf({ a: "alpha", "agent-notes/projects/api/Index": "alpha\n".repeat(800_000) });
+  assertEquals([await w.find("alpha"), w.warnings], [["a"], []]);
+});
