@@ -6,7 +6,7 @@ import type { Workspace } from "../vault/workspace.ts";
 import { readIndex, type Row, total } from "./index_rows.ts";
 import { memoryRoot, type RecordType } from "./layout.ts";
 import { projectsHere } from "./project.ts";
-import { readRecords } from "./record.ts";
+import { newestFirst, readRecord, recordPaths, stemOf } from "./record.ts";
 import { vaultIndexPath } from "./vault_index.ts";
 
 /** How many of each type are wanted. */
@@ -15,23 +15,30 @@ const WANTED: [RecordType, number][] = [["decision", 5], ["mistake", 5], ["feedb
   4,
 ]];
 const LINE_LENGTH = 300;
+const LOCAL_READS = 500;
 
 const SEARCH = 'Search with `vaultgate memory:search "QUESTION"`.';
 
-function latest(workspace: Workspace, projects: string[]): { rows: Row[]; size: number } {
+interface Latest {
+  rows: Row[];
+  size: number;
+  /** Whether there may be more than `size`. */
+  partial?: boolean;
+}
+
+/** Local storage has no index, so only the notes with the latest names are read. */
+function latestLocal({ env }: Workspace, root: string, projects: string[]): Latest {
+  const paths = recordPaths(root, "", env);
+  const rows = paths.map((path) => `${stemOf(path)}/${path}`).sort().slice(-LOCAL_READS).reverse()
+    .map((key) => readRecord(root, key.slice(key.indexOf("/") + 1), env))
+    .filter((each) => !each.superseded && projects.includes(each.project)).sort(newestFirst)
+    .map(({ path, type, title, created }) => ({ path, type, label: title, day: created }));
+  return { rows, size: rows.length, partial: paths.length > LOCAL_READS };
+}
+
+function latest(workspace: Workspace, projects: string[]): Latest {
   const root = memoryRoot(workspace);
-  if (root !== workspace.vault) {
-    const records = readRecords(root, "", workspace.env).filter((each) =>
-      !each.superseded && projects.includes(each.project)
-    );
-    const rows = records.map(({ path, type, title, created }) => ({
-      path,
-      type,
-      label: title,
-      day: created,
-    }));
-    return { rows, size: rows.length };
-  }
+  if (root !== workspace.vault) return latestLocal(workspace, root, projects);
   const indexes = projects.map((project) =>
     readIndex(
       root,
@@ -75,10 +82,12 @@ function lastSession(workspace: Workspace, rows: Row[]): string[] {
 export async function memoryBrief(workspace: Workspace, room: number): Promise<string[]> {
   if (workspace.config.memory.storage === "disabled") return [];
   const root = memoryRoot(workspace);
-  const { rows, size } = latest(workspace, await projectsHere(workspace));
+  const { rows, size, partial } = latest(workspace, await projectsHere(workspace));
   const index = root === workspace.vault && vaultIndexPath(root);
   const closing = (shown: number): string =>
-    `${count(size - shown, shown ? "more note" : "note")} for this project. ${SEARCH}` +
+    `${partial ? "At least " : ""}${
+      count(size - shown, shown ? "more note" : "note")
+    } for this project. ${SEARCH}` +
     (index && statOf(`${root}/${index}`) ? ` The index is ${index}.` : "");
   const lines = lastSession(workspace, rows);
   const heading = `Latest notes, with paths from ${index ? "the vault" : root}:`;

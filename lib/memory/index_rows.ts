@@ -2,12 +2,13 @@
 // that wants only those does the same work at any size.
 import { isGenerated } from "../vault/generated.ts";
 import { readStart } from "../vault/read.ts";
-import { splitLines } from "../vault/text.ts";
 import { FOLDERS, PROJECTS, type RecordType, typeNamed, TYPES } from "./layout.ts";
 
 export const SUPERSEDED = "## Superseded";
 
 const FIRST_READ = 32 * 1024;
+/** Some two thousand rows. What is further down is not recent, however rare its type. */
+const LONGEST_READ = 256 * 1024;
 
 export type Counts = Record<RecordType, number>;
 
@@ -49,10 +50,9 @@ export function statedCounts(text: string): { counts: Counts; line: string } | u
 }
 
 /** The current rows, in vaultgate's form or in agent-notes', which has the type as a heading. */
-export function parseRows(text: string, project: string): Row[] {
-  const rows: Row[] = [];
+export function* parseRows(text: string, project: string): Generator<Row> {
   let heading: RecordType | undefined;
-  for (const line of splitLines(text)) {
+  for (const [line] of text.matchAll(/[^\r\n]+/g)) {
     if (line === SUPERSEDED) break;
     if (line.startsWith("## ")) {
       heading = /session/i.test(line) ? "session" : typeNamed(line.slice(3).trim());
@@ -65,9 +65,8 @@ export function parseRows(text: string, project: string): Row[] {
       ? `${link}.md`
       : `${PROJECTS}/${project}/${FOLDERS[type]}/${link}.md`;
     const day = /(?:^|\/)(\d{4}-\d\d-\d\d)[^/]*$/.exec(link)?.[1] ?? "";
-    rows.push({ path, type, label: stated ? rest.slice(stated.length + 3) : rest, day });
+    yield { path, type, label: stated ? rest.slice(stated.length + 3) : rest, day };
   }
-  return rows;
 }
 
 /** The counts and the first rows, read further only until `enough` is content. */
@@ -79,9 +78,9 @@ export function readIndex(
   for (let size = FIRST_READ;; size *= 8) {
     const text = readStart(`${vault}/${indexPath(project)}`, size) ?? "";
     const whole = new TextEncoder().encode(text).length < size - 4;
-    const rows = parseRows(whole ? text : text.slice(0, text.lastIndexOf("\n")), project);
+    const rows = [...parseRows(whole ? text : text.slice(0, text.lastIndexOf("\n")), project)];
     const counts = statedCounts(text)?.counts;
-    if (whole || (counts && enough(rows, counts))) {
+    if (whole || (counts && (size >= LONGEST_READ || enough(rows, counts)))) {
       return { counts: counts ?? countRows(rows), rows };
     }
   }

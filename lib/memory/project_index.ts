@@ -14,7 +14,7 @@ import {
   SUPERSEDED,
 } from "./index_rows.ts";
 import { FOLDERS, PROJECTS, TYPES } from "./layout.ts";
-import { type MemoryRecord, readRecords } from "./record.ts";
+import { type MemoryRecord, newestFirst, readRecords } from "./record.ts";
 
 const LABEL_LENGTH = 160;
 
@@ -25,33 +25,42 @@ function rowOf({ path, stem, project, type, title, description }: MemoryRecord):
   }`;
 }
 
+/** Sorts the records, the newest first. Those of one second keep their order in the index at `path`. */
+function sortAsAdded(records: MemoryRecord[], path: string, project: string): void {
+  const tied = new Map(
+    records.filter(({ created }, at) =>
+      created === records[at - 1]?.created || created === records[at + 1]?.created
+    ).map(({ path }) => [path, -1]),
+  );
+  if (!tied.size) return;
+  let at = 0;
+  for (const row of parseRows(readStart(path, Infinity) ?? "", project)) {
+    if (tied.has(row.path)) tied.set(row.path, at++);
+  }
+  records.sort((a, b) => newestFirst(a, b) || tied.get(a.path)! - tied.get(b.path)!);
+}
+
+function* indexLines(records: MemoryRecord[]): Generator<string> {
+  const current = records.filter((record) => !record.superseded);
+  yield* [countsLine(countRows(current)), ""];
+  for (const record of current) yield rowOf(record);
+  if (current.length < records.length) yield* ["", SUPERSEDED, ""];
+  for (const record of records) if (record.superseded) yield rowOf(record);
+}
+
 /** Rebuilds the index from the notes. Gives whether it changed. */
 export function rebuildIndex({ vault, env }: Workspace, project: string): boolean {
   const path = vaultPath(vault, indexPath(project));
-  const old = readStart(path, Infinity) ?? "";
-  if (old.trim() && !isGenerated(old) && !/^# Agent Memory Index\b/m.test(old)) {
+  const old = readStart(path, 4096) ?? "";
+  const isOwn = !old || isGenerated(old) || /^# Agent Memory Index\b/m.test(old);
+  if (!isOwn && readStart(path, Infinity)!.trim()) {
     const aside = path.replace(/\.md$/, ` (kept ${timestamp(env.now()).replaceAll(":", "")}).md`);
     Deno.renameSync(path, aside);
     env.warn(`vaultgate did not write "${path}", so it is now "${aside}".`);
   }
-  // Notes of the same second keep the order in which they were added.
-  const order = new Map(parseRows(old, project).map((row, at) => [row.path, at]));
-  const records = readRecords(vault, `${PROJECTS}/${project}/`, env)
-    .sort((a, b) =>
-      a.created === b.created
-        ? (order.get(a.path) ?? -1) - (order.get(b.path) ?? -1)
-        : a.created < b.created
-        ? 1
-        : -1
-    );
-  const current = records.filter((record) => !record.superseded);
-  const replaced = records.filter((record) => record.superseded).map(rowOf);
-  return writeGenerated(vault, indexPath(project), project, [
-    countsLine(countRows(current)),
-    "",
-    ...current.map(rowOf),
-    ...replaced.length ? ["", SUPERSEDED, "", ...replaced] : [],
-  ]);
+  const records = readRecords(vault, `${PROJECTS}/${project}/`, env);
+  sortAsAdded(records, path, project);
+  return writeGenerated(vault, indexPath(project), project, indexLines(records));
 }
 
 /**

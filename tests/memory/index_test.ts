@@ -142,3 +142,24 @@ Deno.test("a note of the user's that quotes the generated mark is kept and searc
   await out(w, ["memory:add", "Second", "b"]);
   assertStringIncludes(w.read("vault/INDEX (vaultgate).md"), "Second");
 });
+
+Deno.test("the brief reads only recent notes, in the vault and in local storage", async () => {
+  using w = await workspace();
+  const note = (title, type) => `---\ntype: ${type}\nproject: api\n---\n# ${title}\n`;
+  const fill = (size, folderOf) => {
+    w.write(`${folderOf("Feedback")}/2020-01-01_old.md`, note("Ancient", "feedback"));
+    for (let at = 0; at < size; at++) {
+      w.write(
+        `${folderOf("Decisions")}/2024-01-01_${at}.md`,
+        note("Recent ".repeat(22), "decision"),
+      );
+    }
+  };
+  const brief = async () => (await w.session({ cwd: "api" })).opening.context;
+  fill(1500, (folder) => `vault/agent-notes/projects/api/${folder}`);
+  await out(w, ["memory:index"]);
+  assertMatch(await brief(), /^(?![^]*Ancient)[^]*decision: Recent[^]*\n1496 more notes/);
+  w.configure({ memory: { storage: "local" } });
+  fill(600, (folder) => `${w.home}/.claude/agent-memory/${folder}`);
+  assertMatch(await brief(), /^(?![^]*Ancient)[^]*decision: Recent[^]*\nAt least 495 more notes/);
+});
