@@ -1,6 +1,7 @@
 import { FOLDERS } from "../../lib/memory/layout.ts";
+import { remove } from "../../lib/vault/write.ts";
 import { seeded } from "../support/random.ts";
-import { succeeded, workspace } from "../support/workspace.ts";
+import { launch, succeeded, underway } from "../support/workspace.ts";
 import { hookCase, table } from "./measure.ts";
 
 /** Notes of about 1 KB in one project, from 20,000 words of which a few are very common. */
@@ -20,42 +21,78 @@ export function fillVault(w, size) {
   }
 }
 
-export async function memory(size = "10000") {
-  using w = await workspace();
-  fillVault(w, Number(size));
+const SIZES = [1000, 10_000, 100_000];
+/** The targets are set for this size. */
+const TARGET_SIZE = 10_000;
+
+async function memoryAt(size) {
+  using w = await underway();
+  fillVault(w, size);
   succeeded(await w.cli(["memory:index"]));
-  const search = {
-    command: `${w.launcher} memory:search "why is w2x w1fx w9zx before w3a1x?"`,
-    cwd: "api",
-    expect: /note-/,
-  };
-  const env = { CLAUDE_CODE_SESSION_ID: "bench" };
+  const target = (multiple) => size === TARGET_SIZE ? multiple : undefined;
+  const cli = (args, expect) => ({ command: `${w.launcher} ${args}`, cwd: "api", expect });
+  // A case that reads every note takes seconds, and varies little.
+  const runs = size > TARGET_SIZE ? 1 : 3;
+  const question = "why is w2x w1fx w9zx before w3a1x?";
+  const search = cli(`memory:search "${question}"`, /note-/);
+  const index = w.path(".claude/vaultgate/state/search");
   const read = (path) =>
     hookCase(w, "read", {
       hook_event_name: "PostToolUse",
       tool_name: "Read",
       tool_input: { file_path: w.path(path) },
     });
-  const index = w.path(".claude/vaultgate/state/search");
+  const subagent = (agent) =>
+    hookCase(w, "agent_memory", {
+      hook_event_name: "SubagentStart",
+      session_id: w.s.session,
+      ...agent,
+    });
+  const save = async (...args) =>
+    succeeded(await w.cli(["memory:add", ...args, "--json"], { cwd: "api" })).json.path;
+  const [plain, anchored] = [await save("Plain", "A body"), await save("Cites", "`index.js`")];
+  w.write("api/index.js", "changed\n");
+  w.edit(w.p.steps[0], (text) => `${text}${question}\n`);
+  const { agent_id, agent_type } = await launch(w.s, "executor", w.p.steps[0]);
   await table(w, `Memory, with ${size} notes`, {
     "`memory:add`": {
-      command: `${w.launcher} memory:add "A title" "A body" decision lead`,
-      cwd: "api",
-      env,
-      expect: /^Saved/,
-      target: 4,
+      ...cli('memory:add "A title" "A body" decision lead', /^Saved/),
+      env: { CLAUDE_CODE_SESSION_ID: "bench" },
+      target: target(4),
     },
-    "The start brief": {
-      ...hookCase(w, "session_start", { hook_event_name: "SessionStart", source: "startup" }),
-      expect: /mistake: /,
-      target: 4,
-    },
-    "After a Read of code": { ...read("api/index.js"), expect: /^$/ },
-    "`memory:search`, warm": { ...search, target: 8 },
     "`memory:search`, building its index": {
       ...search,
       runs: 1,
-      before: () => Deno.removeSync(index, { recursive: true }),
+      before: () => remove(index),
     },
+    "`memory:search`, warm": { ...search, target: target(8) },
+    "`memory:list`": { ...cli("memory:list", /Decisions \(\d+\)/), runs },
+    "`memory:show`, a note by its name": {
+      ...cli("memory:show 2024-01-01_note-7", /^==> /),
+      runs: 5,
+    },
+    "`memory:show`, a category": { ...cli("memory:show decision", /older notes/), runs },
+    "`memory:index`": { ...cli("memory:index", /^Updated|^No index/), runs },
+    "The start brief": {
+      ...hookCase(w, "session_start", { hook_event_name: "SessionStart", source: "startup" }),
+      expect: /mistake: /,
+      target: target(4),
+    },
+    "A subagent's start": {
+      ...subagent({ agent_id: "other", agent_type: "Explore" }),
+      expect: /Index: /,
+    },
+    "An executor's start, with its search": {
+      ...subagent({ agent_id, agent_type }),
+      expect: /may bear on your step/,
+    },
+    "After a Read of code": { ...read("api/index.js"), expect: /^$/ },
+    "After a Read of a note": { ...read(plain), expect: /^$/ },
+    "After a Read of a stale note": { ...read(anchored), expect: /is stale/ },
   });
+}
+
+/** At each size, or at those in a list like `1000,10000`. */
+export async function memory(sizes) {
+  for (const size of sizes?.split(",").map(Number) ?? SIZES) await memoryAt(size);
 }
