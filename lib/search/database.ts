@@ -27,8 +27,7 @@ function isSqliteError(error: unknown): boolean {
   return (error as { code?: unknown })?.code === "ERR_SQLITE_ERROR";
 }
 
-function using<T>(path: string, action: (database: DatabaseSync) => T): T {
-  const database = new DatabaseSync(path);
+function using<T>(database: DatabaseSync, action: (database: DatabaseSync) => T): T {
   try {
     database.exec(SCHEMA);
     return action(database);
@@ -38,8 +37,26 @@ function using<T>(path: string, action: (database: DatabaseSync) => T): T {
 }
 
 /**
+ * Runs `action` on an index that is not kept. A large vault's takes too much memory, so it is in a
+ * file if it can be, and that is unlinked at once so that a kill leaves nothing.
+ */
+function usingSpare<T>(folder: string, action: (database: DatabaseSync) => T): T {
+  const path = `${folder}/spare-${crypto.randomUUID()}.db`;
+  try {
+    Deno.writeTextFileSync(path, "");
+    const database = new DatabaseSync(path);
+    remove(path);
+    database.exec("PRAGMA journal_mode = MEMORY");
+    return using(database, action);
+  } catch (error) {
+    if (!isExpected(error) && !isSqliteError(error)) throw error;
+    return using(new DatabaseSync(":memory:"), action);
+  }
+}
+
+/**
  * Runs `action` on the index of `root`. A corrupt index is made anew. If it is busy for `seconds`
- * or cannot be written, `action` gets an empty one in memory.
+ * or cannot be written, `action` gets an empty one for this once.
  */
 export async function withIndex<T>(
   { state, env }: Workspace,
@@ -53,16 +70,16 @@ export async function withIndex<T>(
     Deno.mkdirSync(folder, { recursive: true });
     return await withLock(folder, () => {
       try {
-        return using(path, action);
+        return using(new DatabaseSync(path), action);
       } catch (error) {
         if (!isSqliteError(error)) throw error;
         for (const file of [path, `${path}-journal`]) remove(file);
-        return using(path, action);
+        return using(new DatabaseSync(path), action);
       }
     }, seconds);
   } catch (error) {
     if (!isExpected(error) && !isSqliteError(error)) throw error;
     env.warn(`Searching without the saved index. ${explain(error)}`);
-    return using(":memory:", action);
+    return usingSpare(folder, action);
   }
 }

@@ -133,6 +133,7 @@ Deno.test("a corrupt, busy or unwritable index costs no result", async () => {
   }
   assertEquals(w.warnings, []);
   assertEquals(await withLock(folder, () => w.find("alpha", { hurry: true })), ["a"]);
+  assertEquals([...Deno.readDirSync(folder)].length, 1);
   Deno.removeSync(cache, { recursive: true });
   w.write(cache, "a file in the way");
   assertEquals(await w.find("alpha"), ["a"]);
