@@ -223,3 +223,18 @@ Deno.test("memory:add anchors a path from the workspace's top or from the caller
   }
   assertNotMatch(w.read(await add(w, ".", "Each repo has an `index.js`.")), /anchor/);
 });
+
+Deno.test("a repo that is one folder of a checkout is checked from that folder", async () => {
+  using w = await workspace({ repos: ["."] });
+  w.configure({ repos: { api: "packages/api" } });
+  const files = ["packages/api/src/a.ts", "packages/api/b.ts", "packages/api/c.ts", "b.ts"];
+  for (const path of files) w.write(path, path + numbered());
+  await w.git(".", "add", ...files);
+  await w.git(".", "commit", "-qm", "Add");
+  const cited = spans("src/a.ts:9", "packages/api/src/a.ts", "src", "c.ts", "new.ts");
+  const others = spans("src/a.ts:5", "b.ts");
+  const states = citing(w, await w.git(".", "rev-parse", "HEAD"), [...cited, ...others]);
+  for (const path of [files[0], "b.ts"]) w.edit(path, (text) => text.replace("line 9", "other"));
+  Deno.renameSync(w.path(files[2]), w.path("packages/api/new.ts"));
+  assertEquals(await states(), { ...all(cited, "stale"), ...all(others, "fresh") });
+});
