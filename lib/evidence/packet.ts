@@ -5,7 +5,7 @@ import type { Trees } from "../plans/ledger.ts";
 import { findStep, type Plan, type Step } from "../plans/plan.ts";
 import type { PlanState, StepState } from "../plans/state.ts";
 import { Failure } from "../vault/failure.ts";
-import { clip, count, someOf } from "../vault/text.ts";
+import { clip, count, normalized, someOf } from "../vault/text.ts";
 import type { Workspace } from "../vault/workspace.ts";
 import { writeFile } from "../vault/write.ts";
 import { compare, type Comparison } from "./compare.ts";
@@ -115,7 +115,7 @@ export async function reviewPacket(
   const comparisons = await sinceApproval(workspace, plan, now, false);
   const reliances = reliancesOn(workspace, comparisons.map(({ site }) => site.repo));
   const contracts: Contracts = (repo, path) =>
-    reliances.filter((each) => each.repo === repo && cites(each.path, path.normalize("NFC"))).map((
+    reliances.filter((each) => each.repo === repo && cites(each.path, normalized(path))).map((
       { contract },
     ) => contract);
   const files = await diffFiles(comparisons, step, contracts);

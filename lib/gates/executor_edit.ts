@@ -3,6 +3,7 @@ import { cites } from "../anchors/citations.ts";
 import type { CheckResult } from "../plans/ledger.ts";
 import { changeSession, type Run } from "../plans/session.ts";
 import type { Scene } from "../plans/scene.ts";
+import { normalized } from "../vault/text.ts";
 import type { CodeTarget } from "./targets.ts";
 
 /** Notes a new worktree, and says, at the first edit of a file that a contract cites, who relies on it. */
@@ -15,7 +16,7 @@ export async function afterAllowedEdit(
   const hits = run.told?.includes(key)
     ? []
     : (run.reliances ?? []).filter((each) =>
-      each.repo === repo.name && cites(each.path, file.normalize("NFC"))
+      each.repo === repo.name && cites(each.path, normalized(file))
     );
   const isNew = worktree && !run.worktrees?.includes(worktree);
   // Where there are no snapshots, only this shows that an edit came after the check.

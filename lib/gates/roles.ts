@@ -1,4 +1,5 @@
 import type { Role } from "../plans/ledger.ts";
+import { normalized } from "../vault/text.ts";
 
 const ROLES: Record<string, Role> = {
   "executor": "executor",
@@ -8,7 +9,7 @@ const ROLES: Record<string, Role> = {
 
 /** A name as the client matches it: `Executor_Light` starts `executor-light`. */
 function squeeze(name: string): string {
-  return name.normalize("NFKC").toLowerCase().replace(/[^a-z0-9:]/g, "");
+  return normalized(name, "NFKC").toLowerCase().replace(/[^a-z0-9:]/g, "");
 }
 
 /** The gated agent that a name starts. A plugin's `x:reviewer` is someone else's, and earns no receipts. */

@@ -29,6 +29,22 @@ const MAX_PATHS = 400;
 /** An untracked file over this size is a dump or a build, and takes long to hash. */
 const LARGE = 4 * MIB;
 
+/** Git does not look at a file that is marked as unchanged or as outside a sparse checkout. */
+async function distrustFlags({ root }: Checkout, options: GitOptions): Promise<void> {
+  const marked = [
+    ...(await git(["ls-files", "-vz"], options)).matchAll(/(?<=^|\0)([hsS]) ([^\0]+)/g),
+  ];
+  const paths = marked.filter(([, flag, path]) => flag === "h" || statOf(`${root}/${path}`)).map((
+    [, , path],
+  ) => `${path}\0`);
+  for (const flag of paths.length ? ["--no-assume-unchanged", "--no-skip-worktree"] : []) {
+    await git([...SETTINGS, "update-index", flag, "-z", "--stdin"], {
+      ...options,
+      input: paths.join(""),
+    });
+  }
+}
+
 /** Lets `update` change a copy of the repo's index, and gives the id of the tree that it then holds. */
 async function treeAfter(
   workspace: Workspace,
@@ -44,6 +60,7 @@ async function treeAfter(
       Deno.copyFileSync(`${checkout.gitDir}/index`, index);
       // Git re-reads files that are as new as the index, so the copy must not look newer.
       Deno.utimeSync(index, original.mtime!, original.mtime!);
+      await distrustFlags(checkout, options);
     }
     await update(options);
     return (await git([...SETTINGS, "write-tree"], options)).trim();

@@ -110,9 +110,10 @@ async function addToVault(
     });}
   if (older && older !== path) {
     markSuperseded(vault, older, path);
-    if (older.startsWith(`${PROJECTS}/`)) {
-      despite(env, "Cannot update the index.", () => rebuildIndex(workspace, older.split("/")[2]));
-    }
+    const listed = older.startsWith(`${PROJECTS}/`)
+      ? older.split("/")[2]
+      : storage === "wiki" && project;
+    if (listed) despite(env, "Cannot update the index.", () => rebuildIndex(workspace, listed));
   }
   refreshVaultIndex(workspace);
   return { storage, path: `${vault}/${path}`, project, type: draft.type };

@@ -5,7 +5,7 @@ import { isFolder, readLenient } from "../vault/read.ts";
 import { fold } from "../vault/text.ts";
 import { type Workspace, writableVault } from "../vault/workspace.ts";
 import { WIKI } from "../wiki/layout.ts";
-import { wikiRecords } from "../wiki/records.ts";
+import { wikiRecords } from "../wiki/stored.ts";
 import { mendWikiIndex } from "../wiki/wiki_index.ts";
 import { findRecord } from "./find.ts";
 import { indexPath } from "./index_rows.ts";
@@ -95,7 +95,10 @@ export async function showRecords(
   // A wiki page is a record once for each of its types.
   return [...new Map(records.map((record) => [record.path, record])).values()].map((record) => ({
     ...record,
-    text: readLenient(`${root}/${record.path}`, env) ?? "",
+    // Only the notes that are printed are read again.
+    get text(): string {
+      return readLenient(`${root}/${record.path}`, env) ?? "";
+    },
   }));
 }
 

@@ -2,7 +2,7 @@
 import { claudeHome } from "../vault/environment.ts";
 import { Refusal } from "../vault/failure.ts";
 import { realTarget } from "../vault/paths.ts";
-import { fold } from "../vault/text.ts";
+import { fold, normalized } from "../vault/text.ts";
 import { grantable, requireVault, type Workspace } from "../vault/workspace.ts";
 
 export const PROJECTS = "agent-notes/projects";
@@ -53,7 +53,7 @@ export function usesVault({ config }: Workspace): boolean {
 
 /** A name as one folder: it keeps its letters, and cannot be a path or break a link. */
 export function folderName(name: string): string {
-  const safe = name.normalize("NFC").replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}/\\:*?"<>|#^[\]]+/gu, "-")
+  const safe = normalized(name).replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}/\\:*?"<>|#^[\]]+/gu, "-")
     .replace(
       /^[.\s-]+|[.\s]+$/g,
       "",

@@ -5,6 +5,7 @@ import { readStart, statOf } from "../vault/read.ts";
 import { clip, inline, lineEnding, timestamp } from "../vault/text.ts";
 import type { Workspace } from "../vault/workspace.ts";
 import { updateText } from "../vault/write.ts";
+import { wikiRecords } from "../wiki/stored.ts";
 import {
   countRows,
   countsLine,
@@ -49,7 +50,8 @@ function* indexLines(records: MemoryRecord[]): Generator<string> {
 }
 
 /** Rebuilds the index from the notes. Gives whether it changed. */
-export function rebuildIndex({ vault, env }: Workspace, project: string): boolean {
+export function rebuildIndex(workspace: Workspace, project: string): boolean {
+  const { vault, env, config } = workspace;
   const path = vaultPath(vault, indexPath(project));
   const old = readStart(path, 4096) ?? "";
   const isOwn = !old || isGenerated(old) || /^# Agent Memory Index\b/m.test(old);
@@ -58,7 +60,10 @@ export function rebuildIndex({ vault, env }: Workspace, project: string): boolea
     Deno.renameSync(path, aside);
     env.warn(`vaultgate did not write "${path}", so it is now "${aside}".`);
   }
-  const records = readRecords(vault, `${PROJECTS}/${project}/`, env);
+  let records = readRecords(vault, `${PROJECTS}/${project}/`, env);
+  if (config.memory.storage === "wiki") {
+    records = records.concat(wikiRecords(workspace, [project])).sort(newestFirst);
+  }
   sortAsAdded(records, path, project);
   return writeGenerated(vault, indexPath(project), project, indexLines(records));
 }

@@ -1,6 +1,7 @@
 // Writes records into the vault, with their links and index rows. Callers hold the vault's lock.
 import { despite } from "../vault/failure.ts";
 import { withField } from "../vault/fields.ts";
+import { load } from "../vault/lazy.ts";
 import { vaultPath } from "../vault/paths.ts";
 import { readText, statOf } from "../vault/read.ts";
 import { addToSection, appendSection } from "../vault/sections.ts";
@@ -50,6 +51,10 @@ export async function ensureSessionNote(
   draft: Partial<Draft> = {},
 ): Promise<{ path: string; created: boolean }> {
   const found = findSessionNote(workspace, id);
+  if (!found && workspace.config.memory.storage === "wiki") {
+    const { ensureSessionPage } = await load<typeof import("../wiki/records.ts")>("wiki/records");
+    return ensureSessionPage(workspace, id, await project(), draft);
+  }
   const stem = `${timestamp(workspace.env.now()).slice(0, 10)}_${id}`;
   const whole: Draft = { title: `Session ${id.slice(0, 8)}`, body: "", ...draft, type: "session" };
   const path = found ?? create(workspace, await project(), stem, whole, {});

@@ -2,6 +2,7 @@
 // editors change without meaning anything: line endings, padding, ticks and status cells.
 import { digest } from "../vault/digest.ts";
 import { isRule, parseRow, parseTables } from "../vault/table.ts";
+import { normalized } from "../vault/text.ts";
 import { hasText, isDefining, isRecord, type Part } from "./parts.ts";
 import { statusColumn, withoutStatus } from "./step_list.ts";
 
@@ -33,10 +34,11 @@ function canonicalLines(part: Part): string[] {
 
 /** The parts' text in the form that is hashed. */
 export function canonical(parts: Part[]): string {
-  return parts.filter((part) => hasText(part) || part.kind === "other").flatMap((part) => [
+  const lines = parts.filter((part) => hasText(part) || part.kind === "other").flatMap((part) => [
     ...part.heading ? [`## ${part.key.replace(/#\d+$/, "")}`] : [],
     ...canonicalLines(part),
-  ]).join("\n").normalize("NFC");
+  ]);
+  return normalized(lines.join("\n"));
 }
 
 /**

@@ -1,7 +1,7 @@
 // Reads a reviewer's verdict. An approval must stand alone at the start of a line, with no
 // condition and nothing against it. Whatever is in doubt is unclear, and unclear never approves.
 import { markCode, withoutComments } from "../vault/sections.ts";
-import { splitLines } from "../vault/text.ts";
+import { normalized, splitLines } from "../vault/text.ts";
 
 export type Gate = "plan" | "step";
 export type Verdict = "approved" | "changes" | "unclear";
@@ -100,7 +100,7 @@ function readLine(line: string, below: string, gate: Gate): Reading | undefined 
 /** The verdict, and the line that made it unclear if one did. */
 export function explainVerdict(reply: string, gate: Gate): { verdict: Verdict; because?: string } {
   // Code, quotations, comments and unticked boxes are not the reviewer's own word.
-  const lines = withoutComments(markCode(splitLines(reply.normalize("NFKC"))).lines)
+  const lines = withoutComments(markCode(splitLines(normalized(reply, "NFKC"))).lines)
     .filter(({ text, code }) => !code && !/^(?: {4}|\t)|^\s*(?:>|(?:[-*+] )?\[ \])/.test(text))
     .map(({ text }) => bare(text.replace(/(?<=\w )`[^`]{1,80}`/g, "…"))).filter(Boolean);
   const readings = lines.map((line, index) => readLine(line, lines[index + 1] ?? "", gate));

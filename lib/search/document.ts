@@ -1,5 +1,6 @@
 // A note as search sees it.
 import { fieldText, fieldValues, otherValues } from "../vault/fields.ts";
+import { typeNamed } from "../memory/layout.ts";
 import { isGenerated } from "../vault/generated.ts";
 import { nameOf } from "../vault/paths.ts";
 import { type Note, parseNote, titleOf } from "../vault/sections.ts";
@@ -120,6 +121,10 @@ export function documentOf(path: string, text: string): SearchDocument | undefin
   const paragraphs = paragraphsOf(note);
   const fields = otherValues(note, path.startsWith("agent-notes/") ? NOT_RECORD_TEXT : NOT_TEXT);
   const isPlan = /^[^/]+\/plans\/[^/]+\/(00-master-plan|step)[^/]*$/i.test(path);
+  // With wiki storage, a record's type is a tag.
+  const tagged = path.startsWith("agent-notes/knowledge/wiki/concepts/")
+    ? tags.flatMap((tag) => typeNamed(tag) ?? [])
+    : [];
   const named = (values: (string | undefined)[]): string[] =>
     values.flatMap((value) => value ? fold(value) : []);
   return {
@@ -133,7 +138,7 @@ export function documentOf(path: string, text: string): SearchDocument | undefin
     ].join("\n"),
     paragraphs: fields.length ? [...paragraphs, fields.join("\n")] : paragraphs,
     projects: named([project, fieldText(note, "project")]),
-    types: named([fieldText(note, "type"), folder, isPlan ? "plan" : ""]).map(singular),
+    types: named([fieldText(note, "type"), folder, isPlan ? "plan" : "", ...tagged]).map(singular),
     tags,
     superseded: fieldText(note, "superseded_by") !== "",
   };

@@ -13,7 +13,7 @@ import { absolute } from "../vault/paths.ts";
 import { parseNote } from "../vault/sections.ts";
 import { fold, someOf } from "../vault/text.ts";
 import type { Workspace } from "../vault/workspace.ts";
-import { wikiRecords } from "./records.ts";
+import { wikiRecords } from "./stored.ts";
 
 export interface Item {
   /** The same for as long as there is nothing new to say of it. */

@@ -1,10 +1,10 @@
 // The `wiki` storage kind: memory records as pages. A record's type is a tag on a concept page.
-import { typeNamed } from "../memory/layout.ts";
-import { type Draft, type MemoryRecord, stemOf } from "../memory/record.ts";
+import { rebuildIndex } from "../memory/project_index.ts";
+import { type Draft, stemOf } from "../memory/record.ts";
 import { findSessionNote, rememberSessionNote } from "../memory/session_note.ts";
 import { appendUpdate } from "../memory/writer.ts";
 import { despite } from "../vault/failure.ts";
-import { fieldText, fieldValues, withField } from "../vault/fields.ts";
+import { fieldText, withField } from "../vault/fields.ts";
 import { vaultPath } from "../vault/paths.ts";
 import { addToSection } from "../vault/sections.ts";
 import { fold, inline, timestamp } from "../vault/text.ts";
@@ -12,7 +12,7 @@ import type { Workspace } from "../vault/workspace.ts";
 import { updateText } from "../vault/write.ts";
 import { WikiEditor } from "./editor.ts";
 import { WIKI } from "./layout.ts";
-import { type Page, readPages } from "./page.ts";
+import type { Page } from "./page.ts";
 import { type PageDraft, withValues } from "./page_text.ts";
 
 function pageDraft(
@@ -26,6 +26,12 @@ function pageDraft(
     tags: type === "session" ? tags : [...new Set([type, ...tags])],
     fields: { agent, project, description, anchor },
   };
+}
+
+/** The project's index lists these pages too, so that the start brief need not read the wiki. */
+function finish(workspace: Workspace, wiki: WikiEditor, project: string, title: string): void {
+  despite(workspace.env, "Cannot update the index.", () => rebuildIndex(workspace, project));
+  wiki.finish("add", title);
 }
 
 /** The session's note. If it has none, it is made from `draft`, as a page. */
@@ -60,7 +66,7 @@ export function ensureSessionPage(
 ): { path: string; created: boolean } {
   const wiki = new WikiEditor(workspace);
   const note = sessionNote(workspace, wiki, id, project, draft);
-  if (note.created) wiki.finish("add", stemOf(note.path));
+  if (note.created) finish(workspace, wiki, project, stemOf(note.path));
   return note;
 }
 
@@ -91,7 +97,7 @@ export function saveWikiRecord(
     if (!created && path.startsWith(WIKI)) {
       wiki.write({ ...pageDraft(draft, project), body: draft.body || draft.title }, path);
     } else if (!created) appendUpdate(workspace, path, `${draft.title}\n\n${draft.body}`.trim());
-    wiki.finish("add", draft.title);
+    finish(workspace, wiki, project, draft.title);
     return path;
   }
   const page = savePage(wiki, draft, project);
@@ -108,35 +114,6 @@ export function saveWikiRecord(
           : updateText(vaultPath(vault, log.path), linked),
     );
   }
-  wiki.finish("add", draft.title);
+  finish(workspace, wiki, project, draft.title);
   return page.path;
-}
-
-/**
- * The pages that are records, the last written first: one for each type that a page has. With
- * `projects`, only theirs, and those of no project, which agent-notes leaves.
- */
-export function wikiRecords(workspace: Workspace, projects?: string[]): MemoryRecord[] {
-  const wanted = projects?.map(fold);
-  return readPages(workspace, ["concepts", "sessions"]).flatMap(
-    ({ path, kind, stem, title, tags, day, note }) => {
-      const own = [...fieldValues(note, "project"), ...fieldValues(note, "other_projects")];
-      const project = own.length ? own.find((each) => wanted?.includes(fold(each)) ?? true) : "";
-      if (project === undefined) return [];
-      const types = kind === "sessions"
-        ? ["session" as const]
-        : tags.flatMap((tag) => typeNamed(tag) ?? []);
-      return [...new Set(types)].map((type) => ({
-        path,
-        stem,
-        project,
-        type,
-        title,
-        description: fieldText(note, "description"),
-        agent: fieldText(note, "agent"),
-        created: fieldText(note, "updated_at") || day,
-        superseded: fieldText(note, "superseded_by") !== "",
-      }));
-    },
-  ).sort((a, b) => b.created.localeCompare(a.created));
 }

@@ -2,9 +2,11 @@
 import { anchors } from "./anchors.ts";
 import { gates } from "./gates.ts";
 import { memory } from "./memory.ts";
+import { parsers } from "./parsers.ts";
 import { recall } from "./recall.ts";
+import { snapshots } from "./snapshots.ts";
 
-const TIMED = { gates, memory, anchors };
+const TIMED = { gates, snapshots, anchors, parsers, memory };
 const SUITES = { ...TIMED, recall };
 const [name, argument] = Deno.args;
 

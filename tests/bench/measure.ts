@@ -1,13 +1,15 @@
 // Times whole processes against an empty Deno script, in turn, so that both meet the same load.
+import { statOf } from "../../lib/vault/read.ts";
 import { PATH } from "../support/workspace.ts";
 
 const RUNS = Number(Deno.env.get("BENCH_RUNS") ?? 30);
 
-async function once(w, { command, input = "", env, cwd = ".", expect }) {
+async function once(w, { command, input = "", env, cwd = ".", expect }, wrapper = []) {
   const stdin = w.write(`${w.base}/input`, typeof input === "function" ? input() : input);
   const start = performance.now();
-  const { stdout, stderr } = await new Deno.Command("sh", {
-    args: ["-c", `{ ${command}\n} < ${stdin}`],
+  const [program, ...args] = [...wrapper, "sh", "-c", `{ ${command}\n} < ${stdin}`];
+  const { stdout, stderr } = await new Deno.Command(program, {
+    args,
     cwd: w.path(cwd),
     clearEnv: true,
     env: { PATH, HOME: w.home, CLAUDE_PROJECT_DIR: w.root, ...env },
@@ -17,10 +19,23 @@ async function once(w, { command, input = "", env, cwd = ".", expect }) {
   if (expect && !expect.test(output)) {
     throw new Error(`Expected ${expect} from ${command}, got: ${output}`);
   }
-  return elapsed;
+  return { elapsed, output };
 }
 
-const median = (times) => times.toSorted((a, b) => a - b)[times.length >> 1];
+/** The largest resident size of any of the case's processes, where `time` is installed to tell. */
+async function peakMemory(w, each) {
+  if (!statOf("/usr/bin/time")) return "";
+  const isMac = Deno.build.os === "darwin";
+  const { output } = await once(w, { ...each, expect: undefined }, [
+    "/usr/bin/time",
+    ...isMac ? ["-l"] : ["-f", "%M maximum resident"],
+  ]);
+  return `${
+    Math.round(/(\d+) +maximum resident/.exec(output)[1] / (isMac ? 2 ** 20 : 2 ** 10))
+  } MB`;
+}
+
+export const median = (times) => times.toSorted((a, b) => a - b)[times.length >> 1];
 
 /** A case that fires one installed hook. */
 export function hookCase(w, script, payload) {
@@ -31,32 +46,56 @@ export function hookCase(w, script, payload) {
   return { command, input: JSON.stringify({ session_id: "bench", cwd: w.root, ...payload }) };
 }
 
-/** Prints a row for each case: its median time, and that as a multiple of the empty script's. */
-export async function table(w, title, cases) {
+/** Gives the case's median time, the empty script's, and the median ratio of the two. */
+export async function measure(w, each) {
   const empty = {
     command: `${w.root}/.claude/vaultgate/runtime/deno run --no-config ${
       w.write(`${w.base}/empty.ts`, "")
     }`,
   };
-  console.log(
-    `\n${title}\n\n| Case | Median | Empty script | Multiple | Target |\n|---|---|---|---|---|`,
-  );
-  for (const [name, each] of Object.entries(cases)) {
-    const [times, bases] = [[], []];
-    for (let run = -2; run < (each.runs ?? RUNS); run++) {
-      await each.before?.();
-      const [base, time] = [await once(w, empty), await once(w, each)];
-      if (run < 0) continue;
-      bases.push(base);
-      times.push(time);
-    }
-    const [time, base] = [median(times), median(bases)];
-    const multiple = median(times.map((taken, run) => taken / bases[run]));
-    const target = each.target ? `${each.target}${multiple > each.target ? " MISSED" : ""}` : "";
-    console.log(
-      `| ${name} | ${time.toFixed(0)} ms | ${base.toFixed(0)} ms | ${
-        multiple.toFixed(2)
-      } | ${target} |`,
-    );
+  const [times, bases] = [[], []];
+  const runs = each.runs ?? RUNS;
+  for (let run = runs > 3 ? -2 : 0; run < runs; run++) {
+    await each.before?.();
+    const [base, time] = [await once(w, empty), await once(w, each)];
+    if (run < 0) continue;
+    bases.push(base.elapsed);
+    times.push(time.elapsed);
   }
+  return {
+    time: median(times),
+    base: median(bases),
+    multiple: median(times.map((taken, run) => taken / bases[run])),
+  };
+}
+
+export function printTable(title, header, rows) {
+  console.log(
+    `\n${title}\n\n${
+      [
+        header,
+        header.map(() => "---"),
+        ...rows,
+      ].map((cells) => `| ${cells.join(" | ")} |`).join("\n")
+    }`,
+  );
+}
+
+/** Prints a row for each case: its median time, that as a multiple of the empty script's, and its memory. */
+export async function table(w, title, cases) {
+  const rows = [];
+  for (const [name, each] of Object.entries(cases)) {
+    const { time, base, multiple } = await measure(w, each);
+    await each.before?.();
+    const target = each.target ? `${each.target}${multiple > each.target ? " MISSED" : ""}` : "";
+    rows.push([
+      name,
+      `${time.toFixed(0)} ms`,
+      `${base.toFixed(0)} ms`,
+      multiple.toFixed(2),
+      await peakMemory(w, each),
+      target,
+    ]);
+  }
+  printTable(title, ["Case", "Median", "Empty script", "Multiple", "Peak memory", "Target"], rows);
 }

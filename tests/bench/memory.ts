@@ -1,7 +1,9 @@
 import { FOLDERS } from "../../lib/memory/layout.ts";
+import { readSession } from "../../lib/plans/session.ts";
 import { remove } from "../../lib/vault/write.ts";
 import { seeded } from "../support/random.ts";
-import { launch, succeeded, underway } from "../support/workspace.ts";
+import { succeeded, underway } from "../support/workspace.ts";
+import { loopCases } from "./loop.ts";
 import { hookCase, table } from "./measure.ts";
 
 /** Notes of about 1 KB in one project, from 20,000 words of which a few are very common. */
@@ -34,7 +36,10 @@ async function memoryAt(size) {
   // A case that reads every note takes seconds, and varies little.
   const runs = size > TARGET_SIZE ? 1 : 3;
   const question = "why is w2x w1fx w9zx before w3a1x?";
-  const search = cli(`memory:search "${question}"`, /note-/);
+  const search = {
+    ...cli(`memory:search "${question}"`, /note-/),
+    runs: size > TARGET_SIZE ? 5 : undefined,
+  };
   const index = w.path(".claude/vaultgate/state/search");
   const read = (path) =>
     hookCase(w, "read", {
@@ -53,7 +58,8 @@ async function memoryAt(size) {
   const [plain, anchored] = [await save("Plain", "A body"), await save("Cites", "`index.js`")];
   w.write("api/index.js", "changed\n");
   w.edit(w.p.steps[0], (text) => `${text}${question}\n`);
-  const { agent_id, agent_type } = await launch(w.s, "executor", w.p.steps[0]);
+  await table(w, `The other hooks, with ${size} notes`, await loopCases(w));
+  const { agent: agent_id, type: agent_type } = readSession(w.open(), w.s.session).runs.at(-1);
   await table(w, `Memory, with ${size} notes`, {
     "`memory:add`": {
       ...cli('memory:add "A title" "A body" decision lead', /^Saved/),
@@ -73,6 +79,10 @@ async function memoryAt(size) {
     },
     "`memory:show`, a category": { ...cli("memory:show decision", /older notes/), runs },
     "`memory:index`": { ...cli("memory:index", /^Updated|^No index/), runs },
+    "`plan:status`": { ...cli("plan:status", /active/), runs: 10 },
+    "`plan:diff`": { ...cli("plan:diff", /Review packet/), runs: 10 },
+    "`wiki:add`": { ...cli("wiki:add Buckets Refill.", /buckets/), runs: 10 },
+    "`task:add`": { ...cli("task:add Ship", /Ship/), runs: 10 },
     "The start brief": {
       ...hookCase(w, "session_start", { hook_event_name: "SessionStart", source: "startup" }),
       expect: /mistake: /,
@@ -85,6 +95,7 @@ async function memoryAt(size) {
     "An executor's start, with its search": {
       ...subagent({ agent_id, agent_type }),
       expect: /may bear on your step/,
+      runs: search.runs,
     },
     "After a Read of code": { ...read("api/index.js"), expect: /^$/ },
     "After a Read of a note": { ...read(plain), expect: /^$/ },

@@ -249,6 +249,22 @@ Deno.test("a report is kept when its code cannot be recorded", async () => {
     w.s,
     dispatch("executor", w.p.steps[0], bash("echo broken > api/.git/index"), "What I found."),
   );
-  assertMatch(w.read(w.p.steps[0]), /It does not count. Cannot snapshot[^]*> What I found./);
+  assertMatch(
+    w.read(w.p.steps[0]),
+    /It does not count. Cannot run git[^]*index[^]*> What I found./,
+  );
   assertEquals(await w.states(w.p), ["blocked", "pending", "pending"]);
+});
+
+Deno.test("a change to a file that git is told not to look at is still in the packet", async () => {
+  using w = await underway();
+  const hide = "git update-index --assume-unchanged a.js && git update-index --skip-worktree b.js";
+  await play(
+    w.s,
+    execute(
+      w.p.steps[0],
+      bash(`cd api && touch a.js b.js && git add . && ${hide} && echo one >a.js && echo two >b.js`),
+    ),
+  );
+  assertMatch(await promptOfReview(w, w.p.steps[0]), /\+one[^]*\+two/);
 });

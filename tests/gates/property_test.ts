@@ -5,7 +5,7 @@ import { parsePayload } from "../../lib/claude/payload.ts";
 import { agentStarted } from "../../lib/gates/agents.ts";
 import { gateDispatch } from "../../lib/gates/dispatch.ts";
 import { fileReport } from "../../lib/gates/filing.ts";
-import { inKnownSession } from "../../lib/gates/scene.ts";
+import { inKnownSession } from "../../lib/plans/scene.ts";
 import { gateStop } from "../../lib/gates/stop.ts";
 import { closePlan } from "../../lib/plans/closing.ts";
 import { overridePlan } from "../../lib/plans/override.ts";

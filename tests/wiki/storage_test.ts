@@ -65,3 +65,19 @@ Deno.test("with wiki storage, a session has one page, which links its notes and 
   assertEquals(await listed(w), ["decision Keep counts", "session Session abc-123"]);
   assertEquals(await w.lint(), []);
 });
+
+Deno.test("with wiki storage, hooks start the session's page, and the brief and search know the types", async () => {
+  using w = await wikiWorkspace();
+  w.configure({ memory: { storage: "wiki" } });
+  const options = { env: { CLAUDE_CODE_SESSION_ID: "abc-123" } };
+  succeeded(await w.cli(["plan:new", "shop/limits"], options));
+  await w.ok(["memory:add", "Keep counts", "In Redis.", "decision"], { ...options, cwd: "api" });
+  const { context } = (await w.session()).opening;
+  assertMatch(context, /wiki\/sessions\/\S+_abc-123\.md\. It stopped at: Made the plan/);
+  assertStringIncludes(
+    context,
+    "- decision: Keep counts (agent-notes/knowledge/wiki/concepts/keep-counts.md)",
+  );
+  assertEquals((await w.ok(["memory:search", "counts", "--type", "decision"])).results.length, 1);
+  assertEquals(await w.lint(), []);
+});

@@ -1,0 +1,36 @@
+// Reads back the records that the `wiki` storage kind keeps as pages.
+import { typeNamed } from "../memory/layout.ts";
+import type { MemoryRecord } from "../memory/record.ts";
+import { fieldText, fieldValues } from "../vault/fields.ts";
+import { fold } from "../vault/text.ts";
+import type { Workspace } from "../vault/workspace.ts";
+import { readPages } from "./page.ts";
+
+/**
+ * The pages that are records, the last written first: one for each type that a page has. With
+ * `projects`, only theirs, and those of no project, which agent-notes leaves.
+ */
+export function wikiRecords(workspace: Workspace, projects?: string[]): MemoryRecord[] {
+  const wanted = projects?.map(fold);
+  return readPages(workspace, ["concepts", "sessions"]).flatMap(
+    ({ path, kind, stem, title, tags, day, note }) => {
+      const own = [...fieldValues(note, "project"), ...fieldValues(note, "other_projects")];
+      const project = own.length ? own.find((each) => wanted?.includes(fold(each)) ?? true) : "";
+      if (project === undefined) return [];
+      const types = kind === "sessions"
+        ? ["session" as const]
+        : tags.flatMap((tag) => typeNamed(tag) ?? []);
+      return [...new Set(types)].map((type) => ({
+        path,
+        stem,
+        project,
+        type,
+        title,
+        description: fieldText(note, "description"),
+        agent: fieldText(note, "agent"),
+        created: fieldText(note, "updated_at") || day,
+        superseded: fieldText(note, "superseded_by") !== "",
+      }));
+    },
+  ).sort((a, b) => b.created.localeCompare(a.created));
+}
