@@ -80,7 +80,7 @@ export function anchorsOf({ frontmatter, sections }: Note): StatedAnchor[] {
 }
 
 /** `isRepo` tells `api:src/a.ts` from a path that has a colon. */
-export function parseCitation(text: string, isRepo: (name: string) => boolean): Citation {
+function parseCitation(text: string, isRepo: (name: string) => boolean): Citation {
   const ranges = RANGES.exec(text);
   const whole = normalized(ranges ? text.slice(0, ranges.index).replace(/(?::L?|#L)$/, "") : text);
   const colon = whole.indexOf(":");

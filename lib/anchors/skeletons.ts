@@ -1,7 +1,7 @@
 // New code maps, contracts and decisions, each anchored at the current commit.
 import { mainFolder } from "../git/identity.ts";
 import { folderName } from "../memory/layout.ts";
-import { refreshVaultIndex } from "../memory/writer.ts";
+import { refreshVaultIndex } from "../memory/vault_index.ts";
 import { Failure, Refusal, unlessMissing } from "../vault/failure.ts";
 import { formatFields } from "../vault/fields.ts";
 import { withLock } from "../vault/lock.ts";

@@ -1,7 +1,7 @@
 // SessionStart: the open plans, what comes next and the latest memory, from the vault alone.
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
-import { memoryBrief } from "../memory/brief.ts";
+import { memoryBrief } from "../context/brief.ts";
 import { commandFor } from "../plans/advice.ts";
 import { openPlans } from "../plans/open_plans.ts";
 import { readSession } from "../plans/session.ts";

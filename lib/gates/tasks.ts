@@ -45,7 +45,7 @@ function stepsDescribed(state: PlanState, subject: string): StepState[] {
 }
 
 /** What must be approved before a task with this subject and description is done. */
-export function owedForTask(state: PlanState, subject: string, description: string): string[] {
+function owedForTask(state: PlanState, subject: string, description: string): string[] {
   if (state.plan.damage) return owed(state);
   const named = stepsNamed(state, subject);
   if (!named.length && PLANNING.test(subject)) {

@@ -11,7 +11,7 @@ function unquoted(text: string): string {
 }
 
 /** Reads typed arguments. A reason needs no quotes, and an apostrophe in it is only an apostrophe. */
-export function parseTypedOverride(typed: string): Ruling {
+function parseTypedOverride(typed: string): Ruling {
   const [head, ...flags] = typed.trim().split(/(?:^|\s)(?:--|—)(step|reason)(?:=|\s|$)/);
   const [, verb, plan] = /^(\S*)(.*)$/s.exec(head.trim())!;
   const request: Ruling = { verb, plan: unquoted(plan) || undefined };

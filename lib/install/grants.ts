@@ -30,7 +30,7 @@ export interface HookSpec extends Grant {
   on: Partial<Record<HookEvent, string>>;
 }
 
-export const BASE_VARIABLES = [
+const BASE_VARIABLES = [
   "HOME",
   "PATH",
   "INIT_CWD",

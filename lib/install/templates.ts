@@ -93,7 +93,9 @@ export async function removeMemoryBlock(
     await hashOf(fillTemplate("claude-md-block.md"));
   if (await hashOf(parts.inside) === stock) {
     edits.set(path, withoutBlock(text, MARKDOWN_MARKS, path, manifest?.originals[MEMORY_FILE]));
-  } else {edits.notes.push(
+  } else {
+    edits.notes.push(
       `Kept the vaultgate block in ${MEMORY_FILE}, which you edited. Delete it by hand.`,
-    );}
+    );
+  }
 }

@@ -5,7 +5,6 @@ import { withLock } from "../vault/lock.ts";
 import { vaultPath } from "../vault/paths.ts";
 import { listFolder, readText, statOf } from "../vault/read.ts";
 import { masked } from "../vault/secrets.ts";
-import { timestamp } from "../vault/text.ts";
 import { type Workspace, writableVault } from "../vault/workspace.ts";
 import { createNote } from "../vault/write.ts";
 import { cleanBody, cleanLine, cleanTags } from "./clean.ts";
@@ -14,14 +13,10 @@ import { folderName, memoryFolder, PROJECTS, requireType } from "./layout.ts";
 import { claimProject, namedProject, projectOf } from "./project.ts";
 import { rebuildIndex } from "./project_index.ts";
 import { type Draft, freeStem, recordText, stemOf } from "./record.ts";
-import { sessionId } from "./session_note.ts";
-import {
-  appendUpdate,
-  ensureSessionNote,
-  markSuperseded,
-  refreshVaultIndex,
-  saveRecord,
-} from "./writer.ts";
+import { ensureSessionNote, linkingNote } from "./session_log.ts";
+import { sessionId, sessionStem } from "./session_note.ts";
+import { refreshVaultIndex } from "./vault_index.ts";
+import { appendUpdate, markSuperseded, saveRecord } from "./writer.ts";
 
 /** No hook waits on this, and giving up would cost the note. */
 const ADD_WAIT_SECONDS = 100;
@@ -45,7 +40,7 @@ export interface Added {
   type: string;
 }
 
-export function draftOf({ env }: Workspace, request: AddRequest): Draft {
+function draftOf({ env }: Workspace, request: AddRequest): Draft {
   const type = requireType(request.type ?? "context");
   const title = cleanLine(env, request.title);
   if (!title) throw new Refusal("Cannot save a note without a title.");
@@ -105,9 +100,10 @@ async function addToVault(
     const note = await ensureSessionNote(workspace, session, () => project, draft);
     path = note.path;
     if (!note.created) appendUpdate(workspace, path, updateOf(draft));
-  } else {path = await saveRecord(workspace, project, draft, session, {
-      supersedes: older && stemOf(older),
-    });}
+  } else {
+    const log = await linkingNote(workspace, session, project);
+    path = saveRecord(workspace, project, draft, log, { supersedes: older && stemOf(older) });
+  }
   if (older && older !== path) {
     markSuperseded(vault, older, path);
     const listed = older.startsWith(`${PROJECTS}/`)
@@ -134,18 +130,15 @@ async function addLocally(
   const log = session &&
     listFolder(`${root}/${folder}`).find(({ name }) => name.endsWith(`_${session}.md`))?.name;
   const stem = session
-    ? `${timestamp(env.now()).slice(0, 10)}_${session}`
+    ? sessionStem(workspace, session)
     : freeStem(draft.title, env.now(), (stem) =>
       statOf(`${root}/${folder}/${stem}.md`) !== undefined);
   const path = `${folder}/${log || `${stem}.md`}`;
   if (log) appendUpdate({ ...workspace, vault: root }, path, updateOf(draft));
-  else {createNote(
-      vaultPath(root, path),
-      recordText(draft, env.now(), { project, supersedes: older && stemOf(older) }).replace(
-        /\n## Related\n$/,
-        "",
-      ),
-    );}
+  else {
+    const text = recordText(draft, env.now(), { project, supersedes: older && stemOf(older) });
+    createNote(vaultPath(root, path), text.replace(/\n## Related\n$/, ""));
+  }
   if (older) markSuperseded(root, older, path);
   return { storage: "local", path: `${root}/${path}`, project, type: draft.type };
 }

@@ -25,7 +25,7 @@ export interface Scope {
 }
 
 /** The vault's records of some projects or of all, the newest first. A switch to the wiki hides none. */
-export function recordsOf(workspace: Workspace, projects?: string[]): MemoryRecord[] {
+function recordsOf(workspace: Workspace, projects?: string[]): MemoryRecord[] {
   const { env, vault, config } = workspace;
   return [
     ...(projects ?? listProjects(vault)).flatMap((each) =>

@@ -6,8 +6,10 @@ import { clip, oneLine } from "../vault/text.ts";
 import { type Workspace, writableVault } from "../vault/workspace.ts";
 import { usesVault } from "./layout.ts";
 import { claimProject } from "./project.ts";
+import { ensureSessionNote } from "./session_log.ts";
 import { sessionId } from "./session_note.ts";
-import { appendUpdate, ensureSessionNote, refreshVaultIndex } from "./writer.ts";
+import { refreshVaultIndex } from "./vault_index.ts";
+import { appendUpdate } from "./writer.ts";
 
 const ENTRY_LENGTH = 400;
 /** A hook is waiting, so an entry is given up sooner than a note. */

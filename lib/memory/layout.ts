@@ -7,6 +7,9 @@ import { grantable, requireVault, type Workspace } from "../vault/workspace.ts";
 
 export const PROJECTS = "agent-notes/projects";
 
+/** What to do about an index that could not be written. */
+export const MEND = 'Run "vaultgate memory:index".';
+
 /** Each type of record, and its folder in a project. */
 export const FOLDERS = {
   decision: "Decisions",
@@ -59,4 +62,9 @@ export function folderName(name: string): string {
       "",
     );
   return [...safe].slice(0, 60).join("").trimEnd() || "unnamed";
+}
+
+/** Whether a heading is one that vaultgate adds to every record, and so says nothing about it. */
+export function isStockHeading(heading: string): boolean {
+  return /^(related|linked notes|update \d.*)$/i.test(heading);
 }

@@ -1,11 +1,14 @@
 // Finds a session's note, which may be in any project and from any day.
 import { claudeHome, type Environment } from "../vault/environment.ts";
+import { despite } from "../vault/failure.ts";
 import { ancestors } from "../vault/paths.ts";
 import { listFolder, readText, statOf } from "../vault/read.ts";
+import { timestamp } from "../vault/text.ts";
 import { sessionFolder, type Workspace } from "../vault/workspace.ts";
 import { writeFile } from "../vault/write.ts";
 import { FOLDERS, PROJECTS } from "./layout.ts";
 import { listProjects } from "./project.ts";
+import type { Draft } from "./record.ts";
 
 /** The newest transcript for the caller's folder, or the nearest folder above it that has any. */
 function newestTranscript(env: Environment): string | undefined {
@@ -32,10 +35,21 @@ export function knownSessionNote(workspace: Workspace, id: string): string | und
   return path && statOf(`${workspace.vault}/${path}`) ? path : undefined;
 }
 
+/** The note can be found without this, so a failure is only a warning. */
 export function rememberSessionNote(workspace: Workspace, id: string, path: string): void {
-  if (knownSessionNote(workspace, id) !== path) {
-    writeFile(`${sessionFolder(workspace, id)}/note`, path);
-  }
+  despite(workspace.env, "Cannot remember the session note.", () => {
+    if (knownSessionNote(workspace, id) !== path) {
+      writeFile(`${sessionFolder(workspace, id)}/note`, path);
+    }
+  });
+}
+
+export function sessionStem({ env }: Workspace, id: string): string {
+  return `${timestamp(env.now()).slice(0, 10)}_${id}`;
+}
+
+export function sessionDraft(id: string, draft: Partial<Draft>): Draft {
+  return { title: `Session ${id.slice(0, 8)}`, body: "", ...draft, type: "session" };
 }
 
 /** The note's path from the vault, if the session has one. */

@@ -1,10 +1,12 @@
 // The vault's `INDEX.md`: the one file that is read by default, so it is bounded.
+import { despite } from "../vault/failure.ts";
 import { generatedPath, writeGenerated } from "../vault/generated.ts";
 import { notePaths } from "../vault/note_files.ts";
 import { isFolder, listFolder, statOf } from "../vault/read.ts";
 import { count } from "../vault/text.ts";
 import type { Workspace } from "../vault/workspace.ts";
 import { indexPath, readIndex, total } from "./index_rows.ts";
+import { MEND } from "./layout.ts";
 import { listProjects } from "./project.ts";
 
 const MAX_LINES = 200;
@@ -117,4 +119,13 @@ export function writeVaultIndex(workspace: Workspace): boolean {
       ? shelves.flatMap(({ name, rows }) => ["", `## ${name}`, "", ...rows.map(({ line }) => line)])
       : summary(shelves),
   ]);
+}
+
+/** The same, after a note is saved, when a failure is only a warning. */
+export function refreshVaultIndex(workspace: Workspace): void {
+  despite(
+    workspace.env,
+    `Cannot update the vault's index. ${MEND}`,
+    () => writeVaultIndex(workspace),
+  );
 }

@@ -6,8 +6,10 @@ import { journal } from "../memory/journal.ts";
 import { FOLDERS, PROJECTS, usesVault } from "../memory/layout.ts";
 import { claimProject, listProjects } from "../memory/project.ts";
 import { freeStem, stemOf } from "../memory/record.ts";
+import { linkingNote } from "../memory/session_log.ts";
 import { sessionId } from "../memory/session_note.ts";
-import { refreshVaultIndex, saveRecord } from "../memory/writer.ts";
+import { refreshVaultIndex } from "../memory/vault_index.ts";
+import { saveRecord } from "../memory/writer.ts";
 import { outlineOf } from "../plans/outline.ts";
 import { changeSession } from "../plans/session.ts";
 import { despiteAsync } from "../vault/failure.ts";
@@ -73,13 +75,9 @@ async function mirror(workspace: Workspace, plan: PlanFile, outcome: string): Pr
     const known = findMirror(workspace, title, plan.hash);
     if (known) return known;
     const draft = { title, body, type: "decision", agent: "lead" } as const;
-    const saved = await saveRecord(
-      workspace,
-      await claimProject(workspace),
-      draft,
-      sessionId(env),
-      { plan_hash: plan.hash },
-    );
+    const project = await claimProject(workspace);
+    const log = await linkingNote(workspace, sessionId(env), project);
+    const saved = saveRecord(workspace, project, draft, log, { plan_hash: plan.hash });
     refreshVaultIndex(workspace);
     return saved;
   });

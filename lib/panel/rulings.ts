@@ -59,10 +59,12 @@ export async function ruleOnPanel(
     if (verb === "waive") panel.waiver = { plan: plan.hash, reason };
     else if (is !== "capped" && is !== "failed") {
       throw new Refusal(`Nothing to retry: ${plan.slug} has not failed as it now reads.`);
-    } else {Object.assign(panel, {
+    } else {
+      Object.assign(panel, {
         retries: panel.retries + Number(is === "capped"),
         retried: panel.rounds.at(-1)?.number ?? 0,
-      });}
+      });
+    }
   });
   await journal(workspace, {
     text: `The user's override on the plan-mode plan ${plan.slug}, ${verb}: ${reason}`,

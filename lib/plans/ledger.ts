@@ -8,7 +8,7 @@ import type { Judged } from "./judged.ts";
 import type { Verdict } from "./verdict.ts";
 
 export const LEDGER_FILE = "ledger.jsonl";
-export const LEDGER_VERSION = 1;
+const LEDGER_VERSION = 1;
 /** How much of a text the ledger keeps, where a note could be rewritten from the shell. */
 export const KEPT_TEXT = 4000;
 

@@ -17,11 +17,12 @@ export function readRepos(text: string, repos: Record<string, string>): NamedRep
   const known = new Set<string>();
   const unknown: string[] = [];
   const read = (piece: string, splitters: ((text: string) => string[])[]): void => {
+    if (!piece.trim()) return;
     const name = find(piece) ?? find(piece.replace(/\.\s*$/, ""));
     if (name) known.add(name);
     else if (splitters.length) {
       splitters[0](piece).forEach((part) => read(part, splitters.slice(1)));
-    } else if (!/^[-—–]?$/.test(piece.trim())) unknown.push(piece.trim());
+    } else if (!/^[-—–]$/.test(piece.trim())) unknown.push(piece.trim());
   };
   read(text.replace(/\s+/g, " ").replace(/[`*"]|\[\[|\]\]/g, ""), [
     (whole) => whole.split(/[,;](?![^()]{0,80}\))|<br ?\/?>/i),

@@ -1,7 +1,7 @@
 // Finds the steps in a master plan, as people write them: a table or a list, of links or names.
 import { type Line, withoutComments } from "../vault/sections.ts";
 import { parseTables, type Row, type Table } from "../vault/table.ts";
-import { clip, fold } from "../vault/text.ts";
+import { clip, fold, percentDecoded } from "../vault/text.ts";
 import { isRecord, type Part } from "./parts.ts";
 import { type NamedRepos, readRepos } from "./repo_names.ts";
 
@@ -27,17 +27,11 @@ const LIST_ITEM = /^(\s*)(?:[-*+]|\d+[.)])\s+(?:\[.\]\s+)?(.*)$/;
 const STATUS =
   /^(?:status:? ?)?(?:pending|todo|running|in[- ](?:progress|review)|changes[- ]requested|needs[- ]human|approved|skipped|done|completed?|blocked)$/i;
 
-function decoded(link: string): string {
-  return link.replace(
-    /(?:%[0-9a-f]{2})+/gi,
-    (run) => new TextDecoder().decode(Uint8Array.fromHex(run.replaceAll("%", ""))),
-  );
-}
-
 /** The first step that a text links to or names, and the text around it. */
 function referenceIn(text: string): { name: string; before: string; after: string } | undefined {
   for (const match of text.matchAll(REFERENCE)) {
-    const target = match[1]?.split(/\\?\||#/)[0] ?? match[3] ?? decoded(match[2].split("#")[0]);
+    const target = match[1]?.split(/\\?\||#/)[0] ?? match[3] ??
+      percentDecoded(match[2].split("#")[0]);
     const name = target.trim().split("/").at(-1)!.replace(/\.$/, "").replace(/\.md$/i, "");
     if (!/^step[-_ ]?\d/i.test(name)) continue;
     const after = text.slice(match.index + match[0].length);

@@ -1,6 +1,6 @@
 // A note as search sees it.
 import { fieldText, fieldValues, otherValues } from "../vault/fields.ts";
-import { typeNamed } from "../memory/layout.ts";
+import { isStockHeading, typeNamed } from "../memory/layout.ts";
 import { isGenerated } from "../vault/generated.ts";
 import { nameOf } from "../vault/paths.ts";
 import { type Note, parseNote, titleOf } from "../vault/sections.ts";
@@ -43,9 +43,7 @@ function paragraphsOf(note: Note): string[] {
   const paragraphs: string[] = [];
   const title = note.sections.find(({ level }) => level === 1);
   for (const section of note.sections) {
-    // The headings that every record has say nothing about it.
-    const said = section !== title &&
-      !/^(related|linked notes|update \d.*)$/i.test(section.heading);
+    const said = section !== title && !isStockHeading(section.heading);
     let current = said ? section.heading : "";
     let hasBody = false;
     const finish = (): void => {

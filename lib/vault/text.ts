@@ -54,6 +54,14 @@ export function inline(text: string): string {
   return oneLine(text).replace(/\[\[|\]\]|%%|<!/g, (marks) => `\\${marks[0]}\\${marks[1]}`);
 }
 
+/** The target of a Markdown link. Unlike `decodeURI`, it takes a stray `%` as text. */
+export function percentDecoded(target: string): string {
+  return target.replace(
+    /(?:%[0-9a-f]{2})+/gi,
+    (run) => new TextDecoder().decode(Uint8Array.fromHex(run.replaceAll("%", ""))),
+  );
+}
+
 /** The first few items, and how many more there are. */
 export function someOf(items: string[], most: number): string {
   return items.slice(0, most).join(", ") +

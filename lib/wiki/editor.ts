@@ -1,6 +1,6 @@
 // One change to the wiki: its pages, then their cross-references, the indexes and the log.
 import { usesVault } from "../memory/layout.ts";
-import { refreshVaultIndex } from "../memory/writer.ts";
+import { refreshVaultIndex } from "../memory/vault_index.ts";
 import { despite } from "../vault/failure.ts";
 import { withLock } from "../vault/lock.ts";
 import { vaultPath } from "../vault/paths.ts";

@@ -6,7 +6,7 @@ export const KNOWLEDGE = "agent-notes/knowledge";
 export const WIKI = `${KNOWLEDGE}/wiki`;
 
 /** Each kind of page, which is also its folder, and the word for one of them. */
-export const SINGULAR = {
+const SINGULAR = {
   sources: "source",
   concepts: "concept",
   entities: "entity",

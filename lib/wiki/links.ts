@@ -1,24 +1,17 @@
 // The links in a page, and the notes that they lead to.
 import { absolute, parentOf } from "../vault/paths.ts";
 import { withoutComments } from "../vault/sections.ts";
-import { fold } from "../vault/text.ts";
+import { fold, percentDecoded } from "../vault/text.ts";
 import { WIKI } from "./layout.ts";
 import type { Page } from "./page.ts";
 
 const ATTACHMENT = /\.(png|jpe?g|gif|svg|webp|avif|bmp|pdf|mp[34]|wav|ogg|mov|webm|canvas|base)$/i;
 const LINK = /\\.|`[^`]*`|\[\[([^[\]]+)\]\]|\]\(<?([^()<>:#]+\.md)(?:#[^()]*)?>?\)/g;
 
-function decoded(target: string): string {
-  return target.replace(
-    /(?:%[0-9a-f]{2})+/gi,
-    (run) => new TextDecoder().decode(Uint8Array.fromHex(run.replaceAll("%", ""))),
-  );
-}
-
 /** The notes that a line links to, as it names them. Code spans and attachments do not count. */
 export function targetsIn(line: string): string[] {
   return [...line.matchAll(LINK)].flatMap(([, wiki, markdown]) => {
-    const target = (wiki?.split(/\\?\||#/)[0] ?? decoded(markdown ?? "")).trim();
+    const target = (wiki?.split(/\\?\||#/)[0] ?? percentDecoded(markdown ?? "")).trim();
     return target && !ATTACHMENT.test(target) ? target.replace(/\.md$/i, "") : [];
   });
 }

@@ -1,5 +1,6 @@
 // Reads wiki pages, whatever state they are in.
 import { splitTags } from "../memory/clean.ts";
+import { isStockHeading } from "../memory/layout.ts";
 import { stemOf } from "../memory/record.ts";
 import { fieldText, fieldValues } from "../vault/fields.ts";
 import { notePaths } from "../vault/note_files.ts";
@@ -61,9 +62,7 @@ export function readPages({ vault, env }: Workspace, kinds: Kind[] = KINDS): Pag
 export function proseOf({ note }: Page): string[] {
   const title = note.sections.find(({ level }) => level === 1);
   return note.sections.flatMap((section) => [
-    section === title || /^(related|linked notes|update \d.*)$/i.test(section.heading)
-      ? ""
-      : section.heading,
+    section === title || isStockHeading(section.heading) ? "" : section.heading,
     ...section.lines.map(({ text, code }) =>
       code || text.startsWith(REFERENCED) || /^\s*[-*+] \[\[[^[\]]*\]\]\s*$/.test(text) ? "" : text
     ),

@@ -1,13 +1,18 @@
 // The `wiki` storage kind: memory records as pages. A record's type is a tag on a concept page.
 import { rebuildIndex } from "../memory/project_index.ts";
 import { type Draft, stemOf } from "../memory/record.ts";
-import { findSessionNote, rememberSessionNote } from "../memory/session_note.ts";
+import {
+  findSessionNote,
+  rememberSessionNote,
+  sessionDraft,
+  sessionStem,
+} from "../memory/session_note.ts";
 import { appendUpdate } from "../memory/writer.ts";
 import { despite } from "../vault/failure.ts";
 import { fieldText, withField } from "../vault/fields.ts";
 import { vaultPath } from "../vault/paths.ts";
 import { addToSection } from "../vault/sections.ts";
-import { fold, inline, timestamp } from "../vault/text.ts";
+import { fold, inline } from "../vault/text.ts";
 import type { Workspace } from "../vault/workspace.ts";
 import { updateText } from "../vault/write.ts";
 import { WikiEditor } from "./editor.ts";
@@ -42,18 +47,16 @@ function sessionNote(
   project: string,
   draft: Partial<Draft> = {},
 ): { path: string; created: boolean } {
-  const { env } = workspace;
   const found = findSessionNote(workspace, id) ??
     wiki.pages.find(({ kind, stem }) =>
       kind === "sessions" && stem.slice("YYYY-MM-DD".length) === `_${id}`
     )?.path;
-  const whole: Draft = { title: `Session ${id.slice(0, 8)}`, body: "", ...draft, type: "session" };
   const path = found ??
     wiki.write(
-      pageDraft(whole, project),
-      `${WIKI}/sessions/${timestamp(env.now()).slice(0, 10)}_${id}.md`,
+      pageDraft(sessionDraft(id, draft), project),
+      `${WIKI}/sessions/${sessionStem(workspace, id)}.md`,
     ).path;
-  despite(env, "Cannot remember the session note.", () => rememberSessionNote(workspace, id, path));
+  rememberSessionNote(workspace, id, path);
   return { path, created: !found };
 }
 

@@ -6,9 +6,9 @@ import { despiteAsync } from "../vault/failure.ts";
 import { load } from "../vault/lazy.ts";
 import { statOf } from "../vault/read.ts";
 import type { Workspace } from "../vault/workspace.ts";
-import { usesVault } from "./layout.ts";
-import { knownSessionNote } from "./session_note.ts";
-import { vaultIndexPath } from "./vault_index.ts";
+import { usesVault } from "../memory/layout.ts";
+import { knownSessionNote } from "../memory/session_note.ts";
+import { vaultIndexPath } from "../memory/vault_index.ts";
 
 export async function briefSubagent(workspace: Workspace, payload: Payload): Promise<Reply> {
   const { vault, env, config } = workspace;
@@ -25,7 +25,7 @@ export async function briefSubagent(workspace: Workspace, payload: Payload): Pro
       env,
       "Cannot offer the executor any notes.",
       async () =>
-        (await load<typeof import("./relevant.ts")>("memory/relevant")).relevantNotes(
+        (await load<typeof import("./relevant.ts")>("context/relevant")).relevantNotes(
           workspace,
           run,
         ),

@@ -3,7 +3,7 @@ import { loadPlan } from "../plans/store.ts";
 import { labelOf, search } from "../search/search.ts";
 import { textOf, titleOf } from "../vault/sections.ts";
 import type { Workspace } from "../vault/workspace.ts";
-import { memoryRoot } from "./layout.ts";
+import { memoryRoot } from "../memory/layout.ts";
 
 const OFFERED = 3;
 

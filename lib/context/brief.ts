@@ -3,11 +3,11 @@ import { readLenient, statOf } from "../vault/read.ts";
 import { parseNote, textOf } from "../vault/sections.ts";
 import { clip, count, oneLine } from "../vault/text.ts";
 import type { Workspace } from "../vault/workspace.ts";
-import { readIndex, type Row, total } from "./index_rows.ts";
-import { memoryRoot, type RecordType } from "./layout.ts";
-import { projectsHere } from "./project.ts";
-import { newestFirst, readRecord, recordPaths, stemOf } from "./record.ts";
-import { vaultIndexPath } from "./vault_index.ts";
+import { readIndex, type Row, total } from "../memory/index_rows.ts";
+import { memoryRoot, type RecordType } from "../memory/layout.ts";
+import { projectsHere } from "../memory/project.ts";
+import { newestFirst, readRecord, recordPaths, stemOf } from "../memory/record.ts";
+import { vaultIndexPath } from "../memory/vault_index.ts";
 
 /** How many of each type are wanted. */
 const WANTED: [RecordType, number][] = [["decision", 5], ["mistake", 5], ["feedback", 2], [

@@ -11,7 +11,7 @@ import { below, realTarget } from "../vault/paths.ts";
 import { readLenient, readText } from "../vault/read.ts";
 import { sessionFolder, type Workspace } from "../vault/workspace.ts";
 import { writeFile } from "../vault/write.ts";
-import { memoryFolder } from "./layout.ts";
+import { memoryFolder } from "../memory/layout.ts";
 
 const ENOUGH = 3;
 const KEPT_TASKS = 50;
