@@ -4,6 +4,7 @@ import { digest } from "../vault/digest.ts";
 import { Failure } from "../vault/failure.ts";
 import { nameOf } from "../vault/paths.ts";
 import { listFolder, readLenient, readText } from "../vault/read.ts";
+import { normalized } from "../vault/text.ts";
 import type { Workspace } from "../vault/workspace.ts";
 
 export interface PlanFile {
@@ -16,7 +17,7 @@ export interface PlanFile {
 
 /** White space is left out, so that adding some makes no new plan. */
 export function planHash(text: string): Promise<string> {
-  return digest(text.replace(/[\s\p{Cf}]+/gu, ""));
+  return digest(normalized(text.replace(/[\s\p{Cf}]+/gu, "")));
 }
 
 export function slugOf(path: string): string {

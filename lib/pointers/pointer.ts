@@ -26,7 +26,8 @@ export function formatPointer({ vault, note }: Pointer): string {
 
 export function halves(text: string): Halves {
   const parts = text.split(/(\r\n|\r|\n)/);
-  const end = /^\uFEFF?---$/.test(parts[0]) ? parts.indexOf("---", 1) : -1;
+  const start = parts.findIndex((part) => part.trim());
+  const end = /^\uFEFF?---$/.test(parts[start] ?? "") ? parts.indexOf("---", start + 1) : -1;
   const head = end < 0 ? /^\uFEFF?/.exec(text)![0] : parts.slice(0, end + 2).join("");
   return { head, body: text.slice(head.length) };
 }

@@ -108,7 +108,6 @@ async function save(
   checkNotePath(pointer.note);
   Object.assign(saved, pointer);
   const vault = vaultFolder(pointer.vault, env);
-  const path = `${vault}/${pointer.note}`;
   const text = masked(env, memory.body);
   const plan = (): Action => saved.action = actionFor(walkTo(vault, pointer.note), id, text);
   if (!options.apply) {
@@ -118,6 +117,7 @@ async function save(
   return await withLock(vault, () => {
     const day = timestamp(env.now()).slice(0, 10);
     const action = plan();
+    const path = walkTo(vault, pointer.note) ?? `${vault}/${pointer.note}`;
     if (action === "create") {
       const [type, title, tags] = [
         line(options.type ?? "concept"),

@@ -1,6 +1,7 @@
 // From a vault's name to its folder, and from there to a note. Nothing is guessed.
 import type { Environment } from "../vault/environment.ts";
 import { Failure, unlessMissing } from "../vault/failure.ts";
+import { normalized } from "../vault/text.ts";
 import { findRoot, openWorkspace } from "../vault/workspace.ts";
 import { crewPath, obsidianConfig } from "./configs.ts";
 import { isVaultName } from "./pointer.ts";
@@ -73,14 +74,23 @@ export function savingVault(env: Environment): string {
   );
 }
 
+/** A name that came by way of a Mac may have its accents decomposed, and is still the same name. */
+function entryIn(folder: string, name: string): { path: string; isSymlink: boolean } | undefined {
+  for (const form of new Set([name, normalized(name), normalized(name, "NFD")])) {
+    const path = `${folder}/${form}`;
+    const info = orElse("unreadable", () => unlessMissing(() => Deno.lstatSync(path)));
+    if (info) return { path, isSymlink: info.isSymlink };
+  }
+}
+
 /** The note's path, or `undefined` when a part of it is absent. No part may be a symlink. */
 export function walkTo(vault: string, note: string): string | undefined {
   let path = vault;
   for (const segment of note.split("/")) {
-    path = `${path}/${segment}`;
-    const info = orElse("unreadable", () => unlessMissing(() => Deno.lstatSync(path)));
-    if (!info) return;
-    if (info.isSymlink) {
+    const entry = entryIn(path, segment);
+    if (!entry) return;
+    path = entry.path;
+    if (entry.isSymlink) {
       throw new Unresolved(
         "outside-vault",
         `"${path}" is a symlink, which a pointer does not follow.`,

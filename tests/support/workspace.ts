@@ -108,10 +108,12 @@ export class Scratch {
     const path = this.path(relative);
     Deno.mkdirSync(dirname(path), { recursive: true });
     if (content instanceof Uint8Array) Deno.writeFileSync(path, content);
-    else {Deno.writeTextFileSync(
+    else {
+      Deno.writeTextFileSync(
         path,
         typeof content === "string" ? content : JSON.stringify(content, null, 2),
-      );}
+      );
+    }
     return path;
   }
 
