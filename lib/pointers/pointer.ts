@@ -27,7 +27,9 @@ export function formatPointer({ vault, note }: Pointer): string {
 export function halves(text: string): Halves {
   const parts = text.split(/(\r\n|\r|\n)/);
   const start = parts.findIndex((part) => part.trim());
-  const end = /^\uFEFF?---$/.test(parts[start] ?? "") ? parts.indexOf("---", start + 1) : -1;
+  const end = /^\uFEFF?---[ \t]*$/.test(parts[start] ?? "")
+    ? parts.findIndex((part, at) => at > start && part.trimEnd() === "---")
+    : -1;
   const head = end < 0 ? /^\uFEFF?/.exec(text)![0] : parts.slice(0, end + 2).join("");
   return { head, body: text.slice(head.length) };
 }

@@ -18,6 +18,7 @@ const FORMS = {
   "UTF-16BE": (text) => utf16(text, false),
   "decomposed accents": (text) => text.normalize("NFD"),
   "blank lines first": (text) => `\n \n${text}`,
+  "trailing spaces": (text) => text.replaceAll("\n", "  \n"),
   "no last newline": (text) => text.trimEnd(),
   "other letter case": (text) =>
     text.replace(
@@ -31,6 +32,7 @@ const REFUSALS = {
   "master plan other letter case": /has changed since it was approved.*"step-02-queue"/,
   "step note other letter case": /has changed since it was approved/,
   "ledger decomposed accents": /line 1 was not written by vaultgate/,
+  "pointer trailing spaces": /malformed/,
   "pointer UTF-16LE": /UTF-8/,
   "pointer UTF-16BE": /UTF-8/,
 };
