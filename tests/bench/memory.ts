@@ -82,7 +82,7 @@ async function memoryAt(size) {
     "`plan:status`": { ...cli("plan:status", /active/), runs: 10 },
     "`plan:diff`": { ...cli("plan:diff", /Review packet/), runs: 10 },
     "`wiki:add`": { ...cli("wiki:add Buckets Refill.", /buckets/), runs: 10 },
-    "`task:add`": { ...cli("task:add Ship", /Ship/), runs: 10 },
+    "`task:add`": { ...cli("task:add Ship-$$", /^Added/), runs: 10 },
     "The start brief": {
       ...hookCase(w, "session_start", { hook_event_name: "SessionStart", source: "startup" }),
       expect: /mistake: /,
