@@ -14,8 +14,10 @@ import { DEADLINE, IMPORT_MAP, RUNTIME, type Site } from "./wiring.ts";
 
 const EXECUTABLE = 0o755;
 
+/** A link to a file is copied as that file. Other links are passed over. */
 export function copyFolder(from: string, to: string): void {
   for (const { path } of walkSync(from, { includeDirs: false })) {
+    if (!statOf(path)?.isFile) continue;
     const target = join(to, relative(from, path));
     Deno.mkdirSync(dirname(target), { recursive: true });
     Deno.writeFileSync(target, Deno.readFileSync(path));

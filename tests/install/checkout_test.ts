@@ -76,3 +76,14 @@ Deno.test("templates are short, name models by alias, and name only commands tha
   assertEquals(light.split("\n---\n")[1], full.split("\n---\n")[1]);
   assertMatch(reviewer, /^model: opus\neffort: medium\ntools: Read, Grep, Glob, Bash$/m);
 });
+
+Deno.test("a folder is copied though it holds links to a folder and to nothing", () => {
+  using w = new Scratch();
+  w.write("dotfiles/a.md", "A");
+  w.write("agents/b.md", "B");
+  for (const name of ["dotfiles", "dotfiles/a.md", "gone.md"]) {
+    Deno.symlinkSync(w.path(name), w.path(`agents/${name.split("/").at(-1)}`));
+  }
+  copyFolder(w.path("agents"), w.path("copy"));
+  assertEquals(w.tree("copy"), { "copy/a.md": "A", "copy/b.md": "B" });
+});
