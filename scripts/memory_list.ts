@@ -11,5 +11,5 @@ Lists this project's notes by category. With --all, or if it has none, every pro
   flags: { project: "text", all: "switch" },
 }, async ({ flags, env }) => {
   const notes = await recordsIn(findWorkspace(env), flags);
-  return { text: listText(notes), json: { notes } };
+  return { text: listText(notes, flags), json: { notes } };
 });

@@ -24,5 +24,5 @@ that matched. --all also finds superseded notes.`,
     limit,
     progress: progress.show,
   });
-  return { text: resultsText(results, root), json: { results } };
+  return { text: resultsText(results, root, flags), json: { results } };
 });

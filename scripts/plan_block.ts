@@ -1,7 +1,7 @@
 // Records why work on a plan cannot go on. Writes the vault and session state.
 import { command } from "../lib/cli/command.ts";
 import { blockPlan } from "../lib/plans/lifecycle.ts";
-import { selectPlan } from "../lib/plans/select.ts";
+import { isPlanName, selectPlan } from "../lib/plans/select.ts";
 import { statusResult } from "../lib/plans/status.ts";
 import { findWorkspace } from "../lib/vault/workspace.ts";
 
@@ -13,7 +13,8 @@ plan:resume, lifts it.`,
   args: [0, 2],
   flags: { reason: "text" },
 }, async ({ args, flags, env }) => {
-  const reason = flags.reason ?? args.pop() ?? "";
   const workspace = findWorkspace(env);
+  const onlyPlan = args.length === 1 && isPlanName(workspace, args[0]);
+  const reason = flags.reason ?? (onlyPlan ? "" : args.pop() ?? "");
   return statusResult(await blockPlan(workspace, await selectPlan(workspace, args[0]), reason));
 });

@@ -9,7 +9,8 @@ await command({
   help: `plan:check [PLAN]
 
 Exits 0 when the plan, every step and the code as it stands are approved.
-Otherwise exits 2, listing what is owed.`,
+Otherwise exits 2, listing what is owed. A plan with no ledger is judged by the
+verdicts written in its notes, and labelled unverified.`,
   args: [0, 1],
   flags: {},
 }, async ({ args, env }) => {

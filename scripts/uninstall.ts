@@ -6,7 +6,7 @@ import { describeUninstall, uninstall } from "../lib/install/uninstall.ts";
 await command({
   help: `uninstall [WORKSPACE]
 
-Undoes init. The vault stays, and so does any template that you edited.`,
+Undoes init. The vault stays, and so do your own settings and any template that you edited.`,
   args: [0, 1],
   flags: {},
   personOnly: true,

@@ -20,5 +20,5 @@ TYPE is source, concept, entity, synthesis or session. --all also finds supersed
   const vault = requireVault(workspace);
   using progress = progressLine("Indexing notes");
   const results = await search(workspace, vault, { ...query, progress: progress.show });
-  return { text: resultsText(results, vault), json: { results } };
+  return { text: resultsText(results, vault, filters), json: { results } };
 });

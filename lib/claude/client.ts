@@ -146,7 +146,7 @@ export async function playLive(turns: Turn[], options: ClientOptions): Promise<T
   throw new Failure(`Claude Code ${how}. ${errors.trim()}`);
 }
 
-/** The client's version, or `undefined` when there is no such program. */
+/** The client's version, or `undefined` when there is no such program or it gives none. */
 export async function clientVersion(
   { program, home, variables }: Pick<ClientOptions, "program" | "home" | "variables">,
 ): Promise<string | undefined> {

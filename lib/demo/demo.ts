@@ -66,7 +66,9 @@ export async function demo(caller: Environment, live: boolean): Promise<Demo> {
   Deno.mkdirSync(home);
   if (live && !await clientVersion(options)) {
     remove(scratch);
-    throw new Failure('Cannot run the live demo: no "claude" is on PATH. Leave out --live.');
+    throw new Failure(
+      'Cannot run the live demo: no "claude" on PATH answers --version. Leave out --live.',
+    );
   }
   await Promise.all(REPOS.map((name) => makeRepo(join(root, name), env)));
   const { vault, settings } = await init({ workspace: root }, env);

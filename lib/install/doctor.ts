@@ -5,6 +5,7 @@ import { openWorkspace } from "../vault/workspace.ts";
 import { remove } from "../vault/write.ts";
 import { CHECKS, error, type Finding, ok, warning } from "./checks.ts";
 import { tempFolder } from "./grant_paths.ts";
+import { installAbove } from "./locate.ts";
 import { readManifest } from "./manifest.ts";
 import { probe } from "./probe.ts";
 
@@ -26,7 +27,9 @@ async function guarded(
 
 function clientFinding(version: string | undefined, live: boolean): Finding {
   if (!version) {
-    return (live ? error : warning)('No "claude" is on PATH, so the client was not checked.');
+    return (live ? error : warning)(
+      'No "claude" on PATH answers --version, so the client was not checked.',
+    );
   }
   const compare = (other: string): number => version.localeCompare(other, "en", { numeric: true });
   if (compare(OLDEST_CLIENT) < 0) {
@@ -47,7 +50,11 @@ async function examine(
   scratch: string,
 ): Promise<Finding[]> {
   const manifest = readManifest(root);
-  if (!manifest) return [error(`vaultgate is not installed in "${root}". Run init.`)];
+  if (!manifest) {
+    const outer = installAbove(root);
+    const next = outer ? `It is inside the workspace "${outer}": check that.` : "Run init.";
+    return [error(`vaultgate is not installed in "${root}". ${next}`)];
+  }
   const workspace = { ...openWorkspace(root, env), root };
   const findings: Finding[] = [];
   for (const [check, onFailure] of CHECKS) {

@@ -1,24 +1,24 @@
 // Installs vaultgate in a workspace, or upgrades it there.
-import { join } from "@std/path";
+import { dirname, join } from "@std/path";
 import { handlersOf, loadedSettings, type Scope, settingsFiles } from "../claude/settings.ts";
 import { parseShell, shellQuote } from "../claude/shell.ts";
 import { findCheckout } from "../git/checkout.ts";
-import { DEFAULT_CONFIG, parseConfig } from "../vault/config.ts";
 import { claudeHome, type Environment } from "../vault/environment.ts";
 import { Failure } from "../vault/failure.ts";
-import { formatJson, type JsonObject, readObject, tryObject } from "../vault/json.ts";
+import { formatJson, type JsonObject, tryObject } from "../vault/json.ts";
 import { withLock } from "../vault/lock.ts";
 import { absolute, isWithin, realTarget } from "../vault/paths.ts";
 import { CONFIG_LIMIT, isFolder, statOf } from "../vault/read.ts";
 import { CONFIG_FILE, grantable, INSTALL_FOLDER, STATE_FOLDER } from "../vault/workspace.ts";
 import { writeFile } from "../vault/write.ts";
 import { GIT_MARKS, withBlock } from "./block.ts";
+import { configure } from "./configure.ts";
 import { copyScripts } from "./copy.ts";
-import { findRepos, findVault, withRepos } from "./discover.ts";
 import { Edits } from "./edits.ts";
 import { LAUNCHER } from "./launcher.ts";
+import { installAbove } from "./locate.ts";
 import { type Manifest, MANIFEST_FILE, MANIFEST_VERSION, readManifest } from "./manifest.ts";
-import { enrol, formatLike, readSettings, TASK_TOOLS } from "./settings_edit.ts";
+import { enrol, readSettings, TASK_TOOLS } from "./settings_edit.ts";
 import { SOURCE } from "./source.ts";
 import { switchedOff } from "./tamper.ts";
 import { placeTemplates, removeTemplates } from "./templates.ts";
@@ -41,57 +41,6 @@ export interface Installed {
   launcher: string;
   changes: string[];
   notes: string[];
-}
-
-/** Writes the config, and gives the vault and the repos that it names. */
-function configure(
-  edits: Edits,
-  options: InitOptions,
-  env: Environment,
-  seen: string[],
-): { vault: string; repos: Record<string, string>; found: string[] } {
-  const { root } = edits;
-  const path = join(root, CONFIG_FILE);
-  const given = readObject(path);
-  const config = parseConfig(given ?? {}, path);
-  const at = (folder: string): string => realTarget(absolute(root, folder, env.home));
-  const chosen = options.vault && realTarget(absolute(env.cwd, options.vault, env.home));
-  const kept = given && (!chosen || chosen === at(config.vault));
-  const named = kept ? config.vault : chosen ? edits.key(chosen) || "." : findVault(root);
-  const vault = grantable(at(named));
-  if (kept ? !isFolder(vault) : statOf(vault)?.isDirectory === false) {
-    throw new Failure(
-      `Cannot use the vault "${vault}": no folder is there. Bring it back, or name another with --vault DIR.`,
-    );
-  }
-  const found = findRepos(root, vault);
-  let repos = withRepos(
-    root,
-    config.repos,
-    found.filter((folder) => !given || !seen.includes(folder)),
-  );
-  if (!Object.keys(repos).length) {
-    repos = withRepos(root, {}, ["."]);
-    edits.notes.push("Found no git repo, so the whole folder counts as one repo.");
-  }
-  const same = Object.keys(repos).find((name) => at(repos[name]) === vault);
-  if (same || isWithin(join(root, ".claude"), vault)) {
-    throw new Failure(
-      `Cannot use "${vault}" as the vault: it is ${
-        same ? `the repo ${same}` : "inside .claude"
-      }. Give it a folder of its own.`,
-    );
-  }
-  const next = {
-    ...given ?? DEFAULT_CONFIG,
-    vault: named,
-    repos,
-    ...options.strict && { strict: true },
-  };
-  if (JSON.stringify(next) !== JSON.stringify(given)) {
-    edits.set(path, formatLike(next, edits.read(path)));
-  }
-  return { vault, repos, found };
 }
 
 /** Hooks for a folder above or below this one would run as well as its own, or gate the wrong vault. */
@@ -154,6 +103,12 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
 
   for (const withdraw of withdrawals(edits, env, previous)) withdraw();
   refuseOverlap(edits, scope, repos, env);
+  const outer = previous ? undefined : installAbove(root);
+  if (outer) {
+    edits.notes.push(
+      `This is inside the workspace "${outer}". Commands run here will use this vault, and no longer that one. If you did not mean that, run uninstall here.`,
+    );
+  }
   const originals = Object.fromEntries(
     shared.map((path) => [edits.key(path), edits.read(path) ?? null]),
   );
@@ -250,6 +205,7 @@ export function describeInstall(
     ...notes,
     ...dryRun ? [] : [
       `To prove that the gates hold: ${shellQuote(launcher)} doctor`,
+      `For "vaultgate" in your own terminal, add ${shellQuote(dirname(launcher))} to PATH.`,
       "Then start a new Claude Code session in the workspace, and ask for a feature.",
     ],
   ].join("\n");

@@ -19,3 +19,10 @@ export function locateInstall(named: string | undefined, env: Environment): stri
       : `No workspace is at or above "${env.cwd}". Name one, or run init first.`,
   );
 }
+
+/** The installed workspace that a folder is inside. */
+export function installAbove(root: string): string | undefined {
+  return [...ancestors(root)].find((folder) =>
+    folder !== root && statOf(`${folder}/${INSTALL_FOLDER}`)
+  );
+}

@@ -8,6 +8,7 @@ import { withLock } from "../vault/lock.ts";
 import { CONFIG_FILE, INSTALL_FOLDER } from "../vault/workspace.ts";
 import { remove } from "../vault/write.ts";
 import { GIT_MARKS, withoutBlock } from "./block.ts";
+import { hasOwnSettings } from "./configure.ts";
 import { Edits } from "./edits.ts";
 import { readManifest } from "./manifest.ts";
 import { removeMemoryBlock, removeTemplates, stockTemplates } from "./templates.ts";
@@ -61,10 +62,12 @@ async function undo(root: string, env: Environment): Promise<Uninstalled> {
       () => edits.set(exclude, withoutBlock(excluded, GIT_MARKS, exclude, original)),
     );
   }
+  const own = hasOwnSettings(root);
+  if (own) edits.notes.push(`Kept your settings in ${CONFIG_FILE}. The next init will use them.`);
   const changes = edits.list();
   edits.apply();
   // Hooks that are left in a settings file would refuse everything without their scripts.
-  for (const name of complete ? [CONFIG_FILE, INSTALL_FOLDER] : []) {
+  for (const name of complete ? [...own ? [] : [CONFIG_FILE], INSTALL_FOLDER] : []) {
     if (statOf(join(root, name))) changes.push(`remove ${name}`);
     remove(join(root, name));
   }

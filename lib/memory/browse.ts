@@ -52,7 +52,7 @@ export async function recordsIn(
   return near.length ? near : recordsOf(workspace);
 }
 
-export function listText(records: MemoryRecord[]): string {
+export function listText(records: MemoryRecord[], { project: wanted }: Scope): string {
   const projects = [...new Set(records.map(({ project }) => project))].filter(Boolean).sort();
   const groups = TYPES.flatMap((type) => {
     const own = records.filter((record) => record.type === type);
@@ -68,6 +68,8 @@ export function listText(records: MemoryRecord[]): string {
   });
   return groups.length
     ? [...projects.length ? [`Projects: ${projects.join(", ")}`] : [], ...groups].join("\n\n")
+    : wanted
+    ? `The project "${wanted}" has no notes. --all lists every project's.`
     : "There are no memory notes yet.";
 }
 

@@ -15,15 +15,28 @@ export async function shownStates(workspace: Workspace, ids: string[]): Promise<
   return states;
 }
 
-function named(workspace: Workspace, wanted: string): string {
+/** The plan that has this whole id or path. */
+function exactly(workspace: Workspace, ids: string[], wanted: string): string | undefined {
   const { vault, env } = workspace;
-  const ids = listPlans(workspace);
   const paths = [env.cwd, vault, workspace.root ?? vault]
     .map((base) => planAt(vault, realTarget(absolute(base, wanted, env.home)))?.id);
   for (const id of [wanted.replace(/\/$/, ""), ...paths]) {
     const found = id && (ids.includes(id) ? id : ids.find((each) => fold(each) === fold(id)));
     if (found) return found;
   }
+}
+
+/** Whether a word that could be free text is a plan's id or path. */
+export function isPlanName(workspace: Workspace, word: string): boolean {
+  return /^\S{1,200}\/\S{0,200}$/.test(word) &&
+    exactly(workspace, listPlans(workspace), word) !== undefined;
+}
+
+function named(workspace: Workspace, wanted: string): string {
+  const { vault } = workspace;
+  const ids = listPlans(workspace);
+  const found = exactly(workspace, ids, wanted);
+  if (found) return found;
   const partial = ids.filter((id) => id.split("/").some((part) => fold(part) === fold(wanted)));
   if (partial.length === 1) return partial[0];
   // A deleted plan still holds its sessions, so the person must be able to name it.

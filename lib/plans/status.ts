@@ -116,5 +116,8 @@ export function checkText(state: PlanState): string {
     : "";
   if (state.met) return `${state.plan.id}: both gates are met${label}.`;
   const items = owed(state).map((item) => `  ${item}`);
+  if (state.phase === "abandoned") {
+    return [`${state.plan.id} was abandoned, owing:`, ...items].join("\n");
+  }
   return [`${state.plan.id} still owes${label}:`, ...items, `Next: ${shownNext(state)}`].join("\n");
 }

@@ -43,6 +43,7 @@ export interface Result {
   title: string;
   snippet: string;
   state: AnchorState;
+  superseded?: true;
 }
 
 interface Candidates {
@@ -136,21 +137,30 @@ export async function search(workspace: Workspace, root: string, query: Query): 
       env,
     }, best)
     : [];
-  return best.map(({ path, document: { title }, snippet }, at) => ({
+  return best.map(({ path, document: { title, superseded }, snippet }, at) => ({
     path,
     title,
     snippet,
     state: checked[at]?.state ?? "unanchored",
+    ...superseded && { superseded: true as const },
   }));
 }
 
 /** A result's title, with its state if it has an anchor. */
-export function labelOf({ title, state }: Result): string {
-  return clip(title, 120) + (state === "unanchored" ? "" : ` [${state}]`);
+export function labelOf({ title, state, superseded }: Result): string {
+  return clip(title, 120) + (state === "unanchored" ? "" : ` [${state}]`) +
+    (superseded ? " (superseded)" : "");
 }
 
-export function resultsText(results: Result[], root: string): string {
+export function resultsText(
+  results: Result[],
+  root: string,
+  query: Pick<Query, "project" | "type" | "tag">,
+): string {
+  const filters = (["project", "type", "tag"] as const).flatMap((key) =>
+    query[key] ? `the ${key} "${query[key]}"` : []
+  );
   return results.map((result) =>
     `${labelOf(result)}\n  ${root}/${result.path}\n  ${result.snippet}`
-  ).join("\n\n") || "No note matches.";
+  ).join("\n\n") || `No note${filters.length ? ` with ${filters.join(" and ")}` : ""} matches.`;
 }

@@ -18,7 +18,7 @@ Deno.test("doctor proves a sound install, and leaves nothing behind", async () =
   assertMatch(stdout, /warning Start Claude Code in [^]*warning Claude Code does not trust/);
   assertEquals(stdout.match(/^ok +The hooks stopped/gm).length, 7);
   assertEquals(w.tree(), { ...before, ".claude/vaultgate/state/sessions/": "" });
-  assertStringIncludes(succeeded(await doctor(w, "")).stdout, 'warning No "claude" is on PATH');
+  assertStringIncludes(succeeded(await doctor(w, "")).stdout, 'warning No "claude" on PATH');
   failed(await doctor(w, "2.1.99"), 1, "Upgrade to 2.1.295");
 });
 

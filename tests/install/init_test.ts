@@ -81,6 +81,7 @@ Deno.test("an upgrade replaces what init wrote, and keeps what the user edited o
     ".claude/agents/",
     ".claude/agents/reviewer.md",
     ".claude/settings.json",
+    ".claude/vaultgate.json",
   ]);
   assertEquals(
     [w.json(".claude/settings.json"), w.read("CLAUDE.md").trim(), w.exists(plan.master)],
@@ -120,7 +121,7 @@ Deno.test("paths with spaces, quotes, parentheses and dollars work", async () =>
   assertEquals(await w.states(plan), ["done", "approved"]);
   succeeded(await w.cli(["doctor"]));
   succeeded(await w.cli(["uninstall"]));
-  assert(!w.exists(".claude"));
+  assertEquals(Object.keys(w.tree(".claude")), [".claude/vaultgate.json"]);
 });
 
 Deno.test("in a git repo, nothing with this machine's paths can be committed", async () => {
@@ -192,4 +193,29 @@ Deno.test("uninstall works on a broken install", async () => {
     false,
     true,
   ]);
+});
+
+Deno.test("settings of the user's own outlast uninstall and init", async () => {
+  for (
+    const [options, settings] of [[{}, { caps: { step: 5 } }], [{ strict: true }], [{
+      vault: "../Notes",
+    }]]
+  ) {
+    using w = await workspace({ repos: ["api"], ...options });
+    w.configure(settings);
+    const config = w.read(".claude/vaultgate.json");
+    assertStringIncludes(succeeded(await w.cli(["uninstall"])).stdout, "Kept your settings");
+    succeeded(await w.task(["init", "."]));
+    assertEquals(w.read(".claude/vaultgate.json"), config);
+  }
+});
+
+Deno.test("init says when notes will go to another vault than before", async () => {
+  using w = await workspace();
+  const init = async (...args) => succeeded(await w.cli(["init", ...args, "--dry-run"])).stdout;
+  assertStringIncludes(await init("api"), `inside the workspace "${w.root}"`);
+  assertStringIncludes(await init(".", "--vault", "Ntoes"), `The vault was "${w.vault}"`);
+  assertStringIncludes(await init(".", "--vault", "n/agent-notes"), `--vault "${w.path("n")}"`);
+  assertStringIncludes((await w.cli(["doctor", "api"])).stdout, `the workspace "${w.root}"`);
+  assertStringIncludes(succeeded(await w.cli(["help", "plan", "new"])).stdout, "FEATURE/TASK");
 });

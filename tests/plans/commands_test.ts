@@ -194,3 +194,10 @@ Deno.test("a report that comes after another session took over is kept, and does
   assertMatch(w.read(w.p.steps[0]), /## Late report[^]*> Half of it/);
   assertEquals((await w.states(w.p))[1], "pending");
 });
+
+Deno.test("a plan's name is never taken for a blocker's reason", async () => {
+  using w = await underway();
+  for (const name of [w.p.id, w.p.master]) failed(await w.cli(["plan:block", name]), 2, "reason");
+  succeeded(await w.cli(["plan:block", "CI/CD"]));
+  assertEquals((await w.status(w.p)).state, "blocked");
+});

@@ -1,7 +1,7 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { search } from "../../lib/search/search.ts";
 import { withLock } from "../../lib/vault/lock.ts";
-import { failed, Scratch, workspace } from "../support/workspace.ts";
+import { failed, Scratch, succeeded, workspace } from "../support/workspace.ts";
 
 function vaultOf(notes) {
   const w = new Scratch();
@@ -177,4 +177,14 @@ Deno.test("the values of other frontmatter fields are found, and their keys are 
 Deno.test("an index that is over the limit for a note draws no warning", async () => {
   using w = vaultOf({ a: "alpha", "agent-notes/projects/api/Index": "alpha\n".repeat(800_000) });
   assertEquals([await w.find("alpha"), w.warnings], [["a"], []]);
+});
+
+Deno.test("a corrected note is marked, and a filter that finds nothing is named", async () => {
+  using w = await workspace({ repos: ["api"] });
+  succeeded(await w.cli(["memory:add", "Old tides", "Feet."]));
+  succeeded(await w.cli(["memory:add", "New units", "Metres.", "--supersedes", "Old tides"]));
+  const printed = async (...args) => succeeded(await w.cli(args)).stdout;
+  assertMatch(await printed("memory:search", "feet", "--all"), /^Old tides \(superseded\)/);
+  assertMatch(await printed("memory:search", "metres", "--type", "decison"), /type "decison"/);
+  assertMatch(await printed("memory:list", "--project", "nope"), /"nope" has no notes/);
 });

@@ -1,0 +1,86 @@
+// The config that `init` writes.
+import { basename, dirname, join } from "@std/path";
+import { DEFAULT_CONFIG, parseConfig } from "../vault/config.ts";
+import type { Environment } from "../vault/environment.ts";
+import { Failure } from "../vault/failure.ts";
+import { readObject } from "../vault/json.ts";
+import { absolute, isWithin, realTarget } from "../vault/paths.ts";
+import { isFolder, statOf } from "../vault/read.ts";
+import { CONFIG_FILE, grantable } from "../vault/workspace.ts";
+import { findRepos, findVault, withRepos } from "./discover.ts";
+import type { Edits } from "./edits.ts";
+import { formatLike } from "./settings_edit.ts";
+
+/** Writes the config, and gives the vault and the repos that it names. */
+export function configure(
+  edits: Edits,
+  options: { vault?: string; strict?: boolean },
+  env: Environment,
+  seen: string[],
+): { vault: string; repos: Record<string, string>; found: string[] } {
+  const { root } = edits;
+  const path = join(root, CONFIG_FILE);
+  const given = readObject(path);
+  const config = parseConfig(given ?? {}, path);
+  const at = (folder: string): string => realTarget(absolute(root, folder, env.home));
+  const chosen = options.vault && realTarget(absolute(env.cwd, options.vault, env.home));
+  const kept = given && (!chosen || chosen === at(config.vault));
+  const named = kept ? config.vault : chosen ? edits.key(chosen) || "." : findVault(root);
+  const vault = grantable(at(named));
+  if (kept ? !isFolder(vault) : statOf(vault)?.isDirectory === false) {
+    throw new Failure(
+      `Cannot use the vault "${vault}": no folder is there. Bring it back, or name another with --vault DIR.`,
+    );
+  }
+  if (given && !kept) {
+    edits.notes.push(`The vault was "${at(config.vault)}". Its plans and notes stay there.`);
+  }
+  if (!kept && basename(vault) === "agent-notes") {
+    edits.notes.push(`To read agent-notes' own notes, give --vault "${dirname(vault)}" instead.`);
+  }
+  const found = findRepos(root, vault);
+  let repos = withRepos(
+    root,
+    config.repos,
+    found.filter((folder) => !given || !seen.includes(folder)),
+  );
+  if (!Object.keys(repos).length) {
+    repos = withRepos(root, {}, ["."]);
+    edits.notes.push("Found no git repo in it, so the whole folder counts as one repo.");
+  }
+  const same = Object.keys(repos).find((name) => at(repos[name]) === vault);
+  if (same || isWithin(join(root, ".claude"), vault)) {
+    throw new Failure(
+      `Cannot use "${vault}" as the vault: it is ${
+        same ? `the repo ${same}` : "inside .claude"
+      }. Give it a folder of its own.`,
+    );
+  }
+  const next = {
+    ...given ?? DEFAULT_CONFIG,
+    vault: named,
+    repos,
+    ...options.strict && { strict: true },
+  };
+  if (JSON.stringify(next) !== JSON.stringify(given)) {
+    edits.set(path, formatLike(next, edits.read(path)));
+  }
+  return { vault, repos, found };
+}
+
+/** Whether the config holds a choice that a plain `init` would not make again. */
+export function hasOwnSettings(root: string): boolean {
+  const path = join(root, CONFIG_FILE);
+  try {
+    const given = readObject(path);
+    if (!given) return false;
+    const config = parseConfig(given, path);
+    const repos = withRepos(root, {}, Object.values(config.repos));
+    const stock = parseConfig({ vault: findVault(root), repos }, path);
+    return JSON.stringify(config) !== JSON.stringify(stock);
+  } catch (error) {
+    // A config with a typo is still the user's work.
+    if (!(error instanceof Failure)) throw error;
+    return true;
+  }
+}
