@@ -3,7 +3,7 @@ import { shellQuote } from "../claude/shell.ts";
 import { textOf } from "../vault/sections.ts";
 import { clip, count, oneLine } from "../vault/text.ts";
 import { MASTER } from "./folder.ts";
-import { type Plan, type PlanNote } from "./plan.ts";
+import type { Plan, PlanNote } from "./plan.ts";
 import type { PlanState } from "./state.ts";
 
 /** A command for this plan, ready to run. */

@@ -3,7 +3,7 @@ import { Refusal } from "../vault/failure.ts";
 import { quote } from "../vault/sections.ts";
 import { timestamp } from "../vault/text.ts";
 import type { Workspace } from "../vault/workspace.ts";
-import { type Event, type Trees } from "./ledger.ts";
+import type { Event, Trees } from "./ledger.ts";
 import { worktreesOf } from "./plan.ts";
 import { changePlan } from "./record.ts";
 import { attachCaller } from "./session.ts";

@@ -5,7 +5,7 @@ import { withLock } from "../vault/lock.ts";
 import { listFolder, statOf } from "../vault/read.ts";
 import { sessionFolder, type Workspace } from "../vault/workspace.ts";
 import { remove, writeFile } from "../vault/write.ts";
-import { type CheckResult, type Role, type Trees } from "./ledger.ts";
+import type { CheckResult, Role, Trees } from "./ledger.ts";
 
 const KEPT_RUNS = 200;
 const KEPT_DAYS = 90;

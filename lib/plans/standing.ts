@@ -4,7 +4,7 @@ import { MASTER } from "./folder.ts";
 import { type Judged, sameJudged } from "./judged.ts";
 import type { Dispatch, Event, Override, Review, Trees } from "./ledger.ts";
 import { hasText, isDefining, type Part } from "./parts.ts";
-import { type PlanNote } from "./plan.ts";
+import type { PlanNote } from "./plan.ts";
 import { type Gate, readVerdict, type Verdict } from "./verdict.ts";
 
 export interface Rejection {
