@@ -1,7 +1,7 @@
 // What snapshots add to the hooks: the same work in a 3,000-file repo and in a folder without git.
 import { play, review, workspace } from "../support/workspace.ts";
 import { loopCases } from "./loop.ts";
-import { measure, printTable } from "./measure.ts";
+import { measure, median, printTable } from "./measure.ts";
 
 const TARGETS = {
   "Starting an executor": 150,
@@ -25,13 +25,16 @@ async function times(isRepo) {
   const found = [];
   for (const name of Object.keys(TARGETS)) {
     const expect = !isRepo && name.includes("packet") ? /not a git repo/ : cases[name].expect;
-    found.push((await measure(w, { ...cases[name], expect, runs: 20 })).time);
+    found.push(await measure(w, { ...cases[name], expect, runs: 30 }));
   }
   return found;
 }
 
 export async function snapshots() {
-  const [plain, repo] = [await times(false), await times(true)];
+  const runs = [await times(false), await times(true)];
+  // The two run minutes apart, so each is scaled by the empty script to one speed of the machine.
+  const base = median(runs.flat().map((each) => each.base));
+  const [plain, repo] = runs.map((each) => each.map(({ multiple }) => multiple * base));
   printTable(
     "Snapshots",
     ["Case", "Without git", "A 3,000-file repo", "Added", "Target"],
