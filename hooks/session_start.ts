@@ -1,5 +1,5 @@
 // SessionStart: tells the orchestrator which plans are open and what comes next.
-// Writes the vault and session state.
+// Writes the vault and session state, and runs git.
 import { hook } from "../lib/claude/hook.ts";
 import { sessionStarted } from "../lib/gates/opening.ts";
 

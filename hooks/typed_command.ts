@@ -1,5 +1,5 @@
 // UserPromptExpansion: acts on /vaultgate-override and /close-out, which only the person can type.
-// Writes the vault and session state.
+// Writes the vault and session state, and runs git.
 import { hook } from "../lib/claude/hook.ts";
 import { typedCommand } from "../lib/gates/typed.ts";
 

@@ -1,4 +1,4 @@
-// Records why work on a plan cannot go on. Writes the vault and session state.
+// Records why work on a plan cannot go on. Writes the vault and session state, and runs git.
 import { command } from "../lib/cli/command.ts";
 import { blockPlan } from "../lib/plans/lifecycle.ts";
 import { isPlanName, selectPlan } from "../lib/plans/select.ts";

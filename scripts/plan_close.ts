@@ -1,4 +1,4 @@
-// Closes a plan that owes nothing. Writes the vault and session state.
+// Closes a plan that owes nothing. Writes the vault and session state, and runs git.
 import { required } from "../lib/cli/arguments.ts";
 import { command } from "../lib/cli/command.ts";
 import { closePlan } from "../lib/plans/closing.ts";

@@ -1,4 +1,5 @@
-// Rewrites the command tasks in `deno.json` from the table of grants. Writes only that file.
+// Rewrites the command tasks in `deno.json` from the table of grants. Writes only that file, and so
+// cannot go by way of a temporary one.
 import { commandTasks } from "../lib/install/tasks.ts";
 
 const path = new URL("../deno.json", import.meta.url);

@@ -3,7 +3,7 @@ import { findRecord } from "../memory/find.ts";
 import { memoryRoot } from "../memory/layout.ts";
 import { isProjectIndex } from "../memory/record.ts";
 import { Failure } from "../vault/failure.ts";
-import { fieldText } from "../vault/fields.ts";
+import { isSuperseded } from "../vault/fields.ts";
 import { CODEMAP, notePaths } from "../vault/note_files.ts";
 import { absolute, below, realTarget } from "../vault/paths.ts";
 import { readLenient, readText, statOf } from "../vault/read.ts";
@@ -29,7 +29,11 @@ export async function namedNote(workspace: Workspace, name: string): Promise<Not
     .find((path) => statOf(path)?.isFile);
   const record = found ? undefined : await findRecord(workspace, name);
   if (record) found = `${memoryRoot(workspace)}/${record}`;
-  if (!found) throw new Failure(`Cannot find the note "${name}".`);
+  if (!found) {
+    throw new Failure(
+      `Cannot find the note "${name}" from here, in the vault or by title. Try "vaultgate memory:search".`,
+    );
+  }
   return { path: below(vault, found) ?? found, file: realTarget(found), text: readText(found)! };
 }
 
@@ -49,7 +53,7 @@ export function anchoredNotes(workspace: Workspace): NoteFile[] {
     const note = parseNote(text);
     const file = realTarget(absolute(vault, path));
     if (
-      (expected || anchorsOf(note).length) && !fieldText(note, "superseded_by") && !notes.has(file)
+      (expected || anchorsOf(note).length) && !isSuperseded(note) && !notes.has(file)
     ) {
       notes.set(file, { path, file, text });
     }

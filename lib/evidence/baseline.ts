@@ -1,6 +1,6 @@
 // What a plan's ledger says about code: a pure reading of its snapshots.
 import type { Entry, Snapshot, Stray } from "../plans/ledger.ts";
-import type { Plan } from "../plans/plan.ts";
+import { type Plan, workedRepos } from "../plans/plan.ts";
 
 export interface Baseline extends Snapshot {
   /** When it was recorded. */
@@ -69,7 +69,6 @@ export function openStrays(ledger: Entry[]): Stray[] {
 }
 
 /** The repos of its steps, and of any dropped step that was worked on. */
-export function planRepos({ steps, ledger }: Plan): string[] {
-  const worked = ledger.flatMap((entry) => entry.kind === "dispatch" && entry.repos || []);
-  return [...new Set([...steps.flatMap(({ repos }) => repos), ...worked])];
+export function planRepos(plan: Plan): string[] {
+  return [...new Set([...plan.steps.flatMap(({ repos }) => repos), ...workedRepos(plan)])];
 }

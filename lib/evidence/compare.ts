@@ -2,7 +2,8 @@
 import { carry } from "../git/carry.ts";
 import { changedFiles, type FileChange, type Range } from "../git/diff.ts";
 import { editsBetween, emptyTree, type FileEdit, pulledEdits } from "../git/edits.ts";
-import { type GitOptions, tryGit } from "../git/run.ts";
+import { mergeBase } from "../git/log.ts";
+import { type GitOptions } from "../git/run.ts";
 import { storeOptions } from "../git/snapshot.ts";
 import { soundLedger } from "../plans/folder.ts";
 import { type Entry, type Snapshot, worktreeIn } from "../plans/ledger.ts";
@@ -74,10 +75,10 @@ export async function forkPoint(
 ): Promise<Baseline> {
   const main = approvedTrees(ledger)[site.repo];
   if (!worktreeIn(site.key) || !main?.head) return { tree: "none", at: "" };
-  const head = (await tryGit(["merge-base", "HEAD", main.head], {
+  const head = await mergeBase(["HEAD", main.head], {
     cwd: site.checkout.root,
     env: workspace.env,
-  })).stdout.trim();
+  });
   return head ? { tree: head, head, at: main.at } : main;
 }
 
@@ -93,9 +94,11 @@ async function worktreeWork(
   );
   return await Promise.all(
     approved.map(async ([key, { tree, head }]): Promise<[string, string]> => {
-      const fork = async (): Promise<string> =>
-        (await tryGit(["merge-base", head ?? "HEAD", base.head ?? "HEAD"], options)).stdout.trim();
-      return [startingTrees(ledger)[key]?.tree ?? (await fork() || tree), tree];
+      return [
+        startingTrees(ledger)[key]?.tree ??
+          await mergeBase([head ?? "HEAD", base.head ?? "HEAD"], options) ?? tree,
+        tree,
+      ];
     }),
   );
 }

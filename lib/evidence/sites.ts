@@ -1,6 +1,6 @@
 // The places where a plan's code is: each configured repo, and each linked worktree that was used.
 import { type Checkout, checkoutAt, findCheckout } from "../git/checkout.ts";
-import { tryGit } from "../git/run.ts";
+import { commitAt } from "../git/log.ts";
 import { snapshotRepo } from "../git/snapshot.ts";
 import { type Event, type Snapshot, type Trees, worktreeIn } from "../plans/ledger.ts";
 import { despiteAsync } from "../vault/failure.ts";
@@ -67,9 +67,9 @@ async function snapshotSite(workspace: Workspace, site: Site): Promise<Snapshot>
   const [{ env }, { checkout }] = [workspace, site];
   const [tree, head] = await Promise.all([
     snapshotRepo(workspace, checkout, leftOut(workspace, site)),
-    tryGit(["rev-parse", "--verify", "-q", "HEAD"], { cwd: checkout.root, env }),
+    commitAt("HEAD", { cwd: checkout.root, env }),
   ]);
-  return { tree, head: head.stdout.trim() || undefined };
+  return { tree, head };
 }
 
 /** Each site as it is now. A repo that git cannot read is an error, since no gate could tell what changed. */

@@ -6,6 +6,8 @@ import type { Standing } from "../plans/standing.ts";
 import { isOpen, type PlanState, type StepState } from "../plans/state.ts";
 import { adoptionAdvice } from "../plans/unverified.ts";
 
+const UNCHANGED = "it was rejected, and neither the note nor the code has changed since";
+
 export interface DispatchRequest {
   role: Role;
   /** The note's key. */
@@ -39,7 +41,7 @@ function stepCause(
   if (role === "executor") return;
   if (standing.report === undefined && !standing.approval) return "no executor has reported on it";
   if (trees && alreadyRejected(standing, step.judged.plan, trees)) {
-    return "it was rejected, and neither the note nor the code has changed since";
+    return UNCHANGED;
   }
 }
 
@@ -85,7 +87,7 @@ export function dispatchRefusal(state: PlanState, request: DispatchRequest): str
       `Another session runs the ${running.role} on ${running.note}. If that session is gone, ` +
       `take over with \`${commandFor(plan, "plan:resume")}\`.`;
   } else if (running) next += " If it has ended, end your turn and you will be told what is next.";
-  else if (why.startsWith("it was rejected, and neither")) {
+  else if (why === UNCHANGED) {
     next = `Dispatch the executor on "${state.left[0].step.path}" to make the requested changes.`;
   }
   return `Cannot start the ${request.role} on ${note}: ${why}. ${next}`;

@@ -4,6 +4,7 @@ import type { Reply } from "../claude/reply.ts";
 import { checkText, type Outcome, outcomeOf } from "../evidence/observed.ts";
 import { marksFolder } from "../evidence/shell_marks.ts";
 import { endRunning } from "../plans/lifecycle.ts";
+import { fileOf } from "../plans/plan.ts";
 import { type Change, changePlan } from "../plans/record.ts";
 import type { Run } from "../plans/session.ts";
 import { gateOf } from "../plans/standing.ts";
@@ -53,12 +54,10 @@ function uncounted(
   workspace.env.warn(
     `The ${run.role}'s report on ${run.note} got no receipt. ${plan.damage ?? why}`,
   );
-  const note = [plan.master, ...plan.steps].find(({ key }) => key === run.note);
-  if (!note || plan.damage || !message) return {};
-  const body = `From the ${run.type}. It does not count. ${oneLine(why)}\n\n${
-    quote([...run.earlier ?? [], message].join("\n\n"))
-  }`;
-  return { sections: [{ note, heading: "Late report", body }] };
+  const text = [...run.earlier ?? [], message].join("\n\n");
+  if (plan.damage || !text.trim()) return {};
+  const body = `From the ${run.type}. It does not count. ${oneLine(why)}\n\n${quote(text)}`;
+  return { sections: [{ note: fileOf(plan, run.note), heading: "Late report", body }] };
 }
 
 async function executorEnding(scene: Scene, run: Run, message: string): Promise<Ending> {

@@ -2,6 +2,7 @@
 import { checkText, objections, type Outcome } from "../evidence/observed.ts";
 import { MASTER } from "../plans/folder.ts";
 import { type Dispatch, KEPT_TEXT, type Report, type Review } from "../plans/ledger.ts";
+import { fileOf } from "../plans/plan.ts";
 import type { Change } from "../plans/record.ts";
 import type { Run } from "../plans/session.ts";
 import { gateOf } from "../plans/standing.ts";
@@ -31,8 +32,7 @@ async function common({ workspace, payload }: Scene, run: Run, state: PlanState)
   const last = clip(masked(workspace.env, payload.last_assistant_message.trim()), REPORT_LIMIT);
   const text = [...run.earlier ?? [], last].join("\n\n");
   const listed = [plan.master, ...plan.steps].find(({ key }) => key === run.note);
-  // A revision may have dropped the step meanwhile. Its note still gets the report.
-  const note = listed ?? { ...plan.master, id: run.note, path: `${plan.folder}/${run.note}.md` };
+  const note = fileOf(plan, run.note);
   const round = listed ? standingFor(state, listed).rounds + 1 : 0;
   const { agent_id: agent, model } = payload;
   const byline = `Round ${round}, by ${run.type}${model ? ` (${oneLine(model)})` : ""}, ${

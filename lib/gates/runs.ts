@@ -4,7 +4,7 @@ import { hasMaster, planFolder, soundLedger } from "../plans/folder.ts";
 import { canonical } from "../plans/judged.ts";
 import { type Dispatch, KEPT_TEXT, LEDGER_FILE, type Role, runningIn } from "../plans/ledger.ts";
 import { endRunning } from "../plans/lifecycle.ts";
-import { dispatchesOn, type Plan, type Step } from "../plans/plan.ts";
+import { coversOf, dispatchesOn, type Plan, type Step } from "../plans/plan.ts";
 import { changePlan } from "../plans/record.ts";
 import { attach, type Run, type Session } from "../plans/session.ts";
 import type { PlanState } from "../plans/state.ts";
@@ -90,7 +90,7 @@ function dispatchOf(
   return {
     ...{ kind: "dispatch", run, role, note: key, session, judged: note.judged, trees },
     ...step ? { repos: step.repos } : { steps: plan.steps.map(({ id }) => id) },
-    covers: note.frozen ? undefined : note.planned.map((part) => part.key),
+    covers: coversOf(note),
     rules: plan.ledger.some(({ kind }) => kind === "dispatch") ? undefined : plan.rules,
     text: isNew ? canonical(note.planned).slice(0, KEPT_TEXT) : undefined,
     packet: packet && { size: packet.text.length, whole: packet.whole },

@@ -18,6 +18,7 @@ const WRAPPER =
 const SHELL = /^(sh|bash|zsh|dash|ksh|eval)$/;
 const WRITES_ALL = /^(rm|rmdir|mv|tee|truncate|unlink|shred|chmod|chown|touch|dd)$/;
 const WRITES_LAST = /^(cp|ln|install|rsync)$/;
+const HOME = /^\$(HOME|\{HOME\})(?=\/|$)/;
 const KNOWN = (name: string): boolean =>
   [SHELL, WRITES_ALL, WRITES_LAST, /^(vaultgate|deno(@.*)?|claude|sed|perl)$/].some((each) =>
     each.test(name)
@@ -69,7 +70,7 @@ function writtenPaths(command: SimpleCommand): string[] {
     word.replace(/^of=/, "")
   );
   const inPlace = /^(sed|perl)$/.test(program) &&
-    args.some((word) => /^(-[a-z]*i|--in-place)/.test(word));
+    args.some((word) => /^(-[a-zE0-9]*i|--in-place)/.test(word));
   if (WRITES_ALL.test(program) || inPlace) return [...command.writes, ...files];
   return [...command.writes, ...WRITES_LAST.test(program) ? files.slice(-1) : []];
 }
@@ -120,9 +121,11 @@ function refuseRole([program, ...args]: string[], { agent_id, agent_type }: Payl
 export function gateShell(text: string, payload: Payload, open: () => Workspace): Reply {
   let folder = payload.cwd;
   let workspace: Workspace | undefined;
-  const resolve = (word: string): string => absolute(folder, word, (workspace ??= open()).env.home);
-  // A longer word is no file name, and a variable's value is not known here.
-  const isPath = (word: string): boolean => word.length < 250 && !word.startsWith("$");
+  const resolve = (word: string): string =>
+    absolute(folder, word.replace(HOME, "~"), (workspace ??= open()).env.home);
+  // A longer word is no file name, and any other variable's value is not known here.
+  const isPath = (word: string): boolean =>
+    word.length < 250 && (!word.startsWith("$") || HOME.test(word));
   for (const command of allCommands(text)) {
     const words = invocation(command);
     if (isPersonOnly(words)) {
@@ -132,7 +135,13 @@ export function gateShell(text: string, payload: Payload, open: () => Workspace)
       );
     }
     refuseRole(words, payload);
-    if (words[0] === "cd" && words[1]) folder = absolute(folder, words[1]);
+    if (words[0] === "cd" || words[0] === "pushd") {
+      const target = words.slice(1).find((word) => !/^-./.test(word)) ?? "~";
+      // Only a path from the home folder needs the config, which may be broken.
+      folder = target.replace(HOME, "~").startsWith("~")
+        ? resolve(target)
+        : absolute(folder, target);
+    }
     for (const path of writtenPaths(command).filter(isPath).map(resolve)) {
       if (!["install", "ledger"].includes(classify(workspace!, path, false).kind)) continue;
       throw new Refusal(

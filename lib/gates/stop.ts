@@ -1,7 +1,7 @@
 // The Stop gate: no turn ends on an unfinished plan without the user being shown what is left.
 import type { Reply } from "../claude/reply.ts";
 import { driftAdvice, driftOf, driftText } from "../evidence/drift.ts";
-import { commandFor, nextAction, overrideFor, owed } from "../plans/advice.ts";
+import { choicesFor, commandFor, nextAction, owed } from "../plans/advice.ts";
 import { refreshBoard } from "../plans/board.ts";
 import { blockPlan, exceptions } from "../plans/lifecycle.ts";
 import { detach } from "../plans/session.ts";
@@ -24,9 +24,7 @@ function unfinished(state: PlanState, drift: string[]): string {
     ...drift.length ? [driftText(drift)] : [],
     ...exceptions(state),
     ...blocker === undefined ? [] : [`Blocker: ${clip(blocker, 200)}`],
-    ...next.do === "ask"
-      ? [`Your call: ${overrideFor(plan, "retry|approve|skip", next.note)}`]
-      : [],
+    ...next.do === "ask" ? [`Your call: ${choicesFor(plan, next.note)}`] : [],
   ].join(" ");
 }
 

@@ -5,6 +5,8 @@ import { below, isWithin, nameOf, parentOf, realTarget } from "../vault/paths.ts
 import { fold } from "../vault/text.ts";
 import { CONFIG_FILE, INSTALL_FOLDER, type Repo, type Workspace } from "../vault/workspace.ts";
 
+// The names of plan files and code maps are spelled out here, since each import slows every edit.
+
 export interface CodeTarget {
   kind: "code";
   repo: Repo;

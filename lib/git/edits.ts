@@ -1,5 +1,6 @@
 // Changes as whole-file edits, which can be applied to another tree.
-import { git, type GitOptions, tryGit } from "./run.ts";
+import { mergeBase } from "./log.ts";
+import { git, gitLines, type GitOptions } from "./run.ts";
 
 /** A file's content before and after a change, as `<mode> <blob>`. The blob of an absent file is zeros. */
 export interface FileEdit {
@@ -43,8 +44,7 @@ export async function pulledEdits(
   options: GitOptions,
 ): Promise<FileEdit[]> {
   if (!to || from === to) return [];
-  const lines = async (...args: string[]): Promise<string[]> =>
-    (await tryGit(args, options)).stdout.split("\n").filter(Boolean);
+  const lines = (...args: string[]): Promise<string[]> => gitLines(args, options);
   const range = ["--ignore-missing", to, ...from ? [`^${from}`] : []];
   const [all, unpublished] = await Promise.all([
     lines("rev-list", "--parents", "--reverse", "--topo-order", ...range),
@@ -70,7 +70,7 @@ export async function pulledEdits(
   const edits: FileEdit[][] = [];
   let known = from ? [from] : [];
   for (const tip of tips) {
-    const [base] = known.length ? await lines("merge-base", tip, ...known) : [];
+    const base = known.length ? await mergeBase([tip, ...known], options) : undefined;
     edits.push(await editsBetween(base ?? await emptyTree(options), tip, options));
     known = [...known, tip];
   }

@@ -17,6 +17,15 @@ export async function commitAt(name: string, options: GitOptions): Promise<strin
   return code === 0 ? stdout.trim() : undefined;
 }
 
+/** Where the first commit's history parts from that of the others, if they share any. */
+export async function mergeBase(
+  commits: string[],
+  options: GitOptions,
+): Promise<string | undefined> {
+  return (await tryGit(["merge-base", "--end-of-options", ...commits], options)).stdout.trim() ||
+    undefined;
+}
+
 /** The commits that `range` selects, as arguments of `git log`, the newest first. */
 export async function commitsIn(range: string[], options: GitOptions): Promise<Commit[]> {
   const format = ["-z", "--no-show-signature", "--encoding=UTF-8", "--format=%h%n%cs%n%s%n%b"];

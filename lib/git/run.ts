@@ -49,5 +49,10 @@ export async function tryGit(args: string[], options: GitOptions): Promise<GitRe
 export async function git(args: string[], options: GitOptions): Promise<string> {
   const { code, stdout, stderr } = await tryGit(args, options);
   if (code === 0) return stdout;
-  throw new Failure(`Cannot run git in "${options.cwd}": ${stderr.trim().split("\n")[0]}`);
+  const name = args.find((word) => /^[a-z][a-z-]*$/.test(word));
+  throw new Failure(`Cannot run git ${name} in "${options.cwd}": ${stderr.trim().split("\n")[0]}`);
+}
+
+export async function gitLines(args: string[], options: GitOptions): Promise<string[]> {
+  return (await git(args, options)).split("\n").filter(Boolean);
 }

@@ -120,10 +120,12 @@ const hooksLoad: Check = ({ root, env, config }, manifest) => {
 };
 
 function agentFindings(name: string, path: string): Finding[] {
+  const text = readText(path) ?? "";
   let fields: JsonObject;
   try {
-    fields = extract<JsonObject>(readText(path) ?? "").attrs;
+    fields = extract<JsonObject>(text).attrs;
   } catch (cause) {
+    // The YAML parsers throw errors of several classes, and each means the same.
     return [error(`Claude Code cannot load "${path}": ${explain(cause).split("\n")[0]}`)];
   }
   const findings: Finding[] = [];

@@ -6,10 +6,9 @@ import { CONFIG_LIMIT } from "../vault/read.ts";
 import { lineEnding } from "../vault/text.ts";
 import type { Edits } from "./edits.ts";
 import type { Manifest } from "./manifest.ts";
-import { isOurs } from "./wiring.ts";
+import { isOurs, LAUNCHER_RULE } from "./wiring.ts";
 
 export const TASK_TOOLS = "CLAUDE_CODE_ENABLE_TODO_TOOLS";
-const LAUNCHER_RULE = "Bash(vaultgate *)";
 
 /** A settings file as it stands. An empty file is an empty object. */
 export function readSettings(edits: Edits, path: string): JsonObject {

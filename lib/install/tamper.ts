@@ -38,7 +38,11 @@ export function disarming(workspace: Workspace, path: string, text: string): str
   const { root, env, vault } = workspace;
   const files = settingsFiles(root!, env);
   const manifest = readManifest(root!);
-  if (!manifest) throw new Failure(`Cannot read "${root}/${MANIFEST_FILE}".`);
+  if (!manifest) {
+    throw new Failure(
+      `Cannot read "${root}/${MANIFEST_FILE}": it is missing or damaged. Run "vaultgate init".`,
+    );
+  }
   const holdsHooks = realTarget(files[manifest.scope]) === realTarget(path);
   const settings = tryObject(text);
   if (!settings) return holdsHooks ? "the file is not valid JSON" : undefined;

@@ -10,6 +10,7 @@ import { HOOKS, type HookSpec, permissionFlags } from "./grants.ts";
 export const RUNTIME = "runtime/deno";
 export const DEADLINE = "runtime/deadline";
 export const IMPORT_MAP = "import_map.json";
+export const LAUNCHER_RULE = "Bash(vaultgate *)";
 
 /** In seconds, as the client counts it. It outlasts the wait for a lock. */
 const TIMEOUT = 30;
@@ -31,7 +32,8 @@ export interface Site {
 
 /**
  * `deno run` for an installed script, given the install folder as a shell word. With no config and
- * no network, nothing in the user's repos or on a registry can break it. The larger young heap spares a short script its one garbage collection, and eager compiling lets Deno cache all of the code.
+ * no network, nothing in the user's repos or on a registry can break it. The larger young heap
+ * spares a short script its one garbage collection, and eager compiling lets Deno cache all code.
  */
 export function denoRun(install: string): string {
   return `${install}/${RUNTIME} run -q --no-config --no-lock --no-remote --no-npm ` +
@@ -105,7 +107,7 @@ export function allowRules({ root, vault }: Site): string[] {
   const pattern = (path: string): string =>
     path.replace(/[[\]*?\\]/g, "\\$&").replace(/[()\\]/g, "\\$&");
   return [
-    "Bash(vaultgate *)",
+    LAUNCHER_RULE,
     `Read(/${pattern(vault)}/**)`,
     `Edit(/${pattern(vault)}/*/plans/**)`,
     `Read(/${pattern(root)}/${STATE_FOLDER}/packets/**)`,

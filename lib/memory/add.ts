@@ -76,6 +76,7 @@ async function olderNote(
       `Cannot supersede "${path}": it is not one of vaultgate's notes. Nothing was saved.`,
     );
   }
+  // This throws for a note that could not be marked.
   readText(`${root}/${path}`);
   return path;
 }

@@ -1,5 +1,5 @@
 // The entries that keep a session's note without anyone's effort.
-import { explain } from "../vault/failure.ts";
+import { despiteAsync } from "../vault/failure.ts";
 import { withLock } from "../vault/lock.ts";
 import { masked } from "../vault/secrets.ts";
 import { clip, oneLine } from "../vault/text.ts";
@@ -25,13 +25,13 @@ export interface Entry {
   reindex?: boolean;
 }
 
-/** Adds an entry. Memory never blocks the work that it records, so any failure is only a warning. */
+/** Adds an entry. Memory never blocks the work that it records, so a failure is only a warning. */
 export async function journal(
   workspace: Workspace,
   { text, title, session, reindex }: Entry,
 ): Promise<void> {
   const { env } = workspace;
-  try {
+  await despiteAsync(env, "Cannot add to the session note.", async () => {
     const id = session ?? sessionId(env);
     if (!usesVault(workspace) || !(id || reindex)) return;
     await withLock(writableVault(workspace), async () => {
@@ -46,7 +46,5 @@ export async function journal(
       if (note) appendUpdate(workspace, note.path, clip(oneLine(masked(env, text)), ENTRY_LENGTH));
       if (note?.created || reindex) refreshVaultIndex(workspace);
     }, WAIT_SECONDS);
-  } catch (error) {
-    env.warn(`Cannot add to the session note. ${explain(error)}`);
-  }
+  });
 }

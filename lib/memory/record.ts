@@ -1,13 +1,13 @@
 // One memory record: writing its text, and reading it whatever state it is in.
 import type { Environment } from "../vault/environment.ts";
 import { isExpected } from "../vault/failure.ts";
-import { fieldText, formatFields } from "../vault/fields.ts";
+import { fieldText, formatFields, isSuperseded, noteTitle } from "../vault/fields.ts";
 import { notePaths } from "../vault/note_files.ts";
 import { nameOf, vaultPath } from "../vault/paths.ts";
 import { readLenient, statOf } from "../vault/read.ts";
 import { appendSection, type Note, parseNote, titleOf } from "../vault/sections.ts";
 import { slugify } from "../vault/slug.ts";
-import { oneLine, timestamp } from "../vault/text.ts";
+import { timestamp } from "../vault/text.ts";
 import { PROJECTS, type RecordType, typeNamed } from "./layout.ts";
 
 export interface Draft {
@@ -121,11 +121,11 @@ export function readRecord(
     stem,
     project: project ?? field("project"),
     type: typeNamed(folder ?? "") ?? typeNamed(fieldText(note, "type")) ?? "context",
-    title: detached(oneLine(titleOf(note) ?? "")) || field("title") || stem,
+    title: detached(noteTitle(note, stem)),
     description: field("description"),
     agent: field("agent") || (project ? "" : path.split("/")[0]),
     created: createdAt(fieldText(note, "created_at") || fieldText(note, "date"), root, path),
-    superseded: fieldText(note, "superseded_by") !== "",
+    superseded: isSuperseded(note),
   };
 }
 

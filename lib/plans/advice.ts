@@ -21,6 +21,11 @@ export function overrideFor(plan: Plan, verbs: string, note?: PlanNote): string 
   return `/vaultgate-override ${verbs} ${shellQuote(plan.id)}${step} --reason "..."`;
 }
 
+/** The rulings on a note that has used its rounds. */
+export function choicesFor(plan: Plan, note: PlanNote): string {
+  return overrideFor(plan, note.key === MASTER ? "retry|approve" : "retry|approve|skip", note);
+}
+
 export function nextAction({ plan, next }: PlanState): string {
   switch (next.do) {
     case "repair":
@@ -32,11 +37,9 @@ export function nextAction({ plan, next }: PlanState): string {
     }
     case "wait":
       return `Wait for the ${next.run.role} that is running on ${noteName(next.note)}.`;
-    case "ask": {
-      const verbs = next.note.key === MASTER ? "retry|approve" : "retry|approve|skip";
+    case "ask":
       return `Stop and ask the user: ${noteName(next.note)} has used its ` +
-        `${count(next.rounds, "round")}. They can type ${overrideFor(plan, verbs, next.note)}.`;
-    }
+        `${count(next.rounds, "round")}. They can type ${choicesFor(plan, next.note)}.`;
     case "revise":
       return `Answer the review with \`${
         commandFor(plan, "plan:revise")

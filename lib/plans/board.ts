@@ -6,10 +6,10 @@ import { findSecrets } from "../vault/secrets.ts";
 import { cellText } from "../vault/table.ts";
 import { clip, inline, oneLine } from "../vault/text.ts";
 import { type Workspace, writableVault } from "../vault/workspace.ts";
-import { noteName, overrideFor } from "./advice.ts";
+import { choicesFor, noteName, overrideFor } from "./advice.ts";
 import { MASTER, planFolder } from "./folder.ts";
 import { openPlans } from "./open_plans.ts";
-import type { PlanState, StepPhase } from "./state.ts";
+import { masterPhase, type PlanState, type StepPhase } from "./state.ts";
 import { isUnverified } from "./unverified.ts";
 
 const OPEN = 30;
@@ -38,16 +38,6 @@ function label(text: string): string {
     /[^\p{L}\p{N} ,.-]/gu,
     (character) => `#${character.codePointAt(0)};`,
   );
-}
-
-function masterPhase({ master }: PlanState): StepPhase {
-  if (master.approved) return "approved";
-  if (master.running) return "in-review";
-  return master.rounds >= master.limit
-    ? "needs-human"
-    : master.rejected
-    ? "changes-requested"
-    : "pending";
 }
 
 function diagram(state: PlanState): string[] {
@@ -81,8 +71,8 @@ function need(state: PlanState): string | undefined {
   if (next.do === "repair") return `is damaged. ${inline(next.problem)}`;
   if (next.do === "ask") {
     return `has used the rounds for ${link(plan.id, next.note.id, noteName(next.note))}. Type \`${
-      overrideFor(plan, "retry", next.note)
-    }\`, or approve or skip it.`;
+      choicesFor(plan, next.note)
+    }\`.`;
   }
   if (blocker !== undefined) return `is blocked: ${inline(clip(blocker, 200))}`;
   return isUnverified(plan)

@@ -2,7 +2,7 @@
 import { Failure, Refusal } from "../vault/failure.ts";
 import { withLock } from "../vault/lock.ts";
 import { absolute, vaultPath } from "../vault/paths.ts";
-import { listFolder, readText } from "../vault/read.ts";
+import { listFolder, readText, statOf } from "../vault/read.ts";
 import { masked } from "../vault/secrets.ts";
 import { appendSection, quote } from "../vault/sections.ts";
 import { slugify } from "../vault/slug.ts";
@@ -13,8 +13,9 @@ import { createNote } from "../vault/write.ts";
 import { commandFor, overrideFor } from "./advice.ts";
 import { planMade } from "./aftermath.ts";
 import { MASTER, planFolder } from "./folder.ts";
+import { endingOf } from "./ledger.ts";
 import { type Outline, outlineOf } from "./outline.ts";
-import { awaitsPerson, type Plan } from "./plan.ts";
+import { awaitsPerson, fileOf, type Plan } from "./plan.ts";
 import { type Change, changePlan } from "./record.ts";
 import { attachCaller } from "./session.ts";
 import type { PlanState } from "./state.ts";
@@ -42,11 +43,16 @@ export interface PlanDraft {
 function corrections(plan: Plan, drafts: StepDraft[]): NonNullable<Change["sections"]> {
   return drafts.flatMap(({ id, repos, doneWhen }) => {
     const note = plan.steps.find((step) => step.id === id);
-    const stated = note?.planned.flatMap(({ lines }) => lines).findLast(({ text }) =>
+    if (!note) {
+      const dropped = fileOf(plan, id);
+      const body = `Repo: ${repos.join(", ")}\nDone when: ${doneWhen}`;
+      return doneWhen && statOf(dropped.path) ? [{ note: dropped, heading: "Plan", body }] : [];
+    }
+    const stated = note.planned.flatMap(({ lines }) => lines).findLast(({ text }) =>
       /^\W*done when/i.test(text)
     )?.text;
     const isNew = doneWhen && !stated?.trimEnd().endsWith(` ${doneWhen}`);
-    if (!note?.exists || (!isNew && repos.join() === note.repos.join())) return [];
+    if (!note.exists || (!isNew && repos.join() === note.repos.join())) return [];
     const body = [`Repo: ${repos.join(", ")}`, doneWhen ? `Done when: ${doneWhen}` : stated].filter(
       Boolean,
     ).join("\n");
@@ -132,16 +138,15 @@ export async function revisePlan(
         }.`,
       );
     }
+    const corrected = corrections(plan, steps);
     writeStepNotes(workspace, id, steps);
     const current = plan.steps.map((step) => ({ id: step.id, repos: step.listed.repos.known }));
     const number = plan.master.parts.filter((part) => part.kind === "revision").length + 1;
     const body = `${prose(reason)}\n\n${stepTable(steps.length ? steps : current)}`;
     return {
-      sections: [...corrections(plan, steps), {
-        note: plan.master,
-        heading: `Revision ${number}`,
-        body,
-      }],
+      sections: [...corrected, { note: plan.master, heading: `Revision ${number}`, body }],
+      // Briefs and the board pass over a plan whose ledger ends with its closing.
+      events: endingOf(plan.ledger) ? [{ kind: "resumed" }] : [],
     };
   });
   await attachCaller(workspace, id);

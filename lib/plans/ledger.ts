@@ -192,7 +192,8 @@ export function runningIn(ledger: Event[]): Dispatch | undefined {
 
 /** Whether the ledger ends with the plan being closed or given up. */
 export function endingOf(ledger: Event[]): "closed" | "abandoned" | undefined {
-  const last = ledger.findLast((entry) => entry.kind !== "ended");
+  // An agent may go on for a while after the plan is given up.
+  const last = ledger.findLast(({ kind }) => kind !== "ended" && kind !== "stray");
   if (last?.kind === "closed") return "closed";
   return last?.kind === "override" && last.verb === "abandon" ? "abandoned" : undefined;
 }

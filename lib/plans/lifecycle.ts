@@ -4,7 +4,7 @@ import { quote } from "../vault/sections.ts";
 import { timestamp } from "../vault/text.ts";
 import type { Workspace } from "../vault/workspace.ts";
 import type { Event, Trees } from "./ledger.ts";
-import { worktreesOf } from "./plan.ts";
+import { workedRepos, worktreesOf } from "./plan.ts";
 import { changePlan } from "./record.ts";
 import { attachCaller } from "./session.ts";
 import { isOpen, type PlanState } from "./state.ts";
@@ -47,8 +47,7 @@ export function reposTouched({ plan, steps }: PlanState): string[] {
   const approved = steps.filter(({ phase }) => phase === "approved").flatMap(({ step }) =>
     step.repos
   );
-  const worked = plan.ledger.flatMap((entry) => entry.kind === "dispatch" && entry.repos || []);
-  return [...new Set([...approved, ...worked])].sort();
+  return [...new Set([...approved, ...workedRepos(plan)])].sort();
 }
 
 /** What a finished plan left undone or unreviewed, a sentence each. */

@@ -8,7 +8,7 @@ import type { Workspace } from "../vault/workspace.ts";
 import { advice, noteName } from "./advice.ts";
 import type { Override, OverrideVerb } from "./ledger.ts";
 import { endRunning } from "./lifecycle.ts";
-import { findStep, type PlanNote } from "./plan.ts";
+import { coversOf, findStep, type PlanNote } from "./plan.ts";
 import { type Change, changePlan } from "./record.ts";
 import { selectPlan } from "./select.ts";
 import { changeSession, detach, listSessions, readSession } from "./session.ts";
@@ -89,8 +89,7 @@ function ruling(
     if (verb === "pause" || verb === "abandon") return base;
     const ruled = { ...base, note: note.key, round: standingFor(state, note).rounds };
     if (verb === "skip" || verb === "retry") return ruled;
-    const covers = note.frozen ? undefined : note.planned.map((part) => part.key);
-    return { ...ruled, judged: note.judged, covers };
+    return { ...ruled, judged: note.judged, covers: coversOf(note) };
   });
   const body = `The user ruled \`${verb}\` at ${timestamp(now)}.\n\n${quote(reason)}`;
   return {

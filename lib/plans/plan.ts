@@ -2,7 +2,7 @@
 import type { Config, Rules } from "../vault/config.ts";
 import { Failure } from "../vault/failure.ts";
 import { type Note, parseNote, titleOf } from "../vault/sections.ts";
-import { clip, fold } from "../vault/text.ts";
+import { fold } from "../vault/text.ts";
 import { MASTER } from "./folder.ts";
 import { judge, type Judged, plannedParts } from "./judged.ts";
 import {
@@ -147,14 +147,8 @@ async function readStep(
       `${id} names no repo. Give its "## Plan" a line "Repo: NAME", of ${all.join(", ")}.`,
     );
   }
-  const { check, unclear } = statedCheck(planned);
-  if (unclear) {
-    problems.push(
-      `The Check of ${id} also names \`${
-        clip(unclear, 80)
-      }\`. Give one command, with any parts joined by &&.`,
-    );
-  }
+  const { check, fault } = statedCheck(planned);
+  if (fault) problems.push(`The Check of ${id} ${fault}`);
   const judged = await judge(planned, step.parts, repos);
   const exists = step.exists && (planned.some(hasText) || problems.length > 0);
   return { ...step, exists, repos, check, listed, judged };
@@ -257,6 +251,23 @@ export function findStep(plan: Plan, wanted: string): Step {
 /** The number in a step's name. */
 export function stepNumber(step: Pick<Step, "key">): number {
   return Number(/\d+/.exec(step.key)?.[0]);
+}
+
+/** Where a note's sections are filed. A step that a revision dropped still has its file. */
+export function fileOf(plan: Plan, name: string): Pick<PlanNote, "id" | "path"> {
+  const listed = [plan.master, ...plan.steps].find(({ key }) => key === fold(name));
+  const id = plan.dropped.find((each) => fold(each) === fold(name)) ?? name;
+  return listed ?? { id, path: `${plan.folder}/${id}.md` };
+}
+
+/** The keys of the parts that a note's approvals cover. Only its first dispatch or ruling records them. */
+export function coversOf({ frozen, planned }: PlanNote): string[] | undefined {
+  return frozen ? undefined : planned.map((part) => part.key);
+}
+
+/** The repos of every step that an agent was dispatched on. */
+export function workedRepos({ ledger }: Plan): string[] {
+  return ledger.flatMap((entry) => entry.kind === "dispatch" && entry.repos || []);
 }
 
 export function dispatchesOn({ ledger }: Pick<Plan, "ledger">, key: string): Dispatch[] {

@@ -19,7 +19,7 @@ import { loadState } from "./store.ts";
 import { isUnverified } from "./unverified.ts";
 
 export interface Change {
-  sections?: { note: PlanNote; heading: string; body: string }[];
+  sections?: { note: Pick<PlanNote, "id" | "path">; heading: string; body: string }[];
   events?: Event[];
 }
 
@@ -77,7 +77,9 @@ export async function changePlan(
     recorded = JSON.parse(
       JSON.stringify(events),
       (key, value) =>
-        ["reason", "blocked", "text", "command"].includes(key) ? masked(value) : value,
+        typeof value === "string" && ["reason", "blocked", "text", "command"].includes(key)
+          ? masked(value)
+          : value,
     ) as Event[];
     for (const { note, heading, body } of sections) {
       const path = vaultPath(workspace.vault, note.path);

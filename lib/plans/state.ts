@@ -136,6 +136,14 @@ export function stateOf(plan: Plan, written = plan.rules.approvals === "written"
   return { ...base, phase: openPhase(next, master, blocker), blocker, next };
 }
 
+/** The master plan's review, in the words that are used for a step. */
+export function masterPhase({ master }: PlanState): StepPhase {
+  if (master.approved) return "approved";
+  if (master.running) return "in-review";
+  if (master.rounds >= master.limit) return "needs-human";
+  return master.rejected ? "changes-requested" : "pending";
+}
+
 export function isOpen({ phase }: PlanState): boolean {
   return phase !== "done" && phase !== "abandoned";
 }

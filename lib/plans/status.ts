@@ -3,7 +3,7 @@ import { count, tableText } from "../vault/text.ts";
 import { advice, noteName, owed, sizeAdvice } from "./advice.ts";
 import { hasText } from "./parts.ts";
 import type { Plan, PlanNote } from "./plan.ts";
-import { isOpen, type PlanState } from "./state.ts";
+import { isOpen, masterPhase, type PlanState } from "./state.ts";
 import { adoptionAdvice, isUnverified } from "./unverified.ts";
 
 const SHOWN_CLOSED = 5;
@@ -68,12 +68,14 @@ export function headline({ plan, phase, steps, left }: PlanState): string {
 
 export function statusText(state: PlanState): string {
   const { master } = state;
-  const review = master.running ? "in-review" : master.rejected ? "changes-requested" : "pending";
   const rows = [
     ["Step", "Repos", "State", "Rounds"],
-    master.approved
-      ? ["master plan", "", "approved", ""]
-      : ["master plan", "", review, `${master.rounds}/${master.limit}`],
+    [
+      "master plan",
+      "",
+      masterPhase(state),
+      master.approved ? "" : `${master.rounds}/${master.limit}`,
+    ],
     ...state.steps.map(({ step, phase, standing }) => [
       step.id,
       step.repos.join(", "),

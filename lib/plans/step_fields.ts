@@ -1,6 +1,7 @@
 // The `Repo:` and `Check:` lines of a step's note.
 import { fieldValues } from "../vault/fields.ts";
 import type { Line, Note } from "../vault/sections.ts";
+import { clip } from "../vault/text.ts";
 import type { Part } from "./parts.ts";
 
 const REPO = /^(?:target[ _-])?repo(?:s|\(s\)|sitory|sitories)?$/i;
@@ -8,16 +9,31 @@ const CHECK = /^checks?$/i;
 const LABELLED =
   /^(?:[-*+]\s+)?[*_]{0,2}([A-Za-z() _-]{1,24}?)[*_]{0,2} ?[:：](?:[*_]{1,2}(?=\s|$))?(.*)$/s;
 
-/** What follows a label: the rest of its line, else the list or the fenced block under it. */
+const ITEM = /^(\s*)(?:[-*+]|\d{1,3}[.)])\s+(.*)$/s;
+
+/** The text of a list item that belongs to the label above it, and is not the next field. */
+function itemUnder(label: string, line: string): string | undefined {
+  const [, indent, text] = ITEM.exec(line) ?? [];
+  if (!text) return;
+  const isSibling = indent.length <= (ITEM.exec(label)?.[1].length ?? -1);
+  const field = isSibling
+    ? /^[\w *()-]{1,30}:[*_]*(\s|$)/
+    : /^[*_]*(done when|repo|check)\w*[*_]*:/i;
+  return field.test(text) ? undefined : text;
+}
+
+/** What follows a label: the rest of its line, else the list, code span or fenced block under it. */
 function valueAt(lines: Line[], at: number, rest: string): string {
   if (rest.trim()) return rest.trim();
   const taken: string[] = [];
   for (let index = at + 1; index < lines.length; index++) {
     const { text, code } = lines[index];
+    const item = itemUnder(lines[at]?.text ?? "", text);
     if (code && /^\s*(```|~~~)/.test(text)) {
       if (taken.length) break;
     } else if (code) taken.push(text);
-    else if (/^\s*[-*+]\s[^:]+$/.test(text)) taken.push(`${text.trim().slice(2)},`);
+    else if (item) taken.push(`${item.trim()},`);
+    else if (text.trimStart().startsWith("`")) taken.push(text.trim());
     else if (text.trim() || taken.length) break;
   }
   return taken.join("\n").replace(/,$/, "").trim();
@@ -65,14 +81,20 @@ function commandsIn(value: string): { commands: string[]; unclear?: string } {
   };
 }
 
-/** The command that shows the step to be done, if it has one. Several must all pass. */
-export function statedCheck(planned: Part[]): { check?: string; unclear?: string } {
-  const found = latest(planned, CHECK).map(commandsIn);
-  const commands = found.flatMap((each) => each.commands).map((text) => text.trim()).filter((
-    text,
-  ) => !/^(none|n\/a|[-—–]|)\.?$/i.test(text));
-  return {
-    check: commands.join(" && ") || undefined,
-    unclear: found.find((each) => each.unclear)?.unclear,
-  };
+/**
+ * The command that shows the step to be done, if it has one. Several must all pass. `fault` says
+ * why the label cannot be read, since a check that is passed over would never be asked for.
+ */
+export function statedCheck(planned: Part[]): { check?: string; fault?: string } {
+  const values = latest(planned, CHECK);
+  const found = values.map(commandsIn);
+  const commands = found.flatMap((each) => each.commands).map((text) => text.trim())
+    .filter((text) => !/^(none|n\/a|[-—–]|)\.?$/i.test(text));
+  const unclear = found.find((each) => each.unclear)?.unclear;
+  const fault = unclear
+    ? `also names \`${clip(unclear, 80)}\`. Give one command, with any parts joined by &&.`
+    : values.includes("")
+    ? 'gives no command. Put it in backticks after the label, or write "Check: none".'
+    : undefined;
+  return { check: commands.join(" && ") || undefined, fault };
 }

@@ -1,5 +1,6 @@
 // The text of a native memory: ordinary prose, or one line that points at a note.
 import { readBytes } from "../vault/read.ts";
+import { frontmatterRange } from "../vault/sections.ts";
 import { splitLines } from "../vault/text.ts";
 import { orElse, Unresolved } from "./state.ts";
 
@@ -25,12 +26,10 @@ export function formatPointer({ vault, note }: Pointer): string {
 }
 
 export function halves(text: string): Halves {
-  const parts = text.split(/(\r\n|\r|\n)/);
-  const start = parts.findIndex((part) => part.trim());
-  const end = /^\uFEFF?---[ \t]*$/.test(parts[start] ?? "")
-    ? parts.findIndex((part, at) => at > start && part.trimEnd() === "---")
-    : -1;
-  const head = end < 0 ? /^\uFEFF?/.exec(text)![0] : parts.slice(0, end + 2).join("");
+  const [bom] = /^\uFEFF?/.exec(text)!;
+  const rest = text.slice(bom.length);
+  const end = frontmatterRange(splitLines(rest))?.[1] ?? -1;
+  const head = bom + rest.split(/(\r\n|\r|\n)/, 2 * (end + 1)).join("");
   return { head, body: text.slice(head.length) };
 }
 

@@ -1,10 +1,10 @@
 // A note as search sees it.
-import { fieldText, fieldValues, otherValues } from "../vault/fields.ts";
+import { fieldText, fieldValues, isSuperseded, noteTitle, otherValues } from "../vault/fields.ts";
 import { isStockHeading, typeNamed } from "../memory/layout.ts";
 import { isGenerated } from "../vault/generated.ts";
 import { nameOf } from "../vault/paths.ts";
-import { type Note, parseNote, titleOf } from "../vault/sections.ts";
-import { fold, oneLine } from "../vault/text.ts";
+import { type Note, parseNote } from "../vault/sections.ts";
+import { fold } from "../vault/text.ts";
 
 const PARAGRAPH_LENGTH = 600;
 const NAME_FIELDS = ["aliases", "alias", "title", "description"];
@@ -112,7 +112,7 @@ export function documentOf(path: string, text: string): SearchDocument | undefin
   if (isGenerated(text) || !isSearched(path)) return;
   const note = parseNote(text);
   const stem = nameOf(path).slice(0, -3);
-  const title = oneLine(titleOf(note) ?? "") || fieldText(note, "title") || stem;
+  const title = noteTitle(note, stem);
   const [, project, folder] =
     /^(?:agent-notes\/projects|projects|memories|repos)\/([^/]+)\/(?:([^/]+)\/)?/.exec(path) ?? [];
   const tags = [...new Set(tagsOf(note))];
@@ -138,7 +138,7 @@ export function documentOf(path: string, text: string): SearchDocument | undefin
     projects: named([project, fieldText(note, "project")]),
     types: named([fieldText(note, "type"), folder, isPlan ? "plan" : "", ...tagged]).map(singular),
     tags,
-    superseded: fieldText(note, "superseded_by") !== "",
+    superseded: isSuperseded(note),
   };
 }
 

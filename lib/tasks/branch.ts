@@ -1,6 +1,6 @@
 // A branch's own commits. Git does not record a branch's base, so it is worked out.
-import { type Commit, commitAt, commitCount, commitsIn } from "../git/log.ts";
-import { git, type GitOptions, tryGit } from "../git/run.ts";
+import { type Commit, commitAt, commitCount, commitsIn, mergeBase as forkOf } from "../git/log.ts";
+import { git, gitLines, type GitOptions } from "../git/run.ts";
 import { Refusal } from "../vault/failure.ts";
 
 const TRUNKS = ["main", "master", "trunk", "develop", "development", "dev"];
@@ -26,10 +26,6 @@ interface Ref {
   name: string;
 }
 
-async function lines(args: string[], options: GitOptions): Promise<string[]> {
-  return (await tryGit(args, options)).stdout.split("\n").filter(Boolean);
-}
-
 /** The branches, the latest first, and the names of the remotes' default ones. */
 async function refsOf(options: GitOptions): Promise<{ refs: Ref[]; defaults: string[] }> {
   const format = [
@@ -38,7 +34,9 @@ async function refsOf(options: GitOptions): Promise<{ refs: Ref[]; defaults: str
     "refs/heads",
     "refs/remotes",
   ];
-  const rows = (await lines(["for-each-ref", ...format], options)).map((line) => line.split(" "));
+  const rows = (await gitLines(["for-each-ref", ...format], options)).map((line) =>
+    line.split(" ")
+  );
   const nameOf = (ref: string): string => ref.replace(/^refs\/(heads|remotes\/[^/]+)\//, "");
   return {
     refs: rows.filter(([, target]) => !target)
@@ -50,7 +48,7 @@ async function refsOf(options: GitOptions): Promise<{ refs: Ref[]; defaults: str
 /** The branch that this one was made from, while the reflog remembers it. */
 async function startedFrom(name: string, options: GitOptions): Promise<string | undefined> {
   const reflog = (ref: string): Promise<string[]> =>
-    lines(["reflog", "show", "--format=%gs", ref, "--"], options);
+    gitLines(["reflog", "show", "--format=%gs", ref, "--"], options);
   const from = /^branch: Created from (?:refs\/\w+\/)?(\S+)$/.exec(
     (await reflog(`refs/heads/${name}`)).at(-1) ?? "",
   )?.[1];
@@ -73,14 +71,10 @@ async function candidates(name: string | undefined, options: GitOptions): Promis
   if (likely.length) return likely;
   // A branch that has all of this one's commits is a copy of it, or was made from it.
   const copies = new Set(
-    await lines(["for-each-ref", "--contains=HEAD", "--format=%(refname)"], options),
+    await gitLines(["for-each-ref", "--contains=HEAD", "--format=%(refname)"], options),
   );
   const rest = others.filter(({ ref }) => !copies.has(ref)).slice(0, COMPARED);
   return rest.length ? rest : pushed;
-}
-
-async function mergeBaseOf(commit: string, options: GitOptions): Promise<string | undefined> {
-  return (await lines(["merge-base", commit, "HEAD"], options))[0];
 }
 
 /** Of the candidates, the one that leaves the branch the fewest commits. */
@@ -91,7 +85,7 @@ async function nearestBase(
   let best: { base?: string; mergeBase?: string; ahead: number } = { ahead: Infinity };
   for (const { ref, short } of await candidates(name, options)) {
     const ahead = await commitCount([`${ref}..HEAD`, "--"], options);
-    const mergeBase = ahead < best.ahead && await mergeBaseOf(ref, options);
+    const mergeBase = ahead < best.ahead && await forkOf([ref, "HEAD"], options);
     if (mergeBase) best = { base: short, mergeBase, ahead };
   }
   return { base: best.base, mergeBase: best.mergeBase };
@@ -102,7 +96,7 @@ async function givenBase(
   options: GitOptions,
 ): Promise<Pick<Branch, "base" | "mergeBase">> {
   const commit = await commitAt(base, options);
-  const mergeBase = commit && await mergeBaseOf(commit, options);
+  const mergeBase = commit && await forkOf([commit, "HEAD"], options);
   if (mergeBase) return { base, mergeBase };
   const why = commit
     ? "it shares no history with this branch"

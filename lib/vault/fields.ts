@@ -1,6 +1,13 @@
 // Single frontmatter fields, read line by line. This works when the YAML around a field is
 // invalid, and spares the hooks from loading a YAML parser.
-import { frontmatterRange, type Line, type Note, parseNote, replaceLines } from "./sections.ts";
+import {
+  frontmatterRange,
+  type Line,
+  type Note,
+  parseNote,
+  replaceLines,
+  titleOf,
+} from "./sections.ts";
 import { fold, lineEnding, oneLine, splitLines } from "./text.ts";
 
 function unquote(value: string): string {
@@ -52,6 +59,16 @@ export function fieldValues(note: Note, key: string): string[] {
 /** A field as one line of text. Empty when it is absent. */
 export function fieldText(note: Note, key: string): string {
   return oneLine(fieldValues(note, key).join(", "));
+}
+
+/** A note's title: its heading, else its `title` field, else `stem`. */
+export function noteTitle(note: Note, stem: string): string {
+  return oneLine(titleOf(note) ?? "") || fieldText(note, "title") || stem;
+}
+
+/** Whether a newer note corrects this one. */
+export function isSuperseded(note: Note): boolean {
+  return fieldText(note, "superseded_by") !== "";
 }
 
 /** The text of every field but those in `without`, a value to a line, whatever its nesting. */

@@ -2,11 +2,11 @@
 import { splitTags } from "../memory/clean.ts";
 import { isStockHeading } from "../memory/layout.ts";
 import { stemOf } from "../memory/record.ts";
-import { fieldText, fieldValues } from "../vault/fields.ts";
+import { fieldText, fieldValues, noteTitle } from "../vault/fields.ts";
 import { notePaths } from "../vault/note_files.ts";
 import { vaultPath } from "../vault/paths.ts";
 import { readLenient } from "../vault/read.ts";
-import { type Note, parseNote, titleOf } from "../vault/sections.ts";
+import { type Note, parseNote } from "../vault/sections.ts";
 import { oneLine } from "../vault/text.ts";
 import type { Workspace } from "../vault/workspace.ts";
 import { type Kind, KINDS, WIKI } from "./layout.ts";
@@ -36,7 +36,7 @@ export function parsePage(path: string, text: string): Page {
     path,
     kind: path.slice(WIKI.length + 1).split("/")[0] as Kind,
     stem,
-    title: oneLine(titleOf(note) ?? "") || fieldText(note, "title") || stem,
+    title: noteTitle(note, stem),
     aliases: [...fieldValues(note, "aliases"), ...fieldValues(note, "alias")].map(oneLine),
     tags: splitTags(fieldValues(note, "tags")).map(oneLine),
     day: /\d{4}-\d\d-\d\d/.exec(dates.join(" "))?.[0] ?? "",

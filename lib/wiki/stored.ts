@@ -1,7 +1,7 @@
 // Reads back the records that the `wiki` storage kind keeps as pages.
 import { typeNamed } from "../memory/layout.ts";
 import type { MemoryRecord } from "../memory/record.ts";
-import { fieldText, fieldValues } from "../vault/fields.ts";
+import { fieldText, fieldValues, isSuperseded } from "../vault/fields.ts";
 import { fold } from "../vault/text.ts";
 import type { Workspace } from "../vault/workspace.ts";
 import { readPages } from "./page.ts";
@@ -29,7 +29,7 @@ export function wikiRecords(workspace: Workspace, projects?: string[]): MemoryRe
         description: fieldText(note, "description"),
         agent: fieldText(note, "agent"),
         created: fieldText(note, "updated_at") || day,
-        superseded: fieldText(note, "superseded_by") !== "",
+        superseded: isSuperseded(note),
       }));
     },
   ).sort((a, b) => b.created.localeCompare(a.created));

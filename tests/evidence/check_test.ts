@@ -231,10 +231,18 @@ Deno.test("a step with several checks needs them all", async () => {
       "Check: `a b`\nCheck: `c d`",
       "Checks:\n- `a b`\n- `c d`",
       "Check:\n- a b\n- c d",
+      "Check:\n1. a b\n2. c d\n- Done when: it works",
+      "- Check:\n  - a b\n  - c d\n- Note: slow",
+      "**Check:**\n`a b` and `c d`",
       "Check:\n```sh\na b\nc d\n```",
     ]
   ) {
     assertEquals(await read(text), "a b && c d", text);
+  }
+  assertEquals(await read("Check:\n- a b\n- npm run test:unit"), "a b && npm run test:unit");
+  assertEquals(await read("Check: none"), undefined);
+  for (const text of ["Check:", "Check:\nnpm test", "## Check\n"]) {
+    assertStringIncludes(await read(text), "gives no command");
   }
   assertEquals(await read("Check: `a b` (in `api`)"), "a b");
   assertStringIncludes(await read("Check: `a b` in api, `c d` in web"), "also names `c d`");

@@ -216,12 +216,16 @@ Deno.test("no shell command sweeps away a plan or the vault, and a ledger that l
       "cd vault && mv shop old",
       "rm -r vault/shop/plans/limits/*",
       "rm -rf .claude",
+      "cd ~/../work && rm -rf vault",
+      "cd && rm -rf ../work/vault",
+      'rm -rf "$HOME/../work/vault"',
       "git clean -fd",
       "git stash -u",
     ]
   ) {
     refused(await w.s.call(bash(command)), "would go with it");
   }
+  refused(await w.s.call(bash("sed -Ei s/3/9/ .claude/vaultgate.json")), "Cannot change");
   await play(
     w.s,
     bash(

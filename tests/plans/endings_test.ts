@@ -1,0 +1,78 @@
+// Plans that are closed, given up or revised while work goes on.
+import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
+import { bash, dispatch, write } from "../../lib/claude/script.ts";
+import {
+  allowed,
+  close,
+  execute,
+  launch,
+  play,
+  refused,
+  review,
+  succeeded,
+  underway,
+} from "../support/workspace.ts";
+
+const revise = async (w, ...steps) =>
+  succeeded(
+    await w.cli([
+      "plan:revise",
+      w.p.id,
+      "--reason",
+      "x",
+      ...steps.flatMap((step) => ["--step", step]),
+    ]),
+  );
+
+Deno.test("a closed plan that is revised guards code again", async () => {
+  for (const byHand of [true, false]) {
+    using w = await underway({ schema: "api" });
+    await play(w.s, execute(w.p.steps[0]), review(w.p.steps[0]));
+    succeeded(await close(w));
+    allowed(await w.s.call(write(w.path("web/a.js"), "a")));
+    if (byHand) w.edit(w.p.master, (text) => `${text}\n## Revision 1\n- step-02-more (api)\n`);
+    else {
+      await revise(w, "1", "more:api:it works");
+      assertMatch(w.read("vault/Board.md"), /## Open plans\s+### .*Limits/);
+    }
+    refused(await w.s.call(write(w.path("api/a.js"), "a")), "only its running executor");
+  }
+});
+
+Deno.test("an executor that goes on after the plan is abandoned does not reopen it", async () => {
+  using w = await underway();
+  const agent = await launch(w.s, "executor", w.p.steps[0]);
+  const call = { ...agent, tool_name: "Bash", tool_use_id: "a", tool_input: bash("make").input };
+  allowed(await w.s.fire("PreToolUse", call));
+  succeeded(await w.cli(["plan:override", "abandon", w.p.id, "--reason", "x"]));
+  w.write("web/built.js", "built\n");
+  await w.s.fire("PostToolUse", call);
+  assertStringIncludes(w.read(w.p.ledger), '"stray"');
+  assertEquals((await w.status(w.p)).state, "abandoned");
+});
+
+Deno.test("a dropped step keeps a late report, and takes new criteria when it is listed again", async () => {
+  using w = await underway();
+  const agent = await launch(w.s, "executor", w.p.steps[0]);
+  await revise(w, "2");
+  succeeded(await w.cli(["plan:resume", w.p.id]));
+  await w.s.fire("SubagentStop", { ...agent, last_assistant_message: "What I found." });
+  await revise(w, "schema:api:new criteria", "2");
+  assertMatch(w.read(w.p.steps[0]), /## Late report[^]*> What I found[^]*Done when: new criteria/);
+});
+
+Deno.test("a master plan with no rounds left waits for the person, who cannot skip it", async () => {
+  using w = await underway();
+  for (const name of ["a", "b"]) {
+    await revise(w, `${name}:api:it works`);
+    await play(w.s, dispatch("reviewer", w.p.master, "PLAN CHANGES REQUESTED"));
+  }
+  assertMatch(succeeded(await w.cli(["plan:status"])).stdout, /master plan +needs-human/);
+  assertStringIncludes((await w.s.fire("Stop")).notice, "retry|approve shop/limits");
+});
+
+Deno.test("a repo may have the name of a ledger field", async () => {
+  using w = await underway({ schema: "text" }, { repos: ["text"] });
+  await play(w.s, execute(w.p.steps[0]), review(w.p.steps[0]));
+  succeeded(await close(w));
+});
