@@ -1,10 +1,12 @@
 // `memory:add`, for each kind of storage.
 import { despite, Failure, Refusal } from "../vault/failure.ts";
+import { fieldText } from "../vault/fields.ts";
 import { load } from "../vault/lazy.ts";
 import { withLock } from "../vault/lock.ts";
 import { vaultPath } from "../vault/paths.ts";
 import { listFolder, readText, statOf } from "../vault/read.ts";
 import { masked } from "../vault/secrets.ts";
+import { parseNote } from "../vault/sections.ts";
 import { type Workspace, writableVault } from "../vault/workspace.ts";
 import { createNote } from "../vault/write.ts";
 import { cleanBody, cleanLine, cleanTags } from "./clean.ts";
@@ -76,8 +78,12 @@ async function olderNote(
       `Cannot supersede "${path}": it is not one of vaultgate's notes. Nothing was saved.`,
     );
   }
-  // This throws for a note that could not be marked.
-  readText(`${root}/${path}`);
+  const others = fieldText(parseNote(readText(`${root}/${path}`) ?? ""), "other_projects");
+  if (others) {
+    throw new Failure(
+      `Cannot supersede "${path}": several projects share that page. Add the correction under the same title. Nothing was saved.`,
+    );
+  }
   return path;
 }
 

@@ -3,7 +3,8 @@ import { type Commit, commitAt, commitCount, commitsIn, mergeBase as forkOf } fr
 import { git, gitLines, type GitOptions } from "../git/run.ts";
 import { Refusal } from "../vault/failure.ts";
 
-const TRUNKS = ["main", "master", "trunk", "develop", "development", "dev"];
+const MAIN_TRUNKS = ["main", "master", "trunk"];
+const TRUNKS = [...MAIN_TRUNKS, "develop", "development", "dev"];
 /** Each costs a run of git, so only the branches with the latest commits are compared. */
 const COMPARED = 40;
 /** With no base, this many commits stand for the branch. */
@@ -63,11 +64,12 @@ async function candidates(name: string | undefined, options: GitOptions): Promis
   const others = refs.filter((each) => each.name !== name);
   // The trunk has no base. Its own work is what has not been pushed.
   const pushed = refs.filter((each) => each.name === name && each.ref.startsWith("refs/remotes/"));
-  if (name && (defaults.length ? defaults : TRUNKS.slice(0, 3)).includes(name)) return pushed;
+  if (name && (defaults.length ? defaults : MAIN_TRUNKS).includes(name)) return pushed;
   const from = name && await startedFrom(name, options);
-  const likely = others.filter((each) =>
-    [...defaults, ...TRUNKS].includes(each.name) || [each.name, each.short].includes(from ?? "")
-  );
+  const isParent = (each: Ref): boolean => [each.name, each.short].includes(from ?? "");
+  // A branch that is merged into `dev` for a trial is nearest to that, and is not based on it.
+  const trunks = [...defaults, ...others.some(isParent) ? MAIN_TRUNKS : TRUNKS];
+  const likely = others.filter((each) => trunks.includes(each.name) || isParent(each));
   if (likely.length) return likely;
   // A branch that has all of this one's commits is a copy of it, or was made from it.
   const copies = new Set(

@@ -3,6 +3,7 @@ import { Failure, Refusal } from "../vault/failure.ts";
 import { withLock } from "../vault/lock.ts";
 import { parentOf } from "../vault/paths.ts";
 import { readText, statOf } from "../vault/read.ts";
+import { parseNote } from "../vault/sections.ts";
 import { fold, lineEnding, oneLine, timestamp } from "../vault/text.ts";
 import type { Workspace } from "../vault/workspace.ts";
 import { updateText } from "../vault/write.ts";
@@ -79,6 +80,11 @@ export async function finishTask(workspace: Workspace, wanted: Wanted): Promise<
     const tasks = items.map((item) => taskOf(list, item));
     const task = onlyMatch(tasks, wanted);
     const item = items[tasks.indexOf(task)];
+    if (item.lines.some(({ code }) => code) && parseNote(text).openFence) {
+      throw new Failure(
+        `Cannot tell where "${task.text}" ends: a code fence in "${path}" is never closed. Close it.`,
+      );
+    }
     // In this order, a kill leaves the task in both files and never in neither.
     recordDone(list, doneEntry(item, timestamp(workspace.env.now()).slice(0, 10)));
     updateText(path, () => withoutItem(text, item));

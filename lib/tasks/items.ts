@@ -26,9 +26,26 @@ export interface Item {
   lines: Line[];
 }
 
+/** The note's sections. A heading inside a comment starts none. */
+function shownSections(text: string): Section[] {
+  const [lead, ...rest] = parseNote(text).sections;
+  const texts = splitLines(text);
+  const headings = rest.map(({ index }): Line => ({ text: texts[index], index, code: false }));
+  const shown = visible([
+    ...lead.lines,
+    ...rest.flatMap(({ lines }, at) => [headings[at], ...lines]),
+  ]);
+  const sections = [lead];
+  for (const [at, section] of rest.entries()) {
+    if (shown.has(headings[at])) sections.push(section);
+    else for (const line of [headings[at], ...section.lines]) sections.at(-1)!.lines.push(line);
+  }
+  return sections;
+}
+
 /** Each `Next` section with its subsections. Another level of heading will do if no `##` is there. */
 function nextSections(text: string): Section[][] {
-  const { sections } = parseNote(text);
+  const sections = shownSections(text);
   const named = sections.filter(({ heading }) =>
     fold(heading).match(/[\p{L}\p{N}]+/gu)?.join(" ") === "next"
   );
@@ -72,9 +89,10 @@ function itemsOf({ lines }: Section): Item[] {
       wrapping = undefined;
       continue;
     }
-    // Code belongs wherever its opening fence does, however it is indented.
+    // Code belongs wherever its opening fence does, and the rest of a sentence with its start.
+    const follows = line.code ? inCode : wrapping && /^\p{Ll}/u.test(line.text);
     while (
-      around.length && !(inCode && line.code) &&
+      around.length && !follows &&
       widthOf(line.text) < widthOf(around.at(-1)!.indent) + 2
     ) {
       around.pop();

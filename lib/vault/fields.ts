@@ -28,24 +28,26 @@ export function fieldLine(note: Note, key: string): Line | undefined {
   );
 }
 
-/** The lines below a field that belong to it. */
+/** The lines below a field that hold its value. Blank lines and comments are not among them. */
 function continuation({ frontmatter }: Note, line: Line): Line[] {
   const rest = frontmatter.slice(frontmatter.indexOf(line) + 1);
-  const end = rest.findIndex(({ text }) => /^[^\s-]|^-\S/.test(text));
-  return end < 0 ? rest : rest.slice(0, end);
+  const end = rest.findIndex(({ text }) => /^[^\s#-]|^-\S/.test(text));
+  const skipped = /:\s*[>|][+-]?\s*$/.test(line.text) ? /^(#|\s*$)/ : /^\s*(#|$)/;
+  return (end < 0 ? rest : rest.slice(0, end)).filter(({ text }) => !skipped.test(text));
 }
 
 /** A field's values: one for a scalar, several for a list, none when it is absent or null. */
 export function fieldValues(note: Note, key: string): string[] {
   const line = fieldLine(note, key);
   if (!line) return [];
-  const first = line.text.slice(line.text.indexOf(":") + 1).trim();
-  const below = continuation(note, line).map(({ text }) => text.trim()).filter(Boolean);
+  const first = line.text.slice(line.text.indexOf(":") + 1).trim().replace(/^#\s.*/s, "");
+  const below = continuation(note, line).map(({ text }) => text.trim());
   if (/^[>|][+-]?$/.test(first)) return below.length ? [below.join(" ")] : [];
   const whole = [first, ...below].join(" ").trim();
   let values = [whole];
-  if (!first && below[0]?.startsWith("-")) values = below.map((item) => item.replace(/^-/, ""));
-  else if (/^\[(?!\[)/.test(whole)) {
+  if (!first && below[0]?.startsWith("-")) {
+    values = below.join("\n").slice(1).split("\n-").map((item) => item.replaceAll("\n", " "));
+  } else if (/^\[(?!\[)/.test(whole)) {
     values =
       whole.slice(1).replace(/\][^\]]*$/, "").match(/ *"(?:[^"\\]|\\.)*"| *'[^']*'|[^,]+/g) ?? [];
   }
@@ -118,9 +120,21 @@ export function withField(text: string, key: string, value: FieldValue): string 
   const old = fieldLine(note, key);
   const line = `${key}: ${formatValue(value)}`;
   if (!old) return replaceLines(text, new Map([[end, line + eol + splitLines(text)[end]]]));
-  const dropped = continuation(note, old).filter((each) => each.text.trim());
+  const dropped = continuation(note, old);
   return replaceLines(
     text,
     new Map([[old.index, line], ...dropped.map(({ index }): [number, null] => [index, null])]),
   );
+}
+
+/** The note with more items in a list that has an item to a line, if the field is such a list. */
+export function withItems(text: string, key: string, values: string[]): string | undefined {
+  const note = parseNote(text);
+  const field = fieldLine(note, key);
+  const lines = field ? continuation(note, field) : [];
+  const bullet = /^\s*- /.exec(lines[0]?.text ?? "")?.[0];
+  if (!bullet || !/:\s*(#.*)?$/s.test(field!.text)) return;
+  const last = lines.at(-1)!;
+  const added = [last.text, ...values.map((value) => bullet + formatValue(value))];
+  return replaceLines(text, new Map([[last.index, added.join(lineEnding(text))]]));
 }

@@ -26,7 +26,7 @@ const URL_PASSWORD = joined(
 
 const ASSIGNED = joined(
   "gi",
-  /((?:secret|passw(?:or)?d|token|(?:api|access|secret|private|signing|encryption|master|auth|app)[_-]?key(?:_base)?)["']?[ \t]{0,20}(?:=>|:=|[:=])[ \t]{0,20}["']?)/,
+  /((?:secret|passw(?:or)?d|token|(?:api|access|secret|private|signing|encryption|master|auth|app|account)[_-]?key(?:_base)?)["']?[ \t]{0,20}(?:=>|:=|[:=])[ \t]{0,20}["']?)/,
   // The name of a constant or a variable is no secret.
   /(?!(?-i:[A-Z]+\d{0,3}(?:_(?:[A-Z]+\d{0,3}|\d{1,4})){1,12})(?![\w/+=-]))/,
   /(?=[A-Za-z/+_-]{0,200}\d)[\w/+=-]{20,}(?![\w(]|\.\w)/,

@@ -38,10 +38,11 @@ export function frontmatterRange(lines: string[]): [number, number] | undefined 
 export function markCode(texts: string[], offset = 0): { lines: Line[]; openFence?: string } {
   let openFence: string | undefined;
   const lines = texts.map((text, index): Line => {
-    const [, fence, rest] = /^[ \t]*(`{3,}|~{3,})(.*)$/s.exec(text) ?? [];
+    const [, bullet, fence, rest] =
+      /^[ \t]*((?:[-*+]|\d{1,9}[.)])[ \t]+)?(`{3,}|~{3,})(.*)$/s.exec(text) ?? [];
     const wasOpen = openFence !== undefined;
     if (openFence) {
-      if (fence?.startsWith(openFence) && !rest.trim()) openFence = undefined;
+      if (!bullet && fence?.startsWith(openFence) && !rest.trim()) openFence = undefined;
     } else if (fence && !(fence[0] === "`" && rest.includes("`"))) openFence = fence;
     return { text, index: index + offset, code: wasOpen || openFence !== undefined };
   });

@@ -54,7 +54,9 @@ function identify(
 ): { title: string; known?: Page } {
   const having = (key: string, value?: string): Page | undefined =>
     wiki.pages.find(({ kind, note }) => kind === "sources" && fieldValues(note, key)[0] === value);
-  const same = (source.origin && having("origin", source.origin)) || having("content_hash", hash);
+  // URLs that differ only in a credential look alike once it is masked.
+  const origin = source.origin?.includes("[masked ") ? undefined : source.origin;
+  const same = (origin && having("origin", origin)) || having("content_hash", hash);
   if (given) {
     const known = wiki.find(given, ["sources"]);
     if (same && !known) env.warn(`This source also has the page "${same.title}".`);
@@ -72,7 +74,7 @@ function identify(
   }
 }
 
-/** Stores the text. What it replaces is kept, unless that is only an older state of the same origin. */
+/** Stores the text. What it replaces is kept, unless that is only an older state of the same file or folder. */
 async function storeRaw(
   vault: string,
   wiki: WikiEditor,
@@ -82,7 +84,7 @@ async function storeRaw(
 ): Promise<{ names: string[]; kept: string[] }> {
   const old = known ? rawNames(known) : [];
   const text = readRaw(vault, old);
-  const superseded = known && text !== undefined &&
+  const superseded = known && text !== undefined && !source.origin?.includes("://") &&
     fieldValues(known.note, "origin")[0] === (source.origin ?? "") &&
     await hasHash(text, fieldText(known.note, "content_hash"));
   const kept = superseded || text === source.text ? [] : await keepRaw(vault, old);
@@ -137,7 +139,7 @@ function stamped(
   raw: string[],
   hash: string,
 ): string {
-  const earlier = rawNames(page);
+  const earlier = [...rawNames(page), ...raw];
   const cited = fieldValues(page.note, "sources").filter((name) => !earlier.includes(name));
   if (origin || fieldText(page.note, "origin")) text = withField(text, "origin", origin ?? "");
   return withField(withField(text, "sources", [...raw, ...cited]), "content_hash", hash);

@@ -5,7 +5,8 @@ import { fold, percentDecoded } from "../vault/text.ts";
 import { WIKI } from "./layout.ts";
 import type { Page } from "./page.ts";
 
-const ATTACHMENT = /\.(png|jpe?g|gif|svg|webp|avif|bmp|pdf|mp[34]|wav|ogg|mov|webm|canvas|base)$/i;
+const ATTACHMENT =
+  /\.(png|jpe?g|gif|svg|webp|avif|bmp|pdf|mp[34]|wav|ogg|mov|webm|m4a|flac|canvas|base|[ct]sv|txt|docx?|xlsx?|pptx?|epub|zip)$/i;
 const LINK = /\\.|`[^`]*`|\[\[([^[\]]+)\]\]|\]\(<?([^()<>:#]+\.md)(?:#[^()]*)?>?\)/g;
 
 /** The notes that a line links to, as it names them. Code spans and attachments do not count. */

@@ -1,6 +1,6 @@
 // The text of a new page, and of a page that is written again.
 import { splitTags } from "../memory/clean.ts";
-import { fieldValues, formatFields, withField } from "../vault/fields.ts";
+import { fieldValues, formatFields, isSuperseded, withField, withItems } from "../vault/fields.ts";
 import { appendSection, parseNote } from "../vault/sections.ts";
 import { fold, timestamp } from "../vault/text.ts";
 import type { Kind } from "./layout.ts";
@@ -35,7 +35,8 @@ export function withValues(text: string, key: string, values: string[] = []): st
   const had = key === "tags" ? splitTags(stated) : stated;
   const known = new Set(had.map(fold));
   const added = values.filter((value) => !known.has(fold(value)));
-  return added.length ? withField(text, key, [...had, ...added]) : text;
+  if (!added.length) return text;
+  return withItems(text, key, added) ?? withField(text, key, [...had, ...added]);
 }
 
 /** The page with the draft's body as an update. Only frontmatter changes in place. */
@@ -45,6 +46,8 @@ export function extendedPage(old: string, draft: PageDraft, now: Date): string {
     text = withValues(text, key, draft[key]);
   }
   const note = parseNote(old);
+  // What was just learned must not be hidden with what was corrected.
+  if (draft.body && isSuperseded(note)) text = withField(text, "superseded_by", "");
   for (const [key, value] of Object.entries(draft.fields ?? {})) {
     if (value?.length && !fieldValues(note, key).length) text = withField(text, key, value);
   }

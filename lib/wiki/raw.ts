@@ -1,6 +1,6 @@
 // The text of each source, under `raw/`. Names are from the knowledge folder, as pages give them.
 import { digest } from "../vault/digest.ts";
-import { fieldValues } from "../vault/fields.ts";
+import { fieldText, fieldValues } from "../vault/fields.ts";
 import { nameOf, vaultPath } from "../vault/paths.ts";
 import { MIB, readStart, statOf } from "../vault/read.ts";
 import { lineEnding, splitLines } from "../vault/text.ts";
@@ -12,8 +12,16 @@ const PART_SIZE = 2 * MIB;
 
 const fileOf = (vault: string, name: string): string => vaultPath(vault, `${KNOWLEDGE}/${name}`);
 
+/** The parts of the text that a page was ingested from. Whatever else it cites is the user's. */
 export function rawNames({ note }: Page): string[] {
-  return fieldValues(note, "sources").filter((name) => /^raw\/[^/]+$/.test(name));
+  const [first, ...rest] = fieldValues(note, "sources").filter((name) =>
+    /^raw\/[^/]+\.(md|txt)$/.test(name)
+  );
+  if (!first || !fieldText(note, "content_hash")) return [];
+  const unnumbered = (name: string): string =>
+    name.replace(/([._-](part[._-]?)?\d{1,4})?\.\w+$/, "");
+  const bases = [unnumbered(first), first.replace(/\.\w+$/, "")];
+  return [first, ...rest.filter((name) => bases.includes(unnumbered(name)))];
 }
 
 /** The text that the parts make together, or `undefined` if one is missing. */

@@ -9,7 +9,7 @@ import {
 } from "../memory/session_note.ts";
 import { appendUpdate } from "../memory/writer.ts";
 import { despite } from "../vault/failure.ts";
-import { fieldText, withField } from "../vault/fields.ts";
+import { fieldText } from "../vault/fields.ts";
 import { vaultPath } from "../vault/paths.ts";
 import { addToSection } from "../vault/sections.ts";
 import { fold, inline } from "../vault/text.ts";
@@ -76,8 +76,6 @@ export function ensureSessionPage(
 function savePage(wiki: WikiEditor, draft: Draft, project: string): Page {
   const { path, note } = wiki.write(pageDraft(draft, project));
   return wiki.edit(path, (text = "") => {
-    // What was just learned must not be hidden with what was corrected.
-    if (fieldText(note, "superseded_by")) text = withField(text, "superseded_by", "");
     const isFirst = fold(fieldText(note, "project")) === fold(project);
     return isFirst ? text : withValues(text, "other_projects", [project]);
   });

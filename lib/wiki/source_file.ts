@@ -4,14 +4,19 @@ import { MIB, readStart, statOf } from "../vault/read.ts";
 import { findSecrets } from "../vault/secrets.ts";
 
 const SNIFF = 8000;
+const DATA = "\\.(json|ya?ml|toml|ini|cfg|conf|txt|csv|xml|properties)";
+const BACKUP = /(\.(bak|backup|old|orig|save)|~)$/i;
+/** In a folder of secrets, only source code and prose are taken for anything else. */
+const IN_SECRETS = new RegExp(`/\\.?secrets/([^/.]+|[^/]*${DATA})$`, "i");
 const SECRET_NAME = new RegExp(
   [
     "^\\.env(rc|[._-].*)?$",
-    "\\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfstate(\\.backup)?)$",
+    "\\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfstate)$",
     "^id_(rsa|dsa|ecdsa|ed25519)",
-    "^[._](netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials|dockercfg)$",
+    "^[._](netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials|dockercfg|dev\\.vars|vault-token)$",
     "^kubeconfig$",
-    "(^|[._-])(secrets?|credentials?|passwords?)((\\.\\w+)?\\.(json|ya?ml|toml|ini|cfg|conf|txt|csv|xml|properties))?$",
+    `(^|[._-])(secrets?|credentials?|passwords?)((\\.\\w+)?${DATA})?$`,
+    `^(secrets|credentials)[._-].*${DATA}$`,
     "^(service[_-]?account|client_secret).*\\.json$",
   ].join("|"),
   "i",
@@ -28,7 +33,10 @@ function isBinary(text: string): boolean {
 /** The file's text, or what it is that keeps it out. */
 export function sourceFile(path: string, limit: number): { text: string } | { reason: string } {
   const secret = { reason: "secret-looking" };
-  if (SECRET_NAME.test(nameOf(path)) || /\/\.(ssh|aws|gnupg|kube|docker)\/[^/]+$/.test(path)) {
+  if (
+    SECRET_NAME.test(nameOf(path).replace(BACKUP, "")) || IN_SECRETS.test(path) ||
+    /\/\.(ssh|aws|gnupg|kube|docker)\/[^/]+$/.test(path)
+  ) {
     return secret;
   }
   const info = statOf(path);

@@ -196,3 +196,34 @@ Deno.test("parallel writers lose no task", async () => {
   assertEquals((await open(w)).sort(), numbers.map((n) => `new ${n}`));
   assertEquals(w.read(DONE).match(/old \d/g).sort(), numbers.map((n) => `old ${n}`));
 });
+
+Deno.test("a task ends with its own code and its own sentence, and comments hold no sections", async () => {
+  using w = await workspace({ repos: ["api"] });
+  const lead = "<!--\n## Next\n- [ ] Example\n-->\n\n## Next\n%%\n## Old\n%%\n";
+  const rest = "- [ ] Last\nLater:\n\n## Notes\nMine\n";
+  w.write(
+    LIST,
+    `${lead}- [ ] Run\n  - \`\`\`sh\n    make\n    \`\`\`\n- [ ] Call about\nthe refund\n${rest}`,
+  );
+  assertEquals(await open(w), ["Run", "Call about the refund", "Last"]);
+  for (const text of ["Run", "refund"]) await ok(w, ["task:done", text]);
+  assertEquals(w.read(LIST), lead + rest);
+  w.write(LIST, `## Next\n- [ ] Run\n  \`\`\`\n${rest}`);
+  failed(await w.cli(["task:done", "Run"], { cwd: "api" }), 1, "never closed");
+});
+
+Deno.test("a branch that was merged into dev for a trial keeps the base that it was made from", async () => {
+  using w = await workspace({ repos: ["api"] });
+  await w.git("api", "branch", "dev");
+  await w.git("api", "checkout", "-qb", "feat");
+  for (const name of ["a", "b"]) {
+    await w.git("api", "branch", "-f", "dev", "feat");
+    w.write(`api/${name}.js`, name);
+    await w.commit("api");
+  }
+  w.write(LIST, "## Next\n- [ ] Ship\n");
+  assertMatch(
+    succeeded(await w.cli(["task:match"], { cwd: "api" })).stdout,
+    /2 commits since main/,
+  );
+});

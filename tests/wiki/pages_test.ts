@@ -91,7 +91,7 @@ Deno.test("writing a page again keeps its encoding, line endings and other keys"
   assertEquals({ ...file, text: file.text.replace(/\d{4}-\S+Z/g, "NOW") }, {
     encoding: "utf-16le",
     bom: true,
-    text: text.replace("2020-01-01", "NOW").replace("\r\n  - a", ' ["a", "b"]') +
+    text: text.replace("2020-01-01", "NOW").replace("\r\n  - a", "\r\n  - a\r\n  - b") +
       "\r\n## Update NOW\r\n\r\nNew.\r\nMore.\r\n",
   });
   const latin = new Uint8Array([...new TextEncoder().encode("# Old\n\nMoon caf"), 0xe9]);

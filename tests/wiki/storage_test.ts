@@ -38,13 +38,11 @@ Deno.test("with wiki storage, records are pages, and the memory commands read th
   assertStringIncludes((await w.ok(["memory:show", "Counts in Redis"])).notes[0].text, "lost once");
   assertEquals((await w.ok(["memory:vault"])).pages, w.path(WIKI));
 
-  const found = async () => (await w.ok(["memory:search", "lost once"])).results.length;
-  await add(["Moved to Postgres", "Safer.", "decision", "--supersedes", "counts-in-redis"]);
-  assertEquals([w.fields("concepts/counts-in-redis").superseded_by, await found()], [
-    "moved-to-postgres",
-    0,
-  ]);
-  await add(["Counts in Redis", "Back again.", "decision"]);
+  const found = async () => (await w.ok(["memory:search", "walruses"])).results.length;
+  await add(["Queue", "Walruses.", "decision"]);
+  await add(["Broker", "Safer.", "decision", "--supersedes", "queue"]);
+  assertEquals([w.fields("concepts/queue").superseded_by, await found()], ["broker", 0]);
+  await add(["Queue", "Back again.", "decision"]);
   assertEquals(await found(), 1);
 });
 
