@@ -111,12 +111,10 @@ async function gateMessage(scene: Scene): Promise<Reply> {
 export async function gateDispatch(payload: Payload, open: () => Workspace): Promise<Reply> {
   if (payload.tool_name === "SendMessage") return inKnownSession(open(), payload, gateMessage);
   const type = asText(payload.tool_input.subagent_type);
-  if (isCritic(type) && open().config.panel.reviews) {
-    return inSession(
-      open(),
-      payload,
-      (await load<typeof import("../panel/critics.ts")>("panel/critics")).startCritic,
-    );
+  const workspace = isCritic(type) ? open() : undefined;
+  if (workspace?.config.panel.reviews) {
+    const { startCritic } = await load<typeof import("../panel/critics.ts")>("panel/critics");
+    return inSession(workspace, payload, startCritic);
   }
   const agent = gatedAgent(type);
   return agent ? inSession(open(), payload, (scene) => gateAgent(scene, agent)) : {};

@@ -2,7 +2,14 @@
 import { agentRecord, START_MS } from "../claude/agents.ts";
 import { hasMaster, planFolder, soundLedger } from "../plans/folder.ts";
 import { canonical } from "../plans/judged.ts";
-import { type Dispatch, KEPT_TEXT, LEDGER_FILE, type Role, runningIn } from "../plans/ledger.ts";
+import {
+  type Dispatch,
+  KEPT_TEXT,
+  LEDGER_FILE,
+  type Role,
+  runningIn,
+  type Trees,
+} from "../plans/ledger.ts";
 import { endRunning } from "../plans/lifecycle.ts";
 import { coversOf, dispatchesOn, type Plan, type Step } from "../plans/plan.ts";
 import { changePlan } from "../plans/record.ts";
@@ -11,6 +18,7 @@ import type { PlanState } from "../plans/state.ts";
 import { Refusal } from "../vault/failure.ts";
 import { load } from "../vault/lazy.ts";
 import { statOf } from "../vault/read.ts";
+import type { Workspace } from "../vault/workspace.ts";
 import type { Evidence } from "./dispatch_evidence.ts";
 import { dispatchRefusal, type DispatchRequest } from "./dispatch_rules.ts";
 import type { Mention } from "./mention.ts";
@@ -28,6 +36,19 @@ export function markWorked(session: Session, run: Run): void {
   if (run.repos.length && !session.worked.includes(run.plan)) session.worked.push(run.plan);
 }
 
+/** Records that a run has ended, if its plan is sound and still has it as running. */
+async function endInLedger(
+  workspace: Workspace,
+  run: Pick<Run, "id" | "plan">,
+  why: string,
+  treesOf?: (plan: Plan) => Promise<Trees | undefined>,
+): Promise<void> {
+  await changePlan(workspace, run.plan, async (state) => {
+    if (state.running?.run !== run.id || state.plan.damage) return {};
+    return { events: endRunning(state, why, await treesOf?.(state.plan)) };
+  });
+}
+
 /** Ends the chosen runs without a report. Their steps can run again, at no cost in rounds. */
 export async function endRuns(
   { workspace, session }: Scene,
@@ -36,14 +57,16 @@ export async function endRuns(
 ): Promise<Run[]> {
   const runs = openRuns(session).filter(chosen);
   for (const run of runs) {
-    await changePlan(workspace, run.plan, async (state) => {
-      if (state.running?.run !== run.id || state.plan.damage) return {};
-      // Other plans in the same repos need to know where this executor's work ends.
-      const trees = run.role === "executor"
-        ? await (await evidence()).leftBehind(workspace, state.plan, run)
-        : undefined;
-      return { events: endRunning(state, why, trees) };
-    });
+    // Other plans in the same repos need to know where this executor's work ends.
+    await endInLedger(
+      workspace,
+      run,
+      why,
+      async (plan) =>
+        run.role === "executor"
+          ? await (await evidence()).leftBehind(workspace, plan, run)
+          : undefined,
+    );
     run.ended = true;
   }
   return runs;
@@ -108,15 +131,7 @@ export async function startRun(
   const last = runningIn(await soundLedger(workspace, target.plan));
   // A hook that was killed between the ledger and the session refused its agent, which never ran.
   if (last?.session === payload.session_id && !session.runs.some(({ id }) => id === last.run)) {
-    await changePlan(
-      workspace,
-      target.plan,
-      (state) => ({
-        events: state.running?.run === last.run && !state.plan.damage
-          ? endRunning(state, "it never started")
-          : [],
-      }),
-    );
+    await endInLedger(workspace, { id: last.run, plan: target.plan }, "it never started");
   }
   const id = payload.tool_use_id || crypto.randomUUID();
   const request = { role, note: target.note, session: payload.session_id };

@@ -14,7 +14,7 @@ import { findRecord } from "./find.ts";
 import { folderName, memoryFolder, PROJECTS, requireType } from "./layout.ts";
 import { claimProject, namedProject, projectOf } from "./project.ts";
 import { rebuildIndex } from "./project_index.ts";
-import { type Draft, freeStem, recordText, stemOf } from "./record.ts";
+import { type Draft, freeStem, recordText, stemOf, updateOf } from "./record.ts";
 import { ensureSessionNote, linkingNote } from "./session_log.ts";
 import { sessionId, sessionStem } from "./session_note.ts";
 import { refreshVaultIndex } from "./vault_index.ts";
@@ -54,10 +54,6 @@ function draftOf({ env }: Workspace, request: AddRequest): Draft {
     agent: cleanLine(env, request.agent),
     tags: cleanTags(env, request.tags),
   };
-}
-
-function updateOf({ title, body }: Draft): string {
-  return [title, body].filter(Boolean).join("\n\n");
 }
 
 /** The note that `--supersedes` names. It is checked first, so that a typo saves nothing by halves. */

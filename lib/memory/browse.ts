@@ -5,13 +5,13 @@ import { isFolder, readLenient } from "../vault/read.ts";
 import { fold } from "../vault/text.ts";
 import { type Workspace, writableVault } from "../vault/workspace.ts";
 import { WIKI } from "../wiki/layout.ts";
-import { wikiRecords } from "../wiki/stored.ts";
 import { mendWikiIndex } from "../wiki/wiki_index.ts";
 import { findRecord } from "./find.ts";
 import { indexPath } from "./index_rows.ts";
-import { FOLDERS, memoryRoot, PROJECTS, typeNamed, TYPES, usesVault } from "./layout.ts";
+import { FOLDERS, memoryRoot, typeNamed, TYPES, usesVault } from "./layout.ts";
 import { listProjects, namedProject, projectsHere } from "./project.ts";
 import { rebuildIndex } from "./project_index.ts";
+import { recordsOf } from "./project_records.ts";
 import { type MemoryRecord, readRecord, readRecords } from "./record.ts";
 import { vaultIndexPath, writeVaultIndex } from "./vault_index.ts";
 
@@ -22,17 +22,6 @@ const SHOWN = 20;
 export interface Scope {
   project?: string;
   all?: boolean;
-}
-
-/** The vault's records of some projects or of all, the newest first. A switch to the wiki hides none. */
-function recordsOf(workspace: Workspace, projects?: string[]): MemoryRecord[] {
-  const { env, vault, config } = workspace;
-  return [
-    ...(projects ?? listProjects(vault)).flatMap((each) =>
-      readRecords(vault, `${PROJECTS}/${each}/`, env)
-    ),
-    ...config.memory.storage === "wiki" ? wikiRecords(workspace, projects) : [],
-  ].sort((a, b) => b.created.localeCompare(a.created));
 }
 
 /** The records of the projects here, or of every project when those have none. */

@@ -5,7 +5,6 @@ import { readStart, statOf } from "../vault/read.ts";
 import { clip, inline, lineEnding, timestamp } from "../vault/text.ts";
 import type { Workspace } from "../vault/workspace.ts";
 import { updateText } from "../vault/write.ts";
-import { wikiRecords } from "../wiki/stored.ts";
 import {
   countRows,
   countsLine,
@@ -15,7 +14,8 @@ import {
   SUPERSEDED,
 } from "./index_rows.ts";
 import { FOLDERS, PROJECTS, TYPES } from "./layout.ts";
-import { type MemoryRecord, newestFirst, readRecords } from "./record.ts";
+import { recordsOf } from "./project_records.ts";
+import { type MemoryRecord, newestFirst } from "./record.ts";
 
 const LABEL_LENGTH = 160;
 
@@ -51,7 +51,7 @@ function* indexLines(records: MemoryRecord[]): Generator<string> {
 
 /** Rebuilds the index from the notes. Gives whether it changed. */
 export function rebuildIndex(workspace: Workspace, project: string): boolean {
-  const { vault, env, config } = workspace;
+  const { vault, env } = workspace;
   const path = vaultPath(vault, indexPath(project));
   const old = readStart(path, 4096) ?? "";
   const isOwn = !old || isGenerated(old) || /^# Agent Memory Index\b/m.test(old);
@@ -60,10 +60,7 @@ export function rebuildIndex(workspace: Workspace, project: string): boolean {
     Deno.renameSync(path, aside);
     env.warn(`vaultgate did not write "${path}", so it is now "${aside}".`);
   }
-  let records = readRecords(vault, `${PROJECTS}/${project}/`, env);
-  if (config.memory.storage === "wiki") {
-    records = records.concat(wikiRecords(workspace, [project])).sort(newestFirst);
-  }
+  const records = recordsOf(workspace, [project]);
   sortAsAdded(records, path, project);
   return writeGenerated(vault, indexPath(project), project, indexLines(records));
 }

@@ -70,6 +70,11 @@ export function freeStem(title: string, now: Date, isTaken: (stem: string) => bo
   }
 }
 
+/** A draft as text that is appended to a note which has its own title. */
+export function updateOf({ title, body }: Draft): string {
+  return [title, body].filter(Boolean).join("\n\n");
+}
+
 /** When a note was made: by its frontmatter, else its name, else its file. */
 function createdAt(stated: string, root: string, path: string): string {
   if (/^\d{4}-\d\d-(?:[01]\d|2[0-8])T[\d:]{8}Z$/.test(stated) && Date.parse(stated)) {

@@ -2,7 +2,7 @@
 import { despite } from "../vault/failure.ts";
 import { generatedPath, writeGenerated } from "../vault/generated.ts";
 import { notePaths } from "../vault/note_files.ts";
-import { isFolder, listFolder, statOf } from "../vault/read.ts";
+import { folderNames, isFolder, statOf } from "../vault/read.ts";
 import { count } from "../vault/text.ts";
 import type { Workspace } from "../vault/workspace.ts";
 import { indexPath, readIndex, total } from "./index_rows.ts";
@@ -49,9 +49,7 @@ function projectShelf(vault: string, project: string): Shelf {
 
 function masterPlans(vault: string): string[] {
   const folders = (path: string): string[] =>
-    listFolder(`${vault}/${path}`).filter(({ name, isDirectory }) =>
-      isDirectory && !name.startsWith(".")
-    ).map(({ name }) => name);
+    folderNames(`${vault}/${path}`).filter((name) => !name.startsWith("."));
   return folders("").filter((feature) => isFolder(`${vault}/${feature}/plans`))
     .flatMap((feature) =>
       folders(`${feature}/plans`).map((task) => `${feature}/plans/${task}/00-master-plan.md`)

@@ -1,7 +1,7 @@
 // Deletes the reviews and receipts of plans that nobody has touched for two weeks.
 import { unlessMissing } from "../vault/failure.ts";
 import { withLock } from "../vault/lock.ts";
-import { listFolder, statOf } from "../vault/read.ts";
+import { folderNames, listFolder, statOf } from "../vault/read.ts";
 import type { Workspace } from "../vault/workspace.ts";
 import { remove, writeFile } from "../vault/write.ts";
 import { listPanels, panelsFolder } from "./receipts.ts";
@@ -30,10 +30,7 @@ export function cleanReviews(workspace: Workspace, spared: string): Promise<void
   return withLock(panels, () => {
     if (Math.abs(now - Number(statOf(`${panels}/cleaned`)?.mtime ?? 0)) < DAY_MS) return;
     writeFile(`${panels}/cleaned`, "");
-    const reviewed = listFolder(reviews).filter(({ isDirectory }) => isDirectory).map(({ name }) =>
-      name
-    );
-    for (const slug of new Set([...reviewed, ...listPanels(workspace)])) {
+    for (const slug of new Set([...folderNames(reviews), ...listPanels(workspace)])) {
       const folders = [`${reviews}/${slug}`, `${panels}/${slug}`];
       if (slug !== spared && now - Math.max(...folders.map(lastTouched)) > KEPT_DAYS * DAY_MS) {
         folders.forEach(remove);

@@ -40,7 +40,7 @@ export async function fileReview({ workspace, session, payload }: Scene): Promis
           workspace,
           critic.slug,
           critic.round,
-          [CRITIC, counts ? "md" : "txt"],
+          counts ? "md" : "txt",
           `${kept}\n`,
         ),
     );

@@ -3,7 +3,7 @@
 import { Failure } from "../vault/failure.ts";
 import { formatJson, readObject } from "../vault/json.ts";
 import { withLock } from "../vault/lock.ts";
-import { listFolder } from "../vault/read.ts";
+import { folderNames } from "../vault/read.ts";
 import type { Workspace } from "../vault/workspace.ts";
 import { writeFile } from "../vault/write.ts";
 import type { PanelReview } from "./review.ts";
@@ -45,9 +45,7 @@ export function panelsFolder({ state }: Workspace): string {
 }
 
 export function listPanels(workspace: Workspace): string[] {
-  return listFolder(panelsFolder(workspace)).filter(({ isDirectory }) => isDirectory).map((
-    { name },
-  ) => name);
+  return folderNames(panelsFolder(workspace));
 }
 
 export function readPanel(workspace: Workspace, slug: string): Panel {

@@ -1,4 +1,5 @@
 // The review files: `<Claude Code's folder>/plan-reviews/<slug>/round-N/<agent>-<index>.md`.
+import { CRITIC } from "../claude/agents.ts";
 import { claudeHome } from "../vault/environment.ts";
 import { realTarget } from "../vault/paths.ts";
 import { listFolder, readLenient } from "../vault/read.ts";
@@ -38,14 +39,14 @@ export function saveReview(
   workspace: Workspace,
   slug: string,
   round: number,
-  [agent, extension]: [string, string],
+  extension: "md" | "txt",
   text: string,
 ): string {
   const folder = `${reviewsFolder(workspace)}/${slug}/round-${round}`;
   const taken = listFolder(folder).map(({ name }) => name.replace(/\..*/, ""));
   let index = 1;
-  while (taken.includes(`${agent}-${index}`)) index++;
-  const name = `${agent}-${index}.${extension}`;
+  while (taken.includes(`${CRITIC}-${index}`)) index++;
+  const name = `${CRITIC}-${index}.${extension}`;
   createNote(`${folder}/${name}`, text);
   return name;
 }

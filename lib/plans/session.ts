@@ -2,7 +2,7 @@
 import type { Reliance } from "../anchors/contracts.ts";
 import { formatJson, readObject } from "../vault/json.ts";
 import { withLock } from "../vault/lock.ts";
-import { listFolder, statOf } from "../vault/read.ts";
+import { folderNames, statOf } from "../vault/read.ts";
 import { sessionFolder, type Workspace } from "../vault/workspace.ts";
 import { remove, writeFile } from "../vault/write.ts";
 import type { CheckResult, Role, Trees } from "./ledger.ts";
@@ -143,8 +143,7 @@ export async function attachCaller(workspace: Workspace, plan: string): Promise<
 }
 
 export function listSessions(workspace: Workspace): string[] {
-  return listFolder(`${workspace.state}/sessions`).filter((entry) => entry.isDirectory)
-    .map((entry) => entry.name);
+  return folderNames(`${workspace.state}/sessions`);
 }
 
 export function forgetSession(workspace: Workspace, id: string): void {

@@ -24,13 +24,17 @@ export interface StepDraft {
   doneWhen: string;
 }
 
+function refuseTooMany({ length }: unknown[]): void {
+  if (length > MAX_STEPS) throw new Refusal(`A plan has at most ${MAX_STEPS} steps.`);
+}
+
 function stepId(number: number, title: string): string {
   return `step-${String(number).padStart(2, "0")}-${slugify(title)}`;
 }
 
 /** Reads `--step` values. A step that the plan already has keeps its note and its number. */
 export function draftSteps(specs: string[], workspace: Workspace, plan?: Plan): StepDraft[] {
-  if (specs.length > MAX_STEPS) throw new Refusal(`A plan has at most ${MAX_STEPS} steps.`);
+  refuseTooMany(specs);
   const all = Object.keys(workspace.config.repos);
   const taken = [...plan?.steps.map((step) => step.id) ?? [], ...plan?.dropped ?? []];
   let last = Math.max(0, ...taken.map((key) => stepNumber({ key })));
@@ -84,9 +88,12 @@ export function outlinedSteps(
   { steps, title, body }: Outline,
   { repos, env }: Workspace,
 ): StepDraft[] {
-  if (steps.length > MAX_STEPS) throw new Refusal(`A plan has at most ${MAX_STEPS} steps.`);
-  const named = (text: string): string[] =>
-    repos.map(({ name }) => name).filter((name) => mentions(fold(text), fold(name)));
+  refuseTooMany(steps);
+  const named = (text: string, otherwise: string[] = []): string[] => {
+    const folded = fold(text);
+    const found = repos.map(({ name }) => name).filter((name) => mentions(folded, fold(name)));
+    return found.length ? found : otherwise;
+  };
   const inPlan = named(`${title}\n${body}`);
   const around = repos.filter(({ path }) => repos.length === 1 || isWithin(path, env.cwd)).map((
     { name },
@@ -95,7 +102,7 @@ export function outlinedSteps(
   return steps.map(({ title, text }, at) => ({
     id: stepId(at + 1, title),
     title,
-    repos: named(text).length ? named(text) : usual,
+    repos: named(text, usual),
     doneWhen: `this part of the master plan's approach is in place: ${
       clip(oneLine(text), DONE_LENGTH)
     }`,

@@ -12,11 +12,10 @@ const LABELLED =
 const ITEM = /^(\s*)(?:[-*+]|\d{1,3}[.)])\s+(.*)$/s;
 
 /** The text of a list item that belongs to the label above it, and is not the next field. */
-function itemUnder(label: string, line: string): string | undefined {
+function itemUnder(labelIndent: number, line: string): string | undefined {
   const [, indent, text] = ITEM.exec(line) ?? [];
   if (!text) return;
-  const isSibling = indent.length <= (ITEM.exec(label)?.[1].length ?? -1);
-  const field = isSibling
+  const field = indent.length <= labelIndent
     ? /^[\w *()-]{1,30}:[*_]*(\s|$)/
     : /^[*_]*(done when|repo|check)\w*[*_]*:/i;
   return field.test(text) ? undefined : text;
@@ -25,10 +24,12 @@ function itemUnder(label: string, line: string): string | undefined {
 /** What follows a label: the rest of its line, else the list, code span or fenced block under it. */
 function valueAt(lines: Line[], at: number, rest: string): string {
   if (rest.trim()) return rest.trim();
+  // A label that is no list item has no siblings in the list below it.
+  const labelIndent = ITEM.exec(lines[at]?.text ?? "")?.[1].length ?? -1;
   const taken: string[] = [];
   for (let index = at + 1; index < lines.length; index++) {
     const { text, code } = lines[index];
-    const item = itemUnder(lines[at]?.text ?? "", text);
+    const item = itemUnder(labelIndent, text);
     if (code && /^\s*(```|~~~)/.test(text)) {
       if (taken.length) break;
     } else if (code) taken.push(text);

@@ -1,7 +1,7 @@
 // Finds plans in the vault and reads them.
 import { explain, Failure, isExpected } from "../vault/failure.ts";
 import { below, vaultPath } from "../vault/paths.ts";
-import { isFolder, listFolder, NOTE_LIMIT, readText } from "../vault/read.ts";
+import { folderNames, isFolder, listFolder, NOTE_LIMIT, readText } from "../vault/read.ts";
 import { fold } from "../vault/text.ts";
 import { requireVault, type Workspace } from "../vault/workspace.ts";
 import { attachedPlans, LEDGER_LIMIT, MASTER, planFolder } from "./folder.ts";
@@ -17,8 +17,7 @@ export function planAt(vault: string, path: string): { id: string; file: string 
 }
 
 function folders(path: string): string[] {
-  return listFolder(path).filter((entry) => entry.isDirectory && !entry.name.startsWith("."))
-    .map((entry) => entry.name);
+  return folderNames(path).filter((name) => !name.startsWith("."));
 }
 
 /** Every plan's id. A folder with a ledger and no master plan is a damaged plan, and is listed. */

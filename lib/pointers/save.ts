@@ -1,6 +1,6 @@
 // Moves a native memory's body to a note and leaves a pointer. The note is on disk and read back
 // before the memory changes, so a kill at any moment leaves the full text or a working pointer.
-import { folderName, usesVault } from "../memory/layout.ts";
+import { folderName, MEND, usesVault } from "../memory/layout.ts";
 import { stemOf } from "../memory/record.ts";
 import { writeVaultIndex } from "../memory/vault_index.ts";
 import type { Environment } from "../vault/environment.ts";
@@ -109,15 +109,21 @@ async function save(
   Object.assign(saved, pointer);
   const vault = vaultFolder(pointer.vault, env);
   const text = masked(env, memory.body);
-  const plan = (): Action => saved.action = actionFor(walkTo(vault, pointer.note), id, text);
+  const plan = (found: string | undefined): Action => saved.action = actionFor(found, id, text);
   if (!options.apply) {
-    return { ...saved, state: "preview", action: plan(), pointer: formatPointer(pointer) };
+    return {
+      ...saved,
+      state: "preview",
+      action: plan(walkTo(vault, pointer.note)),
+      pointer: formatPointer(pointer),
+    };
   }
 
   return await withLock(vault, () => {
     const day = timestamp(env.now()).slice(0, 10);
-    const action = plan();
-    const path = walkTo(vault, pointer.note) ?? `${vault}/${pointer.note}`;
+    const found = walkTo(vault, pointer.note);
+    const action = plan(found);
+    const path = found ?? `${vault}/${pointer.note}`;
     if (action === "create") {
       const [type, title, tags] = [
         line(options.type ?? "concept"),
@@ -175,7 +181,7 @@ export async function saveMemory(
 export async function indexSaved(rows: Saved[], env: Environment): Promise<void> {
   const written = rows.find(({ state }) => state === "pointer-written");
   if (!written) return;
-  await despiteAsync(env, 'Cannot update the index. Run "vaultgate memory:index".', async () => {
+  await despiteAsync(env, `Cannot update the index. ${MEND}`, async () => {
     const workspace = findWorkspace(env);
     if (!usesVault(workspace) || workspace.vault !== vaultFolder(written.vault!, env)) return;
     await withLock(workspace.vault, () => writeVaultIndex(workspace));

@@ -4,7 +4,7 @@ import { withLock } from "../vault/lock.ts";
 import { parentOf } from "../vault/paths.ts";
 import { readText, statOf } from "../vault/read.ts";
 import { parseNote } from "../vault/sections.ts";
-import { fold, lineEnding, oneLine, timestamp } from "../vault/text.ts";
+import { fold, lineEnding, oneLine, timestamp, withLastLineEnded } from "../vault/text.ts";
 import type { Workspace } from "../vault/workspace.ts";
 import { updateText } from "../vault/write.ts";
 import { doneEntry, openItems, withoutItem } from "./items.ts";
@@ -63,7 +63,7 @@ function recordDone({ path, done }: TaskList, entry: string[]): void {
     const lines = entry.join(eol) + eol;
     // A run that was killed before it reached the list has written this already.
     if (text.endsWith(lines) && changed(done) > changed(path)) return text;
-    return text + (/(^|[\r\n])$/.test(text) ? "" : eol) + lines;
+    return withLastLineEnded(text) + lines;
   }, Infinity);
 }
 

@@ -38,10 +38,11 @@ export async function listsHere(workspace: Workspace, project?: string): Promise
 
 export function openTasks({ env }: Workspace, list: TaskList): Task[] {
   const text = readLenient(list.path, env) ?? "";
-  if (text.trim() && !hasNextSection(text)) {
+  const items = openItems(text);
+  if (!items.length && text.trim() && !hasNextSection(text)) {
     env.warn(`"${list.path}" has no "## Next" heading. Only the items under one are open tasks.`);
   }
-  return openItems(text).map((item) => taskOf(list, item));
+  return items.map((item) => taskOf(list, item));
 }
 
 export const NO_LIST = "There is no task list.";

@@ -25,6 +25,11 @@ export function listFolder(path: string): Deno.DirEntry[] {
   return entries.sort((a, b) => a.name < b.name ? -1 : 1);
 }
 
+/** The names of the folders in a folder, in order. Symlinks are not among them. */
+export function folderNames(path: string): string[] {
+  return listFolder(path).filter(({ isDirectory }) => isDirectory).map(({ name }) => name);
+}
+
 /** A regular file's bytes, or `undefined` when nothing is there. */
 export function readBytes(path: string, limit = NOTE_LIMIT): Uint8Array | undefined {
   const info = statOf(path);

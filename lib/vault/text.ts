@@ -29,6 +29,11 @@ export function lineEnding(text: string): string {
   return /\r\n|\r|\n/.exec(text)?.[0] ?? "\n";
 }
 
+/** The text with its last line ended, so that what follows starts a line. */
+export function withLastLineEnded(text: string): string {
+  return /(^|[\r\n])$/.test(text) ? text : text + lineEnding(text);
+}
+
 export function oneLine(text: string): string {
   return text.replace(/[\s\p{Cc}]+/gu, " ").trim();
 }

@@ -1,5 +1,5 @@
 // One change to the wiki: its pages, then their cross-references, the indexes and the log.
-import { usesVault } from "../memory/layout.ts";
+import { MEND, usesVault } from "../memory/layout.ts";
 import { refreshVaultIndex } from "../memory/vault_index.ts";
 import { despite } from "../vault/failure.ts";
 import { withLock } from "../vault/lock.ts";
@@ -113,7 +113,7 @@ export class WikiEditor {
   finish(verb: "add" | "ingest", title: string): void {
     const { vault, env } = this.#workspace;
     const added = this.#crossReference();
-    despite(env, 'Cannot update the wiki\'s index. Run "vaultgate memory:index".', () => {
+    despite(env, `Cannot update the wiki's index. ${MEND}`, () => {
       writeWikiIndex(vault, this.pages);
     });
     logEntry(this.#workspace, verb, title, [

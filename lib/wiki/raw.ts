@@ -3,7 +3,7 @@ import { digest } from "../vault/digest.ts";
 import { fieldText, fieldValues } from "../vault/fields.ts";
 import { nameOf, vaultPath } from "../vault/paths.ts";
 import { MIB, readStart, statOf } from "../vault/read.ts";
-import { lineEnding, splitLines } from "../vault/text.ts";
+import { lineEnding, splitLines, withLastLineEnded } from "../vault/text.ts";
 import { remove, updateText, writeFile } from "../vault/write.ts";
 import { KNOWLEDGE } from "./layout.ts";
 import type { Page } from "./page.ts";
@@ -61,8 +61,7 @@ export function writeRaw(
 ): string[] {
   updateText(fileOf(vault, ".obsidianignore"), (old = "") => {
     if (splitLines(old).some((line) => line.trim() === "raw/")) return old;
-    const eol = lineEnding(old);
-    return `${old}${/(^|[\r\n])$/.test(old) ? "" : eol}raw/${eol}`;
+    return `${withLastLineEnded(old)}raw/${lineEnding(old)}`;
   });
   let base = `raw/${stem}`;
   for (let count = 2; taken(`${base}.md`); count++) base = `raw/${stem}-${count}`;

@@ -1,6 +1,6 @@
 // The `wiki` storage kind: memory records as pages. A record's type is a tag on a concept page.
 import { rebuildIndex } from "../memory/project_index.ts";
-import { type Draft, stemOf } from "../memory/record.ts";
+import { type Draft, stemOf, updateOf } from "../memory/record.ts";
 import {
   findSessionNote,
   rememberSessionNote,
@@ -74,11 +74,9 @@ export function ensureSessionPage(
 }
 
 function savePage(wiki: WikiEditor, draft: Draft, project: string): Page {
-  const { path, note } = wiki.write(pageDraft(draft, project));
-  return wiki.edit(path, (text = "") => {
-    const isFirst = fold(fieldText(note, "project")) === fold(project);
-    return isFirst ? text : withValues(text, "other_projects", [project]);
-  });
+  const page = wiki.write(pageDraft(draft, project));
+  if (fold(fieldText(page.note, "project")) === fold(project)) return page;
+  return wiki.edit(page.path, (text = "") => withValues(text, "other_projects", [project]));
 }
 
 /** Saves a record, and gives its path from the vault. The caller holds the vault's lock. */
@@ -97,7 +95,7 @@ export function saveWikiRecord(
     const { path, created } = log;
     if (!created && path.startsWith(WIKI)) {
       wiki.write({ ...pageDraft(draft, project), body: draft.body || draft.title }, path);
-    } else if (!created) appendUpdate(workspace, path, `${draft.title}\n\n${draft.body}`.trim());
+    } else if (!created) appendUpdate(workspace, path, updateOf(draft));
     finish(workspace, wiki, project, draft.title);
     return path;
   }

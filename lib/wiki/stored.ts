@@ -7,8 +7,8 @@ import type { Workspace } from "../vault/workspace.ts";
 import { readPages } from "./page.ts";
 
 /**
- * The pages that are records, the last written first: one for each type that a page has. With
- * `projects`, only theirs, and those of no project, which agent-notes leaves.
+ * The pages that are records: one for each type that a page has. With `projects`, only theirs, and
+ * those of no project, which agent-notes leaves.
  */
 export function wikiRecords(workspace: Workspace, projects?: string[]): MemoryRecord[] {
   const wanted = projects?.map(fold);
@@ -32,5 +32,5 @@ export function wikiRecords(workspace: Workspace, projects?: string[]): MemoryRe
         superseded: isSuperseded(note),
       }));
     },
-  ).sort((a, b) => b.created.localeCompare(a.created));
+  );
 }

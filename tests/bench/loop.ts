@@ -1,29 +1,13 @@
 // The hooks of the loop and of the panel, each as it does its real work.
 import { write } from "../../lib/claude/script.ts";
 import { PASS, PLAN } from "../support/panel.ts";
-import { execute, launch, play, run, succeeded } from "../support/workspace.ts";
+import { execute, launch, play } from "../support/workspace.ts";
 import { hookCase } from "./measure.ts";
-
-/** Gives a function that puts the plan and the sessions back as they are now. */
-async function checkpoint(w, name) {
-  const pairs = [w.p.folder, w.path(".claude/vaultgate/state/sessions")].map((
-    folder,
-    at,
-  ) => [folder, `${w.base}/${name}-${at}`]);
-  const copy = async (list) =>
-    succeeded(
-      await run("sh", [
-        "-ec",
-        list.map(([from, to]) => `rm -rf '${to}'; cp -Rp '${from}' '${to}'`).join("; "),
-      ]),
-    );
-  await copy(pairs);
-  return () => copy(pairs.map((pair) => pair.toReversed()));
-}
 
 /** Takes a workspace whose plan is approved, and leaves it with an executor running on step 1. */
 export async function loopCases(w) {
   const [step] = w.p.steps;
+  const checkpoint = () => w.checkpoint([w.p.folder, ".claude/vaultgate/state/sessions"]);
   const fire = (script, hook_event_name, fields, rest) => ({
     ...hookCase(w, script, {
       hook_event_name,
@@ -42,11 +26,11 @@ export async function loopCases(w) {
   });
   const file = w.write(`${w.home}/.claude/plans/a.md`, PLAN);
   const critic = await launch(w.s, "plan-critic", file);
-  const ready = await checkpoint(w, "ready");
+  const ready = await checkpoint();
   await play(w.s, execute(step, write(w.path("api/new.js"), "new\n")));
-  const reported = await checkpoint(w, "reported");
+  const reported = await checkpoint();
   const reviewer = await launch(w.s, "reviewer", step);
-  const reviewing = await checkpoint(w, "reviewing");
+  const reviewing = await checkpoint();
   await ready();
   const executor = await launch(w.s, "executor", step);
   const shell = {
@@ -56,7 +40,7 @@ export async function loopCases(w) {
     tool_input: { command: "ls" },
   };
   await w.s.fire("PreToolUse", shell);
-  const running = await checkpoint(w, "running");
+  const running = await checkpoint();
   const whileRunning = { before: running };
   return {
     "Starting an executor": fire("dispatch", "PreToolUse", dispatch("executor"), {

@@ -39,10 +39,7 @@ export const median = (times) => times.toSorted((a, b) => a - b)[times.length >>
 
 /** A case that fires one installed hook. */
 export function hookCase(w, script, payload) {
-  const handlers = w.json(w.settings).hooks[payload.hook_event_name].flatMap((group) =>
-    group.hooks
-  );
-  const { command } = handlers.find((handler) => handler.command.includes(`/hooks/${script}.ts`));
+  const command = w.hookCommand(script, payload.hook_event_name);
   return { command, input: JSON.stringify({ session_id: "bench", cwd: w.root, ...payload }) };
 }
 

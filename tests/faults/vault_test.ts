@@ -34,9 +34,7 @@ async function inReview() {
 
 /** Fires an installed hook's own command, after some lines of shell. */
 function fire(w, script, event, fields, { before = "", uid } = {}) {
-  const { command } = w.json(w.settings).hooks[event].flatMap(({ hooks }) => hooks).find((each) =>
-    each.command.includes(`/${script}.ts`)
-  );
+  const command = w.hookCommand(script, event);
   const input = JSON.stringify({
     session_id: w.s.session,
     cwd: w.root,

@@ -11,7 +11,6 @@ import {
   launch,
   play,
   review,
-  run,
   succeeded,
   underway,
   withFault,
@@ -117,14 +116,7 @@ for (const [name, prepare] of Object.entries(WRITERS)) {
       await prepare(w);
     const env = name === "plan:override" ? {} : { CLAUDE_CODE_SESSION_ID: w.s.session };
     const attempt = (fault) => withFault(w, fault, script, args, { input, env });
-    const folders = [...NOTES, ".claude/vaultgate/state"].map((folder) => w.path(folder));
-    const copy = (pairs) =>
-      run("sh", [
-        "-ec",
-        pairs.map(([from, to]) => `rm -rf '${to}'; cp -Rp '${from}' '${to}'`).join("; "),
-      ]).then(succeeded);
-    const saved = folders.map((folder, at) => [folder, `${w.base}/saved-${at}`]);
-    await copy(saved);
+    const restore = await w.checkpoint([...NOTES, ".claude/vaultgate/state"]);
     const before = linesOf(w);
     const isDone = () =>
       NOTES.some((folder) =>
@@ -141,7 +133,7 @@ for (const [name, prepare] of Object.entries(WRITERS)) {
     for (let tries = 0; tries < RUNS && moments.length; tries++) {
       const [moment] = moments.splice(random.below(moments.length), 1);
       for (const fault of [`kill ${moment}`, `full ${moment}`]) {
-        await copy(saved.map((pair) => pair.toReversed()));
+        await restore();
         const { code, stdout, stderr } = await attempt(fault);
         assertNotMatch(stderr, /\n\s+at /, fault);
         if (code !== 137 && !isDone()) assertMatch(stdout + stderr, /No space left/, fault);

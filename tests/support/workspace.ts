@@ -205,6 +205,24 @@ export class Scratch {
     return this.path(scope === "local" ? ".claude/settings.local.json" : ".claude/settings.json");
   }
 
+  /** The installed command of one hook. */
+  hookCommand(script, event) {
+    return this.json(this.settings).hooks[event].flatMap(({ hooks }) => hooks)
+      .find(({ command }) => command.includes(`/hooks/${script}.ts`)).command;
+  }
+
+  /** Gives a function that puts the folders back as they are now. */
+  async checkpoint(folders) {
+    const store = Deno.makeTempDirSync({ dir: this.base });
+    const pairs = folders.map((folder, at) => [this.path(folder), `${store}/${at}`]);
+    const copy = async (list) => {
+      const lines = list.map(([from, to]) => `rm -rf '${to}'; cp -Rp '${from}' '${to}'`);
+      succeeded(await run("sh", ["-ec", lines.join("; ")]));
+    };
+    await copy(pairs);
+    return () => copy(pairs.map((pair) => pair.toReversed()));
+  }
+
   /** A session that has started, and fires the installed hooks. */
   async session({ cwd = ".", variables, source = "startup", ...options } = {}) {
     const { hooks } = this.json(this.settings);
