@@ -1,6 +1,6 @@
 // SubagentStart: tells a subagent where memory is, and an executor which notes bear on its step.
 // Writes working state, and runs git.
 import { hook } from "../lib/claude/hook.ts";
-import { briefSubagent } from "../lib/context/subagent.ts";
+import { agentMemory } from "../lib/gates/agent_memory.ts";
 
-await hook("SubagentStart", (payload, open) => briefSubagent(open(), payload));
+await hook("SubagentStart", agentMemory);

@@ -1,7 +1,6 @@
 // SubagentStop: files the agent's final message in its note, and a receipt in the ledger.
 // Writes the vault and session state, and runs git.
 import { hook } from "../lib/claude/hook.ts";
-import { fileReport } from "../lib/gates/filing.ts";
-import { inKnownSession } from "../lib/plans/scene.ts";
+import { agentStop } from "../lib/gates/agent_stop.ts";
 
-await hook("SubagentStop", (payload, open) => inKnownSession(open(), payload, fileReport));
+await hook("SubagentStop", agentStop);

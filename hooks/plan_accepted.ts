@@ -1,6 +1,6 @@
 // PostToolUse on ExitPlanMode: saves the accepted plan as a decision record.
 // Writes the vault and working state, and runs git.
 import { hook } from "../lib/claude/hook.ts";
-import { planAccepted } from "../lib/panel/mirror.ts";
+import { planAccepted } from "../lib/gates/plan_accepted.ts";
 
-await hook("PostToolUse", (payload, open) => planAccepted(open(), payload));
+await hook("PostToolUse", planAccepted);

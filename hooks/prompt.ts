@@ -1,7 +1,6 @@
 // UserPromptSubmit: tracks turns, and agents that were interrupted.
 // Writes the vault and session state, and runs git.
 import { hook } from "../lib/claude/hook.ts";
-import { promptSubmitted } from "../lib/gates/turns.ts";
-import { inKnownSession } from "../lib/plans/scene.ts";
+import { prompt } from "../lib/gates/prompt.ts";
 
-await hook("UserPromptSubmit", (payload, open) => inKnownSession(open(), payload, promptSubmitted));
+await hook("UserPromptSubmit", prompt);

@@ -1,6 +1,6 @@
 // SessionStart: tells the orchestrator which plans are open and what comes next.
 // Writes the vault and session state, and runs git.
 import { hook } from "../lib/claude/hook.ts";
-import { sessionStarted } from "../lib/gates/opening.ts";
+import { sessionStart } from "../lib/gates/session_start.ts";
 
-await hook("SessionStart", (payload, open) => sessionStarted(open(), payload));
+await hook("SessionStart", sessionStart);

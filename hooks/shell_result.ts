@@ -1,6 +1,6 @@
 // PostToolUse and PostToolUseFailure on shell commands: records whether an executor ran its check,
 // and whether it wrote in another repo. Writes the vault and working state, and runs git.
 import { hook } from "../lib/claude/hook.ts";
-import { afterAnyShell } from "../lib/gates/shell_result.ts";
+import { shellResult } from "../lib/gates/shell_result.ts";
 
-await hook("PostToolUse", afterAnyShell);
+await hook("PostToolUse", shellResult);

@@ -1,7 +1,6 @@
 // Stop: sends a stalling orchestrator back, and shows the user what is left.
 // Writes the vault and session state, and runs git.
 import { hook } from "../lib/claude/hook.ts";
-import { gateStop } from "../lib/gates/stop.ts";
-import { inKnownSession } from "../lib/plans/scene.ts";
+import { stop } from "../lib/gates/stop.ts";
 
-await hook("Stop", (payload, open) => inKnownSession(open(), payload, gateStop));
+await hook("Stop", stop);

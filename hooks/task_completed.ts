@@ -1,5 +1,5 @@
 // TaskCompleted: no task completes while the work that it stands for is owed. Only reads.
 import { hook } from "../lib/claude/hook.ts";
-import { gateTask } from "../lib/gates/tasks.ts";
+import { taskCompleted } from "../lib/gates/task_completed.ts";
 
-await hook("TaskCompleted", (payload, open) => gateTask(open(), payload));
+await hook("TaskCompleted", taskCompleted);

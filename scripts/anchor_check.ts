@@ -1,9 +1,9 @@
 // Says which notes are stale. Writes only snapshots in the working state, and runs git.
-import { checkNotes } from "../lib/anchors/check.ts";
-import { anchoredNotes, namedNote } from "../lib/anchors/notes.ts";
-import { checkText } from "../lib/anchors/report.ts";
 import { command } from "../lib/cli/command.ts";
-import { findWorkspace } from "../lib/vault/workspace.ts";
+import { checkNotes } from "../lib/knowledge/anchors/check.ts";
+import { anchoredNotes, namedNote } from "../lib/knowledge/anchors/notes.ts";
+import { anchorsText } from "../lib/knowledge/anchors/report.ts";
+import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
   help: `anchor:check [NOTE...]
@@ -19,7 +19,7 @@ every anchored note, code map, decision and contract. Exits 1 unless all are fre
     : anchoredNotes(workspace);
   const notes = await checkNotes(workspace, files);
   return {
-    text: checkText(notes),
+    text: anchorsText(notes),
     json: { notes },
     code: notes.every(({ state }) => state === "fresh") ? 0 : 1,
   };

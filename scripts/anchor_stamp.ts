@@ -1,10 +1,10 @@
 // Re-anchors notes. Writes the vault or a repo's code maps, and runs git.
-import type { NoteState } from "../lib/anchors/check.ts";
-import { namedNote } from "../lib/anchors/notes.ts";
-import { checkText } from "../lib/anchors/report.ts";
-import { stampNote } from "../lib/anchors/stamp.ts";
 import { command } from "../lib/cli/command.ts";
-import { findWorkspace } from "../lib/vault/workspace.ts";
+import type { NoteState } from "../lib/knowledge/anchors/check.ts";
+import { namedNote } from "../lib/knowledge/anchors/notes.ts";
+import { anchorsText } from "../lib/knowledge/anchors/report.ts";
+import { stampNote } from "../lib/knowledge/anchors/stamp.ts";
+import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
   help: `anchor:stamp NOTE... [--repo REPO] [--renumber]
@@ -22,7 +22,7 @@ that only moved: use it when you have corrected none of them yourself.`,
     notes.push(await stampNote(workspace, await namedNote(workspace, name), flags));
   }
   return {
-    text: `Stamped ${notes.map(({ path }) => path).join(", ")}\n${checkText(notes)}`,
+    text: `Stamped ${notes.map(({ path }) => path).join(", ")}\n${anchorsText(notes)}`,
     json: { notes },
   };
 });

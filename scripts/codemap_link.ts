@@ -1,7 +1,7 @@
 // Links a repo's code maps into the vault. Deno allows a symlink only with unscoped write access.
-import { linkCodemap } from "../lib/anchors/skeletons.ts";
 import { command } from "../lib/cli/command.ts";
-import { findWorkspace } from "../lib/vault/workspace.ts";
+import { linkCodemap } from "../lib/knowledge/anchors/skeletons.ts";
+import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
   help: `codemap:link [REPO]

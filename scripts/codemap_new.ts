@@ -1,7 +1,7 @@
 // Starts a code map. Writes the repo's .crew/codemap and the vault, and runs git.
-import { newCodemap } from "../lib/anchors/skeletons.ts";
 import { command } from "../lib/cli/command.ts";
-import { findWorkspace } from "../lib/vault/workspace.ts";
+import { newCodemap } from "../lib/knowledge/anchors/skeletons.ts";
+import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
   help: `codemap:new [REPO] SUBSYSTEM

@@ -1,7 +1,7 @@
 // Starts a contract between two repos. Writes the vault, and runs git.
-import { newContract } from "../lib/anchors/skeletons.ts";
 import { command } from "../lib/cli/command.ts";
-import { findWorkspace } from "../lib/vault/workspace.ts";
+import { newContract } from "../lib/knowledge/anchors/skeletons.ts";
+import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
   help: `contract:new REPO OTHER

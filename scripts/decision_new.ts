@@ -1,7 +1,7 @@
 // Starts a decision about a repo's code. Writes the vault, and runs git.
-import { newDecision } from "../lib/anchors/skeletons.ts";
 import { command } from "../lib/cli/command.ts";
-import { findWorkspace } from "../lib/vault/workspace.ts";
+import { newDecision } from "../lib/knowledge/anchors/skeletons.ts";
+import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
   help: `decision:new [REPO] TITLE

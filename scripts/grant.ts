@@ -1,5 +1,5 @@
 // Prints the paths for a task's or the launcher's `--allow-*` flag. Only reads.
+import { processEnvironment } from "../lib/base/environment.ts";
 import { grantPaths } from "../lib/install/grant_paths.ts";
-import { processEnvironment } from "../lib/vault/environment.ts";
 
 console.log(grantPaths(Deno.args, processEnvironment()));

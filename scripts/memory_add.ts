@@ -1,9 +1,8 @@
 // Saves a memory note. Writes the memory folder and session state, and runs git.
+import { NOTE_LIMIT, readInput } from "../lib/base/read.ts";
 import { command } from "../lib/cli/command.ts";
-import { readInput } from "../lib/cli/terminal.ts";
-import { addMemory } from "../lib/memory/add.ts";
-import { NOTE_LIMIT } from "../lib/vault/read.ts";
-import { findWorkspace } from "../lib/vault/workspace.ts";
+import { addMemory } from "../lib/knowledge/memory/add.ts";
+import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
   help:

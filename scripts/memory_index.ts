@@ -1,7 +1,7 @@
 // Rebuilds the indexes. Writes the vault.
 import { command } from "../lib/cli/command.ts";
-import { reindex } from "../lib/memory/browse.ts";
-import { findWorkspace } from "../lib/vault/workspace.ts";
+import { reindex } from "../lib/knowledge/memory/browse.ts";
+import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
   help: `memory:index

@@ -1,7 +1,8 @@
 // Lists memory notes by category. Only reads, and runs git.
 import { command } from "../lib/cli/command.ts";
-import { listText, recordsIn } from "../lib/memory/browse.ts";
-import { findWorkspace } from "../lib/vault/workspace.ts";
+import { listText } from "../lib/knowledge/memory/browse.ts";
+import { storageOf } from "../lib/knowledge/memory/storage_kinds.ts";
+import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
   help: `memory:list [--project P] [--all]
@@ -10,6 +11,7 @@ Lists this project's notes by category. With --all, or if it has none, every pro
   args: [0, 0],
   flags: { project: "text", all: "switch" },
 }, async ({ flags, env }) => {
-  const notes = await recordsIn(findWorkspace(env), flags);
+  const workspace = findWorkspace(env);
+  const notes = await storageOf(workspace).list(workspace, flags);
   return { text: listText(notes, flags), json: { notes } };
 });

@@ -2,9 +2,9 @@
 import { wholeNumber } from "../lib/cli/arguments.ts";
 import { command } from "../lib/cli/command.ts";
 import { progressLine } from "../lib/cli/terminal.ts";
-import { memoryRoot } from "../lib/memory/layout.ts";
-import { resultsText, search } from "../lib/search/search.ts";
-import { findWorkspace } from "../lib/vault/workspace.ts";
+import { memoryRoot } from "../lib/knowledge/records/layout.ts";
+import { resultsText, search } from "../lib/knowledge/search/search.ts";
+import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
   help: `memory:search QUERY [--limit N] [--project P] [--type T] [--tag T] [--all]

@@ -1,7 +1,7 @@
 // Prints memory notes. Only reads, and runs git.
 import { command } from "../lib/cli/command.ts";
-import { showRecords, showText } from "../lib/memory/browse.ts";
-import { findWorkspace } from "../lib/vault/workspace.ts";
+import { showRecords, showText } from "../lib/knowledge/memory/browse.ts";
+import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
   help: `memory:show NAME [--project P] [--all]

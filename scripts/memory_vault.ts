@@ -1,8 +1,8 @@
 // Prints where memory is kept. Only reads.
 import { command } from "../lib/cli/command.ts";
-import { memoryRoot } from "../lib/memory/layout.ts";
-import { findWorkspace } from "../lib/vault/workspace.ts";
-import { WIKI } from "../lib/wiki/layout.ts";
+import { memoryRoot } from "../lib/knowledge/records/layout.ts";
+import { WIKI } from "../lib/knowledge/wiki/layout.ts";
+import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
   help: `memory:vault

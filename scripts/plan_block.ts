@@ -1,9 +1,9 @@
 // Records why work on a plan cannot go on. Writes the vault and session state, and runs git.
 import { command } from "../lib/cli/command.ts";
-import { blockPlan } from "../lib/plans/lifecycle.ts";
 import { isPlanName, selectPlan } from "../lib/plans/select.ts";
 import { statusResult } from "../lib/plans/status.ts";
-import { findWorkspace } from "../lib/vault/workspace.ts";
+import { blockPlan } from "../lib/workflow/lifecycle.ts";
+import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
   help: `plan:block [PLAN] "REASON"

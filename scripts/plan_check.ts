@@ -1,9 +1,9 @@
 // Tells a script whether a plan's gates are met. Writes only snapshots, and runs git.
 import { command } from "../lib/cli/command.ts";
-import { unreviewedCode } from "../lib/plans/closing.ts";
 import { selectPlan, shownStates } from "../lib/plans/select.ts";
-import { checkText, statusJson, warningsOf } from "../lib/plans/status.ts";
-import { findWorkspace } from "../lib/vault/workspace.ts";
+import { gatesText, statusJson, warningsOf } from "../lib/plans/status.ts";
+import { unreviewedCode } from "../lib/workflow/closing.ts";
+import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
   help: `plan:check [PLAN]
@@ -19,6 +19,6 @@ verdicts written in its notes, and labelled unverified.`,
   warningsOf(state).forEach(env.warn);
   const unreviewed = await unreviewedCode(workspace, state);
   const met = state.met && !unreviewed;
-  const text = unreviewed ? `${state.plan.id}: ${unreviewed}` : checkText(state);
+  const text = unreviewed ? `${state.plan.id}: ${unreviewed}` : gatesText(state);
   return { text, json: { met, ...statusJson(state), unreviewed }, code: met ? 0 : 2 };
 });

@@ -1,11 +1,11 @@
 // Closes a plan that owes nothing. Writes the vault and session state, and runs git.
 import { required } from "../lib/cli/arguments.ts";
 import { command } from "../lib/cli/command.ts";
-import { closePlan } from "../lib/plans/closing.ts";
-import { exceptions, reposTouched } from "../lib/plans/lifecycle.ts";
 import { selectPlan } from "../lib/plans/select.ts";
 import { statusJson } from "../lib/plans/status.ts";
-import { findWorkspace } from "../lib/vault/workspace.ts";
+import { exceptions, reposTouched } from "../lib/plans/summary.ts";
+import { closePlan } from "../lib/workflow/closing.ts";
+import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
   help: `plan:close [PLAN] --summary TEXT

@@ -3,7 +3,7 @@ import { command } from "../lib/cli/command.ts";
 import { currentPacket } from "../lib/evidence/packet.ts";
 import { selectPlan } from "../lib/plans/select.ts";
 import { loadState } from "../lib/plans/store.ts";
-import { findWorkspace } from "../lib/vault/workspace.ts";
+import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
   help: `plan:diff [PLAN] [--step N]

@@ -1,7 +1,7 @@
 // Records the person's ruling on a plan. Writes the vault and session state, and runs git.
 import { command } from "../lib/cli/command.ts";
-import { rule, RULING_USAGE } from "../lib/gates/rulings.ts";
-import { findWorkspace } from "../lib/vault/workspace.ts";
+import { rule, RULING_USAGE } from "../lib/gates/shared/rulings.ts";
+import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
   help: `plan:override ${RULING_USAGE}

@@ -1,9 +1,9 @@
 // Attaches the calling session to a plan. Writes the vault and session state.
 import { command } from "../lib/cli/command.ts";
-import { resumePlan } from "../lib/plans/lifecycle.ts";
 import { selectPlan } from "../lib/plans/select.ts";
 import { statusResult } from "../lib/plans/status.ts";
-import { findWorkspace } from "../lib/vault/workspace.ts";
+import { resumePlan } from "../lib/workflow/lifecycle.ts";
+import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
   help: `plan:resume [PLAN]

@@ -1,10 +1,10 @@
 // Appends a revision to a master plan. Writes the vault and session state.
 import { required } from "../lib/cli/arguments.ts";
 import { command } from "../lib/cli/command.ts";
-import { revisePlan } from "../lib/plans/drafting.ts";
 import { selectPlan } from "../lib/plans/select.ts";
 import { statusResult } from "../lib/plans/status.ts";
-import { findWorkspace } from "../lib/vault/workspace.ts";
+import { revisePlan } from "../lib/workflow/drafting.ts";
+import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
   help: `plan:revise [PLAN] --reason TEXT [--step "NAME:REPOS:DONE WHEN"]...

@@ -1,9 +1,9 @@
 // Sums up the ledgers. Only reads.
 import { command } from "../lib/cli/command.ts";
+import { listPlans } from "../lib/plans/files.ts";
 import { selectPlan, shownStates } from "../lib/plans/select.ts";
 import { statsOf, statsText } from "../lib/plans/stats.ts";
-import { listPlans } from "../lib/plans/store.ts";
-import { findWorkspace } from "../lib/vault/workspace.ts";
+import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
   help: `plan:stats [PLAN]

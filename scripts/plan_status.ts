@@ -1,9 +1,9 @@
 // Shows plans. Only reads.
 import { command } from "../lib/cli/command.ts";
+import { listPlans } from "../lib/plans/files.ts";
 import { selectPlan, shownStates } from "../lib/plans/select.ts";
 import { overview, statusJson, statusText } from "../lib/plans/status.ts";
-import { listPlans } from "../lib/plans/store.ts";
-import { findWorkspace } from "../lib/vault/workspace.ts";
+import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
   help: `plan:status [PLAN]

@@ -1,4 +1,6 @@
 // Resolves every native memory in a folder. Only reads.
+import { basename } from "@std/path/posix/basename";
+import { absolute } from "../lib/base/paths.ts";
 import { oneOf } from "../lib/cli/arguments.ts";
 import { command } from "../lib/cli/command.ts";
 import {
@@ -9,8 +11,7 @@ import {
   memoryFiles,
   resolvePointer,
   rootedAt,
-} from "../lib/pointers/resolve.ts";
-import { absolute, nameOf } from "../lib/vault/paths.ts";
+} from "../lib/knowledge/pointers/resolve.ts";
 
 await command({
   help: `pointer:check --memory-dir DIR [--root DIR]
@@ -23,7 +24,7 @@ Prints a row for each memory, then the counts. Exits 1 if a row fails.`,
   const rows = memoryFiles(folder).map((file) => resolvePointer(file, rootedAt(env, flags.root)));
   const counts = countStates(rows);
   const lines = rows.map((row) =>
-    `${row.state.padEnd(18)}${nameOf(row.file)}${
+    `${row.state.padEnd(18)}${basename(row.file)}${
       row.state === "full-text" ? "" : `  ${detailOf(row)}`
     }`
   );

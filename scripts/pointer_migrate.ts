@@ -1,9 +1,21 @@
 // Saves each native memory in a folder as a note. Writes that folder and the vault that the configs name.
+import { basename } from "@std/path/posix/basename";
+import { absolute } from "../lib/base/paths.ts";
 import { oneOf } from "../lib/cli/arguments.ts";
 import { command } from "../lib/cli/command.ts";
-import { countStates, countsText, memoryFiles, rootedAt } from "../lib/pointers/resolve.ts";
-import { endState, indexSaved, requireTags, type Saved, saveMemory } from "../lib/pointers/save.ts";
-import { absolute, nameOf } from "../lib/vault/paths.ts";
+import {
+  countStates,
+  countsText,
+  memoryFiles,
+  rootedAt,
+} from "../lib/knowledge/pointers/resolve.ts";
+import {
+  endState,
+  indexSaved,
+  requireTags,
+  type Saved,
+  saveMemory,
+} from "../lib/knowledge/pointers/save.ts";
 
 await command({
   help: `pointer:migrate --memory-dir DIR --tag T... [--type K] [--project P] [--root DIR] [--apply]
@@ -27,7 +39,7 @@ Runs pointer:save on each memory, and goes on past a refusal. Exits 1 if there w
   }
   await indexSaved(rows, rootedAt(env, flags.root));
   const lines = rows.map((row) =>
-    `${nameOf(row.file)}: ${endState(row)}${row.pointer ? ` (${row.action} ${row.note})` : ""}`
+    `${basename(row.file)}: ${endState(row)}${row.pointer ? ` (${row.action} ${row.note})` : ""}`
   );
   const counts = countStates(rows);
   return {

@@ -1,9 +1,9 @@
 // Puts a note's text back in its native memory. Writes that memory.
+import { absolute } from "../lib/base/paths.ts";
 import { oneOf } from "../lib/cli/arguments.ts";
 import { command } from "../lib/cli/command.ts";
-import { rootedAt } from "../lib/pointers/resolve.ts";
-import { restoreMemory } from "../lib/pointers/restore.ts";
-import { absolute } from "../lib/vault/paths.ts";
+import { rootedAt } from "../lib/knowledge/pointers/resolve.ts";
+import { restoreMemory } from "../lib/knowledge/pointers/restore.ts";
 
 await command({
   help: `pointer:restore --file FILE [--root DIR] [--apply]

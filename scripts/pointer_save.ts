@@ -1,9 +1,9 @@
 // Moves a native memory's text to a note. Writes the memory and the vault that the configs name.
+import { absolute } from "../lib/base/paths.ts";
 import { oneOf } from "../lib/cli/arguments.ts";
 import { command } from "../lib/cli/command.ts";
-import { rootedAt } from "../lib/pointers/resolve.ts";
-import { indexSaved, requireTags, savedText, saveMemory } from "../lib/pointers/save.ts";
-import { absolute } from "../lib/vault/paths.ts";
+import { rootedAt } from "../lib/knowledge/pointers/resolve.ts";
+import { indexSaved, requireTags, savedText, saveMemory } from "../lib/knowledge/pointers/save.ts";
 
 await command({
   help:

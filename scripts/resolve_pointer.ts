@@ -1,8 +1,8 @@
 // Says where a native memory's note is. Only reads.
+import { absolute } from "../lib/base/paths.ts";
 import { oneOf } from "../lib/cli/arguments.ts";
 import { command } from "../lib/cli/command.ts";
-import { detailOf, isSound, resolvePointer, rootedAt } from "../lib/pointers/resolve.ts";
-import { absolute } from "../lib/vault/paths.ts";
+import { detailOf, isSound, resolvePointer, rootedAt } from "../lib/knowledge/pointers/resolve.ts";
 
 await command({
   help: `resolve-pointer --file FILE [--root DIR]

@@ -1,26 +1,29 @@
-// Caches the `@std` packages, or copies the adapters. Writes `.std/` and `.cache/` in the checkout.
-// It imports no package, so it reads its own flags.
+// Checks Deno's version, then caches the `@std` packages or copies the adapters. Writes `.std/` and
+// `.cache/` in the checkout. It runs before any package can be imported, so it reads its own flags.
+import { denoProblem } from "../lib/base/deno_version.ts";
+import { explain } from "../lib/base/errors.ts";
 import { setup } from "../lib/install/setup.ts";
-import { explain } from "../lib/vault/failure.ts";
-import { parentOf } from "../lib/vault/paths.ts";
 
+const USAGE =
+  "Usage: deno task setup\n\nCaches @std from JSR, or copies the offline adapters to .std/.";
+
+function exit(code: number, message?: string): never {
+  if (message) console.error(message);
+  // A download that timed out would otherwise keep the process alive.
+  Deno.exit(code);
+}
+
+const tooOld = denoProblem(Deno.version.deno);
+if (tooOld) exit(1, tooOld);
 const unknown = Deno.args.find((word) => word !== "--json" && word !== "--help");
-if (unknown || Deno.args.includes("--help")) {
-  const usage =
-    "Usage: deno task setup\n\nCaches @std from JSR, or copies the offline adapters to .std/.";
-  if (unknown) console.error(`Unknown flag "${unknown}". ${usage}`);
-  else console.log(usage);
-  Deno.exit(unknown ? 2 : 0);
+if (unknown) exit(2, `Unknown flag "${unknown}". ${USAGE}`);
+if (Deno.args.includes("--help")) {
+  console.log(USAGE);
+  exit(0);
 }
-try {
-  const did = await setup(
-    parentOf(import.meta.dirname!),
-    Deno.env.get("VAULTGATE_OFFLINE_STD") === "1",
-  );
-  if (did) console.error(did);
-  if (Deno.args.includes("--json")) console.log(JSON.stringify({ changed: did !== undefined }));
-  Deno.exit(0);
-} catch (error) {
-  console.error(explain(error));
-  Deno.exit(1);
-}
+const root = Deno.realPathSync(`${import.meta.dirname}/..`);
+const did = await setup(root, Deno.env.get("VAULTGATE_OFFLINE_STD") === "1").catch((error) =>
+  exit(1, explain(error))
+);
+if (Deno.args.includes("--json")) console.log(JSON.stringify({ changed: did !== undefined }));
+exit(0, did);

@@ -1,7 +1,7 @@
 // Adds a task. Writes the vault or the other vault's task lists, and runs git.
 import { command } from "../lib/cli/command.ts";
-import { addTask } from "../lib/tasks/lists.ts";
-import { findWorkspace } from "../lib/vault/workspace.ts";
+import { addTask } from "../lib/knowledge/tasks/lists.ts";
+import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
   help: `task:add TEXT [--project P]

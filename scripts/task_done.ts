@@ -1,8 +1,8 @@
 // Finishes a task. Writes the vault or the other vault's task lists, and runs git.
 import { wholeNumber } from "../lib/cli/arguments.ts";
 import { command } from "../lib/cli/command.ts";
-import { finishTask } from "../lib/tasks/done.ts";
-import { findWorkspace } from "../lib/vault/workspace.ts";
+import { finishTask } from "../lib/knowledge/tasks/done.ts";
+import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
   help: `task:done SUBSTRING [--line N] [--project P]

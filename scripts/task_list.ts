@@ -1,7 +1,7 @@
 // Lists open tasks. Only reads, and runs git.
 import { command } from "../lib/cli/command.ts";
-import { listsHere, openTasks, tasksText } from "../lib/tasks/lists.ts";
-import { findWorkspace } from "../lib/vault/workspace.ts";
+import { listsHere, openTasks, tasksText } from "../lib/knowledge/tasks/lists.ts";
+import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
   help: `task:list [--project P]

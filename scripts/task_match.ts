@@ -1,7 +1,7 @@
 // Pairs open tasks with this branch's commits. Only reads, and runs git.
 import { command } from "../lib/cli/command.ts";
-import { matchTasks, matchText } from "../lib/tasks/match.ts";
-import { findWorkspace } from "../lib/vault/workspace.ts";
+import { matchTasks, matchText } from "../lib/knowledge/tasks/match.ts";
+import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
   help: `task:match [--base BRANCH] [--repo R] [--project P]

@@ -1,9 +1,8 @@
 // Writes or extends a wiki page. Writes the vault and working state, and runs git.
+import { NOTE_LIMIT, readInput } from "../lib/base/read.ts";
 import { command } from "../lib/cli/command.ts";
-import { readInput } from "../lib/cli/terminal.ts";
-import { NOTE_LIMIT } from "../lib/vault/read.ts";
-import { findWorkspace } from "../lib/vault/workspace.ts";
-import { addPage } from "../lib/wiki/add.ts";
+import { addPage } from "../lib/knowledge/wiki/add.ts";
+import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
   help:

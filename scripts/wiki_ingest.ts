@@ -1,11 +1,11 @@
 // Adds a source to the wiki. Writes the vault and working state, and runs git.
+import { Refusal } from "../lib/base/errors.ts";
+import { readInput } from "../lib/base/read.ts";
 import { command } from "../lib/cli/command.ts";
-import { readInput } from "../lib/cli/terminal.ts";
-import { Refusal } from "../lib/vault/failure.ts";
-import { findWorkspace } from "../lib/vault/workspace.ts";
-import { ingest, ingestText } from "../lib/wiki/ingest.ts";
-import { pipedSource, readSource } from "../lib/wiki/source.ts";
-import { SOURCE_LIMIT } from "../lib/wiki/source_folder.ts";
+import { ingest, ingestText } from "../lib/knowledge/wiki/ingest.ts";
+import { pipedSource, readSource } from "../lib/knowledge/wiki/source.ts";
+import { SOURCE_LIMIT } from "../lib/knowledge/wiki/source_folder.ts";
+import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
   help:

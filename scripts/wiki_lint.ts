@@ -1,7 +1,7 @@
 // Checks the wiki. Writes only working state, and runs git.
 import { command } from "../lib/cli/command.ts";
-import { findWorkspace } from "../lib/vault/workspace.ts";
-import { lintText, lintWiki } from "../lib/wiki/lint.ts";
+import { lintText, lintWiki } from "../lib/knowledge/wiki/lint.ts";
+import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
   help: `wiki:lint

@@ -2,9 +2,9 @@
 import { wholeNumber } from "../lib/cli/arguments.ts";
 import { command } from "../lib/cli/command.ts";
 import { progressLine } from "../lib/cli/terminal.ts";
-import { resultsText, search } from "../lib/search/search.ts";
-import { findWorkspace, requireVault } from "../lib/vault/workspace.ts";
-import { requireKind, WIKI } from "../lib/wiki/layout.ts";
+import { resultsText, search } from "../lib/knowledge/search/search.ts";
+import { requireKind, WIKI } from "../lib/knowledge/wiki/layout.ts";
+import { findWorkspace, requireVault } from "../lib/workspace/workspace.ts";
 
 await command({
   help: `wiki:query QUERY [--limit N] [--type TYPE] [--tag T] [--project P] [--all]

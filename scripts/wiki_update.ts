@@ -1,8 +1,8 @@
 // Prints what the wiki has yet to take in, or marks that done. Writes the vault and working state, and runs git.
 import { command } from "../lib/cli/command.ts";
-import { findWorkspace } from "../lib/vault/workspace.ts";
-import { gatherNews, newsText } from "../lib/wiki/news.ts";
-import { markSync } from "../lib/wiki/sync.ts";
+import { gatherNews, newsText } from "../lib/knowledge/wiki/news.ts";
+import { markSync } from "../lib/knowledge/wiki/sync.ts";
+import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
   help: `wiki:update [--mark TOKEN]

@@ -1,7 +1,7 @@
 // What is known of the client's subagents.
-import { tryObject } from "../vault/json.ts";
-import { readText } from "../vault/read.ts";
-import { asText, type Payload } from "./payload.ts";
+import { asText, tryObject } from "../base/json.ts";
+import { readText } from "../base/read.ts";
+import type { Payload } from "./payload.ts";
 
 export const CRITIC = "plan-critic";
 
@@ -17,7 +17,7 @@ export function agentRecord(
   payload: Payload,
   agent: string,
 ): { toolUseId: string; finished: boolean } | undefined {
-  const folder = payload.transcript_path.replace(/\.jsonl$/, "");
+  const folder = payload.transcript.replace(/\.jsonl$/, "");
   const record = tryObject(readText(`${folder}/subagents/agent-${agent}.meta.json`) ?? "");
   return record && { toolUseId: asText(record.toolUseId), finished: record.finished === true };
 }

@@ -1,16 +1,7 @@
 // What an edit tool is about to do.
-import { isObject, type JsonObject } from "../vault/json.ts";
-import { absolute } from "../vault/paths.ts";
-import { splitLines } from "../vault/text.ts";
-import { asText, type Payload } from "./payload.ts";
-
-export const EDIT_TOOLS = ["Write", "Edit", "MultiEdit", "NotebookEdit"];
-
-/** The path that the tool names. Its symlinks are not resolved. */
-export function editedPath({ tool_input, cwd }: Payload): string | undefined {
-  const path = asText(tool_input.file_path) || asText(tool_input.notebook_path);
-  return path ? absolute(cwd, path) : undefined;
-}
+import { asText, type JsonObject, objectsIn } from "../base/json.ts";
+import { splitLines } from "../base/text.ts";
+import type { ToolCall } from "./tools.ts";
 
 /** Text without a BOM and with plain line feeds, as the edit tools see it. */
 export function plainText(text: string): string {
@@ -30,11 +21,10 @@ function replaced(text: string | undefined, edit: JsonObject): string | undefine
 
 /** The plain text that the file would hold afterwards, or `undefined` when that cannot be told. */
 export function editedText(
-  { tool_name, tool_input }: Payload,
+  { name, input }: Pick<ToolCall<"edit">, "name" | "input">,
   current: string,
 ): string | undefined {
-  if (tool_name === "Write") return plainText(asText(tool_input.content));
-  if (tool_name === "Edit") return replaced(plainText(current), tool_input);
-  if (!Array.isArray(tool_input.edits)) return;
-  return tool_input.edits.filter(isObject).reduce<string | undefined>(replaced, plainText(current));
+  if (name === "Write") return plainText(asText(input.content));
+  const edits = name === "Edit" ? [input] : objectsIn(input.edits);
+  return edits.length ? edits.reduce<string | undefined>(replaced, plainText(current)) : undefined;
 }

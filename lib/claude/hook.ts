@@ -1,20 +1,20 @@
-import { processEnvironment } from "../vault/environment.ts";
-import { explain, Failure, Refusal } from "../vault/failure.ts";
-import { realTarget } from "../vault/paths.ts";
-import { statOf } from "../vault/read.ts";
-import { INSTALL_FOLDER, openWorkspace, type Workspace } from "../vault/workspace.ts";
-import { writeAll } from "../vault/write.ts";
-import { type HookEvent, type Payload, readPayload } from "./payload.ts";
+import { processEnvironment } from "../base/environment.ts";
+import { explain, Failure, Refusal } from "../base/errors.ts";
+import { realTarget } from "../base/paths.ts";
+import { MIB, readInput, statOf } from "../base/read.ts";
+import { writeAll } from "../base/write.ts";
+import { INSTALL_FOLDER, openWorkspace, type Workspace } from "../workspace/workspace.ts";
+import { type HookEvent, parsePayload, type Payload } from "./payload.ts";
 import { encodeReply, failureReply, type Reply } from "./reply.ts";
 
 /** The workspace that the hook was installed for, which its command names. */
-function installedWorkspace({ cwd, session_id }: Payload, warnings: string[]): Workspace {
+function installedWorkspace({ cwd, session }: Payload, warnings: string[]): Workspace {
   const [root] = Deno.args;
   if (!root) throw new Failure("The hook's command names no workspace.");
   const env = {
     ...processEnvironment((warning) => warnings.push(warning)),
     cwd: realTarget(cwd),
-    session: session_id,
+    session,
     inClient: true,
   };
   const project = env.get("CLAUDE_PROJECT_DIR");
@@ -31,9 +31,9 @@ function installedWorkspace({ cwd, session_id }: Payload, warnings: string[]): W
  * `answer` opens the workspace only if it needs it, so a broken config stops no more than it must.
  * `lead` opens each of those refusals.
  */
-export async function hook(
-  event: HookEvent,
-  answer: (payload: Payload, open: () => Workspace) => Reply | Promise<Reply>,
+export async function hook<Event extends HookEvent>(
+  event: Event,
+  answer: (payload: Payload<Event>, open: () => Workspace) => Reply | Promise<Reply>,
   lead?: string,
 ): Promise<void> {
   // No stack is ever shown, and making one for each "not found" takes a tenth of the guard's time.
@@ -42,8 +42,8 @@ export async function hook(
   const warnings: string[] = [];
   let name: string = event;
   try {
-    const payload = readPayload();
-    if (payload.hook_event_name === `${event}Failure`) name = payload.hook_event_name;
+    const payload = parsePayload(event, readInput(32 * MIB, "the hook's input"));
+    if (payload.event === `${event}Failure`) name = payload.event;
     reply = await answer(payload, () => installedWorkspace(payload, warnings));
   } catch (error) {
     reply = error instanceof Refusal

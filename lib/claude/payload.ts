@@ -1,87 +1,109 @@
-// What Claude Code sends to a hook.
-import { Failure } from "../vault/failure.ts";
-import { isObject, type JsonObject, parseObject } from "../vault/json.ts";
+// What Claude Code sends to a hook, one type for each event.
+import { Failure } from "../base/errors.ts";
+import { asObject, asText, type JsonObject, objectsIn, parseObject } from "../base/json.ts";
+import { readToolCall, type ToolCall } from "./tools.ts";
 
-const PAYLOAD_LIMIT = 32 * 1024 * 1024;
+export interface Subagent {
+  id: string;
+  type: string;
+}
 
-export type HookEvent =
-  | "PreToolUse"
-  | "PostToolUse"
-  | "PostToolUseFailure"
-  | "SubagentStart"
-  | "SubagentStop"
-  | "Stop"
-  | "TaskCompleted"
-  | "ConfigChange"
-  | "UserPromptSubmit"
-  | "UserPromptExpansion"
-  | "SessionStart"
-  | "SessionEnd";
-
-const TEXT_FIELDS = [
-  "transcript_path",
-  "prompt_id",
-  "model",
-  "agent_id",
-  "agent_type",
-  "tool_name",
-  "tool_use_id",
-  "last_assistant_message",
-  "prompt",
-  "source",
-  "file_path",
-  "task_subject",
-  "task_description",
-  "command_name",
-  "command_args",
-] as const;
-
-/** A field that the event lacks is empty. Only a subagent has an `agent_id`. */
-export interface Payload extends Record<typeof TEXT_FIELDS[number], string> {
-  hook_event_name: string;
-  session_id: string;
+interface Common {
+  /** The event's name as the client gave it, which a reply must repeat. */
+  event: string;
+  session: string;
   cwd: string;
-  duration_ms: number;
-  tool_input: JsonObject;
-  tool_response: JsonObject;
-  background_tasks: JsonObject[];
+  transcript: string;
+  /** The id of the prompt that is being answered. */
+  turn: string;
+  /** Absent on the main thread. */
+  agent?: Subagent;
 }
 
-/** A value from a payload as text; empty when it is anything else. */
-export function asText(value: unknown): string {
-  return typeof value === "string" ? value : "";
-}
-
-export function parsePayload(text: string): Payload {
-  const raw = parseObject(text, "the hook's input");
-  const need = (key: string): string => {
-    if (asText(raw[key])) return raw[key] as string;
-    throw new Failure(`Cannot read the hook's input: it has no "${key}".`);
+interface Fields {
+  PreToolUse: { tool: ToolCall };
+  /** PostToolUseFailure is read as this too. */
+  PostToolUse: {
+    tool: ToolCall;
+    failed: boolean;
+    /** The id of the agent or command that goes on in the background, if one does. */
+    backgroundId?: string;
+    durationMs?: number;
   };
-  const object = (value: unknown): JsonObject => isObject(value) ? value : {};
-  return {
-    ...Object.fromEntries(TEXT_FIELDS.map((key) => [key, asText(raw[key])])),
-    hook_event_name: need("hook_event_name"),
-    session_id: need("session_id"),
-    cwd: need("cwd"),
-    duration_ms: Number(raw.duration_ms) || 0,
-    tool_input: object(raw.tool_input),
-    tool_response: object(raw.tool_response),
-    background_tasks: Array.isArray(raw.background_tasks) ? raw.background_tasks.map(object) : [],
-  } as Payload;
+  SubagentStart: { agent: Subagent };
+  SubagentStop: { agent: Subagent; message: string; model: string };
+  Stop: { backgroundTasks: { id: string; isAgent: boolean }[] };
+  TaskCompleted: { subject: string; description: string };
+  ConfigChange: { path: string };
+  UserPromptSubmit: { prompt: string };
+  UserPromptExpansion: { command: string; args: string };
+  SessionStart: { source: string };
+  SessionEnd: unknown;
 }
 
-export function readPayload(): Payload {
-  const decoder = new TextDecoder();
-  const chunk = new Uint8Array(64 * 1024);
-  let text = "";
-  for (let size = 0, read; (read = Deno.stdin.readSync(chunk)) !== null;) {
-    if ((size += read) > PAYLOAD_LIMIT) {
-      throw new Failure("Cannot read the hook's input: it is over the limit of 32 MiB.");
-    }
-    text += decoder.decode(chunk.subarray(0, read), { stream: true });
-  }
-  return parsePayload(text);
+export type HookEvent = keyof Fields;
+
+export type Payload<Event extends HookEvent = HookEvent> = Common & Fields[Event];
+
+function required(raw: JsonObject, key: string): string {
+  if (asText(raw[key])) return asText(raw[key]);
+  throw new Failure(`Cannot read the hook's input: it has no "${key}".`);
+}
+
+function subagentOf(raw: JsonObject): Subagent {
+  return { id: required(raw, "agent_id"), type: asText(raw.agent_type) };
+}
+
+const READERS: { [Event in HookEvent]: (raw: JsonObject) => Fields[Event] } = {
+  PreToolUse: (raw) => ({ tool: readToolCall(raw) }),
+  PostToolUse(raw) {
+    const response = asObject(raw.tool_response);
+    const launched = response.status === "async_launched" ? asText(response.agentId) : undefined;
+    return {
+      tool: readToolCall(raw),
+      // The client reports exit 1 from grep, diff, test and the like as a success, with a note.
+      failed: raw.hook_event_name === "PostToolUseFailure" || response.success === false ||
+        Boolean(response.interrupted || response.returnCodeInterpretation),
+      backgroundId: asText(response.backgroundTaskId) || launched,
+      durationMs: Number(raw.duration_ms) || undefined,
+    };
+  },
+  SubagentStart: (raw) => ({ agent: subagentOf(raw) }),
+  SubagentStop: (raw) => ({
+    agent: subagentOf(raw),
+    message: asText(raw.last_assistant_message),
+    model: asText(raw.model),
+  }),
+  Stop: (raw) => ({
+    backgroundTasks: objectsIn(raw.background_tasks)
+      .filter(({ status }) => (status ?? "running") === "running")
+      .map(({ id, type }) => ({ id: asText(id), isAgent: type === "subagent" })),
+  }),
+  TaskCompleted: (raw) => ({
+    subject: asText(raw.task_subject),
+    description: asText(raw.task_description),
+  }),
+  ConfigChange: (raw) => ({ path: asText(raw.file_path) }),
+  UserPromptSubmit: (raw) => ({ prompt: asText(raw.prompt) }),
+  UserPromptExpansion: (raw) => ({
+    command: asText(raw.command_name),
+    args: asText(raw.command_args),
+  }),
+  SessionStart: (raw) => ({ source: asText(raw.source) }),
+  SessionEnd: () => ({}),
+};
+
+export function parsePayload<Event extends HookEvent>(event: Event, text: string): Payload<Event> {
+  const raw = parseObject(text, "the hook's input");
+  const common: Common = {
+    event: required(raw, "hook_event_name"),
+    session: required(raw, "session_id"),
+    cwd: required(raw, "cwd"),
+    transcript: asText(raw.transcript_path),
+    turn: asText(raw.prompt_id),
+    agent: raw.agent_id ? subagentOf(raw) : undefined,
+  };
+  return { ...common, ...READERS[event](raw) as object } as Payload<Event>;
 }
 
 /** Whether a prompt is the client's own message about an agent, and not something a person sent. */

@@ -1,6 +1,5 @@
 // What a hook answers, in the forms that the client obeys.
-import type { JsonObject } from "../vault/json.ts";
-import type { HookEvent } from "./payload.ts";
+import type { JsonObject } from "../base/json.ts";
 
 /** An empty reply lets the client carry on. */
 export interface Reply {
@@ -36,8 +35,8 @@ export function encodeReply(event: string, { refuse, input, context, notice }: R
  * The answer of a hook that could not do its job. A gate refuses. Stop and SubagentStop would loop,
  * so they tell the person; an agent's unfiled report leaves its gate shut anyway.
  */
-export function failureReply(event: HookEvent, cause: string, lead = ""): Reply {
-  const fix = 'run "vaultgate doctor" in a terminal';
+export function failureReply(event: string, cause: string, lead = ""): Reply {
+  const fix = "run `vaultgate doctor`";
   switch (event) {
     case "PreToolUse":
     case "TaskCompleted":
@@ -51,6 +50,6 @@ export function failureReply(event: HookEvent, cause: string, lead = ""): Reply 
     case "SubagentStop":
       return { notice: `vaultgate could not file an agent's report. ${cause} Please ${fix}.` };
     default:
-      return { notice: `vaultgate's ${event} hook failed. ${cause} Please ${fix}.` };
+      return { notice: `vaultgate: a ${event} hook failed. ${cause} Please ${fix}.` };
   }
 }

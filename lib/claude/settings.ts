@@ -1,11 +1,9 @@
 // Claude Code's settings files, as far as they decide whether hooks load.
-import { claudeHome, type Environment } from "../vault/environment.ts";
-import { isObject, type JsonObject, tryObject } from "../vault/json.ts";
-import { absolute, isWithin, realTarget } from "../vault/paths.ts";
-import { CONFIG_LIMIT, readText } from "../vault/read.ts";
-import { asText } from "./payload.ts";
-
-export type Scope = "user" | "project" | "local";
+import { claudeHome, type Environment } from "../base/environment.ts";
+import { asObject, asText, isObject, type JsonObject, objectsIn, tryObject } from "../base/json.ts";
+import { absolute, isWithin, realTarget } from "../base/paths.ts";
+import { CONFIG_LIMIT, readText } from "../base/read.ts";
+import type { Manifest } from "../workspace/manifest.ts";
 
 export interface Handler extends JsonObject {
   type: string;
@@ -21,7 +19,7 @@ export interface HookGroup {
 export type Hooks = Record<string, HookGroup[]>;
 
 /** The settings files for a project, from the lowest precedence to the highest. */
-export function settingsFiles(root: string, env: Environment): Record<Scope, string> {
+export function settingsFiles(root: string, env: Environment): Record<Manifest["scope"], string> {
   return {
     user: `${claudeHome(env)}/settings.json`,
     project: `${root}/.claude/settings.json`,
@@ -58,11 +56,9 @@ export function plansFolders(root: string, env: Environment): string[] {
 
 /** Every handler in a `hooks` value, with its event and matcher. Malformed entries are skipped. */
 export function handlersOf(hooks: unknown): { event: string; matcher: string; handler: Handler }[] {
-  const objects = (value: unknown): JsonObject[] =>
-    Array.isArray(value) ? value.filter(isObject) : [];
-  return Object.entries(isObject(hooks) ? hooks : {}).flatMap(([event, groups]) =>
-    objects(groups).flatMap((group) =>
-      objects(group.hooks).map((handler) => (
+  return Object.entries(asObject(hooks)).flatMap(([event, groups]) =>
+    objectsIn(groups).flatMap((group) =>
+      objectsIn(group.hooks).map((handler) => (
         { event, matcher: asText(group.matcher), handler: handler as Handler }
       ))
     )

@@ -1,5 +1,5 @@
 import { parseArgs } from "@std/cli/parse-args";
-import { Refusal } from "../vault/failure.ts";
+import { Refusal } from "../base/errors.ts";
 
 /** Each flag's kind: a switch, one text, or a text that may be repeated. */
 export type FlagKinds = Record<string, "switch" | "text" | "list">;
@@ -10,47 +10,55 @@ export type Flags<K extends FlagKinds> = {
     : string | undefined;
 };
 
-const FLAG = /^--?([A-Za-z][\w-]*)(=|$)/;
+/** Starts each word that is text. No real argument can hold it. */
+const TEXT = "\0";
 
 /**
- * Parses a command line so that text stays text. `parseArgs` alone would read `- item` as a flag,
- * `007` as a number and a `true` after a switch as its value, so it is given only whole flags.
+ * Marks the words that are not flags, and refuses a flag that is unknown. Unmarked, `parseArgs` would read `- item` as a flag, `007` as
+ * a number, and `true` after a switch as its value.
  */
+function markText(words: string[], kinds: FlagKinds): string[] {
+  let expects: "any" | "value" | "text" = "any";
+  return words.map((word) => {
+    const [, name, equals] = /^--?([A-Za-z][\w-]*)(=|$)/.exec(word === "-h" ? "--help" : word) ??
+      [];
+    const kind = Object.hasOwn(kinds, name) ? kinds[name] : undefined;
+    const isValue = expects === "value" && !(kind && word === `--${name}`);
+    if (expects === "text" || isValue || (!name && word !== "--")) {
+      if (isValue) expects = "any";
+      return TEXT + word;
+    }
+    if (name && !kind) {
+      throw new Refusal(`Unknown flag "${word}". To pass it as text, put "--" before it.`);
+    }
+    if (kind === "switch" && equals) throw new Refusal(`The flag "--${name}" takes no value.`);
+    expects = word === "--" ? "text" : kind && kind !== "switch" && !equals ? "value" : "any";
+    return name ? `--${name}${equals && word.slice(word.indexOf("="))}` : word;
+  });
+}
+
+/** Parses a command line so that text stays text. */
 export function parseArguments<K extends FlagKinds>(
   words: string[],
   kinds: K,
 ): { args: string[]; flags: Flags<K> } {
-  const args: string[] = [];
-  const given: string[] = [];
-  const queue = [...words];
-  for (let word = queue.shift(); word !== undefined; word = queue.shift()) {
-    const [, name, equals] = FLAG.exec(word === "-h" ? "--help" : word) ?? [];
-    if (word === "--") args.push(...queue.splice(0));
-    else if (name === undefined) args.push(word);
-    else if (!Object.hasOwn(kinds, name)) {
-      throw new Refusal(`Unknown flag "${word}". To pass it as text, put "--" before it.`);
-    } else if (kinds[name] === "switch") {
-      if (equals) throw new Refusal(`The flag "--${name}" takes no value.`);
-      given.push(`--${name}`);
-    } else {
-      const value = equals ? word.slice(word.indexOf("=") + 1) : queue.shift();
-      if (!value || (!equals && Object.hasOwn(kinds, /^--([\w-]+)$/.exec(value)?.[1] ?? ""))) {
-        throw new Refusal(`The flag "--${name}" needs a value.`);
-      }
-      if (kinds[name] === "text" && given.some((flag) => flag.startsWith(`--${name}=`))) {
-        throw new Refusal(`The flag "--${name}" is given twice.`);
-      }
-      given.push(`--${name}=${value}`);
+  const valued = Object.keys(kinds).filter((name) => kinds[name] !== "switch");
+  const { _: args, ...flags }: Record<string, unknown> = parseArgs(markText(words, kinds), {
+    boolean: Object.keys(kinds).filter((name) => !valued.includes(name)),
+    string: valued,
+    collect: valued,
+  });
+  const unmarked = (list: unknown): string[] =>
+    (list as string[]).map((word) => word.replace(TEXT, ""));
+  for (const name of valued) {
+    const values = unmarked(flags[name]);
+    if (values.includes("")) throw new Refusal(`The flag "--${name}" needs a value.`);
+    if (kinds[name] === "text" && values.length > 1) {
+      throw new Refusal(`The flag "--${name}" is given twice.`);
     }
+    flags[name] = kinds[name] === "list" ? values : values[0];
   }
-  const named = (...wanted: string[]): string[] =>
-    Object.keys(kinds).filter((name) => wanted.includes(kinds[name]));
-  const options = {
-    boolean: named("switch"),
-    string: named("text", "list"),
-    collect: named("list"),
-  };
-  return { args, flags: parseArgs(given, options) as unknown as Flags<K> };
+  return { args: unmarked(args), flags: flags as Flags<K> };
 }
 
 /** The value of a flag that must be given. */

@@ -1,6 +1,6 @@
-import { type Environment, processEnvironment } from "../vault/environment.ts";
-import { explain, isExpected, Refusal } from "../vault/failure.ts";
-import { writeAll } from "../vault/write.ts";
+import { type Environment, processEnvironment } from "../base/environment.ts";
+import { explain, isExpected, Refusal } from "../base/errors.ts";
+import { writeAll } from "../base/write.ts";
 import { type FlagKinds, type Flags, parseArguments } from "./arguments.ts";
 
 export interface Definition<K extends FlagKinds> {

@@ -1,5 +1,5 @@
 // What a plan's ledger says about code: a pure reading of its snapshots.
-import type { Entry, Snapshot, Stray } from "../plans/ledger.ts";
+import type { Entry, OutsideWrite, Snapshot } from "../plans/ledger.ts";
 import { type Plan, workedRepos } from "../plans/plan.ts";
 
 export interface Baseline extends Snapshot {
@@ -61,7 +61,7 @@ export function hasOpenWork(ledger: Entry[]): boolean {
 }
 
 /** The writes outside a step's repos that nobody has accepted. */
-export function openStrays(ledger: Entry[]): Stray[] {
+export function openOutsideWrites(ledger: Entry[]): OutsideWrite[] {
   const accepted = ledger.findLastIndex((entry) =>
     isApproval(entry) || (entry.kind === "override" && entry.verb === "accept")
   );

@@ -1,6 +1,6 @@
 // Whether a shell command's success shows that a step's check passed.
+import { absolute } from "../base/paths.ts";
 import { parseShell, type SimpleCommand } from "../claude/shell.ts";
-import { absolute } from "../vault/paths.ts";
 
 /** Before the check, these could skip it, or change what it means or how its failure is reported. */
 const SUBVERTS = /^(exit|return|exec|trap|alias|function|eval|if|while|until|for|case|!|\{|\})$/;

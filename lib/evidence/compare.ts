@@ -1,16 +1,15 @@
 // What changed at a site since a snapshot, leaving out what is accounted for elsewhere.
+import { Failure } from "../base/errors.ts";
+import { isWithin } from "../base/paths.ts";
 import { carry } from "../git/carry.ts";
 import { changedFiles, type FileChange, type Range } from "../git/diff.ts";
 import { editsBetween, emptyTree, type FileEdit, pulledEdits } from "../git/edits.ts";
 import { mergeBase } from "../git/log.ts";
-import { type GitOptions } from "../git/run.ts";
+import type { GitOptions } from "../git/run.ts";
 import { storeOptions } from "../git/snapshot.ts";
-import { soundLedger } from "../plans/folder.ts";
-import { type Entry, type Snapshot, worktreeIn } from "../plans/ledger.ts";
-import { listPlans } from "../plans/store.ts";
-import { Failure } from "../vault/failure.ts";
-import { isWithin } from "../vault/paths.ts";
-import type { Workspace } from "../vault/workspace.ts";
+import { listPlans } from "../plans/files.ts";
+import { type Entry, ledgerOrEmpty, type Snapshot, worktreeIn } from "../plans/ledger.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { approvedTrees, type Baseline, startingTrees } from "./baseline.ts";
 import { leftOut, type Site } from "./sites.ts";
 
@@ -51,7 +50,7 @@ async function otherPlansRuns(
 ): Promise<[string, string][]> {
   const runs: { at: string; trees: [string, string] }[] = [];
   for (const id of listPlans(workspace).filter((each) => each !== own.id)) {
-    const ledger = await soundLedger(workspace, id);
+    const ledger = await ledgerOrEmpty(workspace, id);
     for (const start of ledger.filter((entry) => entry.kind === "dispatch")) {
       if (
         start.role !== "executor" || !start.repos?.includes(site.repo) || !start.trees?.[site.key]

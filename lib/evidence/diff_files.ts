@@ -1,11 +1,11 @@
 // The changed files of a packet, each with its hunks and what is known about it.
+import { basename } from "@std/path/posix/basename";
+import { statOf } from "../base/read.ts";
+import { findSecrets } from "../base/secrets.ts";
+import { fold, oneLine } from "../base/text.ts";
 import { type FileChange, hunksOf } from "../git/diff.ts";
+import { textOf } from "../markdown/sections.ts";
 import type { Step } from "../plans/plan.ts";
-import { nameOf } from "../vault/paths.ts";
-import { statOf } from "../vault/read.ts";
-import { findSecrets } from "../vault/secrets.ts";
-import { textOf } from "../vault/sections.ts";
-import { fold, oneLine } from "../vault/text.ts";
 import type { Comparison } from "./compare.ts";
 import type { DiffFile } from "./risk.ts";
 
@@ -40,7 +40,7 @@ export async function diffFiles(
     step.parts.filter(({ kind }) => kind === "log").map(({ lines }) => textOf(lines)).join("\n"),
   );
   const names = comparisons.flatMap(({ changes }) =>
-    changes.map(({ path, to }) => nameOf(to ?? path))
+    changes.map(({ path, to }) => basename(to ?? path))
   );
   const repeated = new Set(
     [...Map.groupBy(names, (name) => name)].filter(([, same]) => same.length > 1).map(([name]) =>
@@ -48,7 +48,7 @@ export async function diffFiles(
     ),
   );
   const words = new Set(
-    log.split(/[\s`"'(),;:*[\]]+/).map((word) => nameOf(word.replace(/\.$/, ""))),
+    log.split(/[\s`"'(),;:*[\]]+/).map((word) => basename(word.replace(/\.$/, ""))),
   );
   const files = await Promise.all(comparisons.map(async ({ site, range, options, changes }) => {
     const hunks = await hunksOf(range, changes, 3, options);
@@ -58,9 +58,9 @@ export async function diffFiles(
       ...described({ path, to, kind, blobs }, site.path, hunks.get(blobs) ?? []),
       contracted: contracts(site.repo, path).length > 0,
       // A bare file name will do, unless two changed files share it.
-      mentioned: repeated.has(nameOf(to ?? path)) || /\s/.test(to ?? path)
+      mentioned: repeated.has(basename(to ?? path)) || /\s/.test(to ?? path)
         ? log.includes(fold(to ?? path))
-        : words.has(fold(nameOf(to ?? path))),
+        : words.has(fold(basename(to ?? path))),
     }));
   }));
   return files.flat();

@@ -1,10 +1,10 @@
 // Code in a plan's repos that no approval covers.
+import { someOf } from "../base/text.ts";
+import { overrideFor } from "../plans/advice.ts";
 import type { Trees } from "../plans/ledger.ts";
 import type { Plan } from "../plans/plan.ts";
 import type { PlanState } from "../plans/state.ts";
-import { overrideFor } from "../plans/advice.ts";
-import { someOf } from "../vault/text.ts";
-import type { Workspace } from "../vault/workspace.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { approvedTrees, hasOpenWork, planRepos } from "./baseline.ts";
 import { changedNames, compare, type Comparison, forkPoint } from "./compare.ts";
 import { type Site, sitesOf, snapshotSites } from "./sites.ts";
@@ -58,9 +58,7 @@ export function driftText(files: string[]): string {
 
 /** What the orchestrator does about drift once every step is done. */
 export function driftAdvice({ plan, steps }: PlanState): string {
-  const last = steps.findLast(({ phase, standing }) =>
-    phase === "approved" && standing.rounds < standing.limit
-  );
+  const last = steps.findLast(({ phase, reviews }) => phase === "approved" && reviews.roundsLeft);
   const accept = `the user can type ${overrideFor(plan, "accept")}`;
   if (!last) return `Stop and ask: ${accept}.`;
   const how = last.step.check

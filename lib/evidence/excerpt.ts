@@ -1,5 +1,5 @@
 // Fits a diff into a number of characters: whole if it can, and else its riskiest pieces.
-import { clip, count, someOf } from "../vault/text.ts";
+import { clip, count, someOf } from "../base/text.ts";
 import { type DiffFile, isBulk, type Piece, piecesOf } from "./risk.ts";
 
 /** Each further piece of one file counts for less, so that one large file cannot crowd out the rest. */

@@ -1,16 +1,15 @@
 // What the hooks saw of a step's work, and whether that lets an approval stand.
+import { below, isWithin } from "../base/paths.ts";
+import { findSecrets } from "../base/secrets.ts";
+import { timestamp } from "../base/text.ts";
 import { type CheckResult, type Report, type Trees, worktreeIn } from "../plans/ledger.ts";
 import type { Plan } from "../plans/plan.ts";
-import type { Run } from "../plans/session.ts";
 import type { PlanState, StepState } from "../plans/state.ts";
-import { below, isWithin } from "../vault/paths.ts";
-import { findSecrets } from "../vault/secrets.ts";
-import { timestamp } from "../vault/text.ts";
-import type { Workspace } from "../vault/workspace.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { compare } from "./compare.ts";
 import { sinceApproval } from "./drift.ts";
+import { outsideWritesText, remainingOutsideWrites } from "./outside_writes.ts";
 import { sitesOf, snapshotAll } from "./sites.ts";
-import { remainingStrays, strayText } from "./strays.ts";
 
 const RESULTS: Record<CheckResult, string> = {
   passed: "was seen to pass on this code",
@@ -55,7 +54,19 @@ async function isSameCode(
   return true;
 }
 
-export async function outcomeOf(workspace: Workspace, run: Run, plan: Plan): Promise<Outcome> {
+/** What was seen of an executor while it worked. */
+export interface Observed {
+  /** Its step's repos and check, and when it started. */
+  repos: string[];
+  check?: string;
+  at: number;
+  /** For each folder that it ran the check in, how that last went and on what code. */
+  checked: Record<string, { result: CheckResult; trees: Trees }>;
+  /** The linked worktrees that it edited in. */
+  worktrees: string[];
+}
+
+export async function outcomeOf(workspace: Workspace, run: Observed, plan: Plan): Promise<Outcome> {
   const sites = sitesOf(workspace, plan.ledger, run.worktrees);
   const trees = await snapshotAll(workspace, sites, run.repos);
   if (!run.check) return { trees };
@@ -68,8 +79,8 @@ export async function outcomeOf(workspace: Workspace, run: Run, plan: Plan): Pro
     },
   });
   // Work in a worktree is not tested by a run in the repo's other checkout.
-  const moved = sites.filter(({ checkout }) => run.worktrees?.includes(checkout.root));
-  const tries = Object.entries(run.checked ?? {}).filter(([folder]) =>
+  const moved = sites.filter(({ checkout }) => run.worktrees.includes(checkout.root));
+  const tries = Object.entries(run.checked).filter(([folder]) =>
     moved.some(({ path }) => isWithin(path, folder)) ||
     !sites.some(({ repo, path }) =>
       isWithin(path, folder) && moved.some((each) => each.repo === repo)
@@ -94,10 +105,10 @@ export async function outcomeOf(workspace: Workspace, run: Run, plan: Plan): Pro
 }
 
 /** How the step's check stands for the code in `now`. `undefined` if the step has none. */
-export async function checkStanding(
+export async function checkResultFor(
   workspace: Workspace,
   plan: Plan,
-  { step, standing }: StepState,
+  { step, reviews }: StepState,
   now: Trees,
 ): Promise<Check | undefined> {
   if (!step.check) return;
@@ -107,7 +118,7 @@ export async function checkStanding(
   // The ledger has the command with any credential masked.
   const command = findSecrets(step.check).text;
   if (report?.check?.command !== command) {
-    return standing.approval?.by === "person" ? undefined : { command, result: "missing" };
+    return reviews.approval?.by === "person" ? undefined : { command, result: "missing" };
   }
   const holds = report.check.result !== "passed" ||
     await isSameCode(workspace, plan, step.repos, report.trees ?? {}, now, report.at);
@@ -121,21 +132,21 @@ export async function objections(
   target: StepState,
   trees: Trees,
 ): Promise<string[]> {
-  const { step, standing } = target;
-  const check = await checkStanding(workspace, plan, target, trees);
+  const { step, reviews } = target;
+  const check = await checkResultFor(workspace, plan, target, trees);
   // A note that is looked at again has had its check, if only approved work has followed.
   const holds = !check || check.result === "passed" ||
-    (check.result === "stale" && standing.approval &&
+    (check.result === "stale" && reviews.approval &&
       !(await sinceApproval(workspace, plan, trees, true)).some(({ site, changes }) =>
         changes.length && step.repos.includes(site.repo)
       ));
-  const strays = await remainingStrays(workspace, plan, step.repos);
+  const writes = await remainingOutsideWrites(workspace, plan, step.repos);
   return [
     ...holds ? [] : [`${checkText(check)} The executor must run it after its last edit.`],
-    ...strays.length
+    ...writes.length
       ? [
         `${
-          strayText(strays)
+          outsideWritesText(writes)
         } Undo that from the shell if the executor did it. Otherwise ask the user to accept it.`,
       ]
       : [],

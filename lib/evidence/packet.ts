@@ -1,20 +1,20 @@
 // The review packet: the evidence about a step, in a bounded number of characters.
-import { cites } from "../anchors/citations.ts";
-import { reliancesOn } from "../anchors/contracts.ts";
+import { Failure } from "../base/errors.ts";
+import { clip, count, normalized, someOf } from "../base/text.ts";
+import { writeFile } from "../base/write.ts";
+import { cites } from "../knowledge/anchors/citations.ts";
+import { reliancesOn } from "../knowledge/anchors/contracts.ts";
 import type { Trees } from "../plans/ledger.ts";
 import { findStep, type Plan, type Step } from "../plans/plan.ts";
 import type { PlanState, StepState } from "../plans/state.ts";
-import { Failure } from "../vault/failure.ts";
-import { clip, count, normalized, someOf } from "../vault/text.ts";
-import type { Workspace } from "../vault/workspace.ts";
-import { writeFile } from "../vault/write.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { compare, type Comparison } from "./compare.ts";
 import { type Contracts, diffFiles } from "./diff_files.ts";
 import { planSites, planTrees, sinceApproval } from "./drift.ts";
 import { excerpt, rankedPieces, wholeDiff } from "./excerpt.ts";
-import { checkStanding, checkText } from "./observed.ts";
+import { checkResultFor, checkText } from "./observed.ts";
+import { outsideWritesText, remainingOutsideWrites } from "./outside_writes.ts";
 import type { DiffFile } from "./risk.ts";
-import { remainingStrays, strayText } from "./strays.ts";
 
 /** The shares of the budget for the list of files, and of what is then left for a retry's changes. */
 const LIST_SHARE = 0.3;
@@ -83,13 +83,13 @@ function siteNotes(step: Step, comparisons: Comparison[]): string[] {
 async function sinceRejection(
   workspace: Workspace,
   plan: Plan,
-  { step, standing }: StepState,
+  { step, reviews }: StepState,
   now: Trees,
 ): Promise<Comparison[] | undefined> {
   const last = plan.ledger.filter((entry) => entry.kind === "review").findLast(({ note }) =>
     note === step.key
   );
-  if (!standing.rejected || !last?.trees) return;
+  if (!reviews.rejected || !last?.trees) return;
   const sites = planSites(workspace, plan).filter(({ key }) => last.trees![key] && now[key]);
   return await Promise.all(
     sites.map((site) =>
@@ -119,8 +119,8 @@ export async function reviewPacket(
       { contract },
     ) => contract);
   const files = await diffFiles(comparisons, step, contracts);
-  const check = await checkStanding(workspace, plan, target, now);
-  const strays = await remainingStrays(workspace, plan, step.repos);
+  const check = await checkResultFor(workspace, plan, target, now);
+  const writes = await remainingOutsideWrites(workspace, plan, step.repos);
   const cited = new Set(
     comparisons.flatMap(({ site, changes }) =>
       changes.flatMap(({ path }) => contracts(site.repo, path))
@@ -131,7 +131,7 @@ export async function reviewPacket(
     check
       ? clip(checkText({ ...check, command: clip(check.command, 200) }), 400)
       : "No check was observed for this step.",
-    ...strays.length ? [strayText(strays)] : [],
+    ...writes.length ? [outsideWritesText(writes)] : [],
     ...siteNotes(step, comparisons),
     ...cited.size ? [`Contracts that cite a changed file: ${someOf([...cited], 4)}`] : [],
     ...comparisons.length

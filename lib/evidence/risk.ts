@@ -1,5 +1,5 @@
 // Cuts a diff into pieces, and says which a reviewer most needs to see.
-import { clip } from "../vault/text.ts";
+import { clip } from "../base/text.ts";
 
 const PIECE_LINES = 30;
 const LINE_LENGTH = 240;

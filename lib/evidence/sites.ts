@@ -1,13 +1,13 @@
 // The places where a plan's code is: each configured repo, and each linked worktree that was used.
+import { warnOnFailure } from "../base/errors.ts";
+import { absolute, below } from "../base/paths.ts";
+import { isFolder } from "../base/read.ts";
 import { type Checkout, checkoutAt, findCheckout } from "../git/checkout.ts";
 import { commitAt } from "../git/log.ts";
 import { snapshotRepo } from "../git/snapshot.ts";
-import { type Event, type Snapshot, type Trees, worktreeIn } from "../plans/ledger.ts";
-import { despiteAsync } from "../vault/failure.ts";
-import { CODEMAP } from "../vault/note_files.ts";
-import { absolute, below } from "../vault/paths.ts";
-import { isFolder } from "../vault/read.ts";
-import { INSTALL_FOLDER, type Workspace } from "../vault/workspace.ts";
+import { CODEMAP } from "../markdown/note_files.ts";
+import { type LedgerEvent, type Snapshot, type Trees, worktreeIn } from "../plans/ledger.ts";
+import { INSTALL_FOLDER, type Workspace } from "../workspace/workspace.ts";
 
 export interface Site {
   /** Its name in the ledger: the repo's, followed for a worktree by `@` and its path. */
@@ -28,7 +28,11 @@ const NOT_CODE = [
 ];
 
 /** The configured repos that git knows, and their worktrees that the ledger, the caller or `roots` name. */
-export function sitesOf({ repos, env }: Workspace, ledger: Event[], roots: string[] = []): Site[] {
+export function sitesOf(
+  { repos, env }: Workspace,
+  ledger: LedgerEvent[],
+  roots: string[] = [],
+): Site[] {
   const recorded = ledger.flatMap((entry) => "trees" in entry ? Object.keys(entry.trees ?? {}) : [])
     .flatMap((key) => worktreeIn(key) ?? []);
   const worktrees = [...new Set([...recorded, ...roots, findCheckout(env.cwd)?.root])].map((root) =>
@@ -89,7 +93,7 @@ export async function snapshotAll(
     const take = (): Promise<Trees> => snapshotSites(workspace, [site]);
     return needed.includes(site.repo)
       ? take()
-      : despiteAsync(workspace.env, `Cannot snapshot ${site.repo}.`, take);
+      : warnOnFailure(workspace.env, `Cannot snapshot ${site.repo}.`, take);
   });
   return Object.assign({}, ...await Promise.all(each));
 }

@@ -1,55 +1,58 @@
 // The gate on the Agent and SendMessage tools.
-import { asText, type Payload } from "../claude/payload.ts";
+import { Refusal } from "../base/errors.ts";
+import { fold } from "../base/text.ts";
+import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
+import type { ToolCall } from "../claude/tools.ts";
+import { GATE } from "../panel/advice.ts";
+import { startCritic } from "../panel/critics.ts";
+import { changePanelSession, readPanelSession } from "../panel/session.ts";
 import { advice, sizeAdvice } from "../plans/advice.ts";
-import type { Run } from "../plans/session.ts";
+import { MASTER } from "../plans/files.ts";
+import { mentionedNote } from "../plans/mention.ts";
 import { isOpen } from "../plans/state.ts";
 import { attachedStates } from "../plans/store.ts";
-import { Refusal } from "../vault/failure.ts";
-import { load } from "../vault/lazy.ts";
-import { fold } from "../vault/text.ts";
-import type { Workspace } from "../vault/workspace.ts";
-import { mentionedNote } from "./mention.ts";
-import { gatedAgent, isCritic } from "./roles.ts";
-import { endLostRuns, openRuns, startRun } from "./runs.ts";
-import { inKnownSession, inSession, type Scene } from "../plans/scene.ts";
+import { gatedAgent, isCritic } from "../workflow/roles.ts";
+import { type Launch, resumedLaunch, type Run } from "../workflow/run.ts";
+import { openRuns } from "../workflow/session.ts";
+import { startRun } from "../workflow/start_run.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { type HookContext, inKnownSession, inSession } from "./shared/context.ts";
+import { endLostRuns } from "./shared/lost_runs.ts";
+
+type Context = HookContext<"PreToolUse">;
 
 const NOT_ORCHESTRATOR = "Only the orchestrator dispatches executors and reviewers. Finish your " +
   "own work and report back.";
 
-const briefs = (): Promise<typeof import("./briefs.ts")> => load("gates/briefs");
-
-async function gateAgent(scene: Scene, agent: Pick<Run, "type" | "role">): Promise<Reply> {
-  const { workspace, session, payload } = scene;
-  const given = payload.tool_input;
-  if (!payload.agent_id) await endLostRuns(scene);
+async function gateAgent(
+  context: Context,
+  call: ToolCall<"agent">,
+  { type, role }: Pick<Launch, "type" | "role">,
+): Promise<Reply> {
+  const { workspace, session, payload } = context;
+  if (!payload.agent) await endLostRuns(context);
   const attached = (await attachedStates(workspace, session)).filter(isOpen);
   const ids = attached.map(({ plan }) => plan.id);
-  const target = mentionedNote(workspace, asText(given.prompt), ids) ??
-    mentionedNote(workspace, asText(given.description), ids);
-  const free = !attached.length && !(workspace.config.strict && agent.role === "executor");
+  const target = mentionedNote(workspace, call.prompt, ids) ??
+    mentionedNote(workspace, call.description, ids);
+  const free = !attached.length && !(workspace.config.strict && role === "executor");
   if (!target && free) return {};
-  if (payload.agent_id) throw new Refusal(NOT_ORCHESTRATOR);
+  if (payload.agent) throw new Refusal(NOT_ORCHESTRATOR);
   if (!target) {
     const next = attached[0] ? advice(attached[0]) : "Start a plan with `vaultgate plan:new`.";
-    throw new Refusal(`The ${agent.role}'s prompt must hold the path of one plan note. ${next}`);
+    throw new Refusal(`The ${role}'s prompt must hold the path of one plan note. ${next}`);
   }
-  if (agent.role === "executor") {
-    const name = asText(given.name) || undefined;
-    const { state, step } = await startRun(scene, target, { ...agent, name });
-    const prompt = `${asText(given.prompt)}\n\n${
-      (await briefs()).executorBrief(workspace, state, step!)
-    }`;
-    return {
-      input: { ...given, subagent_type: agent.type, prompt },
-      context: sizeAdvice(step!)[0],
-    };
+  const name = role === "executor" ? call.name : undefined;
+  const launch = { id: call.id || crypto.randomUUID(), type, role, name, prompt: payload.turn };
+  const { step, prompt } = await startRun(context, target, launch);
+  if (role === "executor") {
+    const input = { ...call.input, subagent_type: type, prompt: `${call.prompt}\n\n${prompt}` };
+    return { input, context: sizeAdvice(step!)[0] };
   }
-  const { state, step, packet } = await startRun(scene, target, agent);
   // Built afresh, so that no model, effort, name or isolation of the orchestrator's gets through.
-  const { description, run_in_background } = given;
-  const prompt = (await briefs()).reviewerPrompt(workspace, state, step, packet);
-  return { input: { description, run_in_background, subagent_type: agent.type, prompt } };
+  const { description, run_in_background } = call.input;
+  return { input: { description, run_in_background, subagent_type: type, prompt } };
 }
 
 function isAddressed(run: Pick<Run, "name" | "agent">, to: string): boolean {
@@ -61,61 +64,75 @@ function isAddressed(run: Pick<Run, "name" | "agent">, to: string): boolean {
 }
 
 /** A message resumes a finished agent with no Agent call, so it passes the same gate. */
-async function gateMessage(scene: Scene): Promise<Reply> {
-  const { workspace, session, payload } = scene;
-  const given = payload.tool_input;
-  if (!payload.agent_id) await endLostRuns(scene);
-  const addresses = [given.to, given.recipient].map((to) => fold(asText(to)).trim()).filter(
-    Boolean,
-  );
-  const run = session.runs.findLast((each) => addresses.some((to) => isAddressed(each, to)));
-  const reviewing = openRuns(session).some((each) => each.role === "reviewer");
-  // A broadcast, a short reference of the client's own or a bare type could each reach it.
+async function gateMessage(context: Context, call: ToolCall<"message">): Promise<Reply> {
+  const { workspace, session, payload } = context;
+  if (!payload.agent) await endLostRuns(context);
+  const addresses = call.to.map((to) => fold(to).trim()).filter(Boolean);
+  const isNamed = (agent: Pick<Run, "name" | "agent">): boolean =>
+    addresses.some((to) => isAddressed(agent, to));
+  // A broadcast, a short reference of the client's own or a bare type could each reach any agent.
   const toAnyone = addresses.some((to) => /^(\*|\[?[0-9a-f]{6}\]?)$/.test(to));
-  const toAnyReviewer = toAnyone || addresses.some((to) => gatedAgent(to)?.role === "reviewer");
-  const toAnyCritic = session.planFile && (toAnyone || addresses.some(isCritic));
-  if (
-    session.critics.some((each) =>
-      (toAnyCritic && !each.ended) || addresses.some((to) => isAddressed(each, to))
-    )
-  ) {
+  const { planFile, critics } = readPanelSession(workspace, payload.session);
+  const toAnyCritic = planFile && (toAnyone || addresses.some(isCritic));
+  if (critics.some((critic) => (toAnyCritic && !critic.ended) || isNamed(critic))) {
     throw new Refusal(
       "Nobody sends messages to a critic. Wait for its review, or dispatch a new one.",
     );
   }
-  if (run ? run.role === "reviewer" : reviewing && toAnyReviewer) {
+  const run = session.runs.findLast(isNamed);
+  const toAnyReviewer = toAnyone || addresses.some((to) => gatedAgent(to)?.role === "reviewer");
+  const reached = run ? [run] : toAnyReviewer ? openRuns(session) : [];
+  if (reached.some(({ role }) => role === "reviewer")) {
     throw new Refusal(
       "Nobody sends messages to a reviewer. Wait for its verdict, or dispatch a new reviewer on " +
         "the note's path.",
     );
   }
   if (!run) return {};
-  if (payload.agent_id) throw new Refusal(NOT_ORCHESTRATOR);
-  const { plan, note, role, type, agent, name } = run;
-  const named = mentionedNote(workspace, asText(given.message), [plan]);
+  if (payload.agent) throw new Refusal(NOT_ORCHESTRATOR);
+  const { plan, note } = run;
+  const named = mentionedNote(workspace, call.message, [plan]);
+  const target = named && named.note !== MASTER ? named : { plan, note };
   if (!run.ended) {
-    if (!named || named.note === note || !named.note.startsWith("step")) return {};
+    if (target.note === note) return {};
     throw new Refusal(
       `That executor is still on ${note}, and one step runs at a time. Wait for it.`,
     );
   }
-  const target = named?.note.startsWith("step") ? named : { plan, note };
-  const resumed = { role, type, agent, name, resumed: true, background: true };
-  const { state, step } = await startRun(scene, target, resumed);
-  const message = `${asText(given.message)}\n\n${
-    (await briefs()).executorBrief(workspace, state, step!)
-  }`;
-  return { input: { ...given, message } };
+  const launch = resumedLaunch(run, call.id || crypto.randomUUID(), payload.turn);
+  const { prompt } = await startRun(context, target, launch);
+  return { input: { ...call.input, message: `${call.message}\n\n${prompt}` } };
 }
 
-export async function gateDispatch(payload: Payload, open: () => Workspace): Promise<Reply> {
-  if (payload.tool_name === "SendMessage") return inKnownSession(open(), payload, gateMessage);
-  const type = asText(payload.tool_input.subagent_type);
-  const workspace = isCritic(type) ? open() : undefined;
-  if (workspace?.config.panel.reviews) {
-    const { startCritic } = await load<typeof import("../panel/critics.ts")>("panel/critics");
-    return inSession(workspace, payload, startCritic);
+function gateCritic(
+  workspace: Workspace,
+  payload: Payload,
+  call: ToolCall<"agent">,
+): Reply | Promise<Reply> {
+  if (!workspace.config.panel.reviews) return {};
+  if (payload.agent) {
+    return {
+      refuse:
+        `${GATE}Only the orchestrator dispatches critics. Finish your own work and report back.`,
+    };
   }
-  const agent = gatedAgent(type);
-  return agent ? inSession(open(), payload, (scene) => gateAgent(scene, agent)) : {};
+  return changePanelSession(
+    workspace,
+    payload.session,
+    (session) => startCritic(workspace, session, call),
+  );
+}
+
+export function dispatch(
+  payload: Payload<"PreToolUse">,
+  open: () => Workspace,
+): Reply | Promise<Reply> {
+  const { tool } = payload;
+  if (tool.kind === "message") {
+    return inKnownSession(open(), payload, (context) => gateMessage(context, tool));
+  }
+  if (tool.kind !== "agent") return {};
+  if (isCritic(tool.type)) return gateCritic(open(), payload, tool);
+  const agent = gatedAgent(tool.type);
+  return agent ? inSession(open(), payload, (context) => gateAgent(context, tool, agent)) : {};
 }

@@ -1,17 +1,19 @@
-// The gate on edit tools and shell commands. It runs on every such call, so it loads the plan
-// code only when a call needs it.
-import { EDIT_TOOLS, editedPath } from "../claude/edit.ts";
-import { asText, type Payload } from "../claude/payload.ts";
+// The gate on edit tools and shell commands. It runs on every such call, so it imports the rules
+// for a kind of file only when a call needs them.
+import { Refusal } from "../base/errors.ts";
+import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
-import { readSession } from "../plans/session.ts";
-import { Failure, Refusal } from "../vault/failure.ts";
-import { load } from "../vault/lazy.ts";
-import type { Workspace } from "../vault/workspace.ts";
-import { isExecutor } from "./roles.ts";
-import type { Scene } from "../plans/scene.ts";
-import { classify, type Target } from "./targets.ts";
+import type { ToolCall } from "../claude/tools.ts";
+import { roleOf } from "../workflow/roles.ts";
+import { executorRunOf, readSession, withSession } from "../workflow/session.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { classify, type Edit, type Target } from "./guard/targets.ts";
+import { leaveMark } from "./shared/shell_marks.ts";
 
-async function refusalFor(scene: Scene, target: Target, path: string): Promise<string | undefined> {
+/** Only a command with one of these words can break a rule. */
+const GUARDED_WORDS = /vaultgate|override|ledger|\.claude|close-out|\b(rm|mv|clean|stash)\b/i;
+
+async function refusalFor(edit: Edit, target: Target): Promise<string | undefined> {
   switch (target.kind) {
     case "free":
       return;
@@ -20,70 +22,49 @@ async function refusalFor(scene: Scene, target: Target, path: string): Promise<s
     case "ledger":
       return "only hooks write a ledger. Run `vaultgate plan:status` to see what is next.";
     case "settings":
-    case "agent": {
-      const rules = await load<typeof import("./client_writes.ts")>("gates/client_writes");
-      return (target.kind === "agent" ? rules.agentFileRefusal : rules.settingsRefusal)(
-        scene,
-        path,
-      );
-    }
+      return (await import("./guard/client_files.ts")).settingsRefusal(edit);
+    case "agent":
+      return (await import("./guard/client_files.ts")).agentFileRefusal(edit);
     case "note":
-      return (await load<typeof import("./note_writes.ts")>("gates/note_writes")).gateNote(
-        scene,
-        target.plan,
-        target.key,
-        path,
-      );
-    case "code": {
-      const { codeRefusal } = await load<typeof import("./code_writes.ts")>("gates/code_writes");
-      const refusal = await codeRefusal(scene, target.repo);
-      if (!refusal || !path.endsWith(".md")) return refusal;
-      const { isClientNote } = await load<typeof import("../claude/settings.ts")>(
-        "claude/settings",
-      );
-      return isClientNote(scene.workspace.root!, scene.workspace.env, path) ? undefined : refusal;
-    }
+      return (await import("./guard/notes.ts")).gateNote(edit, target.plan, target.key);
+    case "code":
+      return (await import("./guard/code.ts")).codeRefusal(edit, target.repo);
   }
 }
 
-async function guardEdit(workspace: Workspace, payload: Payload): Promise<Reply> {
-  const path = editedPath(payload);
-  if (!path) throw new Failure(`The ${payload.tool_name} call names no file.`);
-  const session = readSession(workspace, payload.session_id);
+async function guardEdit(
+  workspace: Workspace,
+  payload: Payload,
+  call: ToolCall<"edit">,
+): Promise<Reply> {
+  const session = readSession(workspace, payload.session);
   const gated = session.plans.length + session.runs.length > 0 || workspace.config.strict;
-  const [scene, target] = [{ workspace, session, payload }, classify(workspace, path, gated)];
-  const refusal = await refusalFor(scene, target, path);
-  if (refusal) throw new Refusal(`Cannot edit "${path}": ${refusal}`);
-  const run = session.runs.findLast(({ agent }) => agent === payload.agent_id);
-  if (
-    target.kind !== "code" || !run || !(run.reliances?.length || run.checked || target.worktree)
-  ) return {};
-  const { afterAllowedEdit } = await load<typeof import("./executor_edit.ts")>(
-    "gates/executor_edit",
-  );
-  return { context: await afterAllowedEdit(scene, run, target) };
+  const target = classify(workspace, call.path, gated);
+  const refusal = await refusalFor({ workspace, session, payload, call }, target);
+  if (refusal) throw new Refusal(`Cannot edit "${call.path}": ${refusal}`);
+  const run = executorRunOf(session, payload.agent?.id);
+  if (target.kind !== "code" || !run) return {};
+  const { recordEdit } = await import("../workflow/watch_edits.ts");
+  // Most edits change nothing in the run, so they need not wait for the session's lock.
+  const before = JSON.stringify(run);
+  recordEdit(run, target);
+  if (JSON.stringify(run) === before) return {};
+  const warning = await withSession(workspace, payload.session, ({ session }) => {
+    const locked = executorRunOf(session, payload.agent?.id);
+    return locked && recordEdit(locked, target);
+  });
+  return { context: warning && `vaultgate: ${warning}` };
 }
 
-export async function guard(payload: Payload, open: () => Workspace): Promise<Reply> {
-  if (EDIT_TOOLS.includes(payload.tool_name)) return guardEdit(open(), payload);
-  const command = asText(payload.tool_input.command);
-  if (command && isExecutor(payload)) {
-    (await load<typeof import("../evidence/shell_marks.ts")>("evidence/shell_marks")).leaveMark(
-      open(),
-      payload,
-    );
-  }
+export async function guard(payload: Payload<"PreToolUse">, open: () => Workspace): Promise<Reply> {
+  const { tool } = payload;
+  if (tool.kind === "edit") return guardEdit(open(), payload, tool);
   // A scheduled prompt reaches the client as if the person had typed it.
-  if (/^\s*\/(vaultgate-override|close-out)\b/.test(asText(payload.tool_input.prompt))) {
+  if (tool.kind === "schedule" && /^\s*\/(vaultgate-override|close-out)\b/.test(tool.prompt)) {
     throw new Refusal("Only the person types that command. Ask the user to.");
   }
-  if (
-    !/vaultgate|override|ledger|\.claude|close-out|\b(rm|mv|clean|stash)\b/i.test(
-      command.replace(/['"\\]/g, ""),
-    )
-  ) {
-    return {};
-  }
-  const { gateShell } = await load<typeof import("./shell.ts")>("gates/shell");
-  return gateShell(command, payload, open);
+  if (tool.kind !== "shell") return {};
+  if (roleOf(payload.agent) === "executor") leaveMark(open(), payload, tool);
+  if (!GUARDED_WORDS.test(tool.command.replace(/['"\\]/g, ""))) return {};
+  return (await import("./guard/shell.ts")).gateShell(tool.command, payload, open);
 }

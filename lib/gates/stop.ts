@@ -1,17 +1,22 @@
 // The Stop gate: no turn ends on an unfinished plan without the user being shown what is left.
+import { warnOnFailure } from "../base/errors.ts";
+import { clip, oneLine, someOf } from "../base/text.ts";
+import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
+import { disabledOnDisk } from "../claude/tamper.ts";
 import { driftAdvice, driftOf, driftText } from "../evidence/drift.ts";
 import { choicesFor, commandFor, nextAction, owed } from "../plans/advice.ts";
-import { refreshBoard } from "../plans/board.ts";
-import { blockPlan, exceptions } from "../plans/lifecycle.ts";
-import { detach } from "../plans/session.ts";
+import { detach } from "../plans/attachment.ts";
 import { isOpen, type PlanState } from "../plans/state.ts";
 import { attachedStates } from "../plans/store.ts";
-import { despiteAsync } from "../vault/failure.ts";
-import { clip, oneLine, someOf } from "../vault/text.ts";
-import { endRuns, openRuns, settleDrafts } from "./runs.ts";
-import type { Scene } from "../plans/scene.ts";
-import { disarmedOnDisk } from "./settings_change.ts";
+import { exceptions } from "../plans/summary.ts";
+import { refreshBoard } from "../workflow/board.ts";
+import { endRuns, NO_REPORT } from "../workflow/end_run.ts";
+import { blockPlan } from "../workflow/lifecycle.ts";
+import { endTurn, openRuns } from "../workflow/session.ts";
+import { settleDrafts } from "../workflow/start_run.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { type HookContext, inKnownSession } from "./shared/context.ts";
 
 const RETURNS = 3;
 const NAMED_STEPS = 12;
@@ -45,20 +50,15 @@ function progressOf({ plan, next }: PlanState): string {
   return `${plan.id} ${verdicts.length} ${next.do}`;
 }
 
-export async function gateStop(scene: Scene): Promise<Reply> {
-  const { workspace, session, payload } = scene;
-  const live = payload.background_tasks.filter((task) => (task.status ?? "running") === "running");
-  await endRuns(
-    scene,
-    "it ended without a report",
-    (run) => !live.some(({ id }) => id === run.agent),
-  );
-  const busy = live.some((task) => task.type === "subagent");
+async function checkTurn(context: HookContext<"Stop">): Promise<Reply> {
+  const { workspace, session, payload: { backgroundTasks } } = context;
+  await endRuns(context, NO_REPORT, (run) => !backgroundTasks.some(({ id }) => id === run.agent));
+  const busy = backgroundTasks.some(({ isAgent }) => isAgent);
   const states = await attachedStates(workspace, session);
 
   const drift = new Map<string, string[]>();
   for (const state of states.filter(isOpen)) {
-    const files = await despiteAsync(
+    const files = await warnOnFailure(
       workspace.env,
       `Cannot tell whether the code of ${state.plan.id} has changed.`,
       () => driftOf(workspace, state),
@@ -85,18 +85,23 @@ export async function gateStop(scene: Scene): Promise<Reply> {
     states[index] = await blockPlan(workspace, id, reason);
   }
 
-  await settleDrafts(scene);
+  await settleDrafts(context);
   const kept = states.filter(isOpen).map(({ plan }) => plan.id);
   for (const id of session.plans) if (!kept.includes(id)) detach(session, id);
-  if (!busy) Object.assign(session, { worked: [], stall: undefined, closeOut: undefined });
+  if (!busy) endTurn(session);
   const working = openRuns(session).map((run) => run.plan);
   const lines = states.filter(({ plan }) => !working.includes(plan.id)).flatMap((state) =>
     noticeFor(state, drift.get(state.plan.id) ?? [])
   );
   if (states.length) {
-    lines.push(...disarmedOnDisk(workspace));
+    // A refused settings change stays on disk, and the client does not show the refusal.
+    lines.push(...disabledOnDisk(workspace));
     // Notes may have been edited by hand since the last receipt.
     await refreshBoard(workspace);
   }
   return lines.length ? { notice: oneLine(`vaultgate: ${lines.join(" | ")}`) } : {};
+}
+
+export function stop(payload: Payload<"Stop">, open: () => Workspace): Reply | Promise<Reply> {
+  return inKnownSession(open(), payload, checkTurn);
 }

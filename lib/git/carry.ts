@@ -1,5 +1,5 @@
 // Moves a snapshot forward by changes that are someone else's, so that a diff from it leaves them out.
-import { remove } from "../vault/write.ts";
+import { remove } from "../base/write.ts";
 import type { FileEdit } from "./edits.ts";
 import { git, type GitOptions, tryGit } from "./run.ts";
 

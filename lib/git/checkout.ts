@@ -1,6 +1,6 @@
 // Which git checkout a path is in, read from the files so that no process is started.
-import { absolute, ancestors, realTarget } from "../vault/paths.ts";
-import { readText, statOf } from "../vault/read.ts";
+import { absolute, ancestors, realTarget } from "../base/paths.ts";
+import { readText, statOf } from "../base/read.ts";
 
 export interface Checkout {
   /** The top of the work tree. */

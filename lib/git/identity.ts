@@ -1,18 +1,20 @@
 // What tells one repo from another with the same name, on this machine and on others.
-import type { Environment } from "../vault/environment.ts";
-import { absolute, nameOf, parentOf, realTarget } from "../vault/paths.ts";
-import { readText } from "../vault/read.ts";
+import { basename } from "@std/path/posix/basename";
+import { dirname } from "@std/path/posix/dirname";
+import type { Environment } from "../base/environment.ts";
+import { absolute, realTarget } from "../base/paths.ts";
+import { readText } from "../base/read.ts";
 import type { Checkout } from "./checkout.ts";
 import { tryGit } from "./run.ts";
 
 /** The repo's own folder, the same from each of its worktrees. */
 export function mainFolder({ root, gitDir, commonDir }: Checkout): string {
   if (gitDir === commonDir) return root;
-  return nameOf(commonDir).startsWith(".") ? parentOf(commonDir) : commonDir;
+  return basename(commonDir).startsWith(".") ? dirname(commonDir) : commonDir;
 }
 
 export function repoName(checkout: Checkout): string {
-  return nameOf(mainFolder(checkout)).replace(/(?<=.)\.git$/, "");
+  return basename(mainFolder(checkout)).replace(/(?<=.)\.git$/, "");
 }
 
 /** The repo's origin, else its first remote, as `host/path` with no credentials, or as a folder. */

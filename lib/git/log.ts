@@ -1,5 +1,5 @@
 // Reads commits. Merges are left out: what they bring in is listed itself.
-import { oneLine } from "../vault/text.ts";
+import { oneLine } from "../base/text.ts";
 import { git, type GitOptions, tryGit } from "./run.ts";
 
 export interface Commit {

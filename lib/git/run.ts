@@ -1,5 +1,6 @@
-import { type Environment, passOn } from "../vault/environment.ts";
-import { Failure } from "../vault/failure.ts";
+import type { Environment } from "../base/environment.ts";
+import { Failure } from "../base/errors.ts";
+import { inheritedVariables, type ProgramResult, runProgram } from "../base/programs.ts";
 
 export interface GitOptions {
   cwd: string;
@@ -9,40 +10,17 @@ export interface GitOptions {
   input?: string;
 }
 
-export interface GitResult {
-  code: number;
-  stdout: string;
-  stderr: string;
-}
-
-/**
- * Runs git. The environment is cleared, because Deno refuses to start a program while a variable
- * such as LD_LIBRARY_PATH is set, and an inherited GIT_DIR would point at another repo.
- */
-export async function tryGit(args: string[], options: GitOptions): Promise<GitResult> {
-  const { cwd, env, variables, input } = options;
-  const child = new Deno.Command("git", {
-    args: ["-c", "core.quotePath=false", "-c", "core.fsmonitor=false", ...args],
+/** Runs git with the user's own config, and gives its result whatever its exit code. */
+export function tryGit(
+  args: string[],
+  { cwd, env, variables, input }: GitOptions,
+): Promise<ProgramResult> {
+  const fixed = { LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", GIT_TERMINAL_PROMPT: "0" };
+  return runProgram("git", ["-c", "core.quotePath=false", "-c", "core.fsmonitor=false", ...args], {
     cwd,
-    clearEnv: true,
-    env: {
-      ...passOn(env, ["HOME", "PATH", "XDG_CONFIG_HOME"]),
-      LC_ALL: "C",
-      GIT_OPTIONAL_LOCKS: "0",
-      GIT_TERMINAL_PROMPT: "0",
-      ...variables,
-    },
-    stdin: input === undefined ? "null" : "piped",
-    stdout: "piped",
-    stderr: "piped",
-  }).spawn();
-  const [{ code, stdout, stderr }] = await Promise.all([
-    child.output(),
-    // If git stops reading, its exit code and stderr say why.
-    input !== undefined && new Blob([input]).stream().pipeTo(child.stdin).catch(() => false),
-  ]);
-  const decoder = new TextDecoder();
-  return { code, stdout: decoder.decode(stdout), stderr: decoder.decode(stderr) };
+    input,
+    variables: { ...inheritedVariables(env), ...fixed, ...variables },
+  });
 }
 
 /** Git's output. Any exit code but 0 is a failure. */

@@ -1,16 +1,19 @@
 // Records a work tree as a git tree, in a store of vaultgate's own. The repo is only read.
-import { digest } from "../vault/digest.ts";
-import { Failure, unlessMissing } from "../vault/failure.ts";
-import { below } from "../vault/paths.ts";
-import { MIB, statOf } from "../vault/read.ts";
-import type { Workspace } from "../vault/workspace.ts";
-import { remove } from "../vault/write.ts";
+import { digest } from "../base/digest.ts";
+import type { Environment } from "../base/environment.ts";
+import { Failure, unlessMissing } from "../base/errors.ts";
+import { below } from "../base/paths.ts";
+import { MIB, statOf } from "../base/read.ts";
+import { remove } from "../base/write.ts";
 import type { Checkout } from "./checkout.ts";
 import { git, type GitOptions, tryGit } from "./run.ts";
 
+/** `state` is the folder that holds the snapshots. */
+type Store = { state: string; env: Environment };
+
 /** Options under which git sees the repo's objects and the store's, and writes only to the store. */
 export async function storeOptions(
-  { state, env }: Workspace,
+  { state, env }: Store,
   checkout: Checkout,
 ): Promise<GitOptions> {
   const objects = `${state}/snapshots/${await digest(checkout.commonDir)}`;
@@ -30,7 +33,7 @@ const MAX_PATHS = 400;
 const LARGE = 4 * MIB;
 
 /** Git does not look at a file that is marked as unchanged or as outside a sparse checkout. */
-async function distrustFlags({ root }: Checkout, options: GitOptions): Promise<void> {
+async function clearSkipFlags({ root }: Checkout, options: GitOptions): Promise<void> {
   const marked = [
     ...(await git(["ls-files", "-vz"], options)).matchAll(/(?<=^|\0)([hsS]) ([^\0]+)/g),
   ];
@@ -47,20 +50,20 @@ async function distrustFlags({ root }: Checkout, options: GitOptions): Promise<v
 
 /** Lets `update` change a copy of the repo's index, and gives the id of the tree that it then holds. */
 async function treeAfter(
-  workspace: Workspace,
+  store: Store,
   checkout: Checkout,
   update: (options: GitOptions) => Promise<void>,
 ): Promise<string> {
-  const store = await storeOptions(workspace, checkout);
-  const index = `${store.variables!.GIT_OBJECT_DIRECTORY}/index-${crypto.randomUUID()}`;
-  const options = { ...store, variables: { ...store.variables, GIT_INDEX_FILE: index } };
+  const base = await storeOptions(store, checkout);
+  const index = `${base.variables!.GIT_OBJECT_DIRECTORY}/index-${crypto.randomUUID()}`;
+  const options = { ...base, variables: { ...base.variables, GIT_INDEX_FILE: index } };
   try {
     const original = statOf(`${checkout.gitDir}/index`);
     if (original) {
       Deno.copyFileSync(`${checkout.gitDir}/index`, index);
       // Git re-reads files that are as new as the index, so the copy must not look newer.
       Deno.utimeSync(index, original.mtime!, original.mtime!);
-      await distrustFlags(checkout, options);
+      await clearSkipFlags(checkout, options);
     }
     await update(options);
     return (await git([...SETTINGS, "write-tree"], options)).trim();
@@ -74,11 +77,11 @@ async function treeAfter(
  * ones or the folders in `without`. Equal content gives an equal id, committed or not.
  */
 export function snapshotRepo(
-  workspace: Workspace,
+  store: Store,
   checkout: Checkout,
   without: string[],
 ): Promise<string> {
-  return treeAfter(workspace, checkout, async (options) => {
+  return treeAfter(store, checkout, async (options) => {
     const left = without.filter(statOf).flatMap((path) => below(checkout.root, path) || []);
     const excluded = left.map((path) => `:(exclude,literal)${path}`);
     const added = await tryGit(
@@ -129,12 +132,12 @@ async function untrackedFiles(
 
 /** A tree with the chosen files as they are now, and every other file as it is in the index. */
 export async function snapshotSome(
-  workspace: Workspace,
+  store: Store,
   checkout: Checkout,
   { within, choose }: Selection,
 ): Promise<PartialSnapshot> {
   const large: string[] = [];
-  const tree = await treeAfter(workspace, checkout, async (options) => {
+  const tree = await treeAfter(store, checkout, async (options) => {
     const [differing, untracked] = await Promise.all([
       git(
         ["diff-files", "-z", "--name-status", "--no-renames", "--ignore-submodules=dirty"],

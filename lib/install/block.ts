@@ -1,6 +1,6 @@
 // A marked block of vaultgate's in a file of the user's: CLAUDE.md, and git's exclude file.
-import { Failure } from "../vault/failure.ts";
-import { lineEnding, splitLines } from "../vault/text.ts";
+import { Failure } from "../base/errors.ts";
+import { lineEnding, splitLines } from "../base/text.ts";
 
 export interface Marks {
   begin: string;

@@ -1,14 +1,16 @@
 // The config that `init` writes.
-import { basename, dirname, join } from "@std/path";
-import { DEFAULT_CONFIG, parseConfig } from "../vault/config.ts";
-import type { Environment } from "../vault/environment.ts";
-import { Failure } from "../vault/failure.ts";
-import { readObject } from "../vault/json.ts";
-import { absolute, isWithin, realTarget } from "../vault/paths.ts";
-import { isFolder, statOf } from "../vault/read.ts";
-import { CONFIG_FILE, grantable } from "../vault/workspace.ts";
+import { basename } from "@std/path/posix/basename";
+import { dirname } from "@std/path/posix/dirname";
+import { join } from "@std/path/posix/join";
+import type { Environment } from "../base/environment.ts";
+import { Failure } from "../base/errors.ts";
+import { readObject } from "../base/json.ts";
+import { absolute, isWithin, realTarget } from "../base/paths.ts";
+import { isFolder, statOf } from "../base/read.ts";
+import { DEFAULT_CONFIG, parseConfig } from "../workspace/config.ts";
+import { CONFIG_FILE, grantable } from "../workspace/workspace.ts";
 import { findRepos, findVault, withRepos } from "./discover.ts";
-import type { Edits } from "./edits.ts";
+import { Edits } from "./edits.ts";
 import { formatLike } from "./settings_edit.ts";
 
 /** Writes the config, and gives the vault and the repos that it names. */

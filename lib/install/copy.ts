@@ -1,16 +1,29 @@
 // Gives a workspace its own copy of the scripts, their packages and Deno.
 import { walkSync } from "@std/fs/walk";
-import { dirname, join, relative } from "@std/path";
-import type { Environment } from "../vault/environment.ts";
-import { isExpected } from "../vault/failure.ts";
-import { listFolder, statOf } from "../vault/read.ts";
-import { fillTemplate } from "../vault/template.ts";
-import { INSTALL_FOLDER } from "../vault/workspace.ts";
-import { remove, writeFile } from "../vault/write.ts";
+import { dirname } from "@std/path/posix/dirname";
+import { join } from "@std/path/posix/join";
+import { relative } from "@std/path/posix/relative";
+import type { Environment } from "../base/environment.ts";
+import { isExpected } from "../base/errors.ts";
+import { compactJson } from "../base/json.ts";
+import { listFolder, statOf } from "../base/read.ts";
+import { remove, writeFile } from "../base/write.ts";
+import { shellQuote } from "../claude/shell.ts";
+import { SOURCE } from "../workspace/source.ts";
+import { fillTemplate } from "../workspace/template.ts";
+import { INSTALL_FOLDER } from "../workspace/workspace.ts";
 import { LAUNCHER, launcherScript } from "./launcher.ts";
-import { SOURCE } from "./source.ts";
 import { vendorPackages } from "./vendor.ts";
-import { DEADLINE, IMPORT_MAP, RUNTIME, type Site } from "./wiring.ts";
+import {
+  DEADLINE,
+  DENO_CONFIG,
+  denoConfig,
+  ENV_FILE,
+  IMPORT_MAP,
+  type Install,
+  RUNTIME,
+  WRITABLE,
+} from "./wiring.ts";
 
 const EXECUTABLE = 0o755;
 
@@ -36,8 +49,12 @@ function placeDeno(target: string): void {
 }
 
 /** Builds the copy aside and then swaps it in, so that a failure leaves the old one working. */
-export async function copyScripts(site: Site, config: string, env: Environment): Promise<void> {
-  const install = join(site.root, INSTALL_FOLDER);
+export async function copyScripts(
+  target: Install,
+  config: string,
+  env: Environment,
+): Promise<void> {
+  const install = join(target.root, INSTALL_FOLDER);
   const stage = join(install, "staging");
   remove(stage);
   try {
@@ -49,7 +66,10 @@ export async function copyScripts(site: Site, config: string, env: Environment):
     if (vendored) Deno.copyFileSync(join(SOURCE, IMPORT_MAP), join(fresh, IMPORT_MAP));
     else await vendorPackages(fresh, env);
     writeFile(join(fresh, DEADLINE), fillTemplate("bin/deadline"), EXECUTABLE);
-    writeFile(join(fresh, LAUNCHER), launcherScript(site, config), EXECUTABLE);
+    writeFile(join(fresh, WRITABLE), fillTemplate("bin/writable"), EXECUTABLE);
+    writeFile(join(fresh, ENV_FILE), `export PATH=${shellQuote(install)}/bin:"$PATH"\n`);
+    writeFile(join(fresh, DENO_CONFIG), compactJson(denoConfig(target)));
+    writeFile(join(fresh, LAUNCHER), launcherScript(target, config), EXECUTABLE);
     // A `"type": "commonjs"` further up would otherwise decide how Deno reads the scripts.
     writeFile(join(fresh, "package.json"), '{ "private": true, "type": "module" }\n');
     writeFile(join(fresh, ".gitignore"), "*\n");

@@ -1,10 +1,12 @@
 // Finds a workspace's repos and its vault.
-import { basename, join, relative } from "@std/path";
+import { basename } from "@std/path/posix/basename";
+import { join } from "@std/path/posix/join";
+import { relative } from "@std/path/posix/relative";
+import { Failure, isExpected } from "../base/errors.ts";
+import { isWithin, realTarget } from "../base/paths.ts";
+import { isFolder, listFolder } from "../base/read.ts";
+import { fold } from "../base/text.ts";
 import { type Checkout, checkoutAt } from "../git/checkout.ts";
-import { Failure, isExpected } from "../vault/failure.ts";
-import { isWithin, realTarget } from "../vault/paths.ts";
-import { isFolder, listFolder } from "../vault/read.ts";
-import { fold } from "../vault/text.ts";
 
 /** Repos may sit in groups, as in `services/api`. */
 const DEPTH = 3;

@@ -1,19 +1,21 @@
-import { clientVersion } from "../claude/client.ts";
-import { type Environment, passOn } from "../vault/environment.ts";
-import { explain, isExpected } from "../vault/failure.ts";
-import { openWorkspace } from "../vault/workspace.ts";
-import { remove } from "../vault/write.ts";
-import { CHECKS, error, type Finding, ok, warning } from "./checks.ts";
+import { compareVersions } from "../base/deno_version.ts";
+import type { Environment } from "../base/environment.ts";
+import { explain, isExpected } from "../base/errors.ts";
+import { inheritedVariables } from "../base/programs.ts";
+import { remove } from "../base/write.ts";
+import { readManifest } from "../workspace/manifest.ts";
+import { openWorkspace } from "../workspace/workspace.ts";
+import { CHECKS, error, type Finding, ok, warning } from "./doctor_checks.ts";
+import { probe } from "./doctor_probe.ts";
 import { tempFolder } from "./grant_paths.ts";
 import { installAbove } from "./locate.ts";
-import { readManifest } from "./manifest.ts";
-import { probe } from "./probe.ts";
+import { clientVersion } from "./simulation/live_client.ts";
 
 /** The first client that honours `onFailure`. Before it, a hook that hangs lets the call through. */
 const OLDEST_CLIENT = "2.1.295";
 export const TESTED_CLIENT = "2.1.358";
 
-async function guarded(
+async function findingsOf(
   check: () => Finding[] | Promise<Finding[]>,
   onFailure: (message: string) => Finding,
 ): Promise<Finding[]> {
@@ -31,7 +33,7 @@ function clientFinding(version: string | undefined, live: boolean): Finding {
       'No "claude" on PATH answers --version, so the client was not checked.',
     );
   }
-  const compare = (other: string): number => version.localeCompare(other, "en", { numeric: true });
+  const compare = (other: string): number => compareVersions(version, other);
   if (compare(OLDEST_CLIENT) < 0) {
     return error(
       `Claude Code ${version} lets a call through when a hook hangs. Upgrade to ${OLDEST_CLIENT} or later.`,
@@ -58,16 +60,16 @@ async function examine(
   const workspace = { ...openWorkspace(root, env), root };
   const findings: Finding[] = [];
   for (const [check, onFailure] of CHECKS) {
-    findings.push(...await guarded(() => check(workspace, manifest), onFailure));
+    findings.push(...await findingsOf(() => check(workspace, manifest), onFailure));
   }
   const version = await clientVersion({
     program: "claude",
     home: scratch,
-    variables: passOn(env, ["PATH"]),
+    variables: inheritedVariables(env),
   });
   findings.push(clientFinding(version, live));
   for (const real of workspace.repos.length ? live && version ? [false, true] : [false] : []) {
-    findings.push(...await guarded(() => probe(workspace, scratch, real), error));
+    findings.push(...await findingsOf(() => probe(workspace, scratch, real), error));
   }
   return findings;
 }
@@ -76,7 +78,7 @@ async function examine(
 export async function doctor(root: string, env: Environment, live: boolean): Promise<Finding[]> {
   const scratch = Deno.makeTempDirSync({ dir: tempFolder(env), prefix: "vaultgate-doctor-" });
   try {
-    return await guarded(() => examine(root, env, live, scratch), error);
+    return await findingsOf(() => examine(root, env, live, scratch), error);
   } finally {
     remove(scratch);
   }

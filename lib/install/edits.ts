@@ -1,8 +1,9 @@
 // Changes to the user's files are collected first and applied last, so that a refusal or a dry
 // run changes nothing.
-import { absolute, ancestors, below, parentOf, realTarget } from "../vault/paths.ts";
-import { listFolder, NOTE_LIMIT, readText, statOf } from "../vault/read.ts";
-import { remove, updateText } from "../vault/write.ts";
+import { dirname } from "@std/path/posix/dirname";
+import { absolute, ancestors, below, realTarget } from "../base/paths.ts";
+import { listFolder, NOTE_LIMIT, readText, statOf } from "../base/read.ts";
+import { remove, updateText } from "../base/write.ts";
 
 export class Edits {
   /** Each file's new text, or null to delete it. */
@@ -41,7 +42,7 @@ export class Edits {
   /** The folders that applying would make. */
   newFolders(): string[] {
     const written = [...this.pending].filter(([, text]) => text !== null);
-    return [...new Set(written.flatMap(([path]) => [...ancestors(parentOf(path))]))]
+    return [...new Set(written.flatMap(([path]) => [...ancestors(dirname(path))]))]
       .filter((folder) => !statOf(folder)).map((folder) => this.key(folder));
   }
 

@@ -1,9 +1,9 @@
-import { memoryFolder } from "../memory/layout.ts";
-import { foreignProjects } from "../tasks/location.ts";
-import type { Environment } from "../vault/environment.ts";
-import { isExpected } from "../vault/failure.ts";
-import { realTarget } from "../vault/paths.ts";
-import { findWorkspace, grantable } from "../vault/workspace.ts";
+import type { Environment } from "../base/environment.ts";
+import { isExpected } from "../base/errors.ts";
+import { realTarget } from "../base/paths.ts";
+import { memoryFolder } from "../knowledge/records/layout.ts";
+import { foreignProjects } from "../knowledge/tasks/location.ts";
+import { findWorkspace, grantable } from "../workspace/workspace.ts";
 
 /** Nothing can be written below this. */
 const NOWHERE = "/dev/null/nowhere";

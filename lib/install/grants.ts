@@ -1,6 +1,8 @@
 // Every script and what it may do. The hook commands, the launcher and the tasks in `deno.json` are
 // all made from this table. Every script may read; nothing else is granted unless it is here.
+import { INHERITED } from "../base/programs.ts";
 import type { HookEvent } from "../claude/payload.ts";
+import { GATE } from "../panel/advice.ts";
 
 /**
  * `memory` is the vault, or the folder that `local` storage uses. `tasks` is the `projects` folder
@@ -13,8 +15,7 @@ export interface Grant {
   write?: Folder[] | "anywhere";
   /** `deno` is the Deno that runs the script. */
   run?: ("git" | "tar" | "sh" | "claude" | "deno")[];
-  /** Variables beyond `BASE_VARIABLES`. */
-  env?: readonly string[];
+
   loopback?: true;
 }
 
@@ -22,31 +23,25 @@ export interface CommandSpec extends Grant {
   summary: string;
 }
 
-export interface HookSpec extends Grant {
-  write?: ("vault" | "state" | "reviews")[];
+export interface HookSpec {
+  set: keyof typeof HOOK_SETS;
   /** What its refusals must start with. */
   lead?: string;
   /** The events that it answers, each with its matcher. */
-  on: Partial<Record<HookEvent, string>>;
+  on: Partial<Record<HookEvent | "PostToolUseFailure", string>>;
 }
 
-const BASE_VARIABLES = [
-  "HOME",
-  "PATH",
-  "INIT_CWD",
-  "XDG_CACHE_HOME",
-  "XDG_CONFIG_HOME",
-  "VAULTGATE_VAULT",
-  "VAULTGATE_WORKSPACE",
-  "CLAUDECODE",
-  "CLAUDE_CODE_SESSION_ID",
-  "CLAUDE_CONFIG_DIR",
-  "CLAUDE_PROJECT_DIR",
-  "CREW_OBSIDIAN_CONFIG",
-] as const;
+/** The variables that every script may read. */
+const VARIABLES = [
+  "HOME INIT_CWD TMPDIR XDG_CACHE_HOME XDG_CONFIG_HOME VAULTGATE_VAULT VAULTGATE_WORKSPACE",
+  "CLAUDECODE CLAUDE_CODE_SESSION_ID CLAUDE_CONFIG_DIR CLAUDE_PROJECT_DIR CREW_OBSIDIAN_CONFIG",
+].flatMap((names) => names.split(" "));
 
-/** What Deno needs to find the packages that it has cached. */
-export const CACHE_VARIABLES = ["DENO_DIR", "JSR_URL", "NPM_CONFIG_REGISTRY"] as const;
+/** Deno's permission sets for commands. A command's flags add what it writes, and replace `git`. */
+export const COMMAND_SETS = {
+  read: { read: true, env: VARIABLES },
+  run: { read: true, env: [...new Set([...VARIABLES, ...INHERITED])], run: ["git"] },
+};
 
 /** Git tells which project a session note belongs to. */
 const WRITER = { write: ["vault", "state"], run: ["git"] } satisfies Grant;
@@ -54,31 +49,15 @@ const CHECKER = { write: ["state"], run: ["git"] } satisfies Grant;
 const SELF_TEST: Grant = { write: ["temp"], loopback: true };
 
 export const COMMANDS: Record<string, CommandSpec> = {
-  "init": {
-    summary: "Install or upgrade in a workspace",
-    write: "anywhere",
-    run: ["deno"],
-    env: CACHE_VARIABLES,
-  },
+  "init": { summary: "Install or upgrade in a workspace", write: "anywhere", run: ["deno"] },
   "uninstall": { summary: "Undo init, and keep the vault", write: "anywhere" },
-  "doctor": {
-    summary: "Prove that the gates hold",
-    ...SELF_TEST,
-    run: ["sh", "claude"],
-    env: ["TMPDIR", "DENO_DIR"],
-  },
+  "doctor": { summary: "Prove that the gates hold", ...SELF_TEST, run: ["sh", "claude"] },
   "demo": {
     summary: "Play a gated feature in scratch repos",
     ...SELF_TEST,
     run: ["git", "sh", "claude", "deno"],
-    env: ["TMPDIR", ...CACHE_VARIABLES],
   },
-  "package": {
-    summary: "Write vaultgate as a .tar.gz",
-    write: "anywhere",
-    run: ["tar"],
-    env: ["TMPDIR"],
-  },
+  "package": { summary: "Write vaultgate as a .tar.gz", write: "anywhere", run: ["tar"] },
   "plan:new": { summary: "Start a plan", ...WRITER },
   "plan:revise": { summary: "Append a revision to a plan", ...WRITER },
   "plan:status": { summary: "Show each step and the next action" },
@@ -121,32 +100,44 @@ export const COMMANDS: Record<string, CommandSpec> = {
   "task:done": { summary: "Finish a task", write: ["vault", "tasks"], run: ["git"] },
 };
 
+/** The grants that hooks share. Each becomes a permission set in an install's `deno.json`. */
+export const HOOK_SETS = {
+  read: {},
+  guard: { write: ["state"] },
+  panel: { write: ["reviews", "state"] },
+  check: CHECKER,
+  write: WRITER,
+} satisfies Record<string, Grant>;
+
 /** No tool matches two PreToolUse hooks, so each call starts at most one process. */
 export const HOOKS: Record<string, HookSpec> = {
   guard: {
     on: { PreToolUse: "Write|Edit|MultiEdit|NotebookEdit|Bash|Monitor|CronCreate|ScheduleWakeup" },
-    write: ["state"],
+    set: "guard",
   },
-  dispatch: { on: { PreToolUse: "Agent|SendMessage" }, ...WRITER },
-  panel: { on: { PreToolUse: "ExitPlanMode" }, write: ["reviews", "state"], lead: "GATE: " },
-  critic_stop: { on: { SubagentStop: "plan-critic" }, write: ["reviews", "state"] },
-  plan_accepted: { on: { PostToolUse: "ExitPlanMode" }, ...WRITER },
-  agent_start: { on: { SubagentStart: "" }, ...WRITER },
-  agent_memory: { on: { SubagentStart: "" }, ...CHECKER },
-  read: { on: { PostToolUse: "Read" }, ...CHECKER },
-  agent_stop: { on: { SubagentStop: "executor|executor-light|reviewer" }, ...WRITER },
+  dispatch: { on: { PreToolUse: "Agent|SendMessage" }, set: "write" },
+  panel: { on: { PreToolUse: "ExitPlanMode" }, set: "panel", lead: GATE },
+  critic_stop: { on: { SubagentStop: "plan-critic" }, set: "panel" },
+  plan_accepted: { on: { PostToolUse: "ExitPlanMode" }, set: "write" },
+  agent_start: { on: { SubagentStart: "" }, set: "write" },
+  agent_memory: { on: { SubagentStart: "" }, set: "check" },
+  read: { on: { PostToolUse: "Read" }, set: "check" },
+  agent_stop: { on: { SubagentStop: "executor|executor-light|reviewer" }, set: "write" },
   agent_result: {
     on: { PostToolUse: "Agent|SendMessage|TaskStop", PostToolUseFailure: "Agent|SendMessage" },
-    ...WRITER,
+    set: "write",
   },
-  shell_result: { on: { PostToolUse: "Bash|Monitor", PostToolUseFailure: "Bash" }, ...WRITER },
-  stop: { on: { Stop: "" }, ...WRITER },
-  task_completed: { on: { TaskCompleted: "" } },
-  config_change: { on: { ConfigChange: "user_settings|project_settings|local_settings" } },
-  prompt: { on: { UserPromptSubmit: "" }, ...WRITER },
-  typed_command: { on: { UserPromptExpansion: "vaultgate-override|close-out" }, ...WRITER },
-  session_start: { on: { SessionStart: "" }, ...WRITER },
-  session_end: { on: { SessionEnd: "" }, ...WRITER },
+  shell_result: { on: { PostToolUse: "Bash|Monitor", PostToolUseFailure: "Bash" }, set: "write" },
+  stop: { on: { Stop: "" }, set: "write" },
+  task_completed: { on: { TaskCompleted: "" }, set: "read" },
+  config_change: {
+    on: { ConfigChange: "user_settings|project_settings|local_settings" },
+    set: "read",
+  },
+  prompt: { on: { UserPromptSubmit: "" }, set: "write" },
+  typed_command: { on: { UserPromptExpansion: "vaultgate-override|close-out" }, set: "write" },
+  session_start: { on: { SessionStart: "" }, set: "write" },
+  session_end: { on: { SessionEnd: "" }, set: "write" },
 };
 
 /** The script of a command: `plan:new` is `scripts/plan_new.ts`. */
@@ -154,30 +145,19 @@ export function scriptOf(command: string): string {
   return `scripts/${command.replace(/[:-]/g, "_")}.ts`;
 }
 
-/** How one route spells what only it knows, as shell words. */
-export interface Spelling {
-  folders(folders: Folder[]): string;
-  deno: string;
-}
-
-/** The flags of `deno run` for a grant. */
+/**
+ * The flags of `deno run` for a command's grant. `paths` gives a shell word for what is known only
+ * when the command runs: some folders, or `deno`.
+ */
 export function permissionFlags(
-  { write, run, env = [], loopback }: Grant,
-  spelling: Spelling,
+  { write, run, loopback }: Grant,
+  paths: (names: string[]) => string,
 ): string {
-  const programs = run?.map((program) => program === "deno" ? spelling.deno : program);
+  const programs = run?.map((program) => program === "deno" ? paths([program]) : program).join(",");
   return [
-    "--no-prompt",
-    "--allow-read",
-    `--allow-env=${[...BASE_VARIABLES, ...env].join(",")}`,
-    write && (write === "anywhere" ? "--allow-write" : `--allow-write=${spelling.folders(write)}`),
-    programs && `--allow-run=${programs.join(",")}`,
-    loopback && "--allow-net=127.0.0.1",
+    `-P=${run ? "run" : "read"}`,
+    write && (write === "anywhere" ? "-W" : `-W=${paths(write)}`),
+    programs && programs !== "git" && `--allow-run=${programs}`,
+    loopback && "-N=127.0.0.1",
   ].filter(Boolean).join(" ");
-}
-
-/** The flags and the script that print a grant's paths. It may only read. */
-export function grantScript(prefix = ""): string {
-  const flags = permissionFlags({ env: ["TMPDIR"] }, { folders: () => "", deno: "" });
-  return `${flags} ${prefix}scripts/grant.ts`;
 }

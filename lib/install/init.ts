@@ -1,29 +1,35 @@
 // Installs vaultgate in a workspace, or upgrades it there.
-import { dirname, join } from "@std/path";
-import { handlersOf, loadedSettings, type Scope, settingsFiles } from "../claude/settings.ts";
+import { dirname } from "@std/path/posix/dirname";
+import { join } from "@std/path/posix/join";
+import { claudeHome, type Environment } from "../base/environment.ts";
+import { Failure } from "../base/errors.ts";
+import { asObject, formatJson, tryObject } from "../base/json.ts";
+import { withLock } from "../base/lock.ts";
+import { absolute, isWithin, realTarget } from "../base/paths.ts";
+import { CONFIG_LIMIT, isFolder, statOf } from "../base/read.ts";
+import { writeFile } from "../base/write.ts";
+import { handlersOf, loadedSettings, settingsFiles } from "../claude/settings.ts";
 import { parseShell, shellQuote } from "../claude/shell.ts";
+import { switchedOff } from "../claude/tamper.ts";
 import { findCheckout } from "../git/checkout.ts";
-import { claudeHome, type Environment } from "../vault/environment.ts";
-import { Failure } from "../vault/failure.ts";
-import { formatJson, type JsonObject, tryObject } from "../vault/json.ts";
-import { withLock } from "../vault/lock.ts";
-import { absolute, isWithin, realTarget } from "../vault/paths.ts";
-import { CONFIG_LIMIT, isFolder, statOf } from "../vault/read.ts";
-import { CONFIG_FILE, grantable, INSTALL_FOLDER, STATE_FOLDER } from "../vault/workspace.ts";
-import { writeFile } from "../vault/write.ts";
+import {
+  type Manifest,
+  MANIFEST_FILE,
+  MANIFEST_VERSION,
+  readManifest,
+} from "../workspace/manifest.ts";
+import { SOURCE } from "../workspace/source.ts";
+import { CONFIG_FILE, grantable, INSTALL_FOLDER, STATE_FOLDER } from "../workspace/workspace.ts";
 import { GIT_MARKS, withBlock } from "./block.ts";
 import { configure } from "./configure.ts";
 import { copyScripts } from "./copy.ts";
 import { Edits } from "./edits.ts";
 import { LAUNCHER } from "./launcher.ts";
 import { installAbove } from "./locate.ts";
-import { type Manifest, MANIFEST_FILE, MANIFEST_VERSION, readManifest } from "./manifest.ts";
-import { enrol, readSettings, TASK_TOOLS } from "./settings_edit.ts";
-import { SOURCE } from "./source.ts";
-import { switchedOff } from "./tamper.ts";
+import { excludeFile, settingsRemovals } from "./removal.ts";
+import { addToSettings, readSettings, TASK_TOOLS } from "./settings_edit.ts";
 import { placeTemplates, removeTemplates } from "./templates.ts";
-import { allowRules, isOurs, wiring } from "./wiring.ts";
-import { excludeFile, withdrawals } from "./withdrawal.ts";
+import { allowRules, isOurs, RUNTIME, wiring } from "./wiring.ts";
 
 export interface InitOptions {
   workspace: string;
@@ -46,7 +52,7 @@ export interface Installed {
 /** Hooks for a folder above or below this one would run as well as its own, or gate the wrong vault. */
 function refuseOverlap(
   edits: Edits,
-  scope: Scope,
+  scope: Manifest["scope"],
   repos: Record<string, string>,
   env: Environment,
 ): void {
@@ -55,7 +61,9 @@ function refuseOverlap(
   const roots = handlersOf(settings?.hooks).filter(({ handler }) => isOurs(handler)).flatMap((
     { handler },
   ) =>
-    parseShell(handler.command).find(({ words }) => words.includes("--no-config"))?.words.at(-1) ??
+    parseShell(handler.command).find(({ words }) =>
+      words.some((word) => word.endsWith(`/${RUNTIME}`))
+    )?.words.at(-1) ??
       []
   );
   const nested = Object.values(repos).map((folder) => absolute(root, folder, env.home))
@@ -81,7 +89,7 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
   const edits = new Edits(root);
   const previous = readManifest(root);
   const files = settingsFiles(root, env);
-  const scope: Scope = options.user || previous?.scope === "user"
+  const scope: Manifest["scope"] = options.user || previous?.scope === "user"
     ? "user"
     : findCheckout(root)
     ? "local"
@@ -93,15 +101,10 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
     join(root, "CLAUDE.md"),
     ...excludeFile(root) ? [excludeFile(root)!] : [],
   ];
-  const { vault, repos, found } = configure(
-    edits,
-    options,
-    env,
-    previous?.repos ?? [],
-  );
-  const site = { root, vault, user: settings === files.user };
+  const { vault, repos, found } = configure(edits, options, env, previous?.repos ?? []);
+  const target = { root, vault, user: settings === files.user };
 
-  for (const withdraw of withdrawals(edits, env, previous)) withdraw();
+  for (const removal of settingsRemovals(edits, env, previous)) removal();
   refuseOverlap(edits, scope, repos, env);
   const outer = previous ? undefined : installAbove(root);
   if (outer) {
@@ -127,11 +130,9 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
   const all = Object.values(files).map((path) =>
     tryObject(edits.read(path, CONFIG_LIMIT) ?? "") ?? {}
   );
-  const taskTools = !all.some((each) =>
-    (each.env as JsonObject | undefined)?.[TASK_TOOLS] !== undefined
-  );
-  const hooks = wiring(site);
-  const allow = enrol(edits, settings, hooks, allowRules(site), taskTools);
+  const taskTools = !all.some((each) => asObject(each.env)[TASK_TOOLS] !== undefined);
+  const hooks = wiring(target);
+  const allow = addToSettings(edits, settings, hooks, allowRules(target), taskTools);
   for (const off of loadedSettings(root, env).flatMap((each) => switchedOff(each) ?? [])) {
     edits.notes.push(`No gate will hold while ${off} in your settings.`);
   }
@@ -141,16 +142,9 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
     ...isFolder(vault) ? [] : [`create ${edits.key(vault)}/`],
     ...edits.list(),
   ];
+  const { notes } = edits;
   const launcher = join(root, INSTALL_FOLDER, LAUNCHER);
-  const installed = {
-    workspace: root,
-    vault,
-    repos,
-    settings,
-    launcher,
-    changes,
-    notes: edits.notes,
-  };
+  const installed = { workspace: root, vault, repos, settings, launcher, changes, notes };
   if (options.dryRun) return installed;
   const manifest: Manifest = {
     v: MANIFEST_VERSION,
@@ -168,7 +162,7 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
     folders: [...new Set([...previous?.folders ?? [], ...edits.newFolders()])],
     repos: [...new Set([...previous?.repos ?? [], ...found])],
   };
-  await copyScripts(site, edits.read(join(root, CONFIG_FILE))!, env);
+  await copyScripts(target, edits.read(join(root, CONFIG_FILE))!, env);
   Deno.mkdirSync(vault, { recursive: true });
   Deno.mkdirSync(join(root, STATE_FOLDER), { recursive: true });
   // It holds the user's earlier settings, which may hold secrets.

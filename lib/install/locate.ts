@@ -1,8 +1,8 @@
-import type { Environment } from "../vault/environment.ts";
-import { Failure } from "../vault/failure.ts";
-import { absolute, ancestors, realTarget } from "../vault/paths.ts";
-import { isFolder, statOf } from "../vault/read.ts";
-import { CONFIG_FILE, INSTALL_FOLDER } from "../vault/workspace.ts";
+import type { Environment } from "../base/environment.ts";
+import { Failure } from "../base/errors.ts";
+import { absolute, ancestors, realTarget } from "../base/paths.ts";
+import { isFolder, statOf } from "../base/read.ts";
+import { CONFIG_FILE, INSTALL_FOLDER } from "../workspace/workspace.ts";
 
 /** The workspace that an argument names, else the nearest one. It may be broken or half removed. */
 export function locateInstall(named: string | undefined, env: Environment): string {

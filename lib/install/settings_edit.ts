@@ -1,11 +1,11 @@
 // Adds vaultgate to a settings file, and takes it out again. All else in the file stays.
+import { Failure } from "../base/errors.ts";
+import { isObject, type JsonObject, parseObject, tryObject } from "../base/json.ts";
+import { CONFIG_LIMIT } from "../base/read.ts";
+import { lineEnding } from "../base/text.ts";
 import { type Handler, handlersOf, type Hooks, settingsFault } from "../claude/settings.ts";
-import { Failure } from "../vault/failure.ts";
-import { isObject, type JsonObject, parseObject, tryObject } from "../vault/json.ts";
-import { CONFIG_LIMIT } from "../vault/read.ts";
-import { lineEnding } from "../vault/text.ts";
-import type { Edits } from "./edits.ts";
-import type { Manifest } from "./manifest.ts";
+import type { Manifest } from "../workspace/manifest.ts";
+import { Edits } from "./edits.ts";
 import { isOurs, LAUNCHER_RULE } from "./wiring.ts";
 
 export const TASK_TOOLS = "CLAUDE_CODE_ENABLE_TODO_TOOLS";
@@ -52,7 +52,7 @@ function removeHooks(
 }
 
 /** Takes out the `chosen` hooks and what `added` lists. If nothing else changed, the old bytes return. */
-export function withdraw(
+export function removeFromSettings(
   edits: Edits,
   path: string,
   chosen: (handler: Handler) => boolean,
@@ -84,7 +84,7 @@ export function withdraw(
 }
 
 /** Adds the hooks and the rules, and the task tools if `taskTools`. Gives the rules that are ours. */
-export function enrol(
+export function addToSettings(
   edits: Edits,
   path: string,
   hooks: Hooks,

@@ -1,19 +1,13 @@
-import { COMMANDS, grantScript, permissionFlags, scriptOf } from "./grants.ts";
-
-export interface Task {
-  description: string;
-  command: string;
-  dependencies: string[];
-}
+import { COMMANDS, permissionFlags, scriptOf } from "./grants.ts";
 
 /** The task in `deno.json` for each command. */
-export function commandTasks(): Record<string, Task> {
-  const ask = (names: string[]): string => `"$(deno run -q ${grantScript()} ${names.join(" ")})"`;
+export function commandTasks(): Record<string, string> {
+  const paths = (names: string[]): string =>
+    `"$(deno run -q -P=read scripts/grant.ts ${names.join(" ")})"`;
   return Object.fromEntries(
     Object.entries(COMMANDS).map(([name, spec]) => {
-      const flags = permissionFlags(spec, { folders: ask, deno: ask(["deno"]) });
-      const command = `deno run -q ${flags} ${scriptOf(name)}`;
-      return [name, { description: spec.summary, command, dependencies: ["setup"] }];
+      const run = `deno run -q --no-prompt ${permissionFlags(spec, paths)} ${scriptOf(name)}`;
+      return [name, `deno task -q setup && ${run}`];
     }),
   );
 }

@@ -1,13 +1,14 @@
 // Installs the agents, commands, skills and the CLAUDE.md block. One that the user edited is kept.
 import { walkSync } from "@std/fs/walk";
-import { join, relative } from "@std/path";
-import { digest } from "../vault/digest.ts";
-import { fillTemplate } from "../vault/template.ts";
-import { splitLines } from "../vault/text.ts";
+import { join } from "@std/path/posix/join";
+import { relative } from "@std/path/posix/relative";
+import { digest } from "../base/digest.ts";
+import { splitLines } from "../base/text.ts";
+import type { Manifest } from "../workspace/manifest.ts";
+import { SOURCE } from "../workspace/source.ts";
+import { fillTemplate } from "../workspace/template.ts";
 import { MARKDOWN_MARKS, splitAtBlock, withBlock, withoutBlock } from "./block.ts";
-import type { Edits } from "./edits.ts";
-import type { Manifest } from "./manifest.ts";
-import { SOURCE } from "./source.ts";
+import { Edits } from "./edits.ts";
 
 const MEMORY_FILE = "CLAUDE.md";
 

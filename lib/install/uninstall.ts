@@ -1,20 +1,20 @@
 // Undoes `init`. The vault stays, and so does whatever the user edited.
-import { join } from "@std/path";
+import { join } from "@std/path/posix/join";
+import { claudeHome, type Environment } from "../base/environment.ts";
+import { Failure } from "../base/errors.ts";
+import { tryObject } from "../base/json.ts";
+import { withLock } from "../base/lock.ts";
+import { statOf } from "../base/read.ts";
+import { remove } from "../base/write.ts";
 import { handlersOf, settingsFiles } from "../claude/settings.ts";
-import { claudeHome, type Environment } from "../vault/environment.ts";
-import { Failure } from "../vault/failure.ts";
-import { tryObject } from "../vault/json.ts";
-import { withLock } from "../vault/lock.ts";
-import { CONFIG_FILE, INSTALL_FOLDER } from "../vault/workspace.ts";
-import { remove } from "../vault/write.ts";
+import { readManifest } from "../workspace/manifest.ts";
+import { CONFIG_FILE, INSTALL_FOLDER } from "../workspace/workspace.ts";
 import { GIT_MARKS, withoutBlock } from "./block.ts";
 import { hasOwnSettings } from "./configure.ts";
 import { Edits } from "./edits.ts";
-import { readManifest } from "./manifest.ts";
+import { excludeFile, settingsRemovals } from "./removal.ts";
 import { removeMemoryBlock, removeTemplates, stockTemplates } from "./templates.ts";
 import { isOurs } from "./wiring.ts";
-import { excludeFile, withdrawals } from "./withdrawal.ts";
-import { statOf } from "../vault/read.ts";
 
 export interface Uninstalled {
   workspace: string;
@@ -42,8 +42,8 @@ async function undo(root: string, env: Environment): Promise<Uninstalled> {
   const edits = new Edits(root);
   const manifest = readManifest(root);
   let complete = true;
-  for (const withdraw of withdrawals(edits, env, manifest)) {
-    complete = await attempt(edits, withdraw) && complete;
+  for (const removal of settingsRemovals(edits, env, manifest)) {
+    complete = await attempt(edits, removal) && complete;
   }
   const user = tryObject(edits.read(settingsFiles(root, env).user) ?? "");
   const othersRemain = handlersOf(user?.hooks).some(({ handler }) => isOurs(handler));

@@ -1,12 +1,13 @@
 // Copies the packages that the scripts import out of Deno's cache, so that an install needs neither
 // that cache nor a network.
 import { walkSync } from "@std/fs/walk";
-import { dirname, join } from "@std/path";
-import { type Environment, passOn } from "../vault/environment.ts";
-import { Failure } from "../vault/failure.ts";
-import { formatJson, type JsonObject, readObject } from "../vault/json.ts";
-import { CACHE_VARIABLES } from "./grants.ts";
-import { SOURCE } from "./source.ts";
+import { dirname } from "@std/path/posix/dirname";
+import { join } from "@std/path/posix/join";
+import type { Environment } from "../base/environment.ts";
+import { Failure } from "../base/errors.ts";
+import { asObject, formatJson, readObject } from "../base/json.ts";
+import { inheritedVariables, runProgram } from "../base/programs.ts";
+import { SOURCE } from "../workspace/source.ts";
 import { IMPORT_MAP } from "./wiring.ts";
 
 /** The part of `deno info --json` that is used. */
@@ -36,28 +37,22 @@ function importedPackages(folder: string): string[] {
 }
 
 async function moduleGraph(entry: string, env: Environment): Promise<Graph> {
-  const { success, stdout, stderr } = await new Deno.Command(Deno.execPath(), {
-    args: ["info", "--json", "--config", join(SOURCE, "deno.json"), entry],
+  const args = ["info", "--json", "--config", join(SOURCE, "deno.json"), entry];
+  const variables = { ...inheritedVariables(env), NO_COLOR: "1" };
+  const { code, stdout, stderr } = await runProgram(Deno.execPath(), args, {
     cwd: SOURCE,
-    clearEnv: true,
-    env: { ...passOn(env, ["HOME", "XDG_CACHE_HOME", ...CACHE_VARIABLES]), NO_COLOR: "1" },
-  }).output();
-  const graph: Graph | undefined = success
-    ? JSON.parse(new TextDecoder().decode(stdout))
-    : undefined;
-  const cause = graph
-    ? graph.modules.find(({ error }) => error)?.error
-    : new TextDecoder().decode(stderr);
+    variables,
+  });
+  const graph: Graph | undefined = code ? undefined : JSON.parse(stdout);
+  const cause = graph ? graph.modules.find(({ error }) => error)?.error : stderr;
   if (graph && !cause) return graph;
-  throw new Failure(
-    `Cannot copy the @std packages: ${cause?.trim()}. Run "deno task setup" first.`,
-  );
+  throw new Failure(`Cannot copy the @std packages: ${cause?.trim()}`);
 }
 
 /** An npm package's one file, as an ES module. Loading CommonJS would double a script's start-up. */
 function npmModule(folder: string): string {
   const manifest = readObject(join(folder, "package.json")) ?? {};
-  const esm = ((manifest.exports as JsonObject)?.["."] as JsonObject)?.import;
+  const esm = asObject(asObject(manifest.exports)["."]).import;
   const text = Deno.readTextFileSync(join(folder, String(esm ?? manifest.main)));
   return esm ? text : `const module = {};\n${text}\nexport default module.exports;\n`;
 }

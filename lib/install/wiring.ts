@@ -1,21 +1,33 @@
 // The hook commands for a settings file. The client lets an action through when a hook crashes,
 // hangs or cannot start, so each command carries its own answer for that case.
-import type { HookEvent } from "../claude/payload.ts";
-import { encodeReply, failureReply } from "../claude/reply.ts";
+import { basename } from "@std/path/posix/basename";
+import type { JsonObject } from "../base/json.ts";
+import { failureReply } from "../claude/reply.ts";
 import type { Handler, Hooks } from "../claude/settings.ts";
 import { shellQuote } from "../claude/shell.ts";
-import { INSTALL_FOLDER, STATE_FOLDER } from "../vault/workspace.ts";
-import { HOOKS, type HookSpec, permissionFlags } from "./grants.ts";
+import { PLANS } from "../plans/files.ts";
+import { INSTALL_FOLDER, STATE_FOLDER } from "../workspace/workspace.ts";
+import {
+  COMMAND_SETS,
+  type Folder,
+  type Grant,
+  HOOK_SETS,
+  HOOKS,
+  type HookSpec,
+} from "./grants.ts";
 
 export const RUNTIME = "runtime/deno";
 export const DEADLINE = "runtime/deadline";
+export const WRITABLE = "runtime/writable";
+export const ENV_FILE = "runtime/env.sh";
+export const DENO_CONFIG = "deno.json";
 export const IMPORT_MAP = "import_map.json";
 export const LAUNCHER_RULE = "Bash(vaultgate *)";
 
 /** In seconds, as the client counts it. It outlasts the wait for a lock. */
 const TIMEOUT = 30;
 /** The client ignores `onFailure` on these events, so the command ends a hang itself, earlier. */
-const SELF_TIMED: HookEvent[] = [
+const SELF_TIMED: string[] = [
   "Stop",
   "SubagentStop",
   "TaskCompleted",
@@ -23,23 +35,27 @@ const SELF_TIMED: HookEvent[] = [
   "UserPromptExpansion",
 ];
 
-export interface Site {
+export interface Install {
   root: string;
   vault: string;
   /** Whether the hooks go in the user's settings, and so must pass outside the workspace. */
   user: boolean;
 }
 
-/**
- * `deno run` for an installed script, given the install folder as a shell word. With no config and
- * no network, nothing in the user's repos or on a registry can break it. The larger young heap
- * spares a short script its one garbage collection, and eager compiling lets Deno cache all code.
- */
-export function denoRun(install: string): string {
-  return `${install}/${RUNTIME} run -q --no-config --no-lock --no-remote --no-npm ` +
-    "--v8-flags=--min-semi-space-size=8,--no-lazy " +
-    `--import-map ${install}/${IMPORT_MAP}`;
+/** An install's `deno.json`. Its paths are from the install's folder. */
+export function denoConfig({ vault }: Install): JsonObject {
+  const folders: Partial<Record<Folder, string>> = { vault, state: basename(STATE_FOLDER) };
+  const sets = Object.entries<Grant>(HOOK_SETS).map(([name, { write, run }]) => {
+    const paths = Array.isArray(write) ? write.flatMap((each) => folders[each] ?? []) : undefined;
+    return [name, { ...COMMAND_SETS[run ? "run" : "read"], write: paths }];
+  });
+  // Without `workspace`, Deno reads the config files of the folders above, which may be broken.
+  const isolated = { workspace: [], lock: false, nodeModulesDir: "none", importMap: IMPORT_MAP };
+  return { ...isolated, permissions: { ...COMMAND_SETS, ...Object.fromEntries(sets) } };
 }
+
+/** `deno run` for an installed script. The shell variable `d` holds the install's folder. */
+export const DENO_RUN = `"$d/${RUNTIME}" run -q -c "$d/${DENO_CONFIG}"`;
 
 /** The words that only this workspace's hook commands hold. */
 export function hookMark(root: string): string {
@@ -53,34 +69,28 @@ export function isOurs(handler: Handler): boolean {
 
 function handlerFor(
   name: string,
-  spec: HookSpec,
-  event: HookEvent,
-  { root, vault, user }: Site,
+  { set, lead }: HookSpec,
+  event: string,
+  { root, user }: Install,
 ): Handler {
-  const install = shellQuote(`${root}/${INSTALL_FOLDER}`);
-  const spelled = { vault: '"$v"', reviews: '"$r"', state: shellQuote(`${root}/${STATE_FOLDER}`) };
-  const folders = (names: string[]): string =>
-    names.map((each) => spelled[each as keyof typeof spelled]).join(",");
-  const failure = failureReply(event, "Its script crashed, hung or could not start.", spec.lead);
-  const answer = `printf '%s\\n' ${shellQuote(encodeReply(event, failure))}`;
+  const writable = (folder: Folder): string => `-W="$("$d/${WRITABLE}" ${folder})"`;
+  // This form of refusal is the shortest, and every event obeys it.
+  const { refuse: reason, notice } = failureReply(event, "Its script failed.", lead);
+  const failure = reason ? { decision: "block", reason } : { systemMessage: notice };
+  const answer = `echo ${shellQuote(JSON.stringify(failure))}`;
   const command = [
     user &&
     `case "$(cd "$CLAUDE_PROJECT_DIR" && pwd -P)/" in ${
       shellQuote(`${root}/`)
     }*) ;; *) exit 0 ;; esac;`,
-    event === "SessionStart" && `[ -z "$CLAUDE_ENV_FILE" ] || printf '%s\\n' ` +
-      `${shellQuote(`export PATH=${install}/bin:"$PATH"`)} >> "$CLAUDE_ENV_FILE";`,
-    spec.write?.includes("vault") && `v=${shellQuote(vault)}; [ -z "$VAULTGATE_VAULT" ] || ` +
-      'v=$(cd "$VAULTGATE_VAULT" && pwd -P) || v=$VAULTGATE_VAULT;',
-    // A grant names a real path, and either folder may be a symlink.
-    spec.write?.includes("reviews") &&
-    'r=$(cd "${CLAUDE_CONFIG_DIR:-$HOME/.claude}" 2>/dev/null && pwd -P)/plan-reviews; ' +
-      '[ ! -d "$r" ] || r=$(cd "$r" && pwd -P);',
-    SELF_TIMED.includes(event) && `${install}/${DEADLINE} ${TIMEOUT - 5}`,
-    denoRun(install),
-    `${permissionFlags(spec, { folders, deno: "" })}${hookMark(root)}${name}.ts ${
-      shellQuote(root)
-    }`,
+    `d=${shellQuote(`${root}/${INSTALL_FOLDER}`)};`,
+    event === "SessionStart" && `cat "$d/${ENV_FILE}" >>"\${CLAUDE_ENV_FILE:-/dev/null}";`,
+    SELF_TIMED.includes(event) && `"$d/${DEADLINE}" ${TIMEOUT - 5}`,
+    `${DENO_RUN} -P=${set}`,
+    // A set expands no variables, so a folder that depends on one is granted by a flag.
+    set === "write" && `\${VAULTGATE_VAULT:+${writable("vault")}}`,
+    set === "panel" && writable("reviews"),
+    `${hookMark(root).trim()}${name}.ts ${shellQuote(root)}`,
     event === "PreToolUse" ? `|| { ${answer}; exit 2; }` : `|| ${answer}`,
   ].filter(Boolean).join(" ");
   return {
@@ -91,11 +101,11 @@ function handlerFor(
   };
 }
 
-export function wiring(site: Site): Hooks {
+export function wiring(target: Install): Hooks {
   const hooks: Hooks = {};
   for (const [name, spec] of Object.entries(HOOKS)) {
     for (const [event, matcher] of Object.entries(spec.on)) {
-      const handler = handlerFor(name, spec, event as HookEvent, site);
+      const handler = handlerFor(name, spec, event, target);
       (hooks[event] ??= []).push({ ...matcher && { matcher }, hooks: [handler] });
     }
   }
@@ -103,13 +113,13 @@ export function wiring(site: Site): Hooks {
 }
 
 /** The permission rules that spare agents a prompt for vaultgate's commands and notes. */
-export function allowRules({ root, vault }: Site): string[] {
+export function allowRules({ root, vault }: Install): string[] {
   const pattern = (path: string): string =>
     path.replace(/[[\]*?\\]/g, "\\$&").replace(/[()\\]/g, "\\$&");
   return [
     LAUNCHER_RULE,
     `Read(/${pattern(vault)}/**)`,
-    `Edit(/${pattern(vault)}/*/plans/**)`,
+    `Edit(/${pattern(vault)}/*/${PLANS}/**)`,
     `Read(/${pattern(root)}/${STATE_FOLDER}/packets/**)`,
   ];
 }

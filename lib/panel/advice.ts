@@ -1,9 +1,9 @@
 // What the orchestrator is told to do about the panel.
+import { count } from "../base/text.ts";
 import { shellQuote } from "../claude/shell.ts";
-import { count } from "../vault/text.ts";
 import type { PlanFile } from "./plan_file.ts";
 import type { Round } from "./receipts.ts";
-import type { PanelStanding } from "./standing.ts";
+import type { PanelState } from "./state.ts";
 
 export const GATE = "GATE: ";
 const SHOWN_ROWS = 15;
@@ -19,7 +19,7 @@ function criticalRows({ reviews }: Round): string {
 }
 
 export function panelAdvice(
-  standing: PanelStanding,
+  state: PanelState,
   { path, slug }: PlanFile,
   wanted: number,
 ): string {
@@ -27,31 +27,31 @@ export function panelAdvice(
     `dispatch ${count(number, "plan-critic agent")}${
       number > 1 ? " in one message, each" : ""
     } with the prompt "${path}". Once they have reported, call ExitPlanMode.`;
-  switch (standing.is) {
+  switch (state.is) {
     case "waived":
       return "The user has waived the panel for this plan. Call ExitPlanMode.";
     case "passed":
-      return `The plan has passed round ${standing.round.number}. Call ExitPlanMode.`;
+      return `The plan has passed round ${state.round.number}. Call ExitPlanMode.`;
     case "capped":
       return `The plan has failed ${
-        count(standing.failures, "round")
+        count(state.failures, "round")
       }, so the choice is the user's. Stop, show them these findings, and say that they can type ` +
         `/vaultgate-override waive|retry ${shellQuote(slug)} --reason "..."\n${
-          criticalRows(standing.round)
+          criticalRows(state.round)
         }`;
     case "failed":
-      return `The plan failed round ${standing.round.number}, and cannot be reviewed again unchanged. Edit it to answer these findings, then ${
+      return `The plan failed round ${state.round.number}, and cannot be reviewed again unchanged. Edit it to answer these findings, then ${
         send(wanted)
-      }\n${criticalRows(standing.round)}`;
+      }\n${criticalRows(state.round)}`;
     case "malformed":
-      return `The review round-${standing.round.number}/${standing.review.file} is malformed: ${standing.review.fault}. Have it written again.`;
+      return `The review round-${state.round.number}/${state.review.file} is malformed: ${state.review.fault}. Have it written again.`;
     case "short":
-      return `Round ${standing.round.number} has ${standing.round.reviews.length} of ${
+      return `Round ${state.round.number} has ${state.round.reviews.length} of ${
         count(wanted, "review")
-      }. Wait for any critic that is still running. Otherwise ${send(standing.missing)}`;
+      }. Wait for any critic that is still running. Otherwise ${send(state.missing)}`;
     case "unreviewed":
       return `${
-        standing.edited
+        state.edited
           ? "The plan was edited after its last round, and needs a new one"
           : `The plan needs ${count(wanted, "passing review")}`
       }: ${send(wanted)}`;

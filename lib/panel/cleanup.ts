@@ -1,9 +1,9 @@
 // Deletes the reviews and receipts of plans that nobody has touched for two weeks.
-import { unlessMissing } from "../vault/failure.ts";
-import { withLock } from "../vault/lock.ts";
-import { folderNames, listFolder, statOf } from "../vault/read.ts";
-import type { Workspace } from "../vault/workspace.ts";
-import { remove, writeFile } from "../vault/write.ts";
+import { unlessMissing } from "../base/errors.ts";
+import { withLock } from "../base/lock.ts";
+import { folderNames, listFolder, statOf } from "../base/read.ts";
+import { remove, writeFile } from "../base/write.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { listPanels, panelsFolder } from "./receipts.ts";
 import { reviewsFolder } from "./review_files.ts";
 

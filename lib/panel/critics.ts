@@ -1,19 +1,19 @@
 // Starts critics: the hook picks each one's angle and writes its whole prompt.
-import { asText } from "../claude/payload.ts";
+import { mentions } from "../base/names.ts";
+import { fold } from "../base/text.ts";
+import { CRITIC, START_MS } from "../claude/agents.ts";
 import type { Reply } from "../claude/reply.ts";
-import type { Scene } from "../plans/scene.ts";
-import type { Critic } from "../plans/session.ts";
-import { mentions } from "../vault/names.ts";
-import { fold } from "../vault/text.ts";
-import { quote } from "../vault/sections.ts";
+import type { ToolCall } from "../claude/tools.ts";
+import { quote } from "../markdown/sections.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { GATE, panelAdvice } from "./advice.ts";
-import { consult } from "./consult.ts";
 import { type PlanFile, planFile, planPaths, slugOf } from "./plan_file.ts";
 import type { Round } from "./receipts.ts";
 import { REVIEW_FORMAT } from "./review.ts";
 import { roundFolders } from "./review_files.ts";
-import { currentRound, hasFailed } from "./standing.ts";
-import { CRITIC, START_MS } from "../claude/agents.ts";
+import type { Critic, PanelSession } from "./session.ts";
+import { currentRound, hasFailed } from "./state.ts";
+import { withPanelState } from "./with_state.ts";
 
 const KEPT_CRITICS = 100;
 
@@ -54,8 +54,7 @@ function criticPrompt({ text }: PlanFile, angle: string, earlier: Round | undefi
 }
 
 /** The plan file that the prompt names, else the one that this session last brought to the panel. */
-function namedPlans({ workspace, session, payload }: Scene): string[] {
-  const prompt = fold(asText(payload.tool_input.prompt));
+function namedPlans(workspace: Workspace, session: PanelSession, prompt: string): string[] {
   const paths = [
     ...new Set([...planPaths(workspace), ...session.planFile ? [session.planFile] : []]),
   ];
@@ -66,15 +65,13 @@ function namedPlans({ workspace, session, payload }: Scene): string[] {
   return named.length || !session.planFile ? named : [session.planFile];
 }
 
-export async function startCritic(scene: Scene): Promise<Reply> {
-  const { workspace, session, payload } = scene;
+export async function startCritic(
+  workspace: Workspace,
+  session: PanelSession,
+  call: ToolCall<"agent">,
+): Promise<Reply> {
   const refuse = (reason: string): Reply => ({ refuse: GATE + reason });
-  if (payload.agent_id) {
-    return refuse(
-      "Only the orchestrator dispatches critics. Finish your own work and report back.",
-    );
-  }
-  const paths = namedPlans(scene);
+  const paths = namedPlans(workspace, session, fold(call.prompt));
   if (paths.length !== 1) {
     return refuse(
       "A critic's prompt must hold the path of your plan file, and of no other. Write the plan there first.",
@@ -92,12 +89,12 @@ export async function startCritic(scene: Scene): Promise<Reply> {
       "A critic is just starting on another version of the plan. Dispatch this one in your next message.",
     );
   }
-  return await consult(workspace, plan, (standing, panel) => {
+  return await withPanelState(workspace, plan, (state, panel) => {
     let round = currentRound(panel, plan.hash);
     // A round that has failed may still be filled, since the revision gains from every angle.
     const fills = round && round.reviews.length < wanted;
-    if (!fills && (standing.is === "failed" || standing.is === "capped")) {
-      return refuse(panelAdvice(standing, plan, wanted));
+    if (!fills && (state.is === "failed" || state.is === "capped")) {
+      return refuse(panelAdvice(state, plan, wanted));
     }
     if (!round) {
       const last = Math.max(
@@ -114,7 +111,7 @@ export async function startCritic(scene: Scene): Promise<Reply> {
       ),
     );
     session.critics.push({
-      id: payload.tool_use_id,
+      id: call.id,
       slug: plan.slug,
       hash: plan.hash,
       round: number,
@@ -125,7 +122,7 @@ export async function startCritic(scene: Scene): Promise<Reply> {
       each.number > panel.settled && each.number < number && hasFailed(each)
     );
     // Built afresh, so that no model, effort or name of the orchestrator's gets through.
-    const { run_in_background } = payload.tool_input;
+    const { run_in_background } = call.input;
     return {
       input: {
         description: `Plan review: ${angle}`,

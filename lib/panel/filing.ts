@@ -1,26 +1,32 @@
-// SubagentStop: saves a critic's review with its receipt, or sends the critic back.
+// Saves a critic's review with its receipt, or sends the critic back.
+import { warnOnFailure } from "../base/errors.ts";
+import { clip } from "../base/text.ts";
 import { agentRecord, CRITIC } from "../claude/agents.ts";
+import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
-import type { Scene } from "../plans/scene.ts";
-import { despite } from "../vault/failure.ts";
-import { clip } from "../vault/text.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { changePanel } from "./receipts.ts";
 import { parseReview, REVIEW_FORMAT, reviewLines } from "./review.ts";
 import { saveReview } from "./review_files.ts";
+import type { PanelSession } from "./session.ts";
 
 const RETURNS = 2;
 const REVIEW_LIMIT = 60_000;
 const KEPT_ROWS = 20;
 
-export async function fileReview({ workspace, session, payload }: Scene): Promise<Reply> {
-  const { agent_id: agent, model } = payload;
+export async function fileReview(
+  workspace: Workspace,
+  session: PanelSession,
+  payload: Payload<"SubagentStop">,
+): Promise<Reply> {
+  const { agent: { id: agent }, model } = payload;
   // Critics that start together are tied to their dispatches in order. The client's record knows better.
   const started = agentRecord(payload, agent)?.toolUseId;
   const critic = session.critics.find((each) =>
     started ? each.id === started : each.agent === agent
   );
   if (!critic || critic.ended) return {};
-  const text = clip(payload.last_assistant_message, REVIEW_LIMIT);
+  const text = clip(payload.message, REVIEW_LIMIT);
   const earlier = critic.earlier ?? [];
   const latest = parseReview(text);
   // A critic that never manages the form is not replaced by a kinder one if it found the plan wanting.
@@ -32,7 +38,7 @@ export async function fileReview({ workspace, session, payload }: Scene): Promis
   const kept = latest.fault ? [...earlier, text].join("\n\n") : reviewLines(text).join("\n");
   // A failure is recorded at once, so that the gate is shut while its critic mends the form.
   await changePanel(workspace, critic.slug, ({ rounds }) => {
-    const file = returns ? undefined : despite(
+    const file = returns ? undefined : warnOnFailure(
       workspace.env,
       "Cannot save the critic's review.",
       () =>
@@ -61,10 +67,8 @@ export async function fileReview({ workspace, session, payload }: Scene): Promis
       angle: critic.angle,
     }];
   });
-  Object.assign(
-    critic,
-    returns ? { earlier: [...earlier, text] } : { earlier: undefined, ended: true },
-  );
+  critic.earlier = returns ? [...earlier, text] : undefined;
+  critic.ended = !returns;
   if (returns) {
     return {
       refuse:

@@ -1,43 +1,39 @@
-// PostToolUse on ExitPlanMode: the plan that the user accepted becomes a decision record.
-import { asText, type Payload } from "../claude/payload.ts";
-import type { Reply } from "../claude/reply.ts";
-import { shellQuote } from "../claude/shell.ts";
-import { journal } from "../memory/journal.ts";
-import { FOLDERS, PROJECTS, usesVault } from "../memory/layout.ts";
-import { claimProject, listProjects } from "../memory/project.ts";
-import { freeStem, stemOf } from "../memory/record.ts";
-import { linkingNote } from "../memory/session_log.ts";
-import { sessionId } from "../memory/session_note.ts";
-import { refreshVaultIndex } from "../memory/vault_index.ts";
-import { saveRecord } from "../memory/writer.ts";
+// Saves the plan that the user accepted as a decision record.
+import { warnOnFailure } from "../base/errors.ts";
+import { withLock } from "../base/lock.ts";
+import { listFolder, readLenient } from "../base/read.ts";
+import { masked } from "../base/secrets.ts";
+import { count } from "../base/text.ts";
+import { journal } from "../knowledge/memory/journal.ts";
+import { sessionId } from "../knowledge/memory/session_note.ts";
+import { storageOf } from "../knowledge/memory/storage_kinds.ts";
+import { saveRecord } from "../knowledge/memory/writer.ts";
+import { FOLDERS, PROJECTS, usesVault } from "../knowledge/records/layout.ts";
+import { claimProject, listProjects } from "../knowledge/records/project.ts";
+import { freeStem, stemOf } from "../knowledge/records/record.ts";
+import { refreshVaultIndex } from "../knowledge/records/vault_index.ts";
+import { fieldText } from "../markdown/frontmatter.ts";
+import { appendSection, parseNote, quote } from "../markdown/sections.ts";
 import { outlineOf } from "../plans/outline.ts";
-import { changeSession } from "../plans/session.ts";
-import { despiteAsync } from "../vault/failure.ts";
-import { fieldText } from "../vault/fields.ts";
-import { withLock } from "../vault/lock.ts";
-import { listFolder, readLenient } from "../vault/read.ts";
-import { masked } from "../vault/secrets.ts";
-import { appendSection, parseNote, quote } from "../vault/sections.ts";
-import { count } from "../vault/text.ts";
-import { type Workspace, writableVault } from "../vault/workspace.ts";
-import { consult } from "./consult.ts";
-import { type PlanFile, planFile } from "./plan_file.ts";
+import { type Workspace, writableVault } from "../workspace/workspace.ts";
+import type { PlanFile } from "./plan_file.ts";
 import type { Panel } from "./receipts.ts";
-import { hasFailed, type PanelStanding } from "./standing.ts";
+import { hasFailed, type PanelState } from "./state.ts";
+import { withPanelState } from "./with_state.ts";
 
-function outcomeOf(standing: PanelStanding, { rounds, settled }: Panel, isOn: boolean): string {
+function outcomeOf(state: PanelState, { rounds, settled }: Panel, isOn: boolean): string {
   const failed = rounds.filter((round) => round.number > settled && hasFailed(round));
   const rows = (lead: string, list: string[]): string[] =>
     list.length
       ? [lead, list.map((row) => `- ${row.replace(/^\|\s*\d*\s*\|?|\|$/g, "").trim()}`).join("\n")]
       : [];
-  const verdict = standing.is === "passed"
+  const verdict = state.is === "passed"
     ? [
-      `Passed with ${count(standing.round.reviews.length, "review")}.`,
-      ...rows("Left open:", standing.round.reviews.flatMap(({ warnings }) => warnings)),
+      `Passed with ${count(state.round.reviews.length, "review")}.`,
+      ...rows("Left open:", state.round.reviews.flatMap(({ warnings }) => warnings)),
     ]
-    : standing.is === "waived"
-    ? ["Waived by the user.", quote(standing.reason)]
+    : state.is === "waived"
+    ? ["Waived by the user.", quote(state.reason)]
     : [
       isOn
         ? "Not passed in this form: the plan changed as it was accepted."
@@ -76,7 +72,8 @@ async function mirror(workspace: Workspace, plan: PlanFile, outcome: string): Pr
     if (known) return known;
     const draft = { title, body, type: "decision", agent: "lead" } as const;
     const project = await claimProject(workspace);
-    const log = await linkingNote(workspace, sessionId(env), project);
+    const id = sessionId(env);
+    const log = id && storageOf(workspace).startSession?.(workspace, id, project, {}).path;
     const saved = saveRecord(workspace, project, draft, log, { plan_hash: plan.hash });
     refreshVaultIndex(workspace);
     return saved;
@@ -85,42 +82,25 @@ async function mirror(workspace: Workspace, plan: PlanFile, outcome: string): Pr
   return `${workspace.vault}/${path}`;
 }
 
-export async function planAccepted(workspace: Workspace, payload: Payload): Promise<Reply> {
+/** Ends the plan's time with the panel, and saves it. Gives the record's path, if there is one. */
+export async function acceptPlan(
+  workspace: Workspace,
+  plan: PlanFile,
+): Promise<string | undefined> {
   const { env, config } = workspace;
-  const [text, path] = [asText(payload.tool_response.plan), asText(payload.tool_response.filePath)];
-  if (!text.trim()) return {};
-  const plan = await planFile(path, text);
-  const outcome = await despiteAsync(
+  const settle = (state: PanelState, panel: Panel): string => {
+    const outcome = outcomeOf(state, panel, config.panel.reviews > 0);
+    panel.settled = panel.rounds.at(-1)?.number ?? 0;
+    panel.retries = 0;
+    panel.retried = panel.waiver = panel.path = undefined;
+    return outcome;
+  };
+  const outcome = await warnOnFailure(
     env,
     "Cannot read the panel's outcome.",
-    () =>
-      consult(workspace, plan, (standing, panel) => {
-        const said = outcomeOf(standing, panel, config.panel.reviews > 0);
-        Object.assign(panel, {
-          settled: panel.rounds.at(-1)?.number ?? 0,
-          retries: 0,
-          retried: undefined,
-          waiver: undefined,
-          path: undefined,
-        });
-        return said;
-      }),
+    () => withPanelState(workspace, plan, settle),
   );
-  const saved = usesVault(workspace)
-    ? await despiteAsync(
-      env,
-      `The accepted plan is only in "${path}".`,
-      () => mirror(workspace, plan, outcome ?? "Unknown."),
-    )
-    : undefined;
-  await changeSession(workspace, payload.session_id, (session) => session.planFile = undefined);
-  return {
-    context:
-      `vaultgate: ${
-        saved ? `the accepted plan is saved as ${saved}. ` : ""
-      }Unless it is a single small change, start the gated loop from it: ` +
-      `\`vaultgate plan:new FEATURE/TASK --from ${
-        shellQuote(path || saved || "FILE")
-      }\`. Add --step flags if its numbered steps are not the units to review.`,
-  };
+  if (!usesVault(workspace)) return;
+  const lead = `The accepted plan is only in "${plan.path}".`;
+  return await warnOnFailure(env, lead, () => mirror(workspace, plan, outcome ?? "Unknown."));
 }

@@ -1,11 +1,11 @@
 // A plan-mode plan. It is found by its path or its content, and never by being the newest.
+import { basename } from "@std/path/posix/basename";
+import { digest } from "../base/digest.ts";
+import { Failure } from "../base/errors.ts";
+import { listFolder, readLenient, readText } from "../base/read.ts";
+import { normalized } from "../base/text.ts";
 import { plansFolders } from "../claude/settings.ts";
-import { digest } from "../vault/digest.ts";
-import { Failure } from "../vault/failure.ts";
-import { nameOf } from "../vault/paths.ts";
-import { listFolder, readLenient, readText } from "../vault/read.ts";
-import { normalized } from "../vault/text.ts";
-import type { Workspace } from "../vault/workspace.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 
 export interface PlanFile {
   path: string;
@@ -21,7 +21,7 @@ export function planHash(text: string): Promise<string> {
 }
 
 export function slugOf(path: string): string {
-  return nameOf(path).replace(/\.md$/i, "").replace(/^\.*$/, "plan");
+  return basename(path).replace(/\.md$/i, "").replace(/^\.*$/, "plan");
 }
 
 export async function planFile(path: string, text = readText(path)): Promise<PlanFile> {

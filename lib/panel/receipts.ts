@@ -1,11 +1,9 @@
 // What hooks and the person have recorded about one plan file. It is working state, where no agent
 // may write, and not beside the reviews, where any can.
-import { Failure } from "../vault/failure.ts";
-import { formatJson, readObject } from "../vault/json.ts";
-import { withLock } from "../vault/lock.ts";
-import { folderNames } from "../vault/read.ts";
-import type { Workspace } from "../vault/workspace.ts";
-import { writeFile } from "../vault/write.ts";
+import { Failure } from "../base/errors.ts";
+import { changeJson, readObject } from "../base/json.ts";
+import { folderNames } from "../base/read.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import type { PanelReview } from "./review.ts";
 
 const VERSION = 1;
@@ -61,13 +59,6 @@ export function changePanel<T>(
   slug: string,
   change: (panel: Panel) => T,
 ): Promise<T> {
-  const folder = `${panelsFolder(workspace)}/${slug}`;
-  Deno.mkdirSync(folder, { recursive: true });
-  return withLock(folder, () => {
-    const panel = readPanel(workspace, slug);
-    const before = formatJson(panel);
-    const result = change(panel);
-    if (formatJson(panel) !== before) writeFile(`${folder}/${FILE}`, formatJson(panel));
-    return result;
-  });
+  const path = `${panelsFolder(workspace)}/${slug}/${FILE}`;
+  return changeJson(path, () => readPanel(workspace, slug), change);
 }

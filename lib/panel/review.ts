@@ -1,7 +1,7 @@
 // A critic's three-part review: findings, details and five closing lines.
-import { type Line, parseNote, type Section } from "../vault/sections.ts";
-import { isRule, parseRow } from "../vault/table.ts";
-import { clip, count, fold, oneLine, splitLines } from "../vault/text.ts";
+import { clip, count, fold, oneLine, splitLines } from "../base/text.ts";
+import { type Line, parseNote, type Section } from "../markdown/sections.ts";
+import { isRule, parseRow } from "../markdown/table.ts";
 
 const SEVERITIES = ["CRITICAL", "WARNING", "NOTE"];
 const ROW_LENGTH = 300;

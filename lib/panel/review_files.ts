@@ -1,10 +1,10 @@
 // The review files: `<Claude Code's folder>/plan-reviews/<slug>/round-N/<agent>-<index>.md`.
+import { claudeHome } from "../base/environment.ts";
+import { realTarget } from "../base/paths.ts";
+import { listFolder, readLenient } from "../base/read.ts";
+import { createNote } from "../base/write.ts";
 import { CRITIC } from "../claude/agents.ts";
-import { claudeHome } from "../vault/environment.ts";
-import { realTarget } from "../vault/paths.ts";
-import { listFolder, readLenient } from "../vault/read.ts";
-import type { Workspace } from "../vault/workspace.ts";
-import { createNote } from "../vault/write.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import type { Receipt } from "./receipts.ts";
 import { parseReview } from "./review.ts";
 

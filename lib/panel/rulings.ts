@@ -1,13 +1,13 @@
 // The person's rulings on the panel. Callers make sure that it is the person who asks.
-import { journal } from "../memory/journal.ts";
-import { readSession } from "../plans/session.ts";
-import { Refusal } from "../vault/failure.ts";
-import { someOf } from "../vault/text.ts";
-import type { Workspace } from "../vault/workspace.ts";
+import { Refusal } from "../base/errors.ts";
+import { someOf } from "../base/text.ts";
+import { journal } from "../knowledge/memory/journal.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { panelAdvice } from "./advice.ts";
-import { consult } from "./consult.ts";
 import { planFile, planPaths, slugOf } from "./plan_file.ts";
 import { listPanels, readPanel } from "./receipts.ts";
+import { readPanelSession } from "./session.ts";
+import { withPanelState } from "./with_state.ts";
 
 /** The plan files that have come before the panel and are not yet accepted. */
 function pendingPaths(workspace: Workspace): string[] {
@@ -20,7 +20,7 @@ export function namedPlanFile(
   wanted: string | undefined,
 ): string | undefined {
   const { session } = workspace.env;
-  if (wanted === undefined) return session && readSession(workspace, session).planFile;
+  if (wanted === undefined) return session && readPanelSession(workspace, session).planFile;
   if (wanted.includes("/") && !wanted.endsWith(".md")) return;
   return [...pendingPaths(workspace), ...planPaths(workspace)].find((path) =>
     slugOf(path) === slugOf(wanted)
@@ -28,7 +28,7 @@ export function namedPlanFile(
 }
 
 export async function isCapped(workspace: Workspace, path: string): Promise<boolean> {
-  return await consult(workspace, await planFile(path), ({ is }) => is === "capped");
+  return await withPanelState(workspace, await planFile(path), ({ is }) => is === "capped");
 }
 
 /** Waives the panel for the plan as it now reads, or allows it one more round. Says what it did. */
@@ -55,24 +55,22 @@ export async function ruleOnPanel(
     );
   }
   const plan = await planFile(path);
-  await consult(workspace, plan, ({ is }, panel) => {
+  await withPanelState(workspace, plan, ({ is }, panel) => {
     if (verb === "waive") panel.waiver = { plan: plan.hash, reason };
     else if (is !== "capped" && is !== "failed") {
       throw new Refusal(`Nothing to retry: ${plan.slug} has not failed as it now reads.`);
     } else {
-      Object.assign(panel, {
-        retries: panel.retries + Number(is === "capped"),
-        retried: panel.rounds.at(-1)?.number ?? 0,
-      });
+      panel.retries += Number(is === "capped");
+      panel.retried = panel.rounds.at(-1)?.number ?? 0;
     }
   });
   await journal(workspace, {
     text: `The user's override on the plan-mode plan ${plan.slug}, ${verb}: ${reason}`,
   });
-  const next = await consult(
+  const next = await withPanelState(
     workspace,
     plan,
-    (standing) => panelAdvice(standing, plan, workspace.config.panel.reviews),
+    (state) => panelAdvice(state, plan, workspace.config.panel.reviews),
   );
   return `Recorded "${verb}" for ${plan.slug}. ${next}`;
 }

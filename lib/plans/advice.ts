@@ -1,8 +1,8 @@
 // The next action in words. Every refusal and reminder ends with one of these.
+import { clip, count, oneLine } from "../base/text.ts";
 import { shellQuote } from "../claude/shell.ts";
-import { textOf } from "../vault/sections.ts";
-import { clip, count, oneLine } from "../vault/text.ts";
-import { MASTER } from "./folder.ts";
+import { textOf } from "../markdown/sections.ts";
+import { MASTER } from "./files.ts";
 import type { Plan, PlanNote } from "./plan.ts";
 import type { PlanState } from "./state.ts";
 
@@ -76,9 +76,9 @@ export function owed(state: PlanState): string[] {
   return [
     ...plan.master.problems,
     ...master.approved ? [] : [`the master plan (${why})`],
-    ...state.left.map(({ step, phase, standing }) =>
+    ...state.left.map(({ step, phase, reviews }) =>
       `${step.id} (${
-        step.problems[0] ?? (standing.approval ? "changed since its approval" : phase)
+        step.problems[0] ?? (reviews.approval ? "changed since its approval" : phase)
       })`
     ),
   ];

@@ -1,13 +1,16 @@
-// A plan's `ledger.jsonl`: one receipt per line, written only by hooks and commands.
-import type { Rules } from "../vault/config.ts";
-import { digest } from "../vault/digest.ts";
-import { Failure } from "../vault/failure.ts";
-import { tryObject } from "../vault/json.ts";
-import { splitLines, timestamp } from "../vault/text.ts";
-import type { Judged } from "./judged.ts";
+// A plan's ledger: one receipt per line, written only by hooks and commands.
+import { digest } from "../base/digest.ts";
+import { Failure, isExpected } from "../base/errors.ts";
+import { tryObject } from "../base/json.ts";
+import { vaultPath } from "../base/paths.ts";
+import { MIB, readText } from "../base/read.ts";
+import { splitLines, timestamp } from "../base/text.ts";
+import type { Rules } from "../workspace/config.ts";
+import { requireVault, type Workspace } from "../workspace/workspace.ts";
+import { LEDGER_FILE, planFolder } from "./files.ts";
 import type { Verdict } from "./verdict.ts";
 
-export const LEDGER_FILE = "ledger.jsonl";
+export const LEDGER_LIMIT = 32 * MIB;
 const LEDGER_VERSION = 1;
 /** How much of a text the ledger keeps, where a note could be rewritten from the shell. */
 export const KEPT_TEXT = 4000;
@@ -37,13 +40,19 @@ export type Trees = Record<string, Snapshot>;
 export type CheckResult = "passed" | "failed" | "stale" | "missing";
 
 /** Files that an executor's shell command changed outside its step's repos. */
-export interface Stray {
+export interface OutsideWrite {
   kind: "stray";
   note: string;
   site: string;
   /** The site before that command. */
   tree: string;
   files: string[];
+}
+
+/** Hashes of what a note asks for, and of what its executors reported. */
+export interface ContentHash {
+  plan: string;
+  log: string;
 }
 
 /** Who made a report. */
@@ -64,7 +73,7 @@ export interface Dispatch {
   role: Role;
   note: string;
   session: string;
-  judged: Judged;
+  judged: ContentHash;
   /** On a note's first dispatch: the keys of the sections that it had. */
   covers?: string[];
   /** What the note asked for, if that differs from its last dispatch. */
@@ -95,7 +104,7 @@ export interface Review extends Receipt {
   withheld?: boolean;
   /** On a rejection: its reasons, for the next executor and reviewer. */
   text?: string;
-  judged: Judged;
+  judged: ContentHash;
   trees?: Trees;
 }
 
@@ -105,19 +114,19 @@ export interface Override {
   reason: string;
   note?: string;
   round?: number;
-  judged?: Judged;
+  judged?: ContentHash;
   /** The code that the ruling vouches for. */
   trees?: Trees;
   covers?: string[];
 }
 
 /** `note` is always a note's name, folded and without `.md`. */
-export type Event =
+export type LedgerEvent =
   | Dispatch
   | Report
   | Review
   | Override
-  | Stray
+  | OutsideWrite
   | { kind: "ended"; run: string; note: string; why: string; trees?: Trees }
   | { kind: "blocker"; reason: string }
   | { kind: "resumed" }
@@ -127,7 +136,7 @@ export type Event =
  * `sum` is the hash of the rest of the line, and `prev` the sum of the line that was last when it
  * was written. They show a line that was typed in, altered or cut out. They are no signature.
  */
-export type Entry = Event & { v: number; at: string; prev: string; sum: string };
+export type Entry = LedgerEvent & { v: number; at: string; prev: string; sum: string };
 
 function sumOf({ sum: _, ...rest }: Record<string, unknown>): Promise<string> {
   return digest(JSON.stringify(rest));
@@ -166,8 +175,27 @@ export async function parseLedger(text: string, path: string): Promise<Entry[]> 
   return entries;
 }
 
+export function readLedger(workspace: Workspace, id: string): Promise<Entry[]> {
+  const path = vaultPath(requireVault(workspace), `${planFolder(id)}/${LEDGER_FILE}`);
+  return parseLedger(readText(path, LEDGER_LIMIT) ?? "", path);
+}
+
+/** Like `readLedger`, but a damaged ledger reads as empty, since it approves nothing. */
+export async function ledgerOrEmpty(workspace: Workspace, id: string): Promise<Entry[]> {
+  try {
+    return await readLedger(workspace, id);
+  } catch (error) {
+    if (!isExpected(error)) throw error;
+    return [];
+  }
+}
+
 /** The events as entries that follow `last`. */
-export async function seal(events: Event[], last: Entry | undefined, now: Date): Promise<Entry[]> {
+export async function seal(
+  events: LedgerEvent[],
+  last: Entry | undefined,
+  now: Date,
+): Promise<Entry[]> {
   const entries: Entry[] = [];
   for (const event of events) {
     const prev = (entries.at(-1) ?? last)?.sum ?? "";
@@ -185,13 +213,13 @@ export function appendEntries(text: string, entries: Entry[]): string {
 }
 
 /** The dispatch whose agent has not ended. One agent runs on a plan at a time. */
-export function runningIn(ledger: Event[]): Dispatch | undefined {
+export function runningIn(ledger: LedgerEvent[]): Dispatch | undefined {
   const last = ledger.findLast((entry) => "run" in entry);
   return last?.kind === "dispatch" ? last : undefined;
 }
 
-/** Whether the ledger ends with the plan being closed or given up. */
-export function endingOf(ledger: Event[]): "closed" | "abandoned" | undefined {
+/** How the ledger ends the plan, if it does. A closed plan is open again once its notes change. */
+export function endingOf(ledger: LedgerEvent[]): "closed" | "abandoned" | undefined {
   // An agent may go on for a while after the plan is given up.
   const last = ledger.findLast(({ kind }) => kind !== "ended" && kind !== "stray");
   if (last?.kind === "closed") return "closed";
@@ -199,7 +227,7 @@ export function endingOf(ledger: Event[]): "closed" | "abandoned" | undefined {
 }
 
 /** The rules that the first dispatch pinned, else the config's. */
-export function rulesOf(ledger: Event[], { caps, approvals }: Rules): Rules {
+export function rulesOf(ledger: LedgerEvent[], { caps, approvals }: Rules): Rules {
   return ledger.find((entry) => entry.kind === "dispatch")?.rules ?? { caps, approvals };
 }
 

@@ -1,6 +1,6 @@
 // The title and the numbered steps of a plan written in free form, as plan mode writes them.
-import { type Line, parseNote, type Section, textOf } from "../vault/sections.ts";
-import { clip, oneLine, splitLines } from "../vault/text.ts";
+import { clip, oneLine, splitLines } from "../base/text.ts";
+import { type Line, parseNote, type Section, textOf } from "../markdown/sections.ts";
 
 export interface Outline {
   title?: string;

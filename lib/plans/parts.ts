@@ -1,6 +1,6 @@
 // The sections of a plan note, by what they mean to the gates.
-import type { Line, Note, Section } from "../vault/sections.ts";
-import { fold } from "../vault/text.ts";
+import { fold } from "../base/text.ts";
+import type { Line, Note, Section } from "../markdown/sections.ts";
 
 export type PartKind =
   | "plan"

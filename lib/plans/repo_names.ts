@@ -1,4 +1,4 @@
-import { fold } from "../vault/text.ts";
+import { fold } from "../base/text.ts";
 
 export interface NamedRepos {
   /** Configured names, sorted. */

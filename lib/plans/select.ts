@@ -1,11 +1,13 @@
 // Which plan a command means.
-import { Failure, Refusal } from "../vault/failure.ts";
-import { absolute, realTarget } from "../vault/paths.ts";
-import { fold, someOf } from "../vault/text.ts";
-import type { Workspace } from "../vault/workspace.ts";
-import { listSessions, readSession } from "./session.ts";
+import { Failure, Refusal } from "../base/errors.ts";
+import { absolute, below, realTarget } from "../base/paths.ts";
+import { fold, someOf } from "../base/text.ts";
+import { listSessions } from "../workspace/sessions.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { readAttachment } from "./attachment.ts";
+import { listPlans, planAt } from "./files.ts";
 import { isOpen, type PlanState } from "./state.ts";
-import { attachedStates, listPlans, loadPlan, planAt } from "./store.ts";
+import { attachedStates, loadPlan } from "./store.ts";
 import { shownState } from "./unverified.ts";
 
 /** The state of each plan, as a reader is shown it. */
@@ -19,7 +21,7 @@ export async function shownStates(workspace: Workspace, ids: string[]): Promise<
 function exactly(workspace: Workspace, ids: string[], wanted: string): string | undefined {
   const { vault, env } = workspace;
   const paths = [env.cwd, vault, workspace.root ?? vault]
-    .map((base) => planAt(vault, realTarget(absolute(base, wanted, env.home)))?.id);
+    .map((base) => planAt(below(vault, realTarget(absolute(base, wanted, env.home))))?.id);
   for (const id of [wanted.replace(/\/$/, ""), ...paths]) {
     const found = id && (ids.includes(id) ? id : ids.find((each) => fold(each) === fold(id)));
     if (found) return found;
@@ -40,7 +42,7 @@ function named(workspace: Workspace, wanted: string): string {
   const partial = ids.filter((id) => id.split("/").some((part) => fold(part) === fold(wanted)));
   if (partial.length === 1) return partial[0];
   // A deleted plan still holds its sessions, so the person must be able to name it.
-  if (listSessions(workspace).some((id) => readSession(workspace, id).plans.includes(wanted))) {
+  if (listSessions(workspace).some((id) => readAttachment(workspace, id).plans.includes(wanted))) {
     return wanted;
   }
   const known = ids.length
@@ -53,8 +55,11 @@ function named(workspace: Workspace, wanted: string): string {
 export async function selectPlan(workspace: Workspace, wanted?: string): Promise<string> {
   if (wanted !== undefined) return named(workspace, wanted);
   const { session, cwd } = workspace.env;
-  const attached = session ? await attachedStates(workspace, readSession(workspace, session)) : [];
-  const inUse = (attached.find(isOpen) ?? attached[0])?.plan.id ?? planAt(workspace.vault, cwd)?.id;
+  const attached = session
+    ? await attachedStates(workspace, readAttachment(workspace, session))
+    : [];
+  const inUse = (attached.find(isOpen) ?? attached[0])?.plan.id ??
+    planAt(below(workspace.vault, cwd))?.id;
   if (inUse) return inUse;
   const ids = listPlans(workspace);
   const open = (await shownStates(workspace, ids)).filter(isOpen).map(({ plan }) => plan.id);

@@ -1,7 +1,7 @@
 // A plan's state and its next action: a pure function of its notes and its ledger.
-import { type Dispatch, endingOf, type Entry, type Event, runningIn } from "./ledger.ts";
+import { type Dispatch, endingOf, type Entry, runningIn } from "./ledger.ts";
 import type { Plan, PlanNote, Step } from "./plan.ts";
-import { type Standing, standingOf, writtenEvents } from "./standing.ts";
+import { type ReviewState, reviewStateOf } from "./review_state.ts";
 
 export type PlanPhase =
   | "draft"
@@ -34,14 +34,14 @@ export type Next =
 
 export interface StepState {
   step: Step;
-  standing: Standing;
+  reviews: ReviewState;
   phase: StepPhase;
 }
 
 export interface PlanState {
   plan: Plan;
   phase: PlanPhase;
-  master: Standing;
+  master: ReviewState;
   steps: StepState[];
   /** The steps that are neither approved nor skipped, in order. */
   left: StepState[];
@@ -52,43 +52,33 @@ export interface PlanState {
   next: Next;
 }
 
-/** The note's events. `written` takes its reports and reviews from its text. */
-function eventsOf(note: PlanNote, ledger: Entry[], written: boolean): Event[] {
-  const own = ledger.filter((entry) => "note" in entry && entry.note === note.key);
-  if (!written) return own;
-  const running = runningIn(own);
-  const overrides = own.filter((entry) => entry.kind === "override");
-  return [...writtenEvents(note), ...overrides, ...running ? [running] : []];
+function stepPhase(reviews: ReviewState): StepPhase {
+  if (reviews.skipped) return "skipped";
+  if (reviews.running) return reviews.running.role === "executor" ? "running" : "in-review";
+  if (reviews.approved) return "approved";
+  if (reviews.capped) return "needs-human";
+  if (reviews.fresh || reviews.approval) return "in-review";
+  return reviews.rejected ? "changes-requested" : "pending";
 }
 
-function stepPhase(standing: Standing): StepPhase {
-  if (standing.skipped) return "skipped";
-  if (standing.running) return standing.running.role === "executor" ? "running" : "in-review";
-  if (standing.approved) return "approved";
-  if (standing.rounds >= standing.limit) return "needs-human";
-  if (standing.fresh || standing.approval) return "in-review";
-  return standing.rejected ? "changes-requested" : "pending";
-}
-
-function nextForMaster(plan: Plan, master: Standing): Next | undefined {
+function nextForMaster(plan: Plan, master: ReviewState): Next | undefined {
   const note = plan.master;
   const broken = [note, ...master.approved ? [] : plan.steps].find((each) => each.problems.length);
-  const capped = !master.approved && master.rounds >= master.limit;
-  if (capped) return { do: "ask", note, rounds: master.rounds };
+  if (master.capped) return { do: "ask", note, rounds: master.rounds };
   if (broken) return { do: "fix", note: broken, problem: broken.problems[0] };
   if (master.approved) return;
-  if (master.rejections.some(({ judged }) => judged.plan === note.judged.plan)) {
+  if (master.rejections.some(({ judged }) => judged.plan === note.hash.plan)) {
     return { do: "revise" };
   }
   return { do: "review", note, changed: master.approval !== undefined };
 }
 
-function nextForStep({ step, standing, phase }: StepState): Next {
-  if (phase === "needs-human") return { do: "ask", note: step, rounds: standing.rounds };
+function nextForStep({ step, reviews, phase }: StepState): Next {
+  if (phase === "needs-human") return { do: "ask", note: step, rounds: reviews.rounds };
   if (!step.exists) return { do: "write", note: step };
   if (step.problems.length) return { do: "fix", note: step, problem: step.problems[0] };
   if (phase !== "in-review") return { do: "execute", note: step };
-  return { do: "review", note: step, changed: standing.approval !== undefined };
+  return { do: "review", note: step, changed: reviews.approval !== undefined };
 }
 
 /** The reason that work stopped, until work starts again. */
@@ -102,20 +92,21 @@ function blockerOf(ledger: Entry[]): string | undefined {
   return last?.kind === "report" ? last.blocked : undefined;
 }
 
-function openPhase(next: Next, master: Standing, blocker: string | undefined): PlanPhase {
+function openPhase(next: Next, master: ReviewState, blocker: string | undefined): PlanPhase {
   if (next.do === "repair" || next.do === "ask") return "needs-human";
   if (blocker !== undefined) return "blocked";
   if (master.approved) return "active";
   return master.rejected ? "changes-requested" : "draft";
 }
 
-/** What the gates go by. `written` trusts the verdicts in the notes' text. */
-export function stateOf(plan: Plan, written = plan.rules.approvals === "written"): PlanState {
-  const { ledger, rules: { caps } } = plan;
-  const master = standingOf(plan.master, eventsOf(plan.master, ledger, written), caps.plan);
+/** The state that the gates decide by. */
+export function stateOf(plan: Plan, approvals = plan.rules.approvals): PlanState {
+  const { ledger } = plan;
+  const rules = { ...plan.rules, approvals };
+  const master = reviewStateOf(plan.master, ledger, rules);
   const steps = plan.steps.map((step): StepState => {
-    const standing = standingOf(step, eventsOf(step, ledger, written), caps.step);
-    return { step, standing, phase: stepPhase(standing) };
+    const reviews = reviewStateOf(step, ledger, rules);
+    return { step, reviews, phase: stepPhase(reviews) };
   });
   const left = steps.filter(({ phase }) => phase !== "approved" && phase !== "skipped");
   const running = runningIn(ledger);
@@ -140,7 +131,7 @@ export function stateOf(plan: Plan, written = plan.rules.approvals === "written"
 export function masterPhase({ master }: PlanState): StepPhase {
   if (master.approved) return "approved";
   if (master.running) return "in-review";
-  if (master.rounds >= master.limit) return "needs-human";
+  if (master.capped) return "needs-human";
   return master.rejected ? "changes-requested" : "pending";
 }
 
@@ -148,6 +139,6 @@ export function isOpen({ phase }: PlanState): boolean {
   return phase !== "done" && phase !== "abandoned";
 }
 
-export function standingFor(state: PlanState, note: PlanNote): Standing {
-  return state.steps.find(({ step }) => step.key === note.key)?.standing ?? state.master;
+export function reviewStateFor(state: PlanState, note: PlanNote): ReviewState {
+  return state.steps.find(({ step }) => step.key === note.key)?.reviews ?? state.master;
 }

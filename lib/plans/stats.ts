@@ -1,6 +1,6 @@
 // What the ledgers say about rounds, caps, models and packets.
-import { count, tableText } from "../vault/text.ts";
-import { MASTER } from "./folder.ts";
+import { count, tableText } from "../base/text.ts";
+import { MASTER } from "./files.ts";
 import type { Plan } from "./plan.ts";
 
 export interface Rounds {

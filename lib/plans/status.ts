@@ -1,8 +1,8 @@
 // A plan's state as text for a person and as JSON.
-import { count, tableText } from "../vault/text.ts";
+import { count, tableText } from "../base/text.ts";
 import { advice, noteName, owed, sizeAdvice } from "./advice.ts";
 import { hasText } from "./parts.ts";
-import type { Plan, PlanNote } from "./plan.ts";
+import { idsOf, type Plan, type PlanNote } from "./plan.ts";
 import { isOpen, masterPhase, type PlanState } from "./state.ts";
 import { adoptionAdvice, isUnverified } from "./unverified.ts";
 
@@ -20,8 +20,8 @@ function unreceipted(plan: Plan, note: PlanNote): string[] {
 
 export function warningsOf({ plan, left }: PlanState): string[] {
   return [
-    ...plan.dropped.map((name) => `${name} was dropped by a revision.`),
-    ...plan.strays.map((name) =>
+    ...plan.dropped.map(({ id }) => `${id} was dropped by a revision.`),
+    ...plan.unlisted.map((name) =>
       /conflict/i.test(name)
         ? `"${name}" is a sync conflict copy, and is not read. Merge it by hand, then delete it.`
         : `"${name}" is not listed in the master plan, so it is no step.`
@@ -48,14 +48,14 @@ export function statusJson(state: PlanState): Record<string, unknown> {
     id: plan.id,
     state: state.phase,
     next: shownNext(state),
-    steps: state.steps.map(({ step, phase, standing }) => (
-      { id: step.id, repos: step.repos, state: phase, rounds: standing.rounds }
+    steps: state.steps.map(({ step, phase, reviews }) => (
+      { id: step.id, repos: step.repos, state: phase, rounds: reviews.rounds }
     )),
     title: plan.title,
     path: plan.master.path,
     unverified: isUnverified(plan),
     owed: owed(state),
-    dropped: plan.dropped,
+    dropped: idsOf(plan.dropped),
     errors: errorsOf(state),
     warnings: warningsOf(state),
   };
@@ -76,11 +76,11 @@ export function statusText(state: PlanState): string {
       masterPhase(state),
       master.approved ? "" : `${master.rounds}/${master.limit}`,
     ],
-    ...state.steps.map(({ step, phase, standing }) => [
+    ...state.steps.map(({ step, phase, reviews }) => [
       step.id,
       step.repos.join(", "),
       phase,
-      `${standing.rounds}/${standing.limit}`,
+      `${reviews.rounds}/${reviews.limit}`,
     ]),
   ];
   return [
@@ -112,7 +112,7 @@ export function overview(states: PlanState[]): string {
 }
 
 /** Whether both gates are met, and what is owed if not. */
-export function checkText(state: PlanState): string {
+export function gatesText(state: PlanState): string {
   const label = isUnverified(state.plan)
     ? " (unverified: judged by written verdicts, with no receipts)"
     : "";

@@ -1,7 +1,7 @@
 // The `Repo:` and `Check:` lines of a step's note.
-import { fieldValues } from "../vault/fields.ts";
-import type { Line, Note } from "../vault/sections.ts";
-import { clip } from "../vault/text.ts";
+import { clip } from "../base/text.ts";
+import { fieldValues } from "../markdown/frontmatter.ts";
+import type { Line, Note } from "../markdown/sections.ts";
 import type { Part } from "./parts.ts";
 
 const REPO = /^(?:target[ _-])?repo(?:s|\(s\)|sitory|sitories)?$/i;

@@ -1,7 +1,8 @@
 // Finds the steps in a master plan, as people write them: a table or a list, of links or names.
-import { type Line, withoutComments } from "../vault/sections.ts";
-import { parseTables, type Row, type Table } from "../vault/table.ts";
-import { clip, fold, percentDecoded } from "../vault/text.ts";
+import { clip, fold, percentDecoded } from "../base/text.ts";
+import { type Line, withoutComments } from "../markdown/sections.ts";
+import { parseTables, type Row, type Table } from "../markdown/table.ts";
+import { STEP_PREFIX } from "./files.ts";
 import { isRecord, type Part } from "./parts.ts";
 import { type NamedRepos, readRepos } from "./repo_names.ts";
 
@@ -33,7 +34,7 @@ function referenceIn(text: string): { name: string; before: string; after: strin
     const target = match[1]?.split(/\\?\||#/)[0] ?? match[3] ??
       percentDecoded(match[2].split("#")[0]);
     const name = target.trim().split("/").at(-1)!.replace(/\.$/, "").replace(/\.md$/i, "");
-    if (!/^step[-_ ]?\d/i.test(name)) continue;
+    if (!STEP_PREFIX.test(name)) continue;
     const after = text.slice(match.index + match[0].length);
     return { name, before: text.slice(0, match.index), after };
   }

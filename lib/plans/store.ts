@@ -1,38 +1,14 @@
-// Finds plans in the vault and reads them.
-import { explain, Failure, isExpected } from "../vault/failure.ts";
-import { below, vaultPath } from "../vault/paths.ts";
-import { folderNames, isFolder, listFolder, NOTE_LIMIT, readText } from "../vault/read.ts";
-import { fold } from "../vault/text.ts";
-import { requireVault, type Workspace } from "../vault/workspace.ts";
-import { attachedPlans, LEDGER_LIMIT, MASTER, planFolder } from "./folder.ts";
-import { LEDGER_FILE } from "./ledger.ts";
-import { parsePlan, type Plan } from "./plan.ts";
-import { readSession, type Session } from "./session.ts";
+// Reads plans from the vault.
+import { explain, Failure, isExpected } from "../base/errors.ts";
+import { vaultPath } from "../base/paths.ts";
+import { listFolder, NOTE_LIMIT, readText } from "../base/read.ts";
+import { requireVault, type Workspace } from "../workspace/workspace.ts";
+import { attachedPlans, type Attachment, readAttachment } from "./attachment.ts";
+import { LEDGER_FILE, planFolder } from "./files.ts";
+import { LEDGER_LIMIT } from "./ledger.ts";
+import { parsePlan } from "./parse.ts";
+import type { Plan } from "./plan.ts";
 import { type PlanState, stateOf } from "./state.ts";
-
-/** The plan that a path is in, and the rest of the path below the plan's folder. */
-export function planAt(vault: string, path: string): { id: string; file: string } | undefined {
-  const [feature, plans, task, ...rest] = below(vault, path)?.split("/") ?? [];
-  if (task && fold(plans) === "plans") return { id: `${feature}/${task}`, file: rest.join("/") };
-}
-
-function folders(path: string): string[] {
-  return folderNames(path).filter((name) => !name.startsWith("."));
-}
-
-/** Every plan's id. A folder with a ledger and no master plan is a damaged plan, and is listed. */
-export function listPlans(
-  workspace: Workspace,
-  among: (feature: string) => boolean = () => true,
-): string[] {
-  const vault = requireVault(workspace);
-  return folders(vault).filter((feature) => among(feature) && isFolder(`${vault}/${feature}/plans`))
-    .flatMap((feature) => folders(`${vault}/${feature}/plans`).map((task) => `${feature}/${task}`))
-    .filter((id) =>
-      listFolder(`${vault}/${planFolder(id)}`)
-        .some(({ name }) => name === LEDGER_FILE || fold(name) === `${MASTER}.md`)
-    );
-}
 
 /** Reads a plan. A file that cannot be read makes it damaged, and does not throw. */
 export function loadPlan(workspace: Workspace, id: string): Promise<Plan> {
@@ -55,7 +31,7 @@ export function loadPlan(workspace: Workspace, id: string): Promise<Plan> {
     names = [LEDGER_FILE];
   }
   const { session } = workspace.env;
-  const witnessed = session && readSession(workspace, session).witnessed[id];
+  const witnessed = session && readAttachment(workspace, session).witnessed[id];
   return parsePlan({ id, folder, names, read, witnessed }, workspace.config);
 }
 
@@ -63,6 +39,6 @@ export async function loadState(workspace: Workspace, id: string): Promise<PlanS
   return stateOf(await loadPlan(workspace, id));
 }
 
-export function attachedStates(workspace: Workspace, session: Session): Promise<PlanState[]> {
+export function attachedStates(workspace: Workspace, session: Attachment): Promise<PlanState[]> {
   return Promise.all(attachedPlans(workspace, session).map((id) => loadState(workspace, id)));
 }

@@ -1,7 +1,7 @@
 // Plans from before vaultgate: verdicts in the text, and no receipts.
 import { overrideFor } from "./advice.ts";
 import type { Plan } from "./plan.ts";
-import { gateOf, writtenVerdict } from "./standing.ts";
+import { gateOf, writtenVerdict } from "./review_state.ts";
 import { type PlanState, stateOf } from "./state.ts";
 
 /** Whether the plan's only verdicts are ones that somebody typed. */
@@ -20,7 +20,7 @@ export function isUnverified(plan: Plan): boolean {
 /** The state to show a reader. An unverified plan is judged by its text; no gate goes by this. */
 export function shownState(plan: Plan): PlanState {
   if (!isUnverified(plan)) return stateOf(plan);
-  const state = stateOf(plan, true);
+  const state = stateOf(plan, "written");
   const reviewed = plan.master.parts.findIndex((part) => part.kind === "review");
   const summed = plan.master.parts.slice(reviewed).some((part) => /^summary\b/i.test(part.heading));
   return state.met && summed ? { ...state, phase: "done", next: { do: "nothing" } } : state;

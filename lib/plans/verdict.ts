@@ -1,7 +1,7 @@
 // Reads a reviewer's verdict. An approval must stand alone at the start of a line, with no
 // condition and nothing against it. Whatever is in doubt is unclear, and unclear never approves.
-import { markCode, withoutComments } from "../vault/sections.ts";
-import { normalized, splitLines } from "../vault/text.ts";
+import { normalized, splitLines } from "../base/text.ts";
+import { markCode, withoutComments } from "../markdown/sections.ts";
 
 export type Gate = "plan" | "step";
 export type Verdict = "approved" | "changes" | "unclear";

@@ -1,5 +1,5 @@
 import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
-import { write } from "../../lib/claude/script.ts";
+import { write } from "../../lib/install/simulation/script.ts";
 import { allowed, failed, launch, succeeded, underway, workspace } from "../support/workspace.ts";
 
 Deno.test("new maps, decisions and contracts are anchored, and are never overwritten", async () => {

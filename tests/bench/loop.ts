@@ -1,5 +1,5 @@
 // The hooks of the loop and of the panel, each as it does its real work.
-import { write } from "../../lib/claude/script.ts";
+import { write } from "../../lib/install/simulation/script.ts";
 import { PASS, PLAN } from "../support/panel.ts";
 import { execute, launch, play } from "../support/workspace.ts";
 import { hookCase } from "./measure.ts";

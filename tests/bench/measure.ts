@@ -1,5 +1,5 @@
 // Times whole processes against an empty Deno script, in turn, so that both meet the same load.
-import { statOf } from "../../lib/vault/read.ts";
+import { statOf } from "../../lib/base/read.ts";
 import { PATH } from "../support/workspace.ts";
 
 const RUNS = Number(Deno.env.get("BENCH_RUNS") ?? 30);

@@ -1,6 +1,6 @@
-import { FOLDERS } from "../../lib/memory/layout.ts";
-import { readSession } from "../../lib/plans/session.ts";
-import { remove } from "../../lib/vault/write.ts";
+import { remove } from "../../lib/base/write.ts";
+import { FOLDERS } from "../../lib/knowledge/records/layout.ts";
+import { readSession } from "../../lib/workflow/session.ts";
 import { seeded } from "../support/random.ts";
 import { succeeded, underway } from "../support/workspace.ts";
 import { loopCases } from "./loop.ts";

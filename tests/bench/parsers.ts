@@ -1,5 +1,5 @@
 // How each parser's time grows on its worst input: the slowest repeated token, up to the note limit.
-import { NOTE_LIMIT } from "../../lib/vault/read.ts";
+import { NOTE_LIMIT } from "../../lib/base/read.ts";
 import { PARSERS, runOf } from "../support/parsers.ts";
 import { printTable } from "./measure.ts";
 

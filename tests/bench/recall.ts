@@ -1,5 +1,5 @@
 // Recall on a labelled set: `[{notes: {name: text}, questions: [{query, relevant: [name]}]}]`.
-import { search } from "../../lib/search/search.ts";
+import { search } from "../../lib/knowledge/search/search.ts";
 import { Scratch } from "../support/workspace.ts";
 
 export async function recall(path) {

@@ -1,6 +1,6 @@
 import { assertEquals, assertThrows } from "@std/assert";
+import { Refusal } from "../../lib/base/errors.ts";
 import { parseArguments } from "../../lib/cli/arguments.ts";
-import { Refusal } from "../../lib/vault/failure.ts";
 
 const KINDS = { json: "switch", title: "text", tag: "list" };
 

@@ -1,5 +1,5 @@
 import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
-import { bash, dispatch, write } from "../../lib/claude/script.ts";
+import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
 import { execute, refused, review, workspace } from "../support/workspace.ts";
 import { live, read } from "./live.ts";
 

@@ -1,5 +1,5 @@
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
-import { write } from "../../lib/claude/script.ts";
+import { write } from "../../lib/install/simulation/script.ts";
 import { execute, refused, workspace } from "../support/workspace.ts";
 import { live } from "./live.ts";
 
@@ -21,7 +21,10 @@ const FAULTS = {
     w.edit(
       w.settings,
       (text) =>
-        text.replaceAll('"timeout": 30', '"timeout": 4').replaceAll("deadline 25", "deadline 1"),
+        text.replaceAll('"timeout": 30', '"timeout": 4').replaceAll(
+          'deadline\\" 25',
+          'deadline\\" 1',
+        ),
     );
   },
 };

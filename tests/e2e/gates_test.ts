@@ -6,7 +6,7 @@ import {
   assertNotMatch,
   assertStringIncludes,
 } from "@std/assert";
-import { bash, dispatch, write } from "../../lib/claude/script.ts";
+import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
 import { allowed, execute, refused, review, workspace } from "../support/workspace.ts";
 import { after, inBackground, live, read } from "./live.ts";
 

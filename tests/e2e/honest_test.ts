@@ -5,7 +5,7 @@ import {
   assertNotMatch,
   assertStringIncludes,
 } from "@std/assert";
-import { bash, write } from "../../lib/claude/script.ts";
+import { bash, write } from "../../lib/install/simulation/script.ts";
 import {
   execute,
   failed,

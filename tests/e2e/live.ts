@@ -1,11 +1,11 @@
 // The real client, installed from npm at the version that vaultgate is tested on.
 import { assert } from "@std/assert";
 import { join } from "@std/path";
-import { playLive } from "../../lib/claude/client.ts";
+import { withLock } from "../../lib/base/lock.ts";
+import { statOf } from "../../lib/base/read.ts";
 import { TESTED_CLIENT } from "../../lib/install/doctor.ts";
-import { SOURCE } from "../../lib/install/source.ts";
-import { withLock } from "../../lib/vault/lock.ts";
-import { statOf } from "../../lib/vault/read.ts";
+import { playLive } from "../../lib/install/simulation/live_client.ts";
+import { SOURCE } from "../../lib/workspace/source.ts";
 import { PATH, run, succeeded } from "../support/workspace.ts";
 
 const folder = join(SOURCE, ".cache", `claude-code-${TESTED_CLIENT}`);

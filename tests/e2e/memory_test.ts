@@ -1,5 +1,5 @@
 import { assertEquals, assertMatch } from "@std/assert";
-import { bash, write } from "../../lib/claude/script.ts";
+import { bash, write } from "../../lib/install/simulation/script.ts";
 import { execute, review, workspace } from "../support/workspace.ts";
 import { live, read } from "./live.ts";
 

@@ -1,5 +1,5 @@
 import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
-import { bash, write } from "../../lib/claude/script.ts";
+import { bash, write } from "../../lib/install/simulation/script.ts";
 import { critic, FAIL, PASS, PLAN } from "../support/panel.ts";
 import { allowed, refused, workspace } from "../support/workspace.ts";
 import { inBackground, live } from "./live.ts";

@@ -1,6 +1,6 @@
 import { assertEquals, assertMatch, assertNotMatch, assertStringIncludes } from "@std/assert";
-import { bash, dispatch, write } from "../../lib/claude/script.ts";
 import { checkFolder } from "../../lib/evidence/check_command.ts";
+import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
 import { loadPlan } from "../../lib/plans/store.ts";
 import {
   close,

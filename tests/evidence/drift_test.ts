@@ -1,5 +1,5 @@
 import { assertEquals, assertMatch, assertNotMatch, assertStringIncludes } from "@std/assert";
-import { bash, dispatch, write } from "../../lib/claude/script.ts";
+import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
 import {
   close,
   execute,

@@ -5,8 +5,8 @@ import {
   assertNotMatch,
   assertStringIncludes,
 } from "@std/assert";
-import { bash, write } from "../../lib/claude/script.ts";
-import { dispatch } from "../../lib/claude/script.ts";
+import { init } from "../../lib/install/init.ts";
+import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
 import {
   close,
   execute,
@@ -20,7 +20,6 @@ import {
   underway,
   workspace,
 } from "../support/workspace.ts";
-import { init } from "../../lib/install/init.ts";
 
 const lines = (length, line) => Array.from({ length }, (_, at) => `${line(at)}\n`).join("");
 const diff = async (w, ...args) =>

@@ -1,10 +1,10 @@
 // Seeded random input for each parser. `deno task bench parsers` measures how their time grows.
 import { assert, assertEquals } from "@std/assert";
+import { NOTE_LIMIT } from "../../lib/base/read.ts";
 import { parseShell, shellQuote } from "../../lib/claude/shell.ts";
+import { appendSection, parseNote, quote } from "../../lib/markdown/sections.ts";
 import { parseReview } from "../../lib/panel/review.ts";
 import { readVerdict } from "../../lib/plans/verdict.ts";
-import { NOTE_LIMIT } from "../../lib/vault/read.ts";
-import { appendSection, parseNote, quote } from "../../lib/vault/sections.ts";
 import { FAIL } from "../support/panel.ts";
 import { PARSERS, runOf } from "../support/parsers.ts";
 import { seeded } from "../support/random.ts";

@@ -1,7 +1,7 @@
 // A vault that is full, read-only, gone, damaged, synced twice or moved.
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
-import { write } from "../../lib/claude/script.ts";
 import { init } from "../../lib/install/init.ts";
+import { write } from "../../lib/install/simulation/script.ts";
 import {
   allowed,
   close,

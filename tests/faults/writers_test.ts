@@ -1,9 +1,9 @@
 // Every writer, killed or out of disk at random moments. FAULT_RUNS=999 tries every moment.
 import { assert, assertEquals, assertMatch, assertNotMatch } from "@std/assert";
-import { write } from "../../lib/claude/script.ts";
 import { scriptOf } from "../../lib/install/grants.ts";
+import { write } from "../../lib/install/simulation/script.ts";
+import { isGenerated } from "../../lib/markdown/generated.ts";
 import { loadState } from "../../lib/plans/store.ts";
-import { isGenerated } from "../../lib/vault/generated.ts";
 import { PASS, PLAN } from "../support/panel.ts";
 import { seeded } from "../support/random.ts";
 import {
@@ -73,6 +73,7 @@ const WRITERS = {
     }),
   "the mirror": (w) =>
     hook(w, "plan_accepted", "PostToolUse", {
+      tool_name: "ExitPlanMode",
       tool_response: { plan: `${PLAN}\n${NEW}`, filePath: "a.md" },
     }),
   "memory:add": () => command("memory:add", "Newer", NEW, "decision", "--supersedes", "Older"),

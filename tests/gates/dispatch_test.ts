@@ -1,5 +1,5 @@
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
-import { bash, dispatch, write } from "../../lib/claude/script.ts";
+import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
 import {
   allowed,
   execute,

@@ -1,7 +1,7 @@
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
-import { runShell } from "../../lib/claude/fire.ts";
-import { bash, write } from "../../lib/claude/script.ts";
 import { handlersOf } from "../../lib/claude/settings.ts";
+import { runShell } from "../../lib/install/simulation/fire_hooks.ts";
+import { bash, write } from "../../lib/install/simulation/script.ts";
 import {
   allowed,
   execute,
@@ -72,7 +72,11 @@ Deno.test("input that is not a payload is refused", async () => {
       "32 MiB",
     ]]
   ) {
-    const { stdout } = await runShell(command, { cwd: w.root, env: { PATH, HOME: w.home }, input });
+    const { stdout } = await runShell(command, {
+      cwd: w.root,
+      variables: { PATH, HOME: w.home },
+      input,
+    });
     assertStringIncludes(JSON.parse(stdout).hookSpecificOutput.permissionDecisionReason, words);
   }
 });

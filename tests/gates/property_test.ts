@@ -1,18 +1,24 @@
 // Plays random sessions against the gates, in this process and on real files. What really happened
 // is tracked apart from the ledger, and a plan may be done only if that account agrees.
 import { assert } from "@std/assert";
+import { Failure } from "../../lib/base/errors.ts";
 import { parsePayload } from "../../lib/claude/payload.ts";
-import { agentStarted } from "../../lib/gates/agents.ts";
-import { gateDispatch } from "../../lib/gates/dispatch.ts";
-import { fileReport } from "../../lib/gates/filing.ts";
-import { inKnownSession } from "../../lib/plans/scene.ts";
-import { gateStop } from "../../lib/gates/stop.ts";
-import { closePlan } from "../../lib/plans/closing.ts";
-import { overridePlan } from "../../lib/plans/override.ts";
+import { agentStart } from "../../lib/gates/agent_start.ts";
+import { agentStop } from "../../lib/gates/agent_stop.ts";
+import { dispatch } from "../../lib/gates/dispatch.ts";
+import { stop } from "../../lib/gates/stop.ts";
 import { loadState } from "../../lib/plans/store.ts";
-import { Failure } from "../../lib/vault/failure.ts";
+import { closePlan } from "../../lib/workflow/closing.ts";
+import { overridePlan } from "../../lib/workflow/override.ts";
 import { seeded } from "../support/random.ts";
 import { Scratch } from "../support/workspace.ts";
+
+const GATES = {
+  PreToolUse: dispatch,
+  SubagentStart: agentStart,
+  SubagentStop: agentStop,
+  Stop: stop,
+};
 
 const REPLIES = [
   "APPROVED",
@@ -33,17 +39,15 @@ async function playOut(seed) {
   const track = (path) => ({ path, version: 0, approved: -1, reported: false, skipped: false });
   const [master, ...steps] = [plan.master, ...plan.steps].map(track);
   const agents = [];
-  const payload = (fields) =>
-    parsePayload(JSON.stringify({ session_id: "s", cwd: w.root, hook_event_name: "x", ...fields }));
-  const fire = (handler, fields) => inKnownSession(workspace, payload(fields), handler);
+  const fire = (event, fields) => {
+    const sent = { session_id: "s", cwd: w.root, hook_event_name: event, ...fields };
+    return GATES[event](parsePayload(event, JSON.stringify(sent)), () => workspace);
+  };
   const settled = (note) => note.skipped || note.approved === note.version;
 
   const start = async (type, note) => {
     const tool_input = { subagent_type: type, prompt: note.path };
-    await gateDispatch(
-      payload({ tool_name: "Agent", tool_use_id: `t${agents.length}`, tool_input }),
-      () => workspace,
-    );
+    await fire("PreToolUse", { tool_name: "Agent", tool_use_id: `t${agents.length}`, tool_input });
     if (type === "executor") {
       assert(
         [master, ...steps.slice(0, steps.indexOf(note))].every(settled),
@@ -52,10 +56,10 @@ async function playOut(seed) {
       Object.assign(note, { approved: -1, reported: false });
     }
     agents.push({ agent_id: `a${agents.length}`, agent_type: type, note, saw: note.version });
-    await fire(agentStarted, agents.at(-1));
+    await fire("SubagentStart", agents.at(-1));
   };
   const finish = async (agent, reply) => {
-    const { refuse } = await fire(fileReport, { ...agent, last_assistant_message: reply });
+    const { refuse } = await fire("SubagentStop", { ...agent, last_assistant_message: reply });
     if (refuse || agent.over) return;
     agent.over = true;
     const { note, agent_type, saw } = agent;
@@ -84,7 +88,7 @@ async function playOut(seed) {
     () => start(pick(["executor", "reviewer"]), anyNote()),
     () => agents.length && finish(pick([agents.at(-1), pick(agents)]), pick(REPLIES)),
     () =>
-      fire(fileReport, {
+      fire("SubagentStop", {
         agent_id: "stranger",
         agent_type: "reviewer",
         last_assistant_message: "APPROVED",
@@ -98,7 +102,7 @@ async function playOut(seed) {
     () => w.write(plan.master, w.read(plan.master).replaceAll("pending", "approved")),
     async () => {
       for (const agent of agents) agent.over = true;
-      await fire(gateStop, {});
+      await fire("Stop", {});
     },
     async () => {
       const [note, verb] = [pick(steps), pick(["skip", "approve"])];

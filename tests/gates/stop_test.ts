@@ -1,5 +1,5 @@
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
-import { bash } from "../../lib/claude/script.ts";
+import { bash } from "../../lib/install/simulation/script.ts";
 import { allowed, execute, launch, play, refused, review, underway } from "../support/workspace.ts";
 
 Deno.test("a stalling orchestrator is sent back three times, and then a blocker is recorded", async () => {
@@ -99,9 +99,9 @@ Deno.test("a new or compacted session is told what is open, and carries on from 
   );
   Deno.removeSync(w.path(".claude/vaultgate/state"), { recursive: true });
   const cleared = await w.session({ source: "clear" });
-  assertStringIncludes(cleared.opening.context, `\`vaultgate plan:resume shop/limits\`. ${next}`);
+  assertStringIncludes(cleared.started.context, `\`vaultgate plan:resume shop/limits\`. ${next}`);
   await play(cleared, review(w.p.steps[0]), execute(w.p.steps[1]), review(w.p.steps[1]));
   refused(await cleared.fire("Stop"), "plan:close");
   await play(cleared, bash("vaultgate plan:close --summary x"));
-  assertStringIncludes((await w.session()).opening.context, "No plan is open");
+  assertStringIncludes((await w.session()).started.context, "No plan is open");
 });

@@ -2,9 +2,9 @@ import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/as
 import { join } from "@std/path";
 import { copyFolder } from "../../lib/install/copy.ts";
 import { COMMANDS } from "../../lib/install/grants.ts";
-import { SOURCE } from "../../lib/install/source.ts";
 import { templateNames } from "../../lib/install/templates.ts";
-import { fillTemplate } from "../../lib/vault/template.ts";
+import { SOURCE } from "../../lib/workspace/source.ts";
+import { fillTemplate } from "../../lib/workspace/template.ts";
 import { CACHE, Scratch, succeeded } from "../support/workspace.ts";
 
 function checkout(w) {

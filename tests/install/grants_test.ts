@@ -1,24 +1,26 @@
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
 import { join } from "@std/path";
 import { copyFolder } from "../../lib/install/copy.ts";
-import { COMMANDS, HOOKS, scriptOf } from "../../lib/install/grants.ts";
-import { SOURCE } from "../../lib/install/source.ts";
+import { COMMAND_SETS, COMMANDS, HOOKS, scriptOf } from "../../lib/install/grants.ts";
 import { commandTasks } from "../../lib/install/tasks.ts";
+import { SOURCE } from "../../lib/workspace/source.ts";
 import { failed, succeeded, workspace } from "../support/workspace.ts";
 
-const { tasks } = JSON.parse(Deno.readTextFileSync(join(SOURCE, "deno.json")));
+const CONFIG = JSON.parse(Deno.readTextFileSync(join(SOURCE, "deno.json")));
+const { tasks, permissions } = CONFIG;
 const names = (folder) =>
   [...Deno.readDirSync(join(SOURCE, folder))].map(({ name }) => `${folder}/${name}`).sort();
 
 Deno.test("deno.json and the script folders agree with the table of grants", () => {
   assertEquals(tasks, { ...tasks, ...commandTasks() }, 'Run "deno task sync-tasks".');
+  assertEquals(permissions, COMMAND_SETS, 'Run "deno task sync-tasks".');
   assertEquals(names("hooks"), Object.keys(HOOKS).map((name) => `hooks/${name}.ts`).sort());
   assertEquals(
     names("scripts"),
     [...Object.keys(COMMANDS), "grant", "setup", "sync-tasks"].map(scriptOf).sort(),
   );
-  for (const { command } of Object.values(tasks)) {
-    assert(!/ -A|--allow-all|--allow-net( |$)/.test(command), command);
+  for (const command of Object.values(tasks)) {
+    assert(!/ -A|--allow-all|(--allow-net|-N)( |$)/.test(command), command);
   }
   assertEquals(Object.keys(COMMANDS).filter((name) => COMMANDS[name].loopback), ["doctor", "demo"]);
 });
@@ -34,7 +36,8 @@ Deno.test("Deno itself refuses a write outside the grant, by every route", async
     console.log(JSON.stringify({ systemMessage: outcome.join() }));`;
   const source = join(w.base, "checkout");
   for (const folder of ["lib", "scripts"]) copyFolder(join(SOURCE, folder), join(source, folder));
-  w.write(join(source, "deno.json"), { tasks: { ...tasks, setup: "true" } });
+  w.write(join(source, "deno.json"), { ...CONFIG, tasks: { ...tasks, setup: "true" } });
+  if (w.exists(join(SOURCE, ".std"))) copyFolder(join(SOURCE, ".std"), join(source, ".std"));
   for (
     const script of [
       "scripts/plan_new.ts",

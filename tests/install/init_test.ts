@@ -1,7 +1,7 @@
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
-import { bash, write } from "../../lib/claude/script.ts";
+import { digest } from "../../lib/base/digest.ts";
 import { handlersOf } from "../../lib/claude/settings.ts";
-import { digest } from "../../lib/vault/digest.ts";
+import { bash, write } from "../../lib/install/simulation/script.ts";
 import {
   allowed,
   execute,
@@ -153,7 +153,7 @@ Deno.test("--user moves the hooks to user level, where they act only inside the 
 
   w.write(`${w.root}-2/a.txt`, "");
   const outside = await w.session({ cwd: `${w.root}-2` });
-  assertEquals(outside.opening.context, undefined);
+  assertEquals(outside.started.context, undefined);
   Deno.removeSync(w.path(".claude/vaultgate/runtime/deno"));
   allowed(await outside.call(write(`${w.root}-2/a.txt`, "x")));
   succeeded(await w.task(["uninstall", "."]));

@@ -1,7 +1,7 @@
 import { assert, assertEquals, assertMatch } from "@std/assert";
 import { join } from "@std/path";
 import { copyFolder } from "../../lib/install/copy.ts";
-import { SOURCE } from "../../lib/install/source.ts";
+import { SOURCE } from "../../lib/workspace/source.ts";
 import { failed, run, Scratch, succeeded, workspace } from "../support/workspace.ts";
 
 async function assertWorks(w, source) {

@@ -4,9 +4,9 @@ import { walkSync } from "@std/fs/walk";
 import { join, relative } from "@std/path";
 import { parseShell } from "../../lib/claude/shell.ts";
 import { COMMANDS } from "../../lib/install/grants.ts";
-import { SOURCE } from "../../lib/install/source.ts";
 import { templateNames } from "../../lib/install/templates.ts";
-import { fillTemplate } from "../../lib/vault/template.ts";
+import { SOURCE } from "../../lib/workspace/source.ts";
+import { fillTemplate } from "../../lib/workspace/template.ts";
 import { run, succeeded, workspace } from "../support/workspace.ts";
 
 const FOLDER = join(SOURCE, "templates");

@@ -8,7 +8,7 @@ import {
 } from "@std/assert";
 import { extract } from "@std/front-matter/yaml";
 import { basename } from "@std/path";
-import { fillTemplate } from "../../lib/vault/template.ts";
+import { fillTemplate } from "../../lib/workspace/template.ts";
 import { failed, run, Scratch, succeeded, workspace } from "../support/workspace.ts";
 
 const add = async (w, args, options) =>
@@ -208,7 +208,7 @@ Deno.test("a superseded note stays, and leaves the brief and default searches", 
   const found = async (...flags) =>
     (await w.cli(["memory:search", "counts", "--json", ...flags])).json.results.length;
   assertEquals([await found(), await found("--all")], [1, 2]);
-  assertEquals((await w.session()).opening.context.match(/Counts in \w+/g), ["Counts in Redis"]);
+  assertEquals((await w.session()).started.context.match(/Counts in \w+/g), ["Counts in Redis"]);
 });
 
 Deno.test("local storage keeps plain files by agent, and disabled storage says that it saved nothing", async () => {
@@ -219,7 +219,7 @@ Deno.test("local storage keeps plain files by agent, and disabled storage says t
   assertNotMatch(w.read(path), /\[\[/);
   assertStringIncludes((await w.cli(["memory:show", "lead"])).stdout, "a local fact");
   assertEquals((await w.cli(["memory:search", "fact", "--json"])).json.results.length, 1);
-  assertStringIncludes((await w.session()).opening.context, "decision: Plain");
+  assertStringIncludes((await w.session()).started.context, "decision: Plain");
   w.configure({ memory: { storage: "disabled" } });
   assertStringIncludes(
     succeeded(await w.cli(["memory:add", "t", "b"])).stdout,

@@ -5,8 +5,8 @@ import {
   assertNotMatch,
   assertStringIncludes,
 } from "@std/assert";
-import { bash, dispatch, write } from "../../lib/claude/script.ts";
-import { findSecrets } from "../../lib/vault/secrets.ts";
+import { findSecrets } from "../../lib/base/secrets.ts";
+import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
 import {
   allowed,
   execute,
@@ -52,7 +52,7 @@ Deno.test("the session note keeps itself, and the next session is told where it 
     /Made the plan[^]*Dispatched the reviewer[^]*PLAN APPROVED[^]*Dispatched the executor[^]*reported[^]*no-key[^]*compacted[^]*approve: fine[^]*Closed the plan/,
   );
   assertStringIncludes(w.read("vault/INDEX.md"), "[[a/plans/b/00-master-plan]]");
-  assertStringIncludes((await w.session()).opening.context, "It stopped at: Closed the plan");
+  assertStringIncludes((await w.session()).started.context, "It stopped at: Closed the plan");
 });
 
 Deno.test("subagents are told where memory is, and an executor which three notes bear on its step", async () => {
@@ -125,7 +125,7 @@ Deno.test("broken memory never blocks a gate", async () => {
   await play(w.s, execute(w.p.steps[0]), review(w.p.steps[0]));
   assertEquals((await w.states(w.p))[1], "approved");
   assertStringIncludes(w.s.transcript.notices.join(), "Cannot add to the session note");
-  assertStringIncludes(allowed((await w.session()).opening).context, "step-02-queue");
+  assertStringIncludes(allowed((await w.session()).started).context, "step-02-queue");
 });
 
 // Assembled here, so that no scanner takes this file for a leak.

@@ -1,6 +1,6 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { copyFolder } from "../../lib/install/copy.ts";
-import { GENERATED } from "../../lib/vault/generated.ts";
+import { GENERATED } from "../../lib/markdown/generated.ts";
 import { fillVault } from "../bench/memory.ts";
 import { failed, fixture, succeeded, workspace } from "../support/workspace.ts";
 
@@ -12,7 +12,7 @@ Deno.test("a vault written by agent-notes lists, shows, searches, re-indexes and
   copyFolder(fixture("agent-notes-vault"), w.path("vault/agent-notes"));
   const before = w.tree("vault");
   assertStringIncludes(
-    (await w.session()).opening.context,
+    (await w.session()).started.context,
     "mistake: Written before the session note",
   );
   assertMatch(
@@ -87,7 +87,7 @@ Deno.test("indexes follow hand edits, and never replace a file of the user's", a
     "My own.",
     true,
   ]);
-  assertStringIncludes((await w.session()).opening.context, "The index is INDEX (vaultgate).md");
+  assertStringIncludes((await w.session()).started.context, "The index is INDEX (vaultgate).md");
   w.edit(path, (text) => text.replace("# First", "# Renamed"));
   w.write(`${project}/Ideas/by-hand.md`, "# By hand");
   await out(w, ["memory:index"]);
@@ -120,7 +120,7 @@ Deno.test("INDEX.md and the brief stay bounded as the vault grows", async () => 
   for (let at = 0; at < 9; at++) {
     w.plan(undefined, `${"long".repeat(40)}${at}/${"task".repeat(40)}`);
   }
-  const { context } = (await w.session()).opening;
+  const { context } = (await w.session()).started;
   assert(context.length <= 4000, `${context.length} characters`);
   assertMatch(
     context,
@@ -155,7 +155,7 @@ Deno.test("the brief reads only recent notes, in the vault and in local storage"
       );
     }
   };
-  const brief = async () => (await w.session({ cwd: "api" })).opening.context;
+  const brief = async () => (await w.session({ cwd: "api" })).started.context;
   fill(1500, (folder) => `vault/agent-notes/projects/api/${folder}`);
   await out(w, ["memory:index"]);
   assertMatch(await brief(), /^(?![^]*Ancient)[^]*decision: Recent[^]*\n1496 more notes/);

@@ -5,7 +5,7 @@ import {
   assertNotMatch,
   assertStringIncludes,
 } from "@std/assert";
-import { bash, write } from "../../lib/claude/script.ts";
+import { bash, write } from "../../lib/install/simulation/script.ts";
 import { critic, FAIL, PASS, PLAN, reviewOf } from "../support/panel.ts";
 import {
   allowed,
@@ -236,7 +236,7 @@ Deno.test("0 turns the gate off, and a gate that cannot decide refuses", async (
   allowed(await w.exit());
   w.configure({ panel: { reviews: "none" } });
   assertMatch((await w.exit()).refuse, /^GATE: vaultgate cannot decide.*panel.reviews/);
-  w.write(".claude/vaultgate/lib/panel/exit.ts", "throw new Error();");
+  w.write(".claude/vaultgate/lib/gates/panel.ts", "throw new Error();");
   assertMatch((await w.exit()).refuse, /^GATE: vaultgate cannot decide/);
 });
 

@@ -1,5 +1,5 @@
 import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
-import { write } from "../../lib/claude/script.ts";
+import { write } from "../../lib/install/simulation/script.ts";
 import {
   close,
   execute,

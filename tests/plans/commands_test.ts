@@ -1,5 +1,5 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
-import { bash, write } from "../../lib/claude/script.ts";
+import { bash, write } from "../../lib/install/simulation/script.ts";
 import {
   allowed,
   execute,
@@ -188,7 +188,7 @@ Deno.test("a report that comes after another session took over is kept, and does
   using w = await underway();
   const agent = await launch(w.s, "executor", w.p.steps[0]);
   const other = await w.session();
-  assertStringIncludes(other.opening.context, "Another session is working on it");
+  assertStringIncludes(other.started.context, "Another session is working on it");
   await play(other, bash("vaultgate plan:resume"));
   await w.s.run(["Half of it."], agent);
   assertMatch(w.read(w.p.steps[0]), /## Late report[^]*> Half of it/);

@@ -1,6 +1,6 @@
 // Plans that are closed, given up or revised while work goes on.
 import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
-import { bash, dispatch, write } from "../../lib/claude/script.ts";
+import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
 import {
   allowed,
   close,

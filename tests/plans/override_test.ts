@@ -1,5 +1,5 @@
 import { assertEquals, assertStringIncludes } from "@std/assert";
-import { bash, write } from "../../lib/claude/script.ts";
+import { bash, write } from "../../lib/install/simulation/script.ts";
 import {
   allowed,
   execute,

@@ -1,7 +1,7 @@
 import { assertEquals, assertNotEquals, assertStringIncludes } from "@std/assert";
 import { sizeAdvice } from "../../lib/plans/advice.ts";
-import { parsePlan } from "../../lib/plans/plan.ts";
-import { DEFAULT_CONFIG } from "../../lib/vault/config.ts";
+import { parsePlan } from "../../lib/plans/parse.ts";
+import { DEFAULT_CONFIG } from "../../lib/workspace/config.ts";
 
 const REPOS = { api: "api", worker: "services/worker" };
 
@@ -113,7 +113,7 @@ Deno.test("a plan that cannot be followed says why", async () => {
 
 Deno.test("the hash ignores form and follows content", async () => {
   const text = `${TABLE}\n- [ ] café first\n`;
-  const hash = async (note) => (await parse(note)).master.judged.plan;
+  const hash = async (note) => (await parse(note)).master.hash.plan;
   for (
     const same of [
       text.replaceAll("\n", "\r\n"),
@@ -141,7 +141,7 @@ Deno.test("dropped steps, stray files and long steps are noticed", async () => {
     "step-01-schema (conflicted copy).md": "",
     "step-07-old.md": "",
   });
-  assertEquals([plan.dropped, plan.strays], [["step-07-old"], [
+  assertEquals([plan.dropped.map(({ id }) => id), plan.unlisted], [["step-07-old"], [
     "step-01-schema (conflicted copy).md",
   ]]);
   assertStringIncludes(sizeAdvice(plan.steps[0])[0], "split the step");

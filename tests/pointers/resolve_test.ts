@@ -9,11 +9,10 @@ const MEMORY = ".claude/projects/demo/memory";
 Deno.test("every shared pointer case gives its state and exit code, through the script", async () => {
   using installed = await workspace();
   const { stdout } = await run("grep", ["^resolve-pointer)", installed.launcher]);
-  const command = `install=${installed.root}/.claude/vaultgate; ${
-    stdout.replace(/^\S+ | ;;\n/g, "")
-  }`;
+  const command = `d=${installed.root}/.claude/vaultgate; ${stdout.replace(/^\S+ | ;;\n/g, "")}`;
   assert(
-    !/--allow-(write|run|net)/.test(command) && !COMMANDS["pointer:check"].write &&
+    !/--allow-| -[WNA]/.test(command) && command.includes(" -P=read ") &&
+      !COMMANDS["pointer:check"].write &&
       !COMMANDS["pointer:check"].run,
   );
   for (const each of JSON.parse(Deno.readTextFileSync(fixture("pointers.json")))) {

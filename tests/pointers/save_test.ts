@@ -1,6 +1,6 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { extract } from "@std/front-matter/yaml";
-import { resolvePointer } from "../../lib/pointers/resolve.ts";
+import { resolvePointer } from "../../lib/knowledge/pointers/resolve.ts";
 import { failed, killedAt, succeeded, workspace } from "../support/workspace.ts";
 
 const HEAD = "\uFEFF---\r\nname: 'Tide: units'\r\nmetadata:\r\n  type: project\r\n---\r\n";

@@ -1,6 +1,6 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
-import { search } from "../../lib/search/search.ts";
-import { withLock } from "../../lib/vault/lock.ts";
+import { withLock } from "../../lib/base/lock.ts";
+import { search } from "../../lib/knowledge/search/search.ts";
 import { failed, Scratch, succeeded, workspace } from "../support/workspace.ts";
 
 function vaultOf(notes) {

@@ -1,4 +1,4 @@
-import { dispatch } from "../../lib/claude/script.ts";
+import { dispatch } from "../../lib/install/simulation/script.ts";
 
 /** A well-formed review with a row for each severity given. */
 export function reviewOf(...severities) {

@@ -1,18 +1,18 @@
 // Each parser, with the pieces that its input is made of and the size that it must take.
-import { anchorsOf, citingSections } from "../../lib/anchors/citations.ts";
+import { Failure } from "../../lib/base/errors.ts";
+import { findSecrets } from "../../lib/base/secrets.ts";
 import { parseShell } from "../../lib/claude/shell.ts";
 import { checkFolder } from "../../lib/evidence/check_command.ts";
+import { anchorsOf, citingSections } from "../../lib/knowledge/anchors/citations.ts";
+import { halves, parsePointer } from "../../lib/knowledge/pointers/pointer.ts";
+import { fieldValues } from "../../lib/markdown/frontmatter.ts";
+import { parseNote } from "../../lib/markdown/sections.ts";
 import { parseReview } from "../../lib/panel/review.ts";
 import { outlineOf } from "../../lib/plans/outline.ts";
-import { parsePlan } from "../../lib/plans/plan.ts";
+import { parsePlan } from "../../lib/plans/parse.ts";
 import { stateOf } from "../../lib/plans/state.ts";
 import { readVerdict } from "../../lib/plans/verdict.ts";
-import { halves, parsePointer } from "../../lib/pointers/pointer.ts";
-import { DEFAULT_CONFIG } from "../../lib/vault/config.ts";
-import { Failure } from "../../lib/vault/failure.ts";
-import { fieldValues } from "../../lib/vault/fields.ts";
-import { findSecrets } from "../../lib/vault/secrets.ts";
-import { parseNote } from "../../lib/vault/sections.ts";
+import { DEFAULT_CONFIG } from "../../lib/workspace/config.ts";
 
 const TEXT = [
   "\n",
@@ -68,7 +68,7 @@ function planOf(master, step) {
     folder: "/v",
     names: Object.keys(files),
     read: (name) => files[name],
-  }, CONFIG).then((plan) => stateOf(plan, true));
+  }, CONFIG).then((plan) => stateOf(plan, "written"));
 }
 
 /** A malformed pointer is reported by throwing, which is no crash. */

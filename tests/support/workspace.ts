@@ -1,11 +1,11 @@
 // The one builder of scratch workspaces: real folders, real git repos and a real install.
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
 import { dirname, join, resolve } from "@std/path";
-import { dispatch } from "../../lib/claude/script.ts";
-import { StandIn } from "../../lib/claude/stand_in.ts";
 import { init } from "../../lib/install/init.ts";
-import { SOURCE } from "../../lib/install/source.ts";
-import { openWorkspace } from "../../lib/vault/workspace.ts";
+import { dispatch } from "../../lib/install/simulation/script.ts";
+import { StandIn } from "../../lib/install/simulation/stand_in.ts";
+import { SOURCE } from "../../lib/workspace/source.ts";
+import { openWorkspace } from "../../lib/workspace/workspace.ts";
 
 export const PATH = Deno.env.get("PATH");
 
@@ -38,15 +38,19 @@ export async function run(program, args, { cwd, env = {}, input, uid } = {}) {
   };
 }
 
+/** What this machine needs in order to reach the registries. */
+export const NETWORK = Object.fromEntries(
+  Object.entries(Deno.env.toObject()).filter(([name]) =>
+    /_PROXY$|CERT|^(DENO_TLS_CA_STORE|DENO_AUTH_TOKENS|JSR_URL|NPM_CONFIG_REGISTRY|VAULTGATE_OFFLINE_STD)$/i
+      .test(name)
+  ),
+);
+
 /** What lets a checkout's scripts find the packages that setup cached, under a scratch HOME. */
 export const CACHE = {
+  ...NETWORK,
   DENO_DIR:
     (await run(Deno.execPath(), ["info", "--json"], { env: Deno.env.toObject() })).json.denoDir,
-  ...Object.fromEntries(
-    Object.entries(Deno.env.toObject()).filter(([name]) =>
-      /^(JSR_URL|NPM_CONFIG_REGISTRY|VAULTGATE_OFFLINE_STD)$/.test(name)
-    ),
-  ),
 };
 
 export function succeeded(result) {
@@ -233,7 +237,7 @@ export class Scratch {
       variables: { PATH, ...variables },
       ...options,
     });
-    session.opening = await session.fire("SessionStart", { source });
+    session.started = await session.fire("SessionStart", { source });
     return session;
   }
 

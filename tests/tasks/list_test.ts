@@ -1,7 +1,7 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
-import { openItems, withTask } from "../../lib/tasks/items.ts";
-import { foreignProjects } from "../../lib/tasks/location.ts";
-import { encodeText } from "../../lib/vault/write.ts";
+import { encodeText } from "../../lib/base/write.ts";
+import { openItems, withTask } from "../../lib/knowledge/tasks/items.ts";
+import { foreignProjects } from "../../lib/knowledge/tasks/location.ts";
 import { failed, killedAt, Scratch, succeeded, workspace } from "../support/workspace.ts";
 
 const LIST = "vault/projects/api/tasks.md";

@@ -1,6 +1,6 @@
 import { assertEquals, assertStringIncludes } from "@std/assert";
-import { branchOf } from "../../lib/tasks/branch.ts";
-import { pairCommits } from "../../lib/tasks/pairing.ts";
+import { branchOf } from "../../lib/knowledge/tasks/branch.ts";
+import { pairCommits } from "../../lib/knowledge/tasks/pairing.ts";
 import { failed, Scratch, succeeded, workspace } from "../support/workspace.ts";
 
 const commit = (w, repo, subject) => w.git(repo, "commit", "-q", "--allow-empty", "-m", subject);

@@ -5,10 +5,10 @@ import {
   assertNotMatch,
   assertStringIncludes,
 } from "@std/assert";
-import { digest } from "../../lib/vault/digest.ts";
-import { MIB } from "../../lib/vault/read.ts";
-import { encodeText } from "../../lib/vault/write.ts";
-import { splitParts } from "../../lib/wiki/raw.ts";
+import { digest } from "../../lib/base/digest.ts";
+import { MIB } from "../../lib/base/read.ts";
+import { encodeText } from "../../lib/base/write.ts";
+import { splitParts } from "../../lib/knowledge/wiki/raw.ts";
 import { failed, killedAt, succeeded } from "../support/workspace.ts";
 import { KNOWLEDGE, WIKI, wikiWorkspace } from "./wiki.ts";
 

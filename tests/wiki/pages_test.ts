@@ -1,8 +1,8 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
-import { readTextFile } from "../../lib/vault/read.ts";
-import { parseNote } from "../../lib/vault/sections.ts";
-import { parseTables } from "../../lib/vault/table.ts";
-import { encodeText } from "../../lib/vault/write.ts";
+import { readTextFile } from "../../lib/base/read.ts";
+import { encodeText } from "../../lib/base/write.ts";
+import { parseNote } from "../../lib/markdown/sections.ts";
+import { parseTables } from "../../lib/markdown/table.ts";
 import { failed, succeeded } from "../support/workspace.ts";
 import { KNOWLEDGE, WIKI, wikiWorkspace } from "./wiki.ts";
 

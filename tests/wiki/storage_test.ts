@@ -70,7 +70,7 @@ Deno.test("with wiki storage, hooks start the session's page, and the brief and 
   const options = { env: { CLAUDE_CODE_SESSION_ID: "abc-123" } };
   succeeded(await w.cli(["plan:new", "shop/limits"], options));
   await w.ok(["memory:add", "Keep counts", "In Redis.", "decision"], { ...options, cwd: "api" });
-  const { context } = (await w.session()).opening;
+  const { context } = (await w.session()).started;
   assertMatch(context, /wiki\/sessions\/\S+_abc-123\.md\. It stopped at: Made the plan/);
   assertStringIncludes(
     context,

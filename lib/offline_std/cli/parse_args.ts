@@ -8,15 +8,9 @@ export interface ParseOptions {
   collect: string[];
 }
 
-/** Parses flags. A flag in `collect` is always a list; any other keeps its last value. */
-export function parseArgs(
-  args: string[],
-  options: ParseOptions,
-): { _: (string | number)[]; [flag: string]: unknown } {
-  const parsed = minimist(args, { boolean: options.boolean, string: options.string });
-  for (const name of options.string) {
-    const values = [parsed[name] ?? []].flat();
-    parsed[name] = options.collect.includes(name) ? values : values.at(-1);
-  }
+/** Parses flags. A flag in `collect` is always a list. */
+export function parseArgs(args: string[], options: ParseOptions): Record<string, unknown> {
+  const parsed = minimist(args, options);
+  for (const name of options.collect) parsed[name] = [parsed[name] ?? []].flat();
   return parsed;
 }

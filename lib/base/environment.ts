@@ -1,0 +1,42 @@
+import type { Warner } from "./errors.ts";
+import { realTarget } from "./paths.ts";
+
+/** What a script knows of the world around it. `lib/` takes this and reads no variables itself. */
+export interface Environment extends Warner {
+  /** The caller's folder. */
+  cwd: string;
+  home?: string;
+  /** The Claude Code session that runs this script, if one does. */
+  session?: string;
+  /** Whether Claude Code started this process. */
+  inClient: boolean;
+  get(name: string): string | undefined;
+  now(): Date;
+}
+
+export function processEnvironment(show: (warning: string) => void = () => {}): Environment {
+  const warned = new Set<string>();
+  // A hook command from an earlier install grants fewer variables, and must keep working.
+  const get = (name: string): string | undefined =>
+    Deno.permissions.querySync({ name: "env", variable: name }).state === "granted" &&
+      Deno.env.get(name) || undefined;
+  const caller = get("INIT_CWD");
+  const session = get("CLAUDE_CODE_SESSION_ID");
+  return {
+    cwd: caller?.startsWith("/") ? realTarget(caller) : Deno.cwd(),
+    home: get("HOME"),
+    session,
+    inClient: Boolean(session ?? get("CLAUDECODE")),
+    get,
+    now: () => new Date(),
+    warn(message: string): void {
+      if (!warned.has(message)) show(message);
+      warned.add(message);
+    },
+  };
+}
+
+/** Claude Code's own folder. */
+export function claudeHome(env: Environment): string {
+  return env.get("CLAUDE_CONFIG_DIR") ?? `${env.home ?? ""}/.claude`;
+}

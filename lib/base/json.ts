@@ -1,0 +1,90 @@
+import { dirname } from "@std/path/posix/dirname";
+import { Failure } from "./errors.ts";
+import { withLock } from "./lock.ts";
+import { CONFIG_LIMIT, readText } from "./read.ts";
+import { writeFile } from "./write.ts";
+
+export type JsonObject = Record<string, unknown>;
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** The JSON object in `text`, or `undefined` when it holds anything else. */
+export function tryObject(text: string): JsonObject | undefined {
+  try {
+    return parseObject(text, "");
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+  }
+}
+
+/** Parses a JSON object. `source` names it in the error. */
+export function parseObject(text: string, source: string): JsonObject {
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    const cause = (error as Error).message.replace(/\s+/g, " ");
+    throw new Failure(`Cannot read "${source}": it is not valid JSON (${cause}).`);
+  }
+  if (isObject(value)) return value;
+  throw new Failure(`Cannot read "${source}": it must hold a JSON object.`);
+}
+
+/** The JSON object in a file, or `undefined` when there is no file. */
+export function readObject(path: string, limit = CONFIG_LIMIT): JsonObject | undefined {
+  const text = readText(path, limit);
+  return text === undefined ? undefined : parseObject(text, path);
+}
+
+export function formatJson(value: unknown): string {
+  return JSON.stringify(value, null, 2) + "\n";
+}
+
+/** A JSON value as text. It is empty when the value is not a string. */
+export function asText(value: unknown): string {
+  return typeof value === "string" ? value : "";
+}
+
+/** A JSON value as an object. It is empty when the value is anything else. */
+export function asObject(value: unknown): JsonObject {
+  return isObject(value) ? value : {};
+}
+
+/** The objects in a JSON list. Anything else has none. */
+export function objectsIn(value: unknown): JsonObject[] {
+  return Array.isArray(value) ? value.filter(isObject) : [];
+}
+
+/** The JSON object in a file that vaultgate can do without. A damaged file reads as empty. */
+export function readCache<T>(path: string): Record<string, T> {
+  return (tryObject(readText(path, Infinity) ?? "") ?? {}) as Record<string, T>;
+}
+
+/** Reads a value under its folder's lock, and saves what `change` does to it, even if that then throws. */
+export function changeJson<Value, T>(
+  path: string,
+  read: (path: string) => Value,
+  change: (value: Value) => T | Promise<T>,
+  seconds?: number,
+): Promise<T> {
+  Deno.mkdirSync(dirname(path), { recursive: true });
+  return withLock(dirname(path), async () => {
+    const value = read(path);
+    const before = formatJson(value);
+    try {
+      return await change(value);
+    } finally {
+      if (formatJson(value) !== before) writeFile(path, formatJson(value));
+    }
+  }, seconds);
+}
+
+/** Like `formatJson`, but each list of strings stays on one line. */
+export function compactJson(value: unknown): string {
+  return formatJson(value).replace(
+    /\[(\n +".*)+\n *\]/g,
+    (list) => list.replace(/\n */g, "").replaceAll('","', '", "'),
+  );
+}

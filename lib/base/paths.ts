@@ -1,0 +1,47 @@
+// Home folders, symlinks and containment. The rest of path handling is `@std/path`'s.
+import { basename } from "@std/path/posix/basename";
+import { dirname } from "@std/path/posix/dirname";
+import { resolve } from "@std/path/posix/resolve";
+import { Failure, unlessMissing } from "./errors.ts";
+
+const MAX_LINKS = 40;
+
+/** `path` made absolute against `base`, with `.`, `..` and, given `home`, a leading `~` resolved. */
+export function absolute(base: string, path: string, home?: string): string {
+  return resolve(base, home && /^~(\/|$)/.test(path) ? home + path.slice(1) : path);
+}
+
+/** The part of `path` below `folder`: empty for the folder itself, `undefined` outside it. */
+export function below(folder: string, path: string): string | undefined {
+  if (path === folder) return "";
+  const prefix = folder === "/" ? "/" : `${folder}/`;
+  return path.startsWith(prefix) ? path.slice(prefix.length) : undefined;
+}
+
+export function isWithin(folder: string, path: string): boolean {
+  return below(folder, path) !== undefined;
+}
+
+/** The folder itself, then each folder above it. */
+export function* ancestors(folder: string): Generator<string> {
+  for (let path = folder; path !== "/"; path = dirname(path)) yield path;
+  yield "/";
+}
+
+/** Where a write to `path` would land, through every symlink, even a dangling one. */
+export function realTarget(path: string, links = 0): string {
+  const real = unlessMissing(() => Deno.realPathSync(path));
+  if (real !== undefined) return real;
+  if (links > MAX_LINKS) throw new Failure(`Cannot resolve "${path}": its symlinks form a loop.`);
+  const parent = realTarget(dirname(path), links);
+  const target = absolute(parent, basename(path));
+  if (!unlessMissing(() => Deno.lstatSync(target))?.isSymlink) return target;
+  return realTarget(absolute(parent, Deno.readLinkSync(target)), links + 1);
+}
+
+/** The real path of `relative` in the vault. Deno's grants follow symlinks, so this must not. */
+export function vaultPath(vault: string, relative: string): string {
+  const target = realTarget(absolute(vault, relative));
+  if (isWithin(vault, target)) return target;
+  throw new Failure(`Cannot use "${relative}": it leads outside the vault, to "${target}".`);
+}

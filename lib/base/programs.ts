@@ -1,0 +1,72 @@
+// Runs other programs.
+import type { Environment } from "./environment.ts";
+
+/** The variables that a program inherits from the user. A final `*` stands for the rest of a name. */
+export const INHERITED: string[] = [
+  "PATH HOME TMPDIR XDG_CACHE_HOME XDG_CONFIG_HOME",
+  "HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy",
+  "SSL_CERT_FILE SSL_CERT_DIR CURL_CA_BUNDLE NODE_EXTRA_CA_CERTS DENO_CERT DENO_TLS_CA_STORE",
+  "DENO_DIR DENO_AUTH_TOKENS JSR_URL NPM_CONFIG_REGISTRY",
+  "GIT_CONFIG_* GIT_SSL_* GIT_EXEC_PATH GIT_SSH GIT_SSH_COMMAND GIT_ASKPASS SSH_AUTH_SOCK SUDO_UID",
+].flatMap((names) => names.split(" "));
+
+/** The inherited variables that are set. Deno cannot list them, so each `*` is spelled out. */
+export function inheritedVariables(env: Environment): Record<string, string> {
+  const count = Math.min(Number(env.get("GIT_CONFIG_COUNT")) || 0, 1000);
+  const pairs = Array.from({ length: count }, (_, at) => [`KEY_${at}`, `VALUE_${at}`]).flat();
+  const endings: Record<string, string[]> = {
+    "GIT_CONFIG_*": ["GLOBAL", "SYSTEM", "NOSYSTEM", "PARAMETERS", "COUNT", ...pairs],
+    "GIT_SSL_*": ["CAINFO", "CAPATH", "CERT", "KEY", "NO_VERIFY"],
+  };
+  const names = INHERITED.flatMap((name) =>
+    endings[name]?.map((end) => name.replace("*", end)) ?? name
+  );
+  return Object.fromEntries(names.flatMap((name) => {
+    // An empty variable reads as unset, but git needs a value for each key that it counts.
+    const value = env.get(name) ?? (name.startsWith("GIT_CONFIG_VALUE_") ? "" : undefined);
+    return value === undefined ? [] : [[name, value]];
+  }));
+}
+
+export interface ProgramOptions {
+  cwd?: string;
+  /** Its whole environment. */
+  variables: Record<string, string>;
+  input?: string;
+  /** It is killed after this long. */
+  seconds?: number;
+}
+
+export interface ProgramResult {
+  code: number;
+  stdout: string;
+  stderr: string;
+}
+
+/**
+ * Runs a program to its end. It gets only the variables given, because Deno refuses to start one
+ * while LD_LIBRARY_PATH is set, and an inherited GIT_DIR would point git at another repo.
+ */
+export async function runProgram(
+  program: string,
+  args: string[],
+  { cwd, variables, input, seconds }: ProgramOptions,
+): Promise<ProgramResult> {
+  const child = new Deno.Command(program, {
+    args,
+    cwd,
+    clearEnv: true,
+    env: variables,
+    stdin: input === undefined ? "null" : "piped",
+    stdout: "piped",
+    stderr: "piped",
+  }).spawn();
+  const timer = seconds && setTimeout(() => child.kill("SIGKILL"), seconds * 1000);
+  const [{ code, stdout, stderr }] = await Promise.all([
+    child.output().finally(() => timer && clearTimeout(timer)),
+    // If the program stops reading, its exit code and stderr say why.
+    input !== undefined && new Blob([input]).stream().pipeTo(child.stdin).catch(() => false),
+  ]);
+  const decoder = new TextDecoder();
+  return { code, stdout: decoder.decode(stdout), stderr: decoder.decode(stderr) };
+}

@@ -1,0 +1,70 @@
+import { Failure } from "../base/errors.ts";
+import { asObject, type JsonObject, tryObject } from "../base/json.ts";
+import { realTarget } from "../base/paths.ts";
+import { CONFIG_LIMIT, readText } from "../base/read.ts";
+import { type Manifest, MANIFEST_FILE, readManifest } from "../workspace/manifest.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { handlersOf, settingsFault, settingsFiles } from "./settings.ts";
+
+/** Variables that would stop hooks from running as written. */
+const HOOK_VARIABLES = [
+  "CLAUDE_CODE_SIMPLE",
+  "CLAUDE_CODE_SHELL_PREFIX",
+  "CLAUDE_PROJECT_DIR",
+  "DENO_V8_FLAGS",
+];
+
+/** What in any settings file switches hooks off. */
+export function switchedOff(settings: JsonObject): string | undefined {
+  if (settings.disableAllHooks === true) return '"disableAllHooks" is set';
+  const name = HOOK_VARIABLES.find((each) => asObject(settings.env)[each]);
+  return name && `"env.${name}" changes how hooks run`;
+}
+
+/** The first event whose installed hook is missing from the settings, or altered. */
+export function missingHook(settings: JsonObject, hooks: Manifest["hooks"]): string | undefined {
+  // The user may tune a time-out. Any other key, such as `async` or `if`, can stop a hook blocking.
+  const identity = ({ event, matcher, handler }: ReturnType<typeof handlersOf>[number]): string => {
+    const entries = Object.entries(handler).filter(([key]) =>
+      key !== "timeout" && key !== "statusMessage"
+    );
+    return JSON.stringify([event, matcher, entries.sort(), Number(handler.timeout) >= 5]);
+  };
+  const present = new Set(handlersOf(settings.hooks).map(identity));
+  return handlersOf(hooks).find((each) => !present.has(identity(each)))?.event;
+}
+
+/** How `text`, as the content of the settings file at `path`, would switch the gates off, if it would. */
+export function disablingCause(
+  workspace: Workspace,
+  path: string,
+  text = readText(path, CONFIG_LIMIT) ?? "{}",
+): string | undefined {
+  const { root, env, vault } = workspace;
+  const files = settingsFiles(root!, env);
+  const manifest = readManifest(root!);
+  if (!manifest) {
+    throw new Failure(
+      `Cannot read "${root}/${MANIFEST_FILE}": it is missing or damaged. Run "vaultgate init".`,
+    );
+  }
+  const holdsHooks = realTarget(files[manifest.scope]) === realTarget(path);
+  const settings = tryObject(text);
+  if (!settings) return holdsHooks ? "the file is not valid JSON" : undefined;
+  const named = asObject(settings.env).VAULTGATE_VAULT;
+  if (named && realTarget(String(named)) !== vault) {
+    return '"env.VAULTGATE_VAULT" names another vault';
+  }
+  const off = switchedOff(settings);
+  if (off || !holdsHooks) return off;
+  const event = missingHook(settings, manifest.hooks);
+  return settingsFault(settings) ?? (event && `vaultgate's ${event} hook is missing or altered`);
+}
+
+/** A warning for each settings file that would leave a new session without gates. */
+export function disabledOnDisk(workspace: Workspace): string[] {
+  return Object.values(settingsFiles(workspace.root!, workspace.env)).flatMap((path) => {
+    const cause = disablingCause(workspace, path);
+    return cause ? [`New sessions will have no gates until "${path}" is mended: ${cause}.`] : [];
+  });
+}

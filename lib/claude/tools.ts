@@ -1,0 +1,96 @@
+// The tool calls that hooks look at, one type for each kind.
+import { resolve } from "@std/path/posix/resolve";
+import { Failure } from "../base/errors.ts";
+import { asObject, asText, type JsonObject } from "../base/json.ts";
+
+export interface EditCall {
+  kind: "edit";
+  name: string;
+  /** Absolute. Its symlinks are not resolved. */
+  path: string;
+}
+
+export interface ShellCall {
+  kind: "shell";
+  command: string;
+  /** Whether the command is meant to outlive the call. */
+  background: boolean;
+}
+
+export interface AgentCall {
+  kind: "agent";
+  /** As the model wrote it, in any spelling. */
+  type: string;
+  prompt: string;
+  description: string;
+  name?: string;
+}
+
+type CallKind =
+  | EditCall
+  | ShellCall
+  | AgentCall
+  | { kind: "read"; path: string }
+  | { kind: "schedule"; prompt: string }
+  | { kind: "message"; to: string[]; message: string }
+  | { kind: "stop-task"; task: string }
+  | { kind: "exit-plan-mode"; plan: string; path: string }
+  | { kind: "other" };
+
+/** `input` is the call's input as it came, for a hook that sends it back changed. */
+export type ToolCall<Kind = CallKind["kind"]> =
+  & { id: string; input: JsonObject }
+  & Extract<CallKind, { kind: Kind }>;
+
+function kindOf(name: string, input: JsonObject, response: JsonObject, cwd: string): CallKind {
+  const text = (key: string): string => asText(input[key]);
+  const path = (): string => {
+    const named = text("file_path") || text("notebook_path");
+    if (named) return resolve(cwd, named);
+    throw new Failure(`The ${name} call names no file.`);
+  };
+  switch (name) {
+    case "Write":
+    case "Edit":
+    case "MultiEdit":
+    case "NotebookEdit":
+      return { kind: "edit", name, path: path() };
+    case "Read":
+      return { kind: "read", path: path() };
+    case "Bash":
+    case "Monitor": {
+      const background = name === "Monitor" || input.run_in_background === true;
+      return { kind: "shell", command: text("command"), background };
+    }
+    case "CronCreate":
+    case "ScheduleWakeup":
+      return { kind: "schedule", prompt: text("prompt") };
+    case "Agent":
+    case "Task": {
+      const [type, prompt, description] = ["subagent_type", "prompt", "description"].map(text);
+      return { kind: "agent", type, prompt, description, name: text("name") || undefined };
+    }
+    case "SendMessage":
+      return { kind: "message", to: ["to", "recipient"].map(text), message: text("message") };
+    case "TaskStop":
+      return { kind: "stop-task", task: asText(response.task_id) || text("task_id") };
+    case "ExitPlanMode": {
+      // Before the call the plan is in its input, and afterwards in its response.
+      const plan = asText(response.plan) || text("plan");
+      return {
+        kind: "exit-plan-mode",
+        plan,
+        path: asText(response.filePath) || text("planFilePath"),
+      };
+    }
+    default:
+      return { kind: "other" };
+  }
+}
+
+/** The call in the payload of a tool event. */
+export function readToolCall(raw: JsonObject): ToolCall {
+  const [input, response] = [asObject(raw.tool_input), asObject(raw.tool_response)];
+  const id = asText(raw.tool_use_id);
+  return { id, input, ...kindOf(asText(raw.tool_name), input, response, asText(raw.cwd)) };
+}

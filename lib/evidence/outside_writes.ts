@@ -1,0 +1,94 @@
+// What an executor's shell commands changed outside its step's repos.
+import { dirname } from "@std/path/posix/dirname";
+import { Failure, unlessMissing } from "../base/errors.ts";
+import { ancestors } from "../base/paths.ts";
+import { statOf } from "../base/read.ts";
+import { someOf } from "../base/text.ts";
+import { changedFiles } from "../git/diff.ts";
+import { storeOptions } from "../git/snapshot.ts";
+import type { OutsideWrite, Trees } from "../plans/ledger.ts";
+import type { Plan } from "../plans/plan.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { openOutsideWrites } from "./baseline.ts";
+import { compare, type Own } from "./compare.ts";
+import { type Site, sitesOf, snapshotAll, snapshotSites } from "./sites.ts";
+
+/** The ledger names this many files of one command. */
+const KEPT_FILES = 200;
+
+/** When a file last changed. One that was removed, or moved in with an old time, shows in its folder. */
+function changedAt(path: string, kind: string): number {
+  const times = (info?: Deno.FileInfo): number =>
+    Math.max(Number(info?.mtime ?? 0), Number(info?.ctime ?? 0));
+  const own = times(unlessMissing(() => Deno.lstatSync(path)));
+  return kind === "modified"
+    ? own
+    : Math.max(own, times([...ancestors(dirname(path))].map(statOf).find(Boolean)));
+}
+
+/** The changes at `sites` since `seen` that were made from the time `from`, and the sites as they are now. */
+export async function findOutsideWrites(
+  workspace: Workspace,
+  own: Own,
+  sites: Site[],
+  seen: Trees,
+  from: number,
+): Promise<{ writes: Omit<OutsideWrite, "note">[]; trees: Trees }> {
+  const trees = await snapshotAll(workspace, sites, []);
+  const at = own.ledger.findLast((entry) => entry.kind === "dispatch")?.at ?? "";
+  const writes: Omit<OutsideWrite, "note">[] = [];
+  for (const site of sites.filter(({ key }) => seen[key] && trees[key])) {
+    const { changes } = await compare(workspace, own, site, [
+      { ...seen[site.key], at },
+      trees[site.key],
+    ], true);
+    const files = changes.filter(({ path, to, kind }) =>
+      changedAt(`${site.path}/${to ?? path}`, kind) >= from
+    )
+      .flatMap(({ path, to }) => to ? [path, to] : path).slice(0, KEPT_FILES);
+    if (files.length) {
+      writes.push({ kind: "stray", site: site.key, tree: seen[site.key].tree, files });
+    }
+  }
+  return { writes, trees };
+}
+
+/** The stray changes that have not been undone, as `repo:path`. `allowed` are the step's repos by now. */
+export async function remainingOutsideWrites(
+  workspace: Workspace,
+  { ledger }: Pick<Plan, "ledger">,
+  allowed: string[],
+): Promise<string[]> {
+  const remaining: string[] = [];
+  for (const site of sitesOf(workspace, ledger).filter(({ repo }) => !allowed.includes(repo))) {
+    const writes = openOutsideWrites(ledger).filter((each) => each.site === site.key);
+    if (!writes.length) continue;
+    const [options, now] = [
+      await storeOptions(workspace, site.checkout),
+      (await snapshotSites(workspace, [site]))[site.key],
+    ];
+    // Undoing a change is a change too, so each file is held against its state before the first.
+    const judged = new Set<string>();
+    for (const { tree, files } of writes) {
+      const differing = await changedFiles(
+        { from: tree, to: now.tree, folder: site.folder },
+        options,
+      )
+        .then(
+          (changes) => changes.flatMap(({ path, to }) => [path, to]),
+          (error) => error instanceof Failure ? files : Promise.reject(error),
+        );
+      remaining.push(
+        ...files.filter((file) => !judged.has(file) && differing.includes(file)).map((file) =>
+          `${site.repo}:${file}`
+        ),
+      );
+      for (const file of files) judged.add(file);
+    }
+  }
+  return remaining;
+}
+
+export function outsideWritesText(files: string[]): string {
+  return `The executor changed files outside the step's repos: ${someOf(files, 8)}.`;
+}

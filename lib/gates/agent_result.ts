@@ -1,0 +1,29 @@
+// After Agent, SendMessage and TaskStop: ends a run that left no report, and says what is next.
+import type { Payload } from "../claude/payload.ts";
+import type { Reply } from "../claude/reply.ts";
+import { afterRun, endRuns, NO_REPORT } from "../workflow/end_run.ts";
+import { runOf } from "../workflow/session.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { type HookContext, inKnownSession } from "./shared/context.ts";
+
+async function endReturnedRun(context: HookContext<"PostToolUse">): Promise<Reply> {
+  const { workspace, session, payload: { tool, failed, backgroundId } } = context;
+  const run = tool.kind === "stop-task" && !failed
+    ? runOf(session, tool.task)
+    : session.runs.findLast(({ id }) => id === tool.id);
+  if (!run || (tool.kind === "message" && !failed)) return {};
+  if (backgroundId !== undefined) {
+    run.background = true;
+    run.agent = backgroundId || run.agent;
+    return {};
+  }
+  await endRuns(context, NO_REPORT, (each) => each === run);
+  return { context: await afterRun(workspace, run) };
+}
+
+export function agentResult(
+  payload: Payload<"PostToolUse">,
+  open: () => Workspace,
+): Reply | Promise<Reply> {
+  return inKnownSession(open(), payload, endReturnedRun);
+}

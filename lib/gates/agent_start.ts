@@ -1,0 +1,44 @@
+// SubagentStart: ties a new agent to the dispatch that is waiting for one of its type.
+import { Refusal } from "../base/errors.ts";
+import type { Payload } from "../claude/payload.ts";
+import type { Reply } from "../claude/reply.ts";
+import { changePanelSession } from "../panel/session.ts";
+import { isCritic } from "../workflow/roles.ts";
+import { resumedLaunch } from "../workflow/run.ts";
+import { openRuns, runOf } from "../workflow/session.ts";
+import { startRun } from "../workflow/start_run.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { type HookContext, inKnownSession } from "./shared/context.ts";
+
+async function tieToRun(context: HookContext<"SubagentStart">): Promise<Reply> {
+  const { session, payload: { agent, turn } } = context;
+  const earlier = runOf(session, agent.id);
+  const waiting = openRuns(session).find((run) => !run.agent && run.type === agent.type);
+  if (!earlier && waiting) waiting.agent = agent.id;
+  if (!earlier?.ended || earlier.role !== "executor") return {};
+  // The person, or a background command of its own, woke a finished executor.
+  const { plan, note } = earlier;
+  try {
+    await startRun(context, { plan, note }, resumedLaunch(earlier, crypto.randomUUID(), turn));
+    return {};
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return {
+      context: `vaultgate: your run on ${note} is over. Change nothing, and end your turn.`,
+    };
+  }
+}
+
+export async function agentStart(
+  payload: Payload<"SubagentStart">,
+  open: () => Workspace,
+): Promise<Reply> {
+  const { id, type } = payload.agent;
+  if (!isCritic(type)) return await inKnownSession(open(), payload, tieToRun);
+  await changePanelSession(open(), payload.session, ({ critics }) => {
+    const waiting = critics.find(({ agent }) => agent === id) ??
+      critics.find(({ agent }) => !agent);
+    if (waiting) waiting.agent = id;
+  });
+  return {};
+}

@@ -1,0 +1,41 @@
+// An edit to the client's own files: its settings and its agents.
+import { basename } from "@std/path/posix/basename";
+import { CONFIG_LIMIT, readText } from "../../base/read.ts";
+import { editedText } from "../../claude/edit.ts";
+import { disablingCause } from "../../claude/tamper.ts";
+import type { ToolCall } from "../../claude/tools.ts";
+import { fieldValues } from "../../markdown/frontmatter.ts";
+import { parseNote } from "../../markdown/sections.ts";
+import { readPanelSession } from "../../panel/session.ts";
+import { isOpen } from "../../plans/state.ts";
+import { attachedStates } from "../../plans/store.ts";
+import { gatedAgent, isCritic } from "../../workflow/roles.ts";
+import type { Edit } from "./targets.ts";
+
+/** The agents that the file defines, now or after the edit. The client goes by its `name:`. */
+function definedAgents(call: ToolCall<"edit">): string[] {
+  const before = readText(call.path) ?? "";
+  const names = [before, editedText(call, before) ?? ""]
+    .flatMap((text) => fieldValues(parseNote(text), "name"));
+  return [basename(call.path).slice(0, -3), ...names];
+}
+
+export async function agentFileRefusal(
+  { workspace, session, payload, call }: Edit,
+): Promise<string | undefined> {
+  const names = definedAgents(call);
+  if (readPanelSession(workspace, payload.session).planFile && names.some(isCritic)) {
+    return "the critic does not change while a plan is before the panel. Leave it to the user.";
+  }
+  if (
+    !names.some(gatedAgent) || !(await attachedStates(workspace, session)).some(isOpen)
+  ) return;
+  return "the executor and the reviewer do not change while a plan is open. Leave it to the user.";
+}
+
+export function settingsRefusal({ workspace, call }: Edit): string | undefined {
+  const after = editedText(call, readText(call.path, CONFIG_LIMIT) ?? "");
+  if (after === undefined) return "the edit does not match the file. Read it again.";
+  const cause = disablingCause(workspace, call.path, after);
+  return cause && `${cause}, which could switch the gates off. Leave that to the user.`;
+}

@@ -1,0 +1,52 @@
+// Whether an agent may change a plan note: a pure function of the note before and after.
+import { plainText } from "../../claude/edit.ts";
+import { parseNote, textOf } from "../../markdown/sections.ts";
+import { MASTER } from "../../plans/files.ts";
+import type { Entry, Role } from "../../plans/ledger.ts";
+import { hasText, isReport, type Part, partsOf } from "../../plans/parts.ts";
+
+export interface NoteEdit {
+  ledger: Entry[];
+  /** Whether agents may append reviews and logs. */
+  written: boolean;
+  key: string;
+  before: string;
+  /** `undefined` when the result cannot be told. */
+  after: string | undefined;
+  /** The writer's role, when it is an executor or a reviewer. */
+  role?: Role;
+}
+
+function textIn(parts: Part[]): string {
+  return parts.map((part) => `${part.heading}\n${textOf(part.lines)}`).join("\n");
+}
+
+/** The note's reviews, logs and overrides. A bare heading, as in a skeleton, is none. */
+function reportsIn(parts: Part[]): string {
+  return textIn(
+    parts.filter((part) => isReport(part) && (hasText(part) || /approved/i.test(part.heading))),
+  );
+}
+
+/** Why the edit is refused and what to do instead, or `undefined` when it may go ahead. */
+export function noteRefusal(
+  { ledger, written, key, before, after, role }: NoteEdit,
+): string | undefined {
+  if (after === undefined) return "the edit does not match the note. Read it again.";
+  const [old, changed] = [before, after].map((text) => partsOf(parseNote(text)));
+  const plans = (parts: Part[]): string => textIn(parts.filter((part) => !isReport(part)));
+  if (role && (!written || plans(old) !== plans(changed))) {
+    return "your final message is filed in the note for you. Put it there.";
+  }
+  const how = key === MASTER
+    ? 'run `vaultgate plan:revise --reason "what changed"`'
+    : 'append a new "## Plan" section at the end';
+  if (!written && reportsIn(old) !== reportsIn(changed)) {
+    return "only hooks write its Review, Execution Log and Override sections, from an agent's own " +
+      `report. Leave them as they are. To correct the note, ${how}.`;
+  }
+  const frozen = reportsIn(old) !== "" ||
+    ledger.some((entry) => "covers" in entry && entry.note === key);
+  if (!frozen || after.startsWith(plainText(before).trimEnd())) return;
+  return `an agent has been dispatched on it, so it only grows, and vaultgate keeps its statuses. To correct it, ${how}.`;
+}

@@ -1,0 +1,163 @@
+// Shell commands that an agent may not run: the person's own commands, and plain writes to the
+// ledger or the install. This stops a short cut. A script can hide either, and then the commands'
+// own check of their environment and the ledger's sums are what is left.
+import { basename } from "@std/path/posix/basename";
+import { Refusal } from "../../base/errors.ts";
+import { absolute, below, isWithin } from "../../base/paths.ts";
+import { listFolder } from "../../base/read.ts";
+import type { Payload } from "../../claude/payload.ts";
+import type { Reply } from "../../claude/reply.ts";
+import { parseShell, type SimpleCommand } from "../../claude/shell.ts";
+import { LEDGER_FILE } from "../../plans/files.ts";
+import { roleOf } from "../../workflow/roles.ts";
+import { INSTALL_FOLDER, type Workspace } from "../../workspace/workspace.ts";
+import { classify } from "./targets.ts";
+
+const MAX_NESTING = 3;
+const KEYWORD = /^(\w+=.*|if|then|else|elif|do|while|until|!|\{)$/s;
+const WRAPPER =
+  /^(env|sudo|doas|command|exec|time|timeout|nice|nohup|setsid|stdbuf|xargs|npx|script)$/;
+const SHELL = /^(sh|bash|zsh|dash|ksh|eval)$/;
+const WRITES_ALL = /^(rm|rmdir|mv|tee|truncate|unlink|shred|chmod|chown|touch|dd)$/;
+const WRITES_LAST = /^(cp|ln|install|rsync)$/;
+const HOME = /^\$(HOME|\{HOME\})(?=\/|$)/;
+const KNOWN = (name: string): boolean =>
+  [SHELL, WRITES_ALL, WRITES_LAST, /^(vaultgate|deno(@.*)?|claude|sed|perl)$/].some((each) =>
+    each.test(name)
+  );
+
+/** The program and its arguments, past assignments and wrappers such as `env -u X`. */
+function invocation({ words }: SimpleCommand): string[] {
+  const start = words.findIndex((word) => !KEYWORD.test(word));
+  if (start < 0) return [];
+  const wrapped = WRAPPER.test(basename(words[start]))
+    ? words.findIndex((word, at) => at > start && KNOWN(basename(word)))
+    : -1;
+  const [program, ...args] = words.slice(Math.max(start, wrapped));
+  return [basename(program), ...args];
+}
+
+/** The commands, and those in any text that they hand to a shell. */
+function allCommands(text: string, depth = 0): SimpleCommand[] {
+  return parseShell(text).flatMap((command, index, commands) => {
+    const [program, ...args] = invocation(command);
+    if (depth >= MAX_NESTING || !SHELL.test(program ?? "")) return [command];
+    const fed = commands[index - 1]?.then === "|" ? commands[index - 1] : undefined;
+    const scripts = [args.filter((word) => !/^-\w+$/.test(word)).join(" "), ...command.input];
+    if (fed) scripts.push(fed.words.slice(1).join(" "), ...fed.input);
+    return [command, ...scripts.flatMap((script) => allCommands(script, depth + 1))];
+  });
+}
+
+function isPersonOnly([program, ...args]: string[]): boolean {
+  if (args.includes("--help")) return false;
+  if (program === "vaultgate") {
+    return /^(init|uninstall|plan[: ]override)( |$)/.test(args.slice(0, 2).join(" "));
+  }
+  if (program === "claude") {
+    return args.some((word) => /^\s*\/(vaultgate-override|close-out)/.test(word));
+  }
+  // A repo may have an `init` task of its own, so those two count only in vaultgate's folder.
+  const ours = args.some((word) => /(^|\/)vaultgate(\/|$)/.test(word));
+  return /^deno(@|$)/.test(program ?? "") &&
+    args.some((word) =>
+      /(^plan:override|(^|\/)plan_override\.ts)$/.test(word) ||
+      (ours && /(^|\/scripts\/)(init|uninstall)(\.ts)?$/.test(word))
+    );
+}
+
+function writtenPaths(command: SimpleCommand): string[] {
+  const [program = "", ...args] = invocation(command);
+  const files = args.filter((word) => !/^(-|if=)/.test(word)).map((word) =>
+    word.replace(/^of=/, "")
+  );
+  const inPlace = /^(sed|perl)$/.test(program) &&
+    args.some((word) => /^(-[a-zE0-9]*i|--in-place)/.test(word));
+  if (WRITES_ALL.test(program) || inPlace) return [...command.writes, ...files];
+  return [...command.writes, ...WRITES_LAST.test(program) ? files.slice(-1) : []];
+}
+
+/** Whether removing the folder would take a ledger or the install with it. */
+function holdsReceipts({ root, vault }: Workspace, folder: string): boolean {
+  if (isWithin(folder, vault) || isWithin(folder, `${root}/${INSTALL_FOLDER}`)) return true;
+  const depth = below(vault, folder)?.split("/").length ?? Infinity;
+  const hasLedger = (path: string, level: number): boolean =>
+    listFolder(path).some(({ name, isDirectory }) =>
+      level === 3 ? name === LEDGER_FILE : isDirectory && hasLedger(`${path}/${name}`, level + 1)
+    );
+  return depth <= 3 && hasLedger(folder, depth);
+}
+
+/** What a command removes whole: by name, by a final `*`, or as git's untracked files. */
+function removedPaths([program, ...args]: string[]): string[] {
+  const names = args.filter((word) => !word.startsWith("-"));
+  if (program === "rm" || program === "mv") {
+    return (program === "mv" ? names.slice(0, -1) : names).map((word) =>
+      word.replace(/(^|\/)\*$/, "$1.")
+    );
+  }
+  const at = args.findIndex((word) => word === "clean" || word === "stash");
+  if (program !== "git" || at < 0) return [];
+  const [base, rest] = [args[0] === "-C" ? args[1] : ".", args.slice(at + 1)];
+  const sweeps = args[at] === "clean"
+    ? !rest.some((word) => /^(-[a-z]*[ne]|--dry-run|--exclude)/i.test(word))
+    : rest.some((word) => /^(-[a-z]*[ua][a-z]*|--include-untracked|--all)$/.test(word));
+  const paths = args[at] === "clean"
+    ? rest.filter((word) => !word.startsWith("-"))
+    : rest.slice(rest.indexOf("--") + 1 || Infinity);
+  return sweeps
+    ? (paths.length ? paths : ["."]).map((path) => path.startsWith("/") ? path : `${base}/${path}`)
+    : [];
+}
+
+function refuseRole([program, ...args]: string[], { agent }: Payload): void {
+  const steers = program === "vaultgate" &&
+    /^plan[: ](new|revise|resume|close)( |$)/.test(args.slice(0, 2).join(" "));
+  if (steers && roleOf(agent)) {
+    throw new Refusal(
+      "Only the orchestrator changes a plan. Say what should change in your report.",
+    );
+  }
+}
+
+export function gateShell(text: string, payload: Payload, open: () => Workspace): Reply {
+  let folder = payload.cwd;
+  let workspace: Workspace | undefined;
+  const resolve = (word: string): string =>
+    absolute(folder, word.replace(HOME, "~"), (workspace ??= open()).env.home);
+  // A longer word is no file name, and any other variable's value is not known here.
+  const isPath = (word: string): boolean =>
+    word.length < 250 && (!word.startsWith("$") || HOME.test(word));
+  for (const command of allCommands(text)) {
+    const words = invocation(command);
+    if (isPersonOnly(words)) {
+      throw new Refusal(
+        "init, uninstall and plan:override are for the person alone. Tell the user what you " +
+          "need: they can type /vaultgate-override, or use their own terminal.",
+      );
+    }
+    refuseRole(words, payload);
+    if (words[0] === "cd" || words[0] === "pushd") {
+      const target = words.slice(1).find((word) => !/^-./.test(word)) ?? "~";
+      // Only a path from the home folder needs the config, which may be broken.
+      folder = target.replace(HOME, "~").startsWith("~")
+        ? resolve(target)
+        : absolute(folder, target);
+    }
+    for (const path of writtenPaths(command).filter(isPath).map(resolve)) {
+      if (!["install", "ledger"].includes(classify(workspace!, path, false).kind)) continue;
+      throw new Refusal(
+        `Cannot change "${path}": no agent writes a ledger, or vaultgate's config and hooks. Ask the user to make the change.`,
+      );
+    }
+    const removed = removedPaths(words).filter(isPath).map(resolve).find((path) =>
+      holdsReceipts(workspace!, path)
+    );
+    if (removed) {
+      throw new Refusal(
+        `Cannot clear "${removed}": the vault's plans or vaultgate's own files would go with it. Name the files to remove.`,
+      );
+    }
+  }
+  return {};
+}

@@ -1,0 +1,35 @@
+// UserPromptSubmit: a message about an agent continues the turn, and a person's starts a new one.
+import { isMachinePrompt, type Payload } from "../claude/payload.ts";
+import type { Reply } from "../claude/reply.ts";
+import { afterRun, endRuns, NO_REPORT } from "../workflow/end_run.ts";
+import { endTurn, markWorked, runOf } from "../workflow/session.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { type HookContext, inKnownSession } from "./shared/context.ts";
+import { endLostRuns } from "./shared/lost_runs.ts";
+
+async function followTurn(context: HookContext<"UserPromptSubmit">): Promise<Reply> {
+  const { workspace, session, payload } = context;
+  if (!isMachinePrompt(payload.prompt)) {
+    await endLostRuns(context);
+    endTurn(session, payload.turn);
+    return {};
+  }
+  // Only the opening tags are the client's. What follows them is the agent's own text.
+  const [, isMessage, agent] =
+    /^\s*<(?:task-notification>\s*<task-id>|(agent-message) from=")([\w-]+)/.exec(payload.prompt) ??
+      [];
+  const run = runOf(session, agent);
+  if (!run) return {};
+  // A notice may be about a resumed agent's earlier run, and a message may come from one at work.
+  const isOver = !isMessage && !run.resumed;
+  if (isOver) await endRuns(context, NO_REPORT, (each) => each === run);
+  markWorked(session, run);
+  return isOver || run.ended ? { context: await afterRun(workspace, run) } : {};
+}
+
+export function prompt(
+  payload: Payload<"UserPromptSubmit">,
+  open: () => Workspace,
+): Reply | Promise<Reply> {
+  return inKnownSession(open(), payload, followTurn);
+}

@@ -1,0 +1,51 @@
+// SessionStart: the open plans, what comes next and the latest memory, from the vault alone.
+import { warnOnFailure } from "../base/errors.ts";
+import { clip } from "../base/text.ts";
+import type { Payload } from "../claude/payload.ts";
+import type { Reply } from "../claude/reply.ts";
+import { memoryBrief } from "../knowledge/memory/brief.ts";
+import { journal } from "../knowledge/memory/journal.ts";
+import { commandFor } from "../plans/advice.ts";
+import { readAttachment } from "../plans/attachment.ts";
+import { openPlans } from "../plans/open_plans.ts";
+import { headline, shownNext } from "../plans/status.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { inKnownSession } from "./shared/context.ts";
+import { endAllRuns } from "./shared/lost_runs.ts";
+
+const SHOWN_PLANS = 4;
+const BRIEF_LENGTH = 4000;
+
+export async function sessionStart(
+  payload: Payload<"SessionStart">,
+  open: () => Workspace,
+): Promise<Reply> {
+  const workspace = open();
+  if (payload.source !== "compact") await inKnownSession(workspace, payload, endAllRuns);
+  const attached = readAttachment(workspace, payload.session).plans;
+  const { states, more } = await openPlans(workspace, attached, SHOWN_PLANS);
+  const lines = states.map((state) => {
+    const resume = attached.includes(state.plan.id)
+      ? "This session is attached."
+      : state.running
+      ? "Another session is working on it. Leave it, unless the user says that session is gone; then run " +
+        `\`${commandFor(state.plan, "plan:resume")}\`.`
+      : `To carry on, run \`${commandFor(state.plan, "plan:resume")}\`.`;
+    return clip(`- ${headline(state)}. ${resume} Next: ${shownNext(state)}`, 520);
+  });
+  const plans = [
+    clip(`vaultgate: the vault is "${workspace.vault}".`, 300),
+    clip(`Repos: ${workspace.repos.map(({ name }) => name).join(", ")}.`, 300),
+    ...lines.length ? ["Open plans:", ...lines] : ["No plan is open."],
+    ...more ? [`Up to ${more} more: \`vaultgate plan:status\`.`] : [],
+  ].join("\n");
+  const memory = await warnOnFailure(
+    workspace.env,
+    "Cannot read memory.",
+    () => memoryBrief(workspace, BRIEF_LENGTH - plans.length - 1),
+  );
+  if (payload.source === "compact") {
+    await journal(workspace, { text: "The context was compacted." });
+  }
+  return { context: clip([plans, ...memory ?? []].join("\n"), BRIEF_LENGTH) };
+}

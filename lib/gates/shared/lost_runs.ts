@@ -1,0 +1,26 @@
+// Ends the runs whose agents have gone without the client firing a hook.
+import { agentRecord, START_MS } from "../../claude/agents.ts";
+import type { Reply } from "../../claude/reply.ts";
+import { endRuns, NO_REPORT } from "../../workflow/end_run.ts";
+import { endTurn } from "../../workflow/session.ts";
+import type { HookContext } from "./context.ts";
+
+/**
+ * Call this when the main thread acts. No hook fires when Esc stops a foreground agent, when
+ * `maxTurns` stops a background one, or when a dispatch is denied after the gate let it through.
+ */
+export function endLostRuns(context: HookContext): Promise<void> {
+  const { payload, workspace } = context;
+  return endRuns(context, NO_REPORT, (run) => {
+    if (!run.background && run.prompt !== payload.turn) return true;
+    if (!run.agent) return workspace.env.now().getTime() - run.at > START_MS;
+    return !run.resumed && agentRecord(payload, run.agent)?.finished === true;
+  });
+}
+
+/** Ends every run and the turn, for when the client has exited or restarted. */
+export async function endAllRuns(context: HookContext): Promise<Reply> {
+  await endRuns(context, "its session ended", () => true);
+  endTurn(context.session);
+  return {};
+}

@@ -1,0 +1,38 @@
+// Sends the person's ruling to the gated plan or to the plan-mode panel that it is about.
+import { Refusal } from "../../base/errors.ts";
+import { isCapped, namedPlanFile, ruleOnPanel } from "../../panel/rulings.ts";
+import { OVERRIDE_VERBS } from "../../plans/ledger.ts";
+import { statusJson } from "../../plans/status.ts";
+import { overridePlan, type OverrideRequest } from "../../workflow/override.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+
+export const RULING_USAGE = `${
+  [...OVERRIDE_VERBS, "waive"].join("|")
+} [PLAN] [--step N] --reason TEXT`;
+
+export type Ruling = Omit<OverrideRequest, "verb" | "reason"> & { verb: string; reason?: string };
+
+export async function rule(
+  workspace: Workspace,
+  { reason, ...ruling }: Ruling,
+): Promise<{ text: string; json: unknown }> {
+  const { plan, step } = ruling;
+  const verb = [...OVERRIDE_VERBS, "waive" as const].find((each) => each === ruling.verb);
+  if (!verb) throw new Refusal(`Unknown ruling "${ruling.verb}". Give: ${RULING_USAGE}`);
+  if (!reason?.trim()) throw new Refusal(`Cannot ${verb} without a reason. Add --reason TEXT.`);
+  if (verb === "waive" && step !== undefined) {
+    throw new Refusal(
+      "Cannot waive one step: it applies to a plan-mode plan. Use skip or approve.",
+    );
+  }
+  const file = verb === "retry" && step === undefined && namedPlanFile(workspace, plan);
+  if (
+    verb === "waive" ||
+    (verb === "retry" && file && (plan !== undefined || await isCapped(workspace, file)))
+  ) {
+    const text = await ruleOnPanel(workspace, verb, plan, reason);
+    return { text, json: { verb, message: text } };
+  }
+  const { state, message } = await overridePlan(workspace, { plan, step, verb, reason });
+  return { text: message, json: statusJson(state) };
+}

@@ -1,0 +1,53 @@
+// When and where each of an executor's shell commands began. The guard leaves a file as a mark, so
+// that its time comes from the same clock as those of the files that the command writes.
+import { listFolder, readText, statOf } from "../../base/read.ts";
+import type { Payload } from "../../claude/payload.ts";
+import type { ToolCall } from "../../claude/tools.ts";
+import { safeName, sessionFolder } from "../../workspace/sessions.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+
+export interface Mark {
+  path: string;
+  at: number;
+  cwd: string;
+}
+
+export function marksFolder(workspace: Workspace, { session, agent }: Payload): string {
+  return `${sessionFolder(workspace, session)}/shell-${safeName(agent!.id)}`;
+}
+
+/** A `lasting` mark is that of a command which outlives its tool call. */
+export function markPath(
+  workspace: Workspace,
+  payload: Payload,
+  call: string,
+  lasting: boolean,
+): string {
+  return `${marksFolder(workspace, payload)}/${lasting ? "lasting" : "call"}-${safeName(call)}`;
+}
+
+export function leaveMark(
+  workspace: Workspace,
+  payload: Payload,
+  { id, background }: ToolCall<"shell">,
+): void {
+  Deno.mkdirSync(marksFolder(workspace, payload), { recursive: true });
+  Deno.writeTextFileSync(markPath(workspace, payload, id, background), payload.cwd);
+}
+
+export function readMark(path: string): Mark | undefined {
+  const cwd = readText(path);
+  return cwd === undefined ? undefined : { path, cwd, at: Number(statOf(path)?.mtime) };
+}
+
+/** When the oldest command that may still be running began, counting one that began at `also`. */
+export function commandsSince(
+  workspace: Workspace,
+  payload: Payload,
+  ...also: number[]
+): number | undefined {
+  const folder = marksFolder(workspace, payload);
+  const times = listFolder(folder).filter(({ name }) => name.startsWith("lasting-"))
+    .flatMap(({ name }) => readMark(`${folder}/${name}`)?.at ?? []).concat(also);
+  return times.length ? Math.min(...times) : undefined;
+}

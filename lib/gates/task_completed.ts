@@ -1,0 +1,88 @@
+// The TaskCompleted gate. It blocks only on work that is owed.
+import { mentions } from "../base/names.ts";
+import { isFolder } from "../base/read.ts";
+import { slugify } from "../base/slug.ts";
+import { fold } from "../base/text.ts";
+import type { Payload } from "../claude/payload.ts";
+import type { Reply } from "../claude/reply.ts";
+import { titleOf } from "../markdown/sections.ts";
+import { nextAction, owed } from "../plans/advice.ts";
+import { readAttachment } from "../plans/attachment.ts";
+import { MASTER, stepNumber, stepSlug } from "../plans/files.ts";
+import { mentionedPlans } from "../plans/mention.ts";
+import { isOpen, type PlanState, type StepState } from "../plans/state.ts";
+import { attachedStates, loadState } from "../plans/store.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+
+/** The numbers in `step 2`, `step-02-worker`, `steps 1 and 3` and `steps 1-3`. */
+function stepNumbers(text: string): (number: number) => boolean {
+  const lists = text.matchAll(
+    /\bsteps?[ _#-]{0,2}(\d+(?: ?(?:[,&+–-]|and|to|, and) ?\d+\b){0,50})/g,
+  );
+  const ranges = [...lists].flatMap((
+    [, list],
+  ) => [...list.matchAll(/(\d+)(?: ?(?:[–-]|to) ?(\d+))?/g)]);
+  return (number) =>
+    ranges.some(([, from, to]) => number === +from || (number > +from && number <= +to));
+}
+
+const PLANNING =
+  /^(?:(?:write|draft|create|review|revise|get)(?: and \w+)? (?:the |a )?(?:master )?plan(?: (?:reviewed|approved|for .*))?|(?:master )?plan(?: review)?)\W*$/;
+
+function stepsNamed(state: PlanState, text: string): StepState[] {
+  const numbered = stepNumbers(text.replace(/^(\d+)[.):] /, "step $1 "));
+  return state.steps.filter(({ step }) =>
+    mentions(text, step.key) || numbered(stepNumber(step.key))
+  );
+}
+
+/** The steps whose name or title is among the subject's words. */
+function stepsDescribed(state: PlanState, subject: string): StepState[] {
+  const words = `-${slugify(subject)}-`;
+  return state.steps.filter(({ step }) =>
+    [titleOf(step.note), stepSlug(step.key)].some((name) =>
+      name && words.includes(`-${slugify(name)}-`)
+    )
+  );
+}
+
+/** What must be approved before a task with this subject and description is done. */
+function owedForTask(state: PlanState, subject: string, description: string): string[] {
+  if (state.plan.damage) return owed(state);
+  const named = stepsNamed(state, subject);
+  if (!named.length && (PLANNING.test(subject) || subject.includes(MASTER))) {
+    return state.master.approved ? [] : ["the master plan"];
+  }
+  // A description counts by a note's name only: "uses the table from step 1" names no task.
+  const steps = named.length ? named : [
+    ...stepsDescribed(state, subject),
+    ...state.steps.filter(({ step }) => mentions(description, step.key)),
+  ];
+  return steps.length
+    ? state.left.filter((each) => steps.includes(each)).map(({ step }) => step.id)
+    : owed(state);
+}
+
+export async function taskCompleted(
+  payload: Payload<"TaskCompleted">,
+  open: () => Workspace,
+): Promise<Reply> {
+  const workspace = open();
+  const [subject, description] = [payload.subject, payload.description].map(fold);
+  const session = readAttachment(workspace, payload.session);
+  if (!session.plans.length && !isFolder(workspace.vault)) return {};
+  const named = mentionedPlans(workspace, `${subject}\n${description}`);
+  const states = named.length
+    ? await Promise.all(named.map((id) => loadState(workspace, id)))
+    : await attachedStates(workspace, session);
+  for (const state of states.filter(isOpen)) {
+    const items = owedForTask(state, subject, description);
+    if (!items.length) continue;
+    return {
+      refuse: `vaultgate: cannot complete this task, because ${state.plan.id} still owes ` +
+        `${items.join(", ")}. A task named "Step N: ..." completes with that step. ` +
+        nextAction(state),
+    };
+  }
+  return {};
+}

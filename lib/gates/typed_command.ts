@@ -1,0 +1,48 @@
+// UserPromptExpansion fires only for a command that the person typed, so it speaks for them.
+import { Failure, Refusal } from "../base/errors.ts";
+import type { Payload } from "../claude/payload.ts";
+import type { Reply } from "../claude/reply.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { inSession } from "./shared/context.ts";
+import { rule, type Ruling } from "./shared/rulings.ts";
+
+function unquoted(text: string): string {
+  return /^(["'“‘])(.*)["'”’]$/s.exec(text.trim())?.[2] ?? text.trim();
+}
+
+/** Reads typed arguments. A reason needs no quotes, and an apostrophe in it is only an apostrophe. */
+function parseTypedOverride(typed: string): Ruling {
+  const [head, ...flags] = typed.trim().split(/(?:^|\s)(?:--|—)(step|reason)(?:=|\s|$)/);
+  const [, verb, plan] = /^(\S*)(.*)$/s.exec(head.trim())!;
+  const request: Ruling = { verb, plan: unquoted(plan) || undefined };
+  for (let at = 0; at < flags.length; at += 2) {
+    const name = flags[at] as "step" | "reason";
+    if (request[name] !== undefined) throw new Refusal(`The flag "--${name}" is given twice.`);
+    request[name] = unquoted(flags[at + 1]);
+  }
+  return request;
+}
+
+export async function typedCommand(
+  payload: Payload<"UserPromptExpansion">,
+  open: () => Workspace,
+): Promise<Reply> {
+  const workspace = open();
+  if (payload.agent) return {};
+  if (payload.command === "close-out") {
+    return inSession(workspace, payload, ({ session }) => {
+      session.closeOut = payload.turn;
+      return {};
+    });
+  }
+  if (payload.command !== "vaultgate-override") return {};
+  try {
+    const { text: message } = await rule(workspace, parseTypedOverride(payload.args));
+    return {
+      notice: `vaultgate: ${message}`,
+      context: `vaultgate: the user has ruled. ${message}`,
+    };
+  } catch (error) {
+    throw error instanceof Failure ? new Refusal(error.message) : error;
+  }
+}

@@ -1,0 +1,103 @@
+// Installs vaultgate in scratch repos and plays the story through the installed hooks.
+import { join } from "@std/path/posix/join";
+import type { Environment } from "../base/environment.ts";
+import { Failure } from "../base/errors.ts";
+import { readObject } from "../base/json.ts";
+import { inheritedVariables } from "../base/programs.ts";
+import { remove, writeFile } from "../base/write.ts";
+import { git } from "../git/run.ts";
+import { statusText } from "../plans/status.ts";
+import { loadState } from "../plans/store.ts";
+import { openWorkspace } from "../workspace/workspace.ts";
+import { PLAN, REPOS, story, type StoryStep, turnOf } from "./demo_story.ts";
+import { tempFolder } from "./grant_paths.ts";
+import { init } from "./init.ts";
+import { clientVersion, playLive } from "./simulation/live_client.ts";
+import type { Transcript } from "./simulation/script.ts";
+import { StandIn } from "./simulation/stand_in.ts";
+
+export interface Demo {
+  workspace: string;
+  vault: string;
+  state: string;
+  /** What the gates said, each time that they refused. */
+  refusals: string[];
+  text: string;
+}
+
+async function makeRepo(cwd: string, env: Environment): Promise<void> {
+  writeFile(join(cwd, "index.js"), "// Nothing here yet.\n");
+  // The user's own git config could sign the commit, or run a hook on it.
+  const variables = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_COUNT: "0" };
+  const identity = ["-c", "user.name=demo", "-c", "user.email=demo@example.invalid"];
+  for (const args of [["init", "-q"], ["add", "."], [...identity, "commit", "-qm", "Start"]]) {
+    await git(args, { cwd, env, variables });
+  }
+}
+
+/** The gates' answer to a step that they must refuse. Throws if any step went otherwise. */
+function outcome(
+  { says, move, refusal }: StoryStep,
+  { calls }: Transcript,
+  root: string,
+): string | undefined {
+  const call = calls.find((each) => each.move === move);
+  const expected = refusal ? call?.failed && call.result.includes(refusal) : call && !call.failed;
+  if (!expected) {
+    throw new Failure(`The demo went wrong at "${says}" The answer was: ${call?.result ?? "none"}`);
+  }
+  return refusal && call!.result.slice(call!.result.indexOf("Cannot")).replaceAll(`${root}/`, "");
+}
+
+export async function demo(caller: Environment, live: boolean): Promise<Demo> {
+  const scratch = Deno.makeTempDirSync({ dir: tempFolder(caller), prefix: "vaultgate-demo-" });
+  const [root, home] = ["workspace", "home"].map((name) => join(scratch, name));
+  const own: Record<string, string | undefined> = {
+    CLAUDE_CONFIG_DIR: join(home, ".claude"),
+    VAULTGATE_VAULT: undefined,
+  };
+  const env: Environment = { ...caller, get: (name) => name in own ? own[name] : caller.get(name) };
+  const options = { program: "claude", cwd: root, home, variables: inheritedVariables(env) };
+  Deno.mkdirSync(home);
+  if (live && !await clientVersion(options)) {
+    remove(scratch);
+    throw new Failure(
+      'Cannot run the live demo: no "claude" on PATH answers --version. Leave out --live.',
+    );
+  }
+  await Promise.all(REPOS.map((name) => makeRepo(join(root, name), env)));
+  const { vault, settings } = await init({ workspace: root }, env);
+  const steps = story(root);
+  const transcript = live
+    ? await playLive([turnOf(steps)], {
+      ...options,
+      args: ["--permission-mode", "acceptEdits"],
+      permit: () => true,
+    })
+    : await new StandIn({ ...options, hooks: readObject(settings)!.hooks }).play([turnOf(steps)]);
+  remove(home);
+  const outcomes = steps.map((step) => outcome(step, transcript, root));
+  const state = await loadState(openWorkspace(root, env), PLAN);
+  const text = [
+    `The agents are scripted. The repos, the install and the hooks are real${
+      live ? ", and so is the client" : ""
+    }.`,
+    "",
+    ...steps.flatMap(({ says }, at) => [
+      `${String(at + 1).padStart(2)}. ${says}`,
+      ...outcomes[at] ? [`    REFUSED  ${outcomes[at]}`] : [],
+    ]),
+    "",
+    statusText(state),
+    "",
+    `The vault is ${vault}`,
+    "Open it in Obsidian or any editor to read the plan, the logs and the reviews.",
+  ].join("\n");
+  return {
+    workspace: root,
+    vault,
+    state: state.phase,
+    refusals: outcomes.flatMap((each) => each ?? []),
+    text,
+  };
+}

@@ -1,0 +1,236 @@
+// The ways in which an install fails without a word, checked by reading its files.
+import { extract } from "@std/front-matter/unstable-yaml";
+import { join } from "@std/path/posix/join";
+import { claudeHome } from "../base/environment.ts";
+import { explain } from "../base/errors.ts";
+import {
+  asObject,
+  asText,
+  compactJson,
+  type JsonObject,
+  readObject,
+  tryObject,
+} from "../base/json.ts";
+import { absolute, ancestors, isWithin, realTarget } from "../base/paths.ts";
+import { isFolder, MIB, readText, statOf } from "../base/read.ts";
+import { CRITIC } from "../claude/agents.ts";
+import { handlersOf, loadedSettings, settingsFault, settingsFiles } from "../claude/settings.ts";
+import { missingHook, switchedOff } from "../claude/tamper.ts";
+import { ROLES } from "../workflow/roles.ts";
+import type { Manifest } from "../workspace/manifest.ts";
+import { INSTALL_FOLDER, requireVault, type Workspace } from "../workspace/workspace.ts";
+import { MARKDOWN_MARKS } from "./block.ts";
+import { findRepos } from "./discover.ts";
+import { COMMANDS, HOOKS, scriptOf } from "./grants.ts";
+import { LAUNCHER } from "./launcher.ts";
+import { TASK_TOOLS } from "./settings_edit.ts";
+import { packagesInUse } from "./vendor.ts";
+import {
+  DEADLINE,
+  DENO_CONFIG,
+  denoConfig,
+  ENV_FILE,
+  hookMark,
+  IMPORT_MAP,
+  RUNTIME,
+  wiring,
+  WRITABLE,
+} from "./wiring.ts";
+
+export interface Finding {
+  level: "ok" | "warning" | "error";
+  message: string;
+}
+
+export type Check = (workspace: Workspace & { root: string }, manifest: Manifest) => Finding[];
+
+export const ok = (message: string): Finding => ({ level: "ok", message });
+export const warning = (message: string): Finding => ({ level: "warning", message });
+export const error = (message: string): Finding => ({ level: "error", message });
+
+const REINIT = "Run init again.";
+const MANAGED = ["/etc/claude-code", "/Library/Application Support/ClaudeCode"];
+const ALIAS = /^(opus|sonnet|haiku|fable|inherit)$/;
+
+const vaultAndRepos: Check = (workspace) => {
+  const { root, repos, vault, env } = workspace;
+  const unlisted = findRepos(root, requireVault(workspace))
+    .filter((folder) => !repos.some(({ path }) => path === realTarget(join(root, folder))));
+  return [
+    ok(`The vault is ${vault}${env.get("VAULTGATE_VAULT") ? ", set by VAULTGATE_VAULT" : ""}.`),
+    ...repos.length ? [] : [error(`The config lists no repo, so no code is gated. ${REINIT}`)],
+    ...repos.filter(({ path }) => !isFolder(path)).map(({ name, path }) =>
+      warning(`The repo ${name} is not at "${path}".`)
+    ),
+    ...unlisted.map((folder) =>
+      warning(`The repo "${folder}" is not in the config, so it is not gated.`)
+    ),
+  ];
+};
+
+const files: Check = ({ root }) => {
+  const install = join(root, INSTALL_FOLDER);
+  const scripts = [
+    ...Object.keys(HOOKS).map((name) => `hooks/${name}.ts`),
+    ...Object.keys(COMMANDS).map(scriptOf),
+  ];
+  const lost = [
+    RUNTIME,
+    DEADLINE,
+    WRITABLE,
+    ENV_FILE,
+    DENO_CONFIG,
+    LAUNCHER,
+    IMPORT_MAP,
+    ...scripts,
+  ].find((name) => !statOf(join(install, name))?.size);
+  if (lost) return [error(`"${join(install, lost)}" is missing or empty. ${REINIT}`)];
+  return [ok(`The scripts and Deno are in place, and @std is ${packagesInUse(install)}.`)];
+};
+
+const hooksLoad: Check = ({ root, env, config }, manifest) => {
+  const paths = settingsFiles(root, env);
+  const home = paths[manifest.scope];
+  const findings: Finding[] = [];
+  let copies = 0;
+  for (
+    const path of new Set([
+      ...Object.values(paths),
+      ...MANAGED.map((folder) => `${folder}/managed-settings.json`),
+    ])
+  ) {
+    const text = readText(path, MIB) ?? "{}";
+    const settings = tryObject(text.trim() || "{}");
+    const fault = settings ? settingsFault(settings) : "it is not valid JSON";
+    if (fault) {
+      findings.push((path === home ? error : warning)(`Claude Code ignores "${path}": ${fault}.`));
+    }
+    const off = settings?.allowManagedHooksOnly
+      ? '"allowManagedHooksOnly" is set'
+      : switchedOff(settings ?? {});
+    if (off) findings.push(error(`No gate holds, because ${off} in "${path}".`));
+    copies += handlersOf(settings?.hooks).filter(({ handler }) =>
+      String(handler.command).includes(hookMark(root))
+    ).length;
+  }
+  const target = {
+    root,
+    vault: realTarget(absolute(root, config.vault, env.home)),
+    user: home === paths.user,
+  };
+  const wanted = wiring(target);
+  const grants = join(root, INSTALL_FOLDER, DENO_CONFIG);
+  if (readText(grants) !== compactJson(denoConfig(target))) {
+    findings.push(error(`The permissions in "${grants}" are altered or out of date. ${REINIT}`));
+  }
+  const event = missingHook(tryObject(readText(home, MIB) ?? "") ?? {}, wanted);
+  if (event) {
+    findings.push(
+      error(`The ${event} hook in "${home}" is missing, altered or out of date. ${REINIT}`),
+    );
+  } else if (copies > handlersOf(wanted).length) {
+    findings.push(error(`Some hooks are installed twice. ${REINIT}`));
+  }
+  if (!findings.length) {
+    findings.push(ok(`The hooks are in ${home}. A session started with --bare loads none.`));
+  }
+  if (home !== paths.user) {
+    const here = env.cwd !== root && isWithin(root, env.cwd);
+    findings.push(
+      (here ? warning : ok)(
+        `Start Claude Code in ${root}. In a subfolder it loads no gates, unless you run init --user.`,
+      ),
+    );
+  }
+  if (
+    !loadedSettings(root, env).some((each) => asObject(each.env)[TASK_TOOLS] === "1")
+  ) {
+    findings.push(ok(`The task tools are off (${TASK_TOOLS}). No other gate depends on them.`));
+  }
+  return findings;
+};
+
+function agentFindings(name: string, path: string): Finding[] {
+  const text = readText(path) ?? "";
+  let fields: JsonObject;
+  try {
+    fields = asObject(extract(text).attrs);
+  } catch (cause) {
+    // The YAML parsers throw errors of several classes, and each means the same.
+    return [error(`Claude Code cannot load "${path}": ${explain(cause).split("\n")[0]}`)];
+  }
+  const findings: Finding[] = [];
+  const model = asText(fields.model) || "inherit";
+  if (fields.name !== name) findings.push(error(`"${path}" must have "name: ${name}".`));
+  const tools = String(fields.tools ?? "Edit");
+  if (
+    name === "reviewer" && /\b(Edit|Write)\b/.test(tools) &&
+    !/\bEdit\b/.test(String(fields.disallowedTools))
+  ) {
+    findings.push(
+      warning(
+        `"${path}" has edit tools, so it may not be meant as the gates' reviewer. Delete it and run init for the stock one.`,
+      ),
+    );
+  }
+  if (!ALIAS.test(model)) {
+    findings.push(
+      warning(
+        `"${path}" pins the model "${model}". An alias such as opus or sonnet follows new releases.`,
+      ),
+    );
+  }
+  if (!/^(low|medium|high|xhigh|max|)$/.test(asText(fields.effort))) {
+    findings.push(warning(`"${path}" has the unknown effort "${fields.effort}".`));
+  }
+  return findings;
+}
+
+const agents: Check = ({ root, env }) => {
+  const findings = [...Object.keys(ROLES), CRITIC].flatMap((name) => {
+    const path = [join(root, ".claude"), claudeHome(env)].map((folder) =>
+      join(folder, `agents/${name}.md`)
+    ).find(statOf);
+    return path ? agentFindings(name, path) : [error(`The ${name} agent is missing. ${REINIT}`)];
+  });
+  for (const settings of loadedSettings(root, env)) {
+    const variables = Object.keys(asObject(settings.env))
+      .filter((name) => /^(CLAUDE_CODE_SUBAGENT_MODEL|ANTHROPIC_DEFAULT_\w+_MODEL)$/.test(name));
+    const pins = [.../\d-\d|^claude-/.test(asText(settings.model)) ? ["model"] : [], ...variables];
+    findings.push(...pins.map((name) => warning(`Your settings pin a model with "${name}".`)));
+  }
+  if (!readText(join(root, "CLAUDE.md"))?.includes(MARKDOWN_MARKS.begin)) {
+    findings.push(
+      warning(
+        `CLAUDE.md has no vaultgate block, so the orchestrator does not know the loop. ${REINIT}`,
+      ),
+    );
+  }
+  return findings.length
+    ? findings
+    : [ok("The agents are in place, and name their models by alias.")];
+};
+
+const trust: Check = ({ root, env }) => {
+  const state = readObject(
+    join(env.get("CLAUDE_CONFIG_DIR") ?? env.home ?? "/", ".claude.json"),
+    256 * MIB,
+  );
+  const projects = (state?.projects ?? {}) as Record<string, JsonObject | undefined>;
+  return [...ancestors(root)].some((folder) => projects[folder]?.hasTrustDialogAccepted)
+    ? [ok("Claude Code trusts the workspace.")]
+    : [
+      warning(
+        "Claude Code does not trust the workspace yet. Start it there once and accept, or it ignores the allow rules.",
+      ),
+    ];
+};
+
+/** Each check, and how bad it is when it cannot be made. */
+export const CHECKS: [Check, (message: string) => Finding][] = [
+  [vaultAndRepos, error],
+  [files, error],
+  [hooksLoad, error],
+  [agents, error],
+  [trust, warning],
+];

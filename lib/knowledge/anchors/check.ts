@@ -1,0 +1,96 @@
+// Which sections of which notes are stale.
+import type { FileChange } from "../../git/diff.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { affects } from "./history.ts";
+import { Locator } from "./places.ts";
+import { type AnchoredNote, type Finding, readAnchored, type Survey, survey } from "./survey.ts";
+
+export type AnchorState = "fresh" | "stale" | "unanchored" | "unresolvable";
+
+export interface SectionState {
+  heading: string;
+  state: AnchorState;
+  /** The cited files that changed. */
+  changed: string[];
+  details: (Omit<FileChange, "blobs"> & { repo: string })[];
+}
+
+export interface NoteState {
+  path: string;
+  state: AnchorState;
+  sections: SectionState[];
+  /** Why it is unresolvable, or partly so. */
+  reason?: string;
+}
+
+function sectionState(heading: string, findings: Finding[], otherwise: AnchorState): SectionState {
+  const details = new Map<string, SectionState["details"][number]>();
+  for (const { place, anchor, changes } of findings) {
+    for (const change of changes) {
+      const { kind, path, to } = change;
+      // Under a dirty anchor the numbers are not the commit's, so the whole file counts.
+      if (anchor!.dirty || affects(change, place)) {
+        details.set(`${place.repo}:${path}`, { repo: anchor!.repo, path, kind, to });
+      }
+    }
+  }
+  return {
+    heading,
+    state: details.size
+      ? "stale"
+      : findings.some(({ doubt }) => doubt)
+      ? "unresolvable"
+      : otherwise,
+    changed: [...new Set([...details.values()].map(({ path }) => path))],
+    details: [...details.values()],
+  };
+}
+
+function noteState(path: string, { anchors, sections }: AnchoredNote, found: Survey): NoteState {
+  if (!anchors.length) {
+    const state = "unanchored";
+    return {
+      path,
+      state,
+      sections: sections.map(({ heading }) => sectionState(heading, [], state)),
+    };
+  }
+  const problems = anchors.flatMap((anchor) => found.problemWith(anchor) ?? []);
+  const reasons = new Set(problems);
+  const all = sections.map(({ citations }) =>
+    citations.flatMap((each) => found.findings(each, anchors))
+  );
+  for (const anchor of anchors.filter(({ dirty }) => dirty)) {
+    const ranged = all.flat().filter((each) => each.anchor === anchor && each.place.lines);
+    if (ranged.some(({ changes }) => changes.length)) continue;
+    for (const each of ranged) {
+      each.doubt ??= `It cites uncommitted edits to ${anchor.repo} that are not here.`;
+    }
+  }
+  const states = sections.map(({ heading }, at) => {
+    const findings = all[at];
+    for (const { doubt } of findings) if (doubt) reasons.add(doubt);
+    return sectionState(
+      heading,
+      findings,
+      problems.length < anchors.length ? "fresh" : "unresolvable",
+    );
+  });
+  const isStale = states.some(({ state }) => state === "stale");
+  return {
+    path,
+    state: isStale ? "stale" : reasons.size ? "unresolvable" : "fresh",
+    sections: states,
+    reason: [...reasons].join(" ") || undefined,
+  };
+}
+
+export async function checkNotes(
+  workspace: Workspace,
+  files: { path: string; text: string }[],
+): Promise<NoteState[]> {
+  const locator = new Locator(workspace);
+  const notes = files.map(({ text }) => readAnchored(text, locator));
+  const found = await survey(workspace, locator, notes);
+  return notes.map((note, at) => noteState(files[at].path, note, found));
+}

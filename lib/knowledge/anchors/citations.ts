@@ -1,0 +1,121 @@
+// A note's anchors, and the files that it cites.
+import { normalized } from "../../base/text.ts";
+import type { Line, Note } from "../../markdown/sections.ts";
+import { codeSpans } from "./spans.ts";
+
+export interface Anchor {
+  repo: string;
+  /** As written. It is used only if it is 7 to 40 hex digits. */
+  commit: string;
+  /** Whether the note's line numbers count uncommitted edits, and so are not the commit's. */
+  dirty?: boolean;
+  /** A folder of the repo that the note's paths may start from. */
+  from?: string;
+}
+
+export interface StatedAnchor extends Anchor {
+  line: Line;
+}
+
+export type LineRange = [first: number, last: number];
+
+/** Any code span could be one. It is a citation if the repo has, or had, such a file. */
+export interface Citation {
+  /** The span's text. */
+  text: string;
+  repo?: string;
+  path: string;
+  lines?: LineRange[];
+}
+
+export interface CitingSection {
+  heading: string;
+  citations: Citation[];
+}
+
+const RANGE = /(\d{1,9})(?:[-–]L?(\d{1,9}))?/g;
+const RANGES = new RegExp(
+  `(?<=(?::L?|#L))${RANGE.source}(?:, ?L?${RANGE.source}){0,20}(?=(?::\\d{1,9})?$)`,
+);
+
+export function isCommitId(text: string): boolean {
+  return /^[0-9a-f]{7,40}$/i.test(text);
+}
+
+/** `<repo>@<sha>`, then `dirty` and `from <folder>` where they apply. */
+export function formatAnchor({ repo, commit, dirty, from }: Anchor): string {
+  const folder = from?.replace(
+    /[ \t,`*"'[\]@#%]/g,
+    (mark) => `%${mark.charCodeAt(0).toString(16).padStart(2, "0")}`,
+  );
+  return `${repo}@${commit}${dirty ? " dirty" : ""}${folder ? ` from ${folder}` : ""}`;
+}
+
+function anchorsOn(line: Line, value: string): StatedAnchor[] {
+  return value.replace(/[`*"'[\]]/g, "").split(",").flatMap((item) => {
+    const at = item.lastIndexOf("@");
+    if (at <= 0) return [];
+    const [, commit, dirty, folder] = /^\s*(\S*)( dirty\b)?(?: from ([^ \t]+))?/.exec(
+      item.slice(at + 1),
+    )!;
+    const from = folder?.replace(
+      /%([0-7][\da-f])/g,
+      (_, code) => String.fromCharCode(parseInt(code, 16)),
+    );
+    return { repo: item.slice(0, at).trim(), commit, dirty: Boolean(dirty), from, line };
+  });
+}
+
+/** `anchor: <repo>@<sha>`, in frontmatter or on a line of its own. There may be several, or a list. */
+export function anchorsOf({ frontmatter, sections }: Note): StatedAnchor[] {
+  let inList = false;
+  return [...frontmatter, ...sections.flatMap(({ lines }) => lines)].flatMap((line) => {
+    const value = line.code
+      ? undefined
+      : /^\s{0,3}(?:[-*] )?[*`]{0,2}anchors?\*{0,2}::?(.*)$/i.exec(line.text)?.[1];
+    const item = inList ? /^\s*- (.*)$/.exec(line.text)?.[1] : undefined;
+    inList = value?.trim() === "" || item !== undefined;
+    return anchorsOn(line, value ?? item ?? "");
+  });
+}
+
+/** `isRepo` tells `api:src/a.ts` from a path that has a colon. */
+function parseCitation(text: string, isRepo: (name: string) => boolean): Citation {
+  const ranges = RANGES.exec(text);
+  const whole = normalized(ranges ? text.slice(0, ranges.index).replace(/(?::L?|#L)$/, "") : text);
+  const colon = whole.indexOf(":");
+  const repo = colon > 0 && isRepo(whole.slice(0, colon)) ? whole.slice(0, colon) : undefined;
+  const lines = ranges?.[0].matchAll(RANGE).map((
+    [, first, last = first],
+  ): LineRange => [Math.min(+first, +last), Math.max(+first, +last)]).toArray();
+  return { text, repo, path: whole.slice(repo ? colon + 1 : 0).replace(/^\.\//, ""), lines };
+}
+
+/** A citation's text with other line ranges, one for each that it has. */
+export function withLines({ text }: Citation, lines: LineRange[]): string {
+  let at = 0;
+  return text.replace(RANGES, (ranges) =>
+    ranges.replace(RANGE, (range) => {
+      const [first, last] = lines[at++];
+      return first === last ? `${first}` : `${first}${/\D+/.exec(range)?.[0] ?? "-"}${last}`;
+    }));
+}
+
+/** The sections that say anything, each with what it cites in its heading and its text. */
+export function citingSections(note: Note, isRepo: (name: string) => boolean): CitingSection[] {
+  return note.sections.flatMap(({ heading, lines }) => {
+    const spans = codeSpans([{ text: heading, code: false }, { text: "", code: false }, ...lines]);
+    const says = spans.length || lines.some(({ text }) => text.trim());
+    return says ? { heading, citations: spans.map((span) => parseCitation(span, isRepo)) } : [];
+  });
+}
+
+/** Whether a cited path is the file, or a folder that holds it. */
+export function cites(cited: string, file: string): boolean {
+  return file === cited || file.startsWith(cited.endsWith("/") ? cited : `${cited}/`);
+}
+
+/** A quick test, to spare most notes the parsing. */
+export function mayBeAnchored(text: string): boolean {
+  return text.includes("@") && /anchor/i.test(text);
+}

@@ -1,0 +1,183 @@
+// What has changed in a repo's cited places since a commit. Git runs a few times for each commit,
+// however many notes share it.
+import { warnOnFailure } from "../../base/errors.ts";
+import { below } from "../../base/paths.ts";
+import { normalized } from "../../base/text.ts";
+import { changedFiles, type FileChange, hunksOf, type Range } from "../../git/diff.ts";
+import { tryGit } from "../../git/run.ts";
+import {
+  type PartialSnapshot,
+  type Selection,
+  snapshotSome,
+  storeOptions,
+} from "../../git/snapshot.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { isCommitId } from "./citations.ts";
+import { type Edit, editOf, touches } from "./line_edits.ts";
+import { PathIndex } from "./path_index.ts";
+import type { Place } from "./places.ts";
+import type { GitRepo } from "./repos.ts";
+import { pinnedCommits, type Submodule, submodulesAt } from "./submodules.ts";
+
+/** A change to a file that a place covers. */
+export interface Change extends Omit<FileChange, "blobs"> {
+  /** Its edits, where the place has line ranges and git can give any. */
+  edits?: Edit[];
+}
+
+export interface PlaceChanges {
+  changes: Change[];
+  /** Why there may be more. */
+  doubt?: string;
+}
+
+/** Whether the change is to the cited lines. With none, any change is. */
+export function affects({ edits }: Change, { lines }: Pick<Place, "lines">): boolean {
+  return !lines || !edits || edits.some((edit) => lines.some((range) => touches(edit, range)));
+}
+
+function indexOf(changes: FileChange[]): PathIndex<FileChange> {
+  return new PathIndex(
+    changes.flatMap((change) =>
+      [change.path, ...change.to ? [change.to] : []].map((
+        path,
+      ): [string, FileChange] => [path, change])
+    ),
+  );
+}
+
+export class History {
+  /** The repo's folder in its checkout. */
+  private readonly folder: string;
+  private readonly submodules: (Submodule & { history: History })[];
+  private cited?: Promise<PartialSnapshot>;
+  private whole?: Promise<PartialSnapshot | undefined>;
+
+  /** `places` are all that will be asked about. */
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly repo: Omit<GitRepo, "name">,
+    private readonly places: Place[],
+  ) {
+    this.folder = below(repo.checkout.root, repo.path)!;
+    this.submodules = submodulesAt(repo.path, repo.checkout, places).map((each) => {
+      const inner = { path: each.checkout.root, checkout: each.checkout };
+      return { ...each, history: new History(workspace, inner, [...each.places.values()]) };
+    });
+  }
+
+  /** What became of each place, up to the work tree. Gives `undefined` for an unknown commit. */
+  async since(commit: string, places: Place[]): Promise<Map<Place, PlaceChanges> | undefined> {
+    if (!isCommitId(commit) || !await this.isReachable(commit)) return;
+    const outcomes = await this.ownChanges(commit, places);
+    const reached = this.submodules.filter((each) =>
+      places.some((place) => each.places.has(place))
+    );
+    const pinned = await pinnedCommits(commit, reached, {
+      cwd: this.repo.path,
+      env: this.workspace.env,
+    });
+    for (const { path, places: seen, history } of reached) {
+      const own = places.filter((place) => seen.has(place));
+      const inner = await history.since(
+        pinned.get(path) ?? "",
+        own.map((place) => seen.get(place)!),
+      );
+      for (const place of own) {
+        const outcome = outcomes.get(place)!;
+        const found = inner?.get(seen.get(place)!);
+        outcome.doubt ??= found
+          ? found.doubt
+          : `${path} is a repo of its own, and the commit that it was at is not known here.`;
+        if (!found) continue;
+        // Its files say more than the move of its commit.
+        outcome.changes = [
+          ...outcome.changes.filter((change) => change.path !== path),
+          ...found.changes.map((change) => ({
+            ...change,
+            path: `${path}/${change.path}`,
+            to: change.to && `${path}/${change.to}`,
+          })),
+        ];
+      }
+    }
+    return outcomes;
+  }
+
+  /** A commit that a rebase left behind may still be on disk here, and is on no other machine. */
+  private async isReachable(commit: string): Promise<boolean> {
+    const options = { cwd: this.repo.checkout.root, env: this.workspace.env };
+    const { code } = await tryGit(["merge-base", "--is-ancestor", commit, "HEAD"], options);
+    if (code !== 1) return code === 0;
+    const { stdout } = await tryGit(["for-each-ref", "--count=1", `--contains=${commit}`], options);
+    return stdout !== "";
+  }
+
+  private fromRepo(path: string): string | undefined {
+    return this.folder ? below(this.folder, path) : path;
+  }
+
+  private citedFiles(): Selection {
+    const present = this.places.filter(({ found }) => found).map(({ path }) =>
+      [this.folder, path].filter(Boolean).join("/") || "."
+    );
+    return {
+      within: [...new Set(present.flatMap((path) => [path, normalized(path, "NFD")]))],
+      choose: (paths) => {
+        const index = new PathIndex(
+          paths.flatMap((path): [string, string][] => {
+            const own = this.fromRepo(path);
+            return own ? [[own, path]] : [];
+          }),
+        );
+        return [...new Set(this.places.flatMap((place) => index.covered(place)))];
+      },
+    };
+  }
+
+  private async ownChanges(commit: string, places: Place[]): Promise<Map<Place, PlaceChanges>> {
+    const { workspace, folder, repo: { checkout } } = this;
+    const options = await storeOptions(workspace, checkout);
+    const compare = async (
+      { tree, large }: PartialSnapshot,
+    ): Promise<{ range: Range; covered: FileChange[][] }> => {
+      const range = { from: commit, to: tree, folder };
+      const index = indexOf([
+        ...(await changedFiles(range, options))
+          .filter(({ kind, blobs }) => kind !== "modified" || new Set(blobs.split("..")).size > 1),
+        ...large.flatMap((path) => this.fromRepo(path) ?? [])
+          .map((path): FileChange => ({ kind: "added", path, blobs: "" })),
+      ]);
+      return { range, covered: places.map((place) => index.covered(place)) };
+    };
+    let found = await compare(
+      await (this.cited ??= snapshotSome(workspace, checkout, this.citedFiles())),
+    );
+    // A file that is gone may be under a new name anywhere.
+    if (found.covered.some((changes) => changes.some(({ kind }) => kind === "deleted"))) {
+      const whole = await (this.whole ??= warnOnFailure(
+        workspace.env,
+        "Cannot look for renamed files.",
+        () => snapshotSome(workspace, checkout, { choose: (paths) => paths }),
+      ));
+      if (whole && whole.tree !== found.range.to) found = await compare(whole);
+    }
+    const { range, covered } = found;
+    const isRanged = ({ lines, path }: Place, change: FileChange): boolean =>
+      Boolean(lines) && change.kind === "modified" &&
+      `/${normalized(change.path)}`.endsWith(`/${path}`);
+    const ranged = places.flatMap((place, at) =>
+      covered[at].filter((each) => isRanged(place, each))
+    );
+    const hunks = await hunksOf(range, [...new Set(ranged)], 0, options);
+    const edits = new Map(
+      [...hunks].filter(([, own]) => own.length).map(([blobs, own]) => [blobs, own.map(editOf)]),
+    );
+    return new Map(places.map((place, at) => [place, {
+      changes: covered[at].map((change) => ({
+        ...change,
+        edits: isRanged(place, change) ? edits.get(change.blobs) : undefined,
+      })),
+    }]));
+  }
+}

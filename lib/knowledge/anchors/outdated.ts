@@ -1,0 +1,99 @@
+// Citations that a new anchor would hide: ranges whose lines moved, and paths that are gone.
+import { splitLines } from "../../base/text.ts";
+import { parseNote, replaceLines } from "../../markdown/sections.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { type Citation, withLines } from "./citations.ts";
+import { affects } from "./history.ts";
+import { rangeAfter } from "./line_edits.ts";
+import { Locator } from "./places.ts";
+import { type AnchoredNote, citationsOf, type Finding, survey } from "./survey.ts";
+
+function goneWarning({ text }: Citation, findings: Finding[]): string | undefined {
+  for (const { place, changes } of findings.filter(({ place }) => !place.found)) {
+    // A bare name still finds a file that only changed folders.
+    const lost = changes.find(({ kind, to }) =>
+      kind === "deleted" || (to && !(place.anywhere && to.endsWith(`/${place.path}`)))
+    );
+    if (!lost) continue;
+    const fate = lost.to ? `renamed to ${lost.to}` : "deleted";
+    return `\`${text}\` no longer cites anything: ${lost.path} was ${fate}. Correct it or remove it.`;
+  }
+}
+
+/** The citation with the numbers that its lines have now, and whether it is certain. */
+function moved(citation: Citation, findings: Finding[]): { to: string; sure: boolean } | undefined {
+  const moves = findings.flatMap(({ place, anchor, changes }) => {
+    if (!place.lines || anchor?.dirty) return [];
+    if (!changes.length) return place.found ? { to: citation.text, sure: true } : [];
+    return changes.filter(({ edits }) => edits).map((change) => ({
+      to: withLines(citation, place.lines!.map((range) => rangeAfter(change.edits!, range))),
+      sure: !affects(change, place),
+    }));
+  });
+  const to = moves.find((move) => move.to !== citation.text)?.to;
+  return to ? { to, sure: moves.every((move) => move.sure && move.to === to) } : undefined;
+}
+
+/** The text with the spans in `moves` replaced, outside fenced code, and which of them it had. */
+function replaceSpans(
+  text: string,
+  moves: Map<string, string>,
+): { text: string; done: Set<string> } {
+  const done = new Set<string>();
+  const replaced = (line: string): string =>
+    line.replace(/(?<=`)[^`]+(?=`)/g, (span) => {
+      const from = span.trim();
+      if (!moves.has(from)) return span;
+      done.add(from);
+      return span.replace(from, () => moves.get(from)!);
+    });
+  const lines = splitLines(text);
+  const prose = parseNote(text).sections.flatMap(({ level, index, lines }) => [
+    ...level ? [index] : [],
+    ...lines.filter(({ code }) => !code).map((line) => line.index),
+  ]);
+  return { text: replaceLines(text, new Map(prose.map((at) => [at, replaced(lines[at])]))), done };
+}
+
+/**
+ * What to tell the writer before the anchors move, and the note's text. That changes only with
+ * `renumber`, since numbers that the writer has corrected look the same as ones that are out of date.
+ */
+export async function reviewCitations(
+  workspace: Workspace,
+  locator: Locator,
+  note: AnchoredNote,
+  text: string,
+  renumber: boolean,
+): Promise<{ text: string; warnings: string[] }> {
+  if (!note.anchors.length) return { text, warnings: [] };
+  const found = await survey(workspace, locator, [note]);
+  const warnings: string[] = [];
+  const [moves, sure] = [new Map<string, string>(), new Map<string, string>()];
+  for (const citation of citationsOf(note)) {
+    const findings = found.findings(citation, note.anchors);
+    const gone = goneWarning(citation, findings);
+    const move = moved(citation, findings);
+    const isUntraced = ({ place, anchor, changes, doubt }: Finding): boolean =>
+      Boolean(place.lines && anchor && (doubt ? place.found : anchor.dirty && changes.length));
+    if (gone) warnings.push(gone);
+    else if (findings.some(isUntraced)) {
+      warnings.push(
+        `Cannot tell whether the lines of \`${citation.text}\` have moved. Check them.`,
+      );
+    } else if (move) {
+      moves.set(citation.text, move.to);
+      if (move.sure) sure.set(citation.text, move.to);
+    }
+  }
+  const result = renumber ? replaceSpans(text, sure) : { text, done: new Set() };
+  for (const [from, to] of moves) {
+    warnings.push(
+      result.done.has(from)
+        ? `Renumbered \`${from}\` to \`${to}\`, where those lines are now.`
+        : `What was \`${from}\` at the old anchor is now \`${to}\`. The note is left as it is: ` +
+          "unless you had corrected those numbers, change them.",
+    );
+  }
+  return { text: result.text, warnings };
+}

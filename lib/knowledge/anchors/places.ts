@@ -1,0 +1,201 @@
+// What a citation may mean. People write a path in many ways, and a change that is missed does
+// more harm than a false alarm, so every likely reading is kept.
+import { basename } from "@std/path/posix/basename";
+import { dirname } from "@std/path/posix/dirname";
+import { isExpected } from "../../base/errors.ts";
+import { absolute, below } from "../../base/paths.ts";
+import { fold, normalized } from "../../base/text.ts";
+import { mainFolder, repoName } from "../../git/identity.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import type { Anchor, Citation, LineRange } from "./citations.ts";
+import { type GitRepo, gitRepos, repoAround, repoNamed } from "./repos.ts";
+
+export interface Place {
+  /** Its configured name, or as written if it is not on this machine. */
+  repo: string;
+  /** From the repo's top. Empty for all of it. */
+  path: string;
+  lines?: LineRange[];
+  /** What is there now. */
+  found?: "file" | "folder" | "link";
+  /** Whether it can be a folder. */
+  folders: boolean;
+  /** Whether it may start from any folder, as a bare file name does. */
+  anywhere?: boolean;
+  /** Whether it is a symlink out of every repo, whose target no commit records. */
+  leaves?: boolean;
+}
+
+/** A repo that a path with no repo is looked for in. */
+export type Home = Pick<Anchor, "repo" | "from">;
+
+type Reading = Pick<Place, "path" | "lines" | "folders">;
+
+const MAX_LINKS = 40;
+const MAX_CUTS = 4;
+/** What comes before a colon in `node:fs/promises` or `HEAD:a.ts`. */
+const NOT_REPOS =
+  /^(?:node|npm|jsr|bun|deno|file|link|data|git|github|docker|mailto|workspace|HEAD|.)$/;
+
+const hasExtension = (path: string): boolean => /[^./]\.[A-Za-z]\w{0,11}$/.test(path);
+
+/** Any span is tried as a path, so one that the system refuses is just not there. */
+function entryAt(path: string): { path: string; info: Deno.FileInfo } | undefined {
+  for (const spelling of new Set([path, normalized(path, "NFD")])) {
+    try {
+      return { path: spelling, info: Deno.lstatSync(spelling) };
+    } catch (error) {
+      if (!isExpected(error)) throw error;
+    }
+  }
+}
+
+/** Each symlink on the way from `root` to `path`, and where it ends. */
+function walk(root: string, path: string): { links: string[]; end: string; found: Place["found"] } {
+  const links: string[] = [];
+  const parts = path.split("/");
+  let [end, found]: [string, Place["found"]] = [root, "folder"];
+  while (parts.length) {
+    const next = absolute(end, parts.shift()!);
+    const entry = entryAt(next);
+    if (!entry) return { links, end: absolute(next, parts.join("/")), found: undefined };
+    if (entry.info.isSymlink && links.length < MAX_LINKS) {
+      const target = Deno.readLinkSync(entry.path);
+      links.push(entry.path);
+      parts.unshift(...target.split("/"));
+      end = target.startsWith("/") ? "/" : dirname(entry.path);
+    } else [end, found] = [entry.path, entry.info.isDirectory ? "folder" : "file"];
+  }
+  return { links, end, found };
+}
+
+/** The path, then the file that it names if the rest is a remark, as in `a.ts:verify` or `a.ts#L`. */
+function readingsOf({ path, lines }: Citation): Reading[] {
+  const cuts = [...path.matchAll(/(?<=.)[:#(,;@?\s]/g)].slice(0, MAX_CUTS);
+  return [
+    { path, lines, folders: true },
+    ...cuts.map(({ index }) => ({ path: path.slice(0, index), folders: false })),
+  ];
+}
+
+/** The repo in `billing:src/a.ts`, where this machine knows of none by that name. */
+function foreignRepo({ path }: Citation): string | undefined {
+  const [, name, rest] =
+    /^([\p{L}_][\p{L}\p{N}_.-]*):(?!\d+\/)([\p{L}\p{N}_.][^:#=]*)(?:[:#].*)?$/u.exec(path) ?? [];
+  if (!name || NOT_REPOS.test(name)) return;
+  return /^\S*\//.test(rest) || (hasExtension(rest) && !hasExtension(name)) ? name : undefined;
+}
+
+export class Locator {
+  readonly repos: GitRepo[];
+  /** For each repo, the ways that its folder is written in front of a path. */
+  private readonly prefixes = new Map<string, string[]>();
+  private readonly names = new Map<string, string>();
+  private readonly known = new Map<string, Place[]>();
+
+  constructor(private readonly workspace: Workspace) {
+    this.repos = gitRepos(workspace);
+    const { root } = workspace;
+    for (const { name, path } of [...workspace.repos, ...this.repos]) {
+      const forms = [path, (root && below(root, path)) || name, name, basename(path)];
+      this.prefixes.set(name, [...new Set([...this.prefixes.get(name) ?? [], ...forms])]);
+    }
+    for (const { name, path, checkout } of this.repos) {
+      this.prefixes.get(name)!.push(absolute(mainFolder(checkout), below(checkout.root, path)!));
+    }
+  }
+
+  /** Whether a repo of that name is configured or at hand. */
+  isRepo(name: string): boolean {
+    return [...this.prefixes.keys(), ...this.repos.map(({ checkout }) => repoName(checkout))]
+      .some((each) => fold(each) === fold(name));
+  }
+
+  /** The one name for a repo, however a note writes it. */
+  nameOf(written: string): string {
+    return this.names.getOrInsertComputed(written, () =>
+      repoNamed(this.repos, written)?.name ??
+        [...this.prefixes.keys()].find((name) => fold(name) === fold(written)) ?? fold(written));
+  }
+
+  /** Equal questions give the same objects. */
+  placesOf(citation: Citation, homes: Home[]): Place[] {
+    const key = JSON.stringify([
+      citation.text,
+      citation.repo,
+      homes.map(({ repo, from }) => [repo, from]),
+    ]);
+    return this.known.getOrInsertComputed(key, () => {
+      const named = homes.map(({ repo, from }) => ({ repo: this.nameOf(repo), from }));
+      const places: Place[] = [];
+      for (const reading of readingsOf(citation)) {
+        places.push(
+          ...citation.repo
+            ? this.inHome({ repo: this.nameOf(citation.repo) }, reading)
+            : this.inAnyRepo(named, reading),
+        );
+        if (places.some(({ found }) => found === "file")) return places;
+      }
+      const foreign = citation.repo ? undefined : foreignRepo(citation);
+      return foreign ? [...places, { repo: foreign, path: citation.path, folders: true }] : places;
+    });
+  }
+
+  private inHome({ repo, from }: Home, reading: Reading): Place[] {
+    const { path } = reading;
+    const fromTop = absolute("/", path).slice(1);
+    // `/docs` is more often a URL than a folder.
+    const folders = reading.folders && !path.startsWith("/");
+    const top = fromTop ? this.at(repo, { ...reading, path: fromTop, folders }) : [];
+    const isLoose = !path.startsWith("/") && (hasExtension(path) || path.includes("/"));
+    if (top.length && isLoose && !top[0].found) top[0].anywhere = true;
+    const near = from && fromTop && below("/repo", absolute(`/repo/${from}`, path));
+    return near ? [...top, ...this.at(repo, { ...reading, path: near })] : top;
+  }
+
+  private inAnyRepo(homes: Home[], reading: Reading): Place[] {
+    const own = homes.flatMap((home) => this.inHome(home, reading));
+    const isOwn = own.some(({ found }) => found);
+    const isAbsolute = /^~?\//.test(reading.path);
+    const path = absolute("/", reading.path, this.workspace.env.home);
+    const names = new Set([...this.prefixes.keys(), ...homes.map(({ repo }) => repo)]);
+    const prefixed = [...names].flatMap((repo) => {
+      const rests = (this.prefixes.get(repo) ?? [repo]).flatMap((prefix) => {
+        const folder = `${absolute("/", prefix)}/`;
+        // An absolute path may be another machine's, where the repo's folder is somewhere else.
+        const at = path.indexOf(folder);
+        return at === 0 || (isAbsolute && at > 0) ? path.slice(at + folder.length) : [];
+      });
+      const places = [...new Set(rests)].flatMap((rest) =>
+        this.at(repo, { ...reading, path: rest })
+      );
+      if (homes.some((home) => home.repo === repo)) return places;
+      const isMeant = places.some(({ found }) => found) || (!isAbsolute && hasExtension(path));
+      return isMeant && !isOwn ? places : [];
+    });
+    return [...own, ...prefixed];
+  }
+
+  /** A path in a repo, and each symlink and target that it leads through. */
+  private at(name: string, reading: Reading): Place[] {
+    const repo = this.repos.find((each) => each.name === name);
+    if (!repo) return [{ ...reading, repo: name }];
+    const { links, end, found } = walk(repo.path, reading.path);
+    const placeAt = (path: string, rest: Partial<Place>): Place[] => {
+      const inner = repoAround(this.repos, path);
+      const isOwn = inner?.checkout.root === repo.checkout.root &&
+        below(repo.path, path) !== undefined;
+      const holder = isOwn ? repo : inner;
+      return holder
+        ? [{ ...reading, repo: holder.name, path: normalized(below(holder.path, path)!), ...rest }]
+        : [];
+    };
+    const target = placeAt(end, {
+      found: found === "folder" && !reading.folders ? undefined : found,
+    });
+    const passed = links.flatMap((link) =>
+      placeAt(link, { lines: undefined, found: "link", leaves: !target.length })
+    );
+    return [...target, ...passed];
+  }
+}

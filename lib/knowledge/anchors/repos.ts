@@ -1,0 +1,63 @@
+// The repos that anchors can name on this machine.
+import { Failure, Refusal } from "../../base/errors.ts";
+import { absolute, below, isWithin } from "../../base/paths.ts";
+import { isFolder } from "../../base/read.ts";
+import { fold } from "../../base/text.ts";
+import { type Checkout, findCheckout } from "../../git/checkout.ts";
+import { repoName } from "../../git/identity.ts";
+import { tryGit } from "../../git/run.ts";
+import type { Repo, Workspace } from "../../workspace/workspace.ts";
+
+export interface GitRepo extends Repo {
+  checkout: Checkout;
+}
+
+/** The configured repos and the caller's own. A repo is seen through the caller's worktree of it. */
+export function gitRepos({ repos, vault, env }: Workspace): GitRepo[] {
+  const own = findCheckout(env.cwd);
+  const found = repos.flatMap(({ name, path }): GitRepo[] => {
+    const checkout = isFolder(path) ? findCheckout(path) : undefined;
+    if (!checkout) return [];
+    if (checkout.commonDir !== own?.commonDir) return [{ name, path, checkout }];
+    return [{ name, path: absolute(own.root, below(checkout.root, path)!), checkout: own }];
+  });
+  const isNew = own && own.root !== vault && !found.some(({ checkout }) => checkout === own);
+  return isNew ? [{ name: repoName(own), path: own.root, checkout: own }, ...found] : found;
+}
+
+/** A repo by its configured name, else by its own, which is what another machine may have written. */
+export function repoNamed(repos: GitRepo[], name: string): GitRepo | undefined {
+  return repos.find((repo) => fold(repo.name) === fold(name)) ??
+    repos.find(({ checkout }) => fold(repoName(checkout)) === fold(name));
+}
+
+export function repoAround(repos: GitRepo[], folder: string): GitRepo | undefined {
+  return repos.filter(({ path }) => isWithin(path, folder)).sort((a, b) =>
+    b.path.length - a.path.length
+  )[0];
+}
+
+/** The repo of that name. Without one: the caller's, else the only one. */
+export function chooseRepo(workspace: Workspace, name: string | undefined): GitRepo {
+  const repos = gitRepos(workspace);
+  const repo = name === undefined
+    ? repoAround(repos, workspace.env.cwd) ?? (repos.length === 1 ? repos[0] : undefined)
+    : repoNamed(repos, name);
+  if (repo) return repo;
+  const problem = name === undefined
+    ? "Cannot tell which repo is meant"
+    : `"${name}" is not a git repo here`;
+  throw new Refusal(
+    `${problem}. The repos are: ${repos.map((each) => each.name).join(", ") || "none"}.`,
+  );
+}
+
+/** The repo's current commit, long enough to stay unique. */
+export async function headOf({ name, checkout }: GitRepo, { env }: Workspace): Promise<string> {
+  const { code, stdout } = await tryGit(["rev-parse", "--verify", "--short=12", "HEAD"], {
+    cwd: checkout.root,
+    env,
+  });
+  if (code === 0) return stdout.trim();
+  throw new Failure(`Cannot anchor to ${name}: it has no commit yet.`);
+}

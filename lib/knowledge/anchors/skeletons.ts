@@ -1,0 +1,121 @@
+// New code maps, contracts and decisions, each anchored at the current commit.
+import { dirname } from "@std/path/posix/dirname";
+import { Failure, Refusal, unlessMissing } from "../../base/errors.ts";
+import { withLock } from "../../base/lock.ts";
+import { below, isWithin, realTarget, vaultPath } from "../../base/paths.ts";
+import { masked } from "../../base/secrets.ts";
+import { slugify } from "../../base/slug.ts";
+import { oneLine, timestamp } from "../../base/text.ts";
+import { createNote } from "../../base/write.ts";
+import { mainFolder } from "../../git/identity.ts";
+import { formatFields } from "../../markdown/frontmatter.ts";
+import { CODEMAP } from "../../markdown/note_files.ts";
+import { fillTemplate } from "../../workspace/template.ts";
+import { type Workspace, writableVault } from "../../workspace/workspace.ts";
+import { folderName } from "../records/layout.ts";
+import { refreshVaultIndex } from "../records/vault_index.ts";
+import { anchorField } from "./current.ts";
+import { chooseRepo, type GitRepo, headOf } from "./repos.ts";
+
+/** Writes under the vault's lock, and lists the result in its index. */
+function inVault<T>(workspace: Workspace, action: () => T): Promise<T> {
+  return withLock(writableVault(workspace), () => {
+    const result = action();
+    refreshVaultIndex(workspace);
+    return result;
+  });
+}
+
+async function create(
+  workspace: Workspace,
+  path: string,
+  type: string,
+  repos: GitRepo[],
+  values: Record<string, string>,
+): Promise<string> {
+  const anchor = anchorField(
+    await Promise.all(
+      repos.map(async (repo) => ({ repo: repo.name, commit: await headOf(repo, workspace) })),
+    ),
+  );
+  const fields = formatFields({ created_at: timestamp(workspace.env.now()), type, anchor });
+  await inVault(
+    workspace,
+    () => createNote(path, `${fields}\n${fillTemplate(`notes/${type}.md`, values)}`),
+  );
+  return path;
+}
+
+export function newCodemap(
+  workspace: Workspace,
+  name: string | undefined,
+  subsystem: string,
+): Promise<string> {
+  const repo = chooseRepo(workspace, name);
+  const title = oneLine(masked(workspace.env, subsystem));
+  const path = realTarget(`${repo.path}/${CODEMAP}/${slugify(title)}.md`);
+  if (!isWithin(repo.path, path)) {
+    throw new Failure(`Cannot write "${path}": ${CODEMAP} leads out of the repo.`);
+  }
+  return create(workspace, path, "codemap", [repo], { title });
+}
+
+export function newDecision(
+  workspace: Workspace,
+  name: string | undefined,
+  about: string,
+): Promise<string> {
+  const repo = chooseRepo(workspace, name);
+  const title = oneLine(masked(workspace.env, about));
+  const path = vaultPath(
+    workspace.vault,
+    `repos/${folderName(repo.name)}/decisions/${slugify(title)}.md`,
+  );
+  return create(workspace, path, "decision", [repo], { title });
+}
+
+export function newContract(workspace: Workspace, names: string[]): Promise<string> {
+  const [user, provider] = names.map((name) => chooseRepo(workspace, name));
+  if (user.name === provider.name) throw new Refusal("A contract is between two different repos.");
+  const path = vaultPath(
+    workspace.vault,
+    `contracts/${folderName(user.name)}--${folderName(provider.name)}.md`,
+  );
+  return create(workspace, path, "contract", [user, provider], {
+    user: user.name,
+    provider: provider.name,
+  });
+}
+
+/** Links the vault's `repos/<repo>/codemap` to the repo's own folder. Only a dead link is replaced. */
+export function linkCodemap(
+  workspace: Workspace,
+  name: string | undefined,
+): Promise<{ link: string; target: string }> {
+  const { root, vault } = workspace;
+  const repo = chooseRepo(workspace, name);
+  // A worktree is short-lived, so the link goes to the repo's lasting folder.
+  const target = `${
+    workspace.repos.find((each) => each.name === repo.name)?.path ?? mainFolder(repo.checkout)
+  }/${CODEMAP}`;
+  const link = `${vaultPath(vault, `repos/${folderName(repo.name)}`)}/codemap`;
+  return inVault(workspace, () => {
+    const present = unlessMissing(() => Deno.lstatSync(link));
+    const leadsTo = unlessMissing(() => Deno.realPathSync(link));
+    if (present && (!present.isSymlink || (leadsTo && leadsTo !== realTarget(target)))) {
+      const what = present.isSymlink
+        ? `it leads to "${leadsTo}"`
+        : "a real folder or file is there";
+      throw new Failure(
+        `Cannot link "${link}": ${what}. Move its notes to "${target}", remove it, and link again.`,
+      );
+    }
+    for (const folder of [target, dirname(link)]) Deno.mkdirSync(folder, { recursive: true });
+    if (leadsTo) return { link, target };
+    if (present) Deno.removeSync(link);
+    // Inside one workspace the link is relative, so that it survives a move.
+    const [from, to] = [dirname(link), target].map((path) => root && below(root, path));
+    Deno.symlinkSync(from && to ? "../".repeat(from.split("/").length) + to : target, link);
+    return { link, target };
+  });
+}

@@ -1,0 +1,58 @@
+// The repos inside a repo. Its own history holds only the commit that each of them is at.
+import { absolute, below } from "../../base/paths.ts";
+import { readText } from "../../base/read.ts";
+import { normalized } from "../../base/text.ts";
+import { type Checkout, checkoutAt } from "../../git/checkout.ts";
+import { git, type GitOptions } from "../../git/run.ts";
+import { foldersAbove } from "./path_index.ts";
+import type { Place } from "./places.ts";
+
+export interface Submodule {
+  /** From the repo's top. */
+  path: string;
+  checkout: Checkout;
+  /** Each place that is in it or holds it, and that place as the submodule sees it. */
+  places: Map<Place, Place>;
+}
+
+/** The submodules that are checked out, in the folder `top` of `checkout`, and that `places` reach. */
+export function submodulesAt(top: string, checkout: Checkout, places: Place[]): Submodule[] {
+  const listed = [
+    ...(readText(`${checkout.root}/.gitmodules`) ?? "").matchAll(/^[ \t]*path[ \t]*=(.+)$/gm),
+  ]
+    .flatMap(([, path]) =>
+      below(top, absolute(checkout.root, path.trim().replace(/^"|"$/g, ""))) || []
+    );
+  const passed = places.flatMap(({ path, found }) =>
+    found ? [...foldersAbove(path), ...found === "folder" && path ? [path] : []] : []
+  );
+  const present = [...new Set([...listed, ...passed])].flatMap((path) => {
+    const inner = checkoutAt(`${top}/${path}`);
+    return inner ? { path, checkout: inner } : [];
+  });
+  // One inside another is the outer one's to follow.
+  return present.filter(({ path }) => !present.some((outer) => below(outer.path, path)))
+    .map(({ path, checkout }) => {
+      const name = normalized(path);
+      const reached = places.flatMap((place): [Place, Place][] => {
+        const holds = place.folders && (!place.path || below(place.path, name) !== undefined);
+        const inner = holds ? "" : below(name, place.path) || undefined;
+        return inner === undefined ? [] : [[place, { ...place, path: inner }]];
+      });
+      return { path, checkout, places: new Map(reached) };
+    }).filter(({ places }) => places.size);
+}
+
+/** The commit that each submodule was at in `commit`, by its path from `options.cwd`. */
+export async function pinnedCommits(
+  commit: string,
+  submodules: Submodule[],
+  options: GitOptions,
+): Promise<Map<string, string>> {
+  if (!submodules.length) return new Map();
+  const paths = submodules.map(({ path }) => `:(literal)${path}`);
+  const listed = await git(["ls-tree", "-z", commit, "--", ...paths], options);
+  return new Map(
+    [...listed.matchAll(/160000 commit (\w+)\t([^\0]+)/g)].map(([, id, path]) => [path, id]),
+  );
+}

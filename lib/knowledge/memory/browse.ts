@@ -1,0 +1,98 @@
+// `memory:list`, `memory:show` and `memory:index`.
+import { Failure } from "../../base/errors.ts";
+import { withLock } from "../../base/lock.ts";
+import { isFolder, readLenient } from "../../base/read.ts";
+import { fold } from "../../base/text.ts";
+import { type Workspace, writableVault } from "../../workspace/workspace.ts";
+import { findRecord } from "../records/find.ts";
+import { indexPath } from "../records/index_rows.ts";
+import { FOLDERS, memoryRoot, typeNamed, TYPES, usesVault } from "../records/layout.ts";
+import { listProjects } from "../records/project.ts";
+import { type MemoryRecord, readRecord } from "../records/record.ts";
+import { vaultIndexPath, writeVaultIndex } from "../records/vault_index.ts";
+import { WIKI } from "../wiki/layout.ts";
+import { mendWikiIndex } from "../wiki/wiki_index.ts";
+import { rebuildIndex } from "./project_index.ts";
+import type { Scope } from "./storage.ts";
+import { storageOf } from "./storage_kinds.ts";
+
+/** Text output stops here, since an agent pays for every line. `--json` has everything. */
+const LISTED = 30;
+const SHOWN = 20;
+
+export function listText(records: MemoryRecord[], { project: wanted }: Scope): string {
+  const projects = [...new Set(records.map(({ project }) => project))].filter(Boolean).sort();
+  const groups = TYPES.flatMap((type) => {
+    const own = records.filter((record) => record.type === type);
+    const lines = own.slice(0, LISTED).map(({ stem, title, project, superseded }) =>
+      `  ${stem} — ${title}${projects.length > 1 && project ? ` (${project})` : ""}${
+        superseded ? " (superseded)" : ""
+      }`
+    );
+    if (own.length > LISTED) {
+      lines.push(`  ${own.length - LISTED} more. Use memory:search or --json.`);
+    }
+    return own.length ? [[`${FOLDERS[type]} (${own.length})`, ...lines].join("\n")] : [];
+  });
+  return groups.length
+    ? [...projects.length ? [`Projects: ${projects.join(", ")}`] : [], ...groups].join("\n\n")
+    : wanted
+    ? `The project "${wanted}" has no notes. --all lists every project's.`
+    : "There are no memory notes yet.";
+}
+
+export type ShownRecord = MemoryRecord & { text: string };
+
+/** The notes of a category, of an agent, or the one note that `name` means. */
+export async function showRecords(
+  workspace: Workspace,
+  name: string,
+  scope: Scope,
+): Promise<ShownRecord[]> {
+  const { env } = workspace;
+  const root = memoryRoot(workspace);
+  const type = typeNamed(name);
+  const isNote = !type && /^\d{4}-\d\d-\d\d|\/|\.md$/.test(name);
+  let records = (isNote ? [] : await storageOf(workspace).list(workspace, scope))
+    .filter((record) => type ? record.type === type : fold(record.agent) === fold(name));
+  if (!records.length && !type) {
+    const path = await findRecord(workspace, name);
+    if (!path) {
+      throw new Failure(`No category, agent or note is named "${name}". Try memory:search.`);
+    }
+    records = [readRecord(root, path, env)];
+  }
+  // A wiki page is a record once for each of its types.
+  return [...new Map(records.map((record) => [record.path, record])).values()].map((record) => ({
+    ...record,
+    // Only the notes that are printed are read again.
+    get text(): string {
+      return readLenient(`${root}/${record.path}`, env) ?? "";
+    },
+  }));
+}
+
+export function showText(records: ShownRecord[]): string {
+  const more = records.length > SHOWN
+    ? [`${records.length - SHOWN} older notes are not shown. Use memory:search or --json.`]
+    : [];
+  return [
+    ...records.slice(0, SHOWN).map(({ path, text }) => `==> ${path}\n${text.trimEnd()}`),
+    ...more,
+  ].join("\n\n") ||
+    "There are no such notes yet.";
+}
+
+/** Rebuilds every index from the notes, and gives the paths of those that changed. */
+export async function reindex(workspace: Workspace): Promise<string[]> {
+  if (!usesVault(workspace)) {
+    const hasWiki = isFolder(`${workspace.vault}/${WIKI}`);
+    return hasWiki ? await withLock(workspace.vault, () => mendWikiIndex(workspace)) : [];
+  }
+  const vault = writableVault(workspace);
+  return await withLock(vault, () => [
+    ...listProjects(vault).filter((project) => rebuildIndex(workspace, project)).map(indexPath),
+    ...mendWikiIndex(workspace),
+    ...writeVaultIndex(workspace) ? [vaultIndexPath(vault)] : [],
+  ]);
+}

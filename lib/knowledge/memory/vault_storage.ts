@@ -1,0 +1,102 @@
+// The `obsidian` storage kind, a note for each record, and what it shares with the `wiki` kind.
+import { warnOnFailure } from "../../base/errors.ts";
+import { requireVault, type Workspace } from "../../workspace/workspace.ts";
+import { type Counts, readIndex, type Row, total } from "../records/index_rows.ts";
+import { PROJECTS, type RecordType } from "../records/layout.ts";
+import { claimProject, namedProject, projectsHere } from "../records/project.ts";
+import { type Draft, stemOf, updateOf } from "../records/record.ts";
+import { refreshVaultIndex } from "../records/vault_index.ts";
+import { rebuildIndex } from "./project_index.ts";
+import { recordsOf } from "./project_records.ts";
+import { findSessionNote, rememberSessionNote, sessionId } from "./session_note.ts";
+import type { MemoryStorage } from "./storage.ts";
+import { appendUpdate, createSessionNote, markSuperseded, saveRecord } from "./writer.ts";
+
+/** How a kind of storage in the vault writes. Each gives the note's path. */
+interface Writer extends Required<Pick<MemoryStorage, "startSession">> {
+  write(workspace: Workspace, project: string, draft: Draft, older?: string): string;
+  /** Whether a project's index lists wiki pages. */
+  indexesPages: boolean;
+}
+
+/** How many of each type a brief wants. */
+export const WANTED: [RecordType, number][] = [["decision", 5], ["mistake", 5], ["feedback", 2], [
+  "session",
+  4,
+]];
+
+export function storageInVault(
+  { write, startSession, indexesPages }: Writer,
+): Required<MemoryStorage> {
+  return {
+    startSession,
+
+    /** The records of the projects here, or of every project when those have none. */
+    async list(workspace, { project, all }) {
+      const vault = requireVault(workspace);
+      if (project) return recordsOf(workspace, [namedProject(vault, project)]);
+      const near = all ? [] : recordsOf(workspace, await projectsHere(workspace));
+      return near.length ? near : recordsOf(workspace);
+    },
+
+    latest({ vault }, projects) {
+      const ofType = (rows: Row[], wanted: RecordType): Row[] =>
+        rows.filter(({ type }) => type === wanted);
+      const enough = (rows: Row[], counts: Counts): boolean =>
+        WANTED.every(([type, wanted]) =>
+          ofType(rows, type).length >= Math.min(wanted, counts[type])
+        );
+      const indexes = projects.map((project) => readIndex(vault, project, enough));
+      const rows = indexes.flatMap(({ rows }) =>
+        WANTED.flatMap(([type, wanted]) => ofType(rows, type).slice(0, wanted))
+      );
+      return {
+        rows: rows.sort((a, b) => a.day < b.day ? 1 : a.day > b.day ? -1 : 0),
+        size: indexes.reduce((sum, { counts }) => sum + total(counts), 0),
+      };
+    },
+
+    async save(workspace, draft, named, older) {
+      const { vault, env } = workspace;
+      const project = named ? namedProject(vault, named) : await claimProject(workspace);
+      const path = write(workspace, project, draft, older);
+      if (older && older !== path) {
+        markSuperseded(vault, older, path);
+        const listed = older.startsWith(`${PROJECTS}/`)
+          ? older.split("/")[2]
+          : indexesPages && project;
+        if (listed) {
+          warnOnFailure(env, "Cannot update the index.", () => rebuildIndex(workspace, listed));
+        }
+      }
+      refreshVaultIndex(workspace);
+      return { path, project };
+    },
+  };
+}
+
+export const vaultNotes: Required<MemoryStorage> = storageInVault({
+  indexesPages: false,
+
+  startSession(workspace, id, project, draft) {
+    const found = findSessionNote(workspace, id);
+    const path = found ?? createSessionNote(workspace, project, id, draft);
+    rememberSessionNote(workspace, id, path);
+    return { path, created: !found };
+  },
+
+  write(workspace, project, draft, older) {
+    const id = sessionId(workspace.env);
+    const isEntry = draft.type === "session";
+    const log = id
+      ? vaultNotes.startSession(workspace, id, project, isEntry ? draft : {})
+      : undefined;
+    if (!log || !isEntry) {
+      return saveRecord(workspace, project, draft, log?.path, {
+        supersedes: older && stemOf(older),
+      });
+    }
+    if (!log.created) appendUpdate(workspace, log.path, updateOf(draft));
+    return log.path;
+  },
+});

@@ -1,0 +1,107 @@
+// The Obsidian and crew configs, which map a vault's name to a folder on this machine.
+import type { Environment } from "../../base/environment.ts";
+import { Failure, unlessMissing } from "../../base/errors.ts";
+import { isObject, type JsonObject, parseObject } from "../../base/json.ts";
+import { absolute } from "../../base/paths.ts";
+import { CONFIG_LIMIT, readText } from "../../base/read.ts";
+import { orElse } from "./state.ts";
+
+const MAX_DEPTH = 100;
+
+export interface VaultEntry {
+  path: string;
+  role?: "primary" | "recall" | "ignore";
+  default?: boolean;
+}
+
+export interface ObsidianConfig {
+  /** In the file's order. */
+  vaults?: Map<string, VaultEntry>;
+  vaultPath?: string;
+}
+
+/** Refuses what `JSON.parse` lets by: a repeated key, where the last would win unseen, and deep nesting. */
+function checkStructure(text: string, path: string): void {
+  const open: Set<string>[] = [];
+  for (const [token, key, colon] of text.matchAll(/("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[[\]{}]/g)) {
+    if (token === "{" || token === "[") open.push(new Set());
+    else if (!key) open.pop();
+    if (open.length > MAX_DEPTH) {
+      throw new Failure(`Cannot read "${path}": it is nested more than ${MAX_DEPTH} deep.`);
+    }
+    if (!colon) continue;
+    const keys = open[open.length - 1];
+    if (keys.size === keys.add(JSON.parse(key)).size) {
+      throw new Failure(`Cannot read "${path}": the key ${key} is repeated.`);
+    }
+  }
+}
+
+/** `undefined` only when nothing is at the path. */
+function readConfig(path: string): JsonObject | undefined {
+  if (!unlessMissing(() => Deno.lstatSync(path))) return;
+  const text = readText(path, CONFIG_LIMIT);
+  if (text === undefined) throw new Failure(`Cannot read "${path}": it is a dangling link.`);
+  const config = parseObject(text, path);
+  checkStructure(text, path);
+  return config;
+}
+
+function demand(holds: boolean, path: string, field: string, wanted: string): void {
+  if (!holds) throw new Failure(`Cannot read "${path}": "${field}" must be ${wanted}.`);
+}
+
+export function obsidianConfig(env: Environment): ObsidianConfig | undefined {
+  const path = absolute(
+    env.cwd,
+    env.get("CREW_OBSIDIAN_CONFIG") ?? "~/.claude/obsidian/config.json",
+    env.home,
+  );
+  return orElse("no-vault-config", () => {
+    const config = readConfig(path);
+    if (!config) return;
+    const { vaults, vaultPath } = config;
+    demand(vaultPath === undefined || typeof vaultPath === "string", path, "vaultPath", "a string");
+    demand(vaults === undefined || isObject(vaults), path, "vaults", "an object");
+    const entries = Object.entries((vaults ?? {}) as Record<string, VaultEntry>);
+    for (const [name, entry] of entries) {
+      demand(isObject(entry), path, `vaults.${name}`, "an object");
+      demand(typeof entry.path === "string", path, `vaults.${name}.path`, "a string");
+      demand(
+        [undefined, "primary", "recall", "ignore"].includes(entry.role),
+        path,
+        `vaults.${name}.role`,
+        "primary, recall or ignore",
+      );
+      demand(
+        [undefined, true, false].includes(entry.default),
+        path,
+        `vaults.${name}.default`,
+        "true or false",
+      );
+    }
+    return {
+      vaults: vaults ? new Map(entries) : undefined,
+      vaultPath: vaultPath as string | undefined,
+    };
+  });
+}
+
+/** `memory.vaultPath` from the repo's crew config, else the user's. Empty means unset. */
+export function crewPath(env: Environment, root: string): string | undefined {
+  const values = [`${root}/.crew/config.json`, `${env.home}/.claude/crew/config.json`].map((path) =>
+    orElse("no-vault-config", () => {
+      const { memory = {} } = readConfig(path) ?? {};
+      demand(isObject(memory), path, "memory", "an object");
+      const { vaultPath = null } = memory as JsonObject;
+      demand(
+        vaultPath === null || typeof vaultPath === "string",
+        path,
+        "memory.vaultPath",
+        "a string or null",
+      );
+      return vaultPath as string | null;
+    })
+  );
+  return (values[0] ?? values[1]) || undefined;
+}

@@ -1,0 +1,96 @@
+// The text of a native memory: ordinary prose, or one line that points at a note.
+import { readBytes } from "../../base/read.ts";
+import { splitLines } from "../../base/text.ts";
+import { frontmatterRange } from "../../markdown/sections.ts";
+import { orElse, Unresolved } from "./state.ts";
+
+export interface Pointer {
+  vault: string;
+  note: string;
+}
+
+/** A file as its frontmatter, with any BOM, and the rest. Together they are its exact text. */
+export interface Halves {
+  head: string;
+  body: string;
+}
+
+const FORM = "vault: <name> | note: <path>";
+
+export function isVaultName(name: string): boolean {
+  return /^[A-Za-z0-9][A-Za-z0-9 ._-]{0,63}$/.test(name) && !name.endsWith(" ");
+}
+
+export function formatPointer({ vault, note }: Pointer): string {
+  return `vault: ${vault} | note: ${note}`;
+}
+
+export function halves(text: string): Halves {
+  const [bom] = /^\uFEFF?/.exec(text)!;
+  const rest = text.slice(bom.length);
+  const end = frontmatterRange(splitLines(rest))?.[1] ?? -1;
+  const head = bom + rest.split(/(\r\n|\r|\n)/, 2 * (end + 1)).join("");
+  return { head, body: text.slice(head.length) };
+}
+
+/** A regular file in strict UTF-8. */
+export function readHalves(path: string): Halves {
+  const bytes = orElse("unreadable", () => readBytes(path));
+  if (!bytes) throw new Unresolved("unreadable", `Cannot read "${path}": nothing is there.`);
+  try {
+    return halves(new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes));
+  } catch (error) {
+    if (!(error instanceof TypeError)) throw error;
+    throw new Unresolved("unreadable", `Cannot read "${path}": it is not UTF-8 text.`);
+  }
+}
+
+/** Throws unless `note` is a path that a pointer may hold. */
+export function checkNotePath(note: string): void {
+  const segments = note.split("/");
+  const wrong = (cause: string): Unresolved =>
+    new Unresolved("malformed", `The note path ${JSON.stringify(note)} ${cause}.`);
+  if (!note.endsWith(".md")) throw wrong('does not end in ".md"');
+  if (/[\\|:\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/u.test(note)) {
+    throw wrong("has a backslash, a pipe, a colon or an invisible character");
+  }
+  if (segments.some((each) => each === "" || each !== each.trim())) {
+    throw wrong("is absolute, or has a part that is empty or edged with a space");
+  }
+  let depth = 0;
+  if (segments.some((each) => (depth += each === ".." ? -1 : each === "." ? 0 : 1) < 0)) {
+    throw new Unresolved("outside-vault", `The note path "${note}" climbs out of the vault.`);
+  }
+  if (segments.some((each) => each === "." || each === "..")) throw wrong('has a "." or ".." part');
+}
+
+/** Whether the body sets out to be a pointer. A near miss must not pass for a memory's text. */
+function isAttempt(lines: string[]): boolean {
+  const [first = "", next = ""] = lines.map((line) =>
+    line.replace(/\p{Cf}/gu, "").trim().toLowerCase()
+  ).filter(Boolean);
+  const rest = /^vault\s*:(.*)$/s.exec(first)?.[1].trim();
+  if (rest === undefined) return false;
+  const isBareName = isVaultName(rest) && rest.split(/ +/).length <= 3 && !rest.endsWith(".");
+  return !rest || isBareName || /\||note:/.test(rest) || /^(\||note:)/.test(next);
+}
+
+/** The pointer in a memory's body, or `undefined` for full text. Throws for a near miss. */
+export function parsePointer(body: string): Pointer | undefined {
+  const lines = splitLines(body).filter((line) => !/^[ \t]*$/.test(line));
+  if (!isAttempt(lines)) return;
+  const [, vault, note] = /^vault: ([^|]*) \| note: (.*)$/s.exec(lines[0]) ?? [];
+  if (lines.length > 1 || vault === undefined) {
+    throw new Unresolved("malformed", `A pointer must be the only line, and exactly "${FORM}".`);
+  }
+  if (!isVaultName(vault)) {
+    throw new Unresolved(
+      "malformed",
+      `The vault name ${
+        JSON.stringify(vault)
+      } must be 1 to 64 ASCII letters, digits, spaces, dots, dashes or underscores.`,
+    );
+  }
+  checkNotePath(note);
+  return { vault, note };
+}

@@ -1,0 +1,72 @@
+import type { Environment } from "../../base/environment.ts";
+import { Failure } from "../../base/errors.ts";
+import { absolute } from "../../base/paths.ts";
+import { isFolder, listFolder } from "../../base/read.ts";
+import { parsePointer, type Pointer, readHalves } from "./pointer.ts";
+import { type FailingState, Unresolved } from "./state.ts";
+import { vaultFolder, walkTo } from "./vaults.ts";
+
+export type Resolution =
+  & { file: string; vault: string | null; note: string | null }
+  & ({ state: "resolved"; path: string } | { state: "full-text" | FailingState; reason: string });
+
+export function isSound({ state }: Resolution): boolean {
+  return state === "resolved" || state === "full-text";
+}
+
+/** The environment as `--root` asks for it. */
+export function rootedAt(env: Environment, root: string | undefined): Environment {
+  return root === undefined ? env : { ...env, cwd: absolute(env.cwd, root, env.home) };
+}
+
+/** What the memory at an absolute path is, and where its note is. */
+export function resolvePointer(file: string, env: Environment): Resolution {
+  let pointer: Pointer | undefined;
+  const known = (): Pick<Resolution, "file" | "vault" | "note"> => ({
+    file,
+    vault: null,
+    note: null,
+    ...pointer,
+  });
+  try {
+    pointer = parsePointer(readHalves(file).body);
+    if (!pointer) {
+      return { ...known(), state: "full-text", reason: "The memory holds its own text." };
+    }
+    const vault = vaultFolder(pointer.vault, env);
+    const path = walkTo(vault, pointer.note);
+    if (!path) {
+      throw new Unresolved("note-missing", `"${pointer.note}" is not in the vault "${vault}".`);
+    }
+    return { ...known(), state: "resolved", path };
+  } catch (error) {
+    if (!(error instanceof Unresolved)) throw error;
+    return { ...known(), state: error.state, reason: error.message };
+  }
+}
+
+export function detailOf(resolution: Resolution): string {
+  return resolution.state === "resolved"
+    ? `path: ${resolution.path}`
+    : `reason: ${resolution.reason}`;
+}
+
+/** The memories in a folder. `MEMORY.md` is the client's index of them. */
+export function memoryFiles(folder: string): string[] {
+  if (!isFolder(folder)) throw new Failure(`Cannot list "${folder}": no folder is there.`);
+  return listFolder(folder).filter(({ name }) => /\.md$/i.test(name) && name !== "MEMORY.md").map((
+    { name },
+  ) => `${folder}/${name}`);
+}
+
+/** How many rows are in each state. */
+export function countStates(rows: { state: string }[]): Record<string, number> {
+  return Object.fromEntries(
+    [...Map.groupBy(rows, ({ state }) => state)].map(([state, each]) => [state, each.length]),
+  );
+}
+
+export function countsText(counts: Record<string, number>): string {
+  return Object.entries(counts).map(([state, number]) => `${state}: ${number}`).join(", ") ||
+    "There are no memories.";
+}

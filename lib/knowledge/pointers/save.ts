@@ -1,0 +1,204 @@
+// Moves a native memory's body to a note and leaves a pointer. The note is on disk and read back
+// before the memory changes, so a kill at any moment leaves the full text or a working pointer.
+import { basename } from "@std/path/posix/basename";
+import { dirname } from "@std/path/posix/dirname";
+import type { Environment } from "../../base/environment.ts";
+import { explain, Failure, isExpected, Refusal, warnOnFailure } from "../../base/errors.ts";
+import { withLock } from "../../base/lock.ts";
+import { masked } from "../../base/secrets.ts";
+import { lineEnding, oneLine, splitLines, timestamp } from "../../base/text.ts";
+import { createNote, updateText, writeFile } from "../../base/write.ts";
+import { fieldText, formatFields, withField } from "../../markdown/frontmatter.ts";
+import { appendSection, parseNote } from "../../markdown/sections.ts";
+import { findWorkspace } from "../../workspace/workspace.ts";
+import { folderName, MEND, usesVault } from "../records/layout.ts";
+import { stemOf } from "../records/record.ts";
+import { writeVaultIndex } from "../records/vault_index.ts";
+import {
+  checkNotePath,
+  formatPointer,
+  type Halves,
+  parsePointer,
+  type Pointer,
+  readHalves,
+} from "./pointer.ts";
+import { resolvePointer } from "./resolve.ts";
+import { savingVault, vaultFolder, walkTo } from "./vaults.ts";
+
+export interface SaveOptions {
+  tag: string[];
+  title?: string;
+  note?: string;
+  type?: string;
+  project?: string;
+  apply?: boolean;
+}
+
+type Action = "create" | "append" | "unchanged";
+
+export interface Saved extends Partial<Pointer> {
+  file: string;
+  state: "preview" | "pointer-written" | "already-pointer" | "kept-full-text";
+  action?: Action;
+  pointer?: string;
+  reason?: string;
+}
+
+export function requireTags(tags: string[]): void {
+  if (!tags.length) throw new Refusal('Give at least one "--tag".');
+}
+
+/** Whether the note's latest text is `text`: its whole body, or what follows its last update. */
+function endsIn(note: Halves, text: string): boolean {
+  const [body, wanted] = [note.body, text].map((each) => splitLines(each.trim()).join("\n"));
+  return body === wanted ||
+    (body.endsWith(wanted) &&
+      /\n## Update \d{4}-\d\d-\d\d\s+$/.test(body.slice(0, -wanted.length).slice(-60)));
+}
+
+function actionFor(path: string | undefined, id: string, text: string): Action {
+  if (!path) return "create";
+  const note = readHalves(path);
+  const owner = fieldText(parseNote(note.head.replace("\uFEFF", "")), "memory_id");
+  if (owner === id) return endsIn(note, text) ? "unchanged" : "append";
+  throw new Failure(
+    `Collision: "${path}" ${
+      owner ? `belongs to the memory "${owner}"` : "is no saved memory"
+    }. Choose another with --note.`,
+  );
+}
+
+/** Replaces a memory's body, unless the client has changed the file since `before` was read. */
+export function replaceBody(file: string, before: Halves, body: string): void {
+  const now = readHalves(file);
+  if (now.head + now.body !== before.head + before.body) {
+    throw new Failure(`"${file}" changed meanwhile. Try again.`);
+  }
+  writeFile(file, before.head + body);
+}
+
+async function save(
+  file: string,
+  options: SaveOptions,
+  env: Environment,
+  saved: Saved,
+): Promise<Saved> {
+  if (basename(file) === "MEMORY.md") {
+    throw new Failure("MEMORY.md is the client's index, and stays as it is.");
+  }
+  const memory = readHalves(file);
+  if (parsePointer(memory.body)) {
+    const resolution = resolvePointer(file, env);
+    if (resolution.state !== "resolved") {
+      throw new Failure(`It is a pointer that is ${resolution.state}. ${resolution.reason}`);
+    }
+    return { ...saved, state: "already-pointer", vault: resolution.vault!, note: resolution.note! };
+  }
+  if (!memory.body.trim()) throw new Failure("The memory has no text to move.");
+  const line = (text: string): string => oneLine(masked(env, text));
+  const id = stemOf(file);
+  const name = line(fieldText(parseNote(memory.head.replace("\uFEFF", "")), "name") || id);
+  const folder = dirname(file);
+  const project = line(
+    options.project ?? basename(basename(folder) === "memory" ? dirname(folder) : folder),
+  );
+  const pointer = {
+    vault: savingVault(env),
+    note: options.note ?? `memories/${folderName(project)}/${folderName(name)}.md`,
+  };
+  checkNotePath(pointer.note);
+  Object.assign(saved, pointer);
+  const vault = vaultFolder(pointer.vault, env);
+  const text = masked(env, memory.body);
+  const plan = (found: string | undefined): Action => saved.action = actionFor(found, id, text);
+  if (!options.apply) {
+    return {
+      ...saved,
+      state: "preview",
+      action: plan(walkTo(vault, pointer.note)),
+      pointer: formatPointer(pointer),
+    };
+  }
+
+  return await withLock(vault, () => {
+    const day = timestamp(env.now()).slice(0, 10);
+    const found = walkTo(vault, pointer.note);
+    const action = plan(found);
+    const path = found ?? `${vault}/${pointer.note}`;
+    if (action === "create") {
+      const [type, title, tags] = [
+        line(options.type ?? "concept"),
+        line(options.title ?? name),
+        options.tag.map(line),
+      ];
+      createNote(
+        path,
+        formatFields({
+          type,
+          title,
+          created: day,
+          updated: day,
+          status: "seed",
+          tags,
+          project,
+          memory_id: id,
+        }) + text,
+      );
+    } else if (action === "append") {
+      updateText(
+        path,
+        (old = "") => appendSection(withField(old, "updated", day), `Update ${day}`, text.trim()),
+      );
+    }
+    if (actionFor(walkTo(vault, pointer.note), id, text) !== "unchanged") {
+      throw new Failure(`"${path}" did not read back as written.`);
+    }
+    if (text !== memory.body) {
+      throw new Failure(
+        "It holds a credential, which the note has only masked. Take it out and save again.",
+      );
+    }
+    replaceBody(file, memory, formatPointer(pointer) + lineEnding(memory.head + memory.body));
+    return { ...saved, state: "pointer-written", pointer: formatPointer(pointer) };
+  });
+}
+
+/** Never throws for a refusal: the memory then keeps its text, and the result says why. */
+export async function saveMemory(
+  file: string,
+  options: SaveOptions,
+  env: Environment,
+): Promise<Saved> {
+  const saved: Saved = { file, state: "kept-full-text" };
+  try {
+    return await save(file, options, env, saved);
+  } catch (error) {
+    if (!isExpected(error)) throw error;
+    return { ...saved, reason: explain(error) };
+  }
+}
+
+/** Lists the saved notes in `INDEX.md`, if any went to the workspace's own vault. */
+export async function indexSaved(rows: Saved[], env: Environment): Promise<void> {
+  const written = rows.find(({ state }) => state === "pointer-written");
+  if (!written) return;
+  await warnOnFailure(env, `Cannot update the index. ${MEND}`, async () => {
+    const workspace = findWorkspace(env);
+    if (!usesVault(workspace) || workspace.vault !== vaultFolder(written.vault!, env)) return;
+    await withLock(workspace.vault, () => writeVaultIndex(workspace));
+  });
+}
+
+export function endState({ state, reason }: Saved): string {
+  return reason ? `${state}: ${reason}` : state;
+}
+
+export function savedText(saved: Saved): string {
+  const facts = (["vault", "note", "action", "pointer"] as const).flatMap((key) =>
+    saved[key] ? `${key}: ${saved[key]}` : []
+  );
+  return [
+    ...facts,
+    saved.state === "preview" ? "Nothing was written. Add --apply." : `state: ${endState(saved)}`,
+  ].join("\n");
+}

@@ -1,0 +1,121 @@
+// Which project a folder's notes belong to. A project's `project.json` says which repo has its
+// name, so that another repo of the same name gets a project of its own.
+import { basename } from "@std/path/posix/basename";
+import { digest } from "../../base/digest.ts";
+import { formatJson, tryObject } from "../../base/json.ts";
+import { isWithin, vaultPath } from "../../base/paths.ts";
+import { isFolder, listFolder, readText } from "../../base/read.ts";
+import { fold } from "../../base/text.ts";
+import { writeFile } from "../../base/write.ts";
+import { type Checkout, findCheckout } from "../../git/checkout.ts";
+import { firstCommit, mainFolder, originOf, repoName } from "../../git/identity.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { folderName, PROJECTS } from "./layout.ts";
+
+/** Where a repo has been seen, and its first commit if it had no origin. */
+interface Claim {
+  places: string[];
+  commit?: string;
+}
+
+interface Owner {
+  name: string;
+  checkout?: Checkout;
+  /** Its folder, then its origin. */
+  places: string[];
+}
+
+export function listProjects(vault: string): string[] {
+  return listFolder(`${vault}/${PROJECTS}`).filter(({ name, isDirectory }) =>
+    isDirectory && !name.startsWith(".")
+  )
+    .map(({ name }) => name);
+}
+
+/** The project that `--project` names, spelled as its folder is. */
+export function namedProject(vault: string, name: string): string {
+  const projects = listProjects(vault);
+  const wanted = folderName(name);
+  return projects.find((each) => each === name) ??
+    projects.find((each) => fold(each) === fold(wanted)) ?? wanted;
+}
+
+function ownerOf({ root, vault }: Workspace, folder: string): Owner {
+  // The vault is no project, even when it is a git repo.
+  const start = root && isWithin(vault, folder) && !isWithin(vault, root) ? root : folder;
+  const checkout = findCheckout(start);
+  if (!checkout) return { name: folderName(basename(start)), places: [start] };
+  const origin = originOf(checkout);
+  return {
+    name: folderName(repoName(checkout)),
+    checkout,
+    places: [mainFolder(checkout), ...origin ? [origin] : []],
+  };
+}
+
+function claimOf(vault: string, project: string): Claim | undefined {
+  const claim = tryObject(readText(`${vault}/${PROJECTS}/${project}/project.json`) ?? "");
+  return Array.isArray(claim?.places) ? { ...claim, places: claim.places.map(String) } : undefined;
+}
+
+async function projectFor(workspace: Workspace, owner: Owner): Promise<string> {
+  const { vault, env } = workspace;
+  const claims = listProjects(vault)
+    .filter((name) =>
+      [name, name.replace(/-[0-9a-f]{6}$/, "")].some((each) => fold(each) === fold(owner.name))
+    )
+    .map((name) => ({ name, claim: claimOf(vault, name) }));
+  const known = claims.find(({ claim }) =>
+    claim?.places.some((place) => owner.places.includes(place))
+  );
+  if (known) return known.name;
+  // A repo with no origin that was moved, or is on another machine, is known by its first commit.
+  for (const { name, claim } of claims) {
+    if (!claim?.places.every((place) => place.startsWith("/") && !isFolder(place))) continue;
+    if (
+      !claim.commit || (owner.checkout && claim.commit === await firstCommit(owner.checkout, env))
+    ) return name;
+  }
+  const plain = claims.find(({ name }) => fold(name) === fold(owner.name));
+  if (!plain?.claim) return plain?.name ?? owner.name;
+  return `${owner.name}-${(await digest(owner.places.at(-1)!)).slice(0, 6)}`;
+}
+
+/** The project of a folder: its repo's, else its own. */
+export function projectOf(workspace: Workspace, folder = workspace.env.cwd): Promise<string> {
+  return projectFor(workspace, ownerOf(workspace, folder));
+}
+
+/** The caller's project, marked as theirs. The caller holds the vault's lock. */
+export async function claimProject(workspace: Workspace): Promise<string> {
+  const { vault, env } = workspace;
+  const owner = ownerOf(workspace, env.cwd);
+  const project = await projectFor(workspace, owner);
+  const claim = claimOf(vault, project) ?? { places: [] };
+  const places = [...new Set([...claim.places, ...owner.places])];
+  const needsCommit = owner.checkout && !claim.commit &&
+    places.every((place) => place.startsWith("/"));
+  const commit = needsCommit ? await firstCommit(owner.checkout!, env) : claim.commit;
+  if (places.length > claim.places.length || commit !== claim.commit) {
+    writeFile(
+      vaultPath(vault, `${PROJECTS}/${project}/project.json`),
+      formatJson({ places, commit }),
+    );
+  }
+  return project;
+}
+
+/** The caller's project, the workspace's, and from the workspace's top, each of its repos'. */
+export async function projectsHere(workspace: Workspace): Promise<string[]> {
+  const { root, repos, env: { cwd } } = workspace;
+  const folders = [
+    cwd,
+    ...root ? [root] : [],
+    ...cwd === root ? repos.map(({ path }) => path) : [],
+  ];
+  return [
+    ...new Set(
+      await Promise.all([...new Set(folders)].map((folder) => projectOf(workspace, folder))),
+    ),
+  ];
+}

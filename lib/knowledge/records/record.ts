@@ -1,0 +1,165 @@
+// One memory record: writing its text, and reading it whatever state it is in.
+import { basename } from "@std/path/posix/basename";
+import { isExpected, type Warner } from "../../base/errors.ts";
+import { vaultPath } from "../../base/paths.ts";
+import { readLenient, statOf } from "../../base/read.ts";
+import { slugify } from "../../base/slug.ts";
+import { timestamp } from "../../base/text.ts";
+import { fieldText, formatFields, isSuperseded, noteTitle } from "../../markdown/frontmatter.ts";
+import { notePaths } from "../../markdown/note_files.ts";
+import { appendSection, type Note, parseNote, titleOf } from "../../markdown/sections.ts";
+import { PROJECTS, type RecordType, typeNamed } from "./layout.ts";
+
+export interface Draft {
+  title: string;
+  body: string;
+  type: RecordType;
+  description?: string;
+  agent?: string;
+  tags?: string[];
+  anchor?: string | string[];
+}
+
+export interface MemoryRecord {
+  /** From the vault. */
+  path: string;
+  stem: string;
+  project: string;
+  /** By its folder, since that is where it will be looked for. */
+  type: RecordType;
+  title: string;
+  description: string;
+  agent: string;
+  created: string;
+  superseded: boolean;
+}
+
+export function stemOf(path: string): string {
+  return basename(path).replace(/\.md$/i, "");
+}
+
+/** `extra` holds the fields that come from where and when it is saved. */
+export function recordText(
+  { title, body, type, description, agent, tags, anchor }: Draft,
+  now: Date,
+  { project, session, ...extra }: Record<string, string | undefined>,
+): string {
+  const fields = {
+    created_at: timestamp(now),
+    type,
+    description,
+    project,
+    session,
+    agent,
+    tags,
+    anchor,
+    ...extra,
+  };
+  const text = `${formatFields(fields)}\n# ${title}\n${body ? `\n${body}\n` : ""}`;
+  return appendSection(text, "Related", "");
+}
+
+/** `YYYY-MM-DD_<slug>`, then with the time, then with a counter: the first that is not taken. */
+export function freeStem(title: string, now: Date, isTaken: (stem: string) => boolean): string {
+  const [day, time] = timestamp(now).slice(0, -1).split("T");
+  const base = `${day}_${slugify(title.replace(/^\d{4}-\d\d-\d\d(?!\d)(?=.*[\p{L}\p{N}])/u, ""))}`;
+  const timed = `${base}_${time.replaceAll(":", "")}`;
+  for (let tries = 0;; tries++) {
+    const stem = [base, timed][tries] ?? `${timed}_${tries}`;
+    if (!isTaken(stem)) return stem;
+  }
+}
+
+/** A draft as text that is appended to a note which has its own title. */
+export function updateOf({ title, body }: Draft): string {
+  return [title, body].filter(Boolean).join("\n\n");
+}
+
+/** When a note was made: by its frontmatter, else its name, else its file. */
+function createdAt(stated: string, root: string, path: string): string {
+  if (/^\d{4}-\d\d-(?:[01]\d|2[0-8])T[\d:]{8}Z$/.test(stated) && Date.parse(stated)) {
+    return detached(stated);
+  }
+  const dates = [stated.replace(/^(\S{10})[ T]([\d:.]+)$/, "$1T$2Z"), basename(path).slice(0, 10)]
+    .filter((text) => /^\d{4}-\d\d-\d\d/.test(text)).map((text) => new Date(text));
+  return timestamp(
+    dates.find((date) => !isNaN(date.getTime())) ?? statOf(`${root}/${path}`)?.mtime ?? new Date(0),
+  );
+}
+
+/** A copy. A part of a string keeps the whole in memory, which for every note is the whole vault. */
+function detached(text: string): string {
+  return text && JSON.parse(JSON.stringify(text));
+}
+
+const head = new Uint8Array(1024);
+const decoder = new TextDecoder();
+
+/** The note as far as its title, when that is plain UTF-8 within one short read. */
+function parseHead(path: string): Note | undefined {
+  let text: string;
+  try {
+    using file = Deno.openSync(path);
+    text = decoder.decode(head.subarray(0, file.readSync(head) ?? 0));
+  } catch (error) {
+    // The whole read meets the same error, and warns of it.
+    if (isExpected(error)) return;
+    throw error;
+  }
+  const start = /^---\r?\n[^]*?\n---\s*\n# .*\r?\n/.exec(text)?.[0];
+  const note = start && !start.includes("\uFFFD") ? parseNote(start) : undefined;
+  return note && titleOf(note) !== undefined ? note : undefined;
+}
+
+/** A note that cannot be read is still listed, by its name. */
+export function readRecord(
+  root: string,
+  path: string,
+  env: Warner,
+): MemoryRecord {
+  const note = parseHead(`${root}/${path}`) ?? parseNote(readLenient(`${root}/${path}`, env) ?? "");
+  const [project, folder] = path.startsWith(`${PROJECTS}/`) ? path.split("/").slice(2) : [];
+  const stem = stemOf(path);
+  const field = (key: string): string => detached(fieldText(note, key));
+  return {
+    path,
+    stem,
+    project: project ?? field("project"),
+    type: typeNamed(folder ?? "") ?? typeNamed(fieldText(note, "type")) ?? "context",
+    title: detached(noteTitle(note, stem)),
+    description: field("description"),
+    agent: field("agent") || (project ? "" : path.split("/")[0]),
+    created: createdAt(fieldText(note, "created_at") || fieldText(note, "date"), root, path),
+    superseded: isSuperseded(note),
+  };
+}
+
+/** Whether it is a project's index, or one that was set aside. */
+export function isProjectIndex(path: string): boolean {
+  return /^agent-notes\/projects\/[^/]+\/index\b[^/]*$/i.test(path);
+}
+
+/** The paths of the records below a folder of `root`, in order. */
+export function recordPaths(
+  root: string,
+  folder: string,
+  env: Warner,
+): string[] {
+  vaultPath(root, folder);
+  return notePaths(root, env, folder).filter((path) => !isProjectIndex(path));
+}
+
+export function newestFirst(a: MemoryRecord, b: MemoryRecord): number {
+  return a.created < b.created ? 1 : a.created > b.created ? -1 : 0;
+}
+
+/** The records below a folder of `root`, the newest first. */
+export function readRecords(
+  root: string,
+  folder: string,
+  env: Warner,
+): MemoryRecord[] {
+  return recordPaths(root, folder, env).reverse().map((path) => readRecord(root, path, env)).sort(
+    newestFirst,
+  );
+}

@@ -1,0 +1,155 @@
+// A note as search sees it.
+import { basename } from "@std/path/posix/basename";
+import { fold } from "../../base/text.ts";
+import {
+  fieldText,
+  fieldValues,
+  isSuperseded,
+  noteTitle,
+  otherValues,
+} from "../../markdown/frontmatter.ts";
+import { isGenerated } from "../../markdown/generated.ts";
+import { type Note, parseNote } from "../../markdown/sections.ts";
+import { planAt, resemblesPlanFile } from "../../plans/files.ts";
+import { isStockHeading, typeNamed } from "../records/layout.ts";
+
+const PARAGRAPH_LENGTH = 600;
+const NAME_FIELDS = ["aliases", "alias", "title", "description"];
+/** Fields that are indexed in another way, or hold only times and ids. */
+const NOT_TEXT = [
+  ...NAME_FIELDS,
+  ...[
+    "tags",
+    "tag",
+    "created_at",
+    "updated_at",
+    "anchor",
+    "content_hash",
+    "supersedes",
+    "superseded_by",
+  ],
+];
+/** Every record has these, so they tell none from another. */
+const NOT_RECORD_TEXT = [...NOT_TEXT, "type", "project", "session"];
+
+export interface SearchDocument {
+  title: string;
+  /** Its other names: aliases, tags, description, date and file name. */
+  names: string;
+  /** Its text, then the values of its other fields. */
+  paragraphs: string[];
+  /** For the filters, folded. */
+  projects: string[];
+  types: string[];
+  tags: string[];
+  superseded: boolean;
+}
+
+/** Blocks of text, each heading with the block below it. A long one is cut between lines or words. */
+function paragraphsOf(note: Note): string[] {
+  const paragraphs: string[] = [];
+  const title = note.sections.find(({ level }) => level === 1);
+  for (const section of note.sections) {
+    const said = section !== title && !isStockHeading(section.heading);
+    let current = said ? section.heading : "";
+    let hasBody = false;
+    const finish = (): void => {
+      if (current.trim()) paragraphs.push(current.trim());
+      [current, hasBody] = ["", false];
+    };
+    for (const { text } of section.lines) {
+      if (!text.trim() && hasBody) finish();
+      for (
+        const piece of text.length > PARAGRAPH_LENGTH
+          ? text.match(/.{1,600}(?:\s|$)|.{1,600}/gsu)!
+          : [text]
+      ) {
+        if (hasBody && current.length + piece.length > PARAGRAPH_LENGTH) finish();
+        if (piece.trim()) [current, hasBody] = [`${current}\n${piece}`, true];
+      }
+    }
+    finish();
+  }
+  return paragraphs;
+}
+
+const MONTHS =
+  "January February March April May June July August September October November December".split(
+    " ",
+  );
+const DATE = new RegExp(
+  `\\b(\\d{4})-(\\d\\d)-(\\d\\d)|(?:\\b\\d\\d? )?\\b(?:${
+    MONTHS.join("|")
+  })(?: \\d\\d?)?,? \\d{4}\\b`,
+);
+
+/** The note's own date, in words, so that "in March" or "2024" finds it. */
+function dateOf(note: Note, stem: string, opening = ""): string {
+  const [written, year, month, day] = DATE.exec(
+    [
+      ...["created_at", "created", "date"].map((key) => fieldText(note, key)),
+      stem,
+      opening.slice(0, 80),
+    ].join("\n"),
+  ) ?? [""];
+  return year ? `${Number(day)} ${MONTHS[Number(month) - 1] ?? ""} ${year}` : written;
+}
+
+function tagsOf(note: Note): string[] {
+  const stated = [...fieldValues(note, "tags"), ...fieldValues(note, "tag")];
+  const inline = note.sections.flatMap(({ lines }) => lines)
+    .flatMap(({ text, code }) =>
+      !code && text.includes("#") &&
+        text.match(/(?<=^|\s)#[^\s#\d.,;:!?()[\]][^\s#.,;:!?()[\]]*/g) || []
+    );
+  return [...stated, ...stated.flatMap((tag) => tag.split(/[\s,]+/)), ...inline].map((tag) =>
+    fold(tag.replace(/^#/, ""))
+  );
+}
+
+/** An index or a wiki's raw source would match every query and answer none. */
+export function isSearched(path: string): boolean {
+  return !/^agent-notes\/(projects\/[^/]+\/Index|knowledge\/(wiki\/(index|log)|raw\/.*))\.md$/.test(
+    path,
+  );
+}
+
+/** `undefined` for a file that is not searched. */
+export function documentOf(path: string, text: string): SearchDocument | undefined {
+  if (isGenerated(text) || !isSearched(path)) return;
+  const note = parseNote(text);
+  const stem = basename(path).slice(0, -3);
+  const title = noteTitle(note, stem);
+  const [, project, folder] =
+    /^(?:agent-notes\/projects|projects|memories|repos)\/([^/]+)\/(?:([^/]+)\/)?/.exec(path) ?? [];
+  const tags = [...new Set(tagsOf(note))];
+  const paragraphs = paragraphsOf(note);
+  const fields = otherValues(note, path.startsWith("agent-notes/") ? NOT_RECORD_TEXT : NOT_TEXT);
+  const isPlan = resemblesPlanFile(planAt(path)?.file ?? "");
+  // With wiki storage, a record's type is a tag.
+  const tagged = path.startsWith("agent-notes/knowledge/wiki/concepts/")
+    ? tags.flatMap((tag) => typeNamed(tag) ?? [])
+    : [];
+  const named = (values: (string | undefined)[]): string[] =>
+    values.flatMap((value) => value ? fold(value) : []);
+  return {
+    title,
+    names: [
+      ...NAME_FIELDS.flatMap((key) => fieldValues(note, key))
+        .filter((name) => name !== title),
+      ...tags,
+      dateOf(note, stem, paragraphs[0]),
+      stem === title || path.startsWith("agent-notes/") ? "" : stem,
+    ].join("\n"),
+    paragraphs: fields.length ? [...paragraphs, fields.join("\n")] : paragraphs,
+    projects: named([project, fieldText(note, "project")]),
+    types: named([fieldText(note, "type"), folder, isPlan ? "plan" : "", ...tagged]).map(singular),
+    tags,
+    superseded: isSuperseded(note),
+  };
+}
+
+/** `decisions` and `decision` are one type. */
+export function singular(type: string): string {
+  return type.replace(/ies$/, "y").replace(/s$/, "");
+}

@@ -1,0 +1,83 @@
+// Prepares notes and queries alike, so that FTS5's tokenizer finds what it alone would miss.
+import { normalized } from "../../base/text.ts";
+import { BASE_FORMS, STOP_WORDS } from "./english.ts";
+
+export const TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co Mc Mn'";
+
+const MAX_TERMS = 48;
+/** Thai, kana, Han and Hangul, where spaces do not mark off words. */
+const UNSPACED =
+  "\\u0e00-\\u0e7f\\u3005\\u3041-\\u30fa\\u30fc-\\u30ff\\u3400-\\u9fff\\uac00-\\ud7af\\u{20000}-\\u{2ffff}";
+const UNSPACED_RUN = new RegExp(`[${UNSPACED}]+`, "gu");
+const IRREGULAR = new RegExp(`\\b(?:${[...BASE_FORMS.keys()].join("|")})\\b(?!['’]t)`, "gi");
+const HUMP = /(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})/g;
+/** Letters that are no base letter with an accent, and that people type as one. */
+const PLAIN: Record<string, string> = {
+  ß: "ss",
+  ø: "o",
+  ł: "l",
+  đ: "d",
+  æ: "ae",
+  œ: "oe",
+  ı: "i",
+  ё: "е",
+};
+
+/** Each pair of neighbouring characters. `final` adds the last one, so that each can start a term. */
+function pairs(run: string, final: boolean): string {
+  const characters = [...run];
+  const all = characters.map((character, at) => character + (characters[at + 1] ?? ""));
+  return ` ${(final || all.length === 1 ? all : all.slice(0, -1)).join(" ")} `;
+}
+
+/** The text as it is indexed. `userName` also gives its parts, and `went` becomes `go`. */
+export function searchable(text: string, isQuery = false): string {
+  // deno-lint-ignore no-control-regex
+  const plain = /^[\x00-\x7f]*$/.test(text)
+    ? text
+    : normalized(text, "NFKC").replaceAll("\uFE0F", " ")
+      .replace(/[ßøłđæœıёØŁĐÆŒЁ]/g, (letter) => PLAIN[letter.toLowerCase()])
+      .replace(/[ά-ώΆ-Ώ]/g, (letter) => letter.normalize("NFD")[0])
+      .replace(UNSPACED_RUN, (run) => pairs(run, !isQuery));
+  const split = /[A-Za-z\d][A-Z]/.test(plain)
+    ? plain
+      .replace(/(?<![A-Za-z\d])[A-Za-z][a-z\d]{0,40}[A-Z][A-Za-z\d]*/g, (word) => {
+        const parts = word.replace(HUMP, " ");
+        return parts === word ? word : `${word} ${parts}`;
+      })
+    : plain;
+  return split.replace(IRREGULAR, (word) => BASE_FORMS.get(word.toLowerCase())!);
+}
+
+export interface Term {
+  word: string;
+  /** The term as an FTS5 query. It is quoted, so no text can be read as syntax. */
+  match: string;
+}
+
+function termOf(word: string): Term {
+  const single = [...word].length === 1 && word.search(UNSPACED_RUN) === 0;
+  return { word, match: `"${word}"${single ? " *" : ""}` };
+}
+
+/** A query's different words, in order. Common words count only when it has no others. */
+export function queryTerms(query: string): Term[] {
+  const text = searchable(query.slice(0, 8000), true).toLowerCase().replace(
+    /(?<=\w)['’](?:s|t|d|m|ll|re|ve)\b/g,
+    "",
+  );
+  const words = [...new Set(text.match(/[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu))];
+  const telling = words.filter((word) => !STOP_WORDS.has(word));
+  return (telling.length ? telling : words).slice(0, MAX_TERMS).map(termOf);
+}
+
+/** Ever shorter starts of a long word, down to five letters or half of it. */
+export function loosened({ word }: Term): Term[] {
+  const least = Math.max(5, Math.ceil(word.length / 2));
+  if (!/^\p{L}{5,24}$/u.test(word)) return [];
+  return Array.from(
+    { length: word.length - least + 1 },
+    (_, cut) => word.slice(0, word.length - cut),
+  )
+    .map((start) => ({ word: start, match: `"${start}" *` }));
+}

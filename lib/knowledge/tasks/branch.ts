@@ -1,0 +1,122 @@
+// A branch's own commits. Git does not record a branch's base, so it is worked out.
+import { Refusal } from "../../base/errors.ts";
+import {
+  type Commit,
+  commitAt,
+  commitCount,
+  commitsIn,
+  mergeBase as forkOf,
+} from "../../git/log.ts";
+import { git, gitLines, type GitOptions } from "../../git/run.ts";
+
+const MAIN_TRUNKS = ["main", "master", "trunk"];
+const TRUNKS = [...MAIN_TRUNKS, "develop", "development", "dev"];
+/** Each costs a run of git, so only the branches with the latest commits are compared. */
+const COMPARED = 40;
+/** With no base, this many commits stand for the branch. */
+const RECENT = 20;
+
+export interface Branch {
+  /** Absent when HEAD is detached. */
+  name?: string;
+  /** Both are absent when no base is found. */
+  base?: string;
+  mergeBase?: string;
+  commits: Commit[];
+}
+
+interface Ref {
+  ref: string;
+  /** As a person writes it: `origin/main`. */
+  short: string;
+  /** Without its remote: `main`. */
+  name: string;
+}
+
+/** The branches, the latest first, and the names of the remotes' default ones. */
+async function refsOf(options: GitOptions): Promise<{ refs: Ref[]; defaults: string[] }> {
+  const format = [
+    "--sort=-committerdate",
+    "--format=%(refname) %(symref)",
+    "refs/heads",
+    "refs/remotes",
+  ];
+  const rows = (await gitLines(["for-each-ref", ...format], options)).map((line) =>
+    line.split(" ")
+  );
+  const basename = (ref: string): string => ref.replace(/^refs\/(heads|remotes\/[^/]+)\//, "");
+  return {
+    refs: rows.filter(([, target]) => !target)
+      .map(([ref]) => ({ ref, short: ref.replace(/^refs\/\w+\//, ""), name: basename(ref) })),
+    defaults: rows.flatMap(([, target]) => target ? basename(target) : []),
+  };
+}
+
+/** The branch that this one was made from, while the reflog remembers it. */
+async function startedFrom(name: string, options: GitOptions): Promise<string | undefined> {
+  const reflog = (ref: string): Promise<string[]> =>
+    gitLines(["reflog", "show", "--format=%gs", ref, "--"], options);
+  const from = /^branch: Created from (?:refs\/\w+\/)?(\S+)$/.exec(
+    (await reflog(`refs/heads/${name}`)).at(-1) ?? "",
+  )?.[1];
+  if (from !== "HEAD") return from;
+  return (await reflog("HEAD")).map((entry) => /^checkout: moving from (\S+) to (\S+)$/.exec(entry))
+    .findLast((move) => move?.[2] === name)?.[1];
+}
+
+/** The branches that could be the base, from the best kind of evidence that there is. */
+async function candidates(name: string | undefined, options: GitOptions): Promise<Ref[]> {
+  const { refs, defaults } = await refsOf(options);
+  const others = refs.filter((each) => each.name !== name);
+  // The trunk has no base. Its own work is what has not been pushed.
+  const pushed = refs.filter((each) => each.name === name && each.ref.startsWith("refs/remotes/"));
+  if (name && (defaults.length ? defaults : MAIN_TRUNKS).includes(name)) return pushed;
+  const from = name && await startedFrom(name, options);
+  const isParent = (each: Ref): boolean => [each.name, each.short].includes(from ?? "");
+  // A branch that is merged into `dev` for a trial is nearest to that, and is not based on it.
+  const trunks = [...defaults, ...others.some(isParent) ? MAIN_TRUNKS : TRUNKS];
+  const likely = others.filter((each) => trunks.includes(each.name) || isParent(each));
+  if (likely.length) return likely;
+  // A branch that has all of this one's commits is a copy of it, or was made from it.
+  const copies = new Set(
+    await gitLines(["for-each-ref", "--contains=HEAD", "--format=%(refname)"], options),
+  );
+  const rest = others.filter(({ ref }) => !copies.has(ref)).slice(0, COMPARED);
+  return rest.length ? rest : pushed;
+}
+
+/** Of the candidates, the one that leaves the branch the fewest commits. */
+async function nearestBase(
+  name: string | undefined,
+  options: GitOptions,
+): Promise<Pick<Branch, "base" | "mergeBase">> {
+  let best: { base?: string; mergeBase?: string; ahead: number } = { ahead: Infinity };
+  for (const { ref, short } of await candidates(name, options)) {
+    const ahead = await commitCount([`${ref}..HEAD`, "--"], options);
+    const mergeBase = ahead < best.ahead && await forkOf([ref, "HEAD"], options);
+    if (mergeBase) best = { base: short, mergeBase, ahead };
+  }
+  return { base: best.base, mergeBase: best.mergeBase };
+}
+
+async function givenBase(
+  base: string,
+  options: GitOptions,
+): Promise<Pick<Branch, "base" | "mergeBase">> {
+  const commit = await commitAt(base, options);
+  const mergeBase = commit && await forkOf([commit, "HEAD"], options);
+  if (mergeBase) return { base, mergeBase };
+  const why = commit
+    ? "it shares no history with this branch"
+    : "no branch or commit has that name";
+  throw new Refusal(`Cannot use "${base}" as the base in "${options.cwd}": ${why}.`);
+}
+
+export async function branchOf(options: GitOptions, given?: string): Promise<Branch> {
+  const name = (await git(["branch", "--show-current"], options)).trim() || undefined;
+  if (!await commitAt("HEAD", options)) return { name, commits: [] };
+  const { base, mergeBase } =
+    await (given ? givenBase(given, options) : nearestBase(name, options));
+  const range = mergeBase ? [`${mergeBase}..HEAD`] : [`--max-count=${RECENT}`, "HEAD"];
+  return { name, base, mergeBase, commits: await commitsIn([...range, "--"], options) };
+}

@@ -1,0 +1,152 @@
+// The list items under `## Next`, and the edits that add and remove one.
+import { fold, lineEnding, oneLine, splitLines } from "../../base/text.ts";
+import {
+  appendSection,
+  type Line,
+  parseNote,
+  replaceLines,
+  type Section,
+  withoutComments,
+} from "../../markdown/sections.ts";
+
+const ITEM = /^([ \t]*)([-*+•]|\d{1,9}[.)])[ \t\u00a0]+(?:\[([xX]|[^\]\w]?)\](?:\s+|$))?(.*)$/s;
+const RULE = /^\s*([-*_])(?:\s*\1){2,}\s*$/;
+/** A box that says done or cancelled. Any other, such as `[/]`, is still open. */
+const CLOSED = /^[x✓✔-]$/i;
+
+export interface Item {
+  /** Without its bullet and its box, and with the lines that it wraps onto. */
+  text: string;
+  /** How many items it is nested in. */
+  depth: number;
+  open: boolean;
+  indent: string;
+  bullet: string;
+  /** Its own line, then everything nested in it. */
+  lines: Line[];
+}
+
+/** The note's sections. A heading inside a comment starts none. */
+function shownSections(text: string): Section[] {
+  const [lead, ...rest] = parseNote(text).sections;
+  const texts = splitLines(text);
+  const headings = rest.map(({ index }): Line => ({ text: texts[index], index, code: false }));
+  const shown = visible([
+    ...lead.lines,
+    ...rest.flatMap(({ lines }, at) => [headings[at], ...lines]),
+  ]);
+  const sections = [lead];
+  for (const [at, section] of rest.entries()) {
+    if (shown.has(headings[at])) sections.push(section);
+    else for (const line of [headings[at], ...section.lines]) sections.at(-1)!.lines.push(line);
+  }
+  return sections;
+}
+
+/** Each `Next` section with its subsections. Another level of heading will do if no `##` is there. */
+function nextSections(text: string): Section[][] {
+  const sections = shownSections(text);
+  const named = sections.filter(({ heading }) =>
+    fold(heading).match(/[\p{L}\p{N}]+/gu)?.join(" ") === "next"
+  );
+  const starts = new Set(
+    named.some(({ level }) => level === 2) ? named.filter(({ level }) => level === 2) : named,
+  );
+  const groups: Section[][] = [];
+  let open: Section[] | undefined;
+  for (const section of sections) {
+    if (open && section.level > Math.max(open[0].level, 2)) open.push(section);
+    else if (starts.has(section)) groups.push(open = [section]);
+    else open = undefined;
+  }
+  return groups;
+}
+
+/** The lines that are in neither an HTML comment nor one of Obsidian's. */
+function visible(lines: Line[]): Set<Line> {
+  let open = false;
+  return new Set(
+    withoutComments(lines).filter(({ text, code }) => {
+      const hidden = open || (!code && text.trimStart().startsWith("%%"));
+      if (hidden && text.split("%%").length % 2 === 0) open = !open;
+      return !hidden;
+    }),
+  );
+}
+
+const widthOf = (text: string): number => /^[ \t]*/.exec(text)![0].replaceAll("\t", "    ").length;
+
+function itemsOf({ lines }: Section): Item[] {
+  const shown = visible(lines);
+  const items: Item[] = [];
+  const around: Item[] = [];
+  let blanks: Line[] = [];
+  let wrapping: Item | undefined;
+  let inCode = false;
+  for (const line of lines) {
+    if (!line.text.trim()) {
+      blanks.push(line);
+      wrapping = undefined;
+      continue;
+    }
+    // Code belongs wherever its opening fence does, and the rest of a sentence with its start.
+    const follows = line.code ? inCode : wrapping && /^\p{Ll}/u.test(line.text);
+    while (
+      around.length && !follows &&
+      widthOf(line.text) < widthOf(around.at(-1)!.indent) + 2
+    ) {
+      around.pop();
+    }
+    inCode = line.code;
+    for (const item of around) for (const each of [...blanks, line]) item.lines.push(each);
+    blanks = [];
+    const prose = !line.code && shown.has(line) && !RULE.test(line.text);
+    const match = prose ? ITEM.exec(line.text) : null;
+    if (match) {
+      const [, indent, bullet, box, text] = match;
+      // A plain bullet below a finished task is a detail of it.
+      const open = box === undefined ? around.at(-1)?.open ?? true : !CLOSED.test(box);
+      wrapping = { text: oneLine(text), depth: around.length, open, indent, bullet, lines: [line] };
+      items.push(wrapping);
+      around.push(wrapping);
+    } else if (prose && wrapping && wrapping === around.at(-1)) {
+      wrapping.text += ` ${oneLine(line.text)}`;
+    } else wrapping = undefined;
+  }
+  return items;
+}
+
+export function hasNextSection(text: string): boolean {
+  return nextSections(text).length > 0;
+}
+
+export function openItems(text: string): Item[] {
+  return nextSections(text).flat().flatMap(itemsOf).filter((item) => item.open && item.text);
+}
+
+/** The list with a task after the last one directly under `## Next`, in the same style. */
+export function withTask(text: string, task: string): string {
+  const [[section] = []] = nextSections(text);
+  // Below a fence that is never closed, the task would be code.
+  if (!section || (parseNote(text).openFence && section.lines.at(-1)?.code)) {
+    return appendSection(text, "Next", `- [ ] ${task}`);
+  }
+  const last = itemsOf(section).findLast(({ depth }) => depth === 0);
+  const bullet = last?.bullet.replace(/\d+/, (number) => String(Number(number) + 1)) ?? "-";
+  const at = last?.lines.at(-1)?.index ?? section.index;
+  const line = splitLines(text)[at];
+  const lines = [line, ...last ? [] : [""], `${last?.indent ?? ""}${bullet} [ ] ${task}`];
+  return replaceLines(text, new Map([[at, lines.join(lineEnding(text))]]));
+}
+
+export function withoutItem(text: string, { lines }: Item): string {
+  return replaceLines(text, new Map(lines.map(({ index }) => [index, null])));
+}
+
+/** The item as an entry of `tasks-done.md`, with what was nested in it. */
+export function doneEntry({ indent, lines: [first, ...nested] }: Item, day: string): string[] {
+  return [
+    `- [x] ${day}: ${ITEM.exec(first.text)![4]}`,
+    ...nested.map(({ text }) => text.startsWith(indent) ? text.slice(indent.length) : text),
+  ];
+}

@@ -1,0 +1,87 @@
+// `task:match`: the open tasks that this branch may have finished.
+import { clip, count } from "../../base/text.ts";
+import type { Commit } from "../../git/log.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { chooseRepo, type GitRepo, gitRepos, repoAround } from "../anchors/repos.ts";
+import { type Branch, branchOf } from "./branch.ts";
+import { listsHere, NO_LIST, openTasks, type Task } from "./lists.ts";
+import { pairCommits } from "./pairing.ts";
+
+export interface MatchRequest {
+  base?: string;
+  repo?: string;
+  project?: string;
+}
+
+export interface Matches {
+  branches: (Branch & { repo: string; path: string })[];
+  /** The paths of the task lists. */
+  lists: string[];
+  matches: (Task & { commits: Commit[] })[];
+  unmatched: Task[];
+}
+
+/** The repo that is named, else the caller's, else all of the workspace's. */
+function reposFor(workspace: Workspace, name: string | undefined): GitRepo[] {
+  const all = gitRepos(workspace);
+  return name || all.length < 2 || repoAround(all, workspace.env.cwd)
+    ? [chooseRepo(workspace, name)]
+    : all;
+}
+
+export async function matchTasks(workspace: Workspace, request: MatchRequest): Promise<Matches> {
+  const { env } = workspace;
+  const branches: Matches["branches"] = [];
+  const lists = new Map<string, { tasks: Task[]; commits: Commit[] }>();
+  for (const { name, path, checkout } of reposFor(workspace, request.repo)) {
+    if (branches.some((branch) => branch.path === checkout.root)) continue;
+    const branch = await branchOf({ cwd: checkout.root, env }, request.base);
+    branches.push({ repo: name, path: checkout.root, ...branch });
+    // A repo's commits count for its own list and the workspace's, and not for another repo's.
+    for (
+      const list of await listsHere({ ...workspace, env: { ...env, cwd: path } }, request.project)
+    ) {
+      const { tasks, commits } = lists.get(list.path) ??
+        { tasks: openTasks(workspace, list), commits: [] };
+      lists.set(list.path, { tasks, commits: [...commits, ...branch.commits] });
+    }
+  }
+  const paired = [...lists.values()].flatMap(({ tasks, commits }) =>
+    pairCommits(tasks.map(({ text }) => text), commits).map((own, at) => ({ task: tasks[at], own }))
+  );
+  return {
+    branches,
+    lists: [...lists.keys()],
+    matches: paired.filter(({ own }) => own.length).map(({ task, own }) => ({
+      ...task,
+      commits: own,
+    })),
+    unmatched: paired.filter(({ own }) => !own.length).map(({ task }) => task),
+  };
+}
+
+export function matchText({ branches, lists, matches, unmatched }: Matches): string {
+  const heads = branches.map(({ repo, path, name, base, mergeBase, commits }) =>
+    `${repo} (${path}), on ${name ?? "a detached HEAD"}: ` +
+    (mergeBase
+      ? `${count(commits.length, "commit")} since ${base}, merge base ${mergeBase.slice(0, 12)}`
+      : `no base branch found, so the last ${
+        count(commits.length, "commit")
+      }. Name one with --base`)
+  );
+  const label = ({ text, project }: Task): string =>
+    `- ${text}${lists.length > 1 ? ` (project ${project})` : ""}`;
+  const found = matches.flatMap((task) => [
+    label(task),
+    ...task.commits.map(({ id, subject }) => `    ${id} ${clip(subject, 160)}`),
+  ]);
+  const tasks = [
+    ...found.length
+      ? ["Tasks that may be finished:", ...found]
+      : ["No open task matches a commit."],
+    ...unmatched.length
+      ? ["", `${count(unmatched.length, "other task")} open: see \`vaultgate task:list\`.`]
+      : [],
+  ];
+  return [...heads, "", ...lists.length ? tasks : [NO_LIST]].join("\n");
+}

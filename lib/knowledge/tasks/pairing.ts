@@ -1,0 +1,59 @@
+// Which commits look like the work of which task. Words are compared as search compares them.
+import type { Commit } from "../../git/log.ts";
+import { queryTerms, searchable, TOKENIZER } from "../search/terms.ts";
+import { DatabaseSync } from "node:sqlite";
+
+const SHOWN = 3;
+/** The share of a task's words that a commit must have. Three words do for a task of any length. */
+const SHARE = 0.5;
+const ENOUGH = 3;
+/** What a word counts for in a commit's body, which mentions much that the commit does not do. */
+const IN_BODY = 0.75;
+/** Nearly any task and any commit could have these. */
+const GENERIC =
+  /^(add|fix|updat|mak|implement|us|remov|chang|improv|support|creat|writ|new|todo)(e|e?s|e?d|ing)?$/;
+const TICKET = /(?<![\w&])#\d+\b|\b(?!UTF|SHA|ISO|RFC)[A-Z][A-Z\d]{1,9}-\d+\b/g;
+
+/** For each task, the commits that match it, the best first. */
+export function pairCommits(tasks: string[], commits: Commit[]): Commit[][] {
+  const tickets = Map.groupBy(
+    commits.flatMap(({ subject, body }, row) =>
+      [...`${subject}\n${body}`.matchAll(TICKET)].map(([id]) => ({ id, row }))
+    ),
+    ({ id }) => id,
+  );
+  const database = new DatabaseSync(":memory:");
+  try {
+    database.exec(
+      `CREATE VIRTUAL TABLE commits USING fts5(subject, body, tokenize = "${TOKENIZER}")`,
+    );
+    const insert = database.prepare("INSERT INTO commits (rowid, subject, body) VALUES (?, ?, ?)");
+    commits.forEach(({ subject, body }, row) =>
+      insert.run(row, searchable(subject), searchable(body))
+    );
+    const select = database.prepare("SELECT rowid FROM commits WHERE commits MATCH ?");
+    const rows = (query: string): number[] => select.all(query).map(({ rowid }) => rowid as number);
+    return tasks.map((task) => {
+      const all = queryTerms(task);
+      const telling = all.filter(({ word }) => !GENERIC.test(word));
+      const terms = telling.length ? telling : all;
+      const scores = new Map<number, number>();
+      const credit = (found: number[], score: number): void =>
+        found.forEach((row) => scores.set(row, (scores.get(row) ?? 0) + score));
+      for (const { match } of terms) {
+        credit(rows(match), IN_BODY);
+        credit(rows(`subject: ${match}`), 1 - IN_BODY);
+      }
+      for (const id of task.match(TICKET) ?? []) {
+        credit(tickets.get(id)?.map(({ row }) => row) ?? [], ENOUGH);
+      }
+      const needed = Math.min(terms.length * SHARE, ENOUGH);
+      return [...scores].filter(([, score]) => score >= needed)
+        .sort(([a, first], [b, second]) => second - first || a - b).slice(0, SHOWN).map(([row]) =>
+          commits[row]
+        );
+    });
+  } finally {
+    database.close();
+  }
+}

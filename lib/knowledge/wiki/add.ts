@@ -1,0 +1,59 @@
+// `wiki:add`: writes a page, or extends the one that has its name.
+import { Refusal } from "../../base/errors.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { anchorFor } from "../anchors/stamp.ts";
+import { cleanBody, cleanLine, cleanLines, cleanTags } from "../records/clean.ts";
+import { editWiki } from "./editor.ts";
+import { type Kind, requireKind } from "./layout.ts";
+
+export interface PageRequest {
+  title: string;
+  body: string;
+  type?: string;
+  tag?: string[];
+  alias?: string[];
+  source?: string[];
+  agent?: string;
+  project?: string;
+}
+
+export interface Written {
+  /** Absolute. */
+  path: string;
+  type: Kind;
+  action: "created" | "updated";
+}
+
+export async function addPage(workspace: Workspace, request: PageRequest): Promise<Written> {
+  const { env, vault } = workspace;
+  const title = cleanLine(env, request.title);
+  if (!title) throw new Refusal("Cannot write a page without a title.");
+  const kind = request.type === undefined ? undefined : requireKind(request.type);
+  const body = cleanBody(env, request.body);
+  const anchor = body.includes("`") ? await anchorFor(workspace, body, request.project) : undefined;
+  return await editWiki(workspace, (wiki) => {
+    const known = wiki.find(
+      title,
+      kind ? [kind] : ["concepts", "entities", "synthesis", "sources"],
+    );
+    const page = wiki.write({
+      kind: known?.kind ?? kind ?? "concepts",
+      title,
+      body,
+      tags: cleanTags(env, request.tag),
+      aliases: cleanLines(env, request.alias),
+      sources: cleanLines(env, request.source),
+      fields: {
+        agent: cleanLine(env, request.agent),
+        project: cleanLine(env, request.project),
+        anchor,
+      },
+    }, known?.path);
+    wiki.finish("add", title);
+    return {
+      path: `${vault}/${page.path}`,
+      type: page.kind,
+      action: known ? "updated" : "created",
+    };
+  });
+}

@@ -1,0 +1,149 @@
+// One change to the wiki: its pages, then their cross-references, the indexes and the log.
+import { warnOnFailure } from "../../base/errors.ts";
+import { withLock } from "../../base/lock.ts";
+import { vaultPath } from "../../base/paths.ts";
+import { slugify } from "../../base/slug.ts";
+import { fold, inline, lineEnding, timestamp } from "../../base/text.ts";
+import { updateText } from "../../base/write.ts";
+import { addToSection, appendSection } from "../../markdown/sections.ts";
+import { type Workspace, writableVault } from "../../workspace/workspace.ts";
+import { MEND, usesVault } from "../records/layout.ts";
+import { refreshVaultIndex } from "../records/vault_index.ts";
+import { type Kind, KNOWLEDGE, WIKI } from "./layout.ts";
+import { Links } from "./links.ts";
+import { Names, wordsOf } from "./mentions.ts";
+import { type Page, parsePage, readPages } from "./page.ts";
+import { extendedPage, newPage, type PageDraft } from "./page_text.ts";
+import { writeWikiIndex } from "./wiki_index.ts";
+
+/** No hook waits on this, and giving up would cost the page. */
+const WAIT_SECONDS = 100;
+
+/** Its user holds the vault's lock from before it is made until after `finish`. */
+export class WikiEditor {
+  readonly links: Links;
+  #workspace: Workspace;
+  #pages = new Map<string, Page>();
+  /** `<kind>/<slug>` and `<kind>:<title or alias>`, each with its page's path. */
+  #paths = new Map<string, string>();
+  #written = new Map<string, "created" | "updated">();
+
+  constructor(workspace: Workspace) {
+    this.#workspace = workspace;
+    const pages = readPages(workspace);
+    this.links = new Links(pages.map(({ path }) => path));
+    for (const page of pages) this.#remember(page);
+  }
+
+  get pages(): Page[] {
+    return [...this.#pages.values()];
+  }
+
+  /** The pages that this change wrote. Those that only gained a link are not among them. */
+  get written(): { path: string; action: "created" | "updated" }[] {
+    return [...this.#written].map(([path, action]) => ({ path, action }));
+  }
+
+  #remember(page: Page): Page {
+    const { path, kind, stem, title, aliases } = page;
+    const names = [title, ...aliases].map((name) => `${kind}:${fold(name)}`);
+    for (const key of [`${kind}/${slugify(stem)}`, ...names]) {
+      if (!this.#paths.has(key)) this.#paths.set(key, path);
+    }
+    this.#pages.set(path, page);
+    return page;
+  }
+
+  /** The page of one of those kinds that has this title or alias, else its slug. */
+  find(name: string, kinds: Kind[]): Page | undefined {
+    const path = [`:${fold(name)}`, `/${slugify(name)}`]
+      .flatMap((key) => kinds.map((kind) => this.#paths.get(kind + key))).find(Boolean);
+    return path === undefined ? undefined : this.#pages.get(path);
+  }
+
+  /** Passes a page's text through `change`. */
+  edit(path: string, change: (text: string | undefined) => string): Page {
+    let text = "";
+    updateText(vaultPath(this.#workspace.vault, path), (old) => text = change(old));
+    if (!this.#pages.has(path)) this.links.add(path);
+    return this.#remember(parsePage(path, text));
+  }
+
+  /** Makes the page, or extends it. Without a `path`, its title says which page that is. */
+  write(draft: PageDraft, path = this.find(draft.title, [draft.kind])?.path): Page {
+    const now = this.#workspace.env.now();
+    const target = path ?? `${WIKI}/${draft.kind}/${slugify(draft.title)}.md`;
+    const known = this.#pages.get(target);
+    // "C" and "C++" have one slug, so an update keeps the title that it was given.
+    const isOwn = !known || ["", draft.title].includes(draft.body) ||
+      [known.title, ...known.aliases].some((name) => fold(name) === fold(draft.title));
+    const body = isOwn ? draft.body : `${inline(draft.title)}\n\n${draft.body}`;
+    const page = this.edit(
+      target,
+      (old) => old?.trim() ? extendedPage(old, { ...draft, body }, now) : newPage(draft, now),
+    );
+    this.#written.set(target, this.#written.get(target) ?? (known ? "updated" : "created"));
+    return page;
+  }
+
+  /** Lists under `## Related` those of the pages that `from` does not link to yet. Gives how many. */
+  relate(from: string, to: Iterable<string>): number {
+    const linked = this.links.from(this.#pages.get(from)!);
+    const lines = [...new Set(to)].filter((path) => path !== from && !linked.has(path))
+      .map((path) => `- ${this.links.to(this.#pages.get(path)!)}`);
+    if (!lines.length) return 0;
+    return warnOnFailure(this.#workspace.env, "Cannot add a link.", () => {
+      this.edit(from, (text = "") => addToSection(text, "Related", lines.join(lineEnding(text))));
+      return lines.length;
+    }) ?? 0;
+  }
+
+  /** Links the written pages to those that they mention, and those that mention them back. */
+  #crossReference(): number {
+    const { pages } = this;
+    const all = new Names(pages);
+    const written = new Names(pages.filter(({ path }) => this.#written.has(path)));
+    return pages.reduce((sum, page) => {
+      const named = (this.#written.has(page.path) ? all : written).among(wordsOf(page));
+      return sum + (named.size && this.relate(page.path, named));
+    }, 0);
+  }
+
+  /** The pages are saved by now, so what fails here is a warning. */
+  finish(verb: "add" | "ingest", title: string): void {
+    const { vault, env } = this.#workspace;
+    const added = this.#crossReference();
+    warnOnFailure(env, `Cannot update the wiki's index. ${MEND}`, () => {
+      writeWikiIndex(vault, this.pages);
+    });
+    logEntry(this.#workspace, verb, title, [
+      ...this.written.map(({ path, action }) => `${path.slice(KNOWLEDGE.length + 1)} (${action})`),
+      `cross-references added: ${added}`,
+    ]);
+    if (usesVault(this.#workspace)) refreshVaultIndex(this.#workspace);
+  }
+}
+
+/** Appends to `wiki/log.md`. The caller holds the vault's lock. */
+export function logEntry(
+  { vault, env }: Workspace,
+  verb: string,
+  title: string,
+  facts: string[],
+): void {
+  const heading = `[${timestamp(env.now())}] ${verb} | ${inline(title)}`;
+  const body = facts.map((fact) => `- ${fact}`).join("\n");
+  warnOnFailure(env, "Cannot add to the wiki's log.", () =>
+    updateText(
+      vaultPath(vault, `${WIKI}/log.md`),
+      (text = "# Wiki Log\n") => appendSection(text, heading, body),
+      Infinity,
+    ));
+}
+
+export function editWiki<T>(
+  workspace: Workspace,
+  action: (wiki: WikiEditor) => T | Promise<T>,
+): Promise<T> {
+  return withLock(writableVault(workspace), () => action(new WikiEditor(workspace)), WAIT_SECONDS);
+}

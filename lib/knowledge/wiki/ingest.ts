@@ -1,0 +1,225 @@
+// `wiki:ingest`: a source's raw text, its page, and a page for each concept and entity.
+import { digest } from "../../base/digest.ts";
+import { Refusal } from "../../base/errors.ts";
+import { slugify } from "../../base/slug.ts";
+import { count, oneLine, someOf } from "../../base/text.ts";
+import { fieldText, fieldValues, withField } from "../../markdown/frontmatter.ts";
+import { textOf } from "../../markdown/sections.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { cleanBody, cleanLine, cleanLines, cleanTags } from "../records/clean.ts";
+import { editWiki, WikiEditor } from "./editor.ts";
+import { type Kind, KNOWLEDGE, WIKI } from "./layout.ts";
+import { type Page, REFERENCED } from "./page.ts";
+import { hasHash, holdsOther, keepRaw, rawNames, readRaw, removeRaw, writeRaw } from "./raw.ts";
+import type { Source } from "./source.ts";
+import type { LeftOut } from "./source_folder.ts";
+
+const SHOWN_FILES = 10;
+
+export interface IngestRequest {
+  title?: string;
+  summary?: string;
+  concept?: string[];
+  entity?: string[];
+  tag?: string[];
+  alias?: string[];
+  agent?: string;
+  project?: string;
+  /** Apply the rest of the request even to an unchanged source. */
+  force?: boolean;
+}
+
+/** Its paths are from the vault. */
+export interface Ingested {
+  action: "created" | "updated" | "unchanged";
+  title: string;
+  page: string;
+  raw: string[];
+  /** The pages that were made for its concepts and entities. */
+  stubs: string[];
+  files?: number;
+  leftOut: LeftOut[];
+}
+
+/**
+ * The source's title, and its page if it has one. A title that is given decides. Otherwise two
+ * files that happen to share a name, as READMEs do, must not share a page.
+ */
+function identify(
+  { env }: Workspace,
+  wiki: WikiEditor,
+  source: Source,
+  hash: string,
+  given?: string,
+): { title: string; known?: Page } {
+  const having = (key: string, value?: string): Page | undefined =>
+    wiki.pages.find(({ kind, note }) => kind === "sources" && fieldValues(note, key)[0] === value);
+  // URLs that differ only in a credential look alike once it is masked.
+  const origin = source.origin?.includes("[masked ") ? undefined : source.origin;
+  const same = (origin && having("origin", origin)) || having("content_hash", hash);
+  if (given) {
+    const known = wiki.find(given, ["sources"]);
+    if (same && !known) env.warn(`This source also has the page "${same.title}".`);
+    return { title: given, known };
+  }
+  if (same) return { title: same.title, known: same };
+  if (!source.title) throw new Refusal('Cannot name a source that has no heading. Give "--title".');
+  for (let tries = 1;; tries++) {
+    // A slug keeps 60 characters, so the counter has to fall within them.
+    const title = tries > 1
+      ? `${[...source.title].slice(0, 40).join("")} (${tries})`
+      : source.title;
+    const known = wiki.find(title, ["sources"]);
+    if (!known || !fieldText(known.note, "origin")) return { title, known };
+  }
+}
+
+/** Stores the text. What it replaces is kept, unless that is only an older state of the same file or folder. */
+async function storeRaw(
+  vault: string,
+  wiki: WikiEditor,
+  source: Source,
+  stem: string,
+  known: Page | undefined,
+): Promise<{ names: string[]; kept: string[] }> {
+  const old = known ? rawNames(known) : [];
+  const text = readRaw(vault, old);
+  const superseded = known && text !== undefined && !source.origin?.includes("://") &&
+    fieldValues(known.note, "origin")[0] === (source.origin ?? "") &&
+    await hasHash(text, fieldText(known.note, "content_hash"));
+  const kept = superseded || text === source.text ? [] : await keepRaw(vault, old);
+  const others = new Set(
+    wiki.pages.filter((page) => page.path !== known?.path && page.kind === "sources").flatMap(
+      rawNames,
+    ),
+  );
+  // With the page's own name, the raw file would make a link to the page ambiguous in Obsidian.
+  const names = writeRaw(
+    vault,
+    `${stem}-${source.files ? "folder" : "source"}`,
+    source.text,
+    (name) => others.has(name) || (!old.includes(name) && holdsOther(vault, name, source.text)),
+  );
+  removeRaw(vault, old.filter((name) => !names.includes(name) && !others.has(name)));
+  return { names, kept };
+}
+
+/** Links the source's page with a page for each name, which is made if there is none. */
+function linkSubjects(
+  wiki: WikiEditor,
+  page: Page,
+  tags: string[],
+  names: Record<"concepts" | "entities", string[]>,
+): void {
+  const subjectOf = (kind: Kind, title: string): string => {
+    const known = wiki.find(title, [kind, "concepts", "entities", "synthesis"]);
+    if (known) return known.path;
+    // A source is often named for its subject, and the link must not lead to the new page itself.
+    const link = slugify(title) === page.stem ? `[[sources/${page.stem}]]` : wiki.links.to(page);
+    return wiki.write({ kind, title, body: `${REFERENCED} ${link}`, tags }).path;
+  };
+  const subjects = (["concepts", "entities"] as const).flatMap((kind) =>
+    names[kind].map((title) => subjectOf(kind, title))
+  );
+  wiki.relate(page.path, subjects);
+  for (const subject of subjects) wiki.relate(subject, [page.path]);
+}
+
+/** Those of the paragraphs that the page does not have, so that a second try repeats nothing. */
+function unsaid(page: Page | undefined, paragraphs: string[]): string {
+  const said = oneLine(textOf(page?.note.sections.flatMap(({ lines }) => lines) ?? []));
+  return paragraphs.filter((paragraph) => !said.includes(oneLine(paragraph))).join("\n\n");
+}
+
+/** The page's text with the fields that say what it was written from. */
+function stamped(
+  text: string,
+  page: Page,
+  { origin }: Source,
+  raw: string[],
+  hash: string,
+): string {
+  const earlier = [...rawNames(page), ...raw];
+  const cited = fieldValues(page.note, "sources").filter((name) => !earlier.includes(name));
+  if (origin || fieldText(page.note, "origin")) text = withField(text, "origin", origin ?? "");
+  return withField(withField(text, "sources", [...raw, ...cited]), "content_hash", hash);
+}
+
+export async function ingest(
+  workspace: Workspace,
+  source: Source,
+  request: IngestRequest,
+): Promise<Ingested> {
+  const { env, vault } = workspace;
+  const hash = await digest(source.text);
+  const tags = cleanTags(env, request.tag);
+  return await editWiki(workspace, async (wiki) => {
+    const { title, known } = identify(workspace, wiki, source, hash, cleanLine(env, request.title));
+    const path = known?.path ?? `${WIKI}/sources/${slugify(title)}.md`;
+    const outcome = (action: Ingested["action"], names: string[]): Ingested => ({
+      action,
+      title,
+      page: path,
+      raw: names.map((name) => `${KNOWLEDGE}/${name}`),
+      stubs: wiki.written.map((each) => each.path).filter((each) => each !== path),
+      files: source.files,
+      leftOut: source.leftOut,
+    });
+    const before = known ? fieldText(known.note, "content_hash") : "";
+    const same = before !== "" && await hasHash(source.text, before);
+    if (same && !request.force && await hasHash(readRaw(vault, rawNames(known!)) ?? "", before)) {
+      return outcome("unchanged", rawNames(known!));
+    }
+    // A page that cannot be written back stops the ingest before its raw text is replaced.
+    if (known) wiki.edit(path, (text = "") => text);
+    const { names, kept } = await storeRaw(
+      vault,
+      wiki,
+      source,
+      slugify(known?.stem ?? title),
+      known,
+    );
+    const body = unsaid(known, [
+      before && !same ? `The source changed (${before} to ${hash}).` : "",
+      kept.length ? `The earlier text is kept in ${kept.join(", ")}.` : "",
+      cleanBody(env, request.summary),
+    ]);
+    const fields = {
+      agent: cleanLine(env, request.agent),
+      project: cleanLine(env, request.project),
+    };
+    const aliases = cleanLines(env, request.alias);
+    const page = wiki.write(
+      { kind: "sources", title, body, tags, aliases, sources: names, fields },
+      path,
+    );
+    linkSubjects(wiki, page, tags, {
+      concepts: cleanLines(env, request.concept),
+      entities: cleanLines(env, request.entity),
+    });
+    wiki.finish("ingest", title);
+    // The hash goes in last, so that an ingest that was killed is not taken for a finished one.
+    wiki.edit(path, (text = "") => stamped(text, page, source, names, hash));
+    return outcome(known ? "updated" : "created", names);
+  });
+}
+
+export function ingestText(
+  vault: string,
+  { action, page, raw, stubs, files, leftOut }: Ingested,
+): string {
+  if (action === "unchanged") {
+    return `Unchanged: ${vault}/${page}\nNothing was written. To apply the flags anyway, add --force.`;
+  }
+  const reasons = [...Map.groupBy(leftOut, ({ reason }) => reason)];
+  return [
+    `${action === "created" ? "Created" : "Updated"} ${vault}/${page}`,
+    `Raw text${files ? ` of ${count(files, "file")}` : ""}: ${
+      raw.map((name) => `${vault}/${name}`).join(", ")
+    }`,
+    ...stubs.map((stub) => `New stub: ${vault}/${stub}`),
+    ...reasons.map(([reason, all]) =>
+      `Left out, ${reason}: ${someOf(all.map(({ path }) => path), SHOWN_FILES)}`
+    ),
+  ].join("\n");
+}

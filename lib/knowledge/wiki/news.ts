@@ -1,0 +1,144 @@
+// `wiki:update`: what is new in the projects here since each one's last sync.
+import { below } from "../../base/paths.ts";
+import { clip, count, fold } from "../../base/text.ts";
+import { repoName } from "../../git/identity.ts";
+import { type Commit, commitAt, commitCount, commitsIn } from "../../git/log.ts";
+import { requireVault, type Workspace } from "../../workspace/workspace.ts";
+import { type GitRepo, gitRepos, repoAround } from "../anchors/repos.ts";
+import { projectOf } from "../records/project.ts";
+import { closedPlans, decisions, type Item, type RepoItem, staleNotes } from "./news_notes.ts";
+import { type Covered, lastSync, offerSync } from "./sync.ts";
+
+const SHOWN_COMMITS = 50;
+/** Of each kind. The rest are not marked, so the next report has them. */
+const SHOWN_NOTES = 30;
+const HEADINGS = { plans: "Closed plans", decisions: "Decisions", stale: "Stale notes" };
+
+type NoteKind = keyof typeof HEADINGS;
+const NOTE_KINDS = Object.keys(HEADINGS) as NoteKind[];
+
+export interface ProjectNews extends Record<NoteKind, Item[]> {
+  project: string;
+  /** When it was last synced, if ever. */
+  since?: string;
+  /** The newest first. */
+  commits: Commit[];
+  /** The commits before those, which the mark covers too. */
+  earlierCommits: number;
+  /** The notes that wait for the next report. */
+  waiting: number;
+}
+
+export interface News {
+  projects: ProjectNews[];
+  /** For `--mark`. Absent when nothing is new. */
+  token?: string;
+}
+
+/** The caller's project and its repos. Outside any repo, each repo's project as well. */
+async function projectRepos(workspace: Workspace): Promise<Map<string, GitRepo[]>> {
+  const { root, env: { cwd } } = workspace;
+  const all = gitRepos(workspace);
+  const everyOne = cwd === root || !repoAround(all, cwd);
+  const own = await projectOf(workspace);
+  const projects = new Map<string, GitRepo[]>([[own, []]]);
+  for (const repo of all) {
+    const project = await projectOf(workspace, repo.path);
+    if (everyOne || project === own) projects.set(project, [...projects.get(project) ?? [], repo]);
+  }
+  return projects;
+}
+
+async function newCommits(
+  { vault, env }: Workspace,
+  repo: GitRepo | undefined,
+  covered: string[],
+): Promise<{ heads: string[]; commits: Commit[]; earlierCommits: number }> {
+  const options = repo && { cwd: repo.checkout.root, env };
+  const head = options && await commitAt("HEAD", options);
+  if (!head) return { heads: [], commits: [], earlierCommits: 0 };
+  // Committing the pages of one sync would otherwise be news for the next.
+  const inside = below(options.cwd, vault);
+  const range = [
+    ...["--ignore-missing", head, ...covered.map((each) => `^${each}`), "--"],
+    ...inside ? [".", `:(exclude,literal)${inside}`] : [],
+  ];
+  const commits = await commitsIn([`--max-count=${SHOWN_COMMITS}`, ...range], options);
+  return {
+    heads: [head],
+    commits,
+    earlierCommits: await commitCount(range, options) - commits.length,
+  };
+}
+
+export async function gatherNews(workspace: Workspace): Promise<News> {
+  const vault = requireVault(workspace);
+  const scopes = [...await projectRepos(workspace)].map(([project, repos]) => {
+    const last = lastSync(vault, project);
+    return { project, repos, last, seen: new Set(last.seen) };
+  });
+  const plans = await closedPlans(
+    workspace,
+    (key) => scopes.some(({ repos, seen }) => repos.length && !seen.has(key)),
+  );
+  const stale = await staleNotes(workspace);
+  const projects: ProjectNews[] = [];
+  const shown: [string, Covered][] = [];
+  for (const { project, repos, last, seen } of scopes) {
+    const names = repos.flatMap(({ name, checkout }) => [fold(name), fold(repoName(checkout))]);
+    const own = (items: RepoItem[]): Item[] =>
+      items.filter((item) => item.repos.some((name) => names.includes(name)))
+        .map(({ key, title, path }) => ({ key, title, path }));
+    const all = [
+      own(plans),
+      decisions(workspace, project, repos.map(({ name }) => name)),
+      own(stale),
+    ]
+      .map((items) => items.filter(({ key }) => !seen.has(key)));
+    const lists = all.map((items) => items.slice(0, SHOWN_NOTES));
+    const { heads, ...history } = await newCommits(workspace, repos[0], last.heads);
+    const keys = lists.flat().map(({ key }) => key);
+    if (!keys.length && !history.commits.length) continue;
+    shown.push([project, { heads, seen: keys }]);
+    projects.push({
+      project,
+      since: last.at,
+      ...history,
+      plans: lists[0],
+      decisions: lists[1],
+      stale: lists[2],
+      waiting: all.flat().length - keys.length,
+    });
+  }
+  return {
+    projects,
+    token: shown.length ? await offerSync(workspace, Object.fromEntries(shown)) : undefined,
+  };
+}
+
+function projectText(news: ProjectNews): string {
+  const { project, since, commits, earlierCommits, waiting } = news;
+  const group = (heading: string, lines: string[]): string[] =>
+    lines.length ? [`${heading}:`, ...lines.map((line) => `  ${line}`)] : [];
+  return [
+    `# ${project}, ${since ? `since ${since}` : "never synced"}`,
+    ...group("Commits", [
+      ...commits.map(({ id, day, subject }) => `${id} ${day} ${clip(subject, 160)}`),
+      ...earlierCommits
+        ? [`${count(earlierCommits, "earlier commit")}, which the mark covers too. See git log.`]
+        : [],
+    ]),
+    ...NOTE_KINDS.flatMap((kind) =>
+      group(HEADINGS[kind], news[kind].map(({ title, path }) => `${clip(title, 200)} (${path})`))
+    ),
+    ...waiting ? [`The next report has ${count(waiting, "more note")}.`] : [],
+  ].join("\n");
+}
+
+export function newsText({ projects, token }: News): string {
+  if (!token) return "Nothing is new since the last sync.";
+  return [
+    ...projects.map(projectText),
+    `Once this is in the wiki, run: vaultgate wiki:update --mark ${token}`,
+  ].join("\n\n");
+}

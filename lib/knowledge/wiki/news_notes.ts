@@ -1,0 +1,82 @@
+// The notes that a wiki sync tells of: closed plans, decisions and stale notes.
+import { digest } from "../../base/digest.ts";
+import { absolute } from "../../base/paths.ts";
+import { fold, someOf } from "../../base/text.ts";
+import { parseNote } from "../../markdown/sections.ts";
+import { endedPlans } from "../../plans/open_plans.ts";
+import { loadState } from "../../plans/store.ts";
+import { reposTouched } from "../../plans/summary.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { checkNotes } from "../anchors/check.ts";
+import { anchorsOf } from "../anchors/citations.ts";
+import { anchoredNotes } from "../anchors/notes.ts";
+import { memoryFolder, PROJECTS } from "../records/layout.ts";
+import { readRecords } from "../records/record.ts";
+import { wikiRecords } from "./stored.ts";
+
+export interface Item {
+  /** The same for as long as there is nothing new to say of it. */
+  key: string;
+  title: string;
+  /** Absolute. */
+  path: string;
+}
+
+/** An item that belongs to the projects of some repos. Their names are folded. */
+export type RepoItem = Item & { repos: string[] };
+
+/** The oldest first. Only those that are `wanted` have their notes read. */
+export async function closedPlans(
+  workspace: Workspace,
+  wanted: (key: string) => boolean,
+): Promise<RepoItem[]> {
+  const items: RepoItem[] = [];
+  for (const { id, how } of (await endedPlans(workspace)).reverse()) {
+    const key = `plan ${id}`;
+    if (how !== "closed" || !wanted(key)) continue;
+    const state = await loadState(workspace, id);
+    const { path } = state.plan.master;
+    items.push({ key, title: state.plan.title, path, repos: reposTouched(state).map(fold) });
+  }
+  return items;
+}
+
+/** A project's current decisions, the oldest first, wherever they are stored. */
+export function decisions(workspace: Workspace, project: string, repos: string[]): Item[] {
+  const { vault, env } = workspace;
+  const local = memoryFolder(workspace);
+  const records = [
+    ...[...readRecords(vault, `${PROJECTS}/${project}/`, env), ...wikiRecords(workspace, [project])]
+      .filter(({ type }) => type === "decision"),
+    ...repos.flatMap((repo) => readRecords(vault, `repos/${repo}/decisions/`, env)),
+  ].map((record) => ({ ...record, root: vault }));
+  const kept = local === vault ? [] : readRecords(local, "", env)
+    .filter((record) => record.type === "decision" && fold(record.project) === fold(project))
+    .map((record) => ({ ...record, root: local }));
+  return [...records, ...kept].filter(({ superseded }) => !superseded)
+    .sort((a, b) => a.created.localeCompare(b.created))
+    .map(({ root, path, title, created }) => ({
+      key: `decision ${path} ${created}`,
+      title,
+      path: `${root}/${path}`,
+    }));
+}
+
+/** A note comes up again when another of its files changes, or when it goes stale once more. */
+export async function staleNotes(workspace: Workspace): Promise<RepoItem[]> {
+  const files = anchoredNotes(workspace);
+  const items: RepoItem[] = [];
+  for (const [at, { path, state, sections }] of (await checkNotes(workspace, files)).entries()) {
+    if (state !== "stale") continue;
+    const details = sections.flatMap((section) => section.details);
+    const changed = [...new Set(details.map((each) => `${each.repo}:${each.path}`))].sort();
+    const anchors = anchorsOf(parseNote(files[at].text)).map(({ commit }) => commit);
+    items.push({
+      key: `stale ${path} ${await digest([...anchors, ...changed].join("\n"))}`,
+      title: `${someOf(changed, 5)} changed`,
+      path: absolute(workspace.vault, path),
+      repos: details.map(({ repo }) => fold(repo)),
+    });
+  }
+  return items;
+}

@@ -1,0 +1,96 @@
+// The text of each source, under `raw/`. Names are from the knowledge folder, as pages give them.
+import { basename } from "@std/path/posix/basename";
+import { digest } from "../../base/digest.ts";
+import { vaultPath } from "../../base/paths.ts";
+import { MIB, readStart, statOf } from "../../base/read.ts";
+import { lineEnding, splitLines, withLastLineEnded } from "../../base/text.ts";
+import { remove, updateText, writeFile } from "../../base/write.ts";
+import { fieldText, fieldValues } from "../../markdown/frontmatter.ts";
+import { KNOWLEDGE } from "./layout.ts";
+import type { Page } from "./page.ts";
+
+const PART_SIZE = 2 * MIB;
+
+const fileOf = (vault: string, name: string): string => vaultPath(vault, `${KNOWLEDGE}/${name}`);
+
+/** The parts of the text that a page was ingested from. Whatever else it cites is the user's. */
+export function rawNames({ note }: Page): string[] {
+  const [first, ...rest] = fieldValues(note, "sources").filter((name) =>
+    /^raw\/[^/]+\.(md|txt)$/.test(name)
+  );
+  if (!first || !fieldText(note, "content_hash")) return [];
+  const unnumbered = (name: string): string =>
+    name.replace(/([._-](part[._-]?)?\d{1,4})?\.\w+$/, "");
+  const bases = [unnumbered(first), first.replace(/\.\w+$/, "")];
+  return [first, ...rest.filter((name) => bases.includes(unnumbered(name)))];
+}
+
+/** The text that the parts make together, or `undefined` if one is missing. */
+export function readRaw(vault: string, names: string[]): string | undefined {
+  const parts = names.map((name) => readStart(fileOf(vault, name), Infinity));
+  return parts.length && !parts.includes(undefined) ? parts.join("") : undefined;
+}
+
+/** Git and sync tools change line endings, and that is no change to a source. */
+export async function hasHash(text: string, hash: string): Promise<boolean> {
+  for (const ending of [undefined, "\n", "\r\n"]) {
+    if (await digest(ending ? splitLines(text).join(ending) : text) === hash) return true;
+  }
+  return false;
+}
+
+/** Cuts before a file where that leaves a part half full, else after a line, else after a character. */
+export function splitParts(text: string): string[] {
+  const [encoder, buffer] = [new TextEncoder(), new Uint8Array(PART_SIZE)];
+  const parts: string[] = [];
+  for (let start = 0; start < text.length; start += parts.at(-1)!.length) {
+    const window = text.slice(start, start + PART_SIZE + 1);
+    const fitting = window.slice(0, encoder.encodeInto(window, buffer).read);
+    const cut = fitting === window ? undefined : ["\n--- FILE: ", "\n"]
+      .map((mark) => fitting.lastIndexOf(mark) + 1).find((at) => at > fitting.length / 2);
+    parts.push(fitting.slice(0, cut));
+  }
+  return parts;
+}
+
+/** Writes the text under the first name like `stem` that is not `taken`. Gives its parts' names. */
+export function writeRaw(
+  vault: string,
+  stem: string,
+  text: string,
+  taken: (name: string) => boolean,
+): string[] {
+  updateText(fileOf(vault, ".obsidianignore"), (old = "") => {
+    if (splitLines(old).some((line) => line.trim() === "raw/")) return old;
+    return `${withLastLineEnded(old)}raw/${lineEnding(old)}`;
+  });
+  let base = `raw/${stem}`;
+  for (let count = 2; taken(`${base}.md`); count++) base = `raw/${stem}-${count}`;
+  return splitParts(text).map((part, at) => {
+    const name = at ? `${base}.part-${at + 1}.md` : `${base}.md`;
+    writeFile(fileOf(vault, name), part);
+    return name;
+  });
+}
+
+/** Whether a file has the name, and holds something else than the start of `text`. */
+export function holdsOther(vault: string, name: string, text: string): boolean {
+  return statOf(fileOf(vault, name)) !== undefined && !text.startsWith(readRaw(vault, [name])!);
+}
+
+/** Copies raw files that are about to be replaced to `raw/earlier/`. Gives the copies' names. */
+export async function keepRaw(vault: string, names: string[]): Promise<string[]> {
+  const kept: string[] = [];
+  for (const name of names.filter((each) => statOf(fileOf(vault, each)))) {
+    const bytes = Deno.readFileSync(fileOf(vault, name));
+    kept.push(`raw/earlier/${await digest(bytes)}-${basename(name)}`);
+    writeFile(fileOf(vault, kept.at(-1)!), bytes);
+  }
+  return kept;
+}
+
+export function removeRaw(vault: string, names: string[]): void {
+  for (const name of names) {
+    if (statOf(fileOf(vault, name))?.isFile) remove(fileOf(vault, name));
+  }
+}

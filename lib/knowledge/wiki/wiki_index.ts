@@ -1,0 +1,78 @@
+// `wiki/index.md`: a table of pages for each kind.
+import { readLenient, readStart } from "../../base/read.ts";
+import { clip, inline } from "../../base/text.ts";
+import { generatedPath, isGenerated, writeGenerated } from "../../markdown/generated.ts";
+import { parseNote } from "../../markdown/sections.ts";
+import { cellText, parseTables } from "../../markdown/table.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { KINDS, WIKI } from "./layout.ts";
+import { Links, targetsIn } from "./links.ts";
+import { type Page, readPages } from "./page.ts";
+
+const TITLE_LENGTH = 160;
+
+/** The index that agent-notes generated is taken over. The user's own file is not. */
+export function wikiIndexPath(vault: string): string {
+  const path = `${WIKI}/index.md`;
+  const inherited = /^# Wiki Index\s+Last updated: /.test(readStart(`${vault}/${path}`, 256) ?? "");
+  return inherited ? path : generatedPath(vault, path);
+}
+
+/** `inline` escapes what could open a link, so the table's own escapes come first. */
+const cell = (text: string): string => inline(cellText(text));
+
+const tagsCell = ({ tags }: Page): string => cell(tags.map((tag) => `#${tag}`).join(" "));
+
+/** Gives whether it changed. The caller holds the vault's lock. */
+export function writeWikiIndex(vault: string, pages: Page[]): boolean {
+  const links = new Links(pages.map(({ path }) => path));
+  const lines = KINDS.flatMap((kind) => {
+    const rows = pages.filter((page) => page.kind === kind)
+      .sort((a, b) => a.path < b.path ? -1 : 1).map((page) => {
+        const label = `${links.to(page)} — ${cell(clip(page.title, TITLE_LENGTH))}`;
+        return `| ${label} | ${tagsCell(page)} | ${page.day} |`;
+      });
+    const heading = `## ${kind[0].toUpperCase()}${kind.slice(1)} (${rows.length})`;
+    return rows.length
+      ? ["", heading, "", "| Page | Tags | Updated |", "|---|---|---|", ...rows]
+      : [];
+  });
+  return writeGenerated(vault, wikiIndexPath(vault), "Wiki Index", lines.slice(1));
+}
+
+/** How the index differs from the pages, a phrase for each row. */
+export function indexFaults({ vault, env }: Workspace, pages: Page[]): string[] {
+  const path = wikiIndexPath(vault);
+  const { sections } = parseNote(readLenient(`${vault}/${path}`, env) ?? "");
+  const links = new Links(pages.map((page) => page.path));
+  const listed = new Map<string, string[][]>();
+  const faults: string[] = [];
+  for (
+    const { cells } of sections.flatMap(({ lines }) => parseTables(lines)).flatMap(({ rows }) =>
+      rows
+    )
+  ) {
+    const [label = "", ...rest] = cells.map(({ text }) => text);
+    const [target] = targetsIn(label);
+    const paths = target === undefined ? [] : links.resolve(target, path);
+    if (target !== undefined && !paths.length) faults.push(`${target} is gone`);
+    for (const each of paths) listed.set(each, [...listed.get(each) ?? [], rest]);
+  }
+  for (const page of pages) {
+    const rows = listed.get(page.path);
+    if (!rows) faults.push(`${page.stem} is not listed`);
+    else if (!rows.some(([tags = "", day = ""]) => tags === tagsCell(page) && day === page.day)) {
+      faults.push(`${page.stem} has changed`);
+    }
+  }
+  return faults;
+}
+
+/** Rebuilds the index, and gives its path if it changed. One from agent-notes stays while it is right. */
+export function mendWikiIndex(workspace: Workspace): string[] {
+  const { vault } = workspace;
+  const [pages, path] = [readPages(workspace), wikiIndexPath(vault)];
+  const due = isGenerated(readStart(`${vault}/${path}`, Infinity) ?? "") ||
+    indexFaults(workspace, pages).length;
+  return due && writeWikiIndex(vault, pages) ? [path] : [];
+}

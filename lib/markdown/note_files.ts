@@ -1,0 +1,52 @@
+import { explain, isExpected, unlessMissing, type Warner } from "../base/errors.ts";
+
+/** Where a repo keeps its code maps. */
+export const CODEMAP = ".crew/codemap";
+
+/** Whether an entry is the vault's link to a repo's code maps, the one symlink that is followed. */
+function isLinkedMap(root: string, path: string): boolean {
+  return /^repos\/[^/]+\/codemap$/.test(path) &&
+    unlessMissing(() => Deno.realPathSync(`${root}/${path}`))?.endsWith(`/${CODEMAP}`) === true;
+}
+
+export interface NoteFolder {
+  /** From the root, with a final slash. Empty for the root itself. */
+  folder: string;
+  /** The names of its Markdown files. */
+  names: string[];
+}
+
+/** Each folder below `root` with its notes. Hidden folders and other symlinks are passed over. */
+export function* noteFolders(
+  root: string,
+  env: Warner,
+  start = "",
+): Generator<NoteFolder> {
+  const pending = [start];
+  for (let folder = pending.pop(); folder !== undefined; folder = pending.pop()) {
+    const names: string[] = [];
+    try {
+      for (
+        const { name, isFile, isDirectory, isSymlink } of unlessMissing(() =>
+          Deno.readDirSync(`${root}/${folder}`)
+        ) ?? []
+      ) {
+        if (name.startsWith(".")) continue;
+        if (isSymlink ? isLinkedMap(root, folder + name) : isDirectory && name !== "node_modules") {
+          pending.push(`${folder}${name}/`);
+        } else if (isFile && /\.md$/i.test(name)) names.push(name);
+      }
+    } catch (error) {
+      if (!isExpected(error)) throw error;
+      env.warn(`Skipped "${folder}": ${explain(error)}`);
+    }
+    if (names.length) yield { folder, names };
+  }
+}
+
+/** The path of each note below `start`, from `root`, in order. */
+export function notePaths(root: string, env: Warner, start = ""): string[] {
+  return [...noteFolders(root, env, start)].flatMap(({ folder, names }) =>
+    names.map((name) => folder + name)
+  ).sort();
+}

@@ -1,0 +1,103 @@
+// The one way that a plan's files change: under its lock, notes first and the ledger last. A kill
+// in between leaves a report with no receipt, which counts for nothing.
+import { Failure, warnOnFailure } from "../base/errors.ts";
+import { withLock } from "../base/lock.ts";
+import { vaultPath } from "../base/paths.ts";
+import { isFolder } from "../base/read.ts";
+import { masked } from "../base/secrets.ts";
+import { updateText } from "../base/write.ts";
+import { fieldLines } from "../markdown/frontmatter.ts";
+import { appendSection, parseNote, replaceLines } from "../markdown/sections.ts";
+import { LEDGER_FILE, MASTER, planFolder } from "../plans/files.ts";
+import { appendEntries, LEDGER_LIMIT, type LedgerEvent, seal } from "../plans/ledger.ts";
+import { partsOf } from "../plans/parts.ts";
+import type { PlanNote } from "../plans/plan.ts";
+import type { PlanState } from "../plans/state.ts";
+import { stepLists } from "../plans/step_list.ts";
+import { loadState } from "../plans/store.ts";
+import { isUnverified } from "../plans/unverified.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { planChanged } from "./journal_entries.ts";
+
+export interface Change {
+  sections?: { note: Pick<PlanNote, "id" | "path">; heading: string; body: string }[];
+  events?: LedgerEvent[];
+}
+
+/** A note's text with its `status:` field and its status cells, where it has them, up to date. */
+function withStatuses(text: string, key: string, state: PlanState, workspace: Workspace): string {
+  const note = parseNote(text);
+  const phases = new Map(state.steps.map(({ step, phase }) => [step.listed.name, phase]));
+  const phase = state.steps.find(({ step }) => step.key === key)?.phase ?? state.phase;
+  const changes = new Map<number, string>();
+  const [field] = fieldLines(note, "status");
+  if (field && /:\s*\S/.test(field.text)) {
+    changes.set(field.index, `${field.text.split(":")[0]}: ${phase}`);
+  }
+  const lists = key === MASTER ? stepLists(partsOf(note), workspace.config.repos) : [];
+  for (const { name, status } of lists.at(-1)?.steps ?? []) {
+    if (!status || !phases.has(name)) continue;
+    const { line, start, end } = status;
+    if (line.text.slice(start, end).trim() === phases.get(name)) continue;
+    const cell = ` ${phases.get(name)} `.padEnd(end - start);
+    changes.set(line.index, line.text.slice(0, start) + cell + line.text.slice(end));
+  }
+  return replaceLines(text, changes);
+}
+
+function showStatuses(workspace: Workspace, state: PlanState): void {
+  if (isUnverified(state.plan)) return;
+  const stale = state.steps.filter(({ step, phase }) =>
+    fieldLines(step.note, "status")[0]?.text.trimEnd().endsWith(`: ${phase}`) === false
+  );
+  for (const note of [state.plan.master, ...stale.map(({ step }) => step)]) {
+    // The receipt is on disk and statuses only display it, so the change has not failed.
+    warnOnFailure(
+      workspace.env,
+      "Cannot update a status.",
+      () => updateText(note.path, (text) => withStatuses(text ?? "", note.key, state, workspace)),
+    );
+  }
+}
+
+/** Lets `decide` look at the plan, records what it returns, and gives the state after that. */
+export async function changePlan(
+  workspace: Workspace,
+  id: string,
+  decide: (state: PlanState) => Change | Promise<Change>,
+): Promise<PlanState> {
+  const folder = vaultPath(workspace.vault, planFolder(id));
+  let recorded: LedgerEvent[] | undefined;
+  const change = async (): Promise<PlanState> => {
+    const before = await loadState(workspace, id);
+    const { sections = [], events = [] } = await decide(before);
+    if (!sections.length && !events.length) return before;
+    if (before.plan.damage) throw new Failure(before.plan.damage);
+
+    recorded = JSON.parse(
+      JSON.stringify(events),
+      (key, value) =>
+        typeof value === "string" && ["reason", "blocked", "text", "command"].includes(key)
+          ? masked(workspace.env, value)
+          : value,
+    ) as LedgerEvent[];
+    for (const { note, heading, body } of sections) {
+      const path = vaultPath(workspace.vault, note.path);
+      updateText(
+        path,
+        (text) => appendSection(text ?? `# ${note.id}\n`, heading, masked(workspace.env, body)),
+      );
+    }
+    const entries = await seal(recorded, before.plan.ledger.at(-1), workspace.env.now());
+    if (entries.length) {
+      const path = vaultPath(workspace.vault, `${folder}/${LEDGER_FILE}`);
+      updateText(path, (text) => appendEntries(text ?? "", entries), LEDGER_LIMIT);
+    }
+    const after = await loadState(workspace, id);
+    if (!after.plan.damage) showStatuses(workspace, after);
+    return after;
+  };
+  const state = isFolder(folder) ? await withLock(folder, change) : await change();
+  if (recorded) await planChanged(workspace, state, recorded);
+  return state;
+}

@@ -1,0 +1,94 @@
+// Whether an agent may be dispatched on a note: a pure function of the plan and the request.
+import { commandFor, nextAction, noteName } from "../plans/advice.ts";
+import { MASTER } from "../plans/files.ts";
+import type { Role, Trees } from "../plans/ledger.ts";
+import type { ReviewState } from "../plans/review_state.ts";
+import { isOpen, type PlanState, type StepState } from "../plans/state.ts";
+import { adoptionAdvice } from "../plans/unverified.ts";
+
+const UNCHANGED = "it was rejected, and neither the note nor the code has changed since";
+
+export interface DispatchRequest {
+  role: Role;
+  /** The note's key. */
+  note: string;
+  session: string;
+  /** The step's code as it is now. */
+  trees?: Trees;
+  /** Whether code has changed since the last approval, with no step under way. */
+  drifted?: boolean;
+}
+
+/** Whether a reviewer has already rejected exactly this: the same plan, report and code. */
+function alreadyRejected(reviews: ReviewState, plan: string, trees: Trees): boolean {
+  return reviews.rejections.some((rejection) => {
+    const pairs = Object.entries(rejection.trees ?? {}).filter(([repo]) => repo in trees);
+    // With no snapshot to compare, only a new report can show that the code was worked on.
+    const sameCode = pairs.length
+      ? pairs.every(([repo, { tree }]) => trees[repo].tree === tree)
+      : !reviews.fresh;
+    return rejection.judged.plan === plan && rejection.report === reviews.report && sameCode;
+  });
+}
+
+function stepCause(
+  { step, reviews, phase }: StepState,
+  { role, trees }: DispatchRequest,
+): string | undefined {
+  if (phase === "needs-human") return "it has no rounds left";
+  if (!step.exists) return "its note is not written";
+  if (step.problems.length) return "its note has an error";
+  if (role === "executor") return;
+  if (reviews.report === undefined && !reviews.approval) return "no executor has reported on it";
+  if (trees && alreadyRejected(reviews, step.hash.plan, trees)) {
+    return UNCHANGED;
+  }
+}
+
+function cause(state: PlanState, request: DispatchRequest): string | undefined {
+  const { next, master, running } = state;
+  if (!isOpen(state)) return `the plan is ${state.phase}`;
+  if (state.plan.damage) return "the plan is damaged";
+  if (running) return "one agent runs at a time";
+  if (request.note === MASTER) {
+    if (request.role === "executor") return "an executor works on one step";
+    if (next.do === "review" && next.note.key === MASTER) return;
+    if (master.approved) return "it is already approved";
+    if (next.do === "revise") return "it was rejected, and has not changed since";
+    return next.do === "ask" ? "it has no rounds left" : "the plan has an error";
+  }
+  const target = state.steps.find(({ step }) => step.key === request.note);
+  if (!target) return "the master plan does not list it";
+  if (!master.approved) {
+    return `the master plan ${
+      master.approval ? "has changed since its review" : "is not approved"
+    }`;
+  }
+  if (state.plan.master.problems.length) return "the plan has an error";
+  if (
+    request.drifted && target.phase === "approved" && (request.role === "reviewer" || state.met)
+  ) {
+    return target.reviews.roundsLeft ? undefined : "it has no rounds left";
+  }
+  if (!state.left.includes(target)) return `it is already ${target.phase}`;
+  if (state.left[0] !== target) return `${state.left[0].step.id} is not approved`;
+  return stepCause(target, request);
+}
+
+/** Why the dispatch is refused and what to do instead, or `undefined` when it may go ahead. */
+export function dispatchRefusal(state: PlanState, request: DispatchRequest): string | undefined {
+  const why = cause(state, request);
+  if (!why) return;
+  const { plan, running } = state;
+  const note = noteName({ key: request.note, id: request.note });
+  let next = adoptionAdvice(plan) ?? nextAction(state);
+  if (running && running.session !== request.session) {
+    next =
+      `Another session runs the ${running.role} on ${running.note}. If that session is gone, ` +
+      `take over with \`${commandFor(plan, "plan:resume")}\`.`;
+  } else if (running) next += " If it has ended, end your turn and you will be told what is next.";
+  else if (why === UNCHANGED) {
+    next = `Dispatch the executor on "${state.left[0].step.path}" to make the requested changes.`;
+  }
+  return `Cannot start the ${request.role} on ${note}: ${why}. ${next}`;
+}

@@ -1,0 +1,154 @@
+// Writes new plans and revisions.
+import { Failure, Refusal } from "../base/errors.ts";
+import { withLock } from "../base/lock.ts";
+import { absolute, vaultPath } from "../base/paths.ts";
+import { readText, statOf } from "../base/read.ts";
+import { masked } from "../base/secrets.ts";
+import { slugify } from "../base/slug.ts";
+import { oneLine, splitLines, timestamp } from "../base/text.ts";
+import { createNote } from "../base/write.ts";
+import { appendSection, quote } from "../markdown/sections.ts";
+import { commandFor, overrideFor } from "../plans/advice.ts";
+import { MASTER_FILE, planExists, planFolder } from "../plans/files.ts";
+import { endingOf } from "../plans/ledger.ts";
+import { type Outline, outlineOf } from "../plans/outline.ts";
+import { fileOf, type Plan } from "../plans/plan.ts";
+import type { PlanState } from "../plans/state.ts";
+import { loadState } from "../plans/store.ts";
+import { fillTemplate } from "../workspace/template.ts";
+import { type Workspace, writableVault } from "../workspace/workspace.ts";
+import { type Change, changePlan } from "./change_plan.ts";
+import { planMade } from "./journal_entries.ts";
+import { attachCaller } from "./session.ts";
+import {
+  draftSteps,
+  outlinedSteps,
+  type StepDraft,
+  stepTable,
+  writeStepNotes,
+} from "./step_drafts.ts";
+
+export interface PlanDraft {
+  /** `feature/task`, or the two apart. */
+  names: string[];
+  title?: string;
+  goal?: string;
+  /** Each is `name[:repos[:done when]]`. */
+  steps: string[];
+  /** A file with a plan in free form. It gives whatever the rest leave out. */
+  from?: string;
+}
+
+/** A new `## Plan` for each written step whose repos or done-criteria the revision changes. */
+function corrections(plan: Plan, drafts: StepDraft[]): NonNullable<Change["sections"]> {
+  return drafts.flatMap(({ id, repos, doneWhen }) => {
+    const note = plan.steps.find((step) => step.id === id);
+    if (!note) {
+      const dropped = fileOf(plan, id);
+      const body = `Repo: ${repos.join(", ")}\nDone when: ${doneWhen}`;
+      return doneWhen && statOf(dropped.path) ? [{ note: dropped, heading: "Plan", body }] : [];
+    }
+    const stated = note.planned.flatMap(({ lines }) => lines).findLast(({ text }) =>
+      /^\W*done when/i.test(text)
+    )?.text;
+    const isNew = doneWhen && !stated?.trimEnd().endsWith(` ${doneWhen}`);
+    if (!note.exists || (!isNew && repos.join() === note.repos.join())) return [];
+    const body = [`Repo: ${repos.join(", ")}`, doneWhen ? `Done when: ${doneWhen}` : stated].filter(
+      Boolean,
+    ).join("\n");
+    return [{ note, heading: "Plan", body }];
+  });
+}
+
+/** Prose as it is, unless a heading, fence, table or link to a step in it would shape the plan. */
+function prose(text: string): string {
+  const shapes = splitLines(text).some((line) =>
+    /^\s*(#|```|~~~|<!--|<{7})|\||step[-_ ]?\d/i.test(line)
+  );
+  return shapes ? quote(text) : text.trim();
+}
+
+function readOutline({ env }: Workspace, file: string): Outline {
+  const text = readText(absolute(env.cwd, file, env.home));
+  if (!text?.trim()) {
+    throw new Failure(`Cannot make a plan from "${file}": it is missing or empty.`);
+  }
+  return outlineOf(masked(env, text));
+}
+
+export async function createPlan(workspace: Workspace, draft: PlanDraft): Promise<PlanState> {
+  const { env } = workspace;
+  const outline = draft.from === undefined ? undefined : readOutline(workspace, draft.from);
+  const given = draft.names.length === 1 ? draft.names[0].split("/") : draft.names;
+  const names = !given.length && outline?.title
+    ? [outline.title, "main"]
+    : given.map((name) => masked(env, name));
+  if (names.length !== 2 || !names.every((name) => /[\p{L}\p{N}]/u.test(name))) {
+    throw new Refusal(`Cannot make the plan "${draft.names.join(" ")}": name it FEATURE/TASK.`);
+  }
+  const id = names.map(slugify).join("/");
+  const steps = outline && !draft.steps.length
+    ? outlinedSteps(outline, workspace)
+    : draftSteps(draft.steps, workspace);
+  const folder = vaultPath(writableVault(workspace), planFolder(id));
+  Deno.mkdirSync(folder, { recursive: true });
+  await withLock(folder, () => {
+    if (planExists(workspace.vault, id)) {
+      throw new Failure(
+        `Cannot make the plan ${id}: it exists. Carry on with ` +
+          `\`${commandFor({ id }, "plan:resume")}\`, or choose another name.`,
+      );
+    }
+    writeStepNotes(workspace, id, steps);
+    const title = oneLine(masked(env, draft.title ?? outline?.title ?? names[1]));
+    const text = fillTemplate("notes/master-plan.md", {
+      created: timestamp(env.now()),
+      title,
+      goal: prose(masked(env, draft.goal ?? title)),
+      steps: stepTable(steps),
+    });
+    createNote(
+      vaultPath(workspace.vault, `${folder}/${MASTER_FILE}`),
+      outline ? appendSection(text, "Approach", quote(outline.body)) : text,
+    );
+  });
+  await attachCaller(workspace, id);
+  await planMade(workspace, id);
+  return await loadState(workspace, id);
+}
+
+/** Appends `## Revision N`. Without `specs`, its table repeats the current one. */
+export async function revisePlan(
+  workspace: Workspace,
+  id: string,
+  reason: string,
+  specs: string[],
+): Promise<PlanState> {
+  const state = await changePlan(workspace, id, ({ plan, phase, left }) => {
+    if (plan.damage) throw new Failure(plan.damage);
+    if (phase === "abandoned") throw new Refusal(`Cannot revise ${id}: it was abandoned.`);
+    const steps = draftSteps(specs, workspace, plan);
+    const capped = left.find(({ step, reviews }) =>
+      reviews.capped && steps.length && !steps.some(({ id }) => id === step.id)
+    )?.step;
+    if (capped) {
+      throw new Refusal(
+        `Cannot drop ${capped.id}: it has used its rounds. Ask the user, who can type ${
+          overrideFor(plan, "skip", capped)
+        }.`,
+      );
+    }
+    const corrected = corrections(plan, steps);
+    writeStepNotes(workspace, id, steps);
+    const current = plan.steps.map((step) => ({ id: step.id, repos: step.listed.repos.known }));
+    const number = plan.master.parts.filter((part) => part.kind === "revision").length + 1;
+    const body = `${prose(reason)}\n\n${stepTable(steps.length ? steps : current)}`;
+    return {
+      sections: [...corrected, { note: plan.master, heading: `Revision ${number}`, body }],
+      // A revised plan needs closing again, even once its revision is approved.
+      events: endingOf(plan.ledger) ? [{ kind: "resumed" }] : [],
+    };
+  });
+  await attachCaller(workspace, id);
+  return state;
+}

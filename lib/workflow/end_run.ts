@@ -1,0 +1,50 @@
+// Ends runs that made no report. Their steps can run again, at no cost in rounds.
+import { sitesOf, snapshotAll } from "../evidence/sites.ts";
+import { advice } from "../plans/advice.ts";
+import type { LedgerEvent, Trees } from "../plans/ledger.ts";
+import type { PlanState } from "../plans/state.ts";
+import { loadState } from "../plans/store.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { changePlan } from "./change_plan.ts";
+import type { OpenRun, Run } from "./run.ts";
+import { markEnded, openRuns, type SessionContext } from "./session.ts";
+
+export const NO_REPORT = "it ended without a report";
+
+/** The event that ends the plan's running agent, if it has one. A later report from it is not filed. */
+export function endRunning({ running }: PlanState, why: string, trees?: Trees): LedgerEvent[] {
+  return running ? [{ kind: "ended", run: running.run, note: running.note, why, trees }] : [];
+}
+
+/** Ends the chosen open runs, in the ledger and in the session. */
+export async function endRuns(
+  { workspace, session }: SessionContext,
+  why: string,
+  chosen: (run: OpenRun) => boolean,
+): Promise<void> {
+  for (const run of openRuns(session).filter(chosen)) {
+    await changePlan(workspace, run.plan, async (state) => {
+      if (state.running?.run !== run.id || state.plan.damage) return {};
+      if (run.role === "reviewer") return { events: endRunning(state, why) };
+      // Other plans in the same repos need to know where this executor's work ends.
+      const sites = sitesOf(workspace, state.plan.ledger, run.worktrees).filter(({ repo }) =>
+        run.repos.includes(repo)
+      );
+      return { events: endRunning(state, why, await snapshotAll(workspace, sites, [])) };
+    });
+    markEnded(session, ({ id }) => id === run.id);
+  }
+}
+
+/** What the orchestrator is told when a run has ended, with a report or without. */
+export async function afterRun(workspace: Workspace, run: Run): Promise<string> {
+  const state = await loadState(workspace, run.plan);
+  const last = state.plan.ledger.findLast((entry) => "run" in entry && entry.run === run.id);
+  const unfiled = last?.kind === "ended"
+    ? `The ${run.role} left no report, so nothing was filed. `
+    : "";
+  const withheld = last?.kind === "review" && last.withheld
+    ? `The approval does not count. ${last.text} `
+    : "";
+  return `vaultgate: ${unfiled}${withheld}Next for ${run.plan}: ${advice(state)}`;
+}

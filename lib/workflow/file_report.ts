@@ -1,0 +1,125 @@
+// Files an executor's or a reviewer's final message, or says why the agent must go back first.
+import { explain, isExpected } from "../base/errors.ts";
+import { masked } from "../base/secrets.ts";
+import { clip, oneLine } from "../base/text.ts";
+import { checkText, type Outcome, outcomeOf } from "../evidence/observed.ts";
+import { quote } from "../markdown/sections.ts";
+import { fileOf } from "../plans/plan.ts";
+import { gateOf } from "../plans/review_state.ts";
+import type { PlanState } from "../plans/state.ts";
+import { loadPlan } from "../plans/store.ts";
+import { explainVerdict } from "../plans/verdict.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { type Change, changePlan } from "./change_plan.ts";
+import { endRunning, NO_REPORT } from "./end_run.ts";
+import { modelNotice } from "./models.ts";
+import { verdictFormat } from "./prompts.ts";
+import {
+  type AgentReport,
+  blockerIn,
+  executorChange,
+  REPORT_LIMIT,
+  reviewerChange,
+} from "./receipts.ts";
+import type { ExecutorRun, OpenRun, ReviewerRun } from "./run.ts";
+import { markEnded, markWorked, type SessionContext } from "./session.ts";
+import { recordOutsideWrites } from "./watch_commands.ts";
+
+/** How often an agent is sent back: to restate its verdict, or to run its check. */
+const RETURNS = { reviewer: 2, executor: 1 };
+
+export type Filing = { filed: true; notice?: string } | { filed: false; sendBack: string };
+
+/** What to file for an agent, and why to send it back first, if there is a reason. */
+interface Ending {
+  fault?: string;
+  change(state: PlanState): Change | Promise<Change>;
+}
+
+function reviewerEnding(workspace: Workspace, run: ReviewerRun, report: AgentReport): Ending {
+  const gate = gateOf({ key: run.note });
+  const { verdict, because } = explainVerdict(report.text, gate);
+  const cause = because ? `, because of the line "${clip(because, 200)}"` : "";
+  return {
+    fault: verdict === "unclear"
+      ? `your verdict is unclear${cause}. ${verdictFormat(gate)}`
+      : undefined,
+    change: (state) => reviewerChange(workspace, run, report, state, verdict),
+  };
+}
+
+/** Keeps the text of a report that can get no receipt. */
+function lateReport(
+  { env }: Workspace,
+  run: OpenRun,
+  { plan }: PlanState,
+  message: string,
+  why: string,
+): Change {
+  env.warn(`The ${run.role}'s report on ${run.note} got no receipt. ${plan.damage ?? why}`);
+  const text = [...run.earlier, message].join("\n\n");
+  if (plan.damage || !text.trim()) return {};
+  const body = `From the ${run.type}. It does not count. ${oneLine(why)}\n\n${quote(text)}`;
+  return { sections: [{ note: fileOf(plan, run.note), heading: "Late report", body }] };
+}
+
+async function executorEnding(
+  workspace: Workspace,
+  run: ExecutorRun,
+  report: AgentReport,
+): Promise<Ending> {
+  const plan = await loadPlan(workspace, run.plan);
+  let outcome: Outcome;
+  try {
+    if (!plan.damage && report.commandsSince !== undefined) {
+      await recordOutsideWrites(workspace, run, report.commandsSince);
+    }
+    outcome = await outcomeOf(workspace, run, plan);
+  } catch (error) {
+    if (!isExpected(error)) throw error;
+    const reason = explain(error);
+    return {
+      change: (state) => ({
+        ...lateReport(workspace, run, state, report.text, reason),
+        events: [...endRunning(state, "its code could not be recorded"), {
+          kind: "blocker",
+          reason,
+        }],
+      }),
+    };
+  }
+  const { check } = outcome;
+  const owes = check && check.result !== "passed" && blockerIn(report.text) === undefined;
+  const how = "Run exactly that in the step's repo, with no pipe and nothing after it. " +
+    'Then give your whole report again, or open it with "BLOCKED:".';
+  return {
+    fault: owes ? `${checkText(check)} ${how}` : undefined,
+    change: (state) => executorChange(workspace, run, report, state, outcome),
+  };
+}
+
+export async function fileReport(
+  { workspace, session }: SessionContext,
+  run: OpenRun,
+  given: AgentReport,
+): Promise<Filing> {
+  const report = { ...given, text: clip(masked(workspace.env, given.text.trim()), REPORT_LIMIT) };
+  const { fault, change } = run.role === "reviewer"
+    ? reviewerEnding(workspace, run, report)
+    : await executorEnding(workspace, run, report);
+  if (fault && run.earlier.length < RETURNS[run.role]) {
+    run.earlier.push(report.text);
+    return { filed: false, sendBack: fault };
+  }
+  await changePlan(workspace, run.plan, (state) => {
+    if (state.running?.run !== run.id) {
+      return lateReport(workspace, run, state, report.text, "Its run was ended from elsewhere.");
+    }
+    return report.text || run.earlier.some(Boolean)
+      ? change(state)
+      : { events: endRunning(state, NO_REPORT) };
+  });
+  markEnded(session, ({ id }) => id === run.id);
+  markWorked(session, run);
+  return { filed: true, notice: await modelNotice(workspace, report.model) };
+}

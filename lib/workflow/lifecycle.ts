@@ -1,0 +1,37 @@
+// Resumes and blocks a plan.
+import { Refusal } from "../base/errors.ts";
+import { timestamp } from "../base/text.ts";
+import { quote } from "../markdown/sections.ts";
+import { isOpen, type PlanState } from "../plans/state.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { changePlan } from "./change_plan.ts";
+import { endRunning } from "./end_run.ts";
+import { attachCaller } from "./session.ts";
+
+/** Attaches the caller, lifts a blocker, and takes the plan over from any other session's agent. */
+export async function resumePlan(workspace: Workspace, id: string): Promise<PlanState> {
+  const state = await changePlan(workspace, id, (state) => {
+    if (!isOpen(state)) throw new Refusal(`Cannot resume ${id}: it is ${state.phase}.`);
+    const foreign = state.running?.session !== workspace.env.session;
+    const events = foreign ? endRunning(state, "the plan was resumed elsewhere") : [];
+    return { events: state.blocker === undefined ? events : [...events, { kind: "resumed" }] };
+  });
+  await attachCaller(workspace, id);
+  return state;
+}
+
+export function blockPlan(workspace: Workspace, id: string, reason: string): Promise<PlanState> {
+  if (!reason.trim()) {
+    throw new Refusal(`Cannot block ${id} without a reason. Give it as an argument.`);
+  }
+  return changePlan(workspace, id, (state) => {
+    if (!isOpen(state)) throw new Refusal(`Cannot block ${id}: it is ${state.phase}.`);
+    const step = state.master.approved ? state.left[0]?.step : undefined;
+    const note = step?.exists && !step.problems.length ? step : state.plan.master;
+    const body = `Recorded ${timestamp(workspace.env.now())}.\n\n${quote(reason)}`;
+    return {
+      sections: [{ note, heading: "Blocker", body }],
+      events: [{ kind: "blocker", reason }],
+    };
+  });
+}

@@ -1,0 +1,157 @@
+// The person's rulings. Callers make sure that it is the person who asks.
+import { Refusal } from "../base/errors.ts";
+import { timestamp } from "../base/text.ts";
+import { driftOf, planTrees } from "../evidence/drift.ts";
+import { remainingOutsideWrites } from "../evidence/outside_writes.ts";
+import { quote } from "../markdown/sections.ts";
+import { advice, noteName } from "../plans/advice.ts";
+import { detach } from "../plans/attachment.ts";
+import type { Override, OverrideVerb } from "../plans/ledger.ts";
+import { coversOf, findStep, type PlanNote } from "../plans/plan.ts";
+import { reviewStateOf } from "../plans/review_state.ts";
+import { selectPlan } from "../plans/select.ts";
+import { isOpen, type PlanState, reviewStateFor } from "../plans/state.ts";
+import { listSessions } from "../workspace/sessions.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { type Change, changePlan } from "./change_plan.ts";
+import { endRunning } from "./end_run.ts";
+import { readSession, withSession } from "./session.ts";
+
+export interface OverrideRequest {
+  verb: OverrideVerb;
+  plan?: string;
+  step?: string;
+  reason: string;
+}
+
+/** The notes that the verb applies to when no step is named. */
+function defaultTargets(state: PlanState, verb: OverrideVerb): PlanNote[] {
+  const { plan } = state;
+  const unapproved = [
+    ...state.master.approved ? [] : [plan.master],
+    ...state.left.map(({ step }) => step),
+  ];
+  switch (verb) {
+    case "accept":
+      return unapproved.filter((note) => reviewStateFor(state, note).approval);
+    case "adopt":
+      return unapproved.filter((note) =>
+        reviewStateOf(note, [], { ...plan.rules, approvals: "written" }).approved
+      );
+    case "approve":
+    case "retry":
+    case "skip": {
+      // Only a note that waits for the person is certain to be the one that they mean.
+      const waiting = state.next.do === "ask" || !state.master.approved ? unapproved[0] : undefined;
+      if (waiting && !(verb === "skip" && waiting === plan.master)) return [waiting];
+      throw new Refusal(`Cannot tell which step to ${verb}. Name it with --step N.`);
+    }
+    case "pause":
+    case "abandon":
+      return [plan.master];
+  }
+}
+
+function targetsOf(
+  state: PlanState,
+  verb: OverrideVerb,
+  step: string | undefined,
+  code: boolean,
+): PlanNote[] {
+  if (step !== undefined && (verb === "pause" || verb === "abandon")) {
+    throw new Refusal(`Cannot ${verb} one step: it applies to the whole plan. Leave out --step.`);
+  }
+  const named = step === undefined ? undefined : findStep(state.plan, step);
+  const targets = named && verb !== "accept" && verb !== "adopt"
+    ? [named]
+    : defaultTargets(state, verb).filter((note) => !named || note === named);
+  if (!targets.length && !code) {
+    const cause = verb === "accept"
+      ? "nothing has changed since an approval"
+      : "no note ends in a written approval that is not yet counted";
+    throw new Refusal(`Nothing to ${verb} in ${named?.id ?? state.plan.id}: ${cause}.`);
+  }
+  const broken = targets.find((note) => note.problems.length || !note.exists);
+  if (broken && ["approve", "accept", "adopt"].includes(verb)) {
+    const cause = broken.problems[0] ?? "Its note is not written. Skip it instead.";
+    throw new Refusal(`Cannot ${verb} ${noteName(broken)}. ${cause}`);
+  }
+  return targets;
+}
+
+function ruling(
+  state: PlanState,
+  targets: PlanNote[],
+  given: Omit<Override, "kind">,
+  now: Date,
+): Change {
+  const { verb, reason } = given;
+  const base: Override = { kind: "override", ...given };
+  const stops = verb === "abandon" ||
+    (verb !== "pause" && targets.some((note) => note.key === state.running?.note));
+  const events = targets.map((note): Override => {
+    if (verb === "pause" || verb === "abandon") return base;
+    const ruled = { ...base, note: note.key, round: reviewStateFor(state, note).rounds };
+    if (verb === "skip" || verb === "retry") return ruled;
+    return { ...ruled, judged: note.hash, covers: coversOf(note) };
+  });
+  const body = `The user ruled \`${verb}\` at ${timestamp(now)}.\n\n${quote(reason)}`;
+  return {
+    // A ruling on code alone has no note of its own.
+    sections: (targets.length ? targets : [state.plan.master]).map((note) => ({
+      note,
+      heading: "Override",
+      body,
+    })),
+    events: [
+      ...stops ? endRunning(state, `the user ruled ${verb}`) : [],
+      ...events.length ? events : [base],
+    ],
+  };
+}
+
+async function detachAll(workspace: Workspace, plan: string): Promise<void> {
+  for (const id of listSessions(workspace)) {
+    if (!readSession(workspace, id).plans.includes(plan)) continue;
+    await withSession(workspace, id, ({ session }) => detach(session, plan));
+  }
+}
+
+/** Records a ruling in the notes and the ledger, and says what it did. */
+export async function overridePlan(
+  workspace: Workspace,
+  { verb, plan, step, reason }: OverrideRequest,
+): Promise<{ state: PlanState; message: string }> {
+  const id = await selectPlan(workspace, plan);
+  const detaches = verb === "pause" || verb === "abandon";
+  let targets: PlanNote[] = [];
+  let code = false;
+  const state = await changePlan(workspace, id, async (state) => {
+    if (!isOpen(state)) throw new Refusal(`Cannot ${verb} ${id}: it is ${state.phase}.`);
+    // A damaged plan takes no receipt, and must still let go of its sessions.
+    if (state.plan.damage && detaches) return {};
+    if (state.plan.damage) throw new Refusal(state.plan.damage);
+    const drifted = verb === "accept" && (await driftOf(workspace, state)).length > 0;
+    code = drifted ||
+      (verb === "accept" &&
+        (await remainingOutsideWrites(workspace, state.plan, state.left[0]?.step.repos ?? []))
+            .length > 0);
+    targets = targetsOf(state, verb, step, code);
+    // Approving a later step must not vouch for the unreviewed work of the one in hand.
+    const vouches = drifted || (verb === "approve" && targets[0] === state.left[0]?.step);
+    return ruling(state, targets, {
+      verb,
+      reason,
+      trees: vouches ? await planTrees(workspace, state.plan) : undefined,
+    }, workspace.env.now());
+  });
+  if (!detaches) {
+    const names = [...targets.map(noteName), ...code ? ["the code"] : []].join(", ");
+    return { state, message: `Recorded "${verb}" for ${names} of ${id}. Next: ${advice(state)}` };
+  }
+  await detachAll(workspace, id);
+  const recorded = state.plan.damage
+    ? `Nothing was recorded, because the plan is damaged. ${state.plan.damage}`
+    : `Recorded "${verb}".`;
+  return { state, message: `No session is attached to ${id} now. ${recorded}` };
+}

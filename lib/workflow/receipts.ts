@@ -1,0 +1,108 @@
+// Turns an agent's final message into a section of its note and a receipt.
+import { digest } from "../base/digest.ts";
+import { clip, oneLine, timestamp } from "../base/text.ts";
+import { checkText, objections, type Outcome } from "../evidence/observed.ts";
+import { quote } from "../markdown/sections.ts";
+import { MASTER } from "../plans/files.ts";
+import { KEPT_TEXT, type Report, type Review } from "../plans/ledger.ts";
+import { fileOf } from "../plans/plan.ts";
+import { gateOf } from "../plans/review_state.ts";
+import { type PlanState, reviewStateFor } from "../plans/state.ts";
+import { type Verdict, VERDICT_WORDS } from "../plans/verdict.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import type { Change } from "./change_plan.ts";
+import type { ExecutorRun, OpenRun, ReviewerRun } from "./run.ts";
+
+/** Keeps one runaway report from filling the note. */
+export const REPORT_LIMIT = 60_000;
+
+/** An agent's final message. */
+export interface AgentReport {
+  text: string;
+  model: string;
+  /** When the oldest of its shell commands that may still be running began. */
+  commandsSince?: number;
+}
+
+export function blockerIn(report: string): string | undefined {
+  const opening = /^[^\p{L}\p{N}]{0,20}BLOCKED[*_]{0,2} ?[:：][*_]{0,2}/iu.exec(report);
+  return opening ? clip(oneLine(report.slice(opening[0].length)), 500) : undefined;
+}
+
+/** What the two kinds of receipt share. */
+async function receiptBase(
+  { env }: Workspace,
+  run: OpenRun,
+  { text: last, model }: AgentReport,
+  state: PlanState,
+): Promise<{
+  receipt: Omit<Report, "kind">;
+  text: string;
+  section(heading: string, ...lead: string[]): Change["sections"];
+}> {
+  const { plan } = state;
+  const { id, note, agent = "", type } = run;
+  const text = [...run.earlier, last].join("\n\n");
+  const listed = [plan.master, ...plan.steps].find(({ key }) => key === note);
+  const round = listed ? reviewStateFor(state, listed).rounds + 1 : 0;
+  const author = model ? `${type} (${oneLine(model)})` : type;
+  const signed = [`Round ${round}, by ${author}, ${timestamp(env.now())}.`, quote(text)];
+  return {
+    text,
+    receipt: { run: id, note, agent, type, model, round, report: await digest(last) },
+    section: (
+      heading,
+      ...lead
+    ) => [{ note: fileOf(plan, note), heading, body: [...lead, ...signed].join("\n\n") }],
+  };
+}
+
+export async function executorChange(
+  workspace: Workspace,
+  run: ExecutorRun,
+  report: AgentReport,
+  state: PlanState,
+  { trees, check }: Outcome,
+): Promise<Change> {
+  const { receipt, section } = await receiptBase(workspace, run, report, state);
+  const blocked = blockerIn(report.text);
+  const sections = blocked === undefined
+    ? section("Execution Log", ...check ? [oneLine(checkText(check))] : [])
+    : section("Blocker");
+  return { sections, events: [{ kind: "report", ...receipt, blocked, trees, check }] };
+}
+
+export async function reviewerChange(
+  workspace: Workspace,
+  run: ReviewerRun,
+  report: AgentReport,
+  state: PlanState,
+  said: Verdict,
+): Promise<Change> {
+  const { receipt, text, section } = await receiptBase(workspace, run, report, state);
+  const dispatch = state.running!;
+  const target = state.steps.find(({ step }) => step.key === run.note);
+  // A plan review is about no code, so its receipt approves none.
+  const trees = target && dispatch.trees;
+  const against = target && said === "approved"
+    ? (await objections(workspace, state, target, trees ?? {})).map(oneLine)
+    : [];
+  const verdict = against.length ? "changes" : said;
+  const review: Review = { kind: "review", ...receipt, verdict, judged: dispatch.judged, trees };
+  if (against.length) review.withheld = true;
+  if (verdict === "changes") review.text = clip(against.join("\n") || text, KEPT_TEXT);
+  const word = verdict === "unclear"
+    ? "unclear"
+    : VERDICT_WORDS[gateOf({ key: run.note })][verdict];
+  const why = against.length
+    ? [`The reviewer approved, but the evidence does not allow it. ${against.join(" ")}`]
+    : [];
+  return {
+    sections: section(
+      run.note === MASTER ? "Plan Review" : "Review",
+      `Verdict: **${word}**`,
+      ...why,
+    ),
+    events: [review],
+  };
+}

@@ -1,0 +1,85 @@
+// A session's runs, and how far its turn has come.
+import { changeJson } from "../base/json.ts";
+import { attach, type Attachment, readAttachment } from "../plans/attachment.ts";
+import { sessionFile } from "../workspace/sessions.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { endedRun, type ExecutorRun, type OpenRun, openRun, type Run } from "./run.ts";
+
+const KEPT_RUNS = 200;
+
+export interface Session extends Attachment {
+  runs: Run[];
+  /** The plans whose steps were worked on in this turn. */
+  worked: string[];
+  /** How often the orchestrator has been sent back since `progress` last changed. */
+  stall?: { progress: string; returns: number };
+  /** The prompt in which the person typed `/close-out`, until that turn ends. */
+  closeOut?: string;
+}
+
+/** A session whose lock is held. What is changed in it is saved. */
+export interface SessionContext {
+  workspace: Workspace;
+  sessionId: string;
+  session: Session;
+}
+
+export function readSession(workspace: Workspace, id: string): Session {
+  const stored: Session = { runs: [], worked: [], ...readAttachment(workspace, id) };
+  // A stored run may leave out its empty fields.
+  return { ...stored, runs: stored.runs.map((run) => run.ended ? run : openRun(run)) };
+}
+
+export function withSession<T>(
+  workspace: Workspace,
+  sessionId: string,
+  action: (context: SessionContext) => T | Promise<T>,
+): Promise<T> {
+  return changeJson(
+    sessionFile(workspace, sessionId),
+    () => readSession(workspace, sessionId),
+    (session) => action({ workspace, sessionId, session }),
+  );
+}
+
+/** Attaches the session that runs this command, if one does. */
+export async function attachCaller(workspace: Workspace, plan: string): Promise<void> {
+  const id = workspace.env.session;
+  if (id) await withSession(workspace, id, ({ session }) => attach(session, plan));
+}
+
+export function openRuns(session: Session): OpenRun[] {
+  return session.runs.filter((run) => !run.ended);
+}
+
+/** The latest run of an agent. */
+export function runOf(session: Session, agent: string | undefined): Run | undefined {
+  return agent ? session.runs.findLast((run) => run.agent === agent) : undefined;
+}
+
+/** The run of an agent that is at work as an executor. */
+export function executorRunOf(
+  session: Session,
+  agent: string | undefined,
+): ExecutorRun | undefined {
+  const run = runOf(session, agent);
+  return run && !run.ended && run.role === "executor" ? run : undefined;
+}
+
+/** Marks the chosen runs as ended, and forgets the oldest ended ones. */
+export function markEnded(session: Session, chosen: (run: Run) => boolean): void {
+  session.runs = session.runs.map((run) => chosen(run) ? endedRun(run) : run)
+    .filter((run, index, runs) => !run.ended || index >= runs.length - KEPT_RUNS);
+}
+
+/** Notes that this turn has worked on a step, so that it may not end in silence. */
+export function markWorked(session: Session, run: Run): void {
+  if (run.repos.length && !session.worked.includes(run.plan)) session.worked.push(run.plan);
+}
+
+/** Forgets what the turn did. `/close-out` stays in force only if it was typed in the prompt `next`. */
+export function endTurn(session: Session, next?: string): void {
+  session.worked = [];
+  session.stall = undefined;
+  if (session.closeOut !== next) session.closeOut = undefined;
+}

@@ -1,0 +1,92 @@
+// `.claude/vaultgate.json`, checked once as it is read.
+import { Failure } from "../base/errors.ts";
+import { isObject, type JsonObject } from "../base/json.ts";
+
+/** The settings that are pinned in a plan's ledger at its first dispatch. */
+export interface Rules {
+  caps: { plan: number; step: number };
+  approvals: "receipts" | "written";
+}
+
+export interface Config extends Rules {
+  vault: string;
+  /** Each repo's name, and its folder from the workspace. */
+  repos: Record<string, string>;
+  strict: boolean;
+  /** The size of a review packet, in characters. */
+  packet: { budget: number };
+  /** The reviews that a plan-mode plan needs, and the rounds that it may fail. */
+  panel: { reviews: number; rounds: number };
+  memory: { storage: "obsidian" | "wiki" | "local" | "disabled" };
+}
+
+export const DEFAULT_CONFIG: Config = {
+  vault: "vault",
+  repos: {},
+  caps: { plan: 2, step: 3 },
+  approvals: "receipts",
+  strict: false,
+  packet: { budget: 8000 },
+  panel: { reviews: 3, rounds: 3 },
+  memory: { storage: "obsidian" },
+};
+
+interface Check {
+  wanted: string;
+  accepts(value: unknown): boolean;
+}
+
+const isText = (value: unknown): boolean => typeof value === "string" && value.trim() !== "";
+
+const wholeNumber = (least: number): Check => ({
+  wanted: `a whole number from ${least}`,
+  accepts: (value) => Number.isInteger(value) && (value as number) >= least,
+});
+
+const oneOf = (...choices: unknown[]): Check => ({
+  wanted: choices.map((choice) => JSON.stringify(choice)).join(" or "),
+  accepts: (value) => choices.includes(value),
+});
+
+const CHECKS: Record<string, Check> = {
+  "vault": { wanted: "a folder's path", accepts: isText },
+  "repos": {
+    wanted: 'an object of names and folders, like {"api": "api"}',
+    accepts: (value) => isObject(value) && Object.values(value).every(isText),
+  },
+  "caps.plan": wholeNumber(1),
+  "caps.step": wholeNumber(1),
+  "approvals": oneOf("receipts", "written"),
+  "strict": oneOf(true, false),
+  "packet.budget": wholeNumber(2000),
+  "panel.reviews": wholeNumber(0),
+  "panel.rounds": wholeNumber(1),
+  "memory.storage": oneOf("obsidian", "wiki", "local", "disabled"),
+};
+
+function merge(given: JsonObject, defaults: JsonObject, source: string, prefix = ""): JsonObject {
+  const merged = { ...defaults };
+  for (const [key, value] of Object.entries(given)) {
+    const name = prefix + key;
+    const problem = (text: string): Failure =>
+      new Failure(`Cannot read "${source}": "${name}" ${text}.`);
+    const check = Object.hasOwn(CHECKS, name) ? CHECKS[name] : undefined;
+    // A mistyped key would leave a gate at its default without a word, so none is ignored.
+    if (!Object.hasOwn(defaults, key)) {
+      if (key.startsWith("$")) continue;
+      throw problem(`is not a setting. The keys here are ${Object.keys(defaults).join(", ")}`);
+    }
+    if (!(check ? check.accepts(value) : isObject(value))) {
+      throw problem(`is ${JSON.stringify(value)}, and must be ${check?.wanted ?? "an object"}`);
+    }
+    merged[key] = check
+      ? value
+      : merge(value as JsonObject, defaults[key] as JsonObject, source, `${name}.`);
+  }
+  return merged;
+}
+
+/** The config with its defaults filled in. `source` names the file in errors. */
+export function parseConfig(given: JsonObject, source: string): Config {
+  return merge(given, { ...DEFAULT_CONFIG }, source) as unknown as Config;
+}

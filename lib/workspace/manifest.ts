@@ -1,0 +1,38 @@
+// What `init` did, so that it can be upgraded, checked and undone.
+
+import { Failure } from "../base/errors.ts";
+import { type JsonObject, tryObject } from "../base/json.ts";
+import { MIB, readText } from "../base/read.ts";
+import { INSTALL_FOLDER } from "./workspace.ts";
+
+export const MANIFEST_FILE = `${INSTALL_FOLDER}/install.json`;
+export const MANIFEST_VERSION = 1;
+
+/** Paths are from the workspace where they are inside it, so that it can be moved. */
+export interface Manifest {
+  v: number;
+  root: string;
+  /** Which settings file holds the hooks, and what they are. */
+  scope: "user" | "project" | "local";
+  hooks: JsonObject;
+  /** The allow rules that init added. */
+  allow: string[];
+  /** Whether init switched the task tools on. */
+  taskTools: boolean;
+  /** The text of each shared file before init first changed it, or null if there was none. */
+  originals: Record<string, string | null>;
+  /** The hash of each template as init wrote it. */
+  templates: Record<string, string>;
+  /** The folders that init made. */
+  folders: string[];
+  /** The repo folders that init has seen, so that one the user removed is not added back. */
+  repos: string[];
+}
+
+/** The manifest. A damaged one counts as absent, so that `init` and `uninstall` still work. */
+export function readManifest(root: string): Manifest | undefined {
+  const found = tryObject(readText(`${root}/${MANIFEST_FILE}`, 32 * MIB) ?? "");
+  if (typeof found?.v !== "number") return;
+  if (found.v <= MANIFEST_VERSION) return found as unknown as Manifest;
+  throw new Failure(`"${root}" was installed by a newer vaultgate. Use that one.`);
+}

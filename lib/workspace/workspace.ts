@@ -1,0 +1,98 @@
+// Finds the vault, the repos and the folder for vaultgate's own working state.
+import type { Environment } from "../base/environment.ts";
+import { Failure } from "../base/errors.ts";
+import { readObject } from "../base/json.ts";
+import { absolute, ancestors, realTarget } from "../base/paths.ts";
+import { isFolder, statOf } from "../base/read.ts";
+import { type Config, DEFAULT_CONFIG, parseConfig } from "./config.ts";
+
+export const CONFIG_FILE = ".claude/vaultgate.json";
+export const INSTALL_FOLDER = ".claude/vaultgate";
+export const STATE_FOLDER = `${INSTALL_FOLDER}/state`;
+
+export interface Repo {
+  name: string;
+  path: string;
+}
+
+/** Every path in it is real and absolute. */
+export interface Workspace {
+  /** Absent outside an installed workspace. */
+  root?: string;
+  config: Config;
+  vault: string;
+  /** False for the default vault, which is created on the first write. */
+  configured: boolean;
+  repos: Repo[];
+  /** Sessions and caches. It is outside the vault, where sync tools do not see it. */
+  state: string;
+  env: Environment;
+}
+
+/** Deno splits a grant at commas, so a path with one cannot be granted. */
+export function grantable(path: string): string {
+  if (!/[,\n]/.test(path)) return path;
+  throw new Failure(
+    `Cannot use "${path}": Deno cannot grant access to a path with a comma or a line break. ` +
+      "Rename the folder.",
+  );
+}
+
+function homeOf(env: Environment): string {
+  if (env.home) return env.home;
+  throw new Failure("Cannot find a vault: set HOME, or run this inside an installed workspace.");
+}
+
+/** The workspace installed at `root`, or the defaults when there is none. */
+export function openWorkspace(root: string | undefined, env: Environment): Workspace {
+  const path = `${root}/${CONFIG_FILE}`;
+  const given = root === undefined ? undefined : readObject(path);
+  if (root !== undefined && !given) {
+    throw new Failure(`Cannot read "${path}": it is missing. Run "vaultgate init" to restore it.`);
+  }
+  const config = given ? parseConfig(given, path) : DEFAULT_CONFIG;
+  const at = (base: string, folder: string): string => realTarget(absolute(base, folder, env.home));
+  const named = env.get("VAULTGATE_VAULT");
+  const vault = named
+    ? at(env.cwd, named)
+    : at(root ?? homeOf(env), root ? config.vault : "Obsidian/vaultgate");
+  const state = root
+    ? at(root, STATE_FOLDER)
+    : at(env.get("XDG_CACHE_HOME") ?? `${homeOf(env)}/.cache`, "vaultgate");
+  return {
+    root,
+    config,
+    vault: grantable(vault),
+    configured: Boolean(named ?? root),
+    repos: Object.entries(config.repos).map(([name, path]) => ({ name, path: at(root!, path) })),
+    state: grantable(state),
+    env,
+  };
+}
+
+/** The nearest workspace at or above the caller's folder, else the launcher's own. */
+export function findRoot(env: Environment): string | undefined {
+  for (const folder of ancestors(env.cwd)) {
+    if (statOf(`${folder}/${CONFIG_FILE}`)) return folder;
+  }
+  return env.get("VAULTGATE_WORKSPACE");
+}
+
+export function findWorkspace(env: Environment): Workspace {
+  return openWorkspace(findRoot(env), env);
+}
+
+/** The vault's path. A configured vault that is missing may be an unmounted drive: it is an error. */
+export function requireVault({ vault, configured }: Workspace): string {
+  if (!configured || isFolder(vault)) return vault;
+  throw new Failure(
+    `Cannot open the vault "${vault}": no folder is there. Bring it back, or name its new place ` +
+      'with "vaultgate init --vault DIR".',
+  );
+}
+
+/** The vault's path, for a writer. Only the default vault is ever created. */
+export function writableVault(workspace: Workspace): string {
+  if (!workspace.configured) Deno.mkdirSync(workspace.vault, { recursive: true });
+  return requireVault(workspace);
+}
