@@ -14,12 +14,18 @@ export interface Environment extends Warner {
   now(): Date;
 }
 
+function get(name: string): string | undefined {
+  try {
+    return Deno.env.get(name) || undefined;
+  } catch (error) {
+    // A hook command from an earlier install grants fewer variables, and must keep working.
+    if (!(error instanceof Deno.errors.NotCapable)) throw error;
+  }
+}
+
 export function processEnvironment(show: (warning: string) => void = () => {}): Environment {
   const warned = new Set<string>();
-  // A hook command from an earlier install grants fewer variables, and must keep working.
-  const get = (name: string): string | undefined =>
-    Deno.permissions.querySync({ name: "env", variable: name }).state === "granted" &&
-      Deno.env.get(name) || undefined;
+
   const caller = get("INIT_CWD");
   const session = get("CLAUDE_CODE_SESSION_ID");
   return {

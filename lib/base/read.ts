@@ -97,15 +97,14 @@ export function readStart(path: string, size: number): string | undefined {
 
 /** Standard input as text. `name` is what errors call it. */
 export function readInput(limit: number, name = "the input"): string {
-  const buffer = new ArrayBuffer(0, { maxByteLength: limit });
-  const chunk = new Uint8Array(64 * 1024);
-  for (let read; (read = Deno.stdin.readSync(chunk)) !== null;) {
-    const size = buffer.byteLength;
-    if (size + read > limit) {
+  let bytes = new Uint8Array(16 * 1024);
+  let size = 0;
+  for (let read; (read = Deno.stdin.readSync(bytes.subarray(size))) !== null;) {
+    size += read;
+    if (size > limit) {
       throw new Failure(`Cannot read ${name}: it is over the limit of ${limit / MIB} MiB.`);
     }
-    buffer.resize(size + read);
-    new Uint8Array(buffer).set(chunk.subarray(0, read), size);
+    if (size === bytes.length) bytes = new Uint8Array(bytes.buffer.transfer(size * 2));
   }
-  return decodeText(new Uint8Array(buffer).slice(), name).text;
+  return decodeText(bytes.subarray(0, size), name).text;
 }

@@ -5,7 +5,6 @@ import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import type { ToolCall } from "../claude/tools.ts";
 import { GATE } from "../panel/advice.ts";
-import { startCritic } from "../panel/critics.ts";
 import { changePanelSession, readPanelSession } from "../panel/session.ts";
 import { advice, sizeAdvice } from "../plans/advice.ts";
 import { MASTER } from "../plans/files.ts";
@@ -104,11 +103,11 @@ async function gateMessage(context: Context, call: ToolCall<"message">): Promise
   return { input: { ...call.input, message: `${call.message}\n\n${prompt}` } };
 }
 
-function gateCritic(
+async function gateCritic(
   workspace: Workspace,
   payload: Payload,
   call: ToolCall<"agent">,
-): Reply | Promise<Reply> {
+): Promise<Reply> {
   if (!workspace.config.panel.reviews) return {};
   if (payload.agent) {
     return {
@@ -116,6 +115,7 @@ function gateCritic(
         `${GATE}Only the orchestrator dispatches critics. Finish your own work and report back.`,
     };
   }
+  const { startCritic } = await import("../panel/critics.ts");
   return changePanelSession(
     workspace,
     payload.session,

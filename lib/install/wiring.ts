@@ -49,9 +49,16 @@ export function denoConfig({ vault }: Install): JsonObject {
     const paths = Array.isArray(write) ? write.flatMap((each) => folders[each] ?? []) : undefined;
     return [name, { ...COMMAND_SETS[run ? "run" : "read"], write: paths }];
   });
-  // Without `workspace`, Deno reads the config files of the folders above, which may be broken.
-  const isolated = { workspace: [], lock: false, nodeModulesDir: "none", importMap: IMPORT_MAP };
-  return { ...isolated, permissions: { ...COMMAND_SETS, ...Object.fromEntries(sets) } };
+  return {
+    // Without this, Deno reads the config files of the folders above, which may be broken.
+    workspace: [],
+    // Without this, Deno reads all that is behind an `import()` at the start, even if it never runs.
+    unstable: ["lazy-dynamic-imports"],
+    lock: false,
+    nodeModulesDir: "none",
+    importMap: IMPORT_MAP,
+    permissions: { ...COMMAND_SETS, ...Object.fromEntries(sets) },
+  };
 }
 
 /** `deno run` for an installed script. The shell variable `d` holds the install's folder. */

@@ -17,7 +17,6 @@ import { stepLists } from "../plans/step_list.ts";
 import { loadState } from "../plans/store.ts";
 import { isUnverified } from "../plans/unverified.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { planChanged } from "./journal_entries.ts";
 
 export interface Change {
   sections?: { note: Pick<PlanNote, "id" | "path">; heading: string; body: string }[];
@@ -98,6 +97,8 @@ export async function changePlan(
     return after;
   };
   const state = isFolder(folder) ? await withLock(folder, change) : await change();
-  if (recorded) await planChanged(workspace, state, recorded);
+  if (recorded) {
+    await (await import("./journal_entries.ts")).planChanged(workspace, state, recorded);
+  }
   return state;
 }

@@ -1,5 +1,5 @@
 // Ends runs that made no report. Their steps can run again, at no cost in rounds.
-import { sitesOf, snapshotAll } from "../evidence/sites.ts";
+
 import { advice } from "../plans/advice.ts";
 import type { LedgerEvent, Trees } from "../plans/ledger.ts";
 import type { PlanState } from "../plans/state.ts";
@@ -27,6 +27,7 @@ export async function endRuns(
       if (state.running?.run !== run.id || state.plan.damage) return {};
       if (run.role === "reviewer") return { events: endRunning(state, why) };
       // Other plans in the same repos need to know where this executor's work ends.
+      const { sitesOf, snapshotAll } = await import("../evidence/sites.ts");
       const sites = sitesOf(workspace, state.plan.ledger, run.worktrees).filter(({ repo }) =>
         run.repos.includes(repo)
       );

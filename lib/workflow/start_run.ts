@@ -1,60 +1,19 @@
 // Starts a run: checks that it is this agent's turn, records the dispatch, and writes the prompt.
 import { Refusal } from "../base/errors.ts";
 import { statOf } from "../base/read.ts";
-import { driftOf, planTrees } from "../evidence/drift.ts";
-import { type Packet, reviewPacket } from "../evidence/packet.ts";
-import { sitesOf, snapshotAll } from "../evidence/sites.ts";
-import { reliancesOn } from "../knowledge/anchors/contracts.ts";
 import { attach } from "../plans/attachment.ts";
 import { canonical } from "../plans/content_hash.ts";
 import { hasMaster, LEDGER_FILE, planFolder } from "../plans/files.ts";
-import {
-  type Dispatch,
-  KEPT_TEXT,
-  ledgerOrEmpty,
-  type Role,
-  runningIn,
-  type Trees,
-} from "../plans/ledger.ts";
+import { type Dispatch, KEPT_TEXT, ledgerOrEmpty, runningIn } from "../plans/ledger.ts";
 import type { Mention } from "../plans/mention.ts";
 import { coversOf, dispatchesOn, idsOf, type Plan, type Step } from "../plans/plan.ts";
-import type { PlanState, StepState } from "../plans/state.ts";
-import type { Workspace } from "../workspace/workspace.ts";
 import { changePlan } from "./change_plan.ts";
+import type { Evidence } from "./dispatch_evidence.ts";
 import { dispatchRefusal, type DispatchRequest } from "./dispatch_rules.ts";
 import { endRunning } from "./end_run.ts";
-import { planMade } from "./journal_entries.ts";
 import { executorBrief, reviewerPrompt } from "./prompts.ts";
 import { type Launch, type OpenRun, openRun } from "./run.ts";
 import { markEnded, markWorked, openRuns, type SessionContext } from "./session.ts";
-
-/** The code as the agent finds it. */
-interface Evidence {
-  trees: Trees;
-  drifted?: boolean;
-  /** For a step's reviewer. */
-  packet?: Packet;
-}
-
-async function evidenceFor(
-  workspace: Workspace,
-  state: PlanState,
-  role: Role,
-  target?: StepState,
-): Promise<Evidence> {
-  const { plan } = state;
-  const reviewed = role === "reviewer" && target;
-  const trees = reviewed
-    ? await planTrees(workspace, plan)
-    : await snapshotAll(workspace, sitesOf(workspace, plan.ledger), target?.step.repos ?? []);
-  const drifted = target?.phase === "approved" &&
-    (await driftOf(workspace, state, trees)).length > 0;
-  return {
-    trees,
-    drifted,
-    packet: reviewed ? await reviewPacket(workspace, plan, reviewed, trees) : undefined,
-  };
-}
 
 /** The dispatch as the ledger records it. */
 function dispatchOf(
@@ -98,7 +57,7 @@ export async function settleDrafts({ workspace, session }: SessionContext): Prom
   for (const id of session.drafts.filter((each) => hasMaster(workspace.vault, each))) {
     session.drafts = session.drafts.filter((each) => each !== id);
     if (!statOf(`${workspace.vault}/${planFolder(id)}/${LEDGER_FILE}`)) {
-      await planMade(workspace, id);
+      await (await import("./journal_entries.ts")).planMade(workspace, id);
     }
   }
 }
@@ -134,13 +93,14 @@ export async function startRun(
         `Another ${role} is just starting. Dispatch this one in your next message.`,
       );
     }
+    const { evidenceFor } = await import("./dispatch_evidence.ts");
     evidence = await evidenceFor(workspace, state, role, chosen);
     refuseUnlessDue(evidence);
     return { events: [dispatchOf(state.plan, step, launch.id, request, evidence)] };
   });
   const repos = step?.repos ?? [];
   const watched = role === "executor" &&
-    { check: step?.check, seen: evidence.trees, reliances: reliancesOn(workspace, repos) };
+    { check: step?.check, seen: evidence.trees, reliances: evidence.reliances ?? [] };
   const run = openRun({
     ...launch,
     ...target,

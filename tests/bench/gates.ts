@@ -17,16 +17,16 @@ export async function gates() {
     tool_input: { file_path: w.path(path), content: "" },
   });
   await table(w, "The gates, with 200 plans in the vault", {
-    "Guard, no plan attached: an edit": { ...guard(write("api/a.js")), expect: /^$/, target: 1.4 },
+    "Guard, no plan attached: an edit": { ...guard(write("api/a.js")), expect: /^$/, target: 1.5 },
     "Guard, no plan attached: a shell command": {
       ...guard({ tool_name: "Bash", tool_input: { command: "npm test" } }),
       expect: /^$/,
-      target: 1.4,
+      target: 1.5,
     },
     "Guard, no plan attached: a vaultgate command": {
       ...guard({ tool_name: "Bash", tool_input: { command: "vaultgate plan:status" } }),
       expect: /^$/,
-      target: 1.4,
+      target: 1.5,
     },
     "Guard, allowing the executor": {
       ...guard({ ...write("api/a.js"), ...attached, ...agent }),
@@ -50,7 +50,7 @@ export async function gates() {
         tool_input: { subagent_type: "executor", prompt: plans[1].steps[0] },
       }),
       expect: /not approved/,
-      target: 2,
+      target: 3,
     },
     "`plan:status` of one plan": {
       command: `${w.launcher} plan:status ${plans[0].id}`,

@@ -5,18 +5,7 @@ import { COMMANDS } from "../../lib/install/grants.ts";
 import { templateNames } from "../../lib/install/templates.ts";
 import { SOURCE } from "../../lib/workspace/source.ts";
 import { fillTemplate } from "../../lib/workspace/template.ts";
-import { CACHE, Scratch, succeeded } from "../support/workspace.ts";
-
-function checkout(w) {
-  const source = join(w.base, "checkout");
-  for (const folder of ["hooks", "lib", "scripts", "templates"]) {
-    copyFolder(join(SOURCE, folder), join(source, folder));
-  }
-  for (const file of ["deno.json", ".gitignore"]) {
-    w.write(join(source, file), w.read(join(SOURCE, file)));
-  }
-  return source;
-}
+import { CACHE, checkout, Scratch, succeeded } from "../support/workspace.ts";
 
 Deno.test("setup falls back to the adapters, once, and leaves other packages and git alone", async () => {
   using w = new Scratch();

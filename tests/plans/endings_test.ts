@@ -5,6 +5,7 @@ import {
   allowed,
   close,
   execute,
+  failed,
   launch,
   play,
   refused,
@@ -75,4 +76,49 @@ Deno.test("a repo may have the name of a ledger field", async () => {
   using w = await underway({ schema: "text" }, { repos: ["text"] });
   await play(w.s, execute(w.p.steps[0]), review(w.p.steps[0]));
   succeeded(await close(w));
+});
+
+Deno.test("a closed plan whose step gains a new plan is open to every reader, until that is undone", async () => {
+  using w = await underway({ schema: "api" });
+  await play(w.s, execute(w.p.steps[0]), review(w.p.steps[0]));
+  succeeded(await close(w));
+  const readers = async () => {
+    const { started } = await w.session();
+    const { plans } = succeeded(await w.cli(["wiki:update", "--json"])).json.projects.find((
+      { project },
+    ) => project === "api");
+    return [(await w.status(w.p)).state, started.context.includes("No plan is open"), plans.length];
+  };
+  assertEquals(await readers(), ["done", true, 1]);
+  const closed = w.read(w.p.steps[0]);
+  w.write(w.p.steps[0], `${closed}\n## Plan\nRepo: api\nDone when: it is fast.\n`);
+  assertEquals(await readers(), ["active", false, 0]);
+  await w.s.fire("Stop");
+  assertMatch(
+    w.read("vault/Board.md"),
+    /shop\/limits: \*\*active\*\*[^]*## Recently closed\s+None/,
+  );
+  w.write(w.p.steps[0], closed);
+  assertEquals(await readers(), ["done", true, 1]);
+});
+
+Deno.test("a step that is back at its cap cannot be dropped, by command or by hand", async () => {
+  using w = await underway();
+  const [step] = w.p.steps;
+  for (const verdict of ["CHANGES REQUESTED\nNo.", "CHANGES REQUESTED\nNo.", "APPROVED"]) {
+    await play(w.s, execute(step), review(step, verdict));
+  }
+  w.edit(step, (text) => `${text}\n## Plan\nRepo: api\nDone when: it is fast.\n`);
+  assertEquals(await w.states(w.p), ["needs-human", "needs-human", "pending"]);
+  failed(
+    await w.cli(["plan:revise", "--reason", "Less.", "--step", "queue"]),
+    2,
+    "it has used its rounds",
+  );
+  w.edit(
+    w.p.master,
+    (text) => `${text}\n## Revision 1\n| Step | Repo |\n|-|-|\n| [[step-02-queue]] | worker |\n`,
+  );
+  assertStringIncludes((await w.status(w.p)).errors.join(), "only the user can skip it");
+  refused(await w.s.call(review(w.p.master)), "List it again");
 });

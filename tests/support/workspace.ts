@@ -1,6 +1,7 @@
 // The one builder of scratch workspaces: real folders, real git repos and a real install.
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
 import { dirname, join, resolve } from "@std/path";
+import { copyFolder } from "../../lib/install/copy.ts";
 import { init } from "../../lib/install/init.ts";
 import { dispatch } from "../../lib/install/simulation/script.ts";
 import { StandIn } from "../../lib/install/simulation/stand_in.ts";
@@ -357,4 +358,16 @@ export async function promptOfReview(w, note, ...replies) {
 
 export function close(w) {
   return w.cli(["plan:close", w.p.id, "--summary", "Done."]);
+}
+
+/** A fresh copy of this checkout, beside the scratch workspace. */
+export function checkout(w) {
+  const source = join(w.base, "checkout");
+  for (const folder of ["hooks", "lib", "scripts", "templates"]) {
+    copyFolder(join(SOURCE, folder), join(source, folder));
+  }
+  for (const file of ["deno.json", ".gitignore"]) {
+    w.write(join(source, file), w.read(join(SOURCE, file)));
+  }
+  return source;
 }
