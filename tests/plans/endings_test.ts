@@ -93,6 +93,7 @@ Deno.test("a closed plan whose step gains a new plan is open to every reader, un
   const closed = w.read(w.p.steps[0]);
   w.write(w.p.steps[0], `${closed}\n## Plan\nRepo: api\nDone when: it is fast.\n`);
   assertEquals(await readers(), ["active", false, 0]);
+  await w.s.prompt("What is left?");
   await w.s.fire("Stop");
   assertMatch(
     w.read("vault/Board.md"),
