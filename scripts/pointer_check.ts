@@ -7,7 +7,7 @@ import {
   countStates,
   countsText,
   detailOf,
-  isSound,
+  isUsable,
   memoryFiles,
   resolvePointer,
   rootedAt,
@@ -31,6 +31,6 @@ Prints a row for each memory, then the counts. Exits 1 if a row fails.`,
   return {
     text: [...lines, countsText(counts)].join("\n"),
     json: { rows, counts },
-    code: rows.every(isSound) ? 0 : 1,
+    code: rows.every(isUsable) ? 0 : 1,
   };
 });

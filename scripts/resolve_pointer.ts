@@ -2,7 +2,7 @@
 import { absolute } from "../lib/base/paths.ts";
 import { oneOf } from "../lib/cli/arguments.ts";
 import { command } from "../lib/cli/command.ts";
-import { detailOf, isSound, resolvePointer, rootedAt } from "../lib/knowledge/pointers/resolve.ts";
+import { detailOf, isUsable, resolvePointer, rootedAt } from "../lib/knowledge/pointers/resolve.ts";
 
 await command({
   help: `resolve-pointer --file FILE [--root DIR]
@@ -14,5 +14,5 @@ full-text. --root is the repo whose .crew/config.json counts. "--file" may be le
 }, ({ args, flags, env }) => {
   const file = absolute(env.cwd, oneOf(flags.file, args[0], "file"), env.home);
   const json = resolvePointer(file, rootedAt(env, flags.root));
-  return { text: `state: ${json.state}\n${detailOf(json)}`, json, code: isSound(json) ? 0 : 1 };
+  return { text: `state: ${json.state}\n${detailOf(json)}`, json, code: isUsable(json) ? 0 : 1 };
 });

@@ -4,7 +4,7 @@ import { findSecrets } from "../../lib/base/secrets.ts";
 import { parseShell } from "../../lib/claude/shell.ts";
 import { checkFolder } from "../../lib/evidence/check_command.ts";
 import { anchorsOf, citingSections } from "../../lib/knowledge/anchors/citations.ts";
-import { halves, parsePointer } from "../../lib/knowledge/pointers/pointer.ts";
+import { parsePointer, splitFrontmatter } from "../../lib/knowledge/pointers/pointer.ts";
 import { fieldValues } from "../../lib/markdown/frontmatter.ts";
 import { parseNote } from "../../lib/markdown/sections.ts";
 import { parseReview } from "../../lib/panel/review.ts";
@@ -74,7 +74,7 @@ function planOf(master, step) {
 /** A malformed pointer is reported by throwing, which is no crash. */
 function pointerOf(text) {
   try {
-    return parsePointer(halves(text).body);
+    return parsePointer(splitFrontmatter(text).body);
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
   }

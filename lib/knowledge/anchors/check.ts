@@ -1,9 +1,15 @@
 // Which sections of which notes are stale.
 import type { FileChange } from "../../git/diff.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import {
+  type AnchoredNote,
+  compareWithAnchors,
+  type Comparison,
+  type Finding,
+  parseAnchoredNote,
+} from "./compare.ts";
 import { affects } from "./history.ts";
 import { Locator } from "./places.ts";
-import { type AnchoredNote, type Finding, readAnchored, type Survey, survey } from "./survey.ts";
 
 export type AnchorState = "fresh" | "stale" | "unanchored" | "unresolvable";
 
@@ -34,29 +40,26 @@ function sectionState(heading: string, findings: Finding[], otherwise: AnchorSta
       }
     }
   }
+  const unchanged = findings.some(({ doubt }) => doubt) ? "unresolvable" : otherwise;
   return {
     heading,
-    state: details.size
-      ? "stale"
-      : findings.some(({ doubt }) => doubt)
-      ? "unresolvable"
-      : otherwise,
+    state: details.size ? "stale" : unchanged,
     changed: [...new Set([...details.values()].map(({ path }) => path))],
     details: [...details.values()],
   };
 }
 
-function noteState(path: string, { anchors, sections }: AnchoredNote, found: Survey): NoteState {
+function noteState(
+  path: string,
+  { anchors, sections }: AnchoredNote,
+  found: Comparison,
+): NoteState {
   if (!anchors.length) {
-    const state = "unanchored";
-    return {
-      path,
-      state,
-      sections: sections.map(({ heading }) => sectionState(heading, [], state)),
-    };
+    const states = sections.map(({ heading }) => sectionState(heading, [], "unanchored"));
+    return { path, state: "unanchored", sections: states };
   }
   const problems = anchors.flatMap((anchor) => found.problemWith(anchor) ?? []);
-  const reasons = new Set(problems);
+
   const all = sections.map(({ citations }) =>
     citations.flatMap((each) => found.findings(each, anchors))
   );
@@ -67,15 +70,9 @@ function noteState(path: string, { anchors, sections }: AnchoredNote, found: Sur
       each.doubt ??= `It cites uncommitted edits to ${anchor.repo} that are not here.`;
     }
   }
-  const states = sections.map(({ heading }, at) => {
-    const findings = all[at];
-    for (const { doubt } of findings) if (doubt) reasons.add(doubt);
-    return sectionState(
-      heading,
-      findings,
-      problems.length < anchors.length ? "fresh" : "unresolvable",
-    );
-  });
+  const reasons = new Set([...problems, ...all.flat().flatMap(({ doubt }) => doubt || [])]);
+  const otherwise = problems.length < anchors.length ? "fresh" : "unresolvable";
+  const states = sections.map(({ heading }, at) => sectionState(heading, all[at], otherwise));
   const isStale = states.some(({ state }) => state === "stale");
   return {
     path,
@@ -90,7 +87,7 @@ export async function checkNotes(
   files: { path: string; text: string }[],
 ): Promise<NoteState[]> {
   const locator = new Locator(workspace);
-  const notes = files.map(({ text }) => readAnchored(text, locator));
-  const found = await survey(workspace, locator, notes);
+  const notes = files.map(({ text }) => parseAnchoredNote(text, locator));
+  const found = await compareWithAnchors(workspace, locator, notes);
   return notes.map((note, at) => noteState(files[at].path, note, found));
 }

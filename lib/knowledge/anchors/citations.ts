@@ -1,5 +1,5 @@
 // A note's anchors, and the files that it cites.
-import { normalized } from "../../base/text.ts";
+import { normalized, percentDecoded } from "../../base/text.ts";
 import type { Line, Note } from "../../markdown/sections.ts";
 import { codeSpans } from "./spans.ts";
 
@@ -19,7 +19,7 @@ export interface StatedAnchor extends Anchor {
 
 export type LineRange = [first: number, last: number];
 
-/** Any code span could be one. It is a citation if the repo has, or had, such a file. */
+/** A code span read as a path. It cites a file only if the repo has, or had, that file. */
 export interface Citation {
   /** The span's text. */
   text: string;
@@ -55,13 +55,9 @@ function anchorsOn(line: Line, value: string): StatedAnchor[] {
   return value.replace(/[`*"'[\]]/g, "").split(",").flatMap((item) => {
     const at = item.lastIndexOf("@");
     if (at <= 0) return [];
-    const [, commit, dirty, folder] = /^\s*(\S*)( dirty\b)?(?: from ([^ \t]+))?/.exec(
-      item.slice(at + 1),
-    )!;
-    const from = folder?.replace(
-      /%([0-7][\da-f])/g,
-      (_, code) => String.fromCharCode(parseInt(code, 16)),
-    );
+    const rest = item.slice(at + 1);
+    const [, commit, dirty, folder] = /^\s*(\S*)( dirty\b)?(?: from ([^ \t]+))?/.exec(rest)!;
+    const from = folder && percentDecoded(folder);
     return { repo: item.slice(0, at).trim(), commit, dirty: Boolean(dirty), from, line };
   });
 }
@@ -79,15 +75,18 @@ export function anchorsOf({ frontmatter, sections }: Note): StatedAnchor[] {
   });
 }
 
+function rangeOf([, first, last = first]: string[]): LineRange {
+  return [Math.min(+first, +last), Math.max(+first, +last)];
+}
+
 /** `isRepo` tells `api:src/a.ts` from a path that has a colon. */
 function parseCitation(text: string, isRepo: (name: string) => boolean): Citation {
   const ranges = RANGES.exec(text);
   const whole = normalized(ranges ? text.slice(0, ranges.index).replace(/(?::L?|#L)$/, "") : text);
   const colon = whole.indexOf(":");
   const repo = colon > 0 && isRepo(whole.slice(0, colon)) ? whole.slice(0, colon) : undefined;
-  const lines = ranges?.[0].matchAll(RANGE).map((
-    [, first, last = first],
-  ): LineRange => [Math.min(+first, +last), Math.max(+first, +last)]).toArray();
+
+  const lines = ranges?.[0].matchAll(RANGE).map(rangeOf).toArray();
   return { text, repo, path: whole.slice(repo ? colon + 1 : 0).replace(/^\.\//, ""), lines };
 }
 
@@ -101,12 +100,14 @@ export function withLines({ text }: Citation, lines: LineRange[]): string {
     }));
 }
 
-/** The sections that say anything, each with what it cites in its heading and its text. */
+/** The non-empty sections, each with the citations in its heading and text. */
 export function citingSections(note: Note, isRepo: (name: string) => boolean): CitingSection[] {
   return note.sections.flatMap(({ heading, lines }) => {
     const spans = codeSpans([{ text: heading, code: false }, { text: "", code: false }, ...lines]);
-    const says = spans.length || lines.some(({ text }) => text.trim());
-    return says ? { heading, citations: spans.map((span) => parseCitation(span, isRepo)) } : [];
+    const hasContent = spans.length || lines.some(({ text }) => text.trim());
+    return hasContent
+      ? { heading, citations: spans.map((span) => parseCitation(span, isRepo)) }
+      : [];
   });
 }
 

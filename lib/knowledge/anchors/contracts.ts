@@ -4,8 +4,8 @@ import { readLenient } from "../../base/read.ts";
 import { fold } from "../../base/text.ts";
 import { notePaths } from "../../markdown/note_files.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { citationsOf, parseAnchoredNote } from "./compare.ts";
 import { Locator } from "./places.ts";
-import { citationsOf, readAnchored } from "./survey.ts";
 
 export interface Reliance {
   /** The contract's path. */
@@ -25,19 +25,17 @@ export function reliancesOn(workspace: Workspace, names: string[]): Reliance[] {
     const finder = locator ??= new Locator(workspace);
     const contract = `${vault}/${name}`;
     const named = basename(name).slice(0, -3).split("--");
-    const note = readAnchored(readLenient(contract, env) ?? "", finder);
-    const sides = [
-      ...new Set([...named.length > 1 ? named : [], ...note.anchors.map(({ repo }) => repo)]),
-    ];
+    const note = parseAnchoredNote(readLenient(contract, env) ?? "", finder);
+    const anchored = note.anchors.map(({ repo }) => repo);
+    const sides = [...new Set([...named.length > 1 ? named : [], ...anchored])];
     const homes = sides.map((repo) => ({ repo }));
     const places = citationsOf(note).flatMap((citation) => finder.placesOf(citation, homes))
       .filter(({ found, folders }) => found || folders);
-    return names.filter((repo) => sides.some((side) => fold(side) === fold(repo))).flatMap(
-      (repo) => {
-        const paths = places.filter((place) => place.repo === repo).map(({ path }) => path);
-        const others = sides.filter((side) => fold(side) !== fold(repo));
-        return [...new Set(paths)].map((path) => ({ contract, repo, path, others }));
-      },
-    );
+    return names.flatMap((repo) => {
+      const others = sides.filter((side) => fold(side) !== fold(repo));
+      if (others.length === sides.length) return [];
+      const paths = places.filter((place) => place.repo === repo).map(({ path }) => path);
+      return [...new Set(paths)].map((path) => ({ contract, repo, path, others }));
+    });
   });
 }

@@ -2,19 +2,19 @@
 import { below } from "../../base/paths.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { type Anchor, type Citation, formatAnchor } from "./citations.ts";
+import { compareWithAnchors, type Finding } from "./compare.ts";
 import { affects } from "./history.ts";
 import { rangeAfter } from "./line_edits.ts";
 import { type Home, Locator, type Place } from "./places.ts";
 import { type GitRepo, headOf, repoNamed } from "./repos.ts";
-import { type Finding, survey } from "./survey.ts";
 
 /** The value of the `anchor` field. */
 export function anchorField(anchors: Anchor[]): string | string[] {
   return anchors.length === 1 ? formatAnchor(anchors[0]) : anchors.map(formatAnchor);
 }
 
-/** The places of a citation that are there. A bare word that names a folder is too weak a sign. */
-function present(locator: Locator, citation: Citation, homes: Home[]): Place[] {
+/** A citation's places that exist. A folder counts only if it is written with a slash. */
+function existingPlaces(locator: Locator, citation: Citation, homes: Home[]): Place[] {
   return locator.placesOf(citation, homes).filter(({ found }) =>
     found === "file" || (found === "folder" && citation.text.includes("/"))
   );
@@ -35,12 +35,12 @@ export function citedRepos(
   const everywhere = locator.repos.map(({ name }) => ({ repo: name }));
   const cited = new Map<string, Home>();
   for (const citation of citations) {
-    let places = present(locator, citation, top);
-    if (near?.from && present(locator, citation, [near]).length > places.length) {
+    let places = existingPlaces(locator, citation, top);
+    if (near?.from && existingPlaces(locator, citation, [near]).length > places.length) {
       cited.set(near.repo, near);
     }
     if (!home && !places.length) {
-      places = present(locator, citation, everywhere);
+      places = existingPlaces(locator, citation, everywhere);
       if (new Set(places.map(({ repo }) => repo)).size > 1) continue;
     }
     for (const { repo } of places) cited.getOrInsert(repo, { repo });
@@ -48,7 +48,7 @@ export function citedRepos(
   return [...cited.values()];
 }
 
-function hasOtherLines({ place, changes }: Finding): boolean {
+function linesDiffer({ place, changes }: Finding): boolean {
   return changes.some((change) =>
     change.kind === "modified" && place.lines &&
     (affects(change, place) ||
@@ -68,11 +68,10 @@ export async function currentAnchors(
   )));
   const ranged = citations.filter(({ lines }) => lines);
   if (!ranged.length || !anchors.length) return anchors;
-  const found = await survey(workspace, locator, [
-    { anchors, sections: [{ heading: "", citations: ranged }] },
-  ]);
+  const note = { anchors, sections: [{ heading: "", citations: ranged }] };
+  const found = await compareWithAnchors(workspace, locator, [note]);
   const findings = ranged.flatMap((citation) => found.findings(citation, anchors));
-  const dirty = new Set(findings.filter(hasOtherLines).map(({ anchor }) => anchor));
+  const dirty = new Set(findings.filter(linesDiffer).map(({ anchor }) => anchor));
   for (const { repo } of anchors.filter((anchor) => dirty.has(anchor))) {
     workspace.env.warn(
       `The note cites lines of ${repo} that uncommitted edits have changed or moved, so whole ` +

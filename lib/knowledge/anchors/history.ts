@@ -27,23 +27,13 @@ export interface Change extends Omit<FileChange, "blobs"> {
 
 export interface PlaceChanges {
   changes: Change[];
-  /** Why there may be more. */
+  /** Why the list may be incomplete. */
   doubt?: string;
 }
 
-/** Whether the change is to the cited lines. With none, any change is. */
+/** Whether the change touches the cited lines. If no lines are cited, any change does. */
 export function affects({ edits }: Change, { lines }: Pick<Place, "lines">): boolean {
   return !lines || !edits || edits.some((edit) => lines.some((range) => touches(edit, range)));
-}
-
-function indexOf(changes: FileChange[]): PathIndex<FileChange> {
-  return new PathIndex(
-    changes.flatMap((change) =>
-      [change.path, ...change.to ? [change.to] : []].map((
-        path,
-      ): [string, FileChange] => [path, change])
-    ),
-  );
 }
 
 export class History {
@@ -66,31 +56,25 @@ export class History {
     });
   }
 
-  /** What became of each place, up to the work tree. Gives `undefined` for an unknown commit. */
+  /** How each place changed from `commit` to the work tree, or `undefined` for an unknown commit. */
   async since(commit: string, places: Place[]): Promise<Map<Place, PlaceChanges> | undefined> {
     if (!isCommitId(commit) || !await this.isReachable(commit)) return;
     const outcomes = await this.ownChanges(commit, places);
-    const reached = this.submodules.filter((each) =>
-      places.some((place) => each.places.has(place))
-    );
-    const pinned = await pinnedCommits(commit, reached, {
-      cwd: this.repo.path,
-      env: this.workspace.env,
-    });
-    for (const { path, places: seen, history } of reached) {
-      const own = places.filter((place) => seen.has(place));
-      const inner = await history.since(
-        pinned.get(path) ?? "",
-        own.map((place) => seen.get(place)!),
-      );
+    const reached = this.submodules.filter((each) => places.some((one) => each.places.has(one)));
+    const options = { cwd: this.repo.path, env: this.workspace.env };
+    const pinned = await pinnedCommits(commit, reached, options);
+    for (const { path, places: innerPlaces, history } of reached) {
+      const own = places.filter((place) => innerPlaces.has(place));
+      const translated = own.map((place) => innerPlaces.get(place)!);
+      const inner = await history.since(pinned.get(path) ?? "", translated);
       for (const place of own) {
         const outcome = outcomes.get(place)!;
-        const found = inner?.get(seen.get(place)!);
+        const found = inner?.get(innerPlaces.get(place)!);
         outcome.doubt ??= found
           ? found.doubt
           : `${path} is a repo of its own, and the commit that it was at is not known here.`;
         if (!found) continue;
-        // Its files say more than the move of its commit.
+        // Report the submodule's changed files in place of the change to its commit.
         outcome.changes = [
           ...outcome.changes.filter((change) => change.path !== path),
           ...found.changes.map((change) => ({
@@ -124,12 +108,7 @@ export class History {
     return {
       within: [...new Set(present.flatMap((path) => [path, normalized(path, "NFD")]))],
       choose: (paths) => {
-        const index = new PathIndex(
-          paths.flatMap((path): [string, string][] => {
-            const own = this.fromRepo(path);
-            return own ? [[own, path]] : [];
-          }),
-        );
+        const index = new PathIndex(paths, (path) => [this.fromRepo(path)]);
         return [...new Set(this.places.flatMap((place) => index.covered(place)))];
       },
     };
@@ -142,17 +121,15 @@ export class History {
       { tree, large }: PartialSnapshot,
     ): Promise<{ range: Range; covered: FileChange[][] }> => {
       const range = { from: commit, to: tree, folder };
-      const index = indexOf([
-        ...(await changedFiles(range, options))
-          .filter(({ kind, blobs }) => kind !== "modified" || new Set(blobs.split("..")).size > 1),
-        ...large.flatMap((path) => this.fromRepo(path) ?? [])
-          .map((path): FileChange => ({ kind: "added", path, blobs: "" })),
-      ]);
+      const changed = (await changedFiles(range, options))
+        .filter(({ kind, blobs }) => kind !== "modified" || new Set(blobs.split("..")).size > 1);
+      const added = large.flatMap((path) => this.fromRepo(path) ?? [])
+        .map((path): FileChange => ({ kind: "added", path, blobs: "" }));
+      const index = new PathIndex([...changed, ...added], ({ path, to }) => [path, to]);
       return { range, covered: places.map((place) => index.covered(place)) };
     };
-    let found = await compare(
-      await (this.cited ??= snapshotSome(workspace, checkout, this.citedFiles())),
-    );
+    this.cited ??= snapshotSome(workspace, checkout, this.citedFiles());
+    let found = await compare(await this.cited);
     // A file that is gone may be under a new name anywhere.
     if (found.covered.some((changes) => changes.some(({ kind }) => kind === "deleted"))) {
       const whole = await (this.whole ??= warnOnFailure(

@@ -23,10 +23,10 @@ export interface NoteFile {
 /** A note by its path from the caller's folder or the vault, or a memory note by its name. */
 export async function namedNote(workspace: Workspace, name: string): Promise<NoteFile> {
   const { vault, env } = workspace;
-  let found = [env.cwd, vault].flatMap((base) =>
+  const paths = [env.cwd, vault].flatMap((base) =>
     [name, `${name}.md`].map((each) => absolute(base, each, env.home))
-  )
-    .find((path) => statOf(path)?.isFile);
+  );
+  let found = paths.find((path) => statOf(path)?.isFile);
   const record = found ? undefined : await findRecord(workspace, name);
   if (record) found = `${memoryRoot(workspace)}/${record}`;
   if (!found) {
@@ -37,7 +37,7 @@ export async function namedNote(workspace: Workspace, name: string): Promise<Not
   return { path: below(vault, found) ?? found, file: realTarget(found), text: readText(found)! };
 }
 
-/** Every current note that has an anchor, and every map, decision or contract, which should. */
+/** Every current note that has an anchor, and every code map, decision or contract even without one. */
 export function anchoredNotes(workspace: Workspace): NoteFile[] {
   const { env } = workspace;
   const vault = requireVault(workspace);
@@ -52,11 +52,8 @@ export function anchoredNotes(workspace: Workspace): NoteFile[] {
     if (!expected && !mayBeAnchored(text)) continue;
     const note = parseNote(text);
     const file = realTarget(absolute(vault, path));
-    if (
-      (expected || anchorsOf(note).length) && !isSuperseded(note) && !notes.has(file)
-    ) {
-      notes.set(file, { path, file, text });
-    }
+    if (isSuperseded(note) || notes.has(file)) continue;
+    if (expected || anchorsOf(note).length) notes.set(file, { path, file, text });
   }
   return [...notes.values()];
 }

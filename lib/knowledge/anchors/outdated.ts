@@ -3,10 +3,10 @@ import { splitLines } from "../../base/text.ts";
 import { parseNote, replaceLines } from "../../markdown/sections.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { type Citation, withLines } from "./citations.ts";
+import { type AnchoredNote, citationsOf, compareWithAnchors, type Finding } from "./compare.ts";
 import { affects } from "./history.ts";
 import { rangeAfter } from "./line_edits.ts";
 import { Locator } from "./places.ts";
-import { type AnchoredNote, citationsOf, type Finding, survey } from "./survey.ts";
 
 function goneWarning({ text }: Citation, findings: Finding[]): string | undefined {
   for (const { place, changes } of findings.filter(({ place }) => !place.found)) {
@@ -21,7 +21,10 @@ function goneWarning({ text }: Citation, findings: Finding[]): string | undefine
 }
 
 /** The citation with the numbers that its lines have now, and whether it is certain. */
-function moved(citation: Citation, findings: Finding[]): { to: string; sure: boolean } | undefined {
+function moveOf(
+  citation: Citation,
+  findings: Finding[],
+): { to: string; sure: boolean } | undefined {
   const moves = findings.flatMap(({ place, anchor, changes }) => {
     if (!place.lines || anchor?.dirty) return [];
     if (!changes.length) return place.found ? { to: citation.text, sure: true } : [];
@@ -56,8 +59,8 @@ function replaceSpans(
 }
 
 /**
- * What to tell the writer before the anchors move, and the note's text. That changes only with
- * `renumber`, since numbers that the writer has corrected look the same as ones that are out of date.
+ * Warnings to show before the anchors move, and the note's text. The text changes only with
+ * `renumber`, since numbers that the writer has corrected look the same as outdated ones.
  */
 export async function reviewCitations(
   workspace: Workspace,
@@ -67,13 +70,13 @@ export async function reviewCitations(
   renumber: boolean,
 ): Promise<{ text: string; warnings: string[] }> {
   if (!note.anchors.length) return { text, warnings: [] };
-  const found = await survey(workspace, locator, [note]);
+  const found = await compareWithAnchors(workspace, locator, [note]);
   const warnings: string[] = [];
   const [moves, sure] = [new Map<string, string>(), new Map<string, string>()];
   for (const citation of citationsOf(note)) {
     const findings = found.findings(citation, note.anchors);
     const gone = goneWarning(citation, findings);
-    const move = moved(citation, findings);
+    const move = moveOf(citation, findings);
     const isUntraced = ({ place, anchor, changes, doubt }: Finding): boolean =>
       Boolean(place.lines && anchor && (doubt ? place.found : anchor.dirty && changes.length));
     if (gone) warnings.push(gone);

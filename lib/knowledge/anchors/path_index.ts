@@ -4,7 +4,7 @@ import { normalized } from "../../base/text.ts";
 import type { Place } from "./places.ts";
 
 /** `a` and `a/b`, for `a/b/c`. */
-export function foldersAbove(path: string): string[] {
+export function parentFolders(path: string): string[] {
   return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 }
 
@@ -13,27 +13,31 @@ export class PathIndex<T> {
   private readonly byFolder = new Map<string, T[]>();
   private readonly byName = new Map<string, [string, T][]>();
 
-  constructor(entries: [path: string, item: T][]) {
-    for (const [written, item] of entries) {
-      const path = normalized(written);
-      this.byPath.getOrInsert(path, []).push(item);
-      this.byName.getOrInsert(basename(path), []).push([path, item]);
-      for (const folder of ["", ...foldersAbove(path)]) {
-        this.byFolder.getOrInsert(folder, []).push(item);
-      }
+  /** Each item is indexed under every non-empty path that `pathsOf` gives for it. */
+  constructor(items: T[], pathsOf: (item: T) => (string | undefined)[]) {
+    for (const item of items) {
+      for (const written of pathsOf(item)) if (written) this.add(normalized(written), item);
+    }
+  }
+
+  private add(path: string, item: T): void {
+    this.byPath.getOrInsert(path, []).push(item);
+    this.byName.getOrInsert(basename(path), []).push([path, item]);
+    for (const folder of ["", ...parentFolders(path)]) {
+      this.byFolder.getOrInsert(folder, []).push(item);
     }
   }
 
   /** What is at the place or in it, and any symlink or submodule that it is below. */
   covered({ path, folders, anywhere }: Place): T[] {
     const exact = this.byPath.get(path) ?? [];
-    const namesakes = anywhere && !exact.length ? this.byName.get(basename(path)) ?? [] : [];
+    const sameName = anywhere && !exact.length ? this.byName.get(basename(path)) ?? [] : [];
     return [
       ...new Set([
         ...exact,
         ...folders ? this.byFolder.get(path) ?? [] : [],
-        ...foldersAbove(path).flatMap((folder) => this.byPath.get(folder) ?? []),
-        ...namesakes.filter(([whole]) => whole.endsWith(`/${path}`)).map(([, item]) => item),
+        ...parentFolders(path).flatMap((folder) => this.byPath.get(folder) ?? []),
+        ...sameName.filter(([whole]) => whole.endsWith(`/${path}`)).map(([, item]) => item),
       ]),
     ];
   }

@@ -1,9 +1,9 @@
 // What a citation may mean. People write a path in many ways, and a change that is missed does
-// more harm than a false alarm, so every likely reading is kept.
+// more harm than a false alarm, so every likely meaning is kept.
 import { basename } from "@std/path/posix/basename";
 import { dirname } from "@std/path/posix/dirname";
 import { isExpected } from "../../base/errors.ts";
-import { absolute, below } from "../../base/paths.ts";
+import { absolute, below, isWithin } from "../../base/paths.ts";
 import { fold, normalized } from "../../base/text.ts";
 import { mainFolder, repoName } from "../../git/identity.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -29,7 +29,7 @@ export interface Place {
 /** A repo that a path with no repo is looked for in. */
 export type Home = Pick<Anchor, "repo" | "from">;
 
-type Reading = Pick<Place, "path" | "lines" | "folders">;
+type Candidate = Pick<Place, "path" | "lines" | "folders">;
 
 const MAX_LINKS = 40;
 const MAX_CUTS = 4;
@@ -39,8 +39,8 @@ const NOT_REPOS =
 
 const hasExtension = (path: string): boolean => /[^./]\.[A-Za-z]\w{0,11}$/.test(path);
 
-/** Any span is tried as a path, so one that the system refuses is just not there. */
-function entryAt(path: string): { path: string; info: Deno.FileInfo } | undefined {
+/** Looks a path up as written, then with accents decomposed. Any span is tried, so errors mean absent. */
+function findEntry(path: string): { path: string; info: Deno.FileInfo } | undefined {
   for (const spelling of new Set([path, normalized(path, "NFD")])) {
     try {
       return { path: spelling, info: Deno.lstatSync(spelling) };
@@ -51,13 +51,16 @@ function entryAt(path: string): { path: string; info: Deno.FileInfo } | undefine
 }
 
 /** Each symlink on the way from `root` to `path`, and where it ends. */
-function walk(root: string, path: string): { links: string[]; end: string; found: Place["found"] } {
+function followLinks(
+  root: string,
+  path: string,
+): { links: string[]; end: string; found: Place["found"] } {
   const links: string[] = [];
   const parts = path.split("/");
   let [end, found]: [string, Place["found"]] = [root, "folder"];
   while (parts.length) {
     const next = absolute(end, parts.shift()!);
-    const entry = entryAt(next);
+    const entry = findEntry(next);
     if (!entry) return { links, end: absolute(next, parts.join("/")), found: undefined };
     if (entry.info.isSymlink && links.length < MAX_LINKS) {
       const target = Deno.readLinkSync(entry.path);
@@ -70,7 +73,7 @@ function walk(root: string, path: string): { links: string[]; end: string; found
 }
 
 /** The path, then the file that it names if the rest is a remark, as in `a.ts:verify` or `a.ts#L`. */
-function readingsOf({ path, lines }: Citation): Reading[] {
+function candidatesOf({ path, lines }: Citation): Candidate[] {
   const cuts = [...path.matchAll(/(?<=.)[:#(,;@?\s]/g)].slice(0, MAX_CUTS);
   return [
     { path, lines, folders: true },
@@ -105,7 +108,7 @@ export class Locator {
     }
   }
 
-  /** Whether a repo of that name is configured or at hand. */
+  /** Whether a repo of that name is configured or checked out here. */
   isRepo(name: string): boolean {
     return [...this.prefixes.keys(), ...this.repos.map(({ checkout }) => repoName(checkout))]
       .some((each) => fold(each) === fold(name));
@@ -118,22 +121,16 @@ export class Locator {
         [...this.prefixes.keys()].find((name) => fold(name) === fold(written)) ?? fold(written));
   }
 
-  /** Equal questions give the same objects. */
+  /** The places that a citation may mean. They are cached, so callers can use them as map keys. */
   placesOf(citation: Citation, homes: Home[]): Place[] {
-    const key = JSON.stringify([
-      citation.text,
-      citation.repo,
-      homes.map(({ repo, from }) => [repo, from]),
-    ]);
+    const homeKeys = homes.map(({ repo, from }) => [repo, from]);
+    const key = JSON.stringify([citation.text, citation.repo, homeKeys]);
     return this.known.getOrInsertComputed(key, () => {
       const named = homes.map(({ repo, from }) => ({ repo: this.nameOf(repo), from }));
       const places: Place[] = [];
-      for (const reading of readingsOf(citation)) {
-        places.push(
-          ...citation.repo
-            ? this.inHome({ repo: this.nameOf(citation.repo) }, reading)
-            : this.inAnyRepo(named, reading),
-        );
+      for (const candidate of candidatesOf(citation)) {
+        if (!citation.repo) places.push(...this.inAnyRepo(named, candidate));
+        else places.push(...this.inHome({ repo: this.nameOf(citation.repo) }, candidate));
         if (places.some(({ found }) => found === "file")) return places;
       }
       const foreign = citation.repo ? undefined : foreignRepo(citation);
@@ -141,23 +138,23 @@ export class Locator {
     });
   }
 
-  private inHome({ repo, from }: Home, reading: Reading): Place[] {
-    const { path } = reading;
+  private inHome({ repo, from }: Home, candidate: Candidate): Place[] {
+    const { path } = candidate;
     const fromTop = absolute("/", path).slice(1);
     // `/docs` is more often a URL than a folder.
-    const folders = reading.folders && !path.startsWith("/");
-    const top = fromTop ? this.at(repo, { ...reading, path: fromTop, folders }) : [];
+    const folders = candidate.folders && !path.startsWith("/");
+    const top = fromTop ? this.at(repo, { ...candidate, path: fromTop, folders }) : [];
     const isLoose = !path.startsWith("/") && (hasExtension(path) || path.includes("/"));
     if (top.length && isLoose && !top[0].found) top[0].anywhere = true;
     const near = from && fromTop && below("/repo", absolute(`/repo/${from}`, path));
-    return near ? [...top, ...this.at(repo, { ...reading, path: near })] : top;
+    return near ? [...top, ...this.at(repo, { ...candidate, path: near })] : top;
   }
 
-  private inAnyRepo(homes: Home[], reading: Reading): Place[] {
-    const own = homes.flatMap((home) => this.inHome(home, reading));
+  private inAnyRepo(homes: Home[], candidate: Candidate): Place[] {
+    const own = homes.flatMap((home) => this.inHome(home, candidate));
     const isOwn = own.some(({ found }) => found);
-    const isAbsolute = /^~?\//.test(reading.path);
-    const path = absolute("/", reading.path, this.workspace.env.home);
+    const isAbsolute = /^~?\//.test(candidate.path);
+    const path = absolute("/", candidate.path, this.workspace.env.home);
     const names = new Set([...this.prefixes.keys(), ...homes.map(({ repo }) => repo)]);
     const prefixed = [...names].flatMap((repo) => {
       const rests = (this.prefixes.get(repo) ?? [repo]).flatMap((prefix) => {
@@ -167,7 +164,7 @@ export class Locator {
         return at === 0 || (isAbsolute && at > 0) ? path.slice(at + folder.length) : [];
       });
       const places = [...new Set(rests)].flatMap((rest) =>
-        this.at(repo, { ...reading, path: rest })
+        this.at(repo, { ...candidate, path: rest })
       );
       if (homes.some((home) => home.repo === repo)) return places;
       const isMeant = places.some(({ found }) => found) || (!isAbsolute && hasExtension(path));
@@ -177,22 +174,20 @@ export class Locator {
   }
 
   /** A path in a repo, and each symlink and target that it leads through. */
-  private at(name: string, reading: Reading): Place[] {
+  private at(name: string, candidate: Candidate): Place[] {
     const repo = this.repos.find((each) => each.name === name);
-    if (!repo) return [{ ...reading, repo: name }];
-    const { links, end, found } = walk(repo.path, reading.path);
+    if (!repo) return [{ ...candidate, repo: name }];
+    const { links, end, found } = followLinks(repo.path, candidate.path);
     const placeAt = (path: string, rest: Partial<Place>): Place[] => {
       const inner = repoAround(this.repos, path);
-      const isOwn = inner?.checkout.root === repo.checkout.root &&
-        below(repo.path, path) !== undefined;
+      const isOwn = inner?.checkout.root === repo.checkout.root && isWithin(repo.path, path);
       const holder = isOwn ? repo : inner;
-      return holder
-        ? [{ ...reading, repo: holder.name, path: normalized(below(holder.path, path)!), ...rest }]
-        : [];
+      if (!holder) return [];
+      const inside = normalized(below(holder.path, path)!);
+      return [{ ...candidate, repo: holder.name, path: inside, ...rest }];
     };
-    const target = placeAt(end, {
-      found: found === "folder" && !reading.folders ? undefined : found,
-    });
+    const isUnwanted = found === "folder" && !candidate.folders;
+    const target = placeAt(end, { found: isUnwanted ? undefined : found });
     const passed = links.flatMap((link) =>
       placeAt(link, { lines: undefined, found: "link", leaves: !target.length })
     );

@@ -9,9 +9,8 @@ function staleSections({ sections }: NoteState): string[] {
     `${repo}:${path} ${kind}${to ? ` to ${to}` : ""}`;
   return sections.filter(({ state }) => state === "stale").map(({ heading, details }) => {
     const more = details.length > SHOWN_FILES ? `, and ${details.length - SHOWN_FILES} more` : "";
-    return `"${heading || "(top)"}": ${
-      details.slice(0, SHOWN_FILES).map(change).join(", ")
-    }${more}`;
+    const shown = details.slice(0, SHOWN_FILES).map(change).join(", ");
+    return `"${heading || "(top)"}": ${shown}${more}`;
   });
 }
 
@@ -27,14 +26,13 @@ export function anchorsText(notes: NoteState[]): string {
   ].join("\n");
 }
 
-/** What the reader of a note is told, unless it is fresh or makes no claim to be. */
+/** The warning for whoever reads a stale or unresolvable note. */
 export function readerWarning(note: NoteState): string | undefined {
   if (note.state === "unresolvable") {
     return `that note cannot be checked. ${note.reason} Verify it against the code: the code wins.`;
   }
   if (note.state !== "stale") return;
-  return `that note is stale. Re-verify these sections, and where they differ from the code, the code wins: ` +
-    `${
-      clip(staleSections(note).join("; "), 1500)
-    }. Once it is right, run \`vaultgate anchor:stamp\` on it.`;
+  const sections = clip(staleSections(note).join("; "), 1500);
+  return "that note is stale. Re-verify these sections, and where they differ from the code, " +
+    `the code wins: ${sections}. Once it is right, run \`vaultgate anchor:stamp\` on it.`;
 }

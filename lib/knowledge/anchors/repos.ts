@@ -32,9 +32,8 @@ export function repoNamed(repos: GitRepo[], name: string): GitRepo | undefined {
 }
 
 export function repoAround(repos: GitRepo[], folder: string): GitRepo | undefined {
-  return repos.filter(({ path }) => isWithin(path, folder)).sort((a, b) =>
-    b.path.length - a.path.length
-  )[0];
+  const around = repos.filter(({ path }) => isWithin(path, folder));
+  return around.sort((a, b) => b.path.length - a.path.length)[0];
 }
 
 /** The repo of that name. Without one: the caller's, else the only one. */
@@ -47,17 +46,14 @@ export function chooseRepo(workspace: Workspace, name: string | undefined): GitR
   const problem = name === undefined
     ? "Cannot tell which repo is meant"
     : `"${name}" is not a git repo here`;
-  throw new Refusal(
-    `${problem}. The repos are: ${repos.map((each) => each.name).join(", ") || "none"}.`,
-  );
+  const names = repos.map((each) => each.name).join(", ") || "none";
+  throw new Refusal(`${problem}. The repos are: ${names}.`);
 }
 
 /** The repo's current commit, long enough to stay unique. */
 export async function headOf({ name, checkout }: GitRepo, { env }: Workspace): Promise<string> {
-  const { code, stdout } = await tryGit(["rev-parse", "--verify", "--short=12", "HEAD"], {
-    cwd: checkout.root,
-    env,
-  });
+  const options = { cwd: checkout.root, env };
+  const { code, stdout } = await tryGit(["rev-parse", "--verify", "--short=12", "HEAD"], options);
   if (code === 0) return stdout.trim();
   throw new Failure(`Cannot anchor to ${name}: it has no commit yet.`);
 }

@@ -33,16 +33,14 @@ async function create(
   repos: GitRepo[],
   values: Record<string, string>,
 ): Promise<string> {
-  const anchor = anchorField(
-    await Promise.all(
-      repos.map(async (repo) => ({ repo: repo.name, commit: await headOf(repo, workspace) })),
-    ),
-  );
+  const anchors = repos.map(async (repo) => ({
+    repo: repo.name,
+    commit: await headOf(repo, workspace),
+  }));
+  const anchor = anchorField(await Promise.all(anchors));
   const fields = formatFields({ created_at: timestamp(workspace.env.now()), type, anchor });
-  await inVault(
-    workspace,
-    () => createNote(path, `${fields}\n${fillTemplate(`notes/${type}.md`, values)}`),
-  );
+  const text = `${fields}\n${fillTemplate(`notes/${type}.md`, values)}`;
+  await inVault(workspace, () => createNote(path, text));
   return path;
 }
 
@@ -67,24 +65,18 @@ export function newDecision(
 ): Promise<string> {
   const repo = chooseRepo(workspace, name);
   const title = oneLine(masked(workspace.env, about));
-  const path = vaultPath(
-    workspace.vault,
-    `repos/${folderName(repo.name)}/decisions/${slugify(title)}.md`,
-  );
+  const folder = `repos/${folderName(repo.name)}/decisions`;
+  const path = vaultPath(workspace.vault, `${folder}/${slugify(title)}.md`);
   return create(workspace, path, "decision", [repo], { title });
 }
 
 export function newContract(workspace: Workspace, names: string[]): Promise<string> {
   const [user, provider] = names.map((name) => chooseRepo(workspace, name));
   if (user.name === provider.name) throw new Refusal("A contract is between two different repos.");
-  const path = vaultPath(
-    workspace.vault,
-    `contracts/${folderName(user.name)}--${folderName(provider.name)}.md`,
-  );
-  return create(workspace, path, "contract", [user, provider], {
-    user: user.name,
-    provider: provider.name,
-  });
+  const stem = `${folderName(user.name)}--${folderName(provider.name)}`;
+  const path = vaultPath(workspace.vault, `contracts/${stem}.md`);
+  const values = { user: user.name, provider: provider.name };
+  return create(workspace, path, "contract", [user, provider], values);
 }
 
 /** Links the vault's `repos/<repo>/codemap` to the repo's own folder. Only a dead link is replaced. */
@@ -95,9 +87,8 @@ export function linkCodemap(
   const { root, vault } = workspace;
   const repo = chooseRepo(workspace, name);
   // A worktree is short-lived, so the link goes to the repo's lasting folder.
-  const target = `${
-    workspace.repos.find((each) => each.name === repo.name)?.path ?? mainFolder(repo.checkout)
-  }/${CODEMAP}`;
+  const configured = workspace.repos.find((each) => each.name === repo.name);
+  const target = `${configured?.path ?? mainFolder(repo.checkout)}/${CODEMAP}`;
   const link = `${vaultPath(vault, `repos/${folderName(repo.name)}`)}/codemap`;
   return inVault(workspace, () => {
     const present = unlessMissing(() => Deno.lstatSync(link));

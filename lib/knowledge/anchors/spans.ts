@@ -4,10 +4,8 @@ import type { Line } from "../../markdown/sections.ts";
 const MAX_LENGTH = 500;
 
 function spansIn(paragraph: string): string[] {
-  const runs = [...paragraph.matchAll(/`+/g)].map(({ 0: { length }, index }) => ({
-    length,
-    index,
-  }));
+  const runs = [...paragraph.matchAll(/`+/g)]
+    .map(({ 0: { length }, index }) => ({ length, index }));
   const between = (open: number, close: number): string =>
     paragraph.slice(runs[open].index + runs[open].length, runs[close].index);
   // As in CommonMark, a span ends at the next run of the same length.

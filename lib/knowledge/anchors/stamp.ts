@@ -11,12 +11,12 @@ import type { Workspace } from "../../workspace/workspace.ts";
 import { memoryFolder } from "../records/layout.ts";
 import { checkNotes, type NoteState } from "./check.ts";
 import type { Anchor, StatedAnchor } from "./citations.ts";
+import { type AnchoredNote, citationsOf, parseAnchoredNote } from "./compare.ts";
 import { anchorField, citedRepos, currentAnchors } from "./current.ts";
 import type { NoteFile } from "./notes.ts";
 import { reviewCitations } from "./outdated.ts";
 import { type Home, Locator } from "./places.ts";
 import { chooseRepo, repoAround, repoNamed } from "./repos.ts";
-import { type AnchoredNote, citationsOf, readAnchored } from "./survey.ts";
 
 export interface StampOptions {
   /** A repo to anchor to, besides those that the note names. */
@@ -34,7 +34,7 @@ export function anchorFor(
   const { env } = workspace;
   return warnOnFailure(env, "The note is not anchored.", async () => {
     const locator = new Locator(workspace);
-    const note = readAnchored(text, locator);
+    const note = parseAnchoredNote(text, locator);
     const citations = note.anchors.length ? [] : citationsOf(note);
     const home = repoAround(locator.repos, env.cwd) ??
       (project ? repoNamed(locator.repos, project) : undefined);
@@ -73,11 +73,8 @@ function withCommits(text: string, stated: StatedAnchor[], now: Anchor[]): strin
   const lines = new Map<number, string>();
   const marks = "[`*\"'[\\]]*";
   stated.forEach(({ repo, commit, line }, at) => {
-    const old = new RegExp(
-      `(${RegExp.escape(repo)}${marks} *@ *${marks})${
-        RegExp.escape(commit)
-      }(?!\\w)(${marks})(?: dirty\\b)?`,
-    );
+    const [name, id] = [RegExp.escape(repo), RegExp.escape(commit)];
+    const old = new RegExp(`(${name}${marks} *@ *${marks})${id}(?!\\w)(${marks})(?: dirty\\b)?`);
     const written = lines.get(line.index) ?? line.text;
     const fresh = `${now[at].commit}${now[at].dirty ? " dirty" : ""}`;
     lines.set(line.index, written.replace(old, (_, before, after) => before + fresh + after));
@@ -85,27 +82,22 @@ function withCommits(text: string, stated: StatedAnchor[], now: Anchor[]): strin
   return replaceLines(text, lines);
 }
 
-async function stamped(
+async function stampedText(
   workspace: Workspace,
   file: NoteFile,
   { repo, renumber = false }: StampOptions,
 ): Promise<{ text: string; warnings: string[] }> {
   const locator = new Locator(workspace);
-  const note = readAnchored(file.text, locator);
+  const note = parseAnchoredNote(file.text, locator);
+  const cannot = (why: string): Failure => new Failure(`Cannot stamp "${file.path}": ${why}.`);
   const absent = note.anchors.find(({ repo }) => !repoNamed(locator.repos, repo));
-  if (absent) {
-    throw new Failure(
-      `Cannot stamp "${file.path}": the repo ${absent.repo} is not on this machine.`,
-    );
-  }
+  if (absent) throw cannot(`the repo ${absent.repo} is not on this machine`);
   const missing = unanchoredRepos(workspace, locator, file, note, repo);
   if (!note.anchors.length && !missing.length) {
-    throw new Failure(
-      `Cannot stamp "${file.path}": it cites no file of a repo here. Name one with --repo.`,
-    );
+    throw cannot("it cites no file of a repo here. Name one with --repo");
   }
   const { text, warnings } = await reviewCitations(workspace, locator, note, file.text, renumber);
-  const citations = citationsOf(readAnchored(text, locator));
+  const citations = citationsOf(parseAnchoredNote(text, locator));
   const now = await currentAnchors(workspace, locator, [...note.anchors, ...missing], citations);
   const result = withCommits(text, note.anchors, now);
   if (!missing.length) return { text: result, warnings };
@@ -122,24 +114,21 @@ export async function stampNote(
   note: NoteFile,
   options: StampOptions = {},
 ): Promise<NoteState> {
-  const root = [workspace.vault, memoryFolder(workspace)].find((folder) =>
-    below(folder, note.file)
-  );
+  const { vault, env } = workspace;
+  const root = [vault, memoryFolder(workspace)].find((folder) => below(folder, note.file));
   if (!root && !note.file.includes(`/${CODEMAP}/`)) {
     throw new Failure(`Cannot stamp "${note.file}": it is neither in the vault nor a code map.`);
   }
-  const { text, warnings } = await stamped(workspace, note, options);
+  const { text, warnings } = await stampedText(workspace, note, options);
   await withLock(root ?? dirname(note.file), () =>
     updateText(note.file, (old) => {
       if (old === note.text) return text;
       throw new Failure(`Cannot stamp "${note.path}": it changed meanwhile. Try again.`);
     }));
-  for (const warning of warnings) workspace.env.warn(`"${note.path}": ${warning}`);
+  for (const warning of warnings) env.warn(`"${note.path}": ${warning}`);
   const [state] = await checkNotes(workspace, [{ path: note.path, text }]);
   if (state.state === "stale") {
-    workspace.env.warn(
-      `"${note.path}" cites uncommitted changes. Commit them, then stamp it again.`,
-    );
+    env.warn(`"${note.path}" cites uncommitted changes. Commit them, then stamp it again.`);
   }
   return state;
 }

@@ -1,10 +1,11 @@
 // The repos inside a repo. Its own history holds only the commit that each of them is at.
-import { absolute, below } from "../../base/paths.ts";
+import { resolve } from "@std/path/posix/resolve";
+import { below, isWithin } from "../../base/paths.ts";
 import { readText } from "../../base/read.ts";
 import { normalized } from "../../base/text.ts";
 import { type Checkout, checkoutAt } from "../../git/checkout.ts";
 import { git, type GitOptions } from "../../git/run.ts";
-import { foldersAbove } from "./path_index.ts";
+import { parentFolders } from "./path_index.ts";
 import type { Place } from "./places.ts";
 
 export interface Submodule {
@@ -17,25 +18,23 @@ export interface Submodule {
 
 /** The submodules that are checked out, in the folder `top` of `checkout`, and that `places` reach. */
 export function submodulesAt(top: string, checkout: Checkout, places: Place[]): Submodule[] {
-  const listed = [
-    ...(readText(`${checkout.root}/.gitmodules`) ?? "").matchAll(/^[ \t]*path[ \t]*=(.+)$/gm),
-  ]
-    .flatMap(([, path]) =>
-      below(top, absolute(checkout.root, path.trim().replace(/^"|"$/g, ""))) || []
-    );
+  const config = readText(`${checkout.root}/.gitmodules`) ?? "";
+  const listed = [...config.matchAll(/^[ \t]*path[ \t]*=(.+)$/gm)]
+    .map(([, path]) => path.trim().replace(/^"|"$/g, ""))
+    .flatMap((path) => below(top, resolve(checkout.root, path)) || []);
   const passed = places.flatMap(({ path, found }) =>
-    found ? [...foldersAbove(path), ...found === "folder" && path ? [path] : []] : []
+    found ? [...parentFolders(path), ...found === "folder" && path ? [path] : []] : []
   );
   const present = [...new Set([...listed, ...passed])].flatMap((path) => {
     const inner = checkoutAt(`${top}/${path}`);
     return inner ? { path, checkout: inner } : [];
   });
-  // One inside another is the outer one's to follow.
+  // A nested submodule is handled by the history of the outer one.
   return present.filter(({ path }) => !present.some((outer) => below(outer.path, path)))
     .map(({ path, checkout }) => {
       const name = normalized(path);
       const reached = places.flatMap((place): [Place, Place][] => {
-        const holds = place.folders && (!place.path || below(place.path, name) !== undefined);
+        const holds = place.folders && (!place.path || isWithin(place.path, name));
         const inner = holds ? "" : below(name, place.path) || undefined;
         return inner === undefined ? [] : [[place, { ...place, path: inner }]];
       });
@@ -52,7 +51,6 @@ export async function pinnedCommits(
   if (!submodules.length) return new Map();
   const paths = submodules.map(({ path }) => `:(literal)${path}`);
   const listed = await git(["ls-tree", "-z", commit, "--", ...paths], options);
-  return new Map(
-    [...listed.matchAll(/160000 commit (\w+)\t([^\0]+)/g)].map(([, id, path]) => [path, id]),
-  );
+  const entries = [...listed.matchAll(/160000 commit (\w+)\t([^\0]+)/g)];
+  return new Map(entries.map(([, id, path]) => [path, id]));
 }

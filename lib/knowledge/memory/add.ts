@@ -48,29 +48,22 @@ function draftOf({ env }: Workspace, request: AddRequest): Draft {
   };
 }
 
-/** The note that `--supersedes` names. It is checked first, so that a typo saves nothing by halves. */
+/** The note that `--supersedes` names. It is checked before saving, so that a typo saves nothing. */
 async function olderNote(
   workspace: Workspace,
   root: string,
   name: string | undefined,
 ): Promise<string | undefined> {
   if (name === undefined) return;
+  const cannot = (note: string, why: string): Failure =>
+    new Failure(`Cannot supersede "${note}": ${why}. Nothing was saved.`);
   const path = await findRecord(workspace, name);
-  if (!path) {
-    throw new Failure(
-      `Cannot supersede "${name}": no memory note has that name. Nothing was saved.`,
-    );
-  }
+  if (!path) throw cannot(name, "no memory note has that name");
   if (root === workspace.vault && !/^(agent-notes|repos|contracts|memories)\//.test(path)) {
-    throw new Failure(
-      `Cannot supersede "${path}": it is not one of vaultgate's notes. Nothing was saved.`,
-    );
+    throw cannot(path, "it is not one of vaultgate's notes");
   }
-  const others = fieldText(parseNote(readText(`${root}/${path}`) ?? ""), "other_projects");
-  if (others) {
-    throw new Failure(
-      `Cannot supersede "${path}": several projects share that page. Add the correction under the same title. Nothing was saved.`,
-    );
+  if (fieldText(parseNote(readText(`${root}/${path}`) ?? ""), "other_projects")) {
+    throw cannot(path, "several projects share that page. Add the correction under the same title");
   }
   return path;
 }

@@ -25,27 +25,22 @@ function lastSession(workspace: Workspace, rows: Row[]): string[] {
   const entry = sections.findLast(({ heading }) => /^update \d/i.test(heading)) ??
     sections.find(({ level }) => level === 1);
   const text = oneLine(textOf(entry?.lines.filter((line) => !line.text.startsWith("- [[")) ?? []));
-  return [
-    `The last session's note is ${clip(last.path, LINE_LENGTH)}${
-      text ? `. It stopped at: ${clip(text, LINE_LENGTH)}` : ""
-    }`,
-  ];
+  const stopped = text && `. It stopped at: ${clip(text, LINE_LENGTH)}`;
+  return [`The last session's note is ${clip(last.path, LINE_LENGTH)}${stopped}`];
 }
 
 /** The brief's lines about memory, in at most `room` characters. */
 export async function memoryBrief(workspace: Workspace, room: number): Promise<string[]> {
   if (workspace.config.memory.storage === "disabled") return [];
   const root = memoryRoot(workspace);
-  const { rows, size, partial } = storageOf(workspace).latest(
-    workspace,
-    await projectsHere(workspace),
-  );
+  const projects = await projectsHere(workspace);
+  const { rows, size, partial } = storageOf(workspace).latest(workspace, projects);
   const index = root === workspace.vault && vaultIndexPath(root);
-  const closing = (shown: number): string =>
-    `${partial ? "At least " : ""}${
-      count(size - shown, shown ? "more note" : "note")
-    } for this project. ${SEARCH}` +
-    (index && statOf(`${root}/${index}`) ? ` The index is ${index}.` : "");
+  const indexHint = index && statOf(`${root}/${index}`) ? ` The index is ${index}.` : "";
+  const closing = (shown: number): string => {
+    const rest = count(size - shown, shown ? "more note" : "note");
+    return `${partial ? "At least " : ""}${rest} for this project. ${SEARCH}${indexHint}`;
+  };
   const lines = lastSession(workspace, rows);
   const heading = `Latest notes, with paths from ${index ? "the vault" : root}:`;
   let left = room - [...lines, heading, closing(1)].join("\n").length - 8;

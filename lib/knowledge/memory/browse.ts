@@ -11,7 +11,7 @@ import { listProjects } from "../records/project.ts";
 import { type MemoryRecord, readRecord } from "../records/record.ts";
 import { vaultIndexPath, writeVaultIndex } from "../records/vault_index.ts";
 import { WIKI } from "../wiki/layout.ts";
-import { mendWikiIndex } from "../wiki/wiki_index.ts";
+import { repairWikiIndex } from "../wiki/wiki_index.ts";
 import { rebuildIndex } from "./project_index.ts";
 import type { Scope } from "./storage.ts";
 import { storageOf } from "./storage_kinds.ts";
@@ -24,21 +24,19 @@ export function listText(records: MemoryRecord[], { project: wanted }: Scope): s
   const projects = [...new Set(records.map(({ project }) => project))].filter(Boolean).sort();
   const groups = TYPES.flatMap((type) => {
     const own = records.filter((record) => record.type === type);
-    const lines = own.slice(0, LISTED).map(({ stem, title, project, superseded }) =>
-      `  ${stem} — ${title}${projects.length > 1 && project ? ` (${project})` : ""}${
-        superseded ? " (superseded)" : ""
-      }`
-    );
+    const lines = own.slice(0, LISTED).map(({ stem, title, project, superseded }) => {
+      const where = projects.length > 1 && project ? ` (${project})` : "";
+      return `  ${stem} — ${title}${where}${superseded ? " (superseded)" : ""}`;
+    });
     if (own.length > LISTED) {
       lines.push(`  ${own.length - LISTED} more. Use memory:search or --json.`);
     }
     return own.length ? [[`${FOLDERS[type]} (${own.length})`, ...lines].join("\n")] : [];
   });
-  return groups.length
-    ? [...projects.length ? [`Projects: ${projects.join(", ")}`] : [], ...groups].join("\n\n")
-    : wanted
-    ? `The project "${wanted}" has no notes. --all lists every project's.`
-    : "There are no memory notes yet.";
+  if (projects.length) groups.unshift(`Projects: ${projects.join(", ")}`);
+  if (groups.length) return groups.join("\n\n");
+  if (wanted) return `The project "${wanted}" has no notes. --all lists every project's.`;
+  return "There are no memory notes yet.";
 }
 
 export type ShownRecord = MemoryRecord & { text: string };
@@ -73,26 +71,22 @@ export async function showRecords(
 }
 
 export function showText(records: ShownRecord[]): string {
-  const more = records.length > SHOWN
-    ? [`${records.length - SHOWN} older notes are not shown. Use memory:search or --json.`]
-    : [];
-  return [
-    ...records.slice(0, SHOWN).map(({ path, text }) => `==> ${path}\n${text.trimEnd()}`),
-    ...more,
-  ].join("\n\n") ||
-    "There are no such notes yet.";
+  const blocks = records.slice(0, SHOWN).map(({ path, text }) => `==> ${path}\n${text.trimEnd()}`);
+  const hidden = records.length - SHOWN;
+  if (hidden > 0) blocks.push(`${hidden} older notes are not shown. Use memory:search or --json.`);
+  return blocks.join("\n\n") || "There are no such notes yet.";
 }
 
 /** Rebuilds every index from the notes, and gives the paths of those that changed. */
 export async function reindex(workspace: Workspace): Promise<string[]> {
   if (!usesVault(workspace)) {
     const hasWiki = isFolder(`${workspace.vault}/${WIKI}`);
-    return hasWiki ? await withLock(workspace.vault, () => mendWikiIndex(workspace)) : [];
+    return hasWiki ? await withLock(workspace.vault, () => repairWikiIndex(workspace)) : [];
   }
   const vault = writableVault(workspace);
   return await withLock(vault, () => [
     ...listProjects(vault).filter((project) => rebuildIndex(workspace, project)).map(indexPath),
-    ...mendWikiIndex(workspace),
+    ...repairWikiIndex(workspace),
     ...writeVaultIndex(workspace) ? [vaultIndexPath(vault)] : [],
   ]);
 }

@@ -36,11 +36,10 @@ export async function journal(
     if (!startSession || !(id || reindex)) return;
     await withLock(writableVault(workspace), async () => {
       const known = id && knownSessionNote(workspace, id);
-      const note = known
-        ? { path: known, created: false }
-        : id
-        ? startSession(workspace, id, await claimProject(workspace), title ? { title } : {})
-        : undefined;
+      let note = known ? { path: known, created: false } : undefined;
+      if (id && !note) {
+        note = startSession(workspace, id, await claimProject(workspace), title ? { title } : {});
+      }
       if (note) appendUpdate(workspace, note.path, clip(oneLine(masked(env, text)), ENTRY_LENGTH));
       if (note?.created || reindex) refreshVaultIndex(workspace);
     }, WAIT_SECONDS);

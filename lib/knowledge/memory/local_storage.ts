@@ -6,6 +6,7 @@ import { createNote } from "../../base/write.ts";
 import { folderName, memoryRoot } from "../records/layout.ts";
 import { projectOf } from "../records/project.ts";
 import {
+  draftAsUpdate,
   freeStem,
   newestFirst,
   readRecord,
@@ -13,7 +14,6 @@ import {
   recordPaths,
   recordText,
   stemOf,
-  updateOf,
 } from "../records/record.ts";
 import { sessionId, sessionStem } from "./session_note.ts";
 import type { MemoryStorage } from "./storage.ts";
@@ -51,7 +51,7 @@ export const localFiles: MemoryStorage = {
       ? sessionStem(workspace, session)
       : freeStem(draft.title, env.now(), isTaken);
     const path = `${folder}/${log || `${stem}.md`}`;
-    if (log) appendUpdate({ ...workspace, vault: root }, path, updateOf(draft));
+    if (log) appendUpdate({ ...workspace, vault: root }, path, draftAsUpdate(draft));
     else {
       const text = recordText(draft, env.now(), { project, supersedes: older && stemOf(older) });
       createNote(vaultPath(root, path), text.replace(/\n## Related\n$/, ""));

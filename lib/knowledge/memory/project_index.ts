@@ -1,4 +1,5 @@
 // Writes a project's `Index.md`. Callers hold the vault's lock.
+import { warnOnFailure } from "../../base/errors.ts";
 import { vaultPath } from "../../base/paths.ts";
 import { readStart, statOf } from "../../base/read.ts";
 import { clip, inline, lineEnding, timestamp } from "../../base/text.ts";
@@ -13,17 +14,15 @@ import {
   statedCounts,
   SUPERSEDED,
 } from "../records/index_rows.ts";
-import { FOLDERS, PROJECTS, TYPES } from "../records/layout.ts";
+import { typeFolder, TYPES } from "../records/layout.ts";
 import { type MemoryRecord, newestFirst } from "../records/record.ts";
 import { recordsOf } from "./project_records.ts";
 
 const LABEL_LENGTH = 160;
 
 function rowOf({ path, stem, project, type, title, description }: MemoryRecord): string {
-  const usual = path === `${PROJECTS}/${project}/${FOLDERS[type]}/${stem}.md`;
-  return `- [[${usual ? stem : path.slice(0, -3)}]] — ${type} — ${
-    inline(clip(description || title, LABEL_LENGTH))
-  }`;
+  const link = path === `${typeFolder(project, type)}/${stem}.md` ? stem : path.slice(0, -3);
+  return `- [[${link}]] — ${type} — ${inline(clip(description || title, LABEL_LENGTH))}`;
 }
 
 /** Sorts the records, the newest first. Those of one second keep their order in the index at `path`. */
@@ -75,8 +74,13 @@ export function isCurrent(vault: string, project: string): boolean {
   if (!written || !statedCounts(readStart(path, 4096)!)) return false;
   return TYPES.filter((type) => type !== "session")
     .every((type) =>
-      (statOf(`${vault}/${PROJECTS}/${project}/${FOLDERS[type]}`)?.mtime ?? written) <= written
+      (statOf(`${vault}/${typeFolder(project, type)}`)?.mtime ?? written) <= written
     );
+}
+
+/** `rebuildIndex` after a note is saved. A failure is only a warning. */
+export function refreshIndex(workspace: Workspace, project: string): void {
+  warnOnFailure(workspace.env, "Cannot update the index.", () => rebuildIndex(workspace, project));
 }
 
 /** Puts a new record's row first, in an index that was current before the record was written. */

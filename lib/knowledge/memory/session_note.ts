@@ -7,7 +7,7 @@ import { timestamp } from "../../base/text.ts";
 import { writeFile } from "../../base/write.ts";
 import { sessionFolder } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { FOLDERS, PROJECTS } from "../records/layout.ts";
+import { typeFolder } from "../records/layout.ts";
 import { listProjects } from "../records/project.ts";
 import type { Draft } from "../records/record.ts";
 
@@ -24,10 +24,8 @@ function newestTranscript(env: Environment): string | undefined {
 
 /** The id of the session that is running, in a form that can be part of a file name. */
 export function sessionId(env: Environment): string | undefined {
-  return (env.session ?? (env.inClient ? newestTranscript(env) : undefined))?.replace(
-    /[^\w-]/g,
-    "-",
-  ).slice(0, 80);
+  const id = env.session ?? (env.inClient ? newestTranscript(env) : undefined);
+  return id?.replace(/[^\w-]/g, "-").slice(0, 80);
 }
 
 /** The note's path from the vault, if it was written from this workspace. It costs one read. */
@@ -58,7 +56,7 @@ export function findSessionNote(workspace: Workspace, id: string): string | unde
   const known = knownSessionNote(workspace, id);
   if (known) return known;
   for (const project of listProjects(workspace.vault)) {
-    const folder = `${PROJECTS}/${project}/${FOLDERS.session}`;
+    const folder = typeFolder(project, "session");
     const found = listFolder(`${workspace.vault}/${folder}`).find(({ name }) =>
       name.slice("YYYY-MM-DD".length) === `_${id}.md`
     );

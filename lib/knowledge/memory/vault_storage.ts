@@ -1,16 +1,21 @@
 // The `obsidian` storage kind, a note for each record, and what it shares with the `wiki` kind.
-import { warnOnFailure } from "../../base/errors.ts";
 import { requireVault, type Workspace } from "../../workspace/workspace.ts";
 import { type Counts, readIndex, type Row, total } from "../records/index_rows.ts";
 import { PROJECTS, type RecordType } from "../records/layout.ts";
 import { claimProject, namedProject, projectsHere } from "../records/project.ts";
-import { type Draft, stemOf, updateOf } from "../records/record.ts";
+import { type Draft, draftAsUpdate, stemOf } from "../records/record.ts";
 import { refreshVaultIndex } from "../records/vault_index.ts";
-import { rebuildIndex } from "./project_index.ts";
+import { refreshIndex } from "./project_index.ts";
 import { recordsOf } from "./project_records.ts";
-import { findSessionNote, rememberSessionNote, sessionId } from "./session_note.ts";
+import {
+  findSessionNote,
+  rememberSessionNote,
+  sessionDraft,
+  sessionId,
+  sessionStem,
+} from "./session_note.ts";
 import type { MemoryStorage } from "./storage.ts";
-import { appendUpdate, createSessionNote, markSuperseded, saveRecord } from "./writer.ts";
+import { appendUpdate, createRecord, markSuperseded, saveRecord } from "./writer.ts";
 
 /** How a kind of storage in the vault writes. Each gives the note's path. */
 interface Writer extends Required<Pick<MemoryStorage, "startSession">> {
@@ -20,10 +25,12 @@ interface Writer extends Required<Pick<MemoryStorage, "startSession">> {
 }
 
 /** How many of each type a brief wants. */
-export const WANTED: [RecordType, number][] = [["decision", 5], ["mistake", 5], ["feedback", 2], [
-  "session",
-  4,
-]];
+export const WANTED: [RecordType, number][] = [
+  ["decision", 5],
+  ["mistake", 5],
+  ["feedback", 2],
+  ["session", 4],
+];
 
 export function storageInVault(
   { write, startSession, indexesPages }: Writer,
@@ -57,7 +64,7 @@ export function storageInVault(
     },
 
     async save(workspace, draft, named, older) {
-      const { vault, env } = workspace;
+      const { vault } = workspace;
       const project = named ? namedProject(vault, named) : await claimProject(workspace);
       const path = write(workspace, project, draft, older);
       if (older && older !== path) {
@@ -65,9 +72,7 @@ export function storageInVault(
         const listed = older.startsWith(`${PROJECTS}/`)
           ? older.split("/")[2]
           : indexesPages && project;
-        if (listed) {
-          warnOnFailure(env, "Cannot update the index.", () => rebuildIndex(workspace, listed));
-        }
+        if (listed) refreshIndex(workspace, listed);
       }
       refreshVaultIndex(workspace);
       return { path, project };
@@ -80,7 +85,8 @@ export const vaultNotes: Required<MemoryStorage> = storageInVault({
 
   startSession(workspace, id, project, draft) {
     const found = findSessionNote(workspace, id);
-    const path = found ?? createSessionNote(workspace, project, id, draft);
+    const path = found ??
+      createRecord(workspace, project, sessionStem(workspace, id), sessionDraft(id, draft));
     rememberSessionNote(workspace, id, path);
     return { path, created: !found };
   },
@@ -92,11 +98,10 @@ export const vaultNotes: Required<MemoryStorage> = storageInVault({
       ? vaultNotes.startSession(workspace, id, project, isEntry ? draft : {})
       : undefined;
     if (!log || !isEntry) {
-      return saveRecord(workspace, project, draft, log?.path, {
-        supersedes: older && stemOf(older),
-      });
+      const supersedes = older && stemOf(older);
+      return saveRecord(workspace, project, draft, log?.path, { supersedes });
     }
-    if (!log.created) appendUpdate(workspace, log.path, updateOf(draft));
+    if (!log.created) appendUpdate(workspace, log.path, draftAsUpdate(draft));
     return log.path;
   },
 });

@@ -6,12 +6,12 @@ import { updateText } from "../../base/write.ts";
 import { fieldText } from "../../markdown/frontmatter.ts";
 import { addToSection } from "../../markdown/sections.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { type Draft, stemOf, updateOf } from "../records/record.ts";
+import { type Draft, draftAsUpdate, stemOf } from "../records/record.ts";
 import { WikiEditor } from "../wiki/editor.ts";
 import { WIKI } from "../wiki/layout.ts";
 import type { Page } from "../wiki/page.ts";
 import { type PageDraft, withValues } from "../wiki/page_text.ts";
-import { rebuildIndex } from "./project_index.ts";
+import { refreshIndex } from "./project_index.ts";
 import {
   findSessionNote,
   rememberSessionNote,
@@ -21,7 +21,7 @@ import {
 } from "./session_note.ts";
 import type { MemoryStorage, SessionNote } from "./storage.ts";
 import { storageInVault, vaultNotes } from "./vault_storage.ts";
-import { appendUpdate } from "./writer.ts";
+import { appendUpdate, NOT_LINKED } from "./writer.ts";
 
 function pageDraft(
   { type, title, body, tags = [], agent, description, anchor }: Draft,
@@ -38,7 +38,7 @@ function pageDraft(
 
 /** The project's index lists these pages too, so that the start brief need not read the wiki. */
 function finish(workspace: Workspace, wiki: WikiEditor, project: string, title: string): void {
-  warnOnFailure(workspace.env, "Cannot update the index.", () => rebuildIndex(workspace, project));
+  refreshIndex(workspace, project);
   wiki.finish("add", title);
 }
 
@@ -54,11 +54,8 @@ function sessionNote(
     wiki.pages.find(({ kind, stem }) =>
       kind === "sessions" && stem.slice("YYYY-MM-DD".length) === `_${id}`
     )?.path;
-  const path = found ??
-    wiki.write(
-      pageDraft(sessionDraft(id, draft), project),
-      `${WIKI}/sessions/${sessionStem(workspace, id)}.md`,
-    ).path;
+  const newPath = `${WIKI}/sessions/${sessionStem(workspace, id)}.md`;
+  const path = found ?? wiki.write(pageDraft(sessionDraft(id, draft), project), newPath).path;
   rememberSessionNote(workspace, id, path);
   return { path, created: !found };
 }
@@ -94,23 +91,19 @@ function write(workspace: Workspace, project: string, draft: Draft): string {
     const { path, created } = log;
     if (!created && path.startsWith(WIKI)) {
       wiki.write({ ...pageDraft(draft, project), body: draft.body || draft.title }, path);
-    } else if (!created) appendUpdate(workspace, path, updateOf(draft));
+    } else if (!created) appendUpdate(workspace, path, draftAsUpdate(draft));
     finish(workspace, wiki, project, draft.title);
     return path;
   }
   const page = savePage(wiki, draft, project);
   if (log) {
     const link = `- ${wiki.links.to(page)} — ${draft.type} — `;
-    const linked = (text = ""): string =>
+    const addLink = (text = ""): string =>
       text.includes(link) ? text : addToSection(text, "Linked notes", link + inline(draft.title));
-    warnOnFailure(
-      env,
-      "The note is saved, but not linked.",
-      () =>
-        log.path.startsWith(WIKI)
-          ? wiki.edit(log.path, linked)
-          : updateText(vaultPath(vault, log.path), linked),
-    );
+    warnOnFailure(env, NOT_LINKED, () => {
+      if (log.path.startsWith(WIKI)) wiki.edit(log.path, addLink);
+      else updateText(vaultPath(vault, log.path), addLink);
+    });
   }
   finish(workspace, wiki, project, draft.title);
   return page.path;

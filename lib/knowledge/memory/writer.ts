@@ -7,45 +7,34 @@ import { createNote, updateText } from "../../base/write.ts";
 import { withField } from "../../markdown/frontmatter.ts";
 import { addToSection, appendSection } from "../../markdown/sections.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { FOLDERS, MEND, PROJECTS } from "../records/layout.ts";
+import { REINDEX_HINT, typeFolder, TYPES } from "../records/layout.ts";
 import { type Draft, freeStem, readRecord, recordText, stemOf } from "../records/record.ts";
 import { isCurrent, prependRow, rebuildIndex } from "./project_index.ts";
-import { sessionDraft, sessionStem } from "./session_note.ts";
+
+export const NOT_LINKED = "The note is saved, but not linked.";
 
 /** Writes a new record and its index row, and gives its path from the vault. */
-function create(
+export function createRecord(
   workspace: Workspace,
   project: string,
   stem: string,
   draft: Draft,
-  fields: Record<string, string | undefined>,
+  fields: Record<string, string | undefined> = {},
 ): string {
   const { vault, env } = workspace;
-  const path = `${PROJECTS}/${project}/${FOLDERS[draft.type]}/${stem}.md`;
+  const path = `${typeFolder(project, draft.type)}/${stem}.md`;
   const current = warnOnFailure(env, "Cannot read the index.", () => isCurrent(vault, project));
   createNote(vaultPath(vault, path), recordText(draft, env.now(), { project, ...fields }));
-  warnOnFailure(env, `The note is saved, but not indexed. ${MEND}`, () => {
+  warnOnFailure(env, `The note is saved, but not indexed. ${REINDEX_HINT}`, () => {
     if (current) prependRow(vault, readRecord(vault, path, env));
     else rebuildIndex(workspace, project);
   });
   return path;
 }
 
-/** Starts a session's note, and gives its path from the vault. */
-export function createSessionNote(
-  workspace: Workspace,
-  project: string,
-  id: string,
-  draft: Partial<Draft>,
-): string {
-  return create(workspace, project, sessionStem(workspace, id), sessionDraft(id, draft), {});
-}
-
 export function appendUpdate({ vault, env }: Workspace, path: string, text: string): void {
-  updateText(
-    vaultPath(vault, path),
-    (old = "") => appendSection(old, `Update ${timestamp(env.now())}`, text),
-  );
+  const heading = `Update ${timestamp(env.now())}`;
+  updateText(vaultPath(vault, path), (old = "") => appendSection(old, heading, text));
 }
 
 /** Saves a record, and links it from `log`, the session's note, if there is one. */
@@ -60,32 +49,22 @@ export function saveRecord(
   const linked = log &&
     warnOnFailure(env, "Cannot read the session note.", () => readText(`${vault}/${log}`));
   // A link holds only the stem, so it must be the only one in its project and in its session.
-  const stem = freeStem(
-    draft.title,
-    env.now(),
-    (stem) =>
-      Boolean(linked?.includes(`[[${stem}]]`)) ||
-      Object.values(FOLDERS).some((folder) =>
-        statOf(`${vault}/${PROJECTS}/${project}/${folder}/${stem}.md`)
-      ),
-  );
-  const path = create(workspace, project, stem, draft, { session: log && stemOf(log), ...fields });
+  const isTaken = (stem: string): boolean =>
+    Boolean(linked?.includes(`[[${stem}]]`)) ||
+    TYPES.some((type) => statOf(`${vault}/${typeFolder(project, type)}/${stem}.md`));
+  const stem = freeStem(draft.title, env.now(), isTaken);
+  const session = log && stemOf(log);
+  const path = createRecord(workspace, project, stem, draft, { session, ...fields });
   if (log) {
     const link = `- [[${stem}]] — ${draft.type} — ${inline(draft.title)}`;
-    warnOnFailure(
-      env,
-      "The note is saved, but not linked.",
-      () =>
-        updateText(vaultPath(vault, log), (text = "") => addToSection(text, "Linked notes", link)),
-    );
+    const addLink = (text = ""): string => addToSection(text, "Linked notes", link);
+    warnOnFailure(env, NOT_LINKED, () => updateText(vaultPath(vault, log), addLink));
   }
   return path;
 }
 
 /** Marks an older note, given from `root`, as corrected by a newer one. */
 export function markSuperseded(root: string, older: string, newer: string): void {
-  updateText(
-    vaultPath(root, older),
-    (text = "") => withField(text, "superseded_by", stemOf(newer)),
-  );
+  const mark = (text = ""): string => withField(text, "superseded_by", stemOf(newer));
+  updateText(vaultPath(root, older), mark);
 }

@@ -4,9 +4,10 @@ import { Failure, unlessMissing } from "../../base/errors.ts";
 import { isObject, type JsonObject, parseObject } from "../../base/json.ts";
 import { absolute } from "../../base/paths.ts";
 import { CONFIG_LIMIT, readText } from "../../base/read.ts";
-import { orElse } from "./state.ts";
+import { unresolvedOnError } from "./state.ts";
 
 const MAX_DEPTH = 100;
+const ROLES = [undefined, "primary", "recall", "ignore"];
 
 export interface VaultEntry {
   path: string;
@@ -47,38 +48,27 @@ function readConfig(path: string): JsonObject | undefined {
   return config;
 }
 
-function demand(holds: boolean, path: string, field: string, wanted: string): void {
+function expect(holds: boolean, path: string, field: string, wanted: string): void {
   if (!holds) throw new Failure(`Cannot read "${path}": "${field}" must be ${wanted}.`);
 }
 
 export function obsidianConfig(env: Environment): ObsidianConfig | undefined {
-  const path = absolute(
-    env.cwd,
-    env.get("CREW_OBSIDIAN_CONFIG") ?? "~/.claude/obsidian/config.json",
-    env.home,
-  );
-  return orElse("no-vault-config", () => {
+  const given = env.get("CREW_OBSIDIAN_CONFIG") ?? "~/.claude/obsidian/config.json";
+  const path = absolute(env.cwd, given, env.home);
+  return unresolvedOnError("no-vault-config", () => {
     const config = readConfig(path);
     if (!config) return;
     const { vaults, vaultPath } = config;
-    demand(vaultPath === undefined || typeof vaultPath === "string", path, "vaultPath", "a string");
-    demand(vaults === undefined || isObject(vaults), path, "vaults", "an object");
+    expect(vaultPath === undefined || typeof vaultPath === "string", path, "vaultPath", "a string");
+    expect(vaults === undefined || isObject(vaults), path, "vaults", "an object");
     const entries = Object.entries((vaults ?? {}) as Record<string, VaultEntry>);
     for (const [name, entry] of entries) {
-      demand(isObject(entry), path, `vaults.${name}`, "an object");
-      demand(typeof entry.path === "string", path, `vaults.${name}.path`, "a string");
-      demand(
-        [undefined, "primary", "recall", "ignore"].includes(entry.role),
-        path,
-        `vaults.${name}.role`,
-        "primary, recall or ignore",
-      );
-      demand(
-        [undefined, true, false].includes(entry.default),
-        path,
-        `vaults.${name}.default`,
-        "true or false",
-      );
+      const field = `vaults.${name}`;
+      expect(isObject(entry), path, field, "an object");
+      expect(typeof entry.path === "string", path, `${field}.path`, "a string");
+      expect(ROLES.includes(entry.role), path, `${field}.role`, "primary, recall or ignore");
+      const isFlag = entry.default === undefined || typeof entry.default === "boolean";
+      expect(isFlag, path, `${field}.default`, "true or false");
     }
     return {
       vaults: vaults ? new Map(entries) : undefined,
@@ -87,21 +77,18 @@ export function obsidianConfig(env: Environment): ObsidianConfig | undefined {
   });
 }
 
+function crewSetting(path: string): string | null {
+  const { memory = {} } = readConfig(path) ?? {};
+  expect(isObject(memory), path, "memory", "an object");
+  const { vaultPath = null } = memory as JsonObject;
+  const isValid = vaultPath === null || typeof vaultPath === "string";
+  expect(isValid, path, "memory.vaultPath", "a string or null");
+  return vaultPath as string | null;
+}
+
 /** `memory.vaultPath` from the repo's crew config, else the user's. Empty means unset. */
-export function crewPath(env: Environment, root: string): string | undefined {
-  const values = [`${root}/.crew/config.json`, `${env.home}/.claude/crew/config.json`].map((path) =>
-    orElse("no-vault-config", () => {
-      const { memory = {} } = readConfig(path) ?? {};
-      demand(isObject(memory), path, "memory", "an object");
-      const { vaultPath = null } = memory as JsonObject;
-      demand(
-        vaultPath === null || typeof vaultPath === "string",
-        path,
-        "memory.vaultPath",
-        "a string or null",
-      );
-      return vaultPath as string | null;
-    })
-  );
-  return (values[0] ?? values[1]) || undefined;
+export function crewPath(env: Environment): string | undefined {
+  const [repo, user] = [`${env.cwd}/.crew/config.json`, `${env.home}/.claude/crew/config.json`]
+    .map((path) => unresolvedOnError("no-vault-config", () => crewSetting(path)));
+  return (repo ?? user) || undefined;
 }

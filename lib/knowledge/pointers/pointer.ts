@@ -1,16 +1,17 @@
 // The text of a native memory: ordinary prose, or one line that points at a note.
 import { readBytes } from "../../base/read.ts";
 import { splitLines } from "../../base/text.ts";
-import { frontmatterRange } from "../../markdown/sections.ts";
-import { orElse, Unresolved } from "./state.ts";
+import { fieldText } from "../../markdown/frontmatter.ts";
+import { frontmatterRange, parseNote } from "../../markdown/sections.ts";
+import { Unresolved, unresolvedOnError } from "./state.ts";
 
 export interface Pointer {
   vault: string;
   note: string;
 }
 
-/** A file as its frontmatter, with any BOM, and the rest. Together they are its exact text. */
-export interface Halves {
+/** A file split after its frontmatter. `head` keeps any BOM, so `head + body` is the exact text. */
+export interface SplitText {
   head: string;
   body: string;
 }
@@ -25,7 +26,7 @@ export function formatPointer({ vault, note }: Pointer): string {
   return `vault: ${vault} | note: ${note}`;
 }
 
-export function halves(text: string): Halves {
+export function splitFrontmatter(text: string): SplitText {
   const [bom] = /^\uFEFF?/.exec(text)!;
   const rest = text.slice(bom.length);
   const end = frontmatterRange(splitLines(rest))?.[1] ?? -1;
@@ -33,16 +34,23 @@ export function halves(text: string): Halves {
   return { head, body: text.slice(head.length) };
 }
 
-/** A regular file in strict UTF-8. */
-export function readHalves(path: string): Halves {
-  const bytes = orElse("unreadable", () => readBytes(path));
+/** Reads and splits a file, which must be a regular file in valid UTF-8. */
+export function readSplit(path: string): SplitText {
+  const bytes = unresolvedOnError("unreadable", () => readBytes(path));
   if (!bytes) throw new Unresolved("unreadable", `Cannot read "${path}": nothing is there.`);
   try {
-    return halves(new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes));
+    return splitFrontmatter(
+      new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes),
+    );
   } catch (error) {
     if (!(error instanceof TypeError)) throw error;
     throw new Unresolved("unreadable", `Cannot read "${path}": it is not UTF-8 text.`);
   }
+}
+
+/** A frontmatter field of a split file. */
+export function headField({ head }: SplitText, key: string): string {
+  return fieldText(parseNote(head.replace("\uFEFF", "")), key);
 }
 
 /** Throws unless `note` is a path that a pointer may hold. */
@@ -64,11 +72,10 @@ export function checkNotePath(note: string): void {
   if (segments.some((each) => each === "." || each === "..")) throw wrong('has a "." or ".." part');
 }
 
-/** Whether the body sets out to be a pointer. A near miss must not pass for a memory's text. */
-function isAttempt(lines: string[]): boolean {
-  const [first = "", next = ""] = lines.map((line) =>
-    line.replace(/\p{Cf}/gu, "").trim().toLowerCase()
-  ).filter(Boolean);
+/** Whether the body looks meant as a pointer, so that a malformed one is not taken for prose. */
+function looksLikePointer(lines: string[]): boolean {
+  const [first = "", next = ""] = lines
+    .map((line) => line.replace(/\p{Cf}/gu, "").trim().toLowerCase()).filter(Boolean);
   const rest = /^vault\s*:(.*)$/s.exec(first)?.[1].trim();
   if (rest === undefined) return false;
   const isBareName = isVaultName(rest) && rest.split(/ +/).length <= 3 && !rest.endsWith(".");
@@ -78,18 +85,14 @@ function isAttempt(lines: string[]): boolean {
 /** The pointer in a memory's body, or `undefined` for full text. Throws for a near miss. */
 export function parsePointer(body: string): Pointer | undefined {
   const lines = splitLines(body).filter((line) => !/^[ \t]*$/.test(line));
-  if (!isAttempt(lines)) return;
+  if (!looksLikePointer(lines)) return;
   const [, vault, note] = /^vault: ([^|]*) \| note: (.*)$/s.exec(lines[0]) ?? [];
   if (lines.length > 1 || vault === undefined) {
     throw new Unresolved("malformed", `A pointer must be the only line, and exactly "${FORM}".`);
   }
   if (!isVaultName(vault)) {
-    throw new Unresolved(
-      "malformed",
-      `The vault name ${
-        JSON.stringify(vault)
-      } must be 1 to 64 ASCII letters, digits, spaces, dots, dashes or underscores.`,
-    );
+    const rule = "must be 1 to 64 ASCII letters, digits, spaces, dots, dashes or underscores";
+    throw new Unresolved("malformed", `The vault name ${JSON.stringify(vault)} ${rule}.`);
   }
   checkNotePath(note);
   return { vault, note };

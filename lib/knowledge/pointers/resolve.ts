@@ -2,15 +2,15 @@ import type { Environment } from "../../base/environment.ts";
 import { Failure } from "../../base/errors.ts";
 import { absolute } from "../../base/paths.ts";
 import { isFolder, listFolder } from "../../base/read.ts";
-import { parsePointer, type Pointer, readHalves } from "./pointer.ts";
+import { parsePointer, readSplit } from "./pointer.ts";
 import { type FailingState, Unresolved } from "./state.ts";
-import { vaultFolder, walkTo } from "./vaults.ts";
+import { findNote, vaultFolder } from "./vaults.ts";
 
 export type Resolution =
   & { file: string; vault: string | null; note: string | null }
   & ({ state: "resolved"; path: string } | { state: "full-text" | FailingState; reason: string });
 
-export function isSound({ state }: Resolution): boolean {
+export function isUsable({ state }: Resolution): boolean {
   return state === "resolved" || state === "full-text";
 }
 
@@ -21,27 +21,20 @@ export function rootedAt(env: Environment, root: string | undefined): Environmen
 
 /** What the memory at an absolute path is, and where its note is. */
 export function resolvePointer(file: string, env: Environment): Resolution {
-  let pointer: Pointer | undefined;
-  const known = (): Pick<Resolution, "file" | "vault" | "note"> => ({
-    file,
-    vault: null,
-    note: null,
-    ...pointer,
-  });
+  const known: Pick<Resolution, "file" | "vault" | "note"> = { file, vault: null, note: null };
   try {
-    pointer = parsePointer(readHalves(file).body);
-    if (!pointer) {
-      return { ...known(), state: "full-text", reason: "The memory holds its own text." };
-    }
+    const pointer = parsePointer(readSplit(file).body);
+    if (!pointer) return { ...known, state: "full-text", reason: "The memory holds its own text." };
+    Object.assign(known, pointer);
     const vault = vaultFolder(pointer.vault, env);
-    const path = walkTo(vault, pointer.note);
+    const path = findNote(vault, pointer.note);
     if (!path) {
       throw new Unresolved("note-missing", `"${pointer.note}" is not in the vault "${vault}".`);
     }
-    return { ...known(), state: "resolved", path };
+    return { ...known, state: "resolved", path };
   } catch (error) {
     if (!(error instanceof Unresolved)) throw error;
-    return { ...known(), state: error.state, reason: error.message };
+    return { ...known, state: error.state, reason: error.message };
   }
 }
 
@@ -54,16 +47,15 @@ export function detailOf(resolution: Resolution): string {
 /** The memories in a folder. `MEMORY.md` is the client's index of them. */
 export function memoryFiles(folder: string): string[] {
   if (!isFolder(folder)) throw new Failure(`Cannot list "${folder}": no folder is there.`);
-  return listFolder(folder).filter(({ name }) => /\.md$/i.test(name) && name !== "MEMORY.md").map((
-    { name },
-  ) => `${folder}/${name}`);
+  const names = listFolder(folder).map(({ name }) => name);
+  return names.filter((name) => /\.md$/i.test(name) && name !== "MEMORY.md")
+    .map((name) => `${folder}/${name}`);
 }
 
 /** How many rows are in each state. */
 export function countStates(rows: { state: string }[]): Record<string, number> {
-  return Object.fromEntries(
-    [...Map.groupBy(rows, ({ state }) => state)].map(([state, each]) => [state, each.length]),
-  );
+  const groups = [...Map.groupBy(rows, ({ state }) => state)];
+  return Object.fromEntries(groups.map(([state, each]) => [state, each.length]));
 }
 
 export function countsText(counts: Record<string, number>): string {

@@ -2,7 +2,7 @@ import { dirname } from "@std/path/posix/dirname";
 import type { Environment } from "../../base/environment.ts";
 import { Failure } from "../../base/errors.ts";
 import { withLock } from "../../base/lock.ts";
-import { readHalves } from "./pointer.ts";
+import { readSplit } from "./pointer.ts";
 import { detailOf, resolvePointer } from "./resolve.ts";
 import { replaceBody } from "./save.ts";
 
@@ -18,16 +18,15 @@ export async function restoreMemory(
   apply: boolean,
   env: Environment,
 ): Promise<Restored> {
-  const memory = readHalves(file);
+  const memory = readSplit(file);
   const resolution = resolvePointer(file, env);
   if (resolution.state === "full-text") return { file, state: "already-full-text" };
   if (resolution.state !== "resolved") {
-    throw new Failure(
-      `Cannot restore "${file}". state: ${resolution.state}, ${detailOf(resolution)}`,
-    );
+    const detail = detailOf(resolution);
+    throw new Failure(`Cannot restore "${file}". state: ${resolution.state}, ${detail}`);
   }
   const { path } = resolution;
-  const { body } = readHalves(path);
+  const { body } = readSplit(path);
   if (!body.trim()) throw new Failure(`Cannot restore "${file}": its note "${path}" has no text.`);
   if (apply) await withLock(dirname(file), () => replaceBody(file, memory, body));
   return { file, state: apply ? "restored" : "preview", path };

@@ -8,22 +8,23 @@ import { withLock } from "../../base/lock.ts";
 import { masked } from "../../base/secrets.ts";
 import { lineEnding, oneLine, splitLines, timestamp } from "../../base/text.ts";
 import { createNote, updateText, writeFile } from "../../base/write.ts";
-import { fieldText, formatFields, withField } from "../../markdown/frontmatter.ts";
-import { appendSection, parseNote } from "../../markdown/sections.ts";
+import { formatFields, withField } from "../../markdown/frontmatter.ts";
+import { appendSection } from "../../markdown/sections.ts";
 import { findWorkspace } from "../../workspace/workspace.ts";
-import { folderName, MEND, usesVault } from "../records/layout.ts";
+import { folderName, REINDEX_HINT, usesVault } from "../records/layout.ts";
 import { stemOf } from "../records/record.ts";
 import { writeVaultIndex } from "../records/vault_index.ts";
 import {
   checkNotePath,
   formatPointer,
-  type Halves,
+  headField,
   parsePointer,
   type Pointer,
-  readHalves,
+  readSplit,
+  type SplitText,
 } from "./pointer.ts";
 import { resolvePointer } from "./resolve.ts";
-import { savingVault, vaultFolder, walkTo } from "./vaults.ts";
+import { findNote, savingVault, vaultFolder } from "./vaults.ts";
 
 export interface SaveOptions {
   tag: string[];
@@ -49,7 +50,7 @@ export function requireTags(tags: string[]): void {
 }
 
 /** Whether the note's latest text is `text`: its whole body, or what follows its last update. */
-function endsIn(note: Halves, text: string): boolean {
+function endsIn(note: SplitText, text: string): boolean {
   const [body, wanted] = [note.body, text].map((each) => splitLines(each.trim()).join("\n"));
   return body === wanted ||
     (body.endsWith(wanted) &&
@@ -58,25 +59,23 @@ function endsIn(note: Halves, text: string): boolean {
 
 function actionFor(path: string | undefined, id: string, text: string): Action {
   if (!path) return "create";
-  const note = readHalves(path);
-  const owner = fieldText(parseNote(note.head.replace("\uFEFF", "")), "memory_id");
+  const note = readSplit(path);
+  const owner = headField(note, "memory_id");
   if (owner === id) return endsIn(note, text) ? "unchanged" : "append";
-  throw new Failure(
-    `Collision: "${path}" ${
-      owner ? `belongs to the memory "${owner}"` : "is no saved memory"
-    }. Choose another with --note.`,
-  );
+  const problem = owner ? `belongs to the memory "${owner}"` : "is no saved memory";
+  throw new Failure(`Collision: "${path}" ${problem}. Choose another with --note.`);
 }
 
 /** Replaces a memory's body, unless the client has changed the file since `before` was read. */
-export function replaceBody(file: string, before: Halves, body: string): void {
-  const now = readHalves(file);
+export function replaceBody(file: string, before: SplitText, body: string): void {
+  const now = readSplit(file);
   if (now.head + now.body !== before.head + before.body) {
     throw new Failure(`"${file}" changed meanwhile. Try again.`);
   }
   writeFile(file, before.head + body);
 }
 
+/** Fills `saved` in as it goes, so that a failure can still report the note and the action. */
 async function save(
   file: string,
   options: SaveOptions,
@@ -86,7 +85,7 @@ async function save(
   if (basename(file) === "MEMORY.md") {
     throw new Failure("MEMORY.md is the client's index, and stays as it is.");
   }
-  const memory = readHalves(file);
+  const memory = readSplit(file);
   if (parsePointer(memory.body)) {
     const resolution = resolvePointer(file, env);
     if (resolution.state !== "resolved") {
@@ -97,11 +96,10 @@ async function save(
   if (!memory.body.trim()) throw new Failure("The memory has no text to move.");
   const line = (text: string): string => oneLine(masked(env, text));
   const id = stemOf(file);
-  const name = line(fieldText(parseNote(memory.head.replace("\uFEFF", "")), "name") || id);
+  const name = line(headField(memory, "name") || id);
   const folder = dirname(file);
-  const project = line(
-    options.project ?? basename(basename(folder) === "memory" ? dirname(folder) : folder),
-  );
+  const projectFolder = basename(folder) === "memory" ? dirname(folder) : folder;
+  const project = line(options.project ?? basename(projectFolder));
   const pointer = {
     vault: savingVault(env),
     note: options.note ?? `memories/${folderName(project)}/${folderName(name)}.md`,
@@ -110,47 +108,30 @@ async function save(
   Object.assign(saved, pointer);
   const vault = vaultFolder(pointer.vault, env);
   const text = masked(env, memory.body);
-  const plan = (found: string | undefined): Action => saved.action = actionFor(found, id, text);
+
+  const pointerLine = formatPointer(pointer);
   if (!options.apply) {
-    return {
-      ...saved,
-      state: "preview",
-      action: plan(walkTo(vault, pointer.note)),
-      pointer: formatPointer(pointer),
-    };
+    const action = actionFor(findNote(vault, pointer.note), id, text);
+    return { ...saved, state: "preview", action, pointer: pointerLine };
   }
 
   return await withLock(vault, () => {
     const day = timestamp(env.now()).slice(0, 10);
-    const found = walkTo(vault, pointer.note);
-    const action = plan(found);
+    const found = findNote(vault, pointer.note);
+    saved.action = actionFor(found, id, text);
     const path = found ?? `${vault}/${pointer.note}`;
-    if (action === "create") {
-      const [type, title, tags] = [
-        line(options.type ?? "concept"),
-        line(options.title ?? name),
-        options.tag.map(line),
-      ];
-      createNote(
-        path,
-        formatFields({
-          type,
-          title,
-          created: day,
-          updated: day,
-          status: "seed",
-          tags,
-          project,
-          memory_id: id,
-        }) + text,
-      );
-    } else if (action === "append") {
-      updateText(
-        path,
-        (old = "") => appendSection(withField(old, "updated", day), `Update ${day}`, text.trim()),
-      );
+    if (saved.action === "create") {
+      const type = line(options.type ?? "concept");
+      const title = line(options.title ?? name);
+      const tags = options.tag.map(line);
+      const fields = { type, title, created: day, updated: day, status: "seed", tags, project };
+      createNote(path, formatFields({ ...fields, memory_id: id }) + text);
+    } else if (saved.action === "append") {
+      updateText(path, (old = "") => {
+        return appendSection(withField(old, "updated", day), `Update ${day}`, text.trim());
+      });
     }
-    if (actionFor(walkTo(vault, pointer.note), id, text) !== "unchanged") {
+    if (actionFor(findNote(vault, pointer.note), id, text) !== "unchanged") {
       throw new Failure(`"${path}" did not read back as written.`);
     }
     if (text !== memory.body) {
@@ -158,8 +139,8 @@ async function save(
         "It holds a credential, which the note has only masked. Take it out and save again.",
       );
     }
-    replaceBody(file, memory, formatPointer(pointer) + lineEnding(memory.head + memory.body));
-    return { ...saved, state: "pointer-written", pointer: formatPointer(pointer) };
+    replaceBody(file, memory, pointerLine + lineEnding(memory.head + memory.body));
+    return { ...saved, state: "pointer-written", pointer: pointerLine };
   });
 }
 
@@ -182,7 +163,7 @@ export async function saveMemory(
 export async function indexSaved(rows: Saved[], env: Environment): Promise<void> {
   const written = rows.find(({ state }) => state === "pointer-written");
   if (!written) return;
-  await warnOnFailure(env, `Cannot update the index. ${MEND}`, async () => {
+  await warnOnFailure(env, `Cannot update the index. ${REINDEX_HINT}`, async () => {
     const workspace = findWorkspace(env);
     if (!usesVault(workspace) || workspace.vault !== vaultFolder(written.vault!, env)) return;
     await withLock(workspace.vault, () => writeVaultIndex(workspace));
@@ -194,11 +175,8 @@ export function endState({ state, reason }: Saved): string {
 }
 
 export function savedText(saved: Saved): string {
-  const facts = (["vault", "note", "action", "pointer"] as const).flatMap((key) =>
-    saved[key] ? `${key}: ${saved[key]}` : []
-  );
-  return [
-    ...facts,
-    saved.state === "preview" ? "Nothing was written. Add --apply." : `state: ${endState(saved)}`,
-  ].join("\n");
+  const facts = (["vault", "note", "action", "pointer"] as const)
+    .flatMap((key) => saved[key] ? `${key}: ${saved[key]}` : []);
+  if (saved.state === "preview") return [...facts, "Nothing was written. Add --apply."].join("\n");
+  return [...facts, `state: ${endState(saved)}`].join("\n");
 }

@@ -17,7 +17,7 @@ export class Unresolved extends Failure {
 }
 
 /** Runs `action`. An expected error from it puts the pointer in `state`. */
-export function orElse<T>(state: FailingState, action: () => T): T {
+export function unresolvedOnError<T>(state: FailingState, action: () => T): T {
   try {
     return action();
   } catch (error) {

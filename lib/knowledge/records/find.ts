@@ -12,8 +12,8 @@ import { isProjectIndex, type MemoryRecord, readRecord, stemOf } from "./record.
 
 const DATED = /^\d{4}-\d\d-\d\d_/;
 
-/** Of several notes: this project's, then the current ones, then those with just that title. */
-async function likeliest(
+/** Narrows several notes down: to this project's, then to current ones, then to an exact title. */
+async function bestMatches(
   workspace: Workspace,
   records: MemoryRecord[],
   title: string,
@@ -37,27 +37,26 @@ export async function findRecord(workspace: Workspace, name: string): Promise<st
     const path = below(root, realTarget(absolute(base, `${wanted.slice(0, 200)}.md`, env.home)));
     if (path && statOf(`${root}/${path}`)?.isFile) return path;
   }
-  const paths = notePaths(root, env, root === vault ? "agent-notes/" : "").filter((path) =>
-    !isProjectIndex(path)
-  );
+  const folder = root === vault ? "agent-notes/" : "";
+  const paths = notePaths(root, env, folder).filter((path) => !isProjectIndex(path));
   const [folded, slug] = [fold(wanted), slugify(wanted)];
   const stems = paths.map((path) => fold(stemOf(path)));
   const isExact = DATED.test(folded) && stems.includes(folded);
-  // A name that was taken gained the time, and perhaps a counter.
+  // When a stem is taken, `freeStem` adds the time, and perhaps a counter.
   const hasSlug = (stem: string): boolean =>
     slug !== "untitled" && stem.replace(DATED, "").replace(/_\d{6}(?:_\d+)?$/, "") === slug;
   const named = new Set(
     paths.filter((_, at) => stems[at] === folded || (!isExact && hasSlug(stems[at]))),
   );
   const pool = [...named].map((path) => readRecord(root, path, env));
-  let found = await likeliest(workspace, pool, folded);
-  // A title that differs from its file's name takes a read of every note.
+  let found = await bestMatches(workspace, pool, folded);
+  // Matching by title means reading every note, so it is tried last.
   if (!isExact && found.every(({ superseded }) => superseded)) {
     for (const path of paths.filter((each) => !named.has(each))) {
       const record = readRecord(root, path, env);
       if (fold(record.title) === folded) pool.push(record);
     }
-    found = await likeliest(workspace, pool, folded);
+    found = await bestMatches(workspace, pool, folded);
   }
   if (found.length > 1) {
     const some = found.slice(0, 10).map(({ path }) => path).join(", ");

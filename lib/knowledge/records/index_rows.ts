@@ -2,7 +2,7 @@
 // that wants only those does the same work at any size.
 import { readStart } from "../../base/read.ts";
 import { isGenerated } from "../../markdown/generated.ts";
-import { FOLDERS, PROJECTS, type RecordType, typeNamed, TYPES } from "./layout.ts";
+import { PROJECTS, type RecordType, typeFolder, typeNamed, TYPES } from "./layout.ts";
 
 export const SUPERSEDED = "## Superseded";
 
@@ -29,8 +29,12 @@ export function countsLine(counts: Counts): string {
   return `Notes: ${TYPES.map((type) => `${type} ${counts[type]}`).join(", ")}`;
 }
 
+function countsFrom(countOf: (type: RecordType) => number): Counts {
+  return Object.fromEntries(TYPES.map((type) => [type, countOf(type)])) as Counts;
+}
+
 export function countRows(rows: Pick<Row, "type">[]): Counts {
-  const counts = Object.fromEntries(TYPES.map((type) => [type, 0])) as Counts;
+  const counts = countsFrom(() => 0);
   for (const { type } of rows) counts[type]++;
   return counts;
 }
@@ -43,10 +47,8 @@ export function total(counts: Counts): number {
 export function statedCounts(text: string): { counts: Counts; line: string } | undefined {
   const line = isGenerated(text) ? /^Notes: .*/m.exec(text.slice(0, 4096))?.[0] : undefined;
   if (!line) return;
-  const counts = TYPES.map((
-    type,
-  ) => [type, Number(new RegExp(`${type} (\\d+)`).exec(line)?.[1] ?? 0)]);
-  return { counts: Object.fromEntries(counts), line };
+  const counts = countsFrom((type) => Number(new RegExp(`${type} (\\d+)`).exec(line)?.[1] ?? 0));
+  return { counts, line };
 }
 
 /** The current rows, in vaultgate's form or in agent-notes', which has the type as a heading. */
@@ -61,15 +63,13 @@ export function* parseRows(text: string, project: string): Generator<Row> {
     if (!link) continue;
     const stated = heading ? undefined : TYPES.find((type) => rest.startsWith(`${type} — `));
     const type = stated ?? heading ?? "context";
-    const path = link.includes("/")
-      ? `${link}.md`
-      : `${PROJECTS}/${project}/${FOLDERS[type]}/${link}.md`;
+    const path = link.includes("/") ? `${link}.md` : `${typeFolder(project, type)}/${link}.md`;
     const day = /(?:^|\/)(\d{4}-\d\d-\d\d)[^/]*$/.exec(link)?.[1] ?? "";
     yield { path, type, label: stated ? rest.slice(stated.length + 3) : rest, day };
   }
 }
 
-/** The counts and the first rows, read further only until `enough` is content. */
+/** The counts and the first rows. More of the file is read until `enough` returns true. */
 export function readIndex(
   vault: string,
   project: string,

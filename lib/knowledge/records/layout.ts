@@ -8,7 +8,7 @@ import { grantable, requireVault, type Workspace } from "../../workspace/workspa
 export const PROJECTS = "agent-notes/projects";
 
 /** What to do about an index that could not be written. */
-export const MEND = 'Run "vaultgate memory:index".';
+export const REINDEX_HINT = 'Run "vaultgate memory:index".';
 
 /** Each type of record, and its folder in a project. */
 export const FOLDERS = {
@@ -23,6 +23,11 @@ export const FOLDERS = {
 export type RecordType = keyof typeof FOLDERS;
 
 export const TYPES = Object.keys(FOLDERS) as RecordType[];
+
+/** The folder, from the vault, of a project's records of one type. */
+export function typeFolder(project: string, type: RecordType): string {
+  return `${PROJECTS}/${project}/${FOLDERS[type]}`;
+}
 
 /** The type that a word names, as a type or as its folder. */
 export function typeNamed(word: string): RecordType | undefined {
@@ -42,7 +47,7 @@ export function memoryFolder({ config, env, vault }: Workspace): string {
     : vault;
 }
 
-/** The same, for a reader. A configured vault must be there. */
+/** The folder that memory commands read. Throws if it is the vault and that is missing. */
 export function memoryRoot(workspace: Workspace): string {
   return workspace.config.memory.storage === "local"
     ? memoryFolder(workspace)
@@ -57,10 +62,7 @@ export function usesVault({ config }: Workspace): boolean {
 /** A name as one folder: it keeps its letters, and cannot be a path or break a link. */
 export function folderName(name: string): string {
   const safe = normalized(name).replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}/\\:*?"<>|#^[\]]+/gu, "-")
-    .replace(
-      /^[.\s-]+|[.\s]+$/g,
-      "",
-    );
+    .replace(/^[.\s-]+|[.\s]+$/g, "");
   return [...safe].slice(0, 60).join("").trimEnd() || "unnamed";
 }
 

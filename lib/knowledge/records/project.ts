@@ -4,7 +4,7 @@ import { basename } from "@std/path/posix/basename";
 import { digest } from "../../base/digest.ts";
 import { formatJson, tryObject } from "../../base/json.ts";
 import { isWithin, vaultPath } from "../../base/paths.ts";
-import { isFolder, listFolder, readText } from "../../base/read.ts";
+import { folderNames, isFolder, readText } from "../../base/read.ts";
 import { fold } from "../../base/text.ts";
 import { writeFile } from "../../base/write.ts";
 import { type Checkout, findCheckout } from "../../git/checkout.ts";
@@ -26,10 +26,7 @@ interface Owner {
 }
 
 export function listProjects(vault: string): string[] {
-  return listFolder(`${vault}/${PROJECTS}`).filter(({ name, isDirectory }) =>
-    isDirectory && !name.startsWith(".")
-  )
-    .map(({ name }) => name);
+  return folderNames(`${vault}/${PROJECTS}`).filter((name) => !name.startsWith("."));
 }
 
 /** The project that `--project` names, spelled as its folder is. */
@@ -53,8 +50,10 @@ function ownerOf({ root, vault }: Workspace, folder: string): Owner {
   };
 }
 
+const claimPath = (project: string): string => `${PROJECTS}/${project}/project.json`;
+
 function claimOf(vault: string, project: string): Claim | undefined {
-  const claim = tryObject(readText(`${vault}/${PROJECTS}/${project}/project.json`) ?? "");
+  const claim = tryObject(readText(`${vault}/${claimPath(project)}`) ?? "");
   return Array.isArray(claim?.places) ? { ...claim, places: claim.places.map(String) } : undefined;
 }
 
@@ -72,9 +71,8 @@ async function projectFor(workspace: Workspace, owner: Owner): Promise<string> {
   // A repo with no origin that was moved, or is on another machine, is known by its first commit.
   for (const { name, claim } of claims) {
     if (!claim?.places.every((place) => place.startsWith("/") && !isFolder(place))) continue;
-    if (
-      !claim.commit || (owner.checkout && claim.commit === await firstCommit(owner.checkout, env))
-    ) return name;
+    if (!claim.commit) return name;
+    if (owner.checkout && claim.commit === await firstCommit(owner.checkout, env)) return name;
   }
   const plain = claims.find(({ name }) => fold(name) === fold(owner.name));
   if (!plain?.claim) return plain?.name ?? owner.name;
@@ -97,10 +95,7 @@ export async function claimProject(workspace: Workspace): Promise<string> {
     places.every((place) => place.startsWith("/"));
   const commit = needsCommit ? await firstCommit(owner.checkout!, env) : claim.commit;
   if (places.length > claim.places.length || commit !== claim.commit) {
-    writeFile(
-      vaultPath(vault, `${PROJECTS}/${project}/project.json`),
-      formatJson({ places, commit }),
-    );
+    writeFile(vaultPath(vault, claimPath(project)), formatJson({ places, commit }));
   }
   return project;
 }
@@ -108,14 +103,7 @@ export async function claimProject(workspace: Workspace): Promise<string> {
 /** The caller's project, the workspace's, and from the workspace's top, each of its repos'. */
 export async function projectsHere(workspace: Workspace): Promise<string[]> {
   const { root, repos, env: { cwd } } = workspace;
-  const folders = [
-    cwd,
-    ...root ? [root] : [],
-    ...cwd === root ? repos.map(({ path }) => path) : [],
-  ];
-  return [
-    ...new Set(
-      await Promise.all([...new Set(folders)].map((folder) => projectOf(workspace, folder))),
-    ),
-  ];
+  const folders = new Set([cwd, root || cwd, ...cwd === root ? repos.map(({ path }) => path) : []]);
+  const projects = await Promise.all([...folders].map((folder) => projectOf(workspace, folder)));
+  return [...new Set(projects)];
 }

@@ -10,6 +10,8 @@ import { notePaths } from "../../markdown/note_files.ts";
 import { appendSection, type Note, parseNote, titleOf } from "../../markdown/sections.ts";
 import { PROJECTS, type RecordType, typeNamed } from "./layout.ts";
 
+export type Fields = Record<string, string | string[] | undefined>;
+
 export interface Draft {
   title: string;
   body: string;
@@ -38,25 +40,19 @@ export function stemOf(path: string): string {
   return basename(path).replace(/\.md$/i, "");
 }
 
+export function noteText(fields: Fields, title: string, body: string): string {
+  return `${formatFields(fields)}\n# ${title}\n${body ? `\n${body}\n` : ""}`;
+}
+
 /** `extra` holds the fields that come from where and when it is saved. */
 export function recordText(
   { title, body, type, description, agent, tags, anchor }: Draft,
   now: Date,
   { project, session, ...extra }: Record<string, string | undefined>,
 ): string {
-  const fields = {
-    created_at: timestamp(now),
-    type,
-    description,
-    project,
-    session,
-    agent,
-    tags,
-    anchor,
-    ...extra,
-  };
-  const text = `${formatFields(fields)}\n# ${title}\n${body ? `\n${body}\n` : ""}`;
-  return appendSection(text, "Related", "");
+  const created_at = timestamp(now);
+  const fields = { created_at, type, description, project, session, agent, tags, anchor, ...extra };
+  return appendSection(noteText(fields, title, body), "Related", "");
 }
 
 /** `YYYY-MM-DD_<slug>`, then with the time, then with a counter: the first that is not taken. */
@@ -71,38 +67,37 @@ export function freeStem(title: string, now: Date, isTaken: (stem: string) => bo
 }
 
 /** A draft as text that is appended to a note which has its own title. */
-export function updateOf({ title, body }: Draft): string {
+export function draftAsUpdate({ title, body }: Draft): string {
   return [title, body].filter(Boolean).join("\n\n");
 }
 
 /** When a note was made: by its frontmatter, else its name, else its file. */
 function createdAt(stated: string, root: string, path: string): string {
   if (/^\d{4}-\d\d-(?:[01]\d|2[0-8])T[\d:]{8}Z$/.test(stated) && Date.parse(stated)) {
-    return detached(stated);
+    return copyString(stated);
   }
   const dates = [stated.replace(/^(\S{10})[ T]([\d:.]+)$/, "$1T$2Z"), basename(path).slice(0, 10)]
     .filter((text) => /^\d{4}-\d\d-\d\d/.test(text)).map((text) => new Date(text));
-  return timestamp(
-    dates.find((date) => !isNaN(date.getTime())) ?? statOf(`${root}/${path}`)?.mtime ?? new Date(0),
-  );
+  const valid = dates.find((date) => !isNaN(date.getTime()));
+  return timestamp(valid ?? statOf(`${root}/${path}`)?.mtime ?? new Date(0));
 }
 
-/** A copy. A part of a string keeps the whole in memory, which for every note is the whole vault. */
-function detached(text: string): string {
+/** Copies a substring, which would otherwise keep its whole note, and so the vault, in memory. */
+function copyString(text: string): string {
   return text && JSON.parse(JSON.stringify(text));
 }
 
 const head = new Uint8Array(1024);
 const decoder = new TextDecoder();
 
-/** The note as far as its title, when that is plain UTF-8 within one short read. */
+/** Fast path: parses only the frontmatter and title, if they are UTF-8 and within one short read. */
 function parseHead(path: string): Note | undefined {
   let text: string;
   try {
     using file = Deno.openSync(path);
     text = decoder.decode(head.subarray(0, file.readSync(head) ?? 0));
   } catch (error) {
-    // The whole read meets the same error, and warns of it.
+    // The caller then reads the whole file, and warns of the same error.
     if (isExpected(error)) return;
     throw error;
   }
@@ -111,22 +106,18 @@ function parseHead(path: string): Note | undefined {
   return note && titleOf(note) !== undefined ? note : undefined;
 }
 
-/** A note that cannot be read is still listed, by its name. */
-export function readRecord(
-  root: string,
-  path: string,
-  env: Warner,
-): MemoryRecord {
+/** Reads a record. An unreadable note gets its file name as its title. */
+export function readRecord(root: string, path: string, env: Warner): MemoryRecord {
   const note = parseHead(`${root}/${path}`) ?? parseNote(readLenient(`${root}/${path}`, env) ?? "");
   const [project, folder] = path.startsWith(`${PROJECTS}/`) ? path.split("/").slice(2) : [];
   const stem = stemOf(path);
-  const field = (key: string): string => detached(fieldText(note, key));
+  const field = (key: string): string => copyString(fieldText(note, key));
   return {
     path,
     stem,
     project: project ?? field("project"),
     type: typeNamed(folder ?? "") ?? typeNamed(fieldText(note, "type")) ?? "context",
-    title: detached(noteTitle(note, stem)),
+    title: copyString(noteTitle(note, stem)),
     description: field("description"),
     agent: field("agent") || (project ? "" : path.split("/")[0]),
     created: createdAt(fieldText(note, "created_at") || fieldText(note, "date"), root, path),
@@ -140,11 +131,7 @@ export function isProjectIndex(path: string): boolean {
 }
 
 /** The paths of the records below a folder of `root`, in order. */
-export function recordPaths(
-  root: string,
-  folder: string,
-  env: Warner,
-): string[] {
+export function recordPaths(root: string, folder: string, env: Warner): string[] {
   vaultPath(root, folder);
   return notePaths(root, env, folder).filter((path) => !isProjectIndex(path));
 }
@@ -154,12 +141,7 @@ export function newestFirst(a: MemoryRecord, b: MemoryRecord): number {
 }
 
 /** The records below a folder of `root`, the newest first. */
-export function readRecords(
-  root: string,
-  folder: string,
-  env: Warner,
-): MemoryRecord[] {
-  return recordPaths(root, folder, env).reverse().map((path) => readRecord(root, path, env)).sort(
-    newestFirst,
-  );
+export function readRecords(root: string, folder: string, env: Warner): MemoryRecord[] {
+  const paths = recordPaths(root, folder, env).reverse();
+  return paths.map((path) => readRecord(root, path, env)).sort(newestFirst);
 }

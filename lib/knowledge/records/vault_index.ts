@@ -7,7 +7,7 @@ import { notePaths } from "../../markdown/note_files.ts";
 import { listPlans, MASTER_FILE, planFolder } from "../../plans/files.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { indexPath, readIndex, total } from "./index_rows.ts";
-import { MEND } from "./layout.ts";
+import { REINDEX_HINT } from "./layout.ts";
 import { listProjects } from "./project.ts";
 
 const MAX_LINES = 200;
@@ -15,8 +15,8 @@ const MAX_LINES = 200;
 const HEADER_LINES = 5;
 const NEWEST = 40;
 
-/** Notes that belong together. */
-interface Shelf {
+/** A section of the index: a project's notes, the plans, the wiki and so on. */
+interface Group {
   name: string;
   size: number;
   /** Its sub-index as a link, or its folder. */
@@ -31,12 +31,10 @@ export function vaultIndexPath(vault: string): string {
   return generatedPath(vault, "INDEX.md");
 }
 
-function projectShelf(vault: string, project: string): Shelf {
-  const { counts, rows } = readIndex(
-    vault,
-    project,
-    (rows, counts) => rows.length >= (total(counts) > MAX_LINES ? NEWEST : total(counts)),
-  );
+function projectGroup(vault: string, project: string): Group {
+  const { counts, rows } = readIndex(vault, project, (rows, counts) => {
+    return rows.length >= (total(counts) > MAX_LINES ? NEWEST : total(counts));
+  });
   return {
     name: project,
     size: total(counts),
@@ -48,51 +46,41 @@ function projectShelf(vault: string, project: string): Shelf {
   };
 }
 
-function otherShelves(workspace: Workspace): Shelf[] {
+function otherGroups(workspace: Workspace): Group[] {
   const { vault, env } = workspace;
-  const masters = listPlans(workspace).map((id) => `${planFolder(id)}/${MASTER_FILE}`).filter((
-    path,
-  ) => statOf(`${vault}/${path}`));
-  const shelf = (name: string, place: string, paths: string[]): Shelf => (
-    {
-      name,
-      place,
-      size: paths.length,
-      rows: paths.slice(0, MAX_LINES).map((path) => ({ line: `- ${link(path)}`, day: "" })),
-    }
-  );
+  const masters = listPlans(workspace).map((id) => `${planFolder(id)}/${MASTER_FILE}`)
+    .filter((path) => statOf(`${vault}/${path}`));
+  const group = (name: string, place: string, paths: string[]): Group => {
+    const rows = paths.slice(0, MAX_LINES).map((path) => ({ line: `- ${link(path)}`, day: "" }));
+    return { name, place, size: paths.length, rows };
+  };
   const wiki = "agent-notes/knowledge/wiki/";
+  const pages = notePaths(vault, env, wiki).filter((path) => path.includes("/", wiki.length));
   return [
-    shelf("Plans", link(generatedPath(vault, "Board.md")), masters),
-    shelf(
-      "Wiki",
-      link(`${wiki}index`),
-      notePaths(vault, env, wiki).filter((path) => path.includes("/", wiki.length)),
-    ),
-    shelf("Code maps and decisions", "`repos/`", notePaths(vault, env, "repos/")),
-    shelf("Contracts", "`contracts/`", notePaths(vault, env, "contracts/")),
-    shelf("Saved memories", "`memories/`", notePaths(vault, env, "memories/")),
+    group("Plans", link(generatedPath(vault, "Board.md")), masters),
+    group("Wiki", link(`${wiki}index`), pages),
+    group("Code maps and decisions", "`repos/`", notePaths(vault, env, "repos/")),
+    group("Contracts", "`contracts/`", notePaths(vault, env, "contracts/")),
+    group("Saved memories", "`memories/`", notePaths(vault, env, "memories/")),
   ];
 }
 
-function summary(shelves: Shelf[]): string[] {
+function summary(groups: Group[]): string[] {
   // Within a day, the projects take turns, so each one's newest note comes before another's second.
-  const newest = shelves.flatMap(({ rows }) => rows.map((row, at) => ({ ...row, at }))).filter((
-    { day },
-  ) => day)
-    .sort((a, b) => a.day === b.day ? a.at - b.at : a.day < b.day ? 1 : -1).slice(0, NEWEST).map((
-      { line },
-    ) => line);
+  const newest = groups.flatMap(({ rows }) => rows.map((row, at) => ({ ...row, at })))
+    .filter(({ day }) => day)
+    .sort((a, b) => a.day === b.day ? a.at - b.at : a.day < b.day ? 1 : -1)
+    .slice(0, NEWEST).map(({ line }) => line);
   const room = MAX_LINES - HEADER_LINES - newest.length - 7;
-  const latest = ({ rows }: Shelf): string => rows[0]?.day || "9999";
-  const shown = shelves.length > room
-    ? shelves.toSorted((a, b) => latest(a) < latest(b) ? 1 : -1).slice(0, room)
-    : shelves;
+  const latest = ({ rows }: Group): string => rows[0]?.day || "9999";
+  const shown = groups.length > room
+    ? groups.toSorted((a, b) => latest(a) < latest(b) ? 1 : -1).slice(0, room)
+    : groups;
   return [
     ...["", "## Newest", "", ...newest, "", "## Sub-indexes", ""],
     ...shown.map(({ name, place, size }) => `- ${place} — ${name} — ${count(size, "note")}`),
-    ...shown.length < shelves.length
-      ? [`- ${shelves.length - shown.length} more, in \`agent-notes/projects/\``]
+    ...shown.length < groups.length
+      ? [`- ${groups.length - shown.length} more, in \`agent-notes/projects/\``]
       : [],
   ];
 }
@@ -100,25 +88,19 @@ function summary(shelves: Shelf[]): string[] {
 /** Rewrites it from the sub-indexes, and gives whether it changed. The caller holds the vault's lock. */
 export function writeVaultIndex(workspace: Workspace): boolean {
   const { vault } = workspace;
-  const shelves = [
-    ...listProjects(vault).map((project) => projectShelf(vault, project)),
-    ...otherShelves(workspace),
-  ]
-    .filter(({ size }) => size > 0);
-  const fits = shelves.reduce((lines, { size }) => lines + size + 3, HEADER_LINES) <= MAX_LINES;
+  const projects = listProjects(vault).map((project) => projectGroup(vault, project));
+  const groups = [...projects, ...otherGroups(workspace)].filter(({ size }) => size > 0);
+  const fits = groups.reduce((lines, { size }) => lines + size + 3, HEADER_LINES) <= MAX_LINES;
   return writeGenerated(vault, vaultIndexPath(vault), "Index", [
     'Read one note at a time. `vaultgate memory:search "QUESTION"` finds any note, listed here or not.',
     ...fits
-      ? shelves.flatMap(({ name, rows }) => ["", `## ${name}`, "", ...rows.map(({ line }) => line)])
-      : summary(shelves),
+      ? groups.flatMap(({ name, rows }) => ["", `## ${name}`, "", ...rows.map(({ line }) => line)])
+      : summary(groups),
   ]);
 }
 
-/** The same, after a note is saved, when a failure is only a warning. */
+/** Rewrites the index after a note is saved. A failure is only a warning. */
 export function refreshVaultIndex(workspace: Workspace): void {
-  warnOnFailure(
-    workspace.env,
-    `Cannot update the vault's index. ${MEND}`,
-    () => writeVaultIndex(workspace),
-  );
+  const warning = `Cannot update the vault's index. ${REINDEX_HINT}`;
+  warnOnFailure(workspace.env, warning, () => writeVaultIndex(workspace));
 }

@@ -27,30 +27,28 @@ function isSqliteError(error: unknown): boolean {
   return (error as { code?: unknown })?.code === "ERR_SQLITE_ERROR";
 }
 
-function using<T>(database: DatabaseSync, action: (database: DatabaseSync) => T): T {
-  try {
-    database.exec(SCHEMA);
-    return action(database);
-  } finally {
-    database.close();
-  }
+/** Runs `action` with the tables in place, then closes the database. */
+function withTables<T>(opened: DatabaseSync, action: (database: DatabaseSync) => T): T {
+  using database = opened;
+  database.exec(SCHEMA);
+  return action(database);
 }
 
 /**
- * Runs `action` on an index that is not kept. A large vault's takes too much memory, so it is in a
- * file if it can be, and that is unlinked at once so that a kill leaves nothing.
+ * Runs `action` on a throwaway index. A large vault's takes too much memory, so a file is tried
+ * first. The file is unlinked at once, so that a kill leaves nothing behind.
  */
-function usingSpare<T>(folder: string, action: (database: DatabaseSync) => T): T {
+function withTemporaryIndex<T>(folder: string, action: (database: DatabaseSync) => T): T {
   const path = `${folder}/spare-${crypto.randomUUID()}.db`;
   try {
     Deno.writeTextFileSync(path, "");
     const database = new DatabaseSync(path);
     remove(path);
     database.exec("PRAGMA journal_mode = MEMORY");
-    return using(database, action);
+    return withTables(database, action);
   } catch (error) {
     if (!isExpected(error) && !isSqliteError(error)) throw error;
-    return using(new DatabaseSync(":memory:"), action);
+    return withTables(new DatabaseSync(":memory:"), action);
   }
 }
 
@@ -70,16 +68,16 @@ export async function withIndex<T>(
     Deno.mkdirSync(folder, { recursive: true });
     return await withLock(folder, () => {
       try {
-        return using(new DatabaseSync(path), action);
+        return withTables(new DatabaseSync(path), action);
       } catch (error) {
         if (!isSqliteError(error)) throw error;
         for (const file of [path, `${path}-journal`]) remove(file);
-        return using(new DatabaseSync(path), action);
+        return withTables(new DatabaseSync(path), action);
       }
     }, seconds);
   } catch (error) {
     if (!isExpected(error) && !isSqliteError(error)) throw error;
     env.warn(`Searching without the saved index. ${explain(error)}`);
-    return usingSpare(folder, action);
+    return withTemporaryIndex(folder, action);
   }
 }

@@ -18,18 +18,10 @@ const NAME_FIELDS = ["aliases", "alias", "title", "description"];
 /** Fields that are indexed in another way, or hold only times and ids. */
 const NOT_TEXT = [
   ...NAME_FIELDS,
-  ...[
-    "tags",
-    "tag",
-    "created_at",
-    "updated_at",
-    "anchor",
-    "content_hash",
-    "supersedes",
-    "superseded_by",
-  ],
+  ...["tags", "tag"],
+  ...["created_at", "updated_at", "anchor", "content_hash", "supersedes", "superseded_by"],
 ];
-/** Every record has these, so they tell none from another. */
+/** Every record has these fields, so they do not help to tell records apart. */
 const NOT_RECORD_TEXT = [...NOT_TEXT, "type", "project", "session"];
 
 export interface SearchDocument {
@@ -50,8 +42,8 @@ function paragraphsOf(note: Note): string[] {
   const paragraphs: string[] = [];
   const title = note.sections.find(({ level }) => level === 1);
   for (const section of note.sections) {
-    const said = section !== title && !isStockHeading(section.heading);
-    let current = said ? section.heading : "";
+    const isIndexed = section !== title && !isStockHeading(section.heading);
+    let current = isIndexed ? section.heading : "";
     let hasBody = false;
     const finish = (): void => {
       if (current.trim()) paragraphs.push(current.trim());
@@ -59,11 +51,8 @@ function paragraphsOf(note: Note): string[] {
     };
     for (const { text } of section.lines) {
       if (!text.trim() && hasBody) finish();
-      for (
-        const piece of text.length > PARAGRAPH_LENGTH
-          ? text.match(/.{1,600}(?:\s|$)|.{1,600}/gsu)!
-          : [text]
-      ) {
+      const isLong = text.length > PARAGRAPH_LENGTH;
+      for (const piece of isLong ? text.match(/.{1,600}(?:\s|$)|.{1,600}/gsu)! : [text]) {
         if (hasBody && current.length + piece.length > PARAGRAPH_LENGTH) finish();
         if (piece.trim()) [current, hasBody] = [`${current}\n${piece}`, true];
       }
@@ -73,45 +62,36 @@ function paragraphsOf(note: Note): string[] {
   return paragraphs;
 }
 
-const MONTHS =
-  "January February March April May June July August September October November December".split(
-    " ",
-  );
+const MONTH =
+  "January|February|March|April|May|June|July|August|September|October|November|December";
+const MONTHS = MONTH.split("|");
 const DATE = new RegExp(
-  `\\b(\\d{4})-(\\d\\d)-(\\d\\d)|(?:\\b\\d\\d? )?\\b(?:${
-    MONTHS.join("|")
-  })(?: \\d\\d?)?,? \\d{4}\\b`,
+  `\\b(\\d{4})-(\\d\\d)-(\\d\\d)|(?:\\b\\d\\d? )?\\b(?:${MONTH})(?: \\d\\d?)?,? \\d{4}\\b`,
 );
+const INLINE_TAG = /(?<=^|\s)#[^\s#\d.,;:!?()[\]][^\s#.,;:!?()[\]]*/g;
 
 /** The note's own date, in words, so that "in March" or "2024" finds it. */
 function dateOf(note: Note, stem: string, opening = ""): string {
-  const [written, year, month, day] = DATE.exec(
-    [
-      ...["created_at", "created", "date"].map((key) => fieldText(note, key)),
-      stem,
-      opening.slice(0, 80),
-    ].join("\n"),
-  ) ?? [""];
+  const stated = ["created_at", "created", "date"].map((key) => fieldText(note, key));
+  const text = [...stated, stem, opening.slice(0, 80)].join("\n");
+  const [written, year, month, day] = DATE.exec(text) ?? [""];
   return year ? `${Number(day)} ${MONTHS[Number(month) - 1] ?? ""} ${year}` : written;
 }
 
 function tagsOf(note: Note): string[] {
   const stated = [...fieldValues(note, "tags"), ...fieldValues(note, "tag")];
   const inline = note.sections.flatMap(({ lines }) => lines)
-    .flatMap(({ text, code }) =>
-      !code && text.includes("#") &&
-        text.match(/(?<=^|\s)#[^\s#\d.,;:!?()[\]][^\s#.,;:!?()[\]]*/g) || []
-    );
-  return [...stated, ...stated.flatMap((tag) => tag.split(/[\s,]+/)), ...inline].map((tag) =>
-    fold(tag.replace(/^#/, ""))
-  );
+    .flatMap(({ text, code }) => !code && text.includes("#") && text.match(INLINE_TAG) || []);
+  const split = stated.flatMap((tag) => tag.split(/[\s,]+/));
+  return [...stated, ...split, ...inline].map((tag) => fold(tag.replace(/^#/, "")));
 }
 
-/** An index or a wiki's raw source would match every query and answer none. */
+/** Indexes and the wiki's raw sources would match every query and answer none. */
+const SKIPPED =
+  /^agent-notes\/(projects\/[^/]+\/Index|knowledge\/(wiki\/(index|log)|raw\/.*))\.md$/;
+
 export function isSearched(path: string): boolean {
-  return !/^agent-notes\/(projects\/[^/]+\/Index|knowledge\/(wiki\/(index|log)|raw\/.*))\.md$/.test(
-    path,
-  );
+  return !SKIPPED.test(path);
 }
 
 /** `undefined` for a file that is not searched. */
@@ -135,8 +115,7 @@ export function documentOf(path: string, text: string): SearchDocument | undefin
   return {
     title,
     names: [
-      ...NAME_FIELDS.flatMap((key) => fieldValues(note, key))
-        .filter((name) => name !== title),
+      ...NAME_FIELDS.flatMap((key) => fieldValues(note, key)).filter((name) => name !== title),
       ...tags,
       dateOf(note, stem, paragraphs[0]),
       stem === title || path.startsWith("agent-notes/") ? "" : stem,

@@ -29,55 +29,43 @@ export function rarity(all: number, matching: number): number {
 function snippetOf(paragraph: string, terms: WeightedTerm[]): string {
   const text = oneLine(paragraph);
   const lower = text.toLowerCase();
-  const at =
-    terms.toSorted((a, b) => b.weight - a.weight).map(({ word }) => lower.indexOf(word.slice(0, 5)))
-      .find((index) => index >= 0) ?? 0;
+  const at = terms.toSorted((a, b) => b.weight - a.weight)
+    .map(({ word }) => lower.indexOf(word.slice(0, 5))).find((index) => index >= 0) ?? 0;
   const start = Math.min(at - SNIPPET_LENGTH / 3, text.length - SNIPPET_LENGTH + 1);
   if (start <= 0) return clip(text, SNIPPET_LENGTH);
-  return clip(
-    `…${text.slice(Math.floor(start)).replace(/^[\uDC00-\uDFFF]|^\S{1,20} /, "")}`,
-    SNIPPET_LENGTH,
-  );
+  const tail = text.slice(Math.floor(start)).replace(/^[\uDC00-\uDFFF]|^\S{1,20} /, "");
+  return clip(`…${tail}`, SNIPPET_LENGTH);
 }
 
 /** For each term, and each pair of terms that follow each other, the rows that have it. */
 function matches(rows: string[], terms: WeightedTerm[]): { weight: number; rows: number[] }[] {
-  const database = new DatabaseSync(":memory:");
-  try {
-    database.exec(
-      `CREATE VIRTUAL TABLE rows USING fts5(text, content = '', tokenize = "${TOKENIZER}")`,
-    );
-    database.prepare("INSERT INTO rows (rowid, text) SELECT key, value FROM json_each(?)").run(
-      JSON.stringify(rows),
-    );
-    const select = database.prepare(
-      "SELECT json_group_array(rowid) AS ids FROM rows WHERE rows MATCH ?",
-    );
-    const find = (query: string): number[] => JSON.parse(select.get(query)!.ids as string);
-    const singles = terms.map(({ match, weight }) => {
-      const found = find(match);
-      // Rare among notes and rare among these paragraphs both make a term telling.
-      return { rows: found, weight: (weight + rarity(rows.length, found.length)) / 2 };
-    });
-    const pairs = terms.slice(1).map(({ match }, at) => ({
-      rows: find(`NEAR(${terms[at].match} ${match}, 2)`),
-      weight: ADJACENT * Math.min(singles[at].weight, singles[at + 1].weight),
-    }));
-    return [...singles, ...pairs];
-  } finally {
-    database.close();
-  }
+  using database = new DatabaseSync(":memory:");
+  database.exec(
+    `CREATE VIRTUAL TABLE rows USING fts5(text, content = '', tokenize = "${TOKENIZER}")`,
+  );
+  database.prepare("INSERT INTO rows (rowid, text) SELECT key, value FROM json_each(?)")
+    .run(JSON.stringify(rows));
+  const select = database.prepare(
+    "SELECT json_group_array(rowid) AS ids FROM rows WHERE rows MATCH ?",
+  );
+  const find = (query: string): number[] => JSON.parse(select.get(query)!.ids as string);
+  const singles = terms.map(({ match, weight }) => {
+    const found = find(match);
+    // A term weighs more the rarer it is, both among notes and among these paragraphs.
+    return { rows: found, weight: (weight + rarity(rows.length, found.length)) / 2 };
+  });
+  const pairs = terms.slice(1).map(({ match }, at) => ({
+    rows: find(`NEAR(${terms[at].match} ${match}, 2)`),
+    weight: ADJACENT * Math.min(singles[at].weight, singles[at + 1].weight),
+  }));
+  return [...singles, ...pairs];
 }
 
 export function bestPassages(documents: SearchDocument[], terms: WeightedTerm[]): Passage[] {
   // A note's names are a row before its paragraphs, and belong to each of its passages.
-  const rows = documents.flatMap((
-    { title, names, paragraphs },
-  ) => [`${title}\n${names}`, ...paragraphs]);
-  const found = matches(rows.map((row) => searchable(row)), terms).map(({ weight, rows }) => ({
-    weight,
-    rows: new Set(rows),
-  }));
+  const rows = documents.flatMap((each) => [`${each.title}\n${each.names}`, ...each.paragraphs]);
+  const found = matches(rows.map((row) => searchable(row)), terms)
+    .map(({ weight, rows }) => ({ weight, rows: new Set(rows) }));
   let first = 0;
   return documents.map(({ title, paragraphs }) => {
     const [head, last] = [first, first + paragraphs.length];

@@ -16,7 +16,7 @@ export interface RefreshOptions {
 
 const BATCH = 2000;
 /** How many numbers tell whether a note has changed. */
-const STAMP = 3;
+const STAMP_SIZE = 3;
 
 /** What a filter matches against, each on a line of its own. */
 export function facet(kind: "project" | "type" | "tag" | "is", value: string): string {
@@ -38,16 +38,16 @@ function facetsOf({ projects, types, tags, superseded }: SearchDocument): string
 
 /** For each note, its two times and its size. They stay numbers, as text for each would cost more than the stat. */
 function stampsOf(folder: string, names: string[]): Float64Array {
-  const stamps = new Float64Array(names.length * STAMP);
+  const stamps = new Float64Array(names.length * STAMP_SIZE);
   for (let at = 0; at < names.length; at++) {
     try {
       const { mtime, ctime, size } = Deno.statSync(folder + names[at]);
       const changed = mtime?.getTime() ?? 0;
       // Where times are in whole seconds, a note that is this new could change again unseen.
       const settled = changed % 1000 !== 0 || Math.abs(Date.now() - changed) > 2000;
-      stamps[at * STAMP] = settled ? changed : -Date.now();
-      stamps[at * STAMP + 1] = ctime?.getTime() ?? 0;
-      stamps[at * STAMP + 2] = size;
+      stamps[at * STAMP_SIZE] = settled ? changed : -Date.now();
+      stamps[at * STAMP_SIZE + 1] = ctime?.getTime() ?? 0;
+      stamps[at * STAMP_SIZE + 2] = size;
     } catch (error) {
       // The reader meets the same error, and says why the note is skipped.
       if (!isExpected(error)) throw error;
@@ -63,14 +63,15 @@ export function refresh(
   options: RefreshOptions,
 ): void {
   const sql = (text: string): ReturnType<DatabaseSync["prepare"]> => database.prepare(text);
-  const isSigned = sql("SELECT 1 FROM folders WHERE folder = ? AND names = ? AND stamps = ?");
-  const sign = sql("INSERT OR REPLACE INTO folders VALUES (?, ?, ?)");
+  const isUnchanged = sql("SELECT 1 FROM folders WHERE folder = ? AND names = ? AND stamps = ?");
+  const saveFolder = sql("INSERT OR REPLACE INTO folders VALUES (?, ?, ?)");
   const notesIn = sql("SELECT id, name, stamp FROM notes WHERE folder = ?");
   const addNote = sql(
     "INSERT INTO notes (folder, name, stamp, facets, skipped) VALUES (?, ?, ?, ?, ?)",
   );
   const addWords = sql("INSERT INTO words (rowid, title, names, body) VALUES (?, ?, ?, ?)");
   const drops = [sql("DELETE FROM words WHERE rowid = ?"), sql("DELETE FROM notes WHERE id = ?")];
+  const { deadline = Infinity } = options;
   let indexed = 0;
 
   const add = (folder: string, name: string, stamp: string): void => {
@@ -79,25 +80,22 @@ export function refresh(
       ? readLenient(`${root}/${folder}${name}`, { warn: (message) => skipped = message })
       : undefined;
     const document = text === undefined ? undefined : documentOf(folder + name, text);
-    const id =
-      addNote.run(folder, name, stamp, document ? facetsOf(document) : "", skipped).lastInsertRowid;
+    const facets = document ? facetsOf(document) : "";
+    const id = addNote.run(folder, name, stamp, facets, skipped).lastInsertRowid;
     if (document) {
-      addWords.run(
-        id,
-        searchable(document.title),
-        searchable(document.names),
-        searchable(document.paragraphs.join("\n")),
-      );
+      const { title, names, paragraphs } = document;
+      addWords.run(id, searchable(title), searchable(names), searchable(paragraphs.join("\n")));
     }
     if (++indexed % BATCH === 0) database.exec("COMMIT; BEGIN");
     options.progress?.(indexed);
   };
   /** Gives false when time ran out. */
   const update = (folder: string, names: string[], stamps: Float64Array): boolean => {
-    const stampAt = (at: number): string => stamps.subarray(at * STAMP, (at + 1) * STAMP).join(" ");
+    const stampAt = (at: number): string =>
+      stamps.subarray(at * STAMP_SIZE, (at + 1) * STAMP_SIZE).join(" ");
     const missing = new Map(names.map((name, at) => [name, at]));
     const outdated: number[] = [];
-    sign.run(folder, null, null);
+    saveFolder.run(folder, null, null);
     for (const row of notesIn.iterate(folder)) {
       const { id, name, stamp } = row as { id: number; name: string; stamp: string };
       const at = missing.get(name);
@@ -106,24 +104,22 @@ export function refresh(
     }
     for (const id of outdated) for (const drop of drops) drop.run(id);
     for (const [name, at] of missing) {
-      if (Date.now() > (options.deadline ?? Infinity)) return false;
+      if (Date.now() > deadline) return false;
       add(folder, name, stampAt(at));
     }
-    sign.run(folder, names.join("/"), stamps);
+    saveFolder.run(folder, names.join("/"), stamps);
     return true;
   };
 
-  const gone = new Set(
-    sql("SELECT folder FROM folders").all().map(({ folder }) => folder as string),
-  );
+  const indexedFolders = sql("SELECT folder FROM folders").all();
+  const gone = new Set(indexedFolders.map(({ folder }) => folder as string));
   database.exec("BEGIN");
   let finished = true;
   for (const { folder, names } of noteFolders(root, env)) {
     gone.delete(folder);
     const stamps = stampsOf(`${root}/${folder}`, names);
-    finished = (isSigned.get(folder, names.join("/"), stamps) !== undefined ||
-      update(folder, names, stamps)) &&
-      Date.now() < (options.deadline ?? Infinity);
+    const isCurrent = isUnchanged.get(folder, names.join("/"), stamps) !== undefined;
+    finished = (isCurrent || update(folder, names, stamps)) && Date.now() < deadline;
     if (!finished) break;
   }
   for (const folder of finished ? gone : []) {
@@ -135,7 +131,6 @@ export function refresh(
 
 /** Why each note that is not in the index was left out. */
 export function skippedNotes(database: DatabaseSync): string[] {
-  return database.prepare("SELECT skipped FROM notes WHERE skipped IS NOT NULL").all().map((
-    { skipped },
-  ) => skipped as string);
+  const rows = database.prepare("SELECT skipped FROM notes WHERE skipped IS NOT NULL").all();
+  return rows.map(({ skipped }) => skipped as string);
 }

@@ -9,14 +9,14 @@ import { withIndex } from "./database.ts";
 import { documentOf, singular } from "./document.ts";
 import { bestPassages, rarity, type WeightedTerm } from "./passages.ts";
 import { facet, refresh, skippedNotes } from "./refresh.ts";
-import { loosened, queryTerms, type Term } from "./terms.ts";
+import { prefixTerms, queryTerms, type Term } from "./terms.ts";
 
 /** How many notes beyond those asked for have their passages compared. */
 const CANDIDATES = 20;
 /** BM25's weights for the title, the other names and the body. */
 const COLUMNS = "4, 3, 1";
 /** The whole note's share of the score. The best passage has the rest. */
-const WHOLE = 1 / 3;
+const NOTE_SHARE = 1 / 3;
 const HURRY_MS = 1500;
 const SHOWN_SKIPS = 3;
 
@@ -32,7 +32,7 @@ export interface Query {
   all?: boolean;
   /** Leave out plans and session notes. */
   knowledge?: boolean;
-  /** For a hook: take the index as far as it gets in a moment, and say nothing about it. */
+  /** For a hook: stop indexing after `HURRY_MS`, and print no warnings. */
   hurry?: boolean;
   progress?(indexed: number): void;
 }
@@ -45,26 +45,23 @@ export interface Result {
   superseded?: true;
 }
 
-interface Candidates {
-  notes: { path: string; score: number }[];
-  terms: WeightedTerm[];
-}
+type Candidate = { path: string; score: number };
 
 /** Weighs each term. One that no note has, as with a typo or a derived word, is tried by its start. */
 function weighted(database: DatabaseSync, terms: Term[]): WeightedTerm[] {
   const all = database.prepare("SELECT count(*) AS n FROM notes").get()!.n as number;
   const select = database.prepare("SELECT count(*) AS n FROM words WHERE words MATCH ?");
-  const having = ({ match }: Term): number => select.get(match)!.n as number;
+
   return terms.map((exact) => {
-    for (const term of [exact, ...loosened(exact)]) {
-      const found = having(term);
+    for (const term of [exact, ...prefixTerms(exact)]) {
+      const found = select.get(term.match)!.n as number;
       if (found) return { ...term, weight: rarity(all, found) };
     }
     return { ...exact, weight: 0 };
   });
 }
 
-function candidates(database: DatabaseSync, terms: WeightedTerm[], query: Query): Candidates {
+function candidates(database: DatabaseSync, terms: WeightedTerm[], query: Query): Candidate[] {
   const wanted = [
     query.project && facet("project", fold(query.project)),
     query.type && facet("type", singular(fold(query.type))),
@@ -85,26 +82,22 @@ function candidates(database: DatabaseSync, terms: WeightedTerm[], query: Query)
      ORDER BY score DESC, path LIMIT ?`,
   );
   const size = query.limit + CANDIDATES;
-  const best = (chosen: Term[]): Candidates["notes"] =>
-    select.all(
-      chosen.map(({ match }) => match).join(" OR "),
-      ...wanted,
-      ...unwanted,
-      query.under ?? "",
-      size,
-    ) as Candidates["notes"];
+  const values = [...wanted, ...unwanted, query.under ?? "", size];
+  const best = (chosen: Term[]): Candidate[] =>
+    select.all(chosen.map(({ match }) => match).join(" OR "), ...values) as Candidate[];
   // A term that half of the notes have adds nothing to BM25, and most of the work.
-  const telling = terms.filter(({ weight }) => weight > Math.LN2);
-  const quick = telling.length && telling.length < terms.length ? best(telling) : [];
-  return { notes: quick.length === size ? quick : best(terms), terms };
+  const rare = terms.filter(({ weight }) => weight > Math.LN2);
+  const quick = rare.length && rare.length < terms.length ? best(rare) : [];
+  return quick.length === size ? quick : best(terms);
 }
 
 /** The best notes below `root`, with paths from there. Any text is a valid query. */
 export async function search(workspace: Workspace, root: string, query: Query): Promise<Result[]> {
   const env = query.hurry ? { ...workspace.env, warn: (): void => {} } : workspace.env;
+  const caller = { ...workspace, env };
   const terms = queryTerms(query.query);
   if (!terms.length) return [];
-  const found = await withIndex({ ...workspace, env }, root, query.hurry ? 0.3 : 3, (database) => {
+  const found = await withIndex(caller, root, query.hurry ? 0.3 : 3, (database) => {
     refresh(database, root, env, {
       deadline: query.hurry ? Date.now() + HURRY_MS : undefined,
       progress: query.progress,
@@ -114,7 +107,8 @@ export async function search(workspace: Workspace, root: string, query: Query): 
     if (skipped.length > SHOWN_SKIPS) {
       env.warn(`Skipped ${skipped.length - SHOWN_SKIPS} more notes.`);
     }
-    return candidates(database, weighted(database, terms), query);
+    const weights = weighted(database, terms);
+    return { notes: candidates(database, weights, query), terms: weights };
   });
   const notes = found.notes.flatMap((note) => {
     const text = readLenient(`${root}/${note.path}`, env);
@@ -128,13 +122,10 @@ export async function search(workspace: Workspace, root: string, query: Query): 
   const best = notes.map((note, at) => ({
     ...note,
     snippet: passages[at].snippet,
-    score: WHOLE * note.score / topNote + (1 - WHOLE) * passages[at].score / topPassage,
+    score: NOTE_SHARE * note.score / topNote + (1 - NOTE_SHARE) * passages[at].score / topPassage,
   })).sort((a, b) => b.score - a.score).slice(0, query.limit);
   const checked = best.some(({ text }) => mayBeAnchored(text))
-    ? await (await import("../anchors/check.ts")).checkNotes({
-      ...workspace,
-      env,
-    }, best)
+    ? await (await import("../anchors/check.ts")).checkNotes(caller, best)
     : [];
   return best.map(({ path, document: { title, superseded }, snippet }, at) => ({
     path,
@@ -156,10 +147,8 @@ export function resultsText(
   root: string,
   query: Pick<Query, "project" | "type" | "tag">,
 ): string {
-  const filters = (["project", "type", "tag"] as const).flatMap((key) =>
-    query[key] ? `the ${key} "${query[key]}"` : []
-  );
-  return results.map((result) =>
-    `${labelOf(result)}\n  ${root}/${result.path}\n  ${result.snippet}`
-  ).join("\n\n") || `No note${filters.length ? ` with ${filters.join(" and ")}` : ""} matches.`;
+  const filters = (["project", "type", "tag"] as const)
+    .flatMap((key) => query[key] ? `the ${key} "${query[key]}"` : []);
+  return results.map((each) => `${labelOf(each)}\n  ${root}/${each.path}\n  ${each.snippet}`)
+    .join("\n\n") || `No note${filters.length ? ` with ${filters.join(" and ")}` : ""} matches.`;
 }

@@ -10,8 +10,9 @@ const UNSPACED =
   "\\u0e00-\\u0e7f\\u3005\\u3041-\\u30fa\\u30fc-\\u30ff\\u3400-\\u9fff\\uac00-\\ud7af\\u{20000}-\\u{2ffff}";
 const UNSPACED_RUN = new RegExp(`[${UNSPACED}]+`, "gu");
 const IRREGULAR = new RegExp(`\\b(?:${[...BASE_FORMS.keys()].join("|")})\\b(?!['’]t)`, "gi");
-const HUMP = /(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})/g;
-/** Letters that are no base letter with an accent, and that people type as one. */
+const CAMEL_WORD = /(?<![A-Za-z\d])[A-Za-z][a-z\d]{0,40}[A-Z][A-Za-z\d]*/g;
+const CAMEL_BREAK = /(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})/g;
+/** Letters that the tokenizer does not simplify, each with the plain form that people type. */
 const PLAIN: Record<string, string> = {
   ß: "ss",
   ø: "o",
@@ -30,6 +31,11 @@ function pairs(run: string, final: boolean): string {
   return ` ${(final || all.length === 1 ? all : all.slice(0, -1)).join(" ")} `;
 }
 
+function withParts(word: string): string {
+  const parts = word.replace(CAMEL_BREAK, " ");
+  return parts === word ? word : `${word} ${parts}`;
+}
+
 /** The text as it is indexed. `userName` also gives its parts, and `went` becomes `go`. */
 export function searchable(text: string, isQuery = false): string {
   // deno-lint-ignore no-control-regex
@@ -39,13 +45,7 @@ export function searchable(text: string, isQuery = false): string {
       .replace(/[ßøłđæœıёØŁĐÆŒЁ]/g, (letter) => PLAIN[letter.toLowerCase()])
       .replace(/[ά-ώΆ-Ώ]/g, (letter) => letter.normalize("NFD")[0])
       .replace(UNSPACED_RUN, (run) => pairs(run, !isQuery));
-  const split = /[A-Za-z\d][A-Z]/.test(plain)
-    ? plain
-      .replace(/(?<![A-Za-z\d])[A-Za-z][a-z\d]{0,40}[A-Z][A-Za-z\d]*/g, (word) => {
-        const parts = word.replace(HUMP, " ");
-        return parts === word ? word : `${word} ${parts}`;
-      })
-    : plain;
+  const split = /[A-Za-z\d][A-Z]/.test(plain) ? plain.replace(CAMEL_WORD, withParts) : plain;
   return split.replace(IRREGULAR, (word) => BASE_FORMS.get(word.toLowerCase())!);
 }
 
@@ -62,22 +62,19 @@ function termOf(word: string): Term {
 
 /** A query's different words, in order. Common words count only when it has no others. */
 export function queryTerms(query: string): Term[] {
-  const text = searchable(query.slice(0, 8000), true).toLowerCase().replace(
-    /(?<=\w)['’](?:s|t|d|m|ll|re|ve)\b/g,
-    "",
-  );
+  const text = searchable(query.slice(0, 8000), true).toLowerCase()
+    .replace(/(?<=\w)['’](?:s|t|d|m|ll|re|ve)\b/g, "");
   const words = [...new Set(text.match(/[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu))];
-  const telling = words.filter((word) => !STOP_WORDS.has(word));
-  return (telling.length ? telling : words).slice(0, MAX_TERMS).map(termOf);
+  const uncommon = words.filter((word) => !STOP_WORDS.has(word));
+  return (uncommon.length ? uncommon : words).slice(0, MAX_TERMS).map(termOf);
 }
 
-/** Ever shorter starts of a long word, down to five letters or half of it. */
-export function loosened({ word }: Term): Term[] {
+/** Prefix terms for a long word, the longest first, down to five letters or half of it. */
+export function prefixTerms({ word }: Term): Term[] {
   const least = Math.max(5, Math.ceil(word.length / 2));
   if (!/^\p{L}{5,24}$/u.test(word)) return [];
-  return Array.from(
-    { length: word.length - least + 1 },
-    (_, cut) => word.slice(0, word.length - cut),
-  )
-    .map((start) => ({ word: start, match: `"${start}" *` }));
+  return Array.from({ length: word.length - least + 1 }, (_, cut) => {
+    const start = word.slice(0, word.length - cut);
+    return { word: start, match: `"${start}" *` };
+  });
 }

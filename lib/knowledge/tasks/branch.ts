@@ -25,6 +25,8 @@ export interface Branch {
   commits: Commit[];
 }
 
+type Base = Pick<Branch, "base" | "mergeBase">;
+
 interface Ref {
   ref: string;
   /** As a person writes it: `origin/main`. */
@@ -35,20 +37,14 @@ interface Ref {
 
 /** The branches, the latest first, and the names of the remotes' default ones. */
 async function refsOf(options: GitOptions): Promise<{ refs: Ref[]; defaults: string[] }> {
-  const format = [
-    "--sort=-committerdate",
-    "--format=%(refname) %(symref)",
-    "refs/heads",
-    "refs/remotes",
-  ];
-  const rows = (await gitLines(["for-each-ref", ...format], options)).map((line) =>
-    line.split(" ")
-  );
-  const basename = (ref: string): string => ref.replace(/^refs\/(heads|remotes\/[^/]+)\//, "");
+  const args = ["for-each-ref", "--sort=-committerdate", "--format=%(refname) %(symref)"];
+  const lines = await gitLines([...args, "refs/heads", "refs/remotes"], options);
+  const rows = lines.map((line) => line.split(" "));
+  const nameOf = (ref: string): string => ref.replace(/^refs\/(heads|remotes\/[^/]+)\//, "");
   return {
     refs: rows.filter(([, target]) => !target)
-      .map(([ref]) => ({ ref, short: ref.replace(/^refs\/\w+\//, ""), name: basename(ref) })),
-    defaults: rows.flatMap(([, target]) => target ? basename(target) : []),
+      .map(([ref]) => ({ ref, short: ref.replace(/^refs\/\w+\//, ""), name: nameOf(ref) })),
+    defaults: rows.flatMap(([, target]) => target ? nameOf(target) : []),
   };
 }
 
@@ -56,9 +52,8 @@ async function refsOf(options: GitOptions): Promise<{ refs: Ref[]; defaults: str
 async function startedFrom(name: string, options: GitOptions): Promise<string | undefined> {
   const reflog = (ref: string): Promise<string[]> =>
     gitLines(["reflog", "show", "--format=%gs", ref, "--"], options);
-  const from = /^branch: Created from (?:refs\/\w+\/)?(\S+)$/.exec(
-    (await reflog(`refs/heads/${name}`)).at(-1) ?? "",
-  )?.[1];
+  const oldest = (await reflog(`refs/heads/${name}`)).at(-1) ?? "";
+  const from = /^branch: Created from (?:refs\/\w+\/)?(\S+)$/.exec(oldest)?.[1];
   if (from !== "HEAD") return from;
   return (await reflog("HEAD")).map((entry) => /^checkout: moving from (\S+) to (\S+)$/.exec(entry))
     .findLast((move) => move?.[2] === name)?.[1];
@@ -78,19 +73,15 @@ async function candidates(name: string | undefined, options: GitOptions): Promis
   const likely = others.filter((each) => trunks.includes(each.name) || isParent(each));
   if (likely.length) return likely;
   // A branch that has all of this one's commits is a copy of it, or was made from it.
-  const copies = new Set(
-    await gitLines(["for-each-ref", "--contains=HEAD", "--format=%(refname)"], options),
-  );
+  const args = ["for-each-ref", "--contains=HEAD", "--format=%(refname)"];
+  const copies = new Set(await gitLines(args, options));
   const rest = others.filter(({ ref }) => !copies.has(ref)).slice(0, COMPARED);
   return rest.length ? rest : pushed;
 }
 
 /** Of the candidates, the one that leaves the branch the fewest commits. */
-async function nearestBase(
-  name: string | undefined,
-  options: GitOptions,
-): Promise<Pick<Branch, "base" | "mergeBase">> {
-  let best: { base?: string; mergeBase?: string; ahead: number } = { ahead: Infinity };
+async function nearestBase(name: string | undefined, options: GitOptions): Promise<Base> {
+  let best: Base & { ahead: number } = { ahead: Infinity };
   for (const { ref, short } of await candidates(name, options)) {
     const ahead = await commitCount([`${ref}..HEAD`, "--"], options);
     const mergeBase = ahead < best.ahead && await forkOf([ref, "HEAD"], options);
@@ -99,10 +90,7 @@ async function nearestBase(
   return { base: best.base, mergeBase: best.mergeBase };
 }
 
-async function givenBase(
-  base: string,
-  options: GitOptions,
-): Promise<Pick<Branch, "base" | "mergeBase">> {
+async function givenBase(base: string, options: GitOptions): Promise<Base> {
   const commit = await commitAt(base, options);
   const mergeBase = commit && await forkOf([commit, "HEAD"], options);
   if (mergeBase) return { base, mergeBase };

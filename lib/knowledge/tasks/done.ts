@@ -27,8 +27,12 @@ export interface Finished extends Task {
   nested: string[];
 }
 
-function candidates(tasks: Task[]): string {
-  const several = tasks.some(({ project }) => project !== tasks[0].project);
+function spansProjects(tasks: Task[]): boolean {
+  return tasks.some(({ project }) => project !== tasks[0].project);
+}
+
+function taskLines(tasks: Task[]): string {
+  const several = spansProjects(tasks);
   const lines = tasks.slice(0, SHOWN)
     .map(({ project, line, text }) => `\n  ${several ? `${project}, ` : ""}line ${line}: ${text}`);
   return lines.join("") + (tasks.length > SHOWN ? `\n  ${tasks.length - SHOWN} more` : "");
@@ -41,18 +45,15 @@ function onlyMatch(tasks: Task[], { text, line }: Wanted): Task {
   );
   if (found.length === 1) return found[0];
   if (found.length) {
-    const flags = found.some(({ project }) => project !== found[0].project)
-      ? "--project P or "
-      : "";
+    const flags = spansProjects(found) ? "--project P or --line N" : "--line N";
     throw new Refusal(
-      `${found.length} open tasks have "${text}", so none was finished. Give more of the text, or add ${flags}--line N:${
-        candidates(found)
-      }`,
+      `${found.length} open tasks have "${text}", so none was finished. ` +
+        `Give more of the text, or add ${flags}:${taskLines(found)}`,
     );
   }
   throw new Failure(
     `No open task${line ? ` on line ${line}` : ""} has "${text}". ` +
-      (tasks.length ? `The open tasks are:${candidates(tasks)}` : "No task is open."),
+      (tasks.length ? `The open tasks are:${taskLines(tasks)}` : "No task is open."),
   );
 }
 
@@ -89,9 +90,7 @@ export async function finishTask(workspace: Workspace, wanted: Wanted): Promise<
     recordDone(list, doneEntry(item, timestamp(workspace.env.now()).slice(0, 10)));
     updateText(path, () => withoutItem(text, item));
     const last = item.lines.at(-1)!.index + 1;
-    const nested = tasks.filter(({ line }) => line > task.line && line <= last).map((each) =>
-      each.text
-    );
-    return { ...task, done: list.done, nested };
+    const nested = tasks.filter(({ line }) => line > task.line && line <= last);
+    return { ...task, done: list.done, nested: nested.map((each) => each.text) };
   });
 }

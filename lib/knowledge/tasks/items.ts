@@ -31,10 +31,8 @@ function shownSections(text: string): Section[] {
   const [lead, ...rest] = parseNote(text).sections;
   const texts = splitLines(text);
   const headings = rest.map(({ index }): Line => ({ text: texts[index], index, code: false }));
-  const shown = visible([
-    ...lead.lines,
-    ...rest.flatMap(({ lines }, at) => [headings[at], ...lines]),
-  ]);
+  const below = rest.flatMap(({ lines }, at) => [headings[at], ...lines]);
+  const shown = visible([...lead.lines, ...below]);
   const sections = [lead];
   for (const [at, section] of rest.entries()) {
     if (shown.has(headings[at])) sections.push(section);
@@ -49,9 +47,8 @@ function nextSections(text: string): Section[][] {
   const named = sections.filter(({ heading }) =>
     fold(heading).match(/[\p{L}\p{N}]+/gu)?.join(" ") === "next"
   );
-  const starts = new Set(
-    named.some(({ level }) => level === 2) ? named.filter(({ level }) => level === 2) : named,
-  );
+  const preferred = named.filter(({ level }) => level === 2);
+  const starts = new Set(preferred.length ? preferred : named);
   const groups: Section[][] = [];
   let open: Section[] | undefined;
   for (const section of sections) {
@@ -79,7 +76,7 @@ const widthOf = (text: string): number => /^[ \t]*/.exec(text)![0].replaceAll("\
 function itemsOf({ lines }: Section): Item[] {
   const shown = visible(lines);
   const items: Item[] = [];
-  const around: Item[] = [];
+  const parents: Item[] = [];
   let blanks: Line[] = [];
   let wrapping: Item | undefined;
   let inCode = false;
@@ -90,26 +87,31 @@ function itemsOf({ lines }: Section): Item[] {
       continue;
     }
     // Code belongs wherever its opening fence does, and the rest of a sentence with its start.
-    const follows = line.code ? inCode : wrapping && /^\p{Ll}/u.test(line.text);
-    while (
-      around.length && !follows &&
-      widthOf(line.text) < widthOf(around.at(-1)!.indent) + 2
-    ) {
-      around.pop();
+    const continues = line.code ? inCode : wrapping && /^\p{Ll}/u.test(line.text);
+    const width = widthOf(line.text);
+    while (!continues && parents.length && width < widthOf(parents.at(-1)!.indent) + 2) {
+      parents.pop();
     }
     inCode = line.code;
-    for (const item of around) for (const each of [...blanks, line]) item.lines.push(each);
+    for (const item of parents) for (const each of [...blanks, line]) item.lines.push(each);
     blanks = [];
     const prose = !line.code && shown.has(line) && !RULE.test(line.text);
     const match = prose ? ITEM.exec(line.text) : null;
     if (match) {
       const [, indent, bullet, box, text] = match;
       // A plain bullet below a finished task is a detail of it.
-      const open = box === undefined ? around.at(-1)?.open ?? true : !CLOSED.test(box);
-      wrapping = { text: oneLine(text), depth: around.length, open, indent, bullet, lines: [line] };
+      const open = box === undefined ? parents.at(-1)?.open ?? true : !CLOSED.test(box);
+      wrapping = {
+        text: oneLine(text),
+        depth: parents.length,
+        open,
+        indent,
+        bullet,
+        lines: [line],
+      };
       items.push(wrapping);
-      around.push(wrapping);
-    } else if (prose && wrapping && wrapping === around.at(-1)) {
+      parents.push(wrapping);
+    } else if (prose && wrapping && wrapping === parents.at(-1)) {
       wrapping.text += ` ${oneLine(line.text)}`;
     } else wrapping = undefined;
   }

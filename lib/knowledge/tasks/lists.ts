@@ -30,9 +30,8 @@ export function taskOf({ project, path }: TaskList, { text, lines, depth }: Item
 /** The lists that exist, of the project that is named, else of the projects here. */
 export async function listsHere(workspace: Workspace, project?: string): Promise<TaskList[]> {
   const projects = project ? [folderName(project)] : await projectsHere(workspace);
-  const lists = projects.map((each) => taskList(workspace, each)).filter(({ path }) =>
-    statOf(path)
-  );
+  const lists = projects.map((each) => taskList(workspace, each))
+    .filter(({ path }) => statOf(path));
   return lists.filter((list, at) => lists.findIndex(({ path }) => path === list.path) === at);
 }
 
@@ -63,22 +62,13 @@ export async function addTask(
 ): Promise<{ text: string; project: string; path: string; added: boolean }> {
   const text = cleanLine(workspace.env, given);
   if (!text) throw new Refusal("Cannot add a task without any text.");
-  const list = taskList(
-    workspace,
-    project ? folderName(masked(workspace.env, project)) : await projectOf(workspace),
-  );
+  const name = project ? folderName(masked(workspace.env, project)) : await projectOf(workspace);
+  const list = taskList(workspace, name);
   if (!list.foreign) writableVault(workspace);
   Deno.mkdirSync(dirname(list.path), { recursive: true });
-  const added = await withLock(
-    dirname(list.path),
-    () =>
-      updateText(
-        list.path,
-        (old = "# Tasks\n") =>
-          openItems(old).some((item) => !item.depth && fold(item.text) === fold(text))
-            ? old
-            : withTask(old, text),
-      ),
-  );
+  const isSame = (item: Item): boolean => !item.depth && fold(item.text) === fold(text);
+  const add = (old = "# Tasks\n"): string =>
+    openItems(old).some(isSame) ? old : withTask(old, text);
+  const added = await withLock(dirname(list.path), () => updateText(list.path, add));
   return { text, project: list.project, path: list.path, added };
 }

@@ -38,50 +38,42 @@ export async function matchTasks(workspace: Workspace, request: MatchRequest): P
     const branch = await branchOf({ cwd: checkout.root, env }, request.base);
     branches.push({ repo: name, path: checkout.root, ...branch });
     // A repo's commits count for its own list and the workspace's, and not for another repo's.
-    for (
-      const list of await listsHere({ ...workspace, env: { ...env, cwd: path } }, request.project)
-    ) {
+    const inRepo = { ...workspace, env: { ...env, cwd: path } };
+    for (const list of await listsHere(inRepo, request.project)) {
       const { tasks, commits } = lists.get(list.path) ??
         { tasks: openTasks(workspace, list), commits: [] };
       lists.set(list.path, { tasks, commits: [...commits, ...branch.commits] });
     }
   }
-  const paired = [...lists.values()].flatMap(({ tasks, commits }) =>
-    pairCommits(tasks.map(({ text }) => text), commits).map((own, at) => ({ task: tasks[at], own }))
-  );
-  return {
-    branches,
-    lists: [...lists.keys()],
-    matches: paired.filter(({ own }) => own.length).map(({ task, own }) => ({
-      ...task,
-      commits: own,
-    })),
-    unmatched: paired.filter(({ own }) => !own.length).map(({ task }) => task),
-  };
+  const matches: Matches["matches"] = [];
+  const unmatched: Task[] = [];
+  for (const { tasks, commits } of lists.values()) {
+    pairCommits(tasks.map(({ text }) => text), commits).forEach((own, at) => {
+      if (own.length) matches.push({ ...tasks[at], commits: own });
+      else unmatched.push(tasks[at]);
+    });
+  }
+  return { branches, lists: [...lists.keys()], matches, unmatched };
 }
 
 export function matchText({ branches, lists, matches, unmatched }: Matches): string {
-  const heads = branches.map(({ repo, path, name, base, mergeBase, commits }) =>
-    `${repo} (${path}), on ${name ?? "a detached HEAD"}: ` +
-    (mergeBase
-      ? `${count(commits.length, "commit")} since ${base}, merge base ${mergeBase.slice(0, 12)}`
-      : `no base branch found, so the last ${
-        count(commits.length, "commit")
-      }. Name one with --base`)
-  );
+  const heads = branches.map(({ repo, path, name, base, mergeBase, commits }) => {
+    const size = count(commits.length, "commit");
+    const range = mergeBase
+      ? `${size} since ${base}, merge base ${mergeBase.slice(0, 12)}`
+      : `no base branch found, so the last ${size}. Name one with --base`;
+    return `${repo} (${path}), on ${name ?? "a detached HEAD"}: ${range}`;
+  });
   const label = ({ text, project }: Task): string =>
     `- ${text}${lists.length > 1 ? ` (project ${project})` : ""}`;
   const found = matches.flatMap((task) => [
     label(task),
     ...task.commits.map(({ id, subject }) => `    ${id} ${clip(subject, 160)}`),
   ]);
-  const tasks = [
-    ...found.length
-      ? ["Tasks that may be finished:", ...found]
-      : ["No open task matches a commit."],
-    ...unmatched.length
-      ? ["", `${count(unmatched.length, "other task")} open: see \`vaultgate task:list\`.`]
-      : [],
-  ];
+  const heading = found.length ? "Tasks that may be finished:" : "No open task matches a commit.";
+  const tasks = [heading, ...found];
+  if (unmatched.length) {
+    tasks.push("", `${count(unmatched.length, "other task")} open: see \`vaultgate task:list\`.`);
+  }
   return [...heads, "", ...lists.length ? tasks : [NO_LIST]].join("\n");
 }

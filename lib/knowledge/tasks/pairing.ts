@@ -22,38 +22,33 @@ export function pairCommits(tasks: string[], commits: Commit[]): Commit[][] {
     ),
     ({ id }) => id,
   );
-  const database = new DatabaseSync(":memory:");
-  try {
-    database.exec(
-      `CREATE VIRTUAL TABLE commits USING fts5(subject, body, tokenize = "${TOKENIZER}")`,
-    );
-    const insert = database.prepare("INSERT INTO commits (rowid, subject, body) VALUES (?, ?, ?)");
-    commits.forEach(({ subject, body }, row) =>
-      insert.run(row, searchable(subject), searchable(body))
-    );
-    const select = database.prepare("SELECT rowid FROM commits WHERE commits MATCH ?");
-    const rows = (query: string): number[] => select.all(query).map(({ rowid }) => rowid as number);
-    return tasks.map((task) => {
-      const all = queryTerms(task);
-      const telling = all.filter(({ word }) => !GENERIC.test(word));
-      const terms = telling.length ? telling : all;
-      const scores = new Map<number, number>();
-      const credit = (found: number[], score: number): void =>
-        found.forEach((row) => scores.set(row, (scores.get(row) ?? 0) + score));
-      for (const { match } of terms) {
-        credit(rows(match), IN_BODY);
-        credit(rows(`subject: ${match}`), 1 - IN_BODY);
-      }
-      for (const id of task.match(TICKET) ?? []) {
-        credit(tickets.get(id)?.map(({ row }) => row) ?? [], ENOUGH);
-      }
-      const needed = Math.min(terms.length * SHARE, ENOUGH);
-      return [...scores].filter(([, score]) => score >= needed)
-        .sort(([a, first], [b, second]) => second - first || a - b).slice(0, SHOWN).map(([row]) =>
-          commits[row]
-        );
-    });
-  } finally {
-    database.close();
-  }
+  using database = new DatabaseSync(":memory:");
+  database.exec(
+    `CREATE VIRTUAL TABLE commits USING fts5(subject, body, tokenize = "${TOKENIZER}")`,
+  );
+  const insert = database.prepare("INSERT INTO commits (rowid, subject, body) VALUES (?, ?, ?)");
+  commits.forEach(({ subject, body }, row) =>
+    insert.run(row, searchable(subject), searchable(body))
+  );
+  const select = database.prepare("SELECT rowid FROM commits WHERE commits MATCH ?");
+  const rows = (query: string): number[] => select.all(query).map(({ rowid }) => rowid as number);
+  return tasks.map((task) => {
+    const all = queryTerms(task);
+    const specific = all.filter(({ word }) => !GENERIC.test(word));
+    const terms = specific.length ? specific : all;
+    const scores = new Map<number, number>();
+    const credit = (found: number[], score: number): void =>
+      found.forEach((row) => scores.set(row, (scores.get(row) ?? 0) + score));
+    for (const { match } of terms) {
+      credit(rows(match), IN_BODY);
+      credit(rows(`subject: ${match}`), 1 - IN_BODY);
+    }
+    for (const id of task.match(TICKET) ?? []) {
+      credit(tickets.get(id)?.map(({ row }) => row) ?? [], ENOUGH);
+    }
+    const needed = Math.min(terms.length * SHARE, ENOUGH);
+    return [...scores].filter(([, score]) => score >= needed)
+      .sort(([a, first], [b, second]) => second - first || a - b).slice(0, SHOWN)
+      .map(([row]) => commits[row]);
+  });
 }

@@ -29,13 +29,11 @@ export async function addPage(workspace: Workspace, request: PageRequest): Promi
   const title = cleanLine(env, request.title);
   if (!title) throw new Refusal("Cannot write a page without a title.");
   const kind = request.type === undefined ? undefined : requireKind(request.type);
+  const kinds: Kind[] = kind ? [kind] : ["concepts", "entities", "synthesis", "sources"];
   const body = cleanBody(env, request.body);
   const anchor = body.includes("`") ? await anchorFor(workspace, body, request.project) : undefined;
   return await editWiki(workspace, (wiki) => {
-    const known = wiki.find(
-      title,
-      kind ? [kind] : ["concepts", "entities", "synthesis", "sources"],
-    );
+    const known = wiki.find(title, kinds);
     const page = wiki.write({
       kind: known?.kind ?? kind ?? "concepts",
       title,
@@ -50,10 +48,7 @@ export async function addPage(workspace: Workspace, request: PageRequest): Promi
       },
     }, known?.path);
     wiki.finish("add", title);
-    return {
-      path: `${vault}/${page.path}`,
-      type: page.kind,
-      action: known ? "updated" : "created",
-    };
+    const action = known ? "updated" : "created";
+    return { path: `${vault}/${page.path}`, type: page.kind, action };
   });
 }

@@ -7,7 +7,7 @@ import { fold, inline, lineEnding, timestamp } from "../../base/text.ts";
 import { updateText } from "../../base/write.ts";
 import { addToSection, appendSection } from "../../markdown/sections.ts";
 import { type Workspace, writableVault } from "../../workspace/workspace.ts";
-import { MEND, usesVault } from "../records/layout.ts";
+import { REINDEX_HINT, usesVault } from "../records/layout.ts";
 import { refreshVaultIndex } from "../records/vault_index.ts";
 import { type Kind, KNOWLEDGE, WIKI } from "./layout.ts";
 import { Links } from "./links.ts";
@@ -19,7 +19,7 @@ import { writeWikiIndex } from "./wiki_index.ts";
 /** No hook waits on this, and giving up would cost the page. */
 const WAIT_SECONDS = 100;
 
-/** Its user holds the vault's lock from before it is made until after `finish`. */
+/** The caller holds the vault's lock from before constructing it until after `finish`. */
 export class WikiEditor {
   readonly links: Links;
   #workspace: Workspace;
@@ -48,7 +48,7 @@ export class WikiEditor {
     const { path, kind, stem, title, aliases } = page;
     const names = [title, ...aliases].map((name) => `${kind}:${fold(name)}`);
     for (const key of [`${kind}/${slugify(stem)}`, ...names]) {
-      if (!this.#paths.has(key)) this.#paths.set(key, path);
+      this.#paths.getOrInsert(key, path);
     }
     this.#pages.set(path, page);
     return page;
@@ -78,15 +78,14 @@ export class WikiEditor {
     const isOwn = !known || ["", draft.title].includes(draft.body) ||
       [known.title, ...known.aliases].some((name) => fold(name) === fold(draft.title));
     const body = isOwn ? draft.body : `${inline(draft.title)}\n\n${draft.body}`;
-    const page = this.edit(
-      target,
-      (old) => old?.trim() ? extendedPage(old, { ...draft, body }, now) : newPage(draft, now),
-    );
-    this.#written.set(target, this.#written.get(target) ?? (known ? "updated" : "created"));
+    const page = this.edit(target, (old) => {
+      return old?.trim() ? extendedPage(old, { ...draft, body }, now) : newPage(draft, now);
+    });
+    this.#written.getOrInsert(target, known ? "updated" : "created");
     return page;
   }
 
-  /** Lists under `## Related` those of the pages that `from` does not link to yet. Gives how many. */
+  /** Adds to the `## Related` of `from` each page that it does not link to yet. Gives the count. */
   relate(from: string, to: Iterable<string>): number {
     const linked = this.links.from(this.#pages.get(from)!);
     const lines = [...new Set(to)].filter((path) => path !== from && !linked.has(path))
@@ -113,7 +112,7 @@ export class WikiEditor {
   finish(verb: "add" | "ingest", title: string): void {
     const { vault, env } = this.#workspace;
     const added = this.#crossReference();
-    warnOnFailure(env, `Cannot update the wiki's index. ${MEND}`, () => {
+    warnOnFailure(env, `Cannot update the wiki's index. ${REINDEX_HINT}`, () => {
       writeWikiIndex(vault, this.pages);
     });
     logEntry(this.#workspace, verb, title, [
@@ -133,12 +132,10 @@ export function logEntry(
 ): void {
   const heading = `[${timestamp(env.now())}] ${verb} | ${inline(title)}`;
   const body = facts.map((fact) => `- ${fact}`).join("\n");
-  warnOnFailure(env, "Cannot add to the wiki's log.", () =>
-    updateText(
-      vaultPath(vault, `${WIKI}/log.md`),
-      (text = "# Wiki Log\n") => appendSection(text, heading, body),
-      Infinity,
-    ));
+  const append = (text = "# Wiki Log\n"): string => appendSection(text, heading, body);
+  warnOnFailure(env, "Cannot add to the wiki's log.", () => {
+    updateText(vaultPath(vault, `${WIKI}/log.md`), append, Infinity);
+  });
 }
 
 export function editWiki<T>(

@@ -52,11 +52,11 @@ function identify(
   hash: string,
   given?: string,
 ): { title: string; known?: Page } {
-  const having = (key: string, value?: string): Page | undefined =>
+  const sourceWith = (key: string, value?: string): Page | undefined =>
     wiki.pages.find(({ kind, note }) => kind === "sources" && fieldValues(note, key)[0] === value);
   // URLs that differ only in a credential look alike once it is masked.
   const origin = source.origin?.includes("[masked ") ? undefined : source.origin;
-  const same = (origin && having("origin", origin)) || having("content_hash", hash);
+  const same = (origin && sourceWith("origin", origin)) || sourceWith("content_hash", hash);
   if (given) {
     const known = wiki.find(given, ["sources"]);
     if (same && !known) env.warn(`This source also has the page "${same.title}".`);
@@ -88,18 +88,13 @@ async function storeRaw(
     fieldValues(known.note, "origin")[0] === (source.origin ?? "") &&
     await hasHash(text, fieldText(known.note, "content_hash"));
   const kept = superseded || text === source.text ? [] : await keepRaw(vault, old);
-  const others = new Set(
-    wiki.pages.filter((page) => page.path !== known?.path && page.kind === "sources").flatMap(
-      rawNames,
-    ),
-  );
+  const sources = wiki.pages.filter(({ path, kind }) => kind === "sources" && path !== known?.path);
+  const others = new Set(sources.flatMap(rawNames));
+  const isTaken = (name: string): boolean =>
+    others.has(name) || (!old.includes(name) && holdsOther(vault, name, source.text));
   // With the page's own name, the raw file would make a link to the page ambiguous in Obsidian.
-  const names = writeRaw(
-    vault,
-    `${stem}-${source.files ? "folder" : "source"}`,
-    source.text,
-    (name) => others.has(name) || (!old.includes(name) && holdsOther(vault, name, source.text)),
-  );
+  const rawStem = `${stem}-${source.files ? "folder" : "source"}`;
+  const names = writeRaw(vault, rawStem, source.text, isTaken);
   removeRaw(vault, old.filter((name) => !names.includes(name) && !others.has(name)));
   return { names, kept };
 }
@@ -125,14 +120,14 @@ function linkSubjects(
   for (const subject of subjects) wiki.relate(subject, [page.path]);
 }
 
-/** Those of the paragraphs that the page does not have, so that a second try repeats nothing. */
-function unsaid(page: Page | undefined, paragraphs: string[]): string {
-  const said = oneLine(textOf(page?.note.sections.flatMap(({ lines }) => lines) ?? []));
-  return paragraphs.filter((paragraph) => !said.includes(oneLine(paragraph))).join("\n\n");
+/** The paragraphs that the page does not have yet, so that a retry repeats nothing. */
+function newParagraphs(page: Page | undefined, paragraphs: string[]): string {
+  const existing = oneLine(textOf(page?.note.sections.flatMap(({ lines }) => lines) ?? []));
+  return paragraphs.filter((paragraph) => !existing.includes(oneLine(paragraph))).join("\n\n");
 }
 
 /** The page's text with the fields that say what it was written from. */
-function stamped(
+function withSourceFields(
   text: string,
   page: Page,
   { origin }: Source,
@@ -172,14 +167,9 @@ export async function ingest(
     }
     // A page that cannot be written back stops the ingest before its raw text is replaced.
     if (known) wiki.edit(path, (text = "") => text);
-    const { names, kept } = await storeRaw(
-      vault,
-      wiki,
-      source,
-      slugify(known?.stem ?? title),
-      known,
-    );
-    const body = unsaid(known, [
+    const stem = slugify(known?.stem ?? title);
+    const { names, kept } = await storeRaw(vault, wiki, source, stem, known);
+    const body = newParagraphs(known, [
       before && !same ? `The source changed (${before} to ${hash}).` : "",
       kept.length ? `The earlier text is kept in ${kept.join(", ")}.` : "",
       cleanBody(env, request.summary),
@@ -189,34 +179,29 @@ export async function ingest(
       project: cleanLine(env, request.project),
     };
     const aliases = cleanLines(env, request.alias);
-    const page = wiki.write(
-      { kind: "sources", title, body, tags, aliases, sources: names, fields },
-      path,
-    );
+    const draft = { title, body, tags, aliases, sources: names, fields };
+    const page = wiki.write({ kind: "sources", ...draft }, path);
     linkSubjects(wiki, page, tags, {
       concepts: cleanLines(env, request.concept),
       entities: cleanLines(env, request.entity),
     });
     wiki.finish("ingest", title);
     // The hash goes in last, so that an ingest that was killed is not taken for a finished one.
-    wiki.edit(path, (text = "") => stamped(text, page, source, names, hash));
+    wiki.edit(path, (text = "") => withSourceFields(text, page, source, names, hash));
     return outcome(known ? "updated" : "created", names);
   });
 }
 
-export function ingestText(
-  vault: string,
-  { action, page, raw, stubs, files, leftOut }: Ingested,
-): string {
+export function ingestText(vault: string, result: Ingested): string {
+  const { action, page, raw, stubs, files, leftOut } = result;
   if (action === "unchanged") {
     return `Unchanged: ${vault}/${page}\nNothing was written. To apply the flags anyway, add --force.`;
   }
+  const rawPaths = raw.map((name) => `${vault}/${name}`).join(", ");
   const reasons = [...Map.groupBy(leftOut, ({ reason }) => reason)];
   return [
     `${action === "created" ? "Created" : "Updated"} ${vault}/${page}`,
-    `Raw text${files ? ` of ${count(files, "file")}` : ""}: ${
-      raw.map((name) => `${vault}/${name}`).join(", ")
-    }`,
+    `Raw text${files ? ` of ${count(files, "file")}` : ""}: ${rawPaths}`,
     ...stubs.map((stub) => `New stub: ${vault}/${stub}`),
     ...reasons.map(([reason, all]) =>
       `Left out, ${reason}: ${someOf(all.map(({ path }) => path), SHOWN_FILES)}`

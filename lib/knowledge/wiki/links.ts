@@ -1,6 +1,6 @@
 // The links in a page, and the notes that they lead to.
 import { dirname } from "@std/path/posix/dirname";
-import { absolute } from "../../base/paths.ts";
+import { resolve } from "@std/path/posix/resolve";
 import { fold, percentDecoded } from "../../base/text.ts";
 import { withoutComments } from "../../markdown/sections.ts";
 import { WIKI } from "./layout.ts";
@@ -34,19 +34,17 @@ export class Links {
   add(path: string): void {
     const parts = fold(path.slice(0, -".md".length)).split("/");
     for (const ending of parts.map((_, at) => parts.slice(at).join("/"))) {
-      const paths = this.#byEnding.get(ending) ?? [];
-      this.#byEnding.set(ending, paths);
-      paths.push(path);
+      this.#byEnding.getOrInsert(ending, []).push(path);
     }
   }
 
   /** The notes that a link in the note at `from` can mean. */
   resolve(target: string, from: string): string[] {
-    const path = /^\.\.?\//.test(target) ? absolute(dirname(`/${from}`), target) : target;
+    const path = /^\.\.?\//.test(target) ? resolve("/", dirname(from), target) : target;
     return this.#byEnding.get(fold(path.replace(/^\//, ""))) ?? [];
   }
 
-  /** The notes that a page links to, but for itself. */
+  /** The other notes that a page links to. */
   from(page: Page): Set<string> {
     const paths = new Set(targetsOf(page).flatMap((target) => this.resolve(target, page.path)));
     paths.delete(page.path);

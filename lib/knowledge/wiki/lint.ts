@@ -11,7 +11,7 @@ import { Links, targetsOf } from "./links.ts";
 import { type Page, proseOf, readPages } from "./page.ts";
 import { hasHash, rawNames, readRaw } from "./raw.ts";
 import { readSource } from "./source.ts";
-import { indexFaults, wikiIndexPath } from "./wiki_index.ts";
+import { indexProblems, wikiIndexPath } from "./wiki_index.ts";
 
 /** Text output stops here for each kind, since an agent pays for every line. */
 const LISTED = 30;
@@ -41,7 +41,7 @@ function isStub(page: Page): boolean {
   return !hasCode && !/[\p{L}\p{N}]/u.test(proseOf(page).join("\n"));
 }
 
-/** How a source differs from what its page was written from. An origin that is not here cannot. */
+/** How a source has changed since it was ingested. An origin not on this machine is skipped. */
 async function sourceChange(workspace: Workspace, page: Page): Promise<string | undefined> {
   const { vault, env } = workspace;
   const [hash, names] = [fieldText(page.note, "content_hash"), rawNames(page)];
@@ -74,16 +74,13 @@ export async function lintWiki(workspace: Workspace): Promise<Lint> {
     if (isStub(page)) findings.push({ kind: "stub", path });
     // A reader starts from a source or a session, so nothing has to lead to one.
     if (kind !== "sources" && !linked.has(path)) findings.push({ kind: "orphan", path });
-    const detail = await warnOnFailure(
-      env,
-      `Cannot check "${path}".`,
-      () => sourceChange(workspace, page),
-    );
+    const warning = `Cannot check "${path}".`;
+    const detail = await warnOnFailure(env, warning, () => sourceChange(workspace, page));
     if (detail) findings.push({ kind: "changed-source", path, detail });
   }
-  const faults = indexFaults(workspace, pages);
-  if (faults.length) {
-    findings.push({ kind: "stale-index", path: wikiIndexPath(vault), detail: someOf(faults, 5) });
+  const problems = indexProblems(workspace, pages);
+  if (problems.length) {
+    findings.push({ kind: "stale-index", path: wikiIndexPath(vault), detail: someOf(problems, 5) });
   }
   return { pages: pages.length, findings };
 }

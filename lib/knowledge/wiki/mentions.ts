@@ -39,8 +39,7 @@ export class Names {
         if (tokens.length > LONGEST_NAME) continue;
         let node = this.#root;
         for (const token of tokens) {
-          if (!node.next.has(token)) node.next.set(token, { next: new Map(), paths: [] });
-          node = node.next.get(token)!;
+          node = node.next.getOrInsertComputed(token, () => ({ next: new Map(), paths: [] }));
         }
         node.paths.push(path);
       }

@@ -7,7 +7,7 @@ import { requireVault, type Workspace } from "../../workspace/workspace.ts";
 import { type GitRepo, gitRepos, repoAround } from "../anchors/repos.ts";
 import { projectOf } from "../records/project.ts";
 import { closedPlans, decisions, type Item, type RepoItem, staleNotes } from "./news_notes.ts";
-import { type Covered, lastSync, offerSync } from "./sync.ts";
+import { type Covered, lastSync, savePendingSync } from "./sync.ts";
 
 const SHOWN_COMMITS = 50;
 /** Of each kind. The rest are not marked, so the next report has them. */
@@ -23,7 +23,7 @@ export interface ProjectNews extends Record<NoteKind, Item[]> {
   since?: string;
   /** The newest first. */
   commits: Commit[];
-  /** The commits before those, which the mark covers too. */
+  /** How many older commits are not listed. `--mark` covers them too. */
   earlierCommits: number;
   /** The notes that wait for the next report. */
   waiting: number;
@@ -44,7 +44,7 @@ async function projectRepos(workspace: Workspace): Promise<Map<string, GitRepo[]
   const projects = new Map<string, GitRepo[]>([[own, []]]);
   for (const repo of all) {
     const project = await projectOf(workspace, repo.path);
-    if (everyOne || project === own) projects.set(project, [...projects.get(project) ?? [], repo]);
+    if (everyOne || project === own) projects.getOrInsert(project, []).push(repo);
   }
   return projects;
 }
@@ -64,11 +64,8 @@ async function newCommits(
     ...inside ? [".", `:(exclude,literal)${inside}`] : [],
   ];
   const commits = await commitsIn([`--max-count=${SHOWN_COMMITS}`, ...range], options);
-  return {
-    heads: [head],
-    commits,
-    earlierCommits: await commitCount(range, options) - commits.length,
-  };
+  const earlierCommits = await commitCount(range, options) - commits.length;
+  return { heads: [head], commits, earlierCommits };
 }
 
 export async function gatherNews(workspace: Workspace): Promise<News> {
@@ -77,10 +74,9 @@ export async function gatherNews(workspace: Workspace): Promise<News> {
     const last = lastSync(vault, project);
     return { project, repos, last, seen: new Set(last.seen) };
   });
-  const plans = await closedPlans(
-    workspace,
-    (key) => scopes.some(({ repos, seen }) => repos.length && !seen.has(key)),
-  );
+  const isUnseen = (key: string): boolean =>
+    scopes.some(({ repos, seen }) => repos.length && !seen.has(key));
+  const plans = await closedPlans(workspace, isUnseen);
   const stale = await staleNotes(workspace);
   const projects: ProjectNews[] = [];
   const shown: [string, Covered][] = [];
@@ -89,11 +85,8 @@ export async function gatherNews(workspace: Workspace): Promise<News> {
     const own = (items: RepoItem[]): Item[] =>
       items.filter((item) => item.repos.some((name) => names.includes(name)))
         .map(({ key, title, path }) => ({ key, title, path }));
-    const all = [
-      own(plans),
-      decisions(workspace, project, repos.map(({ name }) => name)),
-      own(stale),
-    ]
+    const decided = decisions(workspace, project, repos.map(({ name }) => name));
+    const all = [own(plans), decided, own(stale)]
       .map((items) => items.filter(({ key }) => !seen.has(key)));
     const lists = all.map((items) => items.slice(0, SHOWN_NOTES));
     const { heads, ...history } = await newCommits(workspace, repos[0], last.heads);
@@ -110,10 +103,8 @@ export async function gatherNews(workspace: Workspace): Promise<News> {
       waiting: all.flat().length - keys.length,
     });
   }
-  return {
-    projects,
-    token: shown.length ? await offerSync(workspace, Object.fromEntries(shown)) : undefined,
-  };
+  if (!shown.length) return { projects };
+  return { projects, token: await savePendingSync(workspace, Object.fromEntries(shown)) };
 }
 
 function projectText(news: ProjectNews): string {
@@ -137,8 +128,6 @@ function projectText(news: ProjectNews): string {
 
 export function newsText({ projects, token }: News): string {
   if (!token) return "Nothing is new since the last sync.";
-  return [
-    ...projects.map(projectText),
-    `Once this is in the wiki, run: vaultgate wiki:update --mark ${token}`,
-  ].join("\n\n");
+  const next = `Once this is in the wiki, run: vaultgate wiki:update --mark ${token}`;
+  return [...projects.map(projectText), next].join("\n\n");
 }

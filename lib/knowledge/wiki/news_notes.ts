@@ -1,4 +1,4 @@
-// The notes that a wiki sync tells of: closed plans, decisions and stale notes.
+// The notes that a wiki sync reports: closed plans, decisions and stale notes.
 import { digest } from "../../base/digest.ts";
 import { absolute } from "../../base/paths.ts";
 import { fold, someOf } from "../../base/text.ts";
@@ -15,7 +15,7 @@ import { readRecords } from "../records/record.ts";
 import { wikiRecords } from "./stored.ts";
 
 export interface Item {
-  /** The same for as long as there is nothing new to say of it. */
+  /** Its identity for the sync. The item is reported again only if this changes. */
   key: string;
   title: string;
   /** Absolute. */

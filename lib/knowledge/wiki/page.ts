@@ -44,7 +44,7 @@ export function parsePage(path: string, text: string): Page {
   };
 }
 
-/** Every page of those kinds, in order. One that cannot be read is still there, by its name. */
+/** Every page of those kinds, in order. An unreadable page is listed as empty. */
 export function readPages({ vault, env }: Workspace, kinds: Kind[] = KINDS): Page[] {
   return kinds.flatMap((kind) => {
     vaultPath(vault, `${WIKI}/${kind}`);
@@ -58,7 +58,7 @@ export function readPages({ vault, env }: Workspace, kinds: Kind[] = KINDS): Pag
   });
 }
 
-/** What a page says, line by line: no title, no code, and none of what vaultgate adds to it. */
+/** A page's prose by line, without its title, its code, or what vaultgate adds to it. */
 export function proseOf({ note }: Page): string[] {
   const title = note.sections.find(({ level }) => level === 1);
   return note.sections.flatMap((section) => [

@@ -1,14 +1,9 @@
 // The text of a new page, and of a page that is written again.
 import { fold, timestamp } from "../../base/text.ts";
-import {
-  fieldValues,
-  formatFields,
-  isSuperseded,
-  withField,
-  withItems,
-} from "../../markdown/frontmatter.ts";
+import { fieldValues, isSuperseded, withField, withItems } from "../../markdown/frontmatter.ts";
 import { appendSection, parseNote } from "../../markdown/sections.ts";
 import { splitTags } from "../records/clean.ts";
+import { type Fields, noteText } from "../records/record.ts";
 import type { Kind } from "./layout.ts";
 
 export interface PageDraft {
@@ -19,19 +14,16 @@ export interface PageDraft {
   aliases?: string[];
   sources?: string[];
   /** Other frontmatter. A value that the page already has stays. */
-  fields?: Record<string, string | string[] | undefined>;
+  fields?: Fields;
 }
 
-export function newPage(
-  { kind, title, body, tags, aliases, sources, fields }: PageDraft,
-  now: Date,
-): string {
+export function newPage(draft: PageDraft, now: Date): string {
+  const { kind, title, body, tags, aliases, sources, fields } = draft;
   const at = timestamp(now);
   const head = { created_at: at, updated_at: at, type: kind, tags, aliases, sources, ...fields };
-  const text = `${formatFields(head)}\n# ${title}\n${body ? `\n${body}\n` : ""}`;
-  const hasRelated = parseNote(text).sections.some(({ level, heading }) =>
-    level === 2 && fold(heading) === "related"
-  );
+  const text = noteText(head, title, body);
+  const hasRelated = parseNote(text).sections
+    .some(({ level, heading }) => level === 2 && fold(heading) === "related");
   return hasRelated ? text : appendSection(text, "Related", "");
 }
 
@@ -52,7 +44,7 @@ export function extendedPage(old: string, draft: PageDraft, now: Date): string {
     text = withValues(text, key, draft[key]);
   }
   const note = parseNote(old);
-  // What was just learned must not be hidden with what was corrected.
+  // Search hides a superseded page, and would hide the new text with it.
   if (draft.body && isSuperseded(note)) text = withField(text, "superseded_by", "");
   for (const [key, value] of Object.entries(draft.fields ?? {})) {
     if (value?.length && !fieldValues(note, key).length) text = withField(text, key, value);

@@ -15,9 +15,8 @@ const fileOf = (vault: string, name: string): string => vaultPath(vault, `${KNOW
 
 /** The parts of the text that a page was ingested from. Whatever else it cites is the user's. */
 export function rawNames({ note }: Page): string[] {
-  const [first, ...rest] = fieldValues(note, "sources").filter((name) =>
-    /^raw\/[^/]+\.(md|txt)$/.test(name)
-  );
+  const [first, ...rest] = fieldValues(note, "sources")
+    .filter((name) => /^raw\/[^/]+\.(md|txt)$/.test(name));
   if (!first || !fieldText(note, "content_hash")) return [];
   const unnumbered = (name: string): string =>
     name.replace(/([._-](part[._-]?)?\d{1,4})?\.\w+$/, "");
@@ -31,7 +30,7 @@ export function readRaw(vault: string, names: string[]): string | undefined {
   return parts.length && !parts.includes(undefined) ? parts.join("") : undefined;
 }
 
-/** Git and sync tools change line endings, and that is no change to a source. */
+/** Whether the text has that hash with any line ending, since git and sync tools change them. */
 export async function hasHash(text: string, hash: string): Promise<boolean> {
   for (const ending of [undefined, "\n", "\r\n"]) {
     if (await digest(ending ? splitLines(text).join(ending) : text) === hash) return true;
@@ -39,7 +38,7 @@ export async function hasHash(text: string, hash: string): Promise<boolean> {
   return false;
 }
 
-/** Cuts before a file where that leaves a part half full, else after a line, else after a character. */
+/** Splits text into parts, before a file or after a line if that leaves the part over half full. */
 export function splitParts(text: string): string[] {
   const [encoder, buffer] = [new TextEncoder(), new Uint8Array(PART_SIZE)];
   const parts: string[] = [];

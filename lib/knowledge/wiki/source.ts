@@ -17,7 +17,7 @@ const TITLE_WITHIN = 8000;
 export interface Source {
   /** Masked. */
   text: string;
-  /** What it calls itself. */
+  /** From its frontmatter or first heading, else its file name or URL. */
   title?: string;
   /** Its URL, or its path, with `~` for the home folder. */
   origin?: string;
@@ -64,22 +64,14 @@ export async function readSource(
     if (!files) {
       throw cannot("it has no file that is text, and neither git-ignored nor secret-looking");
     }
-    return {
-      text: masked(env, text),
-      title: cleanLine(env, basename(path)),
-      origin,
-      files,
-      leftOut,
-    };
+    const title = cleanLine(env, basename(path));
+    return { text: masked(env, text), title, origin, files, leftOut };
   }
   const file = sourceFile(path, SOURCE_LIMIT);
   if ("reason" in file) throw cannot(`it is ${file.reason}. Pipe in the text that should be kept`);
   if (!file.text.trim()) throw cannot("it is empty");
   const text = masked(env, file.text);
   const stated = /\.(md|markdown|mdx)$/i.test(path) ? statedTitle(text) : undefined;
-  const title = cleanLine(
-    env,
-    stated ?? basename(path).replace(/(?<=.)\.(md|markdown|mdx|txt)$/i, ""),
-  );
-  return { text, title, origin, leftOut: [] };
+  const stem = basename(path).replace(/(?<=.)\.(md|markdown|mdx|txt)$/i, "");
+  return { text, title: cleanLine(env, stated ?? stem), origin, leftOut: [] };
 }

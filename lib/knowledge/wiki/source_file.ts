@@ -6,8 +6,9 @@ import { findSecrets } from "../../base/secrets.ts";
 const SNIFF = 8000;
 const DATA = "\\.(json|ya?ml|toml|ini|cfg|conf|txt|csv|xml|properties)";
 const BACKUP = /(\.(bak|backup|old|orig|save)|~)$/i;
-/** In a folder of secrets, only source code and prose are taken for anything else. */
+/** In a `secrets` folder, data files and files with no extension count as secret. */
 const IN_SECRETS = new RegExp(`/\\.?secrets/([^/.]+|[^/]*${DATA})$`, "i");
+const IN_KEY_FOLDER = /\/\.(ssh|aws|gnupg|kube|docker)\/[^/]+$/;
 const SECRET_NAME = new RegExp(
   [
     "^\\.env(rc|[._-].*)?$",
@@ -30,15 +31,11 @@ function isBinary(text: string): boolean {
   return text.includes("\0") || start.startsWith("%PDF-") || odd > 1 + start.length / 20;
 }
 
-/** The file's text, or what it is that keeps it out. */
+/** The file's text, or the reason that it is left out. */
 export function sourceFile(path: string, limit: number): { text: string } | { reason: string } {
   const secret = { reason: "secret-looking" };
-  if (
-    SECRET_NAME.test(basename(path).replace(BACKUP, "")) || IN_SECRETS.test(path) ||
-    /\/\.(ssh|aws|gnupg|kube|docker)\/[^/]+$/.test(path)
-  ) {
-    return secret;
-  }
+  const name = basename(path).replace(BACKUP, "");
+  if (SECRET_NAME.test(name) || IN_SECRETS.test(path) || IN_KEY_FOLDER.test(path)) return secret;
   const info = statOf(path);
   if (!info?.isFile) return { reason: "not a regular file" };
   if (isBinary(readStart(path, SNIFF) ?? "")) return { reason: "binary" };

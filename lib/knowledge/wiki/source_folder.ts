@@ -80,11 +80,8 @@ export async function folderText(
     else if (!isWithin(vault, path) || !isGenerated(file.text)) {
       texts.push(`--- FILE: ${name} ---\n\n${file.text}`);
       if ((size += file.text.length) <= SOURCE_LIMIT) continue;
-      throw new Failure(
-        `Cannot ingest "${folder}": its text is over ${
-          SOURCE_LIMIT / MIB
-        } MiB. Ingest its subfolders.`,
-      );
+      const problem = `its text is over ${SOURCE_LIMIT / MIB} MiB`;
+      throw new Failure(`Cannot ingest "${folder}": ${problem}. Ingest its subfolders.`);
     }
   }
   return { text: texts.join("\n\n\n"), files: texts.length, leftOut };

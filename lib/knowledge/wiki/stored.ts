@@ -12,25 +12,24 @@ import { readPages } from "./page.ts";
  */
 export function wikiRecords(workspace: Workspace, projects?: string[]): MemoryRecord[] {
   const wanted = projects?.map(fold);
-  return readPages(workspace, ["concepts", "sessions"]).flatMap(
-    ({ path, kind, stem, title, tags, day, note }) => {
-      const own = [...fieldValues(note, "project"), ...fieldValues(note, "other_projects")];
-      const project = own.length ? own.find((each) => wanted?.includes(fold(each)) ?? true) : "";
-      if (project === undefined) return [];
-      const types = kind === "sessions"
-        ? ["session" as const]
-        : tags.flatMap((tag) => typeNamed(tag) ?? []);
-      return [...new Set(types)].map((type) => ({
-        path,
-        stem,
-        project,
-        type,
-        title,
-        description: fieldText(note, "description"),
-        agent: fieldText(note, "agent"),
-        created: fieldText(note, "updated_at") || day,
-        superseded: isSuperseded(note),
-      }));
-    },
-  );
+  const pages = readPages(workspace, ["concepts", "sessions"]);
+  return pages.flatMap(({ path, kind, stem, title, tags, day, note }) => {
+    const own = [...fieldValues(note, "project"), ...fieldValues(note, "other_projects")];
+    const project = own.length ? own.find((each) => wanted?.includes(fold(each)) ?? true) : "";
+    if (project === undefined) return [];
+    const types = kind === "sessions"
+      ? ["session" as const]
+      : tags.flatMap((tag) => typeNamed(tag) ?? []);
+    return [...new Set(types)].map((type) => ({
+      path,
+      stem,
+      project,
+      type,
+      title,
+      description: fieldText(note, "description"),
+      agent: fieldText(note, "agent"),
+      created: fieldText(note, "updated_at") || day,
+      superseded: isSuperseded(note),
+    }));
+  });
 }

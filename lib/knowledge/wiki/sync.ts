@@ -44,8 +44,8 @@ export function lastSync(vault: string, project: string): Covered & { at?: strin
 
 const pendingFolder = ({ state }: Workspace): string => `${state}/wiki-sync`;
 
-/** Sets aside what a report showed, by project, and gives the token that marks exactly that. */
-export async function offerSync(
+/** Saves what a report showed, by project, and gives the token that `markSync` takes. */
+export async function savePendingSync(
   workspace: Workspace,
   shown: Record<string, Covered>,
 ): Promise<string> {
@@ -77,15 +77,12 @@ export async function markSync(workspace: Workspace, token: string): Promise<str
   await withLock(vault, () => {
     for (const [project, covered] of shown) {
       const last = lastSync(vault, project);
-      const [heads, seen] = (["heads", "seen"] as const).map((
-        key,
-      ) => [...new Set([...last[key], ...covered[key]])]);
+      const heads = [...new Set([...last.heads, ...covered.heads])];
+      const seen = [...new Set([...last.seen, ...covered.seen])];
       if (heads.length === last.heads.length && seen.length === last.seen.length) continue;
       const at = timestamp(workspace.env.now());
-      writeFile(
-        syncFile(vault, project),
-        formatJson({ at, heads: heads.slice(-KEPT_HEADS), seen }),
-      );
+      const text = formatJson({ at, heads: heads.slice(-KEPT_HEADS), seen });
+      writeFile(syncFile(vault, project), text);
       logEntry(workspace, "sync", project, [
         ...covered.heads.map((head) => `commits up to ${head.slice(0, 12)}`),
         `${count(covered.seen.length, "note")} folded in`,

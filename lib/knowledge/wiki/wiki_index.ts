@@ -41,38 +41,35 @@ export function writeWikiIndex(vault: string, pages: Page[]): boolean {
 }
 
 /** How the index differs from the pages, a phrase for each row. */
-export function indexFaults({ vault, env }: Workspace, pages: Page[]): string[] {
+export function indexProblems({ vault, env }: Workspace, pages: Page[]): string[] {
   const path = wikiIndexPath(vault);
   const { sections } = parseNote(readLenient(`${vault}/${path}`, env) ?? "");
   const links = new Links(pages.map((page) => page.path));
   const listed = new Map<string, string[][]>();
-  const faults: string[] = [];
-  for (
-    const { cells } of sections.flatMap(({ lines }) => parseTables(lines)).flatMap(({ rows }) =>
-      rows
-    )
-  ) {
+  const problems: string[] = [];
+  const tables = sections.flatMap(({ lines }) => parseTables(lines));
+  for (const { cells } of tables.flatMap(({ rows }) => rows)) {
     const [label = "", ...rest] = cells.map(({ text }) => text);
     const [target] = targetsIn(label);
     const paths = target === undefined ? [] : links.resolve(target, path);
-    if (target !== undefined && !paths.length) faults.push(`${target} is gone`);
-    for (const each of paths) listed.set(each, [...listed.get(each) ?? [], rest]);
+    if (target !== undefined && !paths.length) problems.push(`${target} is gone`);
+    for (const each of paths) listed.getOrInsert(each, []).push(rest);
   }
   for (const page of pages) {
     const rows = listed.get(page.path);
-    if (!rows) faults.push(`${page.stem} is not listed`);
+    if (!rows) problems.push(`${page.stem} is not listed`);
     else if (!rows.some(([tags = "", day = ""]) => tags === tagsCell(page) && day === page.day)) {
-      faults.push(`${page.stem} has changed`);
+      problems.push(`${page.stem} has changed`);
     }
   }
-  return faults;
+  return problems;
 }
 
 /** Rebuilds the index, and gives its path if it changed. One from agent-notes stays while it is right. */
-export function mendWikiIndex(workspace: Workspace): string[] {
+export function repairWikiIndex(workspace: Workspace): string[] {
   const { vault } = workspace;
   const [pages, path] = [readPages(workspace), wikiIndexPath(vault)];
   const due = isGenerated(readStart(`${vault}/${path}`, Infinity) ?? "") ||
-    indexFaults(workspace, pages).length;
+    indexProblems(workspace, pages).length;
   return due && writeWikiIndex(vault, pages) ? [path] : [];
 }

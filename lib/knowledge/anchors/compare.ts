@@ -1,4 +1,4 @@
-// Holds what notes cite against their anchors, with one look at git for each distinct anchor.
+// Compares what notes cite with the code at their anchors. Git is asked once per distinct anchor.
 import { warnOnFailure } from "../../base/errors.ts";
 import { fold } from "../../base/text.ts";
 import { parseNote } from "../../markdown/sections.ts";
@@ -19,20 +19,23 @@ export interface AnchoredNote<A extends Anchor = Anchor> {
   sections: CitingSection[];
 }
 
-/** One reading of a citation, and what became of it since one anchor. */
+/** One place that a citation may mean, and how it changed since one anchor. */
 export interface Finding extends PlaceChanges {
   place: Place;
   /** Absent when the note has none for the place's repo. */
   anchor?: Anchor;
 }
 
-export interface Survey {
-  /** Why nothing can be told about an anchor. */
+/** Each place's changes since an anchor, or why they are unknown. */
+type Outcome = Map<Place, PlaceChanges> | string;
+
+export interface Comparison {
+  /** Why an anchor cannot be checked, if it cannot. */
   problemWith(anchor: Anchor): string | undefined;
   findings(citation: Citation, anchors: Anchor[]): Finding[];
 }
 
-export function readAnchored(text: string, locator: Locator): AnchoredNote<StatedAnchor> {
+export function parseAnchoredNote(text: string, locator: Locator): AnchoredNote<StatedAnchor> {
   const note = parseNote(text);
   const anchors = anchorsOf(note);
   const isRepo = (name: string): boolean =>
@@ -44,44 +47,39 @@ export function citationsOf({ sections }: AnchoredNote): Citation[] {
   return sections.flatMap(({ citations }) => citations);
 }
 
-export async function survey(
+export async function compareWithAnchors(
   workspace: Workspace,
   locator: Locator,
   notes: AnchoredNote[],
-): Promise<Survey> {
-  // For each repo and commit: the places that are held against it.
-  const asked = new Map<string, Map<string, Set<Place>>>();
+): Promise<Comparison> {
+  // The cited places, by repo and then by commit.
+  const cited = new Map<string, Map<string, Set<Place>>>();
   for (const note of notes.filter(({ anchors }) => anchors.length)) {
     const places = citationsOf(note).flatMap((each) => locator.placesOf(each, note.anchors));
     for (const { repo, commit } of note.anchors) {
       const name = locator.nameOf(repo);
-      const own = asked.getOrInsert(name, new Map()).getOrInsert(commit, new Set());
+      const own = cited.getOrInsert(name, new Map()).getOrInsert(commit, new Set());
       for (const place of places) if (place.repo === name) own.add(place);
     }
   }
-  const known = new Map<string, Map<Place, PlaceChanges> | string>();
-  for (const [name, commits] of asked) {
+  const outcomes = new Map<string, Outcome>();
+  for (const [name, commits] of cited) {
     const repo = locator.repos.find((each) => each.name === name);
     const all = [...new Set([...commits.values()].flatMap((places) => [...places]))];
     let history: History | undefined;
     for (const [commit, places] of commits) {
-      const since = repo &&
-        await warnOnFailure(
-          workspace.env,
-          `Cannot compare ${name}.`,
-          async () =>
-            await (history ??= new History(workspace, repo, all)).since(commit, [...places]) ??
-              `${name} has no commit ${commit} on any branch.`,
-        );
-      known.set(
-        `${name}@${commit}`,
-        since ??
-          (repo ? `Git cannot compare ${name}.` : `The repo ${name} is not on this machine.`),
-      );
+      const compare = async (): Promise<Outcome> => {
+        if (!repo) return `The repo ${name} is not on this machine.`;
+        history ??= new History(workspace, repo, all);
+        const changes = await history.since(commit, [...places]);
+        return changes ?? `${name} has no commit ${commit} on any branch.`;
+      };
+      const outcome = await warnOnFailure(workspace.env, `Cannot compare ${name}.`, compare);
+      outcomes.set(`${name}@${commit}`, outcome ?? `Git cannot compare ${name}.`);
     }
   }
-  const since = ({ repo, commit }: Anchor): Map<Place, PlaceChanges> | string =>
-    known.get(`${locator.nameOf(repo)}@${commit}`)!;
+  const since = ({ repo, commit }: Anchor): Outcome =>
+    outcomes.get(`${locator.nameOf(repo)}@${commit}`)!;
   return {
     problemWith(anchor: Anchor): string | undefined {
       const found = since(anchor);
@@ -91,11 +89,8 @@ export async function survey(
       locator.placesOf(citation, anchors).flatMap((place): Finding[] => {
         const own = anchors.filter(({ repo }) => locator.nameOf(repo) === place.repo);
         if (!own.length) {
-          return [{
-            place,
-            changes: [],
-            doubt: `It cites ${place.repo}, and has no anchor for it.`,
-          }];
+          const doubt = `It cites ${place.repo}, and has no anchor for it.`;
+          return [{ place, changes: [], doubt }];
         }
         const outside = place.leaves ? `${place.path} is a symlink out of the repos.` : undefined;
         return own.map((anchor) => {
