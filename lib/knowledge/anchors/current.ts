@@ -63,9 +63,9 @@ export async function currentAnchors(
   homes: Home[],
   citations: Citation[],
 ): Promise<Anchor[]> {
-  const anchors = await Promise.all(homes.map(async ({ repo, from }) => (
-    { repo, from, commit: await headOf(repoNamed(locator.repos, repo)!, workspace) }
-  )));
+  const anchors = await Promise.all(homes.map(async ({ repo, from }) => {
+    return { repo, from, commit: await headOf(repoNamed(locator.repos, repo)!, workspace) };
+  }));
   const ranged = citations.filter(({ lines }) => lines);
   if (!ranged.length || !anchors.length) return anchors;
   const note = { anchors, sections: [{ heading: "", citations: ranged }] };

@@ -20,7 +20,7 @@ import type { GitRepo } from "./repos.ts";
 import { pinnedCommits, type Submodule, submodulesAt } from "./submodules.ts";
 
 /** A change to a file that a place covers. */
-export interface Change extends Omit<FileChange, "blobs"> {
+interface Change extends Omit<FileChange, "blobs"> {
   /** Its edits, where the place has line ranges and git can give any. */
   edits?: Edit[];
 }
@@ -147,9 +147,8 @@ export class History {
       covered[at].filter((each) => isRanged(place, each))
     );
     const hunks = await hunksOf(range, [...new Set(ranged)], 0, options);
-    const edits = new Map(
-      [...hunks].filter(([, own]) => own.length).map(([blobs, own]) => [blobs, own.map(editOf)]),
-    );
+    const edits = new Map<string, Edit[]>();
+    for (const [blobs, own] of hunks) if (own.length) edits.set(blobs, own.map(editOf));
     return new Map(places.map((place, at) => [place, {
       changes: covered[at].map((change) => ({
         ...change,

@@ -1,4 +1,5 @@
 // Which notes the anchor commands work on.
+import { resolve } from "@std/path/posix/resolve";
 import { Failure } from "../../base/errors.ts";
 import { absolute, below, realTarget } from "../../base/paths.ts";
 import { readLenient, readText, statOf } from "../../base/read.ts";
@@ -47,11 +48,11 @@ export function anchoredNotes(workspace: Workspace): NoteFile[] {
   const notes = new Map<string, NoteFile>();
   for (const path of [...notePaths(vault, env), ...maps]) {
     if (isProjectIndex(path)) continue;
-    const text = readLenient(absolute(vault, path), env) ?? "";
+    const text = readLenient(resolve(vault, path), env) ?? "";
     const expected = /^(\/|contracts\/.*--|repos\/[^/]+\/(codemap|decisions)\/)/.test(path);
     if (!expected && !mayBeAnchored(text)) continue;
     const note = parseNote(text);
-    const file = realTarget(absolute(vault, path));
+    const file = realTarget(resolve(vault, path));
     if (isSuperseded(note) || notes.has(file)) continue;
     if (expected || anchorsOf(note).length) notes.set(file, { path, file, text });
   }

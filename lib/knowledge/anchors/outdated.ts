@@ -8,6 +8,9 @@ import { affects } from "./history.ts";
 import { rangeAfter } from "./line_edits.ts";
 import { Locator } from "./places.ts";
 
+/** Each citation's old text, with its new text. */
+type Moves = Map<string, string>;
+
 function goneWarning({ text }: Citation, findings: Finding[]): string | undefined {
   for (const { place, changes } of findings.filter(({ place }) => !place.found)) {
     // A bare name still finds a file that only changed folders.
@@ -38,10 +41,7 @@ function moveOf(
 }
 
 /** The text with the spans in `moves` replaced, outside fenced code, and which of them it had. */
-function replaceSpans(
-  text: string,
-  moves: Map<string, string>,
-): { text: string; done: Set<string> } {
+function replaceSpans(text: string, moves: Moves): { text: string; done: Set<string> } {
   const done = new Set<string>();
   const replaced = (line: string): string =>
     line.replace(/(?<=`)[^`]+(?=`)/g, (span) => {

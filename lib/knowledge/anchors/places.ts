@@ -2,6 +2,7 @@
 // more harm than a false alarm, so every likely meaning is kept.
 import { basename } from "@std/path/posix/basename";
 import { dirname } from "@std/path/posix/dirname";
+import { resolve } from "@std/path/posix/resolve";
 import { isExpected } from "../../base/errors.ts";
 import { absolute, below, isWithin } from "../../base/paths.ts";
 import { fold, normalized } from "../../base/text.ts";
@@ -59,9 +60,9 @@ function followLinks(
   const parts = path.split("/");
   let [end, found]: [string, Place["found"]] = [root, "folder"];
   while (parts.length) {
-    const next = absolute(end, parts.shift()!);
+    const next = resolve(end, parts.shift()!);
     const entry = findEntry(next);
-    if (!entry) return { links, end: absolute(next, parts.join("/")), found: undefined };
+    if (!entry) return { links, end: resolve(next, parts.join("/")), found: undefined };
     if (entry.info.isSymlink && links.length < MAX_LINKS) {
       const target = Deno.readLinkSync(entry.path);
       links.push(entry.path);
@@ -104,7 +105,7 @@ export class Locator {
       this.prefixes.set(name, [...new Set([...this.prefixes.get(name) ?? [], ...forms])]);
     }
     for (const { name, path, checkout } of this.repos) {
-      this.prefixes.get(name)!.push(absolute(mainFolder(checkout), below(checkout.root, path)!));
+      this.prefixes.get(name)!.push(resolve(mainFolder(checkout), below(checkout.root, path)!));
     }
   }
 
@@ -140,13 +141,13 @@ export class Locator {
 
   private inHome({ repo, from }: Home, candidate: Candidate): Place[] {
     const { path } = candidate;
-    const fromTop = absolute("/", path).slice(1);
+    const fromTop = resolve("/", path).slice(1);
     // `/docs` is more often a URL than a folder.
     const folders = candidate.folders && !path.startsWith("/");
     const top = fromTop ? this.at(repo, { ...candidate, path: fromTop, folders }) : [];
     const isLoose = !path.startsWith("/") && (hasExtension(path) || path.includes("/"));
     if (top.length && isLoose && !top[0].found) top[0].anywhere = true;
-    const near = from && fromTop && below("/repo", absolute(`/repo/${from}`, path));
+    const near = from && fromTop && below("/repo", resolve(`/repo/${from}`, path));
     return near ? [...top, ...this.at(repo, { ...candidate, path: near })] : top;
   }
 
@@ -158,7 +159,7 @@ export class Locator {
     const names = new Set([...this.prefixes.keys(), ...homes.map(({ repo }) => repo)]);
     const prefixed = [...names].flatMap((repo) => {
       const rests = (this.prefixes.get(repo) ?? [repo]).flatMap((prefix) => {
-        const folder = `${absolute("/", prefix)}/`;
+        const folder = `${resolve("/", prefix)}/`;
         // An absolute path may be another machine's, where the repo's folder is somewhere else.
         const at = path.indexOf(folder);
         return at === 0 || (isAbsolute && at > 0) ? path.slice(at + folder.length) : [];

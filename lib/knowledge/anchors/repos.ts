@@ -1,6 +1,7 @@
 // The repos that anchors can name on this machine.
+import { resolve } from "@std/path/posix/resolve";
 import { Failure, Refusal } from "../../base/errors.ts";
-import { absolute, below, isWithin } from "../../base/paths.ts";
+import { below, isWithin } from "../../base/paths.ts";
 import { isFolder } from "../../base/read.ts";
 import { fold } from "../../base/text.ts";
 import { type Checkout, findCheckout } from "../../git/checkout.ts";
@@ -19,7 +20,7 @@ export function gitRepos({ repos, vault, env }: Workspace): GitRepo[] {
     const checkout = isFolder(path) ? findCheckout(path) : undefined;
     if (!checkout) return [];
     if (checkout.commonDir !== own?.commonDir) return [{ name, path, checkout }];
-    return [{ name, path: absolute(own.root, below(checkout.root, path)!), checkout: own }];
+    return [{ name, path: resolve(own.root, below(checkout.root, path)!), checkout: own }];
   });
   const isNew = own && own.root !== vault && !found.some(({ checkout }) => checkout === own);
   return isNew ? [{ name: repoName(own), path: own.root, checkout: own }, ...found] : found;

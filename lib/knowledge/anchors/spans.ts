@@ -9,7 +9,7 @@ function spansIn(paragraph: string): string[] {
   const between = (open: number, close: number): string =>
     paragraph.slice(runs[open].index + runs[open].length, runs[close].index);
   // As in CommonMark, a span ends at the next run of the same length.
-  const closers: (number | undefined)[] = new Array(runs.length).fill(undefined);
+  const closers = new Array<number | undefined>(runs.length).fill(undefined);
   const next = new Map<number, number>();
   for (let at = runs.length - 1; at >= 0; at--) {
     closers[at] = next.get(runs[at].length);

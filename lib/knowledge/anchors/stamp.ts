@@ -18,7 +18,7 @@ import { reviewCitations } from "./outdated.ts";
 import { type Home, Locator } from "./places.ts";
 import { chooseRepo, repoAround, repoNamed } from "./repos.ts";
 
-export interface StampOptions {
+interface StampOptions {
   /** A repo to anchor to, besides those that the note names. */
   repo?: string;
   /** Whether to rewrite the ranges whose lines only moved. */

@@ -15,7 +15,7 @@ import { storageOf } from "./storage_kinds.ts";
 /** No hook waits on this, and giving up would cost the note. */
 const ADD_WAIT_SECONDS = 100;
 
-export interface AddRequest {
+interface AddRequest {
   title: string;
   body: string;
   type?: string;
@@ -27,7 +27,7 @@ export interface AddRequest {
 }
 
 /** Where a note went. `path` is absolute, and absent when storage is disabled. */
-export interface Added {
+interface Added {
   storage: string;
   path?: string;
   project?: string;

@@ -39,7 +39,7 @@ export function listText(records: MemoryRecord[], { project: wanted }: Scope): s
   return "There are no memory notes yet.";
 }
 
-export type ShownRecord = MemoryRecord & { text: string };
+type ShownRecord = MemoryRecord & { text: string };
 
 /** The notes of a category, of an agent, or the one note that `name` means. */
 export async function showRecords(

@@ -14,7 +14,7 @@ const ENTRY_LENGTH = 400;
 /** A hook is waiting, so an entry is given up sooner than a note. */
 const WAIT_SECONDS = 4;
 
-export interface Entry {
+interface Entry {
   text: string;
   /** The note's title, if this entry starts it. */
   title?: string;

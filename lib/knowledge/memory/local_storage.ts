@@ -23,9 +23,8 @@ const READS = 500;
 
 export const localFiles: MemoryStorage = {
   list(workspace, { project }) {
-    return readRecords(memoryRoot(workspace), "", workspace.env).filter((record) =>
-      !project || fold(record.project) === fold(project)
-    );
+    const records = readRecords(memoryRoot(workspace), "", workspace.env);
+    return records.filter((record) => !project || fold(record.project) === fold(project));
   },
 
   /** There is no index, so only the notes with the latest names are read. */

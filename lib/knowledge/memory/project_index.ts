@@ -1,4 +1,4 @@
-// Writes a project's `Index.md`. Callers hold the vault's lock.
+// Lists a project's records and writes its `Index.md`. Writers hold the vault's lock.
 import { warnOnFailure } from "../../base/errors.ts";
 import { vaultPath } from "../../base/paths.ts";
 import { readStart, statOf } from "../../base/read.ts";
@@ -14,9 +14,10 @@ import {
   statedCounts,
   SUPERSEDED,
 } from "../records/index_rows.ts";
-import { typeFolder, TYPES } from "../records/layout.ts";
-import { type MemoryRecord, newestFirst } from "../records/record.ts";
-import { recordsOf } from "./project_records.ts";
+import { PROJECTS, typeFolder, TYPES } from "../records/layout.ts";
+import { listProjects } from "../records/project.ts";
+import { type MemoryRecord, newestFirst, readRecords } from "../records/record.ts";
+import { wikiRecords } from "../wiki/stored.ts";
 
 const LABEL_LENGTH = 160;
 
@@ -27,11 +28,9 @@ function rowOf({ path, stem, project, type, title, description }: MemoryRecord):
 
 /** Sorts the records, the newest first. Those of one second keep their order in the index at `path`. */
 function sortAsAdded(records: MemoryRecord[], path: string, project: string): void {
-  const tied = new Map(
-    records.filter(({ created }, at) =>
-      created === records[at - 1]?.created || created === records[at + 1]?.created
-    ).map(({ path }) => [path, -1]),
-  );
+  const isTied = ({ created }: MemoryRecord, at: number): boolean =>
+    created === records[at - 1]?.created || created === records[at + 1]?.created;
+  const tied = new Map(records.filter(isTied).map(({ path }) => [path, -1]));
   if (!tied.size) return;
   let at = 0;
   for (const row of parseRows(readStart(path, Infinity) ?? "", project)) {
@@ -93,4 +92,13 @@ export function prependRow(vault: string, record: MemoryRecord): void {
     return text.slice(0, at) + [countsLine(counts), "", rowOf(record), ""].join(eol) +
       text.slice(at + line.length + 2 * eol.length);
   }, Infinity);
+}
+
+/** The records of some projects or of all, newest first. With wiki storage, notes and pages both. */
+export function recordsOf(workspace: Workspace, projects?: string[]): MemoryRecord[] {
+  const { env, vault, config } = workspace;
+  return (projects ?? listProjects(vault))
+    .flatMap((each) => readRecords(vault, `${PROJECTS}/${each}/`, env))
+    .concat(config.memory.storage === "wiki" ? wikiRecords(workspace, projects) : [])
+    .sort(newestFirst);
 }

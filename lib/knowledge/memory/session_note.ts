@@ -28,18 +28,21 @@ export function sessionId(env: Environment): string | undefined {
   return id?.replace(/[^\w-]/g, "-").slice(0, 80);
 }
 
+/** The file that remembers where a session's note is. */
+function pathFile(workspace: Workspace, id: string): string {
+  return `${sessionFolder(workspace, id)}/note`;
+}
+
 /** The note's path from the vault, if it was written from this workspace. It costs one read. */
 export function knownSessionNote(workspace: Workspace, id: string): string | undefined {
-  const path = readText(`${sessionFolder(workspace, id)}/note`);
+  const path = readText(pathFile(workspace, id));
   return path && statOf(`${workspace.vault}/${path}`) ? path : undefined;
 }
 
 /** The note can be found without this, so a failure is only a warning. */
 export function rememberSessionNote(workspace: Workspace, id: string, path: string): void {
   warnOnFailure(workspace.env, "Cannot remember the session note.", () => {
-    if (knownSessionNote(workspace, id) !== path) {
-      writeFile(`${sessionFolder(workspace, id)}/note`, path);
-    }
+    if (knownSessionNote(workspace, id) !== path) writeFile(pathFile(workspace, id), path);
   });
 }
 
@@ -57,9 +60,8 @@ export function findSessionNote(workspace: Workspace, id: string): string | unde
   if (known) return known;
   for (const project of listProjects(workspace.vault)) {
     const folder = typeFolder(project, "session");
-    const found = listFolder(`${workspace.vault}/${folder}`).find(({ name }) =>
-      name.slice("YYYY-MM-DD".length) === `_${id}.md`
-    );
+    const found = listFolder(`${workspace.vault}/${folder}`)
+      .find(({ name }) => name.slice("YYYY-MM-DD".length) === `_${id}.md`);
     if (found) return `${folder}/${found.name}`;
   }
 }

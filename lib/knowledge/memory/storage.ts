@@ -8,7 +8,7 @@ export interface Scope {
   all?: boolean;
 }
 
-export interface Latest {
+interface Latest {
   rows: Row[];
   size: number;
   /** Whether there may be more than `size`. */

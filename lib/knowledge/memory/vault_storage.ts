@@ -3,10 +3,9 @@ import { requireVault, type Workspace } from "../../workspace/workspace.ts";
 import { type Counts, readIndex, type Row, total } from "../records/index_rows.ts";
 import { PROJECTS, type RecordType } from "../records/layout.ts";
 import { claimProject, namedProject, projectsHere } from "../records/project.ts";
-import { type Draft, draftAsUpdate, stemOf } from "../records/record.ts";
+import { descending, type Draft, draftAsUpdate, stemOf } from "../records/record.ts";
 import { refreshVaultIndex } from "../records/vault_index.ts";
-import { refreshIndex } from "./project_index.ts";
-import { recordsOf } from "./project_records.ts";
+import { recordsOf, refreshIndex } from "./project_index.ts";
 import {
   findSessionNote,
   rememberSessionNote,
@@ -20,8 +19,6 @@ import { appendUpdate, createRecord, markSuperseded, saveRecord } from "./writer
 /** How a kind of storage in the vault writes. Each gives the note's path. */
 interface Writer extends Required<Pick<MemoryStorage, "startSession">> {
   write(workspace: Workspace, project: string, draft: Draft, older?: string): string;
-  /** Whether a project's index lists wiki pages. */
-  indexesPages: boolean;
 }
 
 /** How many of each type a brief wants. */
@@ -32,8 +29,14 @@ export const WANTED: [RecordType, number][] = [
   ["session", 4],
 ];
 
+const ofType = (rows: Row[], type: RecordType): Row[] => rows.filter((row) => row.type === type);
+
+function hasWanted(rows: Row[], counts: Counts): boolean {
+  return WANTED.every(([type, most]) => ofType(rows, type).length >= Math.min(most, counts[type]));
+}
+
 export function storageInVault(
-  { write, startSession, indexesPages }: Writer,
+  { write, startSession }: Writer,
 ): Required<MemoryStorage> {
   return {
     startSession,
@@ -47,32 +50,25 @@ export function storageInVault(
     },
 
     latest({ vault }, projects) {
-      const ofType = (rows: Row[], wanted: RecordType): Row[] =>
-        rows.filter(({ type }) => type === wanted);
-      const enough = (rows: Row[], counts: Counts): boolean =>
-        WANTED.every(([type, wanted]) =>
-          ofType(rows, type).length >= Math.min(wanted, counts[type])
-        );
-      const indexes = projects.map((project) => readIndex(vault, project, enough));
+      const indexes = projects.map((project) => readIndex(vault, project, hasWanted));
       const rows = indexes.flatMap(({ rows }) =>
         WANTED.flatMap(([type, wanted]) => ofType(rows, type).slice(0, wanted))
       );
       return {
-        rows: rows.sort((a, b) => a.day < b.day ? 1 : a.day > b.day ? -1 : 0),
+        rows: rows.sort((a, b) => descending(a.day, b.day)),
         size: indexes.reduce((sum, { counts }) => sum + total(counts), 0),
       };
     },
 
     async save(workspace, draft, named, older) {
-      const { vault } = workspace;
+      const { vault, config } = workspace;
       const project = named ? namedProject(vault, named) : await claimProject(workspace);
       const path = write(workspace, project, draft, older);
       if (older && older !== path) {
         markSuperseded(vault, older, path);
-        const listed = older.startsWith(`${PROJECTS}/`)
-          ? older.split("/")[2]
-          : indexesPages && project;
-        if (listed) refreshIndex(workspace, listed);
+        // With wiki storage, the project's index lists pages too.
+        if (older.startsWith(`${PROJECTS}/`)) refreshIndex(workspace, older.split("/")[2]);
+        else if (config.memory.storage === "wiki") refreshIndex(workspace, project);
       }
       refreshVaultIndex(workspace);
       return { path, project };
@@ -81,8 +77,6 @@ export function storageInVault(
 }
 
 export const vaultNotes: Required<MemoryStorage> = storageInVault({
-  indexesPages: false,
-
   startSession(workspace, id, project, draft) {
     const found = findSessionNote(workspace, id);
     const path = found ??

@@ -23,10 +23,8 @@ import type { MemoryStorage, SessionNote } from "./storage.ts";
 import { storageInVault, vaultNotes } from "./vault_storage.ts";
 import { appendUpdate, NOT_LINKED } from "./writer.ts";
 
-function pageDraft(
-  { type, title, body, tags = [], agent, description, anchor }: Draft,
-  project: string,
-): PageDraft {
+function pageDraft(draft: Draft, project: string): PageDraft {
+  const { type, title, body, tags = [], agent, description, anchor } = draft;
   return {
     kind: type === "session" ? "sessions" : "concepts",
     title,
@@ -48,7 +46,7 @@ function sessionNote(
   wiki: WikiEditor,
   id: string,
   project: string,
-  draft: Partial<Draft> = {},
+  draft: Partial<Draft>,
 ): SessionNote {
   const found = findSessionNote(workspace, id) ??
     wiki.pages.find(({ kind, stem }) =>
@@ -82,12 +80,11 @@ function savePage(wiki: WikiEditor, draft: Draft, project: string): Page {
 
 function write(workspace: Workspace, project: string, draft: Draft): string {
   const { vault, env } = workspace;
-  const session = sessionId(env);
+  const id = sessionId(env);
+  const isEntry = draft.type === "session";
   const wiki = new WikiEditor(workspace);
-  const log = session
-    ? sessionNote(workspace, wiki, session, project, draft.type === "session" ? draft : {})
-    : undefined;
-  if (log && draft.type === "session") {
+  const log = id && sessionNote(workspace, wiki, id, project, isEntry ? draft : {});
+  if (log && isEntry) {
     const { path, created } = log;
     if (!created && path.startsWith(WIKI)) {
       wiki.write({ ...pageDraft(draft, project), body: draft.body || draft.title }, path);
@@ -109,4 +106,4 @@ function write(workspace: Workspace, project: string, draft: Draft): string {
   return page.path;
 }
 
-export const wikiPages: MemoryStorage = storageInVault({ write, startSession, indexesPages: true });
+export const wikiPages: MemoryStorage = storageInVault({ write, startSession });

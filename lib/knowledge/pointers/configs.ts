@@ -9,13 +9,13 @@ import { unresolvedOnError } from "./state.ts";
 const MAX_DEPTH = 100;
 const ROLES = [undefined, "primary", "recall", "ignore"];
 
-export interface VaultEntry {
+interface VaultEntry {
   path: string;
   role?: "primary" | "recall" | "ignore";
   default?: boolean;
 }
 
-export interface ObsidianConfig {
+interface ObsidianConfig {
   /** In the file's order. */
   vaults?: Map<string, VaultEntry>;
   vaultPath?: string;

@@ -6,7 +6,7 @@ import { parsePointer, readSplit } from "./pointer.ts";
 import { type FailingState, Unresolved } from "./state.ts";
 import { findNote, vaultFolder } from "./vaults.ts";
 
-export type Resolution =
+type Resolution =
   & { file: string; vault: string | null; note: string | null }
   & ({ state: "resolved"; path: string } | { state: "full-text" | FailingState; reason: string });
 

@@ -6,7 +6,7 @@ import { readSplit } from "./pointer.ts";
 import { detailOf, resolvePointer } from "./resolve.ts";
 import { replaceBody } from "./save.ts";
 
-export interface Restored {
+interface Restored {
   file: string;
   state: "preview" | "restored" | "already-full-text";
   path?: string;

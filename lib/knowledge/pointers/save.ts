@@ -26,7 +26,7 @@ import {
 import { resolvePointer } from "./resolve.ts";
 import { findNote, savingVault, vaultFolder } from "./vaults.ts";
 
-export interface SaveOptions {
+interface SaveOptions {
   tag: string[];
   title?: string;
   note?: string;

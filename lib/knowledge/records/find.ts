@@ -45,9 +45,8 @@ export async function findRecord(workspace: Workspace, name: string): Promise<st
   // When a stem is taken, `freeStem` adds the time, and perhaps a counter.
   const hasSlug = (stem: string): boolean =>
     slug !== "untitled" && stem.replace(DATED, "").replace(/_\d{6}(?:_\d+)?$/, "") === slug;
-  const named = new Set(
-    paths.filter((_, at) => stems[at] === folded || (!isExact && hasSlug(stems[at]))),
-  );
+  const isNamed = (stem: string): boolean => stem === folded || (!isExact && hasSlug(stem));
+  const named = new Set(paths.filter((_, at) => isNamed(stems[at])));
   const pool = [...named].map((path) => readRecord(root, path, env));
   let found = await bestMatches(workspace, pool, folded);
   // Matching by title means reading every note, so it is tried last.

@@ -136,8 +136,13 @@ export function recordPaths(root: string, folder: string, env: Warner): string[]
   return notePaths(root, env, folder).filter((path) => !isProjectIndex(path));
 }
 
+/** Compares two dates in ISO form, for sorting the latest first. */
+export function descending(a: string, b: string): number {
+  return a < b ? 1 : a > b ? -1 : 0;
+}
+
 export function newestFirst(a: MemoryRecord, b: MemoryRecord): number {
-  return a.created < b.created ? 1 : a.created > b.created ? -1 : 0;
+  return descending(a.created, b.created);
 }
 
 /** The records below a folder of `root`, the newest first. */

@@ -9,6 +9,7 @@ import type { Workspace } from "../../workspace/workspace.ts";
 import { indexPath, readIndex, total } from "./index_rows.ts";
 import { REINDEX_HINT } from "./layout.ts";
 import { listProjects } from "./project.ts";
+import { descending } from "./record.ts";
 
 const MAX_LINES = 200;
 /** The lines above the lists. */
@@ -69,7 +70,7 @@ function summary(groups: Group[]): string[] {
   // Within a day, the projects take turns, so each one's newest note comes before another's second.
   const newest = groups.flatMap(({ rows }) => rows.map((row, at) => ({ ...row, at })))
     .filter(({ day }) => day)
-    .sort((a, b) => a.day === b.day ? a.at - b.at : a.day < b.day ? 1 : -1)
+    .sort((a, b) => descending(a.day, b.day) || a.at - b.at)
     .slice(0, NEWEST).map(({ line }) => line);
   const room = MAX_LINES - HEADER_LINES - newest.length - 7;
   const latest = ({ rows }: Group): string => rows[0]?.day || "9999";

@@ -16,7 +16,7 @@ export interface WeightedTerm extends Term {
   weight: number;
 }
 
-export interface Passage {
+interface Passage {
   score: number;
   snippet: string;
 }

@@ -8,7 +8,7 @@ import type { DatabaseSync } from "node:sqlite";
 import { documentOf, isSearched, type SearchDocument } from "./document.ts";
 import { searchable } from "./terms.ts";
 
-export interface RefreshOptions {
+interface RefreshOptions {
   /** A time, as from `Date.now`, after which the rest is left for the next search. */
   deadline?: number;
   progress?(indexed: number): void;

@@ -20,7 +20,7 @@ const NOTE_SHARE = 1 / 3;
 const HURRY_MS = 1500;
 const SHOWN_SKIPS = 3;
 
-export interface Query {
+interface Query {
   query: string;
   limit: number;
   project?: string;
@@ -37,7 +37,7 @@ export interface Query {
   progress?(indexed: number): void;
 }
 
-export interface Result {
+interface Result {
   path: string;
   title: string;
   snippet: string;

@@ -13,14 +13,14 @@ import type { TaskList } from "./location.ts";
 
 const SHOWN = 30;
 
-export interface Wanted {
+interface Wanted {
   text: string;
   /** Chooses among several matches. */
   line?: number;
   project?: string;
 }
 
-export interface Finished extends Task {
+interface Finished extends Task {
   /** The file that it moved to. */
   done: string;
   /** The open items that were nested in it, and moved with it. */

@@ -62,13 +62,12 @@ function nextSections(text: string): Section[][] {
 /** The lines that are in neither an HTML comment nor one of Obsidian's. */
 function visible(lines: Line[]): Set<Line> {
   let open = false;
-  return new Set(
-    withoutComments(lines).filter(({ text, code }) => {
-      const hidden = open || (!code && text.trimStart().startsWith("%%"));
-      if (hidden && text.split("%%").length % 2 === 0) open = !open;
-      return !hidden;
-    }),
-  );
+  const shown = withoutComments(lines).filter(({ text, code }) => {
+    const hidden = open || (!code && text.trimStart().startsWith("%%"));
+    if (hidden && text.split("%%").length % 2 === 0) open = !open;
+    return !hidden;
+  });
+  return new Set(shown);
 }
 
 const widthOf = (text: string): number => /^[ \t]*/.exec(text)![0].replaceAll("\t", "    ").length;

@@ -7,13 +7,13 @@ import { type Branch, branchOf } from "./branch.ts";
 import { listsHere, NO_LIST, openTasks, type Task } from "./lists.ts";
 import { pairCommits } from "./pairing.ts";
 
-export interface MatchRequest {
+interface MatchRequest {
   base?: string;
   repo?: string;
   project?: string;
 }
 
-export interface Matches {
+interface Matches {
   branches: (Branch & { repo: string; path: string })[];
   /** The paths of the task lists. */
   lists: string[];

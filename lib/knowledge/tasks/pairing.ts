@@ -16,20 +16,17 @@ const TICKET = /(?<![\w&])#\d+\b|\b(?!UTF|SHA|ISO|RFC)[A-Z][A-Z\d]{1,9}-\d+\b/g;
 
 /** For each task, the commits that match it, the best first. */
 export function pairCommits(tasks: string[], commits: Commit[]): Commit[][] {
-  const tickets = Map.groupBy(
-    commits.flatMap(({ subject, body }, row) =>
-      [...`${subject}\n${body}`.matchAll(TICKET)].map(([id]) => ({ id, row }))
-    ),
-    ({ id }) => id,
-  );
+  const tickets = new Map<string, number[]>();
   using database = new DatabaseSync(":memory:");
   database.exec(
     `CREATE VIRTUAL TABLE commits USING fts5(subject, body, tokenize = "${TOKENIZER}")`,
   );
   const insert = database.prepare("INSERT INTO commits (rowid, subject, body) VALUES (?, ?, ?)");
-  commits.forEach(({ subject, body }, row) =>
-    insert.run(row, searchable(subject), searchable(body))
-  );
+  commits.forEach(({ subject, body }, row) => {
+    insert.run(row, searchable(subject), searchable(body));
+    const ids = `${subject}\n${body}`.match(TICKET) ?? [];
+    for (const id of ids) tickets.getOrInsert(id, []).push(row);
+  });
   const select = database.prepare("SELECT rowid FROM commits WHERE commits MATCH ?");
   const rows = (query: string): number[] => select.all(query).map(({ rowid }) => rowid as number);
   return tasks.map((task) => {
@@ -43,9 +40,7 @@ export function pairCommits(tasks: string[], commits: Commit[]): Commit[][] {
       credit(rows(match), IN_BODY);
       credit(rows(`subject: ${match}`), 1 - IN_BODY);
     }
-    for (const id of task.match(TICKET) ?? []) {
-      credit(tickets.get(id)?.map(({ row }) => row) ?? [], ENOUGH);
-    }
+    for (const id of task.match(TICKET) ?? []) credit(tickets.get(id) ?? [], ENOUGH);
     const needed = Math.min(terms.length * SHARE, ENOUGH);
     return [...scores].filter(([, score]) => score >= needed)
       .sort(([a, first], [b, second]) => second - first || a - b).slice(0, SHOWN)

@@ -6,7 +6,7 @@ import { cleanBody, cleanLine, cleanLines, cleanTags } from "../records/clean.ts
 import { editWiki } from "./editor.ts";
 import { type Kind, requireKind } from "./layout.ts";
 
-export interface PageRequest {
+interface PageRequest {
   title: string;
   body: string;
   type?: string;
@@ -17,7 +17,7 @@ export interface PageRequest {
   project?: string;
 }
 
-export interface Written {
+interface Written {
   /** Absolute. */
   path: string;
   type: Kind;

@@ -112,9 +112,8 @@ export class WikiEditor {
   finish(verb: "add" | "ingest", title: string): void {
     const { vault, env } = this.#workspace;
     const added = this.#crossReference();
-    warnOnFailure(env, `Cannot update the wiki's index. ${REINDEX_HINT}`, () => {
-      writeWikiIndex(vault, this.pages);
-    });
+    const warning = `Cannot update the wiki's index. ${REINDEX_HINT}`;
+    warnOnFailure(env, warning, () => writeWikiIndex(vault, this.pages));
     logEntry(this.#workspace, verb, title, [
       ...this.written.map(({ path, action }) => `${path.slice(KNOWLEDGE.length + 1)} (${action})`),
       `cross-references added: ${added}`,

@@ -16,7 +16,7 @@ import type { LeftOut } from "./source_folder.ts";
 
 const SHOWN_FILES = 10;
 
-export interface IngestRequest {
+interface IngestRequest {
   title?: string;
   summary?: string;
   concept?: string[];
@@ -30,7 +30,7 @@ export interface IngestRequest {
 }
 
 /** Its paths are from the vault. */
-export interface Ingested {
+interface Ingested {
   action: "created" | "updated" | "unchanged";
   title: string;
   page: string;

@@ -31,7 +31,7 @@ export interface Finding {
   detail?: string;
 }
 
-export interface Lint {
+interface Lint {
   pages: number;
   findings: Finding[];
 }

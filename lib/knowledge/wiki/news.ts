@@ -17,7 +17,7 @@ const HEADINGS = { plans: "Closed plans", decisions: "Decisions", stale: "Stale 
 type NoteKind = keyof typeof HEADINGS;
 const NOTE_KINDS = Object.keys(HEADINGS) as NoteKind[];
 
-export interface ProjectNews extends Record<NoteKind, Item[]> {
+interface ProjectNews extends Record<NoteKind, Item[]> {
   project: string;
   /** When it was last synced, if ever. */
   since?: string;
@@ -29,7 +29,7 @@ export interface ProjectNews extends Record<NoteKind, Item[]> {
   waiting: number;
 }
 
-export interface News {
+interface News {
   projects: ProjectNews[];
   /** For `--mark`. Absent when nothing is new. */
   token?: string;

@@ -1,6 +1,6 @@
 // The notes that a wiki sync reports: closed plans, decisions and stale notes.
+import { resolve } from "@std/path/posix/resolve";
 import { digest } from "../../base/digest.ts";
-import { absolute } from "../../base/paths.ts";
 import { fold, someOf } from "../../base/text.ts";
 import { parseNote } from "../../markdown/sections.ts";
 import { endedPlans } from "../../plans/open_plans.ts";
@@ -74,7 +74,7 @@ export async function staleNotes(workspace: Workspace): Promise<RepoItem[]> {
     items.push({
       key: `stale ${path} ${await digest([...anchors, ...changed].join("\n"))}`,
       title: `${someOf(changed, 5)} changed`,
-      path: absolute(workspace.vault, path),
+      path: resolve(workspace.vault, path),
       repos: details.map(({ repo }) => fold(repo)),
     });
   }
