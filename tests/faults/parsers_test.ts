@@ -16,29 +16,49 @@ function* samples({ leads, tokens }, count) {
   }
 }
 
+/** These hand back pieces of their input as they are, so a CR stays in them. */
+const VERBATIM = ["shell commands", "credentials"];
+
+const withoutCr = (_, value) => typeof value === "string" ? value.replaceAll("\r", "") : value;
+
 for (const [name, parser] of Object.entries(PARSERS)) {
   Deno.test(`${name}: random text is read without a crash, and the same with CRLF`, async () => {
-    const read = async (text) => JSON.stringify(await parser.parse(text));
+    const replacer = VERBATIM.includes(name) ? withoutCr : undefined;
+    const read = async (text) => JSON.stringify(await parser.parse(text), replacer);
     for (const sample of samples(parser, 1500)) {
       const text = sample.replaceAll("\r", "");
-      const [plain, windows] = [await read(text), await read(text.replaceAll("\n", "\r\n"))];
-      if (!["shell commands", "credentials"].includes(name)) {
-        assertEquals(windows, plain, JSON.stringify(text));
-      }
+      const plain = await read(text);
+      if (!text.includes("\n")) continue;
+      const windows = await read(text.replaceAll("\n", "\r\n"));
+      // The test below gives the one place where a shell reads CRLF differently.
+      if (name === "shell commands" && text.includes("\\\n")) continue;
+      assertEquals(windows, plain, JSON.stringify(text));
     }
   });
 
   Deno.test(`${name}: text at the size limit is read to its end`, async () => {
     const { pick } = seeded(name.length);
+    const { filler, text, found, expected } = parser.ending;
+    const read = async (lead, unit, ending) => {
+      const [error, result] = await Promise.resolve().then(() =>
+        parser.parse(runOf(lead, unit, NOTE_LIMIT - ending.length) + ending)
+      ).then((result) => [undefined, result], (error) => [error]);
+      assertEquals(error, undefined, JSON.stringify(unit));
+      if (ending) assertEquals(found(result), expected, JSON.stringify(unit));
+    };
     const unit = Array.from({ length: 300 }, () => pick(parser.tokens)).join("");
     for (const each of [unit, pick(parser.tokens)]) {
-      const [error] = await Promise.resolve().then(() =>
-        parser.parse(runOf(pick(parser.leads), each, NOTE_LIMIT))
-      ).then(() => [], (error) => [error]);
-      assertEquals(error, undefined, JSON.stringify(each));
+      await read(pick(parser.leads), each, filler ? "" : text);
     }
+    if (filler) await read(...filler, text);
   });
 }
+
+Deno.test("a backslash joins two lines of a command, but not across CRLF, as in a shell", () => {
+  const wordsOf = (text) => parseShell(text).map(({ words }) => words);
+  assertEquals(wordsOf("echo a\\\nb"), [["echo", "ab"]]);
+  assertEquals(wordsOf("echo a\\\r\nb"), [["echo", "a\r"], ["b"]]);
+});
 
 Deno.test("any text, quoted in a new section, keeps the note's bytes and opens no other section", () => {
   const texts = [...samples(PARSERS.sections, 2000)];

@@ -60,6 +60,9 @@ const MARKDOWN = [
 ];
 const CONFIG = { ...DEFAULT_CONFIG, repos: { api: "api", web: "web" } };
 const TABLE = "| Step | Repo | Status |\n|---|---|---|\n";
+/** Closes any frontmatter, fence or comment. A fence is first opened, in case none is. */
+const CLOSE = `\n---\n~~~x\n${"~".repeat(40)}\n\`\`\`x\n${"`".repeat(40)}\n-->\n\n`;
+const PROSE = `${"Some words. ".repeat(80)}\n`;
 
 function planOf(master, step) {
   const files = { "00-master-plan.md": master, "step-01-a.md": step };
@@ -80,12 +83,20 @@ function pointerOf(text) {
   }
 }
 
-/** `leads` put what follows them where the parser works hardest. */
+/**
+ * `leads` put what follows them where the parser works hardest. `ending.text` is put after filler,
+ * and `ending.found` must then pick `ending.expected` from the result. Where random filler would
+ * rightly hide the ending, `ending.filler` gives a lead and a unit that do not.
+ */
 export const PARSERS = {
   "sections": {
     leads: ["", "# ", "---\ntags: [", "---\ntags:\n"],
     tokens: [...MARKDOWN, "tags: ", "'", "{{"],
-    parse: (text) => fieldValues(parseNote(`${text}\n---\n`), "tags"),
+    parse(text) {
+      const note = parseNote(`${text}\n---\n`);
+      return { tags: fieldValues(note, "tags"), heading: note.sections.at(-1).heading };
+    },
+    ending: { text: `${CLOSE}## Last`, found: ({ heading }) => heading, expected: "Last" },
   },
   "step tables": {
     leads: ["## Steps\n", `${TABLE}| step-01-a | `, "## Steps\n- step-01-a "],
@@ -103,16 +114,31 @@ export const PARSERS = {
       "%e9",
     ],
     parse: (text) => planOf(text, ""),
+    ending: {
+      text: `${CLOSE}## Revision 2\n\n${TABLE}| step-07-last | web |`,
+      found: ({ steps }) => steps.map(({ step }) => [step.key, step.repos]),
+      expected: [["step-07-last", ["web"]]],
+    },
   },
   "step notes": {
     leads: ["## Plan\n", "## Plan\nRepo: ", "## Plan\nCheck: "],
     tokens: [...MARKDOWN, "\nRepo:", "\nCheck:", "api", "\n## Plan\n", "\n## Review\n", "APPROVED"],
     parse: (text) => planOf(`${TABLE}| step-01-a | api |\n`, text),
+    ending: {
+      text: `${CLOSE}## Plan\nCheck: \`make last\``,
+      found: ({ steps }) => steps[0].step.check,
+      expected: "make last",
+    },
   },
   "plan outlines": {
     leads: ["", "1. "],
     tokens: [...MARKDOWN, "\n1. ", "\n## Step 1", "**"],
     parse: outlineOf,
+    ending: {
+      text: `${CLOSE}## Step 2: Last`,
+      found: ({ steps }) => steps.at(-1)?.title,
+      expected: "Last",
+    },
   },
   "verdicts": {
     leads: ["", "APPROVED ", "Verdict: "],
@@ -130,6 +156,12 @@ export const PARSERS = {
       "I ",
     ],
     parse: (text) => readVerdict(text, "step"),
+    ending: {
+      filler: ["", PROSE],
+      text: "\nAPPROVED",
+      found: (verdict) => verdict,
+      expected: "approved",
+    },
   },
   "review blocks": {
     leads: ["", "## Findings\n| 1 | "],
@@ -145,11 +177,22 @@ export const PARSERS = {
       "\nverdict: PASS",
     ],
     parse: parseReview,
+    ending: {
+      text: `${CLOSE}## Findings\n| 9 | CRITICAL | Last |`,
+      found: ({ verdict, critical }) => [verdict, critical.at(-1)],
+      expected: ["FAIL", "| 9 | CRITICAL | Last |"],
+    },
   },
   "pointers": {
     leads: ["", "vault: ", "vault: a | note: "],
     tokens: [...TEXT, "vault", "|", " | note: ", "/", "..", ".md", "---\n", "\u200b"],
     parse: pointerOf,
+    ending: {
+      filler: ["---\n", PROSE],
+      text: "\n---\nvault: main | note: last.md",
+      found: (pointer) => pointer,
+      expected: { vault: "main", note: "last.md" },
+    },
   },
   "citations": {
     leads: ["", "anchor: ", "`"],
@@ -167,6 +210,11 @@ export const PARSERS = {
     parse(text) {
       const note = parseNote(text);
       return [anchorsOf(note), citingSections(note, (name) => name === "api")];
+    },
+    ending: {
+      text: `${CLOSE}## Last\nanchor: web@1234567\n\nSee \`last.ts:3\`.`,
+      found: ([anchors, sections]) => [anchors.at(-1)?.commit, sections.at(-1)?.citations[0]?.path],
+      expected: ["1234567", "last.ts"],
     },
   },
   "shell commands": {
@@ -191,6 +239,12 @@ export const PARSERS = {
       "CI=1 ",
     ],
     parse: (text) => [parseShell(text), checkFolder("npm test", text, "/w")],
+    ending: {
+      filler: ["cat <<E\n", PROSE],
+      text: "\nE\ncd last && npm test",
+      found: ([commands, folder]) => [commands.at(-1).words, folder],
+      expected: [["npm", "test"], "/w/last"],
+    },
   },
   "credentials": {
     leads: ["", "-----BEGIN PRIVATE KEY-----", "a://"],
@@ -208,6 +262,11 @@ export const PARSERS = {
       "A: b\n",
     ],
     parse: findSecrets,
+    ending: {
+      text: `\n\nLast: ghp_${"a1".repeat(18)}`,
+      found: ({ text }) => text.slice(text.lastIndexOf("\n") + 1),
+      expected: "Last: [masked token]",
+    },
   },
 };
 
