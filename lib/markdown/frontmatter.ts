@@ -1,6 +1,6 @@
 // Reads frontmatter as YAML, and edits one field at a time so that every other byte stays.
 import { extract } from "@std/front-matter/unstable-yaml";
-import { isObject, type JsonObject } from "../base/json.ts";
+import { asObject, isObject, type JsonObject } from "../base/json.ts";
 import { fold, lineEnding, oneLine, splitLines } from "../base/text.ts";
 import {
   frontmatterRange,
@@ -19,22 +19,38 @@ interface Field {
 }
 
 const KEY = /^(["']?)([^\s#:"'-][^:"']{0,200})\1\s*:/;
-/** A line whose value is null, or a template's placeholder. */
+/** A line up to its value, then a value that is null or a template's placeholder. */
 const NO_VALUE = /^([^:]{1,200}:|\s*-)\s+(?:null|~|\{\{.*\}\}|<%.*%>)\s*(?:#.*)?$/i;
+/** The same, then a link or a tag without quotes, which YAML would take for a list or a comment. */
+const BARE_TEXT = /^([^:]{1,200}:|\s*-)\s+(\[\[[^[\]]+\]\]|#[^\s#].*)$/;
+const BLOCK_SCALAR = /:\s*[>|][+-]?\s*$/;
 
 function fieldsIn(frontmatter: Line[]): Field[] {
   const fields: Field[] = [];
   for (const line of frontmatter) {
-    if (/^[^\s#-]|^-\S/.test(line.text)) {
+    if (/^[^\s#\]}-]|^-\S/.test(line.text)) {
       fields.push({ key: fold(KEY.exec(line.text)?.[2] ?? "").trimEnd(), lines: [line] });
     } else fields.at(-1)?.lines.push(line);
   }
   return fields;
 }
 
+/** A field's lines as YAML that says what a person who writes them in Obsidian means. */
+function yamlOf({ lines }: Field): string {
+  const texts = lines.map(({ text }) => text.replace(/^[\]}]/, " $&"));
+  if (BLOCK_SCALAR.test(texts[0])) return texts.join("\n");
+  const quoted = (_: string, lead: string, value: string): string => `${lead} ${quoteValue(value)}`;
+  return texts.map((text, at) =>
+    // A value that goes on below its key is more than its first line.
+    at === 0 && textOf(lines.slice(1))
+      ? text
+      : text.replace(NO_VALUE, "$1").replace(BARE_TEXT, quoted)
+  ).join("\n");
+}
+
 /** The failsafe schema keeps each value as text, so `007` and `1.10` are not turned into numbers. */
-function parseYaml(lines: Line[]): JsonObject | undefined {
-  const yaml = lines.map(({ text }) => text.replace(NO_VALUE, "$1")).join("\n")
+function parseYaml(fields: Field[]): JsonObject | undefined {
+  const yaml = fields.map(yamlOf).join("\n")
     // `extract` takes quadratic time on a run of white space.
     .replace(/\s{200,}/g, (run) => run.slice(0, 100) + run.slice(-100));
   try {
@@ -46,6 +62,15 @@ function parseYaml(lines: Line[]): JsonObject | undefined {
   }
 }
 
+/** A field that is not valid YAML is text. Each item is, if it is written as a list. */
+function asWritten({ key, lines }: Field): JsonObject {
+  const text = textOf(lines).replace(KEY, "").trim();
+  const items = /^\[[^[\]]*\]?$/.test(text)
+    ? text.replace(/^\[|\]$/g, "").split(",")
+    : text.split(/^[ \t]*- /m);
+  return { [key]: items.map((item) => oneLine(item).replace(/^(["'])(.*)\1$/, "$2")) };
+}
+
 /** The texts in a value, at any depth. `seen` stops aliases from repeating a value without end. */
 function textsIn(value: unknown, seen = new Set<unknown>()): string[] {
   if (typeof value === "string") return value.trim() ? [value.trim()] : [];
@@ -54,32 +79,38 @@ function textsIn(value: unknown, seen = new Set<unknown>()): string[] {
   return Object.values(value).flatMap((each) => textsIn(each, seen));
 }
 
-const parsed = new WeakMap<Note, Map<string, string[]>>();
+const parsed = new WeakMap<Note, Map<string, unknown>>();
 
-/** Each field's values, by its folded key. A field that is not YAML is text, and spoils no other. */
-function valuesOf(note: Note): Map<string, string[]> {
+/** Each field's value, by its folded key. A field that is not valid YAML spoils no other. */
+function valuesOf(note: Note): Map<string, unknown> {
   return parsed.getOrInsertComputed(note, ({ frontmatter }) => {
-    const whole = frontmatter.length ? parseYaml(frontmatter) : {};
+    const fields = fieldsIn(frontmatter);
+    const whole = fields.length ? parseYaml(fields) : {};
     const objects = whole
       ? [whole]
-      : fieldsIn(frontmatter).map(({ key, lines }) =>
-        parseYaml(lines) ?? { [key]: oneLine(textOf(lines).replace(KEY, "")) }
-      );
-    const entries = objects.flatMap(Object.entries).reverse();
-    return new Map(entries.map(([key, value]) => [fold(key), textsIn(value)]));
+      : fields.filter(({ key }) => key).map((field) => parseYaml([field]) ?? asWritten(field));
+    return new Map(
+      objects.flatMap(Object.entries).reverse().map(([key, value]) => [fold(key), value]),
+    );
   });
 }
 
 /** The lines that hold a top-level field, in any letter case, without blank lines and comments. */
 export function fieldLines(note: Note, key: string): Line[] {
   const lines = fieldsIn(note.frontmatter).find((field) => field.key === key)?.lines ?? [];
-  const skipped = /:\s*[>|][+-]?\s*$/.test(lines[0]?.text) ? /^(#|\s*$)/ : /^\s*(#|$)/;
+  const skipped = BLOCK_SCALAR.test(lines[0]?.text) ? /^(#|\s*$)/ : /^\s*(#|$)/;
   return lines.filter(({ text }) => !skipped.test(text));
 }
 
 /** A field's values: one for a scalar, several for a list, none when it is absent or null. */
 export function fieldValues(note: Note, key: string): string[] {
-  return valuesOf(note).get(key) ?? [];
+  const value = valuesOf(note).get(key);
+  if (!Array.isArray(value)) return textsIn(value);
+  // YAML reads the item `Dune: Part Two` as a mapping.
+  return textsIn(value.map((item) => {
+    const pairs = Object.entries(asObject(item));
+    return pairs.length === 1 && typeof pairs[0][1] === "string" ? pairs[0].join(": ") : item;
+  }));
 }
 
 /** A field as one line of text. Empty when it is absent. */
@@ -99,8 +130,8 @@ export function isSuperseded(note: Note): boolean {
 
 /** The values of every field but those in `without`. */
 export function otherValues(note: Note, without: readonly string[]): string[] {
-  return [...valuesOf(note)].reverse().flatMap(([key, values]) =>
-    without.includes(key) ? [] : values
+  return [...valuesOf(note)].reverse().flatMap(([key, value]) =>
+    without.includes(key) ? [] : textsIn(value)
   );
 }
 

@@ -277,3 +277,24 @@ Deno.test("whatever formatFields writes is read back, but for white space at its
     }
   }
 });
+
+Deno.test("what people write in Obsidian is read as they mean it, though YAML would not", () => {
+  for (
+    const [yaml, values] of [
+      ["k: [[Note, with comma]]", ["[[Note, with comma]]"]],
+      ["k:\n  - [[A]]\n  - b", ["[[A]]", "b"]],
+      ["k: [Dune: Part Two, b]", ["Dune: Part Two", "b"]],
+      ["k:\n  - Fix: thing", ["Fix: thing"]],
+      ["k:\n  - #a\n  - #b", ["#a", "#b"]],
+      ["k: #a", ["#a"]],
+      ["k: # a comment", []],
+      ["k: [#a, #b]", ["#a", "#b"]],
+      ["k: [@bob, 'al']", ["@bob", "al"]],
+      ["k: [a, b", ["a", "b"]],
+      ["k:\n\t- a\n\t- `b`", ["a", "`b`"]],
+      ["k: [\n  a,\n  b\n]\nbad: [", ["a", "b"]],
+      ["k: |\n  a: null\n  - ~", ["a: null\n- ~"]],
+      ["k: null\n  and more", ["null and more"]],
+    ]
+  ) assertEquals(fieldValues(parseNote(`---\n${yaml}\n---\n`), "k"), values, yaml);
+});
