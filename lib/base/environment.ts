@@ -1,7 +1,7 @@
 import type { Warner } from "./errors.ts";
 import { realTarget } from "./paths.ts";
 
-/** What a script knows of the world around it. `lib/` takes this and reads no variables itself. */
+/** The process's folder, variables and clock. `lib/` takes this and reads no variables itself. */
 export interface Environment extends Warner {
   /** The caller's folder. */
   cwd: string;

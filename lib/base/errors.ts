@@ -37,16 +37,21 @@ export interface Warner {
 
 type Optional<T> = T extends Promise<infer Value> ? Promise<Value | undefined> : T | undefined;
 
-/** Runs optional work, sync or async. An expected error becomes a warning that starts with `lead`. */
-export function warnOnFailure<T>(env: Warner, lead: string, action: () => T): Optional<T> {
-  const warn = (error: unknown): void => {
+/** Runs optional work, sync or async. An expected error goes to `report`, and gives `undefined`. */
+export function unlessFailed<T>(action: () => T, report?: (cause: string) => void): Optional<T> {
+  const handle = (error: unknown): void => {
     if (!isExpected(error)) throw error;
-    env.warn(`${lead} ${explain(error)}`);
+    report?.(explain(error));
   };
   try {
     const result = action();
-    return (result instanceof Promise ? result.catch(warn) : result) as Optional<T>;
+    return (result instanceof Promise ? result.catch(handle) : result) as Optional<T>;
   } catch (error) {
-    return warn(error) as Optional<T>;
+    return handle(error) as Optional<T>;
   }
+}
+
+/** Like `unlessFailed`, but the error becomes a warning that starts with `lead`. */
+export function warnOnFailure<T>(env: Warner, lead: string, action: () => T): Optional<T> {
+  return unlessFailed(action, (cause) => env.warn(`${lead} ${cause}`));
 }

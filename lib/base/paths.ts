@@ -34,14 +34,14 @@ export function realTarget(path: string, links = 0): string {
   if (real !== undefined) return real;
   if (links > MAX_LINKS) throw new Failure(`Cannot resolve "${path}": its symlinks form a loop.`);
   const parent = realTarget(dirname(path), links);
-  const target = absolute(parent, basename(path));
+  const target = resolve(parent, basename(path));
   if (!unlessMissing(() => Deno.lstatSync(target))?.isSymlink) return target;
-  return realTarget(absolute(parent, Deno.readLinkSync(target)), links + 1);
+  return realTarget(resolve(parent, Deno.readLinkSync(target)), links + 1);
 }
 
-/** The real path of `relative` in the vault. Deno's grants follow symlinks, so this must not. */
+/** The real path of `relative` in the vault. Deno's grants let a symlink lead out, so this checks. */
 export function vaultPath(vault: string, relative: string): string {
-  const target = realTarget(absolute(vault, relative));
+  const target = realTarget(resolve(vault, relative));
   if (isWithin(vault, target)) return target;
   throw new Failure(`Cannot use "${relative}": it leads outside the vault, to "${target}".`);
 }

@@ -25,6 +25,10 @@ export function listFolder(path: string): Deno.DirEntry[] {
   return entries.sort((a, b) => a.name < b.name ? -1 : 1);
 }
 
+export function entryNames(path: string): string[] {
+  return listFolder(path).map(({ name }) => name);
+}
+
 /** The names of the folders in a folder, in order. Symlinks are not among them. */
 export function folderNames(path: string): string[] {
   return listFolder(path).filter(({ isDirectory }) => isDirectory).map(({ name }) => name);
@@ -51,7 +55,7 @@ function encodingOf(bytes: Uint8Array): Omit<TextFile, "text"> {
 }
 
 /** Decodes UTF-8 or UTF-16. Other bytes are refused, since they could not be written back. */
-export function decodeText(bytes: Uint8Array, path: string): TextFile {
+function decodeText(bytes: Uint8Array, path: string): TextFile {
   const form = encodingOf(bytes);
   try {
     return { ...form, text: new TextDecoder(form.encoding, { fatal: true }).decode(bytes) };

@@ -32,33 +32,28 @@ const ASSIGNED = joined(
   /(?=[A-Za-z/+_-]{0,200}\d)[\w/+=-]{20,}(?![\w(]|\.\w)/,
 );
 
+/** The tokens that a provider's prefix gives away. */
+const PREFIXED = [
+  "(?:AKIA|ASIA)[A-Z0-9]{16}\\b",
+  "gh[pousr]_[A-Za-z0-9]{20,}",
+  "github_pat_\\w{22,}",
+  "glpat-[\\w-]{20,}",
+  "sk-(?:ant|proj)-[\\w-]{16,}",
+  "sk-[A-Za-z0-9]{20,}",
+  "[sr]k_(?:live|test)_[A-Za-z0-9]{16,}",
+  "xox[abeprs]-[\\w-]{10,}",
+  "AIza[\\w-]{35}",
+  "(?:npm|hf)_[A-Za-z0-9]{30,}",
+  "pypi-AgE[\\w-]{30,}",
+  "SG\\.[\\w-]{16,}\\.[\\w-]{16,}",
+  "eyJ[\\w-]{8,}\\.eyJ[\\w-]{8,}\\.[\\w-]{8,}",
+];
+
 /** A first group, where there is one, is the text before the secret, and stays. */
 const SHAPES: [string, RegExp][] = [
   ["private key", PRIVATE_KEY],
   ["password", URL_PASSWORD],
-  [
-    "token",
-    new RegExp(
-      `(?<![\\w-])(?:${
-        [
-          "(?:AKIA|ASIA)[A-Z0-9]{16}\\b",
-          "gh[pousr]_[A-Za-z0-9]{20,}",
-          "github_pat_\\w{22,}",
-          "glpat-[\\w-]{20,}",
-          "sk-(?:ant|proj)-[\\w-]{16,}",
-          "sk-[A-Za-z0-9]{20,}",
-          "[sr]k_(?:live|test)_[A-Za-z0-9]{16,}",
-          "xox[abeprs]-[\\w-]{10,}",
-          "AIza[\\w-]{35}",
-          "(?:npm|hf)_[A-Za-z0-9]{30,}",
-          "pypi-AgE[\\w-]{30,}",
-          "SG\\.[\\w-]{16,}\\.[\\w-]{16,}",
-          "eyJ[\\w-]{8,}\\.eyJ[\\w-]{8,}\\.[\\w-]{8,}",
-        ].join("|")
-      })`,
-      "g",
-    ),
-  ],
+  ["token", new RegExp(`(?<![\\w-])(?:${PREFIXED.join("|")})`, "g")],
   ["token", /(hooks\.slack\.com\/services\/)[\w/]{20,}/g],
   ["token", /(\bBearer |\bAuthorization: ?Basic )(?=[^\s\d]{0,200}\d)[\w.~+/=-]{20,}/gi],
   ["token", ASSIGNED],

@@ -1,4 +1,4 @@
-// Small conversions that keep users' text as text.
+// Normalizes, splits, shortens and escapes text.
 
 /**
  * Unicode normalization in linear time. It sorts each run of combining marks in quadratic time, so
@@ -8,11 +8,8 @@
 export function normalized(text: string, form: "NFC" | "NFD" | "NFKC" = "NFC"): string {
   // The Unicode pattern takes a millisecond to compile, and most text has no need of it.
   if (text.length < 31 || !/[\u0300-\uffff]{31}/.test(text)) return text.normalize(form);
-  return text.replace(
-    /[\p{M}\uff9e\uff9f]{31,}/gu,
-    (run) => [...run.slice(0, 60)].slice(0, 30).join(""),
-  )
-    .normalize(form);
+  const shortened = (run: string): string => [...run.slice(0, 60)].slice(0, 30).join("");
+  return text.replace(/[\p{M}\uff9e\uff9f]{31,}/gu, shortened).normalize(form);
 }
 
 /** The form in which two names compare equal whatever their letter case or accent encoding. */

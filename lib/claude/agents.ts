@@ -1,4 +1,4 @@
-// What is known of the client's subagents.
+// Claude Code's subagents: how soon they start, and what it records about them.
 import { asText, tryObject } from "../base/json.ts";
 import { readText } from "../base/read.ts";
 import type { Payload } from "./payload.ts";
@@ -10,7 +10,7 @@ export const START_MS = 20_000;
 
 /**
  * What the client has written down about a subagent, beside the session's transcript. No hook
- * fires when `maxTurns` ends a background agent, and this is the one prompt sign of it. The file
+ * fires when `maxTurns` ends a background agent, and only this shows it at once. The file
  * is undocumented, so its absence proves nothing.
  */
 export function agentRecord(

@@ -11,12 +11,8 @@ import { encodeReply, failureReply, type Reply } from "./reply.ts";
 function installedWorkspace({ cwd, session }: Payload, warnings: string[]): Workspace {
   const [root] = Deno.args;
   if (!root) throw new Failure("The hook's command names no workspace.");
-  const env = {
-    ...processEnvironment((warning) => warnings.push(warning)),
-    cwd: realTarget(cwd),
-    session,
-    inClient: true,
-  };
+  const inherited = processEnvironment((warning) => warnings.push(warning));
+  const env = { ...inherited, cwd: realTarget(cwd), session, inClient: true };
   const project = env.get("CLAUDE_PROJECT_DIR");
   // A copied workspace keeps the original's hook commands, which would guard the wrong repos.
   if (project && realTarget(project) !== root && statOf(`${project}/${INSTALL_FOLDER}/bin`)) {
@@ -50,9 +46,8 @@ export async function hook<Event extends HookEvent>(
       ? { refuse: `${lead ?? "vaultgate: "}${error.message}` }
       : failureReply(event, explain(error), lead);
   }
-  const notice = [reply.notice, ...warnings.map((warning) => `vaultgate: ${warning}`)].filter(
-    Boolean,
-  ).join("\n");
+  const notices = [reply.notice, ...warnings.map((warning) => `vaultgate: ${warning}`)];
+  const notice = notices.filter(Boolean).join("\n");
   // The process ends by itself, because `Deno.exit` stops Deno from saving the compiled code.
   writeAll(Deno.stdout, new TextEncoder().encode(encodeReply(name, { ...reply, notice })));
 }

@@ -3,7 +3,7 @@ import { Failure } from "../base/errors.ts";
 import { asObject, asText, type JsonObject, objectsIn, parseObject } from "../base/json.ts";
 import { readToolCall, type ToolCall } from "./tools.ts";
 
-export interface Subagent {
+interface Subagent {
   id: string;
   type: string;
 }

@@ -18,13 +18,16 @@ export interface Reply {
  * and TaskCompleted the client ignores exit 2 when stderr mentions a missing file.
  */
 export function encodeReply(event: string, { refuse, input, context, notice }: Reply): string {
-  const output: JsonObject = notice ? { systemMessage: notice } : {};
-  const specific: JsonObject = {};
-  if (input) specific.updatedInput = input;
-  if (context) specific.additionalContext = context;
-  if (refuse && event === "PreToolUse") {
-    Object.assign(specific, { permissionDecision: "deny", permissionDecisionReason: refuse });
-  } else if (refuse) Object.assign(output, { decision: "block", reason: refuse });
+  const denies = refuse && event === "PreToolUse";
+  const specific = {
+    ...input && { updatedInput: input },
+    ...context && { additionalContext: context },
+    ...denies && { permissionDecision: "deny", permissionDecisionReason: refuse },
+  };
+  const output: JsonObject = {
+    ...notice && { systemMessage: notice },
+    ...refuse && !denies && { decision: "block", reason: refuse },
+  };
   if (Object.keys(specific).length) {
     output.hookSpecificOutput = { hookEventName: event, ...specific };
   }

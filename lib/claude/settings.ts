@@ -10,7 +10,7 @@ export interface Handler extends JsonObject {
   command: string;
 }
 
-export interface HookGroup {
+interface HookGroup {
   matcher?: string;
   hooks: Handler[];
 }
@@ -43,15 +43,11 @@ export function isClientNote(root: string, env: Environment, path: string): bool
 
 /** Where the client may keep plan-mode plans. */
 export function plansFolders(root: string, env: Environment): string[] {
-  const moved = loadedSettings(root, env).map((settings) => asText(settings.plansDirectory)).filter(
-    Boolean,
-  );
-  return [
-    ...new Set([
-      ...moved.map((folder) => absolute(root, folder, env.home)),
-      `${claudeHome(env)}/plans`,
-    ]),
-  ];
+  const moved = loadedSettings(root, env).flatMap(({ plansDirectory }) =>
+    asText(plansDirectory) || []
+  )
+    .map((folder) => absolute(root, folder, env.home));
+  return [...new Set([...moved, `${claudeHome(env)}/plans`])];
 }
 
 /** Every handler in a `hooks` value, with its event and matcher. Malformed entries are skipped. */
@@ -85,18 +81,20 @@ function typeOf(value: unknown): string {
   return Array.isArray(value) ? "array" : value === null ? "null" : typeof value;
 }
 
+/** The key that each type of handler must have. */
+const BODY: Record<string, string> = {
+  command: "command",
+  prompt: "prompt",
+  agent: "prompt",
+  http: "url",
+};
+
 function isWellFormed(group: unknown): boolean {
-  const body: Record<string, string> = {
-    command: "command",
-    prompt: "prompt",
-    agent: "prompt",
-    http: "url",
-  };
   return isObject(group) && typeof (group.matcher ?? "") === "string" &&
     Array.isArray(group.hooks) &&
     group.hooks.every((handler) =>
       isObject(handler) && typeof (handler.timeout ?? 0) === "number" &&
-      (handler.type === "mcp_tool" || typeof handler[body[asText(handler.type)]] === "string")
+      (handler.type === "mcp_tool" || typeof handler[BODY[asText(handler.type)]] === "string")
     );
 }
 
@@ -109,13 +107,13 @@ export function settingsFault(settings: JsonObject): string | undefined {
     const key = keys.find((each) => each in settings && typeOf(settings[each]) !== type);
     if (key) return `"${key}" must be of type ${type}`;
   }
-  const permissions = (settings.permissions ?? {}) as JsonObject;
+  const permissions = asObject(settings.permissions);
   for (const key of ["allow", "deny", "ask", "additionalDirectories"]) {
     if (key in permissions && !Array.isArray(permissions[key])) {
       return `"permissions.${key}" must be a list`;
     }
   }
-  for (const [event, groups] of Object.entries((settings.hooks ?? {}) as JsonObject)) {
+  for (const [event, groups] of Object.entries(asObject(settings.hooks))) {
     if (!Array.isArray(groups)) return `"hooks.${event}" must be a list`;
     if (event === "PreToolUse" && !groups.every(isWellFormed)) {
       return "a PreToolUse hook is malformed";

@@ -14,7 +14,7 @@ const HOOK_VARIABLES = [
   "DENO_V8_FLAGS",
 ];
 
-/** What in any settings file switches hooks off. */
+/** The setting that switches hooks off, whichever settings file it is in. */
 export function switchedOff(settings: JsonObject): string | undefined {
   if (settings.disableAllHooks === true) return '"disableAllHooks" is set';
   const name = HOOK_VARIABLES.find((each) => asObject(settings.env)[each]);
@@ -25,10 +25,8 @@ export function switchedOff(settings: JsonObject): string | undefined {
 export function missingHook(settings: JsonObject, hooks: Manifest["hooks"]): string | undefined {
   // The user may tune a time-out. Any other key, such as `async` or `if`, can stop a hook blocking.
   const identity = ({ event, matcher, handler }: ReturnType<typeof handlersOf>[number]): string => {
-    const entries = Object.entries(handler).filter(([key]) =>
-      key !== "timeout" && key !== "statusMessage"
-    );
-    return JSON.stringify([event, matcher, entries.sort(), Number(handler.timeout) >= 5]);
+    const { timeout, statusMessage: _, ...fixed } = handler;
+    return JSON.stringify([event, matcher, Object.entries(fixed).sort(), Number(timeout) >= 5]);
   };
   const present = new Set(handlersOf(settings.hooks).map(identity));
   return handlersOf(hooks).find((each) => !present.has(identity(each)))?.event;

@@ -3,33 +3,13 @@ import { resolve } from "@std/path/posix/resolve";
 import { Failure } from "../base/errors.ts";
 import { asObject, asText, type JsonObject } from "../base/json.ts";
 
-export interface EditCall {
-  kind: "edit";
-  name: string;
-  /** Absolute. Its symlinks are not resolved. */
-  path: string;
-}
-
-export interface ShellCall {
-  kind: "shell";
-  command: string;
-  /** Whether the command is meant to outlive the call. */
-  background: boolean;
-}
-
-export interface AgentCall {
-  kind: "agent";
-  /** As the model wrote it, in any spelling. */
-  type: string;
-  prompt: string;
-  description: string;
-  name?: string;
-}
-
 type CallKind =
-  | EditCall
-  | ShellCall
-  | AgentCall
+  /** The `path` of an edit or a read is absolute. Its symlinks are not resolved. */
+  | { kind: "edit"; name: string; path: string }
+  /** A `background` command is meant to outlive the call. */
+  | { kind: "shell"; command: string; background: boolean }
+  /** `type` is as the model wrote it, in any spelling. */
+  | { kind: "agent"; type: string; prompt: string; description: string; name?: string }
   | { kind: "read"; path: string }
   | { kind: "schedule"; prompt: string }
   | { kind: "message"; to: string[]; message: string }
@@ -77,11 +57,8 @@ function kindOf(name: string, input: JsonObject, response: JsonObject, cwd: stri
     case "ExitPlanMode": {
       // Before the call the plan is in its input, and afterwards in its response.
       const plan = asText(response.plan) || text("plan");
-      return {
-        kind: "exit-plan-mode",
-        plan,
-        path: asText(response.filePath) || text("planFilePath"),
-      };
+      const planPath = asText(response.filePath) || text("planFilePath");
+      return { kind: "exit-plan-mode", plan, path: planPath };
     }
     default:
       return { kind: "other" };

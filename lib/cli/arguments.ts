@@ -14,14 +14,14 @@ export type Flags<K extends FlagKinds> = {
 const TEXT = "\0";
 
 /**
- * Marks the words that are not flags, and refuses a flag that is unknown. Unmarked, `parseArgs` would read `- item` as a flag, `007` as
- * a number, and `true` after a switch as its value.
+ * Marks the words that are not flags, and refuses an unknown flag. Without the marks, `parseArgs`
+ * would read `- item` as a flag, `007` as a number, and `true` after a switch as its value.
  */
 function markText(words: string[], kinds: FlagKinds): string[] {
   let expects: "any" | "value" | "text" = "any";
   return words.map((word) => {
-    const [, name, equals] = /^--?([A-Za-z][\w-]*)(=|$)/.exec(word === "-h" ? "--help" : word) ??
-      [];
+    const spelled = word === "-h" ? "--help" : word;
+    const [, name, equals] = /^--?([A-Za-z][\w-]*)(=|$)/.exec(spelled) ?? [];
     const kind = Object.hasOwn(kinds, name) ? kinds[name] : undefined;
     const isValue = expects === "value" && !(kind && word === `--${name}`);
     if (expects === "text" || isValue || (!name && word !== "--")) {

@@ -3,7 +3,7 @@ import { explain, isExpected, Refusal } from "../base/errors.ts";
 import { writeAll } from "../base/write.ts";
 import { type FlagKinds, type Flags, parseArguments } from "./arguments.ts";
 
-export interface Definition<K extends FlagKinds> {
+interface Definition<K extends FlagKinds> {
   /** The usage line, a blank line, and what the command does. */
   help: string;
   /** The least and the most arguments. */

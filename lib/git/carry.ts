@@ -1,7 +1,7 @@
 // Moves a snapshot forward by changes that are someone else's, so that a diff from it leaves them out.
 import { remove } from "../base/write.ts";
 import type { FileEdit } from "./edits.ts";
-import { git, type GitOptions, tryGit } from "./run.ts";
+import { git, type GitOptions, gitValue, tryGit } from "./run.ts";
 
 /** Past this many, files that need a merge stay in the diff. */
 const MAX_MERGES = 50;
@@ -16,19 +16,16 @@ async function merged(
   const sides = [current, before, after];
   if (!sides.every((side) => side.startsWith("100"))) return;
   const files = await Promise.all(sides.map(async (side, at) => {
-    Deno.writeTextFileSync(
-      `${scratch}/${at}`,
-      await git(["cat-file", "blob", side.split(" ")[1]], options),
-    );
+    const content = await git(["cat-file", "blob", side.split(" ")[1]], options);
+    Deno.writeTextFileSync(`${scratch}/${at}`, content);
     return `${scratch}/${at}`;
   }));
   if ((await tryGit(["merge-file", "-q", ...files], options)).code !== 0) return;
-  return `${current.split(" ")[0]} ${
-    (await git(["hash-object", "-w", "--no-filters", files[0]], options)).trim()
-  }`;
+  const blob = await gitValue(["hash-object", "-w", "--no-filters", files[0]], options);
+  return `${current.split(" ")[0]} ${blob}`;
 }
 
-export interface Carried {
+interface Carried {
   /** What differs between the snapshot and the code now. */
   differing: FileEdit[];
   /** Edits that did arrive here. Undoing one is a change of its own. */
@@ -44,16 +41,12 @@ export async function carry(
   options: GitOptions,
 ): Promise<string> {
   const [sure, unsure] = [certain, possible].map((edits) => Map.groupBy(edits, ({ path }) => path));
-  const files = new Map(
-    differing.filter(({ path }) => sure.has(path) || unsure.has(path)).map((
-      file,
-    ) => [file.path, file]),
-  );
+  const edited = differing.filter(({ path }) => sure.has(path) || unsure.has(path));
+  const files = new Map(edited.map((file) => [file.path, file]));
   if (!files.size && !sure.size) return from;
   if ([...sure.keys()].some((path) => !files.has(path))) {
-    const listed = (await git(["ls-tree", "-rz", "--full-tree", from], options)).matchAll(
-      /(\d+) \w+ (\w+)\t([^\0]*)\0/g,
-    );
+    const tree = await git(["ls-tree", "-rz", "--full-tree", from], options);
+    const listed = tree.matchAll(/(\d+) \w+ (\w+)\t([^\0]*)\0/g);
     const entries = new Map([...listed].map(([, mode, blob, path]) => [path, `${mode} ${blob}`]));
     for (const [path, [{ before }]] of sure) {
       const same = entries.get(path) ?? before.replace(/\w/g, "0");
@@ -82,16 +75,12 @@ export async function carry(
       }
       entries += `${current}\t${path}\0`;
     }
-    const indexed = {
-      ...options,
-      variables: { ...options.variables, GIT_INDEX_FILE: `${scratch}/index` },
-    };
-    await git(["-c", "core.splitIndex=false", "read-tree", from], indexed);
-    await git(["-c", "core.splitIndex=false", "update-index", "-z", "--index-info"], {
-      ...indexed,
-      input: entries,
-    });
-    return (await git(["write-tree"], indexed)).trim();
+    const variables = { ...options.variables, GIT_INDEX_FILE: `${scratch}/index` };
+    const indexed = { ...options, variables };
+    const unsplit = ["-c", "core.splitIndex=false"];
+    await git([...unsplit, "read-tree", from], indexed);
+    await git([...unsplit, "update-index", "-z", "--index-info"], { ...indexed, input: entries });
+    return await gitValue(["write-tree"], indexed);
   } finally {
     remove(scratch);
   }

@@ -1,5 +1,6 @@
 // Which git checkout a path is in, read from the files so that no process is started.
-import { absolute, ancestors, realTarget } from "../base/paths.ts";
+import { resolve } from "@std/path/posix/resolve";
+import { ancestors, realTarget } from "../base/paths.ts";
 import { readText, statOf } from "../base/read.ts";
 
 export interface Checkout {
@@ -13,14 +14,14 @@ export interface Checkout {
 
 /** The checkout whose top is exactly `root`. */
 export function checkoutAt(root: string): Checkout | undefined {
-  const marker = absolute(root, ".git");
+  const marker = resolve(root, ".git");
   const info = statOf(marker);
   if (!info) return;
   const named = info.isFile ? /^gitdir: (.+)$/m.exec(readText(marker) ?? "")?.[1] : marker;
-  const gitDir = named && realTarget(absolute(root, named));
+  const gitDir = named && realTarget(resolve(root, named));
   if (!gitDir || !statOf(`${gitDir}/HEAD`)) return;
   const common = readText(`${gitDir}/commondir`)?.trim();
-  return { root, gitDir, commonDir: common ? realTarget(absolute(gitDir, common)) : gitDir };
+  return { root, gitDir, commonDir: common ? realTarget(resolve(gitDir, common)) : gitDir };
 }
 
 /** The checkouts that hold `path`, innermost first. */

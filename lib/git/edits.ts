@@ -1,6 +1,6 @@
 // Changes as whole-file edits, which can be applied to another tree.
 import { mergeBase } from "./log.ts";
-import { git, gitLines, type GitOptions } from "./run.ts";
+import { git, gitLines, type GitOptions, gitValue } from "./run.ts";
 
 /** A file's content before and after a change, as `<mode> <blob>`. The blob of an absent file is zeros. */
 export interface FileEdit {
@@ -30,8 +30,8 @@ export async function editsBetween(
   return from === to ? [] : parseRaw(await git([...RAW, "--end-of-options", from, to], options));
 }
 
-export async function emptyTree(options: GitOptions): Promise<string> {
-  return (await git(["mktree"], { ...options, input: "" })).trim();
+export function emptyTree(options: GitOptions): Promise<string> {
+  return gitValue(["mktree"], { ...options, input: "" });
 }
 
 /**
@@ -51,9 +51,8 @@ export async function pulledEdits(
     lines("rev-list", ...range, "--not", "--remotes", "FETCH_HEAD"),
   ]);
   if (all.length === unpublished.length) return [];
-  const made = (await lines("log", "--walk-reflogs", "--all", "--format=%H %gs")).filter((line) =>
-    MADE_HERE.test(line)
-  );
+  const reflog = await lines("log", "--walk-reflogs", "--all", "--format=%H %gs");
+  const made = reflog.filter((line) => MADE_HERE.test(line));
   const own = new Set([...unpublished, ...made.map((line) => line.split(" ")[0])]);
   // History that is all upstream's is taken whole, with the way that its merges were resolved.
   // A commit on top of one of ours is taken alone.
@@ -68,16 +67,15 @@ export async function pulledEdits(
     }
   }
   const edits: FileEdit[][] = [];
-  let known = from ? [from] : [];
+  const known = from ? [from] : [];
   for (const tip of tips) {
     const base = known.length ? await mergeBase([tip, ...known], options) : undefined;
     edits.push(await editsBetween(base ?? await emptyTree(options), tip, options));
-    known = [...known, tip];
+    known.push(tip);
   }
   if (single.length) {
-    edits.push(
-      parseRaw(await git([...RAW, "--stdin"], { ...options, input: `${single.join("\n")}\n` })),
-    );
+    const input = `${single.join("\n")}\n`;
+    edits.push(parseRaw(await git([...RAW, "--stdin"], { ...options, input })));
   }
   return edits.flat();
 }

@@ -1,8 +1,9 @@
 // What tells one repo from another with the same name, on this machine and on others.
 import { basename } from "@std/path/posix/basename";
 import { dirname } from "@std/path/posix/dirname";
+import { resolve } from "@std/path/posix/resolve";
 import type { Environment } from "../base/environment.ts";
-import { absolute, realTarget } from "../base/paths.ts";
+import { realTarget } from "../base/paths.ts";
 import { readText } from "../base/read.ts";
 import type { Checkout } from "./checkout.ts";
 import { tryGit } from "./run.ts";
@@ -19,13 +20,12 @@ export function repoName(checkout: Checkout): string {
 
 /** The repo's origin, else its first remote, as `host/path` with no credentials, or as a folder. */
 export function originOf({ root, commonDir }: Checkout): string | undefined {
-  const remotes = (readText(`${commonDir}/config`) ?? "").split(/^\s*\[/m).filter((each) =>
-    each.startsWith("remote ")
-  );
+  const sections = (readText(`${commonDir}/config`) ?? "").split(/^\s*\[/m);
+  const remotes = sections.filter((each) => each.startsWith("remote "));
   const remote = remotes.find((each) => each.startsWith('remote "origin"')) ?? remotes[0] ?? "";
   const url = /^\s*url\s*=\s*"?([^"\n]+)/m.exec(remote)?.[1].trim().replace(/\/?(\.git)?\/?$/, "");
   if (!url) return;
-  if (/^(file:\/\/|[./])/.test(url)) return realTarget(absolute(root, url.replace("file://", "")));
+  if (/^(file:\/\/|[./])/.test(url)) return realTarget(resolve(root, url.replace("file://", "")));
   return url.replace(/^\w+:\/\//, "").replace(/^[^/]*@/, "").replace(/:(\d+\/)?/, "/")
     .toLowerCase();
 }
@@ -35,9 +35,6 @@ export async function firstCommit(
   { root }: Checkout,
   env: Environment,
 ): Promise<string | undefined> {
-  const { stdout } = await tryGit(["rev-list", "--max-parents=0", "--first-parent", "HEAD"], {
-    cwd: root,
-    env,
-  });
-  return stdout.trim() || undefined;
+  const args = ["rev-list", "--max-parents=0", "--first-parent", "HEAD"];
+  return (await tryGit(args, { cwd: root, env })).stdout.trim() || undefined;
 }

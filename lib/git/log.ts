@@ -22,8 +22,8 @@ export async function mergeBase(
   commits: string[],
   options: GitOptions,
 ): Promise<string | undefined> {
-  return (await tryGit(["merge-base", "--end-of-options", ...commits], options)).stdout.trim() ||
-    undefined;
+  const { stdout } = await tryGit(["merge-base", "--end-of-options", ...commits], options);
+  return stdout.trim() || undefined;
 }
 
 /** The commits that `range` selects, as arguments of `git log`, the newest first. */

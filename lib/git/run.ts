@@ -31,6 +31,11 @@ export async function git(args: string[], options: GitOptions): Promise<string> 
   throw new Failure(`Cannot run git ${name} in "${options.cwd}": ${stderr.trim().split("\n")[0]}`);
 }
 
+/** Git's output when that is one value, such as an object's id. */
+export async function gitValue(args: string[], options: GitOptions): Promise<string> {
+  return (await git(args, options)).trim();
+}
+
 export async function gitLines(args: string[], options: GitOptions): Promise<string[]> {
   return (await git(args, options)).split("\n").filter(Boolean);
 }

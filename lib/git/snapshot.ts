@@ -6,7 +6,7 @@ import { below } from "../base/paths.ts";
 import { MIB, statOf } from "../base/read.ts";
 import { remove } from "../base/write.ts";
 import type { Checkout } from "./checkout.ts";
-import { git, type GitOptions, tryGit } from "./run.ts";
+import { git, type GitOptions, gitValue, tryGit } from "./run.ts";
 
 /** `state` is the folder that holds the snapshots. */
 type Store = { state: string; env: Environment };
@@ -32,20 +32,20 @@ const MAX_PATHS = 400;
 /** An untracked file over this size is a dump or a build, and takes long to hash. */
 const LARGE = 4 * MIB;
 
+async function updateIndex(flags: string[], paths: string[], options: GitOptions): Promise<void> {
+  if (!paths.length) return;
+  const input = `${paths.join("\0")}\0`;
+  await git([...SETTINGS, "update-index", ...flags, "-z", "--stdin"], { ...options, input });
+}
+
 /** Git does not look at a file that is marked as unchanged or as outside a sparse checkout. */
 async function clearSkipFlags({ root }: Checkout, options: GitOptions): Promise<void> {
-  const marked = [
-    ...(await git(["ls-files", "-vz"], options)).matchAll(/(?<=^|\0)([hsS]) ([^\0]+)/g),
-  ];
-  const paths = marked.filter(([, flag, path]) => flag === "h" || statOf(`${root}/${path}`)).map((
-    [, , path],
-  ) => `${path}\0`);
-  for (const flag of paths.length ? ["--no-assume-unchanged", "--no-skip-worktree"] : []) {
-    await git([...SETTINGS, "update-index", flag, "-z", "--stdin"], {
-      ...options,
-      input: paths.join(""),
-    });
-  }
+  const listed = await git(["ls-files", "-vz"], options);
+  const paths = [...listed.matchAll(/(?<=^|\0)([hsS]) ([^\0]+)/g)]
+    .filter(([, flag, path]) => flag === "h" || statOf(`${root}/${path}`))
+    .map(([, , path]) => path);
+  await updateIndex(["--no-assume-unchanged"], paths, options);
+  await updateIndex(["--no-skip-worktree"], paths, options);
 }
 
 /** Lets `update` change a copy of the repo's index, and gives the id of the tree that it then holds. */
@@ -66,7 +66,7 @@ async function treeAfter(
       await clearSkipFlags(checkout, options);
     }
     await update(options);
-    return (await git([...SETTINGS, "write-tree"], options)).trim();
+    return await gitValue([...SETTINGS, "write-tree"], options);
   } finally {
     remove(index);
   }
@@ -84,21 +84,15 @@ export function snapshotRepo(
   return treeAfter(store, checkout, async (options) => {
     const left = without.filter(statOf).flatMap((path) => below(checkout.root, path) || []);
     const excluded = left.map((path) => `:(exclude,literal)${path}`);
-    const added = await tryGit(
-      [...SETTINGS, "add", "-A", "--ignore-errors", "--", ".", ...excluded],
-      options,
-    );
+    const add = [...SETTINGS, "add", "-A", "--ignore-errors"];
+    const added = await tryGit([...add, "--", ".", ...excluded], options);
     // Exit 1 is for single paths that git cannot add, such as a nested repo with no commit.
     if (added.code > 1) {
       throw new Failure(`Cannot snapshot "${checkout.root}": ${added.stderr.trim()}`);
     }
-    if (left.length) {
-      const paths = left.map((path) => `:(literal)${path}`);
-      await git(
-        [...SETTINGS, "rm", "-rfq", "--cached", "--ignore-unmatch", "--", ...paths],
-        options,
-      );
-    }
+    if (!left.length) return;
+    const rm = [...SETTINGS, "rm", "-rfq", "--cached", "--ignore-unmatch"];
+    await git([...rm, "--", ...left.map((path) => `:(literal)${path}`)], options);
   });
 }
 
@@ -122,10 +116,8 @@ async function untrackedFiles(
 ): Promise<string[]> {
   if (within?.length === 0) return [];
   const paths = within && within.length <= MAX_PATHS ? within : [];
-  const listed = await git(
-    ["ls-files", "-zo", "--exclude-standard", "--", ...paths.map((path) => `:(literal)${path}`)],
-    options,
-  );
+  const literal = paths.map((path) => `:(literal)${path}`);
+  const listed = await git(["ls-files", "-zo", "--exclude-standard", "--", ...literal], options);
   // A nested repo is listed as a folder.
   return listed.split("\0").filter((path) => path && !path.endsWith("/"));
 }
@@ -138,11 +130,9 @@ export async function snapshotSome(
 ): Promise<PartialSnapshot> {
   const large: string[] = [];
   const tree = await treeAfter(store, checkout, async (options) => {
+    const diff = ["diff-files", "-z", "--name-status", "--no-renames", "--ignore-submodules=dirty"];
     const [differing, untracked] = await Promise.all([
-      git(
-        ["diff-files", "-z", "--name-status", "--no-renames", "--ignore-submodules=dirty"],
-        options,
-      ),
+      git(diff, options),
       untrackedFiles(within, options),
     ]);
     const tracked = [...differing.matchAll(/(\w)\0([^\0]+)\0/g)];
@@ -156,16 +146,9 @@ export async function snapshotSome(
       const size = unlessMissing(() => Deno.lstatSync(`${checkout.root}/${path}`))?.size ?? 0;
       (size > LARGE ? large : added).push(path);
     }
-    const update = async (flags: string[], paths: string[]): Promise<void> => {
-      if (!paths.length) return;
-      const input = `${paths.join("\0")}\0`;
-      await git([...SETTINGS, "update-index", ...flags, "-z", "--stdin"], { ...options, input });
-    };
-    await update(["--force-remove"], chosen.filter((path) => deleted.has(path)));
-    await update(
-      ["--add", "--remove", "--replace"],
-      [...chosen.filter((path) => !deleted.has(path)), ...added],
-    );
+    const present = [...chosen.filter((path) => !deleted.has(path)), ...added];
+    await updateIndex(["--force-remove"], chosen.filter((path) => deleted.has(path)), options);
+    await updateIndex(["--add", "--remove", "--replace"], present, options);
   });
   return { tree, large };
 }

@@ -23,15 +23,11 @@ export function isGenerated(text: string): boolean {
 
 /** Where a top-level generated file goes: `name`, unless the user has a file of their own there. */
 export function generatedPath(vault: string, name: string): string {
-  const isFree = (path: string): boolean => {
+  for (let tries = 0;; tries++) {
+    const suffix = tries > 1 ? ` (vaultgate ${tries})` : " (vaultgate)";
+    const path = tries ? name.replace(/\.md$/, `${suffix}.md`) : name;
     const start = readStart(`${vault}/${path}`, HEAD);
-    return start === undefined || isGenerated(start);
-  };
-  for (
-    let path = name, tries = 1;;
-    path = name.replace(/\.md$/, ` (vaultgate${tries > 1 ? ` ${tries}` : ""}).md`), tries++
-  ) {
-    if (isFree(path)) return path;
+    if (start === undefined || isGenerated(start)) return path;
   }
 }
 

@@ -9,7 +9,7 @@ function isLinkedMap(root: string, path: string): boolean {
     unlessMissing(() => Deno.realPathSync(`${root}/${path}`))?.endsWith(`/${CODEMAP}`) === true;
 }
 
-export interface NoteFolder {
+interface NoteFolder {
   /** From the root, with a final slash. Empty for the root itself. */
   folder: string;
   /** The names of its Markdown files. */
@@ -17,20 +17,13 @@ export interface NoteFolder {
 }
 
 /** Each folder below `root` with its notes. Hidden folders and other symlinks are passed over. */
-export function* noteFolders(
-  root: string,
-  env: Warner,
-  start = "",
-): Generator<NoteFolder> {
+export function* noteFolders(root: string, env: Warner, start = ""): Generator<NoteFolder> {
   const pending = [start];
   for (let folder = pending.pop(); folder !== undefined; folder = pending.pop()) {
     const names: string[] = [];
     try {
-      for (
-        const { name, isFile, isDirectory, isSymlink } of unlessMissing(() =>
-          Deno.readDirSync(`${root}/${folder}`)
-        ) ?? []
-      ) {
+      const entries = unlessMissing(() => Deno.readDirSync(`${root}/${folder}`)) ?? [];
+      for (const { name, isFile, isDirectory, isSymlink } of entries) {
         if (name.startsWith(".")) continue;
         if (isSymlink ? isLinkedMap(root, folder + name) : isDirectory && name !== "node_modules") {
           pending.push(`${folder}${name}/`);
@@ -46,7 +39,6 @@ export function* noteFolders(
 
 /** The path of each note below `start`, from `root`, in order. */
 export function notePaths(root: string, env: Warner, start = ""): string[] {
-  return [...noteFolders(root, env, start)].flatMap(({ folder, names }) =>
-    names.map((name) => folder + name)
-  ).sort();
+  const folders = [...noteFolders(root, env, start)];
+  return folders.flatMap(({ folder, names }) => names.map((name) => folder + name)).sort();
 }

@@ -99,9 +99,8 @@ export function quote(text: string): string {
 export function appendSection(text: string, heading: string, body: string): string {
   const { openFence } = parseNote(text);
   const ending = /[\r\n]$/.test(text) || !text ? "" : "\n";
-  const addition = `${ending}${openFence ? `${openFence}\n` : ""}\n## ${heading}\n${
-    body && `\n${body}\n`
-  }`;
+  const fence = openFence ? `${openFence}\n` : "";
+  const addition = `${ending}${fence}\n## ${heading}\n${body && `\n${body}\n`}`;
   return text + splitLines(addition).join(lineEnding(text));
 }
 
