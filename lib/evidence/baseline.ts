@@ -7,7 +7,7 @@ export interface Baseline extends Snapshot {
   at: string;
 }
 
-/** Whether the entry vouches for the code in its snapshots. */
+/** Whether the entry approves the code in its snapshots. */
 function isApproval(entry: Entry): boolean {
   return (entry.kind === "review" && entry.verdict === "approved" || entry.kind === "override") &&
     entry.trees !== undefined;
@@ -22,11 +22,8 @@ export function startingTrees(ledger: Entry[]): Record<string, Baseline> {
   const session = (dispatches.find(({ role }) => role === "executor") ?? dispatches.at(-1))
     ?.session;
   const trees: Record<string, Baseline> = {};
-  for (
-    const entry of dispatches.slice(
-      Math.max(0, dispatches.findIndex((each) => each.session === session)),
-    )
-  ) {
+  const first = Math.max(0, dispatches.findIndex((each) => each.session === session));
+  for (const entry of dispatches.slice(first)) {
     for (const [key, snapshot] of Object.entries(entry.trees ?? {})) {
       // A worktree that is first seen in a report has no starting snapshot.
       const seenBefore = ledger.slice(0, ledger.indexOf(entry)).some((each) =>

@@ -1,5 +1,5 @@
 // Whether a shell command's success shows that a step's check passed.
-import { absolute } from "../base/paths.ts";
+import { resolve } from "@std/path/posix/resolve";
 import { parseShell, type SimpleCommand } from "../claude/shell.ts";
 
 /** Before the check, these could skip it, or change what it means or how its failure is reported. */
@@ -50,7 +50,7 @@ export function checkFolder(check: string, command: string, cwd: string): string
   const isUnknown = (folder: string): boolean => /^[-~]|\$/.test(folder);
   if (moves(before).some(isUnknown)) return;
   return [...moves(before), ...moves(wanted).filter((folder) => !isUnknown(folder))].reduce(
-    (folder, next) => absolute(folder, next),
+    (folder, next) => resolve(folder, next),
     cwd,
   );
 }

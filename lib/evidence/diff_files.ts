@@ -42,11 +42,7 @@ export async function diffFiles(
   const names = comparisons.flatMap(({ changes }) =>
     changes.map(({ path, to }) => basename(to ?? path))
   );
-  const repeated = new Set(
-    [...Map.groupBy(names, (name) => name)].filter(([, same]) => same.length > 1).map(([name]) =>
-      name
-    ),
-  );
+  const byName = Map.groupBy(names, (name) => name);
   const words = new Set(
     log.split(/[\s`"'(),;:*[\]]+/).map((word) => basename(word.replace(/\.$/, ""))),
   );
@@ -58,7 +54,7 @@ export async function diffFiles(
       ...described({ path, to, kind, blobs }, site.path, hunks.get(blobs) ?? []),
       contracted: contracts(site.repo, path).length > 0,
       // A bare file name will do, unless two changed files share it.
-      mentioned: repeated.has(basename(to ?? path)) || /\s/.test(to ?? path)
+      mentioned: byName.get(basename(to ?? path))!.length > 1 || /\s/.test(to ?? path)
         ? log.includes(fold(to ?? path))
         : words.has(fold(basename(to ?? path))),
     }));

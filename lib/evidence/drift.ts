@@ -7,11 +7,10 @@ import type { PlanState } from "../plans/state.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { approvedTrees, hasOpenWork, planRepos } from "./baseline.ts";
 import { changedNames, compare, type Comparison, forkPoint } from "./compare.ts";
-import { type Site, sitesOf, snapshotSites } from "./sites.ts";
+import { type Site, sitesIn, snapshotSites } from "./sites.ts";
 
 export function planSites(workspace: Workspace, plan: Plan): Site[] {
-  const repos = planRepos(plan);
-  return sitesOf(workspace, plan.ledger).filter(({ repo }) => repos.includes(repo));
+  return sitesIn(workspace, plan.ledger, planRepos(plan));
 }
 
 export function planTrees(workspace: Workspace, plan: Plan): Promise<Trees> {

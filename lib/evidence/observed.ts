@@ -9,7 +9,7 @@ import type { Workspace } from "../workspace/workspace.ts";
 import { compare } from "./compare.ts";
 import { sinceApproval } from "./drift.ts";
 import { outsideWritesText, remainingOutsideWrites } from "./outside_writes.ts";
-import { sitesOf, snapshotAll } from "./sites.ts";
+import { sitesIn, sitesOf, snapshotAll } from "./sites.ts";
 
 const RESULTS: Record<CheckResult, string> = {
   passed: "was seen to pass on this code",
@@ -40,16 +40,17 @@ async function isSameCode(
   at: string,
 ): Promise<boolean> {
   const roots = Object.keys(now).flatMap((key) => worktreeIn(key) ?? []);
-  for (
-    const site of sitesOf(workspace, plan.ledger, roots).filter(({ key, repo }) =>
-      repos.includes(repo) && now[key]
-    )
-  ) {
-    if (!then[site.key]) return false;
-    if (
-      (await compare(workspace, plan, site, [{ ...then[site.key], at }, now[site.key]], true))
-        .changes.length
-    ) return false;
+  for (const site of sitesIn(workspace, plan.ledger, repos, roots).filter(({ key }) => now[key])) {
+    const { key } = site;
+    if (!then[key]) return false;
+    const { changes } = await compare(
+      workspace,
+      plan,
+      site,
+      [{ ...then[key], at }, now[key]],
+      true,
+    );
+    if (changes.length) return false;
   }
   return true;
 }
@@ -96,12 +97,9 @@ export async function outcomeOf(workspace: Workspace, run: Observed, plan: Plan)
   const then = Object.fromEntries(
     Object.entries(last.trees).map(([key, { tree }]) => [key, { tree, head: trees[key]?.head }]),
   );
-  return outcome(
-    await isSameCode(workspace, plan, run.repos, then, trees, timestamp(new Date(run.at)))
-      ? "passed"
-      : "stale",
-    folder,
-  );
+  const since = timestamp(new Date(run.at));
+  const same = await isSameCode(workspace, plan, run.repos, then, trees, since);
+  return outcome(same ? "passed" : "stale", folder);
 }
 
 /** How the step's check stands for the code in `now`. `undefined` if the step has none. */
@@ -141,14 +139,10 @@ export async function objections(
         changes.length && step.repos.includes(site.repo)
       ));
   const writes = await remainingOutsideWrites(workspace, plan, step.repos);
+  const undo =
+    "Undo that from the shell if the executor did it. Otherwise ask the user to accept it.";
   return [
     ...holds ? [] : [`${checkText(check)} The executor must run it after its last edit.`],
-    ...writes.length
-      ? [
-        `${
-          outsideWritesText(writes)
-        } Undo that from the shell if the executor did it. Otherwise ask the user to accept it.`,
-      ]
-      : [],
+    ...writes.length ? [`${outsideWritesText(writes)} ${undo}`] : [],
   ];
 }

@@ -53,7 +53,7 @@ export async function findOutsideWrites(
   return { writes, trees };
 }
 
-/** The stray changes that have not been undone, as `repo:path`. `allowed` are the step's repos by now. */
+/** The outside writes that have not been undone, as `repo:path`. `allowed` are the step's repos by now. */
 export async function remainingOutsideWrites(
   workspace: Workspace,
   { ledger }: Pick<Plan, "ledger">,
@@ -63,26 +63,18 @@ export async function remainingOutsideWrites(
   for (const site of sitesOf(workspace, ledger).filter(({ repo }) => !allowed.includes(repo))) {
     const writes = openOutsideWrites(ledger).filter((each) => each.site === site.key);
     if (!writes.length) continue;
-    const [options, now] = [
-      await storeOptions(workspace, site.checkout),
-      (await snapshotSites(workspace, [site]))[site.key],
-    ];
+    const options = await storeOptions(workspace, site.checkout);
+    const now = (await snapshotSites(workspace, [site]))[site.key];
     // Undoing a change is a change too, so each file is held against its state before the first.
     const judged = new Set<string>();
     for (const { tree, files } of writes) {
-      const differing = await changedFiles(
-        { from: tree, to: now.tree, folder: site.folder },
-        options,
-      )
-        .then(
-          (changes) => changes.flatMap(({ path, to }) => [path, to]),
-          (error) => error instanceof Failure ? files : Promise.reject(error),
-        );
-      remaining.push(
-        ...files.filter((file) => !judged.has(file) && differing.includes(file)).map((file) =>
-          `${site.repo}:${file}`
-        ),
+      const range = { from: tree, to: now.tree, folder: site.folder };
+      const differing = await changedFiles(range, options).then(
+        (changes) => changes.flatMap(({ path, to }) => [path, to]),
+        (error) => error instanceof Failure ? files : Promise.reject(error),
       );
+      const kept = files.filter((file) => !judged.has(file) && differing.includes(file));
+      remaining.push(...kept.map((file) => `${site.repo}:${file}`));
       for (const file of files) judged.add(file);
     }
   }

@@ -1,6 +1,7 @@
 // The places where a plan's code is: each configured repo, and each linked worktree that was used.
+import { resolve } from "@std/path/posix/resolve";
 import { warnOnFailure } from "../base/errors.ts";
-import { absolute, below } from "../base/paths.ts";
+import { below } from "../base/paths.ts";
 import { isFolder } from "../base/read.ts";
 import { type Checkout, checkoutAt, findCheckout } from "../git/checkout.ts";
 import { commitAt } from "../git/log.ts";
@@ -50,12 +51,22 @@ export function sitesOf(
       ...twins.map((twin) => ({
         key: `${name}@${twin.root}`,
         repo: name,
-        path: absolute(twin.root, folder),
+        path: resolve(twin.root, folder),
         checkout: twin,
         folder,
       })),
     ];
   });
+}
+
+/** The sites of the named repos only. */
+export function sitesIn(
+  workspace: Workspace,
+  ledger: LedgerEvent[],
+  repos: string[],
+  roots?: string[],
+): Site[] {
+  return sitesOf(workspace, ledger, roots).filter(({ repo }) => repos.includes(repo));
 }
 
 /** The paths in a site that are not its code. */

@@ -1,10 +1,8 @@
 // After Agent, SendMessage and TaskStop: ends a run that left no report, and says what is next.
-import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { afterRun, endRuns, NO_REPORT } from "../workflow/end_run.ts";
 import { runOf } from "../workflow/session.ts";
-import type { Workspace } from "../workspace/workspace.ts";
-import { type HookContext, inKnownSession } from "./shared/context.ts";
+import { type HookContext, sessionHook } from "./shared/context.ts";
 
 async function endReturnedRun(context: HookContext<"PostToolUse">): Promise<Reply> {
   const { workspace, session, payload: { tool, failed, backgroundId } } = context;
@@ -21,9 +19,4 @@ async function endReturnedRun(context: HookContext<"PostToolUse">): Promise<Repl
   return { context: await afterRun(workspace, run) };
 }
 
-export function agentResult(
-  payload: Payload<"PostToolUse">,
-  open: () => Workspace,
-): Reply | Promise<Reply> {
-  return inKnownSession(open(), payload, endReturnedRun);
-}
+export const agentResult = sessionHook(endReturnedRun);

@@ -1,13 +1,11 @@
 // SubagentStop: hands an executor's or a reviewer's final message over to be filed.
 import { remove } from "../base/write.ts";
 import { agentRecord } from "../claude/agents.ts";
-import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { endRuns, NO_REPORT } from "../workflow/end_run.ts";
 import { fileReport } from "../workflow/file_report.ts";
 import { openRuns } from "../workflow/session.ts";
-import type { Workspace } from "../workspace/workspace.ts";
-import { type HookContext, inKnownSession } from "./shared/context.ts";
+import { type HookContext, sessionHook } from "./shared/context.ts";
 import { commandsSince, marksFolder } from "./shared/shell_marks.ts";
 
 async function fileMessage(context: HookContext<"SubagentStop">): Promise<Reply> {
@@ -21,19 +19,11 @@ async function fileMessage(context: HookContext<"SubagentStop">): Promise<Reply>
     await endRuns(context, NO_REPORT, (each) => each === run);
     return {};
   }
-  const filing = await fileReport(context, run, {
-    text,
-    model,
-    commandsSince: commandsSince(workspace, payload),
-  });
+  const report = { text, model, commandsSince: commandsSince(workspace, payload) };
+  const filing = await fileReport(context, run, report);
   if (!filing.filed) return { refuse: `vaultgate: ${filing.sendBack}` };
   remove(marksFolder(workspace, payload));
   return { notice: filing.notice };
 }
 
-export function agentStop(
-  payload: Payload<"SubagentStop">,
-  open: () => Workspace,
-): Reply | Promise<Reply> {
-  return inKnownSession(open(), payload, fileMessage);
-}
+export const agentStop = sessionHook(fileMessage);

@@ -2,7 +2,7 @@
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { fileReview } from "../panel/filing.ts";
-import { changePanelSession } from "../panel/session.ts";
+import { changePanelSession, type PanelSession } from "../panel/session.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
 export function criticStop(
@@ -10,9 +10,6 @@ export function criticStop(
   open: () => Workspace,
 ): Promise<Reply> {
   const workspace = open();
-  return changePanelSession(
-    workspace,
-    payload.session,
-    (session) => fileReview(workspace, session, payload),
-  );
+  const file = (session: PanelSession): Promise<Reply> => fileReview(workspace, session, payload);
+  return changePanelSession(workspace, payload.session, file);
 }

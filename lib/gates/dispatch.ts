@@ -5,7 +5,8 @@ import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import type { ToolCall } from "../claude/tools.ts";
 import { GATE } from "../panel/advice.ts";
-import { changePanelSession, readPanelSession } from "../panel/session.ts";
+
+import { changePanelSession, type PanelSession, readPanelSession } from "../panel/session.ts";
 import { advice, sizeAdvice } from "../plans/advice.ts";
 import { MASTER } from "../plans/files.ts";
 import { mentionedNote } from "../plans/mention.ts";
@@ -109,18 +110,11 @@ async function gateCritic(
   call: ToolCall<"agent">,
 ): Promise<Reply> {
   if (!workspace.config.panel.reviews) return {};
-  if (payload.agent) {
-    return {
-      refuse:
-        `${GATE}Only the orchestrator dispatches critics. Finish your own work and report back.`,
-    };
-  }
+  const reason = "Only the orchestrator dispatches critics. Finish your own work and report back.";
+  if (payload.agent) return { refuse: GATE + reason };
   const { startCritic } = await import("../panel/critics.ts");
-  return changePanelSession(
-    workspace,
-    payload.session,
-    (session) => startCritic(workspace, session, call),
-  );
+  const start = (session: PanelSession): Promise<Reply> => startCritic(workspace, session, call);
+  return changePanelSession(workspace, payload.session, start);
 }
 
 export function dispatch(

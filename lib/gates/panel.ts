@@ -48,11 +48,8 @@ export async function panel(payload: Payload<"PreToolUse">, open: () => Workspac
     plan,
     (state, { rounds }) => [state, rounds.length] as const,
   );
-  await warnOnFailure(
-    env,
-    "Cannot clean up old reviews.",
-    () => cleanReviews(workspace, plan.slug),
-  );
+  const clean = (): Promise<void> => cleanReviews(workspace, plan.slug);
+  await warnOnFailure(env, "Cannot clean up old reviews.", clean);
   if (state.is === "passed" || state.is === "waived") return {};
   const byHand = roundFolders(workspace, plan.slug).length > counted
     ? "Review files that no critic's hook saved do not count. "

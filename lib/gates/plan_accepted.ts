@@ -16,9 +16,8 @@ export async function planAccepted(
   const saved = await acceptPlan(workspace, await planFile(tool.path, tool.plan));
   await changePanelSession(workspace, session, (each) => each.planFile = undefined);
   const lead = saved ? `the accepted plan is saved as ${saved}. ` : "";
-  const command = `vaultgate plan:new FEATURE/TASK --from ${
-    shellQuote(tool.path || saved || "FILE")
-  }`;
+  const source = shellQuote(tool.path || saved || "FILE");
+  const command = `vaultgate plan:new FEATURE/TASK --from ${source}`;
   return {
     context:
       `vaultgate: ${lead}Unless it is a single small change, start the gated loop from it: ` +

@@ -1,10 +1,9 @@
 // UserPromptSubmit: a message about an agent continues the turn, and a person's starts a new one.
-import { isMachinePrompt, type Payload } from "../claude/payload.ts";
+import { isMachinePrompt } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { afterRun, endRuns, NO_REPORT } from "../workflow/end_run.ts";
 import { endTurn, markWorked, runOf } from "../workflow/session.ts";
-import type { Workspace } from "../workspace/workspace.ts";
-import { type HookContext, inKnownSession } from "./shared/context.ts";
+import { type HookContext, sessionHook } from "./shared/context.ts";
 import { endLostRuns } from "./shared/lost_runs.ts";
 
 async function followTurn(context: HookContext<"UserPromptSubmit">): Promise<Reply> {
@@ -15,9 +14,8 @@ async function followTurn(context: HookContext<"UserPromptSubmit">): Promise<Rep
     return {};
   }
   // Only the opening tags are the client's. What follows them is the agent's own text.
-  const [, isMessage, agent] =
-    /^\s*<(?:task-notification>\s*<task-id>|(agent-message) from=")([\w-]+)/.exec(payload.prompt) ??
-      [];
+  const opening = /^\s*<(?:task-notification>\s*<task-id>|(agent-message) from=")([\w-]+)/;
+  const [, isMessage, agent] = opening.exec(payload.prompt) ?? [];
   const run = runOf(session, agent);
   if (!run) return {};
   // A notice may be about a resumed agent's earlier run, and a message may come from one at work.
@@ -27,9 +25,4 @@ async function followTurn(context: HookContext<"UserPromptSubmit">): Promise<Rep
   return isOver || run.ended ? { context: await afterRun(workspace, run) } : {};
 }
 
-export function prompt(
-  payload: Payload<"UserPromptSubmit">,
-  open: () => Workspace,
-): Reply | Promise<Reply> {
-  return inKnownSession(open(), payload, followTurn);
-}
+export const prompt = sessionHook(followTurn);

@@ -31,9 +31,8 @@ async function reminder(
   payload: Payload,
   note: string | undefined,
 ): Promise<string | undefined> {
-  if (
-    !note || planAt(note) || NOT_MEMORY.test(note) || !await isOneTooMany(workspace, payload, note)
-  ) return;
+  if (!note || planAt(note) || NOT_MEMORY.test(note)) return;
+  if (!await isOneTooMany(workspace, payload, note)) return;
   return "that is the fourth memory note for this task. Three should do; search, or read the code.";
 }
 
@@ -51,12 +50,13 @@ export async function read(payload: Payload<"PostToolUse">, open: () => Workspac
   const workspace = open();
   const root = memoryFolder(workspace);
   const note = below(root, realTarget(path)) ?? below(root, path);
+  const pointer = async (): Promise<string | undefined> => {
+    if (note) return;
+    const { pointerAdvice } = await import("../knowledge/pointers/reading.ts");
+    return pointerAdvice(workspace, path);
+  };
   const jobs = [
-    async () =>
-      note ? undefined : (await import("../knowledge/pointers/reading.ts")).pointerAdvice(
-        workspace,
-        path,
-      ),
+    pointer,
     () => staleness(workspace, path),
     () => reminder(workspace, payload, note),
   ];

@@ -21,11 +21,8 @@ async function watchCommand(
   const { recordCheck, recordOutsideWrites } = await import("../workflow/watch_commands.ts");
   const mark = readMark(markPath(workspace, payload, tool.id, false));
   if (!tool.background && !backgroundId) {
-    await recordCheck(workspace, run, {
-      command: tool.command,
-      cwd: mark?.cwd ?? payload.cwd,
-      failed,
-    });
+    const cwd = mark?.cwd ?? payload.cwd;
+    await recordCheck(workspace, run, { command: tool.command, cwd, failed });
   }
   // A mark is older than its command when the command waited at a permission prompt.
   const began = durationMs ? workspace.env.now().getTime() - durationMs - HOOK_DELAY_MS : 0;

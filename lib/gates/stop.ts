@@ -1,7 +1,6 @@
 // The Stop gate: no turn ends on an unfinished plan without the user being shown what is left.
 import { warnOnFailure } from "../base/errors.ts";
 import { clip, oneLine, someOf } from "../base/text.ts";
-import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { disabledOnDisk } from "../claude/tamper.ts";
 import { driftAdvice, driftOf, driftText } from "../evidence/drift.ts";
@@ -15,8 +14,7 @@ import { endRuns, NO_REPORT } from "../workflow/end_run.ts";
 import { blockPlan } from "../workflow/lifecycle.ts";
 import { endTurn, openRuns } from "../workflow/session.ts";
 import { settleDrafts } from "../workflow/start_run.ts";
-import type { Workspace } from "../workspace/workspace.ts";
-import { type HookContext, inKnownSession } from "./shared/context.ts";
+import { type HookContext, sessionHook } from "./shared/context.ts";
 
 const RETURNS = 3;
 const NAMED_STEPS = 12;
@@ -102,6 +100,4 @@ async function checkTurn(context: HookContext<"Stop">): Promise<Reply> {
   return lines.length ? { notice: oneLine(`vaultgate: ${lines.join(" | ")}`) } : {};
 }
 
-export function stop(payload: Payload<"Stop">, open: () => Workspace): Reply | Promise<Reply> {
-  return inKnownSession(open(), payload, checkTurn);
-}
+export const stop = sessionHook(checkTurn);

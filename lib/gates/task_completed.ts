@@ -19,9 +19,8 @@ function stepNumbers(text: string): (number: number) => boolean {
   const lists = text.matchAll(
     /\bsteps?[ _#-]{0,2}(\d+(?: ?(?:[,&+–-]|and|to|, and) ?\d+\b){0,50})/g,
   );
-  const ranges = [...lists].flatMap((
-    [, list],
-  ) => [...list.matchAll(/(\d+)(?: ?(?:[–-]|to) ?(\d+))?/g)]);
+  const range = /(\d+)(?: ?(?:[–-]|to) ?(\d+))?/g;
+  const ranges = [...lists].flatMap(([, list]) => [...list.matchAll(range)]);
   return (number) =>
     ranges.some(([, from, to]) => number === +from || (number > +from && number <= +to));
 }

@@ -1,4 +1,4 @@
-// UserPromptExpansion fires only for a command that the person typed, so it speaks for them.
+// UserPromptExpansion fires only for a command that the person typed, so no agent can fake it.
 import { Failure, Refusal } from "../base/errors.ts";
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";

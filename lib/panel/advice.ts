@@ -12,48 +12,35 @@ function criticalRows({ reviews }: Round): string {
   const rows = reviews.flatMap(({ verdict, critical, file }) =>
     verdict === "FAIL" && !critical.length ? `${file} says FAIL.` : critical
   );
-  const more = rows.length > SHOWN_ROWS
-    ? [`${rows.length - SHOWN_ROWS} more are in the review files.`]
-    : [];
-  return [...rows.slice(0, SHOWN_ROWS), ...more].join("\n");
+  const more = rows.splice(SHOWN_ROWS).length;
+  return [...rows, ...more ? [`${more} more are in the review files.`] : []].join("\n");
 }
 
-export function panelAdvice(
-  state: PanelState,
-  { path, slug }: PlanFile,
-  wanted: number,
-): string {
+export function panelAdvice(state: PanelState, { path, slug }: PlanFile, wanted: number): string {
   const send = (number: number): string =>
-    `dispatch ${count(number, "plan-critic agent")}${
-      number > 1 ? " in one message, each" : ""
-    } with the prompt "${path}". Once they have reported, call ExitPlanMode.`;
+    `dispatch ${count(number, "plan-critic agent")}${number > 1 ? " in one message, each" : ""} ` +
+    `with the prompt "${path}". Once they have reported, call ExitPlanMode.`;
   switch (state.is) {
     case "waived":
       return "The user has waived the panel for this plan. Call ExitPlanMode.";
     case "passed":
       return `The plan has passed round ${state.round.number}. Call ExitPlanMode.`;
     case "capped":
-      return `The plan has failed ${
-        count(state.failures, "round")
-      }, so the choice is the user's. Stop, show them these findings, and say that they can type ` +
-        `/vaultgate-override waive|retry ${shellQuote(slug)} --reason "..."\n${
-          criticalRows(state.round)
-        }`;
+      return `The plan has failed ${count(state.failures, "round")}, so the choice is the ` +
+        "user's. Stop, show them these findings, and say that they can type /vaultgate-override " +
+        `waive|retry ${shellQuote(slug)} --reason "..."\n${criticalRows(state.round)}`;
     case "failed":
-      return `The plan failed round ${state.round.number}, and cannot be reviewed again unchanged. Edit it to answer these findings, then ${
-        send(wanted)
-      }\n${criticalRows(state.round)}`;
+      return `The plan failed round ${state.round.number}, and cannot be reviewed again unchanged. ` +
+        `Edit it to answer these findings, then ${send(wanted)}\n${criticalRows(state.round)}`;
     case "malformed":
       return `The review round-${state.round.number}/${state.review.file} is malformed: ${state.review.fault}. Have it written again.`;
     case "short":
-      return `Round ${state.round.number} has ${state.round.reviews.length} of ${
-        count(wanted, "review")
-      }. Wait for any critic that is still running. Otherwise ${send(state.missing)}`;
+      return `Round ${state.round.number} has ${state.round.reviews.length} of ` +
+        `${count(wanted, "review")}. Wait for any critic that is still running. ` +
+        `Otherwise ${send(state.missing)}`;
     case "unreviewed":
-      return `${
-        state.edited
-          ? "The plan was edited after its last round, and needs a new one"
-          : `The plan needs ${count(wanted, "passing review")}`
-      }: ${send(wanted)}`;
+      return state.edited
+        ? `The plan was edited after its last round, and needs a new one: ${send(wanted)}`
+        : `The plan needs ${count(wanted, "passing review")}: ${send(wanted)}`;
   }
 }

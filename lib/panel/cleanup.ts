@@ -1,7 +1,7 @@
 // Deletes the reviews and receipts of plans that nobody has touched for two weeks.
 import { unlessMissing } from "../base/errors.ts";
 import { withLock } from "../base/lock.ts";
-import { folderNames, listFolder, statOf } from "../base/read.ts";
+import { entryNames, folderNames, statOf } from "../base/read.ts";
 import { remove, writeFile } from "../base/write.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { listPanels, panelsFolder } from "./receipts.ts";
@@ -13,20 +13,16 @@ const KEPT_DAYS = 14;
 /** The latest change at or below a path. Symlinks are not followed. */
 function lastTouched(path: string): number {
   const info = unlessMissing(() => Deno.lstatSync(path));
-  return (info?.isDirectory ? listFolder(path) : [])
-    .reduce(
-      (latest, { name }) => Math.max(latest, lastTouched(`${path}/${name}`)),
-      Number(info?.mtime ?? 0),
-    );
+  const times = (info?.isDirectory ? entryNames(path) : []).map((name) =>
+    lastTouched(`${path}/${name}`)
+  );
+  return times.reduce((a, b) => Math.max(a, b), Number(info?.mtime ?? 0));
 }
 
 /** Runs at most once a day, and spares the plan in hand. */
 export function cleanReviews(workspace: Workspace, spared: string): Promise<void> {
-  const [reviews, panels, now] = [
-    reviewsFolder(workspace),
-    panelsFolder(workspace),
-    workspace.env.now().getTime(),
-  ];
+  const [reviews, panels] = [reviewsFolder(workspace), panelsFolder(workspace)];
+  const now = workspace.env.now().getTime();
   return withLock(panels, () => {
     if (Math.abs(now - Number(statOf(`${panels}/cleaned`)?.mtime ?? 0)) < DAY_MS) return;
     writeFile(`${panels}/cleaned`, "");

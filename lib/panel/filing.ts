@@ -20,7 +20,7 @@ export async function fileReview(
   payload: Payload<"SubagentStop">,
 ): Promise<Reply> {
   const { agent: { id: agent }, model } = payload;
-  // Critics that start together are tied to their dispatches in order. The client's record knows better.
+  // Critics that start together are tied to dispatches by order, so prefer the client's own record.
   const started = agentRecord(payload, agent)?.toolUseId;
   const critic = session.critics.find((each) =>
     started ? each.id === started : each.agent === agent
@@ -29,27 +29,20 @@ export async function fileReview(
   const text = clip(payload.message, REVIEW_LIMIT);
   const earlier = critic.earlier ?? [];
   const latest = parseReview(text);
-  // A critic that never manages the form is not replaced by a kinder one if it found the plan wanting.
+  // An earlier FAIL stands when the last reply is malformed, or a new critic could pass the plan.
   const review = latest.verdict === "malformed"
     ? earlier.map(parseReview).findLast(({ verdict }) => verdict === "FAIL") ?? latest
     : latest;
   const returns = latest.fault && earlier.length < RETURNS;
   const counts = returns ? review.verdict === "FAIL" : review.verdict !== "malformed";
   const kept = latest.fault ? [...earlier, text].join("\n\n") : reviewLines(text).join("\n");
+  const save = (): string =>
+    saveReview(workspace, critic.slug, critic.round, counts ? "md" : "txt", `${kept}\n`);
   // A failure is recorded at once, so that the gate is shut while its critic mends the form.
   await changePanel(workspace, critic.slug, ({ rounds }) => {
-    const file = returns ? undefined : warnOnFailure(
-      workspace.env,
-      "Cannot save the critic's review.",
-      () =>
-        saveReview(
-          workspace,
-          critic.slug,
-          critic.round,
-          counts ? "md" : "txt",
-          `${kept}\n`,
-        ),
-    );
+    const file = returns
+      ? undefined
+      : warnOnFailure(workspace.env, "Cannot save the critic's review.", save);
     const round = rounds.find(({ number, plan }) =>
       number === critic.round && plan === critic.hash
     );
@@ -58,24 +51,15 @@ export async function fileReview(
       critical: review.critical.slice(0, KEPT_ROWS),
       warnings: review.warnings.slice(0, KEPT_ROWS),
     };
-    round.reviews = [...round.reviews.filter((each) => each.agent !== agent), {
-      ...review,
-      ...rows,
-      file: file ?? CRITIC,
-      agent,
-      model,
-      angle: critic.angle,
-    }];
+    const receipt = { ...review, ...rows, file: file ?? CRITIC, agent, model, angle: critic.angle };
+    round.reviews = [...round.reviews.filter((each) => each.agent !== agent), receipt];
   });
   critic.earlier = returns ? [...earlier, text] : undefined;
   critic.ended = !returns;
   if (returns) {
-    return {
-      refuse:
-        `vaultgate: your review is malformed: ${latest.fault}. Give the whole review again, in this form:\n\n${REVIEW_FORMAT}`,
-    };
+    const again = `Give the whole review again, in this form:\n\n${REVIEW_FORMAT}`;
+    return { refuse: `vaultgate: your review is malformed: ${latest.fault}. ${again}` };
   }
-  return counts
-    ? {}
-    : { notice: `vaultgate: a critic's review does not count, because ${review.fault}.` };
+  if (counts) return {};
+  return { notice: `vaultgate: a critic's review does not count, because ${review.fault}.` };
 }

@@ -1,7 +1,8 @@
 // Saves the plan that the user accepted as a decision record.
+import { basename } from "@std/path/posix/basename";
 import { warnOnFailure } from "../base/errors.ts";
 import { withLock } from "../base/lock.ts";
-import { listFolder, readLenient } from "../base/read.ts";
+import { entryNames, readLenient } from "../base/read.ts";
 import { masked } from "../base/secrets.ts";
 import { count } from "../base/text.ts";
 import { journal } from "../knowledge/memory/journal.ts";
@@ -18,45 +19,36 @@ import { outlineOf } from "../plans/outline.ts";
 import { type Workspace, writableVault } from "../workspace/workspace.ts";
 import type { PlanFile } from "./plan_file.ts";
 import type { Panel } from "./receipts.ts";
-import { hasFailed, type PanelState } from "./state.ts";
+import { failedRounds, type PanelState } from "./state.ts";
 import { withPanelState } from "./with_state.ts";
 
-function outcomeOf(state: PanelState, { rounds, settled }: Panel, isOn: boolean): string {
-  const failed = rounds.filter((round) => round.number > settled && hasFailed(round));
+function outcomeOf(state: PanelState, panel: Panel, isOn: boolean): string {
+  const failed = failedRounds(panel);
   const rows = (lead: string, list: string[]): string[] =>
     list.length
       ? [lead, list.map((row) => `- ${row.replace(/^\|\s*\d*\s*\|?|\|$/g, "").trim()}`).join("\n")]
       : [];
-  const verdict = state.is === "passed"
-    ? [
-      `Passed with ${count(state.round.reviews.length, "review")}.`,
-      ...rows("Left open:", state.round.reviews.flatMap(({ warnings }) => warnings)),
-    ]
-    : state.is === "waived"
-    ? ["Waived by the user.", quote(state.reason)]
-    : [
-      isOn
-        ? "Not passed in this form: the plan changed as it was accepted."
-        : "The panel is switched off.",
-    ];
-  return [
-    ...verdict,
-    ...rows(
-      `Failed ${count(failed.length, "round")} before that:`,
-      failed.flatMap(({ reviews }) => reviews.flatMap(({ critical }) => critical)),
-    ),
-  ].join("\n\n");
+  const verdict = (): string[] => {
+    if (state.is === "waived") return ["Waived by the user.", quote(state.reason)];
+    if (state.is === "passed") {
+      const { reviews } = state.round;
+      const open = rows("Left open:", reviews.flatMap(({ warnings }) => warnings));
+      return [`Passed with ${count(reviews.length, "review")}.`, ...open];
+    }
+    if (!isOn) return ["The panel is switched off."];
+    return ["Not passed in this form: the plan changed as it was accepted."];
+  };
+  const critical = failed.flatMap(({ reviews }) => reviews.flatMap((each) => each.critical));
+  const history = rows(`Failed ${count(failed.length, "round")} before that:`, critical);
+  return [...verdict(), ...history].join("\n\n");
 }
 
 /** The record that already holds this plan, from any day and any project. */
 function findMirror({ vault, env }: Workspace, title: string, hash: string): string | undefined {
   const slug = freeStem(title, env.now(), () => false).slice("YYYY-MM-DD".length);
   return listProjects(vault).map((project) => `${PROJECTS}/${project}/${FOLDERS.decision}`)
-    .flatMap((folder) =>
-      listFolder(`${vault}/${folder}`).filter(({ name }) => name.includes(slug)).map(({ name }) =>
-        `${folder}/${name}`
-      )
-    )
+    .flatMap((folder) => entryNames(`${vault}/${folder}`).map((name) => `${folder}/${name}`))
+    .filter((path) => basename(path).includes(slug))
     .find((path) =>
       fieldText(parseNote(readLenient(`${vault}/${path}`, env) ?? ""), "plan_hash") === hash
     );
@@ -82,7 +74,7 @@ async function mirror(workspace: Workspace, plan: PlanFile, outcome: string): Pr
   return `${workspace.vault}/${path}`;
 }
 
-/** Ends the plan's time with the panel, and saves it. Gives the record's path, if there is one. */
+/** Closes the plan's panel rounds, and saves the plan. Gives the record's path, if there is one. */
 export async function acceptPlan(
   workspace: Workspace,
   plan: PlanFile,

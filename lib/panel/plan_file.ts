@@ -2,7 +2,7 @@
 import { basename } from "@std/path/posix/basename";
 import { digest } from "../base/digest.ts";
 import { Failure } from "../base/errors.ts";
-import { listFolder, readLenient, readText } from "../base/read.ts";
+import { entryNames, readLenient, readText } from "../base/read.ts";
 import { normalized } from "../base/text.ts";
 import { plansFolders } from "../claude/settings.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -32,9 +32,7 @@ export async function planFile(path: string, text = readText(path)): Promise<Pla
 /** The path of every plan file that the client keeps for this workspace. */
 export function planPaths({ root, env }: Workspace): string[] {
   return plansFolders(root ?? env.cwd, env).flatMap((folder) =>
-    listFolder(folder).filter(({ name }) => name.endsWith(".md")).map(({ name }) =>
-      `${folder}/${name}`
-    )
+    entryNames(folder).filter((name) => name.endsWith(".md")).map((name) => `${folder}/${name}`)
   );
 }
 

@@ -7,7 +7,6 @@ import type { Workspace } from "../workspace/workspace.ts";
 import type { PanelReview } from "./review.ts";
 
 const VERSION = 1;
-const FILE = "receipts.json";
 
 export interface Receipt extends PanelReview {
   /** Its file in the round's folder. */
@@ -46,8 +45,12 @@ export function listPanels(workspace: Workspace): string[] {
   return folderNames(panelsFolder(workspace));
 }
 
+function receiptsFile(workspace: Workspace, slug: string): string {
+  return `${panelsFolder(workspace)}/${slug}/receipts.json`;
+}
+
 export function readPanel(workspace: Workspace, slug: string): Panel {
-  const path = `${panelsFolder(workspace)}/${slug}/${FILE}`;
+  const path = receiptsFile(workspace, slug);
   const panel = { v: VERSION, rounds: [], settled: 0, retries: 0, ...readObject(path) };
   if (panel.v <= VERSION) return panel;
   throw new Failure(`Cannot read "${path}": a newer vaultgate wrote it. Upgrade.`);
@@ -59,6 +62,5 @@ export function changePanel<T>(
   slug: string,
   change: (panel: Panel) => T,
 ): Promise<T> {
-  const path = `${panelsFolder(workspace)}/${slug}/${FILE}`;
-  return changeJson(path, () => readPanel(workspace, slug), change);
+  return changeJson(receiptsFile(workspace, slug), () => readPanel(workspace, slug), change);
 }

@@ -71,9 +71,8 @@ function findingsIn(lines: Line[]): Finding[] {
 }
 
 function closingOf(lines: string[]): { critical: number; verdict: string } | undefined {
-  const last = lines.map((line) => line.trim()).filter(Boolean).slice(-5).map((line) =>
-    line.slice(0, 200)
-  ).join("\n");
+  const filled = lines.map((line) => line.trim()).filter(Boolean);
+  const last = filled.slice(-5).map((line) => line.slice(0, 200)).join("\n");
   const found = /^---\nagent: ?\S.*\ncritical: *(\d+)\nverdict: *(PASS|FAIL)\n---$/i.exec(last);
   return found ? { critical: Number(found[1]), verdict: found[2].toUpperCase() } : undefined;
 }
@@ -96,9 +95,8 @@ function faultOf(sections: Section[], findings: Finding[], lines: string[]): str
   const closing = closingOf(lines);
   if (!closing) return "it does not end with the five closing lines";
   if (closing.critical !== critical.length) {
-    return `it says "critical: ${closing.critical}" and has ${
-      count(critical.length, "CRITICAL row")
-    }`;
+    const rows = count(critical.length, "CRITICAL row");
+    return `it says "critical: ${closing.critical}" and has ${rows}`;
   }
   if ((closing.verdict === "FAIL") !== critical.length > 0) {
     return `it says ${closing.verdict} with "critical: ${closing.critical}"`;

@@ -1,7 +1,7 @@
 // The review files: `<Claude Code's folder>/plan-reviews/<slug>/round-N/<agent>-<index>.md`.
 import { claudeHome } from "../base/environment.ts";
 import { realTarget } from "../base/paths.ts";
-import { listFolder, readLenient } from "../base/read.ts";
+import { entryNames, folderNames, readLenient } from "../base/read.ts";
 import { createNote } from "../base/write.ts";
 import { CRITIC } from "../claude/agents.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -18,20 +18,15 @@ export function roundFolders(
   slug: string,
 ): { number: number; path: string }[] {
   const folder = `${reviewsFolder(workspace)}/${slug}`;
-  return listFolder(folder).filter(({ name, isDirectory }) =>
-    isDirectory && /^round-\d{1,9}$/i.test(name)
-  )
-    .map(({ name }) => ({ number: Number(name.slice("round-".length)), path: `${folder}/${name}` }))
+  return folderNames(folder).filter((name) => /^round-\d{1,9}$/i.test(name))
+    .map((name) => ({ number: Number(name.slice("round-".length)), path: `${folder}/${name}` }))
     .sort((a, b) => a.number - b.number);
 }
 
 /** The reviews in a round's folder, as they are written. */
 export function writtenReviews({ env }: Workspace, folder: string): Receipt[] {
-  return listFolder(folder).filter(({ name }) => /^[^.].*\.md$/i.test(name))
-    .map(({ name }) => ({
-      file: name,
-      ...parseReview(readLenient(`${folder}/${name}`, env) ?? ""),
-    }));
+  return entryNames(folder).filter((file) => /^[^.].*\.md$/i.test(file))
+    .map((file) => ({ file, ...parseReview(readLenient(`${folder}/${file}`, env) ?? "") }));
 }
 
 /** Saves a review under the first free name, and gives that. The caller holds the panel's lock. */
@@ -43,7 +38,7 @@ export function saveReview(
   text: string,
 ): string {
   const folder = `${reviewsFolder(workspace)}/${slug}/round-${round}`;
-  const taken = listFolder(folder).map(({ name }) => name.replace(/\..*/, ""));
+  const taken = entryNames(folder).map((name) => name.replace(/\..*/, ""));
   let index = 1;
   while (taken.includes(`${CRITIC}-${index}`)) index++;
   const name = `${CRITIC}-${index}.${extension}`;

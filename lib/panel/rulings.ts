@@ -15,16 +15,12 @@ function pendingPaths(workspace: Workspace): string[] {
 }
 
 /** The plan file that a slug or a path names. Without one: this session's. */
-export function namedPlanFile(
-  workspace: Workspace,
-  wanted: string | undefined,
-): string | undefined {
+export function namedPlanFile(workspace: Workspace, wanted?: string): string | undefined {
   const { session } = workspace.env;
   if (wanted === undefined) return session && readPanelSession(workspace, session).planFile;
   if (wanted.includes("/") && !wanted.endsWith(".md")) return;
-  return [...pendingPaths(workspace), ...planPaths(workspace)].find((path) =>
-    slugOf(path) === slugOf(wanted)
-  );
+  const paths = [...pendingPaths(workspace), ...planPaths(workspace)];
+  return paths.find((path) => slugOf(path) === slugOf(wanted));
 }
 
 export async function isCapped(workspace: Workspace, path: string): Promise<boolean> {
@@ -40,19 +36,14 @@ export async function ruleOnPanel(
 ): Promise<string> {
   const pending = pendingPaths(workspace);
   // From a terminal there is no session to go by. In one, another session's plan is never meant.
-  const only = wanted === undefined && !workspace.env.inClient && pending.length === 1
-    ? pending[0]
-    : undefined;
-  const path = namedPlanFile(workspace, wanted) ?? only;
+  const takesOnly = wanted === undefined && !workspace.env.inClient && pending.length === 1;
+  const path = namedPlanFile(workspace, wanted) ?? (takesOnly ? pending[0] : undefined);
   if (!path) {
     const problem = wanted === undefined
       ? "Cannot tell which plan-mode plan is meant"
       : `Cannot find the plan-mode plan "${wanted}"`;
-    throw new Refusal(
-      `${problem}. Name its file${
-        pending.length ? `, such as ${someOf(pending.map(slugOf), 10)}` : ""
-      }.`,
-    );
+    const examples = pending.length ? `, such as ${someOf(pending.map(slugOf), 10)}` : "";
+    throw new Refusal(`${problem}. Name its file${examples}.`);
   }
   const plan = await planFile(path);
   await withPanelState(workspace, plan, ({ is }, panel) => {
@@ -64,13 +55,9 @@ export async function ruleOnPanel(
       panel.retried = panel.rounds.at(-1)?.number ?? 0;
     }
   });
-  await journal(workspace, {
-    text: `The user's override on the plan-mode plan ${plan.slug}, ${verb}: ${reason}`,
-  });
-  const next = await withPanelState(
-    workspace,
-    plan,
-    (state) => panelAdvice(state, plan, workspace.config.panel.reviews),
-  );
+  const text = `The user's override on the plan-mode plan ${plan.slug}, ${verb}: ${reason}`;
+  await journal(workspace, { text });
+  const state = await withPanelState(workspace, plan, (state) => state);
+  const next = panelAdvice(state, plan, workspace.config.panel.reviews);
   return `Recorded "${verb}" for ${plan.slug}. ${next}`;
 }

@@ -1,4 +1,4 @@
-// What a session has before the panel.
+// The panel's keys in a session's file: its plan-mode plan and its critics.
 import { changeJson, readObject } from "../base/json.ts";
 import { sessionFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";

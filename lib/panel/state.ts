@@ -12,24 +12,26 @@ export type PanelState =
   | { is: "short"; round: Round; missing: number }
   | { is: "unreviewed"; edited: boolean };
 
-export function hasFailed({ reviews }: Round): boolean {
+function hasFailed({ reviews }: Round): boolean {
   return reviews.some(({ verdict }) => verdict === "FAIL");
 }
 
-/** The failed rounds that still bind: neither followed by an acceptance nor set aside by the person. */
-export function bindingFailures({ rounds, settled, retried = 0 }: Panel): Round[] {
-  return rounds.filter((round) => round.number > Math.max(settled, retried) && hasFailed(round));
+/** The rounds that have failed since the last accepted plan. */
+export function failedRounds({ rounds, settled }: Panel): Round[] {
+  return rounds.filter((round) => round.number > settled && hasFailed(round));
+}
+
+/** The failed rounds that the person has not set aside with a retry. */
+export function bindingFailures(panel: Panel): Round[] {
+  return failedRounds(panel).filter(({ number }) => number > (panel.retried ?? 0));
 }
 
 /** The latest round, if it is about this text and can take more reviews. */
-export function currentRound(
-  { rounds, settled, retried = 0 }: Panel,
-  hash: string,
-): Round | undefined {
-  const last = rounds.at(-1);
-  return last?.plan === hash && !(last.number <= Math.max(settled, retried) && hasFailed(last))
-    ? last
-    : undefined;
+export function currentRound(panel: Panel, hash: string): Round | undefined {
+  const last = panel.rounds.at(-1);
+  if (last?.plan === hash && (!hasFailed(last) || bindingFailures(panel).includes(last))) {
+    return last;
+  }
 }
 
 /** `elsewhere` holds the binding failures of other plan files, since a copy is the same plan. */
@@ -46,17 +48,14 @@ export function panelState(
   const review = round?.reviews.find(({ verdict }) => verdict === "malformed");
   const missing = rules.reviews - (round?.reviews.length ?? 0);
   if (round && !failed && !review && missing <= 0) return { is: "passed", round };
-  const failures = panel.rounds.filter((each) => each.number > panel.settled && hasFailed(each));
+  const failures = failedRounds(panel);
   if (failures.length >= rules.rounds + panel.retries) {
     return { is: "capped", round: failures.at(-1)!, failures: failures.length };
   }
   if (failed) return { is: "failed", round: failed };
   if (!round) {
-    return {
-      is: "unreviewed",
-      edited: (panel.rounds.at(-1)?.number ?? 0) > panel.settled &&
-        panel.rounds.at(-1)?.plan !== hash,
-    };
+    const last = panel.rounds.at(-1);
+    return { is: "unreviewed", edited: (last?.number ?? 0) > panel.settled && last?.plan !== hash };
   }
   return review ? { is: "malformed", round, review } : { is: "short", round, missing };
 }

@@ -2,7 +2,7 @@
 import { warnOnFailure } from "../base/errors.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { PlanFile } from "./plan_file.ts";
-import { changePanel, listPanels, type Panel, readPanel } from "./receipts.ts";
+import { changePanel, listPanels, type Panel, readPanel, type Round } from "./receipts.ts";
 import { roundFolders, writtenReviews } from "./review_files.ts";
 import { bindingFailures, type PanelState, panelState } from "./state.ts";
 
@@ -12,9 +12,8 @@ function adoptFiles(workspace: Workspace, panel: Panel, { slug, hash }: PlanFile
   for (const folder of folders) {
     let round = panel.rounds.find(({ number }) => number === folder.number);
     if (!round) {
-      panel.rounds.push(
-        round = { number: folder.number, plan: folder === folders.at(-1) ? hash : "", reviews: [] },
-      );
+      const plan = folder === folders.at(-1) ? hash : "";
+      panel.rounds.push(round = { number: folder.number, plan, reviews: [] });
     }
     const filed = round.reviews;
     round.reviews = writtenReviews(workspace, folder.path).map((review) => ({
@@ -33,14 +32,10 @@ export function withPanelState<T>(
   act: (state: PanelState, panel: Panel) => T,
 ): Promise<T> {
   const { config, env } = workspace;
-  const elsewhere = listPanels(workspace).filter((slug) => slug !== plan.slug)
-    .flatMap((slug) =>
-      warnOnFailure(
-        env,
-        "Skipped another plan's panel.",
-        () => bindingFailures(readPanel(workspace, slug)),
-      ) ?? []
-    );
+  const elsewhere = listPanels(workspace).filter((slug) => slug !== plan.slug).flatMap((slug) => {
+    const read = (): Round[] => bindingFailures(readPanel(workspace, slug));
+    return warnOnFailure(env, "Skipped another plan's panel.", read) ?? [];
+  });
   return changePanel(workspace, plan.slug, (panel) => {
     panel.path = plan.path;
     if (config.approvals === "written") adoptFiles(workspace, panel, plan);

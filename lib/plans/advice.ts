@@ -41,10 +41,8 @@ export function nextAction({ plan, next }: PlanState): string {
       return `Stop and ask the user: ${noteName(next.note)} has used its ` +
         `${count(next.rounds, "round")}. They can type ${choicesFor(plan, next.note)}.`;
     case "revise":
-      return `Answer the review with \`${
-        commandFor(plan, "plan:revise")
-      } --reason "what changed"\`` +
-        " (add --step flags for a new table), then dispatch the reviewer again.";
+      return `Answer the review with \`${commandFor(plan, "plan:revise")} --reason ` +
+        '"what changed"` (add --step flags for a new table), then dispatch the reviewer again.';
     case "review":
       return `Dispatch the reviewer on "${next.note.path}"` +
         (next.changed ? ", which has changed since it was approved." : ".");
@@ -63,23 +61,20 @@ export function nextAction({ plan, next }: PlanState): string {
 /** The next action, after the blocker if there is one. */
 export function advice(state: PlanState): string {
   if (state.blocker === undefined) return nextAction(state);
-  return `Blocked: "${clip(oneLine(state.blocker), 200)}". Once that is settled: ${
-    nextAction(state)
-  }`;
+  const reason = clip(oneLine(state.blocker), 200);
+  return `Blocked: "${reason}". Once that is settled: ${nextAction(state)}`;
 }
 
-/** What the gates still want, a phrase each. */
+/** What must still be fixed or approved, a phrase each. */
 export function owed(state: PlanState): string[] {
   const { plan, master } = state;
   if (plan.damage) return [plan.damage];
-  const why = master.approval ? "changed since its approval" : "not approved";
+  const changed = "changed since its approval";
   return [
     ...plan.master.problems,
-    ...master.approved ? [] : [`the master plan (${why})`],
+    ...master.approved ? [] : [`the master plan (${master.approval ? changed : "not approved"})`],
     ...state.left.map(({ step, phase, reviews }) =>
-      `${step.id} (${
-        step.problems[0] ?? (reviews.approval ? "changed since its approval" : phase)
-      })`
+      `${step.id} (${step.problems[0] ?? (reviews.approval ? changed : phase)})`
     ),
   ];
 }
@@ -91,9 +86,6 @@ const LONG_PLAN = 2000;
 export function sizeAdvice(note: PlanNote): string[] {
   const size = textOf(note.planned.findLast((part) => part.kind === "plan")?.lines ?? []).length;
   if (size <= LONG_PLAN) return [];
-  return [
-    `The "## Plan" of ${note.id} is about ${
-      Math.round(size / 4)
-    } tokens. Over 500, split the step.`,
-  ];
+  const tokens = Math.round(size / 4);
+  return [`The "## Plan" of ${note.id} is about ${tokens} tokens. Over 500, split the step.`];
 }

@@ -1,5 +1,5 @@
 // The names of a plan's files, and where they are in the vault.
-import { folderNames, isFolder, listFolder } from "../base/read.ts";
+import { entryNames, folderNames, isFolder } from "../base/read.ts";
 import { fold } from "../base/text.ts";
 import { requireVault, type Workspace } from "../workspace/workspace.ts";
 
@@ -49,7 +49,7 @@ export function planAt(path = ""): { id: string; file: string } | undefined {
 }
 
 function holds(vault: string, id: string, files: string[]): boolean {
-  return listFolder(`${vault}/${planFolder(id)}`).some(({ name }) => files.includes(fold(name)));
+  return entryNames(`${vault}/${planFolder(id)}`).some((name) => files.includes(fold(name)));
 }
 
 export function hasMaster(vault: string, id: string): boolean {
@@ -68,11 +68,8 @@ export function listPlans(
 ): string[] {
   const vault = requireVault(workspace);
   const folders = (path: string): string[] => folderNames(path).filter((name) => name[0] !== ".");
-  return folders(vault).filter((feature) =>
-    among(feature) && isFolder(`${vault}/${feature}/${PLANS}`)
-  )
-    .flatMap((feature) =>
-      folders(`${vault}/${feature}/${PLANS}`).map((task) => `${feature}/${task}`)
-    )
+  return folders(vault)
+    .filter((feature) => among(feature) && isFolder(`${vault}/${feature}/${PLANS}`))
+    .flatMap((name) => folders(`${vault}/${name}/${PLANS}`).map((task) => `${name}/${task}`))
     .filter((id) => planExists(vault, id));
 }

@@ -1,6 +1,6 @@
 // A plan's ledger: one receipt per line, written only by hooks and commands.
 import { digest } from "../base/digest.ts";
-import { Failure, isExpected } from "../base/errors.ts";
+import { Failure, unlessFailed } from "../base/errors.ts";
 import { tryObject } from "../base/json.ts";
 import { vaultPath } from "../base/paths.ts";
 import { MIB, readText } from "../base/read.ts";
@@ -115,7 +115,7 @@ export interface Override {
   note?: string;
   round?: number;
   judged?: ContentHash;
-  /** The code that the ruling vouches for. */
+  /** The code that the ruling approves. */
   trees?: Trees;
   covers?: string[];
 }
@@ -160,10 +160,8 @@ export async function parseLedger(text: string, path: string): Promise<Entry[]> 
       throw damaged("is not a receipt");
     }
     if (typeof entry.v === "number" && entry.v > LEDGER_VERSION) {
-      throw damaged(
-        `has format version ${entry.v}, which is newer than this vaultgate`,
-        "Upgrade it",
-      );
+      const cause = `has format version ${entry.v}, which is newer than this vaultgate`;
+      throw damaged(cause, "Upgrade it");
     }
     if (entry.sum !== sums[index]) {
       throw damaged("was not written by vaultgate", "Delete that line, or restore the file");
@@ -182,12 +180,7 @@ export function readLedger(workspace: Workspace, id: string): Promise<Entry[]> {
 
 /** Like `readLedger`, but a damaged ledger reads as empty, since it approves nothing. */
 export async function ledgerOrEmpty(workspace: Workspace, id: string): Promise<Entry[]> {
-  try {
-    return await readLedger(workspace, id);
-  } catch (error) {
-    if (!isExpected(error)) throw error;
-    return [];
-  }
+  return await unlessFailed(async () => await readLedger(workspace, id)) ?? [];
 }
 
 /** The events as entries that follow `last`. */

@@ -1,7 +1,7 @@
 // Which plan note an orchestrator's prompt is about.
 import { Refusal } from "../base/errors.ts";
 import { mentions, NAME_CHARACTER } from "../base/names.ts";
-import { listFolder } from "../base/read.ts";
+import { entryNames } from "../base/read.ts";
 import { fold } from "../base/text.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { listPlans, MASTER, noteKey, planFolder, PLANS } from "./files.ts";
@@ -12,10 +12,7 @@ export interface Mention {
   note: string;
 }
 
-const NOTE_NAME = new RegExp(
-  `(?<![\\w-])(?:step-\\d+-${NAME_CHARACTER.source}+|${MASTER})`,
-  "g",
-);
+const NOTE_NAME = new RegExp(`(?<![\\w-])(?:step-\\d+-${NAME_CHARACTER.source}+|${MASTER})`, "g");
 
 const NOTE_PATH = new RegExp(
   `[^\\s"'\`]{0,200}/${PLANS}/[^\\s"'\`/]+/(?:step-\\d|${MASTER})[^\\s"'\`]*`,
@@ -27,12 +24,6 @@ export function mentionedPlans(workspace: Workspace, text: string): string[] {
   return listPlans(workspace, (feature) => text.includes(`${fold(feature)}/`)).filter((id) =>
     mentions(text, fold(id)) || mentions(text, fold(planFolder(id)))
   );
-}
-
-function notesOf(workspace: Workspace, plan: string): Mention[] {
-  return listFolder(`${workspace.vault}/${planFolder(plan)}`).flatMap(({ name }) =>
-    noteKey(name) ?? []
-  ).map((note) => ({ plan, note }));
 }
 
 /** The one step among the mentions, else the one master plan. */
@@ -55,16 +46,16 @@ export function mentionedNote(
   const text = fold(prompt);
   const names = [...new Set(text.match(NOTE_NAME))];
   const plans = mentionedPlans(workspace, text);
-  const candidates = (ids: string[]): Mention[] =>
-    ids.flatMap((plan) => {
-      const written = notesOf(workspace, plan);
-      const unwritten = names.filter((name) => !written.some(({ note }) => note === name));
-      return [...written, ...ids === plans ? unwritten.map((note) => ({ plan, note })) : []];
-    });
+  const notesOf = (plan: string, unwritten: string[]): Mention[] => {
+    const files = entryNames(`${workspace.vault}/${planFolder(plan)}`);
+    const written = files.flatMap((file) => noteKey(file) ?? []);
+    const keys = [...written, ...unwritten.filter((name) => !written.includes(name))];
+    return keys.map((note) => ({ plan, note }));
+  };
+  // In a plan that the prompt names, a note counts even if it is not written yet.
+  const inNamedPlans = plans.flatMap((plan) => notesOf(plan, names));
   const byPath = single(
-    candidates(plans).filter(({ plan, note }) =>
-      mentions(text, fold(`${planFolder(plan)}/${note}`))
-    ),
+    inNamedPlans.filter(({ plan, note }) => mentions(text, fold(`${planFolder(plan)}/${note}`))),
   );
   if (byPath) return byPath;
   const unknown = text.includes(`/${PLANS}/`) && NOTE_PATH.exec(text)?.[0];
@@ -73,12 +64,9 @@ export function mentionedNote(
       `"${unknown}" is not in a plan of the vault "${workspace.vault}". Check the path.`,
     );
   }
-  const scope = plans.length
-    ? plans
-    : attached.length || !names.length
-    ? attached
-    : listPlans(workspace);
-  const byName = single(candidates(scope).filter(({ note }) => mentions(text, note)));
+  const others = (): string[] => attached.length || !names.length ? attached : listPlans(workspace);
+  const candidates = plans.length ? inNamedPlans : others().flatMap((plan) => notesOf(plan, []));
+  const byName = single(candidates.filter(({ note }) => mentions(text, note)));
   if (byName || !plans.length) return byName;
   throw new Refusal(
     `The prompt names the plan ${plans[0]} but none of its notes. Pass the note's path.`,

@@ -13,7 +13,7 @@ import { isOpen, type PlanState } from "./state.ts";
 import { loadPlan, loadState } from "./store.ts";
 import { shownState } from "./unverified.ts";
 
-export interface Ended {
+interface Ended {
   id: string;
   how: "closed" | "abandoned";
   at: string;
@@ -23,9 +23,7 @@ export interface Ended {
 async function endOf(workspace: Workspace, id: string): Promise<Ended | undefined> {
   const ledger = await ledgerOrEmpty(workspace, id);
   const how = endingOf(ledger);
-  return how && !isOpen(await loadState(workspace, id))
-    ? { id, how, at: ledger.at(-1)!.at }
-    : undefined;
+  if (how && !isOpen(await loadState(workspace, id))) return { id, how, at: ledger.at(-1)!.at };
 }
 
 /** A text that changes whenever one of the plan's files does. */

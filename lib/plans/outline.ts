@@ -17,13 +17,8 @@ const NOT_WORK =
 
 function titled(text: string): string {
   const plain = oneLine(text.slice(0, 400).replace(NUMBERED, "").replace(/^\[.\] /, ""));
-  return clip(
-    (/^\*\*(.+?)\*\*/.exec(plain)?.[1] ?? plain.split(/[.:;] | [—–-] /)[0]).replace(
-      /[*`]|[.:]$/g,
-      "",
-    ),
-    60,
-  );
+  const lead = /^\*\*(.+?)\*\*/.exec(plain)?.[1] ?? plain.split(/[.:;] | [—–-] /)[0];
+  return clip(lead.replace(/[*`]|[.:]$/g, ""), 60);
 }
 
 const isAside = (heading: string): boolean =>

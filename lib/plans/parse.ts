@@ -16,7 +16,7 @@ import { linkedSteps, type ListedStep, stepLists } from "./step_list.ts";
 export const MAX_STEPS = 200;
 
 /** A plan's folder, as far as the gates need it. */
-export interface PlanFiles {
+interface PlanFiles {
   id: string;
   folder: string;
   names: string[];
@@ -40,9 +40,8 @@ async function collectFailure<T>(
 }
 
 function fileNamed(files: PlanFiles, wanted: string): string | undefined {
-  return files.names.includes(wanted)
-    ? wanted
-    : files.names.find((name) => fold(name) === fold(wanted));
+  if (files.names.includes(wanted)) return wanted;
+  return files.names.find((name) => fold(name) === fold(wanted));
 }
 
 async function readNote(
@@ -89,16 +88,14 @@ async function readStep(
   const stated = readRepos(statedRepos(step.note, planned), config.repos);
   const all = Object.keys(config.repos);
   const inTable = listed.repos.known;
-  const repos = [stated.known, inTable, all.length === 1 ? all : []].find((list) => list.length) ??
-    [];
+  const repos = [stated.known, inTable].find((list) => list.length) ??
+    (all.length === 1 ? all : []);
   const unreviewed = inTable.length ? repos.filter((name) => !inTable.includes(name)) : [];
   problems.push(...unknownRepo(id, stated, config));
   if (unreviewed.length) {
     problems.push(
-      `${id} names the repo ${unreviewed[0]}, but the master plan gives it ${
-        inTable.join(", ")
-      }. ` +
-        "Correct the step, or revise the plan.",
+      `${id} names the repo ${unreviewed[0]}, but the master plan gives it ` +
+        `${inTable.join(", ")}. Correct the step, or revise the plan.`,
     );
   }
   if (step.exists && !problems.length && !repos.length && !listed.repos.unknown.length) {
@@ -116,12 +113,11 @@ async function readStep(
 /** The steps that an earlier list had and `steps` lacks, each as it was last listed. */
 function droppedSteps(ledger: Entry[], earlier: ListedStep[], steps: Step[]): ListedStep[] {
   // A table that was rewritten in place has left its steps only in the ledger.
-  const recorded = ledger.flatMap((entry) => entry.kind === "dispatch" && entry.steps || []).map(
-    (name) => {
-      const known = dispatchesOn({ ledger }, fold(name)).at(-1)?.repos ?? [];
-      return { name, repos: { known, unknown: [] } };
-    },
-  );
+  const names = ledger.flatMap((entry) => entry.kind === "dispatch" && entry.steps || []);
+  const recorded = names.map((name) => {
+    const known = dispatchesOn({ ledger }, fold(name)).at(-1)?.repos ?? [];
+    return { name, repos: { known, unknown: [] } };
+  });
   const dropped = new Map([...recorded, ...earlier].map((step) => [fold(step.name), step]));
   for (const step of steps) dropped.delete(step.key);
   return [...dropped.values()];
@@ -131,9 +127,8 @@ export async function parsePlan(files: PlanFiles, config: Config): Promise<Plan>
   const { id, folder } = files;
   const damage: string[] = [];
   const ledgerText = (): string => files.names.includes(LEDGER_FILE) ? files.read(LEDGER_FILE) : "";
-  const ledger =
-    await collectFailure(damage, () => parseLedger(ledgerText(), `${folder}/${LEDGER_FILE}`)) ??
-      [];
+  const path = `${folder}/${LEDGER_FILE}`;
+  const ledger = await collectFailure(damage, () => parseLedger(ledgerText(), path)) ?? [];
   const dispatches = ledger.filter((entry) => entry.kind === "dispatch");
   const covers = new Map(
     ledger.toReversed().flatMap((entry): [string, string[]][] =>
@@ -162,22 +157,20 @@ export async function parsePlan(files: PlanFiles, config: Config): Promise<Plan>
   }
   master.problems.push(...current.problems.slice(0, 5));
   for (const step of listed) master.problems.push(...unknownRepo(step.name, step.repos, config));
-  const steps = await Promise.all(listed.map((step) => readStep(files, step, covers, config)));
+  const readSteps = (list: ListedStep[]): Promise<Step[]> =>
+    Promise.all(list.map((step) => readStep(files, step, covers, config)));
+  const steps = await readSteps(listed);
 
   const earlier = lists.slice(0, -1).flatMap((list) => list.steps);
-  const dropped = await Promise.all(
-    droppedSteps(ledger, earlier, steps).map((step) => readStep(files, step, covers, config)),
-  );
+  const dropped = await readSteps(droppedSteps(ledger, earlier, steps));
   const rules = rulesOf(ledger, config);
   for (const { id } of dropped.filter((step) => reviewStateOf(step, ledger, rules).capped)) {
     master.problems.push(
       `${id} has used its rounds, so only the user can skip it. List it again.`,
     );
   }
-  const expected = new Set([
-    LEDGER_FILE,
-    ...[master, ...dropped, ...steps].map(({ key }) => `${key}.md`),
-  ]);
+  const noteFiles = [master, ...dropped, ...steps].map(({ key }) => `${key}.md`);
+  const expected = new Set([LEDGER_FILE, ...noteFiles]);
   for (const { name, link } of listed.length ? linkedSteps(master.planned) : []) {
     if (expected.has(fold(`${name}.md`)) || !(link || fileNamed(files, `${name}.md`))) continue;
     master.problems.push(

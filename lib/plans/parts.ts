@@ -2,7 +2,7 @@
 import { fold } from "../base/text.ts";
 import type { Line, Note, Section } from "../markdown/sections.ts";
 
-export type PartKind =
+type PartKind =
   | "plan"
   | "steps"
   | "revision"

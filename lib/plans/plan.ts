@@ -19,7 +19,7 @@ export interface PlanNote {
   parts: Part[];
   planned: Part[];
   hash: ContentHash;
-  /** Whether an agent was dispatched on it, or the person ruled on it. From then on it only grows. */
+  /** Whether it has had a dispatch or a ruling. From then on, edits may only append to it. */
   frozen: boolean;
   /** What stops any agent from being dispatched on it. */
   problems: string[];
@@ -87,8 +87,7 @@ export function dispatchesOn({ ledger }: Pick<Plan, "ledger">, key: string): Dis
 export function worktreesOf({ ledger }: Plan): string[] {
   const keys = (entry: Entry): string[] => Object.keys("trees" in entry && entry.trees || {});
   const known = ledger.filter(({ kind }) => kind === "dispatch").slice(0, 1).flatMap(keys);
-  const reported = ledger.filter(({ kind }) => kind === "report").flatMap(keys).filter((key) =>
-    !known.includes(key)
-  );
-  return [...new Set(reported.flatMap((key) => worktreeIn(key) ?? []))];
+  const reported = ledger.filter(({ kind }) => kind === "report").flatMap(keys);
+  const added = reported.filter((key) => !known.includes(key));
+  return [...new Set(added.flatMap((key) => worktreeIn(key) ?? []))];
 }

@@ -14,7 +14,7 @@ import { hasText, isDefining, type Part } from "./parts.ts";
 import type { PlanNote } from "./plan.ts";
 import { type Gate, readVerdict, type Verdict } from "./verdict.ts";
 
-export interface Rejection {
+interface Rejection {
   judged: ContentHash;
   trees?: Trees;
   /** The hash of the executor's report that was under review. */
@@ -28,7 +28,6 @@ interface History {
   limit: number;
   /** The latest approval, unless work or a rejection came after it. It may be for older text. */
   approval?: { judged: ContentHash; by: "reviewer" | "person"; trees?: Trees };
-
   skipped: boolean;
   /** The rejections since the last approval. */
   rejections: Rejection[];
@@ -54,7 +53,12 @@ export function gateOf(note: Pick<PlanNote, "key">): Gate {
 }
 
 /** The state after an approval. The master plan's count of rounds starts again. */
-function approved(state: History, approval: History["approval"], gate: Gate, cap: number): History {
+function afterApproval(
+  state: History,
+  approval: History["approval"],
+  gate: Gate,
+  cap: number,
+): History {
   const counts = gate === "plan" && { rounds: 0, limit: cap };
   return { ...state, approval, rejections: [], rejected: false, fresh: false, ...counts };
 }
@@ -75,7 +79,7 @@ function afterEvent(before: History, event: LedgerEvent, gate: Gate, cap: number
       const counted = { ...state, rounds: state.rounds + 1 };
       if (verdict === "unclear") return counted;
       if (verdict === "approved") {
-        return approved(counted, { judged, trees, by: "reviewer" }, gate, cap);
+        return afterApproval(counted, { judged, trees, by: "reviewer" }, gate, cap);
       }
       // A withheld approval can be mended without a change to the note or its code.
       const added = withheld ? [] : [{ judged, trees, report: state.report }];
@@ -85,7 +89,7 @@ function afterEvent(before: History, event: LedgerEvent, gate: Gate, cap: number
     case "override": {
       const { verb, judged, round = 0 } = event;
       const ruled = { ...state, skipped: verb === "skip" };
-      if (judged) return approved(ruled, { judged, by: "person" }, gate, cap);
+      if (judged) return afterApproval(ruled, { judged, by: "person" }, gate, cap);
       if (verb !== "retry") return ruled;
       return { ...ruled, limit: Math.max(state.limit, round) + 1, rejections: [] };
     }
@@ -121,7 +125,7 @@ export function writtenVerdict(part: Part, gate: Gate): Verdict {
   return readVerdict(rounds[rounds.length - 1], gate);
 }
 
-/** The history that a note's own text tells. It proves nothing, since anyone can type it. */
+/** The reports and reviews in a note's text, as events. Anyone can type them, so they prove nothing. */
 function writtenEvents(note: PlanNote): LedgerEvent[] {
   const lastChange = note.parts.findLastIndex(isDefining);
   const unknown = { run: "", note: note.key, agent: "", type: "", model: "", round: 0 };

@@ -18,7 +18,7 @@ export async function shownStates(workspace: Workspace, ids: string[]): Promise<
 }
 
 /** The plan that has this whole id or path. */
-function exactly(workspace: Workspace, ids: string[], wanted: string): string | undefined {
+function exactPlan(workspace: Workspace, ids: string[], wanted: string): string | undefined {
   const { vault, env } = workspace;
   const paths = [env.cwd, vault, workspace.root ?? vault]
     .map((base) => planAt(below(vault, realTarget(absolute(base, wanted, env.home))))?.id);
@@ -31,13 +31,13 @@ function exactly(workspace: Workspace, ids: string[], wanted: string): string | 
 /** Whether a word that could be free text is a plan's id or path. */
 export function isPlanName(workspace: Workspace, word: string): boolean {
   return /^\S{1,200}\/\S{0,200}$/.test(word) &&
-    exactly(workspace, listPlans(workspace), word) !== undefined;
+    exactPlan(workspace, listPlans(workspace), word) !== undefined;
 }
 
-function named(workspace: Workspace, wanted: string): string {
+function findPlan(workspace: Workspace, wanted: string): string {
   const { vault } = workspace;
   const ids = listPlans(workspace);
-  const found = exactly(workspace, ids, wanted);
+  const found = exactPlan(workspace, ids, wanted);
   if (found) return found;
   const partial = ids.filter((id) => id.split("/").some((part) => fold(part) === fold(wanted)));
   if (partial.length === 1) return partial[0];
@@ -53,7 +53,7 @@ function named(workspace: Workspace, wanted: string): string {
 
 /** The plan that an id or a path names. Without one: the session's latest, else the only open one. */
 export async function selectPlan(workspace: Workspace, wanted?: string): Promise<string> {
-  if (wanted !== undefined) return named(workspace, wanted);
+  if (wanted !== undefined) return findPlan(workspace, wanted);
   const { session, cwd } = workspace.env;
   const attached = session
     ? await attachedStates(workspace, readAttachment(workspace, session))

@@ -3,7 +3,7 @@ import { type Dispatch, endingOf, type Entry, runningIn } from "./ledger.ts";
 import type { Plan, PlanNote, Step } from "./plan.ts";
 import { type ReviewState, reviewStateOf } from "./review_state.ts";
 
-export type PlanPhase =
+type PlanPhase =
   | "draft"
   | "changes-requested"
   | "active"

@@ -2,6 +2,7 @@
 import { count, tableText } from "../base/text.ts";
 import { MASTER } from "./files.ts";
 import type { Plan } from "./plan.ts";
+import { gateOf } from "./review_state.ts";
 
 export interface Rounds {
   /** How many approvals took each number of rounds. */
@@ -11,7 +12,7 @@ export interface Rounds {
   capHits: number;
 }
 
-export interface Stats {
+interface Stats {
   plans: { id: string; planRounds: number; steps: { id: string; rounds: number }[] }[];
   planReviews: Rounds;
   stepReviews: Rounds;
@@ -24,11 +25,10 @@ export interface Stats {
 function tally(plans: Plan[], gate: "plan" | "step"): Rounds {
   const rounds: Rounds = { approvedIn: {}, reviewed: 0, capHits: 0 };
   for (const { ledger, rules } of plans) {
-    const reviews = ledger.filter((entry) => entry.kind === "review").filter(({ note }) =>
-      (note === MASTER) === (gate === "plan")
-    );
+    const reviews = ledger.filter((entry) => entry.kind === "review");
     const approved = new Set<string>();
     for (const { note, round, verdict } of reviews) {
+      if (gateOf({ key: note }) !== gate) continue;
       // A step's rounds go on counting when it is looked at again, and that is no new series.
       if (gate === "step" && approved.has(note)) continue;
       if (round === 1) rounds.reviewed++;
@@ -45,25 +45,19 @@ function firstPass(plans: Plan[]): Stats["firstPass"] {
   const firsts = plans.flatMap(({ ledger }) =>
     ledger.flatMap((review, at) => {
       if (review.kind !== "review" || review.note === MASTER || review.round !== 1) return [];
-      const report = ledger.slice(0, at).filter((entry) => entry.kind === "report").findLast((
-        { note },
-      ) => note === review.note);
+      const reports = ledger.slice(0, at).filter((entry) => entry.kind === "report");
+      const report = reports.findLast(({ note }) => note === review.note);
       const approved = review.verdict === "approved";
-      return [...report ? [report] : [], review].map(({ type, model }) => ({
-        role: type,
-        model: model || "unknown",
-        approved,
-      }));
+      return [...report ? [report] : [], review]
+        .map(({ type, model }) => ({ role: type, model: model || "unknown", approved }));
     })
   );
-  return [...Map.groupBy(firsts, ({ role, model }) => `${role} ${model}`)].sort(([a], [b]) =>
-    a.localeCompare(b)
-  )
-    .map(([, same]) => ({
-      ...same[0],
-      steps: same.length,
-      approved: same.filter(({ approved }) => approved).length,
-    }));
+  const groups = Map.groupBy(firsts, ({ role, model }) => `${role} ${model}`);
+  return [...groups].sort(([a], [b]) => a.localeCompare(b)).map(([, same]) => ({
+    ...same[0],
+    steps: same.length,
+    approved: same.filter(({ approved }) => approved).length,
+  }));
 }
 
 export function statsOf(plans: Plan[]): Stats {
@@ -96,29 +90,20 @@ export function statsOf(plans: Plan[]): Stats {
 export function statsText({ plans, planReviews, stepReviews, firstPass, packets }: Stats): string {
   if (!planReviews.reviewed && !stepReviews.reviewed) return "No review has been filed yet.";
   const rounds = (name: string, { approvedIn, reviewed, capHits }: Rounds): string => {
-    const spread =
-      Object.entries(approvedIn).map(([round, times]) => `${times} in round ${round}`).join(", ") ||
-      "none";
-    return `${name}: ${reviewed} reviewed. Approved: ${spread}. The cap was hit ${
-      count(capHits, "time")
-    }.`;
+    const spread = Object.entries(approvedIn).map(([round, times]) => `${times} in round ${round}`);
+    return `${name}: ${reviewed} reviewed. Approved: ${spread.join(", ") || "none"}. ` +
+      `The cap was hit ${count(capHits, "time")}.`;
   };
+  const byPlan = plans.map(({ id, planRounds, steps }) => {
+    return [id, String(planRounds), steps.map((step) => step.rounds).join(" ")];
+  });
+  const byModel = firstPass.map(({ role, model, steps, approved }) => {
+    return [role, model, `${approved} of ${steps} (${Math.round(100 * approved / steps)}%)`];
+  });
   return [
-    tableText([
-      ["Plan", "Plan rounds", "Rounds per step"],
-      ...plans.map(({ id, planRounds, steps }) => [
-        id,
-        String(planRounds),
-        steps.map((step) => step.rounds).join(" "),
-      ]),
-    ]),
+    tableText([["Plan", "Plan rounds", "Rounds per step"], ...byPlan]),
     `${rounds("Plans", planReviews)}\n${rounds("Steps", stepReviews)}`,
-    tableText([
-      ["Agent", "Model", "Approved in round 1"],
-      ...firstPass.map((
-        { role, model, steps, approved },
-      ) => [role, model, `${approved} of ${steps} (${Math.round(100 * approved / steps)}%)`]),
-    ]),
+    tableText([["Agent", "Model", "Approved in round 1"], ...byModel]),
     `Packets: ${packets.count}, with a median of ${packets.median} characters and at most ${packets.max}. ${packets.cut} did not fit the budget.`,
   ].join("\n\n");
 }

@@ -3,12 +3,14 @@ import { count, tableText } from "../base/text.ts";
 import { advice, noteName, owed, sizeAdvice } from "./advice.ts";
 import { hasText } from "./parts.ts";
 import { idsOf, type Plan, type PlanNote } from "./plan.ts";
+import type { ReviewState } from "./review_state.ts";
 import { isOpen, masterPhase, type PlanState } from "./state.ts";
 import { adoptionAdvice, isUnverified } from "./unverified.ts";
 
 const SHOWN_CLOSED = 5;
 
-function unreceipted(plan: Plan, note: PlanNote): string[] {
+/** A warning if the note has more or fewer reviews than the ledger has receipts for. */
+function receiptMismatch(plan: Plan, note: PlanNote): string[] {
   const own = plan.ledger.filter((entry) => "note" in entry && entry.note === note.key);
   const adopted = plan.ledger.some((entry) => entry.kind === "override" && entry.verb === "adopt");
   if (adopted || plan.damage || plan.rules.approvals === "written" || isUnverified(plan)) return [];
@@ -26,15 +28,14 @@ export function warningsOf({ plan, left }: PlanState): string[] {
         ? `"${name}" is a sync conflict copy, and is not read. Merge it by hand, then delete it.`
         : `"${name}" is not listed in the master plan, so it is no step.`
     ),
-    ...[plan.master, ...plan.steps].flatMap((note) => unreceipted(plan, note)),
+    ...[plan.master, ...plan.steps].flatMap((note) => receiptMismatch(plan, note)),
     ...left.flatMap(({ step }) => sizeAdvice(step)),
   ];
 }
 
 function errorsOf({ plan }: PlanState): string[] {
-  return plan.damage
-    ? [plan.damage]
-    : [plan.master, ...plan.steps].flatMap((note) => note.problems);
+  if (plan.damage) return [plan.damage];
+  return [plan.master, ...plan.steps].flatMap((note) => note.problems);
 }
 
 /** The next action for a reader, who may be looking at an unverified plan. */
@@ -68,20 +69,13 @@ export function headline({ plan, phase, steps, left }: PlanState): string {
 
 export function statusText(state: PlanState): string {
   const { master } = state;
+  const used = ({ rounds, limit }: ReviewState): string => `${rounds}/${limit}`;
   const rows = [
     ["Step", "Repos", "State", "Rounds"],
-    [
-      "master plan",
-      "",
-      masterPhase(state),
-      master.approved ? "" : `${master.rounds}/${master.limit}`,
-    ],
-    ...state.steps.map(({ step, phase, reviews }) => [
-      step.id,
-      step.repos.join(", "),
-      phase,
-      `${reviews.rounds}/${reviews.limit}`,
-    ]),
+    ["master plan", "", masterPhase(state), master.approved ? "" : used(master)],
+    ...state.steps.map(({ step, phase, reviews }) => {
+      return [step.id, step.repos.join(", "), phase, used(reviews)];
+    }),
   ];
   return [
     headline(state),
@@ -100,14 +94,12 @@ export function statusResult(state: PlanState, lead?: string): { text: string; j
 /** Open plans in full, then a line for each of the latest closed ones. */
 export function overview(states: PlanState[]): string {
   const endedAt = ({ plan }: PlanState): string => plan.ledger.at(-1)?.at ?? "";
-  const closed = states.filter((state) => !isOpen(state)).sort((a, b) =>
-    endedAt(b).localeCompare(endedAt(a))
-  );
+  const closed = states.filter((state) => !isOpen(state))
+    .sort((a, b) => endedAt(b).localeCompare(endedAt(a)));
   const lines = closed.slice(0, SHOWN_CLOSED).map(headline);
   if (closed.length > SHOWN_CLOSED) lines.push(`${closed.length - SHOWN_CLOSED} more are closed.`);
-  return [...states.filter(isOpen).map(statusText), lines.join("\n")].filter(Boolean).join(
-    "\n\n",
-  ) ||
+  const blocks = [...states.filter(isOpen).map(statusText), lines.join("\n")].filter(Boolean);
+  return blocks.join("\n\n") ||
     'There is no plan yet. Start one with "vaultgate plan:new".';
 }
 

@@ -57,10 +57,9 @@ function latest(planned: Part[], label: RegExp): string[] {
 }
 
 export function statedRepos(note: Note, planned: Part[]): string {
+  const keys = ["repo", "repos", "repository", "target_repo"];
   return latest(planned, REPO).filter(Boolean).join(", ") ||
-    ["repo", "repos", "repository", "target_repo"].flatMap((key) => fieldValues(note, key)).join(
-      ", ",
-    );
+    keys.flatMap((key) => fieldValues(note, key)).join(", ");
 }
 
 /** The commands in one `Check:`, and any further one whose place among them cannot be told. */

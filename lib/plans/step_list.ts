@@ -13,7 +13,7 @@ export interface ListedStep {
   status?: { line: Line; start: number; end: number };
 }
 
-export interface StepList {
+interface StepList {
   steps: ListedStep[];
   /** Rows that would otherwise be passed over without a word. */
   problems: string[];
@@ -109,22 +109,16 @@ function fromTable(table: Table, repos: Repos): StepList {
   for (const row of table.rows) {
     const name = referenceIn(row.cells[column]?.text ?? "")?.name;
     const cell = row.cells[status];
-    if (name) {
-      list.steps.push({
-        name,
-        repos: reposIn(row, repo),
-        status: cell && { ...cell, line: row.line },
-      });
-    } else if (row.cells.some(({ text }) => text)) list.problems.push(unnamed(row.line));
+    const place = cell && { ...cell, line: row.line };
+    if (name) list.steps.push({ name, repos: reposIn(row, repo), status: place });
+    else if (row.cells.some(({ text }) => text)) list.problems.push(unnamed(row.line));
   }
   return list;
 }
 
 function reposOfItem(text: string, repos: Repos): NamedRepos {
   const pieces = text.replace(/[*`]/g, "").split(/[—–|;()]| - /);
-  const labelled = pieces.map((piece) => /\brepo(?:s|sitory)?:(.*)/i.exec(piece)?.[1]).find(
-    Boolean,
-  );
+  const [labelled] = pieces.flatMap((piece) => /\brepo(?:s|sitory)?:(.*)/i.exec(piece)?.[1] || []);
   if (labelled) return readRepos(labelled, repos);
   return pieces.flatMap((piece) => piece.split(":"))
     .map((piece) => readRepos(piece.replace(/^\s*in /, ""), repos)).find(onlyRepos) ??
@@ -204,16 +198,15 @@ export function stepLists(parts: Part[], repos: Repos): StepList[] {
     candidates.some((list) => list.steps.length) ? candidates : undefined;
 
   const revised = parts.findIndex((part) => part.kind === "revision");
-  const original = (revised < 0 ? parts : parts.slice(0, revised)).filter((part) =>
-    !isRecord(part)
-  );
+  const unrevised = revised < 0 ? parts : parts.slice(0, revised);
+  const original = unrevised.filter((part) => !isRecord(part));
   const headed = original.filter((part) => part.kind === "steps");
   const others = original.filter((part) => part.kind !== "steps");
   const first = found(tables(headed)) ?? found(lists(headed, false)) ?? found(tables(others)) ??
     lists(others, false);
   const result = [joined([...first, ...tables(others)])];
   const asTable = found(tables(original)) !== undefined;
-  for (const part of revised < 0 ? [] : parts.slice(revised)) {
+  for (const part of parts.slice(unrevised.length)) {
     if (part.kind !== "revision" && part.kind !== "steps") continue;
     const list = found(tables([part])) ?? found(lists([part], asTable));
     if (list) result.push(joined(list));

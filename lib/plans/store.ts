@@ -1,7 +1,7 @@
 // Reads plans from the vault.
-import { explain, Failure, isExpected } from "../base/errors.ts";
+import { explain, Failure, isExpected, unlessFailed } from "../base/errors.ts";
 import { vaultPath } from "../base/paths.ts";
-import { listFolder, NOTE_LIMIT, readText } from "../base/read.ts";
+import { entryNames, NOTE_LIMIT, readText } from "../base/read.ts";
 import { requireVault, type Workspace } from "../workspace/workspace.ts";
 import { attachedPlans, type Attachment, readAttachment } from "./attachment.ts";
 import { LEDGER_FILE, planFolder } from "./files.ts";
@@ -22,14 +22,8 @@ export function loadPlan(workspace: Workspace, id: string): Promise<Plan> {
       throw isExpected(error) ? new Failure(explain(error)) : error;
     }
   };
-  let names: string[];
-  try {
-    names = listFolder(folder).map((entry) => entry.name);
-  } catch (error) {
-    if (!isExpected(error)) throw error;
-    // Reading the ledger fails in the same way, and names the cause.
-    names = [LEDGER_FILE];
-  }
+  // If the folder cannot be listed, reading the ledger fails in the same way, and names the cause.
+  const names = unlessFailed(() => entryNames(folder)) ?? [LEDGER_FILE];
   const { session } = workspace.env;
   const witnessed = session && readAttachment(workspace, session).witnessed[id];
   return parsePlan({ id, folder, names, read, witnessed }, workspace.config);

@@ -1,6 +1,6 @@
 // Plans from before vaultgate: verdicts in the text, and no receipts.
 import { overrideFor } from "./advice.ts";
-import type { Plan } from "./plan.ts";
+import type { Plan, PlanNote } from "./plan.ts";
 import { gateOf, writtenVerdict } from "./review_state.ts";
 import { type PlanState, stateOf } from "./state.ts";
 
@@ -9,12 +9,11 @@ export function isUnverified(plan: Plan): boolean {
   const tracked = plan.ledger.some((entry) =>
     entry.kind === "dispatch" || (entry.kind === "override" && entry.verb === "adopt")
   );
-  return !tracked && !plan.damage &&
-    [plan.master, ...plan.steps].some((note) =>
-      note.parts.some((part) =>
-        part.kind === "review" && writtenVerdict(part, gateOf(note)) !== "unclear"
-      )
+  const hasVerdict = (note: PlanNote): boolean =>
+    note.parts.some((part) =>
+      part.kind === "review" && writtenVerdict(part, gateOf(note)) !== "unclear"
     );
+  return !tracked && !plan.damage && [plan.master, ...plan.steps].some(hasVerdict);
 }
 
 /** The state to show a reader. An unverified plan is judged by its text; no gate goes by this. */

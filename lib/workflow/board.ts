@@ -35,10 +35,7 @@ function link(plan: string, note: string, label: string): string {
 
 /** Text for a Mermaid label. Whatever could be syntax becomes an entity. */
 function label(text: string): string {
-  return clip(text, 40).replace(
-    /[^\p{L}\p{N} ,.-]/gu,
-    (character) => `#${character.codePointAt(0)};`,
-  );
+  return clip(text, 40).replace(/[^\p{L}\p{N} ,.-]/gu, (mark) => `#${mark.codePointAt(0)};`);
 }
 
 function diagram(state: PlanState): string[] {
@@ -57,11 +54,10 @@ function diagram(state: PlanState): string[] {
     ...nodes.map(({ name, phase }, at) =>
       `  ${at ? `n${at - 1} --> ` : ""}n${at}["${label(name)}${gap}${phase}"]:::${style(phase)}`
     ),
-    ...[...new Set(nodes.map(({ phase }) => phase))].map((phase) =>
-      `  classDef ${style(phase)} fill:${COLOURS[phase][0]},stroke:${
-        COLOURS[phase][1]
-      },color:#1a1a1a`
-    ),
+    ...[...new Set(nodes.map(({ phase }) => phase))].map((phase) => {
+      const [fill, border] = COLOURS[phase];
+      return `  classDef ${style(phase)} fill:${fill},stroke:${border},color:#1a1a1a`;
+    }),
     "```",
   ];
 }
@@ -71,41 +67,29 @@ function need(state: PlanState): string | undefined {
   const { plan, next, blocker } = state;
   if (next.do === "repair") return `is damaged. ${inline(next.problem)}`;
   if (next.do === "ask") {
-    return `has used the rounds for ${link(plan.id, next.note.id, noteName(next.note))}. Type \`${
-      choicesFor(plan, next.note)
-    }\`.`;
+    const note = link(plan.id, next.note.id, noteName(next.note));
+    return `has used the rounds for ${note}. Type \`${choicesFor(plan, next.note)}\`.`;
   }
   if (blocker !== undefined) return `is blocked: ${inline(clip(blocker, 200))}`;
-  return isUnverified(plan)
-    ? `has written verdicts only. To count them, type \`${overrideFor(plan, "adopt")}\`.`
-    : undefined;
+  if (!isUnverified(plan)) return;
+  return `has written verdicts only. To count them, type \`${overrideFor(plan, "adopt")}\`.`;
 }
 
 function planLines(state: PlanState): string[] {
   const { plan, steps, left } = state;
-  const rows = steps.map(({ step, phase, reviews }) =>
-    `| ${cellText(link(plan.id, step.id, step.id))} | ${
-      cellText(step.repos.join(", "))
-    } | ${phase} | ${reviews.rounds}/${reviews.limit} |`
-  );
+  const rows = steps.map(({ step, phase, reviews: { rounds, limit } }) => {
+    const [name, repos] = [link(plan.id, step.id, step.id), step.repos.join(", ")].map(cellText);
+    return `| ${name} | ${repos} | ${phase} | ${rounds}/${limit} |`;
+  });
+  const table = ["| Step | Repos | State | Rounds |", "|---|---|---|---|", ...rows];
+  const done = steps.length - left.length;
   return [
     "",
     `### ${link(plan.id, MASTER, plan.title)}`,
     "",
-    `${inline(plan.id)}: **${state.phase}**, ${
-      steps.length - left.length
-    } of ${steps.length} done.` +
+    `${inline(plan.id)}: **${state.phase}**, ${done} of ${steps.length} done.` +
     (plan.dropped.length ? ` Dropped: ${inline(idsOf(plan.dropped).join(", "))}.` : ""),
-    ...rows.length
-      ? [
-        "",
-        "| Step | Repos | State | Rounds |",
-        "|---|---|---|---|",
-        ...rows,
-        "",
-        ...diagram(state),
-      ]
-      : [],
+    ...rows.length ? ["", ...table, "", ...diagram(state)] : [],
   ];
 }
 
@@ -121,19 +105,14 @@ export async function refreshBoard(workspace: Workspace): Promise<void> {
       const closed = ended.slice(0, CLOSED).map(({ id, how, at }) =>
         `- ${link(id, MASTER, id)}, ${how} ${at.slice(0, 10)}`
       );
-      writeGenerated(
-        vault,
-        generatedPath(vault, "Board.md"),
-        "Board",
-        [
-          ...["## Needs you", "", ...needs.length ? needs : ["Nothing."]],
-          ...["", "## Open plans", ...states.length ? states.flatMap(planLines) : ["", "None."]],
-          ...more
-            ? ["", `Up to ${more} older plans are open too. \`vaultgate plan:status\` shows them.`]
-            : [],
-          ...["", "## Recently closed", "", ...closed.length ? closed : ["None."]],
-        ].map((line) => findSecrets(line).text),
-      );
+      const older = `Up to ${more} older plans are open too. \`vaultgate plan:status\` shows them.`;
+      const lines = [
+        ...["## Needs you", "", ...needs.length ? needs : ["Nothing."]],
+        ...["", "## Open plans", ...states.length ? states.flatMap(planLines) : ["", "None."]],
+        ...more ? ["", older] : [],
+        ...["", "## Recently closed", "", ...closed.length ? closed : ["None."]],
+      ].map((line) => findSecrets(line).text);
+      writeGenerated(vault, generatedPath(vault, "Board.md"), "Board", lines);
     }, 4);
   });
 }

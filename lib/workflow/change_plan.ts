@@ -50,13 +50,18 @@ function showStatuses(workspace: Workspace, state: PlanState): void {
     fieldLines(step.note, "status")[0]?.text.trimEnd().endsWith(`: ${phase}`) === false
   );
   for (const note of [state.plan.master, ...stale.map(({ step }) => step)]) {
+    const refreshed = (text = ""): string => withStatuses(text, note.key, state, workspace);
     // The receipt is on disk and statuses only display it, so the change has not failed.
-    warnOnFailure(
-      workspace.env,
-      "Cannot update a status.",
-      () => updateText(note.path, (text) => withStatuses(text ?? "", note.key, state, workspace)),
-    );
+    warnOnFailure(workspace.env, "Cannot update a status.", () => updateText(note.path, refreshed));
   }
+}
+
+/** The events with credentials masked in their fields of free text. */
+function maskedEvents({ env }: Workspace, events: LedgerEvent[]): LedgerEvent[] {
+  const free = ["reason", "blocked", "text", "command"];
+  const mask = (key: string, value: unknown): unknown =>
+    typeof value === "string" && free.includes(key) ? masked(env, value) : value;
+  return JSON.parse(JSON.stringify(events), mask);
 }
 
 /** Lets `decide` look at the plan, records what it returns, and gives the state after that. */
@@ -73,19 +78,11 @@ export async function changePlan(
     if (!sections.length && !events.length) return before;
     if (before.plan.damage) throw new Failure(before.plan.damage);
 
-    recorded = JSON.parse(
-      JSON.stringify(events),
-      (key, value) =>
-        typeof value === "string" && ["reason", "blocked", "text", "command"].includes(key)
-          ? masked(workspace.env, value)
-          : value,
-    ) as LedgerEvent[];
+    recorded = maskedEvents(workspace, events);
     for (const { note, heading, body } of sections) {
       const path = vaultPath(workspace.vault, note.path);
-      updateText(
-        path,
-        (text) => appendSection(text ?? `# ${note.id}\n`, heading, masked(workspace.env, body)),
-      );
+      const safe = masked(workspace.env, body);
+      updateText(path, (text) => appendSection(text ?? `# ${note.id}\n`, heading, safe));
     }
     const entries = await seal(recorded, before.plan.ledger.at(-1), workspace.env.now());
     if (entries.length) {

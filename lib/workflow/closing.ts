@@ -10,7 +10,7 @@ import { adoptionAdvice } from "../plans/unverified.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { changePlan } from "./change_plan.ts";
 
-/** Why an open plan whose steps are all done still cannot close, if it cannot. */
+/** Names the code that has changed since the last approval, once all steps are done. */
 export async function unreviewedCode(
   workspace: Workspace,
   state: PlanState,

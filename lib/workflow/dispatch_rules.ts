@@ -40,9 +40,7 @@ function stepCause(
   if (step.problems.length) return "its note has an error";
   if (role === "executor") return;
   if (reviews.report === undefined && !reviews.approval) return "no executor has reported on it";
-  if (trees && alreadyRejected(reviews, step.hash.plan, trees)) {
-    return UNCHANGED;
-  }
+  if (trees && alreadyRejected(reviews, step.hash.plan, trees)) return UNCHANGED;
 }
 
 function cause(state: PlanState, request: DispatchRequest): string | undefined {
@@ -59,15 +57,11 @@ function cause(state: PlanState, request: DispatchRequest): string | undefined {
   }
   const target = state.steps.find(({ step }) => step.key === request.note);
   if (!target) return "the master plan does not list it";
-  if (!master.approved) {
-    return `the master plan ${
-      master.approval ? "has changed since its review" : "is not approved"
-    }`;
-  }
+  const unapproved = master.approval ? "has changed since its review" : "is not approved";
+  if (!master.approved) return `the master plan ${unapproved}`;
   if (state.plan.master.problems.length) return "the plan has an error";
-  if (
-    request.drifted && target.phase === "approved" && (request.role === "reviewer" || state.met)
-  ) {
+  const reopens = request.drifted && (request.role === "reviewer" || state.met);
+  if (reopens && target.phase === "approved") {
     return target.reviews.roundsLeft ? undefined : "it has no rounds left";
   }
   if (!state.left.includes(target)) return `it is already ${target.phase}`;

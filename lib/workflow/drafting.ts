@@ -28,7 +28,7 @@ import {
   writeStepNotes,
 } from "./step_drafts.ts";
 
-export interface PlanDraft {
+interface PlanDraft {
   /** `feature/task`, or the two apart. */
   names: string[];
   title?: string;
@@ -53,10 +53,8 @@ function corrections(plan: Plan, drafts: StepDraft[]): NonNullable<Change["secti
     )?.text;
     const isNew = doneWhen && !stated?.trimEnd().endsWith(` ${doneWhen}`);
     if (!note.exists || (!isNew && repos.join() === note.repos.join())) return [];
-    const body = [`Repo: ${repos.join(", ")}`, doneWhen ? `Done when: ${doneWhen}` : stated].filter(
-      Boolean,
-    ).join("\n");
-    return [{ note, heading: "Plan", body }];
+    const lines = [`Repo: ${repos.join(", ")}`, doneWhen ? `Done when: ${doneWhen}` : stated];
+    return [{ note, heading: "Plan", body: lines.filter(Boolean).join("\n") }];
   });
 }
 
@@ -132,11 +130,8 @@ export async function revisePlan(
       reviews.capped && steps.length && !steps.some(({ id }) => id === step.id)
     )?.step;
     if (capped) {
-      throw new Refusal(
-        `Cannot drop ${capped.id}: it has used its rounds. Ask the user, who can type ${
-          overrideFor(plan, "skip", capped)
-        }.`,
-      );
+      const ask = `Ask the user, who can type ${overrideFor(plan, "skip", capped)}.`;
+      throw new Refusal(`Cannot drop ${capped.id}: it has used its rounds. ${ask}`);
     }
     const corrected = corrections(plan, steps);
     writeStepNotes(workspace, id, steps);

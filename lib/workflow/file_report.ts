@@ -4,6 +4,7 @@ import { masked } from "../base/secrets.ts";
 import { clip, oneLine } from "../base/text.ts";
 import { checkText, type Outcome, outcomeOf } from "../evidence/observed.ts";
 import { quote } from "../markdown/sections.ts";
+import type { LedgerEvent } from "../plans/ledger.ts";
 import { fileOf } from "../plans/plan.ts";
 import { gateOf } from "../plans/review_state.ts";
 import type { PlanState } from "../plans/state.ts";
@@ -40,10 +41,9 @@ function reviewerEnding(workspace: Workspace, run: ReviewerRun, report: AgentRep
   const gate = gateOf({ key: run.note });
   const { verdict, because } = explainVerdict(report.text, gate);
   const cause = because ? `, because of the line "${clip(because, 200)}"` : "";
+  const fault = `your verdict is unclear${cause}. ${verdictFormat(gate)}`;
   return {
-    fault: verdict === "unclear"
-      ? `your verdict is unclear${cause}. ${verdictFormat(gate)}`
-      : undefined,
+    fault: verdict === "unclear" ? fault : undefined,
     change: (state) => reviewerChange(workspace, run, report, state, verdict),
   };
 }
@@ -78,15 +78,12 @@ async function executorEnding(
   } catch (error) {
     if (!isExpected(error)) throw error;
     const reason = explain(error);
-    return {
-      change: (state) => ({
-        ...lateReport(workspace, run, state, report.text, reason),
-        events: [...endRunning(state, "its code could not be recorded"), {
-          kind: "blocker",
-          reason,
-        }],
-      }),
-    };
+    const blocker: LedgerEvent = { kind: "blocker", reason };
+    const change = (state: PlanState): Change => ({
+      ...lateReport(workspace, run, state, report.text, reason),
+      events: [...endRunning(state, "its code could not be recorded"), blocker],
+    });
+    return { change };
   }
   const { check } = outcome;
   const owes = check && check.result !== "passed" && blockerIn(report.text) === undefined;

@@ -1,4 +1,4 @@
-// What follows a change to a plan, outside its own folder.
+// Updates the board and the session's journal after a plan is made or changed.
 import { journal } from "../knowledge/memory/journal.ts";
 import { MASTER, planFolder } from "../plans/files.ts";
 import type { LedgerEvent } from "../plans/ledger.ts";
@@ -44,11 +44,8 @@ function sentence(plan: string, event: LedgerEvent): string {
 
 export async function planMade(workspace: Workspace, id: string): Promise<void> {
   await refreshBoard(workspace);
-  await journal(workspace, {
-    text: `Made the plan ${linkTo(id)}.`,
-    title: `Work on ${id}`,
-    reindex: true,
-  });
+  const text = `Made the plan ${linkTo(id)}.`;
+  await journal(workspace, { text, title: `Work on ${id}`, reindex: true });
 }
 
 export async function planChanged(

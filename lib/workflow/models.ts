@@ -19,9 +19,6 @@ export async function modelNotice(
       "settings are worth re-testing; `vaultgate plan:stats` compares the two.";
   };
   const path = `${state}/models.json`;
-  return await warnOnFailure(
-    env,
-    "Cannot record the model.",
-    () => changeJson(path, readCache<string[]>, record, 2),
-  );
+  const save = (): Promise<string | undefined> => changeJson(path, readCache<string[]>, record, 2);
+  return await warnOnFailure(env, "Cannot record the model.", save);
 }

@@ -96,17 +96,12 @@ function ruling(
     return { ...ruled, judged: note.hash, covers: coversOf(note) };
   });
   const body = `The user ruled \`${verb}\` at ${timestamp(now)}.\n\n${quote(reason)}`;
+  const ended = stops ? endRunning(state, `the user ruled ${verb}`) : [];
+  // A ruling on code alone has no note of its own.
+  const notes = targets.length ? targets : [state.plan.master];
   return {
-    // A ruling on code alone has no note of its own.
-    sections: (targets.length ? targets : [state.plan.master]).map((note) => ({
-      note,
-      heading: "Override",
-      body,
-    })),
-    events: [
-      ...stops ? endRunning(state, `the user ruled ${verb}`) : [],
-      ...events.length ? events : [base],
-    ],
+    sections: notes.map((note) => ({ note, heading: "Override", body })),
+    events: [...ended, ...events.length ? events : [base]],
   };
 }
 
@@ -132,18 +127,15 @@ export async function overridePlan(
     if (state.plan.damage && detaches) return {};
     if (state.plan.damage) throw new Refusal(state.plan.damage);
     const drifted = verb === "accept" && (await driftOf(workspace, state)).length > 0;
+    const repos = state.left[0]?.step.repos ?? [];
     code = drifted ||
       (verb === "accept" &&
-        (await remainingOutsideWrites(workspace, state.plan, state.left[0]?.step.repos ?? []))
-            .length > 0);
+        (await remainingOutsideWrites(workspace, state.plan, repos)).length > 0);
     targets = targetsOf(state, verb, step, code);
     // Approving a later step must not vouch for the unreviewed work of the one in hand.
     const vouches = drifted || (verb === "approve" && targets[0] === state.left[0]?.step);
-    return ruling(state, targets, {
-      verb,
-      reason,
-      trees: vouches ? await planTrees(workspace, state.plan) : undefined,
-    }, workspace.env.now());
+    const trees = vouches ? await planTrees(workspace, state.plan) : undefined;
+    return ruling(state, targets, { verb, reason, trees }, workspace.env.now());
   });
   if (!detaches) {
     const names = [...targets.map(noteName), ...code ? ["the code"] : []].join(", ");

@@ -29,7 +29,7 @@ export function blockerIn(report: string): string | undefined {
   return opening ? clip(oneLine(report.slice(opening[0].length)), 500) : undefined;
 }
 
-/** What the two kinds of receipt share. */
+/** The receipt fields and the signed section that a report and a review have in common. */
 async function receiptBase(
   { env }: Workspace,
   run: OpenRun,
@@ -50,10 +50,9 @@ async function receiptBase(
   return {
     text,
     receipt: { run: id, note, agent, type, model, round, report: await digest(last) },
-    section: (
-      heading,
-      ...lead
-    ) => [{ note: fileOf(plan, note), heading, body: [...lead, ...signed].join("\n\n") }],
+    section(heading, ...lead) {
+      return [{ note: fileOf(plan, note), heading, body: [...lead, ...signed].join("\n\n") }];
+    },
   };
 }
 
@@ -97,12 +96,6 @@ export async function reviewerChange(
   const why = against.length
     ? [`The reviewer approved, but the evidence does not allow it. ${against.join(" ")}`]
     : [];
-  return {
-    sections: section(
-      run.note === MASTER ? "Plan Review" : "Review",
-      `Verdict: **${word}**`,
-      ...why,
-    ),
-    events: [review],
-  };
+  const heading = run.note === MASTER ? "Plan Review" : "Review";
+  return { sections: section(heading, `Verdict: **${word}**`, ...why), events: [review] };
 }

@@ -15,15 +15,9 @@ export async function relevantNotes(workspace: Workspace, run: Run): Promise<str
   if (!step) return [];
   const asked = step.planned.map((part) => textOf(part.lines)).join("\n")
     .replace(/^[^\w\n]{0,20}(?:(?:target )?repos?|check)[^\w\n]{0,20}:.*$|done when/gim, "");
-  const query = [titleOf(step.note), stepSlug(step.key), asked, plan.title].join(
-    "\n",
-  );
+  const query = [titleOf(step.note), stepSlug(step.key), asked, plan.title].join("\n");
   const root = memoryRoot(workspace);
-  const results = await search(workspace, root, {
-    query,
-    limit: OFFERED,
-    knowledge: true,
-    hurry: true,
-  });
+  const request = { query, limit: OFFERED, knowledge: true, hurry: true };
+  const results = await search(workspace, root, request);
   return results.map((result) => `- ${labelOf(result)}: ${root}/${result.path}`);
 }

@@ -45,8 +45,8 @@ export interface ExecutorRun extends Started, Observed {
   told: string[];
 }
 
-/** It is kept so that its agent can be recognised, should that be woken. */
-export interface EndedRun extends Started {
+/** An ended run is kept, so that its agent is recognised if it is woken again. */
+interface EndedRun extends Started {
   ended: true;
 }
 
@@ -62,21 +62,8 @@ export function openRun(known: Started & Partial<Omit<ExecutorRun, "role" | "end
 
 export function endedRun(run: Run): EndedRun {
   const { id, role, type, prompt, agent, name, background, resumed, plan, note, repos, at } = run;
-  return {
-    id,
-    role,
-    type,
-    prompt,
-    agent,
-    name,
-    background,
-    resumed,
-    plan,
-    note,
-    repos,
-    at,
-    ended: true,
-  };
+  const launch = { id, role, type, prompt, agent, name, background, resumed };
+  return { ...launch, plan, note, repos, at, ended: true };
 }
 
 /** The launch that wakes a run's agent again. */

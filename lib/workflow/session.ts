@@ -1,4 +1,4 @@
-// A session's runs, and how far its turn has come.
+// A session's runs, and the state of its current turn.
 import { changeJson } from "../base/json.ts";
 import { attach, type Attachment, readAttachment } from "../plans/attachment.ts";
 import { sessionFile } from "../workspace/sessions.ts";
@@ -72,7 +72,7 @@ export function markEnded(session: Session, chosen: (run: Run) => boolean): void
     .filter((run, index, runs) => !run.ended || index >= runs.length - KEPT_RUNS);
 }
 
-/** Notes that this turn has worked on a step, so that it may not end in silence. */
+/** Records that this turn worked on a step, so that the Stop gate sends the orchestrator back. */
 export function markWorked(session: Session, run: Run): void {
   if (run.repos.length && !session.worked.includes(run.plan)) session.worked.push(run.plan);
 }

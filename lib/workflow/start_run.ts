@@ -42,17 +42,13 @@ async function endUnstarted(
 ): Promise<void> {
   const last = runningIn(await ledgerOrEmpty(workspace, plan));
   if (last?.session !== sessionId || session.runs.some(({ id }) => id === last.run)) return;
-  await changePlan(
-    workspace,
-    plan,
-    (state) =>
-      state.running?.run === last.run && !state.plan.damage
-        ? { events: endRunning(state, "it never started") }
-        : {},
-  );
+  await changePlan(workspace, plan, (state) => {
+    if (state.running?.run !== last.run || state.plan.damage) return {};
+    return { events: endRunning(state, "it never started") };
+  });
 }
 
-/** Records the master plans that the session has written by hand since it set out to. */
+/** Turns each draft whose master plan now exists into a plan, with its journal entry. */
 export async function settleDrafts({ workspace, session }: SessionContext): Promise<void> {
   for (const id of session.drafts.filter((each) => hasMaster(workspace.vault, each))) {
     session.drafts = session.drafts.filter((each) => each !== id);
@@ -101,13 +97,8 @@ export async function startRun(
   const repos = step?.repos ?? [];
   const watched = role === "executor" &&
     { check: step?.check, seen: evidence.trees, reliances: evidence.reliances ?? [] };
-  const run = openRun({
-    ...launch,
-    ...target,
-    repos,
-    at: workspace.env.now().getTime(),
-    ...watched,
-  });
+  const at = workspace.env.now().getTime();
+  const run = openRun({ ...launch, ...target, repos, at, ...watched });
   markEnded(session, ({ plan }) => plan === run.plan);
   session.runs.push(run);
   session.witnessed[run.plan] = run.id;

@@ -2,7 +2,7 @@
 import { Refusal } from "../base/errors.ts";
 import { mentions } from "../base/names.ts";
 import { isWithin, vaultPath } from "../base/paths.ts";
-import { listFolder } from "../base/read.ts";
+import { entryNames } from "../base/read.ts";
 import { masked } from "../base/secrets.ts";
 import { slugify } from "../base/slug.ts";
 import { clip, fold, oneLine } from "../base/text.ts";
@@ -36,9 +36,8 @@ export function draftSteps(specs: string[], workspace: Workspace, plan?: Plan): 
   const taken = idsOf([...plan?.steps ?? [], ...plan?.dropped ?? []]);
   let last = Math.max(0, ...taken.map(stepNumber));
   const drafts = specs.map((spec): StepDraft => {
-    const [name, given = "", ...rest] = masked(workspace.env, spec).split(":").map((part, at) =>
-      at < 2 ? part.trim() : part
-    );
+    const parts = masked(workspace.env, spec).split(":");
+    const [name, given = ""] = parts.map((part) => part.trim());
     const title = oneLine(name).replace(/^step-\d+-/i, "");
     const old = taken.find((key) =>
       fold(key) === fold(name) || String(stepNumber(key)) === name ||
@@ -55,7 +54,7 @@ export function draftSteps(specs: string[], workspace: Workspace, plan?: Plan): 
       );
     }
     const id = old ?? stepId(++last, slugify(title));
-    return { id, title, repos, doneWhen: oneLine(rest.join(":")) };
+    return { id, title, repos, doneWhen: oneLine(parts.slice(2).join(":")) };
   });
   const twice = drafts.find(({ id }, at) => drafts.findIndex((other) => other.id === id) < at);
   if (twice) throw new Refusal(`Cannot list ${twice.id} twice.`);
@@ -71,10 +70,9 @@ export function stepTable(steps: Pick<StepDraft, "id" | "repos">[]): string {
 
 /** Writes the notes of new steps that came with their done-criteria. */
 export function writeStepNotes(workspace: Workspace, id: string, steps: StepDraft[]): void {
-  const present = listFolder(`${workspace.vault}/${planFolder(id)}`).map(({ name }) => fold(name));
-  for (
-    const step of steps.filter((each) => each.doneWhen && !present.includes(fold(`${each.id}.md`)))
-  ) {
+  const present = entryNames(`${workspace.vault}/${planFolder(id)}`).map(fold);
+  for (const step of steps) {
+    if (!step.doneWhen || present.includes(fold(`${step.id}.md`))) continue;
     const text = fillTemplate("notes/step.md", { ...step, repos: step.repos.join(", ") });
     createNote(vaultPath(workspace.vault, `${planFolder(id)}/${step.id}.md`), text);
   }
@@ -92,16 +90,14 @@ export function outlinedSteps(
     return found.length ? found : otherwise;
   };
   const inPlan = named(`${title}\n${body}`);
-  const around = repos.filter(({ path }) => repos.length === 1 || isWithin(path, env.cwd)).map((
-    { name },
-  ) => name);
+  const around = repos.filter(({ path }) => repos.length === 1 || isWithin(path, env.cwd))
+    .map(({ name }) => name);
   const usual = inPlan.length > 1 ? [] : inPlan.length ? inPlan : around.slice(0, 1);
+  const lead = "this part of the master plan's approach is in place: ";
   return steps.map(({ title, text }, at) => ({
     id: stepId(at + 1, slugify(title)),
     title,
     repos: named(text, usual),
-    doneWhen: `this part of the master plan's approach is in place: ${
-      clip(oneLine(text), DONE_LENGTH)
-    }`,
+    doneWhen: lead + clip(oneLine(text), DONE_LENGTH),
   }));
 }

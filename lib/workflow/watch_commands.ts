@@ -6,7 +6,7 @@ import {
   outsideWritesText,
   remainingOutsideWrites,
 } from "../evidence/outside_writes.ts";
-import { sitesOf, snapshotSites } from "../evidence/sites.ts";
+import { sitesIn, sitesOf, snapshotSites } from "../evidence/sites.ts";
 import { readLedger } from "../plans/ledger.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { changePlan } from "./change_plan.ts";
@@ -20,9 +20,7 @@ export async function recordCheck(
 ): Promise<void> {
   const named = run.check && checkFolder(run.check, command, cwd);
   if (!named) return;
-  const sites = sitesOf(workspace, await readLedger(workspace, run.plan), run.worktrees).filter((
-    { repo },
-  ) => run.repos.includes(repo));
+  const sites = sitesIn(workspace, await readLedger(workspace, run.plan), run.repos, run.worktrees);
   const own = [...sites, ...workspace.repos.filter(({ name }) => run.repos.includes(name))];
   const folder = realTarget(named);
   // The same words in another repo run that repo's tests.
@@ -41,21 +39,14 @@ export async function recordOutsideWrites(
 ): Promise<string | undefined> {
   const ledger = await readLedger(workspace, run.plan);
   const sites = sitesOf(workspace, ledger).filter(({ repo }) => !run.repos.includes(repo));
-  const { writes, trees } = await findOutsideWrites(
-    workspace,
-    { id: run.plan, ledger },
-    sites,
-    run.seen,
-    since,
-  );
+  const watched = { id: run.plan, ledger };
+  const { writes, trees } = await findOutsideWrites(workspace, watched, sites, run.seen, since);
   run.seen = { ...run.seen, ...trees };
   if (!writes.length) return;
   const events = writes.map((write) => ({ ...write, note: run.note }));
   const { plan } = await changePlan(workspace, run.plan, () => ({ events }));
   const files = await remainingOutsideWrites(workspace, plan, run.repos);
   if (!files.length) return;
-  return `${
-    outsideWritesText(files)
-  } The step cannot be approved while that remains. Undo it only ` +
-    "if your command did it. Otherwise leave it and say so in your report.";
+  return `${outsideWritesText(files)} The step cannot be approved while that remains. ` +
+    "Undo it only if your command did it. Otherwise leave it and say so in your report.";
 }

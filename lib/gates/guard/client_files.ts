@@ -27,9 +27,8 @@ export async function agentFileRefusal(
   if (readPanelSession(workspace, payload.session).planFile && names.some(isCritic)) {
     return "the critic does not change while a plan is before the panel. Leave it to the user.";
   }
-  if (
-    !names.some(gatedAgent) || !(await attachedStates(workspace, session)).some(isOpen)
-  ) return;
+  if (!names.some(gatedAgent)) return;
+  if (!(await attachedStates(workspace, session)).some(isOpen)) return;
   return "the executor and the reviewer do not change while a plan is open. Leave it to the user.";
 }
 

@@ -5,7 +5,7 @@ import { MASTER } from "../../plans/files.ts";
 import type { Entry, Role } from "../../plans/ledger.ts";
 import { hasText, isReport, type Part, partsOf } from "../../plans/parts.ts";
 
-export interface NoteEdit {
+interface NoteEdit {
   ledger: Entry[];
   /** Whether agents may append reviews and logs. */
   written: boolean;

@@ -1,6 +1,6 @@
 // Shell commands that an agent may not run: the person's own commands, and plain writes to the
-// ledger or the install. This stops a short cut. A script can hide either, and then the commands'
-// own check of their environment and the ledger's sums are what is left.
+// ledger or the install. A script can hide either. Such a command still refuses to run inside
+// Claude Code, and the ledger's sums still show a forged line.
 import { basename } from "@std/path/posix/basename";
 import { Refusal } from "../../base/errors.ts";
 import { absolute, below, isWithin } from "../../base/paths.ts";
@@ -21,17 +21,18 @@ const SHELL = /^(sh|bash|zsh|dash|ksh|eval)$/;
 const WRITES_ALL = /^(rm|rmdir|mv|tee|truncate|unlink|shred|chmod|chown|touch|dd)$/;
 const WRITES_LAST = /^(cp|ln|install|rsync)$/;
 const HOME = /^\$(HOME|\{HOME\})(?=\/|$)/;
-const KNOWN = (name: string): boolean =>
-  [SHELL, WRITES_ALL, WRITES_LAST, /^(vaultgate|deno(@.*)?|claude|sed|perl)$/].some((each) =>
-    each.test(name)
-  );
+const OTHER_GUARDED = /^(vaultgate|deno(@.*)?|claude|sed|perl)$/;
+
+function isGuarded(program: string): boolean {
+  return [SHELL, WRITES_ALL, WRITES_LAST, OTHER_GUARDED].some((each) => each.test(program));
+}
 
 /** The program and its arguments, past assignments and wrappers such as `env -u X`. */
 function invocation({ words }: SimpleCommand): string[] {
   const start = words.findIndex((word) => !KEYWORD.test(word));
   if (start < 0) return [];
   const wrapped = WRAPPER.test(basename(words[start]))
-    ? words.findIndex((word, at) => at > start && KNOWN(basename(word)))
+    ? words.findIndex((word, at) => at > start && isGuarded(basename(word)))
     : -1;
   const [program, ...args] = words.slice(Math.max(start, wrapped));
   return [basename(program), ...args];
@@ -68,9 +69,8 @@ function isPersonOnly([program, ...args]: string[]): boolean {
 
 function writtenPaths(command: SimpleCommand): string[] {
   const [program = "", ...args] = invocation(command);
-  const files = args.filter((word) => !/^(-|if=)/.test(word)).map((word) =>
-    word.replace(/^of=/, "")
-  );
+  const operands = args.filter((word) => !/^(-|if=)/.test(word));
+  const files = operands.map((word) => word.replace(/^of=/, ""));
   const inPlace = /^(sed|perl)$/.test(program) &&
     args.some((word) => /^(-[a-zE0-9]*i|--in-place)/.test(word));
   if (WRITES_ALL.test(program) || inPlace) return [...command.writes, ...files];
@@ -92,9 +92,8 @@ function holdsReceipts({ root, vault }: Workspace, folder: string): boolean {
 function removedPaths([program, ...args]: string[]): string[] {
   const names = args.filter((word) => !word.startsWith("-"));
   if (program === "rm" || program === "mv") {
-    return (program === "mv" ? names.slice(0, -1) : names).map((word) =>
-      word.replace(/(^|\/)\*$/, "$1.")
-    );
+    const sources = program === "mv" ? names.slice(0, -1) : names;
+    return sources.map((word) => word.replace(/(^|\/)\*$/, "$1."));
   }
   const at = args.findIndex((word) => word === "clean" || word === "stash");
   if (program !== "git" || at < 0) return [];
@@ -150,9 +149,8 @@ export function gateShell(text: string, payload: Payload, open: () => Workspace)
         `Cannot change "${path}": no agent writes a ledger, or vaultgate's config and hooks. Ask the user to make the change.`,
       );
     }
-    const removed = removedPaths(words).filter(isPath).map(resolve).find((path) =>
-      holdsReceipts(workspace!, path)
-    );
+    const removed = removedPaths(words).filter(isPath).map(resolve)
+      .find((path) => holdsReceipts(workspace!, path));
     if (removed) {
       throw new Refusal(
         `Cannot clear "${removed}": the vault's plans or vaultgate's own files would go with it. Name the files to remove.`,

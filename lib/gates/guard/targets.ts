@@ -90,7 +90,7 @@ function innermostRepo({ repos, vault }: Workspace, path: string): Repo | undefi
   return repo && !(isWithin(vault, path) && isWithin(repo.path, vault)) ? repo : undefined;
 }
 
-/** Without `findCode`, code counts as free, which spares a session with no gate on it the search. */
+/** Without `findCode`, code counts as free. That saves the repo lookup in an ungated session. */
 export function classify(workspace: Workspace, named: string, findCode: boolean): Target {
   const path = realTarget(named);
   const client = clientFile(workspace, path);

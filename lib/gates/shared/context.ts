@@ -26,7 +26,13 @@ export function inKnownSession<Event extends HookEvent>(
   payload: Payload<Event>,
   answer: Answer<Event>,
 ): Reply | Promise<Reply> {
-  return statOf(sessionFile(workspace, payload.session))
-    ? inSession(workspace, payload, answer)
-    : {};
+  if (!statOf(sessionFile(workspace, payload.session))) return {};
+  return inSession(workspace, payload, answer);
+}
+
+/** A hook that does all its work through `inKnownSession`. */
+export function sessionHook<Event extends HookEvent>(
+  answer: Answer<Event>,
+): (payload: Payload<Event>, open: () => Workspace) => Reply | Promise<Reply> {
+  return (payload, open) => inKnownSession(open(), payload, answer);
 }

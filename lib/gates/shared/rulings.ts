@@ -6,9 +6,9 @@ import { statusJson } from "../../plans/status.ts";
 import { overridePlan, type OverrideRequest } from "../../workflow/override.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
-export const RULING_USAGE = `${
-  [...OVERRIDE_VERBS, "waive"].join("|")
-} [PLAN] [--step N] --reason TEXT`;
+const VERBS = [...OVERRIDE_VERBS, "waive"] as const;
+
+export const RULING_USAGE = `${VERBS.join("|")} [PLAN] [--step N] --reason TEXT`;
 
 export type Ruling = Omit<OverrideRequest, "verb" | "reason"> & { verb: string; reason?: string };
 
@@ -17,7 +17,7 @@ export async function rule(
   { reason, ...ruling }: Ruling,
 ): Promise<{ text: string; json: unknown }> {
   const { plan, step } = ruling;
-  const verb = [...OVERRIDE_VERBS, "waive" as const].find((each) => each === ruling.verb);
+  const verb = VERBS.find((each) => each === ruling.verb);
   if (!verb) throw new Refusal(`Unknown ruling "${ruling.verb}". Give: ${RULING_USAGE}`);
   if (!reason?.trim()) throw new Refusal(`Cannot ${verb} without a reason. Add --reason TEXT.`);
   if (verb === "waive" && step !== undefined) {
@@ -26,10 +26,8 @@ export async function rule(
     );
   }
   const file = verb === "retry" && step === undefined && namedPlanFile(workspace, plan);
-  if (
-    verb === "waive" ||
-    (verb === "retry" && file && (plan !== undefined || await isCapped(workspace, file)))
-  ) {
+  const retriesPanel = file && (plan !== undefined || await isCapped(workspace, file));
+  if (verb === "waive" || (verb === "retry" && retriesPanel)) {
     const text = await ruleOnPanel(workspace, verb, plan, reason);
     return { text, json: { verb, message: text } };
   }

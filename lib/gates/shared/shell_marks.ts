@@ -1,12 +1,12 @@
 // When and where each of an executor's shell commands began. The guard leaves a file as a mark, so
 // that its time comes from the same clock as those of the files that the command writes.
-import { listFolder, readText, statOf } from "../../base/read.ts";
+import { entryNames, readText, statOf } from "../../base/read.ts";
 import type { Payload } from "../../claude/payload.ts";
 import type { ToolCall } from "../../claude/tools.ts";
 import { safeName, sessionFolder } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
-export interface Mark {
+interface Mark {
   path: string;
   at: number;
   cwd: string;
@@ -47,7 +47,7 @@ export function commandsSince(
   ...also: number[]
 ): number | undefined {
   const folder = marksFolder(workspace, payload);
-  const times = listFolder(folder).filter(({ name }) => name.startsWith("lasting-"))
-    .flatMap(({ name }) => readMark(`${folder}/${name}`)?.at ?? []).concat(also);
+  const times = entryNames(folder).filter((name) => name.startsWith("lasting-"))
+    .flatMap((name) => readMark(`${folder}/${name}`)?.at ?? []).concat(also);
   return times.length ? Math.min(...times) : undefined;
 }
