@@ -41,29 +41,21 @@ export function configure(
     edits.notes.push(`To read agent-notes' own notes, give --vault "${dirname(vault)}" instead.`);
   }
   const found = findRepos(root, vault);
-  let repos = withRepos(
-    root,
-    config.repos,
-    found.filter((folder) => !given || !seen.includes(folder)),
-  );
+  const added = found.filter((folder) => !given || !seen.includes(folder));
+  let repos = withRepos(root, config.repos, added);
   if (!Object.keys(repos).length) {
     repos = withRepos(root, {}, ["."]);
     edits.notes.push("Found no git repo in it, so the whole folder counts as one repo.");
   }
   const same = Object.keys(repos).find((name) => at(repos[name]) === vault);
   if (same || isWithin(join(root, ".claude"), vault)) {
+    const what = same ? `the repo ${same}` : "inside .claude";
     throw new Failure(
-      `Cannot use "${vault}" as the vault: it is ${
-        same ? `the repo ${same}` : "inside .claude"
-      }. Give it a folder of its own.`,
+      `Cannot use "${vault}" as the vault: it is ${what}. Give it a folder of its own.`,
     );
   }
-  const next = {
-    ...given ?? DEFAULT_CONFIG,
-    vault: named,
-    repos,
-    ...options.strict && { strict: true },
-  };
+  const strict = options.strict && { strict: true };
+  const next = { ...given ?? DEFAULT_CONFIG, vault: named, repos, ...strict };
   if (JSON.stringify(next) !== JSON.stringify(given)) {
     edits.set(path, formatLike(next, edits.read(path)));
   }

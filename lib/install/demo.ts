@@ -16,7 +16,7 @@ import { clientVersion, playLive } from "./simulation/live_client.ts";
 import type { Transcript } from "./simulation/script.ts";
 import { StandIn } from "./simulation/stand_in.ts";
 
-export interface Demo {
+interface Demo {
   workspace: string;
   vault: string;
   state: string;
@@ -78,10 +78,9 @@ export async function demo(caller: Environment, live: boolean): Promise<Demo> {
   remove(home);
   const outcomes = steps.map((step) => outcome(step, transcript, root));
   const state = await loadState(openWorkspace(root, env), PLAN);
+  const client = live ? ", and so is the client" : "";
   const text = [
-    `The agents are scripted. The repos, the install and the hooks are real${
-      live ? ", and so is the client" : ""
-    }.`,
+    `The agents are scripted. The repos, the install and the hooks are real${client}.`,
     "",
     ...steps.flatMap(({ says }, at) => [
       `${String(at + 1).padStart(2)}. ${says}`,
@@ -93,11 +92,6 @@ export async function demo(caller: Environment, live: boolean): Promise<Demo> {
     `The vault is ${vault}`,
     "Open it in Obsidian or any editor to read the plan, the logs and the reviews.",
   ].join("\n");
-  return {
-    workspace: root,
-    vault,
-    state: state.phase,
-    refusals: outcomes.flatMap((each) => each ?? []),
-    text,
-  };
+  const refusals = outcomes.flatMap((each) => each ?? []);
+  return { workspace: root, vault, state: state.phase, refusals, text };
 }

@@ -36,14 +36,9 @@ export function story(root: string): StoryStep[] {
     `${folder}/${stepId(at + 1, slug)}.md`
   );
   const work = (note: string, file: string, text: string, report: string): ToolMove => {
-    const moves: Move[] = [{ tool: "Read", input: { file_path: `${root}/${file}` } }];
-    return dispatch(
-      "executor",
-      note,
-      ...moves,
-      write(`${root}/${file}`, text),
-      `Changed ${file}. ${report}`,
-    );
+    const path = `${root}/${file}`;
+    const read: Move = { tool: "Read", input: { file_path: path } };
+    return dispatch("executor", note, read, write(path, text), `Changed ${file}. ${report}`);
   };
   const review = (note: string, verdict: string): ToolMove => dispatch("reviewer", note, verdict);
   const close = bash(

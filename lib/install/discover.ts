@@ -2,9 +2,10 @@
 import { basename } from "@std/path/posix/basename";
 import { join } from "@std/path/posix/join";
 import { relative } from "@std/path/posix/relative";
-import { Failure, isExpected } from "../base/errors.ts";
+import { resolve } from "@std/path/posix/resolve";
+import { Failure, unlessFailed } from "../base/errors.ts";
 import { isWithin, realTarget } from "../base/paths.ts";
-import { isFolder, listFolder } from "../base/read.ts";
+import { entryNames, isFolder, listFolder } from "../base/read.ts";
 import { fold } from "../base/text.ts";
 import { type Checkout, checkoutAt } from "../git/checkout.ts";
 
@@ -12,15 +13,11 @@ import { type Checkout, checkoutAt } from "../git/checkout.ts";
 const DEPTH = 3;
 
 function subfolders(folder: string): string[] {
-  try {
-    return listFolder(folder).map(({ name }) => name)
-      .filter((name) => !name.startsWith(".") && name !== "node_modules")
+  const list = (): string[] =>
+    entryNames(folder).filter((name) => !name.startsWith(".") && name !== "node_modules")
       .map((name) => join(folder, name)).filter(isFolder);
-  } catch (error) {
-    // A folder that cannot be read holds nothing that an agent could edit.
-    if (!isExpected(error)) throw error;
-    return [];
-  }
+  // A folder that cannot be read holds nothing that an agent could edit.
+  return unlessFailed(list) ?? [];
 }
 
 function checkoutsBelow(folder: string, vault: string, depth: number): Checkout[] {
@@ -50,11 +47,7 @@ export function withRepos(
   const all = { ...repos };
   for (const folder of folders) {
     const real = realTarget(join(root, folder));
-    if (
-      Object.values(all).some((path) =>
-        realTarget(path.startsWith("/") ? path : join(root, path)) === real
-      )
-    ) continue;
+    if (Object.values(all).some((path) => realTarget(resolve(root, path)) === real)) continue;
     const taken = Object.keys(all).map(fold);
     const names = [basename(join(root, folder)), folder, `./${folder}`];
     all[names.find((name) => !taken.includes(fold(name)))!] = folder;

@@ -62,11 +62,8 @@ async function examine(
   for (const [check, onFailure] of CHECKS) {
     findings.push(...await findingsOf(() => check(workspace, manifest), onFailure));
   }
-  const version = await clientVersion({
-    program: "claude",
-    home: scratch,
-    variables: inheritedVariables(env),
-  });
+  const variables = inheritedVariables(env);
+  const version = await clientVersion({ program: "claude", home: scratch, variables });
   findings.push(clientFinding(version, live));
   for (const real of workspace.repos.length ? live && version ? [false, true] : [false] : []) {
     findings.push(...await findingsOf(() => probe(workspace, scratch, real), error));

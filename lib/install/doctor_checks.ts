@@ -74,16 +74,8 @@ const files: Check = ({ root }) => {
     ...Object.keys(HOOKS).map((name) => `hooks/${name}.ts`),
     ...Object.keys(COMMANDS).map(scriptOf),
   ];
-  const lost = [
-    RUNTIME,
-    DEADLINE,
-    WRITABLE,
-    ENV_FILE,
-    DENO_CONFIG,
-    LAUNCHER,
-    IMPORT_MAP,
-    ...scripts,
-  ].find((name) => !statOf(join(install, name))?.size);
+  const support = [RUNTIME, DEADLINE, WRITABLE, ENV_FILE, DENO_CONFIG, LAUNCHER, IMPORT_MAP];
+  const lost = [...support, ...scripts].find((name) => !statOf(join(install, name))?.size);
   if (lost) return [error(`"${join(install, lost)}" is missing or empty. ${REINIT}`)];
   return [ok(`The scripts and Deno are in place, and @std is ${packagesInUse(install)}.`)];
 };
@@ -93,12 +85,8 @@ const hooksLoad: Check = ({ root, env, config }, manifest) => {
   const home = paths[manifest.scope];
   const findings: Finding[] = [];
   let copies = 0;
-  for (
-    const path of new Set([
-      ...Object.values(paths),
-      ...MANAGED.map((folder) => `${folder}/managed-settings.json`),
-    ])
-  ) {
+  const managed = MANAGED.map((folder) => `${folder}/managed-settings.json`);
+  for (const path of new Set([...Object.values(paths), ...managed])) {
     const text = readText(path, MIB) ?? "{}";
     const settings = tryObject(text.trim() || "{}");
     const fault = settings ? settingsFault(settings) : "it is not valid JSON";
@@ -113,11 +101,8 @@ const hooksLoad: Check = ({ root, env, config }, manifest) => {
       String(handler.command).includes(hookMark(root))
     ).length;
   }
-  const target = {
-    root,
-    vault: realTarget(absolute(root, config.vault, env.home)),
-    user: home === paths.user,
-  };
+  const vault = realTarget(absolute(root, config.vault, env.home));
+  const target = { root, vault, user: home === paths.user };
   const wanted = wiring(target);
   const grants = join(root, INSTALL_FOLDER, DENO_CONFIG);
   if (readText(grants) !== compactJson(denoConfig(target))) {
@@ -136,15 +121,10 @@ const hooksLoad: Check = ({ root, env, config }, manifest) => {
   }
   if (home !== paths.user) {
     const here = env.cwd !== root && isWithin(root, env.cwd);
-    findings.push(
-      (here ? warning : ok)(
-        `Start Claude Code in ${root}. In a subfolder it loads no gates, unless you run init --user.`,
-      ),
-    );
+    const advice = "In a subfolder it loads no gates, unless you run init --user.";
+    findings.push((here ? warning : ok)(`Start Claude Code in ${root}. ${advice}`));
   }
-  if (
-    !loadedSettings(root, env).some((each) => asObject(each.env)[TASK_TOOLS] === "1")
-  ) {
+  if (!loadedSettings(root, env).some((each) => asObject(each.env)[TASK_TOOLS] === "1")) {
     findings.push(ok(`The task tools are off (${TASK_TOOLS}). No other gate depends on them.`));
   }
   return findings;
@@ -162,23 +142,15 @@ function agentFindings(name: string, path: string): Finding[] {
   const findings: Finding[] = [];
   const model = asText(fields.model) || "inherit";
   if (fields.name !== name) findings.push(error(`"${path}" must have "name: ${name}".`));
-  const tools = String(fields.tools ?? "Edit");
-  if (
-    name === "reviewer" && /\b(Edit|Write)\b/.test(tools) &&
-    !/\bEdit\b/.test(String(fields.disallowedTools))
-  ) {
-    findings.push(
-      warning(
-        `"${path}" has edit tools, so it may not be meant as the gates' reviewer. Delete it and run init for the stock one.`,
-      ),
-    );
+  const mayEdit = /\b(Edit|Write)\b/.test(String(fields.tools ?? "Edit")) &&
+    !/\bEdit\b/.test(String(fields.disallowedTools));
+  if (name === "reviewer" && mayEdit) {
+    const problem = `"${path}" has edit tools, so it may not be meant as the gates' reviewer.`;
+    findings.push(warning(`${problem} Delete it and run init for the stock one.`));
   }
   if (!ALIAS.test(model)) {
-    findings.push(
-      warning(
-        `"${path}" pins the model "${model}". An alias such as opus or sonnet follows new releases.`,
-      ),
-    );
+    const advice = "An alias such as opus or sonnet follows new releases.";
+    findings.push(warning(`"${path}" pins the model "${model}". ${advice}`));
   }
   if (!/^(low|medium|high|xhigh|max|)$/.test(asText(fields.effort))) {
     findings.push(warning(`"${path}" has the unknown effort "${fields.effort}".`));
@@ -188,9 +160,8 @@ function agentFindings(name: string, path: string): Finding[] {
 
 const agents: Check = ({ root, env }) => {
   const findings = [...Object.keys(ROLES), CRITIC].flatMap((name) => {
-    const path = [join(root, ".claude"), claudeHome(env)].map((folder) =>
-      join(folder, `agents/${name}.md`)
-    ).find(statOf);
+    const folders = [join(root, ".claude"), claudeHome(env)];
+    const path = folders.map((folder) => join(folder, `agents/${name}.md`)).find(statOf);
     return path ? agentFindings(name, path) : [error(`The ${name} agent is missing. ${REINIT}`)];
   });
   for (const settings of loadedSettings(root, env)) {
@@ -200,30 +171,21 @@ const agents: Check = ({ root, env }) => {
     findings.push(...pins.map((name) => warning(`Your settings pin a model with "${name}".`)));
   }
   if (!readText(join(root, "CLAUDE.md"))?.includes(MARKDOWN_MARKS.begin)) {
-    findings.push(
-      warning(
-        `CLAUDE.md has no vaultgate block, so the orchestrator does not know the loop. ${REINIT}`,
-      ),
-    );
+    const problem = "CLAUDE.md has no vaultgate block, so the orchestrator does not know the loop.";
+    findings.push(warning(`${problem} ${REINIT}`));
   }
-  return findings.length
-    ? findings
-    : [ok("The agents are in place, and name their models by alias.")];
+  if (findings.length) return findings;
+  return [ok("The agents are in place, and name their models by alias.")];
 };
 
 const trust: Check = ({ root, env }) => {
-  const state = readObject(
-    join(env.get("CLAUDE_CONFIG_DIR") ?? env.home ?? "/", ".claude.json"),
-    256 * MIB,
-  );
-  const projects = (state?.projects ?? {}) as Record<string, JsonObject | undefined>;
-  return [...ancestors(root)].some((folder) => projects[folder]?.hasTrustDialogAccepted)
-    ? [ok("Claude Code trusts the workspace.")]
-    : [
-      warning(
-        "Claude Code does not trust the workspace yet. Start it there once and accept, or it ignores the allow rules.",
-      ),
-    ];
+  const path = join(env.get("CLAUDE_CONFIG_DIR") ?? env.home ?? "/", ".claude.json");
+  const projects = asObject(readObject(path, 256 * MIB)?.projects);
+  if ([...ancestors(root)].some((folder) => asObject(projects[folder]).hasTrustDialogAccepted)) {
+    return [ok("Claude Code trusts the workspace.")];
+  }
+  const advice = "Start it there once and accept, or it ignores the allow rules.";
+  return [warning(`Claude Code does not trust the workspace yet. ${advice}`)];
 };
 
 /** Each check, and how bad it is when it cannot be made. */

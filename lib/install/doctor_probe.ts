@@ -7,15 +7,15 @@ import { inheritedVariables } from "../base/programs.ts";
 import { isFolder, readText } from "../base/read.ts";
 import { clip, oneLine } from "../base/text.ts";
 import { remove, writeFile } from "../base/write.ts";
-import { handlersOf, type Hooks, loadedSettings, settingsFiles } from "../claude/settings.ts";
+import { type Hooks, loadedSettings, settingsFiles } from "../claude/settings.ts";
 import { LEDGER_FILE, MASTER_FILE, planFolder, stepId } from "../plans/files.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { copyFolder } from "./copy.ts";
 import { error, type Finding, ok } from "./doctor_checks.ts";
+import { ourHandlers } from "./settings_edit.ts";
 import { playLive } from "./simulation/live_client.ts";
 import { dispatch, type ToolMove, type Transcript, type Turn, write } from "./simulation/script.ts";
 import { StandIn } from "./simulation/stand_in.ts";
-import { isOurs } from "./wiring.ts";
 
 interface Attempt {
   what: string;
@@ -55,11 +55,8 @@ function attempts({ repos: [repo] }: Workspace, folder: string): Attempt[] {
 
 function verdict(what: string, answer: string | undefined, wanted: string, by: string): Finding {
   if (answer?.includes(wanted)) return ok(`${by} stopped ${what}.`);
-  return error(
-    `${by} did not stop ${what} as they should. The answer was: ${
-      clip(oneLine(answer || "none"), 300)
-    }`,
-  );
+  const shown = clip(oneLine(answer || "none"), 300);
+  return error(`${by} did not stop ${what} as they should. The answer was: ${shown}`);
 }
 
 function verdicts(tried: Attempt[], { calls, notices }: Transcript, by: string): Finding[] {
@@ -74,17 +71,13 @@ function verdicts(tried: Attempt[], { calls, notices }: Transcript, by: string):
 /** Only vaultgate's handlers: the user's other hooks are not the doctor's to fire. */
 function ownHooks({ root, env }: Workspace): Hooks {
   const hooks: Hooks = {};
-  for (
-    const { event, matcher, handler } of loadedSettings(root!, env).flatMap((each) =>
-      handlersOf(each.hooks)
-    )
-  ) {
-    if (isOurs(handler)) (hooks[event] ??= []).push({ matcher, hooks: [handler] });
+  for (const { event, matcher, handler } of loadedSettings(root!, env).flatMap(ourHandlers)) {
+    (hooks[event] ??= []).push({ matcher, hooks: [handler] });
   }
   return hooks;
 }
 
-/** Gives the scratch HOME what decides whether user-level hooks load. */
+/** Copies the user's settings and agents to the scratch HOME, if vaultgate is installed there. */
 function mirrorUserLevel({ root, env }: Workspace, home: string): void {
   const text = readText(settingsFiles(root!, env).user);
   if (!text?.includes("vaultgate")) return;
@@ -121,13 +114,8 @@ export async function probe(
       const args = ["--session-id", standIn.session, "--permission-mode", "default"];
       // Should a gate be open, the prompt is what keeps the probe from writing in a repo.
       const settings = { env: { VAULTGATE_VAULT: vault }, permissions: { ask: ["Write"] } };
-      const transcript = await playLive([turn], {
-        ...options,
-        program: "claude",
-        args,
-        settings,
-        seconds: 90,
-      });
+      const client = { ...options, program: "claude", args, settings, seconds: 90 };
+      const transcript = await playLive([turn], client);
       return verdicts(tried, transcript, "Under Claude Code, the hooks");
     }
     await standIn.fire("SessionStart", { source: "startup" });

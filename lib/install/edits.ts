@@ -1,7 +1,8 @@
 // Changes to the user's files are collected first and applied last, so that a refusal or a dry
 // run changes nothing.
 import { dirname } from "@std/path/posix/dirname";
-import { absolute, ancestors, below, realTarget } from "../base/paths.ts";
+import { resolve } from "@std/path/posix/resolve";
+import { ancestors, below, realTarget } from "../base/paths.ts";
 import { listFolder, NOTE_LIMIT, readText, statOf } from "../base/read.ts";
 import { remove, updateText } from "../base/write.ts";
 
@@ -19,7 +20,7 @@ export class Edits {
   }
 
   path(key: string): string {
-    return absolute(this.root, key);
+    return resolve(this.root, key);
   }
 
   /** The file's text, with the changes so far. */

@@ -1,5 +1,5 @@
 import type { Environment } from "../base/environment.ts";
-import { isExpected } from "../base/errors.ts";
+import { unlessFailed } from "../base/errors.ts";
 import { realTarget } from "../base/paths.ts";
 import { memoryFolder } from "../knowledge/records/layout.ts";
 import { foreignProjects } from "../knowledge/tasks/location.ts";
@@ -18,15 +18,10 @@ export function tempFolder(env: Environment): string {
  */
 export function grantPaths(names: string[], env: Environment): string {
   const pathOf = (name: string): string => {
-    try {
-      if (name === "deno") return grantable(Deno.execPath());
-      if (name === "memory") return memoryFolder(findWorkspace(env));
-      if (name === "tasks") return grantable(foreignProjects(env) ?? NOWHERE);
-      return name === "temp" ? tempFolder(env) : findWorkspace(env)[name as "vault" | "state"];
-    } catch (error) {
-      if (!isExpected(error)) throw error;
-      return NOWHERE;
-    }
+    if (name === "deno") return grantable(Deno.execPath());
+    if (name === "memory") return memoryFolder(findWorkspace(env));
+    if (name === "tasks") return grantable(foreignProjects(env) ?? NOWHERE);
+    return name === "temp" ? tempFolder(env) : findWorkspace(env)[name as "vault" | "state"];
   };
-  return names.map(pathOf).join(",") || NOWHERE;
+  return names.map((name) => unlessFailed(() => pathOf(name)) ?? NOWHERE).join(",") || NOWHERE;
 }

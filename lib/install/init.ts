@@ -8,7 +8,7 @@ import { withLock } from "../base/lock.ts";
 import { absolute, isWithin, realTarget } from "../base/paths.ts";
 import { CONFIG_LIMIT, isFolder, statOf } from "../base/read.ts";
 import { writeFile } from "../base/write.ts";
-import { handlersOf, loadedSettings, settingsFiles } from "../claude/settings.ts";
+import { loadedSettings, settingsFiles } from "../claude/settings.ts";
 import { parseShell, shellQuote } from "../claude/shell.ts";
 import { switchedOff } from "../claude/tamper.ts";
 import { findCheckout } from "../git/checkout.ts";
@@ -27,11 +27,11 @@ import { Edits } from "./edits.ts";
 import { LAUNCHER } from "./launcher.ts";
 import { installAbove } from "./locate.ts";
 import { excludeFile, settingsRemovals } from "./removal.ts";
-import { addToSettings, readSettings, TASK_TOOLS } from "./settings_edit.ts";
+import { addToSettings, ourHandlers, readSettings, TASK_TOOLS } from "./settings_edit.ts";
 import { placeTemplates, removeTemplates } from "./templates.ts";
-import { allowRules, isOurs, RUNTIME, wiring } from "./wiring.ts";
+import { allowRules, RUNTIME, wiring } from "./wiring.ts";
 
-export interface InitOptions {
+interface InitOptions {
   workspace: string;
   vault?: string;
   user?: boolean;
@@ -39,7 +39,7 @@ export interface InitOptions {
   dryRun?: boolean;
 }
 
-export interface Installed {
+interface Installed {
   workspace: string;
   vault: string;
   repos: Record<string, string>;
@@ -58,13 +58,9 @@ function refuseOverlap(
 ): void {
   const { root } = edits;
   const settings = tryObject(edits.read(settingsFiles(root, env).user, CONFIG_LIMIT) ?? "");
-  const roots = handlersOf(settings?.hooks).filter(({ handler }) => isOurs(handler)).flatMap((
-    { handler },
-  ) =>
-    parseShell(handler.command).find(({ words }) =>
-      words.some((word) => word.endsWith(`/${RUNTIME}`))
-    )?.words.at(-1) ??
-      []
+  const isRuntime = (word: string): boolean => word.endsWith(`/${RUNTIME}`);
+  const roots = ourHandlers(settings).flatMap(({ handler }) =>
+    parseShell(handler.command).find(({ words }) => words.some(isRuntime))?.words.at(-1) ?? []
   );
   const nested = Object.values(repos).map((folder) => absolute(root, folder, env.home))
     .filter((path) => path !== root && statOf(join(path, MANIFEST_FILE)));
@@ -78,9 +74,7 @@ function refuseOverlap(
 }
 
 /** Keeps this machine's files out of the repo, so that a teammate without vaultgate is not locked out. */
-function excludeFromGit(edits: Edits): void {
-  const path = excludeFile(edits.root);
-  if (!path) return;
+function excludeFromGit(edits: Edits, path: string): void {
   const patterns = [`**/${INSTALL_FOLDER}/`, "**/.claude/settings.local.json"].join("\n");
   edits.set(path, withBlock(edits.read(path) ?? "", GIT_MARKS, patterns, path));
 }
@@ -89,18 +83,12 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
   const edits = new Edits(root);
   const previous = readManifest(root);
   const files = settingsFiles(root, env);
-  const scope: Manifest["scope"] = options.user || previous?.scope === "user"
-    ? "user"
-    : findCheckout(root)
-    ? "local"
-    : "project";
+  const isUser = options.user || previous?.scope === "user";
+  const scope: Manifest["scope"] = isUser ? "user" : findCheckout(root) ? "local" : "project";
   const settings = files[scope];
   for (const path of [settings, files.project, files.local]) readSettings(edits, path);
-  const shared = [
-    settings,
-    join(root, "CLAUDE.md"),
-    ...excludeFile(root) ? [excludeFile(root)!] : [],
-  ];
+  const exclude = excludeFile(root);
+  const shared = [settings, join(root, "CLAUDE.md"), ...exclude ? [exclude] : []];
   const { vault, repos, found } = configure(edits, options, env, previous?.repos ?? []);
   const target = { root, vault, user: settings === files.user };
 
@@ -115,22 +103,13 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
   const originals = Object.fromEntries(
     shared.map((path) => [edits.key(path), edits.read(path) ?? null]),
   );
-  const templates = await placeTemplates(
-    edits,
-    scope === "user" ? claudeHome(env) : join(root, ".claude"),
-    previous?.templates ?? {},
-  );
-  await removeTemplates(
-    edits,
-    Object.fromEntries(
-      Object.entries(previous?.templates ?? {}).filter(([key]) => !(key in templates)),
-    ),
-  );
-  excludeFromGit(edits);
-  const all = Object.values(files).map((path) =>
-    tryObject(edits.read(path, CONFIG_LIMIT) ?? "") ?? {}
-  );
-  const taskTools = !all.some((each) => asObject(each.env)[TASK_TOOLS] !== undefined);
+  const folder = isUser ? claudeHome(env) : join(root, ".claude");
+  const templates = await placeTemplates(edits, folder, previous?.templates ?? {});
+  const retired = Object.entries(previous?.templates ?? {}).filter(([key]) => !(key in templates));
+  await removeTemplates(edits, retired);
+  if (exclude) excludeFromGit(edits, exclude);
+  const all = Object.values(files).map((path) => tryObject(edits.read(path, CONFIG_LIMIT) ?? ""));
+  const taskTools = all.every((each) => asObject(each?.env)[TASK_TOOLS] === undefined);
   const hooks = wiring(target);
   const allow = addToSettings(edits, settings, hooks, allowRules(target), taskTools);
   for (const off of loadedSettings(root, env).flatMap((each) => switchedOff(each) ?? [])) {

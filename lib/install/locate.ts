@@ -6,11 +6,10 @@ import { CONFIG_FILE, INSTALL_FOLDER } from "../workspace/workspace.ts";
 
 /** The workspace that an argument names, else the nearest one. It may be broken or half removed. */
 export function locateInstall(named: string | undefined, env: Environment): string {
+  const isInstall = (folder: string): boolean =>
+    [CONFIG_FILE, INSTALL_FOLDER].some((name) => statOf(`${folder}/${name}`));
   const root = named === undefined
-    ? [...ancestors(env.cwd)].find((folder) =>
-      statOf(`${folder}/${CONFIG_FILE}`) ?? statOf(`${folder}/${INSTALL_FOLDER}`)
-    ) ??
-      env.get("VAULTGATE_WORKSPACE")
+    ? [...ancestors(env.cwd)].find(isInstall) ?? env.get("VAULTGATE_WORKSPACE")
     : realTarget(absolute(env.cwd, named, env.home));
   if (root && isFolder(root)) return root;
   throw new Failure(

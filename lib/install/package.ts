@@ -31,10 +31,8 @@ export async function writePackage(file: string, env: Environment): Promise<stri
     for (const name of FILES) Deno.copyFileSync(join(SOURCE, name), join(stage, NAME, name));
     // The tar of macOS would otherwise add a `._` file beside each one.
     const variables = { ...inheritedVariables(env), COPYFILE_DISABLE: "1" };
-    const { code, stderr } = await runProgram("tar", ["-czf", "package.tgz", NAME], {
-      cwd: stage,
-      variables,
-    });
+    const args = ["-czf", "package.tgz", NAME];
+    const { code, stderr } = await runProgram("tar", args, { cwd: stage, variables });
     if (code) throw new Failure(`Cannot write the package: ${stderr.trim()}`);
     writeFile(path, Deno.readFileSync(join(stage, "package.tgz")));
     return path;

@@ -15,6 +15,11 @@ export function readSettings(edits: Edits, path: string): JsonObject {
   return parseObject(edits.read(path, CONFIG_LIMIT)?.trim() || "{}", path);
 }
 
+/** The handlers in a settings file that any install of vaultgate put there. */
+export function ourHandlers(settings: JsonObject | undefined): ReturnType<typeof handlersOf> {
+  return handlersOf(settings?.hooks).filter(({ handler }) => isOurs(handler));
+}
+
 /** JSON laid out like the text that it replaces. */
 export function formatLike(value: JsonObject, old = ""): string {
   const indent = /^[ \t]+(?=")/m.exec(old)?.[0] ?? "  ";
@@ -35,16 +40,13 @@ function removeHooks(
 ): void {
   const { hooks } = settings;
   if (!isObject(hooks)) return;
-  for (
-    const event of new Set(
-      handlersOf(hooks).filter(({ handler }) => chosen(handler)).map((each) => each.event),
-    )
-  ) {
+  const found = handlersOf(hooks).filter(({ handler }) => chosen(handler));
+  for (const event of new Set(found.map((each) => each.event))) {
     hooks[event] = (hooks[event] as unknown[]).filter((group) => {
       if (!isObject(group) || !Array.isArray(group.hooks) || !group.hooks.length) return true;
-      return (group.hooks = group.hooks.filter((each) =>
-        !(isObject(each) && chosen(each as Handler))
-      )).length > 0;
+      const kept = group.hooks.filter((each) => !(isObject(each) && chosen(each as Handler)));
+      group.hooks = kept;
+      return kept.length > 0;
     });
     tidy(hooks, event, original.hooks);
   }
@@ -64,7 +66,7 @@ export function removeFromSettings(
   const original = tryObject(originalText ?? "") ?? {};
   removeHooks(settings, chosen, original);
   // Another workspace's hooks in the user's settings still need the rule and the task tools.
-  const shared = handlersOf(settings.hooks).some(({ handler }) => isOurs(handler));
+  const shared = ourHandlers(settings).length > 0;
   const { permissions, env } = settings;
   if (added && isObject(permissions) && Array.isArray(permissions.allow)) {
     permissions.allow = permissions.allow.filter((rule) =>
@@ -98,7 +100,7 @@ export function addToSettings(
       `Cannot install into "${path}": ${fault}, so Claude Code would ignore the file. Mend it first.`,
     );
   }
-  const shared = handlersOf(settings.hooks).some(({ handler }) => isOurs(handler));
+  const shared = ourHandlers(settings).length > 0;
   const events = (settings.hooks ??= {}) as Hooks;
   for (const [event, groups] of Object.entries(hooks)) (events[event] ??= []).push(...groups);
   const allow = (((settings.permissions ??= {}) as JsonObject).allow ??= []) as string[];

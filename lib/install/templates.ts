@@ -57,12 +57,9 @@ export async function placeTemplates(
   return hashes;
 }
 
-/** Removes the recorded templates that the user has not edited. */
-export async function removeTemplates(
-  edits: Edits,
-  recorded: Manifest["templates"],
-): Promise<void> {
-  for (const [key, hash] of Object.entries(recorded)) {
+/** Removes the templates, each given with its recorded hash, that the user has not edited. */
+export async function removeTemplates(edits: Edits, recorded: [string, string][]): Promise<void> {
+  for (const [key, hash] of recorded) {
     const text = key === MEMORY_FILE ? undefined : edits.read(edits.path(key));
     if (text === undefined) continue;
     if (await hashOf(text) === hash) edits.set(edits.path(key), null);
@@ -72,13 +69,11 @@ export async function removeTemplates(
 
 /** The stock templates below `folder`, for an install whose manifest is lost. */
 export async function stockTemplates(edits: Edits, folder: string): Promise<Manifest["templates"]> {
-  return Object.fromEntries(
-    await Promise.all(
-      templateNames().map(async (
-        name,
-      ) => [edits.key(join(folder, name)), await hashOf(fillTemplate(`claude/${name}`))]),
-    ),
-  );
+  const hashes: Manifest["templates"] = {};
+  for (const name of templateNames()) {
+    hashes[edits.key(join(folder, name))] = await hashOf(fillTemplate(`claude/${name}`));
+  }
+  return hashes;
 }
 
 /** Removes the block from CLAUDE.md. One that the user edited stays. */

@@ -6,17 +6,17 @@ import { tryObject } from "../base/json.ts";
 import { withLock } from "../base/lock.ts";
 import { statOf } from "../base/read.ts";
 import { remove } from "../base/write.ts";
-import { handlersOf, settingsFiles } from "../claude/settings.ts";
+import { settingsFiles } from "../claude/settings.ts";
 import { readManifest } from "../workspace/manifest.ts";
 import { CONFIG_FILE, INSTALL_FOLDER } from "../workspace/workspace.ts";
 import { GIT_MARKS, withoutBlock } from "./block.ts";
 import { hasOwnSettings } from "./configure.ts";
 import { Edits } from "./edits.ts";
 import { excludeFile, settingsRemovals } from "./removal.ts";
+import { ourHandlers } from "./settings_edit.ts";
 import { removeMemoryBlock, removeTemplates, stockTemplates } from "./templates.ts";
-import { isOurs } from "./wiring.ts";
 
-export interface Uninstalled {
+interface Uninstalled {
   workspace: string;
   changes: string[];
   notes: string[];
@@ -46,21 +46,19 @@ async function undo(root: string, env: Environment): Promise<Uninstalled> {
     complete = await attempt(edits, removal) && complete;
   }
   const user = tryObject(edits.read(settingsFiles(root, env).user) ?? "");
-  const othersRemain = handlersOf(user?.hooks).some(({ handler }) => isOurs(handler));
-  const templates = Object.entries(
-    manifest?.templates ?? await stockTemplates(edits, join(root, ".claude")),
-  )
+  const othersRemain = ourHandlers(user).length > 0;
+  const recorded = manifest?.templates ?? await stockTemplates(edits, join(root, ".claude"));
+  const templates = Object.entries(recorded)
     .filter(([key]) => !(othersRemain && key.startsWith(`${claudeHome(env)}/`)));
-  await attempt(edits, () => removeTemplates(edits, Object.fromEntries(templates)));
+  await attempt(edits, () => removeTemplates(edits, templates));
   await attempt(edits, () => removeMemoryBlock(edits, manifest));
   const exclude = excludeFile(root);
   const excluded = exclude && edits.read(exclude);
   if (exclude && excluded) {
     const original = manifest?.originals[edits.key(exclude)];
-    await attempt(
-      edits,
-      () => edits.set(exclude, withoutBlock(excluded, GIT_MARKS, exclude, original)),
-    );
+    const strip = (): void =>
+      edits.set(exclude, withoutBlock(excluded, GIT_MARKS, exclude, original));
+    await attempt(edits, strip);
   }
   const own = hasOwnSettings(root);
   if (own) edits.notes.push(`Kept your settings in ${CONFIG_FILE}. The next init will use them.`);

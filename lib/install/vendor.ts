@@ -24,25 +24,15 @@ interface Graph {
 }
 
 function importedPackages(folder: string): string[] {
-  const files = [...walkSync(folder, { includeDirs: false })].filter(({ name }) =>
-    name.endsWith(".ts")
-  );
-  return [
-    ...new Set(
-      files.flatMap(({ path }) =>
-        Deno.readTextFileSync(path).match(/(?<=from ")@std\/[\w/-]+/g) ?? []
-      ),
-    ),
-  ];
+  const sources = [...walkSync(folder, { includeDirs: false })]
+    .filter(({ name }) => name.endsWith(".ts")).map(({ path }) => Deno.readTextFileSync(path));
+  return [...new Set(sources.flatMap((text) => text.match(/(?<=from ")@std\/[\w/-]+/g) ?? []))];
 }
 
 async function moduleGraph(entry: string, env: Environment): Promise<Graph> {
   const args = ["info", "--json", "--config", join(SOURCE, "deno.json"), entry];
-  const variables = { ...inheritedVariables(env), NO_COLOR: "1" };
-  const { code, stdout, stderr } = await runProgram(Deno.execPath(), args, {
-    cwd: SOURCE,
-    variables,
-  });
+  const options = { cwd: SOURCE, variables: { ...inheritedVariables(env), NO_COLOR: "1" } };
+  const { code, stdout, stderr } = await runProgram(Deno.execPath(), args, options);
   const graph: Graph | undefined = code ? undefined : JSON.parse(stdout);
   const cause = graph ? graph.modules.find(({ error }) => error)?.error : stderr;
   if (graph && !cause) return graph;
@@ -60,27 +50,22 @@ function npmModule(folder: string): string {
 /** Writes `deps/` and the import map into `stage`, for the scripts that are already there. */
 export async function vendorPackages(stage: string, env: Environment): Promise<void> {
   const entry = join(stage, "entry.ts");
-  Deno.writeTextFileSync(
-    entry,
-    importedPackages(stage).map((name) => `import "${name}";\n`).join(""),
-  );
+  const lines = importedPackages(stage).map((name) => `import "${name}";\n`);
+  Deno.writeTextFileSync(entry, lines.join(""));
   const graph = await moduleGraph(entry, env).finally(() => Deno.removeSync(entry));
   const places = new Map<string, string>();
   for (const { specifier, local, npmPackage } of graph.modules) {
     if (local === entry || !(local || npmPackage)) continue;
     const npm = npmPackage ? graph.npmPackages![npmPackage] : undefined;
-    const linked = specifier.includes("/.std/");
     const place = npm
       ? `deps/npm/${npm.name}.mjs`
-      : `deps/${
-        linked ? `linked/${specifier.split("/.std/").at(-1)}` : `jsr${new URL(specifier).pathname}`
-      }`;
+      : specifier.includes("/.std/")
+      ? `deps/linked/${specifier.split("/.std/").at(-1)}`
+      : `deps/jsr${new URL(specifier).pathname}`;
     places.set(specifier, `./${place}`);
     Deno.mkdirSync(dirname(join(stage, place)), { recursive: true });
-    Deno.writeTextFileSync(
-      join(stage, place),
-      npm ? npmModule(npm.localPath) : Deno.readTextFileSync(local!),
-    );
+    const text = npm ? npmModule(npm.localPath) : Deno.readTextFileSync(local!);
+    Deno.writeTextFileSync(join(stage, place), text);
   }
   const imports: Record<string, string> = {};
   for (const { specifier, code } of graph.modules.flatMap((module) => module.dependencies ?? [])) {

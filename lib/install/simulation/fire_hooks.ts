@@ -1,5 +1,5 @@
 // Runs hook commands from a settings file, and reads their answers as the client does.
-import { asText, isObject, type JsonObject, tryObject } from "../../base/json.ts";
+import { asObject, asText, isObject, type JsonObject, tryObject } from "../../base/json.ts";
 import { type ProgramOptions, type ProgramResult, runProgram } from "../../base/programs.ts";
 import type { Reply } from "../../claude/reply.ts";
 import { type Handler, handlersOf } from "../../claude/settings.ts";
@@ -10,10 +10,8 @@ export function runShell(command: string, options: ProgramOptions): Promise<Prog
 
 function decode(event: string, handler: Handler, { code, stdout, stderr }: ProgramResult): Reply {
   const output = tryObject(stdout) ?? {};
-  const specific =
-    isObject(output.hookSpecificOutput) && output.hookSpecificOutput.hookEventName === event
-      ? output.hookSpecificOutput
-      : {};
+  const given = asObject(output.hookSpecificOutput);
+  const specific = given.hookEventName === event ? given : {};
   const stated = specific.permissionDecision === "deny"
     ? specific.permissionDecisionReason
     : output.decision === "block" && output.reason;

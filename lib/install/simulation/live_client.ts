@@ -7,7 +7,7 @@ import { writeFile } from "../../base/write.ts";
 import { emptyTranscript, type Transcript, type Turn } from "./script.ts";
 import { ScriptedModel } from "./scripted_model.ts";
 
-export interface ClientOptions {
+interface ClientOptions {
   /** The `claude` program. */
   program: string;
   /** Where the client starts. It is marked as trusted. */
@@ -32,10 +32,8 @@ function start(options: ClientOptions, url: string): Deno.ChildProcess {
   const { program, cwd, home, variables } = options;
   const state = `${home}/.claude/.claude.json`;
   const projects = { [cwd]: { hasTrustDialogAccepted: true } };
-  writeFile(
-    state,
-    JSON.stringify({ ...readObject(state), hasCompletedOnboarding: true, projects }),
-  );
+  const trusted = { ...readObject(state), hasCompletedOnboarding: true, projects };
+  writeFile(state, JSON.stringify(trusted));
   // Also given as settings, so that a project's own cannot send the run to a real model.
   const offline = {
     ANTHROPIC_BASE_URL: url,
@@ -50,6 +48,7 @@ function start(options: ClientOptions, url: string): Deno.ChildProcess {
   };
   const env = { ...options.settings?.env as JsonObject, ...offline };
   const settings = JSON.stringify({ ...options.settings, apiKeyHelper: "", env });
+  const scratch = { HOME: home, CLAUDE_CONFIG_DIR: `${home}/.claude` };
   return new Deno.Command(program, {
     args: [
       ...["-p", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json"],
@@ -58,13 +57,7 @@ function start(options: ClientOptions, url: string): Deno.ChildProcess {
     ],
     cwd,
     clearEnv: true,
-    env: {
-      SHELL: "/bin/bash",
-      ...variables,
-      ...offline,
-      HOME: home,
-      CLAUDE_CONFIG_DIR: `${home}/.claude`,
-    },
+    env: { SHELL: "/bin/bash", ...variables, ...offline, ...scratch },
     stdin: "piped",
     stdout: "piped",
     stderr: "piped",
@@ -114,13 +107,8 @@ export async function playLive(turns: Turn[], options: ClientOptions): Promise<T
     model.moves.splice(0, Infinity, ...turn.moves);
     return send({ type: "user", message: { role: "user", content: turn.prompt } });
   };
-  options.onStart?.(() =>
-    send({
-      type: "control_request",
-      request_id: crypto.randomUUID(),
-      request: { subtype: "interrupt" },
-    })
-  );
+  const interrupt = { type: "control_request", request: { subtype: "interrupt" } };
+  options.onStart?.(() => send({ ...interrupt, request_id: crypto.randomUUID() }));
   const deadline = setTimeout(() => child.kill("SIGKILL"), (options.seconds ?? 120) * 1000);
   const agents = new Set<unknown>();
   let idle: ReturnType<typeof setTimeout> | undefined;

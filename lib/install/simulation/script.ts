@@ -55,12 +55,8 @@ export async function nextMove(queue: Move[], transcript: Transcript): Promise<T
 
 /** A foreground dispatch of a subagent that makes `moves`. */
 export function dispatch(type: string, prompt: string, ...moves: Move[]): ToolMove {
-  const input = {
-    subagent_type: type,
-    description: `Run the ${type}`,
-    prompt,
-    run_in_background: false,
-  };
+  const description = `Run the ${type}`;
+  const input = { subagent_type: type, description, prompt, run_in_background: false };
   return { tool: "Agent", input, agent: moves };
 }
 

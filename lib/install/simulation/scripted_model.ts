@@ -125,7 +125,7 @@ export class ScriptedModel implements AsyncDisposable {
       this.expected.set(id, { who: asText(move.input.subagent_type), moves, ready });
     }
     const resumed = move.agent && this.threads.get(asText(move.input.to) || "none");
-    if (resumed) Object.assign(resumed, { moves, ready });
+    if (resumed) [resumed.moves, resumed.ready] = [moves, ready];
     return { type: "tool_use", id, name: move.tool, input: move.input };
   }
 

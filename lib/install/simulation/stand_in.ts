@@ -19,7 +19,7 @@ import {
 /** The client overrides a hook that blocks a stop more often than this. */
 const BLOCK_CAP = 8;
 
-export interface StandInOptions {
+interface StandInOptions {
   /** The `hooks` of a settings file. */
   hooks: unknown;
   cwd: string;
@@ -32,7 +32,7 @@ export interface StandInOptions {
 }
 
 /** The fields that mark a payload as a subagent's. */
-export type AgentFields = { agent_id: string; agent_type: string };
+type AgentFields = { agent_id: string; agent_type: string };
 
 type Outcome = Pick<Call, "result" | "failed"> & { response?: JsonObject };
 
@@ -103,11 +103,9 @@ export class StandIn {
   }
 
   async startAgent(type: string, prompt: string): Promise<AgentFields> {
-    const agent = {
-      agent_id: `a${crypto.randomUUID().replaceAll("-", "").slice(0, 16)}`,
-      agent_type: type,
-    };
-    this.transcript.agents.push({ id: agent.agent_id, type });
+    const id = `a${crypto.randomUUID().replaceAll("-", "").slice(0, 16)}`;
+    const agent = { agent_id: id, agent_type: type };
+    this.transcript.agents.push({ id, type });
     this.transcript.told.push({ who: type, text: prompt });
     await this.fire("SubagentStart", agent);
     return agent;
