@@ -5,7 +5,6 @@ import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import type { ToolCall } from "../claude/tools.ts";
 import { GATE } from "../panel/advice.ts";
-
 import { changePanelSession, type PanelSession, readPanelSession } from "../panel/session.ts";
 import { advice, sizeAdvice } from "../plans/advice.ts";
 import { MASTER } from "../plans/files.ts";

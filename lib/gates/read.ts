@@ -1,6 +1,6 @@
 // PostToolUse on Read. It runs after every read, so it does nothing unless the file is a note.
 import { warnOnFailure } from "../base/errors.ts";
-import { changeJson, readCache } from "../base/json.ts";
+import { changeJson, readCache } from "../base/json_state.ts";
 import { below, realTarget } from "../base/paths.ts";
 import { readLenient } from "../base/read.ts";
 import type { Payload } from "../claude/payload.ts";

@@ -64,6 +64,9 @@ export function denoConfig({ vault }: Install): JsonObject {
 /** `deno run` for an installed script. The shell variable `d` holds the install's folder. */
 export const DENO_RUN = `"$d/${RUNTIME}" run -q -c "$d/${DENO_CONFIG}"`;
 
+/** A larger young heap spares a short script its one garbage collection, a tenth of its time. */
+export const QUICK_START = "--v8-flags=--min-semi-space-size=8";
+
 /** The words that only this workspace's hook commands hold. */
 export function hookMark(root: string): string {
   return ` ${shellQuote(`${root}/${INSTALL_FOLDER}`)}/hooks/`;
@@ -94,6 +97,7 @@ function handlerFor(
     event === "SessionStart" && `cat "$d/${ENV_FILE}" >>"\${CLAUDE_ENV_FILE:-/dev/null}";`,
     SELF_TIMED.includes(event) && `"$d/${DEADLINE}" ${TIMEOUT - 5}`,
     `${DENO_RUN} -P=${set}`,
+    event === "PreToolUse" && set !== "panel" && QUICK_START,
     // A set expands no variables, so a folder that depends on one is granted by a flag.
     set === "write" && `\${VAULTGATE_VAULT:+${writable("vault")}}`,
     set === "panel" && writable("reviews"),

@@ -1,7 +1,8 @@
 // What hooks and the person have recorded about one plan file. It is working state, where no agent
 // may write, and not beside the reviews, where any can.
 import { Failure } from "../base/errors.ts";
-import { changeJson, readObject } from "../base/json.ts";
+import { readObject } from "../base/json.ts";
+import { changeJson } from "../base/json_state.ts";
 import { folderNames } from "../base/read.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { PanelReview } from "./review.ts";

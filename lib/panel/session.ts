@@ -1,5 +1,6 @@
 // The panel's keys in a session's file: its plan-mode plan and its critics.
-import { changeJson, readObject } from "../base/json.ts";
+import { readObject } from "../base/json.ts";
+import { changeJson } from "../base/json_state.ts";
 import { sessionFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 

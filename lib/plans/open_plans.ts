@@ -2,7 +2,7 @@
 import { dirname } from "@std/path/posix/dirname";
 import { digest } from "../base/digest.ts";
 import { warnOnFailure } from "../base/errors.ts";
-import { readCache } from "../base/json.ts";
+import { readCache } from "../base/json_state.ts";
 import { withLock } from "../base/lock.ts";
 import { listFolder, statOf } from "../base/read.ts";
 import { writeFile } from "../base/write.ts";

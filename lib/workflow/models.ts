@@ -1,5 +1,5 @@
 import { warnOnFailure } from "../base/errors.ts";
-import { changeJson, readCache } from "../base/json.ts";
+import { changeJson, readCache } from "../base/json_state.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
 /** Says once that an alias has moved to a model that it has not resolved to before. */

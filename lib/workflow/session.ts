@@ -1,5 +1,5 @@
 // A session's runs, and the state of its current turn.
-import { changeJson } from "../base/json.ts";
+import { changeJson } from "../base/json_state.ts";
 import { attach, type Attachment, readAttachment } from "../plans/attachment.ts";
 import { sessionFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";

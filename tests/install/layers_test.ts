@@ -62,7 +62,7 @@ Deno.test("a folder imports only from the rows above it, types included", () => 
   );
   assert(
     pairs.some(([module, target]) =>
-      module === "gates/guard.ts" && target === "gates/guard/code.ts"
+      module === "gates/guard.ts" && target === "gates/guard/edit.ts"
     ),
   );
   assertEquals(

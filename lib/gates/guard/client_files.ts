@@ -10,7 +10,7 @@ import { readPanelSession } from "../../panel/session.ts";
 import { isOpen } from "../../plans/state.ts";
 import { attachedStates } from "../../plans/store.ts";
 import { gatedAgent, isCritic } from "../../workflow/roles.ts";
-import type { Edit } from "./targets.ts";
+import type { Edit } from "./context.ts";
 
 /** The agents that the file defines, now or after the edit. The client goes by its `name:`. */
 function definedAgents(call: ToolCall<"edit">): string[] {

@@ -1,12 +1,12 @@
 // Who may edit code. It is the guard's most frequent decision, so it reads only the
 // ledger of an open plan.
-import { isClientNote } from "../../claude/settings.ts";
+
 import { attachedPlans } from "../../plans/attachment.ts";
 import { endingOf, readLedger, runningIn } from "../../plans/ledger.ts";
 import type { Run } from "../../workflow/run.ts";
 import { runOf } from "../../workflow/session.ts";
 import type { Repo, Workspace } from "../../workspace/workspace.ts";
-import type { Edit } from "./targets.ts";
+import type { Edit } from "./context.ts";
 
 async function agentRefusal(
   workspace: Workspace,
@@ -54,5 +54,8 @@ async function roleRefusal(
 export async function codeRefusal(edit: Edit, repo: Repo): Promise<string | undefined> {
   const { workspace: { root, env }, call: { path } } = edit;
   const refusal = await roleRefusal(edit, repo);
-  return refusal && path.endsWith(".md") && isClientNote(root!, env, path) ? undefined : refusal;
+  return refusal && path.endsWith(".md") &&
+      (await import("../../claude/settings.ts")).isClientNote(root!, env, path)
+    ? undefined
+    : refusal;
 }

@@ -5,8 +5,8 @@ import { MASTER } from "../../plans/files.ts";
 import { readLedger, rulesOf } from "../../plans/ledger.ts";
 import { roleOf } from "../../workflow/roles.ts";
 import { withSession } from "../../workflow/session.ts";
+import type { Edit } from "./context.ts";
 import { noteRefusal } from "./note_rules.ts";
-import type { Edit } from "./targets.ts";
 
 export async function gateNote(
   { workspace, session, payload, call }: Edit,

@@ -144,7 +144,7 @@ export function gateShell(text: string, payload: Payload, open: () => Workspace)
         : absolute(folder, target);
     }
     for (const path of writtenPaths(command).filter(isPath).map(resolve)) {
-      if (!["install", "ledger"].includes(classify(workspace!, path, false).kind)) continue;
+      if (!["install", "ledger"].includes(classify(workspace!, path).kind)) continue;
       throw new Refusal(
         `Cannot change "${path}": no agent writes a ledger, or vaultgate's config and hooks. Ask the user to make the change.`,
       );

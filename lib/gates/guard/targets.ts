@@ -1,30 +1,15 @@
-// What a path is to the gates. A write is judged by where it lands, through symlinks and worktrees.
+// What a path is to the gates. A write is judged by where it lands, through symlinks.
 import { basename } from "@std/path/posix/basename";
-import { dirname } from "@std/path/posix/dirname";
 import { claudeHome } from "../../base/environment.ts";
 import { below, isWithin, realTarget } from "../../base/paths.ts";
 import { fold } from "../../base/text.ts";
-import type { Payload } from "../../claude/payload.ts";
-import type { ToolCall } from "../../claude/tools.ts";
-import { checkoutAt, checkoutsAround } from "../../git/checkout.ts";
-import { CODEMAP } from "../../markdown/note_files.ts";
 import { LEDGER_FILE, noteKey, planAt } from "../../plans/files.ts";
-import type { Session } from "../../workflow/session.ts";
-import type { CodeEdit } from "../../workflow/watch_edits.ts";
 import {
   CONFIG_FILE,
   INSTALL_FOLDER,
   type Repo,
   type Workspace,
 } from "../../workspace/workspace.ts";
-
-/** An edit tool's call, and the session that makes it. */
-export interface Edit {
-  workspace: Workspace;
-  session: Session;
-  payload: Payload;
-  call: ToolCall<"edit">;
-}
 
 export type Target =
   /** vaultgate's config, scripts, state and typed commands. */
@@ -33,7 +18,8 @@ export type Target =
   | { kind: "settings" }
   | { kind: "ledger" }
   | { kind: "note"; plan: string; key: string }
-  | { kind: "code" } & CodeEdit
+  /** Any other file. It is code if it is in a repo. */
+  | { kind: "other"; path: string }
   | { kind: "free" };
 
 const FREE: Target = { kind: "free" };
@@ -68,30 +54,13 @@ function vaultFile(path: string): Target {
   return key ? { kind: "note", plan: plan.id, key } : FREE;
 }
 
-/** The same file in the configured checkout, when `path` is in another worktree of a repo. */
-function inConfiguredCheckout(
-  { repos }: Workspace,
-  path: string,
-): { twin: string; worktree?: string } {
-  for (const { root, gitDir, commonDir } of checkoutsAround(dirname(path))) {
-    if (repos.some((repo) => repo.path === root)) break;
-    const twin = repos.find((repo) => checkoutAt(repo.path)?.commonDir === commonDir)?.path ??
-      (gitDir === commonDir ? undefined : dirname(commonDir));
-    if (twin && repos.some((repo) => isWithin(twin, repo.path))) {
-      return { twin: `${twin}/${below(root, path)}`, worktree: root };
-    }
-  }
-  return { twin: path };
-}
-
-function innermostRepo({ repos, vault }: Workspace, path: string): Repo | undefined {
+export function innermostRepo({ repos, vault }: Workspace, path: string): Repo | undefined {
   const repo = repos.filter((each) => isWithin(each.path, path))
     .sort((a, b) => b.path.length - a.path.length)[0];
   return repo && !(isWithin(vault, path) && isWithin(repo.path, vault)) ? repo : undefined;
 }
 
-/** Without `findCode`, code counts as free. That saves the repo lookup in an ungated session. */
-export function classify(workspace: Workspace, named: string, findCode: boolean): Target {
+export function classify(workspace: Workspace, named: string): Target {
   const path = realTarget(named);
   const client = clientFile(workspace, path);
   // Settings kept in a dotfiles repo are reached through a symlink, and are still settings.
@@ -99,10 +68,5 @@ export function classify(workspace: Workspace, named: string, findCode: boolean)
   if (guarded && guarded.kind !== "free") return guarded;
   const inVault = below(workspace.vault, path);
   if (inVault !== undefined && !innermostRepo(workspace, path)) return vaultFile(inVault);
-  if (client || !findCode) return FREE;
-  const { twin, worktree } = inConfiguredCheckout(workspace, path);
-  const repo = innermostRepo(workspace, twin);
-  return repo && !isWithin(`${repo.path}/${CODEMAP}`, twin)
-    ? { kind: "code", repo, file: below(repo.path, twin)!, worktree }
-    : FREE;
+  return client ?? { kind: "other", path };
 }

@@ -3,6 +3,7 @@
 import { entryNames, readText, statOf } from "../../base/read.ts";
 import type { Payload } from "../../claude/payload.ts";
 import type { ToolCall } from "../../claude/tools.ts";
+import { roleOf } from "../../workflow/roles.ts";
 import { safeName, sessionFolder } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
@@ -27,10 +28,12 @@ export function markPath(
 }
 
 export function leaveMark(
-  workspace: Workspace,
+  open: () => Workspace,
   payload: Payload,
   { id, background }: ToolCall<"shell">,
 ): void {
+  if (roleOf(payload.agent) !== "executor") return;
+  const workspace = open();
   Deno.mkdirSync(marksFolder(workspace, payload), { recursive: true });
   Deno.writeTextFileSync(markPath(workspace, payload, id, background), payload.cwd);
 }

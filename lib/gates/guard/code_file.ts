@@ -1,0 +1,32 @@
+// Which file of which repo a path is, through worktrees.
+import { dirname } from "@std/path/posix/dirname";
+import { below, isWithin } from "../../base/paths.ts";
+import { checkoutAt, checkoutsAround } from "../../git/checkout.ts";
+import { CODEMAP } from "../../markdown/note_files.ts";
+import type { CodeEdit } from "../../workflow/watch_edits.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { innermostRepo } from "./targets.ts";
+
+/** The same file in the configured checkout, when `path` is in another worktree of a repo. */
+function inConfiguredCheckout(
+  { repos }: Workspace,
+  path: string,
+): { twin: string; worktree?: string } {
+  for (const { root, gitDir, commonDir } of checkoutsAround(dirname(path))) {
+    if (repos.some((repo) => repo.path === root)) break;
+    const twin = repos.find((repo) => checkoutAt(repo.path)?.commonDir === commonDir)?.path ??
+      (gitDir === commonDir ? undefined : dirname(commonDir));
+    if (twin && repos.some((repo) => isWithin(twin, repo.path))) {
+      return { twin: `${twin}/${below(root, path)}`, worktree: root };
+    }
+  }
+  return { twin: path };
+}
+
+/** `undefined` when the real path `path` is not code. */
+export function codeFileAt(workspace: Workspace, path: string): CodeEdit | undefined {
+  const { twin, worktree } = inConfiguredCheckout(workspace, path);
+  const repo = innermostRepo(workspace, twin);
+  if (!repo || isWithin(`${repo.path}/${CODEMAP}`, twin)) return;
+  return { repo, file: below(repo.path, twin)!, worktree };
+}
