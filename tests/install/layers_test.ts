@@ -91,7 +91,7 @@ Deno.test("each hook has one file in gates/, named like it", () => {
 Deno.test("a lazy import names its module, so that it is type-checked", () => {
   assert(holding(/\bimport\("/).length);
   // Setup imports packages only to have Deno cache them.
-  assertEquals(holding(/\bimport\(\s*[^"\s]/), ["install/setup.ts"]);
+  assertEquals(holding(/\bimport\(\s*[^"\s)]/), ["install/setup.ts"]);
 });
 
 Deno.test("the names of a plan's files are spelled in one place", () => {
