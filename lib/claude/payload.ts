@@ -16,6 +16,8 @@ interface Common {
   transcript: string;
   /** The id of the prompt that is being answered. */
   turn: string;
+  /** The permission mode. It is empty on an event that does not give it. */
+  mode: string;
   /** Absent on the main thread. */
   agent?: Subagent;
 }
@@ -101,6 +103,7 @@ export function parsePayload<Event extends HookEvent>(event: Event, text: string
     cwd: required(raw, "cwd"),
     transcript: asText(raw.transcript_path),
     turn: asText(raw.prompt_id),
+    mode: asText(raw.permission_mode),
     agent: raw.agent_id ? subagentOf(raw) : undefined,
   };
   return { ...common, ...READERS[event](raw) as object } as Payload<Event>;

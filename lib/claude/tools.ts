@@ -38,6 +38,7 @@ function kindOf(name: string, input: JsonObject, response: JsonObject, cwd: stri
     case "Read":
       return { kind: "read", path: path() };
     case "Bash":
+    case "PowerShell":
     case "Monitor": {
       const background = name === "Monitor" || input.run_in_background === true;
       return { kind: "shell", command: text("command"), background };

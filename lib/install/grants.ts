@@ -103,7 +103,7 @@ export const COMMANDS: Record<string, CommandSpec> = {
 /** The grants that hooks share. Each becomes a permission set in an install's `deno.json`. */
 export const HOOK_SETS = {
   read: {},
-  guard: { write: ["state"] },
+  guard: CHECKER,
   panel: { write: ["reviews", "state"] },
   check: CHECKER,
   write: WRITER,
@@ -112,7 +112,10 @@ export const HOOK_SETS = {
 /** No tool matches two PreToolUse hooks, so each call starts at most one process. */
 export const HOOKS: Record<string, HookSpec> = {
   guard: {
-    on: { PreToolUse: "Write|Edit|MultiEdit|NotebookEdit|Bash|Monitor|CronCreate|ScheduleWakeup" },
+    on: {
+      PreToolUse:
+        "Write|Edit|MultiEdit|NotebookEdit|Bash|PowerShell|Monitor|CronCreate|ScheduleWakeup",
+    },
     set: "guard",
   },
   dispatch: { on: { PreToolUse: "Agent|SendMessage" }, set: "write" },
@@ -127,7 +130,10 @@ export const HOOKS: Record<string, HookSpec> = {
     on: { PostToolUse: "Agent|SendMessage|TaskStop", PostToolUseFailure: "Agent|SendMessage" },
     set: "write",
   },
-  shell_result: { on: { PostToolUse: "Bash|Monitor", PostToolUseFailure: "Bash" }, set: "write" },
+  shell_result: {
+    on: { PostToolUse: "Bash|PowerShell|Monitor", PostToolUseFailure: "Bash|PowerShell" },
+    set: "write",
+  },
   stop: { on: { Stop: "" }, set: "write" },
   task_completed: { on: { TaskCompleted: "" }, set: "read" },
   config_change: {

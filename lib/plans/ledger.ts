@@ -11,7 +11,7 @@ import { LEDGER_FILE, planFolder } from "./files.ts";
 import type { Verdict } from "./verdict.ts";
 
 export const LEDGER_LIMIT = 32 * MIB;
-const LEDGER_VERSION = 1;
+const LEDGER_VERSION = 2;
 /** How much of a text the ledger keeps, where a note could be rewritten from the shell. */
 export const KEPT_TEXT = 4000;
 
@@ -80,6 +80,8 @@ export interface Dispatch {
   text?: string;
   /** On a step: its repos. */
   repos?: string[];
+  /** The hash of the reviewer's definition, when it is not the stock one. */
+  reviewer?: string;
   /** On the plan's first dispatch. */
   rules?: Rules;
   /** On a plan review: the steps that the plan listed. */
@@ -102,6 +104,8 @@ export interface Review extends Receipt {
   verdict: Verdict;
   /** Whether the reviewer approved, and the evidence made it a rejection. */
   withheld?: boolean;
+  /** How each check stood on the reviewed code. */
+  checks?: { repo: string; command: string; result: CheckResult }[];
   /** On a rejection: its reasons, for the next executor and reviewer. */
   text?: string;
   judged: ContentHash;
@@ -112,6 +116,8 @@ export interface Override {
   kind: "override";
   verb: OverrideVerb;
   reason: string;
+  /** The hash of the reviewer's definition that the ruling accepts. */
+  reviewer?: string;
   note?: string;
   round?: number;
   judged?: ContentHash;

@@ -32,7 +32,7 @@ Deno.test("a ledger that was tampered with names the line and the cause", async 
       [`${lines[0]}\n${lines[2]}\n`, "line 2 follows a line that is missing"],
       [`oops\n${text}`, "line 1 is not a receipt"],
       [`${text}<<<<<<< HEAD\n`, "conflict marker"],
-      [`${text}{"v":2}\n`, "newer than this vaultgate"],
+      [`${text}{"v":99}\n`, "newer than this vaultgate"],
     ]
   ) await assertRejects(() => parse(content), Failure, words);
 });
