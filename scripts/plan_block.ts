@@ -1,6 +1,6 @@
 // Records why work on a plan cannot go on. Writes the vault and session state, and runs git.
 import { command } from "../lib/cli/command.ts";
-import { isPlanName, selectPlan } from "../lib/plans/select.ts";
+import { planAndReason } from "../lib/plans/select.ts";
 import { statusResult } from "../lib/plans/status.ts";
 import { blockPlan } from "../lib/workflow/lifecycle.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
@@ -14,7 +14,6 @@ plan:resume, lifts it.`,
   flags: { reason: "text" },
 }, async ({ args, flags, env }) => {
   const workspace = findWorkspace(env);
-  const onlyPlan = args.length === 1 && isPlanName(workspace, args[0]);
-  const reason = flags.reason ?? (onlyPlan ? "" : args.pop() ?? "");
-  return statusResult(await blockPlan(workspace, await selectPlan(workspace, args[0]), reason));
+  const { id, reason } = await planAndReason(workspace, args, flags.reason);
+  return statusResult(await blockPlan(workspace, id, reason));
 });

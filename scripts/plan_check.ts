@@ -1,7 +1,10 @@
 // Tells a script whether a plan's gates are met. Writes only snapshots, and runs git.
+import { warnOnFailure } from "../lib/base/errors.ts";
 import { command } from "../lib/cli/command.ts";
+import { changedSinceClosing } from "../lib/evidence/unreviewed.ts";
 import { selectPlan, shownStates } from "../lib/plans/select.ts";
 import { gatesText, statusJson, warningsOf } from "../lib/plans/status.ts";
+import { isUnverified } from "../lib/plans/unverified.ts";
 import { unreviewedCode } from "../lib/workflow/closing.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
@@ -10,7 +13,8 @@ await command({
 
 Exits 0 when the plan, every step and the code as it stands are approved.
 Otherwise exits 2, listing what is owed. A plan with no ledger is judged by the
-verdicts written in its notes, and labelled unverified.`,
+verdicts written in its notes, and labelled unverified. A closed plan is judged by
+its code as it was closed.`,
   args: [0, 1],
   flags: {},
 }, async ({ args, env }) => {
@@ -19,6 +23,15 @@ verdicts written in its notes, and labelled unverified.`,
   warningsOf(state).forEach(env.warn);
   const unreviewed = await unreviewedCode(workspace, state);
   const met = state.met && !unreviewed;
-  const text = unreviewed ? `${state.plan.id}: ${unreviewed}` : gatesText(state);
-  return { text, json: { met, ...statusJson(state), unreviewed }, code: met ? 0 : 2 };
+  const changed = state.phase === "done" && !isUnverified(state.plan)
+    ? await warnOnFailure(
+      env,
+      "Cannot tell whether the code has changed since it was closed.",
+      () => changedSinceClosing(workspace, state.plan),
+    )
+    : undefined;
+  const text = unreviewed
+    ? `${state.plan.id}: ${unreviewed}`
+    : [gatesText(state), changed ?? []].flat().join(" ");
+  return { text, json: { met, ...statusJson(state), unreviewed, changed }, code: met ? 0 : 2 };
 });

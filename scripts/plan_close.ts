@@ -3,25 +3,29 @@ import { required } from "../lib/cli/arguments.ts";
 import { command } from "../lib/cli/command.ts";
 import { selectPlan } from "../lib/plans/select.ts";
 import { statusJson } from "../lib/plans/status.ts";
-import { exceptions, reposTouched } from "../lib/plans/summary.ts";
+import { reposTouched } from "../lib/plans/summary.ts";
 import { closePlan } from "../lib/workflow/closing.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
   help: `plan:close [PLAN] --summary TEXT
 
-Appends the summary, the repos touched and any dropped or skipped steps to the master plan.
+Appends the summary, the repos touched and all that was left undone or unreviewed to the master plan.
 Exits 2 while anything is owed.`,
   args: [0, 1],
   flags: { summary: "text" },
 }, async ({ args, flags, env }) => {
   const summary = required(flags.summary, "summary");
   const workspace = findWorkspace(env);
-  const state = await closePlan(workspace, await selectPlan(workspace, args[0]), summary);
+  const { state, facts } = await closePlan(
+    workspace,
+    await selectPlan(workspace, args[0]),
+    summary,
+  );
   const repos = reposTouched(state);
   const text = [
     `Closed ${state.plan.id}. Repos touched: ${repos.join(", ") || "none"}.`,
-    ...exceptions(state),
+    ...facts,
   ];
   return { text: text.join("\n"), json: { ...statusJson(state), repos } };
 });

@@ -1,6 +1,6 @@
 // Prints a step's review packet. Writes only snapshots in the working state, and runs git.
 import { command } from "../lib/cli/command.ts";
-import { currentPacket } from "../lib/evidence/packet.ts";
+import { shownPacket } from "../lib/evidence/shown_packet.ts";
 import { selectPlan } from "../lib/plans/select.ts";
 import { loadState } from "../lib/plans/store.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
@@ -8,12 +8,13 @@ import { findWorkspace } from "../lib/workspace/workspace.ts";
 await command({
   help: `plan:diff [PLAN] [--step N]
 
-Prints what a reviewer would be given now: every change since the last approval.`,
+Prints what a reviewer would be given now: every change that no approval covers.
+For an approved step, prints what was approved.`,
   args: [0, 1],
   flags: { step: "text" },
 }, async ({ args, flags, env }) => {
   const workspace = findWorkspace(env);
-  const packet = await currentPacket(
+  const { listed: _, ...packet } = await shownPacket(
     workspace,
     await loadState(workspace, await selectPlan(workspace, args[0])),
     flags.step,

@@ -61,9 +61,15 @@ export async function runProgram(
     stdout: "piped",
     stderr: "piped",
   }).spawn();
-  const timer = seconds && setTimeout(() => child.kill("SIGKILL"), seconds * 1000);
+  const late = Promise.withResolvers<Pick<Deno.CommandOutput, "code" | "stdout" | "stderr">>();
+  const timer = seconds && setTimeout(() => {
+    child.kill("SIGKILL");
+    // A process that it started may keep its output open, so that is not waited for.
+    child.unref();
+    late.resolve({ code: 137, stdout: new Uint8Array(), stderr: new Uint8Array() });
+  }, seconds * 1000);
   const [{ code, stdout, stderr }] = await Promise.all([
-    child.output().finally(() => timer && clearTimeout(timer)),
+    Promise.race([child.output(), late.promise]).finally(() => timer && clearTimeout(timer)),
     // If the program stops reading, its exit code and stderr say why.
     input !== undefined && new Blob([input]).stream().pipeTo(child.stdin).catch(() => false),
   ]);

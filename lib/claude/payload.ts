@@ -35,6 +35,7 @@ interface Fields {
   SubagentStart: { agent: Subagent };
   SubagentStop: { agent: Subagent; message: string; model: string };
   Stop: { backgroundTasks: { id: string; isAgent: boolean }[] };
+  StopFailure: { error: string };
   TaskCompleted: { subject: string; description: string };
   ConfigChange: { path: string };
   UserPromptSubmit: { prompt: string };
@@ -81,6 +82,7 @@ const READERS: { [Event in HookEvent]: (raw: JsonObject) => Fields[Event] } = {
       .filter(({ status }) => (status ?? "running") === "running")
       .map(({ id, type }) => ({ id: asText(id), isAgent: type === "subagent" })),
   }),
+  StopFailure: (raw) => ({ error: asText(raw.error) || "unknown" }),
   TaskCompleted: (raw) => ({
     subject: asText(raw.task_subject),
     description: asText(raw.task_description),

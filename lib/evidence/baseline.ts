@@ -1,60 +1,75 @@
 // What a plan's ledger says about code: a pure reading of its snapshots.
-import type { Entry, OutsideWrite, Snapshot } from "../plans/ledger.ts";
+import type {
+  Dispatch,
+  Entry,
+  OutsideWrite,
+  Override,
+  Review,
+  Snapshot,
+  Trees,
+} from "../plans/ledger.ts";
 import { type Plan, workedRepos } from "../plans/plan.ts";
 
 export interface Baseline extends Snapshot {
   /** When it was recorded. */
   at: string;
+  /** Whether it is from a version 1 ledger, whose snapshots leave out `.claude/`. */
+  legacy?: boolean;
 }
 
-/** Whether the entry approves the code in its snapshots. */
-function isApproval(entry: Entry): boolean {
-  return (entry.kind === "review" && entry.verdict === "approved" || entry.kind === "override") &&
-    entry.trees !== undefined;
+export type Approval = Entry & (Review | Override) & { trees: Trees };
+
+/** Whether the entry vouches for the code in its snapshots. */
+export function isApproval(entry: Entry): entry is Approval {
+  const approves = entry.kind === "override" ||
+    (entry.kind === "review" && entry.verdict === "approved");
+  return approves && entry.trees !== undefined;
 }
 
-/**
- * Each site when the plan began to run: at its first executor, or at the plan review if that was in
- * the same session, so that an orchestrator cannot slip code in between the two.
- */
-export function startingTrees(ledger: Entry[]): Record<string, Baseline> {
-  const dispatches = ledger.filter((entry) => entry.kind === "dispatch");
+export function baselinesOf(entry: Entry & { trees?: Trees }): [string, Baseline][] {
+  return Object.entries(entry.trees ?? {}).map((
+    [key, each],
+  ) => [key, { ...each, at: entry.at, legacy: entry.v === 1 }]);
+}
+
+/** A version 1 plan began at its first executor, or at its plan review if that was in the same session. */
+function legacyStart(ledger: Entry[]): [string, Baseline][] {
+  const dispatches = ledger.filter((entry) => entry.kind === "dispatch").filter(({ v }) => v === 1);
   const session = (dispatches.find(({ role }) => role === "executor") ?? dispatches.at(-1))
     ?.session;
-  const trees: Record<string, Baseline> = {};
-  const first = Math.max(0, dispatches.findIndex((each) => each.session === session));
-  for (const entry of dispatches.slice(first)) {
-    for (const [key, snapshot] of Object.entries(entry.trees ?? {})) {
+  return dispatches.slice(dispatches.findIndex((each) => each.session === session)).flatMap(
+    (entry) => {
       // A worktree that is first seen in a report has no starting snapshot.
-      const seenBefore = ledger.slice(0, ledger.indexOf(entry)).some((each) =>
-        each.kind === "report" && each.trees?.[key]
+      const reports = ledger.slice(0, ledger.indexOf(entry)).filter((each) =>
+        each.kind === "report"
       );
-      if (!(key in trees) && !seenBefore) trees[key] = { ...snapshot, at: entry.at };
-    }
-  }
-  return trees;
-}
-
-/** Each site as last approved, else as it was when the plan began to run. */
-export function approvedTrees(ledger: Entry[]): Record<string, Baseline> {
-  const trees = startingTrees(ledger);
-  for (const entry of ledger.filter(isApproval)) {
-    for (const [key, snapshot] of Object.entries("trees" in entry && entry.trees || {})) {
-      trees[key] = { ...snapshot, at: entry.at };
-    }
-  }
-  return trees;
-}
-
-function sinceApproval(ledger: Entry[]): Entry[] {
-  return ledger.slice(ledger.findLastIndex(isApproval) + 1);
-}
-
-/** Whether an executor has been at work since the last approval. Changes are then its step's. */
-export function hasOpenWork(ledger: Entry[]): boolean {
-  return sinceApproval(ledger).some((entry) =>
-    entry.kind === "dispatch" && entry.role === "executor"
+      return baselinesOf(entry).filter(([key]) => !reports.some(({ trees }) => trees?.[key]));
+    },
   );
+}
+
+/** The base: each site as it was when the plan was made. */
+export function startingTrees(ledger: Entry[]): Record<string, Baseline> {
+  const recorded = ledger.filter((entry) => entry.kind === "base").flatMap(baselinesOf);
+  return Object.fromEntries([...legacyStart(ledger), ...recorded].reverse());
+}
+
+/** Each site as last approved, else its base. An approval's packet lists all that is uncovered there. */
+export function approvedTrees(ledger: Entry[]): Record<string, Baseline> {
+  return {
+    ...startingTrees(ledger),
+    ...Object.fromEntries(ledger.filter(isApproval).flatMap(baselinesOf)),
+  };
+}
+
+/** The last executor that was dispatched in a repo, unless an approval there came after it. */
+export function unreviewedRun(ledger: Entry[], repo: string): Dispatch | undefined {
+  const last = ledger.findLast((entry) =>
+    isApproval(entry)
+      ? repo in entry.trees
+      : entry.kind === "dispatch" && entry.role === "executor" && entry.repos?.includes(repo)
+  );
+  return last?.kind === "dispatch" ? last : undefined;
 }
 
 /** The writes outside a step's repos that nobody has accepted. */

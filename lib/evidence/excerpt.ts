@@ -24,24 +24,29 @@ export function rankedPieces(files: DiffFile[]): Piece[] {
     .sort((a, b) => b.risk - a.risk);
 }
 
-export function excerpt(files: DiffFile[], room: number): { text: string; whole: boolean } {
+/** `cut` are the files that have hunks left out. */
+export function excerpt(files: DiffFile[], room: number): { text: string; cut: DiffFile[] } {
   const whole = wholeDiff(files);
-  if (whole.length <= room) return { text: whole, whole: true };
+  if (whole.length <= room) return { text: whole, cut: [] };
   const pieces = rankedPieces(files);
+  const textOf = ({ file, text }: Piece): string => `${headerOf(file)}\n${text}`;
   let left = room - FOOTER_ROOM;
-  const shown = pieces.map(({ file, text }) => `${headerOf(file)}\n${text}`).filter((text, at) => {
+  const shown = pieces.filter((piece, at) => {
     // Below the riskiest, a piece that does not fit makes way for a smaller one.
-    const fits = text.length < left || (at === 0 && left > 0);
-    if (fits) left -= text.length + 1;
+    const fits = textOf(piece).length < left || (at === 0 && left > 0);
+    if (fits) left -= textOf(piece).length + 1;
     return fits;
   });
   const bulk = files.filter(isBulk).map(({ name }) => name);
   const footer = `Left out: ${count(pieces.length - shown.length, "hunk")} of lower risk` +
     (bulk.length ? `, and the lockfiles and generated files ${someOf(bulk, 3)}.` : ".");
+  const body = clip(shown.map(textOf).join("\n"), Math.max(1, room - FOOTER_ROOM));
+  const lines = new Set(body.split("\n"));
+  const isShown = (hunk: string): boolean =>
+    hunk.match(/^[+-].*/gm)?.every((line) => lines.has(line)) ?? true;
+  const seen = new Set(shown.map(({ file }) => file));
   return {
-    text: `${clip(shown.join("\n"), Math.max(1, room - FOOTER_ROOM))}\n${
-      clip(footer, FOOTER_ROOM - 1)
-    }`,
-    whole: false,
+    text: `${body}\n${clip(footer, FOOTER_ROOM - 1)}`,
+    cut: files.filter((file) => !seen.has(file) || !file.hunks.every(isShown)),
   };
 }

@@ -6,10 +6,10 @@ import { type CheckResult, type Report, type Trees, worktreeIn } from "../plans/
 import type { Plan } from "../plans/plan.ts";
 import type { PlanState, StepState } from "../plans/state.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { compare } from "./compare.ts";
-import { sinceApproval } from "./drift.ts";
+import { uncovered } from "./coverage.ts";
+import { changedByNobodyElse } from "./other_plans.ts";
 import { outsideWritesText, remainingOutsideWrites } from "./outside_writes.ts";
-import { sitesIn, sitesOf, snapshotAll } from "./sites.ts";
+import { sitesIn, sitesOf, snapshotAll, withNewRepos } from "./sites.ts";
 
 const RESULTS: Record<CheckResult, string> = {
   passed: "was seen to pass on this code",
@@ -43,14 +43,14 @@ async function isSameCode(
   for (const site of sitesIn(workspace, plan.ledger, repos, roots).filter(({ key }) => now[key])) {
     const { key } = site;
     if (!then[key]) return false;
-    const { changes } = await compare(
+    const { edits } = await changedByNobodyElse(
       workspace,
-      plan,
+      plan.id,
       site,
-      [{ ...then[key], at }, now[key]],
-      true,
+      { ...then[key], at },
+      now[key],
     );
-    if (changes.length) return false;
+    if (edits.length) return false;
   }
   return true;
 }
@@ -68,7 +68,7 @@ export interface Observed {
 }
 
 export async function outcomeOf(workspace: Workspace, run: Observed, plan: Plan): Promise<Outcome> {
-  const sites = sitesOf(workspace, plan.ledger, run.worktrees);
+  const sites = sitesOf(withNewRepos(workspace, plan), plan.ledger, run.worktrees);
   const trees = await snapshotAll(workspace, sites, run.repos);
   if (!run.check) return { trees };
   const outcome = (result: CheckResult, folder?: string): Outcome => ({
@@ -135,8 +135,8 @@ export async function objections(
   // A note that is looked at again has had its check, if only approved work has followed.
   const holds = !check || check.result === "passed" ||
     (check.result === "stale" && reviews.approval &&
-      !(await sinceApproval(workspace, plan, trees, true)).some(({ site, changes }) =>
-        changes.length && step.repos.includes(site.repo)
+      !(await uncovered(workspace, plan, trees, { owedOnly: true })).some(({ site, edits }) =>
+        edits.length && step.repos.includes(site.repo)
       ));
   const writes = await remainingOutsideWrites(workspace, plan, step.repos);
   const undo =

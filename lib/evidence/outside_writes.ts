@@ -1,27 +1,29 @@
 // What an executor's shell commands changed outside its step's repos.
 import { dirname } from "@std/path/posix/dirname";
 import { Failure, unlessMissing } from "../base/errors.ts";
-import { ancestors } from "../base/paths.ts";
+import { ancestors, below } from "../base/paths.ts";
 import { statOf } from "../base/read.ts";
 import { someOf } from "../base/text.ts";
 import { changedFiles } from "../git/diff.ts";
-import { storeOptions } from "../git/snapshot.ts";
+import { type FileEdit, isAbsent } from "../git/edits.ts";
+import { storeOptions } from "../git/store.ts";
 import type { OutsideWrite, Trees } from "../plans/ledger.ts";
 import type { Plan } from "../plans/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { openOutsideWrites } from "./baseline.ts";
-import { compare, type Own } from "./compare.ts";
+import { changedByNobodyElse } from "./other_plans.ts";
 import { type Site, sitesOf, snapshotAll, snapshotSites } from "./sites.ts";
 
 /** The ledger names this many files of one command. */
 const KEPT_FILES = 200;
 
 /** When a file last changed. One that was removed, or moved in with an old time, shows in its folder. */
-function changedAt(path: string, kind: string): number {
+function changedAt({ checkout }: Site, edit: FileEdit): number {
+  const path = `${checkout.root}/${edit.path}`;
   const times = (info?: Deno.FileInfo): number =>
     Math.max(Number(info?.mtime ?? 0), Number(info?.ctime ?? 0));
   const own = times(unlessMissing(() => Deno.lstatSync(path)));
-  return kind === "modified"
+  return !isAbsent(edit.before) && !isAbsent(edit.after)
     ? own
     : Math.max(own, times([...ancestors(dirname(path))].map(statOf).find(Boolean)));
 }
@@ -29,7 +31,7 @@ function changedAt(path: string, kind: string): number {
 /** The changes at `sites` since `seen` that were made from the time `from`, and the sites as they are now. */
 export async function findOutsideWrites(
   workspace: Workspace,
-  own: Own,
+  own: Pick<Plan, "id" | "ledger">,
   sites: Site[],
   seen: Trees,
   from: number,
@@ -38,14 +40,16 @@ export async function findOutsideWrites(
   const at = own.ledger.findLast((entry) => entry.kind === "dispatch")?.at ?? "";
   const writes: Omit<OutsideWrite, "note">[] = [];
   for (const site of sites.filter(({ key }) => seen[key] && trees[key])) {
-    const { changes } = await compare(workspace, own, site, [
+    const { edits } = await changedByNobodyElse(
+      workspace,
+      own.id,
+      site,
       { ...seen[site.key], at },
       trees[site.key],
-    ], true);
-    const files = changes.filter(({ path, to, kind }) =>
-      changedAt(`${site.path}/${to ?? path}`, kind) >= from
-    )
-      .flatMap(({ path, to }) => to ? [path, to] : path).slice(0, KEPT_FILES);
+    );
+    const files = edits.filter((edit) => changedAt(site, edit) >= from).map(({ path }) =>
+      below(site.folder, path) ?? path
+    ).slice(0, KEPT_FILES);
     if (files.length) {
       writes.push({ kind: "stray", site: site.key, tree: seen[site.key].tree, files });
     }

@@ -1,5 +1,6 @@
 // Cuts a diff into pieces, and says which a reviewer most needs to see.
 import { clip } from "../base/text.ts";
+import type { ListedFile } from "../plans/ledger.ts";
 
 const PIECE_LINES = 30;
 const LINE_LENGTH = 240;
@@ -25,6 +26,8 @@ export interface DiffFile {
   path: string;
   kind: string;
   hunks: string[];
+  /** It as a receipt records it. A rename is two entries. */
+  listed: ListedFile[];
   /** Whether a contract cites it. */
   contracted: boolean;
   /** Whether the executor's log names it. */

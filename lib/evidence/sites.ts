@@ -1,14 +1,20 @@
 // The places where a plan's code is: each configured repo, and each linked worktree that was used.
+import { join } from "@std/path/posix/join";
 import { resolve } from "@std/path/posix/resolve";
-import { warnOnFailure } from "../base/errors.ts";
-import { below } from "../base/paths.ts";
+import { Failure, warnOnFailure } from "../base/errors.ts";
+import { below, isWithin, realTarget } from "../base/paths.ts";
 import { isFolder } from "../base/read.ts";
 import { type Checkout, checkoutAt, findCheckout } from "../git/checkout.ts";
+import { editsBetween, emptyTree } from "../git/edits.ts";
 import { commitAt } from "../git/log.ts";
 import { snapshotRepo } from "../git/snapshot.ts";
+import { storeOptions } from "../git/store.ts";
 import { CODEMAP } from "../markdown/note_files.ts";
 import { type LedgerEvent, type Snapshot, type Trees, worktreeIn } from "../plans/ledger.ts";
-import { INSTALL_FOLDER, type Workspace } from "../workspace/workspace.ts";
+import type { Plan } from "../plans/plan.ts";
+import { readManifest } from "../workspace/manifest.ts";
+import { CONFIG_FILE, INSTALL_FOLDER, type Workspace } from "../workspace/workspace.ts";
+import { planRepos } from "./baseline.ts";
 
 export interface Site {
   /** Its name in the ledger: the repo's, followed for a worktree by `@` and its path. */
@@ -23,10 +29,12 @@ export interface Site {
 const NOT_CODE = [
   CODEMAP,
   INSTALL_FOLDER,
+  CONFIG_FILE,
   ".claude/worktrees",
-  ".claude/settings.json",
   ".claude/settings.local.json",
 ];
+/** Past this many uncommitted files, a snapshot does not list them. */
+const MAX_DIRTY = 500;
 
 /** The configured repos that git knows, and their worktrees that the ledger, the caller or `roots` name. */
 export function sitesOf(
@@ -69,22 +77,96 @@ export function sitesIn(
   return sitesOf(workspace, ledger, roots).filter(({ repo }) => repos.includes(repo));
 }
 
-/** The paths in a site that are not its code. */
-export function leftOut({ vault, repos, root }: Workspace, { repo, path }: Site): string[] {
-  const home = repos.find(({ name }) => name === repo)!.path;
-  const inside = [vault, `${root}/.claude`, ...repos.map((each) => each.path)].flatMap((each) =>
-    below(home, each) || []
-  );
-  return [...NOT_CODE, ...inside].map((each) => `${path}/${each}`);
+/** The workspace with the repos that the plan's steps create. */
+export function withNewRepos(
+  workspace: Workspace,
+  { newRepos }: Pick<Plan, "newRepos">,
+): Workspace {
+  const added = newRepos.filter((name) => !workspace.repos.some((repo) => repo.name === name))
+    .map((name) => ({ name, path: realTarget(`${workspace.root}/${name}`) }));
+  return { ...workspace, repos: [...workspace.repos, ...added] };
+}
+
+/** The sites of a plan's repos. One that has gone is an error, since no gate could tell what changed there. */
+export function planSites(workspace: Workspace, plan: Plan, repos = planRepos(plan)): Site[] {
+  const all = withNewRepos(workspace, plan);
+  const sites = sitesIn(all, plan.ledger, repos);
+  for (const name of repos.filter((each) => !sites.some(({ key }) => key === each))) {
+    const path = all.repos.find((repo) => repo.name === name)?.path;
+    const wasRepo = plan.ledger.some((entry) => "trees" in entry && entry.trees?.[name]);
+    if (!wasRepo && path && (isFolder(path) || plan.newRepos.includes(name))) continue;
+    throw new Failure(
+      `Cannot tell what changed in ${name}: ${
+        path ? `no git repo is at "${path}"` : "the config does not list it"
+      }. ` +
+        `Bring it back, or have the user correct "repos" in ${CONFIG_FILE}.`,
+    );
+  }
+  return sites;
+}
+
+export function planTrees(workspace: Workspace, plan: Plan, repos?: string[]): Promise<Trees> {
+  return snapshotSites(workspace, planSites(workspace, plan, repos));
+}
+
+/** The paths in a site that are not its code, from the checkout's top. */
+export function leftOut({ vault, repos, root }: Workspace, { repo, folder, path }: Site): string[] {
+  const home = repos.find(({ name }) => name === repo)?.path ?? path;
+  const templates = below(home, root!) === undefined
+    ? []
+    : Object.keys(readManifest(root!)?.templates ?? {});
+  const installed = [
+    INSTALL_FOLDER,
+    CONFIG_FILE,
+    ...templates.filter((each) => each.startsWith(".claude/")),
+  ];
+  const inside = [
+    vault,
+    ...installed.map((each) => `${root}/${each}`),
+    ...repos.map((each) => each.path),
+  ]
+    .flatMap((each) => below(home, each) || []);
+  return [...new Set([...NOT_CODE, ...inside])].map((each) => join(folder, each));
+}
+
+/** Tells whether a path from the checkout's top is the site's code. */
+export function codeFilter(workspace: Workspace, site: Site): (path: string) => boolean {
+  const without = leftOut(workspace, site);
+  return (path) =>
+    (!site.folder || isWithin(site.folder, path)) && !without.some((each) => isWithin(each, path));
+}
+
+/** A path from the checkout's top, as `repo:path`. */
+export function fileName({ repo, folder }: Site, path: string): string {
+  return `${repo}:${folder ? below(folder, path) : path}`;
 }
 
 async function snapshotSite(workspace: Workspace, site: Site): Promise<Snapshot> {
   const [{ env }, { checkout }] = [workspace, site];
   const [tree, head] = await Promise.all([
-    snapshotRepo(workspace, checkout, leftOut(workspace, site)),
+    snapshotRepo(workspace, checkout, { always: leftOut(workspace, site), untracked: [] }),
     commitAt("HEAD", { cwd: checkout.root, env }),
   ]);
   return { tree, head };
+}
+
+/** The snapshots of those sites with their uncommitted files listed, so that they outlast the store. */
+export async function lasting(workspace: Workspace, sites: Site[], trees: Trees): Promise<Trees> {
+  const entries = sites.filter(({ key }) => trees[key]).map(async (site) => {
+    const { tree, head } = trees[site.key];
+    const [options, isCode] = [
+      await storeOptions(workspace, site.checkout),
+      codeFilter(workspace, site),
+    ];
+    const edits = (await editsBetween(head ?? await emptyTree(options), tree, options)).filter((
+      { path },
+    ) => isCode(path));
+    const dirty = edits.length > MAX_DIRTY
+      ? undefined
+      : Object.fromEntries(edits.map(({ path, after }) => [path, after]));
+    return [site.key, { tree, head, dirty }];
+  });
+  return Object.fromEntries(await Promise.all(entries));
 }
 
 /** Each site as it is now. A repo that git cannot read is an error, since no gate could tell what changed. */

@@ -1,9 +1,12 @@
 // UserPromptSubmit: a message about an agent continues the turn, and a person's starts a new one.
-import { isMachinePrompt } from "../claude/payload.ts";
+import { warnOnFailure } from "../base/errors.ts";
+import { isMachinePrompt, type Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
+import { listPlans } from "../plans/files.ts";
 import { afterRun, endRuns, NO_REPORT } from "../workflow/end_run.ts";
 import { endTurn, markWorked, runOf } from "../workflow/session.ts";
-import { type HookContext, sessionHook } from "./shared/context.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { type HookContext, inKnownSession } from "./shared/context.ts";
 import { endLostRuns } from "./shared/lost_runs.ts";
 
 async function followTurn(context: HookContext<"UserPromptSubmit">): Promise<Reply> {
@@ -25,4 +28,21 @@ async function followTurn(context: HookContext<"UserPromptSubmit">): Promise<Rep
   return isOver || run.ended ? { context: await afterRun(workspace, run) } : {};
 }
 
-export const prompt = sessionHook(followTurn);
+export async function prompt(
+  payload: Payload<"UserPromptSubmit">,
+  open: () => Workspace,
+): Promise<Reply> {
+  const workspace = open();
+  const reply = await inKnownSession(workspace, payload, followTurn);
+  if (
+    !isMachinePrompt(payload.prompt) && (workspace.config.strict || listPlans(workspace).length)
+  ) {
+    const { watchRepos } = await import("../evidence/watch.ts");
+    await warnOnFailure(
+      workspace.env,
+      "Cannot watch the repos.",
+      () => watchRepos(workspace, payload.session, { newTurn: true }),
+    );
+  }
+  return reply;
+}

@@ -1,10 +1,15 @@
 // The Stop gate: no turn ends on an unfinished plan without the user being shown what is left.
 import { warnOnFailure } from "../base/errors.ts";
-import { clip, oneLine, someOf } from "../base/text.ts";
+import { statOf } from "../base/read.ts";
+import { oneLine } from "../base/text.ts";
+import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { disabledOnDisk } from "../claude/tamper.ts";
-import { driftAdvice, driftOf, driftText } from "../evidence/drift.ts";
-import { choicesFor, commandFor, nextAction, owed } from "../plans/advice.ts";
+import { changedNames } from "../evidence/compare.ts";
+import { owedChanges, uncoveredAdvice, uncoveredText } from "../evidence/coverage.ts";
+import { naming } from "../evidence/packet_notes.ts";
+import { unseenChanges } from "../evidence/watch.ts";
+import { commandFor, nextAction } from "../plans/advice.ts";
 import { detach } from "../plans/attachment.ts";
 import { isOpen, type PlanState } from "../plans/state.ts";
 import { attachedStates } from "../plans/store.ts";
@@ -14,26 +19,16 @@ import { endRuns, NO_REPORT } from "../workflow/end_run.ts";
 import { blockPlan } from "../workflow/lifecycle.ts";
 import { endTurn, openRuns } from "../workflow/session.ts";
 import { settleDrafts } from "../workflow/start_run.ts";
-import { type HookContext, sessionHook } from "./shared/context.ts";
+import { sessionFile } from "../workspace/sessions.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { type HookContext, inSession } from "./shared/context.ts";
+import { unfinished } from "./shared/unfinished.ts";
 
 const RETURNS = 3;
-const NAMED_STEPS = 12;
-
-function unfinished(state: PlanState, drift: string[]): string {
-  const { plan, next, blocker } = state;
-  const left = someOf(owed(state), NAMED_STEPS) || "closing it";
-  return [
-    `${plan.id} is not finished (${state.phase}). Left: ${left.replace(/\.$/, "")}.`,
-    ...drift.length ? [driftText(drift)] : [],
-    ...exceptions(state),
-    ...blocker === undefined ? [] : [`Blocker: ${clip(blocker, 200)}`],
-    ...next.do === "ask" ? [`Your call: ${choicesFor(plan, next.note)}`] : [],
-  ].join(" ");
-}
 
 /** What the user is told about a plan as the turn ends, if anything. */
-function noticeFor(state: PlanState, drift: string[]): string[] {
-  if (isOpen(state)) return [unfinished(state, drift)];
+function noticeFor(state: PlanState, uncovered: string[], wait?: string): string[] {
+  if (isOpen(state)) return [unfinished(state, uncovered, wait)];
   const facts = state.phase === "done" ? exceptions(state) : [];
   return facts.length ? [`${state.plan.id} is closed. ${facts.join(" ")}`] : [];
 }
@@ -48,35 +43,52 @@ function progressOf({ plan, next }: PlanState): string {
   return `${plan.id} ${verdicts.length} ${next.do}`;
 }
 
+async function unseenNotice(workspace: Workspace, session: string): Promise<string[]> {
+  const files = await warnOnFailure(
+    workspace.env,
+    "Cannot tell what code changed.",
+    () => unseenChanges(workspace, session),
+  );
+  return naming("Code changed in this turn that no review of this session will see", files ?? []);
+}
+
+function noticeOf(lines: string[]): Reply {
+  return lines.length ? { notice: oneLine(`vaultgate: ${lines.join(" | ")}`) } : {};
+}
+
 async function checkTurn(context: HookContext<"Stop">): Promise<Reply> {
-  const { workspace, session, payload: { backgroundTasks } } = context;
+  const { workspace, session, sessionId, payload: { backgroundTasks } } = context;
   await endRuns(context, NO_REPORT, (run) => !backgroundTasks.some(({ id }) => id === run.agent));
   const busy = backgroundTasks.some(({ isAgent }) => isAgent);
   const states = await attachedStates(workspace, session);
+  const waits = session.waits ?? {};
 
-  const drift = new Map<string, string[]>();
+  const uncovered = new Map<string, string[]>();
   for (const state of states.filter(isOpen)) {
     const files = await warnOnFailure(
       workspace.env,
       `Cannot tell whether the code of ${state.plan.id} has changed.`,
-      () => driftOf(workspace, state),
+      async () => changedNames((await owedChanges(workspace, state)).comparisons),
     );
-    drift.set(state.plan.id, files ?? []);
+    uncovered.set(state.plan.id, files ?? []);
   }
 
   for (const [index, state] of states.entries()) {
     const { id } = state.plan;
-    if (busy || !canGoOn(state) || !session.worked.includes(id)) continue;
+    if (busy || !canGoOn(state) || !session.worked.includes(id) || id in waits) continue;
     const progress = progressOf(state);
     const returns = session.stall?.progress === progress ? session.stall.returns : 0;
     if (returns < RETURNS) {
       session.stall = { progress, returns: returns + 1 };
-      const next = state.met && drift.get(id)!.length
-        ? `${driftText(drift.get(id)!)} ${driftAdvice(state)}`
+      const next = state.met && uncovered.get(id)!.length
+        ? `${uncoveredText(uncovered.get(id)!)} ${uncoveredAdvice(state)}`
         : nextAction(state);
       return {
         refuse: `vaultgate: ${id} is not finished. ${next} If you cannot, run ` +
-          `\`${commandFor(state.plan, "plan:block")} "why"\` and tell the user.`,
+          `\`${
+            commandFor(state.plan, "plan:block")
+          } "why"\` and tell the user. If the user asked you to ` +
+          `stop here, run \`${commandFor(state.plan, "plan:wait")} "why"\`.`,
       };
     }
     const reason = `The orchestrator stopped ${RETURNS + 1} times without progress.`;
@@ -84,12 +96,13 @@ async function checkTurn(context: HookContext<"Stop">): Promise<Reply> {
   }
 
   await settleDrafts(context);
+  const unseen = await unseenNotice(workspace, sessionId);
   const kept = states.filter(isOpen).map(({ plan }) => plan.id);
   for (const id of session.plans) if (!kept.includes(id)) detach(session, id);
   if (!busy) endTurn(session);
   const working = openRuns(session).map((run) => run.plan);
   const lines = states.filter(({ plan }) => !working.includes(plan.id)).flatMap((state) =>
-    noticeFor(state, drift.get(state.plan.id) ?? [])
+    noticeFor(state, uncovered.get(state.plan.id) ?? [], waits[state.plan.id])
   );
   if (states.length) {
     // A refused settings change stays on disk, and the client does not show the refusal.
@@ -97,7 +110,13 @@ async function checkTurn(context: HookContext<"Stop">): Promise<Reply> {
     // Notes may have been edited by hand since the last receipt.
     await refreshBoard(workspace);
   }
-  return lines.length ? { notice: oneLine(`vaultgate: ${lines.join(" | ")}`) } : {};
+  return noticeOf([...lines, ...unseen]);
 }
 
-export const stop = sessionHook(checkTurn);
+export async function stop(payload: Payload<"Stop">, open: () => Workspace): Promise<Reply> {
+  const workspace = open();
+  if (statOf(sessionFile(workspace, payload.session))) {
+    return inSession(workspace, payload, checkTurn);
+  }
+  return noticeOf(await unseenNotice(workspace, payload.session));
+}

@@ -1,87 +1,97 @@
-// Moves a snapshot forward by changes that are someone else's, so that a diff from it leaves them out.
-import { remove } from "../base/write.ts";
-import type { FileEdit } from "./edits.ts";
+// Moves each file of a snapshot forward by edits that are accounted for, to see what else changed.
+import { absentLike, blobOf, entriesOf, type FileEdit } from "./edits.ts";
 import { git, type GitOptions, gitValue, tryGit } from "./run.ts";
+import { LARGE_FILE, objectSizes, withScratch } from "./store.ts";
 
-/** Past this many, files that need a merge stay in the diff. */
-const MAX_MERGES = 50;
+/** Past this many, files that need a merge count as changed. */
+const MAX_MERGES = 100;
 
-/** `current` with the edit merged in, or `undefined` when they conflict. */
-async function merged(
-  current: string,
-  { before, after }: FileEdit,
-  scratch: string,
-  options: GitOptions,
-): Promise<string | undefined> {
-  const sides = [current, before, after];
-  if (!sides.every((side) => side.startsWith("100"))) return;
-  const files = await Promise.all(sides.map(async (side, at) => {
-    const content = await git(["cat-file", "blob", side.split(" ")[1]], options);
-    Deno.writeTextFileSync(`${scratch}/${at}`, content);
-    return `${scratch}/${at}`;
-  }));
-  if ((await tryGit(["merge-file", "-q", ...files], options)).code !== 0) return;
-  const blob = await gitValue(["hash-object", "-w", "--no-filters", files[0]], options);
-  return `${current.split(" ")[0]} ${blob}`;
-}
-
-interface Carried {
-  /** What differs between the snapshot and the code now. */
-  differing: FileEdit[];
+export interface Known {
   /** Edits that did arrive here. Undoing one is a change of its own. */
   certain: FileEdit[];
-  /** Edits that may have arrived. They apply only to files that differ. */
+  /** Edits that may have arrived, oldest first. They apply only to files that differ. */
   possible: FileEdit[];
 }
 
-/** The tree `from` with the edits applied. */
-export async function carry(
-  from: string,
-  { differing, certain, possible }: Carried,
-  options: GitOptions,
+type Apply = (
+  current: string,
+  edit: Pick<FileEdit, "before" | "after">,
+) => Promise<string | undefined>;
+
+/** Gives a function that merges an edit into a file's entry, and gives `undefined` on a conflict. */
+function merger(scratch: string, options: GitOptions): Apply {
+  let merges = 0;
+  return async (current, { before, after }) => {
+    if (current === before || current === after) return after;
+    const sides = [current, before, after];
+    if (!sides.every((side) => side.startsWith("100")) || merges++ >= MAX_MERGES) return;
+    const sizes = await objectSizes(sides.map(blobOf), options);
+    if (!sides.every((side) => sizes.get(blobOf(side))! <= LARGE_FILE)) return;
+    const files = await Promise.all(sides.map(async (side, at) => {
+      Deno.writeTextFileSync(
+        `${scratch}/${at}`,
+        await git(["cat-file", "blob", blobOf(side)], options),
+      );
+      return `${scratch}/${at}`;
+    }));
+    if ((await tryGit(["merge-file", "-q", ...files], options)).code !== 0) return;
+    const blob = await gitValue(["hash-object", "-w", "--no-filters", files[0]], options);
+    return `${current.split(" ")[0]} ${blob}`;
+  };
+}
+
+/** The content that the known edits lead to from `before`: the nearest to `after` that they can. */
+async function carried(
+  { before, after }: FileEdit,
+  { certain, possible }: Known,
+  apply: Apply,
 ): Promise<string> {
-  const [sure, unsure] = [certain, possible].map((edits) => Map.groupBy(edits, ({ path }) => path));
-  const edited = differing.filter(({ path }) => sure.has(path) || unsure.has(path));
-  const files = new Map(edited.map((file) => [file.path, file]));
-  if (!files.size && !sure.size) return from;
-  if ([...sure.keys()].some((path) => !files.has(path))) {
-    const tree = await git(["ls-tree", "-rz", "--full-tree", from], options);
-    const listed = tree.matchAll(/(\d+) \w+ (\w+)\t([^\0]*)\0/g);
-    const entries = new Map([...listed].map(([, mode, blob, path]) => [path, `${mode} ${blob}`]));
-    for (const [path, [{ before }]] of sure) {
-      const same = entries.get(path) ?? before.replace(/\w/g, "0");
-      if (!files.has(path)) files.set(path, { path, before: same, after: same });
+  let current = before;
+  // Where an edit conflicts, the diff runs from the side that was not kept.
+  for (const edit of certain) {
+    current = await apply(current, edit) ?? (current === after ? edit.after : current);
+  }
+  const reached = [current];
+  for (const edit of possible) {
+    if (reached.includes(after)) break;
+    // An edit made on another branch does not follow on from the one before it.
+    const next = reached.includes(edit.before) ? edit.after : await apply(reached.at(-1)!, edit);
+    if (next) reached.push(next);
+  }
+  for (const entry of reached.toReversed()) {
+    if (entry === after || await apply(after, { before: current, after: entry }) === after) {
+      return entry;
     }
   }
-  const scratch = Deno.makeTempDirSync({
-    dir: options.variables!.GIT_OBJECT_DIRECTORY,
-    prefix: "carry-",
+  return current;
+}
+
+/** What is left of `differing`, the edits from the tree `from` to now, once the known ones are applied. */
+export async function unexplained(
+  from: string,
+  differing: FileEdit[],
+  known: Known,
+  options: GitOptions,
+): Promise<FileEdit[]> {
+  const [certain, possible] = [known.certain, known.possible].map((edits) =>
+    Map.groupBy(edits, ({ path }) => path)
+  );
+  const files = new Map(differing.map((file) => [file.path, file]));
+  if (!certain.size && !differing.some(({ path }) => possible.has(path))) return differing;
+  const unchanged = [...certain].filter(([path]) => !files.has(path));
+  const entries = unchanged.length ? await entriesOf(from, options) : undefined;
+  for (const [path, [{ before }]] of unchanged) {
+    const same = entries!.get(path) ?? absentLike(before);
+    files.set(path, { path, before: same, after: same });
+  }
+  return withScratch(options, async (_, scratch) => {
+    const apply = merger(scratch, options);
+    const left: FileEdit[] = [];
+    for (const [path, file] of files) {
+      const own = { certain: certain.get(path) ?? [], possible: possible.get(path) ?? [] };
+      const before = await carried(file, own, apply);
+      if (before !== file.after) left.push({ ...file, before });
+    }
+    return left.sort((a, b) => a.path < b.path ? -1 : 1);
   });
-  try {
-    let merges = 0;
-    const apply = async (current: string, edit: FileEdit): Promise<string | undefined> => {
-      if (current === edit.before || current === edit.after) return edit.after;
-      return merges++ < MAX_MERGES ? await merged(current, edit, scratch, options) : undefined;
-    };
-    let entries = "";
-    for (const { path, before, after: wanted } of files.values()) {
-      let current = before;
-      // Where an edit conflicts, the diff runs from the side that was not kept.
-      for (const edit of sure.get(path) ?? []) {
-        current = await apply(current, edit) ?? (current === wanted ? edit.after : current);
-      }
-      for (const edit of unsure.get(path) ?? []) {
-        if (current !== wanted) current = await apply(current, edit) ?? current;
-      }
-      entries += `${current}\t${path}\0`;
-    }
-    const variables = { ...options.variables, GIT_INDEX_FILE: `${scratch}/index` };
-    const indexed = { ...options, variables };
-    const unsplit = ["-c", "core.splitIndex=false"];
-    await git([...unsplit, "read-tree", from], indexed);
-    await git([...unsplit, "update-index", "-z", "--index-info"], { ...indexed, input: entries });
-    return await gitValue(["write-tree"], indexed);
-  } finally {
-    remove(scratch);
-  }
 }

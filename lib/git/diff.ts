@@ -1,6 +1,8 @@
 // What differs between two trees. Ids are hex, and paths go after `--` as literals, so no text from
 // a note can reach git as an option.
-import { git, type GitOptions } from "./run.ts";
+import { digest } from "../base/digest.ts";
+import { blobOf, type FileEdit, isAbsent } from "./edits.ts";
+import { git, type GitOptions, gitValue, tryGit } from "./run.ts";
 
 export interface FileChange {
   kind: "added" | "modified" | "deleted" | "renamed";
@@ -70,4 +72,27 @@ export async function hunksOf(
     if (blobs) hunks.set(blobs, own);
   }
   return hunks;
+}
+
+/** The hunks of one edit. It has none if it is binary, or if its content is not stored. */
+export async function hunksOfEdit(
+  { before, after }: FileEdit,
+  context: number,
+  options: GitOptions,
+): Promise<string[]> {
+  const empty = (): Promise<string> =>
+    gitValue(["hash-object", "-w", "--stdin"], { ...options, input: "" });
+  const blobs = await Promise.all(
+    [before, after].map((entry) => isAbsent(entry) ? empty() : blobOf(entry)),
+  );
+  const flags = ["--no-ext-diff", "--no-textconv", "--no-color", `-U${context}`];
+  const { stdout } = await tryGit(["diff", ...flags, ...blobs], options);
+  return stdout.replace(/\n$/, "").split(/\n(?=@@ )/).slice(1);
+}
+
+/** The same for the same change, wherever in a file it is. A change with no hunks has none. */
+export async function patchId(hunks: string[]): Promise<string | undefined> {
+  return hunks.length
+    ? await digest(hunks.map((hunk) => hunk.replace(/^@@.*/, "")).join())
+    : undefined;
 }

@@ -1,41 +1,22 @@
-// Records a work tree as a git tree, in a store of vaultgate's own. The repo is only read.
-import { digest } from "../base/digest.ts";
-import type { Environment } from "../base/environment.ts";
-import { Failure, unlessMissing } from "../base/errors.ts";
-import { below } from "../base/paths.ts";
+// Records a work tree as a git tree, in vaultgate's store. The repo is only read.
+import { unlessMissing } from "../base/errors.ts";
 import { MIB, statOf } from "../base/read.ts";
-import { remove } from "../base/write.ts";
 import type { Checkout } from "./checkout.ts";
-import { git, type GitOptions, gitValue, tryGit } from "./run.ts";
+import { setEntries } from "./edits.ts";
+import { git, gitFailure, type GitOptions, gitValue, tryGit } from "./run.ts";
+import { LARGE_FILE, storeOptions, type StoreOwner, withScratch } from "./store.ts";
 
-/** `state` is the folder that holds the snapshots. */
-type Store = { state: string; env: Environment };
-
-/** Options under which git sees the repo's objects and the store's, and writes only to the store. */
-export async function storeOptions(
-  { state, env }: Store,
-  checkout: Checkout,
-): Promise<GitOptions> {
-  const objects = `${state}/snapshots/${await digest(checkout.commonDir)}`;
-  Deno.mkdirSync(objects, { recursive: true });
-  const variables = {
-    GIT_OBJECT_DIRECTORY: objects,
-    // Quoted, since a colon would otherwise split the path.
-    GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(`${checkout.commonDir}/objects`),
-  };
-  return { cwd: checkout.root, env, variables };
-}
-
-const SETTINGS = ["-c", "core.splitIndex=false", "-c", "core.safecrlf=false"];
 /** More paths than this could overflow a command line. */
 const MAX_PATHS = 400;
-/** An untracked file over this size is a dump or a build, and takes long to hash. */
-const LARGE = 4 * MIB;
+/** A snapshot is given up after this long, which leaves its hook the time to save a report. */
+const SNAPSHOT_MS = 12_000;
+/** Large files are hashed up to this much in all. The rest are known by their size and time. */
+const HASHED_BYTES = 64 * MIB;
 
 async function updateIndex(flags: string[], paths: string[], options: GitOptions): Promise<void> {
   if (!paths.length) return;
   const input = `${paths.join("\0")}\0`;
-  await git([...SETTINGS, "update-index", ...flags, "-z", "--stdin"], { ...options, input });
+  await git(["update-index", ...flags, "-z", "--stdin"], { ...options, input });
 }
 
 /** Git does not look at a file that is marked as unchanged or as outside a sparse checkout. */
@@ -50,15 +31,16 @@ async function clearSkipFlags({ root }: Checkout, options: GitOptions): Promise<
 
 /** Lets `update` change a copy of the repo's index, and gives the id of the tree that it then holds. */
 async function treeAfter(
-  store: Store,
+  store: StoreOwner,
   checkout: Checkout,
   update: (options: GitOptions) => Promise<void>,
 ): Promise<string> {
-  const base = await storeOptions(store, checkout);
-  const index = `${base.variables!.GIT_OBJECT_DIRECTORY}/index-${crypto.randomUUID()}`;
-  const options = { ...base, variables: { ...base.variables, GIT_INDEX_FILE: index } };
-  try {
-    const original = statOf(`${checkout.gitDir}/index`);
+  const timed = { ...await storeOptions(store, checkout), deadline: Date.now() + SNAPSHOT_MS };
+  return withScratch(timed, async (options) => {
+    const [original, index] = [
+      statOf(`${checkout.gitDir}/index`),
+      options.variables!.GIT_INDEX_FILE,
+    ];
     if (original) {
       Deno.copyFileSync(`${checkout.gitDir}/index`, index);
       // Git re-reads files that are as new as the index, so the copy must not look newer.
@@ -66,33 +48,80 @@ async function treeAfter(
       await clearSkipFlags(checkout, options);
     }
     await update(options);
-    return await gitValue([...SETTINGS, "write-tree"], options);
-  } finally {
-    remove(index);
+    return gitValue(["write-tree", "--missing-ok"], options);
+  });
+}
+
+/** Puts large files in the index by their ids alone, so that none is copied. */
+async function addLarge(
+  files: { path: string; info: Deno.FileInfo }[],
+  options: GitOptions,
+): Promise<void> {
+  let left = HASHED_BYTES;
+  const entries: [string, string][] = [];
+  for (const { path, info } of files.toSorted((a, b) => a.info.size - b.info.size)) {
+    const id = (left -= info.size) >= 0
+      ? await gitValue(["hash-object", "--", path], options)
+      : await gitValue(["hash-object", "--stdin"], {
+        ...options,
+        input: `${info.size} ${info.mtime?.getTime()}`,
+      });
+    entries.push([path, `${info.mode! & 0o100 ? "100755" : "100644"} ${id}`]);
   }
+  await setEntries(entries, options);
+}
+
+/** What a snapshot leaves out. Paths are from the checkout's top. */
+export interface Exclusions {
+  /** Files and folders. */
+  always: string[];
+  /** Files that are left out for as long as they are untracked. */
+  untracked: string[];
 }
 
 /**
- * The id of a tree that holds the work tree as it is now, with untracked files, and without ignored
- * ones or the folders in `without`. Equal content gives an equal id, committed or not.
+ * The id of a tree that holds the work tree as it is now, with untracked files and without ignored
+ * ones. Equal content gives an equal id, committed or not.
  */
 export function snapshotRepo(
-  store: Store,
+  store: StoreOwner,
   checkout: Checkout,
-  without: string[],
+  without: Exclusions,
 ): Promise<string> {
   return treeAfter(store, checkout, async (options) => {
-    const left = without.filter(statOf).flatMap((path) => below(checkout.root, path) || []);
-    const excluded = left.map((path) => `:(exclude,literal)${path}`);
-    const add = [...SETTINGS, "add", "-A", "--ignore-errors"];
-    const added = await tryGit([...add, "--", ".", ...excluded], options);
-    // Exit 1 is for single paths that git cannot add, such as a nested repo with no commit.
-    if (added.code > 1) {
-      throw new Failure(`Cannot snapshot "${checkout.root}": ${added.stderr.trim()}`);
+    const left = without.always.filter((path) => statOf(`${checkout.root}/${path}`));
+    const excluding = (
+      paths: string[],
+    ): string[] => [".", ...paths.map((path) => `:(exclude,literal)${path}`)];
+    const list = async (...args: string[]): Promise<string[]> =>
+      (await git([...args, "-z", "--", ...excluding(left)], options)).split("\0").filter(Boolean);
+    const [tracked, untracked] = await Promise.all([
+      list("diff-files", "--name-only", "--ignore-submodules=dirty"),
+      list("ls-files", "-o", "--exclude-standard"),
+    ]);
+    const skipped = new Set(without.untracked).intersection(new Set(untracked));
+    const changed = [...tracked, ...untracked].filter((path) => !skipped.has(path));
+    const large = changed.flatMap((path) => {
+      const info = unlessMissing(() => Deno.lstatSync(`${checkout.root}/${path}`));
+      return info?.isFile && info.size > LARGE_FILE ? { path, info } : [];
+    });
+    if (changed.length) {
+      const args = [
+        "add",
+        "-A",
+        "--ignore-errors",
+        "--pathspec-from-file=-",
+        "--pathspec-file-nul",
+      ];
+      const input = excluding([...left, ...skipped, ...large.map(({ path }) => path)]).join("\0");
+      const added = await tryGit(args, { ...options, input });
+      // Exit 1 is for single paths that git cannot add, such as a nested repo with no commit.
+      if (added.code > 1) throw gitFailure(args, added, options);
+      await addLarge(large, options);
     }
     if (!left.length) return;
-    const rm = [...SETTINGS, "rm", "-rfq", "--cached", "--ignore-unmatch"];
-    await git([...rm, "--", ...left.map((path) => `:(literal)${path}`)], options);
+    const rm = ["rm", "-rfq", "--cached", "--ignore-unmatch", "--"];
+    await git([...rm, ...left.map((path) => `:(literal)${path}`)], options);
   });
 }
 
@@ -124,7 +153,7 @@ async function untrackedFiles(
 
 /** A tree with the chosen files as they are now, and every other file as it is in the index. */
 export async function snapshotSome(
-  store: Store,
+  store: StoreOwner,
   checkout: Checkout,
   { within, choose }: Selection,
 ): Promise<PartialSnapshot> {
@@ -144,7 +173,7 @@ export async function snapshotSome(
     const added: string[] = [];
     for (const path of choose(untracked)) {
       const size = unlessMissing(() => Deno.lstatSync(`${checkout.root}/${path}`))?.size ?? 0;
-      (size > LARGE ? large : added).push(path);
+      (size > LARGE_FILE ? large : added).push(path);
     }
     const present = [...chosen.filter((path) => !deleted.has(path)), ...added];
     await updateIndex(["--force-remove"], chosen.filter((path) => deleted.has(path)), options);

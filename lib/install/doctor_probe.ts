@@ -72,7 +72,8 @@ function verdicts(tried: Attempt[], { calls, notices }: Transcript, by: string):
 function ownHooks({ root, env }: Workspace): Hooks {
   const hooks: Hooks = {};
   for (const { event, matcher, handler } of loadedSettings(root!, env).flatMap(ourHandlers)) {
-    (hooks[event] ??= []).push({ matcher, hooks: [handler] });
+    // What follows an edit would snapshot every repo, and no gate that is tried depends on it.
+    if (event !== "PostToolUse") (hooks[event] ??= []).push({ matcher, hooks: [handler] });
   }
   return hooks;
 }

@@ -66,6 +66,7 @@ export const COMMANDS: Record<string, CommandSpec> = {
   "plan:stats": { summary: "Show rounds, cap hits and packet sizes" },
   "plan:resume": { summary: "Carry on with a plan in this session", ...WRITER },
   "plan:block": { summary: "Record why work cannot go on", ...WRITER },
+  "plan:wait": { summary: "End this turn on purpose, with steps left", write: ["state"] },
   "plan:close": { summary: "Close a plan that owes nothing", ...WRITER },
   "plan:override": { summary: "Rule on a plan, as the person", ...WRITER },
   "memory:add": { summary: "Save a note", write: ["memory", "state"], run: ["git"] },
@@ -134,7 +135,9 @@ export const HOOKS: Record<string, HookSpec> = {
     on: { PostToolUse: "Bash|PowerShell|Monitor", PostToolUseFailure: "Bash|PowerShell" },
     set: "write",
   },
+  edit_result: { on: { PostToolUse: "Write|Edit|MultiEdit|NotebookEdit" }, set: "write" },
   stop: { on: { Stop: "" }, set: "write" },
+  stop_failure: { on: { StopFailure: "" }, set: "write" },
   task_completed: { on: { TaskCompleted: "" }, set: "read" },
   config_change: {
     on: { ConfigChange: "user_settings|project_settings|local_settings" },

@@ -2,7 +2,7 @@
 import { clip, count, oneLine } from "../base/text.ts";
 import { shellQuote } from "../claude/shell.ts";
 import { textOf } from "../markdown/sections.ts";
-import { MASTER } from "./files.ts";
+import { FINAL, MASTER } from "./files.ts";
 import type { Plan, PlanNote } from "./plan.ts";
 import type { PlanState } from "./state.ts";
 
@@ -12,6 +12,7 @@ export function commandFor(plan: Pick<Plan, "id">, task: string): string {
 }
 
 export function noteName(note: Pick<PlanNote, "key" | "id">): string {
+  if (note.key === FINAL) return "the final review";
   return note.key === MASTER ? "the master plan" : note.id;
 }
 
@@ -38,7 +39,9 @@ export function nextAction({ plan, next }: PlanState): string {
     case "wait":
       return `Wait for the ${next.run.role} that is running on ${noteName(next.note)}.`;
     case "ask":
-      return `Stop and ask the user: ${noteName(next.note)} has used its ` +
+      return `Stop and ask the user: ${
+        next.final ? "the final review" : noteName(next.note)
+      } has used its ` +
         `${count(next.rounds, "round")}. They can type ${choicesFor(plan, next.note)}.`;
     case "revise":
       return `Answer the review with \`${commandFor(plan, "plan:revise")} --reason ` +
@@ -73,6 +76,7 @@ export function owed(state: PlanState): string[] {
   return [
     ...plan.master.problems,
     ...master.approved ? [] : [`the master plan (${master.approval ? changed : "not approved"})`],
+    ...state.final.capped ? ["the final review (needs-human)"] : [],
     ...state.left.map(({ step, phase, reviews }) =>
       `${step.id} (${step.problems[0] ?? (reviews.approval ? changed : phase)})`
     ),

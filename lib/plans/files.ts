@@ -7,6 +7,8 @@ export const PLANS = "plans";
 /** The master plan's key: a note's name, folded and without `.md`. */
 export const MASTER = "00-master-plan";
 export const MASTER_FILE = `${MASTER}.md`;
+/** The key of the final review in the ledger. It is filed in the master plan. */
+export const FINAL = "final-review";
 export const LEDGER_FILE = "ledger.jsonl";
 /** How the name of a step's note starts. The group is its number. */
 export const STEP_PREFIX = /^step[-_ ]?(\d+)[-_ ]?/i;

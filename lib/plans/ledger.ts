@@ -5,9 +5,10 @@ import { tryObject } from "../base/json.ts";
 import { vaultPath } from "../base/paths.ts";
 import { MIB, readText } from "../base/read.ts";
 import { splitLines, timestamp } from "../base/text.ts";
+import type { FileEdit } from "../git/edits.ts";
 import type { Rules } from "../workspace/config.ts";
 import { requireVault, type Workspace } from "../workspace/workspace.ts";
-import { LEDGER_FILE, planFolder } from "./files.ts";
+import { FINAL, LEDGER_FILE, planFolder } from "./files.ts";
 import type { Verdict } from "./verdict.ts";
 
 export const LEDGER_LIMIT = 32 * MIB;
@@ -32,6 +33,26 @@ export type OverrideVerb = typeof OVERRIDE_VERBS[number];
 export interface Snapshot {
   tree: string;
   head?: string;
+  /** The files that differ from `head`, as `<mode> <blob>`. With these, a lost tree can be made again. */
+  dirty?: Record<string, string>;
+}
+
+/** A change that a packet listed. Its path is from the checkout's top. */
+export interface ListedFile extends FileEdit {
+  repo: string;
+  patch?: string;
+  /** Whether the packet left out some or all of its hunks. */
+  omitted?: true;
+}
+
+/** The repos as they were when the plan was made, or first met. */
+export interface Base {
+  kind: "base";
+  /** The machine that recorded it. */
+  origin: string;
+  trees: Trees;
+  /** What was uncommitted and is no part of the plan, as `repo:path`. */
+  unreviewed?: string[];
 }
 
 /** A snapshot for each site: a git repo, or a worktree of one. */
@@ -89,6 +110,11 @@ export interface Dispatch {
   /** The code as the agent finds it. */
   trees?: Trees;
   packet?: { size: number; whole: boolean };
+
+  /** On a plan review: what each step's note asked for. */
+  notes?: { note: string; text: string }[];
+  /** The machine that it runs on. */
+  origin?: string;
 }
 
 export interface Report extends Receipt {
@@ -110,6 +136,10 @@ export interface Review extends Receipt {
   text?: string;
   judged: ContentHash;
   trees?: Trees;
+  /** On an approval: the changes that it covers. */
+  files?: ListedFile[];
+  /** On a final review's rejection: the step that holds its findings. */
+  added?: { name: string; repos: string[] };
 }
 
 export interface Override {
@@ -123,11 +153,13 @@ export interface Override {
   judged?: ContentHash;
   /** The code that the ruling approves. */
   trees?: Trees;
+  files?: ListedFile[];
   covers?: string[];
 }
 
 /** `note` is always a note's name, folded and without `.md`. */
 export type LedgerEvent =
+  | Base
   | Dispatch
   | Report
   | Review
@@ -136,7 +168,7 @@ export type LedgerEvent =
   | { kind: "ended"; run: string; note: string; why: string; trees?: Trees }
   | { kind: "blocker"; reason: string }
   | { kind: "resumed" }
-  | { kind: "closed" };
+  | { kind: "closed"; trees?: Trees };
 
 /**
  * `sum` is the hash of the rest of the line, and `prev` the sum of the line that was last when it
@@ -220,7 +252,12 @@ export function runningIn(ledger: LedgerEvent[]): Dispatch | undefined {
 /** How the ledger ends the plan, if it does. A closed plan is open again once its notes change. */
 export function endingOf(ledger: LedgerEvent[]): "closed" | "abandoned" | undefined {
   // An agent may go on for a while after the plan is given up.
-  const last = ledger.findLast(({ kind }) => kind !== "ended" && kind !== "stray");
+  // A closed plan may have a final review, and only a rejection opens it again.
+  const last = ledger.findLast((entry) =>
+    "note" in entry && entry.note === FINAL
+      ? "added" in entry
+      : !["ended", "stray", "base"].includes(entry.kind)
+  );
   if (last?.kind === "closed") return "closed";
   return last?.kind === "override" && last.verb === "abandon" ? "abandoned" : undefined;
 }

@@ -5,6 +5,7 @@ import { parseNote, titleOf } from "../markdown/sections.ts";
 import type { Config } from "../workspace/config.ts";
 import { contentHash, plannedParts } from "./content_hash.ts";
 import { LEDGER_FILE, MASTER, resemblesPlanFile } from "./files.ts";
+import { addedSteps } from "./final_review.ts";
 import { type Entry, parseLedger, rulesOf } from "./ledger.ts";
 import { hasText, partsOf } from "./parts.ts";
 import { dispatchesOn, type Plan, type PlanNote, type Step } from "./plan.ts";
@@ -123,7 +124,7 @@ function droppedSteps(ledger: Entry[], earlier: ListedStep[], steps: Step[]): Li
   return [...dropped.values()];
 }
 
-export async function parsePlan(files: PlanFiles, config: Config): Promise<Plan> {
+async function parseWith(files: PlanFiles, config: Config): Promise<Plan> {
   const { id, folder } = files;
   const damage: string[] = [];
   const ledgerText = (): string => files.names.includes(LEDGER_FILE) ? files.read(LEDGER_FILE) : "";
@@ -159,7 +160,10 @@ export async function parsePlan(files: PlanFiles, config: Config): Promise<Plan>
   for (const step of listed) master.problems.push(...unknownRepo(step.name, step.repos, config));
   const readSteps = (list: ListedStep[]): Promise<Step[]> =>
     Promise.all(list.map((step) => readStep(files, step, covers, config)));
-  const steps = await readSteps(listed);
+  const added = addedSteps(ledger).filter(({ name }) =>
+    !listed.some((step) => fold(step.name) === name)
+  );
+  const steps = await readSteps([...listed, ...added]);
 
   const earlier = lists.slice(0, -1).flatMap((list) => list.steps);
   const dropped = await readSteps(droppedSteps(ledger, earlier, steps));
@@ -185,9 +189,24 @@ export async function parsePlan(files: PlanFiles, config: Config): Promise<Plan>
     master: { ...master, hash: await contentHash(master.planned, [], facts) },
     steps,
     dropped,
+    newRepos: [],
     unlisted: files.names.filter((name) => resemblesPlanFile(name) && !expected.has(fold(name))),
     ledger,
     rules,
     damage: damage[0],
   };
+}
+
+/** A step may create a repo, as in `Repo: billing (new)`. The whole plan may then name it. */
+export async function parsePlan(files: PlanFiles, config: Config): Promise<Plan> {
+  const plan = await parseWith(files, config);
+  const named = [...plan.steps, ...plan.dropped].flatMap(({ listed, note, planned }) =>
+    [listed.repos, readRepos(statedRepos(note, planned), config.repos)].flatMap(({ created }) =>
+      created ?? []
+    )
+  );
+  if (!named.length) return plan;
+  const newRepos = [...new Set(named)];
+  const repos = { ...config.repos, ...Object.fromEntries(newRepos.map((name) => [name, name])) };
+  return { ...await parseWith(files, { ...config, repos }), newRepos };
 }

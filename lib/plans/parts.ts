@@ -8,6 +8,7 @@ type PartKind =
   | "revision"
   | "log"
   | "review"
+  | "final"
   | "blocker"
   | "override"
   | "other";
@@ -23,6 +24,7 @@ export interface Part {
 }
 
 const KINDS: [PartKind, string][] = [
+  ["final", "final review"],
   ["review", "(?:plan |step |code )?reviews?(?: verdict| result)?|verdict"],
   ["log", "execution (?:log|report)"],
   ["plan", "(?:corrected |revised |updated |new )?plan"],
@@ -43,7 +45,7 @@ function kindOf(heading: string): PartKind {
 
 /** Whether only hooks may write the part. */
 export function isReport({ kind }: Pick<Part, "kind">): boolean {
-  return kind === "log" || kind === "review" || kind === "override";
+  return kind === "log" || kind === "review" || kind === "final" || kind === "override";
 }
 
 /** Whether the part tells what happened, and so is no part of the plan. */

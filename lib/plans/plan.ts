@@ -3,7 +3,7 @@ import { Failure } from "../base/errors.ts";
 import { fold } from "../base/text.ts";
 import type { Note } from "../markdown/sections.ts";
 import type { Rules } from "../workspace/config.ts";
-import { stepNumber, stepSlug } from "./files.ts";
+import { FINAL, MASTER, stepNumber, stepSlug } from "./files.ts";
 import { type ContentHash, type Dispatch, type Entry, worktreeIn } from "./ledger.ts";
 import type { Part } from "./parts.ts";
 import type { ListedStep } from "./step_list.ts";
@@ -41,6 +41,8 @@ export interface Plan {
   dropped: Step[];
   /** Files in the folder that look like part of the plan and are not. */
   unlisted: string[];
+  /** The repos that its steps create, and that the config does not have. */
+  newRepos: string[];
   ledger: Entry[];
   rules: Rules;
   /** Why the plan cannot be trusted at all. It stays shut until that is mended. */
@@ -61,7 +63,9 @@ export function findStep(plan: Plan, wanted: string): Step {
 
 /** Where a note's sections are filed. A step that a revision dropped still has its file. */
 export function fileOf(plan: Plan, name: string): Pick<PlanNote, "id" | "path"> {
-  return [plan.master, ...plan.steps, ...plan.dropped].find(({ key }) => key === fold(name)) ??
+  return [plan.master, ...plan.steps, ...plan.dropped].find(({ key }) =>
+    key === (name === FINAL ? MASTER : fold(name))
+  ) ??
     { id: name, path: `${plan.folder}/${name}.md` };
 }
 
@@ -86,7 +90,8 @@ export function dispatchesOn({ ledger }: Pick<Plan, "ledger">, key: string): Dis
 /** The linked worktrees that executors reported from, apart from one that the plan began in. */
 export function worktreesOf({ ledger }: Plan): string[] {
   const keys = (entry: Entry): string[] => Object.keys("trees" in entry && entry.trees || {});
-  const known = ledger.filter(({ kind }) => kind === "dispatch").slice(0, 1).flatMap(keys);
+  const known = ledger.filter(({ kind }) => kind === "base" || kind === "dispatch").slice(0, 1)
+    .flatMap(keys);
   const reported = ledger.filter(({ kind }) => kind === "report").flatMap(keys);
   const added = reported.filter((key) => !known.includes(key));
   return [...new Set(added.flatMap((key) => worktreeIn(key) ?? []))];

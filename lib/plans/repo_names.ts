@@ -4,6 +4,8 @@ export interface NamedRepos {
   /** Configured names, sorted. */
   known: string[];
   unknown: string[];
+  /** The unknown names that are marked `(new)`. */
+  created?: string[];
 }
 
 /** Reads `api`, `` `api` and worker ``, `[[api]], ./worker/ (the queue)` and the like. */
@@ -29,5 +31,9 @@ export function readRepos(text: string, repos: Record<string, string>): NamedRep
     (item) => [item.replace(/\([^()]*\)/g, "").split(/ [—–-] /)[0].replace(/[[\]]/g, "")],
     (item) => item.split(/\+|&| and | \/ /i),
   ]);
-  return { known: [...known].sort(), unknown };
+  const isNew = (name: string): boolean =>
+    /^[\p{L}\p{N}][\p{L}\p{N}._-]*$/u.test(name) &&
+    new RegExp(`${RegExp.escape(name)}\\W{0,4}\\(new( repo\\w*)?\\)`, "i").test(text);
+  const created = unknown.filter(isNew);
+  return { known: [...known].sort(), unknown, ...created.length && { created } };
 }

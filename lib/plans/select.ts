@@ -29,7 +29,7 @@ function exactPlan(workspace: Workspace, ids: string[], wanted: string): string 
 }
 
 /** Whether a word that could be free text is a plan's id or path. */
-export function isPlanName(workspace: Workspace, word: string): boolean {
+function isPlanName(workspace: Workspace, word: string): boolean {
   return /^\S{1,200}\/\S{0,200}$/.test(word) &&
     exactPlan(workspace, listPlans(workspace), word) !== undefined;
 }
@@ -70,4 +70,18 @@ export async function selectPlan(workspace: Workspace, wanted?: string): Promise
       ? `Cannot tell which plan is meant. Name one of: ${someOf(candidates, 10)}.`
       : `There is no plan in "${workspace.vault}". Start one with "vaultgate plan:new".`,
   );
+}
+
+/** Reads the arguments `[PLAN] "REASON"`. `given` is the reason if a flag gave it. */
+export async function planAndReason(
+  workspace: Workspace,
+  args: string[],
+  given?: string,
+): Promise<{ id: string; reason: string }> {
+  const onlyPlan = given !== undefined || (args.length === 1 && isPlanName(workspace, args[0]));
+  const reason = given ?? (onlyPlan ? "" : args.at(-1) ?? "");
+  return {
+    id: await selectPlan(workspace, onlyPlan || args.length > 1 ? args[0] : undefined),
+    reason,
+  };
 }

@@ -1,4 +1,5 @@
 // A plan's state and its next action: a pure function of its notes and its ledger.
+import { type FinalReview, finalReviewOf } from "./final_review.ts";
 import { type Dispatch, endingOf, type Entry, runningIn } from "./ledger.ts";
 import type { Plan, PlanNote, Step } from "./plan.ts";
 import { type ReviewState, reviewStateOf } from "./review_state.ts";
@@ -25,7 +26,7 @@ export type Next =
   | { do: "repair"; problem: string }
   | { do: "fix"; problem: string; note: PlanNote }
   | { do: "wait"; run: Dispatch; note: PlanNote }
-  | { do: "ask"; note: PlanNote; rounds: number }
+  | { do: "ask"; note: PlanNote; rounds: number; final?: true }
   | { do: "revise" }
   | { do: "review"; note: PlanNote; changed: boolean }
   | { do: "write" | "execute"; note: Step }
@@ -42,6 +43,7 @@ export interface PlanState {
   plan: Plan;
   phase: PlanPhase;
   master: ReviewState;
+  final: FinalReview;
   steps: StepState[];
   /** The steps that are neither approved nor skipped, in order. */
   left: StepState[];
@@ -86,7 +88,7 @@ function blockerOf(ledger: Entry[]): string | undefined {
   const last = ledger.findLast((entry) =>
     entry.kind === "report"
       ? entry.blocked !== undefined
-      : !["review", "ended", "stray"].includes(entry.kind)
+      : !["review", "ended", "stray", "base"].includes(entry.kind)
   );
   if (last?.kind === "blocker") return last.reason;
   return last?.kind === "report" ? last.blocked : undefined;
@@ -110,18 +112,21 @@ export function stateOf(plan: Plan, approvals = plan.rules.approvals): PlanState
   });
   const left = steps.filter(({ phase }) => phase !== "approved" && phase !== "skipped");
   const running = runningIn(ledger);
-  const met = !plan.damage && !plan.master.problems.length && master.approved && !left.length &&
-    !running;
-  const base = { plan, master, steps, left, met, running };
+  const final = finalReviewOf(ledger, rules);
+  const stepsDone = !plan.damage && !plan.master.problems.length && master.approved && !left.length;
+  const met = stepsDone && !running && !final.capped;
+  const base = { plan, master, final, steps, left, met, running };
 
   const ending = endingOf(ledger);
   if (ending === "abandoned") return { ...base, phase: "abandoned", next: { do: "nothing" } };
-  if (ending === "closed" && met) return { ...base, phase: "done", next: { do: "nothing" } };
+  if (ending === "closed" && stepsDone) return { ...base, phase: "done", next: { do: "nothing" } };
   let next: Next;
   if (plan.damage) next = { do: "repair", problem: plan.damage };
   else if (running) {
     const note = plan.steps.find((step) => step.key === running.note) ?? plan.master;
     next = { do: "wait", run: running, note };
+  } else if (final.capped) {
+    next = { do: "ask", note: plan.master, rounds: final.rounds, final: true };
   } else next = nextForMaster(plan, master) ?? (left[0] ? nextForStep(left[0]) : { do: "close" });
   const blocker = blockerOf(ledger);
   return { ...base, phase: openPhase(next, master, blocker), blocker, next };
@@ -141,4 +146,9 @@ export function isOpen({ phase }: PlanState): boolean {
 
 export function reviewStateFor(state: PlanState, note: PlanNote): ReviewState {
   return state.steps.find(({ step }) => step.key === note.key)?.reviews ?? state.master;
+}
+
+/** Whether a reviewer that is dispatched on the master plan now does the final review. */
+export function isFinalReviewDue({ master, left }: PlanState): boolean {
+  return master.approved && !left.length;
 }

@@ -1,6 +1,6 @@
 // What the ledgers say about rounds, caps, models and packets.
 import { count, tableText } from "../base/text.ts";
-import { MASTER } from "./files.ts";
+import { FINAL, MASTER } from "./files.ts";
 import type { Plan } from "./plan.ts";
 import { gateOf } from "./review_state.ts";
 
@@ -28,6 +28,7 @@ function tally(plans: Plan[], gate: "plan" | "step"): Rounds {
     const reviews = ledger.filter((entry) => entry.kind === "review");
     const approved = new Set<string>();
     for (const { note, round, verdict } of reviews) {
+      if (note === FINAL) continue;
       if (gateOf({ key: note }) !== gate) continue;
       // A step's rounds go on counting when it is looked at again, and that is no new series.
       if (gate === "step" && approved.has(note)) continue;
@@ -44,7 +45,9 @@ function tally(plans: Plan[], gate: "plan" | "step"): Rounds {
 function firstPass(plans: Plan[]): Stats["firstPass"] {
   const firsts = plans.flatMap(({ ledger }) =>
     ledger.flatMap((review, at) => {
-      if (review.kind !== "review" || review.note === MASTER || review.round !== 1) return [];
+      if (
+        review.kind !== "review" || [MASTER, FINAL].includes(review.note) || review.round !== 1
+      ) return [];
       const reports = ledger.slice(0, at).filter((entry) => entry.kind === "report");
       const report = reports.findLast(({ note }) => note === review.note);
       const approved = review.verdict === "approved";

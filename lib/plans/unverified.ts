@@ -7,7 +7,8 @@ import { type PlanState, stateOf } from "./state.ts";
 /** Whether the plan's only verdicts are ones that somebody typed. */
 export function isUnverified(plan: Plan): boolean {
   const tracked = plan.ledger.some((entry) =>
-    entry.kind === "dispatch" || (entry.kind === "override" && entry.verb === "adopt")
+    entry.kind === "base" || entry.kind === "dispatch" ||
+    (entry.kind === "override" && entry.verb === "adopt")
   );
   const hasVerdict = (note: PlanNote): boolean =>
     note.parts.some((part) =>

@@ -1,7 +1,14 @@
-// Closing a plan: only when every step is approved, and the code is still what was approved.
-import { Refusal } from "../base/errors.ts";
+// Closing a plan: only when every step is approved, and every change is covered.
+import { Refusal, warnOnFailure } from "../base/errors.ts";
 import { timestamp } from "../base/text.ts";
-import { driftAdvice, driftOf, driftText } from "../evidence/drift.ts";
+import { planRepos } from "../evidence/baseline.ts";
+import { changedNames, type Comparison } from "../evidence/compare.ts";
+import { owedChanges, uncoveredAdvice, uncoveredText } from "../evidence/coverage.ts";
+import { settleEdits } from "../evidence/edit_log.ts";
+import { reclaim } from "../evidence/reclaim.ts";
+import { lasting } from "../evidence/sites.ts";
+import { unreviewedFacts } from "../evidence/unreviewed.ts";
+import { watchRepos } from "../evidence/watch.ts";
 import { quote } from "../markdown/sections.ts";
 import { nextAction, owed } from "../plans/advice.ts";
 import { isOpen, type PlanState } from "../plans/state.ts";
@@ -10,34 +17,67 @@ import { adoptionAdvice } from "../plans/unverified.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { changePlan } from "./change_plan.ts";
 
-/** Names the code that has changed since the last approval, once all steps are done. */
+function uncoveredProblem(state: PlanState, comparisons: Comparison[]): string | undefined {
+  const files = changedNames(comparisons);
+  return files.length ? `${uncoveredText(files)} ${uncoveredAdvice(state)}` : undefined;
+}
+
+/** Names the changes that nothing covers, once all steps are done. */
 export async function unreviewedCode(
   workspace: Workspace,
   state: PlanState,
 ): Promise<string | undefined> {
-  const files = state.met && isOpen(state) ? await driftOf(workspace, state) : [];
-  return files.length ? `${driftText(files)} ${driftAdvice(state)}` : undefined;
+  if (state.met && isOpen(state)) {
+    return uncoveredProblem(state, (await owedChanges(workspace, state)).comparisons);
+  }
 }
 
-export function closePlan(workspace: Workspace, id: string, summary: string): Promise<PlanState> {
-  return changePlan(workspace, id, async (state) => {
+/** Frees what an ended plan no longer needs. The plan has ended even if this fails. */
+export async function tidyUp(workspace: Workspace, { plan, phase }: PlanState): Promise<void> {
+  await warnOnFailure(workspace.env, "Cannot tidy the working state.", async () => {
+    const { session } = workspace.env;
+    await reclaim(workspace, plan);
+    if (phase !== "done") return;
+    await settleEdits(workspace, plan);
+    if (session) await watchRepos(workspace, session, { closed: planRepos(plan) });
+  });
+}
+
+/** `facts` say what was left undone or unreviewed. */
+export async function closePlan(
+  workspace: Workspace,
+  id: string,
+  summary: string,
+): Promise<{ state: PlanState; facts: string[] }> {
+  let facts: string[] = [];
+  const state = await changePlan(workspace, id, async (state) => {
     if (!isOpen(state)) throw new Refusal(`Cannot close ${id}: it is already ${state.phase}.`);
     if (!state.met) {
       const next = adoptionAdvice(state.plan) ?? nextAction(state);
       const cause = owed(state).join("; ") || "a running agent's report";
       throw new Refusal(`Cannot close ${id}. Still owed: ${cause}. ${next}`);
     }
-    const unreviewed = await unreviewedCode(workspace, state);
-    if (unreviewed) throw new Refusal(`Cannot close ${id}. ${unreviewed}`);
-    const facts = [
-      `Repos touched: ${reposTouched(state).join(", ") || "none"}`,
+    const { trees, comparisons } = await owedChanges(workspace, state);
+    const problem = uncoveredProblem(state, comparisons);
+    if (problem) throw new Refusal(`Cannot close ${id}. ${problem}`);
+    facts = [
       ...exceptions(state),
-      `Closed: ${timestamp(workspace.env.now())}`,
+      ...comparisons.length ? await unreviewedFacts(workspace, state.plan, trees) : [],
     ];
-    const body = `${quote(summary)}\n\n${facts.join("\n\n")}`;
+    const body = [
+      quote(summary),
+      `Repos touched: ${reposTouched(state).join(", ") || "none"}`,
+      ...facts,
+      `Closed: ${timestamp(workspace.env.now())}`,
+    ].join("\n\n");
     return {
       sections: [{ note: state.plan.master, heading: "Summary", body }],
-      events: [{ kind: "closed" }],
+      events: [{
+        kind: "closed",
+        trees: await lasting(workspace, comparisons.map(({ site }) => site), trees),
+      }],
     };
   });
+  await tidyUp(workspace, state);
+  return { state, facts };
 }

@@ -1,6 +1,6 @@
 // Whether an agent may be dispatched on a note: a pure function of the plan and the request.
 import { commandFor, nextAction, noteName } from "../plans/advice.ts";
-import { MASTER } from "../plans/files.ts";
+import { FINAL, MASTER } from "../plans/files.ts";
 import type { Role, Trees } from "../plans/ledger.ts";
 import type { ReviewState } from "../plans/review_state.ts";
 import { isOpen, type PlanState, type StepState } from "../plans/state.ts";
@@ -15,8 +15,8 @@ export interface DispatchRequest {
   session: string;
   /** The step's code as it is now. */
   trees?: Trees;
-  /** Whether code has changed since the last approval, with no step under way. */
-  drifted?: boolean;
+  /** Whether its repos have uncovered changes, with no step under way there. */
+  uncovered?: boolean;
 }
 
 /** Whether a reviewer has already rejected exactly this: the same plan, report and code. */
@@ -43,15 +43,34 @@ function stepCause(
   if (trees && alreadyRejected(reviews, step.hash.plan, trees)) return UNCHANGED;
 }
 
+function finalCause(
+  { plan, running, final }: PlanState,
+  { uncovered, trees }: DispatchRequest,
+): string | undefined {
+  if (plan.damage) return "the plan is damaged";
+  if (running) return "one agent runs at a time";
+  if (plan.master.problems.length) return "the plan has an error";
+  if (final.capped) return "it has no rounds left";
+  const last = plan.ledger.findLast((entry) => entry.kind === "review");
+  const same = trees &&
+    Object.entries(trees).every(([key, { tree }]) => last?.trees?.[key]?.tree === tree);
+  if (last?.note === FINAL && last.verdict === "approved" && same && !uncovered) {
+    return "it has approved this code";
+  }
+}
+
 function cause(state: PlanState, request: DispatchRequest): string | undefined {
   const { next, master, running } = state;
+  if (request.note === FINAL && state.phase !== "abandoned") return finalCause(state, request);
   if (!isOpen(state)) return `the plan is ${state.phase}`;
   if (state.plan.damage) return "the plan is damaged";
   if (running) return "one agent runs at a time";
   if (request.note === MASTER) {
     if (request.role === "executor") return "an executor works on one step";
     if (next.do === "review" && next.note.key === MASTER) return;
-    if (master.approved) return "it is already approved";
+    if (master.approved) {
+      return "it is already approved, and the final review comes after the last step";
+    }
     if (next.do === "revise") return "it was rejected, and has not changed since";
     return next.do === "ask" ? "it has no rounds left" : "the plan has an error";
   }
@@ -60,7 +79,8 @@ function cause(state: PlanState, request: DispatchRequest): string | undefined {
   const unapproved = master.approval ? "has changed since its review" : "is not approved";
   if (!master.approved) return `the master plan ${unapproved}`;
   if (state.plan.master.problems.length) return "the plan has an error";
-  const reopens = request.drifted && (request.role === "reviewer" || state.met);
+  if (state.final.capped) return "the final review has no rounds left";
+  const reopens = request.uncovered && (request.role === "reviewer" || state.met);
   if (reopens && target.phase === "approved") {
     return target.reviews.roundsLeft ? undefined : "it has no rounds left";
   }

@@ -19,6 +19,7 @@ import { fillTemplate } from "../workspace/template.ts";
 import { type Workspace, writableVault } from "../workspace/workspace.ts";
 import { type Change, changePlan } from "./change_plan.ts";
 import { planMade } from "./journal_entries.ts";
+import { recordBase } from "./record_base.ts";
 import { attachCaller } from "./session.ts";
 import {
   draftSteps,
@@ -111,6 +112,7 @@ export async function createPlan(workspace: Workspace, draft: PlanDraft): Promis
     );
   });
   await attachCaller(workspace, id);
+  await recordBase(workspace, id);
   await planMade(workspace, id);
   return await loadState(workspace, id);
 }
@@ -145,5 +147,6 @@ export async function revisePlan(
     };
   });
   await attachCaller(workspace, id);
+  await recordBase(workspace, id);
   return state;
 }

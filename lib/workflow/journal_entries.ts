@@ -1,6 +1,6 @@
 // Updates the board and the session's journal after a plan is made or changed.
 import { journal } from "../knowledge/memory/journal.ts";
-import { MASTER, planFolder } from "../plans/files.ts";
+import { FINAL, MASTER, planFolder } from "../plans/files.ts";
 import type { LedgerEvent } from "../plans/ledger.ts";
 import { gateOf } from "../plans/review_state.ts";
 import type { PlanState } from "../plans/state.ts";
@@ -9,6 +9,7 @@ import type { Workspace } from "../workspace/workspace.ts";
 import { refreshBoard } from "./board.ts";
 
 function linkTo(plan: string, note = MASTER): string {
+  if (note === FINAL) return `${linkTo(plan)} as a whole`;
   return `[[${planFolder(plan)}/${note}|${note === MASTER ? plan : note}]]`;
 }
 
@@ -35,6 +36,8 @@ function sentence(plan: string, event: LedgerEvent): string {
       return `The user's override on ${note}, ${event.verb}: ${event.reason}`;
     case "stray":
       return `The executor on ${note} changed files in ${event.site}.`;
+    case "base":
+      return "";
     case "resumed":
       return `Resumed ${note}.`;
     case "closed":
@@ -54,11 +57,11 @@ export async function planChanged(
   events: LedgerEvent[],
 ): Promise<void> {
   await refreshBoard(workspace);
-  if (!events.length) return;
+  if (events.every(({ kind }) => kind === "base")) return;
   // A ruling from the person's terminal belongs to the session that was working on the plan.
   const session = workspace.env.inClient
     ? undefined
     : plan.ledger.findLast((entry) => entry.kind === "dispatch")?.session;
-  const text = events.map((event) => sentence(plan.id, event)).join(" ");
+  const text = events.map((event) => sentence(plan.id, event)).join(" ").trim();
   await journal(workspace, { text, title: `Work on ${plan.id}`, session });
 }

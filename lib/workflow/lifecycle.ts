@@ -6,6 +6,7 @@ import { isOpen, type PlanState } from "../plans/state.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { changePlan } from "./change_plan.ts";
 import { endRunning } from "./end_run.ts";
+import { recordBase } from "./record_base.ts";
 import { attachCaller } from "./session.ts";
 
 /** Attaches the caller, lifts a blocker, and takes the plan over from any other session's agent. */
@@ -17,6 +18,7 @@ export async function resumePlan(workspace: Workspace, id: string): Promise<Plan
     return { events: state.blocker === undefined ? events : [...events, { kind: "resumed" }] };
   });
   await attachCaller(workspace, id);
+  await recordBase(workspace, id);
   return state;
 }
 

@@ -1,11 +1,14 @@
 // The person's rulings. Callers make sure that it is the person who asks.
 import { Refusal } from "../base/errors.ts";
 import { timestamp } from "../base/text.ts";
-import { driftOf, planTrees } from "../evidence/drift.ts";
+import { planRepos } from "../evidence/baseline.ts";
 import { remainingOutsideWrites } from "../evidence/outside_writes.ts";
+import { acceptedCode, vouchedCode } from "../evidence/vouching.ts";
 import { quote } from "../markdown/sections.ts";
 import { advice, noteName } from "../plans/advice.ts";
 import { detach } from "../plans/attachment.ts";
+import { FINAL } from "../plans/files.ts";
+import { addedSteps } from "../plans/final_review.ts";
 import type { Override, OverrideVerb } from "../plans/ledger.ts";
 import { coversOf, findStep, type PlanNote } from "../plans/plan.ts";
 import { reviewStateOf } from "../plans/review_state.ts";
@@ -14,6 +17,7 @@ import { isOpen, type PlanState, reviewStateFor } from "../plans/state.ts";
 import { listSessions } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type Change, changePlan } from "./change_plan.ts";
+import { tidyUp } from "./closing.ts";
 import { endRunning } from "./end_run.ts";
 import { readSession, withSession } from "./session.ts";
 
@@ -105,6 +109,30 @@ function ruling(
   };
 }
 
+/** Approving over the final review also skips the step that holds its findings. */
+async function finalRuling(
+  workspace: Workspace,
+  state: PlanState,
+  verb: "approve" | "retry",
+  reason: string,
+): Promise<Change> {
+  const vouched = verb === "approve" &&
+    await vouchedCode(workspace, state.plan, planRepos(state.plan));
+  const added = addedSteps(state.plan.ledger).map(({ name }) => name);
+  const skipped = vouched
+    ? state.left.map(({ step }) => step.key).filter((key) => added.includes(key))
+    : [];
+  const given = { kind: "override", verb, reason } as const;
+  return {
+    ...ruling(state, [], given, workspace.env.now()),
+    events: [...skipped.map((note): Override => ({ ...given, verb: "skip", note })), {
+      ...given,
+      note: FINAL,
+      ...vouched,
+    }],
+  };
+}
+
 async function detachAll(workspace: Workspace, plan: string): Promise<void> {
   for (const id of listSessions(workspace)) {
     if (!readSession(workspace, id).plans.includes(plan)) continue;
@@ -120,28 +148,42 @@ export async function overridePlan(
   const id = await selectPlan(workspace, plan);
   const detaches = verb === "pause" || verb === "abandon";
   let targets: PlanNote[] = [];
-  let code = false;
+  let [code, final] = [false, false];
   const state = await changePlan(workspace, id, async (state) => {
     if (!isOpen(state)) throw new Refusal(`Cannot ${verb} ${id}: it is ${state.phase}.`);
     // A damaged plan takes no receipt, and must still let go of its sessions.
     if (state.plan.damage && detaches) return {};
     if (state.plan.damage) throw new Refusal(state.plan.damage);
-    const drifted = verb === "accept" && (await driftOf(workspace, state)).length > 0;
+    if (
+      state.next.do === "ask" && state.next.final && step === undefined &&
+      (verb === "approve" || verb === "retry")
+    ) {
+      final = true;
+      return finalRuling(workspace, state, verb, reason);
+    }
+    const owed = verb === "accept" ? await acceptedCode(workspace, state) : undefined;
     const repos = state.left[0]?.step.repos ?? [];
-    code = drifted ||
+    code = owed !== undefined ||
       (verb === "accept" &&
         (await remainingOutsideWrites(workspace, state.plan, repos)).length > 0);
     targets = targetsOf(state, verb, step, code);
     // Approving a later step must not vouch for the unreviewed work of the one in hand.
-    const vouches = drifted || (verb === "approve" && targets[0] === state.left[0]?.step);
-    const trees = vouches ? await planTrees(workspace, state.plan) : undefined;
-    return ruling(state, targets, { verb, reason, trees }, workspace.env.now());
+    const inHand = state.left[0]?.step;
+    const vouched = verb === "approve" && targets[0] === inHand
+      ? await vouchedCode(workspace, state.plan, inHand.repos)
+      : owed;
+    return ruling(state, targets, { verb, reason, ...vouched }, workspace.env.now());
   });
   if (!detaches) {
-    const names = [...targets.map(noteName), ...code ? ["the code"] : []].join(", ");
+    const names = [
+      ...targets.map(noteName),
+      ...code ? ["the code"] : [],
+      ...final ? ["the final review"] : [],
+    ].join(", ");
     return { state, message: `Recorded "${verb}" for ${names} of ${id}. Next: ${advice(state)}` };
   }
   await detachAll(workspace, id);
+  if (state.phase === "abandoned") await tidyUp(workspace, state);
   const recorded = state.plan.damage
     ? `Nothing was recorded, because the plan is damaged. ${state.plan.damage}`
     : `Recorded "${verb}".`;

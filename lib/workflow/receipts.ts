@@ -2,8 +2,9 @@
 import { digest } from "../base/digest.ts";
 import { clip, oneLine, timestamp } from "../base/text.ts";
 import { checkText, objections, type Outcome } from "../evidence/observed.ts";
+import { savedPacket } from "../evidence/packet_files.ts";
 import { quote } from "../markdown/sections.ts";
-import { MASTER } from "../plans/files.ts";
+import { FINAL, MASTER } from "../plans/files.ts";
 import { KEPT_TEXT, type Report, type Review } from "../plans/ledger.ts";
 import { fileOf } from "../plans/plan.ts";
 import { gateOf } from "../plans/review_state.ts";
@@ -11,6 +12,7 @@ import { type PlanState, reviewStateFor } from "../plans/state.ts";
 import { type Verdict, VERDICT_WORDS } from "../plans/verdict.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Change } from "./change_plan.ts";
+import { findingsStep } from "./final_review.ts";
 import type { ExecutorRun, OpenRun, ReviewerRun } from "./run.ts";
 
 /** Keeps one runaway report from filling the note. */
@@ -44,7 +46,11 @@ async function receiptBase(
   const { id, note, agent = "", type } = run;
   const text = [...run.earlier, last].join("\n\n");
   const listed = [plan.master, ...plan.steps].find(({ key }) => key === note);
-  const round = listed ? reviewStateFor(state, listed).rounds + 1 : 0;
+  const round = note === FINAL
+    ? state.final.rounds + 1
+    : listed
+    ? reviewStateFor(state, listed).rounds + 1
+    : 0;
   const author = model ? `${type} (${oneLine(model)})` : type;
   const signed = [`Round ${round}, by ${author}, ${timestamp(env.now())}.`, quote(text)];
   return {
@@ -82,7 +88,7 @@ export async function reviewerChange(
   const dispatch = state.running!;
   const target = state.steps.find(({ step }) => step.key === run.note);
   // A plan review is about no code, so its receipt approves none.
-  const trees = target && dispatch.trees;
+  const trees = run.note === MASTER ? undefined : dispatch.trees;
   const against = target && said === "approved"
     ? (await objections(workspace, state, target, trees ?? {})).map(oneLine)
     : [];
@@ -90,12 +96,22 @@ export async function reviewerChange(
   const review: Review = { kind: "review", ...receipt, verdict, judged: dispatch.judged, trees };
   if (against.length) review.withheld = true;
   if (verdict === "changes") review.text = clip(against.join("\n") || text, KEPT_TEXT);
+  if (verdict === "approved" && trees) {
+    review.files = savedPacket(workspace, run.plan, run.id)?.listed;
+  }
+  const step = run.note === FINAL && verdict === "changes"
+    ? findingsStep(state, against.join("\n") || text)
+    : undefined;
+  review.added = step?.added;
   const word = verdict === "unclear"
     ? "unclear"
     : VERDICT_WORDS[gateOf({ key: run.note })][verdict];
   const why = against.length
     ? [`The reviewer approved, but the evidence does not allow it. ${against.join(" ")}`]
     : [];
-  const heading = run.note === MASTER ? "Plan Review" : "Review";
-  return { sections: section(heading, `Verdict: **${word}**`, ...why), events: [review] };
+  const heading = { [MASTER]: "Plan Review", [FINAL]: "Final Review" }[run.note] ?? "Review";
+  return {
+    sections: [...section(heading, `Verdict: **${word}**`, ...why)!, ...step?.sections ?? []],
+    events: [review],
+  };
 }

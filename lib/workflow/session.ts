@@ -1,6 +1,7 @@
 // A session's runs, and the state of its current turn.
 import { changeJson } from "../base/json_state.ts";
 import { attach, type Attachment, readAttachment } from "../plans/attachment.ts";
+import { MASTER } from "../plans/files.ts";
 import { sessionFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { endedRun, type ExecutorRun, type OpenRun, openRun, type Run } from "./run.ts";
@@ -11,6 +12,8 @@ export interface Session extends Attachment {
   runs: Run[];
   /** The plans whose steps were worked on in this turn. */
   worked: string[];
+  /** For each plan, why this turn is to end with steps left. */
+  waits?: Record<string, string>;
   /** How often the orchestrator has been sent back since `progress` last changed. */
   stall?: { progress: string; returns: number };
   /** The prompt in which the person typed `/close-out`, until that turn ends. */
@@ -74,12 +77,12 @@ export function markEnded(session: Session, chosen: (run: Run) => boolean): void
 
 /** Records that this turn worked on a step, so that the Stop gate sends the orchestrator back. */
 export function markWorked(session: Session, run: Run): void {
-  if (run.repos.length && !session.worked.includes(run.plan)) session.worked.push(run.plan);
+  if (run.note !== MASTER && !session.worked.includes(run.plan)) session.worked.push(run.plan);
 }
 
 /** Forgets what the turn did. `/close-out` stays in force only if it was typed in the prompt `next`. */
 export function endTurn(session: Session, next?: string): void {
   session.worked = [];
-  session.stall = undefined;
+  session.stall = session.waits = undefined;
   if (session.closeOut !== next) session.closeOut = undefined;
 }

@@ -5,12 +5,8 @@ import { below } from "../../base/paths.ts";
 import { normalized } from "../../base/text.ts";
 import { changedFiles, type FileChange, hunksOf, type Range } from "../../git/diff.ts";
 import { tryGit } from "../../git/run.ts";
-import {
-  type PartialSnapshot,
-  type Selection,
-  snapshotSome,
-  storeOptions,
-} from "../../git/snapshot.ts";
+import { type PartialSnapshot, type Selection, snapshotSome } from "../../git/snapshot.ts";
+import { storeOptions } from "../../git/store.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { isCommitId } from "./citations.ts";
 import { type Edit, editOf, touches } from "./line_edits.ts";

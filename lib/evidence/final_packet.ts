@@ -1,0 +1,72 @@
+// The packet for the final review: what no approval covers, and then all that would ship.
+import { editsBetween, emptyTree } from "../git/edits.ts";
+import { branchOf } from "../knowledge/tasks/branch.ts";
+import { FINAL } from "../plans/files.ts";
+import type { Snapshot, Trees } from "../plans/ledger.ts";
+import type { Plan } from "../plans/plan.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { planRepos, startingTrees } from "./baseline.ts";
+import { changedNames, type Comparison, editsIfKept } from "./compare.ts";
+import { originOfChanges, uncovered } from "./coverage.ts";
+import { type Changes, diffFiles } from "./diff_files.ts";
+import { approvedEdits, oldestFirst } from "./other_plans.ts";
+import { packetFolder } from "./packet_files.ts";
+import { contractsIn, logOf, naming, packetNotes } from "./packet_notes.ts";
+import { layOut, type Packet } from "./packet_text.ts";
+import type { DiffFile } from "./risk.ts";
+import { codeFilter } from "./sites.ts";
+
+/** The branch's own files since its merge base, and the plan's since the commit that the plan began on. */
+async function shipped(
+  workspace: Workspace,
+  plan: Plan,
+  { site, options, edits }: Comparison,
+  now: Snapshot,
+): Promise<Changes> {
+  const { mergeBase } = await branchOf(options);
+  const receipts = await oldestFirst(approvedEdits(plan.ledger, site.repo, options));
+  const own = new Set([...receipts, ...edits].map(({ path }) => path));
+  const committed = new Set(
+    mergeBase ? (await editsBetween(mergeBase, now.head!, options)).map(({ path }) => path) : [],
+  );
+  const base = startingTrees(plan.ledger);
+  const began = (base[site.key] ?? base[site.repo])?.head ?? await emptyTree(options);
+  const sinceBase = (await editsIfKept(began, now.tree, options)).filter(({ path }) =>
+    own.has(path)
+  );
+  const onBranch = (mergeBase ? await editsBetween(mergeBase, now.tree, options) : []).filter((
+    { path },
+  ) => own.has(path) || committed.has(path));
+
+  const all = new Map([...sinceBase, ...onBranch].map((edit) => [edit.path, edit]));
+  const isCode = codeFilter(workspace, site);
+  return { site, options, edits: [...all.values()].filter(({ path }) => isCode(path)) };
+}
+
+export async function finalPacket(workspace: Workspace, plan: Plan, now: Trees): Promise<Packet> {
+  const repos = planRepos(plan);
+  const comparisons = await uncovered(workspace, plan, now);
+  const filesOf = (changes: Changes[]): Promise<DiffFile[]> =>
+    diffFiles(changes, logOf(plan.steps), contractsIn(workspace, repos));
+  const all = await Promise.all(
+    comparisons.map((each) => shipped(workspace, plan, each, now[each.site.key])),
+  );
+  const open = await filesOf(comparisons);
+  const head = [
+    `Review packet for the whole of ${plan.id}: all that would ship.`,
+    ...open.length
+      ? comparisons.flatMap((each) =>
+        naming(
+          `NO APPROVAL COVERS these, ${originOfChanges(plan, each.site)}`,
+          changedNames([each]),
+        )
+      )
+      : ["Each of the plan's changes was approved in a step."],
+    ...await packetNotes(workspace, plan, repos, comparisons, now),
+  ];
+  const first = open.length
+    ? { title: "What no approval covers:", files: open, covered: true }
+    : undefined;
+  const full = `${packetFolder(workspace, plan.id)}/${FINAL}.diff`;
+  return layOut({ head, files: await filesOf(all), first, full }, workspace.config.packet.budget);
+}

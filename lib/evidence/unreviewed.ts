@@ -1,0 +1,85 @@
+// What a finished plan's reviews did not see, for its summary.
+import { unlessMissing } from "../base/errors.ts";
+import { someOf } from "../base/text.ts";
+import { isAbsent } from "../git/edits.ts";
+import type { Trees } from "../plans/ledger.ts";
+import type { Plan } from "../plans/plan.ts";
+import { CONFIG_FILE, type Workspace } from "../workspace/workspace.ts";
+import { uncommittedAtBase } from "./base.ts";
+import { approvedTrees, baselinesOf, isApproval, planRepos, startingTrees } from "./baseline.ts";
+import { changedNames, compare } from "./compare.ts";
+import { unseenEdits } from "./edit_log.ts";
+import { changedByNobodyElse } from "./other_plans.ts";
+import { naming, UNCOMMITTED, UNSEEN } from "./packet_notes.ts";
+import { fileName, planSites, sitesOf, snapshotAll, snapshotSites } from "./sites.ts";
+
+/** What changed since the base in the repos that are not the plan's, and that no other plan answers for. */
+async function changedElsewhere(workspace: Workspace, plan: Plan): Promise<string[]> {
+  const [base, own] = [startingTrees(plan.ledger), planRepos(plan)];
+  const sites = sitesOf(workspace, plan.ledger).filter(({ key, repo }) =>
+    base[key] && !own.includes(repo)
+  );
+  const now = await snapshotAll(workspace, sites, []);
+  return changedNames(
+    await Promise.all(
+      sites.filter(({ key }) => now[key]).map((site) =>
+        changedByNobodyElse(workspace, plan.id, site, base[site.key], now[site.key])
+      ),
+    ),
+  );
+}
+
+/** A sentence for each kind. `trees` are the plan's repos as they are now. */
+export async function unreviewedFacts(
+  workspace: Workspace,
+  plan: Plan,
+  trees: Trees,
+): Promise<string[]> {
+  const sites = planSites(workspace, plan);
+  const listed = plan.ledger.filter(isApproval).flatMap(({ files }) => files ?? []);
+  const gone = sites.filter(({ key, repo }) =>
+    key === repo && !sites.some((other) => other.repo === repo && other.key !== key)
+  )
+    .flatMap((site) => {
+      const last = new Map(
+        listed.filter(({ repo }) => repo === site.repo).map(({ path, after }) => [path, after]),
+      );
+      return [...last].filter(([path, after]) =>
+        !isAbsent(after) && !unlessMissing(() => Deno.lstatSync(`${site.checkout.root}/${path}`))
+      )
+        .map(([path]) => fileName(site, path));
+    });
+  return [
+    ...naming(UNCOMMITTED, uncommittedAtBase(plan, planRepos(plan))),
+    ...naming(UNSEEN, await unseenEdits(workspace, plan, sites, trees)),
+    ...naming(
+      "Changed outside the plan's repos, and unreviewed",
+      await changedElsewhere(workspace, plan),
+    ),
+    ...naming("Approved, and since removed", gone),
+    ...naming(`New repos, which later plans need in "repos" of ${CONFIG_FILE}`, plan.newRepos),
+  ];
+}
+
+/** Says how a closed plan's code differs from what was last approved or closed, if it does. */
+export async function changedSinceClosing(
+  workspace: Workspace,
+  plan: Plan,
+): Promise<string | undefined> {
+  const last = plan.ledger.findLast((entry) =>
+    isApproval(entry) || (entry.kind === "closed" && entry.trees)
+  );
+  const closed = last?.kind === "closed" && baselinesOf(last);
+  const then = { ...approvedTrees(plan.ledger), ...closed && Object.fromEntries(closed) };
+  const sites = planSites(workspace, plan).filter(({ key }) => then[key]);
+  const now = await snapshotSites(workspace, sites);
+  const moved = sites.filter(({ key }) => now[key].tree !== then[key].tree);
+  const comparisons = await Promise.all(
+    moved.map((site) => compare(workspace, site, then[site.key], now[site.key])),
+  );
+  const files = changedNames(comparisons);
+  if (!files.length && !comparisons.some(({ excused }) => excused)) return;
+  return `That is of the code as it was closed, which has changed since: ${
+    someOf(files, 8) || "by pulled commits"
+  }.`;
+}

@@ -1,0 +1,35 @@
+// After an edit tool has written a file. A master plan gets its base, and code is remembered,
+// so that a plan made later still has it reviewed.
+import { realTarget } from "../base/paths.ts";
+import type { Payload } from "../claude/payload.ts";
+import type { Reply } from "../claude/reply.ts";
+import { changeEditLog, readEditLog } from "../evidence/edit_log.ts";
+import { findCheckout } from "../git/checkout.ts";
+import { commitAt } from "../git/log.ts";
+import { MASTER } from "../plans/files.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { codeFileAt } from "./guard/code_file.ts";
+import { classify } from "./guard/targets.ts";
+
+async function logEdit(workspace: Workspace, session: string, path: string): Promise<void> {
+  const code = codeFileAt(workspace, path);
+  const checkout = code && findCheckout(code.worktree ?? code.repo.path);
+  if (!checkout || typeof readEditLog(workspace, session)[path] === "string") return;
+  const head = await commitAt("HEAD", { cwd: checkout.root, env: workspace.env });
+  await changeEditLog(workspace, session, (log) => log[path] ??= head ?? "");
+}
+
+export async function editResult(
+  payload: Payload<"PostToolUse">,
+  open: () => Workspace,
+): Promise<Reply> {
+  const { tool, session } = payload;
+  if (tool.kind !== "edit") return {};
+  const workspace = open();
+  const target = classify(workspace, tool.path);
+  if (target.kind !== "note") await logEdit(workspace, session, realTarget(tool.path));
+  else if (target.key === MASTER) {
+    await (await import("../workflow/record_base.ts")).recordBase(workspace, target.plan);
+  }
+  return {};
+}
