@@ -21,6 +21,8 @@ import {
   workspace,
 } from "../support/workspace.ts";
 
+import { receipts } from "../support/coverage.ts";
+
 const lines = (length, line) => Array.from({ length }, (_, at) => `${line(at)}\n`).join("");
 const diff = async (w, ...args) =>
   succeeded(await w.cli(["plan:diff", w.p.id, "--json", ...args])).json;
@@ -75,7 +77,7 @@ Deno.test("the packet has the step's real changes, and neither earlier nor ignor
   assertEquals((await diff(w)).files, []);
 });
 
-Deno.test("a change between two steps is in the next packet, whoever made it", async () => {
+Deno.test("a change in an earlier step's repo is named in the next packet, and stays owed", async () => {
   using w = await underway();
   await play(w.s, execute(w.p.steps[0], write(w.path("api/a.js"), "a\n")), review(w.p.steps[0]));
   await play(
@@ -84,11 +86,8 @@ Deno.test("a change between two steps is in the next packet, whoever made it", a
     execute(w.p.steps[1], write(w.path("worker/b.js"), "b\n")),
   );
   const prompt = await promptOfReview(w, w.p.steps[1]);
-  assertMatch(
-    prompt,
-    /api:a.js \(modified, \+1 -0\) NOT IN THE LOG OUTSIDE THE STEP'S REPOS[^]*\+slipped/,
-  );
-  succeeded(await close(w));
+  assertMatch(prompt, /OUTSIDE THE STEP'S REPOS, changed outside any step.*api:a.js/);
+  failed(await close(w), 2, "api:a.js");
 });
 
 Deno.test("code that the orchestrator writes before the first executor is reviewed too", async () => {
@@ -135,6 +134,13 @@ Deno.test("5,000 changed lines and a lockfile fit the budget, and show the one d
   const small = (await diff(w)).text;
   assert(small.length <= 2000, `${small.length} characters`);
   assertStringIncludes(small, "-  assertEquals(limit(250), 500);");
+
+  await play(w.s, review(w.p.steps[0]));
+  const listed = receipts(w).at(-1).files;
+  assertEquals(listed.filter(({ omitted }) => !omitted).map(({ path }) => path), [
+    "tests/limit_test.js",
+  ]);
+  assertEquals(listed.length, 52);
 });
 
 Deno.test("auth, migrations and files under contract come before other hunks", async () => {
@@ -187,7 +193,7 @@ Deno.test("an empty repo, a vault inside the repo, and a folder without git", as
   succeeded(await close(plain));
 });
 
-Deno.test("work in a worktree is reviewed, and merging it afterwards is no drift", async () => {
+Deno.test("work in a worktree is reviewed, and merging it afterwards is covered", async () => {
   using w = await underway({ schema: "api" });
   await w.git("api", "worktree", "add", "-q", "-b", "side", "../side");
   await play(w.s, execute(w.p.steps[0], write(w.path("side/a.js"), "in the worktree\n")));
@@ -201,15 +207,15 @@ Deno.test("work in a worktree is reviewed, and merging it afterwards is no drift
   succeeded(await close(w));
 });
 
-Deno.test("when the snapshots are lost, the packet says so and leaves nothing out", async () => {
+Deno.test("the ledger alone is enough to tell the changes when the snapshots are lost", async () => {
   using w = await workspace();
   w.write("api/draft.js", "earlier\n");
   await begin(w);
   await play(w.s, execute(w.p.steps[0], write(w.path("api/a.js"), "a\n")));
   Deno.removeSync(w.path(".claude/vaultgate/state/snapshots"), { recursive: true });
   const { text, files } = await diff(w);
-  assertEquals(files, ["api:a.js", "api:draft.js"]);
-  assertStringIncludes(text, "no earlier snapshot of api");
+  assertEquals(files, ["api:a.js"]);
+  assertStringIncludes(text, "+a");
 });
 
 Deno.test("the packet says what it cannot show, and shows no credential", async () => {

@@ -1,4 +1,4 @@
-import { assert, assertEquals, assertStringIncludes } from "@std/assert";
+import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { bash } from "../../lib/install/simulation/script.ts";
 import { allowed, execute, launch, play, refused, review, underway } from "../support/workspace.ts";
 
@@ -104,4 +104,28 @@ Deno.test("a new or compacted session is told what is open, and carries on from 
   refused(await cleared.fire("Stop"), "plan:close");
   await play(cleared, bash("vaultgate plan:close --summary x"));
   assertStringIncludes((await w.session()).started.context, "No plan is open");
+});
+
+Deno.test("plan:wait lets one turn end, and the user sees why and what is left", async () => {
+  using w = await underway();
+  await play(w.s, execute(w.p.steps[0]), review(w.p.steps[0]));
+  refused(await w.s.fire("Stop"), "plan:wait");
+  refused(await w.s.call(bash("vaultgate plan:wait")), "without a reason");
+  await play(w.s, bash('vaultgate plan:wait "The user asked for step 1 only"'));
+  const { refuse, notice } = await w.s.fire("Stop");
+  assertEquals(refuse, undefined);
+  assertMatch(notice, /\(active\). Left: step-02-queue.*Waiting: The user asked for step 1 only\./);
+  await w.s.prompt("Go on.");
+  await play(w.s, execute(w.p.steps[1]));
+  refused(await w.s.fire("Stop"), "not finished");
+});
+
+Deno.test("an API error that ends the turn says what is left", async () => {
+  using w = await underway();
+  assertEquals(
+    (await w.s.fire("StopFailure", { error: "rate_limit", agent_id: "a1" })).notice,
+    undefined,
+  );
+  const { notice } = await w.s.fire("StopFailure", { error: "rate_limit" });
+  assertMatch(notice, /rate_limit.*Left: step-01-schema \(pending\), step-02-queue/);
 });

@@ -1,0 +1,469 @@
+import { assertEquals, assertMatch, assertNotMatch, assertStringIncludes } from "@std/assert";
+import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
+import {
+  close,
+  execute,
+  failed,
+  launch,
+  play,
+  promptOfReview,
+  refused,
+  review,
+  succeeded,
+  underway,
+  workspace,
+} from "../support/workspace.ts";
+
+import {
+  approved,
+  firstPacket,
+  LONG,
+  planned,
+  receipts,
+  withUpstream,
+} from "../support/coverage.ts";
+
+const accept = (w) => w.cli(["plan:override", "accept", "--reason", "I made that change."]);
+
+Deno.test("code changed after the last approval stops the close until it is reviewed", async () => {
+  using w = await approved();
+  await play(w.s, bash("echo late >> api/a.js"));
+  failed(await close(w), 2, "Code changed after the last approval: api:a.js.");
+  failed(await w.cli(["plan:check"]), 2, "api:a.js");
+  refused(await w.s.fire("Stop"), "api:a.js. Dispatch the reviewer");
+  await w.s.prompt("What is left?");
+  assertStringIncludes(
+    (await w.s.fire("Stop")).notice,
+    "Code changed after the last approval: api:a.js.",
+  );
+  assertStringIncludes(await promptOfReview(w, w.p.steps[0]), "+late");
+  succeeded(await close(w));
+});
+
+Deno.test("the person can accept a change, and that covers no later change", async () => {
+  using w = await approved();
+  failed(await accept(w), 2, "Nothing to accept");
+  refused(await w.s.call(review(w.p.steps[0])), "already approved");
+  w.write("api/mine.js", "by hand\n");
+  succeeded(await accept(w));
+  w.write("api/more.js", "by hand\n");
+  failed(await close(w), 2, "approval: api:more.js.");
+  Deno.removeSync(w.path("api/more.js"));
+  succeeded(await close(w));
+});
+
+Deno.test("an edit made while the reviewer reads is not covered by its approval", async () => {
+  using w = await underway({ schema: "api" });
+  await play(
+    w.s,
+    execute(w.p.steps[0]),
+    review(w.p.steps[0], bash("echo fixed >> api/index.js"), "APPROVED"),
+  );
+  failed(await close(w), 2, "api:index.js");
+});
+
+for (const how of ["--rebase", "--no-rebase"]) {
+  Deno.test(`commits pulled with ${how} are neither in the packet nor owed`, async () => {
+    using w = await underway({ one: "api", two: "api" });
+    const push = await withUpstream(w, "api");
+    await play(
+      w.s,
+      execute(w.p.steps[0], write(w.path("api/shared.js"), LONG.replace("line 1\n", "ours\n"))),
+      review(w.p.steps[0]),
+    );
+    await w.commit("api");
+    await push(() => {
+      w.edit("../theirs/shared.js", (text) => text.replace("line 20\n", "theirs\n"));
+      w.write("../theirs/pulled.js", "theirs\n");
+    });
+    await w.git("api", "pull", "-q", how, "origin", "main");
+    await play(
+      w.s,
+      execute(
+        w.p.steps[1],
+        bash("sed -i.bak 's/line 38/second/' api/shared.js && rm api/shared.js.bak"),
+      ),
+    );
+    const prompt = await promptOfReview(w, w.p.steps[1]);
+    assertMatch(prompt, /Changed files \(1\):\n- api:shared.js \(modified, \+1 -1\)/);
+    assertNotMatch(prompt, /theirs|pulled.js/);
+    await w.commit("api");
+    await push(() => w.write("../theirs/later.js", "theirs\n"));
+    await w.git("api", "pull", "-q", how, "origin", "main");
+    succeeded(await close(w));
+  });
+}
+
+Deno.test("pushing a commit does not make it upstream's", async () => {
+  using w = await underway({ schema: "api" });
+  await withUpstream(w, "api");
+  await play(w.s, execute(w.p.steps[0]), review(w.p.steps[0]));
+  w.write("api/late.js", "late\n");
+  await w.commit("api");
+  await w.git("api", "push", "-q", "origin", "main");
+  failed(await close(w), 2, "api:late.js");
+});
+
+Deno.test("a branch switch counts by what it does to the code", async () => {
+  using w = await underway({ one: "api", two: "api" });
+  await play(w.s, execute(w.p.steps[0], write(w.path("api/a.js"), "a\n")), review(w.p.steps[0]));
+  await w.git("api", "switch", "-qc", "feature");
+  await w.commit("api");
+  await play(w.s, execute(w.p.steps[1], write(w.path("api/b.js"), "b\n")));
+  assertStringIncludes(await promptOfReview(w, w.p.steps[1]), "Changed files (1):\n- api:b.js");
+  await w.commit("api");
+  await w.git("api", "switch", "-q", "main");
+  failed(await close(w), 2, "api:a.js, api:b.js");
+  await w.git("api", "merge", "-q", "feature");
+  succeeded(await close(w));
+});
+
+Deno.test("another session's work on its own plan is not owed by this one", async () => {
+  using w = await approved();
+  const [other, session] = [w.plan({ fix: "api" }, "shop/other"), await w.session()];
+  await play(
+    session,
+    review(other.master),
+    execute(other.steps[0], write(w.path("api/theirs.js"), "theirs\n")),
+  );
+  succeeded(await w.cli(["plan:check", w.p.id]));
+  w.write("api/nobodys.js", "x\n");
+  failed(await close(w), 2, "approval: api:nobodys.js.");
+});
+
+Deno.test("an executor's shell write into another repo withholds approval until it is undone", async () => {
+  using w = await underway();
+  const [step] = w.p.steps;
+  await play(w.s, execute(step, bash("echo hack >> web/index.js; echo new > web/new.js")));
+  assertMatch(
+    w.s.transcript.told.map(({ text }) => text).join(),
+    /outside the step's repos: web:index.js, web:new.js. The step cannot/,
+  );
+  await play(w.s, review(step));
+  assertEquals(await w.states(w.p), ["active", "changes-requested", "pending"]);
+  assertMatch(w.read(step), /evidence does not allow it.*web:index.js/);
+  await play(
+    w.s,
+    execute(step, bash("git -C web checkout -q index.js && rm web/new.js")),
+    review(step),
+  );
+  assertEquals(await w.states(w.p), ["active", "approved", "pending"]);
+});
+
+Deno.test("a failed command's write counts, and the person can accept it", async () => {
+  using w = await underway({ schema: "api" });
+  await play(w.s, execute(w.p.steps[0], bash("rm web/index.js; false")));
+  assertStringIncludes(
+    succeeded(await w.cli(["plan:diff"])).stdout,
+    "outside the step's repos: web:index.js",
+  );
+  succeeded(await accept(w));
+  await play(w.s, review(w.p.steps[0]));
+  succeeded(await close(w));
+});
+
+Deno.test("the person can edit another repo while an executor works", async () => {
+  using w = await underway({ schema: "api" });
+  const agent = await launch(w.s, "executor", w.p.steps[0]);
+  await w.s.call(bash("echo a > api/a.js"), agent);
+  w.write("web/index.js", "the person's edit\n");
+  w.write("web/new.js", "the person's file\n");
+  await w.s.call(bash("echo b > api/b.js"), agent);
+  Deno.removeSync(w.path("worker/index.js"));
+  await w.s.run(["Done."], agent);
+  assertNotMatch(await promptOfReview(w, w.p.steps[0]), /web|worker/);
+  succeeded(await close(w));
+});
+
+Deno.test("a write by a command that runs in the background counts", async () => {
+  using w = await underway({ schema: "api" });
+  const agent = await launch(w.s, "executor", w.p.steps[0]);
+  await w.s.fire("PreToolUse", {
+    ...agent,
+    tool_name: "Bash",
+    tool_use_id: "cut",
+    tool_input: { command: "./long.sh", run_in_background: true },
+  });
+  w.write("web/index.js", "from the command\n");
+  await w.s.run(["Done."], agent);
+  await play(w.s, dispatch("reviewer", w.p.steps[0], "APPROVED"));
+  assertEquals(await w.states(w.p), ["active", "changes-requested"]);
+});
+
+Deno.test("another plan's interrupted executor excuses only what it did", async () => {
+  using w = await approved();
+  const [other, session] = [w.plan({ fix: "api" }, "shop/other"), await w.session()];
+  await play(session, review(other.master));
+  await session.call(
+    write(w.path("api/theirs.js"), "theirs\n"),
+    await launch(session, "executor", other.steps[0]),
+  );
+  await session.prompt("Never mind.");
+  w.write("api/late.js", "late\n");
+  failed(await close(w), 2, "approval: api:late.js.");
+});
+
+Deno.test("undoing what was pulled is a change, and upstream's own merges and code maps are none", async () => {
+  using w = await underway({ schema: "api" });
+  const push = await withUpstream(w, "api");
+  await play(w.s, execute(w.p.steps[0]), review(w.p.steps[0]));
+  await w.git("../theirs", "switch", "-qc", "side");
+  w.write("../theirs/index.js", "side\n");
+  await w.commit("../theirs");
+  await w.git("../theirs", "switch", "-q", "main");
+  await push(() =>
+    ["index.js", "auth_test.js", ".crew/codemap/a.md"].forEach((name) =>
+      w.write(`../theirs/${name}`, "main\n")
+    )
+  );
+  await w.git("../theirs", "merge", "-q", "--no-commit", "-s", "ours", "side");
+  await push(() => w.write("../theirs/index.js", "resolved\n"));
+  await w.git("api", "pull", "-q", "origin", "main");
+  succeeded(await w.cli(["plan:check"]));
+  w.write("api/index.js", "// empty\n");
+  Deno.removeSync(w.path("api/auth_test.js"));
+  failed(await close(w), 2, "approval: api:auth_test.js, api:index.js.");
+});
+
+Deno.test("code written between plan:new and the plan review is in the first packet", async () => {
+  using w = await workspace();
+  await planned(w, ["schema:api"]);
+  await play(w.s, bash("echo early > api/early.js"));
+  assertStringIncludes(await firstPacket(w), "+early");
+  const { files } = receipts(w).at(-1);
+  assertEquals(files.map(({ repo, path }) => [repo, path]), [["api", "early.js"]]);
+  assertEquals(files[0].after, `100644 ${await w.git("api", "hash-object", "early.js")}`);
+});
+
+Deno.test("a plan written with an edit tool has its base from that moment", async () => {
+  using w = await workspace();
+  w.p = w.plan({ schema: "api" });
+  const text = w.read(w.p.master);
+  Deno.removeSync(w.p.master);
+  w.s = await w.session();
+  await play(w.s, write(w.p.master, text), bash("echo early > api/early.js"));
+  assertStringIncludes(await firstPacket(w), "+early");
+});
+
+Deno.test("what the session edited before its plan is a change, and the person's draft is named", async () => {
+  using w = await workspace();
+  w.write("api/draft.js", "the person's draft\n");
+  w.s = await w.session();
+  await play(w.s, write(w.path("api/committed.js"), "slipped in\n"));
+  await w.git("api", "add", "committed.js");
+  await w.git("api", "commit", "-qm", "Early");
+  await play(w.s, write(w.path("api/index.js"), "edited first\n"));
+  await planned(w, ["schema:api"]);
+  const prompt = await firstPacket(w);
+  assertMatch(
+    prompt,
+    /before the plan was made, and unreviewed: api:draft.js\.[^]*\+slipped in[^]*\+edited first/,
+  );
+  assertNotMatch(prompt, /person's draft/);
+  assertStringIncludes(succeeded(await close(w)).stdout, "unreviewed: api:draft.js.");
+  assertStringIncludes(w.read(w.p.master), "api:draft.js");
+
+  await planned(w, ["more:api"], "shop/next");
+  assertStringIncludes(await firstPacket(w), "No file has changed.");
+});
+
+Deno.test("a new plan over rejected code has it reviewed", async () => {
+  using w = await underway({ schema: "api" });
+  await play(
+    w.s,
+    execute(w.p.steps[0], bash("echo rejected > api/a.js")),
+    review(w.p.steps[0], "CHANGES REQUESTED\nNo."),
+  );
+  w.s = await w.session();
+  await planned(w, ["fresh:api"], "shop/fresh");
+  assertStringIncludes(await firstPacket(w), "+rejected");
+});
+
+Deno.test("a step's approval does not swallow an interrupted executor's work in another repo", async () => {
+  using w = await underway({ page: "web" });
+  await w.s.call(
+    write(w.path("web/half.js"), "half done\n"),
+    await launch(w.s, "executor", w.p.steps[0]),
+  );
+  await w.s.prompt("Do the api first.");
+  const first = `${w.p.folder}/step-02-schema.md`;
+  await play(
+    w.s,
+    bash('vaultgate plan:revise --reason Reorder --step "schema:api:it works" --step page'),
+    review(w.p.master),
+    execute(first),
+  );
+  const prompt = await promptOfReview(w, first);
+  assertMatch(prompt, /left by the interrupted executor on step-01-page.*web:half.js/);
+  assertNotMatch(prompt, /half done/);
+  await play(w.s, execute(w.p.steps[0]));
+  assertStringIncludes(await promptOfReview(w, w.p.steps[0]), "+half done");
+  succeeded(await close(w));
+});
+
+Deno.test("a skipped step's leftovers stay owed", async () => {
+  using w = await underway();
+  await play(w.s, execute(w.p.steps[0], write(w.path("api/a.js"), "a\n")));
+  succeeded(await w.cli(["plan:override", "skip", "--step", "1", "--reason", "Later."]));
+  await play(w.s, execute(w.p.steps[1]), review(w.p.steps[1]));
+  failed(await close(w), 2, "api:a.js");
+});
+
+Deno.test("one's own work, squash-merged elsewhere and pulled, is not upstream's", async () => {
+  using w = await workspace();
+  const push = await withUpstream(w, "api");
+  await planned(w, ["schema:api"]);
+  await play(
+    w.s,
+    review(w.p.master),
+    execute(w.p.steps[0], bash("echo ours >> api/shared.js; echo new > api/new.js")),
+  );
+  await w.git("api", "switch", "-qc", "feature");
+  await w.commit("api");
+  await w.git("api", "push", "-q", "origin", "feature");
+  await push(() => w.edit("../theirs/shared.js", (text) => text.replace("line 2\n", "theirs\n")));
+  await w.git("../theirs", "fetch", "-q");
+  await w.git("../theirs", "merge", "-q", "--squash", "origin/feature");
+  await push(() => {});
+  await w.git("api", "switch", "-q", "main");
+  await w.git("api", "pull", "-q", "origin", "main");
+  await w.git("api", "branch", "-qD", "feature");
+  const prompt = await promptOfReview(w, w.p.steps[0]);
+  assertMatch(prompt, /\+new[^]*\+ours/);
+  assertNotMatch(prompt, /\+theirs/);
+  succeeded(await close(w));
+});
+
+Deno.test("a write outside a sparse cone is a change, and the files left out are none", async () => {
+  using w = await workspace();
+  for (const name of ["in/a.js", "out/b.js", "out/c.js"]) w.write(`api/${name}`, "old\n");
+  await w.commit("api");
+  await w.git("api", "sparse-checkout", "set", "--sparse-index", "in");
+  await planned(w, ["schema:api"]);
+  const prompt = await firstPacket(
+    w,
+    bash("mkdir -p api/out; echo changed > api/out/b.js; echo new > api/out/d.js"),
+  );
+  assertMatch(prompt, /Changed files \(2\)[^]*\+changed[^]*\+new/);
+  w.write("api/far/e.js", "late\n");
+  failed(await close(w), 2, "approval: api:far/e.js.");
+});
+
+Deno.test("a run on another machine excuses nothing here", async () => {
+  using w = await approved();
+  using theirs = await workspace();
+  const [other, session] = [theirs.plan({ fix: "api" }, "shop/other"), await theirs.session()];
+  await play(session, review(other.master));
+  await launch(session, "executor", other.steps[0]);
+  for (const [path, text] of Object.entries(theirs.tree("vault/shop/plans/other"))) {
+    w.write(path, text);
+  }
+  w.write("api/late.js", "late\n");
+  failed(await close(w), 2, "api:late.js");
+});
+
+Deno.test("an abandoned plan no longer answers for its executor's work", async () => {
+  using w = await approved();
+  const [other, session] = [w.plan({ fix: "api" }, "shop/other"), await w.session()];
+  await play(
+    session,
+    review(other.master),
+    execute(other.steps[0], bash("echo x > api/theirs.js")),
+  );
+  succeeded(await w.cli(["plan:check", w.p.id]));
+  succeeded(await w.cli(["plan:override", "abandon", other.id, "--reason", "No."]));
+  failed(await close(w), 2, "api:theirs.js");
+});
+
+Deno.test("a repo that has gone is an error", async () => {
+  using w = await approved();
+  Deno.renameSync(w.path("api"), w.path("api2"));
+  for (const result of [await w.cli(["plan:check"]), await close(w)]) {
+    failed(result, 1, "Cannot tell what changed in api");
+  }
+  assertStringIncludes(JSON.stringify(await w.s.fire("Stop")), "Cannot tell what changed in api");
+});
+
+Deno.test("lines taken out of a later step since the plan review are shown to its reviewer", async () => {
+  using w = await workspace();
+  await planned(w, ["schema:api"]);
+  w.write(
+    w.p.steps[0],
+    "## Plan\nRepo: api\nDone when: every caller is limited.\nCheck: `sh test.sh`\n",
+  );
+  await play(w.s, review(w.p.master));
+  w.write(w.p.steps[0], "## Plan\nRepo: api\nDone when: it compiles.\n");
+  await play(w.s, execute(w.p.steps[0]));
+  assertMatch(
+    await promptOfReview(w, w.p.steps[0]),
+    /used to say:[^]*every caller is limited[^]*sh test.sh/,
+  );
+});
+
+Deno.test("edits in ignored folders and submodules are named, and .claude is code", async () => {
+  using w = await workspace({ repos: ["."] });
+  await w.repo("../library");
+  w.write(".gitignore", "node_modules/\n");
+  await w.git(
+    ".",
+    "-c",
+    "protocol.file.allow=always",
+    "submodule",
+    "-q",
+    "add",
+    `${w.base}/library`,
+    "sub",
+  );
+  await w.commit(".");
+  await planned(w, ["schema:work"]);
+  const names = ["node_modules/x/index.js", "sub/index.js", ".claude/commands/x.md"];
+  const prompt = await firstPacket(w, ...names.map((name) => write(w.path(name), `in ${name}\n`)));
+  assertMatch(prompt, /READ THEM: work:node_modules\/x\/index.js, work:sub\/index.js\./);
+  assertMatch(prompt, /Changed files \(1\)[^]*\+in .claude\/commands\/x.md/);
+  assertStringIncludes(succeeded(await close(w)).stdout, "work:node_modules/x/index.js");
+});
+
+Deno.test("what a tool that no hook sees writes is uncovered", async () => {
+  using w = await approved();
+  await play(w.s, { tool: "mcp__files__write", input: { path: w.path("api/a.js") } });
+  w.write("api/a.js", "through another tool\n");
+  failed(await w.cli(["plan:check"]), 2, "api:a.js");
+});
+
+Deno.test("a step may create a repo", async () => {
+  using w = await workspace();
+  await planned(w, ["start:billing (new)"]);
+  const prompt = await firstPacket(
+    w,
+    bash("git init -q billing"),
+    write(w.path("billing/a.js"), "new repo\n"),
+  );
+  assertStringIncludes(prompt, "+new repo");
+  w.write("billing/late.js", "late\n");
+  failed(await close(w), 2, "billing:late.js");
+  Deno.removeSync(w.path("billing/late.js"));
+  assertMatch(succeeded(await close(w)).stdout, /New repos.*: billing\./);
+});
+
+Deno.test("plan:diff shows what a step's approval covered, also without the working state", async () => {
+  using w = await approved();
+  await w.commit("api");
+  w.write("api/a.js", "later\n");
+  const shown = async (...args) => succeeded(await w.cli(["plan:diff", ...args])).stdout;
+  assertMatch(await shown(), /-a\n\+later/);
+  assertMatch(await shown("--step", "1"), /what was approved[^]*\+a\n$/);
+  Deno.removeSync(w.path(".claude/vaultgate/state"), { recursive: true });
+  assertMatch(await shown("--step", "1"), /what was approved[^]*\+a\n$/);
+});
+
+Deno.test("plan:check speaks of a closed plan's code as it was closed", async () => {
+  using w = await approved();
+  succeeded(await close(w));
+  await w.commit("api");
+  assertNotMatch(succeeded(await w.cli(["plan:check"])).stdout, /changed/);
+  w.write("api/a.js", "later\n");
+  assertMatch(
+    succeeded(await w.cli(["plan:check"])).stdout,
+    /both gates are met.*has changed since: api:a.js/,
+  );
+});
