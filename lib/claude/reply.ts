@@ -5,6 +5,8 @@ import type { JsonObject } from "../base/json.ts";
 export interface Reply {
   /** Stops the action, and tells the agent why. */
   refuse?: string;
+  /** Has the client ask the person before a tool call, with this text. */
+  ask?: string;
   /** Replaces a tool call's input. */
   input?: JsonObject;
   /** Added to the agent's context. */
@@ -17,11 +19,12 @@ export interface Reply {
  * The JSON to print. Refusals are JSON and never a bare exit code, because on Stop, SubagentStop
  * and TaskCompleted the client ignores exit 2 when stderr mentions a missing file.
  */
-export function encodeReply(event: string, { refuse, input, context, notice }: Reply): string {
+export function encodeReply(event: string, { refuse, ask, input, context, notice }: Reply): string {
   const denies = refuse && event === "PreToolUse";
   const specific = {
     ...input && { updatedInput: input },
     ...context && { additionalContext: context },
+    ...ask && { permissionDecision: "ask", permissionDecisionReason: ask },
     ...denies && { permissionDecision: "deny", permissionDecisionReason: refuse },
   };
   const output: JsonObject = {

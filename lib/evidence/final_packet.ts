@@ -6,6 +6,7 @@ import type { Snapshot, Trees } from "../plans/ledger.ts";
 import type { Plan } from "../plans/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { planRepos, startingTrees } from "./baseline.ts";
+import { checkEvidence } from "./checks.ts";
 import { changedNames, type Comparison, editsIfKept } from "./compare.ts";
 import { originOfChanges, uncovered } from "./coverage.ts";
 import { type Changes, diffFiles } from "./diff_files.ts";
@@ -54,6 +55,7 @@ export async function finalPacket(workspace: Workspace, plan: Plan, now: Trees):
   const open = await filesOf(comparisons);
   const head = [
     `Review packet for the whole of ${plan.id}: all that would ship.`,
+    ...(await checkEvidence(workspace, plan, undefined, now)).lines,
     ...open.length
       ? comparisons.flatMap((each) =>
         naming(

@@ -1,14 +1,13 @@
 // The packet for a step's review: every uncovered change in the step's repos.
-import { clip } from "../base/text.ts";
 import type { Trees } from "../plans/ledger.ts";
 import type { Plan, Step } from "../plans/plan.ts";
 import type { StepState } from "../plans/state.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { planRepos } from "./baseline.ts";
+import { checkEvidence } from "./checks.ts";
 import { changedNames, compare, type Comparison } from "./compare.ts";
 import { originOfChanges, uncovered } from "./coverage.ts";
 import { diffFiles } from "./diff_files.ts";
-import { checkResultFor, checkText } from "./observed.ts";
 import { outsideWritesText, remainingOutsideWrites } from "./outside_writes.ts";
 import { packetFolder } from "./packet_files.ts";
 import { contractsIn, logOf, naming, packetNotes } from "./packet_notes.ts";
@@ -65,13 +64,11 @@ export async function stepPacket(
   const comparisons = await uncovered(workspace, plan, now, { repos: step.repos });
   const filesOf = (changes: Comparison[]): Promise<DiffFile[]> =>
     diffFiles(changes, logOf([step]), contractsIn(workspace, step.repos));
-  const check = await checkResultFor(workspace, plan, target, now);
+  const checks = await checkEvidence(workspace, plan, step, now);
   const writes = await remainingOutsideWrites(workspace, plan, step.repos);
   const head = [
     `Review packet for ${step.id}: everything in its repos that no approval covers, whoever changed it.`,
-    check
-      ? clip(checkText({ ...check, command: clip(check.command, 200) }), 400)
-      : "No check was observed for this step.",
+    ...checks.lines,
     ...writes.length ? [outsideWritesText(writes)] : [],
     ...await owedElsewhere(workspace, plan, step, now),
     ...await packetNotes(workspace, plan, step.repos, comparisons, now),

@@ -15,6 +15,7 @@ import type { Plan } from "../plans/plan.ts";
 import { readManifest } from "../workspace/manifest.ts";
 import { CONFIG_FILE, INSTALL_FOLDER, type Workspace } from "../workspace/workspace.ts";
 import { planRepos } from "./baseline.ts";
+import { outputsOf } from "./outputs.ts";
 
 export interface Site {
   /** Its name in the ledger: the repo's, followed for a worktree by `@` and its path. */
@@ -144,7 +145,10 @@ export function fileName({ repo, folder }: Site, path: string): string {
 async function snapshotSite(workspace: Workspace, site: Site): Promise<Snapshot> {
   const [{ env }, { checkout }] = [workspace, site];
   const [tree, head] = await Promise.all([
-    snapshotRepo(workspace, checkout, { always: leftOut(workspace, site), untracked: [] }),
+    snapshotRepo(workspace, checkout, {
+      always: leftOut(workspace, site),
+      untracked: outputsOf(workspace, checkout.root),
+    }),
     commitAt("HEAD", { cwd: checkout.root, env }),
   ]);
   return { tree, head };

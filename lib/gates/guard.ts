@@ -1,10 +1,13 @@
 // The gate on edit tools and shell commands. It runs on every such call, so it imports the rules
 // for a kind of file only when a call needs them.
-import { Refusal } from "../base/errors.ts";
+import { Refusal, unlessFailed } from "../base/errors.ts";
+import { readObject } from "../base/json.ts";
+import { realTarget } from "../base/paths.ts";
 import { statOf } from "../base/read.ts";
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import type { ToolCall } from "../claude/tools.ts";
+import type { Session } from "../workflow/session.ts";
 import { sessionFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { classify } from "./guard/targets.ts";
@@ -20,8 +23,36 @@ async function gateEdit(
   const target = classify(workspace, call.path);
   // A session that has never touched a plan may edit any code.
   const gated = workspace.config.strict || statOf(sessionFile(workspace, payload.session));
-  if (target.kind === "free" || (target.kind === "other" && !gated)) return {};
-  return (await import("./guard/edit.ts")).guardEdit(workspace, payload, call, target);
+  const reply = target.kind === "free" || (target.kind === "other" && !gated)
+    ? {}
+    : await (await import("./guard/edit.ts")).guardEdit(workspace, payload, call, target);
+  if (statOf(`${workspace.state}/checks`) && target.kind !== "free") {
+    await (await import("../evidence/outputs.ts")).claimFile(workspace, realTarget(call.path));
+  }
+  return reply;
+}
+
+/** If the line may be a check that is run directly, notes how things stand before it. */
+async function watchLine(
+  workspace: Workspace,
+  payload: Payload,
+  call: ToolCall<"shell">,
+): Promise<void> {
+  const session = readObject(sessionFile(workspace, payload.session)) as
+    | Partial<Session>
+    | undefined;
+  if (!session || call.background) return;
+  const runs = session.runs ?? [];
+  const checks = [
+    ...Object.values(workspace.config.checks),
+    ...runs.flatMap((run) => run.check ?? []),
+  ];
+  const line = call.command.trim();
+  if (!checks.some((check) => line.endsWith(check.split("&&").at(-1)!.trim()))) return;
+  const plan = runs.findLast(({ agent }) => agent && agent === payload.agent?.id)?.plan;
+  const { lineFile } = await import("./shared/shell_marks.ts");
+  const { beginLine } = await import("../workflow/check_lines.ts");
+  await beginLine(workspace, plan, line, lineFile(workspace, payload, call.id));
 }
 
 export async function guard(payload: Payload<"PreToolUse">, open: () => Workspace): Promise<Reply> {
@@ -33,6 +64,15 @@ export async function guard(payload: Payload<"PreToolUse">, open: () => Workspac
   }
   if (tool.kind !== "shell") return {};
   if (payload.agent) (await import("./shared/shell_marks.ts")).leaveMark(open, payload, tool);
-  if (!GUARDED_WORDS.test(tool.command.replace(/['"\\]/g, ""))) return {};
-  return (await import("./guard/shell.ts")).gateShell(tool.command, payload, open);
+  const words = tool.command.replace(/['"\\]/g, "");
+  const reply = GUARDED_WORDS.test(words)
+    ? await (await import("./guard/shell.ts")).gateShell(tool.command, payload, open)
+    : {};
+  if (reply.refuse) return reply;
+  if (/vaultgate\s+check\b/.test(words)) {
+    return { ...reply, ...await (await import("./guard/check.ts")).gateCheck(tool, payload, open) };
+  }
+  // A broken config or plan stops no ordinary command. The line then counts as no check.
+  await unlessFailed(async () => await watchLine(open(), payload, tool));
+  return reply;
 }

@@ -1,28 +1,61 @@
-// After each shell command. Only an executor's is of interest: did it run the step's check, and
-// did it write in another repo? Hooks only watch, and never run the check themselves.
+// After each shell command: was it exactly a check? And for an executor's: did it fail, or write in
+// another repo? Hooks only watch, and never run a check themselves.
+import { unlessFailed } from "../base/errors.ts";
+import { entryNames, statOf } from "../base/read.ts";
 import { remove } from "../base/write.ts";
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
-import { roleOf } from "../workflow/roles.ts";
+import type { ToolCall } from "../claude/tools.ts";
+import { watchesFolder } from "../evidence/outputs.ts";
 import { executorRunOf } from "../workflow/session.ts";
+import { sessionFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type HookContext, inKnownSession } from "./shared/context.ts";
-import { commandsSince, markPath, readMark } from "./shared/shell_marks.ts";
+import { commandsSince, lineFile, markPath, readMark } from "./shared/shell_marks.ts";
 
 /** The time from a command's end to this hook's start, at the most. */
 const HOOK_DELAY_MS = 3000;
 
+/** A line that does nothing but call `vaultgate check`, and perhaps pipe its output. */
+const CHECK_CALL = /^(cd \S+ && )?vaultgate check\b([^;&\n]|>&)*$/;
+
+/** Gives whether the line ran a check, whose result is then recorded as such. */
+async function watchChecks(
+  workspace: Workspace,
+  payload: Payload<"PostToolUse">,
+  tool: ToolCall<"shell">,
+): Promise<boolean> {
+  const file = lineFile(workspace, payload, tool.id);
+  if (statOf(file)) {
+    const { endLine } = await import("../workflow/check_lines.ts");
+    await endLine(workspace, file, payload.backgroundId ? undefined : !payload.failed);
+    return true;
+  }
+  if (CHECK_CALL.test(tool.command)) return true;
+  if (entryNames(watchesFolder(workspace)).length) {
+    const { claimNewFiles } = await import("../evidence/check_watch.ts");
+    await unlessFailed(() => claimNewFiles(workspace));
+  }
+  return false;
+}
+
 async function watchCommand(
   { workspace, session, payload }: HookContext<"PostToolUse">,
+  isCheck: boolean,
 ): Promise<Reply> {
   const { tool, failed, backgroundId, durationMs } = payload;
   const run = executorRunOf(session, payload.agent?.id);
-  if (!run || tool.kind !== "shell") return {};
-  const { recordCheck, recordOutsideWrites } = await import("../workflow/watch_commands.ts");
+  if (tool.kind !== "shell") return {};
+  if (!run) {
+    remove(markPath(workspace, payload, tool.id, tool.background));
+    return {};
+  }
+  const { recordOutsideWrites } = await import("../workflow/watch_commands.ts");
   const mark = readMark(markPath(workspace, payload, tool.id, false));
-  if (!tool.background && !backgroundId) {
-    const cwd = mark?.cwd ?? payload.cwd;
-    await recordCheck(workspace, run, { command: tool.command, cwd, failed });
+  if (!isCheck && !tool.background && !backgroundId) {
+    const { recordCommand } = await import("../evidence/failed_commands.ts");
+    const [cwd, mild] = [mark?.cwd ?? payload.cwd, payload.event !== "PostToolUseFailure"];
+    await recordCommand(workspace, run, { line: tool.command, cwd, failed, mild });
   }
   // A mark is older than its command when the command waited at a permission prompt.
   const began = durationMs ? workspace.env.now().getTime() - durationMs - HOOK_DELAY_MS : 0;
@@ -33,9 +66,16 @@ async function watchCommand(
   return problem ? { context: `vaultgate: ${problem}` } : {};
 }
 
-export function shellResult(
+export async function shellResult(
   payload: Payload<"PostToolUse">,
   open: () => Workspace,
-): Reply | Promise<Reply> {
-  return roleOf(payload.agent) === "executor" ? inKnownSession(open(), payload, watchCommand) : {};
+): Promise<Reply> {
+  // The gates tell of a broken config. This would repeat that after every command.
+  const workspace = unlessFailed(open);
+  const { tool, agent, session } = payload;
+  if (!workspace || tool.kind !== "shell" || !statOf(sessionFile(workspace, session))) return {};
+  const isCheck = await watchChecks(workspace, payload, tool);
+  return agent
+    ? inKnownSession(workspace, payload, (context) => watchCommand(context, isCheck))
+    : {};
 }

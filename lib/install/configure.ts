@@ -12,14 +12,31 @@ import { CONFIG_FILE, grantable } from "../workspace/workspace.ts";
 import { findRepos, findVault, withRepos } from "./discover.ts";
 import { Edits } from "./edits.ts";
 import { formatLike } from "./settings_edit.ts";
+import { suggestedCheck } from "./suggest_checks.ts";
+
+function checkNotes(suggested: Record<string, string>, adopted?: boolean): string[] {
+  const lines = Object.entries(suggested).map(([name, command]) => `  ${name}: ${command}`);
+  if (!lines.length) {
+    return adopted ? [`Found no default check to add. Set "checks" in ${CONFIG_FILE}.`] : [];
+  }
+  const lead = adopted
+    ? "Default checks, which agents may now run without asking:"
+    : "Suggested default checks. To adopt them, run init again with --checks:";
+  return [lead, ...lines];
+}
 
 /** Writes the config, and gives the vault and the repos that it names. */
 export function configure(
   edits: Edits,
-  options: { vault?: string; strict?: boolean },
+  options: { vault?: string; strict?: boolean; checks?: boolean },
   env: Environment,
   seen: string[],
-): { vault: string; repos: Record<string, string>; found: string[] } {
+): {
+  vault: string;
+  repos: Record<string, string>;
+  found: string[];
+  suggested: Record<string, string>;
+} {
   const { root } = edits;
   const path = join(root, CONFIG_FILE);
   const given = readObject(path);
@@ -55,11 +72,20 @@ export function configure(
     );
   }
   const strict = options.strict && { strict: true };
-  const next = { ...given ?? DEFAULT_CONFIG, vault: named, repos, ...strict };
+  const suggested = Object.fromEntries(
+    Object.entries(repos).flatMap(([name, folder]) => {
+      const command = Object.hasOwn(config.checks, name) ? undefined : suggestedCheck(at(folder));
+      return command ? [[name, command]] : [];
+    }),
+  );
+  edits.notes.push(...checkNotes(suggested, options.checks));
+  const checks = options.checks && { checks: { ...config.checks, ...suggested } };
+  const next = { ...given ?? DEFAULT_CONFIG, vault: named, repos, ...strict, ...checks };
+  parseConfig(next, path);
   if (JSON.stringify(next) !== JSON.stringify(given)) {
     edits.set(path, formatLike(next, edits.read(path)));
   }
-  return { vault, repos, found };
+  return { vault, repos, found, suggested };
 }
 
 /** Whether the config holds a choice that a plain `init` would not make again. */

@@ -15,7 +15,8 @@ export interface Grant {
   write?: Folder[] | "anywhere";
   /** `deno` is the Deno that runs the script. */
   run?: ("git" | "tar" | "sh" | "claude" | "deno")[];
-
+  /** Any program, with the caller's whole environment. */
+  shell?: true;
   loopback?: true;
 }
 
@@ -58,6 +59,11 @@ export const COMMANDS: Record<string, CommandSpec> = {
     run: ["git", "sh", "claude", "deno"],
   },
   "package": { summary: "Write vaultgate as a .tar.gz", write: "anywhere", run: ["tar"] },
+  "check": {
+    summary: "Run a step's checks, and record the results",
+    write: ["state"],
+    shell: true,
+  },
   "plan:new": { summary: "Start a plan", ...WRITER },
   "plan:revise": { summary: "Append a revision to a plan", ...WRITER },
   "plan:status": { summary: "Show each step and the next action" },
@@ -159,7 +165,7 @@ export function scriptOf(command: string): string {
  * when the command runs: some folders, or `deno`.
  */
 export function permissionFlags(
-  { write, run, loopback }: Grant,
+  { write, run, shell, loopback }: Grant,
   paths: (names: string[]) => string,
 ): string {
   const programs = run?.map((program) => program === "deno" ? paths([program]) : program).join(",");
@@ -167,6 +173,8 @@ export function permissionFlags(
     `-P=${run ? "run" : "read"}`,
     write && (write === "anywhere" ? "-W" : `-W=${paths(write)}`),
     programs && programs !== "git" && `--allow-run=${programs}`,
+    // With a list of programs, Deno would not pass on LD_LIBRARY_PATH and its like.
+    shell && "-E --allow-run",
     loopback && "-N=127.0.0.1",
   ].filter(Boolean).join(" ");
 }

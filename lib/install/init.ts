@@ -36,6 +36,7 @@ interface InitOptions {
   vault?: string;
   user?: boolean;
   strict?: boolean;
+  checks?: boolean;
   dryRun?: boolean;
 }
 
@@ -43,6 +44,8 @@ interface Installed {
   workspace: string;
   vault: string;
   repos: Record<string, string>;
+  /** For each repo that had no default check, the one that its files suggest. */
+  suggested: Record<string, string>;
   settings: string;
   launcher: string;
   changes: string[];
@@ -89,7 +92,7 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
   for (const path of [settings, files.project, files.local]) readSettings(edits, path);
   const exclude = excludeFile(root);
   const shared = [settings, join(root, "CLAUDE.md"), ...exclude ? [exclude] : []];
-  const { vault, repos, found } = configure(edits, options, env, previous?.repos ?? []);
+  const { vault, repos, found, suggested } = configure(edits, options, env, previous?.repos ?? []);
   const target = { root, vault, user: settings === files.user };
 
   for (const removal of settingsRemovals(edits, env, previous)) removal();
@@ -123,7 +126,16 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
   ];
   const { notes } = edits;
   const launcher = join(root, INSTALL_FOLDER, LAUNCHER);
-  const installed = { workspace: root, vault, repos, settings, launcher, changes, notes };
+  const installed = {
+    workspace: root,
+    vault,
+    repos,
+    suggested,
+    settings,
+    launcher,
+    changes,
+    notes,
+  };
   if (options.dryRun) return installed;
   const manifest: Manifest = {
     v: MANIFEST_VERSION,

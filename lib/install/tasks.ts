@@ -7,7 +7,8 @@ export function commandTasks(): Record<string, string> {
   return Object.fromEntries(
     Object.entries(COMMANDS).map(([name, spec]) => {
       const run = `deno run -q --no-prompt ${permissionFlags(spec, paths)} ${scriptOf(name)}`;
-      return [name, `deno task -q setup && ${run}`];
+      // In a checkout, `check` is the task that formats, lints and type-checks.
+      return [name === "check" ? "check:run" : name, `deno task -q setup && ${run}`];
     }),
   );
 }

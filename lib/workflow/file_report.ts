@@ -2,7 +2,7 @@
 import { explain, isExpected } from "../base/errors.ts";
 import { masked } from "../base/secrets.ts";
 import { clip, oneLine } from "../base/text.ts";
-import { checkText, type Outcome, outcomeOf } from "../evidence/observed.ts";
+import { type Outcome, outcomeOf } from "../evidence/observed.ts";
 import { quote } from "../markdown/sections.ts";
 import type { LedgerEvent } from "../plans/ledger.ts";
 import { fileOf } from "../plans/plan.ts";
@@ -85,12 +85,12 @@ async function executorEnding(
     });
     return { change };
   }
-  const { check } = outcome;
-  const owes = check && check.result !== "passed" && blockerIn(report.text) === undefined;
-  const how = "Run exactly that in the step's repo, with no pipe and nothing after it. " +
-    'Then give your whole report again, or open it with "BLOCKED:".';
+  const owes = outcome.owed.length > 0 && blockerIn(report.text) === undefined;
+  const how =
+    "Run `vaultgate check`, which also waits for a run that is under way, and mend what " +
+    'fails. Your report is kept, so then say only what is new. If it cannot pass, open with "BLOCKED:".';
   return {
-    fault: owes ? `${checkText(check)} ${how}` : undefined,
+    fault: owes ? `${outcome.owed.join(" ")} ${how}` : undefined,
     change: (state) => executorChange(workspace, run, report, state, outcome),
   };
 }

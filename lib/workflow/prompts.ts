@@ -1,6 +1,7 @@
 // The prompts of executors and reviewers.
 import { findSecrets } from "../base/secrets.ts";
 import { clip } from "../base/text.ts";
+import { wantedChecks } from "../evidence/wanted_checks.ts";
 import { quote, textOf } from "../markdown/sections.ts";
 import { sizeAdvice } from "../plans/advice.ts";
 import { canonical } from "../plans/content_hash.ts";
@@ -62,15 +63,30 @@ function alterations({ plan }: PlanState, note: PlanNote): string[] {
   return [...gone.length ? rewritten : [], ...late.length ? [added] : []];
 }
 
+function checkLines(workspace: Workspace, { plan }: PlanState, step: Step): string[] {
+  const checks = wantedChecks(workspace, plan, step);
+  if (!checks.length) return [];
+  const named = checks.map(({ command, repos }) => `\`${command}\` for ${repos.join(", ")}`);
+  const isFirst = !plan.ledger.some(({ kind }) => kind === "report");
+  return [
+    `Check: ${
+      named.join("; ")
+    }. After your last edit, run \`vaultgate check\`, which runs and records it.`,
+    ...isFirst && !step.check
+      ? [
+        "Run that before your first edit too. A failure that is already there then does not count against you.",
+      ]
+      : [],
+  ];
+}
+
 /** The text that is added to the orchestrator's prompt for an executor. */
 export function executorBrief(workspace: Workspace, state: PlanState, step: Step): string {
   return [
     `Your step: ${step.path}`,
     ...corrections(step),
     ...repoLines(workspace, step.repos),
-    ...step.check
-      ? [`Check: \`${step.check}\`. Run it after your last edit, with no pipe. Hooks watch for it.`]
-      : [],
+    ...checkLines(workspace, state, step),
     ...worktreesOf(state.plan).map((path) =>
       `Earlier work on this plan is in the worktree ${path}`
     ),

@@ -1,12 +1,14 @@
 // Turns an agent's final message into a section of its note and a receipt.
 import { digest } from "../base/digest.ts";
 import { clip, oneLine, timestamp } from "../base/text.ts";
-import { checkText, objections, type Outcome } from "../evidence/observed.ts";
+import { checkEvidence } from "../evidence/checks.ts";
+import type { Outcome } from "../evidence/observed.ts";
+import { outsideWritesText, remainingOutsideWrites } from "../evidence/outside_writes.ts";
 import { savedPacket } from "../evidence/packet_files.ts";
 import { quote } from "../markdown/sections.ts";
 import { FINAL, MASTER } from "../plans/files.ts";
 import { KEPT_TEXT, type Report, type Review } from "../plans/ledger.ts";
-import { fileOf } from "../plans/plan.ts";
+import { fileOf, type Plan, type Step } from "../plans/plan.ts";
 import { gateOf } from "../plans/review_state.ts";
 import { type PlanState, reviewStateFor } from "../plans/state.ts";
 import { type Verdict, VERDICT_WORDS } from "../plans/verdict.ts";
@@ -31,6 +33,13 @@ export function blockerIn(report: string): string | undefined {
   return opening ? clip(oneLine(report.slice(opening[0].length)), 500) : undefined;
 }
 
+/** An agent that was sent back often says it all again. */
+function withoutRepeats(messages: string[]): string[] {
+  return messages.filter((message, at) =>
+    !messages.slice(at + 1).some((later) => oneLine(later).includes(oneLine(message)))
+  );
+}
+
 /** The receipt fields and the signed section that a report and a review have in common. */
 async function receiptBase(
   { env }: Workspace,
@@ -44,7 +53,7 @@ async function receiptBase(
 }> {
   const { plan } = state;
   const { id, note, agent = "", type } = run;
-  const text = [...run.earlier, last].join("\n\n");
+  const text = withoutRepeats([...run.earlier, last]).join("\n\n");
   const listed = [plan.master, ...plan.steps].find(({ key }) => key === note);
   const round = note === FINAL
     ? state.final.rounds + 1
@@ -67,14 +76,19 @@ export async function executorChange(
   run: ExecutorRun,
   report: AgentReport,
   state: PlanState,
-  { trees, check }: Outcome,
+  { trees, check, lines }: Outcome,
 ): Promise<Change> {
   const { receipt, section } = await receiptBase(workspace, run, report, state);
   const blocked = blockerIn(report.text);
-  const sections = blocked === undefined
-    ? section("Execution Log", ...check ? [oneLine(checkText(check))] : [])
-    : section("Blocker");
+  const sections = blocked === undefined ? section("Execution Log", ...lines) : section("Blocker");
   return { sections, events: [{ kind: "report", ...receipt, blocked, trees, check }] };
+}
+
+async function outsideObjections(workspace: Workspace, plan: Plan, step: Step): Promise<string[]> {
+  const writes = await remainingOutsideWrites(workspace, plan, step.repos);
+  const undo =
+    "Undo that from the shell if the executor did it. Otherwise ask the user to accept it.";
+  return writes.length ? [`${outsideWritesText(writes)} ${undo}`] : [];
 }
 
 export async function reviewerChange(
@@ -88,18 +102,26 @@ export async function reviewerChange(
   const dispatch = state.running!;
   const target = state.steps.find(({ step }) => step.key === run.note);
   // A plan review is about no code, so its receipt approves none.
-  const trees = run.note === MASTER ? undefined : dispatch.trees;
-  const against = target && said === "approved"
-    ? (await objections(workspace, state, target, trees ?? {})).map(oneLine)
+  const trees = run.note === MASTER ? undefined : dispatch.trees ?? {};
+  // Judged now, so that a run that the reviewer made counts.
+  const checks = trees && await checkEvidence(workspace, state.plan, target?.step, trees);
+  const outside = target && said === "approved"
+    ? await outsideObjections(workspace, state.plan, target.step)
+    : [];
+  const against = checks && said === "approved"
+    ? [...checks.objections, ...outside].map(oneLine)
     : [];
   const verdict = against.length ? "changes" : said;
   const review: Review = { kind: "review", ...receipt, verdict, judged: dispatch.judged, trees };
+  if (checks?.results.length) review.checks = checks.results;
   if (against.length) review.withheld = true;
   if (verdict === "changes") review.text = clip(against.join("\n") || text, KEPT_TEXT);
   if (verdict === "approved" && trees) {
     review.files = savedPacket(workspace, run.plan, run.id)?.listed;
   }
-  const step = run.note === FINAL && verdict === "changes"
+  // A check that has yet to be run needs no executor. One that failed does.
+  const needsWork = !against.length || review.checks?.some(({ result }) => result === "failed");
+  const step = run.note === FINAL && verdict === "changes" && needsWork
     ? findingsStep(state, against.join("\n") || text)
     : undefined;
   review.added = step?.added;

@@ -24,6 +24,8 @@ interface Started extends Launch {
   note: string;
   /** Its step's repos. A plan review has none. */
   repos: string[];
+  /** An executor's step's own check. The guard looks for it in the session's shell lines. */
+  check?: string;
   at: number;
 }
 
@@ -56,14 +58,14 @@ export type Run = OpenRun | EndedRun;
 /** A run with nothing observed yet, apart from what `known` holds. */
 export function openRun(known: Started & Partial<Omit<ExecutorRun, "role" | "ended">>): OpenRun {
   if (known.role === "reviewer") return { earlier: [], ...known, role: "reviewer", ended: false };
-  const unobserved = { earlier: [], checked: {}, worktrees: [], seen: {}, reliances: [], told: [] };
+  const unobserved = { earlier: [], worktrees: [], seen: {}, reliances: [], told: [] };
   return { ...unobserved, ...known, role: "executor", ended: false };
 }
 
 export function endedRun(run: Run): EndedRun {
   const { id, role, type, prompt, agent, name, background, resumed, plan, note, repos, at } = run;
   const launch = { id, role, type, prompt, agent, name, background, resumed };
-  return { ...launch, plan, note, repos, at, ended: true };
+  return { ...launch, plan, note, repos, check: run.check, at, ended: true };
 }
 
 /** The launch that wakes a run's agent again. */

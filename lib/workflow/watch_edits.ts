@@ -19,10 +19,6 @@ export function recordEdit(
   { repo, file, worktree }: CodeEdit,
 ): string | undefined {
   if (worktree && !run.worktrees.includes(worktree)) run.worktrees.push(worktree);
-  // In a folder that is not a git repo, only this shows that an edit came after the check.
-  for (const check of Object.values(run.checked)) {
-    if (check.result === "passed" && !(repo.name in check.trees)) check.result = "stale";
-  }
   const key = `${repo.name}:${file}`;
   const hits = run.reliances.filter((each) =>
     each.repo === repo.name && cites(each.path, normalized(file))

@@ -12,6 +12,8 @@ export interface Config extends Rules {
   vault: string;
   /** Each repo's name, and its folder from the workspace. */
   repos: Record<string, string>;
+  /** Each repo's default check, by the repo's name. */
+  checks: Record<string, string>;
   strict: boolean;
   /** The size of a review packet, in characters. */
   packet: { budget: number };
@@ -23,6 +25,7 @@ export interface Config extends Rules {
 export const DEFAULT_CONFIG: Config = {
   vault: "vault",
   repos: {},
+  checks: {},
   caps: { plan: 2, step: 3 },
   approvals: "receipts",
   strict: false,
@@ -52,6 +55,10 @@ const CHECKS: Record<string, Check> = {
   "vault": { wanted: "a folder's path", accepts: isText },
   "repos": {
     wanted: 'an object of names and folders, like {"api": "api"}',
+    accepts: (value) => isObject(value) && Object.values(value).every(isText),
+  },
+  "checks": {
+    wanted: 'an object of repos and commands, like {"api": "npm test"}',
     accepts: (value) => isObject(value) && Object.values(value).every(isText),
   },
   "caps.plan": wholeNumber(1),
@@ -88,5 +95,14 @@ function merge(given: JsonObject, defaults: JsonObject, source: string, prefix =
 
 /** The config with its defaults filled in. `source` names the file in errors. */
 export function parseConfig(given: JsonObject, source: string): Config {
-  return merge(given, { ...DEFAULT_CONFIG }, source) as unknown as Config;
+  const config = merge(given, { ...DEFAULT_CONFIG }, source) as unknown as Config;
+  const repos = Object.keys(config.repos);
+  const unknown = Object.keys(config.checks).find((name) => !repos.includes(name));
+  // Before the first `init` there are no repos to hold the names against.
+  if (unknown === undefined || !repos.length) return config;
+  throw new Failure(
+    `Cannot read "${source}": "checks" names "${unknown}", which is not a repo. The repos are ${
+      repos.join(", ")
+    }.`,
+  );
 }

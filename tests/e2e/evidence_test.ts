@@ -1,7 +1,8 @@
 import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
-import { execute, refused, review, workspace } from "../support/workspace.ts";
-import { live, read } from "./live.ts";
+import { waitFor } from "../support/checks.ts";
+import { allowed, execute, refused, review, workspace } from "../support/workspace.ts";
+import { after, live, read } from "./live.ts";
 
 const CHECK = "grep -q limit limit.js";
 /** The person lets the scripted shell commands run. */
@@ -101,3 +102,64 @@ Deno.test("the reviewer reads the full diff without a prompt", async () => {
   assertStringIncludes(run.heard("reviewer"), full.input.file_path);
   assertStringIncludes(run.of(full).result, "+a long line of code");
 });
+
+Deno.test("the client asks once about a step's own check, and a no runs nothing", async () => {
+  using w = await planned();
+  const step = w.p.steps[0];
+  const [declined, hidden, agreed, again] = [
+    "vaultgate check",
+    "sh -c 'vaultgate check'",
+    "vaultgate check 2>&1 | tail -5",
+    "vaultgate check",
+  ].map(bash);
+  const run = await live(w, [
+    review(w.p.master),
+    execute(step, w.work(), declined, hidden, agreed),
+    review(step, again, "APPROVED"),
+    close(),
+  ], { permit: ({ command }) => /tail|sh -c/.test(command) });
+  refused(run.of(declined), "The person said no");
+  refused(run.of(hidden), "the guard did not see this call");
+  for (const move of [agreed, again]) {
+    assertStringIncludes(allowed(run.of(move)).result, "in api: passed");
+  }
+  assertEquals(run.asked.map((prompt) => prompt.includes(CHECK)), [true, false, true]);
+  assertEquals(await w.states(w.p), ["done", "approved"]);
+});
+
+Deno.test("an allow rule spares the prompt for a check, and a deny rule refuses it", async () => {
+  using w = await planned();
+  const rules = (permissions) => w.write(`${w.home}/.claude/settings.json`, { permissions });
+  const [free, denied] = [bash("vaultgate check"), bash("vaultgate check")];
+  rules({ allow: ["Bash(grep *)"] });
+  const run = await live(w, [
+    review(w.p.master),
+    execute(w.p.steps[0], w.work(), free, after(() => rules({ deny: ["Bash(grep *)"] }), denied)),
+    block(),
+  ]);
+  allowed(run.of(free));
+  refused(run.of(denied), "denies it");
+  assertEquals(run.asked, []);
+});
+
+for (const background of ["", "1"]) {
+  Deno.test(`a check carries on when the client ${background ? "kills" : "backgrounds"} its call`, async () => {
+    using w = await workspace();
+    const p = w.plan({ schema: "api" });
+    w.configure({ checks: { api: "sh t.sh" } });
+    const script = write(w.path("api/t.sh"), `echo ran >> $HOME/runs; ${waitFor("$HOME/go")}\n`);
+    const slow = { tool: "Bash", input: { command: "vaultgate check", timeout: 5000 } };
+    const release = () => void setTimeout(() => w.write(`${w.home}/go`, ""), 4000);
+    const waiting = bash("vaultgate check");
+    const run = await live(w, [
+      review(p.master),
+      execute(p.steps[0], script, slow, after(release, waiting)),
+      review(p.steps[0]),
+      close(),
+    ], { settings: { env: { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: background } } });
+    assertMatch(run.of(slow).result, background ? /timed out/ : /background/);
+    assertStringIncludes(run.of(waiting).result, "in api: passed");
+    assertEquals([w.read(`${w.home}/runs`), run.asked], ["ran\n", []]);
+    assertEquals(await w.states(p), ["done", "approved"]);
+  });
+}

@@ -1,11 +1,10 @@
 import { assertEquals, assertMatch, assertNotMatch, assertStringIncludes } from "@std/assert";
-import { checkFolder } from "../../lib/evidence/check_command.ts";
+import { locate } from "../../lib/evidence/check_command.ts";
 import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
 import { loadPlan } from "../../lib/plans/store.ts";
 import {
   close,
   execute,
-  failed,
   play,
   promptOfReview,
   review,
@@ -24,65 +23,28 @@ async function withCheck(options) {
     work: (code = 0) => write(w.path("api/test.sh"), `echo ran >> ${w.base}/runs; exit ${code}\n`),
     check: (rest = "") => bash(`cd api && ${CHECK}${rest}`),
     returns: () =>
-      w.s.transcript.told.filter(({ text }) => text.includes("Run exactly that")).length,
+      w.s.transcript.told.filter(({ text }) => text.includes("Your report is kept")).length,
   });
 }
 
-Deno.test("a command counts only if a failing check would fail it", () => {
-  const counts = [
-    "npm test",
-    "npm  'test'",
-    "npm test 2>&1",
-    "npm test > /tmp/log",
-    "npm test;",
-    "git status; npm test",
-    "npm ci && npm test",
-    "npm test && git add -A && git commit -m 'a; b | c'",
-    "(npm test)",
-    "CI=1 npm test",
-    "timeout 300 npm test",
-    "time npm test",
-  ];
-  for (const command of counts) {
-    assertEquals(checkFolder("npm test", command, "/w/api"), "/w/api", command);
-  }
-  const hidden = [
-    "npm test || true",
-    "npm test | tail",
-    "npm test 2>&1 | tee log",
-    "npm test; echo done",
-    "npm test\ntrue",
-    "npm test &",
-    "true || npm test",
-    "! npm test",
-    "echo npm test",
-    "echo $(npm test)",
-    "# npm test",
-    "npm test -- one.js",
-    "npm tests",
-    "exit 0; npm test",
-    "npm() { true; }; npm test",
-    "if npm test; then true; fi",
-    "trap 'exit 0' EXIT; npm test",
-    "npm test && sed -i s/a/b/ a.js",
-    "npm test && echo x > a.js",
-    "cat <<E\nnpm test\nE",
-    "npm test && true || true",
-    "PATH=/tmp/fake npm test",
-    "SKIP=1 npm test",
-    "cd ~/other && npm test",
-    "cd $COPY && npm test",
-    "true || (true; npm test)",
-  ];
-  for (const command of hidden) {
-    assertEquals(checkFolder("npm test", command, "/w/api"), undefined, command);
-  }
-  assertEquals(checkFolder("npm test", "cd ../web && npm test", "/w/api"), "/w/web");
-  assertEquals(checkFolder("make && make test", "make && make test", "/w"), "/w");
-  assertEquals(checkFolder("make && make test", "make; make test", "/w"), undefined);
-  assertEquals(checkFolder("ls | grep a", "ls | grep a", "/w"), "/w");
-  assertEquals(checkFolder("test $(wc -l < a) = 3", "test $(wc -l < a) = 3", "/w"), "/w");
-  assertEquals(checkFolder("test $(wc -l < a) = 3", "test $(echo 3) = 3", "/w"), undefined);
+Deno.test("only a plain cd in front of a line is interpreted", () => {
+  for (
+    const [line, folder, rest = line] of [
+      ["npm test", "/w"],
+      [" cd api&&npm test\n", "/w/api", "npm test"],
+      ["cd 'my api' && cd \"../b c\" && npm test", "/w/b c", "npm test"],
+      ["cd /x && npm test | tail", "/x", "npm test | tail"],
+      [
+        "cd web && (cd ../api && git status) && sh t.sh",
+        "/w/web",
+        "(cd ../api && git status) && sh t.sh",
+      ],
+      ["cd $COPY && npm test", "/w"],
+      ["cd ~/other && npm test", "/w"],
+      ["cd - && npm test", "/w"],
+      ["cd api; npm test", "/w"],
+    ]
+  ) assertEquals(locate(line, "/w"), { folder, rest }, line);
 });
 
 Deno.test("a check that passed on the final code opens the gate, and hooks never run it", async () => {
@@ -118,11 +80,21 @@ const DODGES = {
     (w) => [w.work(), w.check(), bash("echo late >> api/index.js")],
     "the code was changed after that",
   ],
-  "passed only in a subfolder": [
-    (
-      w,
-    ) => [w.work(1), write(w.path("api/ui/test.sh"), ""), w.check(), bash(`cd api/ui && ${CHECK}`)],
-    "FAILED when the executor last ran it, in api.",
+  "ran in another repo, after a cd in a subshell": [
+    (w) => [
+      w.work(1),
+      () => (w.write("web/test.sh", ""), bash(`cd web && (cd ../api && git status) && ${CHECK}`)),
+      () => (Deno.removeSync(w.path("web/test.sh")), bash("true")),
+    ],
+    "was never seen to pass",
+  ],
+  "failed, and passed only after an export": [
+    (w) => [
+      write(w.path("api/test.sh"), 'test -n "$SKIP"\n'),
+      w.check(),
+      bash(`export SKIP=1; cd api && ${CHECK}`),
+    ],
+    "FAILED when it last ran, in api.",
   ],
   "passed in a checkout that the work is not in": [
     (
@@ -174,13 +146,12 @@ Deno.test("an executor that is sent back can run its check, and a blocked one is
   assertMatch(w.read(w.step), /> Wrote test.sh.\n>\n> It passes./);
 });
 
-Deno.test("an edit between the report and the review outdates the check, and another's run is none", async () => {
+Deno.test("an edit between the report and the review outdates the check", async () => {
   using w = await withCheck();
   await play(
     w.s,
     execute(w.step, w.work(), w.check()),
     bash("echo late >> api/index.js"),
-    w.check(),
     review(w.step),
   );
   assertEquals(await w.states(w.p), ["active", "changes-requested"]);
@@ -202,19 +173,88 @@ Deno.test("a try in the wrong folder is no failure, once the check has passed", 
   assertEquals(await w.states(w.p), ["active", "approved"]);
 });
 
-Deno.test("drift after the last approval needs the check again, and an edited note alone does not", async () => {
+Deno.test("a line that the orchestrator or the reviewer runs counts too", async () => {
+  for (const byReviewer of [false, true]) {
+    using w = await withCheck();
+    await play(w.s, execute(w.step, w.work(), w.check()), bash("echo late >> api/index.js"));
+    await play(
+      w.s,
+      ...byReviewer ? [review(w.step, w.check(), "APPROVED")] : [w.check(), review(w.step)],
+    );
+    succeeded(await close(w));
+  }
+});
+
+Deno.test("a note that is edited after later work was approved needs no new run", async () => {
+  using w = await underway({ a: "api", b: "api" });
+  const [first, second] = w.p.steps;
+  w.edit(first, (text) => `${text}Check: \`true\`\n`);
+  await play(
+    w.s,
+    execute(first, write(w.path("api/a.js"), "a\n"), bash("cd api && true")),
+    review(first),
+    execute(second, write(w.path("api/b.js"), "b\n")),
+    review(second),
+  );
+  w.edit(first, (text) => text.replace("it works", "it really works"));
+  await play(w.s, review(first));
+  assertEquals(await w.states(w.p), ["active", "approved", "approved"]);
+});
+
+Deno.test("a report that is repeated after a return is filed once", async () => {
+  using w = await withCheck();
+  const report = "Wrote test.sh.";
+  await play(
+    w.s,
+    dispatch(
+      "executor",
+      w.step,
+      w.work(),
+      w.check(" | tail"),
+      report,
+      bash("vaultgate check"),
+      report,
+    ),
+  );
+  assertEquals([w.returns(), w.read(w.step).split(report).length - 1], [1, 1]);
+});
+
+Deno.test("the packet names the commands that failed and never passed", async () => {
+  using w = await underway({ schema: "api" });
+  const [step, flaky] = [w.p.steps[0], bash("cd api && test -e made")];
+  await play(
+    w.s,
+    execute(
+      step,
+      write(w.path("api/t.sh"), "exit 1\n"),
+      bash("cd api && sh t.sh"),
+      flaky,
+      bash("touch api/made"),
+      flaky,
+    ),
+  );
+  const prompt = await promptOfReview(w, step);
+  assertMatch(prompt, /No check is set for api.\n.*never later passed:\n- `sh t.sh` in api\n/);
+  assertNotMatch(prompt, /test -e/);
+});
+
+Deno.test("what a line creates is output, so the reviewer's own run of it changes no code", async () => {
   using w = await withCheck();
   await play(
     w.s,
-    execute(w.step, w.work(), w.check()),
-    review(w.step),
-    bash("echo late >> api/index.js"),
+    execute(w.step, write(w.path("api/test.sh"), "echo $$ > report.xml\n"), w.check()),
   );
-  failed(await close(w), 2, "Dispatch the executor");
-  await play(w.s, execute(w.step, w.check()), review(w.step));
-  succeeded(await w.cli(["plan:check"]));
-  await play(w.s, bash("echo 'exit 1' > api/test.sh"), review(w.step));
-  failed(await close(w), 2, "step-01-schema (needs-human)");
+  const prompt = await promptOfReview(w, w.step, w.check(" | tail"), "APPROVED");
+  assertMatch(prompt, /that a check created.*: api:report.xml\.[^]*Changed files \(1\)/);
+  succeeded(await close(w));
+});
+
+Deno.test("a pass in the ledger stands on a machine that has no record of the run", async () => {
+  using w = await withCheck();
+  await play(w.s, execute(w.step, w.work(), w.check()));
+  Deno.removeSync(w.path(".claude/vaultgate/state/checks"), { recursive: true });
+  await play(w.s, review(w.step));
+  assertEquals(await w.states(w.p), ["active", "approved"]);
 });
 
 Deno.test("a step with several checks needs them all", async () => {

@@ -1,6 +1,14 @@
 import { assertEquals, assertMatch, assertNotMatch, assertStringIncludes } from "@std/assert";
 import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
 import {
+  approved,
+  firstPacket,
+  LONG,
+  planned,
+  receipts,
+  withUpstream,
+} from "../support/coverage.ts";
+import {
   close,
   execute,
   failed,
@@ -13,15 +21,6 @@ import {
   underway,
   workspace,
 } from "../support/workspace.ts";
-
-import {
-  approved,
-  firstPacket,
-  LONG,
-  planned,
-  receipts,
-  withUpstream,
-} from "../support/coverage.ts";
 
 const accept = (w) => w.cli(["plan:override", "accept", "--reason", "I made that change."]);
 

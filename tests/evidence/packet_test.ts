@@ -7,6 +7,7 @@ import {
 } from "@std/assert";
 import { init } from "../../lib/install/init.ts";
 import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
+import { receipts } from "../support/coverage.ts";
 import {
   close,
   execute,
@@ -20,8 +21,6 @@ import {
   underway,
   workspace,
 } from "../support/workspace.ts";
-
-import { receipts } from "../support/coverage.ts";
 
 const lines = (length, line) => Array.from({ length }, (_, at) => `${line(at)}\n`).join("");
 const diff = async (w, ...args) =>

@@ -28,8 +28,8 @@ class Game {
   log = [];
 
   constructor(w, { below, pick }, push) {
- Object.assign(this, { w, pick, push, random: () => below(1000) / 1000 });
-}
+    Object.assign(this, { w, pick, push, random: () => below(1000) / 1000 });
+  }
 
   /** How a repo's lines differ from the start. */
   changes(repo) {

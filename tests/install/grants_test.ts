@@ -17,12 +17,13 @@ Deno.test("deno.json and the script folders agree with the table of grants", () 
   assertEquals(names("hooks"), Object.keys(HOOKS).map((name) => `hooks/${name}.ts`).sort());
   assertEquals(
     names("scripts"),
-    [...Object.keys(COMMANDS), "grant", "setup", "sync-tasks"].map(scriptOf).sort(),
+    [...Object.keys(COMMANDS), "check-worker", "grant", "setup", "sync-tasks"].map(scriptOf).sort(),
   );
   for (const command of Object.values(tasks)) {
     assert(!/ -A|--allow-all|(--allow-net|-N)( |$)/.test(command), command);
   }
   assertEquals(Object.keys(COMMANDS).filter((name) => COMMANDS[name].loopback), ["doctor", "demo"]);
+  assertEquals(Object.keys(COMMANDS).filter((name) => COMMANDS[name].shell), ["check"]);
 });
 
 Deno.test("Deno itself refuses a write outside the grant, by every route", async () => {

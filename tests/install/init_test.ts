@@ -219,3 +219,22 @@ Deno.test("init says when notes will go to another vault than before", async () 
   assertStringIncludes((await w.cli(["doctor", "api"])).stdout, `the workspace "${w.root}"`);
   assertStringIncludes(succeeded(await w.cli(["help", "plan", "new"])).stdout, "FEATURE/TASK");
 });
+
+Deno.test("init suggests default checks, and adopts them only with --checks", async () => {
+  using w = await workspace();
+  w.write("api/package.json", { scripts: { test: "vitest run" } });
+  w.write("api/pnpm-lock.yaml", "");
+  w.write("web/package.json", { scripts: { test: 'echo "Error: no test specified" && exit 1' } });
+  w.write("worker/go.mod", "");
+  w.configure({ checks: { worker: "make ci" } });
+  const checks = () => w.json(".claude/vaultgate.json").checks;
+  assertStringIncludes(
+    succeeded(await w.cli(["init"])).stdout,
+    "--checks:\n  api: pnpm test\nTo prove",
+  );
+  assertEquals(checks(), { worker: "make ci" });
+  succeeded(await w.cli(["init", "--checks"]));
+  assertEquals(checks(), { worker: "make ci", api: "pnpm test" });
+  w.configure({ checks: { apo: "npm test" } });
+  failed(await w.cli(["plan:status"]), 1, '"checks" names "apo", which is not a repo');
+});

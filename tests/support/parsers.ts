@@ -2,7 +2,7 @@
 import { Failure } from "../../lib/base/errors.ts";
 import { findSecrets } from "../../lib/base/secrets.ts";
 import { parseShell } from "../../lib/claude/shell.ts";
-import { checkFolder } from "../../lib/evidence/check_command.ts";
+import { locate } from "../../lib/evidence/check_command.ts";
 import { anchorsOf, citingSections } from "../../lib/knowledge/anchors/citations.ts";
 import { parsePointer, splitFrontmatter } from "../../lib/knowledge/pointers/pointer.ts";
 import { fieldValues } from "../../lib/markdown/frontmatter.ts";
@@ -238,7 +238,7 @@ export const PARSERS = {
       "cd a;",
       "CI=1 ",
     ],
-    parse: (text) => [parseShell(text), checkFolder("npm test", text, "/w")],
+    parse: (text) => [parseShell(text), locate(text, "/w")],
     ending: {
       filler: ["cat <<E\n", PROSE],
       text: "\nE\ncd last && npm test",

@@ -1,10 +1,10 @@
-// When and where each of an executor's shell commands began. The guard leaves a file as a mark, so
+// When and where each of a subagent's shell commands began. The guard leaves a file as a mark, so
 // that its time comes from the same clock as those of the files that the command writes.
+import { unlessFailed } from "../../base/errors.ts";
 import { entryNames, readText, statOf } from "../../base/read.ts";
 import type { Payload } from "../../claude/payload.ts";
 import type { ToolCall } from "../../claude/tools.ts";
-import { roleOf } from "../../workflow/roles.ts";
-import { safeName, sessionFolder } from "../../workspace/sessions.ts";
+import { safeName, sessionFile, sessionFolder } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
 interface Mark {
@@ -27,13 +27,19 @@ export function markPath(
   return `${marksFolder(workspace, payload)}/${lasting ? "lasting" : "call"}-${safeName(call)}`;
 }
 
+/** Where the guard keeps what it noted before a line that is exactly a check. */
+export function lineFile(workspace: Workspace, { session }: Payload, call: string): string {
+  return `${sessionFolder(workspace, session)}/lines/${safeName(call)}.json`;
+}
+
 export function leaveMark(
   open: () => Workspace,
   payload: Payload,
   { id, background }: ToolCall<"shell">,
 ): void {
-  if (roleOf(payload.agent) !== "executor") return;
-  const workspace = open();
+  // An executor's own helper may be of any type. A broken config stops no ordinary command.
+  const workspace = unlessFailed(open);
+  if (!workspace || !statOf(sessionFile(workspace, payload.session))) return;
   Deno.mkdirSync(marksFolder(workspace, payload), { recursive: true });
   Deno.writeTextFileSync(markPath(workspace, payload, id, background), payload.cwd);
 }

@@ -18,6 +18,9 @@ function decode(event: string, handler: Handler, { code, stdout, stderr }: Progr
   const failed = code === 2 || (code !== 0 && handler.onFailure === "block");
   return {
     refuse: asText(stated) || (failed ? stderr || `exit ${code}` : undefined),
+    ask: specific.permissionDecision === "ask"
+      ? asText(specific.permissionDecisionReason)
+      : undefined,
     input: isObject(specific.updatedInput) ? specific.updatedInput : undefined,
     context: asText(specific.additionalContext) || undefined,
     notice: asText(output.systemMessage) || undefined,
@@ -42,8 +45,14 @@ export async function fireHooks(
     const seconds = Number(handler.timeout) || undefined;
     return decode(event, handler, await runShell(handler.command, { ...options, seconds }));
   }));
-  const joined = (key: "refuse" | "context" | "notice"): string | undefined =>
+  const joined = (key: "refuse" | "ask" | "context" | "notice"): string | undefined =>
     replies.flatMap((reply) => reply[key] ?? []).join("\n") || undefined;
   const input = replies.find((reply) => reply.input)?.input;
-  return { refuse: joined("refuse"), context: joined("context"), notice: joined("notice"), input };
+  return {
+    refuse: joined("refuse"),
+    ask: joined("ask"),
+    context: joined("context"),
+    notice: joined("notice"),
+    input,
+  };
 }

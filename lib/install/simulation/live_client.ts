@@ -80,8 +80,11 @@ function permission(
   options: ClientOptions,
   transcript: Transcript,
 ): JsonObject {
-  const { tool_name, input } = message.request as { tool_name: string; input: JsonObject };
-  transcript.asked.push(`${tool_name} ${JSON.stringify(input)}`);
+  const request = message.request as { tool_name: string; input: JsonObject } & JsonObject;
+  const { tool_name, input } = request;
+  transcript.asked.push(
+    `${tool_name} ${JSON.stringify(input)} ${asText(request.decision_reason)}`.trim(),
+  );
   const response = options.permit?.(input)
     ? { behavior: "allow", updatedInput: input }
     : { behavior: "deny", message: "The person said no." };

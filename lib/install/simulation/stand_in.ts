@@ -27,7 +27,9 @@ interface StandInOptions {
   home: string;
   variables: Record<string, string>;
   session?: string;
-  /** Whether to carry out a write that the hooks let through. The default is yes. */
+  /** The permission mode. */
+  mode?: string;
+  /** Whether to carry out a write, or a call that a hook asks about. The default is yes. */
   permit?(input: JsonObject): boolean;
 }
 
@@ -59,6 +61,7 @@ export class StandIn {
       transcript_path: `${home}/transcripts/${this.session}.jsonl`,
       cwd,
       prompt_id: this.promptId,
+      permission_mode: this.options.mode ?? "default",
       hook_event_name: event,
       ...fields,
     }, {
@@ -139,10 +142,13 @@ export class StandIn {
   /** One tool call, with its hooks. Subagents run in the foreground. */
   async call(move: ToolMove, agent?: AgentFields): Promise<Call> {
     const fields = { ...agent, tool_name: move.tool, tool_use_id: `toolu_${crypto.randomUUID()}` };
-    const { refuse, input = move.input } = await this.fire("PreToolUse", {
+    const { refuse: denial, ask, input = move.input } = await this.fire("PreToolUse", {
       ...fields,
       tool_input: move.input,
     });
+    if (ask && !denial) this.transcript.asked.push(`${move.tool} ${JSON.stringify(input)} ${ask}`);
+    const refuse = denial ??
+      (ask && this.options.permit?.(input) === false && "The person said no.");
     const { response, ...outcome } = refuse
       ? { result: refuse, failed: true }
       : await this.carryOut(move, input);

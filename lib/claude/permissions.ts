@@ -1,0 +1,109 @@
+// What the person's permission rules say about a shell command that the client itself never sees.
+// In doubt a rule that forbids applies, and one that allows does not.
+import { basename } from "@std/path/posix/basename";
+import type { Environment } from "../base/environment.ts";
+import { asObject, asText, isObject, type JsonObject, tryObject } from "../base/json.ts";
+import { CONFIG_LIMIT, entryNames, readText } from "../base/read.ts";
+import { loadedSettings } from "./settings.ts";
+import { parseShell, shellQuote } from "./shell.ts";
+
+export type Rules = Record<"allow" | "ask" | "deny", string[]>;
+
+const MANAGED = ["/etc/claude-code", "/Library/Application Support/ClaudeCode"];
+const MAX_NESTING = 3;
+const OPENER = /^(\w+=.*|if|then|else|elif|do|while|until|!|\{)$/s;
+const WRAPPER = /^(env|sudo|doas|command|exec|time|timeout|nice|nohup|setsid|stdbuf|xargs)$/;
+const SHELL = /^(sh|bash|zsh|dash|ksh|eval)$/;
+
+function managedSettings(): JsonObject[] {
+  return MANAGED.flatMap((folder) => [
+    `${folder}/managed-settings.json`,
+    ...entryNames(`${folder}/managed-settings.d`).filter((name) => name.endsWith(".json"))
+      .map((name) => `${folder}/managed-settings.d/${name}`),
+  ]).map((path) => tryObject(readText(path, CONFIG_LIMIT) ?? "")).filter(isObject);
+}
+
+/** The rules in the settings files. Those given as flags to the client cannot be read. */
+export function permissionRules(root: string, env: Environment): Rules {
+  const managed = managedSettings();
+  const all = [...managed, ...loadedSettings(env.get("CLAUDE_PROJECT_DIR") ?? root, env)];
+  const listed = (files: JsonObject[], kind: keyof Rules): string[] =>
+    files.flatMap(({ permissions }) => asObject(permissions)[kind] ?? []).map(asText);
+  const locked = managed.some((settings) => settings.allowManagedPermissionRulesOnly === true);
+  return {
+    allow: listed(locked ? managed : all, "allow"),
+    ask: listed(all, "ask"),
+    deny: listed(all, "deny"),
+  };
+}
+
+/** What a rule holds in its parentheses, if it is about Bash. */
+function patternOf(rule: string): string | undefined {
+  return rule === "Bash" ? "*" : /^Bash\((.*)\)$/s.exec(rule)?.[1].replace(/\\([()])/g, "$1");
+}
+
+function matches(rule: string, text: string): boolean {
+  const pattern = patternOf(rule)?.replace(/:\*$/, " *");
+  if (pattern === undefined) return false;
+  const [first, ...pieces] = pattern.split("*");
+  const last = pieces.pop();
+  // `npm test *` also covers the bare command.
+  if (last === undefined || (!pieces.length && !last && `${text} ` === first)) {
+    return last !== undefined || text === first;
+  }
+  if (!text.startsWith(first)) return false;
+  let at = first.length;
+  for (const piece of pieces) {
+    const found = text.indexOf(piece, at);
+    if (found < 0) return false;
+    at = found + piece.length;
+  }
+  return text.slice(at).endsWith(last);
+}
+
+/** A simple command's words from each point at which its program may start. */
+export function programStarts(words: string[]): string[][] {
+  const start = words.findIndex((word) => !OPENER.test(word));
+  if (start < 0) return [];
+  const own = words.slice(start);
+  return WRAPPER.test(basename(own[0])) ? own.slice(0, 20).map((_, at) => own.slice(at)) : [own];
+}
+
+/** Each command that the text may run, in the spellings that a rule may have for it. */
+function spellings(text: string, depth = 0): string[] {
+  const commands = parseShell(text).flatMap(({ words }) => [words, ...programStarts(words)])
+    .filter((words) => words.length);
+  return [
+    text,
+    ...commands.flatMap(([program, ...args]) => [
+      ...[program, basename(program)].map((name) => [name, ...args].join(" ")),
+      ...depth < MAX_NESTING && SHELL.test(basename(program))
+        ? spellings(args.filter((word) => !/^-\w+$/.test(word)).join(" "), depth + 1)
+        : [],
+    ]),
+  ];
+}
+
+/** The first of the `ask` or `deny` rules that any part of the command falls under. */
+export function ruleAgainst(rules: string[], command: string): string | undefined {
+  const texts = spellings(command);
+  return rules.find((rule) => texts.some((text) => matches(rule, text)));
+}
+
+/** Whether the `allow` rules cover every part of the command. */
+export function isAllowed(rules: string[], command: string): boolean {
+  if (rules.map(patternOf).some((pattern) => pattern === "*" || pattern === command)) return true;
+  // An expansion, a redirection or a group can do what the words do not show.
+  const unquoted = command.replace(
+    /\\.|'[^']*'|"[^"$`\\]*"|&&| 2>&1(?= |$)/gs,
+    (found) => found.startsWith("\\") ? found : " ",
+  );
+  if (/[$`\\<>(){}&#"'\p{Cc}]/u.test(unquoted)) return false;
+  const parts = parseShell(command).map(({ words }) => words);
+  const isStepDown = ([program, dir, ...more]: string[]): boolean =>
+    program === "cd" && !more.length && /^(?!.*\.\.)[\w.][\w./-]*$/.test(dir ?? "");
+  return parts.length > 0 &&
+    parts.every((words) =>
+      isStepDown(words) || rules.some((rule) => matches(rule, words.map(shellQuote).join(" ")))
+    );
+}
