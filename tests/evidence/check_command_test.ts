@@ -5,6 +5,7 @@ import {
   assertNotMatch,
   assertStringIncludes,
 } from "@std/assert";
+import { runsIn } from "../../lib/evidence/check_runs.ts";
 import { checkEvidence } from "../../lib/evidence/checks.ts";
 import { outputsOf } from "../../lib/evidence/outputs.ts";
 import { sitesOf, snapshotSites } from "../../lib/evidence/sites.ts";
@@ -254,4 +255,27 @@ Deno.test("in a folder that is no repo, an edit tool's write outdates the check"
     review(w.step),
   );
   assertEquals([await w.states(w.p), w.returns()], [APPROVED, 1]);
+});
+
+Deno.test("Ctrl-C ends the check, and records nothing", async () => {
+  using w = await checked("sh t.sh");
+  w.write(
+    "api/t.sh",
+    `trap 'touch $HOME/ended; exit 1' TERM; touch $HOME/began; ${waitFor("$HOME/go")}\n`,
+  );
+  const options = { args: ["check"], cwd: w.root, clearEnv: true, env: { PATH, HOME: w.home } };
+  const child = new Deno.Command(w.launcher, options).spawn();
+  await appears(w, `${w.home}/began`);
+  child.kill("SIGINT");
+  assertEquals((await child.status).code, 130);
+  await appears(w, `${w.home}/ended`);
+  assertEquals(runsIn(w.open(), "api"), []);
+});
+
+Deno.test("in one repo that holds the vault, only the check's own files are its output", async () => {
+  using w = await checked("sh t.sh", { schema: "work" }, { repos: ["."] });
+  await play(w.s, execute(w.step, w.script("echo $$ | tee report vault/note.md", "."), check()));
+  await play(w.s, review(w.step, check(), "APPROVED"));
+  assertEquals([outputsOf(w.open(), w.root), w.returns()], [["report"], 0]);
+  succeeded(await close(w));
 });
