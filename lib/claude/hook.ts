@@ -40,6 +40,8 @@ export async function hook<Event extends HookEvent>(
   try {
     const payload = parsePayload(event, readInput(32 * MIB, "the hook's input"));
     if (payload.event === `${event}Failure`) name = payload.event;
+    const { agent } = payload;
+    if (agent) agent.above = (await import("./agents.ts")).agentsAbove(payload, agent.id);
     reply = await answer(payload, () => installedWorkspace(payload, warnings));
   } catch (error) {
     reply = error instanceof Refusal

@@ -3,9 +3,16 @@ import { Failure } from "../base/errors.ts";
 import { asObject, asText, type JsonObject, objectsIn, parseObject } from "../base/json.ts";
 import { readToolCall, type ToolCall } from "./tools.ts";
 
-interface Subagent {
+export interface Subagent {
   id: string;
   type: string;
+  /** The subagent that started this one, then the one that started that, and so on. */
+  above?: Subagent[];
+}
+
+export interface BackgroundTask {
+  id: string;
+  isAgent: boolean;
 }
 
 interface Common {
@@ -33,10 +40,15 @@ interface Fields {
     durationMs?: number;
   };
   SubagentStart: { agent: Subagent };
-  SubagentStop: { agent: Subagent; message: string; model: string };
-  Stop: { backgroundTasks: { id: string; isAgent: boolean }[] };
+  SubagentStop: {
+    agent: Subagent;
+    message: string;
+    model: string;
+    backgroundTasks: BackgroundTask[];
+  };
+  Stop: { backgroundTasks: BackgroundTask[] };
   StopFailure: { error: string };
-  TaskCompleted: { subject: string; description: string };
+  TaskCompleted: { id: string; subject: string; description: string };
   ConfigChange: { path: string };
   UserPromptSubmit: { prompt: string };
   UserPromptExpansion: { command: string; args: string };
@@ -55,6 +67,12 @@ function required(raw: JsonObject, key: string): string {
 
 function subagentOf(raw: JsonObject): Subagent {
   return { id: required(raw, "agent_id"), type: asText(raw.agent_type) };
+}
+
+function backgroundTasksOf(raw: JsonObject): BackgroundTask[] {
+  return objectsIn(raw.background_tasks)
+    .filter(({ status }) => (status ?? "running") === "running")
+    .map(({ id, type }) => ({ id: asText(id), isAgent: type === "subagent" }));
 }
 
 const READERS: { [Event in HookEvent]: (raw: JsonObject) => Fields[Event] } = {
@@ -76,14 +94,12 @@ const READERS: { [Event in HookEvent]: (raw: JsonObject) => Fields[Event] } = {
     agent: subagentOf(raw),
     message: asText(raw.last_assistant_message),
     model: asText(raw.model),
+    backgroundTasks: backgroundTasksOf(raw),
   }),
-  Stop: (raw) => ({
-    backgroundTasks: objectsIn(raw.background_tasks)
-      .filter(({ status }) => (status ?? "running") === "running")
-      .map(({ id, type }) => ({ id: asText(id), isAgent: type === "subagent" })),
-  }),
+  Stop: (raw) => ({ backgroundTasks: backgroundTasksOf(raw) }),
   StopFailure: (raw) => ({ error: asText(raw.error) || "unknown" }),
   TaskCompleted: (raw) => ({
+    id: asText(raw.task_id),
     subject: asText(raw.task_subject),
     description: asText(raw.task_description),
   }),

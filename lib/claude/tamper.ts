@@ -4,7 +4,8 @@ import { realTarget } from "../base/paths.ts";
 import { CONFIG_LIMIT, readText } from "../base/read.ts";
 import { type Manifest, MANIFEST_FILE, readManifest } from "../workspace/manifest.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { handlersOf, settingsFault, settingsFiles } from "./settings.ts";
+import { handlersOf, settingsFiles } from "./settings.ts";
+import { settingsFault } from "./settings_schema.ts";
 
 /** Variables that would stop hooks from running as written. */
 const HOOK_VARIABLES = [

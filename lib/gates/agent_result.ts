@@ -1,13 +1,13 @@
 // After Agent, SendMessage and TaskStop: ends a run that left no report, and says what is next.
 import type { Reply } from "../claude/reply.ts";
 import { afterRun, endRuns, NO_REPORT } from "../workflow/end_run.ts";
-import { runOf } from "../workflow/session.ts";
+import { ownRunOf } from "../workflow/session.ts";
 import { type HookContext, sessionHook } from "./shared/context.ts";
 
 async function endReturnedRun(context: HookContext<"PostToolUse">): Promise<Reply> {
   const { workspace, session, payload: { tool, failed, backgroundId } } = context;
   const run = tool.kind === "stop-task" && !failed
-    ? runOf(session, tool.task)
+    ? ownRunOf(session, tool.task)
     : session.runs.findLast(({ id }) => id === tool.id);
   if (!run || (tool.kind === "message" && !failed)) return {};
   if (backgroundId !== undefined) {

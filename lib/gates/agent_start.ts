@@ -5,14 +5,14 @@ import type { Reply } from "../claude/reply.ts";
 import { changePanelSession } from "../panel/session.ts";
 import { isCritic } from "../workflow/roles.ts";
 import { resumedLaunch } from "../workflow/run.ts";
-import { openRuns, runOf } from "../workflow/session.ts";
+import { openRuns, ownRunOf } from "../workflow/session.ts";
 import { startRun } from "../workflow/start_run.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type HookContext, inKnownSession } from "./shared/context.ts";
 
 async function tieToRun(context: HookContext<"SubagentStart">): Promise<Reply> {
   const { session, payload: { agent, turn } } = context;
-  const earlier = runOf(session, agent.id);
+  const earlier = ownRunOf(session, agent.id);
   const waiting = openRuns(session).find((run) => !run.agent && run.type === agent.type);
   if (!earlier && waiting) waiting.agent = agent.id;
   if (!earlier?.ended || earlier.role !== "executor") return {};

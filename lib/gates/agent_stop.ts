@@ -1,14 +1,31 @@
 // SubagentStop: hands an executor's or a reviewer's final message over to be filed.
 import { remove } from "../base/write.ts";
-import { agentRecord } from "../claude/agents.ts";
+import { agentRecord, helpersAtWork } from "../claude/agents.ts";
+import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
+import { onceWritten } from "../claude/transcript.ts";
 import { endRuns, NO_REPORT } from "../workflow/end_run.ts";
 import { fileReport } from "../workflow/file_report.ts";
 import { openRuns } from "../workflow/session.ts";
-import { type HookContext, sessionHook } from "./shared/context.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { type HookContext, inKnownSession } from "./shared/context.ts";
 import { commandsSince, marksFolder } from "./shared/shell_marks.ts";
 
-async function fileMessage(context: HookContext<"SubagentStop">): Promise<Reply> {
+/**
+ * The helpers that an agent has stopped to wait for. The interactive client runs them in the
+ * background, and wakes the agent when they end. Under `-p` they run in the foreground.
+ */
+async function awaitedHelpers(payload: Payload<"SubagentStop">): Promise<string[]> {
+  if (!agentRecord(payload, payload.agent.id)) return [];
+  const running = payload.backgroundTasks.filter(({ isAgent }) => isAgent);
+  await onceWritten(() => running.every(({ id }) => agentRecord(payload, id)) || undefined);
+  return helpersAtWork(payload, payload.agent.id);
+}
+
+async function fileMessage(
+  context: HookContext<"SubagentStop">,
+  helpers: string[],
+): Promise<Reply> {
   const { workspace, session, payload } = context;
   const { agent, message: text, model } = payload;
   const run = openRuns(session).find((each) => each.agent === agent.id && each.type === agent.type);
@@ -19,6 +36,8 @@ async function fileMessage(context: HookContext<"SubagentStop">): Promise<Reply>
     await endRuns(context, NO_REPORT, (each) => each === run);
     return {};
   }
+  for (const helper of helpers) session.helpers[helper] ??= run.id;
+  if (helpers.length) return {};
   const report = { text, model, commandsSince: commandsSince(workspace, payload) };
   const filing = await fileReport(context, run, report);
   if (!filing.filed) return { refuse: `vaultgate: ${filing.sendBack}` };
@@ -26,4 +45,11 @@ async function fileMessage(context: HookContext<"SubagentStop">): Promise<Reply>
   return { notice: filing.notice };
 }
 
-export const agentStop = sessionHook(fileMessage);
+export async function agentStop(
+  payload: Payload<"SubagentStop">,
+  open: () => Workspace,
+): Promise<Reply> {
+  // A helper that is just starting needs the session's lock, so this comes before taking it.
+  const helpers = await awaitedHelpers(payload);
+  return inKnownSession(open(), payload, (context) => fileMessage(context, helpers));
+}

@@ -8,12 +8,12 @@ import { GATE } from "../panel/advice.ts";
 import { changePanelSession, type PanelSession, readPanelSession } from "../panel/session.ts";
 import { advice, sizeAdvice } from "../plans/advice.ts";
 import { MASTER } from "../plans/files.ts";
-import { mentionedNote } from "../plans/mention.ts";
+import { isFinished, mentionedNote } from "../plans/mention.ts";
 import { isOpen } from "../plans/state.ts";
-import { attachedStates } from "../plans/store.ts";
-import { gatedAgent, isCritic } from "../workflow/roles.ts";
+import { attachedStates, loadState } from "../plans/store.ts";
+import { gatedAgent, isCritic, roleOf } from "../workflow/roles.ts";
 import { type Launch, resumedLaunch, type Run } from "../workflow/run.ts";
-import { openRuns } from "../workflow/session.ts";
+import { openRuns, runOf } from "../workflow/session.ts";
 import { startRun } from "../workflow/start_run.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type HookContext, inKnownSession, inSession } from "./shared/context.ts";
@@ -32,9 +32,8 @@ async function gateAgent(
   const { workspace, session, payload } = context;
   if (!payload.agent) await endLostRuns(context);
   const attached = (await attachedStates(workspace, session)).filter(isOpen);
-  const ids = attached.map(({ plan }) => plan.id);
-  const target = mentionedNote(workspace, call.prompt, ids) ??
-    mentionedNote(workspace, call.description, ids);
+  const target = await mentionedNote(workspace, call.prompt, attached) ??
+    await mentionedNote(workspace, call.description, attached);
   const free = !attached.length && !(workspace.config.strict && role === "executor");
   if (!target && free) return {};
   if (payload.agent) throw new Refusal(NOT_ORCHESTRATOR);
@@ -46,7 +45,9 @@ async function gateAgent(
   const launch = { id: call.id || crypto.randomUUID(), type, role, name, prompt: payload.turn };
   const { step, prompt } = await startRun(context, target, launch);
   if (role === "executor") {
-    const input = { ...call.input, subagent_type: type, prompt: `${call.prompt}\n\n${prompt}` };
+    // With agent teams on, a name would make it a teammate, whose work no hook ties to a run.
+    const { name: _name, team_name: _team, ...given } = call.input;
+    const input = { ...given, subagent_type: type, prompt: `${call.prompt}\n\n${prompt}` };
     return { input, context: sizeAdvice(step!)[0] };
   }
   // Built afresh, so that no model, effort, name or isolation of the orchestrator's gets through.
@@ -88,19 +89,24 @@ async function gateMessage(context: Context, call: ToolCall<"message">): Promise
     );
   }
   if (!run) return {};
+  if (!run.ended && payload.agent && runOf(session, payload.agent.id) === run) return {};
   if (payload.agent) throw new Refusal(NOT_ORCHESTRATOR);
   const { plan, note } = run;
-  const named = mentionedNote(workspace, call.message, [plan]);
-  const target = named && named.note !== MASTER ? named : { plan, note };
+  const state = await loadState(workspace, plan);
+  const named = await mentionedNote(workspace, call.message, [state]);
+  const isTask = named && named.note !== MASTER && !await isFinished(workspace, named, [state]);
+  const target = isTask ? named : { plan, note };
+  // The client was not told the executor's name, so it needs the id.
+  const input = run.name && run.agent ? { ...call.input, to: run.agent } : undefined;
   if (!run.ended) {
-    if (target.note === note) return {};
+    if (target.note === note) return { input };
     throw new Refusal(
       `That executor is still on ${note}, and one step runs at a time. Wait for it.`,
     );
   }
   const launch = resumedLaunch(run, call.id || crypto.randomUUID(), payload.turn);
   const { prompt } = await startRun(context, target, launch);
-  return { input: { ...call.input, message: `${call.message}\n\n${prompt}` } };
+  return { input: { ...call.input, ...input, message: `${call.message}\n\n${prompt}` } };
 }
 
 async function gateCritic(
@@ -127,5 +133,8 @@ export function dispatch(
   if (tool.kind !== "agent") return {};
   if (isCritic(tool.type)) return gateCritic(open(), payload, tool);
   const agent = gatedAgent(tool.type);
-  return agent ? inSession(open(), payload, (context) => gateAgent(context, tool, agent)) : {};
+  if (agent) return inSession(open(), payload, (context) => gateAgent(context, tool, agent));
+  // Under `-p` the client ends an executor without waiting for a helper in the background.
+  const outlives = roleOf(payload.agent) === "executor" && tool.input.run_in_background === true;
+  return outlives ? { input: { ...tool.input, run_in_background: false } } : {};
 }

@@ -4,7 +4,7 @@ import { isMachinePrompt, type Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { listPlans } from "../plans/files.ts";
 import { afterRun, endRuns, NO_REPORT } from "../workflow/end_run.ts";
-import { endTurn, markWorked, runOf } from "../workflow/session.ts";
+import { endTurn, markWorked, ownRunOf } from "../workflow/session.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type HookContext, inKnownSession } from "./shared/context.ts";
 import { endLostRuns } from "./shared/lost_runs.ts";
@@ -19,7 +19,7 @@ async function followTurn(context: HookContext<"UserPromptSubmit">): Promise<Rep
   // Only the opening tags are the client's. What follows them is the agent's own text.
   const opening = /^\s*<(?:task-notification>\s*<task-id>|(agent-message) from=")([\w-]+)/;
   const [, isMessage, agent] = opening.exec(payload.prompt) ?? [];
-  const run = runOf(session, agent);
+  const run = ownRunOf(session, agent);
   if (!run) return {};
   // A notice may be about a resumed agent's earlier run, and a message may come from one at work.
   const isOver = !isMessage && !run.resumed;

@@ -9,6 +9,7 @@ import { commandFor } from "../plans/advice.ts";
 import { readAttachment } from "../plans/attachment.ts";
 import { openPlans } from "../plans/open_plans.ts";
 import { headline, shownNext } from "../plans/status.ts";
+import { withSession } from "../workflow/session.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { inKnownSession } from "./shared/context.ts";
 import { endAllRuns } from "./shared/lost_runs.ts";
@@ -21,10 +22,14 @@ export async function sessionStart(
   open: () => Workspace,
 ): Promise<Reply> {
   const workspace = open();
+  if (payload.source === "fork") {
+    await withSession(workspace, payload.session, ({ session }) => session.forked = true);
+  }
   if (payload.source !== "compact") await inKnownSession(workspace, payload, endAllRuns);
   const attached = readAttachment(workspace, payload.session).plans;
   const { states, more } = await openPlans(workspace, attached, SHOWN_PLANS);
   const lines = states.map((state) => {
+    if (state.paused) return clip(`- ${headline(state)}. ${shownNext(state)}`, 520);
     const resume = attached.includes(state.plan.id)
       ? "This session is attached."
       : state.running

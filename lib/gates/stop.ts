@@ -2,6 +2,7 @@
 import { warnOnFailure } from "../base/errors.ts";
 import { statOf } from "../base/read.ts";
 import { oneLine } from "../base/text.ts";
+import { isAtWork } from "../claude/agents.ts";
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { disabledOnDisk } from "../claude/tamper.ts";
@@ -33,8 +34,8 @@ function noticeFor(state: PlanState, uncovered: string[], wait?: string): string
   return facts.length ? [`${state.plan.id} is closed. ${facts.join(" ")}`] : [];
 }
 
-function canGoOn({ phase, running }: PlanState): boolean {
-  return !running && ["draft", "changes-requested", "active"].includes(phase);
+function canGoOn({ phase, running, paused }: PlanState): boolean {
+  return !running && !paused && ["draft", "changes-requested", "active"].includes(phase);
 }
 
 /** Changes whenever a verdict or a ruling lands, or the next action does. A bare dispatch does not. */
@@ -57,9 +58,9 @@ function noticeOf(lines: string[]): Reply {
 }
 
 async function checkTurn(context: HookContext<"Stop">): Promise<Reply> {
-  const { workspace, session, sessionId, payload: { backgroundTasks } } = context;
-  await endRuns(context, NO_REPORT, (run) => !backgroundTasks.some(({ id }) => id === run.agent));
-  const busy = backgroundTasks.some(({ isAgent }) => isAgent);
+  const { workspace, session, sessionId, payload } = context;
+  await endRuns(context, NO_REPORT, (run) => !isAtWork(payload, run.agent));
+  const busy = payload.backgroundTasks.some(({ isAgent }) => isAgent);
   const states = await attachedStates(workspace, session);
   const waits = session.waits ?? {};
 

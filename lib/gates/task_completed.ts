@@ -5,14 +5,15 @@ import { slugify } from "../base/slug.ts";
 import { fold } from "../base/text.ts";
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
+import { hasOtherOpenTask } from "../claude/task_list.ts";
 import { titleOf } from "../markdown/sections.ts";
-import { nextAction, owed } from "../plans/advice.ts";
-import { readAttachment } from "../plans/attachment.ts";
+import { advice, nextAction, owed } from "../plans/advice.ts";
 import { MASTER, stepNumber, stepSlug } from "../plans/files.ts";
 import { mentionedPlans } from "../plans/mention.ts";
 import { isOpen, type PlanState, type StepState } from "../plans/state.ts";
 import { attachedStates, loadState } from "../plans/store.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { sessionWithParent } from "./shared/forks.ts";
 
 /** The numbers in `step 2`, `step-02-worker`, `steps 1 and 3` and `steps 1-3`. */
 function stepNumbers(text: string): (number: number) => boolean {
@@ -45,9 +46,12 @@ function stepsDescribed(state: PlanState, subject: string): StepState[] {
   );
 }
 
-/** What must be approved before a task with this subject and description is done. */
-function owedForTask(state: PlanState, subject: string, description: string): string[] {
-  if (state.plan.damage) return owed(state);
+/** What the notes that a task names still owe, or `undefined` when it names none. */
+function owedForNotes(
+  state: PlanState,
+  subject: string,
+  description: string,
+): string[] | undefined {
   const named = stepsNamed(state, subject);
   if (!named.length && (PLANNING.test(subject) || subject.includes(MASTER))) {
     return state.master.approved ? [] : ["the master plan"];
@@ -57,9 +61,8 @@ function owedForTask(state: PlanState, subject: string, description: string): st
     ...stepsDescribed(state, subject),
     ...state.steps.filter(({ step }) => mentions(description, step.key)),
   ];
-  return steps.length
-    ? state.left.filter((each) => steps.includes(each)).map(({ step }) => step.id)
-    : owed(state);
+  if (!steps.length) return;
+  return state.left.filter((each) => steps.includes(each)).map(({ step }) => step.id);
 }
 
 export async function taskCompleted(
@@ -68,19 +71,27 @@ export async function taskCompleted(
 ): Promise<Reply> {
   const workspace = open();
   const [subject, description] = [payload.subject, payload.description].map(fold);
-  const session = readAttachment(workspace, payload.session);
+  const session = await sessionWithParent(workspace, payload);
   if (!session.plans.length && !isFolder(workspace.vault)) return {};
   const named = mentionedPlans(workspace, `${subject}\n${description}`);
   const states = named.length
     ? await Promise.all(named.map((id) => loadState(workspace, id)))
     : await attachedStates(workspace, session);
   for (const state of states.filter(isOpen)) {
-    const items = owedForTask(state, subject, description);
+    const { id, title, damage } = state.plan;
+    const forNotes = damage ? undefined : owedForNotes(state, subject, description);
+    const namesPlan = named.length > 0 || slugify(subject) === slugify(title);
+    const namesNothing = !forNotes && !namesPlan && !damage;
+    // An empty list would tell the user that all is done, so the last task stands for the plan.
+    if (namesNothing && hasOtherOpenTask(workspace.env, payload)) continue;
+    const items = forNotes ?? owed(state);
     if (!items.length) continue;
+    const how = namesNothing
+      ? "It is the last open task: add one for what is owed, and this one completes."
+      : 'A task named "Step N: ..." completes with that step.';
     return {
-      refuse: `vaultgate: cannot complete this task, because ${state.plan.id} still owes ` +
-        `${items.join(", ")}. A task named "Step N: ..." completes with that step. ` +
-        nextAction(state),
+      refuse: `vaultgate: cannot complete this task, because ${id} still owes ` +
+        `${items.join(", ")}. ${how} ${state.paused ? advice(state) : nextAction(state)}`,
     };
   }
   return {};

@@ -14,8 +14,13 @@ import {
 import { absolute, ancestors, isWithin, realTarget } from "../base/paths.ts";
 import { isFolder, MIB, readText, statOf } from "../base/read.ts";
 import { CRITIC } from "../claude/agents.ts";
-import { handlersOf, loadedSettings, settingsFault, settingsFiles } from "../claude/settings.ts";
+import { handlersOf, loadedSettings, settingsFiles } from "../claude/settings.ts";
+import { settingsFault } from "../claude/settings_schema.ts";
 import { missingHook, switchedOff } from "../claude/tamper.ts";
+import { listPlans } from "../plans/files.ts";
+import { shownStates } from "../plans/select.ts";
+import { isOpen } from "../plans/state.ts";
+import { reviewerDefinition, reviewerFault } from "../workflow/reviewer_definition.ts";
 import { ROLES } from "../workflow/roles.ts";
 import type { Manifest } from "../workspace/manifest.ts";
 import { INSTALL_FOLDER, requireVault, type Workspace } from "../workspace/workspace.ts";
@@ -42,7 +47,10 @@ export interface Finding {
   message: string;
 }
 
-export type Check = (workspace: Workspace & { root: string }, manifest: Manifest) => Finding[];
+export type Check = (
+  workspace: Workspace & { root: string },
+  manifest: Manifest,
+) => Finding[] | Promise<Finding[]>;
 
 export const ok = (message: string): Finding => ({ level: "ok", message });
 export const warning = (message: string): Finding => ({ level: "warning", message });
@@ -178,6 +186,18 @@ const agents: Check = ({ root, env }) => {
   return [ok("The agents are in place, and name their models by alias.")];
 };
 
+const reviewer: Check = async (workspace) => {
+  const definition = await reviewerDefinition(workspace);
+  const states = (await shownStates(workspace, listPlans(workspace))).filter(isOpen);
+  const faults = states.flatMap(({ plan }) => reviewerFault(plan, definition) ?? []).map(error);
+  const { paths } = definition;
+  if (paths.length < 2) return faults;
+  const rivals = `Several files define the reviewer, and Claude Code uses one: ${
+    paths.join(", ")
+  }.`;
+  return [...faults, warning(rivals)];
+};
+
 const trust: Check = ({ root, env }) => {
   const path = join(env.get("CLAUDE_CONFIG_DIR") ?? env.home ?? "/", ".claude.json");
   const projects = asObject(readObject(path, 256 * MIB)?.projects);
@@ -194,5 +214,6 @@ export const CHECKS: [Check, (message: string) => Finding][] = [
   [files, error],
   [hooksLoad, error],
   [agents, error],
+  [reviewer, warning],
   [trust, warning],
 ];

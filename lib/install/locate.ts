@@ -2,14 +2,15 @@ import type { Environment } from "../base/environment.ts";
 import { Failure } from "../base/errors.ts";
 import { absolute, ancestors, realTarget } from "../base/paths.ts";
 import { isFolder, statOf } from "../base/read.ts";
-import { CONFIG_FILE, INSTALL_FOLDER } from "../workspace/workspace.ts";
+import { CONFIG_FILE, INSTALL_FOLDER, originalOf } from "../workspace/workspace.ts";
 
 /** The workspace that an argument names, else the nearest one. It may be broken or half removed. */
 export function locateInstall(named: string | undefined, env: Environment): string {
   const isInstall = (folder: string): boolean =>
     [CONFIG_FILE, INSTALL_FOLDER].some((name) => statOf(`${folder}/${name}`));
+  const nearest = [...ancestors(env.cwd)].find(isInstall);
   const root = named === undefined
-    ? [...ancestors(env.cwd)].find(isInstall) ?? env.get("VAULTGATE_WORKSPACE")
+    ? nearest ? originalOf(nearest) : env.get("VAULTGATE_WORKSPACE")
     : realTarget(absolute(env.cwd, named, env.home));
   if (root && isFolder(root)) return root;
   throw new Failure(

@@ -63,9 +63,17 @@ export function nextAction({ plan, next }: PlanState): string {
 
 /** The next action, after the blocker if there is one. */
 export function advice(state: PlanState): string {
+  if (state.paused) {
+    return "The user paused it. Leave it until they ask for it, then run " +
+      `\`${commandFor(state.plan, "plan:resume")}\`.`;
+  }
   if (state.blocker === undefined) return nextAction(state);
   const reason = clip(oneLine(state.blocker), 200);
-  return `Blocked: "${reason}". Once that is settled: ${nextAction(state)}`;
+  const reviews = state.next.do === "execute" ? state.left[0].reviews : undefined;
+  const instead = reviews?.blocked && reviews.worked
+    ? " Or dispatch the reviewer on it, to judge the work as it is."
+    : "";
+  return `Blocked: "${reason}". Once that is settled: ${nextAction(state)}${instead}`;
 }
 
 /** What must still be fixed or approved, a phrase each. */

@@ -5,6 +5,8 @@ import { entryNames } from "../base/read.ts";
 import { fold } from "../base/text.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { listPlans, MASTER, noteKey, planFolder, PLANS } from "./files.ts";
+import { isOpen, type PlanState } from "./state.ts";
+import { loadState } from "./store.ts";
 
 export interface Mention {
   plan: string;
@@ -26,23 +28,44 @@ export function mentionedPlans(workspace: Workspace, text: string): string[] {
   );
 }
 
-/** The one step among the mentions, else the one master plan. */
-function single(found: Mention[]): Mention | undefined {
+/** Whether no agent has work left on a note. `known` holds plans that need not be read again. */
+export async function isFinished(
+  workspace: Workspace,
+  { plan, note }: Mention,
+  known: PlanState[],
+): Promise<boolean> {
+  const state = known.find((each) => each.plan.id === plan) ?? await loadState(workspace, plan);
+  if (!isOpen(state)) return true;
+  // The master plan is reviewed before the steps, and may be again after them.
+  if (note === MASTER) return state.master.approved && state.left.length > 0;
+  return state.steps.some((each) => each.step.key === note && !state.left.includes(each));
+}
+
+/** The one step among the mentions, else the one master plan. A finished note is only context. */
+async function single(
+  workspace: Workspace,
+  found: Mention[],
+  known: PlanState[],
+): Promise<Mention | undefined> {
   // The path of a sync conflict copy starts with the path of the note that it copies.
   const whole = found.filter((a) => !found.some((b) => b.note.startsWith(`${a.note} `)));
-  const steps = whole.filter(({ note }) => note !== MASTER);
-  const chosen = steps.length ? steps : whole;
+  if (whole.length <= 1) return whole[0];
+  const finished = await Promise.all(whole.map((each) => isFinished(workspace, each, known)));
+  const meant = finished.every(Boolean) ? whole : whole.filter((_, at) => !finished[at]);
+  const steps = meant.filter(({ note }) => note !== MASTER);
+  const chosen = steps.length ? steps : meant;
   if (chosen.length <= 1) return chosen[0];
   const names = chosen.slice(0, 3).map(({ plan, note }) => `${planFolder(plan)}/${note}.md`);
   throw new Refusal(`The prompt names several notes (${names.join(", ")}). Pass only one path.`);
 }
 
 /** The note that a prompt names: by its path, else by its name within the plans that it could mean. */
-export function mentionedNote(
+export async function mentionedNote(
   workspace: Workspace,
   prompt: string,
-  attached: string[],
-): Mention | undefined {
+  known: PlanState[],
+): Promise<Mention | undefined> {
+  const attached = known.map(({ plan }) => plan.id);
   const text = fold(prompt);
   const names = [...new Set(text.match(NOTE_NAME))];
   const plans = mentionedPlans(workspace, text);
@@ -54,8 +77,10 @@ export function mentionedNote(
   };
   // In a plan that the prompt names, a note counts even if it is not written yet.
   const inNamedPlans = plans.flatMap((plan) => notesOf(plan, names));
-  const byPath = single(
+  const byPath = await single(
+    workspace,
     inNamedPlans.filter(({ plan, note }) => mentions(text, fold(`${planFolder(plan)}/${note}`))),
+    known,
   );
   if (byPath) return byPath;
   const unknown = text.includes(`/${PLANS}/`) && NOTE_PATH.exec(text)?.[0];
@@ -66,7 +91,11 @@ export function mentionedNote(
   }
   const others = (): string[] => attached.length || !names.length ? attached : listPlans(workspace);
   const candidates = plans.length ? inNamedPlans : others().flatMap((plan) => notesOf(plan, []));
-  const byName = single(candidates.filter(({ note }) => mentions(text, note)));
+  const byName = await single(
+    workspace,
+    candidates.filter(({ note }) => mentions(text, note)),
+    known,
+  );
   if (byName || !plans.length) return byName;
   throw new Refusal(
     `The prompt names the plan ${plans[0]} but none of its notes. Pass the note's path.`,

@@ -37,6 +37,12 @@ interface History {
   report?: string;
   /** Whether that report came after the latest verdict. */
   fresh: boolean;
+  /** Whether that report opened with `BLOCKED:`. */
+  blocked?: boolean;
+  /** The code as the first executor found it. */
+  found?: Trees;
+  /** Whether any executor has reported work, or has left that code changed. */
+  worked?: boolean;
   running?: Dispatch;
 }
 
@@ -63,6 +69,15 @@ function afterApproval(
   return { ...state, approval, rejections: [], rejected: false, fresh: false, ...counts };
 }
 
+/** Whether a site that both have is not the same in them. */
+export function differs(before: Trees = {}, after: Trees = {}): boolean {
+  return Object.keys(after).some((site) =>
+    site in before && before[site].tree !== after[site].tree
+  );
+}
+
+const UNREPORTED = { report: undefined, fresh: false, blocked: undefined };
+
 function afterEvent(before: History, event: LedgerEvent, gate: Gate, cap: number): History {
   const state = "run" in event && event.run === before.running?.run
     ? { ...before, running: undefined }
@@ -70,10 +85,20 @@ function afterEvent(before: History, event: LedgerEvent, gate: Gate, cap: number
   switch (event.kind) {
     case "dispatch":
       if (event.role !== "executor") return { ...state, running: event };
-      return { ...state, running: event, approval: undefined, report: undefined, fresh: false };
+      return {
+        ...state,
+        ...UNREPORTED,
+        running: event,
+        approval: undefined,
+        found: state.found ?? event.trees,
+      };
     case "report":
-      if (event.blocked !== undefined) return state;
-      return { ...state, approval: undefined, report: event.report, fresh: true };
+      if (event.blocked !== undefined) {
+        // The work can be reviewed as it stands, but is not offered as done.
+        const worked = state.worked || differs(state.found, event.trees);
+        return { ...state, report: event.report, blocked: true, worked };
+      }
+      return { ...state, approval: undefined, report: event.report, fresh: true, worked: true };
     case "review": {
       const { verdict, judged, trees, withheld } = event;
       const counted = { ...state, rounds: state.rounds + 1 };

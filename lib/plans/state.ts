@@ -1,6 +1,7 @@
 // A plan's state and its next action: a pure function of its notes and its ledger.
 import { type FinalReview, finalReviewOf } from "./final_review.ts";
 import { type Dispatch, endingOf, type Entry, runningIn } from "./ledger.ts";
+import { isPaused } from "./pause.ts";
 import type { Plan, PlanNote, Step } from "./plan.ts";
 import { type ReviewState, reviewStateOf } from "./review_state.ts";
 
@@ -51,6 +52,8 @@ export interface PlanState {
   met: boolean;
   running?: Dispatch;
   blocker?: string;
+  /** Whether the person has set the open plan aside, so that nothing should urge it on. */
+  paused?: boolean;
   next: Next;
 }
 
@@ -129,7 +132,13 @@ export function stateOf(plan: Plan, approvals = plan.rules.approvals): PlanState
     next = { do: "ask", note: plan.master, rounds: final.rounds, final: true };
   } else next = nextForMaster(plan, master) ?? (left[0] ? nextForStep(left[0]) : { do: "close" });
   const blocker = blockerOf(ledger);
-  return { ...base, phase: openPhase(next, master, blocker), blocker, next };
+  return {
+    ...base,
+    phase: openPhase(next, master, blocker),
+    blocker,
+    paused: isPaused(ledger),
+    next,
+  };
 }
 
 /** The master plan's review, in the words that are used for a step. */

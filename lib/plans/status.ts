@@ -40,7 +40,7 @@ function errorsOf({ plan }: PlanState): string[] {
 
 /** The next action for a reader, who may be looking at an unverified plan. */
 export function shownNext(state: PlanState): string {
-  return (isOpen(state) && adoptionAdvice(state.plan)) || advice(state);
+  return (isOpen(state) && !state.paused && adoptionAdvice(state.plan)) || advice(state);
 }
 
 export function statusJson(state: PlanState): Record<string, unknown> {
@@ -55,6 +55,7 @@ export function statusJson(state: PlanState): Record<string, unknown> {
     title: plan.title,
     path: plan.master.path,
     unverified: isUnverified(plan),
+    paused: state.paused === true,
     owed: owed(state),
     dropped: idsOf(plan.dropped),
     errors: errorsOf(state),
@@ -62,9 +63,10 @@ export function statusJson(state: PlanState): Record<string, unknown> {
   };
 }
 
-export function headline({ plan, phase, steps, left }: PlanState): string {
+export function headline({ plan, phase, steps, left, paused }: PlanState): string {
   const progress = `${steps.length - left.length} of ${count(steps.length, "step")} done`;
-  return `${plan.id}: ${phase}${isUnverified(plan) ? " (unverified)" : ""}, ${progress}`;
+  const labels = (isUnverified(plan) ? " (unverified)" : "") + (paused ? " (paused)" : "");
+  return `${plan.id}: ${phase}${labels}, ${progress}`;
 }
 
 export function statusText(state: PlanState): string {

@@ -2,7 +2,7 @@
 import { commandFor, nextAction, noteName } from "../plans/advice.ts";
 import { FINAL, MASTER } from "../plans/files.ts";
 import type { Role, Trees } from "../plans/ledger.ts";
-import type { ReviewState } from "../plans/review_state.ts";
+import { differs, type ReviewState } from "../plans/review_state.ts";
 import { isOpen, type PlanState, type StepState } from "../plans/state.ts";
 import { adoptionAdvice } from "../plans/unverified.ts";
 
@@ -40,6 +40,9 @@ function stepCause(
   if (step.problems.length) return "its note has an error";
   if (role === "executor") return;
   if (reviews.report === undefined && !reviews.approval) return "no executor has reported on it";
+  if (trees && reviews.blocked && !reviews.worked && !differs(reviews.found, trees)) {
+    return "no executor has reported any work on it, and its code has not changed";
+  }
   if (trees && alreadyRejected(reviews, step.hash.plan, trees)) return UNCHANGED;
 }
 

@@ -9,13 +9,14 @@ import { endRunning } from "./end_run.ts";
 import { recordBase } from "./record_base.ts";
 import { attachCaller } from "./session.ts";
 
-/** Attaches the caller, lifts a blocker, and takes the plan over from any other session's agent. */
+/** Attaches the caller, lifts a blocker or a pause, and takes the plan over from any other session's agent. */
 export async function resumePlan(workspace: Workspace, id: string): Promise<PlanState> {
   const state = await changePlan(workspace, id, (state) => {
     if (!isOpen(state)) throw new Refusal(`Cannot resume ${id}: it is ${state.phase}.`);
     const foreign = state.running?.session !== workspace.env.session;
     const events = foreign ? endRunning(state, "the plan was resumed elsewhere") : [];
-    return { events: state.blocker === undefined ? events : [...events, { kind: "resumed" }] };
+    const halted = state.paused || state.blocker !== undefined;
+    return { events: halted ? [...events, { kind: "resumed" }] : events };
   });
   await attachCaller(workspace, id);
   await recordBase(workspace, id);

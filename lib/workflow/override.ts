@@ -6,7 +6,6 @@ import { remainingOutsideWrites } from "../evidence/outside_writes.ts";
 import { acceptedCode, vouchedCode } from "../evidence/vouching.ts";
 import { quote } from "../markdown/sections.ts";
 import { advice, noteName } from "../plans/advice.ts";
-import { detach } from "../plans/attachment.ts";
 import { FINAL } from "../plans/files.ts";
 import { addedSteps } from "../plans/final_review.ts";
 import type { Override, OverrideVerb } from "../plans/ledger.ts";
@@ -14,12 +13,12 @@ import { coversOf, findStep, type PlanNote } from "../plans/plan.ts";
 import { reviewStateOf } from "../plans/review_state.ts";
 import { selectPlan } from "../plans/select.ts";
 import { isOpen, type PlanState, reviewStateFor } from "../plans/state.ts";
-import { listSessions } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type Change, changePlan } from "./change_plan.ts";
 import { tidyUp } from "./closing.ts";
 import { endRunning } from "./end_run.ts";
-import { readSession, withSession } from "./session.ts";
+import { acceptReviewer } from "./reviewer_definition.ts";
+import { detachAll } from "./session.ts";
 
 export interface OverrideRequest {
   verb: OverrideVerb;
@@ -133,19 +132,15 @@ async function finalRuling(
   };
 }
 
-async function detachAll(workspace: Workspace, plan: string): Promise<void> {
-  for (const id of listSessions(workspace)) {
-    if (!readSession(workspace, id).plans.includes(plan)) continue;
-    await withSession(workspace, id, ({ session }) => detach(session, plan));
-  }
-}
-
 /** Records a ruling in the notes and the ledger, and says what it did. */
 export async function overridePlan(
   workspace: Workspace,
   { verb, plan, step, reason }: OverrideRequest,
 ): Promise<{ state: PlanState; message: string }> {
   const id = await selectPlan(workspace, plan);
+  const accepted = verb === "accept" && step === undefined &&
+    await acceptReviewer(workspace, id, reason);
+  if (accepted) return accepted;
   const detaches = verb === "pause" || verb === "abandon";
   let targets: PlanNote[] = [];
   let [code, final] = [false, false];

@@ -22,7 +22,10 @@ export function isCritic(name: string): boolean {
   return squeeze(name) === "plancritic";
 }
 
-/** The role of a running agent. The main thread has none. */
-export function roleOf(agent: { type: string } | undefined): Role | undefined {
-  return agent && gatedAgent(agent.type)?.role;
+/** The role of a running agent, or of the agent that it helps. The main thread has none. */
+export function roleOf(
+  agent: { type: string; above?: { type: string }[] } | undefined,
+): Role | undefined {
+  return agent &&
+    [agent, ...agent.above ?? []].map(({ type }) => gatedAgent(type)?.role).find(Boolean);
 }

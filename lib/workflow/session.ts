@@ -1,8 +1,8 @@
 // A session's runs, and the state of its current turn.
 import { changeJson } from "../base/json_state.ts";
-import { attach, type Attachment, readAttachment } from "../plans/attachment.ts";
+import { attach, type Attachment, detach, readAttachment } from "../plans/attachment.ts";
 import { MASTER } from "../plans/files.ts";
-import { sessionFile } from "../workspace/sessions.ts";
+import { listSessions, sessionFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { endedRun, type ExecutorRun, type OpenRun, openRun, type Run } from "./run.ts";
 
@@ -18,6 +18,10 @@ export interface Session extends Attachment {
   stall?: { progress: string; returns: number };
   /** The prompt in which the person typed `/close-out`, until that turn ends. */
   closeOut?: string;
+  /** The agents that work for the agent of a run, each with that run's id. */
+  helpers: Record<string, string>;
+  /** Whether it is a fork whose parent is not yet known. */
+  forked?: true;
 }
 
 /** A session whose lock is held. What is changed in it is saved. */
@@ -28,7 +32,7 @@ export interface SessionContext {
 }
 
 export function readSession(workspace: Workspace, id: string): Session {
-  const stored: Session = { runs: [], worked: [], ...readAttachment(workspace, id) };
+  const stored: Session = { runs: [], worked: [], helpers: {}, ...readAttachment(workspace, id) };
   // A stored run may leave out its empty fields.
   return { ...stored, runs: stored.runs.map((run) => run.ended ? run : openRun(run)) };
 }
@@ -51,16 +55,54 @@ export async function attachCaller(workspace: Workspace, plan: string): Promise<
   if (id) await withSession(workspace, id, ({ session }) => attach(session, plan));
 }
 
+/** Detaches every session from a plan. */
+export async function detachAll(workspace: Workspace, plan: string): Promise<void> {
+  for (const id of listSessions(workspace)) {
+    if (!readSession(workspace, id).plans.includes(plan)) continue;
+    await withSession(workspace, id, ({ session }) => detach(session, plan));
+  }
+}
+
+/** Gives a fork its parent's plans. It knows the parent's agents, but their runs are not its own. */
+export function inherit(fork: Session, parent: Session): void {
+  fork.plans = [...new Set([...parent.plans, ...fork.plans])];
+  fork.drafts = [...new Set([...parent.drafts, ...fork.drafts])];
+  fork.witnessed = { ...parent.witnessed, ...fork.witnessed };
+  fork.helpers = { ...parent.helpers, ...fork.helpers };
+  fork.runs = [...parent.runs.map(endedRun), ...fork.runs];
+}
+
 export function openRuns(session: Session): OpenRun[] {
   return session.runs.filter((run) => !run.ended);
 }
 
-/** The latest run of an agent. */
-export function runOf(session: Session, agent: string | undefined): Run | undefined {
+/** The latest run that an agent was itself dispatched on. */
+export function ownRunOf(session: Session, agent: string | undefined): Run | undefined {
   return agent ? session.runs.findLast((run) => run.agent === agent) : undefined;
 }
 
-/** The run of an agent that is at work as an executor. */
+/** The run whose rights an agent has: its own, or that of the agent that it helps. */
+export function runOf(session: Session, agent: string | undefined): Run | undefined {
+  const helped = agent && session.helpers[agent];
+  return ownRunOf(session, agent) ?? session.runs.find(({ id }) => id === helped);
+}
+
+/** Ties a helper for good to the present run of an agent above it. Says whether that was news. */
+export function linkHelper(
+  session: Session,
+  agent: { id: string; above?: { id: string }[] } | undefined,
+): boolean {
+  if (!agent || runOf(session, agent.id)) return false;
+  const run = agent.above?.map(({ id }) => runOf(session, id)).find(Boolean);
+  if (run) session.helpers[agent.id] = run.id;
+  return run !== undefined;
+}
+
+export function helpersOf(session: Session, run: Run): string[] {
+  return Object.keys(session.helpers).filter((agent) => session.helpers[agent] === run.id);
+}
+
+/** The run of an agent that is at work as an executor, or as an executor's helper. */
 export function executorRunOf(
   session: Session,
   agent: string | undefined,
@@ -73,6 +115,9 @@ export function executorRunOf(
 export function markEnded(session: Session, chosen: (run: Run) => boolean): void {
   session.runs = session.runs.map((run) => chosen(run) ? endedRun(run) : run)
     .filter((run, index, runs) => !run.ended || index >= runs.length - KEPT_RUNS);
+  for (const agent of Object.keys(session.helpers)) {
+    if (!runOf(session, agent)) delete session.helpers[agent];
+  }
 }
 
 /** Records that this turn worked on a step, so that the Stop gate sends the orchestrator back. */

@@ -14,6 +14,7 @@ import { dispatchRefusal, type DispatchRequest } from "./dispatch_rules.ts";
 import { endRunning } from "./end_run.ts";
 import { finalPrompt } from "./final_review.ts";
 import { executorBrief, reviewerPrompt } from "./prompts.ts";
+import { reviewerForDispatch } from "./reviewer_definition.ts";
 import { type Launch, type OpenRun, openRun } from "./run.ts";
 import { markEnded, markWorked, openRuns, type SessionContext } from "./session.ts";
 
@@ -105,6 +106,7 @@ export async function startRun(
         `Another ${role} is just starting. Dispatch this one in your next message.`,
       );
     }
+    const reviewer = await reviewerForDispatch(workspace, state.plan, role);
     const { evidenceFor } = await import("./dispatch_evidence.ts");
     evidence = await evidenceFor(workspace, state, request);
     refuseUnlessDue(evidence);
@@ -117,14 +119,10 @@ export async function startRun(
         packet,
       );
     }
-    const dispatch = dispatchOf(
-      state.plan,
-      step,
-      launch.id,
-      request,
-      evidence,
-      machineId(workspace),
-    );
+    const dispatch = {
+      ...dispatchOf(state.plan, step, launch.id, request, evidence, machineId(workspace)),
+      reviewer,
+    };
     return { events: base ? [base, dispatch] : [dispatch] };
   });
   const repos = step?.repos ?? [];

@@ -2,8 +2,8 @@
 import type { Environment } from "../base/environment.ts";
 import { Failure } from "../base/errors.ts";
 import { readObject } from "../base/json.ts";
-import { absolute, ancestors, realTarget } from "../base/paths.ts";
-import { isFolder, statOf } from "../base/read.ts";
+import { absolute, ancestors, below, realTarget } from "../base/paths.ts";
+import { isFolder, readText, statOf } from "../base/read.ts";
 import { type Config, DEFAULT_CONFIG, parseConfig } from "./config.ts";
 
 export const CONFIG_FILE = ".claude/vaultgate.json";
@@ -70,10 +70,24 @@ export function openWorkspace(root: string | undefined, env: Environment): Works
   };
 }
 
+/**
+ * The installed workspace that `folder` is a linked worktree's copy of, else `folder` itself. Git
+ * copies the config and a committed vault to a worktree, but the hooks use the originals.
+ */
+export function originalOf(folder: string): string {
+  if (statOf(`${folder}/${INSTALL_FOLDER}/bin`)) return folder;
+  const top = [...ancestors(folder)].find((each) => statOf(`${each}/.git`));
+  const link = top && statOf(`${top}/.git`)?.isFile ? readText(`${top}/.git`) : undefined;
+  const main = /^gitdir: (.+)\/\.git\/worktrees\/[^/]+$/m.exec(link ?? "")?.[1];
+  if (!top || !main) return folder;
+  const original = realTarget(absolute(absolute(top, main), below(top, folder)!));
+  return statOf(`${original}/${INSTALL_FOLDER}/bin`) ? original : folder;
+}
+
 /** The nearest workspace at or above the caller's folder, else the launcher's own. */
 export function findRoot(env: Environment): string | undefined {
   for (const folder of ancestors(env.cwd)) {
-    if (statOf(`${folder}/${CONFIG_FILE}`)) return folder;
+    if (statOf(`${folder}/${CONFIG_FILE}`)) return originalOf(folder);
   }
   return env.get("VAULTGATE_WORKSPACE");
 }

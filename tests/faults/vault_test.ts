@@ -68,7 +68,7 @@ Deno.test("when the kernel refuses more bytes, writers say so and change nothing
   assertEquals((await w.cli(["plan:check"])).code, 2);
 });
 
-Deno.test("a read-only vault can be read and searched, and shuts the gates", async () => {
+Deno.test("a read-only vault can be read and searched, and shuts the gates until a pause", async () => {
   using w = await inReview();
   succeeded(await w.cli(["memory:add", "Tides", "Heights are in millimetres."]));
   // Root writes anywhere, so root runs this as nobody.
@@ -106,6 +106,12 @@ Deno.test("a read-only vault can be read and searched, and shuts the gates", asy
       (await fire(w, "dispatch", "PreToolUse", dispatch, { uid })).stdout,
       /"deny".*ermission denied/,
     );
+    const pause = { command_name: "vaultgate-override", command_args: "pause --reason x" };
+    assertMatch(
+      (await fire(w, "typed_command", "UserPromptExpansion", pause, { uid })).stdout,
+      /No session is attached.*not recorded.*ermission denied/,
+    );
+    await play(w.s, write(w.path("api/b.js"), ""));
   } finally {
     await run("chmod", ["-R", "u+w", w.vault]);
   }
@@ -144,7 +150,7 @@ for (
     ],
     [
       "a newer format version",
-      (text) => `${text}{"v":2,"kind":"closed"}\n`,
+      (text) => `${text}{"v":99,"kind":"closed"}\n`,
       "newer than this vaultgate",
     ],
   ]

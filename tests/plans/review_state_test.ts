@@ -105,10 +105,10 @@ const STEP = [
     running: undefined,
     fresh: true,
   }],
-  ["has nothing to review after a BLOCKED report", "block 1", {
+  ["is not offered for review after a BLOCKED report", "block 1", {
     left: 3,
     fresh: false,
-    report: undefined,
+    blocked: true,
   }],
   ["spends a round on an approval that the evidence withholds", "execute 1, withhold 1", {
     approved: false,

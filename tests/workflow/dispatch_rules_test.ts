@@ -34,6 +34,11 @@ const ALLOWED = [
   ["a step may start after an approved one", FIRST_APPROVED, "executor 2"],
   ["a step may start after a skipped one", "approve plan, user skips 1", "executor 2"],
   ["a step may run again after a crash", `${RUNNING}, crash`, "executor 1"],
+  [
+    "a demand that was answered with BLOCKED may be reviewed",
+    "approve plan, execute 1, reject 1, block 1",
+    "reviewer 1",
+  ],
   ["a step may run again after a BLOCKED report", "approve plan, block 1", "executor 1"],
   ["a step may run a third time", REJECTED_TWICE, "executor 1"],
   ["a retry allows a fourth run", `${STEP_CAPPED}, user retries 1`, "executor 1"],
@@ -183,13 +188,6 @@ const REFUSED = [
   [
     "a review needs an executor's report",
     "approve plan",
-    "reviewer 1",
-    "no executor has reported",
-    "Dispatch the executor",
-  ],
-  [
-    "a BLOCKED report is none to review",
-    "approve plan, block 1",
     "reviewer 1",
     "no executor has reported",
     "Dispatch the executor",

@@ -1,8 +1,6 @@
-// Who may edit code. It is the guard's most frequent decision, so it reads only the
-// ledger of an open plan.
-
+// Who may edit code. It is the guard's most frequent decision, so it seldom reads a plan's notes.
 import { attachedPlans } from "../../plans/attachment.ts";
-import { endingOf, readLedger, runningIn } from "../../plans/ledger.ts";
+import { heldRepos } from "../../plans/held_repos.ts";
 import type { Run } from "../../workflow/run.ts";
 import { runOf } from "../../workflow/session.ts";
 import type { Repo, Workspace } from "../../workspace/workspace.ts";
@@ -14,21 +12,12 @@ async function agentRefusal(
   repo: Repo,
 ): Promise<string | undefined> {
   if (run.role === "reviewer") return "a reviewer changes nothing. Put it in your review.";
+  const { readLedger, runningIn } = await import("../../plans/ledger.ts");
   const running = runningIn(await readLedger(workspace, run.plan));
   if (running?.run !== run.id) return `your run on ${run.note} is over. Stop and report.`;
   if (run.repos.includes(repo.name)) return;
   return `${run.note} covers only ${run.repos.join(", ")}. If it needs ${repo.name}, stop and ` +
     'open your report with "BLOCKED:".';
-}
-
-/** Only a plan that its ledger ends can be over, so the notes of the others are not read. */
-async function isPlanOpen(workspace: Workspace, id: string): Promise<boolean> {
-  if (!endingOf(await readLedger(workspace, id))) return true;
-  const [{ isOpen }, { loadState }] = await Promise.all([
-    import("../../plans/state.ts"),
-    import("../../plans/store.ts"),
-  ]);
-  return isOpen(await loadState(workspace, id));
 }
 
 async function roleRefusal(
@@ -39,14 +28,30 @@ async function roleRefusal(
   if (run) return agentRefusal(workspace, run, repo);
   const refusal = (rule: string, next: string): string =>
     `${rule} ${payload.agent ? "Report what should change." : next}`;
+  const strict = workspace.config.strict && session.closeOut === undefined;
   for (const id of attachedPlans(workspace, session)) {
-    if (!await isPlanOpen(workspace, id)) continue;
+    const { repos: held, damage } = await heldRepos(
+      workspace,
+      payload.session,
+      id,
+      session.witnessed[id],
+    );
+    // An executor or a reviewer that has no run does not get the orchestrator's freedom.
+    const everywhere = strict ||
+      (payload.agent && (await import("../../workflow/roles.ts")).roleOf(payload.agent));
+    if (!(everywhere ? held.length : held.includes(repo.name))) continue;
+    const next = damage
+      ? `Tell the user that this plan is damaged. ${damage}`
+      : "Have an executor make the change in a step: `vaultgate plan:status` shows what is next.";
+    const pause = workspace.config.strict
+      ? ""
+      : ` For a change outside the plan, the user can type /vaultgate-override pause ${id} --reason "...".`;
     return refusal(
-      `while ${id} is open, only its running executor edits code.`,
-      "Have an executor make the change in a step: `vaultgate plan:status` shows what is next.",
+      `while ${id} is open, only its running executor edits code in ${repo.name}.`,
+      next + pause,
     );
   }
-  if (!workspace.config.strict || session.closeOut !== undefined) return;
+  if (!strict) return;
   return refusal("only executors edit code here.", "Start a plan with `vaultgate plan:new`.");
 }
 

@@ -3,6 +3,7 @@ import { dirname } from "@std/path/posix/dirname";
 import { below, isWithin } from "../../base/paths.ts";
 import { checkoutAt, checkoutsAround } from "../../git/checkout.ts";
 import { CODEMAP } from "../../markdown/note_files.ts";
+import { planAt } from "../../plans/files.ts";
 import type { CodeEdit } from "../../workflow/watch_edits.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { innermostRepo } from "./targets.ts";
@@ -21,6 +22,15 @@ function inConfiguredCheckout(
     }
   }
   return { twin: path };
+}
+
+/** Refuses a write to a worktree's copy of the plans, which no gate or command would ever read. */
+export function copyRefusal(workspace: Workspace, path: string): string | undefined {
+  const { twin, worktree } = inConfiguredCheckout(workspace, path);
+  if (!worktree || !planAt(below(workspace.vault, twin))) return;
+  return `it is a worktree's copy of "${twin}", and only that one counts. From a worktree, ` +
+    "write plans and steps with `vaultgate plan:new` and `vaultgate plan:revise`, which take " +
+    '--step "NAME:REPO:DONE WHEN".';
 }
 
 /** `undefined` when the real path `path` is not code. */

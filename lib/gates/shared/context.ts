@@ -1,7 +1,7 @@
 import { statOf } from "../../base/read.ts";
 import type { HookEvent, Payload } from "../../claude/payload.ts";
 import type { Reply } from "../../claude/reply.ts";
-import { type SessionContext, withSession } from "../../workflow/session.ts";
+import { linkHelper, type SessionContext, withSession } from "../../workflow/session.ts";
 import { sessionFile } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
@@ -17,7 +17,14 @@ export function inSession<Event extends HookEvent>(
   payload: Payload<Event>,
   answer: Answer<Event>,
 ): Promise<Reply> {
-  return withSession(workspace, payload.session, (context) => answer({ ...context, payload }));
+  return withSession(workspace, payload.session, async (context) => {
+    const { session } = context;
+    if (session.forked) {
+      await (await import("./forks.ts")).followParent(workspace, session, payload);
+    }
+    linkHelper(session, payload.agent);
+    return await answer({ ...context, payload });
+  });
 }
 
 /** Like `inSession`, but a session that never touched a plan passes at once and leaves no file. */

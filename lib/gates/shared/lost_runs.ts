@@ -2,7 +2,7 @@
 import { agentRecord, START_MS } from "../../claude/agents.ts";
 import type { Reply } from "../../claude/reply.ts";
 import { endRuns, NO_REPORT } from "../../workflow/end_run.ts";
-import { endTurn } from "../../workflow/session.ts";
+import { endTurn, helpersOf } from "../../workflow/session.ts";
 import type { HookContext } from "./context.ts";
 
 /**
@@ -10,11 +10,13 @@ import type { HookContext } from "./context.ts";
  * `maxTurns` stops a background one, or when a dispatch is denied after the gate let it through.
  */
 export function endLostRuns(context: HookContext): Promise<void> {
-  const { payload, workspace } = context;
+  const { payload, workspace, session } = context;
   return endRuns(context, NO_REPORT, (run) => {
     if (!run.background && run.prompt !== payload.turn) return true;
     if (!run.agent) return workspace.env.now().getTime() - run.at > START_MS;
-    return !run.resumed && agentRecord(payload, run.agent)?.finished === true;
+    // An agent that waits for its helper counts as finished until the helper wakes it.
+    const agents = [run.agent, ...helpersOf(session, run)];
+    return !run.resumed && agents.every((id) => agentRecord(payload, id)?.finished === true);
   });
 }
 

@@ -4,6 +4,7 @@ import { isCapped, namedPlanFile, ruleOnPanel } from "../../panel/rulings.ts";
 import { OVERRIDE_VERBS } from "../../plans/ledger.ts";
 import { statusJson } from "../../plans/status.ts";
 import { overridePlan, type OverrideRequest } from "../../workflow/override.ts";
+import { pausePlan } from "../../workflow/pause.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
 const VERBS = [...OVERRIDE_VERBS, "waive"] as const;
@@ -30,6 +31,10 @@ export async function rule(
   if (verb === "waive" || (verb === "retry" && retriesPanel)) {
     const text = await ruleOnPanel(workspace, verb, plan, reason);
     return { text, json: { verb, message: text } };
+  }
+  if (verb === "pause") {
+    const { id, state, message } = await pausePlan(workspace, { plan, step, reason });
+    return { text: message, json: state ? statusJson(state) : { id, message } };
   }
   const { state, message } = await overridePlan(workspace, { plan, step, verb, reason });
   return { text: message, json: statusJson(state) };
