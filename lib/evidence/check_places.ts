@@ -7,7 +7,7 @@ import { dispatchesOn, type Plan, type Step } from "../plans/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { startingTrees } from "./baseline.ts";
 import { splitCd } from "./check_command.ts";
-import { type Site, sitesIn } from "./sites.ts";
+import { type Site, sitesIn, withNewRepos } from "./sites.ts";
 import type { WantedCheck } from "./wanted_checks.ts";
 
 /** A checkout of a repo, or a repo's folder that git does not know, which has no `site`. */
@@ -28,11 +28,12 @@ export interface CheckTask {
 
 /** Each place of the repos. `worktrees` adds some that the ledger does not name yet. */
 export function placesOf(
-  workspace: Workspace,
+  configured: Workspace,
   plan: Plan,
   repos: string[],
   worktrees: string[],
 ): Place[] {
+  const workspace = withNewRepos(configured, plan);
   const sites = sitesIn(workspace, plan.ledger, repos, worktrees);
   return repos.flatMap((repo): Place[] => {
     const own = sites.filter((site) => site.repo === repo);

@@ -17,24 +17,31 @@ import { type Site, sitesOf, snapshotAll, snapshotSites } from "./sites.ts";
 /** The ledger names this many files of one command. */
 const KEPT_FILES = 200;
 
-/** When a file last changed. One that was removed, or moved in with an old time, shows in its folder. */
-function changedAt({ checkout }: Site, edit: FileEdit): number {
+/** From one time to another, in milliseconds. */
+export type Span = [number, number];
+
+/** Whether a file last changed in one of the spans. One that came or went also shows in its folder. */
+function changedIn(spans: Span[], { checkout }: Site, edit: FileEdit): boolean {
   const path = `${checkout.root}/${edit.path}`;
-  const times = (info?: Deno.FileInfo): number =>
-    Math.max(Number(info?.mtime ?? 0), Number(info?.ctime ?? 0));
-  const own = times(unlessMissing(() => Deno.lstatSync(path)));
-  return !isAbsent(edit.before) && !isAbsent(edit.after)
-    ? own
-    : Math.max(own, times([...ancestors(dirname(path))].map(statOf).find(Boolean)));
+  const isDuring = (info?: Deno.FileInfo): boolean => {
+    const [modified, changed] = [Number(info?.mtime), Number(info?.ctime)];
+    // `mtime` can be set back, but Deno gives `ctime` only in whole seconds.
+    const [first, last] = modified >= changed ? [modified, modified] : [changed, changed + 999];
+    return spans.some(([from, to]) => last >= from && first <= to);
+  };
+  const folder = isAbsent(edit.before) || isAbsent(edit.after)
+    ? [...ancestors(dirname(path))].map(statOf).find(Boolean)
+    : undefined;
+  return isDuring(unlessMissing(() => Deno.lstatSync(path))) || isDuring(folder);
 }
 
-/** The changes at `sites` since `seen` that were made from the time `from`, and the sites as they are now. */
+/** The changes at `sites` since `seen` that were made during `spans`, and the sites as they are now. */
 export async function findOutsideWrites(
   workspace: Workspace,
   own: Pick<Plan, "id" | "ledger">,
   sites: Site[],
   seen: Trees,
-  from: number,
+  spans: Span[],
 ): Promise<{ writes: Omit<OutsideWrite, "note">[]; trees: Trees }> {
   const trees = await snapshotAll(workspace, sites, []);
   const at = own.ledger.findLast((entry) => entry.kind === "dispatch")?.at ?? "";
@@ -47,7 +54,7 @@ export async function findOutsideWrites(
       { ...seen[site.key], at },
       trees[site.key],
     );
-    const files = edits.filter((edit) => changedAt(site, edit) >= from).map(({ path }) =>
+    const files = edits.filter((edit) => changedIn(spans, site, edit)).map(({ path }) =>
       below(site.folder, path) ?? path
     ).slice(0, KEPT_FILES);
     if (files.length) {

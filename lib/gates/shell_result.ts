@@ -1,7 +1,9 @@
 // After each shell command: was it exactly a check? And for an executor's: did it fail, or write in
 // another repo? Hooks only watch, and never run a check themselves.
+import { basename } from "@std/path/posix/basename";
 import { unlessFailed } from "../base/errors.ts";
 import { entryNames, statOf } from "../base/read.ts";
+import { fold } from "../base/text.ts";
 import { remove } from "../base/write.ts";
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
@@ -50,7 +52,7 @@ async function watchCommand(
     remove(markPath(workspace, payload, tool.id, tool.background));
     return {};
   }
-  const { recordOutsideWrites } = await import("../workflow/watch_commands.ts");
+
   const mark = readMark(markPath(workspace, payload, tool.id, false));
   if (!isCheck && !tool.background && !backgroundId) {
     const { recordCommand } = await import("../evidence/failed_commands.ts");
@@ -60,9 +62,20 @@ async function watchCommand(
   // A mark is older than its command when the command waited at a permission prompt.
   const began = durationMs ? workspace.env.now().getTime() - durationMs - HOOK_DELAY_MS : 0;
   const since = commandsSince(workspace, payload, ...mark ? [Math.max(mark.at, began)] : []);
-  const problem = since !== undefined && await recordOutsideWrites(workspace, run, since);
+  if (since !== undefined) run.commands.push([since, workspace.env.now().getTime()]);
   if (mark && backgroundId) Deno.renameSync(mark.path, markPath(workspace, payload, tool.id, true));
   else if (mark) remove(mark.path);
+  const words = fold(
+    `${tool.command} ${mark?.cwd ?? ""} ${payload.cwd}`.replaceAll(workspace.root!, " "),
+  );
+  const named = workspace.repos.filter(({ name, path }) =>
+    !run.repos.includes(name) && words.includes(fold(basename(path)))
+  ).map(({ name }) => name);
+  if (!named.length) return {};
+  const { recordOutsideWrites } = await import("../workflow/watch_commands.ts");
+  const { readLedger } = await import("../plans/ledger.ts");
+  const plan = { id: run.plan, ledger: await readLedger(workspace, run.plan) };
+  const problem = await recordOutsideWrites(workspace, run, plan, (repo) => named.includes(repo));
   return problem ? { context: `vaultgate: ${problem}` } : {};
 }
 

@@ -53,6 +53,8 @@ export interface Base {
   trees: Trees;
   /** What was uncommitted and is no part of the plan, as `repo:path`. */
   unreviewed?: string[];
+  /** The hash of the reviewer's definition. */
+  reviewer?: string;
 }
 
 /** A snapshot for each site: a git repo, or a worktree of one. */
@@ -101,7 +103,7 @@ export interface Dispatch {
   text?: string;
   /** On a step: its repos. */
   repos?: string[];
-  /** The hash of the reviewer's definition, when it is not the stock one. */
+  /** The hash of the reviewer's definition: on a review, and on the first dispatch if no base has it. */
   reviewer?: string;
   /** On the plan's first dispatch. */
   rules?: Rules;

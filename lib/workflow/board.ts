@@ -65,6 +65,7 @@ function diagram(state: PlanState): string[] {
 /** What the plan waits for from the person, if anything. */
 function need(state: PlanState): string | undefined {
   const { plan, next, blocker } = state;
+  if (state.paused) return;
   if (next.do === "repair") return `is damaged. ${inline(next.problem)}`;
   if (next.do === "ask") {
     const note = link(plan.id, next.note.id, noteName(next.note));
@@ -87,7 +88,9 @@ function planLines(state: PlanState): string[] {
     "",
     `### ${link(plan.id, MASTER, plan.title)}`,
     "",
-    `${inline(plan.id)}: **${state.phase}**, ${done} of ${steps.length} done.` +
+    `${inline(plan.id)}: **${state.phase}**${
+      state.paused ? " (paused)" : ""
+    }, ${done} of ${steps.length} done.` +
     (plan.dropped.length ? ` Dropped: ${inline(idsOf(plan.dropped).join(", "))}.` : ""),
     ...rows.length ? ["", ...table, "", ...diagram(state)] : [],
   ];

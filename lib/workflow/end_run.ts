@@ -27,8 +27,13 @@ export async function endRuns(
       if (state.running?.run !== run.id || state.plan.damage) return {};
       if (run.role === "reviewer") return { events: endRunning(state, why) };
       // Other plans in the same repos need to know where this executor's work ends.
-      const { sitesIn, snapshotAll } = await import("../evidence/sites.ts");
-      const sites = sitesIn(workspace, state.plan.ledger, run.repos, run.worktrees);
+      const { sitesIn, snapshotAll, withNewRepos } = await import("../evidence/sites.ts");
+      const sites = sitesIn(
+        withNewRepos(workspace, state.plan),
+        state.plan.ledger,
+        run.repos,
+        run.worktrees,
+      );
       return { events: endRunning(state, why, await snapshotAll(workspace, sites, [])) };
     });
     markEnded(session, ({ id }) => id === run.id);

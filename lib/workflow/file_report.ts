@@ -9,12 +9,11 @@ import { fileOf } from "../plans/plan.ts";
 import { gateOf } from "../plans/review_state.ts";
 import type { PlanState } from "../plans/state.ts";
 import { loadPlan } from "../plans/store.ts";
-import { explainVerdict } from "../plans/verdict.ts";
+import { explainVerdict, VERDICT_WORDS } from "../plans/verdict.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type Change, changePlan } from "./change_plan.ts";
 import { endRunning, NO_REPORT } from "./end_run.ts";
 import { modelNotice } from "./models.ts";
-import { verdictFormat } from "./prompts.ts";
 import {
   type AgentReport,
   blockerIn,
@@ -41,7 +40,9 @@ function reviewerEnding(workspace: Workspace, run: ReviewerRun, report: AgentRep
   const gate = gateOf({ key: run.note });
   const { verdict, because } = explainVerdict(report.text, gate);
   const cause = because ? `, because of the line "${clip(because, 200)}"` : "";
-  const fault = `your verdict is unclear${cause}. ${verdictFormat(gate)}`;
+  const { approved, changes } = VERDICT_WORDS[gate];
+  const fault =
+    `your verdict is unclear${cause}. Your review is kept. Answer with the verdict alone: ${approved} or ${changes}.`;
   return {
     fault: verdict === "unclear" ? fault : undefined,
     change: (state) => reviewerChange(workspace, run, report, state, verdict),
@@ -70,10 +71,12 @@ async function executorEnding(
 ): Promise<Ending> {
   const plan = await loadPlan(workspace, run.plan);
   let outcome: Outcome;
+  let outside: string | undefined;
   try {
-    if (!plan.damage && report.commandsSince !== undefined) {
-      await recordOutsideWrites(workspace, run, report.commandsSince);
+    if (report.commandsSince !== undefined) {
+      run.commands.push([report.commandsSince, workspace.env.now().getTime()]);
     }
+    if (!plan.damage) outside = await recordOutsideWrites(workspace, run, plan);
     outcome = await outcomeOf(workspace, run, plan);
   } catch (error) {
     if (!isExpected(error)) throw error;
@@ -90,7 +93,7 @@ async function executorEnding(
     "Run `vaultgate check`, which also waits for a run that is under way, and mend what " +
     'fails. Your report is kept, so then say only what is new. If it cannot pass, open with "BLOCKED:".';
   return {
-    fault: owes ? `${outcome.owed.join(" ")} ${how}` : undefined,
+    fault: [outside, owes && `${outcome.owed.join(" ")} ${how}`].filter(Boolean).join(" "),
     change: (state) => executorChange(workspace, run, report, state, outcome),
   };
 }

@@ -14,7 +14,7 @@ import { type PlanState, reviewStateFor } from "../plans/state.ts";
 import { type Verdict, VERDICT_WORDS } from "../plans/verdict.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Change } from "./change_plan.ts";
-import { findingsStep } from "./final_review.ts";
+import { findingsStep } from "./findings_step.ts";
 import type { ExecutorRun, OpenRun, ReviewerRun } from "./run.ts";
 
 /** Keeps one runaway report from filling the note. */

@@ -1,5 +1,6 @@
 // A run: one dispatch of an executor or a reviewer, from its start to its end.
 import type { Observed } from "../evidence/observed.ts";
+import type { Span } from "../evidence/outside_writes.ts";
 import type { Reliance } from "../knowledge/anchors/contracts.ts";
 import type { Role, Trees } from "../plans/ledger.ts";
 
@@ -24,7 +25,7 @@ interface Started extends Launch {
   note: string;
   /** Its step's repos. A plan review has none. */
   repos: string[];
-  /** An executor's step's own check. The guard looks for it in the session's shell lines. */
+  /** Its step's own check. The guard looks for it in the session's shell lines. */
   check?: string;
   at: number;
 }
@@ -40,8 +41,10 @@ export interface ExecutorRun extends Started, Observed {
   role: "executor";
   ended: false;
   earlier: string[];
-  /** The repos as they were after its last shell command. */
+  /** The repos as they were when each was last looked at. */
   seen: Trees;
+  /** When each of its shell commands ran. */
+  commands: Span[];
   /** What contracts cite in its repos, and the files of those that it was told about. */
   reliances: Reliance[];
   told: string[];
@@ -58,7 +61,14 @@ export type Run = OpenRun | EndedRun;
 /** A run with nothing observed yet, apart from what `known` holds. */
 export function openRun(known: Started & Partial<Omit<ExecutorRun, "role" | "ended">>): OpenRun {
   if (known.role === "reviewer") return { earlier: [], ...known, role: "reviewer", ended: false };
-  const unobserved = { earlier: [], worktrees: [], seen: {}, reliances: [], told: [] };
+  const unobserved = {
+    earlier: [],
+    worktrees: [],
+    seen: {},
+    commands: [],
+    reliances: [],
+    told: [],
+  };
   return { ...unobserved, ...known, role: "executor", ended: false };
 }
 

@@ -466,3 +466,25 @@ Deno.test("plan:check speaks of a closed plan's code as it was closed", async ()
     /both gates are met.*has changed since: api:a.js/,
   );
 });
+
+Deno.test("a script's write in another repo sends the executor back, also when it was moved in with an old time", async () => {
+  using w = await underway({ schema: "api" });
+  w.write("api/move.sh", "touch -d 2001-01-01 api/x && mv api/x web/index.js\n");
+  await play(w.s, execute(w.p.steps[0], bash("sh api/move.sh")), review(w.p.steps[0]));
+  assertMatch(
+    w.s.transcript.told.find(({ text }) => /Undo it only/.test(text)).text,
+    /web:index.js/,
+  );
+  assertEquals(await w.states(w.p), ["active", "changes-requested"]);
+});
+
+Deno.test("a write in another repo is not forgotten when the vault cannot take it", async () => {
+  using w = await underway({ schema: "api" });
+  const agent = await launch(w.s, "executor", w.p.steps[0]);
+  Deno.renameSync(w.vault, `${w.vault}-away`);
+  await w.s.call(bash("echo hack >> web/index.js"), agent);
+  Deno.renameSync(`${w.vault}-away`, w.vault);
+  await w.s.run(["Done."], agent);
+  await play(w.s, review(w.p.steps[0]));
+  assertEquals(await w.states(w.p), ["active", "changes-requested"]);
+});

@@ -106,3 +106,20 @@ Deno.test("a revision keeps the step that a final review added", async () => {
   );
   failed(await close(w), 2, "step-02-final-review");
 });
+
+Deno.test("the final review waits for the check at no cost, and a failing check adds a step", async () => {
+  using w = await workspace();
+  w.write("api/test.sh", "! grep -q broken index.js\n");
+  w.configure({ checks: { api: "sh test.sh" }, caps: { plan: 2 } });
+  await planned(w, ["schema:api"]);
+  await firstPacket(w, bash("vaultgate check"));
+  w.write("api/index.js", "formatted\n");
+  await play(w.s, review(w.p.master, "APPROVED"), review(w.p.master, "APPROVED"));
+  assertEquals(await w.states(w.p), ["active", "approved"]);
+  failed(await close(w), 2, "api:index.js");
+  await play(w.s, bash("vaultgate check"), review(w.p.master, "APPROVED"));
+  succeeded(await close(w));
+  w.write("api/index.js", "broken\n");
+  await play(w.s, review(w.p.master, bash("vaultgate check"), "APPROVED"));
+  assertEquals(await w.states(w.p), ["active", "approved", "pending"]);
+});

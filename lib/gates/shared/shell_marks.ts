@@ -13,8 +13,11 @@ interface Mark {
   cwd: string;
 }
 
+/** A helper's marks are kept with those of the agent that it works for. */
 export function marksFolder(workspace: Workspace, { session, agent }: Payload): string {
-  return `${sessionFolder(workspace, session)}/shell-${safeName(agent!.id)}`;
+  return `${sessionFolder(workspace, session)}/shell-${
+    safeName((agent!.above?.at(-1) ?? agent!).id)
+  }`;
 }
 
 /** A `lasting` mark is that of a command which outlives its tool call. */

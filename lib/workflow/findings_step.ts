@@ -1,0 +1,26 @@
+// The step that a rejected final review adds.
+import { planRepos } from "../evidence/baseline.ts";
+import { quote } from "../markdown/sections.ts";
+import { FINAL, stepId, stepNumber } from "../plans/files.ts";
+import type { Review } from "../plans/ledger.ts";
+import { idsOf } from "../plans/plan.ts";
+import type { PlanState } from "../plans/state.ts";
+import { reposTouched } from "../plans/summary.ts";
+import type { Change } from "./change_plan.ts";
+
+/** A last step, in the repos touched, that holds the findings. It needs no plan review. */
+export function findingsStep(
+  state: PlanState,
+  findings: string,
+): { added: Review["added"]; sections: NonNullable<Change["sections"]> } {
+  const { plan } = state;
+  const names = [...idsOf([...plan.steps, ...plan.dropped]), ...plan.unlisted];
+  const name = stepId(Math.max(0, ...names.map(stepNumber).filter(Number.isFinite)) + 1, FINAL);
+  const touched = reposTouched(state);
+  const repos = touched.length ? touched : planRepos(plan);
+  const note = { id: name, path: `${plan.folder}/${name}.md` };
+  const body = `Repo: ${repos.join(", ")}\n\nDone when: each finding below is dealt with.\n\n${
+    quote(findings)
+  }`;
+  return { added: { name, repos }, sections: [{ note, heading: "Plan", body }] };
+}
