@@ -26,7 +26,9 @@ function changedIn(spans: Span[], { checkout }: Site, edit: FileEdit): boolean {
   const isDuring = (info?: Deno.FileInfo): boolean => {
     const [modified, changed] = [Number(info?.mtime), Number(info?.ctime)];
     // `mtime` can be set back, but Deno gives `ctime` only in whole seconds.
-    const [first, last] = modified >= changed ? [modified, modified] : [changed, changed + 999];
+    const [first, last] = modified >= changed && modified < changed + 1000
+      ? [modified, modified]
+      : [changed, changed + 999];
     return spans.some(([from, to]) => last >= from && first <= to);
   };
   const folder = isAbsent(edit.before) || isAbsent(edit.after)

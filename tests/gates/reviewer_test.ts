@@ -1,6 +1,7 @@
 // A plan is judged by the reviewer that it began with.
 import { assertEquals, assertStringIncludes } from "@std/assert";
 import { write } from "../../lib/install/simulation/script.ts";
+import { planned } from "../support/coverage.ts";
 import {
   checkout,
   execute,
@@ -64,4 +65,11 @@ Deno.test("an upgrade to a new stock reviewer needs no accept", async () => {
   succeeded(await w.task(["init", w.root], { source }));
   assertStringIncludes(w.read(FILE), "A new rule.");
   await play(w.s, execute(w.p.steps[0]), review(w.p.steps[0]));
+});
+
+Deno.test("a reviewer that is altered between plan:new and the plan review is refused", async () => {
+  using w = await workspace();
+  await planned(w, ["schema:api"]);
+  w.edit(FILE, lenient);
+  refused(await w.s.call(review(w.p.master)), CHANGED);
 });
