@@ -6,7 +6,7 @@ import { entriesOf } from "../git/edits.ts";
 import { storeOptions } from "../git/store.ts";
 import type { Trees } from "../plans/ledger.ts";
 import type { Plan } from "../plans/plan.ts";
-import { sessionFolder } from "../workspace/sessions.ts";
+import { EDIT_LOG, sessionFolder } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { codeFilter, fileName, planSites, type Site } from "./sites.ts";
 
@@ -17,7 +17,7 @@ import { codeFilter, fileName, planSites, type Site } from "./sites.ts";
 export type EditLog = Record<string, string | null>;
 
 function logPath(workspace: Workspace, session: string): string {
-  return `${sessionFolder(workspace, session)}/edits/files.json`;
+  return `${sessionFolder(workspace, session)}/${EDIT_LOG}/files.json`;
 }
 
 export function readEditLog(workspace: Workspace, session: string | undefined): EditLog {

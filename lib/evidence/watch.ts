@@ -5,7 +5,7 @@ import { statOf } from "../base/read.ts";
 import { timestamp } from "../base/text.ts";
 import { attachedPlans, readAttachment } from "../plans/attachment.ts";
 import { loadPlan } from "../plans/store.ts";
-import { sessionFolder } from "../workspace/sessions.ts";
+import { sessionFolder, WATCH } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type Baseline, planRepos } from "./baseline.ts";
 import { changedNames } from "./compare.ts";
@@ -28,7 +28,7 @@ interface Watch {
 }
 
 function watchPath(workspace: Workspace, session: string): string {
-  return `${sessionFolder(workspace, session)}/watch/repos.json`;
+  return `${sessionFolder(workspace, session)}/${WATCH}/repos.json`;
 }
 
 function readWatch(path: string): Watch {

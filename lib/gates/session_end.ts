@@ -1,11 +1,12 @@
-// SessionEnd: a session is remembered, in case it is resumed, only while it has a plan.
-import { isFolder } from "../base/read.ts";
+// SessionEnd: a session is remembered, in case it is resumed, only while it has a plan,
+// or code that a later plan or Stop must know about.
+import { entryNames, isFolder, statOf } from "../base/read.ts";
 import { remove } from "../base/write.ts";
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { readAttachment } from "../plans/attachment.ts";
 import { hasMaster } from "../plans/files.ts";
-import { pruneSessions, sessionFolder } from "../workspace/sessions.ts";
+import { EDIT_LOG, pruneSessions, sessionFolder, WATCH } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { inKnownSession } from "./shared/context.ts";
 import { endAllRuns } from "./shared/lost_runs.ts";
@@ -15,10 +16,24 @@ export async function sessionEnd(
   open: () => Workspace,
 ): Promise<Reply> {
   const workspace = open();
-  await inKnownSession(workspace, payload, endAllRuns);
+  await inKnownSession(workspace, payload, async (context) => {
+    // Under `-p`, the client exits after an API error without waiting for StopFailure's hook.
+    const isCut = context.session.worked.length > 0;
+    await endAllRuns(context);
+    if (isCut) {
+      await (await import("./shared/unfinished.ts")).recordCutTurn(
+        context,
+        "The session ended in the middle of a turn.",
+      );
+    }
+    return {};
+  });
   const { plans } = readAttachment(workspace, payload.session);
   if (isFolder(workspace.vault) && !plans.some((id) => hasMaster(workspace.vault, id))) {
-    remove(sessionFolder(workspace, payload.session));
+    const folder = sessionFolder(workspace, payload.session);
+    const kept = statOf(`${folder}/${EDIT_LOG}`) ? [EDIT_LOG, WATCH] : [];
+    for (const name of entryNames(folder)) if (!kept.includes(name)) remove(`${folder}/${name}`);
+    if (!kept.length) remove(folder);
   }
   pruneSessions(workspace);
   return {};

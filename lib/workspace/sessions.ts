@@ -6,6 +6,10 @@ import type { Workspace } from "./workspace.ts";
 
 const KEPT_DAYS = 90;
 
+/** The folders of a session for the code that it edited, and for the repos that it watches. */
+export const EDIT_LOG = "edits";
+export const WATCH = "watch";
+
 /** An id as a file name. */
 export function safeName(id: string): string {
   return id.replace(/[^\w-]/g, "_").slice(0, 120);

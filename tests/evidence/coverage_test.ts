@@ -252,6 +252,8 @@ Deno.test("what the session edited before its plan is a change, and the person's
   await w.git("api", "add", "committed.js");
   await w.git("api", "commit", "-qm", "Early");
   await play(w.s, write(w.path("api/index.js"), "edited first\n"));
+  await w.s.fire("SessionEnd");
+  w.s = await w.session({ session: w.s.session, source: "resume" });
   await planned(w, ["schema:api"]);
   const prompt = await firstPacket(w);
   assertMatch(

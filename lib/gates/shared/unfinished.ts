@@ -1,9 +1,12 @@
 // What the user is told about a plan that a turn leaves open.
-import { clip, someOf } from "../../base/text.ts";
+import { clip, oneLine, someOf } from "../../base/text.ts";
 import { uncoveredText } from "../../evidence/coverage.ts";
+import { journal } from "../../knowledge/memory/journal.ts";
 import { choicesFor, owed } from "../../plans/advice.ts";
-import type { PlanState } from "../../plans/state.ts";
+import { isOpen, type PlanState } from "../../plans/state.ts";
+import { attachedStates } from "../../plans/store.ts";
 import { exceptions } from "../../plans/summary.ts";
+import { endTurn, type SessionContext } from "../../workflow/session.ts";
 
 const NAMED_STEPS = 12;
 
@@ -18,4 +21,17 @@ export function unfinished(state: PlanState, uncovered: string[], wait?: string)
     ...blocker === undefined ? [] : [`Blocker: ${clip(blocker, 200)}`],
     ...next.do === "ask" ? [`Your call: ${choicesFor(plan, next.note)}`] : [],
   ].join(" ");
+}
+
+/** Ends a turn that never reached Stop, and writes what it left in the session's note. Gives that line. */
+export async function recordCutTurn(
+  { workspace, session }: SessionContext,
+  cause: string,
+): Promise<string | undefined> {
+  const open = (await attachedStates(workspace, session)).filter(isOpen);
+  if (!open.length) return;
+  const text = oneLine(`${cause} ${open.map((state) => unfinished(state, [])).join(" | ")}`);
+  await journal(workspace, { text, title: `Work on ${open[0].plan.id}` });
+  endTurn(session);
+  return text;
 }
