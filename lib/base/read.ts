@@ -11,6 +11,15 @@ export interface TextFile {
   bom: boolean;
 }
 
+/** Runs a file operation, and gives `undefined` when the system forbids it, as in `lost+found`. */
+export function unlessDenied<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch (error) {
+    if (!(error instanceof Deno.errors.PermissionDenied)) throw error;
+  }
+}
+
 export function statOf(path: string): Deno.FileInfo | undefined {
   return unlessMissing(() => Deno.statSync(path));
 }

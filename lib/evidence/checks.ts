@@ -12,7 +12,6 @@ import { type CheckStatus, checkStatuses, isOwed, isSameCode } from "./check_sta
 import { presentOutputs } from "./check_watch.ts";
 import { failedCommands } from "./failed_commands.ts";
 import { sitesIn } from "./sites.ts";
-import { optsOut } from "./wanted_checks.ts";
 
 const SHOWN_RUNS = 6;
 const SHOWN_FAILURES = 4;
@@ -152,7 +151,7 @@ export async function checkEvidence(
     .find(Boolean);
   const run = `\`${folder ? `cd ${shellQuote(folder)} && ` : ""}${call}\``;
   const unchecked = repos.filter((repo) => !statuses.some(({ place }) => place.repo === repo));
-  const none = step && optsOut(step)
+  const none = step?.noCheck
     ? 'The step opts out of checks, with "Check: none".'
     : `No check is set for ${unchecked.join(", ")}.`;
   return {

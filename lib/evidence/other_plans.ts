@@ -2,7 +2,8 @@
 import { statOf } from "../base/read.ts";
 import type { FileEdit } from "../git/edits.ts";
 import type { GitOptions } from "../git/run.ts";
-import { listPlans } from "../plans/files.ts";
+import { surveyPlans } from "../plans/ended_plans.ts";
+import { isPlan } from "../plans/files.ts";
 import {
   type Base,
   type Dispatch,
@@ -10,7 +11,6 @@ import {
   ledgerOrEmpty,
   type Snapshot,
 } from "../plans/ledger.ts";
-import { endedPlans } from "../plans/open_plans.ts";
 import { machineId } from "../workspace/origin.ts";
 import { sessionFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -30,8 +30,9 @@ export async function otherPlans(
   own: string | undefined,
   since: string | undefined,
 ): Promise<OtherPlan[]> {
-  const ids = listPlans(workspace);
-  const ended = new Map((await endedPlans(workspace, ids)).map(({ id, at }) => [id, at]));
+  const survey = await surveyPlans(workspace, true);
+  const ended = new Map(survey.ended.map(({ id, at }) => [id, at]));
+  const ids = [...survey.others.filter((id) => isPlan(workspace.vault, id)), ...ended.keys()];
   const wanted = ids.filter((id) =>
     id !== own && (!ended.has(id) || (since !== undefined && ended.get(id)! >= since))
   );

@@ -1,7 +1,6 @@
 // Which checks a step, or a whole plan, must pass.
 import { dispatchesOn, type Plan, type Step } from "../plans/plan.ts";
 import { type PlanState, stateOf } from "../plans/state.ts";
-import { statedCheck } from "../plans/step_fields.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { planRepos } from "./baseline.ts";
 
@@ -12,17 +11,6 @@ export interface WantedCheck {
   own: boolean;
 }
 
-/** Whether the note says `Check: none`, which reads as a command once the word is replaced. */
-export function optsOut({ check, planned }: Step): boolean {
-  const replaced = planned.map((part) => ({
-    ...part,
-    lines: part.lines.map((line) => (
-      { ...line, text: line.text.replace(/\b(none|n\/a)\b|[-—–](?=[.`]{0,2}$)/gi, "true") }
-    )),
-  }));
-  return !check && statedCheck(replaced).check !== undefined;
-}
-
 function defaultsOf({ config: { checks } }: Workspace, repos: string[]): WantedCheck[] {
   return repos.filter((repo) => Object.hasOwn(checks, repo))
     .map((repo) => ({ command: checks[repo].trim(), repos: [repo], own: false }));
@@ -31,7 +19,7 @@ function defaultsOf({ config: { checks } }: Workspace, repos: string[]): WantedC
 /** Without a step: each of the plan's repos with its default, else with its steps' own checks. */
 export function wantedChecks(workspace: Workspace, plan: Plan, step?: Step): WantedCheck[] {
   if (step?.check) return [{ command: step.check, repos: step.repos, own: true }];
-  if (step) return optsOut(step) ? [] : defaultsOf(workspace, step.repos);
+  if (step) return step.noCheck ? [] : defaultsOf(workspace, step.repos);
   const defaults = defaultsOf(workspace, planRepos(plan));
   const own = new Map<string, string[]>();
   for (const { step: { check, repos }, phase } of stateOf(plan).steps) {

@@ -11,6 +11,7 @@ import { MASTER } from "../plans/files.ts";
 import { isFinished, mentionedNote } from "../plans/mention.ts";
 import { isOpen } from "../plans/state.ts";
 import { attachedStates, loadState } from "../plans/store.ts";
+import { restorePlans } from "../workflow/change_plan.ts";
 import { gatedAgent, isCritic, roleOf } from "../workflow/roles.ts";
 import { type Launch, resumedLaunch, type Run } from "../workflow/run.ts";
 import { openRuns, runOf } from "../workflow/session.ts";
@@ -31,6 +32,7 @@ async function gateAgent(
 ): Promise<Reply> {
   const { workspace, session, payload } = context;
   if (!payload.agent) await endLostRuns(context);
+  await restorePlans(workspace, session.plans);
   const attached = (await attachedStates(workspace, session)).filter(isOpen);
   const target = await mentionedNote(workspace, call.prompt, attached) ??
     await mentionedNote(workspace, call.description, attached);

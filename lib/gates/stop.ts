@@ -16,6 +16,7 @@ import { isOpen, type PlanState } from "../plans/state.ts";
 import { attachedStates } from "../plans/store.ts";
 import { exceptions } from "../plans/summary.ts";
 import { refreshBoard } from "../workflow/board.ts";
+import { restorePlans } from "../workflow/change_plan.ts";
 import { endRuns, NO_REPORT } from "../workflow/end_run.ts";
 import { blockPlan } from "../workflow/lifecycle.ts";
 import { endTurn, openRuns } from "../workflow/session.ts";
@@ -59,6 +60,7 @@ function noticeOf(lines: string[]): Reply {
 
 async function checkTurn(context: HookContext<"Stop">): Promise<Reply> {
   const { workspace, session, sessionId, payload } = context;
+  await restorePlans(workspace, session.plans);
   await endRuns(context, NO_REPORT, (run) => !isAtWork(payload, run.agent));
   const busy = payload.backgroundTasks.some(({ isAgent }) => isAgent);
   const states = await attachedStates(workspace, session);

@@ -2,15 +2,8 @@
 import { extract } from "@std/front-matter/unstable-yaml";
 import { asObject, isObject, type JsonObject } from "../base/json.ts";
 import { fold, lineEnding, oneLine, splitLines } from "../base/text.ts";
-import {
-  frontmatterRange,
-  type Line,
-  type Note,
-  parseNote,
-  replaceLines,
-  textOf,
-  titleOf,
-} from "./sections.ts";
+import { type Line, replaceLines } from "./lines.ts";
+import { frontmatterRange, type Note, parseNote, textOf, titleOf } from "./sections.ts";
 
 /** A field's first line and the lines below it, up to the next field. */
 interface Field {
@@ -138,8 +131,7 @@ export function otherValues(note: Note, without: readonly string[]): string[] {
 export type FieldValue = string | string[];
 
 /** A value that YAML reads back as the same text. Timestamps and dates stay bare, as Obsidian has them. */
-function formatValue(value: FieldValue): string {
-  if (Array.isArray(value)) return `[${value.map(quoteValue).join(", ")}]`;
+function formatValue(value: string): string {
   const plain = /^(?:[A-Za-z][\w./@-]*(?: [\w./@-]+)*|\d{4}-\d\d-\d\d(?:_[\w-]*|T[\d:]{8}Z)?)$/
     .test(value);
   return plain && !/^(?:true|false|null|yes|no|on|off|y|n)$/i.test(value)
@@ -147,8 +139,19 @@ function formatValue(value: FieldValue): string {
     : quoteValue(value);
 }
 
+/** A field's lines. A list that would be too wide for a formatter has an item to a line. */
+function formatField(key: string, value: FieldValue, eol = "\n"): string {
+  if (!Array.isArray(value)) return `${key}: ${formatValue(value)}`;
+  const items = value.map(quoteValue);
+  const line = `${key}: [${items.join(", ")}]`;
+  const width = line.replace(/[\u1100-\uffff]/g, "xx").length;
+  return width < 80 ? line : [`${key}:`, ...items.map((item) => `  - ${item}`)].join(eol);
+}
+
+/** Formatters change the quotes of a text that has `\"`, so that is never written. */
 function quoteValue(text: string): string {
-  return JSON.stringify(text).replace(
+  if (text.includes('"') && !/['\\\p{C}\u2028\u2029]/u.test(text)) return `'${text}'`;
+  return JSON.stringify(text).replace(/\\./g, (pair) => pair === '\\"' ? "\\x22" : pair).replace(
     /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
@@ -157,7 +160,7 @@ function quoteValue(text: string): string {
 /** A frontmatter block. Empty fields are left out. */
 export function formatFields(fields: Record<string, FieldValue | undefined>): string {
   const lines = Object.entries(fields).flatMap(([key, value]) =>
-    value?.length ? `${key}: ${formatValue(value)}\n` : []
+    value?.length ? `${formatField(key, value)}\n` : []
   );
   return `---\n${lines.join("")}---\n`;
 }
@@ -168,7 +171,7 @@ export function withField(text: string, key: string, value: FieldValue): string 
   const end = frontmatterRange(splitLines(text))?.[1];
   if (end === undefined) return formatFields({ [key]: value }).replaceAll("\n", eol) + text;
   const [old, ...dropped] = fieldLines(parseNote(text), key);
-  const line = `${key}: ${formatValue(value)}`;
+  const line = formatField(key, value, eol);
   if (!old) return replaceLines(text, new Map([[end, line + eol + splitLines(text)[end]]]));
 
   return replaceLines(

@@ -31,7 +31,8 @@ export function* noteFolders(root: string, env: Warner, start = ""): Generator<N
       }
     } catch (error) {
       if (!isExpected(error)) throw error;
-      env.warn(`Skipped "${folder}": ${explain(error)}`);
+      // The root of a drive has this folder, and it never holds notes.
+      if (folder !== "lost+found/") env.warn(`Skipped "${folder}": ${explain(error)}`);
     }
     if (names.length) yield { folder, names };
   }

@@ -1,13 +1,7 @@
 // The structure of a Markdown note: frontmatter, fenced code and headed sections.
 import { fold, lineEnding, splitLines } from "../base/text.ts";
-
-export interface Line {
-  text: string;
-  /** Position in the file, from 0. */
-  index: number;
-  /** Whether the line is a code fence or inside one. */
-  code: boolean;
-}
+import { insertItems, isFormatterMark, keptAsIs } from "./layout.ts";
+import { type Line, markCode } from "./lines.ts";
 
 export interface Section {
   /** 0 for the text before the first heading. */
@@ -34,21 +28,6 @@ export function frontmatterRange(lines: string[]): [number, number] | undefined 
   return end < 0 ? undefined : [start, end];
 }
 
-/** Marks the lines that are fenced code. */
-export function markCode(texts: string[], offset = 0): { lines: Line[]; openFence?: string } {
-  let openFence: string | undefined;
-  const lines = texts.map((text, index): Line => {
-    const [, bullet, fence, rest] =
-      /^[ \t]*((?:[-*+]|\d{1,9}[.)])[ \t]+)?(`{3,}|~{3,})(.*)$/s.exec(text) ?? [];
-    const wasOpen = openFence !== undefined;
-    if (openFence) {
-      if (!bullet && fence?.startsWith(openFence) && !rest.trim()) openFence = undefined;
-    } else if (fence && !(fence[0] === "`" && rest.includes("`"))) openFence = fence;
-    return { text, index: index + offset, code: wasOpen || openFence !== undefined };
-  });
-  return { lines, openFence };
-}
-
 function headingOf(line: Line): { level: number; heading: string } | undefined {
   const marks = line.code ? null : /^ {0,3}(#{1,6})(?:\s|$)/.exec(line.text);
   if (!marks) return;
@@ -56,7 +35,7 @@ function headingOf(line: Line): { level: number; heading: string } | undefined {
   return { level: marks[1].length, heading };
 }
 
-/** Splits a note at every heading. The first section holds what comes before any. */
+/** Splits a note at every heading. The first section holds what comes before any. Formatter marks are left out. */
 export function parseNote(text: string): Note {
   const texts = splitLines(text);
   const [start, end] = frontmatterRange(texts) ?? [-1, -1];
@@ -67,7 +46,7 @@ export function parseNote(text: string): Note {
   for (const line of lines) {
     const heading = headingOf(line);
     if (heading) sections.push({ ...heading, index: line.index, lines: [] });
-    else sections[sections.length - 1].lines.push(line);
+    else if (!isFormatterMark(line)) sections[sections.length - 1].lines.push(line);
   }
   return { frontmatter, sections, openFence };
 }
@@ -99,30 +78,18 @@ export function quote(text: string): string {
 export function appendSection(text: string, heading: string, body: string): string {
   const { openFence } = parseNote(text);
   const ending = /[\r\n]$/.test(text) || !text ? "" : "\n";
-  const fence = openFence ? `${openFence}\n` : "";
-  const addition = `${ending}${fence}\n## ${heading}\n${body && `\n${body}\n`}`;
-  return text + splitLines(addition).join(lineEnding(text));
+  const gap = openFence ? `${openFence}\n\n` : /\n\r?\n$/.test(text.slice(-3)) ? "" : "\n";
+  const section = keptAsIs(`## ${heading}\n${body && `\n${body}\n`}`);
+  return text + splitLines(ending + gap + section).join(lineEnding(text));
 }
 
-/** Replaces whole lines, given by position, and keeps every line ending. Null removes a line. */
-export function replaceLines(text: string, changes: Map<number, string | null>): string {
-  const parts = text.split(/(\r\n|\r|\n)/);
-  for (const [index, line] of changes) {
-    parts[index * 2] = line ?? "";
-    if (line === null) parts[index * 2 + 1] = "";
-  }
-  return parts.join("");
-}
-
-/** Adds a line at the end of the first `##` section of that name, which is made if there is none. */
-export function addToSection(text: string, heading: string, line: string): string {
+/** Adds items at the end of the first `##` section of that name, which is made if there is none. */
+export function addToSection(text: string, heading: string, items: string): string {
   const { sections, openFence } = parseNote(text);
   const section = sections.find((each) => each.level === 2 && fold(each.heading) === fold(heading));
   if (!section || (openFence && section === sections.at(-1))) {
-    return appendSection(text, heading, line);
+    return appendSection(text, heading, items);
   }
   const last = section.lines.findLast((each) => each.text.trim());
-  const at = last?.index ?? section.index;
-  const lines = [splitLines(text)[at], ...last ? [] : [""], line];
-  return replaceLines(text, new Map([[at, lines.join(lineEnding(text))]]));
+  return insertItems(text, last?.index ?? section.index, splitLines(items));
 }

@@ -1,4 +1,4 @@
-import type { Line } from "./sections.ts";
+import type { Line } from "./lines.ts";
 
 export interface Row {
   line: Line;
@@ -56,4 +56,40 @@ export function parseTables(lines: Line[]): Table[] {
 /** Text that stays inside one cell. */
 export function cellText(text: string): string {
   return text.replace(/\s+/g, " ").trim().replace(/[\\|]/g, "\\$&");
+}
+
+/** The columns that a text takes in a fixed-width font, near enough. */
+function widthOf(text: string): number {
+  const wide = /[\u1100-\u115f\u2705\u274c\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff00-\uff60]/g;
+  return text.replace(/[\u0300-\u036f]/g, "").replace(wide, "xx").length;
+}
+
+/** A table with its columns padded as formatters pad them. `rule` has the cells under the header. */
+export function formatTable([header, ...rows]: string[][], rule: string[] = []): string[] {
+  const widths = header.map((_, at) =>
+    [header, ...rows].reduce((most, row) => Math.max(most, widthOf(row[at] ?? "")), 3)
+  );
+  const sides = header.map((_, at) => [/^:/, /:$/].map((side) => side.test(rule[at] ?? "")));
+  const padded = (cell: string, at: number): string => {
+    const room = Math.max(0, (widths[at] ?? 0) - widthOf(cell));
+    const [left, right] = sides[at] ?? [];
+    const lead = right ? left ? room >> 1 : room : 0;
+    return " ".repeat(lead) + cell + " ".repeat(room - lead);
+  };
+  const dashes = sides.map(([left, right], at) =>
+    (left ? ":" : "-") + "-".repeat(widths[at] - 2) + (right ? ":" : "-")
+  );
+  return [header, dashes, ...rows].map((row) => `| ${row.map(padded).join(" | ")} |`);
+}
+
+/** The lines of one table, padded. */
+export function aligned(lines: Line[]): string[] {
+  const [header, rule, ...rows] = lines.map((line) => parseRow(line).cells.map(({ text }) => text));
+  return formatTable([header, ...rows], rule);
+}
+
+/** Whether the lines are one table, padded as formatters pad it. */
+export function isAligned(lines: Line[]): boolean {
+  return lines.length > 1 && isRule(lines[1]) &&
+    aligned(lines).every((text, at) => text === lines[at].text);
 }

@@ -1,6 +1,7 @@
 // A critic's three-part review: findings, details and five closing lines.
 import { clip, count, fold, oneLine, splitLines } from "../base/text.ts";
-import { type Line, parseNote, type Section } from "../markdown/sections.ts";
+import type { Line } from "../markdown/lines.ts";
+import { parseNote, type Section } from "../markdown/sections.ts";
 import { isRule, parseRow } from "../markdown/table.ts";
 
 const SEVERITIES = ["CRITICAL", "WARNING", "NOTE"];

@@ -3,6 +3,7 @@ import { readObject } from "../base/json.ts";
 import { sessionFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { hasMaster } from "./files.ts";
+import { withPresentIds } from "./moved.ts";
 
 export interface Attachment {
   /** The latest comes last. */
@@ -14,7 +15,8 @@ export interface Attachment {
 }
 
 export function readAttachment(workspace: Workspace, session: string): Attachment {
-  return { plans: [], drafts: [], witnessed: {}, ...readObject(sessionFile(workspace, session)) };
+  const stored = readObject(sessionFile(workspace, session));
+  return withPresentIds(workspace, { plans: [], drafts: [], witnessed: {}, ...stored });
 }
 
 export function attach(session: Attachment, plan: string): void {

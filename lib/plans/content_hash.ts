@@ -1,13 +1,16 @@
-// The content that a verdict is about. It is hashed in a form that leaves out what people and
-// editors change without meaning anything: line endings, padding, ticks and status cells.
+// The content that a verdict is about. It is hashed as words and code, which leaves out what
+// people, editors and formatters change without meaning anything, and the statuses of steps.
 import { digest } from "../base/digest.ts";
 import { normalized } from "../base/text.ts";
+import { unwrappedItems } from "../markdown/lines.ts";
 import { isRule, parseRow, parseTables } from "../markdown/table.ts";
+import { headingWords, wording } from "../markdown/wording.ts";
 import type { ContentHash } from "./ledger.ts";
 import { hasText, isDefining, isRecord, type Part } from "./parts.ts";
 import { statusColumn, withoutStatus } from "./step_list.ts";
 
-function canonicalLines(part: Part): string[] {
+/** The cells of each table row, by its line, without a step's status. */
+export function tableRows(part: Part): Map<number, string> {
   const rows = new Map<number, string>();
   for (const table of parseTables(part.lines)) {
     const status = statusColumn(table);
@@ -18,22 +21,37 @@ function canonicalLines(part: Part): string[] {
       rows.set(line.index, texts.join("|"));
     }
   }
-  return part.lines.filter((line) => !isRule(line)).map(({ text, index, code }) => {
-    // Appending to a note closes a fence that was left open, so fence marks cannot count.
-    if (code) return /^\s*(`+|~+)$/.test(text.trimEnd()) ? "" : text.trimEnd();
-    return withoutStatus((rows.get(index) ?? text).replace(/\s+/g, " ").trim())
-      .replace(/^(?:[-*+]|\d+[.)]) (?:\[.\] )?/, "- ").replace(/ ✅ \d{4}-\d\d-\d\d$/, "")
-      .replace(/\[[xX]\]/g, "[ ]").replace(/ \^[\w-]+$/, "");
-  }).filter(Boolean);
+  return rows;
 }
 
-/** The parts' text in the form that is hashed. */
+function partWording(part: Part): string[] {
+  const rows = tableRows(part);
+  const lines = unwrappedItems(part.lines).flatMap((line) => {
+    if (line.code) return line;
+    const text = line.text.replace(/^[\s>]*(?=\|)|^\s+$/, "");
+    if (isRule({ ...line, text })) return [];
+    // A quoted table is not among the part's own, and a formatter pads it all the same.
+    const row = rows.get(line.index) ??
+      (text.startsWith("|") && parseRow({ ...line, text }).cells.map(({ text }) => text).join("|"));
+    if (row) return [`- ${row}`, "-"].map((text) => ({ text, code: false }));
+    const single = text.replace(/\s+/g, " ").trim();
+    return { text: withoutStatus(single) === single ? text : withoutStatus(single), code: false };
+  });
+  return wording(lines);
+}
+
+/** The parts' text in the form that is hashed, a sentence or so to a line. */
 export function canonical(parts: Part[]): string {
   const lines = parts.filter((part) => hasText(part) || part.kind === "other").flatMap((part) => [
-    ...part.heading ? [`## ${part.key.replace(/#\d+$/, "")}`] : [],
-    ...canonicalLines(part),
+    ...part.heading ? [`## ${headingWords(part.heading)}`] : [],
+    ...partWording(part),
   ]);
   return normalized(lines.join("\n"));
+}
+
+/** Where prose breaks is no part of it, and Obsidian rewrites a link when its note is renamed. */
+export function hashedText(text: string): string {
+  return text.replace(/\[\[[^[\]]*\]\]/g, "[[]]").replace(/^## /gm, "").replaceAll("\n", " ");
 }
 
 /**
@@ -41,21 +59,26 @@ export function canonical(parts: Part[]): string {
  * dispatched on it, so a section that a person adds later is not among them.
  */
 export function plannedParts(parts: Part[], covers: string[] | undefined): Part[] {
-  const covered = covers && new Set(covers);
+  const plain = (key: string): string => key.replace(/^.*(?=#\d+$)/s, headingWords);
+  const covered = covers && new Set(covers.map(plain));
   return parts.filter((part) =>
-    isDefining(part) || (!isRecord(part) && (covered?.has(part.key) ?? true))
+    isDefining(part) || (!isRecord(part) && (covered?.has(plain(part.key)) ?? true))
   );
 }
 
-/** `facts` is parsed content that may come from outside the parts, such as a step's repos. */
+/**
+ * `facts` is parsed content that may come from outside the parts, such as a step's repos. `respell`
+ * puts back the names that steps had when they were first recorded.
+ */
 export async function contentHash(
   planned: Part[],
   parts: Part[],
   facts: unknown,
+  respell = (text: string): string => text,
 ): Promise<ContentHash> {
   const [plan, log] = await Promise.all([
-    digest(`${canonical(planned)}\n${JSON.stringify(facts)}`),
-    digest(canonical(parts.filter((part) => part.kind === "log"))),
+    digest(respell(`${hashedText(canonical(planned))}\n${JSON.stringify(facts)}`)),
+    digest(respell(hashedText(canonical(parts.filter((part) => part.kind === "log"))))),
   ]);
   return { plan, log };
 }

@@ -1,5 +1,5 @@
 // The names of a plan's files, and where they are in the vault.
-import { entryNames, folderNames, isFolder } from "../base/read.ts";
+import { entryNames, folderNames, statOf, unlessDenied } from "../base/read.ts";
 import { fold } from "../base/text.ts";
 import { requireVault, type Workspace } from "../workspace/workspace.ts";
 
@@ -51,7 +51,9 @@ export function planAt(path = ""): { id: string; file: string } | undefined {
 }
 
 function holds(vault: string, id: string, files: string[]): boolean {
-  return entryNames(`${vault}/${planFolder(id)}`).some((name) => files.includes(fold(name)));
+  const folder = `${vault}/${planFolder(id)}`;
+  return files.some((name) => statOf(`${folder}/${name}`)) ||
+    entryNames(folder).some((name) => files.includes(fold(name)));
 }
 
 export function hasMaster(vault: string, id: string): boolean {
@@ -63,15 +65,31 @@ export function planExists(vault: string, id: string): boolean {
   return holds(vault, id, [MASTER_FILE, LEDGER_FILE]);
 }
 
+function shownFolders(path: string): string[] {
+  return folderNames(path).filter((name) => name[0] !== ".");
+}
+
+export function featureNames(workspace: Workspace): string[] {
+  return shownFolders(requireVault(workspace));
+}
+
+/** The id of each folder of a feature that could hold a plan. One that may not be read has none. */
+export function taskIds(vault: string, feature: string): string[] {
+  const tasks = unlessDenied(() => shownFolders(`${vault}/${feature}/${PLANS}`)) ?? [];
+  return tasks.map((task) => `${feature}/${task}`);
+}
+
+/** Whether a listed folder is a plan. One that may not be read is, and shows as damaged. */
+export function isPlan(vault: string, id: string): boolean {
+  return unlessDenied(() => planExists(vault, id)) ?? true;
+}
+
 /** The id of every plan, or of those whose feature is `among` the wanted ones. */
 export function listPlans(
   workspace: Workspace,
   among = (_feature: string): boolean => true,
 ): string[] {
-  const vault = requireVault(workspace);
-  const folders = (path: string): string[] => folderNames(path).filter((name) => name[0] !== ".");
-  return folders(vault)
-    .filter((feature) => among(feature) && isFolder(`${vault}/${feature}/${PLANS}`))
-    .flatMap((name) => folders(`${vault}/${name}/${PLANS}`).map((task) => `${name}/${task}`))
-    .filter((id) => planExists(vault, id));
+  const { vault } = workspace;
+  return featureNames(workspace).filter(among).flatMap((feature) => taskIds(vault, feature))
+    .filter((id) => isPlan(vault, id));
 }

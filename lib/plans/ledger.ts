@@ -8,6 +8,7 @@ import { splitLines, timestamp } from "../base/text.ts";
 import type { FileEdit } from "../git/edits.ts";
 import type { Rules } from "../workspace/config.ts";
 import { requireVault, type Workspace } from "../workspace/workspace.ts";
+import { copiedLedger } from "./copy.ts";
 import { FINAL, LEDGER_FILE, planFolder } from "./files.ts";
 import type { Verdict } from "./verdict.ts";
 
@@ -176,7 +177,15 @@ export type LedgerEvent =
  * `sum` is the hash of the rest of the line, and `prev` the sum of the line that was last when it
  * was written. They show a line that was typed in, altered or cut out. They are no signature.
  */
-export type Entry = LedgerEvent & { v: number; at: string; prev: string; sum: string };
+export type Entry = LedgerEvent & NoteFacts & { v: number; at: string; prev: string; sum: string };
+
+/** What an entry records about the plan's notes, beside its event. */
+export interface NoteFacts {
+  /** Version 1 hashes, each with the present hash of the same text. */
+  rehashed?: Record<string, string>;
+  /** On `closed`: how many sections of each note said what to do. */
+  defining?: Record<string, number>;
+}
 
 function sumOf({ sum: _, ...rest }: Record<string, unknown>): Promise<string> {
   return digest(JSON.stringify(rest));
@@ -213,9 +222,32 @@ export async function parseLedger(text: string, path: string): Promise<Entry[]> 
   return entries;
 }
 
-export function readLedger(workspace: Workspace, id: string): Promise<Entry[]> {
+/** The ledger with the copy's receipts that it lacks. A damaged or unrelated ledger gains none. */
+export async function withLostReceipts(text: string, copy: string): Promise<string | undefined> {
+  if (text.startsWith(copy)) return;
+  const [present, kept] = await Promise.all(
+    [text, copy].map((each) => unlessFailed(() => parseLedger(each, LEDGER_FILE))),
+  );
+  if (!present || !kept || (present.length && present[0].sum !== kept[0]?.sum)) return;
+  const sums = new Set(present.map(({ sum }) => sum));
+  const lost = kept.filter(({ sum }) => !sums.has(sum));
+  return lost.length ? appendEntries(text, lost) : undefined;
+}
+
+/** A plan's receipts, with any that were rolled back. */
+export async function readLedger(workspace: Workspace, id: string): Promise<Entry[]> {
   const path = vaultPath(requireVault(workspace), `${planFolder(id)}/${LEDGER_FILE}`);
-  return parseLedger(readText(path, LEDGER_LIMIT) ?? "", path);
+  const copy = copiedLedger(workspace, id);
+  const text = readText(path, LEDGER_LIMIT) ?? "";
+  const whole = await withLostReceipts(text, copy);
+  if (whole) {
+    const entries = await parseLedger(whole, path);
+    const { healingOf, lossNotice } = await import("./healing.ts");
+    const healing = healingOf(workspace, id, endingOf(entries) !== undefined);
+    if (healing === "restore") workspace.env.warn(lossNotice(id));
+    if (healing) return entries;
+  }
+  return parseLedger(text, path);
 }
 
 /** Like `readLedger`, but a damaged ledger reads as empty, since it approves nothing. */

@@ -1,6 +1,7 @@
 // The title and the numbered steps of a plan written in free form, as plan mode writes them.
 import { clip, oneLine, splitLines } from "../base/text.ts";
-import { type Line, parseNote, type Section, textOf } from "../markdown/sections.ts";
+import type { Line } from "../markdown/lines.ts";
+import { parseNote, type Section, textOf } from "../markdown/sections.ts";
 
 export interface Outline {
   title?: string;

@@ -3,13 +3,21 @@ import { Failure } from "../base/errors.ts";
 import { fold } from "../base/text.ts";
 import { parseNote, titleOf } from "../markdown/sections.ts";
 import type { Config } from "../workspace/config.ts";
+import { asClosed } from "./closed.ts";
 import { contentHash, plannedParts } from "./content_hash.ts";
 import { LEDGER_FILE, MASTER, resemblesPlanFile } from "./files.ts";
 import { addedSteps } from "./final_review.ts";
 import { type Entry, parseLedger, rulesOf } from "./ledger.ts";
 import { hasText, partsOf } from "./parts.ts";
 import { dispatchesOn, type Plan, type PlanNote, type Step } from "./plan.ts";
-import { type NamedRepos, readRepos } from "./repo_names.ts";
+import {
+  findRenames,
+  type Renames,
+  toFirstNames,
+  underPresentNames,
+  vanishedKeys,
+} from "./renamed_steps.ts";
+import { type NamedRepos, readRepos, withNames } from "./repo_names.ts";
 import { reviewStateOf } from "./review_state.ts";
 import { statedCheck, statedRepos } from "./step_fields.ts";
 import { linkedSteps, type ListedStep, stepLists } from "./step_list.ts";
@@ -83,6 +91,7 @@ async function readStep(
   listed: ListedStep,
   covers: Map<string, string[]>,
   config: Config,
+  respell?: (text: string) => string,
 ): Promise<Step> {
   const step = await readNote(files, listed.name, covers);
   const { id, planned, problems } = step;
@@ -104,11 +113,11 @@ async function readStep(
       `${id} names no repo. Give its "## Plan" a line "Repo: NAME", of ${all.join(", ")}.`,
     );
   }
-  const { check, fault } = statedCheck(planned);
+  const { check, noCheck, fault } = statedCheck(planned);
   if (fault) problems.push(`The Check of ${id} ${fault}`);
-  const hash = await contentHash(planned, step.parts, repos);
+  const hash = await contentHash(planned, step.parts, repos, respell);
   const exists = step.exists && (planned.some(hasText) || problems.length > 0);
-  return { ...step, exists, repos, check, listed, hash };
+  return { ...step, exists, repos, check, noCheck, listed, hash };
 }
 
 /** The steps that an earlier list had and `steps` lacks, each as it was last listed. */
@@ -124,12 +133,27 @@ function droppedSteps(ledger: Entry[], earlier: ListedStep[], steps: Step[]): Li
   return [...dropped.values()];
 }
 
+/** The steps whose notes have other names than the ledger has for them. */
+async function renamesIn(files: PlanFiles, ledger: Entry[], config: Config): Promise<Renames> {
+  const missing = vanishedKeys(ledger, (key) => fileNamed(files, `${key}.md`) !== undefined);
+  if (!missing.length) return new Map();
+  const { parts } = await readNote(files, MASTER, new Map());
+  const listed = stepLists(parts, config.repos).flatMap(({ steps }) => steps.slice(0, MAX_STEPS));
+  const latest = new Map(listed.map((step) => [fold(step.name), step]));
+  const vanished = missing.filter((key) => !latest.has(key));
+  if (!vanished.length) return new Map();
+  const steps = [...latest.values()].map((step) => readStep(files, step, new Map(), config));
+  return findRenames(ledger, vanished, await Promise.all(steps));
+}
+
 async function parseWith(files: PlanFiles, config: Config): Promise<Plan> {
   const { id, folder } = files;
   const damage: string[] = [];
   const ledgerText = (): string => files.names.includes(LEDGER_FILE) ? files.read(LEDGER_FILE) : "";
   const path = `${folder}/${LEDGER_FILE}`;
-  const ledger = await collectFailure(damage, () => parseLedger(ledgerText(), path)) ?? [];
+  const written = await collectFailure(damage, () => parseLedger(ledgerText(), path)) ?? [];
+  const renames = await renamesIn(files, written, config);
+  const [ledger, respell] = [underPresentNames(written, renames), toFirstNames(renames)];
   const dispatches = ledger.filter((entry) => entry.kind === "dispatch");
   const covers = new Map(
     ledger.toReversed().flatMap((entry): [string, string[]][] =>
@@ -159,7 +183,7 @@ async function parseWith(files: PlanFiles, config: Config): Promise<Plan> {
   master.problems.push(...current.problems.slice(0, 5));
   for (const step of listed) master.problems.push(...unknownRepo(step.name, step.repos, config));
   const readSteps = (list: ListedStep[]): Promise<Step[]> =>
-    Promise.all(list.map((step) => readStep(files, step, covers, config)));
+    Promise.all(list.map((step) => readStep(files, step, covers, config, respell)));
   const added = addedSteps(ledger).filter(({ name }) =>
     !listed.some((step) => fold(step.name) === name)
   );
@@ -182,19 +206,23 @@ async function parseWith(files: PlanFiles, config: Config): Promise<Plan> {
     );
   }
   const facts = listed.map((step) => [fold(step.name), step.repos.known]);
-  return {
+  const plan: Plan = {
     id,
     folder,
     title: titleOf(master.note) || id,
-    master: { ...master, hash: await contentHash(master.planned, [], facts) },
+    master: { ...master, hash: await contentHash(master.planned, [], facts, respell) },
     steps,
     dropped,
     newRepos: [],
     unlisted: files.names.filter((name) => resemblesPlanFile(name) && !expected.has(fold(name))),
     ledger,
+    renames,
     rules,
     damage: damage[0],
   };
+  if (ledger[0]?.v !== 1) return asClosed(plan);
+  const { withPresentHashes } = await import("./first_hash.ts");
+  return asClosed(await withPresentHashes(plan, facts, respell));
 }
 
 /** A step may create a repo, as in `Repo: billing (new)`. The whole plan may then name it. */
@@ -207,6 +235,6 @@ export async function parsePlan(files: PlanFiles, config: Config): Promise<Plan>
   );
   if (!named.length) return plan;
   const newRepos = [...new Set(named)];
-  const repos = { ...config.repos, ...Object.fromEntries(newRepos.map((name) => [name, name])) };
+  const repos = withNames(config.repos, newRepos);
   return { ...await parseWith(files, { ...config, repos }), newRepos };
 }

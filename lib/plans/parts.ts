@@ -1,6 +1,7 @@
 // The sections of a plan note, by what they mean to the gates.
 import { fold } from "../base/text.ts";
-import type { Line, Note, Section } from "../markdown/sections.ts";
+import type { Line } from "../markdown/lines.ts";
+import type { Note, Section } from "../markdown/sections.ts";
 
 type PartKind =
   | "plan"

@@ -28,6 +28,8 @@ export interface PlanNote {
 export interface Step extends PlanNote {
   repos: string[];
   check?: string;
+  /** Whether it says `Check: none`, which also turns off its repos' default checks. */
+  noCheck: boolean;
   listed: ListedStep;
 }
 
@@ -43,7 +45,12 @@ export interface Plan {
   unlisted: string[];
   /** The repos that its steps create, and that the config does not have. */
   newRepos: string[];
+  /** Its entries, under the present names of steps and with present hashes. */
   ledger: Entry[];
+  /** Each former key of a step whose note was renamed, with its present one. */
+  renames: Map<string, string>;
+  /** Version 1 hashes with their present ones, for the next entry to record. */
+  rehashed?: Record<string, string>;
   rules: Rules;
   /** Why the plan cannot be trusted at all. It stays shut until that is mended. */
   damage?: string;
@@ -63,9 +70,8 @@ export function findStep(plan: Plan, wanted: string): Step {
 
 /** Where a note's sections are filed. A step that a revision dropped still has its file. */
 export function fileOf(plan: Plan, name: string): Pick<PlanNote, "id" | "path"> {
-  return [plan.master, ...plan.steps, ...plan.dropped].find(({ key }) =>
-    key === (name === FINAL ? MASTER : fold(name))
-  ) ??
+  const wanted = name === FINAL ? MASTER : plan.renames.get(fold(name)) ?? fold(name);
+  return [plan.master, ...plan.steps, ...plan.dropped].find(({ key }) => key === wanted) ??
     { id: name, path: `${plan.folder}/${name}.md` };
 }
 
@@ -75,7 +81,13 @@ export function idsOf(notes: PlanNote[]): string[] {
 
 /** The keys of the parts that a note's approvals cover. Only its first dispatch or ruling records them. */
 export function coversOf({ frozen, planned }: PlanNote): string[] | undefined {
-  return frozen ? undefined : planned.map((part) => part.key);
+  // A formatter turns an underlined heading into one that opens a part.
+  const underlined = planned.flatMap(({ lines }) =>
+    lines.filter(({ text, code }, at) =>
+      !code && text.trim() && /^(?:=+|-+)\s*$/.test(lines[at + 1]?.text ?? "")
+    ).map(({ text }) => `${fold(text.trim())}#1`)
+  );
+  return frozen ? undefined : [...planned.map((part) => part.key), ...underlined];
 }
 
 /** The repos of every step that an agent was dispatched on. */

@@ -37,3 +37,8 @@ export function readRepos(text: string, repos: Record<string, string>): NamedRep
   const created = unknown.filter(isNew);
   return { known: [...known].sort(), unknown, ...created.length && { created } };
 }
+
+/** The configured repos, and new ones in folders of their own names. */
+export function withNames(repos: Record<string, string>, names: string[]): Record<string, string> {
+  return { ...Object.fromEntries(names.map((name) => [name, name])), ...repos };
+}

@@ -12,7 +12,7 @@ import {
 } from "./ledger.ts";
 import { hasText, isDefining, type Part } from "./parts.ts";
 import type { PlanNote } from "./plan.ts";
-import { type Gate, readVerdict, type Verdict } from "./verdict.ts";
+import { type Gate, readWrittenVerdict, type Verdict } from "./verdict.ts";
 
 interface Rejection {
   judged: ContentHash;
@@ -147,7 +147,7 @@ export function reviewStateOf(note: PlanNote, ledger: LedgerEvent[], rules: Rule
 /** The verdict that a review section states. With rounds under subheadings, the last one's. */
 export function writtenVerdict(part: Part, gate: Gate): Verdict {
   const rounds = `${part.heading}\n${textOf(part.lines)}`.split(/^(?=### .{0,30}\bround\b)/im);
-  return readVerdict(rounds[rounds.length - 1], gate);
+  return readWrittenVerdict(rounds[rounds.length - 1], gate);
 }
 
 /** The reports and reviews in a note's text, as events. Anyone can type them, so they prove nothing. */

@@ -1,6 +1,7 @@
 // Finds the steps in a master plan, as people write them: a table or a list, of links or names.
 import { clip, fold, percentDecoded } from "../base/text.ts";
-import { type Line, withoutComments } from "../markdown/sections.ts";
+import { type Line, unwrappedItems } from "../markdown/lines.ts";
+import { withoutComments } from "../markdown/sections.ts";
 import { parseTables, type Row, type Table } from "../markdown/table.ts";
 import { STEP_PREFIX } from "./files.ts";
 import { isRecord, type Part } from "./parts.ts";
@@ -193,7 +194,7 @@ export function stepLists(parts: Part[], repos: Repos): StepList[] {
   const tables = (from: Part[]): StepList[] =>
     from.flatMap(tablesOf).map((table) => fromTable(table, repos));
   const lists = (from: Part[], strict: boolean): StepList[] =>
-    from.map((part) => fromList(withoutComments(part.lines), repos, strict));
+    from.map((part) => fromList(unwrappedItems(withoutComments(part.lines)), repos, strict));
   const found = (candidates: StepList[]): StepList[] | undefined =>
     candidates.some((list) => list.steps.length) ? candidates : undefined;
 

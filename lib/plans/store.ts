@@ -8,13 +8,16 @@ import { LEDGER_FILE, planFolder } from "./files.ts";
 import { LEDGER_LIMIT } from "./ledger.ts";
 import { parsePlan } from "./parse.ts";
 import type { Plan } from "./plan.ts";
+import { healedTexts } from "./rollback.ts";
 import { type PlanState, stateOf } from "./state.ts";
 
 /** Reads a plan. A file that cannot be read makes it damaged, and does not throw. */
-export function loadPlan(workspace: Workspace, id: string): Promise<Plan> {
+export async function loadPlan(workspace: Workspace, id: string): Promise<Plan> {
   const vault = requireVault(workspace);
   const folder = `${vault}/${planFolder(id)}`;
+  const healed = await healedTexts(workspace, id);
   const read = (name: string): string => {
+    if (name in healed) return healed[name];
     try {
       const path = vaultPath(vault, `${planFolder(id)}/${name}`);
       return readText(path, name === LEDGER_FILE ? LEDGER_LIMIT : NOTE_LIMIT) ?? "";
@@ -23,7 +26,8 @@ export function loadPlan(workspace: Workspace, id: string): Promise<Plan> {
     }
   };
   // If the folder cannot be listed, reading the ledger fails in the same way, and names the cause.
-  const names = unlessFailed(() => entryNames(folder)) ?? [LEDGER_FILE];
+  const listed = unlessFailed(() => entryNames(folder)) ?? [LEDGER_FILE];
+  const names = [...new Set([...listed, ...Object.keys(healed)])];
   const { session } = workspace.env;
   const witnessed = session && readAttachment(workspace, session).witnessed[id];
   return parsePlan({ id, folder, names, read, witnessed }, workspace.config);

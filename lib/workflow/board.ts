@@ -97,11 +97,11 @@ function planLines(state: PlanState): string[] {
 }
 
 /** Rewrites the board. It only displays the plans, so a failure is a warning. */
-export async function refreshBoard(workspace: Workspace): Promise<void> {
+export async function refreshBoard(workspace: Workspace, quick = false): Promise<void> {
   await warnOnFailure(workspace.env, "Cannot update the board.", async () => {
     const vault = writableVault(workspace);
     await withLock(vault, async () => {
-      const { states, more, ended } = await openPlans(workspace, [], OPEN);
+      const { states, more, ended } = await openPlans(workspace, [], OPEN, quick);
       const needs = states.flatMap((state) =>
         need(state) ? `- ${link(state.plan.id, MASTER, state.plan.id)} ${need(state)}` : []
       );

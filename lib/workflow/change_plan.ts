@@ -7,16 +7,26 @@ import { isFolder } from "../base/read.ts";
 import { masked } from "../base/secrets.ts";
 import { updateText } from "../base/write.ts";
 import { fieldLines } from "../markdown/frontmatter.ts";
-import { appendSection, parseNote, replaceLines } from "../markdown/sections.ts";
+import { replaceLines } from "../markdown/lines.ts";
+import { appendSection, parseNote } from "../markdown/sections.ts";
+import { aligned, isAligned, parseTables } from "../markdown/table.ts";
+import { definingCounts } from "../plans/closed.ts";
 import { LEDGER_FILE, MASTER, planFolder } from "../plans/files.ts";
-import { appendEntries, LEDGER_LIMIT, type LedgerEvent, seal } from "../plans/ledger.ts";
+import {
+  appendEntries,
+  LEDGER_LIMIT,
+  type LedgerEvent,
+  type NoteFacts,
+  seal,
+} from "../plans/ledger.ts";
 import { partsOf } from "../plans/parts.ts";
-import type { PlanNote } from "../plans/plan.ts";
+import type { Plan, PlanNote } from "../plans/plan.ts";
 import type { PlanState } from "../plans/state.ts";
 import { stepLists } from "../plans/step_list.ts";
 import { loadState } from "../plans/store.ts";
 import { isUnverified } from "../plans/unverified.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { copyPlan, needsRestoring, restoreFiles } from "./restore_plan.ts";
 
 export interface Change {
   sections?: { note: Pick<PlanNote, "id" | "path">; heading: string; body: string }[];
@@ -41,6 +51,15 @@ function withStatuses(text: string, key: string, state: PlanState, workspace: Wo
     const cell = ` ${phases.get(name)} `.padEnd(end - start);
     changes.set(line.index, line.text.slice(0, start) + cell + line.text.slice(end));
   }
+  // A table that a formatter would leave alone stays so.
+  const lines = changes.size ? note.sections.flatMap((section) => section.lines) : [];
+  for (const { header, rows } of parseTables(lines)) {
+    const [first, last] = [header.line.index, (rows.at(-1) ?? header).line.index];
+    const table = lines.filter(({ index }) => index >= first && index <= last);
+    if (!isAligned(table)) continue;
+    aligned(table.map((line) => ({ ...line, text: changes.get(line.index) ?? line.text })))
+      .forEach((row, at) => changes.set(first + at, row));
+  }
   return replaceLines(text, changes);
 }
 
@@ -64,6 +83,15 @@ function maskedEvents({ env }: Workspace, events: LedgerEvent[]): LedgerEvent[] 
   return JSON.parse(JSON.stringify(events), mask);
 }
 
+/** The events with what the ledger keeps about the notes. */
+function withNoteFacts(events: LedgerEvent[], plan: Plan): (LedgerEvent & NoteFacts)[] {
+  return events.map((event, at) => ({
+    ...event,
+    ...at === 0 && { rehashed: plan.rehashed },
+    ...event.kind === "closed" && { defining: definingCounts(plan) },
+  }));
+}
+
 /** Lets `decide` look at the plan, records what it returns, and gives the state after that. */
 export async function changePlan(
   workspace: Workspace,
@@ -73,9 +101,16 @@ export async function changePlan(
   const folder = vaultPath(workspace.vault, planFolder(id));
   let recorded: LedgerEvent[] | undefined;
   const change = async (): Promise<PlanState> => {
+    if (isFolder(folder) && await restoreFiles(workspace, id)) {
+      const restored = await loadState(workspace, id);
+      if (!restored.plan.damage) showStatuses(workspace, restored);
+    }
     const before = await loadState(workspace, id);
     const { sections = [], events = [] } = await decide(before);
-    if (!sections.length && !events.length) return before;
+    if (!sections.length && !events.length) {
+      if (!before.plan.damage && isFolder(folder)) copyPlan(workspace, before.plan);
+      return before;
+    }
     if (before.plan.damage) throw new Failure(before.plan.damage);
 
     recorded = maskedEvents(workspace, events);
@@ -84,18 +119,36 @@ export async function changePlan(
       const safe = masked(workspace.env, body);
       updateText(path, (text) => appendSection(text ?? `# ${note.id}\n`, heading, safe));
     }
-    const entries = await seal(recorded, before.plan.ledger.at(-1), workspace.env.now());
+    const entries = await seal(
+      withNoteFacts(recorded, before.plan),
+      before.plan.ledger.at(-1),
+      workspace.env.now(),
+    );
     if (entries.length) {
       const path = vaultPath(workspace.vault, `${folder}/${LEDGER_FILE}`);
       updateText(path, (text) => appendEntries(text ?? "", entries), LEDGER_LIMIT);
     }
     const after = await loadState(workspace, id);
-    if (!after.plan.damage) showStatuses(workspace, after);
+    if (after.plan.damage) return after;
+    showStatuses(workspace, after);
+    copyPlan(workspace, after.plan);
     return after;
   };
+  if (!isFolder(folder) && await needsRestoring(workspace, id)) {
+    Deno.mkdirSync(folder, { recursive: true });
+  }
   const state = isFolder(folder) ? await withLock(folder, change) : await change();
   if (recorded) {
     await (await import("./journal_entries.ts")).planChanged(workspace, state, recorded);
   }
   return state;
+}
+
+/** Restores the files of those plans that were rolled back. It decides nothing, so it only warns. */
+export async function restorePlans(workspace: Workspace, ids: string[]): Promise<void> {
+  for (const id of ids) {
+    if (!await needsRestoring(workspace, id)) continue;
+    const restore = (): Promise<PlanState> => changePlan(workspace, id, () => ({}));
+    await warnOnFailure(workspace.env, `Cannot restore the files of ${id}.`, restore);
+  }
 }

@@ -2,17 +2,20 @@
 import { Failure, Refusal } from "../base/errors.ts";
 import { withLock } from "../base/lock.ts";
 import { absolute, vaultPath } from "../base/paths.ts";
-import { readText, statOf } from "../base/read.ts";
+import { readText } from "../base/read.ts";
 import { masked } from "../base/secrets.ts";
 import { slugify } from "../base/slug.ts";
 import { oneLine, splitLines, timestamp } from "../base/text.ts";
 import { createNote } from "../base/write.ts";
+import { formatFields } from "../markdown/frontmatter.ts";
+import { keptAsIs } from "../markdown/layout.ts";
 import { appendSection, quote } from "../markdown/sections.ts";
 import { commandFor, overrideFor } from "../plans/advice.ts";
+import { forgetCopy } from "../plans/copy.ts";
 import { MASTER_FILE, planExists, planFolder } from "../plans/files.ts";
 import { endingOf } from "../plans/ledger.ts";
 import { type Outline, outlineOf } from "../plans/outline.ts";
-import { fileOf, type Plan } from "../plans/plan.ts";
+import type { Plan } from "../plans/plan.ts";
 import type { PlanState } from "../plans/state.ts";
 import { loadState } from "../plans/store.ts";
 import { fillTemplate } from "../workspace/template.ts";
@@ -22,10 +25,13 @@ import { planMade } from "./journal_entries.ts";
 import { recordBase } from "./record_base.ts";
 import { attachCaller } from "./session.ts";
 import {
+  correctedFields,
   draftSteps,
+  listedSteps,
   outlinedSteps,
   type StepDraft,
   stepTable,
+  withChecks,
   writeStepNotes,
 } from "./step_drafts.ts";
 
@@ -36,26 +42,18 @@ interface PlanDraft {
   goal?: string;
   /** Each is `name[:repos[:done when]]`. */
   steps: string[];
+  /** Each is `step=command`. */
+  checks?: string[];
   /** A file with a plan in free form. It gives whatever the rest leave out. */
   from?: string;
 }
 
-/** A new `## Plan` for each written step whose repos or done-criteria the revision changes. */
+/** A new `## Plan` for each written step whose repos, done-criteria or check the revision changes. */
 function corrections(plan: Plan, drafts: StepDraft[]): NonNullable<Change["sections"]> {
-  return drafts.flatMap(({ id, repos, doneWhen }) => {
-    const note = plan.steps.find((step) => step.id === id);
-    if (!note) {
-      const dropped = fileOf(plan, id);
-      const body = `Repo: ${repos.join(", ")}\nDone when: ${doneWhen}`;
-      return doneWhen && statOf(dropped.path) ? [{ note: dropped, heading: "Plan", body }] : [];
-    }
-    const stated = note.planned.flatMap(({ lines }) => lines).findLast(({ text }) =>
-      /^\W*done when/i.test(text)
-    )?.text;
-    const isNew = doneWhen && !stated?.trimEnd().endsWith(` ${doneWhen}`);
-    if (!note.exists || (!isNew && repos.join() === note.repos.join())) return [];
-    const lines = [`Repo: ${repos.join(", ")}`, doneWhen ? `Done when: ${doneWhen}` : stated];
-    return [{ note, heading: "Plan", body: lines.filter(Boolean).join("\n") }];
+  return drafts.flatMap((draft) => {
+    const note = [...plan.steps, ...plan.dropped].find((step) => step.id === draft.id);
+    const body = note?.exists && correctedFields(note, draft);
+    return body ? [{ note, heading: "Plan", body }] : [];
   });
 }
 
@@ -86,9 +84,10 @@ export async function createPlan(workspace: Workspace, draft: PlanDraft): Promis
     throw new Refusal(`Cannot make the plan "${draft.names.join(" ")}": name it FEATURE/TASK.`);
   }
   const id = names.map(slugify).join("/");
-  const steps = outline && !draft.steps.length
+  const drafted = outline && !draft.steps.length
     ? outlinedSteps(outline, workspace)
     : draftSteps(draft.steps, workspace);
+  const steps = withChecks(drafted, draft.checks ?? [], workspace);
   const folder = vaultPath(writableVault(workspace), planFolder(id));
   Deno.mkdirSync(folder, { recursive: true });
   await withLock(folder, () => {
@@ -98,14 +97,13 @@ export async function createPlan(workspace: Workspace, draft: PlanDraft): Promis
           `\`${commandFor({ id }, "plan:resume")}\`, or choose another name.`,
       );
     }
+    forgetCopy(workspace, id);
     writeStepNotes(workspace, id, steps);
     const title = oneLine(masked(env, draft.title ?? outline?.title ?? names[1]));
-    const text = fillTemplate("notes/master-plan.md", {
-      created: timestamp(env.now()),
-      title,
-      goal: prose(masked(env, draft.goal ?? title)),
-      steps: stepTable(steps),
-    });
+    const goal = prose(masked(env, draft.goal ?? title));
+    const head = formatFields({ created_at: timestamp(env.now()), status: "draft" });
+    const opening = keptAsIs(fillTemplate("notes/master-plan.md", { title, goal }));
+    const text = appendSection(`${head}\n${opening}`, "Steps", stepTable(steps, workspace));
     createNote(
       vaultPath(workspace.vault, `${folder}/${MASTER_FILE}`),
       outline ? appendSection(text, "Approach", quote(outline.body)) : text,
@@ -123,6 +121,7 @@ export async function revisePlan(
   id: string,
   reason: string,
   specs: string[],
+  checks: string[] = [],
 ): Promise<PlanState> {
   const state = await changePlan(workspace, id, ({ plan, phase, left }) => {
     if (plan.damage) throw new Failure(plan.damage);
@@ -135,11 +134,12 @@ export async function revisePlan(
       const ask = `Ask the user, who can type ${overrideFor(plan, "skip", capped)}.`;
       throw new Refusal(`Cannot drop ${capped.id}: it has used its rounds. ${ask}`);
     }
-    const corrected = corrections(plan, steps);
-    writeStepNotes(workspace, id, steps);
+    const checked = withChecks(steps.length ? steps : listedSteps(plan), checks, workspace);
+    const corrected = corrections(plan, checked);
+    writeStepNotes(workspace, id, checked);
     const current = plan.steps.map((step) => ({ id: step.id, repos: step.listed.repos.known }));
     const number = plan.master.parts.filter((part) => part.kind === "revision").length + 1;
-    const body = `${prose(reason)}\n\n${stepTable(steps.length ? steps : current)}`;
+    const body = `${prose(reason)}\n\n${stepTable(steps.length ? steps : current, workspace)}`;
     return {
       sections: [...corrected, { note: plan.master, heading: `Revision ${number}`, body }],
       // A revised plan needs closing again, even once its revision is approved.

@@ -112,6 +112,7 @@ export async function fileReport(
     return { filed: false, sendBack: fault };
   }
   await changePlan(workspace, run.plan, (state) => {
+    run.note = state.plan.renames.get(run.note) ?? run.note;
     if (state.running?.run !== run.id) {
       return lateReport(workspace, run, state, report.text, "Its run was ended from elsewhere.");
     }

@@ -7,6 +7,7 @@ import { idsOf } from "../plans/plan.ts";
 import type { PlanState } from "../plans/state.ts";
 import { reposTouched } from "../plans/summary.ts";
 import type { Change } from "./change_plan.ts";
+import { stepFields } from "./step_drafts.ts";
 
 /** A last step, in the repos touched, that holds the findings. It needs no plan review. */
 export function findingsStep(
@@ -19,8 +20,12 @@ export function findingsStep(
   const touched = reposTouched(state);
   const repos = touched.length ? touched : planRepos(plan);
   const note = { id: name, path: `${plan.folder}/${name}.md` };
-  const body = `Repo: ${repos.join(", ")}\n\nDone when: each finding below is dealt with.\n\n${
-    quote(findings)
-  }`;
+  const fields = stepFields({
+    id: name,
+    title: name,
+    repos,
+    doneWhen: "each finding below is dealt with.",
+  });
+  const body = `${fields}\n\n${quote(findings)}`;
   return { added: { name, repos }, sections: [{ note, heading: "Plan", body }] };
 }

@@ -56,7 +56,8 @@ export async function planChanged(
   { plan }: PlanState,
   events: LedgerEvent[],
 ): Promise<void> {
-  await refreshBoard(workspace);
+  // An agent waits on a dispatch, and its report refreshes the board in full.
+  await refreshBoard(workspace, events.some(({ kind }) => kind === "dispatch"));
   if (events.every(({ kind }) => kind === "base")) return;
   // A ruling from the person's terminal belongs to the session that was working on the plan.
   const session = workspace.env.inClient

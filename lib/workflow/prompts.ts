@@ -5,6 +5,7 @@ import { planRepos } from "../evidence/baseline.ts";
 import { withNewRepos } from "../evidence/sites.ts";
 import { wantedChecks } from "../evidence/wanted_checks.ts";
 import { quote, textOf } from "../markdown/sections.ts";
+import { plainWords } from "../markdown/wording.ts";
 import { sizeAdvice } from "../plans/advice.ts";
 import { canonical } from "../plans/content_hash.ts";
 import { FINAL, MASTER } from "../plans/files.ts";
@@ -62,7 +63,11 @@ function alterations({ plan }: PlanState, note: PlanNote): string[] {
   const earlier = [...atPlanReview, ...dispatchesOn(plan, note.key)].flatMap(({ text }) =>
     text?.split("\n") ?? []
   );
-  const gone = [...new Set(earlier)].filter((line) => !now.includes(line));
+  // A version 1 ledger has the lines with their formatting.
+  const words = plainWords(now);
+  const gone = [...new Set(earlier)].filter((line) =>
+    !now.includes(line) && !words.includes(plainWords(line))
+  );
   const late = note.parts.filter((part) => !isRecord(part) && !note.planned.includes(part));
   const names = late.map(({ heading }) => `"${clip(heading, 60)}"`).slice(0, 10).join(", ");
   const rewritten = [

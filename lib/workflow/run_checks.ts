@@ -7,7 +7,6 @@ import { type CheckTask, placesOf, tasksOf, workedPlaces } from "../evidence/che
 import { packageFolder } from "../evidence/check_runs.ts";
 import { folderName } from "../evidence/checks.ts";
 import { snapshotSites } from "../evidence/sites.ts";
-import { optsOut } from "../evidence/wanted_checks.ts";
 import type { CheckResult } from "../plans/ledger.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { redeemTicket } from "./check_consent.ts";
@@ -89,7 +88,7 @@ export async function runChecks(
     plan: plan.id,
     step: step?.id,
     passed,
-    optedOut: Boolean(step && optsOut(step)),
+    optedOut: Boolean(step?.noCheck),
     checks,
   };
 }

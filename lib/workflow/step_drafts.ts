@@ -7,12 +7,16 @@ import { masked } from "../base/secrets.ts";
 import { slugify } from "../base/slug.ts";
 import { clip, fold, oneLine } from "../base/text.ts";
 import { createNote } from "../base/write.ts";
-import { cellText } from "../markdown/table.ts";
+import { formatFields } from "../markdown/frontmatter.ts";
+import { keptAsIs } from "../markdown/layout.ts";
+import { cellText, formatTable } from "../markdown/table.ts";
+import { plainWords } from "../markdown/wording.ts";
 import { planFolder, stepId, stepNumber, stepSlug } from "../plans/files.ts";
 import type { Outline } from "../plans/outline.ts";
 import { MAX_STEPS } from "../plans/parse.ts";
-import { idsOf, type Plan } from "../plans/plan.ts";
-import { readRepos } from "../plans/repo_names.ts";
+import { idsOf, type Plan, type Step } from "../plans/plan.ts";
+import { readRepos, withNames } from "../plans/repo_names.ts";
+import { statedDoneWhen } from "../plans/step_fields.ts";
 import { fillTemplate } from "../workspace/template.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
@@ -23,34 +27,45 @@ export interface StepDraft {
   title: string;
   repos: string[];
   doneWhen: string;
+  /** A command, or `none`. */
+  check?: string;
 }
 
 function refuseTooMany({ length }: unknown[]): void {
   if (length > MAX_STEPS) throw new Refusal(`A plan has at most ${MAX_STEPS} steps.`);
 }
 
+/** Whether a name, a number or a title stands for the step. */
+function isNamed(id: string, name: string): boolean {
+  return fold(id) === fold(name) || (/^\d+$/.test(name) && stepNumber(id) === Number(name)) ||
+    stepSlug(fold(id)) === slugify(name);
+}
+
 /** Reads `--step` values. A step that the plan already has keeps its note and its number. */
 export function draftSteps(specs: string[], workspace: Workspace, plan?: Plan): StepDraft[] {
   refuseTooMany(specs);
   const all = Object.keys(workspace.config.repos);
+  const created = specs.flatMap((spec) =>
+    readRepos(spec.split(":")[1] ?? "", workspace.config.repos).created ?? []
+  );
+  const choices = withNames(workspace.config.repos, [...plan?.newRepos ?? [], ...created]);
   const taken = idsOf([...plan?.steps ?? [], ...plan?.dropped ?? []]);
   let last = Math.max(0, ...taken.map(stepNumber));
   const drafts = specs.map((spec): StepDraft => {
     const parts = masked(workspace.env, spec).split(":");
     const [name, given = ""] = parts.map((part) => part.trim());
     const title = oneLine(name).replace(/^step-\d+-/i, "");
-    const old = taken.find((key) =>
-      fold(key) === fold(name) || String(stepNumber(key)) === name ||
-      stepSlug(fold(key)) === slugify(name)
-    );
-    const { known, unknown } = readRepos(given, workspace.config.repos);
+    const old = taken.find((key) => isNamed(key, name));
+    const { known, unknown } = readRepos(given, choices);
     const inherited = plan?.steps.find((step) => step.id === old)?.repos ?? [];
     const repos = [known, inherited, all.length === 1 ? all : []].find((list) => list.length);
     if (!repos || unknown.length) {
       const cause = unknown.length ? `"${unknown[0]}" is not a known repo` : "it names no repo";
       throw new Refusal(
         `Cannot add the step "${spec}": ${cause}. Write NAME:REPO, where the repos are ` +
-          `${all.join(", ") || 'set by "vaultgate init"'}.`,
+          `${
+            all.join(", ") || 'set by "vaultgate init"'
+          }. Add " (new)" to one that the step creates.`,
       );
     }
     const id = old ?? stepId(++last, slugify(title));
@@ -61,21 +76,87 @@ export function draftSteps(specs: string[], workspace: Workspace, plan?: Plan): 
   return drafts;
 }
 
-export function stepTable(steps: Pick<StepDraft, "id" | "repos">[]): string {
-  const rows = steps.map(({ id, repos }) =>
-    `| [[${id}]] | ${cellText(repos.join(", "))} | pending |`
-  );
-  return ["| Step | Repo | Status |", "|---|---|---|", ...rows].join("\n");
+/** The steps with the checks that `--check` values give them. */
+export function withChecks(steps: StepDraft[], specs: string[], { env }: Workspace): StepDraft[] {
+  const checks = new Map<StepDraft, string>();
+  for (const spec of specs) {
+    const [name, ...rest] = spec.split("=");
+    const command = rest.join("=").trim();
+    const refusal = (cause: string): Refusal =>
+      new Refusal(`Cannot add the check "${clip(masked(env, spec), 200)}": ${cause}`);
+    if (!command) throw refusal('write it as "STEP=COMMAND", or "STEP=none".');
+    if (/[\r\n]|```/.test(command)) throw refusal("give one line, with any parts joined by &&.");
+    if (masked(env, command) !== command) {
+      throw refusal("it holds a credential. Have the command read that from the environment.");
+    }
+    const step = steps.find(({ id }) => isNamed(id, name.trim()));
+    if (!step) {
+      const names = steps.map(({ id }) => id).join(", ");
+      throw refusal(`no step is "${name}". ${names ? `The steps are ${names}` : "Add --step"}.`);
+    }
+    if (checks.has(step)) throw refusal(`${step.id} has one already. Join the two with &&.`);
+    checks.set(step, command);
+  }
+  return steps.map((step) => ({ ...step, check: checks.get(step) }));
 }
 
-/** Writes the notes of new steps that came with their done-criteria. */
+export function stepTable(steps: Pick<StepDraft, "id" | "repos">[], { config }: Workspace): string {
+  const marked = (repo: string): string =>
+    Object.hasOwn(config.repos, repo) ? repo : `${repo} (new)`;
+  const rows = steps.map((
+    { id, repos },
+  ) => [`[[${id}]]`, cellText(repos.map(marked).join(", ")), "pending"]);
+  return formatTable([["Step", "Repo", "Status"], ...rows]).join("\n");
+}
+
+function checkField(check: string): string {
+  if (/^none$/i.test(check)) return "Check: none";
+  if (check.includes("\n")) return `Check:\n\n\`\`\`sh\n${check}\n\`\`\``;
+  return check.includes("`") ? `Check: \`\` ${check} \`\`` : `Check: \`${check}\``;
+}
+
+/** The body of a step's `## Plan`. Each field is a paragraph, which no formatter joins to another. */
+export function stepFields({ repos, doneWhen, check }: StepDraft): string {
+  return [
+    `Repo: ${repos.join(", ")}`.trimEnd(),
+    doneWhen && `Done when: ${doneWhen}`,
+    check && checkField(check),
+  ].filter(Boolean).join("\n\n");
+}
+
+/** Writes the notes of new steps that came with their done-criteria or a check. */
 export function writeStepNotes(workspace: Workspace, id: string, steps: StepDraft[]): void {
   const present = entryNames(`${workspace.vault}/${planFolder(id)}`).map(fold);
   for (const step of steps) {
-    if (!step.doneWhen || present.includes(fold(`${step.id}.md`))) continue;
-    const text = fillTemplate("notes/step.md", { ...step, repos: step.repos.join(", ") });
+    if (!(step.doneWhen || step.check) || present.includes(fold(`${step.id}.md`))) continue;
+    const doneWhen = step.doneWhen || (/^none$/i.test(step.check!) ? "" : "its check passes.");
+    const fields = stepFields({ ...step, doneWhen });
+    const body = keptAsIs(fillTemplate("notes/step.md", { title: step.title, fields }));
+    const text = `${formatFields({ status: "pending" })}\n${body}`;
     createNote(vaultPath(workspace.vault, `${planFolder(id)}/${step.id}.md`), text);
   }
+}
+
+/** A plan's steps as they are listed. */
+export function listedSteps({ steps }: Plan): StepDraft[] {
+  return steps.map(({ id, repos }) => ({ id, title: stepSlug(id), repos, doneWhen: "" }));
+}
+
+/** The body of a new `## Plan` for a written step, if the draft changes what its note says. */
+export function correctedFields(note: Step, draft: StepDraft): string | undefined {
+  const stated = {
+    ...draft,
+    repos: note.repos,
+    doneWhen: statedDoneWhen(note.planned),
+    check: note.noCheck ? "none" : note.check,
+  };
+  const doneWhen = plainWords(draft.doneWhen) === plainWords(stated.doneWhen) ? "" : draft.doneWhen;
+  const fields = stepFields({
+    ...draft,
+    doneWhen: doneWhen || stated.doneWhen,
+    check: draft.check ?? stated.check,
+  });
+  return fields === stepFields(stated) ? undefined : fields;
 }
 
 /** An outline's steps. Each has the repos that it names, else the one that the whole plan can mean, else none. */

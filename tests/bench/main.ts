@@ -4,9 +4,10 @@ import { gates } from "./gates.ts";
 import { memory } from "./memory.ts";
 import { parsers } from "./parsers.ts";
 import { recall } from "./recall.ts";
+import { size } from "./size.ts";
 import { snapshots } from "./snapshots.ts";
 
-const TIMED = { gates, snapshots, anchors, parsers, memory };
+const TIMED = { gates, snapshots, anchors, parsers, memory, size };
 const SUITES = { ...TIMED, recall };
 const [name, argument] = Deno.args;
 

@@ -35,6 +35,13 @@ async function peakMemory(w, each) {
   } MB`;
 }
 
+/** The case's CPU time with that of its children, which other work on the machine changes less. */
+async function cpuTime(w, each) {
+  const timed = ["bash", "-c", 'TIMEFORMAT="cpu %3U %3S"; time "$@"', "bash"];
+  const [, user, system] = /cpu (\S+) (\S+)\s*$/.exec((await once(w, each, timed)).output);
+  return Number(user) + Number(system);
+}
+
 export const median = (times) => times.toSorted((a, b) => a - b)[times.length >> 1];
 
 /** A case that fires one installed hook. */
@@ -43,14 +50,14 @@ export function hookCase(w, script, payload) {
   return { command, input: JSON.stringify({ session_id: "bench", cwd: w.root, ...payload }) };
 }
 
-/** Gives the case's median time, the empty script's, and the median ratio of the two. */
+/** Gives the case's median time, the empty script's, and the median ratio. `each.cpu` adds that of CPU time. */
 export async function measure(w, each) {
   const empty = {
     command: `${w.root}/.claude/vaultgate/runtime/deno run --no-config ${
       w.write(`${w.base}/empty.ts`, "")
     }`,
   };
-  const [times, bases] = [[], []];
+  const [times, bases, cpu] = [[], [], []];
   const runs = each.runs ?? RUNS;
   for (let run = runs > 3 ? -2 : 0; run < runs; run++) {
     await each.before?.();
@@ -58,9 +65,13 @@ export async function measure(w, each) {
     if (run < 0) continue;
     bases.push(base.elapsed);
     times.push(time.elapsed);
+    if (!each.cpu) continue;
+    await each.before?.();
+    cpu.push(await cpuTime(w, each) / await cpuTime(w, empty));
   }
   return {
     time: median(times),
+    cpu: median(cpu),
     base: median(bases),
     multiple: median(times.map((taken, run) => taken / bases[run])),
   };
@@ -82,14 +93,14 @@ export function printTable(title, header, rows) {
 export async function table(w, title, cases) {
   const rows = [];
   for (const [name, each] of Object.entries(cases)) {
-    const { time, base, multiple } = await measure(w, each);
+    const { time, base, multiple, cpu } = await measure(w, each);
     await each.before?.();
     const target = each.target ? `${each.target}${multiple > each.target ? " MISSED" : ""}` : "";
     rows.push([
       name,
       `${time.toFixed(0)} ms`,
       `${base.toFixed(0)} ms`,
-      multiple.toFixed(2),
+      multiple.toFixed(2) + (cpu ? ` (CPU ${cpu.toFixed(2)})` : ""),
       await peakMemory(w, each),
       target,
     ]);

@@ -2,6 +2,7 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { init } from "../../lib/install/init.ts";
 import { write } from "../../lib/install/simulation/script.ts";
+import { forgetCopy } from "../../lib/plans/copy.ts";
 import {
   allowed,
   close,
@@ -136,6 +137,8 @@ Deno.test("a half-written approval opens nothing, and the plan goes on", async (
   using w = await inReview();
   await play(w.s, review(w.p.steps[0]));
   w.edit(w.p.ledger, (text) => text.slice(0, -30));
+  // The copy is written after the ledger, so it never has a receipt that was cut short.
+  forgetCopy(w.open(), w.p.id);
   refused(await w.s.call(execute(w.p.steps[1])), "Cannot start the executor");
   succeeded(await w.cli(["plan:resume"]));
   await play(w.s, review(w.p.steps[0]), execute(w.p.steps[1]));
@@ -183,6 +186,8 @@ Deno.test("sync conflict copies are reported, and count as no step and no approv
   };
   for (const [name, text] of Object.entries(copies)) w.write(`${w.p.folder}/${name}`, text);
   w.write(w.p.ledger, pending);
+  // As on a machine where the review did not run.
+  forgetCopy(w.open(), w.p.id);
   const { steps, warnings } = await w.status(w.p);
   assertEquals(steps.map(({ state }) => state), ["in-review", "pending"]);
   for (const name of Object.keys(copies)) {

@@ -208,7 +208,7 @@ Deno.test("with --strict only executors edit code, except in a /close-out turn",
   refused(await session.call(code), "only executors edit code here");
 });
 
-Deno.test("no shell command sweeps away a plan or the vault, and a ledger that lost receipts is damage", async () => {
+Deno.test("no shell command sweeps away a plan or the vault, and receipts lost for good are damage", async () => {
   using w = await underway({ schema: "work" }, { repos: ["."] });
   for (
     const command of [
@@ -235,6 +235,7 @@ Deno.test("no shell command sweeps away a plan or the vault, and a ledger that l
   const before = w.read(w.p.ledger);
   await play(w.s, execute(w.p.steps[0]), review(w.p.steps[0], "CHANGES REQUESTED"));
   w.write(w.p.ledger, before);
+  Deno.removeSync(w.path(".claude/vaultgate/state/receipts"), { recursive: true });
   refused(await w.s.call(execute(w.p.steps[0])), "has lost receipts");
   assertStringIncludes((await w.s.fire("Stop")).notice, "has lost receipts");
 });

@@ -8,6 +8,7 @@ import {
 } from "@std/assert";
 import { extract } from "@std/front-matter/yaml";
 import { basename } from "@std/path";
+import { withoutMarks } from "../../lib/markdown/layout.ts";
 import { fillTemplate } from "../../lib/workspace/template.ts";
 import { failed, run, Scratch, succeeded, workspace } from "../support/workspace.ts";
 
@@ -79,7 +80,7 @@ Deno.test("titles, tags and names stay text", async () => {
     ["a", "null"],
   ]);
   assertEquals(
-    body.trim(),
+    withoutMarks(body).trim(),
     '# 2026-01-02 ../a: "b" [[c]] #d ---\n\n- item\n```\nopen\n```\n\n## Related',
   );
   await add(w, [title, "x"]);

@@ -1,6 +1,7 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { copyFolder } from "../../lib/install/copy.ts";
 import { GENERATED } from "../../lib/markdown/generated.ts";
+import { withoutMarks } from "../../lib/markdown/layout.ts";
 import { fillVault } from "../bench/memory.ts";
 import { failed, fixture, succeeded, workspace } from "../support/workspace.ts";
 
@@ -68,7 +69,7 @@ Deno.test("no odd note stops a command", async () => {
   Deno.mkdirSync(w.path("vault/agent-notes/projects/api/Context/folder.md"));
   await out(w, ["memory:add", "t", "b"], { cwd: "api" });
   assertMatch(
-    w.read("vault/agent-notes/projects/api/Index.md"),
+    withoutMarks(w.read("vault/agent-notes/projects/api/Index.md")),
     /context 9[^]*— Café\n[^]*\[\[bom\]\] — context — two lines\n$/,
   );
   assertEquals((await w.cli(["memory:show", "context", "--json"])).json.notes.length, 9);
@@ -104,8 +105,8 @@ Deno.test("INDEX.md and the brief stay bounded as the vault grows", async () => 
   using w = await workspace();
   const index =
     async () => (await out(w, ["memory:index"]), w.read("vault/INDEX.md").trimEnd().split("\n"));
-  fillVault(w, 192);
-  assertEquals((await index()).filter((line) => line.startsWith("- [[")).length, 192);
+  fillVault(w, 186);
+  assertEquals((await index()).filter((line) => line.startsWith("- [[")).length, 186);
   fillVault(w, 1500);
   for (let at = 0; at < 200; at++) {
     w.write(`vault/agent-notes/projects/p${at}/Context/2020-01-01_a.md`, "# A");

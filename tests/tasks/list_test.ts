@@ -2,6 +2,7 @@ import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/as
 import { encodeText } from "../../lib/base/write.ts";
 import { openItems, withTask } from "../../lib/knowledge/tasks/items.ts";
 import { foreignProjects } from "../../lib/knowledge/tasks/location.ts";
+import { withoutMarks } from "../../lib/markdown/layout.ts";
 import { failed, killedAt, Scratch, succeeded, workspace } from "../support/workspace.ts";
 
 const LIST = "vault/projects/api/tasks.md";
@@ -90,7 +91,7 @@ Deno.test("finishing a task keeps every other byte", async () => {
     );
   }
   assertMatch(
-    w.read(DONE),
+    withoutMarks(w.read(DONE)),
     /^# Done\n\n- \[x\] \d{4}-\d\d-\d\d: Nested step\n- \[x\] \S+ Ship the limiter\n {2}before Friday\n\t\* \[x\] Write it\n/,
   );
 });

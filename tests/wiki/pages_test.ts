@@ -1,6 +1,7 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { readTextFile } from "../../lib/base/read.ts";
 import { encodeText } from "../../lib/base/write.ts";
+import { withoutMarks } from "../../lib/markdown/layout.ts";
 import { parseNote } from "../../lib/markdown/sections.ts";
 import { parseTables } from "../../lib/markdown/table.ts";
 import { failed, succeeded } from "../support/workspace.ts";
@@ -88,7 +89,7 @@ Deno.test("writing a page again keeps its encoding, line endings and other keys"
     path,
   );
   const file = readTextFile(path);
-  assertEquals({ ...file, text: file.text.replace(/\d{4}-\S+Z/g, "NOW") }, {
+  assertEquals({ ...file, text: withoutMarks(file.text).replace(/\d{4}-\S+Z/g, "NOW") }, {
     encoding: "utf-16le",
     bom: true,
     text: text.replace("2020-01-01", "NOW").replace("\r\n  - a", "\r\n  - a\r\n  - b") +
@@ -124,7 +125,7 @@ Deno.test("titles and tags stay text, and credentials are masked", async () => {
     ]);
     const name = /\/wiki\/(concepts\/[\w-]+)\.md$/.exec(path)[1];
     assertEquals(w.fields(name).tags, tags);
-    assertStringIncludes(w.page(name), `# ${title}\n\n[masked token]\n`);
+    assertStringIncludes(withoutMarks(w.page(name)), `# ${title}\n\n[masked token]\n`);
   }
   const [{ rows }] = parseNote(w.page("index")).sections.flatMap(({ lines }) => parseTables(lines));
   assertEquals(rows.map(({ cells }) => cells.length), titles.map(() => 3));

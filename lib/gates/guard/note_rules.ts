@@ -1,5 +1,6 @@
 // Whether an agent may change a plan note: a pure function of the note before and after.
 import { plainText } from "../../claude/edit.ts";
+import { withoutMarks } from "../../markdown/layout.ts";
 import { parseNote, textOf } from "../../markdown/sections.ts";
 import { MASTER } from "../../plans/files.ts";
 import type { Entry, Role } from "../../plans/ledger.ts";
@@ -47,6 +48,6 @@ export function noteRefusal(
   }
   const frozen = reportsIn(old) !== "" ||
     ledger.some((entry) => "covers" in entry && entry.note === key);
-  if (!frozen || after.startsWith(plainText(before).trimEnd())) return;
+  if (!frozen || withoutMarks(after).startsWith(withoutMarks(plainText(before)).trimEnd())) return;
   return `an agent has been dispatched on it, so it only grows, and vaultgate keeps its statuses. To correct it, ${how}.`;
 }

@@ -4,7 +4,7 @@
 import { basename } from "@std/path/posix/basename";
 import { Refusal } from "../../base/errors.ts";
 import { absolute, below, isWithin } from "../../base/paths.ts";
-import { listFolder } from "../../base/read.ts";
+import { listFolder, unlessDenied } from "../../base/read.ts";
 import type { Payload } from "../../claude/payload.ts";
 import type { Reply } from "../../claude/reply.ts";
 import { parseShell, type SimpleCommand } from "../../claude/shell.ts";
@@ -21,7 +21,7 @@ const SHELL = /^(sh|bash|zsh|dash|ksh|eval)$/;
 const WRITES_ALL = /^(rm|rmdir|mv|tee|truncate|unlink|shred|chmod|chown|touch|dd)$/;
 const WRITES_LAST = /^(cp|ln|install|rsync)$/;
 const HOME = /^\$(HOME|\{HOME\})(?=\/|$)/;
-const OTHER_GUARDED = /^(vaultgate|deno(@.*)?|claude|sed|perl)$/;
+const OTHER_GUARDED = /^(vaultgate|deno(@.*)?|claude|git|sed|perl)$/;
 
 function isGuarded(program: string): boolean {
   return [SHELL, WRITES_ALL, WRITES_LAST, OTHER_GUARDED].some((each) => each.test(program));
@@ -82,31 +82,29 @@ function holdsReceipts({ root, vault }: Workspace, folder: string): boolean {
   if (isWithin(folder, vault) || isWithin(folder, `${root}/${INSTALL_FOLDER}`)) return true;
   const depth = below(vault, folder)?.split("/").length ?? Infinity;
   const hasLedger = (path: string, level: number): boolean =>
-    listFolder(path).some(({ name, isDirectory }) =>
+    (unlessDenied(() => listFolder(path)) ?? []).some(({ name, isDirectory }) =>
       level === 3 ? name === LEDGER_FILE : isDirectory && hasLedger(`${path}/${name}`, level + 1)
     );
   return depth <= 3 && hasLedger(folder, depth);
 }
 
-/** What a command removes whole: by name, by a final `*`, or as git's untracked files. */
+/** What a command removes whole, by name or by a final `*`. */
 function removedPaths([program, ...args]: string[]): string[] {
+  if (program !== "rm" && program !== "mv") return [];
   const names = args.filter((word) => !word.startsWith("-"));
-  if (program === "rm" || program === "mv") {
-    const sources = program === "mv" ? names.slice(0, -1) : names;
-    return sources.map((word) => word.replace(/(^|\/)\*$/, "$1."));
-  }
-  const at = args.findIndex((word) => word === "clean" || word === "stash");
-  if (program !== "git" || at < 0) return [];
-  const [base, rest] = [args[0] === "-C" ? args[1] : ".", args.slice(at + 1)];
-  const sweeps = args[at] === "clean"
-    ? !rest.some((word) => /^(-[a-z]*[ne]|--dry-run|--exclude)/i.test(word))
-    : rest.some((word) => /^(-[a-z]*[ua][a-z]*|--include-untracked|--all)$/.test(word));
-  const paths = args[at] === "clean"
-    ? rest.filter((word) => !word.startsWith("-"))
-    : rest.slice(rest.indexOf("--") + 1 || Infinity);
-  return sweeps
-    ? (paths.length ? paths : ["."]).map((path) => path.startsWith("/") ? path : `${base}/${path}`)
-    : [];
+  const sources = program === "mv" ? names.slice(0, -1) : names;
+  return sources.map((word) => word.replace(/(^|\/)\*$/, "$1."));
+}
+
+async function refuseSweep(args: string[], folder: string, workspace: Workspace): Promise<void> {
+  const { sweepOf, sweptAway } = await import("./git_sweeps.ts");
+  const sweep = sweepOf(args.map((word) => word.replace(HOME, "~")), folder, workspace.env.home);
+  const lost = sweep && await sweptAway(workspace, sweep);
+  if (!lost) return;
+  throw new Refusal(
+    `Cannot clear the untracked files: "${lost}" would go with it, and vaultgate needs that. ` +
+      'Name the paths to clear after "--", or commit vaultgate\'s files first.',
+  );
 }
 
 function refuseRole([program, ...args]: string[], { agent }: Payload): void {
@@ -119,7 +117,11 @@ function refuseRole([program, ...args]: string[], { agent }: Payload): void {
   }
 }
 
-export function gateShell(text: string, payload: Payload, open: () => Workspace): Reply {
+export async function gateShell(
+  text: string,
+  payload: Payload,
+  open: () => Workspace,
+): Promise<Reply> {
   let folder = payload.cwd;
   let workspace: Workspace | undefined;
   const resolve = (word: string): string =>
@@ -148,6 +150,9 @@ export function gateShell(text: string, payload: Payload, open: () => Workspace)
       throw new Refusal(
         `Cannot change "${path}": no agent writes a ledger, or vaultgate's config and hooks. Ask the user to make the change.`,
       );
+    }
+    if (words[0] === "git" && words.some((word) => word === "clean" || word === "stash")) {
+      await refuseSweep(words.slice(1), folder, workspace ??= open());
     }
     const removed = removedPaths(words).filter(isPath).map(resolve)
       .find((path) => holdsReceipts(workspace!, path));

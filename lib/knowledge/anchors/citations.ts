@@ -1,6 +1,7 @@
 // A note's anchors, and the files that it cites.
 import { normalized, percentDecoded } from "../../base/text.ts";
-import type { Line, Note } from "../../markdown/sections.ts";
+import type { Line } from "../../markdown/lines.ts";
+import type { Note } from "../../markdown/sections.ts";
 import { codeSpans } from "./spans.ts";
 
 export interface Anchor {

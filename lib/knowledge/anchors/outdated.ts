@@ -1,6 +1,7 @@
 // Citations that a new anchor would hide: ranges whose lines moved, and paths that are gone.
 import { splitLines } from "../../base/text.ts";
-import { parseNote, replaceLines } from "../../markdown/sections.ts";
+import { replaceLines } from "../../markdown/lines.ts";
+import { parseNote } from "../../markdown/sections.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { type Citation, withLines } from "./citations.ts";
 import { type AnchoredNote, citationsOf, compareWithAnchors, type Finding } from "./compare.ts";

@@ -9,6 +9,7 @@ import { oneLine, timestamp } from "../../base/text.ts";
 import { createNote } from "../../base/write.ts";
 import { mainFolder } from "../../git/identity.ts";
 import { formatFields } from "../../markdown/frontmatter.ts";
+import { keptAsIs } from "../../markdown/layout.ts";
 import { CODEMAP } from "../../markdown/note_files.ts";
 import { fillTemplate } from "../../workspace/template.ts";
 import { type Workspace, writableVault } from "../../workspace/workspace.ts";
@@ -39,7 +40,7 @@ async function create(
   }));
   const anchor = anchorField(await Promise.all(anchors));
   const fields = formatFields({ created_at: timestamp(workspace.env.now()), type, anchor });
-  const text = `${fields}\n${fillTemplate(`notes/${type}.md`, values)}`;
+  const text = `${fields}\n${keptAsIs(fillTemplate(`notes/${type}.md`, values))}`;
   await inVault(workspace, () => createNote(path, text));
   return path;
 }

@@ -1,5 +1,5 @@
 // The code spans in Markdown text. Where backticks do not pair up, it errs towards too many.
-import type { Line } from "../../markdown/sections.ts";
+import type { Line } from "../../markdown/lines.ts";
 
 const MAX_LENGTH = 500;
 

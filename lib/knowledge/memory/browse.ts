@@ -3,6 +3,7 @@ import { Failure } from "../../base/errors.ts";
 import { withLock } from "../../base/lock.ts";
 import { isFolder, readLenient } from "../../base/read.ts";
 import { fold } from "../../base/text.ts";
+import { withoutMarks } from "../../markdown/layout.ts";
 import { type Workspace, writableVault } from "../../workspace/workspace.ts";
 import { findRecord } from "../records/find.ts";
 import { indexPath } from "../records/index_rows.ts";
@@ -65,7 +66,7 @@ export async function showRecords(
     ...record,
     // Only the notes that are printed are read again.
     get text(): string {
-      return readLenient(`${root}/${record.path}`, env) ?? "";
+      return withoutMarks(readLenient(`${root}/${record.path}`, env) ?? "");
     },
   }));
 }

@@ -2,6 +2,7 @@ import { dirname } from "@std/path/posix/dirname";
 import type { Environment } from "../../base/environment.ts";
 import { Failure } from "../../base/errors.ts";
 import { withLock } from "../../base/lock.ts";
+import { withoutMarks } from "../../markdown/layout.ts";
 import { readSplit } from "./pointer.ts";
 import { detailOf, resolvePointer } from "./resolve.ts";
 import { replaceBody } from "./save.ts";
@@ -26,7 +27,7 @@ export async function restoreMemory(
     throw new Failure(`Cannot restore "${file}". state: ${resolution.state}, ${detail}`);
   }
   const { path } = resolution;
-  const { body } = readSplit(path);
+  const body = withoutMarks(readSplit(path).body);
   if (!body.trim()) throw new Failure(`Cannot restore "${file}": its note "${path}" has no text.`);
   if (apply) await withLock(dirname(file), () => replaceBody(file, memory, body));
   return { file, state: apply ? "restored" : "preview", path };

@@ -9,6 +9,7 @@ import { masked } from "../../base/secrets.ts";
 import { lineEnding, oneLine, splitLines, timestamp } from "../../base/text.ts";
 import { createNote, updateText, writeFile } from "../../base/write.ts";
 import { formatFields, withField } from "../../markdown/frontmatter.ts";
+import { keptAsIs, withoutMarks } from "../../markdown/layout.ts";
 import { appendSection } from "../../markdown/sections.ts";
 import { findWorkspace } from "../../workspace/workspace.ts";
 import { folderName, REINDEX_HINT, usesVault } from "../records/layout.ts";
@@ -49,9 +50,17 @@ export function requireTags(tags: string[]): void {
   if (!tags.length) throw new Refusal('Give at least one "--tag".');
 }
 
+/** The text as formatters would leave it, unless `pointer:restore` could not give its bytes back. */
+function restorable(text: string): string {
+  const kept = keptAsIs(text);
+  return withoutMarks(kept) === text ? kept : text;
+}
+
 /** Whether the note's latest text is `text`: its whole body, or what follows its last update. */
 function endsIn(note: SplitText, text: string): boolean {
-  const [body, wanted] = [note.body, text].map((each) => splitLines(each.trim()).join("\n"));
+  const [body, wanted] = [note.body, text].map((each) =>
+    splitLines(withoutMarks(keptAsIs(each)).trim()).join("\n")
+  );
   return body === wanted ||
     (body.endsWith(wanted) &&
       /\n## Update \d{4}-\d\d-\d\d\s+$/.test(body.slice(0, -wanted.length).slice(-60)));
@@ -125,7 +134,7 @@ async function save(
       const title = line(options.title ?? name);
       const tags = options.tag.map(line);
       const fields = { type, title, created: day, updated: day, status: "seed", tags, project };
-      createNote(path, formatFields({ ...fields, memory_id: id }) + text);
+      createNote(path, formatFields({ ...fields, memory_id: id }) + restorable(text));
     } else if (saved.action === "append") {
       updateText(path, (old = "") => {
         return appendSection(withField(old, "updated", day), `Update ${day}`, text.trim());

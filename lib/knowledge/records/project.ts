@@ -2,15 +2,16 @@
 // name, so that another repo of the same name gets a project of its own.
 import { basename } from "@std/path/posix/basename";
 import { digest } from "../../base/digest.ts";
-import { formatJson, tryObject } from "../../base/json.ts";
+import { tryObject } from "../../base/json.ts";
 import { isWithin, vaultPath } from "../../base/paths.ts";
-import { folderNames, isFolder, readText } from "../../base/read.ts";
+import { folderNames, isFolder, readText, unlessDenied } from "../../base/read.ts";
 import { fold } from "../../base/text.ts";
 import { writeFile } from "../../base/write.ts";
 import { type Checkout, findCheckout } from "../../git/checkout.ts";
 import { firstCommit, mainFolder, originOf, repoName } from "../../git/identity.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { folderName, PROJECTS } from "./layout.ts";
+import { tidyJson } from "./tidy_json.ts";
 
 /** Where a repo has been seen, and its first commit if it had no origin. */
 interface Claim {
@@ -26,7 +27,10 @@ interface Owner {
 }
 
 export function listProjects(vault: string): string[] {
-  return folderNames(`${vault}/${PROJECTS}`).filter((name) => !name.startsWith("."));
+  return folderNames(`${vault}/${PROJECTS}`).filter((name) =>
+    !name.startsWith(".") &&
+    unlessDenied(() => Deno.readDirSync(`${vault}/${PROJECTS}/${name}`).next())
+  );
 }
 
 /** The project that `--project` names, spelled as its folder is. */
@@ -95,7 +99,7 @@ export async function claimProject(workspace: Workspace): Promise<string> {
     places.every((place) => place.startsWith("/"));
   const commit = needsCommit ? await firstCommit(owner.checkout!, env) : claim.commit;
   if (places.length > claim.places.length || commit !== claim.commit) {
-    writeFile(vaultPath(vault, claimPath(project)), formatJson({ places, commit }));
+    writeFile(vaultPath(vault, claimPath(project)), tidyJson({ places, commit }));
   }
   return project;
 }

@@ -6,6 +6,7 @@ import { readLenient, statOf } from "../../base/read.ts";
 import { slugify } from "../../base/slug.ts";
 import { timestamp } from "../../base/text.ts";
 import { fieldText, formatFields, isSuperseded, noteTitle } from "../../markdown/frontmatter.ts";
+import { keptAsIs } from "../../markdown/layout.ts";
 import { notePaths } from "../../markdown/note_files.ts";
 import { appendSection, type Note, parseNote, titleOf } from "../../markdown/sections.ts";
 import { PROJECTS, type RecordType, typeNamed } from "./layout.ts";
@@ -41,7 +42,7 @@ export function stemOf(path: string): string {
 }
 
 export function noteText(fields: Fields, title: string, body: string): string {
-  return `${formatFields(fields)}\n# ${title}\n${body ? `\n${body}\n` : ""}`;
+  return `${formatFields(fields)}\n${keptAsIs(`# ${title}\n${body ? `\n${body}\n` : ""}`)}`;
 }
 
 /** `extra` holds the fields that come from where and when it is saved. */

@@ -1,10 +1,10 @@
 // The vault's `INDEX.md`: the one file that is read by default, so it is bounded.
 import { warnOnFailure } from "../../base/errors.ts";
-import { statOf } from "../../base/read.ts";
+import { statOf, unlessDenied } from "../../base/read.ts";
 import { count } from "../../base/text.ts";
 import { generatedPath, writeGenerated } from "../../markdown/generated.ts";
 import { notePaths } from "../../markdown/note_files.ts";
-import { listPlans, MASTER_FILE, planFolder } from "../../plans/files.ts";
+import { featureNames, MASTER_FILE, planFolder, taskIds } from "../../plans/files.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { indexPath, readIndex, total } from "./index_rows.ts";
 import { REINDEX_HINT } from "./layout.ts";
@@ -12,8 +12,8 @@ import { listProjects } from "./project.ts";
 import { descending } from "./record.ts";
 
 const MAX_LINES = 200;
-/** The lines above the lists. */
-const HEADER_LINES = 5;
+/** The lines around the lists. */
+const FRAME_LINES = 11;
 const NEWEST = 40;
 
 /** A section of the index: a project's notes, the plans, the wiki and so on. */
@@ -49,8 +49,10 @@ function projectGroup(vault: string, project: string): Group {
 
 function otherGroups(workspace: Workspace): Group[] {
   const { vault, env } = workspace;
-  const masters = listPlans(workspace).map((id) => `${planFolder(id)}/${MASTER_FILE}`)
-    .filter((path) => statOf(`${vault}/${path}`));
+  const masters = featureNames(workspace).flatMap((feature) => taskIds(vault, feature)).map((id) =>
+    `${planFolder(id)}/${MASTER_FILE}`
+  )
+    .filter((path) => unlessDenied(() => statOf(`${vault}/${path}`)));
   const group = (name: string, place: string, paths: string[]): Group => {
     const rows = paths.slice(0, MAX_LINES).map((path) => ({ line: `- ${link(path)}`, day: "" }));
     return { name, place, size: paths.length, rows };
@@ -72,7 +74,7 @@ function summary(groups: Group[]): string[] {
     .filter(({ day }) => day)
     .sort((a, b) => descending(a.day, b.day) || a.at - b.at)
     .slice(0, NEWEST).map(({ line }) => line);
-  const room = MAX_LINES - HEADER_LINES - newest.length - 7;
+  const room = MAX_LINES - FRAME_LINES - newest.length - 7;
   const latest = ({ rows }: Group): string => rows[0]?.day || "9999";
   const shown = groups.length > room
     ? groups.toSorted((a, b) => latest(a) < latest(b) ? 1 : -1).slice(0, room)
@@ -91,7 +93,7 @@ export function writeVaultIndex(workspace: Workspace): boolean {
   const { vault } = workspace;
   const projects = listProjects(vault).map((project) => projectGroup(vault, project));
   const groups = [...projects, ...otherGroups(workspace)].filter(({ size }) => size > 0);
-  const fits = groups.reduce((lines, { size }) => lines + size + 3, HEADER_LINES) <= MAX_LINES;
+  const fits = groups.reduce((lines, { size }) => lines + size + 3, FRAME_LINES) <= MAX_LINES;
   return writeGenerated(vault, vaultIndexPath(vault), "Index", [
     'Read one note at a time. `vaultgate memory:search "QUESTION"` finds any note, listed here or not.',
     ...fits

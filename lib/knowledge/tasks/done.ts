@@ -3,8 +3,17 @@ import { dirname } from "@std/path/posix/dirname";
 import { Failure, Refusal } from "../../base/errors.ts";
 import { withLock } from "../../base/lock.ts";
 import { readText, statOf } from "../../base/read.ts";
-import { fold, lineEnding, oneLine, timestamp, withLastLineEnded } from "../../base/text.ts";
+import {
+  fold,
+  lineEnding,
+  oneLine,
+  splitLines,
+  timestamp,
+  withLastLineEnded,
+} from "../../base/text.ts";
 import { updateText } from "../../base/write.ts";
+import { insertItems, isFormatterMark, withoutMarks } from "../../markdown/layout.ts";
+import { markCode } from "../../markdown/lines.ts";
 import { parseNote } from "../../markdown/sections.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { doneEntry, openItems, withoutItem } from "./items.ts";
@@ -59,12 +68,15 @@ function onlyMatch(tasks: Task[], { text, line }: Wanted): Task {
 
 function recordDone({ path, done }: TaskList, entry: string[]): void {
   const changed = (file: string): number => Number(statOf(file)?.mtime);
-  updateText(done, (text = "# Done\n\n") => {
+  updateText(done, (old) => {
+    const text = withLastLineEnded(old?.trim() ? old : "# Done\n");
     const eol = lineEnding(text);
-    const lines = entry.join(eol) + eol;
     // A run that was killed before it reached the list has written this already.
-    if (text.endsWith(lines) && changed(done) > changed(path)) return text;
-    return withLastLineEnded(text) + lines;
+    const isLast = withoutMarks(text).endsWith(entry.join(eol) + eol);
+    if (isLast && changed(done) > changed(path)) return text;
+    const last = markCode(splitLines(text)).lines
+      .findLast((line) => line.text.trim() && !isFormatterMark(line));
+    return insertItems(text, last?.index ?? 0, entry);
   }, Infinity);
 }
 

@@ -1,10 +1,10 @@
 // The list items under `## Next`, and the edits that add and remove one.
-import { fold, lineEnding, oneLine, splitLines } from "../../base/text.ts";
+import { fold, oneLine, splitLines } from "../../base/text.ts";
+import { insertItems } from "../../markdown/layout.ts";
+import { type Line, replaceLines } from "../../markdown/lines.ts";
 import {
   appendSection,
-  type Line,
   parseNote,
-  replaceLines,
   type Section,
   withoutComments,
 } from "../../markdown/sections.ts";
@@ -135,13 +135,16 @@ export function withTask(text: string, task: string): string {
   const last = itemsOf(section).findLast(({ depth }) => depth === 0);
   const bullet = last?.bullet.replace(/\d+/, (number) => String(Number(number) + 1)) ?? "-";
   const at = last?.lines.at(-1)?.index ?? section.index;
-  const line = splitLines(text)[at];
-  const lines = [line, ...last ? [] : [""], `${last?.indent ?? ""}${bullet} [ ] ${task}`];
-  return replaceLines(text, new Map([[at, lines.join(lineEnding(text))]]));
+  return insertItems(text, at, [`${last?.indent ?? ""}${bullet} [ ] ${task}`]);
 }
 
 export function withoutItem(text: string, { lines }: Item): string {
-  return replaceLines(text, new Map(lines.map(({ index }) => [index, null])));
+  const all = splitLines(text);
+  const [before, after] = [lines[0].index - 1, lines.at(-1)!.index + 1];
+  // An item that stood alone takes one of the blank lines around it along.
+  const gap = all[before] === "" && all[after] === "" ? [before] : [];
+  const removed = [...gap, ...lines.map(({ index }) => index)];
+  return replaceLines(text, new Map(removed.map((index) => [index, null])));
 }
 
 /** The item as an entry of `tasks-done.md`, with what was nested in it. */

@@ -2,13 +2,14 @@
 // that nothing is skipped for arriving late or with an old date.
 import { digest } from "../../base/digest.ts";
 import { Failure } from "../../base/errors.ts";
-import { formatJson, readObject } from "../../base/json.ts";
+import { readObject } from "../../base/json.ts";
 import { withLock } from "../../base/lock.ts";
 import { vaultPath } from "../../base/paths.ts";
 import { listFolder, MIB, statOf } from "../../base/read.ts";
 import { count, timestamp } from "../../base/text.ts";
 import { remove, writeFile } from "../../base/write.ts";
 import { type Workspace, writableVault } from "../../workspace/workspace.ts";
+import { tidyJson } from "../records/tidy_json.ts";
 import { logEntry } from "./editor.ts";
 import { KNOWLEDGE } from "./layout.ts";
 
@@ -81,7 +82,7 @@ export async function markSync(workspace: Workspace, token: string): Promise<str
       const seen = [...new Set([...last.seen, ...covered.seen])];
       if (heads.length === last.heads.length && seen.length === last.seen.length) continue;
       const at = timestamp(workspace.env.now());
-      const text = formatJson({ at, heads: heads.slice(-KEPT_HEADS), seen });
+      const text = tidyJson({ at, heads: heads.slice(-KEPT_HEADS), seen });
       writeFile(syncFile(vault, project), text);
       logEntry(workspace, "sync", project, [
         ...covered.heads.map((head) => `commits up to ${head.slice(0, 12)}`),

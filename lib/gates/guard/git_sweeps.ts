@@ -1,0 +1,96 @@
+// What `git clean` and `git stash -u` would remove. Git is asked, with a dry run.
+import { unlessFailed } from "../../base/errors.ts";
+import { absolute, isWithin, realTarget } from "../../base/paths.ts";
+import { isFolder, listFolder, readText, unlessDenied } from "../../base/read.ts";
+import { tryGit } from "../../git/run.ts";
+import { CONFIG_FILE, INSTALL_FOLDER, type Workspace } from "../../workspace/workspace.ts";
+
+/** A command that removes untracked files, as the arguments of `git clean`. */
+export interface Sweep {
+  folder: string;
+  flags: string[];
+  paths: string[];
+}
+
+/** Flags, each with its value if it takes one, and operands. */
+function splitArguments(args: string[], valued: string[]): { flags: string[]; operands: string[] } {
+  const [flags, operands]: string[][] = [[], []];
+  for (let at = 0; at < args.length; at++) {
+    const word = args[at];
+    if (word === "--") return { flags, operands: [...operands, "--", ...args.slice(at + 1)] };
+    if (!/^-./.test(word)) operands.push(word);
+    else if (word.startsWith("--")) {
+      flags.push(valued.includes(word) ? `${word}=${args[++at]}` : word);
+    } else {
+      const letters = [...word.slice(1)];
+      const last = letters.findIndex((letter) => valued.includes(`-${letter}`));
+      flags.push(...letters.slice(0, last < 0 ? undefined : last).map((letter) => `-${letter}`));
+      if (last >= 0) flags.push(`-${letters[last]}${word.slice(last + 2) || args[++at]}`);
+    }
+  }
+  return { flags, operands };
+}
+
+/** The sweep that git makes with these arguments in `cwd`, if it makes one. */
+export function sweepOf(args: string[], cwd: string, home?: string): Sweep | undefined {
+  let [folder, at] = [cwd, 0];
+  for (; args[at]?.startsWith("-"); at++) {
+    if (args[at] === "-C") folder = absolute(folder, args[at + 1] ?? ".", home);
+    if (/^(?:-[Cc]|--git-dir|--work-tree)$/.test(args[at])) at++;
+  }
+  const valued = args[at] === "clean" ? ["-e", "--exclude"] : ["-m", "--message"];
+  const { flags, operands } = splitArguments(args.slice(at + 1), valued);
+  const has = (...names: string[]): boolean => flags.some((flag) => names.includes(flag));
+  // The value of a variable is not known here, so it may be any path.
+  const pathsIn = (words: string[]): string[] =>
+    words.filter((word) => word !== "--").map((word) => word.includes("$") ? "." : word);
+  if (args[at] === "clean" && !has("-n", "--dry-run")) {
+    // Only these flags are passed on, so that no word of the agent's can undo the dry run.
+    const kept = flags.filter((flag) => /^(?:-[dfxX]$|--force$|-e.|--exclude=)/s.test(flag));
+    return { folder, flags: kept, paths: pathsIn(operands) };
+  }
+  if (args[at] !== "stash" || !has("-u", "-a", "--include-untracked", "--all")) return;
+  const [verb = "--", ...rest] = operands;
+  if (!["push", "save", "--"].includes(verb)) return;
+  const paths = verb === "save" ? [] : pathsIn(rest);
+  const ignored = has("-a", "--all") ? ["-x"] : [];
+  return { folder, flags: ["-d", ...ignored], paths: paths.length ? paths : [":/"] };
+}
+
+function holdsNotes(path: string): boolean {
+  if (!isFolder(path)) return /\.(?:md|jsonl)$|\/agent-notes\/.*\.json$/i.test(path);
+  return (unlessDenied(() => listFolder(path)) ?? []).some(({ name, isSymlink }) =>
+    !isSymlink && !name.startsWith(".") && holdsNotes(`${path}/${name}`)
+  );
+}
+
+/** Whether removing the path would take notes, the vault itself or the install. */
+function isOurs({ root, vault }: Workspace, path: string): boolean {
+  const installed = [
+    CONFIG_FILE,
+    INSTALL_FOLDER,
+    ...["executor", "reviewer"].map((name) => `.claude/agents/${name}.md`),
+  ].map((name) => `${root}/${name}`);
+  if ([vault, ...installed].some((each) => isWithin(path, each))) return true;
+  if (isWithin(`${root}/${INSTALL_FOLDER}`, path)) return true;
+  if (/\/\.claude\/settings(?:\.local)?\.json$/.test(path)) {
+    return readText(path)?.includes(`${INSTALL_FOLDER}/`) ?? false;
+  }
+  return isWithin(vault, path) && holdsNotes(path);
+}
+
+/** A file or folder of vaultgate's that the sweep would remove. */
+export async function sweptAway(workspace: Workspace, sweep: Sweep): Promise<string | undefined> {
+  const { folder, flags, paths } = sweep;
+  if (!isFolder(folder)) return;
+  const cwd = realTarget(folder);
+  const dryRun = await unlessFailed(() =>
+    tryGit(["clean", "--dry-run", ...flags, "--", ...paths], { cwd, env: workspace.env })
+  );
+  if (dryRun?.stderr.includes("not a git repository")) return;
+  // A hook command from an earlier install may not run git. All that is named then counts.
+  const names = dryRun?.code === 0
+    ? [...dryRun.stdout.matchAll(/^Would remove "?(.*?)"?$/gm)].map(([, name]) => name)
+    : (paths.length ? paths : ["."]).map((path) => path.startsWith(":") ? "." : path);
+  return names.map((name) => absolute(cwd, name)).find((path) => isOurs(workspace, path));
+}

@@ -1,0 +1,131 @@
+// Which plans have ended. A vault gathers thousands, so the answer is cached, and checked with one
+// `stat` of each note: nothing less shows a `## Plan` that a person appended.
+import { dirname } from "@std/path/posix/dirname";
+import { digest } from "../base/digest.ts";
+import { unlessFailed, warnOnFailure } from "../base/errors.ts";
+import { readCache } from "../base/json_state.ts";
+import { withLock } from "../base/lock.ts";
+import { entryNames, statOf } from "../base/read.ts";
+import { writeFile } from "../base/write.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { featureNames, LEDGER_FILE, noteKey, planFolder, PLANS, taskIds } from "./files.ts";
+import { endingOf, ledgerOrEmpty } from "./ledger.ts";
+import { isOpen } from "./state.ts";
+import { loadState } from "./store.ts";
+
+/** How many of the latest have their ledger checked too. Whatever reopens a plan changes a note. */
+const RECENT = 50;
+
+export interface Ended {
+  id: string;
+  how: "closed" | "abandoned";
+  at: string;
+}
+
+interface CachedPlan extends Ended {
+  notes: string[];
+  notesStamp: number;
+  ledgerStamp: number;
+}
+
+interface CachedFeature {
+  name: string;
+  stamp: number;
+  ids: string[];
+}
+
+interface Cache {
+  settings: string;
+  features: CachedFeature[];
+  /** The latest first. */
+  plans: CachedPlan[];
+}
+
+/** A number that changes whenever one of the files does. */
+function stampOf(folder: string, names: string[]): number {
+  let stamp = 0;
+  for (const name of names) {
+    const path = `${folder}/${name}`;
+    // Deno's `lstat` takes a quarter less time than its `stat`.
+    const own = unlessFailed(() => Deno.lstatSync(path));
+    const info = own?.isSymlink ? unlessFailed(() => statOf(path)) : own;
+    stamp = (stamp * 31 + (info ? Number(info.ctime) + Number(info.mtime) + info.size * 1e6 : 1)) %
+      2 ** 47;
+  }
+  return stamp;
+}
+
+function listFeatures(
+  { vault }: Workspace,
+  names: string[],
+  cached: CachedFeature[],
+): CachedFeature[] {
+  const known = new Map(cached.map((feature) => [feature.name, feature]));
+  // A folder that changed just now can change again within one tick of the clock.
+  const settled = Date.now() - 2000;
+  return names.map((name) => {
+    const changed = Number(unlessFailed(() => statOf(`${vault}/${name}/${PLANS}`))?.ctime ?? 0);
+    const feature = known.get(name);
+    if (feature?.stamp === changed) return feature;
+    const [stamp, ids] = [changed < settled ? changed : -1, taskIds(vault, name)];
+    return feature?.stamp === stamp && `${feature.ids}` === `${ids}`
+      ? feature
+      : { name, stamp, ids };
+  });
+}
+
+/** How the plan ended, or `undefined` if it is open. Its notes are read only if its ledger ends it. */
+async function endOf(workspace: Workspace, id: string): Promise<CachedPlan | undefined> {
+  const folder = `${workspace.vault}/${planFolder(id)}`;
+  // Files are stamped before they are read, so that an edit in between is seen the next time.
+  const ledgerStamp = stampOf(folder, [LEDGER_FILE]);
+  const ledger = await ledgerOrEmpty(workspace, id);
+  const how = endingOf(ledger);
+  if (!how) return;
+  const notes = entryNames(folder).filter((name) => noteKey(name));
+  const notesStamp = stampOf(folder, notes);
+  if (isOpen(await loadState(workspace, id))) return;
+  return { id, how, at: ledger.at(-1)!.at, notes, notesStamp, ledgerStamp };
+}
+
+function isSame<T>(a: T[], b: T[]): boolean {
+  return a.length === b.length && a.every((item, at) => item === b[at]);
+}
+
+/**
+ * The plans that have ended, the latest first, and the ids of all other folders that could hold one.
+ * `quick` takes the cache's word for all but the latest, so it may miss an old plan that was reopened by hand.
+ */
+export async function surveyPlans(
+  workspace: Workspace,
+  quick = false,
+): Promise<{ ended: Ended[]; others: string[] }> {
+  const { vault, state, config, env } = workspace;
+  const path = `${state}/ended/${await digest(vault)}.json`;
+  const settings = JSON.stringify(config);
+  const stored = readCache(path) as unknown as Cache;
+  const cache = stored.settings === settings ? stored : { features: [], plans: [] };
+  const features = listFeatures(workspace, featureNames(workspace), cache.features);
+  const unread = new Set(features.flatMap(({ ids }) => ids));
+  const plans = cache.plans.filter(({ id, notes, notesStamp, ledgerStamp }, at) => {
+    if (quick && at >= RECENT) return unread.delete(id);
+    const folder = `${vault}/${planFolder(id)}`;
+    return unread.has(id) && stampOf(folder, notes) === notesStamp &&
+      (at >= RECENT || stampOf(folder, [LEDGER_FILE]) === ledgerStamp) && unread.delete(id);
+  });
+  const others: string[] = [];
+  for (const id of unread) {
+    const end = await endOf(workspace, id);
+    if (end) plans.push(end);
+    else others.push(id);
+  }
+  if (!isSame(plans, cache.plans) || !isSame(features, cache.features)) {
+    plans.sort((a, b) => a.at < b.at ? 1 : a.at > b.at ? -1 : 0);
+    const text = JSON.stringify({ settings, features, plans });
+    await warnOnFailure(env, "Cannot cache the closed plans.", () => {
+      Deno.mkdirSync(dirname(path), { recursive: true });
+      return withLock(dirname(path), () => writeFile(path, text), 2);
+    });
+  }
+  return { ended: plans, others };
+}

@@ -1,0 +1,59 @@
+import { write } from "../../lib/install/simulation/script.ts";
+import { close, execute, play, review, run, succeeded, underway } from "../support/workspace.ts";
+import { hookCase, table } from "./measure.ts";
+
+/** `argument` is how many closed plans the vault has. Each is a copy of one that really ran. */
+export async function size(argument = "1000") {
+  using w = await underway({ a: "api", b: "worker", c: "web" });
+  for (const step of w.p.steps) await play(w.s, execute(step), review(step));
+  succeeded(await close(w));
+  const copies = Array.from({ length: Number(argument) - 1 }, (_, at) => {
+    const plans = `${w.vault}/feature-${at >> 1}/plans`;
+    return `mkdir -p ${plans}; cp -R ${w.p.folder} ${plans}/task-${at}`;
+  });
+  succeeded(await run("sh", ["-e"], { input: copies.join("\n") }));
+
+  const plan = w.plan({ a: "api" }, "shop/next");
+  const [step] = plan.steps;
+  const session = await w.session();
+  await play(session, review(plan.master));
+  const state = ["sessions", "receipts"].map((name) => `.claude/vaultgate/state/${name}`);
+  const ready = await w.checkpoint([plan.folder, ...state]);
+  await play(session, execute(step, write(w.path("api/new.js"), "new\n")));
+  const reported = await w.checkpoint([plan.folder, ...state]);
+  const dispatch = (subagent_type) =>
+    hookCase(w, "dispatch", {
+      hook_event_name: "PreToolUse",
+      session_id: session.session,
+      tool_name: "Agent",
+      tool_use_id: "bench",
+      tool_input: { subagent_type, prompt: step },
+    });
+  const start = hookCase(w, "session_start", { hook_event_name: "SessionStart" });
+  const reopen = () => w.edit(w.p.steps[0], (text) => `${text}\n## Plan\nDone when: fast.\n`);
+  const undo = await w.checkpoint([w.p.folder]);
+  await table(w, `With ${argument} closed plans of three steps, two to a feature`, {
+    "A session's start": { ...start, expect: /shop\/next/, target: 4, cpu: true },
+    "Starting a reviewer": {
+      ...dispatch("reviewer"),
+      before: reported,
+      expect: /\+new/,
+      target: 7,
+      cpu: true,
+    },
+    "Starting an executor": {
+      ...dispatch("executor"),
+      before: () => ready().then(() => w.git("api", "clean", "-fq")),
+      expect: /Your step/,
+      target: 7,
+      cpu: true,
+    },
+    "A session's start, with a closed plan reopened by hand": {
+      ...start,
+      before: () => undo().then(reopen),
+      expect: /- shop\/limits/,
+      target: 4,
+      cpu: true,
+    },
+  });
+}
