@@ -73,6 +73,12 @@ export async function copyScripts(
     // A `"type": "commonjs"` further up would otherwise decide how Deno reads the scripts.
     writeFile(join(fresh, "package.json"), '{ "private": true, "type": "module" }\n');
     writeFile(join(fresh, ".gitignore"), "*\n");
+    // Prettier reads no nested ignore file. This has it pass over every file. Its JSON parser never would.
+    const skipAll = {
+      requirePragma: true,
+      overrides: [{ files: ["*.json", ".prettierrc"], options: { parser: "yaml" } }],
+    };
+    writeFile(join(fresh, ".prettierrc"), JSON.stringify(skipAll));
     placeDeno(join(fresh, RUNTIME));
     for (const { name } of listFolder(fresh)) {
       if (statOf(join(install, name))) Deno.renameSync(join(install, name), join(stage, name));

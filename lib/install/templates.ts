@@ -4,6 +4,7 @@ import { join } from "@std/path/posix/join";
 import { relative } from "@std/path/posix/relative";
 import { digest } from "../base/digest.ts";
 import { splitLines } from "../base/text.ts";
+import { keptAsIs } from "../markdown/layout.ts";
 import type { Manifest } from "../workspace/manifest.ts";
 import { SOURCE } from "../workspace/source.ts";
 import { fillTemplate } from "../workspace/template.ts";
@@ -14,6 +15,14 @@ const MEMORY_FILE = "CLAUDE.md";
 
 function hashOf(text: string): Promise<string> {
   return digest(splitLines(text.trim()).join("\n"));
+}
+
+/** A template as it is installed. A formatter that rewrote it would make it the user's own. */
+function stockText(name: string): string {
+  return fillTemplate(name).replace(
+    /^(---\n[^]*?\n---\n\n)?([^]*)/,
+    (_, head = "", body) => head + keptAsIs(body),
+  );
 }
 
 /** Each template's path below a `.claude` folder. */
@@ -47,11 +56,11 @@ export async function placeTemplates(
     } else if (present === undefined || found !== wanted) edits.set(path, whole);
   };
   for (const name of templateNames()) {
-    const text = fillTemplate(`claude/${name}`);
+    const text = stockText(`claude/${name}`);
     await place(join(folder, name), edits.read(join(folder, name)), text, text);
   }
   const path = edits.path(MEMORY_FILE);
-  const [file, block] = [edits.read(path) ?? "", fillTemplate("claude-md-block.md")];
+  const [file, block] = [edits.read(path) ?? "", stockText("claude-md-block.md")];
   const present = splitAtBlock(file, MARKDOWN_MARKS, path)?.inside;
   await place(path, present, block, withBlock(file, MARKDOWN_MARKS, block, path));
   return hashes;
@@ -71,7 +80,7 @@ export async function removeTemplates(edits: Edits, recorded: [string, string][]
 export async function stockTemplates(edits: Edits, folder: string): Promise<Manifest["templates"]> {
   const hashes: Manifest["templates"] = {};
   for (const name of templateNames()) {
-    hashes[edits.key(join(folder, name))] = await hashOf(fillTemplate(`claude/${name}`));
+    hashes[edits.key(join(folder, name))] = await hashOf(stockText(`claude/${name}`));
   }
   return hashes;
 }
@@ -86,7 +95,7 @@ export async function removeMemoryBlock(
   const parts = splitAtBlock(text, MARKDOWN_MARKS, path);
   if (!parts) return;
   const stock = manifest?.templates[MEMORY_FILE] ??
-    await hashOf(fillTemplate("claude-md-block.md"));
+    await hashOf(stockText("claude-md-block.md"));
   if (await hashOf(parts.inside) === stock) {
     edits.set(path, withoutBlock(text, MARKDOWN_MARKS, path, manifest?.originals[MEMORY_FILE]));
   } else {

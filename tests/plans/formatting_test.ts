@@ -208,3 +208,9 @@ Deno.test("--check gives a step its check, which a revision keeps unless it give
   await revise("--step", "schema:api", "--step", "queue");
   assertEquals(await checks(), [true, "make"]);
 });
+
+Deno.test("an install in a repo passes the formatters", async () => {
+  using w = await workspace({ repos: ["."] });
+  succeeded(await denoFmt(w, ".", "--check"));
+  succeeded(await prettier(w, ".", "--check"));
+});

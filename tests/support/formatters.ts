@@ -11,7 +11,7 @@ export function denoFmt(w, folder, ...flags) {
 }
 
 export function prettier(w, folder, ...flags) {
-  const args = ["run", "-q", "--no-config", "-RWES", PRETTIER, "--no-config", ...flags, "."];
+  const args = ["run", "-q", "--no-config", "-RWES", PRETTIER, ...flags, "."];
   return run(Deno.execPath(), args, { cwd: w.path(folder), env: { ...CACHE, HOME: w.home } });
 }
 
