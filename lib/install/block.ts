@@ -5,11 +5,14 @@ import { lineEnding, splitLines } from "../base/text.ts";
 export interface Marks {
   begin: string;
   end: string;
+  /** Whether a blank line goes inside each mark, as formatters want. */
+  spaced?: boolean;
 }
 
 export const MARKDOWN_MARKS: Marks = {
   begin: "<!-- vaultgate:begin -->",
   end: "<!-- vaultgate:end -->",
+  spaced: true,
 };
 export const GIT_MARKS: Marks = { begin: "# vaultgate:begin", end: "# vaultgate:end" };
 
@@ -37,7 +40,8 @@ export function splitAtBlock(
 
 export function withBlock(text: string, marks: Marks, content: string, path: string): string {
   const eol = lineEnding(text);
-  const block = [marks.begin, ...splitLines(content.trim()), marks.end].join(eol);
+  const gap = marks.spaced ? [""] : [];
+  const block = [marks.begin, ...gap, ...splitLines(content.trim()), ...gap, marks.end].join(eol);
   const parts = splitAtBlock(text, marks, path);
   if (parts) return parts.before + block + parts.after;
   return text + (text ? (/[\r\n]$/.test(text) ? eol : eol + eol) : "") + block + eol;

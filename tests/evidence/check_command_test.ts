@@ -238,16 +238,15 @@ Deno.test("what is written while a check runs is neither its output nor passed b
 });
 
 Deno.test("in a folder that is no repo, an edit tool's write outdates the check", async () => {
-  using w = await checked("sh t.sh");
-  Deno.removeSync(w.path("api/.git"), { recursive: true });
+  using w = await checked("sh t.sh", { schema: "work" }, { repos: [] });
   await play(
     w.s,
     dispatch(
       "executor",
       w.step,
-      w.script("true"),
+      w.script("true", "."),
       check(),
-      w.script("true # more"),
+      w.script("true # more", "."),
       "Done.",
       check(),
       "Ran it.",

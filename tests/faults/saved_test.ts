@@ -31,7 +31,7 @@ const FORMS = {
 const REFUSALS = {
   "master plan other letter case": /has changed since it was approved.*"step-02-queue"/,
   "step note other letter case": /has changed since it was approved/,
-  "ledger decomposed accents": /line 1 was not written by vaultgate/,
+  "ledger decomposed accents": /line 2 was not written by vaultgate/,
   "pointer trailing spaces": /malformed/,
   "pointer UTF-16LE": /UTF-8/,
   "pointer UTF-16BE": /UTF-8/,

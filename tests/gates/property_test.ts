@@ -33,6 +33,7 @@ const REPLIES = [
 async function playOut(seed) {
   using w = new Scratch();
   w.write(".claude/vaultgate.json", { repos: { api: "api" } });
+  w.write("api/index.js", "");
   const { below, pick } = seeded(seed);
   const plan = w.plan({ a: "api", b: "api", c: "api" });
   const workspace = w.open();
@@ -63,8 +64,11 @@ async function playOut(seed) {
     if (refuse || agent.over) return;
     agent.over = true;
     const { note, agent_type, saw } = agent;
-    if (agent_type === "executor") note.reported = reply !== "" && !reply.startsWith("BLOCKED");
-    else if (
+    if (agent_type === "executor") {
+      // After `BLOCKED:`, the work that an earlier executor reported may be reviewed.
+      note.worked ||= reply !== "" && !reply.startsWith("BLOCKED");
+      note.reported = reply !== "" && note.worked;
+    } else if (
       reply === (note === master ? "PLAN APPROVED" : "APPROVED") &&
       (note === master || note.reported)
     ) note.approved = saw;

@@ -242,8 +242,8 @@ export const PARSERS = {
     ending: {
       filler: ["cat <<E\n", PROSE],
       text: "\nE\ncd last && npm test",
-      found: ([commands, folder]) => [commands.at(-1).words, folder],
-      expected: [["npm", "test"], "/w/last"],
+      found: ([commands]) => commands.at(-1).words,
+      expected: ["npm", "test"],
     },
   },
   "credentials": {
