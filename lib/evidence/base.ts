@@ -3,18 +3,18 @@ import { below, isWithin } from "../base/paths.ts";
 import { editsBetween, emptyTree, type FileEdit, treeWith } from "../git/edits.ts";
 import type { GitOptions } from "../git/run.ts";
 import { storeOptions } from "../git/store.ts";
+import { surveyPlans } from "../plans/ended_plans.ts";
 import type { Base, Snapshot, Trees } from "../plans/ledger.ts";
-import { endedPlans } from "../plans/open_plans.ts";
-import { type Plan, workedRepos } from "../plans/plan.ts";
+import type { Plan } from "../plans/plan.ts";
 import { loadPlan } from "../plans/store.ts";
 import { machineId } from "../workspace/origin.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { isApproval, planRepos, startingTrees } from "./baseline.ts";
+import { isApproval, planRepos } from "./baseline.ts";
 import { type Comparison, editsIfKept } from "./compare.ts";
 import { uncovered } from "./coverage.ts";
 import { readEditLog } from "./edit_log.ts";
 import { isLocal, type OtherPlan, otherPlans } from "./other_plans.ts";
-import { codeFilter, fileName, lasting, type Site, sitesOf, snapshotAll } from "./sites.ts";
+import { baselessSites, codeFilter, fileName, lasting, type Site, snapshotAll } from "./sites.ts";
 
 /** The base names this many files that were uncommitted. */
 const NAMED_FILES = 200;
@@ -64,16 +64,11 @@ async function owedByOthers(
 
 /** The base of the sites that have none, or `undefined` when there is no such site. */
 export async function baseFor(workspace: Workspace, plan: Plan): Promise<Base | undefined> {
-  const known = startingTrees(plan.ledger);
-  const isFirst = !plan.ledger.some(({ kind }) => kind === "base" || kind === "dispatch");
-  // A repo or worktree that appears during the plan's own work is reviewed whole.
-  const sites = sitesOf(workspace, plan.ledger).filter(({ key, repo }) =>
-    !known[key] && (isFirst || (key === repo && !workedRepos(plan).includes(repo)))
-  );
-  if (!sites.length && !isFirst) return;
+  const sites = baselessSites(workspace, plan);
+  if (!sites) return;
   const now = await snapshotAll(workspace, sites, []);
   const taken = sites.filter(({ key }) => now[key]);
-  const ended = await endedPlans(workspace);
+  const { ended } = await surveyPlans(workspace, true);
   const plans = await otherPlans(workspace, plan.id, ended.slice(0, RECENT_PLANS).at(-1)?.at ?? "");
   const approved = new Set(
     plans.flatMap(({ ledger }) => ledger.filter(isApproval).flatMap(({ files }) => files ?? []))
@@ -111,10 +106,4 @@ export async function baseFor(workspace: Workspace, plan: Plan): Promise<Base | 
     trees: await lasting(workspace, taken, trees),
     unreviewed: unreviewed.sort(),
   };
-}
-
-/** What was uncommitted in those repos when the plan was made, and is no part of it. */
-export function uncommittedAtBase({ ledger }: Plan, repos: string[]): string[] {
-  return ledger.flatMap((entry) => entry.kind === "base" && entry.unreviewed || [])
-    .filter((name) => repos.some((repo) => name.startsWith(`${repo}:`)));
 }

@@ -84,3 +84,9 @@ export function openOutsideWrites(ledger: Entry[]): OutsideWrite[] {
 export function planRepos(plan: Plan): string[] {
   return [...new Set([...plan.steps.flatMap(({ repos }) => repos), ...workedRepos(plan)])];
 }
+
+/** What was uncommitted in those repos when the plan was made, and is no part of it. */
+export function uncommittedAtBase({ ledger }: Plan, repos: string[]): string[] {
+  return ledger.flatMap((entry) => entry.kind === "base" && entry.unreviewed || [])
+    .filter((name) => repos.some((repo) => name.startsWith(`${repo}:`)));
+}

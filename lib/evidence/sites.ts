@@ -11,10 +11,10 @@ import { snapshotRepo } from "../git/snapshot.ts";
 import { storeOptions } from "../git/store.ts";
 import { CODEMAP } from "../markdown/note_files.ts";
 import { type LedgerEvent, type Snapshot, type Trees, worktreeIn } from "../plans/ledger.ts";
-import type { Plan } from "../plans/plan.ts";
+import { type Plan, workedRepos } from "../plans/plan.ts";
 import { readManifest } from "../workspace/manifest.ts";
 import { CONFIG_FILE, INSTALL_FOLDER, type Workspace } from "../workspace/workspace.ts";
-import { planRepos } from "./baseline.ts";
+import { planRepos, startingTrees } from "./baseline.ts";
 import { outputsOf } from "./outputs.ts";
 
 export interface Site {
@@ -193,4 +193,16 @@ export async function snapshotAll(
       : warnOnFailure(workspace.env, `Cannot snapshot ${site.repo}.`, take);
   });
   return Object.assign({}, ...await Promise.all(each));
+}
+
+/** The sites that the plan needs a base of, if it needs one. Its first base may have no site. */
+export function baselessSites(workspace: Workspace, plan: Plan): Site[] | undefined {
+  const all = sitesOf(workspace, plan.ledger);
+  if (!plan.ledger.some(({ kind }) => kind === "base" || kind === "dispatch")) return all;
+  // A repo or worktree that appears during the plan's own work is reviewed whole.
+  const known = startingTrees(plan.ledger);
+  const sites = all.filter(({ key, repo }) =>
+    !known[key] && key === repo && !workedRepos(plan).includes(repo)
+  );
+  return sites.length ? sites : undefined;
 }

@@ -5,8 +5,14 @@ import { isAbsent } from "../git/edits.ts";
 import type { Trees } from "../plans/ledger.ts";
 import type { Plan } from "../plans/plan.ts";
 import { CONFIG_FILE, type Workspace } from "../workspace/workspace.ts";
-import { uncommittedAtBase } from "./base.ts";
-import { approvedTrees, baselinesOf, isApproval, planRepos, startingTrees } from "./baseline.ts";
+import {
+  approvedTrees,
+  baselinesOf,
+  isApproval,
+  planRepos,
+  startingTrees,
+  uncommittedAtBase,
+} from "./baseline.ts";
 import { changedNames, compare } from "./compare.ts";
 import { unseenEdits } from "./edit_log.ts";
 import { changedByNobodyElse } from "./other_plans.ts";

@@ -5,6 +5,7 @@ import { remove } from "../base/write.ts";
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { readAttachment } from "../plans/attachment.ts";
+import { surveyPlans } from "../plans/ended_plans.ts";
 import { hasMaster } from "../plans/files.ts";
 import { EDIT_LOG, pruneSessions, sessionFolder, WATCH } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -36,5 +37,7 @@ export async function sessionEnd(
     if (!kept.length) remove(folder);
   }
   pruneSessions(workspace);
+  // The next start checks only the latest closed plans, so the rest are checked now.
+  if (isFolder(workspace.vault)) await surveyPlans(workspace);
   return {};
 }

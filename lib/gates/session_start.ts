@@ -1,18 +1,16 @@
 // SessionStart: the open plans, what comes next and the latest memory, from the vault alone.
 import { warnOnFailure } from "../base/errors.ts";
+import { statOf } from "../base/read.ts";
 import { clip } from "../base/text.ts";
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { memoryBrief } from "../knowledge/memory/brief.ts";
-import { journal } from "../knowledge/memory/journal.ts";
 import { commandFor } from "../plans/advice.ts";
 import { readAttachment } from "../plans/attachment.ts";
 import { openPlans } from "../plans/open_plans.ts";
 import { headline, shownNext } from "../plans/status.ts";
-import { withSession } from "../workflow/session.ts";
+import { sessionFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { inKnownSession } from "./shared/context.ts";
-import { endAllRuns } from "./shared/lost_runs.ts";
 
 const SHOWN_PLANS = 4;
 const BRIEF_LENGTH = 4000;
@@ -23,11 +21,15 @@ export async function sessionStart(
 ): Promise<Reply> {
   const workspace = open();
   if (payload.source === "fork") {
+    const { withSession } = await import("../workflow/session.ts");
     await withSession(workspace, payload.session, ({ session }) => session.forked = true);
   }
-  if (payload.source !== "compact") await inKnownSession(workspace, payload, endAllRuns);
+  if (payload.source !== "compact" && statOf(sessionFile(workspace, payload.session))) {
+    const { inSession } = await import("./shared/context.ts");
+    await inSession(workspace, payload, (await import("./shared/lost_runs.ts")).endAllRuns);
+  }
   const attached = readAttachment(workspace, payload.session).plans;
-  const { states, more } = await openPlans(workspace, attached, SHOWN_PLANS);
+  const { states, more } = await openPlans(workspace, attached, SHOWN_PLANS, true);
   const lines = states.map((state) => {
     if (state.paused) return clip(`- ${headline(state)}. ${shownNext(state)}`, 520);
     const resume = attached.includes(state.plan.id)
@@ -50,6 +52,7 @@ export async function sessionStart(
     () => memoryBrief(workspace, BRIEF_LENGTH - plans.length - 1),
   );
   if (payload.source === "compact") {
+    const { journal } = await import("../knowledge/memory/journal.ts");
     await journal(workspace, { text: "The context was compacted." });
   }
   return { context: clip([plans, ...memory ?? []].join("\n"), BRIEF_LENGTH) };

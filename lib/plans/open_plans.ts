@@ -7,11 +7,6 @@ import { isOpen, type PlanState } from "./state.ts";
 import { loadPlan } from "./store.ts";
 import { shownState } from "./unverified.ts";
 
-/** The plans that have ended, the latest first. */
-export async function endedPlans(workspace: Workspace): Promise<Ended[]> {
-  return (await surveyPlans(workspace)).ended;
-}
-
 /** At most `limit` open plans: those in `first`, then the latest. `more` counts those left unread. */
 export async function openPlans(
   workspace: Workspace,

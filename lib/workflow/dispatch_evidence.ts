@@ -1,11 +1,10 @@
-// The evidence that goes with a dispatch. A refused dispatch does not load it.
-import { baseFor } from "../evidence/base.ts";
+// The evidence that goes with a dispatch. Each part is loaded only by a dispatch that needs it,
+// and where it can be, while git takes the snapshots.
+
 import { planRepos } from "../evidence/baseline.ts";
-import { owedChanges } from "../evidence/coverage.ts";
-import { finalPacket } from "../evidence/final_packet.ts";
-import { stepPacket } from "../evidence/packet.ts";
 import type { Packet } from "../evidence/packet_text.ts";
 import {
+  baselessSites,
   lasting,
   planSites,
   planTrees,
@@ -13,10 +12,11 @@ import {
   snapshotAll,
   withNewRepos,
 } from "../evidence/sites.ts";
-import { type Reliance, reliancesOn } from "../knowledge/anchors/contracts.ts";
+import type { Reliance } from "../knowledge/anchors/contracts.ts";
 import { MASTER } from "../plans/files.ts";
 import { type Base, seal, type Trees } from "../plans/ledger.ts";
-import type { PlanState } from "../plans/state.ts";
+import type { Plan } from "../plans/plan.ts";
+import type { PlanState, StepState } from "../plans/state.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { DispatchRequest } from "./dispatch_rules.ts";
 
@@ -33,39 +33,68 @@ export interface Evidence {
   base?: Base;
 }
 
+async function executorEvidence(
+  workspace: Workspace,
+  plan: Plan,
+  repos: string[],
+): Promise<Evidence> {
+  const [trees, { reliancesOn }] = await Promise.all([
+    snapshotAll(workspace, sitesOf(withNewRepos(workspace, plan), plan.ledger), repos),
+    import("../knowledge/anchors/contracts.ts"),
+  ]);
+  return { trees, reliances: reliancesOn(workspace, repos) };
+}
+
+/** Without a step, it is for the final review. */
+async function reviewerEvidence(
+  workspace: Workspace,
+  plan: Plan,
+  repos: string[],
+  target?: StepState,
+): Promise<Evidence> {
+  const now = planTrees(workspace, plan);
+  const [packet, trees] = await Promise.all([
+    target
+      ? import("../evidence/packet.ts").then(async ({ stepPacket }) =>
+        stepPacket(workspace, plan, target, await now)
+      )
+      : import("../evidence/final_packet.ts").then(async ({ finalPacket }) =>
+        finalPacket(workspace, plan, await now)
+      ),
+    // An approval covers these snapshots, so they are only of the repos that the packet shows.
+    now.then((trees) => lasting(workspace, planSites(workspace, plan, repos), trees)),
+  ]);
+  return { packet, trees };
+}
+
+async function hasUncovered(
+  workspace: Workspace,
+  state: PlanState,
+  repos: string[],
+): Promise<boolean> {
+  const { comparisons } = await (await import("../evidence/coverage.ts")).owedChanges(
+    workspace,
+    state,
+  );
+  return comparisons.some(({ site, edits }) => edits.length && repos.includes(site.repo));
+}
+
 export async function evidenceFor(
   workspace: Workspace,
   state: PlanState,
   { role, note }: DispatchRequest,
 ): Promise<Evidence> {
-  const base = await baseFor(workspace, state.plan);
+  const base = baselessSites(workspace, state.plan) &&
+    await (await import("../evidence/base.ts")).baseFor(workspace, state.plan);
+  if (note === MASTER) return { base, trees: {} };
   const sealed = base ? await seal([base], state.plan.ledger.at(-1), workspace.env.now()) : [];
   const plan = { ...state.plan, ledger: [...state.plan.ledger, ...sealed] };
-  if (note === MASTER) return { base, trees: {} };
   const target = state.steps.find(({ step }) => step.key === note);
   const repos = target?.step.repos ?? planRepos(plan);
-  const owed = !target || target.phase === "approved"
-    ? (await owedChanges(workspace, { ...state, plan })).comparisons
-    : [];
-  const known = {
-    base,
-    uncovered: owed.some(({ site, edits }) => edits.length && repos.includes(site.repo)),
-  };
-  if (role === "executor") {
-    const trees = await snapshotAll(
-      workspace,
-      sitesOf(withNewRepos(workspace, plan), plan.ledger),
-      repos,
-    );
-    return { ...known, trees, reliances: reliancesOn(workspace, repos) };
-  }
-  const now = await planTrees(workspace, plan);
-  const packet =
-    await (target ? stepPacket(workspace, plan, target, now) : finalPacket(workspace, plan, now));
-  // An approval covers these snapshots, so they are only of the repos that the packet shows.
-  return {
-    ...known,
-    packet,
-    trees: await lasting(workspace, planSites(workspace, plan, repos), now),
-  };
+  const uncovered = (!target || target.phase === "approved") &&
+    await hasUncovered(workspace, { ...state, plan }, repos);
+  const found = role === "executor"
+    ? executorEvidence(workspace, plan, repos)
+    : reviewerEvidence(workspace, plan, repos, target);
+  return { ...await found, base, uncovered };
 }

@@ -72,7 +72,12 @@ export async function startRun(
     }
     const reviewer = await reviewerForDispatch(workspace, state.plan, role);
     const { evidenceFor } = await import("./dispatch_evidence.ts");
-    evidence = await evidenceFor(workspace, state, request);
+    // What follows is loaded while git works.
+    [evidence] = await Promise.all([
+      evidenceFor(workspace, state, request),
+      import("./journal_entries.ts"),
+      import("./prompts.ts"),
+    ]);
     refuseUnlessDue(evidence);
     const { recordDispatch } = await import("./dispatch_record.ts");
     return {
@@ -103,8 +108,11 @@ export async function startRun(
   session.witnessed[run.plan] = run.id;
   const isNew = !session.plans.includes(run.plan);
   attach(session, run.plan);
-  const { watchRepos } = await import("../evidence/watch.ts");
-  if (isNew) await watchRepos(workspace, sessionId, { attaching: run.plan });
+  if (isNew) {
+    await (await import("../evidence/watch.ts")).watchRepos(workspace, sessionId, {
+      attaching: run.plan,
+    });
+  }
   markWorked(session, run);
   const { promptFor } = await import("./prompts.ts");
   return { run, step, prompt: promptFor(workspace, state, request, evidence.packet?.text) };

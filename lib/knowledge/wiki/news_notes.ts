@@ -3,7 +3,7 @@ import { resolve } from "@std/path/posix/resolve";
 import { digest } from "../../base/digest.ts";
 import { fold, someOf } from "../../base/text.ts";
 import { parseNote } from "../../markdown/sections.ts";
-import { endedPlans } from "../../plans/open_plans.ts";
+import { surveyPlans } from "../../plans/ended_plans.ts";
 import { loadState } from "../../plans/store.ts";
 import { reposTouched } from "../../plans/summary.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -31,7 +31,7 @@ export async function closedPlans(
   wanted: (key: string) => boolean,
 ): Promise<RepoItem[]> {
   const items: RepoItem[] = [];
-  for (const { id, how } of (await endedPlans(workspace)).reverse()) {
+  for (const { id, how } of (await surveyPlans(workspace)).ended.toReversed()) {
     const key = `plan ${id}`;
     if (how !== "closed" || !wanted(key)) continue;
     const state = await loadState(workspace, id);
