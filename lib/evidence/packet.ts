@@ -48,7 +48,7 @@ async function owedElsewhere(
     each,
   ) =>
     naming(
-      `OUTSIDE THE STEP'S REPOS, ${originOfChanges(plan, each.site)}, and left for a later review`,
+      `Outside the step's repos, ${originOfChanges(plan, each.site)}, and for a later review to judge`,
       changedNames([each]),
     )
   );

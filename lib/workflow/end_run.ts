@@ -1,5 +1,6 @@
 // Ends runs that made no report. Their steps can run again, at no cost in rounds.
 
+import { unlessFailed } from "../base/errors.ts";
 import { advice } from "../plans/advice.ts";
 import type { LedgerEvent, Trees } from "../plans/ledger.ts";
 import type { PlanState } from "../plans/state.ts";
@@ -50,5 +51,10 @@ export async function afterRun(workspace: Workspace, run: Run): Promise<string> 
   const withheld = last?.kind === "review" && last.withheld
     ? `The approval does not count. ${last.text} `
     : "";
-  return `vaultgate: ${unfiled}${withheld}Next for ${run.plan}: ${advice(state)}`;
+  // Closing would be refused while a change is uncovered. It names the cause if this cannot tell.
+  const uncovered = state.next.do === "close" &&
+    await unlessFailed(async () =>
+      await (await import("./closing.ts")).unreviewedCode(workspace, state)
+    );
+  return `vaultgate: ${unfiled}${withheld}Next for ${run.plan}: ${uncovered || advice(state)}`;
 }
