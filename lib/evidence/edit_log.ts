@@ -33,7 +33,7 @@ export function changeEditLog(
 }
 
 /** The sessions that have dispatched on the plan, and the caller's. */
-export function sessionsOf({ env }: Workspace, { ledger }: Pick<Plan, "ledger">): string[] {
+function sessionsOf({ env }: Workspace, { ledger }: Pick<Plan, "ledger">): string[] {
   const dispatched = ledger.flatMap((entry) => entry.kind === "dispatch" ? entry.session : []);
   return [...new Set([...dispatched, ...env.session ? [env.session] : []])];
 }

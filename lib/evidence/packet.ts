@@ -48,7 +48,9 @@ async function owedElsewhere(
     each,
   ) =>
     naming(
-      `Outside the step's repos, ${originOfChanges(plan, each.site)}, and for a later review to judge`,
+      `Outside the step's repos, ${
+        originOfChanges(plan, each.site)
+      }, and for a later review to judge`,
       changedNames([each]),
     )
   );

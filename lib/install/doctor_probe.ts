@@ -8,6 +8,7 @@ import { isFolder, readText } from "../base/read.ts";
 import { clip, oneLine } from "../base/text.ts";
 import { remove, writeFile } from "../base/write.ts";
 import { type Hooks, loadedSettings, settingsFiles } from "../claude/settings.ts";
+import { forgetCopy } from "../plans/copy.ts";
 import { LEDGER_FILE, MASTER_FILE, planFolder, stepId } from "../plans/files.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { copyFolder } from "./copy.ts";
@@ -134,6 +135,7 @@ export async function probe(
   } finally {
     // With its plan gone, the session's end makes the hooks forget it.
     remove(folder);
+    forgetCopy(workspace, PLAN);
     await standIn.fire("SessionEnd");
   }
 }

@@ -119,7 +119,7 @@ export async function surveyPlans(
     if (end) plans.push(end);
     else others.push(id);
   }
-  if (!isSame(plans, cache.plans) || !isSame(features, cache.features)) {
+  if (!isSame(plans, cache.plans) || (plans.length && !isSame(features, cache.features))) {
     plans.sort((a, b) => a.at < b.at ? 1 : a.at > b.at ? -1 : 0);
     const text = JSON.stringify({ settings, features, plans });
     await warnOnFailure(env, "Cannot cache the closed plans.", () => {

@@ -9,7 +9,7 @@ import { LEDGER_FILE, listPlans, planExists, planFolder } from "./files.ts";
  * The id that a plan has now: `id` itself, unless its folder is gone and exactly one other holds its
  * last receipt. `witnessed` is a run on it, for a plan of which the working state has no copy.
  */
-export function presentId(workspace: Workspace, id: string, witnessed?: string): string {
+function presentId(workspace: Workspace, id: string, witnessed?: string): string {
   const { vault } = workspace;
   const search = (): string[] => {
     if (planExists(vault, id)) return [];

@@ -28,7 +28,7 @@ export function hasConsent(workspace: Workspace, plan: string, command: string):
 }
 
 /** For a command that the person has seen and let start. */
-export function recordConsent(
+function recordConsent(
   workspace: Workspace,
   plan: string,
   commands: string[],

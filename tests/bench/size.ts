@@ -1,24 +1,41 @@
 import { write } from "../../lib/install/simulation/script.ts";
-import { close, execute, launch, play, review, run, succeeded, underway } from "../support/workspace.ts";
+import {
+  close,
+  execute,
+  launch,
+  play,
+  review,
+  run,
+  succeeded,
+  underway,
+} from "../support/workspace.ts";
 import { hookCase, table } from "./measure.ts";
 
 /** Both hooks of an executor's shell command, one after the other. */
 async function manyRepos() {
- const repos = ["api", ...Array.from({ length: 29 }, (_, at) => `service-${at + 10}`)];
- using w = await underway({ a: "api" }, { repos });
- const agent = await launch(w.s, "executor", w.p.steps[0]);
- const both = (command) => {
-  const call = { session_id: w.s.session, ...agent, tool_name: "Bash", tool_use_id: "bench", tool_input: { command } };
-  const [before, after] = [["guard", "PreToolUse"], ["shell_result", "PostToolUse"]].map(([script, hook_event_name]) => {
-   const { command, input } = hookCase(w, script, { ...call, hook_event_name });
-   return `{ ${command}\n} < ${w.write(`${w.base}/${crypto.randomUUID()}`, input)}`;
+  const repos = ["api", ...Array.from({ length: 29 }, (_, at) => `service-${at + 10}`)];
+  using w = await underway({ a: "api" }, { repos });
+  const agent = await launch(w.s, "executor", w.p.steps[0]);
+  const both = (command) => {
+    const call = {
+      session_id: w.s.session,
+      ...agent,
+      tool_name: "Bash",
+      tool_use_id: "bench",
+      tool_input: { command },
+    };
+    const [before, after] = [["guard", "PreToolUse"], ["shell_result", "PostToolUse"]].map(
+      ([script, hook_event_name]) => {
+        const { command, input } = hookCase(w, script, { ...call, hook_event_name });
+        return `{ ${command}\n} < ${w.write(`${w.base}/${crypto.randomUUID()}`, input)}`;
+      },
+    );
+    return { command: `${before}; ${after}`, expect: /^$/, target: 8 };
+  };
+  await table(w, "With 30 repos", {
+    "An executor's shell command": both("cd api && ls"),
+    "One that names another repo": both("cat service-10/index.js"),
   });
-  return { command: `${before}; ${after}`, expect: /^$/, target: 8 };
- };
- await table(w, "With 30 repos", {
-  "An executor's shell command": both("cd api && ls"),
-  "One that names another repo": both("cat service-10/index.js"),
- });
 }
 
 /** Each closed plan is a copy of one that really ran. */
@@ -49,7 +66,7 @@ async function manyPlans(argument) {
       tool_input: { subagent_type, prompt: step },
     });
   const start = hookCase(w, "session_start", { hook_event_name: "SessionStart" });
-  
+
   await table(w, `With ${argument} closed plans of three steps, two to a feature`, {
     "A session's start": { ...start, expect: /shop\/next/, target: 4, cpu: true },
     "Starting a reviewer": {
@@ -66,7 +83,6 @@ async function manyPlans(argument) {
       target: 7,
       cpu: true,
     },
-    
   });
 }
 

@@ -87,7 +87,7 @@ Deno.test("a change in an earlier step's repo is named in the next packet, and s
   const prompt = await promptOfReview(w, w.p.steps[1]);
   assertMatch(prompt, /Outside the step's repos, changed outside any step.*api:a.js/);
   assertMatch(w.s.transcript.told.at(-1).text, /Next for .*api:a.js. Dispatch the reviewer/);
-failed(await close(w), 2, "api:a.js");
+  failed(await close(w), 2, "api:a.js");
 });
 
 Deno.test("code that the orchestrator writes before the first executor is reviewed too", async () => {

@@ -16,7 +16,7 @@ import {
 
 const REJECTED = "approve plan, execute 1, reject 1";
 const RUNNING = "approve plan, start executor 1";
-const DRIFTED = { drifted: true };
+const UNCOVERED = { uncovered: true };
 
 /** `wanted` is a role and a note, such as "executor 1". */
 async function refusalOf(events, wanted, more) {
@@ -55,8 +55,13 @@ const ALLOWED = [
     `${ALL_APPROVED}, close, replan 1`,
     "reviewer 1",
   ],
-  ["an approved step may be reviewed when its code drifts", FIRST_APPROVED, "reviewer 1", DRIFTED],
-  ["drift after the last step may go to an executor", ALL_APPROVED, "executor 2", DRIFTED],
+  [
+    "an approved step may be reviewed when its code has changed",
+    FIRST_APPROVED,
+    "reviewer 1",
+    UNCOVERED,
+  ],
+  ["a change after the last step may go to an executor", ALL_APPROVED, "executor 2", UNCOVERED],
 ];
 
 for (const [name, ...request] of ALLOWED) {
@@ -237,20 +242,20 @@ const REFUSED = [
     "step-02-worker.md",
   ],
   [
-    "drift reopens no step to an executor while another is left",
+    "a change reopens no step to an executor while another is left",
     FIRST_APPROVED,
     "executor 1",
     "already approved",
     "step-02-worker.md",
-    DRIFTED,
+    UNCOVERED,
   ],
   [
-    "drift buys a step no fourth review",
+    "a change buys a step no fourth review",
     APPROVED_AT_LAST,
     "reviewer 1",
     "no rounds left",
     "step-02-worker.md",
-    DRIFTED,
+    UNCOVERED,
   ],
   [
     "nothing starts on a closed plan",

@@ -26,7 +26,7 @@ interface CheckCall {
   moves: string[];
 }
 
-export function checkCalls(line: string): CheckCall[] {
+function checkCalls(line: string): CheckCall[] {
   const moves: string[] = [];
   return parseShell(line).flatMap(({ words }) => {
     if (words[0] === "cd") moves.push(words[1] ?? "~");
