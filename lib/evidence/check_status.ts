@@ -17,7 +17,7 @@ export interface CheckStatus {
   result: CheckResult;
   /** The run that gives the result. */
   run?: CheckRun;
-  /** Whether it is a default that was seen to fail on the plan's base. */
+  /** Whether it is a default that was seen to fail on the plan's base, and has not passed since. */
   failsOnBase: boolean;
 }
 
@@ -72,12 +72,14 @@ async function statusAt(
     runs.findLast(({ on }) => on.some((each) => each.tree === tree));
   const base = startingTrees(plan.ledger);
   const onBase = lastOn(seen, (base[site?.key ?? repo] ?? base[repo])?.tree);
+  const receipted = receiptedRuns(plan, check, place);
+  const hasPassed = [...receipted, ...seen].some((run) => run.passed && run.plan === plan.id);
   const status = (result: CheckResult, run?: CheckRun): CheckStatus => (
-    { check, place, result, run, failsOnBase: !check.own && onBase?.passed === false }
+    { check, place, result, run, failsOnBase: !check.own && onBase?.passed === false && !hasPassed }
   );
   const isOurs = (run: CheckRun): boolean => run.plan === plan.id && run.place === path;
   const isThisStep = (run: CheckRun): boolean => isOurs(run) && (!step || run.step === step.key);
-  const receipted = receiptedRuns(plan, check, place);
+
   // Without git a shell's edits cannot be seen, so an earlier step's run proves nothing.
   const exact = site
     ? lastOn([...receipted, ...seen], now[site.key]?.tree)
@@ -112,6 +114,6 @@ export function checkStatuses(
 }
 
 /** Whether the check stands in the way of an approval. */
-export function isOwed({ result, failsOnBase }: CheckStatus): boolean {
-  return result !== "passed" && !failsOnBase;
+export function isOwed({ check, result, failsOnBase }: CheckStatus): boolean {
+  return result !== "passed" && !failsOnBase && !check.superseded;
 }

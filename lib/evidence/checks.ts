@@ -4,14 +4,14 @@ import { findSecrets } from "../base/secrets.ts";
 import { clip, count, oneLine, someOf } from "../base/text.ts";
 import { shellQuote } from "../claude/shell.ts";
 import { type CheckResult, type Review, type Trees, worktreeIn } from "../plans/ledger.ts";
-import type { Plan, Step } from "../plans/plan.ts";
+import { dispatchesOn, type Plan, type Step } from "../plans/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { planRepos } from "./baseline.ts";
 import { packageFolder, runsIn } from "./check_runs.ts";
 import { type CheckStatus, checkStatuses, isOwed, isSameCode } from "./check_status.ts";
 import { presentOutputs } from "./check_watch.ts";
 import { failedCommands } from "./failed_commands.ts";
-import { sitesIn } from "./sites.ts";
+import { type Site, sitesIn } from "./sites.ts";
 
 const SHOWN_RUNS = 6;
 const SHOWN_FAILURES = 4;
@@ -28,6 +28,8 @@ export interface CheckEvidence {
   lines: string[];
   /** Why an approval cannot stand, a sentence each. */
   objections: string[];
+  /** Whether one of those is a failure, which running the check again will not mend. */
+  failed: boolean;
   results: NonNullable<Review["checks"]>;
 }
 
@@ -46,9 +48,10 @@ export function statusText(workspace: Workspace, status: CheckStatus): string {
   const elsewhere = run && below(place.path, run.folder) === undefined
     ? ` (for ${place.repo})`
     : "";
-  const excuse = failsOnBase && result !== "passed"
-    ? " It already failed before this plan's work, so it withholds nothing."
-    : "";
+  const why = failsOnBase
+    ? "It already failed before this plan's work"
+    : check.superseded && "A later step has another check";
+  const excuse = why && result !== "passed" ? ` ${why}, so it withholds nothing.` : "";
   return `The check ${quoted(check.command, 200)} ${
     RESULTS[result]
   }, in ${where}${elsewhere}.${excuse}`;
@@ -82,7 +85,7 @@ function runLines(
 }
 
 function failureLines(workspace: Workspace, plan: Plan, step: Step): string[] {
-  const all = failedCommands(workspace, plan.id, step.key);
+  const all = failedCommands(workspace, dispatchesOn(plan, step.key)[0]?.run ?? "");
   // Searches that found nothing must not crowd out a test run.
   const shown = all.toSorted((a, b) => Number(b.mild) - Number(a.mild)).slice(-SHOWN_FAILURES);
   if (!shown.length) return [];
@@ -95,6 +98,13 @@ function failureLines(workspace: Workspace, plan: Plan, step: Step): string[] {
   ];
 }
 
+export async function outputNames(workspace: Workspace, sites: Site[]): Promise<string[]> {
+  const names = sites.map(async (site) =>
+    (await presentOutputs(workspace, site)).map((file) => oneLine(`${site.repo}:${file}`))
+  );
+  return (await Promise.all(names)).flat();
+}
+
 async function outputLines(
   workspace: Workspace,
   plan: Plan,
@@ -102,13 +112,9 @@ async function outputLines(
   trees: Trees,
 ): Promise<string[]> {
   const worktrees = Object.keys(trees).flatMap((key) => worktreeIn(key) ?? []);
-  const names = await Promise.all(
-    sitesIn(workspace, plan.ledger, repos, worktrees).map(async (site) =>
-      (await presentOutputs(workspace, site)).map((file) => oneLine(`${site.repo}:${file}`))
-    ),
-  );
+  const names = await outputNames(workspace, sitesIn(workspace, plan.ledger, repos, worktrees));
   const lead = "Untracked files that a check created, which are not shown and never ship";
-  return names.flat().length ? [`${lead}: ${someOf(names.flat(), 8)}.`] : [];
+  return names.length ? [`${lead}: ${someOf(names, 8)}.`] : [];
 }
 
 /** A note that is looked at again has had its check, if only approved work has followed. */
@@ -145,10 +151,9 @@ export async function checkEvidence(
     if (!step || !await wasSettled(workspace, plan, step, status, trees)) owed.push(status);
   }
   const call = `vaultgate check ${plan.id}${step ? ` --step ${step.id}` : ""}`;
-  const folder = owed.map(({ check, place }) =>
-    packageFolder(workspace, plan.id, check.command, place)
-  )
-    .find(Boolean);
+  const folder = step &&
+    owed.map(({ check, place }) => packageFolder(workspace, plan.id, check.command, place))
+      .find(Boolean);
   const run = `\`${folder ? `cd ${shellQuote(folder)} && ` : ""}${call}\``;
   const unchecked = repos.filter((repo) => !statuses.some(({ place }) => place.repo === repo));
   const none = step?.noCheck
@@ -168,6 +173,7 @@ export async function checkEvidence(
     objections: owed.map((status) =>
       `${statusText(workspace, status)} It must pass after the last edit: run ${run}.`
     ),
+    failed: owed.some(({ result }) => result === "failed"),
     results: statuses.map(({ place: { repo }, check, result }) => (
       { repo, command: findSecrets(check.command).text, result }
     )),

@@ -2,6 +2,7 @@
 import { join } from "@std/path/posix/join";
 import { Failure } from "../base/errors.ts";
 import { isWithin } from "../base/paths.ts";
+import { statOf } from "../base/read.ts";
 import { unexplained } from "../git/carry.ts";
 import { editsBetween, emptyTree, type FileEdit, treeWith } from "../git/edits.ts";
 import type { GitOptions } from "../git/run.ts";
@@ -76,8 +77,14 @@ export async function compare(
     return { site, options, edits: [], pulled: [], excused: 0 };
   }
   const isCode = codeFilter(workspace, site);
+  // A version 1 snapshot lacks the workspace's `.claude/`, so only a file's time tells whether it is new.
+  const wasLeftOut = (path: string): boolean => {
+    const file = `${site.checkout.root}/${path}`;
+    const isOld = !(Number(statOf(file)?.mtime) > Date.parse(start.at) + 1000);
+    return isOld && isWithin(join(site.folder, ".claude"), path);
+  };
   const counts = ({ path }: FileEdit): boolean =>
-    isCode(path) && !(start.legacy && isWithin(join(site.folder, ".claude"), path));
+    isCode(path) && !(start.legacy && wasLeftOut(path));
   const [{ from, differing, approximate }, fetched] = await Promise.all([
     restored(start, now.tree, options),
     pulledEdits(start.head, now.head, new Date(since || 0), options),

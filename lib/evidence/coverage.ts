@@ -92,7 +92,7 @@ export function uncovered(
       const counted = all.map((each) => ({ ...each, open: each.open && owedOnly === true }));
       return oldestFirst([
         ...own,
-        ...answeredFor(workspace, counted, site, now[site.key], options),
+        ...answeredFor(workspace, counted, site, { since: start.at, now: now[site.key] }, options),
       ]);
     };
     const comparison = await compare(workspace, site, start, now[site.key], {
@@ -107,8 +107,9 @@ export function uncovered(
     const edits: FileEdit[] = [];
     for (const edit of comparison.edits) {
       const own = listed.get(edit.path) ?? [];
-      // Undoing approved work is a change. A file that a command left may be cleared away.
-      const cleared = isAbsent(edit.after) && own.length && isAbsent(own[0].before) &&
+      // Undoing approved work is a change. A file that a command left may be cleared away, and
+      // is then only shown.
+      const cleared = owedOnly && isAbsent(edit.after) && own.length && isAbsent(own[0].before) &&
         start.dirty?.[edit.path] && !written.has(edit.path);
       if (!cleared && !await isRebased(edit, own, comparison)) edits.push(edit);
     }

@@ -24,10 +24,10 @@ export function rankedPieces(files: DiffFile[]): Piece[] {
     .sort((a, b) => b.risk - a.risk);
 }
 
-/** `cut` are the files that have hunks left out. */
-export function excerpt(files: DiffFile[], room: number): { text: string; cut: DiffFile[] } {
+/** `cut` is set when the whole does not fit, to the files that have hunks left out. */
+export function excerpt(files: DiffFile[], room: number): { text: string; cut?: DiffFile[] } {
   const whole = wholeDiff(files);
-  if (whole.length <= room) return { text: whole, cut: [] };
+  if (whole.length <= room) return { text: whole };
   const pieces = rankedPieces(files);
   const textOf = ({ file, text }: Piece): string => `${headerOf(file)}\n${text}`;
   let left = room - FOOTER_ROOM;
@@ -42,11 +42,13 @@ export function excerpt(files: DiffFile[], room: number): { text: string; cut: D
     (bulk.length ? `, and the lockfiles and generated files ${someOf(bulk, 3)}.` : ".");
   const body = clip(shown.map(textOf).join("\n"), Math.max(1, room - FOOTER_ROOM));
   const lines = new Set(body.split("\n"));
-  const isShown = (hunk: string): boolean =>
-    hunk.match(/^[+-].*/gm)?.every((line) => lines.has(line)) ?? true;
-  const seen = new Set(shown.map(({ file }) => file));
+  const [seen, hidden] = [new Set(shown), new Set<DiffFile>(files.filter(isBulk))];
+  // A piece that was chosen may still have lost the end of a long line.
+  const isClipped = ({ hunks }: DiffFile): boolean =>
+    hunks.some((hunk) => hunk.match(/^[+-].*/gm)?.some((line) => !lines.has(line)));
+  for (const piece of pieces) if (!seen.has(piece)) hidden.add(piece.file);
   return {
     text: `${body}\n${clip(footer, FOOTER_ROOM - 1)}`,
-    cut: files.filter((file) => !seen.has(file) || !file.hunks.every(isShown)),
+    cut: files.filter((file) => hidden.has(file) || isClipped(file)),
   };
 }

@@ -3,6 +3,7 @@
 import { changeJson, readCache } from "../base/json_state.ts";
 import { findSecrets } from "../base/secrets.ts";
 import { clip } from "../base/text.ts";
+import { safeName } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { locate } from "./check_command.ts";
 import { checksFolder } from "./outputs.ts";
@@ -16,27 +17,28 @@ export interface FailedCommand {
   mild: boolean;
 }
 
-function fileOf(workspace: Workspace, plan: string): string {
-  return `${checksFolder(workspace)}/failed/${plan}.json`;
+/** A step is known by its first run, which outlasts a rename of the step or the plan. */
+function fileOf(workspace: Workspace, firstRun: string): string {
+  return `${checksFolder(workspace)}/failed/${safeName(firstRun)}.json`;
 }
 
 /** The latest comes last. */
-export function failedCommands(workspace: Workspace, plan: string, step: string): FailedCommand[] {
-  return readCache<FailedCommand[]>(fileOf(workspace, plan))[step] ?? [];
+export function failedCommands(workspace: Workspace, firstRun: string): FailedCommand[] {
+  return readCache<FailedCommand[]>(fileOf(workspace, firstRun)).commands ?? [];
 }
 
 export async function recordCommand(
   workspace: Workspace,
-  { plan, note }: { plan: string; note: string },
+  firstRun: string,
   { line, cwd, failed, mild }: { line: string; cwd: string; failed: boolean; mild: boolean },
 ): Promise<void> {
-  if (!failed && !failedCommands(workspace, plan, note).length) return;
+  if (!failed && !failedCommands(workspace, firstRun).length) return;
   const { folder, rest } = locate(line, cwd);
   const command = clip(findSecrets(rest).text, 2000);
-  await changeJson(fileOf(workspace, plan), readCache<FailedCommand[]>, (steps) => {
-    const others = (steps[note] ?? []).filter((each) =>
+  await changeJson(fileOf(workspace, firstRun), readCache<FailedCommand[]>, (kept) => {
+    const others = (kept.commands ?? []).filter((each) =>
       each.command !== command || each.folder !== folder
     );
-    steps[note] = [...others, ...failed ? [{ command, folder, mild }] : []].slice(-KEPT);
+    kept.commands = [...others, ...failed ? [{ command, folder, mild }] : []].slice(-KEPT);
   });
 }

@@ -1,5 +1,5 @@
 // What other plans answer for in a repo: the changes that they approved, and those that they owe.
-import { statOf } from "../base/read.ts";
+import { entryNames, statOf } from "../base/read.ts";
 import type { FileEdit } from "../git/edits.ts";
 import type { GitOptions } from "../git/run.ts";
 import { surveyPlans } from "../plans/ended_plans.ts";
@@ -12,7 +12,7 @@ import {
   type Snapshot,
 } from "../plans/ledger.ts";
 import { machineId } from "../workspace/origin.ts";
-import { sessionFile } from "../workspace/sessions.ts";
+import { sessionFile, sessionFolder } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { approvedTrees, type Baseline, isApproval } from "./baseline.ts";
 import { compare, type Comparison, editsIfKept } from "./compare.ts";
@@ -51,6 +51,9 @@ export function isLocal(workspace: Workspace, entry: Base | Dispatch): boolean {
   return "session" in entry && statOf(sessionFile(workspace, entry.session)) !== undefined;
 }
 
+/** The changes in question are those from the time `since` up to the snapshot `now`. */
+type Period = { since: string; now: Snapshot };
+
 type Dated = { at: string; edits: FileEdit[] };
 
 /** What a ledger's approvals cover in a repo. One of version 1 lists no files, so its snapshots are compared. */
@@ -71,23 +74,36 @@ export function approvedEdits(
   });
 }
 
+/** Whether a run's session has used a tool from the time `since`. One that died leaves its run without an end. */
+function hasActed(workspace: Workspace, { session, at }: Entry & Dispatch, since: string): boolean {
+  const folder = sessionFolder(workspace, session);
+  return at >= since ||
+    entryNames(folder).some((name) =>
+      Number(statOf(`${folder}/${name}`)?.mtime) >= Date.parse(since)
+    );
+}
+
 /** What changed at a site while an open plan's executors ran there, on this machine. */
 function owedEdits(
   workspace: Workspace,
   { ledger, open }: OtherPlan,
   site: Site,
-  now: Snapshot,
+  { since, now }: Period,
   options: GitOptions,
 ): Promise<Dated>[] {
   const runs = open ? ledger.filter((entry) => entry.kind === "dispatch") : [];
   return runs.filter((run) =>
     run.role === "executor" && run.repos?.includes(site.repo) && isLocal(workspace, run)
   )
-    .map(async ({ at, run, trees }) => {
+    .map(async (dispatch) => {
+      const { at, run, trees } = dispatch;
       const end = ledger.filter((entry) => entry.kind === "report" || entry.kind === "ended").find((
         entry,
       ) => entry.run === run);
-      const [first, last] = [trees?.[site.key], end ? end.trees?.[site.key] : now];
+      const [first, last] = [
+        trees?.[site.key],
+        end ? end.trees?.[site.key] : hasActed(workspace, dispatch, since) && now,
+      ];
       return { at, edits: first && last ? await editsIfKept(first.tree, last.tree, options) : [] };
     });
 }
@@ -103,14 +119,14 @@ export function answeredFor(
   workspace: Workspace,
   plans: OtherPlan[],
   site: Site,
-  now: Snapshot,
+  period: Period,
   options: GitOptions,
 ): Promise<Dated>[] {
   return plans.flatMap((
     plan,
   ) => [
     ...approvedEdits(plan.ledger, site.repo, options),
-    ...owedEdits(workspace, plan, site, now, options),
+    ...owedEdits(workspace, plan, site, period, options),
   ]);
 }
 
@@ -128,7 +144,7 @@ export function changedByNobodyElse(
       ...plan,
       open: plan.open && !approvedOnly,
     }));
-    return oldestFirst(answeredFor(workspace, plans, site, now, options));
+    return oldestFirst(answeredFor(workspace, plans, site, { since: start.at, now }, options));
   };
   return compare(workspace, site, start, now, { others });
 }

@@ -8,6 +8,7 @@ import type { Trees } from "../plans/ledger.ts";
 import type { Plan, Step } from "../plans/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { isApproval, uncommittedAtBase } from "./baseline.ts";
+import { branchesAside } from "./commits.ts";
 import type { Comparison } from "./compare.ts";
 import type { Contracts } from "./diff_files.ts";
 import { unseenEdits } from "./edit_log.ts";
@@ -34,6 +35,8 @@ export function naming(lead: string, files: string[]): string[] {
 
 export const UNCOMMITTED = "Uncommitted before the plan was made, and unreviewed";
 export const UNSEEN = "Edited, but ignored by git or in a submodule, so in no diff";
+
+export const ASIDE = "Branches with new commits that are not checked out, so in no diff";
 
 function siteNotes({ site, edits, excused, approximate }: Comparison): string[] {
   const left = `${
@@ -77,6 +80,10 @@ export async function packetNotes(
     ...naming(
       `${UNSEEN}. READ THEM`,
       await unseenEdits(workspace, plan, comparisons.map(({ site }) => site), now),
+    ),
+    ...naming(
+      ASIDE,
+      await branchesAside(workspace, plan, comparisons.map(({ site }) => site), now),
     ),
     ...cited.length
       ? [`Contracts that cite a changed file: ${someOf([...new Set(cited)], 4)}`]

@@ -51,7 +51,7 @@ function fileList(files: DiffFile[], room: number): string[] {
   ];
 }
 
-function listedOf(files: DiffFile[], cut: DiffFile[]): ListedFile[] {
+function listedOf(files: DiffFile[], cut: DiffFile[] = []): ListedFile[] {
   const omitted = new Set(cut.filter(({ hunks }) => hunks.length));
   return files.flatMap((file) =>
     file.listed.map((each) => omitted.has(file) ? { ...each, omitted: true } : each)
@@ -71,11 +71,11 @@ export function layOut({ head, files, first, full }: PacketParts, budget: number
   if (first) lines.push("", first.title, first.files.length ? early!.text : "No code has changed.");
   const { text, cut } = excerpt(files, room());
   if (files.length) {
-    lines.push("", cut.length ? "The riskiest hunks of the whole diff:" : "The whole diff:", text);
+    lines.push("", cut ? "The riskiest hunks of the whole diff:" : "The whole diff:", text);
   }
   const extra = first?.covered ? first.files : [];
-  const whole = !cut.length && !(extra.length && early!.cut.length);
-  const listed = new Map([...listedOf(extra, early?.cut ?? []), ...listedOf(files, cut)]
+  const whole = !cut && !(extra.length && early!.cut);
+  const listed = new Map([...listedOf(extra, early?.cut), ...listedOf(files, cut)]
     .map((each) => [`${each.repo}:${each.path} ${each.before}`, each]));
   const packet = {
     files: [...new Set([...extra, ...files].map(({ name }) => name))],

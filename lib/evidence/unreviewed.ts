@@ -13,10 +13,13 @@ import {
   startingTrees,
   uncommittedAtBase,
 } from "./baseline.ts";
+import { outputNames } from "./checks.ts";
+import { branchesAside, committedOtherwise } from "./commits.ts";
 import { changedNames, compare } from "./compare.ts";
+import { uncovered } from "./coverage.ts";
 import { unseenEdits } from "./edit_log.ts";
 import { changedByNobodyElse } from "./other_plans.ts";
-import { naming, UNCOMMITTED, UNSEEN } from "./packet_notes.ts";
+import { ASIDE, naming, UNCOMMITTED, UNSEEN } from "./packet_notes.ts";
 import { fileName, planSites, sitesOf, snapshotAll, snapshotSites } from "./sites.ts";
 
 /** What changed since the base in the repos that are not the plan's, and that no other plan answers for. */
@@ -62,7 +65,17 @@ export async function unreviewedFacts(
       "Changed outside the plan's repos, and unreviewed",
       await changedElsewhere(workspace, plan),
     ),
+    ...naming(
+      "Left to another open plan's review",
+      changedNames(await uncovered(workspace, plan, trees)).filter((name) => !gone.includes(name)),
+    ),
     ...naming("Approved, and since removed", gone),
+    ...naming(ASIDE, await branchesAside(workspace, plan, sites, trees)),
+    ...naming(
+      "Committed with other content than was reviewed",
+      await committedOtherwise(workspace, plan, sites, trees),
+    ),
+    ...naming("A check's output, which no review saw", await outputNames(workspace, sites)),
     ...naming(`New repos, which later plans need in "repos" of ${CONFIG_FILE}`, plan.newRepos),
   ];
 }

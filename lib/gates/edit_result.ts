@@ -7,6 +7,7 @@ import { changeEditLog, readEditLog } from "../evidence/edit_log.ts";
 import { findCheckout } from "../git/checkout.ts";
 import { commitAt } from "../git/log.ts";
 import { MASTER } from "../plans/files.ts";
+import { EDIT_LOG, sessionFolder } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { codeFileAt } from "./guard/code_file.ts";
 import { classify } from "./guard/targets.ts";
@@ -14,7 +15,15 @@ import { classify } from "./guard/targets.ts";
 async function logEdit(workspace: Workspace, session: string, path: string): Promise<void> {
   const code = codeFileAt(workspace, path);
   const checkout = code && findCheckout(code.worktree ?? code.repo.path);
-  if (!checkout || typeof readEditLog(workspace, session)[path] === "string") return;
+  if (!checkout) return;
+  if (typeof readEditLog(workspace, session)[path] === "string") {
+    // This shows other plans that the session is still at work.
+    return Deno.utimeSync(
+      `${sessionFolder(workspace, session)}/${EDIT_LOG}`,
+      new Date(),
+      new Date(),
+    );
+  }
   const head = await commitAt("HEAD", { cwd: checkout.root, env: workspace.env });
   await changeEditLog(workspace, session, (log) => log[path] ??= head ?? "");
 }

@@ -57,7 +57,12 @@ async function watchCommand(
   if (!isCheck && !tool.background && !backgroundId) {
     const { recordCommand } = await import("../evidence/failed_commands.ts");
     const [cwd, mild] = [mark?.cwd ?? payload.cwd, payload.event !== "PostToolUseFailure"];
-    await recordCommand(workspace, run, { line: tool.command, cwd, failed, mild });
+    await recordCommand(workspace, run.firstRun ?? run.id, {
+      line: tool.command,
+      cwd,
+      failed,
+      mild,
+    });
   }
   // A mark is older than its command when the command waited at a permission prompt.
   const began = durationMs ? workspace.env.now().getTime() - durationMs - HOOK_DELAY_MS : 0;
@@ -86,7 +91,11 @@ export async function shellResult(
   // The gates tell of a broken config. This would repeat that after every command.
   const workspace = unlessFailed(open);
   const { tool, agent, session } = payload;
-  if (!workspace || tool.kind !== "shell" || !statOf(sessionFile(workspace, session))) return {};
+  if (!workspace || tool.kind !== "shell") return {};
+  if (/master-plan/i.test(tool.command)) {
+    await (await import("../workflow/record_base.ts")).recordNamedBases(workspace, tool.command);
+  }
+  if (!statOf(sessionFile(workspace, session))) return {};
   const isCheck = await watchChecks(workspace, payload, tool);
   return agent
     ? inKnownSession(workspace, payload, (context) => watchCommand(context, isCheck))

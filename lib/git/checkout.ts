@@ -1,7 +1,7 @@
 // Which git checkout a path is in, read from the files so that no process is started.
 import { resolve } from "@std/path/posix/resolve";
 import { ancestors, realTarget } from "../base/paths.ts";
-import { readText, statOf } from "../base/read.ts";
+import { folderNames, readText, statOf } from "../base/read.ts";
 
 export interface Checkout {
   /** The top of the work tree. */
@@ -34,4 +34,18 @@ export function* checkoutsAround(path: string): Generator<Checkout> {
 
 export function findCheckout(path: string): Checkout | undefined {
   return checkoutsAround(path).next().value;
+}
+
+/** The repo's linked worktrees, each with when it was added, in milliseconds. */
+export function linkedWorktrees({ commonDir }: Checkout): { root: string; added: number }[] {
+  return folderNames(`${commonDir}/worktrees`).flatMap((name) => {
+    const folder = `${commonDir}/worktrees/${name}`;
+    const marker = readText(`${folder}/gitdir`)?.trim();
+    return marker
+      ? {
+        root: realTarget(resolve(folder, marker, "..")),
+        added: Number(statOf(`${folder}/commondir`)?.mtime),
+      }
+      : [];
+  });
 }

@@ -7,16 +7,52 @@ import { git, gitLines, type GitOptions } from "./run.ts";
 const MADE_HERE =
   /^(commit|cherry-pick|revert|am\b|[^:]*\((pick|reword|edit|squash|fixup|continue)\)|.*: Merge made by)/;
 
-/** The commits that the reflog shows were made in this clone, with when, in seconds since 1970. */
-async function commitsMadeHere(options: GitOptions): Promise<{ id: string; at: number }[]> {
-  const reflog = await git(
-    ["log", "--walk-reflogs", "--all", "--date=unix", "--format=%H %gd %gs"],
+interface Move {
+  id: string;
+  ref: string;
+  /** In seconds since 1970. */
+  at: number;
+  subject: string;
+}
+
+/** The commits that a push brought to a remote: those that no earlier fetch had shown there. */
+function pushedBy(
+  push: Move,
+  reflog: Move[],
+  since: number,
+  options: GitOptions,
+): Promise<string[]> {
+  const older = reflog.slice(reflog.indexOf(push) + 1);
+  const known = older.filter(({ ref, at }) =>
+    ref.startsWith("refs/remotes/") && (at < push.at || ref === push.ref)
+  );
+  const input = `${[push.id, ...known.map(({ id }) => `^${id}`)].join("\n")}\n`;
+  return gitLines(["rev-list", `--max-age=${since}`, "--stdin"], { ...options, input });
+}
+
+/**
+ * The commits that the reflog shows were made in this clone. Removing a worktree and its branch
+ * takes their reflogs away, so what was pushed from the time `since` counts too.
+ */
+async function commitsMadeHere(
+  since: number,
+  options: GitOptions,
+): Promise<Pick<Move, "id" | "at">[]> {
+  const listed = await git(
+    ["log", "--walk-reflogs", "--all", "--date=unix", "--format=%H %gD %gs"],
     options,
   );
-  return [...reflog.matchAll(/^(\w+) \S*\{(\d+)\} (.*)$/gm)].filter(([, , , subject]) =>
-    MADE_HERE.test(subject)
-  )
-    .map(([, id, at]) => ({ id, at: Number(at) }));
+  const reflog = [...listed.matchAll(/^(\w+) (\S*)@\{(\d+)\} (.*)$/gm)].map((
+    [, id, ref, at, subject],
+  ): Move => ({ id, ref, at: Number(at), subject }));
+  const pushed = reflog.filter(({ subject, at }) => subject === "update by push" && at >= since)
+    .map(async (push) =>
+      (await pushedBy(push, reflog, since, options)).map((id) => ({ id, at: push.at }))
+    );
+  return [
+    ...reflog.filter(({ subject }) => MADE_HERE.test(subject)),
+    ...(await Promise.all(pushed)).flat(),
+  ];
 }
 
 /** Each commit's edits, in order. A merge has none. */
@@ -83,7 +119,8 @@ export async function pulledEdits(
     lines("rev-list", ...range, "--not", "--remotes", "FETCH_HEAD"),
   ]);
   if (all.length === unpublished.length) return [];
-  const made = await commitsMadeHere(options);
+  const start = Math.floor(since.getTime() / 1000);
+  const made = await commitsMadeHere(start, options);
   const own = new Set([...unpublished, ...made.map(({ id }) => id)]);
   // History that is all upstream's is taken whole, with the way that its merges were resolved.
   // A commit on top of one of ours is taken alone.
@@ -106,9 +143,7 @@ export async function pulledEdits(
   }
   edits.push(await editsOf(single, options));
   const ids = all.map((line) => line.split(" ")[0]);
-  const recent = made.filter(({ id, at }) =>
-    at >= Math.floor(since.getTime() / 1000) && !mixed.has(id)
-  );
+  const recent = made.filter(({ id, at }) => at >= start && !mixed.has(id));
   const pulled = ids.filter((id) => !own.has(id));
   return withoutOwnWork(edits.flat(), pulled, [...new Set(recent.map(({ id }) => id))], options);
 }

@@ -60,9 +60,11 @@ export async function findRollback(
     const key = noteKey(name) ?? "";
     const isFrozen = copy.includes(`"note":${JSON.stringify(key)}`);
     const text = readText(`${folder}/${name}`);
-    // A note that the master plan no longer names was renamed.
+    // A note that neither the master plan nor a final review names was renamed.
+    const isListed = (): boolean =>
+      master().includes(key) || copy.includes(`"added":{"name":${JSON.stringify(key)}`);
     const healed = text === undefined
-      ? (ledger || isFrozen) && (fold(name) === MASTER_FILE || master().includes(key)) && kept
+      ? (ledger || isFrozen) && (fold(name) === MASTER_FILE || isListed()) && kept
       : withLostSections(text, kept, ledger !== undefined && isFrozen);
     if (healed) texts[name] = healed;
   }

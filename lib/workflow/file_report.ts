@@ -23,7 +23,7 @@ import {
 } from "./receipts.ts";
 import type { ExecutorRun, OpenRun, ReviewerRun } from "./run.ts";
 import { markEnded, markWorked, type SessionContext } from "./session.ts";
-import { recordOutsideWrites } from "./watch_commands.ts";
+import { recordOutsideWrites, recordWorktrees } from "./watch_commands.ts";
 
 /** How often an agent is sent back: to restate its verdict, or to run its check. */
 const RETURNS = { reviewer: 2, executor: 1 };
@@ -77,6 +77,7 @@ async function executorEnding(
       run.commands.push([report.commandsSince, workspace.env.now().getTime()]);
     }
     if (!plan.damage) outside = await recordOutsideWrites(workspace, run, plan);
+    recordWorktrees(workspace, run);
     outcome = await outcomeOf(workspace, run, plan);
   } catch (error) {
     if (!isExpected(error)) throw error;

@@ -120,7 +120,7 @@ export async function reviewerChange(
     review.files = savedPacket(workspace, run.plan, run.id)?.listed;
   }
   // A check that has yet to be run needs no executor. One that failed does.
-  const needsWork = !against.length || review.checks?.some(({ result }) => result === "failed");
+  const needsWork = !against.length || checks?.failed;
   const step = run.note === FINAL && verdict === "changes" && needsWork
     ? findingsStep(state, against.join("\n") || text)
     : undefined;

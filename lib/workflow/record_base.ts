@@ -1,6 +1,8 @@
 // Marks where a plan begins, so that whatever changes from then on is known.
+import { statOf } from "../base/read.ts";
 import { baseFor } from "../evidence/base.ts";
 import { watchRepos } from "../evidence/watch.ts";
+import { LEDGER_FILE, listPlans, planFolder } from "../plans/files.ts";
 import { isOpen } from "../plans/state.ts";
 import { isUnverified } from "../plans/unverified.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -18,4 +20,12 @@ export async function recordBase(workspace: Workspace, id: string): Promise<void
     };
   });
   if (workspace.env.session) await watchRepos(workspace, workspace.env.session);
+}
+
+/** Records the base of each plan that has no ledger and that a shell command names, as by writing it. */
+export async function recordNamedBases(workspace: Workspace, command: string): Promise<void> {
+  const isNew = (id: string): boolean =>
+    command.includes(id.split("/")[1]) &&
+    !statOf(`${workspace.vault}/${planFolder(id)}/${LEDGER_FILE}`);
+  for (const id of listPlans(workspace).filter(isNew)) await recordBase(workspace, id);
 }

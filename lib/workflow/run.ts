@@ -43,6 +43,8 @@ export interface ExecutorRun extends Started, Observed {
   earlier: string[];
   /** The repos as they were when each was last looked at. */
   seen: Trees;
+  /** The id of its step's first run. */
+  firstRun?: string;
   /** When each of its shell commands ran. */
   commands: Span[];
   /** What contracts cite in its repos, and the files of those that it was told about. */

@@ -55,7 +55,14 @@ async function tasksFor(
   );
   const now = await snapshotSites(workspace, rivals.map(({ site }) => site!));
   const places = workedPlaces(workspace, plan, step, all, now);
-  return checks.flatMap((check) => tasksOf(workspace, check, places, workspace.env.cwd));
+  return checks.flatMap((check) =>
+    tasksOf(workspace, check, places, workspace.env.cwd).map((task) => {
+      // The checks of a whole plan may each belong to another package.
+      const passedIn = !step && check.own &&
+        packageFolder(workspace, plan.id, check.command, task.places[0]);
+      return passedIn ? { ...task, folder: passedIn } : task;
+    })
+  );
 }
 
 export async function runChecks(
@@ -88,7 +95,7 @@ export async function runChecks(
     plan: plan.id,
     step: step?.id,
     passed,
-    optedOut: Boolean(step?.noCheck),
+    optedOut: Boolean(step?.noCheck) && !checks.length,
     checks,
   };
 }

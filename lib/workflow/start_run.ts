@@ -4,7 +4,7 @@ import { attach } from "../plans/attachment.ts";
 import { FINAL, hasMaster, MASTER } from "../plans/files.ts";
 import { ledgerOrEmpty, runningIn } from "../plans/ledger.ts";
 import type { Mention } from "../plans/mention.ts";
-import type { Step } from "../plans/plan.ts";
+import { dispatchesOn, type Step } from "../plans/plan.ts";
 import { isFinalReviewDue } from "../plans/state.ts";
 import { changePlan } from "./change_plan.ts";
 import type { Evidence } from "./dispatch_evidence.ts";
@@ -92,7 +92,11 @@ export async function startRun(
   });
   const repos = step?.repos ?? [];
   const watched = role === "executor" &&
-    { seen: evidence.trees, reliances: evidence.reliances ?? [] };
+    {
+      firstRun: dispatchesOn(state.plan, request.note)[0].run,
+      seen: evidence.trees,
+      reliances: evidence.reliances ?? [],
+    };
   const at = workspace.env.now().getTime();
   const run = openRun({
     ...launch,

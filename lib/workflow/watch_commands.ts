@@ -5,7 +5,8 @@ import {
   outsideWritesText,
   remainingOutsideWrites,
 } from "../evidence/outside_writes.ts";
-import { sitesOf } from "../evidence/sites.ts";
+import { sitesIn, sitesOf } from "../evidence/sites.ts";
+import { linkedWorktrees } from "../git/checkout.ts";
 import type { Plan } from "../plans/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { changePlan } from "./change_plan.ts";
@@ -33,4 +34,13 @@ export async function recordOutsideWrites(
   if (!files.length) return;
   return `${outsideWritesText(files)} The step cannot be approved while that remains. ` +
     "Undo it only if your command did it. Otherwise leave it and say so in your report.";
+}
+
+/** Adds the worktrees that its commands made, so that work which only the shell did there is reviewed. */
+export function recordWorktrees(workspace: Workspace, run: ExecutorRun): void {
+  const made = sitesIn(workspace, [], run.repos).flatMap(({ checkout }) =>
+    linkedWorktrees(checkout)
+  )
+    .filter(({ added }) => run.commands.some(([from, to]) => added >= from && added <= to));
+  run.worktrees = [...new Set([...run.worktrees, ...made.map(({ root }) => root)])];
 }

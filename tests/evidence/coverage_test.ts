@@ -490,3 +490,72 @@ Deno.test("a write in another repo is not forgotten when the vault cannot take i
   await play(w.s, review(w.p.steps[0]));
   assertEquals(await w.states(w.p), ["active", "changes-requested"]);
 });
+
+Deno.test("an executor whose session died excuses no later change, and what a live one owes is named", async () => {
+  using w = await underway({ schema: "api" });
+  const [other, session] = [w.plan({ fix: "api" }, "shop/other"), await w.session()];
+  await play(session, review(other.master));
+  const agent = await launch(session, "executor", other.steps[0]);
+  // The ledger's times are in whole seconds.
+  await play(w.s, execute(w.p.steps[0], bash("sleep 1")), review(w.p.steps[0]));
+  w.write("api/late.js", "late\n");
+  failed(await close(w), 2, "api:late.js");
+  await session.call(write(w.path("api/late.js"), "theirs\n"), agent);
+  assertStringIncludes(
+    succeeded(await close(w)).stdout,
+    "another open plan's review: api:late.js.",
+  );
+});
+
+const AS_TEST = "git -c user.name=test -c user.email=test@example.invalid";
+
+Deno.test("work that was pushed from a worktree stays one's own when the worktree and its branch are gone", async () => {
+  using w = await workspace();
+  await withUpstream(w, "api");
+  await planned(w, ["schema:api"]);
+  const prompt = await firstPacket(
+    w,
+    bash(
+      `cd api && git worktree add -qb side ../side && cd ../side && echo ours > a.js && git add . && ${AS_TEST} commit -qm Work && ` +
+        "git push -q origin HEAD:main && cd ../api && git worktree remove ../side && git pull -q origin main && git branch -qd side",
+    ),
+  );
+  assertStringIncludes(prompt, "+ours");
+});
+
+Deno.test("a worktree that only the shell wrote in is reviewed, and work that is only in commits is named", async () => {
+  using w = await workspace();
+  await planned(w, ["schema:api"]);
+  const prompt = await firstPacket(
+    w,
+    bash("git -C api worktree add -qb side ../side && echo beside > side/a.js"),
+    bash(
+      `cd api && git switch -qc aside && echo b > b.js && git add . && ${AS_TEST} commit -qm B && git switch -q main`,
+    ),
+    bash(`cd api && echo c > c.js && git add . && ${AS_TEST} commit -qm C && rm c.js`),
+  );
+  assertMatch(prompt, /not checked out, so in no diff: api:aside\.[^]*\+beside/);
+  assertMatch(
+    succeeded(await close(w)).stdout,
+    /api:aside\.\nCommitted with other content than was reviewed: api:c.js\./,
+  );
+});
+
+Deno.test("a plan written from the shell has its base from that moment", async () => {
+  using w = await workspace();
+  [w.p, w.s] = [w.plan({ schema: "api" }), await w.session()];
+  await play(w.s, bash(`echo >> ${w.p.master}`), bash("echo early > api/early.js"));
+  assertStringIncludes(await firstPacket(w), "+early");
+});
+
+Deno.test("a later step's reviewer sees that approved work was removed", async () => {
+  using w = await underway({ one: "api", two: "api" });
+  const [one, two] = w.p.steps;
+  await play(
+    w.s,
+    execute(one, bash("echo a test > api/a_test.js")),
+    review(one),
+    execute(two, bash("rm api/a_test.js")),
+  );
+  assertStringIncludes(await promptOfReview(w, two), "-a test");
+});

@@ -123,3 +123,14 @@ Deno.test("the final review waits for the check at no cost, and a failing check 
   await play(w.s, review(w.p.master, bash("vaultgate check"), "APPROVED"));
   assertEquals(await w.states(w.p), ["active", "approved", "pending"]);
 });
+
+Deno.test("the step with the findings is restored when git removes it", async () => {
+  using w = await underway({ schema: "work" }, { repos: ["."] });
+  await play(w.s, execute(w.p.steps[0]), review(w.p.steps[0]));
+  await w.commit(".");
+  await play(w.s, review(w.p.master, REJECTION));
+  await w.git(".", "reset", "-q", "--hard");
+  await w.git(".", "clean", "-qfd");
+  await w.s.fire("Stop");
+  assertStringIncludes(w.read(findings(w, 2)), "off by one");
+});

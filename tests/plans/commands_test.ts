@@ -152,8 +152,8 @@ Deno.test("a damaged plan shuts that plan only", async () => {
   );
   refused(await w.s.call(execute(w.p.steps[0])), "was not written by vaultgate");
   refused(await w.s.call(write(w.path("api/a.js"), "")), "was not written by vaultgate");
-  assertStringIncludes((await w.s.fire("Stop")).notice, "line 3");
-  failed(await w.cli(["plan:check", w.p.id]), 2, "line 3");
+  assertStringIncludes((await w.s.fire("Stop")).notice, "line 4");
+  failed(await w.cli(["plan:check", w.p.id]), 2, "line 4");
   assertEquals(
     succeeded(await w.cli(["plan:status", "--json"])).json.plans.map(({ state }) => state),
     ["needs-human", "draft"],

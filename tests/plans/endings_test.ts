@@ -43,7 +43,12 @@ Deno.test("a closed plan that is revised guards code again", async () => {
 Deno.test("an executor that goes on after the plan is abandoned does not reopen it", async () => {
   using w = await underway();
   const agent = await launch(w.s, "executor", w.p.steps[0]);
-  const call = { ...agent, tool_name: "Bash", tool_use_id: "a", tool_input: bash("make").input };
+  const call = {
+    ...agent,
+    tool_name: "Bash",
+    tool_use_id: "a",
+    tool_input: bash("make -C web").input,
+  };
   allowed(await w.s.fire("PreToolUse", call));
   succeeded(await w.cli(["plan:override", "abandon", w.p.id, "--reason", "x"]));
   w.write("web/built.js", "built\n");
