@@ -12,6 +12,6 @@ Lists this project's notes by category. With --all, or if it has none, every pro
   flags: { project: "text", all: "switch" },
 }, async ({ flags, env }) => {
   const workspace = findWorkspace(env);
-  const notes = await storageOf(workspace).list(workspace, flags);
+  const notes = await (await storageOf(workspace)).list(workspace, flags);
   return { text: listText(notes, flags), json: { notes } };
 });

@@ -1,7 +1,7 @@
 // JSON files of working state, which several processes may change.
-import { dirname } from "@std/path/posix/dirname";
 import { formatJson, tryObject } from "./json.ts";
 import { withLock } from "./lock.ts";
+import { parentOf } from "./paths.ts";
 import { readText } from "./read.ts";
 import { writeFile } from "./write.ts";
 
@@ -17,8 +17,8 @@ export function changeJson<Value, T>(
   change: (value: Value) => T | Promise<T>,
   seconds?: number,
 ): Promise<T> {
-  Deno.mkdirSync(dirname(path), { recursive: true });
-  return withLock(dirname(path), async () => {
+  Deno.mkdirSync(parentOf(path), { recursive: true });
+  return withLock(parentOf(path), async () => {
     const value = read(path);
     const before = formatJson(value);
     try {

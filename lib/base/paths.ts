@@ -1,6 +1,4 @@
 // Home folders, symlinks and containment. The rest of path handling is `@std/path`'s.
-import { basename } from "@std/path/posix/basename";
-import { dirname } from "@std/path/posix/dirname";
 import { resolve } from "@std/path/posix/resolve";
 import { Failure, unlessMissing } from "./errors.ts";
 
@@ -9,6 +7,17 @@ const MAX_LINKS = 40;
 /** `path` made absolute against `base`, with `.`, `..` and, given `home`, a leading `~` resolved. */
 export function absolute(base: string, path: string, home?: string): string {
   return resolve(base, home && /^~(\/|$)/.test(path) ? home + path.slice(1) : path);
+}
+
+// The guard uses these two, since `dirname` and `basename` would add five modules to each call.
+
+/** The folder that holds the absolute `path`. */
+export function parentOf(path: string): string {
+  return resolve(path, "..");
+}
+
+export function lastName(path: string): string {
+  return path.slice(path.lastIndexOf("/") + 1);
 }
 
 /** The part of `path` below `folder`: empty for the folder itself, `undefined` outside it. */
@@ -24,7 +33,7 @@ export function isWithin(folder: string, path: string): boolean {
 
 /** The folder itself, then each folder above it. */
 export function* ancestors(folder: string): Generator<string> {
-  for (let path = folder; path !== "/"; path = dirname(path)) yield path;
+  for (let path = folder; path !== "/"; path = parentOf(path)) yield path;
   yield "/";
 }
 
@@ -33,8 +42,8 @@ export function realTarget(path: string, links = 0): string {
   const real = unlessMissing(() => Deno.realPathSync(path));
   if (real !== undefined) return real;
   if (links > MAX_LINKS) throw new Failure(`Cannot resolve "${path}": its symlinks form a loop.`);
-  const parent = realTarget(dirname(path), links);
-  const target = resolve(parent, basename(path));
+  const parent = realTarget(parentOf(path), links);
+  const target = resolve(parent, lastName(path));
   if (!unlessMissing(() => Deno.lstatSync(target))?.isSymlink) return target;
   return realTarget(resolve(parent, Deno.readLinkSync(target)), links + 1);
 }

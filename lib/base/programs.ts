@@ -62,16 +62,22 @@ export async function runProgram(
     stderr: "piped",
   }).spawn();
   const late = Promise.withResolvers<Pick<Deno.CommandOutput, "code" | "stdout" | "stderr">>();
-  const timer = seconds && setTimeout(() => {
+  const giveUp = (): void => {
     child.kill("SIGKILL");
     // A process that it started may keep its output open, so that is not waited for.
     child.unref();
     late.resolve({ code: 137, stdout: new Uint8Array(), stderr: new Uint8Array() });
-  }, seconds * 1000);
+  };
+  // A timer would add a quarter of an empty script's time to a hook.
+  const limit = seconds ? AbortSignal.timeout(Math.ceil(seconds * 1000)) : undefined;
+  limit?.addEventListener("abort", giveUp);
+  const stdin = input === undefined ? undefined : child.stdin.getWriter();
   const [{ code, stdout, stderr }] = await Promise.all([
-    Promise.race([child.output(), late.promise]).finally(() => timer && clearTimeout(timer)),
+    Promise.race([child.output(), late.promise]).finally(() =>
+      limit?.removeEventListener("abort", giveUp)
+    ),
     // If the program stops reading, its exit code and stderr say why.
-    input !== undefined && new Blob([input]).stream().pipeTo(child.stdin).catch(() => false),
+    stdin?.write(new TextEncoder().encode(input)).then(() => stdin.close()).catch(() => false),
   ]);
   const decoder = new TextDecoder();
   return { code, stdout: decoder.decode(stdout), stderr: decoder.decode(stderr) };

@@ -77,3 +77,8 @@ export function tableText(rows: string[][], indent = ""): string {
     (indent + row.map((cell, at) => cell.padEnd(widths[at])).join("  ")).trimEnd()
   ).join("\n");
 }
+
+/** Orders ASCII texts such as timestamps. `localeCompare` would add a third of an empty script to a hook. */
+export function inOrder(a: string, b: string): number {
+  return a < b ? -1 : a > b ? 1 : 0;
+}

@@ -1,7 +1,5 @@
-import { basename } from "@std/path/posix/basename";
-import { dirname } from "@std/path/posix/dirname";
 import { explain, Failure, unlessMissing } from "./errors.ts";
-import { realTarget } from "./paths.ts";
+import { lastName, parentOf, realTarget } from "./paths.ts";
 import { MIB, NOTE_LIMIT, readTextFile, statOf, type TextFile } from "./read.ts";
 
 export function encodeText({ text, encoding, bom }: TextFile): Uint8Array {
@@ -29,8 +27,8 @@ export function remove(path: string): void {
  */
 export function writeFile(path: string, content: string | Uint8Array, mode?: number): void {
   const target = realTarget(path);
-  const folder = dirname(target);
-  const temporary = `${folder}/.${basename(target).slice(-60)}.vaultgate-tmp`;
+  const folder = parentOf(target);
+  const temporary = `${folder}/.${lastName(target).slice(-60)}.vaultgate-tmp`;
   const permissions = mode ?? statOf(target)?.mode ?? undefined;
   try {
     if (!statOf(folder)) Deno.mkdirSync(folder, { recursive: true });

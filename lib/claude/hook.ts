@@ -3,7 +3,13 @@ import { explain, Failure, Refusal } from "../base/errors.ts";
 import { realTarget } from "../base/paths.ts";
 import { MIB, readInput, statOf } from "../base/read.ts";
 import { writeAll } from "../base/write.ts";
-import { INSTALL_FOLDER, openWorkspace, type Workspace } from "../workspace/workspace.ts";
+import { sessionFile } from "../workspace/sessions.ts";
+import {
+  INSTALL_FOLDER,
+  openWorkspace,
+  STATE_FOLDER,
+  type Workspace,
+} from "../workspace/workspace.ts";
 import { type HookEvent, parsePayload, type Payload } from "./payload.ts";
 import { encodeReply, failureReply, type Reply } from "./reply.ts";
 
@@ -42,6 +48,8 @@ export async function hook<Event extends HookEvent>(
     if (payload.event === `${event}Failure`) name = payload.event;
     const { agent } = payload;
     if (agent) agent.above = (await import("./agents.ts")).agentsAbove(payload, agent.id);
+    const state = `${Deno.args[0]}/${STATE_FOLDER}`;
+    payload.isStranger = !statOf(sessionFile({ state }, payload.session));
     reply = await answer(payload, () => installedWorkspace(payload, warnings));
   } catch (error) {
     reply = error instanceof Refusal

@@ -25,6 +25,8 @@ interface Common {
   turn: string;
   /** The permission mode. It is empty on an event that does not give it. */
   mode: string;
+  /** Set when the session is known never to have touched a plan. It spares reading the config. */
+  isStranger?: boolean;
   /** Absent on the main thread. */
   agent?: Subagent;
 }

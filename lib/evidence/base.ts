@@ -68,7 +68,7 @@ export async function baseFor(workspace: Workspace, plan: Plan): Promise<Base | 
   if (!sites) return;
   const now = await snapshotAll(workspace, sites, []);
   const taken = sites.filter(({ key }) => now[key]);
-  const { ended } = await surveyPlans(workspace, true);
+  const { ended } = await surveyPlans(workspace, "recent");
   const plans = await otherPlans(workspace, plan.id, ended.slice(0, RECENT_PLANS).at(-1)?.at ?? "");
   const approved = new Set(
     plans.flatMap(({ ledger }) => ledger.filter(isApproval).flatMap(({ files }) => files ?? []))

@@ -1,7 +1,7 @@
 // What the checks say about a step or a whole plan: for the packet, the gate and the receipt.
 import { below } from "../base/paths.ts";
 import { findSecrets } from "../base/secrets.ts";
-import { clip, count, oneLine, someOf } from "../base/text.ts";
+import { clip, count, inOrder, oneLine, someOf } from "../base/text.ts";
 import { shellQuote } from "../claude/shell.ts";
 import { type CheckResult, type Review, type Trees, worktreeIn } from "../plans/ledger.ts";
 import { dispatchesOn, type Plan, type Step } from "../plans/plan.ts";
@@ -66,7 +66,7 @@ function runLines(
 ): string[] {
   const runs = repos.flatMap((repo) => runsIn(workspace, repo))
     .filter((run) => run.plan === plan.id && run.step === step?.key)
-    .sort((a, b) => a.at.localeCompare(b.at));
+    .sort((a, b) => inOrder(a.at, b.at));
   // A run that speaks for several repos is recorded in each.
   const distinct = [...new Map(runs.map((run) => [run.at + run.folder, run])).values()];
   const lines = distinct.slice(-SHOWN_RUNS).map(({ command, line, folder, passed }) => {

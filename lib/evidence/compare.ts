@@ -19,6 +19,8 @@ export interface Comparison {
 
   /** Each goes from the last content that is accounted for, to the present one. */
   edits: FileEdit[];
+  /** The two trees that were compared, and all that differs between them. */
+  span?: { from: string; to: string; edits: FileEdit[] };
   /** The edits that came from upstream. */
   pulled: FileEdit[];
   /** How many changed files are fully accounted for. */
@@ -97,6 +99,7 @@ export async function compare(
     options,
     edits,
     pulled,
+    span: { from, to: now.tree, edits: differing },
     excused: Math.max(0, changed.length - edits.length),
     approximate,
   };

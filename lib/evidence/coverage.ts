@@ -86,7 +86,8 @@ export function uncovered(
   return Promise.all(sites.map(async (site) => {
     const start = approved[site.key] ?? await unrecordedStart(workspace, ledger, site);
     const others = async (options: GitOptions): Promise<FileEdit[]> => {
-      const all = await (plans ??= otherPlans(workspace, id, made));
+      // A packet that misses another plan's approval only shows more.
+      const all = await (plans ??= otherPlans(workspace, id, made, owedOnly ? "recent" : "known"));
       // Work that was approved in another checkout of the repo may be merged here.
       const own = approvedElsewhere(ledger, site, options);
       const counted = all.map((each) => ({ ...each, open: each.open && owedOnly === true }));

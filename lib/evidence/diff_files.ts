@@ -13,7 +13,7 @@ import type { Comparison } from "./compare.ts";
 import type { DiffFile } from "./risk.ts";
 import { fileName } from "./sites.ts";
 
-export type Changes = Pick<Comparison, "site" | "options" | "edits">;
+export type Changes = Pick<Comparison, "site" | "options" | "edits" | "span">;
 export type Contracts = (repo: string, path: string) => string[];
 
 const hasBlob = (entry: string): boolean => /^1[02]/.test(entry);
@@ -65,13 +65,17 @@ function unshown(
 type Described = Omit<DiffFile, "contracted" | "mentioned"> & { repo: string };
 
 async function filesAt(changes: Changes): Promise<Described[]> {
-  const { site, options, edits } = changes;
+  const { site, options, edits, span } = changes;
   if (!edits.length) return [];
   const { repo, folder } = site;
   const { shown, hidden } = await showable(changes);
   const treeOf = (side: "before" | "after"): Promise<string> =>
     treeWith(undefined, shown.map((edit) => [edit.path, edit[side]]), options);
-  const [from, to] = await Promise.all([treeOf("before"), treeOf("after")]);
+  const isAll = span?.edits.length === shown.length &&
+    shown.every((edit, at) => edit === span.edits[at]);
+  const [from, to] = isAll
+    ? [span.from, span.to]
+    : await Promise.all([treeOf("before"), treeOf("after")]);
   const found = await changedFiles({ from, to, folder }, options);
   const allHunks = await hunksOf({ from, to, folder }, found, 3, options);
   const byPath = new Map(edits.map((edit) => [edit.path, edit]));

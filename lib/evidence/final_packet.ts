@@ -47,8 +47,9 @@ async function shipped(
 export async function finalPacket(workspace: Workspace, plan: Plan, now: Trees): Promise<Packet> {
   const repos = planRepos(plan);
   const comparisons = await uncovered(workspace, plan, now);
+  const contracts = await contractsIn(workspace, repos);
   const filesOf = (changes: Changes[]): Promise<DiffFile[]> =>
-    diffFiles(changes, logOf(plan.steps), contractsIn(workspace, repos));
+    diffFiles(changes, logOf(plan.steps), contracts);
   const all = await Promise.all(
     comparisons.map((each) => shipped(workspace, plan, each, now[each.site.key])),
   );
@@ -64,7 +65,7 @@ export async function finalPacket(workspace: Workspace, plan: Plan, now: Trees):
         )
       )
       : ["Each of the plan's changes was approved in a step."],
-    ...await packetNotes(workspace, plan, repos, comparisons, now),
+    ...await packetNotes(workspace, plan, repos, comparisons, now, contracts),
   ];
   const first = open.length
     ? { title: "What no approval covers:", files: open, covered: true }

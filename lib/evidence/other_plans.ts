@@ -1,8 +1,9 @@
 // What other plans answer for in a repo: the changes that they approved, and those that they owe.
 import { entryNames, statOf } from "../base/read.ts";
+import { inOrder } from "../base/text.ts";
 import type { FileEdit } from "../git/edits.ts";
 import type { GitOptions } from "../git/run.ts";
-import { surveyPlans } from "../plans/ended_plans.ts";
+import { type Depth, surveyPlans } from "../plans/ended_plans.ts";
 import { isPlan } from "../plans/files.ts";
 import {
   type Base,
@@ -29,8 +30,9 @@ export async function otherPlans(
   workspace: Workspace,
   own: string | undefined,
   since: string | undefined,
+  depth: Depth = "recent",
 ): Promise<OtherPlan[]> {
-  const survey = await surveyPlans(workspace, true);
+  const survey = await surveyPlans(workspace, depth);
   const ended = new Map(survey.ended.map(({ id, at }) => [id, at]));
   const ids = [...survey.others.filter((id) => isPlan(workspace.vault, id)), ...ended.keys()];
   const wanted = ids.filter((id) =>
@@ -109,7 +111,7 @@ function owedEdits(
 }
 
 export async function oldestFirst(dated: Promise<Dated>[]): Promise<FileEdit[]> {
-  return (await Promise.all(dated)).sort((a, b) => a.at.localeCompare(b.at)).flatMap(({ edits }) =>
+  return (await Promise.all(dated)).sort((a, b) => inOrder(a.at, b.at)).flatMap(({ edits }) =>
     edits
   );
 }

@@ -64,8 +64,9 @@ export async function stepPacket(
 ): Promise<Packet> {
   const { step } = target;
   const comparisons = await uncovered(workspace, plan, now, { repos: step.repos });
+  const contracts = await contractsIn(workspace, step.repos);
   const filesOf = (changes: Comparison[]): Promise<DiffFile[]> =>
-    diffFiles(changes, logOf([step]), contractsIn(workspace, step.repos));
+    diffFiles(changes, logOf([step]), contracts);
   const checks = await checkEvidence(workspace, plan, step, now);
   const writes = await remainingOutsideWrites(workspace, plan, step.repos);
   const head = [
@@ -73,7 +74,7 @@ export async function stepPacket(
     ...checks.lines,
     ...writes.length ? [outsideWritesText(writes)] : [],
     ...await owedElsewhere(workspace, plan, step, now),
-    ...await packetNotes(workspace, plan, step.repos, comparisons, now),
+    ...await packetNotes(workspace, plan, step.repos, comparisons, now, contracts),
   ];
   const retry = await sinceRejection(workspace, plan, target, now);
   const first = retry && { title: "Since the last review:", files: await filesOf(retry) };

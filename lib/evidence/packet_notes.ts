@@ -13,8 +13,8 @@ import type { Comparison } from "./compare.ts";
 import type { Contracts } from "./diff_files.ts";
 import { unseenEdits } from "./edit_log.ts";
 
-export function contractsIn(workspace: Workspace, repos: string[]): Contracts {
-  const reliances = reliancesOn(workspace, repos);
+export async function contractsIn(workspace: Workspace, repos: string[]): Promise<Contracts> {
+  const reliances = await reliancesOn(workspace, repos);
   return (repo, path) =>
     reliances.filter((each) => each.repo === repo && cites(each.path, normalized(path))).map((
       { contract },
@@ -62,9 +62,10 @@ export async function packetNotes(
   repos: string[],
   comparisons: Comparison[],
   now: Trees,
+  contracts: Contracts,
 ): Promise<string[]> {
   const blind = repos.filter((repo) => !comparisons.some(({ site }) => site.repo === repo));
-  const contracts = contractsIn(workspace, repos);
+
   const cited = comparisons.flatMap(({ site, edits }) =>
     edits.flatMap(({ path }) => contracts(site.repo, below(site.folder, path) ?? path))
   );

@@ -63,7 +63,9 @@ export async function guard(payload: Payload<"PreToolUse">, open: () => Workspac
     throw new Refusal("Only the person types that command. Ask the user to.");
   }
   if (tool.kind !== "shell") return {};
-  if (payload.agent) (await import("./shared/shell_marks.ts")).leaveMark(open, payload, tool);
+  if (payload.agent && !payload.isStranger) {
+    (await import("./shared/shell_marks.ts")).leaveMark(open, payload, tool);
+  }
   const words = tool.command.replace(/['"\\]/g, "");
   const reply = GUARDED_WORDS.test(words)
     ? await (await import("./guard/shell.ts")).gateShell(tool.command, payload, open)
@@ -73,6 +75,6 @@ export async function guard(payload: Payload<"PreToolUse">, open: () => Workspac
     return { ...reply, ...await (await import("./guard/check.ts")).gateCheck(tool, payload, open) };
   }
   // A broken config or plan stops no ordinary command. The line then counts as no check.
-  await unlessFailed(async () => await watchLine(open(), payload, tool));
+  if (!payload.isStranger) await unlessFailed(async () => await watchLine(open(), payload, tool));
   return reply;
 }

@@ -29,7 +29,7 @@ export async function sessionStart(
     await inSession(workspace, payload, (await import("./shared/lost_runs.ts")).endAllRuns);
   }
   const attached = readAttachment(workspace, payload.session).plans;
-  const { states, more } = await openPlans(workspace, attached, SHOWN_PLANS, true);
+  const { states, more } = await openPlans(workspace, attached, SHOWN_PLANS, "recent");
   const lines = states.map((state) => {
     if (state.paused) return clip(`- ${headline(state)}. ${shownNext(state)}`, 520);
     const resume = attached.includes(state.plan.id)

@@ -1,4 +1,5 @@
 // Moves each file of a snapshot forward by edits that are accounted for, to see what else changed.
+import { inOrder } from "../base/text.ts";
 import { absentLike, blobOf, entriesOf, type FileEdit } from "./edits.ts";
 import { git, type GitOptions, gitValue, tryGit } from "./run.ts";
 import { LARGE_FILE, objectSizes, withScratch } from "./store.ts";
@@ -92,6 +93,6 @@ export async function unexplained(
       const before = await carried(file, own, apply);
       if (before !== file.after) left.push({ ...file, before });
     }
-    return left.sort((a, b) => a.path < b.path ? -1 : 1);
+    return left.sort((a, b) => inOrder(a.path, b.path));
   });
 }

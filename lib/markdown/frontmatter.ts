@@ -2,32 +2,14 @@
 import { extract } from "@std/front-matter/unstable-yaml";
 import { asObject, isObject, type JsonObject } from "../base/json.ts";
 import { fold, lineEnding, oneLine, splitLines } from "../base/text.ts";
-import { type Line, replaceLines } from "./lines.ts";
+import { BLOCK_SCALAR, type Field, fieldLines, fieldsIn, KEY } from "./field_lines.ts";
+import { replaceLines } from "./lines.ts";
 import { frontmatterRange, type Note, parseNote, textOf, titleOf } from "./sections.ts";
 
-/** A field's first line and the lines below it, up to the next field. */
-interface Field {
-  key: string;
-  lines: Line[];
-}
-
-const KEY = /^(["']?)([^\s#:"'-][^:"']{0,200})\1\s*:/;
 /** A line up to its value, then a value that is null or a template's placeholder. */
 const NO_VALUE = /^([^:]{1,200}:|\s*-)\s+(?:null|~|\{\{.*\}\}|<%.*%>)\s*(?:#.*)?$/i;
 /** The same, then a link or a tag without quotes, which YAML would take for a list or a comment. */
 const BARE_TEXT = /^([^:]{1,200}:|\s*-)\s+(\[\[[^[\]]+\]\]|#[^\s#].*)$/;
-const BLOCK_SCALAR = /:\s*[>|][+-]?\s*$/;
-
-function fieldsIn(frontmatter: Line[]): Field[] {
-  const fields: Field[] = [];
-  for (const line of frontmatter) {
-    if (/^[^\s#\]}-]|^-\S/.test(line.text)) {
-      fields.push({ key: fold(KEY.exec(line.text)?.[2] ?? "").trimEnd(), lines: [line] });
-    } else fields.at(-1)?.lines.push(line);
-  }
-  return fields;
-}
-
 /** A field's lines as YAML that says what a person who writes them in Obsidian means. */
 function yamlOf({ lines }: Field): string {
   const texts = lines.map(({ text }) => text.replace(/^[\]}]/, " $&"));
@@ -86,13 +68,6 @@ function valuesOf(note: Note): Map<string, unknown> {
       objects.flatMap(Object.entries).reverse().map(([key, value]) => [fold(key), value]),
     );
   });
-}
-
-/** The lines that hold a top-level field, in any letter case, without blank lines and comments. */
-export function fieldLines(note: Note, key: string): Line[] {
-  const lines = fieldsIn(note.frontmatter).find((field) => field.key === key)?.lines ?? [];
-  const skipped = BLOCK_SCALAR.test(lines[0]?.text) ? /^(#|\s*$)/ : /^\s*(#|$)/;
-  return lines.filter(({ text }) => !skipped.test(text));
 }
 
 /** A field's values: one for a scalar, several for a list, none when it is absent or null. */

@@ -65,7 +65,7 @@ async function mirror(workspace: Workspace, plan: PlanFile, outcome: string): Pr
     const draft = { title, body, type: "decision", agent: "lead" } as const;
     const project = await claimProject(workspace);
     const id = sessionId(env);
-    const log = id && storageOf(workspace).startSession?.(workspace, id, project, {}).path;
+    const log = id && (await storageOf(workspace)).startSession?.(workspace, id, project, {}).path;
     const saved = saveRecord(workspace, project, draft, log, { plan_hash: plan.hash });
     refreshVaultIndex(workspace);
     return saved;

@@ -6,6 +6,7 @@ import { unlessFailed, warnOnFailure } from "../base/errors.ts";
 import { readCache } from "../base/json_state.ts";
 import { withLock } from "../base/lock.ts";
 import { entryNames, statOf } from "../base/read.ts";
+import { inOrder } from "../base/text.ts";
 import { writeFile } from "../base/write.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { featureNames, LEDGER_FILE, noteKey, planFolder, PLANS, taskIds } from "./files.ts";
@@ -93,22 +94,27 @@ function isSame<T>(a: T[], b: T[]): boolean {
 }
 
 /**
- * The plans that have ended, the latest first, and the ids of all other folders that could hold one.
- * `quick` takes the cache's word for all but the latest, so it may miss an old plan that was reopened by hand.
+ * How much of the cache is checked. `recent` may miss an old plan that was reopened by hand, and
+ * `known` also a plan that was added by hand or by a sync since the cache was written.
  */
+export type Depth = "all" | "recent" | "known";
+
+/** The plans that have ended, the latest first, and the ids of all other folders that could hold one. */
 export async function surveyPlans(
   workspace: Workspace,
-  quick = false,
+  depth: Depth = "all",
 ): Promise<{ ended: Ended[]; others: string[] }> {
   const { vault, state, config, env } = workspace;
   const path = `${state}/ended/${await digest(vault)}.json`;
   const settings = JSON.stringify(config);
   const stored = readCache(path) as unknown as Cache;
   const cache = stored.settings === settings ? stored : { features: [], plans: [] };
-  const features = listFeatures(workspace, featureNames(workspace), cache.features);
+  const features = depth === "known" && cache.plans.length > RECENT
+    ? cache.features
+    : listFeatures(workspace, featureNames(workspace), cache.features);
   const unread = new Set(features.flatMap(({ ids }) => ids));
   const plans = cache.plans.filter(({ id, notes, notesStamp, ledgerStamp }, at) => {
-    if (quick && at >= RECENT) return unread.delete(id);
+    if (depth !== "all" && at >= RECENT) return unread.delete(id);
     const folder = `${vault}/${planFolder(id)}`;
     return unread.has(id) && stampOf(folder, notes) === notesStamp &&
       (at >= RECENT || stampOf(folder, [LEDGER_FILE]) === ledgerStamp) && unread.delete(id);
@@ -120,7 +126,7 @@ export async function surveyPlans(
     else others.push(id);
   }
   if (!isSame(plans, cache.plans) || (plans.length && !isSame(features, cache.features))) {
-    plans.sort((a, b) => a.at < b.at ? 1 : a.at > b.at ? -1 : 0);
+    plans.sort((a, b) => inOrder(b.at, a.at));
     const text = JSON.stringify({ settings, features, plans });
     await warnOnFailure(env, "Cannot cache the closed plans.", () => {
       Deno.mkdirSync(dirname(path), { recursive: true });

@@ -1,7 +1,7 @@
 // Which of the vault's plans are open, and which have ended.
 import { statOf } from "../base/read.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { type Ended, surveyPlans } from "./ended_plans.ts";
+import { type Depth, type Ended, surveyPlans } from "./ended_plans.ts";
 import { isPlan, planFolder } from "./files.ts";
 import { isOpen, type PlanState } from "./state.ts";
 import { loadPlan } from "./store.ts";
@@ -12,9 +12,9 @@ export async function openPlans(
   workspace: Workspace,
   first: string[],
   limit: number,
-  quick = false,
+  depth?: Depth,
 ): Promise<{ states: PlanState[]; more: number; ended: Ended[] }> {
-  const { ended, others } = await surveyPlans(workspace, quick);
+  const { ended, others } = await surveyPlans(workspace, depth);
   const changedAt = (id: string): number =>
     Number(statOf(`${workspace.vault}/${planFolder(id)}`)?.mtime);
   const queue = others.filter((id) => isPlan(workspace.vault, id))

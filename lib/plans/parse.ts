@@ -95,7 +95,7 @@ async function readStep(
 ): Promise<Step> {
   const step = await readNote(files, listed.name, covers);
   const { id, planned, problems } = step;
-  const stated = readRepos(statedRepos(step.note, planned), config.repos);
+  const stated = readRepos(await statedRepos(step.note, planned), config.repos);
   const all = Object.keys(config.repos);
   const inTable = listed.repos.known;
   const repos = [stated.known, inTable].find((list) => list.length) ??
@@ -117,7 +117,8 @@ async function readStep(
   if (fault) problems.push(`The Check of ${id} ${fault}`);
   const hash = await contentHash(planned, step.parts, repos, respell);
   const exists = step.exists && (planned.some(hasText) || problems.length > 0);
-  return { ...step, exists, repos, check, noCheck, listed, hash };
+  const creates = [listed.repos, stated].flatMap(({ created }) => created ?? []);
+  return { ...step, exists, creates, repos, check, noCheck, listed, hash };
 }
 
 /** The steps that an earlier list had and `steps` lacks, each as it was last listed. */
@@ -228,11 +229,7 @@ async function parseWith(files: PlanFiles, config: Config): Promise<Plan> {
 /** A step may create a repo, as in `Repo: billing (new)`. The whole plan may then name it. */
 export async function parsePlan(files: PlanFiles, config: Config): Promise<Plan> {
   const plan = await parseWith(files, config);
-  const named = [...plan.steps, ...plan.dropped].flatMap(({ listed, note, planned }) =>
-    [listed.repos, readRepos(statedRepos(note, planned), config.repos)].flatMap(({ created }) =>
-      created ?? []
-    )
-  );
+  const named = [...plan.steps, ...plan.dropped].flatMap(({ creates }) => creates);
   if (!named.length) return plan;
   const newRepos = [...new Set(named)];
   const repos = withNames(config.repos, newRepos);

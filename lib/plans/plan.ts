@@ -31,6 +31,8 @@ export interface Step extends PlanNote {
   /** Whether it says `Check: none`, which also turns off its repos' default checks. */
   noCheck: boolean;
   listed: ListedStep;
+  /** The unknown repos that it marks as `(new)`. */
+  creates: string[];
 }
 
 export interface Plan {

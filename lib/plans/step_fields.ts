@@ -1,6 +1,5 @@
 // The `Repo:`, `Done when:` and `Check:` of a step's note.
 import { clip, oneLine } from "../base/text.ts";
-import { fieldValues } from "../markdown/frontmatter.ts";
 import { type Line, opensBlock } from "../markdown/lines.ts";
 import type { Note } from "../markdown/sections.ts";
 import { CODE_SPAN, headingWords, plainWords } from "../markdown/wording.ts";
@@ -128,10 +127,12 @@ function latest(planned: Part[], label: RegExp): string[] {
   return [];
 }
 
-export function statedRepos(note: Note, planned: Part[]): string {
-  const keys = ["repo", "repos", "repository", "target_repo"];
-  return plainWords(latest(planned, REPO).filter(Boolean).join(", ")) ||
-    keys.flatMap((key) => fieldValues(note, key)).join(", ");
+export async function statedRepos(note: Note, planned: Part[]): Promise<string> {
+  const stated = plainWords(latest(planned, REPO).filter(Boolean).join(", "));
+  if (stated || !note.frontmatter.some(({ text }) => /repo/i.test(text))) return stated;
+  const { fieldValues } = await import("../markdown/frontmatter.ts");
+  return ["repo", "repos", "repository", "target_repo"].flatMap((key) => fieldValues(note, key))
+    .join(", ");
 }
 
 export function statedDoneWhen(planned: Part[]): string {

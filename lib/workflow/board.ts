@@ -6,6 +6,7 @@ import { clip, inline, oneLine } from "../base/text.ts";
 import { generatedPath, writeGenerated } from "../markdown/generated.ts";
 import { cellText } from "../markdown/table.ts";
 import { choicesFor, noteName, overrideFor } from "../plans/advice.ts";
+import type { Depth } from "../plans/ended_plans.ts";
 import { MASTER, planFolder, stepNumber, stepSlug } from "../plans/files.ts";
 import { openPlans } from "../plans/open_plans.ts";
 import { idsOf } from "../plans/plan.ts";
@@ -97,11 +98,11 @@ function planLines(state: PlanState): string[] {
 }
 
 /** Rewrites the board. It only displays the plans, so a failure is a warning. */
-export async function refreshBoard(workspace: Workspace, quick = false): Promise<void> {
+export async function refreshBoard(workspace: Workspace, depth?: Depth): Promise<void> {
   await warnOnFailure(workspace.env, "Cannot update the board.", async () => {
     const vault = writableVault(workspace);
     await withLock(vault, async () => {
-      const { states, more, ended } = await openPlans(workspace, [], OPEN, quick);
+      const { states, more, ended } = await openPlans(workspace, [], OPEN, depth);
       const needs = states.flatMap((state) =>
         need(state) ? `- ${link(state.plan.id, MASTER, state.plan.id)} ${need(state)}` : []
       );

@@ -6,7 +6,7 @@ import { vaultPath } from "../base/paths.ts";
 import { isFolder } from "../base/read.ts";
 import { masked } from "../base/secrets.ts";
 import { updateText } from "../base/write.ts";
-import { fieldLines } from "../markdown/frontmatter.ts";
+import { fieldLines } from "../markdown/field_lines.ts";
 import { replaceLines } from "../markdown/lines.ts";
 import { appendSection, parseNote } from "../markdown/sections.ts";
 import { aligned, isAligned, parseTables } from "../markdown/table.ts";

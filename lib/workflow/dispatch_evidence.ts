@@ -12,7 +12,7 @@ import {
   snapshotAll,
   withNewRepos,
 } from "../evidence/sites.ts";
-import type { Reliance } from "../knowledge/anchors/contracts.ts";
+import { type Reliance, reliancesOn } from "../knowledge/anchors/contracts.ts";
 import { MASTER } from "../plans/files.ts";
 import { type Base, seal, type Trees } from "../plans/ledger.ts";
 import type { Plan } from "../plans/plan.ts";
@@ -38,11 +38,11 @@ async function executorEvidence(
   plan: Plan,
   repos: string[],
 ): Promise<Evidence> {
-  const [trees, { reliancesOn }] = await Promise.all([
+  const [trees, reliances] = await Promise.all([
     snapshotAll(workspace, sitesOf(withNewRepos(workspace, plan), plan.ledger), repos),
-    import("../knowledge/anchors/contracts.ts"),
+    reliancesOn(workspace, repos),
   ]);
-  return { trees, reliances: reliancesOn(workspace, repos) };
+  return { trees, reliances };
 }
 
 /** Without a step, it is for the final review. */

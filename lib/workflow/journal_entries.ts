@@ -57,7 +57,7 @@ export async function planChanged(
   events: LedgerEvent[],
 ): Promise<void> {
   // An agent waits on a dispatch, and its report refreshes the board in full.
-  await refreshBoard(workspace, events.some(({ kind }) => kind === "dispatch"));
+  await refreshBoard(workspace, events[0]?.kind === "dispatch" ? "known" : "all");
   if (events.every(({ kind }) => kind === "base")) return;
   // A ruling from the person's terminal belongs to the session that was working on the plan.
   const session = workspace.env.inClient

@@ -10,7 +10,6 @@ import { changePlan } from "./change_plan.ts";
 import type { Evidence } from "./dispatch_evidence.ts";
 import { dispatchRefusal } from "./dispatch_rules.ts";
 import { endRunning } from "./end_run.ts";
-import { reviewerForDispatch } from "./reviewer_definition.ts";
 import { type Launch, type OpenRun, openRun } from "./run.ts";
 import { markEnded, markWorked, openRuns, type SessionContext } from "./session.ts";
 
@@ -70,7 +69,11 @@ export async function startRun(
         `Another ${role} is just starting. Dispatch this one in your next message.`,
       );
     }
-    const reviewer = await reviewerForDispatch(workspace, state.plan, role);
+    const reviewer = await (await import("./reviewer_definition.ts")).reviewerForDispatch(
+      workspace,
+      state.plan,
+      role,
+    );
     const { evidenceFor } = await import("./dispatch_evidence.ts");
     // What follows is loaded while git works.
     [evidence] = await Promise.all([

@@ -15,12 +15,12 @@ export function safeName(id: string): string {
   return id.replace(/[^\w-]/g, "_").slice(0, 120);
 }
 
-export function sessionFolder(workspace: Workspace, id: string): string {
+export function sessionFolder(workspace: Pick<Workspace, "state">, id: string): string {
   return `${workspace.state}/sessions/${safeName(id)}`;
 }
 
 /** Its lock is taken before a plan's or a panel's, never after. */
-export function sessionFile(workspace: Workspace, id: string): string {
+export function sessionFile(workspace: Pick<Workspace, "state">, id: string): string {
   return `${sessionFolder(workspace, id)}/session.json`;
 }
 

@@ -1,6 +1,5 @@
 // Which file of which repo a path is, through worktrees.
-import { dirname } from "@std/path/posix/dirname";
-import { below, isWithin } from "../../base/paths.ts";
+import { below, isWithin, parentOf } from "../../base/paths.ts";
 import { checkoutAt, checkoutsAround } from "../../git/checkout.ts";
 import { CODEMAP } from "../../markdown/note_files.ts";
 import { planAt } from "../../plans/files.ts";
@@ -13,10 +12,10 @@ function inConfiguredCheckout(
   { repos }: Workspace,
   path: string,
 ): { twin: string; worktree?: string } {
-  for (const { root, gitDir, commonDir } of checkoutsAround(dirname(path))) {
+  for (const { root, gitDir, commonDir } of checkoutsAround(parentOf(path))) {
     if (repos.some((repo) => repo.path === root)) break;
     const twin = repos.find((repo) => checkoutAt(repo.path)?.commonDir === commonDir)?.path ??
-      (gitDir === commonDir ? undefined : dirname(commonDir));
+      (gitDir === commonDir ? undefined : parentOf(commonDir));
     if (twin && repos.some((repo) => isWithin(twin, repo.path))) {
       return { twin: `${twin}/${below(root, path)}`, worktree: root };
     }

@@ -1,9 +1,8 @@
 // Shell commands that an agent may not run: the person's own commands, and plain writes to the
 // ledger or the install. A script can hide either. Such a command still refuses to run inside
 // Claude Code, and the ledger's sums still show a forged line.
-import { basename } from "@std/path/posix/basename";
 import { Refusal } from "../../base/errors.ts";
-import { absolute, below, isWithin } from "../../base/paths.ts";
+import { absolute, below, isWithin, lastName } from "../../base/paths.ts";
 import { listFolder, unlessDenied } from "../../base/read.ts";
 import type { Payload } from "../../claude/payload.ts";
 import type { Reply } from "../../claude/reply.ts";
@@ -31,11 +30,11 @@ function isGuarded(program: string): boolean {
 function invocation({ words }: SimpleCommand): string[] {
   const start = words.findIndex((word) => !KEYWORD.test(word));
   if (start < 0) return [];
-  const wrapped = WRAPPER.test(basename(words[start]))
-    ? words.findIndex((word, at) => at > start && isGuarded(basename(word)))
+  const wrapped = WRAPPER.test(lastName(words[start]))
+    ? words.findIndex((word, at) => at > start && isGuarded(lastName(word)))
     : -1;
   const [program, ...args] = words.slice(Math.max(start, wrapped));
-  return [basename(program), ...args];
+  return [lastName(program), ...args];
 }
 
 /** The commands, and those in any text that they hand to a shell. */

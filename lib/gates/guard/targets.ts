@@ -1,7 +1,6 @@
 // What a path is to the gates. A write is judged by where it lands, through symlinks.
-import { basename } from "@std/path/posix/basename";
 import { claudeHome } from "../../base/environment.ts";
-import { below, isWithin, realTarget } from "../../base/paths.ts";
+import { below, isWithin, lastName, realTarget } from "../../base/paths.ts";
 import { fold } from "../../base/text.ts";
 import { LEDGER_FILE, noteKey, planAt } from "../../plans/files.ts";
 import {
@@ -36,7 +35,7 @@ function clientFile(workspace: Workspace, path: string): Target | undefined {
   const name = inHome ?? below(realTarget(`${workspace.root}/.claude`), path) ??
     folded.split("/.claude/").slice(1).at(-1);
   if (name === undefined) return;
-  if (fold(name) === basename(CONFIG_FILE) || name === "commands/vaultgate-override.md") {
+  if (fold(name) === lastName(CONFIG_FILE) || name === "commands/vaultgate-override.md") {
     return { kind: "install" };
   }
   if (/^settings(\.local)?\.json$/i.test(name)) return { kind: "settings" };

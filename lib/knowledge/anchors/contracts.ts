@@ -4,8 +4,6 @@ import { readLenient } from "../../base/read.ts";
 import { fold } from "../../base/text.ts";
 import { notePaths } from "../../markdown/note_files.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { citationsOf, parseAnchoredNote } from "./compare.ts";
-import { Locator } from "./places.ts";
 
 export interface Reliance {
   /** The contract's path. */
@@ -18,11 +16,16 @@ export interface Reliance {
 }
 
 /** What contracts cite in the named repos. */
-export function reliancesOn(workspace: Workspace, names: string[]): Reliance[] {
+export async function reliancesOn(workspace: Workspace, names: string[]): Promise<Reliance[]> {
   const { vault, env } = workspace;
-  let locator: Locator | undefined;
-  return notePaths(vault, env, "contracts/").flatMap((name) => {
-    const finder = locator ??= new Locator(workspace);
+  const contracts = notePaths(vault, env, "contracts/");
+  if (!contracts.length) return [];
+  const [{ citationsOf, parseAnchoredNote }, { Locator }] = await Promise.all([
+    import("./compare.ts"),
+    import("./places.ts"),
+  ]);
+  const finder = new Locator(workspace);
+  return contracts.flatMap((name) => {
     const contract = `${vault}/${name}`;
     const named = basename(name).slice(0, -3).split("--");
     const note = parseAnchoredNote(readLenient(contract, env) ?? "", finder);

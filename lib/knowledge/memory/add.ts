@@ -82,7 +82,12 @@ export async function addMemory(workspace: Workspace, request: AddRequest): Prom
   return await withLock(root, async () => {
     const older = await olderNote(workspace, root, request.supersedes);
     const named = request.project && masked(workspace.env, request.project);
-    const { path, project } = await storageOf(workspace).save(workspace, draft, named, older);
+    const { path, project } = await (await storageOf(workspace)).save(
+      workspace,
+      draft,
+      named,
+      older,
+    );
     return { storage, path: `${root}/${path}`, project, type: draft.type };
   }, ADD_WAIT_SECONDS);
 }

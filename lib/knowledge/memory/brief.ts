@@ -34,7 +34,7 @@ export async function memoryBrief(workspace: Workspace, room: number): Promise<s
   if (workspace.config.memory.storage === "disabled") return [];
   const root = memoryRoot(workspace);
   const projects = await projectsHere(workspace);
-  const { rows, size, partial } = storageOf(workspace).latest(workspace, projects);
+  const { rows, size, partial } = (await storageOf(workspace)).latest(workspace, projects);
   const index = root === workspace.vault && vaultIndexPath(root);
   const indexHint = index && statOf(`${root}/${index}`) ? ` The index is ${index}.` : "";
   const closing = (shown: number): string => {

@@ -52,7 +52,7 @@ export async function showRecords(
   const root = memoryRoot(workspace);
   const type = typeNamed(name);
   const isNote = !type && /^\d{4}-\d\d-\d\d|\/|\.md$/.test(name);
-  let records = (isNote ? [] : await storageOf(workspace).list(workspace, scope))
+  let records = (isNote ? [] : await (await storageOf(workspace)).list(workspace, scope))
     .filter((record) => type ? record.type === type : fold(record.agent) === fold(name));
   if (!records.length && !type) {
     const path = await findRecord(workspace, name);

@@ -32,7 +32,7 @@ export async function journal(
   const { env } = workspace;
   await warnOnFailure(env, "Cannot add to the session note.", async () => {
     const id = session ?? sessionId(env);
-    const { startSession } = storageOf(workspace);
+    const { startSession } = await storageOf(workspace);
     if (!startSession || !(id || reindex)) return;
     await withLock(writableVault(workspace), async () => {
       const known = id && knownSessionNote(workspace, id);

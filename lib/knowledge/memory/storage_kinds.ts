@@ -1,18 +1,18 @@
-import type { Config } from "../../workspace/config.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { localFiles } from "./local_storage.ts";
 import type { MemoryStorage } from "./storage.ts";
 import { vaultNotes } from "./vault_storage.ts";
-import { wikiPages } from "./wiki_storage.ts";
 
-const KINDS: Record<Config["memory"]["storage"], MemoryStorage> = {
-  obsidian: vaultNotes,
-  wiki: wikiPages,
-  local: localFiles,
-  // What the vault already holds can still be read.
-  disabled: { ...vaultNotes, startSession: undefined },
-};
-
-export function storageOf({ config }: Workspace): MemoryStorage {
-  return KINDS[config.memory.storage];
+/** Hooks use it, so a kind is loaded only when it is the one in use. */
+export async function storageOf({ config }: Workspace): Promise<MemoryStorage> {
+  switch (config.memory.storage) {
+    case "obsidian":
+      return vaultNotes;
+    case "wiki":
+      return (await import("./wiki_storage.ts")).wikiPages;
+    case "local":
+      return (await import("./local_storage.ts")).localFiles;
+    case "disabled":
+      // What the vault already holds can still be read.
+      return { ...vaultNotes, startSession: undefined };
+  }
 }
