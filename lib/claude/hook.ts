@@ -2,7 +2,6 @@ import { processEnvironment } from "../base/environment.ts";
 import { explain, Failure, Refusal } from "../base/errors.ts";
 import { realTarget } from "../base/paths.ts";
 import { MIB, readInput, statOf } from "../base/read.ts";
-import { writeAll } from "../base/write.ts";
 import { sessionFile } from "../workspace/sessions.ts";
 import {
   INSTALL_FOLDER,
@@ -58,6 +57,9 @@ export async function hook<Event extends HookEvent>(
   }
   const notices = [reply.notice, ...warnings.map((warning) => `vaultgate: ${warning}`)];
   const notice = notices.filter(Boolean).join("\n");
+  const output = encodeReply(name, { ...reply, notice });
   // The process ends by itself, because `Deno.exit` stops Deno from saving the compiled code.
-  writeAll(Deno.stdout, new TextEncoder().encode(encodeReply(name, { ...reply, notice })));
+  if (output) {
+    (await import("../base/write.ts")).writeAll(Deno.stdout, new TextEncoder().encode(output));
+  }
 }

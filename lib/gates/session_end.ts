@@ -7,10 +7,20 @@ import type { Reply } from "../claude/reply.ts";
 import { readAttachment } from "../plans/attachment.ts";
 import { surveyPlans } from "../plans/ended_plans.ts";
 import { hasMaster } from "../plans/files.ts";
-import { EDIT_LOG, pruneSessions, sessionFolder, WATCH } from "../workspace/sessions.ts";
+import { EDIT_LOG, listSessions, sessionFolder, WATCH } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { inKnownSession } from "./shared/context.ts";
 import { endAllRuns } from "./shared/lost_runs.ts";
+
+const KEPT_DAYS = 90;
+
+/** Forgets sessions that have been idle for longer than the client keeps them resumable. */
+function pruneSessions(workspace: Workspace): void {
+  const oldest = workspace.env.now().getTime() - KEPT_DAYS * 86_400_000;
+  for (const folder of listSessions(workspace).map((id) => sessionFolder(workspace, id))) {
+    if (Number(statOf(folder)?.mtime ?? oldest) < oldest) remove(folder);
+  }
+}
 
 export async function sessionEnd(
   payload: Payload<"SessionEnd">,

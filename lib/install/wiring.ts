@@ -97,7 +97,7 @@ function handlerFor(
     event === "SessionStart" && `cat "$d/${ENV_FILE}" >>"\${CLAUDE_ENV_FILE:-/dev/null}";`,
     SELF_TIMED.includes(event) && `"$d/${DEADLINE}" ${TIMEOUT - 5}`,
     `${DENO_RUN} -P=${set}`,
-    ((event === "PreToolUse" && set !== "panel") || event === "SessionStart") && QUICK_START,
+    event === "PreToolUse" && set !== "panel" && QUICK_START,
     // A set expands no variables, so a folder that depends on one is granted by a flag.
     set === "write" && `\${VAULTGATE_VAULT:+${writable("vault")}}`,
     set === "panel" && writable("reviews"),

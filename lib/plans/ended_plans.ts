@@ -95,7 +95,7 @@ function isSame<T>(a: T[], b: T[]): boolean {
 
 /**
  * How much of the cache is checked. `recent` may miss an old plan that was reopened by hand, and
- * `known` also a plan that was added by hand or by a sync since the cache was written.
+ * `known` any plan that was added or reopened by hand since the cache was written.
  */
 export type Depth = "all" | "recent" | "known";
 
@@ -109,14 +109,15 @@ export async function surveyPlans(
   const settings = JSON.stringify(config);
   const stored = readCache(path) as unknown as Cache;
   const cache = stored.settings === settings ? stored : { features: [], plans: [] };
-  const features = depth === "known" && cache.plans.length > RECENT
+  const isKnown = depth === "known" && cache.plans.length > RECENT;
+  const features = isKnown
     ? cache.features
     : listFeatures(workspace, featureNames(workspace), cache.features);
   const unread = new Set(features.flatMap(({ ids }) => ids));
   const plans = cache.plans.filter(({ id, notes, notesStamp, ledgerStamp }, at) => {
     if (depth !== "all" && at >= RECENT) return unread.delete(id);
     const folder = `${vault}/${planFolder(id)}`;
-    return unread.has(id) && stampOf(folder, notes) === notesStamp &&
+    return unread.has(id) && (isKnown || stampOf(folder, notes) === notesStamp) &&
       (at >= RECENT || stampOf(folder, [LEDGER_FILE]) === ledgerStamp) && unread.delete(id);
   });
   const others: string[] = [];

@@ -7,8 +7,7 @@ import type { Row } from "../records/index_rows.ts";
 import { memoryRoot } from "../records/layout.ts";
 import { projectsHere } from "../records/project.ts";
 import { vaultIndexPath } from "../records/vault_index.ts";
-import { storageOf } from "./storage_kinds.ts";
-import { WANTED } from "./vault_storage.ts";
+import { latestNotes, WANTED } from "./latest.ts";
 
 const LINE_LENGTH = 300;
 
@@ -34,7 +33,7 @@ export async function memoryBrief(workspace: Workspace, room: number): Promise<s
   if (workspace.config.memory.storage === "disabled") return [];
   const root = memoryRoot(workspace);
   const projects = await projectsHere(workspace);
-  const { rows, size, partial } = (await storageOf(workspace)).latest(workspace, projects);
+  const { rows, size, partial } = await latestNotes(workspace, projects);
   const index = root === workspace.vault && vaultIndexPath(root);
   const indexHint = index && statOf(`${root}/${index}`) ? ` The index is ${index}.` : "";
   const closing = (shown: number): string => {

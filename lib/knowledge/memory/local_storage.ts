@@ -3,6 +3,7 @@ import { vaultPath } from "../../base/paths.ts";
 import { listFolder, statOf } from "../../base/read.ts";
 import { fold } from "../../base/text.ts";
 import { createNote } from "../../base/write.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
 import { folderName, memoryRoot } from "../records/layout.ts";
 import { projectOf } from "../records/project.ts";
 import {
@@ -15,6 +16,7 @@ import {
   recordText,
   stemOf,
 } from "../records/record.ts";
+import type { Latest } from "./latest.ts";
 import { sessionId, sessionStem } from "./session_note.ts";
 import type { MemoryStorage } from "./storage.ts";
 import { appendUpdate, markSuperseded } from "./writer.ts";
@@ -25,17 +27,6 @@ export const localFiles: MemoryStorage = {
   list(workspace, { project }) {
     const records = readRecords(memoryRoot(workspace), "", workspace.env);
     return records.filter((record) => !project || fold(record.project) === fold(project));
-  },
-
-  /** There is no index, so only the notes with the latest names are read. */
-  latest(workspace, projects) {
-    const [root, { env }] = [memoryRoot(workspace), workspace];
-    const paths = recordPaths(root, "", env);
-    const rows = paths.map((path) => `${stemOf(path)}/${path}`).sort().slice(-READS).reverse()
-      .map((key) => readRecord(root, key.slice(key.indexOf("/") + 1), env))
-      .filter((each) => !each.superseded && projects.includes(each.project)).sort(newestFirst)
-      .map(({ path, type, title, created }) => ({ path, type, label: title, day: created }));
-    return { rows, size: rows.length, partial: paths.length > READS };
   },
 
   async save(workspace, draft, named, older) {
@@ -59,3 +50,14 @@ export const localFiles: MemoryStorage = {
     return { path, project };
   },
 };
+
+/** There is no index, so only the notes with the latest names are read. */
+export function latestFiles(workspace: Workspace, projects: string[]): Latest {
+  const [root, { env }] = [memoryRoot(workspace), workspace];
+  const paths = recordPaths(root, "", env);
+  const rows = paths.map((path) => `${stemOf(path)}/${path}`).sort().slice(-READS).reverse()
+    .map((key) => readRecord(root, key.slice(key.indexOf("/") + 1), env))
+    .filter((each) => !each.superseded && projects.includes(each.project)).sort(newestFirst)
+    .map(({ path, type, title, created }) => ({ path, type, label: title, day: created }));
+  return { rows, size: rows.length, partial: paths.length > READS };
+}

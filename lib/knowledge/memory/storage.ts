@@ -1,18 +1,10 @@
 // The one interface over the kinds of storage that `memory.storage` chooses between.
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { Row } from "../records/index_rows.ts";
 import type { Draft, MemoryRecord } from "../records/record.ts";
 
 export interface Scope {
   project?: string;
   all?: boolean;
-}
-
-interface Latest {
-  rows: Row[];
-  size: number;
-  /** Whether there may be more than `size`. */
-  partial?: boolean;
 }
 
 export interface SessionNote {
@@ -24,8 +16,6 @@ export interface SessionNote {
 /** Writers hold the lock on the memory folder. Paths are from that folder. */
 export interface MemoryStorage {
   list(workspace: Workspace, scope: Scope): MemoryRecord[] | Promise<MemoryRecord[]>;
-  /** The newest notes of some projects, without reading them all. */
-  latest(workspace: Workspace, projects: string[]): Latest;
   /** Saves a record in the named project, else the caller's. It corrects the note `older`, if given. */
   save(
     workspace: Workspace,

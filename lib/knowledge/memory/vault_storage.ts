@@ -1,9 +1,8 @@
 // The `obsidian` storage kind, a note for each record, and what it shares with the `wiki` kind.
 import { requireVault, type Workspace } from "../../workspace/workspace.ts";
-import { type Counts, readIndex, type Row, total } from "../records/index_rows.ts";
-import { PROJECTS, type RecordType } from "../records/layout.ts";
+import { PROJECTS } from "../records/layout.ts";
 import { claimProject, namedProject, projectsHere } from "../records/project.ts";
-import { descending, type Draft, draftAsUpdate, stemOf } from "../records/record.ts";
+import { type Draft, draftAsUpdate, stemOf } from "../records/record.ts";
 import { refreshVaultIndex } from "../records/vault_index.ts";
 import { recordsOf, refreshIndex } from "./project_index.ts";
 import {
@@ -21,20 +20,6 @@ interface Writer extends Required<Pick<MemoryStorage, "startSession">> {
   write(workspace: Workspace, project: string, draft: Draft, older?: string): string;
 }
 
-/** How many of each type a brief wants. */
-export const WANTED: [RecordType, number][] = [
-  ["decision", 5],
-  ["mistake", 5],
-  ["feedback", 2],
-  ["session", 4],
-];
-
-const ofType = (rows: Row[], type: RecordType): Row[] => rows.filter((row) => row.type === type);
-
-function hasWanted(rows: Row[], counts: Counts): boolean {
-  return WANTED.every(([type, most]) => ofType(rows, type).length >= Math.min(most, counts[type]));
-}
-
 export function storageInVault(
   { write, startSession }: Writer,
 ): Required<MemoryStorage> {
@@ -47,17 +32,6 @@ export function storageInVault(
       if (project) return recordsOf(workspace, [namedProject(vault, project)]);
       const near = all ? [] : recordsOf(workspace, await projectsHere(workspace));
       return near.length ? near : recordsOf(workspace);
-    },
-
-    latest({ vault }, projects) {
-      const indexes = projects.map((project) => readIndex(vault, project, hasWanted));
-      const rows = indexes.flatMap(({ rows }) =>
-        WANTED.flatMap(([type, wanted]) => ofType(rows, type).slice(0, wanted))
-      );
-      return {
-        rows: rows.sort((a, b) => descending(a.day, b.day)),
-        size: indexes.reduce((sum, { counts }) => sum + total(counts), 0),
-      };
     },
 
     async save(workspace, draft, named, older) {

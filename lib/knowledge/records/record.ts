@@ -4,7 +4,7 @@ import { isExpected, type Warner } from "../../base/errors.ts";
 import { vaultPath } from "../../base/paths.ts";
 import { readLenient, statOf } from "../../base/read.ts";
 import { slugify } from "../../base/slug.ts";
-import { timestamp } from "../../base/text.ts";
+import { inOrder, timestamp } from "../../base/text.ts";
 import { fieldText, formatFields, isSuperseded, noteTitle } from "../../markdown/frontmatter.ts";
 import { keptAsIs } from "../../markdown/layout.ts";
 import { notePaths } from "../../markdown/note_files.ts";
@@ -138,12 +138,9 @@ export function recordPaths(root: string, folder: string, env: Warner): string[]
 }
 
 /** Compares two dates in ISO form, for sorting the latest first. */
-export function descending(a: string, b: string): number {
-  return a < b ? 1 : a > b ? -1 : 0;
-}
 
 export function newestFirst(a: MemoryRecord, b: MemoryRecord): number {
-  return descending(a.created, b.created);
+  return inOrder(b.created, a.created);
 }
 
 /** The records below a folder of `root`, the newest first. */

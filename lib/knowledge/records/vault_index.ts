@@ -1,7 +1,7 @@
 // The vault's `INDEX.md`: the one file that is read by default, so it is bounded.
 import { warnOnFailure } from "../../base/errors.ts";
 import { statOf, unlessDenied } from "../../base/read.ts";
-import { count } from "../../base/text.ts";
+import { count, inOrder } from "../../base/text.ts";
 import { generatedPath, writeGenerated } from "../../markdown/generated.ts";
 import { notePaths } from "../../markdown/note_files.ts";
 import { featureNames, MASTER_FILE, planFolder, taskIds } from "../../plans/files.ts";
@@ -9,7 +9,6 @@ import type { Workspace } from "../../workspace/workspace.ts";
 import { indexPath, readIndex, total } from "./index_rows.ts";
 import { REINDEX_HINT } from "./layout.ts";
 import { listProjects } from "./project.ts";
-import { descending } from "./record.ts";
 
 const MAX_LINES = 200;
 /** The lines around the lists. */
@@ -72,7 +71,7 @@ function summary(groups: Group[]): string[] {
   // Within a day, the projects take turns, so each one's newest note comes before another's second.
   const newest = groups.flatMap(({ rows }) => rows.map((row, at) => ({ ...row, at })))
     .filter(({ day }) => day)
-    .sort((a, b) => descending(a.day, b.day) || a.at - b.at)
+    .sort((a, b) => inOrder(b.day, a.day) || a.at - b.at)
     .slice(0, NEWEST).map(({ line }) => line);
   const room = MAX_LINES - FRAME_LINES - newest.length - 7;
   const latest = ({ rows }: Group): string => rows[0]?.day || "9999";
