@@ -10,7 +10,7 @@ import {
   type Workspace,
 } from "../workspace/workspace.ts";
 import { type HookEvent, parsePayload, type Payload } from "./payload.ts";
-import { encodeReply, failureReply, type Reply } from "./reply.ts";
+import type { Reply } from "./reply.ts";
 
 /** The workspace that the hook was installed for, which its command names. */
 function installedWorkspace({ cwd, session }: Payload, warnings: string[]): Workspace {
@@ -53,13 +53,16 @@ export async function hook<Event extends HookEvent>(
   } catch (error) {
     reply = error instanceof Refusal
       ? { refuse: `${lead ?? "vaultgate: "}${error.message}` }
-      : failureReply(event, explain(error), lead);
+      : (await import("./reply.ts")).failureReply(event, explain(error), lead);
   }
   const notices = [reply.notice, ...warnings.map((warning) => `vaultgate: ${warning}`)];
   const notice = notices.filter(Boolean).join("\n");
-  const output = encodeReply(name, { ...reply, notice });
+  if (!notice && !Object.values(reply).some(Boolean)) return;
+  // Most calls have no answer, and need not load these.
+  const [{ encodeReply }, { writeAll }] = await Promise.all([
+    import("./reply.ts"),
+    import("../base/write.ts"),
+  ]);
   // The process ends by itself, because `Deno.exit` stops Deno from saving the compiled code.
-  if (output) {
-    (await import("../base/write.ts")).writeAll(Deno.stdout, new TextEncoder().encode(output));
-  }
+  writeAll(Deno.stdout, new TextEncoder().encode(encodeReply(name, { ...reply, notice })));
 }

@@ -21,6 +21,9 @@ async function gateEdit(
   call: ToolCall<"edit">,
 ): Promise<Reply> {
   const target = classify(workspace, call.path);
+  if (target.kind === "note") {
+    return (await import("./guard/notes.ts")).guardNote(workspace, payload, call, target);
+  }
   // A session that has never touched a plan may edit any code.
   const gated = workspace.config.strict || statOf(sessionFile(workspace, payload.session));
   const reply = target.kind === "free" || (target.kind === "other" && !gated)

@@ -19,14 +19,21 @@ async function updateIndex(flags: string[], paths: string[], options: GitOptions
   await git(["update-index", ...flags, "-z", "--stdin"], { ...options, input });
 }
 
-/** Git does not look at a file that is marked as unchanged or as outside a sparse checkout. */
-async function clearSkipFlags({ root }: Checkout, options: GitOptions): Promise<void> {
-  const listed = await git(["ls-files", "-vz"], options);
+/**
+ * Git does not look at a file that is marked as unchanged or as outside a sparse checkout. `listed`
+ * is from `ls-files -vz`. Gives whether there was such a file.
+ */
+async function clearSkipFlags(
+  { root }: Checkout,
+  listed: string,
+  options: GitOptions,
+): Promise<boolean> {
   const paths = [...listed.matchAll(/(?<=^|\0)([hsS]) ([^\0]+)/g)]
     .filter(([, flag, path]) => flag === "h" || statOf(`${root}/${path}`))
     .map(([, , path]) => path);
   await updateIndex(["--no-assume-unchanged"], paths, options);
   await updateIndex(["--no-skip-worktree"], paths, options);
+  return paths.length > 0;
 }
 
 /** Lets `update` change a copy of the repo's index, and gives the id of the tree that it then holds. */
@@ -45,7 +52,6 @@ async function treeAfter(
       Deno.copyFileSync(`${checkout.gitDir}/index`, index);
       // Git re-reads files that are as new as the index, so the copy must not look newer.
       Deno.utimeSync(index, original.mtime!, original.mtime!);
-      await clearSkipFlags(checkout, options);
     }
     await update(options);
     return gitValue(["write-tree", "--missing-ok"], options);
@@ -93,12 +99,17 @@ export function snapshotRepo(
     const excluding = (
       paths: string[],
     ): string[] => [".", ...paths.map((path) => `:(exclude,literal)${path}`)];
-    const list = async (...args: string[]): Promise<string[]> =>
-      (await git([...args, "-z", "--", ...excluding(left)], options)).split("\0").filter(Boolean);
-    const [tracked, untracked] = await Promise.all([
-      list("diff-files", "--name-only", "--ignore-submodules=dirty"),
-      list("ls-files", "-o", "--exclude-standard"),
+    const list = (...args: string[]): Promise<string> =>
+      git([...args, "-z", "--", ...excluding(left)], options);
+    const differing = (): Promise<string> =>
+      list("diff-files", "--name-only", "--ignore-submodules=dirty");
+    const [seen, listed] = await Promise.all([
+      differing(),
+      list("ls-files", "-vco", "--exclude-standard"),
     ]);
+    const tracked = (await clearSkipFlags(checkout, listed, options) ? await differing() : seen)
+      .split("\0").filter(Boolean);
+    const untracked = listed.match(/(?<=(?:^|\0)\? )[^\0]+/g) ?? [];
     const skipped = new Set(without.untracked).intersection(new Set(untracked));
     const changed = [...tracked, ...untracked].filter((path) => !skipped.has(path));
     const large = changed.flatMap((path) => {
@@ -159,6 +170,7 @@ export async function snapshotSome(
 ): Promise<PartialSnapshot> {
   const large: string[] = [];
   const tree = await treeAfter(store, checkout, async (options) => {
+    await clearSkipFlags(checkout, await git(["ls-files", "-vz"], options), options);
     const diff = ["diff-files", "-z", "--name-status", "--no-renames", "--ignore-submodules=dirty"];
     const [differing, untracked] = await Promise.all([
       git(diff, options),

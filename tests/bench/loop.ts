@@ -7,7 +7,11 @@ import { hookCase } from "./measure.ts";
 /** Takes a workspace whose plan is approved, and leaves it with an executor running on step 1. */
 export async function loopCases(w) {
   const [step] = w.p.steps;
-  const checkpoint = () => w.checkpoint([w.p.folder, ".claude/vaultgate/state/sessions"]);
+  const checkpoint = () =>
+    w.checkpoint([
+      w.p.folder,
+      ...["sessions", "receipts"].map((name) => `.claude/vaultgate/state/${name}`),
+    ]);
   const fire = (script, hook_event_name, fields, rest) => ({
     ...hookCase(w, script, {
       hook_event_name,

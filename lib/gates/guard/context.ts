@@ -1,6 +1,6 @@
 import type { Payload } from "../../claude/payload.ts";
 import type { ToolCall } from "../../claude/tools.ts";
-import type { Session } from "../../workflow/session.ts";
+import { linkHelper, readSession, type Session } from "../../workflow/session.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
 /** An edit tool's call, and the session that makes it. */
@@ -9,4 +9,12 @@ export interface Edit {
   session: Session;
   payload: Payload;
   call: ToolCall<"edit">;
+}
+
+/** The session. Its lock is taken only at the first sight of a fork or of a helper. */
+export async function sessionOf(workspace: Workspace, payload: Payload): Promise<Session> {
+  const session = readSession(workspace, payload.session);
+  if (!session.forked && !linkHelper(session, payload.agent)) return session;
+  await (await import("../shared/context.ts")).inKnownSession(workspace, payload, () => ({}));
+  return readSession(workspace, payload.session);
 }

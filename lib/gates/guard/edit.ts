@@ -3,23 +3,17 @@ import { Refusal } from "../../base/errors.ts";
 import type { Payload } from "../../claude/payload.ts";
 import type { Reply } from "../../claude/reply.ts";
 import type { ToolCall } from "../../claude/tools.ts";
-import {
-  executorRunOf,
-  linkHelper,
-  readSession,
-  type Session,
-  withSession,
-} from "../../workflow/session.ts";
+import { executorRunOf, withSession } from "../../workflow/session.ts";
 import type { CodeEdit } from "../../workflow/watch_edits.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { codeRefusal } from "./code.ts";
 import { codeFileAt, copyRefusal } from "./code_file.ts";
-import type { Edit } from "./context.ts";
+import { type Edit, sessionOf } from "./context.ts";
 import type { Target } from "./targets.ts";
 
 async function refusalFor(
   edit: Edit,
-  target: Target,
+  target: Exclude<Target, { kind: "note" }>,
   code?: CodeEdit,
 ): Promise<string | undefined> {
   switch (target.kind) {
@@ -33,26 +27,17 @@ async function refusalFor(
       return (await import("./client_files.ts")).settingsRefusal(edit);
     case "agent":
       return (await import("./client_files.ts")).agentFileRefusal(edit);
-    case "note":
-      return (await import("./notes.ts")).gateNote(edit, target.plan, target.key);
+
     case "other":
       return code ? await codeRefusal(edit, code.repo) : copyRefusal(edit.workspace, target.path);
   }
-}
-
-/** The session. Its lock is taken only at the first sight of a fork or of a helper. */
-async function sessionOf(workspace: Workspace, payload: Payload): Promise<Session> {
-  const session = readSession(workspace, payload.session);
-  if (!session.forked && !linkHelper(session, payload.agent)) return session;
-  await (await import("../shared/context.ts")).inKnownSession(workspace, payload, () => ({}));
-  return readSession(workspace, payload.session);
 }
 
 export async function guardEdit(
   workspace: Workspace,
   payload: Payload,
   call: ToolCall<"edit">,
-  target: Target,
+  target: Exclude<Target, { kind: "note" }>,
 ): Promise<Reply> {
   const session = await sessionOf(workspace, payload);
   const code = target.kind === "other" ? codeFileAt(workspace, target.path) : undefined;

@@ -1,18 +1,26 @@
 // An edit to a plan note. Writing a master plan attaches the session.
+import { Refusal } from "../../base/errors.ts";
 import { readText } from "../../base/read.ts";
 import { editedText } from "../../claude/edit.ts";
+import type { Payload } from "../../claude/payload.ts";
+import type { Reply } from "../../claude/reply.ts";
+import type { ToolCall } from "../../claude/tools.ts";
 import { MASTER } from "../../plans/files.ts";
 import { readLedger, rulesOf } from "../../plans/ledger.ts";
 import { roleOf } from "../../workflow/roles.ts";
 import { withSession } from "../../workflow/session.ts";
-import type { Edit } from "./context.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { sessionOf } from "./context.ts";
 import { noteRefusal } from "./note_rules.ts";
+import type { Target } from "./targets.ts";
 
-export async function gateNote(
-  { workspace, session, payload, call }: Edit,
-  id: string,
-  key: string,
-): Promise<string | undefined> {
+export async function guardNote(
+  workspace: Workspace,
+  payload: Payload,
+  call: ToolCall<"edit">,
+  { plan: id, key }: Extract<Target, { kind: "note" }>,
+): Promise<Reply> {
+  const session = await sessionOf(workspace, payload);
   const ledger = await readLedger(workspace, id);
   const before = readText(call.path) ?? "";
   const refusal = noteRefusal({
@@ -23,9 +31,10 @@ export async function gateNote(
     after: editedText(call, before),
     role: roleOf(payload.agent),
   });
-  if (refusal) return refusal;
-  if (key !== MASTER || session.plans.includes(id)) return;
+  if (refusal) throw new Refusal(`Cannot edit "${call.path}": ${refusal}`);
+  if (key !== MASTER || session.plans.includes(id)) return {};
   await withSession(workspace, payload.session, ({ session: { plans, drafts } }) => {
     for (const list of [plans, drafts]) if (!list.includes(id)) list.push(id);
   });
+  return {};
 }
