@@ -91,3 +91,16 @@ Deno.test("a step's failed commands outlast a rename of the plan", async () => {
   const prompt = await promptOfReview(w, w.p.steps[0].replace("/limits/", "/limits-new/"));
   assertStringIncludes(prompt, "never later passed:\n- `sh missing.sh`");
 });
+
+Deno.test("a failure that is excused adds no step to a final review that lacks another check", async () => {
+  using w = await workspace();
+  w.configure({ checks: { api: "true", web: "false" } });
+  [w.p, w.s] = [w.plan({ schema: "api", page: "web" }), await w.session()];
+  await play(w.s, review(w.p.master));
+  for (const at of [0, 1]) await step(w, at, check());
+  w.write("api/index.js", "formatted\n");
+  await play(w.s, review(w.p.master, "APPROVED"));
+  assertEquals(await w.states(w.p), ["active", "approved", "approved"]);
+  await finalReview(w);
+  succeeded(await close(w));
+});

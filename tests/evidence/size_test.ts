@@ -84,3 +84,13 @@ Deno.test(
     assertEquals(sizes(w.path("api/.git")), before);
   },
 );
+
+Deno.test("a report is kept when a snapshot never ends", async () => {
+  using w = await workspace();
+  await w.git("api", "config", "filter.slow.clean", "sleep 40; cat");
+  await planned(w, ["schema:api"]);
+  const work = bash("echo '*.slow filter=slow' > api/.gitattributes; echo a > api/a.slow");
+  await play(w.s, review(w.p.master), execute(w.p.steps[0], work));
+  assertMatch(w.read(w.p.steps[0]), /it took too long[^]*> Did the work/);
+  assertEquals(await w.states(w.p), ["blocked", "pending"]);
+});

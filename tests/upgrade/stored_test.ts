@@ -135,3 +135,17 @@ for (const commit of RELEASES) {
     assertEquals(Object.keys(w.tree(".claude")), [".claude/vaultgate.json"]);
   });
 }
+
+Deno.test("under a version 1 approval, only what is new in .claude is a change", {
+  ignore: NO_HISTORY,
+}, async () => {
+  using w = await installed("0510bec");
+  const [plan, s] = [w.plan({ schema: "api" }), await w.session()];
+  w.write("api/.claude/commands/old.md", "old\n");
+  await play(s, review(plan.master), execute(plan.steps[0]), review(plan.steps[0]));
+  succeeded(await w.task(["init", "."]));
+  succeeded(await w.cli(["plan:check"]));
+  const later = new Date(Date.now() + 2000);
+  Deno.utimeSync(w.write("api/.claude/commands/new.md", "new\n"), later, later);
+  failed(await w.cli(["plan:check"]), 2, "approval: api:.claude/commands/new.md.");
+});
