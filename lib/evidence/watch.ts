@@ -3,7 +3,10 @@ import { digest } from "../base/digest.ts";
 import { changeJson, readCache } from "../base/json_state.ts";
 import { statOf } from "../base/read.ts";
 import { timestamp } from "../base/text.ts";
+import { editsBetween } from "../git/edits.ts";
+import { gitValue } from "../git/run.ts";
 import { attachedPlans, readAttachment } from "../plans/attachment.ts";
+import type { Snapshot } from "../plans/ledger.ts";
 import { loadPlan } from "../plans/store.ts";
 import { sessionFolder, WATCH } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -96,6 +99,32 @@ export async function watchRepos(
   });
 }
 
+async function unseenAt(
+  workspace: Workspace,
+  site: Site,
+  start: Baseline,
+  end: Snapshot,
+): Promise<string[]> {
+  const { edits, options } = await changedByNobodyElse(workspace, undefined, site, start, end);
+  // Another plan's executor answers for no file that this session's edit tools wrote.
+  const written = editedFiles(workspace, { ledger: [] }, site);
+  const unapproved = written.length
+    ? (await changedByNobodyElse(workspace, undefined, site, start, end, { approvedOnly: true }))
+      .edits
+    : [];
+  const changed = [...edits, ...unapproved.filter(({ path }) => written.includes(path))];
+  // Going back to an earlier commit, as by switching branches, writes no new code.
+  const before = `--min-age=${Date.parse(start.at) / 1000 - 1}`;
+  const earlier = changed.length && end.head &&
+    await gitValue(["rev-list", "-1", before, end.head], options);
+  const differing = earlier &&
+    new Set((await editsBetween(earlier, end.tree, options)).map(({ path }) => path));
+  return changedNames([{
+    site,
+    edits: changed.filter(({ path }) => !differing || differing.has(path)),
+  }]);
+}
+
 /** The files that changed in the turn and that no plan answers for, unless the user was told of just those. */
 export async function unseenChanges(workspace: Workspace, session: string): Promise<string[]> {
   const path = watchPath(workspace, session);
@@ -105,20 +134,9 @@ export async function unseenChanges(workspace: Workspace, session: string): Prom
       watch.seen[key]
     );
     const now = await baselines(workspace, sites);
-    const names = sites.filter(({ key }) => now[key]).map(async (site) => {
-      const [start, end] = [watch.seen[site.key], now[site.key]];
-      // Another plan's executor answers for no file that this session's edit tools wrote.
-      const written = editedFiles(workspace, { ledger: [] }, site);
-      const edited = written.length
-        ? (await changedByNobodyElse(workspace, undefined, site, start, end, {
-          approvedOnly: true,
-        })).edits.filter(({ path }) => written.includes(path))
-        : [];
-      return changedNames([await changedByNobodyElse(workspace, undefined, site, start, end), {
-        site,
-        edits: edited,
-      }]);
-    });
+    const names = sites.filter(({ key }) => now[key]).map((site) =>
+      unseenAt(workspace, site, watch.seen[site.key], now[site.key])
+    );
     const files = (await Promise.all(names)).flat().sort();
     Object.assign(watch, { seen: now, open: false });
     const set = await digest(files.join());

@@ -66,3 +66,11 @@ Deno.test("changes after the session closed its plan are told, and the plan's ow
   );
   assertEquals(await turn(w.s, write(w.path("web/a.js"), "a\n")), undefined);
 });
+
+Deno.test("switching back to the trunk after a plan is closed is no new code", async () => {
+  using w = await approved();
+  await w.git("api", "switch", "-qc", "feature");
+  await w.commit("api");
+  await play(w.s, bash("sleep 1; vaultgate plan:close --summary Done"));
+  assertEquals(await turn(w.s, bash("git -C api switch -q main; echo b > api/b.js")), "api:b.js");
+});
