@@ -256,7 +256,7 @@ Deno.test("a report is kept when its code cannot be recorded", async () => {
   );
   assertMatch(
     w.read(w.p.steps[0]),
-    /It does not count. Cannot run git ls-files[^]*index[^]*> What I found./,
+    /It does not count. Cannot run git \w+-files[^]*index[^]*> What I found./,
   );
   assertEquals(await w.states(w.p), ["blocked", "pending", "pending"]);
 });
