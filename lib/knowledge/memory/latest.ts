@@ -2,15 +2,8 @@
 // it stands apart from the storage kinds, which load the code that writes.
 import { inOrder } from "../../base/text.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { type Counts, readIndex, type Row, total } from "../records/index_rows.ts";
+import { type Counts, type Latest, readIndex, type Row, total } from "../records/index_rows.ts";
 import type { RecordType } from "../records/layout.ts";
-
-export interface Latest {
-  rows: Row[];
-  size: number;
-  /** Whether there may be more than `size`. */
-  partial?: boolean;
-}
 
 /** How many of each type a brief wants. */
 export const WANTED: [RecordType, number][] = [

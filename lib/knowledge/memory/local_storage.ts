@@ -4,6 +4,7 @@ import { listFolder, statOf } from "../../base/read.ts";
 import { fold } from "../../base/text.ts";
 import { createNote } from "../../base/write.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import type { Latest } from "../records/index_rows.ts";
 import { folderName, memoryRoot } from "../records/layout.ts";
 import { projectOf } from "../records/project.ts";
 import {
@@ -16,7 +17,6 @@ import {
   recordText,
   stemOf,
 } from "../records/record.ts";
-import type { Latest } from "./latest.ts";
 import { sessionId, sessionStem } from "./session_note.ts";
 import type { MemoryStorage } from "./storage.ts";
 import { appendUpdate, markSuperseded } from "./writer.ts";

@@ -85,3 +85,11 @@ export function readIndex(
     }
   }
 }
+
+/** The newest of some notes. */
+export interface Latest {
+  rows: Row[];
+  size: number;
+  /** Whether there may be more than `size`. */
+  partial?: boolean;
+}
