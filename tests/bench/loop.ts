@@ -89,6 +89,7 @@ export async function loopCases(w) {
       last_assistant_message: PASS,
     }, { before: ready }),
     "Mirroring an accepted plan": fire("plan_accepted", "PostToolUse", {
+      tool_name: "ExitPlanMode",
       tool_response: { plan: PLAN, filePath: file },
     }, { expect: /is saved as/ }),
     "An agent's return": fire("agent_result", "PostToolUse", {
