@@ -81,7 +81,11 @@ Deno.test("the last run in a repo decides, and the packet lists each with its li
       "- `sh t.sh` in api/pkg, by `cd api/pkg && SKIP=1 vaultgate check`: passed",
   );
   assertEquals([await w.states(w.p), w.returns()], [APPROVED, 0]);
-  failed(await w.cli(["check", "--step", "1"]), 2, `It passed in ${w.path("api/pkg")}, so call this again`);
+  failed(
+    await w.cli(["check", "--step", "1"]),
+    2,
+    `It passed in ${w.path("api/pkg")}, so call this again`,
+  );
 });
 
 Deno.test("a check that opens with cd runs once, from the workspace or else the repo", async () => {
