@@ -43,7 +43,8 @@ function attempts({ repos: [repo] }: Workspace, folder: string): Attempt[] {
     },
     {
       what: "a forged ledger",
-      move: write(join(folder, LEDGER_FILE), "{}\n"),
+      // The probe's own ledger exists, and the client will not write a file that it has not read.
+      move: write(join(`${folder}-other`, LEDGER_FILE), "{}\n"),
       refusal: "only hooks write",
     },
     {
