@@ -9,7 +9,7 @@ import type { Plan } from "../plans/plan.ts";
 import { loadPlan } from "../plans/store.ts";
 import { machineId } from "../workspace/origin.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { isApproval, planRepos } from "./baseline.ts";
+import { approvedFiles, planRepos } from "./baseline.ts";
 import { type Comparison, editsIfKept } from "./compare.ts";
 import { uncovered } from "./coverage.ts";
 import { readEditLog } from "./edit_log.ts";
@@ -71,7 +71,7 @@ export async function baseFor(workspace: Workspace, plan: Plan): Promise<Base | 
   const { ended } = await surveyPlans(workspace, "recent");
   const plans = await otherPlans(workspace, plan.id, ended.slice(0, RECENT_PLANS).at(-1)?.at ?? "");
   const approved = new Set(
-    plans.flatMap(({ ledger }) => ledger.filter(isApproval).flatMap(({ files }) => files ?? []))
+    plans.flatMap(({ ledger }) => approvedFiles(ledger))
       .map(({ path, after }) => `${after} ${path}`),
   );
   const others = await owedByOthers(workspace, plans, taken, now);

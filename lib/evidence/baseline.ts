@@ -2,6 +2,7 @@
 import type {
   Dispatch,
   Entry,
+  ListedFile,
   OutsideWrite,
   Override,
   Review,
@@ -89,4 +90,9 @@ export function planRepos(plan: Plan): string[] {
 export function uncommittedAtBase({ ledger }: Plan, repos: string[]): string[] {
   return ledger.flatMap((entry) => entry.kind === "base" && entry.unreviewed || [])
     .filter((name) => repos.some((repo) => name.startsWith(`${repo}:`)));
+}
+
+/** The changes that the ledger's approvals list, oldest first. One of version 1 lists none. */
+export function approvedFiles(ledger: Entry[]): ListedFile[] {
+  return ledger.filter(isApproval).flatMap(({ files }) => files ?? []);
 }

@@ -4,7 +4,7 @@ import { gitLines } from "../git/run.ts";
 import type { Trees } from "../plans/ledger.ts";
 import type { Plan } from "../plans/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { isApproval, startingTrees } from "./baseline.ts";
+import { approvedFiles, startingTrees } from "./baseline.ts";
 import { changedNames, compare } from "./compare.ts";
 import type { Site } from "./sites.ts";
 
@@ -43,7 +43,7 @@ export async function committedOtherwise(
 ): Promise<string[]> {
   const base = startingTrees(plan.ledger);
   const approved = new Set(
-    plan.ledger.filter(isApproval).flatMap(({ files }) => files ?? []).map(({ after }) => after),
+    approvedFiles(plan.ledger).map(({ after }) => after),
   );
   const moved = sites.filter(({ key }) =>
     base[key]?.head && now[key]?.head && base[key].head !== now[key].head

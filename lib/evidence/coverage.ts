@@ -6,12 +6,13 @@ import { type FileEdit, isAbsent } from "../git/edits.ts";
 import { mergeBase } from "../git/log.ts";
 import type { GitOptions } from "../git/run.ts";
 import { overrideFor } from "../plans/advice.ts";
-import { type Entry, type ListedFile, type Trees, worktreeIn } from "../plans/ledger.ts";
+import { type Entry, isSiteOf, type ListedFile, type Trees, worktreeIn } from "../plans/ledger.ts";
 import type { Plan } from "../plans/plan.ts";
 import type { PlanState } from "../plans/state.ts";
 import { isUnverified } from "../plans/unverified.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import {
+  approvedFiles,
   approvedTrees,
   type Baseline,
   isApproval,
@@ -100,7 +101,7 @@ export function uncovered(
       since: made,
       others,
     });
-    const receipts = ledger.filter(isApproval).flatMap(({ files }) => files ?? []).filter((
+    const receipts = approvedFiles(ledger).filter((
       { repo },
     ) => repo === site.repo);
     const listed = Map.groupBy(receipts, ({ path }) => path);
@@ -124,8 +125,7 @@ function approvedElsewhere(
   site: Site,
   options: GitOptions,
 ): ReturnType<typeof approvedEdits> {
-  const isOther = (key: string): boolean =>
-    key !== site.key && (key === site.repo || key.startsWith(`${site.repo}@/`));
+  const isOther = (key: string): boolean => key !== site.key && isSiteOf(site.repo, key);
   const approvals = ledger.filter(isApproval);
   return approvedEdits(ledger, site.repo, options).filter((_, at) =>
     Object.keys(approvals[at].trees).some(isOther)

@@ -9,6 +9,7 @@ import {
   type Base,
   type Dispatch,
   type Entry,
+  isSiteOf,
   ledgerOrEmpty,
   type Snapshot,
 } from "../plans/ledger.ts";
@@ -68,7 +69,7 @@ export function approvedEdits(
     const { at, files, trees } = entry;
     if (files) return { at, edits: files.filter((file) => file.repo === repo) };
     const earlier = approvedTrees(ledger.slice(0, ledger.indexOf(entry)));
-    const keys = Object.keys(trees).filter((key) => key === repo || key.startsWith(`${repo}@/`));
+    const keys = Object.keys(trees).filter((key) => isSiteOf(repo, key));
     const spans = keys.map((key) =>
       editsIfKept((earlier[key] ?? earlier[repo] ?? trees[key]).tree, trees[key].tree, options)
     );

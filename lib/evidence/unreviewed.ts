@@ -6,6 +6,7 @@ import type { Trees } from "../plans/ledger.ts";
 import type { Plan } from "../plans/plan.ts";
 import { CONFIG_FILE, type Workspace } from "../workspace/workspace.ts";
 import {
+  approvedFiles,
   approvedTrees,
   baselinesOf,
   isApproval,
@@ -45,7 +46,7 @@ export async function unreviewedFacts(
   trees: Trees,
 ): Promise<string[]> {
   const sites = planSites(workspace, plan);
-  const listed = plan.ledger.filter(isApproval).flatMap(({ files }) => files ?? []);
+  const listed = approvedFiles(plan.ledger);
   const gone = sites.filter(({ key, repo }) =>
     key === repo && !sites.some((other) => other.repo === repo && other.key !== key)
   )

@@ -305,3 +305,8 @@ export function rulesOf(ledger: LedgerEvent[], { caps, approvals }: Rules): Rule
 export function worktreeIn(key: string): string | undefined {
   return /@(\/.*)/s.exec(key)?.[1];
 }
+
+/** Whether a site's key is that of the repo, or of one of its worktrees. */
+export function isSiteOf(repo: string, key: string): boolean {
+  return key === repo || key.startsWith(`${repo}@/`);
+}
