@@ -54,6 +54,7 @@ interface Fields {
   ConfigChange: { path: string };
   UserPromptSubmit: { prompt: string };
   UserPromptExpansion: { command: string; args: string };
+  PostCompact: { summary: string };
   SessionStart: { source: string };
   SessionEnd: unknown;
 }
@@ -111,6 +112,7 @@ const READERS: { [Event in HookEvent]: (raw: JsonObject) => Fields[Event] } = {
     command: asText(raw.command_name),
     args: asText(raw.command_args),
   }),
+  PostCompact: (raw) => ({ summary: asText(raw.compact_summary) }),
   SessionStart: (raw) => ({ source: asText(raw.source) }),
   SessionEnd: () => ({}),
 };

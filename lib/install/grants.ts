@@ -65,6 +65,7 @@ export const COMMANDS: Record<string, CommandSpec> = {
     shell: true,
   },
   "plan:new": { summary: "Start a plan", ...WRITER },
+  "plan:quick": { summary: "Have one small change reviewed", ...WRITER },
   "plan:revise": { summary: "Append a revision to a plan", ...WRITER },
   "plan:status": { summary: "Show each step and the next action" },
   "plan:check": { summary: "Exit 0 only if both gates are met", ...CHECKER },
@@ -74,6 +75,13 @@ export const COMMANDS: Record<string, CommandSpec> = {
   "plan:block": { summary: "Record why work cannot go on", ...WRITER },
   "plan:wait": { summary: "End this turn on purpose, with steps left", write: ["state"] },
   "plan:close": { summary: "Close a plan that owes nothing", ...WRITER },
+  "plan:run": { summary: "Carry plans out unattended", ...WRITER, shell: true },
+  "plan:ship": { summary: "Commit, push and open pull requests", ...WRITER, shell: true },
+  "plan:verify": {
+    summary: "Exit 0 only if receipts cover this branch",
+    write: ["temp"],
+    run: ["git"],
+  },
   "plan:override": { summary: "Rule on a plan, as the person", ...WRITER },
   "memory:add": { summary: "Save a note", write: ["memory", "state"], run: ["git"] },
   "memory:search": { summary: "Find the notes that answer a question", ...CHECKER },
@@ -150,6 +158,8 @@ export const HOOKS: Record<string, HookSpec> = {
     set: "read",
   },
   prompt: { on: { UserPromptSubmit: "" }, set: "write" },
+  prompt_memory: { on: { UserPromptSubmit: "" }, set: "check" },
+  post_compact: { on: { PostCompact: "" }, set: "write" },
   typed_command: { on: { UserPromptExpansion: "vaultgate-override|close-out" }, set: "write" },
   session_start: { on: { SessionStart: "" }, set: "write" },
   session_end: { on: { SessionEnd: "" }, set: "write" },
@@ -168,7 +178,8 @@ export function permissionFlags(
   { write, run, shell, loopback }: Grant,
   paths: (names: string[]) => string,
 ): string {
-  const programs = run?.map((program) => program === "deno" ? paths([program]) : program).join(",");
+  const programs = !shell &&
+    run?.map((program) => program === "deno" ? paths([program]) : program).join(",");
   return [
     `-P=${run ? "run" : "read"}`,
     write && (write === "anywhere" ? "-W" : `-W=${paths(write)}`),

@@ -143,6 +143,20 @@ export interface Review extends Receipt {
   files?: ListedFile[];
   /** On a final review's rejection: the step that holds its findings. */
   added?: { name: string; repos: string[] };
+  /** What its `Follow-up:` lines leave for later. */
+  followUps?: string[];
+  /** On a rejection: its `Lesson:` lines. */
+  lessons?: string[];
+}
+
+/** A commit that `plan:run` or `plan:ship` made. */
+export interface Committed {
+  kind: "committed";
+  repo: string;
+  branch: string;
+  commit: string;
+  /** The keys of the steps whose files it holds. */
+  steps: string[];
 }
 
 export interface Override {
@@ -168,6 +182,7 @@ export type LedgerEvent =
   | Review
   | Override
   | OutsideWrite
+  | Committed
   | { kind: "ended"; run: string; note: string; why: string; trees?: Trees }
   | { kind: "blocker"; reason: string }
   | { kind: "resumed" }
@@ -185,6 +200,8 @@ export interface NoteFacts {
   rehashed?: Record<string, string>;
   /** On `closed`: how many sections of each note said what to do. */
   defining?: Record<string, number>;
+  /** The person who made the plan or the ruling. */
+  by?: string;
 }
 
 function sumOf({ sum: _, ...rest }: Record<string, unknown>): Promise<string> {
@@ -290,7 +307,7 @@ export function endingOf(ledger: LedgerEvent[]): "closed" | "abandoned" | undefi
   const last = ledger.findLast((entry) =>
     "note" in entry && entry.note === FINAL
       ? "added" in entry
-      : !["ended", "stray", "base"].includes(entry.kind)
+      : !["ended", "stray", "base", "committed"].includes(entry.kind)
   );
   if (last?.kind === "closed") return "closed";
   return last?.kind === "override" && last.verb === "abandon" ? "abandoned" : undefined;

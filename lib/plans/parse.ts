@@ -118,7 +118,7 @@ async function readStep(
   const hash = await contentHash(planned, step.parts, repos, respell);
   const exists = step.exists && (planned.some(hasText) || problems.length > 0);
   const creates = [listed.repos, stated].flatMap(({ created }) => created ?? []);
-  return { ...step, exists, creates, repos, check, noCheck, listed, hash };
+  return { ...step, exists, after: [], creates, repos, check, noCheck, listed, hash };
 }
 
 /** The steps that an earlier list had and `steps` lacks, each as it was last listed. */
@@ -188,7 +188,10 @@ async function parseWith(files: PlanFiles, config: Config): Promise<Plan> {
   const added = addedSteps(ledger).filter(({ name }) =>
     !listed.some((step) => fold(step.name) === name)
   );
-  const steps = await readSteps([...listed, ...added]);
+  const steps = (await readSteps([...listed, ...added])).map((step, at, all) => ({
+    ...step,
+    after: at ? [all[at - 1].key] : [],
+  }));
 
   const earlier = lists.slice(0, -1).flatMap((list) => list.steps);
   const dropped = await readSteps(droppedSteps(ledger, earlier, steps));

@@ -33,6 +33,8 @@ export interface Step extends PlanNote {
   listed: ListedStep;
   /** The unknown repos that it marks as `(new)`. */
   creates: string[];
+  /** The keys of the steps that it waits for. */
+  after: string[];
 }
 
 export interface Plan {

@@ -84,6 +84,7 @@ export function underPresentNames(ledger: Entry[], renames: Renames): Entry[] {
   return ledger.map((entry) => ({
     ...entry,
     ..."note" in entry && entry.note && { note: renames.get(entry.note) ?? entry.note },
+    ...entry.kind === "committed" && { steps: entry.steps.map(swap) },
     ...entry.kind === "dispatch" &&
       {
         steps: entry.steps?.map(swap),

@@ -91,7 +91,7 @@ function blockerOf(ledger: Entry[]): string | undefined {
   const last = ledger.findLast((entry) =>
     entry.kind === "report"
       ? entry.blocked !== undefined
-      : !["review", "ended", "stray", "base"].includes(entry.kind)
+      : !["review", "ended", "stray", "base", "committed"].includes(entry.kind)
   );
   if (last?.kind === "blocker") return last.reason;
   return last?.kind === "report" ? last.blocked : undefined;

@@ -36,6 +36,8 @@ function sentence(plan: string, event: LedgerEvent): string {
       return `The user's override on ${note}, ${event.verb}: ${event.reason}`;
     case "stray":
       return `The executor on ${note} changed files in ${event.site}.`;
+    case "committed":
+      return `Committed ${event.commit.slice(0, 10)} to ${event.branch} in ${event.repo}.`;
     case "base":
       return "";
     case "resumed":

@@ -19,6 +19,7 @@ import {
   type Step,
   worktreesOf,
 } from "../plans/plan.ts";
+import { requestOf } from "../plans/request.ts";
 import { type PlanState, reviewStateFor } from "../plans/state.ts";
 import { exceptions } from "../plans/summary.ts";
 import { type Gate, VERDICT_WORDS } from "../plans/verdict.ts";
@@ -158,11 +159,18 @@ function reviewerPrompt(
   return [
     ...step ? stepReviewLines(workspace, state, step) : planReviewLines(workspace, state),
     ...alterations(state, note),
+    ...requestLines(state.plan),
     `This is round ${rounds + 1} of at most ${limit}.`,
     ...lastReview(state, note),
     ...packet ? ["", packet, "", PACKET_END] : [],
     verdictFormat(step ? "step" : "plan"),
   ].join("\n");
+}
+
+/** The person's own words, which the plan may have misread. */
+function requestLines(plan: Plan): string[] {
+  const text = requestOf(plan);
+  return text ? ["What the user asked for, in their own words:", quote(clip(text, KEPT_TEXT))] : [];
 }
 
 /** The text of the master plan's section with that heading, quoted. */
@@ -181,7 +189,7 @@ function finalPrompt(workspace: Workspace, state: PlanState, packet: string): st
     `This is the final review of the plan: ${plan.master.path}`,
     "Its steps were reviewed one by one. Judge the code as a whole: whether it meets the goal, " +
     "whether the parts fit, and above all whatever no approval covers.",
-    ...section(plan, "Request"),
+    ...requestLines(plan),
     ...section(plan, "Goal"),
     ...exceptions(state),
     ...repoLines(workspace, planRepos(plan)),

@@ -9,6 +9,7 @@ import { quote } from "../markdown/sections.ts";
 import { FINAL, MASTER } from "../plans/files.ts";
 import { KEPT_TEXT, type Report, type Review } from "../plans/ledger.ts";
 import { fileOf, type Plan, type Step } from "../plans/plan.ts";
+import { remarksOf } from "../plans/remarks.ts";
 import { gateOf } from "../plans/review_state.ts";
 import { type PlanState, reviewStateFor } from "../plans/state.ts";
 import { type Verdict, VERDICT_WORDS } from "../plans/verdict.ts";
@@ -112,7 +113,14 @@ export async function reviewerChange(
     ? [...checks.objections, ...outside].map(oneLine)
     : [];
   const verdict = against.length ? "changes" : said;
-  const review: Review = { kind: "review", ...receipt, verdict, judged: dispatch.judged, trees };
+  const review: Review = {
+    kind: "review",
+    ...receipt,
+    verdict,
+    judged: dispatch.judged,
+    trees,
+    ...remarksOf(text, said),
+  };
   if (checks?.results.length) review.checks = checks.results;
   if (against.length) review.withheld = true;
   if (verdict === "changes") review.text = clip(against.join("\n") || text, KEPT_TEXT);

@@ -19,7 +19,14 @@ export interface Config extends Rules {
   packet: { budget: number };
   /** The reviews that a plan-mode plan needs, and the rounds that it may fail. */
   panel: { reviews: number; rounds: number };
-  memory: { storage: "obsidian" | "wiki" | "local" | "disabled" };
+  /** `push` offers notes unasked: on a prompt, and on a file that they cite. */
+  memory: { storage: "obsidian" | "wiki" | "local" | "disabled"; push: boolean };
+  /** `second` is the command of another reviewer, as a list of words. Empty means none. */
+  review: { second: string[] };
+  /** The flags that `plan:run` adds to the client's. */
+  run: { args: string[] };
+  /** The command that gets the report of `plan:run`: a list of words, or a shell line. */
+  notify: string[] | string;
 }
 
 export const DEFAULT_CONFIG: Config = {
@@ -31,7 +38,10 @@ export const DEFAULT_CONFIG: Config = {
   strict: false,
   packet: { budget: 8000 },
   panel: { reviews: 3, rounds: 3 },
-  memory: { storage: "obsidian" },
+  memory: { storage: "obsidian", push: true },
+  review: { second: [] },
+  run: { args: [] },
+  notify: [],
 };
 
 interface Check {
@@ -49,6 +59,11 @@ const wholeNumber = (least: number): Check => ({
 const oneOf = (...choices: unknown[]): Check => ({
   wanted: choices.map((choice) => JSON.stringify(choice)).join(" or "),
   accepts: (value) => choices.includes(value),
+});
+
+const words = (example: string): Check => ({
+  wanted: `a list of words, like ${example}`,
+  accepts: (value) => Array.isArray(value) && value.every((word) => typeof word === "string"),
 });
 
 const CHECKS: Record<string, Check> = {
@@ -69,6 +84,13 @@ const CHECKS: Record<string, Check> = {
   "panel.reviews": wholeNumber(0),
   "panel.rounds": wholeNumber(1),
   "memory.storage": oneOf("obsidian", "wiki", "local", "disabled"),
+  "memory.push": oneOf(true, false),
+  "review.second": words('["codex", "exec", "-"]'),
+  "run.args": words('["--max-turns", "200"]'),
+  "notify": {
+    wanted: 'a command, like ["notify-send", "vaultgate"]',
+    accepts: (value) => isText(value) || words("").accepts(value),
+  },
 };
 
 function merge(given: JsonObject, defaults: JsonObject, source: string, prefix = ""): JsonObject {
