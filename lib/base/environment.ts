@@ -46,3 +46,13 @@ export function processEnvironment(show: (warning: string) => void = () => {}): 
 export function claudeHome(env: Environment): string {
   return env.get("CLAUDE_CONFIG_DIR") ?? `${env.home ?? ""}/.claude`;
 }
+
+/** These are about vaultgate's own process, and would point another program at the wrong folder. */
+const OWN = /^(INIT_CWD|VAULTGATE_WORKSPACE|GIT_(DIR|COMMON_DIR|WORK_TREE|INDEX_FILE))$/;
+
+/** Every variable of the person's, for a program that acts as them. It needs the whole grant. */
+export function personsVariables(): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(Deno.env.toObject()).filter(([name]) => !OWN.test(name)),
+  );
+}

@@ -1,5 +1,6 @@
 // Runs other programs.
-import type { Environment } from "./environment.ts";
+import { type Environment, personsVariables } from "./environment.ts";
+import { clip, oneLine, splitLines } from "./text.ts";
 
 /** The variables that a program inherits from the user. A final `*` stands for the rest of a name. */
 export const INHERITED: string[] = [
@@ -27,6 +28,9 @@ export function inheritedVariables(env: Environment): Record<string, string> {
     return value === undefined ? [] : [[name, value]];
   }));
 }
+
+/** The exit code for a program that is not there, as in a shell. */
+export const MISSING = 127;
 
 export interface ProgramOptions {
   cwd?: string;
@@ -81,4 +85,29 @@ export async function runProgram(
   ]);
   const decoder = new TextDecoder();
   return { code, stdout: decoder.decode(stdout), stderr: decoder.decode(stderr) };
+}
+
+/** Runs one of the person's own programs with their whole environment. A missing one exits with 127. */
+export async function runAsPerson(
+  [program, ...args]: string[],
+  options: Partial<ProgramOptions>,
+): Promise<ProgramResult> {
+  try {
+    return await runProgram(program, args, {
+      ...options,
+      variables: { ...personsVariables(), ...options.variables },
+    });
+  } catch (error) {
+    if (!(error instanceof Deno.errors.NotFound)) throw error;
+    return { code: MISSING, stdout: "", stderr: `"${program}" is not on PATH.` };
+  }
+}
+
+/** The end of what a failed program said, where the cause usually is. */
+export function lastWords({ code, stdout, stderr }: ProgramResult): string {
+  const lines = splitLines(`${stdout}\n${stderr}`).filter((line) =>
+    line.trim() && !line.startsWith("hint:")
+  );
+  return lines.slice(-8).map((line) => clip(oneLine(line), 300)).join("\n") ||
+    `It exited with ${code}.`;
 }

@@ -13,7 +13,8 @@ import type { Workspace } from "../workspace/workspace.ts";
 import { classify } from "./guard/targets.ts";
 
 /** Only a command with one of these words can break a rule. */
-const GUARDED_WORDS = /vaultgate|override|ledger|\.claude|close-out|\b(rm|mv|clean|stash)\b/i;
+const GUARDED_WORDS =
+  /vaultgate|override|ledger|\.claude|close-out|\b(rm|mv|clean|stash|push|gh)\b/i;
 
 async function gateEdit(
   workspace: Workspace,
@@ -58,6 +59,25 @@ async function watchLine(
   await beginLine(workspace, plan, line, lineFile(workspace, payload, call.id));
 }
 
+/** A line may call both commands, and the person is asked once. */
+async function gateCalls(
+  tool: ToolCall<"shell">,
+  payload: Payload,
+  open: () => Workspace,
+): Promise<Reply> {
+  const checks = /check/.test(tool.command)
+    ? await (await import("./guard/check.ts")).gateCheck(tool, payload, open)
+    : {};
+  if (!/ship/.test(tool.command)) return checks;
+  const command = String(checks.input?.command ?? tool.command);
+  const ships = await (await import("./guard/ship.ts")).gateShip(
+    { ...tool, command },
+    payload,
+    open,
+  );
+  return ships.ask ? { ...ships, ask: [checks.ask, ships.ask].filter(Boolean).join("\n") } : checks;
+}
+
 export async function guard(payload: Payload<"PreToolUse">, open: () => Workspace): Promise<Reply> {
   const { tool } = payload;
   if (tool.kind === "edit") return gateEdit(open(), payload, tool);
@@ -74,9 +94,7 @@ export async function guard(payload: Payload<"PreToolUse">, open: () => Workspac
     ? await (await import("./guard/shell.ts")).gateShell(tool.command, payload, open)
     : {};
   if (reply.refuse) return reply;
-  if (/vaultgate\s+check\b/.test(words)) {
-    return { ...reply, ...await (await import("./guard/check.ts")).gateCheck(tool, payload, open) };
-  }
+  if (/vaultgate\s+(check|plan[:\s]+ship)\b/.test(words)) return gateCalls(tool, payload, open);
   // A broken config or plan stops no ordinary command. The line then counts as no check.
   if (!payload.isStranger) await unlessFailed(async () => await watchLine(open(), payload, tool));
   return reply;

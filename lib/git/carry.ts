@@ -14,13 +14,13 @@ export interface Known {
   possible: FileEdit[];
 }
 
-type Apply = (
+export type Apply = (
   current: string,
   edit: Pick<FileEdit, "before" | "after">,
 ) => Promise<string | undefined>;
 
 /** Gives a function that merges an edit into a file's entry, and gives `undefined` on a conflict. */
-function merger(scratch: string, options: GitOptions): Apply {
+export function merger(scratch: string, options: GitOptions): Apply {
   let merges = 0;
   return async (current, { before, after }) => {
     if (current === before || current === after) return after;

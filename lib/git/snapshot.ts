@@ -36,6 +36,14 @@ async function clearSkipFlags(
   return paths.length > 0;
 }
 
+export function copyIndex({ gitDir }: Checkout, to: string): void {
+  const original = statOf(`${gitDir}/index`);
+  if (!original) return;
+  Deno.copyFileSync(`${gitDir}/index`, to);
+  // Git re-reads files that are as new as the index, so the copy must not look newer.
+  Deno.utimeSync(to, original.mtime!, original.mtime!);
+}
+
 /** Lets `update` change a copy of the repo's index, and gives the id of the tree that it then holds. */
 async function treeAfter(
   store: StoreOwner,
@@ -44,15 +52,7 @@ async function treeAfter(
 ): Promise<string> {
   const timed = { ...await storeOptions(store, checkout), deadline: Date.now() + SNAPSHOT_MS };
   return withScratch(timed, async (options) => {
-    const [original, index] = [
-      statOf(`${checkout.gitDir}/index`),
-      options.variables!.GIT_INDEX_FILE,
-    ];
-    if (original) {
-      Deno.copyFileSync(`${checkout.gitDir}/index`, index);
-      // Git re-reads files that are as new as the index, so the copy must not look newer.
-      Deno.utimeSync(index, original.mtime!, original.mtime!);
-    }
+    copyIndex(checkout, options.variables!.GIT_INDEX_FILE);
     await update(options);
     return gitValue(["write-tree", "--missing-ok"], options);
   });

@@ -36,6 +36,9 @@ export function remarksIn(review: string, kind: keyof typeof LABELS): string[] {
     else if (BULLET.test(line)) {
       within = listing ? "item" : "nothing";
       if (listing) found.push(text);
+    } else if (within === "list" && found.at(-1) === "" && text[0] !== "#") {
+      within = "remark";
+      found.push(text);
     } else if (within === "list" || /^#|^[*_]{0,2}[\w -]{1,20}[*_]{0,2}:|^[^a-z]+$/.test(text)) {
       within = "nothing";
     } else if (within !== "nothing") found.push(`${found.pop()} ${text}`);

@@ -1,6 +1,6 @@
 // Closing a plan: only when every step is approved, and every change is covered.
 import { Refusal, warnOnFailure } from "../base/errors.ts";
-import { timestamp } from "../base/text.ts";
+import { inline, timestamp } from "../base/text.ts";
 import { planRepos } from "../evidence/baseline.ts";
 import { changedNames, type Comparison } from "../evidence/compare.ts";
 import { owedChanges, uncoveredAdvice, uncoveredText } from "../evidence/coverage.ts";
@@ -11,11 +11,13 @@ import { unreviewedFacts } from "../evidence/unreviewed.ts";
 import { watchRepos } from "../evidence/watch.ts";
 import { quote } from "../markdown/sections.ts";
 import { nextAction, owed } from "../plans/advice.ts";
+import { followUpsOf } from "../plans/remarks.ts";
 import { isOpen, type PlanState } from "../plans/state.ts";
 import { exceptions, reposTouched } from "../plans/summary.ts";
 import { adoptionAdvice } from "../plans/unverified.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { changePlan } from "./change_plan.ts";
+import { listFollowUps } from "./follow_ups.ts";
 
 function uncoveredProblem(state: PlanState, comparisons: Comparison[]): string | undefined {
   const files = changedNames(comparisons);
@@ -43,6 +45,11 @@ export async function tidyUp(workspace: Workspace, { plan, phase }: PlanState): 
   });
 }
 
+function followUpSection({ plan }: PlanState): string[] {
+  const items = followUpsOf(plan.ledger).map((text) => `- ${inline(text)}`);
+  return items.length ? ["Follow-ups:", items.join("\n")] : [];
+}
+
 /** `facts` say what was left undone or unreviewed. */
 export async function closePlan(
   workspace: Workspace,
@@ -68,6 +75,7 @@ export async function closePlan(
       quote(summary),
       `Repos touched: ${reposTouched(state).join(", ") || "none"}`,
       ...facts,
+      ...followUpSection(state),
       `Closed: ${timestamp(workspace.env.now())}`,
     ].join("\n\n");
     return {
@@ -79,5 +87,6 @@ export async function closePlan(
     };
   });
   await tidyUp(workspace, state);
-  return { state, facts };
+  await listFollowUps(workspace, state.plan, state.plan.ledger);
+  return { state, facts: [...facts, ...followUpSection(state)] };
 }

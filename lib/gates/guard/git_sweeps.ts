@@ -2,6 +2,7 @@
 import { unlessFailed } from "../../base/errors.ts";
 import { absolute, isWithin, realTarget } from "../../base/paths.ts";
 import { isFolder, listFolder, readText, unlessDenied } from "../../base/read.ts";
+import { gitCall } from "../../git/call.ts";
 import { tryGit } from "../../git/run.ts";
 import { CONFIG_FILE, INSTALL_FOLDER, type Workspace } from "../../workspace/workspace.ts";
 
@@ -32,24 +33,20 @@ function splitArguments(args: string[], valued: string[]): { flags: string[]; op
 }
 
 /** The sweep that git makes with these arguments in `cwd`, if it makes one. */
-export function sweepOf(args: string[], cwd: string, home?: string): Sweep | undefined {
-  let [folder, at] = [cwd, 0];
-  for (; args[at]?.startsWith("-"); at++) {
-    if (args[at] === "-C") folder = absolute(folder, args[at + 1] ?? ".", home);
-    if (/^(?:-[Cc]|--git-dir|--work-tree)$/.test(args[at])) at++;
-  }
-  const valued = args[at] === "clean" ? ["-e", "--exclude"] : ["-m", "--message"];
-  const { flags, operands } = splitArguments(args.slice(at + 1), valued);
+export function sweepOf(words: string[], cwd: string, home?: string): Sweep | undefined {
+  const { folder, args: [name, ...args] } = gitCall(words, cwd, home);
+  const valued = name === "clean" ? ["-e", "--exclude"] : ["-m", "--message"];
+  const { flags, operands } = splitArguments(args, valued);
   const has = (...names: string[]): boolean => flags.some((flag) => names.includes(flag));
   // The value of a variable is not known here, so it may be any path.
   const pathsIn = (words: string[]): string[] =>
     words.filter((word) => word !== "--").map((word) => word.includes("$") ? "." : word);
-  if (args[at] === "clean" && !has("-n", "--dry-run")) {
+  if (name === "clean" && !has("-n", "--dry-run")) {
     // Only these flags are passed on, so that no word of the agent's can undo the dry run.
     const kept = flags.filter((flag) => /^(?:-[dfxX]$|--force$|-e.|--exclude=)/s.test(flag));
     return { folder, flags: kept, paths: pathsIn(operands) };
   }
-  if (args[at] !== "stash" || !has("-u", "-a", "--include-untracked", "--all")) return;
+  if (name !== "stash" || !has("-u", "-a", "--include-untracked", "--all")) return;
   const [verb = "--", ...rest] = operands;
   if (!["push", "save", "--"].includes(verb)) return;
   const paths = verb === "save" ? [] : pathsIn(rest);

@@ -20,7 +20,7 @@ const SHELL = /^(sh|bash|zsh|dash|ksh|eval)$/;
 const WRITES_ALL = /^(rm|rmdir|mv|tee|truncate|unlink|shred|chmod|chown|touch|dd)$/;
 const WRITES_LAST = /^(cp|ln|install|rsync)$/;
 const HOME = /^\$(HOME|\{HOME\})(?=\/|$)/;
-const OTHER_GUARDED = /^(vaultgate|deno(@.*)?|claude|git|sed|perl)$/;
+const OTHER_GUARDED = /^(vaultgate|deno(@.*)?|claude|git|gh|sed|perl)$/;
 
 function isGuarded(program: string): boolean {
   return [SHELL, WRITES_ALL, WRITES_LAST, OTHER_GUARDED].some((each) => each.test(program));
@@ -52,7 +52,7 @@ function allCommands(text: string, depth = 0): SimpleCommand[] {
 function isPersonOnly([program, ...args]: string[]): boolean {
   if (args.includes("--help")) return false;
   if (program === "vaultgate") {
-    return /^(init|uninstall|plan[: ]override)( |$)/.test(args.slice(0, 2).join(" "));
+    return /^(init|uninstall|plan[: ](override|run))( |$)/.test(args.slice(0, 2).join(" "));
   }
   if (program === "claude") {
     return args.some((word) => /^\s*\/(vaultgate-override|close-out)/.test(word));
@@ -61,7 +61,7 @@ function isPersonOnly([program, ...args]: string[]): boolean {
   const ours = args.some((word) => /(^|\/)vaultgate(\/|$)/.test(word));
   return /^deno(@|$)/.test(program ?? "") &&
     args.some((word) =>
-      /(^plan:override|(^|\/)plan_override\.ts)$/.test(word) ||
+      /(^plan:(override|run)|(^|\/)plan_(override|run)\.ts)$/.test(word) ||
       (ours && /(^|\/scripts\/)(init|uninstall)(\.ts)?$/.test(word))
     );
 }
@@ -108,7 +108,7 @@ async function refuseSweep(args: string[], folder: string, workspace: Workspace)
 
 function refuseRole([program, ...args]: string[], { agent }: Payload): void {
   const steers = program === "vaultgate" &&
-    /^plan[: ](new|revise|resume|close)( |$)/.test(args.slice(0, 2).join(" "));
+    /^plan[: ](new|quick|revise|resume|close)( |$)/.test(args.slice(0, 2).join(" "));
   if (steers && roleOf(agent)) {
     throw new Refusal(
       "Only the orchestrator changes a plan. Say what should change in your report.",
@@ -132,7 +132,7 @@ export async function gateShell(
     const words = invocation(command);
     if (isPersonOnly(words)) {
       throw new Refusal(
-        "init, uninstall and plan:override are for the person alone. Tell the user what you " +
+        "init, uninstall, plan:run and plan:override are for the person alone. Tell the user what you " +
           "need: they can type /vaultgate-override, or use their own terminal.",
       );
     }
@@ -152,6 +152,10 @@ export async function gateShell(
     }
     if (words[0] === "git" && words.some((word) => word === "clean" || word === "stash")) {
       await refuseSweep(words.slice(1), folder, workspace ??= open());
+    }
+    if (/^(git|gh)$/.test(words[0]) && words.some((word) => word === "push" || word === "pr")) {
+      const expanded = words.map((word) => word.replace(HOME, "~"));
+      await (await import("./push.ts")).refusePush(expanded, folder, payload, workspace ??= open());
     }
     const removed = removedPaths(words).filter(isPath).map(resolve)
       .find((path) => holdsReceipts(workspace!, path));

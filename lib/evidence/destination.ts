@@ -1,0 +1,130 @@
+// Where a checkout's work goes: the branch that carries it, and the one that it is to be merged into.
+import { slugify } from "../base/slug.ts";
+import type { Checkout } from "../git/checkout.ts";
+import { emptyTree } from "../git/edits.ts";
+import { commitAt, mergeBase } from "../git/log.ts";
+import { gitLines, type GitOptions, gitValue, tryGit } from "../git/run.ts";
+import { branchOf } from "../knowledge/tasks/branch.ts";
+import { listPlans } from "../plans/files.ts";
+import type { Plan } from "../plans/plan.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { startingTrees } from "./baseline.ts";
+
+const TRUNKS = ["main", "master", "trunk", "develop", "development", "dev"];
+
+export interface Destination {
+  /** The branch that is checked out. Absent when HEAD is detached. */
+  current?: string;
+  /** The branch to commit to and push. */
+  branch?: string;
+  /** The branch that the pull request goes into. */
+  base?: string;
+  /** The other plan whose branch that is. */
+  stackedOn?: string;
+  /** The remote to push to, and the one that has the base. They differ in a fork. */
+  remote?: string;
+  baseRemote?: string;
+}
+
+export async function gitSetting(key: string, options: GitOptions): Promise<string | undefined> {
+  return (await tryGit(["config", "--get", key], options)).stdout.trim() || undefined;
+}
+
+/** Where a branch's base is recorded. `gh` reads the same setting. */
+export function baseSetting(branch: string): string {
+  return `branch.${branch}.gh-merge-base`;
+}
+
+/** A plan's branch, and its name for when a branch with the feature's own name is in the way. */
+function branchNames(plan: string): string[] {
+  return ["/", "-"].map((joint) => plan.split("/").map(slugify).join(joint));
+}
+
+/** The plan whose branch this is. */
+export function planOfBranch(workspace: Workspace, branch: string | undefined): string | undefined {
+  return branch && listPlans(workspace).find((id) => branchNames(id).includes(branch));
+}
+
+export async function branchFor(plan: string, options: GitOptions): Promise<string> {
+  const [nested, flat] = branchNames(plan);
+  return await commitAt(`refs/heads/${nested.split("/")[0]}`, options) ? flat : nested;
+}
+
+/** Without a plan, it is for the branch that is checked out. */
+export async function destinationOf(
+  workspace: Workspace,
+  { root }: Checkout,
+  plan?: string,
+): Promise<Destination> {
+  const options = { cwd: root, env: workspace.env };
+  const [shown, remotes, preferred] = await Promise.all([
+    gitValue(["branch", "--show-current"], options),
+    gitLines(["remote"], options),
+    gitSetting("remote.pushDefault", options),
+  ]);
+  const current = shown || undefined;
+  const remote = [preferred, "origin", remotes[0]].find((name) => name && remotes.includes(name));
+  const baseRemote = remotes.includes("upstream") ? "upstream" : remote;
+  const remoteHead =
+    (await tryGit(["symbolic-ref", "-q", `refs/remotes/${baseRemote}/HEAD`], options)).stdout
+      .trim();
+  const isTrunk = (name: string): boolean =>
+    TRUNKS.includes(name) || remoteHead === `refs/remotes/${baseRemote}/${name}`;
+  const owner = planOfBranch(workspace, current);
+  const leaves = current !== undefined &&
+    (isTrunk(current) || (plan !== undefined && (owner ?? plan) !== plan));
+  const branch = leaves && plan ? await branchFor(plan, options) : current;
+  const guessed = async (): Promise<string | undefined> => {
+    const { base } = await branchOf(options);
+    const name = base?.slice(
+      remotes.map((each) => `${each}/`).find((each) => base.startsWith(each))?.length,
+    );
+    return name === current ? undefined : name;
+  };
+  const base = (branch && await gitSetting(baseSetting(branch), options)) ??
+    (leaves ? current : await guessed());
+  const stackedOn = planOfBranch(workspace, base);
+  return {
+    current,
+    branch,
+    base,
+    stackedOn: stackedOn === plan ? undefined : stackedOn,
+    remote,
+    baseRemote,
+  };
+}
+
+/**
+ * The commit from which a pull request for `tip` would show changes. The remote's copy of the base
+ * counts, since commits that only the local one has would be pushed too.
+ */
+export async function forkPoint(
+  { base, baseRemote, stackedOn }: Destination,
+  tip: string,
+  options: GitOptions,
+): Promise<string | undefined> {
+  const refs = [`refs/remotes/${baseRemote}/${base}`, `refs/heads/${base}`];
+  // The other plan answers for its own branch, pushed or not.
+  for (const ref of base ? stackedOn ? refs.reverse() : refs : []) {
+    const commit = await commitAt(ref, options);
+    if (commit) return mergeBase([commit, tip], options);
+  }
+}
+
+/** The commit or tree since which a plan ships changes. The final review and `plan:ship` must agree on it. */
+export async function shippedSince(
+  plan: Plan,
+  destination: Destination,
+  repo: string,
+  tip: string | undefined,
+  options: GitOptions,
+): Promise<string> {
+  const began = startingTrees(plan.ledger)[repo]?.head;
+  const fork = tip && await forkPoint(destination, tip, options);
+  if (
+    fork && await commitAt(`refs/remotes/${destination.baseRemote}/${destination.base}`, options)
+  ) return fork;
+  // A base that is only local may itself hold commits made during the plan.
+  return (tip && began && await mergeBase([fork ?? tip, began], options)) ??
+    await emptyTree(options);
+}

@@ -1,0 +1,51 @@
+// A shell line that calls `vaultgate plan:ship`. One rule allows every vaultgate command, so the
+// person is asked here.
+import { Refusal, unlessFailed } from "../../base/errors.ts";
+import type { Payload } from "../../claude/payload.ts";
+import type { Reply } from "../../claude/reply.ts";
+import type { ToolCall } from "../../claude/tools.ts";
+import { parseArguments } from "../../cli/arguments.ts";
+import { roleOf } from "../../workflow/roles.ts";
+import { planToShip, SHIP_FLAGS } from "../../workflow/shipping/request.ts";
+import { issueTicket } from "../../workflow/tickets.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { callsOf, visible, withKey, workspaceAt } from "./calls.ts";
+
+const TASK = "plan:ship";
+
+export async function gateShip(
+  tool: ToolCall<"shell">,
+  payload: Payload,
+  open: () => Workspace,
+): Promise<Reply> {
+  let command = tool.command;
+  const plans: string[] = [];
+  for (const [index, call] of callsOf(TASK, tool.command).entries()) {
+    const kinds = { ...SHIP_FLAGS, json: "switch", help: "switch" } as const;
+    const { args, flags } = parseArguments(call.args, kinds);
+    if (flags["dry-run"] || flags.help) continue;
+    if (roleOf(payload.agent)) {
+      throw new Refusal(
+        "Only the orchestrator ships, when the user asks. Finish your own work and report back.",
+      );
+    }
+    const workspace = open();
+    // If that cannot be told the call gets no ticket, and says why when it starts.
+    const plan = await unlessFailed(() => planToShip(workspaceAt(workspace, call), args[0]));
+    if (!plan) continue;
+    const key = await issueTicket(workspace, TASK, {
+      plan,
+      commands: [],
+      asked: [TASK],
+      line: tool.command,
+    });
+    command = withKey(TASK, command, index, key!);
+    plans.push(plan);
+  }
+  if (!plans.length) return {};
+  const [second] = open().config.review.second;
+  const ask = `vaultgate: this ${
+    second ? `asks ${second} for a second opinion, ` : ""
+  }commits and pushes the work of ${plans.join(", ")}, and opens its pull requests.`;
+  return { ask: visible(ask), input: { ...tool.input, command } };
+}

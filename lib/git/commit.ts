@@ -1,0 +1,116 @@
+// The git commands that change the person's repo. They run with the person's own hooks, keys and
+// credentials.
+import type { Environment } from "../base/environment.ts";
+import { Failure } from "../base/errors.ts";
+import { lastWords, type ProgramOptions, runAsPerson } from "../base/programs.ts";
+import { statOf } from "../base/read.ts";
+import { findSecrets } from "../base/secrets.ts";
+import { remove } from "../base/write.ts";
+import type { Checkout } from "./checkout.ts";
+import { commitAt } from "./log.ts";
+import { copyIndex } from "./snapshot.ts";
+import type { StoreOwner } from "./store.ts";
+
+/** What git leaves in its folder while it is in the middle of something. */
+const OPERATIONS = {
+  "MERGE_HEAD": "merge",
+  "rebase-merge": "rebase",
+  "rebase-apply": "rebase",
+  "CHERRY_PICK_HEAD": "cherry-pick",
+  "REVERT_HEAD": "revert",
+};
+
+export function operationUnderWay({ gitDir }: Checkout): string | undefined {
+  return Object.entries(OPERATIONS).find(([file]) => statOf(`${gitDir}/${file}`))?.[1];
+}
+
+/** `doing` completes "Cannot ...". */
+export async function gitAsPerson(
+  doing: string,
+  args: string[],
+  { root }: Checkout,
+  { input, variables }: Partial<ProgramOptions> = {},
+): Promise<string> {
+  const result = await runAsPerson(["git", ...args], {
+    cwd: root,
+    input,
+    variables: { GIT_TERMINAL_PROMPT: "0", ...variables },
+  });
+  if (result.code === 0) return result.stdout.trim();
+  throw new Failure(`Cannot ${doing} in "${root}":\n${findSecrets(lastWords(result)).text}`);
+}
+
+/** Moves to a branch at the present commit. No file is touched, so nothing can be lost. */
+export async function switchToNew(
+  checkout: Checkout,
+  branch: string,
+  env: Environment,
+): Promise<void> {
+  const ref = `refs/heads/${branch}`;
+  const run = (...args: string[]): Promise<string> =>
+    gitAsPerson(`start the branch ${branch}`, args, checkout);
+  const options = { cwd: checkout.root, env };
+  if (await commitAt("HEAD", options) && !await commitAt(ref, options)) {
+    await run("branch", "--no-track", branch);
+  }
+  await run("symbolic-ref", "-m", `checkout: moving to ${branch}`, "HEAD", ref);
+}
+
+export interface CommitRequest {
+  /** From the checkout's top. Files are committed as they are in the work tree. */
+  present: string[];
+  removed: string[];
+  message: string;
+}
+
+/**
+ * Commits those paths and no others, and gives the commit, if anything differed. It works on a copy
+ * of the index, so what the person has staged stays staged, and a kill leaves no lock in the repo.
+ */
+export async function commitPaths(
+  store: StoreOwner,
+  checkout: Checkout,
+  { present, removed, message }: CommitRequest,
+): Promise<string | undefined> {
+  const paths = [...present, ...removed];
+  if (!paths.length) return;
+  const options = { cwd: checkout.root, env: store.env };
+  const parent = await commitAt("HEAD", options);
+  const listing = (names: string[]): string => names.map((name) => `${name}\0`).join("");
+  const folder = Deno.makeTempDirSync({ dir: store.state, prefix: "commit-" });
+  const variables = { GIT_INDEX_FILE: `${folder}/index` };
+  const run = (args: string[], input?: string): Promise<string> =>
+    gitAsPerson("commit", args, checkout, { input, variables });
+  try {
+    if (parent) {
+      // The copy spares git from reading every file again.
+      copyIndex(checkout, variables.GIT_INDEX_FILE);
+      await run(["read-tree", "--reset", parent]);
+    }
+    await run(["update-index", "--force-remove", "-z", "--stdin"], listing(removed));
+    await run(
+      ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"],
+      listing(present),
+    );
+    if (await run(["diff", "--cached", "--name-only", "--ignore-submodules=none"])) {
+      await run(["commit", "-q", "--cleanup=whitespace", "-F", "-"], message);
+    }
+  } finally {
+    remove(folder);
+  }
+  const commit = await commitAt("HEAD", options);
+  return commit === parent ? undefined : commit;
+}
+
+/** Makes the person's index agree with the last commit on those paths. */
+export async function settleIndex(checkout: Checkout, paths: string[]): Promise<void> {
+  if (!paths.length) return;
+  const args = [
+    "--literal-pathspecs",
+    "reset",
+    "-q",
+    "--pathspec-from-file=-",
+    "--pathspec-file-nul",
+  ];
+  await gitAsPerson("update the index", args, checkout, { input: paths.join("\0") });
+}

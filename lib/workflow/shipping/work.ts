@@ -1,0 +1,108 @@
+// A plan's work in each checkout: its files, and where they go.
+import { join } from "@std/path/posix/join";
+import { Failure } from "../../base/errors.ts";
+import { isWithin } from "../../base/paths.ts";
+import { inOrder } from "../../base/text.ts";
+import { type Destination, destinationOf } from "../../evidence/destination.ts";
+import { planSites, type Site, snapshotSites } from "../../evidence/sites.ts";
+import { byCheckout } from "../../evidence/verify.ts";
+import type { Checkout } from "../../git/checkout.ts";
+import { operationUnderWay } from "../../git/commit.ts";
+import { absentLike, entriesOf, treeWith } from "../../git/edits.ts";
+import { storeOptions } from "../../git/store.ts";
+import type { ListedFile, Snapshot, Trees } from "../../plans/ledger.ts";
+import type { Plan } from "../../plans/plan.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+
+export interface Work extends Destination {
+  checkout: Checkout;
+  /** The plan's repos in this checkout. A monorepo has several. */
+  repos: string[];
+  branch: string;
+  /** The files that the plan's approvals list, from the checkout's top. */
+  paths: string[];
+  /** The work tree as it is now, and each file in it. */
+  now: Snapshot;
+  entries: Map<string, string>;
+}
+
+/** Of a repo's checkouts, the one that has the most of what was last approved. */
+async function siteWithWork(
+  workspace: Workspace,
+  sites: Site[],
+  files: ListedFile[],
+  now: Trees,
+): Promise<Site> {
+  if (sites.length === 1) return sites[0];
+  const last = new Map(files.map(({ path, after }) => [path, after]));
+  const scores = await Promise.all(sites.map(async ({ key, checkout }) => {
+    const entries = await entriesOf(now[key].tree, await storeOptions(workspace, checkout));
+    return [...last].filter(([path, after]) => (entries.get(path) ?? absentLike(after)) === after)
+      .length;
+  }));
+  return sites[scores.indexOf(Math.max(...scores))];
+}
+
+/** The checkouts that `files` are in, and the sites chosen for them. One that cannot take a commit is an error. */
+export async function workOf(
+  workspace: Workspace,
+  plan: Plan,
+  files: ListedFile[],
+): Promise<{ work: Work[]; sites: Site[]; now: Trees }> {
+  const byRepo = Map.groupBy(files, ({ repo }) => repo);
+  const all = planSites(workspace, plan, [...byRepo.keys()]);
+  const now = await snapshotSites(workspace, all);
+  const sites = await Promise.all(
+    [...Map.groupBy(all, ({ repo }) => repo)].map(([repo, own]) =>
+      siteWithWork(workspace, own, byRepo.get(repo)!, now)
+    ),
+  );
+  const work = byCheckout(sites).map(async ({ checkout, repos }): Promise<Work> => {
+    const operation = operationUnderWay(checkout);
+    if (operation) {
+      throw new Failure(
+        `Cannot commit in "${checkout.root}": a ${operation} is under way. Finish it or abort it.`,
+      );
+    }
+    const { branch, ...destination } = await destinationOf(workspace, checkout, plan.id);
+    if (!branch) {
+      throw new Failure(
+        `Cannot commit in "${checkout.root}": its HEAD is detached. Put it on a branch with \`git switch -c NAME\`.`,
+      );
+    }
+    const options = await storeOptions(workspace, checkout);
+    const own = sites.filter(({ repo }) => repos.includes(repo));
+    // A repo inside another is left out of that one's snapshot.
+    const entries = await Promise.all(
+      own.map(async ({ key }) => [...await entriesOf(now[key].tree, options)]),
+    );
+    const paths = [...new Set(repos.flatMap((repo) => byRepo.get(repo)!.map(({ path }) => path)))];
+    const listed = own.flatMap((site, at) =>
+      entries[at].filter(([path]) => isWithin(join("/", site.folder), `/${path}`))
+    );
+    return {
+      ...destination,
+      branch,
+      checkout,
+      repos,
+      paths,
+      now: now[own[0].key],
+      entries: new Map(listed),
+    };
+  });
+  return { work: await Promise.all(work), sites, now };
+}
+
+/** The last commit with the plan's files as they are now: what a commit would hold. */
+export async function treeToCommit(
+  workspace: Workspace,
+  { checkout, paths, now, entries }: Work,
+): Promise<string> {
+  const absent = absentLike(`000000 ${now.tree}`);
+  // Removals come first, since a file may have become a folder.
+  const changes = paths.map((path): [string, string] => [path, entries.get(path) ?? absent]).sort((
+    [, a],
+    [, b],
+  ) => inOrder(a, b));
+  return treeWith(now.head, changes, await storeOptions(workspace, checkout));
+}

@@ -1,0 +1,30 @@
+// Turns an approved plan into pull requests. Writes the vault and the working state, and runs git, gh
+// and the second reviewer with the caller's whole environment.
+import { command } from "../lib/cli/command.ts";
+import { redeemTicket } from "../lib/workflow/tickets.ts";
+import { shipText } from "../lib/workflow/shipping/report.ts";
+import { planToShip, SHIP_FLAGS } from "../lib/workflow/shipping/request.ts";
+import { shipPlan } from "../lib/workflow/shipping/ship.ts";
+import { findWorkspace } from "../lib/workspace/workspace.ts";
+
+await command({
+  help: `plan:ship [PLAN] [--dry-run]
+
+In each repo that the plan changed: leaves the trunk for the branch FEATURE/TASK, commits the plan's
+files and no others, pushes, and opens a pull request with gh. It needs an approving final review.
+It never forces or merges, and running it again finishes what a failure left.
+
+--dry-run  Change nothing, and print each pull request's text`,
+  args: [0, 1],
+  flags: SHIP_FLAGS,
+}, async ({ args, flags, env }) => {
+  const workspace = findWorkspace(env);
+  const id = await planToShip(workspace, args[0]);
+  if (env.inClient && !flags["dry-run"]) {
+    await redeemTicket(workspace, "plan:ship", id, [], flags.ticket);
+  }
+  const report = await shipPlan(workspace, id, flags["dry-run"]);
+  const errors = report.repos.flatMap(({ error }) => error ?? []);
+  if (errors.length) console.error(errors[0].split("\n")[0].replace(/:$/, "."));
+  return { text: shipText(report), json: report, code: errors.length ? 1 : 0 };
+});

@@ -1,0 +1,117 @@
+import { assert, assertEquals, assertMatch, assertNotMatch } from "@std/assert";
+import { bash, write } from "../../lib/install/simulation/script.ts";
+import { planned } from "../support/coverage.ts";
+import { finished, hosted, pushed, worked } from "../support/shipping.ts";
+import { allowed, execute, failed, play, refused, review } from "../support/workspace.ts";
+
+const guard = (w, command, session = w.s) =>
+  session.fire("PreToolUse", { tool_name: "Bash", tool_input: { command } });
+
+Deno.test("an agent's push or pull request is refused while that repo has uncovered changes", async () => {
+  using w = await hosted();
+  await worked(w);
+  allowed(await guard(w, "git -C api push origin HEAD:x"));
+  w.write("api/late.js", "late\n");
+  for (
+    const command of [
+      "git -C api push",
+      "cd api && git commit -am x && git -c a=b push -f origin HEAD",
+      "bash -c 'cd api; env X=1 git push'",
+      "cd api && gh pr create --fill",
+      "gh -R acme/api pr merge 1",
+      "for r in api web; do git -C $r push; done",
+    ]
+  ) refused(await guard(w, command), "covers api:late.js");
+  refused(await guard(w, "git -C api push", await w.session()), "api:late.js");
+  for (
+    const command of [
+      "git -C web push",
+      "cd api && git push --dry-run",
+      "cd api && git stash push",
+      "cd api; gh pr view",
+      "echo git push",
+    ]
+  ) {
+    allowed(await guard(w, command));
+  }
+
+  await w.commit("api");
+  Deno.removeSync(w.path("api/late.js"));
+  refused(await guard(w, "git -C api push"), "api:late.js");
+});
+
+Deno.test("a branch that no review saw, and an executor's push, are refused", async () => {
+  using w = await hosted(["api"]);
+  await planned(w, ["one:api"]);
+  const own = bash(
+    "cd api && echo x > x.js && git add x.js && git commit -m x && git push origin HEAD:x",
+  );
+  await play(w.s, review(w.p.master), execute(w.p.steps[0], own), review(w.p.steps[0]));
+  refused(w.s.transcript.calls.find(({ move }) => move === own), "shipped once it is reviewed");
+  await play(
+    w.s,
+    bash(
+      "cd api && git switch -qc side && echo y > y.js && git add . && git commit -qm y && git switch -q main",
+    ),
+  );
+  refused(await guard(w, "git -C api push origin side:main"), "api:side");
+  allowed(await guard(w, "git -C api push origin main"));
+});
+
+Deno.test("after closing, only the plan's own session is held, and only for new code", async () => {
+  using w = await hosted(["api"]);
+  await finished(w, ["api"]);
+  await w.git("api", "stash", "-qu");
+  allowed(await guard(w, "git -C api push"));
+  await w.git("api", "stash", "pop", "-q");
+  await play(w.s, write(w.path("api/typo.js"), "typo\n"));
+  refused(await guard(w, "git -C api push"), "for a final review");
+  allowed(await guard(w, "git -C api push", await w.session()));
+});
+
+Deno.test("Stop names unreviewed code that reached a remote regardless", async () => {
+  using w = await hosted(["api"]);
+  await worked(w, ["api"]);
+  w.write("send.sh", "cd api && git add . && git commit -qm x && git push -q origin HEAD:wip\n");
+  await play(w.s, bash("sh send.sh"), bash("vaultgate plan:wait later"));
+  assertNotMatch((await w.s.fire("Stop")).notice, /remote/);
+  await play(
+    w.s,
+    bash("echo x > api/x.js; sh send.sh; rm api/x.js"),
+    bash("vaultgate plan:wait later"),
+  );
+  assertMatch((await w.s.fire("Stop")).notice, /reached a remote[^|]*: api:x\.js\./);
+});
+
+Deno.test("an agent ships only when the person says yes to that very call", async () => {
+  using w = await hosted(["api"]);
+  await finished(w, ["api"]);
+  const stranger = await w.session({ permit: () => false });
+  refused(await stranger.call(bash("vaultgate plan:ship")), "The person said no");
+  refused(await stranger.call(bash("vaultgate plan ship shop/limits")), "The person said no");
+  assertMatch(stranger.transcript.asked[0], /commits and pushes the work of shop\/limits/);
+  w.write("ship.sh", "vaultgate plan:ship\n");
+  for (
+    const hidden of [
+      "sh ship.sh",
+      "x=ship; vaultgate plan:$x",
+      "vaultgate plan:{ship,ship} || sh -c 'vaultgate plan:ship'",
+    ]
+  ) {
+    refused(await stranger.call(bash(hidden)), "the guard did not see this call");
+  }
+  refused(await stranger.call(bash("vaultgate plan:run --ship")), "for the person alone");
+  failed(
+    await w.cli(["plan:ship", "--ticket", "guess"], { env: { CLAUDECODE: "1" } }),
+    2,
+    "did not see",
+  );
+  allowed(await stranger.call(bash("vaultgate plan:ship --dry-run")));
+  assertEquals([stranger.transcript.asked.length, await pushed(w, "api")], [2, []]);
+
+  await w.s.call(bash("vaultgate plan:ship"));
+  assertEquals(await pushed(w, "api"), ["limits"]);
+  const used = /--ticket \w+/.exec(w.s.transcript.asked[0])[0];
+  w.write("ship.sh", `vaultgate plan:ship ${used}\n`);
+  assert((await w.s.call(bash("sh ship.sh"))).result.includes("did not see"));
+});

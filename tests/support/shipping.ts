@@ -1,0 +1,68 @@
+// Starting points for the tests of shipping.
+import { bash, write } from "../../lib/install/simulation/script.ts";
+import { LONG, planned } from "./coverage.ts";
+import { execute, play, review, workspace } from "./workspace.ts";
+
+export const BRANCH = "shop/limits";
+
+/** A workspace whose person has a git identity. `host` gives each repo its remote. */
+export async function hosted(repos = ["api", "web"], host = localRemote) {
+  const w = await workspace({ repos });
+  w.write(`${w.home}/.gitconfig`, "[user]\nname = test\nemail = test@example.invalid\n");
+  for (const repo of repos) {
+    w.write(`${repo}/shared.js`, LONG);
+    await w.commit(repo);
+    await host?.(w, repo);
+  }
+  return w;
+}
+
+export function bareOf(w, repo) {
+  return `${w.base}/${repo === "." ? "work" : repo}.git`;
+}
+
+async function localRemote(w, repo) {
+  await w.git(".", "init", "-q", "--bare", "-b", "main", bareOf(w, repo));
+  await w.git(repo, "remote", "add", "origin", bareOf(w, repo));
+  await w.git(repo, "push", "-q", "origin", "main");
+}
+
+/** Plans and does one step in each repo, which adds a file and changes a line of another. */
+export async function worked(w, repos = ["api", "web"], id = BRANCH) {
+  const name = id.split("/")[1];
+  await planned(
+    w,
+    repos.map((repo) => `${repo === "." ? "work" : repo}:${repo === "." ? "work" : repo}`),
+    id,
+  );
+  await play(w.s, review(w.p.master));
+  for (const [at, repo] of repos.entries()) {
+    const edit = bash(`sed -i 's/^line 10$/line 10 for ${name}/' ${repo}/shared.js`);
+    await play(
+      w.s,
+      execute(w.p.steps[at], write(w.path(`${repo}/${name}.js`), `${name}\n`), edit),
+      review(w.p.steps[at]),
+    );
+  }
+}
+
+/** The same, with a final review, and closed. */
+export async function finished(w, ...args) {
+  await worked(w, ...args);
+  await play(w.s, review(w.p.master, "APPROVED"), bash("vaultgate plan:close --summary Done"));
+}
+
+export function hook(w, repo, name, script) {
+  Deno.chmodSync(w.write(`${repo}/.git/hooks/${name}`, `#!/bin/sh\n${script}\n`), 0o755);
+}
+
+/** The subjects of the commits that a remote's branch has and its trunk has not. */
+export async function pushed(w, repo, branch = BRANCH) {
+  if (!await w.git(bareOf(w, repo), "branch", "--list", branch)) return [];
+  return (await w.git(bareOf(w, repo), "log", "--format=%s", `main..${branch}`)).split("\n");
+}
+
+/** Runs `plan:verify` as CI would: from a checkout of vaultgate, in a clone outside the workspace. */
+export function verifyIn(w, clone, ...args) {
+  return w.task(["plan:verify", ...args], { cwd: clone, env: { VAULTGATE_VAULT: w.vault } });
+}
