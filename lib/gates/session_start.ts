@@ -34,7 +34,7 @@ export async function sessionStart(
     if (state.paused) return clip(`- ${headline(state)}. ${shownNext(state)}`, 520);
     const resume = attached.includes(state.plan.id)
       ? "This session is attached."
-      : state.running
+      : state.runs.length
       ? "Another session is working on it. Leave it, unless the user says that session is gone; then run " +
         `\`${commandFor(state.plan, "plan:resume")}\`.`
       : `To carry on, run \`${commandFor(state.plan, "plan:resume")}\`.`;
