@@ -9,6 +9,7 @@ import type {
   Snapshot,
   Trees,
 } from "../plans/ledger.ts";
+import { areIndependent } from "../plans/order.ts";
 import { type Plan, workedRepos } from "../plans/plan.ts";
 
 export interface Baseline extends Snapshot {
@@ -73,12 +74,21 @@ export function unreviewedRun(ledger: Entry[], repo: string): Dispatch | undefin
   return last?.kind === "dispatch" ? last : undefined;
 }
 
-/** The writes outside a step's repos that nobody has accepted. */
-export function openOutsideWrites(ledger: Entry[]): OutsideWrite[] {
-  const accepted = ledger.findLastIndex((entry) =>
-    isApproval(entry) || (entry.kind === "override" && entry.verb === "accept")
+/** The writes outside a step's repos that nobody has accepted, apart from those of steps independent of `note`. */
+export function openOutsideWrites(
+  plan: Pick<Plan, "ledger" | "steps">,
+  note: string,
+): OutsideWrite[] {
+  const settles = (entry: Entry, write: OutsideWrite): boolean =>
+    (entry.kind === "override" && entry.verb === "accept") ||
+    (isApproval(entry) &&
+      (write.site in entry.trees || !areIndependent(plan, write.note, entry.note ?? "")));
+  return plan.ledger.flatMap((write, at) =>
+    write.kind === "stray" && !areIndependent(plan, write.note, note) &&
+      !plan.ledger.slice(at).some((entry) => settles(entry, write))
+      ? write
+      : []
   );
-  return ledger.slice(accepted + 1).filter((entry) => entry.kind === "stray");
 }
 
 /** The repos of its steps, and of any dropped step that was worked on. */

@@ -90,14 +90,18 @@ export async function endWatch(
   return others;
 }
 
-/** After a shell command that ran beside a check: any file that is new by now may be its work. */
-export async function claimNewFiles(workspace: Workspace): Promise<void> {
+/**
+ * After a shell command that ran beside a check: any file that is new by now may be its work.
+ * That of an agent on a step is taken to work only in its `repos`.
+ */
+export async function claimNewFiles(workspace: Workspace, repos?: string[]): Promise<void> {
   const folder = watchesFolder(workspace);
   for (const file of entryNames(folder).map((name) => `${folder}/${name}`)) {
     const [header, ...claimed] = readText(file, Infinity)?.split("\0") ?? [];
     const { sites = [], untracked = [] } = (tryObject(header ?? "") ?? {}) as Partial<Header>;
     const known = new Set([...untracked, ...claimed]);
-    tellWatch(file, (await untrackedIn(workspace, sites)).filter((path) => !known.has(path)));
+    const reached = sites.filter(({ repo }) => repos?.includes(repo) ?? true);
+    tellWatch(file, (await untrackedIn(workspace, reached)).filter((path) => !known.has(path)));
   }
 }
 

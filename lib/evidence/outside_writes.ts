@@ -8,7 +8,7 @@ import { changedFiles } from "../git/diff.ts";
 import { type FileEdit, isAbsent } from "../git/edits.ts";
 import { storeOptions } from "../git/store.ts";
 import type { OutsideWrite, Trees } from "../plans/ledger.ts";
-import type { Plan } from "../plans/plan.ts";
+import type { Plan, Step } from "../plans/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { openOutsideWrites } from "./baseline.ts";
 import { changedByNobodyElse } from "./other_plans.ts";
@@ -37,16 +37,16 @@ function changedIn(spans: Span[], { checkout }: Site, edit: FileEdit): boolean {
   return isDuring(unlessMissing(() => Deno.lstatSync(path))) || isDuring(folder);
 }
 
-/** The changes at `sites` since `seen` that were made during `spans`, and the sites as they are now. */
+/** The changes at `sites` since a run last saw them that its commands made, and the sites as they are now. */
 export async function findOutsideWrites(
   workspace: Workspace,
   own: Pick<Plan, "id" | "ledger">,
   sites: Site[],
-  seen: Trees,
-  spans: Span[],
+  { id, seen, commands: spans }: { id: string; seen: Trees; commands: Span[] },
 ): Promise<{ writes: Omit<OutsideWrite, "note">[]; trees: Trees }> {
   const trees = await snapshotAll(workspace, sites, []);
-  const at = own.ledger.findLast((entry) => entry.kind === "dispatch")?.at ?? "";
+  const at = own.ledger.findLast((entry) => entry.kind === "dispatch" && entry.run === id)?.at ??
+    "";
   const writes: Omit<OutsideWrite, "note">[] = [];
   for (const site of sites.filter(({ key }) => seen[key] && trees[key])) {
     const { edits } = await changedByNobodyElse(
@@ -66,15 +66,18 @@ export async function findOutsideWrites(
   return { writes, trees };
 }
 
-/** The outside writes that have not been undone, as `repo:path`. `allowed` are the step's repos by now. */
+/** The outside writes that count against a step and have not been undone, as `repo:path`. */
 export async function remainingOutsideWrites(
   workspace: Workspace,
-  { ledger }: Pick<Plan, "ledger">,
-  allowed: string[],
+  plan: Plan,
+  step: Pick<Step, "key" | "repos">,
 ): Promise<string[]> {
+  const open = openOutsideWrites(plan, step.key);
   const remaining: string[] = [];
-  for (const site of sitesOf(workspace, ledger).filter(({ repo }) => !allowed.includes(repo))) {
-    const writes = openOutsideWrites(ledger).filter((each) => each.site === site.key);
+  for (
+    const site of sitesOf(workspace, plan.ledger).filter(({ repo }) => !step.repos.includes(repo))
+  ) {
+    const writes = open.filter((each) => each.site === site.key);
     if (!writes.length) continue;
     const options = await storeOptions(workspace, site.checkout);
     const now = (await snapshotSites(workspace, [site]))[site.key];

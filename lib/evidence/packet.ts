@@ -68,7 +68,7 @@ export async function stepPacket(
   const filesOf = (changes: Comparison[]): Promise<DiffFile[]> =>
     diffFiles(changes, logOf([step]), contracts);
   const checks = await checkEvidence(workspace, plan, step, now);
-  const writes = await remainingOutsideWrites(workspace, plan, step.repos);
+  const writes = await remainingOutsideWrites(workspace, plan, step);
   const head = [
     `Review packet for ${step.id}: everything in its repos that no approval covers, whoever changed it.`,
     ...checks.lines,

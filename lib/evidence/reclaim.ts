@@ -1,6 +1,6 @@
 // Frees the snapshots that only ended plans needed.
 import { pruneStore, storeOptions } from "../git/store.ts";
-import { type Entry, runningIn } from "../plans/ledger.ts";
+import { type Entry, runsIn } from "../plans/ledger.ts";
 import type { Plan } from "../plans/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { isApproval } from "./baseline.ts";
@@ -23,7 +23,7 @@ export async function reclaim(workspace: Workspace, ended: Plan): Promise<void> 
   prunePackets(workspace, ended);
   const open = await otherPlans(workspace, undefined, undefined);
   // A running agent's snapshots are not in a ledger yet. The next plan to end frees these too.
-  if (open.some(({ ledger }) => runningIn(ledger) && isLocal(workspace, runningIn(ledger)!))) {
+  if (open.some(({ ledger }) => runsIn(ledger).some((run) => isLocal(workspace, run)))) {
     return;
   }
   // A version 1 approval lists no files, so a plan that overlaps it reads its snapshots.

@@ -3,7 +3,7 @@ import { Failure } from "../base/errors.ts";
 import { statOf } from "../base/read.ts";
 import { storeOptions } from "../git/store.ts";
 import { findStep, type Plan, type Step } from "../plans/plan.ts";
-import type { PlanState } from "../plans/state.ts";
+import { type PlanState, stepInHand } from "../plans/state.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type Approval, isApproval } from "./baseline.ts";
 import { uncovered } from "./coverage.ts";
@@ -58,17 +58,18 @@ async function approvedPacket(
 /** For a named step, else for the one in hand. With no step left, it is whatever is uncovered. */
 export async function shownPacket(
   workspace: Workspace,
-  { plan, steps, left }: PlanState,
+  state: PlanState,
   named?: string,
 ): Promise<Packet> {
+  const { plan, steps } = state;
   if (plan.damage) throw new Failure(plan.damage);
   const wanted = named === undefined ? undefined : findStep(plan, named);
-  const target = steps.find(({ step }) => step === wanted) ?? left[0];
+  const target = steps.find(({ step }) => step === wanted) ?? stepInHand(state);
   if (!steps.length || !plan.ledger.some(({ kind }) => kind === "base" || kind === "dispatch")) {
     throw new Failure(`There is nothing to compare: no agent has run on ${plan.id} yet.`);
   }
   const approval = plan.ledger.filter(isApproval).findLast(({ note }) => note === target?.step.key);
-  if (approval && target.phase === "approved") {
+  if (approval && target?.phase === "approved") {
     return approvedPacket(workspace, plan, target.step, approval);
   }
   const now = await planTrees(workspace, plan);

@@ -1,7 +1,7 @@
 // Which checks a step, or a whole plan, must pass.
 import { addedSteps } from "../plans/final_review.ts";
 import { dispatchesOn, type Plan, type Step } from "../plans/plan.ts";
-import { type PlanState, stateOf } from "../plans/state.ts";
+import { freeSteps, type PlanState, stateOf } from "../plans/state.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { isApproval, planRepos } from "./baseline.ts";
 
@@ -58,9 +58,12 @@ export function wantedChecks(workspace: Workspace, plan: Plan, step?: Step): Wan
   ];
 }
 
-/** The step that an agent is running on, else the next one if work on it has begun. */
-export function stepUnderWay({ plan, running, left }: PlanState): Step | undefined {
-  if (running) return plan.steps.find(({ key }) => key === running.note);
-  const next = left.at(0)?.step;
-  return next && dispatchesOn(plan, next.key).length ? next : undefined;
+/** The steps that an agent is running on, and those that can go on and on which work has begun. */
+export function stepsUnderWay(state: PlanState): Step[] {
+  const begun = freeSteps(state).map(({ step }) => step).filter(({ key }) =>
+    dispatchesOn(state.plan, key).length
+  );
+  return state.plan.steps.filter((step) =>
+    begun.includes(step) || state.runs.some(({ note }) => note === step.key)
+  );
 }

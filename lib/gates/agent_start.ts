@@ -13,8 +13,11 @@ import { type HookContext, inKnownSession } from "./shared/context.ts";
 async function tieToRun(context: HookContext<"SubagentStart">): Promise<Reply> {
   const { session, payload: { agent, turn } } = context;
   const earlier = ownRunOf(session, agent.id);
-  const waiting = openRuns(session).find((run) => !run.agent && run.type === agent.type);
-  if (!earlier && waiting) waiting.agent = agent.id;
+  const waiting = earlier
+    ? []
+    : openRuns(session).filter((run) => !run.agent && run.type === agent.type);
+  if (waiting.length === 1) waiting[0].agent = agent.id;
+  else if (waiting.length) session.untied = [...session.untied ?? [], agent.id];
   if (!earlier?.ended || earlier.role !== "executor") return {};
   // The person, or a background command of its own, woke a finished executor.
   const { plan, note } = earlier;

@@ -10,6 +10,7 @@ import { openRuns } from "../workflow/session.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type HookContext, inKnownSession } from "./shared/context.ts";
 import { commandsSince, marksFolder } from "./shared/shell_marks.ts";
+import { tieAgents } from "./shared/ties.ts";
 
 /**
  * The helpers that an agent has stopped to wait for. The interactive client runs them in the
@@ -28,6 +29,7 @@ async function fileMessage(
 ): Promise<Reply> {
   const { workspace, session, payload } = context;
   const { agent, message: text, model } = payload;
+  tieAgents(session, payload);
   const run = openRuns(session).find((each) => each.agent === agent.id && each.type === agent.type);
   if (!run) return {};
   // If a dispatch was denied, an agent that something else started may have been tied to its run.

@@ -19,6 +19,7 @@ import { startRun } from "../workflow/start_run.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type HookContext, inKnownSession, inSession } from "./shared/context.ts";
 import { endLostRuns } from "./shared/lost_runs.ts";
+import { tieAgents } from "./shared/ties.ts";
 
 type Context = HookContext<"PreToolUse">;
 
@@ -68,7 +69,8 @@ function isAddressed(run: Pick<Run, "name" | "agent">, to: string): boolean {
 /** A message resumes a finished agent with no Agent call, so it passes the same gate. */
 async function gateMessage(context: Context, call: ToolCall<"message">): Promise<Reply> {
   const { workspace, session, payload } = context;
-  if (!payload.agent) await endLostRuns(context);
+  if (payload.agent) tieAgents(session, payload);
+  else await endLostRuns(context);
   const addresses = call.to.map((to) => fold(to).trim()).filter(Boolean);
   const isNamed = (agent: Pick<Run, "name" | "agent">): boolean =>
     addresses.some((to) => isAddressed(agent, to));

@@ -9,11 +9,12 @@ import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import type { ToolCall } from "../claude/tools.ts";
 import { watchesFolder } from "../evidence/outputs.ts";
-import { executorRunOf } from "../workflow/session.ts";
+import { executorRunOf, readSession, runOf } from "../workflow/session.ts";
 import { sessionFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type HookContext, inKnownSession } from "./shared/context.ts";
 import { commandsSince, lineFile, markPath, readMark } from "./shared/shell_marks.ts";
+import { tieAgents, tiedSession } from "./shared/ties.ts";
 
 /** The time from a command's end to this hook's start, at the most. */
 const HOOK_DELAY_MS = 3000;
@@ -36,7 +37,9 @@ async function watchChecks(
   if (CHECK_CALL.test(tool.command)) return true;
   if (entryNames(watchesFolder(workspace)).length) {
     const { claimNewFiles } = await import("../evidence/check_watch.ts");
-    await unlessFailed(() => claimNewFiles(workspace));
+    const session = await tiedSession(workspace, payload, readSession(workspace, payload.session));
+    const run = runOf(session, payload.agent?.id);
+    await unlessFailed(() => claimNewFiles(workspace, run?.repos.length ? run.repos : undefined));
   }
   return false;
 }
@@ -46,6 +49,7 @@ async function watchCommand(
   isCheck: boolean,
 ): Promise<Reply> {
   const { tool, failed, backgroundId, durationMs } = payload;
+  tieAgents(session, payload);
   const run = executorRunOf(session, payload.agent?.id);
   if (tool.kind !== "shell") return {};
   if (!run) {

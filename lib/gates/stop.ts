@@ -24,6 +24,7 @@ import { settleDrafts } from "../workflow/start_run.ts";
 import { sessionFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type HookContext, inSession } from "./shared/context.ts";
+import { tieAgents } from "./shared/ties.ts";
 import { unfinished } from "./shared/unfinished.ts";
 
 const RETURNS = 3;
@@ -35,14 +36,31 @@ function noticeFor(state: PlanState, uncovered: string[], wait?: string): string
   return facts.length ? [`${state.plan.id} is closed. ${facts.join(" ")}`] : [];
 }
 
-function canGoOn({ phase, running, paused }: PlanState): boolean {
-  return !running && !paused && ["draft", "changes-requested", "active"].includes(phase);
+function canGoOn({ phase, runs, paused }: PlanState): boolean {
+  return !runs.length && !paused && ["draft", "changes-requested", "active"].includes(phase);
 }
 
 /** Changes whenever a verdict or a ruling lands, or the next action does. A bare dispatch does not. */
 function progressOf({ plan, next }: PlanState): string {
   const verdicts = plan.ledger.filter(({ kind }) => kind === "review" || kind === "override");
   return `${plan.id} ${verdicts.length} ${next.do}`;
+}
+
+/** Asks once for the dispatches that need not wait for the session's agents at work. */
+function urge(
+  { session, sessionId }: HookContext<"Stop">,
+  states: PlanState[],
+): string | undefined {
+  const idle = states.filter(({ plan, runs, ready }) =>
+    ready.length && runs.length && runs.every((run) => run.session === sessionId) &&
+    session.worked.includes(plan.id) && !session.waits?.[plan.id]
+  );
+  const text = idle.map((state) => `${state.plan.id} need not wait. ${nextAction(state)}`).join(
+    " ",
+  );
+  if (!text || text === session.urged) return;
+  session.urged = text;
+  return `vaultgate: ${text}`;
 }
 
 async function unseenNotice(workspace: Workspace, session: string): Promise<string[]> {
@@ -61,10 +79,13 @@ function noticeOf(lines: string[]): Reply {
 async function checkTurn(context: HookContext<"Stop">): Promise<Reply> {
   const { workspace, session, sessionId, payload } = context;
   await restorePlans(workspace, session.plans);
+  tieAgents(session, payload);
   await endRuns(context, NO_REPORT, (run) => !isAtWork(payload, run.agent));
   const busy = payload.backgroundTasks.some(({ isAgent }) => isAgent);
   const states = await attachedStates(workspace, session);
   const waits = session.waits ?? {};
+  const urged = urge(context, states);
+  if (urged) return { refuse: urged };
 
   const uncovered = new Map<string, string[]>();
   for (const state of states.filter(isOpen)) {

@@ -3,12 +3,20 @@ import { clip, count, oneLine } from "../base/text.ts";
 import { shellQuote } from "../claude/shell.ts";
 import { textOf } from "../markdown/sections.ts";
 import { FINAL, MASTER } from "./files.ts";
+import { hasOrder } from "./order.ts";
 import type { Plan, PlanNote } from "./plan.ts";
-import type { PlanState } from "./state.ts";
+import { freeSteps, type Next, type PlanState, reviewStateFor } from "./state.ts";
 
 /** A command for this plan, ready to run. */
 export function commandFor(plan: Pick<Plan, "id">, task: string): string {
   return `vaultgate ${task} ${shellQuote(plan.id)}`;
+}
+
+/** The command that runs a step's checks. It cannot tell who calls it, so among parallel steps it names one. */
+export function checkCall(plan: Plan, step: string): string {
+  return hasOrder(plan)
+    ? `${commandFor(plan, "check")} --step ${shellQuote(step)}`
+    : "vaultgate check";
 }
 
 export function noteName(note: Pick<PlanNote, "key" | "id">): string {
@@ -27,7 +35,7 @@ export function choicesFor(plan: Plan, note: PlanNote): string {
   return overrideFor(plan, note.key === MASTER ? "retry|approve" : "retry|approve|skip", note);
 }
 
-export function nextAction({ plan, next }: PlanState): string {
+function actionText({ plan, runs }: PlanState, next: Next): string {
   switch (next.do) {
     case "repair":
       return `Tell the user that this plan is damaged. ${next.problem}`;
@@ -36,8 +44,14 @@ export function nextAction({ plan, next }: PlanState): string {
       const how = next.note.frozen ? `Append a new "${section}" to` : "Edit";
       return `${next.problem} ${how} "${next.note.path}".`;
     }
-    case "wait":
-      return `Wait for the ${next.run.role} that is running on ${noteName(next.note)}.`;
+    case "wait": {
+      const names = runs.map(({ role, note }) =>
+        `the ${role} that is running on ${
+          noteName(note === next.run.note ? next.note : { key: note, id: note })
+        }`
+      );
+      return `Wait for ${names.join(", and for ")}.`;
+    }
     case "ask":
       return `Stop and ask the user: ${
         next.final ? "the final review" : noteName(next.note)
@@ -61,6 +75,33 @@ export function nextAction({ plan, next }: PlanState): string {
   }
 }
 
+/** What each step needs that the plan's next action passes over: a ruling, or an end to its blocker. */
+export function heldUp(state: PlanState): string[] {
+  const { plan, next } = state;
+  return freeSteps(state).flatMap(({ step, phase, reviews, blocker }) => {
+    if (phase === "needs-human") {
+      if (next.do === "ask" && next.note === step) return [];
+      return `${step.id} has used its ${count(reviews.rounds, "round")}: the user can type ${
+        choicesFor(plan, step)
+      }.`;
+    }
+    if (blocker === undefined || blocker === state.blocker) return [];
+    return `${step.id} is blocked until its executor is dispatched again: "${
+      clip(oneLine(blocker), 200)
+    }".`;
+  });
+}
+
+/** Everything that can be done now. */
+export function nextAction(state: PlanState): string {
+  const { ready, next } = state;
+  const texts = (ready.length ? ready : [next]).map((each) => actionText(state, each));
+  const together = ready.length > 1
+    ? [`These ${ready.length} can run at once, so send them in one message.`]
+    : [];
+  return [...texts, ...together, ...heldUp(state)].join(" ");
+}
+
 /** The next action, after the blocker if there is one. */
 export function advice(state: PlanState): string {
   if (state.paused) {
@@ -69,7 +110,7 @@ export function advice(state: PlanState): string {
   }
   if (state.blocker === undefined) return nextAction(state);
   const reason = clip(oneLine(state.blocker), 200);
-  const reviews = state.next.do === "execute" ? state.left[0].reviews : undefined;
+  const reviews = state.next.do === "execute" ? reviewStateFor(state, state.next.note) : undefined;
   const instead = reviews?.blocked && reviews.worked
     ? " Or dispatch the reviewer on it, to judge the work as it is."
     : "";

@@ -149,6 +149,15 @@ export interface Review extends Receipt {
   lessons?: string[];
 }
 
+/** A run that left no report. */
+export interface Ended {
+  kind: "ended";
+  run: string;
+  note: string;
+  why: string;
+  trees?: Trees;
+}
+
 /** A commit that `plan:run` or `plan:ship` made. */
 export interface Committed {
   kind: "committed";
@@ -183,7 +192,7 @@ export type LedgerEvent =
   | Override
   | OutsideWrite
   | Committed
-  | { kind: "ended"; run: string; note: string; why: string; trees?: Trees }
+  | Ended
   | { kind: "blocker"; reason: string }
   | { kind: "resumed" }
   | { kind: "closed"; trees?: Trees };
@@ -294,10 +303,24 @@ export function appendEntries(text: string, entries: Entry[]): string {
   return kept + entries.map((entry) => `${JSON.stringify(entry)}\n`).join("");
 }
 
-/** The dispatch whose agent has not ended. One agent runs on a plan at a time. */
-export function runningIn(ledger: LedgerEvent[]): Dispatch | undefined {
-  const last = ledger.findLast((entry) => "run" in entry);
-  return last?.kind === "dispatch" ? last : undefined;
+/** The dispatches whose agents have not ended, oldest first. A note has one agent at a time. */
+export function runsIn(ledger: LedgerEvent[]): Dispatch[] {
+  let runs: Dispatch[] = [];
+  for (const entry of ledger) {
+    if (entry.kind === "dispatch") {
+      runs = [...runs.filter(({ note }) => note !== entry.note), entry];
+    } else if (entry.kind === "closed") runs = [];
+    else if ("run" in entry) runs = runs.filter(({ run }) => run !== entry.run);
+  }
+  return runs;
+}
+
+/** The repos in which agents on other notes have been at work since a run began. */
+export function reposWorkedBeside(ledger: LedgerEvent[], run: string): string[] {
+  const at = ledger.findIndex((entry) => entry.kind === "dispatch" && entry.run === run);
+  if (at < 0) return [];
+  return [...runsIn(ledger.slice(0, at)), ...ledger.slice(at + 1)]
+    .flatMap((entry) => entry.kind === "dispatch" && entry.repos || []);
 }
 
 /** How the ledger ends the plan, if it does. A closed plan is open again once its notes change. */

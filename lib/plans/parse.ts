@@ -3,6 +3,7 @@ import { Failure } from "../base/errors.ts";
 import { fold } from "../base/text.ts";
 import { parseNote, titleOf } from "../markdown/sections.ts";
 import type { Config } from "../workspace/config.ts";
+import { readAfter } from "./after.ts";
 import { asClosed } from "./closed.ts";
 import { contentHash, plannedParts } from "./content_hash.ts";
 import { LEDGER_FILE, MASTER, resemblesPlanFile } from "./files.ts";
@@ -188,9 +189,11 @@ async function parseWith(files: PlanFiles, config: Config): Promise<Plan> {
   const added = addedSteps(ledger).filter(({ name }) =>
     !listed.some((step) => fold(step.name) === name)
   );
+  const { after, problems } = readAfter(listed);
+  master.problems.push(...problems.slice(0, 5));
   const steps = (await readSteps([...listed, ...added])).map((step, at, all) => ({
     ...step,
-    after: at ? [all[at - 1].key] : [],
+    after: after.get(step.key) ?? all.slice(0, at).map(({ key }) => key),
   }));
 
   const earlier = lists.slice(0, -1).flatMap((list) => list.steps);
@@ -210,11 +213,13 @@ async function parseWith(files: PlanFiles, config: Config): Promise<Plan> {
     );
   }
   const facts = listed.map((step) => [fold(step.name), step.repos.known]);
+  // Links are hashed without their targets, so the order is hashed as it was read.
+  const ordered = listed.some((step) => step.after !== undefined) ? [facts, [...after]] : facts;
   const plan: Plan = {
     id,
     folder,
     title: titleOf(master.note) || id,
-    master: { ...master, hash: await contentHash(master.planned, [], facts, respell) },
+    master: { ...master, hash: await contentHash(master.planned, [], ordered, respell) },
     steps,
     dropped,
     newRepos: [],

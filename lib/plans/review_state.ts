@@ -6,8 +6,9 @@ import { MASTER } from "./files.ts";
 import {
   type ContentHash,
   type Dispatch,
+  isSiteOf,
   type LedgerEvent,
-  runningIn,
+  runsIn,
   type Trees,
 } from "./ledger.ts";
 import { hasText, isDefining, type Part } from "./parts.ts";
@@ -76,6 +77,14 @@ export function differs(before: Trees = {}, after: Trees = {}): boolean {
   );
 }
 
+/** A dispatch's snapshots of its own repos. Other steps may be changing the rest. */
+function ownTrees({ trees, repos }: Dispatch): Trees | undefined {
+  if (!trees || !repos) return trees;
+  return Object.fromEntries(
+    Object.entries(trees).filter(([key]) => repos.some((repo) => isSiteOf(repo, key))),
+  );
+}
+
 const UNREPORTED = { report: undefined, fresh: false, blocked: undefined };
 
 function afterEvent(before: History, event: LedgerEvent, gate: Gate, cap: number): History {
@@ -90,7 +99,7 @@ function afterEvent(before: History, event: LedgerEvent, gate: Gate, cap: number
         ...UNREPORTED,
         running: event,
         approval: undefined,
-        found: state.found ?? event.trees,
+        found: state.found ?? ownTrees(event),
       };
     case "report":
       if (event.blocked !== undefined) {
@@ -127,9 +136,9 @@ function afterEvent(before: History, event: LedgerEvent, gate: Gate, cap: number
 function eventsOf(note: PlanNote, ledger: LedgerEvent[], written: boolean): LedgerEvent[] {
   const own = ledger.filter((entry) => "note" in entry && entry.note === note.key);
   if (!written) return own;
-  const running = runningIn(own);
+
   const overrides = own.filter((entry) => entry.kind === "override");
-  return [...writtenEvents(note), ...overrides, ...running ? [running] : []];
+  return [...writtenEvents(note), ...overrides, ...runsIn(own)];
 }
 
 export function reviewStateOf(note: PlanNote, ledger: LedgerEvent[], rules: Rules): ReviewState {

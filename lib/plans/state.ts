@@ -1,6 +1,8 @@
 // A plan's state and its next action: a pure function of its notes and its ledger.
+import { MASTER } from "./files.ts";
 import { type FinalReview, finalReviewOf } from "./final_review.ts";
-import { type Dispatch, endingOf, type Entry, runningIn } from "./ledger.ts";
+import { type Dispatch, endingOf, type Entry, runsIn } from "./ledger.ts";
+import { type Obstacle, obstaclesIn, runInTheWay } from "./order.ts";
 import { isPaused } from "./pause.ts";
 import type { Plan, PlanNote, Step } from "./plan.ts";
 import { type ReviewState, reviewStateOf } from "./review_state.ts";
@@ -38,6 +40,10 @@ export interface StepState {
   step: Step;
   reviews: ReviewState;
   phase: StepPhase;
+  /** What its executor answered with `BLOCKED:`, until work on it starts again. */
+  blocker?: string;
+  /** The step that it must wait for. */
+  obstacle?: Obstacle;
 }
 
 export interface PlanState {
@@ -50,10 +56,15 @@ export interface PlanState {
   left: StepState[];
   /** Whether both gates are met. */
   met: boolean;
-  running?: Dispatch;
+  /** The agents at work. */
+  runs: Dispatch[];
+  /** The dispatches that can be made now, all together. Each is `execute` or `review`. */
+  ready: Next[];
+  /** Why the whole plan cannot go on. */
   blocker?: string;
   /** Whether the person has set the open plan aside, so that nothing should urge it on. */
   paused?: boolean;
+  /** The action to show first. */
   next: Next;
 }
 
@@ -86,15 +97,48 @@ function nextForStep({ step, reviews, phase }: StepState): Next {
   return { do: "review", note: step, changed: reviews.approval !== undefined };
 }
 
-/** The reason that work stopped, until work starts again. */
+function waitFor(plan: Plan, run: Dispatch | undefined): Next | undefined {
+  return run &&
+    { do: "wait", run, note: plan.steps.find(({ key }) => key === run.note) ?? plan.master };
+}
+
+/** Whether the entry shows that work has started again after a blocker. */
+function restarts({ kind }: Entry): boolean {
+  return ["dispatch", "override", "resumed", "closed"].includes(kind);
+}
+
+/** The reason that `plan:block` gave, until work starts again. */
 function blockerOf(ledger: Entry[]): string | undefined {
-  const last = ledger.findLast((entry) =>
-    entry.kind === "report"
-      ? entry.blocked !== undefined
-      : !["review", "ended", "stray", "base", "committed"].includes(entry.kind)
-  );
-  if (last?.kind === "blocker") return last.reason;
+  const last = ledger.findLast((entry) => entry.kind === "blocker" || restarts(entry));
+  return last?.kind === "blocker" ? last.reason : undefined;
+}
+
+/** Work on other steps settles nothing for this one. */
+function stepBlocker(ledger: Entry[], { key }: Step): string | undefined {
+  const last = ledger.findLast((entry) => {
+    const note = "note" in entry && entry.note || MASTER;
+    return entry.kind === "report" ? note === key : restarts(entry) && [key, MASTER].includes(note);
+  });
   return last?.kind === "report" ? last.blocked : undefined;
+}
+
+/** The unfinished steps that wait for no other step, and for no agent. */
+export function freeSteps(
+  { plan, left, runs }: Pick<PlanState, "plan" | "left" | "runs">,
+): StepState[] {
+  return left.filter(({ step, obstacle }) => !obstacle && !runInTheWay(plan, runs, step.key));
+}
+
+/** The dispatches among the actions. Of two in one repo, only the first can be made. */
+function dispatchable(actions: Next[]): Next[] {
+  const taken: string[] = [];
+  return actions.filter((action) => {
+    if (action.do !== "execute" && action.do !== "review") return false;
+    const repos = "repos" in action.note ? action.note.repos as string[] : [];
+    if (repos.some((repo) => taken.includes(repo))) return false;
+    taken.push(...repos);
+    return true;
+  });
 }
 
 function openPhase(next: Next, master: ReviewState, blocker: string | undefined): PlanPhase {
@@ -114,29 +158,43 @@ export function stateOf(plan: Plan, approvals = plan.rules.approvals): PlanState
     return { step, reviews, phase: stepPhase(reviews) };
   });
   const left = steps.filter(({ phase }) => phase !== "approved" && phase !== "skipped");
-  const running = runningIn(ledger);
+  const obstacles = obstaclesIn(plan, left.map(({ step }) => step));
+  for (const each of steps) each.obstacle = obstacles.get(each.step.key);
+  for (const each of left) each.blocker = stepBlocker(ledger, each.step);
+  const runs = runsIn(ledger);
   const final = finalReviewOf(ledger, rules);
   const stepsDone = !plan.damage && !plan.master.problems.length && master.approved && !left.length;
-  const met = stepsDone && !running && !final.capped;
-  const base = { plan, master, final, steps, left, met, running };
+  const met = stepsDone && !runs.length && !final.capped;
+  const base = { plan, master, final, steps, left, met, runs, ready: [] };
 
   const ending = endingOf(ledger);
   if (ending === "abandoned") return { ...base, phase: "abandoned", next: { do: "nothing" } };
   if (ending === "closed" && stepsDone) return { ...base, phase: "done", next: { do: "nothing" } };
-  let next: Next;
-  if (plan.damage) next = { do: "repair", problem: plan.damage };
-  else if (running) {
-    const note = plan.steps.find((step) => step.key === running.note) ?? plan.master;
-    next = { do: "wait", run: running, note };
-  } else if (final.capped) {
-    next = { do: "ask", note: plan.master, rounds: final.rounds, final: true };
-  } else next = nextForMaster(plan, master) ?? (left[0] ? nextForStep(left[0]) : { do: "close" });
-  const blocker = blockerOf(ledger);
+
+  const free = freeSteps(base);
+  const going = free.filter(({ phase, blocker }) =>
+    phase !== "needs-human" && blocker === undefined
+  );
+  const wholePlan: Next | undefined = final.capped
+    ? { do: "ask", note: plan.master, rounds: final.rounds, final: true }
+    : nextForMaster(plan, master);
+  let actions: Next[];
+  if (plan.damage) actions = [{ do: "repair", problem: plan.damage }];
+  else if (wholePlan) actions = runs.length ? [] : [wholePlan];
+  else actions = going.map(nextForStep);
+  const ready = dispatchable(actions);
+  const halted = free.find(({ phase }) => phase === "needs-human") ?? free.at(0);
+  const next = ready.at(0) ?? actions.at(0) ?? waitFor(plan, runs.at(0)) ??
+    (halted ? nextForStep(halted) : { do: "close" });
+  const [declared, paused] = [blockerOf(ledger), isPaused(ledger)];
+  const stuck = going.length || runs.length ? [] : free;
+  const blocker = declared ?? stuck.find(({ blocker }) => blocker !== undefined)?.blocker;
   return {
     ...base,
     phase: openPhase(next, master, blocker),
+    ready: declared !== undefined || paused ? [] : ready,
     blocker,
-    paused: isPaused(ledger),
+    paused,
     next,
   };
 }
@@ -151,6 +209,16 @@ export function masterPhase({ master }: PlanState): StepPhase {
 
 export function isOpen({ phase }: PlanState): boolean {
   return phase !== "done" && phase !== "abandoned";
+}
+
+/** The dispatch of a run that is still at work. */
+export function dispatchOf({ runs }: PlanState, id: string): Dispatch | undefined {
+  return runs.find(({ run }) => run === id);
+}
+
+/** The step that the next action is about, else the first that is left. */
+export function stepInHand({ left, next }: PlanState): StepState | undefined {
+  return left.find(({ step }) => "note" in next && next.note === step) ?? left.at(0);
 }
 
 export function reviewStateFor(state: PlanState, note: PlanNote): ReviewState {

@@ -1,6 +1,8 @@
 // A plan's state as text for a person and as JSON.
 import { count, tableText } from "../base/text.ts";
 import { advice, noteName, owed, sizeAdvice } from "./advice.ts";
+import { stepNumber } from "./files.ts";
+import { hasOrder } from "./order.ts";
 import { hasText } from "./parts.ts";
 import { idsOf, type Plan, type PlanNote } from "./plan.ts";
 import type { ReviewState } from "./review_state.ts";
@@ -49,9 +51,19 @@ export function statusJson(state: PlanState): Record<string, unknown> {
     id: plan.id,
     state: state.phase,
     next: shownNext(state),
-    steps: state.steps.map(({ step, phase, reviews }) => (
-      { id: step.id, repos: step.repos, state: phase, rounds: reviews.rounds }
-    )),
+    ready: state.ready.flatMap((next) =>
+      "note" in next
+        ? { role: next.do === "execute" ? "executor" : "reviewer", path: next.note.path }
+        : []
+    ),
+    steps: state.steps.map(({ step, phase, reviews, blocker }) => ({
+      id: step.id,
+      repos: step.repos,
+      state: phase,
+      rounds: reviews.rounds,
+      ...hasOrder(plan) && { after: step.after },
+      ...blocker !== undefined && { blocker },
+    })),
     title: plan.title,
     path: plan.master.path,
     unverified: isUnverified(plan),
@@ -72,11 +84,13 @@ export function headline({ plan, phase, steps, left, paused }: PlanState): strin
 export function statusText(state: PlanState): string {
   const { master } = state;
   const used = ({ rounds, limit }: ReviewState): string => `${rounds}/${limit}`;
+  const ordered = hasOrder(state.plan);
   const rows = [
-    ["Step", "Repos", "State", "Rounds"],
+    ["Step", "Repos", "State", "Rounds", ...ordered ? ["After"] : []],
     ["master plan", "", masterPhase(state), master.approved ? "" : used(master)],
     ...state.steps.map(({ step, phase, reviews }) => {
-      return [step.id, step.repos.join(", "), phase, used(reviews)];
+      const after = ordered ? [step.after.map(stepNumber).join(", ") || "-"] : [];
+      return [step.id, step.repos.join(", "), phase, used(reviews), ...after];
     }),
   ];
   return [

@@ -11,6 +11,8 @@ export interface ListedStep {
   /** The name of the step's note, without `.md`. */
   name: string;
   repos: NamedRepos;
+  /** Its cell in the `After` column, if its table has one. */
+  after?: string;
   status?: { line: Line; start: number; end: number };
 }
 
@@ -39,6 +41,14 @@ function referenceIn(text: string): { name: string; before: string; after: strin
     const after = text.slice(match.index + match[0].length);
     return { name, before: text.slice(0, match.index), after };
   }
+}
+
+/** The text with each link to a step replaced by that step's name. */
+export function withLinksAsNames(text: string): string {
+  return text.replace(REFERENCE, (found) => {
+    const name = found.startsWith("[") && referenceIn(found)?.name;
+    return name ? `,${name},` : found;
+  });
 }
 
 /** Every step of this plan that the parts link to or name, listed or not. */
@@ -100,18 +110,20 @@ function fromTable(table: Table, repos: Repos): StepList {
   const column = stepColumn(table);
   if (column < 0) return list;
   const status = statusColumn(table);
+  const waits = columnNamed(table, /^after$/i);
   const reposIn = (row: Row, at: number): NamedRepos => readRepos(row.cells[at]?.text ?? "", repos);
   let repo = columnNamed(table, /\brepo(?:s|sitory|sitories)?\b/i);
   if (repo < 0) {
     repo = table.header.cells.findIndex((_, at) =>
-      at !== column && table.rows.every((row) => onlyRepos(reposIn(row, at)))
+      at !== column && at !== waits && table.rows.every((row) => onlyRepos(reposIn(row, at)))
     );
   }
   for (const row of table.rows) {
     const name = referenceIn(row.cells[column]?.text ?? "")?.name;
     const cell = row.cells[status];
     const place = cell && { ...cell, line: row.line };
-    if (name) list.steps.push({ name, repos: reposIn(row, repo), status: place });
+    const after = waits >= 0 && { after: row.cells[waits]?.text ?? "" };
+    if (name) list.steps.push({ name, repos: reposIn(row, repo), status: place, ...after });
     else if (row.cells.some(({ text }) => text)) list.problems.push(unnamed(row.line));
   }
   return list;

@@ -10,7 +10,7 @@ import { type CheckTask, placesOf, tasksOf } from "../evidence/check_places.ts";
 import { codeAt, type Occasion, recordRun } from "../evidence/check_runs.ts";
 import { beginWatch, endWatch, type Watch } from "../evidence/check_watch.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { type CheckRequest, requestedChecks, worktreesInUse } from "./check_request.ts";
+import { type CheckRequest, checksUnderWay, worktreesInUse } from "./check_request.ts";
 
 interface BegunLine {
   occasion: Occasion;
@@ -47,9 +47,12 @@ export async function beginLine(
   line: string,
   file: string,
 ): Promise<void> {
-  const request = await requestedChecks(workspace, plan);
-  const task = taskOf(workspace, request, line);
-  if (!task) return;
+  const matches = (await checksUnderWay(workspace, plan)).flatMap((request) => {
+    const task = taskOf(workspace, request, line);
+    return task ? { request, task } : [];
+  });
+  if (matches.length !== 1) return;
+  const [{ request, task }] = matches;
   // A hook command from an earlier install may not run git. The run counts, and has no output.
   const watch = await unlessFailed(() => beginWatch(workspace, task.places));
   const occasion = { plan: request.plan.id, step: request.step?.key, line };

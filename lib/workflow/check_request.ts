@@ -1,8 +1,11 @@
 // What a call of `vaultgate check` asks for. The guard and the command both read it from here.
-import { Failure } from "../base/errors.ts";
-import { stepUnderWay, type WantedCheck, wantedChecks } from "../evidence/wanted_checks.ts";
+import { Failure, Refusal } from "../base/errors.ts";
+import { isWithin } from "../base/paths.ts";
+import { stepsUnderWay, type WantedCheck, wantedChecks } from "../evidence/wanted_checks.ts";
+import { checkCall } from "../plans/advice.ts";
 import { findStep, type Plan, type Step } from "../plans/plan.ts";
 import { selectPlan } from "../plans/select.ts";
+import type { PlanState } from "../plans/state.ts";
 import { loadState } from "../plans/store.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { openRuns, readSession } from "./session.ts";
@@ -17,17 +20,58 @@ export interface CheckRequest {
   checks: WantedCheck[];
 }
 
+/** The step under way. Among several, it is that of the caller's session, or else of its folder. */
+function callersStep({ env, repos }: Workspace, state: PlanState): Step | undefined {
+  const clues = [
+    ({ key }: Step) =>
+      state.runs.some(({ note, session }) => note === key && session === env.session),
+    (step: Step) =>
+      repos.some(({ name, path }) => step.repos.includes(name) && isWithin(path, env.cwd)),
+  ];
+  const steps = clues.reduce(
+    (left, fits) => left.some(fits) ? left.filter(fits) : left,
+    stepsUnderWay(state),
+  );
+  if (steps.length <= 1) return steps[0];
+  const calls = steps.map(({ id }) => `\`${checkCall(state.plan, id)}\``);
+  throw new Refusal(
+    `Cannot tell which step to check: several are under way. Run ${calls.join(" or ")}.`,
+  );
+}
+
+async function checkedState(workspace: Workspace, planName?: string): Promise<PlanState> {
+  const state = await loadState(workspace, await selectPlan(workspace, planName));
+  if (state.plan.damage) throw new Failure(state.plan.damage);
+  return state;
+}
+
+function requestFor(workspace: Workspace, plan: Plan, step?: Step): CheckRequest {
+  if (step?.problems.length) throw new Failure(step.problems[0]);
+  return { plan, step, checks: wantedChecks(workspace, plan, step) };
+}
+
 export async function requestedChecks(
   workspace: Workspace,
   planName?: string,
   stepName?: string,
 ): Promise<CheckRequest> {
-  const state = await loadState(workspace, await selectPlan(workspace, planName));
-  const { plan } = state;
-  if (plan.damage) throw new Failure(plan.damage);
-  const step = stepName === undefined ? stepUnderWay(state) : findStep(plan, stepName);
-  if (step?.problems.length) throw new Failure(step.problems[0]);
-  return { plan, step, checks: wantedChecks(workspace, plan, step) };
+  const state = await checkedState(workspace, planName);
+  const step = stepName === undefined
+    ? callersStep(workspace, state)
+    : findStep(state.plan, stepName);
+  return requestFor(workspace, state.plan, step);
+}
+
+/** The checks of each step under way, or with none, those of the whole plan. */
+export async function checksUnderWay(
+  workspace: Workspace,
+  planName?: string,
+): Promise<CheckRequest[]> {
+  const state = await checkedState(workspace, planName);
+  const steps = stepsUnderWay(state);
+  return (steps.length ? steps : [undefined]).map((step) =>
+    requestFor(workspace, state.plan, step)
+  );
 }
 
 /** The worktrees that the session's executor has edited in. The ledger has them only once it reports. */

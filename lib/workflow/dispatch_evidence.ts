@@ -14,7 +14,7 @@ import {
 } from "../evidence/sites.ts";
 import { type Reliance, reliancesOn } from "../knowledge/anchors/contracts.ts";
 import { MASTER } from "../plans/files.ts";
-import { type Base, seal, type Trees } from "../plans/ledger.ts";
+import { type Base, runsIn, seal, type Trees } from "../plans/ledger.ts";
 import type { Plan } from "../plans/plan.ts";
 import type { PlanState, StepState } from "../plans/state.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -33,13 +33,21 @@ export interface Evidence {
   base?: Base;
 }
 
+/** Whether no agent is at work in a repo. The others are changing, and are not this dispatch's concern. */
+function isIdle({ ledger }: Plan, repo: string): boolean {
+  return !runsIn(ledger).some(({ repos }) => repos?.includes(repo));
+}
+
 async function executorEvidence(
   workspace: Workspace,
   plan: Plan,
   repos: string[],
 ): Promise<Evidence> {
+  const sites = sitesOf(withNewRepos(workspace, plan), plan.ledger).filter(({ repo }) =>
+    isIdle(plan, repo)
+  );
   const [trees, reliances] = await Promise.all([
-    snapshotAll(workspace, sitesOf(withNewRepos(workspace, plan), plan.ledger), repos),
+    snapshotAll(workspace, sites, repos),
     reliancesOn(workspace, repos),
   ]);
   return { trees, reliances };
@@ -52,7 +60,7 @@ async function reviewerEvidence(
   repos: string[],
   target?: StepState,
 ): Promise<Evidence> {
-  const now = planTrees(workspace, plan);
+  const now = planTrees(workspace, plan, planRepos(plan).filter((repo) => isIdle(plan, repo)));
   const [packet, trees] = await Promise.all([
     target
       ? import("../evidence/packet.ts").then(async ({ stepPacket }) =>

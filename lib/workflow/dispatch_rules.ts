@@ -2,6 +2,8 @@
 import { commandFor, nextAction, noteName } from "../plans/advice.ts";
 import { FINAL, MASTER } from "../plans/files.ts";
 import type { Role, Trees } from "../plans/ledger.ts";
+import { hasOrder, runInTheWay } from "../plans/order.ts";
+import { fileOf } from "../plans/plan.ts";
 import { differs, type ReviewState } from "../plans/review_state.ts";
 import { isOpen, type PlanState, type StepState } from "../plans/state.ts";
 import { adoptionAdvice } from "../plans/unverified.ts";
@@ -47,11 +49,9 @@ function stepCause(
 }
 
 function finalCause(
-  { plan, running, final }: PlanState,
+  { plan, final }: PlanState,
   { uncovered, trees }: DispatchRequest,
 ): string | undefined {
-  if (plan.damage) return "the plan is damaged";
-  if (running) return "one agent runs at a time";
   if (plan.master.problems.length) return "the plan has an error";
   if (final.capped) return "it has no rounds left";
   const last = plan.ledger.findLast((entry) => entry.kind === "review");
@@ -63,11 +63,16 @@ function finalCause(
 }
 
 function cause(state: PlanState, request: DispatchRequest): string | undefined {
-  const { next, master, running } = state;
-  if (request.note === FINAL && state.phase !== "abandoned") return finalCause(state, request);
-  if (!isOpen(state)) return `the plan is ${state.phase}`;
-  if (state.plan.damage) return "the plan is damaged";
-  if (running) return "one agent runs at a time";
+  const { plan, next, master, runs } = state;
+  const isFinal = request.note === FINAL && state.phase !== "abandoned";
+  if (!isFinal && !isOpen(state)) return `the plan is ${state.phase}`;
+  if (plan.damage) return "the plan is damaged";
+  if (runInTheWay(plan, runs, request.note)) {
+    return `one agent runs at a time${
+      hasOrder(plan) ? ", apart from independent steps in different repos" : ""
+    }`;
+  }
+  if (isFinal) return finalCause(state, request);
   if (request.note === MASTER) {
     if (request.role === "executor") return "an executor works on one step";
     if (next.do === "review" && next.note.key === MASTER) return;
@@ -84,11 +89,15 @@ function cause(state: PlanState, request: DispatchRequest): string | undefined {
   if (state.plan.master.problems.length) return "the plan has an error";
   if (state.final.capped) return "the final review has no rounds left";
   const reopens = request.uncovered && (request.role === "reviewer" || state.met);
+  const { obstacle } = target;
+  const held = obstacle?.repo &&
+    `${obstacle.step.id} holds ${obstacle.repo} until it is approved or skipped`;
   if (reopens && target.phase === "approved") {
+    if (held) return held;
     return target.reviews.roundsLeft ? undefined : "it has no rounds left";
   }
   if (!state.left.includes(target)) return `it is already ${target.phase}`;
-  if (state.left[0] !== target) return `${state.left[0].step.id} is not approved`;
+  if (obstacle) return held || `${obstacle.step.id} is not approved`;
   return stepCause(target, request);
 }
 
@@ -96,16 +105,20 @@ function cause(state: PlanState, request: DispatchRequest): string | undefined {
 export function dispatchRefusal(state: PlanState, request: DispatchRequest): string | undefined {
   const why = cause(state, request);
   if (!why) return;
-  const { plan, running } = state;
+  const { plan } = state;
+  const running = runInTheWay(plan, state.runs, request.note);
   const note = noteName({ key: request.note, id: request.note });
   let next = adoptionAdvice(plan) ?? nextAction(state);
   if (running && running.session !== request.session) {
     next =
       `Another session runs the ${running.role} on ${running.note}. If that session is gone, ` +
       `take over with \`${commandFor(plan, "plan:resume")}\`.`;
-  } else if (running) next += " If it has ended, end your turn and you will be told what is next.";
-  else if (why === UNCHANGED) {
-    next = `Dispatch the executor on "${state.left[0].step.path}" to make the requested changes.`;
+  } else if (state.next.do === "wait") {
+    next += " If it has ended, end your turn and you will be told what is next.";
+  } else if (why === UNCHANGED) {
+    next = `Dispatch the executor on "${
+      fileOf(plan, request.note).path
+    }" to make the requested changes.`;
   }
   return `Cannot start the ${request.role} on ${note}: ${why}. ${next}`;
 }

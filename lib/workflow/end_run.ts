@@ -2,8 +2,8 @@
 
 import { unlessFailed } from "../base/errors.ts";
 import { advice } from "../plans/advice.ts";
-import type { LedgerEvent, Trees } from "../plans/ledger.ts";
-import type { PlanState } from "../plans/state.ts";
+import type { Ended, LedgerEvent } from "../plans/ledger.ts";
+import { dispatchOf, type PlanState } from "../plans/state.ts";
 import { loadState } from "../plans/store.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { changePlan } from "./change_plan.ts";
@@ -12,9 +12,20 @@ import { markEnded, openRuns, type SessionContext } from "./session.ts";
 
 export const NO_REPORT = "it ended without a report";
 
-/** The event that ends the plan's running agent, if it has one. A later report from it is not filed. */
-export function endRunning({ running }: PlanState, why: string, trees?: Trees): LedgerEvent[] {
-  return running ? [{ kind: "ended", run: running.run, note: running.note, why, trees }] : [];
+/** The event that ends a run, if it is still at work. A later report from it is not filed. */
+export function endRunning(
+  { runs }: PlanState,
+  id: string,
+  why: string,
+  facts: Pick<Ended, "trees"> = {},
+): LedgerEvent[] {
+  return runs.filter(({ run }) => run === id).map(({ run, note }) => ({
+    kind: "ended",
+    run,
+    note,
+    why,
+    ...facts,
+  }));
 }
 
 /** Ends the chosen open runs, in the ledger and in the session. */
@@ -25,8 +36,8 @@ export async function endRuns(
 ): Promise<void> {
   for (const run of openRuns(session).filter(chosen)) {
     await changePlan(workspace, run.plan, async (state) => {
-      if (state.running?.run !== run.id || state.plan.damage) return {};
-      if (run.role === "reviewer") return { events: endRunning(state, why) };
+      if (!dispatchOf(state, run.id) || state.plan.damage) return {};
+      if (run.role === "reviewer") return { events: endRunning(state, run.id, why) };
       // Other plans in the same repos need to know where this executor's work ends.
       const { sitesIn, snapshotAll, withNewRepos } = await import("../evidence/sites.ts");
       const sites = sitesIn(
@@ -35,7 +46,9 @@ export async function endRuns(
         run.repos,
         run.worktrees,
       );
-      return { events: endRunning(state, why, await snapshotAll(workspace, sites, [])) };
+      return {
+        events: endRunning(state, run.id, why, { trees: await snapshotAll(workspace, sites, []) }),
+      };
     });
     markEnded(session, ({ id }) => id === run.id);
   }

@@ -4,10 +4,11 @@ import { masked } from "../base/secrets.ts";
 import { clip, oneLine } from "../base/text.ts";
 import { type Outcome, outcomeOf } from "../evidence/observed.ts";
 import { quote } from "../markdown/sections.ts";
+import { checkCall } from "../plans/advice.ts";
 import type { LedgerEvent } from "../plans/ledger.ts";
 import { fileOf } from "../plans/plan.ts";
 import { gateOf } from "../plans/review_state.ts";
-import type { PlanState } from "../plans/state.ts";
+import { dispatchOf, type PlanState } from "../plans/state.ts";
 import { loadPlan } from "../plans/store.ts";
 import { explainVerdict, VERDICT_WORDS } from "../plans/verdict.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -85,13 +86,15 @@ async function executorEnding(
     const blocker: LedgerEvent = { kind: "blocker", reason };
     const change = (state: PlanState): Change => ({
       ...lateReport(workspace, run, state, report.text, reason),
-      events: [...endRunning(state, "its code could not be recorded"), blocker],
+      events: [...endRunning(state, run.id, "its code could not be recorded"), blocker],
     });
     return { change };
   }
   const owes = outcome.owed.length > 0 && blockerIn(report.text) === undefined;
   const how =
-    "Run `vaultgate check`, which also waits for a run that is under way, and mend what " +
+    `Run \`${
+      checkCall(plan, run.note)
+    }\`, which also waits for a run that is under way, and mend what ` +
     'fails. Your report is kept, so then say only what is new. If it cannot pass, open with "BLOCKED:".';
   return {
     fault: [outside, owes && `${outcome.owed.join(" ")} ${how}`].filter(Boolean).join(" "),
@@ -114,12 +117,12 @@ export async function fileReport(
   }
   await changePlan(workspace, run.plan, (state) => {
     run.note = state.plan.renames.get(run.note) ?? run.note;
-    if (state.running?.run !== run.id) {
+    if (!dispatchOf(state, run.id)) {
       return lateReport(workspace, run, state, report.text, "Its run was ended from elsewhere.");
     }
     return report.text || run.earlier.some(Boolean)
       ? change(state)
-      : { events: endRunning(state, NO_REPORT) };
+      : { events: endRunning(state, run.id, NO_REPORT) };
   });
   markEnded(session, ({ id }) => id === run.id);
   markWorked(session, run);

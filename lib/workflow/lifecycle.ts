@@ -2,7 +2,7 @@
 import { Refusal } from "../base/errors.ts";
 import { timestamp } from "../base/text.ts";
 import { quote } from "../markdown/sections.ts";
-import { isOpen, type PlanState } from "../plans/state.ts";
+import { isOpen, type PlanState, stepInHand } from "../plans/state.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { changePlan } from "./change_plan.ts";
 import { endRunning } from "./end_run.ts";
@@ -13,9 +13,10 @@ import { attachCaller } from "./session.ts";
 export async function resumePlan(workspace: Workspace, id: string): Promise<PlanState> {
   const state = await changePlan(workspace, id, (state) => {
     if (!isOpen(state)) throw new Refusal(`Cannot resume ${id}: it is ${state.phase}.`);
-    const foreign = state.running?.session !== workspace.env.session;
-    const events = foreign ? endRunning(state, "the plan was resumed elsewhere") : [];
-    const halted = state.paused || state.blocker !== undefined;
+    const events = state.runs.filter(({ session }) => session !== workspace.env.session)
+      .flatMap(({ run }) => endRunning(state, run, "the plan was resumed elsewhere"));
+    const halted = state.paused ||
+      [state, ...state.left].some(({ blocker }) => blocker !== undefined);
     return { events: halted ? [...events, { kind: "resumed" }] : events };
   });
   await attachCaller(workspace, id);
@@ -29,7 +30,7 @@ export function blockPlan(workspace: Workspace, id: string, reason: string): Pro
   }
   return changePlan(workspace, id, (state) => {
     if (!isOpen(state)) throw new Refusal(`Cannot block ${id}: it is ${state.phase}.`);
-    const step = state.master.approved ? state.left[0]?.step : undefined;
+    const step = state.master.approved ? stepInHand(state)?.step : undefined;
     const note = step?.exists && !step.problems.length ? step : state.plan.master;
     const body = `Recorded ${timestamp(workspace.env.now())}.\n\n${quote(reason)}`;
     return {

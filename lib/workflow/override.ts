@@ -45,7 +45,10 @@ function defaultTargets(state: PlanState, verb: OverrideVerb): PlanNote[] {
     case "retry":
     case "skip": {
       // Only a note that waits for the person is certain to be the one that they mean.
-      const waiting = state.next.do === "ask" || !state.master.approved ? unapproved[0] : undefined;
+      const capped = state.left.filter(({ phase, obstacle }) =>
+        phase === "needs-human" && !obstacle
+      );
+      const waiting = !state.master.approved ? plan.master : capped.length === 1 && capped[0].step;
       if (waiting && !(verb === "skip" && waiting === plan.master)) return [waiting];
       throw new Refusal(`Cannot tell which step to ${verb}. Name it with --step N.`);
     }
@@ -90,8 +93,9 @@ function ruling(
 ): Change {
   const { verb, reason } = given;
   const base: Override = { kind: "override", ...given };
-  const stops = verb === "abandon" ||
-    (verb !== "pause" && targets.some((note) => note.key === state.running?.note));
+  const stopped = state.runs.filter(({ note }) =>
+    verb === "abandon" || (verb !== "pause" && targets.some(({ key }) => key === note))
+  );
   const events = targets.map((note): Override => {
     if (verb === "pause" || verb === "abandon") return base;
     const ruled = { ...base, note: note.key, round: reviewStateFor(state, note).rounds };
@@ -99,7 +103,7 @@ function ruling(
     return { ...ruled, judged: note.hash, covers: coversOf(note) };
   });
   const body = `The user ruled \`${verb}\` at ${timestamp(now)}.\n\n${quote(reason)}`;
-  const ended = stops ? endRunning(state, `the user ruled ${verb}`) : [];
+  const ended = stopped.flatMap(({ run }) => endRunning(state, run, `the user ruled ${verb}`));
   // A ruling on code alone has no note of its own.
   const notes = targets.length ? targets : [state.plan.master];
   return {
@@ -157,16 +161,17 @@ export async function overridePlan(
       return finalRuling(workspace, state, verb, reason);
     }
     const owed = verb === "accept" ? await acceptedCode(workspace, state) : undefined;
-    const repos = state.left[0]?.step.repos ?? [];
-    code = owed !== undefined ||
-      (verb === "accept" &&
-        (await remainingOutsideWrites(workspace, state.plan, repos)).length > 0);
+    const inHand = state.left.filter(({ obstacle }) => !obstacle).map(({ step }) => step);
+    const strays = verb !== "accept"
+      ? []
+      : await Promise.all((inHand.length ? inHand : [{ key: FINAL, repos: [] }]).map((each) =>
+        remainingOutsideWrites(workspace, state.plan, each)
+      ));
+    code = owed !== undefined || strays.flat().length > 0;
     targets = targetsOf(state, verb, step, code);
-    // Approving a later step must not vouch for the unreviewed work of the one in hand.
-    const inHand = state.left[0]?.step;
-    const vouched = verb === "approve" && targets[0] === inHand
-      ? await vouchedCode(workspace, state.plan, inHand.repos)
-      : owed;
+    // Approving a step that waits must not vouch for the unreviewed work of another.
+    const approved = verb === "approve" && inHand.find((each) => each === targets[0]);
+    const vouched = approved ? await vouchedCode(workspace, state.plan, approved.repos) : owed;
     return ruling(state, targets, { verb, reason, ...vouched }, workspace.env.now());
   });
   if (!detaches) {

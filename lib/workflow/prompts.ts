@@ -6,10 +6,11 @@ import { withNewRepos } from "../evidence/sites.ts";
 import { wantedChecks } from "../evidence/wanted_checks.ts";
 import { quote, textOf } from "../markdown/sections.ts";
 import { plainWords } from "../markdown/wording.ts";
-import { sizeAdvice } from "../plans/advice.ts";
+import { checkCall, sizeAdvice } from "../plans/advice.ts";
 import { canonical } from "../plans/content_hash.ts";
 import { FINAL, MASTER } from "../plans/files.ts";
 import { KEPT_TEXT } from "../plans/ledger.ts";
+import { hasOrder } from "../plans/order.ts";
 import { isRecord } from "../plans/parts.ts";
 import {
   dispatchesOn,
@@ -86,9 +87,9 @@ function checkLines(workspace: Workspace, { plan }: PlanState, step: Step): stri
   const named = checks.map(({ command, repos }) => `\`${command}\` for ${repos.join(", ")}`);
   const isFirst = !plan.ledger.some(({ kind }) => kind === "report");
   return [
-    `Check: ${
-      named.join("; ")
-    }. After your last edit, run \`vaultgate check\`, which runs and records it.`,
+    `Check: ${named.join("; ")}. After your last edit, run \`${
+      checkCall(plan, step.id)
+    }\`, which runs and records it.`,
     ...isFirst && !step.check
       ? [
         "Run that before your first edit too. A failure that is already there then does not count against you.",
@@ -103,6 +104,9 @@ function executorBrief(workspace: Workspace, state: PlanState, step: Step): stri
     `Your step: ${step.path}`,
     ...corrections(step),
     ...repoLines(workspace, step.repos),
+    ...hasOrder(state.plan)
+      ? ["Other steps may be under way in other repos. Leave those repos alone."]
+      : [],
     ...checkLines(workspace, state, step),
     ...worktreesOf(state.plan).map((path) =>
       `Earlier work on this plan is in the worktree ${path}`
@@ -118,6 +122,11 @@ function planReviewLines(workspace: Workspace, { plan, steps }: PlanState): stri
     `Review the approach of the master plan: ${plan.master.path}`,
     'Its last "## Revision", if it has one, holds the current steps. Any step notes are beside it.',
     ...repoLines(workspace, workspace.repos.map(({ name }) => name)),
+    ...hasOrder(plan)
+      ? [
+        'Judge the "After" column too. A step waits only for the steps named there, and may run at the same time as any other in a different repo. Reject the plan if a step needs the work of one that it does not wait for.',
+      ]
+      : [],
     ...approved.length ? [`Already done and approved: ${approved.join(", ")}`] : [],
     ...plan.dropped.length
       ? [`Dropped, so judge whether the goal still holds: ${idsOf(plan.dropped).join(", ")}`]

@@ -11,7 +11,7 @@ import { KEPT_TEXT, type Report, type Review } from "../plans/ledger.ts";
 import { fileOf, type Plan, type Step } from "../plans/plan.ts";
 import { remarksOf } from "../plans/remarks.ts";
 import { gateOf } from "../plans/review_state.ts";
-import { type PlanState, reviewStateFor } from "../plans/state.ts";
+import { dispatchOf, type PlanState, reviewStateFor } from "../plans/state.ts";
 import { type Verdict, VERDICT_WORDS } from "../plans/verdict.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Change } from "./change_plan.ts";
@@ -86,7 +86,7 @@ export async function executorChange(
 }
 
 async function outsideObjections(workspace: Workspace, plan: Plan, step: Step): Promise<string[]> {
-  const writes = await remainingOutsideWrites(workspace, plan, step.repos);
+  const writes = await remainingOutsideWrites(workspace, plan, step);
   const undo =
     "Undo that from the shell if the executor did it. Otherwise ask the user to accept it.";
   return writes.length ? [`${outsideWritesText(writes)} ${undo}`] : [];
@@ -100,7 +100,7 @@ export async function reviewerChange(
   said: Verdict,
 ): Promise<Change> {
   const { receipt, text, section } = await receiptBase(workspace, run, report, state);
-  const dispatch = state.running!;
+  const dispatch = dispatchOf(state, run.id)!;
   const target = state.steps.find(({ step }) => step.key === run.note);
   // A plan review is about no code, so its receipt approves none.
   const trees = run.note === MASTER ? undefined : dispatch.trees ?? {};

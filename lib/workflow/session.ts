@@ -20,6 +20,10 @@ export interface Session extends Attachment {
   closeOut?: string;
   /** The agents that work for the agent of a run, each with that run's id. */
   helpers: Record<string, string>;
+  /** Agents that started while several runs waited for one, until the client says whose each is. */
+  untied?: string[];
+  /** The dispatches that Stop last asked for while other agents were at work. */
+  urged?: string;
   /** Whether it is a fork whose parent is not yet known. */
   forked?: true;
 }
@@ -128,6 +132,6 @@ export function markWorked(session: Session, run: Run): void {
 /** Forgets what the turn did. `/close-out` stays in force only if it was typed in the prompt `next`. */
 export function endTurn(session: Session, next?: string): void {
   session.worked = [];
-  session.stall = session.waits = undefined;
+  session.stall = session.waits = session.urged = undefined;
   if (session.closeOut !== next) session.closeOut = undefined;
 }

@@ -5,11 +5,13 @@ import {
   outsideWritesText,
   remainingOutsideWrites,
 } from "../evidence/outside_writes.ts";
-import { sitesIn, sitesOf } from "../evidence/sites.ts";
+import { type Site, sitesIn, sitesOf } from "../evidence/sites.ts";
 import { linkedWorktrees } from "../git/checkout.ts";
+import { reposWorkedBeside } from "../plans/ledger.ts";
 import type { Plan } from "../plans/plan.ts";
+import type { PlanState } from "../plans/state.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { changePlan } from "./change_plan.ts";
+import { type Change, changePlan } from "./change_plan.ts";
 import type { ExecutorRun } from "./run.ts";
 
 /** Says what is yet to be undone, if the chosen repos have a new write. */
@@ -20,17 +22,24 @@ export async function recordOutsideWrites(
   chosen = (_repo: string): boolean => true,
 ): Promise<string | undefined> {
   if (!run.commands.length) return;
-  const sites = sitesOf(workspace, plan.ledger).filter(({ repo }) =>
-    !run.repos.includes(repo) && chosen(repo)
-  );
-  const { writes, trees } = await findOutsideWrites(workspace, plan, sites, run.seen, run.commands);
-  const events = writes.map((write) => ({ ...write, note: run.note }));
-  const state = events.length
-    ? await changePlan(workspace, run.plan, () => ({ events }))
-    : undefined;
+  // A change in the repo of a step that ran meanwhile is that step's, and is owed to a review there.
+  const sitesFor = ({ ledger }: Pick<Plan, "ledger">): Site[] => {
+    const allowed = [...run.repos, ...reposWorkedBeside(ledger, run.id)];
+    return sitesOf(workspace, ledger).filter(({ repo }) => !allowed.includes(repo) && chosen(repo));
+  };
+  const { writes, trees } = await findOutsideWrites(workspace, plan, sitesFor(plan), run);
+  // A step may have started while the snapshots were taken.
+  const record = ({ plan }: PlanState): Change => ({
+    events: writes.filter(({ site }) => sitesFor(plan).some(({ key }) => key === site)).map((
+      write,
+    ) => ({ ...write, note: run.note })),
+  });
+  const state = writes.length ? await changePlan(workspace, run.plan, record) : undefined;
   // Only now, so that a write that could not be recorded is found again.
   run.seen = { ...run.seen, ...trees };
-  const files = state ? await remainingOutsideWrites(workspace, state.plan, run.repos) : [];
+  const files = state
+    ? await remainingOutsideWrites(workspace, state.plan, { key: run.note, repos: run.repos })
+    : [];
   if (!files.length) return;
   return `${outsideWritesText(files)} The step cannot be approved while that remains. ` +
     "Undo it only if your command did it. Otherwise leave it and say so in your report.";

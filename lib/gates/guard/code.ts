@@ -12,9 +12,11 @@ async function agentRefusal(
   repo: Repo,
 ): Promise<string | undefined> {
   if (run.role === "reviewer") return "a reviewer changes nothing. Put it in your review.";
-  const { readLedger, runningIn } = await import("../../plans/ledger.ts");
-  const running = runningIn(await readLedger(workspace, run.plan));
-  if (running?.run !== run.id) return `your run on ${run.note} is over. Stop and report.`;
+  const { readLedger, runsIn } = await import("../../plans/ledger.ts");
+  const runs = runsIn(await readLedger(workspace, run.plan));
+  if (!runs.some((each) => each.run === run.id)) {
+    return `your run on ${run.note} is over. Stop and report.`;
+  }
   if (run.repos.includes(repo.name)) return;
   return `${run.note} covers only ${run.repos.join(", ")}. If it needs ${repo.name}, stop and ` +
     'open your report with "BLOCKED:".';
@@ -24,6 +26,9 @@ async function roleRefusal(
   { workspace, session, payload }: Edit,
   repo: Repo,
 ): Promise<string | undefined> {
+  if (session.untied) {
+    await (await import("../shared/ties.ts")).tiedSession(workspace, payload, session);
+  }
   const run = runOf(session, payload.agent?.id);
   if (run) return agentRefusal(workspace, run, repo);
   const refusal = (rule: string, next: string): string =>

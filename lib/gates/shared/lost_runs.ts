@@ -4,6 +4,7 @@ import type { Reply } from "../../claude/reply.ts";
 import { endRuns, NO_REPORT } from "../../workflow/end_run.ts";
 import { endTurn, helpersOf } from "../../workflow/session.ts";
 import type { HookContext } from "./context.ts";
+import { tieAgents } from "./ties.ts";
 
 /**
  * Call this when the main thread acts. No hook fires when Esc stops a foreground agent, when
@@ -11,9 +12,10 @@ import type { HookContext } from "./context.ts";
  */
 export function endLostRuns(context: HookContext): Promise<void> {
   const { payload, workspace, session } = context;
+  tieAgents(session, payload);
   return endRuns(context, NO_REPORT, (run) => {
     if (!run.background && run.prompt !== payload.turn) return true;
-    if (!run.agent) return workspace.env.now().getTime() - run.at > START_MS;
+    if (!run.agent) return !session.untied && workspace.env.now().getTime() - run.at > START_MS;
     // An agent that waits for its helper counts as finished until the helper wakes it.
     const agents = [run.agent, ...helpersOf(session, run)];
     return !run.resumed && agents.every((id) => agentRecord(payload, id)?.finished === true);

@@ -2,7 +2,7 @@
 import { clip, oneLine, someOf } from "../../base/text.ts";
 import { uncoveredText } from "../../evidence/coverage.ts";
 import { journal } from "../../knowledge/memory/journal.ts";
-import { choicesFor, owed } from "../../plans/advice.ts";
+import { choicesFor, heldUp, owed } from "../../plans/advice.ts";
 import { isOpen, type PlanState } from "../../plans/state.ts";
 import { attachedStates } from "../../plans/store.ts";
 import { exceptions } from "../../plans/summary.ts";
@@ -20,6 +20,7 @@ export function unfinished(state: PlanState, uncovered: string[], wait?: string)
     ...exceptions(state),
     ...blocker === undefined ? [] : [`Blocker: ${clip(blocker, 200)}`],
     ...next.do === "ask" ? [`Your call: ${choicesFor(plan, next.note)}`] : [],
+    ...heldUp(state),
   ].join(" ");
 }
 
