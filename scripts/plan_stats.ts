@@ -8,8 +8,9 @@ import { findWorkspace } from "../lib/workspace/workspace.ts";
 await command({
   help: `plan:stats [PLAN]
 
-Shows rounds, cap hits, first-pass approval by model and packet sizes, so that you can
-choose caps and a budget from your own history. Without PLAN, covers every plan.`,
+Shows rounds, cap hits, first-pass approval by model, packet sizes, and tokens, time and
+money, so that you can choose caps and a budget from your own history. Without PLAN, covers
+every plan. With one, the cost is shown step by step.`,
   args: [0, 1],
   flags: {},
 }, async ({ args: [plan], env }) => {

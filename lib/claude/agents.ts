@@ -8,6 +8,13 @@ export const CRITIC = "plan-critic";
 /** An agent starts within this time, unless something else refused its dispatch. */
 export const START_MS = 20_000;
 
+type Transcribed = Pick<Payload, "transcript">;
+
+/** Where the client keeps the transcripts of a session's subagents. */
+export function subagentsFolder({ transcript }: Transcribed): string {
+  return `${transcript.replace(/\.jsonl$/, "")}/subagents`;
+}
+
 interface AgentRecord {
   type: string;
   toolUseId: string;
@@ -21,9 +28,8 @@ interface AgentRecord {
  * says who started it, or that `maxTurns` has ended it. It is there from the agent's first tool
  * call. The file is undocumented, so its absence proves nothing.
  */
-export function agentRecord(payload: Payload, agent: string): AgentRecord | undefined {
-  const folder = payload.transcript.replace(/\.jsonl$/, "");
-  const record = tryObject(readText(`${folder}/subagents/agent-${agent}.meta.json`) ?? "");
+export function agentRecord(payload: Transcribed, agent: string): AgentRecord | undefined {
+  const record = tryObject(readText(`${subagentsFolder(payload)}/agent-${agent}.meta.json`) ?? "");
   return record && {
     type: asText(record.agentType),
     toolUseId: asText(record.toolUseId),
@@ -33,7 +39,7 @@ export function agentRecord(payload: Payload, agent: string): AgentRecord | unde
 }
 
 /** The subagents that an agent works for, the nearest first. */
-export function agentsAbove(payload: Payload, agent: string): Subagent[] {
+export function agentsAbove(payload: Transcribed, agent: string): Subagent[] {
   const above: Subagent[] = [];
   let id = agentRecord(payload, agent)?.parent;
   while (id && !above.some((each) => each.id === id)) {

@@ -11,7 +11,7 @@ import type { Workspace } from "../workspace/workspace.ts";
 import { type HookContext, inKnownSession } from "./shared/context.ts";
 
 async function tieToRun(context: HookContext<"SubagentStart">): Promise<Reply> {
-  const { session, payload: { agent, turn } } = context;
+  const { session, payload: { agent, turn, transcript } } = context;
   const earlier = ownRunOf(session, agent.id);
   const waiting = earlier
     ? []
@@ -22,7 +22,11 @@ async function tieToRun(context: HookContext<"SubagentStart">): Promise<Reply> {
   // The person, or a background command of its own, woke a finished executor.
   const { plan, note } = earlier;
   try {
-    await startRun(context, { plan, note }, resumedLaunch(earlier, crypto.randomUUID(), turn));
+    await startRun(
+      context,
+      { plan, note },
+      resumedLaunch(earlier, crypto.randomUUID(), turn, transcript),
+    );
     return {};
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;

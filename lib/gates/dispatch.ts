@@ -45,7 +45,14 @@ async function gateAgent(
     throw new Refusal(`The ${role}'s prompt must hold the path of one plan note. ${next}`);
   }
   const name = role === "executor" ? call.name : undefined;
-  const launch = { id: call.id || crypto.randomUUID(), type, role, name, prompt: payload.turn };
+  const launch = {
+    id: call.id || crypto.randomUUID(),
+    type,
+    role,
+    name,
+    prompt: payload.turn,
+    transcript: payload.transcript,
+  };
   const { step, prompt } = await startRun(context, target, launch);
   if (role === "executor") {
     // With agent teams on, a name would make it a teammate, whose work no hook ties to a run.
@@ -108,7 +115,12 @@ async function gateMessage(context: Context, call: ToolCall<"message">): Promise
       `That executor is still on ${note}, and one step runs at a time. Wait for it.`,
     );
   }
-  const launch = resumedLaunch(run, call.id || crypto.randomUUID(), payload.turn);
+  const launch = resumedLaunch(
+    run,
+    call.id || crypto.randomUUID(),
+    payload.turn,
+    payload.transcript,
+  );
   const { prompt } = await startRun(context, target, launch);
   return { input: { ...call.input, ...input, message: `${call.message}\n\n${prompt}` } };
 }

@@ -5,6 +5,7 @@ import { tryObject } from "../base/json.ts";
 import { vaultPath } from "../base/paths.ts";
 import { MIB, readText } from "../base/read.ts";
 import { splitLines, timestamp } from "../base/text.ts";
+import type { Tokens } from "../claude/usage.ts";
 import type { FileEdit } from "../git/edits.ts";
 import type { Rules } from "../workspace/config.ts";
 import { requireVault, type Workspace } from "../workspace/workspace.ts";
@@ -79,8 +80,16 @@ export interface ContentHash {
   log: string;
 }
 
+/** What one run cost, its helpers and the times that it was sent back included. */
+export interface Cost {
+  tokens?: Tokens;
+  seconds?: number;
+  /** Only where the client reports it. */
+  usd?: number;
+}
+
 /** Who made a report. */
-interface Receipt {
+interface Receipt extends Cost {
   run: string;
   note: string;
   agent: string;
@@ -150,7 +159,7 @@ export interface Review extends Receipt {
 }
 
 /** A run that left no report. */
-export interface Ended {
+export interface Ended extends Cost {
   kind: "ended";
   run: string;
   note: string;

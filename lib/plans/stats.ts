@@ -1,8 +1,9 @@
-// What the ledgers say about rounds, caps, models and packets.
+// What the ledgers say about rounds, caps, models, packets and cost.
 import { count, tableText } from "../base/text.ts";
 import { FINAL, MASTER } from "./files.ts";
 import type { Plan } from "./plan.ts";
 import { gateOf } from "./review_state.ts";
+import { type Spending, spendingOf, spendingText } from "./spending.ts";
 
 export interface Rounds {
   /** How many approvals took each number of rounds. */
@@ -19,6 +20,9 @@ interface Stats {
   /** By the model of the executor whose work was first reviewed, and of the reviewer. */
   firstPass: { role: string; model: string; steps: number; approved: number }[];
   packets: { count: number; median: number; max: number; cut: number };
+  tokens: Spending;
+  /** A second opinion is asked only after an approving final review, so each rejection disagrees. */
+  secondOpinions: { count: number; disagreed: number };
 }
 
 /** A plan's reviews of one kind, in series that each end at an approval. */
@@ -67,6 +71,8 @@ export function statsOf(plans: Plan[]): Stats {
   const packets = plans.flatMap(({ ledger }) =>
     ledger.flatMap((entry) => entry.kind === "dispatch" && entry.packet || [])
   );
+  const opinions = plans.flatMap(({ ledger }) => ledger.filter((entry) => entry.kind === "review"))
+    .filter(({ type }) => type === "second");
   const sizes = packets.map(({ size }) => size).sort((a, b) => a - b);
   return {
     plans: plans.map(({ id, ledger, steps }) => {
@@ -87,11 +93,20 @@ export function statsOf(plans: Plan[]): Stats {
       max: sizes.at(-1) ?? 0,
       cut: packets.filter(({ whole }) => !whole).length,
     },
+    tokens: spendingOf(plans),
+    secondOpinions: {
+      count: opinions.length,
+      disagreed: opinions.filter(({ verdict }) => verdict === "changes").length,
+    },
   };
 }
 
-export function statsText({ plans, planReviews, stepReviews, firstPass, packets }: Stats): string {
-  if (!planReviews.reviewed && !stepReviews.reviewed) return "No review has been filed yet.";
+export function statsText(stats: Stats): string {
+  const { plans, planReviews, stepReviews, firstPass, packets, secondOpinions: second } = stats;
+  const spent = spendingText(stats.tokens);
+  if (!planReviews.reviewed && !stepReviews.reviewed) {
+    return ["No review has been filed yet.", ...spent].join("\n\n");
+  }
   const rounds = (name: string, { approvedIn, reviewed, capHits }: Rounds): string => {
     const spread = Object.entries(approvedIn).map(([round, times]) => `${times} in round ${round}`);
     return `${name}: ${reviewed} reviewed. Approved: ${spread.join(", ") || "none"}. ` +
@@ -108,5 +123,13 @@ export function statsText({ plans, planReviews, stepReviews, firstPass, packets 
     `${rounds("Plans", planReviews)}\n${rounds("Steps", stepReviews)}`,
     tableText([["Agent", "Model", "Approved in round 1"], ...byModel]),
     `Packets: ${packets.count}, with a median of ${packets.median} characters and at most ${packets.max}. ${packets.cut} did not fit the budget.`,
+    ...second.count
+      ? [
+        `The second opinion disagreed with ${second.disagreed} of ${
+          count(second.count, "approving final review")
+        }.`,
+      ]
+      : [],
+    ...spent,
   ].join("\n\n");
 }

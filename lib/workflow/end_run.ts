@@ -2,7 +2,7 @@
 
 import { unlessFailed } from "../base/errors.ts";
 import { advice } from "../plans/advice.ts";
-import type { Ended, LedgerEvent } from "../plans/ledger.ts";
+import type { Cost, Ended, LedgerEvent } from "../plans/ledger.ts";
 import { dispatchOf, type PlanState } from "../plans/state.ts";
 import { loadState } from "../plans/store.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -17,7 +17,7 @@ export function endRunning(
   { runs }: PlanState,
   id: string,
   why: string,
-  facts: Pick<Ended, "trees"> = {},
+  facts: Cost & Pick<Ended, "trees"> = {},
 ): LedgerEvent[] {
   return runs.filter(({ run }) => run === id).map(({ run, note }) => ({
     kind: "ended",
@@ -28,16 +28,19 @@ export function endRunning(
   }));
 }
 
-/** Ends the chosen open runs, in the ledger and in the session. */
+/** Ends the chosen open runs, in the ledger and in the session. `known` is what each cost. */
 export async function endRuns(
-  { workspace, session }: SessionContext,
+  context: SessionContext,
   why: string,
   chosen: (run: OpenRun) => boolean,
+  known?: Cost,
 ): Promise<void> {
+  const { workspace, session } = context;
   for (const run of openRuns(session).filter(chosen)) {
+    const cost = await (await import("./run_cost.ts")).costOfRun(context, run, known);
     await changePlan(workspace, run.plan, async (state) => {
       if (!dispatchOf(state, run.id) || state.plan.damage) return {};
-      if (run.role === "reviewer") return { events: endRunning(state, run.id, why) };
+      if (run.role === "reviewer") return { events: endRunning(state, run.id, why, cost) };
       // Other plans in the same repos need to know where this executor's work ends.
       const { sitesIn, snapshotAll, withNewRepos } = await import("../evidence/sites.ts");
       const sites = sitesIn(
@@ -47,7 +50,10 @@ export async function endRuns(
         run.worktrees,
       );
       return {
-        events: endRunning(state, run.id, why, { trees: await snapshotAll(workspace, sites, []) }),
+        events: endRunning(state, run.id, why, {
+          ...cost,
+          trees: await snapshotAll(workspace, sites, []),
+        }),
       };
     });
     markEnded(session, ({ id }) => id === run.id);

@@ -23,6 +23,7 @@ import {
   reviewerChange,
 } from "./receipts.ts";
 import type { ExecutorRun, OpenRun, ReviewerRun } from "./run.ts";
+import { costOfRun } from "./run_cost.ts";
 import { markEnded, markWorked, type SessionContext } from "./session.ts";
 import { recordOutsideWrites, recordWorktrees } from "./watch_commands.ts";
 
@@ -83,10 +84,14 @@ async function executorEnding(
   } catch (error) {
     if (!isExpected(error)) throw error;
     const reason = explain(error);
+    const { tokens, seconds, usd } = report;
     const blocker: LedgerEvent = { kind: "blocker", reason };
     const change = (state: PlanState): Change => ({
       ...lateReport(workspace, run, state, report.text, reason),
-      events: [...endRunning(state, run.id, "its code could not be recorded"), blocker],
+      events: [
+        ...endRunning(state, run.id, "its code could not be recorded", { tokens, seconds, usd }),
+        blocker,
+      ],
     });
     return { change };
   }
@@ -103,11 +108,17 @@ async function executorEnding(
 }
 
 export async function fileReport(
-  { workspace, session }: SessionContext,
+  context: SessionContext,
   run: OpenRun,
   given: AgentReport,
 ): Promise<Filing> {
-  const report = { ...given, text: clip(masked(workspace.env, given.text.trim()), REPORT_LIMIT) };
+  const { workspace, session } = context;
+  const cost = await costOfRun(context, run, given);
+  const report = {
+    ...given,
+    ...cost,
+    text: clip(masked(workspace.env, given.text.trim()), REPORT_LIMIT),
+  };
   const { fault, change } = run.role === "reviewer"
     ? reviewerEnding(workspace, run, report)
     : await executorEnding(workspace, run, report);
@@ -122,7 +133,7 @@ export async function fileReport(
     }
     return report.text || run.earlier.some(Boolean)
       ? change(state)
-      : { events: endRunning(state, run.id, NO_REPORT) };
+      : { events: endRunning(state, run.id, NO_REPORT, cost) };
   });
   markEnded(session, ({ id }) => id === run.id);
   markWorked(session, run);

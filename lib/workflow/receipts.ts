@@ -7,7 +7,7 @@ import { outsideWritesText, remainingOutsideWrites } from "../evidence/outside_w
 import { savedPacket } from "../evidence/packet_files.ts";
 import { quote } from "../markdown/sections.ts";
 import { FINAL, MASTER } from "../plans/files.ts";
-import { KEPT_TEXT, type Report, type Review } from "../plans/ledger.ts";
+import { type Cost, KEPT_TEXT, type Report, type Review } from "../plans/ledger.ts";
 import { fileOf, type Plan, type Step } from "../plans/plan.ts";
 import { remarksOf } from "../plans/remarks.ts";
 import { gateOf } from "../plans/review_state.ts";
@@ -21,8 +21,8 @@ import type { ExecutorRun, OpenRun, ReviewerRun } from "./run.ts";
 /** Keeps one runaway report from filling the note. */
 export const REPORT_LIMIT = 60_000;
 
-/** An agent's final message. */
-export interface AgentReport {
+/** An agent's final message. Its cost is that of the whole run so far. */
+export interface AgentReport extends Cost {
   text: string;
   model: string;
   /** When the oldest of its shell commands that may still be running began. */
@@ -45,7 +45,7 @@ function withoutRepeats(messages: string[]): string[] {
 async function receiptBase(
   { env }: Workspace,
   run: OpenRun,
-  { text: last, model }: AgentReport,
+  { text: last, model, tokens, seconds, usd }: AgentReport,
   state: PlanState,
 ): Promise<{
   receipt: Omit<Report, "kind">;
@@ -65,7 +65,18 @@ async function receiptBase(
   const signed = [`Round ${round}, by ${author}, ${timestamp(env.now())}.`, quote(text)];
   return {
     text,
-    receipt: { run: id, note, agent, type, model, round, report: await digest(last) },
+    receipt: {
+      run: id,
+      note,
+      agent,
+      type,
+      model,
+      round,
+      report: await digest(last),
+      tokens,
+      seconds,
+      usd,
+    },
     section(heading, ...lead) {
       return [{ note: fileOf(plan, note), heading, body: [...lead, ...signed].join("\n\n") }];
     },

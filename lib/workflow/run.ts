@@ -1,4 +1,5 @@
 // A run: one dispatch of an executor or a reviewer, from its start to its end.
+import type { Tokens } from "../claude/usage.ts";
 import type { Observed } from "../evidence/observed.ts";
 import type { Span } from "../evidence/outside_writes.ts";
 import type { Reliance } from "../knowledge/anchors/contracts.ts";
@@ -18,6 +19,8 @@ export interface Launch {
   background?: boolean;
   /** Whether it continues an agent that had finished. */
   resumed?: boolean;
+  /** For a subagent: its session's transcript, beside which the client records its tokens. */
+  transcript?: string;
 }
 
 interface Started extends Launch {
@@ -28,6 +31,8 @@ interface Started extends Launch {
   /** Its step's own check. The guard looks for it in the session's shell lines. */
   check?: string;
   at: number;
+  /** All that its agent had used when the run ended, earlier runs included. */
+  counted?: Tokens;
 }
 
 export interface ReviewerRun extends Started {
@@ -77,7 +82,7 @@ export function openRun(known: Started & Partial<Omit<ExecutorRun, "role" | "end
 export function endedRun(run: Run): EndedRun {
   const { id, role, type, prompt, agent, name, background, resumed, plan, note, repos, at } = run;
   const launch = { id, role, type, prompt, agent, name, background, resumed };
-  return { ...launch, plan, note, repos, check: run.check, at, ended: true };
+  return { ...launch, plan, note, repos, check: run.check, counted: run.counted, at, ended: true };
 }
 
 /** The launch that wakes a run's agent again. */
@@ -85,6 +90,7 @@ export function resumedLaunch(
   { role, type, agent, name }: Run,
   id: string,
   prompt: string,
+  transcript?: string,
 ): Launch {
-  return { id, prompt, role, type, agent, name, resumed: true, background: true };
+  return { id, prompt, transcript, role, type, agent, name, resumed: true, background: true };
 }
