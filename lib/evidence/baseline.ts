@@ -52,7 +52,8 @@ function legacyStart(ledger: Entry[]): [string, Baseline][] {
 
 /** The base: each site as it was when the plan was made. */
 export function startingTrees(ledger: Entry[]): Record<string, Baseline> {
-  const recorded = ledger.filter((entry) => entry.kind === "base").flatMap(baselinesOf);
+  const bases = ledger.filter((entry) => entry.kind === "base");
+  const recorded = [...bases.filter(({ quick }) => quick), ...bases].flatMap(baselinesOf);
   return Object.fromEntries([...legacyStart(ledger), ...recorded].reverse());
 }
 
@@ -98,8 +99,11 @@ export function planRepos(plan: Plan): string[] {
 
 /** What was uncommitted in those repos when the plan was made, and is no part of it. */
 export function uncommittedAtBase({ ledger }: Plan, repos: string[]): string[] {
-  return ledger.flatMap((entry) => entry.kind === "base" && entry.unreviewed || [])
-    .filter((name) => repos.some((repo) => name.startsWith(`${repo}:`)));
+  const bases = ledger.filter((entry) => entry.kind === "base");
+  const left = repos.filter((repo) => !bases.some(({ quick, trees }) => quick && repo in trees));
+  return bases.flatMap(({ unreviewed }) => unreviewed ?? []).filter((name) =>
+    left.some((repo) => name.startsWith(`${repo}:`))
+  );
 }
 
 /** The changes that the ledger's approvals list, oldest first. One of version 1 lists none. */

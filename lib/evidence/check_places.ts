@@ -59,7 +59,9 @@ export function workedPlaces(
   places: Place[],
   now: Trees,
 ): Place[] {
-  const start = (step && dispatchesOn(plan, step.key)[0]?.trees) ?? startingTrees(plan.ledger);
+  const start =
+    (step && dispatchesOn(plan, step.key).find(({ role }) => role === "executor")?.trees) ??
+      startingTrees(plan.ledger);
   return [...Map.groupBy(places, ({ repo }) => repo).values()].flatMap((own) => {
     const known = own.filter(({ site }) => site && now[site.key]);
     const changed = known.filter(({ site }) => now[site!.key].tree !== start[site!.key]?.tree);

@@ -18,7 +18,7 @@ import type { DiffFile } from "./risk.ts";
 import { codeFilter } from "./sites.ts";
 
 /** The branch's own files since its merge base, and the plan's since the commit that the plan began on. */
-async function shipped(
+export async function shipped(
   workspace: Workspace,
   plan: Plan,
   { site, options, edits }: Comparison,

@@ -1,5 +1,5 @@
 // The packet for a step's review: every uncovered change in the step's repos.
-import type { Trees } from "../plans/ledger.ts";
+import { isQuick, type Trees } from "../plans/ledger.ts";
 import type { Plan, Step } from "../plans/plan.ts";
 import type { StepState } from "../plans/state.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -63,6 +63,9 @@ export async function stepPacket(
   now: Trees,
 ): Promise<Packet> {
   const { step } = target;
+  if (isQuick(plan.ledger)) {
+    return await (await import("./quick_packet.ts")).quickPacket(workspace, plan, step, now);
+  }
   const comparisons = await uncovered(workspace, plan, now, { repos: step.repos });
   const contracts = await contractsIn(workspace, step.repos);
   const filesOf = (changes: Comparison[]): Promise<DiffFile[]> =>

@@ -61,7 +61,7 @@ export function wantedChecks(workspace: Workspace, plan: Plan, step?: Step): Wan
 /** The steps that an agent is running on, and those that can go on and on which work has begun. */
 export function stepsUnderWay(state: PlanState): Step[] {
   const begun = freeSteps(state).map(({ step }) => step).filter(({ key }) =>
-    dispatchesOn(state.plan, key).length
+    state.quick || dispatchesOn(state.plan, key).length
   );
   return state.plan.steps.filter((step) =>
     begun.includes(step) || state.runs.some(({ note }) => note === step.key)

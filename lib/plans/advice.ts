@@ -35,7 +35,7 @@ export function choicesFor(plan: Plan, note: PlanNote): string {
   return overrideFor(plan, note.key === MASTER ? "retry|approve" : "retry|approve|skip", note);
 }
 
-function actionText({ plan, runs }: PlanState, next: Next): string {
+function actionText({ plan, runs, quick }: PlanState, next: Next): string {
   switch (next.do) {
     case "repair":
       return `Tell the user that this plan is damaged. ${next.problem}`;
@@ -67,6 +67,9 @@ function actionText({ plan, runs }: PlanState, next: Next): string {
       return `Write "${next.note.path}" with a "## Plan" (Repo, Done when), then dispatch the ` +
         "executor on it.";
     case "execute":
+      if (quick) {
+        return `Deal with the review yourself, or through an executor if you may not edit. Then dispatch the reviewer on "${next.note.path}".`;
+      }
       return `Dispatch the executor on "${next.note.path}".`;
     case "close":
       return `Run \`${commandFor(plan, "plan:close")} --summary "what was done"\`.`;

@@ -10,6 +10,8 @@ import { planFolder } from "./files.ts";
 interface Held {
   repos: string[];
   damage?: string;
+  /** Whether `plan:quick` made it, so that the session may go on editing. */
+  quick?: boolean;
 }
 
 interface Kept extends Held {
@@ -30,7 +32,7 @@ async function readRepos(workspace: Workspace, id: string): Promise<Held> {
     return { repos: workspace.repos.map(({ name }) => name), damage: plan.damage };
   }
   const planned = plan.steps.flatMap(({ repos, listed }) => [...repos, ...listed.repos.known]);
-  return { repos: [...new Set([...planned, ...workedRepos(plan)])] };
+  return { repos: [...new Set([...planned, ...workedRepos(plan)])], quick: state.quick };
 }
 
 /**

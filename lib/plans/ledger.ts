@@ -10,7 +10,7 @@ import type { FileEdit } from "../git/edits.ts";
 import type { Rules } from "../workspace/config.ts";
 import { requireVault, type Workspace } from "../workspace/workspace.ts";
 import { copiedLedger } from "./copy.ts";
-import { FINAL, LEDGER_FILE, planFolder } from "./files.ts";
+import { FINAL, LEDGER_FILE, MASTER, planFolder } from "./files.ts";
 import type { Verdict } from "./verdict.ts";
 
 export const LEDGER_LIMIT = 32 * MIB;
@@ -57,6 +57,12 @@ export interface Base {
   unreviewed?: string[];
   /** The hash of the reviewer's definition. */
   reviewer?: string;
+  /** Set by `plan:quick`. Its `trees` are those of HEAD, and take the place of an earlier base's. */
+  quick?: true;
+  /** With `quick`: the master plan as it was written, which needs no review while it stays so. */
+  note?: string;
+  judged?: ContentHash;
+  covers?: string[];
 }
 
 /** A snapshot for each site: a git repo, or a worktree of one. */
@@ -343,6 +349,14 @@ export function endingOf(ledger: LedgerEvent[]): "closed" | "abandoned" | undefi
   );
   if (last?.kind === "closed") return "closed";
   return last?.kind === "override" && last.verb === "abandon" ? "abandoned" : undefined;
+}
+
+/** Whether `plan:quick` made the plan. It is an ordinary one once it has had a plan review, or gained a step from a final review. */
+export function isQuick(ledger: LedgerEvent[]): boolean {
+  const last = ledger.findLast((entry) =>
+    "added" in entry || ("note" in entry && entry.note === MASTER)
+  );
+  return last?.kind === "base" && last.quick === true;
 }
 
 /** The rules that the first dispatch pinned, else the config's. */

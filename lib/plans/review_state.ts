@@ -28,7 +28,7 @@ interface History {
   rounds: number;
   limit: number;
   /** The latest approval, unless work or a rejection came after it. It may be for older text. */
-  approval?: { judged: ContentHash; by: "reviewer" | "person"; trees?: Trees };
+  approval?: { judged: ContentHash; by: "reviewer" | "person" | "quick"; trees?: Trees };
   skipped: boolean;
   /** The rejections since the last approval. */
   rejections: Rejection[];
@@ -92,6 +92,10 @@ function afterEvent(before: History, event: LedgerEvent, gate: Gate, cap: number
     ? { ...before, running: undefined }
     : before;
   switch (event.kind) {
+    case "base":
+      return event.judged
+        ? afterApproval(state, { judged: event.judged, by: "quick" }, gate, cap)
+        : state;
     case "dispatch":
       if (event.role !== "executor") return { ...state, running: event };
       return {
@@ -137,7 +141,7 @@ function eventsOf(note: PlanNote, ledger: LedgerEvent[], written: boolean): Ledg
   const own = ledger.filter((entry) => "note" in entry && entry.note === note.key);
   if (!written) return own;
 
-  const overrides = own.filter((entry) => entry.kind === "override");
+  const overrides = own.filter(({ kind }) => kind === "override" || kind === "base");
   return [...writtenEvents(note), ...overrides, ...runsIn(own)];
 }
 

@@ -1,7 +1,7 @@
 // A plan's state and its next action: a pure function of its notes and its ledger.
 import { MASTER } from "./files.ts";
 import { type FinalReview, finalReviewOf } from "./final_review.ts";
-import { type Dispatch, endingOf, type Entry, runsIn } from "./ledger.ts";
+import { type Dispatch, endingOf, type Entry, isQuick, runsIn } from "./ledger.ts";
 import { type Obstacle, obstaclesIn, runInTheWay } from "./order.ts";
 import { isPaused } from "./pause.ts";
 import type { Plan, PlanNote, Step } from "./plan.ts";
@@ -56,6 +56,8 @@ export interface PlanState {
   left: StepState[];
   /** Whether both gates are met. */
   met: boolean;
+  /** Whether it is still as `plan:quick` wrote it, so that its step needs no executor. */
+  quick: boolean;
   /** The agents at work. */
   runs: Dispatch[];
   /** The dispatches that can be made now, all together. Each is `execute` or `review`. */
@@ -68,13 +70,14 @@ export interface PlanState {
   next: Next;
 }
 
-function stepPhase(reviews: ReviewState): StepPhase {
+function stepPhase(reviews: ReviewState, quick: boolean): StepPhase {
   if (reviews.skipped) return "skipped";
   if (reviews.running) return reviews.running.role === "executor" ? "running" : "in-review";
   if (reviews.approved) return "approved";
   if (reviews.capped) return "needs-human";
   if (reviews.fresh || reviews.approval) return "in-review";
-  return reviews.rejected ? "changes-requested" : "pending";
+  if (reviews.rejected) return "changes-requested";
+  return quick ? "in-review" : "pending";
 }
 
 function nextForMaster(plan: Plan, master: ReviewState): Next | undefined {
@@ -153,9 +156,10 @@ export function stateOf(plan: Plan, approvals = plan.rules.approvals): PlanState
   const { ledger } = plan;
   const rules = { ...plan.rules, approvals };
   const master = reviewStateOf(plan.master, ledger, rules);
+  const quick = master.approved && isQuick(ledger);
   const steps = plan.steps.map((step): StepState => {
     const reviews = reviewStateOf(step, ledger, rules);
-    return { step, reviews, phase: stepPhase(reviews) };
+    return { step, reviews, phase: stepPhase(reviews, quick) };
   });
   const left = steps.filter(({ phase }) => phase !== "approved" && phase !== "skipped");
   const obstacles = obstaclesIn(plan, left.map(({ step }) => step));
@@ -165,7 +169,7 @@ export function stateOf(plan: Plan, approvals = plan.rules.approvals): PlanState
   const final = finalReviewOf(ledger, rules);
   const stepsDone = !plan.damage && !plan.master.problems.length && master.approved && !left.length;
   const met = stepsDone && !runs.length && !final.capped;
-  const base = { plan, master, final, steps, left, met, runs, ready: [] };
+  const base = { plan, master, final, steps, left, met, quick, runs, ready: [] };
 
   const ending = endingOf(ledger);
   if (ending === "abandoned") return { ...base, phase: "abandoned", next: { do: "nothing" } };

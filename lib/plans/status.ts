@@ -87,7 +87,12 @@ export function statusText(state: PlanState): string {
   const ordered = hasOrder(state.plan);
   const rows = [
     ["Step", "Repos", "State", "Rounds", ...ordered ? ["After"] : []],
-    ["master plan", "", masterPhase(state), master.approved ? "" : used(master)],
+    [
+      "master plan",
+      "",
+      state.quick ? "needs no review" : masterPhase(state),
+      master.approved ? "" : used(master),
+    ],
     ...state.steps.map(({ step, phase, reviews }) => {
       const after = ordered ? [step.after.map(stepNumber).join(", ") || "-"] : [];
       return [step.id, step.repos.join(", "), phase, used(reviews), ...after];

@@ -36,13 +36,16 @@ function alreadyRejected(reviews: ReviewState, plan: string, trees: Trees): bool
 function stepCause(
   { step, reviews, phase }: StepState,
   { role, trees }: DispatchRequest,
+  quick: boolean,
 ): string | undefined {
   if (phase === "needs-human") return "it has no rounds left";
   if (!step.exists) return "its note is not written";
   if (step.problems.length) return "its note has an error";
   if (role === "executor") return;
-  if (reviews.report === undefined && !reviews.approval) return "no executor has reported on it";
-  if (trees && reviews.blocked && !reviews.worked && !differs(reviews.found, trees)) {
+  if (reviews.report === undefined && !reviews.approval && !quick) {
+    return "no executor has reported on it";
+  }
+  if (trees && !quick && reviews.blocked && !reviews.worked && !differs(reviews.found, trees)) {
     return "no executor has reported any work on it, and its code has not changed";
   }
   if (trees && alreadyRejected(reviews, step.hash.plan, trees)) return UNCHANGED;
@@ -98,7 +101,7 @@ function cause(state: PlanState, request: DispatchRequest): string | undefined {
   }
   if (!state.left.includes(target)) return `it is already ${target.phase}`;
   if (obstacle) return held || `${obstacle.step.id} is not approved`;
-  return stepCause(target, request);
+  return stepCause(target, request, state.quick);
 }
 
 /** Why the dispatch is refused and what to do instead, or `undefined` when it may go ahead. */
@@ -115,7 +118,7 @@ export function dispatchRefusal(state: PlanState, request: DispatchRequest): str
       `take over with \`${commandFor(plan, "plan:resume")}\`.`;
   } else if (state.next.do === "wait") {
     next += " If it has ended, end your turn and you will be told what is next.";
-  } else if (why === UNCHANGED) {
+  } else if (why === UNCHANGED && !state.quick) {
     next = `Dispatch the executor on "${
       fileOf(plan, request.note).path
     }" to make the requested changes.`;

@@ -1,5 +1,5 @@
 // Files an executor's or a reviewer's final message, or says why the agent must go back first.
-import { explain, isExpected } from "../base/errors.ts";
+import { explain, isExpected, unlessFailed } from "../base/errors.ts";
 import { masked } from "../base/secrets.ts";
 import { clip, oneLine } from "../base/text.ts";
 import { type Outcome, outcomeOf } from "../evidence/observed.ts";
@@ -107,6 +107,12 @@ async function executorEnding(
   };
 }
 
+/** Code that changed during the review keeps the plan open, and the next advice names it. */
+async function closeQuick(workspace: Workspace, { plan }: PlanState): Promise<void> {
+  const { closePlan } = await import("./closing.ts");
+  await unlessFailed(() => closePlan(workspace, plan.id, plan.title));
+}
+
 export async function fileReport(
   context: SessionContext,
   run: OpenRun,
@@ -126,7 +132,7 @@ export async function fileReport(
     run.earlier.push(report.text);
     return { filed: false, sendBack: fault };
   }
-  await changePlan(workspace, run.plan, (state) => {
+  const state = await changePlan(workspace, run.plan, (state) => {
     run.note = state.plan.renames.get(run.note) ?? run.note;
     if (!dispatchOf(state, run.id)) {
       return lateReport(workspace, run, state, report.text, "Its run was ended from elsewhere.");
@@ -137,5 +143,6 @@ export async function fileReport(
   });
   markEnded(session, ({ id }) => id === run.id);
   markWorked(session, run);
+  if (state.quick && state.next.do === "close") await closeQuick(workspace, state);
   return { filed: true, notice: await modelNotice(workspace, report.model) };
 }

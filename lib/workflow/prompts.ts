@@ -151,7 +151,14 @@ function stepReviewLines(workspace: Workspace, state: PlanState, step: Step): st
       ]
       : [],
     ...repoLines(workspace, step.repos),
-    "The Execution Log is the executor's own account. Judge the code, starting from the packet below.",
+    ...state.quick
+      ? [
+        "It is a small change that was made without a plan, and yours is its only review. Judge the approach as well as the code, starting from the packet below.",
+        ...section(state.plan, "Goal"),
+      ]
+      : [
+        "The Execution Log is the executor's own account. Judge the code, starting from the packet below.",
+      ],
   ];
 }
 

@@ -35,7 +35,7 @@ async function roleRefusal(
     `${rule} ${payload.agent ? "Report what should change." : next}`;
   const strict = workspace.config.strict && session.closeOut === undefined;
   for (const id of attachedPlans(workspace, session)) {
-    const { repos: held, damage } = await heldRepos(
+    const { repos: held, damage, quick } = await heldRepos(
       workspace,
       payload.session,
       id,
@@ -44,7 +44,7 @@ async function roleRefusal(
     // An executor or a reviewer that has no run does not get the orchestrator's freedom.
     const everywhere = strict ||
       (payload.agent && (await import("../../workflow/roles.ts")).roleOf(payload.agent));
-    if (!(everywhere ? held.length : held.includes(repo.name))) continue;
+    if (!(everywhere ? held.length : !quick && held.includes(repo.name))) continue;
     const next = damage
       ? `Tell the user that this plan is damaged. ${damage}`
       : "Have an executor make the change in a step: `vaultgate plan:status` shows what is next.";

@@ -1,0 +1,40 @@
+// The packet for a quick plan's one review. That is also its final review, so it shows all that would ship.
+import type { Trees } from "../plans/ledger.ts";
+import type { Plan, Step } from "../plans/plan.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { checkEvidence } from "./checks.ts";
+import { uncovered } from "./coverage.ts";
+import { type Changes, diffFiles } from "./diff_files.ts";
+import { shipped } from "./final_packet.ts";
+import { packetFolder } from "./packet_files.ts";
+import { contractsIn, packetNotes } from "./packet_notes.ts";
+import { layOut, type Packet } from "./packet_text.ts";
+import type { DiffFile } from "./risk.ts";
+
+export async function quickPacket(
+  workspace: Workspace,
+  plan: Plan,
+  step: Step,
+  now: Trees,
+): Promise<Packet> {
+  const comparisons = await uncovered(workspace, plan, now);
+  const contracts = await contractsIn(workspace, step.repos);
+  // There is no executor's log for a file to be missing from.
+  const filesOf = async (changes: Changes[]): Promise<DiffFile[]> =>
+    (await diffFiles(changes, "", contracts)).map((file) => ({ ...file, mentioned: true }));
+  const all = await Promise.all(
+    comparisons.map((each) => shipped(workspace, plan, each, now[each.site.key])),
+  );
+  const [open, files] = await Promise.all([filesOf(comparisons), filesOf(all)]);
+  const head = [
+    `Review packet for ${plan.id}: all that would ship, with the branch's earlier commits.`,
+    ...(await checkEvidence(workspace, plan, step, now)).lines,
+    ...await packetNotes(workspace, plan, step.repos, comparisons, now, contracts),
+  ];
+  const edits = (list: DiffFile[]): string => JSON.stringify(list.map(({ listed }) => listed));
+  const first = edits(open) === edits(files)
+    ? undefined
+    : { title: "The change itself:", files: open, covered: true };
+  const full = `${packetFolder(workspace, plan.id)}/${step.key}.diff`;
+  return layOut({ head, files, first, full }, workspace.config.packet.budget);
+}

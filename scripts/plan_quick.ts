@@ -1,0 +1,25 @@
+// Starts the review of one small change and attaches the calling session. Writes the vault and
+// session state, and runs git.
+import { command } from "../lib/cli/command.ts";
+import { wantedChecks } from "../lib/evidence/wanted_checks.ts";
+import { statusResult } from "../lib/plans/status.ts";
+import { quickPlan } from "../lib/workflow/quick.ts";
+import { findWorkspace } from "../lib/workspace/workspace.ts";
+
+await command({
+  help: `plan:quick TITLE [--repo R]
+
+Writes the one-step plan quick/<title> for a small change that is made and not yet committed.
+It needs no plan review and no executor, and one reviewer's approval closes it.
+--repo is needed when several repos have changes.`,
+  args: [1, 1],
+  flags: { repo: "text" },
+}, async ({ args: [title], flags, env }) => {
+  const workspace = findWorkspace(env);
+  const state = await quickPlan(workspace, title, flags.repo);
+  const [step] = state.plan.steps;
+  const checks = wantedChecks(workspace, state.plan, step).length
+    ? "\nRun `vaultgate check` before the review."
+    : "";
+  return statusResult(state, `Wrote ${step.path}${checks}`);
+});
