@@ -9,6 +9,7 @@ import type {
   Snapshot,
   Trees,
 } from "../plans/ledger.ts";
+import { areIndependent } from "../plans/order.ts";
 import { type Plan, workedRepos } from "../plans/plan.ts";
 
 export interface Baseline extends Snapshot {
@@ -51,7 +52,8 @@ function legacyStart(ledger: Entry[]): [string, Baseline][] {
 
 /** The base: each site as it was when the plan was made. */
 export function startingTrees(ledger: Entry[]): Record<string, Baseline> {
-  const recorded = ledger.filter((entry) => entry.kind === "base").flatMap(baselinesOf);
+  const bases = ledger.filter((entry) => entry.kind === "base");
+  const recorded = [...bases.filter(({ quick }) => quick), ...bases].flatMap(baselinesOf);
   return Object.fromEntries([...legacyStart(ledger), ...recorded].reverse());
 }
 
@@ -73,12 +75,21 @@ export function unreviewedRun(ledger: Entry[], repo: string): Dispatch | undefin
   return last?.kind === "dispatch" ? last : undefined;
 }
 
-/** The writes outside a step's repos that nobody has accepted. */
-export function openOutsideWrites(ledger: Entry[]): OutsideWrite[] {
-  const accepted = ledger.findLastIndex((entry) =>
-    isApproval(entry) || (entry.kind === "override" && entry.verb === "accept")
+/** The writes outside a step's repos that nobody has accepted, apart from those of steps independent of `note`. */
+export function openOutsideWrites(
+  plan: Pick<Plan, "ledger" | "steps">,
+  note: string,
+): OutsideWrite[] {
+  const settles = (entry: Entry, write: OutsideWrite): boolean =>
+    (entry.kind === "override" && entry.verb === "accept") ||
+    (isApproval(entry) &&
+      (write.site in entry.trees || !areIndependent(plan, write.note, entry.note ?? "")));
+  return plan.ledger.flatMap((write, at) =>
+    write.kind === "stray" && !areIndependent(plan, write.note, note) &&
+      !plan.ledger.slice(at).some((entry) => settles(entry, write))
+      ? write
+      : []
   );
-  return ledger.slice(accepted + 1).filter((entry) => entry.kind === "stray");
 }
 
 /** The repos of its steps, and of any dropped step that was worked on. */
@@ -88,8 +99,11 @@ export function planRepos(plan: Plan): string[] {
 
 /** What was uncommitted in those repos when the plan was made, and is no part of it. */
 export function uncommittedAtBase({ ledger }: Plan, repos: string[]): string[] {
-  return ledger.flatMap((entry) => entry.kind === "base" && entry.unreviewed || [])
-    .filter((name) => repos.some((repo) => name.startsWith(`${repo}:`)));
+  const bases = ledger.filter((entry) => entry.kind === "base");
+  const left = repos.filter((repo) => !bases.some(({ quick, trees }) => quick && repo in trees));
+  return bases.flatMap(({ unreviewed }) => unreviewed ?? []).filter((name) =>
+    left.some((repo) => name.startsWith(`${repo}:`))
+  );
 }
 
 /** The changes that the ledger's approvals list, oldest first. One of version 1 lists none. */

@@ -19,6 +19,7 @@ import { startRun } from "../workflow/start_run.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type HookContext, inKnownSession, inSession } from "./shared/context.ts";
 import { endLostRuns } from "./shared/lost_runs.ts";
+import { tieAgents } from "./shared/ties.ts";
 
 type Context = HookContext<"PreToolUse">;
 
@@ -44,7 +45,14 @@ async function gateAgent(
     throw new Refusal(`The ${role}'s prompt must hold the path of one plan note. ${next}`);
   }
   const name = role === "executor" ? call.name : undefined;
-  const launch = { id: call.id || crypto.randomUUID(), type, role, name, prompt: payload.turn };
+  const launch = {
+    id: call.id || crypto.randomUUID(),
+    type,
+    role,
+    name,
+    prompt: payload.turn,
+    transcript: payload.transcript,
+  };
   const { step, prompt } = await startRun(context, target, launch);
   if (role === "executor") {
     // With agent teams on, a name would make it a teammate, whose work no hook ties to a run.
@@ -68,7 +76,8 @@ function isAddressed(run: Pick<Run, "name" | "agent">, to: string): boolean {
 /** A message resumes a finished agent with no Agent call, so it passes the same gate. */
 async function gateMessage(context: Context, call: ToolCall<"message">): Promise<Reply> {
   const { workspace, session, payload } = context;
-  if (!payload.agent) await endLostRuns(context);
+  if (payload.agent) tieAgents(session, payload);
+  else await endLostRuns(context);
   const addresses = call.to.map((to) => fold(to).trim()).filter(Boolean);
   const isNamed = (agent: Pick<Run, "name" | "agent">): boolean =>
     addresses.some((to) => isAddressed(agent, to));
@@ -106,7 +115,12 @@ async function gateMessage(context: Context, call: ToolCall<"message">): Promise
       `That executor is still on ${note}, and one step runs at a time. Wait for it.`,
     );
   }
-  const launch = resumedLaunch(run, call.id || crypto.randomUUID(), payload.turn);
+  const launch = resumedLaunch(
+    run,
+    call.id || crypto.randomUUID(),
+    payload.turn,
+    payload.transcript,
+  );
   const { prompt } = await startRun(context, target, launch);
   return { input: { ...call.input, ...input, message: `${call.message}\n\n${prompt}` } };
 }

@@ -5,11 +5,12 @@ import { tryObject } from "../base/json.ts";
 import { vaultPath } from "../base/paths.ts";
 import { MIB, readText } from "../base/read.ts";
 import { splitLines, timestamp } from "../base/text.ts";
+import type { Tokens } from "../claude/usage.ts";
 import type { FileEdit } from "../git/edits.ts";
 import type { Rules } from "../workspace/config.ts";
 import { requireVault, type Workspace } from "../workspace/workspace.ts";
 import { copiedLedger } from "./copy.ts";
-import { FINAL, LEDGER_FILE, planFolder } from "./files.ts";
+import { FINAL, LEDGER_FILE, MASTER, planFolder } from "./files.ts";
 import type { Verdict } from "./verdict.ts";
 
 export const LEDGER_LIMIT = 32 * MIB;
@@ -56,6 +57,12 @@ export interface Base {
   unreviewed?: string[];
   /** The hash of the reviewer's definition. */
   reviewer?: string;
+  /** Set by `plan:quick`. Its `trees` are those of HEAD, and take the place of an earlier base's. */
+  quick?: true;
+  /** With `quick`: the master plan as it was written, which needs no review while it stays so. */
+  note?: string;
+  judged?: ContentHash;
+  covers?: string[];
 }
 
 /** A snapshot for each site: a git repo, or a worktree of one. */
@@ -79,8 +86,16 @@ export interface ContentHash {
   log: string;
 }
 
+/** What one run cost, its helpers and the times that it was sent back included. */
+export interface Cost {
+  tokens?: Tokens;
+  seconds?: number;
+  /** Only where the client reports it. */
+  usd?: number;
+}
+
 /** Who made a report. */
-interface Receipt {
+interface Receipt extends Cost {
   run: string;
   note: string;
   agent: string;
@@ -149,6 +164,15 @@ export interface Review extends Receipt {
   lessons?: string[];
 }
 
+/** A run that left no report. */
+export interface Ended extends Cost {
+  kind: "ended";
+  run: string;
+  note: string;
+  why: string;
+  trees?: Trees;
+}
+
 /** A commit that `plan:run` or `plan:ship` made. */
 export interface Committed {
   kind: "committed";
@@ -183,7 +207,7 @@ export type LedgerEvent =
   | Override
   | OutsideWrite
   | Committed
-  | { kind: "ended"; run: string; note: string; why: string; trees?: Trees }
+  | Ended
   | { kind: "blocker"; reason: string }
   | { kind: "resumed" }
   | { kind: "closed"; trees?: Trees };
@@ -294,10 +318,24 @@ export function appendEntries(text: string, entries: Entry[]): string {
   return kept + entries.map((entry) => `${JSON.stringify(entry)}\n`).join("");
 }
 
-/** The dispatch whose agent has not ended. One agent runs on a plan at a time. */
-export function runningIn(ledger: LedgerEvent[]): Dispatch | undefined {
-  const last = ledger.findLast((entry) => "run" in entry);
-  return last?.kind === "dispatch" ? last : undefined;
+/** The dispatches whose agents have not ended, oldest first. A note has one agent at a time. */
+export function runsIn(ledger: LedgerEvent[]): Dispatch[] {
+  let runs: Dispatch[] = [];
+  for (const entry of ledger) {
+    if (entry.kind === "dispatch") {
+      runs = [...runs.filter(({ note }) => note !== entry.note), entry];
+    } else if (entry.kind === "closed") runs = [];
+    else if ("run" in entry) runs = runs.filter(({ run }) => run !== entry.run);
+  }
+  return runs;
+}
+
+/** The repos in which agents on other notes have been at work since a run began. */
+export function reposWorkedBeside(ledger: LedgerEvent[], run: string): string[] {
+  const at = ledger.findIndex((entry) => entry.kind === "dispatch" && entry.run === run);
+  if (at < 0) return [];
+  return [...runsIn(ledger.slice(0, at)), ...ledger.slice(at + 1)]
+    .flatMap((entry) => entry.kind === "dispatch" && entry.repos || []);
 }
 
 /** How the ledger ends the plan, if it does. A closed plan is open again once its notes change. */
@@ -311,6 +349,14 @@ export function endingOf(ledger: LedgerEvent[]): "closed" | "abandoned" | undefi
   );
   if (last?.kind === "closed") return "closed";
   return last?.kind === "override" && last.verb === "abandon" ? "abandoned" : undefined;
+}
+
+/** Whether `plan:quick` made the plan. It is an ordinary one once it has had a plan review, or gained a step from a final review. */
+export function isQuick(ledger: LedgerEvent[]): boolean {
+  const last = ledger.findLast((entry) =>
+    "added" in entry || ("note" in entry && entry.note === MASTER)
+  );
+  return last?.kind === "base" && last.quick === true;
 }
 
 /** The rules that the first dispatch pinned, else the config's. */

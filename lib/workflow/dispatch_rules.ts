@@ -2,6 +2,8 @@
 import { commandFor, nextAction, noteName } from "../plans/advice.ts";
 import { FINAL, MASTER } from "../plans/files.ts";
 import type { Role, Trees } from "../plans/ledger.ts";
+import { hasOrder, runInTheWay } from "../plans/order.ts";
+import { fileOf } from "../plans/plan.ts";
 import { differs, type ReviewState } from "../plans/review_state.ts";
 import { isOpen, type PlanState, type StepState } from "../plans/state.ts";
 import { adoptionAdvice } from "../plans/unverified.ts";
@@ -34,24 +36,25 @@ function alreadyRejected(reviews: ReviewState, plan: string, trees: Trees): bool
 function stepCause(
   { step, reviews, phase }: StepState,
   { role, trees }: DispatchRequest,
+  quick: boolean,
 ): string | undefined {
   if (phase === "needs-human") return "it has no rounds left";
   if (!step.exists) return "its note is not written";
   if (step.problems.length) return "its note has an error";
   if (role === "executor") return;
-  if (reviews.report === undefined && !reviews.approval) return "no executor has reported on it";
-  if (trees && reviews.blocked && !reviews.worked && !differs(reviews.found, trees)) {
+  if (reviews.report === undefined && !reviews.approval && !quick) {
+    return "no executor has reported on it";
+  }
+  if (trees && !quick && reviews.blocked && !reviews.worked && !differs(reviews.found, trees)) {
     return "no executor has reported any work on it, and its code has not changed";
   }
   if (trees && alreadyRejected(reviews, step.hash.plan, trees)) return UNCHANGED;
 }
 
 function finalCause(
-  { plan, running, final }: PlanState,
+  { plan, final }: PlanState,
   { uncovered, trees }: DispatchRequest,
 ): string | undefined {
-  if (plan.damage) return "the plan is damaged";
-  if (running) return "one agent runs at a time";
   if (plan.master.problems.length) return "the plan has an error";
   if (final.capped) return "it has no rounds left";
   const last = plan.ledger.findLast((entry) => entry.kind === "review");
@@ -63,11 +66,16 @@ function finalCause(
 }
 
 function cause(state: PlanState, request: DispatchRequest): string | undefined {
-  const { next, master, running } = state;
-  if (request.note === FINAL && state.phase !== "abandoned") return finalCause(state, request);
-  if (!isOpen(state)) return `the plan is ${state.phase}`;
-  if (state.plan.damage) return "the plan is damaged";
-  if (running) return "one agent runs at a time";
+  const { plan, next, master, runs } = state;
+  const isFinal = request.note === FINAL && state.phase !== "abandoned";
+  if (!isFinal && !isOpen(state)) return `the plan is ${state.phase}`;
+  if (plan.damage) return "the plan is damaged";
+  if (runInTheWay(plan, runs, request.note)) {
+    return `one agent runs at a time${
+      hasOrder(plan) ? ", apart from independent steps in different repos" : ""
+    }`;
+  }
+  if (isFinal) return finalCause(state, request);
   if (request.note === MASTER) {
     if (request.role === "executor") return "an executor works on one step";
     if (next.do === "review" && next.note.key === MASTER) return;
@@ -84,28 +92,36 @@ function cause(state: PlanState, request: DispatchRequest): string | undefined {
   if (state.plan.master.problems.length) return "the plan has an error";
   if (state.final.capped) return "the final review has no rounds left";
   const reopens = request.uncovered && (request.role === "reviewer" || state.met);
+  const { obstacle } = target;
+  const held = obstacle?.repo &&
+    `${obstacle.step.id} holds ${obstacle.repo} until it is approved or skipped`;
   if (reopens && target.phase === "approved") {
+    if (held) return held;
     return target.reviews.roundsLeft ? undefined : "it has no rounds left";
   }
   if (!state.left.includes(target)) return `it is already ${target.phase}`;
-  if (state.left[0] !== target) return `${state.left[0].step.id} is not approved`;
-  return stepCause(target, request);
+  if (obstacle) return held || `${obstacle.step.id} is not approved`;
+  return stepCause(target, request, state.quick);
 }
 
 /** Why the dispatch is refused and what to do instead, or `undefined` when it may go ahead. */
 export function dispatchRefusal(state: PlanState, request: DispatchRequest): string | undefined {
   const why = cause(state, request);
   if (!why) return;
-  const { plan, running } = state;
+  const { plan } = state;
+  const running = runInTheWay(plan, state.runs, request.note);
   const note = noteName({ key: request.note, id: request.note });
   let next = adoptionAdvice(plan) ?? nextAction(state);
   if (running && running.session !== request.session) {
     next =
       `Another session runs the ${running.role} on ${running.note}. If that session is gone, ` +
       `take over with \`${commandFor(plan, "plan:resume")}\`.`;
-  } else if (running) next += " If it has ended, end your turn and you will be told what is next.";
-  else if (why === UNCHANGED) {
-    next = `Dispatch the executor on "${state.left[0].step.path}" to make the requested changes.`;
+  } else if (state.next.do === "wait") {
+    next += " If it has ended, end your turn and you will be told what is next.";
+  } else if (why === UNCHANGED && !state.quick) {
+    next = `Dispatch the executor on "${
+      fileOf(plan, request.note).path
+    }" to make the requested changes.`;
   }
   return `Cannot start the ${request.role} on ${note}: ${why}. ${next}`;
 }

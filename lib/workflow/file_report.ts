@@ -1,13 +1,14 @@
 // Files an executor's or a reviewer's final message, or says why the agent must go back first.
-import { explain, isExpected } from "../base/errors.ts";
+import { explain, isExpected, unlessFailed } from "../base/errors.ts";
 import { masked } from "../base/secrets.ts";
 import { clip, oneLine } from "../base/text.ts";
 import { type Outcome, outcomeOf } from "../evidence/observed.ts";
 import { quote } from "../markdown/sections.ts";
+import { checkCall } from "../plans/advice.ts";
 import type { LedgerEvent } from "../plans/ledger.ts";
 import { fileOf } from "../plans/plan.ts";
 import { gateOf } from "../plans/review_state.ts";
-import type { PlanState } from "../plans/state.ts";
+import { dispatchOf, type PlanState } from "../plans/state.ts";
 import { loadPlan } from "../plans/store.ts";
 import { explainVerdict, VERDICT_WORDS } from "../plans/verdict.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -22,6 +23,7 @@ import {
   reviewerChange,
 } from "./receipts.ts";
 import type { ExecutorRun, OpenRun, ReviewerRun } from "./run.ts";
+import { costOfRun } from "./run_cost.ts";
 import { markEnded, markWorked, type SessionContext } from "./session.ts";
 import { recordOutsideWrites, recordWorktrees } from "./watch_commands.ts";
 
@@ -82,16 +84,22 @@ async function executorEnding(
   } catch (error) {
     if (!isExpected(error)) throw error;
     const reason = explain(error);
+    const { tokens, seconds, usd } = report;
     const blocker: LedgerEvent = { kind: "blocker", reason };
     const change = (state: PlanState): Change => ({
       ...lateReport(workspace, run, state, report.text, reason),
-      events: [...endRunning(state, "its code could not be recorded"), blocker],
+      events: [
+        ...endRunning(state, run.id, "its code could not be recorded", { tokens, seconds, usd }),
+        blocker,
+      ],
     });
     return { change };
   }
   const owes = outcome.owed.length > 0 && blockerIn(report.text) === undefined;
   const how =
-    "Run `vaultgate check`, which also waits for a run that is under way, and mend what " +
+    `Run \`${
+      checkCall(plan, run.note)
+    }\`, which also waits for a run that is under way, and mend what ` +
     'fails. Your report is kept, so then say only what is new. If it cannot pass, open with "BLOCKED:".';
   return {
     fault: [outside, owes && `${outcome.owed.join(" ")} ${how}`].filter(Boolean).join(" "),
@@ -99,12 +107,24 @@ async function executorEnding(
   };
 }
 
+/** Code that changed during the review keeps the plan open, and the next advice names it. */
+async function closeQuick(workspace: Workspace, { plan }: PlanState): Promise<void> {
+  const { closePlan } = await import("./closing.ts");
+  await unlessFailed(() => closePlan(workspace, plan.id, plan.title));
+}
+
 export async function fileReport(
-  { workspace, session }: SessionContext,
+  context: SessionContext,
   run: OpenRun,
   given: AgentReport,
 ): Promise<Filing> {
-  const report = { ...given, text: clip(masked(workspace.env, given.text.trim()), REPORT_LIMIT) };
+  const { workspace, session } = context;
+  const cost = await costOfRun(context, run, given);
+  const report = {
+    ...given,
+    ...cost,
+    text: clip(masked(workspace.env, given.text.trim()), REPORT_LIMIT),
+  };
   const { fault, change } = run.role === "reviewer"
     ? reviewerEnding(workspace, run, report)
     : await executorEnding(workspace, run, report);
@@ -112,16 +132,17 @@ export async function fileReport(
     run.earlier.push(report.text);
     return { filed: false, sendBack: fault };
   }
-  await changePlan(workspace, run.plan, (state) => {
+  const state = await changePlan(workspace, run.plan, (state) => {
     run.note = state.plan.renames.get(run.note) ?? run.note;
-    if (state.running?.run !== run.id) {
+    if (!dispatchOf(state, run.id)) {
       return lateReport(workspace, run, state, report.text, "Its run was ended from elsewhere.");
     }
     return report.text || run.earlier.some(Boolean)
       ? change(state)
-      : { events: endRunning(state, NO_REPORT) };
+      : { events: endRunning(state, run.id, NO_REPORT, cost) };
   });
   markEnded(session, ({ id }) => id === run.id);
   markWorked(session, run);
+  if (state.quick && state.next.do === "close") await closeQuick(workspace, state);
   return { filed: true, notice: await modelNotice(workspace, report.model) };
 }

@@ -7,11 +7,11 @@ import { outsideWritesText, remainingOutsideWrites } from "../evidence/outside_w
 import { savedPacket } from "../evidence/packet_files.ts";
 import { quote } from "../markdown/sections.ts";
 import { FINAL, MASTER } from "../plans/files.ts";
-import { KEPT_TEXT, type Report, type Review } from "../plans/ledger.ts";
+import { type Cost, KEPT_TEXT, type Report, type Review } from "../plans/ledger.ts";
 import { fileOf, type Plan, type Step } from "../plans/plan.ts";
 import { remarksOf } from "../plans/remarks.ts";
 import { gateOf } from "../plans/review_state.ts";
-import { type PlanState, reviewStateFor } from "../plans/state.ts";
+import { dispatchOf, type PlanState, reviewStateFor } from "../plans/state.ts";
 import { type Verdict, VERDICT_WORDS } from "../plans/verdict.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Change } from "./change_plan.ts";
@@ -21,8 +21,8 @@ import type { ExecutorRun, OpenRun, ReviewerRun } from "./run.ts";
 /** Keeps one runaway report from filling the note. */
 export const REPORT_LIMIT = 60_000;
 
-/** An agent's final message. */
-export interface AgentReport {
+/** An agent's final message. Its cost is that of the whole run so far. */
+export interface AgentReport extends Cost {
   text: string;
   model: string;
   /** When the oldest of its shell commands that may still be running began. */
@@ -45,7 +45,7 @@ function withoutRepeats(messages: string[]): string[] {
 async function receiptBase(
   { env }: Workspace,
   run: OpenRun,
-  { text: last, model }: AgentReport,
+  { text: last, model, tokens, seconds, usd }: AgentReport,
   state: PlanState,
 ): Promise<{
   receipt: Omit<Report, "kind">;
@@ -65,7 +65,18 @@ async function receiptBase(
   const signed = [`Round ${round}, by ${author}, ${timestamp(env.now())}.`, quote(text)];
   return {
     text,
-    receipt: { run: id, note, agent, type, model, round, report: await digest(last) },
+    receipt: {
+      run: id,
+      note,
+      agent,
+      type,
+      model,
+      round,
+      report: await digest(last),
+      tokens,
+      seconds,
+      usd,
+    },
     section(heading, ...lead) {
       return [{ note: fileOf(plan, note), heading, body: [...lead, ...signed].join("\n\n") }];
     },
@@ -86,7 +97,7 @@ export async function executorChange(
 }
 
 async function outsideObjections(workspace: Workspace, plan: Plan, step: Step): Promise<string[]> {
-  const writes = await remainingOutsideWrites(workspace, plan, step.repos);
+  const writes = await remainingOutsideWrites(workspace, plan, step);
   const undo =
     "Undo that from the shell if the executor did it. Otherwise ask the user to accept it.";
   return writes.length ? [`${outsideWritesText(writes)} ${undo}`] : [];
@@ -100,7 +111,7 @@ export async function reviewerChange(
   said: Verdict,
 ): Promise<Change> {
   const { receipt, text, section } = await receiptBase(workspace, run, report, state);
-  const dispatch = state.running!;
+  const dispatch = dispatchOf(state, run.id)!;
   const target = state.steps.find(({ step }) => step.key === run.note);
   // A plan review is about no code, so its receipt approves none.
   const trees = run.note === MASTER ? undefined : dispatch.trees ?? {};

@@ -12,9 +12,11 @@ async function agentRefusal(
   repo: Repo,
 ): Promise<string | undefined> {
   if (run.role === "reviewer") return "a reviewer changes nothing. Put it in your review.";
-  const { readLedger, runningIn } = await import("../../plans/ledger.ts");
-  const running = runningIn(await readLedger(workspace, run.plan));
-  if (running?.run !== run.id) return `your run on ${run.note} is over. Stop and report.`;
+  const { readLedger, runsIn } = await import("../../plans/ledger.ts");
+  const runs = runsIn(await readLedger(workspace, run.plan));
+  if (!runs.some((each) => each.run === run.id)) {
+    return `your run on ${run.note} is over. Stop and report.`;
+  }
   if (run.repos.includes(repo.name)) return;
   return `${run.note} covers only ${run.repos.join(", ")}. If it needs ${repo.name}, stop and ` +
     'open your report with "BLOCKED:".';
@@ -24,13 +26,16 @@ async function roleRefusal(
   { workspace, session, payload }: Edit,
   repo: Repo,
 ): Promise<string | undefined> {
+  if (session.untied) {
+    await (await import("../shared/ties.ts")).tiedSession(workspace, payload, session);
+  }
   const run = runOf(session, payload.agent?.id);
   if (run) return agentRefusal(workspace, run, repo);
   const refusal = (rule: string, next: string): string =>
     `${rule} ${payload.agent ? "Report what should change." : next}`;
   const strict = workspace.config.strict && session.closeOut === undefined;
   for (const id of attachedPlans(workspace, session)) {
-    const { repos: held, damage } = await heldRepos(
+    const { repos: held, damage, quick } = await heldRepos(
       workspace,
       payload.session,
       id,
@@ -39,7 +44,7 @@ async function roleRefusal(
     // An executor or a reviewer that has no run does not get the orchestrator's freedom.
     const everywhere = strict ||
       (payload.agent && (await import("../../workflow/roles.ts")).roleOf(payload.agent));
-    if (!(everywhere ? held.length : held.includes(repo.name))) continue;
+    if (!(everywhere ? held.length : !quick && held.includes(repo.name))) continue;
     const next = damage
       ? `Tell the user that this plan is damaged. ${damage}`
       : "Have an executor make the change in a step: `vaultgate plan:status` shows what is next.";
