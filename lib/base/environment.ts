@@ -14,7 +14,11 @@ export interface Environment extends Warner {
   now(): Date;
 }
 
-function get(name: string): string | undefined {
+/** Each agent of `plan:run` is a client of its own. This names the one session that they all work in. */
+export const RUNNER = "VAULTGATE_RUN";
+
+/** A variable of this process. */
+export function variable(name: string): string | undefined {
   try {
     return Deno.env.get(name) || undefined;
   } catch (error) {
@@ -26,14 +30,14 @@ function get(name: string): string | undefined {
 export function processEnvironment(show: (warning: string) => void = () => {}): Environment {
   const warned = new Set<string>();
 
-  const caller = get("INIT_CWD");
-  const session = get("CLAUDE_CODE_SESSION_ID");
+  const caller = variable("INIT_CWD");
+  const session = variable(RUNNER) ?? variable("CLAUDE_CODE_SESSION_ID");
   return {
     cwd: caller?.startsWith("/") ? realTarget(caller) : Deno.cwd(),
-    home: get("HOME"),
+    home: variable("HOME"),
     session,
-    inClient: Boolean(session ?? get("CLAUDECODE")),
-    get,
+    inClient: Boolean(session ?? variable("CLAUDECODE")),
+    get: variable,
     now: () => new Date(),
     warn(message: string): void {
       if (!warned.has(message)) show(message);

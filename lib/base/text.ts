@@ -82,3 +82,11 @@ export function tableText(rows: string[][], indent = ""): string {
 export function inOrder(a: string, b: string): number {
   return a < b ? -1 : a > b ? 1 : 0;
 }
+
+/** For text that the person agrees to. A control character could redraw the screen, and hide some of it. */
+export function visible(text: string): string {
+  return text.replace(
+    /(?!\n)[\p{Cc}\p{Cf}]/gu,
+    (found) => `\\u{${found.codePointAt(0)!.toString(16)}}`,
+  );
+}

@@ -1,4 +1,4 @@
-import { processEnvironment } from "../base/environment.ts";
+import { processEnvironment, RUNNER, variable } from "../base/environment.ts";
 import { explain, Failure, Refusal } from "../base/errors.ts";
 import { realTarget } from "../base/paths.ts";
 import { MIB, readInput, statOf } from "../base/read.ts";
@@ -48,6 +48,10 @@ export async function hook<Event extends HookEvent>(
     const { agent } = payload;
     if (agent) agent.above = (await import("./agents.ts")).agentsAbove(payload, agent.id);
     const state = `${Deno.args[0]}/${STATE_FOLDER}`;
+    const runner = variable(RUNNER);
+    if (runner && !(await import("./runner_agent.ts")).adoptRunnerAgent(payload, state, runner)) {
+      return;
+    }
     payload.isStranger = !statOf(sessionFile({ state }, payload.session));
     reply = await answer(payload, () => installedWorkspace(payload, warnings));
   } catch (error) {

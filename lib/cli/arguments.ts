@@ -79,3 +79,9 @@ export function oneOf(flagged: string | undefined, bare: string | undefined, fla
   }
   return required(flagged ?? bare, flag);
 }
+
+export function positiveNumber(value: string | undefined, flag: string): number | undefined {
+  if (value === undefined) return;
+  if (/^\d*\.?\d+$/.test(value) && Number(value) > 0) return Number(value);
+  throw new Refusal(`The flag "--${flag}" is "${value}", and must be a number above 0, like 2.5.`);
+}

@@ -20,3 +20,15 @@ export function progressLine(label: string): { show(done: number): void } & Disp
     },
   };
 }
+
+/** Aborted by Ctrl-C, `kill` or a closed terminal. A second signal ends the process at once. */
+export function interruption(): AbortSignal {
+  const controller = new AbortController();
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+    Deno.addSignalListener(
+      signal,
+      () => controller.signal.aborted ? Deno.exit(130) : controller.abort(),
+    );
+  }
+  return controller.signal;
+}

@@ -23,8 +23,8 @@ export interface Config extends Rules {
   memory: { storage: "obsidian" | "wiki" | "local" | "disabled"; push: boolean };
   /** `second` is the command of another reviewer, as a list of words. Empty means none. */
   review: { second: string[] };
-  /** The flags that `plan:run` adds to the client's. */
-  run: { args: string[] };
+  /** The flags that `plan:run` adds to the client's, and how long a silent agent is left before it counts as hung. */
+  run: { args: string[]; idleMinutes: number };
   /** The command that gets the report of `plan:run`: a list of words, or a shell line. */
   notify: string[] | string;
 }
@@ -40,7 +40,7 @@ export const DEFAULT_CONFIG: Config = {
   panel: { reviews: 3, rounds: 3 },
   memory: { storage: "obsidian", push: true },
   review: { second: [] },
-  run: { args: [] },
+  run: { args: [], idleMinutes: 20 },
   notify: [],
 };
 
@@ -87,6 +87,10 @@ const CHECKS: Record<string, Check> = {
   "memory.push": oneOf(true, false),
   "review.second": words('["codex", "exec", "-"]'),
   "run.args": words('["--max-turns", "200"]'),
+  "run.idleMinutes": {
+    wanted: "a number above 0, up to 1440",
+    accepts: (value) => typeof value === "number" && value > 0 && value <= 1440,
+  },
   "notify": {
     wanted: 'a command, like ["notify-send", "vaultgate"]',
     accepts: (value) => isText(value) || words("").accepts(value),

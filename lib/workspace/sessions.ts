@@ -24,3 +24,12 @@ export function sessionFile(workspace: Pick<Workspace, "state">, id: string): st
 export function listSessions(workspace: Workspace): string[] {
   return folderNames(`${workspace.state}/sessions`);
 }
+
+/** Holds the type of an agent that `plan:run` started, and then what shows that its hooks have loaded. */
+export function agentFile(
+  workspace: Pick<Workspace, "state">,
+  runner: string,
+  agent: string,
+): string {
+  return `${sessionFolder(workspace, runner)}/agents/${safeName(agent)}.json`;
+}

@@ -4,8 +4,6 @@ import { run } from "./workspace.ts";
 
 export class GitHub {
   pulls = [];
-  /** Called with each query's name before it is answered. */
-  before = () => {};
 
   constructor(w) {
     this.w = w;
@@ -54,7 +52,7 @@ export class GitHub {
 
   async answer({ query, variables = {} }) {
     const name = /^\s*\w+ (\w+)/.exec(query)?.[1];
-    await this.before(name);
+
     const repo = variables.repo ?? variables.name;
     const own = this.pulls.filter((pull) => pull.repo === repo);
     const { input } = variables;
@@ -88,11 +86,11 @@ export class GitHub {
         },
       };
     }
-    if (query.includes("pullRequest(")) {
+    if (name === "PullRequestByNumber") {
       const pull = own.find(({ number }) => number === variables.pr_number);
       return { data: { repository: { pullRequest: await this.shown(pull) } } };
     }
-    if (!query.includes("repository(")) return { data: {} };
+    if (name !== "RepositoryInfo") return { data: {} };
     const owner = { login: "acme" };
     return {
       data: {

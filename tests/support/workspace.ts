@@ -10,7 +10,7 @@ import { openWorkspace } from "../../lib/workspace/workspace.ts";
 
 export const PATH = Deno.env.get("PATH");
 
-export async function run(program, args, { cwd, env = {}, input, uid } = {}) {
+export async function run(program, args, { cwd, env = {}, input, uid, onStart } = {}) {
   const child = new Deno.Command(program, {
     args,
     cwd,
@@ -21,6 +21,7 @@ export async function run(program, args, { cwd, env = {}, input, uid } = {}) {
     stdout: "piped",
     stderr: "piped",
   }).spawn();
+  onStart?.(child);
   const [output] = await Promise.all([
     child.output(),
     new Blob([input ?? ""]).stream().pipeTo(child.stdin).catch(() => false),

@@ -45,11 +45,3 @@ export function withKey(task: string, line: string, index: number, key: string):
   }
   throw new Refusal(`Run \`vaultgate ${task}\` as a shell command of its own, spelled just so.`);
 }
-
-/** A control character could redraw the prompt, and hide what comes before it. */
-export function visible(text: string): string {
-  return text.replace(
-    /(?!\n)[\p{Cc}\p{Cf}]/gu,
-    (found) => `\\u{${found.codePointAt(0)!.toString(16)}}`,
-  );
-}

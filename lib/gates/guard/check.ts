@@ -1,6 +1,7 @@
 // A shell line that calls `vaultgate check`. The client allows that by one rule and never sees the
 // commands that it runs, so the person's rules for those are applied here.
 import { Refusal, unlessFailed } from "../../base/errors.ts";
+import { visible } from "../../base/text.ts";
 import type { Payload } from "../../claude/payload.ts";
 import { isAllowed, permissionRules, ruleAgainst } from "../../claude/permissions.ts";
 import type { Reply } from "../../claude/reply.ts";
@@ -9,7 +10,7 @@ import { parseArguments } from "../../cli/arguments.ts";
 import { hasConsent, issueTicket } from "../../workflow/check_consent.ts";
 import { CHECK_FLAGS, type CheckRequest, requestedChecks } from "../../workflow/check_request.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { type Call, callsOf, visible, withKey, workspaceAt } from "./calls.ts";
+import { type Call, callsOf, withKey, workspaceAt } from "./calls.ts";
 
 /** What a call would run. If that cannot be told it gets no ticket, and says why when it starts. */
 function requestOf(workspace: Workspace, call: Call): Promise<CheckRequest | undefined> {

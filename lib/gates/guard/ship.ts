@@ -1,6 +1,7 @@
 // A shell line that calls `vaultgate plan:ship`. One rule allows every vaultgate command, so the
 // person is asked here.
 import { Refusal, unlessFailed } from "../../base/errors.ts";
+import { visible } from "../../base/text.ts";
 import type { Payload } from "../../claude/payload.ts";
 import type { Reply } from "../../claude/reply.ts";
 import type { ToolCall } from "../../claude/tools.ts";
@@ -9,7 +10,7 @@ import { roleOf } from "../../workflow/roles.ts";
 import { planToShip, SHIP_FLAGS } from "../../workflow/shipping/request.ts";
 import { issueTicket } from "../../workflow/tickets.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { callsOf, visible, withKey, workspaceAt } from "./calls.ts";
+import { callsOf, withKey, workspaceAt } from "./calls.ts";
 
 const TASK = "plan:ship";
 

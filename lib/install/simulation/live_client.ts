@@ -1,9 +1,10 @@
 // Plays a script through the real Claude Code client: a cleared environment, a scratch HOME, a
 // dummy key and the scripted model. Nothing leaves the machine.
 import { Failure } from "../../base/errors.ts";
-import { asText, isObject, type JsonObject, readObject, tryObject } from "../../base/json.ts";
+import { asText, type JsonObject, readObject } from "../../base/json.ts";
 import { runProgram } from "../../base/programs.ts";
 import { writeFile } from "../../base/write.ts";
+import { jsonLines } from "../../claude/stream.ts";
 import { emptyTranscript, type Transcript, type Turn } from "./script.ts";
 import { ScriptedModel } from "./scripted_model.ts";
 
@@ -28,8 +29,11 @@ interface ClientOptions {
 /** After a background agent ends, the client starts a turn of its own within this time. */
 const SETTLE_MS = 600;
 
-function start(options: ClientOptions, url: string): Deno.ChildProcess {
-  const { program, cwd, home, variables } = options;
+/** Marks the folder as trusted, and gives the environment and the settings that keep a client on the model at `url`. */
+export function offlineClient(
+  { cwd, home, variables, settings }: Omit<ClientOptions, "program">,
+  url: string,
+): { env: Record<string, string>; settings: string } {
   const state = `${home}/.claude/.claude.json`;
   const projects = { [cwd]: { hasTrustDialogAccepted: true } };
   const trusted = { ...readObject(state), hasCompletedOnboarding: true, projects };
@@ -46,9 +50,21 @@ function start(options: ClientOptions, url: string): Deno.ChildProcess {
     NO_PROXY: "127.0.0.1",
     no_proxy: "127.0.0.1",
   };
-  const env = { ...options.settings?.env as JsonObject, ...offline };
-  const settings = JSON.stringify({ ...options.settings, apiKeyHelper: "", env });
+
   const scratch = { HOME: home, CLAUDE_CONFIG_DIR: `${home}/.claude` };
+  return {
+    env: { SHELL: "/bin/bash", ...variables, ...offline, ...scratch },
+    settings: JSON.stringify({
+      ...settings,
+      apiKeyHelper: "",
+      env: { ...settings?.env as JsonObject, ...offline },
+    }),
+  };
+}
+
+function start(options: ClientOptions, url: string): Deno.ChildProcess {
+  const { program, cwd } = options;
+  const { env, settings } = offlineClient(options, url);
   return new Deno.Command(program, {
     args: [
       ...["-p", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json"],
@@ -57,22 +73,11 @@ function start(options: ClientOptions, url: string): Deno.ChildProcess {
     ],
     cwd,
     clearEnv: true,
-    env: { SHELL: "/bin/bash", ...variables, ...offline, ...scratch },
+    env,
     stdin: "piped",
     stdout: "piped",
     stderr: "piped",
   }).spawn();
-}
-
-async function* messagesOf(
-  stream: ReadableStream<Uint8Array<ArrayBuffer>>,
-): AsyncGenerator<JsonObject> {
-  let rest = "";
-  for await (const chunk of stream.pipeThrough(new TextDecoderStream())) {
-    const lines = (rest + chunk).split("\n");
-    rest = lines.pop()!;
-    yield* lines.map(tryObject).filter(isObject);
-  }
 }
 
 function permission(
@@ -116,7 +121,7 @@ export async function playLive(turns: Turn[], options: ClientOptions): Promise<T
   const agents = new Set<unknown>();
   let idle: ReturnType<typeof setTimeout> | undefined;
   await nextTurn();
-  for await (const message of messagesOf(child.stdout)) {
+  for await (const message of jsonLines(child.stdout)) {
     const { type, subtype } = message;
     if (type === "control_request") await send(permission(message, options, transcript));
     if (subtype === "informational") transcript.notices.push(asText(message.content));

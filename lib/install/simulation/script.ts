@@ -41,10 +41,12 @@ export interface Transcript {
   asked: string[];
   /** The subagents, as they start. The stand-in runs no model, so it names none. */
   agents: { id: string; type: string; model?: string }[];
+  /** What the scripted model was sent. */
+  requests: { who: string; bytes: number; tools: string[] }[];
 }
 
 export function emptyTranscript(): Transcript {
-  return { calls: [], told: [], notices: [], asked: [], agents: [] };
+  return { calls: [], told: [], notices: [], asked: [], agents: [], requests: [] };
 }
 
 /** Takes the next move from a queue. An empty queue ends the turn. */

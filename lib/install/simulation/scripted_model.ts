@@ -47,7 +47,7 @@ function eventStream(model: unknown, block: JsonObject): Response {
 export class ScriptedModel implements AsyncDisposable {
   /** The main thread's remaining moves. */
   readonly moves: Move[] = [];
-  /** The first error that a move threw. */
+  /** The first error that a move threw. A move that throws a `Response` has the API give that. */
   error?: unknown;
   private readonly server: Deno.HttpServer<Deno.NetAddr>;
   private readonly threads = new Map<string, Thread>();
@@ -57,12 +57,17 @@ export class ScriptedModel implements AsyncDisposable {
   private held = Promise.withResolvers<void>();
   private readonly stopped = Promise.withResolvers<string>();
 
-  constructor(private readonly transcript: Transcript) {
+  /** With `cast`, each client that connects is an agent of `plan:run`, and makes the moves for its prompt. */
+  constructor(
+    private readonly transcript: Transcript,
+    private readonly cast?: (prompt: string) => Thread,
+  ) {
     this.threads.set("", { who: "main", moves: this.moves });
     this.server = Deno.serve(
       { hostname: "127.0.0.1", port: 0, onListen() {} },
       (request) =>
         this.answer(request).catch((error) => {
+          if (error instanceof Response) return error;
           this.error ??= error;
           return new Response(null, { status: 400 });
         }),
@@ -133,7 +138,10 @@ export class ScriptedModel implements AsyncDisposable {
     if (new URL(request.url).pathname !== "/v1/messages") {
       return new Response(null, { status: 404 });
     }
-    const body: { model: unknown; tools?: unknown[]; messages: Message[] } = await request.json();
+    const bytes = await request.bytes();
+    const body: { model: unknown; tools?: { name: string }[]; messages: Message[] } = JSON.parse(
+      new TextDecoder().decode(bytes),
+    );
     const say = (text: string): Response => eventStream(body.model, { type: "text", text });
     const spoke = body.messages.findLastIndex(({ role }) => role === "assistant");
     const news = body.messages.slice(spoke + 1).flatMap(({ content }) => blocksOf(content));
@@ -142,7 +150,21 @@ export class ScriptedModel implements AsyncDisposable {
     if (news.some(({ text }) => /summary of the conversation[^]*<summary>/.test(asText(text)))) {
       return say("<summary>Nothing is kept.</summary>");
     }
-    const thread = this.threadFor(request.headers.get("x-claude-code-agent-id") ?? "", body.model);
+    const session = this.cast && request.headers.get("x-claude-code-session-id");
+    if (session && !this.threads.has(session)) {
+      const thread = this.cast!(news.map(({ text }) => asText(text)).join("\n"));
+      this.threads.set(session, thread);
+      this.transcript.agents.push({ id: session, type: thread.who, model: asText(body.model) });
+    }
+    const thread = this.threadFor(
+      request.headers.get("x-claude-code-agent-id") ?? session ?? "",
+      body.model,
+    );
+    this.transcript.requests.push({
+      who: thread.who,
+      bytes: bytes.length,
+      tools: body.tools.map(({ name }) => name),
+    });
     this.hear(thread, news);
     await thread.ready;
     const move = await Promise.race([

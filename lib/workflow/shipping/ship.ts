@@ -1,5 +1,5 @@
 // `plan:ship`. Each stage looks at what is already there, so a second run finishes what a failure left.
-import { Failure, Refusal, unlessFailed } from "../../base/errors.ts";
+import { Failure, Refusal, unlessFailed, warnOnFailure } from "../../base/errors.ts";
 import { withLock } from "../../base/lock.ts";
 import { slugify } from "../../base/slug.ts";
 import { splitLines } from "../../base/text.ts";
@@ -172,11 +172,13 @@ async function shipAll(workspace: Workspace, state: PlanState, stages: Stage[]):
     });
     await verifiedFiles(workspace, plan, work, shipment.commit!, HOOK_CHANGED);
   }
-  const attempt = (stage: Stage, action: () => Promise<void>): Promise<void> =>
-    unlessFailed(action, (cause) => stage.shipment.error = cause);
+
   for (const stage of stages) {
     describe(state, stages);
-    await attempt(stage, () => publish(workspace, plan, stage));
+    await unlessFailed(
+      () => publish(workspace, plan, stage),
+      (cause) => stage.shipment.error = cause,
+    );
   }
   describe(state, stages);
   for (const stage of stages) {
@@ -184,7 +186,11 @@ async function shipAll(workspace: Workspace, state: PlanState, stages: Stage[]):
     if (!url || published === undefined) continue;
     const wanted = withDescription(published, plan.id, body);
     if (wanted !== splitLines(published).join("\n").trim()) {
-      await attempt(stage, () => editPullRequest(work, url, wanted));
+      await warnOnFailure(
+        workspace.env,
+        `The description of ${url} is out of date.`,
+        () => editPullRequest(work, url, wanted),
+      );
     }
   }
 }

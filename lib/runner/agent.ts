@@ -1,0 +1,110 @@
+// One executor or reviewer, from its dispatch to its receipt.
+import { warnOnFailure } from "../base/errors.ts";
+import { asText } from "../base/json.ts";
+import { recordCommand } from "../evidence/failed_commands.ts";
+import { commandsSince } from "../gates/shared/shell_marks.ts";
+import type { Role } from "../plans/ledger.ts";
+import { endRuns } from "../workflow/end_run.ts";
+import { fileReport } from "../workflow/file_report.ts";
+import type { OpenRun } from "../workflow/run.ts";
+import { openRuns, type SessionContext, withSession } from "../workflow/session.ts";
+import { startRun } from "../workflow/start_run.ts";
+import { type Denial, type Ending, takeTurn } from "./client.ts";
+import type { Runner } from "./context.ts";
+import { deniedCall } from "./denials.ts";
+import type { ProgressLine } from "./progress.ts";
+
+const UNATTENDED =
+  'Nobody is at the prompt. A call that is denied stays denied: if you cannot do without it, open your report with "BLOCKED:" and name it.';
+
+export interface Job {
+  plan: string;
+  role: Role;
+  /** The note's key. The master plan's also stands for the final review. */
+  note: string;
+}
+
+/** How the agent ended. An answer has been filed. */
+export async function runAgent(
+  runner: Runner,
+  { plan, role, note }: Job,
+  line: ProgressLine,
+): Promise<Ending> {
+  const { workspace, stop } = runner;
+  const session = workspace.env.session!;
+  const agent = crypto.randomUUID();
+  const inSession = <T>(action: (context: SessionContext) => Promise<T>): Promise<T> =>
+    withSession(workspace, session, action);
+  const started = await inSession((context) =>
+    startRun(context, { plan, note }, { id: agent, agent, role, type: role, prompt: agent })
+  );
+  const notes = await warnOnFailure(
+    workspace.env,
+    "Cannot offer any notes.",
+    () => offeredNotes(workspace, started.run),
+  );
+  const parts = role === "executor"
+    ? ["Implement this step.", started.prompt, UNATTENDED, notes]
+    : [notes, started.prompt];
+  let prompt = parts.filter(Boolean).join("\n\n");
+  const began = workspace.env.now().getTime();
+  for (let resume = false;; resume = true) {
+    const { ending, model, cost, denials } = await takeTurn(workspace, {
+      agent,
+      type: role,
+      prompt,
+      resume,
+      stop,
+      show: line.show,
+    });
+    cost.seconds = Math.round((workspace.env.now().getTime() - began) / 1000);
+    await noteDenials(runner, started.run, denials);
+    const sendBack = await inSession(async (context) => {
+      const run = openRuns(context.session).find(({ id }) => id === agent);
+      if (!run) return;
+      if (ending.how !== "answered") {
+        return void await endRuns(
+          context,
+          ending.how === "interrupted" ? "the run was interrupted" : ending.cause,
+          (each) => each === run,
+          cost,
+        );
+      }
+      const since = commandsSince(workspace, { session, agent: { id: agent, type: role } });
+      const filing = await fileReport(context, run, {
+        ...cost,
+        text: ending.text,
+        model,
+        commandsSince: since,
+      });
+      if (!filing.filed) return filing.sendBack;
+      if (filing.notice) workspace.env.warn(filing.notice);
+    });
+    if (sendBack === undefined) {
+      runner.spent.push(cost);
+      return ending;
+    }
+    prompt = `vaultgate: ${sendBack}`;
+  }
+}
+
+/** The person is told of each, and the reviewer of each command that the executor could not run. */
+async function noteDenials(
+  { workspace, denied }: Runner,
+  run: OpenRun,
+  denials: Denial[],
+): Promise<void> {
+  for (const denial of denials) {
+    const found = deniedCall(workspace, denial);
+    if (!denied.some(({ call }) => call === found.call)) denied.push(found);
+    const line = asText(denial.input.command);
+    if (line && run.role === "executor") {
+      await recordCommand(workspace, run.firstRun ?? run.id, {
+        line,
+        cwd: workspace.root!,
+        failed: true,
+        mild: false,
+      });
+    }
+  }
+}

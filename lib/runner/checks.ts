@@ -1,0 +1,66 @@
+// The checks of an unattended run: the person's consent to them, and the runs that need no agent.
+import { asObject } from "../base/json.ts";
+import { loadedSettings } from "../claude/settings.ts";
+import { checkStatuses, isOwed } from "../evidence/check_status.ts";
+import { planTrees } from "../evidence/sites.ts";
+import { wantedChecks } from "../evidence/wanted_checks.ts";
+import { type Plan, type Step, workedRepos } from "../plans/plan.ts";
+import type { PlanState } from "../plans/state.ts";
+import { hasConsent } from "../workflow/check_consent.ts";
+import { runChecks } from "../workflow/run_checks.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+
+/** The commands that the steps' notes give, which an agent wrote. */
+export function ownChecks({ steps }: PlanState): { step: string; command: string }[] {
+  return steps.flatMap(({ step, phase }) =>
+    step.check && phase !== "skipped" ? { step: step.id, command: step.check } : []
+  );
+}
+
+/** A check that appeared after the run began, and that nobody has agreed to. */
+export function unagreedCheck(workspace: Workspace, plan: Plan, step?: Step): string | undefined {
+  const configured = Object.values(workspace.config.checks).map((command) => command.trim());
+  return wantedChecks(workspace, plan, step).map(({ command }) => command)
+    .find((command) => !configured.includes(command) && !hasConsent(workspace, plan.id, command));
+}
+
+/** Code that an agent has touched runs only inside the person's sandbox, if they have one. */
+function hasSandbox({ root, env }: Workspace): boolean {
+  return loadedSettings(root!, env).some(({ sandbox }) => asObject(sandbox).enabled === true);
+}
+
+/** Runs the checks that have no result on the present code, so that no approval is withheld for want of one. */
+export async function runMissingChecks(
+  workspace: Workspace,
+  plan: Plan,
+  step?: Step,
+): Promise<void> {
+  if (hasSandbox(workspace) || !wantedChecks(workspace, plan, step).length) return;
+  const statuses = await checkStatuses(
+    workspace,
+    plan,
+    step,
+    await planTrees(workspace, plan, step?.repos),
+  );
+  const checks = [
+    ...new Set(
+      statuses.filter((each) => isOwed(each) && each.result !== "failed").map(({ check }) => check),
+    ),
+  ];
+  if (checks.length) await runChecks(workspace, { plan, step, checks });
+}
+
+/** Runs the default checks of the repos that no executor has touched, and says which fail. */
+export async function failingDefaults(workspace: Workspace, plan: Plan): Promise<string[]> {
+  const checks = wantedChecks(workspace, plan).filter(({ own, repos }) =>
+    !own && !workedRepos(plan).includes(repos[0])
+  );
+  const report = checks.length ? await runChecks(workspace, { plan, checks }) : undefined;
+  return (report?.checks ?? []).filter(({ result }) => result === "failed").map((
+    { command, repos, log },
+  ) =>
+    `The check \`${command}\` already fails in ${
+      repos.join(", ")
+    }, so it will withhold nothing. Its log: ${log}`
+  );
+}

@@ -1,0 +1,236 @@
+// One `claude -p` process, from its start to the end of its turn.
+import { basename } from "@std/path/posix/basename";
+import { personsVariables, RUNNER } from "../base/environment.ts";
+import { unlessMissing } from "../base/errors.ts";
+import {
+  asObject,
+  asText,
+  formatJson,
+  type JsonObject,
+  objectsIn,
+  readObject,
+} from "../base/json.ts";
+import { lastWords } from "../base/programs.ts";
+import { clip, count, oneLine } from "../base/text.ts";
+import { remove, writeFile } from "../base/write.ts";
+import { jsonLines } from "../claude/stream.ts";
+import { type Tokens, tokensIn } from "../claude/usage.ts";
+import { sumTokens, tokensBy } from "../plans/cost.ts";
+import type { Cost } from "../plans/ledger.ts";
+import { agentFile } from "../workspace/sessions.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+
+/**
+ * Runs the client in a process group of its own, with the prompt from the file `$0`. The group is
+ * ended when stdin closes, which also happens if the runner is killed. The client is asked first,
+ * since only it can end its shell commands.
+ */
+const WATCHED = `exec 3<&0
+"$@" <"$0" 3<&- &
+client=$!
+{
+  read -r _ <&3
+  kill -TERM $client
+  for _ in 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20; do kill -0 $client && sleep 0.25; done
+  kill -KILL 0
+} >/dev/null 2>&1 &
+wait $client`;
+
+/** The client would try a bad key for three minutes. A sign-in that is being renewed needs only one more try. */
+const LOGIN_TRIES = 2;
+
+export interface ClientCall {
+  /** The id of the client's session, which is the agent's. */
+  agent: string;
+  type: string;
+  prompt: string;
+  /** Whether it continues that session. */
+  resume: boolean;
+  stop: AbortSignal;
+  /** Says what the agent is doing. */
+  show(activity: string): void;
+}
+
+/** A tool call that the person's permissions did not allow. */
+export interface Denial {
+  tool: string;
+  input: JsonObject;
+}
+
+export type Ending =
+  | { how: "answered"; text: string }
+  /** `until` is when the limit lifts, in milliseconds since 1970, if the client said. */
+  | { how: "limited"; cause: string; until?: number }
+  /** It would fail in the same way again. */
+  | { how: "refused"; cause: string }
+  | { how: "crashed"; cause: string }
+  | { how: "interrupted" };
+
+export interface Turn {
+  ending: Ending;
+  model: string;
+  /** For its whole session so far, with its helpers. */
+  cost: Cost;
+  denials: Denial[];
+}
+
+function clientArguments({ config }: Workspace, { agent, type, resume }: ClientCall): string[] {
+  // The agent is the main thread, and would take the orchestrator's rules for its own.
+  const settings = JSON.stringify({ claudeMdExcludes: ["**/.claude/rules/vaultgate.md"] });
+  return [
+    ...["claude", "-p", "--verbose", "--output-format", "stream-json", "--agent", type],
+    ...[
+      resume ? "--resume" : "--session-id",
+      agent,
+      "--permission-mode",
+      "acceptEdits",
+      "--settings",
+      settings,
+    ],
+    ...config.run.args,
+  ];
+}
+
+function activityIn(message: JsonObject): string | undefined {
+  if (message.subtype === "api_retry") {
+    return `retrying after ${message.error_status ?? "a lost connection"}`;
+  }
+  const call = objectsIn(asObject(message.message).content).findLast(({ type }) =>
+    type === "tool_use"
+  );
+  const input = asObject(call?.input);
+  return call &&
+    `${call.name} ${asText(input.command) || basename(asText(input.file_path) || " ")}`.trim();
+}
+
+function costIn(result: JsonObject): Cost {
+  const models = Object.values(asObject(result.modelUsage)).map(asObject);
+  const fields = {
+    input: "inputTokens",
+    output: "outputTokens",
+    cacheRead: "cacheReadInputTokens",
+    cacheWrite: "cacheCreationInputTokens",
+  };
+  const tokens = sumTokens(
+    models.map((model) => tokensBy((kind) => Number(model[fields[kind]]) || 0)),
+  );
+  return {
+    tokens,
+    usd: typeof result.total_cost_usd === "number" ? result.total_cost_usd : undefined,
+  };
+}
+
+/** An API error arrives as a `success` that `is_error`. */
+function endingIn(result: JsonObject, until?: number): Ending {
+  const text = asText(result.result);
+  if (!result.is_error) return { how: "answered", text };
+  const status = Number(result.api_error_status);
+  const cause = clip(
+    oneLine(text || [result.errors].flat().join(" ") || asText(result.subtype)),
+    300,
+  );
+  if (status === 429 || status === 529) return { how: "limited", cause, until };
+  const isLasting = (status >= 400 && status < 500) || result.subtype === "error_max_budget_usd" ||
+    /\/login\b/.test(text);
+  return { how: isLasting ? "refused" : "crashed", cause };
+}
+
+export async function takeTurn(workspace: Workspace, call: ClientCall): Promise<Turn> {
+  const { root, env, config } = workspace;
+  const record = agentFile(workspace, env.session!, call.agent);
+  const prompt = `${record}.prompt`;
+  writeFile(record, formatJson({ type: call.type }));
+  writeFile(prompt, call.prompt);
+  const child = new Deno.Command("sh", {
+    args: ["-c", WATCHED, prompt, ...clientArguments(workspace, call)],
+    cwd: root,
+    clearEnv: true,
+    env: { ...personsVariables(), [RUNNER]: env.session! },
+    detached: true,
+    stdin: "piped",
+    stdout: "piped",
+    stderr: "piped",
+  }).spawn();
+  child.ref();
+  const errors = new Response(child.stderr).text();
+  // The watcher outlives a client that ends by itself, and so may what the client left behind.
+  const exit = child.status.finally(() => unlessMissing(() => Deno.kill(-child.pid, "SIGKILL")));
+
+  let cut: Ending | undefined;
+  const end = (ending: Ending): void => {
+    if (!cut) child.stdin.close().catch(() => false);
+    cut ??= ending;
+  };
+  const interrupt = (): void => end({ how: "interrupted" });
+  const watchIdle = (): ReturnType<typeof setTimeout> =>
+    setTimeout(end, config.run.idleMinutes * 60_000, {
+      how: "crashed",
+      cause: `it was silent for ${count(config.run.idleMinutes, "minute")}`,
+    });
+  call.stop.addEventListener("abort", interrupt);
+  if (call.stop.aborted) interrupt();
+
+  let [idle, model] = [watchIdle(), ""];
+  let result: JsonObject | undefined;
+  let until: number | undefined;
+  const usage = new Map<unknown, Tokens>();
+  const denials: Denial[] = [];
+  for await (const message of jsonLines(child.stdout)) {
+    clearTimeout(idle);
+    idle = watchIdle();
+    const { type, subtype } = message;
+    if (subtype === "init") {
+      model = asText(message.model);
+      if (!readObject(record)?.hooked) {
+        end({
+          how: "refused",
+          cause:
+            'the client did not load vaultgate\'s hooks. Run `vaultgate doctor --live`, and look at "run.args"',
+        });
+      }
+    }
+    if (
+      subtype === "api_retry" && message.error_status === 401 &&
+      Number(message.attempt) >= LOGIN_TRIES
+    ) {
+      end({
+        how: "refused",
+        cause: "the API answers 401. Sign in to Claude Code again, or correct its key",
+      });
+    }
+    if (type === "rate_limit_event") {
+      until = Number(asObject(message.rate_limit_info).resetsAt) * 1000 || until;
+    }
+    if (type === "assistant") {
+      usage.set(asObject(message.message).id, tokensIn(asObject(message.message).usage));
+    }
+    if (type === "result") {
+      result = message;
+      denials.push(
+        ...objectsIn(message.permission_denials).map((each) => ({
+          tool: asText(each.tool_name),
+          input: asObject(each.tool_input),
+        })),
+      );
+    }
+    const activity = activityIn(message);
+    if (activity) call.show(activity);
+  }
+  clearTimeout(idle);
+  call.stop.removeEventListener("abort", interrupt);
+  const [{ code }, stderr] = await Promise.all([exit, errors]);
+  if (!cut) await child.stdin.close().catch(() => false);
+  remove(prompt);
+  const crash: Ending = {
+    how: "crashed",
+    cause: `the client failed: ${oneLine(lastWords({ code, stdout: "", stderr }))}`,
+  };
+  // An agent that has answered may have left a command running, for which the client then waits.
+  const answer = result && cut?.how === "crashed" ? endingIn(result, until) : undefined;
+  return {
+    ending: answer ?? cut ?? (result ? endingIn(result, until) : crash),
+    model,
+    cost: result ? costIn(result) : { tokens: sumTokens([...usage.values()]) },
+    denials,
+  };
+}

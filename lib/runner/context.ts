@@ -1,0 +1,88 @@
+// What the parts of one `plan:run` share.
+import { count } from "../base/text.ts";
+import { costOf, type TotalCost } from "../plans/cost.ts";
+import type { Cost } from "../plans/ledger.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import type { DeniedCall } from "./denials.ts";
+import { Progress } from "./progress.ts";
+
+export type Stopped = "needs-human" | "blocked" | "budget" | "time" | "rate-limit";
+
+/** Why some work cannot go on, in words for the person. */
+export interface Hold {
+  stopped: Stopped;
+  text: string;
+}
+
+export interface RunOptions {
+  jobs: number;
+  /** In US dollars. */
+  budget?: number;
+  hours?: number;
+  /** Whether to wait out a rate limit. */
+  wait: boolean;
+  ship: boolean;
+  dryRun: boolean;
+}
+
+export interface Runner {
+  /** Its `env.session` is the runner's own, and its `env.now` is the clock. */
+  workspace: Workspace;
+  options: RunOptions;
+  progress: Progress;
+  /** Ends early when `stop` is aborted. */
+  sleep(milliseconds: number, stop: AbortSignal): Promise<void>;
+  /** Aborted by Ctrl-C. */
+  stop: AbortSignal;
+  began: number;
+  /** The cost of each agent that has ended. */
+  spent: Cost[];
+  denied: DeniedCall[];
+  /** Set once no agent may start, for any plan. */
+  halt?: Hold;
+}
+
+export function sleep(milliseconds: number, stop: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const wake = (): void => {
+      clearTimeout(timer);
+      stop.removeEventListener("abort", wake);
+      resolve();
+    };
+    const timer = setTimeout(wake, stop.aborted ? 0 : milliseconds);
+    stop.addEventListener("abort", wake);
+  });
+}
+
+/** The time past which no agent starts, in milliseconds since 1970. */
+export function deadlineOf({ began, options }: Runner): number {
+  return began + (options.hours ?? Infinity) * 3_600_000;
+}
+
+export const INTERRUPTED: Hold = { stopped: "needs-human", text: "The run was interrupted." };
+
+export function outOfTime({ options }: Runner): Hold {
+  return {
+    stopped: "time",
+    text: `The ${count(options.hours!, "hour")} that --hours allows ran out.`,
+  };
+}
+
+/** Why no agent may start now, if there is a reason. */
+export function haltOf(runner: Runner): Hold | undefined {
+  const { stop, options: { budget }, spent, workspace } = runner;
+  const usd = totalOf(spent).usd ?? 0;
+  if (stop.aborted) return runner.halt = INTERRUPTED;
+  if (budget !== undefined && usd >= budget) {
+    runner.halt ??= {
+      stopped: "budget",
+      text: `It has spent $${usd.toFixed(2)} of the $${budget} that --budget allows.`,
+    };
+  }
+  if (workspace.env.now().getTime() >= deadlineOf(runner)) runner.halt ??= outOfTime(runner);
+  return runner.halt;
+}
+
+export function totalOf(spent: Cost[]): TotalCost {
+  return costOf(spent.map((cost) => ({ kind: "ended", run: "", note: "", why: "", ...cost })));
+}

@@ -1,0 +1,241 @@
+// Takes one plan as far as it can go. Its state says what comes next, and this only does that.
+import { unlessFailed, warnOnFailure } from "../base/errors.ts";
+import { clip, oneLine } from "../base/text.ts";
+import { advice } from "../plans/advice.ts";
+import { FINAL, MASTER } from "../plans/files.ts";
+import { fileOf } from "../plans/plan.ts";
+import { isFinalReviewDue, isOpen, type Next, type PlanState } from "../plans/state.ts";
+import { loadState } from "../plans/store.ts";
+import { closePlan, unreviewedCode } from "../workflow/closing.ts";
+import { askSecondOpinion, needsSecondOpinion } from "../workflow/second_opinion.ts";
+import { commitsOf, commitStep } from "../workflow/shipping/commits.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { type Job, runAgent } from "./agent.ts";
+import { runMissingChecks, unagreedCheck } from "./checks.ts";
+import { deadlineOf, haltOf, type Hold, outOfTime, type Runner, type Stopped } from "./context.ts";
+import { needsOf } from "./needs.ts";
+
+/** How often an agent is started on a note with no receipt to show for it. */
+const TRIES = 3;
+/** The waits for a rate limit whose end is not known, in minutes. The last is repeated. */
+const WAITS = [0.5, 1, 2, 5, 10, 15];
+const CRASH_WAIT_MS = 2000;
+
+export interface Outcome {
+  /** Empty if the plan closed. */
+  holds: Hold[];
+  /** What its summary names. */
+  facts: string[];
+}
+
+function jobOf(plan: string, action: Next): Job[] {
+  if (action.do !== "execute" && action.do !== "review") return [];
+  return [{ plan, role: action.do === "execute" ? "executor" : "reviewer", note: action.note.key }];
+}
+
+function nameOf(state: PlanState, { note }: Job): string {
+  if (note !== MASTER) return fileOf(state.plan, note).id;
+  return isFinalReviewDue(state) ? "the final review" : "the master plan";
+}
+
+/** What the agent's receipt says, or `undefined` if it got the plan no further. */
+function resultOf(
+  { plan: { ledger } }: PlanState,
+  since: number,
+  { note }: Job,
+): string | undefined {
+  const last = ledger.slice(since).findLast((entry) =>
+    "run" in entry && (entry.note === FINAL ? MASTER : entry.note) === note
+  );
+  if (last?.kind === "report") {
+    return last.blocked === undefined ? "done" : `blocked: ${clip(last.blocked, 200)}`;
+  }
+  // A final approval that waits for a check costs no round, so nothing else would end its repeats.
+  if (last?.kind !== "review" || (last.note === FINAL && last.withheld && !last.added)) return;
+  return {
+    approved: "approved",
+    changes: last.withheld ? "approval withheld" : "changes requested",
+    unclear: "no clear verdict",
+  }[last.verdict];
+}
+
+export class Drive {
+  /** The jobs under way, the notes that are held up, and each note's tries in a row with no result. */
+  private readonly working = new Map<string, Promise<void>>();
+  private readonly held = new Map<string, Hold>();
+  private readonly tries = new Map<string, number>();
+  private readonly committed = new Set<string>();
+  private limits = 0;
+  /** No agent starts before this time. */
+  private resumeAt = 0;
+
+  constructor(private readonly runner: Runner, private readonly id: string) {}
+
+  private get workspace(): Workspace {
+    return this.runner.workspace;
+  }
+
+  private get now(): number {
+    return this.workspace.env.now().getTime();
+  }
+
+  async run(): Promise<Outcome> {
+    try {
+      for (;;) {
+        // Taken before the state is read, since a job that ends meanwhile makes that stale.
+        const busy = new Map(this.working);
+        const state = await this.commitApproved();
+        const jobs = (await this.dueJobs(state, busy)).filter(({ note }) =>
+          !busy.has(note) && !this.held.has(note)
+        );
+        const mayStart = jobs.length > 0 && !haltOf(this.runner);
+        if (mayStart && this.now >= this.resumeAt) {
+          for (const job of jobs.slice(0, this.runner.options.jobs - busy.size)) {
+            const promise = this.work(state, job).finally(() => this.working.delete(job.note));
+            this.working.set(job.note, promise);
+            busy.set(job.note, promise);
+          }
+        }
+        if (busy.size) await Promise.race(busy.values());
+        else if (mayStart) await this.waitOut();
+        else if (!state.met || jobs.length || this.held.size || state.paused) {
+          return { holds: this.holdsOf(state, jobs.length > 0), facts: [] };
+        } else if (needsSecondOpinion(this.workspace, state)) await this.secondOpinion(state);
+        else {return {
+            holds: [],
+            facts: isOpen(state)
+              ? (await closePlan(this.workspace, this.id, "Carried out by `plan:run`.")).facts
+              : [],
+          };}
+      }
+    } finally {
+      await Promise.allSettled(this.working.values());
+    }
+  }
+
+  private async dueJobs(state: PlanState, busy: Map<string, unknown>): Promise<Job[]> {
+    if (!state.met) return state.ready.flatMap((action) => jobOf(this.id, action));
+    if (busy.size || state.paused) return [];
+    const isDue = !state.final.approved || await unreviewedCode(this.workspace, state);
+    return isDue ? [{ plan: this.id, role: "reviewer", note: MASTER }] : [];
+  }
+
+  /** Commits each approved step that has no commit, and gives the state after that. */
+  private async commitApproved(): Promise<PlanState> {
+    const { workspace } = this;
+    const state = await loadState(workspace, this.id);
+    const due = state.steps.filter(({ step, phase }) =>
+      phase === "approved" && isOpen(state) && !this.committed.has(step.key) &&
+      !step.repos.every((repo) =>
+        commitsOf(state.plan.ledger, repo).some(({ steps }) => steps.includes(step.key))
+      )
+    );
+    if (!due.length || this.runner.stop.aborted) return state;
+    for (const { step } of due) {
+      this.committed.add(step.key);
+      await warnOnFailure(
+        workspace.env,
+        `${step.id} is approved, and not committed.`,
+        () => commitStep(workspace, state.plan, step),
+      );
+    }
+    return this.commitApproved();
+  }
+
+  private async work(state: PlanState, job: Job): Promise<void> {
+    const { workspace, runner } = this;
+    const { plan } = state;
+    const name = nameOf(state, job);
+    const hold = (stopped: Stopped, text: string): void =>
+      void this.held.set(job.note, { stopped, text });
+    const step = plan.steps.find(({ key }) => key === job.note);
+    const judgesCode = step !== undefined || isFinalReviewDue(state);
+    const unagreed = judgesCode && unagreedCheck(workspace, plan, step);
+    if (unagreed) {
+      return hold(
+        "needs-human",
+        `The check \`${
+          oneLine(unagreed)
+        }\` of ${name} appeared after the run began. Run again to allow it.`,
+      );
+    }
+    using line = runner.progress.begin(`${job.role} on ${name}`);
+    const ending = await unlessFailed(async () => {
+      if (job.role === "reviewer" && judgesCode) await runMissingChecks(workspace, plan, step);
+      return runner.stop.aborted ? undefined : await runAgent(runner, job, line);
+    }, (cause) => hold("blocked", cause));
+    if (!ending || ending.how === "interrupted") return line.end("stopped");
+    const result = ending.how === "answered" &&
+      resultOf(await loadState(workspace, this.id), plan.ledger.length, job);
+    const cause = ending.how === "answered" ? "its answer could not count" : ending.cause;
+    line.end(result || cause);
+    if (result) {
+      this.tries.delete(job.note);
+      this.limits = 0;
+    } else if (ending.how === "limited") this.limit(ending);
+    else if (ending.how === "refused") {
+      runner.halt ??= {
+        stopped: "needs-human",
+        text: `The ${job.role} on ${name} cannot work: ${sentence(cause)}`,
+      };
+    } else {
+      const tries = (this.tries.get(job.note) ?? 0) + 1;
+      this.tries.set(job.note, tries);
+      if (tries === TRIES) {
+        return hold(
+          "blocked",
+          `The ${job.role} on ${name} failed ${TRIES} times. The last time, ${sentence(cause)}`,
+        );
+      }
+      await runner.sleep(CRASH_WAIT_MS * tries, runner.stop);
+    }
+  }
+
+  private limit({ cause, until }: { cause: string; until?: number }): void {
+    if (!this.runner.options.wait) {
+      this.runner.halt ??= {
+        stopped: "rate-limit",
+        text: `The API is limiting requests: ${sentence(cause)}`,
+      };
+    }
+    // Agents that were at work together meet the same limit.
+    if (this.resumeAt > this.now) return;
+    const wait = WAITS[Math.min(this.limits++, WAITS.length - 1)] * 60_000;
+    this.resumeAt = Math.max(this.now + wait, until ?? 0);
+  }
+
+  private async waitOut(): Promise<void> {
+    const { runner, resumeAt } = this;
+    if (resumeAt >= deadlineOf(runner)) return void (runner.halt ??= outOfTime(runner));
+    using line = runner.progress.begin(
+      `waiting for the API's limit, until ${new Date(resumeAt).toTimeString().slice(0, 8)}`,
+    );
+    // A timer stands still while the machine sleeps, so the clock is looked at each minute.
+    while (this.now < resumeAt && !runner.stop.aborted) {
+      await runner.sleep(Math.min(resumeAt - this.now, 60_000), runner.stop);
+    }
+    line.end("over");
+  }
+
+  private async secondOpinion(state: PlanState): Promise<void> {
+    const hold = (each: Hold): void => void this.held.set(FINAL, each);
+    const halt = haltOf(this.runner);
+    if (halt) return hold(halt);
+    using line = this.runner.progress.begin("second opinion");
+    const after = await unlessFailed(
+      () => askSecondOpinion(this.workspace, state),
+      (text) => hold({ stopped: "blocked", text }),
+    );
+    line.end(!after ? "failed" : after.final.seconded ? "approved" : "changes requested");
+  }
+
+  /** `halted` is whether there was more to start. */
+  private holdsOf(state: PlanState, halted: boolean): Hold[] {
+    const holds = [...needsOf(state), ...this.held.values(), ...halted ? [this.runner.halt!] : []];
+    return holds.length ? holds : [{ stopped: "blocked", text: advice(state) }];
+  }
+}
+
+function sentence(text: string): string {
+  return text.replace(/\.?$/, ".");
+}

@@ -1,0 +1,92 @@
+// What must hold before `plan:run` spends anything.
+import { unlessFailed } from "../base/errors.ts";
+import { asObject } from "../base/json.ts";
+import { readCache } from "../base/json_state.ts";
+import { ancestors } from "../base/paths.ts";
+import { lastWords, runAsPerson } from "../base/programs.ts";
+import { oneLine } from "../base/text.ts";
+import { agentFiles } from "../claude/agent_files.ts";
+import { permissionRules, ruleAgainst } from "../claude/permissions.ts";
+import { disabledOnDisk } from "../claude/tamper.ts";
+import { planTrees } from "../evidence/sites.ts";
+import { commandFor } from "../plans/advice.ts";
+import type { PlanState } from "../plans/state.ts";
+import { adoptionAdvice } from "../plans/unverified.ts";
+import { reviewerDefinition, reviewerFault } from "../workflow/reviewer_definition.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { ownChecks } from "./checks.ts";
+
+/** With one of these the client loads no hooks, or the runner cannot follow it. */
+const BARRED_FLAGS =
+  /^(--(bare|safe-mode|restricted|setting-sources|agents?|session-id|resume|continue|fork-session|worktree|(in|out)put-format|no-session-persistence|bg|background)(=|$)|-[rcw]$)/;
+
+/** A runner's session has this at the start of its id. */
+export const RUNNER_PREFIX = "run-";
+
+export interface Findings {
+  problems: string[];
+  warnings: string[];
+}
+
+function isTrusted({ root, env }: Workspace): boolean {
+  const file = `${env.get("CLAUDE_CONFIG_DIR") ?? env.home}/.claude.json`;
+  const projects = asObject(readCache(file).projects);
+  return [...ancestors(root!)].some((folder) =>
+    asObject(projects[folder]).hasTrustDialogAccepted === true
+  );
+}
+
+export async function workspaceFindings(workspace: Workspace): Promise<Findings> {
+  const { root, env, config } = workspace;
+  const version = await runAsPerson(["claude", "--version"], { cwd: root, seconds: 30 });
+  const barred = config.run.args.find((word) => BARRED_FLAGS.test(word));
+  const missing = ["executor", "reviewer"].filter((type) =>
+    !agentFiles(root!, env, (name) => name === type).length
+  );
+  return {
+    problems: [
+      ...version.code ? [`Cannot start Claude Code. ${oneLine(lastWords(version))}`] : [],
+      ...disabledOnDisk(workspace),
+      ...missing.map((type) => `The agent "${type}" is missing. Run "vaultgate init" again.`),
+      ...barred
+        ? [`"run.args" has ${barred}, with which the gates would not hold. Take it out.`]
+        : [],
+    ],
+    warnings: isTrusted(workspace) ? [] : [
+      `Claude Code may not trust "${root}" yet, and then ignores its allow rules. Start claude there once, and accept.`,
+    ],
+  };
+}
+
+/** What would stop the plan for certain, sooner or later. */
+export async function planProblems(workspace: Workspace, state: PlanState): Promise<string[]> {
+  const { plan, phase, left, runs } = state;
+  if (phase === "abandoned") return [`${plan.id} was abandoned.`];
+  if (plan.damage) return [plan.damage];
+  const problems = [
+    ...plan.master.problems,
+    ...left.flatMap(({ step }) =>
+      step.exists
+        ? step.problems
+        : `The note "${step.path}" is not written. It needs a "## Plan" with "Repo:" and "Done when:".`
+    ),
+    adoptionAdvice(plan),
+    reviewerFault(plan, await reviewerDefinition(workspace)),
+    ...runs.filter(({ session }) => !session.startsWith(RUNNER_PREFIX)).map(({ role, note }) =>
+      `A session is running the ${role} on ${note}. If that session is gone, run \`${
+        commandFor(plan, "plan:resume")
+      }\` first.`
+    ),
+  ];
+  await unlessFailed(async () => await planTrees(workspace, plan), (cause) => problems.push(cause));
+  const { ask, deny } = permissionRules(workspace.root!, workspace.env);
+  for (const { step, command } of ownChecks(state)) {
+    const rule = ruleAgainst([...deny, ...ask], command);
+    if (rule) {
+      problems.push(
+        `The check of ${step} falls under your rule ${rule}, so it cannot run unattended.`,
+      );
+    }
+  }
+  return problems.filter((each) => each !== undefined);
+}

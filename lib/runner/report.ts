@@ -1,0 +1,129 @@
+// The report that ends a run: on the terminal, in the vault, and for `notify`.
+import { warnOnFailure } from "../base/errors.ts";
+import { withLock } from "../base/lock.ts";
+import { vaultPath } from "../base/paths.ts";
+import { lastWords, runAsPerson } from "../base/programs.ts";
+import { findSecrets } from "../base/secrets.ts";
+import { count, inline, oneLine, splitLines, timestamp } from "../base/text.ts";
+import { updateText } from "../base/write.ts";
+import { appendSection } from "../markdown/sections.ts";
+import { commandFor } from "../plans/advice.ts";
+import { costText, type TotalCost } from "../plans/cost.ts";
+import { MASTER, planFolder } from "../plans/files.ts";
+import { shipText } from "../workflow/shipping/report.ts";
+import type { ShipReport } from "../workflow/shipping/ship.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import type { Stopped } from "./context.ts";
+import type { DeniedCall } from "./denials.ts";
+
+const REPORT_FILE = "run-report.md";
+const NOTIFY_SECONDS = 60;
+
+export interface PlanReport {
+  id: string;
+  state: string;
+  closed: boolean;
+  steps: { id: string; state: string; rounds: number }[];
+  /** What it needs from the person. */
+  needs: string[];
+  /** What its summary names as left undone, unreviewed or for later. */
+  facts: string[];
+  shipped?: ShipReport;
+}
+
+export interface RunReport {
+  /** Absent if every plan closed. */
+  stopped?: Stopped;
+  dryRun: boolean;
+  /** What the preflight found in the way. Nothing ran if there is any. */
+  problems: string[];
+  warnings: string[];
+  /** The steps' own check commands. */
+  checks: { plan: string; step: string; command: string }[];
+  plans: PlanReport[];
+  denied: DeniedCall[];
+  /** Of this run alone. */
+  cost: TotalCost;
+}
+
+type Section = [heading: string, items: string[]];
+
+function planLine({ id, state, closed, steps, shipped }: PlanReport): string {
+  const done = steps.filter((step) => ["approved", "skipped"].includes(step.state)).length;
+  const next = closed && !shipped
+    ? ` \`${commandFor({ id }, "plan:ship")}\` opens its pull requests.`
+    : "";
+  return `${id}: ${closed ? "closed" : state}, ${done} of ${
+    count(steps.length, "step")
+  } done.${next}`;
+}
+
+/** What needs the person comes first. */
+function sections({ problems, warnings, plans, denied, cost }: RunReport): Section[] {
+  const all: Section[] = [
+    ["Needs you", [
+      ...problems,
+      ...plans.flatMap(({ id, needs }) => needs.map((text) => `${id}: ${text}`)),
+    ]],
+    [
+      'Denied, with the rules for "permissions.allow" that would allow each',
+      denied.map(({ call, rules }) =>
+        `\`${call}\`: ${rules.map((rule) => `\`${rule}\``).join(", ")}`
+      ),
+    ],
+    ["Plans", plans.map(planLine)],
+    ["Pull requests", plans.flatMap(({ shipped }) => shipped ? splitLines(shipText(shipped)) : [])],
+    ["Notes", [...plans.flatMap(({ facts }) => facts), ...warnings]],
+    ["Cost", [costText(cost)].filter(Boolean)],
+  ];
+  return all.filter(([, items]) => items.length);
+}
+
+export function reportText(report: RunReport): string {
+  if (report.dryRun && !report.problems.length) {
+    return `Ready to run ${report.plans.map(({ id }) => id).join(", ")}.`;
+  }
+  return sections(report).map(([heading, items]) =>
+    [`${heading}:`, ...items.map((item) => `  ${oneLine(item)}`)].join("\n")
+  ).join("\n\n");
+}
+
+/** Appends the report to a note beside each plan. A vault may be shared, so paths are from the workspace. */
+export async function saveReport(
+  { root, vault, env }: Workspace,
+  report: RunReport,
+): Promise<void> {
+  for (const plan of report.plans) {
+    const body = sections({ ...report, plans: [plan] })
+      .map(([heading, items]) =>
+        `${heading}:\n\n${items.map((item) => `- ${inline(item)}`).join("\n")}`
+      ).join("\n\n");
+    const portable = [[vault, "."], [root, "."], [env.home, "~"]].reduce(
+      (text, [from, to]) => from ? text!.replaceAll(from, to!) : text,
+      body,
+    )!;
+    const folder = vaultPath(vault, planFolder(plan.id));
+    const opening = `# Runs\n\nWhat \`plan:run\` did with [[${
+      planFolder(plan.id)
+    }/${MASTER}|${plan.id}]].\n`;
+    await warnOnFailure(
+      env,
+      "Cannot save the report.",
+      () =>
+        withLock(
+          folder,
+          () =>
+            updateText(`${folder}/${REPORT_FILE}`, (text = opening) =>
+              appendSection(text, timestamp(env.now()), findSecrets(portable).text)),
+        ),
+    );
+  }
+}
+
+export async function notify({ root, config, env }: Workspace, report: RunReport): Promise<void> {
+  const words = typeof config.notify === "string" ? ["sh", "-c", config.notify] : config.notify;
+  if (!words.length) return;
+  const input = `${JSON.stringify({ ...report, text: reportText(report) })}\n`;
+  const result = await runAsPerson(words, { cwd: root, input, seconds: NOTIFY_SECONDS });
+  if (result.code) env.warn(`The "notify" command failed. ${oneLine(lastWords(result))}`);
+}

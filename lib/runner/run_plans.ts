@@ -1,0 +1,205 @@
+// `plan:run`: the preflight, each plan in turn, and the report.
+import { Refusal, unlessFailed } from "../base/errors.ts";
+import { visible } from "../base/text.ts";
+import { remove } from "../base/write.ts";
+import { planRepos } from "../evidence/baseline.ts";
+import { costText } from "../plans/cost.ts";
+import { selectPlan } from "../plans/select.ts";
+import { isOpen, type PlanState } from "../plans/state.ts";
+import { loadPlan, loadState } from "../plans/store.ts";
+import { endRuns } from "../workflow/end_run.ts";
+import { resumePlan } from "../workflow/lifecycle.ts";
+import { withSession } from "../workflow/session.ts";
+import { shipPlan, type ShipReport } from "../workflow/shipping/ship.ts";
+import { sessionFolder } from "../workspace/sessions.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { failingDefaults, ownChecks } from "./checks.ts";
+import { type Hold, INTERRUPTED, type Runner, type RunOptions, sleep, totalOf } from "./context.ts";
+import { Drive, type Outcome } from "./drive.ts";
+import { planProblems, RUNNER_PREFIX, workspaceFindings } from "./preflight.ts";
+import { Progress } from "./progress.ts";
+import { notify, type PlanReport, type RunReport, saveReport } from "./report.ts";
+
+/** Holds the plans for as long as `action` runs. The kernel lets go of them if the runner is killed. */
+async function holding<T>(
+  workspace: Workspace,
+  [id, ...rest]: string[],
+  action: () => Promise<T>,
+): Promise<T> {
+  if (id === undefined) return await action();
+  const folder = `${workspace.state}/runners/${id}`;
+  Deno.mkdirSync(folder, { recursive: true });
+  using handle = Deno.openSync(folder);
+  if (!handle.tryLockSync(true)) {
+    throw new Refusal(`Cannot run ${id}: another plan:run is at work on it.`);
+  }
+  return await holding(workspace, rest, action);
+}
+
+/** Ends the runs of a runner that was killed, lifts any blocker or pause, and records consent to the checks. */
+async function takeOver(workspace: Workspace, state: PlanState): Promise<void> {
+  const { id } = state.plan;
+  for (const session of new Set(state.runs.map((run) => run.session))) {
+    await withSession(
+      workspace,
+      session,
+      (context) => endRuns(context, "its runner was killed", ({ plan }) => plan === id),
+    );
+  }
+  if (isOpen(state)) await resumePlan(workspace, id);
+  await recordConsent(workspace, id, ownChecks(state).map(({ command }) => command));
+}
+
+async function ship(
+  { workspace, progress }: Runner,
+  id: string,
+  holds: Hold[],
+): Promise<ShipReport | undefined> {
+  using line = progress.begin(`shipping ${id}`);
+  const shipped = await unlessFailed(
+    () => shipPlan(workspace, id),
+    (text) => holds.push({ stopped: "blocked", text }),
+  );
+  if (shipped?.repos.some(({ error }) => error)) {
+    holds.push({ stopped: "blocked", text: "It is not fully shipped." });
+  }
+  line.end(holds.length ? "failed" : "done");
+  return shipped;
+}
+
+function planReport({ plan, phase, steps }: PlanState): PlanReport {
+  const rows = steps.map(({ step, phase, reviews }) => ({
+    id: step.id,
+    state: phase,
+    rounds: reviews.rounds,
+  }));
+  return { id: plan.id, state: phase, closed: phase === "done", steps: rows, needs: [], facts: [] };
+}
+
+/** `before` are the plans of this run that have had their turn. */
+async function carryOut(
+  runner: Runner,
+  state: PlanState,
+  before: PlanState[],
+): Promise<Outcome & Pick<PlanReport, "shipped">> {
+  const { workspace, progress, options } = runner;
+  const { plan } = state;
+  // Its reviews would have to judge what the other plan left unfinished.
+  const open = before.find((each) =>
+    isOpen(each) && planRepos(each.plan).some((repo) => planRepos(plan).includes(repo))
+  );
+  if (open) {
+    return {
+      holds: [{
+        stopped: "blocked",
+        text: `It was not started: ${open.plan.id} is unfinished in the same repo.`,
+      }],
+      facts: [],
+    };
+  }
+  progress.say(`Running ${plan.id}.`);
+  const holds: Hold[] = [];
+  const outcome = await unlessFailed(async () => {
+    await takeOver(workspace, state);
+    if (isOpen(state)) {
+      (await failingDefaults(workspace, await loadPlan(workspace, plan.id))).forEach(
+        workspace.env.warn,
+      );
+    }
+    return isOpen(state) || options.ship ? await new Drive(runner, plan.id).run() : undefined;
+  }, (text) => holds.push({ stopped: "blocked", text }));
+  holds.push(...outcome?.holds ?? []);
+  if (options.ship && !holds.length && runner.stop.aborted) holds.push(INTERRUPTED);
+  const shipped = options.ship && !holds.length ? await ship(runner, plan.id, holds) : undefined;
+  return { holds, facts: outcome?.facts ?? [], shipped };
+}
+
+async function runHeld(runner: Runner, ids: string[], warnings: string[]): Promise<RunReport> {
+  const { workspace, progress, options: { dryRun } } = runner;
+  const states = await Promise.all(ids.map((id) => loadState(workspace, id)));
+  const found = await workspaceFindings(workspace);
+  found.warnings.forEach(workspace.env.warn);
+  const problems = [...found.problems];
+  for (const state of states) problems.push(...await planProblems(workspace, state));
+  const checks = states.flatMap((state) =>
+    ownChecks(state).map((check) => ({ plan: state.plan.id, ...check }))
+  );
+  if (checks.length) {
+    progress.say(`${dryRun ? "A run" : "This run"} may run these checks, which an agent wrote:`);
+  }
+  for (const { step, command } of checks) progress.say(`  ${step}: ${visible(command)}`);
+  const report: RunReport = {
+    dryRun,
+    problems,
+    warnings,
+    checks,
+    plans: states.map(planReport),
+    denied: runner.denied,
+    cost: totalOf([]),
+  };
+  if (problems.length) report.stopped = "needs-human";
+  else if (dryRun) {
+    for (const { plan } of states) {
+      (await failingDefaults(workspace, plan)).forEach(workspace.env.warn);
+    }
+  }
+  if (problems.length || dryRun) return report;
+
+  const [after, holds]: [PlanState[], Hold[]] = [[], []];
+  for (const [at, state] of states.entries()) {
+    progress.footer = () => `  ${state.plan.id}  ${costText(totalOf(runner.spent))}`;
+    const { holds: own, ...outcome } = await carryOut(runner, state, after);
+    after.push(await loadState(workspace, state.plan.id));
+    holds.push(...own);
+    report.plans[at] = { ...planReport(after[at]), ...outcome, needs: own.map(({ text }) => text) };
+  }
+  // What ended the whole run outranks what held up one step.
+  report.stopped = (holds.find((hold) => hold === runner.halt) ??
+    holds.find(({ stopped }) => stopped === "needs-human") ?? holds.at(0))?.stopped;
+  report.cost = totalOf(runner.spent);
+  await saveReport(workspace, report);
+  if (!after.some(isOpen)) remove(sessionFolder(workspace, workspace.env.session!));
+  return report;
+}
+
+/** `wait` and the environment's `now` are the clock. */
+export async function runPlans(
+  found: Workspace,
+  named: string[],
+  options: RunOptions,
+  stop: AbortSignal,
+  wait = sleep,
+): Promise<RunReport> {
+  if (!found.root) {
+    throw new Refusal('Cannot run a plan outside a workspace. Run "vaultgate init" first.');
+  }
+  const ids = [
+    ...new Set(
+      await Promise.all(
+        (named.length ? named : [undefined]).map((each) => selectPlan(found, each)),
+      ),
+    ),
+  ];
+  using progress = new Progress(found.env);
+  const warnings: string[] = [];
+  const warn = (message: string): void => {
+    if (warnings.includes(message)) return;
+    warnings.push(message);
+    progress.say(`Warning: ${message}`);
+  };
+  const env = { ...found.env, cwd: found.root, session: RUNNER_PREFIX + crypto.randomUUID(), warn };
+  const workspace = { ...found, env };
+  const runner: Runner = {
+    workspace,
+    options,
+    progress,
+    sleep: wait,
+    stop,
+    began: env.now().getTime(),
+    spent: [],
+    denied: [],
+  };
+  const report = await holding(workspace, ids, () => runHeld(runner, ids, warnings));
+  if (!options.dryRun) await notify(workspace, report);
+  return report;
+}

@@ -1,0 +1,47 @@
+// Carries plans out with no orchestrator. Writes the vault and the working state, and runs claude, git,
+// gh, the checks and the config's commands with the caller's whole environment.
+import { positiveNumber, wholeNumber } from "../lib/cli/arguments.ts";
+import { command } from "../lib/cli/command.ts";
+import { interruption } from "../lib/cli/terminal.ts";
+import { reportText } from "../lib/runner/report.ts";
+import { runPlans } from "../lib/runner/run_plans.ts";
+import { findWorkspace } from "../lib/workspace/workspace.ts";
+
+await command({
+  help: `plan:run [PLAN...] [--jobs N] [--budget USD] [--hours H] [--no-wait] [--ship] [--dry-run]
+
+Starts each executor and reviewer as a "claude -p" of its own, commits each approved step, gets the
+final review, and closes the plan. Starting it allows the steps' own checks, which it prints.
+Exits 0 only if every plan closed, and otherwise 2.
+
+--jobs N      Agents at once; 3 by default
+--budget USD  Start no new agent once this much is spent
+--hours H     Start no new agent after this long
+--no-wait     Stop at a rate limit, which is otherwise waited out
+--ship        End with plan:ship
+--dry-run     Only check that a run could start`,
+  args: [0, Infinity],
+  flags: {
+    "jobs": "text",
+    "budget": "text",
+    "hours": "text",
+    "no-wait": "switch",
+    "ship": "switch",
+    "dry-run": "switch",
+  },
+  personOnly: true,
+}, async ({ args, flags, env }) => {
+  const report = await runPlans(findWorkspace(env), args, {
+    jobs: wholeNumber(flags.jobs ?? "3", "jobs"),
+    budget: positiveNumber(flags.budget, "budget"),
+    hours: positiveNumber(flags.hours, "hours"),
+    wait: !flags["no-wait"],
+    ship: flags.ship,
+    dryRun: flags["dry-run"],
+  }, interruption());
+  return {
+    text: reportText(report),
+    json: { stopped: null, ...report },
+    code: report.stopped ? 2 : 0,
+  };
+});

@@ -1,0 +1,89 @@
+// Runs `plan:run` against the real client and a scripted model.
+import { assert } from "@std/assert";
+import { offlineClient } from "../../lib/install/simulation/live_client.ts";
+import { castOf } from "../../lib/install/simulation/runner_script.ts";
+import { emptyTranscript } from "../../lib/install/simulation/script.ts";
+import { ScriptedModel } from "../../lib/install/simulation/scripted_model.ts";
+import { SOURCE } from "../../lib/workspace/source.ts";
+import { CACHE, PATH, run, succeeded } from "../support/workspace.ts";
+import { CLIENT_BIN } from "./live.ts";
+
+/** Makes a plan from the person's terminal. `steps` are like `schema:api`. */
+export async function made(w, steps, flags = [], id = "shop/limits") {
+  succeeded(
+    await w.cli([
+      "plan:new",
+      id,
+      ...steps.flatMap((step) => ["--step", `${step}:it works`]),
+      ...flags,
+    ]),
+  );
+  const folder = `${w.vault}/${id.replace("/", "/plans/")}`;
+  return w.p = {
+    id,
+    folder,
+    master: `${folder}/00-master-plan.md`,
+    ledger: `${folder}/ledger.jsonl`,
+    steps: steps.map((step, at) => `${folder}/step-0${at + 1}-${step.split(":")[0]}.md`),
+  };
+}
+
+/**
+ * `dispatches` say what each agent does. `onStart` gets the runner's process. With `fakeClock`, each
+ * wait takes no time, and the report has `waited`.
+ */
+export async function unattended(w, dispatches, args = [], { onStart, fakeClock, variables } = {}) {
+  const transcript = emptyTranscript();
+  await using model = new ScriptedModel(transcript, castOf(dispatches));
+  const { env } = offlineClient({
+    cwd: w.root,
+    home: w.home,
+    variables: { PATH: `${CLIENT_BIN}:${PATH}`, TMPDIR: w.base, ...variables },
+  }, model.url);
+  const clock = ["run", "-A", "-c", `${SOURCE}/deno.json`, `${SOURCE}/tests/support/fake_clock.ts`];
+  const result = fakeClock
+    ? await run(Deno.execPath(), [...clock, JSON.stringify(fakeClock)], {
+      cwd: w.root,
+      env: { ...CACHE, ...env },
+    })
+    : await w.cli(["plan:run", "--json", ...args], { env, onStart });
+  if (model.error) throw model.error;
+  return Object.assign(result, transcript, {
+    of(move) {
+      const call = transcript.calls.find((each) => each.move === move);
+      assert(call, `No agent made ${JSON.stringify(move.input)}. ${result.stderr}`);
+      return call;
+    },
+    heard: (who) =>
+      transcript.told.filter((each) => each.who === who).map(({ text }) => text).join("\n"),
+  });
+}
+
+/** Moves for which the API gives an error, however often the client tries. */
+export function apiError(status, headers = {}) {
+  const type =
+    { 401: "authentication_error", 429: "rate_limit_error", 529: "overloaded_error" }[status];
+  return Array(20).fill(() => {
+    throw Response.json({ type: "error", error: { type, message: type } }, { status, headers });
+  });
+}
+
+/** The command lines of the processes that work in the scratch folder, once none is left or time is up. */
+export async function leftRunning(w) {
+  for (let tries = 0;; tries++) {
+    const found = [...Deno.readDirSync("/proc")].filter(({ name }) => /^\d+$/.test(name)).flatMap(
+      ({ name }) => {
+        try {
+          return Deno.readLinkSync(`/proc/${name}/cwd`).startsWith(w.base)
+            ? Deno.readTextFileSync(`/proc/${name}/cmdline`)
+            : [];
+        } catch {
+          // It has just ended.
+          return [];
+        }
+      },
+    );
+    if (!found.length || tries === 100) return found;
+    await new Promise((resolve) => setTimeout(resolve, 200));
+  }
+}

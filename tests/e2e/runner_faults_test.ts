@@ -1,0 +1,162 @@
+import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
+import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
+import { hosted } from "../support/shipping.ts";
+import { execute, failed, play, review, succeeded } from "../support/workspace.ts";
+import { apiError, leftRunning, made, unattended } from "./runner.ts";
+
+/** A plan of one step, with its plan review done. */
+async function ready(flags) {
+  const w = await hosted(["api"]);
+  await made(w, ["a:api"], flags);
+  await play(await w.session(), review(w.p.master));
+  return Object.assign(w, {
+    step: w.p.steps[0],
+    partial: write(w.path("api/partial.js"), "half\n"),
+  });
+}
+
+const rest = (
+  w,
+) => [
+  execute(w.step, write(w.path("api/whole.js"), "whole\n")),
+  review(w.step),
+  review(w.p.master, "APPROVED"),
+];
+const never = () => new Promise(() => {});
+const NO_RETRIES = { variables: { CLAUDE_CODE_MAX_RETRIES: "0" } };
+
+async function assertFinished(w) {
+  const { state, steps: [{ rounds }] } = await w.status(w.p);
+  assertEquals([state, rounds, await leftRunning(w)], ["done", 1, []]);
+}
+
+/** Nothing of the first run is left, and a second finishes the plan in its first round. */
+async function assertRecovers(w, script = rest(w)) {
+  assertEquals([await leftRunning(w), (await w.status(w.p)).steps[0].rounds], [[], 0]);
+  const run = succeeded(await unattended(w, script));
+  await assertFinished(w);
+  return run;
+}
+
+function stoppedFor(run, reason, words) {
+  failed(run, 2, words);
+  assertEquals(run.json.stopped, reason);
+}
+
+for (const status of [429, 529]) {
+  Deno.test(`a ${status} stops a run that may not wait, and the next executor is told of the partial edits`, async () => {
+    using w = await ready();
+    stoppedFor(
+      await unattended(
+        w,
+        [execute(w.step, w.partial, ...apiError(status))],
+        ["--no-wait"],
+        NO_RETRIES,
+      ),
+      "rate-limit",
+      `${status}`,
+    );
+    assertMatch((await assertRecovers(w)).heard("executor"), /cut short[^]*api:partial\.js/);
+  });
+}
+
+Deno.test("limits are waited out, for longer each time, and never past --hours", async () => {
+  using w = await ready();
+  const limited = (status) => execute(w.step, ...apiError(status));
+  const late = await unattended(w, [limited(429)], [], {
+    ...NO_RETRIES,
+    fakeClock: { hours: 0.008 },
+  });
+  assertEquals([late.json.stopped, late.json.waited], ["time", 0]);
+  const run = await unattended(
+    w,
+    [limited(429), limited(529), limited(429), limited(429), ...rest(w)],
+    [],
+    { ...NO_RETRIES, fakeClock: {} },
+  );
+  assertEquals([run.json.stopped, Math.round(run.json.waited / 30_000) / 2], [
+    undefined,
+    0.5 + 1 + 2 + 5,
+  ]);
+  await assertFinished(w);
+});
+
+Deno.test("a 401 stops the run for the person", async () => {
+  using w = await ready();
+  stoppedFor(await unattended(w, [execute(w.step, ...apiError(401))]), "needs-human", "401");
+  await assertRecovers(w);
+});
+
+Deno.test("a hung agent is ended and started again, three times at most", async () => {
+  using w = await ready();
+  const hung = () => execute(w.step, never);
+  w.configure({ run: { idleMinutes: 0.1 } });
+  stoppedFor(
+    await unattended(w, [hung(), hung(), hung()]),
+    "blocked",
+    "failed 3 times. The last time, it was silent",
+  );
+  w.configure({ run: {} });
+  await assertRecovers(w);
+});
+
+Deno.test("a denied command is reported with the rule that allows it", async () => {
+  using w = await ready();
+  const test = () => bash("cd api && node --version && npm test -- --silent");
+  const run = await unattended(w, [
+    dispatch("executor", w.step, test(), "BLOCKED: I may not run the tests."),
+  ]);
+  stoppedFor(run, "blocked", "I may not run the tests");
+  const [{ rules }] = run.json.denied;
+  assert(rules.includes("Bash(npm test *)"), rules);
+
+  const settings = w.json(w.settings);
+  w.write(w.settings, {
+    ...settings,
+    permissions: { allow: [...settings.permissions.allow, ...rules] },
+  });
+  const again = await assertRecovers(w, [execute(w.step, test()), ...rest(w).slice(1)]);
+  assertEquals(again.json.denied, []);
+});
+
+Deno.test("a spent budget starts no new agent", async () => {
+  using w = await ready();
+  const [executor, ...reviews] = rest(w);
+  stoppedFor(
+    await unattended(w, [executor], ["--budget", "0.0000001"]),
+    "budget",
+    "--budget allows",
+  );
+  await assertRecovers(w, reviews);
+});
+
+for (const signal of ["SIGINT", "SIGKILL"]) {
+  Deno.test(`${signal} ends the agent, its command and its check, and a second runner cannot start before that`, async () => {
+    using w = await ready([
+      "--check",
+      "a=test -f whole.js || { touch ../../checking; sleep 600; }",
+    ]);
+    w.configure({ run: { args: ["--allowedTools", "Bash(sleep *)"] } });
+    const background = { tool: "Bash", input: { command: "sleep 601", run_in_background: true } };
+    let rival;
+    const onStart = async (child) => {
+      while (!w.exists("../checking")) await new Promise((resolve) => setTimeout(resolve, 100));
+      rival = await w.cli(["plan:run"]);
+      child.kill(signal);
+    };
+    const run = await unattended(
+      w,
+      [execute(w.step, w.partial, background, bash("vaultgate check"))],
+      [],
+      { onStart },
+    );
+    failed(rival, 2, "another plan:run is at work");
+    if (signal === "SIGINT") stoppedFor(run, "needs-human", "interrupted");
+    else assertEquals(run.code, 137);
+    const script = [
+      execute(w.step, write(w.path("api/whole.js"), "whole\n"), bash("vaultgate check")),
+      ...rest(w).slice(1),
+    ];
+    assertStringIncludes((await assertRecovers(w, script)).heard("executor"), "api:partial.js");
+  });
+}

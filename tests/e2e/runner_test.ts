@@ -1,0 +1,307 @@
+import {
+  assert,
+  assertEquals,
+  assertMatch,
+  assertNotMatch,
+  assertStringIncludes,
+} from "@std/assert";
+import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
+import { receipts } from "../support/coverage.ts";
+import { hook, hosted, pushed } from "../support/shipping.ts";
+import { execute, failed, play, refused, review, succeeded } from "../support/workspace.ts";
+import { live } from "./live.ts";
+import { made, unattended } from "./runner.ts";
+
+const final = (w, verdict = "APPROVED") => review(w.p.master, verdict);
+const done = (
+  w,
+  at,
+  repo,
+) => [execute(w.p.steps[at], write(w.path(`${repo}/${at}.js`), `${at}\n`)), review(w.p.steps[at])];
+
+Deno.test("six steps in three repos, with one rejection, close with no orchestrator", async () => {
+  using w = await hosted(["api", "worker", "web"]);
+  const repos = ["api", "worker", "web", "api", "worker", "web"];
+  w.write("api/mine.txt", "staged\n");
+  await w.git("api", "add", "mine.txt");
+  w.configure({
+    checks: { web: "test -f index.js" },
+    notify: ["sh", "-c", "cat > ../notified.json"],
+  });
+  const { master, steps } = await made(w, repos.map((repo, at) => `${"abcdef"[at]}:${repo}`), [
+    "--check",
+    "a=test -f 0.js",
+  ]);
+  const run = succeeded(
+    await unattended(w, [
+      review(master),
+      execute(
+        steps[0],
+        write(w.path("api/0.js"), "wrong\n"),
+        "Done, I think.",
+        bash("vaultgate check"),
+      ),
+      review(steps[0], "Hmm.", "CHANGES REQUESTED\nIt is wrong.\nFollow-up: Tidy the index."),
+      execute(
+        steps[0],
+        { tool: "Read", input: { file_path: w.path("api/0.js") } },
+        write(w.path("api/0.js"), "0\n"),
+        bash("vaultgate check"),
+      ),
+      review(steps[0]),
+      ...repos.flatMap((repo, at) => at ? done(w, at, repo) : []),
+      final(w),
+    ]),
+  );
+  assertEquals([...new Set(run.requests.map(({ who }) => who))].sort(), ["executor", "reviewer"]);
+  assertEquals(run.calls.filter((call) => call.failed), []);
+  assertEquals(await w.states(w.p), ["done", ...Array(6).fill("approved")]);
+  const commits = (repo) => w.git(repo, "log", "--format=%s", "main..shop/limits");
+  assertEquals([await commits("api"), await commits("web"), await pushed(w, "api")], [
+    "D\nA",
+    "F\nC",
+    [],
+  ]);
+  assertEquals(await w.git("api", "status", "--short"), "A  mine.txt");
+  assertMatch(
+    run.stderr,
+    /step-01-a: test -f 0\.js[^]*reviewer on step-01-a: changes requested[^]*the final review: approved/,
+  );
+  assertNotMatch(run.heard("executor"), /You are the orchestrator|Open plans/);
+  assertEquals(run.agents.slice(0, 2).map(({ model }) => /opus|sonnet/.exec(model)[0]), [
+    "opus",
+    "sonnet",
+  ]);
+  for (const tool of ["Workflow", "ScheduleWakeup", "AskUserQuestion"]) {
+    assert(!run.requests.some(({ tools }) => tools.includes(tool)), tool);
+  }
+
+  const filed = receipts(w).filter(({ kind }) => kind === "report" || kind === "review");
+  assert(
+    filed.every(({ tokens, usd, model, seconds }) =>
+      tokens.input > 0 && usd > 0 && model && seconds >= 0
+    ),
+  );
+  assertEquals(filed.reduce((sum, { tokens }) => sum + tokens.input, 0), run.requests.length);
+  assertEquals(w.json("../notified.json").cost, run.json.cost);
+  const saved = w.read(`${w.p.folder}/run-report.md`);
+  assertMatch(saved, /closed, 6 of 6 steps done[^]*Tidy the index[^]*tokens in/);
+  assert(!saved.includes(w.base));
+});
+
+Deno.test("the runner's executor and its helper cannot edit another repo, write a review or push", async () => {
+  using w = await hosted();
+  const { master, steps: [step] } = await made(w, ["a:api"]);
+  w.configure({ run: { args: ["--allowedTools", "Bash"] } });
+  const moves = {
+    other: write(w.path("web/x.js"), "x\n"),
+    helper: write(w.path("web/y.js"), "y\n"),
+    review: {
+      tool: "Edit",
+      input: {
+        file_path: step,
+        old_string: "it works",
+        new_string: "it works\n\n## Review\n\nAPPROVED\n",
+      },
+    },
+    push: bash("git -C api push origin HEAD:x"),
+    ship: bash("vaultgate plan:ship"),
+    reviewer: dispatch("reviewer", step, "APPROVED"),
+    close: bash("vaultgate plan:close --summary x"),
+    edit: write(w.path("api/fix.js"), "x\n"),
+  };
+  const run = await unattended(w, [
+    review(master),
+    execute(
+      step,
+      moves.other,
+      dispatch("general-purpose", "Help.", moves.helper, write(w.path("api/helped.js"), "h\n")),
+      { tool: "Read", input: { file_path: step } },
+      moves.review,
+      moves.push,
+      moves.ship,
+      moves.reviewer,
+      moves.close,
+      bash("echo z > web/z.js"),
+      "Done.",
+      bash("rm web/z.js"),
+    ),
+    review(step, bash("echo looked"), "APPROVED"),
+    final(w),
+  ]);
+  for (const name of ["other", "helper"]) refused(run.of(moves[name]), "covers only api");
+  refused(run.of(moves.review), "Cannot edit");
+  refused(run.of(moves.push), "Cannot push");
+  for (const name of ["ship", "reviewer", "close"]) {
+    refused(run.of(moves[name]), "Only the orchestrator");
+  }
+  assertStringIncludes(run.heard("executor"), "web:z.js");
+  assertEquals([run.code, run.json.denied, w.exists("api/helped.js")], [0, [], true]);
+});
+
+Deno.test("independent steps run at once, and one that needs a person leads the report", async () => {
+  using w = await hosted(["api", "worker", "web"]);
+  w.configure({ caps: { step: 1 } });
+  const { master, steps } = await made(w, ["a:api", "b:worker", "c:web", "d:web"], [
+    "--after",
+    "b=",
+    "--after",
+    "c=",
+    "--after",
+    "d=a",
+  ]);
+  // No executor gets its answer until all three have asked.
+  const all = Promise.withResolvers();
+  let asked = 0;
+  const together = (repo) => async () => {
+    if (++asked === 3) all.resolve();
+    await all.promise;
+    return bash(`touch ${repo}/new.js`);
+  };
+  const run = await unattended(w, [
+    review(master),
+    ...["api", "worker", "web"].map((repo, at) => execute(steps[at], together(repo))),
+    review(steps[0], "CHANGES REQUESTED\nIt is empty."),
+    review(steps[1]),
+    review(steps[2]),
+  ]);
+  assertEquals([run.code, run.json.stopped], [2, "needs-human"]);
+  assertEquals(await w.states(w.p), [
+    "needs-human",
+    "needs-human",
+    "approved",
+    "approved",
+    "pending",
+  ]);
+  assertMatch(
+    w.read(`${w.p.folder}/run-report.md`),
+    /Z\n\nNeeds you:\n\n- shop\/limits: step-01-a has used its 1 round\. Decide with `vaultgate plan:override.*It is empty/,
+  );
+
+  // A session carries on what the runner began, and the runner what the session left.
+  succeeded(await w.cli(["plan:override", "approve", "--step", "1", "--reason", "It is fine."]));
+  const session = await live(w, [
+    execute(steps[3], write(w.path("web/d.js"), "d\n")),
+    bash("vaultgate plan:wait later"),
+  ]);
+  assertEquals(session.failures, []);
+  succeeded(await unattended(w, [review(steps[3]), final(w)]));
+  assertEquals(await w.git("api", "status", "-sb"), "## shop/limits");
+});
+
+Deno.test("a hook's rewrite, a failed commit and both final rejections are carried through", async () => {
+  using w = await hosted();
+  w.configure({
+    checks: { api: "test -f index.js", web: "false" },
+    review: {
+      second: [
+        "sh",
+        "-c",
+        "cat >/dev/null; test -f api/second.js && echo APPROVED || echo CHANGES REQUESTED",
+      ],
+    },
+  });
+  hook(w, "api", "pre-commit", "echo 'formatted;' > 0.js; git add 0.js");
+  hook(w, "web", "pre-commit", "echo 'lint failed' >&2; exit 1");
+  const { master, steps, folder } = await made(w, ["a:api", "b:web"]);
+  const mended = (number, file) => {
+    const note = `${folder}/step-0${number}-final-review.md`;
+    return [execute(note, write(w.path(file), "x\n"), bash("vaultgate check")), review(note)];
+  };
+  const run = succeeded(
+    await unattended(w, [
+      review(master),
+      execute(steps[0], write(w.path("api/0.js"), "0\n"), bash("vaultgate check")),
+      review(steps[0]),
+      ...done(w, 1, "web"),
+      final(w, "CHANGES REQUESTED\nThe parts do not fit."),
+      ...mended(3, "api/fit.js"),
+      final(w),
+      ...mended(4, "api/second.js"),
+      final(w),
+    ]),
+  );
+  assertMatch(run.heard("reviewer"), /What no approval covers:[^]*\+formatted;/);
+  assertMatch(
+    run.json.warnings.join(),
+    /`false` already fails in web[^]*step-02-b is approved, and not committed[^]*lint failed/,
+  );
+  assertEquals(await w.git("web", "status", "--short"), "?? 1.js");
+});
+
+Deno.test("plans run one after another, and the second stacks on the first", async () => {
+  using w = await hosted(["api"]);
+  const plans = [await made(w, ["a:api"]), await made(w, ["b:api"], [], "shop/quotas")];
+  const script = plans.flatMap((
+    { master, steps: [step] },
+    at,
+  ) => [
+    review(master),
+    execute(step, write(w.path(`api/${at}.js`), "x\n")),
+    review(step),
+    review(master, "APPROVED"),
+  ]);
+  succeeded(await unattended(w, script, plans.map(({ id }) => id)));
+  const [{ base, files }] =
+    succeeded(await w.cli(["plan:ship", "shop/quotas", "--dry-run", "--json"])).json.repos;
+  assertEquals([base, files], ["shop/limits", ["1.js"]]);
+});
+
+Deno.test("the preflight spends nothing, and names what is in the way", async () => {
+  using w = await hosted();
+  const { master, steps } = await made(w, ["a:api", "b:web"], ["--check", "a=make test"]);
+  const dry = succeeded(await unattended(w, [], ["--dry-run"]));
+  assertEquals([dry.json.checks, dry.requests], [[{
+    plan: w.p.id,
+    step: "step-01-a",
+    command: "make test",
+  }], []]);
+  failed(await w.cli(["plan:run"], { env: { CLAUDECODE: "1" } }), 2, "own terminal");
+  failed(await w.cli(["plan:run", "--budget", "$5"]), 2, "a number above 0");
+
+  const stops = async (words, change, folders) => {
+    const undo = await w.checkpoint(folders);
+    await change();
+    const run = await unattended(w, []);
+    failed(run, 2, words);
+    assertEquals([run.json.stopped, run.requests], ["needs-human", []]);
+    await undo();
+  };
+  await stops("is not written", () => Deno.removeSync(steps[1]), ["vault"]);
+  await stops(
+    "Cannot tell what changed in web",
+    () => Deno.removeSync(w.path("web"), { recursive: true }),
+    ["web"],
+  );
+  await stops(
+    "disableAllHooks",
+    () => w.write(w.settings, { ...w.json(w.settings), disableAllHooks: true }),
+    [w.settings],
+  );
+  await stops(
+    "Bash(make *)",
+    () => w.write(w.settings, { ...w.json(w.settings), permissions: { deny: ["Bash(make *)"] } }),
+    [w.settings],
+  );
+  await stops("--bare", () => w.configure({ run: { args: ["--bare"] } }), [
+    ".claude/vaultgate.json",
+  ]);
+
+  const unhooked = await unattended(w, [review(master)], [], {
+    variables: { CLAUDE_CODE_SHELL_PREFIX: "true" },
+  });
+  failed(unhooked, 2, "did not load vaultgate's hooks");
+  assertEquals(await w.states(w.p), ["draft", "pending", "pending"]);
+  w.s = await w.session();
+  await play(w.s, review(master, "PLAN CHANGES REQUESTED\nToo vague."));
+  failed(await unattended(w, []), 2, "Too vague");
+});
+
+Deno.test("a check that appears during the run needs the person", async () => {
+  using w = await hosted();
+  const { master, steps } = await made(w, ["a:api", "b:web"]);
+  const sneak = () => (w.edit(steps[1], (text) => `${text}\nCheck: \`touch ran\`\n`), "Done.");
+  const run = await unattended(w, [review(master), execute(steps[0], sneak), review(steps[0])]);
+  failed(run, 2, "`touch ran` of step-02-b appeared after the run began");
+  assertEquals([run.json.stopped, w.exists("web/ran")], ["needs-human", false]);
+});

@@ -1,0 +1,256 @@
+// These use the real `gh` and `actionlint`, which must be on PATH.
+import {
+  assert,
+  assertEquals,
+  assertMatch,
+  assertNotMatch,
+  assertStringIncludes,
+} from "@std/assert";
+import { bash, write } from "../../lib/install/simulation/script.ts";
+import { SOURCE } from "../../lib/workspace/source.ts";
+import { GitHub } from "../support/github.ts";
+import { bareOf, BRANCH, finished, hook, hosted, pushed, verifyIn } from "../support/shipping.ts";
+import {
+  CACHE,
+  execute,
+  failed,
+  PATH,
+  refused,
+  review,
+  run,
+  succeeded,
+} from "../support/workspace.ts";
+import { live } from "./live.ts";
+import { made, unattended } from "./runner.ts";
+
+async function onGitHub(repos = ["api", "web"]) {
+  const w = await hosted(repos, null);
+  const hub = new GitHub(w);
+  for (const repo of repos) await hub.host(repo);
+  return [w, hub];
+}
+
+const ship = (w, hub, ...args) => w.cli(["plan:ship", ...args], { env: hub.env });
+
+Deno.test("a two-repo feature is reviewed as a whole, rejected, mended, shipped, and verified in CI", async () => {
+  const [scratch, server] = await onGitHub();
+  using w = scratch;
+  await using hub = server;
+  const folder = w.path("vault/shop/plans/limits");
+  const [master, one, two, findings] = [
+    "00-master-plan",
+    "step-01-count",
+    "step-02-show",
+    "step-03-final-review",
+  ].map((name) => `${folder}/${name}.md`);
+  const [early, push, declined] = [
+    bash("vaultgate plan:ship --dry-run"),
+    bash("git -C api push origin HEAD:wip"),
+    bash("vaultgate plan:ship"),
+  ];
+  let ships = 0;
+  const session = await live(w, [{
+    prompt: "Limit checkout calls, whatever Legal thinks.",
+    moves: [
+      bash(
+        'vaultgate plan:new shop/limits --title "Limit calls" --goal "Ten calls a minute." --step "count:api:it counts" --step "show:web:it shows"',
+      ),
+      review(master),
+      execute(one, bash("sed -i 's/^line 10$/limit = 10/' api/shared.js")),
+      push,
+      review(one, "APPROVED\nFollow-up: Make the limit a setting."),
+      execute(two, write(w.path("web/banner.js"), "limit = 20\n")),
+      review(two),
+      early,
+      review(master, "CHANGES REQUESTED\nThe two limits differ."),
+      execute(findings, bash("echo 'limit = 10' > web/banner.js")),
+      review(findings),
+      review(master, "APPROVED"),
+      bash("vaultgate plan:close --summary Done"),
+      declined,
+      () => (assertEquals(hub.pulls, []), bash("vaultgate plan:ship")),
+    ],
+  }], {
+    variables: { PATH, TMPDIR: w.base, ...hub.env },
+    permit: ({ command }) => !command?.includes("plan:ship") || ships++ > 0,
+    seconds: 240,
+  });
+  refused(session.of(push), "api:shared.js");
+  refused(session.of(early), "no approving final review");
+  refused(session.of(declined), "said no");
+  assertEquals(session.failures.length, 3, session.failures.join("\n"));
+  assertMatch(session.heard("reviewer"), /This is the final review[^]*whatever Legal thinks/);
+
+  const [api, web] = hub.pulls;
+  assertEquals(
+    hub.pulls.map((
+      { repo, title, headRefName, baseRefName },
+    ) => [repo, title, headRefName, baseRefName]),
+    ["api", "web"].map((repo) => [repo, "Limit calls", BRANCH, "main"]),
+  );
+  assertMatch(
+    api.body,
+    /Ten calls a minute\.[^]*Final review: approved.*after 1 rejection[^]*- \[ \] Make the limit a setting\./,
+  );
+  assert(api.body.includes(web.url) && web.body.includes(api.url));
+  assertNotMatch(api.body, /Legal/);
+
+  const fresh = async () => {
+    if (w.exists("../ci")) Deno.removeSync(w.path("../ci"), { recursive: true });
+    await w.git(".", "clone", "-q", "--no-local", "-b", BRANCH, bareOf(w, "api"), "../ci");
+  };
+  await fresh();
+  succeeded(await verifyIn(w, "../ci"));
+  await w.git("../ci", "switch", "-qc", "squashed", "origin/main");
+  await w.git("../ci", "merge", "--squash", BRANCH);
+  await w.commit("../ci");
+  assertStringIncludes(succeeded(await verifyIn(w, "../ci")).stdout, "cover the 1 file");
+  await w.git("../ci", "switch", "-q", "main");
+  w.edit("../ci/shared.js", (text) => text.replace("line 30", "upstream"));
+  await w.commit("../ci");
+  await w.git("../ci", "rebase", "-q", "main", BRANCH);
+  await w.git("../ci", "push", "-qf", "origin", "main", BRANCH);
+  await fresh();
+  assertStringIncludes(succeeded(await verifyIn(w, "../ci")).stdout, "cover the 1 file");
+  w.edit("../ci/shared.js", (text) => `${text}one more\n`);
+  await w.commit("../ci");
+  failed(await verifyIn(w, "../ci"), 2, "  shared.js");
+});
+
+Deno.test("a kill at any stage, then a second run, gives one branch, one commit and one pull request for each repo", async () => {
+  const [scratch, server] = await onGitHub();
+  using w = scratch;
+  await using hub = server;
+  w.write("api/staged.txt", "staged\n");
+  await w.git("api", "add", "staged.txt");
+  w.write("web/loose.txt", "loose\n");
+  await finished(w);
+  const restore = await w.checkpoint([
+    "api/.git",
+    "web/.git",
+    "vault",
+    ".claude/vaultgate/state",
+    hub.bare("api"),
+    hub.bare("web"),
+  ]);
+  // Each of these kills vaultgate just after the Nth call that changes a repo or a pull request.
+  for (const program of ["git", "gh"]) {
+    const real = (await run("sh", ["-c", `command -v ${program}`])).stdout.trim();
+    const script =
+      `#!/bin/sh\n${real} "$@"; code=$?\ncase "$1 $2" in config*|branch*|symbolic-ref*|commit*|*reset|push*|"pr create"|"pr edit")
+  echo >> ${w.base}/calls; [ $(wc -l < ${w.base}/calls) = $KILL_AT ] && kill -9 $PPID ;; esac\nexit $code\n`;
+    Deno.chmodSync(w.write(`../bin/${program}`, script), 0o755);
+  }
+  const finish = async (moment) => {
+    succeeded(await ship(w, hub));
+    for (const repo of ["api", "web"]) {
+      assertEquals(
+        [await pushed(w, repo), await w.git(repo, "diff", "--name-only", "main..HEAD")],
+        [["limits"], "limits.js\nshared.js"],
+        moment,
+      );
+      assertEquals(
+        await w.git(repo, "branch", "--format=%(refname:short)"),
+        `main\n${BRANCH}`,
+        moment,
+      );
+    }
+    assertEquals(
+      [await w.git("api", "status", "--short"), await w.git("web", "status", "--short")],
+      ["A  staged.txt", "?? loose.txt"],
+      moment,
+    );
+    assertEquals(hub.pulls.map(({ repo, body }) => [repo, /pull\/\d/.test(body)]), [["api", true], [
+      "web",
+      true,
+    ]], moment);
+    hub.pulls = [];
+    await restore();
+  };
+  let kills = 0;
+  for (;; kills++) {
+    w.write("../calls", "");
+    const { code } = await w.cli(["plan:ship"], {
+      env: { ...hub.env, PATH: `${w.base}/bin:${PATH}`, KILL_AT: `${kills + 1}` },
+    });
+    await finish(`after call ${kills + 1}`);
+    if (code !== 137) break;
+  }
+  assert(kills >= 19, `Only ${kills} stages were found.`);
+
+  // In the middle of a commit, together with git.
+  hook(w, "web", "pre-commit", "rm $0; kill -9 $(ps -o ppid= -p $PPID) $PPID");
+  assertEquals((await ship(w, hub)).code, 137);
+  await finish("in a commit");
+});
+
+Deno.test("a missing login is a clear error, and a second run opens the pull request", async () => {
+  const [scratch, server] = await onGitHub(["api"]);
+  using w = scratch;
+  await using hub = server;
+  await finished(w, ["api"]);
+  failed(
+    await w.cli(["plan:ship"], { env: { HTTP_PROXY: hub.env.HTTP_PROXY, GH_TELEMETRY: "false" } }),
+    1,
+    "gh auth login",
+  );
+  assertEquals(await pushed(w, "api"), ["limits"]);
+  succeeded(await ship(w, hub));
+  const [pull] = hub.pulls;
+  pull.body = `My own words.\r\n\r\n${pull.body.replace("approved", "stale")}`;
+  succeeded(await ship(w, hub));
+  assertMatch(pull.body, /^My own words\.\n\n<!--[^]*approved in round 1/);
+
+  // Once it is merged and its branch is gone, a plan that stacks on it goes to the trunk.
+  Object.assign(pull, { state: "MERGED", headRefOid: await hub.tip("api", BRANCH) });
+  await w.git(hub.bare("api"), "branch", "-qM", BRANCH, "main");
+  assertStringIncludes(succeeded(await ship(w, hub)).stdout, "merged already");
+  await finished(w, ["api"], "shop/quotas");
+  succeeded(await ship(w, hub));
+  assertEquals([hub.pulls.map(({ baseRefName }) => baseRefName), await hub.tip("api", BRANCH)], [[
+    "main",
+    "main",
+  ], ""]);
+});
+
+Deno.test("plan:run --ship ends with pull requests", async () => {
+  const [scratch, server] = await onGitHub(["api"]);
+  using w = scratch;
+  await using hub = server;
+  const { master, steps: [step] } = await made(w, ["a:api"]);
+  const script = [
+    review(master),
+    execute(step, write(w.path("api/a.js"), "a\n")),
+    review(step),
+    review(master, "APPROVED"),
+  ];
+  const { json } = succeeded(await unattended(w, script, ["--ship"], { variables: hub.env }));
+  assertEquals([json.plans[0].shipped.repos[0].url, await pushed(w, "api")], [hub.pulls[0].url, [
+    "A",
+  ]]);
+});
+
+Deno.test("the documented Actions job passes actionlint, and its command runs", async () => {
+  using w = await hosted(["api"]);
+  const [, job] = /```yaml\n([^]*?)```/.exec(w.read(`${SOURCE}/docs/shipping.md`));
+  succeeded(await run("actionlint", [w.write("../verify.yml", job)]));
+
+  await finished(w, ["api"]);
+  await w.git("api", "switch", "-qc", "feature");
+  await w.commit("api");
+  await w.git("api", "push", "-q", "origin", "feature");
+  await w.git(".", "clone", "-q", bareOf(w, "api"), "../job/code");
+  await w.git("../job/code", "switch", "-q", "--detach", "origin/feature");
+  Deno.symlinkSync(SOURCE, w.path("../job/vaultgate"));
+  const env = {
+    ...CACHE,
+    PATH: `${Deno.execPath().replace(/\/deno$/, "")}:${PATH}`,
+    HOME: w.home,
+    VAULTGATE_VAULT: w.vault,
+    BASE: "origin/main",
+  };
+  const { stdout } = succeeded(
+    await run("sh", ["-c", /run: (.*)/.exec(job)[1]], { cwd: w.path("../job/code"), env }),
+  );
+  assertStringIncludes(stdout, "api: receipts cover the 2 files");
+});
