@@ -51,7 +51,7 @@ export class GitHub {
   }
 
   async answer({ query, variables = {} }) {
-    const name = /^\s*\w+ (\w+)/.exec(query)?.[1];
+    const name = /\b(?:query|mutation) (\w+)/.exec(query)?.[1];
 
     const repo = variables.repo ?? variables.name;
     const own = this.pulls.filter((pull) => pull.repo === repo);
