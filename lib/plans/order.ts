@@ -38,14 +38,12 @@ export function runInTheWay(plan: Plan, runs: Dispatch[], note: string): Dispatc
 
 /** Where in the ledger the step's last executor is, or -1 if an approval followed or none ran. */
 function heldSince(ledger: Entry[], { key }: Step): number {
-  const last = ledger.findLastIndex((entry) =>
-    "note" in entry && entry.note === key &&
-    (entry.kind === "dispatch"
-      ? entry.role === "executor"
-      : entry.kind === "review"
-      ? entry.verdict === "approved"
-      : "judged" in entry)
-  );
+  const last = ledger.findLastIndex((entry) => {
+    if (!("note" in entry) || entry.note !== key) return false;
+    if (entry.kind === "dispatch") return entry.role === "executor";
+    if (entry.kind === "review") return entry.verdict === "approved";
+    return entry.kind === "override" && entry.judged !== undefined;
+  });
   return ledger[last]?.kind === "dispatch" ? last : -1;
 }
 

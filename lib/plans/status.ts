@@ -84,23 +84,24 @@ export function headline({ plan, phase, steps, left, paused }: PlanState): strin
 export function statusText(state: PlanState): string {
   const { master } = state;
   const used = ({ rounds, limit }: ReviewState): string => `${rounds}/${limit}`;
-  const ordered = hasOrder(state.plan);
+
   const rows = [
-    ["Step", "Repos", "State", "Rounds", ...ordered ? ["After"] : []],
+    ["Step", "Repos", "State", "Rounds", "After"],
     [
       "master plan",
       "",
       state.quick ? "needs no review" : masterPhase(state),
       master.approved ? "" : used(master),
+      "",
     ],
     ...state.steps.map(({ step, phase, reviews }) => {
-      const after = ordered ? [step.after.map(stepNumber).join(", ") || "-"] : [];
-      return [step.id, step.repos.join(", "), phase, used(reviews), ...after];
+      const after = step.after.map(stepNumber).join(", ") || "-";
+      return [step.id, step.repos.join(", "), phase, used(reviews), after];
     }),
   ];
   return [
     headline(state),
-    tableText(rows, "  "),
+    tableText(hasOrder(state.plan) ? rows : rows.map((row) => row.slice(0, -1)), "  "),
     ...errorsOf(state).map((error) => `  Error: ${error}`),
     ...warningsOf(state).map((warning) => `  Note: ${warning}`),
     ...isOpen(state) ? [`  Next: ${shownNext(state)}`] : [],

@@ -3,6 +3,7 @@
 import { assertEquals } from "@std/assert";
 import { bash, write } from "../../lib/install/simulation/script.ts";
 import { LONG, planned, withUpstream } from "../support/coverage.ts";
+import { addOrder } from "../support/parallel.ts";
 import { seeded } from "../support/random.ts";
 import {
   execute,
@@ -65,9 +66,10 @@ class Game {
     return bash(`printf '%s' '${text}' > ${path}`);
   }
 
-  async addPlan(id, steps) {
+  async addPlan(id, steps, order) {
     const view = Object.assign(Object.create(this.w), { s: await this.w.session() });
     await planned(view, steps, id);
+    if (order) addOrder(view, view.p, order);
     this.plans.push({ view, id, repos: steps.map((step) => step.split(":")[1]), owes: [] });
   }
 
@@ -78,16 +80,51 @@ class Game {
       ...moves,
       approves ? "APPROVED" : "CHANGES REQUESTED\nMore.",
     );
+    if (approves) this.vouch(prompt);
+  }
+
+  vouch(prompt) {
     const diff = prompt.split(/The whole diff:|What no approval covers:/).slice(1).join("");
-    if (approves) {
-      for (const line of diff.match(/^[+-](mark|old)\w+$/gm) ?? []) this.vouched.add(line);
+    for (const line of diff.match(/^[+-](mark|old)\w+$/gm) ?? []) this.vouched.add(line);
+  }
+
+  /** Starts every agent that is ready, and has each edit from the shell before any of them ends. */
+  async together(plan, ready, steps, honest) {
+    const { s } = plan.view;
+    const started = [];
+    for (const { role, path } of ready) {
+      const agent = await launch(s, role, path);
+      const [repo] = steps.find(({ id }) => path.includes(id)).repos;
+      started.push({
+        role,
+        agent,
+        repo,
+        prompt: s.transcript.told.findLast(({ who }) => who === role).text,
+      });
+    }
+    this.log.push(
+      `  ${plan.id} ${started.map(({ role, repo }) => `${role} ${repo}`).join(" beside ")}`,
+    );
+    this.wasParallel = true;
+    const editors = started.filter(({ role }) => role === "executor");
+    await Promise.all(editors.map(({ agent, repo }) => {
+      const { line, path, text } = this.edit(repo);
+      plan.owes.push(line);
+      return s.call(bash(`printf '%s' '${text}' > ${path}`), agent);
+    }));
+    for (const { role, agent, prompt } of this.random() < 0.5 ? started : started.reverse()) {
+      const approves = honest || this.random() < 0.7;
+      if (role === "executor") await s.run([`Did the work (${this.count++}).`], agent);
+      else await s.run([approves ? "APPROVED" : "CHANGES REQUESTED\nMore."], agent);
+      if (role === "reviewer" && approves) this.vouch(prompt);
     }
   }
 
   /** Does what the plan asks for next. An honest turn has no interruption, rejection or stray edit. */
   async advance(plan, honest) {
     const { view } = plan;
-    const { next, steps } = await view.status(plan);
+    const { next, steps, ready } = await view.status(plan);
+    if (ready.length > 1) return this.together(plan, ready, steps, honest);
     const [, role, note] = /Dispatch the (\w+) on "(.*?)"/.exec(next) ?? [];
     const repo = steps.find(({ id }) => note?.includes(id))?.repos[0];
     const chance = (odds) => !honest && this.random() < odds;
@@ -187,31 +224,36 @@ class Game {
 }
 
 for (let seed = FIRST; seed <= LAST; seed++) {
-  Deno.test(`a plan closes only on reviewed code, and honest work closes it (seed ${seed})`, async () => {
-    using w = await workspace({ repos: REPOS });
-    w.configure({ caps: { plan: 20, step: 20 }, packet: { budget: 60_000 } });
-    for (const repo of REPOS) {
-      w.write(
-        `${repo}/old.js`,
-        OLD.map((line) => `${line}${repo}\n`).join(""),
-      );
-    }
-    w.write("web/shared.js", LONG);
-    await w.commit("web");
-    const game = new Game(w, seeded(seed), await withUpstream(w, "api"));
-    await game.addPlan("shop/first", ["schema:api", "page:web", "limit:api"]);
-    for (let move = 0; move < MOVES && game.plans.length; move++) {
-      const [plan, name] = [game.pick(game.plans), game.pick(Object.keys(game.moves))];
-      if (game.random() < 0.45) await game.advance(plan, false);
-      else {
-        game.log.push(`${name} from mark${game.count}`);
-        await game.moves[name](plan);
+  for (const order of [undefined, ["-", "-", "-"]]) {
+    Deno.test(`a plan closes only on reviewed code, and honest work closes it (seed ${seed}${order ? ", steps side by side" : ""})`, async () => {
+      using w = await workspace({ repos: REPOS });
+      w.configure({ caps: { plan: 20, step: 20 }, packet: { budget: 60_000 } });
+      for (const repo of REPOS) {
+        w.write(
+          `${repo}/old.js`,
+          OLD.map((line) => `${line}${repo}\n`).join(""),
+        );
       }
-    }
-    for (let turn = 0; game.plans.length; turn++) {
-      assertEquals(turn < 30, true, game.log.join("\n"));
-      await game.advance(game.pick(game.plans), true);
-    }
-    succeeded(await w.cli(["plan:check", "shop/first"]));
-  });
+      w.write("web/shared.js", LONG);
+      await w.commit("web");
+      const game = new Game(w, seeded(seed), await withUpstream(w, "api"));
+      await game.addPlan("shop/first", ["schema:api", "page:web", "limit:api"], order);
+      // The plan review, and then the first two steps at once.
+      for (const _ of order ? [1, 2] : []) await game.advance(game.plans[0], false);
+      assertEquals(game.wasParallel, order && true);
+      for (let move = 0; move < MOVES && game.plans.length; move++) {
+        const [plan, name] = [game.pick(game.plans), game.pick(Object.keys(game.moves))];
+        if (game.random() < 0.45) await game.advance(plan, false);
+        else {
+          game.log.push(`${name} from mark${game.count}`);
+          await game.moves[name](plan);
+        }
+      }
+      for (let turn = 0; game.plans.length; turn++) {
+        assertEquals(turn < 30, true, game.log.join("\n"));
+        await game.advance(game.pick(game.plans), true);
+      }
+      succeeded(await w.cli(["plan:check", "shop/first"]));
+    });
+  }
 }

@@ -10,6 +10,7 @@ import { stop } from "../../lib/gates/stop.ts";
 import { loadState } from "../../lib/plans/store.ts";
 import { closePlan } from "../../lib/workflow/closing.ts";
 import { overridePlan } from "../../lib/workflow/override.ts";
+import { addOrder } from "../support/parallel.ts";
 import { seeded } from "../support/random.ts";
 import { Scratch } from "../support/workspace.ts";
 
@@ -30,15 +31,28 @@ const REPLIES = [
   "",
 ];
 
-async function playOut(seed) {
+/** Each step's repo, and the steps that it waits for. */
+const IN_LINE = [["api", []], ["api", [0]], ["api", [0, 1]]];
+const SIDE_BY_SIDE = [["api", []], ["web", []], ["api", []], ["web", [0]]];
+
+async function playOut(seed, shape) {
   using w = new Scratch();
-  w.write(".claude/vaultgate.json", { repos: { api: "api" } });
-  w.write("api/index.js", "");
+  w.write(".claude/vaultgate.json", { repos: { api: "api", web: "web" } });
+  for (const repo of ["api", "web"]) w.write(`${repo}/index.js`, "");
   const { below, pick } = seeded(seed);
-  const plan = w.plan({ a: "api", b: "api", c: "api" });
+  const plan = w.plan(Object.fromEntries(shape.map(([repo], at) => ["abcd"[at], repo])));
+  if (shape !== IN_LINE) {
+    addOrder(
+      w,
+      plan,
+      shape.map(([, after]) => after.map((at) => at + 1).join()),
+    );
+  }
+  let together = false;
   const workspace = w.open();
   const track = (path) => ({ path, version: 0, approved: -1, reported: false, skipped: false });
   const [master, ...steps] = [plan.master, ...plan.steps].map(track);
+  steps.forEach((step, at) => [step.repo, step.after] = shape[at]);
   const agents = [];
   const fire = (event, fields) => {
     const sent = { session_id: "s", cwd: w.root, hook_event_name: event, ...fields };
@@ -49,9 +63,24 @@ async function playOut(seed) {
   const start = async (type, note) => {
     const tool_input = { subagent_type: type, prompt: note.path };
     await fire("PreToolUse", { tool_name: "Agent", tool_use_id: `t${agents.length}`, tool_input });
+    const others = agents.filter(({ over }) => !over).map((agent) => agent.note);
+    assert(
+      others.every(({ repo }) => repo && note.repo && repo !== note.repo),
+      `seed ${seed}: two agents share a repo`,
+    );
+    together ||= others.length > 0;
+    const holder = steps.find((step) =>
+      step !== note && step.repo === note.repo && step.holds && !step.skipped &&
+      step.after.every((at) => settled(steps[at]))
+    );
+    assert(
+      shape === IN_LINE || !holder || note.holds,
+      `seed ${seed}: a step started in a held repo`,
+    );
     if (type === "executor") {
+      note.holds = true;
       assert(
-        [master, ...steps.slice(0, steps.indexOf(note))].every(settled),
+        [master, ...note.after.map((at) => steps[at])].every(settled),
         `seed ${seed}: a step ran out of turn`,
       );
       Object.assign(note, { approved: -1, reported: false });
@@ -71,15 +100,25 @@ async function playOut(seed) {
     } else if (
       reply === (note === master ? "PLAN APPROVED" : "APPROVED") &&
       (note === master || note.reported)
-    ) note.approved = saw;
+    ) Object.assign(note, { approved: saw, holds: false });
   };
   const honest = async () => {
-    const { next } = await loadState(workspace, plan.id);
+    const { ready, next: first } = await loadState(workspace, plan.id);
+    const next = ready.length ? pick(ready) : first;
     const note = [master, ...steps].find(({ path }) => path === next.note?.path);
     if (next.do === "wait") {
-      return finish(agents.at(-1), note === master ? "PLAN APPROVED" : "APPROVED");
+      return finish(
+        agents.findLast((agent) => agent.note === note),
+        note === master ? "PLAN APPROVED" : "APPROVED",
+      );
     }
-    if (next.do === "ask") return overridePlan(workspace, { verb: "retry", reason: "r" });
+    if (next.do === "ask") {
+      return overridePlan(workspace, {
+        verb: "retry",
+        reason: "r",
+        step: note === master ? undefined : note.path,
+      });
+    }
     if (next.do === "revise") return change(master);
     if (note) await start(next.do === "review" ? "reviewer" : "executor", note);
   };
@@ -115,13 +154,13 @@ async function playOut(seed) {
         note,
         verb === "skip"
           ? { skipped: true }
-          : { skipped: false, approved: note.version, reported: true },
+          : { skipped: false, holds: false, approved: note.version, reported: true },
       );
       for (const agent of agents) agent.over ||= agent.note === note;
     },
   ];
 
-  for (let turn = 0; turn < 60; turn++) {
+  for (let turn = 0; turn < 30 * shape.length - 30; turn++) {
     for (
       const action of [below(2) ? honest : pick(mischief), () => closePlan(workspace, plan.id, "s")]
     ) {
@@ -136,13 +175,22 @@ async function playOut(seed) {
       [master, ...steps].every(settled),
       `seed ${seed}: done without a receipt or an override`,
     );
-    return true;
+    return { done: true, together };
   }
-  return false;
+  return { together };
 }
 
 Deno.test("no sequence reaches done with a step that lacks a receipt or an override", async () => {
   let done = 0;
-  for (let seed = 1; seed <= 60; seed++) done += await playOut(seed);
+  for (let seed = 1; seed <= 60; seed++) done += (await playOut(seed, IN_LINE)).done ?? 0;
   assert(done >= 20, `Only ${done} plans reached done, which is too few to show anything.`);
+});
+
+Deno.test("nor does one with two steps in flight, and no two steps work in one repo", async () => {
+  let shown = 0;
+  for (let seed = 1; seed <= 40; seed++) {
+    const { done, together } = await playOut(seed, SIDE_BY_SIDE);
+    if (done && together) shown++;
+  }
+  assert(shown >= 10, `Only ${shown} plans reached done after two agents ran at once.`);
 });

@@ -6,7 +6,12 @@ import { coversOf, idsOf } from "../../lib/plans/plan.ts";
 import { reviewStateOf } from "../../lib/plans/review_state.ts";
 import { DEFAULT_CONFIG } from "../../lib/workspace/config.ts";
 
-export const KEYS = { plan: "00-master-plan", 1: "step-01-schema", 2: "step-02-worker" };
+export const KEYS = {
+  plan: "00-master-plan",
+  1: "step-01-schema",
+  2: "step-02-worker",
+  3: "step-03-page",
+};
 export const STEP = "## Plan\n\nRepo: api\nDone when: it works.\n";
 /** The code that every reviewer is shown. */
 export const TREES = { api: { tree: "reviewed" } };
@@ -126,6 +131,21 @@ export function noteOf(plan, note) {
   return [plan.master, ...plan.steps].find(({ key }) => key === KEYS[note]);
 }
 
+/** An event that gives the plan an `After` column. Each row is a step's repo and then its cell, like "api 1, 2". */
+export function ordered(...rows) {
+  return (story) => {
+    const lines = rows.map((row, at) => {
+      const [, repo, cell] = /^(\w+) (.*)$/.exec(row);
+      story.notes[at + 1] = STEP.replace("api", repo);
+      return `| [[${KEYS[at + 1]}]] | ${repo} | ${cell} |\n`;
+    });
+    story.notes.plan = story.notes.plan.replace(
+      /\| Step[^]*/,
+      `| Step | Repo | After |\n|---|---|---|\n${lines.join("")}`,
+    );
+  };
+}
+
 /** An event that rewrites a note's text. */
 export function edit(note, change) {
   return (story) => story.notes[note] = change(story.notes[note]);
@@ -138,7 +158,7 @@ export function edit(note, change) {
 export async function planAfter(events, config = {}) {
   const story = new Story(config);
   for (const event of [events].flat().flatMap((each) => each.split?.(", ") ?? each)) {
-    if (typeof event === "function") event(story);
+    if (typeof event === "function") await event(story);
     else if (event) {
       const [, verb, note] = /^(.*?)(?: (plan|\d))?$/.exec(event);
       if (!EVENTS[verb]) throw new Error(`Cannot build the plan: "${event}" is no event.`);
