@@ -38,6 +38,11 @@ function readWatch(path: string): Watch {
   return { seen: {}, open: false, closed: [], told: [], ...readCache(path) };
 }
 
+/** Whether the session closed a plan, whose repos it goes on watching if it is resumed. */
+export function hasClosedPlan(workspace: Workspace, session: string): boolean {
+  return readWatch(watchPath(workspace, session)).closed.length > 0;
+}
+
 /** The sites that the session has reason to watch, apart from those that its own plans review. */
 async function watchedSites(
   workspace: Workspace,

@@ -42,7 +42,9 @@ export async function sessionEnd(
   const { plans } = readAttachment(workspace, payload.session);
   if (isFolder(workspace.vault) && !plans.some((id) => hasMaster(workspace.vault, id))) {
     const folder = sessionFolder(workspace, payload.session);
-    const kept = statOf(`${folder}/${EDIT_LOG}`) ? [EDIT_LOG, WATCH] : [];
+    const remembers = statOf(`${folder}/${EDIT_LOG}`) || (statOf(`${folder}/${WATCH}`) &&
+      (await import("../evidence/watch.ts")).hasClosedPlan(workspace, payload.session));
+    const kept = remembers ? [EDIT_LOG, WATCH] : [];
     for (const name of entryNames(folder)) if (!kept.includes(name)) remove(`${folder}/${name}`);
     if (!kept.length) remove(folder);
   }

@@ -74,3 +74,19 @@ Deno.test("switching back to the trunk after a plan is closed is no new code", a
   await play(w.s, bash("sleep 1; vaultgate plan:close --summary Done"));
   assertEquals(await turn(w.s, bash("git -C api switch -q main; echo b > api/b.js")), "api:b.js");
 });
+
+Deno.test("a resumed session still watches the repos of a plan that it closed through the shell alone", async () => {
+  using w = await underway({ schema: "api" });
+  await play(
+    w.s,
+    execute(w.p.steps[0], bash("echo a > api/a.js")),
+    review(w.p.steps[0]),
+    bash("vaultgate plan:close --summary Done"),
+  );
+  await w.s.run(["Closed."]);
+  await w.s.fire("SessionEnd", { reason: "other" });
+  const resumed = await w.session({ session: w.s.session, source: "resume" });
+  await resumed.prompt("One more thing.");
+  await resumed.run([bash("echo b > api/b.js"), "Done."]);
+  assertStringIncludes(resumed.transcript.notices.join(), "api:b.js");
+});
