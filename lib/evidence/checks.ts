@@ -1,4 +1,5 @@
 // What the checks say about a step or a whole plan: for the packet, the gate and the receipt.
+import { relative } from "@std/path/posix/relative";
 import { below } from "../base/paths.ts";
 import { findSecrets } from "../base/secrets.ts";
 import { clip, count, inOrder, oneLine, someOf } from "../base/text.ts";
@@ -35,7 +36,7 @@ export interface CheckEvidence {
 
 /** A folder from the workspace's top. */
 export function folderName({ root }: Workspace, folder: string): string {
-  return (below(root!, folder) ?? folder) || "the workspace's top";
+  return relative(root!, folder) || "the workspace's top";
 }
 
 function quoted(command: string, length = 120): string {
@@ -155,6 +156,8 @@ export async function checkEvidence(
     owed.map(({ check, place }) => packageFolder(workspace, plan.id, check.command, place))
       .find(Boolean);
   const run = `\`${folder ? `cd ${shellQuote(folder)} && ` : ""}${call}\``;
+  // An objection goes in the vault, which holds no absolute path.
+  const from = folder ? ` in ${folderName(workspace, folder)}` : "";
   const unchecked = repos.filter((repo) => !statuses.some(({ place }) => place.repo === repo));
   const none = step?.noCheck
     ? 'The step opts out of checks, with "Check: none".'
@@ -171,7 +174,7 @@ export async function checkEvidence(
       ...await outputLines(workspace, plan, repos, trees),
     ],
     objections: owed.map((status) =>
-      `${statusText(workspace, status)} It must pass after the last edit: run ${run}.`
+      `${statusText(workspace, status)} It must pass after the last edit: run \`${call}\`${from}.`
     ),
     failed: owed.some(({ result }) => result === "failed"),
     results: statuses.map(({ place: { repo }, check, result }) => (

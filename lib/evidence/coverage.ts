@@ -91,10 +91,10 @@ export function uncovered(
       const all = await (plans ??= otherPlans(workspace, id, made, owedOnly ? "recent" : "known"));
       // Work that was approved in another checkout of the repo may be merged here.
       const own = approvedElsewhere(ledger, site, options);
-      const counted = all.map((each) => ({ ...each, open: each.open && owedOnly === true }));
+      const period = { since: start.at, now: now[site.key] };
       return oldestFirst([
         ...own,
-        ...answeredFor(workspace, counted, site, { since: start.at, now: now[site.key] }, options),
+        ...answeredFor(workspace, all, site, period, options, { approvedOnly: !owedOnly }),
       ]);
     };
     const comparison = await compare(workspace, site, start, now[site.key], {

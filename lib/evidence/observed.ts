@@ -1,5 +1,5 @@
 // How an executor leaves its step: the code, and how the checks stand on it.
-import { below } from "../base/paths.ts";
+import { relative } from "@std/path/posix/relative";
 import type { CheckResult, Report, Trees } from "../plans/ledger.ts";
 import type { Plan } from "../plans/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -62,7 +62,7 @@ export async function outcomeOf(workspace: Workspace, run: Observed, plan: Plan)
     check: first && {
       command: first.check.command,
       result: first.result,
-      where: folder && (below(workspace.root!, folder) ?? folder) || undefined,
+      where: folder && relative(workspace.root!, folder) || undefined,
     },
     lines: statuses.map((status) => statusText(workspace, status)),
     owed: statuses.filter(isOwed).map((status) => statusText(workspace, status)),

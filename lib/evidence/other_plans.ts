@@ -117,19 +117,20 @@ export async function oldestFirst(dated: Promise<Dated>[]): Promise<FileEdit[]> 
   );
 }
 
-/** The edits that the plans approved at a site, and those that they owe there. */
+/** The edits that the plans approved at a site, and unless `approvedOnly`, those that they owe there. */
 export function answeredFor(
   workspace: Workspace,
   plans: OtherPlan[],
   site: Site,
   period: Period,
   options: GitOptions,
+  { approvedOnly = false } = {},
 ): Promise<Dated>[] {
   return plans.flatMap((
     plan,
   ) => [
     ...approvedEdits(plan.ledger, site.repo, options),
-    ...owedEdits(workspace, plan, site, period, options),
+    ...approvedOnly ? [] : owedEdits(workspace, plan, site, period, options),
   ]);
 }
 
@@ -143,11 +144,10 @@ export function changedByNobodyElse(
   { approvedOnly = false } = {},
 ): Promise<Comparison> {
   const others = async (options: GitOptions): Promise<FileEdit[]> => {
-    const plans = (await otherPlans(workspace, own, start.at)).map((plan) => ({
-      ...plan,
-      open: plan.open && !approvedOnly,
-    }));
-    return oldestFirst(answeredFor(workspace, plans, site, { since: start.at, now }, options));
+    const plans = await otherPlans(workspace, own, start.at);
+    return oldestFirst(
+      answeredFor(workspace, plans, site, { since: start.at, now }, options, { approvedOnly }),
+    );
   };
   return compare(workspace, site, start, now, { others });
 }

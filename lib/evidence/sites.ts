@@ -1,5 +1,6 @@
 // The places where a plan's code is: each configured repo, and each linked worktree that was used.
 import { join } from "@std/path/posix/join";
+import { relative } from "@std/path/posix/relative";
 import { resolve } from "@std/path/posix/resolve";
 import { Failure, warnOnFailure } from "../base/errors.ts";
 import { below, isWithin, realTarget } from "../base/paths.ts";
@@ -18,7 +19,7 @@ import { planRepos, startingTrees } from "./baseline.ts";
 import { outputsOf } from "./outputs.ts";
 
 export interface Site {
-  /** Its name in the ledger: the repo's, followed for a worktree by `@` and its path. */
+  /** Its name in the ledger: the repo's, followed for a worktree by `@` and its path from the workspace. */
   key: string;
   repo: string;
   path: string;
@@ -37,17 +38,26 @@ const NOT_CODE = [
 /** Past this many uncommitted files, a snapshot does not list them. */
 const MAX_DIRTY = 500;
 
+/** A worktree as a key names it. A shared vault holds no absolute path. */
+function fromWorkspace(root: string, folder: string): string {
+  const path = relative(root, folder);
+  return path.startsWith("../") ? path : `./${path}`;
+}
+
 /** The configured repos that git knows, and their worktrees that the ledger, the caller or `roots` name. */
 export function sitesOf(
-  { repos, env }: Workspace,
+  { repos, env, root: top }: Workspace,
   ledger: LedgerEvent[],
   roots: string[] = [],
 ): Site[] {
   const recorded = ledger.flatMap((entry) => "trees" in entry ? Object.keys(entry.trees ?? {}) : [])
     .flatMap((key) => worktreeIn(key) ?? []);
   const worktrees = [...new Set([...recorded, ...roots, findCheckout(env.cwd)?.root])].map((root) =>
-    root && checkoutAt(root)
+    root && checkoutAt(resolve(top!, root))
   );
+  // A version 1 ledger goes on with the absolute paths that it has.
+  const pathOf = ({ root }: Checkout): string =>
+    recorded.includes(root) ? root : fromWorkspace(top!, root);
   return repos.flatMap(({ name, path }): Site[] => {
     const checkout = isFolder(path) ? findCheckout(path) : undefined;
     if (!checkout) return [];
@@ -58,7 +68,7 @@ export function sitesOf(
     return [
       { key: name, repo: name, path, checkout, folder },
       ...twins.map((twin) => ({
-        key: `${name}@${twin.root}`,
+        key: `${name}@${pathOf(twin)}`,
         repo: name,
         path: resolve(twin.root, folder),
         checkout: twin,

@@ -364,12 +364,12 @@ export function rulesOf(ledger: LedgerEvent[], { caps, approvals }: Rules): Rule
   return ledger.find((entry) => entry.kind === "dispatch")?.rules ?? { caps, approvals };
 }
 
-/** The worktree in a site's key, if it has one. */
+/** The worktree in a site's key, if it has one. Its path is from the workspace, or in version 1 absolute. */
 export function worktreeIn(key: string): string | undefined {
-  return /@(\/.*)/s.exec(key)?.[1];
+  return /@(\.{0,2}\/.*)/s.exec(key)?.[1];
 }
 
 /** Whether a site's key is that of the repo, or of one of its worktrees. */
 export function isSiteOf(repo: string, key: string): boolean {
-  return key === repo || key.startsWith(`${repo}@/`);
+  return key === repo || key === `${repo}@${worktreeIn(key)}`;
 }

@@ -1,4 +1,5 @@
 // The prompts of executors and reviewers.
+import { resolve } from "@std/path/posix/resolve";
 import { findSecrets } from "../base/secrets.ts";
 import { clip, fold } from "../base/text.ts";
 import { planRepos } from "../evidence/baseline.ts";
@@ -109,7 +110,7 @@ function executorBrief(workspace: Workspace, state: PlanState, step: Step): stri
       : [],
     ...checkLines(workspace, state, step),
     ...worktreesOf(state.plan).map((path) =>
-      `Earlier work on this plan is in the worktree ${path}`
+      `Earlier work on this plan is in the worktree ${resolve(workspace.root!, path)}`
     ),
     ...lastReview(state, step),
     "Your final message is filed in the note for you. Do not edit the note.",

@@ -273,3 +273,16 @@ Deno.test("a change to a file that git is told not to look at is still in the pa
   );
   assertMatch(await promptOfReview(w, w.p.steps[0]), /\+one[^]*\+two/);
 });
+
+Deno.test("work in a worktree outside the workspace leaves no absolute path in the plan", async () => {
+  using w = await underway({ schema: "api" });
+  w.configure({ checks: { api: "test -e a.js" } });
+  await w.git("api", "worktree", "add", "-q", "-b", "side", `${w.base}/side`);
+  await play(
+    w.s,
+    execute(w.p.steps[0], write(`${w.base}/side/a.js`, "a\n"), bash("vaultgate check")),
+    review(w.p.steps[0]),
+  );
+  assertStringIncludes(succeeded(await close(w)).stdout, "../side");
+  assertEquals(Object.values(w.tree(w.p.folder)).filter((text) => text.includes(w.base)), []);
+});
