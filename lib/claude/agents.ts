@@ -1,14 +1,26 @@
 // Claude Code's subagents: how soon they start, and what it records about them.
 import { asText, tryObject } from "../base/json.ts";
 import { readText } from "../base/read.ts";
-import type { BackgroundTask, Payload, Subagent } from "./payload.ts";
 
 export const CRITIC = "plan-critic";
 
 /** An agent starts within this time, unless something else refused its dispatch. */
 export const START_MS = 20_000;
 
-type Transcribed = Pick<Payload, "transcript">;
+/** A session, by the path of its transcript. A hook's payload is one. */
+interface Transcribed {
+  transcript: string;
+}
+
+/** A session at a stop, with what still runs in its background. */
+interface Stopped extends Transcribed {
+  backgroundTasks: { id: string }[];
+}
+
+interface Agent {
+  id: string;
+  type: string;
+}
 
 /** Where the client keeps the transcripts of a session's subagents. */
 export function subagentsFolder({ transcript }: Transcribed): string {
@@ -39,8 +51,8 @@ export function agentRecord(payload: Transcribed, agent: string): AgentRecord | 
 }
 
 /** The subagents that an agent works for, the nearest first. */
-export function agentsAbove(payload: Transcribed, agent: string): Subagent[] {
-  const above: Subagent[] = [];
+export function agentsAbove(payload: Transcribed, agent: string): Agent[] {
+  const above: Agent[] = [];
   let id = agentRecord(payload, agent)?.parent;
   while (id && !above.some((each) => each.id === id)) {
     const record = agentRecord(payload, id);
@@ -52,7 +64,7 @@ export function agentsAbove(payload: Transcribed, agent: string): Subagent[] {
 
 /** The background agents that work for an agent. */
 export function helpersAtWork(
-  payload: Payload & { backgroundTasks: BackgroundTask[] },
+  payload: Stopped,
   agent: string | undefined,
 ): string[] {
   return payload.backgroundTasks.map(({ id }) => id)
@@ -60,7 +72,7 @@ export function helpersAtWork(
 }
 
 /** Whether a background agent is running, or waits for a helper that is. */
-export function isAtWork(payload: Payload<"Stop">, agent: string | undefined): boolean {
+export function isAtWork(payload: Stopped, agent: string | undefined): boolean {
   return payload.backgroundTasks.some(({ id }) => id === agent) ||
     helpersAtWork(payload, agent).length > 0;
 }

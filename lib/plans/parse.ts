@@ -174,7 +174,10 @@ async function parseWith(files: PlanFiles, config: Config): Promise<Plan> {
   if (!master.exists) damage.push(`The master plan "${master.path}" is missing. Restore it.`);
   const lists = stepLists(master.parts, config.repos);
   const current = lists[lists.length - 1];
-  const listed = current.steps.length > MAX_STEPS ? [] : current.steps;
+  const rows = current.steps.length > MAX_STEPS ? [] : current.steps;
+  // In a version 1 plan the column meant nothing to vaultgate, so it may hold prose.
+  const isProse = ledger[0]?.v === 1 && readAfter(rows).problems.length > 0;
+  const listed = isProse ? rows.map((row) => ({ ...row, after: undefined })) : rows;
   if (!listed.length) {
     master.problems.push(
       current.steps.length

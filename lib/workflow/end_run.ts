@@ -28,6 +28,16 @@ export function endRunning(
   }));
 }
 
+/** The event for the tokens of a run that was ended from elsewhere, where they were not known. */
+export function lateCost({ plan }: PlanState, { id, note }: Run, cost: Cost): LedgerEvent[] {
+  // A hook that was killed after it filed the report has left the run open in its session.
+  if (
+    plan.damage || !cost.tokens ||
+    plan.ledger.some((entry) => "tokens" in entry && entry.run === id)
+  ) return [];
+  return [{ kind: "ended", run: id, note, why: "it went on after its run was ended", ...cost }];
+}
+
 /** Ends the chosen open runs, in the ledger and in the session. `known` is what each cost. */
 export async function endRuns(
   context: SessionContext,
@@ -39,7 +49,9 @@ export async function endRuns(
   for (const run of openRuns(session).filter(chosen)) {
     const cost = await (await import("./run_cost.ts")).costOfRun(context, run, known);
     await changePlan(workspace, run.plan, async (state) => {
-      if (!dispatchOf(state, run.id) || state.plan.damage) return {};
+      if (!dispatchOf(state, run.id) || state.plan.damage) {
+        return { events: lateCost(state, run, cost) };
+      }
       if (run.role === "reviewer") return { events: endRunning(state, run.id, why, cost) };
       // Other plans in the same repos need to know where this executor's work ends.
       const { sitesIn, snapshotAll, withNewRepos } = await import("../evidence/sites.ts");

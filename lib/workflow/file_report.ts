@@ -13,7 +13,7 @@ import { loadPlan } from "../plans/store.ts";
 import { explainVerdict, VERDICT_WORDS } from "../plans/verdict.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type Change, changePlan } from "./change_plan.ts";
-import { endRunning, NO_REPORT } from "./end_run.ts";
+import { endRunning, lateCost, NO_REPORT } from "./end_run.ts";
 import { modelNotice } from "./models.ts";
 import {
   type AgentReport,
@@ -135,7 +135,10 @@ export async function fileReport(
   const state = await changePlan(workspace, run.plan, (state) => {
     run.note = state.plan.renames.get(run.note) ?? run.note;
     if (!dispatchOf(state, run.id)) {
-      return lateReport(workspace, run, state, report.text, "Its run was ended from elsewhere.");
+      return {
+        ...lateReport(workspace, run, state, report.text, "Its run was ended from elsewhere."),
+        events: lateCost(state, run, cost),
+      };
     }
     return report.text || run.earlier.some(Boolean)
       ? change(state)

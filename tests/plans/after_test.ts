@@ -230,3 +230,9 @@ Deno.test("a blocked step keeps its blocker while others work, is named, and may
     undefined,
   );
 });
+
+Deno.test("prose under After in a version 1 plan leaves its steps in line", async () => {
+  const first = (story) => story.record({ kind: "resumed", v: 1 });
+  const { master, steps } = await planAfter([ordered("api -", "web the deploy"), first]);
+  assertEquals([master.problems, steps[1].after], [[], [KEYS[1]]]);
+});

@@ -127,3 +127,12 @@ Deno.test("a cost is one short line, and none when nothing was recorded", () => 
     "2.2M tokens in (200.0k cached), 20.0k out, 42 s of agent time",
   );
 });
+
+Deno.test("an agent that goes on after a ruling ended its run is still counted", async () => {
+  using w = await underway();
+  const executor = await launch(w.s, "executor", w.p.steps[0]);
+  succeeded(await w.cli(["plan:override", "skip", "--step", "1", "--reason", "Not needed."]));
+  replied(w, executor, 2);
+  await w.s.run(["Done."], executor);
+  assertEquals([costOf(receipts(w)).tokens, (await w.states(w.p))[1]], [times(2), "skipped"]);
+});

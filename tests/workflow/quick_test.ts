@@ -5,7 +5,6 @@ import { isQuick } from "../../lib/plans/ledger.ts";
 import { check } from "../support/checks.ts";
 import { receipts } from "../support/coverage.ts";
 import {
-  allowed,
   execute,
   failed,
   play,
