@@ -1,31 +1,12 @@
 // Claude Code's subagents: how soon they start, and what it records about them.
 import { asText, tryObject } from "../base/json.ts";
 import { readText } from "../base/read.ts";
+import type { BackgroundTask, Payload, Subagent } from "./payload.ts";
 
 export const CRITIC = "plan-critic";
 
 /** An agent starts within this time, unless something else refused its dispatch. */
 export const START_MS = 20_000;
-
-/** A session, by the path of its transcript. A hook's payload is one. */
-interface Transcribed {
-  transcript: string;
-}
-
-/** A session at a stop, with what still runs in its background. */
-interface Stopped extends Transcribed {
-  backgroundTasks: { id: string }[];
-}
-
-interface Agent {
-  id: string;
-  type: string;
-}
-
-/** Where the client keeps the transcripts of a session's subagents. */
-export function subagentsFolder({ transcript }: Transcribed): string {
-  return `${transcript.replace(/\.jsonl$/, "")}/subagents`;
-}
 
 interface AgentRecord {
   type: string;
@@ -40,8 +21,9 @@ interface AgentRecord {
  * says who started it, or that `maxTurns` has ended it. It is there from the agent's first tool
  * call. The file is undocumented, so its absence proves nothing.
  */
-export function agentRecord(payload: Transcribed, agent: string): AgentRecord | undefined {
-  const record = tryObject(readText(`${subagentsFolder(payload)}/agent-${agent}.meta.json`) ?? "");
+export function agentRecord(payload: Payload, agent: string): AgentRecord | undefined {
+  const folder = payload.transcript.replace(/\.jsonl$/, "");
+  const record = tryObject(readText(`${folder}/subagents/agent-${agent}.meta.json`) ?? "");
   return record && {
     type: asText(record.agentType),
     toolUseId: asText(record.toolUseId),
@@ -51,8 +33,8 @@ export function agentRecord(payload: Transcribed, agent: string): AgentRecord | 
 }
 
 /** The subagents that an agent works for, the nearest first. */
-export function agentsAbove(payload: Transcribed, agent: string): Agent[] {
-  const above: Agent[] = [];
+export function agentsAbove(payload: Payload, agent: string): Subagent[] {
+  const above: Subagent[] = [];
   let id = agentRecord(payload, agent)?.parent;
   while (id && !above.some((each) => each.id === id)) {
     const record = agentRecord(payload, id);
@@ -64,7 +46,7 @@ export function agentsAbove(payload: Transcribed, agent: string): Agent[] {
 
 /** The background agents that work for an agent. */
 export function helpersAtWork(
-  payload: Stopped,
+  payload: Payload & { backgroundTasks: BackgroundTask[] },
   agent: string | undefined,
 ): string[] {
   return payload.backgroundTasks.map(({ id }) => id)
@@ -72,7 +54,7 @@ export function helpersAtWork(
 }
 
 /** Whether a background agent is running, or waits for a helper that is. */
-export function isAtWork(payload: Stopped, agent: string | undefined): boolean {
+export function isAtWork(payload: Payload<"Stop">, agent: string | undefined): boolean {
   return payload.backgroundTasks.some(({ id }) => id === agent) ||
     helpersAtWork(payload, agent).length > 0;
 }

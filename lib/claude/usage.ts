@@ -1,7 +1,6 @@
 // The tokens that a subagent has used. Hooks are told only those of its last request.
 import { asObject, asText, tryObject } from "../base/json.ts";
-import { entryNames, MIB, readStart } from "../base/read.ts";
-import { agentsAbove, subagentsFolder } from "./agents.ts";
+import { entryNames, MIB, readStart, readText } from "../base/read.ts";
 
 const READ_LIMIT = 256 * MIB;
 
@@ -25,11 +24,13 @@ export function tokensIn(usage: unknown): Tokens {
 
 /** The tokens of each reply so far to an agent and its helpers. `transcript` is their session's. */
 export function repliesTo(transcript: string, agent: string): Tokens[] {
-  const folder = subagentsFolder({ transcript });
-  const ids = entryNames(folder).flatMap((name) => /^agent-(.+)\.jsonl$/.exec(name)?.[1] ?? [])
-    .filter((id) =>
-      id === agent || agentsAbove({ transcript }, id).some((each) => each.id === agent)
-    );
+  const folder = `${transcript.replace(/\.jsonl$/, "")}/subagents`;
+  const helpers = Map.groupBy(
+    entryNames(folder).flatMap((name) => /^agent-(.+)\.meta\.json$/.exec(name)?.[1] ?? []),
+    (id) => tryObject(readText(`${folder}/agent-${id}.meta.json`) ?? "")?.parentAgentId,
+  );
+  const ids = new Set([agent]);
+  for (const id of ids) for (const helper of helpers.get(id) ?? []) ids.add(helper);
   // Each block of a reply has a line of its own that repeats the usage. The last is complete.
   const replies = new Map<string, Tokens>();
   for (const id of ids) {
