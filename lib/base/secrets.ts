@@ -20,17 +20,29 @@ const URL_PASSWORD = joined(
   /(?!(?:\d{1,5}|\$?(?:port|PORT))[/?#,;)'\]>|])/,
   // and not a placeholder.
   /(?!\$[{(]|\$[A-Z_][A-Z\d_]*[@/]|\$[a-z_]{0,20}(?:pass|pwd|token)[a-z_]*@|<[^\s@]{0,80}>|\{[^\s@]{0,80}\}|\*+@|\[masked)/,
+  /(?!\[[A-Za-z_-]{1,40}\]@|(?i:(?:your|my|db)?[_-]?(?:db[_-])?password|x{3,40})@)/,
   // It ends before the host, which is sought past a slash only when none is plain before it.
   /(?:[^\s/?#"`]{1,300}(?!@[\w-]{1,60}\/[\w+/-]{0,100}\w@\w)|[^\s"`]{1,300})(?=@(?!sha256:)[\w[])/,
 );
 
-const ASSIGNED = joined(
-  "gi",
-  /((?:secret|passw(?:or)?d|token|(?:api|access|secret|private|signing|encryption|master|auth|app|account)[_-]?key(?:_base)?)["']?[ \t]{0,20}(?:=>|:=|[:=])[ \t]{0,20}["']?)/,
-  // The name of a constant or a variable is no secret.
-  /(?!(?-i:[A-Z]+\d{0,3}(?:_(?:[A-Z]+\d{0,3}|\d{1,4})){1,12})(?![\w/+=-]))/,
-  /(?=[A-Za-z/+_-]{0,200}\d)[\w/+=-]{20,}(?![\w(]|\.\w)/,
+const LABEL = String
+  .raw`(?:secret|passw(?:or)?d|token|credentials?|(?:api|access|secret|private|signing|encryption|master|auth|app|account|service|role|admin|license|client)[ _\\-]{0,2}key(?:_base)?|(?-i:_KEY)(?<!(?:public|publishable|cache|primary|idempotency)_key))`;
+
+/** A label and its value, as code, a config file or Markdown has them. */
+/** Between a label and its value: which one it is, emphasis or quotes, and perhaps a code fence. */
+const SEPARATOR = joined(
+  "",
+  /(?:[*_`]{0,3} \([\w -]{1,24}\)| for [\w-]{1,24}|_(?:prod|live|test|dev|staging)[a-z]{0,8})?/,
+  /["'*_`]{0,4}(?:[ \t]{0,60}(?:=>|:=|[:=：]|\|(?!\|))| (?:is|[—–-]) |[*`] )[*_`]{0,3}[ \t]{0,20}/,
+  /(?:\s{1,12}(?:```\w{0,8}\s{1,12}|[-*] )?)?["'*`]{0,4}/,
 );
+const VALUE = /[\w/+=-]{20,}(?![\w(/+=-]|\.\w)/;
+const ASSIGNED = new RegExp(`(${LABEL}${SEPARATOR.source})${VALUE.source}`, "gi");
+/** A short password is known only by being set in code marks. */
+const QUOTED_PASSWORD =
+  /(passw(?:or)?d[*_]{0,2} {0,40}[:|][*_]{0,2} {1,8}`)(?=[^\s`\d]{0,40}\d)[^\s`<{[]{8,64}(?=`)/gi;
+const PLACEHOLDER =
+  /(?<![a-z])(?:your|here|example|placeholder|change|changeme|replace|random|dummy)(?![a-z])/i;
 
 /** The tokens that a provider's prefix gives away. */
 const PREFIXED = [
@@ -38,10 +50,13 @@ const PREFIXED = [
   "gh[pousr]_[A-Za-z0-9]{20,}",
   "github_pat_\\w{22,}",
   "glpat-[\\w-]{20,}",
-  "sk-(?:ant|proj)-[\\w-]{16,}",
+  "sk-(?:ant|proj|svcacct|admin|or-v\\d)-[\\w-]{16,}",
   "sk-[A-Za-z0-9]{20,}",
   "[sr]k_(?:live|test)_[A-Za-z0-9]{16,}",
   "xox[abeprs]-[\\w-]{10,}",
+  "(?:sb_secret|sbp|whsec|gsk|shp(?:at|ss)|dop_v1|lin_api|ntn|sntry[su])_[\\w+/=-]{24,}",
+  "(?:GOCSPX|xapp-\\d)-[\\w-]{20,}",
+  "(?:bot)?\\d{8,10}:AA[\\w-]{30,}",
   "AIza[\\w-]{35}",
   "(?:npm|hf)_[A-Za-z0-9]{30,}",
   "pypi-AgE[\\w-]{30,}",
@@ -49,26 +64,90 @@ const PREFIXED = [
   "eyJ[\\w-]{8,}\\.eyJ[\\w-]{8,}\\.[\\w-]{8,}",
 ];
 
+/** Whether a value is made of words, as a name or a placeholder is, and was not drawn at random. */
+function isWords(value: string): boolean {
+  const pieces = value.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g) ?? [];
+  const letters = pieces.filter((piece) => /\D/.test(piece));
+  // Between dashes, a word may be an abbreviation.
+  const odd = /[A-Za-z0-9]{16}/.test(value) ? /[^aeiouy]{5}|^(?!v$)[^aeiouy]+$/i : /[^aeiouy]{6}/i;
+  // Digits in the midst of letters, like short pieces and runs of consonants, come of chance.
+  return (value.match(/\d[A-Za-z]/g) ?? []).length < 2 && !/\d{9}|[a-z\d]{18}/.test(value) &&
+    letters.join("").length >= letters.length * 3.4 &&
+    !letters.some((word) => word.length > 15 || odd.test(word));
+}
+
+function isPlaceholder(value: string): boolean {
+  return /(?:^|[_-])x{8}[x_-]*$/i.test(value.slice(-200)) ||
+    (PLACEHOLDER.test(value) && !/[A-Za-z0-9]{16}/.test(value));
+}
+
+/** Words are a secret only where a password or a variable of the environment is set to them. */
+function isKey(value: string, label = ""): boolean {
+  if (isPlaceholder(value)) return false;
+  if (!/\d/.test(value)) {
+    return (value.match(/[a-z][A-Z]/g) ?? []).length * 7 > value.length && !isWords(value);
+  }
+  const isConstant = /^[A-Z]+\d{0,3}(?:_(?:[A-Z]+\d{0,3}|\d{1,4})){1,12}$/.test(value);
+  return !isConstant && (!isWords(value) || /^(?:(?i:passw)|[A-Z_]+=)/.test(label));
+}
+
 /** A first group, where there is one, is the text before the secret, and stays. */
-const SHAPES: [string, RegExp][] = [
+const SHAPES: [string, RegExp, ((value: string, label: string) => boolean)?][] = [
   ["private key", PRIVATE_KEY],
   ["password", URL_PASSWORD],
-  ["token", new RegExp(`(?<![\\w-])(?:${PREFIXED.join("|")})`, "g")],
+  [
+    "token",
+    new RegExp(`(?<![A-Za-z0-9-]|\\w_)(?:${PREFIXED.join("|")})`, "g"),
+    (value) => !isPlaceholder(value),
+  ],
   ["token", /(hooks\.slack\.com\/services\/)[\w/]{20,}/g],
-  ["token", /(\bBearer |\bAuthorization: ?Basic )(?=[^\s\d]{0,200}\d)[\w.~+/=-]{20,}/gi],
-  ["token", ASSIGNED],
+  [
+    "token",
+    /(\bBearer |\bAuthorization: ?Basic )(?=[^\s\d]{0,200}\d)[\w.~+/=-]{20,}/gi,
+    (value) => !isPlaceholder(value),
+  ],
+  ["token", ASSIGNED, isKey],
+  [
+    "password",
+    QUOTED_PASSWORD,
+    (value) => !isPlaceholder(value) && !/^\$[A-Z_]|\w[.(]\w*[()]|\.env/.test(value),
+  ],
 ];
+
+/** Masks the keys in each table column whose header is a label, such as `API key`. */
+function inColumns(text: string, mask: () => string): string {
+  if (!/\| ?:?-/.test(text)) return text;
+  const header = new RegExp(`(?:${LABEL}|^\\W*key)s?\\W*$`, "i");
+  const cell = new RegExp(`^([ *\`]{0,8})(${VALUE.source})`);
+  let columns: boolean[] = [];
+  return text.split("\n").map((line, at, lines) => {
+    const cells = line.split("|");
+    if (cells.length < 2) columns = [];
+    else if (/^[\s>|:-]*$/.test(line)) {
+      columns = (lines[at - 1] ?? "").split("|").map((name) => header.test(name.trim().slice(-40)));
+    }
+    return cells.map((each, column) =>
+      columns[column]
+        ? each.replace(cell, (whole, before, value) => isKey(value) ? before + mask() : whole)
+        : each
+    ).join("|");
+  }).join("\n");
+}
 
 /** The text with each credential replaced by a label, and the kinds that were found. */
 export function findSecrets(text: string): { text: string; kinds: string[] } {
   const kinds = new Set<string>();
-  for (const [kind, shape] of SHAPES) {
-    text = text.replace(shape, (_, before: unknown) => {
-      kinds.add(kind);
-      return `${typeof before === "string" ? before : ""}[masked ${kind}]`;
+  const mask = (kind = "token"): string => {
+    kinds.add(kind);
+    return `[masked ${kind}]`;
+  };
+  for (const [kind, shape, isSecret] of SHAPES) {
+    text = text.replace(shape, (whole, group: unknown) => {
+      const before = typeof group === "string" ? group : "";
+      return isSecret?.(whole.slice(before.length), before) === false ? whole : before + mask(kind);
     });
   }
-  return { text, kinds: [...kinds] };
+  return { text: inColumns(text, mask), kinds: [...kinds] };
 }
 
 /** The text with its credentials masked. It warns if there were any. */
