@@ -46,7 +46,10 @@ export async function panel(payload: Payload<"PreToolUse">, open: () => Workspac
   const [state, counted] = await withPanelState(
     workspace,
     plan,
-    (state, { rounds }) => [state, rounds.length] as const,
+    (state, panel) => {
+      panel.proposed = { plan: plan.hash, session: payload.session };
+      return [state, panel.rounds.length] as const;
+    },
   );
   const clean = (): Promise<void> => cleanReviews(workspace, plan.slug);
   await warnOnFailure(env, "Cannot clean up old reviews.", clean);

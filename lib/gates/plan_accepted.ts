@@ -1,7 +1,9 @@
 // After ExitPlanMode: saves the accepted plan, and says how to start the gated loop from it.
+import { count } from "../base/text.ts";
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { shellQuote } from "../claude/shell.ts";
+import { handoverOf } from "../panel/handover.ts";
 import { acceptPlan } from "../panel/mirror.ts";
 import { planFile } from "../panel/plan_file.ts";
 import { changePanelSession } from "../panel/session.ts";
@@ -18,9 +20,15 @@ export async function planAccepted(
   const lead = saved ? `the accepted plan is saved as ${saved}. ` : "";
   const source = shellQuote(tool.path || saved || "FILE");
   const command = `vaultgate plan:new FEATURE/TASK --from ${source}`;
+  const { warnings } = await handoverOf(workspace, tool.plan);
+  const carried = warnings.length
+    ? ` It carries over the panel's ${
+      count(warnings.length, "warning")
+    }, so do not edit the plan for that.`
+    : "";
   return {
     context:
       `vaultgate: ${lead}Unless it is a single small change, start the gated loop from it: ` +
-      `\`${command}\`. Add --step flags if its numbered steps are not the units to review.`,
+      `\`${command}\`. Add --step flags if its steps are not the units to review.${carried}`,
   };
 }

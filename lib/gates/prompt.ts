@@ -1,8 +1,11 @@
 // UserPromptSubmit: a message about an agent continues the turn, and a person's starts a new one.
+// The person's words are kept for the request of their next plan.
 import { warnOnFailure } from "../base/errors.ts";
 import { isMachinePrompt, type Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
+import { typedWords } from "../claude/typed_words.ts";
 import { listPlans } from "../plans/files.ts";
+import { recordPrompt } from "../plans/prompt_log.ts";
 import { afterRun, endRuns, NO_REPORT } from "../workflow/end_run.ts";
 import { endTurn, markWorked, ownRunOf } from "../workflow/session.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -34,6 +37,11 @@ export async function prompt(
 ): Promise<Reply> {
   const workspace = open();
   const reply = await inKnownSession(workspace, payload, followTurn);
+  if (!isMachinePrompt(payload.prompt) && !payload.agent) {
+    const record = (): Promise<void> =>
+      recordPrompt(workspace, payload, typedWords(payload.prompt));
+    await warnOnFailure(workspace.env, "Cannot keep the prompt for a plan's request.", record);
+  }
   if (
     !isMachinePrompt(payload.prompt) && (workspace.config.strict || listPlans(workspace).length)
   ) {

@@ -6,6 +6,9 @@ import type { Round } from "./receipts.ts";
 import type { PanelState } from "./state.ts";
 
 export const GATE = "GATE: ";
+export const WARNINGS_TRAVEL =
+  "Do not edit the plan for a WARNING or a NOTE: an edit needs a new round of critics, and a " +
+  "passing round's warnings go with the plan, into its record and `plan:new --from`.";
 const SHOWN_ROWS = 15;
 
 function criticalRows({ reviews }: Round): string {
@@ -24,7 +27,7 @@ export function panelAdvice(state: PanelState, { path, slug }: PlanFile, wanted:
     case "waived":
       return "The user has waived the panel for this plan. Call ExitPlanMode.";
     case "passed":
-      return `The plan has passed round ${state.round.number}. Call ExitPlanMode.`;
+      return `The plan has passed round ${state.round.number}. Call ExitPlanMode. ${WARNINGS_TRAVEL}`;
     case "capped":
       return `The plan has failed ${count(state.failures, "round")}, so the choice is the ` +
         "user's. Stop, show them these findings, and say that they can type /vaultgate-override " +

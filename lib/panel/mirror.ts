@@ -19,15 +19,14 @@ import { outlineOf } from "../plans/outline.ts";
 import { type Workspace, writableVault } from "../workspace/workspace.ts";
 import type { PlanFile } from "./plan_file.ts";
 import type { Panel } from "./receipts.ts";
+import { rowList } from "./review.ts";
 import { failedRounds, type PanelState } from "./state.ts";
 import { withPanelState } from "./with_state.ts";
 
 function outcomeOf(state: PanelState, panel: Panel, isOn: boolean): string {
   const failed = failedRounds(panel);
   const rows = (lead: string, list: string[]): string[] =>
-    list.length
-      ? [lead, list.map((row) => `- ${row.replace(/^\|\s*\d*\s*\|?|\|$/g, "").trim()}`).join("\n")]
-      : [];
+    list.length ? [lead, rowList(list).join("\n")] : [];
   const verdict = (): string[] => {
     if (state.is === "waived") return ["Waived by the user.", quote(state.reason)];
     if (state.is === "passed") {
@@ -84,6 +83,7 @@ export async function acceptPlan(
     const outcome = outcomeOf(state, panel, config.panel.reviews > 0);
     panel.settled = panel.rounds.at(-1)?.number ?? 0;
     panel.retries = 0;
+    panel.proposed = { plan: plan.hash, session: env.session };
     panel.retried = panel.waiver = panel.path = undefined;
     return outcome;
   };

@@ -36,6 +36,8 @@ export interface Panel {
   retries: number;
   retried?: number;
   waiver?: { plan: string; reason: string };
+  /** The hash of the plan that was last put to the user, and the session that did so. */
+  proposed?: { plan: string; session?: string };
 }
 
 export function panelsFolder({ state }: Workspace): string {

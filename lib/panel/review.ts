@@ -45,6 +45,11 @@ const bare = (text: string): string => text.replace(/[^\p{L}\p{N}]+/gu, " ").tri
 
 const rowText = ({ text }: Line): string => clip(oneLine(text), ROW_LENGTH);
 
+/** Rows of findings as list items, without their numbers, each once. */
+export function rowList(rows: string[]): string[] {
+  return [...new Set(rows.map((row) => `- ${row.replace(/^\|\s*\d*\s*\|?|\|$/g, "").trim()}`))];
+}
+
 /** The review's lines, without a code fence around all of it or around its closing lines. */
 export function reviewLines(text: string): string[] {
   const lines = splitLines(text.trim());

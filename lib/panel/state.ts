@@ -12,7 +12,7 @@ export type PanelState =
   | { is: "short"; round: Round; missing: number }
   | { is: "unreviewed"; edited: boolean };
 
-function hasFailed({ reviews }: Round): boolean {
+export function hasFailed({ reviews }: Round): boolean {
   return reviews.some(({ verdict }) => verdict === "FAIL");
 }
 

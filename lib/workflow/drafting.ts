@@ -1,8 +1,7 @@
 // Writes new plans and revisions.
 import { Failure, Refusal } from "../base/errors.ts";
 import { withLock } from "../base/lock.ts";
-import { absolute, vaultPath } from "../base/paths.ts";
-import { readText } from "../base/read.ts";
+import { vaultPath } from "../base/paths.ts";
 import { masked } from "../base/secrets.ts";
 import { slugify } from "../base/slug.ts";
 import { oneLine, splitLines, timestamp } from "../base/text.ts";
@@ -14,36 +13,46 @@ import { commandFor, overrideFor } from "../plans/advice.ts";
 import { forgetCopy } from "../plans/copy.ts";
 import { MASTER_FILE, planExists, planFolder } from "../plans/files.ts";
 import { endingOf } from "../plans/ledger.ts";
-import { type Outline, outlineOf } from "../plans/outline.ts";
 import type { Plan } from "../plans/plan.ts";
+import { inertQuote, REQUEST } from "../plans/request.ts";
 import type { PlanState } from "../plans/state.ts";
 import { loadState } from "../plans/store.ts";
 import { fillTemplate } from "../workspace/template.ts";
 import { type Workspace, writableVault } from "../workspace/workspace.ts";
 import { type Change, changePlan } from "./change_plan.ts";
 import { planMade } from "./journal_entries.ts";
+import { importReport, importSteps, readSource, type SourceOptions } from "./plan_import.ts";
+import { requestFor } from "./plan_request.ts";
 import { recordBase } from "./record_base.ts";
 import { attachCaller } from "./session.ts";
 import {
   correctedFields,
   draftSteps,
   listedSteps,
-  outlinedSteps,
   type StepDraft,
   stepTable,
   withChecks,
   writeStepNotes,
 } from "./step_drafts.ts";
+import { withOrder } from "./step_order.ts";
 
-interface PlanDraft {
-  /** `feature/task`, or the two apart. */
-  names: string[];
-  title?: string;
-  goal?: string;
+/** What the flags of both commands say. */
+interface Draft {
   /** Each is `name[:repos[:done when]]`. */
   steps: string[];
   /** Each is `step=command`. */
   checks?: string[];
+  /** Each is `step=other,other`. */
+  after?: string[];
+  /** What the person asked for, in place of their prompts. */
+  request?: string;
+}
+
+interface PlanDraft extends Draft, SourceOptions {
+  /** `feature/task`, or the two apart. */
+  names: string[];
+  title?: string;
+  goal?: string;
   /** A file with a plan in free form. It gives whatever the rest leave out. */
   from?: string;
 }
@@ -65,17 +74,16 @@ function prose(text: string): string {
   return shapes ? quote(text) : text.trim();
 }
 
-function readOutline({ env }: Workspace, file: string): Outline {
-  const text = readText(absolute(env.cwd, file, env.home));
-  if (!text?.trim()) {
-    throw new Failure(`Cannot make a plan from "${file}": it is missing or empty.`);
-  }
-  return outlineOf(masked(env, text));
-}
-
-export async function createPlan(workspace: Workspace, draft: PlanDraft): Promise<PlanState> {
+/** Writes the plan. `found` says what was taken from a `from` file. */
+export async function createPlan(
+  workspace: Workspace,
+  draft: PlanDraft,
+): Promise<PlanState & { found?: string }> {
   const { env } = workspace;
-  const outline = draft.from === undefined ? undefined : readOutline(workspace, draft.from);
+  if (draft.section && !draft.from) throw new Refusal('The flag "--section" needs "--from".');
+  const outline = draft.from === undefined
+    ? undefined
+    : await readSource(workspace, draft.from, draft);
   const given = draft.names.length === 1 ? draft.names[0].split("/") : draft.names;
   const names = !given.length && outline?.title
     ? [outline.title, "main"]
@@ -84,10 +92,11 @@ export async function createPlan(workspace: Workspace, draft: PlanDraft): Promis
     throw new Refusal(`Cannot make the plan "${draft.names.join(" ")}": name it FEATURE/TASK.`);
   }
   const id = names.map(slugify).join("/");
-  const drafted = outline && !draft.steps.length
-    ? outlinedSteps(outline, workspace)
-    : draftSteps(draft.steps, workspace);
-  const steps = withChecks(drafted, draft.checks ?? [], workspace);
+  const drafted = draftSteps(draft.steps, workspace);
+  const imported = outline && importSteps(outline, drafted, workspace);
+  const checked = withChecks(imported?.steps ?? drafted, draft.checks ?? [], workspace);
+  const steps = withOrder(checked, draft.after ?? []);
+  const request = requestFor(workspace, { given: draft.request, plannedIn: outline?.session });
   const folder = vaultPath(writableVault(workspace), planFolder(id));
   Deno.mkdirSync(folder, { recursive: true });
   await withLock(folder, () => {
@@ -103,30 +112,39 @@ export async function createPlan(workspace: Workspace, draft: PlanDraft): Promis
     const goal = prose(masked(env, draft.goal ?? title));
     const head = formatFields({ created_at: timestamp(env.now()), status: "draft" });
     const opening = keptAsIs(fillTemplate("notes/master-plan.md", { title, goal }));
-    const text = appendSection(`${head}\n${opening}`, "Steps", stepTable(steps, workspace));
-    createNote(
-      vaultPath(workspace.vault, `${folder}/${MASTER_FILE}`),
-      outline ? appendSection(text, "Approach", quote(outline.body)) : text,
+    const text = [
+      [REQUEST, request.body],
+      ["Steps", stepTable(steps, workspace)],
+      ["Approach", outline?.body && quote(outline.body)],
+      [
+        "Panel warnings",
+        outline?.warnings.length ? inertQuote(masked(env, outline.warnings.join("\n"))) : "",
+      ],
+    ].reduce(
+      (text, [heading, body]) => body ? appendSection(text, heading!, body) : text,
+      `${head}\n${opening}`,
     );
+    createNote(vaultPath(workspace.vault, `${folder}/${MASTER_FILE}`), text);
   });
+  await request.markTaken();
   await attachCaller(workspace, id);
   await recordBase(workspace, id);
   await planMade(workspace, id);
-  return await loadState(workspace, id);
+  const found = imported && importReport(outline, steps, imported.left);
+  return { ...await loadState(workspace, id), found };
 }
 
-/** Appends `## Revision N`. Without `specs`, its table repeats the current one. */
+/** Appends `## Revision N`. Without steps, its table repeats the current one. */
 export async function revisePlan(
   workspace: Workspace,
   id: string,
-  reason: string,
-  specs: string[],
-  checks: string[] = [],
+  draft: Draft & { reason: string },
 ): Promise<PlanState> {
+  const request = requestFor(workspace, { given: draft.request, isRevision: true });
   const state = await changePlan(workspace, id, ({ plan, phase, left }) => {
     if (plan.damage) throw new Failure(plan.damage);
     if (phase === "abandoned") throw new Refusal(`Cannot revise ${id}: it was abandoned.`);
-    const steps = draftSteps(specs, workspace, plan);
+    const steps = draftSteps(draft.steps, workspace, plan);
     const capped = left.find(({ step, reviews }) =>
       reviews.capped && steps.length && !steps.some(({ id }) => id === step.id)
     )?.step;
@@ -134,18 +152,29 @@ export async function revisePlan(
       const ask = `Ask the user, who can type ${overrideFor(plan, "skip", capped)}.`;
       throw new Refusal(`Cannot drop ${capped.id}: it has used its rounds. ${ask}`);
     }
-    const checked = withChecks(steps.length ? steps : listedSteps(plan), checks, workspace);
+    const checked = withChecks(
+      steps.length ? steps : listedSteps(plan),
+      draft.checks ?? [],
+      workspace,
+    );
+    const current = listedSteps(plan).map((step, at) => ({
+      ...step,
+      repos: plan.steps[at].listed.repos.known,
+    }));
+    const rows = withOrder(steps.length ? steps : current, draft.after ?? [], plan.steps);
     const corrected = corrections(plan, checked);
     writeStepNotes(workspace, id, checked);
-    const current = plan.steps.map((step) => ({ id: step.id, repos: step.listed.repos.known }));
+
     const number = plan.master.parts.filter((part) => part.kind === "revision").length + 1;
-    const body = `${prose(reason)}\n\n${stepTable(steps.length ? steps : current, workspace)}`;
+    const asked = request.body ? [`### ${REQUEST}`, request.body] : [];
+    const body = [prose(draft.reason), stepTable(rows, workspace), ...asked].join("\n\n");
     return {
       sections: [...corrected, { note: plan.master, heading: `Revision ${number}`, body }],
       // A revised plan needs closing again, even once its revision is approved.
       events: endingOf(plan.ledger) ? [{ kind: "resumed" }] : [],
     };
   });
+  await request.markTaken();
   await attachCaller(workspace, id);
   await recordBase(workspace, id);
   return state;

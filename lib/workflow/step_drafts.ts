@@ -1,7 +1,6 @@
 // The steps that a new plan or a revision is to have, and their notes.
 import { Refusal } from "../base/errors.ts";
-import { mentions } from "../base/names.ts";
-import { isWithin, vaultPath } from "../base/paths.ts";
+import { vaultPath } from "../base/paths.ts";
 import { entryNames } from "../base/read.ts";
 import { masked } from "../base/secrets.ts";
 import { slugify } from "../base/slug.ts";
@@ -12,15 +11,12 @@ import { keptAsIs } from "../markdown/layout.ts";
 import { cellText, formatTable } from "../markdown/table.ts";
 import { plainWords } from "../markdown/wording.ts";
 import { planFolder, stepId, stepNumber, stepSlug } from "../plans/files.ts";
-import type { Outline } from "../plans/outline.ts";
 import { MAX_STEPS } from "../plans/parse.ts";
 import { idsOf, type Plan, type Step } from "../plans/plan.ts";
 import { readRepos, withNames } from "../plans/repo_names.ts";
 import { statedDoneWhen } from "../plans/step_fields.ts";
 import { fillTemplate } from "../workspace/template.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-
-const DONE_LENGTH = 600;
 
 export interface StepDraft {
   id: string;
@@ -29,9 +25,11 @@ export interface StepDraft {
   doneWhen: string;
   /** A command, or `none`. */
   check?: string;
+  /** The ids of the steps that it waits for, where the plan sets an order. */
+  after?: string[];
 }
 
-function refuseTooMany({ length }: unknown[]): void {
+export function refuseTooMany({ length }: unknown[]): void {
   if (length > MAX_STEPS) throw new Refusal(`A plan has at most ${MAX_STEPS} steps.`);
 }
 
@@ -39,6 +37,18 @@ function refuseTooMany({ length }: unknown[]): void {
 function isNamed(id: string, name: string): boolean {
   return fold(id) === fold(name) || (/^\d+$/.test(name) && stepNumber(id) === Number(name)) ||
     stepSlug(fold(id)) === slugify(name);
+}
+
+/** The step that a flag names. */
+export function stepNamed(
+  steps: StepDraft[],
+  name: string,
+  refusal: (cause: string) => Refusal,
+): StepDraft {
+  const step = steps.find(({ id }) => isNamed(id, name.trim()));
+  if (step) return step;
+  const names = steps.map(({ id }) => id).join(", ");
+  throw refusal(`no step is "${name.trim()}". ${names ? `The steps are ${names}` : "Add --step"}.`);
 }
 
 /** Reads `--step` values. A step that the plan already has keeps its note and its number. */
@@ -89,24 +99,32 @@ export function withChecks(steps: StepDraft[], specs: string[], { env }: Workspa
     if (masked(env, command) !== command) {
       throw refusal("it holds a credential. Have the command read that from the environment.");
     }
-    const step = steps.find(({ id }) => isNamed(id, name.trim()));
-    if (!step) {
-      const names = steps.map(({ id }) => id).join(", ");
-      throw refusal(`no step is "${name}". ${names ? `The steps are ${names}` : "Add --step"}.`);
-    }
+    const step = stepNamed(steps, name, refusal);
     if (checks.has(step)) throw refusal(`${step.id} has one already. Join the two with &&.`);
     checks.set(step, command);
   }
-  return steps.map((step) => ({ ...step, check: checks.get(step) }));
+  return steps.map((step) => ({ ...step, check: checks.get(step) ?? step.check }));
 }
 
-export function stepTable(steps: Pick<StepDraft, "id" | "repos">[], { config }: Workspace): string {
+export function stepTable(
+  steps: Pick<StepDraft, "id" | "repos" | "after">[],
+  { config }: Workspace,
+): string {
   const marked = (repo: string): string =>
     Object.hasOwn(config.repos, repo) ? repo : `${repo} (new)`;
-  const rows = steps.map((
-    { id, repos },
-  ) => [`[[${id}]]`, cellText(repos.map(marked).join(", ")), "pending"]);
-  return formatTable([["Step", "Repo", "Status"], ...rows]).join("\n");
+  // Steps that a person named may share a number.
+  const short = (id: string): string =>
+    steps.filter((step) => stepNumber(step.id) === stepNumber(id)).length === 1
+      ? String(stepNumber(id))
+      : id;
+  const rows = steps.map(({ id, repos, after }) => [
+    `[[${id}]]`,
+    cellText(repos.map(marked).join(", ")),
+    ...after ? [after.map(short).join(", ") || "-"] : [],
+    "pending",
+  ]);
+  const header = ["Step", "Repo", ...steps.some(({ after }) => after) ? ["After"] : [], "Status"];
+  return formatTable([header, ...rows]).join("\n");
 }
 
 function checkField(check: string): string {
@@ -157,28 +175,4 @@ export function correctedFields(note: Step, draft: StepDraft): string | undefine
     check: draft.check ?? stated.check,
   });
   return fields === stepFields(stated) ? undefined : fields;
-}
-
-/** An outline's steps. Each has the repos that it names, else the one that the whole plan can mean, else none. */
-export function outlinedSteps(
-  { steps, title, body }: Outline,
-  { repos, env }: Workspace,
-): StepDraft[] {
-  refuseTooMany(steps);
-  const named = (text: string, otherwise: string[] = []): string[] => {
-    const folded = fold(text);
-    const found = repos.map(({ name }) => name).filter((name) => mentions(folded, fold(name)));
-    return found.length ? found : otherwise;
-  };
-  const inPlan = named(`${title}\n${body}`);
-  const around = repos.filter(({ path }) => repos.length === 1 || isWithin(path, env.cwd))
-    .map(({ name }) => name);
-  const usual = inPlan.length > 1 ? [] : inPlan.length ? inPlan : around.slice(0, 1);
-  const lead = "this part of the master plan's approach is in place: ";
-  return steps.map(({ title, text }, at) => ({
-    id: stepId(at + 1, slugify(title)),
-    title,
-    repos: named(text, usual),
-    doneWhen: lead + clip(oneLine(text), DONE_LENGTH),
-  }));
 }

@@ -1,6 +1,6 @@
 import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { bash, write } from "../../lib/install/simulation/script.ts";
-import { critic, FAIL, PASS, PLAN } from "../support/panel.ts";
+import { critic, FAIL, PASS, PLAN, reviewOf } from "../support/panel.ts";
 import { allowed, refused, workspace } from "../support/workspace.ts";
 import { inBackground, live } from "./live.ts";
 
@@ -25,7 +25,8 @@ Deno.test("plan mode ends only after a clean round, and the accepted plan is mir
   using w = await workspace();
   const exits = [exit(), exit(), exit(), exit()];
   const together = (transcript) => {
-    const one = (...meanwhile) => inBackground(critic(planPath(transcript), PASS), ...meanwhile);
+    const one = (...meanwhile) =>
+      inBackground(critic(planPath(transcript), reviewOf("WARNING")), ...meanwhile);
     return one(one(one()));
   };
   const run = await inPlanMode(w, [
@@ -67,9 +68,18 @@ Deno.test("plan mode ends only after a clean round, and the accepted plan is mir
     3,
   );
   const [, mirror] = Object.entries(w.tree("vault")).find(([path]) => /Decisions\/./.test(path));
-  assertMatch(mirror, /Revised.\n\n## Panel\n\nPassed with 3 reviews.\n\nFailed 1 round/);
+  assertMatch(
+    mirror,
+    /Revised.\n\n## Panel\n\nPassed with 3 reviews.\n\nLeft open:[^]*Finding 1 is warning[^]*Failed 1 round/,
+  );
   assertStringIncludes(w.read(planPath(run)), "Revised.");
   assertStringIncludes(run.heard("main"), "vaultgate plan:new FEATURE/TASK --from");
+  assertStringIncludes(run.heard("plan-critic"), "> Plan it.");
+  assertStringIncludes(run.heard("main"), "Do not edit the plan for a WARNING");
+  assertMatch(
+    w.read("vault/shop/plans/limits/00-master-plan.md"),
+    /## Request\n\n> Plan it.\n\n> Go on.\n[^]*## Panel warnings[^]*Finding 1 is warning/,
+  );
   assertEquals(await w.states({ id: "shop/limits" }), ["draft", "pending", "pending"]);
 });
 

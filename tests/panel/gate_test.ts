@@ -313,3 +313,39 @@ Deno.test("a critic that found a CRITICAL holds the gate while it mends its revi
   await w.s.run(["As I said.", "As I said."], first);
   assertStringIncludes(w.read(`${w.reviews}/round-1/plan-critic-2.md`), "### 2. Title");
 });
+
+Deno.test("a passing round's warnings and the request go with the plan, even to a new session", async () => {
+  using w = await planning();
+  await w.s.fire("UserPromptSubmit", { prompt: "Limit the calls." });
+  await w.round(FAIL.replace("is warning", "is outdated"), PASS, PASS);
+  w.revise();
+  const warning = reviewOf("WARNING", "NOTE").replace("Step 1", "[[step-09-x]]");
+  await w.round(warning, warning, PASS);
+  allowed(await w.exit());
+  // The client's "clear context" starts a session with the plan as its prompt.
+  const next = await w.session();
+  await next.fire("UserPromptSubmit", { prompt: `Implement the following plan:\n\n${PLAN}` });
+  w.write("copy.md", w.read(w.file));
+  await play(next, bash("vaultgate plan:new a/b --from copy.md"));
+  const master = (task) => w.read(`vault/a/plans/${task}/00-master-plan.md`);
+  const carried =
+    /## Request\n\n> Limit the calls.\n\n## Steps[^]*## Panel warnings\n\n(<!--.*\n)+\n> - WARNING \| Finding 1 is warning .*\n\n/;
+  assertMatch(master("b"), carried);
+  assertNotMatch(master("b"), /outdated|is note/);
+  assertEquals((await w.status({ id: "a/b" })).errors, []);
+
+  assertStringIncludes(
+    (await w.accept()).context,
+    "the panel's 1 warning, so do not edit the plan",
+  );
+  assertMatch(w.mirrors()[0], /Left open:[^]*Finding 1 is warning/);
+  const record = Object.keys(w.tree("vault")).find((path) => /Decisions\/./.test(path));
+  assertStringIncludes(
+    succeeded(await w.cli(["plan:new", "a/c", "--from", record])).stdout,
+    "holds the panel's 1 warning",
+  );
+  assertMatch(master("c"), carried);
+  w.revise();
+  succeeded(await w.cli(["plan:new", "a/d", "--from", w.file]));
+  assertNotMatch(master("d"), /Panel warnings/);
+});

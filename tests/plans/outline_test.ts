@@ -1,5 +1,6 @@
 import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { outlineOf } from "../../lib/plans/outline.ts";
+import { loadState } from "../../lib/plans/store.ts";
 import { PLAN } from "../support/panel.ts";
 import { execute, failed, play, review, succeeded, workspace } from "../support/workspace.ts";
 
@@ -61,4 +62,65 @@ Deno.test("plan:new --from starts a gated plan that holds the whole source", asy
   );
   failed(await w.cli(["plan:new", "a/b", "--from", "none.md"]), 1, "missing or empty");
   failed(await w.cli(["plan:new"]), 2, "FEATURE/TASK");
+});
+
+const EXPORT = `# Export
+
+## Changes
+
+### 1. Add the writer
+Create \`api/csv.js\`, so that worker can use it later.
+
+Check: \`cd api && sh t.sh\`
+
+### 2. Add the button
+Edit \`web/page.js\`.
+
+## Verification
+- In api: \`npm test\`
+- \`cd web/ui && npm run lint\`, then \`npm run build\`
+- \`cd worker && npm test\`
+- \`npm run dev\`
+`;
+
+Deno.test("plan:new --from carries verification commands over, and prints what it found", async () => {
+  using w = await workspace();
+  w.write("plan.md", EXPORT);
+  const { stdout } = succeeded(await w.cli(["plan:new", "a/b", "--from", "plan.md"]));
+  const checks = async (id) => (await loadState(w.open(), id)).plan.steps.map(({ check }) => check);
+  const wanted = [
+    "cd api && sh t.sh && npm test",
+    "cd web/ui && npm run lint && cd .. && npm run build",
+  ];
+  assertEquals(await checks("a/b"), wanted);
+  for (
+    const line of [
+      `1. Add the writer (api). Check: ${wanted[0]}\n`,
+      "2. Add the button (web). Check: ",
+      "Not made a check: `npm run dev`, since it does not end by itself.",
+      "Not made a check: `cd worker && npm test`, since no step is in worker.",
+    ]
+  ) assertStringIncludes(stdout, line);
+  succeeded(await w.cli(["plan:new", "a/c", "--from", "plan.md", "--check", "1=none"]));
+  assertEquals(await checks("a/c"), [undefined, wanted[1]]);
+  succeeded(await w.cli(["plan:new", "a/d", "--from", "plan.md", "--step", "server:api:it works"]));
+  assertEquals(await checks("a/d"), [wanted[0] + " && npm run build"]);
+});
+
+Deno.test("with no steps or two readings, plan:new --from writes nothing, and each way on works", async () => {
+  using w = await workspace({ repos: ["api"] });
+  w.write("none.md", "# Export\n\nOnly prose.\n");
+  w.write("two.md", "# Export\n## Option A\n1. Install it\n## Option B\n1. Write it\n");
+  const before = w.tree("vault");
+  const from = (...args) => w.cli(["plan:new", "a/b", "--from", ...args]);
+  failed(await from("none.md"), 2, "found no steps");
+  failed(await from("two.md"), 2, '- under "Option A": Install it\n- under "Option B": Write it');
+  failed(await from("two.md", "--section", "Option C"), 2, 'found no steps under "Option C"');
+  failed(await w.cli(["plan:new", "a/b", "--section", "Steps"]), 2, '"--from"');
+  assertEquals(w.tree("vault"), before);
+  assertStringIncludes(
+    succeeded(await from("two.md", "--section", "option b")).stdout,
+    "step-01-write-it",
+  );
+  succeeded(await w.cli(["plan:new", "a/c", "--from", "none.md", "--step", "all"]));
 });

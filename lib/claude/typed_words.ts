@@ -1,0 +1,16 @@
+// Tells what a person typed from what the client sends as a prompt, or puts in front of one.
+
+/** What an editor or the client puts before the person's words. */
+const PREAMBLE = /^(?:\s*<(system-reminder|ide_[a-z_]{1,30})>[^]*?<\/\1>)+/;
+const TAGGED =
+  /^<(?:[a-z-]{1,30}-(?:notification|message|reminder)|(?:local-)?command-[a-z]+|bash-[a-z]+|channel|tick)[\s>]/;
+const SENT_BY_CLIENT =
+  /^(?:Implement the following plan:\n|This session is being continued from a previous|Stop hook feedback:|\[Request interrupted|<<autonomous-loop)/;
+/** A command says something about the work only in its arguments, and vaultgate's own never do. */
+const COMMAND = /^\/(?:[\w:-]+$|(?:vaultgate[\w:-]*|close-out|task-done|wiki-update|ingest)\s)/;
+
+/** The person's own words in a prompt. Empty if it has none. */
+export function typedWords(prompt: string): string {
+  const text = prompt.replace(PREAMBLE, "").trim();
+  return [TAGGED, SENT_BY_CLIENT, COMMAND].some((shape) => shape.test(text)) ? "" : text;
+}
