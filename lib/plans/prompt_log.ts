@@ -5,6 +5,7 @@ import { entryNames, statOf } from "../base/read.ts";
 import { findSecrets } from "../base/secrets.ts";
 import { remove } from "../base/write.ts";
 import { parentSession } from "../claude/transcript.ts";
+import { scheduledPrompts } from "../claude/typed_words.ts";
 import { safeName } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { shortened } from "./request.ts";
@@ -24,8 +25,9 @@ interface Prompt {
 
 interface PromptLog {
   prompts: Prompt[];
-  /** It names the session that this one was forked from. Absent once that one's prompts are here. */
   transcript?: string;
+  /** Whether the prompts of the session that it was forked from, if any, have been copied here. */
+  isWhole?: true;
 }
 
 function logFile({ state }: Workspace, session: string): string {
@@ -65,11 +67,13 @@ export function recordPrompt(
 
 /** A session's prompts, after those that its parent had when it was forked. */
 function promptsOf(workspace: Workspace, session: string, forks: string[] = []): Prompt[] {
-  const { prompts, transcript } = readLog(logFile(workspace, session));
-  const parent = transcript && parentSession(transcript, session);
+  const { prompts: all, transcript, isWhole } = readLog(logFile(workspace, session));
+  const scheduled = transcript ? scheduledPrompts(transcript) : [];
+  const prompts = all.filter(({ text }) => !scheduled.includes(text));
+  const parent = transcript && !isWhole && parentSession(transcript, session);
   if (!parent || forks.includes(parent)) return prompts;
   const inherited = promptsOf(workspace, parent, [...forks, session]);
-  return [...inherited.filter(({ at }) => at <= prompts[0].at), ...prompts].slice(-KEPT_PROMPTS);
+  return [...inherited.filter(({ at }) => at <= all[0].at), ...prompts].slice(-KEPT_PROMPTS);
 }
 
 /** Texts that together fit the bound. The longest are cut first, so that a pasted log leaves room. */
@@ -103,7 +107,7 @@ export async function markTaken(workspace: Workspace, sessions: string[]): Promi
   for (const session of sessions.filter((each) => statOf(logFile(workspace, each)))) {
     await changeJson(logFile(workspace, session), readLog, (log) => {
       log.prompts = promptsOf(workspace, session).map((each) => ({ taken, ...each }));
-      log.transcript = undefined;
+      log.isWhole = true;
     });
   }
 }

@@ -45,7 +45,7 @@ export async function readSource(
     file,
     under,
     ...outlineOf(masked(env, text), under),
-    ...await handoverOf(workspace, text),
+    ...await handoverOf?.(workspace, text) ?? { warnings: [] },
   };
 }
 

@@ -29,9 +29,8 @@ function givenOrder(steps: StepDraft[], specs: string[]): Order {
 
 /** The order that a plan had, unless it was only its table's. A dropped step hands on what it waited for. */
 function keptOrder(steps: StepDraft[], earlier: Ordered[]): Order {
-  if (earlier.every(({ after }, at) => after.join() === (earlier[at - 1]?.key ?? ""))) {
-    return new Map();
-  }
+  const isInLine = earlier.every(({ after }, at) => !at || after.includes(earlier[at - 1].key));
+  if (isInLine) return new Map();
   const ids = new Map(steps.map(({ id }) => [fold(id), id]));
   const waits = new Map(earlier.map(({ key, after }) => [key, after]));
   return new Map(

@@ -14,6 +14,9 @@ Deno.test("the request has the person's prompts and no machine's, and reaches th
   w.write(".claude/commands/feature.md", "Build this with care: $ARGUMENTS\n");
   const run = await live(w, [
     turn("Limit the calls.", inBackground(dispatch("Explore", "Look.", "An agent's words."))),
+    turn("Remind me.", { tool: "CronCreate", input: { cron: "0 0 1 1 *", prompt: "Look again." } }),
+    // As the client would send it, when that time came.
+    turn("Look again."),
     turn("/feature per customer", NEW("a/b")),
     turn(
       "And by the hour.",
@@ -24,7 +27,7 @@ Deno.test("the request has the person's prompts and no machine's, and reaches th
   assertEquals(run.failures, []);
   assertEquals(
     await request(w, "a/b"),
-    "Limit the calls.\n\n/feature per customer\n\n(Later, for Revision 1:)\nAnd by the hour.",
+    "Limit the calls.\n\nRemind me.\n\n/feature per customer\n\n(Later, for Revision 1:)\nAnd by the hour.",
   );
   assertStringIncludes(run.heard("reviewer"), "> Limit the calls.");
   assertStringIncludes(run.heard("reviewer"), "> And by the hour.");

@@ -74,5 +74,10 @@ Deno.test("a revision keeps the order, and a dropped step hands on what it waite
     withOrder([...ids].map((id) => ({ id })), specs, earlier).map(({ after }) => after.join(""));
   assertEquals(order("abcd"), ["", "", "ab", "c"]);
   assertEquals(order("abde"), ["", "", "ab", "d"]);
+  const inLine = [{ key: "a", after: [] }, { key: "b", after: ["a"] }, {
+    key: "c",
+    after: ["a", "b"],
+  }];
+  assertEquals(withOrder([{ id: "c" }, { id: "a" }], [], inLine), [{ id: "c" }, { id: "a" }]);
   assertEquals(order("Bacd", "d="), ["", "", "aB", ""]);
 });
