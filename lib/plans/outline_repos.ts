@@ -48,7 +48,11 @@ export function reposIn(lines: Line[], repos: Repos): string[] {
     !code && FIELD.exec(text.slice(0, 400))?.[1] || []
   );
   const { known } = readRepos(stated.join(","), repos);
-  return known.length ? known : placesIn(clausesOf(lines), repos);
+  if (known.length) return known;
+  const clauses = clausesOf(lines);
+  // To run a command in a repo is not to change it, so a `cd` counts only where nothing else does.
+  const changed = placesIn(clauses.map((clause) => clause.replace(/\bcd \S+/g, "")), repos);
+  return changed.length ? changed : placesIn(clauses, repos);
 }
 
 /** The repos of a step: by its text, else by a heading above it, else by a title such as "Update the worker". */

@@ -50,7 +50,7 @@ const NUMBER =
 const DECORATION = /^(?:\[[^[\]]{0,12}\](?!\()|[^\p{L}\p{N}`[("'./@]){0,12}/u;
 
 export function labelOf(line: string): Label | undefined {
-  const text = line.slice(0, 400).replace(DECORATION, "");
+  const text = line.slice(0, 1000).replace(DECORATION, "");
   const [counted, number, named] = [COUNTED, NUMBER, NAMED].map((shape) => shape.exec(text));
   const match = counted ?? number ?? named;
   if (!match) return;

@@ -78,10 +78,8 @@ function outlinedSteps(source: Source, { repos, env, config }: Workspace): StepD
   const usual = inPlan.length > 1 ? [] : inPlan.length ? inPlan : around.slice(0, 1);
   const lead = "this part of the master plan's approach is in place: ";
   return source.steps.map(({ title, lines }, at) => {
-    const text = textOf(lines);
-    const words = oneLine(
-      labelOf(lines[0].text) ? text.replace(/^.{0,30}?\d[\w.]*[\s*:.)—–-]+/, "") : text,
-    );
+    const opening = lines[0].text.slice(0, DONE_LENGTH);
+    const words = oneLine(`${labelOf(opening)?.rest ?? opening}\n${textOf(lines.slice(1))}`);
     return {
       id: stepId(at + 1, slugify(title)),
       title,

@@ -179,6 +179,8 @@ Deno.test("a step has the repos that it works in, and none that it mentions", ()
     ["Writer\nAdd `api/csv.ts`. The worker picks it up, and the web team is told.", ["api"]],
     ["Button (web)\nIt calls `/api/export` through `src/api/client.ts` and the API.", ["web"]],
     ["Button\nAdd it in the web repo. It uses what was added in api.", ["web"]],
+    ["Writer\nAdd `api/csv.ts`, then run `cd worker && npm test`.", ["api"]],
+    ["Tidy\n```sh\ncd worker\nmake\n```", ["worker"]],
     ["api: add the route", ["api"]],
     ["Rename it in api and worker", ["api", "worker"]],
     ["Update the worker", ["worker"]],

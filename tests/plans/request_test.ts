@@ -3,6 +3,7 @@ import { typedWords } from "../../lib/claude/typed_words.ts";
 import { bash } from "../../lib/install/simulation/script.ts";
 import { requestOf } from "../../lib/plans/request.ts";
 import { loadState } from "../../lib/plans/store.ts";
+import { assertFormatted } from "../support/formatters.ts";
 import { play, review, succeeded, workspace } from "../support/workspace.ts";
 
 const NEW = (id, flags = "") => bash(`vaultgate plan:new ${id} --step 'a:api:it works' ${flags}`);
@@ -88,6 +89,7 @@ Deno.test("nothing in a prompt shapes the plan, and the reviewer gets it as type
     await request(w, "a/b"),
     `${typed}\n\nUse [masked token].\n\n(Later, for Revision 1:)\nAgain:\n${typed}`,
   );
+  await assertFormatted(w, "vault/a");
   assert(!JSON.stringify(w.tree(`${w.open().state}/prompts`)).includes(key));
   await play(s, review(path));
   assertStringIncludes(
