@@ -1,4 +1,4 @@
-// SubagentStart: tells a subagent where memory is, and an executor which notes bear on its step.
+// SubagentStart: tells a subagent where memory is, and which notes bear on its step or packet.
 // Writes working state, and runs git.
 import { hook } from "../lib/claude/hook.ts";
 import { agentMemory } from "../lib/gates/agent_memory.ts";

@@ -1,4 +1,5 @@
-// PostToolUse on Read: gives a pointer's path, warns of a stale note, and counts the notes read.
+// PostToolUse on Read: offers the notes that cite a file. For a note, it gives a pointer's path,
+// warns of staleness, and counts the notes read.
 // Writes working state, and runs git.
 import { hook } from "../lib/claude/hook.ts";
 import { read } from "../lib/gates/read.ts";

@@ -1,11 +1,8 @@
 // SubagentStart: a session's brief does not reach its subagents, so they are told where memory is.
-import { warnOnFailure } from "../base/errors.ts";
-import { statOf } from "../base/read.ts";
+import { CRITIC } from "../claude/agents.ts";
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
-import { knownSessionNote } from "../knowledge/memory/session_note.ts";
-import { usesVault } from "../knowledge/records/layout.ts";
-import { vaultIndexPath } from "../knowledge/records/vault_index.ts";
+import { whereMemoryIs } from "../knowledge/memory/whereabouts.ts";
 import { openRuns, readSession } from "../workflow/session.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
@@ -14,27 +11,12 @@ export async function agentMemory(
   open: () => Workspace,
 ): Promise<Reply> {
   const workspace = open();
-  const { vault, env, config } = workspace;
-  if (config.memory.storage === "disabled" || !agent.type) return {};
-  const index = usesVault(workspace) ? `${vault}/${vaultIndexPath(vault)}` : undefined;
-  const note = knownSessionNote(workspace, session);
+  if (workspace.config.memory.storage === "disabled" || !agent.type) return {};
   // This runs beside the hook that ties the agent to its run, so the run may not name it yet.
-  const run = openRuns(readSession(workspace, session)).findLast((each) =>
-    each.role === "executor" && (each.agent ? each.agent === agent.id : each.type === agent.type)
-  );
-  const relevant = run &&
-    await warnOnFailure(env, "Cannot offer the executor any notes.", async () => {
-      const { relevantNotes } = await import("../workflow/relevant_notes.ts");
-      return relevantNotes(workspace, run);
-    });
-  return {
-    context: [
-      'vaultgate memory: search it with `vaultgate memory:search "QUESTION"`.',
-      ...index && statOf(index) ? [`Index: ${index}`] : [],
-      ...note ? [`Session note: ${vault}/${note}`] : [],
-      ...relevant?.length
-        ? ["Notes that may bear on your step. Read one only if its title does:", ...relevant]
-        : [],
-    ].join("\n"),
-  };
+  const runs = openRuns(readSession(workspace, session));
+  const waiting = runs.filter((each) => !each.agent && each.type === agent.type);
+  const run = runs.find((each) => each.agent === agent.id) ?? (waiting.length === 1 && waiting[0]);
+  if (!run) return { context: whereMemoryIs(workspace, { hasShell: agent.type !== CRITIC }) };
+  const { offeredNotes } = await import("../workflow/relevant_notes.ts");
+  return { context: await offeredNotes(workspace, run) };
 }

@@ -1,5 +1,5 @@
 // After an edit tool has written a file. A master plan gets its base, and code is remembered,
-// so that a plan made later still has it reviewed.
+// so that a plan made later still has it reviewed. The agent hears of the notes that cite it.
 import { realTarget } from "../base/paths.ts";
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
@@ -11,6 +11,7 @@ import { EDIT_LOG, sessionFolder } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { codeFileAt } from "./guard/code_file.ts";
 import { classify } from "./guard/targets.ts";
+import { notesOnFile } from "./shared/file_touch.ts";
 
 async function logEdit(workspace: Workspace, session: string, path: string): Promise<void> {
   const code = codeFileAt(workspace, path);
@@ -36,8 +37,11 @@ export async function editResult(
   if (tool.kind !== "edit") return {};
   const workspace = open();
   const target = classify(workspace, tool.path);
-  if (target.kind !== "note") await logEdit(workspace, session, realTarget(tool.path));
-  else if (target.key === MASTER) {
+  if (target.kind !== "note") {
+    await logEdit(workspace, session, realTarget(tool.path));
+    return { context: await notesOnFile(workspace, payload, tool.path) };
+  }
+  if (target.key === MASTER) {
     await (await import("../workflow/record_base.ts")).recordBase(workspace, target.plan);
   }
   return {};

@@ -1,67 +1,16 @@
-// PostToolUse on Read. It runs after every read, so it does nothing unless the file is a note.
-import { warnOnFailure } from "../base/errors.ts";
-import { changeJson, readCache } from "../base/json_state.ts";
-import { below, realTarget } from "../base/paths.ts";
-import { readLenient } from "../base/read.ts";
+// PostToolUse on Read. It runs after every read, so it loads more only for a note or a cited file.
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
-import { mayBeAnchored } from "../knowledge/anchors/citations.ts";
-import { memoryFolder } from "../knowledge/records/layout.ts";
-import { planAt } from "../plans/files.ts";
-import { sessionFolder } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-
-const ENOUGH = 3;
-const KEPT_TASKS = 50;
-const NOT_MEMORY = /(^|\/)(index|board|tasks)( \(.*\))?\.md$/i;
-
-/** Counts the different notes read for one task: a subagent's run, or the answer to one prompt. */
-function isOneTooMany(workspace: Workspace, payload: Payload, note: string): Promise<boolean> {
-  const path = `${sessionFolder(workspace, payload.session)}/reads/notes.json`;
-  return changeJson(path, readCache<string[]>, (tasks) => {
-    const notes = tasks[payload.agent?.id ?? payload.turn] ??= [];
-    if (notes.includes(note) || notes.length > ENOUGH) return false;
-    for (const task of Object.keys(tasks).slice(0, -KEPT_TASKS)) delete tasks[task];
-    return notes.push(note) > ENOUGH;
-  }, 2);
-}
-
-async function reminder(
-  workspace: Workspace,
-  payload: Payload,
-  note: string | undefined,
-): Promise<string | undefined> {
-  if (!note || planAt(note) || NOT_MEMORY.test(note)) return;
-  if (!await isOneTooMany(workspace, payload, note)) return;
-  return "that is the fourth memory note for this task. Three should do; search, or read the code.";
-}
-
-async function staleness(workspace: Workspace, path: string): Promise<string | undefined> {
-  const text = readLenient(path, { warn: () => {} }) ?? "";
-  if (!mayBeAnchored(text)) return;
-  const { checkNotes } = await import("../knowledge/anchors/check.ts");
-  const { readerWarning } = await import("../knowledge/anchors/report.ts");
-  return readerWarning((await checkNotes(workspace, [{ path, text }]))[0]);
-}
+import { notesOnFile } from "./shared/file_touch.ts";
 
 export async function read(payload: Payload<"PostToolUse">, open: () => Workspace): Promise<Reply> {
-  if (payload.tool.kind !== "read" || !/\.md$/i.test(payload.tool.path)) return {};
+  if (payload.tool.kind !== "read") return {};
   const { path } = payload.tool;
   const workspace = open();
-  const root = memoryFolder(workspace);
-  const note = below(root, realTarget(path)) ?? below(root, path);
-  const pointer = async (): Promise<string | undefined> => {
-    if (note) return;
-    const { pointerAdvice } = await import("../knowledge/pointers/reading.ts");
-    return pointerAdvice(workspace, path);
+  const advice = /\.md$/i.test(path) &&
+    await (await import("./shared/note_read.ts")).noteAdvice(workspace, payload, path);
+  return {
+    context: [advice, await notesOnFile(workspace, payload, path)].filter(Boolean).join("\n"),
   };
-  const jobs = [
-    pointer,
-    () => staleness(workspace, path),
-    () => reminder(workspace, payload, note),
-  ];
-  const lines = await Promise.all(
-    jobs.map((job) => warnOnFailure(workspace.env, `Cannot check "${path}".`, job)),
-  );
-  return { context: lines.filter(Boolean).map((line) => `vaultgate: ${line}`).join("\n") };
 }

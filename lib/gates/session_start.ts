@@ -1,16 +1,19 @@
 // SessionStart: the open plans, what comes next and the latest memory, from the vault alone.
-import { warnOnFailure } from "../base/errors.ts";
+import { unlessFailed, warnOnFailure } from "../base/errors.ts";
 import { statOf } from "../base/read.ts";
 import { clip } from "../base/text.ts";
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { memoryBrief } from "../knowledge/memory/brief.ts";
+import { memoryFolder } from "../knowledge/records/layout.ts";
+import { markIndexDue } from "../knowledge/search/cited_files.ts";
 import { commandFor } from "../plans/advice.ts";
 import { readAttachment } from "../plans/attachment.ts";
 import { openPlans } from "../plans/open_plans.ts";
 import { headline, shownNext } from "../plans/status.ts";
 import { sessionFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { pushesNotes } from "./shared/file_touch.ts";
 
 const SHOWN_PLANS = 4;
 const BRIEF_LENGTH = 4000;
@@ -49,7 +52,13 @@ export async function sessionStart(
   const memory = await warnOnFailure(
     workspace.env,
     "Cannot read memory.",
-    () => memoryBrief(workspace, BRIEF_LENGTH - plans.length - 1),
+    () => {
+      // Notes may have been pulled or written since. The brief does not wait for them to be indexed.
+      if (pushesNotes(workspace)) {
+        unlessFailed(() => markIndexDue(workspace, memoryFolder(workspace)));
+      }
+      return memoryBrief(workspace, BRIEF_LENGTH - plans.length - 1);
+    },
   );
   if (payload.source === "compact") {
     const { journal } = await import("../knowledge/memory/journal.ts");

@@ -1,12 +1,15 @@
-// Updates the board and the session's journal after a plan is made or changed.
+// Updates the board, the session's journal and the lessons after a plan is made or changed.
+import { fold } from "../base/text.ts";
 import { journal } from "../knowledge/memory/journal.ts";
 import { FINAL, MASTER, planFolder } from "../plans/files.ts";
-import type { LedgerEvent } from "../plans/ledger.ts";
+import type { LedgerEvent, Override, Review } from "../plans/ledger.ts";
+import { fileOf, type Plan } from "../plans/plan.ts";
 import { gateOf } from "../plans/review_state.ts";
 import type { PlanState } from "../plans/state.ts";
 import { VERDICT_WORDS } from "../plans/verdict.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { refreshBoard } from "./board.ts";
+import type { Taught } from "./lessons.ts";
 
 function linkTo(plan: string, note = MASTER): string {
   if (note === FINAL) return `${linkTo(plan)} as a whole`;
@@ -53,6 +56,27 @@ export async function planMade(workspace: Workspace, id: string): Promise<void> 
   await journal(workspace, { text, title: `Work on ${id}`, reindex: true });
 }
 
+function approves(event: LedgerEvent): event is Review | Override {
+  return event.kind === "review"
+    ? event.verdict === "approved"
+    : event.kind === "override" && event.verb === "approve";
+}
+
+/** The rejections with lessons that this approval ends. A final review's belong to the step that it added. */
+function taughtBy(plan: Plan, { note, files = [] }: Review | Override): Taught[] {
+  const own = plan.ledger.filter((entry) => entry.kind === "review" || entry.kind === "override")
+    .filter((entry) =>
+      ("added" in entry && entry.added ? fold(entry.added.name) : entry.note) === note
+    );
+  const earlier = own.slice(0, own.findLastIndex(approves));
+  const planFiles = plan.ledger.flatMap((entry) => approves(entry) && entry.files || []);
+  const link = linkTo(plan.id, note === FINAL ? note : fileOf(plan, note ?? MASTER).id);
+  return earlier.slice(earlier.findLastIndex(approves) + 1)
+    .flatMap((rejection) =>
+      rejection.kind === "review" && rejection.lessons ? { rejection, files, planFiles, link } : []
+    );
+}
+
 export async function planChanged(
   workspace: Workspace,
   { plan }: PlanState,
@@ -65,6 +89,10 @@ export async function planChanged(
   const session = workspace.env.inClient
     ? undefined
     : plan.ledger.findLast((entry) => entry.kind === "dispatch")?.session;
-  const text = events.map((event) => sentence(plan.id, event)).join(" ").trim();
+  const text = events.map((event) => sentence(plan.id, event)).filter(Boolean);
   await journal(workspace, { text, title: `Work on ${plan.id}`, session });
+  const taught = events.filter(approves).flatMap((approval) => taughtBy(plan, approval));
+  if (!taught.length || workspace.config.memory.storage === "disabled") return;
+  const env = { ...workspace.env, session: session ?? workspace.env.session };
+  await (await import("./lessons.ts")).saveLessons({ ...workspace, env }, taught);
 }

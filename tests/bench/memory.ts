@@ -18,7 +18,7 @@ export function fillVault(w, size) {
       `vault/agent-notes/projects/api/${folder}/${created.slice(0, 10)}_note-${at}.md`,
       `---\ncreated_at: ${created}Z\ntype: ${type}\nproject: api\n---\n\n# ${words(6)}\n\n${
         [60, 70, 70].map(words).join("\n\n")
-      }\n\n## Related\n`,
+      }\n\nSee \`src/file-${at % 2000}.js\`.\n\n## Related\n`,
     );
   }
 }
@@ -47,6 +47,9 @@ async function memoryAt(size) {
       tool_name: "Read",
       tool_input: { file_path: w.path(path) },
     });
+  const prompt = (text) =>
+    hookCase(w, "prompt_memory", { hook_event_name: "UserPromptSubmit", prompt: text });
+  const forget = () => remove(w.path(".claude/vaultgate/state/sessions/bench/offered"));
   const subagent = (agent) =>
     hookCase(w, "agent_memory", {
       hook_event_name: "SubagentStart",
@@ -57,7 +60,10 @@ async function memoryAt(size) {
     succeeded(await w.cli(["memory:add", ...args, "--json"], { cwd: "api" })).json.path;
   const [plain, anchored] = [await save("Plain", "A body"), await save("Cites", "`index.js`")];
   w.write("api/index.js", "changed\n");
+  await save("Leases expire early", "Renew them.");
   w.edit(w.p.steps[0], (text) => `${text}${question}\n`);
+  // A hook indexes for only a moment, and would leave a large vault half done.
+  succeeded(await w.cli(["memory:search", "leases"]));
   await table(w, `The other hooks, with ${size} notes`, await loopCases(w));
   const { agent: agent_id, type: agent_type } = readSession(w.open(), w.s.session).runs.at(-1);
   await table(w, `Memory, with ${size} notes`, {
@@ -97,7 +103,20 @@ async function memoryAt(size) {
       expect: /may bear on your step/,
       runs: search.runs,
     },
-    "After a Read of code": { ...read("api/index.js"), expect: /^$/ },
+    "A prompt that gets no note": { ...prompt(question), expect: /^$/, target: target(4) },
+    "A prompt that gets a note": {
+      ...prompt("why do leases expire early?"),
+      before: forget,
+      expect: /Leases expire early/,
+      target: target(4),
+    },
+    "After a Read of code": { ...read("api/uncited.js"), expect: /^$/, target: 1.6 },
+    "After another Read of cited code": { ...read("api/index.js"), target: 1.6 },
+    "After the first Read of cited code": {
+      ...read("api/index.js"),
+      before: forget,
+      expect: /Cites/,
+    },
     "After a Read of a note": { ...read(plain), expect: /^$/ },
     "After a Read of a stale note": { ...read(anchored), expect: /is stale/ },
   });

@@ -248,3 +248,82 @@ Deno.test("a title means the current note, however often it was superseded", asy
   w.edit(renamed.path, (text) => text.replace("# Other", "# Rate limit"));
   assertEquals(await shown("Rate limit"), stem(renamed));
 });
+
+Deno.test("tags are made into ones that Obsidian accepts, and are found as they were typed", async () => {
+  using w = await workspace();
+  const tags = {
+    "rate limit": "rate-limit",
+    "2024": "_2024",
+    "C++": "Cpp",
+    "c#": "csharp",
+    "v1.2": "v1-2",
+    "/db / sql/": "db/sql",
+    "潮汐🌊": "潮汐🌊",
+  };
+  const { path } = await add(w, [
+    "Tagged",
+    "x",
+    ...[...Object.keys(tags), "!?"].flatMap((tag) => ["--tag", tag]),
+  ]);
+  assertEquals(extract(w.read(path)).attrs.tags, Object.values(tags));
+  for (const tag of Object.keys(tags)) {
+    assertEquals(
+      (await w.cli(["memory:search", "tagged", "--tag", tag, "--json"])).json.results.length,
+      1,
+      tag,
+    );
+  }
+});
+
+Deno.test("a body's own frontmatter joins the note's, and prose between rules stays text", async () => {
+  using w = await workspace();
+  await w.git("api", "config", "user.name", "Test Person");
+  const input = "---\ntags: [rate limit]\nalias: Throttle\ndescription: Why\ntype: idea\n" +
+    "metadata:\n  kind: user\nticket: '007'\n---\n\nThe text.\n";
+  const { attrs, body } = extract(
+    w.read((await add(w, ["Piped", "-", "--tag", "a"], { input })).path),
+  );
+  const { created_at: _, ...fields } = attrs;
+  assertEquals(fields, {
+    type: "context",
+    description: "Why",
+    project: "api",
+    author: "Test Person",
+    tags: ["a", "rate-limit"],
+    aliases: ["Throttle"],
+    source_type: "idea",
+    metadata: ["kind: user"],
+    ticket: "007",
+  });
+  assertEquals(body.trim(), "# Piped\n\nThe text.\n\n## Related");
+  const prose = "---\nJust a thought.\n---\nMore.";
+  assertStringIncludes(w.read((await add(w, ["Ruled", "-"], { input: prose })).path), prose);
+  const { path } = (await w.cli(["decision:new", "--repo", "api", "Queues", "--json"])).json;
+  assertEquals(extract(w.read(path)).attrs.author, "Test Person");
+});
+
+Deno.test("--asked finds a note by its symptom, and a near repeat is saved and names the first", async () => {
+  for (const storage of ["obsidian", "wiki", "local"]) {
+    using w = await workspace({ repos: ["api"] });
+    w.configure({ memory: { storage } });
+    const first = await add(w, [
+      "Counts live in Redis",
+      "Postgres locked under load.",
+      "--asked",
+      "429s, after a deploy",
+    ]);
+    assertEquals(extract(w.read(first.path)).attrs.aliases, ["429s, after a deploy"]);
+    assertEquals(
+      (await w.cli(["memory:search", "deploy", "--json"])).json.results[0].title,
+      "Counts live in Redis",
+    );
+    assertEquals(
+      (await add(w, ["Redis evicts sessions", "Its policy is LRU."])).repeats,
+      undefined,
+    );
+    const again = ["The counts are kept in Redis", "Under load, Postgres locks."];
+    const { stdout } = succeeded(await w.cli(["memory:add", ...again], { cwd: "api" }));
+    assertMatch(stdout, /^Saved .*kept-in-redis\.md\n/);
+    assertStringIncludes(stdout, `It nearly repeats "Counts live in Redis": ${first.path}`);
+  }
+});

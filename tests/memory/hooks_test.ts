@@ -13,6 +13,7 @@ import {
   launch,
   play,
   review,
+  run,
   succeeded,
   underway,
   workspace,
@@ -53,6 +54,26 @@ Deno.test("the session note keeps itself, and the next session is told where it 
   );
   assertStringIncludes(w.read("vault/INDEX.md"), "[[a/plans/b/00-master-plan]]");
   assertStringIncludes((await w.session()).started.context, "It stopped at: Closed the plan");
+});
+
+Deno.test("a session note has its own title, a line for each event, summaries and updates in order", async () => {
+  using w = await underway();
+  await w.s.fire("SessionStart", { source: "compact" });
+  const compact_summary =
+    `<analysis>Musing.</analysis>\n<summary>\n## Left\nThe quota header. ${TOKEN}\n</summary>`;
+  await w.s.fire("PostCompact", { compact_summary });
+  await w.s.fire("PostCompact", { compact_summary: "A helper's.", agent_id: "x" });
+  assertStringIncludes((await w.session()).started.context, "It stopped at: ## Left The quota");
+  await play(w.s, bash("vaultgate memory:add Halfway Done. session"), execute(w.p.steps[0]));
+  const [note] = sessionNotes(w);
+  assertMatch(note, /^# Work on shop\/limits, [\d-]{10} \d\d:\d\d \(\w{8}\)$/m);
+  assertEquals(note.match(/(?<=^## )\w+/gm), ["Related", "Log", "Compaction", "Update", "Log"]);
+  assertEquals(note.match(/^- [\d-]{10} \d\d:\d\d \w/gm).length, 5);
+  assertStringIncludes(note, "> ## Left\n> The quota header. [masked");
+  assertNotMatch(note, /Musing|summary>|helper/);
+  succeeded(
+    await run(Deno.execPath(), ["fmt", "--check", "--no-config", w.path("vault/agent-notes")]),
+  );
 });
 
 Deno.test("subagents are told where memory is, and an executor which three notes bear on its step", async () => {

@@ -1,4 +1,6 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
+import { digest } from "../../lib/base/digest.ts";
+import { isConflictCopy } from "../../lib/knowledge/records/conflict_copy.ts";
 import { withLock } from "../../lib/base/lock.ts";
 import { search } from "../../lib/knowledge/search/search.ts";
 import { failed, Scratch, succeeded, workspace } from "../support/workspace.ts";
@@ -187,4 +189,89 @@ Deno.test("a corrected note is marked, and a filter that finds nothing is named"
   assertMatch(await printed("memory:search", "feet", "--all"), /^Old tides \(superseded\)/);
   assertMatch(await printed("memory:search", "metres", "--type", "decison"), /type "decison"/);
   assertMatch(await printed("memory:list", "--project", "nope"), /"nope" has no notes/);
+});
+
+Deno.test("language names, versions, short forms and folder names are words", async () => {
+  const cases = {
+    c: ["# Strings in C\nC strings end in a zero. C, C, C.", "C strings"],
+    sharp: ["# Strings\nIn C# they are immutable.", "C#", "c# strings", "csharp"],
+    plus: ["# Strings\nIn C++17 there are views.", "C++", "cpp strings"],
+    net: ["Built on ASP.NET", ".NET", "dotnet"],
+    loose: ["Step 1 has 0 errors and 21 warnings. 1, 0, 21. The net result."],
+    version: ["Pinned to v1.0.21.", '"1.0.21"', "v1.0.21", "1.0"],
+    older: ["Pinned to 1.2.0 and Node 22.3", "1.2.0", "node 22"],
+    short: ["The k8s config", "kubernetes", "configuration"],
+    "elixir/lists": ["# Reverse a list", "reverse a list in elixir"],
+    "ruby/lists": ["# Reverse a list", "reverse a list in ruby"],
+  };
+  using w = vaultOf(
+    Object.fromEntries(
+      Object.entries(cases).map((
+        [name, [text]],
+        at,
+      ) => [name.includes("/") ? name : `n${at}`, text]),
+    ),
+  );
+  for (const [at, [name, [, ...queries]]] of Object.entries(cases).entries()) {
+    for (const query of queries) {
+      assertEquals((await w.find(query))[0], name.includes("/") ? name : `n${at}`, query);
+    }
+  }
+});
+
+Deno.test("a sync tool's copy is told by its name", () => {
+  for (
+    const name of [
+      "a.sync-conflict-20240102-030405-ABCDEFG.md",
+      "a (Laptop's conflicted copy 2024-01-02).md",
+      "a (Conflicted copy phone 202401020304).md",
+      "a (SFConflict me@example.invalid 2024-01-02-03-04-05).md",
+      "a_conflict-20240102-030405.md",
+      "a [conflicted].md",
+      "a.Conflict.md",
+      "a_REMOTE_123.md",
+      "2024-01-02_a 2.md",
+      "2024-01-02_a (1).md",
+      "2024-01-02_a-DESKTOP-AB12.md",
+    ]
+  ) assert(isConflictCopy(name), name);
+  for (
+    const name of [
+      "Chapter 2.md",
+      "Merge conflict.md",
+      "Teams (conflict resolution).md",
+      "2024-01-02_a-conflicted-copy.md",
+      "2024-01-02_a_030405_2.md",
+    ]
+  ) assert(!isConflictCopy(name), name);
+});
+
+Deno.test("conflict copies and replaced plans are left out, and session logs come last", async () => {
+  const log = "agent-notes/projects/api/Sessions/log";
+  using w = vaultOf({
+    "left": "# Open work\nThe export is left to do, and some other things of little note.",
+    "left (conflicted copy 2024-01-02)": "# Open work\nThe export is left to do.",
+    [log]: "# Session\nThe export is left. Export left.",
+    "a/plans/b/step-01-x":
+      "## Plan\nUse pigeons.\n### Export\nLeft.\n\n## Review\nNo.\n\n## Plan\nUse email.",
+  });
+  assertEquals(await w.find("what export is left to do?"), ["left", log]);
+  assertEquals((await w.find("export", { all: true })).length, 3);
+  assertEquals([await w.find("pigeons"), await w.find("email")], [[], ["a/plans/b/step-01-x"]]);
+});
+
+Deno.test("an index of an earlier version is replaced", async () => {
+  using w = vaultOf({ a: "C#" });
+  const folder = `.claude/vaultgate/state/search/${await digest(w.vault)}`;
+  w.write(`${folder}/index-3.db`, "older");
+  assertEquals([await w.find("c#"), w.exists(`${folder}/index-3.db`)], [["a"], false]);
+});
+
+Deno.test("--titles lists twenty titles with their paths, and no text", async () => {
+  using w = await workspace({ repos: ["api"] });
+  for (let at = 0; at < 25; at++) w.write(`vault/${at}.md`, `# Note ${at}\n\nThe tide is high.`);
+  const lines = succeeded(await w.cli(["memory:search", "tide", "--titles"])).stdout.trim().split(
+    "\n",
+  );
+  assertEquals([lines.length, lines[0]], [20, `- Note 0: ${w.vault}/0.md`]);
 });

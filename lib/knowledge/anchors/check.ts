@@ -1,4 +1,5 @@
 // Which sections of which notes are stale.
+import { warnOnFailure } from "../../base/errors.ts";
 import type { FileChange } from "../../git/diff.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import {
@@ -9,6 +10,7 @@ import {
   parseAnchoredNote,
 } from "./compare.ts";
 import { affects } from "./history.ts";
+import { pinsOf, presentBlobs, withPins } from "./pins.ts";
 import { Locator } from "./places.ts";
 
 export type AnchorState = "fresh" | "stale" | "unanchored" | "unresolvable";
@@ -89,5 +91,11 @@ export async function checkNotes(
   const locator = new Locator(workspace);
   const notes = files.map(({ text }) => parseAnchoredNote(text, locator));
   const found = await compareWithAnchors(workspace, locator, notes);
-  return notes.map((note, at) => noteState(files[at].path, note, found));
+  const pins = files.map(({ text }) => pinsOf(text, locator));
+  const blobs = await warnOnFailure(
+    workspace.env,
+    "Cannot read a cited file.",
+    () => presentBlobs(workspace, locator, pins.flat()),
+  ) ?? new Map();
+  return notes.map((note, at) => noteState(files[at].path, note, withPins(found, pins[at], blobs)));
 }

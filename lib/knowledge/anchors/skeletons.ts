@@ -11,6 +11,7 @@ import { mainFolder } from "../../git/identity.ts";
 import { formatFields } from "../../markdown/frontmatter.ts";
 import { keptAsIs } from "../../markdown/layout.ts";
 import { CODEMAP } from "../../markdown/note_files.ts";
+import { personOf } from "../../workspace/person.ts";
 import { fillTemplate } from "../../workspace/template.ts";
 import { type Workspace, writableVault } from "../../workspace/workspace.ts";
 import { folderName } from "../records/layout.ts";
@@ -39,7 +40,8 @@ async function create(
     commit: await headOf(repo, workspace),
   }));
   const anchor = anchorField(await Promise.all(anchors));
-  const fields = formatFields({ created_at: timestamp(workspace.env.now()), type, anchor });
+  const author = await personOf(workspace);
+  const fields = formatFields({ created_at: timestamp(workspace.env.now()), type, author, anchor });
   const text = `${fields}\n${keptAsIs(fillTemplate(`notes/${type}.md`, values))}`;
   await inVault(workspace, () => createNote(path, text));
   return path;

@@ -16,6 +16,7 @@ import { type AnchoredNote, citationsOf, parseAnchoredNote } from "./compare.ts"
 import { anchorField, citedRepos, currentAnchors } from "./current.ts";
 import type { NoteFile } from "./notes.ts";
 import { reviewCitations } from "./outdated.ts";
+import { formatPin, keyOf, PINS_FIELD, pinsOf, presentBlobs } from "./pins.ts";
 import { type Home, Locator } from "./places.ts";
 import { chooseRepo, repoAround, repoNamed } from "./repos.ts";
 
@@ -109,6 +110,15 @@ async function stampedText(
   return { text: withField(result, "anchor", anchorField(listed)), warnings };
 }
 
+async function withPresentPins(workspace: Workspace, text: string): Promise<string> {
+  const locator = new Locator(workspace);
+  const pins = pinsOf(text, locator);
+  if (!pins.length) return text;
+  const blobs = await presentBlobs(workspace, locator, pins);
+  const now = pins.map((pin) => ({ ...pin, blob: blobs.get(keyOf(pin)) ?? pin.blob }));
+  return withField(text, PINS_FIELD, now.filter(({ blob }) => blob).map(formatPin));
+}
+
 /** Re-anchors a note at the current commits, and gives its state after that. */
 export async function stampNote(
   workspace: Workspace,
@@ -120,7 +130,8 @@ export async function stampNote(
   if (!root && !note.file.includes(`/${CODEMAP}/`)) {
     throw new Failure(`Cannot stamp "${note.file}": it is neither in the vault nor a code map.`);
   }
-  const { text, warnings } = await stampedText(workspace, note, options);
+  const { text: anchored, warnings } = await stampedText(workspace, note, options);
+  const text = await withPresentPins(workspace, anchored);
   await withLock(root ?? dirname(note.file), () =>
     updateText(note.file, (old) => {
       if (old === note.text) return text;

@@ -1,19 +1,26 @@
 // `memory:add`.
-import { Failure, Refusal } from "../../base/errors.ts";
+import { Failure, Refusal, warnOnFailure } from "../../base/errors.ts";
 import { withLock } from "../../base/lock.ts";
 import { readText } from "../../base/read.ts";
 import { masked } from "../../base/secrets.ts";
+import { clip } from "../../base/text.ts";
 import { fieldText } from "../../markdown/frontmatter.ts";
 import { parseNote } from "../../markdown/sections.ts";
+import { personOf } from "../../workspace/person.ts";
 import { type Workspace, writableVault } from "../../workspace/workspace.ts";
-import { cleanBody, cleanLine, cleanTags } from "../records/clean.ts";
+import { cleanBody, cleanLine, cleanLines, cleanTags } from "../records/clean.ts";
 import { findRecord } from "../records/find.ts";
 import { memoryFolder, requireType, usesVault } from "../records/layout.ts";
+import { splitOpeningFields } from "../records/opening_fields.ts";
 import type { Draft } from "../records/record.ts";
+import { markIndexDue } from "../search/cited_files.ts";
+import type { Repeat } from "./repeats.ts";
 import { storageOf } from "./storage_kinds.ts";
 
 /** No hook waits on this, and giving up would cost the note. */
 const ADD_WAIT_SECONDS = 100;
+/** The likeness from which an add names an earlier note. */
+const NEAR = 0.6;
 
 interface AddRequest {
   title: string;
@@ -23,6 +30,7 @@ interface AddRequest {
   project?: string;
   description?: string;
   tags?: string[];
+  asked?: string[];
   supersedes?: string;
 }
 
@@ -32,19 +40,29 @@ interface Added {
   path?: string;
   project?: string;
   type: string;
+  /** An earlier note that this one nearly repeats. Its path is absolute. */
+  repeats?: Repeat;
 }
 
 function draftOf({ env }: Workspace, request: AddRequest): Draft {
   const type = requireType(request.type ?? "context");
   const title = cleanLine(env, request.title);
   if (!title) throw new Refusal("Cannot save a note without a title.");
+  const body = cleanBody(env, request.body);
+  // An entry in a session's note has no frontmatter of its own for the fields to join.
+  const opened = type === "session" ? undefined : splitOpeningFields(body);
+  const description = cleanLine(env, request.description);
+  const { anchor, ...fields } = opened?.fields ?? {};
   return {
     title,
-    body: cleanBody(env, request.body),
+    body: opened?.body ?? body,
     type,
-    description: cleanLine(env, request.description),
+    description: description ?? cleanLine(env, opened?.description),
     agent: cleanLine(env, request.agent),
-    tags: cleanTags(env, request.tags),
+    tags: cleanTags(env, [...request.tags ?? [], ...opened?.tags ?? []]),
+    aliases: cleanLines(env, [...request.asked ?? [], ...opened?.aliases ?? []]),
+    anchor,
+    fields: { ...description && { source_description: opened?.description }, ...fields },
   };
 }
 
@@ -72,22 +90,38 @@ export async function addMemory(workspace: Workspace, request: AddRequest): Prom
   const draft = draftOf(workspace, request);
   const { storage } = workspace.config.memory;
   if (storage === "disabled") return { storage, type: draft.type };
-  if (draft.type !== "session" && draft.body.includes("`")) {
+  draft.author = await personOf(workspace);
+  if (draft.type !== "session" && !draft.anchor && draft.body.includes("`")) {
     const { anchorFor } = await import("../anchors/stamp.ts");
     draft.anchor = await anchorFor(workspace, draft.body, request.project);
   }
   const root = memoryFolder(workspace);
   if (usesVault(workspace)) writableVault(workspace);
   else Deno.mkdirSync(root, { recursive: true });
-  return await withLock(root, async () => {
+  const { path, project, older } = await withLock(root, async () => {
     const older = await olderNote(workspace, root, request.supersedes);
     const named = request.project && masked(workspace.env, request.project);
-    const { path, project } = await (await storageOf(workspace)).save(
-      workspace,
-      draft,
-      named,
-      older,
-    );
-    return { storage, path: `${root}/${path}`, project, type: draft.type };
+    const storage = await storageOf(workspace);
+    return { older, ...await storage.save(workspace, draft, named, older) };
   }, ADD_WAIT_SECONDS);
+  const added = { storage, path: `${root}/${path}`, project, type: draft.type };
+  if (draft.type === "session") return added;
+  const repeat = await warnOnFailure(
+    workspace.env,
+    "The note is saved, but not compared.",
+    async () => {
+      // Comparing also indexes the note. If the index is busy, the next lookup does.
+      markIndexDue(workspace, root);
+      const { repeatedNote } = await import("./repeats.ts");
+      return repeatedNote(workspace, root, draft, { least: NEAR, besides: [path, older ?? path] });
+    },
+  );
+  return { ...added, ...repeat && { repeats: { ...repeat, path: `${root}/${repeat.path}` } } };
+}
+
+export function addedText({ path, repeats }: Added): string {
+  if (!path) return "Memory storage is disabled, so nothing was saved.";
+  const notice = repeats && `It nearly repeats "${clip(repeats.title, 120)}": ${repeats.path}\n` +
+      "To correct a note in place of repeating it, add with --supersedes NOTE.";
+  return [`Saved ${path}`, notice].filter(Boolean).join("\n");
 }

@@ -1,13 +1,13 @@
 // What a new session is told from memory. It reads the top of a few indexes, and never the vault.
 import { readLenient, statOf } from "../../base/read.ts";
-import { clip, count, oneLine } from "../../base/text.ts";
-import { parseNote, textOf } from "../../markdown/sections.ts";
+import { clip, count } from "../../base/text.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Row } from "../records/index_rows.ts";
 import { memoryRoot } from "../records/layout.ts";
 import { projectsHere } from "../records/project.ts";
 import { vaultIndexPath } from "../records/vault_index.ts";
 import { latestNotes, WANTED } from "./latest.ts";
+import { lastWords } from "./session_log.ts";
 
 const LINE_LENGTH = 300;
 
@@ -20,10 +20,7 @@ function lastSession(workspace: Workspace, rows: Row[]): string[] {
     .map(({ path }) => ({ path, changed: Number(statOf(`${root}/${path}`)?.mtime ?? 0) }))
     .filter(({ changed }) => changed).sort((a, b) => b.changed - a.changed);
   if (!last) return [];
-  const { sections } = parseNote(readLenient(`${root}/${last.path}`, workspace.env) ?? "");
-  const entry = sections.findLast(({ heading }) => /^update \d/i.test(heading)) ??
-    sections.find(({ level }) => level === 1);
-  const text = oneLine(textOf(entry?.lines.filter((line) => !line.text.startsWith("- [[")) ?? []));
+  const text = lastWords(readLenient(`${root}/${last.path}`, workspace.env) ?? "");
   const stopped = text && `. It stopped at: ${clip(text, LINE_LENGTH)}`;
   return [`The last session's note is ${clip(last.path, LINE_LENGTH)}${stopped}`];
 }

@@ -1,22 +1,28 @@
 // The entries that hooks and commands add to a session's note.
 import { warnOnFailure } from "../../base/errors.ts";
 import { withLock } from "../../base/lock.ts";
+import { vaultPath } from "../../base/paths.ts";
 import { masked } from "../../base/secrets.ts";
 import { clip, oneLine } from "../../base/text.ts";
+import { updateText } from "../../base/write.ts";
 import { type Workspace, writableVault } from "../../workspace/workspace.ts";
 import { claimProject } from "../records/project.ts";
 import { refreshVaultIndex } from "../records/vault_index.ts";
-import { knownSessionNote, sessionId } from "./session_note.ts";
+import { withEvents, withSummary } from "./session_log.ts";
+import { knownSessionNote, sessionId, sessionTitle } from "./session_note.ts";
 import { storageOf } from "./storage_kinds.ts";
-import { appendUpdate } from "./writer.ts";
 
 const ENTRY_LENGTH = 400;
+const SUMMARY_LENGTH = 20_000;
 /** A hook is waiting, so an entry is given up sooner than a note. */
 const WAIT_SECONDS = 4;
 
 interface Entry {
-  text: string;
-  /** The note's title, if this entry starts it. */
+  /** One event, or several. Each gets a line. */
+  text?: string | string[];
+  /** What a compaction kept of the conversation. */
+  summary?: string;
+  /** How the note's title starts, if this entry starts the note. */
   title?: string;
   /** The session, when it is not the caller's. */
   session?: string;
@@ -27,7 +33,7 @@ interface Entry {
 /** Adds an entry. Memory never blocks the work that it records, so a failure is only a warning. */
 export async function journal(
   workspace: Workspace,
-  { text, title, session, reindex }: Entry,
+  { text = [], summary, title, session, reindex }: Entry,
 ): Promise<void> {
   const { env } = workspace;
   await warnOnFailure(env, "Cannot add to the session note.", async () => {
@@ -38,9 +44,19 @@ export async function journal(
       const known = id && knownSessionNote(workspace, id);
       let note = known ? { path: known, created: false } : undefined;
       if (id && !note) {
-        note = startSession(workspace, id, await claimProject(workspace), title ? { title } : {});
+        const { personOf } = await import("../../workspace/person.ts");
+        const draft = {
+          title: sessionTitle(workspace, id, title),
+          author: await personOf(workspace),
+        };
+        note = startSession(workspace, id, await claimProject(workspace), draft);
       }
-      if (note) appendUpdate(workspace, note.path, clip(oneLine(masked(env, text)), ENTRY_LENGTH));
+      const events = [text].flat().map((each) => clip(oneLine(masked(env, each)), ENTRY_LENGTH));
+      const withEntry = (old = ""): string =>
+        summary
+          ? withSummary(old, clip(masked(env, summary), SUMMARY_LENGTH), env.now())
+          : withEvents(old, events, env.now());
+      if (note) updateText(vaultPath(workspace.vault, note.path), withEntry);
       if (note?.created || reindex) refreshVaultIndex(workspace);
     }, WAIT_SECONDS);
   });

@@ -50,8 +50,13 @@ export function sessionStem({ env }: Workspace, id: string): string {
   return `${timestamp(env.now()).slice(0, 10)}_${id}`;
 }
 
-export function sessionDraft(id: string, draft: Partial<Draft>): Draft {
-  return { title: `Session ${id.slice(0, 8)}`, body: "", ...draft, type: "session" };
+/** A title that tells this session from every other, even one on the same subject. */
+export function sessionTitle({ env }: Workspace, id: string, subject = "Session"): string {
+  return `${subject}, ${timestamp(env.now()).slice(0, 16).replace("T", " ")} (${id.slice(0, 8)})`;
+}
+
+export function sessionDraft(workspace: Workspace, id: string, draft: Partial<Draft>): Draft {
+  return { title: sessionTitle(workspace, id), body: "", ...draft, type: "session" };
 }
 
 /** The note's path from the vault, if the session has one. */

@@ -54,7 +54,12 @@ export const vaultNotes: Required<MemoryStorage> = storageInVault({
   startSession(workspace, id, project, draft) {
     const found = findSessionNote(workspace, id);
     const path = found ??
-      createRecord(workspace, project, sessionStem(workspace, id), sessionDraft(id, draft));
+      createRecord(
+        workspace,
+        project,
+        sessionStem(workspace, id),
+        sessionDraft(workspace, id, draft),
+      );
     rememberSessionNote(workspace, id, path);
     return { path, created: !found };
   },
@@ -63,7 +68,7 @@ export const vaultNotes: Required<MemoryStorage> = storageInVault({
     const id = sessionId(workspace.env);
     const isEntry = draft.type === "session";
     const log = id
-      ? vaultNotes.startSession(workspace, id, project, isEntry ? draft : {})
+      ? vaultNotes.startSession(workspace, id, project, isEntry ? draft : { author: draft.author })
       : undefined;
     if (!log || !isEntry) {
       const supersedes = older && stemOf(older);

@@ -24,13 +24,15 @@ import { storageInVault, vaultNotes } from "./vault_storage.ts";
 import { appendUpdate, NOT_LINKED } from "./writer.ts";
 
 function pageDraft(draft: Draft, project: string): PageDraft {
-  const { type, title, body, tags = [], agent, description, anchor } = draft;
+  const { type, title, body, tags = [], agent, author, aliases, description, anchor, fields } =
+    draft;
   return {
     kind: type === "session" ? "sessions" : "concepts",
     title,
     body,
     tags: type === "session" ? tags : [...new Set([type, ...tags])],
-    fields: { agent, project, description, anchor },
+    aliases,
+    fields: { agent, author, project, description, anchor, ...fields },
   };
 }
 
@@ -53,7 +55,8 @@ function sessionNote(
       kind === "sessions" && stem.slice("YYYY-MM-DD".length) === `_${id}`
     )?.path;
   const newPath = `${WIKI}/sessions/${sessionStem(workspace, id)}.md`;
-  const path = found ?? wiki.write(pageDraft(sessionDraft(id, draft), project), newPath).path;
+  const path = found ??
+    wiki.write(pageDraft(sessionDraft(workspace, id, draft), project), newPath).path;
   rememberSessionNote(workspace, id, path);
   return { path, created: !found };
 }
@@ -83,7 +86,8 @@ function write(workspace: Workspace, project: string, draft: Draft): string {
   const id = sessionId(env);
   const isEntry = draft.type === "session";
   const wiki = new WikiEditor(workspace);
-  const log = id && sessionNote(workspace, wiki, id, project, isEntry ? draft : {});
+  const log = id &&
+    sessionNote(workspace, wiki, id, project, isEntry ? draft : { author: draft.author });
   if (log && isEntry) {
     const { path, created } = log;
     if (!created && path.startsWith(WIKI)) {

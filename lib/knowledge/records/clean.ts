@@ -2,6 +2,7 @@
 import type { Environment } from "../../base/environment.ts";
 import { masked } from "../../base/secrets.ts";
 import { oneLine } from "../../base/text.ts";
+import { tagName } from "./tags.ts";
 
 export function cleanLine(env: Environment, text = ""): string | undefined {
   return oneLine(masked(env, text)) || undefined;
@@ -19,7 +20,7 @@ export function splitTags(tags: string[]): string[] {
 }
 
 export function cleanTags(env: Environment, tags: string[] = []): string[] {
-  return cleanLines(env, splitTags(tags));
+  return [...new Set(cleanLines(env, splitTags(tags)).map(tagName))].filter(Boolean);
 }
 
 export function cleanBody(env: Environment, text = ""): string {

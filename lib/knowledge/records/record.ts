@@ -21,6 +21,12 @@ export interface Draft {
   agent?: string;
   tags?: string[];
   anchor?: string | string[];
+  /** The person whose work it came from. */
+  author?: string;
+  /** The words in which it will be looked for. */
+  aliases?: string[];
+  /** Other frontmatter. */
+  fields?: Fields;
 }
 
 export interface MemoryRecord {
@@ -47,13 +53,17 @@ export function noteText(fields: Fields, title: string, body: string): string {
 
 /** `extra` holds the fields that come from where and when it is saved. */
 export function recordText(
-  { title, body, type, description, agent, tags, anchor }: Draft,
+  { title, body, type, description, agent, author, tags, aliases, anchor, fields }: Draft,
   now: Date,
   { project, session, ...extra }: Record<string, string | undefined>,
 ): string {
   const created_at = timestamp(now);
-  const fields = { created_at, type, description, project, session, agent, tags, anchor, ...extra };
-  return appendSection(noteText(fields, title, body), "Related", "");
+  const head = { created_at, type, description, project, session, agent, author, tags, aliases };
+  return appendSection(
+    noteText({ ...head, anchor, ...fields, ...extra }, title, body),
+    "Related",
+    "",
+  );
 }
 
 /** `YYYY-MM-DD_<slug>`, then with the time, then with a counter: the first that is not taken. */
@@ -137,8 +147,7 @@ export function recordPaths(root: string, folder: string, env: Warner): string[]
   return notePaths(root, env, folder).filter((path) => !isProjectIndex(path));
 }
 
-/** Compares two dates in ISO form, for sorting the latest first. */
-
+/** For sorting the latest first. */
 export function newestFirst(a: MemoryRecord, b: MemoryRecord): number {
   return inOrder(b.created, a.created);
 }

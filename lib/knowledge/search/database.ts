@@ -2,23 +2,27 @@
 import { digest } from "../../base/digest.ts";
 import { explain, isExpected } from "../../base/errors.ts";
 import { withLock } from "../../base/lock.ts";
+import { entryNames, statOf } from "../../base/read.ts";
 import { remove } from "../../base/write.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { DatabaseSync } from "node:sqlite";
+import { citedFolder, INDEX_VERSION } from "./cited_files.ts";
 import { TOKENIZER } from "./terms.ts";
-
-/** Raise it whenever the tables, or the way that text is prepared for them, change. */
-const VERSION = 3;
 
 const SCHEMA = `
   PRAGMA synchronous = OFF;
   PRAGMA temp_store = MEMORY;
-  CREATE TABLE IF NOT EXISTS folders (folder TEXT PRIMARY KEY, names TEXT, stamps BLOB);
+  CREATE TABLE IF NOT EXISTS folders (
+    folder TEXT PRIMARY KEY, changed TEXT, names TEXT, stamps BLOB
+  );
   CREATE TABLE IF NOT EXISTS notes (
     id INTEGER PRIMARY KEY, folder TEXT, name TEXT, stamp TEXT, facets TEXT, skipped TEXT
   );
   CREATE INDEX IF NOT EXISTS by_folder ON notes (folder);
   CREATE INDEX IF NOT EXISTS by_skipped ON notes (skipped) WHERE skipped IS NOT NULL;
+  CREATE TABLE IF NOT EXISTS citations (id INTEGER, list TEXT, line TEXT);
+  CREATE INDEX IF NOT EXISTS by_note ON citations (id);
+  CREATE INDEX IF NOT EXISTS by_list ON citations (list);
   CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(
     title, names, body, content = '', contentless_delete = 1, tokenize = "${TOKENIZER}"
   );`;
@@ -27,25 +31,28 @@ function isSqliteError(error: unknown): boolean {
   return (error as { code?: unknown })?.code === "ERR_SQLITE_ERROR";
 }
 
+/** `cited` is the folder for the lists of cited files. A throwaway index has none. */
+type Action<T> = (database: DatabaseSync, cited?: string) => Promise<T>;
+
 /** Runs `action` with the tables in place, then closes the database. */
-function withTables<T>(opened: DatabaseSync, action: (database: DatabaseSync) => T): T {
+async function withTables<T>(opened: DatabaseSync, action: Action<T>, cited?: string): Promise<T> {
   using database = opened;
   database.exec(SCHEMA);
-  return action(database);
+  return await action(database, cited);
 }
 
 /**
  * Runs `action` on a throwaway index. A large vault's takes too much memory, so a file is tried
  * first. The file is unlinked at once, so that a kill leaves nothing behind.
  */
-function withTemporaryIndex<T>(folder: string, action: (database: DatabaseSync) => T): T {
+async function withTemporaryIndex<T>(folder: string, action: Action<T>): Promise<T> {
   const path = `${folder}/spare-${crypto.randomUUID()}.db`;
   try {
     Deno.writeTextFileSync(path, "");
     const database = new DatabaseSync(path);
     remove(path);
     database.exec("PRAGMA journal_mode = MEMORY");
-    return withTables(database, action);
+    return await withTables(database, action);
   } catch (error) {
     if (!isExpected(error) && !isSqliteError(error)) throw error;
     return withTables(new DatabaseSync(":memory:"), action);
@@ -57,22 +64,31 @@ function withTemporaryIndex<T>(folder: string, action: (database: DatabaseSync) 
  * or cannot be written, `action` gets an empty one for this once.
  */
 export async function withIndex<T>(
-  { state, env }: Workspace,
+  workspace: Workspace,
   root: string,
   seconds: number,
-  action: (database: DatabaseSync) => T,
+  action: Action<T>,
 ): Promise<T> {
+  const { state, env } = workspace;
   const folder = `${state}/search/${await digest(root)}`;
-  const path = `${folder}/index-${VERSION}.db`;
+  const path = `${folder}/index-${INDEX_VERSION}.db`;
+  const cited = citedFolder(workspace, root);
+  /** It also clears away the index of another version. */
+  const anew = (): Promise<T> => {
+    for (const name of entryNames(folder)) remove(`${folder}/${name}`);
+    remove(cited);
+    Deno.mkdirSync(cited, { recursive: true });
+    return withTables(new DatabaseSync(path), action, cited);
+  };
   try {
     Deno.mkdirSync(folder, { recursive: true });
-    return await withLock(folder, () => {
+    return await withLock(folder, async () => {
       try {
-        return withTables(new DatabaseSync(path), action);
+        const isWhole = statOf(path) && statOf(cited);
+        return await (isWhole ? withTables(new DatabaseSync(path), action, cited) : anew());
       } catch (error) {
         if (!isSqliteError(error)) throw error;
-        for (const file of [path, `${path}-journal`]) remove(file);
-        return withTables(new DatabaseSync(path), action);
+        return anew();
       }
     }, seconds);
   } catch (error) {

@@ -11,7 +11,10 @@ import {
 import { isGenerated } from "../../markdown/generated.ts";
 import { type Note, parseNote } from "../../markdown/sections.ts";
 import { planAt, resemblesPlanFile } from "../../plans/files.ts";
+import { partsOf } from "../../plans/parts.ts";
+import { isConflictCopy } from "../records/conflict_copy.ts";
 import { isStockHeading, typeNamed } from "../records/layout.ts";
+import { type Facets, singular } from "./facets.ts";
 
 const PARAGRAPH_LENGTH = 600;
 const NAME_FIELDS = ["aliases", "alias", "title", "description"];
@@ -19,22 +22,28 @@ const NAME_FIELDS = ["aliases", "alias", "title", "description"];
 const NOT_TEXT = [
   ...NAME_FIELDS,
   ...["tags", "tag"],
-  ...["created_at", "updated_at", "anchor", "content_hash", "supersedes", "superseded_by"],
+  ...[
+    "created_at",
+    "updated_at",
+    "anchor",
+    "anchor_files",
+    "content_hash",
+    "supersedes",
+    "superseded_by",
+  ],
 ];
 /** Every record has these fields, so they do not help to tell records apart. */
-const NOT_RECORD_TEXT = [...NOT_TEXT, "type", "project", "session"];
+const NOT_RECORD_TEXT = [...NOT_TEXT, "type", "project", "session", "author"];
 
-export interface SearchDocument {
+export interface SearchDocument extends Facets {
   title: string;
-  /** Its other names: aliases, tags, description, date and file name. */
+  /** Its other names: aliases, tags, description, date, folders and file name. */
   names: string;
   /** Its text, then the values of its other fields. */
   paragraphs: string[];
-  /** For the filters, folded. */
-  projects: string[];
-  types: string[];
-  tags: string[];
-  superseded: boolean;
+
+  /** The note as it was read. */
+  note: Note;
 }
 
 /** Blocks of text, each heading with the block below it. A long one is cut between lines or words. */
@@ -86,6 +95,22 @@ function tagsOf(note: Note): string[] {
   return [...stated, ...split, ...inline].map((tag) => fold(tag.replace(/^#/, "")));
 }
 
+/** A plan's note without each `## Plan` and `## Steps` that a later one has replaced. */
+function currentText(note: Note): Note {
+  const parts = partsOf(note).filter(({ kind }) => kind === "plan" || kind === "steps");
+  const replaced = parts.filter((part) =>
+    part !== parts.findLast(({ kind }) => kind === part.kind)
+  );
+  const dropped = new Set(replaced.flatMap(({ lines }) => lines.map(({ index }) => index)));
+  const sections = note.sections.filter(({ index, lines }) =>
+    !dropped.has(lines[0]?.index ?? index)
+  );
+  return { ...note, sections };
+}
+
+/** The folders that every record or page is in say nothing about it. */
+const STOCK_FOLDERS = /^agent-notes\/(?:projects|knowledge\/wiki\/[^/]+)\//;
+
 /** Indexes and the wiki's raw sources would match every query and answer none. */
 const SKIPPED =
   /^agent-notes\/(projects\/[^/]+\/Index|knowledge\/(wiki\/(index|log)|raw\/.*))\.md$/;
@@ -103,9 +128,9 @@ export function documentOf(path: string, text: string): SearchDocument | undefin
   const [, project, folder] =
     /^(?:agent-notes\/projects|projects|memories|repos)\/([^/]+)\/(?:([^/]+)\/)?/.exec(path) ?? [];
   const tags = [...new Set(tagsOf(note))];
-  const paragraphs = paragraphsOf(note);
-  const fields = otherValues(note, path.startsWith("agent-notes/") ? NOT_RECORD_TEXT : NOT_TEXT);
   const isPlan = resemblesPlanFile(planAt(path)?.file ?? "");
+  const paragraphs = paragraphsOf(isPlan ? currentText(note) : note);
+  const fields = otherValues(note, path.startsWith("agent-notes/") ? NOT_RECORD_TEXT : NOT_TEXT);
   // With wiki storage, a record's type is a tag.
   const tagged = path.startsWith("agent-notes/knowledge/wiki/concepts/")
     ? tags.flatMap((tag) => typeNamed(tag) ?? [])
@@ -118,6 +143,7 @@ export function documentOf(path: string, text: string): SearchDocument | undefin
       ...NAME_FIELDS.flatMap((key) => fieldValues(note, key)).filter((name) => name !== title),
       ...tags,
       dateOf(note, stem, paragraphs[0]),
+      path.replace(STOCK_FOLDERS, "").split("/").slice(0, -1).join(" "),
       stem === title || path.startsWith("agent-notes/") ? "" : stem,
     ].join("\n"),
     paragraphs: fields.length ? [...paragraphs, fields.join("\n")] : paragraphs,
@@ -125,10 +151,7 @@ export function documentOf(path: string, text: string): SearchDocument | undefin
     types: named([fieldText(note, "type"), folder, isPlan ? "plan" : "", ...tagged]).map(singular),
     tags,
     superseded: isSuperseded(note),
+    isCopy: isConflictCopy(basename(path)),
+    note,
   };
-}
-
-/** `decisions` and `decision` are one type. */
-export function singular(type: string): string {
-  return type.replace(/ies$/, "y").replace(/s$/, "");
 }

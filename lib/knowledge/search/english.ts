@@ -22,9 +22,30 @@ const IRREGULAR =
   stick stuck, take took taken, teach taught, tell told, think thought, throw threw thrown,
   understand understood, wake woke, wear wore worn, win won, woman women, write wrote written`;
 
+/** What engineers write for short, each after the word in full. */
+const SHORTENED =
+  `application app apps, argument arg args, authentication authn, authorization authz authorisation,
+  certificate cert certs, character char chars, column col cols, command cmd, configuration config configs conf,
+  database db dbs, dependency dep deps, development dev, directory dir dirs folder folders,
+  documentation docs, environment env envs, function func fn, information info, javascript js,
+  kubernetes k8s, library lib libs, message msg, number num, package pkg, parameter param params,
+  password passwd, postgres postgresql, production prod, regex regexp regexes, repository repo repos,
+  string str, synchronize synchronise sync, temporary temp tmp, typescript ts, utility util utils, variable var vars,
+  yaml yml`;
+
 export const BASE_FORMS: Map<string, string> = new Map(
-  IRREGULAR.split(",").flatMap((group) => {
+  `${IRREGULAR},${SHORTENED}`.split(",").flatMap((group) => {
     const [base, ...forms] = group.trim().split(" ");
     return forms.map((form): [string, string] => [form, base]);
   }),
+);
+
+/** What people say to an agent about any work at all. Such words do not tell what a prompt is about. */
+export const CHORE_WORDS: Set<string> = new Set(
+  `add ahead anything approach branch build carry change changes check code commit continue create
+  different done everything explain file files fine finish first fix get give go good great help keep
+  let like look looks make merge need new next now ok okay one open plan please pr proceed pull push
+  request review right run see show something start step still stop sure take tell test tests thank
+  thanks thing things think try undo up update use want way work working works write yes`
+    .split(/\s+/),
 );

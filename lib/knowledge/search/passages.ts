@@ -1,8 +1,9 @@
 // Finds the passage of each candidate that answers a query best. A passage is three paragraphs.
 import { clip, oneLine } from "../../base/text.ts";
 import { DatabaseSync } from "node:sqlite";
+import { rarity, type WeightedTerm } from "./candidates.ts";
 import type { SearchDocument } from "./document.ts";
-import { searchable, type Term, TOKENIZER } from "./terms.ts";
+import { searchable, TOKENIZER } from "./terms.ts";
 
 const SNIPPET_LENGTH = 320;
 /** BM25's limit on what a repeated term adds. */
@@ -11,18 +12,9 @@ const SATURATION = 1.2;
 const NEIGHBOUR = 0.5;
 const ADJACENT = 0.5;
 
-export interface WeightedTerm extends Term {
-  /** Its inverse frequency among the vault's notes. */
-  weight: number;
-}
-
 interface Passage {
   score: number;
   snippet: string;
-}
-
-export function rarity(all: number, matching: number): number {
-  return Math.log(1 + (all - matching + 0.5) / (matching + 0.5));
 }
 
 /** A long paragraph, cut to start shortly before the rarest term that it has. */

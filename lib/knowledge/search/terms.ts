@@ -24,6 +24,21 @@ const PLAIN: Record<string, string> = {
   ё: "е",
 };
 
+/** Names that the tokenizer would cut down to a letter, or to another word. */
+const SYMBOLIC = /\b[cf]#(?![a-z])|\b[cg]\+\+|(?<=^|[^\w.]|\basp|\bvb|\bado)\.net\b/gi;
+const VERSION = /(?<![\d.])(?:\bv)?(\d{1,9}(?:\.\d{1,9}){1,3})(?!\d)/gi;
+
+function spelledOut(name: string): string {
+  return ` ${name.replace("#", "sharp").replace("++", "pp").replace(".", "dot")} `;
+}
+
+/** `1.0.21` as one word. In a note it also gives `1.0` and `1`, which are how a series is asked for. */
+function versionWords(version: string, isQuery: boolean): string {
+  const parts = version.split(".");
+  const words = parts.map((_, at) => parts.slice(0, at + 1).join("x"));
+  return ` ${isQuery ? words.at(-1) : words.join(" ")} `;
+}
+
 /** Each pair of neighbouring characters. `final` adds the last one, so that each can start a term. */
 function pairs(run: string, final: boolean): string {
   const characters = [...run];
@@ -45,7 +60,9 @@ export function searchable(text: string, isQuery = false): string {
       .replace(/[ßøłđæœıёØŁĐÆŒЁ]/g, (letter) => PLAIN[letter.toLowerCase()])
       .replace(/[ά-ώΆ-Ώ]/g, (letter) => letter.normalize("NFD")[0])
       .replace(UNSPACED_RUN, (run) => pairs(run, !isQuery));
-  const split = /[A-Za-z\d][A-Z]/.test(plain) ? plain.replace(CAMEL_WORD, withParts) : plain;
+  const named = plain.replace(SYMBOLIC, spelledOut)
+    .replace(VERSION, (_, version) => versionWords(version, isQuery));
+  const split = /[A-Za-z\d][A-Z]/.test(named) ? named.replace(CAMEL_WORD, withParts) : named;
   return split.replace(IRREGULAR, (word) => BASE_FORMS.get(word.toLowerCase())!);
 }
 
@@ -60,13 +77,24 @@ function termOf(word: string): Term {
   return { word, match: `"${word}"${single ? " *" : ""}` };
 }
 
-/** A query's different words, in order. Common words count only when it has no others. */
-export function queryTerms(query: string): Term[] {
-  const text = searchable(query.slice(0, 8000), true).toLowerCase()
+/** A text's different words, in order. Common words count only when it has no others. */
+function wordsOf(given: string): string[] {
+  const text = searchable(given.slice(0, 8000), true).toLowerCase()
     .replace(/(?<=\w)['’](?:s|t|d|m|ll|re|ve)\b/g, "");
   const words = [...new Set(text.match(/[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu))];
   const uncommon = words.filter((word) => !STOP_WORDS.has(word));
-  return (uncommon.length ? uncommon : words).slice(0, MAX_TERMS).map(termOf);
+  return uncommon.length ? uncommon : words;
+}
+
+export function queryTerms(query: string): Term[] {
+  return wordsOf(query).slice(0, MAX_TERMS).map(termOf);
+}
+
+/** A text's words without their commonest endings, for comparing two texts outside the index. */
+export function stemsOf(text: string): Set<string> {
+  return new Set(
+    wordsOf(text).map((word) => word.replace(/(?<=\p{L}{3})(?:ing|i?e[ds]|[desy])$/u, "")),
+  );
 }
 
 /** Prefix terms for a long word, the longest first, down to five letters or half of it. */

@@ -1,0 +1,90 @@
+// A note about work that is not committed yet names each file's content, since no commit has it.
+// For those files the content decides, so the note stays fresh through a commit, a squash or a rebase.
+import { statOf } from "../../base/read.ts";
+import { normalized } from "../../base/text.ts";
+import { gitLines } from "../../git/run.ts";
+import { storeOptions, withScratch } from "../../git/store.ts";
+import { fieldValues } from "../../markdown/frontmatter.ts";
+import { parseNote } from "../../markdown/sections.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import type { Comparison, Finding } from "./compare.ts";
+import { Locator } from "./places.ts";
+
+export const PINS_FIELD = "anchor_files";
+const ID_LENGTH = 12;
+
+export interface Pin {
+  repo: string;
+  /** From the repo's top. */
+  path: string;
+  /** The id of its blob, or how that starts. */
+  blob: string;
+}
+
+/** The blob of each file as it is now, by `repo:path`. It is empty for a file that is gone. */
+type Blobs = Map<string, string>;
+
+export function keyOf({ repo, path }: Omit<Pin, "blob">): string {
+  return `${repo}:${normalized(path)}`;
+}
+
+/** `<repo>:<path> <blob>`. */
+export function formatPin(pin: Pin): string {
+  return `${keyOf(pin)} ${pin.blob.slice(0, ID_LENGTH)}`;
+}
+
+export function pinsOf(text: string, locator: Locator): Pin[] {
+  if (!text.includes(PINS_FIELD)) return [];
+  return fieldValues(parseNote(text), PINS_FIELD).flatMap((value) => {
+    const [, repo, path, blob] = /^([^:]+):(.+) ([0-9a-f]{7,64})$/.exec(value) ?? [];
+    return blob && !path.split("/").includes("..")
+      ? { repo: locator.nameOf(repo), path, blob }
+      : [];
+  });
+}
+
+/** It leaves out the files of a repo that is not on this machine. */
+export async function presentBlobs(
+  workspace: Workspace,
+  locator: Locator,
+  pins: Pin[],
+): Promise<Blobs> {
+  const blobs: Blobs = new Map();
+  for (const { name, path: top, checkout } of locator.repos) {
+    const own = pins.filter(({ repo }) => repo === name);
+    for (const pin of own) blobs.set(keyOf(pin), "");
+    const present = own.filter(({ path }) => statOf(`${top}/${path}`)?.isFile);
+    if (!present.length) continue;
+    const args = ["hash-object", "--", ...present.map(({ path }) => `${top}/${path}`)];
+    const ids = await withScratch(
+      await storeOptions(workspace, checkout),
+      (options) => gitLines(args, options),
+    );
+    present.forEach((pin, at) => blobs.set(keyOf(pin), ids[at]));
+  }
+  return blobs;
+}
+
+/** The comparison for one note, with its pins in place of its commits wherever it has one. */
+export function withPins(found: Comparison, pins: Pin[], blobs: Blobs): Comparison {
+  const known = new Map(
+    pins.filter((pin) => blobs.has(keyOf(pin))).map((pin) => [keyOf(pin), pin]),
+  );
+  if (!known.size) return found;
+  const judged = ({ place, anchor, changes, doubt }: Finding): Finding => {
+    const pin = known.get(keyOf(place));
+    if (!pin || !anchor) {
+      const others = changes.filter(({ path }) => !known.has(keyOf({ repo: place.repo, path })));
+      // A span that names nothing here is no reason to doubt the files that are known.
+      const isCited = place.found || pins.some((each) => keyOf(each) === keyOf(place));
+      return { place, anchor, changes: others, doubt: isCited ? doubt : undefined };
+    }
+    const now = blobs.get(keyOf(pin))!;
+    const kind = now ? "modified" : "deleted";
+    return { place, anchor, changes: now.startsWith(pin.blob) ? [] : [{ kind, path: place.path }] };
+  };
+  return {
+    problemWith: () => undefined,
+    findings: (citation, anchors) => found.findings(citation, anchors).map(judged),
+  };
+}

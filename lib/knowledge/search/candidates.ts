@@ -1,0 +1,132 @@
+// The notes that FTS5's BM25 ranks first for a query, from an index that is up to date.
+import { fold } from "../../base/text.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import type { DatabaseSync } from "node:sqlite";
+import { withIndex } from "./database.ts";
+import { facet, singular } from "./facets.ts";
+import { refresh, skippedNotes } from "./refresh.ts";
+import type { Term } from "./terms.ts";
+
+/** BM25's weights for the title, the other names and the body. */
+export const COLUMNS = "3, 3, 1";
+/** What a session note's score counts for. It mentions much, and answers little. */
+export const SESSION_WEIGHT = 0.5;
+const HURRY_MS = 1500;
+const SHOWN_SKIPS = 3;
+
+export interface Filters {
+  project?: string;
+  type?: string;
+  tag?: string;
+  /** Only notes below this folder, given from the root with a final slash. */
+  under?: string;
+  /** Also find superseded notes and conflict copies. */
+  all?: boolean;
+  /** Leave out plans and session notes. */
+  knowledge?: boolean;
+}
+
+export interface Pace {
+  /** For a hook: stop indexing after `HURRY_MS`, and print no warnings. */
+  hurry?: boolean;
+  /** Do not look at every note for changes. */
+  quick?: boolean;
+  progress?(indexed: number): void;
+}
+
+export interface WeightedTerm extends Term {
+  /** How many notes have it. */
+  found: number;
+  /** Its inverse frequency among the vault's notes. */
+  weight: number;
+}
+
+export type Candidate = { id: number; path: string; score: number };
+
+/** Runs `action` on the index of `root`, once that is up to date. */
+export function withCurrentIndex<T>(
+  workspace: Workspace,
+  root: string,
+  { hurry, quick, progress }: Pace,
+  action: (database: DatabaseSync) => T,
+): Promise<T> {
+  const env = hurry ? { ...workspace.env, warn: (): void => {} } : workspace.env;
+  return withIndex({ ...workspace, env }, root, hurry ? 0.3 : 3, async (database, cited) => {
+    const deadline = hurry ? Date.now() + HURRY_MS : undefined;
+    await refresh(database, root, env, { cited, deadline, quick, progress });
+    const skipped = skippedNotes(database);
+    for (const message of skipped.slice(0, SHOWN_SKIPS)) env.warn(message);
+    if (skipped.length > SHOWN_SKIPS) {
+      env.warn(`Skipped ${skipped.length - SHOWN_SKIPS} more notes.`);
+    }
+    return action(database);
+  });
+}
+
+/** Brings the index up to date, as far as a hook has time for. */
+export function catchUp(workspace: Workspace, root: string): Promise<void> {
+  return withCurrentIndex(workspace, root, { hurry: true, quick: true }, () => {});
+}
+
+export function rarity(all: number, matching: number): number {
+  return Math.log(1 + (all - matching + 0.5) / (matching + 0.5));
+}
+
+/** How many notes are searched. */
+export function sizeOf(database: DatabaseSync): number {
+  return database.prepare("SELECT count(*) AS n FROM words_docsize").get()!.n as number;
+}
+
+/** Weighs each term. One that no note has, as with a typo or a derived word, is tried in `otherwise`'s forms. */
+export function weighted(
+  database: DatabaseSync,
+  terms: Term[],
+  otherwise: (term: Term) => Term[] = () => [],
+): WeightedTerm[] {
+  const all = sizeOf(database);
+  const select = database.prepare("SELECT count(*) AS n FROM words WHERE words MATCH ?");
+  return terms.flatMap((exact) => {
+    for (const term of [exact, ...otherwise(exact)]) {
+      const found = select.get(term.match)!.n as number;
+      if (found) return { ...term, found, weight: rarity(all, found) };
+    }
+    return [];
+  });
+}
+
+export function candidates(
+  database: DatabaseSync,
+  terms: WeightedTerm[],
+  query: Filters,
+  size: number,
+): Candidate[] {
+  const wanted = [
+    query.project && facet("project", fold(query.project)),
+    query.type && facet("type", singular(fold(query.type))),
+    query.tag && facet("tag", fold(query.tag)),
+  ].filter((each): each is string => Boolean(each));
+  const unwanted = [
+    ...query.all ? [] : [facet("is", "hidden")],
+    ...query.knowledge ? [facet("type", "plan"), facet("type", "session")] : [],
+  ];
+  const filters = [
+    ...wanted.map(() => "AND instr(facets, ?)"),
+    ...unwanted.map(() => "AND NOT instr(facets, ?)"),
+    "AND instr(folder, ?) = 1",
+  ];
+  const select = database.prepare(
+    `SELECT id, folder || name AS path,
+       -bm25(words, ${COLUMNS}) * iif(instr(facets, ?), ${SESSION_WEIGHT}, 1) AS score
+     FROM words JOIN notes ON id = words.rowid WHERE words MATCH ? ${filters.join(" ")}
+     ORDER BY score DESC, path LIMIT ?`,
+  );
+  const values = [...wanted, ...unwanted, query.under ?? "", size];
+  const best = (chosen: Term[]): Candidate[] => {
+    const match = chosen.map(({ match }) => match).join(" OR ");
+    return select.all(facet("type", "session"), match, ...values) as Candidate[];
+  };
+  // A term that half of the notes have adds nothing to BM25, and most of the work.
+  const rare = terms.filter(({ weight }) => weight > Math.LN2);
+  const quick = rare.length && rare.length < terms.length ? best(rare) : [];
+  return quick.length === size || !terms.length ? quick : best(terms);
+}
