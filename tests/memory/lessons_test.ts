@@ -76,7 +76,7 @@ Deno.test("a lesson is about the files that it names, and a repeat adds to its n
   using w = await underway();
   await learn(w, w.p.steps[0], rejection(`${LESSON} in other.js.`));
   const files = ["worker/job.js", "worker/more.js"];
-  await learn(w, w.p.steps[1], rejection("A retry must stop at its deadline, in other.js"), files);
+  await learn(w, w.p.steps[1], rejection("A retry must stop at its deadline, in job.js"), files);
   const [[, text], ...others] = notesIn(w);
   assertEquals([others, cited(text)], [[], ["api:other.js", "worker:job.js"]]);
   assertMatch(text, /step-01-schema[^]*## Update [^]*A retry must[^]*step-02-queue/);

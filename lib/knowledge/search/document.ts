@@ -10,10 +10,10 @@ import {
 } from "../../markdown/frontmatter.ts";
 import { isGenerated } from "../../markdown/generated.ts";
 import { type Note, parseNote } from "../../markdown/sections.ts";
-import { planAt, resemblesPlanFile } from "../../plans/files.ts";
+import { planAt, PLANS, resemblesPlanFile } from "../../plans/files.ts";
 import { partsOf } from "../../plans/parts.ts";
 import { isConflictCopy } from "../records/conflict_copy.ts";
-import { isStockHeading, typeNamed } from "../records/layout.ts";
+import { isStockHeading, PROJECTS, typeNamed } from "../records/layout.ts";
 import { type Facets, singular } from "./facets.ts";
 
 const PARAGRAPH_LENGTH = 600;
@@ -39,6 +39,7 @@ export interface SearchDocument extends Facets {
   title: string;
   /** Its other names: aliases, tags, description, date, folders and file name. */
   names: string;
+  folders: string;
   /** Its text, then the values of its other fields. */
   paragraphs: string[];
 
@@ -108,8 +109,14 @@ function currentText(note: Note): Note {
   return { ...note, sections };
 }
 
-/** The folders that every record or page is in say nothing about it. */
-const STOCK_FOLDERS = /^agent-notes\/(?:projects|knowledge\/wiki\/[^/]+)\//;
+/** The folders in a path that say what a note is about. Of vaultgate's own, only a project's does. */
+function subjectFolders(path: string): string {
+  const folders = path.split("/").slice(0, -1);
+  if (path.startsWith("agent-notes/")) {
+    return path.startsWith(`${PROJECTS}/`) ? folders[2] ?? "" : "";
+  }
+  return folders.filter((name) => name !== PLANS).join(" ");
+}
 
 /** Indexes and the wiki's raw sources would match every query and answer none. */
 const SKIPPED =
@@ -139,11 +146,12 @@ export function documentOf(path: string, text: string): SearchDocument | undefin
     values.flatMap((value) => value ? fold(value) : []);
   return {
     title,
+    folders: subjectFolders(path),
     names: [
       ...NAME_FIELDS.flatMap((key) => fieldValues(note, key)).filter((name) => name !== title),
       ...tags,
       dateOf(note, stem, paragraphs[0]),
-      path.replace(STOCK_FOLDERS, "").split("/").slice(0, -1).join(" "),
+      subjectFolders(path),
       stem === title || path.startsWith("agent-notes/") ? "" : stem,
     ].join("\n"),
     paragraphs: fields.length ? [...paragraphs, fields.join("\n")] : paragraphs,

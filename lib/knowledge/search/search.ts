@@ -12,13 +12,15 @@ import {
 import { documentOf } from "./document.ts";
 import { labelOf, type Listed, noteLines, statesOf } from "./listing.ts";
 import { bestPassages } from "./passages.ts";
-import { prefixTerms, queryTerms } from "./terms.ts";
+import { prefixTerms, queryTerms, stemsOf } from "./terms.ts";
 
 /** How many notes beyond those asked for have their passages compared. */
 const CANDIDATES = 20;
 
 /** The whole note's share of the score. The best passage has the rest. */
-const NOTE_SHARE = 1 / 2;
+const NOTE_SHARE = 0.45;
+/** What a note gains when the query names its folder. Many notes share that word, so BM25 gives it little. */
+const IN_FOLDER = 0.2;
 
 interface Query extends Filters, Pace {
   query: string;
@@ -56,10 +58,12 @@ export async function search(workspace: Workspace, root: string, query: Query): 
     list.reduce((top, { score }) => Math.max(top, score), 1e-12)
   );
 
+  const asked = stemsOf(query.query);
   const best = notes.map((note, at) => ({
     ...note,
     snippet: passages[at].snippet,
-    score: NOTE_SHARE * note.score / topNote + (1 - NOTE_SHARE) * passages[at].score / topPassage,
+    score: NOTE_SHARE * note.score / topNote + (1 - NOTE_SHARE) * passages[at].score / topPassage +
+      (asked.isDisjointFrom(stemsOf(note.document.folders)) ? 0 : IN_FOLDER),
   })).sort((a, b) => b.score - a.score).slice(0, query.limit);
   const states = await statesOf(caller, best);
   return best.map(({ path, document: { title, superseded }, snippet }, at) => ({
