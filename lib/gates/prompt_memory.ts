@@ -6,7 +6,7 @@ import { isMachinePrompt, type Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { memoryFolder } from "../knowledge/records/layout.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { pushesNotes } from "./shared/file_touch.ts";
+import { pushesNotes } from "./shared/offered.ts";
 
 export async function promptMemory(
   payload: Payload<"UserPromptSubmit">,

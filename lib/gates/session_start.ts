@@ -13,7 +13,7 @@ import { openPlans } from "../plans/open_plans.ts";
 import { headline, shownNext } from "../plans/status.ts";
 import { sessionFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { pushesNotes } from "./shared/file_touch.ts";
+import { pushesNotes } from "./shared/offered.ts";
 
 const SHOWN_PLANS = 4;
 const BRIEF_LENGTH = 4000;

@@ -298,7 +298,7 @@ Deno.test("a body's own frontmatter joins the note's, and prose between rules st
   assertEquals(body.trim(), "# Piped\n\nThe text.\n\n## Related");
   const prose = "---\nJust a thought.\n---\nMore.";
   assertStringIncludes(w.read((await add(w, ["Ruled", "-"], { input: prose })).path), prose);
-  const { path } = (await w.cli(["decision:new", "--repo", "api", "Queues", "--json"])).json;
+  const { path } = (await w.cli(["decision:new", "api", "Queues", "--json"])).json;
   assertEquals(extract(w.read(path)).attrs.author, "Test Person");
 });
 

@@ -129,3 +129,13 @@ Deno.test("a critic, which has no shell, is not told to run a command", async ()
   const { context } = await (await w.session()).fire("SubagentStart", agent);
   assertMatch(context, /its notes are in \/.*Grep\.$/);
 });
+
+Deno.test("a broken config draws no warning after each read of code", async () => {
+  using w = await workspace();
+  const session = await w.session();
+  w.write(".claude/vaultgate.json", "{");
+  assertEquals([await touch(w, session, "api/index.js") ?? "", session.transcript.notices], [
+    "",
+    [],
+  ]);
+});

@@ -7,17 +7,8 @@ import { readText, statOf } from "../../base/read.ts";
 import type { Payload } from "../../claude/payload.ts";
 import { memoryFolder } from "../../knowledge/records/layout.ts";
 import { citedFolder, isIndexDue, listName } from "../../knowledge/search/cited_files.ts";
-import { safeName, sessionFolder } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-
-export function pushesNotes({ config: { memory } }: Workspace): boolean {
-  return memory.push && memory.storage !== "disabled";
-}
-
-/** The file that has, as keys, each note that this agent was offered and each file that it was offered for. */
-export function offeredFile(workspace: Workspace, { session, agent }: Payload): string {
-  return `${sessionFolder(workspace, session)}/offered/${safeName(agent?.id ?? "main")}.json`;
-}
+import { offeredFile, pushesNotes } from "./offered.ts";
 
 export async function notesOnFile(
   workspace: Workspace,

@@ -7,7 +7,7 @@ import { listNotes, notesCiting } from "../../knowledge/memory/cited_notes.ts";
 import { memoryFolder } from "../../knowledge/records/layout.ts";
 import { offerText } from "../../knowledge/search/listing.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { offeredFile } from "./file_touch.ts";
+import { offeredFile } from "./offered.ts";
 
 const FOR_A_FILE = 3;
 const WAIT_SECONDS = 2;
