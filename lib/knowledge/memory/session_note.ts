@@ -51,7 +51,8 @@ export function sessionStem({ env }: Workspace, id: string): string {
 }
 
 /** A title that tells this session from every other, even one on the same subject. */
-export function sessionTitle({ env }: Workspace, id: string, subject = "Session"): string {
+export function sessionTitle({ env }: Workspace, id: string, subject?: string): string {
+  if (!subject) return `Session ${id.slice(0, 8)}`;
   return `${subject}, ${timestamp(env.now()).slice(0, 16).replace("T", " ")} (${id.slice(0, 8)})`;
 }
 
