@@ -111,12 +111,13 @@ async function memoryAt(size) {
       target: target(4),
     },
     "After a Read of code": { ...read("api/uncited.js"), expect: /^$/, target: 1.6 },
-    "After another Read of cited code": { ...read("api/index.js"), target: 1.6 },
+
     "After the first Read of cited code": {
       ...read("api/index.js"),
       before: forget,
       expect: /Cites/,
     },
+    "After another Read of it": { ...read("api/index.js"), target: 1.6 },
     "After a Read of a note": { ...read(plain), expect: /^$/ },
     "After a Read of a stale note": { ...read(anchored), expect: /is stale/ },
   });
