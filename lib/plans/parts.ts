@@ -2,6 +2,7 @@
 import { fold } from "../base/text.ts";
 import type { Line } from "../markdown/lines.ts";
 import type { Note, Section } from "../markdown/sections.ts";
+import { stateBlock } from "./state_block.ts";
 
 type PartKind =
   | "plan"
@@ -12,6 +13,7 @@ type PartKind =
   | "final"
   | "blocker"
   | "override"
+  | "outcome"
   | "other";
 
 /** A section together with its subsections. */
@@ -33,6 +35,7 @@ const KINDS: [PartKind, string][] = [
   ["revision", "revision|revised steps"],
   ["blocker", "blocker|late report"],
   ["override", "override"],
+  ["outcome", "outcome \\(vaultgate\\)"],
 ];
 const PATTERNS = KINDS.map(([kind, name]): [PartKind, RegExp] => [
   kind,
@@ -46,7 +49,7 @@ function kindOf(heading: string): PartKind {
 
 /** Whether only hooks may write the part. */
 export function isReport({ kind }: Pick<Part, "kind">): boolean {
-  return kind === "log" || kind === "review" || kind === "final" || kind === "override";
+  return ["log", "review", "final", "override", "outcome"].includes(kind);
 }
 
 /** Whether the part tells what happened, and so is no part of the plan. */
@@ -62,6 +65,7 @@ export function isDefining({ kind }: Pick<Part, "kind">): boolean {
 export function partsOf(note: Note): Part[] {
   const parts: Part[] = [];
   const seen = new Map<string, number>();
+  const shown = new Set(stateBlock(note));
   const title = note.sections.find((section) => section.level > 0);
   let level = 0;
   const opens = (section: Section, kind: PartKind): boolean =>
@@ -77,7 +81,9 @@ export function partsOf(note: Note): Part[] {
       parts.push({ kind, heading, key: `${name}#${seen.get(name)}`, lines: [] });
       level = section.level;
     } else parts[parts.length - 1].lines.push({ text: `### ${heading}`, index, code: false });
-    for (const line of section.lines) parts[parts.length - 1].lines.push(line);
+    for (const line of section.lines) {
+      if (!shown.has(line)) parts[parts.length - 1].lines.push(line);
+    }
   }
   return parts;
 }

@@ -12,6 +12,7 @@ import { LEDGER_FILE, MASTER_FILE, noteKey, planFolder } from "./files.ts";
 import { healingOf, isInGit, lossNotice } from "./healing.ts";
 import { endingOf, LEDGER_LIMIT, parseLedger, withLostReceipts } from "./ledger.ts";
 import { hasText, isRecord, type Part, partsOf } from "./parts.ts";
+import { withoutStateBlock } from "./state_block.ts";
 
 export interface Rollback {
   /** What each file that was rolled back should hold. */
@@ -55,7 +56,7 @@ export async function findRollback(
 
   const texts: Texts = ledger ? { [LEDGER_FILE]: ledger } : {};
   const master = (): string =>
-    fold(texts[MASTER_FILE] ?? readText(`${folder}/${MASTER_FILE}`) ?? "");
+    fold(withoutStateBlock(texts[MASTER_FILE] ?? readText(`${folder}/${MASTER_FILE}`) ?? ""));
   for (const [name, kept] of Object.entries(notes)) {
     const key = noteKey(name) ?? "";
     const isFrozen = copy.includes(`"note":${JSON.stringify(key)}`);

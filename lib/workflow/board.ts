@@ -1,122 +1,115 @@
 // `Board.md`: every plan at a glance, for reading in Obsidian.
-import { warnOnFailure } from "../base/errors.ts";
+import { unlessFailed, warnOnFailure } from "../base/errors.ts";
+import { tryObject } from "../base/json.ts";
 import { withLock } from "../base/lock.ts";
+import { readText } from "../base/read.ts";
 import { findSecrets } from "../base/secrets.ts";
-import { clip, inline, oneLine } from "../base/text.ts";
-import { generatedPath, writeGenerated } from "../markdown/generated.ts";
-import { cellText } from "../markdown/table.ts";
+import { clip, count, inline } from "../base/text.ts";
+import { boardPath, furnishVault } from "../knowledge/records/vault_files.ts";
+import { writeGenerated } from "../markdown/generated.ts";
 import { choicesFor, noteName, overrideFor } from "../plans/advice.ts";
-import type { Depth } from "../plans/ended_plans.ts";
-import { MASTER, planFolder, stepNumber, stepSlug } from "../plans/files.ts";
+import type { Depth, Ended } from "../plans/ended_plans.ts";
+import { LEDGER_FILE, planFolder } from "../plans/files.ts";
+import { LEDGER_LIMIT, type LedgerEvent } from "../plans/ledger.ts";
 import { openPlans } from "../plans/open_plans.ts";
-import { idsOf } from "../plans/plan.ts";
-import { masterPhase, type PlanState, type StepPhase } from "../plans/state.ts";
+import type { PlanNote } from "../plans/plan.ts";
+import { followUpsOf } from "../plans/remarks.ts";
+import { masterPhase, type PlanState } from "../plans/state.ts";
 import { isUnverified } from "../plans/unverified.ts";
 import { type Workspace, writableVault } from "../workspace/workspace.ts";
+import { planLink, stateSentence, stepsTable } from "./state_text.ts";
+import { stepGraph } from "./step_graph.ts";
 
 const OPEN = 30;
 const CLOSED = 10;
-/** A longer plan runs down the page, where it has room. */
-const IN_A_ROW = 6;
+const FOLLOW_UPS = 10;
 
-/** Fill, then border. The text is dark on each, so it reads in both of Obsidian's themes. */
-const COLOURS: Record<StepPhase, [string, string]> = {
-  "pending": ["#eceff1", "#90a4ae"],
-  "running": ["#bbdefb", "#1976d2"],
-  "in-review": ["#fff3bf", "#c79100"],
-  "changes-requested": ["#ffd8a8", "#e8590c"],
-  "needs-human": ["#ffc9c9", "#c92a2a"],
-  "approved": ["#c8e6c9", "#2e7d32"],
-  "skipped": ["#ffffff", "#b0bec5"],
-};
-
-function link(plan: string, note: string, label: string): string {
-  return `[[${planFolder(plan)}/${note}|${oneLine(label.replace(/[[\]|]/g, " "))}]]`;
-}
-
-/** Text for a Mermaid label. Whatever could be syntax becomes an entity. */
-function label(text: string): string {
-  return clip(text, 40).replace(/[^\p{L}\p{N} ,.-]/gu, (mark) => `#${mark.codePointAt(0)};`);
-}
-
-function diagram(state: PlanState): string[] {
-  const nodes = [
-    { name: "plan", phase: masterPhase(state) },
-    ...state.steps.map(({ step, phase }) => ({
-      name: `${stepNumber(step.id)}. ${stepSlug(step.id)}`,
-      phase,
-    })),
+/** Each thing that the plan waits for from the person. */
+function needs(state: PlanState): string[] {
+  const { plan, master, final, steps, blocker } = state;
+  if (state.paused) return [];
+  if (plan.damage) return [`is damaged. ${inline(plan.damage)}`];
+  const capped = (note: PlanNote, name = noteName(note)): string =>
+    `has used the rounds for ${planLink(plan.id, name, note.id)}. Type \`${
+      choicesFor(plan, note)
+    }\`.`;
+  const found = [
+    ...master.capped ? [capped(plan.master)] : [],
+    ...final.capped ? [capped(plan.master, "the final review")] : [],
   ];
-  const [direction, gap] = state.steps.length > IN_A_ROW ? ["TD", ": "] : ["LR", "<br>"];
-  const style = (phase: StepPhase): string => phase.replace("-", "_");
-  return [
-    "```mermaid",
-    `flowchart ${direction}`,
-    ...nodes.map(({ name, phase }, at) =>
-      `  ${at ? `n${at - 1} --> ` : ""}n${at}["${label(name)}${gap}${phase}"]:::${style(phase)}`
-    ),
-    ...[...new Set(nodes.map(({ phase }) => phase))].map((phase) => {
-      const [fill, border] = COLOURS[phase];
-      return `  classDef ${style(phase)} fill:${fill},stroke:${border},color:#1a1a1a`;
-    }),
-    "```",
-  ];
-}
-
-/** What the plan waits for from the person, if anything. */
-function need(state: PlanState): string | undefined {
-  const { plan, next, blocker } = state;
-  if (state.paused) return;
-  if (next.do === "repair") return `is damaged. ${inline(next.problem)}`;
-  if (next.do === "ask") {
-    const note = link(plan.id, next.note.id, noteName(next.note));
-    return `has used the rounds for ${note}. Type \`${choicesFor(plan, next.note)}\`.`;
+  const reasons = new Set<string>();
+  for (const { step, phase, reviews } of steps) {
+    if (phase === "needs-human") found.push(capped(step));
+    const last = plan.ledger.findLast((entry) => "note" in entry && entry.note === step.key);
+    if (!reviews.blocked || last?.kind !== "report" || last.blocked === undefined) continue;
+    reasons.add(last.blocked);
+    const link = planLink(plan.id, step.id, step.id);
+    found.push(`is blocked on ${link}: ${inline(clip(last.blocked, 200))}`);
   }
-  if (blocker !== undefined) return `is blocked: ${inline(clip(blocker, 200))}`;
-  if (!isUnverified(plan)) return;
-  return `has written verdicts only. To count them, type \`${overrideFor(plan, "adopt")}\`.`;
+  if (blocker !== undefined && !reasons.has(blocker)) {
+    found.push(`is blocked: ${inline(clip(blocker, 200))}`);
+  }
+  if (isUnverified(plan)) {
+    found.push(`has written verdicts only. To count them, type \`${overrideFor(plan, "adopt")}\`.`);
+  }
+  return found;
+}
+
+function followUpLines(ledger: LedgerEvent[], indent = ""): string[] {
+  const all = followUpsOf(ledger);
+  const lines = all.slice(0, FOLLOW_UPS).map((text) => `Follow-up: ${inline(clip(text, 200))}`);
+  if (all.length > FOLLOW_UPS) lines.push(count(all.length - FOLLOW_UPS, "more follow-up"));
+  return lines.map((line) => `${indent}- ${line}`);
 }
 
 function planLines(state: PlanState): string[] {
-  const { plan, steps, left } = state;
-  const rows = steps.map(({ step, phase, reviews: { rounds, limit } }) => {
-    const [name, repos] = [link(plan.id, step.id, step.id), step.repos.join(", ")].map(cellText);
-    return `| ${name} | ${repos} | ${phase} | ${rounds}/${limit} |`;
-  });
-  const table = ["| Step | Repos | State | Rounds |", "|---|---|---|---|", ...rows];
-  const done = steps.length - left.length;
+  const { plan, steps } = state;
   return [
-    "",
-    `### ${link(plan.id, MASTER, plan.title)}`,
-    "",
-    `${inline(plan.id)}: **${state.phase}**${
-      state.paused ? " (paused)" : ""
-    }, ${done} of ${steps.length} done.` +
-    (plan.dropped.length ? ` Dropped: ${inline(idsOf(plan.dropped).join(", "))}.` : ""),
-    ...rows.length ? ["", ...table, "", ...diagram(state)] : [],
+    [`### ${planLink(plan.id, plan.title)}`],
+    [`${inline(plan.id)}: ${stateSentence(state)}`],
+    stepsTable(state),
+    steps.length ? stepGraph(masterPhase(state), steps) : [],
+    followUpLines(plan.ledger),
+  ].flatMap((block) => block.length ? ["", ...block] : []);
+}
+
+function closedLines({ vault }: Workspace, { id, how, at }: Ended): string[] {
+  // This runs at each dispatch, so only the receipts with follow-ups are parsed.
+  const text = unlessFailed(() =>
+    readText(`${vault}/${planFolder(id)}/${LEDGER_FILE}`, LEDGER_LIMIT)
+  );
+  const receipts = (text ?? "").split("\n").filter((line) => line.includes('"followUps":'))
+    .flatMap((line) => tryObject(line) ?? []);
+  return [
+    `- ${planLink(id, id)}, ${how} ${at.slice(0, 10)}`,
+    ...followUpLines(receipts as unknown as LedgerEvent[], "  "),
   ];
+}
+
+/** Rewrites the board. The caller holds the vault's lock. */
+export async function writeBoard(workspace: Workspace, depth?: Depth): Promise<void> {
+  const { vault } = workspace;
+  const { states, more, ended } = await openPlans(workspace, [], OPEN, depth);
+  const waiting = states.flatMap((state) =>
+    needs(state).map((need) => `- ${planLink(state.plan.id, state.plan.id)} ${need}`)
+  );
+  const closed = ended.slice(0, CLOSED).flatMap((plan) => closedLines(workspace, plan));
+  const older = `Up to ${more} older plans are open too. \`vaultgate plan:status\` shows them.`;
+  const lines = [
+    ...["## Needs you", "", ...waiting.length ? waiting : ["Nothing."]],
+    ...["", "## Open plans", ...states.length ? states.flatMap(planLines) : ["", "None."]],
+    ...more ? ["", older] : [],
+    ...["", "## Recently closed", "", ...closed.length ? closed : ["None."]],
+  ].map((line) => findSecrets(line).text);
+  writeGenerated(vault, boardPath(vault), "Board", lines);
 }
 
 /** Rewrites the board. It only displays the plans, so a failure is a warning. */
 export async function refreshBoard(workspace: Workspace, depth?: Depth): Promise<void> {
   await warnOnFailure(workspace.env, "Cannot update the board.", async () => {
-    const vault = writableVault(workspace);
-    await withLock(vault, async () => {
-      const { states, more, ended } = await openPlans(workspace, [], OPEN, depth);
-      const needs = states.flatMap((state) =>
-        need(state) ? `- ${link(state.plan.id, MASTER, state.plan.id)} ${need(state)}` : []
-      );
-      const closed = ended.slice(0, CLOSED).map(({ id, how, at }) =>
-        `- ${link(id, MASTER, id)}, ${how} ${at.slice(0, 10)}`
-      );
-      const older = `Up to ${more} older plans are open too. \`vaultgate plan:status\` shows them.`;
-      const lines = [
-        ...["## Needs you", "", ...needs.length ? needs : ["Nothing."]],
-        ...["", "## Open plans", ...states.length ? states.flatMap(planLines) : ["", "None."]],
-        ...more ? ["", older] : [],
-        ...["", "## Recently closed", "", ...closed.length ? closed : ["None."]],
-      ].map((line) => findSecrets(line).text);
-      writeGenerated(vault, generatedPath(vault, "Board.md"), "Board", lines);
+    await withLock(writableVault(workspace), async () => {
+      await writeBoard(workspace, depth);
+      furnishVault(workspace);
     }, 4);
   });
 }

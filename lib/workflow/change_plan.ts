@@ -5,13 +5,11 @@ import { withLock } from "../base/lock.ts";
 import { vaultPath } from "../base/paths.ts";
 import { isFolder } from "../base/read.ts";
 import { masked } from "../base/secrets.ts";
+import { inline } from "../base/text.ts";
 import { updateText } from "../base/write.ts";
-import { fieldLines } from "../markdown/field_lines.ts";
-import { replaceLines } from "../markdown/lines.ts";
-import { appendSection, parseNote } from "../markdown/sections.ts";
-import { aligned, isAligned, parseTables } from "../markdown/table.ts";
+import { appendSection } from "../markdown/sections.ts";
 import { definingCounts } from "../plans/closed.ts";
-import { LEDGER_FILE, MASTER, planFolder } from "../plans/files.ts";
+import { LEDGER_FILE, planFolder } from "../plans/files.ts";
 import {
   appendEntries,
   LEDGER_LIMIT,
@@ -19,60 +17,15 @@ import {
   type NoteFacts,
   seal,
 } from "../plans/ledger.ts";
-import { partsOf } from "../plans/parts.ts";
 import type { Plan, PlanNote } from "../plans/plan.ts";
 import type { PlanState } from "../plans/state.ts";
-import { stepLists } from "../plans/step_list.ts";
 import { loadState } from "../plans/store.ts";
-import { isUnverified } from "../plans/unverified.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { copyPlan, needsRestoring, restoreFiles } from "./restore_plan.ts";
 
 export interface Change {
   sections?: { note: Pick<PlanNote, "id" | "path">; heading: string; body: string }[];
   events?: LedgerEvent[];
-}
-
-/** A note's text with its `status:` field and its status cells, where it has them, up to date. */
-function withStatuses(text: string, key: string, state: PlanState, workspace: Workspace): string {
-  const note = parseNote(text);
-  const phases = new Map(state.steps.map(({ step, phase }) => [step.listed.name, phase]));
-  const phase = state.steps.find(({ step }) => step.key === key)?.phase ?? state.phase;
-  const changes = new Map<number, string>();
-  const [field] = fieldLines(note, "status");
-  if (field && /:\s*\S/.test(field.text)) {
-    changes.set(field.index, `${field.text.split(":")[0]}: ${phase}`);
-  }
-  const lists = key === MASTER ? stepLists(partsOf(note), workspace.config.repos) : [];
-  for (const { name, status } of lists.at(-1)?.steps ?? []) {
-    if (!status || !phases.has(name)) continue;
-    const { line, start, end } = status;
-    if (line.text.slice(start, end).trim() === phases.get(name)) continue;
-    const cell = ` ${phases.get(name)} `.padEnd(end - start);
-    changes.set(line.index, line.text.slice(0, start) + cell + line.text.slice(end));
-  }
-  // A table that a formatter would leave alone stays so.
-  const lines = changes.size ? note.sections.flatMap((section) => section.lines) : [];
-  for (const { header, rows } of parseTables(lines)) {
-    const [first, last] = [header.line.index, (rows.at(-1) ?? header).line.index];
-    const table = lines.filter(({ index }) => index >= first && index <= last);
-    if (!isAligned(table)) continue;
-    aligned(table.map((line) => ({ ...line, text: changes.get(line.index) ?? line.text })))
-      .forEach((row, at) => changes.set(first + at, row));
-  }
-  return replaceLines(text, changes);
-}
-
-function showStatuses(workspace: Workspace, state: PlanState): void {
-  if (isUnverified(state.plan)) return;
-  const stale = state.steps.filter(({ step, phase }) =>
-    fieldLines(step.note, "status")[0]?.text.trimEnd().endsWith(`: ${phase}`) === false
-  );
-  for (const note of [state.plan.master, ...stale.map(({ step }) => step)]) {
-    const refreshed = (text = ""): string => withStatuses(text, note.key, state, workspace);
-    // The receipt is on disk and statuses only display it, so the change has not failed.
-    warnOnFailure(workspace.env, "Cannot update a status.", () => updateText(note.path, refreshed));
-  }
 }
 
 /** The events with credentials masked in their fields of free text. */
@@ -83,10 +36,22 @@ function maskedEvents({ env }: Workspace, events: LedgerEvent[]): LedgerEvent[] 
   return JSON.parse(JSON.stringify(events), mask);
 }
 
-/** The events with what the ledger keeps about the notes. */
-function withNoteFacts(events: LedgerEvent[], plan: Plan): (LedgerEvent & NoteFacts)[] {
+/** Most calls change nothing, and need not load the code that writes a plan's state. */
+async function showState(workspace: Workspace, state: PlanState): Promise<void> {
+  (await import("./show_state.ts")).showState(workspace, state);
+}
+
+const isPersons = ({ kind }: LedgerEvent): boolean => kind === "base" || kind === "override";
+
+/** The events with what the ledger keeps about the notes, and about the person `by`. */
+function withNoteFacts(
+  events: LedgerEvent[],
+  plan: Plan,
+  by?: string,
+): (LedgerEvent & NoteFacts)[] {
   return events.map((event, at) => ({
     ...event,
+    ...isPersons(event) && { by },
     ...at === 0 && { rehashed: plan.rehashed },
     ...event.kind === "closed" && { defining: definingCounts(plan) },
   }));
@@ -103,7 +68,7 @@ export async function changePlan(
   const change = async (): Promise<PlanState> => {
     if (isFolder(folder) && await restoreFiles(workspace, id)) {
       const restored = await loadState(workspace, id);
-      if (!restored.plan.damage) showStatuses(workspace, restored);
+      if (!restored.plan.damage) await showState(workspace, restored);
     }
     const before = await loadState(workspace, id);
     const { sections = [], events = [] } = await decide(before);
@@ -114,13 +79,17 @@ export async function changePlan(
     if (before.plan.damage) throw new Failure(before.plan.damage);
 
     recorded = maskedEvents(workspace, events);
+    const by = events.some(isPersons)
+      ? await (await import("../workspace/person.ts")).personOf(workspace)
+      : undefined;
     for (const { note, heading, body } of sections) {
       const path = vaultPath(workspace.vault, note.path);
-      const safe = masked(workspace.env, body);
+      const signature = by && heading === "Override" ? `\n\nRuled by ${inline(by)}.` : "";
+      const safe = masked(workspace.env, body + signature);
       updateText(path, (text) => appendSection(text ?? `# ${note.id}\n`, heading, safe));
     }
     const entries = await seal(
-      withNoteFacts(recorded, before.plan),
+      withNoteFacts(recorded, before.plan, by),
       before.plan.ledger.at(-1),
       workspace.env.now(),
     );
@@ -130,7 +99,7 @@ export async function changePlan(
     }
     const after = await loadState(workspace, id);
     if (after.plan.damage) return after;
-    showStatuses(workspace, after);
+    await showState(workspace, after);
     copyPlan(workspace, after.plan);
     return after;
   };
@@ -140,6 +109,8 @@ export async function changePlan(
   const state = isFolder(folder) ? await withLock(folder, change) : await change();
   if (recorded) {
     await (await import("./journal_entries.ts")).planChanged(workspace, state, recorded);
+    // An agent waits on a dispatch, and its report comes here too.
+    if (recorded[0]?.kind !== "dispatch") await (await import("./catch_up.ts")).catchUp(workspace);
   }
   return state;
 }

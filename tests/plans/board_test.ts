@@ -1,5 +1,6 @@
 import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { write } from "../../lib/install/simulation/script.ts";
+import { stepGraph } from "../../lib/workflow/step_graph.ts";
 import {
   close,
   execute,
@@ -60,6 +61,41 @@ Deno.test("names stay text on the board, and a Board.md of the user's own is kep
   assertStringIncludes(board, "### [[a/plans/b/00-master-plan|Pipes and marks]]");
   assertStringIncludes(board, "is blocked: See \\[\\[that ## Heading");
   assertStringIncludes(board, 'n1["1. end #40;x#41;#59; #34;y#34;<br>pending"]');
+});
+
+Deno.test("the board names each step that needs the person, and lists follow-ups", async () => {
+  using w = await workspace();
+  w.configure({ caps: { step: 1 } });
+  const [plan, session] = [w.plan({ a: "api", b: "web", c: "worker" }), await w.session()];
+  await play(session, review(plan.master), execute(plan.steps[0]));
+  await play(session, review(plan.steps[0], "APPROVED\n\nFollow-up: Link [[this]] up."));
+  await play(session, execute(plan.steps[1]), review(plan.steps[1], "CHANGES REQUESTED\nNo."));
+  // The first step has changed since its only round, so two steps wait.
+  w.edit(plan.steps[0], (text) => `${text}\n## Plan\nDone when: it is fast.\n`);
+  succeeded(await w.cli(["plan:block", plan.id, "No disk"]));
+  const [, needs, open] = w.read("vault/Board.md").split("\n## ");
+  assertEquals(needs.match(/(?<=--step )\S+|blocked: .*/g), [
+    "step-01-a",
+    "step-02-b",
+    "blocked: No disk",
+  ]);
+  assertStringIncludes(open, "- Follow-up: Link \\[\\[this\\]\\] up.");
+});
+
+Deno.test("the graph has an arrow for each step that a step waits for", () => {
+  const drawn = (...afters) => {
+    const steps = afters.map((after, at) => ({
+      step: { id: `step-0${at + 1}-s`, key: `${at + 1}`, after: [...after] },
+      phase: "pending",
+    }));
+    const text = stepGraph("approved", steps).join("\n");
+    const arrows = [...text.matchAll(/n(\d) --> n(\d)/g)].map(([, from, to]) => from + to);
+    return [/flowchart (..)/.exec(text)[1], ...arrows].join(" ");
+  };
+  assertEquals(drawn("", "1", "2", "3"), "LR 01 12 23 34");
+  assertEquals(drawn("", "1", "2", "3", "4"), "TD 01 12 23 34 45");
+  assertEquals(drawn("", "1", "1", "23", "", ""), "LR 01 12 13 24 34 05 06");
+  assertEquals(drawn("2", "1", "9"), "TD 21 12 03");
 });
 
 async function by(w, type, note, model, message, ...moves) {

@@ -5,6 +5,7 @@ import { parseNote, textOf } from "../../markdown/sections.ts";
 import { MASTER } from "../../plans/files.ts";
 import type { Entry, Role } from "../../plans/ledger.ts";
 import { hasText, isReport, type Part, partsOf } from "../../plans/parts.ts";
+import { stateShown, withoutStateBlock } from "../../plans/state_block.ts";
 
 interface NoteEdit {
   ledger: Entry[];
@@ -34,7 +35,13 @@ export function noteRefusal(
   { ledger, written, key, before, after, role }: NoteEdit,
 ): string | undefined {
   if (after === undefined) return "the edit does not match the note. Read it again.";
-  const [old, changed] = [before, after].map((text) => partsOf(parseNote(text)));
+  const notes = [before, after].map(parseNote);
+  const [was, shown] = notes.map(stateShown);
+  if (shown && shown !== was) {
+    return "only vaultgate writes the block at its top. Read the note again, and leave that block " +
+      "as it is, or leave it out.";
+  }
+  const [old, changed] = notes.map(partsOf);
   const plans = (parts: Part[]): string => textIn(parts.filter((part) => !isReport(part)));
   if (role && (!written || plans(old) !== plans(changed))) {
     return "your final message is filed in the note for you. Put it there.";
@@ -48,6 +55,7 @@ export function noteRefusal(
   }
   const frozen = reportsIn(old) !== "" ||
     ledger.some((entry) => "covers" in entry && entry.note === key);
-  if (!frozen || withoutMarks(after).startsWith(withoutMarks(plainText(before)).trimEnd())) return;
+  const history = (text: string): string => withoutStateBlock(withoutMarks(text));
+  if (!frozen || history(after).startsWith(history(plainText(before)).trimEnd())) return;
   return `an agent has been dispatched on it, so it only grows, and vaultgate keeps its statuses. To correct it, ${how}.`;
 }
