@@ -1,6 +1,7 @@
-// Adds a task. Writes the vault or the other vault's task lists, and runs git.
+// Adds a task. Writes the vault or the other vault's task lists, and working state, and runs git.
 import { command } from "../lib/cli/command.ts";
 import { addTask } from "../lib/knowledge/tasks/lists.ts";
+import { catchUp } from "../lib/workflow/catch_up.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
@@ -10,6 +11,9 @@ Adds a task under "## Next" in this project's list, which is started if there is
   args: [1, Infinity],
   flags: { project: "text" },
 }, async ({ args, flags, env }) => {
-  const task = await addTask(findWorkspace(env), args.join(" "), flags.project);
+  const workspace = findWorkspace(env);
+  await catchUp(workspace);
+  const task = await addTask(workspace, args.join(" "), flags.project);
+  await catchUp(workspace);
   return { text: `${task.added ? "Added to" : "Already open in"} ${task.path}`, json: task };
 });

@@ -1,7 +1,8 @@
-// Finishes a task. Writes the vault or the other vault's task lists, and runs git.
+// Finishes a task. Writes the vault or the other vault's task lists, and working state, and runs git.
 import { wholeNumber } from "../lib/cli/arguments.ts";
 import { command } from "../lib/cli/command.ts";
 import { finishTask } from "../lib/knowledge/tasks/done.ts";
+import { catchUp } from "../lib/workflow/catch_up.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
@@ -13,7 +14,9 @@ nested in it. If several have it, or none, it lists the candidates. --line choos
   flags: { line: "text", project: "text" },
 }, async ({ args, flags, env }) => {
   const line = flags.line ? wholeNumber(flags.line, "line") : undefined;
-  const task = await finishTask(findWorkspace(env), { ...flags, text: args.join(" "), line });
+  const workspace = findWorkspace(env);
+  await catchUp(workspace);
+  const task = await finishTask(workspace, { ...flags, text: args.join(" "), line });
   const nested = task.nested.map((text) => `  with: ${text}`);
   return {
     text: [`Done: ${task.text}`, ...nested, `Moved to ${task.done}`].join("\n"),

@@ -2,6 +2,7 @@
 import { NOTE_LIMIT, readInput } from "../lib/base/read.ts";
 import { command } from "../lib/cli/command.ts";
 import { addPage } from "../lib/knowledge/wiki/add.ts";
+import { catchUp } from "../lib/workflow/catch_up.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
@@ -21,6 +22,8 @@ standard input. TYPE is concept (the default), entity, synthesis, source or sess
   },
 }, async ({ args: [title, text], flags, env }) => {
   const body = text === "-" ? readInput(NOTE_LIMIT) : text;
-  const page = await addPage(findWorkspace(env), { ...flags, title, body });
+  const workspace = findWorkspace(env);
+  const page = await addPage(workspace, { ...flags, title, body });
+  await catchUp(workspace);
   return { text: `${page.action === "created" ? "Created" : "Updated"} ${page.path}`, json: page };
 });

@@ -1,4 +1,5 @@
 import { explain, isExpected, unlessMissing, type Warner } from "../base/errors.ts";
+import { withoutConflictCopies } from "./conflict_copies.ts";
 
 /** Where a repo keeps its code maps. */
 export const CODEMAP = ".crew/codemap";
@@ -38,8 +39,10 @@ export function* noteFolders(root: string, env: Warner, start = ""): Generator<N
   }
 }
 
-/** The path of each note below `start`, from `root`, in order. */
+/** The path of each note below `start`, from `root`, in order. Conflict copies are left out. */
 export function notePaths(root: string, env: Warner, start = ""): string[] {
   const folders = [...noteFolders(root, env, start)];
-  return folders.flatMap(({ folder, names }) => names.map((name) => folder + name)).sort();
+  return folders.flatMap(({ folder, names }) =>
+    withoutConflictCopies(names).map((name) => folder + name)
+  ).sort();
 }

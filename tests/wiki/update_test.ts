@@ -1,5 +1,5 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
-import { execute, failed, play, review, succeeded } from "../support/workspace.ts";
+import { execute, failed, play, review, run, succeeded } from "../support/workspace.ts";
 import { wikiWorkspace } from "./wiki.ts";
 
 const brief = ({ projects }) =>
@@ -89,4 +89,40 @@ Deno.test("notes that do not fit in one report are in the next", async () => {
     await w.ok(["memory:add", `Stored as ${storage}`, "b", "decision"], { cwd: "api" });
     assertStringIncludes(succeeded(await w.cli(["wiki:update"])).stdout, `Stored as ${storage} (`);
   }
+});
+
+Deno.test("a first sync lists recent commits only, and passes over a repo that nobody has touched", async () => {
+  using w = await wikiWorkspace({ repos: ["api", "web", "busy"] });
+  const env = { HOME: w.home, GIT_COMMITTER_DATE: "2019-01-01T00:00:00Z" };
+  const old = [
+    "-c",
+    "user.name=t",
+    "-c",
+    "user.email=t@example.invalid",
+    "commit",
+    "--amend",
+    "-m",
+    "Ancient",
+  ];
+  for (const repo of ["api", "web"]) succeeded(await run("git", old, { cwd: w.path(repo), env }));
+  for (let n = 0; n < 8; n++) await w.git("busy", "commit", "--allow-empty", "-m", `${n}`);
+  await w.git("api", "commit", "--allow-empty", "-m", "Recent");
+  const news = await w.ok(["wiki:update"]);
+  assertEquals(brief(news), { api: ["Recent"], busy: ["7", "6", "5", "4", "3"] });
+  assertEquals(news.projects.map(({ earlierCommits }) => earlierCommits), [1, 4]);
+  await w.ok(["wiki:update", "--mark", news.token]);
+  assertEquals(await w.ok(["wiki:update"]), { projects: [] });
+  assertEquals((await w.ok(["wiki:update"], { cwd: "web" })).projects[0].earlierCommits, 1);
+});
+
+Deno.test("the marks that the first release kept in one file still count", async () => {
+  using w = await wikiWorkspace();
+  const heads = [await w.git("api", "rev-parse", "HEAD")];
+  w.write("vault/agent-notes/knowledge/sync/api.json", {
+    at: "2026-01-01T00:00:00Z",
+    heads,
+    seen: [],
+  });
+  await w.git("api", "commit", "--allow-empty", "-m", "Later");
+  assertEquals(brief(await w.ok(["wiki:update"], { cwd: "api" })), { api: ["Later"] });
 });

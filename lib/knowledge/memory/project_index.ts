@@ -16,7 +16,7 @@ import {
 } from "../records/index_rows.ts";
 import { PROJECTS, typeFolder, TYPES } from "../records/layout.ts";
 import { listProjects } from "../records/project.ts";
-import { type MemoryRecord, newestFirst, readRecords } from "../records/record.ts";
+import { type MemoryRecord, newestFirst, readRecords, recordPaths } from "../records/record.ts";
 import { wikiRecords } from "../wiki/stored.ts";
 
 const LABEL_LENGTH = 160;
@@ -101,4 +101,11 @@ export function recordsOf(workspace: Workspace, projects?: string[]): MemoryReco
     .flatMap((each) => readRecords(vault, `${PROJECTS}/${each}/`, env))
     .concat(config.memory.storage === "wiki" ? wikiRecords(workspace, projects) : [])
     .sort(newestFirst);
+}
+
+/** Whether the index is current, and has a row for each note. Unlike `isCurrent`, it lists them. */
+export function isComplete({ vault, env }: Workspace, project: string): boolean {
+  if (!isCurrent(vault, project)) return false;
+  const rows = readStart(`${vault}/${indexPath(project)}`, Infinity)!.match(/^- \[\[/gm) ?? [];
+  return rows.length === recordPaths(vault, `${PROJECTS}/${project}/`, env).length;
 }

@@ -1,17 +1,21 @@
 // Which project a folder's notes belong to. A project's `project.json` says which repo has its
-// name, so that another repo of the same name gets a project of its own.
+// name, so that another repo of the same name gets a project of its own. That file
+// holds only the origin. Folders differ between machines, and are in a file that git ignores.
 import { basename } from "@std/path/posix/basename";
+import { resolve } from "@std/path/posix/resolve";
 import { digest } from "../../base/digest.ts";
 import { tryObject } from "../../base/json.ts";
 import { isWithin, vaultPath } from "../../base/paths.ts";
 import { folderNames, isFolder, readText, unlessDenied } from "../../base/read.ts";
 import { fold } from "../../base/text.ts";
-import { writeFile } from "../../base/write.ts";
+import { updateText } from "../../base/write.ts";
 import { type Checkout, findCheckout } from "../../git/checkout.ts";
 import { firstCommit, mainFolder, originOf, repoName } from "../../git/identity.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { fromVault } from "./from_vault.ts";
 import { folderName, PROJECTS } from "./layout.ts";
 import { tidyJson } from "./tidy_json.ts";
+import { LOCAL_CLAIM } from "./vault_files.ts";
 
 /** Where a repo has been seen, and its first commit if it had no origin. */
 interface Claim {
@@ -54,11 +58,22 @@ function ownerOf({ root, vault }: Workspace, folder: string): Owner {
   };
 }
 
-const claimPath = (project: string): string => `${PROJECTS}/${project}/project.json`;
+const SHARED_CLAIM = "project.json";
+const isPath = (place: string): boolean => place.startsWith("/");
 
-function claimOf(vault: string, project: string): Claim | undefined {
-  const claim = tryObject(readText(`${vault}/${claimPath(project)}`) ?? "");
+function claimIn(vault: string, project: string, file: string): Claim | undefined {
+  const claim = tryObject(readText(`${vault}/${PROJECTS}/${project}/${file}`) ?? "");
   return Array.isArray(claim?.places) ? { ...claim, places: claim.places.map(String) } : undefined;
+}
+
+/** Both files together. The local one has its folders from the vault. */
+function claimOf(vault: string, project: string): Claim | undefined {
+  const [shared, local] = [SHARED_CLAIM, LOCAL_CLAIM].map((file) => claimIn(vault, project, file));
+  if (!shared && !local) return;
+  const here = (local?.places ?? []).map((place) =>
+    /^\.\.?\//.test(place) ? resolve(vault, place) : place
+  );
+  return { places: [...shared?.places ?? [], ...here], commit: shared?.commit ?? local?.commit };
 }
 
 async function projectFor(workspace: Workspace, owner: Owner): Promise<string> {
@@ -72,15 +87,17 @@ async function projectFor(workspace: Workspace, owner: Owner): Promise<string> {
     claim?.places.some((place) => owner.places.includes(place))
   );
   if (known) return known.name;
+  const hashed = `${owner.name}-${(await digest(owner.places.at(-1)!)).slice(0, 6)}`;
+  if (claims.some(({ name }) => name === hashed)) return hashed;
   // A repo with no origin that was moved, or is on another machine, is known by its first commit.
   for (const { name, claim } of claims) {
-    if (!claim?.places.every((place) => place.startsWith("/") && !isFolder(place))) continue;
+    if (!claim?.places.every((place) => isPath(place) && !isFolder(place))) continue;
     if (!claim.commit) return name;
     if (owner.checkout && claim.commit === await firstCommit(owner.checkout, env)) return name;
   }
   const plain = claims.find(({ name }) => fold(name) === fold(owner.name));
   if (!plain?.claim) return plain?.name ?? owner.name;
-  return `${owner.name}-${(await digest(owner.places.at(-1)!)).slice(0, 6)}`;
+  return hashed;
 }
 
 /** The project of a folder: its repo's, else its own. */
@@ -95,11 +112,18 @@ export async function claimProject(workspace: Workspace): Promise<string> {
   const project = await projectFor(workspace, owner);
   const claim = claimOf(vault, project) ?? { places: [] };
   const places = [...new Set([...claim.places, ...owner.places])];
-  const needsCommit = owner.checkout && !claim.commit &&
-    places.every((place) => place.startsWith("/"));
+  const needsCommit = owner.checkout && !claim.commit && places.every(isPath);
   const commit = needsCommit ? await firstCommit(owner.checkout!, env) : claim.commit;
-  if (places.length > claim.places.length || commit !== claim.commit) {
-    writeFile(vaultPath(vault, claimPath(project)), tidyJson({ places, commit }));
+  const old = claimIn(vault, project, SHARED_CLAIM);
+  // The shared file never gains a place, so that two clones never change it in different ways.
+  const shared = (old ?? owner).places.filter((place) => !isPath(place));
+  const local = places.filter((place) => !shared.includes(place))
+    .map((place) => isPath(place) ? fromVault(vault, place) : place);
+  const write = (file: string, claim: Claim): boolean =>
+    updateText(vaultPath(vault, `${PROJECTS}/${project}/${file}`), () => tidyJson({ ...claim }));
+  write(LOCAL_CLAIM, { places: local, commit });
+  if (old ? old.places.some(isPath) : shared.length) {
+    write(SHARED_CLAIM, { places: shared, commit: old?.commit });
   }
   return project;
 }

@@ -2,13 +2,14 @@
 import { warnOnFailure } from "../../base/errors.ts";
 import { statOf, unlessDenied } from "../../base/read.ts";
 import { count, inOrder } from "../../base/text.ts";
-import { generatedPath, writeGenerated } from "../../markdown/generated.ts";
+import { writeGenerated } from "../../markdown/generated.ts";
 import { notePaths } from "../../markdown/note_files.ts";
 import { featureNames, MASTER_FILE, planFolder, taskIds } from "../../plans/files.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { indexPath, readIndex, total } from "./index_rows.ts";
 import { REINDEX_HINT } from "./layout.ts";
 import { listProjects } from "./project.ts";
+import { boardPath, furnishVault, vaultIndexPath, wikiIndexPath } from "./vault_files.ts";
 
 const MAX_LINES = 200;
 /** The lines around the lists. */
@@ -27,9 +28,7 @@ interface Group {
 
 const link = (path: string): string => `[[${path.replace(/\.md$/i, "")}]]`;
 
-export function vaultIndexPath(vault: string): string {
-  return generatedPath(vault, "INDEX.md");
-}
+export { vaultIndexPath };
 
 function projectGroup(vault: string, project: string): Group {
   const { counts, rows } = readIndex(vault, project, (rows, counts) => {
@@ -59,8 +58,8 @@ function otherGroups(workspace: Workspace): Group[] {
   const wiki = "agent-notes/knowledge/wiki/";
   const pages = notePaths(vault, env, wiki).filter((path) => path.includes("/", wiki.length));
   return [
-    group("Plans", link(generatedPath(vault, "Board.md")), masters),
-    group("Wiki", link(`${wiki}index`), pages),
+    group("Plans", link(boardPath(vault)), masters),
+    group("Wiki", link(wikiIndexPath(vault)), pages),
     group("Code maps and decisions", "`repos/`", notePaths(vault, env, "repos/")),
     group("Contracts", "`contracts/`", notePaths(vault, env, "contracts/")),
     group("Saved memories", "`memories/`", notePaths(vault, env, "memories/")),
@@ -90,6 +89,7 @@ function summary(groups: Group[]): string[] {
 /** Rewrites it from the sub-indexes, and gives whether it changed. The caller holds the vault's lock. */
 export function writeVaultIndex(workspace: Workspace): boolean {
   const { vault } = workspace;
+  furnishVault(workspace);
   const projects = listProjects(vault).map((project) => projectGroup(vault, project));
   const groups = [...projects, ...otherGroups(workspace)].filter(({ size }) => size > 0);
   const fits = groups.reduce((lines, { size }) => lines + size + 3, FRAME_LINES) <= MAX_LINES;

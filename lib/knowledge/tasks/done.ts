@@ -15,6 +15,7 @@ import { updateText } from "../../base/write.ts";
 import { insertItems, isFormatterMark, withoutMarks } from "../../markdown/layout.ts";
 import { markCode } from "../../markdown/lines.ts";
 import { parseNote } from "../../markdown/sections.ts";
+import { personOf } from "../../workspace/person.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { doneEntry, openItems, withoutItem } from "./items.ts";
 import { listsHere, NO_LIST, openTasks, type Task, taskOf } from "./lists.ts";
@@ -86,6 +87,7 @@ export async function finishTask(workspace: Workspace, wanted: Wanted): Promise<
   if (!lists.length) throw new Failure(`Cannot finish "${wanted.text}". ${NO_LIST}`);
   const { path } = onlyMatch(lists.flatMap((list) => openTasks(workspace, list)), wanted);
   const list = lists.find((each) => each.path === path)!;
+  const by = await personOf(workspace);
   return await withLock(dirname(path), () => {
     // Another writer may have changed the list since it was chosen.
     const text = readText(path) ?? "";
@@ -99,7 +101,7 @@ export async function finishTask(workspace: Workspace, wanted: Wanted): Promise<
       );
     }
     // In this order, a kill leaves the task in both files and never in neither.
-    recordDone(list, doneEntry(item, timestamp(workspace.env.now()).slice(0, 10)));
+    recordDone(list, doneEntry(item, timestamp(workspace.env.now()).slice(0, 10), by));
     updateText(path, () => withoutItem(text, item));
     const last = item.lines.at(-1)!.index + 1;
     const nested = tasks.filter(({ line }) => line > task.line && line <= last);

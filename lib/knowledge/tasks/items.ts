@@ -1,5 +1,5 @@
 // The list items under `## Next`, and the edits that add and remove one.
-import { fold, oneLine, splitLines } from "../../base/text.ts";
+import { fold, inline, oneLine, splitLines } from "../../base/text.ts";
 import { insertItems } from "../../markdown/layout.ts";
 import { type Line, replaceLines } from "../../markdown/lines.ts";
 import {
@@ -148,9 +148,14 @@ export function withoutItem(text: string, { lines }: Item): string {
 }
 
 /** The item as an entry of `tasks-done.md`, with what was nested in it. */
-export function doneEntry({ indent, lines: [first, ...nested] }: Item, day: string): string[] {
+export function doneEntry(
+  { indent, lines: [first, ...nested] }: Item,
+  day: string,
+  by?: string,
+): string[] {
+  const signature = by ? ` (by ${inline(by)})` : "";
   return [
-    `- [x] ${day}: ${ITEM.exec(first.text)![4]}`,
+    `- [x] ${day}: ${ITEM.exec(first.text)![4]}${signature}`,
     ...nested.map(({ text }) => text.startsWith(indent) ? text.slice(indent.length) : text),
   ];
 }

@@ -10,6 +10,7 @@ import { type Workspace, writableVault } from "../../workspace/workspace.ts";
 import { cleanLine } from "../records/clean.ts";
 import { folderName } from "../records/layout.ts";
 import { projectOf, projectsHere } from "../records/project.ts";
+import { furnishVault } from "../records/vault_files.ts";
 import { hasNextSection, type Item, openItems, withTask } from "./items.ts";
 import { type TaskList, taskList } from "./location.ts";
 
@@ -70,5 +71,6 @@ export async function addTask(
   const add = (old = "# Tasks\n"): string =>
     openItems(old).some(isSame) ? old : withTask(old, text);
   const added = await withLock(dirname(list.path), () => updateText(list.path, add));
+  if (added && !list.foreign) await withLock(workspace.vault, () => furnishVault(workspace));
   return { text, project: list.project, path: list.path, added };
 }

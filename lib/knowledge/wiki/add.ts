@@ -1,5 +1,6 @@
 // `wiki:add`: writes a page, or extends the one that has its name.
 import { Refusal } from "../../base/errors.ts";
+import { personOf } from "../../workspace/person.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { anchorFor } from "../anchors/stamp.ts";
 import { cleanBody, cleanLine, cleanLines, cleanTags } from "../records/clean.ts";
@@ -32,6 +33,7 @@ export async function addPage(workspace: Workspace, request: PageRequest): Promi
   const kinds: Kind[] = kind ? [kind] : ["concepts", "entities", "synthesis", "sources"];
   const body = cleanBody(env, request.body);
   const anchor = body.includes("`") ? await anchorFor(workspace, body, request.project) : undefined;
+  const author = await personOf(workspace);
   return await editWiki(workspace, (wiki) => {
     const known = wiki.find(title, kinds);
     const page = wiki.write({
@@ -43,6 +45,7 @@ export async function addPage(workspace: Workspace, request: PageRequest): Promi
       sources: cleanLines(env, request.source),
       fields: {
         agent: cleanLine(env, request.agent),
+        author,
         project: cleanLine(env, request.project),
         anchor,
       },

@@ -8,6 +8,7 @@ import { updateText } from "../../base/write.ts";
 import { addToSection, appendSection } from "../../markdown/sections.ts";
 import { type Workspace, writableVault } from "../../workspace/workspace.ts";
 import { REINDEX_HINT, usesVault } from "../records/layout.ts";
+import { furnishVault, WIKI_LOG } from "../records/vault_files.ts";
 import { refreshVaultIndex } from "../records/vault_index.ts";
 import { type Kind, KNOWLEDGE, WIKI } from "./layout.ts";
 import { Links } from "./links.ts";
@@ -119,6 +120,7 @@ export class WikiEditor {
       `cross-references added: ${added}`,
     ]);
     if (usesVault(this.#workspace)) refreshVaultIndex(this.#workspace);
+    else furnishVault(this.#workspace);
   }
 }
 
@@ -133,7 +135,7 @@ export function logEntry(
   const body = facts.map((fact) => `- ${fact}`).join("\n");
   const append = (text = "# Wiki Log\n"): string => appendSection(text, heading, body);
   warnOnFailure(env, "Cannot add to the wiki's log.", () => {
-    updateText(vaultPath(vault, `${WIKI}/log.md`), append, Infinity);
+    updateText(vaultPath(vault, WIKI_LOG), append, Infinity);
   });
 }
 

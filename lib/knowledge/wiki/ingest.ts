@@ -5,13 +5,14 @@ import { slugify } from "../../base/slug.ts";
 import { count, oneLine, someOf } from "../../base/text.ts";
 import { fieldText, fieldValues, withField } from "../../markdown/frontmatter.ts";
 import { textOf } from "../../markdown/sections.ts";
+import { personOf } from "../../workspace/person.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { cleanBody, cleanLine, cleanLines, cleanTags } from "../records/clean.ts";
 import { editWiki, WikiEditor } from "./editor.ts";
 import { type Kind, KNOWLEDGE, WIKI } from "./layout.ts";
 import { type Page, REFERENCED } from "./page.ts";
 import { hasHash, holdsOther, keepRaw, rawNames, readRaw, removeRaw, writeRaw } from "./raw.ts";
-import type { Source } from "./source.ts";
+import { isSameOrigin, type Source } from "./source.ts";
 import type { LeftOut } from "./source_folder.ts";
 
 const SHOWN_FILES = 10;
@@ -46,20 +47,22 @@ interface Ingested {
  * files that happen to share a name, as READMEs do, must not share a page.
  */
 function identify(
-  { env }: Workspace,
+  workspace: Workspace,
   wiki: WikiEditor,
   source: Source,
   hash: string,
   given?: string,
 ): { title: string; known?: Page } {
-  const sourceWith = (key: string, value?: string): Page | undefined =>
-    wiki.pages.find(({ kind, note }) => kind === "sources" && fieldValues(note, key)[0] === value);
+  const sourceWith = (key: string, test: (value?: string) => boolean): Page | undefined =>
+    wiki.pages.find(({ kind, note }) => kind === "sources" && test(fieldValues(note, key)[0]));
   // URLs that differ only in a credential look alike once it is masked.
   const origin = source.origin?.includes("[masked ") ? undefined : source.origin;
-  const same = (origin && sourceWith("origin", origin)) || sourceWith("content_hash", hash);
+  const same =
+    (origin && sourceWith("origin", (value) => isSameOrigin(workspace, value, origin))) ||
+    sourceWith("content_hash", (value) => value === hash);
   if (given) {
     const known = wiki.find(given, ["sources"]);
-    if (same && !known) env.warn(`This source also has the page "${same.title}".`);
+    if (same && !known) workspace.env.warn(`This source also has the page "${same.title}".`);
     return { title: given, known };
   }
   if (same) return { title: same.title, known: same };
@@ -76,16 +79,17 @@ function identify(
 
 /** Stores the text. What it replaces is kept, unless that is only an older state of the same file or folder. */
 async function storeRaw(
-  vault: string,
+  workspace: Workspace,
   wiki: WikiEditor,
   source: Source,
   stem: string,
   known: Page | undefined,
 ): Promise<{ names: string[]; kept: string[] }> {
+  const { vault } = workspace;
   const old = known ? rawNames(known) : [];
   const text = readRaw(vault, old);
-  const superseded = known && text !== undefined && !source.origin?.includes("://") &&
-    fieldValues(known.note, "origin")[0] === (source.origin ?? "") &&
+  const superseded = known && text !== undefined && source.origin?.includes("://") === false &&
+    isSameOrigin(workspace, fieldValues(known.note, "origin")[0], source.origin) &&
     await hasHash(text, fieldText(known.note, "content_hash"));
   const kept = superseded || text === source.text ? [] : await keepRaw(vault, old);
   const sources = wiki.pages.filter(({ path, kind }) => kind === "sources" && path !== known?.path);
@@ -148,6 +152,7 @@ export async function ingest(
   const { env, vault } = workspace;
   const hash = await digest(source.text);
   const tags = cleanTags(env, request.tag);
+  const author = await personOf(workspace);
   return await editWiki(workspace, async (wiki) => {
     const { title, known } = identify(workspace, wiki, source, hash, cleanLine(env, request.title));
     const path = known?.path ?? `${WIKI}/sources/${slugify(title)}.md`;
@@ -168,7 +173,7 @@ export async function ingest(
     // A page that cannot be written back stops the ingest before its raw text is replaced.
     if (known) wiki.edit(path, (text = "") => text);
     const stem = slugify(known?.stem ?? title);
-    const { names, kept } = await storeRaw(vault, wiki, source, stem, known);
+    const { names, kept } = await storeRaw(workspace, wiki, source, stem, known);
     const body = newParagraphs(known, [
       before && !same ? `The source changed (${before} to ${hash}).` : "",
       kept.length ? `The earlier text is kept in ${kept.join(", ")}.` : "",
@@ -176,6 +181,7 @@ export async function ingest(
     ]);
     const fields = {
       agent: cleanLine(env, request.agent),
+      author,
       project: cleanLine(env, request.project),
     };
     const aliases = cleanLines(env, request.alias);

@@ -1,17 +1,17 @@
 // `wiki:lint`: what in the wiki needs attention.
 import { warnOnFailure } from "../../base/errors.ts";
-import { absolute } from "../../base/paths.ts";
 import { statOf } from "../../base/read.ts";
 import { count, someOf } from "../../base/text.ts";
 import { fieldText, fieldValues } from "../../markdown/frontmatter.ts";
 import { notePaths } from "../../markdown/note_files.ts";
 import { requireVault, type Workspace } from "../../workspace/workspace.ts";
+import { wikiIndexPath } from "../records/vault_files.ts";
 import { WIKI } from "./layout.ts";
 import { Links, targetsOf } from "./links.ts";
 import { type Page, proseOf, readPages } from "./page.ts";
 import { hasHash, rawNames, readRaw } from "./raw.ts";
-import { readSource } from "./source.ts";
-import { indexProblems, wikiIndexPath } from "./wiki_index.ts";
+import { originPath, readSource } from "./source.ts";
+import { indexProblems } from "./wiki_index.ts";
 
 /** Text output stops here for each kind, since an agent pays for every line. */
 const LISTED = 30;
@@ -52,9 +52,10 @@ async function sourceChange(workspace: Workspace, page: Page): Promise<string | 
     if (!await hasHash(raw, hash)) return `${names.join(", ")} was edited`;
   }
   const [origin = ""] = fieldValues(page.note, "origin");
-  if (!/^~?\//.test(origin) || !statOf(absolute("/", origin, env.home))) return;
+  const path = originPath(workspace, origin);
+  if (!path || !statOf(path)) return;
   // Nothing is being written, so a warning about masking would mislead.
-  const { text } = await readSource({ ...workspace, env: { ...env, warn: () => {} } }, origin);
+  const { text } = await readSource({ ...workspace, env: { ...env, warn: () => {} } }, path);
   return await hasHash(text, hash) ? undefined : `${origin} has changed`;
 }
 

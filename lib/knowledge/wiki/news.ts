@@ -1,15 +1,20 @@
 // `wiki:update`: what is new in the projects here since each one's last sync.
 import { below } from "../../base/paths.ts";
-import { clip, count, fold } from "../../base/text.ts";
+import { clip, count, fold, timestamp } from "../../base/text.ts";
 import { repoName } from "../../git/identity.ts";
 import { type Commit, commitAt, commitCount, commitsIn } from "../../git/log.ts";
 import { requireVault, type Workspace } from "../../workspace/workspace.ts";
 import { type GitRepo, gitRepos, repoAround } from "../anchors/repos.ts";
+import { fromVault } from "../records/from_vault.ts";
 import { projectOf } from "../records/project.ts";
 import { closedPlans, decisions, type Item, type RepoItem, staleNotes } from "./news_notes.ts";
 import { type Covered, lastSync, savePendingSync } from "./sync.ts";
 
 const SHOWN_COMMITS = 50;
+/** A first sync has no mark to start from, and lists the commits of these last days. */
+const FIRST_DAYS = 30;
+/** What a first sync lists of a repo that has no plan or note, when it is run from outside it. */
+const GLIMPSE = 5;
 /** Of each kind. The rest are not marked, so the next report has them. */
 const SHOWN_NOTES = 30;
 const HEADINGS = { plans: "Closed plans", decisions: "Decisions", stale: "Stale notes" };
@@ -53,6 +58,7 @@ async function newCommits(
   { vault, env }: Workspace,
   repo: GitRepo | undefined,
   covered: string[],
+  most: number,
 ): Promise<{ heads: string[]; commits: Commit[]; earlierCommits: number }> {
   const options = repo && { cwd: repo.checkout.root, env };
   const head = options && await commitAt("HEAD", options);
@@ -63,7 +69,9 @@ async function newCommits(
     ...["--ignore-missing", head, ...covered.map((each) => `^${each}`), "--"],
     ...inside ? [".", `:(exclude,literal)${inside}`] : [],
   ];
-  const commits = await commitsIn([`--max-count=${SHOWN_COMMITS}`, ...range], options);
+  const since = new Date(Number(env.now()) - FIRST_DAYS * 24 * 60 * 60 * 1000);
+  const recent = covered.length ? [] : [`--since=${timestamp(since)}`];
+  const commits = await commitsIn([`--max-count=${most}`, ...recent, ...range], options);
   const earlierCommits = await commitCount(range, options) - commits.length;
   return { heads: [head], commits, earlierCommits };
 }
@@ -72,7 +80,11 @@ export async function gatherNews(workspace: Workspace): Promise<News> {
   const vault = requireVault(workspace);
   const scopes = [...await projectRepos(workspace)].map(([project, repos]) => {
     const last = lastSync(vault, project);
-    return { project, repos, last, seen: new Set(last.seen) };
+    // The first release named a code map by its absolute path.
+    const seen = last.seen.map((key) =>
+      key.replace(/(?<=^stale )\/.*(?= )/, (path) => fromVault(vault, path))
+    );
+    return { project, repos, last, seen: new Set(seen) };
   });
   const isUnseen = (key: string): boolean =>
     scopes.some(({ repos, seen }) => repos.length && !seen.has(key));
@@ -89,9 +101,13 @@ export async function gatherNews(workspace: Workspace): Promise<News> {
     const all = [own(plans), decided, own(stale)]
       .map((items) => items.filter(({ key }) => !seen.has(key)));
     const lists = all.map((items) => items.slice(0, SHOWN_NOTES));
-    const { heads, ...history } = await newCommits(workspace, repos[0], last.heads);
     const keys = lists.flat().map(({ key }) => key);
-    if (!keys.length && !history.commits.length) continue;
+    const isUntouched = !last.at && !keys.length && project !== scopes[0].project;
+    const most = isUntouched ? GLIMPSE : SHOWN_COMMITS;
+    const { heads, ...history } = await newCommits(workspace, repos[0], last.heads, most);
+    if (!keys.length && !history.commits.length && (isUntouched || !history.earlierCommits)) {
+      continue;
+    }
     shown.push([project, { heads, seen: keys }]);
     projects.push({
       project,

@@ -10,6 +10,7 @@ import type { Workspace } from "../../workspace/workspace.ts";
 import { checkNotes } from "../anchors/check.ts";
 import { anchorsOf } from "../anchors/citations.ts";
 import { anchoredNotes } from "../anchors/notes.ts";
+import { fromVault } from "../records/from_vault.ts";
 import { memoryFolder, PROJECTS } from "../records/layout.ts";
 import { readRecords } from "../records/record.ts";
 import { wikiRecords } from "./stored.ts";
@@ -72,7 +73,9 @@ export async function staleNotes(workspace: Workspace): Promise<RepoItem[]> {
     const changed = [...new Set(details.map((each) => `${each.repo}:${each.path}`))].sort();
     const anchors = anchorsOf(parseNote(files[at].text)).map(({ commit }) => commit);
     items.push({
-      key: `stale ${path} ${await digest([...anchors, ...changed].join("\n"))}`,
+      key: `stale ${path.startsWith("/") ? fromVault(workspace.vault, path) : path} ${await digest(
+        [...anchors, ...changed].join("\n"),
+      )}`,
       title: `${someOf(changed, 5)} changed`,
       path: resolve(workspace.vault, path),
       repos: details.map(({ repo }) => fold(repo)),

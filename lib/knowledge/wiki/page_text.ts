@@ -1,6 +1,14 @@
 // The text of a new page, and of a page that is written again.
-import { fold, timestamp } from "../../base/text.ts";
-import { fieldValues, isSuperseded, withField, withItems } from "../../markdown/frontmatter.ts";
+import { fold, inline, timestamp } from "../../base/text.ts";
+import { fieldsIn } from "../../markdown/field_lines.ts";
+import {
+  fieldText,
+  fieldValues,
+  isSuperseded,
+  withField,
+  withItems,
+} from "../../markdown/frontmatter.ts";
+import { replaceLines } from "../../markdown/lines.ts";
 import { appendSection, parseNote } from "../../markdown/sections.ts";
 import { splitTags } from "../records/clean.ts";
 import { type Fields, noteText } from "../records/record.ts";
@@ -39,15 +47,45 @@ export function withValues(text: string, key: string, values: string[] = []): st
 
 /** The page with the draft's body as an update. Only frontmatter changes in place. */
 export function extendedPage(old: string, draft: PageDraft, now: Date): string {
-  let text = draft.body ? appendSection(old, `Update ${timestamp(now)}`, draft.body) : old;
+  const note = parseNote(old);
+  const author = String(draft.fields?.author ?? "");
+  const signature = author && author !== fieldText(note, "author")
+    ? `\n\nBy ${inline(author)}.`
+    : "";
+  let text = draft.body
+    ? appendSection(old, `Update ${timestamp(now)}`, draft.body + signature)
+    : old;
   for (const key of ["tags", "aliases", "sources"] as const) {
     text = withValues(text, key, draft[key]);
   }
-  const note = parseNote(old);
   // Search hides a superseded page, and would hide the new text with it.
   if (draft.body && isSuperseded(note)) text = withField(text, "superseded_by", "");
   for (const [key, value] of Object.entries(draft.fields ?? {})) {
-    if (value?.length && !fieldValues(note, key).length) text = withField(text, key, value);
+    // Whoever adds to a page did not write it.
+    if (key !== "author" && value?.length && !fieldValues(note, key).length) {
+      text = withField(text, key, value);
+    }
   }
   return text === old ? old : withField(text, "updated_at", timestamp(now));
+}
+
+/**
+ * A merge that keeps both sides of a page repeats each field that both changed, which is not valid
+ * YAML. Lists are joined, a page keeps its latest date, and any other field its first value.
+ */
+export function withoutRepeatedFields(text: string): string {
+  const fields = fieldsIn(parseNote(text).frontmatter);
+  const repeat = fields.find(({ key }, at) =>
+    key && fields.findIndex((each) => each.key === key) < at
+  );
+  if (!repeat) return text;
+  const { key, lines } = repeat;
+  const values = fieldValues({ frontmatter: lines, sections: [] }, key);
+  let rest = replaceLines(text, new Map(lines.map(({ index }) => [index, null])));
+  if (key === "updated_at" && values[0] > fieldText(parseNote(rest), key)) {
+    rest = withField(rest, key, values[0]);
+  } else if (["tags", "aliases", "sources", "other_projects"].includes(key)) {
+    rest = withValues(rest, key, values);
+  }
+  return withoutRepeatedFields(rest);
 }

@@ -1,13 +1,14 @@
 // A file, a folder or piped text, ready to be ingested.
 import { basename } from "@std/path/posix/basename";
 import { Failure, Refusal } from "../../base/errors.ts";
-import { absolute, below, realTarget } from "../../base/paths.ts";
+import { absolute, below, isWithin, realTarget } from "../../base/paths.ts";
 import { statOf } from "../../base/read.ts";
 import { masked } from "../../base/secrets.ts";
 import { fieldText } from "../../markdown/frontmatter.ts";
 import { parseNote, titleOf } from "../../markdown/sections.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { cleanLine } from "../records/clean.ts";
+import { fromVault } from "../records/from_vault.ts";
 import { sourceFile } from "./source_file.ts";
 import { folderText, type LeftOut, SOURCE_LIMIT } from "./source_folder.ts";
 
@@ -19,7 +20,7 @@ export interface Source {
   text: string;
   /** From its frontmatter or first heading, else its file name or URL. */
   title?: string;
-  /** Its URL, or its path, with `~` for the home folder. */
+  /** Its URL, or its path from the vault or from `~`. */
   origin?: string;
   /** For a folder, how many files the text holds. */
   files?: number;
@@ -29,6 +30,25 @@ export interface Source {
 function statedTitle(text: string): string | undefined {
   const note = parseNote(text.slice(0, TITLE_WITHIN));
   return fieldText(note, "title") || titleOf(note) || undefined;
+}
+
+/** A path as another clone of the vault is most likely to find it. */
+function pathAsOrigin({ root, vault, env }: Workspace, path: string): string {
+  const isBeside = [vault, ...root && isWithin(root, vault) ? [root] : []]
+    .some((folder) => isWithin(folder, path));
+  const inHome = !isBeside && env.home && below(realTarget(env.home), path);
+  return inHome ? `~/${inHome}` : fromVault(vault, path);
+}
+
+/** The file or folder that an origin names, unless it is a URL. */
+export function originPath({ vault, env }: Workspace, origin = ""): string | undefined {
+  if (/^(~|\.\.?)?\//.test(origin)) {
+    return absolute(vault, origin, env.home && realTarget(env.home));
+  }
+}
+
+export function isSameOrigin(workspace: Workspace, a = "", b = ""): boolean {
+  return (originPath(workspace, a) ?? a) === (originPath(workspace, b) ?? b);
 }
 
 export function pipedSource({ env }: Workspace, input: string, url?: string): Source {
@@ -57,8 +77,7 @@ export async function readSource(
   const path = realTarget(absolute(env.cwd, name, env.home));
   const info = name ? statOf(path) : undefined;
   if (!info) throw cannot("nothing is there");
-  const inHome = env.home && below(realTarget(env.home), path);
-  const origin = cleanLine(env, url) ?? masked(env, inHome ? `~/${inHome}` : path);
+  const origin = cleanLine(env, url) ?? masked(env, pathAsOrigin(workspace, path));
   if (info.isDirectory) {
     const { text, files, leftOut } = await folderText(workspace, path);
     if (!files) {

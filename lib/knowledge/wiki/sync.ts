@@ -5,11 +5,12 @@ import { Failure } from "../../base/errors.ts";
 import { readObject } from "../../base/json.ts";
 import { withLock } from "../../base/lock.ts";
 import { vaultPath } from "../../base/paths.ts";
-import { listFolder, MIB, statOf } from "../../base/read.ts";
-import { count, timestamp } from "../../base/text.ts";
+import { entryNames, listFolder, MIB, statOf } from "../../base/read.ts";
+import { count, inOrder, timestamp } from "../../base/text.ts";
 import { remove, writeFile } from "../../base/write.ts";
 import { type Workspace, writableVault } from "../../workspace/workspace.ts";
 import { tidyJson } from "../records/tidy_json.ts";
+import { furnishVault } from "../records/vault_files.ts";
 import { logEntry } from "./editor.ts";
 import { KNOWLEDGE } from "./layout.ts";
 
@@ -25,11 +26,11 @@ export interface Covered {
   seen: string[];
 }
 
-const syncFile = (vault: string, project: string): string =>
-  vaultPath(vault, `${KNOWLEDGE}/sync/${project}.json`);
+type Sync = Covered & { at?: string };
 
-export function lastSync(vault: string, project: string): Covered & { at?: string } {
-  const path = syncFile(vault, project);
+const syncFolder = (project: string): string => `${KNOWLEDGE}/sync/${project}`;
+
+function readSync(path: string): Sync {
   const { at, heads = [], seen = [] } = readObject(path, SYNC_LIMIT) ?? {};
   if (!Array.isArray(heads) || !Array.isArray(seen)) {
     throw new Failure(
@@ -40,6 +41,21 @@ export function lastSync(vault: string, project: string): Covered & { at?: strin
     at: typeof at === "string" ? at : undefined,
     heads: heads.map(String).filter((head) => /^[0-9a-f]{40,64}$/.test(head)),
     seen: seen.map(String),
+  };
+}
+
+/** All that a project's marks cover. Each mark has a file of its own, so that git can merge them. */
+export function lastSync(vault: string, project: string): Sync {
+  const folder = syncFolder(project);
+  const names = entryNames(vaultPath(vault, folder)).filter((name) => /^\w+\.json$/.test(name));
+  // The first release kept all marks in one file.
+  const marks = [`${folder}.json`, ...names.map((name) => `${folder}/${name}`)]
+    .map((path) => readSync(vaultPath(vault, path)))
+    .sort((a, b) => inOrder(a.at ?? "", b.at ?? ""));
+  return {
+    at: marks.at(-1)!.at,
+    heads: marks.flatMap(({ heads }) => heads).slice(-KEPT_HEADS),
+    seen: marks.flatMap(({ seen }) => seen),
   };
 }
 
@@ -75,15 +91,15 @@ export async function markSync(workspace: Workspace, token: string): Promise<str
   }
   const vault = writableVault(workspace);
   const shown = Object.entries(pending.shown as Record<string, Covered>);
-  await withLock(vault, () => {
+  await withLock(vault, async () => {
+    furnishVault(workspace);
     for (const [project, covered] of shown) {
       const last = lastSync(vault, project);
-      const heads = [...new Set([...last.heads, ...covered.heads])];
-      const seen = [...new Set([...last.seen, ...covered.seen])];
-      if (heads.length === last.heads.length && seen.length === last.seen.length) continue;
-      const at = timestamp(workspace.env.now());
-      const text = tidyJson({ at, heads: heads.slice(-KEPT_HEADS), seen });
-      writeFile(syncFile(vault, project), text);
+      const [heads, seen] = (["heads", "seen"] as const)
+        .map((key) => [...new Set(covered[key]).difference(new Set(last[key]))]);
+      if (!heads.length && !seen.length) continue;
+      const text = tidyJson({ at: timestamp(workspace.env.now()), heads, seen });
+      writeFile(vaultPath(vault, `${syncFolder(project)}/${await digest(text)}.json`), text);
       logEntry(workspace, "sync", project, [
         ...covered.heads.map((head) => `commits up to ${head.slice(0, 12)}`),
         `${count(covered.seen.length, "note")} folded in`,

@@ -1,22 +1,16 @@
 // `wiki/index.md`: a table of pages for each kind.
 import { readLenient, readStart } from "../../base/read.ts";
 import { clip, inline } from "../../base/text.ts";
-import { generatedPath, isGenerated, writeGenerated } from "../../markdown/generated.ts";
+import { isGenerated, writeGenerated } from "../../markdown/generated.ts";
 import { parseNote } from "../../markdown/sections.ts";
 import { cellText, parseTables } from "../../markdown/table.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { KINDS, WIKI } from "./layout.ts";
+import { wikiIndexPath } from "../records/vault_files.ts";
+import { KINDS } from "./layout.ts";
 import { Links, targetsIn } from "./links.ts";
 import { type Page, readPages } from "./page.ts";
 
 const TITLE_LENGTH = 160;
-
-/** The index that agent-notes generated is taken over. The user's own file is not. */
-export function wikiIndexPath(vault: string): string {
-  const path = `${WIKI}/index.md`;
-  const inherited = /^# Wiki Index\s+Last updated: /.test(readStart(`${vault}/${path}`, 256) ?? "");
-  return inherited ? path : generatedPath(vault, path);
-}
 
 /** `inline` escapes what could open a link, so the table's own escapes come first. */
 const cell = (text: string): string => inline(cellText(text));
