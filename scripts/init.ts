@@ -1,28 +1,41 @@
 // Installs vaultgate in a workspace. Writes where its arguments point, and runs Deno.
 import { command } from "../lib/cli/command.ts";
-import { describeInstall, init } from "../lib/install/init.ts";
+import { init } from "../lib/install/init.ts";
+import {
+  describeInstall,
+  INIT_FLAGS,
+  initOptions,
+  withAnswers,
+} from "../lib/install/init_dialog.ts";
 import { locateInstall } from "../lib/install/locate.ts";
 
 await command({
-  help: `init WORKSPACE [--vault DIR] [--user] [--strict] [--checks] [--dry-run]
+  help:
+    `init WORKSPACE [--vault DIR] [--user] [--strict] [--checks] [--statusline] [--link [DIR]] [--dry-run]
 
 Installs the hooks, agents and commands in a folder of repos, or in one repo.
 Run it again to upgrade. Inside an installed workspace, WORKSPACE may be left out.
+On a terminal it offers the checks, the status line and the link.
 
-  --vault DIR  Keep the notes there, and not in WORKSPACE/vault
-  --user       Put the hooks in your user settings, so that they also load in subfolders
-  --strict     Let only executors edit code, even with no plan open
-  --checks     Adopt the default checks that the repos' own files suggest
-  --dry-run    List the changes and make none`,
-  args: [0, 1],
-  flags: { vault: "text", user: "switch", strict: "switch", checks: "switch", "dry-run": "switch" },
+  --vault DIR   Keep the notes there, and not in WORKSPACE/vault
+  --user        Put the hooks in your user settings, so that they also load in subfolders
+  --strict      Let only executors edit code, even with no plan open
+  --checks      Adopt the default checks that the repos' own files suggest
+  --statusline  Show the plan in Claude Code's status line, unless you have one
+  --link [DIR]  Link "vaultgate" into DIR, or else ~/.local/bin or ~/bin
+  --dry-run     List the changes and make none`,
+  args: [0, 2],
+  flags: INIT_FLAGS,
   personOnly: true,
-}, async ({ args, flags, env }) => {
-  const dryRun = flags["dry-run"];
-  const installed = await init({
-    ...flags,
-    dryRun,
-    workspace: args[0] ?? locateInstall(undefined, env),
-  }, env);
-  return { text: describeInstall(installed, dryRun), json: installed };
+}, async (call) => {
+  const { env } = call;
+  const given = initOptions(Deno.args, call, () => locateInstall(undefined, env));
+  const asks = Deno.stdin.isTerminal() && Deno.stdout.isTerminal() && !given.dryRun &&
+    !Deno.args.includes("--json");
+  const options = asks ? await withAnswers(given, env, confirm) : given;
+  const installed = await init(options, env);
+  return {
+    text: describeInstall(installed, options, env, asks ? "asked" : "unasked"),
+    json: installed,
+  };
 });

@@ -1,19 +1,12 @@
-// A marked block of vaultgate's in a file of the user's: CLAUDE.md, and git's exclude file.
+// A marked block of vaultgate's in a file of the user's, such as git's exclude file.
 import { Failure } from "../base/errors.ts";
 import { lineEnding, splitLines } from "../base/text.ts";
 
 export interface Marks {
   begin: string;
   end: string;
-  /** Whether a blank line goes inside each mark, as formatters want. */
-  spaced?: boolean;
 }
 
-export const MARKDOWN_MARKS: Marks = {
-  begin: "<!-- vaultgate:begin -->",
-  end: "<!-- vaultgate:end -->",
-  spaced: true,
-};
 export const GIT_MARKS: Marks = { begin: "# vaultgate:begin", end: "# vaultgate:end" };
 
 /** The text around the block and inside it, or `undefined` when the file has no block. */
@@ -40,8 +33,7 @@ export function splitAtBlock(
 
 export function withBlock(text: string, marks: Marks, content: string, path: string): string {
   const eol = lineEnding(text);
-  const gap = marks.spaced ? [""] : [];
-  const block = [marks.begin, ...gap, ...splitLines(content.trim()), ...gap, marks.end].join(eol);
+  const block = [marks.begin, ...splitLines(content.trim()), marks.end].join(eol);
   const parts = splitAtBlock(text, marks, path);
   if (parts) return parts.before + block + parts.after;
   return text + (text ? (/[\r\n]$/.test(text) ? eol : eol + eol) : "") + block + eol;

@@ -7,25 +7,21 @@ import { Failure } from "../base/errors.ts";
 import { readObject } from "../base/json.ts";
 import { absolute, isWithin, realTarget } from "../base/paths.ts";
 import { isFolder, statOf } from "../base/read.ts";
-import { DEFAULT_CONFIG, parseConfig } from "../workspace/config.ts";
+import { type Config, DEFAULT_CONFIG, parseConfig } from "../workspace/config.ts";
 import { CONFIG_FILE, grantable } from "../workspace/workspace.ts";
 import { findRepos, findVault, withRepos } from "./discover.ts";
 import { Edits } from "./edits.ts";
 import { formatLike } from "./settings_edit.ts";
-import { suggestedCheck } from "./suggest_checks.ts";
+import { checkLines, suggestedCheck } from "./suggest_checks.ts";
 
-function checkNotes(suggested: Record<string, string>, adopted?: boolean): string[] {
-  const lines = Object.entries(suggested).map(([name, command]) => `  ${name}: ${command}`);
-  if (!lines.length) {
-    return adopted ? [`Found no default check to add. Set "checks" in ${CONFIG_FILE}.`] : [];
-  }
-  const lead = adopted
-    ? "Default checks, which agents may now run without asking:"
-    : "Suggested default checks. To adopt them, run init again with --checks:";
-  return [lead, ...lines];
+function adoptionNotes(suggested: Record<string, string>): string[] {
+  const lines = checkLines(suggested);
+  return lines.length
+    ? ["Default checks, which agents may now run without asking:", ...lines]
+    : [`Found no default check to add. Set "checks" in ${CONFIG_FILE}.`];
 }
 
-/** Writes the config, and gives the vault and the repos that it names. */
+/** Writes the config, and gives it with the vault that it names. */
 export function configure(
   edits: Edits,
   options: { vault?: string; strict?: boolean; checks?: boolean },
@@ -33,7 +29,7 @@ export function configure(
   seen: string[],
 ): {
   vault: string;
-  repos: Record<string, string>;
+  config: Config;
   found: string[];
   suggested: Record<string, string>;
 } {
@@ -78,14 +74,14 @@ export function configure(
       return command ? [[name, command]] : [];
     }),
   );
-  edits.notes.push(...checkNotes(suggested, options.checks));
+  if (options.checks) edits.notes.push(...adoptionNotes(suggested));
   const checks = options.checks && { checks: { ...config.checks, ...suggested } };
   const next = { ...given ?? DEFAULT_CONFIG, vault: named, repos, ...strict, ...checks };
-  parseConfig(next, path);
+  const parsed = parseConfig(next, path);
   if (JSON.stringify(next) !== JSON.stringify(given)) {
     edits.set(path, formatLike(next, edits.read(path)));
   }
-  return { vault, repos, found, suggested };
+  return { vault, config: parsed, found, suggested };
 }
 
 /** Whether the config holds a choice that a plain `init` would not make again. */

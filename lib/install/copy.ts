@@ -12,7 +12,7 @@ import { shellQuote } from "../claude/shell.ts";
 import { SOURCE } from "../workspace/source.ts";
 import { fillTemplate } from "../workspace/template.ts";
 import { INSTALL_FOLDER } from "../workspace/workspace.ts";
-import { LAUNCHER, launcherScript } from "./launcher.ts";
+import { launcherScript } from "./launcher.ts";
 import { vendorPackages } from "./vendor.ts";
 import {
   DEADLINE,
@@ -21,6 +21,7 @@ import {
   ENV_FILE,
   IMPORT_MAP,
   type Install,
+  LAUNCHER,
   RUNTIME,
   WRITABLE,
 } from "./wiring.ts";

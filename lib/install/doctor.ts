@@ -5,8 +5,11 @@ import { inheritedVariables } from "../base/programs.ts";
 import { remove } from "../base/write.ts";
 import { readManifest } from "../workspace/manifest.ts";
 import { openWorkspace } from "../workspace/workspace.ts";
-import { CHECKS, error, type Finding, ok, warning } from "./doctor_checks.ts";
+import { agents, altered, files, hooksLoad, sandbox, trust } from "./doctor_checks.ts";
 import { probe } from "./doctor_probe.ts";
+import { checks, programs, repos } from "./doctor_repos.ts";
+import { vault, workingState } from "./doctor_vault.ts";
+import { type Check, error, type Finding, ok, warning } from "./finding.ts";
 import { tempFolder } from "./grant_paths.ts";
 import { installAbove } from "./locate.ts";
 import { clientVersion } from "./simulation/live_client.ts";
@@ -14,6 +17,21 @@ import { clientVersion } from "./simulation/live_client.ts";
 /** The first client that honours `onFailure`. Before it, a hook that hangs lets the call through. */
 const OLDEST_CLIENT = "2.1.295";
 export const TESTED_CLIENT = "2.1.358";
+
+/** Each check, and how bad it is when it cannot be made. */
+const CHECKS: [Check, (message: string) => Finding][] = [
+  [files, error],
+  [hooksLoad, error],
+  [sandbox, warning],
+  [agents, error],
+  [altered, warning],
+  [vault, error],
+  [workingState, error],
+  [repos, error],
+  [checks, warning],
+  [programs, warning],
+  [trust, warning],
+];
 
 async function findingsOf(
   check: () => Finding[] | Promise<Finding[]>,
@@ -30,7 +48,7 @@ async function findingsOf(
 function clientFinding(version: string | undefined, live: boolean): Finding {
   if (!version) {
     return (live ? error : warning)(
-      'No "claude" on PATH answers --version, so the client was not checked.',
+      'No "claude" on PATH answers --version, so the client was not checked, and plan:run cannot start it.',
     );
   }
   const compare = (other: string): number => compareVersions(version, other);
@@ -60,7 +78,7 @@ async function examine(
   const workspace = { ...openWorkspace(root, env), root };
   const findings: Finding[] = [];
   for (const [check, onFailure] of CHECKS) {
-    findings.push(...await findingsOf(() => check(workspace, manifest), onFailure));
+    findings.push(...await findingsOf(() => check(workspace, manifest, scratch), onFailure));
   }
   const variables = inheritedVariables(env);
   const version = await clientVersion({ program: "claude", home: scratch, variables });

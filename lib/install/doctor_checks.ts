@@ -12,22 +12,18 @@ import {
   tryObject,
 } from "../base/json.ts";
 import { absolute, ancestors, isWithin, realTarget } from "../base/paths.ts";
-import { isFolder, MIB, readText, statOf } from "../base/read.ts";
+import { MIB, readText, statOf } from "../base/read.ts";
 import { CRITIC } from "../claude/agents.ts";
 import { handlersOf, loadedSettings, settingsFiles } from "../claude/settings.ts";
 import { settingsFault } from "../claude/settings_schema.ts";
 import { missingHook, switchedOff } from "../claude/tamper.ts";
-import { listPlans } from "../plans/files.ts";
-import { shownStates } from "../plans/select.ts";
-import { isOpen } from "../plans/state.ts";
-import { reviewerDefinition, reviewerFault } from "../workflow/reviewer_definition.ts";
+import { findCheckout } from "../git/checkout.ts";
 import { ROLES } from "../workflow/roles.ts";
-import type { Manifest } from "../workspace/manifest.ts";
-import { INSTALL_FOLDER, requireVault, type Workspace } from "../workspace/workspace.ts";
-import { MARKDOWN_MARKS } from "./block.ts";
-import { findRepos } from "./discover.ts";
+import { VERSION } from "../workspace/source.ts";
+import { INSTALL_FOLDER, RULES_FILE } from "../workspace/workspace.ts";
+import { type Check, error, type Finding, ok, REINIT, warning } from "./finding.ts";
 import { COMMANDS, HOOKS, scriptOf } from "./grants.ts";
-import { LAUNCHER } from "./launcher.ts";
+import { scriptsHash, textHash } from "./hashes.ts";
 import { TASK_TOOLS } from "./settings_edit.ts";
 import { packagesInUse } from "./vendor.ts";
 import {
@@ -37,46 +33,17 @@ import {
   ENV_FILE,
   hookMark,
   IMPORT_MAP,
+  LAUNCHER,
   RUNTIME,
   wiring,
   WRITABLE,
+  writtenFolders,
 } from "./wiring.ts";
 
-export interface Finding {
-  level: "ok" | "warning" | "error";
-  message: string;
-}
-
-export type Check = (
-  workspace: Workspace & { root: string },
-  manifest: Manifest,
-) => Finding[] | Promise<Finding[]>;
-
-export const ok = (message: string): Finding => ({ level: "ok", message });
-export const warning = (message: string): Finding => ({ level: "warning", message });
-export const error = (message: string): Finding => ({ level: "error", message });
-
-const REINIT = "Run init again.";
 const MANAGED = ["/etc/claude-code", "/Library/Application Support/ClaudeCode"];
 const ALIAS = /^(opus|sonnet|haiku|fable|inherit)$/;
 
-const vaultAndRepos: Check = (workspace) => {
-  const { root, repos, vault, env } = workspace;
-  const unlisted = findRepos(root, requireVault(workspace))
-    .filter((folder) => !repos.some(({ path }) => path === realTarget(join(root, folder))));
-  return [
-    ok(`The vault is ${vault}${env.get("VAULTGATE_VAULT") ? ", set by VAULTGATE_VAULT" : ""}.`),
-    ...repos.length ? [] : [error(`The config lists no repo, so no code is gated. ${REINIT}`)],
-    ...repos.filter(({ path }) => !isFolder(path)).map(({ name, path }) =>
-      warning(`The repo ${name} is not at "${path}".`)
-    ),
-    ...unlisted.map((folder) =>
-      warning(`The repo "${folder}" is not in the config, so it is not gated.`)
-    ),
-  ];
-};
-
-const files: Check = ({ root }) => {
+export const files: Check = async ({ root }, manifest) => {
   const install = join(root, INSTALL_FOLDER);
   const scripts = [
     ...Object.keys(HOOKS).map((name) => `hooks/${name}.ts`),
@@ -85,10 +52,19 @@ const files: Check = ({ root }) => {
   const support = [RUNTIME, DEADLINE, WRITABLE, ENV_FILE, DENO_CONFIG, LAUNCHER, IMPORT_MAP];
   const lost = [...support, ...scripts].find((name) => !statOf(join(install, name))?.size);
   if (lost) return [error(`"${join(install, lost)}" is missing or empty. ${REINIT}`)];
-  return [ok(`The scripts and Deno are in place, and @std is ${packagesInUse(install)}.`)];
+  if (manifest.scripts && manifest.scripts !== await scriptsHash(install)) {
+    return [
+      error(
+        `The scripts in "${install}" have been altered. Run init again from the plugin, a package or a clone.`,
+      ),
+    ];
+  }
+  return [
+    ok(`vaultgate ${VERSION} and its Deno are in place, and @std is ${packagesInUse(install)}.`),
+  ];
 };
 
-const hooksLoad: Check = ({ root, env, config }, manifest) => {
+export const hooksLoad: Check = ({ root, env, config }, manifest) => {
   const paths = settingsFiles(root, env);
   const home = paths[manifest.scope];
   const findings: Finding[] = [];
@@ -125,9 +101,15 @@ const hooksLoad: Check = ({ root, env, config }, manifest) => {
     findings.push(error(`Some hooks are installed twice. ${REINIT}`));
   }
   if (!findings.length) {
-    findings.push(ok(`The hooks are in ${home}. A session started with --bare loads none.`));
+    findings.push(
+      ok(
+        `The hooks are in ${home}. They do not load under --bare, --safe-mode, --restricted, or a --setting-sources without "${manifest.scope}".`,
+      ),
+    );
   }
-  if (home !== paths.user) {
+  // The client looks for local settings at the top of the repo that it starts in.
+  const isTop = manifest.scope === "local" && findCheckout(env.cwd)?.commonDir === `${root}/.git`;
+  if (home !== paths.user && !isTop) {
     const here = env.cwd !== root && isWithin(root, env.cwd);
     const advice = "In a subfolder it loads no gates, unless you run init --user.";
     findings.push((here ? warning : ok)(`Start Claude Code in ${root}. ${advice}`));
@@ -166,7 +148,7 @@ function agentFindings(name: string, path: string): Finding[] {
   return findings;
 }
 
-const agents: Check = ({ root, env }) => {
+export const agents: Check = ({ root, env }) => {
   const findings = [...Object.keys(ROLES), CRITIC].flatMap((name) => {
     const folders = [join(root, ".claude"), claudeHome(env)];
     const path = folders.map((folder) => join(folder, `agents/${name}.md`)).find(statOf);
@@ -178,27 +160,45 @@ const agents: Check = ({ root, env }) => {
     const pins = [.../\d-\d|^claude-/.test(asText(settings.model)) ? ["model"] : [], ...variables];
     findings.push(...pins.map((name) => warning(`Your settings pin a model with "${name}".`)));
   }
-  if (!readText(join(root, "CLAUDE.md"))?.includes(MARKDOWN_MARKS.begin)) {
-    const problem = "CLAUDE.md has no vaultgate block, so the orchestrator does not know the loop.";
+  if (!statOf(join(root, RULES_FILE))) {
+    const problem = `${RULES_FILE} is missing, so the orchestrator does not know the loop.`;
     findings.push(warning(`${problem} ${REINIT}`));
   }
   if (findings.length) return findings;
   return [ok("The agents are in place, and name their models by alias.")];
 };
 
-const reviewer: Check = async (workspace) => {
-  const definition = await reviewerDefinition(workspace);
-  const states = (await shownStates(workspace, listPlans(workspace))).filter(isOpen);
-  const faults = states.flatMap(({ plan }) => reviewerFault(plan, definition) ?? []).map(error);
-  const { paths } = definition;
-  if (paths.length < 2) return faults;
-  const rivals = `Several files define the reviewer, and Claude Code uses one: ${
-    paths.join(", ")
-  }.`;
-  return [...faults, warning(rivals)];
+export const altered: Check = async ({ root }, { templates }) => {
+  const findings: Finding[] = [];
+  for (const [key, hash] of Object.entries(templates)) {
+    const text = readText(absolute(root, key));
+    if (text === undefined || await textHash(text) === hash) continue;
+    findings.push(
+      warning(
+        `"${key}" is altered, and upgrades leave it alone. For the stock one, delete it and run init again.`,
+      ),
+    );
+  }
+  return findings;
 };
 
-const trust: Check = ({ root, env }) => {
+export const sandbox: Check = (workspace) => {
+  const { root, env } = workspace;
+  const all = loadedSettings(root, env).map((each) => asObject(each.sandbox));
+  if (!all.findLast((each) => "enabled" in each)?.enabled) return [];
+  const allowed = all.flatMap((each) => asObject(each.filesystem).allowWrite ?? [])
+    .map((path) => realTarget(absolute(root, asText(path), env.home)));
+  const shut = writtenFolders(workspace)
+    .filter((folder) => ![root, ...allowed].some((each) => isWithin(each, folder)));
+  if (!shut.length) return [ok("Claude Code's sandbox lets commands write the vault.")];
+  return shut.map((folder) =>
+    error(
+      `Claude Code's sandbox stops commands from writing "${folder}". Run init again, or add it to "sandbox.filesystem.allowWrite".`,
+    )
+  );
+};
+
+export const trust: Check = ({ root, env }) => {
   const path = join(env.get("CLAUDE_CONFIG_DIR") ?? env.home ?? "/", ".claude.json");
   const projects = asObject(readObject(path, 256 * MIB)?.projects);
   if ([...ancestors(root)].some((folder) => asObject(projects[folder]).hasTrustDialogAccepted)) {
@@ -207,13 +207,3 @@ const trust: Check = ({ root, env }) => {
   const advice = "Start it there once and accept, or it ignores the allow rules.";
   return [warning(`Claude Code does not trust the workspace yet. ${advice}`)];
 };
-
-/** Each check, and how bad it is when it cannot be made. */
-export const CHECKS: [Check, (message: string) => Finding][] = [
-  [vaultAndRepos, error],
-  [files, error],
-  [hooksLoad, error],
-  [agents, error],
-  [reviewer, warning],
-  [trust, warning],
-];

@@ -12,7 +12,7 @@ import { forgetCopy } from "../plans/copy.ts";
 import { LEDGER_FILE, MASTER_FILE, planFolder, stepId } from "../plans/files.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { copyFolder } from "./copy.ts";
-import { error, type Finding, ok } from "./doctor_checks.ts";
+import { error, type Finding, ok } from "./finding.ts";
 import { ourHandlers } from "./settings_edit.ts";
 import { playLive } from "./simulation/live_client.ts";
 import { dispatch, type ToolMove, type Transcript, type Turn, write } from "./simulation/script.ts";

@@ -52,7 +52,8 @@ const SELF_TEST: Grant = { write: ["temp"], loopback: true };
 export const COMMANDS: Record<string, CommandSpec> = {
   "init": { summary: "Install or upgrade in a workspace", write: "anywhere", run: ["deno"] },
   "uninstall": { summary: "Undo init, and keep the vault", write: "anywhere" },
-  "doctor": { summary: "Prove that the gates hold", ...SELF_TEST, run: ["sh", "claude"] },
+  "doctor": { summary: "Prove that the gates hold", ...SELF_TEST, run: ["git", "sh", "claude"] },
+  "statusline": { summary: "Print one line for Claude Code's status bar" },
   "demo": {
     summary: "Play a gated feature in scratch repos",
     ...SELF_TEST,
@@ -162,6 +163,7 @@ export const HOOKS: Record<string, HookSpec> = {
   post_compact: { on: { PostCompact: "" }, set: "write" },
   typed_command: { on: { UserPromptExpansion: "vaultgate-override|close-out" }, set: "write" },
   session_start: { on: { SessionStart: "" }, set: "write" },
+  worktree_rules: { on: { SessionStart: "startup|clear|compact" }, set: "read" },
   session_end: { on: { SessionEnd: "" }, set: "write" },
 };
 

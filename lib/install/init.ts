@@ -1,15 +1,15 @@
 // Installs vaultgate in a workspace, or upgrades it there.
-import { dirname } from "@std/path/posix/dirname";
 import { join } from "@std/path/posix/join";
+import { compareVersions } from "../base/deno_version.ts";
 import { claudeHome, type Environment } from "../base/environment.ts";
 import { Failure } from "../base/errors.ts";
-import { asObject, formatJson, tryObject } from "../base/json.ts";
+import { asObject, formatJson, type JsonObject, tryObject } from "../base/json.ts";
 import { withLock } from "../base/lock.ts";
 import { absolute, isWithin, realTarget } from "../base/paths.ts";
 import { CONFIG_LIMIT, isFolder, statOf } from "../base/read.ts";
 import { writeFile } from "../base/write.ts";
 import { loadedSettings, settingsFiles } from "../claude/settings.ts";
-import { parseShell, shellQuote } from "../claude/shell.ts";
+import { parseShell } from "../claude/shell.ts";
 import { switchedOff } from "../claude/tamper.ts";
 import { findCheckout } from "../git/checkout.ts";
 import {
@@ -18,29 +18,47 @@ import {
   MANIFEST_VERSION,
   readManifest,
 } from "../workspace/manifest.ts";
-import { SOURCE } from "../workspace/source.ts";
+import { SOURCE, VERSION } from "../workspace/source.ts";
 import { CONFIG_FILE, grantable, INSTALL_FOLDER, STATE_FOLDER } from "../workspace/workspace.ts";
 import { GIT_MARKS, withBlock } from "./block.ts";
 import { configure } from "./configure.ts";
 import { copyScripts } from "./copy.ts";
 import { Edits } from "./edits.ts";
-import { LAUNCHER } from "./launcher.ts";
+import { scriptsHash } from "./hashes.ts";
+import { planLink } from "./link.ts";
 import { installAbove } from "./locate.ts";
 import { excludeFile, settingsRemovals } from "./removal.ts";
-import { addToSettings, ourHandlers, readSettings, TASK_TOOLS } from "./settings_edit.ts";
+import {
+  addToSettings,
+  ourHandlers,
+  readSettings,
+  statusCommandIn,
+  TASK_TOOLS,
+} from "./settings_edit.ts";
 import { placeTemplates, removeTemplates } from "./templates.ts";
-import { allowRules, RUNTIME, wiring } from "./wiring.ts";
+import {
+  allowRules,
+  launcherOf,
+  RUNTIME,
+  statusCommand,
+  wiring,
+  writtenFolders,
+} from "./wiring.ts";
 
-interface InitOptions {
+export interface InitOptions {
   workspace: string;
   vault?: string;
   user?: boolean;
   strict?: boolean;
   checks?: boolean;
+  statusline?: boolean;
+  /** The folder for a link to the launcher, or `true` for the usual one. */
+  link?: string | boolean;
   dryRun?: boolean;
 }
 
-interface Installed {
+export interface Installed {
+  version: string;
   workspace: string;
   vault: string;
   repos: Record<string, string>;
@@ -48,6 +66,10 @@ interface Installed {
   suggested: Record<string, string>;
   settings: string;
   launcher: string;
+  /** Whose status line the client will show. */
+  statusline: "vaultgate" | "own" | "none";
+  /** The link to the launcher, if this workspace has one. */
+  link?: string;
   changes: string[];
   notes: string[];
 }
@@ -82,6 +104,12 @@ function excludeFromGit(edits: Edits, path: string): void {
   edits.set(path, withBlock(edits.read(path) ?? "", GIT_MARKS, patterns, path));
 }
 
+/** Each settings file with the changes so far, where the client could parse it. */
+function allSettings(edits: Edits, env: Environment): (JsonObject | undefined)[] {
+  return Object.values(settingsFiles(edits.root, env))
+    .map((path) => tryObject(edits.read(path, CONFIG_LIMIT) ?? ""));
+}
+
 async function install(root: string, options: InitOptions, env: Environment): Promise<Installed> {
   const edits = new Edits(root);
   const previous = readManifest(root);
@@ -91,10 +119,13 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
   const settings = files[scope];
   for (const path of [settings, files.project, files.local]) readSettings(edits, path);
   const exclude = excludeFile(root);
-  const shared = [settings, join(root, "CLAUDE.md"), ...exclude ? [exclude] : []];
-  const { vault, repos, found, suggested } = configure(edits, options, env, previous?.repos ?? []);
+  const shared = [settings, ...exclude ? [exclude] : []];
+  const { vault, config, found, suggested } = configure(edits, options, env, previous?.repos ?? []);
+  const { repos } = config;
   const target = { root, vault, user: settings === files.user };
 
+  const hadStatusLine = previous &&
+    allSettings(edits, env).map(statusCommandIn).includes(statusCommand(previous.root));
   for (const removal of settingsRemovals(edits, env, previous)) removal();
   refuseOverlap(edits, scope, repos, env);
   const outer = previous ? undefined : installAbove(root);
@@ -106,15 +137,43 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
   const originals = Object.fromEntries(
     shared.map((path) => [edits.key(path), edits.read(path) ?? null]),
   );
+  if (previous?.version && compareVersions(previous.version, VERSION) > 0) {
+    edits.notes.push(`This replaces the newer vaultgate ${previous.version}.`);
+  }
+  if (exclude) excludeFromGit(edits, exclude);
+  const others = allSettings(edits, env);
+  const taskTools = others.every((each) => asObject(each?.env)[TASK_TOOLS] === undefined);
+  const wantsStatusLine = options.statusline || hadStatusLine;
+  const statusline = others.some(statusCommandIn) ? "own" : wantsStatusLine ? "vaultgate" : "none";
+  if (wantsStatusLine && statusline === "own") {
+    edits.notes.push(
+      `Kept the status line that you have. To add vaultgate's, have it pass its input to: ${
+        statusCommand(root)
+      }`,
+    );
+  }
+  const hooks = wiring(target);
+  const added = addToSettings(edits, settings, {
+    hooks,
+    allow: allowRules(target),
+    allowWrite: writtenFolders({
+      root,
+      vault,
+      config,
+      state: join(root, STATE_FOLDER),
+      repos: [],
+      configured: true,
+      env,
+    }),
+    taskTools,
+    statusCommand: statusline === "vaultgate" ? statusCommand(root) : undefined,
+  });
+  // After the settings, so that an init that is cut short leaves no rules that promise absent gates.
   const folder = isUser ? claudeHome(env) : join(root, ".claude");
-  const templates = await placeTemplates(edits, folder, previous?.templates ?? {});
+  const templates = await placeTemplates(edits, folder, previous);
   const retired = Object.entries(previous?.templates ?? {}).filter(([key]) => !(key in templates));
   await removeTemplates(edits, retired);
-  if (exclude) excludeFromGit(edits, exclude);
-  const all = Object.values(files).map((path) => tryObject(edits.read(path, CONFIG_LIMIT) ?? ""));
-  const taskTools = all.every((each) => asObject(each?.env)[TASK_TOOLS] === undefined);
-  const hooks = wiring(target);
-  const allow = addToSettings(edits, settings, hooks, allowRules(target), taskTools);
+  const link = planLink(edits, options.link, previous?.link, env);
   for (const off of loadedSettings(root, env).flatMap((each) => switchedOff(each) ?? [])) {
     edits.notes.push(`No gate will hold while ${off} in your settings.`);
   }
@@ -124,25 +183,28 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
     ...isFolder(vault) ? [] : [`create ${edits.key(vault)}/`],
     ...edits.list(),
   ];
-  const { notes } = edits;
-  const launcher = join(root, INSTALL_FOLDER, LAUNCHER);
-  const installed = {
+  const installed: Installed = {
+    version: VERSION,
     workspace: root,
     vault,
     repos,
     suggested,
     settings,
-    launcher,
+    launcher: launcherOf(root),
+    statusline,
+    link,
     changes,
-    notes,
+    notes: edits.notes,
   };
   if (options.dryRun) return installed;
   const manifest: Manifest = {
     v: MANIFEST_VERSION,
+    version: VERSION,
     root,
     scope,
     hooks,
-    allow,
+    ...added,
+    link,
     taskTools,
     originals: {
       ...originals,
@@ -154,6 +216,7 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
     repos: [...new Set([...previous?.repos ?? [], ...found])],
   };
   await copyScripts(target, edits.read(join(root, CONFIG_FILE))!, env);
+  manifest.scripts = await scriptsHash(join(root, INSTALL_FOLDER));
   Deno.mkdirSync(vault, { recursive: true });
   Deno.mkdirSync(join(root, STATE_FOLDER), { recursive: true });
   // It holds the user's earlier settings, which may hold secrets.
@@ -175,23 +238,10 @@ export function init(options: InitOptions, env: Environment): Promise<Installed>
       `Cannot install in "${root}": a path with a colon cannot be put on PATH. Rename the folder.`,
     );
   }
+  if (root.includes("\\")) {
+    throw new Failure(
+      `Cannot install in "${root}": Deno loads no script from a path with a backslash. Rename the folder.`,
+    );
+  }
   return withLock(root, () => install(root, options, env));
-}
-
-export function describeInstall(
-  { workspace, vault, repos, launcher, changes, notes }: Installed,
-  dryRun: boolean,
-): string {
-  return [
-    `${dryRun ? "Would install" : "Installed"} vaultgate in ${workspace}`,
-    ...changes.map((change) => `  ${change}`),
-    `Vault: ${vault}`,
-    `Repos: ${Object.keys(repos).join(", ")}`,
-    ...notes,
-    ...dryRun ? [] : [
-      `To prove that the gates hold: ${shellQuote(launcher)} doctor`,
-      `For "vaultgate" in your own terminal, add ${shellQuote(dirname(launcher))} to PATH.`,
-      "Then start a new Claude Code session in the workspace, and ask for a feature.",
-    ],
-  ].join("\n");
 }

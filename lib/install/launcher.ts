@@ -1,12 +1,11 @@
 import { parseObject } from "../base/json.ts";
 import { shellQuote } from "../claude/shell.ts";
 import { parseConfig } from "../workspace/config.ts";
+import { VERSION } from "../workspace/source.ts";
 import { fillTemplate } from "../workspace/template.ts";
 import { CONFIG_FILE } from "../workspace/workspace.ts";
 import { COMMANDS, permissionFlags, scriptOf } from "./grants.ts";
 import { DENO_RUN, type Install, QUICK_START } from "./wiring.ts";
-
-export const LAUNCHER = "bin/vaultgate";
 
 /** The `vaultgate` command of one workspace, as a shell script. */
 export function launcherScript({ root, vault }: Install, config: string): string {
@@ -18,13 +17,17 @@ export function launcherScript({ root, vault }: Install, config: string): string
   const groups = new Set(commands.flatMap(([name]) => /^(\w+):/.exec(name)?.[1] ?? []));
   const lines = commands.map(([name, { summary }]) => `  ${name.padEnd(17)}${summary}`);
   return fillTemplate("bin/vaultgate", {
+    version: VERSION,
     root: shellQuote(root),
     vault: shellQuote(vault),
     config: shellQuote(config.replaceAll("\n", "")),
     ask: `${run} -P=read "$d/scripts/grant.ts"`,
     both: localMemory ? '"vault state"' : '"vault state" | "memory state"',
     groups: [...groups].join(" | "),
-    help: shellQuote(["Usage: vaultgate COMMAND [--help] [--json] ...", "", ...lines].join("\n")),
+    help: shellQuote(
+      ["Usage: vaultgate COMMAND [--help] [--json] ...", "       vaultgate --version", "", ...lines]
+        .join("\n"),
+    ),
     commands: commands.map(([name, spec]) =>
       `${name}) exec ${run} ${permissionFlags(spec, paths)} "$d/${scriptOf(name)}" "$@" ;;`
     ).join("\n"),

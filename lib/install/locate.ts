@@ -4,13 +4,18 @@ import { absolute, ancestors, realTarget } from "../base/paths.ts";
 import { isFolder, statOf } from "../base/read.ts";
 import { CONFIG_FILE, INSTALL_FOLDER, originalOf } from "../workspace/workspace.ts";
 
-/** The workspace that an argument names, else the nearest one. It may be broken or half removed. */
-export function locateInstall(named: string | undefined, env: Environment): string {
+/** The workspace at or above the caller's folder. It may be broken or half removed. */
+export function nearestInstall(env: Environment): string | undefined {
   const isInstall = (folder: string): boolean =>
     [CONFIG_FILE, INSTALL_FOLDER].some((name) => statOf(`${folder}/${name}`));
   const nearest = [...ancestors(env.cwd)].find(isInstall);
+  return nearest && originalOf(nearest);
+}
+
+/** The workspace that an argument names, else the nearest one, else the launcher's own. */
+export function locateInstall(named: string | undefined, env: Environment): string {
   const root = named === undefined
-    ? nearest ? originalOf(nearest) : env.get("VAULTGATE_WORKSPACE")
+    ? nearestInstall(env) ?? env.get("VAULTGATE_WORKSPACE")
     : realTarget(absolute(env.cwd, named, env.home));
   if (root && isFolder(root)) return root;
   throw new Failure(

@@ -6,7 +6,7 @@ import { findCheckout } from "../git/checkout.ts";
 import { type Manifest, MANIFEST_FILE } from "../workspace/manifest.ts";
 import { Edits } from "./edits.ts";
 import { removeFromSettings } from "./settings_edit.ts";
-import { hookMark, isOurs } from "./wiring.ts";
+import { hookMark, isOurs, statusCommand } from "./wiring.ts";
 
 /** Git's own ignore file for the repo that holds the workspace, if one does. */
 export function excludeFile(root: string): string | undefined {
@@ -23,7 +23,8 @@ export function settingsRemovals(
   const { root } = edits;
   // A moved workspace takes its old hooks along. A copied one leaves them to the original.
   const moved = manifest && !statOf(`${manifest.root}/${MANIFEST_FILE}`);
-  const marks = [root, ...moved ? [manifest.root] : []].map(hookMark);
+  const roots = [root, ...moved ? [manifest.root] : []];
+  const marks = roots.map(hookMark);
   const isMarked = (handler: Handler): boolean =>
     marks.some((mark) => String(handler.command).includes(mark));
   const files = settingsFiles(root, env);
@@ -31,6 +32,10 @@ export function settingsRemovals(
     if (!edits.read(path, CONFIG_LIMIT)?.includes("vaultgate")) return;
     const shared = path === files.user;
     const owned = manifest?.scope === scope && (!shared || moved || manifest.root === root);
-    removeFromSettings(edits, path, shared ? isMarked : isOurs, owned ? manifest : undefined);
+    removeFromSettings(edits, path, {
+      hook: shared ? isMarked : isOurs,
+      statusCommands: (shared ? roots : [root, manifest?.root ?? root]).map(statusCommand),
+      added: owned ? manifest : undefined,
+    });
   });
 }

@@ -1,6 +1,13 @@
 // Adds vaultgate to a settings file, and takes it out again. All else in the file stays.
 import { Failure } from "../base/errors.ts";
-import { isObject, type JsonObject, parseObject, tryObject } from "../base/json.ts";
+import {
+  asObject,
+  asText,
+  isObject,
+  type JsonObject,
+  parseObject,
+  tryObject,
+} from "../base/json.ts";
 import { CONFIG_LIMIT } from "../base/read.ts";
 import { lineEnding } from "../base/text.ts";
 import { type Handler, handlersOf, type Hooks } from "../claude/settings.ts";
@@ -10,6 +17,14 @@ import { Edits } from "./edits.ts";
 import { isOurs, LAUNCHER_RULE } from "./wiring.ts";
 
 export const TASK_TOOLS = "CLAUDE_CODE_ENABLE_TODO_TOOLS";
+
+const ALLOW = ["permissions", "allow"];
+const ALLOW_WRITE = ["sandbox", "filesystem", "allowWrite"];
+
+/** The command of a file's status line. It is empty when there is none. */
+export function statusCommandIn(settings: JsonObject | undefined): string {
+  return asText(asObject(settings?.statusLine).command);
+}
 
 /** A settings file as it stands. An empty file is an empty object. */
 export function readSettings(edits: Edits, path: string): JsonObject {
@@ -54,27 +69,57 @@ function removeHooks(
   tidy(settings, "hooks", original);
 }
 
-/** Takes out the `chosen` hooks and what `added` lists. If nothing else changed, the old bytes return. */
+/** Takes `ours` out of the list at a dotted key, with each object that this leaves empty. */
+function removeFromList(
+  object: JsonObject,
+  [key, ...rest]: string[],
+  ours: string[],
+  original: unknown,
+): void {
+  const value = object[key];
+  if (Array.isArray(value)) object[key] = value.filter((each) => !ours.includes(each));
+  else if (isObject(value) && rest.length) {
+    removeFromList(value, rest, ours, asObject(original)[key]);
+  }
+  tidy(object, key, original);
+}
+
+/** Adds to the list at a dotted key. Gives the entries that were not there. */
+function addToList(object: JsonObject, [key, ...rest]: string[], wanted: string[]): string[] {
+  if (rest.length) return addToList((object[key] ??= {}) as JsonObject, rest, wanted);
+  const list = (object[key] ??= []) as string[];
+  const added = wanted.filter((each) => !list.includes(each));
+  list.push(...added);
+  return added;
+}
+
+/** Which parts of a settings file are this workspace's. */
+interface Ours {
+  hook(handler: Handler): boolean;
+  statusCommands: string[];
+  /** What the manifest lists, if it speaks of this file. */
+  added?: Pick<Manifest, "allow" | "allowWrite" | "taskTools" | "originals">;
+}
+
+/** Takes out what is ours. If nothing else changed, the old bytes return. */
 export function removeFromSettings(
   edits: Edits,
   path: string,
-  chosen: (handler: Handler) => boolean,
-  added: Pick<Manifest, "allow" | "taskTools" | "originals"> | undefined,
+  { hook, statusCommands, added }: Ours,
 ): void {
   const settings = readSettings(edits, path);
   const before = JSON.stringify(settings);
   const originalText = added?.originals[edits.key(path)];
   const original = tryObject(originalText ?? "") ?? {};
-  removeHooks(settings, chosen, original);
+  removeHooks(settings, hook, original);
+  if (statusCommands.includes(statusCommandIn(settings))) delete settings.statusLine;
   // Another workspace's hooks in the user's settings still need the rule and the task tools.
   const shared = ourHandlers(settings).length > 0;
-  const { permissions, env } = settings;
-  if (added && isObject(permissions) && Array.isArray(permissions.allow)) {
-    permissions.allow = permissions.allow.filter((rule) =>
-      !added.allow.includes(rule) || (shared && rule === LAUNCHER_RULE)
-    );
-    tidy(permissions, "allow", original.permissions);
-    tidy(settings, "permissions", original);
+  const { env } = settings;
+  if (added) {
+    const rules = added.allow.filter((rule) => !(shared && rule === LAUNCHER_RULE));
+    removeFromList(settings, ALLOW, rules, original);
+    if (added.allowWrite) removeFromList(settings, ALLOW_WRITE, added.allowWrite, original);
   }
   if (added?.taskTools && !shared && isObject(env) && env[TASK_TOOLS] === "1") {
     delete env[TASK_TOOLS];
@@ -86,14 +131,20 @@ export function removeFromSettings(
   edits.set(path, restored ? originalText : formatLike(settings, edits.read(path)));
 }
 
-/** Adds the hooks and the rules, and the task tools if `taskTools`. Gives the rules that are ours. */
+interface Additions {
+  hooks: Hooks;
+  allow: string[];
+  allowWrite: string[];
+  taskTools: boolean;
+  statusCommand?: string;
+}
+
+/** Gives the list entries that are ours, since the user did not have them already. */
 export function addToSettings(
   edits: Edits,
   path: string,
-  hooks: Hooks,
-  rules: string[],
-  taskTools: boolean,
-): string[] {
+  { hooks, allow, allowWrite, taskTools, statusCommand }: Additions,
+): Pick<Manifest, "allow" | "allowWrite"> {
   const settings = readSettings(edits, path);
   const fault = settingsFault(settings);
   if (fault) {
@@ -104,10 +155,10 @@ export function addToSettings(
   const shared = ourHandlers(settings).length > 0;
   const events = (settings.hooks ??= {}) as Hooks;
   for (const [event, groups] of Object.entries(hooks)) (events[event] ??= []).push(...groups);
-  const allow = (((settings.permissions ??= {}) as JsonObject).allow ??= []) as string[];
-  const added = rules.filter((rule) => !allow.includes(rule));
-  allow.push(...added);
+  const rules = addToList(settings, ALLOW, allow);
+  const folders = addToList(settings, ALLOW_WRITE, allowWrite);
+  if (statusCommand) settings.statusLine = { type: "command", command: statusCommand };
   if (taskTools) ((settings.env ??= {}) as JsonObject)[TASK_TOOLS] = "1";
   edits.set(path, formatLike(settings, edits.read(path)));
-  return shared ? [...new Set([...added, LAUNCHER_RULE])] : added;
+  return { allow: shared ? [...new Set([...rules, LAUNCHER_RULE])] : rules, allowWrite: folders };
 }

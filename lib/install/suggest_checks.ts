@@ -43,3 +43,8 @@ export function suggestedCheck(repo: string): string | undefined {
     return text !== undefined && sign.test(text);
   })?.[2];
 }
+
+/** An indented line for each repo's check. */
+export function checkLines(checks: Record<string, string>): string[] {
+  return Object.entries(checks).map(([name, command]) => `  ${name}: ${command}`);
+}

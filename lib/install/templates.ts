@@ -1,21 +1,15 @@
-// Installs the agents, commands, skills and the CLAUDE.md block. One that the user edited is kept.
+// Installs the agents, commands, skills and rules. One that the user edited is kept.
 import { walkSync } from "@std/fs/walk";
 import { join } from "@std/path/posix/join";
 import { relative } from "@std/path/posix/relative";
-import { digest } from "../base/digest.ts";
-import { splitLines } from "../base/text.ts";
 import { keptAsIs } from "../markdown/layout.ts";
 import type { Manifest } from "../workspace/manifest.ts";
 import { SOURCE } from "../workspace/source.ts";
 import { fillTemplate } from "../workspace/template.ts";
-import { MARKDOWN_MARKS, splitAtBlock, withBlock, withoutBlock } from "./block.ts";
+import { RULES_FILE } from "../workspace/workspace.ts";
 import { Edits } from "./edits.ts";
-
-const MEMORY_FILE = "CLAUDE.md";
-
-function hashOf(text: string): Promise<string> {
-  return digest(splitLines(text.trim()).join("\n"));
-}
+import { textHash } from "./hashes.ts";
+import { OLD_FILE, oldBlock } from "./old_block.ts";
 
 /** A template as it is installed. A formatter that rewrote it would make it the user's own. */
 function stockText(name: string): string {
@@ -32,46 +26,63 @@ export function templateNames(): string[] {
     .sort();
 }
 
-/** Writes the templates below `folder` and the block in CLAUDE.md. Gives their hashes. */
+/**
+ * The stock text for each path. The rules stay in the workspace even when `folder` is the user's
+ * own, where they would load in every project.
+ */
+function stockFiles(edits: Edits, folder: string): [string, string][] {
+  return [
+    ...templateNames().map((
+      name,
+    ): [string, string] => [join(folder, name), stockText(`claude/${name}`)]),
+    [edits.path(RULES_FILE), stockText("claude-md-block.md")],
+  ];
+}
+
+/** Takes the rules out of CLAUDE.md. What the user made of them carries over. */
+async function moveOldBlock(edits: Edits, previous: Manifest | undefined): Promise<void> {
+  const block = await oldBlock(edits, previous);
+  if (!block) return;
+  const rules = edits.path(RULES_FILE);
+  if (block.edited && edits.read(rules) !== undefined) {
+    edits.notes.push(
+      `Kept the vaultgate block in ${OLD_FILE}, which you edited. Move what you need to ${RULES_FILE}, and delete it.`,
+    );
+    return;
+  }
+  if (block.edited) edits.set(rules, `${block.text}\n`);
+  block.remove();
+}
+
+/** Writes the templates below `folder`, and the rules. Gives their hashes. */
 export async function placeTemplates(
   edits: Edits,
   folder: string,
-  previous: Manifest["templates"],
+  previous: Manifest | undefined,
 ): Promise<Manifest["templates"]> {
+  await moveOldBlock(edits, previous);
   const hashes: Manifest["templates"] = {};
-  const place = async (
-    path: string,
-    present: string | undefined,
-    text: string,
-    whole: string,
-  ): Promise<void> => {
-    const key = edits.key(path);
-    const [found, wanted] = await Promise.all([hashOf(present ?? text), hashOf(text)]);
-    const edited = found !== wanted && found !== previous[key];
-    hashes[key] = edited ? previous[key] ?? wanted : wanted;
+  for (const [path, text] of stockFiles(edits, folder)) {
+    const [key, present] = [edits.key(path), edits.read(path)];
+    const recorded = previous?.templates[key];
+    const [found, wanted] = await Promise.all([textHash(present ?? text), textHash(text)]);
+    const edited = found !== wanted && found !== recorded;
+    hashes[key] = edited ? recorded ?? wanted : wanted;
     if (edited) {
       edits.notes.push(
         `Kept your version of ${key}, and the gates will use it. Delete it and run init again for the stock one.`,
       );
-    } else if (present === undefined || found !== wanted) edits.set(path, whole);
-  };
-  for (const name of templateNames()) {
-    const text = stockText(`claude/${name}`);
-    await place(join(folder, name), edits.read(join(folder, name)), text, text);
+    } else if (present === undefined || found !== wanted) edits.set(path, text);
   }
-  const path = edits.path(MEMORY_FILE);
-  const [file, block] = [edits.read(path) ?? "", stockText("claude-md-block.md")];
-  const present = splitAtBlock(file, MARKDOWN_MARKS, path)?.inside;
-  await place(path, present, block, withBlock(file, MARKDOWN_MARKS, block, path));
   return hashes;
 }
 
 /** Removes the templates, each given with its recorded hash, that the user has not edited. */
 export async function removeTemplates(edits: Edits, recorded: [string, string][]): Promise<void> {
   for (const [key, hash] of recorded) {
-    const text = key === MEMORY_FILE ? undefined : edits.read(edits.path(key));
+    const text = key === OLD_FILE ? undefined : edits.read(edits.path(key));
     if (text === undefined) continue;
-    if (await hashOf(text) === hash) edits.set(edits.path(key), null);
+    if (await textHash(text) === hash) edits.set(edits.path(key), null);
     else edits.notes.push(`Kept your version of ${key}.`);
   }
 }
@@ -79,28 +90,8 @@ export async function removeTemplates(edits: Edits, recorded: [string, string][]
 /** The stock templates below `folder`, for an install whose manifest is lost. */
 export async function stockTemplates(edits: Edits, folder: string): Promise<Manifest["templates"]> {
   const hashes: Manifest["templates"] = {};
-  for (const name of templateNames()) {
-    hashes[edits.key(join(folder, name))] = await hashOf(stockText(`claude/${name}`));
+  for (const [path, text] of stockFiles(edits, folder)) {
+    hashes[edits.key(path)] = await textHash(text);
   }
   return hashes;
-}
-
-/** Removes the block from CLAUDE.md. One that the user edited stays. */
-export async function removeMemoryBlock(
-  edits: Edits,
-  manifest: Manifest | undefined,
-): Promise<void> {
-  const path = edits.path(MEMORY_FILE);
-  const text = edits.read(path) ?? "";
-  const parts = splitAtBlock(text, MARKDOWN_MARKS, path);
-  if (!parts) return;
-  const stock = manifest?.templates[MEMORY_FILE] ??
-    await hashOf(stockText("claude-md-block.md"));
-  if (await hashOf(parts.inside) === stock) {
-    edits.set(path, withoutBlock(text, MARKDOWN_MARKS, path, manifest?.originals[MEMORY_FILE]));
-  } else {
-    edits.notes.push(
-      `Kept the vaultgate block in ${MEMORY_FILE}, which you edited. Delete it by hand.`,
-    );
-  }
 }

@@ -12,9 +12,11 @@ import { CONFIG_FILE, INSTALL_FOLDER } from "../workspace/workspace.ts";
 import { GIT_MARKS, withoutBlock } from "./block.ts";
 import { hasOwnSettings } from "./configure.ts";
 import { Edits } from "./edits.ts";
+import { isOurLink } from "./link.ts";
+import { OLD_FILE, oldBlock } from "./old_block.ts";
 import { excludeFile, settingsRemovals } from "./removal.ts";
 import { ourHandlers } from "./settings_edit.ts";
-import { removeMemoryBlock, removeTemplates, stockTemplates } from "./templates.ts";
+import { removeTemplates, stockTemplates } from "./templates.ts";
 
 interface Uninstalled {
   workspace: string;
@@ -51,7 +53,14 @@ async function undo(root: string, env: Environment): Promise<Uninstalled> {
   const templates = Object.entries(recorded)
     .filter(([key]) => !(othersRemain && key.startsWith(`${claudeHome(env)}/`)));
   await attempt(edits, () => removeTemplates(edits, templates));
-  await attempt(edits, () => removeMemoryBlock(edits, manifest));
+  await attempt(edits, async () => {
+    const block = await oldBlock(edits, manifest);
+    if (!block?.edited) return block?.remove();
+    edits.notes.push(
+      `Kept the vaultgate block in ${OLD_FILE}, which you edited. Delete it by hand.`,
+    );
+  });
+  if (complete && manifest?.link && isOurLink(manifest.link, root)) edits.link(manifest.link, null);
   const exclude = excludeFile(root);
   const excluded = exclude && edits.read(exclude);
   if (exclude && excluded) {

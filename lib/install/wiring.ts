@@ -5,8 +5,9 @@ import type { JsonObject } from "../base/json.ts";
 import { failureReply } from "../claude/reply.ts";
 import type { Handler, Hooks } from "../claude/settings.ts";
 import { shellQuote } from "../claude/shell.ts";
+import { memoryFolder } from "../knowledge/records/layout.ts";
 import { PLANS } from "../plans/files.ts";
-import { INSTALL_FOLDER, STATE_FOLDER } from "../workspace/workspace.ts";
+import { INSTALL_FOLDER, STATE_FOLDER, type Workspace } from "../workspace/workspace.ts";
 import {
   COMMAND_SETS,
   type Folder,
@@ -16,6 +17,7 @@ import {
   type HookSpec,
 } from "./grants.ts";
 
+export const LAUNCHER = "bin/vaultgate";
 export const RUNTIME = "runtime/deno";
 export const DEADLINE = "runtime/deadline";
 export const WRITABLE = "runtime/writable";
@@ -94,7 +96,8 @@ function handlerFor(
       shellQuote(`${root}/`)
     }*) ;; *) exit 0 ;; esac;`,
     `d=${shellQuote(`${root}/${INSTALL_FOLDER}`)};`,
-    event === "SessionStart" && `cat "$d/${ENV_FILE}" >>"\${CLAUDE_ENV_FILE:-/dev/null}";`,
+
+    name === "session_start" && `cat "$d/${ENV_FILE}" >>"\${CLAUDE_ENV_FILE:-/dev/null}";`,
     SELF_TIMED.includes(event) && `"$d/${DEADLINE}" ${TIMEOUT - 5}`,
     `${DENO_RUN} -P=${set}`,
     event === "PreToolUse" && set !== "panel" && QUICK_START,
@@ -133,4 +136,22 @@ export function allowRules({ root, vault }: Install): string[] {
     `Edit(/${pattern(vault)}/*/${PLANS}/**)`,
     `Read(/${pattern(root)}/${STATE_FOLDER}/packets/**)`,
   ];
+}
+
+export function launcherOf(root: string): string {
+  return `${root}/${INSTALL_FOLDER}/${LAUNCHER}`;
+}
+
+/** The command for the `statusLine` setting. */
+export function statusCommand(root: string): string {
+  return `${shellQuote(launcherOf(root))} statusline`;
+}
+
+/**
+ * The folders that vaultgate's commands write. The client's sandbox allows only the folder where it
+ * started, and that may be a worktree or a subfolder, so those inside the workspace are named too.
+ */
+export function writtenFolders(workspace: Workspace): string[] {
+  const memory = workspace.config.memory.storage === "local" ? [memoryFolder(workspace)] : [];
+  return [workspace.vault, workspace.state, ...memory];
 }

@@ -11,12 +11,20 @@ export const MANIFEST_VERSION = 1;
 /** Paths are from the workspace where they are inside it, so that it can be moved. */
 export interface Manifest {
   v: number;
+  /** The version of vaultgate that is installed. One before 0.2.0 has none. */
+  version?: string;
+  /** The hash of the installed scripts. */
+  scripts?: string;
   root: string;
   /** Which settings file holds the hooks, and what they are. */
   scope: "user" | "project" | "local";
   hooks: JsonObject;
   /** The allow rules that init added. */
   allow: string[];
+  /** The folders that init let the client's sandbox write. */
+  allowWrite?: string[];
+  /** The link to the launcher that init made. */
+  link?: string;
   /** Whether init switched the task tools on. */
   taskTools: boolean;
   /** The text of each shared file before init first changed it, or null if there was none. */

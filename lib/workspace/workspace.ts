@@ -8,6 +8,7 @@ import { type Config, DEFAULT_CONFIG, parseConfig } from "./config.ts";
 
 export const CONFIG_FILE = ".claude/vaultgate.json";
 export const INSTALL_FOLDER = ".claude/vaultgate";
+export const RULES_FILE = ".claude/rules/vaultgate.md";
 export const STATE_FOLDER = `${INSTALL_FOLDER}/state`;
 
 export interface Repo {
@@ -84,12 +85,16 @@ export function originalOf(folder: string): string {
   return statOf(`${original}/${INSTALL_FOLDER}/bin`) ? original : folder;
 }
 
-/** The nearest workspace at or above the caller's folder, else the launcher's own. */
-export function findRoot(env: Environment): string | undefined {
-  for (const folder of ancestors(env.cwd)) {
+/** The nearest workspace at or above a folder. */
+export function enclosingRoot(start: string): string | undefined {
+  for (const folder of ancestors(start)) {
     if (statOf(`${folder}/${CONFIG_FILE}`)) return originalOf(folder);
   }
-  return env.get("VAULTGATE_WORKSPACE");
+}
+
+/** The caller's workspace, else the launcher's own. */
+export function findRoot(env: Environment): string | undefined {
+  return enclosingRoot(env.cwd) ?? env.get("VAULTGATE_WORKSPACE");
 }
 
 export function findWorkspace(env: Environment): Workspace {

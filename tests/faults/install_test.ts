@@ -1,4 +1,4 @@
-import { assertEquals, assertMatch } from "@std/assert";
+import { assert, assertEquals, assertMatch } from "@std/assert";
 import { init } from "../../lib/install/init.ts";
 import { seeded } from "../support/random.ts";
 import { run, Scratch, succeeded, withFault, workspace } from "../support/workspace.ts";
@@ -25,6 +25,10 @@ Deno.test("a killed init or uninstall keeps the user's files, and running it aga
       await attempt(script, changes - random.below(Math.min(changes, 110)));
       assertMatch(w.read("CLAUDE.md"), /^# Mine\n/);
       assertEquals(w.json(".claude/settings.json").model, "opus");
+      // Rules without hooks would tell the orchestrator of gates that are not there.
+      if (script === "init" && w.exists(".claude/rules/vaultgate.md")) {
+        assert(w.json(".claude/settings.json").hooks);
+      }
       const again = await attempt(script, 99999);
       if (script === "init") {
         assertMatch(

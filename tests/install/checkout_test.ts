@@ -52,7 +52,7 @@ Deno.test("the demo runs in a fresh checkout, and its install outlives that chec
 
 Deno.test("templates are short, name models by alias, and name only commands that exist", () => {
   const block = fillTemplate("claude-md-block.md");
-  assert(block.length < 2950, `The CLAUDE.md block has ${block.length} characters.`);
+  assert(block.length < 3600, `The rules have ${block.length} characters.`);
   const texts = [block, ...templateNames().map((name) => fillTemplate(`claude/${name}`))];
   for (const [, name] of texts.join("\n").matchAll(/(?:`|^)vaultgate ([a-z][\w:-]+)/gm)) {
     assert(name in COMMANDS, name);

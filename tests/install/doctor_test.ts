@@ -48,6 +48,8 @@ Deno.test("doctor finds each way that hooks fail to load or to block", async () 
       ],
       [".claude/vaultgate/hooks/guard.ts", "Deno.exit(0);", "did not stop a code edit"],
       [".claude/vaultgate/hooks/guard.ts", "throw 1;", "did not stop a forged review"],
+      [".claude/vaultgate/lib/gates/agent_stop.ts", "throw 1;", "have been altered"],
+      [".claude/vaultgate.json", { repos: { api: "api" }, cap: 1 }, '"cap" is not a setting'],
       [".claude/agents/reviewer.md", "---\nname: [\n---\n", "cannot load"],
       [".claude/vaultgate.json", { vault: "gone", repos: { api: "api" } }, "no folder is there"],
     ]
@@ -63,6 +65,6 @@ Deno.test("doctor finds each way that hooks fail to load or to block", async () 
   await w.repo("new");
   assertMatch(
     succeeded(await doctor(w)).stdout,
-    /"new" is not in the config[^]*pins the model "claude-sonnet-5-6"[^]*has edit tools/,
+    /pins the model "claude-sonnet-5-6"[^]*has edit tools[^]*"new" is not in the config/,
   );
 });

@@ -23,7 +23,11 @@ Deno.test("deno.json and the script folders agree with the table of grants", () 
     assert(!/ -A|--allow-all|(--allow-net|-N)( |$)/.test(command), command);
   }
   assertEquals(Object.keys(COMMANDS).filter((name) => COMMANDS[name].loopback), ["doctor", "demo"]);
-  assertEquals(Object.keys(COMMANDS).filter((name) => COMMANDS[name].shell), ["check"]);
+  assertEquals(Object.keys(COMMANDS).filter((name) => COMMANDS[name].shell), [
+    "check",
+    "plan:run",
+    "plan:ship",
+  ]);
 });
 
 Deno.test("Deno itself refuses a write outside the grant, by every route", async () => {

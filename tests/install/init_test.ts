@@ -29,7 +29,7 @@ Deno.test("init keeps everything of the user's, changes nothing the second time,
   const before = w.tree();
   assertStringIncludes(
     succeeded(await w.task(["init", ".", "--dry-run"])).stdout,
-    "update CLAUDE.md",
+    "create .claude/rules/vaultgate.md",
   );
   assertEquals(w.tree(), before);
 
@@ -45,7 +45,7 @@ Deno.test("init keeps everything of the user's, changes nothing the second time,
     JSON.parse(THEIRS).env,
     "true",
   ]);
-  assert(w.read("CLAUDE.md").startsWith("# Mine\r\nBe brief.\r\n\r\n<!-- vaultgate:begin -->\r\n"));
+  assertEquals(w.read("CLAUDE.md"), before["CLAUDE.md"]);
   const installed = w.tree();
   succeeded(await w.cli(["init"]));
   assertEquals(w.tree(), installed);
@@ -63,7 +63,7 @@ Deno.test("an upgrade replaces what init wrote, and keeps what the user edited o
   w.write(".claude/vaultgate/hooks/guard.ts", "// an older script");
   w.edit(".claude/agents/reviewer.md", (text) => `${text}Mind our style guide.\n`);
   w.write(w.settings, { ...w.json(w.settings), theme: "dark" });
-  w.edit("CLAUDE.md", (text) => `${text}\nMine.\n`);
+
   w.configure({ repos: { backend: "api" }, caps: { step: 5 } });
   await w.repo("later");
   assertStringIncludes(
@@ -84,8 +84,8 @@ Deno.test("an upgrade replaces what init wrote, and keeps what the user edited o
     ".claude/vaultgate.json",
   ]);
   assertEquals(
-    [w.json(".claude/settings.json"), w.read("CLAUDE.md").trim(), w.exists(plan.master)],
-    [{ theme: "dark" }, "Mine.", true],
+    [w.json(".claude/settings.json"), w.exists("CLAUDE.md"), w.exists(plan.master)],
+    [{ theme: "dark" }, false, true],
   );
 });
 
@@ -98,6 +98,7 @@ Deno.test("init refuses what it cannot do safely, and changes nothing", async ()
       ["work", "CLAUDE.md", "<!-- vaultgate:begin -->\nMine", "vaultgate:end"],
       ["work", "vault/main.go", "package main", "more than notes"],
       ["a,b", "x.txt", "", "comma"],
+      ["a\\b", "x.txt", "", "backslash"],
     ]
   ) {
     using w = new Scratch(name);
@@ -230,7 +231,7 @@ Deno.test("init suggests default checks, and adopts them only with --checks", as
   const checks = () => w.json(".claude/vaultgate.json").checks;
   assertStringIncludes(
     succeeded(await w.cli(["init"])).stdout,
-    "--checks:\n  api: pnpm test\nTo prove",
+    "init --checks\n  api: pnpm test\nShow",
   );
   assertEquals(checks(), { worker: "make ci" });
   succeeded(await w.cli(["init", "--checks"]));

@@ -1,6 +1,8 @@
-// An edit to the client's own files: its settings and its agents.
+// An edit to the client's own files: its settings, its agents and the orchestrator's rules.
 import { basename } from "@std/path/posix/basename";
+import { realTarget } from "../../base/paths.ts";
 import { CONFIG_LIMIT, readText } from "../../base/read.ts";
+import { fold } from "../../base/text.ts";
 import { editedText } from "../../claude/edit.ts";
 import { disablingCause } from "../../claude/tamper.ts";
 import type { ToolCall } from "../../claude/tools.ts";
@@ -10,6 +12,7 @@ import { readPanelSession } from "../../panel/session.ts";
 import { isOpen } from "../../plans/state.ts";
 import { attachedStates } from "../../plans/store.ts";
 import { gatedAgent, isCritic } from "../../workflow/roles.ts";
+import { RULES_FILE } from "../../workspace/workspace.ts";
 import type { Edit } from "./context.ts";
 
 /** The agents that the file defines, now or after the edit. The client goes by its `name:`. */
@@ -27,9 +30,13 @@ export async function agentFileRefusal(
   if (readPanelSession(workspace, payload.session).planFile && names.some(isCritic)) {
     return "the critic does not change while a plan is before the panel. Leave it to the user.";
   }
-  if (!names.some(gatedAgent)) return;
+  const isRules = [call.path, realTarget(call.path)].some((path) =>
+    fold(path).endsWith(`/${RULES_FILE}`) || path === realTarget(`${workspace.root}/${RULES_FILE}`)
+  );
+  if (!isRules && !names.some(gatedAgent)) return;
   if (!(await attachedStates(workspace, session)).some(isOpen)) return;
-  return "the executor and the reviewer do not change while a plan is open. Leave it to the user.";
+  const what = isRules ? "vaultgate's rules" : "the executor and the reviewer";
+  return `${what} do not change while a plan is open. Leave it to the user.`;
 }
 
 export function settingsRefusal({ workspace, call }: Edit): string | undefined {
