@@ -11,7 +11,7 @@ import { copyFolder } from "./copy.ts";
 import { tempFolder } from "./grant_paths.ts";
 
 const NAME = "vaultgate";
-const FOLDERS = ["docs", "hooks", "lib", "scripts", "templates", "tests"];
+const FOLDERS = [".claude-plugin", "docs", "hooks", "lib", "scripts", "templates", "tests"];
 const FILES = ["deno.json", "README.md", ".gitignore", ".gitattributes"];
 
 export async function writePackage(file: string, env: Environment): Promise<string> {

@@ -1,18 +1,15 @@
 import { assert, assertEquals, assertMatch } from "@std/assert";
 import { join } from "@std/path";
-import { copyFolder } from "../../lib/install/copy.ts";
-import { SOURCE } from "../../lib/workspace/source.ts";
-import { failed, run, Scratch, succeeded, workspace } from "../support/workspace.ts";
 
+import { failed, NETWORK, run, Scratch, succeeded, workspace } from "../support/workspace.ts";
+
+/** Runs on an empty HOME and so an empty Deno cache, as on a new machine. */
 async function assertWorks(w, source) {
-  // The copy runs on whichever packages this checkout does.
-  if (w.exists(join(SOURCE, ".std"))) copyFolder(join(SOURCE, ".std"), join(source, ".std"));
-  assertMatch(
-    succeeded(await w.task(["demo"], { source, env: { TMPDIR: w.base } })).stdout,
-    /REFUSED[^]*done, 3 of 3/,
-  );
-  succeeded(await w.task(["init", w.root], { source }));
-  Deno.removeSync(source, { recursive: true });
+  const env = { ...NETWORK, HOME: Deno.makeTempDirSync({ dir: w.base }), TMPDIR: w.base };
+  const task = (...args) => run(Deno.execPath(), ["task", "-q", ...args], { cwd: source, env });
+  assertMatch(succeeded(await task("demo")).stdout, /REFUSED[^]*done, 3 of 3/);
+  succeeded(await task("init", w.root));
+  for (const folder of [source, env.HOME]) Deno.removeSync(folder, { recursive: true });
   assertMatch(succeeded(await w.cli(["doctor"])).stdout, /The gates hold/);
 }
 
@@ -26,6 +23,7 @@ Deno.test("a package runs demo and init wherever it is unpacked, and so does a c
   succeeded(await run("tar", ["-xzf", path], { cwd: place }));
   const source = `${place}/vaultgate`;
   assert(![".std", ".cache", ".git"].some((name) => w.exists(join(source, name))));
+  assert(w.exists(join(source, ".claude-plugin/plugin.json")));
   await w.git(source, "init", "-q");
   await w.commit(source);
   await w.git(w.base, "clone", "-q", `file://${source}`, "clone");
