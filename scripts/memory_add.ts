@@ -2,6 +2,7 @@
 import { NOTE_LIMIT, readInput } from "../lib/base/read.ts";
 import { command } from "../lib/cli/command.ts";
 import { addedText, addMemory } from "../lib/knowledge/memory/add.ts";
+import { catchUp } from "../lib/workflow/catch_up.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
@@ -16,7 +17,8 @@ TYPE is decision, mistake, pattern, context (the default), feedback or session.
   flags: { project: "text", description: "text", tag: "list", asked: "list", supersedes: "text" },
 }, async ({ args: [title, text, type, agent], flags, env }) => {
   const body = text === "-" ? readInput(NOTE_LIMIT) : text;
-  const added = await addMemory(findWorkspace(env), {
+  const workspace = findWorkspace(env);
+  const added = await addMemory(workspace, {
     ...flags,
     title,
     body,
@@ -24,5 +26,6 @@ TYPE is decision, mistake, pattern, context (the default), feedback or session.
     agent,
     tags: flags.tag,
   });
+  await catchUp(workspace);
   return { text: addedText(added), json: added };
 });

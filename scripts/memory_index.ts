@@ -1,6 +1,7 @@
-// Rebuilds the indexes. Writes the vault.
+// Rebuilds the indexes. Writes the vault and working state, and runs git.
 import { command } from "../lib/cli/command.ts";
 import { reindex } from "../lib/knowledge/memory/browse.ts";
+import { catchUp } from "../lib/workflow/catch_up.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
@@ -10,7 +11,9 @@ Rebuilds each project's Index.md, the wiki's index.md and the vault's INDEX.md, 
   args: [0, 0],
   flags: {},
 }, async ({ env }) => {
-  const changed = await reindex(findWorkspace(env));
+  const workspace = findWorkspace(env);
+  const changed = await reindex(workspace);
+  await catchUp(workspace);
   return {
     text: changed.map((path) => `Updated ${path}`).join("\n") || "No index needed a change.",
     json: { changed },

@@ -1,10 +1,10 @@
 // Turns an approved plan into pull requests. Writes the vault and the working state, and runs git, gh
 // and the second reviewer with the caller's whole environment.
 import { command } from "../lib/cli/command.ts";
-import { redeemTicket } from "../lib/workflow/tickets.ts";
 import { shipText } from "../lib/workflow/shipping/report.ts";
 import { planToShip, SHIP_FLAGS } from "../lib/workflow/shipping/request.ts";
 import { shipPlan } from "../lib/workflow/shipping/ship.ts";
+import { redeemTicket } from "../lib/workflow/tickets.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({

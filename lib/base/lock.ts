@@ -1,4 +1,4 @@
-import { Failure } from "./errors.ts";
+import { Failure, unlessMissing } from "./errors.ts";
 
 /** Long enough for dozens of writers at once, and short of a hook's time-out. */
 const WAIT_SECONDS = 20;
@@ -24,4 +24,17 @@ export async function withLock<T>(
     await new Promise((resolve) => setTimeout(resolve, 5 + Math.random() * 30));
   }
   return await action();
+}
+
+/** Takes the lock on a folder, which is made if need be, unless another process has it. Closing the handle lets go. */
+export function lockIfFree(folder: string): Deno.FsFile | undefined {
+  Deno.mkdirSync(folder, { recursive: true });
+  const handle = Deno.openSync(folder);
+  if (handle.tryLockSync(true)) return handle;
+  handle.close();
+}
+
+export function isLocked(folder: string): boolean {
+  using handle = unlessMissing(() => Deno.openSync(folder));
+  return handle?.tryLockSync(false) === false;
 }

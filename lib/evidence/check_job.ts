@@ -3,7 +3,7 @@ import { digest } from "../base/digest.ts";
 import { Failure, unlessMissing } from "../base/errors.ts";
 import { formatJson } from "../base/json.ts";
 import { readCache } from "../base/json_state.ts";
-import { withLock } from "../base/lock.ts";
+import { isLocked, withLock } from "../base/lock.ts";
 import { readStart, readText, statOf } from "../base/read.ts";
 import { clip, oneLine } from "../base/text.ts";
 import { remove, writeFile } from "../base/write.ts";
@@ -16,11 +16,6 @@ import { checksFolder } from "./outputs.ts";
 export interface JobResult extends TaskResult {
   /** Whether the code is still what the check ran on. */
   current: boolean;
-}
-
-function isRunning(folder: string): boolean {
-  using handle = Deno.openSync(folder);
-  return !handle.tryLockSync(true);
 }
 
 /**
@@ -47,15 +42,20 @@ async function startWorker({ root, state }: Workspace, folder: string): Promise<
 }
 
 /** Waits for the worker. Ctrl-C does not reach its group, so it is passed on. */
-async function resultsOf(folder: string, group?: number): Promise<TaskResult[] | undefined> {
+async function resultsOf(
+  folder: string,
+  { runner }: Job,
+  group?: number,
+): Promise<TaskResult[] | undefined> {
+  const read = (): TaskResult[] | undefined =>
+    readCache<TaskResult[]>(jobFiles(folder).results).results;
+  if (runner) return await withLock(folder, read, Infinity);
   const interrupt = (): void => {
     if (group) unlessMissing(() => Deno.kill(-group, "SIGTERM"));
     Deno.exit(130);
   };
   Deno.addSignalListener("SIGINT", interrupt);
   try {
-    const read = (): TaskResult[] | undefined =>
-      readCache<TaskResult[]>(jobFiles(folder).results).results;
     return await withLock(folder, read, Infinity);
   } finally {
     Deno.removeSignalListener("SIGINT", interrupt);
@@ -70,7 +70,7 @@ export async function runJob(workspace: Workspace, job: Job): Promise<JobResult[
   const files = jobFiles(folder);
   Deno.mkdirSync(folder, { recursive: true });
   const group = await withLock(jobs, async () => {
-    if (isRunning(folder)) {
+    if (isLocked(folder)) {
       const end = `To end that run: kill -- -${readText(files.group)}`;
       return void workspace.env.warn(`The check is already running, so this waits for it. ${end}`);
     }
@@ -81,7 +81,7 @@ export async function runJob(workspace: Workspace, job: Job): Promise<JobResult[
     writeFile(files.group, String(started));
     return started;
   });
-  const results = await resultsOf(folder, group);
+  const results = await resultsOf(folder, job, group);
   if (!results) {
     const cause = clip(oneLine(readStart(files.errors, 2000) ?? ""), 500) || "It was killed.";
     throw new Failure(`The check ended with no result. ${cause} Run "vaultgate check" again.`);

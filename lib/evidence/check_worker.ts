@@ -1,11 +1,13 @@
 // Runs checks and records their results. It has a process of its own, which outlives its caller.
 import { formatJson, readObject } from "../base/json.ts";
-import { withLock } from "../base/lock.ts";
-import { entryNames } from "../base/read.ts";
+import { isLocked, withLock } from "../base/lock.ts";
+import { entryNames, statOf } from "../base/read.ts";
+import { count } from "../base/text.ts";
 import { remove, writeFile } from "../base/write.ts";
 import { editsBetween } from "../git/edits.ts";
 import { storeOptions } from "../git/store.ts";
 import type { Snapshot } from "../plans/ledger.ts";
+import { runnerFolder } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { CheckTask, Place } from "./check_places.ts";
 import { codeAt, type Occasion, recordRun } from "./check_runs.ts";
@@ -17,9 +19,14 @@ const KEPT_LOGS = 50;
 /** Agents write their commands for bash. The arguments are the folder, the script and the log. */
 const SHELL = 'exec >"$3" 2>&1; cd "$1" && exec "$(command -v bash || echo sh)" -c "$2"';
 
+/** The log of the check that this process started last. */
+let lastLog = "";
+
 export interface Job {
   occasion: Occasion;
   tasks: CheckTask[];
+  /** The session of the `plan:run` that it belongs to. */
+  runner?: string;
 }
 
 export interface TaskResult {
@@ -77,7 +84,7 @@ async function runTask(
   rewritten?: string[],
 ): Promise<TaskResult> {
   const { places, folder, script } = task;
-  const log = newLog(workspace);
+  const log = lastLog = newLog(workspace);
   const before = await codeAt(workspace, places);
   const watch = await beginWatch(workspace, places);
   const { code } = await new Deno.Command("sh", {
@@ -98,11 +105,33 @@ async function runTask(
   return { code, log, on: settled ? after : before };
 }
 
+/** Nobody would end an unattended check, so it ends itself: when its runner stops, or it has hung. */
+function endWithRunner(
+  workspace: Workspace,
+  runner: string,
+  files: ReturnType<typeof jobFiles>,
+): void {
+  const { idleMinutes } = workspace.config.run;
+  const look = (): void => {
+    const active = Math.max(
+      ...[files.job, lastLog].map((path) => Number(statOf(path)?.mtime ?? 0)),
+    );
+    const isHung = Date.now() - active > idleMinutes * 60_000;
+    if (!isHung && isLocked(runnerFolder(workspace, runner))) return;
+    console.error(
+      isHung ? `It was silent for ${count(idleMinutes, "minute")}.` : "Its run was stopped.",
+    );
+    Deno.kill(0, "SIGKILL");
+  };
+  Deno.unrefTimer(setInterval(look, 250));
+}
+
 /** Does the job in `folder`. Holding the folder's lock is what shows that it is running. */
 export function work(workspace: Workspace, folder: string, started: () => void): Promise<void> {
   return withLock(folder, async () => {
     const files = jobFiles(folder);
-    const { occasion, tasks } = readObject(files.job) as unknown as Job;
+    const { occasion, tasks, runner } = readObject(files.job) as unknown as Job;
+    if (runner) endWithRunner(workspace, runner, files);
     started();
     const results: TaskResult[] = [];
     for (const task of tasks) results.push(await runTask(workspace, occasion, task));

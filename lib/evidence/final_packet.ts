@@ -1,6 +1,5 @@
 // The packet for the final review: what no approval covers, and then all that would ship.
 import { editsBetween, emptyTree } from "../git/edits.ts";
-import { branchOf } from "../knowledge/tasks/branch.ts";
 import { FINAL } from "../plans/files.ts";
 import type { Snapshot, Trees } from "../plans/ledger.ts";
 import type { Plan } from "../plans/plan.ts";
@@ -9,6 +8,7 @@ import { planRepos, startingTrees } from "./baseline.ts";
 import { checkEvidence } from "./checks.ts";
 import { changedNames, type Comparison, editsIfKept } from "./compare.ts";
 import { originOfChanges, uncovered } from "./coverage.ts";
+import { destinationOf, shippedSince } from "./destination.ts";
 import { type Changes, diffFiles } from "./diff_files.ts";
 import { approvedEdits, oldestFirst } from "./other_plans.ts";
 import { packetFolder } from "./packet_files.ts";
@@ -24,7 +24,14 @@ export async function shipped(
   { site, options, edits }: Comparison,
   now: Snapshot,
 ): Promise<Changes> {
-  const { mergeBase } = await branchOf(options);
+  const mergeBase = now.head &&
+    await shippedSince(
+      plan,
+      await destinationOf(workspace, site.checkout, plan.id),
+      site.repo,
+      now.head,
+      options,
+    );
   const receipts = await oldestFirst(approvedEdits(plan.ledger, site.repo, options));
   const own = new Set([...receipts, ...edits].map(({ path }) => path));
   const committed = new Set(

@@ -3,13 +3,17 @@ import { remove } from "../base/write.ts";
 import { agentRecord, helpersAtWork } from "../claude/agents.ts";
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
+import { commandsSince, marksFolder } from "../claude/shell_marks.ts";
 import { onceWritten } from "../claude/transcript.ts";
+import { commandFor } from "../plans/advice.ts";
+import { MASTER } from "../plans/files.ts";
+import { loadState } from "../plans/store.ts";
 import { endRuns, NO_REPORT } from "../workflow/end_run.ts";
 import { fileReport } from "../workflow/file_report.ts";
+import type { Run } from "../workflow/run.ts";
 import { openRuns } from "../workflow/session.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type HookContext, inKnownSession } from "./shared/context.ts";
-import { commandsSince, marksFolder } from "./shared/shell_marks.ts";
 import { tieAgents } from "./shared/ties.ts";
 
 /**
@@ -21,6 +25,13 @@ async function awaitedHelpers(payload: Payload<"SubagentStop">): Promise<string[
   const running = payload.backgroundTasks.filter(({ isAgent }) => isAgent);
   await onceWritten(() => running.every(({ id }) => agentRecord(payload, id)) || undefined);
   return helpersAtWork(payload, payload.agent.id);
+}
+
+async function runnerHint(workspace: Workspace, { plan, note }: Run): Promise<string | undefined> {
+  if (note !== MASTER || !(await loadState(workspace, plan)).master.approved) return;
+  return `vaultgate: ${plan} is approved. To leave it running with fewer tokens, stop here and run \`${
+    commandFor({ id: plan }, "plan:run")
+  }\` in your terminal.`;
 }
 
 async function fileMessage(
@@ -44,7 +55,7 @@ async function fileMessage(
   const filing = await fileReport(context, run, report);
   if (!filing.filed) return { refuse: `vaultgate: ${filing.sendBack}` };
   remove(marksFolder(workspace, payload));
-  return { notice: filing.notice };
+  return { notice: [filing.notice, await runnerHint(workspace, run)].filter(Boolean).join("\n") };
 }
 
 export async function agentStop(

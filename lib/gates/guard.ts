@@ -54,7 +54,7 @@ async function watchLine(
   const line = call.command.trim();
   if (!checks.some((check) => line.endsWith(check.split("&&").at(-1)!.trim()))) return;
   const plan = runs.findLast(({ agent }) => agent && agent === payload.agent?.id)?.plan;
-  const { lineFile } = await import("./shared/shell_marks.ts");
+  const { lineFile } = await import("../claude/shell_marks.ts");
   const { beginLine } = await import("../workflow/check_lines.ts");
   await beginLine(workspace, plan, line, lineFile(workspace, payload, call.id));
 }
@@ -87,7 +87,7 @@ export async function guard(payload: Payload<"PreToolUse">, open: () => Workspac
   }
   if (tool.kind !== "shell") return {};
   if (payload.agent && !payload.isStranger) {
-    (await import("./shared/shell_marks.ts")).leaveMark(open, payload, tool);
+    (await import("../claude/shell_marks.ts")).leaveMark(open, payload, tool);
   }
   const words = tool.command.replace(/['"\\]/g, "");
   const reply = GUARDED_WORDS.test(words)

@@ -7,7 +7,7 @@ import type { Reply } from "../claude/reply.ts";
 import { readAttachment } from "../plans/attachment.ts";
 import { surveyPlans } from "../plans/ended_plans.ts";
 import { hasMaster } from "../plans/files.ts";
-import { EDIT_LOG, listSessions, sessionFolder, WATCH } from "../workspace/sessions.ts";
+import { EDIT_LOG, listSessions, OFFERED, sessionFolder, WATCH } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { inKnownSession } from "./shared/context.ts";
 import { endAllRuns } from "./shared/lost_runs.ts";
@@ -44,7 +44,10 @@ export async function sessionEnd(
     const folder = sessionFolder(workspace, payload.session);
     const remembers = statOf(`${folder}/${EDIT_LOG}`) || (statOf(`${folder}/${WATCH}`) &&
       (await import("../evidence/watch.ts")).hasClosedPlan(workspace, payload.session));
-    const kept = remembers ? [EDIT_LOG, WATCH] : [];
+    const kept = [
+      ...remembers ? [EDIT_LOG, WATCH] : [],
+      ...statOf(`${folder}/${OFFERED}`) ? [OFFERED] : [],
+    ];
     for (const name of entryNames(folder)) if (!kept.includes(name)) remove(`${folder}/${name}`);
     if (!kept.length) remove(folder);
   }

@@ -7,10 +7,12 @@ import type { Reply } from "../claude/reply.ts";
 import { memoryBrief } from "../knowledge/memory/brief.ts";
 import { memoryFolder } from "../knowledge/records/layout.ts";
 import { markIndexDue } from "../knowledge/search/cited_files.ts";
+import { followUpLines } from "../knowledge/tasks/follow_ups.ts";
 import { commandFor } from "../plans/advice.ts";
 import { readAttachment } from "../plans/attachment.ts";
 import { openPlans } from "../plans/open_plans.ts";
 import { headline, shownNext } from "../plans/status.ts";
+import { catchUp } from "../workflow/catch_up.ts";
 import { sessionFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { pushesNotes } from "./shared/offered.ts";
@@ -31,6 +33,7 @@ export async function sessionStart(
     const { inSession } = await import("./shared/context.ts");
     await inSession(workspace, payload, (await import("./shared/lost_runs.ts")).endAllRuns);
   }
+  await catchUp(workspace);
   const attached = readAttachment(workspace, payload.session).plans;
   const { states, more } = await openPlans(workspace, attached, SHOWN_PLANS, "recent");
   const lines = states.map((state) => {
@@ -48,6 +51,7 @@ export async function sessionStart(
     clip(`Repos: ${workspace.repos.map(({ name }) => name).join(", ")}.`, 300),
     ...lines.length ? ["Open plans:", ...lines] : ["No plan is open."],
     ...more ? [`Up to ${more} more: \`vaultgate plan:status\`.`] : [],
+    ...await unlessFailed(() => followUpLines(workspace)) ?? [],
   ].join("\n");
   const memory = await warnOnFailure(
     workspace.env,

@@ -7,13 +7,13 @@ import { fold } from "../base/text.ts";
 import { remove } from "../base/write.ts";
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
+import { commandsSince, lineFile, markPath, readMark } from "../claude/shell_marks.ts";
 import type { ToolCall } from "../claude/tools.ts";
 import { watchesFolder } from "../evidence/outputs.ts";
 import { executorRunOf, readSession, runOf } from "../workflow/session.ts";
 import { sessionFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type HookContext, inKnownSession } from "./shared/context.ts";
-import { commandsSince, lineFile, markPath, readMark } from "./shared/shell_marks.ts";
 import { tieAgents, tiedSession } from "./shared/ties.ts";
 
 /** The time from a command's end to this hook's start, at the most. */

@@ -72,6 +72,38 @@ async function unseenNotice(workspace: Workspace, session: string): Promise<stri
   return naming("Code changed in this turn that no review of this session will see", files ?? []);
 }
 
+async function pushNotice(workspace: Workspace, states: PlanState[]): Promise<string[]> {
+  const { pushedUnreviewed } = await import("../evidence/pushed.ts");
+  const files = states.map(({ plan }) =>
+    warnOnFailure(
+      workspace.env,
+      "Cannot tell what was pushed.",
+      () => pushedUnreviewed(workspace, plan),
+    )
+  );
+  return naming(
+    "Code that no approval covers has reached a remote",
+    (await Promise.all(files)).flatMap((each) => each ?? []),
+  );
+}
+
+/** Sends `/close-out` back once, if it would leave unreviewed code behind a closed plan. */
+async function closeOutReview(
+  { workspace, session }: HookContext<"Stop">,
+): Promise<string | undefined> {
+  const { changedBehind } = await import("../evidence/unmerged.ts");
+  const found = await warnOnFailure(
+    workspace.env,
+    "Cannot tell what code changed.",
+    () => changedBehind(workspace),
+  );
+  if (!found || session.urged === found.plan.id) return;
+  session.urged = found.plan.id;
+  return `vaultgate: ${found.plan.id} is closed. ${uncoveredText(found.files)} Run \`${
+    commandFor(found.plan, "check")
+  }\`, then dispatch the reviewer on "${found.plan.master.path}" for a final review.`;
+}
+
 function noticeOf(lines: string[]): Reply {
   return lines.length ? { notice: oneLine(`vaultgate: ${lines.join(" | ")}`) } : {};
 }
@@ -119,6 +151,8 @@ async function checkTurn(context: HookContext<"Stop">): Promise<Reply> {
     states[index] = await blockPlan(workspace, id, reason);
   }
 
+  const skipped = !busy && session.closeOut !== undefined && await closeOutReview(context);
+  if (skipped) return { refuse: skipped };
   await settleDrafts(context);
   const unseen = await unseenNotice(workspace, sessionId);
   const kept = states.filter(isOpen).map(({ plan }) => plan.id);
@@ -130,7 +164,7 @@ async function checkTurn(context: HookContext<"Stop">): Promise<Reply> {
   );
   if (states.length) {
     // A refused settings change stays on disk, and the client does not show the refusal.
-    lines.push(...disabledOnDisk(workspace));
+    lines.push(...disabledOnDisk(workspace), ...await pushNotice(workspace, states));
     // Notes may have been edited by hand since the last receipt.
     await refreshBoard(workspace);
   }

@@ -34,7 +34,7 @@ export interface HookSpec {
 
 /** The variables that every script may read. */
 const VARIABLES = [
-  "HOME INIT_CWD TMPDIR XDG_CACHE_HOME XDG_CONFIG_HOME VAULTGATE_VAULT VAULTGATE_WORKSPACE",
+  "HOME INIT_CWD TMPDIR XDG_CACHE_HOME XDG_CONFIG_HOME VAULTGATE_VAULT VAULTGATE_WORKSPACE VAULTGATE_RUN",
   "CLAUDECODE CLAUDE_CODE_SESSION_ID CLAUDE_CONFIG_DIR CLAUDE_PROJECT_DIR CREW_OBSIDIAN_CONFIG",
 ].flatMap((names) => names.split(" "));
 
@@ -75,9 +75,21 @@ export const COMMANDS: Record<string, CommandSpec> = {
   "plan:resume": { summary: "Carry on with a plan in this session", ...WRITER },
   "plan:block": { summary: "Record why work cannot go on", ...WRITER },
   "plan:wait": { summary: "End this turn on purpose, with steps left", write: ["state"] },
-  "plan:close": { summary: "Close a plan that owes nothing", ...WRITER },
-  "plan:run": { summary: "Carry plans out unattended", ...WRITER, shell: true },
-  "plan:ship": { summary: "Commit, push and open pull requests", ...WRITER, shell: true },
+  "plan:close": {
+    summary: "Close a plan that owes nothing",
+    write: ["vault", "state", "tasks"],
+    run: ["git"],
+  },
+  "plan:run": {
+    summary: "Carry plans out unattended",
+    write: ["vault", "state", "tasks"],
+    shell: true,
+  },
+  "plan:ship": {
+    summary: "Commit, push and open pull requests",
+    write: ["vault", "state", "tasks"],
+    shell: true,
+  },
   "plan:verify": {
     summary: "Exit 0 only if receipts cover this branch",
     write: ["temp"],
@@ -89,7 +101,7 @@ export const COMMANDS: Record<string, CommandSpec> = {
   "memory:list": { summary: "List notes by category", run: ["git"] },
   "memory:show": { summary: "Print a note, a category or an agent's notes", run: ["git"] },
   "memory:vault": { summary: "Print where memory is kept" },
-  "memory:index": { summary: "Rebuild the indexes", write: ["vault"] },
+  "memory:index": { summary: "Rebuild the indexes", ...WRITER },
   "resolve-pointer": { summary: "Say where a native memory's note is" },
   "pointer:check": { summary: "Resolve every native memory in a folder" },
   "pointer:save": { summary: "Move a native memory to a note", write: "anywhere" },
@@ -110,10 +122,10 @@ export const COMMANDS: Record<string, CommandSpec> = {
   "wiki:query": { summary: "Find the wiki pages that answer a question", ...CHECKER },
   "wiki:lint": { summary: "Say what in the wiki needs attention", ...CHECKER },
   "wiki:update": { summary: "Print what is new since the wiki's last sync", ...WRITER },
-  "task:add": { summary: "Add a task", write: ["vault", "tasks"], run: ["git"] },
+  "task:add": { summary: "Add a task", write: ["vault", "tasks", "state"], run: ["git"] },
   "task:list": { summary: "List the open tasks", run: ["git"] },
   "task:match": { summary: "Pair open tasks with this branch's commits", run: ["git"] },
-  "task:done": { summary: "Finish a task", write: ["vault", "tasks"], run: ["git"] },
+  "task:done": { summary: "Finish a task", write: ["vault", "tasks", "state"], run: ["git"] },
 };
 
 /** The grants that hooks share. Each becomes a permission set in an install's `deno.json`. */

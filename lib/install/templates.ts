@@ -35,7 +35,7 @@ function stockFiles(edits: Edits, folder: string): [string, string][] {
     ...templateNames().map((
       name,
     ): [string, string] => [join(folder, name), stockText(`claude/${name}`)]),
-    [edits.path(RULES_FILE), stockText("claude-md-block.md")],
+    [edits.path(RULES_FILE), stockText("rules.md")],
   ];
 }
 

@@ -16,6 +16,7 @@ import { refreshVaultIndex } from "../knowledge/records/vault_index.ts";
 import { fieldText } from "../markdown/frontmatter.ts";
 import { appendSection, parseNote, quote } from "../markdown/sections.ts";
 import { outlineOf } from "../plans/outline.ts";
+import { personOf } from "../workspace/person.ts";
 import { type Workspace, writableVault } from "../workspace/workspace.ts";
 import type { PlanFile } from "./plan_file.ts";
 import type { Panel } from "./receipts.ts";
@@ -65,7 +66,10 @@ async function mirror(workspace: Workspace, plan: PlanFile, outcome: string): Pr
     const project = await claimProject(workspace);
     const id = sessionId(env);
     const log = id && (await storageOf(workspace)).startSession?.(workspace, id, project, {}).path;
-    const saved = saveRecord(workspace, project, draft, log, { plan_hash: plan.hash });
+    const saved = saveRecord(workspace, project, draft, log, {
+      plan_hash: plan.hash,
+      author: await personOf(workspace),
+    });
     refreshVaultIndex(workspace);
     return saved;
   });

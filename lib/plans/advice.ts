@@ -35,7 +35,7 @@ export function choicesFor(plan: Plan, note: PlanNote): string {
   return overrideFor(plan, note.key === MASTER ? "retry|approve" : "retry|approve|skip", note);
 }
 
-function actionText({ plan, runs, quick }: PlanState, next: Next): string {
+function actionText({ plan, runs, quick, final }: PlanState, next: Next): string {
   switch (next.do) {
     case "repair":
       return `Tell the user that this plan is damaged. ${next.problem}`;
@@ -72,7 +72,10 @@ function actionText({ plan, runs, quick }: PlanState, next: Next): string {
       }
       return `Dispatch the executor on "${next.note.path}".`;
     case "close":
-      return `Run \`${commandFor(plan, "plan:close")} --summary "what was done"\`.`;
+      return `Run \`${commandFor(plan, "plan:close")} --summary "what was done"\`.` +
+        (final.approved
+          ? ""
+          : ` For pull requests, first dispatch the reviewer on "${plan.master.path}", for the final review.`);
     case "nothing":
       return "Nothing: the plan is closed.";
   }

@@ -1,7 +1,7 @@
 // The state of the final review, which judges all of a plan's code at once, and of the second opinion.
 import type { Rules } from "../workspace/config.ts";
 import { FINAL, MASTER } from "./files.ts";
-import type { LedgerEvent } from "./ledger.ts";
+import { isQuick, type LedgerEvent } from "./ledger.ts";
 import type { ListedStep } from "./step_list.ts";
 
 /** The `type` on a receipt of the reviewer that `review.second` names. */
@@ -21,10 +21,10 @@ export interface FinalReview {
 export function finalReviewOf(ledger: LedgerEvent[], { caps }: Rules): FinalReview {
   // Each reviewer has its own count, or one's approvals would let the other reject for ever.
   const counts = [0, 1].map(() => ({ rounds: 0, limit: caps.plan }));
-  const quick = ledger.some((event) => "quick" in event && event.quick);
+
   let [approved, seconded] = [false, false];
   let objection: string | undefined;
-  for (const event of ledger) {
+  for (const [at, event] of ledger.entries()) {
     if (event.kind === "dispatch" && event.role === "executor") {
       [approved, seconded, objection] = [false, false, undefined];
     }
@@ -37,7 +37,7 @@ export function finalReviewOf(ledger: LedgerEvent[], { caps }: Rules): FinalRevi
       if (event.kind === "override" && event.note === objection && said !== "retry") {
         seconded = true;
       } else if (approves || event.kind === "review") {
-        [approved, seconded] = [approves && quick, false];
+        [approved, seconded] = [approves && isQuick(ledger.slice(0, at)), false];
       }
       continue;
     }

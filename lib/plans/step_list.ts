@@ -54,10 +54,8 @@ export function withLinksAsNames(text: string): string {
 /** Every step of this plan that the parts link to or name, listed or not. */
 export function linkedSteps(parts: Part[]): { name: string; link: boolean }[] {
   // What `plan:new --from` quotes is another document, and its links are not this plan's.
-  const lines = parts.flatMap(({ lines, heading }) =>
-    withoutComments(lines).filter(({ code, text }) =>
-      !code && !(heading === "Approach" && text.startsWith(">"))
-    )
+  const lines = parts.flatMap(({ lines }) =>
+    withoutComments(lines).filter(({ code, text }) => !code && !text.startsWith(">"))
   );
   const references = new Set(lines.flatMap(({ text }) => text.match(REFERENCE) ?? []));
   return [...references].filter((text) => !/[^.]\//.test(text))

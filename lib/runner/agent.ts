@@ -1,11 +1,12 @@
 // One executor or reviewer, from its dispatch to its receipt.
 import { warnOnFailure } from "../base/errors.ts";
 import { asText } from "../base/json.ts";
+import { commandsSince } from "../claude/shell_marks.ts";
 import { recordCommand } from "../evidence/failed_commands.ts";
-import { commandsSince } from "../gates/shared/shell_marks.ts";
 import type { Role } from "../plans/ledger.ts";
 import { endRuns } from "../workflow/end_run.ts";
 import { fileReport } from "../workflow/file_report.ts";
+import { offeredNotes } from "../workflow/relevant_notes.ts";
 import type { OpenRun } from "../workflow/run.ts";
 import { openRuns, type SessionContext, withSession } from "../workflow/session.ts";
 import { startRun } from "../workflow/start_run.ts";

@@ -1,4 +1,5 @@
 // The checks of an unattended run: the person's consent to them, and the runs that need no agent.
+import { warnOnFailure } from "../base/errors.ts";
 import { asObject } from "../base/json.ts";
 import { loadedSettings } from "../claude/settings.ts";
 import { checkStatuses, isOwed } from "../evidence/check_status.ts";
@@ -51,16 +52,24 @@ export async function runMissingChecks(
 }
 
 /** Runs the default checks of the repos that no executor has touched, and says which fail. */
-export async function failingDefaults(workspace: Workspace, plan: Plan): Promise<string[]> {
+export async function warnOfFailingDefaults(workspace: Workspace, plan: Plan): Promise<void> {
   const checks = wantedChecks(workspace, plan).filter(({ own, repos }) =>
     !own && !workedRepos(plan).includes(repos[0])
   );
-  const report = checks.length ? await runChecks(workspace, { plan, checks }) : undefined;
-  return (report?.checks ?? []).filter(({ result }) => result === "failed").map((
-    { command, repos, log },
-  ) =>
-    `The check \`${command}\` already fails in ${
-      repos.join(", ")
-    }, so it will withhold nothing. Its log: ${log}`
+  if (!checks.length) return;
+  const report = await warnOnFailure(
+    workspace.env,
+    "Cannot run the default checks.",
+    () => runChecks(workspace, { plan, checks }),
   );
+  for (
+    const { command, repos, log } of report?.checks.filter(({ result }) => result === "failed") ??
+      []
+  ) {
+    workspace.env.warn(
+      `The check \`${command}\` already fails in ${
+        repos.join(", ")
+      }, so it will withhold nothing. Its log: ${log}`,
+    );
+  }
 }

@@ -18,7 +18,7 @@ import { type Tokens, tokensIn } from "../claude/usage.ts";
 import { sumTokens, tokensBy } from "../plans/cost.ts";
 import type { Cost } from "../plans/ledger.ts";
 import { agentFile } from "../workspace/sessions.ts";
-import type { Workspace } from "../workspace/workspace.ts";
+import { RULES_FILE, type Workspace } from "../workspace/workspace.ts";
 
 /**
  * Runs the client in a process group of its own, with the prompt from the file `$0`. The group is
@@ -76,7 +76,7 @@ export interface Turn {
 
 function clientArguments({ config }: Workspace, { agent, type, resume }: ClientCall): string[] {
   // The agent is the main thread, and would take the orchestrator's rules for its own.
-  const settings = JSON.stringify({ claudeMdExcludes: ["**/.claude/rules/vaultgate.md"] });
+  const settings = JSON.stringify({ claudeMdExcludes: [`**/${RULES_FILE}`] });
   return [
     ...["claude", "-p", "--verbose", "--output-format", "stream-json", "--agent", type],
     ...[

@@ -163,7 +163,7 @@ export class Drive {
     const ending = await unlessFailed(async () => {
       if (job.role === "reviewer" && judgesCode) await runMissingChecks(workspace, plan, step);
       return runner.stop.aborted ? undefined : await runAgent(runner, job, line);
-    }, (cause) => hold("blocked", cause));
+    }, (cause) => runner.stop.aborted || hold("blocked", cause));
     if (!ending || ending.how === "interrupted") return line.end("stopped");
     const result = ending.how === "answered" &&
       resultOf(await loadState(workspace, this.id), plan.ledger.length, job);

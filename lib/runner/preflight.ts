@@ -13,15 +13,13 @@ import { commandFor } from "../plans/advice.ts";
 import type { PlanState } from "../plans/state.ts";
 import { adoptionAdvice } from "../plans/unverified.ts";
 import { reviewerDefinition, reviewerFault } from "../workflow/reviewer_definition.ts";
+import { RUNNER_PREFIX } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { ownChecks } from "./checks.ts";
 
 /** With one of these the client loads no hooks, or the runner cannot follow it. */
 const BARRED_FLAGS =
   /^(--(bare|safe-mode|restricted|setting-sources|agents?|session-id|resume|continue|fork-session|worktree|(in|out)put-format|no-session-persistence|bg|background)(=|$)|-[rcw]$)/;
-
-/** A runner's session has this at the start of its id. */
-export const RUNNER_PREFIX = "run-";
 
 export interface Findings {
   problems: string[];

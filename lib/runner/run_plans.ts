@@ -1,5 +1,6 @@
 // `plan:run`: the preflight, each plan in turn, and the report.
 import { Refusal, unlessFailed } from "../base/errors.ts";
+import { lockIfFree } from "../base/lock.ts";
 import { visible } from "../base/text.ts";
 import { remove } from "../base/write.ts";
 import { planRepos } from "../evidence/baseline.ts";
@@ -7,16 +8,17 @@ import { costText } from "../plans/cost.ts";
 import { selectPlan } from "../plans/select.ts";
 import { isOpen, type PlanState } from "../plans/state.ts";
 import { loadPlan, loadState } from "../plans/store.ts";
+import { recordConsent } from "../workflow/check_consent.ts";
 import { endRuns } from "../workflow/end_run.ts";
 import { resumePlan } from "../workflow/lifecycle.ts";
-import { withSession } from "../workflow/session.ts";
+import { readSession, withSession } from "../workflow/session.ts";
 import { shipPlan, type ShipReport } from "../workflow/shipping/ship.ts";
-import { sessionFolder } from "../workspace/sessions.ts";
+import { RUNNER_PREFIX, runnerFolder, sessionFolder } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { failingDefaults, ownChecks } from "./checks.ts";
+import { ownChecks, warnOfFailingDefaults } from "./checks.ts";
 import { type Hold, INTERRUPTED, type Runner, type RunOptions, sleep, totalOf } from "./context.ts";
 import { Drive, type Outcome } from "./drive.ts";
-import { planProblems, RUNNER_PREFIX, workspaceFindings } from "./preflight.ts";
+import { planProblems, workspaceFindings } from "./preflight.ts";
 import { Progress } from "./progress.ts";
 import { notify, type PlanReport, type RunReport, saveReport } from "./report.ts";
 
@@ -27,10 +29,8 @@ async function holding<T>(
   action: () => Promise<T>,
 ): Promise<T> {
   if (id === undefined) return await action();
-  const folder = `${workspace.state}/runners/${id}`;
-  Deno.mkdirSync(folder, { recursive: true });
-  using handle = Deno.openSync(folder);
-  if (!handle.tryLockSync(true)) {
+  using handle = lockIfFree(`${workspace.state}/runners/${id}`);
+  if (!handle) {
     throw new Refusal(`Cannot run ${id}: another plan:run is at work on it.`);
   }
   return await holding(workspace, rest, action);
@@ -102,9 +102,7 @@ async function carryOut(
   const outcome = await unlessFailed(async () => {
     await takeOver(workspace, state);
     if (isOpen(state)) {
-      (await failingDefaults(workspace, await loadPlan(workspace, plan.id))).forEach(
-        workspace.env.warn,
-      );
+      await warnOfFailingDefaults(workspace, await loadPlan(workspace, plan.id));
     }
     return isOpen(state) || options.ship ? await new Drive(runner, plan.id).run() : undefined;
   }, (text) => holds.push({ stopped: "blocked", text }));
@@ -140,7 +138,7 @@ async function runHeld(runner: Runner, ids: string[], warnings: string[]): Promi
   if (problems.length) report.stopped = "needs-human";
   else if (dryRun) {
     for (const { plan } of states) {
-      (await failingDefaults(workspace, plan)).forEach(workspace.env.warn);
+      await warnOfFailingDefaults(workspace, plan);
     }
   }
   if (problems.length || dryRun) return report;
@@ -158,7 +156,7 @@ async function runHeld(runner: Runner, ids: string[], warnings: string[]): Promi
     holds.find(({ stopped }) => stopped === "needs-human") ?? holds.at(0))?.stopped;
   report.cost = totalOf(runner.spent);
   await saveReport(workspace, report);
-  if (!after.some(isOpen)) remove(sessionFolder(workspace, workspace.env.session!));
+
   return report;
 }
 
@@ -199,7 +197,14 @@ export async function runPlans(
     spent: [],
     denied: [],
   };
+  // Its checks go on for as long as this is held.
+  const alive = lockIfFree(runnerFolder(workspace, env.session))!;
+  stop.addEventListener("abort", () => alive.unlockSync());
   const report = await holding(workspace, ids, () => runHeld(runner, ids, warnings));
+  // An open plan still needs to know what its agents edited.
+  if (
+    !readSession(workspace, env.session).runs.length || report.plans.every(({ closed }) => closed)
+  ) remove(sessionFolder(workspace, env.session));
   if (!options.dryRun) await notify(workspace, report);
   return report;
 }

@@ -8,6 +8,7 @@ import { clip, count, inline } from "../base/text.ts";
 import { boardPath, furnishVault } from "../knowledge/records/vault_files.ts";
 import { writeGenerated } from "../markdown/generated.ts";
 import { choicesFor, noteName, overrideFor } from "../plans/advice.ts";
+import { costOf, costText } from "../plans/cost.ts";
 import type { Depth, Ended } from "../plans/ended_plans.ts";
 import { LEDGER_FILE, planFolder } from "../plans/files.ts";
 import { LEDGER_LIMIT, type LedgerEvent } from "../plans/ledger.ts";
@@ -67,6 +68,7 @@ function planLines(state: PlanState): string[] {
   return [
     [`### ${planLink(plan.id, plan.title)}`],
     [`${inline(plan.id)}: ${stateSentence(state)}`],
+    [costText(costOf(plan.ledger))].filter(Boolean).map((cost) => `Cost so far: ${cost}.`),
     stepsTable(state),
     steps.length ? stepGraph(masterPhase(state), steps) : [],
     followUpLines(plan.ledger),
@@ -74,15 +76,16 @@ function planLines(state: PlanState): string[] {
 }
 
 function closedLines({ vault }: Workspace, { id, how, at }: Ended): string[] {
-  // This runs at each dispatch, so only the receipts with follow-ups are parsed.
+  // This runs at each dispatch, so the receipts are not checked.
   const text = unlessFailed(() =>
     readText(`${vault}/${planFolder(id)}/${LEDGER_FILE}`, LEDGER_LIMIT)
   );
-  const receipts = (text ?? "").split("\n").filter((line) => line.includes('"followUps":'))
-    .flatMap((line) => tryObject(line) ?? []);
+  const receipts = (text ?? "").split("\n").filter((line) => /"(?:followUps|seconds)":/.test(line))
+    .flatMap((line) => tryObject(line) ?? []) as unknown as LedgerEvent[];
+  const cost = costText(costOf(receipts));
   return [
-    `- ${planLink(id, id)}, ${how} ${at.slice(0, 10)}`,
-    ...followUpLines(receipts as unknown as LedgerEvent[], "  "),
+    `- ${planLink(id, id)}, ${how} ${at.slice(0, 10)}${cost && `. ${cost}`}`,
+    ...followUpLines(receipts, "  "),
   ];
 }
 

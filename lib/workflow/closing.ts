@@ -11,6 +11,7 @@ import { unreviewedFacts } from "../evidence/unreviewed.ts";
 import { watchRepos } from "../evidence/watch.ts";
 import { quote } from "../markdown/sections.ts";
 import { nextAction, owed } from "../plans/advice.ts";
+import { costOf, costText } from "../plans/cost.ts";
 import { followUpsOf } from "../plans/remarks.ts";
 import { isOpen, type PlanState } from "../plans/state.ts";
 import { exceptions, reposTouched } from "../plans/summary.ts";
@@ -58,6 +59,8 @@ export async function closePlan(
 ): Promise<{ state: PlanState; facts: string[] }> {
   let facts: string[] = [];
   const state = await changePlan(workspace, id, async (state) => {
+    // Its approval closes a quick plan, and an orchestrator that does so too has made no mistake.
+    if (state.quick && state.phase === "done") return {};
     if (!isOpen(state)) throw new Refusal(`Cannot close ${id}: it is already ${state.phase}.`);
     if (!state.met) {
       const next = adoptionAdvice(state.plan) ?? nextAction(state);
@@ -76,6 +79,7 @@ export async function closePlan(
       `Repos touched: ${reposTouched(state).join(", ") || "none"}`,
       ...facts,
       ...followUpSection(state),
+      ...[costText(costOf(state.plan.ledger))].filter(Boolean).map((cost) => `Cost: ${cost}.`),
       `Closed: ${timestamp(workspace.env.now())}`,
     ].join("\n\n");
     return {

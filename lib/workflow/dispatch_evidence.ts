@@ -29,6 +29,8 @@ export interface Evidence {
   packet?: Packet;
   /** For an executor. */
   reliances?: Reliance[];
+  /** The files that an executor left changed when it ended without a report. */
+  partial?: string[];
   /** To be recorded first, for the repos that have none. */
   base?: Base;
 }
@@ -41,6 +43,7 @@ function isIdle({ ledger }: Plan, repo: string): boolean {
 async function executorEvidence(
   workspace: Workspace,
   plan: Plan,
+  note: string,
   repos: string[],
 ): Promise<Evidence> {
   const sites = sitesOf(withNewRepos(workspace, plan), plan.ledger).filter(({ repo }) =>
@@ -50,7 +53,17 @@ async function executorEvidence(
     snapshotAll(workspace, sites, repos),
     reliancesOn(workspace, repos),
   ]);
-  return { trees, reliances };
+  const last = plan.ledger.findLast((entry) => "run" in entry && entry.note === note);
+  if (last?.kind !== "ended") return { trees, reliances };
+  const [{ uncovered }, { changedNames }] = await Promise.all([
+    import("../evidence/coverage.ts"),
+    import("../evidence/compare.ts"),
+  ]);
+  return {
+    trees,
+    reliances,
+    partial: changedNames(await uncovered(workspace, plan, trees, { repos })),
+  };
 }
 
 /** Without a step, it is for the final review. */
@@ -102,7 +115,7 @@ export async function evidenceFor(
   const uncovered = (!target || target.phase === "approved") &&
     await hasUncovered(workspace, { ...state, plan }, repos);
   const found = role === "executor"
-    ? executorEvidence(workspace, plan, repos)
+    ? executorEvidence(workspace, plan, note, repos)
     : reviewerEvidence(workspace, plan, repos, target);
   return { ...await found, base, uncovered };
 }

@@ -1,6 +1,7 @@
 // Whether an agent may be dispatched on a note: a pure function of the plan and the request.
 import { commandFor, nextAction, noteName } from "../plans/advice.ts";
 import { FINAL, MASTER } from "../plans/files.ts";
+import { SECOND } from "../plans/final_review.ts";
 import type { Role, Trees } from "../plans/ledger.ts";
 import { hasOrder, runInTheWay } from "../plans/order.ts";
 import { fileOf } from "../plans/plan.ts";
@@ -57,10 +58,15 @@ function finalCause(
 ): string | undefined {
   if (plan.master.problems.length) return "the plan has an error";
   if (final.capped) return "it has no rounds left";
-  const last = plan.ledger.findLast((entry) => entry.kind === "review");
+  const last = plan.ledger.filter((entry) => entry.kind === "review").findLast(({ type }) =>
+    type !== SECOND
+  );
+  // A new commit can change what would ship, and leave the work tree as it was.
   const same = trees &&
-    Object.entries(trees).every(([key, { tree }]) => last?.trees?.[key]?.tree === tree);
-  if (last?.note === FINAL && last.verdict === "approved" && same && !uncovered) {
+    Object.entries(trees).every(([key, { tree, head }]) =>
+      last?.trees?.[key]?.tree === tree && last.trees[key].head === head
+    );
+  if (last?.note === FINAL && final.approved && same && !uncovered) {
     return "it has approved this code";
   }
 }

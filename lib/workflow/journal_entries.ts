@@ -91,6 +91,9 @@ export async function planChanged(
     : plan.ledger.findLast((entry) => entry.kind === "dispatch")?.session;
   const text = events.map((event) => sentence(plan.id, event)).filter(Boolean);
   await journal(workspace, { text, title: `Work on ${plan.id}`, session });
+  if (events.some((event) => "followUps" in event)) {
+    await (await import("./follow_ups.ts")).listFollowUps(workspace, plan, events);
+  }
   const taught = events.filter(approves).flatMap((approval) => taughtBy(plan, approval));
   if (!taught.length || workspace.config.memory.storage === "disabled") return;
   const env = { ...workspace.env, session: session ?? workspace.env.session };

@@ -7,7 +7,7 @@ import { acceptedCode, vouchedCode } from "../evidence/vouching.ts";
 import { quote } from "../markdown/sections.ts";
 import { advice, noteName } from "../plans/advice.ts";
 import { FINAL } from "../plans/files.ts";
-import { addedSteps } from "../plans/final_review.ts";
+import { addedSteps, standsRejected } from "../plans/final_review.ts";
 import type { Override, OverrideVerb } from "../plans/ledger.ts";
 import { coversOf, findStep, type PlanNote } from "../plans/plan.ts";
 import { reviewStateOf } from "../plans/review_state.ts";
@@ -153,10 +153,11 @@ export async function overridePlan(
     // A damaged plan takes no receipt, and must still let go of its sessions.
     if (state.plan.damage && detaches) return {};
     if (state.plan.damage) throw new Refusal(state.plan.damage);
-    if (
-      state.next.do === "ask" && state.next.final && step === undefined &&
-      (verb === "approve" || verb === "retry")
-    ) {
+    const isCapped = state.next.do === "ask" && state.next.final;
+    // A second reviewer's rejection can be overruled before anyone has worked on it.
+    const overrules = verb === "approve" && state.final.approved &&
+      standsRejected(state.plan.ledger);
+    if (step === undefined && (verb === "approve" || verb === "retry") && (isCapped || overrules)) {
       final = true;
       return finalRuling(workspace, state, verb, reason);
     }

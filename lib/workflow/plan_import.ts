@@ -7,7 +7,6 @@ import { masked } from "../base/secrets.ts";
 import { slugify } from "../base/slug.ts";
 import { clip, count, oneLine, someOf } from "../base/text.ts";
 import { textOf } from "../markdown/sections.ts";
-
 import { stepId } from "../plans/files.ts";
 import { type Handover, type Outline, outlineOf } from "../plans/outline.ts";
 import { type Verification, verificationsIn } from "../plans/outline_checks.ts";

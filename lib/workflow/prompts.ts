@@ -3,6 +3,7 @@ import { resolve } from "@std/path/posix/resolve";
 import { findSecrets } from "../base/secrets.ts";
 import { clip, fold } from "../base/text.ts";
 import { planRepos } from "../evidence/baseline.ts";
+import { naming } from "../evidence/packet_notes.ts";
 import { withNewRepos } from "../evidence/sites.ts";
 import { wantedChecks } from "../evidence/wanted_checks.ts";
 import { quote, textOf } from "../markdown/sections.ts";
@@ -26,6 +27,7 @@ import { type PlanState, reviewStateFor } from "../plans/state.ts";
 import { exceptions } from "../plans/summary.ts";
 import { type Gate, VERDICT_WORDS } from "../plans/verdict.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import type { Evidence } from "./dispatch_evidence.ts";
 import type { DispatchRequest } from "./dispatch_rules.ts";
 
 const PACKET_END =
@@ -100,7 +102,12 @@ function checkLines(workspace: Workspace, { plan }: PlanState, step: Step): stri
 }
 
 /** The text that is added to the orchestrator's prompt for an executor. */
-function executorBrief(workspace: Workspace, state: PlanState, step: Step): string {
+function executorBrief(
+  workspace: Workspace,
+  state: PlanState,
+  step: Step,
+  partial: string[] = [],
+): string {
   return [
     `Your step: ${step.path}`,
     ...corrections(step),
@@ -111,6 +118,10 @@ function executorBrief(workspace: Workspace, state: PlanState, step: Step): stri
     ...checkLines(workspace, state, step),
     ...worktreesOf(state.plan).map((path) =>
       `Earlier work on this plan is in the worktree ${resolve(workspace.root!, path)}`
+    ),
+    ...naming(
+      "The last executor on this step was cut short. Check its partial edits, and carry on from them",
+      partial,
     ),
     ...lastReview(state, step),
     "Your final message is filed in the note for you. Do not edit the note.",
@@ -222,12 +233,12 @@ export function promptFor(
   configured: Workspace,
   state: PlanState,
   { role, note }: DispatchRequest,
-  packet?: string,
+  { packet, partial }: Pick<Evidence, "packet" | "partial">,
 ): string {
   const workspace = withNewRepos(configured, state.plan);
   const step = state.plan.steps.find(({ key }) => key === note);
-  if (role === "executor") return executorBrief(workspace, state, step!);
+  if (role === "executor") return executorBrief(workspace, state, step!, partial);
   return note === FINAL
-    ? finalPrompt(workspace, state, packet!)
-    : reviewerPrompt(workspace, state, step, packet);
+    ? finalPrompt(workspace, state, packet!.text)
+    : reviewerPrompt(workspace, state, step, packet?.text);
 }

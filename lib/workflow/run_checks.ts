@@ -8,9 +8,11 @@ import { packageFolder } from "../evidence/check_runs.ts";
 import { folderName } from "../evidence/checks.ts";
 import { snapshotSites } from "../evidence/sites.ts";
 import type { CheckResult } from "../plans/ledger.ts";
+import { RUNNER_PREFIX } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { redeemTicket } from "./check_consent.ts";
+import { recordConsent } from "./check_consent.ts";
 import { type CheckRequest, worktreesInUse } from "./check_request.ts";
+import { redeemTicket } from "./tickets.ts";
 
 const TAIL = { bytes: 16_384, passed: 3, failed: 30 };
 
@@ -73,11 +75,16 @@ export async function runChecks(
   const { plan, step } = request;
   const commands = request.checks.map(({ command }) => command);
   const ticket = workspace.env.inClient
-    ? await redeemTicket(workspace, plan.id, commands, key)
+    ? await redeemTicket(workspace, "check", plan.id, commands, key)
     : undefined;
+  const agreed = ticket?.asked.filter((each) => commands.includes(each)) ?? [];
+  if (agreed.length) await recordConsent(workspace, plan.id, agreed);
   const tasks = await tasksFor(workspace, request);
+  const runner = workspace.env.session?.startsWith(RUNNER_PREFIX)
+    ? workspace.env.session
+    : undefined;
   const occasion = { plan: plan.id, step: step?.key, line: ticket?.line };
-  const results = tasks.length ? await runJob(workspace, { occasion, tasks }) : [];
+  const results = tasks.length ? await runJob(workspace, { occasion, tasks, runner }) : [];
   const checks = results.map(({ code, log, current }, at): CheckReport["checks"][number] => ({
     repos: [...new Set(tasks[at].places.map(({ repo }) => repo))],
     command: findSecrets(tasks[at].command).text,

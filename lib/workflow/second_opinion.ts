@@ -40,7 +40,7 @@ export async function askSecondOpinion(
     workspace,
     asked,
     { role: "reviewer", note: FINAL, session: "" },
-    packet.text,
+    { packet },
   );
   const began = env.now().getTime();
   const result = await runAsPerson(words, { cwd: workspace.root, input, seconds: minutes * 60 });

@@ -149,5 +149,5 @@ export async function startRun(
   }
   markWorked(session, run);
   const { promptFor } = await import("./prompts.ts");
-  return { run, step, prompt: promptFor(workspace, state, request, evidence.packet?.text) };
+  return { run, step, prompt: promptFor(workspace, state, request, evidence) };
 }

@@ -6,6 +6,8 @@ import type { Workspace } from "./workspace.ts";
 /** The folders of a session for the code that it edited, and for the repos that it watches. */
 export const EDIT_LOG = "edits";
 export const WATCH = "watch";
+/** The folder for the notes that it was offered. */
+export const OFFERED = "offered";
 
 /** An id as a file name. */
 export function safeName(id: string): string {
@@ -31,5 +33,13 @@ export function agentFile(
   runner: string,
   agent: string,
 ): string {
-  return `${sessionFolder(workspace, runner)}/agents/${safeName(agent)}.json`;
+  return `${runnerFolder(workspace, runner)}/${safeName(agent)}.json`;
+}
+
+/** A runner's session has this at the start of its id. */
+export const RUNNER_PREFIX = "run-";
+
+/** A runner holds this folder's lock until it stops. */
+export function runnerFolder(workspace: Pick<Workspace, "state">, runner: string): string {
+  return `${sessionFolder(workspace, runner)}/agents`;
 }

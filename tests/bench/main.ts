@@ -6,8 +6,9 @@ import { parsers } from "./parsers.ts";
 import { recall } from "./recall.ts";
 import { size } from "./size.ts";
 import { snapshots } from "./snapshots.ts";
+import { statusline } from "./statusline.ts";
 
-const TIMED = { gates, snapshots, anchors, parsers, memory, size };
+const TIMED = { gates, snapshots, anchors, parsers, memory, size, statusline };
 const SUITES = { ...TIMED, recall };
 const [name, argument] = Deno.args;
 

@@ -3,6 +3,7 @@ import { assert, assertEquals, assertMatch, assertNotMatch } from "@std/assert";
 import { scriptOf } from "../../lib/install/grants.ts";
 import { write } from "../../lib/install/simulation/script.ts";
 import { isGenerated } from "../../lib/markdown/generated.ts";
+import { withoutStateBlock } from "../../lib/plans/state_block.ts";
 import { loadState } from "../../lib/plans/store.ts";
 import { PASS, PLAN } from "../support/panel.ts";
 import { seeded } from "../support/random.ts";
@@ -97,9 +98,8 @@ const linesOf = (w) =>
   new Set(
     NOTES.flatMap((folder) => Object.entries(w.tree(folder)))
       .filter(([path, text]) => !isGenerated(text) && !/vaultgate-tmp$|wiki\/index.md$/.test(path))
-      .flatMap(([, text]) => text.split("\n")).filter((line) =>
-        !/^(status|updated_at):|\[\[step-/.test(line)
-      ),
+      .flatMap(([, text]) => withoutStateBlock(text).replace(/^steps_done: .*\n/m, "").split("\n"))
+      .filter((line) => !/^(status|updated_at):|\[\[step-/.test(line)),
   );
 
 for (const [name, prepare] of Object.entries(WRITERS)) {

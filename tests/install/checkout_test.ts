@@ -51,7 +51,7 @@ Deno.test("the demo runs in a fresh checkout, and its install outlives that chec
 });
 
 Deno.test("templates are short, name models by alias, and name only commands that exist", () => {
-  const block = fillTemplate("claude-md-block.md");
+  const block = fillTemplate("rules.md");
   assert(block.length < 3600, `The rules have ${block.length} characters.`);
   const texts = [block, ...templateNames().map((name) => fillTemplate(`claude/${name}`))];
   for (const [, name] of texts.join("\n").matchAll(/(?:`|^)vaultgate ([a-z][\w:-]+)/gm)) {

@@ -19,7 +19,7 @@ const ROWS = [
   ["knowledge/memory", "knowledge/tasks"],
   ["evidence"],
   ["workflow", "panel"],
-  ["gates"],
+  ["gates", "runner"],
   ["install"],
 ];
 

@@ -63,7 +63,7 @@ Deno.test("notes are healed without their ledger, and keep what was added since"
 
 Deno.test("an open plan follows its session to another branch, and a closed one does not", async () => {
   using w = await oneRepo();
-  await w.git(".", "add", ".claude", "CLAUDE.md");
+  await w.git(".", "add", ".claude");
   await w.git(".", "commit", "-qm", "Install");
   const leave = async (branch) => {
     await w.git(".", "checkout", "-qb", branch);

@@ -1,6 +1,6 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { digest } from "../../lib/base/digest.ts";
-import { isConflictCopy } from "../../lib/knowledge/records/conflict_copy.ts";
+import { isConflictCopy } from "../../lib/markdown/conflict_copies.ts";
 import { withLock } from "../../lib/base/lock.ts";
 import { search } from "../../lib/knowledge/search/search.ts";
 import { failed, Scratch, succeeded, workspace } from "../support/workspace.ts";

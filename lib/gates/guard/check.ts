@@ -7,8 +7,9 @@ import { isAllowed, permissionRules, ruleAgainst } from "../../claude/permission
 import type { Reply } from "../../claude/reply.ts";
 import type { ToolCall } from "../../claude/tools.ts";
 import { parseArguments } from "../../cli/arguments.ts";
-import { hasConsent, issueTicket } from "../../workflow/check_consent.ts";
+import { hasConsent } from "../../workflow/check_consent.ts";
 import { CHECK_FLAGS, type CheckRequest, requestedChecks } from "../../workflow/check_request.ts";
+import { issueTicket } from "../../workflow/tickets.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { type Call, callsOf, withKey, workspaceAt } from "./calls.ts";
 
@@ -53,7 +54,7 @@ export async function gateCheck(
   const asked = requests.map((request) => request ? toAsk(workspace, payload, request) : []);
   let command = tool.command;
   for (const [index, request] of requests.entries()) {
-    const key = request && await issueTicket(workspace, {
+    const key = request && await issueTicket(workspace, "check", {
       plan: request.plan.id,
       commands: request.checks.map((check) => check.command),
       asked: asked[index],

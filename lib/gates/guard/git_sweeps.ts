@@ -4,7 +4,12 @@ import { absolute, isWithin, realTarget } from "../../base/paths.ts";
 import { isFolder, listFolder, readText, unlessDenied } from "../../base/read.ts";
 import { gitCall } from "../../git/call.ts";
 import { tryGit } from "../../git/run.ts";
-import { CONFIG_FILE, INSTALL_FOLDER, type Workspace } from "../../workspace/workspace.ts";
+import {
+  CONFIG_FILE,
+  INSTALL_FOLDER,
+  RULES_FILE,
+  type Workspace,
+} from "../../workspace/workspace.ts";
 
 /** A command that removes untracked files, as the arguments of `git clean`. */
 export interface Sweep {
@@ -66,6 +71,7 @@ function isOurs({ root, vault }: Workspace, path: string): boolean {
   const installed = [
     CONFIG_FILE,
     INSTALL_FOLDER,
+    RULES_FILE,
     ...["executor", "reviewer"].map((name) => `.claude/agents/${name}.md`),
   ].map((name) => `${root}/${name}`);
   if ([vault, ...installed].some((each) => isWithin(path, each))) return true;

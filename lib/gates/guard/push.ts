@@ -56,7 +56,7 @@ export async function refusePush(
   // A folder in a variable, or a repo named by its address, may be any of them.
   const isVague = !here ||
     words.some((word) => /^(-R|--repo|--git-dir|https?:.*\/pull\/)/.test(word));
-  const { unreviewedIn } = await import("../../evidence/pushes.ts");
+  const { unreviewedIn } = await import("../../evidence/unmerged.ts");
   for (const checkout of isVague ? all : [here]) {
     const found = await unreviewedIn(
       { ...workspace, env: { ...workspace.env, cwd: checkout.root } },

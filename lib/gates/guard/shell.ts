@@ -55,7 +55,7 @@ function isPersonOnly([program, ...args]: string[]): boolean {
     return /^(init|uninstall|plan[: ](override|run))( |$)/.test(args.slice(0, 2).join(" "));
   }
   if (program === "claude") {
-    return args.some((word) => /^\s*\/(vaultgate-override|close-out)/.test(word));
+    return args.some((word) => /^\s*\/(vaultgate-override|vaultgate:setup|close-out)/.test(word));
   }
   // A repo may have an `init` task of its own, so those two count only in vaultgate's folder.
   const ours = args.some((word) => /(^|\/)vaultgate(\/|$)/.test(word));

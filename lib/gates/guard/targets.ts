@@ -13,6 +13,7 @@ import {
 export type Target =
   /** vaultgate's config, scripts, state and typed commands. */
   | { kind: "install" }
+  /** An agent's definition, or the orchestrator's rules. */
   | { kind: "agent" }
   | { kind: "settings" }
   | { kind: "ledger" }
@@ -39,7 +40,7 @@ function clientFile(workspace: Workspace, path: string): Target | undefined {
     return { kind: "install" };
   }
   if (/^settings(\.local)?\.json$/i.test(name)) return { kind: "settings" };
-  if (/^agents\/.+\.md$/i.test(name)) return { kind: "agent" };
+  if (/^(agents\/.+|rules\/vaultgate)\.md$/i.test(name)) return { kind: "agent" };
   if (inHome !== undefined && /^(projects|plans|agent-memory|todos|tasks)\//.test(name)) {
     return FREE;
   }

@@ -5,7 +5,7 @@ import type { Workspace } from "../../workspace/workspace.ts";
 import type { Row } from "../records/index_rows.ts";
 import { memoryRoot } from "../records/layout.ts";
 import { projectsHere } from "../records/project.ts";
-import { vaultIndexPath } from "../records/vault_index.ts";
+import { vaultIndexPath } from "../records/vault_files.ts";
 import { latestNotes, WANTED } from "./latest.ts";
 import { lastWords } from "./session_log.ts";
 

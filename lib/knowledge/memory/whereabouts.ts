@@ -2,7 +2,7 @@
 import { statOf } from "../../base/read.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { memoryFolder, usesVault } from "../records/layout.ts";
-import { vaultIndexPath } from "../records/vault_index.ts";
+import { vaultIndexPath } from "../records/vault_files.ts";
 import { knownSessionNote } from "./session_note.ts";
 
 export function whereMemoryIs(workspace: Workspace, { hasShell = true } = {}): string {

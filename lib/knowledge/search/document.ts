@@ -1,6 +1,7 @@
 // A note as search sees it.
 import { basename } from "@std/path/posix/basename";
 import { fold } from "../../base/text.ts";
+import { isConflictCopy } from "../../markdown/conflict_copies.ts";
 import {
   fieldText,
   fieldValues,
@@ -12,7 +13,6 @@ import { isGenerated } from "../../markdown/generated.ts";
 import { type Note, parseNote } from "../../markdown/sections.ts";
 import { planAt, PLANS, resemblesPlanFile } from "../../plans/files.ts";
 import { partsOf } from "../../plans/parts.ts";
-import { isConflictCopy } from "../records/conflict_copy.ts";
 import { isStockHeading, PROJECTS, typeNamed } from "../records/layout.ts";
 import { type Facets, singular } from "./facets.ts";
 

@@ -1,10 +1,10 @@
 // What reviewers leave for later, as tasks.
-import { readText } from "../../base/read.ts";
+import { isFolder, readText } from "../../base/read.ts";
 import { clip, count, fold, inline } from "../../base/text.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { projectOf } from "../records/project.ts";
 import { addTask, listsHere, openTasks } from "./lists.ts";
-import { taskList } from "./location.ts";
+import { foreignProjects, taskList } from "./location.ts";
 
 const SHOWN = 3;
 const ORIGIN = " (follow-up from ";
@@ -25,6 +25,7 @@ export async function addFollowUps(
 
 /** The start brief's lines about the follow-ups that are still open here. */
 export async function followUpLines(workspace: Workspace): Promise<string[]> {
+  if (!isFolder(`${workspace.vault}/projects`) && !foreignProjects(workspace.env)) return [];
   const open = (await listsHere(workspace)).flatMap((list) => openTasks(workspace, list)).filter((
     { text },
   ) => text.includes(ORIGIN));

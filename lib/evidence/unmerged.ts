@@ -1,22 +1,18 @@
-// Keeps a plan's unreviewed code off the remotes, and notices when some got there.
-import { walkSync } from "@std/fs/walk";
-import { isFolder, readText } from "../base/read.ts";
+// A plan's unreviewed changes that the base branch does not have, which a push would publish.
 import type { Checkout } from "../git/checkout.ts";
 import { absentLike, entriesOf } from "../git/edits.ts";
 import { commitAt, mergeBase } from "../git/log.ts";
-import { storeOptions } from "../git/store.ts";
 import { surveyPlans } from "../plans/ended_plans.ts";
 import { endingOf } from "../plans/ledger.ts";
 import type { Plan } from "../plans/plan.ts";
 import { loadPlan } from "../plans/store.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { approvedFiles, planRepos, startingTrees } from "./baseline.ts";
+import { approvedFiles, planRepos } from "./baseline.ts";
 import { branchesAside, committedOtherwise } from "./commits.ts";
-import { changedNames, compare, type Comparison } from "./compare.ts";
+import { changedNames, type Comparison } from "./compare.ts";
 import { uncovered } from "./coverage.ts";
-import { destinationOf } from "./destination.ts";
+import { destinationOf, forkPoint } from "./destination.ts";
 import { isLocal, otherPlans } from "./other_plans.ts";
-import { unreceipted } from "./receipted.ts";
 import { sitesIn, snapshotSites, withNewRepos } from "./sites.ts";
 
 /** A session answers for the code of this many of the latest closed plans. */
@@ -88,46 +84,38 @@ export async function unreviewedIn(
   }
 }
 
-/** The commit that each remote branch was last pushed at, from the time `since`. */
-function pushedCommits({ commonDir }: Checkout, since: string): string[] {
-  const logs = `${commonDir}/logs/refs/remotes`;
-  return (isFolder(logs) ? [...walkSync(logs, { includeDirs: false })] : []).flatMap(({ path }) => {
-    const pushes = [
-      ...(readText(path, Infinity) ?? "").matchAll(/^\w+ (\w+) .* (\d+) \S+\tupdate by push$/gm),
-    ];
-    return pushes.filter(([, , at]) => Number(at) * 1000 >= Date.parse(since)).at(-1)?.[1] ?? [];
-  });
-}
+/** The changes since a closed plan's last approval, where that plan's own work is not merged yet. */
+export async function changedBehind(
+  workspace: Workspace,
+): Promise<{ plan: Plan; files: string[] } | undefined> {
+  const { ended } = await surveyPlans(workspace, "recent");
+  const seen = new Set<string>();
+  for (const { id } of ended.filter(({ how }) => how !== "abandoned").slice(0, RECENT_PLANS)) {
+    const plan = await loadPlan(workspace, id);
+    // Only the latest plan in a repo answers for it.
+    const repos = planRepos(plan).filter((repo) => !seen.has(repo) && seen.add(repo));
+    const now = await snapshotSites(workspace, sitesIn(workspace, plan.ledger, repos));
+    const isOwn = plan.ledger.some((entry) =>
+      entry.kind === "dispatch" && entry.session === workspace.env.session
+    );
+    const changes = (await uncovered(workspace, plan, now, { repos, owedOnly: true })).map(
+      async (each) => {
+        const approved = approvedFiles(plan.ledger).filter(({ repo }) => repo === each.site.repo);
 
-/** The files that were pushed since the plan's base, with content that is neither approved nor upstream's. */
-export async function pushedUnreviewed(workspace: Workspace, plan: Plan): Promise<string[]> {
-  const base = startingTrees(plan.ledger);
-  const names: string[] = [];
-  for (const site of sitesIn(workspace, [], planRepos(plan)).filter(({ key }) => base[key]?.head)) {
-    const { head, at } = base[site.key];
-    for (const commit of new Set(pushedCommits(site.checkout, at))) {
-      const options = await storeOptions(workspace, site.checkout);
-      const from = await mergeBase([head!, commit], options);
-      if (!from) continue;
-      const { edits } = await compare(workspace, site, { tree: from, head: from, at }, {
-        tree: commit,
-        head: commit,
-      });
-      const others = edits.length ? await otherPlans(workspace, plan.id, at) : [];
-      const receipts = [plan, ...others].flatMap(({ ledger }) => approvedFiles(ledger)).filter((
-        { repo },
-      ) => repo === site.repo);
-      // A file may have had uncommitted lines before the plan, from which its receipts then start.
-      const unknown = edits.filter(({ path, after }) =>
-        !receipts.some((each) => each.path === path && each.after === after)
-      );
-      names.push(
-        ...changedNames([{
-          site,
-          edits: await unreceipted(unknown, [from, commit], receipts, options),
-        }]),
-      );
-    }
+        const fork = await forkPoint(
+          await destinationOf(workspace, each.site.checkout),
+          "HEAD",
+          each.options,
+        );
+        const merged = fork ? await entriesOf(fork, each.options) : undefined;
+        // The base still has a file as it was before the plan.
+        const isUnmerged = [...Map.groupBy(approved, ({ path }) => path)].some((
+          [path, [{ before }]],
+        ) => merged && (merged.get(path) ?? absentLike(before)) === before);
+        return isOwn || isUnmerged ? [await beyondBase(workspace, each)] : [];
+      },
+    );
+    const files = changedNames((await Promise.all(changes)).flat());
+    if (files.length) return { plan, files };
   }
-  return [...new Set(names)];
 }

@@ -1,11 +1,11 @@
 // When and where each of a subagent's shell commands began. The guard leaves a file as a mark, so
 // that its time comes from the same clock as those of the files that the command writes.
-import { unlessFailed } from "../../base/errors.ts";
-import { entryNames, readText, statOf } from "../../base/read.ts";
-import type { Payload } from "../../claude/payload.ts";
-import type { ToolCall } from "../../claude/tools.ts";
-import { safeName, sessionFile, sessionFolder } from "../../workspace/sessions.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
+import { unlessFailed } from "../base/errors.ts";
+import { entryNames, readText, statOf } from "../base/read.ts";
+import { safeName, sessionFile, sessionFolder } from "../workspace/sessions.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import type { Payload } from "./payload.ts";
+import type { ToolCall } from "./tools.ts";
 
 interface Mark {
   path: string;
@@ -14,7 +14,10 @@ interface Mark {
 }
 
 /** A helper's marks are kept with those of the agent that it works for. */
-export function marksFolder(workspace: Workspace, { session, agent }: Payload): string {
+export function marksFolder(
+  workspace: Workspace,
+  { session, agent }: Pick<Payload, "session" | "agent">,
+): string {
   return `${sessionFolder(workspace, session)}/shell-${
     safeName((agent!.above?.at(-1) ?? agent!).id)
   }`;
@@ -55,7 +58,7 @@ export function readMark(path: string): Mark | undefined {
 /** When the oldest command that may still be running began, counting one that began at `also`. */
 export function commandsSince(
   workspace: Workspace,
-  payload: Payload,
+  payload: Pick<Payload, "session" | "agent">,
   ...also: number[]
 ): number | undefined {
   const folder = marksFolder(workspace, payload);
