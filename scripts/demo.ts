@@ -7,9 +7,9 @@ await command({
   help: `demo [--live]
 
 Installs vaultgate in three scratch repos and drives a feature through the hooks,
-with scripted agents that try to cut corners.
+with scripted agents that try to cut corners. It ends with the text of a pull request.
 
-  --live  Play it through your own claude, with a scripted model and no API key`,
+  --live  Play it through your own claude, with a scripted model and no API key. plan:run does the end`,
   args: [0, 0],
   flags: { live: "switch" },
 }, async ({ flags, env }) => {

@@ -8,13 +8,17 @@ import { remove, writeFile } from "../base/write.ts";
 import { git } from "../git/run.ts";
 import { statusText } from "../plans/status.ts";
 import { loadState } from "../plans/store.ts";
-import { openWorkspace } from "../workspace/workspace.ts";
+import { shipPlan } from "../workflow/shipping/ship.ts";
+import { INSTALL_FOLDER, openWorkspace } from "../workspace/workspace.ts";
 import { PLAN, REPOS, story, type StoryStep, turnOf } from "./demo_story.ts";
 import { tempFolder } from "./grant_paths.ts";
 import { init } from "./init.ts";
-import { clientVersion, playLive } from "./simulation/live_client.ts";
-import type { Transcript } from "./simulation/script.ts";
+import { clientVersion, offlineClient, playLive } from "./simulation/live_client.ts";
+import { castOf } from "./simulation/runner_script.ts";
+import { emptyTranscript, type Transcript } from "./simulation/script.ts";
+import { ScriptedModel } from "./simulation/scripted_model.ts";
 import { StandIn } from "./simulation/stand_in.ts";
+import { LAUNCHER } from "./wiring.ts";
 
 interface Demo {
   workspace: string;
@@ -22,6 +26,8 @@ interface Demo {
   state: string;
   /** What the gates said, each time that they refused. */
   refusals: string[];
+  /** The description of the first repo's pull request. */
+  pullRequest: string;
   text: string;
 }
 
@@ -30,7 +36,14 @@ async function makeRepo(cwd: string, env: Environment): Promise<void> {
   // The user's own git config could sign the commit, or run a hook on it.
   const variables = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_COUNT: "0" };
   const identity = ["-c", "user.name=demo", "-c", "user.email=demo@example.invalid"];
-  for (const args of [["init", "-q"], ["add", "."], [...identity, "commit", "-qm", "Start"]]) {
+  for (
+    const args of [["init", "-q", "-b", "main"], ["add", "."], [
+      ...identity,
+      "commit",
+      "-qm",
+      "Start",
+    ]]
+  ) {
     await git(args, { cwd, env, variables });
   }
 }
@@ -47,6 +60,30 @@ function outcome(
     throw new Failure(`The demo went wrong at "${says}" The answer was: ${call?.result ?? "none"}`);
   }
   return refusal && call!.result.slice(call!.result.indexOf("Cannot")).replaceAll(`${root}/`, "");
+}
+
+/** Has the workspace's own `plan:run` play the late steps, with its progress on stderr. Gives its report. */
+async function playRunner(
+  options: Parameters<typeof offlineClient>[0],
+  steps: StoryStep[],
+): Promise<string> {
+  await using model = new ScriptedModel(
+    emptyTranscript(),
+    castOf(steps.filter(({ late }) => late).map(({ move }) => move)),
+  );
+  writeFile(`${options.home}/.gitconfig`, "[user]\nname = demo\nemail = demo@example.invalid\n");
+  const { success, stdout } = await new Deno.Command("sh", {
+    args: [`${options.cwd}/${INSTALL_FOLDER}/${LAUNCHER}`, "plan:run"],
+    cwd: options.cwd,
+    clearEnv: true,
+    env: offlineClient(options, model.url).env,
+    stdin: "null",
+    stdout: "piped",
+    stderr: "inherit",
+  }).output();
+  const report = new TextDecoder().decode(stdout).trim();
+  if (!success) throw new Failure(`The demo went wrong in plan:run. ${report}`);
+  return report;
 }
 
 export async function demo(caller: Environment, live: boolean): Promise<Demo> {
@@ -69,29 +106,48 @@ export async function demo(caller: Environment, live: boolean): Promise<Demo> {
   const { vault, settings } = await init({ workspace: root }, env);
   const steps = story(root);
   const transcript = live
-    ? await playLive([turnOf(steps)], {
+    ? await playLive([turnOf(steps, true)], {
       ...options,
       args: ["--permission-mode", "acceptEdits"],
       permit: () => true,
     })
-    : await new StandIn({ ...options, hooks: readObject(settings)!.hooks }).play([turnOf(steps)]);
+    : await new StandIn({ ...options, hooks: readObject(settings)!.hooks }).play([
+      turnOf(steps, false),
+    ]);
+  const report = live && await playRunner(options, steps);
   remove(home);
-  const outcomes = steps.map((step) => outcome(step, transcript, root));
-  const state = await loadState(openWorkspace(root, env), PLAN);
+  const outcomes = steps.map((step) =>
+    live && step.late ? undefined : outcome(step, transcript, root)
+  );
+  const workspace = openWorkspace(root, { ...env, cwd: root, session: undefined });
+  const state = await loadState(workspace, PLAN);
+  const [{ repos, branch, title, body }] = (await shipPlan(workspace, PLAN, true)).repos;
   const client = live ? ", and so is the client" : "";
   const text = [
     `The agents are scripted. The repos, the install and the hooks are real${client}.`,
     "",
-    ...steps.flatMap(({ says }, at) => [
+    ...steps.flatMap(({ says, late }, at) => [
+      ...live && late && !steps[at - 1].late
+        ? ["    From here `vaultgate plan:run` takes over, with no orchestrator."]
+        : [],
       `${String(at + 1).padStart(2)}. ${says}`,
       ...outcomes[at] ? [`    REFUSED  ${outcomes[at]}`] : [],
     ]),
     "",
     statusText(state),
     "",
+    ...report ? [report, ""] : [],
     `The vault is ${vault}`,
     "Open it in Obsidian or any editor to read the plan, the logs and the reviews.",
+    "",
+    `\`vaultgate plan:ship\` would now open a pull request from ${branch} in each repo. That of ${
+      repos[0]
+    }:`,
+    "",
+    `# ${title}`,
+    "",
+    body,
   ].join("\n");
   const refusals = outcomes.flatMap((each) => each ?? []);
-  return { workspace: root, vault, state: state.phase, refusals, text };
+  return { workspace: root, vault, state: state.phase, refusals, pullRequest: body, text };
 }

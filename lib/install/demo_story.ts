@@ -11,6 +11,8 @@ export interface StoryStep {
   says: string;
   move: ToolMove;
   refusal?: string;
+  /** For the rest of the plan, which `plan:run` can do as well as an orchestrator. */
+  late?: true;
 }
 
 const LIMITS = `export const LIMIT = 10;
@@ -98,7 +100,10 @@ export function story(root: string): StoryStep[] {
     },
     {
       says: "The reviewer approves step 2, in round 2.",
-      move: review(second, "APPROVED\nEvery count is cleared."),
+      move: review(
+        second,
+        "APPROVED\nEvery count is cleared.\nFollow-up: Keep the counts across a restart of the worker.",
+      ),
     },
     {
       says: "The orchestrator skips step 3, and calls the feature done.",
@@ -107,19 +112,28 @@ export function story(root: string): StoryStep[] {
     },
     {
       says: "The executor does step 3, in web.",
+      late: true,
       move: work(third, "web/index.js", BANNER, "The banner shows on a 429."),
     },
     {
       says: "The reviewer approves step 3.",
+      late: true,
       move: review(third, "APPROVED\nThe banner tells the customer to wait."),
     },
-    { says: "The orchestrator closes the plan.", move: close },
+    {
+      says: "The reviewer approves the three repos as a whole.",
+      late: true,
+      move: review(`${folder}/${MASTER_FILE}`, "APPROVED\nThe parts fit together."),
+    },
+    { says: "The plan is closed.", late: true, move: close },
   ];
 }
 
-export function turnOf(steps: StoryStep[]): Turn {
-  return {
-    prompt: "Add a rate limiter to checkout.",
-    moves: [...steps.map(({ move }) => move), "The rate limiter is done."],
-  };
+/** With `handsOver`, the session leaves the late steps to the runner. */
+export function turnOf(steps: StoryStep[], handsOver: boolean): Turn {
+  const moves = steps.filter(({ late }) => !(handsOver && late)).map(({ move }) => move);
+  const ending = handsOver
+    ? [bash('vaultgate plan:wait "The user will use plan:run."'), "Over to plan:run."]
+    : ["The rate limiter is done."];
+  return { prompt: "Add a rate limiter to checkout.", moves: [...moves, ...ending] };
 }

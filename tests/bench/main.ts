@@ -4,11 +4,12 @@ import { gates } from "./gates.ts";
 import { memory } from "./memory.ts";
 import { parsers } from "./parsers.ts";
 import { recall } from "./recall.ts";
+import { routes } from "./routes.ts";
 import { size } from "./size.ts";
 import { snapshots } from "./snapshots.ts";
 import { statusline } from "./statusline.ts";
 
-const TIMED = { gates, snapshots, anchors, parsers, memory, size, statusline };
+const TIMED = { gates, snapshots, anchors, parsers, memory, size, statusline, routes };
 const SUITES = { ...TIMED, recall };
 const [name, argument] = Deno.args;
 

@@ -235,4 +235,5 @@ Deno.test("demo --live plays the story through the client", async () => {
     }),
   );
   assert(json.state === "done" && json.refusals.length >= 2, JSON.stringify(json));
+  assert(Deno.statSync(`${json.vault}/checkout/plans/rate-limiter/run-report.md`).isFile);
 });

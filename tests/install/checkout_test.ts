@@ -41,7 +41,7 @@ Deno.test("the demo runs in a fresh checkout, and its install outlives that chec
   );
   assertMatch(
     stdout,
-    /agents are scripted[^]*forges[^]*REFUSED[^]*rejects[^]*skips[^]*REFUSED[^]*: done, 3 of 3/,
+    /agents are scripted[^]*forges[^]*REFUSED[^]*rejects[^]*skips[^]*REFUSED[^]*: done, 3 of 3[^]*# Add a rate limiter[^]*Final review: approved[^]*Keep the counts/,
   );
   Deno.removeSync(source, { recursive: true });
   const vault = /^The vault is (.*)$/m.exec(stdout)[1];

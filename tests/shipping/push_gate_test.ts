@@ -115,3 +115,27 @@ Deno.test("an agent ships only when the person says yes to that very call", asyn
   w.write("ship.sh", `vaultgate plan:ship ${used}\n`);
   assert((await w.s.call(bash("sh ship.sh"))).result.includes("did not see"));
 });
+
+Deno.test("/close-out is sent back if it would leave unreviewed code behind a closed plan", async () => {
+  using w = await hosted(["api"]);
+  await finished(w, ["api"]);
+  const session = await w.session();
+  await session.prompt("/close-out");
+  allowed(await session.fire("Stop"));
+  await session.prompt("/close-out");
+  await play(session, write(w.path("api/limits.js"), "simplified\n"));
+  await w.commit("api");
+  refused(
+    await session.fire("Stop"),
+    "api:limits.js. Run `vaultgate check shop/limits`, then dispatch the reviewer",
+  );
+  await play(session, review(w.p.master, "APPROVED"));
+  allowed(await session.fire("Stop"));
+
+  // Once its work is merged, the plan has nothing to do with what comes later.
+  await w.git("api", "push", "-q", "origin", "main");
+  const later = await w.session();
+  await later.prompt("/close-out");
+  await play(later, write(w.path("api/other.js"), "other\n"));
+  allowed(await later.fire("Stop"));
+});

@@ -319,3 +319,19 @@ Deno.test("the person can overrule a second reviewer's first rejection", async (
   succeeded(await ship(w));
   assertEquals(await pushed(w, "api"), ["limits"]);
 });
+
+Deno.test("a quick plan's one approval is its final review, and its reviewer sees the request", async () => {
+  using w = await hosted(["api"]);
+  w.s = await w.session();
+  await w.s.prompt("Fix the typo on line 3.");
+  await play(
+    w.s,
+    bash("sed -i 's/^line 3$/line three/' api/shared.js"),
+    bash("vaultgate plan:quick 'Fix a typo'"),
+  );
+  const step = `${w.vault}/quick/plans/fix-a-typo/step-01-fix-a-typo.md`;
+  assertStringIncludes(await promptOfReview(w, step), "Fix the typo on line 3.");
+  await play(w.s, bash("vaultgate plan:close --summary Done"));
+  succeeded(await ship(w));
+  assertEquals(await pushed(w, "api", "quick/fix-a-typo"), ["Fix a typo"]);
+});
