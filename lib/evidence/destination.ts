@@ -6,6 +6,7 @@ import { commitAt, mergeBase } from "../git/log.ts";
 import { gitLines, type GitOptions, gitValue, tryGit } from "../git/run.ts";
 import { branchOf } from "../knowledge/tasks/branch.ts";
 import { listPlans } from "../plans/files.ts";
+import { ledgerOrEmpty } from "../plans/ledger.ts";
 import type { Plan } from "../plans/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { startingTrees } from "./baseline.ts";
@@ -45,7 +46,7 @@ export function planOfBranch(workspace: Workspace, branch: string | undefined): 
   return branch && listPlans(workspace).find((id) => branchNames(id).includes(branch));
 }
 
-export async function branchFor(plan: string, options: GitOptions): Promise<string> {
+async function branchFor(plan: string, options: GitOptions): Promise<string> {
   const [nested, flat] = branchNames(plan);
   return await commitAt(`refs/heads/${nested.split("/")[0]}`, options) ? flat : nested;
 }
@@ -81,7 +82,12 @@ export async function destinationOf(
     );
     return name === current ? undefined : name;
   };
-  const base = (branch && await gitSetting(baseSetting(branch), options)) ??
+  const recorded = branch && await gitSetting(baseSetting(branch), options);
+  // A base that was merged and deleted is no base any more.
+  const kept = recorded &&
+    (await commitAt(`refs/heads/${recorded}`, options) ??
+      await commitAt(`refs/remotes/${baseRemote}/${recorded}`, options));
+  const base = (kept && recorded) ??
     (leaves ? current : await guessed());
   const stackedOn = planOfBranch(workspace, base);
   return {
@@ -113,6 +119,7 @@ export async function forkPoint(
 
 /** The commit or tree since which a plan ships changes. The final review and `plan:ship` must agree on it. */
 export async function shippedSince(
+  workspace: Workspace,
   plan: Plan,
   destination: Destination,
   repo: string,
@@ -120,10 +127,25 @@ export async function shippedSince(
   options: GitOptions,
 ): Promise<string> {
   const began = startingTrees(plan.ledger)[repo]?.head;
+  const { base, baseRemote, stackedOn } = destination;
+  if (tip && stackedOn) {
+    // This plan's own work may have been committed on the other's branch, so that one's tip does not tell.
+    const theirs = (await ledgerOrEmpty(workspace, stackedOn)).flatMap((entry) =>
+      entry.kind === "committed" && entry.repo === repo ? entry.commit : []
+    );
+    const pushed = [base, await gitSetting(baseSetting(base!), options)].map((name) =>
+      `refs/remotes/${baseRemote}/${name}`
+    );
+    const known = await Promise.all(
+      [...began ? [began] : [], ...theirs.slice(-1), ...pushed].map((name) =>
+        commitAt(name, options)
+      ),
+    );
+    const since = await mergeBase([tip, ...known.filter((each) => each !== undefined)], options);
+    if (since) return since;
+  }
   const fork = tip && await forkPoint(destination, tip, options);
-  if (
-    fork && await commitAt(`refs/remotes/${destination.baseRemote}/${destination.base}`, options)
-  ) return fork;
+  if (fork && await commitAt(`refs/remotes/${baseRemote}/${base}`, options)) return fork;
   // A base that is only local may itself hold commits made during the plan.
   return (tip && began && await mergeBase([fork ?? tip, began], options)) ??
     await emptyTree(options);

@@ -26,6 +26,7 @@ export async function shipped(
 ): Promise<Changes> {
   const mergeBase = now.head &&
     await shippedSince(
+      workspace,
       plan,
       await destinationOf(workspace, site.checkout, plan.id),
       site.repo,
@@ -34,8 +35,10 @@ export async function shipped(
     );
   const receipts = await oldestFirst(approvedEdits(plan.ledger, site.repo, options));
   const own = new Set([...receipts, ...edits].map(({ path }) => path));
-  const committed = new Set(
-    mergeBase ? (await editsBetween(mergeBase, now.head!, options)).map(({ path }) => path) : [],
+  const committed = new Map(
+    (mergeBase ? await editsBetween(mergeBase, now.head!, options) : []).map((
+      edit,
+    ) => [edit.path, edit]),
   );
   const base = startingTrees(plan.ledger);
   const began = (base[site.key] ?? base[site.repo])?.head ?? await emptyTree(options);
@@ -47,6 +50,12 @@ export async function shipped(
   ) => own.has(path) || committed.has(path));
 
   const all = new Map([...sinceBase, ...onBranch].map((edit) => [edit.path, edit]));
+  // The person's own uncommitted edit to a file of the branch is no part of the plan, and stays behind.
+  for (const [path, edit] of committed) {
+    if (all.has(path) && base[site.key]?.dirty?.[path] === all.get(path)!.after) {
+      all.set(path, edit);
+    }
+  }
   const isCode = codeFilter(workspace, site);
   return { site, options, edits: [...all.values()].filter(({ path }) => isCode(path)) };
 }

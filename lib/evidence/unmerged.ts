@@ -2,6 +2,7 @@
 import type { Checkout } from "../git/checkout.ts";
 import { absentLike, entriesOf } from "../git/edits.ts";
 import { commitAt, mergeBase } from "../git/log.ts";
+import { storeOptions } from "../git/store.ts";
 import { surveyPlans } from "../plans/ended_plans.ts";
 import { endingOf } from "../plans/ledger.ts";
 import type { Plan } from "../plans/plan.ts";
@@ -11,9 +12,10 @@ import { approvedFiles, planRepos } from "./baseline.ts";
 import { branchesAside, committedOtherwise } from "./commits.ts";
 import { changedNames, type Comparison } from "./compare.ts";
 import { uncovered } from "./coverage.ts";
-import { destinationOf, forkPoint } from "./destination.ts";
+import { destinationOf, forkPoint, shippedSince } from "./destination.ts";
 import { isLocal, otherPlans } from "./other_plans.ts";
-import { sitesIn, snapshotSites, withNewRepos } from "./sites.ts";
+import { type Site, sitesIn, snapshotSites, withNewRepos } from "./sites.ts";
+import { allLedgers, verifySpan } from "./verify.ts";
 
 /** A session answers for the code of this many of the latest closed plans. */
 const RECENT_PLANS = 20;
@@ -48,6 +50,31 @@ async function beyondBase(workspace: Workspace, comparison: Comparison): Promise
   };
 }
 
+/** The files that a branch changes with no receipt. */
+async function unreceiptedOn(
+  workspace: Workspace,
+  plan: Plan,
+  sites: Site[],
+  branch: string,
+): Promise<string[]> {
+  const [{ checkout, repo }, to] = [sites[0], `refs/heads/${branch}`];
+  const from = await shippedSince(
+    workspace,
+    plan,
+    await destinationOf(workspace, checkout, plan.id),
+    repo,
+    to,
+    await storeOptions(workspace, checkout),
+  );
+  const { uncovered } = await verifySpan(workspace, await allLedgers(workspace), {
+    checkout,
+    repos: sites.map(({ repo }) => repo),
+    from,
+    to,
+  });
+  return uncovered.map((path) => `${repo}:${path} on ${branch}`);
+}
+
 /** A plan's uncovered changes in a repo, and those of its branches that `words` name and no review saw. */
 export async function unreviewedIn(
   workspace: Workspace,
@@ -65,14 +92,17 @@ export async function unreviewedIn(
     const changes = endingOf(plan.ledger)
       ? await Promise.all(found.map((each) => beyondBase(workspace, each)))
       : found;
-    const aside = endingOf(plan.ledger)
-      ? []
-      : (await branchesAside(workspace, plan, sites, now)).filter((name) =>
-        words.some((word) =>
-          /^--(all|mirror|branches)$/.test(word) ||
-          word.replace(/^\+?(refs\/heads\/)?|:.*/g, "") === name.replace(/^.*:/, "")
-        )
-      );
+    const named = (await branchesAside(workspace, plan, sites, now)).map((name) =>
+      name.replace(/^.*:/, "")
+    ).filter((branch) =>
+      words.some((word) =>
+        /^--(all|mirror|branches)$/.test(word) ||
+        word.replace(/^\+?(refs\/heads\/)?|:.*/g, "") === branch
+      )
+    );
+    const aside = (await Promise.all(named.map((branch) =>
+      unreceiptedOn(workspace, plan, sites, branch)
+    ))).flat();
     const files = [
       ...new Set([
         ...changedNames(changes),

@@ -9,7 +9,7 @@ import type { GitOptions } from "../git/run.ts";
 import { objectSizes, storeOptions } from "../git/store.ts";
 import { branchOf } from "../knowledge/tasks/branch.ts";
 import { LEDGER_FILE, listPlans, noteKey, planAt } from "../plans/files.ts";
-import { standsRejected } from "../plans/final_review.ts";
+import { addedSteps, standsRejected } from "../plans/final_review.ts";
 import { type Entry, readLedger } from "../plans/ledger.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { approvedFiles } from "./baseline.ts";
@@ -49,18 +49,38 @@ export interface Span {
   to: string;
 }
 
+/** Tells whether a path is code, of whichever repo. So a branch cannot exempt a folder by listing it as a repo. */
+export function checkoutFilter(
+  workspace: Workspace,
+  checkout: Checkout,
+): (path: string) => boolean {
+  const site = { key: "", repo: "", path: checkout.root, checkout, folder: "" };
+  return codeFilter({ ...workspace, root: workspace.root ?? checkout.root, repos: [] }, site);
+}
+
+/** The contents that a final review rejected and that were then mended. A chain may pass through one, and not end there. */
+function mendedContents(ledger: Entry[], repos: string[]): string[] {
+  const added = addedSteps(ledger).map(({ name }) => name);
+  const mends = approvedFiles(
+    ledger.filter((entry) => "note" in entry && added.includes(entry.note!)),
+  ).filter(({ repo }) => repos.includes(repo));
+  const last = new Map(
+    approvedFiles(ledger).filter(({ repo }) => repos.includes(repo)).map((
+      { path, after },
+    ) => [path, after]),
+  );
+  return mends.filter(({ path, before }) => last.get(path) !== before).map(({ path, before }) =>
+    `${before} ${path}`
+  );
+}
+
 export async function verifySpan(
   workspace: Workspace,
   ledgers: Map<string, Entry[]>,
   { checkout, repos, from, to }: Span,
 ): Promise<Verification> {
   const options = await storeOptions(workspace, checkout);
-  // Other repos of the config are left in, so that a branch cannot exempt a folder by listing it.
-  const site = { key: "", repo: "", path: checkout.root, checkout, folder: "" };
-  const isCode = codeFilter(
-    { ...workspace, root: workspace.root ?? checkout.root, repos: [] },
-    site,
-  );
+  const isCode = checkoutFilter(workspace, checkout);
   // The vault that is read may be another copy than the one in this checkout.
   const isPlanFile = (path: string): boolean => {
     const found = planAt(path.split("/").slice(-4).join("/"));
@@ -73,7 +93,19 @@ export async function verifySpan(
     approvedFiles,
   )
     .filter(({ repo }) => repos.includes(repo));
-  const left = await unreceipted(edits, [from, to], receipts, options);
+  // A later plan may have gone back to such content on purpose.
+  const mended = [...ledgers.values()].flatMap((ledger) =>
+    mendedContents(ledger, repos).filter((content) =>
+      ![...ledgers.values()].some((other) =>
+        other[0]?.at > ledger[0].at &&
+        approvedFiles(other).some(({ path, after }) => `${after} ${path}` === content)
+      )
+    )
+  );
+  const lacking = new Set(await unreceipted(edits, [from, to], receipts, options));
+  const left = edits.filter((edit) =>
+    lacking.has(edit) || mended.includes(`${edit.after} ${edit.path}`)
+  );
   const without = (list: FileEdit[], others: FileEdit[]): string[] =>
     [...new Set(list).difference(new Set(others))].map(({ path }) => path);
   return {

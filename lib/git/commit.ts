@@ -7,6 +7,7 @@ import { statOf } from "../base/read.ts";
 import { findSecrets } from "../base/secrets.ts";
 import { remove } from "../base/write.ts";
 import type { Checkout } from "./checkout.ts";
+import { emptyTree } from "./edits.ts";
 import { commitAt } from "./log.ts";
 import { copyIndex } from "./snapshot.ts";
 import type { StoreOwner } from "./store.ts";
@@ -50,9 +51,15 @@ export async function switchToNew(
   const run = (...args: string[]): Promise<string> =>
     gitAsPerson(`start the branch ${branch}`, args, checkout);
   const options = { cwd: checkout.root, env };
-  if (await commitAt("HEAD", options) && !await commitAt(ref, options)) {
-    await run("branch", "--no-track", branch);
+  // A new repo's trunk needs a commit, for the branch to be merged into.
+  if (!await commitAt("HEAD", options)) {
+    await run(
+      "update-ref",
+      "HEAD",
+      await run("commit-tree", "-m", "Start", await emptyTree(options)),
+    );
   }
+  if (!await commitAt(ref, options)) await run("branch", "--no-track", branch);
   await run("symbolic-ref", "-m", `checkout: moving to ${branch}`, "HEAD", ref);
 }
 

@@ -5,6 +5,7 @@ import { loadedSettings } from "../claude/settings.ts";
 import { checkStatuses, isOwed } from "../evidence/check_status.ts";
 import { planTrees } from "../evidence/sites.ts";
 import { wantedChecks } from "../evidence/wanted_checks.ts";
+import { isQuick } from "../plans/ledger.ts";
 import { type Plan, type Step, workedRepos } from "../plans/plan.ts";
 import type { PlanState } from "../plans/state.ts";
 import { hasConsent } from "../workflow/check_consent.ts";
@@ -56,7 +57,8 @@ export async function warnOfFailingDefaults(workspace: Workspace, plan: Plan): P
   const checks = wantedChecks(workspace, plan).filter(({ own, repos }) =>
     !own && !workedRepos(plan).includes(repos[0])
   );
-  if (!checks.length) return;
+  // A quick plan's change is already made.
+  if (!checks.length || hasSandbox(workspace) || isQuick(plan.ledger)) return;
   const report = await warnOnFailure(
     workspace.env,
     "Cannot run the default checks.",

@@ -175,6 +175,8 @@ export async function takeTurn(workspace: Workspace, call: ClientCall): Promise<
   let until: number | undefined;
   const usage = new Map<unknown, Tokens>();
   const denials: Denial[] = [];
+  // The client lists what a hook refused as denied too, and no rule would allow that.
+  const refused = new Set<unknown>();
   for await (const message of jsonLines(child.stdout)) {
     clearTimeout(idle);
     idle = watchIdle();
@@ -204,13 +206,19 @@ export async function takeTurn(workspace: Workspace, call: ClientCall): Promise<
     if (type === "assistant") {
       usage.set(asObject(message.message).id, tokensIn(asObject(message.message).usage));
     }
+    for (const block of type === "user" ? objectsIn(asObject(message.message).content) : []) {
+      if (block.is_error && /^\W*PreToolUse:\S+ hook error/.test(asText(block.content))) {
+        refused.add(block.tool_use_id);
+      }
+    }
     if (type === "result") {
       result = message;
       denials.push(
-        ...objectsIn(message.permission_denials).map((each) => ({
-          tool: asText(each.tool_name),
-          input: asObject(each.tool_input),
-        })),
+        ...objectsIn(message.permission_denials).filter((each) => !refused.has(each.tool_use_id))
+          .map((each) => ({
+            tool: asText(each.tool_name),
+            input: asObject(each.tool_input),
+          })),
       );
     }
     const activity = activityIn(message);

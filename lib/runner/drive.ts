@@ -1,12 +1,14 @@
 // Takes one plan as far as it can go. Its state says what comes next, and this only does that.
 import { unlessFailed, warnOnFailure } from "../base/errors.ts";
-import { clip, oneLine } from "../base/text.ts";
+import { clip, oneLine, someOf } from "../base/text.ts";
+import { changedNames } from "../evidence/compare.ts";
+import { owedChanges } from "../evidence/coverage.ts";
 import { advice } from "../plans/advice.ts";
 import { FINAL, MASTER } from "../plans/files.ts";
 import { fileOf } from "../plans/plan.ts";
 import { isFinalReviewDue, isOpen, type Next, type PlanState } from "../plans/state.ts";
 import { loadState } from "../plans/store.ts";
-import { closePlan, unreviewedCode } from "../workflow/closing.ts";
+import { closePlan } from "../workflow/closing.ts";
 import { askSecondOpinion, needsSecondOpinion } from "../workflow/second_opinion.ts";
 import { commitsOf, commitStep } from "../workflow/shipping/commits.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -66,6 +68,8 @@ export class Drive {
   private readonly tries = new Map<string, number>();
   private readonly committed = new Set<string>();
   private limits = 0;
+  /** The final reviews since an executor last ran. */
+  private finals = 0;
   /** No agent starts before this time. */
   private resumeAt = 0;
 
@@ -116,7 +120,16 @@ export class Drive {
   private async dueJobs(state: PlanState, busy: Map<string, unknown>): Promise<Job[]> {
     if (!state.met) return state.ready.flatMap((action) => jobOf(this.id, action));
     if (busy.size || state.paused) return [];
-    const isDue = !state.final.approved || await unreviewedCode(this.workspace, state);
+    const changed = isOpen(state)
+      ? changedNames((await owedChanges(this.workspace, state)).comparisons)
+      : [];
+    if (changed.length && this.finals >= TRIES) {
+      this.held.set(MASTER, {
+        stopped: "blocked",
+        text: `Something keeps changing the code after each final review: ${someOf(changed, 8)}.`,
+      });
+    }
+    const isDue = !state.final.approved || changed.length > 0;
     return isDue ? [{ plan: this.id, role: "reviewer", note: MASTER }] : [];
   }
 
@@ -170,6 +183,7 @@ export class Drive {
     const cause = ending.how === "answered" ? "its answer could not count" : ending.cause;
     line.end(result || cause);
     if (result) {
+      this.finals = job.role === "executor" ? 0 : this.finals + Number(judgesCode && !step);
       this.tries.delete(job.note);
       this.limits = 0;
     } else if (ending.how === "limited") this.limit(ending);

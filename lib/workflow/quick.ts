@@ -2,8 +2,10 @@
 import { Refusal } from "../base/errors.ts";
 import { masked } from "../base/secrets.ts";
 import { slugify } from "../base/slug.ts";
-import { planRepos } from "../evidence/baseline.ts";
+import { approvedFiles, planRepos } from "../evidence/baseline.ts";
+import { leadsTo } from "../evidence/receipted.ts";
 import { codeFilter, sitesIn, snapshotSites } from "../evidence/sites.ts";
+import { allLedgers } from "../evidence/verify.ts";
 import { editsBetween, treeWith } from "../git/edits.ts";
 import { storeOptions } from "../git/store.ts";
 import { commandFor } from "../plans/advice.ts";
@@ -28,12 +30,27 @@ function refusal(cause: string): Refusal {
 async function headsIfChanged(workspace: Workspace, repo: string): Promise<Trees | undefined> {
   const sites = sitesIn(workspace, [], [repo]);
   const now = await snapshotSites(workspace, sites);
+  // A closed plan's work may be uncommitted still. It is that plan's to ship.
+  const approved = Map.groupBy(
+    [...(await allLedgers(workspace)).values()].flatMap(approvedFiles).filter((file) =>
+      file.repo === repo
+    ),
+    ({ path }) => path,
+  );
   const heads: Trees = {};
   let changed = false;
   for (const site of sites) {
     const [{ head, tree }, isCode] = [now[site.key], codeFilter(workspace, site)];
     const options = await storeOptions(workspace, site.checkout);
-    heads[site.key] = { tree: await treeWith(head, [], options), head, dirty: {} };
+    const theirs = (await editsBetween(await treeWith(head, [], options), tree, options))
+      .filter((edit) => leadsTo(edit, approved.get(edit.path) ?? [])).map((
+        { path, after },
+      ): [string, string] => [path, after]);
+    heads[site.key] = {
+      tree: await treeWith(head, theirs, options),
+      head,
+      dirty: Object.fromEntries(theirs),
+    };
     changed ||= (await editsBetween(heads[site.key].tree, tree, options)).some(({ path }) =>
       isCode(path)
     );

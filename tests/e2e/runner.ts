@@ -47,7 +47,7 @@ export async function unattended(w, dispatches, args = [], { onStart, fakeClock,
       env: { ...CACHE, ...env },
     })
     : await w.cli(["plan:run", "--json", ...args], { env, onStart });
-  if (model.error) throw model.error;
+  assert(!model.error, `${model.error}\n${result.stderr}`);
   return Object.assign(result, transcript, {
     of(move) {
       const call = transcript.calls.find((each) => each.move === move);

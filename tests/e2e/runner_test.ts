@@ -123,7 +123,6 @@ Deno.test("the runner's executor and its helper cannot edit another repo, write 
       moves.reviewer,
       moves.close,
       bash("echo z > web/z.js"),
-      "Done.",
       bash("rm web/z.js"),
     ),
     review(step, bash("echo looked"), "APPROVED"),
@@ -175,7 +174,7 @@ Deno.test("independent steps run at once, and one that needs a person leads the 
   ]);
   assertMatch(
     w.read(`${w.p.folder}/run-report.md`),
-    /Z\n\nNeeds you:\n\n- shop\/limits: step-01-a has used its 1 round\. Decide with `vaultgate plan:override.*It is empty/,
+    /Z\n\nNeeds you:\n\n(<!--.*\n|\n)*- shop\/limits: step-01-a has used its 1 round\. Decide with `vaultgate plan:override.*It is empty/,
   );
 
   // A session carries on what the runner began, and the runner what the session left.

@@ -54,7 +54,7 @@ Deno.test("a branch that no review saw, and an executor's push, are refused", as
       "cd api && git switch -qc side && echo y > y.js && git add . && git commit -qm y && git switch -q main",
     ),
   );
-  refused(await guard(w, "git -C api push origin side:main"), "api:side");
+  refused(await guard(w, "git -C api push origin side:main"), "api:y.js on side");
   allowed(await guard(w, "git -C api push origin main"));
 });
 

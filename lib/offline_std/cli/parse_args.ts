@@ -10,7 +10,8 @@ export interface ParseOptions {
 
 /** Parses flags. A flag in `collect` is always a list. */
 export function parseArgs(args: string[], options: ParseOptions): Record<string, unknown> {
-  const parsed = minimist(args, options);
+  // minimist reads `--no-x` as x=false, and `@std` does so only for a flag that is marked negatable.
+  const parsed = minimist(args.map((word) => word.replace(/^--no-[\w-]+$/, "$&=true")), options);
   for (const name of options.collect) parsed[name] = [parsed[name] ?? []].flat();
   return parsed;
 }

@@ -109,7 +109,8 @@ export async function commitWork(
   steps: Step[],
   message: string,
 ): Promise<void> {
-  const { checkout, branch, paths, entries } = work;
+  const { checkout, branch, entries } = work;
+  const paths = work.paths.filter((path) => !work.settled.includes(path));
   await enterBranch(workspace, work);
   const made = await commitOnly(workspace, work, {
     present: paths.filter((path) => entries.has(path)),

@@ -1,15 +1,19 @@
 // Whether a plan may be shipped. Every repo is judged before any is changed.
 import { Refusal } from "../../base/errors.ts";
+import { isWithin } from "../../base/paths.ts";
 import { oneLine, someOf } from "../../base/text.ts";
-import { approvedFiles } from "../../evidence/baseline.ts";
+import { approvedFiles, isApproval, planRepos } from "../../evidence/baseline.ts";
 import { changedNames } from "../../evidence/compare.ts";
 import { uncovered } from "../../evidence/coverage.ts";
 import { shippedSince } from "../../evidence/destination.ts";
-import { allLedgers, verifySpan } from "../../evidence/verify.ts";
-import { absentLike, entriesOf } from "../../git/edits.ts";
+import { codeFilter, fileName, type Site, sitesOf, withNewRepos } from "../../evidence/sites.ts";
+import { allLedgers, checkoutFilter, verifySpan } from "../../evidence/verify.ts";
+import type { Checkout } from "../../git/checkout.ts";
+import { absentLike, editsBetween, entriesOf } from "../../git/edits.ts";
 import { commitAt } from "../../git/log.ts";
 import { storeOptions } from "../../git/store.ts";
 import { commandFor, nextAction, owed } from "../../plans/advice.ts";
+import type { Entry } from "../../plans/ledger.ts";
 import type { Plan } from "../../plans/plan.ts";
 import type { PlanState } from "../../plans/state.ts";
 import { adoptionAdvice } from "../../plans/unverified.ts";
@@ -47,37 +51,80 @@ export function refuseUnlessApproved(state: PlanState): void {
   }
 }
 
-/** Refuses unless receipts cover all that `to` would bring to the base. Gives the files. */
-export async function verifiedFiles(
+/** Every ledger as it was at the plan's final review. What another plan had approved since is not this one's to ship. */
+async function ledgersAtFinalReview(
+  workspace: Workspace,
+  plan: Plan,
+): Promise<Map<string, Entry[]>> {
+  const reviewed = plan.ledger.findLast(isApproval)!.at;
+  const all = [...await allLedgers(workspace)];
+  return new Map(all.map(([id, ledger]) => [id, ledger.filter(({ at }) => at <= reviewed)]));
+}
+
+/** Refuses unless receipts cover all that `to` would bring to the base. Gives the files, and what they differ from. */
+export async function verified(
   workspace: Workspace,
   plan: Plan,
   work: Work,
   to: string,
   cause: string,
-): Promise<string[]> {
-  const { checkout, repos } = work;
+): Promise<{ files: string[]; since: string }> {
+  const { checkout } = work;
   const options = await storeOptions(workspace, checkout);
   const from = await shippedSince(
+    workspace,
     plan,
     work,
     work.repos[0],
     await commitAt(to, options) ?? work.now.head,
     options,
   );
-  const { covered, uncovered } = await verifySpan(workspace, await allLedgers(workspace), {
-    checkout,
-    repos,
-    from,
-    to,
-  });
-  if (uncovered.length) {
-    throw unreviewed(
-      plan,
-      cause,
-      uncovered.map((path) => `${repos[0]}:${path}`),
+  const sites = sitesAround(workspace, plan, checkout);
+  const repos = sites.map(({ repo }) => repo);
+  const { covered, uncovered } = await verifySpan(
+    workspace,
+    await ledgersAtFinalReview(workspace, plan),
+    { checkout, repos, from, to },
+  );
+  const own = sites.filter(({ repo }) => planRepos(plan).includes(repo));
+  const outside = uncovered.filter((path) =>
+    !own.some((site) => codeFilter(workspace, site)(path))
+  );
+  if (outside.length) {
+    throw new Refusal(
+      `Cannot ship ${plan.id}: the branch has unreviewed changes outside the plan's repos, which none of its reviews is shown: ` +
+        `${
+          oneLine(someOf(outside, 8))
+        }. Move those commits to another branch, or the user can push from their own terminal.`,
     );
   }
-  return covered;
+  const names = uncovered.map((path) =>
+    fileName(own.find((site) => codeFilter(workspace, site)(path))!, path)
+  );
+  if (names.length) throw unreviewed(plan, cause, names);
+  return { files: covered, since: from };
+}
+
+/** Every repo that has a folder in the checkout. A monorepo has several. */
+function sitesAround(workspace: Workspace, plan: Plan, { root }: Checkout): Site[] {
+  return sitesOf(withNewRepos(workspace, plan), plan.ledger).filter(({ checkout }) =>
+    checkout.root === root
+  );
+}
+
+/** A monorepo's uncommitted files that are in none of its repos, such as a lock file at its top. */
+async function outsideRepos(
+  workspace: Workspace,
+  plan: Plan,
+  { checkout, now }: Work,
+): Promise<string[]> {
+  const sites = sitesAround(workspace, plan, checkout);
+  if (!now.head || sites.some(({ folder }) => !folder)) return [];
+  const edits = await editsBetween(now.head, now.tree, await storeOptions(workspace, checkout));
+  const isCode = checkoutFilter(workspace, checkout);
+  return edits.map(({ path }) => path).filter((path) =>
+    isCode(path) && !sites.some(({ folder }) => isWithin(folder, path))
+  );
 }
 
 function unreviewed(plan: Plan, cause: string, files: string[]): Refusal {
@@ -132,7 +179,7 @@ export async function shippable(
     if (changed(true).length) {
       throw unreviewed(plan, "code changed after its final review", changed(true));
     }
-    const files = await verifiedFiles(
+    const { files } = await verified(
       workspace,
       plan,
       each,
@@ -140,7 +187,7 @@ export async function shippable(
       "no receipt covers what the branch would bring",
     );
     all.push({ ...each, tip, files });
-    leftOut.push(...changed(false));
+    leftOut.push(...changed(false), ...await outsideRepos(workspace, plan, each));
   }
   return { all, leftOut };
 }

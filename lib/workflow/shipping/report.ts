@@ -30,7 +30,7 @@ export function shipText({ plan, dryRun, repos, leftOut }: ShipReport): string {
     ...repos.length
       ? repos.flatMap((each) => shipmentLines(each, dryRun))
       : [`${plan} changes nothing that its base does not have.`],
-    ...naming("Changed since the final review, and left uncommitted", leftOut),
+    ...naming("Seen by no review, and left uncommitted", leftOut),
     ...repos.some(({ error }) => error)
       ? [`Nothing is lost. Mend that, and run \`${commandFor({ id: plan }, "plan:ship")}\` again.`]
       : [],

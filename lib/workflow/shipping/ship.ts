@@ -1,11 +1,12 @@
 // `plan:ship`. Each stage looks at what is already there, so a second run finishes what a failure left.
+import type { Environment } from "../../base/environment.ts";
 import { Failure, Refusal, unlessFailed, warnOnFailure } from "../../base/errors.ts";
 import { withLock } from "../../base/lock.ts";
 import { slugify } from "../../base/slug.ts";
 import { splitLines } from "../../base/text.ts";
 import { writeFile } from "../../base/write.ts";
 import { shellQuote } from "../../claude/shell.ts";
-import { planOfBranch } from "../../evidence/destination.ts";
+import { gitSetting, planOfBranch, shippedSince } from "../../evidence/destination.ts";
 import { gitAsPerson } from "../../git/commit.ts";
 import { commitAt, mergeBase } from "../../git/log.ts";
 import { journal } from "../../knowledge/memory/journal.ts";
@@ -15,7 +16,7 @@ import type { PlanState } from "../../plans/state.ts";
 import { loadState } from "../../plans/store.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { askSecondOpinion, needsSecondOpinion } from "../second_opinion.ts";
-import { commitNotes, commitWork } from "./commits.ts";
+import { branchInTheWay, commitNotes, commitWork } from "./commits.ts";
 import { commitMessage, description, pullRequestTitle, withDescription } from "./description.ts";
 import {
   createArguments,
@@ -25,7 +26,7 @@ import {
   NoGitHub,
   openPullRequest,
 } from "./pull_requests.ts";
-import { refuseUnlessApproved, type Shippable, shippable, verifiedFiles } from "./readiness.ts";
+import { refuseUnlessApproved, type Shippable, shippable, verified } from "./readiness.ts";
 import type { Work } from "./work.ts";
 
 export interface Shipment {
@@ -74,7 +75,7 @@ async function settleBase(
     if (below?.state !== "MERGED") break;
     shipment.base = work.base = below.baseRefName;
     work.stackedOn = planOfBranch(workspace, work.base);
-    await verifiedFiles(
+    await verified(
       workspace,
       plan,
       work,
@@ -82,15 +83,11 @@ async function settleBase(
       `its base is merged, and no receipt covers what it would bring to ${work.base}`,
     );
   }
+  if (!work.stackedOn) return;
   const options = { cwd: work.checkout.root, env: workspace.env };
-  const [local, pushed] = await Promise.all(
-    [`heads`, `remotes/${work.remote}`].map((place) =>
-      commitAt(`refs/${place}/${work.base}`, options)
-    ),
-  );
-  if (!work.stackedOn || !local) return;
-  const shared = await mergeBase([local, shipment.commit!], options);
-  if (pushed && await mergeBase([pushed, shared!], options) === shared) return;
+  const pushed = await commitAt(`refs/remotes/${work.remote}/${work.base}`, options);
+  const since = await shippedSince(workspace, plan, work, work.repos[0], shipment.commit, options);
+  if (pushed && await mergeBase([pushed, since], options) === since) return;
   throw new Failure(
     `Cannot push ${work.branch}: it stacks on ${work.base}, which is not pushed. Run \`${
       commandFor({ id: work.stackedOn }, "plan:ship")
@@ -99,7 +96,11 @@ async function settleBase(
 }
 
 /** Pushes the commit that was verified, whatever the branch has become since. */
-async function push({ checkout, remote, branch }: Work, commit: string): Promise<void> {
+async function push(
+  { checkout, remote, branch }: Work,
+  commit: string,
+  env: Environment,
+): Promise<void> {
   const refspec = `${commit}:refs/heads/${branch}`;
   await gitAsPerson(`push ${branch} to ${remote}`, [
     "push",
@@ -109,6 +110,7 @@ async function push({ checkout, remote, branch }: Work, commit: string): Promise
     remote!,
     refspec,
   ], checkout);
+  if (await gitSetting(`branch.${branch}.merge`, { cwd: checkout.root, env })) return;
   await gitAsPerson("record the remote", ["config", `branch.${branch}.remote`, remote!], checkout);
   await gitAsPerson("record the remote", [
     "config",
@@ -142,7 +144,7 @@ async function publish(workspace: Workspace, plan: Plan, stage: Stage): Promise<
     return void Object.assign(shipment, { url: found.url, merged: true, pushed: true });
   }
   await settleBase(workspace, plan, stage, fork);
-  await push(work, shipment.commit!);
+  await push(work, shipment.commit!, workspace.env);
   shipment.pushed = true;
   if (found instanceof NoGitHub) {
     shipment.rest = `No pull request was opened, because ${found.message}. To open it: ${
@@ -170,7 +172,7 @@ async function shipAll(workspace: Workspace, state: PlanState, stages: Stage[]):
       cwd: work.checkout.root,
       env: workspace.env,
     });
-    await verifiedFiles(workspace, plan, work, shipment.commit!, HOOK_CHANGED);
+    await verified(workspace, plan, work, shipment.commit!, HOOK_CHANGED);
   }
 
   for (const stage of stages) {
@@ -212,6 +214,9 @@ async function shipHeld(workspace: Workspace, id: string, dryRun: boolean): Prom
   refuseUnlessApproved(state);
   let found = await shippable(workspace, state);
   if (!dryRun && needsSecondOpinion(workspace, state)) {
+    // It is shown the work tree.
+    const away = found.all.find(({ tip }) => tip);
+    if (away) throw branchInTheWay(away);
     state = await askSecondOpinion(workspace, state);
     if (!state.final.seconded) {
       throw new Refusal(

@@ -8,7 +8,7 @@ import { planSites, type Site, snapshotSites } from "../../evidence/sites.ts";
 import { byCheckout } from "../../evidence/verify.ts";
 import type { Checkout } from "../../git/checkout.ts";
 import { operationUnderWay } from "../../git/commit.ts";
-import { absentLike, entriesOf, treeWith } from "../../git/edits.ts";
+import { absentLike, editsBetween, entriesOf, treeWith } from "../../git/edits.ts";
 import { storeOptions } from "../../git/store.ts";
 import type { ListedFile, Snapshot, Trees } from "../../plans/ledger.ts";
 import type { Plan } from "../../plans/plan.ts";
@@ -21,6 +21,8 @@ export interface Work extends Destination {
   branch: string;
   /** The files that the plan's approvals list, from the checkout's top. */
   paths: string[];
+  /** Those of them that are committed as approved, and have other edits on top. A commit leaves them alone. */
+  settled: string[];
   /** The work tree as it is now, and each file in it. */
   now: Snapshot;
   entries: Map<string, string>;
@@ -80,12 +82,21 @@ export async function workOf(
     const listed = own.flatMap((site, at) =>
       entries[at].filter(([path]) => isWithin(join("/", site.folder), `/${path}`))
     );
+    const { head } = now[own[0].key];
+    const approved = new Map(
+      repos.flatMap((repo) => byRepo.get(repo)!).map(({ path, after }) => [path, after]),
+    );
+    const dirty = head ? await editsBetween(head, now[own[0].key].tree, options) : [];
+    const settled = dirty.filter(({ path, before }) => approved.get(path) === before).map((
+      { path },
+    ) => path);
     return {
       ...destination,
       branch,
       checkout,
       repos,
       paths,
+      settled,
       now: now[own[0].key],
       entries: new Map(listed),
     };
@@ -96,11 +107,13 @@ export async function workOf(
 /** The last commit with the plan's files as they are now: what a commit would hold. */
 export async function treeToCommit(
   workspace: Workspace,
-  { checkout, paths, now, entries }: Work,
+  { checkout, paths, settled, now, entries }: Work,
 ): Promise<string> {
   const absent = absentLike(`000000 ${now.tree}`);
   // Removals come first, since a file may have become a folder.
-  const changes = paths.map((path): [string, string] => [path, entries.get(path) ?? absent]).sort((
+  const changes = paths.filter((path) => !settled.includes(path)).map((
+    path,
+  ): [string, string] => [path, entries.get(path) ?? absent]).sort((
     [, a],
     [, b],
   ) => inOrder(a, b));
