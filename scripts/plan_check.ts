@@ -30,8 +30,14 @@ its code as it was closed.`,
       () => changedSinceClosing(workspace, state.plan),
     )
     : undefined;
-  const text = unreviewed
-    ? `${state.plan.id}: ${unreviewed}`
-    : [gatesText(state), changed ?? []].flat().join(" ");
+  const text = unreviewed ? `${state.plan.id}: ${unreviewed}` : [
+    gatesText(state),
+    changed
+      ? [
+        changed,
+        `For a final review of that, dispatch the reviewer on "${state.plan.master.path}".`,
+      ]
+      : [],
+  ].flat().join(" ");
   return { text, json: { met, ...statusJson(state), unreviewed, changed }, code: met ? 0 : 2 };
 });

@@ -1,4 +1,5 @@
 // Where a checkout's work goes: the branch that carries it, and the one that it is to be merged into.
+import { readText } from "../base/read.ts";
 import { slugify } from "../base/slug.ts";
 import type { Checkout } from "../git/checkout.ts";
 import { emptyTree } from "../git/edits.ts";
@@ -9,7 +10,8 @@ import { listPlans } from "../plans/files.ts";
 import { ledgerOrEmpty } from "../plans/ledger.ts";
 import type { Plan } from "../plans/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { startingTrees } from "./baseline.ts";
+import { planRepos, startingTrees } from "./baseline.ts";
+import { sitesIn } from "./sites.ts";
 
 const TRUNKS = ["main", "master", "trunk", "develop", "development", "dev"];
 
@@ -149,4 +151,17 @@ export async function shippedSince(
   // A base that is only local may itself hold commits made during the plan.
   return (tip && began && await mergeBase([fork ?? tip, began], options)) ??
     await emptyTree(options);
+}
+
+/** Warns if the plan's work will stack on another plan's, while the person can still go back to the trunk. */
+export function warnOfStacking(workspace: Workspace, plan: Plan): void {
+  for (const { repo, checkout } of sitesIn(workspace, [], planRepos(plan))) {
+    const branch = /^ref: refs\/heads\/(.*)/.exec(readText(`${checkout.gitDir}/HEAD`) ?? "")?.[1];
+    const other = planOfBranch(workspace, branch);
+    if (other && other !== plan.id) {
+      workspace.env.warn(
+        `${repo} is on the branch of ${other}, so this plan's pull request will stack on that one. For unrelated work, switch to the trunk.`,
+      );
+    }
+  }
 }

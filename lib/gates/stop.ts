@@ -12,6 +12,7 @@ import { naming } from "../evidence/packet_notes.ts";
 import { unseenChanges } from "../evidence/watch.ts";
 import { commandFor, nextAction } from "../plans/advice.ts";
 import { detach } from "../plans/attachment.ts";
+import { FINAL } from "../plans/files.ts";
 import { isOpen, type PlanState } from "../plans/state.ts";
 import { attachedStates } from "../plans/store.ts";
 import { exceptions } from "../plans/summary.ts";
@@ -154,7 +155,9 @@ async function checkTurn(context: HookContext<"Stop">): Promise<Reply> {
   const skipped = !busy && session.closeOut !== undefined && await closeOutReview(context);
   if (skipped) return { refuse: skipped };
   await settleDrafts(context);
-  const unseen = await unseenNotice(workspace, sessionId);
+  // A final review that is under way has those files in its packet.
+  const isJudging = openRuns(session).some(({ note }) => note === FINAL);
+  const unseen = isJudging ? [] : await unseenNotice(workspace, sessionId);
   const kept = states.filter(isOpen).map(({ plan }) => plan.id);
   for (const id of session.plans) if (!kept.includes(id)) detach(session, id);
   if (!busy) endTurn(session);

@@ -3,6 +3,7 @@ import { clip, count, oneLine } from "../base/text.ts";
 import { shellQuote } from "../claude/shell.ts";
 import { textOf } from "../markdown/sections.ts";
 import { FINAL, MASTER } from "./files.ts";
+import { endingOf } from "./ledger.ts";
 import { hasOrder } from "./order.ts";
 import type { Plan, PlanNote } from "./plan.ts";
 import { freeSteps, type Next, type PlanState, reviewStateFor } from "./state.ts";
@@ -77,7 +78,10 @@ function actionText({ plan, runs, quick, final }: PlanState, next: Next): string
           ? ""
           : ` For pull requests, first dispatch the reviewer on "${plan.master.path}", for the final review.`);
     case "nothing":
-      return "Nothing: the plan is closed.";
+      return "Nothing: the plan is closed." +
+        (final.approved && endingOf(plan.ledger) === "closed"
+          ? ` If the user wants pull requests, \`${commandFor(plan, "plan:ship")}\` opens them.`
+          : "");
   }
 }
 

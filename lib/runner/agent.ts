@@ -16,7 +16,7 @@ import { deniedCall } from "./denials.ts";
 import type { ProgressLine } from "./progress.ts";
 
 const UNATTENDED =
-  'Nobody is at the prompt. A call that is denied stays denied: if you cannot do without it, open your report with "BLOCKED:" and name it.';
+  'Nobody is at the prompt, so keep commands simple, and run `cd` as a call of its own. A call that is denied stays denied: if you cannot do without it, open your report with "BLOCKED:" and name it.';
 
 export interface Job {
   plan: string;

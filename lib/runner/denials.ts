@@ -12,6 +12,8 @@ export interface DeniedCall {
   /** The command, or the tool and its file. */
   call: string;
   rules: string[];
+  /** What else it takes. */
+  note?: string;
 }
 
 /** A rule for a program, with its subcommand if it has one: `Bash(npm test *)`. */
@@ -31,7 +33,13 @@ export function deniedCall({ root, env }: Workspace, { tool, input }: Denial): D
     .filter((words) =>
       words.length && words[0] !== "cd" && !isAllowed(allow, words.map(shellQuote).join(" "))
     );
-  const rules = parts.length ? parts.map(bashRule) : [`Bash(${command})`];
+  // The client asks about git after a `cd` in one line, whatever the rules say.
+  const isGitAfterCd = /\bcd\b[^]*\bgit\b/.test(command);
+  const rules = parts.length || isGitAfterCd ? parts.map(bashRule) : [`Bash(${command})`];
   const shown = (text: string): string => clip(oneLine(findSecrets(text).text), 200);
-  return { call: shown(command), rules: [...new Set(rules.map(shown))] };
+  return {
+    call: shown(command),
+    rules: [...new Set(rules.map(shown))],
+    ...isGitAfterCd && { note: "with cd and git as separate calls" },
+  };
 }

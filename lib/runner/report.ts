@@ -67,8 +67,8 @@ function sections({ problems, warnings, plans, denied, cost }: RunReport): Secti
     ]],
     [
       'Denied, with the rules for "permissions.allow" that would allow each',
-      denied.map(({ call, rules }) =>
-        `\`${call}\`: ${rules.map((rule) => `\`${rule}\``).join(", ")}`
+      denied.map(({ call, rules, note }) =>
+        `\`${call}\`: ${[...rules.map((rule) => `\`${rule}\``), ...note ? [note] : []].join(", ")}`
       ),
     ],
     ["Plans", plans.map(planLine)],

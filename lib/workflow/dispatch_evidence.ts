@@ -1,6 +1,8 @@
 // The evidence that goes with a dispatch. Each part is loaded only by a dispatch that needs it,
 // and where it can be, while git takes the snapshots.
 
+import { findSecrets } from "../base/secrets.ts";
+import { clip, oneLine, someOf, splitLines } from "../base/text.ts";
 import { planRepos } from "../evidence/baseline.ts";
 import type { Packet } from "../evidence/packet_text.ts";
 import {
@@ -8,10 +10,13 @@ import {
   lasting,
   planSites,
   planTrees,
+  type Site,
+  sitesIn,
   sitesOf,
   snapshotAll,
   withNewRepos,
 } from "../evidence/sites.ts";
+import { tryGit } from "../git/run.ts";
 import { type Reliance, reliancesOn } from "../knowledge/anchors/contracts.ts";
 import { MASTER } from "../plans/files.ts";
 import { type Base, runsIn, seal, type Trees } from "../plans/ledger.ts";
@@ -31,6 +36,8 @@ export interface Evidence {
   reliances?: Reliance[];
   /** The files that an executor left changed when it ended without a report. */
   partial?: string[];
+  /** For an executor: what git says of each of its repos. In a nested repo, the client asks the person before any git command. */
+  git?: string[];
   /** To be recorded first, for the repos that have none. */
   base?: Base;
 }
@@ -38,6 +45,29 @@ export interface Evidence {
 /** Whether no agent is at work in a repo. The others are changing, and are not this dispatch's concern. */
 function isIdle({ ledger }: Plan, repo: string): boolean {
   return !runsIn(ledger).some(({ repos }) => repos?.includes(repo));
+}
+
+async function gitState({ env }: Workspace, { key, path }: Site): Promise<string> {
+  const [status, log] = await Promise.all(
+    [["status", "--short", "--branch", "--", "."], [
+      "log",
+      "-3",
+      "--no-show-signature",
+      "--format=%h %s",
+    ]]
+      .map(async (args) =>
+        splitLines(
+          (await tryGit(args, { cwd: path, env, config: ["color.ui=false", "color.status=false"] }))
+            .stdout,
+        ).filter(Boolean).map((line) => clip(oneLine(line), 100))
+      ),
+  );
+  const [branch = "", ...changes] = status;
+  return findSecrets(
+    `Git in ${key}: on ${branch.slice(3)}. Uncommitted: ${
+      someOf(changes, 8) || "nothing"
+    }. Last commits: ${log.join("; ") || "none"}.`,
+  ).text;
 }
 
 async function executorEvidence(
@@ -49,12 +79,13 @@ async function executorEvidence(
   const sites = sitesOf(withNewRepos(workspace, plan), plan.ledger).filter(({ repo }) =>
     isIdle(plan, repo)
   );
-  const [trees, reliances] = await Promise.all([
+  const [trees, reliances, git] = await Promise.all([
     snapshotAll(workspace, sites, repos),
     reliancesOn(workspace, repos),
+    Promise.all(sitesIn(workspace, [], repos).map((site) => gitState(workspace, site))),
   ]);
   const last = plan.ledger.findLast((entry) => "run" in entry && entry.note === note);
-  if (last?.kind !== "ended") return { trees, reliances };
+  if (last?.kind !== "ended") return { trees, reliances, git };
   const [{ uncovered }, { changedNames }] = await Promise.all([
     import("../evidence/coverage.ts"),
     import("../evidence/compare.ts"),
@@ -62,6 +93,7 @@ async function executorEvidence(
   return {
     trees,
     reliances,
+    git,
     partial: changedNames(await uncovered(workspace, plan, trees, { repos })),
   };
 }

@@ -6,6 +6,7 @@ import { masked } from "../base/secrets.ts";
 import { slugify } from "../base/slug.ts";
 import { oneLine, splitLines, timestamp } from "../base/text.ts";
 import { createNote } from "../base/write.ts";
+import { warnOfStacking } from "../evidence/destination.ts";
 import { formatFields } from "../markdown/frontmatter.ts";
 import { keptAsIs } from "../markdown/layout.ts";
 import { appendSection, quote } from "../markdown/sections.ts";
@@ -16,7 +17,7 @@ import { endingOf } from "../plans/ledger.ts";
 import type { Plan } from "../plans/plan.ts";
 import { inertQuote, REQUEST } from "../plans/request.ts";
 import type { PlanState } from "../plans/state.ts";
-import { loadState } from "../plans/store.ts";
+import { loadPlan, loadState } from "../plans/store.ts";
 import { fillTemplate } from "../workspace/template.ts";
 import { type Workspace, writableVault } from "../workspace/workspace.ts";
 import { type Change, changePlan } from "./change_plan.ts";
@@ -130,6 +131,7 @@ export async function createPlan(
   await attachCaller(workspace, id);
   await recordBase(workspace, id);
   await planMade(workspace, id);
+  warnOfStacking(workspace, await loadPlan(workspace, id));
   const found = imported && importReport(outline, steps, imported.left);
   return { ...await loadState(workspace, id), found };
 }

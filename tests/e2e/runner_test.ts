@@ -304,3 +304,56 @@ Deno.test("a check that appears during the run needs the person", async () => {
   failed(run, 2, "`touch ran` of step-02-b appeared after the run began");
   assertEquals([run.json.stopped, w.exists("web/ran")], ["needs-human", false]);
 });
+
+Deno.test("a file that changes after every final review stops the run", async () => {
+  using w = await hosted(["."]);
+  w.configure({
+    review: { second: ["sh", "-c", "cat >/dev/null; echo x >> history.md; echo APPROVED"] },
+  });
+  const { master } = await made(w, ["a:work"]);
+  failed(
+    await unattended(w, [review(master), ...done(w, 0, "."), final(w), final(w), final(w)]),
+    2,
+    "keeps changing the code after each final review: work:history.md",
+  );
+});
+
+Deno.test("a run does not carry on away from the plan's branch", async () => {
+  using w = await hosted(["api"]);
+  const { master, steps } = await made(w, ["a:api", "b:api"]);
+  const first = await unattended(w, [
+    review(master),
+    ...done(w, 0, "api"),
+    dispatch("executor", steps[1], "BLOCKED: no key"),
+  ]);
+  assertMatch(
+    first.heard("executor"),
+    /Git in api: on shop\/limits\. Uncommitted: nothing\. Last commits: \w+ A;/,
+  );
+  await w.git("api", "switch", "-q", "main");
+  failed(await unattended(w, []), 2, "is on the branch shop/limits, which is not checked out");
+});
+
+Deno.test("a repo that a step creates gets a trunk to be merged into", async () => {
+  using w = await hosted(["api"]);
+  w.configure({ run: { args: ["--allowedTools", "Bash"] } });
+  const { master, steps: [step] } = await made(w, ["a:billing (new)"]);
+  succeeded(
+    await unattended(w, [
+      review(master),
+      execute(step, bash("git init -q -b main billing"), write(w.path("billing/n.js"), "a\n")),
+      review(step),
+      final(w),
+    ]),
+  );
+  assertEquals(await w.git("billing", "diff", "--name-only", "main..shop/limits"), "n.js");
+});
+
+Deno.test("with the sandbox on, the runner itself runs no check", async () => {
+  using w = await hosted(["api"]);
+  w.write(`${w.home}/.claude/settings.json`, { sandbox: { enabled: true } });
+  w.configure({ checks: { api: "touch ../ran" } });
+  await made(w, ["a:api"]);
+  succeeded(await unattended(w, [], ["--dry-run"]));
+  assert(!w.exists("ran"));
+});

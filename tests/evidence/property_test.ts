@@ -99,7 +99,9 @@ class Game {
         role,
         agent,
         repo,
-        prompt: s.transcript.told.findLast(({ who }) => who === role).text,
+        prompt: s.transcript.told.findLast(({ who, text }) =>
+          who === role && text.includes("\nRepos:")
+        ).text,
       });
     }
     this.log.push(

@@ -7,23 +7,17 @@ import {
 } from "@std/assert";
 import { bash, write } from "../../lib/install/simulation/script.ts";
 import { firstPacket, planned, receipts } from "../support/coverage.ts";
-import { bareOf, BRANCH, finished, hook, hosted, pushed, worked } from "../support/shipping.ts";
 import {
-  execute,
-  failed,
-  PATH,
-  play,
-  promptOfReview,
-  review,
-  succeeded,
-} from "../support/workspace.ts";
-
-/** As on a machine with no `gh`. Pull requests have tests of their own, with the real one. */
-function ship(w, ...args) {
-  const bin = `${w.base}/bin`;
-  Deno.chmodSync(w.write(`${bin}/gh`, "#!/bin/sh\nexit 127\n"), 0o755);
-  return w.cli(["plan:ship", ...args], { env: { PATH: `${bin}:${PATH}` } });
-}
+  bareOf,
+  BRANCH,
+  finished,
+  hook,
+  hosted,
+  pushed,
+  ship,
+  worked,
+} from "../support/shipping.ts";
+import { execute, failed, play, promptOfReview, review, succeeded } from "../support/workspace.ts";
 
 const filesOf = (w, repo, range) => w.git(repo, "diff", "--name-only", range);
 

@@ -1,7 +1,7 @@
 // Starting points for the tests of shipping.
 import { bash, write } from "../../lib/install/simulation/script.ts";
 import { LONG, planned } from "./coverage.ts";
-import { execute, play, review, workspace } from "./workspace.ts";
+import { execute, PATH, play, review, workspace } from "./workspace.ts";
 
 export const BRANCH = "shop/limits";
 
@@ -65,4 +65,21 @@ export async function pushed(w, repo, branch = BRANCH) {
 /** Runs `plan:verify` as CI would: from a checkout of vaultgate, in a clone outside the workspace. */
 export function verifyIn(w, clone, ...args) {
   return w.task(["plan:verify", ...args], { cwd: clone, env: { VAULTGATE_VAULT: w.vault } });
+}
+
+/** As on a machine with no `gh`. Pull requests have tests of their own, with the real one. */
+export function ship(w, ...args) {
+  const bin = `${w.base}/bin`;
+  Deno.chmodSync(w.write(`${bin}/gh`, "#!/bin/sh\nexit 127\n"), 0o755);
+  return w.cli(["plan:ship", ...args], { env: { PATH: `${bin}:${PATH}` } });
+}
+
+export async function monorepo() {
+  const w = await hosted(["."]);
+  w.write("api/a.js", "a\n");
+  w.write("web/w.js", "w\n");
+  w.configure({ repos: { api: "api", web: "web" } });
+  await w.commit(".");
+  await w.git(".", "push", "-q", "origin", "main");
+  return w;
 }

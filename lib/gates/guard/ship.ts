@@ -6,7 +6,9 @@ import type { Payload } from "../../claude/payload.ts";
 import type { Reply } from "../../claude/reply.ts";
 import type { ToolCall } from "../../claude/tools.ts";
 import { parseArguments } from "../../cli/arguments.ts";
+import { loadState } from "../../plans/store.ts";
 import { roleOf } from "../../workflow/roles.ts";
+import { refuseUnlessApproved } from "../../workflow/shipping/readiness.ts";
 import { planToShip, SHIP_FLAGS } from "../../workflow/shipping/request.ts";
 import { issueTicket } from "../../workflow/tickets.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -34,6 +36,8 @@ export async function gateShip(
     // If that cannot be told the call gets no ticket, and says why when it starts.
     const plan = await unlessFailed(() => planToShip(workspaceAt(workspace, call), args[0]));
     if (!plan) continue;
+    // The person is not asked about what would be refused anyway.
+    refuseUnlessApproved(await loadState(workspace, plan));
     const key = await issueTicket(workspace, TASK, {
       plan,
       commands: [],

@@ -20,6 +20,7 @@ import { titleOf } from "../../markdown/sections.ts";
 import { stepNumber, stepSlug } from "../../plans/files.ts";
 import type { Committed, LedgerEvent } from "../../plans/ledger.ts";
 import type { Plan, Step } from "../../plans/plan.ts";
+import { statedDoneWhen } from "../../plans/step_fields.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { changePlan } from "../change_plan.ts";
 import { type Work, workOf } from "./work.ts";
@@ -171,9 +172,12 @@ export async function commitStep(workspace: Workspace, plan: Plan, step: Step): 
         return after && after === (work.entries.get(path) ?? absentLike(after));
       })
     );
-    const message = `${clip(title, 72)}\n\nStep ${stepNumber(step.key)} of ${plan.id}: ${
-      oneLine(plan.title)
-    }\n`;
+    const done = statedDoneWhen(step.planned);
+    const message = [
+      clip(title, 72),
+      done && `Done when: ${clip(done, 600)}`,
+      `Step ${stepNumber(step.key)} of ${plan.id}.\n`,
+    ].filter(Boolean).join("\n\n");
     await commitWork(workspace, plan.id, { ...work, paths }, [step], message);
   }
 }

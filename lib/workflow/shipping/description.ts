@@ -169,7 +169,7 @@ export function commitMessage({ plan, steps }: PlanState, repos: string[]): stri
   return [
     title,
     ...goal === title ? [] : [clip(goal, 2000)],
-    own.map(({ step }) => `- ${stepTitle(step)}`).join("\n"),
+    ...own.length > 1 ? [own.map(({ step }) => `- ${stepTitle(step)}`).join("\n")] : [],
     `Plan: ${plan.id}\n`,
   ].join("\n\n");
 }
