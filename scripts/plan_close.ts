@@ -4,7 +4,7 @@ import { command } from "../lib/cli/command.ts";
 import { selectPlan } from "../lib/plans/select.ts";
 import { statusJson } from "../lib/plans/status.ts";
 import { reposTouched } from "../lib/plans/summary.ts";
-import { closePlan } from "../lib/workflow/closing.ts";
+import { closePlan, followUpSection } from "../lib/workflow/closing.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
@@ -26,6 +26,7 @@ Exits 2 while anything is owed.`,
   const text = [
     `Closed ${state.plan.id}. Repos touched: ${repos.join(", ") || "none"}.`,
     ...facts,
+    ...followUpSection(state),
   ];
   return { text: text.join("\n"), json: { ...statusJson(state), repos } };
 });

@@ -48,7 +48,8 @@ function findMirror({ vault, env }: Workspace, title: string, hash: string): str
   const slug = freeStem(title, env.now(), () => false).slice("YYYY-MM-DD".length);
   return listProjects(vault).map((project) => `${PROJECTS}/${project}/${FOLDERS.decision}`)
     .flatMap((folder) => entryNames(`${vault}/${folder}`).map((name) => `${folder}/${name}`))
-    .filter((path) => basename(path).includes(slug))
+    // A writer that was killed may have left its temporary file.
+    .filter((path) => basename(path).includes(slug) && path.endsWith(".md"))
     .find((path) =>
       fieldText(parseNote(readLenient(`${vault}/${path}`, env) ?? ""), "plan_hash") === hash
     );

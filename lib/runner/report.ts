@@ -26,8 +26,9 @@ export interface PlanReport {
   steps: { id: string; state: string; rounds: number }[];
   /** What it needs from the person. */
   needs: string[];
-  /** What its summary names as left undone, unreviewed or for later. */
+  /** What its summary names as left undone or unreviewed. */
   facts: string[];
+  followUps: string[];
   shipped?: ShipReport;
 }
 
@@ -73,6 +74,7 @@ function sections({ problems, warnings, plans, denied, cost }: RunReport): Secti
     ],
     ["Plans", plans.map(planLine)],
     ["Pull requests", plans.flatMap(({ shipped }) => shipped ? splitLines(shipText(shipped)) : [])],
+    ["Follow-ups", plans.flatMap(({ followUps }) => followUps)],
     ["Notes", [...plans.flatMap(({ facts }) => facts), ...warnings]],
     ["Cost", [costText(cost)].filter(Boolean)],
   ];

@@ -5,6 +5,7 @@ import { visible } from "../base/text.ts";
 import { remove } from "../base/write.ts";
 import { planRepos } from "../evidence/baseline.ts";
 import { costText } from "../plans/cost.ts";
+import { followUpsOf } from "../plans/remarks.ts";
 import { selectPlan } from "../plans/select.ts";
 import { isOpen, type PlanState } from "../plans/state.ts";
 import { loadPlan, loadState } from "../plans/store.ts";
@@ -73,7 +74,15 @@ function planReport({ plan, phase, steps }: PlanState): PlanReport {
     state: phase,
     rounds: reviews.rounds,
   }));
-  return { id: plan.id, state: phase, closed: phase === "done", steps: rows, needs: [], facts: [] };
+  return {
+    id: plan.id,
+    state: phase,
+    closed: phase === "done",
+    steps: rows,
+    needs: [],
+    facts: [],
+    followUps: followUpsOf(plan.ledger),
+  };
 }
 
 /** `before` are the plans of this run that have had their turn. */

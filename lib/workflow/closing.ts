@@ -46,7 +46,7 @@ export async function tidyUp(workspace: Workspace, { plan, phase }: PlanState): 
   });
 }
 
-function followUpSection({ plan }: PlanState): string[] {
+export function followUpSection({ plan }: PlanState): string[] {
   const items = followUpsOf(plan.ledger).map((text) => `- ${inline(text)}`);
   return items.length ? ["Follow-ups:", items.join("\n")] : [];
 }
@@ -92,5 +92,5 @@ export async function closePlan(
   });
   await tidyUp(workspace, state);
   await listFollowUps(workspace, state.plan, state.plan.ledger);
-  return { state, facts: [...facts, ...followUpSection(state)] };
+  return { state, facts };
 }

@@ -11,7 +11,6 @@ import {
   planSites,
   planTrees,
   type Site,
-  sitesIn,
   sitesOf,
   snapshotAll,
   withNewRepos,
@@ -82,7 +81,7 @@ async function executorEvidence(
   const [trees, reliances, git] = await Promise.all([
     snapshotAll(workspace, sites, repos),
     reliancesOn(workspace, repos),
-    Promise.all(sitesIn(workspace, [], repos).map((site) => gitState(workspace, site))),
+    Promise.all(planSites(workspace, plan, repos).map((site) => gitState(workspace, site))),
   ]);
   const last = plan.ledger.findLast((entry) => "run" in entry && entry.note === note);
   if (last?.kind !== "ended") return { trees, reliances, git };

@@ -17,7 +17,10 @@ Deno.test("doctor proves a sound install, and leaves nothing behind", async () =
   assertMatch(stdout, /@std is the (offline adapters|real packages)/);
   assertMatch(stdout, /warning Start Claude Code in [^]*warning Claude Code does not trust/);
   assertEquals(stdout.match(/^ok +The hooks stopped/gm).length, 7);
-  assertEquals(w.tree(), { ...before, ".claude/vaultgate/state/sessions/": "" });
+  const marks = ["sessions/", "cited/", "cited/due"].map((
+    name,
+  ) => [`.claude/vaultgate/state/${name}`, ""]);
+  assertEquals(w.tree(), { ...before, ...Object.fromEntries(marks) });
   assertStringIncludes(succeeded(await doctor(w, "")).stdout, 'warning No "claude" on PATH');
   failed(await doctor(w, "2.1.99"), 1, "Upgrade to 2.1.295");
 });

@@ -107,7 +107,7 @@ export function candidates(
   ].filter((each): each is string => Boolean(each));
   const unwanted = [
     ...query.all ? [] : [facet("is", "hidden")],
-    ...query.knowledge ? [facet("type", "plan"), facet("type", "session")] : [],
+    ...query.knowledge ? ["plan", "session", "log"].map((type) => facet("type", type)) : [],
   ];
   const filters = [
     ...wanted.map(() => "AND instr(facets, ?)"),

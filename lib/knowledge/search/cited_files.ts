@@ -1,7 +1,7 @@
 // Which notes cite a file. It is the part of the index that is read after every Read, so it is plain
 // files, one for each file name: a lookup loads no database, and costs the same in any vault.
 import { tryObject } from "../../base/json.ts";
-import { lastName } from "../../base/paths.ts";
+import { lastName, parentOf } from "../../base/paths.ts";
 import { readText, statOf } from "../../base/read.ts";
 import { fold } from "../../base/text.ts";
 import { safeName } from "../../workspace/sessions.ts";
@@ -35,8 +35,9 @@ export function citationsNamed(workspace: Workspace, root: string, path: string)
   return text.split("\n").flatMap((line) => tryObject(line) as CitedFile | undefined ?? []);
 }
 
+/** One mark serves every vault, so that a scratch one leaves none of its own behind. */
 export function dueMark(cited: string): string {
-  return `${cited}.due`;
+  return `${parentOf(cited)}/due`;
 }
 
 /** Has the next lookup bring the index up to date, unless something else has done so by then. */

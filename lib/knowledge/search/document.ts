@@ -122,6 +122,9 @@ function subjectFolders(path: string): string {
 const SKIPPED =
   /^agent-notes\/(projects\/[^/]+\/Index|knowledge\/(wiki\/(index|log)|raw\/.*))\.md$/;
 
+/** Task lists and the runner's reports are searched, and never offered as knowledge. */
+const BOOKKEEPING = /^projects\/[^/]+\/tasks(?:-done)?\.md$|\/run-report\.md$/;
+
 export function isSearched(path: string): boolean {
   return !SKIPPED.test(path);
 }
@@ -156,7 +159,13 @@ export function documentOf(path: string, text: string): SearchDocument | undefin
     ].join("\n"),
     paragraphs: fields.length ? [...paragraphs, fields.join("\n")] : paragraphs,
     projects: named([project, fieldText(note, "project")]),
-    types: named([fieldText(note, "type"), folder, isPlan ? "plan" : "", ...tagged]).map(singular),
+    types: named([
+      fieldText(note, "type"),
+      folder,
+      isPlan ? "plan" : "",
+      BOOKKEEPING.test(path) ? "log" : "",
+      ...tagged,
+    ]).map(singular),
     tags,
     superseded: isSuperseded(note),
     isCopy: isConflictCopy(basename(path)),
