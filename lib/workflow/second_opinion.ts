@@ -30,7 +30,6 @@ export function needsSecondOpinion({ config }: Workspace, { final }: PlanState):
 export async function askSecondOpinion(
   workspace: Workspace,
   asked: PlanState,
-  minutes = MINUTES,
 ): Promise<PlanState> {
   const { plan } = asked;
   const { env, config: { review: { second: words } } } = workspace;
@@ -43,7 +42,12 @@ export async function askSecondOpinion(
     { packet },
   );
   const began = env.now().getTime();
-  const result = await runAsPerson(words, { cwd: workspace.root, input, seconds: minutes * 60 });
+  const result = await runAsPerson(words, {
+    cwd: workspace.root,
+    input,
+    variables: { NO_COLOR: "1" },
+    seconds: MINUTES * 60,
+  });
   const seconds = Math.round((env.now().getTime() - began) / 1000);
   const failure = (cause: string): Failure =>
     new Failure(
@@ -53,8 +57,8 @@ export async function askSecondOpinion(
     );
   if (result.code !== 0) {
     throw failure(
-      seconds >= minutes * 60
-        ? `it gave no answer in ${count(minutes, "minute")}.`
+      seconds >= MINUTES * 60
+        ? `it gave no answer in ${count(MINUTES, "minute")}.`
         : `it failed.\n${masked(env, lastWords(result))}`,
     );
   }

@@ -142,6 +142,7 @@ Deno.test("plan:stats counts rounds, cap hits, first passes by model, and packet
     /reviewer +claude-opus-1 +1 of 2 \(50%\)/,
   );
   assertEquals(w.s.transcript.notices.map((notice) => notice.split(". ")[0]), [
+    "vaultgate: shop/limits is approved",
     "vaultgate: sonnet now resolves to claude-sonnet-2, not claude-sonnet-1",
   ]);
 });
