@@ -11,7 +11,7 @@ import { appendSection, type Note, parseNote, textOf } from "../markdown/section
 import { aligned, isAligned, parseTables } from "../markdown/table.ts";
 import { partsOf } from "../plans/parts.ts";
 import type { Plan, PlanNote, Step } from "../plans/plan.ts";
-import type { PlanState } from "../plans/state.ts";
+import { isOpen, type PlanState } from "../plans/state.ts";
 import { stateShown, withStateBlock } from "../plans/state_block.ts";
 import { stepLists } from "../plans/step_list.ts";
 import { isUnverified } from "../plans/unverified.ts";
@@ -68,6 +68,8 @@ function withProperties(text: string, state: PlanState): string {
   const has = (key: string): boolean => fieldLines(plan.master.note, key).length > 0;
   // The client makes an agent read a file again once it has changed, so a handwritten draft waits.
   if (!plan.master.frozen && !has("created_at")) return text;
+  // One with no properties gains them once it has ended, when no edit to them can void an approval.
+  if (!plan.master.note.frontmatter.length && isOpen(state)) return text;
   const fields = {
     status: !has("status") && phase,
     steps_done: progressOf(state),

@@ -71,18 +71,10 @@ export function apiError(status, headers = {}) {
 /** The command lines of the processes that work in the scratch folder, once none is left or time is up. */
 export async function leftRunning(w) {
   for (let tries = 0;; tries++) {
-    const found = [...Deno.readDirSync("/proc")].filter(({ name }) => /^\d+$/.test(name)).flatMap(
-      ({ name }) => {
-        try {
-          return Deno.readLinkSync(`/proc/${name}/cwd`).startsWith(w.base)
-            ? Deno.readTextFileSync(`/proc/${name}/cmdline`)
-            : [];
-        } catch {
-          // It has just ended.
-          return [];
-        }
-      },
-    );
+    // Deno reads /proc only with every permission.
+    const script =
+      'for p in /proc/[0-9]*; do case $(readlink $p/cwd) in "$0"*) tr "\\0" " " <$p/cmdline; echo ;; esac; done';
+    const found = (await run("sh", ["-c", script, w.base])).stdout.split("\n").filter(Boolean);
     if (!found.length || tries === 100) return found;
     await new Promise((resolve) => setTimeout(resolve, 200));
   }

@@ -102,7 +102,7 @@ Deno.test("a finished, revised plan opens with its true state, and a step with i
   assertEquals([...new Set(signed)], ["base", "override"]);
   assertMatch(
     w.read("vault/Board.md"),
-    /closed \d{4}-\d\d-\d\d\n {2}- Follow-up: Tune the limit\./,
+    /closed \d{4}-\d\d-\d\d.*\n {2}- Follow-up: Tune the limit\./,
   );
   await assertFormatted(w, "vault");
   await cli("plan:check", w.p.id);
