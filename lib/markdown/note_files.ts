@@ -15,19 +15,34 @@ interface NoteFolder {
   folder: string;
   /** The names of its Markdown files. */
   names: string[];
+  /** The folders in it, each given as `folder` is. */
+  subfolders: string[];
 }
 
-/** Each folder below `root` with its notes. Hidden folders and other symlinks are passed over. */
-export function* noteFolders(root: string, env: Warner, start = ""): Generator<NoteFolder> {
+/**
+ * Each folder below `root` with its notes. Hidden folders and other symlinks are passed over. So is
+ * a folder for which `known` gives its subfolders, though they are not.
+ */
+export function* noteFolders(
+  root: string,
+  env: Warner,
+  start = "",
+  known?: (folder: string) => string[] | undefined,
+): Generator<NoteFolder> {
   const pending = [start];
   for (let folder = pending.pop(); folder !== undefined; folder = pending.pop()) {
-    const names: string[] = [];
+    const inside = known?.(folder);
+    if (inside) {
+      for (const each of inside) pending.push(each);
+      continue;
+    }
+    const [names, subfolders]: string[][] = [[], []];
     try {
       const entries = unlessMissing(() => Deno.readDirSync(`${root}/${folder}`)) ?? [];
       for (const { name, isFile, isDirectory, isSymlink } of entries) {
         if (name.startsWith(".")) continue;
         if (isSymlink ? isLinkedMap(root, folder + name) : isDirectory && name !== "node_modules") {
-          pending.push(`${folder}${name}/`);
+          subfolders.push(`${folder}${name}/`);
         } else if (isFile && /\.md$/i.test(name)) names.push(name);
       }
     } catch (error) {
@@ -35,7 +50,8 @@ export function* noteFolders(root: string, env: Warner, start = ""): Generator<N
       // The root of a drive has this folder, and it never holds notes.
       if (folder !== "lost+found/") env.warn(`Skipped "${folder}": ${explain(error)}`);
     }
-    if (names.length) yield { folder, names };
+    for (const each of subfolders) pending.push(each);
+    if (names.length) yield { folder, names, subfolders };
   }
 }
 

@@ -79,6 +79,26 @@ Deno.test("in a large vault, prompts take turns to look for edits in place", asy
   }
 });
 
+Deno.test("in a large vault, the next prompt sees a change below folders that did not change", async () => {
+  using w = await workspace();
+  for (let at = 0; at < 2600; at++) w.write(`vault/top/n${at}.md`, "Nothing.");
+  w.write("vault/top/middle/Kept.md", "`api:a.js`");
+  w.write("vault/top/middle/low/Removed.md", "`api:a.js`");
+  succeeded(await w.cli(["memory:search", "nothing"]));
+  const session = await w.session();
+  let agents = 0;
+  const offered = async () => {
+    await ask(session, "go on");
+    return titles(await touch(w, session, "api/a.js", { agent_id: `a${agents++}` })).sort();
+  };
+  assertEquals(await offered(), ["Kept", "Removed"]);
+  Deno.removeSync(w.path("vault/top/middle/low/Removed.md"));
+  w.write("vault/top/middle/low/new/Added.md", "`api:a.js`");
+  assertEquals(await offered(), ["Added", "Kept"]);
+  w.write("vault/top/middle/low/new/Later.md", "`api:a.js`");
+  assertEquals(await offered(), ["Added", "Kept", "Later"]);
+});
+
 Deno.test("a prompt gets one note when the match is strong, and never the same one twice", async () => {
   using w = await workspace();
   const symptom = "webhook deliveries arrive twice";

@@ -1,9 +1,8 @@
 // The notes that cite some files, the closest first.
 import { lastName } from "../../base/paths.ts";
 import { readLenient, statOf } from "../../base/read.ts";
-import { fold, inOrder, normalized } from "../../base/text.ts";
-import { isSuperseded, noteTitle } from "../../markdown/frontmatter.ts";
-import { parseNote } from "../../markdown/sections.ts";
+import { fold, inOrder, normalized, oneLine } from "../../base/text.ts";
+import { parseNote, titleOf } from "../../markdown/sections.ts";
 import type { Repo, Workspace } from "../../workspace/workspace.ts";
 import { citationsNamed, type CitedFile } from "../search/cited_files.ts";
 import { type Listed, statesOf } from "../search/listing.ts";
@@ -49,6 +48,15 @@ export function notesCiting(
   return [...new Set(rated.map(({ note }) => note))];
 }
 
+/** A note's title, unless it is superseded. Most notes say both without the YAML parser, which is slow to load. */
+async function currentTitle(path: string, text: string): Promise<string | undefined> {
+  const note = parseNote(text);
+  const heading = oneLine(titleOf(note) ?? "");
+  if (heading && !/superseded_by/i.test(text)) return heading;
+  const { isSuperseded, noteTitle } = await import("../../markdown/frontmatter.ts");
+  return isSuperseded(note) ? undefined : noteTitle(note, lastName(path).slice(0, -".md".length));
+}
+
 /** The first `most` of the notes that are still there and current, each with its title and state. */
 export async function listNotes(
   workspace: Workspace,
@@ -56,12 +64,13 @@ export async function listNotes(
   paths: string[],
   most: number,
 ): Promise<Listed[]> {
-  const notes = paths.values().flatMap((path) => {
+  const notes: { path: string; text: string; title: string }[] = [];
+  for (const path of paths) {
+    if (notes.length === most) break;
     const text = readLenient(`${root}/${path}`, { warn: () => {} });
-    const note = text === undefined ? undefined : parseNote(text);
-    if (!note || isSuperseded(note)) return [];
-    return [{ path, text: text!, title: noteTitle(note, lastName(path).slice(0, -".md".length)) }];
-  }).take(most).toArray();
+    const title = text === undefined ? undefined : await currentTitle(path, text);
+    if (title !== undefined) notes.push({ path, text: text!, title });
+  }
   const states = await statesOf(workspace, notes);
   return notes.map(({ path, title }, at) => ({ path, title, state: states[at] }));
 }

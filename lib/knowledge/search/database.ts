@@ -13,7 +13,7 @@ const SCHEMA = `
   PRAGMA synchronous = OFF;
   PRAGMA temp_store = MEMORY;
   CREATE TABLE IF NOT EXISTS folders (
-    folder TEXT PRIMARY KEY, changed TEXT, names TEXT, stamps BLOB
+    folder TEXT PRIMARY KEY, changed TEXT, subfolders TEXT, names TEXT, stamps BLOB
   );
   CREATE TABLE IF NOT EXISTS notes (
     id INTEGER PRIMARY KEY, folder TEXT, name TEXT, stamp TEXT, facets TEXT, skipped TEXT

@@ -23,6 +23,7 @@ export interface FolderState {
   /** The stamp of the folder itself. */
   changed: string;
   names: string[];
+  subfolders: string[];
   stamps: Float64Array;
 }
 
@@ -35,7 +36,7 @@ export function indexFolders(
   { cited, deadline = Infinity, progress }: IndexOptions,
 ): void {
   const sql = (text: string): ReturnType<DatabaseSync["prepare"]> => database.prepare(text);
-  const saveFolder = sql("INSERT OR REPLACE INTO folders VALUES (?, ?, ?, ?)");
+  const saveFolder = sql("INSERT OR REPLACE INTO folders VALUES (?, ?, ?, ?, ?)");
   const notesIn = sql("SELECT id, name, stamp FROM notes WHERE folder = ?");
   const addNote = sql(
     "INSERT INTO notes (folder, name, stamp, facets, skipped) VALUES (?, ?, ?, ?, ?)",
@@ -82,10 +83,10 @@ export function indexFolders(
     progress?.(indexed);
   };
   /** Gives false when time ran out. */
-  const update = ({ folder, changed, names, stamps }: FolderState): boolean => {
+  const update = ({ folder, changed, names, subfolders, stamps }: FolderState): boolean => {
     const missing = new Map(names.map((name, at) => [name, at]));
     const outdated: number[] = [];
-    saveFolder.run(folder, null, null, null);
+    saveFolder.run(folder, null, null, null, null);
     for (const row of notesIn.iterate(folder)) {
       const { id, name, stamp } = row as { id: number; name: string; stamp: string };
       const at = missing.get(name);
@@ -100,8 +101,9 @@ export function indexFolders(
       if (Date.now() > deadline) return false;
       add(folder, name, stampAt(stamps, at));
     }
-    if (names.length) saveFolder.run(folder, changed, names.join("/"), stamps);
-    else sql("DELETE FROM folders WHERE folder = ?").run(folder);
+    if (names.length) {
+      saveFolder.run(folder, changed, JSON.stringify(subfolders), names.join("/"), stamps);
+    } else sql("DELETE FROM folders WHERE folder = ?").run(folder);
     return true;
   };
 

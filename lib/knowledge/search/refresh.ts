@@ -10,16 +10,22 @@ import { stampAt, stampsOf } from "./stamps.ts";
 
 export interface RefreshOptions extends IndexOptions {
   /**
-   * Trust a folder whose own time and names are the same. That sees what git and sync tools do,
-   * since they replace files. For edits in place, it looks at the next `SAMPLE` notes in turn.
+   * Trust a folder whose own time is the same. That sees what git and sync tools do, since they
+   * replace files. For edits in place, it looks at the next `SAMPLE` notes in turn. Some drives keep
+   * no time for a folder, so the turn that ends a round also lists every folder.
    */
   quick?: boolean;
 }
 
 const SAMPLE = 500;
 
-/** The folders in which one of the next few notes has changed. */
-function sampledChanges(database: DatabaseSync, root: string): Set<string> {
+interface Sample {
+  /** The folders in which one of the next few notes has changed. */
+  edited: Set<string>;
+  endsRound: boolean;
+}
+
+function nextSample(database: DatabaseSync, root: string): Sample {
   const last = database.prepare("PRAGMA user_version").get()!.user_version as number;
   const select = database.prepare(
     "SELECT id, folder, name, stamp FROM notes WHERE id > ? ORDER BY id LIMIT ?",
@@ -34,7 +40,7 @@ function sampledChanges(database: DatabaseSync, root: string): Set<string> {
   if (next !== last) database.exec(`PRAGMA user_version = ${next}`);
   const stamps = stampsOf(`${root}/`, rows.map(({ folder, name }) => folder + name));
   const changed = rows.filter(({ stamp }, at) => stamp !== stampAt(stamps, at));
-  return new Set(changed.map(({ folder }) => folder));
+  return { edited: new Set(changed.map(({ folder }) => folder)), endsRound: next === 0 };
 }
 
 export async function refresh(
@@ -48,21 +54,33 @@ export async function refresh(
   const same = "SELECT 1 FROM folders WHERE folder = ? AND changed = ? AND names = ?";
   const hasSameNames = database.prepare(same);
   const hasSameStamps = database.prepare(`${same} AND stamps = ?`);
-  const edited = quick ? sampledChanges(database, root) : undefined;
-  const indexed = database.prepare("SELECT folder FROM folders").all();
-  const gone = new Set(indexed.map(({ folder }) => folder as string));
+  const sample = quick ? nextSample(database, root) : undefined;
+  const rows = database.prepare("SELECT folder, changed, subfolders FROM folders").all();
+  const unseen = new Map(rows.map((row) => [row.folder as string, row]));
+  const isTrusted = (folder: string): boolean => sample?.edited.has(folder) === false;
+  // A folder is stamped before it is listed, so that a change in between is seen the next time.
+  let changed = "";
+  const known = (folder: string): string[] | undefined => {
+    changed = stampAt(stampsOf(`${root}/`, [folder]));
+    const row = unseen.get(folder);
+    if (!isTrusted(folder) || sample?.endsRound || row?.changed !== changed) return;
+    unseen.delete(folder);
+    return JSON.parse(row.subfolders as string);
+  };
   const outdated: FolderState[] = [];
-  for (const { folder, names } of noteFolders(root, env)) {
-    gone.delete(folder);
+  for (const listed of noteFolders(root, env, "", known)) {
+    const { folder, names, subfolders } = listed;
+    const hasSameFolders = unseen.get(folder)?.subfolders === JSON.stringify(subfolders);
+    unseen.delete(folder);
     if (Date.now() > deadline) continue;
-    const changed = stampAt(stampsOf(`${root}/`, [folder]));
     const key = [folder, changed, names.join("/")];
-    if (edited && !edited.has(folder) && hasSameNames.get(...key)) continue;
+    if (hasSameFolders && isTrusted(folder) && hasSameNames.get(...key)) continue;
     const stamps = stampsOf(`${root}/${folder}`, names);
-    if (!hasSameStamps.get(...key, stamps)) outdated.push({ folder, changed, names, stamps });
+    if (hasSameFolders && hasSameStamps.get(...key, stamps)) continue;
+    outdated.push({ ...listed, changed, stamps });
   }
-  for (const folder of gone) {
-    outdated.push({ folder, changed: "", names: [], stamps: new Float64Array() });
+  for (const folder of unseen.keys()) {
+    outdated.push({ folder, changed: "", names: [], subfolders: [], stamps: new Float64Array() });
   }
   // What parses notes is loaded only when there is one to parse.
   if (outdated.length) {
