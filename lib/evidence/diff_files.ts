@@ -127,24 +127,26 @@ async function filesAt(changes: Changes): Promise<Described[]> {
   return [...await Promise.all(files), ...large];
 }
 
-/** `log` is the executors' own account, in which each file is looked for. */
+/** `log` is the executors' own account, in which each file is looked for. A quick plan has none. */
 export async function diffFiles(
   changes: Changes[],
-  log: string,
+  log: string | undefined,
   contracts: Contracts,
 ): Promise<DiffFile[]> {
   const files = (await Promise.all(changes.map(filesAt))).flat();
-  const folded = fold(log);
+  const folded = fold(log ?? "");
   const byName = Map.groupBy(files, ({ path }) => basename(path));
   const words = new Set(
     folded.split(/[\s`"'(),;:*[\]]+/).map((word) => basename(word.replace(/\.$/, ""))),
   );
+  // A bare file name will do, unless two changed files share it.
+  const isInLog = (path: string): boolean =>
+    byName.get(basename(path))!.length > 1 || /\s/.test(path)
+      ? folded.includes(fold(path))
+      : words.has(fold(basename(path)));
   return files.map(({ repo, ...file }) => ({
     ...file,
     contracted: contracts(repo, file.path).length > 0,
-    // A bare file name will do, unless two changed files share it.
-    mentioned: byName.get(basename(file.path))!.length > 1 || /\s/.test(file.path)
-      ? folded.includes(fold(file.path))
-      : words.has(fold(basename(file.path))),
+    mentioned: log === undefined || isInLog(file.path),
   }));
 }

@@ -1,7 +1,7 @@
 // The packet for the final review: what no approval covers, and then all that would ship.
 import { editsBetween, emptyTree } from "../git/edits.ts";
 import { FINAL } from "../plans/files.ts";
-import type { Snapshot, Trees } from "../plans/ledger.ts";
+import { isQuick, type Snapshot, type Trees } from "../plans/ledger.ts";
 import type { Plan } from "../plans/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { planRepos, startingTrees } from "./baseline.ts";
@@ -65,7 +65,7 @@ export async function finalPacket(workspace: Workspace, plan: Plan, now: Trees):
   const comparisons = await uncovered(workspace, plan, now);
   const contracts = await contractsIn(workspace, repos);
   const filesOf = (changes: Changes[]): Promise<DiffFile[]> =>
-    diffFiles(changes, logOf(plan.steps), contracts);
+    diffFiles(changes, isQuick(plan.ledger) ? undefined : logOf(plan.steps), contracts);
   const all = await Promise.all(
     comparisons.map((each) => shipped(workspace, plan, each, now[each.site.key])),
   );

@@ -19,9 +19,8 @@ export async function quickPacket(
 ): Promise<Packet> {
   const comparisons = await uncovered(workspace, plan, now);
   const contracts = await contractsIn(workspace, step.repos);
-  // There is no executor's log for a file to be missing from.
-  const filesOf = async (changes: Changes[]): Promise<DiffFile[]> =>
-    (await diffFiles(changes, "", contracts)).map((file) => ({ ...file, mentioned: true }));
+  const filesOf = (changes: Changes[]): Promise<DiffFile[]> =>
+    diffFiles(changes, undefined, contracts);
   const all = await Promise.all(
     comparisons.map((each) => shipped(workspace, plan, each, now[each.site.key])),
   );

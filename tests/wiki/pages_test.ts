@@ -187,3 +187,17 @@ Deno.test("parallel writers lose nothing", async () => {
   ]);
   assertEquals(await w.lint(), []);
 });
+
+Deno.test("frontmatter that opens a body joins a new page's, and stays text in an update", async () => {
+  using w = await wikiWorkspace();
+  const body = (status) =>
+    `---\ntype: essay\nstatus: ${status}\ntags: [rate limit]\nsources: RFC 6585\n---\n\nRefill.`;
+  await w.ok(["wiki:add", "Buckets", body("draft"), "--tag", "api", "--source", "Book"]);
+  const { type, source_type, status, tags, sources } = w.fields("concepts/buckets");
+  assertEquals([type, source_type, status], ["concepts", "essay", "draft"]);
+  assertEquals([tags, sources], [["api", "rate-limit"], ["Book", "RFC 6585"]]);
+  assertStringIncludes(w.page("concepts/buckets"), "# Buckets\n\nRefill.\n");
+  await w.ok(["wiki:add", "Buckets", body("final")]);
+  assertEquals(w.fields("concepts/buckets").status, "draft");
+  assertStringIncludes(w.page("concepts/buckets"), "status: final");
+});

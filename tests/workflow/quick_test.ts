@@ -105,6 +105,8 @@ Deno.test("an edit during the review keeps the plan open", async () => {
   await play(w.s, review(w.step, bash("echo more > api/b.js"), "APPROVED"));
   assertEquals(await w.states(w.p), ["active", "approved"]);
   failed(await w.cli(["plan:close", w.p.id, "--summary", "Done."]), 2, "api:b.js");
+  const prompt = await promptOfReview(w, w.p.master);
+  assert(prompt.includes("+more") && !prompt.includes("NOT IN THE LOG"), prompt);
 });
 
 Deno.test("a quick plan that is revised, and a plan written by hand in quick/, meet the ordinary gates", async () => {

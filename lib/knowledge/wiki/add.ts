@@ -4,6 +4,7 @@ import { personOf } from "../../workspace/person.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { anchorFor } from "../anchors/stamp.ts";
 import { cleanBody, cleanLine, cleanLines, cleanTags } from "../records/clean.ts";
+import { splitOpeningFields } from "../records/opening_fields.ts";
 import { editWiki } from "./editor.ts";
 import { type Kind, requireKind } from "./layout.ts";
 
@@ -36,18 +37,23 @@ export async function addPage(workspace: Workspace, request: PageRequest): Promi
   const author = await personOf(workspace);
   return await editWiki(workspace, (wiki) => {
     const known = wiki.find(title, kinds);
+    // A page keeps the values that it has, so an update's own fields stay in its text.
+    const opened = known ? undefined : splitOpeningFields(body);
+    const { sources = [], ...fields } = opened?.fields ?? {};
     const page = wiki.write({
       kind: known?.kind ?? kind ?? "concepts",
       title,
-      body,
-      tags: cleanTags(env, request.tag),
-      aliases: cleanLines(env, request.alias),
-      sources: cleanLines(env, request.source),
+      body: opened?.body ?? body,
+      tags: cleanTags(env, [...request.tag ?? [], ...opened?.tags ?? []]),
+      aliases: cleanLines(env, [...request.alias ?? [], ...opened?.aliases ?? []]),
+      sources: cleanLines(env, [request.source ?? [], sources].flat()),
       fields: {
+        description: cleanLine(env, opened?.description),
         agent: cleanLine(env, request.agent),
         author,
         project: cleanLine(env, request.project),
         anchor,
+        ...fields,
       },
     }, known?.path);
     wiki.finish("add", title);
