@@ -4,9 +4,10 @@ import { gitLines } from "../git/run.ts";
 import type { Trees } from "../plans/ledger.ts";
 import type { Plan } from "../plans/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { approvedFiles, startingTrees } from "./baseline.ts";
+import { startingTrees } from "./baseline.ts";
 import { changedNames, compare } from "./compare.ts";
 import type { Site } from "./sites.ts";
+import { standingReceipts } from "./standing_receipts.ts";
 
 /** The branches, as `repo:branch`, with a commit since the base that no site has merged or checked out. */
 export async function branchesAside(
@@ -42,9 +43,8 @@ export async function committedOtherwise(
   now: Trees,
 ): Promise<string[]> {
   const base = startingTrees(plan.ledger);
-  const approved = new Set(
-    approvedFiles(plan.ledger).map(({ after }) => after),
-  );
+  const { receipts, wasMended } = standingReceipts([plan.ledger], sites.map(({ repo }) => repo));
+  const approved = new Set(receipts.filter((file) => !wasMended(file)).map(({ after }) => after));
   const moved = sites.filter(({ key }) =>
     base[key]?.head && now[key]?.head && base[key].head !== now[key].head
   );

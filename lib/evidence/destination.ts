@@ -5,15 +5,13 @@ import type { Checkout } from "../git/checkout.ts";
 import { emptyTree } from "../git/edits.ts";
 import { commitAt, mergeBase } from "../git/log.ts";
 import { gitLines, type GitOptions, gitValue, tryGit } from "../git/run.ts";
-import { branchOf } from "../knowledge/tasks/branch.ts";
+import { isTrunk, nearestBase } from "../knowledge/tasks/branch.ts";
 import { listPlans } from "../plans/files.ts";
 import { ledgerOrEmpty } from "../plans/ledger.ts";
 import type { Plan } from "../plans/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { planRepos, startingTrees } from "./baseline.ts";
 import { sitesIn } from "./sites.ts";
-
-const TRUNKS = ["main", "master", "trunk", "develop", "development", "dev"];
 
 export interface Destination {
   /** The branch that is checked out. Absent when HEAD is detached. */
@@ -53,6 +51,36 @@ async function branchFor(plan: string, options: GitOptions): Promise<string> {
   return await commitAt(`refs/heads/${nested.split("/")[0]}`, options) ? flat : nested;
 }
 
+/** Each branch of a remote, as `origin/main`, with its commit. */
+async function remoteBranches(options: GitOptions): Promise<Map<string, string>> {
+  const format = "--format=%(refname:lstrip=2) %(objectname) %(symref)";
+  const lines = await gitLines(["for-each-ref", format, "refs/remotes"], options);
+  const rows = lines.map((line) => line.split(" ")).filter(([, , target]) => !target);
+  return new Map(rows.map(([name, commit]) => [name, commit]));
+}
+
+/** The base of the branch that is checked out. A pull request cannot go into one that is only local. */
+async function guessBase(
+  workspace: Workspace,
+  { current, baseRemote }: Destination,
+  remotes: string[],
+  options: GitOptions,
+): Promise<string | undefined> {
+  if (!await commitAt("HEAD", options)) return;
+  const hosted = await remoteBranches(options);
+  const isFetched = hosted.keys().some((name) => name.startsWith(`${baseRemote}/`));
+  const planned = new Set(listPlans(workspace).flatMap(branchNames));
+  const { base } = await nearestBase(
+    current,
+    options,
+    (name) => !isFetched || hosted.has(`${baseRemote}/${name}`) || planned.has(name),
+  );
+  const name = base?.slice(
+    remotes.map((each) => `${each}/`).find((each) => base.startsWith(each))?.length,
+  );
+  return name === current ? undefined : name;
+}
+
 /** Without a plan, it is for the branch that is checked out. */
 export async function destinationOf(
   workspace: Workspace,
@@ -68,29 +96,23 @@ export async function destinationOf(
   const current = shown || undefined;
   const remote = [preferred, "origin", remotes[0]].find((name) => name && remotes.includes(name));
   const baseRemote = remotes.includes("upstream") ? "upstream" : remote;
-  const remoteHead =
-    (await tryGit(["symbolic-ref", "-q", `refs/remotes/${baseRemote}/HEAD`], options)).stdout
-      .trim();
-  const isTrunk = (name: string): boolean =>
-    TRUNKS.includes(name) || remoteHead === `refs/remotes/${baseRemote}/${name}`;
-  const owner = planOfBranch(workspace, current);
-  const leaves = current !== undefined &&
-    (isTrunk(current) || (plan !== undefined && (owner ?? plan) !== plan));
-  const branch = leaves && plan ? await branchFor(plan, options) : current;
-  const guessed = async (): Promise<string | undefined> => {
-    const { base } = await branchOf(options);
-    const name = base?.slice(
-      remotes.map((each) => `${each}/`).find((each) => base.startsWith(each))?.length,
-    );
-    return name === current ? undefined : name;
+  const recordedBase = async (branch: string | undefined): Promise<string | undefined> => {
+    const name = branch && await gitSetting(baseSetting(branch), options);
+    // A base that was merged and deleted is no base any more.
+    const kept = name &&
+      (await commitAt(`refs/heads/${name}`, options) ??
+        await commitAt(`refs/remotes/${baseRemote}/${name}`, options));
+    return kept && name;
   };
-  const recorded = branch && await gitSetting(baseSetting(branch), options);
-  // A base that was merged and deleted is no base any more.
-  const kept = recorded &&
-    (await commitAt(`refs/heads/${recorded}`, options) ??
-      await commitAt(`refs/remotes/${baseRemote}/${recorded}`, options));
-  const base = (kept && recorded) ??
-    (leaves ? current : await guessed());
+  const onTrunk = current !== undefined && await isTrunk(current, options);
+  const ownBase = await recordedBase(current) ??
+    (onTrunk ? current : await guessBase(workspace, { current, baseRemote }, remotes, options));
+  const owner = planOfBranch(workspace, current);
+  // A branch that is based on no other is a trunk, whatever its name.
+  const leaves = plan !== undefined && current !== undefined &&
+    (owner ? owner !== plan : onTrunk || !ownBase);
+  const branch = leaves ? await branchFor(plan, options) : current;
+  const base = leaves ? await recordedBase(branch) ?? current : ownBase;
   const stackedOn = planOfBranch(workspace, base);
   return {
     current,
@@ -129,7 +151,7 @@ export async function shippedSince(
   options: GitOptions,
 ): Promise<string> {
   const began = startingTrees(plan.ledger)[repo]?.head;
-  const { base, baseRemote, stackedOn } = destination;
+  const { branch, base, remote, baseRemote, stackedOn } = destination;
   if (tip && stackedOn) {
     // This plan's own work may have been committed on the other's branch, so that one's tip does not tell.
     const theirs = (await ledgerOrEmpty(workspace, stackedOn)).flatMap((entry) =>
@@ -149,8 +171,14 @@ export async function shippedSince(
   const fork = tip && await forkPoint(destination, tip, options);
   if (fork && await commitAt(`refs/remotes/${baseRemote}/${base}`, options)) return fork;
   // A base that is only local may itself hold commits made during the plan.
-  return (tip && began && await mergeBase([fork ?? tip, began], options)) ??
-    await emptyTree(options);
+  const start = tip && began && await mergeBase([fork ?? tip, began], options);
+  // The push would also publish the earlier commits that no remote has.
+  const published = [...await remoteBranches(options)]
+    .flatMap(([name, commit]) => name === `${remote}/${branch}` ? [] : commit);
+  const since = start && published.length
+    ? await mergeBase([start, ...new Set(published)], options)
+    : start;
+  return since ?? await emptyTree(options);
 }
 
 /** Warns if the plan's work will stack on another plan's, while the person can still go back to the trunk. */

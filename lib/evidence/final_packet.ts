@@ -1,5 +1,6 @@
 // The packet for the final review: what no approval covers, and then all that would ship.
-import { editsBetween, emptyTree } from "../git/edits.ts";
+import { editsBetween, emptyTree, entriesOf } from "../git/edits.ts";
+import { filesAdded } from "../git/log.ts";
 import { FINAL } from "../plans/files.ts";
 import { isQuick, type Snapshot, type Trees } from "../plans/ledger.ts";
 import type { Plan } from "../plans/plan.ts";
@@ -15,7 +16,12 @@ import { packetFolder } from "./packet_files.ts";
 import { contractsIn, logOf, naming, packetNotes } from "./packet_notes.ts";
 import { layOut, type Packet } from "./packet_text.ts";
 import type { DiffFile } from "./risk.ts";
-import { codeFilter } from "./sites.ts";
+import { codeFilter, fileName } from "./sites.ts";
+
+export interface Shipped extends Changes {
+  /** The files that the branch's commits add, and that are gone again. */
+  passing: string[];
+}
 
 /** The branch's own files since its merge base, and the plan's since the commit that the plan began on. */
 export async function shipped(
@@ -23,7 +29,7 @@ export async function shipped(
   plan: Plan,
   { site, options, edits }: Comparison,
   now: Snapshot,
-): Promise<Changes> {
+): Promise<Shipped> {
   const mergeBase = now.head &&
     await shippedSince(
       workspace,
@@ -57,7 +63,23 @@ export async function shipped(
     }
   }
   const isCode = codeFilter(workspace, site);
-  return { site, options, edits: [...all.values()].filter(({ path }) => isCode(path)) };
+  const added = mergeBase ? await filesAdded(mergeBase, now.head!, options) : [];
+  const present = added.length ? await entriesOf(now.tree, options) : undefined;
+  return {
+    site,
+    options,
+    edits: [...all.values()].filter(({ path }) => isCode(path)),
+    passing: added.filter((path) => isCode(path) && !present?.has(path) && !all.has(path)),
+  };
+}
+
+/** A push publishes every commit, and a diff shows only where they end. */
+export function historyNote(all: Shipped[]): string[] {
+  return naming(
+    "Committed and removed again, so in no diff, though the branch's history would publish them. " +
+      "If one must not be published, request that its commits be squashed",
+    all.flatMap(({ site, passing }) => passing.map((path) => fileName(site, path))),
+  );
 }
 
 export async function finalPacket(workspace: Workspace, plan: Plan, now: Trees): Promise<Packet> {
@@ -82,6 +104,7 @@ export async function finalPacket(workspace: Workspace, plan: Plan, now: Trees):
       )
       : ["Each of the plan's changes was approved in a step."],
     ...await packetNotes(workspace, plan, repos, comparisons, now, contracts),
+    ...historyNote(all),
   ];
   const first = open.length
     ? { title: "What no approval covers:", files: open, covered: true }

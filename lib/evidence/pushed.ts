@@ -6,11 +6,12 @@ import { mergeBase } from "../git/log.ts";
 import { storeOptions } from "../git/store.ts";
 import type { Plan } from "../plans/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { approvedFiles, planRepos, startingTrees } from "./baseline.ts";
+import { planRepos, startingTrees } from "./baseline.ts";
 import { changedNames, compare } from "./compare.ts";
 import { otherPlans } from "./other_plans.ts";
 import { unreceipted } from "./receipted.ts";
 import { sitesIn } from "./sites.ts";
+import { standingReceipts } from "./standing_receipts.ts";
 
 /** The commit that each remote branch was last pushed at, from the time `since`. */
 function pushedCommits({ commonDir }: Checkout, since: string): string[] {
@@ -38,19 +39,14 @@ export async function pushedUnreviewed(workspace: Workspace, plan: Plan): Promis
         head: commit,
       });
       const others = edits.length ? await otherPlans(workspace, plan.id, at) : [];
-      const receipts = [plan, ...others].flatMap(({ ledger }) => approvedFiles(ledger)).filter((
-        { repo },
-      ) => repo === site.repo);
+      const ledgers = [plan, ...others].map(({ ledger }) => ledger);
+      const { receipts, wasMended } = standingReceipts(ledgers, [site.repo]);
       // A file may have had uncommitted lines before the plan, from which its receipts then start.
       const unknown = edits.filter(({ path, after }) =>
         !receipts.some((each) => each.path === path && each.after === after)
       );
-      names.push(
-        ...changedNames([{
-          site,
-          edits: await unreceipted(unknown, [from, commit], receipts, options),
-        }]),
-      );
+      const lacking = await unreceipted(unknown, [from, commit], receipts, options);
+      names.push(...changedNames([{ site, edits: [...lacking, ...edits.filter(wasMended)] }]));
     }
   }
   return [...new Set(names)];

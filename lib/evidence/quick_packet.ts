@@ -5,7 +5,7 @@ import type { Workspace } from "../workspace/workspace.ts";
 import { checkEvidence } from "./checks.ts";
 import { uncovered } from "./coverage.ts";
 import { type Changes, diffFiles } from "./diff_files.ts";
-import { shipped } from "./final_packet.ts";
+import { historyNote, shipped } from "./final_packet.ts";
 import { packetFolder } from "./packet_files.ts";
 import { contractsIn, packetNotes } from "./packet_notes.ts";
 import { layOut, type Packet } from "./packet_text.ts";
@@ -26,9 +26,10 @@ export async function quickPacket(
   );
   const [open, files] = await Promise.all([filesOf(comparisons), filesOf(all)]);
   const head = [
-    `Review packet for ${plan.id}: all that would ship, with the branch's earlier commits.`,
+    `Review packet for ${plan.id}: all that would ship, with any earlier commits of the branch.`,
     ...(await checkEvidence(workspace, plan, step, now)).lines,
     ...await packetNotes(workspace, plan, step.repos, comparisons, now, contracts),
+    ...historyNote(all),
   ];
   const edits = (list: DiffFile[]): string => JSON.stringify(list.map(({ listed }) => listed));
   const first = edits(open) === edits(files)

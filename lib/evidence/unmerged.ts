@@ -4,6 +4,7 @@ import { absentLike, entriesOf } from "../git/edits.ts";
 import { commitAt, mergeBase } from "../git/log.ts";
 import { storeOptions } from "../git/store.ts";
 import { surveyPlans } from "../plans/ended_plans.ts";
+import { standsRejected } from "../plans/final_review.ts";
 import { endingOf } from "../plans/ledger.ts";
 import type { Plan } from "../plans/plan.ts";
 import { loadPlan } from "../plans/store.ts";
@@ -14,7 +15,9 @@ import { changedNames, type Comparison } from "./compare.ts";
 import { uncovered } from "./coverage.ts";
 import { destinationOf, forkPoint, shippedSince } from "./destination.ts";
 import { isLocal, otherPlans } from "./other_plans.ts";
-import { type Site, sitesIn, snapshotSites, withNewRepos } from "./sites.ts";
+import { leadsTo } from "./receipted.ts";
+import { fileName, type Site, sitesIn, snapshotSites, withNewRepos } from "./sites.ts";
+import { standingReceipts } from "./standing_receipts.ts";
 import { allLedgers, verifySpan } from "./verify.ts";
 
 /** A session answers for the code of this many of the latest closed plans. */
@@ -35,19 +38,36 @@ async function plansInSight(workspace: Workspace): Promise<Plan[]> {
   return Promise.all(seen.map(({ id }) => loadPlan(workspace, id)));
 }
 
-/** The comparison without the files that are just as the remote's base has them. */
-async function beyondBase(workspace: Workspace, comparison: Comparison): Promise<Comparison> {
+/** The comparison without the files that are as the remote's base has them, or as other plans took them from there. */
+async function beyondBase(
+  workspace: Workspace,
+  plan: Plan,
+  comparison: Comparison,
+): Promise<Comparison> {
   const { site, options, edits } = comparison;
+  if (!edits.length) return comparison;
   const { base, baseRemote } = await destinationOf(workspace, site.checkout);
   const known = await commitAt(`refs/remotes/${baseRemote}/${base}`, options);
   const fork = known && await mergeBase([known, "HEAD"], options);
-  const entries = fork ? await entriesOf(fork, options) : undefined;
+  if (!fork) return comparison;
+  const entries = await entriesOf(fork, options);
+  const others = await otherPlans(workspace, plan.id, plan.ledger[0].at);
+  const { receipts, wasMended } = standingReceipts(others.map(({ ledger }) => ledger), [site.repo]);
+  const byPath = Map.groupBy(receipts, ({ path }) => path);
   return {
     ...comparison,
     edits: edits.filter(({ path, after }) =>
-      !entries || (entries.get(path) ?? absentLike(after)) !== after
+      wasMended({ path, after }) ||
+      !leadsTo({ before: entries.get(path) ?? absentLike(after), after }, byPath.get(path) ?? [])
     ),
   };
+}
+
+/** The plan's files at the sites, while its final review's findings are not dealt with. */
+function rejectedFiles({ ledger }: Plan, sites: Site[]): string[] {
+  return (standsRejected(ledger) ? approvedFiles(ledger) : []).flatMap(({ repo, path }) =>
+    sites.filter((site) => site.key === repo).map((site) => fileName(site, path))
+  );
 }
 
 /** The files that a branch changes with no receipt. */
@@ -90,7 +110,7 @@ export async function unreviewedIn(
     const found = await uncovered(workspace, plan, now, { repos: sites.map(({ repo }) => repo) });
     // After a plan is closed, going back to the trunk undoes none of its work.
     const changes = endingOf(plan.ledger)
-      ? await Promise.all(found.map((each) => beyondBase(workspace, each)))
+      ? await Promise.all(found.map((each) => beyondBase(workspace, plan, each)))
       : found;
     const named = (await branchesAside(workspace, plan, sites, now)).map((name) =>
       name.replace(/^.*:/, "")
@@ -106,6 +126,7 @@ export async function unreviewedIn(
     const files = [
       ...new Set([
         ...changedNames(changes),
+        ...rejectedFiles(plan, sites),
         ...await committedOtherwise(workspace, plan, sites, now),
         ...aside,
       ]),
@@ -142,7 +163,7 @@ export async function changedBehind(
         const isUnmerged = [...Map.groupBy(approved, ({ path }) => path)].some((
           [path, [{ before }]],
         ) => merged && (merged.get(path) ?? absentLike(before)) === before);
-        return isOwn || isUnmerged ? [await beyondBase(workspace, each)] : [];
+        return isOwn || isUnmerged ? [await beyondBase(workspace, plan, each)] : [];
       },
     );
     const files = changedNames((await Promise.all(changes)).flat());

@@ -9,13 +9,12 @@ import type { GitOptions } from "../git/run.ts";
 import { objectSizes, storeOptions } from "../git/store.ts";
 import { branchOf } from "../knowledge/tasks/branch.ts";
 import { LEDGER_FILE, listPlans, noteKey, planAt } from "../plans/files.ts";
-import { addedSteps, standsRejected } from "../plans/final_review.ts";
 import { type Entry, readLedger } from "../plans/ledger.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { approvedFiles } from "./baseline.ts";
 import { destinationOf, forkPoint } from "./destination.ts";
 import { unreceipted } from "./receipted.ts";
 import { codeFilter, type Site, sitesOf } from "./sites.ts";
+import { standingReceipts } from "./standing_receipts.ts";
 
 export interface Verification {
   repo: string;
@@ -58,22 +57,6 @@ export function checkoutFilter(
   return codeFilter({ ...workspace, root: workspace.root ?? checkout.root, repos: [] }, site);
 }
 
-/** The contents that a final review rejected and that were then mended. A chain may pass through one, and not end there. */
-function mendedContents(ledger: Entry[], repos: string[]): string[] {
-  const added = addedSteps(ledger).map(({ name }) => name);
-  const mends = approvedFiles(
-    ledger.filter((entry) => "note" in entry && added.includes(entry.note!)),
-  ).filter(({ repo }) => repos.includes(repo));
-  const last = new Map(
-    approvedFiles(ledger).filter(({ repo }) => repos.includes(repo)).map((
-      { path, after },
-    ) => [path, after]),
-  );
-  return mends.filter(({ path, before }) => last.get(path) !== before).map(({ path, before }) =>
-    `${before} ${path}`
-  );
-}
-
 export async function verifySpan(
   workspace: Workspace,
   ledgers: Map<string, Entry[]>,
@@ -89,23 +72,9 @@ export async function verifySpan(
   };
   const all = await editsBetween(from, to, options);
   const edits = all.filter(({ path }) => isCode(path) && !isPlanFile(path));
-  const receipts = [...ledgers.values()].filter((ledger) => !standsRejected(ledger)).flatMap(
-    approvedFiles,
-  )
-    .filter(({ repo }) => repos.includes(repo));
-  // A later plan may have gone back to such content on purpose.
-  const mended = [...ledgers.values()].flatMap((ledger) =>
-    mendedContents(ledger, repos).filter((content) =>
-      ![...ledgers.values()].some((other) =>
-        other[0]?.at > ledger[0].at &&
-        approvedFiles(other).some(({ path, after }) => `${after} ${path}` === content)
-      )
-    )
-  );
+  const { receipts, wasMended } = standingReceipts([...ledgers.values()], repos);
   const lacking = new Set(await unreceipted(edits, [from, to], receipts, options));
-  const left = edits.filter((edit) =>
-    lacking.has(edit) || mended.includes(`${edit.after} ${edit.path}`)
-  );
+  const left = edits.filter((edit) => lacking.has(edit) || wasMended(edit));
   const without = (list: FileEdit[], others: FileEdit[]): string[] =>
     [...new Set(list).difference(new Set(others))].map(({ path }) => path);
   return {

@@ -12,6 +12,9 @@ import { commitAt } from "./log.ts";
 import { copyIndex } from "./snapshot.ts";
 import type { StoreOwner } from "./store.ts";
 
+const NO_PROMPT = { GIT_TERMINAL_PROMPT: "0" };
+const ASK_SECONDS = 30;
+
 /** What git leaves in its folder while it is in the middle of something. */
 const OPERATIONS = {
   "MERGE_HEAD": "merge",
@@ -35,10 +38,32 @@ export async function gitAsPerson(
   const result = await runAsPerson(["git", ...args], {
     cwd: root,
     input,
-    variables: { GIT_TERMINAL_PROMPT: "0", ...variables },
+    variables: { ...NO_PROMPT, ...variables },
   });
   if (result.code === 0) return result.stdout.trim();
   throw new Failure(`Cannot ${doing} in "${root}":\n${findSecrets(lastWords(result)).text}`);
+}
+
+/**
+ * Asks the remote whether a branch is its default one, and if so records that as a clone would have.
+ * A remote that does not answer is left for the push to report.
+ */
+export async function learnDefault(
+  checkout: Checkout,
+  remote: string,
+  branch: string,
+): Promise<boolean> {
+  const { stdout } = await runAsPerson(["git", "ls-remote", "--symref", "--", remote, "HEAD"], {
+    cwd: checkout.root,
+    variables: NO_PROMPT,
+    seconds: ASK_SECONDS,
+  });
+  if (!stdout.startsWith(`ref: refs/heads/${branch}\tHEAD`)) return false;
+  const [doing, tracking] = [`record the trunk of ${remote}`, `refs/remotes/${remote}`];
+  const refspec = `+refs/heads/${branch}:${tracking}/${branch}`;
+  await gitAsPerson(doing, ["fetch", "-q", "--no-tags", "--", remote, refspec], checkout);
+  await gitAsPerson(doing, ["symbolic-ref", `${tracking}/HEAD`, `${tracking}/${branch}`], checkout);
+  return true;
 }
 
 /** Moves to a branch at the present commit. No file is touched, so nothing can be lost. */

@@ -39,3 +39,10 @@ export async function commitsIn(range: string[], options: GitOptions): Promise<C
 export async function commitCount(range: string[], options: GitOptions): Promise<number> {
   return Number(await git(["rev-list", "--count", "--no-merges", ...range], options));
 }
+
+/** The files that the commits since `from` add, whether or not a later one removes them. */
+export async function filesAdded(from: string, to: string, options: GitOptions): Promise<string[]> {
+  const list = ["-z", "--no-show-signature", "--format=", "--name-only", "--no-renames"];
+  const log = await git(["log", ...list, "--diff-filter=A", to, `^${from}`, "--"], options);
+  return [...new Set(log.split("\0").filter(Boolean))];
+}

@@ -197,10 +197,6 @@ export function explainVerdict(reply: string, gate: Gate): Explained {
   return against ? { verdict: "unclear", because: wordsOf(against) } : { verdict: said };
 }
 
-export function readVerdict(reply: string, gate: Gate): Verdict {
-  return explainVerdict(reply, gate).verdict;
-}
-
 /** The verdict in a note. Its writer cannot be asked what was meant, so every line counts. */
 export function readWrittenVerdict(text: string, gate: Gate): Verdict {
   return readTolerantly(linesOf(text), gate).verdict;

@@ -11,6 +11,8 @@ import { loadState } from "../plans/store.ts";
 import { closePlan } from "../workflow/closing.ts";
 import { askSecondOpinion, needsSecondOpinion } from "../workflow/second_opinion.ts";
 import { commitsOf, commitStep } from "../workflow/shipping/commits.ts";
+import { commitClosedNotes } from "../workflow/shipping/notes.ts";
+import { owedToShip } from "../workflow/shipping/readiness.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type Job, runAgent } from "./agent.ts";
 import { runMissingChecks, unagreedCheck } from "./checks.ts";
@@ -105,24 +107,31 @@ export class Drive {
         else if (!state.met || jobs.length || this.held.size || state.paused) {
           return { holds: this.holdsOf(state, jobs.length > 0), facts: [] };
         } else if (needsSecondOpinion(this.workspace, state)) await this.secondOpinion(state);
-        else {return {
-            holds: [],
-            facts: isOpen(state)
-              ? (await closePlan(this.workspace, this.id, "Carried out by `plan:run`.")).facts
-              : [],
-          };}
+        else return { holds: [], facts: isOpen(state) ? await this.close() : [] };
       }
     } finally {
       await Promise.allSettled(this.working.values());
     }
   }
 
+  private async close(): Promise<string[]> {
+    const { workspace } = this;
+    const { state, facts } = await closePlan(workspace, this.id, "Carried out by `plan:run`.");
+    await warnOnFailure(
+      workspace.env,
+      `${this.id} is closed, and its notes are not committed.`,
+      () => commitClosedNotes(workspace, state.plan),
+    );
+    return facts;
+  }
+
   private async dueJobs(state: PlanState, busy: Map<string, unknown>): Promise<Job[]> {
     if (!state.met) return state.ready.flatMap((action) => jobOf(this.id, action));
     if (busy.size || state.paused) return [];
+    // A closed plan is driven only to be shipped.
     const changed = isOpen(state)
       ? changedNames((await owedChanges(this.workspace, state)).comparisons)
-      : [];
+      : await owedToShip(this.workspace, state);
     if (changed.length && this.finals >= TRIES) {
       this.held.set(MASTER, {
         stopped: "blocked",

@@ -4,19 +4,16 @@ import { asObject } from "../base/json.ts";
 import { readCache } from "../base/json_state.ts";
 import { ancestors } from "../base/paths.ts";
 import { lastWords, runAsPerson } from "../base/programs.ts";
-import { isFolder } from "../base/read.ts";
 import { oneLine } from "../base/text.ts";
 import { agentFiles } from "../claude/agent_files.ts";
 import { permissionRules, ruleAgainst } from "../claude/permissions.ts";
 import { disabledOnDisk } from "../claude/tamper.ts";
 import { planTrees } from "../evidence/sites.ts";
-import { commitAt, mergeBase } from "../git/log.ts";
 import { commandFor } from "../plans/advice.ts";
-import { worktreesOf } from "../plans/plan.ts";
 import { isOpen, type PlanState } from "../plans/state.ts";
 import { adoptionAdvice } from "../plans/unverified.ts";
 import { reviewerDefinition, reviewerFault } from "../workflow/reviewer_definition.ts";
-import { commitsOf } from "../workflow/shipping/commits.ts";
+import { branchesLeft } from "../workflow/shipping/commits.ts";
 import { RUNNER_PREFIX } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { ownChecks } from "./checks.ts";
@@ -60,22 +57,6 @@ export async function workspaceFindings(workspace: Workspace): Promise<Findings>
   };
 }
 
-/** Steps that were committed on a branch are not in the work tree of another. */
-async function branchesLeft(workspace: Workspace, { plan }: PlanState): Promise<string[]> {
-  const found = workspace.repos.map(async ({ name, path }) => {
-    const last = commitsOf(plan.ledger, name).at(-1);
-    const options = { cwd: path, env: workspace.env };
-    if (!last || !isFolder(path) || worktreesOf(plan).length) return [];
-    const tip = await commitAt(`refs/heads/${last.branch}`, options);
-    return tip && await mergeBase([tip, "HEAD"], options) !== tip
-      ? [
-        `The work of ${plan.id} in ${name} is on the branch ${last.branch}, which is not checked out. Switch to it.`,
-      ]
-      : [];
-  });
-  return (await Promise.all(found)).flat();
-}
-
 /** What would stop the plan for certain, sooner or later. */
 export async function planProblems(workspace: Workspace, state: PlanState): Promise<string[]> {
   const { plan, phase, left, runs } = state;
@@ -98,7 +79,7 @@ export async function planProblems(workspace: Workspace, state: PlanState): Prom
   ];
   await unlessFailed(async () => await planTrees(workspace, plan), (cause) => problems.push(cause));
   problems.push(
-    ...isOpen(state) || !state.final.approved ? await branchesLeft(workspace, state) : [],
+    ...isOpen(state) || !state.final.approved ? await branchesLeft(workspace, plan) : [],
   );
   const { ask, deny } = permissionRules(workspace.root!, workspace.env);
   for (const { step, command } of ownChecks(state)) {

@@ -3,6 +3,7 @@ import { Refusal } from "../base/errors.ts";
 import { masked } from "../base/secrets.ts";
 import { slugify } from "../base/slug.ts";
 import { approvedFiles, planRepos } from "../evidence/baseline.ts";
+import { naming } from "../evidence/packet_notes.ts";
 import { leadsTo } from "../evidence/receipted.ts";
 import { codeFilter, sitesIn, snapshotSites } from "../evidence/sites.ts";
 import { allLedgers } from "../evidence/verify.ts";
@@ -10,7 +11,7 @@ import { editsBetween, treeWith } from "../git/edits.ts";
 import { storeOptions } from "../git/store.ts";
 import { commandFor } from "../plans/advice.ts";
 import { MASTER, planExists } from "../plans/files.ts";
-import type { Trees } from "../plans/ledger.ts";
+import { endingOf, type Trees } from "../plans/ledger.ts";
 import { openPlans } from "../plans/open_plans.ts";
 import { coversOf } from "../plans/plan.ts";
 import type { PlanState } from "../plans/state.ts";
@@ -31,10 +32,10 @@ async function headsIfChanged(workspace: Workspace, repo: string): Promise<Trees
   const sites = sitesIn(workspace, [], [repo]);
   const now = await snapshotSites(workspace, sites);
   // A closed plan's work may be uncommitted still. It is that plan's to ship.
+  const ledgers = [...(await allLedgers(workspace)).values()]
+    .filter((ledger) => endingOf(ledger) !== "abandoned");
   const approved = Map.groupBy(
-    [...(await allLedgers(workspace)).values()].flatMap(approvedFiles).filter((file) =>
-      file.repo === repo
-    ),
+    ledgers.flatMap(approvedFiles).filter((file) => file.repo === repo),
     ({ path }) => path,
   );
   const heads: Trees = {};
@@ -112,10 +113,13 @@ export async function quickPlan(
   }
   const { repo, trees } = await changedRepo(workspace, named);
   await refuseIfPlanned(workspace, repo);
+  const theirs = Object.values(trees).flatMap(({ dirty }) => Object.keys(dirty ?? {}));
+  naming("Approved in a closed plan, and left for that one to ship", theirs)
+    .forEach((warning) => workspace.env.warn(warning));
   await createPlan(workspace, {
     names: ["quick", slug],
     title,
-    steps: [`step-01-${slug}:${repo}:${DONE_WHEN}`],
+    steps: [`step-01-${slug.replaceAll("-", " ")}:${repo}:${DONE_WHEN}`],
   });
   // Until this is recorded it is an ordinary plan, so a kill in between opens no gate.
   return await changePlan(workspace, id, ({ plan: { master } }) => ({

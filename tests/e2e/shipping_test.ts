@@ -9,12 +9,23 @@ import {
 import { bash, write } from "../../lib/install/simulation/script.ts";
 import { SOURCE } from "../../lib/workspace/source.ts";
 import { GitHub } from "../support/github.ts";
-import { bareOf, BRANCH, finished, hook, hosted, pushed, verifyIn } from "../support/shipping.ts";
+import {
+  bareOf,
+  BRANCH,
+  finished,
+  hook,
+  hosted,
+  pushed,
+  squashMerge,
+  verifyIn,
+  whole,
+} from "../support/shipping.ts";
 import {
   CACHE,
   execute,
   failed,
   PATH,
+  promptOfReview,
   refused,
   review,
   run,
@@ -253,4 +264,60 @@ Deno.test("the documented Actions job passes actionlint, and its command runs", 
     await run("sh", ["-c", /run: (.*)/.exec(job)[1]], { cwd: w.path("../job/code"), env }),
   );
   assertStringIncludes(stdout, "api: receipts cover the 2 files");
+});
+
+Deno.test("a stacked plan whose base was edited and merged ships after one more final review", async () => {
+  const [scratch, server] = await onGitHub(["api"]);
+  using w = scratch;
+  await using hub = server;
+  await finished(w, ["api"]);
+  succeeded(await ship(w, hub, BRANCH));
+  w.write("api/limits.js", "mended by hand\n");
+  await w.commit("api");
+  await w.git("api", "push", "-q");
+  await squashMerge(w, "api");
+  Object.assign(hub.pulls[0], { state: "MERGED", headRefOid: await hub.tip("api", BRANCH) });
+  await w.git("api", "fetch", "-q", bareOf(w, "api"), "+refs/heads/*:refs/remotes/origin/*");
+  await whole(w, "shop/other", "api", write(w.path("api/b.js"), "b\n"));
+  failed(await ship(w, hub, "shop/other"), 1, `git rebase --onto origin/main ${BRANCH}`);
+  assertStringIncludes(await promptOfReview(w, w.p.master, "APPROVED"), "+mended by hand");
+  succeeded(await ship(w, hub, "shop/other"));
+  assertEquals(hub.pulls[1].baseRefName, "main");
+});
+
+Deno.test("in a repo that tracks the vault, each of the runner's plans has its receipts on its branch", async () => {
+  using w = await hosted(["."], null);
+  await using hub = new GitHub(w);
+  await hub.host("work", ".");
+  w.write("vault/Home.md", "# Home\n");
+  await w.commit(".");
+  await w.git(".", "push", "-q", "origin", "main");
+  const plans = [await made(w, ["a:work"]), await made(w, ["b:work"], [], "shop/quotas")];
+  const script = plans.flatMap(({ master, steps: [step] }, at) => [
+    review(master),
+    execute(step, write(w.path(`${at}.js`), "x\n")),
+    review(step),
+    review(master, "APPROVED"),
+  ]);
+  succeeded(await unattended(w, script, plans.map(({ id }) => id)));
+  succeeded(await ship(w, hub, BRANCH));
+  await w.git(".", "clone", "-q", "-b", BRANCH, bareOf(w, "."), "../ci");
+  const env = { VAULTGATE_VAULT: `${w.base}/ci/vault` };
+  succeeded(await w.task(["plan:verify", "--base", "origin/main"], { cwd: "../ci", env }));
+});
+
+Deno.test("plan:run --ship gets a closed plan the final review that an edit of its files needs", async () => {
+  const [scratch, server] = await onGitHub(["api"]);
+  using w = scratch;
+  await using hub = server;
+  const { master, steps: [step], id } = await made(w, ["a:api"]);
+  const final = review(master, "APPROVED");
+  const work = execute(step, write(w.path("api/a.js"), "x\n"));
+  succeeded(await unattended(w, [review(master), work, review(step), final]));
+  const again = (script) => unattended(w, script, [id, "--ship"], { variables: hub.env });
+  w.write("api/a.js", "tidied\n");
+  succeeded(await again([review(master, "APPROVED")]));
+  assertEquals(await w.git(bareOf(w, "api"), "show", `${BRANCH}:a.js`), "tidied");
+  w.write("api/mine.txt", "The person's own.\n");
+  assertEquals(succeeded(await again([])).requests.length, 0);
 });

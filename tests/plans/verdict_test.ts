@@ -1,6 +1,8 @@
 import { assertEquals } from "@std/assert";
-import { readVerdict } from "../../lib/plans/verdict.ts";
+import { explainVerdict } from "../../lib/plans/verdict.ts";
 import { fixture } from "../support/workspace.ts";
+
+const readVerdict = (reply, gate) => explainVerdict(reply, gate).verdict;
 
 Deno.test("the shared verdict cases are read as labelled", () => {
   for (

@@ -5,22 +5,17 @@ import { firstPacket, planned } from "../support/coverage.ts";
 import {
   bareOf,
   BRANCH,
+  closeIt,
   finished,
   hosted,
   monorepo,
   pushed,
   ship,
+  verifyIn,
+  whole,
   worked,
 } from "../support/shipping.ts";
 import { execute, failed, play, refused, review, succeeded } from "../support/workspace.ts";
-
-const closeIt = (w) =>
-  play(w.s, review(w.p.master, "APPROVED"), bash("vaultgate plan:close --summary Done"));
-async function whole(w, id, repo, ...moves) {
-  await planned(w, [`one:${repo}`], id);
-  await firstPacket(w, ...moves);
-  await closeIt(w);
-}
 
 Deno.test("the person's uncommitted edit to a file of their branch is not shipped", async () => {
   using w = await hosted(["api"]);
@@ -234,4 +229,27 @@ Deno.test("a second repo is retried after the first was squash-merged and pulled
   await w.git("api", "pull", "-q", "origin", "main");
   await w.git("api", "branch", "-D", BRANCH);
   succeeded(await ship(w));
+});
+
+Deno.test("a later plan's mend of a file does not fail the earlier plan's branch", async () => {
+  using w = await hosted(["api"]);
+  await finished(w, ["api"]);
+  succeeded(await ship(w));
+  await planned(w, ["one:api"], "shop/other");
+  await firstPacket(w, write(w.path("api/b.js"), "b\n"));
+  await play(w.s, review(w.p.master, "CHANGES REQUESTED\n\nlimits.js must import b.js."));
+  const added = `${w.p.folder}/step-02-final-review.md`;
+  await play(w.s, execute(added, bash("echo 'import b' >> api/limits.js")), review(added));
+  await w.git(".", "clone", "-q", "-b", BRANCH, bareOf(w, "api"), "../ci");
+  succeeded(await verifyIn(w, `${w.base}/ci`, "--base", "origin/main"));
+});
+
+Deno.test("a quick plan takes over the files of an abandoned plan", async () => {
+  using w = await hosted(["api"]);
+  await planned(w, ["one:api", "two:api"]);
+  await firstPacket(w, write(w.path("api/dep.js"), "dep\n"));
+  succeeded(await w.cli(["plan:override", "abandon", "--reason", "Too much."]));
+  await play(w.s, bash("vaultgate plan:quick Keep"));
+  await play(w.s, review(`${w.vault}/quick/plans/keep/step-01-keep.md`));
+  assertEquals(succeeded(await ship(w, "quick/keep", "--json")).json.repos[0].files, ["dep.js"]);
 });

@@ -1,8 +1,22 @@
-import { assert, assertEquals, assertMatch, assertNotMatch } from "@std/assert";
+import {
+  assert,
+  assertEquals,
+  assertMatch,
+  assertNotMatch,
+  assertStringIncludes,
+} from "@std/assert";
 import { bash, write } from "../../lib/install/simulation/script.ts";
 import { planned } from "../support/coverage.ts";
-import { finished, hosted, pushed, worked } from "../support/shipping.ts";
-import { allowed, execute, failed, play, refused, review } from "../support/workspace.ts";
+import { finished, hosted, pushed, ship, whole, worked } from "../support/shipping.ts";
+import {
+  allowed,
+  execute,
+  failed,
+  play,
+  refused,
+  review,
+  succeeded,
+} from "../support/workspace.ts";
 
 const guard = (w, command, session = w.s) =>
   session.fire("PreToolUse", { tool_name: "Bash", tool_input: { command } });
@@ -138,4 +152,39 @@ Deno.test("/close-out is sent back if it would leave unreviewed code behind a cl
   await later.prompt("/close-out");
   await play(later, write(w.path("api/other.js"), "other\n"));
   allowed(await later.fire("Stop"));
+});
+
+Deno.test("code that the final review rejected is not pushed, before or after it is mended", async () => {
+  using w = await hosted(["api"]);
+  await worked(w, ["api"]);
+  await play(w.s, review(w.p.master, "CHANGES REQUESTED\n\nlimits.js is unsafe."));
+  await w.commit("api");
+  const push = bash("git -C api push -q origin main");
+  refused(await guard(w, "cd api && gh pr merge --squash"), "api:limits.js");
+  refused(await w.s.call(push), "api:limits.js");
+  const added = `${w.p.folder}/step-02-final-review.md`;
+  await play(w.s, execute(added, write(w.path("api/limits.js"), "safe\n")), review(added));
+  refused(await w.s.call(push), "api:limits.js");
+  await w.git("api", "push", "-q", "origin", "main");
+  const stop = async () => {
+    await play(w.s, bash("vaultgate plan:wait later"));
+    return (await w.s.fire("Stop")).notice;
+  };
+  assertStringIncludes(await stop(), "has reached a remote: api:limits.js.");
+  await w.commit("api");
+  await play(w.s, push);
+  assert(!(await stop()).includes("reached a remote"));
+});
+
+Deno.test("two plans from the trunk may change one file, and each be pushed", async () => {
+  using w = await hosted(["api"]);
+  await finished(w, ["api"]);
+  succeeded(await ship(w));
+  await w.git("api", "switch", "-q", "main");
+  await whole(w, "shop/other", "api", bash("sed -i 's/^line 11$/other/' api/shared.js"));
+  succeeded(await ship(w, "shop/other"));
+  const push = bash("git -C api push -q origin shop/other");
+  await play(w.s, push);
+  w.write("api/shared.js", "unreviewed\n");
+  refused(await w.s.call(push), "api:shared.js");
 });

@@ -1,6 +1,6 @@
 // Starting points for the tests of shipping.
 import { bash, write } from "../../lib/install/simulation/script.ts";
-import { LONG, planned } from "./coverage.ts";
+import { firstPacket, LONG, planned } from "./coverage.ts";
 import { execute, PATH, play, review, workspace } from "./workspace.ts";
 
 export const BRANCH = "shop/limits";
@@ -46,10 +46,29 @@ export async function worked(w, repos = ["api", "web"], id = BRANCH) {
   }
 }
 
+export function closeIt(w) {
+  return play(w.s, review(w.p.master, "APPROVED"), bash("vaultgate plan:close --summary Done"));
+}
+
 /** The same, with a final review, and closed. */
 export async function finished(w, ...args) {
   await worked(w, ...args);
-  await play(w.s, review(w.p.master, "APPROVED"), bash("vaultgate plan:close --summary Done"));
+  await closeIt(w);
+}
+
+/** A closed plan of one step, whose executor makes the moves. */
+export async function whole(w, id, repo, ...moves) {
+  await planned(w, [`one:${repo}`], id);
+  await firstPacket(w, ...moves);
+  await closeIt(w);
+}
+
+/** Squashes a branch into the remote's trunk, from another clone. */
+export async function squashMerge(w, repo, branch = BRANCH) {
+  await w.git(".", "clone", "-q", bareOf(w, repo), "../merger");
+  await w.git("../merger", "merge", "--squash", `origin/${branch}`);
+  await w.commit("../merger");
+  await w.git("../merger", "push", "-q", "origin", "main");
 }
 
 export function hook(w, repo, name, script) {

@@ -48,6 +48,11 @@ async function refsOf(options: GitOptions): Promise<{ refs: Ref[]; defaults: str
   };
 }
 
+/** Whether a branch is a remote's default one, or has the name of a trunk. */
+export async function isTrunk(name: string, options: GitOptions): Promise<boolean> {
+  return TRUNKS.includes(name) || (await refsOf(options)).defaults.includes(name);
+}
+
 /** The branch that this one was made from, while the reflog remembers it. */
 async function startedFrom(name: string, options: GitOptions): Promise<string | undefined> {
   const reflog = (ref: string): Promise<string[]> =>
@@ -60,9 +65,13 @@ async function startedFrom(name: string, options: GitOptions): Promise<string | 
 }
 
 /** The branches that could be the base, from the best kind of evidence that there is. */
-async function candidates(name: string | undefined, options: GitOptions): Promise<Ref[]> {
+async function candidates(
+  name: string | undefined,
+  options: GitOptions,
+  isAllowed: (name: string) => boolean,
+): Promise<Ref[]> {
   const { refs, defaults } = await refsOf(options);
-  const others = refs.filter((each) => each.name !== name);
+  const others = refs.filter((each) => each.name !== name && isAllowed(each.name));
   // The trunk has no base. Its own work is what has not been pushed.
   const pushed = refs.filter((each) => each.name === name && each.ref.startsWith("refs/remotes/"));
   if (name && (defaults.length ? defaults : MAIN_TRUNKS).includes(name)) return pushed;
@@ -70,7 +79,10 @@ async function candidates(name: string | undefined, options: GitOptions): Promis
   const isParent = (each: Ref): boolean => [each.name, each.short].includes(from ?? "");
   // A branch that is merged into `dev` for a trial is nearest to that, and is not based on it.
   const trunks = [...defaults, ...others.some(isParent) ? MAIN_TRUNKS : TRUNKS];
-  const likely = others.filter((each) => trunks.includes(each.name) || isParent(each));
+  const likely = [
+    ...others.filter(isParent),
+    ...others.filter(({ name }) => trunks.includes(name)),
+  ];
   if (likely.length) return likely;
   // A branch that has all of this one's commits is a copy of it, or was made from it.
   const args = ["for-each-ref", "--contains=HEAD", "--format=%(refname)"];
@@ -79,10 +91,14 @@ async function candidates(name: string | undefined, options: GitOptions): Promis
   return rest.length ? rest : pushed;
 }
 
-/** Of the candidates, the one that leaves the branch the fewest commits. */
-async function nearestBase(name: string | undefined, options: GitOptions): Promise<Base> {
+/** Of the candidates, the first that leaves the branch the fewest commits. */
+export async function nearestBase(
+  name: string | undefined,
+  options: GitOptions,
+  isAllowed: (name: string) => boolean = () => true,
+): Promise<Base> {
   let best: Base & { ahead: number } = { ahead: Infinity };
-  for (const { ref, short } of await candidates(name, options)) {
+  for (const { ref, short } of await candidates(name, options, isAllowed)) {
     const ahead = await commitCount([`${ref}..HEAD`, "--"], options);
     const mergeBase = ahead < best.ahead && await forkOf([ref, "HEAD"], options);
     if (mergeBase) best = { base: short, mergeBase, ahead };

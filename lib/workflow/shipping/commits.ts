@@ -1,6 +1,6 @@
 // Commits a plan's files on its branch, for `plan:ship` and for each step of `plan:run`.
 import { Failure } from "../../base/errors.ts";
-import { below } from "../../base/paths.ts";
+import { isFolder } from "../../base/read.ts";
 import { findSecrets } from "../../base/secrets.ts";
 import { clip, oneLine, someOf } from "../../base/text.ts";
 import { isApproval } from "../../evidence/baseline.ts";
@@ -13,13 +13,12 @@ import {
   switchToNew,
 } from "../../git/commit.ts";
 import { absentLike, editsBetween, emptyTree } from "../../git/edits.ts";
-import { commitAt } from "../../git/log.ts";
-import { git } from "../../git/run.ts";
+import { commitAt, mergeBase } from "../../git/log.ts";
 import { storeOptions } from "../../git/store.ts";
 import { titleOf } from "../../markdown/sections.ts";
 import { stepNumber, stepSlug } from "../../plans/files.ts";
 import type { Committed, LedgerEvent } from "../../plans/ledger.ts";
-import type { Plan, Step } from "../../plans/plan.ts";
+import { type Plan, type Step, worktreesOf } from "../../plans/plan.ts";
 import { statedDoneWhen } from "../../plans/step_fields.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { changePlan } from "../change_plan.ts";
@@ -43,11 +42,15 @@ export function branchInTheWay({ checkout, branch, current }: Work): Failure {
   );
 }
 
+export async function recordBase({ checkout, branch, base }: Work): Promise<void> {
+  await gitAsPerson("record the base", ["config", baseSetting(branch), base!], checkout);
+}
+
 async function enterBranch(workspace: Workspace, work: Work): Promise<void> {
-  const { checkout, current, branch, base } = work;
+  const { checkout, current, branch } = work;
   if (branch === current) return;
   if (await tipElsewhere(workspace, work)) throw branchInTheWay(work);
-  await gitAsPerson("record the base", ["config", baseSetting(branch), base!], checkout);
+  await recordBase(work);
   await switchToNew(checkout, branch, workspace.env);
   work.current = branch;
 }
@@ -82,7 +85,7 @@ async function keepIfOwn(
   );
 }
 
-async function commitOnly(
+export async function commitOnly(
   workspace: Workspace,
   work: Work,
   request: CommitRequest,
@@ -137,22 +140,23 @@ export function commitsOf(ledger: LedgerEvent[], repo: string): Committed[] {
   );
 }
 
-/** Commits the plan's folder in the vault, if this checkout tracks the vault. */
-export async function commitNotes(workspace: Workspace, plan: Plan, work: Work): Promise<void> {
-  const { checkout } = work;
-  const [vault, folder] = [workspace.vault, plan.folder].map((path) => below(checkout.root, path));
-  const list = async (...args: string[]): Promise<string[]> =>
-    (await git(["--literal-pathspecs", "ls-files", "-z", ...args], {
-      cwd: checkout.root,
-      env: workspace.env,
-    })).split("\0").filter(Boolean);
-  if (!folder || !(await list("--", vault || ".")).length) return;
-  const present = await list("-co", "--exclude-standard", "--", folder);
-  await commitOnly(workspace, work, {
-    present,
-    removed: [],
-    message: `Record the plan and reviews of ${plan.id}\n`,
+/** A sentence for each of the repos whose steps were committed on a branch that the checkout has left. */
+export async function branchesLeft(
+  { repos, env }: Workspace,
+  plan: Plan,
+  names?: string[],
+): Promise<string[]> {
+  const found = repos.map(async ({ name, path }) => {
+    const last = commitsOf(plan.ledger, name).at(-1);
+    const options = { cwd: path, env };
+    if (!last || names?.includes(name) === false) return [];
+    if (!isFolder(path) || worktreesOf(plan).length) return [];
+    const tip = await commitAt(`refs/heads/${last.branch}`, options);
+    return tip && await mergeBase([tip, "HEAD"], options) !== tip
+      ? `The work of ${plan.id} in ${name} is on the branch ${last.branch}, which is not checked out. Switch to it.`
+      : [];
   });
+  return (await Promise.all(found)).flat();
 }
 
 export function stepTitle({ note, id }: Step): string {

@@ -123,9 +123,10 @@ export function description(state: PlanState, repos: string[], siblings: Sibling
   const unshown = unshownFiles(plan, repos);
   const more = unshown.length - NAMED_FILES;
   const text = [
-    ...goalOf(plan).split(/\n\s*\n/).map((paragraph) =>
-      splitLines(paragraph).map(plain).join("\n")
-    ),
+    // A plan that was given no goal has its title as one.
+    ...goalOf(plan).split(/\n\s*\n/).filter((paragraph) => paragraph !== plan.title).map((
+      paragraph,
+    ) => splitLines(paragraph).map(plain).join("\n")),
     "## Steps",
     formatTable([
       ["Step", "Repo", "Review", "Checks"],

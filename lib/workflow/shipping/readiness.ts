@@ -1,5 +1,5 @@
 // Whether a plan may be shipped. Every repo is judged before any is changed.
-import { Refusal } from "../../base/errors.ts";
+import { isExpected, Refusal } from "../../base/errors.ts";
 import { isWithin } from "../../base/paths.ts";
 import { oneLine, someOf } from "../../base/text.ts";
 import { approvedFiles, isApproval, planRepos } from "../../evidence/baseline.ts";
@@ -18,7 +18,8 @@ import type { Plan } from "../../plans/plan.ts";
 import type { PlanState } from "../../plans/state.ts";
 import { adoptionAdvice } from "../../plans/unverified.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { branchInTheWay, commitsOf, tipElsewhere } from "./commits.ts";
+import { branchesLeft, branchInTheWay, commitsOf, tipElsewhere } from "./commits.ts";
+import { lacksNotes } from "./notes.ts";
 import { treeToCommit, type Work, workOf } from "./work.ts";
 
 export interface Shippable extends Work {
@@ -101,7 +102,7 @@ export async function verified(
   const names = uncovered.map((path) =>
     fileName(own.find((site) => codeFilter(workspace, site)(path))!, path)
   );
-  if (names.length) throw unreviewed(plan, cause, names);
+  if (names.length) throw new Unreviewed(plan, cause, names);
   return { files: covered, since: from };
 }
 
@@ -127,10 +128,11 @@ async function outsideRepos(
   );
 }
 
-function unreviewed(plan: Plan, cause: string, files: string[]): Refusal {
-  return new Refusal(
-    `Cannot ship ${plan.id}: ${cause}: ${oneLine(someOf(files, 8))}. ${reviewAgain(plan)}`,
-  );
+/** A refusal that a final review would cure. */
+class Unreviewed extends Refusal {
+  constructor(plan: Plan, cause: string, readonly files: string[]) {
+    super(`Cannot ship ${plan.id}: ${cause}: ${oneLine(someOf(files, 8))}. ${reviewAgain(plan)}`);
+  }
 }
 
 /** The branch's tip, if an earlier run committed there and the person has since moved to another. */
@@ -152,7 +154,7 @@ async function finishedTip(
   const holdsAll = [...approved].every(([path, after]) =>
     (entries.get(path) ?? absentLike(after)) === after
   );
-  if (last && holdsAll) return tip;
+  if (last && holdsAll && !await lacksNotes(workspace, plan, work, tip)) return tip;
   throw branchInTheWay(work);
 }
 
@@ -177,7 +179,10 @@ export async function shippable(
           })),
       );
     if (changed(true).length) {
-      throw unreviewed(plan, "code changed after its final review", changed(true));
+      // A final review here would judge another branch's code, and ship it in the plan's name.
+      const [left] = await branchesLeft(workspace, plan, each.repos);
+      if (left) throw new Refusal(`Cannot ship ${plan.id}. ${left}`);
+      throw new Unreviewed(plan, "code changed after its final review", changed(true));
     }
     const { files } = await verified(
       workspace,
@@ -190,4 +195,16 @@ export async function shippable(
     leftOut.push(...changed(false), ...await outsideRepos(workspace, plan, each));
   }
   return { all, leftOut };
+}
+
+/** The files that need another final review before a closed plan can ship. Shipping reports any other obstacle. */
+export async function owedToShip(workspace: Workspace, state: PlanState): Promise<string[]> {
+  if ((await branchesLeft(workspace, state.plan)).length) return [];
+  try {
+    await shippable(workspace, state);
+    return [];
+  } catch (error) {
+    if (!isExpected(error)) throw error;
+    return error instanceof Unreviewed ? error.files : [];
+  }
 }

@@ -16,8 +16,9 @@ import type { PlanState } from "../../plans/state.ts";
 import { loadState } from "../../plans/store.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { askSecondOpinion, needsSecondOpinion } from "../second_opinion.ts";
-import { branchInTheWay, commitNotes, commitWork } from "./commits.ts";
+import { branchInTheWay, commitWork, recordBase } from "./commits.ts";
 import { commitMessage, description, pullRequestTitle, withDescription } from "./description.ts";
+import { commitNotes } from "./notes.ts";
 import {
   createArguments,
   editPullRequest,
@@ -73,14 +74,20 @@ async function settleBase(
   while (work.stackedOn) {
     const below = await unlessFailed(() => findPullRequest(work, work.base!, fork));
     if (below?.state !== "MERGED") break;
+    const merged = work.base!;
     shipment.base = work.base = below.baseRefName;
     work.stackedOn = planOfBranch(workspace, work.base);
+    // A final review, and `plan:verify`, must compare with the same branch.
+    await recordBase(work);
+    const rebase = ["git", "rebase", "--onto", `${work.baseRemote}/${work.base}`, merged];
     await verified(
       workspace,
       plan,
       work,
       shipment.commit!,
-      `its base is merged, and no receipt covers what it would bring to ${work.base}`,
+      `its base is merged, and unless you fetch and run \`${
+        rebase.map(shellQuote).join(" ")
+      }\`, no receipt covers what it would bring to ${work.base}`,
     );
   }
   if (!work.stackedOn) return;
@@ -120,10 +127,17 @@ async function push(
 }
 
 /** Saves the description, and gives the command that would open the pull request with it. */
-function byHand({ state }: Workspace, plan: string, { work, shipment }: Stage): string {
+function byHand(
+  { state }: Workspace,
+  plan: string,
+  { work, shipment }: Stage,
+  fork?: string,
+): string {
   const file = `${state}/shipping/${plan}/${slugify(work.repos[0])}.md`;
   writeFile(file, `${shipment.body}\n`);
-  return ["gh", "pr", ...createArguments(work, shipment.title), "--body-file", file].map(shellQuote)
+  return ["gh", "pr", ...createArguments(work, shipment.title, fork), "--body-file", file].map(
+    shellQuote,
+  )
     .join(" ");
 }
 
@@ -146,9 +160,12 @@ async function publish(workspace: Workspace, plan: Plan, stage: Stage): Promise<
   await settleBase(workspace, plan, stage, fork);
   await push(work, shipment.commit!, workspace.env);
   shipment.pushed = true;
-  if (found instanceof NoGitHub) {
+  if (work.stackedOn && work.remote !== work.baseRemote) {
+    shipment.rest =
+      `No pull request was opened, because it stacks on ${work.base}, which only your fork has. Ship again once that is merged.`;
+  } else if (found instanceof NoGitHub) {
     shipment.rest = `No pull request was opened, because ${found.message}. To open it: ${
-      byHand(workspace, plan.id, stage)
+      byHand(workspace, plan.id, stage, fork)
     }`;
   } else if (found instanceof Error) throw found;
   else if (found?.state === "OPEN") [shipment.url, stage.published] = [found.url, found.body];

@@ -3,11 +3,11 @@ import { join } from "@std/path/posix/join";
 import { Failure } from "../../base/errors.ts";
 import { isWithin } from "../../base/paths.ts";
 import { inOrder } from "../../base/text.ts";
-import { type Destination, destinationOf } from "../../evidence/destination.ts";
+import { type Destination, destinationOf, planOfBranch } from "../../evidence/destination.ts";
 import { planSites, type Site, snapshotSites } from "../../evidence/sites.ts";
 import { byCheckout } from "../../evidence/verify.ts";
 import type { Checkout } from "../../git/checkout.ts";
-import { operationUnderWay } from "../../git/commit.ts";
+import { learnDefault, operationUnderWay } from "../../git/commit.ts";
 import { absentLike, editsBetween, entriesOf, treeWith } from "../../git/edits.ts";
 import { storeOptions } from "../../git/store.ts";
 import type { ListedFile, Snapshot, Trees } from "../../plans/ledger.ts";
@@ -45,6 +45,20 @@ async function siteWithWork(
   return sites[scores.indexOf(Math.max(...scores))];
 }
 
+/** A repo that was not cloned may not know its remote's trunk, and take it for a branch of the person's own. */
+async function askedDestination(
+  workspace: Workspace,
+  checkout: Checkout,
+  plan: string,
+): Promise<Destination> {
+  const found = await destinationOf(workspace, checkout, plan);
+  const { current, branch, remote } = found;
+  const isOwn = branch && branch === current && !planOfBranch(workspace, branch);
+  return isOwn && remote && await learnDefault(checkout, remote, branch)
+    ? destinationOf(workspace, checkout, plan)
+    : found;
+}
+
 /** The checkouts that `files` are in, and the sites chosen for them. One that cannot take a commit is an error. */
 export async function workOf(
   workspace: Workspace,
@@ -66,7 +80,7 @@ export async function workOf(
         `Cannot commit in "${checkout.root}": a ${operation} is under way. Finish it or abort it.`,
       );
     }
-    const { branch, ...destination } = await destinationOf(workspace, checkout, plan.id);
+    const { branch, ...destination } = await askedDestination(workspace, checkout, plan.id);
     if (!branch) {
       throw new Failure(
         `Cannot commit in "${checkout.root}": its HEAD is detached. Put it on a branch with \`git switch -c NAME\`.`,
