@@ -19,7 +19,7 @@ It needs no plan review and no executor, and one reviewer's approval closes it.
   const state = await quickPlan(workspace, title, flags.repo);
   const [step] = state.plan.steps;
   const checks = wantedChecks(workspace, state.plan, step).length
-    ? "\nRun `vaultgate check` before the review."
+    ? "\nRun `vaultgate check` first, and then go on as below."
     : "";
   return statusResult(state, `Wrote ${step.path}${checks}`);
 });

@@ -94,7 +94,11 @@ function failureLines(workspace: Workspace, plan: Plan, step: Step): string[] {
     "The executor's shell commands that failed, and never later passed:",
     ...all.length > shown.length ? [`- ${count(all.length - shown.length, "other")}`] : [],
     ...shown.map(({ command, folder }) =>
-      `- ${quoted(command)} in ${folderName(workspace, folder)}`
+      `- ${quoted(command)} ${
+        folder
+          ? `in ${folderName(workspace, folder)}`
+          : "was denied by the permissions, and never ran"
+      }`
     ),
   ];
 }

@@ -12,7 +12,8 @@ const KEPT = 50;
 
 export interface FailedCommand {
   command: string;
-  folder: string;
+  /** Absent when the person's permissions denied it. The client does not say where that was. */
+  folder?: string;
   /** Whether the client took its exit code for an answer, as when `grep` finds nothing. */
   mild: boolean;
 }
@@ -30,14 +31,14 @@ export function failedCommands(workspace: Workspace, firstRun: string): FailedCo
 export async function recordCommand(
   workspace: Workspace,
   firstRun: string,
-  { line, cwd, failed, mild }: { line: string; cwd: string; failed: boolean; mild: boolean },
+  { line, cwd, failed, mild }: { line: string; cwd?: string; failed: boolean; mild: boolean },
 ): Promise<void> {
   if (!failed && !failedCommands(workspace, firstRun).length) return;
-  const { folder, rest } = locate(line, cwd);
-  const command = clip(findSecrets(rest).text, 2000);
+  const located = locate(line, cwd ?? "/");
+  const [command, folder] = [clip(findSecrets(located.rest).text, 2000), cwd && located.folder];
   await changeJson(fileOf(workspace, firstRun), readCache<FailedCommand[]>, (kept) => {
     const others = (kept.commands ?? []).filter((each) =>
-      each.command !== command || each.folder !== folder
+      each.command !== command || (each.folder ?? folder) !== folder
     );
     kept.commands = [...others, ...failed ? [{ command, folder, mild }] : []].slice(-KEPT);
   });

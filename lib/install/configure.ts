@@ -17,7 +17,10 @@ import { checkLines, suggestedCheck } from "./suggest_checks.ts";
 function adoptionNotes(suggested: Record<string, string>): string[] {
   const lines = checkLines(suggested);
   return lines.length
-    ? ["Default checks, which agents may now run without asking:", ...lines]
+    ? [
+      "Default checks, which agents may now run through `vaultgate check` without asking:",
+      ...lines,
+    ]
     : [`Found no default check to add. Set "checks" in ${CONFIG_FILE}.`];
 }
 

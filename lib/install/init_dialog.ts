@@ -79,7 +79,7 @@ export function describeInstall(
 ): string {
   const { version, workspace, vault, repos, launcher, link, changes, notes } = installed;
   const command = isOnPath(env) ? "vaultgate" : shellQuote(launcher);
-  const again = route === "session" ? "/vaultgate:setup" : "init";
+  const again = route === "session" ? "/vaultgate:setup" : "run init again with";
   const open = route === "asked" ? [] : offers(installed, options, env);
   const unlinked = !link && !isOnPath(env) && !ownBinFolder(env);
   const start = `cd ${shellQuote(workspace)} && claude`;

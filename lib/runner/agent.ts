@@ -100,12 +100,7 @@ async function noteDenials(
     if (!denied.some(({ call }) => call === found.call)) denied.push(found);
     const line = asText(denial.input.command);
     if (line && run.role === "executor") {
-      await recordCommand(workspace, run.firstRun ?? run.id, {
-        line,
-        cwd: workspace.root!,
-        failed: true,
-        mild: false,
-      });
+      await recordCommand(workspace, run.firstRun ?? run.id, { line, failed: true, mild: false });
     }
   }
 }

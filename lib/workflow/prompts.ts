@@ -90,7 +90,10 @@ function checkLines(workspace: Workspace, { plan }: PlanState, step: Step): stri
   const checks = wantedChecks(workspace, plan, step);
   if (!checks.length) return [];
   const named = checks.map(({ command, repos }) => `\`${command}\` for ${repos.join(", ")}`);
-  const isFirst = !plan.ledger.some(({ kind }) => kind === "report");
+  const reported = plan.steps.filter(({ key }) =>
+    plan.ledger.some((entry) => entry.kind === "report" && entry.note === key)
+  );
+  const isFirst = step.repos.some((repo) => !reported.some(({ repos }) => repos.includes(repo)));
   return [
     `Check: ${named.join("; ")}. After your last edit, run \`${
       checkCall(plan, step.id)

@@ -119,6 +119,15 @@ Deno.test("a denied command is reported with the rule that allows it", async () 
   assertEquals(again.json.denied, []);
 });
 
+Deno.test("the reviewer is told that a denied command never ran", async () => {
+  using w = await ready();
+  const run = await assertRecovers(w, [
+    execute(w.step, w.partial, bash("cd api && npm test")),
+    ...rest(w).slice(1),
+  ]);
+  assertStringIncludes(run.heard("reviewer"), "`npm test` was denied by the permissions");
+});
+
 Deno.test("a spent budget starts no new agent", async () => {
   using w = await ready();
   const [executor, ...reviews] = rest(w);

@@ -61,6 +61,23 @@ Deno.test("a default that failed on the base counts once it has passed", async (
   assertEquals(await w.states(w.p), ["active", "approved", "changes-requested"]);
 });
 
+Deno.test("the first executor in each repo is told to run the default before it edits", async () => {
+  using w = await workspace();
+  w.configure({ checks: { api: "true", web: "true" } });
+  w.p = w.plan({ a: "api", b: "api", c: "web" });
+  w.s = await w.session();
+  await play(w.s, review(w.p.master));
+  const told = [];
+  for (const at of [0, 1, 2]) {
+    const since = w.s.transcript.told.length;
+    await step(w, at, check());
+    told.push(
+      w.s.transcript.told.slice(since).some(({ text }) => /before your first edit/.test(text)),
+    );
+  }
+  assertEquals(told, [true, false, true]);
+});
+
 Deno.test("a check that a later step retired is reported to the final review, and withholds nothing", async () => {
   using w = await withChecks(["`sh t.sh`", "`sh u.sh`"]);
   await play(w.s, review(w.p.master));

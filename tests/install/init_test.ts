@@ -231,7 +231,7 @@ Deno.test("init suggests default checks, and adopts them only with --checks", as
   const checks = () => w.json(".claude/vaultgate.json").checks;
   assertStringIncludes(
     succeeded(await w.cli(["init"])).stdout,
-    "init --checks\n  api: pnpm test\nShow",
+    "init again with --checks\n  api: pnpm test\nShow",
   );
   assertEquals(checks(), { worker: "make ci" });
   succeeded(await w.cli(["init", "--checks"]));

@@ -58,7 +58,7 @@ Deno.test("without a terminal init asks nothing, names each flag, and ends with 
   const before = w.tree();
   const { stdout } = succeeded(await w.cli(["init"], { input: "y\ny\ny\n" }));
   assertEquals(w.tree(), before);
-  assertMatch(stdout, /init --checks[^]*init --statusline[^]*init --link/);
+  assertMatch(stdout, /again with --checks[^]*again with --statusline[^]*again with --link/);
   assert(stdout.endsWith(`\n  cd '${w.root}' && claude\n`), stdout);
   assertEquals(succeeded(await w.cli(["--version"])).stdout, `vaultgate ${VERSION}\n`);
 });
