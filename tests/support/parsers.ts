@@ -11,7 +11,7 @@ import { parseReview } from "../../lib/panel/review.ts";
 import { outlineOf } from "../../lib/plans/outline.ts";
 import { parsePlan } from "../../lib/plans/parse.ts";
 import { stateOf } from "../../lib/plans/state.ts";
-import { readVerdict } from "../../lib/plans/verdict.ts";
+import { explainVerdict } from "../../lib/plans/verdict.ts";
 import { DEFAULT_CONFIG } from "../../lib/workspace/config.ts";
 
 const TEXT = [
@@ -155,7 +155,7 @@ export const PARSERS = {
       "✅",
       "I ",
     ],
-    parse: (text) => readVerdict(text, "step"),
+    parse: (text) => explainVerdict(text, "step"),
     ending: {
       filler: ["", PROSE],
       text: "\nAPPROVED",
