@@ -5,6 +5,7 @@ import { absolute, realTarget } from "../base/paths.ts";
 import { clip, oneLine } from "../base/text.ts";
 import { readAttachment } from "../plans/attachment.ts";
 import { stepNumber, stepSlug } from "../plans/files.ts";
+import { openPlans } from "../plans/open_plans.ts";
 import type { ReviewState } from "../plans/review_state.ts";
 import { isOpen, type PlanState, type StepPhase, type StepState } from "../plans/state.ts";
 import { attachedStates } from "../plans/store.ts";
@@ -64,8 +65,7 @@ async function statesFor(workspace: Workspace, session: string): Promise<PlanSta
     isOpen,
   );
   if (attached.length) return attached;
-  const { openPlans } = await import("../plans/open_plans.ts");
-  return (await openPlans(workspace, [], CONSIDERED, "recent")).states;
+  return (await openPlans(workspace, [], CONSIDERED, "known")).states;
 }
 
 /** `status` is the JSON that the client sends. Outside a workspace the line is empty. */

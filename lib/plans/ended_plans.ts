@@ -1,6 +1,5 @@
 // Which plans have ended. A vault gathers thousands, so the answer is cached, and checked with one
 // `stat` of each note: nothing less shows a `## Plan` that a person appended.
-import { dirname } from "@std/path/posix/dirname";
 import { digest } from "../base/digest.ts";
 import { unlessFailed, warnOnFailure } from "../base/errors.ts";
 import { readCache } from "../base/json_state.ts";
@@ -105,7 +104,8 @@ export async function surveyPlans(
   depth: Depth = "all",
 ): Promise<{ ended: Ended[]; others: string[] }> {
   const { vault, state, config, env } = workspace;
-  const path = `${state}/ended/${await digest(vault)}.json`;
+  const caches = `${state}/ended`;
+  const path = `${caches}/${await digest(vault)}.json`;
   const settings = JSON.stringify(config);
   const stored = readCache(path) as unknown as Cache;
   const cache = stored.settings === settings ? stored : { features: [], plans: [] };
@@ -130,8 +130,8 @@ export async function surveyPlans(
     plans.sort((a, b) => inOrder(b.at, a.at));
     const text = JSON.stringify({ settings, features, plans });
     await warnOnFailure(env, "Cannot cache the closed plans.", () => {
-      Deno.mkdirSync(dirname(path), { recursive: true });
-      return withLock(dirname(path), () => writeFile(path, text), 2);
+      Deno.mkdirSync(caches, { recursive: true });
+      return withLock(caches, () => writeFile(path, text), 2);
     });
   }
   return { ended: plans, others };

@@ -4,7 +4,7 @@ import { NOTE_LIMIT } from "../../lib/base/read.ts";
 import { parseShell, shellQuote } from "../../lib/claude/shell.ts";
 import { appendSection, parseNote, quote } from "../../lib/markdown/sections.ts";
 import { parseReview } from "../../lib/panel/review.ts";
-import { readVerdict } from "../../lib/plans/verdict.ts";
+import { explainVerdict } from "../../lib/plans/verdict.ts";
 import { FAIL } from "../support/panel.ts";
 import { PARSERS, runOf } from "../support/parsers.ts";
 import { seeded } from "../support/random.ts";
@@ -71,7 +71,7 @@ Deno.test("any text, quoted in a new section, keeps the note's bytes and opens n
 
 Deno.test("no text beside a rejection makes it an approval", () => {
   for (const text of samples(PARSERS.verdicts, 3000)) {
-    assert(readVerdict(`CHANGES REQUESTED\n${text}`, "step") !== "approved", text);
+    assert(explainVerdict(`CHANGES REQUESTED\n${text}`, "step").verdict !== "approved", text);
   }
   for (const text of samples(PARSERS["review blocks"], 3000)) {
     assertEquals(
