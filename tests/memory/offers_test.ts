@@ -130,6 +130,20 @@ Deno.test("a prompt gets one note when the match is strong, and never the same o
   assertEquals(titles(await ask(session, `Why do ${symptom}?`)), []);
 });
 
+Deno.test("a weak match stays weak, however often other notes are edited", async () => {
+  using w = await workspace();
+  for (const name of ["Fonts", "Colours"]) {
+    w.write(`vault/${name}.md`, `# ${name}\n\nThe mobile client loads them.`);
+  }
+  w.write("vault/Icons.md", "# Icons\n\nThey are drawn by hand.");
+  const prompt = "And the mobile client?";
+  const session = await w.session();
+  for (let edit = 0; edit < 8; edit++) {
+    w.write("vault/Diary.md", `Entry ${edit}.`);
+    assertEquals(titles(await ask(session, prompt)), [], `after edit ${edit}`);
+  }
+});
+
 Deno.test("memory.push: false turns both off", async () => {
   using w = await workspace();
   await add(w, "Leases expire early", "`index.js`");

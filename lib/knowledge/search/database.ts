@@ -9,6 +9,7 @@ import { DatabaseSync } from "node:sqlite";
 import { citedFolder, INDEX_VERSION } from "./cited_files.ts";
 import { TOKENIZER } from "./terms.ts";
 
+/** `words` keeps its text. Without that, BM25 would count each edit of a note as one more note. */
 const SCHEMA = `
   PRAGMA synchronous = OFF;
   PRAGMA temp_store = MEMORY;
@@ -23,9 +24,7 @@ const SCHEMA = `
   CREATE TABLE IF NOT EXISTS citations (id INTEGER, list TEXT, line TEXT);
   CREATE INDEX IF NOT EXISTS by_note ON citations (id);
   CREATE INDEX IF NOT EXISTS by_list ON citations (list);
-  CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(
-    title, names, body, content = '', contentless_delete = 1, tokenize = "${TOKENIZER}"
-  );`;
+  CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(title, names, body, tokenize = "${TOKENIZER}");`;
 
 function isSqliteError(error: unknown): boolean {
   return (error as { code?: unknown })?.code === "ERR_SQLITE_ERROR";
