@@ -17,6 +17,11 @@ export function fold(name: string): string {
   return normalized(name).toLowerCase();
 }
 
+/** With each no-break or wide space as an ordinary one, for reading labels in text that was pasted. */
+export function plainSpaces(text: string): string {
+  return text.replace(/[\u00a0\u2000-\u200a\u202f\u205f\u3000]/g, " ");
+}
+
 export function splitLines(text: string): string[] {
   return text.split(/\r\n|\r|\n/);
 }

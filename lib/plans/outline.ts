@@ -1,5 +1,5 @@
 // A plan written in free form, as plan mode, other tools and people write them.
-import { oneLine, splitLines } from "../base/text.ts";
+import { oneLine, plainSpaces, splitLines } from "../base/text.ts";
 import type { Line } from "../markdown/lines.ts";
 import { parseNote, textOf, withoutComments } from "../markdown/sections.ts";
 import { type OutlineStep, type Reading, readingsOf } from "./outline_steps.ts";
@@ -27,7 +27,7 @@ export interface Handover {
 
 /** `under` is the heading of the section that has the steps, where the caller knows it. */
 export function outlineOf(text: string, under?: string): Outline {
-  const { sections } = parseNote(text);
+  const { sections } = parseNote(plainSpaces(text));
   const [top, first] = sections;
   const isOnlyOne = sections.filter(({ level }) => level === 1).length === 1;
   const title = first?.level === 1 && (isOnlyOne || !namesWork(labelOf(first.heading)))

@@ -1,5 +1,5 @@
 // The lines of a review that outlive it: `Follow-up:` and `Lesson:`.
-import { clip, fold, oneLine, splitLines } from "../base/text.ts";
+import { clip, fold, oneLine, plainSpaces, splitLines } from "../base/text.ts";
 import type { LedgerEvent, Review } from "./ledger.ts";
 import type { Verdict } from "./verdict.ts";
 
@@ -23,7 +23,7 @@ export function remarksIn(review: string, kind: keyof typeof LABELS): string[] {
   const found: string[] = [];
   let within: "nothing" | "remark" | "list" | "item" = "nothing";
   let fenced = false;
-  for (const line of splitLines(review)) {
+  for (const line of splitLines(plainSpaces(review))) {
     if (/^\s*(```|~~~)/.test(line)) [fenced, within] = [!fenced, "nothing"];
     if (fenced) continue;
     const text = line.replace(BULLET, "").trim();

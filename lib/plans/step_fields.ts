@@ -1,5 +1,5 @@
 // The `Repo:`, `Done when:` and `Check:` of a step's note.
-import { clip, oneLine } from "../base/text.ts";
+import { clip, oneLine, plainSpaces } from "../base/text.ts";
 import { type Line, opensBlock } from "../markdown/lines.ts";
 import type { Note } from "../markdown/sections.ts";
 import { CODE_SPAN, headingWords, plainWords } from "../markdown/wording.ts";
@@ -111,7 +111,9 @@ function valueAt(lines: Line[], at: number, rest: string): string {
 function latest(planned: Part[], label: RegExp): string[] {
   const plans = planned.filter((part) => part.kind === "plan").reverse();
   for (const part of [...plans, ...planned.filter((part) => part.kind !== "plan")]) {
-    const lines = fieldLines(part.lines);
+    const lines = fieldLines(
+      part.lines.map((line) => line.code ? line : { ...line, text: plainSpaces(line.text) }),
+    );
     if (label.test(headingWords(part.heading))) {
       return [valueAt(lines, -1, "") || (lines.find((line) => line.text.trim())?.text ?? "")];
     }
