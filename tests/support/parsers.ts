@@ -155,7 +155,7 @@ export const PARSERS = {
       "✅",
       "I ",
     ],
-    parse: (text) => explainVerdict(text, "step"),
+    parse: (text) => explainVerdict(text, "step").verdict,
     ending: {
       filler: ["", PROSE],
       text: "\nAPPROVED",
