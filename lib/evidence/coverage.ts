@@ -6,7 +6,14 @@ import { type FileEdit, isAbsent } from "../git/edits.ts";
 import { mergeBase } from "../git/log.ts";
 import type { GitOptions } from "../git/run.ts";
 import { overrideFor } from "../plans/advice.ts";
-import { type Entry, isSiteOf, type ListedFile, type Trees, worktreeIn } from "../plans/ledger.ts";
+import {
+  endingOf,
+  type Entry,
+  isSiteOf,
+  type ListedFile,
+  type Trees,
+  worktreeIn,
+} from "../plans/ledger.ts";
 import type { Plan } from "../plans/plan.ts";
 import type { PlanState } from "../plans/state.ts";
 import { isUnverified } from "../plans/unverified.ts";
@@ -82,6 +89,10 @@ export function uncovered(
   const { id, ledger } = plan;
   const [base, approved] = [startingTrees(ledger), approvedTrees(ledger)];
   const made = Object.values(base).map(({ at }) => at).sort()[0] ?? "";
+  // A quick plan's base leaves the work of abandoned plans to it, however late their ledgers end.
+  const takesOver = ledger.some((entry) => entry.kind === "base" && entry.quick);
+  const answers = (other: OtherPlan): boolean =>
+    !takesOver || endingOf(other.ledger) !== "abandoned";
   let plans: Promise<OtherPlan[]> | undefined;
   const sites = planSites(workspace, plan, repos).filter(({ key }) => now[key]);
   return Promise.all(sites.map(async (site) => {
@@ -94,7 +105,9 @@ export function uncovered(
       const period = { since: start.at, now: now[site.key] };
       return oldestFirst([
         ...own,
-        ...answeredFor(workspace, all, site, period, options, { approvedOnly: !owedOnly }),
+        ...answeredFor(workspace, all.filter(answers), site, period, options, {
+          approvedOnly: !owedOnly,
+        }),
       ]);
     };
     const comparison = await compare(workspace, site, start, now[site.key], {

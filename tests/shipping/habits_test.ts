@@ -15,7 +15,16 @@ import {
   whole,
   worked,
 } from "../support/shipping.ts";
-import { execute, failed, play, refused, review, succeeded } from "../support/workspace.ts";
+import {
+  allowed,
+  execute,
+  failed,
+  launch,
+  play,
+  refused,
+  review,
+  succeeded,
+} from "../support/workspace.ts";
 
 Deno.test("the person's uncommitted edit to a file of their branch is not shipped", async () => {
   using w = await hosted(["api"]);
@@ -252,4 +261,26 @@ Deno.test("a quick plan takes over the files of an abandoned plan", async () => 
   await play(w.s, bash("vaultgate plan:quick Keep"));
   await play(w.s, review(`${w.vault}/quick/plans/keep/step-01-keep.md`));
   assertEquals(succeeded(await ship(w, "quick/keep", "--json")).json.repos[0].files, ["dep.js"]);
+});
+
+Deno.test("a quick plan keeps those files when the abandoned plan's executor goes on", async () => {
+  using w = await hosted();
+  await planned(w, ["one:api", "two:api"]);
+  await firstPacket(w, write(w.path("api/dep.js"), "dep\n"));
+  const call = {
+    ...await launch(w.s, "executor", w.p.steps[1]),
+    tool_name: "Bash",
+    tool_use_id: "a",
+    tool_input: bash("make -C web").input,
+  };
+  allowed(await w.s.fire("PreToolUse", call));
+  succeeded(await w.cli(["plan:override", "abandon", "--reason", "Too much."]));
+  const session = await w.session();
+  await play(session, bash("vaultgate plan:quick Keep"));
+  w.write("web/built.js", "built\n");
+  await w.s.fire("PostToolUse", call);
+  assertStringIncludes(w.read(w.p.ledger), '"stray"');
+  await play(session, review(`${w.vault}/quick/plans/keep/step-01-keep.md`));
+  const { repos } = succeeded(await ship(w, "quick/keep", "--json")).json;
+  assertEquals(repos.map(({ files }) => files), [["dep.js"]]);
 });
