@@ -17,6 +17,7 @@ import {
   promptOfReview,
   refused,
   review,
+  startCommand,
   succeeded,
   underway,
   workspace,
@@ -177,12 +178,7 @@ Deno.test("the person can edit another repo while an executor works", async () =
 Deno.test("a write by a command that runs in the background counts", async () => {
   using w = await underway({ schema: "api" });
   const agent = await launch(w.s, "executor", w.p.steps[0]);
-  await w.s.fire("PreToolUse", {
-    ...agent,
-    tool_name: "Bash",
-    tool_use_id: "cut",
-    tool_input: { command: "./long.sh", run_in_background: true },
-  });
+  await startCommand(w.s, agent, { command: "./long.sh", run_in_background: true });
   w.write("web/index.js", "from the command\n");
   await w.s.run(["Done."], agent);
   await play(w.s, dispatch("reviewer", w.p.steps[0], "APPROVED"));

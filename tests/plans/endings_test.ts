@@ -10,6 +10,7 @@ import {
   play,
   refused,
   review,
+  startCommand,
   succeeded,
   underway,
 } from "../support/workspace.ts";
@@ -43,16 +44,10 @@ Deno.test("a closed plan that is revised guards code again", async () => {
 Deno.test("an executor that goes on after the plan is abandoned does not reopen it", async () => {
   using w = await underway();
   const agent = await launch(w.s, "executor", w.p.steps[0]);
-  const call = {
-    ...agent,
-    tool_name: "Bash",
-    tool_use_id: "a",
-    tool_input: bash("make -C web").input,
-  };
-  allowed(await w.s.fire("PreToolUse", call));
+  const endCommand = await startCommand(w.s, agent, bash("make -C web").input);
   succeeded(await w.cli(["plan:override", "abandon", w.p.id, "--reason", "x"]));
   w.write("web/built.js", "built\n");
-  await w.s.fire("PostToolUse", call);
+  await endCommand();
   assertStringIncludes(w.read(w.p.ledger), '"stray"');
   assertEquals((await w.status(w.p)).state, "abandoned");
 });

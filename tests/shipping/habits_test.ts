@@ -16,13 +16,13 @@ import {
   worked,
 } from "../support/shipping.ts";
 import {
-  allowed,
   execute,
   failed,
   launch,
   play,
   refused,
   review,
+  startCommand,
   succeeded,
 } from "../support/workspace.ts";
 
@@ -267,18 +267,13 @@ Deno.test("a quick plan keeps those files when the abandoned plan's executor goe
   using w = await hosted();
   await planned(w, ["one:api", "two:api"]);
   await firstPacket(w, write(w.path("api/dep.js"), "dep\n"));
-  const call = {
-    ...await launch(w.s, "executor", w.p.steps[1]),
-    tool_name: "Bash",
-    tool_use_id: "a",
-    tool_input: bash("make -C web").input,
-  };
-  allowed(await w.s.fire("PreToolUse", call));
+  const agent = await launch(w.s, "executor", w.p.steps[1]);
+  const endCommand = await startCommand(w.s, agent, bash("make -C web").input);
   succeeded(await w.cli(["plan:override", "abandon", "--reason", "Too much."]));
   const session = await w.session();
   await play(session, bash("vaultgate plan:quick Keep"));
   w.write("web/built.js", "built\n");
-  await w.s.fire("PostToolUse", call);
+  await endCommand();
   assertStringIncludes(w.read(w.p.ledger), '"stray"');
   await play(session, review(`${w.vault}/quick/plans/keep/step-01-keep.md`));
   const { repos } = succeeded(await ship(w, "quick/keep", "--json")).json;

@@ -328,6 +328,13 @@ export async function launch(session, type, prompt, { background = false } = {})
   return agent;
 }
 
+/** Starts an agent's shell command and leaves it running. Gives a function that ends it. */
+export async function startCommand(session, agent, input) {
+  const call = { ...agent, tool_name: "Bash", tool_use_id: crypto.randomUUID(), tool_input: input };
+  allowed(await session.fire("PreToolUse", call));
+  return () => session.fire("PostToolUse", call);
+}
+
 /** Runs an installed script with a fault, `kill N` or `full N`, at its Nth change to the disk. */
 export function withFault(w, fault, script, args, options = {}) {
   const install = w.path(".claude/vaultgate");
