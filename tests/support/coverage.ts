@@ -1,17 +1,30 @@
 // Starting points for the tests of what is covered.
-import { bash, write } from "../../lib/install/simulation/script.ts";
-import { execute, play, promptOfReview, review, underway } from "./workspace.ts";
+import { bash, type Move, write } from "../../lib/install/simulation/script.ts";
+import {
+  execute,
+  type Json,
+  type PlanPaths,
+  play,
+  promptOfReview,
+  review,
+  type Scratch,
+  type Underway,
+  underway,
+} from "./workspace.ts";
 
 export const LONG = Array.from({ length: 40 }, (_, at) => `line ${at}\n`).join("");
 
-export async function approved() {
+export async function approved(): Promise<Underway> {
   const w = await underway({ schema: "api" });
   await play(w.s, execute(w.p.steps[0], write(w.path("api/a.js"), "a\n")), review(w.p.steps[0]));
   return w;
 }
 
 /** Gives the repo an origin, and a teammate's clone of it outside the workspace. */
-export async function withUpstream(w, repo) {
+export async function withUpstream(
+  w: Scratch,
+  repo: string,
+): Promise<(change: () => void) => Promise<void>> {
   w.write(`${repo}/shared.js`, LONG);
   await w.commit(repo);
   await w.git(".", "clone", "-q", "--bare", repo, "../origin.git");
@@ -25,7 +38,11 @@ export async function withUpstream(w, repo) {
 }
 
 /** Has the session make a plan with `plan:new`, and sets `w.p`. `steps` are like `schema:api`. */
-export async function planned(w, steps, id = "shop/limits") {
+export async function planned(
+  w: Scratch & Partial<Underway>,
+  steps: string[],
+  id = "shop/limits",
+): Promise<PlanPaths> {
   w.s ??= await w.session();
   await play(
     w.s,
@@ -42,11 +59,11 @@ export async function planned(w, steps, id = "shop/limits") {
 }
 
 /** Approves the plan and runs its first step. Gives the prompt that the step's reviewer got. */
-export async function firstPacket(w, ...moves) {
+export async function firstPacket(w: Underway, ...moves: Move[]): Promise<string> {
   await play(w.s, review(w.p.master), execute(w.p.steps[0], ...moves));
   return promptOfReview(w, w.p.steps[0]);
 }
 
-export function receipts(w) {
+export function receipts(w: Scratch & { p: PlanPaths }): Json[] {
   return w.read(w.p.ledger).trim().split("\n").map((line) => JSON.parse(line));
 }

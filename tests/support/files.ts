@@ -1,6 +1,6 @@
 // A workspace that holds one of each kind of file that vaultgate reads, and how to see each read.
 import { PASS, PLAN } from "./panel.ts";
-import { execute, play, review, workspace } from "./workspace.ts";
+import { execute, play, review, type Underway, workspace } from "./workspace.ts";
 
 const RECORD = `---
 created_at: 2026-01-05T10:00:00Z
@@ -16,7 +16,18 @@ They are kept in Redis, à la carte.
 const PAGE = "---\ntype: concepts\naliases: [Crème]\n---\n\n# Seau percé\n\nIt leaks, à jamais.\n";
 const MEMORY = "---\nname: Units\n---\n\nvault: work | note: Unités.md\n";
 
-export async function furnished() {
+/** A file's path, and then the arguments of each command that reads it. */
+type ReadFile = [path: string, ...commands: string[][]];
+
+export interface Furnished extends Underway {
+  files: Record<string, ReadFile>;
+  /** The path of a plan-mode plan. */
+  outline: string;
+  /** The path of a critic's review of that plan. */
+  critique: string;
+}
+
+export async function furnished(): Promise<Furnished> {
   const w = await workspace();
   w.configure({ approvals: "receipts", caps: { step: 5 } });
   const p = w.plan({ café: "api", queue: "worker" });
@@ -34,7 +45,7 @@ export async function furnished() {
   const vaults = { vaults: { work: { path: w.vault } } };
   const resolve = ["resolve-pointer", "--file", memory];
   const status = ["plan:status", p.id];
-  const files = {
+  const files: Furnished["files"] = {
     "master plan": [p.master, status],
     "step note": [p.steps[0], status],
     "ledger": [p.ledger, status],

@@ -1,21 +1,21 @@
 // Runs the formatters that people run over a repo, with their default settings.
-import { CACHE, run, succeeded } from "./workspace.ts";
+import { CACHE, run, type RunResult, type Scratch, succeeded } from "./workspace.ts";
 
 const PRETTIER = "npm:prettier@3.10.3";
 
-export function denoFmt(w, folder, ...flags) {
+export function denoFmt(w: Scratch, folder: string, ...flags: string[]): Promise<RunResult> {
   return run(Deno.execPath(), ["fmt", "--no-config", ...flags, "."], {
     cwd: w.path(folder),
     env: { HOME: w.home },
   });
 }
 
-export function prettier(w, folder, ...flags) {
+export function prettier(w: Scratch, folder: string, ...flags: string[]): Promise<RunResult> {
   const args = ["run", "-q", "--no-config", "-RWES", PRETTIER, ...flags, "."];
   return run(Deno.execPath(), args, { cwd: w.path(folder), env: { ...CACHE, HOME: w.home } });
 }
 
-export async function assertFormatted(w, folder) {
+export async function assertFormatted(w: Scratch, folder: string): Promise<void> {
   succeeded(await denoFmt(w, folder, "--check"));
   succeeded(await prettier(w, folder, "--check"));
 }

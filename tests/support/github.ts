@@ -1,12 +1,35 @@
 // As much of GitHub's API as `gh pr list`, `create` and `edit` use, on loopback. `gh` reaches it as
 // its proxy for the host github.localhost, and git pushes to bare repos beside the workspace.
-import { run } from "./workspace.ts";
+import { assert } from "@std/assert";
+import type { JsonObject } from "../../lib/base/json.ts";
+import { type Json, run, type Scratch, type Variables } from "./workspace.ts";
+
+export interface PullRequest {
+  id: string;
+  number: number;
+  repo: string;
+  url: string;
+  state: "OPEN" | "CLOSED" | "MERGED";
+  title: string;
+  body: string;
+  baseRefName: string;
+  headRefName: string;
+  /** The default is the tip of the head branch. */
+  headRefOid?: string;
+}
+
+interface GraphQlRequest {
+  query: string;
+  variables?: Json;
+}
 
 export class GitHub {
-  pulls = [];
+  pulls: PullRequest[] = [];
+  /** The variables that point `gh` at this server. */
+  readonly env: Variables;
+  private readonly server: Deno.HttpServer<Deno.NetAddr>;
 
-  constructor(w) {
-    this.w = w;
+  constructor(private readonly w: Scratch) {
     this.server = Deno.serve(
       { hostname: "127.0.0.1", port: 0, onListen() {} },
       async (request) => Response.json(await this.answer(await request.json())),
@@ -19,28 +42,28 @@ export class GitHub {
     };
   }
 
-  [Symbol.asyncDispose]() {
+  [Symbol.asyncDispose](): Promise<void> {
     return this.server.shutdown();
   }
 
-  bare(repo) {
+  bare(repo: string): string {
     return `${this.w.base}/${repo}.git`;
   }
 
   /** Gives the repo an origin that has its trunk. */
-  async host(repo, folder = repo) {
+  async host(repo: string, folder = repo): Promise<void> {
     await this.w.git(".", "init", "-q", "--bare", "-b", "main", this.bare(repo));
     await this.w.git(folder, "remote", "add", "origin", `http://github.localhost/acme/${repo}.git`);
     await this.w.git(folder, "config", "remote.origin.pushurl", this.bare(repo));
     await this.w.git(folder, "push", "-q", "origin", "main");
   }
 
-  async tip(repo, branch) {
+  async tip(repo: string, branch: string): Promise<string> {
     const args = ["rev-parse", "-q", "--verify", `refs/heads/${branch}`];
     return (await run("git", args, { cwd: this.bare(repo) })).stdout.trim();
   }
 
-  async shown(pull) {
+  async shown(pull: PullRequest): Promise<JsonObject> {
     const headRefOid = pull.headRefOid ?? await this.tip(pull.repo, pull.headRefName);
     return {
       ...pull,
@@ -50,7 +73,7 @@ export class GitHub {
     };
   }
 
-  async answer({ query, variables = {} }) {
+  async answer({ query, variables = {} }: GraphQlRequest): Promise<JsonObject> {
     const name = /\b(?:query|mutation) (\w+)/.exec(query)?.[1];
 
     const repo = variables.repo ?? variables.name;
@@ -67,7 +90,9 @@ export class GitHub {
       return { data: { createPullRequest: { pullRequest: { id: `pull-${number}`, url } } } };
     }
     if (query.includes("updatePullRequest")) {
-      this.pulls.find(({ id }) => id === input.pullRequestId).body = input.body;
+      const pull = this.pulls.find(({ id }) => id === input.pullRequestId);
+      assert(pull, `No pull request has the id "${input.pullRequestId}".`);
+      pull.body = input.body;
       return { data: { updatePullRequest: { __typename: "UpdatePullRequestPayload" } } };
     }
     if (query.includes("pullRequests(")) {
@@ -88,6 +113,7 @@ export class GitHub {
     }
     if (name === "PullRequestByNumber") {
       const pull = own.find(({ number }) => number === variables.pr_number);
+      assert(pull, `"${repo}" has no pull request ${variables.pr_number}.`);
       return { data: { repository: { pullRequest: await this.shown(pull) } } };
     }
     if (name !== "RepositoryInfo") return { data: {} };

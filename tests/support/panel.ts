@@ -1,7 +1,7 @@
-import { dispatch } from "../../lib/install/simulation/script.ts";
+import { dispatch, type Move, type ToolMove } from "../../lib/install/simulation/script.ts";
 
 /** A well-formed review with a row for each severity given. */
-export function reviewOf(...severities) {
+export function reviewOf(...severities: string[]): string {
   const critical = severities.filter((each) => each === "CRITICAL").length;
   return [
     "## Findings\n\n| # | Severity | Finding | Ref |\n|---|---|---|---|",
@@ -34,4 +34,5 @@ export const PLAN = `# Plan: Limit checkout calls
 1. Run the tests.
 `;
 
-export const critic = (path, ...replies) => dispatch("plan-critic", path, ...replies);
+export const critic = (path: string, ...replies: Move[]): ToolMove =>
+  dispatch("plan-critic", path, ...replies);

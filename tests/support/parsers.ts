@@ -64,8 +64,8 @@ const TABLE = "| Step | Repo | Status |\n|---|---|---|\n";
 const CLOSE = `\n---\n~~~x\n${"~".repeat(40)}\n\`\`\`x\n${"`".repeat(40)}\n-->\n\n`;
 const PROSE = `${"Some words. ".repeat(80)}\n`;
 
-function planOf(master, step) {
-  const files = { "00-master-plan.md": master, "step-01-a.md": step };
+function planOf(master: string, step: string): Promise<ReturnType<typeof stateOf>> {
+  const files: Record<string, string> = { "00-master-plan.md": master, "step-01-a.md": step };
   return parsePlan({
     id: "a/b",
     folder: "/v",
@@ -75,7 +75,7 @@ function planOf(master, step) {
 }
 
 /** A malformed pointer is reported by throwing, which is no crash. */
-function pointerOf(text) {
+function pointerOf(text: string): ReturnType<typeof parsePointer> | undefined {
   try {
     return parsePointer(splitFrontmatter(text).body);
   } catch (error) {
@@ -83,22 +83,38 @@ function pointerOf(text) {
   }
 }
 
-/**
- * `leads` put what follows them where the parser works hardest. `ending.text` is put after filler,
- * and `ending.found` must then pick `ending.expected` from the result. Where random filler would
- * rightly hide the ending, `ending.filler` gives a lead and a unit that do not.
- */
-export const PARSERS = {
-  "sections": {
+export interface Parser<Result = unknown> {
+  /** Each lead puts what follows it where the parser works hardest. */
+  leads: string[];
+  tokens: string[];
+  parse(text: string): Result | Promise<Result>;
+  ending: {
+    /** Where random filler would rightly hide the ending, this lead and unit do not. */
+    filler?: [lead: string, unit: string];
+    /** This text is put after the filler. */
+    text: string;
+    /** Picks from the result the part that must equal `expected`. */
+    found(result: Result): unknown;
+    expected: unknown;
+  };
+}
+
+/** Lets the compiler check an ending against the result of its own parser. */
+function parser<Result>(definition: Parser<Result>): Parser<Result> {
+  return definition;
+}
+
+export const PARSERS: Record<string, Parser> = {
+  "sections": parser({
     leads: ["", "# ", "---\ntags: [", "---\ntags:\n"],
     tokens: [...MARKDOWN, "tags: ", "'", "{{"],
     parse(text) {
       const note = parseNote(`${text}\n---\n`);
-      return { tags: fieldValues(note, "tags"), heading: note.sections.at(-1).heading };
+      return { tags: fieldValues(note, "tags"), heading: note.sections.at(-1)?.heading };
     },
     ending: { text: `${CLOSE}## Last`, found: ({ heading }) => heading, expected: "Last" },
-  },
-  "step tables": {
+  }),
+  "step tables": parser({
     leads: ["## Steps\n", `${TABLE}| step-01-a | `, "## Steps\n- step-01-a "],
     tokens: [
       ...MARKDOWN,
@@ -119,8 +135,8 @@ export const PARSERS = {
       found: ({ steps }) => steps.map(({ step }) => [step.key, step.repos]),
       expected: [["step-07-last", ["web"]]],
     },
-  },
-  "step notes": {
+  }),
+  "step notes": parser({
     leads: ["## Plan\n", "## Plan\nRepo: ", "## Plan\nCheck: "],
     tokens: [...MARKDOWN, "\nRepo:", "\nCheck:", "api", "\n## Plan\n", "\n## Review\n", "APPROVED"],
     parse: (text) => planOf(`${TABLE}| step-01-a | api |\n`, text),
@@ -129,8 +145,8 @@ export const PARSERS = {
       found: ({ steps }) => steps[0].step.check,
       expected: "make last",
     },
-  },
-  "plan outlines": {
+  }),
+  "plan outlines": parser({
     leads: ["", "1. "],
     tokens: [...MARKDOWN, "\n1. ", "\n## Step 1", "**"],
     parse: outlineOf,
@@ -139,8 +155,8 @@ export const PARSERS = {
       found: ({ steps }) => steps.at(-1)?.title,
       expected: "Last",
     },
-  },
-  "verdicts": {
+  }),
+  "verdicts": parser({
     leads: ["", "APPROVED ", "Verdict: "],
     tokens: [
       ...MARKDOWN,
@@ -162,8 +178,8 @@ export const PARSERS = {
       found: (verdict) => verdict,
       expected: "approved",
     },
-  },
-  "review blocks": {
+  }),
+  "review blocks": parser({
     leads: ["", "## Findings\n| 1 | "],
     tokens: [
       ...MARKDOWN,
@@ -182,8 +198,8 @@ export const PARSERS = {
       found: ({ verdict, critical }) => [verdict, critical.at(-1)],
       expected: ["FAIL", "| 9 | CRITICAL | Last |"],
     },
-  },
-  "pointers": {
+  }),
+  "pointers": parser({
     leads: ["", "vault: ", "vault: a | note: "],
     tokens: [...TEXT, "vault", "|", " | note: ", "/", "..", ".md", "---\n", "\u200b"],
     parse: pointerOf,
@@ -193,8 +209,8 @@ export const PARSERS = {
       found: (pointer) => pointer,
       expected: { vault: "main", note: "last.md" },
     },
-  },
-  "citations": {
+  }),
+  "citations": parser({
     leads: ["", "anchor: ", "`"],
     tokens: [
       ...MARKDOWN,
@@ -209,15 +225,15 @@ export const PARSERS = {
     ],
     parse(text) {
       const note = parseNote(text);
-      return [anchorsOf(note), citingSections(note, (name) => name === "api")];
+      return [anchorsOf(note), citingSections(note, (name) => name === "api")] as const;
     },
     ending: {
       text: `${CLOSE}## Last\nanchor: web@1234567\n\nSee \`last.ts:3\`.`,
       found: ([anchors, sections]) => [anchors.at(-1)?.commit, sections.at(-1)?.citations[0]?.path],
       expected: ["1234567", "last.ts"],
     },
-  },
-  "shell commands": {
+  }),
+  "shell commands": parser({
     leads: ["", '"', "cat <<E\n"],
     tokens: [
       ...TEXT,
@@ -238,15 +254,15 @@ export const PARSERS = {
       "cd a;",
       "CI=1 ",
     ],
-    parse: (text) => [parseShell(text), locate(text, "/w")],
+    parse: (text) => [parseShell(text), locate(text, "/w")] as const,
     ending: {
       filler: ["cat <<E\n", PROSE],
       text: "\nE\ncd last && npm test",
-      found: ([commands]) => commands.at(-1).words,
+      found: ([commands]) => commands.at(-1)?.words,
       expected: ["npm", "test"],
     },
-  },
-  "credentials": {
+  }),
+  "credentials": parser({
     leads: ["", "-----BEGIN PRIVATE KEY-----", "a://"],
     tokens: [
       ...TEXT,
@@ -267,10 +283,10 @@ export const PARSERS = {
       found: ({ text }) => text.slice(text.lastIndexOf("\n") + 1),
       expected: "Last: [masked token]",
     },
-  },
+  }),
 };
 
 /** A lead, then one or two tokens over and over, then a character that ends no construct. */
-export function runOf(lead, unit, size) {
+export function runOf(lead: string, unit: string, size: number): string {
   return `${lead}${unit.repeat(Math.max(0, Math.floor((size - lead.length - 1) / unit.length)))}x`;
 }

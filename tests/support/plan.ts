@@ -1,12 +1,30 @@
 // Builds a plan in memory from the story of what happened to it.
+import { assert } from "@std/assert";
 import { appendSection, quote } from "../../lib/markdown/sections.ts";
-import { seal } from "../../lib/plans/ledger.ts";
+import {
+  type Entry,
+  type LedgerEvent,
+  type OverrideVerb,
+  type Role,
+  seal,
+  type Trees,
+} from "../../lib/plans/ledger.ts";
 import { parsePlan } from "../../lib/plans/parse.ts";
-import { coversOf, idsOf } from "../../lib/plans/plan.ts";
+import { coversOf, idsOf, type Plan, type PlanNote, type Step } from "../../lib/plans/plan.ts";
 import { reviewStateOf } from "../../lib/plans/review_state.ts";
-import { DEFAULT_CONFIG } from "../../lib/workspace/config.ts";
+import type { Verdict } from "../../lib/plans/verdict.ts";
+import { type Config, DEFAULT_CONFIG } from "../../lib/workspace/config.ts";
 
-export const KEYS = {
+/** `plan` names the master plan, and a number names a step. */
+export type NoteName = string | number;
+
+/** Something that happens to a story. */
+export type StoryEvent = (story: Story) => unknown;
+
+/** A story's receipts leave out the fields that no rule reads, such as the agent and its model. */
+type Receipt = Partial<LedgerEvent> & Pick<LedgerEvent, "kind">;
+
+export const KEYS: Record<NoteName, string> = {
   plan: "00-master-plan",
   1: "step-01-schema",
   2: "step-02-worker",
@@ -14,45 +32,47 @@ export const KEYS = {
 };
 export const STEP = "## Plan\n\nRepo: api\nDone when: it works.\n";
 /** The code that every reviewer is shown. */
-export const TREES = { api: { tree: "reviewed" } };
+export const TREES: Trees = { api: { tree: "reviewed" } };
 
-function tableOf(...steps) {
+function tableOf(...steps: number[]): string {
   const rows = steps.map((step) => `| [[${KEYS[step]}]] | api | pending |\n`);
   return `| Step | Repo | Status |\n|---|---|---|\n${rows.join("")}`;
 }
 
 class Story {
-  ledger = [];
-  notes = {
+  readonly config: Config;
+  ledger: Entry[] = [];
+  notes: Record<NoteName, string> = {
     plan: `# Limit calls\n\n## Goal\n\nFewer calls.\n\n## Steps\n\n${tableOf(1, 2)}`,
     1: STEP,
     2: STEP,
   };
 
-  constructor(config) {
+  constructor(config: Partial<Config>) {
     this.config = { ...DEFAULT_CONFIG, repos: { api: "api", web: "web" }, ...config };
   }
 
-  plan() {
-    const files = Object.fromEntries([
+  plan(): Promise<Plan> {
+    const files: Record<string, string> = Object.fromEntries([
       ...Object.entries(this.notes).map(([note, text]) => [`${KEYS[note]}.md`, text]),
       ["ledger.jsonl", this.ledger.map((entry) => `${JSON.stringify(entry)}\n`).join("")],
     ]);
-    const [names, read] = [Object.keys(files), (name) => files[name]];
+    const names = Object.keys(files);
+    const read = (name: string): string => files[name];
     return parsePlan({ id: "shop/limit", folder: "/v", names, read }, this.config);
   }
 
-  async record(event) {
-    this.ledger.push(...await seal([event], this.ledger.at(-1), new Date(0)));
+  async record(event: Receipt): Promise<void> {
+    this.ledger.push(...await seal([event as LedgerEvent], this.ledger.at(-1), new Date(0)));
   }
 
-  append(note, heading, body) {
+  append(note: NoteName, heading: string, body: string): void {
     this.notes[note] = appendSection(this.notes[note], heading, body);
   }
 
-  async dispatch(note, role) {
+  async dispatch(note: NoteName, role: Role): Promise<void> {
     const plan = await this.plan();
-    const target = noteOf(plan, note);
+    const target = requireNote(plan, note);
     await this.record({
       kind: "dispatch",
       run: `run ${this.ledger.length}`,
@@ -62,31 +82,34 @@ class Story {
       judged: target.hash,
       covers: coversOf(target),
       rules: plan.rules,
-      ...note === "plan" ? { steps: idsOf(plan.steps) } : { repos: target.repos },
+      ..."repos" in target ? { repos: target.repos } : { steps: idsOf(plan.steps) },
     });
   }
 
   /** Ends the latest run with an event. */
-  end(event) {
-    const { run, note, judged } = this.ledger.findLast(({ kind }) => kind === "dispatch");
-    return this.record({ run, note, judged, report: `report of ${run}`, ...event });
+  end(event: Receipt & { kind: "report" | "review" | "ended" }): Promise<void> {
+    const latest = this.ledger.findLast((entry) => entry.kind === "dispatch");
+    assert(latest, "Cannot end a run: the story has started none.");
+    const { run, note, judged } = latest;
+    const receipt = { run, note, judged, report: `report of ${run}`, ...event };
+    return this.record(receipt);
   }
 
-  async execute(note, blocked) {
+  async execute(note: NoteName, blocked?: string): Promise<void> {
     await this.dispatch(note, "executor");
     this.append(note, "Execution Log", quote(blocked ? `BLOCKED: ${blocked}` : "Done."));
     await this.end({ kind: "report", blocked });
   }
 
-  async review(note, verdict, words, withheld) {
+  async review(note: NoteName, verdict: Verdict, words: string, withheld?: boolean): Promise<void> {
     await this.dispatch(note, "reviewer");
     this.append(note, "Review", quote(note === "plan" ? `PLAN ${words}` : words));
     await this.end({ kind: "review", verdict, withheld, trees: TREES });
   }
 
-  async rule(note, verb) {
+  async rule(note: NoteName, verb: OverrideVerb): Promise<void> {
     const plan = await this.plan();
-    const target = noteOf(plan, note);
+    const target = requireNote(plan, note);
     const { rounds: round } = reviewStateOf(target, plan.ledger, plan.rules);
     const vouched = verb !== "skip" && verb !== "retry" &&
       { judged: target.hash, covers: coversOf(target) };
@@ -95,7 +118,7 @@ class Story {
 }
 
 /** What can happen. `note` is `plan`, `1` or `2`. */
-const EVENTS = {
+const EVENTS: Record<string, (story: Story, note: NoteName) => unknown> = {
   // Agents.
   "execute": (story, note) => story.execute(note),
   "block": (story, note) => story.execute(note, "no database"),
@@ -124,18 +147,24 @@ const EVENTS = {
   "delete": (story, note) => delete story.notes[note],
   "type approval": (story, note) =>
     story.append(note, "Review", note === "plan" ? "PLAN APPROVED" : "APPROVED"),
-  "alter ledger": (story) => story.ledger[0].session = "another",
+  "alter ledger": (story) => Object.assign(story.ledger[0], { session: "another" }),
 };
 
-export function noteOf(plan, note) {
+export function noteOf(plan: Plan, note: NoteName): PlanNote | Step | undefined {
   return [plan.master, ...plan.steps].find(({ key }) => key === KEYS[note]);
 }
 
+function requireNote(plan: Plan, note: NoteName): PlanNote | Step {
+  const found = noteOf(plan, note);
+  assert(found, `Cannot build the plan: it has no note "${note}".`);
+  return found;
+}
+
 /** An event that gives the plan an `After` column. Each row is a step's repo and then its cell, like "api 1, 2". */
-export function ordered(...rows) {
+export function ordered(...rows: string[]): StoryEvent {
   return (story) => {
     const lines = rows.map((row, at) => {
-      const [, repo, cell] = /^(\w+) (.*)$/.exec(row);
+      const [, repo, cell] = /^(\w+) (.*)$/.exec(row) ?? [];
       story.notes[at + 1] = STEP.replace("api", repo);
       return `| [[${KEYS[at + 1]}]] | ${repo} | ${cell} |\n`;
     });
@@ -147,7 +176,7 @@ export function ordered(...rows) {
 }
 
 /** An event that rewrites a note's text. */
-export function edit(note, change) {
+export function edit(note: NoteName, change: (text: string) => string): StoryEvent {
   return (story) => story.notes[note] = change(story.notes[note]);
 }
 
@@ -155,12 +184,18 @@ export function edit(note, change) {
  * A plan of two steps after `events`: a text such as "approve plan, execute 1, reject 1", or a
  * list of such texts and edits. No gate is asked, so a story may break the rules.
  */
-export async function planAfter(events, config = {}) {
+export async function planAfter(
+  events: string | StoryEvent | (string | StoryEvent)[],
+  config: Partial<Config> = {},
+): Promise<Plan> {
   const story = new Story(config);
-  for (const event of [events].flat().flatMap((each) => each.split?.(", ") ?? each)) {
+  const sequence = [events].flat().flatMap<string | StoryEvent>((each) =>
+    typeof each === "string" ? each.split(", ") : each
+  );
+  for (const event of sequence) {
     if (typeof event === "function") await event(story);
     else if (event) {
-      const [, verb, note] = /^(.*?)(?: (plan|\d))?$/.exec(event);
+      const [, verb, note] = /^(.*?)(?: (plan|\d))?$/.exec(event) ?? [];
       if (!EVENTS[verb]) throw new Error(`Cannot build the plan: "${event}" is no event.`);
       await EVENTS[verb](story, note);
     }

@@ -1,5 +1,7 @@
+import type { JsonObject } from "../../lib/base/json.ts";
+
 /** Settings for which the client drops the file, by the words that name the fault. */
-export const DROPPED = {
+export const DROPPED: Record<string, JsonObject> = {
   "permissions.defaultMode": { permissions: { defaultMode: "yolo" } },
   "disableBypassPermissionsMode": { permissions: { disableBypassPermissionsMode: true } },
   "additionalDirectories": { permissions: { additionalDirectories: [1] } },
@@ -14,7 +16,7 @@ export const DROPPED = {
 };
 
 /** Odd settings that the client forgives. */
-export const KEPT = {
+export const KEPT: JsonObject = {
   permissions: { defaultMode: "manual", allow: [1] },
   effortLevel: "huge",
   theme: "none",

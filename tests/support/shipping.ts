@@ -1,12 +1,24 @@
 // Starting points for the tests of shipping.
-import { bash, write } from "../../lib/install/simulation/script.ts";
+import { bash, type Move, write } from "../../lib/install/simulation/script.ts";
 import { firstPacket, LONG, planned } from "./coverage.ts";
-import { execute, PATH, play, review, workspace } from "./workspace.ts";
+import {
+  execute,
+  PATH,
+  play,
+  review,
+  type RunResult,
+  type Scratch,
+  type Underway,
+  workspace,
+} from "./workspace.ts";
 
 export const BRANCH = "shop/limits";
 
 /** A workspace whose person has a git identity. `host` gives each repo its remote. */
-export async function hosted(repos = ["api", "web"], host = localRemote) {
+export async function hosted(
+  repos = ["api", "web"],
+  host: typeof localRemote | null = localRemote,
+): Promise<Scratch> {
   const w = await workspace({ repos });
   w.write(`${w.home}/.gitconfig`, "[user]\nname = test\nemail = test@example.invalid\n");
   for (const repo of repos) {
@@ -17,21 +29,31 @@ export async function hosted(repos = ["api", "web"], host = localRemote) {
   return w;
 }
 
-export function bareOf(w, repo) {
+export function bareOf(w: Scratch, repo: string): string {
   return `${w.base}/${repo === "." ? "work" : repo}.git`;
 }
 
-async function localRemote(w, repo) {
+async function localRemote(w: Scratch, repo: string): Promise<void> {
   await w.git(".", "init", "-q", "--bare", "-b", "main", bareOf(w, repo));
   await w.git(repo, "remote", "add", "origin", bareOf(w, repo));
   await w.git(repo, "push", "-q", "origin", "main");
 }
 
+/** Has the session make a plan, and gives the same workspace, which now has `p` and `s`. */
+async function withPlan(w: Scratch, steps: string[], id: string): Promise<Underway> {
+  await planned(w, steps, id);
+  return w as Underway;
+}
+
 /** Plans and does one step in each repo, which adds a file and changes a line of another. */
-export async function worked(w, repos = ["api", "web"], id = BRANCH) {
+export async function worked(
+  scratch: Scratch,
+  repos = ["api", "web"],
+  id = BRANCH,
+): Promise<Underway> {
   const name = id.split("/")[1];
-  await planned(
-    w,
+  const w = await withPlan(
+    scratch,
     repos.map((repo) => `${repo === "." ? "work" : repo}:${repo === "." ? "work" : repo}`),
     id,
   );
@@ -44,56 +66,61 @@ export async function worked(w, repos = ["api", "web"], id = BRANCH) {
       review(w.p.steps[at]),
     );
   }
+  return w;
 }
 
-export function closeIt(w) {
+export function closeIt(w: Underway): Promise<void> {
   return play(w.s, review(w.p.master, "APPROVED"), bash("vaultgate plan:close --summary Done"));
 }
 
 /** The same, with a final review, and closed. */
-export async function finished(w, ...args) {
-  await worked(w, ...args);
-  await closeIt(w);
+export async function finished(w: Scratch, repos?: string[], id?: string): Promise<void> {
+  await closeIt(await worked(w, repos, id));
 }
 
 /** A closed plan of one step, whose executor makes the moves. */
-export async function whole(w, id, repo, ...moves) {
-  await planned(w, [`one:${repo}`], id);
+export async function whole(
+  scratch: Scratch,
+  id: string,
+  repo: string,
+  ...moves: Move[]
+): Promise<void> {
+  const w = await withPlan(scratch, [`one:${repo}`], id);
   await firstPacket(w, ...moves);
   await closeIt(w);
 }
 
 /** Squashes a branch into the remote's trunk, from another clone. */
-export async function squashMerge(w, repo, branch = BRANCH) {
+export async function squashMerge(w: Scratch, repo: string, branch = BRANCH): Promise<void> {
   await w.git(".", "clone", "-q", bareOf(w, repo), "../merger");
   await w.git("../merger", "merge", "--squash", `origin/${branch}`);
   await w.commit("../merger");
   await w.git("../merger", "push", "-q", "origin", "main");
 }
 
-export function hook(w, repo, name, script) {
+export function hook(w: Scratch, repo: string, name: string, script: string): void {
   Deno.chmodSync(w.write(`${repo}/.git/hooks/${name}`, `#!/bin/sh\n${script}\n`), 0o755);
 }
 
 /** The subjects of the commits that a remote's branch has and its trunk has not. */
-export async function pushed(w, repo, branch = BRANCH) {
+export async function pushed(w: Scratch, repo: string, branch = BRANCH): Promise<string[]> {
   if (!await w.git(bareOf(w, repo), "branch", "--list", branch)) return [];
   return (await w.git(bareOf(w, repo), "log", "--format=%s", `main..${branch}`)).split("\n");
 }
 
 /** Runs `plan:verify` as CI would: from a checkout of vaultgate, in a clone outside the workspace. */
-export function verifyIn(w, clone, ...args) {
+export function verifyIn(w: Scratch, clone: string, ...args: string[]): Promise<RunResult> {
   return w.task(["plan:verify", ...args], { cwd: clone, env: { VAULTGATE_VAULT: w.vault } });
 }
 
 /** As on a machine with no `gh`. Pull requests have tests of their own, with the real one. */
-export function ship(w, ...args) {
+export function ship(w: Scratch, ...args: string[]): Promise<RunResult> {
   const bin = `${w.base}/bin`;
   Deno.chmodSync(w.write(`${bin}/gh`, "#!/bin/sh\nexit 127\n"), 0o755);
   return w.cli(["plan:ship", ...args], { env: { PATH: `${bin}:${PATH}` } });
 }
 
-export async function monorepo() {
+export async function monorepo(): Promise<Scratch> {
   const w = await hosted(["."]);
   w.write("api/a.js", "a\n");
   w.write("web/w.js", "w\n");

@@ -1,16 +1,88 @@
 // The one builder of scratch workspaces: real folders, real git repos and a real install.
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
 import { dirname, join, resolve } from "@std/path";
+import type { Environment } from "../../lib/base/environment.ts";
+import type { JsonObject } from "../../lib/base/json.ts";
+import type { Reply } from "../../lib/claude/reply.ts";
+import type { Hooks } from "../../lib/claude/settings.ts";
 import { copyFolder } from "../../lib/install/copy.ts";
-import { init } from "../../lib/install/init.ts";
-import { dispatch } from "../../lib/install/simulation/script.ts";
+import { init, type InitOptions } from "../../lib/install/init.ts";
+import {
+  type Call,
+  dispatch,
+  type Move,
+  type ToolMove,
+} from "../../lib/install/simulation/script.ts";
 import { StandIn } from "../../lib/install/simulation/stand_in.ts";
 import { SOURCE } from "../../lib/workspace/source.ts";
-import { openWorkspace } from "../../lib/workspace/workspace.ts";
+import { openWorkspace, type Workspace } from "../../lib/workspace/workspace.ts";
 
-export const PATH = Deno.env.get("PATH");
+/** Parsed JSON. The assertions that read it are the check of its shape. */
+// deno-lint-ignore no-explicit-any
+export type Json = any;
 
-export async function run(program, args, { cwd, env = {}, input, uid, onStart } = {}) {
+export type Variables = Record<string, string>;
+
+export interface RunOptions {
+  cwd?: string;
+  /** The program gets these variables, PATH and NO_COLOR, and no others. */
+  env?: Variables;
+  input?: string | Uint8Array<ArrayBuffer>;
+  uid?: number;
+  onStart?(child: Deno.ChildProcess): void;
+}
+
+export interface RunResult {
+  code: number;
+  stdout: string;
+  stderr: string;
+  /** The standard output, parsed. */
+  readonly json: Json;
+}
+
+/** A tool call from a transcript, or a hook's reply. */
+type Outcome = Reply & Partial<Call>;
+
+/** A session, with the reply of its start hook. */
+export type Session = StandIn & { started: Reply };
+
+export type SessionOptions = Partial<ConstructorParameters<typeof StandIn>[0]> & {
+  /** The `source` of the SessionStart event. The default is `startup`. */
+  source?: string;
+};
+
+/** The fields that mark a payload as a subagent's. */
+export type Agent = Awaited<ReturnType<StandIn["startAgent"]>>;
+
+export interface WorkspaceOptions extends Partial<InitOptions> {
+  /** The git repos to make. The default is `api`, `worker` and `web`. */
+  repos?: string[];
+  /** The name of the workspace's folder. The default is `work`. */
+  name?: string;
+}
+
+/** The repos of each step, by the step's name. */
+export type StepRepos = Record<string, string>;
+
+/** A plan's id, and the paths of its files. */
+export interface PlanPaths {
+  id: string;
+  folder: string;
+  ledger: string;
+  master: string;
+  steps: string[];
+}
+
+/** A workspace with a plan `p` and a session `s`. */
+export type Underway = Scratch & { p: PlanPaths; s: Session };
+
+export const PATH = Deno.env.get("PATH") ?? "";
+
+export async function run(
+  program: string,
+  args: string[],
+  { cwd, env = {}, input, uid, onStart }: RunOptions = {},
+): Promise<RunResult> {
   const child = new Deno.Command(program, {
     args,
     cwd,
@@ -41,7 +113,7 @@ export async function run(program, args, { cwd, env = {}, input, uid, onStart } 
 }
 
 /** What this machine needs in order to reach the registries. */
-export const NETWORK = Object.fromEntries(
+export const NETWORK: Variables = Object.fromEntries(
   Object.entries(Deno.env.toObject()).filter(([name]) =>
     /_PROXY$|CERT|^(DENO_TLS_CA_STORE|DENO_AUTH_TOKENS|JSR_URL|NPM_CONFIG_REGISTRY|VAULTGATE_OFFLINE_STD)$/i
       .test(name)
@@ -49,43 +121,45 @@ export const NETWORK = Object.fromEntries(
 );
 
 /** What lets a checkout's scripts find the packages that setup cached, under a scratch HOME. */
-export const CACHE = {
+export const CACHE: Variables = {
   ...NETWORK,
   DENO_DIR:
     (await run(Deno.execPath(), ["info", "--json"], { env: Deno.env.toObject() })).json.denoDir,
 };
 
-export function succeeded(result) {
+export function succeeded(result: RunResult): RunResult {
   assertEquals(result.code, 0, result.stderr + result.stdout);
   return result;
 }
 
-export function failed(result, code, words) {
+export function failed(result: RunResult, code: number, words: string): void {
   assertEquals(result.code, code, result.stderr + result.stdout);
   assertStringIncludes(result.stderr + result.stdout, words);
   assert(!/\n\s+at /.test(result.stderr), `A stack trace was shown: ${result.stderr}`);
 }
 
-/** Takes a tool call from a transcript, or a hook's reply. */
-export function refused(outcome, words) {
+export function refused(outcome: Outcome, words: string): void {
   const reason = outcome.refuse ?? (outcome.failed ? outcome.result : undefined);
   assert(reason, `Expected a refusal with "${words}", and it passed: ${outcome.result ?? ""}`);
   assertStringIncludes(reason, words);
 }
 
-export function allowed(outcome) {
+export function allowed<T extends Outcome>(outcome: T): T {
   assert(!outcome.refuse && !outcome.failed, `Refused: ${outcome.refuse ?? outcome.result}`);
   return outcome;
 }
 
-export function fixture(name) {
+export function fixture(name: string): string {
   return join(SOURCE, "tests/fixtures", name);
 }
 
 export class Scratch {
   base = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "vaultgate-test-" }));
   home = join(this.base, "home");
-  warnings = [];
+  warnings: string[] = [];
+  root: string;
+  vault: string;
+  launcher: string;
 
   constructor(name = "work") {
     this.root = join(this.base, name);
@@ -94,23 +168,23 @@ export class Scratch {
     for (const folder of [this.home, this.root]) Deno.mkdirSync(folder, { recursive: true });
   }
 
-  [Symbol.dispose]() {
+  [Symbol.dispose](): void {
     Deno.removeSync(this.base, { recursive: true });
   }
 
-  path(relative) {
+  path(relative: string): string {
     return resolve(this.root, relative);
   }
 
-  read(relative) {
+  read(relative: string): string {
     return Deno.readTextFileSync(this.path(relative));
   }
 
-  json(relative) {
+  json(relative: string): Json {
     return JSON.parse(this.read(relative));
   }
 
-  write(relative, content) {
+  write(relative: string, content: unknown): string {
     const path = this.path(relative);
     Deno.mkdirSync(dirname(path), { recursive: true });
     if (content instanceof Uint8Array) Deno.writeFileSync(path, content);
@@ -123,17 +197,17 @@ export class Scratch {
     return path;
   }
 
-  edit(relative, change) {
+  edit(relative: string, change: (text: string) => string): void {
     const [before, after] = [this.read(relative), change(this.read(relative))];
     assert(after !== before, `The edit changed nothing in ${relative}`);
     this.write(relative, after);
   }
 
-  configure(settings) {
+  configure(settings: JsonObject): void {
     this.write(".claude/vaultgate.json", { ...this.json(".claude/vaultgate.json"), ...settings });
   }
 
-  exists(relative) {
+  exists(relative: string): boolean {
     try {
       return Boolean(Deno.lstatSync(this.path(relative)));
     } catch (error) {
@@ -143,8 +217,8 @@ export class Scratch {
   }
 
   /** Every file below a folder, with its content. */
-  tree(relative = ".") {
-    const files = {};
+  tree(relative = "."): Record<string, string> {
+    const files: Record<string, string> = {};
     for (const { name, isDirectory } of Deno.readDirSync(this.path(relative))) {
       const path = join(relative, name);
       if (isDirectory) Object.assign(files, { [`${path}/`]: "" }, this.tree(path));
@@ -153,27 +227,27 @@ export class Scratch {
     return files;
   }
 
-  async git(repo, ...args) {
+  async git(repo: string, ...args: string[]): Promise<string> {
     const identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"];
     const options = { cwd: this.path(repo), env: { HOME: this.home } };
     return succeeded(await run("git", [...identity, ...args], options)).stdout.trim();
   }
 
-  async commit(repo, message = "Change") {
+  async commit(repo: string, message = "Change"): Promise<string> {
     await this.git(repo, "add", "-A");
     await this.git(repo, "commit", "-qm", message);
     return await this.git(repo, "rev-parse", "HEAD");
   }
 
-  async repo(name) {
+  async repo(name: string): Promise<void> {
     this.write(`${name}/index.js`, "// empty\n");
     await this.git(name, "init", "-q", "-b", "main");
     await this.commit(name, "Start");
   }
 
   /** An `Environment` for calling `lib/` in this process. */
-  environment(variables = {}) {
-    const all = { PATH, ...CACHE, HOME: this.home, ...variables };
+  environment(variables: Partial<Variables> = {}): Environment {
+    const all: Partial<Variables> = { PATH, ...CACHE, HOME: this.home, ...variables };
     return {
       cwd: this.root,
       home: this.home,
@@ -184,12 +258,12 @@ export class Scratch {
     };
   }
 
-  open() {
+  open(): Workspace {
     return openWorkspace(this.root, this.environment());
   }
 
   /** Runs the installed launcher, as the person would. */
-  cli(args, { cwd = ".", env, ...options } = {}) {
+  cli(args: string[], { cwd = ".", env, ...options }: RunOptions = {}): Promise<RunResult> {
     return run(this.launcher, args, {
       ...options,
       cwd: this.path(cwd),
@@ -198,30 +272,37 @@ export class Scratch {
   }
 
   /** Runs a task of a checkout. */
-  task(args, { cwd = ".", env, source = SOURCE, ...options } = {}) {
+  task(
+    args: string[],
+    { cwd = ".", env, source = SOURCE, ...options }: RunOptions & { source?: string } = {},
+  ): Promise<RunResult> {
     const variables = { ...CACHE, HOME: this.home, INIT_CWD: this.path(cwd), ...env };
     const task = ["task", "-q", "--config", join(source, "deno.json"), ...args];
     return run(Deno.execPath(), task, { ...options, cwd: this.path(cwd), env: variables });
   }
 
   /** The settings file that holds the hooks. */
-  get settings() {
+  get settings(): string {
     const { scope } = this.json(".claude/vaultgate/install.json");
     if (scope === "user") return join(this.home, ".claude/settings.json");
     return this.path(scope === "local" ? ".claude/settings.local.json" : ".claude/settings.json");
   }
 
   /** The installed command of one hook. */
-  hookCommand(script, event) {
-    return this.json(this.settings).hooks[event].flatMap(({ hooks }) => hooks)
-      .find(({ command }) => command.includes(`/hooks/${script}.ts`)).command;
+  hookCommand(script: string, event: string): string {
+    const installed: Hooks = this.json(this.settings).hooks;
+    const command = installed[event].flatMap(({ hooks }) => hooks).map(({ command }) =>
+      String(command)
+    ).find((each) => each.includes(`/hooks/${script}.ts`));
+    assert(command, `No ${event} hook runs "${script}".`);
+    return command;
   }
 
   /** Gives a function that puts the folders back as they are now. */
-  async checkpoint(folders) {
+  async checkpoint(folders: string[]): Promise<() => Promise<void>> {
     const store = Deno.makeTempDirSync({ dir: this.base });
     const pairs = folders.map((folder, at) => [this.path(folder), `${store}/${at}`]);
-    const copy = async (list) => {
+    const copy = async (list: string[][]) => {
       const lines = list.map(([from, to]) => `rm -rf '${to}'; cp -Rp '${from}' '${to}'`);
       succeeded(await run("sh", ["-ec", lines.join("; ")]));
     };
@@ -230,7 +311,9 @@ export class Scratch {
   }
 
   /** A session that has started, and fires the installed hooks. */
-  async session({ cwd = ".", variables, source = "startup", ...options } = {}) {
+  async session(
+    { cwd = ".", variables, source = "startup", ...options }: SessionOptions = {},
+  ): Promise<Session> {
     const { hooks } = this.json(this.settings);
     const session = new StandIn({
       hooks,
@@ -239,12 +322,11 @@ export class Scratch {
       variables: { PATH, ...variables },
       ...options,
     });
-    session.started = await session.fire("SessionStart", { source });
-    return session;
+    return Object.assign(session, { started: await session.fire("SessionStart", { source }) });
   }
 
   /** Writes a plan by hand. `steps` gives each step's name and repos. */
-  plan(steps = { schema: "api", queue: "worker" }, id = "shop/limits") {
+  plan(steps: StepRepos = { schema: "api", queue: "worker" }, id = "shop/limits"): PlanPaths {
     const folder = join(this.vault, id.replace("/", "/plans/"));
     const rows = Object.entries(steps).map(([name, repo], at) => ({
       id: `step-0${at + 1}-${name}`,
@@ -264,19 +346,21 @@ export class Scratch {
     };
   }
 
-  async status({ id }) {
+  async status({ id }: Pick<PlanPaths, "id">): Promise<Json> {
     return succeeded(await this.cli(["plan:status", id, "--json"])).json.plans[0];
   }
 
   /** The plan's state, then each step's. */
-  async states(plan) {
+  async states(plan: Pick<PlanPaths, "id">): Promise<string[]> {
     const { state, steps } = await this.status(plan);
-    return [state, ...steps.map((step) => step.state)];
+    return [state, ...steps.map((step: Json) => step.state)];
   }
 }
 
 /** An installed workspace. `repos: ["."]` makes it a single repo. */
-export async function workspace({ repos = ["api", "worker", "web"], name, ...options } = {}) {
+export async function workspace(
+  { repos = ["api", "worker", "web"], name, ...options }: WorkspaceOptions = {},
+): Promise<Scratch> {
   const scratch = new Scratch(name);
   await Promise.all(repos.map((repo) => scratch.repo(repo)));
   scratch.vault =
@@ -287,22 +371,22 @@ export async function workspace({ repos = ["api", "worker", "web"], name, ...opt
 let reports = 0;
 
 /** An executor that makes `moves` and then reports. */
-export function execute(note, ...moves) {
+export function execute(note: string, ...moves: Move[]): ToolMove {
   return dispatch("executor", note, ...moves, `Did the work (${++reports}).`);
 }
 
-export function review(note, ...replies) {
+export function review(note: string, ...replies: Move[]): ToolMove {
   const approval = note.endsWith("00-master-plan.md") ? "PLAN APPROVED" : "APPROVED";
   return dispatch("reviewer", note, ...replies.length ? replies : [approval]);
 }
 
 /** Plays moves that must all pass. */
-export async function play(session, ...moves) {
+export async function play(session: StandIn, ...moves: ToolMove[]): Promise<void> {
   for (const move of moves) allowed(await session.call(move));
 }
 
 /** A workspace with a session attached to an approved plan. */
-export async function underway(steps, options) {
+export async function underway(steps?: StepRepos, options?: WorkspaceOptions): Promise<Underway> {
   const w = await workspace(options);
   const plan = w.plan(steps);
   const session = await w.session();
@@ -311,14 +395,20 @@ export async function underway(steps, options) {
 }
 
 /** Starts an agent and leaves it running. `background` is as the client reports a launch. */
-export async function launch(session, type, prompt, { background = false } = {}) {
+export async function launch(
+  session: StandIn,
+  type: string,
+  prompt: string,
+  { background = false } = {},
+): Promise<Agent> {
   const call = {
     tool_name: "Agent",
     tool_use_id: crypto.randomUUID(),
     tool_input: { subagent_type: type, prompt },
   };
   const { input } = allowed(await session.fire("PreToolUse", call));
-  const agent = await session.startAgent(type, input.prompt);
+  assert(input, "The hook gave the agent no prompt.");
+  const agent = await session.startAgent(type, String(input.prompt));
   if (background) {
     await session.fire("PostToolUse", {
       ...call,
@@ -329,14 +419,24 @@ export async function launch(session, type, prompt, { background = false } = {})
 }
 
 /** Starts an agent's shell command and leaves it running. Gives a function that ends it. */
-export async function startCommand(session, agent, input) {
+export async function startCommand(
+  session: StandIn,
+  agent: Agent | undefined,
+  input: JsonObject,
+): Promise<() => Promise<Reply>> {
   const call = { ...agent, tool_name: "Bash", tool_use_id: crypto.randomUUID(), tool_input: input };
   allowed(await session.fire("PreToolUse", call));
   return () => session.fire("PostToolUse", call);
 }
 
 /** Runs an installed script with a fault, `kill N` or `full N`, at its Nth change to the disk. */
-export function withFault(w, fault, script, args, options = {}) {
+export function withFault(
+  w: Scratch,
+  fault: string,
+  script: string,
+  args: string[],
+  options: RunOptions = {},
+): Promise<RunResult> {
   const install = w.path(".claude/vaultgate");
   return run(Deno.execPath(), [
     ...["run", "-RWE", "--allow-run", "--no-config", "--import-map", `${install}/import_map.json`],
@@ -345,7 +445,13 @@ export function withFault(w, fault, script, args, options = {}) {
 }
 
 /** Kills a command at its `step`th change to the disk. Gives whether it got that far. */
-export async function killedAt(w, step, script, args, options) {
+export async function killedAt(
+  w: Scratch,
+  step: number,
+  script: string,
+  args: string[],
+  options?: RunOptions,
+): Promise<boolean> {
   const { code, stderr } = await withFault(
     w,
     `kill ${step}`,
@@ -358,18 +464,24 @@ export async function killedAt(w, step, script, args, options) {
 }
 
 /** Plays a reviewer on a step, and gives the prompt that it got. */
-export async function promptOfReview(w, note, ...replies) {
+export async function promptOfReview(
+  w: { s: StandIn },
+  note: string,
+  ...replies: Move[]
+): Promise<string> {
   const known = w.s.transcript.told.length;
   await play(w.s, review(note, ...replies));
-  return w.s.transcript.told.slice(known).find(({ who }) => who === "reviewer").text;
+  const told = w.s.transcript.told.slice(known).find(({ who }) => who === "reviewer");
+  assert(told, "No reviewer started.");
+  return told.text;
 }
 
-export function close(w) {
+export function close(w: Scratch & { p: PlanPaths }): Promise<RunResult> {
   return w.cli(["plan:close", w.p.id, "--summary", "Done."]);
 }
 
 /** A fresh copy of this checkout, beside the scratch workspace. */
-export function checkout(w) {
+export function checkout(w: Scratch): string {
   const source = join(w.base, "checkout");
   for (const folder of ["hooks", "lib", "scripts", "templates"]) {
     copyFolder(join(SOURCE, folder), join(source, folder));
