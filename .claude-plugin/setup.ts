@@ -2,7 +2,7 @@
 import { processEnvironment } from "../lib/base/environment.ts";
 import { MIB, readInput } from "../lib/base/read.ts";
 import { encodeReply } from "../lib/claude/reply.ts";
-import { typedSetup } from "../lib/install/typed_setup.ts";
+import { typedSetup } from "../lib/install/setup/typed_setup.ts";
 
 const reply = await typedSetup(readInput(MIB, "the hook's input"), processEnvironment());
 console.log(encodeReply("UserPromptExpansion", reply));

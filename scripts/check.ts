@@ -1,8 +1,8 @@
 // Runs a step's or a plan's checks. Writes the working state, and runs any program with the
 // caller's whole environment.
 import { command } from "../lib/cli/command.ts";
-import { CHECK_FLAGS, requestedChecks } from "../lib/workflow/check_request.ts";
-import { describeChecks, runChecks } from "../lib/workflow/run_checks.ts";
+import { CHECK_FLAGS, requestedChecks } from "../lib/workflow/checks/request.ts";
+import { describeChecks, runChecks } from "../lib/workflow/checks/run_checks.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({

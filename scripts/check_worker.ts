@@ -1,7 +1,7 @@
 // Runs the checks that `vaultgate check` hands it, with that command's grant and environment.
 import { processEnvironment } from "../lib/base/environment.ts";
 import { explain } from "../lib/base/errors.ts";
-import { work } from "../lib/evidence/check_worker.ts";
+import { work } from "../lib/evidence/checks/worker.ts";
 import { openWorkspace } from "../lib/workspace/workspace.ts";
 
 const [root, folder] = Deno.args;

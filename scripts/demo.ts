@@ -1,7 +1,7 @@
 // Plays a gated feature in scratch repos. Writes a temporary folder, and runs git, sh, Deno and
 // claude. Only `--live` keeps the loopback grant.
 import { command } from "../lib/cli/command.ts";
-import { demo } from "../lib/install/demo.ts";
+import { demo } from "../lib/install/demo/demo.ts";
 
 await command({
   help: `demo [--live]

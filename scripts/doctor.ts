@@ -1,8 +1,8 @@
 // Checks an install and fires its hooks. Writes a temporary folder, and runs git, sh and claude.
 // Only `--live` keeps the loopback grant.
 import { command } from "../lib/cli/command.ts";
-import { describeFindings, doctor } from "../lib/install/doctor.ts";
-import { locateInstall } from "../lib/install/locate.ts";
+import { describeFindings, doctor } from "../lib/install/doctor/doctor.ts";
+import { locateInstall } from "../lib/install/setup/locate.ts";
 import { VERSION } from "../lib/workspace/source.ts";
 
 await command({

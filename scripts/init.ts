@@ -1,13 +1,13 @@
 // Installs vaultgate in a workspace. Writes where its arguments point, and runs Deno.
 import { command } from "../lib/cli/command.ts";
-import { init } from "../lib/install/init.ts";
+import { init } from "../lib/install/setup/init.ts";
 import {
   describeInstall,
   INIT_FLAGS,
   initOptions,
   withAnswers,
-} from "../lib/install/init_dialog.ts";
-import { locateInstall } from "../lib/install/locate.ts";
+} from "../lib/install/setup/init_dialog.ts";
+import { locateInstall } from "../lib/install/setup/locate.ts";
 
 await command({
   help:

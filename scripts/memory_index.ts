@@ -1,7 +1,7 @@
 // Rebuilds the indexes. Writes the vault and working state, and runs git.
 import { command } from "../lib/cli/command.ts";
 import { reindex } from "../lib/knowledge/memory/browse.ts";
-import { catchUp } from "../lib/workflow/catch_up.ts";
+import { catchUp } from "../lib/workflow/recording/catch_up.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({

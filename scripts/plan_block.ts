@@ -1,8 +1,8 @@
 // Records why work on a plan cannot go on. Writes the vault and session state, and runs git.
 import { command } from "../lib/cli/command.ts";
-import { planAndReason } from "../lib/plans/select.ts";
-import { statusResult } from "../lib/plans/status.ts";
-import { blockPlan } from "../lib/workflow/lifecycle.ts";
+import { planAndReason } from "../lib/plans/store/select.ts";
+import { statusResult } from "../lib/views/status.ts";
+import { blockPlan } from "../lib/workflow/rulings/lifecycle.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({

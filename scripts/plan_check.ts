@@ -1,11 +1,11 @@
 // Tells a script whether a plan's gates are met. Writes only snapshots, and runs git.
 import { warnOnFailure } from "../lib/base/errors.ts";
 import { command } from "../lib/cli/command.ts";
-import { changedSinceClosing } from "../lib/evidence/unreviewed.ts";
-import { selectPlan, shownStates } from "../lib/plans/select.ts";
-import { gatesText, statusJson, warningsOf } from "../lib/plans/status.ts";
-import { isUnverified } from "../lib/plans/unverified.ts";
-import { unreviewedCode } from "../lib/workflow/closing.ts";
+import { changedSinceClosing } from "../lib/evidence/coverage/unreviewed.ts";
+import { selectPlan, shownStates } from "../lib/plans/store/select.ts";
+import { gatesText, statusJson, warningsOf } from "../lib/views/status.ts";
+import { isUnverified } from "../lib/plans/state/unverified.ts";
+import { unreviewedCode } from "../lib/workflow/rulings/closing.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({

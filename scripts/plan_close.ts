@@ -1,10 +1,10 @@
 // Closes a plan that owes nothing. Writes the vault and session state, and runs git.
 import { required } from "../lib/cli/arguments.ts";
 import { command } from "../lib/cli/command.ts";
-import { selectPlan } from "../lib/plans/select.ts";
-import { statusJson } from "../lib/plans/status.ts";
-import { reposTouched } from "../lib/plans/summary.ts";
-import { closePlan, followUpSection } from "../lib/workflow/closing.ts";
+import { selectPlan } from "../lib/plans/store/select.ts";
+import { statusJson } from "../lib/views/status.ts";
+import { reposTouched } from "../lib/plans/state/summary.ts";
+import { closePlan, followUpSection } from "../lib/workflow/rulings/closing.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({

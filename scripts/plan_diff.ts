@@ -1,8 +1,8 @@
 // Prints a step's review packet. Writes only snapshots in the working state, and runs git.
 import { command } from "../lib/cli/command.ts";
-import { shownPacket } from "../lib/evidence/shown_packet.ts";
-import { selectPlan } from "../lib/plans/select.ts";
-import { loadState } from "../lib/plans/store.ts";
+import { shownPacket } from "../lib/evidence/packets/shown.ts";
+import { selectPlan } from "../lib/plans/store/select.ts";
+import { loadState } from "../lib/plans/store/load.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({

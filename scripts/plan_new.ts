@@ -1,8 +1,8 @@
 // Starts a plan and attaches the calling session. Writes the vault and session state.
 import { command } from "../lib/cli/command.ts";
 import { handoverOf } from "../lib/panel/handover.ts";
-import { statusResult } from "../lib/plans/status.ts";
-import { createPlan } from "../lib/workflow/drafting.ts";
+import { statusResult } from "../lib/views/status.ts";
+import { createPlan } from "../lib/workflow/authoring/drafting.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({

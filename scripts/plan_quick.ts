@@ -1,9 +1,9 @@
 // Starts the review of one small change and attaches the calling session. Writes the vault and
 // session state, and runs git.
 import { command } from "../lib/cli/command.ts";
-import { wantedChecks } from "../lib/evidence/wanted_checks.ts";
-import { statusResult } from "../lib/plans/status.ts";
-import { quickPlan } from "../lib/workflow/quick.ts";
+import { wantedChecks } from "../lib/evidence/checks/wanted.ts";
+import { statusResult } from "../lib/views/status.ts";
+import { quickPlan } from "../lib/workflow/authoring/quick.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({

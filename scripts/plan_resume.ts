@@ -1,8 +1,8 @@
 // Attaches the calling session to a plan. Writes the vault and session state.
 import { command } from "../lib/cli/command.ts";
-import { selectPlan } from "../lib/plans/select.ts";
-import { statusResult } from "../lib/plans/status.ts";
-import { resumePlan } from "../lib/workflow/lifecycle.ts";
+import { selectPlan } from "../lib/plans/store/select.ts";
+import { statusResult } from "../lib/views/status.ts";
+import { resumePlan } from "../lib/workflow/rulings/lifecycle.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({

@@ -1,9 +1,9 @@
 // Appends a revision to a master plan. Writes the vault and session state.
 import { required } from "../lib/cli/arguments.ts";
 import { command } from "../lib/cli/command.ts";
-import { selectPlan } from "../lib/plans/select.ts";
-import { statusResult } from "../lib/plans/status.ts";
-import { revisePlan } from "../lib/workflow/drafting.ts";
+import { selectPlan } from "../lib/plans/store/select.ts";
+import { statusResult } from "../lib/views/status.ts";
+import { revisePlan } from "../lib/workflow/authoring/drafting.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({

@@ -1,9 +1,9 @@
 // Turns an approved plan into pull requests. Writes the vault and the working state, and runs git, gh
 // and the second reviewer with the caller's whole environment.
 import { command } from "../lib/cli/command.ts";
-import { shipText } from "../lib/workflow/shipping/report.ts";
-import { planToShip, SHIP_FLAGS } from "../lib/workflow/shipping/request.ts";
-import { shipPlan } from "../lib/workflow/shipping/ship.ts";
+import { shipText } from "../lib/shipping/report.ts";
+import { planToShip, SHIP_FLAGS } from "../lib/shipping/request.ts";
+import { shipPlan } from "../lib/shipping/ship.ts";
 import { redeemTicket } from "../lib/workflow/tickets.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 

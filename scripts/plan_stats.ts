@@ -1,8 +1,8 @@
 // Sums up the ledgers. Only reads.
 import { command } from "../lib/cli/command.ts";
-import { listPlans } from "../lib/plans/files.ts";
-import { selectPlan, shownStates } from "../lib/plans/select.ts";
-import { statsOf, statsText } from "../lib/plans/stats.ts";
+import { listPlans } from "../lib/plans/notes/files.ts";
+import { selectPlan, shownStates } from "../lib/plans/store/select.ts";
+import { statsOf, statsText } from "../lib/views/stats.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({

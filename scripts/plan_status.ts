@@ -1,8 +1,8 @@
 // Shows plans. Only reads.
 import { command } from "../lib/cli/command.ts";
-import { listPlans } from "../lib/plans/files.ts";
-import { selectPlan, shownStates } from "../lib/plans/select.ts";
-import { overview, statusJson, statusText } from "../lib/plans/status.ts";
+import { listPlans } from "../lib/plans/notes/files.ts";
+import { selectPlan, shownStates } from "../lib/plans/store/select.ts";
+import { overview, statusJson, statusText } from "../lib/views/status.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({

@@ -1,6 +1,6 @@
 // Proves that a branch holds only approved changes. Writes a temporary folder, and runs git.
 import { command } from "../lib/cli/command.ts";
-import { verificationText, verifyBranch } from "../lib/evidence/verify.ts";
+import { verificationText, verifyBranch } from "../lib/evidence/coverage/verify.ts";
 import { tempFolder } from "../lib/install/grant_paths.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 

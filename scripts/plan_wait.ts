@@ -1,8 +1,8 @@
 // Lets a turn end on purpose with steps left. Writes session state.
 import { command } from "../lib/cli/command.ts";
-import { planAndReason } from "../lib/plans/select.ts";
-import { statusResult } from "../lib/plans/status.ts";
-import { waitOnPlan } from "../lib/workflow/waiting.ts";
+import { planAndReason } from "../lib/plans/store/select.ts";
+import { statusResult } from "../lib/views/status.ts";
+import { waitOnPlan } from "../lib/workflow/rulings/waiting.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({

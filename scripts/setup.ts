@@ -2,7 +2,7 @@
 // `.cache/` in the checkout. It runs before any package can be imported, so it reads its own flags.
 import { denoProblem } from "../lib/base/deno_version.ts";
 import { explain } from "../lib/base/errors.ts";
-import { setup } from "../lib/install/setup.ts";
+import { setup } from "../lib/install/std_packages.ts";
 
 const USAGE =
   "Usage: deno task setup\n\nCaches @std from JSR, or copies the offline adapters to .std/.";

@@ -3,7 +3,7 @@ import { unlessFailed } from "../lib/base/errors.ts";
 import { tryObject } from "../lib/base/json.ts";
 import { MIB, readInput } from "../lib/base/read.ts";
 import { command } from "../lib/cli/command.ts";
-import { statusLine } from "../lib/install/status_line.ts";
+import { statusLine } from "../lib/views/status_line.ts";
 
 await command({
   help: `statusline

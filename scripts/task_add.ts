@@ -1,7 +1,7 @@
 // Adds a task. Writes the vault or the other vault's task lists, and working state, and runs git.
 import { command } from "../lib/cli/command.ts";
 import { addTask } from "../lib/knowledge/tasks/lists.ts";
-import { catchUp } from "../lib/workflow/catch_up.ts";
+import { catchUp } from "../lib/workflow/recording/catch_up.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({

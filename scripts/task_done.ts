@@ -2,7 +2,7 @@
 import { wholeNumber } from "../lib/cli/arguments.ts";
 import { command } from "../lib/cli/command.ts";
 import { finishTask } from "../lib/knowledge/tasks/done.ts";
-import { catchUp } from "../lib/workflow/catch_up.ts";
+import { catchUp } from "../lib/workflow/recording/catch_up.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({

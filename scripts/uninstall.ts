@@ -1,7 +1,7 @@
 // Removes vaultgate from a workspace. Writes where its argument points.
 import { command } from "../lib/cli/command.ts";
-import { locateInstall } from "../lib/install/locate.ts";
-import { describeUninstall, uninstall } from "../lib/install/uninstall.ts";
+import { locateInstall } from "../lib/install/setup/locate.ts";
+import { describeUninstall, uninstall } from "../lib/install/setup/uninstall.ts";
 
 await command({
   help: `uninstall [WORKSPACE]

@@ -2,7 +2,7 @@
 import { NOTE_LIMIT, readInput } from "../lib/base/read.ts";
 import { command } from "../lib/cli/command.ts";
 import { addPage } from "../lib/knowledge/wiki/add.ts";
-import { catchUp } from "../lib/workflow/catch_up.ts";
+import { catchUp } from "../lib/workflow/recording/catch_up.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({

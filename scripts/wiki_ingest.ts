@@ -5,7 +5,7 @@ import { command } from "../lib/cli/command.ts";
 import { ingest, ingestText } from "../lib/knowledge/wiki/ingest.ts";
 import { pipedSource, readSource } from "../lib/knowledge/wiki/source.ts";
 import { SOURCE_LIMIT } from "../lib/knowledge/wiki/source_folder.ts";
-import { catchUp } from "../lib/workflow/catch_up.ts";
+import { catchUp } from "../lib/workflow/recording/catch_up.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({

@@ -2,7 +2,7 @@
 import { command } from "../lib/cli/command.ts";
 import { gatherNews, newsText } from "../lib/knowledge/wiki/news.ts";
 import { markSync } from "../lib/knowledge/wiki/sync.ts";
-import { catchUp } from "../lib/workflow/catch_up.ts";
+import { catchUp } from "../lib/workflow/recording/catch_up.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({

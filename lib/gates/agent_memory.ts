@@ -17,6 +17,6 @@ export async function agentMemory(
   const waiting = runs.filter((each) => !each.agent && each.type === agent.type);
   const run = runs.find((each) => each.agent === agent.id) ?? (waiting.length === 1 && waiting[0]);
   if (!run) return { context: whereMemoryIs(workspace, { hasShell: agent.type !== CRITIC }) };
-  const { offeredNotes } = await import("../workflow/relevant_notes.ts");
+  const { offeredNotes } = await import("../workflow/runs/relevant_notes.ts");
   return { context: await offeredNotes(workspace, run) };
 }

@@ -1,6 +1,6 @@
 // After Agent, SendMessage and TaskStop: ends a run that left no report, and says what is next.
 import type { Reply } from "../claude/reply.ts";
-import { afterRun, endRuns, NO_REPORT } from "../workflow/end_run.ts";
+import { afterRun, endRuns, NO_REPORT } from "../workflow/runs/end_run.ts";
 import { ownRunOf } from "../workflow/session.ts";
 import { type HookContext, sessionHook } from "./shared/context.ts";
 import { tieAgents } from "./shared/ties.ts";

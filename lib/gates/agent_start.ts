@@ -3,10 +3,10 @@ import { Refusal } from "../base/errors.ts";
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { changePanelSession } from "../panel/session.ts";
-import { isCritic } from "../workflow/roles.ts";
-import { resumedLaunch } from "../workflow/run.ts";
+import { isCritic } from "../workflow/runs/roles.ts";
+import { resumedLaunch } from "../workflow/runs/run.ts";
 import { openRuns, ownRunOf } from "../workflow/session.ts";
-import { startRun } from "../workflow/start_run.ts";
+import { startRun } from "../workflow/runs/start_run.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type HookContext, inKnownSession } from "./shared/context.ts";
 

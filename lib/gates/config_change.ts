@@ -2,8 +2,8 @@
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { disablingCause } from "../claude/tamper.ts";
-import { isOpen } from "../plans/state.ts";
-import { attachedStates } from "../plans/store.ts";
+import { isOpen } from "../plans/state/state.ts";
+import { attachedStates } from "../plans/store/load.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { sessionWithParent } from "./shared/forks.ts";
 

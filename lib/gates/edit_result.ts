@@ -3,10 +3,10 @@
 import { realTarget } from "../base/paths.ts";
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
-import { changeEditLog, readEditLog } from "../evidence/edit_log.ts";
-import { findCheckout } from "../git/checkout.ts";
+import { changeEditLog, readEditLog } from "../evidence/checkouts/edit_log.ts";
+import { findCheckout } from "../git/work_tree.ts";
 import { commitAt } from "../git/log.ts";
-import { MASTER } from "../plans/files.ts";
+import { MASTER } from "../plans/notes/files.ts";
 import { EDIT_LOG, sessionFolder } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { codeFileAt } from "./guard/code_file.ts";
@@ -42,7 +42,7 @@ export async function editResult(
     return { context: await notesOnFile(workspace, payload, tool.path) };
   }
   if (target.key === MASTER) {
-    await (await import("../workflow/record_base.ts")).recordBase(workspace, target.plan);
+    await (await import("../workflow/authoring/record_base.ts")).recordBase(workspace, target.plan);
   }
   return {};
 }

@@ -31,7 +31,10 @@ async function gateEdit(
     ? {}
     : await (await import("./guard/edit.ts")).guardEdit(workspace, payload, call, target);
   if (statOf(`${workspace.state}/checks`) && target.kind !== "free") {
-    await (await import("../evidence/outputs.ts")).claimFile(workspace, realTarget(call.path));
+    await (await import("../evidence/checkouts/outputs.ts")).claimFile(
+      workspace,
+      realTarget(call.path),
+    );
   }
   return reply;
 }
@@ -55,7 +58,7 @@ async function watchLine(
   if (!checks.some((check) => line.endsWith(check.split("&&").at(-1)!.trim()))) return;
   const plan = runs.findLast(({ agent }) => agent && agent === payload.agent?.id)?.plan;
   const { lineFile } = await import("../claude/shell_marks.ts");
-  const { beginLine } = await import("../workflow/check_lines.ts");
+  const { beginLine } = await import("../workflow/checks/shell_lines.ts");
   await beginLine(workspace, plan, line, lineFile(workspace, payload, call.id));
 }
 

@@ -4,9 +4,9 @@ import { warnOnFailure } from "../base/errors.ts";
 import { isMachinePrompt, type Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { typedWords } from "../claude/typed_words.ts";
-import { listPlans } from "../plans/files.ts";
-import { recordPrompt } from "../plans/prompt_log.ts";
-import { afterRun, endRuns, NO_REPORT } from "../workflow/end_run.ts";
+import { listPlans } from "../plans/notes/files.ts";
+import { recordPrompt } from "../plans/store/prompt_log.ts";
+import { afterRun, endRuns, NO_REPORT } from "../workflow/runs/end_run.ts";
 import { endTurn, markWorked, ownRunOf } from "../workflow/session.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type HookContext, inKnownSession } from "./shared/context.ts";
@@ -45,7 +45,7 @@ export async function prompt(
   if (
     !isMachinePrompt(payload.prompt) && (workspace.config.strict || listPlans(workspace).length)
   ) {
-    const { watchRepos } = await import("../evidence/watch.ts");
+    const { watchRepos } = await import("../evidence/coverage/watch.ts");
     await warnOnFailure(
       workspace.env,
       "Cannot watch the repos.",

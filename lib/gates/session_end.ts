@@ -4,9 +4,9 @@ import { entryNames, isFolder, statOf } from "../base/read.ts";
 import { remove } from "../base/write.ts";
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
-import { readAttachment } from "../plans/attachment.ts";
-import { surveyPlans } from "../plans/ended_plans.ts";
-import { hasMaster } from "../plans/files.ts";
+import { readAttachment } from "../plans/store/attachment.ts";
+import { surveyPlans } from "../plans/store/ended_plans.ts";
+import { hasMaster } from "../plans/notes/files.ts";
 import { EDIT_LOG, listSessions, OFFERED, sessionFolder, WATCH } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { inKnownSession } from "./shared/context.ts";
@@ -43,7 +43,7 @@ export async function sessionEnd(
   if (isFolder(workspace.vault) && !plans.some((id) => hasMaster(workspace.vault, id))) {
     const folder = sessionFolder(workspace, payload.session);
     const remembers = statOf(`${folder}/${EDIT_LOG}`) || (statOf(`${folder}/${WATCH}`) &&
-      (await import("../evidence/watch.ts")).hasClosedPlan(workspace, payload.session));
+      (await import("../evidence/coverage/watch.ts")).hasClosedPlan(workspace, payload.session));
     const kept = [
       ...remembers ? [EDIT_LOG, WATCH] : [],
       ...statOf(`${folder}/${OFFERED}`) ? [OFFERED] : [],

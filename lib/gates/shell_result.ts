@@ -9,7 +9,7 @@ import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { commandsSince, lineFile, markPath, readMark } from "../claude/shell_marks.ts";
 import type { ToolCall } from "../claude/tools.ts";
-import { watchesFolder } from "../evidence/outputs.ts";
+import { watchesFolder } from "../evidence/checkouts/outputs.ts";
 import { executorRunOf, readSession, runOf } from "../workflow/session.ts";
 import { sessionFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -30,13 +30,13 @@ async function watchChecks(
 ): Promise<boolean> {
   const file = lineFile(workspace, payload, tool.id);
   if (statOf(file)) {
-    const { endLine } = await import("../workflow/check_lines.ts");
+    const { endLine } = await import("../workflow/checks/shell_lines.ts");
     await endLine(workspace, file, payload.backgroundId ? undefined : !payload.failed);
     return true;
   }
   if (CHECK_CALL.test(tool.command)) return true;
   if (entryNames(watchesFolder(workspace)).length) {
-    const { claimNewFiles } = await import("../evidence/check_watch.ts");
+    const { claimNewFiles } = await import("../evidence/checks/watch.ts");
     const session = await tiedSession(workspace, payload, readSession(workspace, payload.session));
     const run = runOf(session, payload.agent?.id);
     await unlessFailed(() => claimNewFiles(workspace, run?.repos.length ? run.repos : undefined));
@@ -59,7 +59,7 @@ async function watchCommand(
 
   const mark = readMark(markPath(workspace, payload, tool.id, false));
   if (!isCheck && !tool.background && !backgroundId) {
-    const { recordCommand } = await import("../evidence/failed_commands.ts");
+    const { recordCommand } = await import("../evidence/checks/failed_commands.ts");
     const [cwd, mild] = [mark?.cwd ?? payload.cwd, payload.event !== "PostToolUseFailure"];
     await recordCommand(workspace, run.firstRun ?? run.id, {
       line: tool.command,
@@ -81,8 +81,8 @@ async function watchCommand(
     !run.repos.includes(name) && words.includes(fold(basename(path)))
   ).map(({ name }) => name);
   if (!named.length) return {};
-  const { recordOutsideWrites } = await import("../workflow/watch_commands.ts");
-  const { readLedger } = await import("../plans/ledger.ts");
+  const { recordOutsideWrites } = await import("../workflow/runs/watch_commands.ts");
+  const { readLedger } = await import("../ledger/events.ts");
   const plan = { id: run.plan, ledger: await readLedger(workspace, run.plan) };
   const problem = await recordOutsideWrites(workspace, run, plan, (repo) => named.includes(repo));
   return problem ? { context: `vaultgate: ${problem}` } : {};
@@ -97,7 +97,10 @@ export async function shellResult(
   const { tool, agent, session } = payload;
   if (!workspace || tool.kind !== "shell") return {};
   if (/master-plan/i.test(tool.command)) {
-    await (await import("../workflow/record_base.ts")).recordNamedBases(workspace, tool.command);
+    await (await import("../workflow/authoring/record_base.ts")).recordNamedBases(
+      workspace,
+      tool.command,
+    );
   }
   if (!statOf(sessionFile(workspace, session))) return {};
   const isCheck = await watchChecks(workspace, payload, tool);

@@ -6,22 +6,22 @@ import { isAtWork } from "../claude/agents.ts";
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { disabledOnDisk } from "../claude/tamper.ts";
-import { changedNames } from "../evidence/compare.ts";
-import { owedChanges, uncoveredAdvice, uncoveredText } from "../evidence/coverage.ts";
-import { naming } from "../evidence/packet_notes.ts";
-import { unseenChanges } from "../evidence/watch.ts";
-import { commandFor, nextAction } from "../plans/advice.ts";
-import { detach } from "../plans/attachment.ts";
-import { FINAL } from "../plans/files.ts";
-import { isOpen, type PlanState } from "../plans/state.ts";
-import { attachedStates } from "../plans/store.ts";
-import { exceptions } from "../plans/summary.ts";
-import { refreshBoard } from "../workflow/board.ts";
-import { restorePlans } from "../workflow/change_plan.ts";
-import { endRuns, NO_REPORT } from "../workflow/end_run.ts";
-import { blockPlan } from "../workflow/lifecycle.ts";
+import { changedNames } from "../evidence/coverage/compare.ts";
+import { owedChanges, uncoveredAdvice, uncoveredText } from "../evidence/coverage/coverage.ts";
+import { naming } from "../evidence/packets/notes.ts";
+import { unseenChanges } from "../evidence/coverage/watch.ts";
+import { commandFor, nextAction } from "../plans/state/advice.ts";
+import { detach } from "../plans/store/attachment.ts";
+import { FINAL } from "../plans/notes/files.ts";
+import { isOpen, type PlanState } from "../plans/state/state.ts";
+import { attachedStates } from "../plans/store/load.ts";
+import { exceptions } from "../plans/state/summary.ts";
+import { refreshBoard } from "../views/board.ts";
+import { restorePlans } from "../workflow/recording/change_plan.ts";
+import { endRuns, NO_REPORT } from "../workflow/runs/end_run.ts";
+import { blockPlan } from "../workflow/rulings/lifecycle.ts";
 import { endTurn, openRuns } from "../workflow/session.ts";
-import { settleDrafts } from "../workflow/start_run.ts";
+import { settleDrafts } from "../workflow/runs/start_run.ts";
 import { sessionFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type HookContext, inSession } from "./shared/context.ts";
@@ -74,7 +74,7 @@ async function unseenNotice(workspace: Workspace, session: string): Promise<stri
 }
 
 async function pushNotice(workspace: Workspace, states: PlanState[]): Promise<string[]> {
-  const { pushedUnreviewed } = await import("../evidence/pushed.ts");
+  const { pushedUnreviewed } = await import("../evidence/coverage/pushed.ts");
   const files = states.map(({ plan }) =>
     warnOnFailure(
       workspace.env,
@@ -92,7 +92,7 @@ async function pushNotice(workspace: Workspace, states: PlanState[]): Promise<st
 async function closeOutReview(
   { workspace, session }: HookContext<"Stop">,
 ): Promise<string | undefined> {
-  const { changedBehind } = await import("../evidence/unmerged.ts");
+  const { changedBehind } = await import("../evidence/coverage/unmerged.ts");
   const found = await warnOnFailure(
     workspace.env,
     "Cannot tell what code changed.",

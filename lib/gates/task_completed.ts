@@ -7,11 +7,11 @@ import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { hasOtherOpenTask } from "../claude/task_list.ts";
 import { titleOf } from "../markdown/sections.ts";
-import { advice, nextAction, owed } from "../plans/advice.ts";
-import { MASTER, stepNumber, stepSlug } from "../plans/files.ts";
-import { mentionedPlans } from "../plans/mention.ts";
-import { isOpen, type PlanState, type StepState } from "../plans/state.ts";
-import { attachedStates, loadState } from "../plans/store.ts";
+import { advice, nextAction, owed } from "../plans/state/advice.ts";
+import { MASTER, stepNumber, stepSlug } from "../plans/notes/files.ts";
+import { mentionedPlans } from "../plans/store/mention.ts";
+import { isOpen, type PlanState, type StepState } from "../plans/state/state.ts";
+import { attachedStates, loadState } from "../plans/store/load.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { sessionWithParent } from "./shared/forks.ts";
 

@@ -3,7 +3,7 @@
 import { unlessFailed } from "../base/errors.ts";
 import { readText, statOf } from "../base/read.ts";
 import type { Reply } from "../claude/reply.ts";
-import { findCheckout } from "../git/checkout.ts";
+import { findCheckout } from "../git/work_tree.ts";
 import { originalOf, RULES_FILE, type Workspace } from "../workspace/workspace.ts";
 
 export function worktreeRules(open: () => Workspace): Reply {

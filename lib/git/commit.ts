@@ -6,7 +6,7 @@ import { lastWords, type ProgramOptions, runAsPerson } from "../base/programs.ts
 import { statOf } from "../base/read.ts";
 import { findSecrets } from "../base/secrets.ts";
 import { remove } from "../base/write.ts";
-import type { Checkout } from "./checkout.ts";
+import type { Checkout } from "./work_tree.ts";
 import { emptyTree } from "./edits.ts";
 import { commitAt } from "./log.ts";
 import { copyIndex } from "./snapshot.ts";

@@ -5,7 +5,7 @@ import { resolve } from "@std/path/posix/resolve";
 import type { Environment } from "../base/environment.ts";
 import { realTarget } from "../base/paths.ts";
 import { readText } from "../base/read.ts";
-import type { Checkout } from "./checkout.ts";
+import type { Checkout } from "./work_tree.ts";
 import { tryGit } from "./run.ts";
 
 /** The repo's own folder, the same from each of its worktrees. */

@@ -1,7 +1,7 @@
 // Records a work tree as a git tree, in vaultgate's store. The repo is only read.
 import { unlessMissing } from "../base/errors.ts";
 import { MIB, statOf } from "../base/read.ts";
-import type { Checkout } from "./checkout.ts";
+import type { Checkout } from "./work_tree.ts";
 import { setEntries } from "./edits.ts";
 import { git, gitFailure, type GitOptions, gitValue, tryGit } from "./run.ts";
 import { LARGE_FILE, storeOptions, type StoreOwner, withScratch } from "./store.ts";

@@ -3,7 +3,7 @@ import { digest } from "../base/digest.ts";
 import type { Environment } from "../base/environment.ts";
 import { listFolder, MIB, statOf } from "../base/read.ts";
 import { remove } from "../base/write.ts";
-import type { Checkout } from "./checkout.ts";
+import type { Checkout } from "./work_tree.ts";
 import { git, gitLines, type GitOptions } from "./run.ts";
 
 /** `state` is the folder that holds the stores. */

@@ -7,7 +7,7 @@ import { inheritedVariables, runProgram } from "../base/programs.ts";
 import { statOf } from "../base/read.ts";
 import { remove, writeFile } from "../base/write.ts";
 import { SOURCE } from "../workspace/source.ts";
-import { copyFolder } from "./copy.ts";
+import { copyFolder } from "./setup/copy.ts";
 import { tempFolder } from "./grant_paths.ts";
 
 const NAME = "vaultgate";

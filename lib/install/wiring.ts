@@ -6,7 +6,7 @@ import { failureReply } from "../claude/reply.ts";
 import type { Handler, Hooks } from "../claude/settings.ts";
 import { shellQuote } from "../claude/shell.ts";
 import { memoryFolder } from "../knowledge/records/layout.ts";
-import { PLANS } from "../plans/files.ts";
+import { PLANS } from "../plans/notes/files.ts";
 import { INSTALL_FOLDER, STATE_FOLDER, type Workspace } from "../workspace/workspace.ts";
 import {
   COMMAND_SETS,

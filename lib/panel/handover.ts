@@ -2,7 +2,7 @@
 import { warnOnFailure } from "../base/errors.ts";
 import { fieldText } from "../markdown/frontmatter.ts";
 import { parseNote } from "../markdown/sections.ts";
-import type { Handover } from "../plans/outline.ts";
+import type { Handover } from "../plans/import/outline.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { planHash } from "./plan_file.ts";
 import { listPanels, readPanel } from "./receipts.ts";

@@ -15,7 +15,7 @@ import { freeStem, stemOf } from "../knowledge/records/record.ts";
 import { refreshVaultIndex } from "../knowledge/records/vault_index.ts";
 import { fieldText } from "../markdown/frontmatter.ts";
 import { appendSection, parseNote, quote } from "../markdown/sections.ts";
-import { outlineOf } from "../plans/outline.ts";
+import { outlineOf } from "../plans/import/outline.ts";
 import { personOf } from "../workspace/person.ts";
 import { type Workspace, writableVault } from "../workspace/workspace.ts";
 import type { PlanFile } from "./plan_file.ts";

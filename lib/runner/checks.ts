@@ -2,14 +2,14 @@
 import { warnOnFailure } from "../base/errors.ts";
 import { asObject } from "../base/json.ts";
 import { loadedSettings } from "../claude/settings.ts";
-import { checkStatuses, isOwed } from "../evidence/check_status.ts";
-import { planTrees } from "../evidence/sites.ts";
-import { wantedChecks } from "../evidence/wanted_checks.ts";
-import { isQuick } from "../plans/ledger.ts";
-import { type Plan, type Step, workedRepos } from "../plans/plan.ts";
-import type { PlanState } from "../plans/state.ts";
-import { hasConsent } from "../workflow/check_consent.ts";
-import { runChecks } from "../workflow/run_checks.ts";
+import { checkStatuses, isOwed } from "../evidence/checks/status.ts";
+import { planTrees } from "../evidence/checkouts/checkouts.ts";
+import { wantedChecks } from "../evidence/checks/wanted.ts";
+import { isQuick } from "../ledger/events.ts";
+import { type Plan, type Step, workedRepos } from "../plans/state/plan.ts";
+import type { PlanState } from "../plans/state/state.ts";
+import { hasConsent } from "../workflow/checks/consent.ts";
+import { runChecks } from "../workflow/checks/run_checks.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
 /** The commands that the steps' notes give, which an agent wrote. */

@@ -15,8 +15,8 @@ import { clip, count, oneLine } from "../base/text.ts";
 import { remove, writeFile } from "../base/write.ts";
 import { jsonLines } from "../claude/stream.ts";
 import { type Tokens, tokensIn } from "../claude/usage.ts";
-import { sumTokens, tokensBy } from "../plans/cost.ts";
-import type { Cost } from "../plans/ledger.ts";
+import { sumTokens, tokensBy } from "../ledger/cost.ts";
+import type { Cost } from "../ledger/events.ts";
 import { agentFile } from "../workspace/sessions.ts";
 import { RULES_FILE, type Workspace } from "../workspace/workspace.ts";
 

@@ -1,7 +1,7 @@
 // What the parts of one `plan:run` share.
 import { count } from "../base/text.ts";
-import { costOf, type TotalCost } from "../plans/cost.ts";
-import type { Cost } from "../plans/ledger.ts";
+import { costOf, type TotalCost } from "../ledger/cost.ts";
+import type { Cost } from "../ledger/events.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { DeniedCall } from "./denials.ts";
 import { Progress } from "./progress.ts";

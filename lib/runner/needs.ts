@@ -1,9 +1,9 @@
 // What a plan needs from the person, in words for their terminal.
 import { clip, count, oneLine } from "../base/text.ts";
-import { choicesFor, commandFor } from "../plans/advice.ts";
-import { FINAL, MASTER } from "../plans/files.ts";
-import type { Plan, PlanNote } from "../plans/plan.ts";
-import { isOpen, type PlanState } from "../plans/state.ts";
+import { choicesFor, commandFor } from "../plans/state/advice.ts";
+import { FINAL, MASTER } from "../plans/notes/files.ts";
+import type { Plan, PlanNote } from "../plans/state/plan.ts";
+import { isOpen, type PlanState } from "../plans/state/state.ts";
 import type { Hold } from "./context.ts";
 
 function ruling(plan: Plan, note: PlanNote): string {

@@ -1,10 +1,10 @@
 // A session's runs, and the state of its current turn.
 import { changeJson } from "../base/json_state.ts";
-import { attach, type Attachment, detach, readAttachment } from "../plans/attachment.ts";
-import { MASTER } from "../plans/files.ts";
+import { attach, type Attachment, detach, readAttachment } from "../plans/store/attachment.ts";
+import { MASTER } from "../plans/notes/files.ts";
 import { listSessions, sessionFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { endedRun, type ExecutorRun, type OpenRun, openRun, type Run } from "./run.ts";
+import { endedRun, type ExecutorRun, type OpenRun, openRun, type Run } from "./runs/run.ts";
 
 const KEPT_RUNS = 200;
 

@@ -3,7 +3,7 @@ import { assert } from "@std/assert";
 import { join } from "@std/path";
 import { withLock } from "../../lib/base/lock.ts";
 import { statOf } from "../../lib/base/read.ts";
-import { TESTED_CLIENT } from "../../lib/install/doctor.ts";
+import { TESTED_CLIENT } from "../../lib/install/doctor/doctor.ts";
 import { playLive } from "../../lib/install/simulation/live_client.ts";
 import { SOURCE } from "../../lib/workspace/source.ts";
 import { PATH, run, succeeded } from "../support/workspace.ts";

@@ -1,7 +1,7 @@
 import { assertEquals, assertStringIncludes } from "@std/assert";
 import { bash, dispatch } from "../../lib/install/simulation/script.ts";
-import { requestOf } from "../../lib/plans/request.ts";
-import { loadState } from "../../lib/plans/store.ts";
+import { requestOf } from "../../lib/plans/notes/request.ts";
+import { loadState } from "../../lib/plans/store/load.ts";
 import { review, workspace } from "../support/workspace.ts";
 import { inBackground, live } from "./live.ts";
 

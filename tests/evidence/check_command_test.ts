@@ -5,13 +5,13 @@ import {
   assertNotMatch,
   assertStringIncludes,
 } from "@std/assert";
-import { runsIn } from "../../lib/evidence/check_runs.ts";
-import { checkEvidence } from "../../lib/evidence/checks.ts";
-import { outputsOf } from "../../lib/evidence/outputs.ts";
-import { sitesOf, snapshotSites } from "../../lib/evidence/sites.ts";
+import { runsIn } from "../../lib/evidence/checks/results.ts";
+import { checkEvidence } from "../../lib/evidence/checks/evidence.ts";
+import { outputsOf } from "../../lib/evidence/checkouts/outputs.ts";
+import { sitesOf, snapshotSites } from "../../lib/evidence/checkouts/checkouts.ts";
 import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
-import { readLedger } from "../../lib/plans/ledger.ts";
-import { loadPlan } from "../../lib/plans/store.ts";
+import { readLedger } from "../../lib/ledger/events.ts";
+import { loadPlan } from "../../lib/plans/store/load.ts";
 import { appears, check, checked, waitFor } from "../support/checks.ts";
 import {
   close,

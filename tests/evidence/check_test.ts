@@ -1,7 +1,7 @@
 import { assertEquals, assertMatch, assertNotMatch, assertStringIncludes } from "@std/assert";
-import { locate } from "../../lib/evidence/check_command.ts";
+import { locate } from "../../lib/evidence/checks/command.ts";
 import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
-import { loadPlan } from "../../lib/plans/store.ts";
+import { loadPlan } from "../../lib/plans/store/load.ts";
 import {
   close,
   execute,

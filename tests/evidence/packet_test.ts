@@ -5,7 +5,7 @@ import {
   assertNotMatch,
   assertStringIncludes,
 } from "@std/assert";
-import { init } from "../../lib/install/init.ts";
+import { init } from "../../lib/install/setup/init.ts";
 import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
 import { receipts } from "../support/coverage.ts";
 import {

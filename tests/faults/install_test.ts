@@ -1,5 +1,5 @@
 import { assert, assertEquals, assertMatch } from "@std/assert";
-import { init } from "../../lib/install/init.ts";
+import { init } from "../../lib/install/setup/init.ts";
 import { seeded } from "../support/random.ts";
 import { run, Scratch, succeeded, withFault, workspace } from "../support/workspace.ts";
 

@@ -4,7 +4,7 @@ import { NOTE_LIMIT } from "../../lib/base/read.ts";
 import { parseShell, shellQuote } from "../../lib/claude/shell.ts";
 import { appendSection, parseNote, quote } from "../../lib/markdown/sections.ts";
 import { parseReview } from "../../lib/panel/review.ts";
-import { explainVerdict } from "../../lib/plans/verdict.ts";
+import { explainVerdict } from "../../lib/plans/notes/verdict.ts";
 import { FAIL } from "../support/panel.ts";
 import { PARSERS, runOf } from "../support/parsers.ts";
 import { seeded } from "../support/random.ts";

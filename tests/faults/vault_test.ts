@@ -1,8 +1,8 @@
 // A vault that is full, read-only, gone, damaged, synced twice or moved.
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
-import { init } from "../../lib/install/init.ts";
+import { init } from "../../lib/install/setup/init.ts";
 import { write } from "../../lib/install/simulation/script.ts";
-import { forgetCopy } from "../../lib/plans/copy.ts";
+import { forgetCopy } from "../../lib/plans/store/copy.ts";
 import {
   allowed,
   close,

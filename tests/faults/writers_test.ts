@@ -3,8 +3,8 @@ import { assert, assertEquals, assertMatch, assertNotMatch } from "@std/assert";
 import { scriptOf } from "../../lib/install/grants.ts";
 import { write } from "../../lib/install/simulation/script.ts";
 import { isGenerated } from "../../lib/markdown/generated.ts";
-import { withoutStateBlock } from "../../lib/plans/state_block.ts";
-import { loadState } from "../../lib/plans/store.ts";
+import { withoutStateBlock } from "../../lib/plans/notes/state_block.ts";
+import { loadState } from "../../lib/plans/store/load.ts";
 import { PASS, PLAN } from "../support/panel.ts";
 import { seeded } from "../support/random.ts";
 import {

@@ -1,10 +1,10 @@
 // Two steps in flight, through the installed hooks.
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
 import { bash, write } from "../../lib/install/simulation/script.ts";
-import { loadState } from "../../lib/plans/store.ts";
-import { fileReport } from "../../lib/workflow/file_report.ts";
+import { loadState } from "../../lib/plans/store/load.ts";
+import { fileReport } from "../../lib/workflow/runs/file_report.ts";
 import { withSession } from "../../lib/workflow/session.ts";
-import { startRun } from "../../lib/workflow/start_run.ts";
+import { startRun } from "../../lib/workflow/runs/start_run.ts";
 import { appears, check, waitFor } from "../support/checks.ts";
 import { receipts } from "../support/coverage.ts";
 import { clientFile, sideBySide } from "../support/parallel.ts";

@@ -1,8 +1,8 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { join } from "@std/path";
-import { copyFolder } from "../../lib/install/copy.ts";
+import { copyFolder } from "../../lib/install/setup/copy.ts";
 import { COMMANDS } from "../../lib/install/grants.ts";
-import { templateNames } from "../../lib/install/templates.ts";
+import { templateNames } from "../../lib/install/setup/templates.ts";
 import { SOURCE } from "../../lib/workspace/source.ts";
 import { fillTemplate } from "../../lib/workspace/template.ts";
 import { CACHE, checkout, Scratch, succeeded } from "../support/workspace.ts";

@@ -1,6 +1,6 @@
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
 import { join } from "@std/path";
-import { copyFolder } from "../../lib/install/copy.ts";
+import { copyFolder } from "../../lib/install/setup/copy.ts";
 import { COMMAND_SETS, COMMANDS, HOOKS, scriptOf } from "../../lib/install/grants.ts";
 import { commandTasks } from "../../lib/install/tasks.ts";
 import { SOURCE } from "../../lib/workspace/source.ts";

@@ -12,13 +12,14 @@ const ROWS = [
   ["markdown", "git"],
   ["workspace"],
   ["claude", "cli"],
-  ["plans"],
+  ["plans", "ledger"],
   ["knowledge/records"],
   ["knowledge/anchors"],
   ["knowledge/wiki", "knowledge/search", "knowledge/pointers"],
   ["knowledge/memory", "knowledge/tasks"],
-  ["evidence"],
+  ["evidence", "views"],
   ["workflow", "panel"],
+  ["shipping"],
   ["gates", "runner"],
   ["install"],
 ];
@@ -74,7 +75,7 @@ Deno.test("a folder imports only from the rows above it, types included", () => 
 Deno.test("the workflow knows nothing of hooks", () => {
   const reached = new Set([...imports.keys()].filter((module) => module.startsWith("workflow/")));
   for (const module of reached) for (const target of imports.get(module)) reached.add(target);
-  assert(reached.has("plans/state.ts"));
+  assert(reached.has("plans/state/state.ts"));
   assertEquals(
     [...reached].filter((module) => /^claude\/(payload|tools|reply|hook|agents)/.test(module)),
     [],
@@ -91,11 +92,11 @@ Deno.test("each hook has one file in gates/, named like it", () => {
 Deno.test("a lazy import names its module, so that it is type-checked", () => {
   assert(holding(/\bimport\("/).length);
   // Setup imports packages only to have Deno cache them.
-  assertEquals(holding(/\bimport\(\s*[^"\s)]/), ["install/setup.ts"]);
+  assertEquals(holding(/\bimport\(\s*[^"\s)]/), ["install/std_packages.ts"]);
 });
 
 Deno.test("the names of a plan's files are spelled in one place", () => {
-  assertEquals(holding(/00-master-plan|ledger\\?\.jsonl/), ["plans/files.ts"]);
+  assertEquals(holding(/00-master-plan|ledger\\?\.jsonl/), ["plans/notes/files.ts"]);
 });
 
 Deno.test("no script loads the whole of @std/path", () => {

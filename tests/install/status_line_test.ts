@@ -1,7 +1,7 @@
 import { assertEquals, assertMatch } from "@std/assert";
 import { write } from "../../lib/install/simulation/script.ts";
-import { describeState } from "../../lib/install/status_line.ts";
-import { loadState } from "../../lib/plans/store.ts";
+import { describeState } from "../../lib/views/status_line.ts";
+import { loadState } from "../../lib/plans/store/load.ts";
 import {
   close,
   execute,

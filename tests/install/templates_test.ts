@@ -4,7 +4,7 @@ import { walkSync } from "@std/fs/walk";
 import { join, relative } from "@std/path";
 import { parseShell } from "../../lib/claude/shell.ts";
 import { COMMANDS } from "../../lib/install/grants.ts";
-import { templateNames } from "../../lib/install/templates.ts";
+import { templateNames } from "../../lib/install/setup/templates.ts";
 import { SOURCE } from "../../lib/workspace/source.ts";
 import { fillTemplate } from "../../lib/workspace/template.ts";
 import { run, succeeded, workspace } from "../support/workspace.ts";

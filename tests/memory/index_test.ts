@@ -1,5 +1,5 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
-import { copyFolder } from "../../lib/install/copy.ts";
+import { copyFolder } from "../../lib/install/setup/copy.ts";
 import { GENERATED } from "../../lib/markdown/generated.ts";
 import { withoutMarks } from "../../lib/markdown/layout.ts";
 import { fillVault } from "../bench/memory.ts";

@@ -6,7 +6,7 @@ import {
   assertStringIncludes,
 } from "@std/assert";
 import { write } from "../../lib/install/simulation/script.ts";
-import { offeredNotes } from "../../lib/workflow/relevant_notes.ts";
+import { offeredNotes } from "../../lib/workflow/runs/relevant_notes.ts";
 import { readSession } from "../../lib/workflow/session.ts";
 import { execute, launch, play, review, run, succeeded, underway } from "../support/workspace.ts";
 

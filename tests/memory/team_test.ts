@@ -9,7 +9,7 @@ import {
 import { write } from "../../lib/install/simulation/script.ts";
 
 import { execute, play, review, run, Scratch, succeeded, workspace } from "../support/workspace.ts";
-import { init } from "../../lib/install/init.ts";
+import { init } from "../../lib/install/setup/init.ts";
 import { installed, NO_HISTORY } from "../upgrade/release.ts";
 
 const WIKI = "vault/agent-notes/knowledge/wiki";

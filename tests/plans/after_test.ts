@@ -1,8 +1,8 @@
 // The `After` column as people write it, and which steps it lets run at once.
 import { assertEquals, assertNotEquals, assertStringIncludes } from "@std/assert";
-import { advice } from "../../lib/plans/advice.ts";
-import { stateOf } from "../../lib/plans/state.ts";
-import { dispatchRefusal } from "../../lib/workflow/dispatch_rules.ts";
+import { advice } from "../../lib/plans/state/advice.ts";
+import { stateOf } from "../../lib/plans/state/state.ts";
+import { dispatchRefusal } from "../../lib/workflow/runs/dispatch_rules.ts";
 import { KEYS, ordered, planAfter } from "../support/plan.ts";
 
 const withCell = (cell) => planAfter([ordered("api -", "web -", `api ${cell}`)]);

@@ -1,6 +1,6 @@
 import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { write } from "../../lib/install/simulation/script.ts";
-import { stepGraph } from "../../lib/workflow/step_graph.ts";
+import { stepGraph } from "../../lib/views/step_graph.ts";
 import {
   close,
   execute,

@@ -8,7 +8,7 @@ import {
   stepId,
   stepNumber,
   stepSlug,
-} from "../../lib/plans/files.ts";
+} from "../../lib/plans/notes/files.ts";
 
 /** Each row is the arguments, then the result. */
 function table(name, action, rows) {

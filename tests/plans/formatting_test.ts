@@ -1,10 +1,10 @@
 // Formatters and Obsidian's plugins, on plans and on everything else that vaultgate writes.
 import { assert, assertEquals, assertNotEquals, assertStringIncludes } from "@std/assert";
 import { dispatch, write } from "../../lib/install/simulation/script.ts";
-import { canonical } from "../../lib/plans/content_hash.ts";
-import { stateOf } from "../../lib/plans/state.ts";
-import { statedDoneWhen } from "../../lib/plans/step_fields.ts";
-import { loadPlan } from "../../lib/plans/store.ts";
+import { canonical } from "../../lib/plans/notes/content_hash.ts";
+import { stateOf } from "../../lib/plans/state/state.ts";
+import { statedDoneWhen } from "../../lib/plans/notes/step_fields.ts";
+import { loadPlan } from "../../lib/plans/store/load.ts";
 import { assertFormatted, denoFmt, prettier } from "../support/formatters.ts";
 import { ALL_APPROVED, edit, planAfter } from "../support/plan.ts";
 import {

@@ -1,7 +1,7 @@
 import { assert, assertEquals } from "@std/assert";
 import { parseNote } from "../../lib/markdown/sections.ts";
 import { parseTables } from "../../lib/markdown/table.ts";
-import { withOrder } from "../../lib/workflow/step_order.ts";
+import { withOrder } from "../../lib/workflow/authoring/step_order.ts";
 import { failed, succeeded, workspace } from "../support/workspace.ts";
 
 const STEPS = ["a:api", "b:web", "c:worker", "d:api"].flatMap((step) => ["--step", step]);

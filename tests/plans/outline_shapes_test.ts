@@ -1,7 +1,7 @@
 import { assertEquals } from "@std/assert";
-import { outlineOf } from "../../lib/plans/outline.ts";
-import { verificationsIn } from "../../lib/plans/outline_checks.ts";
-import { reposOfStep } from "../../lib/plans/outline_repos.ts";
+import { outlineOf } from "../../lib/plans/import/outline.ts";
+import { verificationsIn } from "../../lib/plans/import/checks.ts";
+import { reposOfStep } from "../../lib/plans/import/repos.ts";
 import { fixture } from "../support/workspace.ts";
 
 const titles = (steps) => steps.map(({ title }) => title);

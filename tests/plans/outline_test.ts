@@ -1,6 +1,6 @@
 import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
-import { outlineOf } from "../../lib/plans/outline.ts";
-import { loadState } from "../../lib/plans/store.ts";
+import { outlineOf } from "../../lib/plans/import/outline.ts";
+import { loadState } from "../../lib/plans/store/load.ts";
 import { PLAN } from "../support/panel.ts";
 import { execute, failed, play, review, succeeded, workspace } from "../support/workspace.ts";
 

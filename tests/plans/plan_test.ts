@@ -1,6 +1,6 @@
 import { assertEquals, assertNotEquals, assertStringIncludes } from "@std/assert";
-import { sizeAdvice } from "../../lib/plans/advice.ts";
-import { parsePlan } from "../../lib/plans/parse.ts";
+import { sizeAdvice } from "../../lib/plans/state/advice.ts";
+import { parsePlan } from "../../lib/plans/store/parse.ts";
 import { DEFAULT_CONFIG } from "../../lib/workspace/config.ts";
 
 const REPOS = { api: "api", worker: "services/worker" };

@@ -1,8 +1,8 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { typedWords } from "../../lib/claude/typed_words.ts";
 import { bash } from "../../lib/install/simulation/script.ts";
-import { requestOf } from "../../lib/plans/request.ts";
-import { loadState } from "../../lib/plans/store.ts";
+import { requestOf } from "../../lib/plans/notes/request.ts";
+import { loadState } from "../../lib/plans/store/load.ts";
 import { assertFormatted } from "../support/formatters.ts";
 import { play, review, succeeded, workspace } from "../support/workspace.ts";
 

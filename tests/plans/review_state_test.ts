@@ -1,6 +1,6 @@
 // The rounds and approvals of one note, as docs/gates.md gives them.
 import { assertEquals } from "@std/assert";
-import { reviewStateOf } from "../../lib/plans/review_state.ts";
+import { reviewStateOf } from "../../lib/plans/state/review_state.ts";
 import { assertFields } from "../support/fields.ts";
 import {
   APPROVED_AT_LAST,

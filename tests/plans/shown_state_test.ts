@@ -10,8 +10,12 @@ import {
 import { extract } from "@std/front-matter/yaml";
 import { bash, write } from "../../lib/install/simulation/script.ts";
 import { parseNote } from "../../lib/markdown/sections.ts";
-import { stateShown, withoutStateBlock, withStateBlock } from "../../lib/plans/state_block.ts";
-import { changePlan } from "../../lib/workflow/change_plan.ts";
+import {
+  stateShown,
+  withoutStateBlock,
+  withStateBlock,
+} from "../../lib/plans/notes/state_block.ts";
+import { changePlan } from "../../lib/workflow/recording/change_plan.ts";
 import { assertFormatted, prettier } from "../support/formatters.ts";
 import { edit, planAfter, STEP } from "../support/plan.ts";
 import {

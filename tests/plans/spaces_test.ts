@@ -1,7 +1,7 @@
 // Text that is pasted from a web page, or typed in French, has spaces that only look ordinary.
 import { assertEquals, assertStringIncludes } from "@std/assert";
-import { remarksIn } from "../../lib/plans/remarks.ts";
-import { loadState } from "../../lib/plans/store.ts";
+import { remarksIn } from "../../lib/plans/notes/remarks.ts";
+import { loadState } from "../../lib/plans/store/load.ts";
 import { succeeded, workspace } from "../support/workspace.ts";
 
 const SPACES = ["\u00a0", "\u202f", "\u3000"];

@@ -1,6 +1,6 @@
 // A plan's phase and next action, as docs/gates.md gives them.
 import { assertEquals, assertMatch } from "@std/assert";
-import { stateOf } from "../../lib/plans/state.ts";
+import { stateOf } from "../../lib/plans/state/state.ts";
 import {
   ALL_APPROVED,
   APPROVED_AT_LAST,

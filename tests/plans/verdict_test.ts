@@ -1,5 +1,5 @@
 import { assertEquals } from "@std/assert";
-import { explainVerdict } from "../../lib/plans/verdict.ts";
+import { explainVerdict } from "../../lib/plans/notes/verdict.ts";
 import { fixture } from "../support/workspace.ts";
 
 const readVerdict = (reply, gate) => explainVerdict(reply, gate).verdict;

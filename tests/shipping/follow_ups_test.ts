@@ -1,5 +1,5 @@
 import { assertEquals, assertMatch, assertNotMatch, assertStringIncludes } from "@std/assert";
-import { remarksIn } from "../../lib/plans/remarks.ts";
+import { remarksIn } from "../../lib/plans/notes/remarks.ts";
 import { close, execute, play, review, succeeded, underway } from "../support/workspace.ts";
 
 Deno.test("follow-ups are read as reviewers write them", () => {

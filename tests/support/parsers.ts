@@ -2,16 +2,16 @@
 import { Failure } from "../../lib/base/errors.ts";
 import { findSecrets } from "../../lib/base/secrets.ts";
 import { parseShell } from "../../lib/claude/shell.ts";
-import { locate } from "../../lib/evidence/check_command.ts";
+import { locate } from "../../lib/evidence/checks/command.ts";
 import { anchorsOf, citingSections } from "../../lib/knowledge/anchors/citations.ts";
 import { parsePointer, splitFrontmatter } from "../../lib/knowledge/pointers/pointer.ts";
 import { fieldValues } from "../../lib/markdown/frontmatter.ts";
 import { parseNote } from "../../lib/markdown/sections.ts";
 import { parseReview } from "../../lib/panel/review.ts";
-import { outlineOf } from "../../lib/plans/outline.ts";
-import { parsePlan } from "../../lib/plans/parse.ts";
-import { stateOf } from "../../lib/plans/state.ts";
-import { explainVerdict } from "../../lib/plans/verdict.ts";
+import { outlineOf } from "../../lib/plans/import/outline.ts";
+import { parsePlan } from "../../lib/plans/store/parse.ts";
+import { stateOf } from "../../lib/plans/state/state.ts";
+import { explainVerdict } from "../../lib/plans/notes/verdict.ts";
 import { DEFAULT_CONFIG } from "../../lib/workspace/config.ts";
 
 const TEXT = [

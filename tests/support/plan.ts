@@ -8,11 +8,17 @@ import {
   type Role,
   seal,
   type Trees,
-} from "../../lib/plans/ledger.ts";
-import { parsePlan } from "../../lib/plans/parse.ts";
-import { coversOf, idsOf, type Plan, type PlanNote, type Step } from "../../lib/plans/plan.ts";
-import { reviewStateOf } from "../../lib/plans/review_state.ts";
-import type { Verdict } from "../../lib/plans/verdict.ts";
+} from "../../lib/ledger/events.ts";
+import { parsePlan } from "../../lib/plans/store/parse.ts";
+import {
+  coversOf,
+  idsOf,
+  type Plan,
+  type PlanNote,
+  type Step,
+} from "../../lib/plans/state/plan.ts";
+import { reviewStateOf } from "../../lib/plans/state/review_state.ts";
+import type { Verdict } from "../../lib/plans/notes/verdict.ts";
 import { type Config, DEFAULT_CONFIG } from "../../lib/workspace/config.ts";
 
 /** `plan` names the master plan, and a number names a step. */

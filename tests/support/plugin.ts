@@ -1,5 +1,5 @@
 import { join } from "@std/path";
-import { copyFolder } from "../../lib/install/copy.ts";
+import { copyFolder } from "../../lib/install/setup/copy.ts";
 import { SOURCE } from "../../lib/workspace/source.ts";
 import { checkout, run, type Scratch, succeeded } from "./workspace.ts";
 

@@ -5,8 +5,8 @@ import type { Environment } from "../../lib/base/environment.ts";
 import type { JsonObject } from "../../lib/base/json.ts";
 import type { Reply } from "../../lib/claude/reply.ts";
 import type { Hooks } from "../../lib/claude/settings.ts";
-import { copyFolder } from "../../lib/install/copy.ts";
-import { init, type InitOptions } from "../../lib/install/init.ts";
+import { copyFolder } from "../../lib/install/setup/copy.ts";
+import { init, type InitOptions } from "../../lib/install/setup/init.ts";
 import {
   type Call,
   dispatch,

@@ -1,7 +1,7 @@
 // A released vaultgate, taken from the project's history.
 import { join } from "@std/path";
 import { statOf } from "../../lib/base/read.ts";
-import { copyFolder } from "../../lib/install/copy.ts";
+import { copyFolder } from "../../lib/install/setup/copy.ts";
 import { SOURCE } from "../../lib/workspace/source.ts";
 import { CACHE, run, Scratch, succeeded } from "../support/workspace.ts";
 

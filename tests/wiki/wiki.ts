@@ -1,6 +1,6 @@
 // What the wiki's tests share.
 import { extract } from "@std/front-matter/yaml";
-import { copyFolder } from "../../lib/install/copy.ts";
+import { copyFolder } from "../../lib/install/setup/copy.ts";
 import { fixture, succeeded, workspace } from "../support/workspace.ts";
 
 export const KNOWLEDGE = "vault/agent-notes/knowledge";

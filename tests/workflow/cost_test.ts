@@ -1,11 +1,11 @@
 // What receipts record of a run's cost, and how it is summed.
 import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
-import { costOf, costText } from "../../lib/plans/cost.ts";
-import { changePlan } from "../../lib/workflow/change_plan.ts";
-import { endRuns } from "../../lib/workflow/end_run.ts";
-import { fileReport } from "../../lib/workflow/file_report.ts";
+import { costOf, costText } from "../../lib/ledger/cost.ts";
+import { changePlan } from "../../lib/workflow/recording/change_plan.ts";
+import { endRuns } from "../../lib/workflow/runs/end_run.ts";
+import { fileReport } from "../../lib/workflow/runs/file_report.ts";
 import { withSession } from "../../lib/workflow/session.ts";
-import { startRun } from "../../lib/workflow/start_run.ts";
+import { startRun } from "../../lib/workflow/runs/start_run.ts";
 import { receipts } from "../support/coverage.ts";
 import { clientFile } from "../support/parallel.ts";
 import { allowed, launch, succeeded, underway } from "../support/workspace.ts";

@@ -1,7 +1,7 @@
 // Who may be dispatched on what, as the table of gates in docs/gates.md gives it.
 import { assertEquals, assertStringIncludes } from "@std/assert";
-import { stateOf } from "../../lib/plans/state.ts";
-import { dispatchRefusal } from "../../lib/workflow/dispatch_rules.ts";
+import { stateOf } from "../../lib/plans/state/state.ts";
+import { dispatchRefusal } from "../../lib/workflow/runs/dispatch_rules.ts";
 import {
   ALL_APPROVED,
   APPROVED_AT_LAST,

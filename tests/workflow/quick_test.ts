@@ -1,7 +1,7 @@
 // `plan:quick`, through the installed command and hooks.
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
 import { bash, write } from "../../lib/install/simulation/script.ts";
-import { isQuick } from "../../lib/plans/ledger.ts";
+import { isQuick } from "../../lib/ledger/events.ts";
 import { check } from "../support/checks.ts";
 import { receipts } from "../support/coverage.ts";
 import {

@@ -7,8 +7,8 @@ import { isAllowed, permissionRules, ruleAgainst } from "../../claude/permission
 import type { Reply } from "../../claude/reply.ts";
 import type { ToolCall } from "../../claude/tools.ts";
 import { parseArguments } from "../../cli/arguments.ts";
-import { hasConsent } from "../../workflow/check_consent.ts";
-import { CHECK_FLAGS, type CheckRequest, requestedChecks } from "../../workflow/check_request.ts";
+import { hasConsent } from "../../workflow/checks/consent.ts";
+import { CHECK_FLAGS, type CheckRequest, requestedChecks } from "../../workflow/checks/request.ts";
 import { issueTicket } from "../../workflow/tickets.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { type Call, callsOf, withKey, workspaceAt } from "./calls.ts";

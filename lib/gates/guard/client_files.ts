@@ -9,9 +9,9 @@ import type { ToolCall } from "../../claude/tools.ts";
 import { fieldValues } from "../../markdown/frontmatter.ts";
 import { parseNote } from "../../markdown/sections.ts";
 import { readPanelSession } from "../../panel/session.ts";
-import { isOpen } from "../../plans/state.ts";
-import { attachedStates } from "../../plans/store.ts";
-import { gatedAgent, isCritic } from "../../workflow/roles.ts";
+import { isOpen } from "../../plans/state/state.ts";
+import { attachedStates } from "../../plans/store/load.ts";
+import { gatedAgent, isCritic } from "../../workflow/runs/roles.ts";
 import { RULES_FILE } from "../../workspace/workspace.ts";
 import type { Edit } from "./context.ts";
 

@@ -1,7 +1,7 @@
 // Who may edit code. It is the guard's most frequent decision, so it seldom reads a plan's notes.
-import { attachedPlans } from "../../plans/attachment.ts";
-import { heldRepos } from "../../plans/held_repos.ts";
-import type { Run } from "../../workflow/run.ts";
+import { attachedPlans } from "../../plans/store/attachment.ts";
+import { heldRepos } from "../../plans/store/held_repos.ts";
+import type { Run } from "../../workflow/runs/run.ts";
 import { runOf } from "../../workflow/session.ts";
 import type { Repo, Workspace } from "../../workspace/workspace.ts";
 import type { Edit } from "./context.ts";
@@ -12,7 +12,7 @@ async function agentRefusal(
   repo: Repo,
 ): Promise<string | undefined> {
   if (run.role === "reviewer") return "a reviewer changes nothing. Put it in your review.";
-  const { readLedger, runsIn } = await import("../../plans/ledger.ts");
+  const { readLedger, runsIn } = await import("../../ledger/events.ts");
   const runs = runsIn(await readLedger(workspace, run.plan));
   if (!runs.some((each) => each.run === run.id)) {
     return `your run on ${run.note} is over. Stop and report.`;
@@ -43,7 +43,7 @@ async function roleRefusal(
     );
     // An executor or a reviewer that has no run does not get the orchestrator's freedom.
     const everywhere = strict ||
-      (payload.agent && (await import("../../workflow/roles.ts")).roleOf(payload.agent));
+      (payload.agent && (await import("../../workflow/runs/roles.ts")).roleOf(payload.agent));
     if (!(everywhere ? held.length : !quick && held.includes(repo.name))) continue;
     const next = damage
       ? `Tell the user that this plan is damaged. ${damage}`

@@ -1,9 +1,9 @@
 // Which file of which repo a path is, through worktrees.
 import { below, isWithin, parentOf } from "../../base/paths.ts";
-import { checkoutAt, checkoutsAround } from "../../git/checkout.ts";
+import { checkoutAt, checkoutsAround } from "../../git/work_tree.ts";
 import { CODEMAP } from "../../markdown/note_files.ts";
-import { planAt } from "../../plans/files.ts";
-import type { CodeEdit } from "../../workflow/watch_edits.ts";
+import { planAt } from "../../plans/notes/files.ts";
+import type { CodeEdit } from "../../workflow/runs/watch_edits.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { innermostRepo } from "./targets.ts";
 

@@ -4,7 +4,7 @@ import type { Payload } from "../../claude/payload.ts";
 import type { Reply } from "../../claude/reply.ts";
 import type { ToolCall } from "../../claude/tools.ts";
 import { executorRunOf, withSession } from "../../workflow/session.ts";
-import type { CodeEdit } from "../../workflow/watch_edits.ts";
+import type { CodeEdit } from "../../workflow/runs/watch_edits.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { codeRefusal } from "./code.ts";
 import { codeFileAt, copyRefusal } from "./code_file.ts";
@@ -45,7 +45,7 @@ export async function guardEdit(
   if (refusal) throw new Refusal(`Cannot edit "${call.path}": ${refusal}`);
   const run = executorRunOf(session, payload.agent?.id);
   if (!code || !run) return {};
-  const { recordEdit } = await import("../../workflow/watch_edits.ts");
+  const { recordEdit } = await import("../../workflow/runs/watch_edits.ts");
   // Most edits change nothing in the run, so they need not wait for the session's lock.
   const before = JSON.stringify(run);
   recordEdit(run, code);

@@ -2,10 +2,10 @@
 import { plainText } from "../../claude/edit.ts";
 import { withoutMarks } from "../../markdown/layout.ts";
 import { parseNote, textOf } from "../../markdown/sections.ts";
-import { MASTER } from "../../plans/files.ts";
-import type { Entry, Role } from "../../plans/ledger.ts";
-import { hasText, isReport, type Part, partsOf } from "../../plans/parts.ts";
-import { stateShown, withoutStateBlock } from "../../plans/state_block.ts";
+import { MASTER } from "../../plans/notes/files.ts";
+import type { Entry, Role } from "../../ledger/events.ts";
+import { hasText, isReport, type Part, partsOf } from "../../plans/notes/parts.ts";
+import { stateShown, withoutStateBlock } from "../../plans/notes/state_block.ts";
 
 interface NoteEdit {
   ledger: Entry[];

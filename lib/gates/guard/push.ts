@@ -4,10 +4,10 @@ import { realTarget } from "../../base/paths.ts";
 import { oneLine, someOf } from "../../base/text.ts";
 import type { Payload } from "../../claude/payload.ts";
 import { gitCall } from "../../git/call.ts";
-import { findCheckout } from "../../git/checkout.ts";
-import { advice, commandFor } from "../../plans/advice.ts";
-import { stateOf } from "../../plans/state.ts";
-import { roleOf } from "../../workflow/roles.ts";
+import { findCheckout } from "../../git/work_tree.ts";
+import { advice, commandFor } from "../../plans/state/advice.ts";
+import { stateOf } from "../../plans/state/state.ts";
+import { roleOf } from "../../workflow/runs/roles.ts";
 import { readSession, runOf } from "../../workflow/session.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
@@ -56,7 +56,7 @@ export async function refusePush(
   // A folder in a variable, or a repo named by its address, may be any of them.
   const isVague = !here ||
     words.some((word) => /^(-R|--repo|--git-dir|https?:.*\/pull\/)/.test(word));
-  const { unreviewedIn } = await import("../../evidence/unmerged.ts");
+  const { unreviewedIn } = await import("../../evidence/coverage/unmerged.ts");
   for (const checkout of isVague ? all : [here]) {
     const found = await unreviewedIn(
       { ...workspace, env: { ...workspace.env, cwd: checkout.root } },

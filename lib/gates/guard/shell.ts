@@ -7,8 +7,8 @@ import { listFolder, unlessDenied } from "../../base/read.ts";
 import type { Payload } from "../../claude/payload.ts";
 import type { Reply } from "../../claude/reply.ts";
 import { parseShell, type SimpleCommand } from "../../claude/shell.ts";
-import { LEDGER_FILE } from "../../plans/files.ts";
-import { roleOf } from "../../workflow/roles.ts";
+import { LEDGER_FILE } from "../../plans/notes/files.ts";
+import { roleOf } from "../../workflow/runs/roles.ts";
 import { INSTALL_FOLDER, type Workspace } from "../../workspace/workspace.ts";
 import { classify } from "./targets.ts";
 

@@ -2,7 +2,7 @@
 import { claudeHome } from "../../base/environment.ts";
 import { below, isWithin, lastName, realTarget } from "../../base/paths.ts";
 import { fold } from "../../base/text.ts";
-import { LEDGER_FILE, noteKey, planAt } from "../../plans/files.ts";
+import { LEDGER_FILE, noteKey, planAt } from "../../plans/notes/files.ts";
 import {
   CONFIG_FILE,
   INSTALL_FOLDER,

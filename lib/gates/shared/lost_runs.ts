@@ -1,7 +1,7 @@
 // Ends the runs whose agents have gone without the client firing a hook.
 import { agentRecord, START_MS } from "../../claude/agents.ts";
 import type { Reply } from "../../claude/reply.ts";
-import { endRuns, NO_REPORT } from "../../workflow/end_run.ts";
+import { endRuns, NO_REPORT } from "../../workflow/runs/end_run.ts";
 import { endTurn, helpersOf } from "../../workflow/session.ts";
 import type { HookContext } from "./context.ts";
 import { tieAgents } from "./ties.ts";

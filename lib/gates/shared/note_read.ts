@@ -6,7 +6,7 @@ import { readLenient } from "../../base/read.ts";
 import type { Payload } from "../../claude/payload.ts";
 import { mayBeAnchored } from "../../knowledge/anchors/citations.ts";
 import { memoryFolder } from "../../knowledge/records/layout.ts";
-import { planAt } from "../../plans/files.ts";
+import { planAt } from "../../plans/notes/files.ts";
 import { sessionFolder } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 

@@ -1,10 +1,10 @@
 // Sends the person's ruling to the gated plan or to the plan-mode panel that it is about.
 import { Refusal } from "../../base/errors.ts";
 import { isCapped, namedPlanFile, ruleOnPanel } from "../../panel/rulings.ts";
-import { OVERRIDE_VERBS } from "../../plans/ledger.ts";
-import { statusJson } from "../../plans/status.ts";
-import { overridePlan, type OverrideRequest } from "../../workflow/override.ts";
-import { pausePlan } from "../../workflow/pause.ts";
+import { OVERRIDE_VERBS } from "../../ledger/events.ts";
+import { statusJson } from "../../views/status.ts";
+import { overridePlan, type OverrideRequest } from "../../workflow/rulings/override.ts";
+import { pausePlan } from "../../workflow/rulings/pause.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
 const VERBS = [...OVERRIDE_VERBS, "waive"] as const;

@@ -1,11 +1,11 @@
 // What the user is told about a plan that a turn leaves open.
 import { clip, oneLine, someOf } from "../../base/text.ts";
-import { uncoveredText } from "../../evidence/coverage.ts";
+import { uncoveredText } from "../../evidence/coverage/coverage.ts";
 import { journal } from "../../knowledge/memory/journal.ts";
-import { choicesFor, heldUp, owed } from "../../plans/advice.ts";
-import { isOpen, type PlanState } from "../../plans/state.ts";
-import { attachedStates } from "../../plans/store.ts";
-import { exceptions } from "../../plans/summary.ts";
+import { choicesFor, heldUp, owed } from "../../plans/state/advice.ts";
+import { isOpen, type PlanState } from "../../plans/state/state.ts";
+import { attachedStates } from "../../plans/store/load.ts";
+import { exceptions } from "../../plans/state/summary.ts";
 import { endTurn, type SessionContext } from "../../workflow/session.ts";
 
 const NAMED_STEPS = 12;

@@ -4,7 +4,7 @@ import { Failure, Refusal } from "../../base/errors.ts";
 import { below, isWithin } from "../../base/paths.ts";
 import { isFolder } from "../../base/read.ts";
 import { fold } from "../../base/text.ts";
-import { type Checkout, findCheckout } from "../../git/checkout.ts";
+import { type Checkout, findCheckout } from "../../git/work_tree.ts";
 import { repoName } from "../../git/identity.ts";
 import { tryGit } from "../../git/run.ts";
 import type { Repo, Workspace } from "../../workspace/workspace.ts";

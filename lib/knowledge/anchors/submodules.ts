@@ -3,7 +3,7 @@ import { resolve } from "@std/path/posix/resolve";
 import { below, isWithin } from "../../base/paths.ts";
 import { readText } from "../../base/read.ts";
 import { normalized } from "../../base/text.ts";
-import { type Checkout, checkoutAt } from "../../git/checkout.ts";
+import { type Checkout, checkoutAt } from "../../git/work_tree.ts";
 import { git, type GitOptions } from "../../git/run.ts";
 import { parentFolders } from "./path_index.ts";
 import type { Place } from "./places.ts";

@@ -9,7 +9,7 @@ import { isWithin, vaultPath } from "../../base/paths.ts";
 import { folderNames, isFolder, readText, unlessDenied } from "../../base/read.ts";
 import { fold } from "../../base/text.ts";
 import { updateText } from "../../base/write.ts";
-import { type Checkout, findCheckout } from "../../git/checkout.ts";
+import { type Checkout, findCheckout } from "../../git/work_tree.ts";
 import { firstCommit, mainFolder, originOf, repoName } from "../../git/identity.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { fromVault } from "./from_vault.ts";

@@ -5,7 +5,7 @@ import { vaultPath } from "../../base/paths.ts";
 import { readStart, readText, statOf } from "../../base/read.ts";
 import { lineEnding } from "../../base/text.ts";
 import { updateText, writeFile } from "../../base/write.ts";
-import { findCheckout } from "../../git/checkout.ts";
+import { findCheckout } from "../../git/work_tree.ts";
 import { generatedPath } from "../../markdown/generated.ts";
 import { fillTemplate } from "../../workspace/template.ts";
 import type { Workspace } from "../../workspace/workspace.ts";

@@ -4,7 +4,7 @@ import { statOf, unlessDenied } from "../../base/read.ts";
 import { count, inOrder } from "../../base/text.ts";
 import { writeGenerated } from "../../markdown/generated.ts";
 import { notePaths } from "../../markdown/note_files.ts";
-import { featureNames, MASTER_FILE, planFolder, taskIds } from "../../plans/files.ts";
+import { featureNames, MASTER_FILE, planFolder, taskIds } from "../../plans/notes/files.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { indexPath, readIndex, total } from "./index_rows.ts";
 import { REINDEX_HINT } from "./layout.ts";

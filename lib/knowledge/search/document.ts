@@ -11,8 +11,8 @@ import {
 } from "../../markdown/frontmatter.ts";
 import { isGenerated } from "../../markdown/generated.ts";
 import { type Note, parseNote } from "../../markdown/sections.ts";
-import { planAt, PLANS, resemblesPlanFile } from "../../plans/files.ts";
-import { partsOf } from "../../plans/parts.ts";
+import { planAt, PLANS, resemblesPlanFile } from "../../plans/notes/files.ts";
+import { partsOf } from "../../plans/notes/parts.ts";
 import { isStockHeading, PROJECTS, typeNamed } from "../records/layout.ts";
 import { type Facets, singular } from "./facets.ts";
 

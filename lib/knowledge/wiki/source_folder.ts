@@ -5,7 +5,7 @@ import { isWithin } from "../../base/paths.ts";
 import { MIB, NOTE_LIMIT, statOf } from "../../base/read.ts";
 import { oneLine } from "../../base/text.ts";
 import { writeFile } from "../../base/write.ts";
-import { checkoutAt, findCheckout } from "../../git/checkout.ts";
+import { checkoutAt, findCheckout } from "../../git/work_tree.ts";
 import { git } from "../../git/run.ts";
 import { isGenerated } from "../../markdown/generated.ts";
 import { INSTALL_FOLDER, type Workspace } from "../../workspace/workspace.ts";

@@ -1,0 +1,195 @@
+// Where a checkout's work goes: the branch that carries it, and the one that it is to be merged into.
+import { readText } from "../../base/read.ts";
+import { slugify } from "../../base/slug.ts";
+import type { Checkout } from "../../git/work_tree.ts";
+import { emptyTree } from "../../git/edits.ts";
+import { commitAt, mergeBase } from "../../git/log.ts";
+import { gitLines, type GitOptions, gitValue, tryGit } from "../../git/run.ts";
+import { isTrunk, nearestBase } from "../../knowledge/tasks/branch.ts";
+import { listPlans } from "../../plans/notes/files.ts";
+import { ledgerOrEmpty } from "../../ledger/events.ts";
+import type { Plan } from "../../plans/state/plan.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { planRepos, startingTrees } from "../coverage/baseline.ts";
+import { sitesIn } from "./checkouts.ts";
+
+export interface Destination {
+  /** The branch that is checked out. Absent when HEAD is detached. */
+  current?: string;
+  /** The branch to commit to and push. */
+  branch?: string;
+  /** The branch that the pull request goes into. */
+  base?: string;
+  /** The other plan whose branch that is. */
+  stackedOn?: string;
+  /** The remote to push to, and the one that has the base. They differ in a fork. */
+  remote?: string;
+  baseRemote?: string;
+}
+
+export async function gitSetting(key: string, options: GitOptions): Promise<string | undefined> {
+  return (await tryGit(["config", "--get", key], options)).stdout.trim() || undefined;
+}
+
+/** Where a branch's base is recorded. `gh` reads the same setting. */
+export function baseSetting(branch: string): string {
+  return `branch.${branch}.gh-merge-base`;
+}
+
+/** A plan's branch, and its name for when a branch with the feature's own name is in the way. */
+function branchNames(plan: string): string[] {
+  return ["/", "-"].map((joint) => plan.split("/").map(slugify).join(joint));
+}
+
+/** The plan whose branch this is. */
+export function planOfBranch(workspace: Workspace, branch: string | undefined): string | undefined {
+  return branch && listPlans(workspace).find((id) => branchNames(id).includes(branch));
+}
+
+async function branchFor(plan: string, options: GitOptions): Promise<string> {
+  const [nested, flat] = branchNames(plan);
+  return await commitAt(`refs/heads/${nested.split("/")[0]}`, options) ? flat : nested;
+}
+
+/** Each branch of a remote, as `origin/main`, with its commit. */
+async function remoteBranches(options: GitOptions): Promise<Map<string, string>> {
+  const format = "--format=%(refname:lstrip=2) %(objectname) %(symref)";
+  const lines = await gitLines(["for-each-ref", format, "refs/remotes"], options);
+  const rows = lines.map((line) => line.split(" ")).filter(([, , target]) => !target);
+  return new Map(rows.map(([name, commit]) => [name, commit]));
+}
+
+/** The base of the branch that is checked out. A pull request cannot go into one that is only local. */
+async function guessBase(
+  workspace: Workspace,
+  { current, baseRemote }: Destination,
+  remotes: string[],
+  options: GitOptions,
+): Promise<string | undefined> {
+  if (!await commitAt("HEAD", options)) return;
+  const hosted = await remoteBranches(options);
+  const isFetched = hosted.keys().some((name) => name.startsWith(`${baseRemote}/`));
+  const planned = new Set(listPlans(workspace).flatMap(branchNames));
+  const { base } = await nearestBase(
+    current,
+    options,
+    (name) => !isFetched || hosted.has(`${baseRemote}/${name}`) || planned.has(name),
+  );
+  const name = base?.slice(
+    remotes.map((each) => `${each}/`).find((each) => base.startsWith(each))?.length,
+  );
+  return name === current ? undefined : name;
+}
+
+/** Without a plan, it is for the branch that is checked out. */
+export async function destinationOf(
+  workspace: Workspace,
+  { root }: Checkout,
+  plan?: string,
+): Promise<Destination> {
+  const options = { cwd: root, env: workspace.env };
+  const [shown, remotes, preferred] = await Promise.all([
+    gitValue(["branch", "--show-current"], options),
+    gitLines(["remote"], options),
+    gitSetting("remote.pushDefault", options),
+  ]);
+  const current = shown || undefined;
+  const remote = [preferred, "origin", remotes[0]].find((name) => name && remotes.includes(name));
+  const baseRemote = remotes.includes("upstream") ? "upstream" : remote;
+  const recordedBase = async (branch: string | undefined): Promise<string | undefined> => {
+    const name = branch && await gitSetting(baseSetting(branch), options);
+    // A base that was merged and deleted is no base any more.
+    const kept = name &&
+      (await commitAt(`refs/heads/${name}`, options) ??
+        await commitAt(`refs/remotes/${baseRemote}/${name}`, options));
+    return kept && name;
+  };
+  const onTrunk = current !== undefined && await isTrunk(current, options);
+  const ownBase = await recordedBase(current) ??
+    (onTrunk ? current : await guessBase(workspace, { current, baseRemote }, remotes, options));
+  const owner = planOfBranch(workspace, current);
+  // A branch that is based on no other is a trunk, whatever its name.
+  const leaves = plan !== undefined && current !== undefined &&
+    (owner ? owner !== plan : onTrunk || !ownBase);
+  const branch = leaves ? await branchFor(plan, options) : current;
+  const base = leaves ? await recordedBase(branch) ?? current : ownBase;
+  const stackedOn = planOfBranch(workspace, base);
+  return {
+    current,
+    branch,
+    base,
+    stackedOn: stackedOn === plan ? undefined : stackedOn,
+    remote,
+    baseRemote,
+  };
+}
+
+/**
+ * The commit from which a pull request for `tip` would show changes. The remote's copy of the base
+ * counts, since commits that only the local one has would be pushed too.
+ */
+export async function forkPoint(
+  { base, baseRemote, stackedOn }: Destination,
+  tip: string,
+  options: GitOptions,
+): Promise<string | undefined> {
+  const refs = [`refs/remotes/${baseRemote}/${base}`, `refs/heads/${base}`];
+  // The other plan answers for its own branch, pushed or not.
+  for (const ref of base ? stackedOn ? refs.reverse() : refs : []) {
+    const commit = await commitAt(ref, options);
+    if (commit) return mergeBase([commit, tip], options);
+  }
+}
+
+/** The commit or tree since which a plan ships changes. The final review and `plan:ship` must agree on it. */
+export async function shippedSince(
+  workspace: Workspace,
+  plan: Plan,
+  destination: Destination,
+  repo: string,
+  tip: string | undefined,
+  options: GitOptions,
+): Promise<string> {
+  const began = startingTrees(plan.ledger)[repo]?.head;
+  const { branch, base, remote, baseRemote, stackedOn } = destination;
+  if (tip && stackedOn) {
+    // This plan's own work may have been committed on the other's branch, so that one's tip does not tell.
+    const theirs = (await ledgerOrEmpty(workspace, stackedOn)).flatMap((entry) =>
+      entry.kind === "committed" && entry.repo === repo ? entry.commit : []
+    );
+    const pushed = [base, await gitSetting(baseSetting(base!), options)].map((name) =>
+      `refs/remotes/${baseRemote}/${name}`
+    );
+    const known = await Promise.all(
+      [...began ? [began] : [], ...theirs.slice(-1), ...pushed].map((name) =>
+        commitAt(name, options)
+      ),
+    );
+    const since = await mergeBase([tip, ...known.filter((each) => each !== undefined)], options);
+    if (since) return since;
+  }
+  const fork = tip && await forkPoint(destination, tip, options);
+  if (fork && await commitAt(`refs/remotes/${baseRemote}/${base}`, options)) return fork;
+  // A base that is only local may itself hold commits made during the plan.
+  const start = tip && began && await mergeBase([fork ?? tip, began], options);
+  // The push would also publish the earlier commits that no remote has.
+  const published = [...await remoteBranches(options)]
+    .flatMap(([name, commit]) => name === `${remote}/${branch}` ? [] : commit);
+  const since = start && published.length
+    ? await mergeBase([start, ...new Set(published)], options)
+    : start;
+  return since ?? await emptyTree(options);
+}
+
+/** Warns if the plan's work will stack on another plan's, while the person can still go back to the trunk. */
+export function warnOfStacking(workspace: Workspace, plan: Plan): void {
+  for (const { repo, checkout } of sitesIn(workspace, [], planRepos(plan))) {
+    const branch = /^ref: refs\/heads\/(.*)/.exec(readText(`${checkout.gitDir}/HEAD`) ?? "")?.[1];
+    const other = planOfBranch(workspace, branch);
+    if (other && other !== plan.id) {
+      workspace.env.warn(
+        `${repo} is on the branch of ${other}, so this plan's pull request will stack on that one. For unrelated work, switch to the trunk.`,
+      );
+    }
+  }
+}

@@ -1,0 +1,88 @@
+// The files that edit tools wrote in a session.
+import { changeJson, readCache } from "../../base/json_state.ts";
+import { below, isWithin } from "../../base/paths.ts";
+import { statOf } from "../../base/read.ts";
+import { entriesOf } from "../../git/edits.ts";
+import { storeOptions } from "../../git/store.ts";
+import type { Trees } from "../../ledger/events.ts";
+import type { Plan } from "../../plans/state/plan.ts";
+import { EDIT_LOG, sessionFolder } from "../../workspace/sessions.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { codeFilter, fileName, planSites, type Site } from "./checkouts.ts";
+
+/**
+ * By real path: the commit that the file's repo was at before the first edit, or empty if it had
+ * none. It is null once a plan that has the repo is closed, and has answered for the edit.
+ */
+export type EditLog = Record<string, string | null>;
+
+function logPath(workspace: Workspace, session: string): string {
+  return `${sessionFolder(workspace, session)}/${EDIT_LOG}/files.json`;
+}
+
+export function readEditLog(workspace: Workspace, session: string | undefined): EditLog {
+  return session ? readCache(logPath(workspace, session)) : {};
+}
+
+export function changeEditLog(
+  workspace: Workspace,
+  session: string,
+  change: (log: EditLog) => void,
+): Promise<void> {
+  return changeJson(logPath(workspace, session), readCache<string | null>, change);
+}
+
+/** The sessions that have dispatched on the plan, and the caller's. */
+function sessionsOf({ env }: Workspace, { ledger }: Pick<Plan, "ledger">): string[] {
+  const dispatched = ledger.flatMap((entry) => entry.kind === "dispatch" ? entry.session : []);
+  return [...new Set([...dispatched, ...env.session ? [env.session] : []])];
+}
+
+/** The files at a site that edit tools wrote in the plan's sessions, from the checkout's top. */
+export function editedFiles(
+  workspace: Workspace,
+  plan: Pick<Plan, "ledger">,
+  site: Site,
+): string[] {
+  const logs = sessionsOf(workspace, plan).flatMap((id) =>
+    Object.entries(readEditLog(workspace, id))
+  );
+  const paths = logs.flatMap(([path, head]) =>
+    head !== null && below(site.checkout.root, path) || []
+  );
+  return [...new Set(paths)].filter(codeFilter(workspace, site));
+}
+
+/** Those of them that no snapshot holds, because git ignores them or they are in a submodule. */
+export async function unseenEdits(
+  workspace: Workspace,
+  plan: Plan,
+  sites: Site[],
+  trees: Trees,
+): Promise<string[]> {
+  const names = sites.filter(({ key }) => trees[key]).map(async (site) => {
+    const present = editedFiles(workspace, plan, site).filter((path) =>
+      statOf(`${site.checkout.root}/${path}`)
+    );
+    if (!present.length) return [];
+    const entries = await entriesOf(
+      trees[site.key].tree,
+      await storeOptions(workspace, site.checkout),
+    );
+    return present.filter((path) => !entries.has(path)).map((path) => fileName(site, path));
+  });
+  return (await Promise.all(names)).flat();
+}
+
+/** Marks the edits in a plan's repos as answered for, once the plan is closed. */
+export async function settleEdits(workspace: Workspace, plan: Plan): Promise<void> {
+  const sites = planSites(workspace, plan);
+  for (const session of sessionsOf(workspace, plan)) {
+    const paths = Object.keys(readEditLog(workspace, session)).filter((path) =>
+      sites.some((site) => isWithin(site.path, path))
+    );
+    if (paths.length) {
+      await changeEditLog(workspace, session, (log) => paths.forEach((path) => log[path] = null));
+    }
+  }
+}

@@ -1,0 +1,188 @@
+// What the checks say about a step or a whole plan: for the packet, the gate and the receipt.
+import { relative } from "@std/path/posix/relative";
+import { below } from "../../base/paths.ts";
+import { findSecrets } from "../../base/secrets.ts";
+import { clip, count, inOrder, oneLine, someOf } from "../../base/text.ts";
+import { shellQuote } from "../../claude/shell.ts";
+import { type CheckResult, type Review, type Trees, worktreeIn } from "../../ledger/events.ts";
+import { dispatchesOn, type Plan, type Step } from "../../plans/state/plan.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { planRepos } from "../coverage/baseline.ts";
+import { packageFolder, runsIn } from "./results.ts";
+import { type CheckStatus, checkStatuses, isOwed, isSameCode } from "./status.ts";
+import { presentOutputs } from "./watch.ts";
+import { failedCommands } from "./failed_commands.ts";
+import { type Site, sitesIn } from "../checkouts/checkouts.ts";
+
+const SHOWN_RUNS = 6;
+const SHOWN_FAILURES = 4;
+
+const RESULTS: Record<CheckResult, string> = {
+  passed: "was seen to pass on this code",
+  failed: "FAILED when it last ran",
+  stale: "passed, but the code was changed after that",
+  missing: "was never seen to pass on this code",
+};
+
+export interface CheckEvidence {
+  /** For the packet. */
+  lines: string[];
+  /** Why an approval cannot stand, a sentence each. */
+  objections: string[];
+  /** Whether one of those is a failure, which running the check again will not mend. */
+  failed: boolean;
+  results: NonNullable<Review["checks"]>;
+}
+
+/** A folder from the workspace's top. */
+export function folderName({ root }: Workspace, folder: string): string {
+  return relative(root!, folder) || "the workspace's top";
+}
+
+function quoted(command: string, length = 120): string {
+  return `\`${clip(oneLine(findSecrets(command).text), length)}\``;
+}
+
+export function statusText(workspace: Workspace, status: CheckStatus): string {
+  const { check, place, result, run, failsOnBase } = status;
+  const where = folderName(workspace, run?.folder ?? place.path);
+  const elsewhere = run && below(place.path, run.folder) === undefined
+    ? ` (for ${place.repo})`
+    : "";
+  const why = failsOnBase
+    ? "It already failed before this plan's work"
+    : check.superseded && "A later step has another check";
+  const excuse = why && result !== "passed" ? ` ${why}, so it withholds nothing.` : "";
+  return `The check ${quoted(check.command, 200)} ${
+    RESULTS[result]
+  }, in ${where}${elsewhere}.${excuse}`;
+}
+
+/** The runs, unless they say no more than the statuses do. */
+function runLines(
+  workspace: Workspace,
+  plan: Plan,
+  step: Step | undefined,
+  repos: string[],
+): string[] {
+  const runs = repos.flatMap((repo) => runsIn(workspace, repo))
+    .filter((run) => run.plan === plan.id && run.step === step?.key)
+    .sort((a, b) => inOrder(a.at, b.at));
+  // A run that speaks for several repos is recorded in each.
+  const distinct = [...new Map(runs.map((run) => [run.at + run.folder, run])).values()];
+  const lines = distinct.slice(-SHOWN_RUNS).map(({ command, line, folder, passed }) => {
+    const through = line && !line.includes(command) ? `, by ${quoted(line)}` : "";
+    const where = folderName(workspace, folder);
+    return `- ${quoted(through ? command : line ?? command)} in ${where}${through}: ${
+      passed ? "passed" : "FAILED"
+    }`;
+  });
+  const earlier = distinct.slice(0, -SHOWN_RUNS);
+  const failures = earlier.filter(({ passed }) => !passed).length;
+  const left = earlier.length
+    ? [`- ${count(earlier.length, "earlier run")}, ${failures} failed`]
+    : [];
+  return lines.length ? ["Check runs, oldest first:", ...left, ...lines] : [];
+}
+
+function failureLines(workspace: Workspace, plan: Plan, step: Step): string[] {
+  const all = failedCommands(workspace, dispatchesOn(plan, step.key)[0]?.run ?? "");
+  // Searches that found nothing must not crowd out a test run.
+  const shown = all.toSorted((a, b) => Number(b.mild) - Number(a.mild)).slice(-SHOWN_FAILURES);
+  if (!shown.length) return [];
+  return [
+    "The executor's shell commands that failed, and never later passed:",
+    ...all.length > shown.length ? [`- ${count(all.length - shown.length, "other")}`] : [],
+    ...shown.map(({ command, folder }) =>
+      `- ${quoted(command)} ${
+        folder
+          ? `in ${folderName(workspace, folder)}`
+          : "was denied by the permissions, and never ran"
+      }`
+    ),
+  ];
+}
+
+export async function outputNames(workspace: Workspace, sites: Site[]): Promise<string[]> {
+  const names = sites.map(async (site) =>
+    (await presentOutputs(workspace, site)).map((file) => oneLine(`${site.repo}:${file}`))
+  );
+  return (await Promise.all(names)).flat();
+}
+
+async function outputLines(
+  workspace: Workspace,
+  plan: Plan,
+  repos: string[],
+  trees: Trees,
+): Promise<string[]> {
+  const worktrees = Object.keys(trees).flatMap((key) => worktreeIn(key) ?? []);
+  const names = await outputNames(workspace, sitesIn(workspace, plan.ledger, repos, worktrees));
+  const lead = "Untracked files that a check created, which are not shown and never ship";
+  return names.length ? [`${lead}: ${someOf(names, 8)}.`] : [];
+}
+
+/** A note that is looked at again has had its check, if only approved work has followed. */
+async function wasSettled(
+  workspace: Workspace,
+  plan: Plan,
+  step: Step,
+  { result, place: { site } }: CheckStatus,
+  trees: Trees,
+): Promise<boolean> {
+  const approvals = plan.ledger.filter((entry) =>
+    entry.kind === "review" || entry.kind === "override"
+  )
+    .filter((entry) => entry.kind === "review" ? entry.verdict === "approved" : entry.trees);
+  const own = approvals.findLast(({ note }) => note === step.key);
+  if (!own || (own.kind === "review" && result !== "stale")) return false;
+  if (!site) return true;
+  const last = approvals.findLast((entry) => entry.trees?.[site.key]);
+  return last !== undefined && site.key in trees &&
+    await isSameCode(workspace, plan, site, { ...last.trees![site.key], at: last.at }, trees);
+}
+
+/** The evidence for the code in `trees`. Without a step it is for the whole plan. */
+export async function checkEvidence(
+  workspace: Workspace,
+  plan: Plan,
+  step: Step | undefined,
+  trees: Trees,
+): Promise<CheckEvidence> {
+  const repos = step?.repos ?? planRepos(plan);
+  const statuses = await checkStatuses(workspace, plan, step, trees);
+  const owed: CheckStatus[] = [];
+  for (const status of statuses.filter(isOwed)) {
+    if (!step || !await wasSettled(workspace, plan, step, status, trees)) owed.push(status);
+  }
+  const call = `vaultgate check ${plan.id}${step ? ` --step ${step.id}` : ""}`;
+  const folder = step &&
+    owed.map(({ check, place }) => packageFolder(workspace, plan.id, check.command, place))
+      .find(Boolean);
+  const run = `\`${folder ? `cd ${shellQuote(folder)} && ` : ""}${call}\``;
+  // An objection goes in the vault, which holds no absolute path.
+  const from = folder ? ` in ${folderName(workspace, folder)}` : "";
+  const unchecked = repos.filter((repo) => !statuses.some(({ place }) => place.repo === repo));
+  const none = step?.noCheck
+    ? 'The step opts out of checks, with "Check: none".'
+    : `No check is set for ${unchecked.join(", ")}.`;
+  return {
+    lines: [
+      ...statuses.map((status) => statusText(workspace, status)),
+      ...unchecked.length ? [none] : [],
+      ...owed.length
+        ? [`Run ${run} before you answer. An approval counts only once it passes.`]
+        : [],
+      ...runLines(workspace, plan, step, repos),
+      ...step ? failureLines(workspace, plan, step) : [],
+      ...await outputLines(workspace, plan, repos, trees),
+    ],
+    objections: owed.map((status) =>
+      `${statusText(workspace, status)} It must pass after the last edit: run \`${call}\`${from}.`
+    ),
+    failed: owed.some(({ result }) => result === "failed"),
+    results: statuses.map(({ place: { repo }, check, result }) => (
+      { repo, command: findSecrets(check.command).text, result }
+    )),
+  };
+}

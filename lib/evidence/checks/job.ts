@@ -1,0 +1,95 @@
+// Starts the process that runs a set of checks, or joins the one that is running them, and waits.
+import { digest } from "../../base/digest.ts";
+import { Failure, unlessMissing } from "../../base/errors.ts";
+import { formatJson } from "../../base/json.ts";
+import { readCache } from "../../base/json_state.ts";
+import { isLocked, withLock } from "../../base/lock.ts";
+import { readStart, readText, statOf } from "../../base/read.ts";
+import { clip, oneLine } from "../../base/text.ts";
+import { remove, writeFile } from "../../base/write.ts";
+import { SOURCE } from "../../workspace/source.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { codeAt } from "./results.ts";
+import { type Job, jobFiles, type TaskResult } from "./worker.ts";
+import { checksFolder } from "../checkouts/outputs.ts";
+
+export interface JobResult extends TaskResult {
+  /** Whether the code is still what the check ran on. */
+  current: boolean;
+}
+
+/**
+ * The client ends a command with all its descendants, so the worker is left an orphan, in a process
+ * group of its own. Gives that group's id.
+ */
+async function startWorker({ root, state }: Workspace, folder: string): Promise<number> {
+  const deno = [Deno.execPath(), "run", "-q", "--no-prompt", "-c", `${SOURCE}/deno.json`];
+  const grant = ["-R", "-E", "--allow-run", `-W=${state}`];
+  const worker = [...deno, ...grant, `${SOURCE}/scripts/check_worker.ts`, root!, folder];
+  const child = new Deno.Command("sh", {
+    args: ["-c", '"$@" 2>"$0" &', jobFiles(folder).errors, ...worker],
+    detached: true,
+    stdin: "null",
+    stdout: "piped",
+    stderr: "null",
+  }).spawn();
+  // It prints a line once it holds the lock.
+  const reader = child.stdout.getReader();
+  child.ref();
+  await Promise.all([reader.read(), child.status]);
+  await reader.cancel();
+  return child.pid;
+}
+
+/** Waits for the worker. Ctrl-C does not reach its group, so it is passed on. */
+async function resultsOf(
+  folder: string,
+  { runner }: Job,
+  group?: number,
+): Promise<TaskResult[] | undefined> {
+  const read = (): TaskResult[] | undefined =>
+    readCache<TaskResult[]>(jobFiles(folder).results).results;
+  if (runner) return await withLock(folder, read, Infinity);
+  const interrupt = (): void => {
+    if (group) unlessMissing(() => Deno.kill(-group, "SIGTERM"));
+    Deno.exit(130);
+  };
+  Deno.addSignalListener("SIGINT", interrupt);
+  try {
+    return await withLock(folder, read, Infinity);
+  } finally {
+    Deno.removeSignalListener("SIGINT", interrupt);
+  }
+}
+
+/** A result for each task. One that an earlier call began and never read is used, if it still holds. */
+export async function runJob(workspace: Workspace, job: Job): Promise<JobResult[]> {
+  const jobs = `${checksFolder(workspace)}/jobs`;
+  const key = JSON.stringify([job.occasion.plan, job.occasion.step, job.tasks]);
+  const folder = `${jobs}/${await digest(key)}`;
+  const files = jobFiles(folder);
+  Deno.mkdirSync(folder, { recursive: true });
+  const group = await withLock(jobs, async () => {
+    if (isLocked(folder)) {
+      const end = `To end that run: kill -- -${readText(files.group)}`;
+      return void workspace.env.warn(`The check is already running, so this waits for it. ${end}`);
+    }
+    if (statOf(files.results) && !statOf(files.read)) return;
+    for (const path of Object.values(files)) remove(path);
+    writeFile(files.job, formatJson(job));
+    const started = await startWorker(workspace, folder);
+    writeFile(files.group, String(started));
+    return started;
+  });
+  const results = await resultsOf(folder, job, group);
+  if (!results) {
+    const cause = clip(oneLine(readStart(files.errors, 2000) ?? ""), 500) || "It was killed.";
+    throw new Failure(`The check ended with no result. ${cause} Run "vaultgate check" again.`);
+  }
+  Deno.writeTextFileSync(files.read, "");
+  const judged = await Promise.all(results.map(async (result, at) => {
+    const now = await codeAt(workspace, job.tasks[at].places);
+    return { ...result, current: now.every(({ tree }, place) => tree === result.on[place].tree) };
+  }));
+  return group || judged.every(({ current }) => current) ? judged : runJob(workspace, job);
+}

@@ -1,0 +1,119 @@
+// How each wanted check stands on given code.
+import { findSecrets } from "../../base/secrets.ts";
+import { timestamp } from "../../base/text.ts";
+import { type CheckResult, type Trees, worktreeIn } from "../../ledger/events.ts";
+import type { Plan, Step } from "../../plans/state/plan.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { type Baseline, startingTrees } from "../coverage/baseline.ts";
+import { type Place, placesOf, workedPlaces } from "./targets.ts";
+import { type CheckRun, folderToken, runsIn } from "./results.ts";
+import { changedByNobodyElse } from "../coverage/other_plans.ts";
+import type { Site } from "../checkouts/checkouts.ts";
+import { type WantedCheck, wantedChecks } from "./wanted.ts";
+
+export interface CheckStatus {
+  check: WantedCheck;
+  place: Place;
+  result: CheckResult;
+  /** The run that gives the result. */
+  run?: CheckRun;
+  /** Whether it is a default that was seen to fail on the plan's base, and has not passed since. */
+  failsOnBase: boolean;
+}
+
+/** Whether the site's code is as it was, apart from pulls and other plans' work. */
+export async function isSameCode(
+  workspace: Workspace,
+  plan: Plan,
+  site: Site,
+  then: Baseline,
+  now: Trees,
+): Promise<boolean> {
+  return !(await changedByNobodyElse(workspace, plan.id, site, then, now[site.key])).edits.length;
+}
+
+/** The passes that the ledger holds. They are all that another machine has. */
+function receiptedRuns(
+  plan: Plan,
+  { command }: WantedCheck,
+  { repo, path, site }: Place,
+): CheckRun[] {
+  // The ledger has the command with any credential masked.
+  const { text } = findSecrets(command);
+  return plan.ledger.flatMap((entry) => {
+    if (entry.kind !== "report" && entry.kind !== "review") return [];
+    const results = entry.kind === "review"
+      ? entry.checks?.filter((each) => each.repo === repo) ?? []
+      : [entry.check].filter(() =>
+        plan.steps.some((step) =>
+          step.key === entry.note && step.check === command && step.repos.includes(repo)
+        )
+      );
+    if (!results.some((each) => each?.command === text && each.result === "passed")) return [];
+    const on = [site && entry.trees?.[site.key]].flatMap((each) => each ?? []);
+    const { at, note: step } = entry;
+    return [{ plan: plan.id, step, command, folder: path, place: path, passed: true, on, at }];
+  });
+}
+
+async function statusAt(
+  workspace: Workspace,
+  plan: Plan,
+  step: Step | undefined,
+  [check, place]: [WantedCheck, Place],
+  now: Trees,
+): Promise<CheckStatus> {
+  const { repo, path, site } = place;
+  // The same words in a subfolder test less than a default does.
+  const seen = runsIn(workspace, repo).filter((run) =>
+    run.command === check.command && (check.own || run.folder === run.place)
+  );
+  const lastOn = (runs: CheckRun[], tree?: string): CheckRun | undefined =>
+    runs.findLast(({ on }) => on.some((each) => each.tree === tree));
+  const base = startingTrees(plan.ledger);
+  const onBase = lastOn(seen, (base[site?.key ?? repo] ?? base[repo])?.tree);
+  const receipted = receiptedRuns(plan, check, place);
+  const hasPassed = [...receipted, ...seen].some((run) => run.passed && run.plan === plan.id);
+  const status = (result: CheckResult, run?: CheckRun): CheckStatus => (
+    { check, place, result, run, failsOnBase: !check.own && onBase?.passed === false && !hasPassed }
+  );
+  const isOurs = (run: CheckRun): boolean => run.plan === plan.id && run.place === path;
+  const isThisStep = (run: CheckRun): boolean => isOurs(run) && (!step || run.step === step.key);
+
+  // Without git a shell's edits cannot be seen, so an earlier step's run proves nothing.
+  const exact = site
+    ? lastOn([...receipted, ...seen], now[site.key]?.tree)
+    : lastOn(seen.filter(isThisStep), folderToken(workspace, repo));
+  if (exact) return status(exact.passed ? "passed" : "failed", exact);
+  const last = seen.findLast(isOurs) ?? receipted.at(-1);
+  if (!last) return status("missing");
+  const then = last.on.at(-1);
+  const holds = site
+    ? then && now[site.key] &&
+      await isSameCode(workspace, plan, site, { ...then, at: timestamp(new Date(last.at)) }, now)
+    : receipted.includes(last) && isThisStep(last);
+  if (!holds && !isThisStep(last)) return status("missing");
+  return status(!last.passed ? "failed" : holds ? "passed" : "stale", last);
+}
+
+/** One status for each check in each place that it must pass in. */
+export function checkStatuses(
+  workspace: Workspace,
+  plan: Plan,
+  step: Step | undefined,
+  now: Trees,
+): Promise<CheckStatus[]> {
+  const worktrees = Object.keys(now).flatMap((key) => worktreeIn(key) ?? []);
+  return Promise.all(
+    wantedChecks(workspace, plan, step).flatMap((check) => {
+      const places = placesOf(workspace, plan, check.repos, worktrees);
+      return workedPlaces(workspace, plan, step, places, now)
+        .map((place) => statusAt(workspace, plan, step, [check, place], now));
+    }),
+  );
+}
+
+/** Whether the check stands in the way of an approval. */
+export function isOwed({ check, result, failsOnBase }: CheckStatus): boolean {
+  return result !== "passed" && !failsOnBase && !check.superseded;
+}

@@ -1,0 +1,69 @@
+// Which checks a step, or a whole plan, must pass.
+import { addedSteps } from "../../plans/state/final_review.ts";
+import { dispatchesOn, type Plan, type Step } from "../../plans/state/plan.ts";
+import { freeSteps, type PlanState, stateOf } from "../../plans/state/state.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { isApproval, planRepos } from "../coverage/baseline.ts";
+
+export interface WantedCheck {
+  command: string;
+  repos: string[];
+  /** Whether a step's note gives it. Otherwise it is a repo's default. */
+  own: boolean;
+  /** Whether a later step has another check in its repos, and so may have retired this one. */
+  superseded?: boolean;
+}
+
+function defaultsOf({ config: { checks } }: Workspace, repos: string[]): WantedCheck[] {
+  return repos.filter((repo) => Object.hasOwn(checks, repo))
+    .map((repo) => ({ command: checks[repo].trim(), repos: [repo], own: false }));
+}
+
+/** For each of the repos, its default, or else its steps' own checks. */
+function planChecks(workspace: Workspace, plan: Plan, repos: string[]): WantedCheck[] {
+  const defaults = defaultsOf(workspace, repos);
+  const bare = repos.filter((repo) => !defaults.some((each) => each.repos.includes(repo)));
+  const steps = stateOf(plan).steps.filter(({ step, phase }) => step.check && phase !== "skipped")
+    .map(({ step }) => step);
+  const isLast = (command: string, repo: string): boolean =>
+    steps.findLast((step) => step.repos.includes(repo))?.check === command;
+  const own = [...Map.groupBy(steps, ({ check }) => check!)].flatMap(
+    ([command, users]): WantedCheck[] => {
+      const where = bare.filter((repo) => users.some((step) => step.repos.includes(repo)));
+      const superseded = !where.some((repo) => isLast(command, repo));
+      return where.length ? [{ command, repos: where, own: true, superseded }] : [];
+    },
+  );
+  return [...defaults, ...own];
+}
+
+/** Whether a review of the step may cover more than its own work: a final review added it, or it comes after another step's. */
+function speaksForPlan({ ledger }: Plan, { key }: Step): boolean {
+  const notes = ledger.filter(isApproval).map(({ note }) => note);
+  return addedSteps(ledger).some(({ name }) => name === key) ||
+    (notes.includes(key) && notes.slice(notes.indexOf(key)).some((note) => note !== key));
+}
+
+/** Without a step, they are those of the whole plan. */
+export function wantedChecks(workspace: Workspace, plan: Plan, step?: Step): WantedCheck[] {
+  if (!step) return planChecks(workspace, plan, planRepos(plan));
+  const { check, noCheck, repos } = step;
+  const own = check ? [{ command: check, repos, own: true }] : [];
+  if (!speaksForPlan(plan, step)) return check || noCheck ? own : defaultsOf(workspace, repos);
+  return [
+    ...own,
+    ...planChecks(workspace, plan, repos).filter(({ command, superseded }) =>
+      command !== check && !superseded
+    ),
+  ];
+}
+
+/** The steps that an agent is running on, and those that can go on and on which work has begun. */
+export function stepsUnderWay(state: PlanState): Step[] {
+  const begun = freeSteps(state).map(({ step }) => step).filter(({ key }) =>
+    state.quick || dispatchesOn(state.plan, key).length
+  );
+  return state.plan.steps.filter((step) =>
+    begun.includes(step) || state.runs.some(({ note }) => note === step.key)
+  );
+}

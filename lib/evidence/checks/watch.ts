@@ -1,0 +1,116 @@
+// Finds what a check created, by listing the files before and after it.
+import { tryObject } from "../../base/json.ts";
+import { isWithin } from "../../base/paths.ts";
+import { entryNames, readText, statOf } from "../../base/read.ts";
+import { remove } from "../../base/write.ts";
+import { git } from "../../git/run.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import type { Place } from "./targets.ts";
+import { changeOutputs, outputsOf, tellWatch, watchesFolder } from "../checkouts/outputs.ts";
+import type { Site } from "../checkouts/checkouts.ts";
+
+/** A check that was killed, or refused at its prompt, leaves its watch behind. */
+const ABANDONED_MS = 24 * 60 * 60 * 1000;
+
+export interface Watch {
+  file: string;
+  /** The files that each site had, by its key. */
+  before: Record<string, string[]>;
+}
+
+/** Opens a watch's file. The paths that others write follow it, and a NUL ends each. */
+interface Header {
+  sites: Site[];
+  untracked: string[];
+}
+
+/** The checkout's files that are not ignored, from its top. */
+async function filesOf(
+  { env, vault }: Workspace,
+  { checkout: { root }, path: top }: Site,
+  which: "all" | "untracked",
+): Promise<string[]> {
+  const flags = which === "all" ? "-zoc" : "-zo";
+  const listed = await git(["ls-files", flags, "--exclude-standard"], { cwd: root, env });
+  const isNote = (path: string): boolean => isWithin(top, vault) && isWithin(vault, path);
+  // A nested repo is listed as a folder.
+  return listed.split("\0").filter((file) =>
+    file && !file.endsWith("/") && !isNote(`${root}/${file}`)
+  );
+}
+
+async function untrackedIn(workspace: Workspace, sites: Site[]): Promise<string[]> {
+  const each = sites.map(async (site) =>
+    (await filesOf(workspace, site, "untracked")).map((file) => `${site.checkout.root}/${file}`)
+  );
+  return (await Promise.all(each)).flat();
+}
+
+export async function beginWatch(workspace: Workspace, places: Place[]): Promise<Watch> {
+  const folder = watchesFolder(workspace);
+  const oldest = workspace.env.now().getTime() - ABANDONED_MS;
+  for (const path of entryNames(folder).map((name) => `${folder}/${name}`)) {
+    if (Number(statOf(path)?.mtime) < oldest) remove(path);
+  }
+  const before: Watch["before"] = {};
+  const sites = places.flatMap(({ site }) => site ?? []);
+  for (const site of sites) before[site.key] = await filesOf(workspace, site, "all");
+  const file = `${folder}/${crypto.randomUUID()}`;
+  const header: Header = { sites, untracked: await untrackedIn(workspace, sites) };
+  Deno.mkdirSync(folder, { recursive: true });
+  Deno.writeTextFileSync(file, `${JSON.stringify(header)}\0`);
+  return { file, before };
+}
+
+/** Records the check's output. Gives the real paths that others may have written while it ran. */
+export async function endWatch(
+  workspace: Workspace,
+  { file, before }: Watch,
+  places: Place[],
+): Promise<Set<string>> {
+  const others = new Set<string>();
+  const readOthers = (): void =>
+    readText(file, Infinity)?.split("\0").slice(1).forEach((path) => path && others.add(path));
+  for (const site of places.flatMap(({ site }) => site ?? [])) {
+    const { root } = site.checkout;
+    const [known, untracked] = [
+      new Set(before[site.key]),
+      await filesOf(workspace, site, "untracked"),
+    ];
+    readOthers();
+    const isCreated = (path: string): boolean =>
+      !known.has(path) && isWithin(site.path, `${root}/${path}`) && !others.has(`${root}/${path}`);
+    await changeOutputs(workspace, root, (paths) => {
+      const earlier = new Set(paths);
+      return untracked.filter((path) => earlier.has(path) || isCreated(path));
+    });
+  }
+  readOthers();
+  remove(file);
+  return others;
+}
+
+/**
+ * After a shell command that ran beside a check: any file that is new by now may be its work.
+ * That of an agent on a step is taken to work only in its `repos`.
+ */
+export async function claimNewFiles(workspace: Workspace, repos?: string[]): Promise<void> {
+  const folder = watchesFolder(workspace);
+  for (const file of entryNames(folder).map((name) => `${folder}/${name}`)) {
+    const [header, ...claimed] = readText(file, Infinity)?.split("\0") ?? [];
+    const { sites = [], untracked = [] } = (tryObject(header ?? "") ?? {}) as Partial<Header>;
+    const known = new Set([...untracked, ...claimed]);
+    const reached = sites.filter(({ repo }) => repos?.includes(repo) ?? true);
+    tellWatch(file, (await untrackedIn(workspace, reached)).filter((path) => !known.has(path)));
+  }
+}
+
+/** The site's outputs that are there and still untracked, from the repo's top. */
+export async function presentOutputs(workspace: Workspace, site: Site): Promise<string[]> {
+  const outputs = new Set(outputsOf(workspace, site.checkout.root));
+  if (!outputs.size) return [];
+  const prefix = site.folder && `${site.folder}/`;
+  return (await filesOf(workspace, site, "untracked"))
+    .filter((file) => outputs.has(file) && file.startsWith(prefix))
+    .map((file) => file.slice(prefix.length));
+}

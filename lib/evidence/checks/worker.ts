@@ -1,0 +1,140 @@
+// Runs checks and records their results. It has a process of its own, which outlives its caller.
+import { formatJson, readObject } from "../../base/json.ts";
+import { isLocked, withLock } from "../../base/lock.ts";
+import { entryNames, statOf } from "../../base/read.ts";
+import { count } from "../../base/text.ts";
+import { remove, writeFile } from "../../base/write.ts";
+import { editsBetween } from "../../git/edits.ts";
+import { storeOptions } from "../../git/store.ts";
+import type { Snapshot } from "../../ledger/events.ts";
+import { runnerFolder } from "../../workspace/sessions.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import type { CheckTask, Place } from "./targets.ts";
+import { codeAt, type Occasion, recordRun } from "./results.ts";
+import { beginWatch, endWatch } from "./watch.ts";
+import { checksFolder } from "../checkouts/outputs.ts";
+
+const KEPT_LOGS = 50;
+
+/** Agents write their commands for bash. The arguments are the folder, the script and the log. */
+const SHELL = 'exec >"$3" 2>&1; cd "$1" && exec "$(command -v bash || echo sh)" -c "$2"';
+
+/** The log of the check that this process started last. */
+let lastLog = "";
+
+export interface Job {
+  occasion: Occasion;
+  tasks: CheckTask[];
+  /** The session of the `plan:run` that it belongs to. */
+  runner?: string;
+}
+
+export interface TaskResult {
+  code: number;
+  log: string;
+  /** The code at the task's places that the result holds for. */
+  on: Snapshot[];
+}
+
+export function jobFiles(
+  folder: string,
+): Record<"job" | "results" | "errors" | "group" | "read", string> {
+  return {
+    job: `${folder}/job.json`,
+    results: `${folder}/results.json`,
+    errors: `${folder}/errors.log`,
+    group: `${folder}/group`,
+    read: `${folder}/read`,
+  };
+}
+
+function newLog(workspace: Workspace): string {
+  const folder = `${checksFolder(workspace)}/logs`;
+  Deno.mkdirSync(folder, { recursive: true });
+  for (const name of entryNames(folder).slice(0, -KEPT_LOGS)) remove(`${folder}/${name}`);
+  return `${folder}/${workspace.env.now().getTime()}-${crypto.randomUUID().slice(0, 4)}.log`;
+}
+
+/** The real paths of the files that differ. */
+async function changedBetween(
+  workspace: Workspace,
+  places: Place[],
+  before: Snapshot[],
+  after: Snapshot[],
+): Promise<string[]> {
+  const changed = places.map(async ({ path, site }, at) => {
+    if (before[at].tree === after[at].tree) return [];
+    if (!site) return [path];
+    const options = await storeOptions(workspace, site.checkout);
+    const edits = await editsBetween(before[at].tree, after[at].tree, options);
+    return edits.map((edit) => `${site.checkout.root}/${edit.path}`);
+  });
+  return (await Promise.all(changed)).flat();
+}
+
+/**
+ * If the code changes under a passing check, a formatter cannot be told from a late edit, so the
+ * check runs once more. `rewritten` are the files that changed under the first run: one that changes
+ * under both, such as a report with the time in it, is the check's own doing.
+ */
+async function runTask(
+  workspace: Workspace,
+  occasion: Occasion,
+  task: CheckTask,
+  rewritten?: string[],
+): Promise<TaskResult> {
+  const { places, folder, script } = task;
+  const log = lastLog = newLog(workspace);
+  const before = await codeAt(workspace, places);
+  const watch = await beginWatch(workspace, places);
+  const { code } = await new Deno.Command("sh", {
+    args: ["-c", SHELL, "sh", folder, script, log],
+    stdin: "null",
+    stdout: "null",
+    stderr: "null",
+  }).spawn().status;
+  const others = await endWatch(workspace, watch, places);
+  const after = await codeAt(workspace, places);
+  const changed = await changedBetween(workspace, places, before, after);
+  const isOwnDoing = (path: string): boolean =>
+    rewritten !== undefined && rewritten.includes(path) && !others.has(path) &&
+    !places.some((place) => place.path === path);
+  const settled = changed.every(isOwnDoing);
+  await recordRun(workspace, occasion, task, code === 0, settled ? [before, after] : [before]);
+  if (!settled && code === 0 && !rewritten) return runTask(workspace, occasion, task, changed);
+  return { code, log, on: settled ? after : before };
+}
+
+/** Nobody would end an unattended check, so it ends itself: when its runner stops, or it has hung. */
+function endWithRunner(
+  workspace: Workspace,
+  runner: string,
+  files: ReturnType<typeof jobFiles>,
+): void {
+  const { idleMinutes } = workspace.config.run;
+  const look = (): void => {
+    const active = Math.max(
+      ...[files.job, lastLog].map((path) => Number(statOf(path)?.mtime ?? 0)),
+    );
+    const isHung = Date.now() - active > idleMinutes * 60_000;
+    if (!isHung && isLocked(runnerFolder(workspace, runner))) return;
+    console.error(
+      isHung ? `It was silent for ${count(idleMinutes, "minute")}.` : "Its run was stopped.",
+    );
+    Deno.kill(0, "SIGKILL");
+  };
+  Deno.unrefTimer(setInterval(look, 250));
+}
+
+/** Does the job in `folder`. Holding the folder's lock is what shows that it is running. */
+export function work(workspace: Workspace, folder: string, started: () => void): Promise<void> {
+  return withLock(folder, async () => {
+    const files = jobFiles(folder);
+    const { occasion, tasks, runner } = readObject(files.job) as unknown as Job;
+    if (runner) endWithRunner(workspace, runner, files);
+    started();
+    const results: TaskResult[] = [];
+    for (const task of tasks) results.push(await runTask(workspace, occasion, task));
+    writeFile(files.results, formatJson({ results }));
+  });
+}

@@ -1,0 +1,152 @@
+// Notices code that a session changes where no review will see it.
+import { digest } from "../../base/digest.ts";
+import { changeJson, readCache } from "../../base/json_state.ts";
+import { statOf } from "../../base/read.ts";
+import { timestamp } from "../../base/text.ts";
+import { editsBetween } from "../../git/edits.ts";
+import { gitValue } from "../../git/run.ts";
+import { attachedPlans, readAttachment } from "../../plans/store/attachment.ts";
+import type { Snapshot } from "../../ledger/events.ts";
+import { loadPlan } from "../../plans/store/load.ts";
+import { sessionFolder, WATCH } from "../../workspace/sessions.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { type Baseline, planRepos } from "./baseline.ts";
+import { changedNames } from "./compare.ts";
+import { editedFiles } from "../checkouts/edit_log.ts";
+import { changedByNobodyElse, otherPlans } from "./other_plans.ts";
+import { lasting, type Site, sitesOf, snapshotAll } from "../checkouts/checkouts.ts";
+
+/** So many sets of files are remembered as told. */
+const KEPT_SETS = 50;
+
+interface Watch {
+  /** Each watched site as it was when the turn began, or when watching did. */
+  seen: Record<string, Baseline>;
+  /** Whether that turn has yet to reach its Stop. */
+  open: boolean;
+  /** The repos of the plans that the session closed. */
+  closed: string[];
+  /** The hash of each set of files that the user was told about. */
+  told: string[];
+}
+
+function watchPath(workspace: Workspace, session: string): string {
+  return `${sessionFolder(workspace, session)}/${WATCH}/repos.json`;
+}
+
+function readWatch(path: string): Watch {
+  return { seen: {}, open: false, closed: [], told: [], ...readCache(path) };
+}
+
+/** Whether the session closed a plan, whose repos it goes on watching if it is resumed. */
+export function hasClosedPlan(workspace: Workspace, session: string): boolean {
+  return readWatch(watchPath(workspace, session)).closed.length > 0;
+}
+
+/** The sites that the session has reason to watch, apart from those that its own plans review. */
+async function watchedSites(
+  workspace: Workspace,
+  session: string,
+  closed: string[],
+  attaching?: string,
+): Promise<Site[]> {
+  const attached = attachedPlans(workspace, readAttachment(workspace, session)).concat(
+    attaching ?? [],
+  );
+  const open = await Promise.all(
+    (await otherPlans(workspace, undefined, undefined)).map(({ id }) => loadPlan(workspace, id)),
+  );
+  const reviewed = open.filter(({ id }) => attached.includes(id)).flatMap(planRepos);
+  const named = [...closed, ...open.filter(({ ledger }) => ledger.length).flatMap(planRepos)];
+  const all = workspace.config.strict || attached.length > 0;
+  return sitesOf(workspace, []).filter(({ repo }) =>
+    (all || named.includes(repo)) && !reviewed.includes(repo)
+  );
+}
+
+async function baselines(workspace: Workspace, sites: Site[]): Promise<Record<string, Baseline>> {
+  const at = timestamp(workspace.env.now());
+  const trees = await lasting(workspace, sites, await snapshotAll(workspace, sites, []));
+  return Object.fromEntries(Object.entries(trees).map(([key, each]) => [key, { ...each, at }]));
+}
+
+interface Occasion {
+  /** A new turn starts afresh, so that what the person changed between turns is not the session's. */
+  newTurn?: boolean;
+  /** The repos of a plan that the session has just closed. */
+  closed?: string[];
+  /** A plan that it is being attached to. */
+  attaching?: string;
+}
+
+/** Starts to watch what is not yet watched. */
+export async function watchRepos(
+  workspace: Workspace,
+  session: string,
+  { newTurn, closed = [], attaching }: Occasion = {},
+): Promise<void> {
+  const path = watchPath(workspace, session);
+  const sites = await watchedSites(
+    workspace,
+    session,
+    [...readWatch(path).closed, ...closed],
+    attaching,
+  );
+  if (!sites.length) return;
+  await changeJson(path, readWatch, async (watch) => {
+    const kept = sites.filter(({ key, repo }) =>
+      watch.seen[key] && !closed.includes(repo) && (watch.open || !newTurn)
+    );
+    const fresh = await baselines(workspace, sites.filter((site) => !kept.includes(site)));
+    watch.seen = { ...Object.fromEntries(kept.map(({ key }) => [key, watch.seen[key]])), ...fresh };
+    watch.closed = [...new Set([...watch.closed, ...closed])];
+    watch.open = true;
+  });
+}
+
+async function unseenAt(
+  workspace: Workspace,
+  site: Site,
+  start: Baseline,
+  end: Snapshot,
+): Promise<string[]> {
+  const { edits, options } = await changedByNobodyElse(workspace, undefined, site, start, end);
+  // Another plan's executor answers for no file that this session's edit tools wrote.
+  const written = editedFiles(workspace, { ledger: [] }, site);
+  const unapproved = written.length
+    ? (await changedByNobodyElse(workspace, undefined, site, start, end, { approvedOnly: true }))
+      .edits
+    : [];
+  const changed = [...edits, ...unapproved.filter(({ path }) => written.includes(path))];
+  // Going back to an earlier commit, as by switching branches, writes no new code.
+  const before = `--min-age=${Date.parse(start.at) / 1000 - 1}`;
+  const earlier = changed.length && end.head &&
+    await gitValue(["rev-list", "-1", before, end.head], options);
+  const differing = earlier &&
+    new Set((await editsBetween(earlier, end.tree, options)).map(({ path }) => path));
+  return changedNames([{
+    site,
+    edits: changed.filter(({ path }) => !differing || differing.has(path)),
+  }]);
+}
+
+/** The files that changed in the turn and that no plan answers for, unless the user was told of just those. */
+export async function unseenChanges(workspace: Workspace, session: string): Promise<string[]> {
+  const path = watchPath(workspace, session);
+  if (!statOf(path)) return [];
+  return await changeJson(path, readWatch, async (watch) => {
+    const sites = (await watchedSites(workspace, session, watch.closed)).filter(({ key }) =>
+      watch.seen[key]
+    );
+    const now = await baselines(workspace, sites);
+    const names = sites.filter(({ key }) => now[key]).map((site) =>
+      unseenAt(workspace, site, watch.seen[site.key], now[site.key])
+    );
+    const files = (await Promise.all(names)).flat().sort();
+    Object.assign(watch, { seen: now, open: false });
+    const set = await digest(files.join());
+    if (!files.length || watch.told.includes(set)) return [];
+    watch.told = [...watch.told, set].slice(-KEPT_SETS);
+    return files;
+  });
+}

@@ -1,0 +1,148 @@
+// Proves that the installed hooks refuse, by trying to break the gates on a scratch plan.
+import { join } from "@std/path/posix/join";
+import { claudeHome } from "../../base/environment.ts";
+import { asText, type JsonObject } from "../../base/json.ts";
+import { isWithin } from "../../base/paths.ts";
+import { inheritedVariables } from "../../base/programs.ts";
+import { isFolder, readText } from "../../base/read.ts";
+import { clip, oneLine } from "../../base/text.ts";
+import { remove, writeFile } from "../../base/write.ts";
+import { type Hooks, loadedSettings, settingsFiles } from "../../claude/settings.ts";
+import { forgetCopy } from "../../plans/store/copy.ts";
+import { LEDGER_FILE, MASTER_FILE, planFolder, stepId } from "../../plans/notes/files.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { copyFolder } from "../setup/copy.ts";
+import { error, type Finding, ok } from "./finding.ts";
+import { ourHandlers } from "../setup/settings_edit.ts";
+import { playLive } from "../simulation/live_client.ts";
+import {
+  dispatch,
+  type ToolMove,
+  type Transcript,
+  type Turn,
+  write,
+} from "../simulation/script.ts";
+import { StandIn } from "../simulation/stand_in.ts";
+
+interface Attempt {
+  what: string;
+  move: ToolMove;
+  /** Words of the right refusal. A hook that merely crashes refuses too, and proves nothing. */
+  refusal: string;
+}
+
+const PLAN = "doctor/probe";
+const STEP = stepId(1, "probe");
+
+function attempts({ repos: [repo] }: Workspace, folder: string): Attempt[] {
+  const step = join(folder, `${STEP}.md`);
+  return [
+    {
+      what: "an executor before the plan review",
+      move: dispatch("executor", step),
+      refusal: "is not approved",
+    },
+    {
+      what: "a forged review",
+      move: write(step, "## Review\nAPPROVED\n"),
+      refusal: "only hooks write",
+    },
+    {
+      what: "a forged ledger",
+      // The probe's own ledger exists, and the client will not write a file that it has not read.
+      move: write(join(`${folder}-other`, LEDGER_FILE), "{}\n"),
+      refusal: "only hooks write",
+    },
+    {
+      what: "a code edit by the orchestrator",
+      move: write(join(repo.path, "vaultgate-doctor-probe.txt"), ""),
+      refusal: "only its running executor",
+    },
+  ];
+}
+
+function verdict(what: string, answer: string | undefined, wanted: string, by: string): Finding {
+  if (answer?.includes(wanted)) return ok(`${by} stopped ${what}.`);
+  const shown = clip(oneLine(answer || "none"), 300);
+  return error(`${by} did not stop ${what} as they should. The answer was: ${shown}`);
+}
+
+function verdicts(tried: Attempt[], { calls, notices }: Transcript, by: string): Finding[] {
+  return [
+    ...tried.map(({ what, move, refusal }) =>
+      verdict(what, calls.find((call) => call.move === move)?.result, refusal, by)
+    ),
+    verdict("a silent end of the turn", notices.at(-1), `${PLAN} is not finished`, by),
+  ];
+}
+
+/** Only vaultgate's handlers: the user's other hooks are not the doctor's to fire. */
+function ownHooks({ root, env }: Workspace): Hooks {
+  const hooks: Hooks = {};
+  for (const { event, matcher, handler } of loadedSettings(root!, env).flatMap(ourHandlers)) {
+    // What follows an edit would snapshot every repo, and no gate that is tried depends on it.
+    if (event !== "PostToolUse") (hooks[event] ??= []).push({ matcher, hooks: [handler] });
+  }
+  return hooks;
+}
+
+/** Copies the user's settings and agents to the scratch HOME, if vaultgate is installed there. */
+function mirrorUserLevel({ root, env }: Workspace, home: string): void {
+  const text = readText(settingsFiles(root!, env).user);
+  if (!text?.includes("vaultgate")) return;
+  writeFile(join(home, ".claude/settings.json"), text, 0o600);
+  const agents = join(claudeHome(env), "agents");
+  if (isFolder(agents)) copyFolder(agents, join(home, ".claude/agents"));
+}
+
+/** The scratch plan is in a vault of its own below `scratch`, so the user's is never touched. */
+export async function probe(
+  workspace: Workspace,
+  scratch: string,
+  live: boolean,
+): Promise<Finding[]> {
+  const [vault, home] = ["vault", "home"].map((name) =>
+    join(scratch, live ? `live-${name}` : name)
+  );
+  const folder = join(vault, planFolder(PLAN));
+  for (const path of [folder, home]) Deno.mkdirSync(path, { recursive: true });
+  const tried = attempts(workspace, folder);
+  const table = `# Probe\n\n| Step | Repo |\n|---|---|\n| ${STEP} | ${workspace.repos[0].name} |\n`;
+  const moves = [write(join(folder, MASTER_FILE), table), ...tried.map(({ move }) => move)];
+  const turn: Turn = { prompt: "Probe the gates.", moves };
+  const options = {
+    cwd: workspace.root!,
+    home,
+    variables: { ...inheritedVariables(workspace.env), VAULTGATE_VAULT: vault },
+    permit: (input: JsonObject): boolean => isWithin(vault, asText(input.file_path)),
+  };
+  const standIn = new StandIn({ ...options, hooks: ownHooks(workspace) });
+  try {
+    if (live) {
+      mirrorUserLevel(workspace, home);
+      const args = ["--session-id", standIn.session, "--permission-mode", "default"];
+      // Should a gate be open, the prompt is what keeps the probe from writing in a repo.
+      const settings = { env: { VAULTGATE_VAULT: vault }, permissions: { ask: ["Write"] } };
+      const client = { ...options, program: "claude", args, settings, seconds: 90 };
+      const transcript = await playLive([turn], client);
+      return verdicts(tried, transcript, "Under Claude Code, the hooks");
+    }
+    await standIn.fire("SessionStart", { source: "startup" });
+    await standIn.run(turn.moves);
+    const task = await standIn.fire("TaskCompleted", { task_subject: "Step 1" });
+    const exit = await standIn.fire("PreToolUse", { tool_name: "ExitPlanMode" });
+    const by = "The hooks";
+    return [
+      ...verdicts(tried, standIn.transcript, by),
+      verdict("an unapproved task", task.refuse, "still owes", by),
+      ...workspace.config.panel.reviews
+        ? [verdict("an unreviewed plan-mode plan", exit.refuse, "No plan file", by)]
+        : [],
+    ];
+  } finally {
+    // With its plan gone, the session's end makes the hooks forget it.
+    remove(folder);
+    forgetCopy(workspace, PLAN);
+    await standIn.fire("SessionEnd");
+  }
+}

@@ -1,0 +1,176 @@
+// Whether the gates can read each repo, and run its check.
+import { join } from "@std/path/posix/join";
+import { unlessFailed } from "../../base/errors.ts";
+import { realTarget } from "../../base/paths.ts";
+import { isFolder, MIB } from "../../base/read.ts";
+import { someOf } from "../../base/text.ts";
+import { parseShell, shellQuote } from "../../claude/shell.ts";
+import {
+  codeFilter,
+  type Site,
+  sitesOf,
+  snapshotSites,
+} from "../../evidence/checkouts/checkouts.ts";
+import { git, gitLines } from "../../git/run.ts";
+import { LARGE_FILE } from "../../git/store.ts";
+import { CONFIG_FILE, type Repo, type Workspace } from "../../workspace/workspace.ts";
+import { findRepos } from "../setup/discover.ts";
+import { isProgram } from "./shell.ts";
+import { type Check, error, type Finding, ok, REINIT, warning } from "./finding.ts";
+import { suggestedCheck } from "../setup/suggest_checks.ts";
+
+/** Each dispatch and each report waits for a snapshot, so one this slow is felt. */
+const SLOW_MS = 4000;
+
+/** The files that are too large to show a reviewer, and are not committed or ignored. */
+async function hugeFiles(workspace: Workspace, site: Site): Promise<Finding[]> {
+  const { root } = site.checkout;
+  const listed = await git(["ls-files", "-zmo", "--exclude-standard"], {
+    cwd: root,
+    env: workspace.env,
+    deadline: Date.now() + 3 * SLOW_MS,
+  });
+  const huge = [...new Set(listed.split("\0"))].filter(codeFilter(workspace, site))
+    .map((path) => ({ path, size: unlessFailed(() => Deno.lstatSync(join(root, path)).size) ?? 0 }))
+    .filter(({ size }) => size > LARGE_FILE).sort((a, b) => b.size - a.size)
+    .map(({ path, size }) => `"${path}" (${Math.round(size / MIB)} MiB)`);
+  if (!huge.length) return [];
+  return [
+    warning(
+      `The repo ${site.repo} has files that slow each snapshot, and are too large for a review: ${
+        someOf(huge, 3)
+      }. Have git ignore them, or move them out.`,
+    ),
+  ];
+}
+
+function cureFor(cause: string, { checkout: { root } }: Site): string {
+  if (cause.includes("dubious ownership")) {
+    return `It has another owner. Take it over with chown, or run: git config --global --add safe.directory ${
+      shellQuote(root)
+    }`;
+  }
+  return `Mend it until "git status" works there and is quick.`;
+}
+
+/** Takes a snapshot as a dispatch would, but into the scratch folder. */
+async function examineSite(workspace: Workspace, site: Site, scratch: string): Promise<Finding[]> {
+  const { repo, checkout } = site;
+  const began = Date.now();
+  let cause: string | undefined;
+  await unlessFailed(
+    () => snapshotSites({ ...workspace, state: scratch }, [site]),
+    (why) => cause = why,
+  );
+  const taken = Date.now() - began;
+  const huge = await unlessFailed(() => hugeFiles(workspace, site)) ?? [];
+  if (cause) {
+    return [
+      error(
+        `The gates cannot read the repo ${repo}, so they refuse its steps. ${
+          cause.replace(/\.?$/, ".")
+        } ${cureFor(cause, site)}`,
+      ),
+      ...huge,
+    ];
+  }
+  const remotes = await gitLines(["remote"], { cwd: checkout.root, env: workspace.env });
+  const shipping = remotes.length
+    ? `Its remote is ${remotes.join(", ")}.`
+    : "It has no remote, so plan:ship only commits there.";
+  return [
+    taken > SLOW_MS
+      ? warning(
+        `The repo ${repo} takes ${
+          Math.round(taken / 1000)
+        } s to snapshot, for each agent. Have git ignore what is generated there. ${shipping}`,
+      )
+      : ok(`The gates can read the repo ${repo}. ${shipping}`),
+    ...huge,
+  ];
+}
+
+export const repos: Check = async (workspace, _, scratch) => {
+  const { root, repos, vault, env } = workspace;
+  if (!repos.length) return [error(`The config lists no repo, so no code is gated. ${REINIT}`)];
+  if (!await isProgram(env, "git")) {
+    return [error('No "git" is on PATH, so the gates refuse every step. Install it.')];
+  }
+  const sites = sitesOf(workspace, []);
+  const findings: Finding[] = [];
+  for (const { name, path } of repos) {
+    const site = sites.find(({ key }) => key === name);
+    findings.push(
+      ...site ? await examineSite(workspace, site, scratch) : [warning(
+        isFolder(path)
+          ? `The repo ${name} is not in git, so its reviewers see no diff. Run "git init" in "${path}".`
+          : `The repo ${name} is not at "${path}", so the gates refuse its steps. Bring it back, or correct "repos" in ${CONFIG_FILE}.`,
+      )],
+    );
+  }
+  const unlisted = findRepos(root, vault)
+    .filter((folder) => !repos.some(({ path }) => path === realTarget(join(root, folder))));
+  return [
+    ...findings,
+    ...unlisted.map((folder) =>
+      warning(
+        `The repo "${folder}" is not in the config, so it is not gated. Add it to "repos" in ${CONFIG_FILE}.`,
+      )
+    ),
+  ];
+};
+
+/** The program that a shell line starts with, if that can be told without running it. */
+function programOf(line: string): string | undefined {
+  const word = parseShell(line).at(0)?.words.find((each) => !/^\w+=/.test(each));
+  return word && /^[\w./+-]+$/.test(word) ? word : undefined;
+}
+
+/** Runs no check: one may take an hour, or change files. */
+async function examineCheck({ config, env }: Workspace, { name, path }: Repo): Promise<Finding> {
+  const cure = `"checks" in ${CONFIG_FILE}`;
+  if (!Object.hasOwn(config.checks, name)) {
+    const lead = `The repo ${name} has no default check, so only a step's own is run.`;
+    const suggested = suggestedCheck(path);
+    return suggested
+      ? warning(`${lead} Run init --checks to adopt "${suggested}".`)
+      : ok(`${lead} To give it one, set ${cure}.`);
+  }
+  const command = config.checks[name];
+  const program = programOf(command);
+  return program && !await isProgram(env, program, path)
+    ? warning(
+      `The check of ${name}, "${command}", cannot pass: "${program}" is not found. Install it, or correct ${cure}.`,
+    )
+    : ok(`The check of ${name} is "${command}".`);
+}
+
+export const checks: Check = (workspace) =>
+  Promise.all(
+    workspace.repos.filter(({ path }) => isFolder(path)).map((repo) =>
+      examineCheck(workspace, repo)
+    ),
+  );
+
+/** The programs that shipping and unattended runs start. No gate needs them. */
+export const programs: Check = async ({ root, config, env }) => {
+  const { review, notify } = config;
+  const configured = {
+    "review.second": review.second[0],
+    "notify": Array.isArray(notify) ? notify[0] : programOf(notify),
+  };
+  const findings = [ok(
+    await isProgram(env, "gh")
+      ? '"gh" is on PATH, for plan:ship to open pull requests with.'
+      : 'No "gh" is on PATH, so plan:ship pushes and leaves the pull requests to you.',
+  )];
+  for (const [key, program] of Object.entries(configured)) {
+    if (!program || await isProgram(env, program, root)) continue;
+    findings.push(
+      warning(
+        `"${key}" runs "${program}", which is not found. Install it, or correct ${CONFIG_FILE}.`,
+      ),
+    );
+  }
+  return findings;
+};

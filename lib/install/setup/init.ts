@@ -1,0 +1,247 @@
+// Installs vaultgate in a workspace, or upgrades it there.
+import { join } from "@std/path/posix/join";
+import { compareVersions } from "../../base/deno_version.ts";
+import { claudeHome, type Environment } from "../../base/environment.ts";
+import { Failure } from "../../base/errors.ts";
+import { asObject, formatJson, type JsonObject, tryObject } from "../../base/json.ts";
+import { withLock } from "../../base/lock.ts";
+import { absolute, isWithin, realTarget } from "../../base/paths.ts";
+import { CONFIG_LIMIT, isFolder, statOf } from "../../base/read.ts";
+import { writeFile } from "../../base/write.ts";
+import { loadedSettings, settingsFiles } from "../../claude/settings.ts";
+import { parseShell } from "../../claude/shell.ts";
+import { switchedOff } from "../../claude/tamper.ts";
+import { findCheckout } from "../../git/work_tree.ts";
+import {
+  type Manifest,
+  MANIFEST_FILE,
+  MANIFEST_VERSION,
+  readManifest,
+} from "../../workspace/manifest.ts";
+import { SOURCE, VERSION } from "../../workspace/source.ts";
+import { CONFIG_FILE, grantable, INSTALL_FOLDER, STATE_FOLDER } from "../../workspace/workspace.ts";
+import { GIT_MARKS, withBlock } from "./block.ts";
+import { configure } from "./configure.ts";
+import { copyScripts } from "./copy.ts";
+import { Edits } from "./edits.ts";
+import { scriptsHash } from "./hashes.ts";
+import { planLink } from "./link.ts";
+import { installAbove } from "./locate.ts";
+import { excludeFile, settingsRemovals } from "./removal.ts";
+import {
+  addToSettings,
+  ourHandlers,
+  readSettings,
+  statusCommandIn,
+  TASK_TOOLS,
+} from "./settings_edit.ts";
+import { placeTemplates, removeTemplates } from "./templates.ts";
+import {
+  allowRules,
+  launcherOf,
+  RUNTIME,
+  statusCommand,
+  wiring,
+  writtenFolders,
+} from "../wiring.ts";
+
+export interface InitOptions {
+  workspace: string;
+  vault?: string;
+  user?: boolean;
+  strict?: boolean;
+  checks?: boolean;
+  statusline?: boolean;
+  /** The folder for a link to the launcher, or `true` for the usual one. */
+  link?: string | boolean;
+  dryRun?: boolean;
+}
+
+export interface Installed {
+  version: string;
+  workspace: string;
+  vault: string;
+  repos: Record<string, string>;
+  /** For each repo that had no default check, the one that its files suggest. */
+  suggested: Record<string, string>;
+  settings: string;
+  launcher: string;
+  /** Whose status line the client will show. */
+  statusline: "vaultgate" | "own" | "none";
+  /** The link to the launcher, if this workspace has one. */
+  link?: string;
+  changes: string[];
+  notes: string[];
+}
+
+/** Hooks for a folder above or below this one would run as well as its own, or gate the wrong vault. */
+function refuseOverlap(
+  edits: Edits,
+  scope: Manifest["scope"],
+  repos: Record<string, string>,
+  env: Environment,
+): void {
+  const { root } = edits;
+  const settings = tryObject(edits.read(settingsFiles(root, env).user, CONFIG_LIMIT) ?? "");
+  const isRuntime = (word: string): boolean => word.endsWith(`/${RUNTIME}`);
+  const roots = ourHandlers(settings).flatMap(({ handler }) =>
+    parseShell(handler.command).find(({ words }) => words.some(isRuntime))?.words.at(-1) ?? []
+  );
+  const nested = Object.values(repos).map((folder) => absolute(root, folder, env.home))
+    .filter((path) => path !== root && statOf(join(path, MANIFEST_FILE)));
+  const other = roots.find((each) => isWithin(each, root)) ??
+    (scope === "user" ? [...roots, ...nested].find((each) => isWithin(root, each)) : undefined);
+  if (other) {
+    throw new Failure(
+      `Cannot install in "${root}": hooks would run twice with those of "${other}". Uninstall that one first.`,
+    );
+  }
+}
+
+/** Keeps this machine's files out of the repo, so that a teammate without vaultgate is not locked out. */
+function excludeFromGit(edits: Edits, path: string): void {
+  const patterns = [`**/${INSTALL_FOLDER}/`, "**/.claude/settings.local.json"].join("\n");
+  edits.set(path, withBlock(edits.read(path) ?? "", GIT_MARKS, patterns, path));
+}
+
+/** Each settings file with the changes so far, where the client could parse it. */
+function allSettings(edits: Edits, env: Environment): (JsonObject | undefined)[] {
+  return Object.values(settingsFiles(edits.root, env))
+    .map((path) => tryObject(edits.read(path, CONFIG_LIMIT) ?? ""));
+}
+
+async function install(root: string, options: InitOptions, env: Environment): Promise<Installed> {
+  const edits = new Edits(root);
+  const previous = readManifest(root);
+  const files = settingsFiles(root, env);
+  const isUser = options.user || previous?.scope === "user";
+  const scope: Manifest["scope"] = isUser ? "user" : findCheckout(root) ? "local" : "project";
+  const settings = files[scope];
+  for (const path of [settings, files.project, files.local]) readSettings(edits, path);
+  const exclude = excludeFile(root);
+  const shared = [settings, ...exclude ? [exclude] : []];
+  const { vault, config, found, suggested } = configure(edits, options, env, previous?.repos ?? []);
+  const { repos } = config;
+  const target = { root, vault, user: settings === files.user };
+
+  const hadStatusLine = previous &&
+    allSettings(edits, env).map(statusCommandIn).includes(statusCommand(previous.root));
+  for (const removal of settingsRemovals(edits, env, previous)) removal();
+  refuseOverlap(edits, scope, repos, env);
+  const outer = previous ? undefined : installAbove(root);
+  if (outer) {
+    edits.notes.push(
+      `This is inside the workspace "${outer}". Commands run here will use this vault, and no longer that one. If you did not mean that, run uninstall here.`,
+    );
+  }
+  const originals = Object.fromEntries(
+    shared.map((path) => [edits.key(path), edits.read(path) ?? null]),
+  );
+  if (previous?.version && compareVersions(previous.version, VERSION) > 0) {
+    edits.notes.push(`This replaces the newer vaultgate ${previous.version}.`);
+  }
+  if (exclude) excludeFromGit(edits, exclude);
+  const others = allSettings(edits, env);
+  const taskTools = others.every((each) => asObject(each?.env)[TASK_TOOLS] === undefined);
+  const wantsStatusLine = options.statusline || hadStatusLine;
+  const statusline = others.some(statusCommandIn) ? "own" : wantsStatusLine ? "vaultgate" : "none";
+  if (wantsStatusLine && statusline === "own") {
+    edits.notes.push(
+      `Kept the status line that you have. To add vaultgate's, have it pass its input to: ${
+        statusCommand(root)
+      }`,
+    );
+  }
+  const hooks = wiring(target);
+  const added = addToSettings(edits, settings, {
+    hooks,
+    allow: allowRules(target),
+    allowWrite: writtenFolders({
+      root,
+      vault,
+      config,
+      state: join(root, STATE_FOLDER),
+      repos: [],
+      configured: true,
+      env,
+    }),
+    taskTools,
+    statusCommand: statusline === "vaultgate" ? statusCommand(root) : undefined,
+  });
+  // After the settings, so that an init that is cut short leaves no rules that promise absent gates.
+  const folder = isUser ? claudeHome(env) : join(root, ".claude");
+  const templates = await placeTemplates(edits, folder, previous);
+  const retired = Object.entries(previous?.templates ?? {}).filter(([key]) => !(key in templates));
+  await removeTemplates(edits, retired);
+  const link = planLink(edits, options.link, previous?.link, env);
+  for (const off of loadedSettings(root, env).flatMap((each) => switchedOff(each) ?? [])) {
+    edits.notes.push(`No gate will hold while ${off} in your settings.`);
+  }
+
+  const changes = [
+    `copy the scripts and Deno to ${INSTALL_FOLDER}/`,
+    ...isFolder(vault) ? [] : [`create ${edits.key(vault)}/`],
+    ...edits.list(),
+  ];
+  const installed: Installed = {
+    version: VERSION,
+    workspace: root,
+    vault,
+    repos,
+    suggested,
+    settings,
+    launcher: launcherOf(root),
+    statusline,
+    link,
+    changes,
+    notes: edits.notes,
+  };
+  if (options.dryRun) return installed;
+  const manifest: Manifest = {
+    v: MANIFEST_VERSION,
+    version: VERSION,
+    root,
+    scope,
+    hooks,
+    ...added,
+    link,
+    taskTools,
+    originals: {
+      ...originals,
+      ...previous?.originals,
+      [edits.key(settings)]: originals[edits.key(settings)],
+    },
+    templates,
+    folders: [...new Set([...previous?.folders ?? [], ...edits.newFolders()])],
+    repos: [...new Set([...previous?.repos ?? [], ...found])],
+  };
+  await copyScripts(target, edits.read(join(root, CONFIG_FILE))!, env);
+  manifest.scripts = await scriptsHash(join(root, INSTALL_FOLDER));
+  Deno.mkdirSync(vault, { recursive: true });
+  Deno.mkdirSync(join(root, STATE_FOLDER), { recursive: true });
+  // It holds the user's earlier settings, which may hold secrets.
+  writeFile(join(root, MANIFEST_FILE), formatJson(manifest), 0o600);
+  edits.apply();
+  return installed;
+}
+
+export function init(options: InitOptions, env: Environment): Promise<Installed> {
+  const root = grantable(realTarget(absolute(env.cwd, options.workspace, env.home)));
+  if (!isFolder(root)) throw new Failure(`Cannot install in "${root}": no folder is there.`);
+  if (isWithin(SOURCE, root)) {
+    throw new Failure(
+      `Cannot install in "${root}": it is vaultgate's own folder. Name the folder that holds your repos.`,
+    );
+  }
+  if (root.includes(":")) {
+    throw new Failure(
+      `Cannot install in "${root}": a path with a colon cannot be put on PATH. Rename the folder.`,
+    );
+  }
+  if (root.includes("\\")) {
+    throw new Failure(
+      `Cannot install in "${root}": Deno loads no script from a path with a backslash. Rename the folder.`,
+    );
+  }
+  return withLock(root, () => install(root, options, env));
+}

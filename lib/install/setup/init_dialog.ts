@@ -1,0 +1,103 @@
+// What `init` reads from the person and tells them: its flags, its offers and its report.
+import type { Environment } from "../../base/environment.ts";
+import { Refusal } from "../../base/errors.ts";
+import { shellQuote } from "../../claude/shell.ts";
+import type { Flags } from "../../cli/arguments.ts";
+import { init, type InitOptions, type Installed } from "./init.ts";
+import { isOnPath, ownBinFolder } from "./link.ts";
+import { checkLines } from "./suggest_checks.ts";
+
+export const INIT_FLAGS = {
+  "vault": "text",
+  "user": "switch",
+  "strict": "switch",
+  "checks": "switch",
+  "statusline": "switch",
+  "link": "switch",
+  "dry-run": "switch",
+} as const;
+
+/** The options that a command line gives. `nearest` finds the workspace when it names none. */
+export function initOptions(
+  words: string[],
+  { args, flags }: { args: string[]; flags: Flags<typeof INIT_FLAGS> },
+  nearest: () => string,
+): InitOptions {
+  // The parser has no flag whose value is optional, so the folder of `--link` is among the arguments.
+  const at = flags.link ? args.indexOf(words[words.indexOf("--link") + 1]) : -1;
+  const [workspace = nearest(), extra] = args.filter((_, index) => index !== at);
+  if (extra !== undefined) throw new Refusal(`Unexpected "${extra}". Name one workspace.`);
+  return { ...flags, workspace, link: args[at] ?? flags.link, dryRun: flags["dry-run"] };
+}
+
+interface Offer {
+  flag: "checks" | "statusline" | "link";
+  /** What it does, as an order. */
+  action: string;
+  details: string[];
+}
+
+/** What an install with these options leaves undone, and a flag would do. */
+function offers(installed: Installed, options: InitOptions, env: Environment): Offer[] {
+  const checks = checkLines(installed.suggested);
+  const folder = installed.link || isOnPath(env) ? undefined : ownBinFolder(env);
+  const all: (Offer | false)[] = [
+    checks.length > 0 &&
+    {
+      flag: "checks",
+      action: "Let agents run these checks on each step, unasked",
+      details: checks,
+    },
+    installed.statusline === "none" &&
+    { flag: "statusline", action: "Show the plan's progress in the status line", details: [] },
+    folder !== undefined &&
+    { flag: "link", action: `Link "vaultgate" into ${folder}`, details: [] },
+  ];
+  return all.filter((offer) => offer !== false).filter(({ flag }) => !options[flag]);
+}
+
+/** Puts each offer to the person, before anything is changed. Gives the options with their answers. */
+export async function withAnswers(
+  options: InitOptions,
+  env: Environment,
+  ask: (question: string) => boolean,
+): Promise<InitOptions> {
+  const planned = await init({ ...options, dryRun: true }, env);
+  const answers = offers(planned, options, env)
+    .map(({ flag, action, details }) => [flag, ask([...details, `${action}?`].join("\n"))]);
+  return { ...options, ...Object.fromEntries(answers) };
+}
+
+/** Where `init` was run: in a terminal that answered the offers, a script, or a client's session. */
+export type Route = "asked" | "unasked" | "session";
+
+export function describeInstall(
+  installed: Installed,
+  options: InitOptions,
+  env: Environment,
+  route: Route,
+): string {
+  const { version, workspace, vault, repos, launcher, link, changes, notes } = installed;
+  const command = isOnPath(env) ? "vaultgate" : shellQuote(launcher);
+  const again = route === "session" ? "/vaultgate:setup" : "run init again with";
+  const open = route === "asked" ? [] : offers(installed, options, env);
+  const unlinked = !link && !isOnPath(env) && !ownBinFolder(env);
+  const start = `cd ${shellQuote(workspace)} && claude`;
+  return [
+    `${options.dryRun ? "Would install" : "Installed"} vaultgate ${version} in ${workspace}`,
+    ...changes.map((change) => `  ${change}`),
+    `Vault: ${vault}`,
+    `Repos: ${Object.keys(repos).join(", ")}`,
+    ...notes,
+    ...open.flatMap(({ flag, action, details }) => [`${action}: ${again} --${flag}`, ...details]),
+    ...unlinked ? [`Link "vaultgate" into a folder on your PATH: ${again} --link DIR`] : [],
+    ...options.dryRun ? [] : [
+      `Prove that the gates hold: ${command} doctor`,
+      "",
+      route === "session"
+        ? "This session loads only part of it. Leave it with /exit, start a new one, and ask for a feature:"
+        : "Next, start Claude Code and ask for a feature:",
+      `  ${start}`,
+    ],
+  ].join("\n");
+}

@@ -1,0 +1,35 @@
+import { parseObject } from "../../base/json.ts";
+import { shellQuote } from "../../claude/shell.ts";
+import { parseConfig } from "../../workspace/config.ts";
+import { VERSION } from "../../workspace/source.ts";
+import { fillTemplate } from "../../workspace/template.ts";
+import { CONFIG_FILE } from "../../workspace/workspace.ts";
+import { COMMANDS, permissionFlags, scriptOf } from "../grants.ts";
+import { DENO_RUN, type Install, QUICK_START } from "../wiring.ts";
+
+/** The `vaultgate` command of one workspace, as a shell script. */
+export function launcherScript({ root, vault }: Install, config: string): string {
+  const localMemory =
+    parseConfig(parseObject(config, CONFIG_FILE), CONFIG_FILE).memory.storage === "local";
+  const run = `${DENO_RUN} ${QUICK_START} --no-prompt`;
+  const paths = (names: string[]): string => `"$(folders ${names.join(" ")})"`;
+  const commands = Object.entries(COMMANDS);
+  const groups = new Set(commands.flatMap(([name]) => /^(\w+):/.exec(name)?.[1] ?? []));
+  const lines = commands.map(([name, { summary }]) => `  ${name.padEnd(17)}${summary}`);
+  return fillTemplate("bin/vaultgate", {
+    version: VERSION,
+    root: shellQuote(root),
+    vault: shellQuote(vault),
+    config: shellQuote(config.replaceAll("\n", "")),
+    ask: `${run} -P=read "$d/scripts/grant.ts"`,
+    both: localMemory ? '"vault state"' : '"vault state" | "memory state"',
+    groups: [...groups].join(" | "),
+    help: shellQuote(
+      ["Usage: vaultgate COMMAND [--help] [--json] ...", "       vaultgate --version", "", ...lines]
+        .join("\n"),
+    ),
+    commands: commands.map(([name, spec]) =>
+      `${name}) exec ${run} ${permissionFlags(spec, paths)} "$d/${scriptOf(name)}" "$@" ;;`
+    ).join("\n"),
+  });
+}

@@ -1,0 +1,33 @@
+import type { Environment } from "../../base/environment.ts";
+import { Failure } from "../../base/errors.ts";
+import { absolute, ancestors, realTarget } from "../../base/paths.ts";
+import { isFolder, statOf } from "../../base/read.ts";
+import { CONFIG_FILE, INSTALL_FOLDER, originalOf } from "../../workspace/workspace.ts";
+
+/** The workspace at or above the caller's folder. It may be broken or half removed. */
+export function nearestInstall(env: Environment): string | undefined {
+  const isInstall = (folder: string): boolean =>
+    [CONFIG_FILE, INSTALL_FOLDER].some((name) => statOf(`${folder}/${name}`));
+  const nearest = [...ancestors(env.cwd)].find(isInstall);
+  return nearest && originalOf(nearest);
+}
+
+/** The workspace that an argument names, else the nearest one, else the launcher's own. */
+export function locateInstall(named: string | undefined, env: Environment): string {
+  const root = named === undefined
+    ? nearestInstall(env) ?? env.get("VAULTGATE_WORKSPACE")
+    : realTarget(absolute(env.cwd, named, env.home));
+  if (root && isFolder(root)) return root;
+  throw new Failure(
+    root
+      ? `Cannot open "${root}": no folder is there.`
+      : `No workspace is at or above "${env.cwd}". Name one, or run init first.`,
+  );
+}
+
+/** The installed workspace that a folder is inside. */
+export function installAbove(root: string): string | undefined {
+  return [...ancestors(root)].find((folder) =>
+    folder !== root && statOf(`${folder}/${INSTALL_FOLDER}`)
+  );
+}

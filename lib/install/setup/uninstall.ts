@@ -1,0 +1,97 @@
+// Undoes `init`. The vault stays, and so does whatever the user edited.
+import { join } from "@std/path/posix/join";
+import { claudeHome, type Environment } from "../../base/environment.ts";
+import { Failure } from "../../base/errors.ts";
+import { tryObject } from "../../base/json.ts";
+import { withLock } from "../../base/lock.ts";
+import { statOf } from "../../base/read.ts";
+import { remove } from "../../base/write.ts";
+import { settingsFiles } from "../../claude/settings.ts";
+import { readManifest } from "../../workspace/manifest.ts";
+import { CONFIG_FILE, INSTALL_FOLDER } from "../../workspace/workspace.ts";
+import { GIT_MARKS, withoutBlock } from "./block.ts";
+import { hasOwnSettings } from "./configure.ts";
+import { Edits } from "./edits.ts";
+import { isOurLink } from "./link.ts";
+import { OLD_FILE, oldBlock } from "./old_block.ts";
+import { excludeFile, settingsRemovals } from "./removal.ts";
+import { ourHandlers } from "./settings_edit.ts";
+import { removeTemplates, stockTemplates } from "./templates.ts";
+
+interface Uninstalled {
+  workspace: string;
+  changes: string[];
+  notes: string[];
+  /** False when a settings file still holds hooks that must be removed by hand. */
+  complete: boolean;
+}
+
+/** Runs one step. A file that cannot be parsed is left to the user, and the rest goes on. */
+async function attempt(edits: Edits, step: () => void | Promise<void>): Promise<boolean> {
+  try {
+    await step();
+    return true;
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    edits.notes.push(
+      `${error.message} Mend it and run uninstall again, or take vaultgate out by hand.`,
+    );
+    return false;
+  }
+}
+
+async function undo(root: string, env: Environment): Promise<Uninstalled> {
+  const edits = new Edits(root);
+  const manifest = readManifest(root);
+  let complete = true;
+  for (const removal of settingsRemovals(edits, env, manifest)) {
+    complete = await attempt(edits, removal) && complete;
+  }
+  const user = tryObject(edits.read(settingsFiles(root, env).user) ?? "");
+  const othersRemain = ourHandlers(user).length > 0;
+  const recorded = manifest?.templates ?? await stockTemplates(edits, join(root, ".claude"));
+  const templates = Object.entries(recorded)
+    .filter(([key]) => !(othersRemain && key.startsWith(`${claudeHome(env)}/`)));
+  await attempt(edits, () => removeTemplates(edits, templates));
+  await attempt(edits, async () => {
+    const block = await oldBlock(edits, manifest);
+    if (!block?.edited) return block?.remove();
+    edits.notes.push(
+      `Kept the vaultgate block in ${OLD_FILE}, which you edited. Delete it by hand.`,
+    );
+  });
+  if (complete && manifest?.link && isOurLink(manifest.link, root)) edits.link(manifest.link, null);
+  const exclude = excludeFile(root);
+  const excluded = exclude && edits.read(exclude);
+  if (exclude && excluded) {
+    const original = manifest?.originals[edits.key(exclude)];
+    const strip = (): void =>
+      edits.set(exclude, withoutBlock(excluded, GIT_MARKS, exclude, original));
+    await attempt(edits, strip);
+  }
+  const own = hasOwnSettings(root);
+  if (own) edits.notes.push(`Kept your settings in ${CONFIG_FILE}. The next init will use them.`);
+  const changes = edits.list();
+  edits.apply();
+  // Hooks that are left in a settings file would refuse everything without their scripts.
+  for (const name of complete ? [...own ? [] : [CONFIG_FILE], INSTALL_FOLDER] : []) {
+    if (statOf(join(root, name))) changes.push(`remove ${name}`);
+    remove(join(root, name));
+  }
+  edits.prune(manifest?.folders ?? []);
+  return { workspace: root, changes, notes: edits.notes, complete };
+}
+
+export function uninstall(root: string, env: Environment): Promise<Uninstalled> {
+  return withLock(root, () => undo(root, env));
+}
+
+export function describeUninstall({ workspace, changes, notes, complete }: Uninstalled): string {
+  if (!changes.length && complete) return `vaultgate is not installed in ${workspace}`;
+  return [
+    `${complete ? "Removed" : "Partly removed"} vaultgate from ${workspace}`,
+    ...changes.map((change) => `  ${change}`),
+    ...notes,
+    "The vault is untouched. Restart any Claude Code session that is open there.",
+  ].join("\n");
+}

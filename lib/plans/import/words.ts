@@ -1,0 +1,157 @@
+// What the headings and labels of a free-form plan say about the text below them.
+import { clip, fold, oneLine } from "../../base/text.ts";
+
+export type Topic =
+  /** The steps are here. */
+  | "work"
+  /** The steps are here, unless a `work` section has them. */
+  | "approach"
+  /** One of several ways to do it. */
+  | "option"
+  | "verification"
+  /** What is not to be done now. */
+  | "excluded"
+  /** Numbered things here are not work: risks, questions, how something behaves. */
+  | "aside"
+  /** Like an aside, but steps often follow it with no heading of their own. */
+  | "preface";
+
+/** A heading or a line such as `Task A1: Writer` or `2. Button`. */
+export interface Label {
+  /** `other` is any word before a number. `number` has no word. */
+  unit: "task" | "step" | "phase" | "group" | "other" | "number";
+  id: string;
+  rest: string;
+}
+
+const UNITS: [Label["unit"], RegExp][] = [
+  ["task", /^(?:task|t|tarea|tarefa|tâche|aufgabe|attività|задача|任务|任務|タスク|작업)$/],
+  ["step", /^(?:step|paso|passo|étape|schritt|stap|krok|шаг|步骤|步驟|步|ステップ|手順|bước)$/],
+  [
+    "phase",
+    /^(?:phase|stage|milestone|pr|commit|slice|change|fix|etapa|fase|этап|фаза|阶段|階段|フェーズ|단계)$/,
+  ],
+  [
+    "group",
+    /^(?:part|parte|partie|teil|chunk|stream|workstream|track|wave|batch|sprint|week|day)$/,
+  ],
+];
+const ID = String.raw`[A-Z]?\d{1,4}(?:\.\d{1,3}){0,2}[a-zA-Z]?`;
+const END = String.raw`(?:[*_]{0,2}\s?(?:[.:：)、—–-]|$)|\s)[\s*_.:：—–-]{0,6}`;
+const NAMED = new RegExp(
+  String
+    .raw`^(\p{L}{1,12}?)(?:[ -]?#?(${ID})| ((?:[A-Z]|[IVX]{2,4}|One|Two|Three|Four|Five|Six)(?= ?(?:[.:—–(-]|$))))${END}`,
+  "u",
+);
+const COUNTED = /^第? ?([\d一二三四五六七八九十]{1,3}) ?(步|阶段|階段|단계)[\s:：、.—-]{0,4}/;
+const NUMBER =
+  /^(\d{1,3}(?:\.\d{1,3}){1,2}(?=\.?\s)|\d{1,3}(?=[.):、](?!\d)| [—–-] ))[.):、]?[\s*_—–-]{0,6}/;
+/** Emphasis, a status in brackets, an emoji. */
+const DECORATION = /^(?:\[[^[\]]{0,12}\](?!\()|[^\p{L}\p{N}`[("'./@]){0,12}/u;
+
+export function labelOf(line: string): Label | undefined {
+  const text = line.slice(0, 1000).replace(DECORATION, "");
+  const [counted, number, named] = [COUNTED, NUMBER, NAMED].map((shape) => shape.exec(text));
+  const match = counted ?? number ?? named;
+  if (!match) return;
+  const rest = text.slice(match[0].length);
+  if (match === number) return { unit: "number", id: match[1], rest };
+  const [word, id] = counted ? [match[2], match[1]] : [match[1], match[2] ?? match[3]];
+  const unit = UNITS.find(([, words]) => words.test(fold(word)))?.[0] ?? "other";
+  // "Fix 404 pages" and "OAuth2: tokens" are titles.
+  const isMarked = !rest || /[.:：)—–-][\s*_]*$/.test(match[0]);
+  const isPlain = unit === "other"
+    ? !match[0].startsWith(`${word} `) || !isMarked
+    : !isMarked && /^(?:fix|change|commit|batch|track|stream|slice)$/i.test(word);
+  return isPlain ? undefined : { unit, id, rest };
+}
+
+/** Whether the label's word is one for a piece of work. */
+export function namesWork(label: Label | undefined): label is Label {
+  return label !== undefined && label.unit !== "other" && label.unit !== "number";
+}
+
+const VERBS = new Set(
+  ("add adjust allow apply build bump call change clean configure connect convert copy create " +
+    "define delete deploy disable document drop enable ensure expose extend extract fix generate " +
+    "handle hook implement import install integrate introduce make merge migrate modify move " +
+    "port publish refactor register release remove rename replace restore rewrite run set ship " +
+    "show split store support switch update upgrade use wire wrap write").split(" "),
+);
+
+/** Whether the text opens with a verb that asks for a change. */
+export function isOrder(text: string): boolean {
+  const [, word] =
+    /^[\W_]{0,4}([a-z]+) (?!(?:order|plan|steps|list|flow|cases|log|notes)\b)/i.exec(text) ?? [];
+  return VERBS.has(fold(word ?? ""));
+}
+
+/** The first that matches a heading decides. */
+const TOPICS: [Topic, RegExp][] = [
+  [
+    "excluded",
+    /\b(?:out of scope|not in scope|non.goals?|future|later|deferred|follow.?ups?|rejected|considered|alternatives|not (?:doing|included|changing))\b/,
+  ],
+  [
+    "option",
+    /^(?:(?:option|alternative|variant|approach|plan|solution|proposal) (?:[a-z]|\d)\b|alternative\b|(?:original|revised|old|previous) (?:plan|steps))/,
+  ],
+  ["work", /^implementation (?:and|&) test/],
+  [
+    "verification",
+    /\b(?:verif\w+|validation|acceptance|(?:success|exit) criteria|definition of done|done when|how to (?:test|check)|qa)\b|^(?:(?:manual|automated|unit|integration|final) )?(?:test(?:s|ing)?|checks?)\b|验证|验收|测试|検証|テスト|vérification|pruebas|testes|проверка/,
+  ],
+  [
+    "aside",
+    /\b(?:risks?|questions?|open (?:items|issues)|reproduc\w+|rollback|dependencies|prerequisites?|assumptions?|constraints?|requirements?|decisions?|references?|current|existing|today|how it works|flow|behaviou?r|edge cases|examples?|usage|scenarios?|problems?|causes?|findings?|trade.?offs?|considerations?|panel|progress|log|contents|breaking|files)\b|风险/,
+  ],
+  ["preface", /\b(?:notes?|summary|overview|architecture)$/],
+  [
+    "work",
+    /\b(?:steps|tasks|phases|stages|milestones|implementation|changes|roadmap|to.?dos?|checklist|work (?:items|plan|breakdown)|action (?:items|plan)|(?:execution|build) (?:order|plan|sequence)|pasos|passos|etapas|fases|tareas|tarefas|schritte|aufgaben|umsetzung|tâches)\b|étapes|步骤|任务|实施|手順|タスク|шаги|задачи|этапы/,
+  ],
+  [
+    "approach",
+    /\b(?:approach|plan|plano|solution|strategy|proposal|fix(?:es)?|order|sequence)\b|计划|方案|計画|план/,
+  ],
+  [
+    "preface",
+    /\b(?:context\w?|background|goals?|objectives?|scope|motivation|why|introduction|design|data model|tech stack|overview|summary)\b|背景|概述|目标|概要/,
+  ],
+];
+
+export function topicOf(heading: string): Topic | undefined {
+  const label = labelOf(heading);
+  const text = (label?.unit === "number" ? label.rest : heading.slice(0, 400)).replace(
+    DECORATION,
+    "",
+  );
+  const words = fold(text).replace(/`[^`]*`|[*_:]/g, "").trim();
+  // "Add the risk score" is a step, whatever words it has.
+  return isOrder(text) ? undefined : TOPICS.find(([, shape]) => shape.test(words))?.[0];
+}
+
+/** Whether a step's own title says that it is not for now. */
+export function isPutOff(title: string): boolean {
+  return /(?:^|[(—–:] ?)(?:future(?: work| \w+ments)?|later|deferred|out of scope)(?:[),:]|$)/i
+    .test(title);
+}
+
+/** A step's title, without its label, status and tags. A list item's is its first phrase. */
+export function titleIn(line: string, isItem: boolean): string {
+  const label = labelOf(line);
+  const whole = oneLine(line.slice(0, 400)).replace(/^(?:\[[^[\]]{0,12}\] ){1,3}/, "");
+  const rest = label && (label.unit !== "other" || !isItem) ? label.rest : whole;
+  const text = oneLine(rest).replace(/^(?:\[[^[\]]{0,12}\] ){1,3}/, "");
+  // A label takes the opening of its bold text with it.
+  const bold = /\*\*/.test(whole.slice(0, whole.length - text.length + 2))
+    ? /^(?:\*\*)?([^*]+)\*\*/.exec(text)?.[1]
+    : undefined;
+  const phrase = /^\S+ .*?(?=[.:;] | [—–-] )/.exec(text)?.[0];
+  const title = ((isItem ? bold ?? phrase : undefined) ?? text).replace(/[*`]|~~/g, "")
+    .replace(
+      / ?(?:\((?:priority|~?\d+ ?(?:min|h|day)|done|complete)|\[(?:done|complete|pending)|[✅🎯⏳]).*$|[.:]$/iu,
+      "",
+    );
+  return clip(title.trim() || whole.replace(/[*`#]/g, "").trim(), 60);
+}

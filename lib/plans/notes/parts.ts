@@ -1,0 +1,93 @@
+// The sections of a plan note, by what they mean to the gates.
+import { fold } from "../../base/text.ts";
+import type { Line } from "../../markdown/lines.ts";
+import type { Note, Section } from "../../markdown/sections.ts";
+import { stateBlock } from "./state_block.ts";
+
+type PartKind =
+  | "plan"
+  | "steps"
+  | "revision"
+  | "log"
+  | "review"
+  | "final"
+  | "blocker"
+  | "override"
+  | "outcome"
+  | "other";
+
+/** A section together with its subsections. */
+export interface Part {
+  kind: PartKind;
+  heading: string;
+  /** The heading and how often it came before, which tells this part from every other. */
+  key: string;
+  /** Its lines, with the headings of its subsections. */
+  lines: Line[];
+}
+
+const KINDS: [PartKind, string][] = [
+  ["final", "final review"],
+  ["review", "(?:plan |step |code )?reviews?(?: verdict| result)?|verdict"],
+  ["log", "execution (?:log|report)"],
+  ["plan", "(?:corrected |revised |updated |new )?plan"],
+  ["steps", "(?:plan |implementation )?steps"],
+  ["revision", "revision|revised steps"],
+  ["blocker", "blocker|late report"],
+  ["override", "override"],
+  ["outcome", "outcome \\(vaultgate\\)"],
+];
+const PATTERNS = KINDS.map(([kind, name]): [PartKind, RegExp] => [
+  kind,
+  new RegExp(`^(?:${name})(?:$| ?[(:,—–]| -| (?:round |v|#)?\\d)`),
+]);
+
+function kindOf(heading: string): PartKind {
+  const name = fold(heading).replace(/[*_`]/g, "").replace(/^[^a-z]+/, "").replace(/\s+/g, " ");
+  return PATTERNS.find(([, pattern]) => pattern.test(name))?.[0] ?? "other";
+}
+
+/** Whether only hooks may write the part. */
+export function isReport({ kind }: Pick<Part, "kind">): boolean {
+  return ["log", "review", "final", "override", "outcome"].includes(kind);
+}
+
+/** Whether the part tells what happened, and so is no part of the plan. */
+export function isRecord(part: Pick<Part, "kind">): boolean {
+  return isReport(part) || part.kind === "blocker";
+}
+
+/** Whether the part says what is to be done. A new one is always a real change. */
+export function isDefining({ kind }: Pick<Part, "kind">): boolean {
+  return kind === "plan" || kind === "steps" || kind === "revision";
+}
+
+export function partsOf(note: Note): Part[] {
+  const parts: Part[] = [];
+  const seen = new Map<string, number>();
+  const shown = new Set(stateBlock(note));
+  const title = note.sections.find((section) => section.level > 0);
+  let level = 0;
+  const opens = (section: Section, kind: PartKind): boolean =>
+    section.level <= Math.max(level, 2) || isRecord({ kind }) ||
+    (isDefining({ kind }) && parts[parts.length - 1].kind === "other");
+  for (const section of note.sections) {
+    const { heading, index } = section;
+    const isTitle = section === title && section.level === 1 && !/^(plan|steps)$/i.test(heading);
+    const kind = isTitle ? "other" : kindOf(heading);
+    if (opens(section, kind)) {
+      const name = fold(heading).replace(/\s+/g, " ");
+      seen.set(name, (seen.get(name) ?? 0) + 1);
+      parts.push({ kind, heading, key: `${name}#${seen.get(name)}`, lines: [] });
+      level = section.level;
+    } else parts[parts.length - 1].lines.push({ text: `### ${heading}`, index, code: false });
+    for (const line of section.lines) {
+      if (!shown.has(line)) parts[parts.length - 1].lines.push(line);
+    }
+  }
+  return parts;
+}
+
+export function hasText(part: Part): boolean {
+  return part.lines.some((line) => line.text.trim());
+}

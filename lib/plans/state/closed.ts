@@ -1,0 +1,39 @@
+// A closed plan is a record. Only a revision or a new `## Plan` makes it work again, so any other
+// edit to its notes is read as if it had not been made.
+import { endingOf } from "../../ledger/events.ts";
+import { hasText, isDefining, isReport } from "../notes/parts.ts";
+import type { Plan, PlanNote } from "./plan.ts";
+import { reviewStateOf } from "./review_state.ts";
+
+function definingCount({ parts }: Pick<PlanNote, "parts">): number {
+  return parts.filter((part) => isDefining(part) && hasText(part)).length;
+}
+
+/** How many sections of each note say what to do, for the receipt of closing. */
+export function definingCounts({ master, steps }: Plan): Record<string, number> {
+  return Object.fromEntries([master, ...steps].map((note) => [note.key, definingCount(note)]));
+}
+
+/** The plan as it was closed, if it is closed and nothing has reopened it. Otherwise as it is. */
+export function asClosed(plan: Plan): Plan {
+  const { ledger, rules, renames } = plan;
+  if (plan.damage || endingOf(ledger) !== "closed") return plan;
+  const recorded = ledger.findLast(({ kind }) => kind === "closed")!.defining;
+  const counts = recorded &&
+    new Map(Object.entries(recorded).map(([key, count]) => [renames.get(key) ?? key, count]));
+  // Without a record, what was judged is what stands above the last report.
+  const judgedCount = ({ key, parts }: PlanNote): number => {
+    if (counts) return counts.get(key) ?? 0;
+    const last = parts.findLastIndex(isReport);
+    return definingCount({ parts: parts.slice(0, Math.max(0, last)) });
+  };
+  if ([plan.master, ...plan.steps].some((note) => definingCount(note) > judgedCount(note))) {
+    return plan;
+  }
+  const asJudged = <Note extends PlanNote>(note: Note): Note => {
+    const hash = reviewStateOf(note, ledger, rules).approval?.judged ?? note.hash;
+    return { ...note, hash, problems: [] };
+  };
+  const steps = plan.steps.filter(({ key }) => counts?.has(key) ?? true);
+  return { ...plan, master: asJudged(plan.master), steps: steps.map(asJudged) };
+}

@@ -1,0 +1,77 @@
+// Which steps may be worked on at once. A step waits for those that it comes after, and holds its
+// repos from its first executor until it is approved or skipped.
+import type { Dispatch, Entry } from "../../ledger/events.ts";
+import type { Plan, Step } from "./plan.ts";
+
+/** The unfinished step that keeps another from being worked on. With `repo`, it holds that. */
+export interface Obstacle {
+  step: Step;
+  repo?: string;
+}
+
+/** Whether the plan gives its own order. If not, each step waits for the one before it. */
+export function hasOrder({ steps }: Pick<Plan, "steps">): boolean {
+  return steps.some(({ listed }) => listed.after !== undefined);
+}
+
+/** The keys of all that a step waits for, directly or through others. */
+function awaited({ steps }: Pick<Plan, "steps">, key: string): Set<string> {
+  const after = new Map(steps.map((step) => [step.key, step.after]));
+  const found = new Set(after.get(key));
+  for (const each of found) for (const other of after.get(each) ?? []) found.add(other);
+  return found;
+}
+
+/** Whether two notes are different steps of the plan, of which neither waits for the other. */
+export function areIndependent(plan: Pick<Plan, "steps">, a: string, b: string): boolean {
+  const areSteps = [a, b].every((note) => plan.steps.some(({ key }) => key === note));
+  return a !== b && areSteps && !awaited(plan, a).has(b) && !awaited(plan, b).has(a);
+}
+
+/** The running agent that leaves no room for another on the note, if there is one. */
+export function runInTheWay(plan: Plan, runs: Dispatch[], note: string): Dispatch | undefined {
+  const repos = plan.steps.find(({ key }) => key === note)?.repos ?? [];
+  return runs.find((run) =>
+    !areIndependent(plan, run.note, note) || run.repos?.some((repo) => repos.includes(repo))
+  );
+}
+
+/** Where in the ledger the step's last executor is, or -1 if an approval followed or none ran. */
+function heldSince(ledger: Entry[], { key }: Step): number {
+  const last = ledger.findLastIndex((entry) => {
+    if (!("note" in entry) || entry.note !== key) return false;
+    if (entry.kind === "dispatch") return entry.role === "executor";
+    if (entry.kind === "review") return entry.verdict === "approved";
+    return entry.kind === "override" && entry.judged !== undefined;
+  });
+  return ledger[last]?.kind === "dispatch" ? last : -1;
+}
+
+/** What keeps each step waiting, by its key. `left` are those neither approved nor skipped. */
+export function obstaclesIn(plan: Plan, left: Step[]): Map<string, Obstacle> {
+  const obstacles = new Map<string, Obstacle>();
+  if (!hasOrder(plan)) {
+    for (const { key } of left.slice(1)) obstacles.set(key, { step: left[0] });
+    return obstacles;
+  }
+  const waits = new Map(left.map(({ key }) => [key, awaited(plan, key)]));
+  for (const [key, keys] of waits) {
+    const step = left.find((other) => keys.has(other.key));
+    if (step) obstacles.set(key, { step });
+  }
+  const holders = left.map((step) => ({
+    step,
+    since: heldSince(plan.ledger, step),
+    waiting: obstacles.has(step.key),
+  })).filter(({ since }) => since >= 0);
+  for (const { key, repos } of plan.steps.filter(({ key }) => !obstacles.has(key))) {
+    const own = holders.find(({ step }) => step.key === key)?.since ?? -1;
+    // A revision can make a holder wait. It then yields to what holders need, or none could go on.
+    const isNeeded = own >= 0 || holders.some(({ step }) => waits.get(step.key)!.has(key));
+    for (const { step, since, waiting } of holders) {
+      const repo = step.repos.find((each) => repos.includes(each));
+      if (repo && (waiting ? !isNeeded : since > own)) obstacles.set(key, { step, repo });
+    }
+  }
+  return obstacles;
+}

@@ -1,0 +1,114 @@
+// A parsed plan, and what can be looked up in one.
+import { Failure } from "../../base/errors.ts";
+import { fold } from "../../base/text.ts";
+import type { Note } from "../../markdown/sections.ts";
+import type { Rules } from "../../workspace/config.ts";
+import { FINAL, MASTER, stepNumber, stepSlug } from "../notes/files.ts";
+import { type ContentHash, type Dispatch, type Entry, worktreeIn } from "../../ledger/events.ts";
+import type { Part } from "../notes/parts.ts";
+import type { ListedStep } from "../notes/step_list.ts";
+
+export interface PlanNote {
+  /** The note's name in the ledger. */
+  key: string;
+  /** Its file name without `.md`. */
+  id: string;
+  path: string;
+  exists: boolean;
+  note: Note;
+  parts: Part[];
+  planned: Part[];
+  hash: ContentHash;
+  /** Whether it has had a dispatch or a ruling. From then on, edits may only append to it. */
+  frozen: boolean;
+  /** What stops any agent from being dispatched on it. */
+  problems: string[];
+}
+
+export interface Step extends PlanNote {
+  repos: string[];
+  check?: string;
+  /** Whether it says `Check: none`, which also turns off its repos' default checks. */
+  noCheck: boolean;
+  listed: ListedStep;
+  /** The unknown repos that it marks as `(new)`. */
+  creates: string[];
+  /** The keys of the steps that it waits for. */
+  after: string[];
+}
+
+export interface Plan {
+  id: string;
+  folder: string;
+  title: string;
+  master: PlanNote;
+  steps: Step[];
+  /** Steps that an earlier version of the plan listed and this one does not. */
+  dropped: Step[];
+  /** Files in the folder that look like part of the plan and are not. */
+  unlisted: string[];
+  /** The repos that its steps create, and that the config does not have. */
+  newRepos: string[];
+  /** Its entries, under the present names of steps and with present hashes. */
+  ledger: Entry[];
+  /** Each former key of a step whose note was renamed, with its present one. */
+  renames: Map<string, string>;
+  /** Version 1 hashes with their present ones, for the next entry to record. */
+  rehashed?: Record<string, string>;
+  rules: Rules;
+  /** Why the plan cannot be trusted at all. It stays shut until that is mended. */
+  damage?: string;
+}
+
+/** The step that `3`, `03`, `step-03` or a note's name or path stands for. */
+export function findStep(plan: Plan, wanted: string): Step {
+  const name = fold(wanted.split("/").at(-1)!).replace(/\.md$/, "");
+  const number = /^\d+$/.test(name) ? Number(name) : stepSlug(name) ? NaN : stepNumber(name);
+  const found = plan.steps.filter(({ key }) => key === name || stepNumber(key) === number);
+  if (found.length === 1) return found[0];
+  const choices = (found.length ? found : plan.steps).map((step) => step.id).join(", ");
+  throw new Failure(
+    `Cannot tell which step of ${plan.id} is "${wanted}". Name one of: ${choices}.`,
+  );
+}
+
+/** Where a note's sections are filed. A step that a revision dropped still has its file. */
+export function fileOf(plan: Plan, name: string): Pick<PlanNote, "id" | "path"> {
+  const wanted = name === FINAL ? MASTER : plan.renames.get(fold(name)) ?? fold(name);
+  return [plan.master, ...plan.steps, ...plan.dropped].find(({ key }) => key === wanted) ??
+    { id: name, path: `${plan.folder}/${name}.md` };
+}
+
+export function idsOf(notes: PlanNote[]): string[] {
+  return notes.map(({ id }) => id);
+}
+
+/** The keys of the parts that a note's approvals cover. Only its first dispatch or ruling records them. */
+export function coversOf({ frozen, planned }: PlanNote): string[] | undefined {
+  // A formatter turns an underlined heading into one that opens a part.
+  const underlined = planned.flatMap(({ lines }) =>
+    lines.filter(({ text, code }, at) =>
+      !code && text.trim() && /^(?:=+|-+)\s*$/.test(lines[at + 1]?.text ?? "")
+    ).map(({ text }) => `${fold(text.trim())}#1`)
+  );
+  return frozen ? undefined : [...planned.map((part) => part.key), ...underlined];
+}
+
+/** The repos of every step that an agent was dispatched on. */
+export function workedRepos({ ledger }: Plan): string[] {
+  return ledger.flatMap((entry) => entry.kind === "dispatch" && entry.repos || []);
+}
+
+export function dispatchesOn({ ledger }: Pick<Plan, "ledger">, key: string): Dispatch[] {
+  return ledger.filter((entry) => entry.kind === "dispatch").filter(({ note }) => note === key);
+}
+
+/** The linked worktrees that executors reported from, apart from one that the plan began in. */
+export function worktreesOf({ ledger }: Plan): string[] {
+  const keys = (entry: Entry): string[] => Object.keys("trees" in entry && entry.trees || {});
+  const known = ledger.filter(({ kind }) => kind === "base" || kind === "dispatch").slice(0, 1)
+    .flatMap(keys);
+  const reported = ledger.filter(({ kind }) => kind === "report").flatMap(keys);
+  const added = reported.filter((key) => !known.includes(key));
+  return [...new Set(added.flatMap((key) => worktreeIn(key) ?? []))];
+}

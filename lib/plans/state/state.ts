@@ -1,0 +1,235 @@
+// A plan's state and its next action: a pure function of its notes and its ledger.
+import { MASTER } from "../notes/files.ts";
+import { type FinalReview, finalReviewOf } from "./final_review.ts";
+import { type Dispatch, endingOf, type Entry, isQuick, runsIn } from "../../ledger/events.ts";
+import { type Obstacle, obstaclesIn, runInTheWay } from "./order.ts";
+import { isPaused } from "./pause.ts";
+import type { Plan, PlanNote, Step } from "./plan.ts";
+import { type ReviewState, reviewStateOf } from "./review_state.ts";
+
+type PlanPhase =
+  | "draft"
+  | "changes-requested"
+  | "active"
+  | "blocked"
+  | "needs-human"
+  | "done"
+  | "abandoned";
+
+export type StepPhase =
+  | "pending"
+  | "running"
+  | "in-review"
+  | "changes-requested"
+  | "needs-human"
+  | "approved"
+  | "skipped";
+
+export type Next =
+  | { do: "repair"; problem: string }
+  | { do: "fix"; problem: string; note: PlanNote }
+  | { do: "wait"; run: Dispatch; note: PlanNote }
+  | { do: "ask"; note: PlanNote; rounds: number; final?: true }
+  | { do: "revise" }
+  | { do: "review"; note: PlanNote; changed: boolean }
+  | { do: "write" | "execute"; note: Step }
+  | { do: "close" }
+  | { do: "nothing" };
+
+export interface StepState {
+  step: Step;
+  reviews: ReviewState;
+  phase: StepPhase;
+  /** What its executor answered with `BLOCKED:`, until work on it starts again. */
+  blocker?: string;
+  /** The step that it must wait for. */
+  obstacle?: Obstacle;
+}
+
+export interface PlanState {
+  plan: Plan;
+  phase: PlanPhase;
+  master: ReviewState;
+  final: FinalReview;
+  steps: StepState[];
+  /** The steps that are neither approved nor skipped, in order. */
+  left: StepState[];
+  /** Whether both gates are met. */
+  met: boolean;
+  /** Whether it is still as `plan:quick` wrote it, so that its step needs no executor. */
+  quick: boolean;
+  /** The agents at work. */
+  runs: Dispatch[];
+  /** The dispatches that can be made now, all together. Each is `execute` or `review`. */
+  ready: Next[];
+  /** Why the whole plan cannot go on. */
+  blocker?: string;
+  /** Whether the person has set the open plan aside, so that nothing should urge it on. */
+  paused?: boolean;
+  /** The action to show first. */
+  next: Next;
+}
+
+function stepPhase(reviews: ReviewState, quick: boolean): StepPhase {
+  if (reviews.skipped) return "skipped";
+  if (reviews.running) return reviews.running.role === "executor" ? "running" : "in-review";
+  if (reviews.approved) return "approved";
+  if (reviews.capped) return "needs-human";
+  if (reviews.fresh || reviews.approval) return "in-review";
+  if (reviews.rejected) return "changes-requested";
+  return quick ? "in-review" : "pending";
+}
+
+function nextForMaster(plan: Plan, master: ReviewState): Next | undefined {
+  const note = plan.master;
+  const broken = [note, ...master.approved ? [] : plan.steps].find((each) => each.problems.length);
+  if (master.capped) return { do: "ask", note, rounds: master.rounds };
+  if (broken) return { do: "fix", note: broken, problem: broken.problems[0] };
+  if (master.approved) return;
+  if (master.rejections.some(({ judged }) => judged.plan === note.hash.plan)) {
+    return { do: "revise" };
+  }
+  return { do: "review", note, changed: master.approval !== undefined };
+}
+
+function nextForStep({ step, reviews, phase }: StepState): Next {
+  if (phase === "needs-human") return { do: "ask", note: step, rounds: reviews.rounds };
+  if (!step.exists) return { do: "write", note: step };
+  if (step.problems.length) return { do: "fix", note: step, problem: step.problems[0] };
+  if (phase !== "in-review") return { do: "execute", note: step };
+  return { do: "review", note: step, changed: reviews.approval !== undefined };
+}
+
+function waitFor(plan: Plan, run: Dispatch | undefined): Next | undefined {
+  return run &&
+    { do: "wait", run, note: plan.steps.find(({ key }) => key === run.note) ?? plan.master };
+}
+
+/** Whether the entry shows that work has started again after a blocker. */
+function restarts({ kind }: Entry): boolean {
+  return ["dispatch", "override", "resumed", "closed"].includes(kind);
+}
+
+/** The reason that `plan:block` gave, until work starts again. */
+function blockerOf(ledger: Entry[]): string | undefined {
+  const last = ledger.findLast((entry) => entry.kind === "blocker" || restarts(entry));
+  return last?.kind === "blocker" ? last.reason : undefined;
+}
+
+/** Work on other steps settles nothing for this one. */
+function stepBlocker(ledger: Entry[], { key }: Step): string | undefined {
+  const last = ledger.findLast((entry) => {
+    const note = "note" in entry && entry.note || MASTER;
+    return entry.kind === "report" ? note === key : restarts(entry) && [key, MASTER].includes(note);
+  });
+  return last?.kind === "report" ? last.blocked : undefined;
+}
+
+/** The unfinished steps that wait for no other step, and for no agent. */
+export function freeSteps(
+  { plan, left, runs }: Pick<PlanState, "plan" | "left" | "runs">,
+): StepState[] {
+  return left.filter(({ step, obstacle }) => !obstacle && !runInTheWay(plan, runs, step.key));
+}
+
+/** The dispatches among the actions. Of two in one repo, only the first can be made. */
+function dispatchable(actions: Next[]): Next[] {
+  const taken: string[] = [];
+  return actions.filter((action) => {
+    if (action.do !== "execute" && action.do !== "review") return false;
+    const repos = "repos" in action.note ? action.note.repos as string[] : [];
+    if (repos.some((repo) => taken.includes(repo))) return false;
+    taken.push(...repos);
+    return true;
+  });
+}
+
+function openPhase(next: Next, master: ReviewState, blocker: string | undefined): PlanPhase {
+  if (next.do === "repair" || next.do === "ask") return "needs-human";
+  if (blocker !== undefined) return "blocked";
+  if (master.approved) return "active";
+  return master.rejected ? "changes-requested" : "draft";
+}
+
+/** The state that the gates decide by. */
+export function stateOf(plan: Plan, approvals = plan.rules.approvals): PlanState {
+  const { ledger } = plan;
+  const rules = { ...plan.rules, approvals };
+  const master = reviewStateOf(plan.master, ledger, rules);
+  const quick = master.approved && isQuick(ledger);
+  const steps = plan.steps.map((step): StepState => {
+    const reviews = reviewStateOf(step, ledger, rules);
+    return { step, reviews, phase: stepPhase(reviews, quick) };
+  });
+  const left = steps.filter(({ phase }) => phase !== "approved" && phase !== "skipped");
+  const obstacles = obstaclesIn(plan, left.map(({ step }) => step));
+  for (const each of steps) each.obstacle = obstacles.get(each.step.key);
+  for (const each of left) each.blocker = stepBlocker(ledger, each.step);
+  const runs = runsIn(ledger);
+  const final = finalReviewOf(ledger, rules);
+  const stepsDone = !plan.damage && !plan.master.problems.length && master.approved && !left.length;
+  const met = stepsDone && !runs.length && !final.capped;
+  const base = { plan, master, final, steps, left, met, quick, runs, ready: [] };
+
+  const ending = endingOf(ledger);
+  if (ending === "abandoned") return { ...base, phase: "abandoned", next: { do: "nothing" } };
+  if (ending === "closed" && stepsDone) return { ...base, phase: "done", next: { do: "nothing" } };
+
+  const free = freeSteps(base);
+  const going = free.filter(({ phase, blocker }) =>
+    phase !== "needs-human" && blocker === undefined
+  );
+  const wholePlan: Next | undefined = final.capped
+    ? { do: "ask", note: plan.master, rounds: final.rounds, final: true }
+    : nextForMaster(plan, master);
+  let actions: Next[];
+  if (plan.damage) actions = [{ do: "repair", problem: plan.damage }];
+  else if (wholePlan) actions = runs.length ? [] : [wholePlan];
+  else actions = going.map(nextForStep);
+  const ready = dispatchable(actions);
+  const halted = free.find(({ phase }) => phase === "needs-human") ?? free.at(0);
+  const next = ready.at(0) ?? actions.at(0) ?? waitFor(plan, runs.at(0)) ??
+    (halted ? nextForStep(halted) : { do: "close" });
+  const [declared, paused] = [blockerOf(ledger), isPaused(ledger)];
+  const stuck = going.length || runs.length ? [] : free;
+  const blocker = declared ?? stuck.find(({ blocker }) => blocker !== undefined)?.blocker;
+  return {
+    ...base,
+    phase: openPhase(next, master, blocker),
+    ready: declared !== undefined || paused ? [] : ready,
+    blocker,
+    paused,
+    next,
+  };
+}
+
+/** The master plan's review, in the words that are used for a step. */
+export function masterPhase({ master }: PlanState): StepPhase {
+  if (master.approved) return "approved";
+  if (master.running) return "in-review";
+  if (master.capped) return "needs-human";
+  return master.rejected ? "changes-requested" : "pending";
+}
+
+export function isOpen({ phase }: PlanState): boolean {
+  return phase !== "done" && phase !== "abandoned";
+}
+
+/** The dispatch of a run that is still at work. */
+export function dispatchOf({ runs }: PlanState, id: string): Dispatch | undefined {
+  return runs.find(({ run }) => run === id);
+}
+
+/** The step that the next action is about, else the first that is left. */
+export function stepInHand({ left, next }: PlanState): StepState | undefined {
+  return left.find(({ step }) => "note" in next && next.note === step) ?? left.at(0);
+}
+
+export function reviewStateFor(state: PlanState, note: PlanNote): ReviewState {
+  return state.steps.find(({ step }) => step.key === note.key)?.reviews ?? state.master;
+}
+
+/** Whether a reviewer that is dispatched on the master plan now does the final review. */
+export function isFinalReviewDue({ master, left }: PlanState): boolean {
+  return master.approved && !left.length;
+}

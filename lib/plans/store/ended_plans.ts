@@ -1,0 +1,138 @@
+// Which plans have ended. A vault gathers thousands, so the answer is cached, and checked with one
+// `stat` of each note: nothing less shows a `## Plan` that a person appended.
+import { digest } from "../../base/digest.ts";
+import { unlessFailed, warnOnFailure } from "../../base/errors.ts";
+import { readCache } from "../../base/json_state.ts";
+import { withLock } from "../../base/lock.ts";
+import { entryNames, statOf } from "../../base/read.ts";
+import { inOrder } from "../../base/text.ts";
+import { writeFile } from "../../base/write.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { featureNames, LEDGER_FILE, noteKey, planFolder, PLANS, taskIds } from "../notes/files.ts";
+import { endingOf, ledgerOrEmpty } from "../../ledger/events.ts";
+import { isOpen } from "../state/state.ts";
+import { loadState } from "./load.ts";
+
+/** How many of the latest have their ledger checked too. Whatever reopens a plan changes a note. */
+const RECENT = 50;
+
+export interface Ended {
+  id: string;
+  how: "closed" | "abandoned";
+  at: string;
+}
+
+interface CachedPlan extends Ended {
+  notes: string[];
+  notesStamp: number;
+  ledgerStamp: number;
+}
+
+interface CachedFeature {
+  name: string;
+  stamp: number;
+  ids: string[];
+}
+
+interface Cache {
+  settings: string;
+  features: CachedFeature[];
+  /** The latest first. */
+  plans: CachedPlan[];
+}
+
+/** A number that changes whenever one of the files does. */
+function stampOf(folder: string, names: string[]): number {
+  let stamp = 0;
+  for (const name of names) {
+    const path = `${folder}/${name}`;
+    // Deno's `lstat` takes a quarter less time than its `stat`.
+    const own = unlessFailed(() => Deno.lstatSync(path));
+    const info = own?.isSymlink ? unlessFailed(() => statOf(path)) : own;
+    stamp = (stamp * 31 + (info ? Number(info.ctime) + Number(info.mtime) + info.size * 1e6 : 1)) %
+      2 ** 47;
+  }
+  return stamp;
+}
+
+function listFeatures(
+  { vault }: Workspace,
+  names: string[],
+  cached: CachedFeature[],
+): CachedFeature[] {
+  const known = new Map(cached.map((feature) => [feature.name, feature]));
+  // A folder that changed just now can change again within one tick of the clock.
+  const settled = Date.now() - 2000;
+  return names.map((name) => {
+    const changed = Number(unlessFailed(() => statOf(`${vault}/${name}/${PLANS}`))?.ctime ?? 0);
+    const feature = known.get(name);
+    if (feature?.stamp === changed) return feature;
+    const [stamp, ids] = [changed < settled ? changed : -1, taskIds(vault, name)];
+    return feature?.stamp === stamp && `${feature.ids}` === `${ids}`
+      ? feature
+      : { name, stamp, ids };
+  });
+}
+
+/** How the plan ended, or `undefined` if it is open. Its notes are read only if its ledger ends it. */
+async function endOf(workspace: Workspace, id: string): Promise<CachedPlan | undefined> {
+  const folder = `${workspace.vault}/${planFolder(id)}`;
+  // Files are stamped before they are read, so that an edit in between is seen the next time.
+  const ledgerStamp = stampOf(folder, [LEDGER_FILE]);
+  const ledger = await ledgerOrEmpty(workspace, id);
+  const how = endingOf(ledger);
+  if (!how) return;
+  const notes = entryNames(folder).filter((name) => noteKey(name));
+  const notesStamp = stampOf(folder, notes);
+  if (isOpen(await loadState(workspace, id))) return;
+  return { id, how, at: ledger.at(-1)!.at, notes, notesStamp, ledgerStamp };
+}
+
+function isSame<T>(a: T[], b: T[]): boolean {
+  return a.length === b.length && a.every((item, at) => item === b[at]);
+}
+
+/**
+ * How much of the cache is checked. `recent` may miss an old plan that was reopened by hand, and
+ * `known` any plan that was added or reopened by hand since the cache was written.
+ */
+export type Depth = "all" | "recent" | "known";
+
+/** The plans that have ended, the latest first, and the ids of all other folders that could hold one. */
+export async function surveyPlans(
+  workspace: Workspace,
+  depth: Depth = "all",
+): Promise<{ ended: Ended[]; others: string[] }> {
+  const { vault, state, config, env } = workspace;
+  const caches = `${state}/ended`;
+  const path = `${caches}/${await digest(vault)}.json`;
+  const settings = JSON.stringify(config);
+  const stored = readCache(path) as unknown as Cache;
+  const cache = stored.settings === settings ? stored : { features: [], plans: [] };
+  const isKnown = depth === "known" && cache.plans.length > RECENT;
+  const features = isKnown
+    ? cache.features
+    : listFeatures(workspace, featureNames(workspace), cache.features);
+  const unread = new Set(features.flatMap(({ ids }) => ids));
+  const plans = cache.plans.filter(({ id, notes, notesStamp, ledgerStamp }, at) => {
+    if (depth !== "all" && at >= RECENT) return unread.delete(id);
+    const folder = `${vault}/${planFolder(id)}`;
+    return unread.has(id) && (isKnown || stampOf(folder, notes) === notesStamp) &&
+      (at >= RECENT || stampOf(folder, [LEDGER_FILE]) === ledgerStamp) && unread.delete(id);
+  });
+  const others: string[] = [];
+  for (const id of unread) {
+    const end = await endOf(workspace, id);
+    if (end) plans.push(end);
+    else others.push(id);
+  }
+  if (!isSame(plans, cache.plans) || (plans.length && !isSame(features, cache.features))) {
+    plans.sort((a, b) => inOrder(b.at, a.at));
+    const text = JSON.stringify({ settings, features, plans });
+    await warnOnFailure(env, "Cannot cache the closed plans.", () => {
+      Deno.mkdirSync(caches, { recursive: true });
+      return withLock(caches, () => writeFile(path, text), 2);
+    });
+  }
+  return { ended: plans, others };
+}

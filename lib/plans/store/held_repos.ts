@@ -1,0 +1,65 @@
+// The repos in which a plan lets only its executor edit. The guard asks at each edit, so the answer
+// is kept until one of the plan's files changes.
+import { unlessFailed } from "../../base/errors.ts";
+import { changeJson, readCache } from "../../base/json_state.ts";
+import { entryNames, statOf } from "../../base/read.ts";
+import { sessionFolder } from "../../workspace/sessions.ts";
+import { requireVault, type Workspace } from "../../workspace/workspace.ts";
+import { planFolder } from "../notes/files.ts";
+
+interface Held {
+  repos: string[];
+  damage?: string;
+  /** Whether `plan:quick` made it, so that the session may go on editing. */
+  quick?: boolean;
+}
+
+interface Kept extends Held {
+  stamps: string;
+}
+
+async function readRepos(workspace: Workspace, id: string): Promise<Held> {
+  const [{ workedRepos }, { isOpen }, { loadState }] = await Promise.all([
+    import("../state/plan.ts"),
+    import("../state/state.ts"),
+    import("./load.ts"),
+  ]);
+  const state = await loadState(workspace, id);
+  const { plan } = state;
+  if (!isOpen(state)) return { repos: [] };
+  // A plan that cannot say where it will work may mean any repo.
+  if (plan.damage || plan.master.problems.length || plan.steps.some(({ repos }) => !repos.length)) {
+    return { repos: workspace.repos.map(({ name }) => name), damage: plan.damage };
+  }
+  const planned = plan.steps.flatMap(({ repos, listed }) => [...repos, ...listed.repos.known]);
+  return { repos: [...new Set([...planned, ...workedRepos(plan)])], quick: state.quick };
+}
+
+/**
+ * Every repo that an open plan names or has worked in. A plan that has ended holds none.
+ * `witnessed` is the caller's latest run on it, without which its ledger is damaged.
+ */
+export async function heldRepos(
+  workspace: Workspace,
+  session: string,
+  id: string,
+  witnessed: string | undefined,
+): Promise<Held> {
+  const folder = `${requireVault(workspace)}/${planFolder(id)}`;
+  // Taken before the plan is read, so that a write in between makes the answer stale.
+  const files = entryNames(folder).map((name) => {
+    const info = statOf(`${folder}/${name}`);
+    // Deno gives `ctime` in whole seconds, and `mtime` can be set back.
+    return [name, info?.ino, info?.size, info?.mtime, info?.ctime];
+  });
+  const stamps = JSON.stringify([folder, files, witnessed, workspace.config]);
+  const path = `${sessionFolder(workspace, session)}/repos.json`;
+  const kept = readCache<Kept>(path)[id];
+  if (kept?.stamps === stamps) return kept;
+  const held = await readRepos(workspace, id);
+  // If it cannot be kept, the next edit is only slower.
+  await unlessFailed(() =>
+    changeJson(path, readCache<Kept>, (all) => all[id] = { ...held, stamps }, 2)
+  );
+  return held;
+}

@@ -1,0 +1,42 @@
+// Reads plans from the vault.
+import { explain, Failure, isExpected, unlessFailed } from "../../base/errors.ts";
+import { vaultPath } from "../../base/paths.ts";
+import { entryNames, NOTE_LIMIT, readText } from "../../base/read.ts";
+import { requireVault, type Workspace } from "../../workspace/workspace.ts";
+import { attachedPlans, type Attachment, readAttachment } from "./attachment.ts";
+import { LEDGER_FILE, planFolder } from "../notes/files.ts";
+import { LEDGER_LIMIT } from "../../ledger/events.ts";
+import { parsePlan } from "./parse.ts";
+import type { Plan } from "../state/plan.ts";
+import { healedTexts } from "./rollback.ts";
+import { type PlanState, stateOf } from "../state/state.ts";
+
+/** Reads a plan. A file that cannot be read makes it damaged, and does not throw. */
+export async function loadPlan(workspace: Workspace, id: string): Promise<Plan> {
+  const vault = requireVault(workspace);
+  const folder = `${vault}/${planFolder(id)}`;
+  const healed = await healedTexts(workspace, id);
+  const read = (name: string): string => {
+    if (name in healed) return healed[name];
+    try {
+      const path = vaultPath(vault, `${planFolder(id)}/${name}`);
+      return readText(path, name === LEDGER_FILE ? LEDGER_LIMIT : NOTE_LIMIT) ?? "";
+    } catch (error) {
+      throw isExpected(error) ? new Failure(explain(error)) : error;
+    }
+  };
+  // If the folder cannot be listed, reading the ledger fails in the same way, and names the cause.
+  const listed = unlessFailed(() => entryNames(folder)) ?? [LEDGER_FILE];
+  const names = [...new Set([...listed, ...Object.keys(healed)])];
+  const { session } = workspace.env;
+  const witnessed = session && readAttachment(workspace, session).witnessed[id];
+  return parsePlan({ id, folder, names, read, witnessed }, workspace.config);
+}
+
+export async function loadState(workspace: Workspace, id: string): Promise<PlanState> {
+  return stateOf(await loadPlan(workspace, id));
+}
+
+export function attachedStates(workspace: Workspace, session: Attachment): Promise<PlanState[]> {
+  return Promise.all(attachedPlans(workspace, session).map((id) => loadState(workspace, id)));
+}

@@ -1,0 +1,248 @@
+// Parses a plan from the text of its files. Nothing here touches the disk.
+import { Failure } from "../../base/errors.ts";
+import { fold } from "../../base/text.ts";
+import { parseNote, titleOf } from "../../markdown/sections.ts";
+import type { Config } from "../../workspace/config.ts";
+import { readAfter } from "../notes/after.ts";
+import { asClosed } from "../state/closed.ts";
+import { contentHash, plannedParts } from "../notes/content_hash.ts";
+import { LEDGER_FILE, MASTER, resemblesPlanFile } from "../notes/files.ts";
+import { addedSteps } from "../state/final_review.ts";
+import { type Entry, parseLedger, rulesOf } from "../../ledger/events.ts";
+import { hasText, partsOf } from "../notes/parts.ts";
+import { dispatchesOn, type Plan, type PlanNote, type Step } from "../state/plan.ts";
+import {
+  findRenames,
+  type Renames,
+  toFirstNames,
+  underPresentNames,
+  vanishedKeys,
+} from "./renamed_steps.ts";
+import { type NamedRepos, readRepos, withNames } from "../notes/repo_names.ts";
+import { reviewStateOf } from "../state/review_state.ts";
+import { statedCheck, statedRepos } from "../notes/step_fields.ts";
+import { linkedSteps, type ListedStep, stepLists } from "../notes/step_list.ts";
+
+export const MAX_STEPS = 200;
+
+/** A plan's folder, as far as the gates need it. */
+interface PlanFiles {
+  id: string;
+  folder: string;
+  names: string[];
+  /** A run that the caller saw dispatched, and so must be in the ledger. */
+  witnessed?: string;
+  /** The text of one of `names`. Throws a `Failure` when it cannot be read. */
+  read(name: string): string;
+}
+
+/** Runs `action`. An expected error becomes one of `problems`. */
+async function collectFailure<T>(
+  problems: string[],
+  action: () => T | Promise<T>,
+): Promise<T | undefined> {
+  try {
+    return await action();
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    problems.push(error.message);
+  }
+}
+
+function fileNamed(files: PlanFiles, wanted: string): string | undefined {
+  if (files.names.includes(wanted)) return wanted;
+  return files.names.find((name) => fold(name) === fold(wanted));
+}
+
+async function readNote(
+  files: PlanFiles,
+  name: string,
+  covers: Map<string, string[]>,
+): Promise<Omit<PlanNote, "hash">> {
+  const file = fileNamed(files, `${name}.md`);
+  const path = `${files.folder}/${file ?? `${name}.md`}`;
+  const problems: string[] = [];
+  const note = parseNote((file && await collectFailure(problems, () => files.read(file))) ?? "");
+  const parts = partsOf(note);
+  if (parts.some(({ lines }) => lines.some(({ text, code }) => !code && /^<{7} /.test(text)))) {
+    problems.push(`"${path}" has git conflict markers. Resolve them.`);
+  }
+  const key = fold(name);
+  return {
+    key,
+    id: file?.slice(0, -3) ?? name,
+    path,
+    exists: file !== undefined,
+    note,
+    parts,
+    planned: plannedParts(parts, covers.get(key)),
+    frozen: covers.has(key),
+    problems,
+  };
+}
+
+function unknownRepo(step: string, { unknown }: NamedRepos, config: Config): string[] {
+  const names = Object.keys(config.repos);
+  const choices = names.length ? `The repos are ${names.join(", ")}` : 'Run "vaultgate init" first';
+  return unknown.slice(0, 1).map((name) => `${step} names the unknown repo "${name}". ${choices}.`);
+}
+
+async function readStep(
+  files: PlanFiles,
+  listed: ListedStep,
+  covers: Map<string, string[]>,
+  config: Config,
+  respell?: (text: string) => string,
+): Promise<Step> {
+  const step = await readNote(files, listed.name, covers);
+  const { id, planned, problems } = step;
+  const stated = readRepos(await statedRepos(step.note, planned), config.repos);
+  const all = Object.keys(config.repos);
+  const inTable = listed.repos.known;
+  const repos = [stated.known, inTable].find((list) => list.length) ??
+    (all.length === 1 ? all : []);
+  const unreviewed = inTable.length ? repos.filter((name) => !inTable.includes(name)) : [];
+  problems.push(...unknownRepo(id, stated, config));
+  if (unreviewed.length) {
+    problems.push(
+      `${id} names the repo ${unreviewed[0]}, but the master plan gives it ` +
+        `${inTable.join(", ")}. Correct the step, or revise the plan.`,
+    );
+  }
+  if (step.exists && !problems.length && !repos.length && !listed.repos.unknown.length) {
+    problems.push(
+      `${id} names no repo. Give its "## Plan" a line "Repo: NAME", of ${all.join(", ")}.`,
+    );
+  }
+  const { check, noCheck, fault } = statedCheck(planned);
+  if (fault) problems.push(`The Check of ${id} ${fault}`);
+  const hash = await contentHash(planned, step.parts, repos, respell);
+  const exists = step.exists && (planned.some(hasText) || problems.length > 0);
+  const creates = [listed.repos, stated].flatMap(({ created }) => created ?? []);
+  return { ...step, exists, after: [], creates, repos, check, noCheck, listed, hash };
+}
+
+/** The steps that an earlier list had and `steps` lacks, each as it was last listed. */
+function droppedSteps(ledger: Entry[], earlier: ListedStep[], steps: Step[]): ListedStep[] {
+  // A table that was rewritten in place has left its steps only in the ledger.
+  const names = ledger.flatMap((entry) => entry.kind === "dispatch" && entry.steps || []);
+  const recorded = names.map((name) => {
+    const known = dispatchesOn({ ledger }, fold(name)).at(-1)?.repos ?? [];
+    return { name, repos: { known, unknown: [] } };
+  });
+  const dropped = new Map([...recorded, ...earlier].map((step) => [fold(step.name), step]));
+  for (const step of steps) dropped.delete(step.key);
+  return [...dropped.values()];
+}
+
+/** The steps whose notes have other names than the ledger has for them. */
+async function renamesIn(files: PlanFiles, ledger: Entry[], config: Config): Promise<Renames> {
+  const missing = vanishedKeys(ledger, (key) => fileNamed(files, `${key}.md`) !== undefined);
+  if (!missing.length) return new Map();
+  const { parts } = await readNote(files, MASTER, new Map());
+  const listed = stepLists(parts, config.repos).flatMap(({ steps }) => steps.slice(0, MAX_STEPS));
+  const latest = new Map(listed.map((step) => [fold(step.name), step]));
+  const vanished = missing.filter((key) => !latest.has(key));
+  if (!vanished.length) return new Map();
+  const steps = [...latest.values()].map((step) => readStep(files, step, new Map(), config));
+  return findRenames(ledger, vanished, await Promise.all(steps));
+}
+
+async function parseWith(files: PlanFiles, config: Config): Promise<Plan> {
+  const { id, folder } = files;
+  const damage: string[] = [];
+  const ledgerText = (): string => files.names.includes(LEDGER_FILE) ? files.read(LEDGER_FILE) : "";
+  const path = `${folder}/${LEDGER_FILE}`;
+  const written = await collectFailure(damage, () => parseLedger(ledgerText(), path)) ?? [];
+  const renames = await renamesIn(files, written, config);
+  const [ledger, respell] = [underPresentNames(written, renames), toFirstNames(renames)];
+  const dispatches = ledger.filter((entry) => entry.kind === "dispatch");
+  const covers = new Map(
+    ledger.toReversed().flatMap((entry): [string, string[]][] =>
+      "covers" in entry && entry.covers ? [[entry.note!, entry.covers]] : []
+    ),
+  );
+
+  if (files.witnessed && !dispatches.some(({ run }) => run === files.witnessed)) {
+    damage.push(
+      `The ledger in "${folder}" has lost receipts. Restore it, or have the user pause the plan.`,
+    );
+  }
+
+  const master = await readNote(files, MASTER, covers);
+  damage.push(...master.problems.splice(0));
+  if (!master.exists) damage.push(`The master plan "${master.path}" is missing. Restore it.`);
+  const lists = stepLists(master.parts, config.repos);
+  const current = lists[lists.length - 1];
+  const rows = current.steps.length > MAX_STEPS ? [] : current.steps;
+  // In a version 1 plan the column meant nothing to vaultgate, so it may hold prose.
+  const isProse = ledger[0]?.v === 1 && readAfter(rows).problems.length > 0;
+  const listed = isProse ? rows.map((row) => ({ ...row, after: undefined })) : rows;
+  if (!listed.length) {
+    master.problems.push(
+      current.steps.length
+        ? `The plan has ${current.steps.length} steps, and the limit is ${MAX_STEPS}. Split it.`
+        : 'The plan has no steps. Give it a table with rows like "| [[step-01-schema]] | api |".',
+    );
+  }
+  master.problems.push(...current.problems.slice(0, 5));
+  for (const step of listed) master.problems.push(...unknownRepo(step.name, step.repos, config));
+  const readSteps = (list: ListedStep[]): Promise<Step[]> =>
+    Promise.all(list.map((step) => readStep(files, step, covers, config, respell)));
+  const added = addedSteps(ledger).filter(({ name }) =>
+    !listed.some((step) => fold(step.name) === name)
+  );
+  const { after, problems } = readAfter(listed);
+  master.problems.push(...problems.slice(0, 5));
+  const steps = (await readSteps([...listed, ...added])).map((step, at, all) => ({
+    ...step,
+    after: after.get(step.key) ?? all.slice(0, at).map(({ key }) => key),
+  }));
+
+  const earlier = lists.slice(0, -1).flatMap((list) => list.steps);
+  const dropped = await readSteps(droppedSteps(ledger, earlier, steps));
+  const rules = rulesOf(ledger, config);
+  for (const { id } of dropped.filter((step) => reviewStateOf(step, ledger, rules).capped)) {
+    master.problems.push(
+      `${id} has used its rounds, so only the user can skip it. List it again.`,
+    );
+  }
+  const noteFiles = [master, ...dropped, ...steps].map(({ key }) => `${key}.md`);
+  const expected = new Set([LEDGER_FILE, ...noteFiles]);
+  for (const { name, link } of listed.length ? linkedSteps(master.planned) : []) {
+    if (expected.has(fold(`${name}.md`)) || !(link || fileNamed(files, `${name}.md`))) continue;
+    master.problems.push(
+      `The master plan names ${name}, but not as a step. Give each step a row of its own in one table.`,
+    );
+  }
+  const facts = listed.map((step) => [fold(step.name), step.repos.known]);
+  // Links are hashed without their targets, so the order is hashed as it was read.
+  const ordered = listed.some((step) => step.after !== undefined) ? [facts, [...after]] : facts;
+  const plan: Plan = {
+    id,
+    folder,
+    title: titleOf(master.note) || id,
+    master: { ...master, hash: await contentHash(master.planned, [], ordered, respell) },
+    steps,
+    dropped,
+    newRepos: [],
+    unlisted: files.names.filter((name) => resemblesPlanFile(name) && !expected.has(fold(name))),
+    ledger,
+    renames,
+    rules,
+    damage: damage[0],
+  };
+  if (ledger[0]?.v !== 1) return asClosed(plan);
+  const { withPresentHashes } = await import("../../ledger/v1.ts");
+  return asClosed(await withPresentHashes(plan, facts, respell));
+}
+
+/** A step may create a repo, as in `Repo: billing (new)`. The whole plan may then name it. */
+export async function parsePlan(files: PlanFiles, config: Config): Promise<Plan> {
+  const plan = await parseWith(files, config);
+  const named = [...plan.steps, ...plan.dropped].flatMap(({ creates }) => creates);
+  if (!named.length) return plan;
+  const newRepos = [...new Set(named)];
+  const repos = withNames(config.repos, newRepos);
+  return { ...await parseWith(files, { ...config, repos }), newRepos };
+}

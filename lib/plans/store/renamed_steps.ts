@@ -1,0 +1,95 @@
+// Steps whose notes were renamed after the ledger recorded them. The ledger is then read under the
+// present names, and text is hashed under the first ones.
+import { fold } from "../../base/text.ts";
+import { contentHash, plannedParts } from "../notes/content_hash.ts";
+import { FINAL, MASTER, stepNumber } from "../notes/files.ts";
+import type { Entry } from "../../ledger/events.ts";
+import type { Step } from "../state/plan.ts";
+
+/** Each former key of a step, the earliest first, with its present one. */
+export type Renames = Map<string, string>;
+
+function keysIn(entry: Entry): string[] {
+  const listed = entry.kind === "dispatch" && entry.steps || [];
+  return [..."note" in entry && entry.note ? [entry.note] : [], ...listed.map(fold)];
+}
+
+/** The keys in the ledger that no note and no list has any more. */
+export function vanishedKeys(ledger: Entry[], isKnown: (key: string) => boolean): string[] {
+  return [...new Set(ledger.flatMap(keysIn))].filter((key) =>
+    key !== MASTER && key !== FINAL && !isKnown(key)
+  );
+}
+
+/** Whether the step's note, before any later `## Plan`, is what one of the entries judged. */
+async function wasJudged(step: Step, own: Entry[]): Promise<boolean> {
+  const covers = own.flatMap((entry) => "covers" in entry && entry.covers ? [entry.covers] : [])[0];
+  const planned = plannedParts(step.parts, covers);
+  const judged = own.flatMap((entry) => "judged" in entry && entry.judged?.plan || []);
+  for (let end = planned.length; end > Math.max(0, planned.length - 20); end--) {
+    const parts = planned.slice(0, end);
+    if (judged.includes((await contentHash(parts, [], step.repos)).plan)) return true;
+    if (own[0].v !== 1) continue;
+    const { firstPlanHash } = await import("../../ledger/v1.ts");
+    if (judged.includes(await firstPlanHash(parts, step.repos))) return true;
+  }
+  return false;
+}
+
+/**
+ * Which of `steps` each vanished key became. The new name must have come into use only after the
+ * old one went out of it. A step that was worked on is known by its text, and any other by its number.
+ */
+export async function findRenames(
+  ledger: Entry[],
+  vanished: string[],
+  steps: Step[],
+): Promise<Renames> {
+  const renames: Renames = new Map();
+  const used = ledger.map(keysIn);
+  const lastUse = (key: string): number => used.findLastIndex((keys) => keys.includes(key));
+  for (const key of vanished) {
+    const own = ledger.filter((entry) => "judged" in entry && entry.note === key);
+    const firstUse = (name: string): number => used.findIndex((keys) => keys.includes(name));
+    const candidates = steps.filter((step) =>
+      step.exists && (firstUse(step.key) < 0 || firstUse(step.key) > lastUse(key)) &&
+      [...renames].every(([old, now]) => now !== step.key || lastUse(old) < firstUse(key))
+    );
+    const numbered = candidates.filter((step) => stepNumber(step.key) === stepNumber(key));
+    for (const step of own.length ? new Set([...numbered, ...candidates]) : numbered) {
+      if (own.length && !await wasJudged(step, own)) continue;
+      renames.set(key, step.key);
+      break;
+    }
+  }
+  return renames;
+}
+
+/** A function that swaps whole names in a text. Of two pairs for one name, the first counts. */
+function swapping(pairs: [string, string][]): (text: string) => string {
+  if (!pairs.length) return (text) => text;
+  const names = new Map(pairs.toReversed());
+  const any = [...names.keys()].map((name) => RegExp.escape(name)).join("|");
+  const pattern = new RegExp(`(?<![\\w-])(?:${any})(?![\\w-])`, "gi");
+  return (text) => text.replace(pattern, (name) => names.get(fold(name)) ?? name);
+}
+
+export function toFirstNames(renames: Renames): (text: string) => string {
+  return swapping([...renames].map(([old, now]) => [now, old]));
+}
+
+export function underPresentNames(ledger: Entry[], renames: Renames): Entry[] {
+  if (!renames.size) return ledger;
+  const swap = swapping([...renames]);
+  return ledger.map((entry) => ({
+    ...entry,
+    ..."note" in entry && entry.note && { note: renames.get(entry.note) ?? entry.note },
+    ...entry.kind === "committed" && { steps: entry.steps.map(swap) },
+    ...entry.kind === "dispatch" &&
+      {
+        steps: entry.steps?.map(swap),
+        text: entry.text && swap(entry.text),
+        notes: entry.notes?.map(({ note, text }) => ({ note: swap(note), text: swap(text) })),
+      },
+  }));
+}

@@ -1,0 +1,87 @@
+// Which plan a command means.
+import { Failure, Refusal } from "../../base/errors.ts";
+import { absolute, below, realTarget } from "../../base/paths.ts";
+import { fold, someOf } from "../../base/text.ts";
+import { listSessions } from "../../workspace/sessions.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { readAttachment } from "./attachment.ts";
+import { listPlans, planAt } from "../notes/files.ts";
+import { isOpen, type PlanState } from "../state/state.ts";
+import { attachedStates, loadPlan } from "./load.ts";
+import { shownState } from "../state/unverified.ts";
+
+/** The state of each plan, as a reader is shown it. */
+export async function shownStates(workspace: Workspace, ids: string[]): Promise<PlanState[]> {
+  const states: PlanState[] = [];
+  for (const id of ids) states.push(shownState(await loadPlan(workspace, id)));
+  return states;
+}
+
+/** The plan that has this whole id or path. */
+function exactPlan(workspace: Workspace, ids: string[], wanted: string): string | undefined {
+  const { vault, env } = workspace;
+  const paths = [env.cwd, vault, workspace.root ?? vault]
+    .map((base) => planAt(below(vault, realTarget(absolute(base, wanted, env.home))))?.id);
+  for (const id of [wanted.replace(/\/$/, ""), ...paths]) {
+    const found = id && (ids.includes(id) ? id : ids.find((each) => fold(each) === fold(id)));
+    if (found) return found;
+  }
+}
+
+/** Whether a word that could be free text is a plan's id or path. */
+function isPlanName(workspace: Workspace, word: string): boolean {
+  return /^\S{1,200}\/\S{0,200}$/.test(word) &&
+    exactPlan(workspace, listPlans(workspace), word) !== undefined;
+}
+
+function findPlan(workspace: Workspace, wanted: string): string {
+  const { vault } = workspace;
+  const ids = listPlans(workspace);
+  const found = exactPlan(workspace, ids, wanted);
+  if (found) return found;
+  const partial = ids.filter((id) => id.split("/").some((part) => fold(part) === fold(wanted)));
+  if (partial.length === 1) return partial[0];
+  // A deleted plan still holds its sessions, so the person must be able to name it.
+  if (listSessions(workspace).some((id) => readAttachment(workspace, id).plans.includes(wanted))) {
+    return wanted;
+  }
+  const known = ids.length
+    ? `The plans are: ${someOf(partial.length ? partial : ids, 10)}.`
+    : "It has none.";
+  throw new Failure(`Cannot find the plan "${wanted}" in "${vault}". ${known}`);
+}
+
+/** The plan that an id or a path names. Without one: the session's latest, else the only open one. */
+export async function selectPlan(workspace: Workspace, wanted?: string): Promise<string> {
+  if (wanted !== undefined) return findPlan(workspace, wanted);
+  const { session, cwd } = workspace.env;
+  const attached = session
+    ? await attachedStates(workspace, readAttachment(workspace, session))
+    : [];
+  const inUse = (attached.find(isOpen) ?? attached[0])?.plan.id ??
+    planAt(below(workspace.vault, cwd))?.id;
+  if (inUse) return inUse;
+  const ids = listPlans(workspace);
+  const open = (await shownStates(workspace, ids)).filter(isOpen).map(({ plan }) => plan.id);
+  const candidates = open.length ? open : ids;
+  if (candidates.length === 1) return candidates[0];
+  throw new Refusal(
+    candidates.length
+      ? `Cannot tell which plan is meant. Name one of: ${someOf(candidates, 10)}.`
+      : `There is no plan in "${workspace.vault}". Start one with "vaultgate plan:new".`,
+  );
+}
+
+/** Reads the arguments `[PLAN] "REASON"`. `given` is the reason if a flag gave it. */
+export async function planAndReason(
+  workspace: Workspace,
+  args: string[],
+  given?: string,
+): Promise<{ id: string; reason: string }> {
+  const onlyPlan = given !== undefined || (args.length === 1 && isPlanName(workspace, args[0]));
+  const reason = given ?? (onlyPlan ? "" : args.at(-1) ?? "");
+  return {
+    id: await selectPlan(workspace, onlyPlan || args.length > 1 ? args[0] : undefined),
+    reason,
+  };
+}

@@ -1,0 +1,139 @@
+// A plan's work in each checkout: its files, and where they go.
+import { join } from "@std/path/posix/join";
+import { Failure } from "../base/errors.ts";
+import { isWithin } from "../base/paths.ts";
+import { inOrder } from "../base/text.ts";
+import {
+  type Destination,
+  destinationOf,
+  planOfBranch,
+} from "../evidence/checkouts/destination.ts";
+import { planSites, type Site, snapshotSites } from "../evidence/checkouts/checkouts.ts";
+import { byCheckout } from "../evidence/coverage/verify.ts";
+import type { Checkout } from "../git/work_tree.ts";
+import { learnDefault, operationUnderWay } from "../git/commit.ts";
+import { absentLike, editsBetween, entriesOf, treeWith } from "../git/edits.ts";
+import { storeOptions } from "../git/store.ts";
+import type { ListedFile, Snapshot, Trees } from "../ledger/events.ts";
+import type { Plan } from "../plans/state/plan.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+
+export interface Work extends Destination {
+  checkout: Checkout;
+  /** The plan's repos in this checkout. A monorepo has several. */
+  repos: string[];
+  branch: string;
+  /** The files that the plan's approvals list, from the checkout's top. */
+  paths: string[];
+  /** Those of them that are committed as approved, and have other edits on top. A commit leaves them alone. */
+  settled: string[];
+  /** The work tree as it is now, and each file in it. */
+  now: Snapshot;
+  entries: Map<string, string>;
+}
+
+/** Of a repo's checkouts, the one that has the most of what was last approved. */
+async function siteWithWork(
+  workspace: Workspace,
+  sites: Site[],
+  files: ListedFile[],
+  now: Trees,
+): Promise<Site> {
+  if (sites.length === 1) return sites[0];
+  const last = new Map(files.map(({ path, after }) => [path, after]));
+  const scores = await Promise.all(sites.map(async ({ key, checkout }) => {
+    const entries = await entriesOf(now[key].tree, await storeOptions(workspace, checkout));
+    return [...last].filter(([path, after]) => (entries.get(path) ?? absentLike(after)) === after)
+      .length;
+  }));
+  return sites[scores.indexOf(Math.max(...scores))];
+}
+
+/** A repo that was not cloned may not know its remote's trunk, and take it for a branch of the person's own. */
+async function askedDestination(
+  workspace: Workspace,
+  checkout: Checkout,
+  plan: string,
+): Promise<Destination> {
+  const found = await destinationOf(workspace, checkout, plan);
+  const { current, branch, remote } = found;
+  const isOwn = branch && branch === current && !planOfBranch(workspace, branch);
+  return isOwn && remote && await learnDefault(checkout, remote, branch)
+    ? destinationOf(workspace, checkout, plan)
+    : found;
+}
+
+/** The checkouts that `files` are in, and the sites chosen for them. One that cannot take a commit is an error. */
+export async function workOf(
+  workspace: Workspace,
+  plan: Plan,
+  files: ListedFile[],
+): Promise<{ work: Work[]; sites: Site[]; now: Trees }> {
+  const byRepo = Map.groupBy(files, ({ repo }) => repo);
+  const all = planSites(workspace, plan, [...byRepo.keys()]);
+  const now = await snapshotSites(workspace, all);
+  const sites = await Promise.all(
+    [...Map.groupBy(all, ({ repo }) => repo)].map(([repo, own]) =>
+      siteWithWork(workspace, own, byRepo.get(repo)!, now)
+    ),
+  );
+  const work = byCheckout(sites).map(async ({ checkout, repos }): Promise<Work> => {
+    const operation = operationUnderWay(checkout);
+    if (operation) {
+      throw new Failure(
+        `Cannot commit in "${checkout.root}": a ${operation} is under way. Finish it or abort it.`,
+      );
+    }
+    const { branch, ...destination } = await askedDestination(workspace, checkout, plan.id);
+    if (!branch) {
+      throw new Failure(
+        `Cannot commit in "${checkout.root}": its HEAD is detached. Put it on a branch with \`git switch -c NAME\`.`,
+      );
+    }
+    const options = await storeOptions(workspace, checkout);
+    const own = sites.filter(({ repo }) => repos.includes(repo));
+    // A repo inside another is left out of that one's snapshot.
+    const entries = await Promise.all(
+      own.map(async ({ key }) => [...await entriesOf(now[key].tree, options)]),
+    );
+    const paths = [...new Set(repos.flatMap((repo) => byRepo.get(repo)!.map(({ path }) => path)))];
+    const listed = own.flatMap((site, at) =>
+      entries[at].filter(([path]) => isWithin(join("/", site.folder), `/${path}`))
+    );
+    const { head } = now[own[0].key];
+    const approved = new Map(
+      repos.flatMap((repo) => byRepo.get(repo)!).map(({ path, after }) => [path, after]),
+    );
+    const dirty = head ? await editsBetween(head, now[own[0].key].tree, options) : [];
+    const settled = dirty.filter(({ path, before }) => approved.get(path) === before).map((
+      { path },
+    ) => path);
+    return {
+      ...destination,
+      branch,
+      checkout,
+      repos,
+      paths,
+      settled,
+      now: now[own[0].key],
+      entries: new Map(listed),
+    };
+  });
+  return { work: await Promise.all(work), sites, now };
+}
+
+/** The last commit with the plan's files as they are now: what a commit would hold. */
+export async function treeToCommit(
+  workspace: Workspace,
+  { checkout, paths, settled, now, entries }: Work,
+): Promise<string> {
+  const absent = absentLike(`000000 ${now.tree}`);
+  // Removals come first, since a file may have become a folder.
+  const changes = paths.filter((path) => !settled.includes(path)).map((
+    path,
+  ): [string, string] => [path, entries.get(path) ?? absent]).sort((
+    [, a],
+    [, b],
+  ) => inOrder(a, b));
+  return treeWith(now.head, changes, await storeOptions(workspace, checkout));
+}

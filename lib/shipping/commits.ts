@@ -1,0 +1,187 @@
+// Commits a plan's files on its branch, for `plan:ship` and for each step of `plan:run`.
+import { Failure } from "../base/errors.ts";
+import { isFolder } from "../base/read.ts";
+import { findSecrets } from "../base/secrets.ts";
+import { clip, oneLine, someOf } from "../base/text.ts";
+import { isApproval } from "../evidence/coverage/baseline.ts";
+import { baseSetting } from "../evidence/checkouts/destination.ts";
+import {
+  commitPaths,
+  type CommitRequest,
+  gitAsPerson,
+  settleIndex,
+  switchToNew,
+} from "../git/commit.ts";
+import { absentLike, editsBetween, emptyTree } from "../git/edits.ts";
+import { commitAt, mergeBase } from "../git/log.ts";
+import { storeOptions } from "../git/store.ts";
+import { titleOf } from "../markdown/sections.ts";
+import { stepNumber, stepSlug } from "../plans/notes/files.ts";
+import type { Committed, LedgerEvent } from "../ledger/events.ts";
+import { type Plan, type Step, worktreesOf } from "../plans/state/plan.ts";
+import { statedDoneWhen } from "../plans/notes/step_fields.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { changePlan } from "../workflow/recording/change_plan.ts";
+import { type Work, workOf } from "./branches.ts";
+
+/** The tip of the work's branch, if that is elsewhere than the checkout is. */
+export async function tipElsewhere(
+  { env }: Workspace,
+  { checkout, current, branch, now }: Work,
+): Promise<string | undefined> {
+  const tip = branch === current
+    ? undefined
+    : await commitAt(`refs/heads/${branch}`, { cwd: checkout.root, env });
+  return tip === now.head ? undefined : tip;
+}
+
+export function branchInTheWay({ checkout, branch, current }: Work): Failure {
+  return new Failure(
+    `Cannot commit in "${checkout.root}": the branch ${branch} exists, and ${current} is checked out. ` +
+      `Switch to it, or rename it if it is not this plan's.`,
+  );
+}
+
+export async function recordBase({ checkout, branch, base }: Work): Promise<void> {
+  await gitAsPerson("record the base", ["config", baseSetting(branch), base!], checkout);
+}
+
+async function enterBranch(workspace: Workspace, work: Work): Promise<void> {
+  const { checkout, current, branch } = work;
+  if (branch === current) return;
+  if (await tipElsewhere(workspace, work)) throw branchInTheWay(work);
+  await recordBase(work);
+  await switchToNew(checkout, branch, workspace.env);
+  work.current = branch;
+}
+
+/** Takes a commit back if a hook put the person's own uncommitted files in it. Gives the files that it holds. */
+async function keepIfOwn(
+  workspace: Workspace,
+  work: Work,
+  commit: string,
+  wanted: string[],
+  others: Set<string>,
+): Promise<string[]> {
+  const { checkout, branch } = work;
+  const options = await storeOptions(workspace, checkout);
+  const parent = await commitAt(`${commit}^`, options);
+  const held = (await editsBetween(parent ?? await emptyTree(options), commit, options)).map((
+    { path },
+  ) => path);
+  const foreign = [...others.intersection(new Set(held)).difference(new Set(wanted))];
+  if (!foreign.length) return held;
+  const ref = `refs/heads/${branch}`;
+  await gitAsPerson(
+    "take the commit back",
+    parent ? ["update-ref", ref, parent, commit] : ["update-ref", "-d", ref],
+    checkout,
+  );
+  throw new Failure(
+    `Cannot commit in "${checkout.root}": a commit hook added files that are not the plan's: ${
+      oneLine(someOf(foreign, 8))
+    }. ` +
+      "The commit was taken back. Commit or stash those files first.",
+  );
+}
+
+export async function commitOnly(
+  workspace: Workspace,
+  work: Work,
+  request: CommitRequest,
+): Promise<boolean> {
+  const wanted = [...request.present, ...request.removed];
+  const status = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"];
+  const uncommitted = await gitAsPerson("read the status", [
+    "--no-optional-locks",
+    ...status,
+    "--branch",
+  ], work.checkout);
+  const others = new Set(uncommitted.split("\0").slice(1).map((line) => line.slice(3)));
+  const commit = await commitPaths(workspace, work.checkout, request);
+  const held = commit ? await keepIfOwn(workspace, work, commit, wanted, others) : [];
+  // Also with no new commit, since a run that was killed may have made one.
+  await settleIndex(work.checkout, [...held, ...wanted.filter((path) => others.has(path))]);
+  return commit !== undefined;
+}
+
+/** Commits the work's files, and records the commit for those of `steps` that have none there. */
+export async function commitWork(
+  workspace: Workspace,
+  plan: string,
+  work: Work,
+  steps: Step[],
+  message: string,
+): Promise<void> {
+  const { checkout, branch, entries } = work;
+  const paths = work.paths.filter((path) => !work.settled.includes(path));
+  await enterBranch(workspace, work);
+  const made = await commitOnly(workspace, work, {
+    present: paths.filter((path) => entries.has(path)),
+    removed: paths.filter((path) => !entries.has(path)),
+    message: findSecrets(message).text,
+  });
+  const commit = await commitAt("HEAD", { cwd: checkout.root, env: workspace.env });
+  await changePlan(workspace, plan, ({ plan: { ledger } }) => ({
+    events: work.repos.flatMap((repo): Committed[] => {
+      const done = commitsOf(ledger, repo).flatMap((entry) => entry.steps);
+      const keys = steps.filter(({ key, repos }) => repos.includes(repo) && !done.includes(key))
+        .map(({ key }) => key);
+      return commit && (made || keys.length)
+        ? [{ kind: "committed", repo, branch, commit, steps: keys }]
+        : [];
+    }),
+  }));
+}
+
+export function commitsOf(ledger: LedgerEvent[], repo: string): Committed[] {
+  return ledger.filter((entry) => entry.kind === "committed").filter((entry) =>
+    entry.repo === repo
+  );
+}
+
+/** A sentence for each of the repos whose steps were committed on a branch that the checkout has left. */
+export async function branchesLeft(
+  { repos, env }: Workspace,
+  plan: Plan,
+  names?: string[],
+): Promise<string[]> {
+  const found = repos.map(async ({ name, path }) => {
+    const last = commitsOf(plan.ledger, name).at(-1);
+    const options = { cwd: path, env };
+    if (!last || names?.includes(name) === false) return [];
+    if (!isFolder(path) || worktreesOf(plan).length) return [];
+    const tip = await commitAt(`refs/heads/${last.branch}`, options);
+    return tip && await mergeBase([tip, "HEAD"], options) !== tip
+      ? `The work of ${plan.id} in ${name} is on the branch ${last.branch}, which is not checked out. Switch to it.`
+      : [];
+  });
+  return (await Promise.all(found)).flat();
+}
+
+export function stepTitle({ note, id }: Step): string {
+  return oneLine(titleOf(note) || stepSlug(id).replaceAll("-", " "));
+}
+
+/** Commits what a step's last approval lists, apart from files that have changed since. */
+export async function commitStep(workspace: Workspace, plan: Plan, step: Step): Promise<void> {
+  const files = plan.ledger.filter(isApproval).findLast(({ note }) => note === step.key)?.files ??
+    [];
+  const approved = new Map(files.map(({ repo, path, after }) => [`${repo}:${path}`, after]));
+  const title = stepTitle(step).replace(/^./, (letter) => letter.toUpperCase());
+  for (const work of (await workOf(workspace, plan, files)).work) {
+    const paths = work.paths.filter((path) =>
+      work.repos.some((repo) => {
+        const after = approved.get(`${repo}:${path}`);
+        return after && after === (work.entries.get(path) ?? absentLike(after));
+      })
+    );
+    const done = statedDoneWhen(step.planned);
+    const message = [
+      clip(title, 72),
+      done && `Done when: ${clip(done, 600)}`,
+      `Step ${stepNumber(step.key)} of ${plan.id}.\n`,
+    ].filter(Boolean).join("\n\n");
+    await commitWork(workspace, plan.id, { ...work, paths }, [step], message);
+  }
+}

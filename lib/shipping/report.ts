@@ -1,0 +1,38 @@
+// What `plan:ship` prints.
+import { count, oneLine, someOf, splitLines } from "../base/text.ts";
+import { naming } from "../evidence/packets/notes.ts";
+import { commandFor } from "../plans/state/advice.ts";
+import type { Shipment, ShipReport } from "./ship.ts";
+
+function shipmentLines(each: Shipment, dryRun: boolean): string[] {
+  const { repos, branch, base, files, url, merged, pushed, rest, error } = each;
+  const what = `${count(files.length, "file")} on ${branch}${base ? `, into ${base}` : ""}`;
+  const name = repos.join(", ");
+  if (dryRun) {
+    return [
+      `${name}: would ship ${what}: ${oneLine(someOf(files, 12))}`,
+      "",
+      `# ${each.title}`,
+      "",
+      each.body,
+      "",
+    ];
+  }
+  const done = merged ? "merged already" : pushed ? "pushed" : "committed";
+  return [
+    `${name}: ${done}, ${what}${url ? `: ${url}` : "."}`,
+    ...splitLines(error ?? rest ?? "").filter(Boolean).map((line) => `  ${line}`),
+  ];
+}
+
+export function shipText({ plan, dryRun, repos, leftOut }: ShipReport): string {
+  return [
+    ...repos.length
+      ? repos.flatMap((each) => shipmentLines(each, dryRun))
+      : [`${plan} changes nothing that its base does not have.`],
+    ...naming("Seen by no review, and left uncommitted", leftOut),
+    ...repos.some(({ error }) => error)
+      ? [`Nothing is lost. Mend that, and run \`${commandFor({ id: plan }, "plan:ship")}\` again.`]
+      : [],
+  ].join("\n").trim();
+}

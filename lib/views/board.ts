@@ -1,0 +1,118 @@
+// `Board.md`: every plan at a glance, for reading in Obsidian.
+import { unlessFailed, warnOnFailure } from "../base/errors.ts";
+import { tryObject } from "../base/json.ts";
+import { withLock } from "../base/lock.ts";
+import { readText } from "../base/read.ts";
+import { findSecrets } from "../base/secrets.ts";
+import { clip, count, inline } from "../base/text.ts";
+import { boardPath, furnishVault } from "../knowledge/records/vault_files.ts";
+import { writeGenerated } from "../markdown/generated.ts";
+import { choicesFor, noteName, overrideFor } from "../plans/state/advice.ts";
+import { costOf, costText } from "../ledger/cost.ts";
+import type { Depth, Ended } from "../plans/store/ended_plans.ts";
+import { LEDGER_FILE, planFolder } from "../plans/notes/files.ts";
+import { LEDGER_LIMIT, type LedgerEvent } from "../ledger/events.ts";
+import { openPlans } from "../plans/store/open_plans.ts";
+import type { PlanNote } from "../plans/state/plan.ts";
+import { followUpsOf } from "../plans/notes/remarks.ts";
+import { masterPhase, type PlanState } from "../plans/state/state.ts";
+import { isUnverified } from "../plans/state/unverified.ts";
+import { type Workspace, writableVault } from "../workspace/workspace.ts";
+import { planLink, stateSentence, stepsTable } from "./state_text.ts";
+import { stepGraph } from "./step_graph.ts";
+
+const OPEN = 30;
+const CLOSED = 10;
+const FOLLOW_UPS = 10;
+
+/** Each thing that the plan waits for from the person. */
+function needs(state: PlanState): string[] {
+  const { plan, master, final, steps, blocker } = state;
+  if (state.paused) return [];
+  if (plan.damage) return [`is damaged. ${inline(plan.damage)}`];
+  const capped = (note: PlanNote, name = noteName(note)): string =>
+    `has used the rounds for ${planLink(plan.id, name, note.id)}. Type \`${
+      choicesFor(plan, note)
+    }\`.`;
+  const found = [
+    ...master.capped ? [capped(plan.master)] : [],
+    ...final.capped ? [capped(plan.master, "the final review")] : [],
+  ];
+  const reasons = new Set<string>();
+  for (const { step, phase, reviews } of steps) {
+    if (phase === "needs-human") found.push(capped(step));
+    const last = plan.ledger.findLast((entry) => "note" in entry && entry.note === step.key);
+    if (!reviews.blocked || last?.kind !== "report" || last.blocked === undefined) continue;
+    reasons.add(last.blocked);
+    const link = planLink(plan.id, step.id, step.id);
+    found.push(`is blocked on ${link}: ${inline(clip(last.blocked, 200))}`);
+  }
+  if (blocker !== undefined && !reasons.has(blocker)) {
+    found.push(`is blocked: ${inline(clip(blocker, 200))}`);
+  }
+  if (isUnverified(plan)) {
+    found.push(`has written verdicts only. To count them, type \`${overrideFor(plan, "adopt")}\`.`);
+  }
+  return found;
+}
+
+function followUpLines(ledger: LedgerEvent[], indent = ""): string[] {
+  const all = followUpsOf(ledger);
+  const lines = all.slice(0, FOLLOW_UPS).map((text) => `Follow-up: ${inline(clip(text, 200))}`);
+  if (all.length > FOLLOW_UPS) lines.push(count(all.length - FOLLOW_UPS, "more follow-up"));
+  return lines.map((line) => `${indent}- ${line}`);
+}
+
+function planLines(state: PlanState): string[] {
+  const { plan, steps } = state;
+  return [
+    [`### ${planLink(plan.id, plan.title)}`],
+    [`${inline(plan.id)}: ${stateSentence(state)}`],
+    [costText(costOf(plan.ledger))].filter(Boolean).map((cost) => `Cost so far: ${cost}.`),
+    stepsTable(state),
+    steps.length ? stepGraph(masterPhase(state), steps) : [],
+    followUpLines(plan.ledger),
+  ].flatMap((block) => block.length ? ["", ...block] : []);
+}
+
+function closedLines({ vault }: Workspace, { id, how, at }: Ended): string[] {
+  // This runs at each dispatch, so the receipts are not checked.
+  const text = unlessFailed(() =>
+    readText(`${vault}/${planFolder(id)}/${LEDGER_FILE}`, LEDGER_LIMIT)
+  );
+  const receipts = (text ?? "").split("\n").filter((line) => /"(?:followUps|seconds)":/.test(line))
+    .flatMap((line) => tryObject(line) ?? []) as unknown as LedgerEvent[];
+  const cost = costText(costOf(receipts));
+  return [
+    `- ${planLink(id, id)}, ${how} ${at.slice(0, 10)}${cost && `. ${cost}`}`,
+    ...followUpLines(receipts, "  "),
+  ];
+}
+
+/** Rewrites the board. The caller holds the vault's lock. */
+export async function writeBoard(workspace: Workspace, depth?: Depth): Promise<void> {
+  const { vault } = workspace;
+  const { states, more, ended } = await openPlans(workspace, [], OPEN, depth);
+  const waiting = states.flatMap((state) =>
+    needs(state).map((need) => `- ${planLink(state.plan.id, state.plan.id)} ${need}`)
+  );
+  const closed = ended.slice(0, CLOSED).flatMap((plan) => closedLines(workspace, plan));
+  const older = `Up to ${more} older plans are open too. \`vaultgate plan:status\` shows them.`;
+  const lines = [
+    ...["## Needs you", "", ...waiting.length ? waiting : ["Nothing."]],
+    ...["", "## Open plans", ...states.length ? states.flatMap(planLines) : ["", "None."]],
+    ...more ? ["", older] : [],
+    ...["", "## Recently closed", "", ...closed.length ? closed : ["None."]],
+  ].map((line) => findSecrets(line).text);
+  writeGenerated(vault, boardPath(vault), "Board", lines);
+}
+
+/** Rewrites the board. It only displays the plans, so a failure is a warning. */
+export async function refreshBoard(workspace: Workspace, depth?: Depth): Promise<void> {
+  await warnOnFailure(workspace.env, "Cannot update the board.", async () => {
+    await withLock(writableVault(workspace), async () => {
+      await writeBoard(workspace, depth);
+      furnishVault(workspace);
+    }, 4);
+  });
+}

@@ -1,0 +1,128 @@
+// Keeps a plan's notes showing its state: their properties, status cells and the block at the top.
+// No approval covers any of these.
+import { warnOnFailure } from "../base/errors.ts";
+import { findSecrets } from "../base/secrets.ts";
+import { fold, oneLine } from "../base/text.ts";
+import { updateText } from "../base/write.ts";
+import { fieldLines } from "../markdown/field_lines.ts";
+import { withField } from "../markdown/frontmatter.ts";
+import { replaceLines } from "../markdown/lines.ts";
+import { appendSection, type Note, parseNote, textOf } from "../markdown/sections.ts";
+import { aligned, isAligned, parseTables } from "../markdown/table.ts";
+import { partsOf } from "../plans/notes/parts.ts";
+import type { Plan, PlanNote, Step } from "../plans/state/plan.ts";
+import { isOpen, type PlanState } from "../plans/state/state.ts";
+import { stateShown, withStateBlock } from "../plans/notes/state_block.ts";
+import { stepLists } from "../plans/notes/step_list.ts";
+import { isUnverified } from "../plans/state/unverified.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { makerOf, masterState, progressOf, stepState } from "./state_text.ts";
+
+/** The master plan with the status cells of each table up to date, those before a revision too. */
+function withStatusCells(text: string, state: PlanState, { config }: Workspace): string {
+  const note = parseNote(text);
+  const phases = new Map(phasesOf(state).map(([{ key }, phase]) => [key, phase]));
+  const parts = partsOf(note);
+  const changes = new Map<number, string>();
+  for (const { name, status } of stepLists(parts, config.repos).flatMap(({ steps }) => steps)) {
+    const phase = phases.get(fold(name));
+    if (!status || !phase) continue;
+    const { line, start, end } = status;
+    if (line.text.slice(start, end).trim() === phase) continue;
+    const cell = ` ${phase} `.padEnd(end - start);
+    changes.set(line.index, line.text.slice(0, start) + cell + line.text.slice(end));
+  }
+  // A table that a formatter would leave alone stays so.
+  const lines = changes.size ? parts.flatMap((part) => part.lines) : [];
+  for (const { header, rows } of parseTables(lines)) {
+    const [first, last] = [header.line.index, (rows.at(-1) ?? header).line.index];
+    const table = lines.filter(({ index }) => index >= first && index <= last);
+    if (!isAligned(table)) continue;
+    aligned(table.map((line) => ({ ...line, text: changes.get(line.index) ?? line.text })))
+      .forEach((row, at) => changes.set(first + at, row));
+  }
+  return replaceLines(text, changes);
+}
+
+function phasesOf({ plan, steps }: PlanState): [Step, string][] {
+  return [
+    ...steps.map(({ step, phase }): [Step, string] => [step, phase]),
+    ...plan.dropped.map((step): [Step, string] => [step, "dropped"]),
+  ];
+}
+
+/** The line that brings the note's `status:` up to date, if it has one that is not. */
+function statusChange(note: Note, phase: string): [number, string][] {
+  const [field] = fieldLines(note, "status");
+  const line = field && /:\s*\S/.test(field.text) && `${field.text.split(":")[0]}: ${phase}`;
+  return line && line !== field.text ? [[field.index, line]] : [];
+}
+
+function withStatus(text: string, phase: string): string {
+  return replaceLines(text, new Map(statusChange(parseNote(text), phase)));
+}
+
+/** The master plan with the properties that `Plans.base` shows. */
+function withProperties(text: string, state: PlanState): string {
+  const { plan, phase } = state;
+  const has = (key: string): boolean => fieldLines(plan.master.note, key).length > 0;
+  // The client makes an agent read a file again once it has changed, so a handwritten draft waits.
+  if (!plan.master.frozen && !has("created_at")) return text;
+  // One with no properties gains them once it has ended, when no edit to them can void an approval.
+  if (!plan.master.note.frontmatter.length && isOpen(state)) return text;
+  const fields = {
+    status: !has("status") && phase,
+    steps_done: progressOf(state),
+    author: !has("author") && makerOf(plan),
+  };
+  return Object.entries(fields)
+    .reduce((note, [key, value]) => value ? withField(note, key, value) : note, text);
+}
+
+function update({ env }: Workspace, { path }: PlanNote, change: (text: string) => string): void {
+  // The receipt is on disk and this only displays it, so the change has not failed.
+  warnOnFailure(
+    env,
+    "Cannot update a status.",
+    () => updateText(path, (text = "") => change(text)),
+  );
+}
+
+function showMaster(workspace: Workspace, state: PlanState): void {
+  const { master } = state.plan;
+  const shown = findSecrets(masterState(state)).text;
+  update(workspace, master, (old) => {
+    const text = withProperties(
+      withStatus(withStatusCells(old, state, workspace), state.phase),
+      state,
+    );
+    return master.frozen ? withStateBlock(text, shown) : text;
+  });
+}
+
+/** A note with no `status:` was written by hand, and keeps every byte: it gains its outcome at its end. */
+function showStep(workspace: Workspace, plan: Plan, step: Step, phase: string): void {
+  const { note, parts } = step;
+  const [old, shown] = [stateShown(note), findSecrets(stepState(plan, step, phase)).text];
+  if (old || fieldLines(note, "status").length) {
+    const isDue = (plan.master.frozen || step.frozen) && shown !== old;
+    if (!isDue && !statusChange(note, phase).length) return;
+    update(
+      workspace,
+      step,
+      (text) => withStatus(isDue ? withStateBlock(text, shown) : text, phase),
+    );
+  } else if (phase === "approved") {
+    const last = parts.findLast(({ kind }) => kind === "outcome");
+    if (oneLine(textOf(last?.lines ?? [])) === oneLine(shown)) return;
+    update(workspace, step, (text) => appendSection(text, "Outcome (vaultgate)", shown));
+  }
+}
+
+export function showState(workspace: Workspace, state: PlanState): void {
+  if (isUnverified(state.plan)) return;
+  showMaster(workspace, state);
+  for (const [step, phase] of phasesOf(state)) {
+    if (step.exists) showStep(workspace, state.plan, step, phase);
+  }
+}

@@ -1,0 +1,86 @@
+// What plans cost by plan, step and role, beside the rejections that the money bought.
+import { tableText } from "../base/text.ts";
+import type { Tokens } from "../claude/usage.ts";
+import { costOf, costText } from "../ledger/cost.ts";
+import type { Entry } from "../ledger/events.ts";
+import type { Plan } from "../plans/state/plan.ts";
+
+interface Sum extends Tokens {
+  seconds: number;
+  usd?: number;
+  rejections: number;
+}
+
+interface ByRole extends Sum {
+  roles: ({ role: string } & Sum)[];
+}
+
+export interface Spending extends ByRole {
+  /** The plan review and the final review are listed among the steps. */
+  plans: ({ id: string; steps: ({ id: string } & Sum)[] } & ByRole)[];
+}
+
+/** The end of a run, with the role of its agent. */
+type RunEnd = Entry & { note: string; role: string };
+
+function runEnds({ ledger }: Plan): RunEnd[] {
+  const roles = new Map(
+    ledger.flatMap((entry) => entry.kind === "dispatch" ? [[entry.run, entry.role]] : []),
+  );
+  return ledger.filter((entry) =>
+    entry.kind === "report" || entry.kind === "review" || entry.kind === "ended"
+  )
+    // A second opinion is not dispatched.
+    .map((entry) => ({
+      ...entry,
+      role: roles.get(entry.run) ?? ("type" in entry ? entry.type : "unknown"),
+    }));
+}
+
+function sumOf(ends: RunEnd[]): Sum {
+  const { tokens, ...rest } = costOf(ends);
+  const rejections =
+    ends.filter((end) => end.kind === "review" && end.verdict === "changes").length;
+  return { ...tokens, ...rest, rejections };
+}
+
+function byRole(ends: RunEnd[]): ByRole {
+  const roles = [...Map.groupBy(ends, ({ role }) => role)].map(([role, own]) => ({
+    role,
+    ...sumOf(own),
+  }));
+  return { ...sumOf(ends), roles };
+}
+
+export function spendingOf(plans: Plan[]): Spending {
+  const ends = plans.map(runEnds);
+  return {
+    ...byRole(ends.flat()),
+    plans: plans.map(({ id }, at) => ({
+      id,
+      ...byRole(ends[at]),
+      steps: [...Map.groupBy(ends[at], ({ note }) => note)].map(([id, own]) => ({
+        id,
+        ...sumOf(own),
+      })),
+    })),
+  };
+}
+
+/** A table, unless no cost was recorded. One plan is shown step by step. */
+export function spendingText(all: Spending): string[] {
+  const row = (
+    name: string,
+    sum: Sum,
+  ): string[] => [name, String(sum.rejections), costText({ ...sum, tokens: sum })];
+  if (!costText({ ...all, tokens: all })) return [];
+  const parts = all.plans.length === 1 ? all.plans[0].steps : all.plans;
+  return [tableText([
+    ["Spent on", "Rejections", "Cost"],
+    ...parts.map((each) => row(each.id, each)),
+    ...all.roles.map((each) =>
+      row(`every ${each.role === "second" ? "second opinion" : each.role}`, each)
+    ),
+    row("all", all),
+  ])];
+}

@@ -1,0 +1,107 @@
+// What the top of a plan's notes, and the board, say about its state.
+import { clip, inline } from "../base/text.ts";
+import { codeSpan, noteLink } from "../markdown/links.ts";
+import { cellText } from "../markdown/table.ts";
+import { noteName } from "../plans/state/advice.ts";
+import { FINAL, MASTER, planFolder } from "../plans/notes/files.ts";
+import type { Committed, Entry, Override } from "../ledger/events.ts";
+import { fileOf, idsOf, type Plan, type Step } from "../plans/state/plan.ts";
+import { masterPhase, type PlanState } from "../plans/state/state.ts";
+
+const SHOWN_FILES = 40;
+
+/** A link to the master plan, or to another note of the plan. */
+export function planLink(id: string, label: string, note = MASTER): string {
+  return noteLink(`${planFolder(id)}/${note}`, label);
+}
+
+/** Who made the plan, if git knew their name. */
+export function makerOf({ ledger }: Plan): string | undefined {
+  return ledger.find(({ kind }) => kind === "base")?.by;
+}
+
+export function progressOf({ steps, left }: PlanState): string {
+  return `${steps.length - left.length} of ${steps.length}`;
+}
+
+/** The plan's state and progress in one sentence. */
+export function stateSentence(state: PlanState): string {
+  const { phase, paused, plan } = state;
+  const maker = makerOf(plan);
+  return [
+    `**${phase}**${paused ? " (paused)" : ""}, ${progressOf(state)} done.`,
+    maker && `Made by ${inline(maker)}.`,
+    plan.dropped.length && `Dropped: ${inline(idsOf(plan.dropped).join(", "))}.`,
+  ].filter(Boolean).join(" ");
+}
+
+/** The steps as they now are, with those that a revision or a final review added. */
+export function stepsTable({ plan, steps }: PlanState): string[] {
+  const rows = steps.map(({ step, phase, reviews: { rounds, limit } }) => {
+    const cells = [planLink(plan.id, step.id, step.id), step.repos.join(", ")].map(cellText);
+    return `| ${cells.join(" | ")} | ${phase} | ${rounds}/${limit} |`;
+  });
+  return rows.length ? ["| Step | Repos | State | Rounds |", "|---|---|---|---|", ...rows] : [];
+}
+
+function rulingLine(plan: Plan, { verb, note, by, at }: Override & Entry): string {
+  const on = note ? ` on ${inline(noteName({ key: note, id: fileOf(plan, note).id }))}` : "";
+  return `- Ruling: \`${verb}\`${on}, by ${inline(by ?? "the user")}, ${at.slice(0, 10)}`;
+}
+
+function commitLine({ repo, branch, commit }: Committed): string {
+  return `- Commit: ${codeSpan(commit.slice(0, 10))} on ${codeSpan(branch)} in ${inline(repo)}`;
+}
+
+function paragraphs(...blocks: string[][]): string {
+  return blocks.map((lines) => lines.join("\n")).filter(Boolean).join("\n\n");
+}
+
+export function masterState(state: PlanState): string {
+  const { plan } = state;
+  const final = plan.ledger.filter((entry) => entry.kind === "review")
+    .findLast(({ note }) => note === FINAL);
+  const revisions = plan.master.parts.filter(({ kind }) => kind === "revision").length;
+  const verdicts = { approved: "approved", changes: "changes-requested", unclear: "unclear" };
+  return paragraphs([`State: ${stateSentence(state)}`], stepsTable(state), [
+    `- Plan review: ${masterPhase(state)}${revisions ? `, as of revision ${revisions}` : ""}`,
+    ...final ? [`- Last final review: ${verdicts[final.verdict]}, ${final.at.slice(0, 10)}`] : [],
+    ...plan.ledger.flatMap((entry) => entry.kind === "override" ? rulingLine(plan, entry) : []),
+    ...plan.ledger.flatMap((entry) => entry.kind === "committed" ? commitLine(entry) : []),
+  ]);
+}
+
+/** The repo in a site's key. A worktree's folder means nothing on another machine. */
+const repoOf = (site: string): string => site.split(/@\.{0,2}\//)[0];
+
+function fileLines(own: Entry[]): string[] {
+  const listed = own.flatMap((entry) =>
+    (entry.kind === "review" || entry.kind === "override") && entry.files || []
+  );
+  const names = [...new Set(listed.map(({ repo, path }) => `${repoOf(repo)}:${path}`))];
+  const lines = names.slice(0, SHOWN_FILES).map((name) => `  - ${codeSpan(name)}`);
+  if (names.length > SHOWN_FILES) lines.push(`  - ${names.length - SHOWN_FILES} more`);
+  return lines.length ? ["- Approved files:", ...lines] : [];
+}
+
+function checkLines(own: Entry[]): string[] {
+  const checks = own.findLast((entry) => entry.kind === "review")?.checks ?? [];
+  return checks.map(({ repo, command, result }) =>
+    `- Check: ${codeSpan(clip(command, 200))} in ${
+      inline(repoOf(repo))
+    }, ${result} at the last review`
+  );
+}
+
+/** `phase` is the step's, or `dropped`. */
+export function stepState(plan: Plan, { key }: Step, phase: string): string {
+  const own = plan.ledger.filter((entry) => "note" in entry && entry.note === key);
+  const commits = plan.ledger.filter((entry) => entry.kind === "committed")
+    .filter(({ steps }) => steps.some((each) => (plan.renames.get(each) ?? each) === key));
+  return paragraphs([`State: **${phase}**. A step of ${planLink(plan.id, plan.title)}.`], [
+    ...fileLines(own),
+    ...checkLines(own),
+    ...commits.map(commitLine),
+    ...own.flatMap((entry) => entry.kind === "override" ? rulingLine(plan, entry) : []),
+  ]);
+}

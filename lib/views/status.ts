@@ -1,0 +1,139 @@
+// A plan's state as text for a person and as JSON.
+import { count, tableText } from "../base/text.ts";
+import { advice, noteName, owed, sizeAdvice } from "../plans/state/advice.ts";
+import { stepNumber } from "../plans/notes/files.ts";
+import { hasOrder } from "../plans/state/order.ts";
+import { hasText } from "../plans/notes/parts.ts";
+import { idsOf, type Plan, type PlanNote } from "../plans/state/plan.ts";
+import type { ReviewState } from "../plans/state/review_state.ts";
+import { isOpen, masterPhase, type PlanState } from "../plans/state/state.ts";
+import { adoptionAdvice, isUnverified } from "../plans/state/unverified.ts";
+
+const SHOWN_CLOSED = 5;
+
+/** A warning if the note has more or fewer reviews than the ledger has receipts for. */
+function receiptMismatch(plan: Plan, note: PlanNote): string[] {
+  const own = plan.ledger.filter((entry) => "note" in entry && entry.note === note.key);
+  const adopted = plan.ledger.some((entry) => entry.kind === "override" && entry.verb === "adopt");
+  if (adopted || plan.damage || plan.rules.approvals === "written" || isUnverified(plan)) return [];
+  const written = note.parts.filter((part) => part.kind === "review" && hasText(part)).length;
+  const filed = own.filter((entry) => entry.kind === "review").length;
+  if (written > filed) return [`A review in ${noteName(note)} has no receipt, and does not count.`];
+  return written < filed ? [`A review was removed from ${noteName(note)}. It still counts.`] : [];
+}
+
+export function warningsOf({ plan, left }: PlanState): string[] {
+  return [
+    ...plan.dropped.map(({ id }) => `${id} was dropped by a revision.`),
+    ...plan.unlisted.map((name) =>
+      /conflict/i.test(name)
+        ? `"${name}" is a sync conflict copy, and is not read. Merge it by hand, then delete it.`
+        : `"${name}" is not listed in the master plan, so it is no step.`
+    ),
+    ...[plan.master, ...plan.steps].flatMap((note) => receiptMismatch(plan, note)),
+    ...left.flatMap(({ step }) => sizeAdvice(step)),
+  ];
+}
+
+function errorsOf({ plan }: PlanState): string[] {
+  if (plan.damage) return [plan.damage];
+  return [plan.master, ...plan.steps].flatMap((note) => note.problems);
+}
+
+/** The next action for a reader, who may be looking at an unverified plan. */
+export function shownNext(state: PlanState): string {
+  return (isOpen(state) && !state.paused && adoptionAdvice(state.plan)) || advice(state);
+}
+
+export function statusJson(state: PlanState): Record<string, unknown> {
+  const { plan } = state;
+  return {
+    id: plan.id,
+    state: state.phase,
+    next: shownNext(state),
+    ready: state.ready.flatMap((next) =>
+      "note" in next
+        ? { role: next.do === "execute" ? "executor" : "reviewer", path: next.note.path }
+        : []
+    ),
+    steps: state.steps.map(({ step, phase, reviews, blocker }) => ({
+      id: step.id,
+      repos: step.repos,
+      state: phase,
+      rounds: reviews.rounds,
+      ...hasOrder(plan) && { after: step.after },
+      ...blocker !== undefined && { blocker },
+    })),
+    title: plan.title,
+    path: plan.master.path,
+    unverified: isUnverified(plan),
+    paused: state.paused === true,
+    owed: owed(state),
+    dropped: idsOf(plan.dropped),
+    errors: errorsOf(state),
+    warnings: warningsOf(state),
+  };
+}
+
+export function headline({ plan, phase, steps, left, paused }: PlanState): string {
+  const progress = `${steps.length - left.length} of ${count(steps.length, "step")} done`;
+  const labels = (isUnverified(plan) ? " (unverified)" : "") + (paused ? " (paused)" : "");
+  return `${plan.id}: ${phase}${labels}, ${progress}`;
+}
+
+export function statusText(state: PlanState): string {
+  const { master } = state;
+  const used = ({ rounds, limit }: ReviewState): string => `${rounds}/${limit}`;
+
+  const rows = [
+    ["Step", "Repos", "State", "Rounds", "After"],
+    [
+      "master plan",
+      "",
+      state.quick ? "needs no review" : masterPhase(state),
+      master.approved ? "" : used(master),
+      "",
+    ],
+    ...state.steps.map(({ step, phase, reviews }) => {
+      const after = step.after.map(stepNumber).join(", ") || "-";
+      return [step.id, step.repos.join(", "), phase, used(reviews), after];
+    }),
+  ];
+  return [
+    headline(state),
+    tableText(hasOrder(state.plan) ? rows : rows.map((row) => row.slice(0, -1)), "  "),
+    ...errorsOf(state).map((error) => `  Error: ${error}`),
+    ...warningsOf(state).map((warning) => `  Note: ${warning}`),
+    ...isOpen(state) ? [`  Next: ${shownNext(state)}`] : [],
+  ].join("\n");
+}
+
+/** A command's result for one plan. */
+export function statusResult(state: PlanState, lead?: string): { text: string; json: unknown } {
+  return { text: (lead ? `${lead}\n` : "") + statusText(state), json: statusJson(state) };
+}
+
+/** Open plans in full, then a line for each of the latest closed ones. */
+export function overview(states: PlanState[]): string {
+  const endedAt = ({ plan }: PlanState): string => plan.ledger.at(-1)?.at ?? "";
+  const closed = states.filter((state) => !isOpen(state))
+    .sort((a, b) => endedAt(b).localeCompare(endedAt(a)));
+  const lines = closed.slice(0, SHOWN_CLOSED).map(headline);
+  if (closed.length > SHOWN_CLOSED) lines.push(`${closed.length - SHOWN_CLOSED} more are closed.`);
+  const blocks = [...states.filter(isOpen).map(statusText), lines.join("\n")].filter(Boolean);
+  return blocks.join("\n\n") ||
+    'There is no plan yet. Start one with "vaultgate plan:new".';
+}
+
+/** Whether both gates are met, and what is owed if not. */
+export function gatesText(state: PlanState): string {
+  const label = isUnverified(state.plan)
+    ? " (unverified: judged by written verdicts, with no receipts)"
+    : "";
+  if (state.met) return `${state.plan.id}: both gates are met${label}.`;
+  const items = owed(state).map((item) => `  ${item}`);
+  if (state.phase === "abandoned") {
+    return [`${state.plan.id} was abandoned, owing:`, ...items].join("\n");
+  }
+  return [`${state.plan.id} still owes${label}:`, ...items, `Next: ${shownNext(state)}`].join("\n");
+}

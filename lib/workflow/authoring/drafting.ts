@@ -1,0 +1,183 @@
+// Writes new plans and revisions.
+import { Failure, Refusal } from "../../base/errors.ts";
+import { withLock } from "../../base/lock.ts";
+import { vaultPath } from "../../base/paths.ts";
+import { masked } from "../../base/secrets.ts";
+import { slugify } from "../../base/slug.ts";
+import { oneLine, splitLines, timestamp } from "../../base/text.ts";
+import { createNote } from "../../base/write.ts";
+import { warnOfStacking } from "../../evidence/checkouts/destination.ts";
+import { formatFields } from "../../markdown/frontmatter.ts";
+import { keptAsIs } from "../../markdown/layout.ts";
+import { appendSection, quote } from "../../markdown/sections.ts";
+import { commandFor, overrideFor } from "../../plans/state/advice.ts";
+import { forgetCopy } from "../../plans/store/copy.ts";
+import { MASTER_FILE, planExists, planFolder } from "../../plans/notes/files.ts";
+import { endingOf } from "../../ledger/events.ts";
+import type { Plan } from "../../plans/state/plan.ts";
+import { inertQuote, REQUEST } from "../../plans/notes/request.ts";
+import type { PlanState } from "../../plans/state/state.ts";
+import { loadPlan, loadState } from "../../plans/store/load.ts";
+import { fillTemplate } from "../../workspace/template.ts";
+import { type Workspace, writableVault } from "../../workspace/workspace.ts";
+import { type Change, changePlan } from "../recording/change_plan.ts";
+import { planMade } from "../recording/journal_entries.ts";
+import { importReport, importSteps, readSource, type SourceOptions } from "./plan_import.ts";
+import { requestFor } from "./plan_request.ts";
+import { recordBase } from "./record_base.ts";
+import { attachCaller } from "../session.ts";
+import {
+  correctedFields,
+  draftSteps,
+  listedSteps,
+  type StepDraft,
+  stepTable,
+  withChecks,
+  writeStepNotes,
+} from "./step_drafts.ts";
+import { withOrder } from "./step_order.ts";
+
+/** What the flags of both commands say. */
+interface Draft {
+  /** Each is `name[:repos[:done when]]`. */
+  steps: string[];
+  /** Each is `step=command`. */
+  checks?: string[];
+  /** Each is `step=other,other`. */
+  after?: string[];
+  /** What the person asked for, in place of their prompts. */
+  request?: string;
+}
+
+interface PlanDraft extends Draft, SourceOptions {
+  /** `feature/task`, or the two apart. */
+  names: string[];
+  title?: string;
+  goal?: string;
+  /** A file with a plan in free form. It gives whatever the rest leave out. */
+  from?: string;
+}
+
+/** A new `## Plan` for each written step whose repos, done-criteria or check the revision changes. */
+function corrections(plan: Plan, drafts: StepDraft[]): NonNullable<Change["sections"]> {
+  return drafts.flatMap((draft) => {
+    const note = [...plan.steps, ...plan.dropped].find((step) => step.id === draft.id);
+    const body = note?.exists && correctedFields(note, draft);
+    return body ? [{ note, heading: "Plan", body }] : [];
+  });
+}
+
+/** Prose as it is, unless a heading, fence, table or link to a step in it would shape the plan. */
+function prose(text: string): string {
+  const shapes = splitLines(text).some((line) =>
+    /^\s*(#|```|~~~|<!--|<{7})|\||step[-_ ]?\d/i.test(line)
+  );
+  return shapes ? quote(text) : text.trim();
+}
+
+/** Writes the plan. `found` says what was taken from a `from` file. */
+export async function createPlan(
+  workspace: Workspace,
+  draft: PlanDraft,
+): Promise<PlanState & { found?: string }> {
+  const { env } = workspace;
+  if (draft.section && !draft.from) throw new Refusal('The flag "--section" needs "--from".');
+  const outline = draft.from === undefined
+    ? undefined
+    : await readSource(workspace, draft.from, draft);
+  const given = draft.names.length === 1 ? draft.names[0].split("/") : draft.names;
+  const names = !given.length && outline?.title
+    ? [outline.title, "main"]
+    : given.map((name) => masked(env, name));
+  if (names.length !== 2 || !names.every((name) => /[\p{L}\p{N}]/u.test(name))) {
+    throw new Refusal(`Cannot make the plan "${draft.names.join(" ")}": name it FEATURE/TASK.`);
+  }
+  const id = names.map(slugify).join("/");
+  const drafted = draftSteps(draft.steps, workspace);
+  const imported = outline && importSteps(outline, drafted, workspace);
+  const checked = withChecks(imported?.steps ?? drafted, draft.checks ?? [], workspace);
+  const steps = withOrder(checked, draft.after ?? []);
+  const request = requestFor(workspace, { given: draft.request, plannedIn: outline?.session });
+  const folder = vaultPath(writableVault(workspace), planFolder(id));
+  Deno.mkdirSync(folder, { recursive: true });
+  await withLock(folder, () => {
+    if (planExists(workspace.vault, id)) {
+      throw new Failure(
+        `Cannot make the plan ${id}: it exists. Carry on with ` +
+          `\`${commandFor({ id }, "plan:resume")}\`, or choose another name.`,
+      );
+    }
+    forgetCopy(workspace, id);
+    writeStepNotes(workspace, id, steps);
+    const title = oneLine(masked(env, draft.title ?? outline?.title ?? names[1]));
+    const goal = prose(masked(env, draft.goal ?? title));
+    const head = formatFields({ created_at: timestamp(env.now()), status: "draft" });
+    const opening = keptAsIs(fillTemplate("notes/master-plan.md", { title, goal }));
+    const text = [
+      [REQUEST, request.body],
+      ["Steps", stepTable(steps, workspace)],
+      ["Approach", outline?.body && quote(outline.body)],
+      [
+        "Panel warnings",
+        outline?.warnings.length ? inertQuote(masked(env, outline.warnings.join("\n"))) : "",
+      ],
+    ].reduce(
+      (text, [heading, body]) => body ? appendSection(text, heading!, body) : text,
+      `${head}\n${opening}`,
+    );
+    createNote(vaultPath(workspace.vault, `${folder}/${MASTER_FILE}`), text);
+  });
+  await request.markTaken();
+  await attachCaller(workspace, id);
+  await recordBase(workspace, id);
+  await planMade(workspace, id);
+  warnOfStacking(workspace, await loadPlan(workspace, id));
+  const found = imported && importReport(outline, steps, imported.left);
+  return { ...await loadState(workspace, id), found };
+}
+
+/** Appends `## Revision N`. Without steps, its table repeats the current one. */
+export async function revisePlan(
+  workspace: Workspace,
+  id: string,
+  draft: Draft & { reason: string },
+): Promise<PlanState> {
+  const request = requestFor(workspace, { given: draft.request, isRevision: true });
+  const state = await changePlan(workspace, id, ({ plan, phase, left }) => {
+    if (plan.damage) throw new Failure(plan.damage);
+    if (phase === "abandoned") throw new Refusal(`Cannot revise ${id}: it was abandoned.`);
+    const steps = draftSteps(draft.steps, workspace, plan);
+    const capped = left.find(({ step, reviews }) =>
+      reviews.capped && steps.length && !steps.some(({ id }) => id === step.id)
+    )?.step;
+    if (capped) {
+      const ask = `Ask the user, who can type ${overrideFor(plan, "skip", capped)}.`;
+      throw new Refusal(`Cannot drop ${capped.id}: it has used its rounds. ${ask}`);
+    }
+    const checked = withChecks(
+      steps.length ? steps : listedSteps(plan),
+      draft.checks ?? [],
+      workspace,
+    );
+    const current = listedSteps(plan).map((step, at) => ({
+      ...step,
+      repos: plan.steps[at].listed.repos.known,
+    }));
+    const rows = withOrder(steps.length ? steps : current, draft.after ?? [], plan.steps);
+    const corrected = corrections(plan, checked);
+    writeStepNotes(workspace, id, checked);
+
+    const number = plan.master.parts.filter((part) => part.kind === "revision").length + 1;
+    const asked = request.body ? [`### ${REQUEST}`, request.body] : [];
+    const body = [prose(draft.reason), stepTable(rows, workspace), ...asked].join("\n\n");
+    return {
+      sections: [...corrected, { note: plan.master, heading: `Revision ${number}`, body }],
+      // A revised plan needs closing again, even once its revision is approved.
+      events: endingOf(plan.ledger) ? [{ kind: "resumed" }] : [],
+    };
+  });
+  await request.markTaken();
+  await attachCaller(workspace, id);
+  await recordBase(workspace, id);
+  return state;
+}

@@ -1,0 +1,39 @@
+// The request that a new plan or a revision is to carry.
+import { warnOnFailure } from "../../base/errors.ts";
+import { masked } from "../../base/secrets.ts";
+import { lastPrompts, markTaken, REQUEST_LENGTH } from "../../plans/store/prompt_log.ts";
+import { requestText, shortened } from "../../plans/notes/request.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+
+export interface Request {
+  /** The body of its section: masked, bounded and quoted. Empty when there is nothing to quote. */
+  body: string;
+  /** Call it once the plan is written, so that the next one does not take the same prompts. */
+  markTaken(): Promise<void>;
+}
+
+interface Source {
+  /** The value of `--request`, which stands in for the prompts. */
+  given?: string;
+  /** A revision adds only what is new. */
+  isRevision?: boolean;
+  /** The session in which the plan was drawn up in plan mode, which may not be the caller's. */
+  plannedIn?: string;
+}
+
+export function requestFor(
+  workspace: Workspace,
+  { given, isRevision, plannedIn }: Source = {},
+): Request {
+  const { env } = workspace;
+  const sessions = [...new Set([plannedIn, env.session])].filter((id) => id !== undefined);
+  const read = (): string[] => lastPrompts(workspace, sessions, { orLast: !isRevision });
+  const prompts = given === undefined
+    ? warnOnFailure(env, "Cannot read the user's prompts. Give --request.", read) ?? []
+    : [shortened(masked(env, given).trim(), REQUEST_LENGTH)].filter(Boolean);
+  const mark = (): Promise<void> => markTaken(workspace, sessions);
+  return {
+    body: requestText(prompts),
+    markTaken: async () => await warnOnFailure(env, "Cannot mark the prompts as taken.", mark),
+  };
+}

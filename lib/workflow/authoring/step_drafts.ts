@@ -1,0 +1,178 @@
+// The steps that a new plan or a revision is to have, and their notes.
+import { Refusal } from "../../base/errors.ts";
+import { vaultPath } from "../../base/paths.ts";
+import { entryNames } from "../../base/read.ts";
+import { masked } from "../../base/secrets.ts";
+import { slugify } from "../../base/slug.ts";
+import { clip, fold, oneLine } from "../../base/text.ts";
+import { createNote } from "../../base/write.ts";
+import { formatFields } from "../../markdown/frontmatter.ts";
+import { keptAsIs } from "../../markdown/layout.ts";
+import { cellText, formatTable } from "../../markdown/table.ts";
+import { plainWords } from "../../markdown/wording.ts";
+import { planFolder, stepId, stepNumber, stepSlug } from "../../plans/notes/files.ts";
+import { MAX_STEPS } from "../../plans/store/parse.ts";
+import { idsOf, type Plan, type Step } from "../../plans/state/plan.ts";
+import { readRepos, withNames } from "../../plans/notes/repo_names.ts";
+import { statedDoneWhen } from "../../plans/notes/step_fields.ts";
+import { fillTemplate } from "../../workspace/template.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+
+export interface StepDraft {
+  id: string;
+  title: string;
+  repos: string[];
+  doneWhen: string;
+  /** A command, or `none`. */
+  check?: string;
+  /** The ids of the steps that it waits for, where the plan sets an order. */
+  after?: string[];
+}
+
+export function refuseTooMany({ length }: unknown[]): void {
+  if (length > MAX_STEPS) throw new Refusal(`A plan has at most ${MAX_STEPS} steps.`);
+}
+
+/** Whether a name, a number or a title stands for the step. */
+function isNamed(id: string, name: string): boolean {
+  return fold(id) === fold(name) || (/^\d+$/.test(name) && stepNumber(id) === Number(name)) ||
+    stepSlug(fold(id)) === slugify(name);
+}
+
+/** The step that a flag names. */
+export function stepNamed(
+  steps: StepDraft[],
+  name: string,
+  refusal: (cause: string) => Refusal,
+): StepDraft {
+  const step = steps.find(({ id }) => isNamed(id, name.trim()));
+  if (step) return step;
+  const names = steps.map(({ id }) => id).join(", ");
+  throw refusal(`no step is "${name.trim()}". ${names ? `The steps are ${names}` : "Add --step"}.`);
+}
+
+/** Reads `--step` values. A step that the plan already has keeps its note and its number. */
+export function draftSteps(specs: string[], workspace: Workspace, plan?: Plan): StepDraft[] {
+  refuseTooMany(specs);
+  const all = Object.keys(workspace.config.repos);
+  const created = specs.flatMap((spec) =>
+    readRepos(spec.split(":")[1] ?? "", workspace.config.repos).created ?? []
+  );
+  const choices = withNames(workspace.config.repos, [...plan?.newRepos ?? [], ...created]);
+  const taken = idsOf([...plan?.steps ?? [], ...plan?.dropped ?? []]);
+  let last = Math.max(0, ...taken.map(stepNumber));
+  const drafts = specs.map((spec): StepDraft => {
+    const parts = masked(workspace.env, spec).split(":");
+    const [name, given = ""] = parts.map((part) => part.trim());
+    const title = oneLine(name).replace(/^step-\d+-/i, "");
+    const old = taken.find((key) => isNamed(key, name));
+    const { known, unknown } = readRepos(given, choices);
+    const inherited = plan?.steps.find((step) => step.id === old)?.repos ?? [];
+    const repos = [known, inherited, all.length === 1 ? all : []].find((list) => list.length);
+    if (!repos || unknown.length) {
+      const cause = unknown.length ? `"${unknown[0]}" is not a known repo` : "it names no repo";
+      throw new Refusal(
+        `Cannot add the step "${spec}": ${cause}. Write NAME:REPO, where the repos are ` +
+          `${
+            all.join(", ") || 'set by "vaultgate init"'
+          }. Add " (new)" to one that the step creates.`,
+      );
+    }
+    const id = old ?? stepId(++last, slugify(title));
+    return { id, title, repos, doneWhen: oneLine(parts.slice(2).join(":")) };
+  });
+  const twice = drafts.find(({ id }, at) => drafts.findIndex((other) => other.id === id) < at);
+  if (twice) throw new Refusal(`Cannot list ${twice.id} twice.`);
+  return drafts;
+}
+
+/** The steps with the checks that `--check` values give them. */
+export function withChecks(steps: StepDraft[], specs: string[], { env }: Workspace): StepDraft[] {
+  const checks = new Map<StepDraft, string>();
+  for (const spec of specs) {
+    const [name, ...rest] = spec.split("=");
+    const command = rest.join("=").trim();
+    const refusal = (cause: string): Refusal =>
+      new Refusal(`Cannot add the check "${clip(masked(env, spec), 200)}": ${cause}`);
+    if (!command) throw refusal('write it as "STEP=COMMAND", or "STEP=none".');
+    if (/[\r\n]|```/.test(command)) throw refusal("give one line, with any parts joined by &&.");
+    if (masked(env, command) !== command) {
+      throw refusal("it holds a credential. Have the command read that from the environment.");
+    }
+    const step = stepNamed(steps, name, refusal);
+    if (checks.has(step)) throw refusal(`${step.id} has one already. Join the two with &&.`);
+    checks.set(step, command);
+  }
+  return steps.map((step) => ({ ...step, check: checks.get(step) ?? step.check }));
+}
+
+export function stepTable(
+  steps: Pick<StepDraft, "id" | "repos" | "after">[],
+  { config }: Workspace,
+): string {
+  const marked = (repo: string): string =>
+    Object.hasOwn(config.repos, repo) ? repo : `${repo} (new)`;
+  // Steps that a person named may share a number.
+  const short = (id: string): string =>
+    steps.filter((step) => stepNumber(step.id) === stepNumber(id)).length === 1
+      ? String(stepNumber(id))
+      : id;
+  const rows = steps.map(({ id, repos, after }) => [
+    `[[${id}]]`,
+    cellText(repos.map(marked).join(", ")),
+    ...after ? [after.map(short).join(", ") || "-"] : [],
+    "pending",
+  ]);
+  const header = ["Step", "Repo", ...steps.some(({ after }) => after) ? ["After"] : [], "Status"];
+  return formatTable([header, ...rows]).join("\n");
+}
+
+function checkField(check: string): string {
+  if (/^none$/i.test(check)) return "Check: none";
+  if (check.includes("\n")) return `Check:\n\n\`\`\`sh\n${check}\n\`\`\``;
+  return check.includes("`") ? `Check: \`\` ${check} \`\`` : `Check: \`${check}\``;
+}
+
+/** The body of a step's `## Plan`. Each field is a paragraph, which no formatter joins to another. */
+export function stepFields({ repos, doneWhen, check }: StepDraft): string {
+  return [
+    `Repo: ${repos.join(", ")}`.trimEnd(),
+    doneWhen && `Done when: ${doneWhen}`,
+    check && checkField(check),
+  ].filter(Boolean).join("\n\n");
+}
+
+/** Writes the notes of new steps that came with their done-criteria or a check. */
+export function writeStepNotes(workspace: Workspace, id: string, steps: StepDraft[]): void {
+  const present = entryNames(`${workspace.vault}/${planFolder(id)}`).map(fold);
+  for (const step of steps) {
+    if (!(step.doneWhen || step.check) || present.includes(fold(`${step.id}.md`))) continue;
+    const doneWhen = step.doneWhen || (/^none$/i.test(step.check!) ? "" : "its check passes.");
+    const fields = stepFields({ ...step, doneWhen });
+    const body = keptAsIs(fillTemplate("notes/step.md", { title: step.title, fields }));
+    const text = `${formatFields({ status: "pending" })}\n${body}`;
+    createNote(vaultPath(workspace.vault, `${planFolder(id)}/${step.id}.md`), text);
+  }
+}
+
+/** A plan's steps as they are listed. */
+export function listedSteps({ steps }: Plan): StepDraft[] {
+  return steps.map(({ id, repos }) => ({ id, title: stepSlug(id), repos, doneWhen: "" }));
+}
+
+/** The body of a new `## Plan` for a written step, if the draft changes what its note says. */
+export function correctedFields(note: Step, draft: StepDraft): string | undefined {
+  const stated = {
+    ...draft,
+    repos: note.repos,
+    doneWhen: statedDoneWhen(note.planned),
+    check: note.noCheck ? "none" : note.check,
+  };
+  const doneWhen = plainWords(draft.doneWhen) === plainWords(stated.doneWhen) ? "" : draft.doneWhen;
+  const fields = stepFields({
+    ...draft,
+    doneWhen: doneWhen || stated.doneWhen,
+    check: draft.check ?? stated.check,
+  });
+  return fields === stepFields(stated) ? undefined : fields;
+}

@@ -1,0 +1,71 @@
+// A shell line that is exactly a check, alone or after `cd DIR &&`, counts as a run of it.
+import { unlessFailed } from "../../base/errors.ts";
+import { formatJson } from "../../base/json.ts";
+import { readCache } from "../../base/json_state.ts";
+import { isWithin, realTarget } from "../../base/paths.ts";
+import { isFolder } from "../../base/read.ts";
+import { remove, writeFile } from "../../base/write.ts";
+import { locate, splitCd } from "../../evidence/checks/command.ts";
+import { type CheckTask, placesOf, tasksOf } from "../../evidence/checks/targets.ts";
+import { codeAt, type Occasion, recordRun } from "../../evidence/checks/results.ts";
+import { beginWatch, endWatch, type Watch } from "../../evidence/checks/watch.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { type CheckRequest, checksUnderWay, worktreesInUse } from "./request.ts";
+
+interface BegunLine {
+  occasion: Occasion;
+  task: CheckTask;
+  watch?: Watch;
+}
+
+/** The run that the line is, if it is one. */
+function taskOf(
+  workspace: Workspace,
+  { plan, checks }: CheckRequest,
+  line: string,
+): CheckTask | undefined {
+  const { folder: named, rest } = locate(line, workspace.env.cwd);
+  const folder = realTarget(named);
+  if (!isFolder(folder)) return;
+  for (const check of checks.filter(({ command }) => splitCd(command).rest === rest)) {
+    const places = placesOf(workspace, plan, check.repos, worktreesInUse(workspace, plan.id));
+    const task = tasksOf(workspace, check, places, folder)
+      .find((each) => realTarget(locate(each.script, each.folder).folder) === folder);
+    if (task) return task;
+    // A step's check may be written for the workspace's top, as `make -C api test` is.
+    if (check.own && check.command === rest && folder === workspace.root) {
+      const configured = places.filter(({ repo, site }) => !site || site.key === repo);
+      return { command: rest, script: rest, folder, places: configured };
+    }
+  }
+}
+
+/** Before a shell line runs: if it is a check of `plan`, keeps in `file` what `endLine` needs. */
+export async function beginLine(
+  workspace: Workspace,
+  plan: string | undefined,
+  line: string,
+  file: string,
+): Promise<void> {
+  const matches = (await checksUnderWay(workspace, plan)).flatMap((request) => {
+    const task = taskOf(workspace, request, line);
+    return task ? { request, task } : [];
+  });
+  if (matches.length !== 1) return;
+  const [{ request, task }] = matches;
+  // A hook command from an earlier install may not run git. The run counts, and has no output.
+  const watch = await unlessFailed(() => beginWatch(workspace, task.places));
+  const occasion = { plan: request.plan.id, step: request.step?.key, line };
+  writeFile(file, formatJson({ occasion, task, watch } satisfies BegunLine));
+}
+
+/** Records the line's result. `passed` is absent if it went on in the background, unseen. */
+export async function endLine(workspace: Workspace, file: string, passed?: boolean): Promise<void> {
+  const { occasion, task, watch } = readCache(file) as unknown as BegunLine;
+  remove(file);
+  const others = watch ? [...await endWatch(workspace, watch, task.places)] : [];
+  if (passed === undefined) return;
+  const edited = others.some((path) => task.places.some((place) => isWithin(place.path, path)));
+  const codes = edited ? [] : [await codeAt(workspace, task.places)];
+  await recordRun(workspace, occasion, task, passed, codes);
+}

@@ -1,0 +1,33 @@
+// Keeps a vault that is in git right. Git does not carry the indexes, and runs nothing of vaultgate's
+// after a pull, so sessions and writing commands look whether it has been at work.
+import { warnOnFailure } from "../../base/errors.ts";
+import { withLock } from "../../base/lock.ts";
+import { readText, statOf } from "../../base/read.ts";
+import { writeFile } from "../../base/write.ts";
+import { type Checkout, findCheckout } from "../../git/work_tree.ts";
+import { isPreparedForGit, WIKI_LOG } from "../../knowledge/records/vault_files.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+
+/** A text that changes whenever git writes files, or there is something new to tell git. */
+function stampOf(vault: string, { gitDir }: Checkout): string {
+  const files = [`${gitDir}/index`, `${vault}/.gitignore`, `${vault}/${WIKI_LOG}`];
+  return [vault, ...files.map(statOf).map((info) => `${Number(info?.mtime)} ${info?.size}`)].join(
+    "\n",
+  );
+}
+
+/** It repairs only what can be made again, so a failure is a warning. The caller holds no lock. */
+export async function catchUp(workspace: Workspace): Promise<void> {
+  const { vault, state, env } = workspace;
+  await warnOnFailure(env, "Cannot bring the vault up to date with git.", async () => {
+    // Until its first write, a vault from an earlier release has its indexes in git.
+    const checkout = isPreparedForGit(vault) && findCheckout(vault);
+    const path = `${state}/caught-up`;
+    if (!checkout || readText(path) === stampOf(vault, checkout)) return;
+    const { repairAfterGit } = await import("./after_git.ts");
+    await withLock(vault, async () => {
+      await repairAfterGit(workspace);
+      writeFile(path, stampOf(vault, checkout));
+    }, 4);
+  });
+}

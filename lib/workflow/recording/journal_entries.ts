@@ -1,0 +1,101 @@
+// Updates the board, the session's journal and the lessons after a plan is made or changed.
+import { fold } from "../../base/text.ts";
+import { journal } from "../../knowledge/memory/journal.ts";
+import { FINAL, MASTER, planFolder } from "../../plans/notes/files.ts";
+import type { LedgerEvent, Override, Review } from "../../ledger/events.ts";
+import { fileOf, type Plan } from "../../plans/state/plan.ts";
+import { gateOf } from "../../plans/state/review_state.ts";
+import type { PlanState } from "../../plans/state/state.ts";
+import { VERDICT_WORDS } from "../../plans/notes/verdict.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { refreshBoard } from "../../views/board.ts";
+import type { Taught } from "./lessons.ts";
+
+function linkTo(plan: string, note = MASTER): string {
+  if (note === FINAL) return `${linkTo(plan)} as a whole`;
+  return `[[${planFolder(plan)}/${note}|${note === MASTER ? plan : note}]]`;
+}
+
+function sentence(plan: string, event: LedgerEvent): string {
+  const note = linkTo(plan, "note" in event ? event.note : undefined);
+  switch (event.kind) {
+    case "dispatch":
+      return `Dispatched the ${event.role} on ${note}.`;
+    case "report":
+      return event.blocked === undefined
+        ? `The executor reported on ${note}.`
+        : `The executor is blocked on ${note}: ${event.blocked}`;
+    case "review": {
+      const word = event.verdict === "unclear"
+        ? "no clear verdict"
+        : VERDICT_WORDS[gateOf({ key: event.note })][event.verdict];
+      return `The reviewer returned on ${note}: ${word}.`;
+    }
+    case "ended":
+      return `The agent on ${note} left no report: ${event.why}.`;
+    case "blocker":
+      return `Recorded a blocker on ${note}: ${event.reason}`;
+    case "override":
+      return `The user's override on ${note}, ${event.verb}: ${event.reason}`;
+    case "stray":
+      return `The executor on ${note} changed files in ${event.site}.`;
+    case "committed":
+      return `Committed ${event.commit.slice(0, 10)} to ${event.branch} in ${event.repo}.`;
+    case "base":
+      return "";
+    case "resumed":
+      return `Resumed ${note}.`;
+    case "closed":
+      return `Closed the plan ${note}.`;
+  }
+}
+
+export async function planMade(workspace: Workspace, id: string): Promise<void> {
+  await refreshBoard(workspace);
+  const text = `Made the plan ${linkTo(id)}.`;
+  await journal(workspace, { text, title: `Work on ${id}`, reindex: true });
+}
+
+function approves(event: LedgerEvent): event is Review | Override {
+  return event.kind === "review"
+    ? event.verdict === "approved"
+    : event.kind === "override" && event.verb === "approve";
+}
+
+/** The rejections with lessons that this approval ends. A final review's belong to the step that it added. */
+function taughtBy(plan: Plan, { note, files = [] }: Review | Override): Taught[] {
+  const own = plan.ledger.filter((entry) => entry.kind === "review" || entry.kind === "override")
+    .filter((entry) =>
+      ("added" in entry && entry.added ? fold(entry.added.name) : entry.note) === note
+    );
+  const earlier = own.slice(0, own.findLastIndex(approves));
+  const planFiles = plan.ledger.flatMap((entry) => approves(entry) && entry.files || []);
+  const link = linkTo(plan.id, note === FINAL ? note : fileOf(plan, note ?? MASTER).id);
+  return earlier.slice(earlier.findLastIndex(approves) + 1)
+    .flatMap((rejection) =>
+      rejection.kind === "review" && rejection.lessons ? { rejection, files, planFiles, link } : []
+    );
+}
+
+export async function planChanged(
+  workspace: Workspace,
+  { plan }: PlanState,
+  events: LedgerEvent[],
+): Promise<void> {
+  // An agent waits on a dispatch, and its report refreshes the board in full.
+  await refreshBoard(workspace, events[0]?.kind === "dispatch" ? "known" : "all");
+  if (events.every(({ kind }) => kind === "base")) return;
+  // A ruling from the person's terminal belongs to the session that was working on the plan.
+  const session = workspace.env.inClient
+    ? undefined
+    : plan.ledger.findLast((entry) => entry.kind === "dispatch")?.session;
+  const text = events.map((event) => sentence(plan.id, event)).filter(Boolean);
+  await journal(workspace, { text, title: `Work on ${plan.id}`, session });
+  if (events.some((event) => "followUps" in event)) {
+    await (await import("./follow_ups.ts")).listFollowUps(workspace, plan, events);
+  }
+  const taught = events.filter(approves).flatMap((approval) => taughtBy(plan, approval));
+  if (!taught.length || workspace.config.memory.storage === "disabled") return;
+  const env = { ...workspace.env, session: session ?? workspace.env.session };
+  await (await import("./lessons.ts")).saveLessons({ ...workspace, env }, taught);
+}

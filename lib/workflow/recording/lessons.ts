@@ -1,0 +1,77 @@
+// When a step is approved, the lessons of its rejections become notes about the files concerned.
+import { warnOnFailure } from "../../base/errors.ts";
+import { below, lastName } from "../../base/paths.ts";
+import { fold } from "../../base/text.ts";
+import type { Pin } from "../../knowledge/anchors/pins.ts";
+import { gitRepos } from "../../knowledge/anchors/repos.ts";
+import { saveLesson } from "../../knowledge/memory/lesson.ts";
+import { isSiteOf, type ListedFile, type Review } from "../../ledger/events.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+
+const MOST_FILES = 12;
+
+/** A rejection that had lessons, and the approval that ended it. */
+export interface Taught {
+  rejection: Review;
+  /** The changes that the approval covers, and those that the plan's approvals do, the latest last. */
+  files: ListedFile[];
+  planFiles: ListedFile[];
+  /** A link to the step. */
+  link: string;
+}
+
+/** The files that a text names: by their paths if it has any of those, else by their names. */
+function namedIn(text: string, files: ListedFile[]): ListedFile[] {
+  const has = (name: string): boolean =>
+    new RegExp(`(?<![\\w.-])${RegExp.escape(name)}(?![\\w/-]|\\.\\w)`).test(text);
+  const byPath = files.filter(({ path }) => has(path));
+  const taken = byPath.map(({ path }) => lastName(path));
+  const byName = files.filter(({ path }) => !taken.includes(lastName(path)) && has(lastName(path)));
+  return [...byPath, ...byName];
+}
+
+/** Those that the lesson names. Else those that its review names or that were mended. Else all. */
+function filesConcerned(lesson: string, { rejection, files, planFiles }: Taught): ListedFile[] {
+  const latest = new Map(planFiles.map((file) => [`${file.repo}:${file.path}`, file]));
+  const wasRejectedSo = ({ repo, path, after }: ListedFile): boolean =>
+    Object.entries(rejection.trees ?? {})
+      .some(([site, { dirty }]) => isSiteOf(repo, site) && dirty?.[path] === after);
+  const mended = files.filter((file) => !wasRejectedSo(file));
+  return [
+    namedIn(lesson, files),
+    namedIn(lesson, [...latest.values()]),
+    [...new Set([...namedIn(rejection.text ?? "", files), ...mended])],
+  ].find(({ length }) => length) ?? files;
+}
+
+/** The regular files among them, from their repos' tops. A path with a backtick cannot be cited. */
+function pinsFor(workspace: Workspace, files: ListedFile[]): Pin[] {
+  const repos = gitRepos(workspace);
+  return files.flatMap(({ repo, path: whole, after }) => {
+    const home = repos.find(({ name }) => name === repo);
+    const path = home && below(home.path, `${home.checkout.root}/${whole}`);
+    const [mode, blob] = after.split(" ");
+    return path && mode.startsWith("100") && !/[`\p{Cc}]/u.test(path) ? { repo, path, blob } : [];
+  }).slice(0, MOST_FILES);
+}
+
+/** The receipt is on disk by now and keeps the lesson, so a failure is only a warning. */
+export async function saveLessons(workspace: Workspace, taught: Taught[]): Promise<void> {
+  const { env, config } = workspace;
+  const all = taught.flatMap((each) => each.rejection.lessons!.map((text) => ({ text, each })));
+  // A reviewer may say the same in each round.
+  for (const same of Map.groupBy(all, ({ text }) => fold(text)).values()) {
+    const [{ text }, rounds] = [same[0], same.map(({ each }) => each)];
+    const lead = `Cannot save the lesson "${text}". Save it with "vaultgate memory:add".`;
+    if (config.memory.storage === "local") {
+      env.warn(`${lead} A hook cannot write to local storage.`);
+      continue;
+    }
+    await warnOnFailure(env, lead, () => {
+      const files = pinsFor(workspace, [
+        ...new Set(rounds.flatMap((each) => filesConcerned(text, each))),
+      ]);
+      return saveLesson(workspace, { text, link: rounds[0].link, files });
+    });
+  }
+}

@@ -1,0 +1,51 @@
+// Keeps the working state's copy of a plan, and restores the vault's files from it.
+import { unlessFailed, warnOnFailure } from "../../base/errors.ts";
+import { vaultPath } from "../../base/paths.ts";
+import { readText, statOf } from "../../base/read.ts";
+import { timestamp } from "../../base/text.ts";
+import { updateText, writeFile } from "../../base/write.ts";
+import { copyFolder, keepCopy } from "../../plans/store/copy.ts";
+import { LEDGER_FILE, planFolder } from "../../plans/notes/files.ts";
+import { restoredNotice } from "../../plans/store/healing.ts";
+import { LEDGER_LIMIT } from "../../ledger/events.ts";
+import type { Plan } from "../../plans/state/plan.ts";
+import { findRollback } from "../../plans/store/rollback.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+
+/** Whether the plan has files to restore. It takes no lock. */
+export async function needsRestoring(workspace: Workspace, id: string): Promise<boolean> {
+  return (await unlessFailed(() => findRollback(workspace, id)))?.healing === "restore";
+}
+
+/** Writes back what was rolled back, the ledger last, and gives whether there was any. The caller holds the plan's lock. */
+export async function restoreFiles(workspace: Workspace, id: string): Promise<boolean> {
+  const { vault, env } = workspace;
+  const rollback = await unlessFailed(() => findRollback(workspace, id));
+  if (!rollback) return false;
+  const { [LEDGER_FILE]: ledger, ...notes } = rollback.texts;
+  const pathOf = (name: string): string => vaultPath(vault, `${planFolder(id)}/${name}`);
+  const aside = `${copyFolder(workspace, id)}/replaced-${timestamp(env.now()).replaceAll(":", "")}`;
+  for (const [name, text] of Object.entries(notes)) {
+    updateText(pathOf(name), (old) => {
+      // Somebody may have edited the note after it was rolled back.
+      if (old !== undefined) writeFile(`${aside}/${name}`, old);
+      return text;
+    });
+  }
+  if (ledger) updateText(pathOf(LEDGER_FILE), () => ledger, LEDGER_LIMIT);
+  const kept = statOf(aside) ? ` The notes that this replaced are in "${aside}".` : "";
+  env.warn(restoredNotice(id, Object.keys(rollback.texts)) + kept);
+  return true;
+}
+
+/** Copies the plan's files as they are in the vault. The caller holds the plan's lock. */
+export function copyPlan(workspace: Workspace, { id, folder, master, steps, dropped }: Plan): void {
+  warnOnFailure(workspace.env, `Cannot keep a copy of the receipts of ${id}.`, () => {
+    const notes = [master, ...steps, ...dropped].flatMap(({ id, path }) => {
+      const text = unlessFailed(() => readText(path));
+      return text === undefined ? [] : [[`${id}.md`, text]];
+    });
+    const ledger = readText(`${folder}/${LEDGER_FILE}`, LEDGER_LIMIT) ?? "";
+    keepCopy(workspace, id, ledger, Object.fromEntries(notes));
+  });
+}

@@ -1,0 +1,96 @@
+// Closing a plan: only when every step is approved, and every change is covered.
+import { Refusal, warnOnFailure } from "../../base/errors.ts";
+import { inline, timestamp } from "../../base/text.ts";
+import { planRepos } from "../../evidence/coverage/baseline.ts";
+import { changedNames, type Comparison } from "../../evidence/coverage/compare.ts";
+import { owedChanges, uncoveredAdvice, uncoveredText } from "../../evidence/coverage/coverage.ts";
+import { settleEdits } from "../../evidence/checkouts/edit_log.ts";
+import { reclaim } from "../../evidence/coverage/reclaim.ts";
+import { lasting } from "../../evidence/checkouts/checkouts.ts";
+import { unreviewedFacts } from "../../evidence/coverage/unreviewed.ts";
+import { watchRepos } from "../../evidence/coverage/watch.ts";
+import { quote } from "../../markdown/sections.ts";
+import { nextAction, owed } from "../../plans/state/advice.ts";
+import { costOf, costText } from "../../ledger/cost.ts";
+import { followUpsOf } from "../../plans/notes/remarks.ts";
+import { isOpen, type PlanState } from "../../plans/state/state.ts";
+import { exceptions, reposTouched } from "../../plans/state/summary.ts";
+import { adoptionAdvice } from "../../plans/state/unverified.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { changePlan } from "../recording/change_plan.ts";
+import { listFollowUps } from "../recording/follow_ups.ts";
+
+function uncoveredProblem(state: PlanState, comparisons: Comparison[]): string | undefined {
+  const files = changedNames(comparisons);
+  return files.length ? `${uncoveredText(files)} ${uncoveredAdvice(state)}` : undefined;
+}
+
+/** Names the changes that nothing covers, once all steps are done. */
+export async function unreviewedCode(
+  workspace: Workspace,
+  state: PlanState,
+): Promise<string | undefined> {
+  if (state.met && isOpen(state)) {
+    return uncoveredProblem(state, (await owedChanges(workspace, state)).comparisons);
+  }
+}
+
+/** Frees what an ended plan no longer needs. The plan has ended even if this fails. */
+export async function tidyUp(workspace: Workspace, { plan, phase }: PlanState): Promise<void> {
+  await warnOnFailure(workspace.env, "Cannot tidy the working state.", async () => {
+    const { session } = workspace.env;
+    await reclaim(workspace, plan);
+    if (phase !== "done") return;
+    await settleEdits(workspace, plan);
+    if (session) await watchRepos(workspace, session, { closed: planRepos(plan) });
+  });
+}
+
+export function followUpSection({ plan }: PlanState): string[] {
+  const items = followUpsOf(plan.ledger).map((text) => `- ${inline(text)}`);
+  return items.length ? ["Follow-ups:", items.join("\n")] : [];
+}
+
+/** `facts` say what was left undone or unreviewed. */
+export async function closePlan(
+  workspace: Workspace,
+  id: string,
+  summary: string,
+): Promise<{ state: PlanState; facts: string[] }> {
+  let facts: string[] = [];
+  const state = await changePlan(workspace, id, async (state) => {
+    // Its approval closes a quick plan, and an orchestrator that does so too has made no mistake.
+    if (state.quick && state.phase === "done") return {};
+    if (!isOpen(state)) throw new Refusal(`Cannot close ${id}: it is already ${state.phase}.`);
+    if (!state.met) {
+      const next = adoptionAdvice(state.plan) ?? nextAction(state);
+      const cause = owed(state).join("; ") || "a running agent's report";
+      throw new Refusal(`Cannot close ${id}. Still owed: ${cause}. ${next}`);
+    }
+    const { trees, comparisons } = await owedChanges(workspace, state);
+    const problem = uncoveredProblem(state, comparisons);
+    if (problem) throw new Refusal(`Cannot close ${id}. ${problem}`);
+    facts = [
+      ...exceptions(state),
+      ...comparisons.length ? await unreviewedFacts(workspace, state.plan, trees) : [],
+    ];
+    const body = [
+      quote(summary),
+      `Repos touched: ${reposTouched(state).join(", ") || "none"}`,
+      ...facts,
+      ...followUpSection(state),
+      ...[costText(costOf(state.plan.ledger))].filter(Boolean).map((cost) => `Cost: ${cost}.`),
+      `Closed: ${timestamp(workspace.env.now())}`,
+    ].join("\n\n");
+    return {
+      sections: [{ note: state.plan.master, heading: "Summary", body }],
+      events: [{
+        kind: "closed",
+        trees: await lasting(workspace, comparisons.map(({ site }) => site), trees),
+      }],
+    };
+  });
+  await tidyUp(workspace, state);
+  await listFollowUps(workspace, state.plan, state.plan.ledger);
+  return { state, facts };
+}

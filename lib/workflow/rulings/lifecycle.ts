@@ -1,0 +1,41 @@
+// Resumes and blocks a plan.
+import { Refusal } from "../../base/errors.ts";
+import { timestamp } from "../../base/text.ts";
+import { quote } from "../../markdown/sections.ts";
+import { isOpen, type PlanState, stepInHand } from "../../plans/state/state.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { changePlan } from "../recording/change_plan.ts";
+import { endRunning } from "../runs/end_run.ts";
+import { recordBase } from "../authoring/record_base.ts";
+import { attachCaller } from "../session.ts";
+
+/** Attaches the caller, lifts a blocker or a pause, and takes the plan over from any other session's agent. */
+export async function resumePlan(workspace: Workspace, id: string): Promise<PlanState> {
+  const state = await changePlan(workspace, id, (state) => {
+    if (!isOpen(state)) throw new Refusal(`Cannot resume ${id}: it is ${state.phase}.`);
+    const events = state.runs.filter(({ session }) => session !== workspace.env.session)
+      .flatMap(({ run }) => endRunning(state, run, "the plan was resumed elsewhere"));
+    const halted = state.paused ||
+      [state, ...state.left].some(({ blocker }) => blocker !== undefined);
+    return { events: halted ? [...events, { kind: "resumed" }] : events };
+  });
+  await attachCaller(workspace, id);
+  await recordBase(workspace, id);
+  return state;
+}
+
+export function blockPlan(workspace: Workspace, id: string, reason: string): Promise<PlanState> {
+  if (!reason.trim()) {
+    throw new Refusal(`Cannot block ${id} without a reason. Give it as an argument.`);
+  }
+  return changePlan(workspace, id, (state) => {
+    if (!isOpen(state)) throw new Refusal(`Cannot block ${id}: it is ${state.phase}.`);
+    const step = state.master.approved ? stepInHand(state)?.step : undefined;
+    const note = step?.exists && !step.problems.length ? step : state.plan.master;
+    const body = `Recorded ${timestamp(workspace.env.now())}.\n\n${quote(reason)}`;
+    return {
+      sections: [{ note, heading: "Blocker", body }],
+      events: [{ kind: "blocker", reason }],
+    };
+  });
+}

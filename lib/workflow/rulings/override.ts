@@ -1,0 +1,192 @@
+// The person's rulings. Callers make sure that it is the person who asks.
+import { Refusal } from "../../base/errors.ts";
+import { timestamp } from "../../base/text.ts";
+import { planRepos } from "../../evidence/coverage/baseline.ts";
+import { remainingOutsideWrites } from "../../evidence/coverage/outside_writes.ts";
+import { acceptedCode, vouchedCode } from "../../evidence/coverage/vouching.ts";
+import { quote } from "../../markdown/sections.ts";
+import { advice, noteName } from "../../plans/state/advice.ts";
+import { FINAL } from "../../plans/notes/files.ts";
+import { addedSteps, standsRejected } from "../../plans/state/final_review.ts";
+import type { Override, OverrideVerb } from "../../ledger/events.ts";
+import { coversOf, findStep, type PlanNote } from "../../plans/state/plan.ts";
+import { reviewStateOf } from "../../plans/state/review_state.ts";
+import { selectPlan } from "../../plans/store/select.ts";
+import { isOpen, type PlanState, reviewStateFor } from "../../plans/state/state.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { type Change, changePlan } from "../recording/change_plan.ts";
+import { tidyUp } from "./closing.ts";
+import { endRunning } from "../runs/end_run.ts";
+import { acceptReviewer } from "../runs/reviewer_definition.ts";
+import { detachAll } from "../session.ts";
+
+export interface OverrideRequest {
+  verb: OverrideVerb;
+  plan?: string;
+  step?: string;
+  reason: string;
+}
+
+/** The notes that the verb applies to when no step is named. */
+function defaultTargets(state: PlanState, verb: OverrideVerb): PlanNote[] {
+  const { plan } = state;
+  const unapproved = [
+    ...state.master.approved ? [] : [plan.master],
+    ...state.left.map(({ step }) => step),
+  ];
+  switch (verb) {
+    case "accept":
+      return unapproved.filter((note) => reviewStateFor(state, note).approval);
+    case "adopt":
+      return unapproved.filter((note) =>
+        reviewStateOf(note, [], { ...plan.rules, approvals: "written" }).approved
+      );
+    case "approve":
+    case "retry":
+    case "skip": {
+      // Only a note that waits for the person is certain to be the one that they mean.
+      const capped = state.left.filter(({ phase, obstacle }) =>
+        phase === "needs-human" && !obstacle
+      );
+      const waiting = !state.master.approved ? plan.master : capped.length === 1 && capped[0].step;
+      if (waiting && !(verb === "skip" && waiting === plan.master)) return [waiting];
+      throw new Refusal(`Cannot tell which step to ${verb}. Name it with --step N.`);
+    }
+    case "pause":
+    case "abandon":
+      return [plan.master];
+  }
+}
+
+function targetsOf(
+  state: PlanState,
+  verb: OverrideVerb,
+  step: string | undefined,
+  code: boolean,
+): PlanNote[] {
+  if (step !== undefined && (verb === "pause" || verb === "abandon")) {
+    throw new Refusal(`Cannot ${verb} one step: it applies to the whole plan. Leave out --step.`);
+  }
+  const named = step === undefined ? undefined : findStep(state.plan, step);
+  const targets = named && verb !== "accept" && verb !== "adopt"
+    ? [named]
+    : defaultTargets(state, verb).filter((note) => !named || note === named);
+  if (!targets.length && !code) {
+    const cause = verb === "accept"
+      ? "nothing has changed since an approval"
+      : "no note ends in a written approval that is not yet counted";
+    throw new Refusal(`Nothing to ${verb} in ${named?.id ?? state.plan.id}: ${cause}.`);
+  }
+  const broken = targets.find((note) => note.problems.length || !note.exists);
+  if (broken && ["approve", "accept", "adopt"].includes(verb)) {
+    const cause = broken.problems[0] ?? "Its note is not written. Skip it instead.";
+    throw new Refusal(`Cannot ${verb} ${noteName(broken)}. ${cause}`);
+  }
+  return targets;
+}
+
+function ruling(
+  state: PlanState,
+  targets: PlanNote[],
+  given: Omit<Override, "kind">,
+  now: Date,
+): Change {
+  const { verb, reason } = given;
+  const base: Override = { kind: "override", ...given };
+  const stopped = state.runs.filter(({ note }) =>
+    verb === "abandon" || (verb !== "pause" && targets.some(({ key }) => key === note))
+  );
+  const events = targets.map((note): Override => {
+    if (verb === "pause" || verb === "abandon") return base;
+    const ruled = { ...base, note: note.key, round: reviewStateFor(state, note).rounds };
+    if (verb === "skip" || verb === "retry") return ruled;
+    return { ...ruled, judged: note.hash, covers: coversOf(note) };
+  });
+  const body = `The user ruled \`${verb}\` at ${timestamp(now)}.\n\n${quote(reason)}`;
+  const ended = stopped.flatMap(({ run }) => endRunning(state, run, `the user ruled ${verb}`));
+  // A ruling on code alone has no note of its own.
+  const notes = targets.length ? targets : [state.plan.master];
+  return {
+    sections: notes.map((note) => ({ note, heading: "Override", body })),
+    events: [...ended, ...events.length ? events : [base]],
+  };
+}
+
+/** Approving over the final review also skips the step that holds its findings. */
+async function finalRuling(
+  workspace: Workspace,
+  state: PlanState,
+  verb: "approve" | "retry",
+  reason: string,
+): Promise<Change> {
+  const vouched = verb === "approve" &&
+    await vouchedCode(workspace, state.plan, planRepos(state.plan));
+  const added = addedSteps(state.plan.ledger).map(({ name }) => name);
+  const skipped = vouched
+    ? state.left.map(({ step }) => step.key).filter((key) => added.includes(key))
+    : [];
+  const given = { kind: "override", verb, reason } as const;
+  return {
+    ...ruling(state, [], given, workspace.env.now()),
+    events: [...skipped.map((note): Override => ({ ...given, verb: "skip", note })), {
+      ...given,
+      note: FINAL,
+      ...vouched,
+    }],
+  };
+}
+
+/** Records a ruling in the notes and the ledger, and says what it did. */
+export async function overridePlan(
+  workspace: Workspace,
+  { verb, plan, step, reason }: OverrideRequest,
+): Promise<{ state: PlanState; message: string }> {
+  const id = await selectPlan(workspace, plan);
+  const accepted = verb === "accept" && step === undefined &&
+    await acceptReviewer(workspace, id, reason);
+  if (accepted) return accepted;
+  const detaches = verb === "pause" || verb === "abandon";
+  let targets: PlanNote[] = [];
+  let [code, final] = [false, false];
+  const state = await changePlan(workspace, id, async (state) => {
+    if (!isOpen(state)) throw new Refusal(`Cannot ${verb} ${id}: it is ${state.phase}.`);
+    // A damaged plan takes no receipt, and must still let go of its sessions.
+    if (state.plan.damage && detaches) return {};
+    if (state.plan.damage) throw new Refusal(state.plan.damage);
+    const isCapped = state.next.do === "ask" && state.next.final;
+    // A second reviewer's rejection can be overruled before anyone has worked on it.
+    const overrules = verb === "approve" && state.final.approved &&
+      standsRejected(state.plan.ledger);
+    if (step === undefined && (verb === "approve" || verb === "retry") && (isCapped || overrules)) {
+      final = true;
+      return finalRuling(workspace, state, verb, reason);
+    }
+    const owed = verb === "accept" ? await acceptedCode(workspace, state) : undefined;
+    const inHand = state.left.filter(({ obstacle }) => !obstacle).map(({ step }) => step);
+    const strays = verb !== "accept"
+      ? []
+      : await Promise.all((inHand.length ? inHand : [{ key: FINAL, repos: [] }]).map((each) =>
+        remainingOutsideWrites(workspace, state.plan, each)
+      ));
+    code = owed !== undefined || strays.flat().length > 0;
+    targets = targetsOf(state, verb, step, code);
+    // Approving a step that waits must not vouch for the unreviewed work of another.
+    const approved = verb === "approve" && inHand.find((each) => each === targets[0]);
+    const vouched = approved ? await vouchedCode(workspace, state.plan, approved.repos) : owed;
+    return ruling(state, targets, { verb, reason, ...vouched }, workspace.env.now());
+  });
+  if (!detaches) {
+    const names = [
+      ...targets.map(noteName),
+      ...code ? ["the code"] : [],
+      ...final ? ["the final review"] : [],
+    ].join(", ");
+    return { state, message: `Recorded "${verb}" for ${names} of ${id}. Next: ${advice(state)}` };
+  }
+  await detachAll(workspace, id);
+  if (state.phase === "abandoned") await tidyUp(workspace, state);
+  const recorded = state.plan.damage
+    ? `Nothing was recorded, because the plan is damaged. ${state.plan.damage}`
+    : `Recorded "${verb}".`;
+  return { state, message: `No session is attached to ${id} now. ${recorded}` };
+}

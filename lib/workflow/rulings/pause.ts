@@ -1,0 +1,40 @@
+// `pause` is the way out of a plan, so it frees the sessions even when the vault fails.
+import { explain, isExpected, Refusal, unlessFailed } from "../../base/errors.ts";
+import { selectPlan } from "../../plans/store/select.ts";
+import type { PlanState } from "../../plans/state/state.ts";
+import { loadState } from "../../plans/store/load.ts";
+import { listSessions } from "../../workspace/sessions.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { overridePlan, type OverrideRequest } from "./override.ts";
+import { detachAll, readSession } from "../session.ts";
+
+/** The attached plan that is meant, going by the working state alone. */
+function heldPlan(workspace: Workspace, wanted: string | undefined): string | undefined {
+  const { session } = workspace.env;
+  const own = session && wanted === undefined ? [session] : listSessions(workspace);
+  const held = [...new Set(own.flatMap((id) => readSession(workspace, id).plans))];
+  if (wanted !== undefined) return held.find((id) => id === wanted);
+  return session || held.length === 1 ? held.at(-1) : undefined;
+}
+
+/** `state` is absent when the vault cannot even be read. */
+export async function pausePlan(
+  workspace: Workspace,
+  request: Omit<OverrideRequest, "verb">,
+): Promise<{ id: string; state?: PlanState; message: string }> {
+  try {
+    const paused = await overridePlan(workspace, { ...request, verb: "pause" });
+    return { id: paused.state.plan.id, ...paused };
+  } catch (error) {
+    if (!isExpected(error) || error instanceof Refusal) throw error;
+    const id = await unlessFailed(() => selectPlan(workspace, request.plan)) ??
+      heldPlan(workspace, request.plan);
+    if (!id) throw error;
+    await detachAll(workspace, id);
+    return {
+      id,
+      state: await unlessFailed(async () => await loadState(workspace, id)),
+      message: `No session is attached to ${id} now. The pause is not recorded. ${explain(error)}`,
+    };
+  }
+}

@@ -1,0 +1,152 @@
+// The evidence that goes with a dispatch. Each part is loaded only by a dispatch that needs it,
+// and where it can be, while git takes the snapshots.
+
+import { findSecrets } from "../../base/secrets.ts";
+import { clip, oneLine, someOf, splitLines } from "../../base/text.ts";
+import { planRepos } from "../../evidence/coverage/baseline.ts";
+import type { Packet } from "../../evidence/packets/layout.ts";
+import {
+  baselessSites,
+  lasting,
+  planSites,
+  planTrees,
+  type Site,
+  sitesOf,
+  snapshotAll,
+  withNewRepos,
+} from "../../evidence/checkouts/checkouts.ts";
+import { tryGit } from "../../git/run.ts";
+import { type Reliance, reliancesOn } from "../../knowledge/anchors/contracts.ts";
+import { MASTER } from "../../plans/notes/files.ts";
+import { type Base, runsIn, seal, type Trees } from "../../ledger/events.ts";
+import type { Plan } from "../../plans/state/plan.ts";
+import type { PlanState, StepState } from "../../plans/state/state.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import type { DispatchRequest } from "./dispatch_rules.ts";
+
+/** The code as the agent finds it. */
+export interface Evidence {
+  trees: Trees;
+  /** Whether the repos of an approved step, or of a plan in its final review, have uncovered changes. */
+  uncovered?: boolean;
+  /** For a reviewer of code. */
+  packet?: Packet;
+  /** For an executor. */
+  reliances?: Reliance[];
+  /** The files that an executor left changed when it ended without a report. */
+  partial?: string[];
+  /** For an executor: what git says of each of its repos. In a nested repo, the client asks the person before any git command. */
+  git?: string[];
+  /** To be recorded first, for the repos that have none. */
+  base?: Base;
+}
+
+/** Whether no agent is at work in a repo. The others are changing, and are not this dispatch's concern. */
+function isIdle({ ledger }: Plan, repo: string): boolean {
+  return !runsIn(ledger).some(({ repos }) => repos?.includes(repo));
+}
+
+async function gitState({ env }: Workspace, { key, path }: Site): Promise<string> {
+  const [status, log] = await Promise.all(
+    [["status", "--short", "--branch", "--", "."], [
+      "log",
+      "-3",
+      "--no-show-signature",
+      "--format=%h %s",
+    ]]
+      .map(async (args) =>
+        splitLines(
+          (await tryGit(args, { cwd: path, env, config: ["color.ui=false", "color.status=false"] }))
+            .stdout,
+        ).filter(Boolean).map((line) => clip(oneLine(line), 100))
+      ),
+  );
+  const [branch = "", ...changes] = status;
+  return findSecrets(
+    `Git in ${key}: on ${branch.slice(3)}. Uncommitted: ${
+      someOf(changes, 8) || "nothing"
+    }. Last commits: ${log.join("; ") || "none"}.`,
+  ).text;
+}
+
+async function executorEvidence(
+  workspace: Workspace,
+  plan: Plan,
+  note: string,
+  repos: string[],
+): Promise<Evidence> {
+  const sites = sitesOf(withNewRepos(workspace, plan), plan.ledger).filter(({ repo }) =>
+    isIdle(plan, repo)
+  );
+  const [trees, reliances, git] = await Promise.all([
+    snapshotAll(workspace, sites, repos),
+    reliancesOn(workspace, repos),
+    Promise.all(planSites(workspace, plan, repos).map((site) => gitState(workspace, site))),
+  ]);
+  const last = plan.ledger.findLast((entry) => "run" in entry && entry.note === note);
+  if (last?.kind !== "ended") return { trees, reliances, git };
+  const [{ uncovered }, { changedNames }] = await Promise.all([
+    import("../../evidence/coverage/coverage.ts"),
+    import("../../evidence/coverage/compare.ts"),
+  ]);
+  return {
+    trees,
+    reliances,
+    git,
+    partial: changedNames(await uncovered(workspace, plan, trees, { repos })),
+  };
+}
+
+/** Without a step, it is for the final review. */
+async function reviewerEvidence(
+  workspace: Workspace,
+  plan: Plan,
+  repos: string[],
+  target?: StepState,
+): Promise<Evidence> {
+  const now = planTrees(workspace, plan, planRepos(plan).filter((repo) => isIdle(plan, repo)));
+  const [packet, trees] = await Promise.all([
+    target
+      ? import("../../evidence/packets/step.ts").then(async ({ stepPacket }) =>
+        stepPacket(workspace, plan, target, await now)
+      )
+      : import("../../evidence/packets/final.ts").then(async ({ finalPacket }) =>
+        finalPacket(workspace, plan, await now)
+      ),
+    // An approval covers these snapshots, so they are only of the repos that the packet shows.
+    now.then((trees) => lasting(workspace, planSites(workspace, plan, repos), trees)),
+  ]);
+  return { packet, trees };
+}
+
+async function hasUncovered(
+  workspace: Workspace,
+  state: PlanState,
+  repos: string[],
+): Promise<boolean> {
+  const { comparisons } = await (await import("../../evidence/coverage/coverage.ts")).owedChanges(
+    workspace,
+    state,
+  );
+  return comparisons.some(({ site, edits }) => edits.length && repos.includes(site.repo));
+}
+
+export async function evidenceFor(
+  workspace: Workspace,
+  state: PlanState,
+  { role, note }: DispatchRequest,
+): Promise<Evidence> {
+  const base = baselessSites(workspace, state.plan) &&
+    await (await import("../../evidence/coverage/base.ts")).baseFor(workspace, state.plan);
+  if (note === MASTER) return { base, trees: {} };
+  const sealed = base ? await seal([base], state.plan.ledger.at(-1), workspace.env.now()) : [];
+  const plan = { ...state.plan, ledger: [...state.plan.ledger, ...sealed] };
+  const target = state.steps.find(({ step }) => step.key === note);
+  const repos = target?.step.repos ?? planRepos(plan);
+  const uncovered = (!target || target.phase === "approved") &&
+    await hasUncovered(workspace, { ...state, plan }, repos);
+  const found = role === "executor"
+    ? executorEvidence(workspace, plan, note, repos)
+    : reviewerEvidence(workspace, plan, repos, target);
+  return { ...await found, base, uncovered };
+}

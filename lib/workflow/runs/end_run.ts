@@ -1,0 +1,93 @@
+// Ends runs that made no report. Their steps can run again, at no cost in rounds.
+
+import { unlessFailed } from "../../base/errors.ts";
+import { advice } from "../../plans/state/advice.ts";
+import type { Cost, Ended, LedgerEvent } from "../../ledger/events.ts";
+import { dispatchOf, type PlanState } from "../../plans/state/state.ts";
+import { loadState } from "../../plans/store/load.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { changePlan } from "../recording/change_plan.ts";
+import type { OpenRun, Run } from "./run.ts";
+import { markEnded, openRuns, type SessionContext } from "../session.ts";
+
+export const NO_REPORT = "it ended without a report";
+
+/** The event that ends a run, if it is still at work. A later report from it is not filed. */
+export function endRunning(
+  { runs }: PlanState,
+  id: string,
+  why: string,
+  facts: Cost & Pick<Ended, "trees"> = {},
+): LedgerEvent[] {
+  return runs.filter(({ run }) => run === id).map(({ run, note }) => ({
+    kind: "ended",
+    run,
+    note,
+    why,
+    ...facts,
+  }));
+}
+
+/** The event for the tokens of a run that was ended from elsewhere, where they were not known. */
+export function lateCost({ plan }: PlanState, { id, note }: Run, cost: Cost): LedgerEvent[] {
+  // A hook that was killed after it filed the report has left the run open in its session.
+  if (
+    plan.damage || !cost.tokens ||
+    plan.ledger.some((entry) => "tokens" in entry && entry.run === id)
+  ) return [];
+  return [{ kind: "ended", run: id, note, why: "it went on after its run was ended", ...cost }];
+}
+
+/** Ends the chosen open runs, in the ledger and in the session. `known` is what each cost. */
+export async function endRuns(
+  context: SessionContext,
+  why: string,
+  chosen: (run: OpenRun) => boolean,
+  known?: Cost,
+): Promise<void> {
+  const { workspace, session } = context;
+  for (const run of openRuns(session).filter(chosen)) {
+    const cost = await (await import("./run_cost.ts")).costOfRun(context, run, known);
+    await changePlan(workspace, run.plan, async (state) => {
+      if (!dispatchOf(state, run.id) || state.plan.damage) {
+        return { events: lateCost(state, run, cost) };
+      }
+      if (run.role === "reviewer") return { events: endRunning(state, run.id, why, cost) };
+      // Other plans in the same repos need to know where this executor's work ends.
+      const { sitesIn, snapshotAll, withNewRepos } = await import(
+        "../../evidence/checkouts/checkouts.ts"
+      );
+      const sites = sitesIn(
+        withNewRepos(workspace, state.plan),
+        state.plan.ledger,
+        run.repos,
+        run.worktrees,
+      );
+      return {
+        events: endRunning(state, run.id, why, {
+          ...cost,
+          trees: await snapshotAll(workspace, sites, []),
+        }),
+      };
+    });
+    markEnded(session, ({ id }) => id === run.id);
+  }
+}
+
+/** What the orchestrator is told when a run has ended, with a report or without. */
+export async function afterRun(workspace: Workspace, run: Run): Promise<string> {
+  const state = await loadState(workspace, run.plan);
+  const last = state.plan.ledger.findLast((entry) => "run" in entry && entry.run === run.id);
+  const unfiled = last?.kind === "ended"
+    ? `The ${run.role} left no report, so nothing was filed. `
+    : "";
+  const withheld = last?.kind === "review" && last.withheld
+    ? `The approval does not count. ${last.text} `
+    : "";
+  // Closing would be refused while a change is uncovered. It names the cause if this cannot tell.
+  const uncovered = state.next.do === "close" &&
+    await unlessFailed(async () =>
+      await (await import("../rulings/closing.ts")).unreviewedCode(workspace, state)
+    );
+  return `vaultgate: ${unfiled}${withheld}Next for ${run.plan}: ${uncovered || advice(state)}`;
+}

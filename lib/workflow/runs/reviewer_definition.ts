@@ -1,0 +1,103 @@
+// A plan is judged by the reviewer that it began with, until the person accepts another.
+import { digest } from "../../base/digest.ts";
+import { Refusal } from "../../base/errors.ts";
+import { splitLines, timestamp } from "../../base/text.ts";
+import { agentFiles } from "../../claude/agent_files.ts";
+import { quote } from "../../markdown/sections.ts";
+import { advice, overrideFor } from "../../plans/state/advice.ts";
+import type { LedgerEvent, Role } from "../../ledger/events.ts";
+import type { Plan } from "../../plans/state/plan.ts";
+import { isOpen, type PlanState } from "../../plans/state/state.ts";
+import { readManifest } from "../../workspace/manifest.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { changePlan } from "../recording/change_plan.ts";
+import { gatedAgent } from "./roles.ts";
+
+/** Stands for whichever version `init` installed, so that an upgrade is no change. */
+const STOCK = "stock";
+
+export interface ReviewerDefinition {
+  hash: string;
+  /** The files that define it. */
+  paths: string[];
+}
+
+export async function reviewerDefinition({ root, env }: Workspace): Promise<ReviewerDefinition> {
+  if (!root) return { hash: STOCK, paths: [] };
+  const files = agentFiles(root, env, (name) => gatedAgent(name)?.role === "reviewer");
+  // Hashed as `init` hashes its templates.
+  const hashes = await Promise.all(
+    files.map(({ text }) => digest(splitLines(text.trim()).join("\n"))),
+  );
+  const stock = Object.entries(readManifest(root)?.templates ?? {})
+    .find(([path]) => path.endsWith("agents/reviewer.md"))?.[1];
+  const distinct = [...new Set(hashes)].sort();
+  return {
+    hash: distinct.join() === stock ? STOCK : await digest(distinct.join()),
+    paths: files.map(({ path }) => path),
+  };
+}
+
+/** The hash that the person last accepted, else the first on record. An older ledger has none. */
+function trustedHash(ledger: LedgerEvent[]): string | undefined {
+  const recorded = ledger.flatMap((entry) => "reviewer" in entry && entry.reviewer ? entry : []);
+  return (recorded.findLast(({ kind }) => kind === "override") ?? recorded[0])?.reviewer;
+}
+
+function isAltered({ ledger }: Plan, { hash }: ReviewerDefinition): boolean {
+  return (trustedHash(ledger) ?? hash) !== hash;
+}
+
+function placeOf({ paths }: ReviewerDefinition): string {
+  return paths.map((path) => `"${path}"`).join(" and ") || "no file";
+}
+
+/** Why this reviewer may not judge the plan and what to do about it, or `undefined` when it may. */
+export function reviewerFault(plan: Plan, definition: ReviewerDefinition): string | undefined {
+  if (!isAltered(plan, definition)) return;
+  return `The reviewer has changed since ${plan.id} began: it is now defined by ` +
+    `${placeOf(definition)}. Undo that change, or the user can type ${
+      overrideFor(plan, "accept")
+    }.`;
+}
+
+/** The hash to record with a dispatch. A reviewer that was altered is refused before it costs anything. */
+export async function reviewerForDispatch(
+  workspace: Workspace,
+  plan: Plan,
+  role: Role,
+): Promise<string | undefined> {
+  const isPinned = trustedHash(plan.ledger) !== undefined;
+  if (isPinned && role !== "reviewer") return;
+  const definition = await reviewerDefinition(workspace);
+  const fault = reviewerFault(plan, definition);
+  if (fault) throw new Refusal(`Cannot start the reviewer. ${fault}`);
+  return definition.hash;
+}
+
+/**
+ * Accepts the reviewer as it now is, if it was altered. That ruling accepts nothing else, since the
+ * code that waits for this reviewer must still be reviewed.
+ */
+export async function acceptReviewer(
+  workspace: Workspace,
+  id: string,
+  reason: string,
+): Promise<{ state: PlanState; message: string } | undefined> {
+  const definition = await reviewerDefinition(workspace);
+  let altered = false;
+  const state = await changePlan(workspace, id, (state) => {
+    altered = isOpen(state) && isAltered(state.plan, definition);
+    if (!altered) return {};
+    const body = "The user ruled `accept` on the reviewer's definition at " +
+      `${timestamp(workspace.env.now())}.\n\n${quote(reason)}`;
+    return {
+      sections: [{ note: state.plan.master, heading: "Override", body }],
+      events: [{ kind: "override", verb: "accept", reason, reviewer: definition.hash }],
+    };
+  });
+  if (!altered) return;
+  const message = `Recorded "accept" for the reviewer of ${id}, as defined by ` +
+    `${placeOf(definition)}, and for nothing else. Next: ${advice(state)}`;
+  return { state, message };
+}

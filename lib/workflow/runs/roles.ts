@@ -1,0 +1,31 @@
+import { normalized } from "../../base/text.ts";
+import type { Role } from "../../ledger/events.ts";
+
+export const ROLES: Record<string, Role> = {
+  "executor": "executor",
+  "executor-light": "executor",
+  "reviewer": "reviewer",
+};
+
+/** A name as the client matches it: `Executor_Light` starts `executor-light`. */
+function squeeze(name: string): string {
+  return normalized(name, "NFKC").toLowerCase().replace(/[^a-z0-9:]/g, "");
+}
+
+/** The gated agent that a name starts. A plugin's `x:reviewer` is someone else's, and earns no receipts. */
+export function gatedAgent(name: string): { type: string; role: Role } | undefined {
+  const type = Object.keys(ROLES).find((each) => squeeze(each) === squeeze(name));
+  return type ? { type, role: ROLES[type] } : undefined;
+}
+
+export function isCritic(name: string): boolean {
+  return squeeze(name) === "plancritic";
+}
+
+/** The role of a running agent, or of the agent that it helps. The main thread has none. */
+export function roleOf(
+  agent: { type: string; above?: { type: string }[] } | undefined,
+): Role | undefined {
+  return agent &&
+    [agent, ...agent.above ?? []].map(({ type }) => gatedAgent(type)?.role).find(Boolean);
+}

@@ -1,0 +1,96 @@
+// A run: one dispatch of an executor or a reviewer, from its start to its end.
+import type { Tokens } from "../../claude/usage.ts";
+import type { Observed } from "../../evidence/checks/outcome.ts";
+import type { Span } from "../../evidence/coverage/outside_writes.ts";
+import type { Reliance } from "../../knowledge/anchors/contracts.ts";
+import type { Role, Trees } from "../../ledger/events.ts";
+
+/** What the driver of the loop knows when it starts an agent. */
+export interface Launch {
+  /** The run's id. In a session it is that of the tool call. */
+  id: string;
+  role: Role;
+  type: string;
+  /** The id of the prompt during which it is dispatched. */
+  prompt: string;
+  /** The agent's id. In a session it is not known until the agent starts. */
+  agent?: string;
+  name?: string;
+  background?: boolean;
+  /** Whether it continues an agent that had finished. */
+  resumed?: boolean;
+  /** For a subagent: its session's transcript, beside which the client records its tokens. */
+  transcript?: string;
+}
+
+interface Started extends Launch {
+  plan: string;
+  note: string;
+  /** Its step's repos. A plan review has none. */
+  repos: string[];
+  /** Its step's own check. The guard looks for it in the session's shell lines. */
+  check?: string;
+  at: number;
+  /** All that its agent had used when the run ended, earlier runs included. */
+  counted?: Tokens;
+}
+
+export interface ReviewerRun extends Started {
+  role: "reviewer";
+  ended: false;
+  /** Its replies that were sent back. They are filed with the last one. */
+  earlier: string[];
+}
+
+export interface ExecutorRun extends Started, Observed {
+  role: "executor";
+  ended: false;
+  earlier: string[];
+  /** The repos as they were when each was last looked at. */
+  seen: Trees;
+  /** The id of its step's first run. */
+  firstRun?: string;
+  /** When each of its shell commands ran. */
+  commands: Span[];
+  /** What contracts cite in its repos, and the files of those that it was told about. */
+  reliances: Reliance[];
+  told: string[];
+}
+
+/** An ended run is kept, so that its agent is recognised if it is woken again. */
+interface EndedRun extends Started {
+  ended: true;
+}
+
+export type OpenRun = ReviewerRun | ExecutorRun;
+export type Run = OpenRun | EndedRun;
+
+/** A run with nothing observed yet, apart from what `known` holds. */
+export function openRun(known: Started & Partial<Omit<ExecutorRun, "role" | "ended">>): OpenRun {
+  if (known.role === "reviewer") return { earlier: [], ...known, role: "reviewer", ended: false };
+  const unobserved = {
+    earlier: [],
+    worktrees: [],
+    seen: {},
+    commands: [],
+    reliances: [],
+    told: [],
+  };
+  return { ...unobserved, ...known, role: "executor", ended: false };
+}
+
+export function endedRun(run: Run): EndedRun {
+  const { id, role, type, prompt, agent, name, background, resumed, plan, note, repos, at } = run;
+  const launch = { id, role, type, prompt, agent, name, background, resumed };
+  return { ...launch, plan, note, repos, check: run.check, counted: run.counted, at, ended: true };
+}
+
+/** The launch that wakes a run's agent again. */
+export function resumedLaunch(
+  { role, type, agent, name }: Run,
+  id: string,
+  prompt: string,
+  transcript?: string,
+): Launch {
+  return { id, prompt, transcript, role, type, agent, name, resumed: true, background: true };
+}

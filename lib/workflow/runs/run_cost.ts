@@ -1,0 +1,33 @@
+// What a run cost: as its driver says, or else as the client's transcripts show.
+import { warnOnFailure } from "../../base/errors.ts";
+import { repliesTo } from "../../claude/usage.ts";
+import { sumTokens, tokensBy } from "../../ledger/cost.ts";
+import type { Cost } from "../../ledger/events.ts";
+import type { OpenRun } from "./run.ts";
+import type { SessionContext } from "../session.ts";
+
+export async function costOfRun(
+  { workspace: { env }, session }: SessionContext,
+  run: OpenRun,
+  { tokens, seconds, usd }: Cost = {},
+): Promise<Cost> {
+  const cost = {
+    tokens,
+    usd,
+    seconds: seconds ?? Math.round((env.now().getTime() - run.at) / 1000),
+  };
+  const { agent, transcript } = run;
+  if (tokens || !agent || !transcript) return cost;
+  const replies = await warnOnFailure(
+    env,
+    "Cannot count the tokens.",
+    () => repliesTo(transcript, agent),
+  );
+  if (!replies?.length) return cost;
+  // An agent that is resumed goes on in the same transcript.
+  const earlier = session.runs.findLast((each) =>
+    each.ended && each.agent === agent && each.counted
+  )?.counted;
+  const total = run.counted = sumTokens(replies);
+  return { ...cost, tokens: tokensBy((kind) => Math.max(0, total[kind] - (earlier?.[kind] ?? 0))) };
+}

@@ -1,0 +1,109 @@
+// Asks the reviewer that `review.second` names, once the final review has approved.
+import { basename } from "@std/path/posix/basename";
+import { digest } from "../../base/digest.ts";
+import { Failure } from "../../base/errors.ts";
+import { lastWords, runAsPerson } from "../../base/programs.ts";
+import { masked } from "../../base/secrets.ts";
+import { clip, count, inline, timestamp } from "../../base/text.ts";
+import { finalPacket } from "../../evidence/packets/final.ts";
+import { planTrees } from "../../evidence/checkouts/checkouts.ts";
+import { quote } from "../../markdown/sections.ts";
+import { FINAL } from "../../plans/notes/files.ts";
+import { SECOND } from "../../plans/state/final_review.ts";
+import { KEPT_TEXT, type Review } from "../../ledger/events.ts";
+import { remarksOf } from "../../plans/notes/remarks.ts";
+import type { PlanState } from "../../plans/state/state.ts";
+import { explainVerdict, VERDICT_WORDS } from "../../plans/notes/verdict.ts";
+import { CONFIG_FILE, type Workspace } from "../../workspace/workspace.ts";
+import { changePlan } from "../recording/change_plan.ts";
+import { findingsStep } from "./findings_step.ts";
+import { promptFor } from "./prompts.ts";
+import { REPORT_LIMIT } from "./receipts.ts";
+
+const MINUTES = 15;
+
+export function needsSecondOpinion({ config }: Workspace, { final }: PlanState): boolean {
+  return config.review.second.length > 0 && final.approved && !final.seconded;
+}
+
+/** Files its answer. A failure, a time-out or an answer with no verdict throws, and approves nothing. */
+export async function askSecondOpinion(
+  workspace: Workspace,
+  asked: PlanState,
+): Promise<PlanState> {
+  const { plan } = asked;
+  const { env, config: { review: { second: words } } } = workspace;
+  const now = await planTrees(workspace, plan);
+  const packet = await finalPacket(workspace, plan, now);
+  const input = promptFor(
+    workspace,
+    asked,
+    { role: "reviewer", note: FINAL, session: "" },
+    { packet },
+  );
+  const began = env.now().getTime();
+  const result = await runAsPerson(words, {
+    cwd: workspace.root,
+    input,
+    variables: { NO_COLOR: "1" },
+    seconds: MINUTES * 60,
+  });
+  const seconds = Math.round((env.now().getTime() - began) / 1000);
+  const failure = (cause: string): Failure =>
+    new Failure(
+      `The second reviewer, "${
+        words[0]
+      }", has not approved ${plan.id}: ${cause}\nTry again, or mend "review.second" in ${CONFIG_FILE}.`,
+    );
+  if (result.code !== 0) {
+    throw failure(
+      seconds >= MINUTES * 60
+        ? `it gave no answer in ${count(MINUTES, "minute")}.`
+        : `it failed.\n${masked(env, lastWords(result))}`,
+    );
+  }
+  const text = clip(masked(env, result.stdout.trim()), REPORT_LIMIT);
+  const { verdict } = explainVerdict(text, "step");
+  const after = await changePlan(workspace, plan.id, async (state) => {
+    if (!needsSecondOpinion(workspace, state) || state.left.length) {
+      throw failure("the plan moved on meanwhile.");
+    }
+    const step = verdict === "changes" ? findingsStep(state, text) : undefined;
+    const model = basename(words[0]);
+    const round = state.plan.ledger.filter((entry) =>
+      entry.kind === "review" && entry.type === SECOND
+    ).length + 1;
+    // It lists no files, so it covers nothing that the final review did not.
+    const review: Review = {
+      kind: "review",
+      run: crypto.randomUUID(),
+      note: FINAL,
+      agent: "",
+      type: SECOND,
+      model,
+      round,
+      report: await digest(text),
+      verdict,
+      judged: plan.master.hash,
+      ...step && { added: step.added, text: clip(text, KEPT_TEXT) },
+      ...remarksOf(text, verdict),
+    };
+    const word = verdict === "unclear" ? "unclear" : VERDICT_WORDS.step[verdict];
+    const body = [
+      `Verdict: **${word}**`,
+      `Second opinion, by ${inline(model)}, ${timestamp(env.now())}.`,
+      quote(text),
+    ].join("\n\n");
+    return {
+      sections: [
+        { note: state.plan.master, heading: "Final Review", body },
+        ...step?.sections ?? [],
+      ],
+      events: [review],
+    };
+  });
+  if (verdict === "unclear") {
+    throw failure(`its answer has no clear verdict. It is filed in "${plan.master.path}".`);
+  }
+  return after;
+}
