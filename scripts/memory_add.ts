@@ -2,7 +2,7 @@
 import { NOTE_LIMIT, readInput } from "../lib/base/read.ts";
 import { command } from "../lib/cli/command.ts";
 import { addedText, addMemory } from "../lib/knowledge/memory/add.ts";
-import { catchUp } from "../lib/workflow/recording/catch_up.ts";
+import { catchUpWithGit } from "../lib/workflow/recording/catch_up.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
@@ -26,6 +26,6 @@ TYPE is decision, mistake, pattern, context (the default), feedback or session.
     agent,
     tags: flags.tag,
   });
-  await catchUp(workspace);
+  await catchUpWithGit(workspace);
   return { text: addedText(added), json: added };
 });

@@ -1,7 +1,7 @@
 // Rebuilds the indexes. Writes the vault and working state, and runs git.
 import { command } from "../lib/cli/command.ts";
 import { reindex } from "../lib/knowledge/memory/browse.ts";
-import { catchUp } from "../lib/workflow/recording/catch_up.ts";
+import { catchUpWithGit } from "../lib/workflow/recording/catch_up.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
@@ -13,7 +13,7 @@ Rebuilds each project's Index.md, the wiki's index.md and the vault's INDEX.md, 
 }, async ({ env }) => {
   const workspace = findWorkspace(env);
   const changed = await reindex(workspace);
-  await catchUp(workspace);
+  await catchUpWithGit(workspace);
   return {
     text: changed.map((path) => `Updated ${path}`).join("\n") || "No index needed a change.",
     json: { changed },

@@ -1,10 +1,11 @@
 // Records the person's ruling on a plan. Writes the vault and session state, and runs git.
 import { command } from "../lib/cli/command.ts";
-import { rule, RULING_USAGE } from "../lib/gates/shared/rulings.ts";
+import { applyOverride, OVERRIDE_USAGE } from "../lib/gates/shared/rulings.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
-await command({
-  help: `plan:override ${RULING_USAGE}
+await command(
+  {
+    help: `plan:override ${OVERRIDE_USAGE}
 
 For the person alone. In Claude Code, type /vaultgate-override with the same arguments.
 
@@ -16,7 +17,10 @@ For the person alone. In Claude Code, type /vaultgate-override with the same arg
   pause    Detach every session from the plan, as for a hotfix
   abandon  Give the plan up
   waive    Let a plan-mode plan pass without the panel. Name it by its file; retry takes one too`,
-  args: [1, 2],
-  flags: { step: "text", reason: "text" },
-  personOnly: true,
-}, ({ args: [verb, plan], flags, env }) => rule(findWorkspace(env), { ...flags, verb, plan }));
+    args: [1, 2],
+    flags: { step: "text", reason: "text" },
+    personOnly: true,
+  },
+  ({ args: [verb, plan], flags, env }) =>
+    applyOverride(findWorkspace(env), { ...flags, verb, plan }),
+);

@@ -2,7 +2,7 @@
 import { wholeNumber } from "../lib/cli/arguments.ts";
 import { command } from "../lib/cli/command.ts";
 import { finishTask } from "../lib/knowledge/tasks/done.ts";
-import { catchUp } from "../lib/workflow/recording/catch_up.ts";
+import { catchUpWithGit } from "../lib/workflow/recording/catch_up.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
@@ -15,7 +15,7 @@ nested in it. If several have it, or none, it lists the candidates. --line choos
 }, async ({ args, flags, env }) => {
   const line = flags.line ? wholeNumber(flags.line, "line") : undefined;
   const workspace = findWorkspace(env);
-  await catchUp(workspace);
+  await catchUpWithGit(workspace);
   const task = await finishTask(workspace, { ...flags, text: args.join(" "), line });
   const nested = task.nested.map((text) => `  with: ${text}`);
   return {

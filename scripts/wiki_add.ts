@@ -2,7 +2,7 @@
 import { NOTE_LIMIT, readInput } from "../lib/base/read.ts";
 import { command } from "../lib/cli/command.ts";
 import { addPage } from "../lib/knowledge/wiki/add.ts";
-import { catchUp } from "../lib/workflow/recording/catch_up.ts";
+import { catchUpWithGit } from "../lib/workflow/recording/catch_up.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
@@ -24,6 +24,6 @@ standard input. TYPE is concept (the default), entity, synthesis, source or sess
   const body = text === "-" ? readInput(NOTE_LIMIT) : text;
   const workspace = findWorkspace(env);
   const page = await addPage(workspace, { ...flags, title, body });
-  await catchUp(workspace);
+  await catchUpWithGit(workspace);
   return { text: `${page.action === "created" ? "Created" : "Updated"} ${page.path}`, json: page };
 });

@@ -5,7 +5,7 @@ import { command } from "../lib/cli/command.ts";
 import { ingest, ingestText } from "../lib/knowledge/wiki/ingest.ts";
 import { pipedSource, readSource } from "../lib/knowledge/wiki/source.ts";
 import { SOURCE_LIMIT } from "../lib/knowledge/wiki/source_folder.ts";
-import { catchUp } from "../lib/workflow/recording/catch_up.ts";
+import { catchUpWithGit } from "../lib/workflow/recording/catch_up.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
@@ -38,6 +38,6 @@ and secret-looking files are left out. An unchanged source changes nothing, unle
     ? pipedSource(workspace, readInput(SOURCE_LIMIT), flags.url)
     : await readSource(workspace, name, flags.url);
   const result = await ingest(workspace, source, flags);
-  await catchUp(workspace);
+  await catchUpWithGit(workspace);
   return { text: ingestText(workspace.vault, result), json: result };
 });

@@ -2,7 +2,7 @@
 import { command } from "../lib/cli/command.ts";
 import { gatherNews, newsText } from "../lib/knowledge/wiki/news.ts";
 import { markSync } from "../lib/knowledge/wiki/sync.ts";
-import { catchUp } from "../lib/workflow/recording/catch_up.ts";
+import { catchUpWithGit } from "../lib/workflow/recording/catch_up.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
@@ -16,7 +16,7 @@ a token. --mark records that report as synced. Whatever came after it is in the 
   const workspace = findWorkspace(env);
   if (flags.mark) {
     const marked = await markSync(workspace, flags.mark);
-    await catchUp(workspace);
+    await catchUpWithGit(workspace);
     return { text: `Marked the sync of ${marked.join(", ")}.`, json: { marked } };
   }
   const news = await gatherNews(workspace);

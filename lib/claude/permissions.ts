@@ -7,7 +7,7 @@ import { CONFIG_LIMIT, entryNames, readText } from "../base/read.ts";
 import { loadedSettings } from "./settings.ts";
 import { parseShell, shellQuote } from "./shell.ts";
 
-export type Rules = Record<"allow" | "ask" | "deny", string[]>;
+export type PermissionRules = Record<"allow" | "ask" | "deny", string[]>;
 
 const MANAGED = ["/etc/claude-code", "/Library/Application Support/ClaudeCode"];
 const MAX_NESTING = 3;
@@ -24,10 +24,10 @@ function managedSettings(): JsonObject[] {
 }
 
 /** The rules in the settings files. Those given as flags to the client cannot be read. */
-export function permissionRules(root: string, env: Environment): Rules {
+export function permissionRules(root: string, env: Environment): PermissionRules {
   const managed = managedSettings();
   const all = [...managed, ...loadedSettings(env.get("CLAUDE_PROJECT_DIR") ?? root, env)];
-  const listed = (files: JsonObject[], kind: keyof Rules): string[] =>
+  const listed = (files: JsonObject[], kind: keyof PermissionRules): string[] =>
     files.flatMap(({ permissions }) => asObject(permissions)[kind] ?? []).map(asText);
   const locked = managed.some((settings) => settings.allowManagedPermissionRulesOnly === true);
   return {

@@ -6,7 +6,7 @@ import type { Reply } from "../claude/reply.ts";
 import type { ToolCall } from "../claude/tools.ts";
 import { GATE } from "../panel/advice.ts";
 import { changePanelSession, type PanelSession, readPanelSession } from "../panel/session.ts";
-import { advice, sizeAdvice } from "../plans/state/advice.ts";
+import { nextAdvice, sizeAdvice } from "../plans/state/advice.ts";
 import { MASTER } from "../plans/notes/files.ts";
 import { isFinished, mentionedNote } from "../plans/store/mention.ts";
 import { isOpen } from "../plans/state/state.ts";
@@ -41,7 +41,7 @@ async function gateAgent(
   if (!target && free) return {};
   if (payload.agent) throw new Refusal(NOT_ORCHESTRATOR);
   if (!target) {
-    const next = attached[0] ? advice(attached[0]) : "Start a plan with `vaultgate plan:new`.";
+    const next = attached[0] ? nextAdvice(attached[0]) : "Start a plan with `vaultgate plan:new`.";
     throw new Refusal(`The ${role}'s prompt must hold the path of one plan note. ${next}`);
   }
   const name = role === "executor" ? call.name : undefined;
@@ -138,7 +138,7 @@ async function gateCritic(
   return changePanelSession(workspace, payload.session, start);
 }
 
-export function dispatch(
+export function gateDispatch(
   payload: Payload<"PreToolUse">,
   open: () => Workspace,
 ): Reply | Promise<Reply> {

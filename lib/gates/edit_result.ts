@@ -4,7 +4,7 @@ import { realTarget } from "../base/paths.ts";
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { changeEditLog, readEditLog } from "../evidence/checkouts/edit_log.ts";
-import { findCheckout } from "../git/work_tree.ts";
+import { findWorkTree } from "../git/work_tree.ts";
 import { commitAt } from "../git/log.ts";
 import { MASTER } from "../plans/notes/files.ts";
 import { EDIT_LOG, sessionFolder } from "../workspace/sessions.ts";
@@ -15,8 +15,8 @@ import { notesOnFile } from "./shared/file_touch.ts";
 
 async function logEdit(workspace: Workspace, session: string, path: string): Promise<void> {
   const code = codeFileAt(workspace, path);
-  const checkout = code && findCheckout(code.worktree ?? code.repo.path);
-  if (!checkout) return;
+  const workTree = code && findWorkTree(code.worktree ?? code.repo.path);
+  if (!workTree) return;
   if (typeof readEditLog(workspace, session)[path] === "string") {
     // This shows other plans that the session is still at work.
     return Deno.utimeSync(
@@ -25,7 +25,7 @@ async function logEdit(workspace: Workspace, session: string, path: string): Pro
       new Date(),
     );
   }
-  const head = await commitAt("HEAD", { cwd: checkout.root, env: workspace.env });
+  const head = await commitAt("HEAD", { cwd: workTree.root, env: workspace.env });
   await changeEditLog(workspace, session, (log) => log[path] ??= head ?? "");
 }
 

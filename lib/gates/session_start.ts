@@ -12,7 +12,7 @@ import { commandFor } from "../plans/state/advice.ts";
 import { readAttachment } from "../plans/store/attachment.ts";
 import { openPlans } from "../plans/store/open_plans.ts";
 import { headline, shownNext } from "../views/status.ts";
-import { catchUp } from "../workflow/recording/catch_up.ts";
+import { catchUpWithGit } from "../workflow/recording/catch_up.ts";
 import { sessionFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { pushesNotes } from "./shared/offered.ts";
@@ -33,7 +33,7 @@ export async function sessionStart(
     const { inSession } = await import("./shared/context.ts");
     await inSession(workspace, payload, (await import("./shared/lost_runs.ts")).endAllRuns);
   }
-  await catchUp(workspace);
+  await catchUpWithGit(workspace);
   const attached = readAttachment(workspace, payload.session).plans;
   const { states, more } = await openPlans(workspace, attached, SHOWN_PLANS, "recent");
   const lines = states.map((state) => {

@@ -8,14 +8,14 @@ import type { Reply } from "../claude/reply.ts";
 import { disabledOnDisk } from "../claude/tamper.ts";
 import { changedNames } from "../evidence/coverage/compare.ts";
 import { owedChanges, uncoveredAdvice, uncoveredText } from "../evidence/coverage/coverage.ts";
-import { naming } from "../evidence/packets/notes.ts";
+import { listFiles } from "../evidence/packets/notes.ts";
 import { unseenChanges } from "../evidence/coverage/watch.ts";
 import { commandFor, nextAction } from "../plans/state/advice.ts";
 import { detach } from "../plans/store/attachment.ts";
 import { FINAL } from "../plans/notes/files.ts";
 import { isOpen, type PlanState } from "../plans/state/state.ts";
 import { attachedStates } from "../plans/store/load.ts";
-import { exceptions } from "../plans/state/summary.ts";
+import { listExceptions } from "../plans/state/summary.ts";
 import { refreshBoard } from "../views/board.ts";
 import { restorePlans } from "../workflow/recording/change_plan.ts";
 import { endRuns, NO_REPORT } from "../workflow/runs/end_run.ts";
@@ -26,14 +26,14 @@ import { sessionFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type HookContext, inSession } from "./shared/context.ts";
 import { tieAgents } from "./shared/ties.ts";
-import { unfinished } from "./shared/unfinished.ts";
+import { describeUnfinished } from "./shared/unfinished.ts";
 
 const RETURNS = 3;
 
 /** What the user is told about a plan as the turn ends, if anything. */
 function noticeFor(state: PlanState, uncovered: string[], wait?: string): string[] {
-  if (isOpen(state)) return [unfinished(state, uncovered, wait)];
-  const facts = state.phase === "done" ? exceptions(state) : [];
+  if (isOpen(state)) return [describeUnfinished(state, uncovered, wait)];
+  const facts = state.phase === "done" ? listExceptions(state) : [];
   return facts.length ? [`${state.plan.id} is closed. ${facts.join(" ")}`] : [];
 }
 
@@ -70,7 +70,10 @@ async function unseenNotice(workspace: Workspace, session: string): Promise<stri
     "Cannot tell what code changed.",
     () => unseenChanges(workspace, session),
   );
-  return naming("Code changed in this turn that no review of this session will see", files ?? []);
+  return listFiles(
+    "Code changed in this turn that no review of this session will see",
+    files ?? [],
+  );
 }
 
 async function pushNotice(workspace: Workspace, states: PlanState[]): Promise<string[]> {
@@ -82,7 +85,7 @@ async function pushNotice(workspace: Workspace, states: PlanState[]): Promise<st
       () => pushedUnreviewed(workspace, plan),
     )
   );
-  return naming(
+  return listFiles(
     "Code that no approval covers has reached a remote",
     (await Promise.all(files)).flatMap((each) => each ?? []),
   );

@@ -7,7 +7,7 @@ import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { hasOtherOpenTask } from "../claude/task_list.ts";
 import { titleOf } from "../markdown/sections.ts";
-import { advice, nextAction, owed } from "../plans/state/advice.ts";
+import { listPending, nextAction, nextAdvice } from "../plans/state/advice.ts";
 import { MASTER, stepNumber, stepSlug } from "../plans/notes/files.ts";
 import { mentionedPlans } from "../plans/store/mention.ts";
 import { isOpen, type PlanState, type StepState } from "../plans/state/state.ts";
@@ -84,14 +84,14 @@ export async function taskCompleted(
     const namesNothing = !forNotes && !namesPlan && !damage;
     // An empty list would tell the user that all is done, so the last task stands for the plan.
     if (namesNothing && hasOtherOpenTask(workspace.env, payload)) continue;
-    const items = forNotes ?? owed(state);
+    const items = forNotes ?? listPending(state);
     if (!items.length) continue;
     const how = namesNothing
       ? "It is the last open task: add one for what is owed, and this one completes."
       : 'A task named "Step N: ..." completes with that step.';
     return {
       refuse: `vaultgate: cannot complete this task, because ${id} still owes ` +
-        `${items.join(", ")}. ${how} ${state.paused ? advice(state) : nextAction(state)}`,
+        `${items.join(", ")}. ${how} ${state.paused ? nextAdvice(state) : nextAction(state)}`,
     };
   }
   return {};

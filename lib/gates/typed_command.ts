@@ -4,17 +4,17 @@ import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { inSession } from "./shared/context.ts";
-import { rule, type Ruling } from "./shared/rulings.ts";
+import { applyOverride, type TypedOverride } from "./shared/rulings.ts";
 
 function unquoted(text: string): string {
   return /^(["'“‘])(.*)["'”’]$/s.exec(text.trim())?.[2] ?? text.trim();
 }
 
 /** Reads typed arguments. A reason needs no quotes, and an apostrophe in it is only an apostrophe. */
-function parseTypedOverride(typed: string): Ruling {
+function parseTypedOverride(typed: string): TypedOverride {
   const [head, ...flags] = typed.trim().split(/(?:^|\s)(?:--|—)(step|reason)(?:=|\s|$)/);
   const [, verb, plan] = /^(\S*)(.*)$/s.exec(head.trim())!;
-  const request: Ruling = { verb, plan: unquoted(plan) || undefined };
+  const request: TypedOverride = { verb, plan: unquoted(plan) || undefined };
   for (let at = 0; at < flags.length; at += 2) {
     const name = flags[at] as "step" | "reason";
     if (request[name] !== undefined) throw new Refusal(`The flag "--${name}" is given twice.`);
@@ -37,7 +37,7 @@ export async function typedCommand(
   }
   if (payload.command !== "vaultgate-override") return {};
   try {
-    const { text: message } = await rule(workspace, parseTypedOverride(payload.args));
+    const { text: message } = await applyOverride(workspace, parseTypedOverride(payload.args));
     return {
       notice: `vaultgate: ${message}`,
       context: `vaultgate: the user has ruled. ${message}`,

@@ -6,7 +6,7 @@ import { lastWords, type ProgramOptions, runAsPerson } from "../base/programs.ts
 import { statOf } from "../base/read.ts";
 import { findSecrets } from "../base/secrets.ts";
 import { remove } from "../base/write.ts";
-import type { Checkout } from "./work_tree.ts";
+import type { WorkTree } from "./work_tree.ts";
 import { emptyTree } from "./edits.ts";
 import { commitAt } from "./log.ts";
 import { copyIndex } from "./snapshot.ts";
@@ -24,7 +24,7 @@ const OPERATIONS = {
   "REVERT_HEAD": "revert",
 };
 
-export function operationUnderWay({ gitDir }: Checkout): string | undefined {
+export function operationUnderWay({ gitDir }: WorkTree): string | undefined {
   return Object.entries(OPERATIONS).find(([file]) => statOf(`${gitDir}/${file}`))?.[1];
 }
 
@@ -32,7 +32,7 @@ export function operationUnderWay({ gitDir }: Checkout): string | undefined {
 export async function gitAsPerson(
   doing: string,
   args: string[],
-  { root }: Checkout,
+  { root }: WorkTree,
   { input, variables }: Partial<ProgramOptions> = {},
 ): Promise<string> {
   const result = await runAsPerson(["git", ...args], {
@@ -49,33 +49,33 @@ export async function gitAsPerson(
  * A remote that does not answer is left for the push to report.
  */
 export async function learnDefault(
-  checkout: Checkout,
+  workTree: WorkTree,
   remote: string,
   branch: string,
 ): Promise<boolean> {
   const { stdout } = await runAsPerson(["git", "ls-remote", "--symref", "--", remote, "HEAD"], {
-    cwd: checkout.root,
+    cwd: workTree.root,
     variables: NO_PROMPT,
     seconds: ASK_SECONDS,
   });
   if (!stdout.startsWith(`ref: refs/heads/${branch}\tHEAD`)) return false;
   const [doing, tracking] = [`record the trunk of ${remote}`, `refs/remotes/${remote}`];
   const refspec = `+refs/heads/${branch}:${tracking}/${branch}`;
-  await gitAsPerson(doing, ["fetch", "-q", "--no-tags", "--", remote, refspec], checkout);
-  await gitAsPerson(doing, ["symbolic-ref", `${tracking}/HEAD`, `${tracking}/${branch}`], checkout);
+  await gitAsPerson(doing, ["fetch", "-q", "--no-tags", "--", remote, refspec], workTree);
+  await gitAsPerson(doing, ["symbolic-ref", `${tracking}/HEAD`, `${tracking}/${branch}`], workTree);
   return true;
 }
 
 /** Moves to a branch at the present commit. No file is touched, so nothing can be lost. */
 export async function switchToNew(
-  checkout: Checkout,
+  workTree: WorkTree,
   branch: string,
   env: Environment,
 ): Promise<void> {
   const ref = `refs/heads/${branch}`;
   const run = (...args: string[]): Promise<string> =>
-    gitAsPerson(`start the branch ${branch}`, args, checkout);
-  const options = { cwd: checkout.root, env };
+    gitAsPerson(`start the branch ${branch}`, args, workTree);
+  const options = { cwd: workTree.root, env };
   // A new repo's trunk needs a commit, for the branch to be merged into.
   if (!await commitAt("HEAD", options)) {
     await run(
@@ -89,7 +89,7 @@ export async function switchToNew(
 }
 
 export interface CommitRequest {
-  /** From the checkout's top. Files are committed as they are in the work tree. */
+  /** From the work tree's top. Files are committed as they are in the work tree. */
   present: string[];
   removed: string[];
   message: string;
@@ -101,22 +101,22 @@ export interface CommitRequest {
  */
 export async function commitPaths(
   store: StoreOwner,
-  checkout: Checkout,
+  workTree: WorkTree,
   { present, removed, message }: CommitRequest,
 ): Promise<string | undefined> {
   const paths = [...present, ...removed];
   if (!paths.length) return;
-  const options = { cwd: checkout.root, env: store.env };
+  const options = { cwd: workTree.root, env: store.env };
   const parent = await commitAt("HEAD", options);
   const listing = (names: string[]): string => names.map((name) => `${name}\0`).join("");
   const folder = Deno.makeTempDirSync({ dir: store.state, prefix: "commit-" });
   const variables = { GIT_INDEX_FILE: `${folder}/index` };
   const run = (args: string[], input?: string): Promise<string> =>
-    gitAsPerson("commit", args, checkout, { input, variables });
+    gitAsPerson("commit", args, workTree, { input, variables });
   try {
     if (parent) {
       // The copy spares git from reading every file again.
-      copyIndex(checkout, variables.GIT_INDEX_FILE);
+      copyIndex(workTree, variables.GIT_INDEX_FILE);
       await run(["read-tree", "--reset", parent]);
     }
     await run(["update-index", "--force-remove", "-z", "--stdin"], listing(removed));
@@ -135,7 +135,7 @@ export async function commitPaths(
 }
 
 /** Makes the person's index agree with the last commit on those paths. */
-export async function settleIndex(checkout: Checkout, paths: string[]): Promise<void> {
+export async function settleIndex(workTree: WorkTree, paths: string[]): Promise<void> {
   if (!paths.length) return;
   const args = [
     "--literal-pathspecs",
@@ -144,5 +144,5 @@ export async function settleIndex(checkout: Checkout, paths: string[]): Promise<
     "--pathspec-from-file=-",
     "--pathspec-file-nul",
   ];
-  await gitAsPerson("update the index", args, checkout, { input: paths.join("\0") });
+  await gitAsPerson("update the index", args, workTree, { input: paths.join("\0") });
 }

@@ -17,7 +17,7 @@ export interface FileChange {
 export interface Range {
   from: string;
   to: string;
-  /** The folder to look in, from the checkout's top. Paths are from there. */
+  /** The folder to look in, from the work tree's top. Paths are from there. */
   folder: string;
 }
 

@@ -5,21 +5,21 @@ import { resolve } from "@std/path/posix/resolve";
 import type { Environment } from "../base/environment.ts";
 import { realTarget } from "../base/paths.ts";
 import { readText } from "../base/read.ts";
-import type { Checkout } from "./work_tree.ts";
+import type { WorkTree } from "./work_tree.ts";
 import { tryGit } from "./run.ts";
 
 /** The repo's own folder, the same from each of its worktrees. */
-export function mainFolder({ root, gitDir, commonDir }: Checkout): string {
+export function mainFolder({ root, gitDir, commonDir }: WorkTree): string {
   if (gitDir === commonDir) return root;
   return basename(commonDir).startsWith(".") ? dirname(commonDir) : commonDir;
 }
 
-export function repoName(checkout: Checkout): string {
-  return basename(mainFolder(checkout)).replace(/(?<=.)\.git$/, "");
+export function repoName(workTree: WorkTree): string {
+  return basename(mainFolder(workTree)).replace(/(?<=.)\.git$/, "");
 }
 
 /** The repo's origin, else its first remote, as `host/path` with no credentials, or as a folder. */
-export function originOf({ root, commonDir }: Checkout): string | undefined {
+export function originOf({ root, commonDir }: WorkTree): string | undefined {
   const sections = (readText(`${commonDir}/config`) ?? "").split(/^\s*\[/m);
   const remotes = sections.filter((each) => each.startsWith("remote "));
   const remote = remotes.find((each) => each.startsWith('remote "origin"')) ?? remotes[0] ?? "";
@@ -32,7 +32,7 @@ export function originOf({ root, commonDir }: Checkout): string | undefined {
 
 /** The repo's first commit, if it has one. */
 export async function firstCommit(
-  { root }: Checkout,
+  { root }: WorkTree,
   env: Environment,
 ): Promise<string | undefined> {
   const args = ["rev-list", "--max-parents=0", "--first-parent", "HEAD"];

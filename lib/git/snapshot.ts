@@ -1,7 +1,7 @@
 // Records a work tree as a git tree, in vaultgate's store. The repo is only read.
 import { unlessMissing } from "../base/errors.ts";
 import { MIB, statOf } from "../base/read.ts";
-import type { Checkout } from "./work_tree.ts";
+import type { WorkTree } from "./work_tree.ts";
 import { setEntries } from "./edits.ts";
 import { git, gitFailure, type GitOptions, gitValue, tryGit } from "./run.ts";
 import { LARGE_FILE, storeOptions, type StoreOwner, withScratch } from "./store.ts";
@@ -24,7 +24,7 @@ async function updateIndex(flags: string[], paths: string[], options: GitOptions
  * is from `ls-files -vz`. Gives whether there was such a file.
  */
 async function clearSkipFlags(
-  { root }: Checkout,
+  { root }: WorkTree,
   listed: string,
   options: GitOptions,
 ): Promise<boolean> {
@@ -36,7 +36,7 @@ async function clearSkipFlags(
   return paths.length > 0;
 }
 
-export function copyIndex({ gitDir }: Checkout, to: string): void {
+export function copyIndex({ gitDir }: WorkTree, to: string): void {
   const original = statOf(`${gitDir}/index`);
   if (!original) return;
   Deno.copyFileSync(`${gitDir}/index`, to);
@@ -47,12 +47,12 @@ export function copyIndex({ gitDir }: Checkout, to: string): void {
 /** Lets `update` change a copy of the repo's index, and gives the id of the tree that it then holds. */
 async function treeAfter(
   store: StoreOwner,
-  checkout: Checkout,
+  workTree: WorkTree,
   update: (options: GitOptions) => Promise<void>,
 ): Promise<string> {
-  const timed = { ...await storeOptions(store, checkout), deadline: Date.now() + SNAPSHOT_MS };
+  const timed = { ...await storeOptions(store, workTree), deadline: Date.now() + SNAPSHOT_MS };
   return withScratch(timed, async (options) => {
-    copyIndex(checkout, options.variables!.GIT_INDEX_FILE);
+    copyIndex(workTree, options.variables!.GIT_INDEX_FILE);
     await update(options);
     return gitValue(["write-tree", "--missing-ok"], options);
   });
@@ -77,7 +77,7 @@ async function addLarge(
   await setEntries(entries, options);
 }
 
-/** What a snapshot leaves out. Paths are from the checkout's top. */
+/** What a snapshot leaves out. Paths are from the work tree's top. */
 export interface Exclusions {
   /** Files and folders. */
   always: string[];
@@ -91,11 +91,11 @@ export interface Exclusions {
  */
 export function snapshotRepo(
   store: StoreOwner,
-  checkout: Checkout,
+  workTree: WorkTree,
   without: Exclusions,
 ): Promise<string> {
-  return treeAfter(store, checkout, async (options) => {
-    const left = without.always.filter((path) => statOf(`${checkout.root}/${path}`));
+  return treeAfter(store, workTree, async (options) => {
+    const left = without.always.filter((path) => statOf(`${workTree.root}/${path}`));
     const excluding = (
       paths: string[],
     ): string[] => [".", ...paths.map((path) => `:(exclude,literal)${path}`)];
@@ -107,13 +107,13 @@ export function snapshotRepo(
       differing(),
       list("ls-files", "-vco", "--exclude-standard"),
     ]);
-    const tracked = (await clearSkipFlags(checkout, listed, options) ? await differing() : seen)
+    const tracked = (await clearSkipFlags(workTree, listed, options) ? await differing() : seen)
       .split("\0").filter(Boolean);
     const untracked = listed.match(/(?<=(?:^|\0)\? )[^\0]+/g) ?? [];
     const skipped = new Set(without.untracked).intersection(new Set(untracked));
     const changed = [...tracked, ...untracked].filter((path) => !skipped.has(path));
     const large = changed.flatMap((path) => {
-      const info = unlessMissing(() => Deno.lstatSync(`${checkout.root}/${path}`));
+      const info = unlessMissing(() => Deno.lstatSync(`${workTree.root}/${path}`));
       return info?.isFile && info.size > LARGE_FILE ? { path, info } : [];
     });
     if (changed.length) {
@@ -136,7 +136,7 @@ export function snapshotRepo(
   });
 }
 
-/** Which files a partial snapshot reads. Paths are from the checkout's top. */
+/** Which files a partial snapshot reads. Paths are from the work tree's top. */
 export interface Selection {
   /** Where to look for untracked files. Everywhere, when it is absent. */
   within?: string[];
@@ -165,12 +165,12 @@ async function untrackedFiles(
 /** A tree with the chosen files as they are now, and every other file as it is in the index. */
 export async function snapshotSome(
   store: StoreOwner,
-  checkout: Checkout,
+  workTree: WorkTree,
   { within, choose }: Selection,
 ): Promise<PartialSnapshot> {
   const large: string[] = [];
-  const tree = await treeAfter(store, checkout, async (options) => {
-    await clearSkipFlags(checkout, await git(["ls-files", "-vz"], options), options);
+  const tree = await treeAfter(store, workTree, async (options) => {
+    await clearSkipFlags(workTree, await git(["ls-files", "-vz"], options), options);
     const diff = ["diff-files", "-z", "--name-status", "--no-renames", "--ignore-submodules=dirty"];
     const [differing, untracked] = await Promise.all([
       git(diff, options),
@@ -184,7 +184,7 @@ export async function snapshotSome(
     const chosen = [...new Set([...choose(tracked.map(([, , path]) => path)), ...withStatus("U")])];
     const added: string[] = [];
     for (const path of choose(untracked)) {
-      const size = unlessMissing(() => Deno.lstatSync(`${checkout.root}/${path}`))?.size ?? 0;
+      const size = unlessMissing(() => Deno.lstatSync(`${workTree.root}/${path}`))?.size ?? 0;
       (size > LARGE_FILE ? large : added).push(path);
     }
     const present = [...chosen.filter((path) => !deleted.has(path)), ...added];

@@ -3,7 +3,7 @@ import { digest } from "../base/digest.ts";
 import type { Environment } from "../base/environment.ts";
 import { listFolder, MIB, statOf } from "../base/read.ts";
 import { remove } from "../base/write.ts";
-import type { Checkout } from "./work_tree.ts";
+import type { WorkTree } from "./work_tree.ts";
 import { git, gitLines, type GitOptions } from "./run.ts";
 
 /** `state` is the folder that holds the stores. */
@@ -20,14 +20,14 @@ const SCRATCH_MS = 120_000;
 
 export async function storeOptions(
   { state, env }: StoreOwner,
-  checkout: Checkout,
+  workTree: WorkTree,
 ): Promise<GitOptions> {
-  const objects = `${state}/snapshots/${await digest(checkout.commonDir)}`;
+  const objects = `${state}/snapshots/${await digest(workTree.commonDir)}`;
   Deno.mkdirSync(objects, { recursive: true });
   const variables = {
     GIT_OBJECT_DIRECTORY: objects,
     // Quoted, since a colon would otherwise split the path.
-    GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(`${checkout.commonDir}/objects`),
+    GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(`${workTree.commonDir}/objects`),
   };
   const off = ["core.splitIndex", "core.safecrlf", "core.sparseCheckout", "index.sparse"];
   const config = [
@@ -35,7 +35,7 @@ export async function storeOptions(
     "core.hooksPath=/dev/null",
     `core.bigFileThreshold=${LARGE_FILE}`,
   ];
-  return { cwd: checkout.root, env, variables, config };
+  return { cwd: workTree.root, env, variables, config };
 }
 
 function storeOf(options: GitOptions): string {

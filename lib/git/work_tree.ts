@@ -1,19 +1,19 @@
-// Which git checkout a path is in, read from the files so that no process is started.
+// Which git work tree a path is in, read from the files so that no process is started.
 import { resolve } from "@std/path/posix/resolve";
 import { ancestors, realTarget } from "../base/paths.ts";
 import { folderNames, readText, statOf } from "../base/read.ts";
 
-export interface Checkout {
+export interface WorkTree {
   /** The top of the work tree. */
   root: string;
-  /** The folder with this checkout's index and HEAD. */
+  /** The folder with this work tree's index and HEAD. */
   gitDir: string;
   /** The folder that a repo and all its linked worktrees share. */
   commonDir: string;
 }
 
-/** The checkout whose top is exactly `root`. */
-export function checkoutAt(root: string): Checkout | undefined {
+/** The work tree whose top is exactly `root`. */
+export function workTreeAt(root: string): WorkTree | undefined {
   const marker = resolve(root, ".git");
   const info = statOf(marker);
   if (!info) return;
@@ -24,20 +24,20 @@ export function checkoutAt(root: string): Checkout | undefined {
   return { root, gitDir, commonDir: common ? realTarget(resolve(gitDir, common)) : gitDir };
 }
 
-/** The checkouts that hold `path`, innermost first. */
-export function* checkoutsAround(path: string): Generator<Checkout> {
+/** The work trees that hold `path`, innermost first. */
+export function* workTreesAround(path: string): Generator<WorkTree> {
   for (const folder of ancestors(path)) {
-    const checkout = checkoutAt(folder);
-    if (checkout) yield checkout;
+    const workTree = workTreeAt(folder);
+    if (workTree) yield workTree;
   }
 }
 
-export function findCheckout(path: string): Checkout | undefined {
-  return checkoutsAround(path).next().value;
+export function findWorkTree(path: string): WorkTree | undefined {
+  return workTreesAround(path).next().value;
 }
 
 /** The repo's linked worktrees, each with when it was added, in milliseconds. */
-export function linkedWorktrees({ commonDir }: Checkout): { root: string; added: number }[] {
+export function linkedWorktrees({ commonDir }: WorkTree): { root: string; added: number }[] {
   return folderNames(`${commonDir}/worktrees`).flatMap((name) => {
     const folder = `${commonDir}/worktrees/${name}`;
     const marker = readText(`${folder}/gitdir`)?.trim();

@@ -39,7 +39,7 @@ export interface Snapshot {
   dirty?: Record<string, string>;
 }
 
-/** A change that a packet listed. Its path is from the checkout's top. */
+/** A change that a packet listed. Its path is from the work tree's top. */
 export interface ListedFile extends FileEdit {
   repo: string;
   patch?: string;
@@ -65,7 +65,7 @@ export interface Base {
   covers?: string[];
 }
 
-/** A snapshot for each site: a git repo, or a worktree of one. */
+/** A snapshot for each checkout: a git repo, or a worktree of one. */
 export type Trees = Record<string, Snapshot>;
 
 export type CheckResult = "passed" | "failed" | "stale" | "missing";
@@ -75,7 +75,7 @@ export interface OutsideWrite {
   kind: "stray";
   note: string;
   site: string;
-  /** The site before that command. */
+  /** The checkout before that command. */
   tree: string;
   files: string[];
 }
@@ -364,12 +364,12 @@ export function rulesOf(ledger: LedgerEvent[], { caps, approvals }: Rules): Rule
   return ledger.find((entry) => entry.kind === "dispatch")?.rules ?? { caps, approvals };
 }
 
-/** The worktree in a site's key, if it has one. Its path is from the workspace, or in version 1 absolute. */
+/** The worktree in a checkout's key, if it has one. Its path is from the workspace, or in version 1 absolute. */
 export function worktreeIn(key: string): string | undefined {
   return /@(\.{0,2}\/.*)/s.exec(key)?.[1];
 }
 
-/** Whether a site's key is that of the repo, or of one of its worktrees. */
-export function isSiteOf(repo: string, key: string): boolean {
+/** Whether a checkout's key is that of the repo, or of one of its worktrees. */
+export function isCheckoutOf(repo: string, key: string): boolean {
   return key === repo || key === `${repo}@${worktreeIn(key)}`;
 }

@@ -4,7 +4,7 @@ import { digest } from "../base/digest.ts";
 import { normalized } from "../base/text.ts";
 import { isRule } from "../markdown/table.ts";
 import { wording } from "../markdown/wording.ts";
-import { canonical, hashedText, tableRows } from "../plans/notes/content_hash.ts";
+import { canonicalText, hashedText, tableRows } from "../plans/notes/content_hash.ts";
 import type { Entry } from "./events.ts";
 import { hasText, type Part } from "../plans/notes/parts.ts";
 import type { Plan } from "../plans/state/plan.ts";
@@ -88,7 +88,7 @@ export async function withPresentHashes(
       const isSame =
         (recorded.get(entry.judged.plan) ?? found.get(entry.judged.plan)) === hash.plan;
       const gone = entry.text.split("\n").filter((line) => !present.has(line));
-      texts.set(entry, isSame ? canonical(planned) : wordsIn(gone.join("\n")).join("\n"));
+      texts.set(entry, isSame ? canonicalText(planned) : wordsIn(gone.join("\n")).join("\n"));
     }
   }
   const now = (hash: string): string => recorded.get(hash) ?? found.get(hash) ?? hash;

@@ -18,7 +18,7 @@ import type { ProgressLine } from "./progress.ts";
 const UNATTENDED =
   'Nobody is at the prompt, so keep commands simple, and run `cd` as a call of its own. A call that is denied stays denied: if you cannot do without it, open your report with "BLOCKED:" and name it.';
 
-export interface Job {
+export interface Assignment {
   plan: string;
   role: Role;
   /** The note's key. The master plan's also stands for the final review. */
@@ -28,7 +28,7 @@ export interface Job {
 /** How the agent ended. An answer has been filed. */
 export async function runAgent(
   runner: Runner,
-  { plan, role, note }: Job,
+  { plan, role, note }: Assignment,
   line: ProgressLine,
 ): Promise<Ending> {
   const { workspace, stop } = runner;

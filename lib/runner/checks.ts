@@ -2,7 +2,7 @@
 import { warnOnFailure } from "../base/errors.ts";
 import { asObject } from "../base/json.ts";
 import { loadedSettings } from "../claude/settings.ts";
-import { checkStatuses, isOwed } from "../evidence/checks/status.ts";
+import { blocksApproval, checkStatuses } from "../evidence/checks/status.ts";
 import { planTrees } from "../evidence/checkouts/checkouts.ts";
 import { wantedChecks } from "../evidence/checks/wanted.ts";
 import { isQuick } from "../ledger/events.ts";
@@ -46,7 +46,9 @@ export async function runMissingChecks(
   );
   const checks = [
     ...new Set(
-      statuses.filter((each) => isOwed(each) && each.result !== "failed").map(({ check }) => check),
+      statuses.filter((each) => blocksApproval(each) && each.result !== "failed").map(({ check }) =>
+        check
+      ),
     ),
   ];
   if (checks.length) await runChecks(workspace, { plan, step, checks });

@@ -3,7 +3,7 @@ import { unlessFailed, warnOnFailure } from "../base/errors.ts";
 import { clip, oneLine, someOf } from "../base/text.ts";
 import { changedNames } from "../evidence/coverage/compare.ts";
 import { owedChanges } from "../evidence/coverage/coverage.ts";
-import { advice } from "../plans/state/advice.ts";
+import { nextAdvice } from "../plans/state/advice.ts";
 import { FINAL, MASTER } from "../plans/notes/files.ts";
 import { fileOf } from "../plans/state/plan.ts";
 import { isFinalReviewDue, isOpen, type Next, type PlanState } from "../plans/state/state.ts";
@@ -12,12 +12,12 @@ import { closePlan } from "../workflow/rulings/closing.ts";
 import { askSecondOpinion, needsSecondOpinion } from "../workflow/runs/second_opinion.ts";
 import { commitsOf, commitStep } from "../shipping/commits.ts";
 import { commitClosedNotes } from "../shipping/notes.ts";
-import { owedToShip } from "../shipping/readiness.ts";
+import { findFilesToReview } from "../shipping/readiness.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { type Job, runAgent } from "./agent.ts";
+import { type Assignment, runAgent } from "./agent.ts";
 import { runMissingChecks, unagreedCheck } from "./checks.ts";
 import { deadlineOf, haltOf, type Hold, outOfTime, type Runner, type Stopped } from "./context.ts";
-import { needsOf } from "./needs.ts";
+import { listNeeds } from "./needs.ts";
 
 /** How often an agent is started on a note with no receipt to show for it. */
 const TRIES = 3;
@@ -25,19 +25,19 @@ const TRIES = 3;
 const WAITS = [0.5, 1, 2, 5, 10, 15];
 const CRASH_WAIT_MS = 2000;
 
-export interface Outcome {
+export interface PlanOutcome {
   /** Empty if the plan closed. */
   holds: Hold[];
   /** What its summary names. */
   facts: string[];
 }
 
-function jobOf(plan: string, action: Next): Job[] {
+function jobOf(plan: string, action: Next): Assignment[] {
   if (action.do !== "execute" && action.do !== "review") return [];
   return [{ plan, role: action.do === "execute" ? "executor" : "reviewer", note: action.note.key }];
 }
 
-function nameOf(state: PlanState, { note }: Job): string {
+function nameOf(state: PlanState, { note }: Assignment): string {
   if (note !== MASTER) return fileOf(state.plan, note).id;
   return isFinalReviewDue(state) ? "the final review" : "the master plan";
 }
@@ -46,7 +46,7 @@ function nameOf(state: PlanState, { note }: Job): string {
 function resultOf(
   { plan: { ledger } }: PlanState,
   since: number,
-  { note }: Job,
+  { note }: Assignment,
 ): string | undefined {
   const last = ledger.slice(since).findLast((entry) =>
     "run" in entry && (entry.note === FINAL ? MASTER : entry.note) === note
@@ -85,7 +85,7 @@ export class Drive {
     return this.workspace.env.now().getTime();
   }
 
-  async run(): Promise<Outcome> {
+  async run(): Promise<PlanOutcome> {
     try {
       for (;;) {
         // Taken before the state is read, since a job that ends meanwhile makes that stale.
@@ -125,13 +125,13 @@ export class Drive {
     return facts;
   }
 
-  private async dueJobs(state: PlanState, busy: Map<string, unknown>): Promise<Job[]> {
+  private async dueJobs(state: PlanState, busy: Map<string, unknown>): Promise<Assignment[]> {
     if (!state.met) return state.ready.flatMap((action) => jobOf(this.id, action));
     if (busy.size || state.paused) return [];
     // A closed plan is driven only to be shipped.
     const changed = isOpen(state)
       ? changedNames((await owedChanges(this.workspace, state)).comparisons)
-      : await owedToShip(this.workspace, state);
+      : await findFilesToReview(this.workspace, state);
     if (changed.length && this.finals >= TRIES) {
       this.held.set(MASTER, {
         stopped: "blocked",
@@ -164,7 +164,7 @@ export class Drive {
     return this.commitApproved();
   }
 
-  private async work(state: PlanState, job: Job): Promise<void> {
+  private async work(state: PlanState, job: Assignment): Promise<void> {
     const { workspace, runner } = this;
     const { plan } = state;
     const name = nameOf(state, job);
@@ -254,8 +254,12 @@ export class Drive {
 
   /** `halted` is whether there was more to start. */
   private holdsOf(state: PlanState, halted: boolean): Hold[] {
-    const holds = [...needsOf(state), ...this.held.values(), ...halted ? [this.runner.halt!] : []];
-    return holds.length ? holds : [{ stopped: "blocked", text: advice(state) }];
+    const holds = [
+      ...listNeeds(state),
+      ...this.held.values(),
+      ...halted ? [this.runner.halt!] : [],
+    ];
+    return holds.length ? holds : [{ stopped: "blocked", text: nextAdvice(state) }];
   }
 }
 

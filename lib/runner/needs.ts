@@ -19,7 +19,7 @@ function lastReview({ ledger }: Plan, key: string): string {
   return text ? ` The last review: "${clip(oneLine(text), 300)}"` : "";
 }
 
-export function needsOf(state: PlanState): Hold[] {
+export function listNeeds(state: PlanState): Hold[] {
   const { plan, next, left, blocker } = state;
   const person = (text: string): Hold => ({ stopped: "needs-human", text });
   if (!isOpen(state)) return state.met ? [] : [person(`The plan was ${state.phase}.`)];

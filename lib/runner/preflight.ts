@@ -13,7 +13,7 @@ import { commandFor } from "../plans/state/advice.ts";
 import { isOpen, type PlanState } from "../plans/state/state.ts";
 import { adoptionAdvice } from "../plans/state/unverified.ts";
 import { reviewerDefinition, reviewerFault } from "../workflow/runs/reviewer_definition.ts";
-import { branchesLeft } from "../shipping/commits.ts";
+import { findLeftBranches } from "../shipping/commits.ts";
 import { RUNNER_PREFIX } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { ownChecks } from "./checks.ts";
@@ -79,7 +79,7 @@ export async function planProblems(workspace: Workspace, state: PlanState): Prom
   ];
   await unlessFailed(async () => await planTrees(workspace, plan), (cause) => problems.push(cause));
   problems.push(
-    ...isOpen(state) || !state.final.approved ? await branchesLeft(workspace, plan) : [],
+    ...isOpen(state) || !state.final.approved ? await findLeftBranches(workspace, plan) : [],
   );
   const { ask, deny } = permissionRules(workspace.root!, workspace.env);
   for (const { step, command } of ownChecks(state)) {

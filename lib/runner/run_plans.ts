@@ -18,7 +18,7 @@ import { RUNNER_PREFIX, runnerFolder, sessionFolder } from "../workspace/session
 import type { Workspace } from "../workspace/workspace.ts";
 import { ownChecks, warnOfFailingDefaults } from "./checks.ts";
 import { type Hold, INTERRUPTED, type Runner, type RunOptions, sleep, totalOf } from "./context.ts";
-import { Drive, type Outcome } from "./drive.ts";
+import { Drive, type PlanOutcome } from "./drive.ts";
 import { planProblems, workspaceFindings } from "./preflight.ts";
 import { Progress } from "./progress.ts";
 import { notify, type PlanReport, type RunReport, saveReport } from "./report.ts";
@@ -90,7 +90,7 @@ async function carryOut(
   runner: Runner,
   state: PlanState,
   before: PlanState[],
-): Promise<Outcome & Pick<PlanReport, "shipped">> {
+): Promise<PlanOutcome & Pick<PlanReport, "shipped">> {
   const { workspace, progress, options } = runner;
   const { plan } = state;
   // Its reviews would have to judge what the other plan left unfinished.

@@ -8,9 +8,13 @@ import {
   destinationOf,
   planOfBranch,
 } from "../evidence/checkouts/destination.ts";
-import { planSites, type Site, snapshotSites } from "../evidence/checkouts/checkouts.ts";
-import { byCheckout } from "../evidence/coverage/verify.ts";
-import type { Checkout } from "../git/work_tree.ts";
+import {
+  type Checkout,
+  planCheckouts,
+  snapshotCheckouts,
+} from "../evidence/checkouts/checkouts.ts";
+import { byWorkTree } from "../evidence/coverage/verify.ts";
+import type { WorkTree } from "../git/work_tree.ts";
 import { learnDefault, operationUnderWay } from "../git/commit.ts";
 import { absentLike, editsBetween, entriesOf, treeWith } from "../git/edits.ts";
 import { storeOptions } from "../git/store.ts";
@@ -18,12 +22,12 @@ import type { ListedFile, Snapshot, Trees } from "../ledger/events.ts";
 import type { Plan } from "../plans/state/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
-export interface Work extends Destination {
-  checkout: Checkout;
+export interface PlanBranch extends Destination {
+  workTree: WorkTree;
   /** The plan's repos in this checkout. A monorepo has several. */
   repos: string[];
   branch: string;
-  /** The files that the plan's approvals list, from the checkout's top. */
+  /** The files that the plan's approvals list, from the work tree's top. */
   paths: string[];
   /** Those of them that are committed as approved, and have other edits on top. A commit leaves them alone. */
   settled: string[];
@@ -33,72 +37,72 @@ export interface Work extends Destination {
 }
 
 /** Of a repo's checkouts, the one that has the most of what was last approved. */
-async function siteWithWork(
+async function checkoutWithWork(
   workspace: Workspace,
-  sites: Site[],
+  checkouts: Checkout[],
   files: ListedFile[],
   now: Trees,
-): Promise<Site> {
-  if (sites.length === 1) return sites[0];
+): Promise<Checkout> {
+  if (checkouts.length === 1) return checkouts[0];
   const last = new Map(files.map(({ path, after }) => [path, after]));
-  const scores = await Promise.all(sites.map(async ({ key, checkout }) => {
-    const entries = await entriesOf(now[key].tree, await storeOptions(workspace, checkout));
+  const scores = await Promise.all(checkouts.map(async ({ key, workTree }) => {
+    const entries = await entriesOf(now[key].tree, await storeOptions(workspace, workTree));
     return [...last].filter(([path, after]) => (entries.get(path) ?? absentLike(after)) === after)
       .length;
   }));
-  return sites[scores.indexOf(Math.max(...scores))];
+  return checkouts[scores.indexOf(Math.max(...scores))];
 }
 
 /** A repo that was not cloned may not know its remote's trunk, and take it for a branch of the person's own. */
 async function askedDestination(
   workspace: Workspace,
-  checkout: Checkout,
+  workTree: WorkTree,
   plan: string,
 ): Promise<Destination> {
-  const found = await destinationOf(workspace, checkout, plan);
+  const found = await destinationOf(workspace, workTree, plan);
   const { current, branch, remote } = found;
   const isOwn = branch && branch === current && !planOfBranch(workspace, branch);
-  return isOwn && remote && await learnDefault(checkout, remote, branch)
-    ? destinationOf(workspace, checkout, plan)
+  return isOwn && remote && await learnDefault(workTree, remote, branch)
+    ? destinationOf(workspace, workTree, plan)
     : found;
 }
 
-/** The checkouts that `files` are in, and the sites chosen for them. One that cannot take a commit is an error. */
-export async function workOf(
+/** The checkouts that `files` are in, and the checkouts chosen for them. One that cannot take a commit is an error. */
+export async function findPlanBranches(
   workspace: Workspace,
   plan: Plan,
   files: ListedFile[],
-): Promise<{ work: Work[]; sites: Site[]; now: Trees }> {
+): Promise<{ work: PlanBranch[]; checkouts: Checkout[]; now: Trees }> {
   const byRepo = Map.groupBy(files, ({ repo }) => repo);
-  const all = planSites(workspace, plan, [...byRepo.keys()]);
-  const now = await snapshotSites(workspace, all);
-  const sites = await Promise.all(
+  const all = planCheckouts(workspace, plan, [...byRepo.keys()]);
+  const now = await snapshotCheckouts(workspace, all);
+  const checkouts = await Promise.all(
     [...Map.groupBy(all, ({ repo }) => repo)].map(([repo, own]) =>
-      siteWithWork(workspace, own, byRepo.get(repo)!, now)
+      checkoutWithWork(workspace, own, byRepo.get(repo)!, now)
     ),
   );
-  const work = byCheckout(sites).map(async ({ checkout, repos }): Promise<Work> => {
-    const operation = operationUnderWay(checkout);
+  const work = byWorkTree(checkouts).map(async ({ workTree, repos }): Promise<PlanBranch> => {
+    const operation = operationUnderWay(workTree);
     if (operation) {
       throw new Failure(
-        `Cannot commit in "${checkout.root}": a ${operation} is under way. Finish it or abort it.`,
+        `Cannot commit in "${workTree.root}": a ${operation} is under way. Finish it or abort it.`,
       );
     }
-    const { branch, ...destination } = await askedDestination(workspace, checkout, plan.id);
+    const { branch, ...destination } = await askedDestination(workspace, workTree, plan.id);
     if (!branch) {
       throw new Failure(
-        `Cannot commit in "${checkout.root}": its HEAD is detached. Put it on a branch with \`git switch -c NAME\`.`,
+        `Cannot commit in "${workTree.root}": its HEAD is detached. Put it on a branch with \`git switch -c NAME\`.`,
       );
     }
-    const options = await storeOptions(workspace, checkout);
-    const own = sites.filter(({ repo }) => repos.includes(repo));
+    const options = await storeOptions(workspace, workTree);
+    const own = checkouts.filter(({ repo }) => repos.includes(repo));
     // A repo inside another is left out of that one's snapshot.
     const entries = await Promise.all(
       own.map(async ({ key }) => [...await entriesOf(now[key].tree, options)]),
     );
     const paths = [...new Set(repos.flatMap((repo) => byRepo.get(repo)!.map(({ path }) => path)))];
-    const listed = own.flatMap((site, at) =>
-      entries[at].filter(([path]) => isWithin(join("/", site.folder), `/${path}`))
+    const listed = own.flatMap((checkout, at) =>
+      entries[at].filter(([path]) => isWithin(join("/", checkout.folder), `/${path}`))
     );
     const { head } = now[own[0].key];
     const approved = new Map(
@@ -111,7 +115,7 @@ export async function workOf(
     return {
       ...destination,
       branch,
-      checkout,
+      workTree,
       repos,
       paths,
       settled,
@@ -119,13 +123,13 @@ export async function workOf(
       entries: new Map(listed),
     };
   });
-  return { work: await Promise.all(work), sites, now };
+  return { work: await Promise.all(work), checkouts, now };
 }
 
 /** The last commit with the plan's files as they are now: what a commit would hold. */
 export async function treeToCommit(
   workspace: Workspace,
-  { checkout, paths, settled, now, entries }: Work,
+  { workTree, paths, settled, now, entries }: PlanBranch,
 ): Promise<string> {
   const absent = absentLike(`000000 ${now.tree}`);
   // Removals come first, since a file may have become a folder.
@@ -135,5 +139,5 @@ export async function treeToCommit(
     [, a],
     [, b],
   ) => inOrder(a, b));
-  return treeWith(now.head, changes, await storeOptions(workspace, checkout));
+  return treeWith(now.head, changes, await storeOptions(workspace, workTree));
 }

@@ -22,49 +22,49 @@ import { type Plan, type Step, worktreesOf } from "../plans/state/plan.ts";
 import { statedDoneWhen } from "../plans/notes/step_fields.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { changePlan } from "../workflow/recording/change_plan.ts";
-import { type Work, workOf } from "./branches.ts";
+import { findPlanBranches, type PlanBranch } from "./branches.ts";
 
 /** The tip of the work's branch, if that is elsewhere than the checkout is. */
 export async function tipElsewhere(
   { env }: Workspace,
-  { checkout, current, branch, now }: Work,
+  { workTree, current, branch, now }: PlanBranch,
 ): Promise<string | undefined> {
   const tip = branch === current
     ? undefined
-    : await commitAt(`refs/heads/${branch}`, { cwd: checkout.root, env });
+    : await commitAt(`refs/heads/${branch}`, { cwd: workTree.root, env });
   return tip === now.head ? undefined : tip;
 }
 
-export function branchInTheWay({ checkout, branch, current }: Work): Failure {
+export function branchInTheWay({ workTree, branch, current }: PlanBranch): Failure {
   return new Failure(
-    `Cannot commit in "${checkout.root}": the branch ${branch} exists, and ${current} is checked out. ` +
+    `Cannot commit in "${workTree.root}": the branch ${branch} exists, and ${current} is checked out. ` +
       `Switch to it, or rename it if it is not this plan's.`,
   );
 }
 
-export async function recordBase({ checkout, branch, base }: Work): Promise<void> {
-  await gitAsPerson("record the base", ["config", baseSetting(branch), base!], checkout);
+export async function recordBaseBranch({ workTree, branch, base }: PlanBranch): Promise<void> {
+  await gitAsPerson("record the base", ["config", baseSetting(branch), base!], workTree);
 }
 
-async function enterBranch(workspace: Workspace, work: Work): Promise<void> {
-  const { checkout, current, branch } = work;
+async function enterBranch(workspace: Workspace, work: PlanBranch): Promise<void> {
+  const { workTree, current, branch } = work;
   if (branch === current) return;
   if (await tipElsewhere(workspace, work)) throw branchInTheWay(work);
-  await recordBase(work);
-  await switchToNew(checkout, branch, workspace.env);
+  await recordBaseBranch(work);
+  await switchToNew(workTree, branch, workspace.env);
   work.current = branch;
 }
 
 /** Takes a commit back if a hook put the person's own uncommitted files in it. Gives the files that it holds. */
 async function keepIfOwn(
   workspace: Workspace,
-  work: Work,
+  work: PlanBranch,
   commit: string,
   wanted: string[],
   others: Set<string>,
 ): Promise<string[]> {
-  const { checkout, branch } = work;
-  const options = await storeOptions(workspace, checkout);
+  const { workTree, branch } = work;
+  const options = await storeOptions(workspace, workTree);
   const parent = await commitAt(`${commit}^`, options);
   const held = (await editsBetween(parent ?? await emptyTree(options), commit, options)).map((
     { path },
@@ -75,10 +75,10 @@ async function keepIfOwn(
   await gitAsPerson(
     "take the commit back",
     parent ? ["update-ref", ref, parent, commit] : ["update-ref", "-d", ref],
-    checkout,
+    workTree,
   );
   throw new Failure(
-    `Cannot commit in "${checkout.root}": a commit hook added files that are not the plan's: ${
+    `Cannot commit in "${workTree.root}": a commit hook added files that are not the plan's: ${
       oneLine(someOf(foreign, 8))
     }. ` +
       "The commit was taken back. Commit or stash those files first.",
@@ -87,7 +87,7 @@ async function keepIfOwn(
 
 export async function commitOnly(
   workspace: Workspace,
-  work: Work,
+  work: PlanBranch,
   request: CommitRequest,
 ): Promise<boolean> {
   const wanted = [...request.present, ...request.removed];
@@ -96,12 +96,12 @@ export async function commitOnly(
     "--no-optional-locks",
     ...status,
     "--branch",
-  ], work.checkout);
+  ], work.workTree);
   const others = new Set(uncommitted.split("\0").slice(1).map((line) => line.slice(3)));
-  const commit = await commitPaths(workspace, work.checkout, request);
+  const commit = await commitPaths(workspace, work.workTree, request);
   const held = commit ? await keepIfOwn(workspace, work, commit, wanted, others) : [];
   // Also with no new commit, since a run that was killed may have made one.
-  await settleIndex(work.checkout, [...held, ...wanted.filter((path) => others.has(path))]);
+  await settleIndex(work.workTree, [...held, ...wanted.filter((path) => others.has(path))]);
   return commit !== undefined;
 }
 
@@ -109,11 +109,11 @@ export async function commitOnly(
 export async function commitWork(
   workspace: Workspace,
   plan: string,
-  work: Work,
+  work: PlanBranch,
   steps: Step[],
   message: string,
 ): Promise<void> {
-  const { checkout, branch, entries } = work;
+  const { workTree, branch, entries } = work;
   const paths = work.paths.filter((path) => !work.settled.includes(path));
   await enterBranch(workspace, work);
   const made = await commitOnly(workspace, work, {
@@ -121,7 +121,7 @@ export async function commitWork(
     removed: paths.filter((path) => !entries.has(path)),
     message: findSecrets(message).text,
   });
-  const commit = await commitAt("HEAD", { cwd: checkout.root, env: workspace.env });
+  const commit = await commitAt("HEAD", { cwd: workTree.root, env: workspace.env });
   await changePlan(workspace, plan, ({ plan: { ledger } }) => ({
     events: work.repos.flatMap((repo): Committed[] => {
       const done = commitsOf(ledger, repo).flatMap((entry) => entry.steps);
@@ -141,7 +141,7 @@ export function commitsOf(ledger: LedgerEvent[], repo: string): Committed[] {
 }
 
 /** A sentence for each of the repos whose steps were committed on a branch that the checkout has left. */
-export async function branchesLeft(
+export async function findLeftBranches(
   { repos, env }: Workspace,
   plan: Plan,
   names?: string[],
@@ -169,7 +169,7 @@ export async function commitStep(workspace: Workspace, plan: Plan, step: Step): 
     [];
   const approved = new Map(files.map(({ repo, path, after }) => [`${repo}:${path}`, after]));
   const title = stepTitle(step).replace(/^./, (letter) => letter.toUpperCase());
-  for (const work of (await workOf(workspace, plan, files)).work) {
+  for (const work of (await findPlanBranches(workspace, plan, files)).work) {
     const paths = work.paths.filter((path) =>
       work.repos.some((repo) => {
         const after = approved.get(`${repo}:${path}`);

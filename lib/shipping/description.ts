@@ -118,7 +118,7 @@ export function pullRequestTitle({ title }: Plan): string {
   return clip(oneLine(findSecrets(title).text), 200);
 }
 
-export function description(state: PlanState, repos: string[], siblings: Sibling[]): string {
+export function describePlan(state: PlanState, repos: string[], siblings: Sibling[]): string {
   const { plan } = state;
   const unshown = unshownFiles(plan, repos);
   const more = unshown.length - NAMED_FILES;

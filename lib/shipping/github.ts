@@ -6,7 +6,7 @@ import { lastWords, MISSING, runAsPerson } from "../base/programs.ts";
 import { findSecrets } from "../base/secrets.ts";
 import { fold, splitLines } from "../base/text.ts";
 import { gitSetting } from "../evidence/checkouts/destination.ts";
-import type { Work } from "./branches.ts";
+import type { PlanBranch } from "./branches.ts";
 
 export interface PullRequest {
   url: string;
@@ -24,14 +24,14 @@ const SECONDS = 120;
 const NO_LOGIN = 4;
 
 async function gh(
-  { checkout }: Work,
+  { workTree }: PlanBranch,
   doing: string,
   args: string[],
   input?: string,
 ): Promise<string> {
   const variables = { GH_PROMPT_DISABLED: "1", GH_NO_UPDATE_NOTIFIER: "1", NO_COLOR: "1" };
   const result = await runAsPerson(["gh", "pr", ...args], {
-    cwd: checkout.root,
+    cwd: workTree.root,
     input,
     variables,
     seconds: SECONDS,
@@ -44,12 +44,12 @@ async function gh(
   const cause = result.code === NO_LOGIN
     ? " gh is not logged in. Run `gh auth login`."
     : `\n${findSecrets(lastWords(result)).text}`;
-  throw new Failure(`Cannot ${doing} for "${checkout.root}":${cause}`);
+  throw new Failure(`Cannot ${doing} for "${workTree.root}":${cause}`);
 }
 
 /** The branch's open pull request, else its latest. Another person's fork may have a branch of that name. */
 export async function findPullRequest(
-  work: Work,
+  work: PlanBranch,
   branch: string,
   fork?: string,
 ): Promise<PullRequest | undefined> {
@@ -73,16 +73,20 @@ export async function findPullRequest(
 
 /** The owner of the remote that is pushed to, when the pull request goes to another. */
 export async function forkOwner(
-  { checkout, remote, baseRemote }: Work,
+  { workTree, remote, baseRemote }: PlanBranch,
   env: Environment,
 ): Promise<string | undefined> {
   if (remote === baseRemote) return;
-  const url = await gitSetting(`remote.${remote}.url`, { cwd: checkout.root, env });
+  const url = await gitSetting(`remote.${remote}.url`, { cwd: workTree.root, env });
   return url && fold(url.replace(/\/$/, "").split(/[/:]/).at(-2) ?? "");
 }
 
 /** The words after `gh pr` that open the request, with its description on stdin. */
-export function createArguments({ branch, base }: Work, title: string, fork?: string): string[] {
+export function createArguments(
+  { branch, base }: PlanBranch,
+  title: string,
+  fork?: string,
+): string[] {
   return [
     "create",
     "--head",
@@ -95,7 +99,7 @@ export function createArguments({ branch, base }: Work, title: string, fork?: st
 
 /** Gives the new request's address. */
 export async function openPullRequest(
-  work: Work,
+  work: PlanBranch,
   title: string,
   body: string,
   fork?: string,
@@ -108,6 +112,6 @@ export async function openPullRequest(
   return splitLines(printed).at(-1)!;
 }
 
-export async function editPullRequest(work: Work, url: string, body: string): Promise<void> {
+export async function editPullRequest(work: PlanBranch, url: string, body: string): Promise<void> {
   await gh(work, "update the pull request", ["edit", url, "--body-file", "-"], body);
 }

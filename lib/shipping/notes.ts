@@ -1,41 +1,45 @@
 // A repo that tracks the vault ships the plan's folder too, since its CI reads the receipts there.
 import { below } from "../base/paths.ts";
 import { approvedFiles, isApproval } from "../evidence/coverage/baseline.ts";
-import { findCheckout } from "../git/work_tree.ts";
+import { findWorkTree } from "../git/work_tree.ts";
 import { git, type GitOptions, tryGit } from "../git/run.ts";
 import { LEDGER_FILE } from "../plans/notes/files.ts";
 import type { Plan } from "../plans/state/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { commitOnly } from "./commits.ts";
-import { type Work, workOf } from "./branches.ts";
+import { findPlanBranches, type PlanBranch } from "./branches.ts";
 
-function optionsOf({ env }: Workspace, { checkout }: Work): GitOptions {
-  return { cwd: checkout.root, env };
+function optionsOf({ env }: Workspace, { workTree }: PlanBranch): GitOptions {
+  return { cwd: workTree.root, env };
 }
 
-async function listFiles(args: string[], options: GitOptions): Promise<string[]> {
+async function listGitFiles(args: string[], options: GitOptions): Promise<string[]> {
   const listed = await git(["--literal-pathspecs", "ls-files", "-z", ...args], options);
   return listed.split("\0").filter(Boolean);
 }
 
-/** The plan's folder from the checkout's top, if the checkout tracks the vault. */
+/** The plan's folder from the work tree's top, if the checkout tracks the vault. */
 async function trackedFolder(
   workspace: Workspace,
   plan: Plan,
-  work: Work,
+  work: PlanBranch,
 ): Promise<string | undefined> {
   const [vault, folder] = [workspace.vault, plan.folder].map((path) =>
-    below(work.checkout.root, path)
+    below(work.workTree.root, path)
   );
-  const tracked = folder && await listFiles(["--", vault || "."], optionsOf(workspace, work));
+  const tracked = folder && await listGitFiles(["--", vault || "."], optionsOf(workspace, work));
   return tracked?.length ? folder : undefined;
 }
 
-export async function commitNotes(workspace: Workspace, plan: Plan, work: Work): Promise<void> {
+export async function commitNotes(
+  workspace: Workspace,
+  plan: Plan,
+  work: PlanBranch,
+): Promise<void> {
   const folder = await trackedFolder(workspace, plan, work);
   if (!folder) return;
   await commitOnly(workspace, work, {
-    present: await listFiles(
+    present: await listGitFiles(
       ["-co", "--exclude-standard", "--", folder],
       optionsOf(workspace, work),
     ),
@@ -46,8 +50,8 @@ export async function commitNotes(workspace: Workspace, plan: Plan, work: Work):
 
 /** For the runner, whose next plan will leave this one's branch. */
 export async function commitClosedNotes(workspace: Workspace, plan: Plan): Promise<void> {
-  if (!findCheckout(workspace.vault)) return;
-  for (const work of (await workOf(workspace, plan, approvedFiles(plan.ledger))).work) {
+  if (!findWorkTree(workspace.vault)) return;
+  for (const work of (await findPlanBranches(workspace, plan, approvedFiles(plan.ledger))).work) {
     if (work.branch === work.current) await commitNotes(workspace, plan, work);
   }
 }
@@ -56,7 +60,7 @@ export async function commitClosedNotes(workspace: Workspace, plan: Plan): Promi
 export async function lacksNotes(
   workspace: Workspace,
   plan: Plan,
-  work: Work,
+  work: PlanBranch,
   commit: string,
 ): Promise<boolean> {
   const folder = await trackedFolder(workspace, plan, work);

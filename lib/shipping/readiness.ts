@@ -7,28 +7,28 @@ import { changedNames } from "../evidence/coverage/compare.ts";
 import { uncovered } from "../evidence/coverage/coverage.ts";
 import { shippedSince } from "../evidence/checkouts/destination.ts";
 import {
+  type Checkout,
+  checkoutsOf,
   codeFilter,
   fileName,
-  type Site,
-  sitesOf,
   withNewRepos,
 } from "../evidence/checkouts/checkouts.ts";
-import { allLedgers, checkoutFilter, verifySpan } from "../evidence/coverage/verify.ts";
-import type { Checkout } from "../git/work_tree.ts";
+import { allLedgers, verifySpan, workTreeFilter } from "../evidence/coverage/verify.ts";
+import type { WorkTree } from "../git/work_tree.ts";
 import { absentLike, editsBetween, entriesOf } from "../git/edits.ts";
 import { commitAt } from "../git/log.ts";
 import { storeOptions } from "../git/store.ts";
-import { commandFor, nextAction, owed } from "../plans/state/advice.ts";
+import { commandFor, listPending, nextAction } from "../plans/state/advice.ts";
 import type { Entry } from "../ledger/events.ts";
 import type { Plan } from "../plans/state/plan.ts";
 import type { PlanState } from "../plans/state/state.ts";
 import { adoptionAdvice } from "../plans/state/unverified.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { branchesLeft, branchInTheWay, commitsOf, tipElsewhere } from "./commits.ts";
+import { branchInTheWay, commitsOf, findLeftBranches, tipElsewhere } from "./commits.ts";
 import { lacksNotes } from "./notes.ts";
-import { treeToCommit, type Work, workOf } from "./branches.ts";
+import { findPlanBranches, type PlanBranch, treeToCommit } from "./branches.ts";
 
-export interface Shippable extends Work {
+export interface ReadyBranch extends PlanBranch {
   /** The commit to push, when the branch is finished and is not checked out. */
   tip?: string;
   /** The changed files that the pull request will show. */
@@ -48,7 +48,7 @@ export function refuseUnlessApproved(state: PlanState): void {
   if (phase === "abandoned") throw refusal("it was abandoned.");
   if (!state.met) {
     throw refusal(
-      `it still owes ${owed(state).join("; ") || "a running agent's report"}. ${
+      `it still owes ${listPending(state).join("; ") || "a running agent's report"}. ${
         adoptionAdvice(plan) ?? nextAction(state)
       }`,
     );
@@ -69,15 +69,15 @@ async function ledgersAtFinalReview(
 }
 
 /** Refuses unless receipts cover all that `to` would bring to the base. Gives the files, and what they differ from. */
-export async function verified(
+export async function requireCoverage(
   workspace: Workspace,
   plan: Plan,
-  work: Work,
+  work: PlanBranch,
   to: string,
   cause: string,
 ): Promise<{ files: string[]; since: string }> {
-  const { checkout } = work;
-  const options = await storeOptions(workspace, checkout);
+  const { workTree } = work;
+  const options = await storeOptions(workspace, workTree);
   const from = await shippedSince(
     workspace,
     plan,
@@ -86,16 +86,16 @@ export async function verified(
     await commitAt(to, options) ?? work.now.head,
     options,
   );
-  const sites = sitesAround(workspace, plan, checkout);
-  const repos = sites.map(({ repo }) => repo);
+  const checkouts = checkoutsAround(workspace, plan, workTree);
+  const repos = checkouts.map(({ repo }) => repo);
   const { covered, uncovered } = await verifySpan(
     workspace,
     await ledgersAtFinalReview(workspace, plan),
-    { checkout, repos, from, to },
+    { workTree, repos, from, to },
   );
-  const own = sites.filter(({ repo }) => planRepos(plan).includes(repo));
+  const own = checkouts.filter(({ repo }) => planRepos(plan).includes(repo));
   const outside = uncovered.filter((path) =>
-    !own.some((site) => codeFilter(workspace, site)(path))
+    !own.some((checkout) => codeFilter(workspace, checkout)(path))
   );
   if (outside.length) {
     throw new Refusal(
@@ -106,16 +106,16 @@ export async function verified(
     );
   }
   const names = uncovered.map((path) =>
-    fileName(own.find((site) => codeFilter(workspace, site)(path))!, path)
+    fileName(own.find((checkout) => codeFilter(workspace, checkout)(path))!, path)
   );
   if (names.length) throw new Unreviewed(plan, cause, names);
   return { files: covered, since: from };
 }
 
 /** Every repo that has a folder in the checkout. A monorepo has several. */
-function sitesAround(workspace: Workspace, plan: Plan, { root }: Checkout): Site[] {
-  return sitesOf(withNewRepos(workspace, plan), plan.ledger).filter(({ checkout }) =>
-    checkout.root === root
+function checkoutsAround(workspace: Workspace, plan: Plan, { root }: WorkTree): Checkout[] {
+  return checkoutsOf(withNewRepos(workspace, plan), plan.ledger).filter(({ workTree }) =>
+    workTree.root === root
   );
 }
 
@@ -123,14 +123,14 @@ function sitesAround(workspace: Workspace, plan: Plan, { root }: Checkout): Site
 async function outsideRepos(
   workspace: Workspace,
   plan: Plan,
-  { checkout, now }: Work,
+  { workTree, now }: PlanBranch,
 ): Promise<string[]> {
-  const sites = sitesAround(workspace, plan, checkout);
-  if (!now.head || sites.some(({ folder }) => !folder)) return [];
-  const edits = await editsBetween(now.head, now.tree, await storeOptions(workspace, checkout));
-  const isCode = checkoutFilter(workspace, checkout);
+  const checkouts = checkoutsAround(workspace, plan, workTree);
+  if (!now.head || checkouts.some(({ folder }) => !folder)) return [];
+  const edits = await editsBetween(now.head, now.tree, await storeOptions(workspace, workTree));
+  const isCode = workTreeFilter(workspace, workTree);
   return edits.map(({ path }) => path).filter((path) =>
-    isCode(path) && !sites.some(({ folder }) => isWithin(folder, path))
+    isCode(path) && !checkouts.some(({ folder }) => isWithin(folder, path))
   );
 }
 
@@ -145,12 +145,12 @@ class Unreviewed extends Refusal {
 async function finishedTip(
   workspace: Workspace,
   plan: Plan,
-  work: Work,
+  work: PlanBranch,
 ): Promise<string | undefined> {
   const tip = await tipElsewhere(workspace, work);
   if (!tip) return;
   const last = commitsOf(plan.ledger, work.repos[0]).at(-1)?.commit;
-  const options = await storeOptions(workspace, work.checkout);
+  const options = await storeOptions(workspace, work.workTree);
   const approved = new Map(
     approvedFiles(plan.ledger).filter(({ repo }) => work.repos.includes(repo)).map((
       { path, after },
@@ -165,32 +165,36 @@ async function finishedTip(
 }
 
 /** What would be shipped from each checkout, and the changes that stay behind. */
-export async function shippable(
+export async function findReadyBranches(
   workspace: Workspace,
   { plan }: PlanState,
-): Promise<{ all: Shippable[]; leftOut: string[] }> {
-  const { work, sites, now } = await workOf(workspace, plan, approvedFiles(plan.ledger));
-  const comparisons = (await uncovered(workspace, plan, now)).filter(({ site }) =>
-    sites.some(({ key }) => key === site.key)
+): Promise<{ all: ReadyBranch[]; leftOut: string[] }> {
+  const { work, checkouts, now } = await findPlanBranches(
+    workspace,
+    plan,
+    approvedFiles(plan.ledger),
   );
-  const [all, leftOut]: [Shippable[], string[]] = [[], []];
+  const comparisons = (await uncovered(workspace, plan, now)).filter(({ checkout }) =>
+    checkouts.some(({ key }) => key === checkout.key)
+  );
+  const [all, leftOut]: [ReadyBranch[], string[]] = [[], []];
   for (const each of work) {
     const tip = await finishedTip(workspace, plan, each);
     const changed = (own: boolean): string[] =>
       changedNames(
-        comparisons.filter(({ site }) => !tip && each.repos.includes(site.repo))
-          .map(({ site, edits }) => ({
-            site,
+        comparisons.filter(({ checkout }) => !tip && each.repos.includes(checkout.repo))
+          .map(({ checkout, edits }) => ({
+            checkout,
             edits: edits.filter(({ path }) => each.paths.includes(path) === own),
           })),
       );
     if (changed(true).length) {
       // A final review here would judge another branch's code, and ship it in the plan's name.
-      const [left] = await branchesLeft(workspace, plan, each.repos);
+      const [left] = await findLeftBranches(workspace, plan, each.repos);
       if (left) throw new Refusal(`Cannot ship ${plan.id}. ${left}`);
       throw new Unreviewed(plan, "code changed after its final review", changed(true));
     }
-    const { files } = await verified(
+    const { files } = await requireCoverage(
       workspace,
       plan,
       each,
@@ -204,10 +208,10 @@ export async function shippable(
 }
 
 /** The files that need another final review before a closed plan can ship. Shipping reports any other obstacle. */
-export async function owedToShip(workspace: Workspace, state: PlanState): Promise<string[]> {
-  if ((await branchesLeft(workspace, state.plan)).length) return [];
+export async function findFilesToReview(workspace: Workspace, state: PlanState): Promise<string[]> {
+  if ((await findLeftBranches(workspace, state.plan)).length) return [];
   try {
-    await shippable(workspace, state);
+    await findReadyBranches(workspace, state);
     return [];
   } catch (error) {
     if (!isExpected(error)) throw error;

@@ -1,6 +1,6 @@
 // What `plan:ship` prints.
 import { count, oneLine, someOf, splitLines } from "../base/text.ts";
-import { naming } from "../evidence/packets/notes.ts";
+import { listFiles } from "../evidence/packets/notes.ts";
 import { commandFor } from "../plans/state/advice.ts";
 import type { Shipment, ShipReport } from "./ship.ts";
 
@@ -30,7 +30,7 @@ export function shipText({ plan, dryRun, repos, leftOut }: ShipReport): string {
     ...repos.length
       ? repos.flatMap((each) => shipmentLines(each, dryRun))
       : [`${plan} changes nothing that its base does not have.`],
-    ...naming("Seen by no review, and left uncommitted", leftOut),
+    ...listFiles("Seen by no review, and left uncommitted", leftOut),
     ...repos.some(({ error }) => error)
       ? [`Nothing is lost. Mend that, and run \`${commandFor({ id: plan }, "plan:ship")}\` again.`]
       : [],

@@ -16,8 +16,8 @@ import type { PlanState } from "../plans/state/state.ts";
 import { loadState } from "../plans/store/load.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { askSecondOpinion, needsSecondOpinion } from "../workflow/runs/second_opinion.ts";
-import { branchInTheWay, commitWork, recordBase } from "./commits.ts";
-import { commitMessage, description, pullRequestTitle, withDescription } from "./description.ts";
+import { branchInTheWay, commitWork, recordBaseBranch } from "./commits.ts";
+import { commitMessage, describePlan, pullRequestTitle, withDescription } from "./description.ts";
 import { commitNotes } from "./notes.ts";
 import {
   createArguments,
@@ -27,8 +27,13 @@ import {
   NoGitHub,
   openPullRequest,
 } from "./github.ts";
-import { refuseUnlessApproved, type Shippable, shippable, verified } from "./readiness.ts";
-import type { Work } from "./branches.ts";
+import {
+  findReadyBranches,
+  type ReadyBranch,
+  refuseUnlessApproved,
+  requireCoverage,
+} from "./readiness.ts";
+import type { PlanBranch } from "./branches.ts";
 
 export interface Shipment {
   repos: string[];
@@ -56,7 +61,7 @@ export interface ShipReport {
 }
 
 interface Stage {
-  work: Shippable;
+  work: ReadyBranch;
   shipment: Shipment;
   /** The pull request's description as GitHub has it. */
   published?: string;
@@ -78,9 +83,9 @@ async function settleBase(
     shipment.base = work.base = below.baseRefName;
     work.stackedOn = planOfBranch(workspace, work.base);
     // A final review, and `plan:verify`, must compare with the same branch.
-    await recordBase(work);
+    await recordBaseBranch(work);
     const rebase = ["git", "rebase", "--onto", `${work.baseRemote}/${work.base}`, merged];
-    await verified(
+    await requireCoverage(
       workspace,
       plan,
       work,
@@ -91,7 +96,7 @@ async function settleBase(
     );
   }
   if (!work.stackedOn) return;
-  const options = { cwd: work.checkout.root, env: workspace.env };
+  const options = { cwd: work.workTree.root, env: workspace.env };
   const pushed = await commitAt(`refs/remotes/${work.remote}/${work.base}`, options);
   const since = await shippedSince(workspace, plan, work, work.repos[0], shipment.commit, options);
   if (pushed && await mergeBase([pushed, since], options) === since) return;
@@ -104,7 +109,7 @@ async function settleBase(
 
 /** Pushes the commit that was verified, whatever the branch has become since. */
 async function push(
-  { checkout, remote, branch }: Work,
+  { workTree, remote, branch }: PlanBranch,
   commit: string,
   env: Environment,
 ): Promise<void> {
@@ -116,14 +121,14 @@ async function push(
     "--",
     remote!,
     refspec,
-  ], checkout);
-  if (await gitSetting(`branch.${branch}.merge`, { cwd: checkout.root, env })) return;
-  await gitAsPerson("record the remote", ["config", `branch.${branch}.remote`, remote!], checkout);
+  ], workTree);
+  if (await gitSetting(`branch.${branch}.merge`, { cwd: workTree.root, env })) return;
+  await gitAsPerson("record the remote", ["config", `branch.${branch}.remote`, remote!], workTree);
   await gitAsPerson("record the remote", [
     "config",
     `branch.${branch}.merge`,
     `refs/heads/${branch}`,
-  ], checkout);
+  ], workTree);
 }
 
 /** Saves the description, and gives the command that would open the pull request with it. */
@@ -186,10 +191,10 @@ async function shipAll(workspace: Workspace, state: PlanState, stages: Stage[]):
   for (const { work } of own) await commitNotes(workspace, plan, work);
   for (const { work, shipment } of stages) {
     shipment.commit = await commitAt(`refs/heads/${work.branch}`, {
-      cwd: work.checkout.root,
+      cwd: work.workTree.root,
       env: workspace.env,
     });
-    await verified(workspace, plan, work, shipment.commit!, HOOK_CHANGED);
+    await requireCoverage(workspace, plan, work, shipment.commit!, HOOK_CHANGED);
   }
 
   for (const stage of stages) {
@@ -218,7 +223,7 @@ async function shipAll(workspace: Workspace, state: PlanState, stages: Stage[]):
 function describe(state: PlanState, stages: Stage[]): void {
   const all = stages.map(({ shipment }) => shipment);
   for (const each of all) {
-    each.body = description(
+    each.body = describePlan(
       state,
       each.repos,
       all.filter((other) => other !== each),
@@ -229,7 +234,7 @@ function describe(state: PlanState, stages: Stage[]): void {
 async function shipHeld(workspace: Workspace, id: string, dryRun: boolean): Promise<ShipReport> {
   let state = await loadState(workspace, id);
   refuseUnlessApproved(state);
-  let found = await shippable(workspace, state);
+  let found = await findReadyBranches(workspace, state);
   if (!dryRun && needsSecondOpinion(workspace, state)) {
     // It is shown the work tree.
     const away = found.all.find(({ tip }) => tip);
@@ -242,7 +247,7 @@ async function shipHeld(workspace: Workspace, id: string, dryRun: boolean): Prom
         } To overrule it, the user can type ${overrideFor(state.plan, "approve")}.`,
       );
     }
-    found = await shippable(workspace, state);
+    found = await findReadyBranches(workspace, state);
   }
   const title = pullRequestTitle(state.plan);
   const stages = found.all.filter(({ files }) => files.length).map((work): Stage => {

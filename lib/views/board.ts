@@ -9,7 +9,7 @@ import { boardPath, furnishVault } from "../knowledge/records/vault_files.ts";
 import { writeGenerated } from "../markdown/generated.ts";
 import { choicesFor, noteName, overrideFor } from "../plans/state/advice.ts";
 import { costOf, costText } from "../ledger/cost.ts";
-import type { Depth, Ended } from "../plans/store/ended_plans.ts";
+import type { Depth, EndedPlan } from "../plans/store/ended_plans.ts";
 import { LEDGER_FILE, planFolder } from "../plans/notes/files.ts";
 import { LEDGER_LIMIT, type LedgerEvent } from "../ledger/events.ts";
 import { openPlans } from "../plans/store/open_plans.ts";
@@ -75,7 +75,7 @@ function planLines(state: PlanState): string[] {
   ].flatMap((block) => block.length ? ["", ...block] : []);
 }
 
-function closedLines({ vault }: Workspace, { id, how, at }: Ended): string[] {
+function closedLines({ vault }: Workspace, { id, how, at }: EndedPlan): string[] {
   // This runs at each dispatch, so the receipts are not checked.
   const text = unlessFailed(() =>
     readText(`${vault}/${planFolder(id)}/${LEDGER_FILE}`, LEDGER_LIMIT)

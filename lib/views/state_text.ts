@@ -71,8 +71,8 @@ export function masterState(state: PlanState): string {
   ]);
 }
 
-/** The repo in a site's key. A worktree's folder means nothing on another machine. */
-const repoOf = (site: string): string => site.split(/@\.{0,2}\//)[0];
+/** The repo in a checkout's key. A worktree's folder means nothing on another machine. */
+const repoOf = (checkout: string): string => checkout.split(/@\.{0,2}\//)[0];
 
 function fileLines(own: Entry[]): string[] {
   const listed = own.flatMap((entry) =>

@@ -1,6 +1,6 @@
 // A plan's state as text for a person and as JSON.
 import { count, tableText } from "../base/text.ts";
-import { advice, noteName, owed, sizeAdvice } from "../plans/state/advice.ts";
+import { listPending, nextAdvice, noteName, sizeAdvice } from "../plans/state/advice.ts";
 import { stepNumber } from "../plans/notes/files.ts";
 import { hasOrder } from "../plans/state/order.ts";
 import { hasText } from "../plans/notes/parts.ts";
@@ -42,7 +42,7 @@ function errorsOf({ plan }: PlanState): string[] {
 
 /** The next action for a reader, who may be looking at an unverified plan. */
 export function shownNext(state: PlanState): string {
-  return (isOpen(state) && !state.paused && adoptionAdvice(state.plan)) || advice(state);
+  return (isOpen(state) && !state.paused && adoptionAdvice(state.plan)) || nextAdvice(state);
 }
 
 export function statusJson(state: PlanState): Record<string, unknown> {
@@ -68,7 +68,7 @@ export function statusJson(state: PlanState): Record<string, unknown> {
     path: plan.master.path,
     unverified: isUnverified(plan),
     paused: state.paused === true,
-    owed: owed(state),
+    owed: listPending(state),
     dropped: idsOf(plan.dropped),
     errors: errorsOf(state),
     warnings: warningsOf(state),
@@ -131,7 +131,7 @@ export function gatesText(state: PlanState): string {
     ? " (unverified: judged by written verdicts, with no receipts)"
     : "";
   if (state.met) return `${state.plan.id}: both gates are met${label}.`;
-  const items = owed(state).map((item) => `  ${item}`);
+  const items = listPending(state).map((item) => `  ${item}`);
   if (state.phase === "abandoned") {
     return [`${state.plan.id} was abandoned, owing:`, ...items].join("\n");
   }

@@ -5,10 +5,10 @@ import {
   assertNotMatch,
   assertStringIncludes,
 } from "@std/assert";
-import { runsIn } from "../../lib/evidence/checks/results.ts";
+import { readCheckRuns } from "../../lib/evidence/checks/results.ts";
 import { checkEvidence } from "../../lib/evidence/checks/evidence.ts";
 import { outputsOf } from "../../lib/evidence/checkouts/outputs.ts";
-import { sitesOf, snapshotSites } from "../../lib/evidence/checkouts/checkouts.ts";
+import { checkoutsOf, snapshotCheckouts } from "../../lib/evidence/checkouts/checkouts.ts";
 import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
 import { readLedger } from "../../lib/ledger/events.ts";
 import { loadPlan } from "../../lib/plans/store/load.ts";
@@ -159,7 +159,7 @@ Deno.test("with no step under way, each repo has its default or else its steps' 
       open,
       plan,
       undefined,
-      await snapshotSites(open, sitesOf(open, plan.ledger)),
+      await snapshotCheckouts(open, checkoutsOf(open, plan.ledger)),
     );
   };
   assertEquals((await evidence()).objections.length, 2);
@@ -272,7 +272,7 @@ Deno.test("Ctrl-C ends the check, and records nothing", async () => {
   child.kill("SIGINT");
   assertEquals((await child.status).code, 130);
   await appears(w, `${w.home}/ended`);
-  assertEquals(runsIn(w.open(), "api"), []);
+  assertEquals(readCheckRuns(w.open(), "api"), []);
 });
 
 Deno.test("in one repo that holds the vault, only the check's own files are its output", async () => {

@@ -5,7 +5,7 @@ import { Failure } from "../../lib/base/errors.ts";
 import { parsePayload } from "../../lib/claude/payload.ts";
 import { agentStart } from "../../lib/gates/agent_start.ts";
 import { agentStop } from "../../lib/gates/agent_stop.ts";
-import { dispatch } from "../../lib/gates/dispatch.ts";
+import { gateDispatch } from "../../lib/gates/dispatch.ts";
 import { stop } from "../../lib/gates/stop.ts";
 import { loadState } from "../../lib/plans/store/load.ts";
 import { closePlan } from "../../lib/workflow/rulings/closing.ts";
@@ -15,7 +15,7 @@ import { seeded } from "../support/random.ts";
 import { Scratch } from "../support/workspace.ts";
 
 const GATES = {
-  PreToolUse: dispatch,
+  PreToolUse: gateDispatch,
   SubagentStart: agentStart,
   SubagentStop: agentStop,
   Stop: stop,

@@ -1,6 +1,6 @@
 // The `After` column as people write it, and which steps it lets run at once.
 import { assertEquals, assertNotEquals, assertStringIncludes } from "@std/assert";
-import { advice } from "../../lib/plans/state/advice.ts";
+import { nextAdvice } from "../../lib/plans/state/advice.ts";
 import { stateOf } from "../../lib/plans/state/state.ts";
 import { dispatchRefusal } from "../../lib/workflow/runs/dispatch_rules.ts";
 import { KEYS, ordered, planAfter } from "../support/plan.ts";
@@ -201,7 +201,7 @@ for (const [name, rows, events, phase, ready] of STORIES) {
         dispatchRefusal(state, { role, note: next.note.key, session: "mine" }),
         undefined,
       );
-      assertStringIncludes(advice(state), `Dispatch the ${role} on "${next.note.path}"`);
+      assertStringIncludes(nextAdvice(state), `Dispatch the ${role} on "${next.note.path}"`);
     }
   });
 }
@@ -224,7 +224,7 @@ Deno.test("a refusal names the step that holds the repo, or the agent in the way
 Deno.test("a blocked step keeps its blocker while others work, is named, and may still be dispatched", async () => {
   const state = stateOf(await planAfter([ordered(...APART), "approve plan, block 1, execute 2"]));
   assertEquals([state.blocker, state.steps[0].blocker], [undefined, "no database"]);
-  assertStringIncludes(advice(state), "step-01-schema is blocked");
+  assertStringIncludes(nextAdvice(state), "step-01-schema is blocked");
   assertEquals(
     dispatchRefusal(state, { role: "executor", note: KEYS[1], session: "mine" }),
     undefined,

@@ -1,7 +1,7 @@
 // Formatters and Obsidian's plugins, on plans and on everything else that vaultgate writes.
 import { assert, assertEquals, assertNotEquals, assertStringIncludes } from "@std/assert";
 import { dispatch, write } from "../../lib/install/simulation/script.ts";
-import { canonical } from "../../lib/plans/notes/content_hash.ts";
+import { canonicalText } from "../../lib/plans/notes/content_hash.ts";
 import { stateOf } from "../../lib/plans/state/state.ts";
 import { statedDoneWhen } from "../../lib/plans/notes/step_fields.ts";
 import { loadPlan } from "../../lib/plans/store/load.ts";
@@ -61,9 +61,9 @@ Deno.test("formatting changes neither a note's hash, nor its fields, nor what a 
   const before = await stepOf(NOTE);
   for (const text of [...formatted, ...linted]) {
     const step = await stepOf(text);
-    const now = canonical(step.planned);
+    const now = canonicalText(step.planned);
     assertEquals(
-      canonical(before.planned).split("\n").filter((line) => !now.includes(line)),
+      canonicalText(before.planned).split("\n").filter((line) => !now.includes(line)),
       [],
       now,
     );

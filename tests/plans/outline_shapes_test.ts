@@ -1,6 +1,6 @@
 import { assertEquals } from "@std/assert";
 import { outlineOf } from "../../lib/plans/import/outline.ts";
-import { verificationsIn } from "../../lib/plans/import/checks.ts";
+import { findChecks } from "../../lib/plans/import/checks.ts";
 import { reposOfStep } from "../../lib/plans/import/repos.ts";
 import { fixture } from "../support/workspace.ts";
 
@@ -214,7 +214,7 @@ Deno.test("verification commands are told from other commands", () => {
       ["Do not run `npm test` yet. Add `test.ts`, and run `npm run dev`.", []],
       ["```json\nnpm test\n```\nThe script is `npm test`.", []],
     ],
-    (text) => shown(verificationsIn(outlineOf(`# T\n## Task 1: A\n${text}`).steps[0].lines, true)),
+    (text) => shown(findChecks(outlineOf(`# T\n## Task 1: A\n${text}`).steps[0].lines, true)),
   );
   assertRows([
     [
@@ -227,5 +227,5 @@ Deno.test("verification commands are told from other commands", () => {
       "not npm run db:migrate",
     ]],
     ["\n**Verification:**\n- `make`\n\nLater we might\n- `make dist`", ["make"]],
-  ], (text) => shown(verificationsIn(outlineOf(`# T\n## Steps\n1. A\n${text}`).rest, false)));
+  ], (text) => shown(findChecks(outlineOf(`# T\n## Steps\n1. A\n${text}`).rest, false)));
 });

@@ -1,4 +1,9 @@
-import { bash, type Call, type ToolMove, write } from "../../lib/install/simulation/script.ts";
+import {
+  bash,
+  type PlayedCall,
+  type ToolMove,
+  write,
+} from "../../lib/install/simulation/script.ts";
 import {
   type Scratch,
   type StepRepos,
@@ -15,7 +20,7 @@ export interface Checked extends Underway {
   /** Counts the times that an executor was sent back to run its check. */
   returns(): number;
   /** Gives the latest tool call. */
-  last(): Call | undefined;
+  last(): PlayedCall | undefined;
 }
 
 export const check = (rest = ""): ToolMove => bash(`vaultgate check${rest}`);

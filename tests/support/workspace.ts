@@ -8,9 +8,9 @@ import type { Hooks } from "../../lib/claude/settings.ts";
 import { copyFolder } from "../../lib/install/setup/copy.ts";
 import { init, type InitOptions } from "../../lib/install/setup/init.ts";
 import {
-  type Call,
   dispatch,
   type Move,
+  type PlayedCall,
   type ToolMove,
 } from "../../lib/install/simulation/script.ts";
 import { StandIn } from "../../lib/install/simulation/stand_in.ts";
@@ -41,7 +41,7 @@ export interface RunResult {
 }
 
 /** A tool call from a transcript, or a hook's reply. */
-type Outcome = Reply & Partial<Call>;
+type Outcome = Reply & Partial<PlayedCall>;
 
 /** A session, with the reply of its start hook. */
 export type Session = StandIn & { started: Reply };

@@ -5,7 +5,7 @@ import { resolve } from "@std/path/posix/resolve";
 import { Failure, warnOnFailure } from "../../base/errors.ts";
 import { below, isWithin, realTarget } from "../../base/paths.ts";
 import { isFolder } from "../../base/read.ts";
-import { type Checkout, checkoutAt, findCheckout } from "../../git/work_tree.ts";
+import { findWorkTree, type WorkTree, workTreeAt } from "../../git/work_tree.ts";
 import { editsBetween, emptyTree } from "../../git/edits.ts";
 import { commitAt } from "../../git/log.ts";
 import { snapshotRepo } from "../../git/snapshot.ts";
@@ -18,13 +18,13 @@ import { CONFIG_FILE, INSTALL_FOLDER, type Workspace } from "../../workspace/wor
 import { planRepos, startingTrees } from "../coverage/baseline.ts";
 import { outputsOf } from "./outputs.ts";
 
-export interface Site {
+export interface Checkout {
   /** Its name in the ledger: the repo's, followed for a worktree by `@` and its path from the workspace. */
   key: string;
   repo: string;
   path: string;
-  checkout: Checkout;
-  /** The repo's folder from the checkout's top. */
+  workTree: WorkTree;
+  /** The repo's folder from the work tree's top. */
   folder: string;
 }
 
@@ -45,47 +45,47 @@ function fromWorkspace(root: string, folder: string): string {
 }
 
 /** The configured repos that git knows, and their worktrees that the ledger, the caller or `roots` name. */
-export function sitesOf(
+export function checkoutsOf(
   { repos, env, root: top }: Workspace,
   ledger: LedgerEvent[],
   roots: string[] = [],
-): Site[] {
+): Checkout[] {
   const recorded = ledger.flatMap((entry) => "trees" in entry ? Object.keys(entry.trees ?? {}) : [])
     .flatMap((key) => worktreeIn(key) ?? []);
-  const worktrees = [...new Set([...recorded, ...roots, findCheckout(env.cwd)?.root])].map((root) =>
-    root && checkoutAt(resolve(top!, root))
+  const worktrees = [...new Set([...recorded, ...roots, findWorkTree(env.cwd)?.root])].map((root) =>
+    root && workTreeAt(resolve(top!, root))
   );
   // A version 1 ledger goes on with the absolute paths that it has.
-  const pathOf = ({ root }: Checkout): string =>
+  const pathOf = ({ root }: WorkTree): string =>
     recorded.includes(root) ? root : fromWorkspace(top!, root);
-  return repos.flatMap(({ name, path }): Site[] => {
-    const checkout = isFolder(path) ? findCheckout(path) : undefined;
-    if (!checkout) return [];
-    const folder = below(checkout.root, path)!;
+  return repos.flatMap(({ name, path }): Checkout[] => {
+    const workTree = isFolder(path) ? findWorkTree(path) : undefined;
+    if (!workTree) return [];
+    const folder = below(workTree.root, path)!;
     const twins = worktrees.flatMap((each) =>
-      each && each.commonDir === checkout.commonDir && each.root !== checkout.root ? each : []
+      each && each.commonDir === workTree.commonDir && each.root !== workTree.root ? each : []
     );
     return [
-      { key: name, repo: name, path, checkout, folder },
+      { key: name, repo: name, path, workTree, folder },
       ...twins.map((twin) => ({
         key: `${name}@${pathOf(twin)}`,
         repo: name,
         path: resolve(twin.root, folder),
-        checkout: twin,
+        workTree: twin,
         folder,
       })),
     ];
   });
 }
 
-/** The sites of the named repos only. */
-export function sitesIn(
+/** The checkouts of the named repos only. */
+export function checkoutsIn(
   workspace: Workspace,
   ledger: LedgerEvent[],
   repos: string[],
   roots?: string[],
-): Site[] {
-  return sitesOf(workspace, ledger, roots).filter(({ repo }) => repos.includes(repo));
+): Checkout[] {
+  return checkoutsOf(workspace, ledger, roots).filter(({ repo }) => repos.includes(repo));
 }
 
 /** The workspace with the repos that the plan's steps create. */
@@ -98,11 +98,15 @@ export function withNewRepos(
   return { ...workspace, repos: [...workspace.repos, ...added] };
 }
 
-/** The sites of a plan's repos. One that has gone is an error, since no gate could tell what changed there. */
-export function planSites(workspace: Workspace, plan: Plan, repos = planRepos(plan)): Site[] {
+/** The checkouts of a plan's repos. One that has gone is an error, since no gate could tell what changed there. */
+export function planCheckouts(
+  workspace: Workspace,
+  plan: Plan,
+  repos = planRepos(plan),
+): Checkout[] {
   const all = withNewRepos(workspace, plan);
-  const sites = sitesIn(all, plan.ledger, repos);
-  for (const name of repos.filter((each) => !sites.some(({ key }) => key === each))) {
+  const checkouts = checkoutsIn(all, plan.ledger, repos);
+  for (const name of repos.filter((each) => !checkouts.some(({ key }) => key === each))) {
     const path = all.repos.find((repo) => repo.name === name)?.path;
     const wasRepo = plan.ledger.some((entry) => "trees" in entry && entry.trees?.[name]);
     if (!wasRepo && path && (isFolder(path) || plan.newRepos.includes(name))) continue;
@@ -113,15 +117,18 @@ export function planSites(workspace: Workspace, plan: Plan, repos = planRepos(pl
         `Bring it back, or have the user correct "repos" in ${CONFIG_FILE}.`,
     );
   }
-  return sites;
+  return checkouts;
 }
 
 export function planTrees(workspace: Workspace, plan: Plan, repos?: string[]): Promise<Trees> {
-  return snapshotSites(workspace, planSites(workspace, plan, repos));
+  return snapshotCheckouts(workspace, planCheckouts(workspace, plan, repos));
 }
 
-/** The paths in a site that are not its code, from the checkout's top. */
-export function leftOut({ vault, repos, root }: Workspace, { repo, folder, path }: Site): string[] {
+/** The paths in a checkout that are not its code, from the work tree's top. */
+export function excludedPaths(
+  { vault, repos, root }: Workspace,
+  { repo, folder, path }: Checkout,
+): string[] {
   const home = repos.find(({ name }) => name === repo)?.path ?? path;
   const templates = below(home, root!) === undefined
     ? []
@@ -140,37 +147,42 @@ export function leftOut({ vault, repos, root }: Workspace, { repo, folder, path 
   return [...new Set([...NOT_CODE, ...inside])].map((each) => join(folder, each));
 }
 
-/** Tells whether a path from the checkout's top is the site's code. */
-export function codeFilter(workspace: Workspace, site: Site): (path: string) => boolean {
-  const without = leftOut(workspace, site);
+/** Tells whether a path from the work tree's top is the checkout's code. */
+export function codeFilter(workspace: Workspace, checkout: Checkout): (path: string) => boolean {
+  const without = excludedPaths(workspace, checkout);
   return (path) =>
-    (!site.folder || isWithin(site.folder, path)) && !without.some((each) => isWithin(each, path));
+    (!checkout.folder || isWithin(checkout.folder, path)) &&
+    !without.some((each) => isWithin(each, path));
 }
 
-/** A path from the checkout's top, as `repo:path`. */
-export function fileName({ repo, folder }: Site, path: string): string {
+/** A path from the work tree's top, as `repo:path`. */
+export function fileName({ repo, folder }: Checkout, path: string): string {
   return `${repo}:${folder ? below(folder, path) : path}`;
 }
 
-async function snapshotSite(workspace: Workspace, site: Site): Promise<Snapshot> {
-  const [{ env }, { checkout }] = [workspace, site];
+async function snapshotCheckout(workspace: Workspace, checkout: Checkout): Promise<Snapshot> {
+  const [{ env }, { workTree }] = [workspace, checkout];
   const [tree, head] = await Promise.all([
-    snapshotRepo(workspace, checkout, {
-      always: leftOut(workspace, site),
-      untracked: outputsOf(workspace, checkout.root),
+    snapshotRepo(workspace, workTree, {
+      always: excludedPaths(workspace, checkout),
+      untracked: outputsOf(workspace, workTree.root),
     }),
-    commitAt("HEAD", { cwd: checkout.root, env }),
+    commitAt("HEAD", { cwd: workTree.root, env }),
   ]);
   return { tree, head };
 }
 
-/** The snapshots of those sites with their uncommitted files listed, so that they outlast the store. */
-export async function lasting(workspace: Workspace, sites: Site[], trees: Trees): Promise<Trees> {
-  const entries = sites.filter(({ key }) => trees[key]).map(async (site) => {
-    const { tree, head } = trees[site.key];
+/** The snapshots of those checkouts with their uncommitted files listed, so that they outlast the store. */
+export async function withDirtyFiles(
+  workspace: Workspace,
+  checkouts: Checkout[],
+  trees: Trees,
+): Promise<Trees> {
+  const entries = checkouts.filter(({ key }) => trees[key]).map(async (checkout) => {
+    const { tree, head } = trees[checkout.key];
     const [options, isCode] = [
-      await storeOptions(workspace, site.checkout),
-      codeFilter(workspace, site),
+      await storeOptions(workspace, checkout.workTree),
+      codeFilter(workspace, checkout),
     ];
     const edits = (await editsBetween(head ?? await emptyTree(options), tree, options)).filter((
       { path },
@@ -178,41 +190,48 @@ export async function lasting(workspace: Workspace, sites: Site[], trees: Trees)
     const dirty = edits.length > MAX_DIRTY
       ? undefined
       : Object.fromEntries(edits.map(({ path, after }) => [path, after]));
-    return [site.key, { tree, head, dirty }];
+    return [checkout.key, { tree, head, dirty }];
   });
   return Object.fromEntries(await Promise.all(entries));
 }
 
-/** Each site as it is now. A repo that git cannot read is an error, since no gate could tell what changed. */
-export async function snapshotSites(workspace: Workspace, sites: Site[]): Promise<Trees> {
+/** Each checkout as it is now. A repo that git cannot read is an error, since no gate could tell what changed. */
+export async function snapshotCheckouts(
+  workspace: Workspace,
+  checkouts: Checkout[],
+): Promise<Trees> {
   return Object.fromEntries(
-    await Promise.all(sites.map(async (site) => [site.key, await snapshotSite(workspace, site)])),
+    await Promise.all(
+      checkouts.map(async (
+        checkout,
+      ) => [checkout.key, await snapshotCheckout(workspace, checkout)]),
+    ),
   );
 }
 
-/** The same, but a site outside `needed` that git cannot read is left out, with a warning. */
+/** The same, but a checkout outside `needed` that git cannot read is left out, with a warning. */
 export async function snapshotAll(
   workspace: Workspace,
-  sites: Site[],
+  checkouts: Checkout[],
   needed: string[],
 ): Promise<Trees> {
-  const each = sites.map((site) => {
-    const take = (): Promise<Trees> => snapshotSites(workspace, [site]);
-    return needed.includes(site.repo)
+  const each = checkouts.map((checkout) => {
+    const take = (): Promise<Trees> => snapshotCheckouts(workspace, [checkout]);
+    return needed.includes(checkout.repo)
       ? take()
-      : warnOnFailure(workspace.env, `Cannot snapshot ${site.repo}.`, take);
+      : warnOnFailure(workspace.env, `Cannot snapshot ${checkout.repo}.`, take);
   });
   return Object.assign({}, ...await Promise.all(each));
 }
 
-/** The sites that the plan needs a base of, if it needs one. Its first base may have no site. */
-export function baselessSites(workspace: Workspace, plan: Plan): Site[] | undefined {
-  const all = sitesOf(workspace, plan.ledger);
+/** The checkouts that the plan needs a base of, if it needs one. Its first base may have no checkout. */
+export function checkoutsWithoutBase(workspace: Workspace, plan: Plan): Checkout[] | undefined {
+  const all = checkoutsOf(workspace, plan.ledger);
   if (!plan.ledger.some(({ kind }) => kind === "base" || kind === "dispatch")) return all;
   // A repo or worktree that appears during the plan's own work is reviewed whole.
   const known = startingTrees(plan.ledger);
-  const sites = all.filter(({ key, repo }) =>
+  const checkouts = all.filter(({ key, repo }) =>
     !known[key] && key === repo && !workedRepos(plan).includes(repo)
   );
-  return sites.length ? sites : undefined;
+  return checkouts.length ? checkouts : undefined;
 }

@@ -1,7 +1,7 @@
 // Where a checkout's work goes: the branch that carries it, and the one that it is to be merged into.
 import { readText } from "../../base/read.ts";
 import { slugify } from "../../base/slug.ts";
-import type { Checkout } from "../../git/work_tree.ts";
+import type { WorkTree } from "../../git/work_tree.ts";
 import { emptyTree } from "../../git/edits.ts";
 import { commitAt, mergeBase } from "../../git/log.ts";
 import { gitLines, type GitOptions, gitValue, tryGit } from "../../git/run.ts";
@@ -11,7 +11,7 @@ import { ledgerOrEmpty } from "../../ledger/events.ts";
 import type { Plan } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { planRepos, startingTrees } from "../coverage/baseline.ts";
-import { sitesIn } from "./checkouts.ts";
+import { checkoutsIn } from "./checkouts.ts";
 
 export interface Destination {
   /** The branch that is checked out. Absent when HEAD is detached. */
@@ -84,7 +84,7 @@ async function guessBase(
 /** Without a plan, it is for the branch that is checked out. */
 export async function destinationOf(
   workspace: Workspace,
-  { root }: Checkout,
+  { root }: WorkTree,
   plan?: string,
 ): Promise<Destination> {
   const options = { cwd: root, env: workspace.env };
@@ -183,8 +183,8 @@ export async function shippedSince(
 
 /** Warns if the plan's work will stack on another plan's, while the person can still go back to the trunk. */
 export function warnOfStacking(workspace: Workspace, plan: Plan): void {
-  for (const { repo, checkout } of sitesIn(workspace, [], planRepos(plan))) {
-    const branch = /^ref: refs\/heads\/(.*)/.exec(readText(`${checkout.gitDir}/HEAD`) ?? "")?.[1];
+  for (const { repo, workTree } of checkoutsIn(workspace, [], planRepos(plan))) {
+    const branch = /^ref: refs\/heads\/(.*)/.exec(readText(`${workTree.gitDir}/HEAD`) ?? "")?.[1];
     const other = planOfBranch(workspace, branch);
     if (other && other !== plan.id) {
       workspace.env.warn(

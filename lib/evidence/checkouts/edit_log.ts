@@ -8,7 +8,7 @@ import type { Trees } from "../../ledger/events.ts";
 import type { Plan } from "../../plans/state/plan.ts";
 import { EDIT_LOG, sessionFolder } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { codeFilter, fileName, planSites, type Site } from "./checkouts.ts";
+import { type Checkout, codeFilter, fileName, planCheckouts } from "./checkouts.ts";
 
 /**
  * By real path: the commit that the file's repo was at before the first edit, or empty if it had
@@ -38,48 +38,48 @@ function sessionsOf({ env }: Workspace, { ledger }: Pick<Plan, "ledger">): strin
   return [...new Set([...dispatched, ...env.session ? [env.session] : []])];
 }
 
-/** The files at a site that edit tools wrote in the plan's sessions, from the checkout's top. */
+/** The files at a checkout that edit tools wrote in the plan's sessions, from the work tree's top. */
 export function editedFiles(
   workspace: Workspace,
   plan: Pick<Plan, "ledger">,
-  site: Site,
+  checkout: Checkout,
 ): string[] {
   const logs = sessionsOf(workspace, plan).flatMap((id) =>
     Object.entries(readEditLog(workspace, id))
   );
   const paths = logs.flatMap(([path, head]) =>
-    head !== null && below(site.checkout.root, path) || []
+    head !== null && below(checkout.workTree.root, path) || []
   );
-  return [...new Set(paths)].filter(codeFilter(workspace, site));
+  return [...new Set(paths)].filter(codeFilter(workspace, checkout));
 }
 
 /** Those of them that no snapshot holds, because git ignores them or they are in a submodule. */
 export async function unseenEdits(
   workspace: Workspace,
   plan: Plan,
-  sites: Site[],
+  checkouts: Checkout[],
   trees: Trees,
 ): Promise<string[]> {
-  const names = sites.filter(({ key }) => trees[key]).map(async (site) => {
-    const present = editedFiles(workspace, plan, site).filter((path) =>
-      statOf(`${site.checkout.root}/${path}`)
+  const names = checkouts.filter(({ key }) => trees[key]).map(async (checkout) => {
+    const present = editedFiles(workspace, plan, checkout).filter((path) =>
+      statOf(`${checkout.workTree.root}/${path}`)
     );
     if (!present.length) return [];
     const entries = await entriesOf(
-      trees[site.key].tree,
-      await storeOptions(workspace, site.checkout),
+      trees[checkout.key].tree,
+      await storeOptions(workspace, checkout.workTree),
     );
-    return present.filter((path) => !entries.has(path)).map((path) => fileName(site, path));
+    return present.filter((path) => !entries.has(path)).map((path) => fileName(checkout, path));
   });
   return (await Promise.all(names)).flat();
 }
 
 /** Marks the edits in a plan's repos as answered for, once the plan is closed. */
 export async function settleEdits(workspace: Workspace, plan: Plan): Promise<void> {
-  const sites = planSites(workspace, plan);
+  const checkouts = planCheckouts(workspace, plan);
   for (const session of sessionsOf(workspace, plan)) {
     const paths = Object.keys(readEditLog(workspace, session)).filter((path) =>
-      sites.some((site) => isWithin(site.path, path))
+      checkouts.some((checkout) => isWithin(checkout.path, path))
     );
     if (paths.length) {
       await changeEditLog(workspace, session, (log) => paths.forEach((path) => log[path] = null));

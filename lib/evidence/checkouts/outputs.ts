@@ -7,7 +7,7 @@ import { entryNames } from "../../base/read.ts";
 import { remove } from "../../base/write.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
-/** The paths from each checkout's top. */
+/** The paths from each work tree's top. */
 type Outputs = Record<string, string[]>;
 
 export function checksFolder({ state }: Workspace): string {
@@ -28,19 +28,19 @@ function outputsFile(workspace: Workspace): string {
   return `${checksFolder(workspace)}/outputs/outputs.json`;
 }
 
-/** The paths, from the checkout's top. One that has been tracked since is code all the same. */
-export function outputsOf(workspace: Workspace, checkoutRoot: string): string[] {
-  return readCache<string[]>(outputsFile(workspace))[checkoutRoot] ?? [];
+/** The paths, from the work tree's top. One that has been tracked since is code all the same. */
+export function outputsOf(workspace: Workspace, workTreeRoot: string): string[] {
+  return readCache<string[]>(outputsFile(workspace))[workTreeRoot] ?? [];
 }
 
 export function changeOutputs(
   workspace: Workspace,
-  checkoutRoot: string,
+  workTreeRoot: string,
   change: (paths: string[]) => string[],
 ): Promise<void> {
   return changeJson(outputsFile(workspace), readCache<string[]>, (outputs: Outputs) => {
-    outputs[checkoutRoot] = change(outputs[checkoutRoot] ?? []);
-    if (!outputs[checkoutRoot].length) delete outputs[checkoutRoot];
+    outputs[workTreeRoot] = change(outputs[workTreeRoot] ?? []);
+    if (!outputs[workTreeRoot].length) delete outputs[workTreeRoot];
   });
 }
 

@@ -8,11 +8,11 @@ import { type CheckResult, type Review, type Trees, worktreeIn } from "../../led
 import { dispatchesOn, type Plan, type Step } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { planRepos } from "../coverage/baseline.ts";
-import { packageFolder, runsIn } from "./results.ts";
-import { type CheckStatus, checkStatuses, isOwed, isSameCode } from "./status.ts";
+import { packageFolder, readCheckRuns } from "./results.ts";
+import { blocksApproval, type CheckStatus, checkStatuses, isSameCode } from "./status.ts";
 import { presentOutputs } from "./watch.ts";
 import { failedCommands } from "./failed_commands.ts";
-import { type Site, sitesIn } from "../checkouts/checkouts.ts";
+import { type Checkout, checkoutsIn } from "../checkouts/checkouts.ts";
 
 const SHOWN_RUNS = 6;
 const SHOWN_FAILURES = 4;
@@ -35,7 +35,7 @@ export interface CheckEvidence {
 }
 
 /** A folder from the workspace's top. */
-export function folderName({ root }: Workspace, folder: string): string {
+export function describeFolder({ root }: Workspace, folder: string): string {
   return relative(root!, folder) || "the workspace's top";
 }
 
@@ -43,9 +43,9 @@ function quoted(command: string, length = 120): string {
   return `\`${clip(oneLine(findSecrets(command).text), length)}\``;
 }
 
-export function statusText(workspace: Workspace, status: CheckStatus): string {
+export function describeCheckStatus(workspace: Workspace, status: CheckStatus): string {
   const { check, place, result, run, failsOnBase } = status;
-  const where = folderName(workspace, run?.folder ?? place.path);
+  const where = describeFolder(workspace, run?.folder ?? place.path);
   const elsewhere = run && below(place.path, run.folder) === undefined
     ? ` (for ${place.repo})`
     : "";
@@ -65,14 +65,14 @@ function runLines(
   step: Step | undefined,
   repos: string[],
 ): string[] {
-  const runs = repos.flatMap((repo) => runsIn(workspace, repo))
+  const runs = repos.flatMap((repo) => readCheckRuns(workspace, repo))
     .filter((run) => run.plan === plan.id && run.step === step?.key)
     .sort((a, b) => inOrder(a.at, b.at));
   // A run that speaks for several repos is recorded in each.
   const distinct = [...new Map(runs.map((run) => [run.at + run.folder, run])).values()];
   const lines = distinct.slice(-SHOWN_RUNS).map(({ command, line, folder, passed }) => {
     const through = line && !line.includes(command) ? `, by ${quoted(line)}` : "";
-    const where = folderName(workspace, folder);
+    const where = describeFolder(workspace, folder);
     return `- ${quoted(through ? command : line ?? command)} in ${where}${through}: ${
       passed ? "passed" : "FAILED"
     }`;
@@ -96,16 +96,16 @@ function failureLines(workspace: Workspace, plan: Plan, step: Step): string[] {
     ...shown.map(({ command, folder }) =>
       `- ${quoted(command)} ${
         folder
-          ? `in ${folderName(workspace, folder)}`
+          ? `in ${describeFolder(workspace, folder)}`
           : "was denied by the permissions, and never ran"
       }`
     ),
   ];
 }
 
-export async function outputNames(workspace: Workspace, sites: Site[]): Promise<string[]> {
-  const names = sites.map(async (site) =>
-    (await presentOutputs(workspace, site)).map((file) => oneLine(`${site.repo}:${file}`))
+export async function outputNames(workspace: Workspace, checkouts: Checkout[]): Promise<string[]> {
+  const names = checkouts.map(async (checkout) =>
+    (await presentOutputs(workspace, checkout)).map((file) => oneLine(`${checkout.repo}:${file}`))
   );
   return (await Promise.all(names)).flat();
 }
@@ -117,7 +117,7 @@ async function outputLines(
   trees: Trees,
 ): Promise<string[]> {
   const worktrees = Object.keys(trees).flatMap((key) => worktreeIn(key) ?? []);
-  const names = await outputNames(workspace, sitesIn(workspace, plan.ledger, repos, worktrees));
+  const names = await outputNames(workspace, checkoutsIn(workspace, plan.ledger, repos, worktrees));
   const lead = "Untracked files that a check created, which are not shown and never ship";
   return names.length ? [`${lead}: ${someOf(names, 8)}.`] : [];
 }
@@ -127,7 +127,7 @@ async function wasSettled(
   workspace: Workspace,
   plan: Plan,
   step: Step,
-  { result, place: { site } }: CheckStatus,
+  { result, place: { checkout } }: CheckStatus,
   trees: Trees,
 ): Promise<boolean> {
   const approvals = plan.ledger.filter((entry) =>
@@ -136,10 +136,16 @@ async function wasSettled(
     .filter((entry) => entry.kind === "review" ? entry.verdict === "approved" : entry.trees);
   const own = approvals.findLast(({ note }) => note === step.key);
   if (!own || (own.kind === "review" && result !== "stale")) return false;
-  if (!site) return true;
-  const last = approvals.findLast((entry) => entry.trees?.[site.key]);
-  return last !== undefined && site.key in trees &&
-    await isSameCode(workspace, plan, site, { ...last.trees![site.key], at: last.at }, trees);
+  if (!checkout) return true;
+  const last = approvals.findLast((entry) => entry.trees?.[checkout.key]);
+  return last !== undefined && checkout.key in trees &&
+    await isSameCode(
+      workspace,
+      plan,
+      checkout,
+      { ...last.trees![checkout.key], at: last.at },
+      trees,
+    );
 }
 
 /** The evidence for the code in `trees`. Without a step it is for the whole plan. */
@@ -152,7 +158,7 @@ export async function checkEvidence(
   const repos = step?.repos ?? planRepos(plan);
   const statuses = await checkStatuses(workspace, plan, step, trees);
   const owed: CheckStatus[] = [];
-  for (const status of statuses.filter(isOwed)) {
+  for (const status of statuses.filter(blocksApproval)) {
     if (!step || !await wasSettled(workspace, plan, step, status, trees)) owed.push(status);
   }
   const call = `vaultgate check ${plan.id}${step ? ` --step ${step.id}` : ""}`;
@@ -161,14 +167,14 @@ export async function checkEvidence(
       .find(Boolean);
   const run = `\`${folder ? `cd ${shellQuote(folder)} && ` : ""}${call}\``;
   // An objection goes in the vault, which holds no absolute path.
-  const from = folder ? ` in ${folderName(workspace, folder)}` : "";
+  const from = folder ? ` in ${describeFolder(workspace, folder)}` : "";
   const unchecked = repos.filter((repo) => !statuses.some(({ place }) => place.repo === repo));
   const none = step?.noCheck
     ? 'The step opts out of checks, with "Check: none".'
     : `No check is set for ${unchecked.join(", ")}.`;
   return {
     lines: [
-      ...statuses.map((status) => statusText(workspace, status)),
+      ...statuses.map((status) => describeCheckStatus(workspace, status)),
       ...unchecked.length ? [none] : [],
       ...owed.length
         ? [`Run ${run} before you answer. An approval counts only once it passes.`]
@@ -178,7 +184,9 @@ export async function checkEvidence(
       ...await outputLines(workspace, plan, repos, trees),
     ],
     objections: owed.map((status) =>
-      `${statusText(workspace, status)} It must pass after the last edit: run \`${call}\`${from}.`
+      `${
+        describeCheckStatus(workspace, status)
+      } It must pass after the last edit: run \`${call}\`${from}.`
     ),
     failed: owed.some(({ result }) => result === "failed"),
     results: statuses.map(({ place: { repo }, check, result }) => (

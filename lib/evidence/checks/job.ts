@@ -10,7 +10,7 @@ import { remove, writeFile } from "../../base/write.ts";
 import { SOURCE } from "../../workspace/source.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { codeAt } from "./results.ts";
-import { type Job, jobFiles, type TaskResult } from "./worker.ts";
+import { type CheckJob, jobFiles, type TaskResult } from "./worker.ts";
 import { checksFolder } from "../checkouts/outputs.ts";
 
 export interface JobResult extends TaskResult {
@@ -44,7 +44,7 @@ async function startWorker({ root, state }: Workspace, folder: string): Promise<
 /** Waits for the worker. Ctrl-C does not reach its group, so it is passed on. */
 async function resultsOf(
   folder: string,
-  { runner }: Job,
+  { runner }: CheckJob,
   group?: number,
 ): Promise<TaskResult[] | undefined> {
   const read = (): TaskResult[] | undefined =>
@@ -63,7 +63,7 @@ async function resultsOf(
 }
 
 /** A result for each task. One that an earlier call began and never read is used, if it still holds. */
-export async function runJob(workspace: Workspace, job: Job): Promise<JobResult[]> {
+export async function runJob(workspace: Workspace, job: CheckJob): Promise<JobResult[]> {
   const jobs = `${checksFolder(workspace)}/jobs`;
   const key = JSON.stringify([job.occasion.plan, job.occasion.step, job.tasks]);
   const folder = `${jobs}/${await digest(key)}`;

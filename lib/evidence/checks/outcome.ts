@@ -3,11 +3,11 @@ import { relative } from "@std/path/posix/relative";
 import type { CheckResult, Report, Trees } from "../../ledger/events.ts";
 import type { Plan } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { placeAround, placesOf } from "./targets.ts";
+import { findInnermost, listCheckTargets } from "./targets.ts";
 import { codeAt, recordRun } from "./results.ts";
-import { checkStatuses, isOwed } from "./status.ts";
-import { statusText } from "./evidence.ts";
-import { sitesOf, snapshotAll, withNewRepos } from "../checkouts/checkouts.ts";
+import { blocksApproval, checkStatuses } from "./status.ts";
+import { describeCheckStatus } from "./evidence.ts";
+import { checkoutsOf, snapshotAll, withNewRepos } from "../checkouts/checkouts.ts";
 
 /** What was seen of an executor while it worked. */
 export interface Observed {
@@ -21,7 +21,7 @@ export interface Observed {
   checked?: Record<string, { result: CheckResult; trees: Trees }>;
 }
 
-export interface Outcome {
+export interface ExecutorOutcome {
   trees: Trees;
   /** For the receipt: the first check that has not passed, else the first. */
   check?: Report["check"];
@@ -33,11 +33,11 @@ export interface Outcome {
 /** Moves the results that an earlier release kept in the run to where they are now kept. */
 async function adoptResults(workspace: Workspace, run: Observed, plan: Plan): Promise<void> {
   for (const [folder, { result, trees }] of Object.entries(run.checked ?? {})) {
-    const all = placesOf(workspace, plan, run.repos, run.worktrees);
-    const around = placeAround(all, folder);
+    const all = listCheckTargets(workspace, plan, run.repos, run.worktrees);
+    const around = findInnermost(all, folder);
     const places = around ? [around] : all;
     const now = await codeAt(workspace, places);
-    const code = places.map(({ site }, at) => site ? trees[site.key] : now[at]);
+    const code = places.map(({ checkout }, at) => checkout ? trees[checkout.key] : now[at]);
     await recordRun(
       workspace,
       { plan: plan.id, step: run.note },
@@ -49,9 +49,13 @@ async function adoptResults(workspace: Workspace, run: Observed, plan: Plan): Pr
   delete run.checked;
 }
 
-export async function outcomeOf(workspace: Workspace, run: Observed, plan: Plan): Promise<Outcome> {
-  const sites = sitesOf(withNewRepos(workspace, plan), plan.ledger, run.worktrees);
-  const trees = await snapshotAll(workspace, sites, run.repos);
+export async function outcomeOf(
+  workspace: Workspace,
+  run: Observed,
+  plan: Plan,
+): Promise<ExecutorOutcome> {
+  const checkouts = checkoutsOf(withNewRepos(workspace, plan), plan.ledger, run.worktrees);
+  const trees = await snapshotAll(workspace, checkouts, run.repos);
   await adoptResults(workspace, run, plan);
   const step = plan.steps.find(({ key }) => key === run.note);
   const statuses = step ? await checkStatuses(workspace, plan, step, trees) : [];
@@ -64,7 +68,7 @@ export async function outcomeOf(workspace: Workspace, run: Observed, plan: Plan)
       result: first.result,
       where: folder && relative(workspace.root!, folder) || undefined,
     },
-    lines: statuses.map((status) => statusText(workspace, status)),
-    owed: statuses.filter(isOwed).map((status) => statusText(workspace, status)),
+    lines: statuses.map((status) => describeCheckStatus(workspace, status)),
+    owed: statuses.filter(blocksApproval).map((status) => describeCheckStatus(workspace, status)),
   };
 }

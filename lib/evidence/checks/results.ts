@@ -6,9 +6,9 @@ import { writeFile } from "../../base/write.ts";
 import type { Snapshot } from "../../ledger/events.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { splitCd } from "./command.ts";
-import type { CheckTask, Place } from "./targets.ts";
+import type { CheckTarget, CheckTask } from "./targets.ts";
 import { checksFolder, uneditedFile } from "../checkouts/outputs.ts";
-import { snapshotSites } from "../checkouts/checkouts.ts";
+import { snapshotCheckouts } from "../checkouts/checkouts.ts";
 
 const KEPT_RUNS = 200;
 
@@ -41,7 +41,7 @@ function read(path: string): { runs: CheckRun[] } {
 }
 
 /** The latest comes last. */
-export function runsIn(workspace: Workspace, repo: string): CheckRun[] {
+export function readCheckRuns(workspace: Workspace, repo: string): CheckRun[] {
   return read(runsFile(workspace, repo)).runs;
 }
 
@@ -50,9 +50,9 @@ export function packageFolder(
   workspace: Workspace,
   plan: string,
   command: string,
-  { repo, path }: Place,
+  { repo, path }: CheckTarget,
 ): string | undefined {
-  const last = runsIn(workspace, repo).findLast((run) =>
+  const last = readCheckRuns(workspace, repo).findLast((run) =>
     run.passed && run.plan === plan && run.command === command && run.place === path
   );
   return last && below(path, last.folder) && !splitCd(command).dir ? last.folder : undefined;
@@ -64,9 +64,9 @@ export function folderToken(workspace: Workspace, repo: string): string | undefi
 }
 
 /** The code at each place as it is now. */
-export function codeAt(workspace: Workspace, places: Place[]): Promise<Snapshot[]> {
-  return Promise.all(places.map(async ({ repo, site }) => {
-    if (site) return (await snapshotSites(workspace, [site]))[site.key];
+export function codeAt(workspace: Workspace, places: CheckTarget[]): Promise<Snapshot[]> {
+  return Promise.all(places.map(async ({ repo, checkout }) => {
+    if (checkout) return (await snapshotCheckouts(workspace, [checkout]))[checkout.key];
     const kept = folderToken(workspace, repo);
     const tree = kept ?? crypto.randomUUID();
     if (!kept) writeFile(uneditedFile(workspace, repo), tree);

@@ -5,15 +5,15 @@ import { type CheckResult, type Trees, worktreeIn } from "../../ledger/events.ts
 import type { Plan, Step } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { type Baseline, startingTrees } from "../coverage/baseline.ts";
-import { type Place, placesOf, workedPlaces } from "./targets.ts";
-import { type CheckRun, folderToken, runsIn } from "./results.ts";
+import { type CheckTarget, listCheckTargets, targetsWithWork } from "./targets.ts";
+import { type CheckRun, folderToken, readCheckRuns } from "./results.ts";
 import { changedByNobodyElse } from "../coverage/other_plans.ts";
-import type { Site } from "../checkouts/checkouts.ts";
+import type { Checkout } from "../checkouts/checkouts.ts";
 import { type WantedCheck, wantedChecks } from "./wanted.ts";
 
 export interface CheckStatus {
   check: WantedCheck;
-  place: Place;
+  place: CheckTarget;
   result: CheckResult;
   /** The run that gives the result. */
   run?: CheckRun;
@@ -21,22 +21,23 @@ export interface CheckStatus {
   failsOnBase: boolean;
 }
 
-/** Whether the site's code is as it was, apart from pulls and other plans' work. */
+/** Whether the checkout's code is as it was, apart from pulls and other plans' work. */
 export async function isSameCode(
   workspace: Workspace,
   plan: Plan,
-  site: Site,
+  checkout: Checkout,
   then: Baseline,
   now: Trees,
 ): Promise<boolean> {
-  return !(await changedByNobodyElse(workspace, plan.id, site, then, now[site.key])).edits.length;
+  return !(await changedByNobodyElse(workspace, plan.id, checkout, then, now[checkout.key])).edits
+    .length;
 }
 
 /** The passes that the ledger holds. They are all that another machine has. */
 function receiptedRuns(
   plan: Plan,
   { command }: WantedCheck,
-  { repo, path, site }: Place,
+  { repo, path, checkout }: CheckTarget,
 ): CheckRun[] {
   // The ledger has the command with any credential masked.
   const { text } = findSecrets(command);
@@ -50,7 +51,7 @@ function receiptedRuns(
         )
       );
     if (!results.some((each) => each?.command === text && each.result === "passed")) return [];
-    const on = [site && entry.trees?.[site.key]].flatMap((each) => each ?? []);
+    const on = [checkout && entry.trees?.[checkout.key]].flatMap((each) => each ?? []);
     const { at, note: step } = entry;
     return [{ plan: plan.id, step, command, folder: path, place: path, passed: true, on, at }];
   });
@@ -60,18 +61,18 @@ async function statusAt(
   workspace: Workspace,
   plan: Plan,
   step: Step | undefined,
-  [check, place]: [WantedCheck, Place],
+  [check, place]: [WantedCheck, CheckTarget],
   now: Trees,
 ): Promise<CheckStatus> {
-  const { repo, path, site } = place;
+  const { repo, path, checkout } = place;
   // The same words in a subfolder test less than a default does.
-  const seen = runsIn(workspace, repo).filter((run) =>
+  const seen = readCheckRuns(workspace, repo).filter((run) =>
     run.command === check.command && (check.own || run.folder === run.place)
   );
   const lastOn = (runs: CheckRun[], tree?: string): CheckRun | undefined =>
     runs.findLast(({ on }) => on.some((each) => each.tree === tree));
   const base = startingTrees(plan.ledger);
-  const onBase = lastOn(seen, (base[site?.key ?? repo] ?? base[repo])?.tree);
+  const onBase = lastOn(seen, (base[checkout?.key ?? repo] ?? base[repo])?.tree);
   const receipted = receiptedRuns(plan, check, place);
   const hasPassed = [...receipted, ...seen].some((run) => run.passed && run.plan === plan.id);
   const status = (result: CheckResult, run?: CheckRun): CheckStatus => (
@@ -81,16 +82,22 @@ async function statusAt(
   const isThisStep = (run: CheckRun): boolean => isOurs(run) && (!step || run.step === step.key);
 
   // Without git a shell's edits cannot be seen, so an earlier step's run proves nothing.
-  const exact = site
-    ? lastOn([...receipted, ...seen], now[site.key]?.tree)
+  const exact = checkout
+    ? lastOn([...receipted, ...seen], now[checkout.key]?.tree)
     : lastOn(seen.filter(isThisStep), folderToken(workspace, repo));
   if (exact) return status(exact.passed ? "passed" : "failed", exact);
   const last = seen.findLast(isOurs) ?? receipted.at(-1);
   if (!last) return status("missing");
   const then = last.on.at(-1);
-  const holds = site
-    ? then && now[site.key] &&
-      await isSameCode(workspace, plan, site, { ...then, at: timestamp(new Date(last.at)) }, now)
+  const holds = checkout
+    ? then && now[checkout.key] &&
+      await isSameCode(
+        workspace,
+        plan,
+        checkout,
+        { ...then, at: timestamp(new Date(last.at)) },
+        now,
+      )
     : receipted.includes(last) && isThisStep(last);
   if (!holds && !isThisStep(last)) return status("missing");
   return status(!last.passed ? "failed" : holds ? "passed" : "stale", last);
@@ -106,14 +113,14 @@ export function checkStatuses(
   const worktrees = Object.keys(now).flatMap((key) => worktreeIn(key) ?? []);
   return Promise.all(
     wantedChecks(workspace, plan, step).flatMap((check) => {
-      const places = placesOf(workspace, plan, check.repos, worktrees);
-      return workedPlaces(workspace, plan, step, places, now)
+      const places = listCheckTargets(workspace, plan, check.repos, worktrees);
+      return targetsWithWork(workspace, plan, step, places, now)
         .map((place) => statusAt(workspace, plan, step, [check, place], now));
     }),
   );
 }
 
 /** Whether the check stands in the way of an approval. */
-export function isOwed({ check, result, failsOnBase }: CheckStatus): boolean {
+export function blocksApproval({ check, result, failsOnBase }: CheckStatus): boolean {
   return result !== "passed" && !failsOnBase && !check.superseded;
 }

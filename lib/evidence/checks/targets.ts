@@ -7,14 +7,14 @@ import { dispatchesOn, type Plan, type Step } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { startingTrees } from "../coverage/baseline.ts";
 import { splitCd } from "./command.ts";
-import { type Site, sitesIn, withNewRepos } from "../checkouts/checkouts.ts";
+import { type Checkout, checkoutsIn, withNewRepos } from "../checkouts/checkouts.ts";
 import type { WantedCheck } from "./wanted.ts";
 
-/** A checkout of a repo, or a repo's folder that git does not know, which has no `site`. */
-export interface Place {
+/** A checkout of a repo, or a repo's folder that git does not know, which has no `checkout`. */
+export interface CheckTarget {
   repo: string;
   path: string;
-  site?: Site;
+  checkout?: Checkout;
 }
 
 /** One run of a check. */
@@ -23,27 +23,27 @@ export interface CheckTask {
   /** What the shell is given in `folder`. */
   script: string;
   folder: string;
-  places: Place[];
+  places: CheckTarget[];
 }
 
 /** Each place of the repos. `worktrees` adds some that the ledger does not name yet. */
-export function placesOf(
+export function listCheckTargets(
   configured: Workspace,
   plan: Plan,
   repos: string[],
   worktrees: string[],
-): Place[] {
+): CheckTarget[] {
   const workspace = withNewRepos(configured, plan);
-  const sites = sitesIn(workspace, plan.ledger, repos, worktrees);
-  return repos.flatMap((repo): Place[] => {
-    const own = sites.filter((site) => site.repo === repo);
-    if (own.length) return own.map((site) => ({ repo, path: site.path, site }));
+  const checkouts = checkoutsIn(workspace, plan.ledger, repos, worktrees);
+  return repos.flatMap((repo): CheckTarget[] => {
+    const own = checkouts.filter((checkout) => checkout.repo === repo);
+    if (own.length) return own.map((checkout) => ({ repo, path: checkout.path, checkout }));
     return workspace.repos.filter(({ name }) => name === repo).map(({ path }) => ({ repo, path }));
   });
 }
 
 /** The innermost of the places that holds the folder. */
-export function placeAround<T extends { path: string }>(
+export function findInnermost<T extends { path: string }>(
   places: T[],
   folder: string,
 ): T | undefined {
@@ -52,27 +52,32 @@ export function placeAround<T extends { path: string }>(
 }
 
 /** Of a repo's checkouts, those with the work in them, since a run in another does not test it. */
-export function workedPlaces(
+export function targetsWithWork(
   { env }: Workspace,
   plan: Plan,
   step: Step | undefined,
-  places: Place[],
+  places: CheckTarget[],
   now: Trees,
-): Place[] {
+): CheckTarget[] {
   const start =
     (step && dispatchesOn(plan, step.key).find(({ role }) => role === "executor")?.trees) ??
       startingTrees(plan.ledger);
   return [...Map.groupBy(places, ({ repo }) => repo).values()].flatMap((own) => {
-    const known = own.filter(({ site }) => site && now[site.key]);
-    const changed = known.filter(({ site }) => now[site!.key].tree !== start[site!.key]?.tree);
-    return changed.length ? changed : [placeAround(known, env.cwd) ?? own[0]];
+    const known = own.filter(({ checkout }) => checkout && now[checkout.key]);
+    const changed = known.filter(({ checkout }) =>
+      now[checkout!.key].tree !== start[checkout!.key]?.tree
+    );
+    return changed.length ? changed : [findInnermost(known, env.cwd) ?? own[0]];
   });
 }
 
 /** The runs of a check that opens with `cd DIR &&`: one, unless DIR's repo has several places. */
-function movedTasks(workspace: Workspace, command: string, places: Place[]): CheckTask[] {
+function movedTasks(workspace: Workspace, command: string, places: CheckTarget[]): CheckTask[] {
   const { dir, rest: script } = splitCd(command);
-  const tasksFor = (repo: string | undefined, folderIn: (place: Place) => string): CheckTask[] =>
+  const tasksFor = (
+    repo: string | undefined,
+    folderIn: (place: CheckTarget) => string,
+  ): CheckTask[] =>
     places.filter((place) => place.repo === repo).map((place) => ({
       command,
       script,
@@ -80,7 +85,7 @@ function movedTasks(workspace: Workspace, command: string, places: Place[]): Che
       places: [place, ...places.filter((other) => other.repo !== repo)],
     }));
   const folder = realTarget(resolve(workspace.root!, dir!));
-  const home = placeAround(workspace.repos, folder);
+  const home = findInnermost(workspace.repos, folder);
   const inHome = tasksFor(home?.name, ({ path }) => resolve(path, below(home!.path, folder)!));
   if (inHome.some((task) => isFolder(task.folder))) return inHome;
   const holder = isFolder(folder)
@@ -95,13 +100,13 @@ function movedTasks(workspace: Workspace, command: string, places: Place[]): Che
 export function tasksOf(
   workspace: Workspace,
   { command, repos, own }: WantedCheck,
-  all: Place[],
+  all: CheckTarget[],
   cwd: string,
 ): CheckTask[] {
   const places = all.filter(({ repo }) => repos.includes(repo));
   if (own && splitCd(command).dir) return movedTasks(workspace, command, places);
   // A repo may hold another repo, or a worktree of its own.
-  const around = placeAround([...workspace.repos, ...all], cwd)?.path;
+  const around = findInnermost([...workspace.repos, ...all], cwd)?.path;
   return places.map((place) => (
     {
       command,

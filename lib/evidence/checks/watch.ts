@@ -5,29 +5,29 @@ import { entryNames, readText, statOf } from "../../base/read.ts";
 import { remove } from "../../base/write.ts";
 import { git } from "../../git/run.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { Place } from "./targets.ts";
+import type { CheckTarget } from "./targets.ts";
 import { changeOutputs, outputsOf, tellWatch, watchesFolder } from "../checkouts/outputs.ts";
-import type { Site } from "../checkouts/checkouts.ts";
+import type { Checkout } from "../checkouts/checkouts.ts";
 
 /** A check that was killed, or refused at its prompt, leaves its watch behind. */
 const ABANDONED_MS = 24 * 60 * 60 * 1000;
 
 export interface Watch {
   file: string;
-  /** The files that each site had, by its key. */
+  /** The files that each checkout had, by its key. */
   before: Record<string, string[]>;
 }
 
 /** Opens a watch's file. The paths that others write follow it, and a NUL ends each. */
 interface Header {
-  sites: Site[];
+  checkouts: Checkout[];
   untracked: string[];
 }
 
 /** The checkout's files that are not ignored, from its top. */
 async function filesOf(
   { env, vault }: Workspace,
-  { checkout: { root }, path: top }: Site,
+  { workTree: { root }, path: top }: Checkout,
   which: "all" | "untracked",
 ): Promise<string[]> {
   const flags = which === "all" ? "-zoc" : "-zo";
@@ -39,24 +39,28 @@ async function filesOf(
   );
 }
 
-async function untrackedIn(workspace: Workspace, sites: Site[]): Promise<string[]> {
-  const each = sites.map(async (site) =>
-    (await filesOf(workspace, site, "untracked")).map((file) => `${site.checkout.root}/${file}`)
+async function untrackedIn(workspace: Workspace, checkouts: Checkout[]): Promise<string[]> {
+  const each = checkouts.map(async (checkout) =>
+    (await filesOf(workspace, checkout, "untracked")).map((file) =>
+      `${checkout.workTree.root}/${file}`
+    )
   );
   return (await Promise.all(each)).flat();
 }
 
-export async function beginWatch(workspace: Workspace, places: Place[]): Promise<Watch> {
+export async function beginWatch(workspace: Workspace, places: CheckTarget[]): Promise<Watch> {
   const folder = watchesFolder(workspace);
   const oldest = workspace.env.now().getTime() - ABANDONED_MS;
   for (const path of entryNames(folder).map((name) => `${folder}/${name}`)) {
     if (Number(statOf(path)?.mtime) < oldest) remove(path);
   }
   const before: Watch["before"] = {};
-  const sites = places.flatMap(({ site }) => site ?? []);
-  for (const site of sites) before[site.key] = await filesOf(workspace, site, "all");
+  const checkouts = places.flatMap(({ checkout }) => checkout ?? []);
+  for (const checkout of checkouts) {
+    before[checkout.key] = await filesOf(workspace, checkout, "all");
+  }
   const file = `${folder}/${crypto.randomUUID()}`;
-  const header: Header = { sites, untracked: await untrackedIn(workspace, sites) };
+  const header: Header = { checkouts, untracked: await untrackedIn(workspace, checkouts) };
   Deno.mkdirSync(folder, { recursive: true });
   Deno.writeTextFileSync(file, `${JSON.stringify(header)}\0`);
   return { file, before };
@@ -66,20 +70,21 @@ export async function beginWatch(workspace: Workspace, places: Place[]): Promise
 export async function endWatch(
   workspace: Workspace,
   { file, before }: Watch,
-  places: Place[],
+  places: CheckTarget[],
 ): Promise<Set<string>> {
   const others = new Set<string>();
   const readOthers = (): void =>
     readText(file, Infinity)?.split("\0").slice(1).forEach((path) => path && others.add(path));
-  for (const site of places.flatMap(({ site }) => site ?? [])) {
-    const { root } = site.checkout;
+  for (const checkout of places.flatMap(({ checkout }) => checkout ?? [])) {
+    const { root } = checkout.workTree;
     const [known, untracked] = [
-      new Set(before[site.key]),
-      await filesOf(workspace, site, "untracked"),
+      new Set(before[checkout.key]),
+      await filesOf(workspace, checkout, "untracked"),
     ];
     readOthers();
     const isCreated = (path: string): boolean =>
-      !known.has(path) && isWithin(site.path, `${root}/${path}`) && !others.has(`${root}/${path}`);
+      !known.has(path) && isWithin(checkout.path, `${root}/${path}`) &&
+      !others.has(`${root}/${path}`);
     await changeOutputs(workspace, root, (paths) => {
       const earlier = new Set(paths);
       return untracked.filter((path) => earlier.has(path) || isCreated(path));
@@ -98,19 +103,19 @@ export async function claimNewFiles(workspace: Workspace, repos?: string[]): Pro
   const folder = watchesFolder(workspace);
   for (const file of entryNames(folder).map((name) => `${folder}/${name}`)) {
     const [header, ...claimed] = readText(file, Infinity)?.split("\0") ?? [];
-    const { sites = [], untracked = [] } = (tryObject(header ?? "") ?? {}) as Partial<Header>;
+    const { checkouts = [], untracked = [] } = (tryObject(header ?? "") ?? {}) as Partial<Header>;
     const known = new Set([...untracked, ...claimed]);
-    const reached = sites.filter(({ repo }) => repos?.includes(repo) ?? true);
+    const reached = checkouts.filter(({ repo }) => repos?.includes(repo) ?? true);
     tellWatch(file, (await untrackedIn(workspace, reached)).filter((path) => !known.has(path)));
   }
 }
 
-/** The site's outputs that are there and still untracked, from the repo's top. */
-export async function presentOutputs(workspace: Workspace, site: Site): Promise<string[]> {
-  const outputs = new Set(outputsOf(workspace, site.checkout.root));
+/** The checkout's outputs that are there and still untracked, from the repo's top. */
+export async function presentOutputs(workspace: Workspace, checkout: Checkout): Promise<string[]> {
+  const outputs = new Set(outputsOf(workspace, checkout.workTree.root));
   if (!outputs.size) return [];
-  const prefix = site.folder && `${site.folder}/`;
-  return (await filesOf(workspace, site, "untracked"))
+  const prefix = checkout.folder && `${checkout.folder}/`;
+  return (await filesOf(workspace, checkout, "untracked"))
     .filter((file) => outputs.has(file) && file.startsWith(prefix))
     .map((file) => file.slice(prefix.length));
 }

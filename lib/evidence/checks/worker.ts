@@ -9,7 +9,7 @@ import { storeOptions } from "../../git/store.ts";
 import type { Snapshot } from "../../ledger/events.ts";
 import { runnerFolder } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { CheckTask, Place } from "./targets.ts";
+import type { CheckTarget, CheckTask } from "./targets.ts";
 import { codeAt, type Occasion, recordRun } from "./results.ts";
 import { beginWatch, endWatch } from "./watch.ts";
 import { checksFolder } from "../checkouts/outputs.ts";
@@ -22,7 +22,7 @@ const SHELL = 'exec >"$3" 2>&1; cd "$1" && exec "$(command -v bash || echo sh)" 
 /** The log of the check that this process started last. */
 let lastLog = "";
 
-export interface Job {
+export interface CheckJob {
   occasion: Occasion;
   tasks: CheckTask[];
   /** The session of the `plan:run` that it belongs to. */
@@ -58,16 +58,16 @@ function newLog(workspace: Workspace): string {
 /** The real paths of the files that differ. */
 async function changedBetween(
   workspace: Workspace,
-  places: Place[],
+  places: CheckTarget[],
   before: Snapshot[],
   after: Snapshot[],
 ): Promise<string[]> {
-  const changed = places.map(async ({ path, site }, at) => {
+  const changed = places.map(async ({ path, checkout }, at) => {
     if (before[at].tree === after[at].tree) return [];
-    if (!site) return [path];
-    const options = await storeOptions(workspace, site.checkout);
+    if (!checkout) return [path];
+    const options = await storeOptions(workspace, checkout.workTree);
     const edits = await editsBetween(before[at].tree, after[at].tree, options);
-    return edits.map((edit) => `${site.checkout.root}/${edit.path}`);
+    return edits.map((edit) => `${checkout.workTree.root}/${edit.path}`);
   });
   return (await Promise.all(changed)).flat();
 }
@@ -127,10 +127,14 @@ function endWithRunner(
 }
 
 /** Does the job in `folder`. Holding the folder's lock is what shows that it is running. */
-export function work(workspace: Workspace, folder: string, started: () => void): Promise<void> {
+export function runCheckJob(
+  workspace: Workspace,
+  folder: string,
+  started: () => void,
+): Promise<void> {
   return withLock(folder, async () => {
     const files = jobFiles(folder);
-    const { occasion, tasks, runner } = readObject(files.job) as unknown as Job;
+    const { occasion, tasks, runner } = readObject(files.job) as unknown as CheckJob;
     if (runner) endWithRunner(workspace, runner, files);
     started();
     const results: TaskResult[] = [];

@@ -15,12 +15,12 @@ import { uncovered } from "./coverage.ts";
 import { readEditLog } from "../checkouts/edit_log.ts";
 import { isLocal, type OtherPlan, otherPlans } from "./other_plans.ts";
 import {
-  baselessSites,
+  type Checkout,
+  checkoutsWithoutBase,
   codeFilter,
   fileName,
-  lasting,
-  type Site,
   snapshotAll,
+  withDirtyFiles,
 } from "../checkouts/checkouts.ts";
 
 /** The base names this many files that were uncommitted. */
@@ -31,7 +31,7 @@ const RECENT_PLANS = 20;
 /** The files that the session wrote with edit tools, each as it was before. */
 async function editedEarlier(
   workspace: Workspace,
-  site: Site,
+  checkout: Checkout,
   now: Snapshot,
   options: GitOptions,
 ): Promise<FileEdit[]> {
@@ -39,23 +39,23 @@ async function editedEarlier(
   const edits: FileEdit[] = [];
   for (
     const [head, files] of Map.groupBy(
-      log.filter(([path]) => isWithin(site.path, path)),
+      log.filter(([path]) => isWithin(checkout.path, path)),
       ([, head]) => head,
     )
   ) {
     if (head === null) continue;
-    const paths = new Set(files.map(([path]) => below(site.checkout.root, path)));
+    const paths = new Set(files.map(([path]) => below(checkout.workTree.root, path)));
     const since = await editsIfKept(head || await emptyTree(options), now.tree, options);
     edits.push(...since.filter(({ path }) => paths.has(path)));
   }
   return edits;
 }
 
-/** What the open plans of this machine have yet to get reviewed, by site. */
+/** What the open plans of this machine have yet to get reviewed, by checkout. */
 async function owedByOthers(
   workspace: Workspace,
   plans: OtherPlan[],
-  sites: Site[],
+  checkouts: Checkout[],
   trees: Trees,
 ): Promise<Comparison[]> {
   const owed: Comparison[] = [];
@@ -63,18 +63,20 @@ async function owedByOthers(
     const started = ledger.filter((entry) => entry.kind === "base" || entry.kind === "dispatch");
     if (!open || !started.some((entry) => isLocal(workspace, entry))) continue;
     const plan = await loadPlan(workspace, id);
-    const repos = planRepos(plan).filter((repo) => sites.some((site) => site.repo === repo));
+    const repos = planRepos(plan).filter((repo) =>
+      checkouts.some((checkout) => checkout.repo === repo)
+    );
     owed.push(...await uncovered(workspace, plan, trees, { repos }));
   }
   return owed;
 }
 
-/** The base of the sites that have none, or `undefined` when there is no such site. */
+/** The base of the checkouts that have none, or `undefined` when there is no such checkout. */
 export async function baseFor(workspace: Workspace, plan: Plan): Promise<Base | undefined> {
-  const sites = baselessSites(workspace, plan);
-  if (!sites) return;
-  const now = await snapshotAll(workspace, sites, []);
-  const taken = sites.filter(({ key }) => now[key]);
+  const checkouts = checkoutsWithoutBase(workspace, plan);
+  if (!checkouts) return;
+  const now = await snapshotAll(workspace, checkouts, []);
+  const taken = checkouts.filter(({ key }) => now[key]);
   const { ended } = await surveyPlans(workspace, "recent");
   const plans = await otherPlans(workspace, plan.id, ended.slice(0, RECENT_PLANS).at(-1)?.at ?? "");
   const approved = new Set(
@@ -84,19 +86,22 @@ export async function baseFor(workspace: Workspace, plan: Plan): Promise<Base | 
   const others = await owedByOthers(workspace, plans, taken, now);
   const trees: Trees = {};
   const unreviewed: string[] = [];
-  await Promise.all(taken.map(async (site) => {
-    const [snapshot, options] = [now[site.key], await storeOptions(workspace, site.checkout)];
+  await Promise.all(taken.map(async (checkout) => {
+    const [snapshot, options] = [
+      now[checkout.key],
+      await storeOptions(workspace, checkout.workTree),
+    ];
     const isOpenWork = ({ path, after }: FileEdit): boolean => !approved.has(`${after} ${path}`);
     const owed = [
-      ...(await editedEarlier(workspace, site, snapshot, options)).filter(isOpenWork),
-      ...others.filter((each) => each.site.key === site.key).flatMap(({ edits }) => edits),
+      ...(await editedEarlier(workspace, checkout, snapshot, options)).filter(isOpenWork),
+      ...others.filter((each) => each.checkout.key === checkout.key).flatMap(({ edits }) => edits),
     ];
     const earlier = new Map(owed.map(({ path, before }) => [path, before]));
-    trees[site.key] = {
+    trees[checkout.key] = {
       ...snapshot,
       tree: owed.length ? await treeWith(snapshot.tree, [...earlier], options) : snapshot.tree,
     };
-    const isCode = codeFilter(workspace, site);
+    const isCode = codeFilter(workspace, checkout);
     const dirty = await editsBetween(
       snapshot.head ?? await emptyTree(options),
       snapshot.tree,
@@ -105,12 +110,12 @@ export async function baseFor(workspace: Workspace, plan: Plan): Promise<Base | 
     const left = dirty.filter((edit) =>
       isCode(edit.path) && !earlier.has(edit.path) && isOpenWork(edit)
     );
-    unreviewed.push(...left.slice(0, NAMED_FILES).map(({ path }) => fileName(site, path)));
+    unreviewed.push(...left.slice(0, NAMED_FILES).map(({ path }) => fileName(checkout, path)));
   }));
   return {
     kind: "base",
     origin: machineId(workspace),
-    trees: await lasting(workspace, taken, trees),
+    trees: await withDirtyFiles(workspace, taken, trees),
     unreviewed: unreviewed.sort(),
   };
 }

@@ -50,14 +50,14 @@ function legacyStart(ledger: Entry[]): [string, Baseline][] {
   );
 }
 
-/** The base: each site as it was when the plan was made. */
+/** The base: each checkout as it was when the plan was made. */
 export function startingTrees(ledger: Entry[]): Record<string, Baseline> {
   const bases = ledger.filter((entry) => entry.kind === "base");
   const recorded = [...bases.filter(({ quick }) => quick), ...bases].flatMap(baselinesOf);
   return Object.fromEntries([...legacyStart(ledger), ...recorded].reverse());
 }
 
-/** Each site as last approved, else its base. An approval's packet lists all that is uncovered there. */
+/** Each checkout as last approved, else its base. An approval's packet lists all that is uncovered there. */
 export function approvedTrees(ledger: Entry[]): Record<string, Baseline> {
   return {
     ...startingTrees(ledger),

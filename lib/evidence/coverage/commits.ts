@@ -6,32 +6,35 @@ import type { Plan } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { startingTrees } from "./baseline.ts";
 import { changedNames, compare } from "./compare.ts";
-import type { Site } from "../checkouts/checkouts.ts";
+import type { Checkout } from "../checkouts/checkouts.ts";
 import { standingReceipts } from "./standing_receipts.ts";
 
-/** The branches, as `repo:branch`, with a commit since the base that no site has merged or checked out. */
+/** The branches, as `repo:branch`, with a commit since the base that no checkout has merged or checked out. */
 export async function branchesAside(
   workspace: Workspace,
   plan: Plan,
-  sites: Site[],
+  checkouts: Checkout[],
   now: Trees,
 ): Promise<string[]> {
   const base = startingTrees(plan.ledger);
-  const names = sites.filter(({ key, repo }) => key === repo && base[key] && now[key]?.head).map(
-    async ({ repo, checkout }) => {
-      const heads = sites.flatMap((site) => site.repo === repo && now[site.key]?.head || []);
-      const args = [
-        "for-each-ref",
-        "--format=%(committerdate:unix) %(refname:short)",
-        ...heads.map((head) => `--no-merged=${head}`),
-        "refs/heads",
-      ];
-      const lines = await gitLines(args, { cwd: checkout.root, env: workspace.env });
-      return lines.map((line) => line.split(" ")).filter(([at]) =>
-        Number(at) * 1000 >= Date.parse(base[repo].at)
-      ).map(([, name]) => `${repo}:${name}`);
-    },
-  );
+  const names = checkouts.filter(({ key, repo }) => key === repo && base[key] && now[key]?.head)
+    .map(
+      async ({ repo, workTree }) => {
+        const heads = checkouts.flatMap((checkout) =>
+          checkout.repo === repo && now[checkout.key]?.head || []
+        );
+        const args = [
+          "for-each-ref",
+          "--format=%(committerdate:unix) %(refname:short)",
+          ...heads.map((head) => `--no-merged=${head}`),
+          "refs/heads",
+        ];
+        const lines = await gitLines(args, { cwd: workTree.root, env: workspace.env });
+        return lines.map((line) => line.split(" ")).filter(([at]) =>
+          Number(at) * 1000 >= Date.parse(base[repo].at)
+        ).map(([, name]) => `${repo}:${name}`);
+      },
+    );
   return (await Promise.all(names)).flat();
 }
 
@@ -39,26 +42,29 @@ export async function branchesAside(
 export async function committedOtherwise(
   workspace: Workspace,
   plan: Plan,
-  sites: Site[],
+  checkouts: Checkout[],
   now: Trees,
 ): Promise<string[]> {
   const base = startingTrees(plan.ledger);
-  const { receipts, wasMended } = standingReceipts([plan.ledger], sites.map(({ repo }) => repo));
+  const { receipts, wasMended } = standingReceipts(
+    [plan.ledger],
+    checkouts.map(({ repo }) => repo),
+  );
   const approved = new Set(receipts.filter((file) => !wasMended(file)).map(({ after }) => after));
-  const moved = sites.filter(({ key }) =>
+  const moved = checkouts.filter(({ key }) =>
     base[key]?.head && now[key]?.head && base[key].head !== now[key].head
   );
   return changedNames(
-    await Promise.all(moved.map(async (site) => {
-      const [start, { head, tree }] = [base[site.key], now[site.key]];
-      const { edits, options } = await compare(workspace, site, {
+    await Promise.all(moved.map(async (checkout) => {
+      const [start, { head, tree }] = [base[checkout.key], now[checkout.key]];
+      const { edits, options } = await compare(workspace, checkout, {
         tree: start.head!,
         head: start.head,
         at: start.at,
       }, { tree: head!, head });
       const dirty = new Set((await editsBetween(head!, tree, options)).map(({ path }) => path));
       return {
-        site,
+        checkout,
         edits: edits.filter(({ path, after }) => dirty.has(path) && !approved.has(after)),
       };
     })),

@@ -1,4 +1,4 @@
-// What changed at a site since a snapshot, leaving out what is upstream's or accounted for elsewhere.
+// What changed at a checkout since a snapshot, leaving out what is upstream's or accounted for elsewhere.
 import { join } from "@std/path/posix/join";
 import { Failure } from "../../base/errors.ts";
 import { isWithin } from "../../base/paths.ts";
@@ -11,10 +11,10 @@ import { pulledEdits } from "../../git/upstream.ts";
 import type { Snapshot } from "../../ledger/events.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Baseline } from "./baseline.ts";
-import { codeFilter, fileName, type Site } from "../checkouts/checkouts.ts";
+import { type Checkout, codeFilter, fileName } from "../checkouts/checkouts.ts";
 
 export interface Comparison {
-  site: Site;
+  checkout: Checkout;
   options: GitOptions;
 
   /** Each goes from the last content that is accounted for, to the present one. */
@@ -69,21 +69,21 @@ export interface Accounted {
 
 export async function compare(
   workspace: Workspace,
-  site: Site,
+  checkout: Checkout,
   start: Baseline,
   now: Snapshot,
   { since = start.at, others }: Accounted = {},
 ): Promise<Comparison> {
-  const options = await storeOptions(workspace, site.checkout);
+  const options = await storeOptions(workspace, checkout.workTree);
   if (start.tree === now.tree && start.head === now.head) {
-    return { site, options, edits: [], pulled: [], excused: 0 };
+    return { checkout, options, edits: [], pulled: [], excused: 0 };
   }
-  const isCode = codeFilter(workspace, site);
+  const isCode = codeFilter(workspace, checkout);
   // A version 1 snapshot lacks the workspace's `.claude/`, so only a file's time tells whether it is new.
   const wasLeftOut = (path: string): boolean => {
-    const file = `${site.checkout.root}/${path}`;
+    const file = `${checkout.workTree.root}/${path}`;
     const isOld = !(Number(statOf(file)?.mtime) > Date.parse(start.at) + 1000);
-    return isOld && isWithin(join(site.folder, ".claude"), path);
+    return isOld && isWithin(join(checkout.folder, ".claude"), path);
   };
   const counts = ({ path }: FileEdit): boolean =>
     isCode(path) && !(start.legacy && wasLeftOut(path));
@@ -95,7 +95,7 @@ export async function compare(
   const possible = changed.length && others ? await others(options) : [];
   const edits = await unexplained(from, changed, { certain: pulled, possible }, options);
   return {
-    site,
+    checkout,
     options,
     edits,
     pulled,
@@ -106,10 +106,12 @@ export async function compare(
 }
 
 /** Each file that changed, as `repo:path`. */
-export function changedNames(comparisons: Pick<Comparison, "site" | "edits">[]): string[] {
+export function changedNames(comparisons: Pick<Comparison, "checkout" | "edits">[]): string[] {
   return [
     ...new Set(
-      comparisons.flatMap(({ site, edits }) => edits.map(({ path }) => fileName(site, path))),
+      comparisons.flatMap(({ checkout, edits }) =>
+        edits.map(({ path }) => fileName(checkout, path))
+      ),
     ),
   ];
 }

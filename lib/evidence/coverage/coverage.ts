@@ -9,7 +9,7 @@ import { overrideFor } from "../../plans/state/advice.ts";
 import {
   endingOf,
   type Entry,
-  isSiteOf,
+  isCheckoutOf,
   type ListedFile,
   type Trees,
   worktreeIn,
@@ -36,18 +36,18 @@ import {
   type OtherPlan,
   otherPlans,
 } from "./other_plans.ts";
-import { planSites, planTrees, type Site } from "../checkouts/checkouts.ts";
+import { type Checkout, planCheckouts, planTrees } from "../checkouts/checkouts.ts";
 
-/** Where a site with no base starts: a worktree at the commit that it forked from, a new repo at nothing. */
+/** Where a checkout with no base starts: a worktree at the commit that it forked from, a new repo at nothing. */
 async function unrecordedStart(
   workspace: Workspace,
   ledger: Entry[],
-  site: Site,
+  checkout: Checkout,
 ): Promise<Baseline> {
-  const main = approvedTrees(ledger)[site.repo];
-  if (!worktreeIn(site.key) || !main?.head) return { tree: "none", at: "" };
+  const main = approvedTrees(ledger)[checkout.repo];
+  if (!worktreeIn(checkout.key) || !main?.head) return { tree: "none", at: "" };
   const head = await mergeBase(["HEAD", main.head], {
-    cwd: site.checkout.root,
+    cwd: checkout.workTree.root,
     env: workspace.env,
   });
   return head ? { tree: head, head, at: main.at } : main;
@@ -79,7 +79,7 @@ export interface Question {
   owedOnly?: boolean;
 }
 
-/** Each of the plan's sites, with its changes that no approval, ruling or upstream commit covers. */
+/** Each of the plan's checkouts, with its changes that no approval, ruling or upstream commit covers. */
 export function uncovered(
   workspace: Workspace,
   plan: Plan,
@@ -94,31 +94,31 @@ export function uncovered(
   const answers = (other: OtherPlan): boolean =>
     !takesOver || endingOf(other.ledger) !== "abandoned";
   let plans: Promise<OtherPlan[]> | undefined;
-  const sites = planSites(workspace, plan, repos).filter(({ key }) => now[key]);
-  return Promise.all(sites.map(async (site) => {
-    const start = approved[site.key] ?? await unrecordedStart(workspace, ledger, site);
+  const checkouts = planCheckouts(workspace, plan, repos).filter(({ key }) => now[key]);
+  return Promise.all(checkouts.map(async (checkout) => {
+    const start = approved[checkout.key] ?? await unrecordedStart(workspace, ledger, checkout);
     const others = async (options: GitOptions): Promise<FileEdit[]> => {
       // A packet that misses another plan's approval only shows more.
       const all = await (plans ??= otherPlans(workspace, id, made, owedOnly ? "recent" : "known"));
       // Work that was approved in another checkout of the repo may be merged here.
-      const own = approvedElsewhere(ledger, site, options);
-      const period = { since: start.at, now: now[site.key] };
+      const own = approvedElsewhere(ledger, checkout, options);
+      const period = { since: start.at, now: now[checkout.key] };
       return oldestFirst([
         ...own,
-        ...answeredFor(workspace, all.filter(answers), site, period, options, {
+        ...answeredFor(workspace, all.filter(answers), checkout, period, options, {
           approvedOnly: !owedOnly,
         }),
       ]);
     };
-    const comparison = await compare(workspace, site, start, now[site.key], {
+    const comparison = await compare(workspace, checkout, start, now[checkout.key], {
       since: made,
       others,
     });
     const receipts = approvedFiles(ledger).filter((
       { repo },
-    ) => repo === site.repo);
+    ) => repo === checkout.repo);
     const listed = Map.groupBy(receipts, ({ path }) => path);
-    const written = new Set(editedFiles(workspace, plan, site));
+    const written = new Set(editedFiles(workspace, plan, checkout));
     const edits: FileEdit[] = [];
     for (const edit of comparison.edits) {
       const own = listed.get(edit.path) ?? [];
@@ -135,12 +135,13 @@ export function uncovered(
 /** The edits that the plan approved in the repo's other checkouts. */
 function approvedElsewhere(
   ledger: Entry[],
-  site: Site,
+  checkout: Checkout,
   options: GitOptions,
 ): ReturnType<typeof approvedEdits> {
-  const isOther = (key: string): boolean => key !== site.key && isSiteOf(site.repo, key);
+  const isOther = (key: string): boolean =>
+    key !== checkout.key && isCheckoutOf(checkout.repo, key);
   const approvals = ledger.filter(isApproval);
-  return approvedEdits(ledger, site.repo, options).filter((_, at) =>
+  return approvedEdits(ledger, checkout.repo, options).filter((_, at) =>
     Object.keys(approvals[at].trees).some(isOther)
   );
 }
@@ -172,8 +173,8 @@ export async function owedChanges(
   return { trees, comparisons: await uncovered(workspace, plan, trees, { repos, owedOnly: true }) };
 }
 
-/** Where a site's uncovered changes came from, as far as the ledger tells. */
-export function originOfChanges({ ledger }: Plan, { repo }: Site): string {
+/** Where a checkout's uncovered changes came from, as far as the ledger tells. */
+export function originOfChanges({ ledger }: Plan, { repo }: Checkout): string {
   const run = unreviewedRun(ledger, repo);
   if (!run) return "changed outside any step";
   const reported = ledger.some((entry) => entry.kind === "report" && entry.run === run.run);

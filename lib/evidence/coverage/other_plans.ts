@@ -9,7 +9,7 @@ import {
   type Base,
   type Dispatch,
   type Entry,
-  isSiteOf,
+  isCheckoutOf,
   ledgerOrEmpty,
   type Snapshot,
 } from "../../ledger/events.ts";
@@ -18,7 +18,7 @@ import { sessionFile, sessionFolder } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { approvedTrees, type Baseline, isApproval } from "./baseline.ts";
 import { compare, type Comparison, editsIfKept } from "./compare.ts";
-import type { Site } from "../checkouts/checkouts.ts";
+import type { Checkout } from "../checkouts/checkouts.ts";
 
 export interface OtherPlan {
   id: string;
@@ -69,7 +69,7 @@ export function approvedEdits(
     const { at, files, trees } = entry;
     if (files) return { at, edits: files.filter((file) => file.repo === repo) };
     const earlier = approvedTrees(ledger.slice(0, ledger.indexOf(entry)));
-    const keys = Object.keys(trees).filter((key) => isSiteOf(repo, key));
+    const keys = Object.keys(trees).filter((key) => isCheckoutOf(repo, key));
     const spans = keys.map((key) =>
       editsIfKept((earlier[key] ?? earlier[repo] ?? trees[key]).tree, trees[key].tree, options)
     );
@@ -86,17 +86,17 @@ function hasActed(workspace: Workspace, { session, at }: Entry & Dispatch, since
     );
 }
 
-/** What changed at a site while an open plan's executors ran there, on this machine. */
+/** What changed at a checkout while an open plan's executors ran there, on this machine. */
 function owedEdits(
   workspace: Workspace,
   { ledger, open }: OtherPlan,
-  site: Site,
+  checkout: Checkout,
   { since, now }: Period,
   options: GitOptions,
 ): Promise<Dated>[] {
   const runs = open ? ledger.filter((entry) => entry.kind === "dispatch") : [];
   return runs.filter((run) =>
-    run.role === "executor" && run.repos?.includes(site.repo) && isLocal(workspace, run)
+    run.role === "executor" && run.repos?.includes(checkout.repo) && isLocal(workspace, run)
   )
     .map(async (dispatch) => {
       const { at, run, trees } = dispatch;
@@ -104,8 +104,8 @@ function owedEdits(
         entry,
       ) => entry.run === run);
       const [first, last] = [
-        trees?.[site.key],
-        end ? end.trees?.[site.key] : hasActed(workspace, dispatch, since) && now,
+        trees?.[checkout.key],
+        end ? end.trees?.[checkout.key] : hasActed(workspace, dispatch, since) && now,
       ];
       return { at, edits: first && last ? await editsIfKept(first.tree, last.tree, options) : [] };
     });
@@ -117,11 +117,11 @@ export async function oldestFirst(dated: Promise<Dated>[]): Promise<FileEdit[]> 
   );
 }
 
-/** The edits that the plans approved at a site, and unless `approvedOnly`, those that they owe there. */
+/** The edits that the plans approved at a checkout, and unless `approvedOnly`, those that they owe there. */
 export function answeredFor(
   workspace: Workspace,
   plans: OtherPlan[],
-  site: Site,
+  checkout: Checkout,
   period: Period,
   options: GitOptions,
   { approvedOnly = false } = {},
@@ -129,16 +129,16 @@ export function answeredFor(
   return plans.flatMap((
     plan,
   ) => [
-    ...approvedEdits(plan.ledger, site.repo, options),
-    ...approvedOnly ? [] : owedEdits(workspace, plan, site, period, options),
+    ...approvedEdits(plan.ledger, checkout.repo, options),
+    ...approvedOnly ? [] : owedEdits(workspace, plan, checkout, period, options),
   ]);
 }
 
-/** What changed at a site since `start` that is neither upstream's nor answered for by a plan but `own`. */
+/** What changed at a checkout since `start` that is neither upstream's nor answered for by a plan but `own`. */
 export function changedByNobodyElse(
   workspace: Workspace,
   own: string | undefined,
-  site: Site,
+  checkout: Checkout,
   start: Baseline,
   now: Snapshot,
   { approvedOnly = false } = {},
@@ -146,8 +146,8 @@ export function changedByNobodyElse(
   const others = async (options: GitOptions): Promise<FileEdit[]> => {
     const plans = await otherPlans(workspace, own, start.at);
     return oldestFirst(
-      answeredFor(workspace, plans, site, { since: start.at, now }, options, { approvedOnly }),
+      answeredFor(workspace, plans, checkout, { since: start.at, now }, options, { approvedOnly }),
     );
   };
-  return compare(workspace, site, start, now, { others });
+  return compare(workspace, checkout, start, now, { others });
 }

@@ -12,7 +12,12 @@ import type { Plan, Step } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { openOutsideWrites } from "./baseline.ts";
 import { changedByNobodyElse } from "./other_plans.ts";
-import { type Site, sitesOf, snapshotAll, snapshotSites } from "../checkouts/checkouts.ts";
+import {
+  type Checkout,
+  checkoutsOf,
+  snapshotAll,
+  snapshotCheckouts,
+} from "../checkouts/checkouts.ts";
 
 /** The ledger names this many files of one command. */
 const KEPT_FILES = 200;
@@ -21,8 +26,8 @@ const KEPT_FILES = 200;
 export type Span = [number, number];
 
 /** Whether a file last changed in one of the spans. One that came or went also shows in its folder. */
-function changedIn(spans: Span[], { checkout }: Site, edit: FileEdit): boolean {
-  const path = `${checkout.root}/${edit.path}`;
+function changedIn(spans: Span[], { workTree }: Checkout, edit: FileEdit): boolean {
+  const path = `${workTree.root}/${edit.path}`;
   const isDuring = (info?: Deno.FileInfo): boolean => {
     const [modified, changed] = [Number(info?.mtime), Number(info?.ctime)];
     // `mtime` can be set back, but Deno gives `ctime` only in whole seconds.
@@ -37,30 +42,30 @@ function changedIn(spans: Span[], { checkout }: Site, edit: FileEdit): boolean {
   return isDuring(unlessMissing(() => Deno.lstatSync(path))) || isDuring(folder);
 }
 
-/** The changes at `sites` since a run last saw them that its commands made, and the sites as they are now. */
+/** The changes at `checkouts` since a run last saw them that its commands made, and the checkouts as they are now. */
 export async function findOutsideWrites(
   workspace: Workspace,
   own: Pick<Plan, "id" | "ledger">,
-  sites: Site[],
+  checkouts: Checkout[],
   { id, seen, commands: spans }: { id: string; seen: Trees; commands: Span[] },
 ): Promise<{ writes: Omit<OutsideWrite, "note">[]; trees: Trees }> {
-  const trees = await snapshotAll(workspace, sites, []);
+  const trees = await snapshotAll(workspace, checkouts, []);
   const at = own.ledger.findLast((entry) => entry.kind === "dispatch" && entry.run === id)?.at ??
     "";
   const writes: Omit<OutsideWrite, "note">[] = [];
-  for (const site of sites.filter(({ key }) => seen[key] && trees[key])) {
+  for (const checkout of checkouts.filter(({ key }) => seen[key] && trees[key])) {
     const { edits } = await changedByNobodyElse(
       workspace,
       own.id,
-      site,
-      { ...seen[site.key], at },
-      trees[site.key],
+      checkout,
+      { ...seen[checkout.key], at },
+      trees[checkout.key],
     );
-    const files = edits.filter((edit) => changedIn(spans, site, edit)).map(({ path }) =>
-      below(site.folder, path) ?? path
+    const files = edits.filter((edit) => changedIn(spans, checkout, edit)).map(({ path }) =>
+      below(checkout.folder, path) ?? path
     ).slice(0, KEPT_FILES);
     if (files.length) {
-      writes.push({ kind: "stray", site: site.key, tree: seen[site.key].tree, files });
+      writes.push({ kind: "stray", site: checkout.key, tree: seen[checkout.key].tree, files });
     }
   }
   return { writes, trees };
@@ -75,22 +80,24 @@ export async function remainingOutsideWrites(
   const open = openOutsideWrites(plan, step.key);
   const remaining: string[] = [];
   for (
-    const site of sitesOf(workspace, plan.ledger).filter(({ repo }) => !step.repos.includes(repo))
+    const checkout of checkoutsOf(workspace, plan.ledger).filter(({ repo }) =>
+      !step.repos.includes(repo)
+    )
   ) {
-    const writes = open.filter((each) => each.site === site.key);
+    const writes = open.filter((each) => each.site === checkout.key);
     if (!writes.length) continue;
-    const options = await storeOptions(workspace, site.checkout);
-    const now = (await snapshotSites(workspace, [site]))[site.key];
+    const options = await storeOptions(workspace, checkout.workTree);
+    const now = (await snapshotCheckouts(workspace, [checkout]))[checkout.key];
     // Undoing a change is a change too, so each file is held against its state before the first.
     const judged = new Set<string>();
     for (const { tree, files } of writes) {
-      const range = { from: tree, to: now.tree, folder: site.folder };
+      const range = { from: tree, to: now.tree, folder: checkout.folder };
       const differing = await changedFiles(range, options).then(
         (changes) => changes.flatMap(({ path, to }) => [path, to]),
         (error) => error instanceof Failure ? files : Promise.reject(error),
       );
       const kept = files.filter((file) => !judged.has(file) && differing.includes(file));
-      remaining.push(...kept.map((file) => `${site.repo}:${file}`));
+      remaining.push(...kept.map((file) => `${checkout.repo}:${file}`));
       for (const file of files) judged.add(file);
     }
   }

@@ -6,7 +6,7 @@ import type { Workspace } from "../../workspace/workspace.ts";
 import { isApproval } from "./baseline.ts";
 import { isLocal, otherPlans } from "./other_plans.ts";
 import { prunePackets } from "../packets/saved.ts";
-import { sitesOf, withNewRepos } from "../checkouts/checkouts.ts";
+import { checkoutsOf, withNewRepos } from "../checkouts/checkouts.ts";
 
 function treesIn(ledger: Entry[]): string[] {
   return ledger.flatMap((entry) =>
@@ -31,10 +31,11 @@ export async function reclaim(workspace: Workspace, ended: Plan): Promise<void> 
   const needed = (began ? await otherPlans(workspace, undefined, began) : [])
     .filter((plan) => plan.open || plan.ledger.filter(isApproval).some(({ files }) => !files));
   const trees = needed.flatMap(({ ledger }) => treesIn(ledger));
-  const sites = sitesOf(withNewRepos(workspace, ended), []);
+  const checkouts = checkoutsOf(withNewRepos(workspace, ended), []);
   for (
-    const checkout of new Map(sites.map(({ checkout }) => [checkout.commonDir, checkout])).values()
+    const workTree of new Map(checkouts.map(({ workTree }) => [workTree.commonDir, workTree]))
+      .values()
   ) {
-    await pruneStore(trees, await storeOptions(workspace, checkout));
+    await pruneStore(trees, await storeOptions(workspace, workTree));
   }
 }

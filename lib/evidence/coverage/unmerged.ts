@@ -1,5 +1,5 @@
 // A plan's unreviewed changes that the base branch does not have, which a push would publish.
-import type { Checkout } from "../../git/work_tree.ts";
+import type { WorkTree } from "../../git/work_tree.ts";
 import { absentLike, entriesOf } from "../../git/edits.ts";
 import { commitAt, mergeBase } from "../../git/log.ts";
 import { storeOptions } from "../../git/store.ts";
@@ -17,10 +17,10 @@ import { destinationOf, forkPoint, shippedSince } from "../checkouts/destination
 import { isLocal, otherPlans } from "./other_plans.ts";
 import { leadsTo } from "./receipted.ts";
 import {
+  type Checkout,
+  checkoutsIn,
   fileName,
-  type Site,
-  sitesIn,
-  snapshotSites,
+  snapshotCheckouts,
   withNewRepos,
 } from "../checkouts/checkouts.ts";
 import { standingReceipts } from "./standing_receipts.ts";
@@ -50,15 +50,17 @@ async function beyondBase(
   plan: Plan,
   comparison: Comparison,
 ): Promise<Comparison> {
-  const { site, options, edits } = comparison;
+  const { checkout, options, edits } = comparison;
   if (!edits.length) return comparison;
-  const { base, baseRemote } = await destinationOf(workspace, site.checkout);
+  const { base, baseRemote } = await destinationOf(workspace, checkout.workTree);
   const known = await commitAt(`refs/remotes/${baseRemote}/${base}`, options);
   const fork = known && await mergeBase([known, "HEAD"], options);
   if (!fork) return comparison;
   const entries = await entriesOf(fork, options);
   const others = await otherPlans(workspace, plan.id, plan.ledger[0].at);
-  const { receipts, wasMended } = standingReceipts(others.map(({ ledger }) => ledger), [site.repo]);
+  const { receipts, wasMended } = standingReceipts(others.map(({ ledger }) => ledger), [
+    checkout.repo,
+  ]);
   const byPath = Map.groupBy(receipts, ({ path }) => path);
   return {
     ...comparison,
@@ -69,10 +71,12 @@ async function beyondBase(
   };
 }
 
-/** The plan's files at the sites, while its final review's findings are not dealt with. */
-function rejectedFiles({ ledger }: Plan, sites: Site[]): string[] {
+/** The plan's files at the checkouts, while its final review's findings are not dealt with. */
+function rejectedFiles({ ledger }: Plan, checkouts: Checkout[]): string[] {
   return (standsRejected(ledger) ? approvedFiles(ledger) : []).flatMap(({ repo, path }) =>
-    sites.filter((site) => site.key === repo).map((site) => fileName(site, path))
+    checkouts.filter((checkout) => checkout.key === repo).map((checkout) =>
+      fileName(checkout, path)
+    )
   );
 }
 
@@ -80,21 +84,21 @@ function rejectedFiles({ ledger }: Plan, sites: Site[]): string[] {
 async function unreceiptedOn(
   workspace: Workspace,
   plan: Plan,
-  sites: Site[],
+  checkouts: Checkout[],
   branch: string,
 ): Promise<string[]> {
-  const [{ checkout, repo }, to] = [sites[0], `refs/heads/${branch}`];
+  const [{ workTree, repo }, to] = [checkouts[0], `refs/heads/${branch}`];
   const from = await shippedSince(
     workspace,
     plan,
-    await destinationOf(workspace, checkout, plan.id),
+    await destinationOf(workspace, workTree, plan.id),
     repo,
     to,
-    await storeOptions(workspace, checkout),
+    await storeOptions(workspace, workTree),
   );
   const { uncovered } = await verifySpan(workspace, await allLedgers(workspace), {
-    checkout,
-    repos: sites.map(({ repo }) => repo),
+    workTree,
+    repos: checkouts.map(({ repo }) => repo),
     from,
     to,
   });
@@ -104,21 +108,24 @@ async function unreceiptedOn(
 /** A plan's uncovered changes in a repo, and those of its branches that `words` name and no review saw. */
 export async function unreviewedIn(
   workspace: Workspace,
-  { commonDir }: Checkout,
+  { commonDir }: WorkTree,
   words: string[],
 ): Promise<{ plan: Plan; files: string[] } | undefined> {
   for (const plan of await plansInSight(workspace)) {
-    const sites = sitesIn(withNewRepos(workspace, plan), plan.ledger, planRepos(plan)).filter((
-      { checkout },
-    ) => checkout.commonDir === commonDir);
-    if (!sites.length) continue;
-    const now = await snapshotSites(workspace, sites);
-    const found = await uncovered(workspace, plan, now, { repos: sites.map(({ repo }) => repo) });
+    const checkouts = checkoutsIn(withNewRepos(workspace, plan), plan.ledger, planRepos(plan))
+      .filter((
+        { workTree },
+      ) => workTree.commonDir === commonDir);
+    if (!checkouts.length) continue;
+    const now = await snapshotCheckouts(workspace, checkouts);
+    const found = await uncovered(workspace, plan, now, {
+      repos: checkouts.map(({ repo }) => repo),
+    });
     // After a plan is closed, going back to the trunk undoes none of its work.
     const changes = endingOf(plan.ledger)
       ? await Promise.all(found.map((each) => beyondBase(workspace, plan, each)))
       : found;
-    const named = (await branchesAside(workspace, plan, sites, now)).map((name) =>
+    const named = (await branchesAside(workspace, plan, checkouts, now)).map((name) =>
       name.replace(/^.*:/, "")
     ).filter((branch) =>
       words.some((word) =>
@@ -127,13 +134,13 @@ export async function unreviewedIn(
       )
     );
     const aside = (await Promise.all(named.map((branch) =>
-      unreceiptedOn(workspace, plan, sites, branch)
+      unreceiptedOn(workspace, plan, checkouts, branch)
     ))).flat();
     const files = [
       ...new Set([
         ...changedNames(changes),
-        ...rejectedFiles(plan, sites),
-        ...await committedOtherwise(workspace, plan, sites, now),
+        ...rejectedFiles(plan, checkouts),
+        ...await committedOtherwise(workspace, plan, checkouts, now),
         ...aside,
       ]),
     ];
@@ -151,16 +158,18 @@ export async function changedBehind(
     const plan = await loadPlan(workspace, id);
     // Only the latest plan in a repo answers for it.
     const repos = planRepos(plan).filter((repo) => !seen.has(repo) && seen.add(repo));
-    const now = await snapshotSites(workspace, sitesIn(workspace, plan.ledger, repos));
+    const now = await snapshotCheckouts(workspace, checkoutsIn(workspace, plan.ledger, repos));
     const isOwn = plan.ledger.some((entry) =>
       entry.kind === "dispatch" && entry.session === workspace.env.session
     );
     const changes = (await uncovered(workspace, plan, now, { repos, owedOnly: true })).map(
       async (each) => {
-        const approved = approvedFiles(plan.ledger).filter(({ repo }) => repo === each.site.repo);
+        const approved = approvedFiles(plan.ledger).filter(({ repo }) =>
+          repo === each.checkout.repo
+        );
 
         const fork = await forkPoint(
-          await destinationOf(workspace, each.site.checkout),
+          await destinationOf(workspace, each.checkout.workTree),
           "HEAD",
           each.options,
         );

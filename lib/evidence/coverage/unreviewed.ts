@@ -20,26 +20,26 @@ import { changedNames, compare } from "./compare.ts";
 import { uncovered } from "./coverage.ts";
 import { unseenEdits } from "../checkouts/edit_log.ts";
 import { changedByNobodyElse } from "./other_plans.ts";
-import { ASIDE, naming, UNCOMMITTED, UNSEEN } from "../packets/notes.ts";
+import { ASIDE, listFiles, UNCOMMITTED, UNSEEN } from "../packets/notes.ts";
 import {
+  checkoutsOf,
   fileName,
-  planSites,
-  sitesOf,
+  planCheckouts,
   snapshotAll,
-  snapshotSites,
+  snapshotCheckouts,
 } from "../checkouts/checkouts.ts";
 
 /** What changed since the base in the repos that are not the plan's, and that no other plan answers for. */
 async function changedElsewhere(workspace: Workspace, plan: Plan): Promise<string[]> {
   const [base, own] = [startingTrees(plan.ledger), planRepos(plan)];
-  const sites = sitesOf(workspace, plan.ledger).filter(({ key, repo }) =>
+  const checkouts = checkoutsOf(workspace, plan.ledger).filter(({ key, repo }) =>
     base[key] && !own.includes(repo)
   );
-  const now = await snapshotAll(workspace, sites, []);
+  const now = await snapshotAll(workspace, checkouts, []);
   return changedNames(
     await Promise.all(
-      sites.filter(({ key }) => now[key]).map((site) =>
-        changedByNobodyElse(workspace, plan.id, site, base[site.key], now[site.key])
+      checkouts.filter(({ key }) => now[key]).map((checkout) =>
+        changedByNobodyElse(workspace, plan.id, checkout, base[checkout.key], now[checkout.key])
       ),
     ),
   );
@@ -51,39 +51,40 @@ export async function unreviewedFacts(
   plan: Plan,
   trees: Trees,
 ): Promise<string[]> {
-  const sites = planSites(workspace, plan);
+  const checkouts = planCheckouts(workspace, plan);
   const listed = approvedFiles(plan.ledger);
-  const gone = sites.filter(({ key, repo }) =>
-    key === repo && !sites.some((other) => other.repo === repo && other.key !== key)
+  const gone = checkouts.filter(({ key, repo }) =>
+    key === repo && !checkouts.some((other) => other.repo === repo && other.key !== key)
   )
-    .flatMap((site) => {
+    .flatMap((checkout) => {
       const last = new Map(
-        listed.filter(({ repo }) => repo === site.repo).map(({ path, after }) => [path, after]),
+        listed.filter(({ repo }) => repo === checkout.repo).map(({ path, after }) => [path, after]),
       );
       return [...last].filter(([path, after]) =>
-        !isAbsent(after) && !unlessMissing(() => Deno.lstatSync(`${site.checkout.root}/${path}`))
+        !isAbsent(after) &&
+        !unlessMissing(() => Deno.lstatSync(`${checkout.workTree.root}/${path}`))
       )
-        .map(([path]) => fileName(site, path));
+        .map(([path]) => fileName(checkout, path));
     });
   return [
-    ...naming(UNCOMMITTED, uncommittedAtBase(plan, planRepos(plan))),
-    ...naming(UNSEEN, await unseenEdits(workspace, plan, sites, trees)),
-    ...naming(
+    ...listFiles(UNCOMMITTED, uncommittedAtBase(plan, planRepos(plan))),
+    ...listFiles(UNSEEN, await unseenEdits(workspace, plan, checkouts, trees)),
+    ...listFiles(
       "Changed outside the plan's repos, and unreviewed",
       await changedElsewhere(workspace, plan),
     ),
-    ...naming(
+    ...listFiles(
       "Left to another open plan's review",
       changedNames(await uncovered(workspace, plan, trees)).filter((name) => !gone.includes(name)),
     ),
-    ...naming("Approved, and since removed", gone),
-    ...naming(ASIDE, await branchesAside(workspace, plan, sites, trees)),
-    ...naming(
+    ...listFiles("Approved, and since removed", gone),
+    ...listFiles(ASIDE, await branchesAside(workspace, plan, checkouts, trees)),
+    ...listFiles(
       "Committed with other content than was reviewed",
-      await committedOtherwise(workspace, plan, sites, trees),
+      await committedOtherwise(workspace, plan, checkouts, trees),
     ),
-    ...naming("A check's output, which no review saw", await outputNames(workspace, sites)),
-    ...naming(`New repos, which later plans need in "repos" of ${CONFIG_FILE}`, plan.newRepos),
+    ...listFiles("A check's output, which no review saw", await outputNames(workspace, checkouts)),
+    ...listFiles(`New repos, which later plans need in "repos" of ${CONFIG_FILE}`, plan.newRepos),
   ];
 }
 
@@ -97,11 +98,11 @@ export async function changedSinceClosing(
   );
   const closed = last?.kind === "closed" && baselinesOf(last);
   const then = { ...approvedTrees(plan.ledger), ...closed && Object.fromEntries(closed) };
-  const sites = planSites(workspace, plan).filter(({ key }) => then[key]);
-  const now = await snapshotSites(workspace, sites);
-  const moved = sites.filter(({ key }) => now[key].tree !== then[key].tree);
+  const checkouts = planCheckouts(workspace, plan).filter(({ key }) => then[key]);
+  const now = await snapshotCheckouts(workspace, checkouts);
+  const moved = checkouts.filter(({ key }) => now[key].tree !== then[key].tree);
   const comparisons = await Promise.all(
-    moved.map((site) => compare(workspace, site, then[site.key], now[site.key])),
+    moved.map((checkout) => compare(workspace, checkout, then[checkout.key], now[checkout.key])),
   );
   const files = changedNames(comparisons);
   if (!files.length && !comparisons.some(({ excused }) => excused)) return;

@@ -2,7 +2,7 @@
 import { Refusal, warnOnFailure } from "../../base/errors.ts";
 import { count, oneLine, someOf } from "../../base/text.ts";
 import { remove } from "../../base/write.ts";
-import { type Checkout, findCheckout } from "../../git/work_tree.ts";
+import { findWorkTree, type WorkTree } from "../../git/work_tree.ts";
 import { editsBetween, type FileEdit } from "../../git/edits.ts";
 import { originOf, repoName } from "../../git/identity.ts";
 import type { GitOptions } from "../../git/run.ts";
@@ -13,7 +13,7 @@ import { type Entry, readLedger } from "../../ledger/events.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { destinationOf, forkPoint } from "../checkouts/destination.ts";
 import { unreceipted } from "./receipted.ts";
-import { codeFilter, type Site, sitesOf } from "../checkouts/checkouts.ts";
+import { type Checkout, checkoutsOf, codeFilter } from "../checkouts/checkouts.ts";
 import { standingReceipts } from "./standing_receipts.ts";
 
 export interface Verification {
@@ -40,7 +40,7 @@ export async function allLedgers(workspace: Workspace): Promise<Map<string, Entr
 }
 
 export interface Span {
-  checkout: Checkout;
+  workTree: WorkTree;
   /** The names under which receipts know the checkout. A monorepo has several. */
   repos: string[];
   /** Commits, or trees in the store. */
@@ -49,21 +49,21 @@ export interface Span {
 }
 
 /** Tells whether a path is code, of whichever repo. So a branch cannot exempt a folder by listing it as a repo. */
-export function checkoutFilter(
+export function workTreeFilter(
   workspace: Workspace,
-  checkout: Checkout,
+  workTree: WorkTree,
 ): (path: string) => boolean {
-  const site = { key: "", repo: "", path: checkout.root, checkout, folder: "" };
-  return codeFilter({ ...workspace, root: workspace.root ?? checkout.root, repos: [] }, site);
+  const checkout = { key: "", repo: "", path: workTree.root, workTree, folder: "" };
+  return codeFilter({ ...workspace, root: workspace.root ?? workTree.root, repos: [] }, checkout);
 }
 
 export async function verifySpan(
   workspace: Workspace,
   ledgers: Map<string, Entry[]>,
-  { checkout, repos, from, to }: Span,
+  { workTree, repos, from, to }: Span,
 ): Promise<Verification> {
-  const options = await storeOptions(workspace, checkout);
-  const isCode = checkoutFilter(workspace, checkout);
+  const options = await storeOptions(workspace, workTree);
+  const isCode = workTreeFilter(workspace, workTree);
   // The vault that is read may be another copy than the one in this checkout.
   const isPlanFile = (path: string): boolean => {
     const found = planAt(path.split("/").slice(-4).join("/"));
@@ -88,45 +88,47 @@ export async function verifySpan(
 
 /** What receipts call a clone that no config names: its own name, else that of a repo whose commits it has. */
 async function namesOf(
-  checkout: Checkout,
+  workTree: WorkTree,
   ledgers: Entry[][],
   options: GitOptions,
 ): Promise<string[]> {
   const heads = ledgers.flat().flatMap((entry) =>
     entry.kind === "base" ? Object.entries(entry.trees) : []
   );
-  const own = [originOf(checkout)?.split("/").at(-1), repoName(checkout)].find((name) =>
+  const own = [originOf(workTree)?.split("/").at(-1), repoName(workTree)].find((name) =>
     heads.some(([key]) => key === name)
   );
   if (own) return [own];
   const present = await objectSizes(heads.flatMap(([, { head }]) => head ?? []), options);
   const names = heads.filter(([, { head }]) => present.has(head!)).map(([key]) => key);
-  return names.length ? [...new Set(names)] : [repoName(checkout)];
+  return names.length ? [...new Set(names)] : [repoName(workTree)];
 }
 
 /** The checkouts that a call means, each with the names that the config or `repo` gives it. */
-function checkoutsMeant(
+function workTreesMeant(
   workspace: Workspace,
   repo?: string,
-): { checkout: Checkout; repos: string[] }[] {
-  const here = findCheckout(workspace.env.cwd);
-  const sites = sitesOf(workspace, []).filter((site) => (repo ?? site.repo) === site.repo);
-  const inHere = sites.filter(({ checkout }) => checkout.root === here?.root);
+): { workTree: WorkTree; repos: string[] }[] {
+  const here = findWorkTree(workspace.env.cwd);
+  const checkouts = checkoutsOf(workspace, []).filter((checkout) =>
+    (repo ?? checkout.repo) === checkout.repo
+  );
+  const inHere = checkouts.filter(({ workTree }) => workTree.root === here?.root);
   const chosen =
-    inHere.length || (here && !repo && here.root !== findCheckout(workspace.root ?? "/")?.root)
+    inHere.length || (here && !repo && here.root !== findWorkTree(workspace.root ?? "/")?.root)
       ? inHere
-      : sites;
-  if (chosen.length) return byCheckout(chosen);
-  if (here) return [{ checkout: here, repos: repo ? [repo] : [] }];
+      : checkouts;
+  if (chosen.length) return byWorkTree(chosen);
+  if (here) return [{ workTree: here, repos: repo ? [repo] : [] }];
   throw new Refusal(
     `Cannot verify "${workspace.env.cwd}": it is in no git repo. Run this in the clone.`,
   );
 }
 
-/** The sites that share each checkout. */
-export function byCheckout(sites: Site[]): { checkout: Checkout; repos: string[] }[] {
-  return [...Map.groupBy(sites, ({ checkout }) => checkout.root).values()]
-    .map((same) => ({ checkout: same[0].checkout, repos: same.map(({ repo }) => repo) }));
+/** The checkouts that share each checkout. */
+export function byWorkTree(checkouts: Checkout[]): { workTree: WorkTree; repos: string[] }[] {
+  return [...Map.groupBy(checkouts, ({ workTree }) => workTree.root).values()]
+    .map((same) => ({ workTree: same[0].workTree, repos: same.map(({ repo }) => repo) }));
 }
 
 /** Verifies what is committed. Nothing is written but a temporary folder in `scratch`. */
@@ -147,19 +149,19 @@ export async function verifyBranch(
   try {
     const ledgers = await allLedgers(workspace);
     const results: Verification[] = [];
-    for (const { checkout, repos } of checkoutsMeant(workspace, repo)) {
-      const options = { cwd: checkout.root, env: workspace.env };
+    for (const { workTree, repos } of workTreesMeant(workspace, repo)) {
+      const options = { cwd: workTree.root, env: workspace.env };
       const from = base
         ? (await branchOf(options, base)).mergeBase
-        : await forkPoint(await destinationOf(workspace, checkout), "HEAD", options);
+        : await forkPoint(await destinationOf(workspace, workTree), "HEAD", options);
       if (!from) {
         throw new Refusal(
-          `Cannot tell what the branch in "${checkout.root}" is based on. Give --base REF. A shallow clone needs its whole history first.`,
+          `Cannot tell what the branch in "${workTree.root}" is based on. Give --base REF. A shallow clone needs its whole history first.`,
         );
       }
-      const names = repos.length ? repos : await namesOf(checkout, [...ledgers.values()], options);
+      const names = repos.length ? repos : await namesOf(workTree, [...ledgers.values()], options);
       results.push(
-        await verifySpan(workspace, ledgers, { checkout, repos: names, from, to: "HEAD" }),
+        await verifySpan(workspace, ledgers, { workTree, repos: names, from, to: "HEAD" }),
       );
     }
     return results;

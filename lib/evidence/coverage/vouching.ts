@@ -6,7 +6,7 @@ import type { Workspace } from "../../workspace/workspace.ts";
 import type { Comparison } from "./compare.ts";
 import { owedChanges, uncovered } from "./coverage.ts";
 import { diffFiles } from "../packets/diff_files.ts";
-import { lasting, planTrees } from "../checkouts/checkouts.ts";
+import { planTrees, withDirtyFiles } from "../checkouts/checkouts.ts";
 
 /** What a ruling records of the code that it vouches for. */
 export type Vouched = Required<Pick<Override, "trees" | "files">>;
@@ -17,7 +17,10 @@ async function vouched(
   now: Trees,
 ): Promise<Vouched> {
   const files = (await diffFiles(comparisons, "", () => [])).flatMap(({ listed }) => listed);
-  return { files, trees: await lasting(workspace, comparisons.map(({ site }) => site), now) };
+  return {
+    files,
+    trees: await withDirtyFiles(workspace, comparisons.map(({ checkout }) => checkout), now),
+  };
 }
 
 /** All that is uncovered in some repos, for the person's `approve`. */

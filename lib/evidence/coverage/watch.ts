@@ -14,13 +14,13 @@ import { type Baseline, planRepos } from "./baseline.ts";
 import { changedNames } from "./compare.ts";
 import { editedFiles } from "../checkouts/edit_log.ts";
 import { changedByNobodyElse, otherPlans } from "./other_plans.ts";
-import { lasting, type Site, sitesOf, snapshotAll } from "../checkouts/checkouts.ts";
+import { type Checkout, checkoutsOf, snapshotAll, withDirtyFiles } from "../checkouts/checkouts.ts";
 
 /** So many sets of files are remembered as told. */
 const KEPT_SETS = 50;
 
 interface Watch {
-  /** Each watched site as it was when the turn began, or when watching did. */
+  /** Each watched checkout as it was when the turn began, or when watching did. */
   seen: Record<string, Baseline>;
   /** Whether that turn has yet to reach its Stop. */
   open: boolean;
@@ -43,13 +43,13 @@ export function hasClosedPlan(workspace: Workspace, session: string): boolean {
   return readWatch(watchPath(workspace, session)).closed.length > 0;
 }
 
-/** The sites that the session has reason to watch, apart from those that its own plans review. */
-async function watchedSites(
+/** The checkouts that the session has reason to watch, apart from those that its own plans review. */
+async function watchedCheckouts(
   workspace: Workspace,
   session: string,
   closed: string[],
   attaching?: string,
-): Promise<Site[]> {
+): Promise<Checkout[]> {
   const attached = attachedPlans(workspace, readAttachment(workspace, session)).concat(
     attaching ?? [],
   );
@@ -59,14 +59,21 @@ async function watchedSites(
   const reviewed = open.filter(({ id }) => attached.includes(id)).flatMap(planRepos);
   const named = [...closed, ...open.filter(({ ledger }) => ledger.length).flatMap(planRepos)];
   const all = workspace.config.strict || attached.length > 0;
-  return sitesOf(workspace, []).filter(({ repo }) =>
+  return checkoutsOf(workspace, []).filter(({ repo }) =>
     (all || named.includes(repo)) && !reviewed.includes(repo)
   );
 }
 
-async function baselines(workspace: Workspace, sites: Site[]): Promise<Record<string, Baseline>> {
+async function baselines(
+  workspace: Workspace,
+  checkouts: Checkout[],
+): Promise<Record<string, Baseline>> {
   const at = timestamp(workspace.env.now());
-  const trees = await lasting(workspace, sites, await snapshotAll(workspace, sites, []));
+  const trees = await withDirtyFiles(
+    workspace,
+    checkouts,
+    await snapshotAll(workspace, checkouts, []),
+  );
   return Object.fromEntries(Object.entries(trees).map(([key, each]) => [key, { ...each, at }]));
 }
 
@@ -86,18 +93,21 @@ export async function watchRepos(
   { newTurn, closed = [], attaching }: Occasion = {},
 ): Promise<void> {
   const path = watchPath(workspace, session);
-  const sites = await watchedSites(
+  const checkouts = await watchedCheckouts(
     workspace,
     session,
     [...readWatch(path).closed, ...closed],
     attaching,
   );
-  if (!sites.length) return;
+  if (!checkouts.length) return;
   await changeJson(path, readWatch, async (watch) => {
-    const kept = sites.filter(({ key, repo }) =>
+    const kept = checkouts.filter(({ key, repo }) =>
       watch.seen[key] && !closed.includes(repo) && (watch.open || !newTurn)
     );
-    const fresh = await baselines(workspace, sites.filter((site) => !kept.includes(site)));
+    const fresh = await baselines(
+      workspace,
+      checkouts.filter((checkout) => !kept.includes(checkout)),
+    );
     watch.seen = { ...Object.fromEntries(kept.map(({ key }) => [key, watch.seen[key]])), ...fresh };
     watch.closed = [...new Set([...watch.closed, ...closed])];
     watch.open = true;
@@ -106,15 +116,17 @@ export async function watchRepos(
 
 async function unseenAt(
   workspace: Workspace,
-  site: Site,
+  checkout: Checkout,
   start: Baseline,
   end: Snapshot,
 ): Promise<string[]> {
-  const { edits, options } = await changedByNobodyElse(workspace, undefined, site, start, end);
+  const { edits, options } = await changedByNobodyElse(workspace, undefined, checkout, start, end);
   // Another plan's executor answers for no file that this session's edit tools wrote.
-  const written = editedFiles(workspace, { ledger: [] }, site);
+  const written = editedFiles(workspace, { ledger: [] }, checkout);
   const unapproved = written.length
-    ? (await changedByNobodyElse(workspace, undefined, site, start, end, { approvedOnly: true }))
+    ? (await changedByNobodyElse(workspace, undefined, checkout, start, end, {
+      approvedOnly: true,
+    }))
       .edits
     : [];
   const changed = [...edits, ...unapproved.filter(({ path }) => written.includes(path))];
@@ -125,7 +137,7 @@ async function unseenAt(
   const differing = earlier &&
     new Set((await editsBetween(earlier, end.tree, options)).map(({ path }) => path));
   return changedNames([{
-    site,
+    checkout,
     edits: changed.filter(({ path }) => !differing || differing.has(path)),
   }]);
 }
@@ -135,12 +147,12 @@ export async function unseenChanges(workspace: Workspace, session: string): Prom
   const path = watchPath(workspace, session);
   if (!statOf(path)) return [];
   return await changeJson(path, readWatch, async (watch) => {
-    const sites = (await watchedSites(workspace, session, watch.closed)).filter(({ key }) =>
+    const checkouts = (await watchedCheckouts(workspace, session, watch.closed)).filter(({ key }) =>
       watch.seen[key]
     );
-    const now = await baselines(workspace, sites);
-    const names = sites.filter(({ key }) => now[key]).map((site) =>
-      unseenAt(workspace, site, watch.seen[site.key], now[site.key])
+    const now = await baselines(workspace, checkouts);
+    const names = checkouts.filter(({ key }) => now[key]).map((checkout) =>
+      unseenAt(workspace, checkout, watch.seen[checkout.key], now[checkout.key])
     );
     const files = (await Promise.all(names)).flat().sort();
     Object.assign(watch, { seen: now, open: false });

@@ -13,7 +13,7 @@ import type { Comparison } from "../coverage/compare.ts";
 import type { DiffFile } from "./risk.ts";
 import { fileName } from "../checkouts/checkouts.ts";
 
-export type Changes = Pick<Comparison, "site" | "options" | "edits" | "span">;
+export type Changes = Pick<Comparison, "checkout" | "options" | "edits" | "span">;
 export type Contracts = (repo: string, path: string) => string[];
 
 const hasBlob = (entry: string): boolean => /^1[02]/.test(entry);
@@ -65,9 +65,9 @@ function unshown(
 type Described = Omit<DiffFile, "contracted" | "mentioned"> & { repo: string };
 
 async function filesAt(changes: Changes): Promise<Described[]> {
-  const { site, options, edits, span } = changes;
+  const { checkout, options, edits, span } = changes;
   if (!edits.length) return [];
-  const { repo, folder } = site;
+  const { repo, folder } = checkout;
   const { shown, hidden } = await showable(changes);
   const treeOf = (side: "before" | "after"): Promise<string> =>
     treeWith(undefined, shown.map((edit) => [edit.path, edit[side]]), options);
@@ -82,9 +82,9 @@ async function filesAt(changes: Changes): Promise<Described[]> {
   const files = found.map(async (change): Promise<Described> => {
     const path = change.to ?? change.path;
     // What is newly ignored is often a file of secrets.
-    const ignored = change.kind === "deleted" && statOf(`${site.path}/${path}`)?.isFile;
+    const ignored = change.kind === "deleted" && statOf(`${checkout.path}/${path}`)?.isFile;
     const hunks = ignored ? [] : allHunks.get(change.blobs) ?? [];
-    const why = ignored ? undefined : unshown(change, site.path, hunks);
+    const why = ignored ? undefined : unshown(change, checkout.path, hunks);
     const kind = ignored
       ? "now ignored by git"
       : change.to
@@ -108,8 +108,8 @@ async function filesAt(changes: Changes): Promise<Described[]> {
     };
   });
   const large = hidden.map((edit): Described => {
-    const name = fileName(site, edit.path);
-    const why = statOf(`${site.checkout.root}/${edit.path}`)?.size! > LARGE_FILE
+    const name = fileName(checkout, edit.path);
+    const why = statOf(`${checkout.workTree.root}/${edit.path}`)?.size! > LARGE_FILE
       ? "over 4 MiB"
       : "no longer stored";
     const kind = isAbsent(edit.after)

@@ -13,7 +13,7 @@ import { destinationOf, shippedSince } from "../checkouts/destination.ts";
 import { type Changes, diffFiles } from "./diff_files.ts";
 import { approvedEdits, oldestFirst } from "../coverage/other_plans.ts";
 import { packetFolder } from "./saved.ts";
-import { contractsIn, logOf, naming, packetNotes } from "./notes.ts";
+import { contractsIn, listFiles, logOf, packetNotes } from "./notes.ts";
 import { layOut, type Packet } from "./layout.ts";
 import type { DiffFile } from "./risk.ts";
 import { codeFilter, fileName } from "../checkouts/checkouts.ts";
@@ -27,19 +27,19 @@ export interface Shipped extends Changes {
 export async function shipped(
   workspace: Workspace,
   plan: Plan,
-  { site, options, edits }: Comparison,
+  { checkout, options, edits }: Comparison,
   now: Snapshot,
 ): Promise<Shipped> {
   const mergeBase = now.head &&
     await shippedSince(
       workspace,
       plan,
-      await destinationOf(workspace, site.checkout, plan.id),
-      site.repo,
+      await destinationOf(workspace, checkout.workTree, plan.id),
+      checkout.repo,
       now.head,
       options,
     );
-  const receipts = await oldestFirst(approvedEdits(plan.ledger, site.repo, options));
+  const receipts = await oldestFirst(approvedEdits(plan.ledger, checkout.repo, options));
   const own = new Set([...receipts, ...edits].map(({ path }) => path));
   const committed = new Map(
     (mergeBase ? await editsBetween(mergeBase, now.head!, options) : []).map((
@@ -47,7 +47,7 @@ export async function shipped(
     ) => [edit.path, edit]),
   );
   const base = startingTrees(plan.ledger);
-  const began = (base[site.key] ?? base[site.repo])?.head ?? await emptyTree(options);
+  const began = (base[checkout.key] ?? base[checkout.repo])?.head ?? await emptyTree(options);
   const sinceBase = (await editsIfKept(began, now.tree, options)).filter(({ path }) =>
     own.has(path)
   );
@@ -58,15 +58,15 @@ export async function shipped(
   const all = new Map([...sinceBase, ...onBranch].map((edit) => [edit.path, edit]));
   // The person's own uncommitted edit to a file of the branch is no part of the plan, and stays behind.
   for (const [path, edit] of committed) {
-    if (all.has(path) && base[site.key]?.dirty?.[path] === all.get(path)!.after) {
+    if (all.has(path) && base[checkout.key]?.dirty?.[path] === all.get(path)!.after) {
       all.set(path, edit);
     }
   }
-  const isCode = codeFilter(workspace, site);
+  const isCode = codeFilter(workspace, checkout);
   const added = mergeBase ? await filesAdded(mergeBase, now.head!, options) : [];
   const present = added.length ? await entriesOf(now.tree, options) : undefined;
   return {
-    site,
+    checkout,
     options,
     edits: [...all.values()].filter(({ path }) => isCode(path)),
     passing: added.filter((path) => isCode(path) && !present?.has(path) && !all.has(path)),
@@ -75,10 +75,10 @@ export async function shipped(
 
 /** A push publishes every commit, and a diff shows only where they end. */
 export function historyNote(all: Shipped[]): string[] {
-  return naming(
+  return listFiles(
     "Committed and removed again, so in no diff, though the branch's history would publish them. " +
       "If one must not be published, request that its commits be squashed",
-    all.flatMap(({ site, passing }) => passing.map((path) => fileName(site, path))),
+    all.flatMap(({ checkout, passing }) => passing.map((path) => fileName(checkout, path))),
   );
 }
 
@@ -89,7 +89,7 @@ export async function finalPacket(workspace: Workspace, plan: Plan, now: Trees):
   const filesOf = (changes: Changes[]): Promise<DiffFile[]> =>
     diffFiles(changes, isQuick(plan.ledger) ? undefined : logOf(plan.steps), contracts);
   const all = await Promise.all(
-    comparisons.map((each) => shipped(workspace, plan, each, now[each.site.key])),
+    comparisons.map((each) => shipped(workspace, plan, each, now[each.checkout.key])),
   );
   const open = await filesOf(comparisons);
   const head = [
@@ -97,8 +97,8 @@ export async function finalPacket(workspace: Workspace, plan: Plan, now: Trees):
     ...(await checkEvidence(workspace, plan, undefined, now)).lines,
     ...open.length
       ? comparisons.flatMap((each) =>
-        naming(
-          `NO APPROVAL COVERS these, ${originOfChanges(plan, each.site)}`,
+        listFiles(
+          `NO APPROVAL COVERS these, ${originOfChanges(plan, each.checkout)}`,
           changedNames([each]),
         )
       )

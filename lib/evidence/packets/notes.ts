@@ -29,7 +29,7 @@ export function logOf(steps: Step[]): string {
 }
 
 /** A sentence that names files, if there are any. */
-export function naming(lead: string, files: string[]): string[] {
+export function listFiles(lead: string, files: string[]): string[] {
   return files.length ? [`${lead}: ${oneLine(someOf(files, 12))}.`] : [];
 }
 
@@ -38,19 +38,19 @@ export const UNSEEN = "Edited, but ignored by git or in a submodule, so in no di
 
 export const ASIDE = "Branches with new commits that are not checked out, so in no diff";
 
-function siteNotes({ site, edits, excused, approximate }: Comparison): string[] {
+function checkoutNotes({ checkout, edits, excused, approximate }: Comparison): string[] {
   const left = `${
     count(excused, "file")
-  } in ${site.repo} changed only by pulled or approved commits, and ${
+  } in ${checkout.repo} changed only by pulled or approved commits, and ${
     excused > 1 ? "are" : "is"
   } left out.`;
   return [
-    ...edits.length && site.key !== site.repo
-      ? [`The executor worked in the worktree ${site.path}`]
+    ...edits.length && checkout.key !== checkout.repo
+      ? [`The executor worked in the worktree ${checkout.path}`]
       : [],
     ...excused ? [left] : [],
     ...approximate
-      ? [`There is no earlier snapshot of ${site.repo}, so this diff also has earlier work.`]
+      ? [`There is no earlier snapshot of ${checkout.repo}, so this diff also has earlier work.`]
       : [],
   ];
 }
@@ -64,10 +64,10 @@ export async function packetNotes(
   now: Trees,
   contracts: Contracts,
 ): Promise<string[]> {
-  const blind = repos.filter((repo) => !comparisons.some(({ site }) => site.repo === repo));
+  const blind = repos.filter((repo) => !comparisons.some(({ checkout }) => checkout.repo === repo));
 
-  const cited = comparisons.flatMap(({ site, edits }) =>
-    edits.flatMap(({ path }) => contracts(site.repo, below(site.folder, path) ?? path))
+  const cited = comparisons.flatMap(({ checkout, edits }) =>
+    edits.flatMap(({ path }) => contracts(checkout.repo, below(checkout.folder, path) ?? path))
   );
   const unapproved = repos.filter((repo) =>
     !plan.ledger.some((entry) => isApproval(entry) && repo in entry.trees)
@@ -76,15 +76,15 @@ export async function packetNotes(
     ...blind.map((repo) =>
       `${repo} is not a git repo, so there is no diff. Review it from the log and its files.`
     ),
-    ...comparisons.flatMap(siteNotes),
-    ...naming(UNCOMMITTED, uncommittedAtBase(plan, unapproved)),
-    ...naming(
+    ...comparisons.flatMap(checkoutNotes),
+    ...listFiles(UNCOMMITTED, uncommittedAtBase(plan, unapproved)),
+    ...listFiles(
       `${UNSEEN}. READ THEM`,
-      await unseenEdits(workspace, plan, comparisons.map(({ site }) => site), now),
+      await unseenEdits(workspace, plan, comparisons.map(({ checkout }) => checkout), now),
     ),
-    ...naming(
+    ...listFiles(
       ASIDE,
-      await branchesAside(workspace, plan, comparisons.map(({ site }) => site), now),
+      await branchesAside(workspace, plan, comparisons.map(({ checkout }) => checkout), now),
     ),
     ...cited.length
       ? [`Contracts that cite a changed file: ${someOf([...new Set(cited)], 4)}`]

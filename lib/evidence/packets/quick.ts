@@ -22,7 +22,7 @@ export async function quickPacket(
   const filesOf = (changes: Changes[]): Promise<DiffFile[]> =>
     diffFiles(changes, undefined, contracts);
   const all = await Promise.all(
-    comparisons.map((each) => shipped(workspace, plan, each, now[each.site.key])),
+    comparisons.map((each) => shipped(workspace, plan, each, now[each.checkout.key])),
   );
   const [open, files] = await Promise.all([filesOf(comparisons), filesOf(all)]);
   const head = [

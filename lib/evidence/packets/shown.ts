@@ -13,7 +13,7 @@ import { stepPacket } from "./step.ts";
 import { packetFolder, savedPacket } from "./saved.ts";
 import { logOf } from "./notes.ts";
 import { layOut, type Packet } from "./layout.ts";
-import { planSites, planTrees } from "../checkouts/checkouts.ts";
+import { planCheckouts, planTrees } from "../checkouts/checkouts.ts";
 
 /** A packet of some changes alone. */
 async function plainPacket(
@@ -43,13 +43,13 @@ async function approvedPacket(
     return { ...saved, text: `${title}\n${saved.text}` };
   }
   const upTo = plan.ledger.slice(0, plan.ledger.indexOf(approval) + 1);
-  const changes = planSites(workspace, plan, step.repos).filter(({ key, repo }) => key === repo)
-    .map(async (site) => {
-      const options = await storeOptions(workspace, site.checkout);
+  const changes = planCheckouts(workspace, plan, step.repos).filter(({ key, repo }) => key === repo)
+    .map(async (checkout) => {
+      const options = await storeOptions(workspace, checkout.workTree);
       return {
-        site,
+        checkout,
         options,
-        edits: (await Promise.all(approvedEdits(upTo, site.repo, options))).at(-1)!.edits,
+        edits: (await Promise.all(approvedEdits(upTo, checkout.repo, options))).at(-1)!.edits,
       };
     });
   return plainPacket(workspace, plan, step.key, title, await Promise.all(changes));

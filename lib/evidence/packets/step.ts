@@ -10,10 +10,10 @@ import { originOfChanges, uncovered } from "../coverage/coverage.ts";
 import { diffFiles } from "./diff_files.ts";
 import { outsideWritesText, remainingOutsideWrites } from "../coverage/outside_writes.ts";
 import { packetFolder } from "./saved.ts";
-import { contractsIn, logOf, naming, packetNotes } from "./notes.ts";
+import { contractsIn, listFiles, logOf, packetNotes } from "./notes.ts";
 import { layOut, type Packet } from "./layout.ts";
 import type { DiffFile } from "./risk.ts";
-import { planSites } from "../checkouts/checkouts.ts";
+import { planCheckouts } from "../checkouts/checkouts.ts";
 
 /** What changed since the step was last rejected, if it was. */
 async function sinceRejection(
@@ -26,12 +26,12 @@ async function sinceRejection(
     note === step.key
   );
   if (!reviews.rejected || !last?.trees) return;
-  const sites = planSites(workspace, plan, step.repos).filter(({ key }) =>
+  const checkouts = planCheckouts(workspace, plan, step.repos).filter(({ key }) =>
     last.trees![key] && now[key]
   );
   return await Promise.all(
-    sites.map((site) =>
-      compare(workspace, site, { ...last.trees![site.key], at: last.at }, now[site.key])
+    checkouts.map((checkout) =>
+      compare(workspace, checkout, { ...last.trees![checkout.key], at: last.at }, now[checkout.key])
     ),
   );
 }
@@ -47,9 +47,9 @@ async function owedElsewhere(
   return (await uncovered(workspace, plan, now, { repos: others, owedOnly: true })).flatMap((
     each,
   ) =>
-    naming(
+    listFiles(
       `Outside the step's repos, ${
-        originOfChanges(plan, each.site)
+        originOfChanges(plan, each.checkout)
       }, and for a later review to judge`,
       changedNames([each]),
     )

@@ -8,14 +8,14 @@ import type { Workspace } from "../../workspace/workspace.ts";
 
 const MAX_MENTIONS = 20;
 
-export interface Call {
+export interface CommandCall {
   args: string[];
   /** The folders that the line changes to before the call. */
   moves: string[];
 }
 
 /** The launcher also takes a space for the colon in a command's name. */
-export function callsOf(task: string, line: string): Call[] {
+export function callsOf(task: string, line: string): CommandCall[] {
   const moves: string[] = [];
   return parseShell(line).flatMap(({ words }) => {
     if (words[0] === "cd") moves.push(words[1] ?? "~");
@@ -29,7 +29,7 @@ export function callsOf(task: string, line: string): Call[] {
 }
 
 /** The workspace as the call will find it. */
-export function workspaceAt(workspace: Workspace, { moves }: Call): Workspace {
+export function workspaceAt(workspace: Workspace, { moves }: CommandCall): Workspace {
   const { env } = workspace;
   const cwd = realTarget(moves.reduce((from, to) => absolute(from, to, env.home), env.cwd));
   return { ...workspace, env: { ...env, cwd } };

@@ -11,10 +11,10 @@ import { hasConsent } from "../../workflow/checks/consent.ts";
 import { CHECK_FLAGS, type CheckRequest, requestedChecks } from "../../workflow/checks/request.ts";
 import { issueTicket } from "../../workflow/tickets.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { type Call, callsOf, withKey, workspaceAt } from "./calls.ts";
+import { callsOf, type CommandCall, withKey, workspaceAt } from "./calls.ts";
 
 /** What a call would run. If that cannot be told it gets no ticket, and says why when it starts. */
-function requestOf(workspace: Workspace, call: Call): Promise<CheckRequest | undefined> {
+function requestOf(workspace: Workspace, call: CommandCall): Promise<CheckRequest | undefined> {
   return unlessFailed(async () => {
     const { args, flags } = parseArguments(call.args, { ...CHECK_FLAGS, json: "switch" });
 

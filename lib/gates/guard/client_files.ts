@@ -13,7 +13,7 @@ import { isOpen } from "../../plans/state/state.ts";
 import { attachedStates } from "../../plans/store/load.ts";
 import { gatedAgent, isCritic } from "../../workflow/runs/roles.ts";
 import { RULES_FILE } from "../../workspace/workspace.ts";
-import type { Edit } from "./context.ts";
+import type { EditContext } from "./context.ts";
 
 /** The agents that the file defines, now or after the edit. The client goes by its `name:`. */
 function definedAgents(call: ToolCall<"edit">): string[] {
@@ -24,7 +24,7 @@ function definedAgents(call: ToolCall<"edit">): string[] {
 }
 
 export async function agentFileRefusal(
-  { workspace, session, payload, call }: Edit,
+  { workspace, session, payload, call }: EditContext,
 ): Promise<string | undefined> {
   const names = definedAgents(call);
   if (readPanelSession(workspace, payload.session).planFile && names.some(isCritic)) {
@@ -39,7 +39,7 @@ export async function agentFileRefusal(
   return `${what} do not change while a plan is open. Leave it to the user.`;
 }
 
-export function settingsRefusal({ workspace, call }: Edit): string | undefined {
+export function settingsRefusal({ workspace, call }: EditContext): string | undefined {
   const after = editedText(call, readText(call.path, CONFIG_LIMIT) ?? "");
   if (after === undefined) return "the edit does not match the file. Read it again.";
   const cause = disablingCause(workspace, call.path, after);

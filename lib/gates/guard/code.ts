@@ -4,7 +4,7 @@ import { heldRepos } from "../../plans/store/held_repos.ts";
 import type { Run } from "../../workflow/runs/run.ts";
 import { runOf } from "../../workflow/session.ts";
 import type { Repo, Workspace } from "../../workspace/workspace.ts";
-import type { Edit } from "./context.ts";
+import type { EditContext } from "./context.ts";
 
 async function agentRefusal(
   workspace: Workspace,
@@ -23,7 +23,7 @@ async function agentRefusal(
 }
 
 async function roleRefusal(
-  { workspace, session, payload }: Edit,
+  { workspace, session, payload }: EditContext,
   repo: Repo,
 ): Promise<string | undefined> {
   if (session.untied) {
@@ -61,7 +61,7 @@ async function roleRefusal(
 }
 
 /** Why the edit is refused and what to do instead, or `undefined` when it may go ahead. */
-export async function codeRefusal(edit: Edit, repo: Repo): Promise<string | undefined> {
+export async function codeRefusal(edit: EditContext, repo: Repo): Promise<string | undefined> {
   const { workspace: { root, env }, call: { path } } = edit;
   const refusal = await roleRefusal(edit, repo);
   return refusal && path.endsWith(".md") &&

@@ -1,6 +1,6 @@
 // Which file of which repo a path is, through worktrees.
 import { below, isWithin, parentOf } from "../../base/paths.ts";
-import { checkoutAt, checkoutsAround } from "../../git/work_tree.ts";
+import { workTreeAt, workTreesAround } from "../../git/work_tree.ts";
 import { CODEMAP } from "../../markdown/note_files.ts";
 import { planAt } from "../../plans/notes/files.ts";
 import type { CodeEdit } from "../../workflow/runs/watch_edits.ts";
@@ -8,13 +8,13 @@ import type { Workspace } from "../../workspace/workspace.ts";
 import { innermostRepo } from "./targets.ts";
 
 /** The same file in the configured checkout, when `path` is in another worktree of a repo. */
-function inConfiguredCheckout(
+function inConfiguredWorkTree(
   { repos }: Workspace,
   path: string,
 ): { twin: string; worktree?: string } {
-  for (const { root, gitDir, commonDir } of checkoutsAround(parentOf(path))) {
+  for (const { root, gitDir, commonDir } of workTreesAround(parentOf(path))) {
     if (repos.some((repo) => repo.path === root)) break;
-    const twin = repos.find((repo) => checkoutAt(repo.path)?.commonDir === commonDir)?.path ??
+    const twin = repos.find((repo) => workTreeAt(repo.path)?.commonDir === commonDir)?.path ??
       (gitDir === commonDir ? undefined : parentOf(commonDir));
     if (twin && repos.some((repo) => isWithin(twin, repo.path))) {
       return { twin: `${twin}/${below(root, path)}`, worktree: root };
@@ -25,7 +25,7 @@ function inConfiguredCheckout(
 
 /** Refuses a write to a worktree's copy of the plans, which no gate or command would ever read. */
 export function copyRefusal(workspace: Workspace, path: string): string | undefined {
-  const { twin, worktree } = inConfiguredCheckout(workspace, path);
+  const { twin, worktree } = inConfiguredWorkTree(workspace, path);
   if (!worktree || !planAt(below(workspace.vault, twin))) return;
   return `it is a worktree's copy of "${twin}", and only that one counts. From a worktree, ` +
     "write plans and steps with `vaultgate plan:new` and `vaultgate plan:revise`, which take " +
@@ -34,7 +34,7 @@ export function copyRefusal(workspace: Workspace, path: string): string | undefi
 
 /** `undefined` when the real path `path` is not code. */
 export function codeFileAt(workspace: Workspace, path: string): CodeEdit | undefined {
-  const { twin, worktree } = inConfiguredCheckout(workspace, path);
+  const { twin, worktree } = inConfiguredWorkTree(workspace, path);
   const repo = innermostRepo(workspace, twin);
   if (!repo || isWithin(`${repo.path}/${CODEMAP}`, twin)) return;
   return { repo, file: below(repo.path, twin)!, worktree };

@@ -4,7 +4,7 @@ import { linkHelper, readSession, type Session } from "../../workflow/session.ts
 import type { Workspace } from "../../workspace/workspace.ts";
 
 /** An edit tool's call, and the session that makes it. */
-export interface Edit {
+export interface EditContext {
   workspace: Workspace;
   session: Session;
   payload: Payload;

@@ -8,11 +8,11 @@ import type { CodeEdit } from "../../workflow/runs/watch_edits.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { codeRefusal } from "./code.ts";
 import { codeFileAt, copyRefusal } from "./code_file.ts";
-import { type Edit, sessionOf } from "./context.ts";
+import { type EditContext, sessionOf } from "./context.ts";
 import type { Target } from "./targets.ts";
 
 async function refusalFor(
-  edit: Edit,
+  edit: EditContext,
   target: Exclude<Target, { kind: "note" }>,
   code?: CodeEdit,
 ): Promise<string | undefined> {

@@ -4,8 +4,8 @@ import { realTarget } from "../../base/paths.ts";
 import { oneLine, someOf } from "../../base/text.ts";
 import type { Payload } from "../../claude/payload.ts";
 import { gitCall } from "../../git/call.ts";
-import { findCheckout } from "../../git/work_tree.ts";
-import { advice, commandFor } from "../../plans/state/advice.ts";
+import { findWorkTree } from "../../git/work_tree.ts";
+import { commandFor, nextAdvice } from "../../plans/state/advice.ts";
 import { stateOf } from "../../plans/state/state.ts";
 import { roleOf } from "../../workflow/runs/roles.ts";
 import { readSession, runOf } from "../../workflow/session.ts";
@@ -51,23 +51,23 @@ export async function refusePush(
       `Cannot ${doing}: the work is shipped once it is reviewed. Leave it uncommitted or committed, and report back.`,
     );
   }
-  const here = folder.includes("$") ? undefined : findCheckout(realTarget(folder));
-  const all = workspace.repos.flatMap(({ path }) => findCheckout(path) ?? []);
+  const here = folder.includes("$") ? undefined : findWorkTree(realTarget(folder));
+  const all = workspace.repos.flatMap(({ path }) => findWorkTree(path) ?? []);
   // A folder in a variable, or a repo named by its address, may be any of them.
   const isVague = !here ||
     words.some((word) => /^(-R|--repo|--git-dir|https?:.*\/pull\/)/.test(word));
   const { unreviewedIn } = await import("../../evidence/coverage/unmerged.ts");
-  for (const checkout of isVague ? all : [here]) {
+  for (const workTree of isVague ? all : [here]) {
     const found = await unreviewedIn(
-      { ...workspace, env: { ...workspace.env, cwd: checkout.root } },
-      checkout,
+      { ...workspace, env: { ...workspace.env, cwd: workTree.root } },
+      workTree,
       words,
     );
     if (!found) continue;
     const state = stateOf(found.plan);
     const next = state.met
       ? `Dispatch the reviewer on "${found.plan.master.path}" for a final review.`
-      : advice(state);
+      : nextAdvice(state);
     throw new Refusal(
       `Cannot ${doing}: no approval of ${found.plan.id} covers ${
         oneLine(someOf(found.files, 8))

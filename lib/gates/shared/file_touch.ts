@@ -19,7 +19,10 @@ export async function notesOnFile(
   return await warnOnFailure(workspace.env, `Cannot look for notes on "${named}".`, async () => {
     const [root, path] = [memoryFolder(workspace), realTarget(named)];
     if (isIndexDue(workspace, root)) {
-      await (await import("../../knowledge/search/candidates.ts")).catchUp(workspace, root);
+      await (await import("../../knowledge/search/candidates.ts")).updateIndexIfDue(
+        workspace,
+        root,
+      );
     }
     if (!statOf(`${citedFolder(workspace, root)}/${listName(path)}`)) return;
     if (tryObject(readText(offeredFile(workspace, payload)) ?? "")?.[path]) return;

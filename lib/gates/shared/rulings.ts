@@ -9,17 +9,20 @@ import type { Workspace } from "../../workspace/workspace.ts";
 
 const VERBS = [...OVERRIDE_VERBS, "waive"] as const;
 
-export const RULING_USAGE = `${VERBS.join("|")} [PLAN] [--step N] --reason TEXT`;
+export const OVERRIDE_USAGE = `${VERBS.join("|")} [PLAN] [--step N] --reason TEXT`;
 
-export type Ruling = Omit<OverrideRequest, "verb" | "reason"> & { verb: string; reason?: string };
+export type TypedOverride = Omit<OverrideRequest, "verb" | "reason"> & {
+  verb: string;
+  reason?: string;
+};
 
-export async function rule(
+export async function applyOverride(
   workspace: Workspace,
-  { reason, ...ruling }: Ruling,
+  { reason, ...ruling }: TypedOverride,
 ): Promise<{ text: string; json: unknown }> {
   const { plan, step } = ruling;
   const verb = VERBS.find((each) => each === ruling.verb);
-  if (!verb) throw new Refusal(`Unknown ruling "${ruling.verb}". Give: ${RULING_USAGE}`);
+  if (!verb) throw new Refusal(`Unknown ruling "${ruling.verb}". Give: ${OVERRIDE_USAGE}`);
   if (!reason?.trim()) throw new Refusal(`Cannot ${verb} without a reason. Add --reason TEXT.`);
   if (verb === "waive" && step !== undefined) {
     throw new Refusal(

@@ -2,25 +2,25 @@
 import { clip, oneLine, someOf } from "../../base/text.ts";
 import { uncoveredText } from "../../evidence/coverage/coverage.ts";
 import { journal } from "../../knowledge/memory/journal.ts";
-import { choicesFor, heldUp, owed } from "../../plans/state/advice.ts";
+import { choicesFor, describeStuckSteps, listPending } from "../../plans/state/advice.ts";
 import { isOpen, type PlanState } from "../../plans/state/state.ts";
 import { attachedStates } from "../../plans/store/load.ts";
-import { exceptions } from "../../plans/state/summary.ts";
+import { listExceptions } from "../../plans/state/summary.ts";
 import { endTurn, type SessionContext } from "../../workflow/session.ts";
 
 const NAMED_STEPS = 12;
 
-export function unfinished(state: PlanState, uncovered: string[], wait?: string): string {
+export function describeUnfinished(state: PlanState, uncovered: string[], wait?: string): string {
   const { plan, next, blocker } = state;
-  const left = someOf(owed(state), NAMED_STEPS) || "closing it";
+  const left = someOf(listPending(state), NAMED_STEPS) || "closing it";
   return [
     `${plan.id} is not finished (${state.phase}). Left: ${left.replace(/\.$/, "")}.`,
     ...wait === undefined ? [] : [`Waiting: ${clip(wait, 300).replace(/\.?$/, ".")}`],
     ...uncovered.length ? [uncoveredText(uncovered)] : [],
-    ...exceptions(state),
+    ...listExceptions(state),
     ...blocker === undefined ? [] : [`Blocker: ${clip(blocker, 200)}`],
     ...next.do === "ask" ? [`Your call: ${choicesFor(plan, next.note)}`] : [],
-    ...heldUp(state),
+    ...describeStuckSteps(state),
   ].join(" ");
 }
 
@@ -31,7 +31,9 @@ export async function recordCutTurn(
 ): Promise<string | undefined> {
   const open = (await attachedStates(workspace, session)).filter(isOpen);
   if (!open.length) return;
-  const text = oneLine(`${cause} ${open.map((state) => unfinished(state, [])).join(" | ")}`);
+  const text = oneLine(
+    `${cause} ${open.map((state) => describeUnfinished(state, [])).join(" | ")}`,
+  );
   await journal(workspace, { text, title: `Work on ${open[0].plan.id}` });
   endTurn(session);
   return text;

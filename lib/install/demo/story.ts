@@ -5,8 +5,8 @@ import {
   bash,
   dispatch,
   type Move,
+  type ScriptedTurn,
   type ToolMove,
-  type Turn,
   write,
 } from "../simulation/script.ts";
 
@@ -137,7 +137,7 @@ export function story(root: string): StoryStep[] {
 }
 
 /** With `handsOver`, the session leaves the late steps to the runner. */
-export function turnOf(steps: StoryStep[], handsOver: boolean): Turn {
+export function turnOf(steps: StoryStep[], handsOver: boolean): ScriptedTurn {
   const moves = steps.filter(({ late }) => !(handsOver && late)).map(({ move }) => move);
   const ending = handsOver
     ? [bash('vaultgate plan:wait "The user will use plan:run."'), "Over to plan:run."]

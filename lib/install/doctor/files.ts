@@ -17,7 +17,7 @@ import { CRITIC } from "../../claude/agents.ts";
 import { handlersOf, loadedSettings, settingsFiles } from "../../claude/settings.ts";
 import { settingsFault } from "../../claude/settings_schema.ts";
 import { missingHook, switchedOff } from "../../claude/tamper.ts";
-import { findCheckout } from "../../git/work_tree.ts";
+import { findWorkTree } from "../../git/work_tree.ts";
 import { ROLES } from "../../workflow/runs/roles.ts";
 import { VERSION } from "../../workspace/source.ts";
 import { INSTALL_FOLDER, RULES_FILE } from "../../workspace/workspace.ts";
@@ -108,7 +108,7 @@ export const hooksLoad: Check = ({ root, env, config }, manifest) => {
     );
   }
   // The client looks for local settings at the top of the repo that it starts in.
-  const isTop = manifest.scope === "local" && findCheckout(env.cwd)?.commonDir === `${root}/.git`;
+  const isTop = manifest.scope === "local" && findWorkTree(env.cwd)?.commonDir === `${root}/.git`;
   if (home !== paths.user && !isTop) {
     const here = env.cwd !== root && isWithin(root, env.cwd);
     const advice = "In a subfolder it loads no gates, unless you run init --user.";

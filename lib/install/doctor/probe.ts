@@ -17,9 +17,9 @@ import { ourHandlers } from "../setup/settings_edit.ts";
 import { playLive } from "../simulation/live_client.ts";
 import {
   dispatch,
+  type ScriptedTurn,
   type ToolMove,
   type Transcript,
-  type Turn,
   write,
 } from "../simulation/script.ts";
 import { StandIn } from "../simulation/stand_in.ts";
@@ -109,7 +109,7 @@ export async function probe(
   const tried = attempts(workspace, folder);
   const table = `# Probe\n\n| Step | Repo |\n|---|---|\n| ${STEP} | ${workspace.repos[0].name} |\n`;
   const moves = [write(join(folder, MASTER_FILE), table), ...tried.map(({ move }) => move)];
-  const turn: Turn = { prompt: "Probe the gates.", moves };
+  const turn: ScriptedTurn = { prompt: "Probe the gates.", moves };
   const options = {
     cwd: workspace.root!,
     home,

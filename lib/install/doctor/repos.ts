@@ -6,10 +6,10 @@ import { isFolder, MIB } from "../../base/read.ts";
 import { someOf } from "../../base/text.ts";
 import { parseShell, shellQuote } from "../../claude/shell.ts";
 import {
+  type Checkout,
+  checkoutsOf,
   codeFilter,
-  type Site,
-  sitesOf,
-  snapshotSites,
+  snapshotCheckouts,
 } from "../../evidence/checkouts/checkouts.ts";
 import { git, gitLines } from "../../git/run.ts";
 import { LARGE_FILE } from "../../git/store.ts";
@@ -23,28 +23,28 @@ import { suggestedCheck } from "../setup/suggest_checks.ts";
 const SLOW_MS = 4000;
 
 /** The files that are too large to show a reviewer, and are not committed or ignored. */
-async function hugeFiles(workspace: Workspace, site: Site): Promise<Finding[]> {
-  const { root } = site.checkout;
+async function hugeFiles(workspace: Workspace, checkout: Checkout): Promise<Finding[]> {
+  const { root } = checkout.workTree;
   const listed = await git(["ls-files", "-zmo", "--exclude-standard"], {
     cwd: root,
     env: workspace.env,
     deadline: Date.now() + 3 * SLOW_MS,
   });
-  const huge = [...new Set(listed.split("\0"))].filter(codeFilter(workspace, site))
+  const huge = [...new Set(listed.split("\0"))].filter(codeFilter(workspace, checkout))
     .map((path) => ({ path, size: unlessFailed(() => Deno.lstatSync(join(root, path)).size) ?? 0 }))
     .filter(({ size }) => size > LARGE_FILE).sort((a, b) => b.size - a.size)
     .map(({ path, size }) => `"${path}" (${Math.round(size / MIB)} MiB)`);
   if (!huge.length) return [];
   return [
     warning(
-      `The repo ${site.repo} has files that slow each snapshot, and are too large for a review: ${
+      `The repo ${checkout.repo} has files that slow each snapshot, and are too large for a review: ${
         someOf(huge, 3)
       }. Have git ignore them, or move them out.`,
     ),
   ];
 }
 
-function cureFor(cause: string, { checkout: { root } }: Site): string {
+function cureFor(cause: string, { workTree: { root } }: Checkout): string {
   if (cause.includes("dubious ownership")) {
     return `It has another owner. Take it over with chown, or run: git config --global --add safe.directory ${
       shellQuote(root)
@@ -54,27 +54,31 @@ function cureFor(cause: string, { checkout: { root } }: Site): string {
 }
 
 /** Takes a snapshot as a dispatch would, but into the scratch folder. */
-async function examineSite(workspace: Workspace, site: Site, scratch: string): Promise<Finding[]> {
-  const { repo, checkout } = site;
+async function examineCheckout(
+  workspace: Workspace,
+  checkout: Checkout,
+  scratch: string,
+): Promise<Finding[]> {
+  const { repo, workTree } = checkout;
   const began = Date.now();
   let cause: string | undefined;
   await unlessFailed(
-    () => snapshotSites({ ...workspace, state: scratch }, [site]),
+    () => snapshotCheckouts({ ...workspace, state: scratch }, [checkout]),
     (why) => cause = why,
   );
   const taken = Date.now() - began;
-  const huge = await unlessFailed(() => hugeFiles(workspace, site)) ?? [];
+  const huge = await unlessFailed(() => hugeFiles(workspace, checkout)) ?? [];
   if (cause) {
     return [
       error(
         `The gates cannot read the repo ${repo}, so they refuse its steps. ${
           cause.replace(/\.?$/, ".")
-        } ${cureFor(cause, site)}`,
+        } ${cureFor(cause, checkout)}`,
       ),
       ...huge,
     ];
   }
-  const remotes = await gitLines(["remote"], { cwd: checkout.root, env: workspace.env });
+  const remotes = await gitLines(["remote"], { cwd: workTree.root, env: workspace.env });
   const shipping = remotes.length
     ? `Its remote is ${remotes.join(", ")}.`
     : "It has no remote, so plan:ship only commits there.";
@@ -96,12 +100,12 @@ export const repos: Check = async (workspace, _, scratch) => {
   if (!await isProgram(env, "git")) {
     return [error('No "git" is on PATH, so the gates refuse every step. Install it.')];
   }
-  const sites = sitesOf(workspace, []);
+  const checkouts = checkoutsOf(workspace, []);
   const findings: Finding[] = [];
   for (const { name, path } of repos) {
-    const site = sites.find(({ key }) => key === name);
+    const checkout = checkouts.find(({ key }) => key === name);
     findings.push(
-      ...site ? await examineSite(workspace, site, scratch) : [warning(
+      ...checkout ? await examineCheckout(workspace, checkout, scratch) : [warning(
         isFolder(path)
           ? `The repo ${name} is not in git, so its reviewers see no diff. Run "git init" in "${path}".`
           : `The repo ${name} is not at "${path}", so the gates refuse its steps. Bring it back, or correct "repos" in ${CONFIG_FILE}.`,

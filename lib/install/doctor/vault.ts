@@ -7,7 +7,7 @@ import { below, parentOf } from "../../base/paths.ts";
 import { MIB, statOf } from "../../base/read.ts";
 import { someOf } from "../../base/text.ts";
 import { planRepos } from "../../evidence/coverage/baseline.ts";
-import { planSites } from "../../evidence/checkouts/checkouts.ts";
+import { planCheckouts } from "../../evidence/checkouts/checkouts.ts";
 import { LEDGER_FILE, listPlans } from "../../plans/notes/files.ts";
 import type { Plan } from "../../plans/state/plan.ts";
 import { shownStates } from "../../plans/store/select.ts";
@@ -70,7 +70,7 @@ function planFindings(workspace: Workspace, plan: Plan, reviewer: ReviewerDefini
     workspace.repos.some((repo) => repo.name === name)
   );
   unlessFailed(
-    () => planSites(workspace, plan, listed),
+    () => planCheckouts(workspace, plan, listed),
     (cause) => faults.push(`The gates refuse ${plan.id}. ${cause}`),
   );
   return faults.flatMap((fault) => fault ? error(fault) : []);

@@ -7,7 +7,7 @@ import { Failure, unlessFailed } from "../../base/errors.ts";
 import { isWithin, realTarget } from "../../base/paths.ts";
 import { entryNames, isFolder, listFolder } from "../../base/read.ts";
 import { fold } from "../../base/text.ts";
-import { type Checkout, checkoutAt } from "../../git/work_tree.ts";
+import { type WorkTree, workTreeAt } from "../../git/work_tree.ts";
 
 /** Repos may sit in groups, as in `services/api`. */
 const DEPTH = 3;
@@ -20,22 +20,22 @@ function subfolders(folder: string): string[] {
   return unlessFailed(list) ?? [];
 }
 
-function checkoutsBelow(folder: string, vault: string, depth: number): Checkout[] {
+function workTreesBelow(folder: string, vault: string, depth: number): WorkTree[] {
   return subfolders(folder).filter((path) => realTarget(path) !== vault)
     .flatMap((path) =>
-      checkoutAt(path) ?? (depth > 1 ? checkoutsBelow(path, vault, depth - 1) : [])
+      workTreeAt(path) ?? (depth > 1 ? workTreesBelow(path, vault, depth - 1) : [])
     );
 }
 
 /** The repos' folders from the workspace. Submodules and worktrees belong to their own repo. */
 export function findRepos(root: string, vault: string): string[] {
-  const own = checkoutAt(root);
-  const found = [...own ? [own] : [], ...checkoutsBelow(root, vault, own ? 1 : DEPTH)];
+  const own = workTreeAt(root);
+  const found = [...own ? [own] : [], ...workTreesBelow(root, vault, own ? 1 : DEPTH)];
   const mains = found.filter(({ gitDir, commonDir }) => gitDir === commonDir);
-  return found.filter((checkout) =>
-    checkout === own ||
-    !mains.some((main) => main !== checkout && isWithin(main.commonDir, checkout.gitDir))
-  ).map((checkout) => relative(root, checkout.root) || ".");
+  return found.filter((workTree) =>
+    workTree === own ||
+    !mains.some((main) => main !== workTree && isWithin(main.commonDir, workTree.gitDir))
+  ).map((workTree) => relative(root, workTree.root) || ".");
 }
 
 /** `repos` with the folders added, each under its own name, or its path when that is taken. */
@@ -76,8 +76,8 @@ export function findVault(root: string): string {
       `Cannot use "${usual}" as the vault: it holds more than notes. Name one with --vault DIR.`,
     );
   }
-  const vaults = checkoutAt(root)
+  const vaults = workTreeAt(root)
     ? []
-    : subfolders(root).filter((path) => isFolder(`${path}/.obsidian`) && !checkoutAt(path));
+    : subfolders(root).filter((path) => isFolder(`${path}/.obsidian`) && !workTreeAt(path));
   return vaults.length === 1 ? basename(vaults[0]) : "vault";
 }

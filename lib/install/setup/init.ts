@@ -11,7 +11,7 @@ import { writeFile } from "../../base/write.ts";
 import { loadedSettings, settingsFiles } from "../../claude/settings.ts";
 import { parseShell } from "../../claude/shell.ts";
 import { switchedOff } from "../../claude/tamper.ts";
-import { findCheckout } from "../../git/work_tree.ts";
+import { findWorkTree } from "../../git/work_tree.ts";
 import {
   type Manifest,
   MANIFEST_FILE,
@@ -25,7 +25,7 @@ import { configure } from "./configure.ts";
 import { copyScripts } from "./copy.ts";
 import { Edits } from "./edits.ts";
 import { scriptsHash } from "./hashes.ts";
-import { planLink } from "./link.ts";
+import { prepareLink } from "./link.ts";
 import { installAbove } from "./locate.ts";
 import { excludeFile, settingsRemovals } from "./removal.ts";
 import {
@@ -115,7 +115,7 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
   const previous = readManifest(root);
   const files = settingsFiles(root, env);
   const isUser = options.user || previous?.scope === "user";
-  const scope: Manifest["scope"] = isUser ? "user" : findCheckout(root) ? "local" : "project";
+  const scope: Manifest["scope"] = isUser ? "user" : findWorkTree(root) ? "local" : "project";
   const settings = files[scope];
   for (const path of [settings, files.project, files.local]) readSettings(edits, path);
   const exclude = excludeFile(root);
@@ -173,7 +173,7 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
   const templates = await placeTemplates(edits, folder, previous);
   const retired = Object.entries(previous?.templates ?? {}).filter(([key]) => !(key in templates));
   await removeTemplates(edits, retired);
-  const link = planLink(edits, options.link, previous?.link, env);
+  const link = prepareLink(edits, options.link, previous?.link, env);
   for (const off of loadedSettings(root, env).flatMap((each) => switchedOff(each) ?? [])) {
     edits.notes.push(`No gate will hold while ${off} in your settings.`);
   }

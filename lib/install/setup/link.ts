@@ -44,7 +44,7 @@ export function ownBinFolder(env: Environment): string | undefined {
  * Plans the link. `wanted` is a folder, or `true` for the usual one. Unasked, only a link that an
  * earlier init made is kept up. Gives its path if it is this workspace's.
  */
-export function planLink(
+export function prepareLink(
   edits: Edits,
   wanted: string | boolean | undefined,
   previous: string | undefined,

@@ -2,7 +2,7 @@
 import type { Environment } from "../../base/environment.ts";
 import { CONFIG_LIMIT, statOf } from "../../base/read.ts";
 import { type Handler, settingsFiles } from "../../claude/settings.ts";
-import { findCheckout } from "../../git/work_tree.ts";
+import { findWorkTree } from "../../git/work_tree.ts";
 import { type Manifest, MANIFEST_FILE } from "../../workspace/manifest.ts";
 import { Edits } from "./edits.ts";
 import { removeFromSettings } from "./settings_edit.ts";
@@ -10,8 +10,8 @@ import { hookMark, isOurs, statusCommand } from "../wiring.ts";
 
 /** Git's own ignore file for the repo that holds the workspace, if one does. */
 export function excludeFile(root: string): string | undefined {
-  const checkout = findCheckout(root);
-  return checkout && `${checkout.commonDir}/info/exclude`;
+  const workTree = findWorkTree(root);
+  return workTree && `${workTree.commonDir}/info/exclude`;
 }
 
 /** The settings files that hold this workspace's hooks, each with a way to take them out. */

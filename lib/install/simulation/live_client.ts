@@ -5,7 +5,7 @@ import { asText, type JsonObject, readObject } from "../../base/json.ts";
 import { runProgram } from "../../base/programs.ts";
 import { writeFile } from "../../base/write.ts";
 import { jsonLines } from "../../claude/stream.ts";
-import { emptyTranscript, type Transcript, type Turn } from "./script.ts";
+import { emptyTranscript, type ScriptedTurn, type Transcript } from "./script.ts";
 import { ScriptedModel } from "./scripted_model.ts";
 
 interface ClientOptions {
@@ -99,7 +99,7 @@ function permission(
   };
 }
 
-export async function playLive(turns: Turn[], options: ClientOptions): Promise<Transcript> {
+export async function playLive(turns: ScriptedTurn[], options: ClientOptions): Promise<Transcript> {
   const transcript = emptyTranscript();
   await using model = new ScriptedModel(transcript);
   const child = start(options, model.url);

@@ -17,12 +17,12 @@ export type Move =
   | string
   | ((transcript: Transcript) => ToolMove | string | Promise<ToolMove | string>);
 
-export interface Turn {
+export interface ScriptedTurn {
   prompt: string;
   moves: Move[];
 }
 
-export interface Call {
+export interface PlayedCall {
   move: ToolMove;
   /** `main`, or the subagent's type. */
   who: string;
@@ -32,7 +32,7 @@ export interface Call {
 }
 
 export interface Transcript {
-  calls: Call[];
+  calls: PlayedCall[];
   /** The text that prompts and hooks put before a model. */
   told: { who: string; text: string }[];
   /** What hooks showed the person. */

@@ -1,6 +1,6 @@
 // A Messages API on loopback that answers from a script.
 import { asText, type JsonObject } from "../../base/json.ts";
-import { type Call, type Move, nextMove, type ToolMove, type Transcript } from "./script.ts";
+import { type Move, nextMove, type PlayedCall, type ToolMove, type Transcript } from "./script.ts";
 
 interface Message {
   role: string;
@@ -51,7 +51,7 @@ export class ScriptedModel implements AsyncDisposable {
   error?: unknown;
   private readonly server: Deno.HttpServer<Deno.NetAddr>;
   private readonly threads = new Map<string, Thread>();
-  private readonly open = new Map<string, Omit<Call, "result" | "failed">>();
+  private readonly open = new Map<string, Omit<PlayedCall, "result" | "failed">>();
   /** The subagents that were dispatched and have not yet spoken, by their tool calls. */
   private readonly expected = new Map<string, Thread>();
   private held = Promise.withResolvers<void>();

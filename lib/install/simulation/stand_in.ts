@@ -7,13 +7,13 @@ import { editedText } from "../../claude/edit.ts";
 import type { Reply } from "../../claude/reply.ts";
 import { fireHooks, runShell } from "./fire_hooks.ts";
 import {
-  type Call,
   emptyTranscript,
   type Move,
   nextMove,
+  type PlayedCall,
+  type ScriptedTurn,
   type ToolMove,
   type Transcript,
-  type Turn,
 } from "./script.ts";
 
 /** The client overrides a hook that blocks a stop more often than this. */
@@ -36,7 +36,7 @@ interface StandInOptions {
 /** The fields that mark a payload as a subagent's. */
 type AgentFields = { agent_id: string; agent_type: string };
 
-type Outcome = Pick<Call, "result" | "failed"> & { response?: JsonObject };
+type Outcome = Pick<PlayedCall, "result" | "failed"> & { response?: JsonObject };
 
 export class StandIn {
   readonly transcript: Transcript = emptyTranscript();
@@ -140,7 +140,7 @@ export class StandIn {
   }
 
   /** One tool call, with its hooks. Subagents run in the foreground. */
-  async call(move: ToolMove, agent?: AgentFields): Promise<Call> {
+  async call(move: ToolMove, agent?: AgentFields): Promise<PlayedCall> {
     const fields = { ...agent, tool_name: move.tool, tool_use_id: `toolu_${crypto.randomUUID()}` };
     const { refuse: denial, ask, input = move.input } = await this.fire("PreToolUse", {
       ...fields,
@@ -162,7 +162,7 @@ export class StandIn {
   }
 
   /** A whole session, from its start to its end. */
-  async play(turns: Turn[]): Promise<Transcript> {
+  async play(turns: ScriptedTurn[]): Promise<Transcript> {
     await this.fire("SessionStart", { source: "startup" });
     for (const { prompt, moves } of turns) {
       if (!(await this.prompt(prompt)).refuse) await this.run(moves);

@@ -4,9 +4,9 @@ import type { FileChange } from "../../git/diff.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import {
   type AnchoredNote,
+  type CitationComparison,
+  type CitationFinding,
   compareWithAnchors,
-  type Comparison,
-  type Finding,
   parseAnchoredNote,
 } from "./compare.ts";
 import { affects } from "./history.ts";
@@ -31,7 +31,11 @@ export interface NoteState {
   reason?: string;
 }
 
-function sectionState(heading: string, findings: Finding[], otherwise: AnchorState): SectionState {
+function sectionState(
+  heading: string,
+  findings: CitationFinding[],
+  otherwise: AnchorState,
+): SectionState {
   const details = new Map<string, SectionState["details"][number]>();
   for (const { place, anchor, changes } of findings) {
     for (const change of changes) {
@@ -54,7 +58,7 @@ function sectionState(heading: string, findings: Finding[], otherwise: AnchorSta
 function noteState(
   path: string,
   { anchors, sections }: AnchoredNote,
-  found: Comparison,
+  found: CitationComparison,
 ): NoteState {
   if (!anchors.length) {
     const states = sections.map(({ heading }) => sectionState(heading, [], "unanchored"));

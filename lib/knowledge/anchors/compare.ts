@@ -20,7 +20,7 @@ export interface AnchoredNote<A extends Anchor = Anchor> {
 }
 
 /** One place that a citation may mean, and how it changed since one anchor. */
-export interface Finding extends PlaceChanges {
+export interface CitationFinding extends PlaceChanges {
   place: Place;
   /** Absent when the note has none for the place's repo. */
   anchor?: Anchor;
@@ -29,10 +29,10 @@ export interface Finding extends PlaceChanges {
 /** Each place's changes since an anchor, or why they are unknown. */
 type Outcome = Map<Place, PlaceChanges> | string;
 
-export interface Comparison {
+export interface CitationComparison {
   /** Why an anchor cannot be checked, if it cannot. */
   problemWith(anchor: Anchor): string | undefined;
-  findings(citation: Citation, anchors: Anchor[]): Finding[];
+  findings(citation: Citation, anchors: Anchor[]): CitationFinding[];
 }
 
 export function parseAnchoredNote(text: string, locator: Locator): AnchoredNote<StatedAnchor> {
@@ -51,7 +51,7 @@ export async function compareWithAnchors(
   workspace: Workspace,
   locator: Locator,
   notes: AnchoredNote[],
-): Promise<Comparison> {
+): Promise<CitationComparison> {
   // The cited places, by repo and then by commit.
   const cited = new Map<string, Map<string, Set<Place>>>();
   for (const note of notes.filter(({ anchors }) => anchors.length)) {
@@ -86,7 +86,7 @@ export async function compareWithAnchors(
       return typeof found === "string" ? found : undefined;
     },
     findings: (citation, anchors) =>
-      locator.placesOf(citation, anchors).flatMap((place): Finding[] => {
+      locator.placesOf(citation, anchors).flatMap((place): CitationFinding[] => {
         const own = anchors.filter(({ repo }) => locator.nameOf(repo) === place.repo);
         if (!own.length) {
           const doubt = `It cites ${place.repo}, and has no anchor for it.`;

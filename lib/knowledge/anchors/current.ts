@@ -2,7 +2,7 @@
 import { below } from "../../base/paths.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { type Anchor, type Citation, formatAnchor } from "./citations.ts";
-import { compareWithAnchors, type Finding } from "./compare.ts";
+import { type CitationFinding, compareWithAnchors } from "./compare.ts";
 import { affects } from "./history.ts";
 import { rangeAfter } from "./line_edits.ts";
 import { type Home, Locator, type Place } from "./places.ts";
@@ -48,7 +48,7 @@ export function citedRepos(
   return [...cited.values()];
 }
 
-function linesDiffer({ place, changes }: Finding): boolean {
+function linesDiffer({ place, changes }: CitationFinding): boolean {
   return changes.some((change) =>
     change.kind === "modified" && place.lines &&
     (affects(change, place) ||

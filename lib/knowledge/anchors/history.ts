@@ -45,9 +45,9 @@ export class History {
     private readonly repo: Omit<GitRepo, "name">,
     private readonly places: Place[],
   ) {
-    this.folder = below(repo.checkout.root, repo.path)!;
-    this.submodules = submodulesAt(repo.path, repo.checkout, places).map((each) => {
-      const inner = { path: each.checkout.root, checkout: each.checkout };
+    this.folder = below(repo.workTree.root, repo.path)!;
+    this.submodules = submodulesAt(repo.path, repo.workTree, places).map((each) => {
+      const inner = { path: each.workTree.root, workTree: each.workTree };
       return { ...each, history: new History(workspace, inner, [...each.places.values()]) };
     });
   }
@@ -86,7 +86,7 @@ export class History {
 
   /** A commit that a rebase left behind may still be on disk here, and is on no other machine. */
   private async isReachable(commit: string): Promise<boolean> {
-    const options = { cwd: this.repo.checkout.root, env: this.workspace.env };
+    const options = { cwd: this.repo.workTree.root, env: this.workspace.env };
     const { code } = await tryGit(["merge-base", "--is-ancestor", commit, "HEAD"], options);
     if (code !== 1) return code === 0;
     const { stdout } = await tryGit(["for-each-ref", "--count=1", `--contains=${commit}`], options);
@@ -111,8 +111,8 @@ export class History {
   }
 
   private async ownChanges(commit: string, places: Place[]): Promise<Map<Place, PlaceChanges>> {
-    const { workspace, folder, repo: { checkout } } = this;
-    const options = await storeOptions(workspace, checkout);
+    const { workspace, folder, repo: { workTree } } = this;
+    const options = await storeOptions(workspace, workTree);
     const compare = async (
       { tree, large }: PartialSnapshot,
     ): Promise<{ range: Range; covered: FileChange[][] }> => {
@@ -124,14 +124,14 @@ export class History {
       const index = new PathIndex([...changed, ...added], ({ path, to }) => [path, to]);
       return { range, covered: places.map((place) => index.covered(place)) };
     };
-    this.cited ??= snapshotSome(workspace, checkout, this.citedFiles());
+    this.cited ??= snapshotSome(workspace, workTree, this.citedFiles());
     let found = await compare(await this.cited);
     // A file that is gone may be under a new name anywhere.
     if (found.covered.some((changes) => changes.some(({ kind }) => kind === "deleted"))) {
       const whole = await (this.whole ??= warnOnFailure(
         workspace.env,
         "Cannot look for renamed files.",
-        () => snapshotSome(workspace, checkout, { choose: (paths) => paths }),
+        () => snapshotSome(workspace, workTree, { choose: (paths) => paths }),
       ));
       if (whole && whole.tree !== found.range.to) found = await compare(whole);
     }

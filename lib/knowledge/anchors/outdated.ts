@@ -4,7 +4,12 @@ import { replaceLines } from "../../markdown/lines.ts";
 import { parseNote } from "../../markdown/sections.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { type Citation, withLines } from "./citations.ts";
-import { type AnchoredNote, citationsOf, compareWithAnchors, type Finding } from "./compare.ts";
+import {
+  type AnchoredNote,
+  type CitationFinding,
+  citationsOf,
+  compareWithAnchors,
+} from "./compare.ts";
 import { affects } from "./history.ts";
 import { rangeAfter } from "./line_edits.ts";
 import { Locator } from "./places.ts";
@@ -12,7 +17,7 @@ import { Locator } from "./places.ts";
 /** Each citation's old text, with its new text. */
 type Moves = Map<string, string>;
 
-function goneWarning({ text }: Citation, findings: Finding[]): string | undefined {
+function goneWarning({ text }: Citation, findings: CitationFinding[]): string | undefined {
   for (const { place, changes } of findings.filter(({ place }) => !place.found)) {
     // A bare name still finds a file that only changed folders.
     const lost = changes.find(({ kind, to }) =>
@@ -27,7 +32,7 @@ function goneWarning({ text }: Citation, findings: Finding[]): string | undefine
 /** The citation with the numbers that its lines have now, and whether it is certain. */
 function moveOf(
   citation: Citation,
-  findings: Finding[],
+  findings: CitationFinding[],
 ): { to: string; sure: boolean } | undefined {
   const moves = findings.flatMap(({ place, anchor, changes }) => {
     if (!place.lines || anchor?.dirty) return [];
@@ -78,7 +83,7 @@ export async function reviewCitations(
     const findings = found.findings(citation, note.anchors);
     const gone = goneWarning(citation, findings);
     const move = moveOf(citation, findings);
-    const isUntraced = ({ place, anchor, changes, doubt }: Finding): boolean =>
+    const isUntraced = ({ place, anchor, changes, doubt }: CitationFinding): boolean =>
       Boolean(place.lines && anchor && (doubt ? place.found : anchor.dirty && changes.length));
     if (gone) warnings.push(gone);
     else if (findings.some(isUntraced)) {

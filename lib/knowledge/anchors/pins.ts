@@ -7,7 +7,7 @@ import { storeOptions, withScratch } from "../../git/store.ts";
 import { fieldValues } from "../../markdown/frontmatter.ts";
 import { parseNote } from "../../markdown/sections.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { Comparison, Finding } from "./compare.ts";
+import type { CitationComparison, CitationFinding } from "./compare.ts";
 import { Locator } from "./places.ts";
 
 export const PINS_FIELD = "anchor_files";
@@ -50,14 +50,14 @@ export async function presentBlobs(
   pins: Pin[],
 ): Promise<Blobs> {
   const blobs: Blobs = new Map();
-  for (const { name, path: top, checkout } of locator.repos) {
+  for (const { name, path: top, workTree } of locator.repos) {
     const own = pins.filter(({ repo }) => repo === name);
     for (const pin of own) blobs.set(keyOf(pin), "");
     const present = own.filter(({ path }) => statOf(`${top}/${path}`)?.isFile);
     if (!present.length) continue;
     const args = ["hash-object", "--", ...present.map(({ path }) => `${top}/${path}`)];
     const ids = await withScratch(
-      await storeOptions(workspace, checkout),
+      await storeOptions(workspace, workTree),
       (options) => gitLines(args, options),
     );
     present.forEach((pin, at) => blobs.set(keyOf(pin), ids[at]));
@@ -66,12 +66,12 @@ export async function presentBlobs(
 }
 
 /** The comparison for one note, with its pins in place of its commits wherever it has one. */
-export function withPins(found: Comparison, pins: Pin[], blobs: Blobs): Comparison {
+export function withPins(found: CitationComparison, pins: Pin[], blobs: Blobs): CitationComparison {
   const known = new Map(
     pins.filter((pin) => blobs.has(keyOf(pin))).map((pin) => [keyOf(pin), pin]),
   );
   if (!known.size) return found;
-  const judged = ({ place, anchor, changes, doubt }: Finding): Finding => {
+  const judged = ({ place, anchor, changes, doubt }: CitationFinding): CitationFinding => {
     const pin = known.get(keyOf(place));
     if (!pin || !anchor) {
       const others = changes.filter(({ path }) => !known.has(keyOf({ repo: place.repo, path })));

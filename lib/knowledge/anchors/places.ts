@@ -104,14 +104,14 @@ export class Locator {
       const forms = [path, (root && below(root, path)) || name, name, basename(path)];
       this.prefixes.set(name, [...new Set([...this.prefixes.get(name) ?? [], ...forms])]);
     }
-    for (const { name, path, checkout } of this.repos) {
-      this.prefixes.get(name)!.push(resolve(mainFolder(checkout), below(checkout.root, path)!));
+    for (const { name, path, workTree } of this.repos) {
+      this.prefixes.get(name)!.push(resolve(mainFolder(workTree), below(workTree.root, path)!));
     }
   }
 
   /** Whether a repo of that name is configured or checked out here. */
   isRepo(name: string): boolean {
-    return [...this.prefixes.keys(), ...this.repos.map(({ checkout }) => repoName(checkout))]
+    return [...this.prefixes.keys(), ...this.repos.map(({ workTree }) => repoName(workTree))]
       .some((each) => fold(each) === fold(name));
   }
 
@@ -181,7 +181,7 @@ export class Locator {
     const { links, end, found } = followLinks(repo.path, candidate.path);
     const placeAt = (path: string, rest: Partial<Place>): Place[] => {
       const inner = repoAround(this.repos, path);
-      const isOwn = inner?.checkout.root === repo.checkout.root && isWithin(repo.path, path);
+      const isOwn = inner?.workTree.root === repo.workTree.root && isWithin(repo.path, path);
       const holder = isOwn ? repo : inner;
       if (!holder) return [];
       const inside = normalized(below(holder.path, path)!);

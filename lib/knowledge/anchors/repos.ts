@@ -4,32 +4,32 @@ import { Failure, Refusal } from "../../base/errors.ts";
 import { below, isWithin } from "../../base/paths.ts";
 import { isFolder } from "../../base/read.ts";
 import { fold } from "../../base/text.ts";
-import { type Checkout, findCheckout } from "../../git/work_tree.ts";
+import { findWorkTree, type WorkTree } from "../../git/work_tree.ts";
 import { repoName } from "../../git/identity.ts";
 import { tryGit } from "../../git/run.ts";
 import type { Repo, Workspace } from "../../workspace/workspace.ts";
 
 export interface GitRepo extends Repo {
-  checkout: Checkout;
+  workTree: WorkTree;
 }
 
 /** The configured repos and the caller's own. A repo is seen through the caller's worktree of it. */
 export function gitRepos({ repos, vault, env }: Workspace): GitRepo[] {
-  const own = findCheckout(env.cwd);
+  const own = findWorkTree(env.cwd);
   const found = repos.flatMap(({ name, path }): GitRepo[] => {
-    const checkout = isFolder(path) ? findCheckout(path) : undefined;
-    if (!checkout) return [];
-    if (checkout.commonDir !== own?.commonDir) return [{ name, path, checkout }];
-    return [{ name, path: resolve(own.root, below(checkout.root, path)!), checkout: own }];
+    const workTree = isFolder(path) ? findWorkTree(path) : undefined;
+    if (!workTree) return [];
+    if (workTree.commonDir !== own?.commonDir) return [{ name, path, workTree }];
+    return [{ name, path: resolve(own.root, below(workTree.root, path)!), workTree: own }];
   });
-  const isNew = own && own.root !== vault && !found.some(({ checkout }) => checkout === own);
-  return isNew ? [{ name: repoName(own), path: own.root, checkout: own }, ...found] : found;
+  const isNew = own && own.root !== vault && !found.some(({ workTree }) => workTree === own);
+  return isNew ? [{ name: repoName(own), path: own.root, workTree: own }, ...found] : found;
 }
 
 /** A repo by its configured name, else by its own, which is what another machine may have written. */
 export function repoNamed(repos: GitRepo[], name: string): GitRepo | undefined {
   return repos.find((repo) => fold(repo.name) === fold(name)) ??
-    repos.find(({ checkout }) => fold(repoName(checkout)) === fold(name));
+    repos.find(({ workTree }) => fold(repoName(workTree)) === fold(name));
 }
 
 export function repoAround(repos: GitRepo[], folder: string): GitRepo | undefined {
@@ -52,8 +52,8 @@ export function chooseRepo(workspace: Workspace, name: string | undefined): GitR
 }
 
 /** The repo's current commit, long enough to stay unique. */
-export async function headOf({ name, checkout }: GitRepo, { env }: Workspace): Promise<string> {
-  const options = { cwd: checkout.root, env };
+export async function headOf({ name, workTree }: GitRepo, { env }: Workspace): Promise<string> {
+  const options = { cwd: workTree.root, env };
   const { code, stdout } = await tryGit(["rev-parse", "--verify", "--short=12", "HEAD"], options);
   if (code === 0) return stdout.trim();
   throw new Failure(`Cannot anchor to ${name}: it has no commit yet.`);

@@ -91,7 +91,7 @@ export function linkCodemap(
   const repo = chooseRepo(workspace, name);
   // A worktree is short-lived, so the link goes to the repo's lasting folder.
   const configured = workspace.repos.find((each) => each.name === repo.name);
-  const target = `${configured?.path ?? mainFolder(repo.checkout)}/${CODEMAP}`;
+  const target = `${configured?.path ?? mainFolder(repo.workTree)}/${CODEMAP}`;
   const link = `${vaultPath(vault, `repos/${folderName(repo.name)}`)}/codemap`;
   return inVault(workspace, () => {
     const present = unlessMissing(() => Deno.lstatSync(link));

@@ -3,7 +3,7 @@ import { resolve } from "@std/path/posix/resolve";
 import { below, isWithin } from "../../base/paths.ts";
 import { readText } from "../../base/read.ts";
 import { normalized } from "../../base/text.ts";
-import { type Checkout, checkoutAt } from "../../git/work_tree.ts";
+import { type WorkTree, workTreeAt } from "../../git/work_tree.ts";
 import { git, type GitOptions } from "../../git/run.ts";
 import { parentFolders } from "./path_index.ts";
 import type { Place } from "./places.ts";
@@ -11,34 +11,34 @@ import type { Place } from "./places.ts";
 export interface Submodule {
   /** From the repo's top. */
   path: string;
-  checkout: Checkout;
+  workTree: WorkTree;
   /** Each place that is in it or holds it, and that place as the submodule sees it. */
   places: Map<Place, Place>;
 }
 
 /** The submodules that are checked out, in the folder `top` of `checkout`, and that `places` reach. */
-export function submodulesAt(top: string, checkout: Checkout, places: Place[]): Submodule[] {
-  const config = readText(`${checkout.root}/.gitmodules`) ?? "";
+export function submodulesAt(top: string, workTree: WorkTree, places: Place[]): Submodule[] {
+  const config = readText(`${workTree.root}/.gitmodules`) ?? "";
   const listed = [...config.matchAll(/^[ \t]*path[ \t]*=(.+)$/gm)]
     .map(([, path]) => path.trim().replace(/^"|"$/g, ""))
-    .flatMap((path) => below(top, resolve(checkout.root, path)) || []);
+    .flatMap((path) => below(top, resolve(workTree.root, path)) || []);
   const passed = places.flatMap(({ path, found }) =>
     found ? [...parentFolders(path), ...found === "folder" && path ? [path] : []] : []
   );
   const present = [...new Set([...listed, ...passed])].flatMap((path) => {
-    const inner = checkoutAt(`${top}/${path}`);
-    return inner ? { path, checkout: inner } : [];
+    const inner = workTreeAt(`${top}/${path}`);
+    return inner ? { path, workTree: inner } : [];
   });
   // A nested submodule is handled by the history of the outer one.
   return present.filter(({ path }) => !present.some((outer) => below(outer.path, path)))
-    .map(({ path, checkout }) => {
+    .map(({ path, workTree }) => {
       const name = normalized(path);
       const reached = places.flatMap((place): [Place, Place][] => {
         const holds = place.folders && (!place.path || isWithin(place.path, name));
         const inner = holds ? "" : below(name, place.path) || undefined;
         return inner === undefined ? [] : [[place, { ...place, path: inner }]];
       });
-      return { path, checkout, places: new Map(reached) };
+      return { path, workTree, places: new Map(reached) };
     }).filter(({ places }) => places.size);
 }
 

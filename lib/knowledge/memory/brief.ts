@@ -2,25 +2,25 @@
 import { readLenient, statOf } from "../../base/read.ts";
 import { clip, count } from "../../base/text.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { Row } from "../records/index_rows.ts";
+import type { IndexRow } from "../records/index_rows.ts";
 import { memoryRoot } from "../records/layout.ts";
 import { projectsHere } from "../records/project.ts";
 import { vaultIndexPath } from "../records/vault_files.ts";
 import { latestNotes, WANTED } from "./latest.ts";
-import { lastWords } from "./session_log.ts";
+import { lastEntryText } from "./session_log.ts";
 
 const LINE_LENGTH = 300;
 
 const SEARCH = 'Search with `vaultgate memory:search "QUESTION"`.';
 
 /** The last entry of the session note that changed last. */
-function lastSession(workspace: Workspace, rows: Row[]): string[] {
+function lastSession(workspace: Workspace, rows: IndexRow[]): string[] {
   const root = memoryRoot(workspace);
   const [last] = rows.filter(({ type }) => type === "session")
     .map(({ path }) => ({ path, changed: Number(statOf(`${root}/${path}`)?.mtime ?? 0) }))
     .filter(({ changed }) => changed).sort((a, b) => b.changed - a.changed);
   if (!last) return [];
-  const text = lastWords(readLenient(`${root}/${last.path}`, workspace.env) ?? "");
+  const text = lastEntryText(readLenient(`${root}/${last.path}`, workspace.env) ?? "");
   const stopped = text && `. It stopped at: ${clip(text, LINE_LENGTH)}`;
   return [`The last session's note is ${clip(last.path, LINE_LENGTH)}${stopped}`];
 }

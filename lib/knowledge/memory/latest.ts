@@ -2,7 +2,13 @@
 // it stands apart from the storage kinds, which load the code that writes.
 import { inOrder } from "../../base/text.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { type Counts, type Latest, readIndex, type Row, total } from "../records/index_rows.ts";
+import {
+  type Counts,
+  type IndexRow,
+  type Latest,
+  readIndex,
+  total,
+} from "../records/index_rows.ts";
 import type { RecordType } from "../records/layout.ts";
 
 /** How many of each type a brief wants. */
@@ -13,9 +19,10 @@ export const WANTED: [RecordType, number][] = [
   ["session", 4],
 ];
 
-const ofType = (rows: Row[], type: RecordType): Row[] => rows.filter((row) => row.type === type);
+const ofType = (rows: IndexRow[], type: RecordType): IndexRow[] =>
+  rows.filter((row) => row.type === type);
 
-function hasWanted(rows: Row[], counts: Counts): boolean {
+function hasWanted(rows: IndexRow[], counts: Counts): boolean {
   return WANTED.every(([type, most]) => ofType(rows, type).length >= Math.min(most, counts[type]));
 }
 

@@ -23,7 +23,7 @@ import { appendUpdate, markSuperseded } from "./writer.ts";
 
 const READS = 500;
 
-export const localFiles: MemoryStorage = {
+export const localNoteFiles: MemoryStorage = {
   list(workspace, { project }) {
     const records = readRecords(memoryRoot(workspace), "", workspace.env);
     return records.filter((record) => !project || fold(record.project) === fold(project));

@@ -29,7 +29,7 @@ export function withSummary(text: string, summary: string, now: Date): string {
 }
 
 /** The last thing that the note says, on one line. */
-export function lastWords(text: string): string {
+export function lastEntryText(text: string): string {
   const { sections } = parseNote(text);
   const entry = lastEntry(sections) ?? sections.find(({ level }) => level === 1);
   const lines = entry?.lines.filter((line) => !line.text.startsWith("- [[")) ?? [];

@@ -10,7 +10,7 @@ export async function storageOf({ config }: Workspace): Promise<MemoryStorage> {
     case "wiki":
       return (await import("./wiki_storage.ts")).wikiPages;
     case "local":
-      return (await import("./local_storage.ts")).localFiles;
+      return (await import("./local_storage.ts")).localNoteFiles;
     case "disabled":
       // What the vault already holds can still be read.
       return { ...vaultNotes, startSession: undefined };

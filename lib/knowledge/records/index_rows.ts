@@ -12,7 +12,7 @@ const LONGEST_READ = 256 * 1024;
 
 export type Counts = Record<RecordType, number>;
 
-export interface Row {
+export interface IndexRow {
   /** The note's path from the vault. */
   path: string;
   type: RecordType;
@@ -33,7 +33,7 @@ function countsFrom(countOf: (type: RecordType) => number): Counts {
   return Object.fromEntries(TYPES.map((type) => [type, countOf(type)])) as Counts;
 }
 
-export function countRows(rows: Pick<Row, "type">[]): Counts {
+export function countRows(rows: Pick<IndexRow, "type">[]): Counts {
   const counts = countsFrom(() => 0);
   for (const { type } of rows) counts[type]++;
   return counts;
@@ -52,7 +52,7 @@ export function statedCounts(text: string): { counts: Counts; line: string } | u
 }
 
 /** The current rows, in vaultgate's form or in agent-notes', which has the type as a heading. */
-export function* parseRows(text: string, project: string): Generator<Row> {
+export function* parseRows(text: string, project: string): Generator<IndexRow> {
   let heading: RecordType | undefined;
   for (const [line] of text.matchAll(/[^\r\n]+/g)) {
     if (line === SUPERSEDED) break;
@@ -73,8 +73,8 @@ export function* parseRows(text: string, project: string): Generator<Row> {
 export function readIndex(
   vault: string,
   project: string,
-  enough: (rows: Row[], counts: Counts) => boolean,
-): { counts: Counts; rows: Row[] } {
+  enough: (rows: IndexRow[], counts: Counts) => boolean,
+): { counts: Counts; rows: IndexRow[] } {
   for (let size = FIRST_READ;; size *= 8) {
     const text = readStart(`${vault}/${indexPath(project)}`, size) ?? "";
     const whole = new TextEncoder().encode(text).length < size - 4;
@@ -88,7 +88,7 @@ export function readIndex(
 
 /** The newest of some notes. */
 export interface Latest {
-  rows: Row[];
+  rows: IndexRow[];
   size: number;
   /** Whether there may be more than `size`. */
   partial?: boolean;

@@ -9,7 +9,7 @@ import { isWithin, vaultPath } from "../../base/paths.ts";
 import { folderNames, isFolder, readText, unlessDenied } from "../../base/read.ts";
 import { fold } from "../../base/text.ts";
 import { updateText } from "../../base/write.ts";
-import { type Checkout, findCheckout } from "../../git/work_tree.ts";
+import { findWorkTree, type WorkTree } from "../../git/work_tree.ts";
 import { firstCommit, mainFolder, originOf, repoName } from "../../git/identity.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { fromVault } from "./from_vault.ts";
@@ -25,7 +25,7 @@ interface Claim {
 
 interface Owner {
   name: string;
-  checkout?: Checkout;
+  workTree?: WorkTree;
   /** Its folder, then its origin. */
   places: string[];
 }
@@ -48,13 +48,13 @@ export function namedProject(vault: string, name: string): string {
 function ownerOf({ root, vault }: Workspace, folder: string): Owner {
   // The vault is no project, even when it is a git repo.
   const start = root && isWithin(vault, folder) && !isWithin(vault, root) ? root : folder;
-  const checkout = findCheckout(start);
-  if (!checkout) return { name: folderName(basename(start)), places: [start] };
-  const origin = originOf(checkout);
+  const workTree = findWorkTree(start);
+  if (!workTree) return { name: folderName(basename(start)), places: [start] };
+  const origin = originOf(workTree);
   return {
-    name: folderName(repoName(checkout)),
-    checkout,
-    places: [mainFolder(checkout), ...origin ? [origin] : []],
+    name: folderName(repoName(workTree)),
+    workTree,
+    places: [mainFolder(workTree), ...origin ? [origin] : []],
   };
 }
 
@@ -93,7 +93,7 @@ async function projectFor(workspace: Workspace, owner: Owner): Promise<string> {
   for (const { name, claim } of claims) {
     if (!claim?.places.every((place) => isPath(place) && !isFolder(place))) continue;
     if (!claim.commit) return name;
-    if (owner.checkout && claim.commit === await firstCommit(owner.checkout, env)) return name;
+    if (owner.workTree && claim.commit === await firstCommit(owner.workTree, env)) return name;
   }
   const plain = claims.find(({ name }) => fold(name) === fold(owner.name));
   if (!plain?.claim) return plain?.name ?? owner.name;
@@ -112,8 +112,8 @@ export async function claimProject(workspace: Workspace): Promise<string> {
   const project = await projectFor(workspace, owner);
   const claim = claimOf(vault, project) ?? { places: [] };
   const places = [...new Set([...claim.places, ...owner.places])];
-  const needsCommit = owner.checkout && !claim.commit && places.every(isPath);
-  const commit = needsCommit ? await firstCommit(owner.checkout!, env) : claim.commit;
+  const needsCommit = owner.workTree && !claim.commit && places.every(isPath);
+  const commit = needsCommit ? await firstCommit(owner.workTree!, env) : claim.commit;
   const old = claimIn(vault, project, SHARED_CLAIM);
   // The shared file never gains a place, so that two clones never change it in different ways.
   const shared = (old ?? owner).places.filter((place) => !isPath(place));

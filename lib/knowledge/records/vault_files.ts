@@ -5,7 +5,7 @@ import { vaultPath } from "../../base/paths.ts";
 import { readStart, readText, statOf } from "../../base/read.ts";
 import { lineEnding } from "../../base/text.ts";
 import { updateText, writeFile } from "../../base/write.ts";
-import { findCheckout } from "../../git/work_tree.ts";
+import { findWorkTree } from "../../git/work_tree.ts";
 import { generatedPath } from "../../markdown/generated.ts";
 import { fillTemplate } from "../../workspace/template.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -74,7 +74,7 @@ export function furnishVault({ vault, env }: Workspace): void {
     }
   });
   warnOnFailure(env, "Cannot prepare the vault for git.", () => {
-    if (!findCheckout(vault)) return;
+    if (!findWorkTree(vault)) return;
     const ignored = localFiles(vault).map((pattern) => `/${pattern}`);
     keepBlock(vaultPath(vault, ".gitignore"), "Each clone makes its own.", ignored);
     const joined = JOINED.map((pattern) => `${pattern} merge=union`);

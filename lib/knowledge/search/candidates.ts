@@ -64,7 +64,7 @@ export function withCurrentIndex<T>(
 }
 
 /** Brings the index up to date, as far as a hook has time for. */
-export function catchUp(workspace: Workspace, root: string): Promise<void> {
+export function updateIndexIfDue(workspace: Workspace, root: string): Promise<void> {
   return withCurrentIndex(workspace, root, { hurry: true, quick: true }, () => {});
 }
 

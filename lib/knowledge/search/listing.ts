@@ -23,7 +23,7 @@ export async function statesOf(
 }
 
 /** A note's title, with its state if it has an anchor. */
-export function labelOf({ title, state, superseded }: Listed): string {
+export function listingLabel({ title, state, superseded }: Listed): string {
   return clip(title, 120) + (state === "unanchored" ? "" : ` [${state}]`) +
     (superseded ? " (superseded)" : "");
 }
@@ -39,5 +39,7 @@ export function offerText(which: string, notes: Listed[], root: string): string 
 }
 
 export function noteLines(notes: Listed[], root: string): string[] {
-  return notes.map((note) => `- ${labelOf(note)}: ${root}/${note.path.replace(/\p{Cc}/gu, "?")}`);
+  return notes.map((note) =>
+    `- ${listingLabel(note)}: ${root}/${note.path.replace(/\p{Cc}/gu, "?")}`
+  );
 }

@@ -10,7 +10,7 @@ import {
   withCurrentIndex,
 } from "./candidates.ts";
 import { documentOf } from "./document.ts";
-import { labelOf, type Listed, noteLines, statesOf } from "./listing.ts";
+import { type Listed, listingLabel, noteLines, statesOf } from "./listing.ts";
 import { bestPassages } from "./passages.ts";
 import { prefixTerms, queryTerms, stemsOf } from "./terms.ts";
 
@@ -84,8 +84,9 @@ export function resultsText(
     .flatMap((key) => query[key] ? `the ${key} "${query[key]}"` : []);
   const found = query.titles
     ? noteLines(results, root).join("\n")
-    : results.map((each) => `${labelOf(each)}\n  ${root}/${each.path}\n  ${each.snippet}`).join(
-      "\n\n",
-    );
+    : results.map((each) => `${listingLabel(each)}\n  ${root}/${each.path}\n  ${each.snippet}`)
+      .join(
+        "\n\n",
+      );
   return found || `No note${filters.length ? ` with ${filters.join(" and ")}` : ""} matches.`;
 }

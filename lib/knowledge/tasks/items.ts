@@ -14,7 +14,7 @@ const RULE = /^\s*([-*_])(?:\s*\1){2,}\s*$/;
 /** A box that says done or cancelled. Any other, such as `[/]`, is still open. */
 const CLOSED = /^[x✓✔-]$/i;
 
-export interface Item {
+export interface TaskItem {
   /** Without its bullet and its box, and with the lines that it wraps onto. */
   text: string;
   /** How many items it is nested in. */
@@ -72,12 +72,12 @@ function visible(lines: Line[]): Set<Line> {
 
 const widthOf = (text: string): number => /^[ \t]*/.exec(text)![0].replaceAll("\t", "    ").length;
 
-function itemsOf({ lines }: Section): Item[] {
+function itemsOf({ lines }: Section): TaskItem[] {
   const shown = visible(lines);
-  const items: Item[] = [];
-  const parents: Item[] = [];
+  const items: TaskItem[] = [];
+  const parents: TaskItem[] = [];
   let blanks: Line[] = [];
-  let wrapping: Item | undefined;
+  let wrapping: TaskItem | undefined;
   let inCode = false;
   for (const line of lines) {
     if (!line.text.trim()) {
@@ -121,7 +121,7 @@ export function hasNextSection(text: string): boolean {
   return nextSections(text).length > 0;
 }
 
-export function openItems(text: string): Item[] {
+export function openItems(text: string): TaskItem[] {
   return nextSections(text).flat().flatMap(itemsOf).filter((item) => item.open && item.text);
 }
 
@@ -138,7 +138,7 @@ export function withTask(text: string, task: string): string {
   return insertItems(text, at, [`${last?.indent ?? ""}${bullet} [ ] ${task}`]);
 }
 
-export function withoutItem(text: string, { lines }: Item): string {
+export function withoutItem(text: string, { lines }: TaskItem): string {
   const all = splitLines(text);
   const [before, after] = [lines[0].index - 1, lines.at(-1)!.index + 1];
   // An item that stood alone takes one of the blank lines around it along.
@@ -149,7 +149,7 @@ export function withoutItem(text: string, { lines }: Item): string {
 
 /** The item as an entry of `tasks-done.md`, with what was nested in it. */
 export function doneEntry(
-  { indent, lines: [first, ...nested] }: Item,
+  { indent, lines: [first, ...nested] }: TaskItem,
   day: string,
   by?: string,
 ): string[] {

@@ -11,7 +11,7 @@ import { cleanLine } from "../records/clean.ts";
 import { folderName } from "../records/layout.ts";
 import { projectOf, projectsHere } from "../records/project.ts";
 import { furnishVault } from "../records/vault_files.ts";
-import { hasNextSection, type Item, openItems, withTask } from "./items.ts";
+import { hasNextSection, openItems, type TaskItem, withTask } from "./items.ts";
 import { type TaskList, taskList } from "./location.ts";
 
 export interface Task {
@@ -24,7 +24,7 @@ export interface Task {
   depth: number;
 }
 
-export function taskOf({ project, path }: TaskList, { text, lines, depth }: Item): Task {
+export function taskOf({ project, path }: TaskList, { text, lines, depth }: TaskItem): Task {
   return { text, project, path, line: lines[0].index + 1, depth };
 }
 
@@ -67,7 +67,7 @@ export async function addTask(
   const list = taskList(workspace, name);
   if (!list.foreign) writableVault(workspace);
   Deno.mkdirSync(dirname(list.path), { recursive: true });
-  const isSame = (item: Item): boolean => !item.depth && fold(item.text) === fold(text);
+  const isSame = (item: TaskItem): boolean => !item.depth && fold(item.text) === fold(text);
   const add = (old = "# Tasks\n"): string =>
     openItems(old).some(isSame) ? old : withTask(old, text);
   const added = await withLock(dirname(list.path), () => updateText(list.path, add));

@@ -33,10 +33,10 @@ export async function matchTasks(workspace: Workspace, request: MatchRequest): P
   const { env } = workspace;
   const branches: Matches["branches"] = [];
   const lists = new Map<string, { tasks: Task[]; commits: Commit[] }>();
-  for (const { name, path, checkout } of reposFor(workspace, request.repo)) {
-    if (branches.some((branch) => branch.path === checkout.root)) continue;
-    const branch = await branchOf({ cwd: checkout.root, env }, request.base);
-    branches.push({ repo: name, path: checkout.root, ...branch });
+  for (const { name, path, workTree } of reposFor(workspace, request.repo)) {
+    if (branches.some((branch) => branch.path === workTree.root)) continue;
+    const branch = await branchOf({ cwd: workTree.root, env }, request.base);
+    branches.push({ repo: name, path: workTree.root, ...branch });
     // A repo's commits count for its own list and the workspace's, and not for another repo's.
     const inRepo = { ...workspace, env: { ...env, cwd: path } };
     for (const list of await listsHere(inRepo, request.project)) {

@@ -24,7 +24,7 @@ const HEADINGS = {
   "stub": "Stubs. Fill each with `vaultgate wiki:add`",
 };
 
-export interface Finding {
+export interface LintFinding {
   kind: keyof typeof HEADINGS;
   /** From the vault. */
   path: string;
@@ -33,7 +33,7 @@ export interface Finding {
 
 interface Lint {
   pages: number;
-  findings: Finding[];
+  findings: LintFinding[];
 }
 
 function isStub(page: Page): boolean {
@@ -65,7 +65,7 @@ export async function lintWiki(workspace: Workspace): Promise<Lint> {
   const pages = readPages(workspace);
   const links = new Links(notePaths(vault, env));
   const linked = new Set(pages.flatMap((page) => [...links.from(page)]));
-  const findings: Finding[] = [];
+  const findings: LintFinding[] = [];
   for (const page of pages) {
     const { path, kind } = page;
     for (const target of targetsOf(page).filter((each) => !links.resolve(each, path).length)) {

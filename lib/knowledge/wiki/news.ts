@@ -7,7 +7,7 @@ import { requireVault, type Workspace } from "../../workspace/workspace.ts";
 import { type GitRepo, gitRepos, repoAround } from "../anchors/repos.ts";
 import { fromVault } from "../records/from_vault.ts";
 import { projectOf } from "../records/project.ts";
-import { closedPlans, decisions, type Item, type RepoItem, staleNotes } from "./news_notes.ts";
+import { closedPlans, decisions, type NewsItem, type RepoItem, staleNotes } from "./news_notes.ts";
 import { type Covered, lastSync, savePendingSync } from "./sync.ts";
 
 const SHOWN_COMMITS = 50;
@@ -22,7 +22,7 @@ const HEADINGS = { plans: "Closed plans", decisions: "Decisions", stale: "Stale 
 type NoteKind = keyof typeof HEADINGS;
 const NOTE_KINDS = Object.keys(HEADINGS) as NoteKind[];
 
-interface ProjectNews extends Record<NoteKind, Item[]> {
+interface ProjectNews extends Record<NoteKind, NewsItem[]> {
   project: string;
   /** When it was last synced, if ever. */
   since?: string;
@@ -60,7 +60,7 @@ async function newCommits(
   covered: string[],
   most: number,
 ): Promise<{ heads: string[]; commits: Commit[]; earlierCommits: number }> {
-  const options = repo && { cwd: repo.checkout.root, env };
+  const options = repo && { cwd: repo.workTree.root, env };
   const head = options && await commitAt("HEAD", options);
   if (!head) return { heads: [], commits: [], earlierCommits: 0 };
   // Committing the pages of one sync would otherwise be news for the next.
@@ -93,8 +93,8 @@ export async function gatherNews(workspace: Workspace): Promise<News> {
   const projects: ProjectNews[] = [];
   const shown: [string, Covered][] = [];
   for (const { project, repos, last, seen } of scopes) {
-    const names = repos.flatMap(({ name, checkout }) => [fold(name), fold(repoName(checkout))]);
-    const own = (items: RepoItem[]): Item[] =>
+    const names = repos.flatMap(({ name, workTree }) => [fold(name), fold(repoName(workTree))]);
+    const own = (items: RepoItem[]): NewsItem[] =>
       items.filter((item) => item.repos.some((name) => names.includes(name)))
         .map(({ key, title, path }) => ({ key, title, path }));
     const decided = decisions(workspace, project, repos.map(({ name }) => name));

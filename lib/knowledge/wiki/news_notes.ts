@@ -15,7 +15,7 @@ import { memoryFolder, PROJECTS } from "../records/layout.ts";
 import { readRecords } from "../records/record.ts";
 import { wikiRecords } from "./stored.ts";
 
-export interface Item {
+export interface NewsItem {
   /** Its identity for the sync. The item is reported again only if this changes. */
   key: string;
   title: string;
@@ -24,7 +24,7 @@ export interface Item {
 }
 
 /** An item that belongs to the projects of some repos. Their names are folded. */
-export type RepoItem = Item & { repos: string[] };
+export type RepoItem = NewsItem & { repos: string[] };
 
 /** The oldest first. Only those that are `wanted` have their notes read. */
 export async function closedPlans(
@@ -43,7 +43,7 @@ export async function closedPlans(
 }
 
 /** A project's current decisions, the oldest first, wherever they are stored. */
-export function decisions(workspace: Workspace, project: string, repos: string[]): Item[] {
+export function decisions(workspace: Workspace, project: string, repos: string[]): NewsItem[] {
   const { vault, env } = workspace;
   const local = memoryFolder(workspace);
   const records = [

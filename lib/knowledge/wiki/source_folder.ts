@@ -5,7 +5,7 @@ import { isWithin } from "../../base/paths.ts";
 import { MIB, NOTE_LIMIT, statOf } from "../../base/read.ts";
 import { oneLine } from "../../base/text.ts";
 import { writeFile } from "../../base/write.ts";
-import { checkoutAt, findCheckout } from "../../git/work_tree.ts";
+import { findWorkTree, workTreeAt } from "../../git/work_tree.ts";
 import { git } from "../../git/run.ts";
 import { isGenerated } from "../../markdown/generated.ts";
 import { INSTALL_FOLDER, type Workspace } from "../../workspace/workspace.ts";
@@ -31,7 +31,7 @@ async function emptyRepo({ state }: Workspace): Promise<string> {
 
 /** What git does not ignore below a folder, and below each repo inside it. Git follows no symlink. */
 async function unignored(workspace: Workspace, folder: string): Promise<string[]> {
-  const variables: Record<string, string> = findCheckout(folder)
+  const variables: Record<string, string> = findWorkTree(folder)
     ? {}
     : { GIT_DIR: await emptyRepo(workspace), GIT_WORK_TREE: folder };
   const listed = await git(
@@ -44,7 +44,7 @@ async function unignored(workspace: Workspace, folder: string): Promise<string[]
     const info = unlessMissing(() => Deno.lstatSync(path));
     if (!info) continue;
     if (!info.isDirectory || Deno.realPathSync(path) !== path) lists.push([path]);
-    else if (checkoutAt(path)) lists.push(await unignored(workspace, path));
+    else if (workTreeAt(path)) lists.push(await unignored(workspace, path));
   }
   return lists.flat();
 }

@@ -3,7 +3,7 @@ import type { Line } from "../../markdown/lines.ts";
 import { CODE_SPAN } from "../../markdown/wording.ts";
 import { topicOf } from "./words.ts";
 
-export interface Verification {
+export interface ImportedCheck {
   command: string;
   /** The folder that a `cd` puts it in. */
   folder?: string;
@@ -54,8 +54,8 @@ function isVerifying(text: string): boolean {
 }
 
 /** The commands in a step, or with `isStep` false, those in the plan's sections on verification. */
-export function verificationsIn(lines: Line[], isStep: boolean): Verification[] {
-  const found = new Map<string, Verification>();
+export function findChecks(lines: Line[], isStep: boolean): ImportedCheck[] {
+  const found = new Map<string, ImportedCheck>();
   /** The level of the heading about verification that is open. A label such as `**Verify:**` has 7. */
   let scope = 0;
   let fence: { isShell: boolean; folder?: string; pending: string } | undefined;

@@ -3,7 +3,7 @@ import type { Line } from "../../markdown/lines.ts";
 import { parseTables, type Table } from "../../markdown/table.ts";
 import { labelOf, namesWork, titleIn, type Topic, topicOf } from "./words.ts";
 
-export interface Item {
+export interface ListItem {
   title: string;
   /** Its first line, without a bullet, and all that belongs to it. */
   lines: Line[];
@@ -14,7 +14,7 @@ export interface List {
   form: "labelled" | "numbered" | "checklist" | "table" | "bullets";
   /** What the line that leads in to it, such as `Steps:`, is about. */
   topic?: Topic;
-  items: Item[];
+  items: ListItem[];
 }
 
 const BULLET = /^ {0,3}(?:[-*+•]|(\d{1,3})[.)])[ \t]+(\[[^[\]]{1,12}\]\*? +)?/;
@@ -86,7 +86,7 @@ function fromTable({ header, rows }: Table): List {
 
 export function listsIn(lines: Line[]): List[] {
   const lists: List[] = [];
-  let open: Opening & { items: Item[] } | undefined;
+  let open: Opening & { items: ListItem[] } | undefined;
   /** The lines since the last item, from the first that is not indented. */
   let between: Line[] = [];
   const extend = (): void =>

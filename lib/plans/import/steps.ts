@@ -2,7 +2,7 @@
 import { fold } from "../../base/text.ts";
 import type { Line } from "../../markdown/lines.ts";
 import { type Section, withoutComments } from "../../markdown/sections.ts";
-import { type Item, type List, listsIn } from "./lists.ts";
+import { type List, type ListItem, listsIn } from "./lists.ts";
 import {
   isOrder,
   isPutOff,
@@ -14,7 +14,7 @@ import {
   topicOf,
 } from "./words.ts";
 
-export interface OutlineStep extends Item {
+export interface OutlineStep extends ListItem {
   /** The headings above it, the nearest first. */
   under: string[];
 }
@@ -60,7 +60,7 @@ const isOpen = (topic?: Topic): boolean => !topic || isWork(topic);
 const headingsOf = (blocks: Block[]): string[] =>
   blocks.map(({ heading }) => heading).filter(Boolean);
 
-function mostlyOrders(steps: Item[]): boolean {
+function mostlyOrders(steps: ListItem[]): boolean {
   return steps.filter(({ title }) => isOrder(title)).length * 2 > steps.length;
 }
 

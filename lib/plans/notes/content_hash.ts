@@ -41,7 +41,7 @@ function partWording(part: Part): string[] {
 }
 
 /** The parts' text in the form that is hashed, a sentence or so to a line. */
-export function canonical(parts: Part[]): string {
+export function canonicalText(parts: Part[]): string {
   const lines = parts.filter((part) => hasText(part) || part.kind === "other").flatMap((part) => [
     ...part.heading ? [`## ${headingWords(part.heading)}`] : [],
     ...partWording(part),
@@ -77,8 +77,8 @@ export async function contentHash(
   respell = (text: string): string => text,
 ): Promise<ContentHash> {
   const [plan, log] = await Promise.all([
-    digest(respell(`${hashedText(canonical(planned))}\n${JSON.stringify(facts)}`)),
-    digest(respell(hashedText(canonical(parts.filter((part) => part.kind === "log"))))),
+    digest(respell(`${hashedText(canonicalText(planned))}\n${JSON.stringify(facts)}`)),
+    digest(respell(hashedText(canonicalText(parts.filter((part) => part.kind === "log"))))),
   ]);
   return { plan, log };
 }

@@ -10,7 +10,7 @@ const SHOWN_LENGTH = 4000;
 const CUT = " […] ";
 
 /** At most `length` characters. The middle goes, since a request opens with its aim and ends with its last word. */
-export function shortened(text: string, length: number): string {
+export function shortenMiddle(text: string, length: number): string {
   if (text.length <= length) return text;
   const head = Math.floor((length - CUT.length) / 3);
   return (text.slice(0, head) + CUT + text.slice(head + CUT.length - length)).toWellFormed();
@@ -49,5 +49,5 @@ function wordsIn({ kind, heading, lines }: Part): string {
 
 /** The whole request as it was typed, oldest first. */
 export function requestOf({ master }: Pick<Plan, "master">): string {
-  return shortened(master.parts.map(wordsIn).filter(Boolean).join("\n\n"), SHOWN_LENGTH);
+  return shortenMiddle(master.parts.map(wordsIn).filter(Boolean).join("\n\n"), SHOWN_LENGTH);
 }

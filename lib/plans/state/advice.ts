@@ -86,7 +86,7 @@ function actionText({ plan, runs, quick, final }: PlanState, next: Next): string
 }
 
 /** What each step needs that the plan's next action passes over: a ruling, or an end to its blocker. */
-export function heldUp(state: PlanState): string[] {
+export function describeStuckSteps(state: PlanState): string[] {
   const { plan, next } = state;
   return freeSteps(state).flatMap(({ step, phase, reviews, blocker }) => {
     if (phase === "needs-human") {
@@ -109,11 +109,11 @@ export function nextAction(state: PlanState): string {
   const together = ready.length > 1
     ? [`These ${ready.length} can run at once, so send them in one message.`]
     : [];
-  return [...texts, ...together, ...heldUp(state)].join(" ");
+  return [...texts, ...together, ...describeStuckSteps(state)].join(" ");
 }
 
 /** The next action, after the blocker if there is one. */
-export function advice(state: PlanState): string {
+export function nextAdvice(state: PlanState): string {
   if (state.paused) {
     return "The user paused it. Leave it until they ask for it, then run " +
       `\`${commandFor(state.plan, "plan:resume")}\`.`;
@@ -128,7 +128,7 @@ export function advice(state: PlanState): string {
 }
 
 /** What must still be fixed or approved, a phrase each. */
-export function owed(state: PlanState): string[] {
+export function listPending(state: PlanState): string[] {
   const { plan, master } = state;
   if (plan.damage) return [plan.damage];
   const changed = "changed since its approval";

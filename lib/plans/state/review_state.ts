@@ -6,7 +6,7 @@ import { MASTER } from "../notes/files.ts";
 import {
   type ContentHash,
   type Dispatch,
-  isSiteOf,
+  isCheckoutOf,
   type LedgerEvent,
   runsIn,
   type Trees,
@@ -70,10 +70,10 @@ function afterApproval(
   return { ...state, approval, rejections: [], rejected: false, fresh: false, ...counts };
 }
 
-/** Whether a site that both have is not the same in them. */
-export function differs(before: Trees = {}, after: Trees = {}): boolean {
-  return Object.keys(after).some((site) =>
-    site in before && before[site].tree !== after[site].tree
+/** Whether a checkout that both have is not the same in them. */
+export function treesDiffer(before: Trees = {}, after: Trees = {}): boolean {
+  return Object.keys(after).some((checkout) =>
+    checkout in before && before[checkout].tree !== after[checkout].tree
   );
 }
 
@@ -81,7 +81,7 @@ export function differs(before: Trees = {}, after: Trees = {}): boolean {
 function ownTrees({ trees, repos }: Dispatch): Trees | undefined {
   if (!trees || !repos) return trees;
   return Object.fromEntries(
-    Object.entries(trees).filter(([key]) => repos.some((repo) => isSiteOf(repo, key))),
+    Object.entries(trees).filter(([key]) => repos.some((repo) => isCheckoutOf(repo, key))),
   );
 }
 
@@ -108,7 +108,7 @@ function afterEvent(before: History, event: LedgerEvent, gate: Gate, cap: number
     case "report":
       if (event.blocked !== undefined) {
         // The work can be reviewed as it stands, but is not offered as done.
-        const worked = state.worked || differs(state.found, event.trees);
+        const worked = state.worked || treesDiffer(state.found, event.trees);
         return { ...state, report: event.report, blocked: true, worked };
       }
       return { ...state, approval: undefined, report: event.report, fresh: true, worked: true };

@@ -10,7 +10,7 @@ export function reposTouched({ plan, steps }: PlanState): string[] {
 }
 
 /** What a finished plan left undone or unreviewed, a sentence each. */
-export function exceptions({ plan, steps }: PlanState): string[] {
+export function listExceptions({ plan, steps }: PlanState): string[] {
   const ids = (chosen: PlanState["steps"]): string[] => chosen.map(({ step }) => step.id);
   const approved = steps.filter(({ phase }) => phase === "approved");
   const lists: [string, string[]][] = [

@@ -11,25 +11,25 @@ export type Texts = Record<string, string>;
 
 const NOTES_FILE = "notes.json";
 
-export function copyFolder({ state }: Workspace, id: string): string {
+export function backupFolder({ state }: Workspace, id: string): string {
   return `${state}/receipts/${id}`;
 }
 
 export function copiedLedger(workspace: Workspace, id: string): string {
-  return readText(`${copyFolder(workspace, id)}/${LEDGER_FILE}`, Infinity) ?? "";
+  return readText(`${backupFolder(workspace, id)}/${LEDGER_FILE}`, Infinity) ?? "";
 }
 
 export function copiedNotes(workspace: Workspace, id: string): Texts {
-  return readCache<string>(`${copyFolder(workspace, id)}/${NOTES_FILE}`);
+  return readCache<string>(`${backupFolder(workspace, id)}/${NOTES_FILE}`);
 }
 
 /** The caller holds the plan's lock, and has written these texts to the vault. */
 export function keepCopy(workspace: Workspace, id: string, ledger: string, notes: Texts): void {
-  const folder = copyFolder(workspace, id);
+  const folder = backupFolder(workspace, id);
   updateText(`${folder}/${NOTES_FILE}`, () => JSON.stringify(notes), Infinity);
   updateText(`${folder}/${LEDGER_FILE}`, () => ledger, Infinity);
 }
 
 export function forgetCopy(workspace: Workspace, id: string): void {
-  remove(copyFolder(workspace, id));
+  remove(backupFolder(workspace, id));
 }

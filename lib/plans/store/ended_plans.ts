@@ -16,13 +16,13 @@ import { loadState } from "./load.ts";
 /** How many of the latest have their ledger checked too. Whatever reopens a plan changes a note. */
 const RECENT = 50;
 
-export interface Ended {
+export interface EndedPlan {
   id: string;
   how: "closed" | "abandoned";
   at: string;
 }
 
-interface CachedPlan extends Ended {
+interface CachedPlan extends EndedPlan {
   notes: string[];
   notesStamp: number;
   ledgerStamp: number;
@@ -102,7 +102,7 @@ export type Depth = "all" | "recent" | "known";
 export async function surveyPlans(
   workspace: Workspace,
   depth: Depth = "all",
-): Promise<{ ended: Ended[]; others: string[] }> {
+): Promise<{ ended: EndedPlan[]; others: string[] }> {
   const { vault, state, config, env } = workspace;
   const caches = `${state}/ended`;
   const path = `${caches}/${await digest(vault)}.json`;

@@ -2,7 +2,7 @@
 import { unlessFailed } from "../../base/errors.ts";
 import { readText, statOf } from "../../base/read.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { copiedLedger, copyFolder } from "./copy.ts";
+import { backupFolder, copiedLedger } from "./copy.ts";
 import { LEDGER_FILE, listPlans, planExists, planFolder } from "../notes/files.ts";
 
 /**
@@ -21,7 +21,9 @@ function presentId(workspace: Workspace, id: string, witnessed?: string): string
         ?.includes(receipt)
     );
     // Two plans that were made in one second can start with the same receipt.
-    return found.length > 1 ? found.filter((each) => !statOf(copyFolder(workspace, each))) : found;
+    return found.length > 1
+      ? found.filter((each) => !statOf(backupFolder(workspace, each)))
+      : found;
   };
   const found = unlessFailed(search) ?? [];
   return found.length === 1 ? found[0] : id;

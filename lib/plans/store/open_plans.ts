@@ -1,7 +1,7 @@
 // Which of the vault's plans are open, and which have ended.
 import { statOf } from "../../base/read.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { type Depth, type Ended, surveyPlans } from "./ended_plans.ts";
+import { type Depth, type EndedPlan, surveyPlans } from "./ended_plans.ts";
 import { isPlan, planFolder } from "../notes/files.ts";
 import { isOpen, type PlanState } from "../state/state.ts";
 import { loadPlan } from "./load.ts";
@@ -13,7 +13,7 @@ export async function openPlans(
   first: string[],
   limit: number,
   depth?: Depth,
-): Promise<{ states: PlanState[]; more: number; ended: Ended[] }> {
+): Promise<{ states: PlanState[]; more: number; ended: EndedPlan[] }> {
   const { ended, others } = await surveyPlans(workspace, depth);
   const changedAt = (id: string): number =>
     Number(statOf(`${workspace.vault}/${planFolder(id)}`)?.mtime);

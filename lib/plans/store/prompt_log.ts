@@ -8,7 +8,7 @@ import { parentSession } from "../../claude/transcript.ts";
 import { scheduledPrompts } from "../../claude/typed_words.ts";
 import { safeName } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { shortened } from "../notes/request.ts";
+import { shortenMiddle } from "../notes/request.ts";
 
 const KEPT_PROMPTS = 12;
 /** As long as the client keeps a session by default. */
@@ -52,7 +52,7 @@ export function recordPrompt(
   typed: string,
 ): Promise<void> {
   // Masked before it is cut, since half a key is no longer recognized.
-  const text = shortened(findSecrets(typed).text, REQUEST_LENGTH);
+  const text = shortenMiddle(findSecrets(typed).text, REQUEST_LENGTH);
   return changeJson(logFile(workspace, session), readLog, (log) => {
     if (!log.prompts.length) {
       forgetOldSessions(workspace);
@@ -85,7 +85,7 @@ function fitted(texts: string[]): string[] {
     if (length > most) break;
     room -= length;
   }
-  return texts.map((text) => shortened(text, most));
+  return texts.map((text) => shortenMiddle(text, most));
 }
 
 /** The prompts that no plan has taken. With `orLast`, failing those, the ones that were taken last. */

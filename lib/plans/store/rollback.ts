@@ -6,7 +6,7 @@ import { readText } from "../../base/read.ts";
 import { fold } from "../../base/text.ts";
 import { appendSection, parseNote, textOf } from "../../markdown/sections.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { canonical, hashedText } from "../notes/content_hash.ts";
+import { canonicalText, hashedText } from "../notes/content_hash.ts";
 import { copiedLedger, copiedNotes, type Texts } from "./copy.ts";
 import { LEDGER_FILE, MASTER_FILE, noteKey, planFolder } from "../notes/files.ts";
 import { healingOf, isInGit, lossNotice } from "./healing.ts";
@@ -21,7 +21,7 @@ export interface Rollback {
 }
 
 function wordsOf(parts: Part[]): string {
-  return hashedText(canonical(parts));
+  return hashedText(canonicalText(parts));
 }
 
 /** The kept note and what was added to the present one since, if the present one is an older state. */

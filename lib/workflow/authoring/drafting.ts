@@ -22,7 +22,7 @@ import { fillTemplate } from "../../workspace/template.ts";
 import { type Workspace, writableVault } from "../../workspace/workspace.ts";
 import { type Change, changePlan } from "../recording/change_plan.ts";
 import { planMade } from "../recording/journal_entries.ts";
-import { importReport, importSteps, readSource, type SourceOptions } from "./plan_import.ts";
+import { importReport, importSteps, readImportedPlan, type SourceOptions } from "./plan_import.ts";
 import { requestFor } from "./plan_request.ts";
 import { recordBase } from "./record_base.ts";
 import { attachCaller } from "../session.ts";
@@ -84,7 +84,7 @@ export async function createPlan(
   if (draft.section && !draft.from) throw new Refusal('The flag "--section" needs "--from".');
   const outline = draft.from === undefined
     ? undefined
-    : await readSource(workspace, draft.from, draft);
+    : await readImportedPlan(workspace, draft.from, draft);
   const given = draft.names.length === 1 ? draft.names[0].split("/") : draft.names;
   const names = !given.length && outline?.title
     ? [outline.title, "main"]

@@ -9,7 +9,7 @@ import { clip, count, oneLine, someOf } from "../../base/text.ts";
 import { textOf } from "../../markdown/sections.ts";
 import { stepId } from "../../plans/notes/files.ts";
 import { type Handover, type Outline, outlineOf } from "../../plans/import/outline.ts";
-import { type Verification, verificationsIn } from "../../plans/import/checks.ts";
+import { findChecks, type ImportedCheck } from "../../plans/import/checks.ts";
 import { reposIn, reposOfStep } from "../../plans/import/repos.ts";
 import { labelOf } from "../../plans/import/words.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -18,7 +18,7 @@ import { refuseTooMany, type StepDraft } from "./step_drafts.ts";
 const DONE_LENGTH = 600;
 const SHOWN = 5;
 
-export interface Source extends Outline, Handover {
+export interface ImportedPlan extends Outline, Handover {
   file: string;
   under?: string;
 }
@@ -30,11 +30,11 @@ export interface SourceOptions {
   handoverOf?(workspace: Workspace, text: string): Promise<Handover>;
 }
 
-export async function readSource(
+export async function readImportedPlan(
   workspace: Workspace,
   file: string,
   { section: under, handoverOf }: SourceOptions,
-): Promise<Source> {
+): Promise<ImportedPlan> {
   const { env } = workspace;
   const text = readText(absolute(env.cwd, file, env.home));
   if (!text?.trim()) {
@@ -48,7 +48,7 @@ export async function readSource(
   };
 }
 
-function refuseUnclear({ file, under, readings }: Source): void {
+function refuseUnclear({ file, under, readings }: ImportedPlan): void {
   if (readings.length === 1) return;
   const each = readings.slice(0, SHOWN).map(({ heading, steps }) =>
     `\n- ${heading ? `under "${clip(heading, 200)}"` : "at the top"}: ${
@@ -66,7 +66,7 @@ function refuseUnclear({ file, under, readings }: Source): void {
 }
 
 /** The source's steps. Each has the repos that it works in, else the one that the whole plan can mean, else none. */
-function outlinedSteps(source: Source, { repos, env, config }: Workspace): StepDraft[] {
+function outlinedSteps(source: ImportedPlan, { repos, env, config }: Workspace): StepDraft[] {
   refuseUnclear(source);
   refuseTooMany(source.steps);
   const own = source.steps.map((step) => reposOfStep(step, config.repos));
@@ -101,7 +101,7 @@ function repoAt(folder: string | undefined, { config }: Workspace): string | und
 
 /** Commands as one line. A check's first `cd` may start from the workspace, and each later one follows on. */
 function asCheck(
-  commands: Verification[],
+  commands: ImportedCheck[],
   step: StepDraft,
   workspace: Workspace,
 ): string | undefined {
@@ -130,14 +130,14 @@ function asCheck(
  * own text. One for the whole plan goes to the last step in its repo, by when it should pass.
  */
 export function importSteps(
-  source: Source,
+  source: ImportedPlan,
   given: StepDraft[],
   workspace: Workspace,
 ): { steps: StepDraft[]; left: string[] } {
   const steps = given.length ? given : outlinedSteps(source, workspace);
-  const own = source.steps.map(({ lines }) => verificationsIn(lines, true));
+  const own = source.steps.map(({ lines }) => findChecks(lines, true));
   const commands = steps.map((_, at) => given.length ? [] : own[at]);
-  for (const each of [...given.length ? own.flat() : [], ...verificationsIn(source.rest, false)]) {
+  for (const each of [...given.length ? own.flat() : [], ...findChecks(source.rest, false)]) {
     const context = each.context.split("\n").map((text) => ({
       text: text.replace(/`[^` ]+ [^`]*`/g, ""),
       index: 0,
@@ -170,7 +170,7 @@ export function importSteps(
 
 /** What was taken from the source, for the caller to hold against it. */
 export function importReport(
-  { file, warnings }: Source,
+  { file, warnings }: ImportedPlan,
   steps: StepDraft[],
   left: string[],
 ): string {

@@ -2,7 +2,7 @@
 import { warnOnFailure } from "../../base/errors.ts";
 import { masked } from "../../base/secrets.ts";
 import { lastPrompts, markTaken, REQUEST_LENGTH } from "../../plans/store/prompt_log.ts";
-import { requestText, shortened } from "../../plans/notes/request.ts";
+import { requestText, shortenMiddle } from "../../plans/notes/request.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
 export interface Request {
@@ -30,7 +30,7 @@ export function requestFor(
   const read = (): string[] => lastPrompts(workspace, sessions, { orLast: !isRevision });
   const prompts = given === undefined
     ? warnOnFailure(env, "Cannot read the user's prompts. Give --request.", read) ?? []
-    : [shortened(masked(env, given).trim(), REQUEST_LENGTH)].filter(Boolean);
+    : [shortenMiddle(masked(env, given).trim(), REQUEST_LENGTH)].filter(Boolean);
   const mark = (): Promise<void> => markTaken(workspace, sessions);
   return {
     body: requestText(prompts),

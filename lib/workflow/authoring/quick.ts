@@ -3,9 +3,9 @@ import { Refusal } from "../../base/errors.ts";
 import { masked } from "../../base/secrets.ts";
 import { slugify } from "../../base/slug.ts";
 import { approvedFiles, planRepos } from "../../evidence/coverage/baseline.ts";
-import { naming } from "../../evidence/packets/notes.ts";
+import { listFiles } from "../../evidence/packets/notes.ts";
 import { leadsTo } from "../../evidence/coverage/receipted.ts";
-import { codeFilter, sitesIn, snapshotSites } from "../../evidence/checkouts/checkouts.ts";
+import { checkoutsIn, codeFilter, snapshotCheckouts } from "../../evidence/checkouts/checkouts.ts";
 import { allLedgers } from "../../evidence/coverage/verify.ts";
 import { editsBetween, treeWith } from "../../git/edits.ts";
 import { storeOptions } from "../../git/store.ts";
@@ -29,8 +29,8 @@ function refusal(cause: string): Refusal {
 
 /** A repo's checkouts as they are at HEAD, if the code in one of them differs from that. */
 async function headsIfChanged(workspace: Workspace, repo: string): Promise<Trees | undefined> {
-  const sites = sitesIn(workspace, [], [repo]);
-  const now = await snapshotSites(workspace, sites);
+  const checkouts = checkoutsIn(workspace, [], [repo]);
+  const now = await snapshotCheckouts(workspace, checkouts);
   // A closed plan's work may be uncommitted still. It is that plan's to ship.
   const ledgers = [...(await allLedgers(workspace)).values()]
     .filter((ledger) => endingOf(ledger) !== "abandoned");
@@ -40,19 +40,19 @@ async function headsIfChanged(workspace: Workspace, repo: string): Promise<Trees
   );
   const heads: Trees = {};
   let changed = false;
-  for (const site of sites) {
-    const [{ head, tree }, isCode] = [now[site.key], codeFilter(workspace, site)];
-    const options = await storeOptions(workspace, site.checkout);
+  for (const checkout of checkouts) {
+    const [{ head, tree }, isCode] = [now[checkout.key], codeFilter(workspace, checkout)];
+    const options = await storeOptions(workspace, checkout.workTree);
     const theirs = (await editsBetween(await treeWith(head, [], options), tree, options))
       .filter((edit) => leadsTo(edit, approved.get(edit.path) ?? [])).map((
         { path, after },
       ): [string, string] => [path, after]);
-    heads[site.key] = {
+    heads[checkout.key] = {
       tree: await treeWith(head, theirs, options),
       head,
       dirty: Object.fromEntries(theirs),
     };
-    changed ||= (await editsBetween(heads[site.key].tree, tree, options)).some(({ path }) =>
+    changed ||= (await editsBetween(heads[checkout.key].tree, tree, options)).some(({ path }) =>
       isCode(path)
     );
   }
@@ -114,7 +114,7 @@ export async function quickPlan(
   const { repo, trees } = await changedRepo(workspace, named);
   await refuseIfPlanned(workspace, repo);
   const theirs = Object.values(trees).flatMap(({ dirty }) => Object.keys(dirty ?? {}));
-  naming("Approved in a closed plan, and left for that one to ship", theirs)
+  listFiles("Approved in a closed plan, and left for that one to ship", theirs)
     .forEach((warning) => workspace.env.warn(warning));
   await createPlan(workspace, {
     names: ["quick", slug],

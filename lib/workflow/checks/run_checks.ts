@@ -3,10 +3,15 @@ import { unlessMissing } from "../../base/errors.ts";
 import { findSecrets } from "../../base/secrets.ts";
 import { clip, splitLines } from "../../base/text.ts";
 import { runJob } from "../../evidence/checks/job.ts";
-import { type CheckTask, placesOf, tasksOf, workedPlaces } from "../../evidence/checks/targets.ts";
+import {
+  type CheckTask,
+  listCheckTargets,
+  targetsWithWork,
+  tasksOf,
+} from "../../evidence/checks/targets.ts";
 import { packageFolder } from "../../evidence/checks/results.ts";
-import { folderName } from "../../evidence/checks/evidence.ts";
-import { snapshotSites } from "../../evidence/checkouts/checkouts.ts";
+import { describeFolder } from "../../evidence/checks/evidence.ts";
+import { snapshotCheckouts } from "../../evidence/checkouts/checkouts.ts";
 import type { CheckResult } from "../../ledger/events.ts";
 import { RUNNER_PREFIX } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -50,13 +55,13 @@ async function tasksFor(
   { plan, step, checks }: CheckRequest,
 ): Promise<CheckTask[]> {
   const repos = [...new Set(checks.flatMap((check) => check.repos))];
-  const all = placesOf(workspace, plan, repos, worktreesInUse(workspace, plan.id));
+  const all = listCheckTargets(workspace, plan, repos, worktreesInUse(workspace, plan.id));
   // Only a repo with several checkouts leaves a choice.
   const rivals = all.filter((place) =>
     all.some((other) => other !== place && other.repo === place.repo)
   );
-  const now = await snapshotSites(workspace, rivals.map(({ site }) => site!));
-  const places = workedPlaces(workspace, plan, step, all, now);
+  const now = await snapshotCheckouts(workspace, rivals.map(({ checkout }) => checkout!));
+  const places = targetsWithWork(workspace, plan, step, all, now);
   return checks.flatMap((check) =>
     tasksOf(workspace, check, places, workspace.env.cwd).map((task) => {
       // The checks of a whole plan may each belong to another package.
@@ -119,7 +124,7 @@ export function describeChecks(
     } has no "Check:", and the config has no "checks" for its repos.`;
   }
   const tails = checks.filter(({ tail }) => tail).map(({ folder, tail }) =>
-    checks.length > 1 ? `In ${folderName(workspace, folder)}:\n${tail}\n` : `${tail}\n`
+    checks.length > 1 ? `In ${describeFolder(workspace, folder)}:\n${tail}\n` : `${tail}\n`
   );
   const results = checks.map(({ command, folder, result, code, log, passedIn }) => {
     const how = code
@@ -131,7 +136,7 @@ export function describeChecks(
       ? `. It passed in ${passedIn}, so call this again from there: the last run decides`
       : "";
     return `\`${command}\` in ${
-      folderName(workspace, folder)
+      describeFolder(workspace, folder)
     }: ${how}${hint}. The whole log: ${log}`;
   });
   return [...tails, ...results].join("\n");

@@ -6,7 +6,7 @@ import { isWithin, realTarget } from "../../base/paths.ts";
 import { isFolder } from "../../base/read.ts";
 import { remove, writeFile } from "../../base/write.ts";
 import { locate, splitCd } from "../../evidence/checks/command.ts";
-import { type CheckTask, placesOf, tasksOf } from "../../evidence/checks/targets.ts";
+import { type CheckTask, listCheckTargets, tasksOf } from "../../evidence/checks/targets.ts";
 import { codeAt, type Occasion, recordRun } from "../../evidence/checks/results.ts";
 import { beginWatch, endWatch, type Watch } from "../../evidence/checks/watch.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -28,13 +28,18 @@ function taskOf(
   const folder = realTarget(named);
   if (!isFolder(folder)) return;
   for (const check of checks.filter(({ command }) => splitCd(command).rest === rest)) {
-    const places = placesOf(workspace, plan, check.repos, worktreesInUse(workspace, plan.id));
+    const places = listCheckTargets(
+      workspace,
+      plan,
+      check.repos,
+      worktreesInUse(workspace, plan.id),
+    );
     const task = tasksOf(workspace, check, places, folder)
       .find((each) => realTarget(locate(each.script, each.folder).folder) === folder);
     if (task) return task;
     // A step's check may be written for the workspace's top, as `make -C api test` is.
     if (check.own && check.command === rest && folder === workspace.root) {
-      const configured = places.filter(({ repo, site }) => !site || site.key === repo);
+      const configured = places.filter(({ repo, checkout }) => !checkout || checkout.key === repo);
       return { command: rest, script: rest, folder, places: configured };
     }
   }

@@ -4,12 +4,12 @@ import { warnOnFailure } from "../../base/errors.ts";
 import { withLock } from "../../base/lock.ts";
 import { readText, statOf } from "../../base/read.ts";
 import { writeFile } from "../../base/write.ts";
-import { type Checkout, findCheckout } from "../../git/work_tree.ts";
+import { findWorkTree, type WorkTree } from "../../git/work_tree.ts";
 import { isPreparedForGit, WIKI_LOG } from "../../knowledge/records/vault_files.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
 /** A text that changes whenever git writes files, or there is something new to tell git. */
-function stampOf(vault: string, { gitDir }: Checkout): string {
+function stampOf(vault: string, { gitDir }: WorkTree): string {
   const files = [`${gitDir}/index`, `${vault}/.gitignore`, `${vault}/${WIKI_LOG}`];
   return [vault, ...files.map(statOf).map((info) => `${Number(info?.mtime)} ${info?.size}`)].join(
     "\n",
@@ -17,17 +17,17 @@ function stampOf(vault: string, { gitDir }: Checkout): string {
 }
 
 /** It repairs only what can be made again, so a failure is a warning. The caller holds no lock. */
-export async function catchUp(workspace: Workspace): Promise<void> {
+export async function catchUpWithGit(workspace: Workspace): Promise<void> {
   const { vault, state, env } = workspace;
   await warnOnFailure(env, "Cannot bring the vault up to date with git.", async () => {
     // Until its first write, a vault from an earlier release has its indexes in git.
-    const checkout = isPreparedForGit(vault) && findCheckout(vault);
+    const workTree = isPreparedForGit(vault) && findWorkTree(vault);
     const path = `${state}/caught-up`;
-    if (!checkout || readText(path) === stampOf(vault, checkout)) return;
+    if (!workTree || readText(path) === stampOf(vault, workTree)) return;
     const { repairAfterGit } = await import("./after_git.ts");
     await withLock(vault, async () => {
       await repairAfterGit(workspace);
-      writeFile(path, stampOf(vault, checkout));
+      writeFile(path, stampOf(vault, workTree));
     }, 4);
   });
 }

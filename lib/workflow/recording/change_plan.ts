@@ -110,7 +110,9 @@ export async function changePlan(
   if (recorded) {
     await (await import("./journal_entries.ts")).planChanged(workspace, state, recorded);
     // An agent waits on a dispatch, and its report comes here too.
-    if (recorded[0]?.kind !== "dispatch") await (await import("./catch_up.ts")).catchUp(workspace);
+    if (recorded[0]?.kind !== "dispatch") {
+      await (await import("./catch_up.ts")).catchUpWithGit(workspace);
+    }
   }
   return state;
 }

@@ -5,7 +5,7 @@ import { fold } from "../../base/text.ts";
 import type { Pin } from "../../knowledge/anchors/pins.ts";
 import { gitRepos } from "../../knowledge/anchors/repos.ts";
 import { saveLesson } from "../../knowledge/memory/lesson.ts";
-import { isSiteOf, type ListedFile, type Review } from "../../ledger/events.ts";
+import { isCheckoutOf, type ListedFile, type Review } from "../../ledger/events.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
 const MOST_FILES = 12;
@@ -35,7 +35,7 @@ function filesConcerned(lesson: string, { rejection, files, planFiles }: Taught)
   const latest = new Map(planFiles.map((file) => [`${file.repo}:${file.path}`, file]));
   const wasRejectedSo = ({ repo, path, after }: ListedFile): boolean =>
     Object.entries(rejection.trees ?? {})
-      .some(([site, { dirty }]) => isSiteOf(repo, site) && dirty?.[path] === after);
+      .some(([checkout, { dirty }]) => isCheckoutOf(repo, checkout) && dirty?.[path] === after);
   const mended = files.filter((file) => !wasRejectedSo(file));
   return [
     namedIn(lesson, files),
@@ -49,7 +49,7 @@ function pinsFor(workspace: Workspace, files: ListedFile[]): Pin[] {
   const repos = gitRepos(workspace);
   return files.flatMap(({ repo, path: whole, after }) => {
     const home = repos.find(({ name }) => name === repo);
-    const path = home && below(home.path, `${home.checkout.root}/${whole}`);
+    const path = home && below(home.path, `${home.workTree.root}/${whole}`);
     const [mode, blob] = after.split(" ");
     return path && mode.startsWith("100") && !/[`\p{Cc}]/u.test(path) ? { repo, path, blob } : [];
   }).slice(0, MOST_FILES);

@@ -4,7 +4,7 @@ import { vaultPath } from "../../base/paths.ts";
 import { readText, statOf } from "../../base/read.ts";
 import { timestamp } from "../../base/text.ts";
 import { updateText, writeFile } from "../../base/write.ts";
-import { copyFolder, keepCopy } from "../../plans/store/copy.ts";
+import { backupFolder, keepCopy } from "../../plans/store/copy.ts";
 import { LEDGER_FILE, planFolder } from "../../plans/notes/files.ts";
 import { restoredNotice } from "../../plans/store/healing.ts";
 import { LEDGER_LIMIT } from "../../ledger/events.ts";
@@ -24,7 +24,9 @@ export async function restoreFiles(workspace: Workspace, id: string): Promise<bo
   if (!rollback) return false;
   const { [LEDGER_FILE]: ledger, ...notes } = rollback.texts;
   const pathOf = (name: string): string => vaultPath(vault, `${planFolder(id)}/${name}`);
-  const aside = `${copyFolder(workspace, id)}/replaced-${timestamp(env.now()).replaceAll(":", "")}`;
+  const aside = `${backupFolder(workspace, id)}/replaced-${
+    timestamp(env.now()).replaceAll(":", "")
+  }`;
   for (const [name, text] of Object.entries(notes)) {
     updateText(pathOf(name), (old) => {
       // Somebody may have edited the note after it was rolled back.

@@ -6,15 +6,15 @@ import { changedNames, type Comparison } from "../../evidence/coverage/compare.t
 import { owedChanges, uncoveredAdvice, uncoveredText } from "../../evidence/coverage/coverage.ts";
 import { settleEdits } from "../../evidence/checkouts/edit_log.ts";
 import { reclaim } from "../../evidence/coverage/reclaim.ts";
-import { lasting } from "../../evidence/checkouts/checkouts.ts";
+import { withDirtyFiles } from "../../evidence/checkouts/checkouts.ts";
 import { unreviewedFacts } from "../../evidence/coverage/unreviewed.ts";
 import { watchRepos } from "../../evidence/coverage/watch.ts";
 import { quote } from "../../markdown/sections.ts";
-import { nextAction, owed } from "../../plans/state/advice.ts";
+import { listPending, nextAction } from "../../plans/state/advice.ts";
 import { costOf, costText } from "../../ledger/cost.ts";
 import { followUpsOf } from "../../plans/notes/remarks.ts";
 import { isOpen, type PlanState } from "../../plans/state/state.ts";
-import { exceptions, reposTouched } from "../../plans/state/summary.ts";
+import { listExceptions, reposTouched } from "../../plans/state/summary.ts";
 import { adoptionAdvice } from "../../plans/state/unverified.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { changePlan } from "../recording/change_plan.ts";
@@ -64,14 +64,14 @@ export async function closePlan(
     if (!isOpen(state)) throw new Refusal(`Cannot close ${id}: it is already ${state.phase}.`);
     if (!state.met) {
       const next = adoptionAdvice(state.plan) ?? nextAction(state);
-      const cause = owed(state).join("; ") || "a running agent's report";
+      const cause = listPending(state).join("; ") || "a running agent's report";
       throw new Refusal(`Cannot close ${id}. Still owed: ${cause}. ${next}`);
     }
     const { trees, comparisons } = await owedChanges(workspace, state);
     const problem = uncoveredProblem(state, comparisons);
     if (problem) throw new Refusal(`Cannot close ${id}. ${problem}`);
     facts = [
-      ...exceptions(state),
+      ...listExceptions(state),
       ...comparisons.length ? await unreviewedFacts(workspace, state.plan, trees) : [],
     ];
     const body = [
@@ -86,7 +86,7 @@ export async function closePlan(
       sections: [{ note: state.plan.master, heading: "Summary", body }],
       events: [{
         kind: "closed",
-        trees: await lasting(workspace, comparisons.map(({ site }) => site), trees),
+        trees: await withDirtyFiles(workspace, comparisons.map(({ checkout }) => checkout), trees),
       }],
     };
   });

@@ -5,7 +5,7 @@ import { planRepos } from "../../evidence/coverage/baseline.ts";
 import { remainingOutsideWrites } from "../../evidence/coverage/outside_writes.ts";
 import { acceptedCode, vouchedCode } from "../../evidence/coverage/vouching.ts";
 import { quote } from "../../markdown/sections.ts";
-import { advice, noteName } from "../../plans/state/advice.ts";
+import { nextAdvice, noteName } from "../../plans/state/advice.ts";
 import { FINAL } from "../../plans/notes/files.ts";
 import { addedSteps, standsRejected } from "../../plans/state/final_review.ts";
 import type { Override, OverrideVerb } from "../../ledger/events.ts";
@@ -181,7 +181,10 @@ export async function overridePlan(
       ...code ? ["the code"] : [],
       ...final ? ["the final review"] : [],
     ].join(", ");
-    return { state, message: `Recorded "${verb}" for ${names} of ${id}. Next: ${advice(state)}` };
+    return {
+      state,
+      message: `Recorded "${verb}" for ${names} of ${id}. Next: ${nextAdvice(state)}`,
+    };
   }
   await detachAll(workspace, id);
   if (state.phase === "abandoned") await tidyUp(workspace, state);

@@ -6,13 +6,13 @@ import { clip, oneLine, someOf, splitLines } from "../../base/text.ts";
 import { planRepos } from "../../evidence/coverage/baseline.ts";
 import type { Packet } from "../../evidence/packets/layout.ts";
 import {
-  baselessSites,
-  lasting,
-  planSites,
+  type Checkout,
+  checkoutsOf,
+  checkoutsWithoutBase,
+  planCheckouts,
   planTrees,
-  type Site,
-  sitesOf,
   snapshotAll,
+  withDirtyFiles,
   withNewRepos,
 } from "../../evidence/checkouts/checkouts.ts";
 import { tryGit } from "../../git/run.ts";
@@ -46,7 +46,7 @@ function isIdle({ ledger }: Plan, repo: string): boolean {
   return !runsIn(ledger).some(({ repos }) => repos?.includes(repo));
 }
 
-async function gitState({ env }: Workspace, { key, path }: Site): Promise<string> {
+async function gitState({ env }: Workspace, { key, path }: Checkout): Promise<string> {
   const [status, log] = await Promise.all(
     [["status", "--short", "--branch", "--", "."], [
       "log",
@@ -75,13 +75,15 @@ async function executorEvidence(
   note: string,
   repos: string[],
 ): Promise<Evidence> {
-  const sites = sitesOf(withNewRepos(workspace, plan), plan.ledger).filter(({ repo }) =>
+  const checkouts = checkoutsOf(withNewRepos(workspace, plan), plan.ledger).filter(({ repo }) =>
     isIdle(plan, repo)
   );
   const [trees, reliances, git] = await Promise.all([
-    snapshotAll(workspace, sites, repos),
+    snapshotAll(workspace, checkouts, repos),
     reliancesOn(workspace, repos),
-    Promise.all(planSites(workspace, plan, repos).map((site) => gitState(workspace, site))),
+    Promise.all(
+      planCheckouts(workspace, plan, repos).map((checkout) => gitState(workspace, checkout)),
+    ),
   ]);
   const last = plan.ledger.findLast((entry) => "run" in entry && entry.note === note);
   if (last?.kind !== "ended") return { trees, reliances, git };
@@ -114,7 +116,7 @@ async function reviewerEvidence(
         finalPacket(workspace, plan, await now)
       ),
     // An approval covers these snapshots, so they are only of the repos that the packet shows.
-    now.then((trees) => lasting(workspace, planSites(workspace, plan, repos), trees)),
+    now.then((trees) => withDirtyFiles(workspace, planCheckouts(workspace, plan, repos), trees)),
   ]);
   return { packet, trees };
 }
@@ -128,7 +130,7 @@ async function hasUncovered(
     workspace,
     state,
   );
-  return comparisons.some(({ site, edits }) => edits.length && repos.includes(site.repo));
+  return comparisons.some(({ checkout, edits }) => edits.length && repos.includes(checkout.repo));
 }
 
 export async function evidenceFor(
@@ -136,7 +138,7 @@ export async function evidenceFor(
   state: PlanState,
   { role, note }: DispatchRequest,
 ): Promise<Evidence> {
-  const base = baselessSites(workspace, state.plan) &&
+  const base = checkoutsWithoutBase(workspace, state.plan) &&
     await (await import("../../evidence/coverage/base.ts")).baseFor(workspace, state.plan);
   if (note === MASTER) return { base, trees: {} };
   const sealed = base ? await seal([base], state.plan.ledger.at(-1), workspace.env.now()) : [];

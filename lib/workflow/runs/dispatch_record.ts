@@ -1,6 +1,6 @@
 // What is recorded of a dispatch.
 import { savePacket } from "../../evidence/packets/saved.ts";
-import { canonical } from "../../plans/notes/content_hash.ts";
+import { canonicalText } from "../../plans/notes/content_hash.ts";
 import { FINAL, MASTER } from "../../plans/notes/files.ts";
 import { type Dispatch, KEPT_TEXT, type LedgerEvent } from "../../ledger/events.ts";
 import { coversOf, dispatchesOn, idsOf, type Plan } from "../../plans/state/plan.ts";
@@ -13,7 +13,7 @@ import type { DispatchRequest } from "./dispatch_rules.ts";
 function unrecordedNotes(plan: Plan): Dispatch["notes"] {
   const recorded = dispatchesOn(plan, MASTER).flatMap(({ notes }) => notes ?? []);
   return plan.steps.filter(({ exists, frozen }) => exists && !frozen)
-    .map(({ key, planned }) => ({ note: key, text: canonical(planned).slice(0, KEPT_TEXT) }))
+    .map(({ key, planned }) => ({ note: key, text: canonicalText(planned).slice(0, KEPT_TEXT) }))
     .filter(({ note, text }) => !recorded.some((each) => each.note === note && each.text === text));
 }
 
@@ -36,7 +36,7 @@ export function recordDispatch(
     ...key !== FINAL &&
       {
         covers: coversOf(note),
-        text: isNew ? canonical(note.planned).slice(0, KEPT_TEXT) : undefined,
+        text: isNew ? canonicalText(note.planned).slice(0, KEPT_TEXT) : undefined,
       },
     origin: machineId(workspace),
     rules: plan.ledger.some(({ kind }) => kind === "dispatch") ? undefined : plan.rules,

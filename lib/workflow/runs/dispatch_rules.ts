@@ -5,7 +5,7 @@ import { SECOND } from "../../plans/state/final_review.ts";
 import type { Role, Trees } from "../../ledger/events.ts";
 import { hasOrder, runInTheWay } from "../../plans/state/order.ts";
 import { fileOf } from "../../plans/state/plan.ts";
-import { differs, type ReviewState } from "../../plans/state/review_state.ts";
+import { type ReviewState, treesDiffer } from "../../plans/state/review_state.ts";
 import { isOpen, type PlanState, type StepState } from "../../plans/state/state.ts";
 import { adoptionAdvice } from "../../plans/state/unverified.ts";
 
@@ -46,7 +46,7 @@ function stepCause(
   if (reviews.report === undefined && !reviews.approval && !quick) {
     return "no executor has reported on it";
   }
-  if (trees && !quick && reviews.blocked && !reviews.worked && !differs(reviews.found, trees)) {
+  if (trees && !quick && reviews.blocked && !reviews.worked && !treesDiffer(reviews.found, trees)) {
     return "no executor has reported any work on it, and its code has not changed";
   }
   if (trees && alreadyRejected(reviews, step.hash.plan, trees)) return UNCHANGED;

@@ -1,7 +1,7 @@
 // Ends runs that made no report. Their steps can run again, at no cost in rounds.
 
 import { unlessFailed } from "../../base/errors.ts";
-import { advice } from "../../plans/state/advice.ts";
+import { nextAdvice } from "../../plans/state/advice.ts";
 import type { Cost, Ended, LedgerEvent } from "../../ledger/events.ts";
 import { dispatchOf, type PlanState } from "../../plans/state/state.ts";
 import { loadState } from "../../plans/store/load.ts";
@@ -54,10 +54,10 @@ export async function endRuns(
       }
       if (run.role === "reviewer") return { events: endRunning(state, run.id, why, cost) };
       // Other plans in the same repos need to know where this executor's work ends.
-      const { sitesIn, snapshotAll, withNewRepos } = await import(
+      const { checkoutsIn, snapshotAll, withNewRepos } = await import(
         "../../evidence/checkouts/checkouts.ts"
       );
-      const sites = sitesIn(
+      const checkouts = checkoutsIn(
         withNewRepos(workspace, state.plan),
         state.plan.ledger,
         run.repos,
@@ -66,7 +66,7 @@ export async function endRuns(
       return {
         events: endRunning(state, run.id, why, {
           ...cost,
-          trees: await snapshotAll(workspace, sites, []),
+          trees: await snapshotAll(workspace, checkouts, []),
         }),
       };
     });
@@ -89,5 +89,5 @@ export async function afterRun(workspace: Workspace, run: Run): Promise<string> 
     await unlessFailed(async () =>
       await (await import("../rulings/closing.ts")).unreviewedCode(workspace, state)
     );
-  return `vaultgate: ${unfiled}${withheld}Next for ${run.plan}: ${uncovered || advice(state)}`;
+  return `vaultgate: ${unfiled}${withheld}Next for ${run.plan}: ${uncovered || nextAdvice(state)}`;
 }

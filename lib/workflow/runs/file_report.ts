@@ -2,7 +2,7 @@
 import { explain, isExpected, unlessFailed } from "../../base/errors.ts";
 import { masked } from "../../base/secrets.ts";
 import { clip, oneLine } from "../../base/text.ts";
-import { type Outcome, outcomeOf } from "../../evidence/checks/outcome.ts";
+import { type ExecutorOutcome, outcomeOf } from "../../evidence/checks/outcome.ts";
 import { quote } from "../../markdown/sections.ts";
 import { checkCall } from "../../plans/state/advice.ts";
 import type { LedgerEvent } from "../../ledger/events.ts";
@@ -72,7 +72,7 @@ async function executorEnding(
   report: AgentReport,
 ): Promise<Ending> {
   const plan = await loadPlan(workspace, run.plan);
-  let outcome: Outcome;
+  let outcome: ExecutorOutcome;
   let outside: string | undefined;
   try {
     if (report.commandsSince !== undefined) {

@@ -3,13 +3,13 @@ import { resolve } from "@std/path/posix/resolve";
 import { findSecrets } from "../../base/secrets.ts";
 import { clip, fold } from "../../base/text.ts";
 import { planRepos } from "../../evidence/coverage/baseline.ts";
-import { naming } from "../../evidence/packets/notes.ts";
+import { listFiles } from "../../evidence/packets/notes.ts";
 import { withNewRepos } from "../../evidence/checkouts/checkouts.ts";
 import { wantedChecks } from "../../evidence/checks/wanted.ts";
 import { quote, textOf } from "../../markdown/sections.ts";
 import { plainWords } from "../../markdown/wording.ts";
 import { checkCall, sizeAdvice } from "../../plans/state/advice.ts";
-import { canonical } from "../../plans/notes/content_hash.ts";
+import { canonicalText } from "../../plans/notes/content_hash.ts";
 import { FINAL, MASTER } from "../../plans/notes/files.ts";
 import { KEPT_TEXT } from "../../ledger/events.ts";
 import { hasOrder } from "../../plans/state/order.ts";
@@ -24,7 +24,7 @@ import {
 } from "../../plans/state/plan.ts";
 import { requestOf } from "../../plans/notes/request.ts";
 import { type PlanState, reviewStateFor } from "../../plans/state/state.ts";
-import { exceptions } from "../../plans/state/summary.ts";
+import { listExceptions } from "../../plans/state/summary.ts";
 import { type Gate, VERDICT_WORDS } from "../../plans/notes/verdict.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Evidence } from "./dispatch_evidence.ts";
@@ -63,7 +63,7 @@ function corrections(step: Step): string[] {
 
 /** What a reviewer could not tell from the note: lines that were rewritten, and sections added late. */
 function alterations({ plan }: PlanState, note: PlanNote): string[] {
-  const now = findSecrets(canonical(note.planned)).text;
+  const now = findSecrets(canonicalText(note.planned)).text;
   const atPlanReview = dispatchesOn(plan, MASTER).flatMap(({ notes }) => notes ?? []).filter((
     each,
   ) => each.note === note.key);
@@ -125,7 +125,7 @@ function executorBrief(
     ...worktreesOf(state.plan).map((path) =>
       `Earlier work on this plan is in the worktree ${resolve(workspace.root!, path)}`
     ),
-    ...naming(
+    ...listFiles(
       "The last executor on this step was cut short. Check its partial edits, and carry on from them",
       partial,
     ),
@@ -225,7 +225,7 @@ function finalPrompt(workspace: Workspace, state: PlanState, packet: string): st
     "whether the parts fit, and above all whatever no approval covers.",
     ...requestLines(plan),
     ...section(plan, "Goal"),
-    ...exceptions(state),
+    ...listExceptions(state),
     ...repoLines(workspace, planRepos(plan)),
     `This is round ${final.rounds + 1} of at most ${final.limit}.`,
     ...last?.text && last.added ? ["The last review:", quote(last.text)] : [],

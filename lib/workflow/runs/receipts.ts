@@ -2,7 +2,7 @@
 import { digest } from "../../base/digest.ts";
 import { clip, oneLine, timestamp } from "../../base/text.ts";
 import { checkEvidence } from "../../evidence/checks/evidence.ts";
-import type { Outcome } from "../../evidence/checks/outcome.ts";
+import type { ExecutorOutcome } from "../../evidence/checks/outcome.ts";
 import {
   outsideWritesText,
   remainingOutsideWrites,
@@ -91,7 +91,7 @@ export async function executorChange(
   run: ExecutorRun,
   report: AgentReport,
   state: PlanState,
-  { trees, check, lines }: Outcome,
+  { trees, check, lines }: ExecutorOutcome,
 ): Promise<Change> {
   const { receipt, section } = await receiptBase(workspace, run, report, state);
   const blocked = blockerIn(report.text);

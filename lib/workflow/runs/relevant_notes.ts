@@ -6,7 +6,7 @@ import { gitRepos } from "../../knowledge/anchors/repos.ts";
 import { listNotes, notesCiting } from "../../knowledge/memory/cited_notes.ts";
 import { whereMemoryIs } from "../../knowledge/memory/whereabouts.ts";
 import { memoryRoot } from "../../knowledge/records/layout.ts";
-import { catchUp } from "../../knowledge/search/candidates.ts";
+import { updateIndexIfDue } from "../../knowledge/search/candidates.ts";
 import { offerText } from "../../knowledge/search/listing.ts";
 import { search } from "../../knowledge/search/search.ts";
 import { textOf, titleOf } from "../../markdown/sections.ts";
@@ -38,12 +38,12 @@ async function lessonsForPacket(workspace: Workspace, run: Run): Promise<string>
   const repos = gitRepos(workspace);
   const files = (savedPacket(workspace, run.plan, run.id)?.listed ?? []).flatMap((listed) => {
     const repo = repos.find(({ name }) => name === listed.repo);
-    const file = repo && below(repo.path, `${repo.checkout.root}/${listed.path}`);
+    const file = repo && below(repo.path, `${repo.workTree.root}/${listed.path}`);
     return file ? { repo, file } : [];
   });
   if (!files.length) return "";
   const root = memoryRoot(workspace);
-  await catchUp(workspace, root);
+  await updateIndexIfDue(workspace, root);
   const paths = notesCiting(workspace, root, files, ({ isMistake }) => isMistake);
   const lessons = await listNotes(workspace, root, paths, LESSONS);
   return offerText("Earlier mistakes in the files of your packet", lessons, root);

@@ -4,7 +4,7 @@ import { Refusal } from "../../base/errors.ts";
 import { splitLines, timestamp } from "../../base/text.ts";
 import { agentFiles } from "../../claude/agent_files.ts";
 import { quote } from "../../markdown/sections.ts";
-import { advice, overrideFor } from "../../plans/state/advice.ts";
+import { nextAdvice, overrideFor } from "../../plans/state/advice.ts";
 import type { LedgerEvent, Role } from "../../ledger/events.ts";
 import type { Plan } from "../../plans/state/plan.ts";
 import { isOpen, type PlanState } from "../../plans/state/state.ts";
@@ -98,6 +98,6 @@ export async function acceptReviewer(
   });
   if (!altered) return;
   const message = `Recorded "accept" for the reviewer of ${id}, as defined by ` +
-    `${placeOf(definition)}, and for nothing else. Next: ${advice(state)}`;
+    `${placeOf(definition)}, and for nothing else. Next: ${nextAdvice(state)}`;
   return { state, message };
 }

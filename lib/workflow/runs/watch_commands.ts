@@ -5,7 +5,7 @@ import {
   outsideWritesText,
   remainingOutsideWrites,
 } from "../../evidence/coverage/outside_writes.ts";
-import { type Site, sitesIn, sitesOf } from "../../evidence/checkouts/checkouts.ts";
+import { type Checkout, checkoutsIn, checkoutsOf } from "../../evidence/checkouts/checkouts.ts";
 import { linkedWorktrees } from "../../git/work_tree.ts";
 import { reposWorkedBeside } from "../../ledger/events.ts";
 import type { Plan } from "../../plans/state/plan.ts";
@@ -23,14 +23,16 @@ export async function recordOutsideWrites(
 ): Promise<string | undefined> {
   if (!run.commands.length) return;
   // A change in the repo of a step that ran meanwhile is that step's, and is owed to a review there.
-  const sitesFor = ({ ledger }: Pick<Plan, "ledger">): Site[] => {
+  const checkoutsFor = ({ ledger }: Pick<Plan, "ledger">): Checkout[] => {
     const allowed = [...run.repos, ...reposWorkedBeside(ledger, run.id)];
-    return sitesOf(workspace, ledger).filter(({ repo }) => !allowed.includes(repo) && chosen(repo));
+    return checkoutsOf(workspace, ledger).filter(({ repo }) =>
+      !allowed.includes(repo) && chosen(repo)
+    );
   };
-  const { writes, trees } = await findOutsideWrites(workspace, plan, sitesFor(plan), run);
+  const { writes, trees } = await findOutsideWrites(workspace, plan, checkoutsFor(plan), run);
   // A step may have started while the snapshots were taken.
   const record = ({ plan }: PlanState): Change => ({
-    events: writes.filter(({ site }) => sitesFor(plan).some(({ key }) => key === site)).map((
+    events: writes.filter(({ site }) => checkoutsFor(plan).some(({ key }) => key === site)).map((
       write,
     ) => ({ ...write, note: run.note })),
   });
@@ -47,8 +49,8 @@ export async function recordOutsideWrites(
 
 /** Adds the worktrees that its commands made, so that work which only the shell did there is reviewed. */
 export function recordWorktrees(workspace: Workspace, run: ExecutorRun): void {
-  const made = sitesIn(workspace, [], run.repos).flatMap(({ checkout }) =>
-    linkedWorktrees(checkout)
+  const made = checkoutsIn(workspace, [], run.repos).flatMap(({ workTree }) =>
+    linkedWorktrees(workTree)
   )
     .filter(({ added }) => run.commands.some(([from, to]) => added >= from && added <= to));
   run.worktrees = [...new Set([...run.worktrees, ...made.map(({ root }) => root)])];
