@@ -1,11 +1,11 @@
 // Tells a script whether a plan's gates are met. Writes only snapshots, and runs git.
 import { warnOnFailure } from "../lib/base/errors.ts";
 import { command } from "../lib/cli/command.ts";
-import { changedSinceClosing } from "../lib/evidence/coverage/unreviewed.ts";
+import { describeChangesSinceClosing } from "../lib/evidence/coverage/summary.ts";
+import { isUnverified } from "../lib/plans/state/unverified.ts";
 import { selectPlan, shownStates } from "../lib/plans/store/select.ts";
 import { gatesText, statusJson, warningsOf } from "../lib/views/status.ts";
-import { isUnverified } from "../lib/plans/state/unverified.ts";
-import { unreviewedCode } from "../lib/workflow/rulings/closing.ts";
+import { describeUnreviewedCode } from "../lib/workflow/rulings/closing.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
@@ -21,13 +21,13 @@ its code as it was closed.`,
   const workspace = findWorkspace(env);
   const [state] = await shownStates(workspace, [await selectPlan(workspace, args[0])]);
   warningsOf(state).forEach(env.warn);
-  const unreviewed = await unreviewedCode(workspace, state);
+  const unreviewed = await describeUnreviewedCode(workspace, state);
   const met = state.met && !unreviewed;
   const changed = state.phase === "done" && !isUnverified(state.plan)
     ? await warnOnFailure(
       env,
       "Cannot tell whether the code has changed since it was closed.",
-      () => changedSinceClosing(workspace, state.plan),
+      () => describeChangesSinceClosing(workspace, state.plan),
     )
     : undefined;
   const text = unreviewed ? `${state.plan.id}: ${unreviewed}` : [

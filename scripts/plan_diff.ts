@@ -14,7 +14,7 @@ For an approved step, prints what was approved.`,
   flags: { step: "text" },
 }, async ({ args, flags, env }) => {
   const workspace = findWorkspace(env);
-  const { listed: _, ...packet } = await shownPacket(
+  const { listed: _listed, parts: _parts, ...packet } = await shownPacket(
     workspace,
     await loadState(workspace, await selectPlan(workspace, args[0])),
     flags.step,

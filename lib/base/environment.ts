@@ -19,12 +19,7 @@ export const RUNNER = "VAULTGATE_RUN";
 
 /** A variable of this process. */
 export function variable(name: string): string | undefined {
-  try {
-    return Deno.env.get(name) || undefined;
-  } catch (error) {
-    // A hook command from an earlier install grants fewer variables, and must keep working.
-    if (!(error instanceof Deno.errors.NotCapable)) throw error;
-  }
+  return Deno.env.get(name) || undefined;
 }
 
 export function processEnvironment(show: (warning: string) => void = () => {}): Environment {

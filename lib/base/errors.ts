@@ -9,7 +9,7 @@ export function explain(error: unknown): string {
   if (error instanceof Failure) return error.message;
   if (error instanceof Deno.errors.NotCapable) {
     return `${error.message.split(", run again")[0]}, which this script is not granted. ` +
-      'If the vault has moved, run "vaultgate init" again.';
+      'If vaultgate was upgraded, restart Claude Code. If the vault has moved, run "vaultgate init" again.';
   }
   return error instanceof Error ? `${error.name}: ${error.message}` : String(error);
 }

@@ -3,11 +3,18 @@ import { formatJson, tryObject } from "./json.ts";
 import { withLock } from "./lock.ts";
 import { parentOf } from "./paths.ts";
 import { readText } from "./read.ts";
+import { recordOf, type Shape } from "./shape.ts";
 import { writeFile } from "./write.ts";
 
-/** The JSON object in a file that vaultgate can do without. A damaged file reads as empty. */
-export function readCache<T>(path: string): Record<string, T> {
-  return (tryObject(readText(path, Infinity) ?? "") ?? {}) as Record<string, T>;
+/** The value in a file that vaultgate can do without. A file that is damaged, or has another shape, has none. */
+export function readState<T>(path: string, shape: Shape<T>): T | undefined {
+  const value = tryObject(readText(path, Infinity) ?? "");
+  return shape(value) ? value : undefined;
+}
+
+/** Gives a reader for a file of named values, each of that shape. */
+export function recordReader<T>(shape: Shape<T>): (path: string) => Record<string, T> {
+  return (path) => readState(path, recordOf(shape)) ?? {};
 }
 
 /** Reads a value under its folder's lock, and saves what `change` does to it, even if that then throws. */

@@ -1,5 +1,6 @@
-// Runs other programs.
+// Starts and signals other programs. No other file does.
 import { type Environment, personsVariables } from "./environment.ts";
+import { unlessMissing } from "./errors.ts";
 import { clip, oneLine, splitLines } from "./text.ts";
 
 /** The variables that a program inherits from the user. A final `*` stands for the rest of a name. */
@@ -45,6 +46,22 @@ export interface ProgramResult {
   code: number;
   stdout: string;
   stderr: string;
+  /** Its stdout before decoding, which drops a byte order mark and replaces bytes that are not UTF-8. */
+  bytes?: Uint8Array;
+}
+
+/** Starts a program, for a caller that follows its streams itself. */
+export function startProgram(
+  program: string,
+  args: string[],
+  options: Deno.CommandOptions,
+): Deno.ChildProcess {
+  return new Deno.Command(program, { ...options, args }).spawn();
+}
+
+/** Signals a process group, unless it has ended. Group 0 is this process's own. */
+export function signalGroup(group: number, signal: Deno.Signal): void {
+  unlessMissing(() => Deno.kill(-group, signal));
 }
 
 /**
@@ -56,15 +73,14 @@ export async function runProgram(
   args: string[],
   { cwd, variables, input, seconds }: ProgramOptions,
 ): Promise<ProgramResult> {
-  const child = new Deno.Command(program, {
-    args,
+  const child = startProgram(program, args, {
     cwd,
     clearEnv: true,
     env: variables,
     stdin: input === undefined ? "null" : "piped",
     stdout: "piped",
     stderr: "piped",
-  }).spawn();
+  });
   const late = Promise.withResolvers<Pick<Deno.CommandOutput, "code" | "stdout" | "stderr">>();
   const giveUp = (): void => {
     child.kill("SIGKILL");
@@ -84,7 +100,7 @@ export async function runProgram(
     stdin?.write(new TextEncoder().encode(input)).then(() => stdin.close()).catch(() => false),
   ]);
   const decoder = new TextDecoder();
-  return { code, stdout: decoder.decode(stdout), stderr: decoder.decode(stderr) };
+  return { code, stdout: decoder.decode(stdout), stderr: decoder.decode(stderr), bytes: stdout };
 }
 
 /** Runs one of the person's own programs with their whole environment. A missing one exits with 127. */

@@ -39,7 +39,8 @@ interface Fields {
     failed: boolean;
     /** The id of the agent or command that goes on in the background, if one does. */
     backgroundId?: string;
-    durationMs?: number;
+    /** For a Read: the lines that the agent was shown. */
+    shown?: { start: number; lines: number };
   };
   SubagentStart: { agent: Subagent };
   SubagentStop: {
@@ -63,6 +64,9 @@ export type HookEvent = keyof Fields;
 
 export type Payload<Event extends HookEvent = HookEvent> = Common & Fields[Event];
 
+/** How many lines the Read tool gives when it is not told. */
+const READ_LINES = 2000;
+
 function required(raw: JsonObject, key: string): string {
   if (asText(raw[key])) return asText(raw[key]);
   throw new Failure(`Cannot read the hook's input: it has no "${key}".`);
@@ -78,6 +82,14 @@ function backgroundTasksOf(raw: JsonObject): BackgroundTask[] {
     .map(({ id, type }) => ({ id: asText(id), isAgent: type === "subagent" }));
 }
 
+/** The client says which lines it gave, unless the agent had them already. Those are the lines that it asked for. */
+function readShownLines(input: JsonObject, file: JsonObject): { start: number; lines: number } {
+  return {
+    start: Number(file.startLine ?? input.offset) || 1,
+    lines: Number(file.numLines ?? input.limit ?? READ_LINES),
+  };
+}
+
 const READERS: { [Event in HookEvent]: (raw: JsonObject) => Fields[Event] } = {
   PreToolUse: (raw) => ({ tool: readToolCall(raw) }),
   PostToolUse(raw) {
@@ -89,7 +101,9 @@ const READERS: { [Event in HookEvent]: (raw: JsonObject) => Fields[Event] } = {
       failed: raw.hook_event_name === "PostToolUseFailure" || response.success === false ||
         Boolean(response.interrupted || response.returnCodeInterpretation),
       backgroundId: asText(response.backgroundTaskId) || launched,
-      durationMs: Number(raw.duration_ms) || undefined,
+      shown: raw.tool_name === "Read"
+        ? readShownLines(asObject(raw.tool_input), asObject(response.file))
+        : undefined,
     };
   },
   SubagentStart: (raw) => ({ agent: subagentOf(raw) }),

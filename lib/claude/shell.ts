@@ -13,6 +13,12 @@ export interface SimpleCommand {
   substituted: boolean;
 }
 
+/** A command of a shell line, and the folder that it starts in. */
+export interface LineCommand {
+  words: string[];
+  folder: string;
+}
+
 const MAX_DEPTH = 16;
 const DESCRIPTOR = /\d(?=[<>])/y;
 const REDIRECT = /&>>?|<<<|<<-?|[<>]&|>>|>\||<>|[<>]/y;

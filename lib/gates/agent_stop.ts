@@ -1,12 +1,10 @@
 // SubagentStop: hands an executor's or a reviewer's final message over to be filed.
-import { remove } from "../base/write.ts";
 import { agentRecord, helpersAtWork } from "../claude/agents.ts";
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
-import { commandsSince, marksFolder } from "../claude/shell_marks.ts";
 import { onceWritten } from "../claude/transcript.ts";
-import { commandFor } from "../plans/state/advice.ts";
 import { MASTER } from "../plans/notes/files.ts";
+import { commandFor } from "../plans/state/advice.ts";
 import { loadState } from "../plans/store/load.ts";
 import { endRuns, NO_REPORT } from "../workflow/runs/end_run.ts";
 import { fileReport } from "../workflow/runs/file_report.ts";
@@ -51,10 +49,10 @@ async function fileMessage(
   }
   for (const helper of helpers) session.helpers[helper] ??= run.id;
   if (helpers.length) return {};
-  const report = { text, model, commandsSince: commandsSince(workspace, payload) };
-  const filing = await fileReport(context, run, report);
+
+  const filing = await fileReport(context, run, { text, model });
   if (!filing.filed) return { refuse: `vaultgate: ${filing.sendBack}` };
-  remove(marksFolder(workspace, payload));
+
   return { notice: [filing.notice, await runnerHint(workspace, run)].filter(Boolean).join("\n") };
 }
 

@@ -4,10 +4,9 @@ import { realTarget } from "../base/paths.ts";
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { changeEditLog, readEditLog } from "../evidence/checkouts/edit_log.ts";
-import { findWorkTree } from "../git/work_tree.ts";
 import { commitAt } from "../git/log.ts";
+import { findWorkTree } from "../git/work_tree.ts";
 import { MASTER } from "../plans/notes/files.ts";
-import { EDIT_LOG, sessionFolder } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { codeFileAt } from "./guard/code_file.ts";
 import { classify } from "./guard/targets.ts";
@@ -17,14 +16,7 @@ async function logEdit(workspace: Workspace, session: string, path: string): Pro
   const code = codeFileAt(workspace, path);
   const workTree = code && findWorkTree(code.worktree ?? code.repo.path);
   if (!workTree) return;
-  if (typeof readEditLog(workspace, session)[path] === "string") {
-    // This shows other plans that the session is still at work.
-    return Deno.utimeSync(
-      `${sessionFolder(workspace, session)}/${EDIT_LOG}`,
-      new Date(),
-      new Date(),
-    );
-  }
+  if (typeof readEditLog(workspace, session)[path] === "string") return;
   const head = await commitAt("HEAD", { cwd: workTree.root, env: workspace.env });
   await changeEditLog(workspace, session, (log) => log[path] ??= head ?? "");
 }

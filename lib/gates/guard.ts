@@ -8,7 +8,7 @@ import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import type { ToolCall } from "../claude/tools.ts";
 import type { Session } from "../workflow/session.ts";
-import { sessionFile } from "../workspace/sessions.ts";
+import { lineFile, sessionFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { classify } from "./guard/targets.ts";
 
@@ -57,9 +57,9 @@ async function watchLine(
   const line = call.command.trim();
   if (!checks.some((check) => line.endsWith(check.split("&&").at(-1)!.trim()))) return;
   const plan = runs.findLast(({ agent }) => agent && agent === payload.agent?.id)?.plan;
-  const { lineFile } = await import("../claude/shell_marks.ts");
+
   const { beginLine } = await import("../workflow/checks/shell_lines.ts");
-  await beginLine(workspace, plan, line, lineFile(workspace, payload, call.id));
+  await beginLine(workspace, plan, line, lineFile(workspace, payload.session, call.id));
 }
 
 /** A line may call both commands, and the person is asked once. */
@@ -89,9 +89,7 @@ export async function guard(payload: Payload<"PreToolUse">, open: () => Workspac
     throw new Refusal("Only the person types that command. Ask the user to.");
   }
   if (tool.kind !== "shell") return {};
-  if (payload.agent && !payload.isStranger) {
-    (await import("../claude/shell_marks.ts")).leaveMark(open, payload, tool);
-  }
+
   const words = tool.command.replace(/['"\\]/g, "");
   const reply = GUARDED_WORDS.test(words)
     ? await (await import("./guard/shell.ts")).gateShell(tool.command, payload, open)

@@ -1,5 +1,7 @@
-// PostToolUse on Read. It runs after every read, so it loads more only for a note or a cited file.
+// PostToolUse on Read. It runs after every read, so it loads more only for a note, a cited file
+// or a part of a packet's diff.
 import { unlessFailed } from "../base/errors.ts";
+import { isWithin, realTarget } from "../base/paths.ts";
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -12,6 +14,11 @@ export async function read(payload: Payload<"PostToolUse">, open: () => Workspac
   // Other hooks report a broken config, and a warning after every read would bury that.
   const workspace = isMarkdown ? open() : unlessFailed(open);
   if (!workspace) return {};
+  if (path.endsWith(".diff") && payload.agent && payload.shown) {
+    const { packetsFolder, recordRead } = await import("../evidence/packets/reading.ts");
+    const real = realTarget(path);
+    if (isWithin(packetsFolder(workspace), real)) recordRead(real, payload.agent.id, payload.shown);
+  }
   const advice = isMarkdown &&
     await (await import("./shared/note_read.ts")).noteAdvice(workspace, payload, path);
   return {

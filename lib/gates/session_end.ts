@@ -52,7 +52,7 @@ export async function sessionEnd(
     if (!kept.length) remove(folder);
   }
   pruneSessions(workspace);
-  // The next start checks only the latest closed plans, so the rest are checked now.
-  if (isFolder(workspace.vault)) await surveyPlans(workspace);
+  // The next start checks only the latest closed plans, so some of the rest are checked now.
+  if (isFolder(workspace.vault)) await surveyPlans(workspace, "sample");
   return {};
 }

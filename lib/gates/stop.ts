@@ -6,22 +6,25 @@ import { isAtWork } from "../claude/agents.ts";
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { disabledOnDisk } from "../claude/tamper.ts";
-import { changedNames } from "../evidence/coverage/compare.ts";
-import { owedChanges, uncoveredAdvice, uncoveredText } from "../evidence/coverage/coverage.ts";
-import { listFiles } from "../evidence/packets/notes.ts";
+import {
+  adviseOnPending,
+  describePending,
+  findPendingChanges,
+} from "../evidence/coverage/pending.ts";
 import { unseenChanges } from "../evidence/coverage/watch.ts";
-import { commandFor, nextAction } from "../plans/state/advice.ts";
-import { detach } from "../plans/store/attachment.ts";
+import { listFiles } from "../evidence/packets/notes.ts";
 import { FINAL } from "../plans/notes/files.ts";
+import { commandFor, nextAction } from "../plans/state/advice.ts";
 import { isOpen, type PlanState } from "../plans/state/state.ts";
-import { attachedStates } from "../plans/store/load.ts";
 import { listExceptions } from "../plans/state/summary.ts";
+import { detach } from "../plans/store/attachment.ts";
+import { attachedStates } from "../plans/store/load.ts";
 import { refreshBoard } from "../views/board.ts";
 import { restorePlans } from "../workflow/recording/change_plan.ts";
-import { endRuns, NO_REPORT } from "../workflow/runs/end_run.ts";
 import { blockPlan } from "../workflow/rulings/lifecycle.ts";
-import { endTurn, openRuns } from "../workflow/session.ts";
+import { endRuns, NO_REPORT } from "../workflow/runs/end_run.ts";
 import { settleDrafts } from "../workflow/runs/start_run.ts";
+import { endTurn, openRuns } from "../workflow/session.ts";
 import { sessionFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type HookContext, inSession } from "./shared/context.ts";
@@ -31,8 +34,8 @@ import { describeUnfinished } from "./shared/unfinished.ts";
 const RETURNS = 3;
 
 /** What the user is told about a plan as the turn ends, if anything. */
-function noticeFor(state: PlanState, uncovered: string[], wait?: string): string[] {
-  if (isOpen(state)) return [describeUnfinished(state, uncovered, wait)];
+function noticeFor(state: PlanState, pending?: string, wait?: string): string[] {
+  if (isOpen(state)) return [describeUnfinished(state, pending, wait)];
   const facts = state.phase === "done" ? listExceptions(state) : [];
   return facts.length ? [`${state.plan.id} is closed. ${facts.join(" ")}`] : [];
 }
@@ -41,10 +44,10 @@ function canGoOn({ phase, runs, paused }: PlanState): boolean {
   return !runs.length && !paused && ["draft", "changes-requested", "active"].includes(phase);
 }
 
-/** Changes whenever a verdict or a ruling lands, or the next action does. A bare dispatch does not. */
+/** Changes whenever a verdict or an override lands, or the next action does. A bare dispatch does not. */
 function progressOf({ plan, next }: PlanState): string {
-  const verdicts = plan.ledger.filter(({ kind }) => kind === "review" || kind === "override");
-  return `${plan.id} ${verdicts.length} ${next.do}`;
+  const { reviews, overrides } = plan.history;
+  return `${plan.id} ${reviews.length + overrides.length} ${next.do}`;
 }
 
 /** Asks once for the dispatches that need not wait for the session's agents at work. */
@@ -77,12 +80,12 @@ async function unseenNotice(workspace: Workspace, session: string): Promise<stri
 }
 
 async function pushNotice(workspace: Workspace, states: PlanState[]): Promise<string[]> {
-  const { pushedUnreviewed } = await import("../evidence/coverage/pushed.ts");
+  const { findPushedUnapproved } = await import("../evidence/coverage/pushes.ts");
   const files = states.map(({ plan }) =>
     warnOnFailure(
       workspace.env,
       "Cannot tell what was pushed.",
-      () => pushedUnreviewed(workspace, plan),
+      () => findPushedUnapproved(workspace, plan),
     )
   );
   return listFiles(
@@ -95,15 +98,15 @@ async function pushNotice(workspace: Workspace, states: PlanState[]): Promise<st
 async function closeOutReview(
   { workspace, session }: HookContext<"Stop">,
 ): Promise<string | undefined> {
-  const { changedBehind } = await import("../evidence/coverage/unmerged.ts");
+  const { findChangesBehind } = await import("../evidence/coverage/summary.ts");
   const found = await warnOnFailure(
     workspace.env,
     "Cannot tell what code changed.",
-    () => changedBehind(workspace),
+    () => findChangesBehind(workspace),
   );
   if (!found || session.urged === found.plan.id) return;
   session.urged = found.plan.id;
-  return `vaultgate: ${found.plan.id} is closed. ${uncoveredText(found.files)} Run \`${
+  return `vaultgate: ${found.plan.id} is closed. ${found.text} Run \`${
     commandFor(found.plan, "check")
   }\`, then dispatch the reviewer on "${found.plan.master.path}" for a final review.`;
 }
@@ -123,14 +126,14 @@ async function checkTurn(context: HookContext<"Stop">): Promise<Reply> {
   const urged = urge(context, states);
   if (urged) return { refuse: urged };
 
-  const uncovered = new Map<string, string[]>();
+  const pending = new Map<string, string | undefined>();
   for (const state of states.filter(isOpen)) {
-    const files = await warnOnFailure(
+    const text = await warnOnFailure(
       workspace.env,
       `Cannot tell whether the code of ${state.plan.id} has changed.`,
-      async () => changedNames((await owedChanges(workspace, state)).comparisons),
+      async () => describePending((await findPendingChanges(workspace, state)).comparisons),
     );
-    uncovered.set(state.plan.id, files ?? []);
+    pending.set(state.plan.id, text);
   }
 
   for (const [index, state] of states.entries()) {
@@ -140,8 +143,8 @@ async function checkTurn(context: HookContext<"Stop">): Promise<Reply> {
     const returns = session.stall?.progress === progress ? session.stall.returns : 0;
     if (returns < RETURNS) {
       session.stall = { progress, returns: returns + 1 };
-      const next = state.met && uncovered.get(id)!.length
-        ? `${uncoveredText(uncovered.get(id)!)} ${uncoveredAdvice(state)}`
+      const next = state.met && pending.get(id)
+        ? `${pending.get(id)} ${adviseOnPending(state)}`
         : nextAction(state);
       return {
         refuse: `vaultgate: ${id} is not finished. ${next} If you cannot, run ` +
@@ -166,7 +169,7 @@ async function checkTurn(context: HookContext<"Stop">): Promise<Reply> {
   if (!busy) endTurn(session);
   const working = openRuns(session).map((run) => run.plan);
   const lines = states.filter(({ plan }) => !working.includes(plan.id)).flatMap((state) =>
-    noticeFor(state, uncovered.get(state.plan.id) ?? [], waits[state.plan.id])
+    noticeFor(state, pending.get(state.plan.id), waits[state.plan.id])
   );
   if (states.length) {
     // A refused settings change stays on disk, and the client does not show the refusal.

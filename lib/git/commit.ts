@@ -15,17 +15,19 @@ import type { StoreOwner } from "./store.ts";
 const NO_PROMPT = { GIT_TERMINAL_PROMPT: "0" };
 const ASK_SECONDS = 30;
 
-/** What git leaves in its folder while it is in the middle of something. */
-const OPERATIONS = {
-  "MERGE_HEAD": "merge",
-  "rebase-merge": "rebase",
-  "rebase-apply": "rebase",
-  "CHERRY_PICK_HEAD": "cherry-pick",
-  "REVERT_HEAD": "revert",
-};
+/** The refs that git keeps while it is in the middle of something. With reftable they are not files. */
+const OPERATIONS = { MERGE_HEAD: "merge", CHERRY_PICK_HEAD: "cherry-pick", REVERT_HEAD: "revert" };
 
-export function operationUnderWay({ gitDir }: WorkTree): string | undefined {
-  return Object.entries(OPERATIONS).find(([file]) => statOf(`${gitDir}/${file}`))?.[1];
+export async function findOperationUnderWay(
+  { gitDir, root }: WorkTree,
+  env: Environment,
+): Promise<string | undefined> {
+  if (["rebase-merge", "rebase-apply"].some((folder) => statOf(`${gitDir}/${folder}`))) {
+    return "rebase";
+  }
+  for (const [ref, operation] of Object.entries(OPERATIONS)) {
+    if (await commitAt(ref, { cwd: root, env })) return operation;
+  }
 }
 
 /** `doing` completes "Cannot ...". */

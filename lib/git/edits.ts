@@ -1,4 +1,5 @@
 // Changes as whole-file edits, which can be applied to another tree.
+import { Failure } from "../base/errors.ts";
 import { git, type GitOptions, gitValue } from "./run.ts";
 import { withScratch } from "./store.ts";
 
@@ -9,9 +10,9 @@ export interface FileEdit {
   after: string;
 }
 
-export const RAW_DIFF = ["diff-tree", "-r", "--raw", "-z", "--no-renames"];
+const RAW_DIFF = ["diff-tree", "-r", "--raw", "-z", "--no-renames"];
 
-export function parseRaw(output: string): FileEdit[] {
+function parseRaw(output: string): FileEdit[] {
   return [...output.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]*)\0/g)]
     .map(([, oldMode, newMode, oldBlob, newBlob, path]) => ({
       path,
@@ -36,6 +37,10 @@ export function emptyTree(options: GitOptions): Promise<string> {
 
 export function blobOf(entry: string): string {
   return entry.split(" ")[1];
+}
+
+export function modeOf(entry: string): string {
+  return entry.split(" ")[0];
 }
 
 export function isAbsent(entry: string): boolean {
@@ -74,5 +79,13 @@ export function treeWith(
     if (from) await git(["read-tree", from], options);
     await setEntries(entries, options);
     return gitValue(["write-tree", "--missing-ok"], options);
+  });
+}
+
+/** The edits between two trees, or none when either is no longer stored. */
+export function editsIfKept(from: string, to: string, options: GitOptions): Promise<FileEdit[]> {
+  return editsBetween(from, to, options).catch((error) => {
+    if (error instanceof Failure) return [];
+    throw error;
   });
 }

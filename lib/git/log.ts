@@ -1,6 +1,6 @@
 // Reads commits. Merges are left out: what they bring in is listed itself.
 import { oneLine } from "../base/text.ts";
-import { git, type GitOptions, tryGit } from "./run.ts";
+import { git, type GitOptions, gitValue, tryGit } from "./run.ts";
 
 export interface Commit {
   /** Shortened. */
@@ -17,12 +17,17 @@ export async function commitAt(name: string, options: GitOptions): Promise<strin
   return code === 0 ? stdout.trim() : undefined;
 }
 
-/** Where the first commit's history parts from that of the others, if they share any. */
+/** Where the first commit's history parts from that of any of the others, or of all of them, if they share any. */
 export async function mergeBase(
   commits: string[],
   options: GitOptions,
+  among: "any" | "all" = "any",
 ): Promise<string | undefined> {
-  const { stdout } = await tryGit(["merge-base", "--end-of-options", ...commits], options);
+  const flags = among === "all" ? ["--octopus"] : [];
+  const { stdout } = await tryGit(
+    ["merge-base", ...flags, "--end-of-options", ...commits],
+    options,
+  );
   return stdout.trim() || undefined;
 }
 
@@ -45,4 +50,14 @@ export async function filesAdded(from: string, to: string, options: GitOptions):
   const list = ["-z", "--no-show-signature", "--format=", "--name-only", "--no-renames"];
   const log = await git(["log", ...list, "--diff-filter=A", to, `^${from}`, "--"], options);
   return [...new Set(log.split("\0").filter(Boolean))];
+}
+
+/** The latest commit in `tip`'s history that was made before the time `at`. */
+export async function commitBefore(
+  tip: string,
+  at: string,
+  options: GitOptions,
+): Promise<string | undefined> {
+  const before = `--min-age=${Date.parse(at) / 1000 - 1}`;
+  return await gitValue(["rev-list", "-1", before, tip], options) || undefined;
 }

@@ -93,5 +93,15 @@ export async function pruneStore(trees: string[], options: GitOptions): Promise<
     present.length ? await gitLines(args, { ...options, input: `${present.join("\n")}\n` }) : [],
   );
   for (const id of loose) if (!kept.has(id)) remove(`${store}/${id.slice(0, 2)}/${id.slice(2)}`);
-  for (const { name } of entries) if (/^(index|carry)-/.test(name)) remove(`${store}/${name}`);
+}
+
+/** Options under which git goes by content alone. A branch's `.gitattributes` could call its source binary. */
+export function withoutAttributes(store: GitOptions, { gitDir }: WorkTree): GitOptions {
+  const folder = storeOf(store);
+  const variables = {
+    GIT_DIR: gitDir,
+    GIT_WORK_TREE: folder,
+    GIT_INDEX_FILE: `${folder}/no-index`,
+  };
+  return { ...store, cwd: folder, variables: { ...store.variables, ...variables } };
 }

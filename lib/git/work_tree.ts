@@ -36,16 +36,11 @@ export function findWorkTree(path: string): WorkTree | undefined {
   return workTreesAround(path).next().value;
 }
 
-/** The repo's linked worktrees, each with when it was added, in milliseconds. */
-export function linkedWorktrees({ commonDir }: WorkTree): { root: string; added: number }[] {
+/** The top of each of the repo's linked worktrees. */
+export function linkedWorktrees({ commonDir }: WorkTree): string[] {
   return folderNames(`${commonDir}/worktrees`).flatMap((name) => {
     const folder = `${commonDir}/worktrees/${name}`;
     const marker = readText(`${folder}/gitdir`)?.trim();
-    return marker
-      ? {
-        root: realTarget(resolve(folder, marker, "..")),
-        added: Number(statOf(`${folder}/commondir`)?.mtime),
-      }
-      : [];
+    return marker ? realTarget(resolve(folder, marker, "..")) : [];
   });
 }

@@ -1,6 +1,6 @@
 // What a plan's agents cost, from its receipts.
 import type { Tokens } from "../claude/usage.ts";
-import type { Cost, LedgerEvent } from "./events.ts";
+import type { Cost } from "./events.ts";
 
 /** A sum of costs. `usd` is of the runs for which the client reported money, if there are any. */
 export interface TotalCost extends Cost {
@@ -26,15 +26,11 @@ export function sumTokens(all: (Tokens | undefined)[]): Tokens {
   return tokensBy((kind) => sum(all.map((each) => each?.[kind])));
 }
 
-/** The cost of every run among the entries, with a report or without. */
-export function costOf(ledger: LedgerEvent[]): TotalCost {
-  const runs = ledger.filter((entry) =>
-    entry.kind === "report" || entry.kind === "review" || entry.kind === "ended"
-  );
-  const money = runs.flatMap(({ usd }) => usd ?? []);
+export function sumCosts(costs: Cost[]): TotalCost {
+  const money = costs.flatMap(({ usd }) => usd ?? []);
   return {
-    tokens: sumTokens(runs.map(({ tokens }) => tokens)),
-    seconds: sum(runs.map(({ seconds }) => seconds)),
+    tokens: sumTokens(costs.map(({ tokens }) => tokens)),
+    seconds: sum(costs.map(({ seconds }) => seconds)),
     ...money.length > 0 && { usd: Number(sum(money).toFixed(6)) },
   };
 }

@@ -1,14 +1,21 @@
-// The hashes in version 1 receipts, which also depend on formatting. Where one is for a note as it
-// is now, the ledger is read as if it held the present hash.
+// The rules for a version 1 ledger, which is never rewritten. It has no base, its approvals list no
+// files, its snapshots leave out `.claude/`, and its hashes also depend on formatting.
 import { digest } from "../base/digest.ts";
+import { isWithin } from "../base/paths.ts";
+import { statOf } from "../base/read.ts";
 import { normalized } from "../base/text.ts";
 import { isRule } from "../markdown/table.ts";
 import { wording } from "../markdown/wording.ts";
-import { canonicalText, hashedText, tableRows } from "../plans/notes/content_hash.ts";
-import type { Entry } from "./events.ts";
+import { readAfter } from "../plans/notes/after.ts";
+import {
+  canonicalText,
+  type ContentHash,
+  hashedText,
+  tableRows,
+} from "../plans/notes/content_hash.ts";
 import { hasText, type Part } from "../plans/notes/parts.ts";
-import type { Plan } from "../plans/state/plan.ts";
-import { withoutStatus } from "../plans/notes/step_list.ts";
+import { type ListedStep, withoutStatus } from "../plans/notes/step_list.ts";
+import type { Entry } from "./events.ts";
 
 function firstLines(part: Part): string[] {
   const rows = tableRows(part);
@@ -53,53 +60,92 @@ function isReformatted(kept: string, planned: Part[]): boolean {
   return code.every((line) => lines.has(line)) && hashedText(before) === hashedText(after);
 }
 
+/** A note as it is now, with the parsed facts that its hash includes. */
+interface HashedNote {
+  key: string;
+  planned: Part[];
+  /** The parts that hold its executors' reports. */
+  parts: Part[];
+  hash: ContentHash;
+  facts: unknown;
+}
+
 /**
- * The plan with present hashes in its ledger, for the old ones that are known to mean the same.
- * A pair that the ledger has recorded outlasts any formatting.
+ * The entries with present hashes, for the old ones that are known to mean the same. `rehashed` has
+ * the new pairs, for the next entry to record. A recorded pair outlasts any formatting.
  */
 export async function withPresentHashes(
-  parsed: Plan,
-  masterFacts: unknown,
+  entries: Entry[],
+  notes: HashedNote[],
   respell: (text: string) => string,
-): Promise<Plan> {
-  const { ledger, master, steps, dropped } = parsed;
-  const notes = [
-    { ...master, facts: masterFacts, parts: [] },
-    ...[...steps, ...dropped].map((step) => ({ ...step, facts: step.repos })),
-  ];
-  const recorded = new Map(ledger.flatMap((entry) => Object.entries(entry.rehashed ?? {})));
+): Promise<{ entries: Entry[]; rehashed?: Record<string, string> }> {
+  const recorded = new Map(entries.flatMap((entry) => Object.entries(entry.rehashed ?? {})));
   const found = new Map<string, string>();
+  const presentHash = (hash: string): string => recorded.get(hash) ?? found.get(hash) ?? hash;
   const texts = new Map<Entry, string>();
   for (const { key, planned, parts, hash, facts } of notes) {
-    const own = ledger.filter((entry) => entry.v === 1 && "judged" in entry && entry.note === key);
-    const [plan, log] = await Promise.all([
-      firstPlanHash(planned, facts, respell),
-      digest(respell(firstText(parts.filter((part) => part.kind === "log")))),
-    ]);
+    const plan = await firstPlanHash(planned, facts, respell);
+    const log = await digest(respell(firstText(parts.filter((part) => part.kind === "log"))));
     const present = new Set(firstText(planned).split("\n"));
-    for (const entry of own) {
-      const judged = "judged" in entry ? entry.judged : undefined;
-      if (judged?.plan === plan) found.set(plan, hash.plan);
-      if (judged?.log === log) found.set(log, hash.log);
+    for (const entry of entries) {
+      if (entry.v !== 1 || !("judged" in entry) || entry.note !== key) continue;
+      if (entry.judged?.plan === plan) found.set(plan, hash.plan);
+      if (entry.judged?.log === log) found.set(log, hash.log);
       if (entry.kind !== "dispatch" || !entry.text) continue;
       const isWhole = await digest(respell(`${entry.text}\n${JSON.stringify(facts)}`)) ===
         entry.judged.plan;
       if (isWhole && isReformatted(entry.text, planned)) found.set(entry.judged.plan, hash.plan);
-      const isSame =
-        (recorded.get(entry.judged.plan) ?? found.get(entry.judged.plan)) === hash.plan;
+      const isSame = presentHash(entry.judged.plan) === hash.plan;
       const gone = entry.text.split("\n").filter((line) => !present.has(line));
       texts.set(entry, isSame ? canonicalText(planned) : wordsIn(gone.join("\n")).join("\n"));
     }
   }
-  const now = (hash: string): string => recorded.get(hash) ?? found.get(hash) ?? hash;
   const fresh = [...found].filter(([old, present]) => old !== present && !recorded.has(old));
   return {
-    ...parsed,
-    ledger: ledger.map((entry) => {
+    entries: entries.map((entry) => {
       if (!("judged" in entry) || !entry.judged) return entry;
-      const judged = { plan: now(entry.judged.plan), log: now(entry.judged.log) };
+      const judged = { plan: presentHash(entry.judged.plan), log: presentHash(entry.judged.log) };
       return { ...entry, judged, ...texts.has(entry) && { text: texts.get(entry) } };
     }),
     rehashed: fresh.length ? Object.fromEntries(fresh) : undefined,
   };
+}
+
+/**
+ * The entries with the bases that they imply. The plan began at its first executor, or at its plan
+ * review if that was in the same session. A worktree that is first seen in a report has no base.
+ */
+export function withBase(entries: Entry[]): Entry[] {
+  const dispatches = entries.filter((entry) => entry.kind === "dispatch").filter(({ v }) =>
+    v === 1
+  );
+  const first = dispatches.find(({ role }) => role === "executor") ?? dispatches.at(-1);
+  const start = dispatches.findIndex(({ session }) => session === first?.session);
+  const counted = new Set<Entry>(dispatches.slice(start));
+  const seen = new Set<string>();
+  return entries.flatMap((entry): Entry[] => {
+    if (entry.kind !== "report" && !(entry.kind === "dispatch" && counted.has(entry))) {
+      return [entry];
+    }
+    const added = Object.entries(entry.trees ?? {}).filter(([key]) => !seen.has(key));
+    for (const [key] of added) seen.add(key);
+    if (entry.kind === "report" || !added.length) return [entry];
+    const { v, at, prev, sum } = entry;
+    return [
+      { kind: "base", origin: "", trees: Object.fromEntries(added), v, at, prev, sum },
+      entry,
+    ];
+  });
+}
+
+/** The steps without an `After` column that cannot be read. It meant nothing then, so it may hold prose. */
+export function withoutProseOrder(steps: ListedStep[]): ListedStep[] {
+  if (!readAfter(steps).problems.length) return steps;
+  return steps.map((step) => ({ ...step, after: undefined }));
+}
+
+/** Whether a file is in `.claude/` and older than a snapshot, which then lacks it without its being new. */
+export function predatesSnapshot(repoFolder: string, file: string, takenAt: string): boolean {
+  const isNewer = Number(statOf(file)?.mtime) > Date.parse(takenAt) + 1000;
+  return !isNewer && isWithin(`${repoFolder}/.claude`, file);
 }

@@ -1,15 +1,14 @@
 // One executor or reviewer, from its dispatch to its receipt.
 import { warnOnFailure } from "../base/errors.ts";
 import { asText } from "../base/json.ts";
-import { commandsSince } from "../claude/shell_marks.ts";
 import { recordCommand } from "../evidence/checks/failed_commands.ts";
 import type { Role } from "../ledger/events.ts";
 import { endRuns } from "../workflow/runs/end_run.ts";
 import { fileReport } from "../workflow/runs/file_report.ts";
 import { offeredNotes } from "../workflow/runs/relevant_notes.ts";
 import type { OpenRun } from "../workflow/runs/run.ts";
-import { openRuns, type SessionContext, withSession } from "../workflow/session.ts";
 import { startRun } from "../workflow/runs/start_run.ts";
+import { openRuns, type SessionContext, withSession } from "../workflow/session.ts";
 import { type Denial, type Ending, takeTurn } from "./client.ts";
 import type { Runner } from "./context.ts";
 import { deniedCall } from "./denials.ts";
@@ -64,19 +63,19 @@ export async function runAgent(
       const run = openRuns(context.session).find(({ id }) => id === agent);
       if (!run) return;
       if (ending.how !== "answered") {
-        return void await endRuns(
+        await endRuns(
           context,
           ending.how === "interrupted" ? "the run was interrupted" : ending.cause,
           (each) => each === run,
           cost,
         );
+        return;
       }
-      const since = commandsSince(workspace, { session, agent: { id: agent, type: role } });
+
       const filing = await fileReport(context, run, {
         ...cost,
         text: ending.text,
         model,
-        commandsSince: since,
       });
       if (!filing.filed) return filing.sendBack;
       if (filing.notice) workspace.env.warn(filing.notice);

@@ -2,11 +2,10 @@
 import { warnOnFailure } from "../base/errors.ts";
 import { asObject } from "../base/json.ts";
 import { loadedSettings } from "../claude/settings.ts";
-import { blocksApproval, checkStatuses } from "../evidence/checks/status.ts";
 import { planTrees } from "../evidence/checkouts/checkouts.ts";
+import { blocksApproval, checkStatuses } from "../evidence/checks/status.ts";
 import { wantedChecks } from "../evidence/checks/wanted.ts";
-import { isQuick } from "../ledger/events.ts";
-import { type Plan, type Step, workedRepos } from "../plans/state/plan.ts";
+import type { Plan, Step } from "../plans/state/plan.ts";
 import type { PlanState } from "../plans/state/state.ts";
 import { hasConsent } from "../workflow/checks/consent.ts";
 import { runChecks } from "../workflow/checks/run_checks.ts";
@@ -57,10 +56,10 @@ export async function runMissingChecks(
 /** Runs the default checks of the repos that no executor has touched, and says which fail. */
 export async function warnOfFailingDefaults(workspace: Workspace, plan: Plan): Promise<void> {
   const checks = wantedChecks(workspace, plan).filter(({ own, repos }) =>
-    !own && !workedRepos(plan).includes(repos[0])
+    !own && !plan.history.workedRepos.has(repos[0])
   );
   // A quick plan's change is already made.
-  if (!checks.length || hasSandbox(workspace) || isQuick(plan.ledger)) return;
+  if (!checks.length || hasSandbox(workspace) || plan.history.quick) return;
   const report = await warnOnFailure(
     workspace.env,
     "Cannot run the default checks.",

@@ -1,7 +1,6 @@
 // One `claude -p` process, from its start to the end of its turn.
 import { basename } from "@std/path/posix/basename";
 import { personsVariables, RUNNER } from "../base/environment.ts";
-import { unlessMissing } from "../base/errors.ts";
 import {
   asObject,
   asText,
@@ -10,7 +9,7 @@ import {
   objectsIn,
   readObject,
 } from "../base/json.ts";
-import { lastWords } from "../base/programs.ts";
+import { lastWords, signalGroup, startProgram } from "../base/programs.ts";
 import { clip, count, oneLine } from "../base/text.ts";
 import { remove, writeFile } from "../base/write.ts";
 import { jsonLines } from "../claude/stream.ts";
@@ -83,7 +82,8 @@ function clientArguments({ config }: Workspace, { agent, type, resume }: ClientC
       resume ? "--resume" : "--session-id",
       agent,
       "--permission-mode",
-      "acceptEdits",
+      // In acceptEdits the client would also let a reviewer's shell write files.
+      type === "reviewer" ? "default" : "acceptEdits",
       "--settings",
       settings,
     ],
@@ -141,8 +141,7 @@ export async function takeTurn(workspace: Workspace, call: ClientCall): Promise<
   const prompt = `${record}.prompt`;
   writeFile(record, formatJson({ type: call.type }));
   writeFile(prompt, call.prompt);
-  const child = new Deno.Command("sh", {
-    args: ["-c", WATCHED, prompt, ...clientArguments(workspace, call)],
+  const child = startProgram("sh", ["-c", WATCHED, prompt, ...clientArguments(workspace, call)], {
     cwd: root,
     clearEnv: true,
     env: { ...personsVariables(), [RUNNER]: env.session! },
@@ -150,11 +149,11 @@ export async function takeTurn(workspace: Workspace, call: ClientCall): Promise<
     stdin: "piped",
     stdout: "piped",
     stderr: "piped",
-  }).spawn();
+  });
   child.ref();
   const errors = new Response(child.stderr).text();
   // The watcher outlives a client that ends by itself, and so may what the client left behind.
-  const exit = child.status.finally(() => unlessMissing(() => Deno.kill(-child.pid, "SIGKILL")));
+  const exit = child.status.finally(() => signalGroup(child.pid, "SIGKILL"));
 
   let cut: Ending | undefined;
   const end = (ending: Ending): void => {

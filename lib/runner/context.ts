@@ -1,10 +1,10 @@
 // What the parts of one `plan:run` share.
 import { count } from "../base/text.ts";
-import { costOf, type TotalCost } from "../ledger/cost.ts";
+import { sumCosts } from "../ledger/cost.ts";
 import type { Cost } from "../ledger/events.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { DeniedCall } from "./denials.ts";
-import { Progress } from "./progress.ts";
+import type { Progress } from "./progress.ts";
 
 export type Stopped = "needs-human" | "blocked" | "budget" | "time" | "rate-limit";
 
@@ -71,7 +71,7 @@ export function outOfTime({ options }: Runner): Hold {
 /** Why no agent may start now, if there is a reason. */
 export function haltOf(runner: Runner): Hold | undefined {
   const { stop, options: { budget }, spent, workspace } = runner;
-  const usd = totalOf(spent).usd ?? 0;
+  const usd = sumCosts(spent).usd ?? 0;
   if (stop.aborted) return runner.halt = INTERRUPTED;
   if (budget !== undefined && usd >= budget) {
     runner.halt ??= {
@@ -81,8 +81,4 @@ export function haltOf(runner: Runner): Hold | undefined {
   }
   if (workspace.env.now().getTime() >= deadlineOf(runner)) runner.halt ??= outOfTime(runner);
   return runner.halt;
-}
-
-export function totalOf(spent: Cost[]): TotalCost {
-  return costOf(spent.map((cost) => ({ kind: "ended", run: "", note: "", why: "", ...cost })));
 }

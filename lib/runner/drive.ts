@@ -2,17 +2,17 @@
 import { unlessFailed, warnOnFailure } from "../base/errors.ts";
 import { clip, oneLine, someOf } from "../base/text.ts";
 import { changedNames } from "../evidence/coverage/compare.ts";
-import { owedChanges } from "../evidence/coverage/coverage.ts";
-import { nextAdvice } from "../plans/state/advice.ts";
+import { findPendingChanges } from "../evidence/coverage/pending.ts";
 import { FINAL, MASTER } from "../plans/notes/files.ts";
+import { nextAdvice } from "../plans/state/advice.ts";
 import { fileOf } from "../plans/state/plan.ts";
 import { isFinalReviewDue, isOpen, type Next, type PlanState } from "../plans/state/state.ts";
 import { loadState } from "../plans/store/load.ts";
-import { closePlan } from "../workflow/rulings/closing.ts";
-import { askSecondOpinion, needsSecondOpinion } from "../workflow/runs/second_opinion.ts";
 import { commitsOf, commitStep } from "../shipping/commits.ts";
 import { commitClosedNotes } from "../shipping/notes.ts";
 import { findFilesToReview } from "../shipping/readiness.ts";
+import { closePlan } from "../workflow/rulings/closing.ts";
+import { askSecondOpinion, needsSecondOpinion } from "../workflow/runs/second_opinion.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type Assignment, runAgent } from "./agent.ts";
 import { runMissingChecks, unagreedCheck } from "./checks.ts";
@@ -44,12 +44,12 @@ function nameOf(state: PlanState, { note }: Assignment): string {
 
 /** What the agent's receipt says, or `undefined` if it got the plan no further. */
 function resultOf(
-  { plan: { ledger } }: PlanState,
+  { plan: { history } }: PlanState,
   since: number,
   { note }: Assignment,
 ): string | undefined {
-  const last = ledger.slice(since).findLast((entry) =>
-    "run" in entry && (entry.note === FINAL ? MASTER : entry.note) === note
+  const last = history.ends.slice(since).findLast((entry) =>
+    (entry.note === FINAL ? MASTER : entry.note) === note
   );
   if (last?.kind === "report") {
     return last.blocked === undefined ? "done" : `blocked: ${clip(last.blocked, 200)}`;
@@ -130,7 +130,7 @@ export class Drive {
     if (busy.size || state.paused) return [];
     // A closed plan is driven only to be shipped.
     const changed = isOpen(state)
-      ? changedNames((await owedChanges(this.workspace, state)).comparisons)
+      ? changedNames((await findPendingChanges(this.workspace, state)).comparisons)
       : await findFilesToReview(this.workspace, state);
     if (changed.length && this.finals >= TRIES) {
       this.held.set(MASTER, {
@@ -149,7 +149,7 @@ export class Drive {
     const due = state.steps.filter(({ step, phase }) =>
       phase === "approved" && isOpen(state) && !this.committed.has(step.key) &&
       !step.repos.every((repo) =>
-        commitsOf(state.plan.ledger, repo).some(({ steps }) => steps.includes(step.key))
+        commitsOf(state.plan.history, repo).some(({ steps }) => steps.includes(step.key))
       )
     );
     if (!due.length || this.runner.stop.aborted) return state;
@@ -188,7 +188,7 @@ export class Drive {
     }, (cause) => runner.stop.aborted || hold("blocked", cause));
     if (!ending || ending.how === "interrupted") return line.end("stopped");
     const result = ending.how === "answered" &&
-      resultOf(await loadState(workspace, this.id), plan.ledger.length, job);
+      resultOf(await loadState(workspace, this.id), plan.history.ends.length, job);
     const cause = ending.how === "answered" ? "its answer could not count" : ending.cause;
     line.end(result || cause);
     if (result) {
@@ -229,7 +229,10 @@ export class Drive {
 
   private async waitOut(): Promise<void> {
     const { runner, resumeAt } = this;
-    if (resumeAt >= deadlineOf(runner)) return void (runner.halt ??= outOfTime(runner));
+    if (resumeAt >= deadlineOf(runner)) {
+      runner.halt ??= outOfTime(runner);
+      return;
+    }
     using line = runner.progress.begin(
       `waiting for the API's limit, until ${new Date(resumeAt).toTimeString().slice(0, 8)}`,
     );

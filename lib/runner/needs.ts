@@ -1,7 +1,8 @@
 // What a plan needs from the person, in words for their terminal.
 import { clip, count, oneLine } from "../base/text.ts";
-import { choicesFor, commandFor } from "../plans/state/advice.ts";
+import { noteHistory } from "../ledger/history.ts";
 import { FINAL, MASTER } from "../plans/notes/files.ts";
+import { choicesFor, commandFor } from "../plans/state/advice.ts";
 import type { Plan, PlanNote } from "../plans/state/plan.ts";
 import { isOpen, type PlanState } from "../plans/state/state.ts";
 import type { Hold } from "./context.ts";
@@ -12,10 +13,8 @@ function ruling(plan: Plan, note: PlanNote): string {
   }\`.`;
 }
 
-function lastReview({ ledger }: Plan, key: string): string {
-  const text = ledger.filter((entry) => entry.kind === "review").findLast(({ note }) =>
-    note === key
-  )?.text;
+function lastReview({ history }: Plan, key: string): string {
+  const text = noteHistory(history, key).reviews.at(-1)?.text;
   return text ? ` The last review: "${clip(oneLine(text), 300)}"` : "";
 }
 

@@ -1,7 +1,7 @@
 // What must hold before `plan:run` spends anything.
 import { unlessFailed } from "../base/errors.ts";
-import { asObject } from "../base/json.ts";
-import { readCache } from "../base/json_state.ts";
+import { asObject, isObject } from "../base/json.ts";
+import { readState } from "../base/json_state.ts";
 import { ancestors } from "../base/paths.ts";
 import { lastWords, runAsPerson } from "../base/programs.ts";
 import { oneLine } from "../base/text.ts";
@@ -12,8 +12,8 @@ import { planTrees } from "../evidence/checkouts/checkouts.ts";
 import { commandFor } from "../plans/state/advice.ts";
 import { isOpen, type PlanState } from "../plans/state/state.ts";
 import { adoptionAdvice } from "../plans/state/unverified.ts";
-import { reviewerDefinition, reviewerFault } from "../workflow/runs/reviewer_definition.ts";
 import { findLeftBranches } from "../shipping/commits.ts";
+import { reviewerDefinition, reviewerFault } from "../workflow/runs/reviewer_definition.ts";
 import { RUNNER_PREFIX } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { ownChecks } from "./checks.ts";
@@ -29,7 +29,7 @@ export interface Findings {
 
 function isTrusted({ root, env }: Workspace): boolean {
   const file = `${env.get("CLAUDE_CONFIG_DIR") ?? env.home}/.claude.json`;
-  const projects = asObject(readCache(file).projects);
+  const projects = asObject(readState(file, isObject)?.projects);
   return [...ancestors(root!)].some((folder) =>
     asObject(projects[folder]).hasTrustDialogAccepted === true
   );

@@ -3,21 +3,21 @@ import { Refusal, unlessFailed } from "../base/errors.ts";
 import { lockIfFree } from "../base/lock.ts";
 import { visible } from "../base/text.ts";
 import { remove } from "../base/write.ts";
-import { planRepos } from "../evidence/coverage/baseline.ts";
-import { costText } from "../ledger/cost.ts";
-import { followUpsOf } from "../plans/notes/remarks.ts";
-import { selectPlan } from "../plans/store/select.ts";
+import { costText, sumCosts } from "../ledger/cost.ts";
+import { listFollowUps } from "../ledger/history.ts";
+import { planRepos } from "../plans/state/plan.ts";
 import { isOpen, type PlanState } from "../plans/state/state.ts";
 import { loadPlan, loadState } from "../plans/store/load.ts";
-import { recordConsent } from "../workflow/checks/consent.ts";
-import { endRuns } from "../workflow/runs/end_run.ts";
-import { resumePlan } from "../workflow/rulings/lifecycle.ts";
-import { readSession, withSession } from "../workflow/session.ts";
+import { selectPlan } from "../plans/store/select.ts";
 import { shipPlan, type ShipReport } from "../shipping/ship.ts";
+import { recordConsent } from "../workflow/checks/consent.ts";
+import { resumePlan } from "../workflow/rulings/lifecycle.ts";
+import { endRuns } from "../workflow/runs/end_run.ts";
+import { readSession, withSession } from "../workflow/session.ts";
 import { RUNNER_PREFIX, runnerFolder, sessionFolder } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { ownChecks, warnOfFailingDefaults } from "./checks.ts";
-import { type Hold, INTERRUPTED, type Runner, type RunOptions, sleep, totalOf } from "./context.ts";
+import { type Hold, INTERRUPTED, type Runner, type RunOptions, sleep } from "./context.ts";
 import { Drive, type PlanOutcome } from "./drive.ts";
 import { planProblems, workspaceFindings } from "./preflight.ts";
 import { Progress } from "./progress.ts";
@@ -81,7 +81,7 @@ function planReport({ plan, phase, steps }: PlanState): PlanReport {
     steps: rows,
     needs: [],
     facts: [],
-    followUps: followUpsOf(plan.ledger),
+    followUps: listFollowUps(plan.history),
   };
 }
 
@@ -142,7 +142,7 @@ async function runHeld(runner: Runner, ids: string[], warnings: string[]): Promi
     checks,
     plans: states.map(planReport),
     denied: runner.denied,
-    cost: totalOf([]),
+    cost: sumCosts([]),
   };
   if (problems.length) report.stopped = "needs-human";
   else if (dryRun) {
@@ -152,9 +152,10 @@ async function runHeld(runner: Runner, ids: string[], warnings: string[]): Promi
   }
   if (problems.length || dryRun) return report;
 
-  const [after, holds]: [PlanState[], Hold[]] = [[], []];
+  const after: PlanState[] = [];
+  const holds: Hold[] = [];
   for (const [at, state] of states.entries()) {
-    progress.footer = () => `  ${state.plan.id}  ${costText(totalOf(runner.spent))}`;
+    progress.footer = () => `  ${state.plan.id}  ${costText(sumCosts(runner.spent))}`;
     const { holds: own, ...outcome } = await carryOut(runner, state, after);
     after.push(await loadState(workspace, state.plan.id));
     holds.push(...own);
@@ -163,7 +164,7 @@ async function runHeld(runner: Runner, ids: string[], warnings: string[]): Promi
   // What ended the whole run outranks what held up one step.
   report.stopped = (holds.find((hold) => hold === runner.halt) ??
     holds.find(({ stopped }) => stopped === "needs-human") ?? holds.at(0))?.stopped;
-  report.cost = totalOf(runner.spent);
+  report.cost = sumCosts(runner.spent);
   await saveReport(workspace, report);
 
   return report;

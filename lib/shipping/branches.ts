@@ -4,20 +4,20 @@ import { Failure } from "../base/errors.ts";
 import { isWithin } from "../base/paths.ts";
 import { inOrder } from "../base/text.ts";
 import {
+  type Checkout,
+  groupByWorkTree,
+  planCheckouts,
+  snapshotCheckouts,
+} from "../evidence/checkouts/checkouts.ts";
+import {
   type Destination,
   destinationOf,
   planOfBranch,
 } from "../evidence/checkouts/destination.ts";
-import {
-  type Checkout,
-  planCheckouts,
-  snapshotCheckouts,
-} from "../evidence/checkouts/checkouts.ts";
-import { byWorkTree } from "../evidence/coverage/verify.ts";
-import type { WorkTree } from "../git/work_tree.ts";
-import { learnDefault, operationUnderWay } from "../git/commit.ts";
+import { findOperationUnderWay, learnDefault } from "../git/commit.ts";
 import { absentLike, editsBetween, entriesOf, treeWith } from "../git/edits.ts";
 import { storeOptions } from "../git/store.ts";
+import type { WorkTree } from "../git/work_tree.ts";
 import type { ListedFile, Snapshot, Trees } from "../ledger/events.ts";
 import type { Plan } from "../plans/state/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -59,11 +59,11 @@ async function askedDestination(
   workTree: WorkTree,
   plan: string,
 ): Promise<Destination> {
-  const found = await destinationOf(workspace, workTree, plan);
+  const found = await destinationOf(workspace, workTree, { plan });
   const { current, branch, remote } = found;
   const isOwn = branch && branch === current && !planOfBranch(workspace, branch);
   return isOwn && remote && await learnDefault(workTree, remote, branch)
-    ? destinationOf(workspace, workTree, plan)
+    ? destinationOf(workspace, workTree, { plan })
     : found;
 }
 
@@ -81,8 +81,8 @@ export async function findPlanBranches(
       checkoutWithWork(workspace, own, byRepo.get(repo)!, now)
     ),
   );
-  const work = byWorkTree(checkouts).map(async ({ workTree, repos }): Promise<PlanBranch> => {
-    const operation = operationUnderWay(workTree);
+  const work = groupByWorkTree(checkouts).map(async ({ workTree, repos }): Promise<PlanBranch> => {
+    const operation = await findOperationUnderWay(workTree, workspace.env);
     if (operation) {
       throw new Failure(
         `Cannot commit in "${workTree.root}": a ${operation} is under way. Finish it or abort it.`,

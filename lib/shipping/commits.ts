@@ -3,7 +3,6 @@ import { Failure } from "../base/errors.ts";
 import { isFolder } from "../base/read.ts";
 import { findSecrets } from "../base/secrets.ts";
 import { clip, oneLine, someOf } from "../base/text.ts";
-import { isApproval } from "../evidence/coverage/baseline.ts";
 import { baseSetting } from "../evidence/checkouts/destination.ts";
 import {
   commitPaths,
@@ -15,13 +14,14 @@ import {
 import { absentLike, editsBetween, emptyTree } from "../git/edits.ts";
 import { commitAt, mergeBase } from "../git/log.ts";
 import { storeOptions } from "../git/store.ts";
+import type { Committed } from "../ledger/events.ts";
+import type { History } from "../ledger/history.ts";
 import { titleOf } from "../markdown/sections.ts";
 import { stepNumber, stepSlug } from "../plans/notes/files.ts";
-import type { Committed, LedgerEvent } from "../ledger/events.ts";
-import { type Plan, type Step, worktreesOf } from "../plans/state/plan.ts";
 import { statedDoneWhen } from "../plans/notes/step_fields.ts";
-import type { Workspace } from "../workspace/workspace.ts";
+import { type Plan, type Step, worktreesOf } from "../plans/state/plan.ts";
 import { changePlan } from "../workflow/recording/change_plan.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { findPlanBranches, type PlanBranch } from "./branches.ts";
 
 /** The tip of the work's branch, if that is elsewhere than the checkout is. */
@@ -122,9 +122,9 @@ export async function commitWork(
     message: findSecrets(message).text,
   });
   const commit = await commitAt("HEAD", { cwd: workTree.root, env: workspace.env });
-  await changePlan(workspace, plan, ({ plan: { ledger } }) => ({
+  await changePlan(workspace, plan, ({ plan: { history } }) => ({
     events: work.repos.flatMap((repo): Committed[] => {
-      const done = commitsOf(ledger, repo).flatMap((entry) => entry.steps);
+      const done = commitsOf(history, repo).flatMap((entry) => entry.steps);
       const keys = steps.filter(({ key, repos }) => repos.includes(repo) && !done.includes(key))
         .map(({ key }) => key);
       return commit && (made || keys.length)
@@ -134,10 +134,8 @@ export async function commitWork(
   }));
 }
 
-export function commitsOf(ledger: LedgerEvent[], repo: string): Committed[] {
-  return ledger.filter((entry) => entry.kind === "committed").filter((entry) =>
-    entry.repo === repo
-  );
+export function commitsOf({ commits }: History, repo: string): Committed[] {
+  return commits.filter((commit) => commit.repo === repo);
 }
 
 /** A sentence for each of the repos whose steps were committed on a branch that the checkout has left. */
@@ -147,7 +145,7 @@ export async function findLeftBranches(
   names?: string[],
 ): Promise<string[]> {
   const found = repos.map(async ({ name, path }) => {
-    const last = commitsOf(plan.ledger, name).at(-1);
+    const last = commitsOf(plan.history, name).at(-1);
     const options = { cwd: path, env };
     if (!last || names?.includes(name) === false) return [];
     if (!isFolder(path) || worktreesOf(plan).length) return [];
@@ -165,7 +163,7 @@ export function stepTitle({ note, id }: Step): string {
 
 /** Commits what a step's last approval lists, apart from files that have changed since. */
 export async function commitStep(workspace: Workspace, plan: Plan, step: Step): Promise<void> {
-  const files = plan.ledger.filter(isApproval).findLast(({ note }) => note === step.key)?.files ??
+  const files = plan.history.approvals.findLast(({ note }) => note === step.key)?.files ??
     [];
   const approved = new Map(files.map(({ repo, path, after }) => [`${repo}:${path}`, after]));
   const title = stepTitle(step).replace(/^./, (letter) => letter.toUpperCase());

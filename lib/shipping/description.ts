@@ -2,16 +2,14 @@
 import { findSecrets } from "../base/secrets.ts";
 import { slugify } from "../base/slug.ts";
 import { clip, count, fold, oneLine, splitLines } from "../base/text.ts";
-import { approvedFiles } from "../evidence/coverage/baseline.ts";
-import { leadsTo } from "../evidence/coverage/receipted.ts";
+import { findReachable } from "../evidence/coverage/coverage.ts";
+import type { ListedFile, Review } from "../ledger/events.ts";
+import { approvedFiles, listFollowUps, noteHistory, SECOND } from "../ledger/history.ts";
 import { textOf, withoutComments } from "../markdown/sections.ts";
 import { formatTable } from "../markdown/table.ts";
-import { noteName } from "../plans/state/advice.ts";
 import { FINAL, stepNumber } from "../plans/notes/files.ts";
-import { SECOND } from "../plans/state/final_review.ts";
-import type { Entry, ListedFile, Review } from "../ledger/events.ts";
+import { noteName } from "../plans/state/advice.ts";
 import { idsOf, type Plan } from "../plans/state/plan.ts";
-import { followUpsOf } from "../plans/notes/remarks.ts";
 import type { PlanState, StepState } from "../plans/state/state.ts";
 import { stepTitle } from "./commits.ts";
 
@@ -35,10 +33,6 @@ function goalOf({ master, title }: Plan): string {
   return textOf(withoutComments(lines)).replace(/^> ?/gm, "") || title;
 }
 
-function reviewsOn({ ledger }: Plan, note: string): Review[] {
-  return ledger.filter((entry) => entry.kind === "review").filter((entry) => entry.note === note);
-}
-
 function checksText(review: Review | undefined): string {
   const all = review?.checks?.map(({ command, result }) => `${code(command)} ${result}`) ?? [];
   return [...new Set(all)].join(", ") || "none";
@@ -51,7 +45,9 @@ function stepRow(plan: Plan, { step, phase, reviews }: StepState): string[] {
     : byPerson
     ? "approved by the user"
     : `approved in round ${reviews.rounds}`;
-  const last = phase === "skipped" || byPerson ? undefined : reviewsOn(plan, step.key).at(-1);
+  const last = phase === "skipped" || byPerson
+    ? undefined
+    : noteHistory(plan.history, step.key).reviews.at(-1);
   return [
     `${stepNumber(step.key)}. ${plain(stepTitle(step))}`,
     plain(step.repos.join(", ")),
@@ -63,7 +59,7 @@ function stepRow(plan: Plan, { step, phase, reviews }: StepState): string[] {
 
 function finalLines(plan: Plan): string[] {
   const reviews = Map.groupBy(
-    reviewsOn(plan, FINAL),
+    noteHistory(plan.history, FINAL).reviews,
     ({ type }) => type === SECOND ? "Second opinion" : "Final review",
   );
   return [...reviews].map(([name, all]) => {
@@ -81,23 +77,38 @@ function finalLines(plan: Plan): string[] {
   });
 }
 
-/** The files whose present content was not put before any reviewer, by hunks that lead to it. */
-function unshownFiles({ ledger }: Plan, repos: string[]): string[] {
-  const listed = (entries: Entry[]): ListedFile[] =>
-    approvedFiles(entries).filter(({ repo }) => repos.includes(repo));
-  const shown = Map.groupBy(
-    listed(ledger.filter(({ kind }) => kind === "review")).filter(({ omitted }) => !omitted),
-    ({ path }) => path,
-  );
-  const last = new Map(listed(ledger).map((file) => [file.path, file]));
-  return [...last.values()].filter((file) => !leadsTo(file, shown.get(file.path) ?? [])).map((
-    { path },
-  ) => path);
+/** Each of the files as the latest approval listed it. A final review lists all that ships. */
+function listLatestFiles({ history }: Plan, repos: string[]): ListedFile[] {
+  const listed = approvedFiles(history).filter(({ repo }) => repos.includes(repo));
+  return [...new Map(listed.map((file) => [file.path, file])).values()];
 }
 
-function rulings({ ledger }: Plan): string[] {
-  return ledger.flatMap((entry) => {
-    if (entry.kind !== "override" || entry.verb === "pause") return [];
+/** The files whose present content no reviewer read, such as lockfiles, and those that only the person approved. */
+function listUnreadFiles(plan: Plan, repos: string[]): string[] {
+  const reviewed = plan.history.reviews.flatMap(({ files }) => files ?? []);
+  const read = Map.groupBy(
+    reviewed.filter(({ repo, omitted }) => !omitted && repos.includes(repo)),
+    ({ path }) => path,
+  );
+  return listLatestFiles(plan, repos)
+    .filter(({ path, before, after }) => !findReachable(before, read.get(path) ?? []).has(after))
+    .map(({ path }) => code(path));
+}
+
+function listWarnings(plan: Plan, repos: string[]): string[] {
+  return listLatestFiles(plan, repos).flatMap(({ path, warnings }) =>
+    warnings ? `${code(path)} ${plain(warnings.join(", and "))}` : []
+  );
+}
+
+function shorten(items: string[]): string[] {
+  const more = items.length - NAMED_FILES;
+  return more > 0 ? [...items.slice(0, NAMED_FILES), `and ${more} more`] : items;
+}
+
+function listOverrides({ history }: Plan): string[] {
+  return history.overrides.flatMap((entry) => {
+    if (entry.verb === "pause") return [];
     const note = entry.note ? ` on ${noteName({ key: entry.note, id: entry.note })}` : "";
     return `${code(entry.verb)}${
       plain(`${note}${entry.by ? `, by ${entry.by}` : ""}: ${entry.reason}`).replace(/^\w/, " $&")
@@ -120,8 +131,7 @@ export function pullRequestTitle({ title }: Plan): string {
 
 export function describePlan(state: PlanState, repos: string[], siblings: Sibling[]): string {
   const { plan } = state;
-  const unshown = unshownFiles(plan, repos);
-  const more = unshown.length - NAMED_FILES;
+
   const text = [
     // A plan that was given no goal has its title as one.
     ...goalOf(plan).split(/\n\s*\n/).filter((paragraph) => paragraph !== plan.title).map((
@@ -136,12 +146,10 @@ export function describePlan(state: PlanState, repos: string[], siblings: Siblin
     ...plan.dropped.length
       ? [`Dropped by a revision: ${plain(idsOf(plan.dropped).join(", "))}.`]
       : [],
-    ...listSection("Not shown to a reviewer", [
-      ...unshown.slice(0, NAMED_FILES).map(code),
-      ...more > 0 ? [`and ${more} more`] : [],
-    ]),
-    ...listSection("Rulings", rulings(plan)),
-    ...listSection("Follow-ups", followUpsOf(plan.ledger).map((text) => `[ ] ${plain(text)}`)),
+    ...listSection("Worth a look", shorten(listWarnings(plan, repos))),
+    ...listSection("Not read by a reviewer", shorten(listUnreadFiles(plan, repos))),
+    ...listSection("Rulings", listOverrides(plan)),
+    ...listSection("Follow-ups", listFollowUps(plan.history).map((text) => `[ ] ${plain(text)}`)),
     ...listSection(
       "Related pull requests",
       siblings.map(({ repos, url }) => `${plain(repos.join(", "))}: ${url ?? "not opened yet"}`),

@@ -1,13 +1,13 @@
 // A repo that tracks the vault ships the plan's folder too, since its CI reads the receipts there.
 import { below } from "../base/paths.ts";
-import { approvedFiles, isApproval } from "../evidence/coverage/baseline.ts";
-import { findWorkTree } from "../git/work_tree.ts";
 import { git, type GitOptions, tryGit } from "../git/run.ts";
+import { findWorkTree } from "../git/work_tree.ts";
+import { approvedFiles } from "../ledger/history.ts";
 import { LEDGER_FILE } from "../plans/notes/files.ts";
 import type { Plan } from "../plans/state/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { commitOnly } from "./commits.ts";
 import { findPlanBranches, type PlanBranch } from "./branches.ts";
+import { commitOnly } from "./commits.ts";
 
 function optionsOf({ env }: Workspace, { workTree }: PlanBranch): GitOptions {
   return { cwd: workTree.root, env };
@@ -51,7 +51,7 @@ export async function commitNotes(
 /** For the runner, whose next plan will leave this one's branch. */
 export async function commitClosedNotes(workspace: Workspace, plan: Plan): Promise<void> {
   if (!findWorkTree(workspace.vault)) return;
-  for (const work of (await findPlanBranches(workspace, plan, approvedFiles(plan.ledger))).work) {
+  for (const work of (await findPlanBranches(workspace, plan, approvedFiles(plan.history))).work) {
     if (work.branch === work.current) await commitNotes(workspace, plan, work);
   }
 }
@@ -67,5 +67,5 @@ export async function lacksNotes(
   if (!folder) return false;
   const blob = `${commit}:${folder}/${LEDGER_FILE}`;
   const { stdout } = await tryGit(["cat-file", "blob", blob], optionsOf(workspace, work));
-  return !stdout.includes(plan.ledger.findLast(isApproval)!.sum);
+  return plan.history.approvals.slice(-1).some(({ sum }) => !stdout.includes(sum));
 }

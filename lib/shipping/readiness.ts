@@ -2,31 +2,31 @@
 import { isExpected, Refusal } from "../base/errors.ts";
 import { isWithin } from "../base/paths.ts";
 import { oneLine, someOf } from "../base/text.ts";
-import { approvedFiles, isApproval, planRepos } from "../evidence/coverage/baseline.ts";
-import { changedNames } from "../evidence/coverage/compare.ts";
-import { uncovered } from "../evidence/coverage/coverage.ts";
-import { shippedSince } from "../evidence/checkouts/destination.ts";
 import {
   type Checkout,
   checkoutsOf,
   codeFilter,
   fileName,
-  withNewRepos,
 } from "../evidence/checkouts/checkouts.ts";
-import { allLedgers, verifySpan, workTreeFilter } from "../evidence/coverage/verify.ts";
-import type { WorkTree } from "../git/work_tree.ts";
+import { shippedSince } from "../evidence/checkouts/destination.ts";
+import { listApprovals, type PlanHistory } from "../evidence/coverage/approvals.ts";
+import { changedNames } from "../evidence/coverage/compare.ts";
+import type { FileApproval } from "../evidence/coverage/coverage.ts";
+import { comparePlan } from "../evidence/coverage/pending.ts";
+import { verifyRange, workTreeFilter } from "../evidence/coverage/verify.ts";
 import { absentLike, editsBetween, entriesOf } from "../git/edits.ts";
 import { commitAt } from "../git/log.ts";
 import { storeOptions } from "../git/store.ts";
+import type { WorkTree } from "../git/work_tree.ts";
+import { approvedFiles } from "../ledger/history.ts";
 import { commandFor, listPending, nextAction } from "../plans/state/advice.ts";
-import type { Entry } from "../ledger/events.ts";
-import type { Plan } from "../plans/state/plan.ts";
+import { type Plan, planRepos } from "../plans/state/plan.ts";
 import type { PlanState } from "../plans/state/state.ts";
 import { adoptionAdvice } from "../plans/state/unverified.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { findPlanBranches, type PlanBranch, treeToCommit } from "./branches.ts";
 import { branchInTheWay, commitsOf, findLeftBranches, tipElsewhere } from "./commits.ts";
 import { lacksNotes } from "./notes.ts";
-import { findPlanBranches, type PlanBranch, treeToCommit } from "./branches.ts";
 
 export interface ReadyBranch extends PlanBranch {
   /** The commit to push, when the branch is finished and is not checked out. */
@@ -58,14 +58,13 @@ export function refuseUnlessApproved(state: PlanState): void {
   }
 }
 
-/** Every ledger as it was at the plan's final review. What another plan had approved since is not this one's to ship. */
-async function ledgersAtFinalReview(
-  workspace: Workspace,
-  plan: Plan,
-): Promise<Map<string, Entry[]>> {
-  const reviewed = plan.ledger.findLast(isApproval)!.at;
-  const all = [...await allLedgers(workspace)];
-  return new Map(all.map(([id, ledger]) => [id, ledger.filter(({ at }) => at <= reviewed)]));
+/** Picks the approvals that there were at the plan's final review. What another plan has approved since is not this one's to ship. */
+function chooseEarlierApprovals(plan: Plan): (other: PlanHistory) => FileApproval[] {
+  const reviewed = plan.history.approvals.at(-1)?.at ?? "";
+  return (other) => {
+    if (other.id !== plan.id && other.history.entries[0].at >= reviewed) return [];
+    return listApprovals(other).filter(({ at }) => at <= reviewed);
+  };
 }
 
 /** Refuses unless receipts cover all that `to` would bring to the base. Gives the files, and what they differ from. */
@@ -88,11 +87,13 @@ export async function requireCoverage(
   );
   const checkouts = checkoutsAround(workspace, plan, workTree);
   const repos = checkouts.map(({ repo }) => repo);
-  const { covered, uncovered } = await verifySpan(
-    workspace,
-    await ledgersAtFinalReview(workspace, plan),
-    { workTree, repos, from, to },
-  );
+  const { covered, uncovered } = await verifyRange(workspace, {
+    workTree,
+    repos,
+    from,
+    to,
+    options,
+  }, chooseEarlierApprovals(plan));
   const own = checkouts.filter(({ repo }) => planRepos(plan).includes(repo));
   const outside = uncovered.filter((path) =>
     !own.some((checkout) => codeFilter(workspace, checkout)(path))
@@ -114,9 +115,7 @@ export async function requireCoverage(
 
 /** Every repo that has a folder in the checkout. A monorepo has several. */
 function checkoutsAround(workspace: Workspace, plan: Plan, { root }: WorkTree): Checkout[] {
-  return checkoutsOf(withNewRepos(workspace, plan), plan.ledger).filter(({ workTree }) =>
-    workTree.root === root
-  );
+  return checkoutsOf(workspace, plan).filter(({ workTree }) => workTree.root === root);
 }
 
 /** A monorepo's uncommitted files that are in none of its repos, such as a lock file at its top. */
@@ -149,10 +148,10 @@ async function finishedTip(
 ): Promise<string | undefined> {
   const tip = await tipElsewhere(workspace, work);
   if (!tip) return;
-  const last = commitsOf(plan.ledger, work.repos[0]).at(-1)?.commit;
+  const last = commitsOf(plan.history, work.repos[0]).at(-1)?.commit;
   const options = await storeOptions(workspace, work.workTree);
   const approved = new Map(
-    approvedFiles(plan.ledger).filter(({ repo }) => work.repos.includes(repo)).map((
+    approvedFiles(plan.history).filter(({ repo }) => work.repos.includes(repo)).map((
       { path, after },
     ) => [path, after]),
   );
@@ -172,12 +171,13 @@ export async function findReadyBranches(
   const { work, checkouts, now } = await findPlanBranches(
     workspace,
     plan,
-    approvedFiles(plan.ledger),
+    approvedFiles(plan.history),
   );
-  const comparisons = (await uncovered(workspace, plan, now)).filter(({ checkout }) =>
+  const comparisons = (await comparePlan(workspace, plan, now)).filter(({ checkout }) =>
     checkouts.some(({ key }) => key === checkout.key)
   );
-  const [all, leftOut]: [ReadyBranch[], string[]] = [[], []];
+  const all: ReadyBranch[] = [];
+  const leftOut: string[] = [];
   for (const each of work) {
     const tip = await finishedTip(workspace, plan, each);
     const changed = (own: boolean): string[] =>

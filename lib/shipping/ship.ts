@@ -160,7 +160,8 @@ async function publish(workspace: Workspace, plan: Plan, stage: Stage): Promise<
   if (
     !(found instanceof Error) && found?.state === "MERGED" && found.headRefOid === shipment.commit
   ) {
-    return void Object.assign(shipment, { url: found.url, merged: true, pushed: true });
+    Object.assign(shipment, { url: found.url, merged: true, pushed: true });
+    return;
   }
   await settleBase(workspace, plan, stage, fork);
   await push(work, shipment.commit!, workspace.env);
@@ -260,7 +261,7 @@ async function shipHeld(workspace: Workspace, id: string, dryRun: boolean): Prom
   const urls = repos.flatMap(({ url }) => url ?? []);
   if (urls.length) {
     const session = workspace.env.session ??
-      state.plan.ledger.findLast((entry) => entry.kind === "dispatch")?.session;
+      state.plan.history.dispatches.at(-1)?.session;
     await journal(workspace, {
       text: `Shipped ${id}: ${urls.join(", ")}`,
       title: `Work on ${id}`,

@@ -2,21 +2,20 @@
 import { unlessFailed, warnOnFailure } from "../base/errors.ts";
 import { tryObject } from "../base/json.ts";
 import { withLock } from "../base/lock.ts";
-import { readText } from "../base/read.ts";
 import { findSecrets } from "../base/secrets.ts";
 import { clip, count, inline } from "../base/text.ts";
 import { boardPath, furnishVault } from "../knowledge/records/vault_files.ts";
+import { costText, sumCosts } from "../ledger/cost.ts";
+import { isEntry } from "../ledger/file.ts";
+import { foldHistory, type History, listFollowUps, noteHistory } from "../ledger/history.ts";
 import { writeGenerated } from "../markdown/generated.ts";
 import { choicesFor, noteName, overrideFor } from "../plans/state/advice.ts";
-import { costOf, costText } from "../ledger/cost.ts";
-import type { Depth, EndedPlan } from "../plans/store/ended_plans.ts";
-import { LEDGER_FILE, planFolder } from "../plans/notes/files.ts";
-import { LEDGER_LIMIT, type LedgerEvent } from "../ledger/events.ts";
-import { openPlans } from "../plans/store/open_plans.ts";
 import type { PlanNote } from "../plans/state/plan.ts";
-import { followUpsOf } from "../plans/notes/remarks.ts";
 import { masterPhase, type PlanState } from "../plans/state/state.ts";
 import { isUnverified } from "../plans/state/unverified.ts";
+import type { Depth, EndedPlan } from "../plans/store/ended_plans.ts";
+import { readLedgerText } from "../plans/store/histories.ts";
+import { openPlans } from "../plans/store/open_plans.ts";
 import { type Workspace, writableVault } from "../workspace/workspace.ts";
 import { planLink, stateSentence, stepsTable } from "./state_text.ts";
 import { stepGraph } from "./step_graph.ts";
@@ -41,7 +40,7 @@ function needs(state: PlanState): string[] {
   const reasons = new Set<string>();
   for (const { step, phase, reviews } of steps) {
     if (phase === "needs-human") found.push(capped(step));
-    const last = plan.ledger.findLast((entry) => "note" in entry && entry.note === step.key);
+    const last = noteHistory(plan.history, step.key).entries.at(-1);
     if (!reviews.blocked || last?.kind !== "report" || last.blocked === undefined) continue;
     reasons.add(last.blocked);
     const link = planLink(plan.id, step.id, step.id);
@@ -56,8 +55,8 @@ function needs(state: PlanState): string[] {
   return found;
 }
 
-function followUpLines(ledger: LedgerEvent[], indent = ""): string[] {
-  const all = followUpsOf(ledger);
+function followUpLines(history: History, indent = ""): string[] {
+  const all = listFollowUps(history);
   const lines = all.slice(0, FOLLOW_UPS).map((text) => `Follow-up: ${inline(clip(text, 200))}`);
   if (all.length > FOLLOW_UPS) lines.push(count(all.length - FOLLOW_UPS, "more follow-up"));
   return lines.map((line) => `${indent}- ${line}`);
@@ -68,24 +67,24 @@ function planLines(state: PlanState): string[] {
   return [
     [`### ${planLink(plan.id, plan.title)}`],
     [`${inline(plan.id)}: ${stateSentence(state)}`],
-    [costText(costOf(plan.ledger))].filter(Boolean).map((cost) => `Cost so far: ${cost}.`),
+    [costText(sumCosts(plan.history.ends))].filter(Boolean).map((cost) => `Cost so far: ${cost}.`),
     stepsTable(state),
     steps.length ? stepGraph(masterPhase(state), steps) : [],
-    followUpLines(plan.ledger),
+    followUpLines(plan.history),
   ].flatMap((block) => block.length ? ["", ...block] : []);
 }
 
-function closedLines({ vault }: Workspace, { id, how, at }: EndedPlan): string[] {
+function closedLines(workspace: Workspace, { id, how, at }: EndedPlan): string[] {
   // This runs at each dispatch, so the receipts are not checked.
-  const text = unlessFailed(() =>
-    readText(`${vault}/${planFolder(id)}/${LEDGER_FILE}`, LEDGER_LIMIT)
+  const lines = unlessFailed(() => readLedgerText(workspace, id))?.split("\n") ?? [];
+  const receipts: unknown[] = lines.filter((line) => /"(?:followUps|seconds)":/.test(line)).map(
+    tryObject,
   );
-  const receipts = (text ?? "").split("\n").filter((line) => /"(?:followUps|seconds)":/.test(line))
-    .flatMap((line) => tryObject(line) ?? []) as unknown as LedgerEvent[];
-  const cost = costText(costOf(receipts));
+  const history = foldHistory(receipts.filter(isEntry));
+  const cost = costText(sumCosts(history.ends));
   return [
     `- ${planLink(id, id)}, ${how} ${at.slice(0, 10)}${cost && `. ${cost}`}`,
-    ...followUpLines(receipts, "  "),
+    ...followUpLines(history, "  "),
   ];
 }
 

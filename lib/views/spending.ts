@@ -1,8 +1,8 @@
 // What plans cost by plan, step and role, beside the rejections that the money bought.
 import { tableText } from "../base/text.ts";
 import type { Tokens } from "../claude/usage.ts";
-import { costOf, costText } from "../ledger/cost.ts";
-import type { Entry } from "../ledger/events.ts";
+import { costText, sumCosts } from "../ledger/cost.ts";
+import type { Ended, Report, Review } from "../ledger/events.ts";
 import type { Plan } from "../plans/state/plan.ts";
 
 interface Sum extends Tokens {
@@ -21,24 +21,19 @@ export interface Spending extends ByRole {
 }
 
 /** The end of a run, with the role of its agent. */
-type RunEnd = Entry & { note: string; role: string };
+type RunEnd = (Report | Review | Ended) & { role: string };
 
-function runEnds({ ledger }: Plan): RunEnd[] {
-  const roles = new Map(
-    ledger.flatMap((entry) => entry.kind === "dispatch" ? [[entry.run, entry.role]] : []),
-  );
-  return ledger.filter((entry) =>
-    entry.kind === "report" || entry.kind === "review" || entry.kind === "ended"
-  )
-    // A second opinion is not dispatched.
-    .map((entry) => ({
-      ...entry,
-      role: roles.get(entry.run) ?? ("type" in entry ? entry.type : "unknown"),
-    }));
+function runEnds({ history }: Plan): RunEnd[] {
+  const roles = new Map(history.dispatches.map(({ run, role }) => [run, role]));
+  // A second opinion is not dispatched, so its role is its type.
+  return history.ends.map((end) => ({
+    ...end,
+    role: roles.get(end.run) ?? ("type" in end ? end.type : "unknown"),
+  }));
 }
 
 function sumOf(ends: RunEnd[]): Sum {
-  const { tokens, ...rest } = costOf(ends);
+  const { tokens, ...rest } = sumCosts(ends);
   const rejections =
     ends.filter((end) => end.kind === "review" && end.verdict === "changes").length;
   return { ...tokens, ...rest, rejections };

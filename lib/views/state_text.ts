@@ -1,10 +1,11 @@
 // What the top of a plan's notes, and the board, say about its state.
 import { clip, inline } from "../base/text.ts";
+import type { Committed, Entry, Override } from "../ledger/events.ts";
+import { type Approval, type NoteHistory, noteHistory } from "../ledger/history.ts";
 import { codeSpan, noteLink } from "../markdown/links.ts";
 import { cellText } from "../markdown/table.ts";
-import { noteName } from "../plans/state/advice.ts";
 import { FINAL, MASTER, planFolder } from "../plans/notes/files.ts";
-import type { Committed, Entry, Override } from "../ledger/events.ts";
+import { noteName } from "../plans/state/advice.ts";
 import { fileOf, idsOf, type Plan, type Step } from "../plans/state/plan.ts";
 import { masterPhase, type PlanState } from "../plans/state/state.ts";
 
@@ -16,8 +17,8 @@ export function planLink(id: string, label: string, note = MASTER): string {
 }
 
 /** Who made the plan, if git knew their name. */
-export function makerOf({ ledger }: Plan): string | undefined {
-  return ledger.find(({ kind }) => kind === "base")?.by;
+export function makerOf({ history }: Plan): string | undefined {
+  return history.bases[0]?.by;
 }
 
 export function progressOf({ steps, left }: PlanState): string {
@@ -44,7 +45,7 @@ export function stepsTable({ plan, steps }: PlanState): string[] {
   return rows.length ? ["| Step | Repos | State | Rounds |", "|---|---|---|---|", ...rows] : [];
 }
 
-function rulingLine(plan: Plan, { verb, note, by, at }: Override & Entry): string {
+function overrideLine(plan: Plan, { verb, note, by, at }: Override & Entry): string {
   const on = note ? ` on ${inline(noteName({ key: note, id: fileOf(plan, note).id }))}` : "";
   return `- Ruling: \`${verb}\`${on}, by ${inline(by ?? "the user")}, ${at.slice(0, 10)}`;
 }
@@ -59,49 +60,40 @@ function paragraphs(...blocks: string[][]): string {
 
 export function masterState(state: PlanState): string {
   const { plan } = state;
-  const final = plan.ledger.filter((entry) => entry.kind === "review")
-    .findLast(({ note }) => note === FINAL);
+  const final = noteHistory(plan.history, FINAL).reviews.at(-1);
   const revisions = plan.master.parts.filter(({ kind }) => kind === "revision").length;
   const verdicts = { approved: "approved", changes: "changes-requested", unclear: "unclear" };
   return paragraphs([`State: ${stateSentence(state)}`], stepsTable(state), [
     `- Plan review: ${masterPhase(state)}${revisions ? `, as of revision ${revisions}` : ""}`,
     ...final ? [`- Last final review: ${verdicts[final.verdict]}, ${final.at.slice(0, 10)}`] : [],
-    ...plan.ledger.flatMap((entry) => entry.kind === "override" ? rulingLine(plan, entry) : []),
-    ...plan.ledger.flatMap((entry) => entry.kind === "committed" ? commitLine(entry) : []),
+    ...plan.history.overrides.map((override) => overrideLine(plan, override)),
+    ...plan.history.commits.map(commitLine),
   ]);
 }
 
-/** The repo in a checkout's key. A worktree's folder means nothing on another machine. */
-const repoOf = (checkout: string): string => checkout.split(/@\.{0,2}\//)[0];
-
-function fileLines(own: Entry[]): string[] {
-  const listed = own.flatMap((entry) =>
-    (entry.kind === "review" || entry.kind === "override") && entry.files || []
-  );
-  const names = [...new Set(listed.map(({ repo, path }) => `${repoOf(repo)}:${path}`))];
+function fileLines(approvals: Approval[]): string[] {
+  const listed = approvals.flatMap(({ files }) => files ?? []);
+  const names = [...new Set(listed.map(({ repo, path }) => `${repo}:${path}`))];
   const lines = names.slice(0, SHOWN_FILES).map((name) => `  - ${codeSpan(name)}`);
   if (names.length > SHOWN_FILES) lines.push(`  - ${names.length - SHOWN_FILES} more`);
   return lines.length ? ["- Approved files:", ...lines] : [];
 }
 
-function checkLines(own: Entry[]): string[] {
-  const checks = own.findLast((entry) => entry.kind === "review")?.checks ?? [];
+function checkLines({ reviews }: NoteHistory): string[] {
+  const checks = reviews.at(-1)?.checks ?? [];
   return checks.map(({ repo, command, result }) =>
-    `- Check: ${codeSpan(clip(command, 200))} in ${
-      inline(repoOf(repo))
-    }, ${result} at the last review`
+    `- Check: ${codeSpan(clip(command, 200))} in ${inline(repo)}, ${result} at the last review`
   );
 }
 
 /** `phase` is the step's, or `dropped`. */
 export function stepState(plan: Plan, { key }: Step, phase: string): string {
-  const own = plan.ledger.filter((entry) => "note" in entry && entry.note === key);
-  const commits = plan.ledger.filter((entry) => entry.kind === "committed")
-    .filter(({ steps }) => steps.some((each) => (plan.renames.get(each) ?? each) === key));
+  const { history } = plan;
+  const isOwn = ({ note }: { note?: string }): boolean => note === key;
   return paragraphs([`State: **${phase}**. A step of ${planLink(plan.id, plan.title)}.`], [
-    ...fileLines(own),
-    ...checkLines(own),
-    ...commits.map(commitLine),
-    ...own.flatMap((entry) => entry.kind === "override" ? rulingLine(plan, entry) : []),
+    ...fileLines(history.approvals.filter(isOwn)),
+    ...checkLines(noteHistory(history, key)),
+    ...history.commits.filter(({ steps }) => steps.includes(key)).map(commitLine),
+    ...history.overrides.filter(isOwn).map((override) => overrideLine(plan, override)),
   ]);
 }

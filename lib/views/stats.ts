@@ -1,5 +1,6 @@
 // What the ledgers say about rounds, caps, models, packets and cost.
 import { count, tableText } from "../base/text.ts";
+import { noteHistory, SECOND } from "../ledger/history.ts";
 import { FINAL, MASTER } from "../plans/notes/files.ts";
 import type { Plan } from "../plans/state/plan.ts";
 import { gateOf } from "../plans/state/review_state.ts";
@@ -28,8 +29,7 @@ interface Stats {
 /** A plan's reviews of one kind, in series that each end at an approval. */
 function tally(plans: Plan[], gate: "plan" | "step"): Rounds {
   const rounds: Rounds = { approvedIn: {}, reviewed: 0, capHits: 0 };
-  for (const { ledger, rules } of plans) {
-    const reviews = ledger.filter((entry) => entry.kind === "review");
+  for (const { history: { reviews }, rules } of plans) {
     const approved = new Set<string>();
     for (const { note, round, verdict } of reviews) {
       if (note === FINAL) continue;
@@ -47,13 +47,11 @@ function tally(plans: Plan[], gate: "plan" | "step"): Rounds {
 }
 
 function firstPass(plans: Plan[]): Stats["firstPass"] {
-  const firsts = plans.flatMap(({ ledger }) =>
-    ledger.flatMap((review, at) => {
-      if (
-        review.kind !== "review" || [MASTER, FINAL].includes(review.note) || review.round !== 1
-      ) return [];
-      const reports = ledger.slice(0, at).filter((entry) => entry.kind === "report");
-      const report = reports.findLast(({ note }) => note === review.note);
+  const firsts = plans.flatMap(({ history }) =>
+    history.reviews.flatMap((review) => {
+      if ([MASTER, FINAL].includes(review.note) || review.round !== 1) return [];
+      const { ends } = noteHistory(history, review.note);
+      const report = ends.slice(0, ends.indexOf(review)).findLast((end) => end.kind === "report");
       const approved = review.verdict === "approved";
       return [...report ? [report] : [], review]
         .map(({ type, model }) => ({ role: type, model: model || "unknown", approved }));
@@ -68,16 +66,16 @@ function firstPass(plans: Plan[]): Stats["firstPass"] {
 }
 
 export function statsOf(plans: Plan[]): Stats {
-  const packets = plans.flatMap(({ ledger }) =>
-    ledger.flatMap((entry) => entry.kind === "dispatch" && entry.packet || [])
+  const packets = plans.flatMap(({ history }) => history.dispatches).flatMap(({ packet }) =>
+    packet ?? []
   );
-  const opinions = plans.flatMap(({ ledger }) => ledger.filter((entry) => entry.kind === "review"))
-    .filter(({ type }) => type === "second");
+  const opinions = plans.flatMap(({ history }) => history.reviews).filter(({ type }) =>
+    type === SECOND
+  );
   const sizes = packets.map(({ size }) => size).sort((a, b) => a - b);
   return {
-    plans: plans.map(({ id, ledger, steps }) => {
-      const rounds = (key: string): number =>
-        ledger.filter((entry) => entry.kind === "review" && entry.note === key).length;
+    plans: plans.map(({ id, history, steps }) => {
+      const rounds = (key: string): number => noteHistory(history, key).reviews.length;
       return {
         id,
         planRounds: rounds(MASTER),

@@ -1,9 +1,10 @@
 // A plan's state as text for a person and as JSON.
 import { count, tableText } from "../base/text.ts";
-import { listPending, nextAdvice, noteName, sizeAdvice } from "../plans/state/advice.ts";
+import { noteHistory } from "../ledger/history.ts";
 import { stepNumber } from "../plans/notes/files.ts";
-import { hasOrder } from "../plans/state/order.ts";
 import { hasText } from "../plans/notes/parts.ts";
+import { listPending, nextAdvice, noteName, sizeAdvice } from "../plans/state/advice.ts";
+import { hasOrder } from "../plans/state/order.ts";
 import { idsOf, type Plan, type PlanNote } from "../plans/state/plan.ts";
 import type { ReviewState } from "../plans/state/review_state.ts";
 import { isOpen, masterPhase, type PlanState } from "../plans/state/state.ts";
@@ -13,11 +14,10 @@ const SHOWN_CLOSED = 5;
 
 /** A warning if the note has more or fewer reviews than the ledger has receipts for. */
 function receiptMismatch(plan: Plan, note: PlanNote): string[] {
-  const own = plan.ledger.filter((entry) => "note" in entry && entry.note === note.key);
-  const adopted = plan.ledger.some((entry) => entry.kind === "override" && entry.verb === "adopt");
-  if (adopted || plan.damage || plan.rules.approvals === "written" || isUnverified(plan)) return [];
+  const { history, damage, rules } = plan;
+  if (history.adopted || damage || rules.approvals === "written" || isUnverified(plan)) return [];
   const written = note.parts.filter((part) => part.kind === "review" && hasText(part)).length;
-  const filed = own.filter((entry) => entry.kind === "review").length;
+  const filed = noteHistory(history, note.key).reviews.length;
   if (written > filed) return [`A review in ${noteName(note)} has no receipt, and does not count.`];
   return written < filed ? [`A review was removed from ${noteName(note)}. It still counts.`] : [];
 }
@@ -115,7 +115,7 @@ export function statusResult(state: PlanState, lead?: string): { text: string; j
 
 /** Open plans in full, then a line for each of the latest closed ones. */
 export function overview(states: PlanState[]): string {
-  const endedAt = ({ plan }: PlanState): string => plan.ledger.at(-1)?.at ?? "";
+  const endedAt = ({ plan }: PlanState): string => plan.history.entries.at(-1)?.at ?? "";
   const closed = states.filter((state) => !isOpen(state))
     .sort((a, b) => endedAt(b).localeCompare(endedAt(a)));
   const lines = closed.slice(0, SHOWN_CLOSED).map(headline);

@@ -3,8 +3,9 @@
 import { digest } from "../base/digest.ts";
 import { Refusal, unlessMissing } from "../base/errors.ts";
 import { formatJson } from "../base/json.ts";
-import { readCache } from "../base/json_state.ts";
+import { readState } from "../base/json_state.ts";
 import { entryNames, statOf } from "../base/read.ts";
+import { isString, listOf, objectWith } from "../base/shape.ts";
 import { slugify } from "../base/slug.ts";
 import { writeFile } from "../base/write.ts";
 import { sessionFolder } from "../workspace/sessions.ts";
@@ -18,6 +19,13 @@ export interface Ticket {
   /** The shell line that holds the call. */
   line: string;
 }
+
+const isTicket = objectWith<Ticket>({
+  plan: isString,
+  commands: listOf(isString),
+  asked: listOf(isString),
+  line: isString,
+});
 
 function ticketsFolder(workspace: Workspace): string {
   return `${sessionFolder(workspace, workspace.env.session ?? "")}/tickets`;
@@ -53,8 +61,10 @@ export async function redeemTicket(
     .map((name) => `${folder}/${name}`)
     .sort((a, b) => Number(statOf(b)?.mtime) - Number(statOf(a)?.mtime));
   for (const path of paths) {
-    const ticket = readCache(path) as unknown as Ticket;
-    if (ticket.plan !== plan || !commands.every((each) => ticket.commands.includes(each))) continue;
+    const ticket = readState(path, isTicket);
+    if (ticket?.plan !== plan || !commands.every((each) => ticket.commands.includes(each))) {
+      continue;
+    }
     // Of two calls that reach for one ticket, only one can remove it.
     if (unlessMissing(() => (Deno.removeSync(path), true))) return ticket;
   }

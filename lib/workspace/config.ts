@@ -36,7 +36,7 @@ export const DEFAULT_CONFIG: Config = {
   caps: { plan: 2, step: 3 },
   approvals: "receipts",
   strict: false,
-  packet: { budget: 8000 },
+  packet: { budget: 60_000 },
   panel: { reviews: 3, rounds: 3 },
   memory: { storage: "obsidian", push: true },
   review: { second: [] },

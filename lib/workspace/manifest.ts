@@ -1,8 +1,9 @@
 // What `init` did, so that it can be upgraded, checked and undone.
 
 import { Failure } from "../base/errors.ts";
-import { type JsonObject, tryObject } from "../base/json.ts";
+import { isObject, type JsonObject, tryObject } from "../base/json.ts";
 import { MIB, readText } from "../base/read.ts";
+import { isString, listOf, objectWith, recordOf } from "../base/shape.ts";
 import { INSTALL_FOLDER } from "./workspace.ts";
 
 export const MANIFEST_FILE = `${INSTALL_FOLDER}/install.json`;
@@ -37,10 +38,20 @@ export interface Manifest {
   repos: string[];
 }
 
+const isManifest = objectWith<Manifest>({
+  root: isString,
+  hooks: isObject,
+  allow: listOf(isString),
+  originals: isObject,
+  templates: recordOf(isString),
+  folders: listOf(isString),
+  repos: listOf(isString),
+});
+
 /** The manifest. A damaged one counts as absent, so that `init` and `uninstall` still work. */
 export function readManifest(root: string): Manifest | undefined {
   const found = tryObject(readText(`${root}/${MANIFEST_FILE}`, 32 * MIB) ?? "");
   if (typeof found?.v !== "number") return;
-  if (found.v <= MANIFEST_VERSION) return found as unknown as Manifest;
+  if (found.v <= MANIFEST_VERSION) return isManifest(found) ? found : undefined;
   throw new Failure(`"${root}" was installed by a newer vaultgate. Use that one.`);
 }

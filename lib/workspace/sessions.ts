@@ -43,3 +43,12 @@ export const RUNNER_PREFIX = "run-";
 export function runnerFolder(workspace: Pick<Workspace, "state">, runner: string): string {
   return `${sessionFolder(workspace, runner)}/agents`;
 }
+
+/** Where the guard keeps what it noted before a shell line that is exactly a check. */
+export function lineFile(
+  workspace: Pick<Workspace, "state">,
+  session: string,
+  call: string,
+): string {
+  return `${sessionFolder(workspace, session)}/lines/${safeName(call)}.json`;
+}

@@ -10,7 +10,7 @@ import { checkEvidence } from "../../lib/evidence/checks/evidence.ts";
 import { outputsOf } from "../../lib/evidence/checkouts/outputs.ts";
 import { checkoutsOf, snapshotCheckouts } from "../../lib/evidence/checkouts/checkouts.ts";
 import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
-import { readLedger } from "../../lib/ledger/events.ts";
+import { readHistory } from "../../lib/plans/store/histories.ts";
 import { loadPlan } from "../../lib/plans/store/load.ts";
 import { appears, check, checked, waitFor } from "../support/checks.ts";
 import {
@@ -35,7 +35,7 @@ Deno.test("the result is recorded however the output is piped, and goes in the r
   await play(w.s, execute(w.step, w.script("seq 99999"), check(" 2>&1 | head -1")), review(w.step));
   assertEquals([await w.states(w.p), w.returns()], [APPROVED, 1]);
   assertEquals(
-    (await readLedger(w.open(), w.p.id)).flatMap(({ checks }) => checks ?? []),
+    (await readHistory(w.open(), w.p.id)).reviews.flatMap(({ checks }) => checks ?? []),
     ["failed", "passed"].map((result) => ({ repo: "api", command: "sh t.sh", result })),
   );
 });

@@ -1,7 +1,7 @@
 // Which edits an agent may make to a plan note, as docs/gates.md gives them.
 import { assertEquals, assertStringIncludes } from "@std/assert";
 import { noteRefusal } from "../../lib/gates/guard/note_rules.ts";
-import { KEYS, planAfter, STEP } from "../support/plan.ts";
+import { KEYS, noteOf, planAfter, STEP } from "../support/plan.ts";
 
 const DISPATCHED = "start executor 1, crash";
 const REVIEWED = `${STEP}\n## Review\n\n> CHANGES REQUESTED\n`;
@@ -11,8 +11,8 @@ const [GROWS, HOOKS, FILED] = ["only grows", "only hooks write", "final message 
 const adding = (text, before = STEP) => ({ before, after: `${before}\n${text}\n` });
 
 async function refusalOf({ events = "", ...edit }) {
-  const { ledger } = await planAfter(events);
-  return noteRefusal({ ledger, written: false, key: KEYS[1], before: STEP, ...edit });
+  const isFrozen = noteOf(await planAfter(events), 1).frozen;
+  return noteRefusal({ isFrozen, written: false, key: KEYS[1], before: STEP, ...edit });
 }
 
 const ALLOWED = [

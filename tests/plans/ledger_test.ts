@@ -1,6 +1,6 @@
 import { assertEquals, assertRejects } from "@std/assert";
 import { Failure } from "../../lib/base/errors.ts";
-import { appendEntries, parseLedger, seal } from "../../lib/ledger/events.ts";
+import { appendEntries, parseLedger, seal } from "../../lib/ledger/file.ts";
 
 const entries = await seal(
   ["a", "b", "c"].map((reason) => ({ kind: "blocker", reason })),

@@ -15,7 +15,7 @@ import {
 
 async function reviewsAfter(note, events, config) {
   const plan = await planAfter(events, config);
-  const state = reviewStateOf(noteOf(plan, note), plan.ledger, plan.rules);
+  const state = reviewStateOf(noteOf(plan, note), plan.history, plan.rules);
   return {
     ...state,
     left: state.limit - state.rounds,

@@ -1,5 +1,5 @@
 // Starting points for the tests of what is covered.
-import { bash, type Move, write } from "../../lib/install/simulation/script.ts";
+import { bash, type Move, type ToolMove, write } from "../../lib/install/simulation/script.ts";
 import {
   execute,
   type Json,
@@ -66,4 +66,13 @@ export async function firstPacket(w: Underway, ...moves: Move[]): Promise<string
 
 export function receipts(w: Scratch & { p: PlanPaths }): Json[] {
   return w.read(w.p.ledger).trim().split("\n").map((line) => JSON.parse(line));
+}
+
+/** The files that a prompt or a refusal tells a reviewer to read. */
+export function partsIn(text: string): string[] {
+  return text.match(/(?<=^- )\/.*-part-\d+\.diff/gm) ?? [];
+}
+
+export function read(file_path: string, range: { offset?: number; limit?: number } = {}): ToolMove {
+  return { tool: "Read", input: { file_path, ...range } };
 }

@@ -6,9 +6,9 @@ import {
   type LedgerEvent,
   type OverrideVerb,
   type Role,
-  seal,
   type Trees,
 } from "../../lib/ledger/events.ts";
+import { seal } from "../../lib/ledger/file.ts";
 import { parsePlan } from "../../lib/plans/store/parse.ts";
 import {
   coversOf,
@@ -116,7 +116,7 @@ class Story {
   async rule(note: NoteName, verb: OverrideVerb): Promise<void> {
     const plan = await this.plan();
     const target = requireNote(plan, note);
-    const { rounds: round } = reviewStateOf(target, plan.ledger, plan.rules);
+    const { rounds: round } = reviewStateOf(target, plan.history, plan.rules);
     const vouched = verb !== "skip" && verb !== "retry" &&
       { judged: target.hash, covers: coversOf(target) };
     await this.record({ kind: "override", verb, reason: "R", note: target.key, round, ...vouched });

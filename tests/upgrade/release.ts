@@ -5,7 +5,7 @@ import { copyFolder } from "../../lib/install/setup/copy.ts";
 import { SOURCE } from "../../lib/workspace/source.ts";
 import { CACHE, run, Scratch, succeeded } from "../support/workspace.ts";
 
-export const RELEASES = ["0510bec"];
+export const RELEASES = ["0510bec", "4550d44"];
 
 /** An unpacked package has no history to take a release from. */
 export const NO_HISTORY = !statOf(join(SOURCE, ".git"));

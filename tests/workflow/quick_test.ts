@@ -1,7 +1,7 @@
 // `plan:quick`, through the installed command and hooks.
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
 import { bash, write } from "../../lib/install/simulation/script.ts";
-import { isQuick } from "../../lib/ledger/events.ts";
+import { foldHistory } from "../../lib/ledger/history.ts";
 import { check } from "../support/checks.ts";
 import { receipts } from "../support/coverage.ts";
 import {
@@ -49,7 +49,7 @@ Deno.test("one approval of all that would ship closes a quick plan", async () =>
     assertStringIncludes(prompt, words);
   }
   assert(!/unreviewed|NOT IN THE LOG/.test(prompt + w.read(w.p.master)), prompt);
-  assertEquals([await w.states(w.p), isQuick(receipts(w))], [["done", "approved"], true]);
+  assertEquals([await w.states(w.p), foldHistory(receipts(w)).quick], [["done", "approved"], true]);
   assertEquals(receipts(w).find(({ files }) => files).files.map(({ path }) => path).sort(), [
     "a.js",
     "earlier.js",
@@ -115,7 +115,7 @@ Deno.test("a quick plan that is revised, and a plan written by hand in quick/, m
   refused(await w.s.call(review(w.step)), "the master plan has changed since its review");
   refused(await w.s.call(write(w.path("web/a.js"), "")), "only its running executor");
   await play(w.s, review(w.p.master));
-  assertEquals(isQuick(receipts(w)), false);
+  assertEquals(foldHistory(receipts(w)).quick, false);
   refused(await w.s.call(review(w.step)), "no executor has reported");
   const typed = w.plan({ typed: "worker" }, "quick/typed");
   refused(await w.s.call(review(typed.steps[0])), "the master plan is not approved");

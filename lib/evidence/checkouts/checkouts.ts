@@ -1,21 +1,26 @@
-// The places where a plan's code is: each configured repo, and each linked worktree that was used.
+// A checkout is a repo and the folder in which a plan works on it: the repo's own, or a linked worktree.
 import { join } from "@std/path/posix/join";
 import { relative } from "@std/path/posix/relative";
 import { resolve } from "@std/path/posix/resolve";
 import { Failure, warnOnFailure } from "../../base/errors.ts";
 import { below, isWithin, realTarget } from "../../base/paths.ts";
 import { isFolder } from "../../base/read.ts";
-import { findWorkTree, type WorkTree, workTreeAt } from "../../git/work_tree.ts";
 import { editsBetween, emptyTree } from "../../git/edits.ts";
 import { commitAt } from "../../git/log.ts";
 import { snapshotRepo } from "../../git/snapshot.ts";
 import { storeOptions } from "../../git/store.ts";
+import { findWorkTree, linkedWorktrees, type WorkTree, workTreeAt } from "../../git/work_tree.ts";
+import type { Snapshot, Trees } from "../../ledger/events.ts";
+import { isTracked } from "../../ledger/history.ts";
 import { CODEMAP } from "../../markdown/note_files.ts";
-import { type LedgerEvent, type Snapshot, type Trees, worktreeIn } from "../../ledger/events.ts";
-import { type Plan, workedRepos } from "../../plans/state/plan.ts";
-import { readManifest } from "../../workspace/manifest.ts";
-import { CONFIG_FILE, INSTALL_FOLDER, type Workspace } from "../../workspace/workspace.ts";
-import { planRepos, startingTrees } from "../coverage/baseline.ts";
+import { type Plan, planRepos } from "../../plans/state/plan.ts";
+import {
+  CONFIG_FILE,
+  INSTALL_FOLDER,
+  type Repo,
+  RULES_FILE,
+  type Workspace,
+} from "../../workspace/workspace.ts";
 import { outputsOf } from "./outputs.ts";
 
 export interface Checkout {
@@ -35,6 +40,19 @@ const NOT_CODE = [
   ".claude/worktrees",
   ".claude/settings.local.json",
 ];
+/** What `init` puts in a workspace. The list is vaultgate's own, so no branch can add its files to it. */
+export const INSTALLED_FILES: string[] = [
+  INSTALL_FOLDER,
+  CONFIG_FILE,
+  RULES_FILE,
+  ...["executor", "executor-light", "plan-critic", "reviewer"].map((name) =>
+    `.claude/agents/${name}.md`
+  ),
+  ...["close-out", "task-done", "vaultgate-override", "wiki-update"].map((name) =>
+    `.claude/commands/${name}.md`
+  ),
+  ...["ingest", "vault-memory"].map((name) => `.claude/skills/${name}/SKILL.md`),
+];
 /** Past this many uncommitted files, a snapshot does not list them. */
 const MAX_DIRTY = 500;
 
@@ -44,36 +62,40 @@ function fromWorkspace(root: string, folder: string): string {
   return path.startsWith("../") ? path : `./${path}`;
 }
 
-/** The configured repos that git knows, and their worktrees that the ledger, the caller or `roots` name. */
-export function checkoutsOf(
-  { repos, env, root: top }: Workspace,
-  ledger: LedgerEvent[],
-  roots: string[] = [],
-): Checkout[] {
-  const recorded = ledger.flatMap((entry) => "trees" in entry ? Object.keys(entry.trees ?? {}) : [])
-    .flatMap((key) => worktreeIn(key) ?? []);
-  const worktrees = [...new Set([...recorded, ...roots, findWorkTree(env.cwd)?.root])].map((root) =>
-    root && workTreeAt(resolve(top!, root))
-  );
-  // A version 1 ledger goes on with the absolute paths that it has.
-  const pathOf = ({ root }: WorkTree): string =>
-    recorded.includes(root) ? root : fromWorkspace(top!, root);
-  return repos.flatMap(({ name, path }): Checkout[] => {
+/** The workspace's repos, with those that the plan's steps create. */
+export function reposOf({ repos, root }: Workspace, plan?: Pick<Plan, "newRepos">): Repo[] {
+  const added = plan?.newRepos.filter((name) => !repos.some((repo) => repo.name === name)) ?? [];
+  return [...repos, ...added.map((name) => ({ name, path: realTarget(`${root}/${name}`) }))];
+}
+
+/** The repos that git knows, and those of their worktrees that the plan, the caller's folder or `roots` name. */
+export function checkoutsOf(workspace: Workspace, plan?: Plan, roots: string[] = []): Checkout[] {
+  const top = workspace.root ?? "/";
+  const recorded = plan?.history.worktrees ?? new Set();
+  const named = [...recorded, ...roots, findWorkTree(workspace.env.cwd)?.root];
+  const folders = new Set(named.flatMap((root) => root ? resolve(top, root) : []));
+  const worktrees = [...folders].flatMap((folder) => workTreeAt(folder) ?? []);
+  // A worktree keeps the name that the ledger first had for it.
+  const nameOf = ({ root }: WorkTree): string =>
+    recorded.has(root) ? root : fromWorkspace(top, root);
+  return reposOf(workspace, plan).flatMap(({ name, path }): Checkout[] => {
     const workTree = isFolder(path) ? findWorkTree(path) : undefined;
     if (!workTree) return [];
-    const folder = below(workTree.root, path)!;
-    const twins = worktrees.flatMap((each) =>
-      each && each.commonDir === workTree.commonDir && each.root !== workTree.root ? each : []
+    const folder = below(workTree.root, path) ?? "";
+    const linked = worktrees.filter((each) =>
+      each.commonDir === workTree.commonDir && each.root !== workTree.root
     );
     return [
       { key: name, repo: name, path, workTree, folder },
-      ...twins.map((twin) => ({
-        key: `${name}@${pathOf(twin)}`,
-        repo: name,
-        path: resolve(twin.root, folder),
-        workTree: twin,
-        folder,
-      })),
+      ...linked.map((each) => (
+        {
+          key: `${name}@${nameOf(each)}`,
+          repo: name,
+          path: resolve(each.root, folder),
+          workTree: each,
+          folder,
+        }
+      )),
     ];
   });
 }
@@ -81,21 +103,11 @@ export function checkoutsOf(
 /** The checkouts of the named repos only. */
 export function checkoutsIn(
   workspace: Workspace,
-  ledger: LedgerEvent[],
+  plan: Plan | undefined,
   repos: string[],
   roots?: string[],
 ): Checkout[] {
-  return checkoutsOf(workspace, ledger, roots).filter(({ repo }) => repos.includes(repo));
-}
-
-/** The workspace with the repos that the plan's steps create. */
-export function withNewRepos(
-  workspace: Workspace,
-  { newRepos }: Pick<Plan, "newRepos">,
-): Workspace {
-  const added = newRepos.filter((name) => !workspace.repos.some((repo) => repo.name === name))
-    .map((name) => ({ name, path: realTarget(`${workspace.root}/${name}`) }));
-  return { ...workspace, repos: [...workspace.repos, ...added] };
+  return checkoutsOf(workspace, plan, roots).filter(({ repo }) => repos.includes(repo));
 }
 
 /** The checkouts of a plan's repos. One that has gone is an error, since no gate could tell what changed there. */
@@ -104,17 +116,17 @@ export function planCheckouts(
   plan: Plan,
   repos = planRepos(plan),
 ): Checkout[] {
-  const all = withNewRepos(workspace, plan);
-  const checkouts = checkoutsIn(all, plan.ledger, repos);
+  const checkouts = checkoutsIn(workspace, plan, repos);
+  const { start, settled, ends } = plan.history;
   for (const name of repos.filter((each) => !checkouts.some(({ key }) => key === each))) {
-    const path = all.repos.find((repo) => repo.name === name)?.path;
-    const wasRepo = plan.ledger.some((entry) => "trees" in entry && entry.trees?.[name]);
+    const path = reposOf(workspace, plan).find((repo) => repo.name === name)?.path;
+    const wasRepo = [start, settled, ...ends.map(({ trees }) => trees)].some((trees) =>
+      trees?.[name]
+    );
     if (!wasRepo && path && (isFolder(path) || plan.newRepos.includes(name))) continue;
+    const cause = path ? `no git repo is at "${path}"` : "the config does not list it";
     throw new Failure(
-      `Cannot tell what changed in ${name}: ${
-        path ? `no git repo is at "${path}"` : "the config does not list it"
-      }. ` +
-        `Bring it back, or have the user correct "repos" in ${CONFIG_FILE}.`,
+      `Cannot tell what changed in ${name}: ${cause}. Bring it back, or have the user correct "repos" in ${CONFIG_FILE}.`,
     );
   }
   return checkouts;
@@ -130,17 +142,9 @@ export function excludedPaths(
   { repo, folder, path }: Checkout,
 ): string[] {
   const home = repos.find(({ name }) => name === repo)?.path ?? path;
-  const templates = below(home, root!) === undefined
-    ? []
-    : Object.keys(readManifest(root!)?.templates ?? {});
-  const installed = [
-    INSTALL_FOLDER,
-    CONFIG_FILE,
-    ...templates.filter((each) => each.startsWith(".claude/")),
-  ];
   const inside = [
     vault,
-    ...installed.map((each) => `${root}/${each}`),
+    ...INSTALLED_FILES.map((each) => `${root}/${each}`),
     ...repos.map((each) => each.path),
   ]
     .flatMap((each) => below(home, each) || []);
@@ -161,7 +165,8 @@ export function fileName({ repo, folder }: Checkout, path: string): string {
 }
 
 async function snapshotCheckout(workspace: Workspace, checkout: Checkout): Promise<Snapshot> {
-  const [{ env }, { workTree }] = [workspace, checkout];
+  const { env } = workspace;
+  const { workTree } = checkout;
   const [tree, head] = await Promise.all([
     snapshotRepo(workspace, workTree, {
       always: excludedPaths(workspace, checkout),
@@ -180,10 +185,8 @@ export async function withDirtyFiles(
 ): Promise<Trees> {
   const entries = checkouts.filter(({ key }) => trees[key]).map(async (checkout) => {
     const { tree, head } = trees[checkout.key];
-    const [options, isCode] = [
-      await storeOptions(workspace, checkout.workTree),
-      codeFilter(workspace, checkout),
-    ];
+    const options = await storeOptions(workspace, checkout.workTree);
+    const isCode = codeFilter(workspace, checkout);
     const edits = (await editsBetween(head ?? await emptyTree(options), tree, options)).filter((
       { path },
     ) => isCode(path));
@@ -226,12 +229,25 @@ export async function snapshotAll(
 
 /** The checkouts that the plan needs a base of, if it needs one. Its first base may have no checkout. */
 export function checkoutsWithoutBase(workspace: Workspace, plan: Plan): Checkout[] | undefined {
-  const all = checkoutsOf(workspace, plan.ledger);
-  if (!plan.ledger.some(({ kind }) => kind === "base" || kind === "dispatch")) return all;
+  const { history } = plan;
+  const all = checkoutsOf(workspace, { ...plan, newRepos: [] });
+  if (!isTracked(history)) return all;
   // A repo or worktree that appears during the plan's own work is reviewed whole.
-  const known = startingTrees(plan.ledger);
-  const checkouts = all.filter(({ key, repo }) =>
-    !known[key] && key === repo && !workedRepos(plan).includes(repo)
+  const added = all.filter(({ key, repo }) =>
+    !history.start[key] && key === repo && !history.workedRepos.has(repo)
   );
-  return checkouts.length ? checkouts : undefined;
+  return added.length ? added : undefined;
+}
+
+/** The checkouts that share each work tree. A monorepo has several. */
+export function groupByWorkTree(checkouts: Checkout[]): { workTree: WorkTree; repos: string[] }[] {
+  return [...Map.groupBy(checkouts, ({ workTree }) => workTree.root).values()]
+    .map((same) => ({ workTree: same[0].workTree, repos: same.map(({ repo }) => repo) }));
+}
+
+/** The linked worktrees of the repos, whoever made them. */
+export function listWorktrees(workspace: Workspace, repos: string[]): string[] {
+  return checkoutsIn(workspace, undefined, repos).flatMap(({ workTree }) =>
+    linkedWorktrees(workTree)
+  );
 }

@@ -1,17 +1,15 @@
 // Where a checkout's work goes: the branch that carries it, and the one that it is to be merged into.
-import { readText } from "../../base/read.ts";
 import { slugify } from "../../base/slug.ts";
-import type { WorkTree } from "../../git/work_tree.ts";
 import { emptyTree } from "../../git/edits.ts";
 import { commitAt, mergeBase } from "../../git/log.ts";
 import { gitLines, type GitOptions, gitValue, tryGit } from "../../git/run.ts";
+import type { WorkTree } from "../../git/work_tree.ts";
 import { isTrunk, nearestBase } from "../../knowledge/tasks/branch.ts";
+import { baseBranch } from "../../ledger/history.ts";
 import { listPlans } from "../../plans/notes/files.ts";
-import { ledgerOrEmpty } from "../../ledger/events.ts";
-import type { Plan } from "../../plans/state/plan.ts";
+import { type Plan, planRepos } from "../../plans/state/plan.ts";
+import { readHistoryOrEmpty } from "../../plans/store/histories.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { planRepos, startingTrees } from "../coverage/baseline.ts";
-import { checkoutsIn } from "./checkouts.ts";
 
 export interface Destination {
   /** The branch that is checked out. Absent when HEAD is detached. */
@@ -59,7 +57,7 @@ async function remoteBranches(options: GitOptions): Promise<Map<string, string>>
   return new Map(rows.map(([name, commit]) => [name, commit]));
 }
 
-/** The base of the branch that is checked out. A pull request cannot go into one that is only local. */
+/** The base of a branch. A pull request cannot go into one that is only local. */
 async function guessBase(
   workspace: Workspace,
   { current, baseRemote }: Destination,
@@ -81,11 +79,17 @@ async function guessBase(
   return name === current ? undefined : name;
 }
 
-/** Without a plan, it is for the branch that is checked out. */
+interface DestinationQuestion {
+  /** The plan whose work is to go there. Without one, the answer is for the branch as it is. */
+  plan?: string;
+  /** The branch or commit to ask about. The default is what is checked out. */
+  branch?: string;
+}
+
 export async function destinationOf(
   workspace: Workspace,
   { root }: WorkTree,
-  plan?: string,
+  { plan, branch: asked }: DestinationQuestion = {},
 ): Promise<Destination> {
   const options = { cwd: root, env: workspace.env };
   const [shown, remotes, preferred] = await Promise.all([
@@ -93,7 +97,7 @@ export async function destinationOf(
     gitLines(["remote"], options),
     gitSetting("remote.pushDefault", options),
   ]);
-  const current = shown || undefined;
+  const current = asked ?? (shown || undefined);
   const remote = [preferred, "origin", remotes[0]].find((name) => name && remotes.includes(name));
   const baseRemote = remotes.includes("upstream") ? "upstream" : remote;
   const recordedBase = async (branch: string | undefined): Promise<string | undefined> => {
@@ -128,7 +132,7 @@ export async function destinationOf(
  * The commit from which a pull request for `tip` would show changes. The remote's copy of the base
  * counts, since commits that only the local one has would be pushed too.
  */
-export async function forkPoint(
+async function forkPoint(
   { base, baseRemote, stackedOn }: Destination,
   tip: string,
   options: GitOptions,
@@ -150,13 +154,13 @@ export async function shippedSince(
   tip: string | undefined,
   options: GitOptions,
 ): Promise<string> {
-  const began = startingTrees(plan.ledger)[repo]?.head;
+  const began = plan.history.start[repo]?.head;
   const { branch, base, remote, baseRemote, stackedOn } = destination;
   if (tip && stackedOn) {
     // This plan's own work may have been committed on the other's branch, so that one's tip does not tell.
-    const theirs = (await ledgerOrEmpty(workspace, stackedOn)).flatMap((entry) =>
-      entry.kind === "committed" && entry.repo === repo ? entry.commit : []
-    );
+    const theirs = (await readHistoryOrEmpty(workspace, stackedOn)).commits.filter((each) =>
+      each.repo === repo
+    ).map(({ commit }) => commit);
     const pushed = [base, await gitSetting(baseSetting(base!), options)].map((name) =>
       `refs/remotes/${baseRemote}/${name}`
     );
@@ -183,13 +187,11 @@ export async function shippedSince(
 
 /** Warns if the plan's work will stack on another plan's, while the person can still go back to the trunk. */
 export function warnOfStacking(workspace: Workspace, plan: Plan): void {
-  for (const { repo, workTree } of checkoutsIn(workspace, [], planRepos(plan))) {
-    const branch = /^ref: refs\/heads\/(.*)/.exec(readText(`${workTree.gitDir}/HEAD`) ?? "")?.[1];
-    const other = planOfBranch(workspace, branch);
-    if (other && other !== plan.id) {
-      workspace.env.warn(
-        `${repo} is on the branch of ${other}, so this plan's pull request will stack on that one. For unrelated work, switch to the trunk.`,
-      );
-    }
+  for (const repo of planRepos(plan)) {
+    const other = planOfBranch(workspace, baseBranch(plan.history, repo));
+    if (!other || other === plan.id) continue;
+    workspace.env.warn(
+      `${repo} is on the branch of ${other}, so this plan's pull request will stack on that one. For unrelated work, switch to the trunk.`,
+    );
   }
 }

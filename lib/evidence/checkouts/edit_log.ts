@@ -1,7 +1,8 @@
 // The files that edit tools wrote in a session.
-import { changeJson, readCache } from "../../base/json_state.ts";
+import { changeJson, recordReader } from "../../base/json_state.ts";
 import { below, isWithin } from "../../base/paths.ts";
 import { statOf } from "../../base/read.ts";
+import { isString } from "../../base/shape.ts";
 import { entriesOf } from "../../git/edits.ts";
 import { storeOptions } from "../../git/store.ts";
 import type { Trees } from "../../ledger/events.ts";
@@ -16,12 +17,14 @@ import { type Checkout, codeFilter, fileName, planCheckouts } from "./checkouts.
  */
 export type EditLog = Record<string, string | null>;
 
+const readLog = recordReader((value) => value === null || isString(value));
+
 function logPath(workspace: Workspace, session: string): string {
   return `${sessionFolder(workspace, session)}/${EDIT_LOG}/files.json`;
 }
 
 export function readEditLog(workspace: Workspace, session: string | undefined): EditLog {
-  return session ? readCache(logPath(workspace, session)) : {};
+  return session ? readLog(logPath(workspace, session)) : {};
 }
 
 export function changeEditLog(
@@ -29,25 +32,23 @@ export function changeEditLog(
   session: string,
   change: (log: EditLog) => void,
 ): Promise<void> {
-  return changeJson(logPath(workspace, session), readCache<string | null>, change);
+  return changeJson(logPath(workspace, session), readLog, change);
 }
 
 /** The sessions that have dispatched on the plan, and the caller's. */
-function sessionsOf({ env }: Workspace, { ledger }: Pick<Plan, "ledger">): string[] {
-  const dispatched = ledger.flatMap((entry) => entry.kind === "dispatch" ? entry.session : []);
+export function sessionsOf({ env }: Workspace, { history }: Plan): string[] {
+  const dispatched = history.dispatches.map(({ session }) => session);
   return [...new Set([...dispatched, ...env.session ? [env.session] : []])];
 }
 
-/** The files at a checkout that edit tools wrote in the plan's sessions, from the work tree's top. */
-export function editedFiles(
+/** The files in a checkout that the sessions' edit tools wrote, from the work tree's top. */
+export function listEditedFiles(
   workspace: Workspace,
-  plan: Pick<Plan, "ledger">,
+  sessions: string[],
   checkout: Checkout,
 ): string[] {
-  const logs = sessionsOf(workspace, plan).flatMap((id) =>
-    Object.entries(readEditLog(workspace, id))
-  );
-  const paths = logs.flatMap(([path, head]) =>
+  const logged = sessions.flatMap((id) => Object.entries(readEditLog(workspace, id)));
+  const paths = logged.flatMap(([path, head]) =>
     head !== null && below(checkout.workTree.root, path) || []
   );
   return [...new Set(paths)].filter(codeFilter(workspace, checkout));
@@ -61,9 +62,9 @@ export async function unseenEdits(
   trees: Trees,
 ): Promise<string[]> {
   const names = checkouts.filter(({ key }) => trees[key]).map(async (checkout) => {
-    const present = editedFiles(workspace, plan, checkout).filter((path) =>
-      statOf(`${checkout.workTree.root}/${path}`)
-    );
+    const present = listEditedFiles(workspace, sessionsOf(workspace, plan), checkout).filter((
+      path,
+    ) => statOf(`${checkout.workTree.root}/${path}`));
     if (!present.length) return [];
     const entries = await entriesOf(
       trees[checkout.key].tree,

@@ -1,9 +1,10 @@
 // A check's output: the untracked files that it created, and that no edit tool wrote. The guard
 // loads this on an edit, so it runs no git.
 import { unlessMissing } from "../../base/errors.ts";
-import { changeJson, readCache } from "../../base/json_state.ts";
+import { changeJson, recordReader } from "../../base/json_state.ts";
 import { below, isWithin } from "../../base/paths.ts";
 import { entryNames } from "../../base/read.ts";
+import { isString, listOf } from "../../base/shape.ts";
 import { remove } from "../../base/write.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
@@ -30,7 +31,7 @@ function outputsFile(workspace: Workspace): string {
 
 /** The paths, from the work tree's top. One that has been tracked since is code all the same. */
 export function outputsOf(workspace: Workspace, workTreeRoot: string): string[] {
-  return readCache<string[]>(outputsFile(workspace))[workTreeRoot] ?? [];
+  return recordReader(listOf(isString))(outputsFile(workspace))[workTreeRoot] ?? [];
 }
 
 export function changeOutputs(
@@ -38,7 +39,7 @@ export function changeOutputs(
   workTreeRoot: string,
   change: (paths: string[]) => string[],
 ): Promise<void> {
-  return changeJson(outputsFile(workspace), readCache<string[]>, (outputs: Outputs) => {
+  return changeJson(outputsFile(workspace), recordReader(listOf(isString)), (outputs: Outputs) => {
     outputs[workTreeRoot] = change(outputs[workTreeRoot] ?? []);
     if (!outputs[workTreeRoot].length) delete outputs[workTreeRoot];
   });
@@ -59,7 +60,9 @@ export async function claimFile(workspace: Workspace, path: string): Promise<voi
   for (const repo of workspace.repos) {
     if (isWithin(repo.path, path)) remove(uneditedFile(workspace, repo.name));
   }
-  for (const [root, paths] of Object.entries(readCache<string[]>(outputsFile(workspace)))) {
+  for (
+    const [root, paths] of Object.entries(recordReader(listOf(isString))(outputsFile(workspace)))
+  ) {
     const file = below(root, path);
     if (!file || !paths.includes(file)) continue;
     await changeOutputs(workspace, root, (now) => now.filter((each) => each !== file));

@@ -4,15 +4,15 @@ import { below } from "../../base/paths.ts";
 import { findSecrets } from "../../base/secrets.ts";
 import { clip, count, inOrder, oneLine, someOf } from "../../base/text.ts";
 import { shellQuote } from "../../claude/shell.ts";
-import { type CheckResult, type Review, type Trees, worktreeIn } from "../../ledger/events.ts";
-import { dispatchesOn, type Plan, type Step } from "../../plans/state/plan.ts";
+import type { CheckResult, Review, Trees } from "../../ledger/events.ts";
+import { noteHistory, worktreeIn } from "../../ledger/history.ts";
+import { type Plan, planRepos, type Step } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { planRepos } from "../coverage/baseline.ts";
+import { type Checkout, checkoutsIn } from "../checkouts/checkouts.ts";
+import { failedCommands } from "./failed_commands.ts";
 import { packageFolder, readCheckRuns } from "./results.ts";
 import { blocksApproval, type CheckStatus, checkStatuses, isSameCode } from "./status.ts";
 import { presentOutputs } from "./watch.ts";
-import { failedCommands } from "./failed_commands.ts";
-import { type Checkout, checkoutsIn } from "../checkouts/checkouts.ts";
 
 const SHOWN_RUNS = 6;
 const SHOWN_FAILURES = 4;
@@ -29,7 +29,7 @@ export interface CheckEvidence {
   lines: string[];
   /** Why an approval cannot stand, a sentence each. */
   objections: string[];
-  /** Whether one of those is a failure, which running the check again will not mend. */
+  /** Whether one of those is a failure, which running the check again will not fix. */
   failed: boolean;
   results: NonNullable<Review["checks"]>;
 }
@@ -86,7 +86,10 @@ function runLines(
 }
 
 function failureLines(workspace: Workspace, plan: Plan, step: Step): string[] {
-  const all = failedCommands(workspace, dispatchesOn(plan, step.key)[0]?.run ?? "");
+  const all = failedCommands(
+    workspace,
+    noteHistory(plan.history, step.key).dispatches[0]?.run ?? "",
+  );
   // Searches that found nothing must not crowd out a test run.
   const shown = all.toSorted((a, b) => Number(b.mild) - Number(a.mild)).slice(-SHOWN_FAILURES);
   if (!shown.length) return [];
@@ -117,7 +120,7 @@ async function outputLines(
   trees: Trees,
 ): Promise<string[]> {
   const worktrees = Object.keys(trees).flatMap((key) => worktreeIn(key) ?? []);
-  const names = await outputNames(workspace, checkoutsIn(workspace, plan.ledger, repos, worktrees));
+  const names = await outputNames(workspace, checkoutsIn(workspace, plan, repos, worktrees));
   const lead = "Untracked files that a check created, which are not shown and never ship";
   return names.length ? [`${lead}: ${someOf(names, 8)}.`] : [];
 }
@@ -130,20 +133,17 @@ async function wasSettled(
   { result, place: { checkout } }: CheckStatus,
   trees: Trees,
 ): Promise<boolean> {
-  const approvals = plan.ledger.filter((entry) =>
-    entry.kind === "review" || entry.kind === "override"
-  )
-    .filter((entry) => entry.kind === "review" ? entry.verdict === "approved" : entry.trees);
+  const { approvals } = plan.history;
   const own = approvals.findLast(({ note }) => note === step.key);
   if (!own || (own.kind === "review" && result !== "stale")) return false;
   if (!checkout) return true;
-  const last = approvals.findLast((entry) => entry.trees?.[checkout.key]);
+  const last = approvals.findLast((entry) => entry.trees[checkout.key]);
   return last !== undefined && checkout.key in trees &&
     await isSameCode(
       workspace,
       plan,
       checkout,
-      { ...last.trees![checkout.key], at: last.at },
+      { ...last.trees[checkout.key], at: last.at },
       trees,
     );
 }

@@ -1,12 +1,14 @@
 // An executor's shell commands that failed and never later passed, so that a step with no check
 // cannot hide failing tests.
-import { changeJson, readCache } from "../../base/json_state.ts";
+import { changeJson, recordReader } from "../../base/json_state.ts";
+import { isFolder } from "../../base/read.ts";
 import { findSecrets } from "../../base/secrets.ts";
+import { isBoolean, isString, listOf, objectWith, optional } from "../../base/shape.ts";
 import { clip } from "../../base/text.ts";
 import { safeName } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { locate } from "./command.ts";
 import { checksFolder } from "../checkouts/outputs.ts";
+import { locate } from "./command.ts";
 
 const KEPT = 50;
 
@@ -18,6 +20,12 @@ export interface FailedCommand {
   mild: boolean;
 }
 
+const readCommands = recordReader(
+  listOf(
+    objectWith<FailedCommand>({ command: isString, folder: optional(isString), mild: isBoolean }),
+  ),
+);
+
 /** A step is known by its first run, which outlasts a rename of the step or the plan. */
 function fileOf(workspace: Workspace, firstRun: string): string {
   return `${checksFolder(workspace)}/failed/${safeName(firstRun)}.json`;
@@ -25,7 +33,7 @@ function fileOf(workspace: Workspace, firstRun: string): string {
 
 /** The latest comes last. */
 export function failedCommands(workspace: Workspace, firstRun: string): FailedCommand[] {
-  return readCache<FailedCommand[]>(fileOf(workspace, firstRun)).commands ?? [];
+  return readCommands(fileOf(workspace, firstRun)).commands ?? [];
 }
 
 export async function recordCommand(
@@ -35,8 +43,10 @@ export async function recordCommand(
 ): Promise<void> {
   if (!failed && !failedCommands(workspace, firstRun).length) return;
   const located = locate(line, cwd ?? "/");
-  const [command, folder] = [clip(findSecrets(located.rest).text, 2000), cwd && located.folder];
-  await changeJson(fileOf(workspace, firstRun), readCache<FailedCommand[]>, (kept) => {
+  const command = clip(findSecrets(located.rest).text, 2000);
+  // Where the shell keeps a `cd` of the line, `cwd` is already that folder.
+  const folder = cwd && (isFolder(located.folder) ? located.folder : cwd);
+  await changeJson(fileOf(workspace, firstRun), readCommands, (kept) => {
     const others = (kept.commands ?? []).filter((each) =>
       each.command !== command || (each.folder ?? folder) !== folder
     );

@@ -1,17 +1,25 @@
 // Starts the process that runs a set of checks, or joins the one that is running them, and waits.
 import { digest } from "../../base/digest.ts";
-import { Failure, unlessMissing } from "../../base/errors.ts";
-import { formatJson } from "../../base/json.ts";
-import { readCache } from "../../base/json_state.ts";
+import { Failure } from "../../base/errors.ts";
+import { formatJson, isObject } from "../../base/json.ts";
+import { recordReader } from "../../base/json_state.ts";
 import { isLocked, withLock } from "../../base/lock.ts";
+import { signalGroup, startProgram } from "../../base/programs.ts";
 import { readStart, readText, statOf } from "../../base/read.ts";
+import { isNumber, isString, listOf, objectWith } from "../../base/shape.ts";
 import { clip, oneLine } from "../../base/text.ts";
 import { remove, writeFile } from "../../base/write.ts";
 import { SOURCE } from "../../workspace/source.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { checksFolder } from "../checkouts/outputs.ts";
 import { codeAt } from "./results.ts";
 import { type CheckJob, jobFiles, type TaskResult } from "./worker.ts";
-import { checksFolder } from "../checkouts/outputs.ts";
+
+const isTaskResult = objectWith<TaskResult>({
+  code: isNumber,
+  log: isString,
+  on: listOf(isObject),
+});
 
 export interface JobResult extends TaskResult {
   /** Whether the code is still what the check ran on. */
@@ -26,13 +34,12 @@ async function startWorker({ root, state }: Workspace, folder: string): Promise<
   const deno = [Deno.execPath(), "run", "-q", "--no-prompt", "-c", `${SOURCE}/deno.json`];
   const grant = ["-R", "-E", "--allow-run", `-W=${state}`];
   const worker = [...deno, ...grant, `${SOURCE}/scripts/check_worker.ts`, root!, folder];
-  const child = new Deno.Command("sh", {
-    args: ["-c", '"$@" 2>"$0" &', jobFiles(folder).errors, ...worker],
+  const child = startProgram("sh", ["-c", '"$@" 2>"$0" &', jobFiles(folder).errors, ...worker], {
     detached: true,
     stdin: "null",
     stdout: "piped",
     stderr: "null",
-  }).spawn();
+  });
   // It prints a line once it holds the lock.
   const reader = child.stdout.getReader();
   child.ref();
@@ -48,10 +55,10 @@ async function resultsOf(
   group?: number,
 ): Promise<TaskResult[] | undefined> {
   const read = (): TaskResult[] | undefined =>
-    readCache<TaskResult[]>(jobFiles(folder).results).results;
+    recordReader(listOf(isTaskResult))(jobFiles(folder).results).results;
   if (runner) return await withLock(folder, read, Infinity);
   const interrupt = (): void => {
-    if (group) unlessMissing(() => Deno.kill(-group, "SIGTERM"));
+    if (group) signalGroup(group, "SIGTERM");
     Deno.exit(130);
   };
   Deno.addSignalListener("SIGINT", interrupt);
@@ -72,7 +79,8 @@ export async function runJob(workspace: Workspace, job: CheckJob): Promise<JobRe
   const group = await withLock(jobs, async () => {
     if (isLocked(folder)) {
       const end = `To end that run: kill -- -${readText(files.group)}`;
-      return void workspace.env.warn(`The check is already running, so this waits for it. ${end}`);
+      workspace.env.warn(`The check is already running, so this waits for it. ${end}`);
+      return;
     }
     if (statOf(files.results) && !statOf(files.read)) return;
     for (const path of Object.values(files)) remove(path);

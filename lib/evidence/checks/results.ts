@@ -1,14 +1,16 @@
 // Each repo's check runs, in the working state. Whoever ran one, it speaks for the code it ran on.
-import { changeJson, readCache } from "../../base/json_state.ts";
+import { isObject } from "../../base/json.ts";
+import { changeJson, recordReader } from "../../base/json_state.ts";
 import { below } from "../../base/paths.ts";
 import { readText } from "../../base/read.ts";
+import { isBoolean, isString, listOf, objectWith } from "../../base/shape.ts";
 import { writeFile } from "../../base/write.ts";
 import type { Snapshot } from "../../ledger/events.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { snapshotCheckouts } from "../checkouts/checkouts.ts";
+import { checksFolder, uneditedFile } from "../checkouts/outputs.ts";
 import { splitCd } from "./command.ts";
 import type { CheckTarget, CheckTask } from "./targets.ts";
-import { checksFolder, uneditedFile } from "../checkouts/outputs.ts";
-import { snapshotCheckouts } from "../checkouts/checkouts.ts";
 
 const KEPT_RUNS = 200;
 
@@ -35,9 +37,17 @@ function runsFile(workspace: Workspace, repo: string): string {
   return `${checksFolder(workspace)}/runs/${encodeURIComponent(repo)}.json`;
 }
 
+const isCheckRun = objectWith<CheckRun>({
+  command: isString,
+  folder: isString,
+  place: isString,
+  passed: isBoolean,
+  on: listOf(isObject),
+  at: isString,
+});
+
 function read(path: string): { runs: CheckRun[] } {
-  const { runs } = readCache<CheckRun[]>(path);
-  return { runs: Array.isArray(runs) ? runs : [] };
+  return { runs: recordReader(listOf(isCheckRun))(path).runs ?? [] };
 }
 
 /** The latest comes last. */

@@ -1,14 +1,14 @@
 // How each wanted check stands on given code.
 import { findSecrets } from "../../base/secrets.ts";
 import { timestamp } from "../../base/text.ts";
-import { type CheckResult, type Trees, worktreeIn } from "../../ledger/events.ts";
+import type { CheckResult, Trees } from "../../ledger/events.ts";
+import { type DatedSnapshot, worktreeIn } from "../../ledger/history.ts";
 import type { Plan, Step } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { type Baseline, startingTrees } from "../coverage/baseline.ts";
-import { type CheckTarget, listCheckTargets, targetsWithWork } from "./targets.ts";
-import { type CheckRun, folderToken, readCheckRuns } from "./results.ts";
-import { changedByNobodyElse } from "../coverage/other_plans.ts";
 import type { Checkout } from "../checkouts/checkouts.ts";
+import { compareWithOtherPlans } from "../coverage/compare.ts";
+import { type CheckRun, folderToken, readCheckRuns } from "./results.ts";
+import { type CheckTarget, listCheckTargets, targetsWithWork } from "./targets.ts";
 import { type WantedCheck, wantedChecks } from "./wanted.ts";
 
 export interface CheckStatus {
@@ -26,10 +26,14 @@ export async function isSameCode(
   workspace: Workspace,
   plan: Plan,
   checkout: Checkout,
-  then: Baseline,
+  start: DatedSnapshot,
   now: Trees,
 ): Promise<boolean> {
-  return !(await changedByNobodyElse(workspace, plan.id, checkout, then, now[checkout.key])).edits
+  return !(await compareWithOtherPlans(workspace, checkout, {
+    start,
+    now: now[checkout.key],
+    own: plan.id,
+  })).edits
     .length;
 }
 
@@ -41,8 +45,8 @@ function receiptedRuns(
 ): CheckRun[] {
   // The ledger has the command with any credential masked.
   const { text } = findSecrets(command);
-  return plan.ledger.flatMap((entry) => {
-    if (entry.kind !== "report" && entry.kind !== "review") return [];
+  return plan.history.ends.flatMap((entry) => {
+    if (entry.kind === "ended") return [];
     const results = entry.kind === "review"
       ? entry.checks?.filter((each) => each.repo === repo) ?? []
       : [entry.check].filter(() =>
@@ -71,7 +75,7 @@ async function statusAt(
   );
   const lastOn = (runs: CheckRun[], tree?: string): CheckRun | undefined =>
     runs.findLast(({ on }) => on.some((each) => each.tree === tree));
-  const base = startingTrees(plan.ledger);
+  const base = plan.history.start;
   const onBase = lastOn(seen, (base[checkout?.key ?? repo] ?? base[repo])?.tree);
   const receipted = receiptedRuns(plan, check, place);
   const hasPassed = [...receipted, ...seen].some((run) => run.passed && run.plan === plan.id);

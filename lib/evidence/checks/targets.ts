@@ -3,11 +3,11 @@ import { resolve } from "@std/path/posix/resolve";
 import { below, isWithin, realTarget } from "../../base/paths.ts";
 import { isFolder } from "../../base/read.ts";
 import type { Trees } from "../../ledger/events.ts";
-import { dispatchesOn, type Plan, type Step } from "../../plans/state/plan.ts";
+import { noteHistory } from "../../ledger/history.ts";
+import type { Plan, Step } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { startingTrees } from "../coverage/baseline.ts";
+import { type Checkout, checkoutsIn, reposOf } from "../checkouts/checkouts.ts";
 import { splitCd } from "./command.ts";
-import { type Checkout, checkoutsIn, withNewRepos } from "../checkouts/checkouts.ts";
 import type { WantedCheck } from "./wanted.ts";
 
 /** A checkout of a repo, or a repo's folder that git does not know, which has no `checkout`. */
@@ -28,17 +28,19 @@ export interface CheckTask {
 
 /** Each place of the repos. `worktrees` adds some that the ledger does not name yet. */
 export function listCheckTargets(
-  configured: Workspace,
+  workspace: Workspace,
   plan: Plan,
   repos: string[],
   worktrees: string[],
 ): CheckTarget[] {
-  const workspace = withNewRepos(configured, plan);
-  const checkouts = checkoutsIn(workspace, plan.ledger, repos, worktrees);
+  const checkouts = checkoutsIn(workspace, plan, repos, worktrees);
   return repos.flatMap((repo): CheckTarget[] => {
     const own = checkouts.filter((checkout) => checkout.repo === repo);
     if (own.length) return own.map((checkout) => ({ repo, path: checkout.path, checkout }));
-    return workspace.repos.filter(({ name }) => name === repo).map(({ path }) => ({ repo, path }));
+    return reposOf(workspace, plan).filter(({ name }) => name === repo).map(({ path }) => ({
+      repo,
+      path,
+    }));
   });
 }
 
@@ -59,9 +61,10 @@ export function targetsWithWork(
   places: CheckTarget[],
   now: Trees,
 ): CheckTarget[] {
-  const start =
-    (step && dispatchesOn(plan, step.key).find(({ role }) => role === "executor")?.trees) ??
-      startingTrees(plan.ledger);
+  const start = (step &&
+    noteHistory(plan.history, step.key).dispatches.find(({ role }) => role === "executor")
+      ?.trees) ??
+    plan.history.start;
   return [...Map.groupBy(places, ({ repo }) => repo).values()].flatMap((own) => {
     const known = own.filter(({ checkout }) => checkout && now[checkout.key]);
     const changed = known.filter(({ checkout }) =>

@@ -1,9 +1,8 @@
 // Which checks a step, or a whole plan, must pass.
-import { addedSteps } from "../../plans/state/final_review.ts";
-import { dispatchesOn, type Plan, type Step } from "../../plans/state/plan.ts";
+import { noteHistory } from "../../ledger/history.ts";
+import { type Plan, planRepos, type Step } from "../../plans/state/plan.ts";
 import { freeSteps, type PlanState, stateOf } from "../../plans/state/state.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { isApproval, planRepos } from "../coverage/baseline.ts";
 
 export interface WantedCheck {
   command: string;
@@ -38,9 +37,9 @@ function planChecks(workspace: Workspace, plan: Plan, repos: string[]): WantedCh
 }
 
 /** Whether a review of the step may cover more than its own work: a final review added it, or it comes after another step's. */
-function speaksForPlan({ ledger }: Plan, { key }: Step): boolean {
-  const notes = ledger.filter(isApproval).map(({ note }) => note);
-  return addedSteps(ledger).some(({ name }) => name === key) ||
+function speaksForPlan({ history }: Plan, { key }: Step): boolean {
+  const notes = history.approvals.map(({ note }) => note);
+  return history.addedSteps.some(({ name }) => name === key) ||
     (notes.includes(key) && notes.slice(notes.indexOf(key)).some((note) => note !== key));
 }
 
@@ -61,7 +60,7 @@ export function wantedChecks(workspace: Workspace, plan: Plan, step?: Step): Wan
 /** The steps that an agent is running on, and those that can go on and on which work has begun. */
 export function stepsUnderWay(state: PlanState): Step[] {
   const begun = freeSteps(state).map(({ step }) => step).filter(({ key }) =>
-    state.quick || dispatchesOn(state.plan, key).length
+    state.quick || noteHistory(state.plan.history, key).dispatches.length
   );
   return state.plan.steps.filter((step) =>
     begun.includes(step) || state.runs.some(({ note }) => note === step.key)

@@ -1,13 +1,14 @@
 // Finds what a check created, by listing the files before and after it.
-import { tryObject } from "../../base/json.ts";
+import { isObject, tryObject } from "../../base/json.ts";
 import { isWithin } from "../../base/paths.ts";
 import { entryNames, readText, statOf } from "../../base/read.ts";
+import { isString, listOf, objectWith } from "../../base/shape.ts";
 import { remove } from "../../base/write.ts";
 import { git } from "../../git/run.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { CheckTarget } from "./targets.ts";
-import { changeOutputs, outputsOf, tellWatch, watchesFolder } from "../checkouts/outputs.ts";
 import type { Checkout } from "../checkouts/checkouts.ts";
+import { changeOutputs, outputsOf, tellWatch, watchesFolder } from "../checkouts/outputs.ts";
+import type { CheckTarget } from "./targets.ts";
 
 /** A check that was killed, or refused at its prompt, leaves its watch behind. */
 const ABANDONED_MS = 24 * 60 * 60 * 1000;
@@ -24,7 +25,9 @@ interface Header {
   untracked: string[];
 }
 
-/** The checkout's files that are not ignored, from its top. */
+const isHeader = objectWith<Header>({ checkouts: listOf(isObject), untracked: listOf(isString) });
+
+/** The work tree's files that are not ignored, from its top. */
 async function filesOf(
   { env, vault }: Workspace,
   { workTree: { root }, path: top }: Checkout,
@@ -103,7 +106,9 @@ export async function claimNewFiles(workspace: Workspace, repos?: string[]): Pro
   const folder = watchesFolder(workspace);
   for (const file of entryNames(folder).map((name) => `${folder}/${name}`)) {
     const [header, ...claimed] = readText(file, Infinity)?.split("\0") ?? [];
-    const { checkouts = [], untracked = [] } = (tryObject(header ?? "") ?? {}) as Partial<Header>;
+    const stored = tryObject(header ?? "");
+    if (!isHeader(stored)) continue;
+    const { checkouts, untracked } = stored;
     const known = new Set([...untracked, ...claimed]);
     const reached = checkouts.filter(({ repo }) => repos?.includes(repo) ?? true);
     tellWatch(file, (await untrackedIn(workspace, reached)).filter((path) => !known.has(path)));

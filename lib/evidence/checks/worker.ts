@@ -1,7 +1,11 @@
 // Runs checks and records their results. It has a process of its own, which outlives its caller.
-import { formatJson, readObject } from "../../base/json.ts";
+import { Failure } from "../../base/errors.ts";
+import { formatJson, isObject } from "../../base/json.ts";
+import { readState } from "../../base/json_state.ts";
 import { isLocked, withLock } from "../../base/lock.ts";
+import { signalGroup, startProgram } from "../../base/programs.ts";
 import { entryNames, statOf } from "../../base/read.ts";
+import { listOf, objectWith } from "../../base/shape.ts";
 import { count } from "../../base/text.ts";
 import { remove, writeFile } from "../../base/write.ts";
 import { editsBetween } from "../../git/edits.ts";
@@ -9,10 +13,10 @@ import { storeOptions } from "../../git/store.ts";
 import type { Snapshot } from "../../ledger/events.ts";
 import { runnerFolder } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { CheckTarget, CheckTask } from "./targets.ts";
-import { codeAt, type Occasion, recordRun } from "./results.ts";
-import { beginWatch, endWatch } from "./watch.ts";
 import { checksFolder } from "../checkouts/outputs.ts";
+import { codeAt, type Occasion, recordRun } from "./results.ts";
+import type { CheckTarget, CheckTask } from "./targets.ts";
+import { beginWatch, endWatch } from "./watch.ts";
 
 const KEPT_LOGS = 50;
 
@@ -87,12 +91,11 @@ async function runTask(
   const log = lastLog = newLog(workspace);
   const before = await codeAt(workspace, places);
   const watch = await beginWatch(workspace, places);
-  const { code } = await new Deno.Command("sh", {
-    args: ["-c", SHELL, "sh", folder, script, log],
+  const { code } = await startProgram("sh", ["-c", SHELL, "sh", folder, script, log], {
     stdin: "null",
     stdout: "null",
     stderr: "null",
-  }).spawn().status;
+  }).status;
   const others = await endWatch(workspace, watch, places);
   const after = await codeAt(workspace, places);
   const changed = await changedBetween(workspace, places, before, after);
@@ -121,7 +124,7 @@ function endWithRunner(
     console.error(
       isHung ? `It was silent for ${count(idleMinutes, "minute")}.` : "Its run was stopped.",
     );
-    Deno.kill(0, "SIGKILL");
+    signalGroup(0, "SIGKILL");
   };
   Deno.unrefTimer(setInterval(look, 250));
 }
@@ -134,7 +137,12 @@ export function runCheckJob(
 ): Promise<void> {
   return withLock(folder, async () => {
     const files = jobFiles(folder);
-    const { occasion, tasks, runner } = readObject(files.job) as unknown as CheckJob;
+    const job = readState(
+      files.job,
+      objectWith<CheckJob>({ occasion: isObject, tasks: listOf(isObject) }),
+    );
+    if (!job) throw new Failure(`Cannot read "${files.job}": it is damaged.`);
+    const { occasion, tasks, runner } = job;
     if (runner) endWithRunner(workspace, runner, files);
     started();
     const results: TaskResult[] = [];

@@ -1,19 +1,13 @@
 // Takes a plan's base: the repos as they are, less the work that the plan must still have reviewed.
 import { below, isWithin } from "../../base/paths.ts";
-import { editsBetween, emptyTree, type FileEdit, treeWith } from "../../git/edits.ts";
+import { editsBetween, editsIfKept, emptyTree, type FileEdit, treeWith } from "../../git/edits.ts";
 import type { GitOptions } from "../../git/run.ts";
 import { storeOptions } from "../../git/store.ts";
-import { surveyPlans } from "../../plans/store/ended_plans.ts";
 import type { Base, Snapshot, Trees } from "../../ledger/events.ts";
-import type { Plan } from "../../plans/state/plan.ts";
+import { type Plan, planRepos } from "../../plans/state/plan.ts";
 import { loadPlan } from "../../plans/store/load.ts";
 import { machineId } from "../../workspace/origin.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { approvedFiles, planRepos } from "./baseline.ts";
-import { type Comparison, editsIfKept } from "./compare.ts";
-import { uncovered } from "./coverage.ts";
-import { readEditLog } from "../checkouts/edit_log.ts";
-import { isLocal, type OtherPlan, otherPlans } from "./other_plans.ts";
 import {
   type Checkout,
   checkoutsWithoutBase,
@@ -22,14 +16,17 @@ import {
   snapshotAll,
   withDirtyFiles,
 } from "../checkouts/checkouts.ts";
+import { destinationOf } from "../checkouts/destination.ts";
+import { readEditLog } from "../checkouts/edit_log.ts";
+import { isLocal, listApprovals, listRecentHistories, type PlanHistory } from "./approvals.ts";
+import type { Comparison } from "./compare.ts";
+import { comparePlan } from "./pending.ts";
 
 /** The base names this many files that were uncommitted. */
 const NAMED_FILES = 200;
-/** Uncommitted work is looked for in the receipts of this many of the latest plans to end. */
-const RECENT_PLANS = 20;
 
 /** The files that the session wrote with edit tools, each as it was before. */
-async function editedEarlier(
+async function findEarlierEdits(
   workspace: Workspace,
   checkout: Checkout,
   now: Snapshot,
@@ -51,71 +48,79 @@ async function editedEarlier(
   return edits;
 }
 
-/** What the open plans of this machine have yet to get reviewed, by checkout. */
-async function owedByOthers(
+/** What the open plans of this machine have yet to get reviewed in the checkouts. */
+async function findOthersPending(
   workspace: Workspace,
-  plans: OtherPlan[],
+  open: PlanHistory[],
   checkouts: Checkout[],
   trees: Trees,
 ): Promise<Comparison[]> {
-  const owed: Comparison[] = [];
-  for (const { id, ledger, open } of plans) {
-    const started = ledger.filter((entry) => entry.kind === "base" || entry.kind === "dispatch");
-    if (!open || !started.some((entry) => isLocal(workspace, entry))) continue;
+  const pending: Comparison[] = [];
+  for (const { id } of open.filter(({ history }) => isLocal(workspace, history))) {
     const plan = await loadPlan(workspace, id);
-    const repos = planRepos(plan).filter((repo) =>
-      checkouts.some((checkout) => checkout.repo === repo)
-    );
-    owed.push(...await uncovered(workspace, plan, trees, { repos }));
+    const repos = planRepos(plan).filter((repo) => checkouts.some((each) => each.repo === repo));
+    pending.push(...await comparePlan(workspace, plan, trees, { repos }));
   }
-  return owed;
+  return pending;
+}
+
+/** The branch that each of the plan's repos is to be merged into. */
+async function findBaseBranches(
+  workspace: Workspace,
+  plan: Plan,
+  checkouts: Checkout[],
+): Promise<Base["branches"]> {
+  const own = checkouts.filter(({ key }) => planRepos(plan).includes(key));
+  const found = own.map(async (
+    { repo, workTree },
+  ) => [repo, (await destinationOf(workspace, workTree, { plan: plan.id })).base]);
+  return Object.fromEntries(await Promise.all(found));
 }
 
 /** The base of the checkouts that have none, or `undefined` when there is no such checkout. */
-export async function baseFor(workspace: Workspace, plan: Plan): Promise<Base | undefined> {
-  const checkouts = checkoutsWithoutBase(workspace, plan);
-  if (!checkouts) return;
-  const now = await snapshotAll(workspace, checkouts, []);
-  const taken = checkouts.filter(({ key }) => now[key]);
-  const { ended } = await surveyPlans(workspace, "recent");
-  const plans = await otherPlans(workspace, plan.id, ended.slice(0, RECENT_PLANS).at(-1)?.at ?? "");
+export async function takeBase(workspace: Workspace, plan: Plan): Promise<Base | undefined> {
+  const wanted = checkoutsWithoutBase(workspace, plan);
+  if (!wanted) return;
+  const now = await snapshotAll(workspace, wanted, []);
+  const checkouts = wanted.filter(({ key }) => now[key]);
+  const plans = (await listRecentHistories(workspace)).filter(({ id }) => id !== plan.id);
   const approved = new Set(
-    plans.flatMap(({ ledger }) => approvedFiles(ledger))
-      .map(({ path, after }) => `${after} ${path}`),
+    plans.flatMap(listApprovals).map(({ path, after }) => `${after} ${path}`),
   );
-  const others = await owedByOthers(workspace, plans, taken, now);
+  const isUnapproved = ({ path, after }: FileEdit): boolean => !approved.has(`${after} ${path}`);
+  const others = await findOthersPending(
+    workspace,
+    plans.filter(({ open }) => open),
+    checkouts,
+    now,
+  );
+
   const trees: Trees = {};
   const unreviewed: string[] = [];
-  await Promise.all(taken.map(async (checkout) => {
-    const [snapshot, options] = [
-      now[checkout.key],
-      await storeOptions(workspace, checkout.workTree),
-    ];
-    const isOpenWork = ({ path, after }: FileEdit): boolean => !approved.has(`${after} ${path}`);
-    const owed = [
-      ...(await editedEarlier(workspace, checkout, snapshot, options)).filter(isOpenWork),
+  await Promise.all(checkouts.map(async (checkout) => {
+    const { tree, head } = now[checkout.key];
+    const options = await storeOptions(workspace, checkout.workTree);
+    const pending = [
+      ...(await findEarlierEdits(workspace, checkout, { tree }, options)).filter(isUnapproved),
       ...others.filter((each) => each.checkout.key === checkout.key).flatMap(({ edits }) => edits),
     ];
-    const earlier = new Map(owed.map(({ path, before }) => [path, before]));
+    const earlier = new Map(pending.map(({ path, before }) => [path, before]));
     trees[checkout.key] = {
-      ...snapshot,
-      tree: owed.length ? await treeWith(snapshot.tree, [...earlier], options) : snapshot.tree,
+      head,
+      tree: earlier.size ? await treeWith(tree, [...earlier], options) : tree,
     };
     const isCode = codeFilter(workspace, checkout);
-    const dirty = await editsBetween(
-      snapshot.head ?? await emptyTree(options),
-      snapshot.tree,
-      options,
-    );
+    const dirty = await editsBetween(head ?? await emptyTree(options), tree, options);
     const left = dirty.filter((edit) =>
-      isCode(edit.path) && !earlier.has(edit.path) && isOpenWork(edit)
+      isCode(edit.path) && !earlier.has(edit.path) && isUnapproved(edit)
     );
     unreviewed.push(...left.slice(0, NAMED_FILES).map(({ path }) => fileName(checkout, path)));
   }));
   return {
     kind: "base",
     origin: machineId(workspace),
-    trees: await withDirtyFiles(workspace, taken, trees),
+    trees: await withDirtyFiles(workspace, checkouts, trees),
+    branches: await findBaseBranches(workspace, plan, checkouts),
     unreviewed: unreviewed.sort(),
   };
 }

@@ -1,112 +1,237 @@
-// What changed at a checkout since a snapshot, leaving out what is upstream's or accounted for elsewhere.
-import { join } from "@std/path/posix/join";
-import { Failure } from "../../base/errors.ts";
-import { isWithin } from "../../base/paths.ts";
-import { statOf } from "../../base/read.ts";
-import { unexplained } from "../../git/carry.ts";
-import { editsBetween, emptyTree, type FileEdit, treeWith } from "../../git/edits.ts";
+// Reads what `coverage` needs to know about a checkout from git, and asks it.
+import { unlessFailed } from "../../base/errors.ts";
+import { inOrder } from "../../base/text.ts";
+import {
+  absentLike,
+  editsBetween,
+  emptyTree,
+  entriesOf,
+  type FileEdit,
+  treeWith,
+} from "../../git/edits.ts";
+import { type ApplyEdit, createMerger } from "../../git/merge.ts";
 import type { GitOptions } from "../../git/run.ts";
 import { storeOptions } from "../../git/store.ts";
-import { pulledEdits } from "../../git/upstream.ts";
+import { findPulledEdits } from "../../git/upstream.ts";
 import type { Snapshot } from "../../ledger/events.ts";
+import { baseBranch, type DatedSnapshot } from "../../ledger/history.ts";
+import { loadVersion1 } from "../../plans/store/histories.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { Baseline } from "./baseline.ts";
 import { type Checkout, codeFilter, fileName } from "../checkouts/checkouts.ts";
+import { listApprovals, listOthersWork, listPlanHistories, type PlanHistory } from "./approvals.ts";
+import {
+  type FileApproval,
+  findReachable,
+  type JudgedFile,
+  LETS_A_PLAN_CLOSE,
+  type Status,
+} from "./coverage.ts";
+import { findStatuses } from "./rebase.ts";
+
+/** A judged file. `before` is the last content that is accounted for, from which a reviewer's diff runs. */
+export interface ComparedFile extends FileEdit {
+  status: Status;
+  /** The content from which approved changes lead to `before`, when that differs. */
+  start?: string;
+  /** Whether upstream has edited it since the start. */
+  pulled?: boolean;
+}
 
 export interface Comparison {
   checkout: Checkout;
   options: GitOptions;
-
-  /** Each goes from the last content that is accounted for, to the present one. */
-  edits: FileEdit[];
+  files: ComparedFile[];
+  /** Those of the files whose status the caller does not accept. */
+  edits: ComparedFile[];
   /** The two trees that were compared, and all that differs between them. */
   span?: { from: string; to: string; edits: FileEdit[] };
-  /** The edits that came from upstream. */
-  pulled: FileEdit[];
-  /** How many changed files are fully accounted for. */
-  excused: number;
-  /** Set when the snapshot is lost, and a commit or nothing stands in for it. */
+  /** The commit that was checked out at the start. */
+  base?: string;
+  /** Set when the starting snapshot is lost, and a commit or nothing stands in for it. */
   approximate?: boolean;
 }
 
-/** The edits between two trees, or none when either is no longer stored. */
-export function editsIfKept(from: string, to: string, options: GitOptions): Promise<FileEdit[]> {
-  return editsBetween(from, to, options).catch((error) => {
-    if (error instanceof Failure) return [];
-    throw error;
-  });
+export interface ComparisonRequest {
+  start: DatedSnapshot;
+  now: Snapshot;
+  accepts: Status[];
+  /** The plan whose work this is. Its approvals count, and undoing one of them is a change. */
+  plan?: PlanHistory;
+  /** Other plans' work. It is asked for only when a file differs. */
+  others?(): Promise<FileApproval[]>;
 }
 
-/** The snapshot's tree: as stored, else made again from its commit, else as near to it as can be had. */
-async function restored(
+/** The edits since a snapshot: as stored, else as made again from its commit, else from as near to it as can be had. */
+async function diffSince(
   { tree, head, dirty }: Snapshot,
-  now: string,
+  to: string,
   options: GitOptions,
-): Promise<{ from: string; differing: FileEdit[]; approximate?: boolean }> {
-  const candidates = [() => tree, () => treeWith(head, Object.entries(dirty ?? {}), options)];
-  for (const [at, candidate] of candidates.entries()) {
-    try {
-      const from = await candidate();
-      return {
-        from,
-        differing: await editsBetween(from, now, options),
-        approximate: at > 0 && !dirty,
-      };
-    } catch (error) {
-      if (!(error instanceof Failure)) throw error;
-    }
+): Promise<{ from: string; edits: FileEdit[]; approximate?: boolean }> {
+  const diffFrom = async (from: string) => ({ from, edits: await editsBetween(from, to, options) });
+  const stored = await unlessFailed(() => diffFrom(tree));
+  if (stored) return stored;
+  const remade = await unlessFailed(async () =>
+    diffFrom(await treeWith(head, Object.entries(dirty ?? {}), options))
+  );
+  if (remade) return { ...remade, approximate: !dirty };
+  return { ...await diffFrom(await emptyTree(options)), approximate: true };
+}
+
+/** Upstream's content without the edits that the plan's executors made. Pushing those makes them nobody else's. */
+async function withoutEdits(
+  content: string,
+  edits: FileEdit[],
+  apply: ApplyEdit,
+): Promise<string | undefined> {
+  let rest: string | undefined = content;
+  for (const { before, after } of edits.toReversed()) {
+    rest = rest && await apply(rest, { before: after, after: before });
   }
-  const from = await emptyTree(options);
-  return { from, differing: await editsBetween(from, now, options), approximate: true };
+  return rest;
 }
 
-export interface Accounted {
-  /** A commit made in this clone from this time is never upstream's. It is that of the start by default. */
-  since?: string;
-  /** Edits that others answer for. It is called only when a file differs. */
-  others?(options: GitOptions): Promise<FileEdit[]>;
+/** The content that a file's approvals last led to, moved onto `start`. */
+async function findLastApproved(
+  own: FileApproval[],
+  start: string,
+  apply: ApplyEdit,
+): Promise<string | undefined> {
+  const last = own.at(-1);
+  if (!last || findReachable(start, own).has(last.after)) return last?.after;
+  const first = own.findLast((each, at) => each.start || each.before !== own[at - 1]?.after) ??
+    last;
+  return await apply(last.after, { before: first.start ?? first.before, after: start });
 }
 
+/** What is known about one file beside its two contents. */
+interface FileFacts {
+  pulled?: FileEdit;
+  /** The plan's approvals of it in this checkout, and its executors' edits since. */
+  approvals: FileApproval[];
+  unreviewed: FileEdit[];
+}
+
+/** `start` is the file's first content with all of upstream's edits. */
+async function prepareFile(
+  edit: FileEdit,
+  { pulled, approvals, unreviewed }: FileFacts,
+  apply: ApplyEdit,
+): Promise<JudgedFile & { start: string }> {
+  const start = pulled && await apply(edit.before, pulled) || edit.before;
+  let before = start;
+  if (pulled) {
+    before = await withoutEdits(start, unreviewed, apply) ??
+      (start === edit.after ? edit.before : start);
+  }
+  const lastApproved = await findLastApproved(approvals, before, apply);
+  return { ...edit, before, start, lastApproved, pulled: pulled !== undefined };
+}
+
+/** Tells whether a path is code that the snapshot speaks for. */
+async function createPathTest(
+  workspace: Workspace,
+  checkout: Checkout,
+  { v, at }: DatedSnapshot,
+): Promise<(edit: { path: string }) => boolean> {
+  const isCode = codeFilter(workspace, checkout);
+  const v1 = await loadVersion1([{ v }]);
+  return ({ path }) =>
+    isCode(path) && !v1?.predatesSnapshot(checkout.path, `${checkout.workTree.root}/${path}`, at);
+}
+
+/** Gives a status to each file that has changed in a checkout since `start`, or that should have. */
 export async function compare(
   workspace: Workspace,
   checkout: Checkout,
-  start: Baseline,
-  now: Snapshot,
-  { since = start.at, others }: Accounted = {},
+  { start, now, accepts, plan, others }: ComparisonRequest,
 ): Promise<Comparison> {
-  const options = await storeOptions(workspace, checkout.workTree);
-  if (start.tree === now.tree && start.head === now.head) {
-    return { checkout, options, edits: [], pulled: [], excused: 0 };
-  }
-  const isCode = codeFilter(workspace, checkout);
-  // A version 1 snapshot lacks the workspace's `.claude/`, so only a file's time tells whether it is new.
-  const wasLeftOut = (path: string): boolean => {
-    const file = `${checkout.workTree.root}/${path}`;
-    const isOld = !(Number(statOf(file)?.mtime) > Date.parse(start.at) + 1000);
-    return isOld && isWithin(join(checkout.folder, ".claude"), path);
-  };
-  const counts = ({ path }: FileEdit): boolean =>
-    isCode(path) && !(start.legacy && wasLeftOut(path));
-  const [{ from, differing, approximate }, fetched] = await Promise.all([
-    restored(start, now.tree, options),
-    pulledEdits(start.head, now.head, new Date(since || 0), options),
+  const { repo, key, workTree } = checkout;
+  const options = await storeOptions(workspace, workTree);
+  const [{ from, edits: differing, approximate }, pulledEdits, counts] = await Promise.all([
+    diffSince(start, now.tree, options),
+    findPulledEdits(
+      { from: start.head, to: now.head },
+      plan && baseBranch(plan.history, repo),
+      options,
+    ),
+    createPathTest(workspace, checkout, start),
   ]);
-  const [changed, pulled] = [differing.filter(counts), fetched.filter(counts)];
-  const possible = changed.length && others ? await others(options) : [];
-  const edits = await unexplained(from, changed, { certain: pulled, possible }, options);
+  const ownApprovals = plan ? listApprovals(plan) : [];
+  const approvedHere = Map.groupBy(
+    ownApprovals.filter((each) => each.checkout === key),
+    ({ path }) => path,
+  );
+  const unreviewed = Map.groupBy(plan?.history.unreviewedEdits.get(repo) ?? [], ({ path }) => path);
+  const pulled = new Map(pulledEdits.map((edit) => [edit.path, edit]));
+
+  // A file that is as it was has still changed, if it should hold pulled or approved work.
+  const changed = new Set(differing.map(({ path }) => path));
+  const unchanged = [...new Set([...pulled.keys(), ...approvedHere.keys()]).difference(changed)];
+  const entries = unchanged.length ? await entriesOf(now.tree, options) : undefined;
+  const edits = differing.concat(unchanged.map((path) => {
+    const content = entries?.get(path) ?? absentLike(`000000 ${now.tree}`);
+    return { path, before: content, after: content };
+  })).filter(counts).sort((a, b) => inOrder(a.path, b.path));
+
+  const apply = createMerger(options);
+  const prepared = [];
+  for (const edit of edits) {
+    const { path } = edit;
+    const facts = {
+      pulled: pulled.get(path),
+      approvals: approvedHere.get(path) ?? [],
+      unreviewed: unreviewed.get(path) ?? [],
+    };
+    prepared.push(await prepareFile(edit, facts, apply));
+  }
+  const approvals = [...ownApprovals, ...edits.length && others ? await others() : []];
+  const statuses = await findStatuses(
+    approvals,
+    { repo, plan: plan?.id, files: prepared },
+    options,
+  );
+
+  const files = prepared.map(({ path, after, start, lastApproved, ...file }): ComparedFile => {
+    const status = statuses.get(path) ?? "unreviewed";
+    // A rejection is of all that the plan did, so none of that is accounted for.
+    const isKept = status === "superseded" || !plan?.history.final.rejectedAt;
+    const before = isKept && lastApproved && lastApproved !== after ? lastApproved : file.before;
+    const isLinked = findReachable(start, approvedHere.get(path) ?? []).has(before);
+    return {
+      path,
+      before,
+      after,
+      status,
+      pulled: file.pulled,
+      start: isLinked ? undefined : start,
+    };
+  });
   return {
     checkout,
     options,
-    edits,
-    pulled,
+    files,
+    edits: files.filter(({ status }) => !accepts.includes(status)),
     span: { from, to: now.tree, edits: differing },
-    excused: Math.max(0, changed.length - edits.length),
+    base: start.head,
     approximate,
   };
 }
 
-/** Each file that changed, as `repo:path`. */
-export function changedNames(comparisons: Pick<Comparison, "checkout" | "edits">[]): string[] {
+/** Compares with a snapshot of any moment, for no plan in particular. The work of every plan but `own` counts. */
+export function compareWithOtherPlans(
+  workspace: Workspace,
+  checkout: Checkout,
+  { start, now, own }: { start: DatedSnapshot; now: Snapshot; own?: string },
+): Promise<Comparison> {
+  const others = async (): Promise<FileApproval[]> => {
+    const plans = await listPlanHistories(workspace, start.at);
+    return listOthersWork(workspace, plans.filter(({ id }) => id !== own), checkout, now);
+  };
+  return compare(workspace, checkout, { start, now, others, accepts: LETS_A_PLAN_CLOSE });
+}
+
+/** Each file that is not accepted, as `repo:path`. */
+export function changedNames(comparisons: { checkout: Checkout; edits: FileEdit[] }[]): string[] {
   return [
     ...new Set(
       comparisons.flatMap(({ checkout, edits }) =>
@@ -114,4 +239,11 @@ export function changedNames(comparisons: Pick<Comparison, "checkout" | "edits">
       ),
     ),
   ];
+}
+
+/** Each file that has one of the statuses, as `repo:path`. */
+export function namesWithStatus(comparisons: Comparison[], ...statuses: Status[]): string[] {
+  return changedNames(comparisons.map(({ checkout, files }) => (
+    { checkout, edits: files.filter(({ status }) => statuses.includes(status)) }
+  )));
 }

@@ -1,41 +1,27 @@
 // Frees the snapshots that only ended plans needed.
 import { pruneStore, storeOptions } from "../../git/store.ts";
-import { type Entry, runsIn } from "../../ledger/events.ts";
+import type { History } from "../../ledger/history.ts";
 import type { Plan } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { isApproval } from "./baseline.ts";
-import { isLocal, otherPlans } from "./other_plans.ts";
+import { checkoutsOf } from "../checkouts/checkouts.ts";
 import { prunePackets } from "../packets/saved.ts";
-import { checkoutsOf, withNewRepos } from "../checkouts/checkouts.ts";
+import { isLocal, listPlanHistories } from "./approvals.ts";
 
-function treesIn(ledger: Entry[]): string[] {
-  return ledger.flatMap((entry) =>
-    entry.kind === "stray"
-      ? entry.tree
-      : "trees" in entry
-      ? Object.values(entry.trees ?? {}).map(({ tree }) => tree)
-      : []
+function listTrees({ bases, dispatches, ends, overrides }: History): string[] {
+  const snapshots = [...bases, ...dispatches, ...ends, ...overrides].flatMap(({ trees }) =>
+    Object.values(trees ?? {})
   );
+  return snapshots.map(({ tree }) => tree);
 }
 
 /** Call it when `ended` has been closed or abandoned. */
-export async function reclaim(workspace: Workspace, ended: Plan): Promise<void> {
+export async function freeSnapshots(workspace: Workspace, ended: Plan): Promise<void> {
   prunePackets(workspace, ended);
-  const open = await otherPlans(workspace, undefined, undefined);
+  const open = (await listPlanHistories(workspace)).map(({ history }) => history);
   // A running agent's snapshots are not in a ledger yet. The next plan to end frees these too.
-  if (open.some(({ ledger }) => runsIn(ledger).some((run) => isLocal(workspace, run)))) {
-    return;
-  }
-  // A version 1 approval lists no files, so a plan that overlaps it reads its snapshots.
-  const began = open.flatMap(({ ledger }) => ledger[0]?.at ?? []).sort()[0];
-  const needed = (began ? await otherPlans(workspace, undefined, began) : [])
-    .filter((plan) => plan.open || plan.ledger.filter(isApproval).some(({ files }) => !files));
-  const trees = needed.flatMap(({ ledger }) => treesIn(ledger));
-  const checkouts = checkoutsOf(withNewRepos(workspace, ended), []);
-  for (
-    const workTree of new Map(checkouts.map(({ workTree }) => [workTree.commonDir, workTree]))
-      .values()
-  ) {
-    await pruneStore(trees, await storeOptions(workspace, workTree));
+  if (open.some((history) => history.running.length && isLocal(workspace, history))) return;
+  const workTrees = checkoutsOf(workspace, ended).map(({ workTree }) => workTree);
+  for (const workTree of new Map(workTrees.map((each) => [each.commonDir, each])).values()) {
+    await pruneStore(open.flatMap(listTrees), await storeOptions(workspace, workTree));
   }
 }

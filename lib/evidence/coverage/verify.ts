@@ -1,20 +1,32 @@
-// `plan:verify`: whether every file that a branch changes is covered by a receipt.
-import { Refusal, warnOnFailure } from "../../base/errors.ts";
+// Whether approvals cover every file that a branch's commits change. `plan:verify`, the push guard
+// and `plan:ship` all ask here.
+import { resolve } from "@std/path/posix/resolve";
+import { Refusal } from "../../base/errors.ts";
+import { asText, tryObject } from "../../base/json.ts";
+import { below } from "../../base/paths.ts";
 import { count, oneLine, someOf } from "../../base/text.ts";
 import { remove } from "../../base/write.ts";
-import { findWorkTree, type WorkTree } from "../../git/work_tree.ts";
-import { editsBetween, type FileEdit } from "../../git/edits.ts";
+import { editsBetween, type FileEdit, modeOf } from "../../git/edits.ts";
 import { originOf, repoName } from "../../git/identity.ts";
-import type { GitOptions } from "../../git/run.ts";
+import { mergeBase } from "../../git/log.ts";
+import { type GitOptions, tryGit } from "../../git/run.ts";
 import { objectSizes, storeOptions } from "../../git/store.ts";
+import { findUpstreamCommit } from "../../git/upstream.ts";
+import { findWorkTree, type WorkTree } from "../../git/work_tree.ts";
 import { branchOf } from "../../knowledge/tasks/branch.ts";
-import { LEDGER_FILE, listPlans, noteKey, planAt } from "../../plans/notes/files.ts";
-import { type Entry, readLedger } from "../../ledger/events.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
-import { destinationOf, forkPoint } from "../checkouts/destination.ts";
-import { unreceipted } from "./receipted.ts";
-import { type Checkout, checkoutsOf, codeFilter } from "../checkouts/checkouts.ts";
-import { standingReceipts } from "./standing_receipts.ts";
+import { LEDGER_FILE, noteKey, planAt, planExists } from "../../plans/notes/files.ts";
+import { DEFAULT_CONFIG } from "../../workspace/config.ts";
+import { CONFIG_FILE, type Workspace } from "../../workspace/workspace.ts";
+import { checkoutsOf, codeFilter, groupByWorkTree } from "../checkouts/checkouts.ts";
+import { destinationOf } from "../checkouts/destination.ts";
+import {
+  findPlansNaming,
+  listApprovals,
+  listPlanHistories,
+  type PlanHistory,
+} from "./approvals.ts";
+import type { FileApproval } from "./coverage.ts";
+import { findStatuses } from "./rebase.ts";
 
 export interface Verification {
   repo: string;
@@ -26,26 +38,14 @@ export interface Verification {
   exempt: string[];
 }
 
-/** Every plan's ledger, by its id. A damaged one vouches for nothing, and is named. */
-export async function allLedgers(workspace: Workspace): Promise<Map<string, Entry[]>> {
-  const ledgers = new Map<string, Entry[]>();
-  for (const id of listPlans(workspace)) {
-    const lead = `The receipts of ${id} do not count.`;
-    ledgers.set(
-      id,
-      await warnOnFailure(workspace.env, lead, async () => await readLedger(workspace, id)) ?? [],
-    );
-  }
-  return ledgers;
-}
-
-export interface Span {
+export interface CommitRange {
   workTree: WorkTree;
-  /** The names under which receipts know the checkout. A monorepo has several. */
+  /** The names under which receipts know the work tree. A monorepo has several, and with none they are guessed. */
   repos: string[];
-  /** Commits, or trees in the store. */
+  /** Commits, or trees that `options` can read. */
   from: string;
   to: string;
+  options: GitOptions;
 }
 
 /** Tells whether a path is code, of whichever repo. So a branch cannot exempt a folder by listing it as a repo. */
@@ -57,60 +57,105 @@ export function workTreeFilter(
   return codeFilter({ ...workspace, root: workspace.root ?? workTree.root, repos: [] }, checkout);
 }
 
-export async function verifySpan(
+/** The vault's folder. Where a branch could have chosen it, by its config or a symlink, the base commit decides. */
+async function findTrustedVault(
   workspace: Workspace,
-  ledgers: Map<string, Entry[]>,
-  { workTree, repos, from, to }: Span,
-): Promise<Verification> {
-  const options = await storeOptions(workspace, workTree);
-  const isCode = workTreeFilter(workspace, workTree);
-  // The vault that is read may be another copy than the one in this checkout.
-  const isPlanFile = (path: string): boolean => {
-    const found = planAt(path.split("/").slice(-4).join("/"));
-    return found !== undefined && ledgers.has(found.id) &&
-      (found.file === LEDGER_FILE || noteKey(found.file) !== undefined);
-  };
-  const all = await editsBetween(from, to, options);
-  const edits = all.filter(({ path }) => isCode(path) && !isPlanFile(path));
-  const { receipts, wasMended } = standingReceipts([...ledgers.values()], repos);
-  const lacking = new Set(await unreceipted(edits, [from, to], receipts, options));
-  const left = edits.filter((edit) => lacking.has(edit) || wasMended(edit));
-  const without = (list: FileEdit[], others: FileEdit[]): string[] =>
-    [...new Set(list).difference(new Set(others))].map(({ path }) => path);
-  return {
-    repo: repos.join(", "),
-    base: from,
-    covered: without(edits, left),
-    uncovered: without(left, []),
-    exempt: without(all, edits),
-  };
+  range: CommitRange,
+  edits: FileEdit[],
+): Promise<string> {
+  const { workTree, from, options } = range;
+  const root = workspace.root ?? workTree.root;
+  const config = below(workTree.root, `${root}/${CONFIG_FILE}`);
+  const isNamed = workspace.env.get("VAULTGATE_VAULT") !== undefined;
+  const isChosen = edits.some(({ path, after }) =>
+    modeOf(after) === "120000" || (path === config && !isNamed)
+  );
+  if (!isChosen) return workspace.vault;
+  const { stdout } = await tryGit(["cat-file", "blob", `${from}:${config}`], options);
+  return resolve(root, asText(tryObject(stdout)?.vault) || DEFAULT_CONFIG.vault);
+}
+
+/** Whether the path is a note or a ledger of a plan. The vault that is read may be another copy than the branch's. */
+function isPlanFile({ vault }: Workspace, path: string): boolean {
+  const found = planAt(path.split("/").slice(-4).join("/"));
+  if (!found || (found.file !== LEDGER_FILE && !noteKey(found.file))) return false;
+  return planExists(vault, found.id);
 }
 
 /** What receipts call a clone that no config names: its own name, else that of a repo whose commits it has. */
-async function namesOf(
-  workTree: WorkTree,
-  ledgers: Entry[][],
-  options: GitOptions,
+async function guessRepos(
+  { workTree, options }: CommitRange,
+  plans: PlanHistory[],
 ): Promise<string[]> {
-  const heads = ledgers.flat().flatMap((entry) =>
-    entry.kind === "base" ? Object.entries(entry.trees) : []
-  );
-  const own = [originOf(workTree)?.split("/").at(-1), repoName(workTree)].find((name) =>
-    heads.some(([key]) => key === name)
-  );
+  const starts = plans.flatMap(({ history }) => Object.entries(history.start));
+  const names = [originOf(workTree)?.split("/").at(-1), repoName(workTree)];
+  const own = names.find((name) => starts.some(([key]) => key === name));
   if (own) return [own];
-  const present = await objectSizes(heads.flatMap(([, { head }]) => head ?? []), options);
-  const names = heads.filter(([, { head }]) => present.has(head!)).map(([key]) => key);
-  return names.length ? [...new Set(names)] : [repoName(workTree)];
+  const present = await objectSizes(starts.flatMap(([, { head }]) => head ?? []), options);
+  const known = starts.filter(([, { head }]) => head && present.has(head)).map(([key]) => key);
+  return known.length ? [...new Set(known)] : [repoName(workTree)];
 }
 
-/** The checkouts that a call means, each with the names that the config or `repo` gives it. */
-function workTreesMeant(
+/** `choose` picks the approvals that count. By default, those of every plan do. */
+export async function verifyRange(
+  workspace: Workspace,
+  range: CommitRange,
+  choose: (plan: PlanHistory) => FileApproval[] = listApprovals,
+): Promise<Verification> {
+  const { workTree, from, to, options } = range;
+  const all = await editsBetween(from, to, options);
+  const isCode = workTreeFilter({
+    ...workspace,
+    vault: await findTrustedVault(workspace, range, all),
+  }, workTree);
+  const isExempt = (path: string): boolean => !isCode(path) || isPlanFile(workspace, path);
+  const files = all.filter(({ path }) => !isExempt(path));
+  const paths = files.map(({ path }) => path);
+  const plans = await findPlansNaming(workspace, paths);
+  const repos = range.repos.length ? range.repos : await guessRepos(range, plans);
+  // The repos of a monorepo share its paths, so they are judged as one.
+  const repo = repos.join(", ");
+  const approvals = plans.flatMap(choose).flatMap((each) =>
+    repos.includes(each.repo) ? { ...each, repo } : []
+  );
+  const statuses = await findStatuses(approvals, { repo, files }, options);
+  return {
+    repo,
+    base: from,
+    covered: paths.filter((path) => statuses.get(path) === "approved"),
+    uncovered: paths.filter((path) => statuses.get(path) !== "approved"),
+    exempt: all.map(({ path }) => path).filter(isExempt),
+  };
+}
+
+/** The commit from which a push of `tip` publishes changes. `branch` is its name, if it is not checked out. */
+export async function findPushBase(
+  workspace: Workspace,
+  { workTree, repos }: Pick<CommitRange, "workTree" | "repos">,
+  tip: string,
+  branch?: string,
+): Promise<string | undefined> {
+  const options = { cwd: workTree.root, env: workspace.env };
+  const { base, baseRemote } = await destinationOf(workspace, workTree, { branch });
+  const published = await mergeBase([tip, `refs/remotes/${baseRemote}/${base}`], options) ??
+    await findUpstreamCommit(tip, undefined, options);
+  if (published) return published;
+  // A base that is only local may itself hold commits that were made during a plan.
+  const local = await mergeBase([tip, `refs/heads/${base}`], options);
+  const open = await listPlanHistories(workspace);
+  const starts = open.flatMap(({ history }) =>
+    repos.flatMap((repo) => history.start[repo]?.head ?? [])
+  );
+  return starts.length && await mergeBase([local ?? tip, ...starts], options, "all") || local;
+}
+
+/** The work trees that a call means, each with the names that the config or `repo` gives it. */
+function findMeantWorkTrees(
   workspace: Workspace,
   repo?: string,
 ): { workTree: WorkTree; repos: string[] }[] {
   const here = findWorkTree(workspace.env.cwd);
-  const checkouts = checkoutsOf(workspace, []).filter((checkout) =>
+  const checkouts = checkoutsOf(workspace).filter((checkout) =>
     (repo ?? checkout.repo) === checkout.repo
   );
   const inHere = checkouts.filter(({ workTree }) => workTree.root === here?.root);
@@ -118,17 +163,11 @@ function workTreesMeant(
     inHere.length || (here && !repo && here.root !== findWorkTree(workspace.root ?? "/")?.root)
       ? inHere
       : checkouts;
-  if (chosen.length) return byWorkTree(chosen);
+  if (chosen.length) return groupByWorkTree(chosen);
   if (here) return [{ workTree: here, repos: repo ? [repo] : [] }];
   throw new Refusal(
     `Cannot verify "${workspace.env.cwd}": it is in no git repo. Run this in the clone.`,
   );
-}
-
-/** The checkouts that share each checkout. */
-export function byWorkTree(checkouts: Checkout[]): { workTree: WorkTree; repos: string[] }[] {
-  return [...Map.groupBy(checkouts, ({ workTree }) => workTree.root).values()]
-    .map((same) => ({ workTree: same[0].workTree, repos: same.map(({ repo }) => repo) }));
 }
 
 /** Verifies what is committed. Nothing is written but a temporary folder in `scratch`. */
@@ -147,22 +186,18 @@ export async function verifyBranch(
     state: Deno.makeTempDirSync({ dir: scratch, prefix: "vaultgate-verify-" }),
   };
   try {
-    const ledgers = await allLedgers(workspace);
     const results: Verification[] = [];
-    for (const { workTree, repos } of workTreesMeant(workspace, repo)) {
-      const options = { cwd: workTree.root, env: workspace.env };
+    for (const meant of findMeantWorkTrees(workspace, repo)) {
+      const options = await storeOptions(workspace, meant.workTree);
       const from = base
         ? (await branchOf(options, base)).mergeBase
-        : await forkPoint(await destinationOf(workspace, workTree), "HEAD", options);
+        : await findPushBase(workspace, meant, "HEAD");
       if (!from) {
         throw new Refusal(
-          `Cannot tell what the branch in "${workTree.root}" is based on. Give --base REF. A shallow clone needs its whole history first.`,
+          `Cannot tell what the branch in "${meant.workTree.root}" is based on. Give --base REF. A shallow clone needs its whole history first.`,
         );
       }
-      const names = repos.length ? repos : await namesOf(workTree, [...ledgers.values()], options);
-      results.push(
-        await verifySpan(workspace, ledgers, { workTree, repos: names, from, to: "HEAD" }),
-      );
+      results.push(await verifyRange(workspace, { ...meant, from, to: "HEAD", options }));
     }
     return results;
   } finally {

@@ -1,44 +1,43 @@
-// The code that the person's rulings vouch for.
+// The code that the person's overrides vouch for.
 import type { Override, Trees } from "../../ledger/events.ts";
 import type { Plan } from "../../plans/state/plan.ts";
 import type { PlanState } from "../../plans/state/state.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { Comparison } from "./compare.ts";
-import { owedChanges, uncovered } from "./coverage.ts";
-import { diffFiles } from "../packets/diff_files.ts";
 import { planTrees, withDirtyFiles } from "../checkouts/checkouts.ts";
+import { diffFiles } from "../packets/diff_files.ts";
+import type { Comparison } from "./compare.ts";
+import { comparePlan, findPendingChanges } from "./pending.ts";
 
-/** What a ruling records of the code that it vouches for. */
-export type Vouched = Required<Pick<Override, "trees" | "files">>;
+export type VouchedCode = Pick<Override, "trees" | "files" | "overrules">;
 
-async function vouched(
+async function listVouched(
   workspace: Workspace,
   comparisons: Comparison[],
   now: Trees,
-): Promise<Vouched> {
-  const files = (await diffFiles(comparisons, "", () => [])).flatMap(({ listed }) => listed);
-  return {
-    files,
-    trees: await withDirtyFiles(workspace, comparisons.map(({ checkout }) => checkout), now),
-  };
+): Promise<VouchedCode> {
+  const files = (await diffFiles(comparisons)).flatMap(({ listed }) => listed);
+  const checkouts = comparisons.map(({ checkout }) => checkout);
+  return { files, trees: await withDirtyFiles(workspace, checkouts, now) };
 }
 
-/** All that is uncovered in some repos, for the person's `approve`. */
-export async function vouchedCode(
+/** All that needs a review in some repos, for the person's `approve`. */
+export async function vouchForRepos(
   workspace: Workspace,
   plan: Plan,
   repos: string[],
-): Promise<Vouched> {
+): Promise<VouchedCode> {
   const now = await planTrees(workspace, plan, repos);
-  return vouched(workspace, await uncovered(workspace, plan, now, { repos }), now);
+  return listVouched(workspace, await comparePlan(workspace, plan, now, { repos }), now);
 }
 
-/** What the plan owes, for the person's `accept`. */
-export async function acceptedCode(
+/** What keeps the plan from closing, for the person's `accept`. */
+export async function vouchForPending(
   workspace: Workspace,
   state: PlanState,
-): Promise<Vouched | undefined> {
-  const { trees, comparisons } = await owedChanges(workspace, state);
+): Promise<VouchedCode | undefined> {
+  const { trees, comparisons } = await findPendingChanges(workspace, state);
   const changed = comparisons.filter(({ edits }) => edits.length);
-  return changed.length ? vouched(workspace, changed, trees) : undefined;
+  if (!changed.length) return;
+  const overrules = state.final.rejectedAt !== undefined && !state.left.length;
+  return { ...await listVouched(workspace, changed, trees), ...overrules && { overrules } };
 }

@@ -1,27 +1,30 @@
 // Notices code that a session changes where no review will see it.
 import { digest } from "../../base/digest.ts";
-import { changeJson, readCache } from "../../base/json_state.ts";
+import { isObject } from "../../base/json.ts";
+import { changeJson, readState } from "../../base/json_state.ts";
 import { statOf } from "../../base/read.ts";
+import { isBoolean, isString, listOf, objectWith, recordOf } from "../../base/shape.ts";
 import { timestamp } from "../../base/text.ts";
 import { editsBetween } from "../../git/edits.ts";
-import { gitValue } from "../../git/run.ts";
-import { attachedPlans, readAttachment } from "../../plans/store/attachment.ts";
+import { commitBefore } from "../../git/log.ts";
 import type { Snapshot } from "../../ledger/events.ts";
+import type { DatedSnapshot } from "../../ledger/history.ts";
+import { planRepos } from "../../plans/state/plan.ts";
+import { attachedPlans, readAttachment } from "../../plans/store/attachment.ts";
 import { loadPlan } from "../../plans/store/load.ts";
 import { sessionFolder, WATCH } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { type Baseline, planRepos } from "./baseline.ts";
-import { changedNames } from "./compare.ts";
-import { editedFiles } from "../checkouts/edit_log.ts";
-import { changedByNobodyElse, otherPlans } from "./other_plans.ts";
 import { type Checkout, checkoutsOf, snapshotAll, withDirtyFiles } from "../checkouts/checkouts.ts";
+import { listEditedFiles } from "../checkouts/edit_log.ts";
+import { listPlanHistories } from "./approvals.ts";
+import { changedNames, compareWithOtherPlans } from "./compare.ts";
 
 /** So many sets of files are remembered as told. */
 const KEPT_SETS = 50;
 
-interface Watch {
+interface TurnWatch {
   /** Each watched checkout as it was when the turn began, or when watching did. */
-  seen: Record<string, Baseline>;
+  seen: Record<string, DatedSnapshot>;
   /** Whether that turn has yet to reach its Stop. */
   open: boolean;
   /** The repos of the plans that the session closed. */
@@ -30,12 +33,19 @@ interface Watch {
   told: string[];
 }
 
+const isTurnWatch = objectWith<TurnWatch>({
+  seen: recordOf(isObject),
+  open: isBoolean,
+  closed: listOf(isString),
+  told: listOf(isString),
+});
+
 function watchPath(workspace: Workspace, session: string): string {
   return `${sessionFolder(workspace, session)}/${WATCH}/repos.json`;
 }
 
-function readWatch(path: string): Watch {
-  return { seen: {}, open: false, closed: [], told: [], ...readCache(path) };
+function readWatch(path: string): TurnWatch {
+  return readState(path, isTurnWatch) ?? { seen: {}, open: false, closed: [], told: [] };
 }
 
 /** Whether the session closed a plan, whose repos it goes on watching if it is resumed. */
@@ -54,20 +64,23 @@ async function watchedCheckouts(
     attaching ?? [],
   );
   const open = await Promise.all(
-    (await otherPlans(workspace, undefined, undefined)).map(({ id }) => loadPlan(workspace, id)),
+    (await listPlanHistories(workspace)).map(({ id }) => loadPlan(workspace, id)),
   );
   const reviewed = open.filter(({ id }) => attached.includes(id)).flatMap(planRepos);
-  const named = [...closed, ...open.filter(({ ledger }) => ledger.length).flatMap(planRepos)];
+  const named = [
+    ...closed,
+    ...open.filter(({ history }) => history.entries.length).flatMap(planRepos),
+  ];
   const all = workspace.config.strict || attached.length > 0;
-  return checkoutsOf(workspace, []).filter(({ repo }) =>
+  return checkoutsOf(workspace).filter(({ repo }) =>
     (all || named.includes(repo)) && !reviewed.includes(repo)
   );
 }
 
-async function baselines(
+async function snapshotNow(
   workspace: Workspace,
   checkouts: Checkout[],
-): Promise<Record<string, Baseline>> {
+): Promise<Record<string, DatedSnapshot>> {
   const at = timestamp(workspace.env.now());
   const trees = await withDirtyFiles(
     workspace,
@@ -104,7 +117,7 @@ export async function watchRepos(
     const kept = checkouts.filter(({ key, repo }) =>
       watch.seen[key] && !closed.includes(repo) && (watch.open || !newTurn)
     );
-    const fresh = await baselines(
+    const fresh = await snapshotNow(
       workspace,
       checkouts.filter((checkout) => !kept.includes(checkout)),
     );
@@ -114,28 +127,27 @@ export async function watchRepos(
   });
 }
 
-async function unseenAt(
+async function findUnseen(
   workspace: Workspace,
+  session: string,
   checkout: Checkout,
-  start: Baseline,
-  end: Snapshot,
+  start: DatedSnapshot,
+  now: Snapshot,
 ): Promise<string[]> {
-  const { edits, options } = await changedByNobodyElse(workspace, undefined, checkout, start, end);
+  const { files, edits, options } = await compareWithOtherPlans(workspace, checkout, {
+    start,
+    now,
+  });
   // Another plan's executor answers for no file that this session's edit tools wrote.
-  const written = editedFiles(workspace, { ledger: [] }, checkout);
-  const unapproved = written.length
-    ? (await changedByNobodyElse(workspace, undefined, checkout, start, end, {
-      approvedOnly: true,
-    }))
-      .edits
-    : [];
-  const changed = [...edits, ...unapproved.filter(({ path }) => written.includes(path))];
+  const written = listEditedFiles(workspace, [session], checkout);
+  const changed = [
+    ...edits,
+    ...files.filter(({ path, status }) => status === "other-plan" && written.includes(path)),
+  ];
   // Going back to an earlier commit, as by switching branches, writes no new code.
-  const before = `--min-age=${Date.parse(start.at) / 1000 - 1}`;
-  const earlier = changed.length && end.head &&
-    await gitValue(["rev-list", "-1", before, end.head], options);
+  const earlier = changed.length && now.head && await commitBefore(now.head, start.at, options);
   const differing = earlier &&
-    new Set((await editsBetween(earlier, end.tree, options)).map(({ path }) => path));
+    new Set((await editsBetween(earlier, now.tree, options)).map(({ path }) => path));
   return changedNames([{
     checkout,
     edits: changed.filter(({ path }) => !differing || differing.has(path)),
@@ -150,9 +162,9 @@ export async function unseenChanges(workspace: Workspace, session: string): Prom
     const checkouts = (await watchedCheckouts(workspace, session, watch.closed)).filter(({ key }) =>
       watch.seen[key]
     );
-    const now = await baselines(workspace, checkouts);
+    const now = await snapshotNow(workspace, checkouts);
     const names = checkouts.filter(({ key }) => now[key]).map((checkout) =>
-      unseenAt(workspace, checkout, watch.seen[checkout.key], now[checkout.key])
+      findUnseen(workspace, session, checkout, watch.seen[checkout.key], now[checkout.key])
     );
     const files = (await Promise.all(names)).flat().sort();
     Object.assign(watch, { seen: now, open: false });

@@ -1,20 +1,38 @@
 // The changed files of a packet, each with its hunks and what is known about it.
-import { basename } from "@std/path/posix/basename";
 import { join } from "@std/path/posix/join";
+import { below } from "../../base/paths.ts";
 import { statOf } from "../../base/read.ts";
 import { findSecrets } from "../../base/secrets.ts";
-import { fold, oneLine } from "../../base/text.ts";
-import { changedFiles, type FileChange, hunksOf, patchId } from "../../git/diff.ts";
+import { oneLine } from "../../base/text.ts";
+import { changedFiles, hunksOf, patchId } from "../../git/diff.ts";
 import { absentLike, blobOf, type FileEdit, isAbsent, treeWith } from "../../git/edits.ts";
 import { tryGit } from "../../git/run.ts";
-import { LARGE_FILE, objectSizes } from "../../git/store.ts";
+import { LARGE_FILE, objectSizes, withoutAttributes } from "../../git/store.ts";
 import type { ListedFile } from "../../ledger/events.ts";
-import type { Comparison } from "../coverage/compare.ts";
-import type { DiffFile } from "./risk.ts";
 import { fileName } from "../checkouts/checkouts.ts";
+import type { Comparison } from "../coverage/compare.ts";
+import { explainHiddenContent, findGenerated, isLockfile } from "./unreadable.ts";
+import { findWarnings, type Warning } from "./warnings.ts";
 
-export type Changes = Pick<Comparison, "checkout" | "options" | "edits" | "span">;
-export type Contracts = (repo: string, path: string) => string[];
+export interface Changes extends Pick<Comparison, "checkout" | "options" | "span" | "base"> {
+  edits: Pick<ListedFile, "path" | "before" | "after" | "start">[];
+}
+
+export interface DiffFile {
+  /** It as `repo:path`, and those two apart. */
+  name: string;
+  repo: string;
+  path: string;
+  /** What happened to it, and why its content is not shown, if it is not. */
+  kind: string;
+  /** With credentials masked. */
+  hunks: string[];
+  /** Set for a lockfile or a generated file, whose hunks only the full diff has. */
+  isBulk?: boolean;
+  warnings: Warning[];
+  /** It as a receipt records it. A rename is two entries. */
+  listed: ListedFile[];
+}
 
 const hasBlob = (entry: string): boolean => /^1[02]/.test(entry);
 
@@ -22,14 +40,15 @@ const hasBlob = (entry: string): boolean => /^1[02]/.test(entry);
  * The edits with only content that can be shown. A large file, or one whose new content is lost,
  * is left out. Where only the old content is lost, the diff runs from the last commit's.
  */
-async function showable(
+async function splitShowable(
   { edits, options }: Changes,
 ): Promise<{ shown: FileEdit[]; hidden: FileEdit[] }> {
   const entries = edits.flatMap(({ before, after }) => [before, after]).filter(hasBlob);
   const sizes = await objectSizes(entries.map(blobOf), options);
   const isSmall = (entry: string): boolean =>
-    !hasBlob(entry) || sizes.get(blobOf(entry))! <= LARGE_FILE;
-  const [shown, hidden]: FileEdit[][] = [[], []];
+    !hasBlob(entry) || (sizes.get(blobOf(entry)) ?? Infinity) <= LARGE_FILE;
+  const shown: FileEdit[] = [];
+  const hidden: FileEdit[] = [];
   for (const edit of edits) {
     if (isSmall(edit.before) && isSmall(edit.after)) shown.push(edit);
     else if (!isSmall(edit.after) || isAbsent(edit.after)) hidden.push(edit);
@@ -46,107 +65,91 @@ async function showable(
   return { shown, hidden };
 }
 
-/** Why a change's hunks do not show its content, if they do not. */
-function unshown(
-  { path, to, blobs }: FileChange,
-  folder: string,
-  hunks: string[],
-): string | undefined {
-  if (/^[+-]Subproject commit /m.test(hunks[0] ?? "")) {
-    return "a nested repo: READ ITS COMMITS THERE";
-  }
-  if (/^[+ ]version https:\/\/git-lfs\./m.test(hunks[0] ?? "")) return "in LFS: CONTENT NOT SHOWN";
-  const differs = new Set(blobs.split("..")).size > 1;
-  return !hunks.length && differs && statOf(`${folder}/${to ?? path}`)?.size
-    ? "binary to git: CONTENT NOT SHOWN"
-    : undefined;
+/** Two trees that differ by just these edits. */
+async function findTrees(
+  edits: FileEdit[],
+  { span, options }: Changes,
+): Promise<{ from: string; to: string }> {
+  const isSame = (a: FileEdit, b: FileEdit): boolean => a.path === b.path && a.before === b.before;
+  if (
+    span?.edits.length === edits.length && edits.every((edit, at) => isSame(edit, span.edits[at]))
+  ) return span;
+  const [from, to] = await Promise.all(
+    (["before", "after"] as const).map((side) =>
+      treeWith(undefined, edits.map((edit) => [edit.path, edit[side]]), options)
+    ),
+  );
+  return { from, to };
 }
 
-type Described = Omit<DiffFile, "contracted" | "mentioned"> & { repo: string };
-
-async function filesAt(changes: Changes): Promise<Described[]> {
-  const { checkout, options, edits, span } = changes;
+async function describeFiles(changes: Changes): Promise<DiffFile[]> {
+  const { checkout, options, edits, base } = changes;
   if (!edits.length) return [];
-  const { repo, folder } = checkout;
-  const { shown, hidden } = await showable(changes);
-  const treeOf = (side: "before" | "after"): Promise<string> =>
-    treeWith(undefined, shown.map((edit) => [edit.path, edit[side]]), options);
-  const isAll = span?.edits.length === shown.length &&
-    shown.every((edit, at) => edit === span.edits[at]);
-  const [from, to] = isAll
-    ? [span.from, span.to]
-    : await Promise.all([treeOf("before"), treeOf("after")]);
-  const found = await changedFiles({ from, to, folder }, options);
-  const allHunks = await hunksOf({ from, to, folder }, found, 3, options);
-  const byPath = new Map(edits.map((edit) => [edit.path, edit]));
-  const files = found.map(async (change): Promise<Described> => {
+  const { key, repo, folder, workTree } = checkout;
+  const listing = new Map(
+    edits.map((
+      { path, before, after, start },
+    ) => [path, { repo, checkout: key, path, before, after, start }]),
+  );
+  const list = (path: string, facts: Partial<ListedFile>): ListedFile[] => {
+    const listed = listing.get(path);
+    return listed ? [{ ...listed, ...facts }] : [];
+  };
+  const [{ shown, hidden }, generated] = await Promise.all([
+    splitShowable(changes),
+    findGenerated([...listing.keys()], base, options),
+  ]);
+  const range = { ...await findTrees(shown, changes), folder };
+  const plain = withoutAttributes(options, workTree);
+  const found = await changedFiles(range, plain);
+  const allHunks = await hunksOf(range, found, 3, plain);
+
+  const files = found.map(async (change): Promise<DiffFile> => {
     const path = change.to ?? change.path;
+    const onDisk = `${checkout.path}/${path}`;
     // What is newly ignored is often a file of secrets.
-    const ignored = change.kind === "deleted" && statOf(`${checkout.path}/${path}`)?.isFile;
-    const hunks = ignored ? [] : allHunks.get(change.blobs) ?? [];
-    const why = ignored ? undefined : unshown(change, checkout.path, hunks);
-    const kind = ignored
-      ? "now ignored by git"
-      : change.to
-      ? `renamed from ${oneLine(change.path)}`
-      : change.kind;
-    const patch = change.to ? undefined : await patchId(hunks);
-    const listed = [...new Set([change.path, path])].map((each): ListedFile => ({
-      repo,
-      ...byPath.get(join(folder, each))!,
-      patch,
+    const isIgnored = change.kind === "deleted" && statOf(onDisk)?.isFile;
+    const raw = isIgnored ? [] : allHunks.get(change.blobs) ?? [];
+    const hunks = raw.map((hunk) => findSecrets(hunk).text);
+    const bulk = isLockfile(path)
+      ? "a lockfile: NOT READ"
+      : generated.has(join(folder, path)) && "generated: NOT READ";
+    const why = bulk || !isIgnored && explainHiddenContent(change, onDisk, raw);
+    let kind = change.to ? `renamed from ${oneLine(change.path)}` : change.kind;
+    if (isIgnored) kind = "now ignored by git";
+    const warnings = why ? [] : findWarnings({ path, kind, hunks });
+    const facts: Partial<ListedFile> = {
+      patch: change.to ? undefined : await patchId(raw),
       ...why && { omitted: true },
-    }));
-    const masked = hunks.map((hunk) => findSecrets(hunk).text);
+      ...warnings.length && { warnings: warnings.map(({ what }) => what) },
+    };
     return {
-      repo,
       name: oneLine(`${repo}:${path}`),
+      repo,
       path,
       kind: why ? `${kind}, ${why}` : kind,
-      hunks: masked,
-      listed,
+      hunks,
+      isBulk: Boolean(bulk),
+      warnings,
+      listed: [...new Set([change.path, path])].flatMap((each) => list(join(folder, each), facts)),
     };
   });
-  const large = hidden.map((edit): Described => {
-    const name = fileName(checkout, edit.path);
-    const why = statOf(`${checkout.workTree.root}/${edit.path}`)?.size! > LARGE_FILE
-      ? "over 4 MiB"
-      : "no longer stored";
-    const kind = isAbsent(edit.after)
-      ? "deleted"
-      : `${isAbsent(edit.before) ? "added" : "modified"}, ${why}: CONTENT NOT SHOWN`;
+  const large = hidden.map(({ path, before, after }): DiffFile => {
+    const isLarge = Number(statOf(`${workTree.root}/${path}`)?.size) > LARGE_FILE;
+    const why = `${isLarge ? "over 4 MiB" : "no longer stored"}: CONTENT NOT SHOWN`;
     return {
+      name: oneLine(fileName(checkout, path)),
       repo,
-      name: oneLine(name),
-      path: name.slice(repo.length + 1),
-      kind,
+      path: below(folder, path) ?? path,
+      kind: isAbsent(after) ? "deleted" : `${isAbsent(before) ? "added" : "modified"}, ${why}`,
       hunks: [],
-      listed: [{ repo, ...edit, omitted: true }],
+      warnings: [],
+      listed: list(path, { omitted: true }),
     };
   });
   return [...await Promise.all(files), ...large];
 }
 
-/** `log` is the executors' own account, in which each file is looked for. A quick plan has none. */
-export async function diffFiles(
-  changes: Changes[],
-  log: string | undefined,
-  contracts: Contracts,
-): Promise<DiffFile[]> {
-  const files = (await Promise.all(changes.map(filesAt))).flat();
-  const folded = fold(log ?? "");
-  const byName = Map.groupBy(files, ({ path }) => basename(path));
-  const words = new Set(
-    folded.split(/[\s`"'(),;:*[\]]+/).map((word) => basename(word.replace(/\.$/, ""))),
-  );
-  // A bare file name will do, unless two changed files share it.
-  const isInLog = (path: string): boolean =>
-    byName.get(basename(path))!.length > 1 || /\s/.test(path)
-      ? folded.includes(fold(path))
-      : words.has(fold(basename(path)));
-  return files.map(({ repo, ...file }) => ({
-    ...file,
-    contracted: contracts(repo, file.path).length > 0,
-    mentioned: log === undefined || isInLog(file.path),
-  }));
+export async function diffFiles(changes: Changes[]): Promise<DiffFile[]> {
+  return (await Promise.all(changes.map(describeFiles))).flat();
 }

@@ -1,88 +1,157 @@
-// Lays a packet out in a bounded number of characters.
-import { clip, count } from "../../base/text.ts";
-import { writeFile } from "../../base/write.ts";
-import type { ListedFile } from "../../ledger/events.ts";
-import { excerpt, rankedPieces, wholeDiff } from "./excerpt.ts";
-import type { DiffFile } from "./risk.ts";
+// Lays a packet out in `packet.budget` characters: the whole diff if it fits, else as many whole files as do.
+import { basename } from "@std/path/posix/basename";
+import { digest } from "../../base/digest.ts";
+import { clip, fold } from "../../base/text.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import type { DiffFile } from "./diff_files.ts";
+import type { Contracts } from "./notes.ts";
+import { countNamedParts, listParts, writeDiffFiles } from "./reading.ts";
+import { type Packet, packetFolder } from "./saved.ts";
+import { rankFile } from "./warnings.ts";
 
-/** The shares of the budget for the list of files, and of what is then left for the part that comes first. */
-const LIST_SHARE = 0.3;
-const FIRST_SHARE = 0.6;
+/** The share of the budget that a list of files or of warnings may take. */
+const LIST_SHARE = 0.2;
+const MUST_READ =
+  "The rest of the diff did not fit. Open each of these files with the Read tool, to its end. An approval counts only once you have:";
 
-export interface Packet {
-  text: string;
-  files: string[];
-  /** Whether it holds the whole diff. */
-  whole: boolean;
-  /** The path of the full diff, when it does not. */
-  full?: string;
-  /** The changes that an approval of it covers. */
-  listed: ListedFile[];
-}
-
-export interface PacketParts {
+export interface PacketContent {
+  /** The name under which its files are kept. */
+  name: string;
   /** The lines above the list of files. */
   head: string[];
   files: DiffFile[];
-  /** What the reviewer should look at before the whole diff. `covered` if an approval covers it too. */
+  /** A smaller diff to look at first, if there is room. With `covered`, an approval covers it too. */
   first?: { title: string; files: DiffFile[]; covered?: boolean };
-  /** Where the full diff goes, if it does not fit. */
-  full: string;
+  /** The executors' own account, in which each file is looked for. */
+  log?: string;
+  contracts?: Contracts;
 }
 
-/** A line for each file. When they do not all fit, the riskiest are kept. */
-function fileList(files: DiffFile[], room: number): string[] {
-  const lineOf = ({ name, kind, hunks, mentioned }: DiffFile): string => {
-    const [added, removed] = [/^\+/gm, /^-/gm].map((sign) =>
-      hunks.reduce((sum, hunk) => sum + (hunk.match(sign)?.length ?? 0), 0)
-    );
-    return `- ${name} (${kind}, +${added} -${removed})${mentioned ? "" : " NOT IN THE LOG"}`;
-  };
-  if (files.map(lineOf).join("\n").length <= room) return files.map(lineOf);
-  const ranked = [...new Set([...rankedPieces(files).map(({ file }) => file), ...files])];
-  let left = room - 80;
-  const lines = ranked.map(lineOf).filter((line) => (left -= line.length + 1) >= 0);
-  const unlogged = ranked.slice(lines.length).filter(({ mentioned }) => !mentioned).length;
-  return [
-    ...lines,
-    `- ${
-      count(files.length - lines.length, "more file")
-    }, ${unlogged} of them not in the log. The full diff has them.`,
-  ];
+function formatDiff(files: DiffFile[]): string {
+  return files.flatMap(({ name, kind, hunks }) => [`=== ${name} (${kind})`, ...hunks]).join("\n");
 }
 
-function listedOf(files: DiffFile[], cut: DiffFile[] = []): ListedFile[] {
-  const omitted = new Set(cut.filter(({ hunks }) => hunks.length));
-  return files.flatMap((file) =>
-    file.listed.map((each) => omitted.has(file) ? { ...each, omitted: true } : each)
+/** Tells whether the log names a file. A bare file name will do, unless two changed files share it. */
+function createLogTest(files: DiffFile[], log: string): (file: DiffFile) => boolean {
+  const text = fold(log);
+  const byName = Map.groupBy(files, ({ path }) => basename(path));
+  const words = new Set(
+    text.split(/[\s`"'(),;:*[\]]+/).map((word) => basename(word.replace(/\.$/, ""))),
+  );
+  return ({ path }) =>
+    byName.get(basename(path))?.length === 1 && !/\s/.test(path)
+      ? words.has(fold(basename(path)))
+      : text.includes(fold(path));
+}
+
+/** As many of the lines as fit, and then how many are left. */
+function fitLines(lines: string[], room: number): string[] {
+  let length = 0;
+  const kept = lines.filter((line) => (length += line.length + 1) <= room);
+  return kept.length < lines.length ? [...kept, `- and ${lines.length - kept.length} more`] : kept;
+}
+
+function listChangedFiles(files: DiffFile[], log: string | undefined): string[] {
+  const isLogged = log === undefined ? () => true : createLogTest(files, log);
+  return files.map((file) => {
+    const countLines = (sign: RegExp): number => file.hunks.join("\n").match(sign)?.length ?? 0;
+    const size = `+${countLines(/^\+/gm)} -${countLines(/^-/gm)}`;
+    return `- ${file.name} (${file.kind}, ${size})${isLogged(file) ? "" : " NOT IN THE LOG"}`;
+  });
+}
+
+function listWarnings(files: DiffFile[]): string[] {
+  return files.flatMap(({ name, warnings }) =>
+    warnings.map(({ what, line }) => `- ${name} ${what}${line ? `: ${clip(line, 120)}` : ""}`)
   );
 }
 
-export function layOut({ head, files, first, full }: PacketParts, budget: number): Packet {
+/** The files that fit the room, the most important first, and those that do not. */
+function chooseFiles(
+  files: DiffFile[],
+  room: number,
+  contracts?: Contracts,
+): { shown: DiffFile[]; cut: DiffFile[] } {
+  const ranks = new Map(
+    files.map((file) => [file, rankFile(file, Boolean(contracts?.(file.repo, file.path).length))]),
+  );
+  const shown: DiffFile[] = [];
+  const cut: DiffFile[] = [];
+  for (const file of files.toSorted((a, b) => Number(ranks.get(b)) - Number(ranks.get(a)))) {
+    const size = formatDiff([file]).length + 1;
+    if (size > room) cut.push(file);
+    else {
+      shown.push(file);
+      room -= size;
+    }
+  }
+  return { shown, cut };
+}
+
+export async function layOutPacket(
+  workspace: Workspace,
+  plan: string,
+  content: PacketContent,
+): Promise<Packet> {
+  const { budget } = workspace.config.packet;
+  const { head, first, log, contracts } = content;
+  const names = new Set(content.files.map(({ name }) => name));
+  const covered = first?.covered ? first.files : [];
+  // A change that only undoes approved work is not in the branch's diff, and must be read all the same.
+  const files = [...content.files, ...covered.filter(({ name }) => !names.has(name))];
+  const required = files.filter(({ isBulk }) => !isBulk);
+  const warnings = fitLines(listWarnings(files), budget * LIST_SHARE);
   const lines = [
     ...head.map((line) => clip(line, budget * LIST_SHARE)),
+    ...warnings.length
+      ? ["Make sure that none of these hides a failure or unfinished work:", ...warnings]
+      : [],
     files.length ? `Changed files (${files.length}):` : "No file has changed.",
-    ...fileList(files, budget * LIST_SHARE),
+    ...fitLines(listChangedFiles(files, log), budget * LIST_SHARE),
   ];
-  const pointer = `The full diff is ${full}`;
-  const room = (): number => budget - [...lines, pointer].join("\n").length - 60;
-  const early = first &&
-    excerpt(first.files, Math.max(room() * FIRST_SHARE, room() - wholeDiff(files).length));
-  if (first) lines.push("", first.title, first.files.length ? early!.text : "No code has changed.");
-  const { text, cut } = excerpt(files, room());
-  if (files.length) {
-    lines.push("", cut ? "The riskiest hunks of the whole diff:" : "The whole diff:", text);
+  const diff = formatDiff(required);
+  const bulk = formatDiff(files.filter(({ isBulk }) => isBulk));
+  const stem = `${packetFolder(workspace, plan)}/${content.name}-${
+    (await digest(diff + bulk + budget)).slice(0, 8)
+  }`;
+  const pathRoom = stem.length + 20;
+  const room = budget - lines.join("\n").length - pathRoom - 50;
+
+  let cut: DiffFile[] = [];
+  if (diff.length > room) {
+    const chosen = chooseFiles(
+      required,
+      room - MUST_READ.length - countNamedParts(diff) * pathRoom,
+      contracts,
+    );
+    cut = chosen.cut;
+    if (chosen.shown.length) lines.push("", "The start of the diff:", formatDiff(chosen.shown));
+  } else {
+    const early = formatDiff(first?.files.filter(({ isBulk }) => !isBulk) ?? []) ||
+      "No code has changed.";
+    if (first && early !== diff && early.length + diff.length + 50 < room) {
+      lines.push("", first.title, early);
+    }
+    if (diff) lines.push("", "The whole diff:", diff);
   }
-  const extra = first?.covered ? first.files : [];
-  const whole = !cut && !(extra.length && early!.cut);
-  const listed = new Map([...listedOf(extra, early?.cut), ...listedOf(files, cut)]
-    .map((each) => [`${each.repo}:${each.path} ${each.before}`, each]));
+
+  const listed = new Map(
+    [...covered, ...files].flatMap((file) => file.listed).map((
+      each,
+    ) => [`${each.checkout} ${each.path} ${each.before}`, each]),
+  );
   const packet = {
-    files: [...new Set([...extra, ...files].map(({ name }) => name))],
-    whole,
+    files: [...new Set(files.map(({ name }) => name))],
+    whole: !cut.length,
     listed: [...listed.values()],
   };
-  if (whole) return { text: lines.join("\n"), ...packet };
-  writeFile(full, `${wholeDiff([...files, ...extra])}\n`);
-  return { text: [...lines, pointer].join("\n"), ...packet, full };
+  if (!cut.length && !bulk) return { text: lines.join("\n"), ...packet };
+  const isCut = new Set(cut);
+  const { full, parts } = writeDiffFiles(
+    stem,
+    formatDiff(cut),
+    formatDiff(files.filter((file) => !isCut.has(file))),
+  );
+  if (parts.length) lines.push("", MUST_READ, ...listParts(parts));
+  return { text: [...lines, `The full diff is ${full}`].join("\n"), ...packet, full, parts };
 }

@@ -1,31 +1,35 @@
 // The packet that `plan:diff` prints.
 import { Failure } from "../../base/errors.ts";
 import { statOf } from "../../base/read.ts";
+import { editsIfKept } from "../../git/edits.ts";
 import { storeOptions } from "../../git/store.ts";
+import { type Approval, isTracked, noteHistory } from "../../ledger/history.ts";
 import { findStep, type Plan, type Step } from "../../plans/state/plan.ts";
 import { type PlanState, stepInHand } from "../../plans/state/state.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { type Approval, isApproval } from "../coverage/baseline.ts";
-import { uncovered } from "../coverage/coverage.ts";
-import { type Changes, diffFiles } from "./diff_files.ts";
-import { approvedEdits } from "../coverage/other_plans.ts";
-import { stepPacket } from "./step.ts";
-import { packetFolder, savedPacket } from "./saved.ts";
-import { logOf } from "./notes.ts";
-import { layOut, type Packet } from "./layout.ts";
 import { planCheckouts, planTrees } from "../checkouts/checkouts.ts";
+import { LETS_A_PLAN_CLOSE } from "../coverage/coverage.ts";
+import { comparePlan } from "../coverage/pending.ts";
+import { type Changes, diffFiles } from "./diff_files.ts";
+import { layOutPacket } from "./layout.ts";
+import { logOf } from "./notes.ts";
+import { type Packet, savedPacket } from "./saved.ts";
+import { stepPacket } from "./step.ts";
 
 /** A packet of some changes alone. */
 async function plainPacket(
   workspace: Workspace,
   plan: Plan,
-  name: string,
   title: string,
   changes: Changes[],
 ): Promise<Packet> {
-  const files = await diffFiles(changes, logOf(plan.steps), () => []);
-  const full = `${packetFolder(workspace, plan.id)}/${name}.diff`;
-  return layOut({ head: [title], files, full }, workspace.config.packet.budget);
+  const files = await diffFiles(changes);
+  return await layOutPacket(workspace, plan.id, {
+    name: "shown",
+    head: [title],
+    files,
+    log: logOf(plan.steps),
+  });
 }
 
 /** The packet that the step's last approval was given, or else the changes that its receipt covers. */
@@ -42,17 +46,19 @@ async function approvedPacket(
   if (saved && (!saved.full || statOf(saved.full))) {
     return { ...saved, text: `${title}\n${saved.text}` };
   }
-  const upTo = plan.ledger.slice(0, plan.ledger.indexOf(approval) + 1);
-  const changes = planCheckouts(workspace, plan, step.repos).filter(({ key, repo }) => key === repo)
-    .map(async (checkout) => {
-      const options = await storeOptions(workspace, checkout.workTree);
-      return {
-        checkout,
-        options,
-        edits: (await Promise.all(approvedEdits(upTo, checkout.repo, options))).at(-1)!.edits,
-      };
-    });
-  return plainPacket(workspace, plan, step.key, title, await Promise.all(changes));
+  const found = noteHistory(plan.history, step.key).dispatches[0]?.trees ?? {};
+  const checkouts = planCheckouts(workspace, plan, step.repos).filter(({ key, repo }) =>
+    key === repo
+  );
+  const changes = checkouts.map(async (checkout) => {
+    const { key, workTree } = checkout;
+    const options = await storeOptions(workspace, workTree);
+    // An approval that lists no files covers what changed since the step's first executor.
+    const edits = approval.files?.filter(({ repo }) => repo === key) ??
+      await editsIfKept(found[key]?.tree ?? "none", approval.trees[key]?.tree ?? "none", options);
+    return { checkout, options, edits };
+  });
+  return plainPacket(workspace, plan, title, await Promise.all(changes));
 }
 
 /** For a named step, else for the one in hand. With no step left, it is whatever is uncovered. */
@@ -65,10 +71,10 @@ export async function shownPacket(
   if (plan.damage) throw new Failure(plan.damage);
   const wanted = named === undefined ? undefined : findStep(plan, named);
   const target = steps.find(({ step }) => step === wanted) ?? stepInHand(state);
-  if (!steps.length || !plan.ledger.some(({ kind }) => kind === "base" || kind === "dispatch")) {
+  if (!steps.length || !isTracked(plan.history)) {
     throw new Failure(`There is nothing to compare: no agent has run on ${plan.id} yet.`);
   }
-  const approval = plan.ledger.filter(isApproval).findLast(({ note }) => note === target?.step.key);
+  const approval = plan.history.approvals.findLast(({ note }) => note === target?.step.key);
   if (approval && target?.phase === "approved") {
     return approvedPacket(workspace, plan, target.step, approval);
   }
@@ -78,8 +84,7 @@ export async function shownPacket(
   return plainPacket(
     workspace,
     plan,
-    "uncovered",
     title,
-    await uncovered(workspace, plan, now, { owedOnly: true }),
+    await comparePlan(workspace, plan, now, { accepts: LETS_A_PLAN_CLOSE }),
   );
 }

@@ -12,9 +12,9 @@ async function agentRefusal(
   repo: Repo,
 ): Promise<string | undefined> {
   if (run.role === "reviewer") return "a reviewer changes nothing. Put it in your review.";
-  const { readLedger, runsIn } = await import("../../ledger/events.ts");
-  const runs = runsIn(await readLedger(workspace, run.plan));
-  if (!runs.some((each) => each.run === run.id)) {
+  const { readHistory } = await import("../../plans/store/histories.ts");
+  const { running } = await readHistory(workspace, run.plan);
+  if (!running.some((each) => each.run === run.id)) {
     return `your run on ${run.note} is over. Stop and report.`;
   }
   if (run.repos.includes(repo.name)) return;

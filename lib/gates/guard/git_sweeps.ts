@@ -1,5 +1,4 @@
 // What `git clean` and `git stash -u` would remove. Git is asked, with a dry run.
-import { unlessFailed } from "../../base/errors.ts";
 import { absolute, isWithin, realTarget } from "../../base/paths.ts";
 import { isFolder, listFolder, readText, unlessDenied } from "../../base/read.ts";
 import { gitCall } from "../../git/call.ts";
@@ -87,13 +86,10 @@ export async function sweptAway(workspace: Workspace, sweep: Sweep): Promise<str
   const { folder, flags, paths } = sweep;
   if (!isFolder(folder)) return;
   const cwd = realTarget(folder);
-  const dryRun = await unlessFailed(() =>
-    tryGit(["clean", "--dry-run", ...flags, "--", ...paths], { cwd, env: workspace.env })
-  );
-  if (dryRun?.stderr.includes("not a git repository")) return;
-  // A hook command from an earlier install may not run git. All that is named then counts.
-  const names = dryRun?.code === 0
-    ? [...dryRun.stdout.matchAll(/^Would remove "?(.*?)"?$/gm)].map(([, name]) => name)
-    : (paths.length ? paths : ["."]).map((path) => path.startsWith(":") ? "." : path);
+  const dryRun = await tryGit(["clean", "--dry-run", ...flags, "--", ...paths], {
+    cwd,
+    env: workspace.env,
+  });
+  const names = [...dryRun.stdout.matchAll(/^Would remove "?(.*?)"?$/gm)].map(([, name]) => name);
   return names.map((name) => absolute(cwd, name)).find((path) => isOurs(workspace, path));
 }

@@ -1,14 +1,15 @@
 // Whether an agent may change a plan note: a pure function of the note before and after.
 import { plainText } from "../../claude/edit.ts";
+import type { Role } from "../../ledger/events.ts";
 import { withoutMarks } from "../../markdown/layout.ts";
 import { parseNote, textOf } from "../../markdown/sections.ts";
 import { MASTER } from "../../plans/notes/files.ts";
-import type { Entry, Role } from "../../ledger/events.ts";
 import { hasText, isReport, type Part, partsOf } from "../../plans/notes/parts.ts";
 import { stateShown, withoutStateBlock } from "../../plans/notes/state_block.ts";
 
 interface NoteEdit {
-  ledger: Entry[];
+  /** Whether an agent has been dispatched on the note, or the person has overridden its review. */
+  isFrozen: boolean;
   /** Whether agents may append reviews and logs. */
   written: boolean;
   key: string;
@@ -32,7 +33,7 @@ function reportsIn(parts: Part[]): string {
 
 /** Why the edit is refused and what to do instead, or `undefined` when it may go ahead. */
 export function noteRefusal(
-  { ledger, written, key, before, after, role }: NoteEdit,
+  { isFrozen, written, key, before, after, role }: NoteEdit,
 ): string | undefined {
   if (after === undefined) return "the edit does not match the note. Read it again.";
   const notes = [before, after].map(parseNote);
@@ -54,7 +55,7 @@ export function noteRefusal(
       `report. Leave them as they are. To correct the note, ${how}.`;
   }
   const frozen = reportsIn(old) !== "" ||
-    ledger.some((entry) => "covers" in entry && entry.note === key);
+    isFrozen;
   const history = (text: string): string => withoutStateBlock(withoutMarks(text));
   if (!frozen || history(after).startsWith(history(plainText(before)).trimEnd())) return;
   return `an agent has been dispatched on it, so it only grows, and vaultgate keeps its statuses. To correct it, ${how}.`;

@@ -5,8 +5,9 @@ import { editedText } from "../../claude/edit.ts";
 import type { Payload } from "../../claude/payload.ts";
 import type { Reply } from "../../claude/reply.ts";
 import type { ToolCall } from "../../claude/tools.ts";
+import { noteHistory, rulesOf } from "../../ledger/history.ts";
 import { MASTER } from "../../plans/notes/files.ts";
-import { readLedger, rulesOf } from "../../ledger/events.ts";
+import { readHistory } from "../../plans/store/histories.ts";
 import { roleOf } from "../../workflow/runs/roles.ts";
 import { withSession } from "../../workflow/session.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -21,11 +22,11 @@ export async function guardNote(
   { plan: id, key }: Extract<Target, { kind: "note" }>,
 ): Promise<Reply> {
   const session = await sessionOf(workspace, payload);
-  const ledger = await readLedger(workspace, id);
+  const history = await readHistory(workspace, id);
   const before = readText(call.path) ?? "";
   const refusal = noteRefusal({
-    ledger,
-    written: rulesOf(ledger, workspace.config).approvals === "written",
+    isFrozen: noteHistory(history, key).covers !== undefined,
+    written: rulesOf(history, workspace.config).approvals === "written",
     key,
     before,
     after: editedText(call, before),

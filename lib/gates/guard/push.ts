@@ -3,44 +3,88 @@ import { Refusal } from "../../base/errors.ts";
 import { realTarget } from "../../base/paths.ts";
 import { oneLine, someOf } from "../../base/text.ts";
 import type { Payload } from "../../claude/payload.ts";
+import type { LineCommand } from "../../claude/shell.ts";
+import type { Push } from "../../evidence/coverage/pushes.ts";
 import { gitCall } from "../../git/call.ts";
-import { findWorkTree } from "../../git/work_tree.ts";
+import { findWorkTree, type WorkTree } from "../../git/work_tree.ts";
 import { commandFor, nextAdvice } from "../../plans/state/advice.ts";
 import { stateOf } from "../../plans/state/state.ts";
 import { roleOf } from "../../workflow/runs/roles.ts";
 import { readSession, runOf } from "../../workflow/session.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
-/** The folder whose repo the command would publish, if it would publish one. */
-function publishedFolder(
-  [program, ...words]: string[],
-  cwd: string,
-  home?: string,
-): string | undefined {
-  if (words.includes("--help")) return;
-  if (program === "gh") {
-    const [group, verb] = words.filter((word, at) =>
-      !word.startsWith("-") && !/^(-R|--repo)$/.test(words[at - 1])
-    );
-    return group === "pr" && ["create", "new", "merge"].includes(verb) &&
-        !words.includes("--dry-run")
-      ? cwd
-      : undefined;
-  }
-  const { folder, args } = gitCall(words, cwd, home);
-  return args[0] === "push" && !args.some((word) => /^(-n|--dry-run)$/.test(word))
-    ? folder
-    : undefined;
+/** Git commands that make a commit of the work tree, and those that bring in the commits that they name. */
+const COMMITS = /^(commit|am|revert)$/;
+const BRINGS_IN = /^(switch|checkout|merge|rebase|cherry-pick|reset|branch|tag)$/;
+const PUSH_VALUES = /^(-o|--push-option|--repo|--receive-pack|--exec)$/;
+
+function listOperands(words: string[], takesValue: RegExp): string[] {
+  return words.filter((word, at) => !word.startsWith("-") && !takesValue.test(words[at - 1] ?? ""));
 }
 
+/** What a command would publish, and from which folder, if it is `git push`, `gh pr create` or `gh pr merge`. */
+function readPush(
+  { words: [program, ...words], folder }: LineCommand,
+  home?: string,
+): Push & { folder: string } | undefined {
+  if (words.includes("--help") || words.includes("--dry-run")) return;
+  if (program === "gh") {
+    const [group, verb] = listOperands(words, /^(-R|--repo)$/);
+    if (group !== "pr" || !["create", "new", "merge"].includes(verb)) return;
+    const head = words.find((_, at) => /^(-H|--head)$/.test(words[at - 1] ?? ""));
+    return { folder, revisions: [head ?? "HEAD"], prefixes: [] };
+  }
+  const { args: [name, ...args], ...call } = gitCall(words, folder, home);
+  const has = (pattern: RegExp): boolean => args.some((word) => pattern.test(word));
+  if (name !== "push" || has(/^-n$/)) return;
+  const sources = listOperands(args, PUSH_VALUES).slice(1).map((refspec) =>
+    refspec.replace(/^\+|:.*/gs, "")
+  );
+  // A variable or a pattern may stand for any branch.
+  const isAny = has(/^(--(all|branches|mirror)|\+?:)$/) ||
+    sources.some((source) => /[$*]/.test(source));
+  const prefixes = [
+    ...isAny ? ["refs/heads"] : [],
+    ...has(/^--(tags|mirror)$/) ? ["refs/tags"] : [],
+  ];
+  const revisions = sources.length || prefixes.length ? sources.filter(Boolean) : ["HEAD"];
+  return { folder: call.folder, revisions: has(/^(-d|--delete)$/) ? [] : revisions, prefixes };
+}
+
+/** The push with what the line's earlier commands may add to it. The guard runs before any of them. */
+function withEarlierCommands(
+  push: Push,
+  earlier: LineCommand[],
+  workTree: WorkTree,
+  home?: string,
+): Push {
+  const calls = earlier.filter(({ words }) => words[0] === "git")
+    .map(({ words, folder }) => gitCall(words.slice(1), folder, home))
+    .filter(({ folder }) =>
+      folder.includes("$") || findWorkTree(realTarget(folder))?.commonDir === workTree.commonDir
+    );
+  const named = calls.flatMap(({ args: [name, ...args] }) =>
+    BRINGS_IN.test(name) ? listOperands(args, /^-m$/) : []
+  );
+  return {
+    ...push,
+    revisions: [...push.revisions, ...named],
+    commitsFirst: calls.some(({ args }) => COMMITS.test(args[0])),
+  };
+}
+
+/** `earlier` are the commands that come before it in its line. */
 export async function refusePush(
-  words: string[],
-  cwd: string,
+  command: LineCommand,
+  earlier: LineCommand[],
   payload: Payload,
   workspace: Workspace,
 ): Promise<void> {
-  const folder = publishedFolder(words, cwd, workspace.env.home);
-  if (folder === undefined) return;
+  const { words } = command;
+  const { home } = workspace.env;
+  const push = readPush(command, home);
+  if (!push) return;
+  const { folder } = push;
   const doing = words[0] === "gh" ? "open or merge a pull request" : "push";
   // The same line may be about to write the code that it pushes.
   if (
@@ -56,17 +100,17 @@ export async function refusePush(
   // A folder in a variable, or a repo named by its address, may be any of them.
   const isVague = !here ||
     words.some((word) => /^(-R|--repo|--git-dir|https?:.*\/pull\/)/.test(word));
-  const { unreviewedIn } = await import("../../evidence/coverage/unmerged.ts");
+  const { findUnapprovedPush } = await import("../../evidence/coverage/pushes.ts");
   for (const workTree of isVague ? all : [here]) {
-    const found = await unreviewedIn(
-      { ...workspace, env: { ...workspace.env, cwd: workTree.root } },
+    const found = await findUnapprovedPush(
+      workspace,
       workTree,
-      words,
+      withEarlierCommands(push, earlier, workTree, home),
     );
     if (!found) continue;
     const state = stateOf(found.plan);
     const next = state.met
-      ? `Dispatch the reviewer on "${found.plan.master.path}" for a final review.`
+      ? `Dispatch the reviewer on "${found.plan.master.path}" for a final review, unless a commit only lacks the latest approved edits.`
       : nextAdvice(state);
     throw new Refusal(
       `Cannot ${doing}: no approval of ${found.plan.id} covers ${

@@ -6,7 +6,7 @@ import { absolute, below, isWithin, lastName } from "../../base/paths.ts";
 import { listFolder, unlessDenied } from "../../base/read.ts";
 import type { Payload } from "../../claude/payload.ts";
 import type { Reply } from "../../claude/reply.ts";
-import { parseShell, type SimpleCommand } from "../../claude/shell.ts";
+import { type LineCommand, parseShell, type SimpleCommand } from "../../claude/shell.ts";
 import { LEDGER_FILE } from "../../plans/notes/files.ts";
 import { roleOf } from "../../workflow/runs/roles.ts";
 import { INSTALL_FOLDER, type Workspace } from "../../workspace/workspace.ts";
@@ -128,6 +128,7 @@ export async function gateShell(
   // A longer word is no file name, and any other variable's value is not known here.
   const isPath = (word: string): boolean =>
     word.length < 250 && (!word.startsWith("$") || HOME.test(word));
+  const earlier: LineCommand[] = [];
   for (const command of allCommands(text)) {
     const words = invocation(command);
     if (isPersonOnly(words)) {
@@ -153,10 +154,16 @@ export async function gateShell(
     if (words[0] === "git" && words.some((word) => word === "clean" || word === "stash")) {
       await refuseSweep(words.slice(1), folder, workspace ??= open());
     }
+    const expanded = { words: words.map((word) => word.replace(HOME, "~")), folder };
     if (/^(git|gh)$/.test(words[0]) && words.some((word) => word === "push" || word === "pr")) {
-      const expanded = words.map((word) => word.replace(HOME, "~"));
-      await (await import("./push.ts")).refusePush(expanded, folder, payload, workspace ??= open());
+      await (await import("./push.ts")).refusePush(
+        expanded,
+        earlier,
+        payload,
+        workspace ??= open(),
+      );
     }
+    earlier.push(expanded);
     const removed = removedPaths(words).filter(isPath).map(resolve)
       .find((path) => holdsReceipts(workspace!, path));
     if (removed) {

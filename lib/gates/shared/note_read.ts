@@ -1,8 +1,9 @@
 // What an agent is told when it reads a Markdown file: a pointer's path, staleness, or that it has read enough.
 import { warnOnFailure } from "../../base/errors.ts";
-import { changeJson, readCache } from "../../base/json_state.ts";
+import { changeJson, recordReader } from "../../base/json_state.ts";
 import { below, realTarget } from "../../base/paths.ts";
 import { readLenient } from "../../base/read.ts";
+import { isString, listOf } from "../../base/shape.ts";
 import type { Payload } from "../../claude/payload.ts";
 import { mayBeAnchored } from "../../knowledge/anchors/citations.ts";
 import { memoryFolder } from "../../knowledge/records/layout.ts";
@@ -17,7 +18,7 @@ const NOT_MEMORY = /(^|\/)(index|board|tasks)( \(.*\))?\.md$/i;
 /** Counts the different notes read for one task: a subagent's run, or the answer to one prompt. */
 function isOneTooMany(workspace: Workspace, payload: Payload, note: string): Promise<boolean> {
   const path = `${sessionFolder(workspace, payload.session)}/reads/notes.json`;
-  return changeJson(path, readCache<string[]>, (tasks) => {
+  return changeJson(path, recordReader(listOf(isString)), (tasks) => {
     const notes = tasks[payload.agent?.id ?? payload.turn] ??= [];
     if (notes.includes(note) || notes.length > ENOUGH) return false;
     for (const task of Object.keys(tasks).slice(0, -KEPT_TASKS)) delete tasks[task];

@@ -1,6 +1,7 @@
 // Offers notes that nobody asked for, each once to an agent.
-import { changeJson, readCache } from "../../base/json_state.ts";
+import { changeJson, recordReader } from "../../base/json_state.ts";
 import { statOf } from "../../base/read.ts";
+import { isBoolean } from "../../base/shape.ts";
 import { oneLine } from "../../base/text.ts";
 import type { Payload } from "../../claude/payload.ts";
 import { listNotes, notesCiting } from "../../knowledge/memory/cited_notes.ts";
@@ -20,13 +21,18 @@ export async function offer(
 ): Promise<string> {
   const root = memoryFolder(workspace);
   // They are claimed first, since an agent reads several files at once.
-  const claimed = await changeJson(offeredFile(workspace, payload), readCache<true>, (offered) => {
-    if (file && offered[file]) return [];
-    const fresh = paths.values().filter((path) => !offered[path] && statOf(`${root}/${path}`))
-      .take(FOR_A_FILE).toArray();
-    for (const key of file ? [file, ...fresh] : fresh) offered[key] = true;
-    return fresh;
-  }, WAIT_SECONDS);
+  const claimed = await changeJson(
+    offeredFile(workspace, payload),
+    recordReader(isBoolean),
+    (offered) => {
+      if (file && offered[file]) return [];
+      const fresh = paths.values().filter((path) => !offered[path] && statOf(`${root}/${path}`))
+        .take(FOR_A_FILE).toArray();
+      for (const key of file ? [file, ...fresh] : fresh) offered[key] = true;
+      return fresh;
+    },
+    WAIT_SECONDS,
+  );
   return offerText(
     `vaultgate: ${which}`,
     await listNotes(workspace, root, claimed, FOR_A_FILE),

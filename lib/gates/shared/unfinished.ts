@@ -1,22 +1,21 @@
 // What the user is told about a plan that a turn leaves open.
 import { clip, oneLine, someOf } from "../../base/text.ts";
-import { uncoveredText } from "../../evidence/coverage/coverage.ts";
 import { journal } from "../../knowledge/memory/journal.ts";
 import { choicesFor, describeStuckSteps, listPending } from "../../plans/state/advice.ts";
 import { isOpen, type PlanState } from "../../plans/state/state.ts";
-import { attachedStates } from "../../plans/store/load.ts";
 import { listExceptions } from "../../plans/state/summary.ts";
+import { attachedStates } from "../../plans/store/load.ts";
 import { endTurn, type SessionContext } from "../../workflow/session.ts";
 
 const NAMED_STEPS = 12;
 
-export function describeUnfinished(state: PlanState, uncovered: string[], wait?: string): string {
+export function describeUnfinished(state: PlanState, pending?: string, wait?: string): string {
   const { plan, next, blocker } = state;
   const left = someOf(listPending(state), NAMED_STEPS) || "closing it";
   return [
     `${plan.id} is not finished (${state.phase}). Left: ${left.replace(/\.$/, "")}.`,
     ...wait === undefined ? [] : [`Waiting: ${clip(wait, 300).replace(/\.?$/, ".")}`],
-    ...uncovered.length ? [uncoveredText(uncovered)] : [],
+    ...pending ? [pending] : [],
     ...listExceptions(state),
     ...blocker === undefined ? [] : [`Blocker: ${clip(blocker, 200)}`],
     ...next.do === "ask" ? [`Your call: ${choicesFor(plan, next.note)}`] : [],
@@ -32,7 +31,7 @@ export async function recordCutTurn(
   const open = (await attachedStates(workspace, session)).filter(isOpen);
   if (!open.length) return;
   const text = oneLine(
-    `${cause} ${open.map((state) => describeUnfinished(state, [])).join(" | ")}`,
+    `${cause} ${open.map((state) => describeUnfinished(state)).join(" | ")}`,
   );
   await journal(workspace, { text, title: `Work on ${open[0].plan.id}` });
   endTurn(session);

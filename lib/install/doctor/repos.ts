@@ -100,7 +100,7 @@ export const repos: Check = async (workspace, _, scratch) => {
   if (!await isProgram(env, "git")) {
     return [error('No "git" is on PATH, so the gates refuse every step. Install it.')];
   }
-  const checkouts = checkoutsOf(workspace, []);
+  const checkouts = checkoutsOf(workspace);
   const findings: Finding[] = [];
   for (const { name, path } of repos) {
     const checkout = checkouts.find(({ key }) => key === name);

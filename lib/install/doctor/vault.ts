@@ -6,21 +6,20 @@ import { readObject } from "../../base/json.ts";
 import { below, parentOf } from "../../base/paths.ts";
 import { MIB, statOf } from "../../base/read.ts";
 import { someOf } from "../../base/text.ts";
-import { planRepos } from "../../evidence/coverage/baseline.ts";
 import { planCheckouts } from "../../evidence/checkouts/checkouts.ts";
 import { LEDGER_FILE, listPlans } from "../../plans/notes/files.ts";
-import type { Plan } from "../../plans/state/plan.ts";
-import { shownStates } from "../../plans/store/select.ts";
+import { type Plan, planRepos } from "../../plans/state/plan.ts";
 import { isOpen } from "../../plans/state/state.ts";
 import { adoptionAdvice } from "../../plans/state/unverified.ts";
+import { shownStates } from "../../plans/store/select.ts";
 import {
   type ReviewerDefinition,
   reviewerDefinition,
   reviewerFault,
 } from "../../workflow/runs/reviewer_definition.ts";
 import { requireVault, type Workspace } from "../../workspace/workspace.ts";
-import { freeSpace, readOnly } from "./shell.ts";
 import { type Check, error, type Finding, ok, warning } from "./finding.ts";
+import { freeSpace, readOnly } from "./shell.ts";
 
 const LEAST_FREE = 10 * MIB;
 const LARGE_STATE = 1024 * MIB;

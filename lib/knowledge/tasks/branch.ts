@@ -7,9 +7,9 @@ import {
   commitsIn,
   mergeBase as forkOf,
 } from "../../git/log.ts";
-import { git, gitLines, type GitOptions } from "../../git/run.ts";
+import { git, gitLines, type GitOptions, tryGit } from "../../git/run.ts";
+import { MAIN_TRUNKS } from "../../git/upstream.ts";
 
-const MAIN_TRUNKS = ["main", "master", "trunk"];
 const TRUNKS = [...MAIN_TRUNKS, "develop", "development", "dev"];
 /** Each costs a run of git, so only the branches with the latest commits are compared. */
 const COMPARED = 40;
@@ -56,7 +56,9 @@ export async function isTrunk(name: string, options: GitOptions): Promise<boolea
 /** The branch that this one was made from, while the reflog remembers it. */
 async function startedFrom(name: string, options: GitOptions): Promise<string | undefined> {
   const reflog = (ref: string): Promise<string[]> =>
-    gitLines(["reflog", "show", "--format=%gs", ref, "--"], options);
+    tryGit(["reflog", "show", "--format=%gs", ref, "--"], options).then(({ stdout }) =>
+      stdout.split("\n").filter(Boolean)
+    );
   const oldest = (await reflog(`refs/heads/${name}`)).at(-1) ?? "";
   const from = /^branch: Created from (?:refs\/\w+\/)?(\S+)$/.exec(oldest)?.[1];
   if (from !== "HEAD") return from;
@@ -85,7 +87,7 @@ async function candidates(
   ];
   if (likely.length) return likely;
   // A branch that has all of this one's commits is a copy of it, or was made from it.
-  const args = ["for-each-ref", "--contains=HEAD", "--format=%(refname)"];
+  const args = ["for-each-ref", `--contains=${name ?? "HEAD"}`, "--format=%(refname)"];
   const copies = new Set(await gitLines(args, options));
   const rest = others.filter(({ ref }) => !copies.has(ref)).slice(0, COMPARED);
   return rest.length ? rest : pushed;
@@ -97,10 +99,11 @@ export async function nearestBase(
   options: GitOptions,
   isAllowed: (name: string) => boolean = () => true,
 ): Promise<Base> {
+  const tip = name ? await commitAt(`refs/heads/${name}`, options) ?? name : "HEAD";
   let best: Base & { ahead: number } = { ahead: Infinity };
   for (const { ref, short } of await candidates(name, options, isAllowed)) {
-    const ahead = await commitCount([`${ref}..HEAD`, "--"], options);
-    const mergeBase = ahead < best.ahead && await forkOf([ref, "HEAD"], options);
+    const ahead = await commitCount([`${ref}..${tip}`, "--"], options);
+    const mergeBase = ahead < best.ahead && await forkOf([ref, tip], options);
     if (mergeBase) best = { base: short, mergeBase, ahead };
   }
   return { base: best.base, mergeBase: best.mergeBase };

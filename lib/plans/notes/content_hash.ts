@@ -5,9 +5,14 @@ import { normalized } from "../../base/text.ts";
 import { unwrappedItems } from "../../markdown/lines.ts";
 import { isRule, parseRow, parseTables } from "../../markdown/table.ts";
 import { headingWords, wording } from "../../markdown/wording.ts";
-import type { ContentHash } from "../../ledger/events.ts";
 import { hasText, isDefining, isRecord, type Part } from "./parts.ts";
 import { statusColumn, withoutStatus } from "./step_list.ts";
+
+/** Hashes of what a note asks for, and of what its executors reported. */
+export interface ContentHash {
+  plan: string;
+  log: string;
+}
 
 /** The cells of each table row, by its line, without a step's status. */
 export function tableRows(part: Part): Map<number, string> {

@@ -1,6 +1,5 @@
 // The lines of a review that outlive it: `Follow-up:` and `Lesson:`.
-import { clip, fold, oneLine, plainSpaces, splitLines } from "../../base/text.ts";
-import type { LedgerEvent, Review } from "../../ledger/events.ts";
+import { clip, oneLine, plainSpaces, splitLines } from "../../base/text.ts";
 import type { Verdict } from "./verdict.ts";
 
 const MOST = 20;
@@ -50,14 +49,11 @@ export function remarksIn(review: string, kind: keyof typeof LABELS): string[] {
 }
 
 /** The remarks that a receipt keeps. */
-export function remarksOf(text: string, verdict: Verdict): Pick<Review, "followUps" | "lessons"> {
+export function remarksOf(
+  text: string,
+  verdict: Verdict,
+): { followUps?: string[]; lessons?: string[] } {
   const followUps = remarksIn(text, "followUps");
   const lessons = verdict === "changes" ? remarksIn(text, "lessons") : [];
   return { ...followUps.length && { followUps }, ...lessons.length && { lessons } };
-}
-
-/** Each follow-up that the plan's reviewers raised, once. */
-export function followUpsOf(ledger: LedgerEvent[]): string[] {
-  const all = ledger.flatMap((entry) => entry.kind === "review" && entry.followUps || []);
-  return [...new Map(all.map((text) => [fold(text), text])).values()];
 }

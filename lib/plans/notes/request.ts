@@ -2,7 +2,6 @@
 import { fold, splitLines } from "../../base/text.ts";
 import { quote } from "../../markdown/sections.ts";
 import type { Part } from "./parts.ts";
-import type { Plan } from "../state/plan.ts";
 
 export const REQUEST = "Request";
 /** What a reviewer is shown, in characters. */
@@ -48,6 +47,6 @@ function wordsIn({ kind, heading, lines }: Part): string {
 }
 
 /** The whole request as it was typed, oldest first. */
-export function requestOf({ master }: Pick<Plan, "master">): string {
+export function requestOf({ master }: { master: { parts: Part[] } }): string {
   return shortenMiddle(master.parts.map(wordsIn).filter(Boolean).join("\n\n"), SHOWN_LENGTH);
 }

@@ -3,7 +3,6 @@ import { clip, count, oneLine } from "../../base/text.ts";
 import { shellQuote } from "../../claude/shell.ts";
 import { textOf } from "../../markdown/sections.ts";
 import { FINAL, MASTER } from "../notes/files.ts";
-import { endingOf } from "../../ledger/events.ts";
 import { hasOrder } from "./order.ts";
 import type { Plan, PlanNote } from "./plan.ts";
 import { freeSteps, type Next, type PlanState, reviewStateFor } from "./state.ts";
@@ -25,13 +24,13 @@ export function noteName(note: Pick<PlanNote, "key" | "id">): string {
   return note.key === MASTER ? "the master plan" : note.id;
 }
 
-/** What the person types to rule on a note. */
+/** What the person types to override the review of a note. */
 export function overrideFor(plan: Plan, verbs: string, note?: PlanNote): string {
   const step = note && note.key !== MASTER ? ` --step ${shellQuote(note.id)}` : "";
   return `/vaultgate-override ${verbs} ${shellQuote(plan.id)}${step} --reason "..."`;
 }
 
-/** The rulings on a note that has used its rounds. */
+/** The overrides for a note that has used its rounds. */
 export function choicesFor(plan: Plan, note: PlanNote): string {
   return overrideFor(plan, note.key === MASTER ? "retry|approve" : "retry|approve|skip", note);
 }
@@ -73,19 +72,22 @@ function actionText({ plan, runs, quick, final }: PlanState, next: Next): string
       }
       return `Dispatch the executor on "${next.note.path}".`;
     case "close":
+      if (final.rejectedAt) {
+        return `Dispatch the reviewer on "${plan.master.path}" for another final review, since the last one asked for changes.`;
+      }
       return `Run \`${commandFor(plan, "plan:close")} --summary "what was done"\`.` +
         (final.approved
           ? ""
           : ` For pull requests, first dispatch the reviewer on "${plan.master.path}", for the final review.`);
     case "nothing":
       return "Nothing: the plan is closed." +
-        (final.approved && endingOf(plan.ledger) === "closed"
+        (final.approved && plan.history.ending === "closed"
           ? ` If the user wants pull requests, \`${commandFor(plan, "plan:ship")}\` opens them.`
           : "");
   }
 }
 
-/** What each step needs that the plan's next action passes over: a ruling, or an end to its blocker. */
+/** What each step needs that the plan's next action passes over: an override, or an end to its blocker. */
 export function describeStuckSteps(state: PlanState): string[] {
   const { plan, next } = state;
   return freeSteps(state).flatMap(({ step, phase, reviews, blocker }) => {

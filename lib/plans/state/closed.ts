@@ -1,6 +1,5 @@
 // A closed plan is a record. Only a revision or a new `## Plan` makes it work again, so any other
 // edit to its notes is read as if it had not been made.
-import { endingOf } from "../../ledger/events.ts";
 import { hasText, isDefining, isReport } from "../notes/parts.ts";
 import type { Plan, PlanNote } from "./plan.ts";
 import { reviewStateOf } from "./review_state.ts";
@@ -16,9 +15,9 @@ export function definingCounts({ master, steps }: Plan): Record<string, number> 
 
 /** The plan as it was closed, if it is closed and nothing has reopened it. Otherwise as it is. */
 export function asClosed(plan: Plan): Plan {
-  const { ledger, rules, renames } = plan;
-  if (plan.damage || endingOf(ledger) !== "closed") return plan;
-  const recorded = ledger.findLast(({ kind }) => kind === "closed")!.defining;
+  const { history, rules, renames } = plan;
+  if (plan.damage || history.ending !== "closed") return plan;
+  const recorded = history.defining;
   const counts = recorded &&
     new Map(Object.entries(recorded).map(([key, count]) => [renames.get(key) ?? key, count]));
   // Without a record, what was judged is what stands above the last report.
@@ -31,7 +30,7 @@ export function asClosed(plan: Plan): Plan {
     return plan;
   }
   const asJudged = <Note extends PlanNote>(note: Note): Note => {
-    const hash = reviewStateOf(note, ledger, rules).approval?.judged ?? note.hash;
+    const hash = reviewStateOf(note, history, rules).approval?.judged ?? note.hash;
     return { ...note, hash, problems: [] };
   };
   const steps = plan.steps.filter(({ key }) => counts?.has(key) ?? true);

@@ -1,6 +1,7 @@
 // Which steps may be worked on at once. A step waits for those that it comes after, and holds its
 // repos from its first executor until it is approved or skipped.
-import type { Dispatch, Entry } from "../../ledger/events.ts";
+import type { Dispatch } from "../../ledger/events.ts";
+import { noteHistory } from "../../ledger/history.ts";
 import type { Plan, Step } from "./plan.ts";
 
 /** The unfinished step that keeps another from being worked on. With `repo`, it holds that. */
@@ -36,17 +37,6 @@ export function runInTheWay(plan: Plan, runs: Dispatch[], note: string): Dispatc
   );
 }
 
-/** Where in the ledger the step's last executor is, or -1 if an approval followed or none ran. */
-function heldSince(ledger: Entry[], { key }: Step): number {
-  const last = ledger.findLastIndex((entry) => {
-    if (!("note" in entry) || entry.note !== key) return false;
-    if (entry.kind === "dispatch") return entry.role === "executor";
-    if (entry.kind === "review") return entry.verdict === "approved";
-    return entry.kind === "override" && entry.judged !== undefined;
-  });
-  return ledger[last]?.kind === "dispatch" ? last : -1;
-}
-
 /** What keeps each step waiting, by its key. `left` are those neither approved nor skipped. */
 export function obstaclesIn(plan: Plan, left: Step[]): Map<string, Obstacle> {
   const obstacles = new Map<string, Obstacle>();
@@ -61,12 +51,13 @@ export function obstaclesIn(plan: Plan, left: Step[]): Map<string, Obstacle> {
   }
   const holders = left.map((step) => ({
     step,
-    since: heldSince(plan.ledger, step),
+    since: noteHistory(plan.history, step.key).heldSince ?? -1,
     waiting: obstacles.has(step.key),
   })).filter(({ since }) => since >= 0);
   for (const { key, repos } of plan.steps.filter(({ key }) => !obstacles.has(key))) {
     const own = holders.find(({ step }) => step.key === key)?.since ?? -1;
-    // A revision can make a holder wait. It then yields to what holders need, or none could go on.
+    // A revision can make a step wait while it holds a repo. It then releases that repo to the steps
+    // that holders depend on, to avoid deadlock.
     const isNeeded = own >= 0 || holders.some(({ step }) => waits.get(step.key)!.has(key));
     for (const { step, since, waiting } of holders) {
       const repo = step.repos.find((each) => repos.includes(each));

@@ -1,10 +1,11 @@
 // A parsed plan, and what can be looked up in one.
 import { Failure } from "../../base/errors.ts";
 import { fold } from "../../base/text.ts";
+import { type History, worktreeIn } from "../../ledger/history.ts";
 import type { Note } from "../../markdown/sections.ts";
 import type { Rules } from "../../workspace/config.ts";
+import type { ContentHash } from "../notes/content_hash.ts";
 import { FINAL, MASTER, stepNumber, stepSlug } from "../notes/files.ts";
-import { type ContentHash, type Dispatch, type Entry, worktreeIn } from "../../ledger/events.ts";
 import type { Part } from "../notes/parts.ts";
 import type { ListedStep } from "../notes/step_list.ts";
 
@@ -19,7 +20,7 @@ export interface PlanNote {
   parts: Part[];
   planned: Part[];
   hash: ContentHash;
-  /** Whether it has had a dispatch or a ruling. From then on, edits may only append to it. */
+  /** Whether it has had a dispatch or an override. From then on, edits may only append to it. */
   frozen: boolean;
   /** What stops any agent from being dispatched on it. */
   problems: string[];
@@ -49,14 +50,14 @@ export interface Plan {
   unlisted: string[];
   /** The repos that its steps create, and that the config does not have. */
   newRepos: string[];
-  /** Its entries, under the present names of steps and with present hashes. */
-  ledger: Entry[];
+  /** What its ledger says, under the present names of steps and with present hashes. */
+  history: History;
   /** Each former key of a step whose note was renamed, with its present one. */
   renames: Map<string, string>;
   /** Version 1 hashes with their present ones, for the next entry to record. */
   rehashed?: Record<string, string>;
   rules: Rules;
-  /** Why the plan cannot be trusted at all. It stays shut until that is mended. */
+  /** Why the plan cannot be trusted at all. It stays shut until that is fixed. */
   damage?: string;
 }
 
@@ -83,7 +84,7 @@ export function idsOf(notes: PlanNote[]): string[] {
   return notes.map(({ id }) => id);
 }
 
-/** The keys of the parts that a note's approvals cover. Only its first dispatch or ruling records them. */
+/** The keys of the parts that a note's approvals cover. Only its first dispatch or override records them. */
 export function coversOf({ frozen, planned }: PlanNote): string[] | undefined {
   // A formatter turns an underlined heading into one that opens a part.
   const underlined = planned.flatMap(({ lines }) =>
@@ -94,21 +95,18 @@ export function coversOf({ frozen, planned }: PlanNote): string[] | undefined {
   return frozen ? undefined : [...planned.map((part) => part.key), ...underlined];
 }
 
-/** The repos of every step that an agent was dispatched on. */
-export function workedRepos({ ledger }: Plan): string[] {
-  return ledger.flatMap((entry) => entry.kind === "dispatch" && entry.repos || []);
-}
-
-export function dispatchesOn({ ledger }: Pick<Plan, "ledger">, key: string): Dispatch[] {
-  return ledger.filter((entry) => entry.kind === "dispatch").filter(({ note }) => note === key);
+/** The repos of its steps, and of any dropped step that was worked on. */
+export function planRepos({ steps, history }: Plan): string[] {
+  return [...new Set([...steps.flatMap(({ repos }) => repos), ...history.workedRepos])];
 }
 
 /** The linked worktrees that executors reported from, apart from one that the plan began in. */
-export function worktreesOf({ ledger }: Plan): string[] {
-  const keys = (entry: Entry): string[] => Object.keys("trees" in entry && entry.trees || {});
-  const known = ledger.filter(({ kind }) => kind === "base" || kind === "dispatch").slice(0, 1)
-    .flatMap(keys);
-  const reported = ledger.filter(({ kind }) => kind === "report").flatMap(keys);
-  const added = reported.filter((key) => !known.includes(key));
-  return [...new Set(added.flatMap((key) => worktreeIn(key) ?? []))];
+export function worktreesOf({ history: { bases, dispatches, ends } }: Plan): string[] {
+  const known = (bases[0] ?? dispatches[0])?.trees ?? {};
+  const reported = ends.flatMap(({ kind, trees = {} }) =>
+    kind === "report" ? Object.keys(trees) : []
+  );
+  return [
+    ...new Set(reported.filter((key) => !known[key]).flatMap((key) => worktreeIn(key) ?? [])),
+  ];
 }

@@ -1,19 +1,13 @@
 // The state of one note's reviews: a pure function of the note and the ledger.
+import type { Dispatch, LedgerEvent, Trees } from "../../ledger/events.ts";
+import { type History, noteHistory, repoIn } from "../../ledger/history.ts";
 import { textOf } from "../../markdown/sections.ts";
 import type { Rules } from "../../workspace/config.ts";
-import { sameHash } from "../notes/content_hash.ts";
+import { type ContentHash, sameHash } from "../notes/content_hash.ts";
 import { MASTER } from "../notes/files.ts";
-import {
-  type ContentHash,
-  type Dispatch,
-  isCheckoutOf,
-  type LedgerEvent,
-  runsIn,
-  type Trees,
-} from "../../ledger/events.ts";
 import { hasText, isDefining, type Part } from "../notes/parts.ts";
-import type { PlanNote } from "./plan.ts";
 import { type Gate, readWrittenVerdict, type Verdict } from "../notes/verdict.ts";
+import type { PlanNote } from "./plan.ts";
 
 interface Rejection {
   judged: ContentHash;
@@ -23,7 +17,7 @@ interface Rejection {
 }
 
 /** What a note's events add up to. */
-interface History {
+interface Tally {
   /** Reviews that count against the cap. */
   rounds: number;
   limit: number;
@@ -47,7 +41,7 @@ interface History {
   running?: Dispatch;
 }
 
-export interface ReviewState extends History {
+export interface ReviewState extends Tally {
   /** Whether the latest approval is for the note as it is now. */
   approved: boolean;
   roundsLeft: boolean;
@@ -61,11 +55,11 @@ export function gateOf(note: Pick<PlanNote, "key">): Gate {
 
 /** The state after an approval. The master plan's count of rounds starts again. */
 function afterApproval(
-  state: History,
-  approval: History["approval"],
+  state: Tally,
+  approval: Tally["approval"],
   gate: Gate,
   cap: number,
-): History {
+): Tally {
   const counts = gate === "plan" && { rounds: 0, limit: cap };
   return { ...state, approval, rejections: [], rejected: false, fresh: false, ...counts };
 }
@@ -81,13 +75,13 @@ export function treesDiffer(before: Trees = {}, after: Trees = {}): boolean {
 function ownTrees({ trees, repos }: Dispatch): Trees | undefined {
   if (!trees || !repos) return trees;
   return Object.fromEntries(
-    Object.entries(trees).filter(([key]) => repos.some((repo) => isCheckoutOf(repo, key))),
+    Object.entries(trees).filter(([key]) => repos.includes(repoIn(key))),
   );
 }
 
 const UNREPORTED = { report: undefined, fresh: false, blocked: undefined };
 
-function afterEvent(before: History, event: LedgerEvent, gate: Gate, cap: number): History {
+function afterEvent(before: Tally, event: LedgerEvent, gate: Gate, cap: number): Tally {
   const state = "run" in event && event.run === before.running?.run
     ? { ...before, running: undefined }
     : before;
@@ -119,7 +113,7 @@ function afterEvent(before: History, event: LedgerEvent, gate: Gate, cap: number
       if (verdict === "approved") {
         return afterApproval(counted, { judged, trees, by: "reviewer" }, gate, cap);
       }
-      // A withheld approval can be mended without a change to the note or its code.
+      // A withheld approval can be fixed without a change to the note or its code.
       const added = withheld ? [] : [{ judged, trees, report: state.report }];
       const rejections = [...state.rejections, ...added];
       return { ...counted, rejections, approval: undefined, rejected: true, fresh: false };
@@ -137,18 +131,20 @@ function afterEvent(before: History, event: LedgerEvent, gate: Gate, cap: number
 }
 
 /** The note's events. With `written`, its reports and reviews are taken from its text. */
-function eventsOf(note: PlanNote, ledger: LedgerEvent[], written: boolean): LedgerEvent[] {
-  const own = ledger.filter((entry) => "note" in entry && entry.note === note.key);
-  if (!written) return own;
-
-  const overrides = own.filter(({ kind }) => kind === "override" || kind === "base");
-  return [...writtenEvents(note), ...overrides, ...runsIn(own)];
+function eventsOf(note: PlanNote, history: History, written: boolean): LedgerEvent[] {
+  const { entries } = noteHistory(history, note.key);
+  if (!written) return entries;
+  return [
+    ...writtenEvents(note),
+    ...entries.filter(({ kind }) => kind === "override" || kind === "base"),
+    ...history.running.filter((run) => run.note === note.key),
+  ];
 }
 
-export function reviewStateOf(note: PlanNote, ledger: LedgerEvent[], rules: Rules): ReviewState {
+export function reviewStateOf(note: PlanNote, history: History, rules: Rules): ReviewState {
   const gate = gateOf(note);
   const limit = rules.caps[gate];
-  const state = eventsOf(note, ledger, rules.approvals === "written").reduce<History>(
+  const state = eventsOf(note, history, rules.approvals === "written").reduce<Tally>(
     (before, event) => afterEvent(before, event, gate, limit),
     { rounds: 0, limit, skipped: false, rejections: [], rejected: false, fresh: false },
   );

@@ -1,9 +1,8 @@
 // A plan's state and its next action: a pure function of its notes and its ledger.
-import { MASTER } from "../notes/files.ts";
+import type { Dispatch } from "../../ledger/events.ts";
+import { noteHistory } from "../../ledger/history.ts";
 import { type FinalReview, finalReviewOf } from "./final_review.ts";
-import { type Dispatch, endingOf, type Entry, isQuick, runsIn } from "../../ledger/events.ts";
 import { type Obstacle, obstaclesIn, runInTheWay } from "./order.ts";
-import { isPaused } from "./pause.ts";
 import type { Plan, PlanNote, Step } from "./plan.ts";
 import { type ReviewState, reviewStateOf } from "./review_state.ts";
 
@@ -105,26 +104,6 @@ function waitFor(plan: Plan, run: Dispatch | undefined): Next | undefined {
     { do: "wait", run, note: plan.steps.find(({ key }) => key === run.note) ?? plan.master };
 }
 
-/** Whether the entry shows that work has started again after a blocker. */
-function restarts({ kind }: Entry): boolean {
-  return ["dispatch", "override", "resumed", "closed"].includes(kind);
-}
-
-/** The reason that `plan:block` gave, until work starts again. */
-function blockerOf(ledger: Entry[]): string | undefined {
-  const last = ledger.findLast((entry) => entry.kind === "blocker" || restarts(entry));
-  return last?.kind === "blocker" ? last.reason : undefined;
-}
-
-/** Work on other steps settles nothing for this one. */
-function stepBlocker(ledger: Entry[], { key }: Step): string | undefined {
-  const last = ledger.findLast((entry) => {
-    const note = "note" in entry && entry.note || MASTER;
-    return entry.kind === "report" ? note === key : restarts(entry) && [key, MASTER].includes(note);
-  });
-  return last?.kind === "report" ? last.blocked : undefined;
-}
-
 /** The unfinished steps that wait for no other step, and for no agent. */
 export function freeSteps(
   { plan, left, runs }: Pick<PlanState, "plan" | "left" | "runs">,
@@ -153,25 +132,25 @@ function openPhase(next: Next, master: ReviewState, blocker: string | undefined)
 
 /** The state that the gates decide by. */
 export function stateOf(plan: Plan, approvals = plan.rules.approvals): PlanState {
-  const { ledger } = plan;
+  const { history } = plan;
   const rules = { ...plan.rules, approvals };
-  const master = reviewStateOf(plan.master, ledger, rules);
-  const quick = master.approved && isQuick(ledger);
+  const master = reviewStateOf(plan.master, history, rules);
+  const quick = master.approved && history.quick;
   const steps = plan.steps.map((step): StepState => {
-    const reviews = reviewStateOf(step, ledger, rules);
+    const reviews = reviewStateOf(step, history, rules);
     return { step, reviews, phase: stepPhase(reviews, quick) };
   });
   const left = steps.filter(({ phase }) => phase !== "approved" && phase !== "skipped");
   const obstacles = obstaclesIn(plan, left.map(({ step }) => step));
   for (const each of steps) each.obstacle = obstacles.get(each.step.key);
-  for (const each of left) each.blocker = stepBlocker(ledger, each.step);
-  const runs = runsIn(ledger);
-  const final = finalReviewOf(ledger, rules);
+  for (const each of left) each.blocker = noteHistory(history, each.step.key).blocker;
+  const runs = history.running;
+  const final = finalReviewOf(history, rules);
   const stepsDone = !plan.damage && !plan.master.problems.length && master.approved && !left.length;
   const met = stepsDone && !runs.length && !final.capped;
   const base = { plan, master, final, steps, left, met, quick, runs, ready: [] };
 
-  const ending = endingOf(ledger);
+  const { ending, blocker: declared, paused } = history;
   if (ending === "abandoned") return { ...base, phase: "abandoned", next: { do: "nothing" } };
   if (ending === "closed" && stepsDone) return { ...base, phase: "done", next: { do: "nothing" } };
 
@@ -190,7 +169,7 @@ export function stateOf(plan: Plan, approvals = plan.rules.approvals): PlanState
   const halted = free.find(({ phase }) => phase === "needs-human") ?? free.at(0);
   const next = ready.at(0) ?? actions.at(0) ?? waitFor(plan, runs.at(0)) ??
     (halted ? nextForStep(halted) : { do: "close" });
-  const [declared, paused] = [blockerOf(ledger), isPaused(ledger)];
+
   const stuck = going.length || runs.length ? [] : free;
   const blocker = declared ?? stuck.find(({ blocker }) => blocker !== undefined)?.blocker;
   return {

@@ -1,12 +1,12 @@
 // The facts in a closed plan's summary.
 import { STEP_PREFIX } from "../notes/files.ts";
-import { idsOf, workedRepos, worktreesOf } from "./plan.ts";
+import { idsOf, worktreesOf } from "./plan.ts";
 import type { PlanState } from "./state.ts";
 
 /** The repos of every step that was approved, or that an executor worked on. */
 export function reposTouched({ plan, steps }: PlanState): string[] {
   const approved = steps.flatMap(({ step, phase }) => phase === "approved" ? step.repos : []);
-  return [...new Set([...approved, ...workedRepos(plan)])].sort();
+  return [...new Set([...approved, ...plan.history.workedRepos])].sort();
 }
 
 /** What a finished plan left undone or unreviewed, a sentence each. */

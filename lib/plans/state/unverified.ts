@@ -1,4 +1,5 @@
 // Plans from before vaultgate: verdicts in the text, and no receipts.
+import { isTracked } from "../../ledger/history.ts";
 import { overrideFor } from "./advice.ts";
 import type { Plan, PlanNote } from "./plan.ts";
 import { gateOf, writtenVerdict } from "./review_state.ts";
@@ -6,10 +7,7 @@ import { type PlanState, stateOf } from "./state.ts";
 
 /** Whether the plan's only verdicts are ones that somebody typed. */
 export function isUnverified(plan: Plan): boolean {
-  const tracked = plan.ledger.some((entry) =>
-    entry.kind === "base" || entry.kind === "dispatch" ||
-    (entry.kind === "override" && entry.verb === "adopt")
-  );
+  const tracked = isTracked(plan.history) || plan.history.adopted;
   const hasVerdict = (note: PlanNote): boolean =>
     note.parts.some((part) =>
       part.kind === "review" && writtenVerdict(part, gateOf(note)) !== "unclear"

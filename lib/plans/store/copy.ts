@@ -1,7 +1,8 @@
 // The working state's copy of each plan that was changed here. Git can take a vault back in time,
 // and does not reach the working state.
-import { readCache } from "../../base/json_state.ts";
+import { recordReader } from "../../base/json_state.ts";
 import { readText } from "../../base/read.ts";
+import { isString } from "../../base/shape.ts";
 import { remove, updateText } from "../../base/write.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { LEDGER_FILE } from "../notes/files.ts";
@@ -20,7 +21,7 @@ export function copiedLedger(workspace: Workspace, id: string): string {
 }
 
 export function copiedNotes(workspace: Workspace, id: string): Texts {
-  return readCache<string>(`${backupFolder(workspace, id)}/${NOTES_FILE}`);
+  return recordReader(isString)(`${backupFolder(workspace, id)}/${NOTES_FILE}`);
 }
 
 /** The caller holds the plan's lock, and has written these texts to the vault. */

@@ -2,19 +2,22 @@
 // `stat` of each note: nothing less shows a `## Plan` that a person appended.
 import { digest } from "../../base/digest.ts";
 import { unlessFailed, warnOnFailure } from "../../base/errors.ts";
-import { readCache } from "../../base/json_state.ts";
+import { readState } from "../../base/json_state.ts";
 import { withLock } from "../../base/lock.ts";
 import { entryNames, statOf } from "../../base/read.ts";
+import { isString, objectWith } from "../../base/shape.ts";
 import { inOrder } from "../../base/text.ts";
 import { writeFile } from "../../base/write.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { featureNames, LEDGER_FILE, noteKey, planFolder, PLANS, taskIds } from "../notes/files.ts";
-import { endingOf, ledgerOrEmpty } from "../../ledger/events.ts";
 import { isOpen } from "../state/state.ts";
+import { readHistoryOrEmpty } from "./histories.ts";
 import { loadState } from "./load.ts";
 
 /** How many of the latest have their ledger checked too. Whatever reopens a plan changes a note. */
 const RECENT = 50;
+/** How many of the rest are checked when a session ends. Each receipt checks them all. */
+const SAMPLE = 100;
 
 export interface EndedPlan {
   id: string;
@@ -40,6 +43,12 @@ interface Cache {
   /** The latest first. */
   plans: CachedPlan[];
 }
+
+const isCache = objectWith<Cache>({
+  settings: isString,
+  features: Array.isArray,
+  plans: Array.isArray,
+});
 
 /** A number that changes whenever one of the files does. */
 function stampOf(folder: string, names: string[]): number {
@@ -79,13 +88,12 @@ async function endOf(workspace: Workspace, id: string): Promise<CachedPlan | und
   const folder = `${workspace.vault}/${planFolder(id)}`;
   // Files are stamped before they are read, so that an edit in between is seen the next time.
   const ledgerStamp = stampOf(folder, [LEDGER_FILE]);
-  const ledger = await ledgerOrEmpty(workspace, id);
-  const how = endingOf(ledger);
+  const { ending: how, entries } = await readHistoryOrEmpty(workspace, id);
   if (!how) return;
   const notes = entryNames(folder).filter((name) => noteKey(name));
   const notesStamp = stampOf(folder, notes);
   if (isOpen(await loadState(workspace, id))) return;
-  return { id, how, at: ledger.at(-1)!.at, notes, notesStamp, ledgerStamp };
+  return { id, how, at: entries[entries.length - 1].at, notes, notesStamp, ledgerStamp };
 }
 
 function isSame<T>(a: T[], b: T[]): boolean {
@@ -93,10 +101,19 @@ function isSame<T>(a: T[], b: T[]): boolean {
 }
 
 /**
- * How much of the cache is checked. `recent` may miss an old plan that was reopened by hand, and
- * `known` any plan that was added or reopened by hand since the cache was written.
+ * How much of the cache is checked. `recent` may miss an old plan that was reopened by hand. `known`
+ * also misses a plan that was added by hand, and `sample` is like it, but checks some old plans.
  */
-export type Depth = "all" | "recent" | "known";
+export type Depth = "all" | "recent" | "known" | "sample";
+
+/** Tells whether the notes of the cached plan at an index are looked at. */
+function chooseChecked(depth: Depth, cached: number): (at: number) => boolean {
+  if (depth === "all" || cached <= RECENT) return () => true;
+  if (depth !== "sample") return (at) => depth === "recent" && at < RECENT;
+  const groups = Math.ceil(cached / SAMPLE);
+  const group = Math.floor(Math.random() * groups);
+  return (at) => at % groups === group;
+}
 
 /** The plans that have ended, the latest first, and the ids of all other folders that could hold one. */
 export async function surveyPlans(
@@ -107,19 +124,22 @@ export async function surveyPlans(
   const caches = `${state}/ended`;
   const path = `${caches}/${await digest(vault)}.json`;
   const settings = JSON.stringify(config);
-  const stored = readCache(path) as unknown as Cache;
-  const cache = stored.settings === settings ? stored : { features: [], plans: [] };
-  const isKnown = depth === "known" && cache.plans.length > RECENT;
+  const stored = readState(path, isCache);
+  const cache = stored?.settings === settings ? stored : { features: [], plans: [] };
+  const isKnown = (depth === "known" || depth === "sample") && cache.plans.length > RECENT;
   const features = isKnown
     ? cache.features
     : listFeatures(workspace, featureNames(workspace), cache.features);
   const unread = new Set(features.flatMap(({ ids }) => ids));
+  const isChecked = chooseChecked(depth, cache.plans.length);
   const plans = cache.plans.filter(({ id, notes, notesStamp, ledgerStamp }, at) => {
-    if (depth !== "all" && at >= RECENT) return unread.delete(id);
-    const folder = `${vault}/${planFolder(id)}`;
-    return unread.has(id) && (isKnown || stampOf(folder, notes) === notesStamp) &&
-      (at >= RECENT || stampOf(folder, [LEDGER_FILE]) === ledgerStamp) && unread.delete(id);
+    if (!unread.has(id)) return false;
+    const hasStamp = (names: string[], stamp: number): boolean =>
+      stampOf(`${vault}/${planFolder(id)}`, names) === stamp;
+    if (isChecked(at) && !hasStamp(notes, notesStamp)) return false;
+    return at >= RECENT || depth === "sample" || hasStamp([LEDGER_FILE], ledgerStamp);
   });
+  for (const { id } of plans) unread.delete(id);
   const others: string[] = [];
   for (const id of unread) {
     const end = await endOf(workspace, id);

@@ -1,8 +1,9 @@
 // The repos in which a plan lets only its executor edit. The guard asks at each edit, so the answer
 // is kept until one of the plan's files changes.
 import { unlessFailed } from "../../base/errors.ts";
-import { changeJson, readCache } from "../../base/json_state.ts";
+import { changeJson, recordReader } from "../../base/json_state.ts";
 import { entryNames, statOf } from "../../base/read.ts";
+import { isString, listOf, objectWith } from "../../base/shape.ts";
 import { sessionFolder } from "../../workspace/sessions.ts";
 import { requireVault, type Workspace } from "../../workspace/workspace.ts";
 import { planFolder } from "../notes/files.ts";
@@ -18,9 +19,10 @@ interface Kept extends Held {
   stamps: string;
 }
 
+const readKept = recordReader(objectWith<Kept>({ repos: listOf(isString), stamps: isString }));
+
 async function readRepos(workspace: Workspace, id: string): Promise<Held> {
-  const [{ workedRepos }, { isOpen }, { loadState }] = await Promise.all([
-    import("../state/plan.ts"),
+  const [{ isOpen }, { loadState }] = await Promise.all([
     import("../state/state.ts"),
     import("./load.ts"),
   ]);
@@ -32,7 +34,7 @@ async function readRepos(workspace: Workspace, id: string): Promise<Held> {
     return { repos: workspace.repos.map(({ name }) => name), damage: plan.damage };
   }
   const planned = plan.steps.flatMap(({ repos, listed }) => [...repos, ...listed.repos.known]);
-  return { repos: [...new Set([...planned, ...workedRepos(plan)])], quick: state.quick };
+  return { repos: [...new Set([...planned, ...plan.history.workedRepos])], quick: state.quick };
 }
 
 /**
@@ -54,12 +56,10 @@ export async function heldRepos(
   });
   const stamps = JSON.stringify([folder, files, witnessed, workspace.config]);
   const path = `${sessionFolder(workspace, session)}/repos.json`;
-  const kept = readCache<Kept>(path)[id];
+  const kept = readKept(path)[id];
   if (kept?.stamps === stamps) return kept;
   const held = await readRepos(workspace, id);
   // If it cannot be kept, the next edit is only slower.
-  await unlessFailed(() =>
-    changeJson(path, readCache<Kept>, (all) => all[id] = { ...held, stamps }, 2)
-  );
+  await unlessFailed(() => changeJson(path, readKept, (all) => all[id] = { ...held, stamps }, 2));
   return held;
 }

@@ -2,14 +2,14 @@
 import { explain, Failure, isExpected, unlessFailed } from "../../base/errors.ts";
 import { vaultPath } from "../../base/paths.ts";
 import { entryNames, NOTE_LIMIT, readText } from "../../base/read.ts";
+import { LEDGER_LIMIT } from "../../ledger/file.ts";
 import { requireVault, type Workspace } from "../../workspace/workspace.ts";
-import { attachedPlans, type Attachment, readAttachment } from "./attachment.ts";
 import { LEDGER_FILE, planFolder } from "../notes/files.ts";
-import { LEDGER_LIMIT } from "../../ledger/events.ts";
-import { parsePlan } from "./parse.ts";
 import type { Plan } from "../state/plan.ts";
-import { healedTexts } from "./rollback.ts";
 import { type PlanState, stateOf } from "../state/state.ts";
+import { attachedPlans, type Attachment, readAttachment } from "./attachment.ts";
+import { parsePlan } from "./parse.ts";
+import { healedTexts } from "./rollback.ts";
 
 /** Reads a plan. A file that cannot be read makes it damaged, and does not throw. */
 export async function loadPlan(workspace: Workspace, id: string): Promise<Plan> {

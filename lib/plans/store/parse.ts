@@ -1,16 +1,22 @@
 // Parses a plan from the text of its files. Nothing here touches the disk.
 import { Failure } from "../../base/errors.ts";
 import { fold } from "../../base/text.ts";
+import type { Entry } from "../../ledger/events.ts";
+import { parseLedger } from "../../ledger/file.ts";
+import { foldHistory, type History, noteHistory, rulesOf } from "../../ledger/history.ts";
 import { parseNote, titleOf } from "../../markdown/sections.ts";
 import type { Config } from "../../workspace/config.ts";
 import { readAfter } from "../notes/after.ts";
-import { asClosed } from "../state/closed.ts";
 import { contentHash, plannedParts } from "../notes/content_hash.ts";
 import { LEDGER_FILE, MASTER, resemblesPlanFile } from "../notes/files.ts";
-import { addedSteps } from "../state/final_review.ts";
-import { type Entry, parseLedger, rulesOf } from "../../ledger/events.ts";
 import { hasText, partsOf } from "../notes/parts.ts";
-import { dispatchesOn, type Plan, type PlanNote, type Step } from "../state/plan.ts";
+import { type NamedRepos, readRepos, withNames } from "../notes/repo_names.ts";
+import { statedCheck, statedRepos } from "../notes/step_fields.ts";
+import { linkedSteps, type ListedStep, stepLists } from "../notes/step_list.ts";
+import { asClosed } from "../state/closed.ts";
+import type { Plan, PlanNote, Step } from "../state/plan.ts";
+import { reviewStateOf } from "../state/review_state.ts";
+import { loadVersion1 } from "./histories.ts";
 import {
   findRenames,
   type Renames,
@@ -18,10 +24,6 @@ import {
   underPresentNames,
   vanishedKeys,
 } from "./renamed_steps.ts";
-import { type NamedRepos, readRepos, withNames } from "../notes/repo_names.ts";
-import { reviewStateOf } from "../state/review_state.ts";
-import { statedCheck, statedRepos } from "../notes/step_fields.ts";
-import { linkedSteps, type ListedStep, stepLists } from "../notes/step_list.ts";
 
 export const MAX_STEPS = 200;
 
@@ -57,7 +59,7 @@ function fileNamed(files: PlanFiles, wanted: string): string | undefined {
 async function readNote(
   files: PlanFiles,
   name: string,
-  covers: Map<string, string[]>,
+  history: History,
 ): Promise<Omit<PlanNote, "hash">> {
   const file = fileNamed(files, `${name}.md`);
   const path = `${files.folder}/${file ?? `${name}.md`}`;
@@ -68,6 +70,7 @@ async function readNote(
     problems.push(`"${path}" has git conflict markers. Resolve them.`);
   }
   const key = fold(name);
+  const { covers } = noteHistory(history, key);
   return {
     key,
     id: file?.slice(0, -3) ?? name,
@@ -75,8 +78,8 @@ async function readNote(
     exists: file !== undefined,
     note,
     parts,
-    planned: plannedParts(parts, covers.get(key)),
-    frozen: covers.has(key),
+    planned: plannedParts(parts, covers),
+    frozen: covers !== undefined,
     problems,
   };
 }
@@ -90,11 +93,11 @@ function unknownRepo(step: string, { unknown }: NamedRepos, config: Config): str
 async function readStep(
   files: PlanFiles,
   listed: ListedStep,
-  covers: Map<string, string[]>,
+  history: History,
   config: Config,
   respell?: (text: string) => string,
 ): Promise<Step> {
-  const step = await readNote(files, listed.name, covers);
+  const step = await readNote(files, listed.name, history);
   const { id, planned, problems } = step;
   const stated = readRepos(await statedRepos(step.note, planned), config.repos);
   const all = Object.keys(config.repos);
@@ -123,11 +126,11 @@ async function readStep(
 }
 
 /** The steps that an earlier list had and `steps` lacks, each as it was last listed. */
-function droppedSteps(ledger: Entry[], earlier: ListedStep[], steps: Step[]): ListedStep[] {
+function droppedSteps(history: History, earlier: ListedStep[], steps: Step[]): ListedStep[] {
   // A table that was rewritten in place has left its steps only in the ledger.
-  const names = ledger.flatMap((entry) => entry.kind === "dispatch" && entry.steps || []);
+  const names = history.dispatches.flatMap(({ steps }) => steps ?? []);
   const recorded = names.map((name) => {
-    const known = dispatchesOn({ ledger }, fold(name)).at(-1)?.repos ?? [];
+    const known = noteHistory(history, fold(name)).dispatches.at(-1)?.repos ?? [];
     return { name, repos: { known, unknown: [] } };
   });
   const dropped = new Map([...recorded, ...earlier].map((step) => [fold(step.name), step]));
@@ -139,12 +142,12 @@ function droppedSteps(ledger: Entry[], earlier: ListedStep[], steps: Step[]): Li
 async function renamesIn(files: PlanFiles, ledger: Entry[], config: Config): Promise<Renames> {
   const missing = vanishedKeys(ledger, (key) => fileNamed(files, `${key}.md`) !== undefined);
   if (!missing.length) return new Map();
-  const { parts } = await readNote(files, MASTER, new Map());
+  const { parts } = await readNote(files, MASTER, foldHistory([]));
   const listed = stepLists(parts, config.repos).flatMap(({ steps }) => steps.slice(0, MAX_STEPS));
   const latest = new Map(listed.map((step) => [fold(step.name), step]));
   const vanished = missing.filter((key) => !latest.has(key));
   if (!vanished.length) return new Map();
-  const steps = [...latest.values()].map((step) => readStep(files, step, new Map(), config));
+  const steps = [...latest.values()].map((step) => readStep(files, step, foldHistory([]), config));
   return findRenames(ledger, vanished, await Promise.all(steps));
 }
 
@@ -155,29 +158,23 @@ async function parseWith(files: PlanFiles, config: Config): Promise<Plan> {
   const path = `${folder}/${LEDGER_FILE}`;
   const written = await collectFailure(damage, () => parseLedger(ledgerText(), path)) ?? [];
   const renames = await renamesIn(files, written, config);
-  const [ledger, respell] = [underPresentNames(written, renames), toFirstNames(renames)];
-  const dispatches = ledger.filter((entry) => entry.kind === "dispatch");
-  const covers = new Map(
-    ledger.toReversed().flatMap((entry): [string, string[]][] =>
-      "covers" in entry && entry.covers ? [[entry.note!, entry.covers]] : []
-    ),
-  );
-
-  if (files.witnessed && !dispatches.some(({ run }) => run === files.witnessed)) {
+  const respell = toFirstNames(renames);
+  const v1 = await loadVersion1(written);
+  const entries = underPresentNames(v1?.withBase(written) ?? written, renames);
+  const history = foldHistory(entries);
+  if (files.witnessed && !history.dispatches.some(({ run }) => run === files.witnessed)) {
     damage.push(
       `The ledger in "${folder}" has lost receipts. Restore it, or have the user pause the plan.`,
     );
   }
 
-  const master = await readNote(files, MASTER, covers);
+  const master = await readNote(files, MASTER, history);
   damage.push(...master.problems.splice(0));
   if (!master.exists) damage.push(`The master plan "${master.path}" is missing. Restore it.`);
   const lists = stepLists(master.parts, config.repos);
   const current = lists[lists.length - 1];
   const rows = current.steps.length > MAX_STEPS ? [] : current.steps;
-  // In a version 1 plan the column meant nothing to vaultgate, so it may hold prose.
-  const isProse = ledger[0]?.v === 1 && readAfter(rows).problems.length > 0;
-  const listed = isProse ? rows.map((row) => ({ ...row, after: undefined })) : rows;
+  const listed = v1?.withoutProseOrder(rows) ?? rows;
   if (!listed.length) {
     master.problems.push(
       current.steps.length
@@ -188,10 +185,11 @@ async function parseWith(files: PlanFiles, config: Config): Promise<Plan> {
   master.problems.push(...current.problems.slice(0, 5));
   for (const step of listed) master.problems.push(...unknownRepo(step.name, step.repos, config));
   const readSteps = (list: ListedStep[]): Promise<Step[]> =>
-    Promise.all(list.map((step) => readStep(files, step, covers, config, respell)));
-  const added = addedSteps(ledger).filter(({ name }) =>
+    Promise.all(list.map((step) => readStep(files, step, history, config, respell)));
+  const added = history.addedSteps.filter(({ name }) =>
     !listed.some((step) => fold(step.name) === name)
-  );
+  )
+    .map(({ name, repos }) => ({ name, repos: { known: repos, unknown: [] } }));
   const { after, problems } = readAfter(listed);
   master.problems.push(...problems.slice(0, 5));
   const steps = (await readSteps([...listed, ...added])).map((step, at, all) => ({
@@ -200,9 +198,9 @@ async function parseWith(files: PlanFiles, config: Config): Promise<Plan> {
   }));
 
   const earlier = lists.slice(0, -1).flatMap((list) => list.steps);
-  const dropped = await readSteps(droppedSteps(ledger, earlier, steps));
-  const rules = rulesOf(ledger, config);
-  for (const { id } of dropped.filter((step) => reviewStateOf(step, ledger, rules).capped)) {
+  const dropped = await readSteps(droppedSteps(history, earlier, steps));
+  const rules = rulesOf(history, config);
+  for (const { id } of dropped.filter((step) => reviewStateOf(step, history, rules).capped)) {
     master.problems.push(
       `${id} has used its rounds, so only the user can skip it. List it again.`,
     );
@@ -227,14 +225,18 @@ async function parseWith(files: PlanFiles, config: Config): Promise<Plan> {
     dropped,
     newRepos: [],
     unlisted: files.names.filter((name) => resemblesPlanFile(name) && !expected.has(fold(name))),
-    ledger,
+    history,
     renames,
     rules,
     damage: damage[0],
   };
-  if (ledger[0]?.v !== 1) return asClosed(plan);
-  const { withPresentHashes } = await import("../../ledger/v1.ts");
-  return asClosed(await withPresentHashes(plan, facts, respell));
+  if (!v1) return asClosed(plan);
+  const notes = [
+    { ...plan.master, facts, parts: [] },
+    ...[...steps, ...dropped].map((step) => ({ ...step, facts: step.repos })),
+  ];
+  const { entries: present, rehashed } = await v1.withPresentHashes(entries, notes, respell);
+  return asClosed({ ...plan, history: foldHistory(present), rehashed });
 }
 
 /** A step may create a repo, as in `Repo: billing (new)`. The whole plan may then name it. */

@@ -1,8 +1,10 @@
 // The person's last prompts in each session, kept in the working state until a plan takes them.
 // They lie outside the session's folder, which is deleted when a session ends without a plan.
-import { changeJson, readCache } from "../../base/json_state.ts";
+import { isObject } from "../../base/json.ts";
+import { changeJson, readState } from "../../base/json_state.ts";
 import { entryNames, statOf } from "../../base/read.ts";
 import { findSecrets } from "../../base/secrets.ts";
+import { listOf, objectWith } from "../../base/shape.ts";
 import { remove } from "../../base/write.ts";
 import { parentSession } from "../../claude/transcript.ts";
 import { scheduledPrompts } from "../../claude/typed_words.ts";
@@ -35,7 +37,7 @@ function logFile({ state }: Workspace, session: string): string {
 }
 
 function readLog(path: string): PromptLog {
-  return { prompts: [], ...readCache(path) };
+  return readState(path, objectWith<PromptLog>({ prompts: listOf(isObject) })) ?? { prompts: [] };
 }
 
 function forgetOldSessions({ state, env }: Workspace): void {

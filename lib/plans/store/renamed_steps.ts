@@ -1,10 +1,11 @@
 // Steps whose notes were renamed after the ledger recorded them. The ledger is then read under the
 // present names, and text is hashed under the first ones.
 import { fold } from "../../base/text.ts";
+import type { Entry } from "../../ledger/events.ts";
 import { contentHash, plannedParts } from "../notes/content_hash.ts";
 import { FINAL, MASTER, stepNumber } from "../notes/files.ts";
-import type { Entry } from "../../ledger/events.ts";
 import type { Step } from "../state/plan.ts";
+import { loadVersion1 } from "./histories.ts";
 
 /** Each former key of a step, the earliest first, with its present one. */
 export type Renames = Map<string, string>;
@@ -26,12 +27,11 @@ async function wasJudged(step: Step, own: Entry[]): Promise<boolean> {
   const covers = own.flatMap((entry) => "covers" in entry && entry.covers ? [entry.covers] : [])[0];
   const planned = plannedParts(step.parts, covers);
   const judged = own.flatMap((entry) => "judged" in entry && entry.judged?.plan || []);
+  const v1 = await loadVersion1(own);
   for (let end = planned.length; end > Math.max(0, planned.length - 20); end--) {
     const parts = planned.slice(0, end);
     if (judged.includes((await contentHash(parts, [], step.repos)).plan)) return true;
-    if (own[0].v !== 1) continue;
-    const { firstPlanHash } = await import("../../ledger/v1.ts");
-    if (judged.includes(await firstPlanHash(parts, step.repos))) return true;
+    if (v1 && judged.includes(await v1.firstPlanHash(parts, step.repos))) return true;
   }
   return false;
 }

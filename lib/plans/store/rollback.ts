@@ -4,15 +4,16 @@
 import { unlessFailed } from "../../base/errors.ts";
 import { readText } from "../../base/read.ts";
 import { fold } from "../../base/text.ts";
+import { LEDGER_LIMIT, parseLedger, withLostReceipts } from "../../ledger/file.ts";
+import { foldHistory } from "../../ledger/history.ts";
 import { appendSection, parseNote, textOf } from "../../markdown/sections.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { canonicalText, hashedText } from "../notes/content_hash.ts";
-import { copiedLedger, copiedNotes, type Texts } from "./copy.ts";
 import { LEDGER_FILE, MASTER_FILE, noteKey, planFolder } from "../notes/files.ts";
-import { healingOf, isInGit, lossNotice } from "./healing.ts";
-import { endingOf, LEDGER_LIMIT, parseLedger, withLostReceipts } from "../../ledger/events.ts";
 import { hasText, isRecord, type Part, partsOf } from "../notes/parts.ts";
 import { withoutStateBlock } from "../notes/state_block.ts";
+import { copiedLedger, copiedNotes, type Texts } from "./copy.ts";
+import { healingOf, isInGit, lossNotice } from "./healing.ts";
 
 export interface Rollback {
   /** What each file that was rolled back should hold. */
@@ -72,7 +73,7 @@ export async function findRollback(
   if (!Object.keys(texts).length) return;
 
   const entries = await parseLedger(ledger ?? copy, LEDGER_FILE);
-  const healing = healingOf(workspace, id, endingOf(entries) !== undefined);
+  const healing = healingOf(workspace, id, foldHistory(entries).ending !== undefined);
   return healing && { texts, healing };
 }
 

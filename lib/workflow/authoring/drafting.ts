@@ -10,22 +10,21 @@ import { warnOfStacking } from "../../evidence/checkouts/destination.ts";
 import { formatFields } from "../../markdown/frontmatter.ts";
 import { keptAsIs } from "../../markdown/layout.ts";
 import { appendSection, quote } from "../../markdown/sections.ts";
-import { commandFor, overrideFor } from "../../plans/state/advice.ts";
-import { forgetCopy } from "../../plans/store/copy.ts";
 import { MASTER_FILE, planExists, planFolder } from "../../plans/notes/files.ts";
-import { endingOf } from "../../ledger/events.ts";
-import type { Plan } from "../../plans/state/plan.ts";
 import { inertQuote, REQUEST } from "../../plans/notes/request.ts";
+import { commandFor, overrideFor } from "../../plans/state/advice.ts";
+import type { Plan } from "../../plans/state/plan.ts";
 import type { PlanState } from "../../plans/state/state.ts";
+import { forgetCopy } from "../../plans/store/copy.ts";
 import { loadPlan, loadState } from "../../plans/store/load.ts";
 import { fillTemplate } from "../../workspace/template.ts";
 import { type Workspace, writableVault } from "../../workspace/workspace.ts";
 import { type Change, changePlan } from "../recording/change_plan.ts";
 import { planMade } from "../recording/journal_entries.ts";
+import { attachCaller } from "../session.ts";
 import { importReport, importSteps, readImportedPlan, type SourceOptions } from "./plan_import.ts";
 import { requestFor } from "./plan_request.ts";
 import { recordBase } from "./record_base.ts";
-import { attachCaller } from "../session.ts";
 import {
   correctedFields,
   draftSteps,
@@ -173,7 +172,7 @@ export async function revisePlan(
     return {
       sections: [...corrected, { note: plan.master, heading: `Revision ${number}`, body }],
       // A revised plan needs closing again, even once its revision is approved.
-      events: endingOf(plan.ledger) ? [{ kind: "resumed" }] : [],
+      events: plan.history.ending ? [{ kind: "resumed" }] : [],
     };
   });
   await request.markTaken();

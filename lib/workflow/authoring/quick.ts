@@ -2,19 +2,18 @@
 import { Refusal } from "../../base/errors.ts";
 import { masked } from "../../base/secrets.ts";
 import { slugify } from "../../base/slug.ts";
-import { approvedFiles, planRepos } from "../../evidence/coverage/baseline.ts";
-import { listFiles } from "../../evidence/packets/notes.ts";
-import { leadsTo } from "../../evidence/coverage/receipted.ts";
 import { checkoutsIn, codeFilter, snapshotCheckouts } from "../../evidence/checkouts/checkouts.ts";
-import { allLedgers } from "../../evidence/coverage/verify.ts";
-import { editsBetween, treeWith } from "../../git/edits.ts";
+import { findPlansNaming, listApprovals } from "../../evidence/coverage/approvals.ts";
+import { coverage } from "../../evidence/coverage/coverage.ts";
+import { listFiles } from "../../evidence/packets/notes.ts";
+import { editsBetween, emptyTree, type FileEdit, treeWith } from "../../git/edits.ts";
 import { storeOptions } from "../../git/store.ts";
-import { commandFor } from "../../plans/state/advice.ts";
+import type { Trees } from "../../ledger/events.ts";
 import { MASTER, planExists } from "../../plans/notes/files.ts";
-import { endingOf, type Trees } from "../../ledger/events.ts";
-import { openPlans } from "../../plans/store/open_plans.ts";
-import { coversOf } from "../../plans/state/plan.ts";
+import { commandFor } from "../../plans/state/advice.ts";
+import { coversOf, planRepos } from "../../plans/state/plan.ts";
 import type { PlanState } from "../../plans/state/state.ts";
+import { openPlans } from "../../plans/store/open_plans.ts";
 import { machineId } from "../../workspace/origin.ts";
 import { requireVault, type Workspace } from "../../workspace/workspace.ts";
 import { changePlan } from "../recording/change_plan.ts";
@@ -27,34 +26,41 @@ function refusal(cause: string): Refusal {
   return new Refusal(`Cannot start a quick review: ${cause}`);
 }
 
+/** Those of a checkout's uncommitted edits that a plan has approved. They are that plan's to ship. */
+async function findApprovedEdits(
+  workspace: Workspace,
+  repo: string,
+  files: FileEdit[],
+): Promise<FileEdit[]> {
+  const plans = await findPlansNaming(workspace, files.map(({ path }) => path));
+  const approvals = plans.filter(({ history }) => history.ending !== "abandoned").flatMap(
+    listApprovals,
+  );
+  const statuses = coverage(approvals, { repo, files });
+  return files.filter((_, at) => statuses[at].status === "approved");
+}
+
 /** A repo's checkouts as they are at HEAD, if the code in one of them differs from that. */
 async function headsIfChanged(workspace: Workspace, repo: string): Promise<Trees | undefined> {
-  const checkouts = checkoutsIn(workspace, [], [repo]);
+  const checkouts = checkoutsIn(workspace, undefined, [repo]);
   const now = await snapshotCheckouts(workspace, checkouts);
-  // A closed plan's work may be uncommitted still. It is that plan's to ship.
-  const ledgers = [...(await allLedgers(workspace)).values()]
-    .filter((ledger) => endingOf(ledger) !== "abandoned");
-  const approved = Map.groupBy(
-    ledgers.flatMap(approvedFiles).filter((file) => file.repo === repo),
-    ({ path }) => path,
-  );
   const heads: Trees = {};
   let changed = false;
   for (const checkout of checkouts) {
-    const [{ head, tree }, isCode] = [now[checkout.key], codeFilter(workspace, checkout)];
+    const { head, tree } = now[checkout.key];
+    const isCode = codeFilter(workspace, checkout);
     const options = await storeOptions(workspace, checkout.workTree);
-    const theirs = (await editsBetween(await treeWith(head, [], options), tree, options))
-      .filter((edit) => leadsTo(edit, approved.get(edit.path) ?? [])).map((
-        { path, after },
-      ): [string, string] => [path, after]);
+    const edits = (await editsBetween(head ?? await emptyTree(options), tree, options)).filter((
+      { path },
+    ) => isCode(path));
+    const approved = await findApprovedEdits(workspace, repo, edits);
+    const dirty = Object.fromEntries(approved.map(({ path, after }) => [path, after]));
     heads[checkout.key] = {
-      tree: await treeWith(head, theirs, options),
+      tree: await treeWith(head, Object.entries(dirty), options),
       head,
-      dirty: Object.fromEntries(theirs),
+      dirty,
     };
-    changed ||= (await editsBetween(heads[checkout.key].tree, tree, options)).some(({ path }) =>
-      isCode(path)
-    );
+    changed ||= edits.length > approved.length;
   }
   return changed ? heads : undefined;
 }

@@ -1,6 +1,6 @@
 // Marks where a plan begins, so that whatever changes from then on is known.
 import { statOf } from "../../base/read.ts";
-import { baseFor } from "../../evidence/coverage/base.ts";
+import { takeBase } from "../../evidence/coverage/base.ts";
 import { watchRepos } from "../../evidence/coverage/watch.ts";
 import { LEDGER_FILE, listPlans, planFolder } from "../../plans/notes/files.ts";
 import { isOpen } from "../../plans/state/state.ts";
@@ -14,7 +14,8 @@ export async function recordBase(workspace: Workspace, id: string): Promise<void
   await changePlan(workspace, id, async (state) => {
     const { plan } = state;
     const base = isOpen(state) && !plan.damage && !isUnverified(plan) &&
-      await baseFor(workspace, plan);
+      await takeBase(workspace, plan);
+
     return {
       events: base ? [{ ...base, reviewer: (await reviewerDefinition(workspace)).hash }] : [],
     };

@@ -1,5 +1,6 @@
 // The check commands that the person has allowed for each plan.
-import { changeJson, readCache } from "../../base/json_state.ts";
+import { changeJson, recordReader } from "../../base/json_state.ts";
+import { isString, listOf } from "../../base/shape.ts";
 import { checksFolder } from "../../evidence/checkouts/outputs.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
@@ -8,7 +9,7 @@ function consentFile(workspace: Workspace): string {
 }
 
 export function hasConsent(workspace: Workspace, plan: string, command: string): boolean {
-  return readCache<string[]>(consentFile(workspace))[plan]?.includes(command) ?? false;
+  return recordReader(listOf(isString))(consentFile(workspace))[plan]?.includes(command) ?? false;
 }
 
 /** For a command that the person has seen and let start. */
@@ -17,7 +18,7 @@ export function recordConsent(
   plan: string,
   commands: string[],
 ): Promise<void> {
-  return changeJson(consentFile(workspace), readCache<string[]>, (plans) => {
+  return changeJson(consentFile(workspace), recordReader(listOf(isString)), (plans) => {
     plans[plan] = [...new Set([...plans[plan] ?? [], ...commands])];
   });
 }

@@ -1,13 +1,13 @@
 // A shell line that is exactly a check, alone or after `cd DIR &&`, counts as a run of it.
-import { unlessFailed } from "../../base/errors.ts";
-import { formatJson } from "../../base/json.ts";
-import { readCache } from "../../base/json_state.ts";
+import { formatJson, isObject } from "../../base/json.ts";
+import { readState } from "../../base/json_state.ts";
 import { isWithin, realTarget } from "../../base/paths.ts";
 import { isFolder } from "../../base/read.ts";
+import { objectWith } from "../../base/shape.ts";
 import { remove, writeFile } from "../../base/write.ts";
 import { locate, splitCd } from "../../evidence/checks/command.ts";
-import { type CheckTask, listCheckTargets, tasksOf } from "../../evidence/checks/targets.ts";
 import { codeAt, type Occasion, recordRun } from "../../evidence/checks/results.ts";
+import { type CheckTask, listCheckTargets, tasksOf } from "../../evidence/checks/targets.ts";
 import { beginWatch, endWatch, type Watch } from "../../evidence/checks/watch.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { type CheckRequest, checksUnderWay, worktreesInUse } from "./request.ts";
@@ -15,8 +15,10 @@ import { type CheckRequest, checksUnderWay, worktreesInUse } from "./request.ts"
 interface BegunLine {
   occasion: Occasion;
   task: CheckTask;
-  watch?: Watch;
+  watch: Watch;
 }
+
+const isBegunLine = objectWith<BegunLine>({ occasion: isObject, task: isObject, watch: isObject });
 
 /** The run that the line is, if it is one. */
 function taskOf(
@@ -58,17 +60,18 @@ export async function beginLine(
   });
   if (matches.length !== 1) return;
   const [{ request, task }] = matches;
-  // A hook command from an earlier install may not run git. The run counts, and has no output.
-  const watch = await unlessFailed(() => beginWatch(workspace, task.places));
+  const watch = await beginWatch(workspace, task.places);
   const occasion = { plan: request.plan.id, step: request.step?.key, line };
   writeFile(file, formatJson({ occasion, task, watch } satisfies BegunLine));
 }
 
 /** Records the line's result. `passed` is absent if it went on in the background, unseen. */
 export async function endLine(workspace: Workspace, file: string, passed?: boolean): Promise<void> {
-  const { occasion, task, watch } = readCache(file) as unknown as BegunLine;
+  const begun = readState(file, isBegunLine);
   remove(file);
-  const others = watch ? [...await endWatch(workspace, watch, task.places)] : [];
+  if (!begun) return;
+  const { occasion, task, watch } = begun;
+  const others = [...await endWatch(workspace, watch, task.places)];
   if (passed === undefined) return;
   const edited = others.some((path) => task.places.some((place) => isWithin(place.path, path)));
   const codes = edited ? [] : [await codeAt(workspace, task.places)];

@@ -7,16 +7,11 @@ import { isFolder } from "../../base/read.ts";
 import { masked } from "../../base/secrets.ts";
 import { inline } from "../../base/text.ts";
 import { updateText } from "../../base/write.ts";
+import type { LedgerEvent, NoteFacts } from "../../ledger/events.ts";
+import { appendEntries, LEDGER_LIMIT, seal } from "../../ledger/file.ts";
 import { appendSection } from "../../markdown/sections.ts";
-import { definingCounts } from "../../plans/state/closed.ts";
 import { LEDGER_FILE, planFolder } from "../../plans/notes/files.ts";
-import {
-  appendEntries,
-  LEDGER_LIMIT,
-  type LedgerEvent,
-  type NoteFacts,
-  seal,
-} from "../../ledger/events.ts";
+import { definingCounts } from "../../plans/state/closed.ts";
 import type { Plan, PlanNote } from "../../plans/state/plan.ts";
 import type { PlanState } from "../../plans/state/state.ts";
 import { loadState } from "../../plans/store/load.ts";
@@ -90,7 +85,7 @@ export async function changePlan(
     }
     const entries = await seal(
       withNoteFacts(recorded, before.plan, by),
-      before.plan.ledger.at(-1),
+      before.plan.history.entries.at(-1),
       workspace.env.now(),
     );
     if (entries.length) {

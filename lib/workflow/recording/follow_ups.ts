@@ -1,12 +1,11 @@
 // Puts a review's follow-ups on the task list of the repo that it was about.
 import { warnOnFailure } from "../../base/errors.ts";
-import { planRepos } from "../../evidence/coverage/baseline.ts";
 import { addFollowUps } from "../../knowledge/tasks/follow_ups.ts";
 import type { LedgerEvent } from "../../ledger/events.ts";
-import type { Plan } from "../../plans/state/plan.ts";
+import { type Plan, planRepos } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
-export async function listFollowUps(
+export async function addToTaskLists(
   workspace: Workspace,
   plan: Plan,
   events: LedgerEvent[],

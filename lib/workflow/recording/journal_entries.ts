@@ -37,11 +37,11 @@ function sentence(plan: string, event: LedgerEvent): string {
       return `Recorded a blocker on ${note}: ${event.reason}`;
     case "override":
       return `The user's override on ${note}, ${event.verb}: ${event.reason}`;
-    case "stray":
-      return `The executor on ${note} changed files in ${event.site}.`;
+
     case "committed":
       return `Committed ${event.commit.slice(0, 10)} to ${event.branch} in ${event.repo}.`;
     case "base":
+    case "stray":
       return "";
     case "resumed":
       return `Resumed ${note}.`;
@@ -64,12 +64,13 @@ function approves(event: LedgerEvent): event is Review | Override {
 
 /** The rejections with lessons that this approval ends. A final review's belong to the step that it added. */
 function taughtBy(plan: Plan, { note, files = [] }: Review | Override): Taught[] {
-  const own = plan.ledger.filter((entry) => entry.kind === "review" || entry.kind === "override")
+  const { entries, approvals } = plan.history;
+  const own = entries.filter((entry) => entry.kind === "review" || entry.kind === "override")
     .filter((entry) =>
       ("added" in entry && entry.added ? fold(entry.added.name) : entry.note) === note
     );
   const earlier = own.slice(0, own.findLastIndex(approves));
-  const planFiles = plan.ledger.flatMap((entry) => approves(entry) && entry.files || []);
+  const planFiles = approvals.flatMap((entry) => approves(entry) && entry.files || []);
   const link = linkTo(plan.id, note === FINAL ? note : fileOf(plan, note ?? MASTER).id);
   return earlier.slice(earlier.findLastIndex(approves) + 1)
     .flatMap((rejection) =>
@@ -85,14 +86,12 @@ export async function planChanged(
   // An agent waits on a dispatch, and its report refreshes the board in full.
   await refreshBoard(workspace, events[0]?.kind === "dispatch" ? "known" : "all");
   if (events.every(({ kind }) => kind === "base")) return;
-  // A ruling from the person's terminal belongs to the session that was working on the plan.
-  const session = workspace.env.inClient
-    ? undefined
-    : plan.ledger.findLast((entry) => entry.kind === "dispatch")?.session;
+  // An override from the person's terminal belongs to the session that was working on the plan.
+  const session = workspace.env.inClient ? undefined : plan.history.dispatches.at(-1)?.session;
   const text = events.map((event) => sentence(plan.id, event)).filter(Boolean);
   await journal(workspace, { text, title: `Work on ${plan.id}`, session });
   if (events.some((event) => "followUps" in event)) {
-    await (await import("./follow_ups.ts")).listFollowUps(workspace, plan, events);
+    await (await import("./follow_ups.ts")).addToTaskLists(workspace, plan, events);
   }
   const taught = events.filter(approves).flatMap((approval) => taughtBy(plan, approval));
   if (!taught.length || workspace.config.memory.storage === "disabled") return;

@@ -5,7 +5,8 @@ import { fold } from "../../base/text.ts";
 import type { Pin } from "../../knowledge/anchors/pins.ts";
 import { gitRepos } from "../../knowledge/anchors/repos.ts";
 import { saveLesson } from "../../knowledge/memory/lesson.ts";
-import { isCheckoutOf, type ListedFile, type Review } from "../../ledger/events.ts";
+import type { ListedFile, Review } from "../../ledger/events.ts";
+import { repoIn } from "../../ledger/history.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
 const MOST_FILES = 12;
@@ -30,17 +31,17 @@ function namedIn(text: string, files: ListedFile[]): ListedFile[] {
   return [...byPath, ...byName];
 }
 
-/** Those that the lesson names. Else those that its review names or that were mended. Else all. */
+/** Those that the lesson names. Else those that its review names or that were fixed. Else all. */
 function filesConcerned(lesson: string, { rejection, files, planFiles }: Taught): ListedFile[] {
   const latest = new Map(planFiles.map((file) => [`${file.repo}:${file.path}`, file]));
   const wasRejectedSo = ({ repo, path, after }: ListedFile): boolean =>
     Object.entries(rejection.trees ?? {})
-      .some(([checkout, { dirty }]) => isCheckoutOf(repo, checkout) && dirty?.[path] === after);
-  const mended = files.filter((file) => !wasRejectedSo(file));
+      .some(([checkout, { dirty }]) => repoIn(checkout) === repo && dirty?.[path] === after);
+  const fixed = files.filter((file) => !wasRejectedSo(file));
   return [
     namedIn(lesson, files),
     namedIn(lesson, [...latest.values()]),
-    [...new Set([...namedIn(rejection.text ?? "", files), ...mended])],
+    [...new Set([...namedIn(rejection.text ?? "", files), ...fixed])],
   ].find(({ length }) => length) ?? files;
 }
 

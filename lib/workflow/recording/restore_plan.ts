@@ -4,11 +4,11 @@ import { vaultPath } from "../../base/paths.ts";
 import { readText, statOf } from "../../base/read.ts";
 import { timestamp } from "../../base/text.ts";
 import { updateText, writeFile } from "../../base/write.ts";
-import { backupFolder, keepCopy } from "../../plans/store/copy.ts";
+import { LEDGER_LIMIT } from "../../ledger/file.ts";
 import { LEDGER_FILE, planFolder } from "../../plans/notes/files.ts";
-import { restoredNotice } from "../../plans/store/healing.ts";
-import { LEDGER_LIMIT } from "../../ledger/events.ts";
 import type { Plan } from "../../plans/state/plan.ts";
+import { backupFolder, keepCopy } from "../../plans/store/copy.ts";
+import { restoredNotice } from "../../plans/store/healing.ts";
 import { findRollback } from "../../plans/store/rollback.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 

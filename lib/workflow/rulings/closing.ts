@@ -1,37 +1,41 @@
 // Closing a plan: only when every step is approved, and every change is covered.
 import { Refusal, warnOnFailure } from "../../base/errors.ts";
 import { inline, timestamp } from "../../base/text.ts";
-import { planRepos } from "../../evidence/coverage/baseline.ts";
-import { changedNames, type Comparison } from "../../evidence/coverage/compare.ts";
-import { owedChanges, uncoveredAdvice, uncoveredText } from "../../evidence/coverage/coverage.ts";
-import { settleEdits } from "../../evidence/checkouts/edit_log.ts";
-import { reclaim } from "../../evidence/coverage/reclaim.ts";
 import { withDirtyFiles } from "../../evidence/checkouts/checkouts.ts";
-import { unreviewedFacts } from "../../evidence/coverage/unreviewed.ts";
+import { settleEdits } from "../../evidence/checkouts/edit_log.ts";
+import type { Comparison } from "../../evidence/coverage/compare.ts";
+import {
+  adviseOnPending,
+  describePending,
+  findPendingChanges,
+} from "../../evidence/coverage/pending.ts";
+import { freeSnapshots } from "../../evidence/coverage/reclaim.ts";
+import { describeUnreviewed } from "../../evidence/coverage/summary.ts";
 import { watchRepos } from "../../evidence/coverage/watch.ts";
+import { costText, sumCosts } from "../../ledger/cost.ts";
+import { listFollowUps } from "../../ledger/history.ts";
 import { quote } from "../../markdown/sections.ts";
 import { listPending, nextAction } from "../../plans/state/advice.ts";
-import { costOf, costText } from "../../ledger/cost.ts";
-import { followUpsOf } from "../../plans/notes/remarks.ts";
+import { planRepos } from "../../plans/state/plan.ts";
 import { isOpen, type PlanState } from "../../plans/state/state.ts";
 import { listExceptions, reposTouched } from "../../plans/state/summary.ts";
 import { adoptionAdvice } from "../../plans/state/unverified.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { changePlan } from "../recording/change_plan.ts";
-import { listFollowUps } from "../recording/follow_ups.ts";
+import { addToTaskLists } from "../recording/follow_ups.ts";
 
-function uncoveredProblem(state: PlanState, comparisons: Comparison[]): string | undefined {
-  const files = changedNames(comparisons);
-  return files.length ? `${uncoveredText(files)} ${uncoveredAdvice(state)}` : undefined;
+function explainPending(state: PlanState, comparisons: Comparison[]): string | undefined {
+  const text = describePending(comparisons);
+  return text && `${text} ${adviseOnPending(state)}`;
 }
 
 /** Names the changes that nothing covers, once all steps are done. */
-export async function unreviewedCode(
+export async function describeUnreviewedCode(
   workspace: Workspace,
   state: PlanState,
 ): Promise<string | undefined> {
   if (state.met && isOpen(state)) {
-    return uncoveredProblem(state, (await owedChanges(workspace, state)).comparisons);
+    return explainPending(state, (await findPendingChanges(workspace, state)).comparisons);
   }
 }
 
@@ -39,7 +43,7 @@ export async function unreviewedCode(
 export async function tidyUp(workspace: Workspace, { plan, phase }: PlanState): Promise<void> {
   await warnOnFailure(workspace.env, "Cannot tidy the working state.", async () => {
     const { session } = workspace.env;
-    await reclaim(workspace, plan);
+    await freeSnapshots(workspace, plan);
     if (phase !== "done") return;
     await settleEdits(workspace, plan);
     if (session) await watchRepos(workspace, session, { closed: planRepos(plan) });
@@ -47,7 +51,7 @@ export async function tidyUp(workspace: Workspace, { plan, phase }: PlanState): 
 }
 
 export function followUpSection({ plan }: PlanState): string[] {
-  const items = followUpsOf(plan.ledger).map((text) => `- ${inline(text)}`);
+  const items = listFollowUps(plan.history).map((text) => `- ${inline(text)}`);
   return items.length ? ["Follow-ups:", items.join("\n")] : [];
 }
 
@@ -67,19 +71,23 @@ export async function closePlan(
       const cause = listPending(state).join("; ") || "a running agent's report";
       throw new Refusal(`Cannot close ${id}. Still owed: ${cause}. ${next}`);
     }
-    const { trees, comparisons } = await owedChanges(workspace, state);
-    const problem = uncoveredProblem(state, comparisons);
+    const { trees, comparisons } = await findPendingChanges(workspace, state);
+    const problem = explainPending(state, comparisons);
     if (problem) throw new Refusal(`Cannot close ${id}. ${problem}`);
     facts = [
       ...listExceptions(state),
-      ...comparisons.length ? await unreviewedFacts(workspace, state.plan, trees) : [],
+      ...comparisons.length
+        ? await describeUnreviewed(workspace, state.plan, comparisons, trees)
+        : [],
     ];
     const body = [
       quote(summary),
       `Repos touched: ${reposTouched(state).join(", ") || "none"}`,
       ...facts,
       ...followUpSection(state),
-      ...[costText(costOf(state.plan.ledger))].filter(Boolean).map((cost) => `Cost: ${cost}.`),
+      ...[costText(sumCosts(state.plan.history.ends))].filter(Boolean).map((cost) =>
+        `Cost: ${cost}.`
+      ),
       `Closed: ${timestamp(workspace.env.now())}`,
     ].join("\n\n");
     return {
@@ -91,6 +99,6 @@ export async function closePlan(
     };
   });
   await tidyUp(workspace, state);
-  await listFollowUps(workspace, state.plan, state.plan.ledger);
+  await addToTaskLists(workspace, state.plan, state.plan.history.reviews);
   return { state, facts };
 }

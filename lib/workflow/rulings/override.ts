@@ -1,24 +1,22 @@
-// The person's rulings. Callers make sure that it is the person who asks.
+// The person's overrides. Callers make sure that it is the person who asks.
 import { Refusal } from "../../base/errors.ts";
 import { timestamp } from "../../base/text.ts";
-import { planRepos } from "../../evidence/coverage/baseline.ts";
-import { remainingOutsideWrites } from "../../evidence/coverage/outside_writes.ts";
-import { acceptedCode, vouchedCode } from "../../evidence/coverage/vouching.ts";
-import { quote } from "../../markdown/sections.ts";
-import { nextAdvice, noteName } from "../../plans/state/advice.ts";
-import { FINAL } from "../../plans/notes/files.ts";
-import { addedSteps, standsRejected } from "../../plans/state/final_review.ts";
+import { vouchForPending, vouchForRepos } from "../../evidence/coverage/vouching.ts";
 import type { Override, OverrideVerb } from "../../ledger/events.ts";
-import { coversOf, findStep, type PlanNote } from "../../plans/state/plan.ts";
+import { foldHistory } from "../../ledger/history.ts";
+import { quote } from "../../markdown/sections.ts";
+import { FINAL } from "../../plans/notes/files.ts";
+import { nextAdvice, noteName } from "../../plans/state/advice.ts";
+import { coversOf, findStep, type PlanNote, planRepos } from "../../plans/state/plan.ts";
 import { reviewStateOf } from "../../plans/state/review_state.ts";
-import { selectPlan } from "../../plans/store/select.ts";
 import { isOpen, type PlanState, reviewStateFor } from "../../plans/state/state.ts";
+import { selectPlan } from "../../plans/store/select.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { type Change, changePlan } from "../recording/change_plan.ts";
-import { tidyUp } from "./closing.ts";
 import { endRunning } from "../runs/end_run.ts";
 import { acceptReviewer } from "../runs/reviewer_definition.ts";
 import { detachAll } from "../session.ts";
+import { tidyUp } from "./closing.ts";
 
 export interface OverrideRequest {
   verb: OverrideVerb;
@@ -39,7 +37,7 @@ function defaultTargets(state: PlanState, verb: OverrideVerb): PlanNote[] {
       return unapproved.filter((note) => reviewStateFor(state, note).approval);
     case "adopt":
       return unapproved.filter((note) =>
-        reviewStateOf(note, [], { ...plan.rules, approvals: "written" }).approved
+        reviewStateOf(note, foldHistory([]), { ...plan.rules, approvals: "written" }).approved
       );
     case "approve":
     case "retry":
@@ -85,7 +83,7 @@ function targetsOf(
   return targets;
 }
 
-function ruling(
+function describeOverride(
   state: PlanState,
   targets: PlanNote[],
   given: Omit<Override, "kind">,
@@ -104,7 +102,7 @@ function ruling(
   });
   const body = `The user ruled \`${verb}\` at ${timestamp(now)}.\n\n${quote(reason)}`;
   const ended = stopped.flatMap(({ run }) => endRunning(state, run, `the user ruled ${verb}`));
-  // A ruling on code alone has no note of its own.
+  // An override of code alone has no note of its own.
   const notes = targets.length ? targets : [state.plan.master];
   return {
     sections: notes.map((note) => ({ note, heading: "Override", body })),
@@ -113,21 +111,21 @@ function ruling(
 }
 
 /** Approving over the final review also skips the step that holds its findings. */
-async function finalRuling(
+async function overrideFinalReview(
   workspace: Workspace,
   state: PlanState,
   verb: "approve" | "retry",
   reason: string,
 ): Promise<Change> {
   const vouched = verb === "approve" &&
-    await vouchedCode(workspace, state.plan, planRepos(state.plan));
-  const added = addedSteps(state.plan.ledger).map(({ name }) => name);
+    await vouchForRepos(workspace, state.plan, planRepos(state.plan));
+  const added = state.plan.history.addedSteps.map(({ name }) => name);
   const skipped = vouched
     ? state.left.map(({ step }) => step.key).filter((key) => added.includes(key))
     : [];
   const given = { kind: "override", verb, reason } as const;
   return {
-    ...ruling(state, [], given, workspace.env.now()),
+    ...describeOverride(state, [], given, workspace.env.now()),
     events: [...skipped.map((note): Override => ({ ...given, verb: "skip", note })), {
       ...given,
       note: FINAL,
@@ -136,7 +134,7 @@ async function finalRuling(
   };
 }
 
-/** Records a ruling in the notes and the ledger, and says what it did. */
+/** Records an override in the notes and the ledger, and says what it did. */
 export async function overridePlan(
   workspace: Workspace,
   { verb, plan, step, reason }: OverrideRequest,
@@ -147,7 +145,8 @@ export async function overridePlan(
   if (accepted) return accepted;
   const detaches = verb === "pause" || verb === "abandon";
   let targets: PlanNote[] = [];
-  let [code, final] = [false, false];
+  let code = false;
+  let final = false;
   const state = await changePlan(workspace, id, async (state) => {
     if (!isOpen(state)) throw new Refusal(`Cannot ${verb} ${id}: it is ${state.phase}.`);
     // A damaged plan takes no receipt, and must still let go of its sessions.
@@ -156,24 +155,21 @@ export async function overridePlan(
     const isCapped = state.next.do === "ask" && state.next.final;
     // A second reviewer's rejection can be overruled before anyone has worked on it.
     const overrules = verb === "approve" && state.final.approved &&
-      standsRejected(state.plan.ledger);
+      state.final.rejectedAt !== undefined;
     if (step === undefined && (verb === "approve" || verb === "retry") && (isCapped || overrules)) {
       final = true;
-      return finalRuling(workspace, state, verb, reason);
+      return overrideFinalReview(workspace, state, verb, reason);
     }
-    const owed = verb === "accept" ? await acceptedCode(workspace, state) : undefined;
+    const accepted = verb === "accept" ? await vouchForPending(workspace, state) : undefined;
     const inHand = state.left.filter(({ obstacle }) => !obstacle).map(({ step }) => step);
-    const strays = verb !== "accept"
-      ? []
-      : await Promise.all((inHand.length ? inHand : [{ key: FINAL, repos: [] }]).map((each) =>
-        remainingOutsideWrites(workspace, state.plan, each)
-      ));
-    code = owed !== undefined || strays.flat().length > 0;
+    code = accepted !== undefined;
     targets = targetsOf(state, verb, step, code);
     // Approving a step that waits must not vouch for the unreviewed work of another.
     const approved = verb === "approve" && inHand.find((each) => each === targets[0]);
-    const vouched = approved ? await vouchedCode(workspace, state.plan, approved.repos) : owed;
-    return ruling(state, targets, { verb, reason, ...vouched }, workspace.env.now());
+    const vouched = approved
+      ? await vouchForRepos(workspace, state.plan, approved.repos)
+      : accepted;
+    return describeOverride(state, targets, { verb, reason, ...vouched }, workspace.env.now());
   });
   if (!detaches) {
     const names = [

@@ -3,23 +3,24 @@
 
 import { findSecrets } from "../../base/secrets.ts";
 import { clip, oneLine, someOf, splitLines } from "../../base/text.ts";
-import { planRepos } from "../../evidence/coverage/baseline.ts";
-import type { Packet } from "../../evidence/packets/layout.ts";
 import {
   type Checkout,
   checkoutsOf,
   checkoutsWithoutBase,
+  listWorktrees,
   planCheckouts,
   planTrees,
   snapshotAll,
   withDirtyFiles,
-  withNewRepos,
 } from "../../evidence/checkouts/checkouts.ts";
+import type { Packet } from "../../evidence/packets/saved.ts";
 import { tryGit } from "../../git/run.ts";
 import { type Reliance, reliancesOn } from "../../knowledge/anchors/contracts.ts";
+import type { Base, Trees } from "../../ledger/events.ts";
+import { seal } from "../../ledger/file.ts";
+import { foldHistory, noteHistory } from "../../ledger/history.ts";
 import { MASTER } from "../../plans/notes/files.ts";
-import { type Base, runsIn, seal, type Trees } from "../../ledger/events.ts";
-import type { Plan } from "../../plans/state/plan.ts";
+import { type Plan, planRepos } from "../../plans/state/plan.ts";
 import type { PlanState, StepState } from "../../plans/state/state.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { DispatchRequest } from "./dispatch_rules.ts";
@@ -37,13 +38,15 @@ export interface Evidence {
   partial?: string[];
   /** For an executor: what git says of each of its repos. In a nested repo, the client asks the person before any git command. */
   git?: string[];
+  /** For an executor: the linked worktrees that its repos have. */
+  worktrees?: string[];
   /** To be recorded first, for the repos that have none. */
   base?: Base;
 }
 
 /** Whether no agent is at work in a repo. The others are changing, and are not this dispatch's concern. */
-function isIdle({ ledger }: Plan, repo: string): boolean {
-  return !runsIn(ledger).some(({ repos }) => repos?.includes(repo));
+function isIdle({ history }: Plan, repo: string): boolean {
+  return !history.running.some(({ repos }) => repos?.includes(repo));
 }
 
 async function gitState({ env }: Workspace, { key, path }: Checkout): Promise<string> {
@@ -75,9 +78,7 @@ async function executorEvidence(
   note: string,
   repos: string[],
 ): Promise<Evidence> {
-  const checkouts = checkoutsOf(withNewRepos(workspace, plan), plan.ledger).filter(({ repo }) =>
-    isIdle(plan, repo)
-  );
+  const checkouts = checkoutsOf(workspace, plan).filter(({ repo }) => isIdle(plan, repo));
   const [trees, reliances, git] = await Promise.all([
     snapshotAll(workspace, checkouts, repos),
     reliancesOn(workspace, repos),
@@ -85,17 +86,16 @@ async function executorEvidence(
       planCheckouts(workspace, plan, repos).map((checkout) => gitState(workspace, checkout)),
     ),
   ]);
-  const last = plan.ledger.findLast((entry) => "run" in entry && entry.note === note);
-  if (last?.kind !== "ended") return { trees, reliances, git };
-  const [{ uncovered }, { changedNames }] = await Promise.all([
-    import("../../evidence/coverage/coverage.ts"),
+  const last = noteHistory(plan.history, note).ends.at(-1);
+  const evidence = { trees, reliances, git, worktrees: listWorktrees(workspace, repos) };
+  if (last?.kind !== "ended") return evidence;
+  const [{ comparePlan }, { changedNames }] = await Promise.all([
+    import("../../evidence/coverage/pending.ts"),
     import("../../evidence/coverage/compare.ts"),
   ]);
   return {
-    trees,
-    reliances,
-    git,
-    partial: changedNames(await uncovered(workspace, plan, trees, { repos })),
+    ...evidence,
+    partial: changedNames(await comparePlan(workspace, plan, trees, { repos })),
   };
 }
 
@@ -126,10 +126,11 @@ async function hasUncovered(
   state: PlanState,
   repos: string[],
 ): Promise<boolean> {
-  const { comparisons } = await (await import("../../evidence/coverage/coverage.ts")).owedChanges(
-    workspace,
-    state,
-  );
+  const { comparisons } = await (await import("../../evidence/coverage/pending.ts"))
+    .findPendingChanges(
+      workspace,
+      state,
+    );
   return comparisons.some(({ checkout, edits }) => edits.length && repos.includes(checkout.repo));
 }
 
@@ -139,10 +140,13 @@ export async function evidenceFor(
   { role, note }: DispatchRequest,
 ): Promise<Evidence> {
   const base = checkoutsWithoutBase(workspace, state.plan) &&
-    await (await import("../../evidence/coverage/base.ts")).baseFor(workspace, state.plan);
+    await (await import("../../evidence/coverage/base.ts")).takeBase(workspace, state.plan);
   if (note === MASTER) return { base, trees: {} };
-  const sealed = base ? await seal([base], state.plan.ledger.at(-1), workspace.env.now()) : [];
-  const plan = { ...state.plan, ledger: [...state.plan.ledger, ...sealed] };
+  const { entries } = state.plan.history;
+  const history = base
+    ? foldHistory([...entries, ...await seal([base], entries.at(-1), workspace.env.now())])
+    : state.plan.history;
+  const plan = { ...state.plan, history };
   const target = state.steps.find(({ step }) => step.key === note);
   const repos = target?.step.repos ?? planRepos(plan);
   const uncovered = (!target || target.phase === "approved") &&

@@ -1,9 +1,10 @@
 // What is recorded of a dispatch.
 import { savePacket } from "../../evidence/packets/saved.ts";
+import { type Dispatch, KEPT_TEXT, type LedgerEvent } from "../../ledger/events.ts";
+import { noteHistory } from "../../ledger/history.ts";
 import { canonicalText } from "../../plans/notes/content_hash.ts";
 import { FINAL, MASTER } from "../../plans/notes/files.ts";
-import { type Dispatch, KEPT_TEXT, type LedgerEvent } from "../../ledger/events.ts";
-import { coversOf, dispatchesOn, idsOf, type Plan } from "../../plans/state/plan.ts";
+import { coversOf, idsOf, type Plan } from "../../plans/state/plan.ts";
 import { machineId } from "../../workspace/origin.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Evidence } from "./dispatch_evidence.ts";
@@ -11,7 +12,7 @@ import type { DispatchRequest } from "./dispatch_rules.ts";
 
 /** What each step's note asks for, unless a plan review has recorded just that. */
 function unrecordedNotes(plan: Plan): Dispatch["notes"] {
-  const recorded = dispatchesOn(plan, MASTER).flatMap(({ notes }) => notes ?? []);
+  const recorded = noteHistory(plan.history, MASTER).dispatches.flatMap(({ notes }) => notes ?? []);
   return plan.steps.filter(({ exists, frozen }) => exists && !frozen)
     .map(({ key, planned }) => ({ note: key, text: canonicalText(planned).slice(0, KEPT_TEXT) }))
     .filter(({ note, text }) => !recorded.some((each) => each.note === note && each.text === text));
@@ -28,7 +29,9 @@ export function recordDispatch(
   if (packet) savePacket(workspace, plan.id, known.run, packet);
   const step = plan.steps.find((each) => each.key === key);
   const note = step ?? plan.master;
-  const isNew = !dispatchesOn(plan, key).some(({ judged }) => judged.plan === note.hash.plan);
+  const isNew = !noteHistory(plan.history, key).dispatches.some(({ judged }) =>
+    judged.plan === note.hash.plan
+  );
   const dispatch: Dispatch = {
     ...{ kind: "dispatch", ...known, role, note: key, session, judged: note.hash, trees },
     ...step && { repos: step.repos },
@@ -39,7 +42,7 @@ export function recordDispatch(
         text: isNew ? canonicalText(note.planned).slice(0, KEPT_TEXT) : undefined,
       },
     origin: machineId(workspace),
-    rules: plan.ledger.some(({ kind }) => kind === "dispatch") ? undefined : plan.rules,
+    rules: plan.history.dispatches.length ? undefined : plan.rules,
     packet: packet && { size: packet.text.length, whole: packet.whole },
   };
   return base ? [base, dispatch] : [dispatch];

@@ -1,8 +1,8 @@
 // Whether an agent may be dispatched on a note: a pure function of the plan and the request.
-import { commandFor, nextAction, noteName } from "../../plans/state/advice.ts";
-import { FINAL, MASTER } from "../../plans/notes/files.ts";
-import { SECOND } from "../../plans/state/final_review.ts";
 import type { Role, Trees } from "../../ledger/events.ts";
+import { SECOND } from "../../ledger/history.ts";
+import { FINAL, MASTER } from "../../plans/notes/files.ts";
+import { commandFor, nextAction, noteName } from "../../plans/state/advice.ts";
 import { hasOrder, runInTheWay } from "../../plans/state/order.ts";
 import { fileOf } from "../../plans/state/plan.ts";
 import { type ReviewState, treesDiffer } from "../../plans/state/review_state.ts";
@@ -58,9 +58,7 @@ function finalCause(
 ): string | undefined {
   if (plan.master.problems.length) return "the plan has an error";
   if (final.capped) return "it has no rounds left";
-  const last = plan.ledger.filter((entry) => entry.kind === "review").findLast(({ type }) =>
-    type !== SECOND
-  );
+  const last = plan.history.reviews.findLast(({ type }) => type !== SECOND);
   // A new commit can change what would ship, and leave the work tree as it was.
   const same = trees &&
     Object.entries(trees).every(([key, { tree, head }]) =>

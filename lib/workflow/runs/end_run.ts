@@ -1,14 +1,14 @@
 // Ends runs that made no report. Their steps can run again, at no cost in rounds.
 
 import { unlessFailed } from "../../base/errors.ts";
+import type { Cost, ExecutorWork, LedgerEvent } from "../../ledger/events.ts";
 import { nextAdvice } from "../../plans/state/advice.ts";
-import type { Cost, Ended, LedgerEvent } from "../../ledger/events.ts";
 import { dispatchOf, type PlanState } from "../../plans/state/state.ts";
 import { loadState } from "../../plans/store/load.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { changePlan } from "../recording/change_plan.ts";
-import type { OpenRun, Run } from "./run.ts";
 import { markEnded, openRuns, type SessionContext } from "../session.ts";
+import type { OpenRun, Run } from "./run.ts";
 
 export const NO_REPORT = "it ended without a report";
 
@@ -17,7 +17,7 @@ export function endRunning(
   { runs }: PlanState,
   id: string,
   why: string,
-  facts: Cost & Pick<Ended, "trees"> = {},
+  facts: Cost & ExecutorWork = {},
 ): LedgerEvent[] {
   return runs.filter(({ run }) => run === id).map(({ run, note }) => ({
     kind: "ended",
@@ -33,7 +33,7 @@ export function lateCost({ plan }: PlanState, { id, note }: Run, cost: Cost): Le
   // A hook that was killed after it filed the report has left the run open in its session.
   if (
     plan.damage || !cost.tokens ||
-    plan.ledger.some((entry) => "tokens" in entry && entry.run === id)
+    plan.history.ends.some(({ tokens, run }) => tokens && run === id)
   ) return [];
   return [{ kind: "ended", run: id, note, why: "it went on after its run was ended", ...cost }];
 }
@@ -53,22 +53,9 @@ export async function endRuns(
         return { events: lateCost(state, run, cost) };
       }
       if (run.role === "reviewer") return { events: endRunning(state, run.id, why, cost) };
-      // Other plans in the same repos need to know where this executor's work ends.
-      const { checkoutsIn, snapshotAll, withNewRepos } = await import(
-        "../../evidence/checkouts/checkouts.ts"
-      );
-      const checkouts = checkoutsIn(
-        withNewRepos(workspace, state.plan),
-        state.plan.ledger,
-        run.repos,
-        run.worktrees,
-      );
-      return {
-        events: endRunning(state, run.id, why, {
-          ...cost,
-          trees: await snapshotAll(workspace, checkouts, []),
-        }),
-      };
+      const { recordExecutorWork } = await import("../../evidence/coverage/executor_work.ts");
+      const work = await recordExecutorWork(workspace, state.plan, run, []);
+      return { events: endRunning(state, run.id, why, { ...cost, ...work }) };
     });
     markEnded(session, ({ id }) => id === run.id);
   }
@@ -77,9 +64,11 @@ export async function endRuns(
 /** What the orchestrator is told when a run has ended, with a report or without. */
 export async function afterRun(workspace: Workspace, run: Run): Promise<string> {
   const state = await loadState(workspace, run.plan);
-  const last = state.plan.ledger.findLast((entry) => "run" in entry && entry.run === run.id);
+  const last = state.plan.history.ends.findLast((end) => end.run === run.id);
   const unfiled = last?.kind === "ended"
-    ? `The ${run.role} left no report, so nothing was filed. `
+    ? `The ${run.role} left no report, so nothing was filed${
+      last.why === NO_REPORT ? "" : `: ${last.why}`
+    }. `
     : "";
   const withheld = last?.kind === "review" && last.withheld
     ? `The approval does not count. ${last.text} `
@@ -87,7 +76,7 @@ export async function afterRun(workspace: Workspace, run: Run): Promise<string> 
   // Closing would be refused while a change is uncovered. It names the cause if this cannot tell.
   const uncovered = state.next.do === "close" &&
     await unlessFailed(async () =>
-      await (await import("../rulings/closing.ts")).unreviewedCode(workspace, state)
+      await (await import("../rulings/closing.ts")).describeUnreviewedCode(workspace, state)
     );
   return `vaultgate: ${unfiled}${withheld}Next for ${run.plan}: ${uncovered || nextAdvice(state)}`;
 }

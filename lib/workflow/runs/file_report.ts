@@ -2,17 +2,22 @@
 import { explain, isExpected, unlessFailed } from "../../base/errors.ts";
 import { masked } from "../../base/secrets.ts";
 import { clip, oneLine } from "../../base/text.ts";
+import { listWorktrees } from "../../evidence/checkouts/checkouts.ts";
 import { type ExecutorOutcome, outcomeOf } from "../../evidence/checks/outcome.ts";
-import { quote } from "../../markdown/sections.ts";
-import { checkCall } from "../../plans/state/advice.ts";
+import { findUnreadParts, listParts } from "../../evidence/packets/reading.ts";
+import { savedPacket } from "../../evidence/packets/saved.ts";
 import type { LedgerEvent } from "../../ledger/events.ts";
+import { quote } from "../../markdown/sections.ts";
+import { MASTER } from "../../plans/notes/files.ts";
+import { explainVerdict, VERDICT_WORDS } from "../../plans/notes/verdict.ts";
+import { checkCall } from "../../plans/state/advice.ts";
 import { fileOf } from "../../plans/state/plan.ts";
 import { gateOf } from "../../plans/state/review_state.ts";
 import { dispatchOf, type PlanState } from "../../plans/state/state.ts";
 import { loadPlan } from "../../plans/store/load.ts";
-import { explainVerdict, VERDICT_WORDS } from "../../plans/notes/verdict.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { type Change, changePlan } from "../recording/change_plan.ts";
+import { markEnded, markWorked, type SessionContext } from "../session.ts";
 import { endRunning, lateCost, NO_REPORT } from "./end_run.ts";
 import { modelNotice } from "./models.ts";
 import {
@@ -24,11 +29,14 @@ import {
 } from "./receipts.ts";
 import type { ExecutorRun, OpenRun, ReviewerRun } from "./run.ts";
 import { costOfRun } from "./run_cost.ts";
-import { markEnded, markWorked, type SessionContext } from "../session.ts";
-import { recordOutsideWrites, recordWorktrees } from "./watch_commands.ts";
 
 /** How often an agent is sent back: to restate its verdict, or to run its check. */
 const RETURNS = { reviewer: 2, executor: 1 };
+
+/** How often a reviewer that approves is sent back to read the rest of the diff. */
+const READING_RETURNS = 3;
+const NOT_READ =
+  "it approved without reading the whole diff. Dispatch it again, or if the change is too large to read, ask the user";
 
 export type Filing = { filed: true; notice?: string } | { filed: false; sendBack: string };
 
@@ -51,6 +59,22 @@ function reviewerEnding(workspace: Workspace, run: ReviewerRun, report: AgentRep
   };
 }
 
+/** What a reviewer has yet to read before its approval can count. A rejection needs no more reading. */
+function explainUnread(
+  workspace: Workspace,
+  run: ReviewerRun,
+  { text }: AgentReport,
+): string | undefined {
+  if (run.note === MASTER || explainVerdict(text, "step").verdict !== "approved") return;
+  const unread = findUnreadParts(savedPacket(workspace, run.plan, run.id) ?? {}, run.agent ?? "");
+  if (!unread.length) return;
+  return [
+    "you have not read the whole diff, so your approval does not count yet. Open each of these with the Read tool, " +
+    "to its end. The shell does not count. Then give your verdict and your reasons again.",
+    ...listParts(unread),
+  ].join("\n");
+}
+
 /** Keeps the text of a report that can get no receipt. */
 function lateReport(
   { env }: Workspace,
@@ -66,6 +90,15 @@ function lateReport(
   return { sections: [{ note: fileOf(plan, run.note), heading: "Late report", body }] };
 }
 
+/** Adds the worktrees that were made during the run, so that work which only the shell did there is reviewed. */
+function addNewWorktrees(workspace: Workspace, run: ExecutorRun): void {
+  const { worktreesAtStart, worktrees, repos } = run;
+  const made = listWorktrees(workspace, repos).filter((root) =>
+    worktreesAtStart?.includes(root) === false
+  );
+  run.worktrees = [...new Set([...worktrees, ...made])];
+}
+
 async function executorEnding(
   workspace: Workspace,
   run: ExecutorRun,
@@ -73,13 +106,9 @@ async function executorEnding(
 ): Promise<Ending> {
   const plan = await loadPlan(workspace, run.plan);
   let outcome: ExecutorOutcome;
-  let outside: string | undefined;
+
   try {
-    if (report.commandsSince !== undefined) {
-      run.commands.push([report.commandsSince, workspace.env.now().getTime()]);
-    }
-    if (!plan.damage) outside = await recordOutsideWrites(workspace, run, plan);
-    recordWorktrees(workspace, run);
+    addNewWorktrees(workspace, run);
     outcome = await outcomeOf(workspace, run, plan);
   } catch (error) {
     if (!isExpected(error)) throw error;
@@ -95,14 +124,14 @@ async function executorEnding(
     });
     return { change };
   }
-  const owes = outcome.owed.length > 0 && blockerIn(report.text) === undefined;
+  const isBlocked = outcome.blocking.length > 0 && blockerIn(report.text) === undefined;
   const how =
     `Run \`${
       checkCall(plan, run.note)
-    }\`, which also waits for a run that is under way, and mend what ` +
+    }\`, which also waits for a run that is under way, and fix what ` +
     'fails. Your report is kept, so then say only what is new. If it cannot pass, open with "BLOCKED:".';
   return {
-    fault: [outside, owes && `${outcome.owed.join(" ")} ${how}`].filter(Boolean).join(" "),
+    fault: isBlocked ? `${outcome.blocking.join(" ")} ${how}` : undefined,
     change: (state) => executorChange(workspace, run, report, state, outcome),
   };
 }
@@ -125,6 +154,11 @@ export async function fileReport(
     ...cost,
     text: clip(masked(workspace.env, given.text.trim()), REPORT_LIMIT),
   };
+  const unread = run.role === "reviewer" ? explainUnread(workspace, run, report) : undefined;
+  if (unread && run.role === "reviewer" && (run.readingReturns ?? 0) < READING_RETURNS) {
+    run.readingReturns = (run.readingReturns ?? 0) + 1;
+    return { filed: false, sendBack: unread };
+  }
   const { fault, change } = run.role === "reviewer"
     ? reviewerEnding(workspace, run, report)
     : await executorEnding(workspace, run, report);
@@ -139,6 +173,16 @@ export async function fileReport(
         ...lateReport(workspace, run, state, report.text, "Its run was ended from elsewhere."),
         events: lateCost(state, run, cost),
       };
+    }
+    if (unread) {
+      const late = lateReport(
+        workspace,
+        run,
+        state,
+        report.text,
+        "It did not read the whole diff.",
+      );
+      return { ...late, events: endRunning(state, run.id, NOT_READ, cost) };
     }
     return report.text || run.earlier.some(Boolean)
       ? change(state)

@@ -1,13 +1,12 @@
 // The step that a rejected final review adds.
-import { planRepos } from "../../evidence/coverage/baseline.ts";
+import type { Review } from "../../ledger/events.ts";
 import { quote } from "../../markdown/sections.ts";
 import { FINAL, stepId, stepNumber } from "../../plans/notes/files.ts";
-import type { Review } from "../../ledger/events.ts";
-import { idsOf } from "../../plans/state/plan.ts";
+import { idsOf, planRepos } from "../../plans/state/plan.ts";
 import type { PlanState } from "../../plans/state/state.ts";
 import { reposTouched } from "../../plans/state/summary.ts";
-import type { Change } from "../recording/change_plan.ts";
 import { stepFields } from "../authoring/step_drafts.ts";
+import type { Change } from "../recording/change_plan.ts";
 
 /** A last step, in the repos touched, that holds the findings. It needs no plan review. */
 export function findingsStep(

@@ -1,5 +1,6 @@
 import { warnOnFailure } from "../../base/errors.ts";
-import { changeJson, readCache } from "../../base/json_state.ts";
+import { changeJson, recordReader } from "../../base/json_state.ts";
+import { isString, listOf } from "../../base/shape.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
 /** Says once that an alias has moved to a model that it has not resolved to before. */
@@ -19,6 +20,7 @@ export async function modelNotice(
       "settings are worth re-testing; `vaultgate plan:stats` compares the two.";
   };
   const path = `${state}/models.json`;
-  const save = (): Promise<string | undefined> => changeJson(path, readCache<string[]>, record, 2);
+  const save = (): Promise<string | undefined> =>
+    changeJson(path, recordReader(listOf(isString)), record, 2);
   return await warnOnFailure(env, "Cannot record the model.", save);
 }

@@ -1,21 +1,26 @@
 // Turns an agent's final message into a section of its note and a receipt.
 import { digest } from "../../base/digest.ts";
+import { unlessFailed } from "../../base/errors.ts";
 import { clip, oneLine, timestamp } from "../../base/text.ts";
 import { checkEvidence } from "../../evidence/checks/evidence.ts";
 import type { ExecutorOutcome } from "../../evidence/checks/outcome.ts";
-import {
-  outsideWritesText,
-  remainingOutsideWrites,
-} from "../../evidence/coverage/outside_writes.ts";
+import { wantedChecks } from "../../evidence/checks/wanted.ts";
 import { savedPacket } from "../../evidence/packets/saved.ts";
+import {
+  type Cost,
+  KEPT_TEXT,
+  type ListedFile,
+  type Report,
+  type Review,
+  type Trees,
+} from "../../ledger/events.ts";
 import { quote } from "../../markdown/sections.ts";
 import { FINAL, MASTER } from "../../plans/notes/files.ts";
-import { type Cost, KEPT_TEXT, type Report, type Review } from "../../ledger/events.ts";
-import { fileOf, type Plan, type Step } from "../../plans/state/plan.ts";
 import { remarksOf } from "../../plans/notes/remarks.ts";
+import { type Verdict, VERDICT_WORDS } from "../../plans/notes/verdict.ts";
+import { fileOf, type Step } from "../../plans/state/plan.ts";
 import { gateOf } from "../../plans/state/review_state.ts";
 import { dispatchOf, type PlanState, reviewStateFor } from "../../plans/state/state.ts";
-import { type Verdict, VERDICT_WORDS } from "../../plans/notes/verdict.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Change } from "../recording/change_plan.ts";
 import { findingsStep } from "./findings_step.ts";
@@ -28,8 +33,6 @@ export const REPORT_LIMIT = 60_000;
 export interface AgentReport extends Cost {
   text: string;
   model: string;
-  /** When the oldest of its shell commands that may still be running began. */
-  commandsSince?: number;
 }
 
 export function blockerIn(report: string): string | undefined {
@@ -91,19 +94,29 @@ export async function executorChange(
   run: ExecutorRun,
   report: AgentReport,
   state: PlanState,
-  { trees, check, lines }: ExecutorOutcome,
+  { trees, changed, check, lines }: ExecutorOutcome,
 ): Promise<Change> {
   const { receipt, section } = await receiptBase(workspace, run, report, state);
   const blocked = blockerIn(report.text);
   const sections = blocked === undefined ? section("Execution Log", ...lines) : section("Blocker");
-  return { sections, events: [{ kind: "report", ...receipt, blocked, trees, check }] };
+  return { sections, events: [{ kind: "report", ...receipt, blocked, trees, changed, check }] };
 }
 
-async function outsideObjections(workspace: Workspace, plan: Plan, step: Step): Promise<string[]> {
-  const writes = await remainingOutsideWrites(workspace, plan, step);
-  const undo =
-    "Undo that from the shell if the executor did it. Otherwise ask the user to accept it.";
-  return writes.length ? [`${outsideWritesText(writes)} ${undo}`] : [];
+/** Whether the approval of a plan's only step has covered all that a final review would: the same code, and its checks. */
+async function standsForFinalReview(
+  workspace: Workspace,
+  { plan, quick }: PlanState,
+  step: Step,
+  trees: Trees,
+  files: ListedFile[],
+): Promise<boolean> {
+  if (quick || plan.steps.length > 1 || plan.history.addedSteps.length) return false;
+  const commands = wantedChecks(workspace, plan, step).map(({ command }) => command);
+  if (!wantedChecks(workspace, plan).every(({ command }) => commands.includes(command))) {
+    return false;
+  }
+  const { showsAllThatShips } = await import("../../evidence/packets/final.ts");
+  return await unlessFailed(() => showsAllThatShips(workspace, plan, trees, files)) ?? false;
 }
 
 export async function reviewerChange(
@@ -120,12 +133,7 @@ export async function reviewerChange(
   const trees = run.note === MASTER ? undefined : dispatch.trees ?? {};
   // Judged now, so that a run that the reviewer made counts.
   const checks = trees && await checkEvidence(workspace, state.plan, target?.step, trees);
-  const outside = target && said === "approved"
-    ? await outsideObjections(workspace, state.plan, target.step)
-    : [];
-  const against = checks && said === "approved"
-    ? [...checks.objections, ...outside].map(oneLine)
-    : [];
+  const against = checks && said === "approved" ? checks.objections.map(oneLine) : [];
   const verdict = against.length ? "changes" : said;
   const review: Review = {
     kind: "review",
@@ -139,7 +147,11 @@ export async function reviewerChange(
   if (against.length) review.withheld = true;
   if (verdict === "changes") review.text = clip(against.join("\n") || text, KEPT_TEXT);
   if (verdict === "approved" && trees) {
-    review.files = savedPacket(workspace, run.plan, run.id)?.listed;
+    // A packet that is lost covers nothing, so its changes need another review.
+    review.files = savedPacket(workspace, run.plan, run.id)?.listed ?? [];
+    if (target && await standsForFinalReview(workspace, state, target.step, trees, review.files)) {
+      review.final = true;
+    }
   }
   // A check that has yet to be run needs no executor. One that failed does.
   const needsWork = !against.length || checks?.failed;

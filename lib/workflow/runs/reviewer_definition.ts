@@ -3,9 +3,9 @@ import { digest } from "../../base/digest.ts";
 import { Refusal } from "../../base/errors.ts";
 import { splitLines, timestamp } from "../../base/text.ts";
 import { agentFiles } from "../../claude/agent_files.ts";
+import type { Role } from "../../ledger/events.ts";
 import { quote } from "../../markdown/sections.ts";
 import { nextAdvice, overrideFor } from "../../plans/state/advice.ts";
-import type { LedgerEvent, Role } from "../../ledger/events.ts";
 import type { Plan } from "../../plans/state/plan.ts";
 import { isOpen, type PlanState } from "../../plans/state/state.ts";
 import { readManifest } from "../../workspace/manifest.ts";
@@ -38,14 +38,8 @@ export async function reviewerDefinition({ root, env }: Workspace): Promise<Revi
   };
 }
 
-/** The hash that the person last accepted, else the first on record. An older ledger has none. */
-function trustedHash(ledger: LedgerEvent[]): string | undefined {
-  const recorded = ledger.flatMap((entry) => "reviewer" in entry && entry.reviewer ? entry : []);
-  return (recorded.findLast(({ kind }) => kind === "override") ?? recorded[0])?.reviewer;
-}
-
-function isAltered({ ledger }: Plan, { hash }: ReviewerDefinition): boolean {
-  return (trustedHash(ledger) ?? hash) !== hash;
+function isAltered({ history }: Plan, { hash }: ReviewerDefinition): boolean {
+  return (history.reviewer ?? hash) !== hash;
 }
 
 function placeOf({ paths }: ReviewerDefinition): string {
@@ -67,7 +61,7 @@ export async function reviewerForDispatch(
   plan: Plan,
   role: Role,
 ): Promise<string | undefined> {
-  const isPinned = trustedHash(plan.ledger) !== undefined;
+  const isPinned = plan.history.reviewer !== undefined;
   if (isPinned && role !== "reviewer") return;
   const definition = await reviewerDefinition(workspace);
   const fault = reviewerFault(plan, definition);
@@ -76,7 +70,7 @@ export async function reviewerForDispatch(
 }
 
 /**
- * Accepts the reviewer as it now is, if it was altered. That ruling accepts nothing else, since the
+ * Accepts the reviewer as it now is, if it was altered. That override accepts nothing else, since the
  * code that waits for this reviewer must still be reviewed.
  */
 export async function acceptReviewer(

@@ -1,9 +1,7 @@
 // A run: one dispatch of an executor or a reviewer, from its start to its end.
 import type { Tokens } from "../../claude/usage.ts";
-import type { Observed } from "../../evidence/checks/outcome.ts";
-import type { Span } from "../../evidence/coverage/outside_writes.ts";
 import type { Reliance } from "../../knowledge/anchors/contracts.ts";
-import type { Role, Trees } from "../../ledger/events.ts";
+import type { Role } from "../../ledger/events.ts";
 
 /** What the driver of the loop knows when it starts an agent. */
 export interface Launch {
@@ -38,20 +36,22 @@ interface Started extends Launch {
 export interface ReviewerRun extends Started {
   role: "reviewer";
   ended: false;
-  /** Its replies that were sent back. They are filed with the last one. */
+  /** How often it was sent back to read the rest of the diff. */
+  readingReturns?: number;
+  /** Its unclear replies, which were sent back. They are filed with the last one. */
   earlier: string[];
 }
 
-export interface ExecutorRun extends Started, Observed {
+export interface ExecutorRun extends Started {
   role: "executor";
   ended: false;
   earlier: string[];
-  /** The repos as they were when each was last looked at. */
-  seen: Trees;
+  /** The linked worktrees that it has worked in, and those that its repos had when it began. */
+  worktrees: string[];
+  worktreesAtStart?: string[];
   /** The id of its step's first run. */
   firstRun?: string;
-  /** When each of its shell commands ran. */
-  commands: Span[];
+
   /** What contracts cite in its repos, and the files of those that it was told about. */
   reliances: Reliance[];
   told: string[];
@@ -71,8 +71,7 @@ export function openRun(known: Started & Partial<Omit<ExecutorRun, "role" | "end
   const unobserved = {
     earlier: [],
     worktrees: [],
-    seen: {},
-    commands: [],
+
     reliances: [],
     told: [],
   };

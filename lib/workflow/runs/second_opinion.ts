@@ -5,15 +5,15 @@ import { Failure } from "../../base/errors.ts";
 import { lastWords, runAsPerson } from "../../base/programs.ts";
 import { masked } from "../../base/secrets.ts";
 import { clip, count, inline, timestamp } from "../../base/text.ts";
-import { finalPacket } from "../../evidence/packets/final.ts";
 import { planTrees } from "../../evidence/checkouts/checkouts.ts";
+import { finalPacket } from "../../evidence/packets/final.ts";
+import { KEPT_TEXT, type Review } from "../../ledger/events.ts";
+import { SECOND } from "../../ledger/history.ts";
 import { quote } from "../../markdown/sections.ts";
 import { FINAL } from "../../plans/notes/files.ts";
-import { SECOND } from "../../plans/state/final_review.ts";
-import { KEPT_TEXT, type Review } from "../../ledger/events.ts";
 import { remarksOf } from "../../plans/notes/remarks.ts";
-import type { PlanState } from "../../plans/state/state.ts";
 import { explainVerdict, VERDICT_WORDS } from "../../plans/notes/verdict.ts";
+import type { PlanState } from "../../plans/state/state.ts";
 import { CONFIG_FILE, type Workspace } from "../../workspace/workspace.ts";
 import { changePlan } from "../recording/change_plan.ts";
 import { findingsStep } from "./findings_step.ts";
@@ -53,7 +53,7 @@ export async function askSecondOpinion(
     new Failure(
       `The second reviewer, "${
         words[0]
-      }", has not approved ${plan.id}: ${cause}\nTry again, or mend "review.second" in ${CONFIG_FILE}.`,
+      }", has not approved ${plan.id}: ${cause}\nTry again, or fix "review.second" in ${CONFIG_FILE}.`,
     );
   if (result.code !== 0) {
     throw failure(
@@ -70,9 +70,7 @@ export async function askSecondOpinion(
     }
     const step = verdict === "changes" ? findingsStep(state, text) : undefined;
     const model = basename(words[0]);
-    const round = state.plan.ledger.filter((entry) =>
-      entry.kind === "review" && entry.type === SECOND
-    ).length + 1;
+    const round = state.plan.history.reviews.filter(({ type }) => type === SECOND).length + 1;
     // It lists no files, so it covers nothing that the final review did not.
     const review: Review = {
       kind: "review",

@@ -1,27 +1,28 @@
 // Starts a run: checks that it is this agent's turn, records the dispatch, and writes the prompt.
 import { Refusal } from "../../base/errors.ts";
-import { attach } from "../../plans/store/attachment.ts";
+import { noteHistory } from "../../ledger/history.ts";
 import { sameHash } from "../../plans/notes/content_hash.ts";
 import { FINAL, hasMaster, MASTER } from "../../plans/notes/files.ts";
-import { ledgerOrEmpty, runsIn } from "../../ledger/events.ts";
-import type { Mention } from "../../plans/store/mention.ts";
 import { hasOrder } from "../../plans/state/order.ts";
-import { dispatchesOn, type Plan, type Step } from "../../plans/state/plan.ts";
+import type { Plan, Step } from "../../plans/state/plan.ts";
 import { dispatchOf, isFinalReviewDue, type PlanState } from "../../plans/state/state.ts";
+import { attach } from "../../plans/store/attachment.ts";
+import { readHistoryOrEmpty } from "../../plans/store/histories.ts";
+import type { Mention } from "../../plans/store/mention.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { changePlan } from "../recording/change_plan.ts";
+import { markEnded, markWorked, type SessionContext } from "../session.ts";
 import type { Evidence } from "./dispatch_evidence.ts";
 import { dispatchRefusal, type DispatchRequest } from "./dispatch_rules.ts";
 import { endRunning } from "./end_run.ts";
 import { type Launch, type OpenRun, openRun } from "./run.ts";
-import { markEnded, markWorked, type SessionContext } from "../session.ts";
 
 /** Ends the runs that are in the ledger and not in their session: their start was killed halfway. */
 async function endUnstarted(
   { workspace, sessionId, session }: SessionContext,
   plan: string,
 ): Promise<void> {
-  const lost = runsIn(await ledgerOrEmpty(workspace, plan)).filter((each) =>
+  const lost = (await readHistoryOrEmpty(workspace, plan)).running.filter((each) =>
     each.session === sessionId && !session.runs.some(({ id }) => id === each.run)
   );
   if (!lost.length) return;
@@ -34,12 +35,13 @@ async function endUnstarted(
 
 /** Whether all that happened between two readings of a plan is work on steps in other repos. */
 function isUndisturbed(before: Plan, after: Plan, key: string): boolean {
-  const [was, is] = [before, after].map(({ steps }) => steps.find((step) => step.key === key));
+  const was = before.steps.find((step) => step.key === key);
+  const is = after.steps.find((step) => step.key === key);
   if (!was || !is || !sameHash(was.hash, is.hash)) return false;
   const elsewhere = after.steps.filter(({ repos }) =>
     !repos.some((repo) => is.repos.includes(repo))
   );
-  return after.ledger.slice(before.ledger.length).every((entry) =>
+  return after.history.entries.slice(before.history.entries.length).every((entry) =>
     entry.kind === "committed"
       ? !is.repos.includes(entry.repo)
       : "note" in entry && elsewhere.some((step) => step.key === entry.note)
@@ -98,7 +100,7 @@ async function recordStart(
 export async function settleDrafts({ workspace, session }: SessionContext): Promise<void> {
   for (const id of session.drafts.filter((each) => hasMaster(workspace.vault, each))) {
     session.drafts = session.drafts.filter((each) => each !== id);
-    if ((await ledgerOrEmpty(workspace, id)).every(({ kind }) => kind === "base")) {
+    if ((await readHistoryOrEmpty(workspace, id)).entries.every(({ kind }) => kind === "base")) {
       await (await import("../recording/journal_entries.ts")).planMade(workspace, id);
     }
   }
@@ -123,8 +125,8 @@ export async function startRun(
   const repos = step?.repos ?? [];
   const watched = role === "executor" &&
     {
-      firstRun: dispatchesOn(state.plan, request.note)[0].run,
-      seen: evidence.trees,
+      firstRun: noteHistory(state.plan.history, request.note).dispatches[0].run,
+      worktreesAtStart: evidence.worktrees,
       reliances: evidence.reliances ?? [],
     };
   const at = workspace.env.now().getTime();

@@ -1,0 +1,127 @@
+// Gathers the approvals that `coverage` is asked with, from one plan or from many.
+import { warnOnFailure } from "../../base/errors.ts";
+import { statOf } from "../../base/read.ts";
+import { editsIfKept } from "../../git/edits.ts";
+import { storeOptions } from "../../git/store.ts";
+import type { Snapshot } from "../../ledger/events.ts";
+import { type History, repoIn, worktreeIn } from "../../ledger/history.ts";
+import { FINAL, isPlan, listPlans } from "../../plans/notes/files.ts";
+import { copiedLedger } from "../../plans/store/copy.ts";
+import { type Depth, surveyPlans } from "../../plans/store/ended_plans.ts";
+import { readHistory, readHistoryOrEmpty, readLedgerText } from "../../plans/store/histories.ts";
+import { machineId } from "../../workspace/origin.ts";
+import { sessionFile } from "../../workspace/sessions.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import type { Checkout } from "../checkouts/checkouts.ts";
+import { listEditedFiles } from "../checkouts/edit_log.ts";
+import type { FileApproval } from "./coverage.ts";
+
+const RECENT_PLANS = 20;
+
+export interface PlanHistory {
+  id: string;
+  history: History;
+}
+
+/** A plan's approvals, file by file, oldest first. */
+export function listApprovals({ id, history }: PlanHistory): FileApproval[] {
+  return history.approvals.flatMap((approval) => {
+    const { at, trees, files = [] } = approval;
+    const isFinal = approval.kind === "override" || approval.note === FINAL || approval.final ||
+      history.quick;
+    const worktreeRepos = Object.keys(trees).filter(worktreeIn).map(repoIn);
+    return files.map((file): FileApproval => ({
+      // A receipt that names no checkout is from the repo's own, unless that had worktrees.
+      checkout: worktreeRepos.includes(file.repo) ? undefined : file.repo,
+      ...file,
+      plan: id,
+      at,
+      kind: isFinal ? "final" : "step",
+      rejectedAt: history.final.rejectedAt,
+    }));
+  });
+}
+
+/** The open plans, and with `since` also those that ended from that time. */
+export async function listPlanHistories(
+  workspace: Workspace,
+  since?: string,
+  depth: Depth = "recent",
+): Promise<(PlanHistory & { open: boolean })[]> {
+  const { ended, others } = await surveyPlans(workspace, depth);
+  const open = others.filter((id) => isPlan(workspace.vault, id));
+  const recent = ended.filter(({ at }) => since !== undefined && at >= since).map(({ id }) => id);
+  return await Promise.all([...open, ...recent].map(async (id) => (
+    { id, history: await readHistoryOrEmpty(workspace, id), open: open.includes(id) }
+  )));
+}
+
+/** The open plans, and the latest to end, whose work may not be merged yet. */
+export async function listRecentHistories(
+  workspace: Workspace,
+): ReturnType<typeof listPlanHistories> {
+  const { ended } = await surveyPlans(workspace, "recent");
+  return listPlanHistories(workspace, ended.slice(0, RECENT_PLANS).at(-1)?.at);
+}
+
+/** Every plan whose ledger names one of the paths. A damaged ledger vouches for nothing, and the person is told. */
+export async function findPlansNaming(
+  workspace: Workspace,
+  paths: string[],
+): Promise<PlanHistory[]> {
+  const wanted = new Set(paths.map((path) => `"path":${JSON.stringify(path)}`));
+  const found: PlanHistory[] = [];
+  for (const id of paths.length ? listPlans(workspace) : []) {
+    await warnOnFailure(workspace.env, `The receipts of ${id} do not count.`, async () => {
+      // A vault gathers thousands of ledgers, and checking one costs far more than searching it.
+      const text = readLedgerText(workspace, id) + copiedLedger(workspace, id);
+      if (!text.match(/"path":"(?:[^"\\]|\\.)*"/g)?.some((each) => wanted.has(each))) return;
+      found.push({ id, history: await readHistory(workspace, id) });
+    });
+  }
+  return found;
+}
+
+/** Whether the plan was made or worked on in this workspace, on this machine. */
+export function isLocal(workspace: Workspace, { bases, dispatches }: History): boolean {
+  const machine = machineId(workspace);
+  return [...bases, ...dispatches].some(({ origin }) => origin === machine) ||
+    dispatches.some(({ session }) => statOf(sessionFile(workspace, session)));
+}
+
+/** What an open plan's executors have written in a checkout, and no review has approved yet. */
+async function listPendingWork(
+  workspace: Workspace,
+  { id, history }: PlanHistory,
+  checkout: Checkout,
+  now: Snapshot,
+): Promise<FileApproval[]> {
+  const { repo, key } = checkout;
+  if (!history.unreviewedRuns.has(repo) || !isLocal(workspace, history)) return [];
+  const edits = [...history.unreviewedEdits.get(repo) ?? []];
+  for (const { role, repos, session, trees } of history.running) {
+    if (role !== "executor" || !repos?.includes(repo) || !trees?.[key]) continue;
+    // Until an executor reports, only its edit tools show which files are its own.
+    const written = listEditedFiles(workspace, [session], checkout);
+    const changed = await editsIfKept(
+      trees[key].tree,
+      now.tree,
+      await storeOptions(workspace, checkout.workTree),
+    );
+    edits.push(...changed.filter(({ path }) => written.includes(path)));
+  }
+  return edits.map((edit) => ({ ...edit, repo, plan: id, at: "", kind: "pending" }));
+}
+
+/** What other plans answer for in a checkout: what they approved, and what their reviews have yet to judge. */
+export async function listOthersWork(
+  workspace: Workspace,
+  plans: (PlanHistory & { open: boolean })[],
+  checkout: Checkout,
+  now: Snapshot,
+): Promise<FileApproval[]> {
+  const pending = plans.filter(({ open }) => open).map((plan) =>
+    listPendingWork(workspace, plan, checkout, now)
+  );
+  return [...plans.flatMap(listApprovals), ...(await Promise.all(pending)).flat()];
+}

@@ -1,0 +1,80 @@
+// Records what changed while an executor ran. The ledger keeps it, so that every clone knows that work for the plan's own.
+import { editsBetween, editsIfKept, type FileEdit } from "../../git/edits.ts";
+import { commitBefore } from "../../git/log.ts";
+import type { GitOptions } from "../../git/run.ts";
+import { storeOptions } from "../../git/store.ts";
+import { findUpstreamCommit } from "../../git/upstream.ts";
+import type { Dispatch, Entry, ExecutorWork, Snapshot, Trees } from "../../ledger/events.ts";
+import { baseBranch, type History } from "../../ledger/history.ts";
+import type { Plan } from "../../plans/state/plan.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { checkoutsOf, codeFilter, snapshotAll } from "../checkouts/checkouts.ts";
+
+/** The ledger keeps this many files of each repo that is not the step's. */
+const KEPT_ELSEWHERE = 200;
+
+/** The edits without those that only bring a file to what the remote's base held before the run began. */
+async function withoutPulled(
+  edits: FileEdit[],
+  { at, branch, now }: { at: string; branch?: string; now: Snapshot },
+  options: GitOptions,
+): Promise<FileEdit[]> {
+  const upstream = now.head && await findUpstreamCommit(now.head, branch, options);
+  const earlier = upstream && await commitBefore(upstream, at, options);
+  if (!earlier) return edits;
+  const differing = new Set(
+    (await editsBetween(earlier, now.tree, options)).map(({ path }) => path),
+  );
+  return edits.filter(({ path }) => differing.has(path));
+}
+
+/** The repos in which agents on other steps have been at work since a run began. */
+function listReposWorkedBeside(
+  { entries, running, dispatches }: History,
+  dispatch: Entry & Dispatch,
+): string[] {
+  const endedSince = entries.slice(entries.indexOf(dispatch)).flatMap((entry) =>
+    "run" in entry ? entry.run : []
+  );
+  const beside = dispatches.filter((each) =>
+    running.includes(each) || endedSince.includes(each.run)
+  );
+  return beside.flatMap((each) => each === dispatch ? [] : each.repos ?? []);
+}
+
+/** Snapshots the repos as a run leaves them. `worktrees` are those that it worked in. */
+export async function recordExecutorWork(
+  workspace: Workspace,
+  plan: Plan,
+  run: { id: string; repos: string[]; worktrees: string[] },
+  needed: string[],
+): Promise<ExecutorWork & { trees: Trees }> {
+  const { history } = plan;
+  const checkouts = checkoutsOf(workspace, plan, run.worktrees);
+  const trees = await snapshotAll(workspace, checkouts, needed);
+  const dispatch = history.dispatches.findLast((each) => each.run === run.id);
+  if (!dispatch) return { trees };
+  const beside = listReposWorkedBeside(history, dispatch);
+  const changed: Record<string, FileEdit[]> = {};
+  for (const checkout of checkouts) {
+    const { key, repo } = checkout;
+    const start = dispatch.trees?.[key];
+    const now = trees[key];
+    const isOwn = run.repos.includes(repo);
+    if (!start || !now || start.tree === now.tree || (!isOwn && beside.includes(repo))) continue;
+    const options = await storeOptions(workspace, checkout.workTree);
+    const isCode = codeFilter(workspace, checkout);
+    let edits = (await editsIfKept(start.tree, now.tree, options)).filter(({ path }) =>
+      isCode(path)
+    );
+    if (start.head !== now.head) {
+      edits = await withoutPulled(edits, {
+        at: dispatch.at,
+        branch: baseBranch(history, repo),
+        now,
+      }, options);
+    }
+    if (edits.length) changed[key] = isOwn ? edits : edits.slice(0, KEPT_ELSEWHERE);
+  }
+  return { trees, changed };
+}

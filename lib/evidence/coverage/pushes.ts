@@ -1,0 +1,156 @@
+// Keeps unreviewed commits from a remote: before an agent's push, and after one that no hook saw.
+import { emptyTree } from "../../git/edits.ts";
+import { originOf } from "../../git/identity.ts";
+import { commitAt, mergeBase } from "../../git/log.ts";
+import { gitLines, type GitOptions } from "../../git/run.ts";
+import { storeOptions } from "../../git/store.ts";
+import type { WorkTree } from "../../git/work_tree.ts";
+import { isTracked } from "../../ledger/history.ts";
+import { type Plan, planRepos } from "../../plans/state/plan.ts";
+import { loadPlan } from "../../plans/store/load.ts";
+import { personOf } from "../../workspace/person.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import {
+  type Checkout,
+  checkoutsIn,
+  checkoutsOf,
+  snapshotCheckouts,
+} from "../checkouts/checkouts.ts";
+import { isLocal, listApprovals, listPlanHistories, listRecentHistories } from "./approvals.ts";
+import { changedNames, compare, type Comparison } from "./compare.ts";
+import { NEEDS_NO_REVIEW } from "./coverage.ts";
+import { findPushBase, verifyRange } from "./verify.ts";
+
+/** What a shell line would publish. */
+export interface Push {
+  /** Branches, tags or commits. One that does not exist yet stands for HEAD. */
+  revisions: string[];
+  /** `--all`, `--tags` and their like: the refs below these prefixes. */
+  prefixes: string[];
+  /** Whether the line commits first, so that the work tree is what it may publish. */
+  commitsFirst?: boolean;
+}
+
+/** The plans that hold a session's pushes: the person's open ones, and closed ones that the session worked on. */
+async function listPlansInSight(workspace: Workspace): Promise<Plan[]> {
+  const plans: Plan[] = [];
+  for (const { id, history, open } of await listRecentHistories(workspace)) {
+    const isSessions = history.dispatches.some(({ session }) => session === workspace.env.session);
+    const isInSight = open
+      ? isTracked(history) &&
+        (isLocal(workspace, history) || history.bases[0]?.by === await personOf(workspace))
+      : isSessions && history.ending === "closed";
+    if (isInSight) plans.push(await loadPlan(workspace, id));
+  }
+  return plans;
+}
+
+/** The refs below the prefixes that have a commit which no remote has. */
+async function listUnpublishedRefs(prefixes: string[], options: GitOptions): Promise<string[]> {
+  if (!prefixes.length) return [];
+  const unpublished = new Set(
+    await gitLines(["rev-list", "--branches", "--tags", "--not", "--remotes"], options),
+  );
+  const lines = await gitLines([
+    "for-each-ref",
+    "--format=%(refname:short) %(objectname) %(*objectname)",
+    ...prefixes,
+  ], options);
+  return lines.map((line) => line.split(" ")).flatMap(([name, ...ids]) =>
+    ids.some((id) => unpublished.has(id)) ? name : []
+  );
+}
+
+/** The files that a push would publish and `plan:verify` would not pass, with the plan that holds the repo. */
+export async function findUnapprovedPush(
+  workspace: Workspace,
+  workTree: WorkTree,
+  push: Push,
+): Promise<{ plan: Plan; files: string[] } | undefined> {
+  const checkoutsHere = (plan: Plan): Checkout[] =>
+    checkoutsOf(workspace, plan, [workTree.root]).filter((each) =>
+      each.workTree.root === workTree.root
+    );
+  const plan = (await listPlansInSight(workspace)).find((each) =>
+    checkoutsHere(each).some(({ repo }) => planRepos(each).includes(repo))
+  );
+  if (!plan) return;
+  const checkouts = checkoutsHere(plan);
+  const meant = { workTree, repos: checkouts.map(({ repo }) => repo) };
+  // Snapshots hold content that no other clone has, so a commit is judged with a store of its own.
+  const options = await storeOptions(
+    { ...workspace, state: `${workspace.state}/pushes` },
+    workTree,
+  );
+  const verify = async (to: string, branch?: string, reader = options): Promise<string[]> => {
+    const from = await findPushBase(workspace, meant, branch ?? "HEAD", branch) ??
+      await emptyTree(options);
+    const { uncovered } = await verifyRange(workspace, { ...meant, from, to, options: reader });
+    return uncovered.map((path) => `${meant.repos[0]}:${path}${branch ? ` on ${branch}` : ""}`);
+  };
+
+  const head = await commitAt("HEAD", options);
+  const files: string[] = [];
+  for (
+    const revision of new Set([
+      ...push.revisions,
+      ...await listUnpublishedRefs(push.prefixes, options),
+    ])
+  ) {
+    const commit = await commitAt(revision, options) ?? head;
+    if (commit) files.push(...await verify(commit, commit === head ? undefined : revision));
+  }
+  if (push.commitsFirst) {
+    const [{ tree }] = Object.values(await snapshotCheckouts(workspace, [checkouts[0]]));
+    files.push(...await verify(tree, undefined, await storeOptions(workspace, workTree)));
+  }
+  return files.length ? { plan, files: [...new Set(files)] } : undefined;
+}
+
+/** The files that commits since the plan's base have changed, and that no approval covers. */
+export async function compareCommits(
+  workspace: Workspace,
+  plan: Plan,
+  checkout: Checkout,
+  commit: string,
+): Promise<Comparison> {
+  const { head, at } = plan.history.start[checkout.key];
+  const options = { cwd: checkout.workTree.root, env: workspace.env };
+  const from = head && await mergeBase([head, commit], options) || commit;
+  const comparison = await compare(workspace, checkout, {
+    start: { tree: from, head: from, at },
+    now: { tree: commit, head: commit },
+    accepts: NEEDS_NO_REVIEW,
+    plan,
+    others: async () =>
+      (await listPlanHistories(workspace, at)).filter(({ id }) => id !== plan.id).flatMap(
+        listApprovals,
+      ),
+  });
+  // Approved work that is not committed yet is no fault of the commit.
+  const committed = new Set(comparison.span?.edits.map(({ path }) => path));
+  return { ...comparison, edits: comparison.edits.filter(({ path }) => committed.has(path)) };
+}
+
+/** The unapproved files in commits that were made since the plan's base, and that a remote now has. */
+export async function findPushedUnapproved(workspace: Workspace, plan: Plan): Promise<string[]> {
+  const comparisons: Comparison[] = [];
+  for (const checkout of checkoutsIn(workspace, undefined, planRepos(plan))) {
+    const start = plan.history.start[checkout.key]?.head;
+    const options = { cwd: checkout.workTree.root, env: workspace.env };
+    if (!start || !originOf(checkout.workTree)) continue;
+    // A remote branch that ends in a commit of a local one was pushed from here, or was pulled.
+    const local = new Set(
+      await gitLines(["rev-list", "--ignore-missing", "--branches", "HEAD", `^${start}`], options),
+    );
+    if (!local.size) continue;
+    const tips = await gitLines(
+      ["for-each-ref", "--format=%(objectname)", "refs/remotes"],
+      options,
+    );
+    for (const commit of local.intersection(new Set(tips))) {
+      comparisons.push(await compareCommits(workspace, plan, checkout, commit));
+    }
+  }
+  return changedNames(comparisons);
+}

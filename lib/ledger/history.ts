@@ -1,0 +1,342 @@
+// Folds a ledger into typed facts. The rest of vaultgate reads these, and does not scan the ledger.
+import { fold } from "../base/text.ts";
+import type { FileEdit } from "../git/edits.ts";
+import { FINAL, MASTER } from "../plans/notes/files.ts";
+import type { Rules } from "../workspace/config.ts";
+import type {
+  Base,
+  Committed,
+  Dispatch,
+  Ended,
+  Entry,
+  ListedFile,
+  Override,
+  Report,
+  Review,
+  Snapshot,
+  Trees,
+} from "./events.ts";
+
+/** The `type` on a receipt of the reviewer that `review.second` names. */
+export const SECOND = "second";
+
+/** An event with its time and its author. */
+export type Recorded<Event> = Event & Entry;
+
+/** A review or an override that vouches for the code in its snapshots. */
+export type Approval = Recorded<Review | Override> & { trees: Trees };
+
+export interface DatedSnapshot extends Snapshot {
+  at: string;
+  /** The format version of the entry that recorded it. */
+  v?: number;
+}
+
+/** What happened to one note. Each list has the oldest first. */
+export interface NoteHistory {
+  entries: Entry[];
+  dispatches: Recorded<Dispatch>[];
+  reviews: Recorded<Review>[];
+  /** How each of its runs ended. */
+  ends: Recorded<Report | Review | Ended>[];
+  /** The keys of the sections that it had when it was first dispatched on or overridden. */
+  covers?: string[];
+  /** What its executor answered with `BLOCKED:`, until work on it starts again. */
+  blocker?: string;
+  /** The position in the ledger of its last executor, unless an approval followed. */
+  heldSince?: number;
+}
+
+/** What the final review has said of the code as it now stands. */
+export interface FinalVerdict {
+  /** Whether it has approved, with no work on a step since. */
+  approved: boolean;
+  /** Whether the second reviewer has approved too, or the person has overruled it. */
+  seconded: boolean;
+  /** When it rejected. Only a later final approval, or the person, lifts a rejection. */
+  rejectedAt?: string;
+}
+
+/** Each list has the oldest first. */
+export interface History {
+  entries: Entry[];
+  bases: Recorded<Base>[];
+  dispatches: Recorded<Dispatch>[];
+  reviews: Recorded<Review>[];
+  overrides: Recorded<Override>[];
+  commits: Committed[];
+  /** How each run ended, with its cost. */
+  ends: Recorded<Report | Review | Ended>[];
+  approvals: Approval[];
+  notes: Map<string, NoteHistory>;
+  /** The dispatches whose agents have not ended. A note has one agent at a time. */
+  running: Dispatch[];
+  /** Each checkout as it was when the plan was made. */
+  start: Record<string, DatedSnapshot>;
+  /** Each checkout as it was at the last approval that lists no files, and so covers all before it. */
+  approvedWhole: Record<string, DatedSnapshot>;
+  /** Each checkout as it was when it was last approved, or when the plan was closed. */
+  settled: Trees;
+  /** The linked worktrees that any entry has a snapshot of. */
+  worktrees: Set<string>;
+  /** The repos of every step that an agent was dispatched on. */
+  workedRepos: Set<string>;
+  /** For each repo: its last executor, unless an approval there followed. */
+  unreviewedRuns: Map<string, Dispatch>;
+  /** For each repo: what has changed during executors' runs since its last approval. */
+  unreviewedEdits: Map<string, FileEdit[]>;
+  /** The steps that final reviews added for their findings. */
+  addedSteps: { name: string; repos: string[] }[];
+  final: FinalVerdict;
+  /** A plan that the ledger calls closed is open again once its notes ask for more. */
+  ending?: "closed" | "abandoned";
+  /** From the last closing: how many sections of each note said what to do. */
+  defining?: Record<string, number>;
+  /** The reason that `plan:block` gave, until work starts again. */
+  blocker?: string;
+  paused: boolean;
+  /** Whether `plan:quick` made the plan, and no plan review or added step has made it an ordinary one. */
+  quick: boolean;
+  /** Whether the person chose to count the verdicts that are written in the notes. */
+  adopted: boolean;
+  /** The hash of the reviewer's definition that the person last accepted, else the first on record. */
+  reviewer?: string;
+}
+
+/** The worktree in a checkout's key, if it has one. */
+export function worktreeIn(key: string): string | undefined {
+  return /@(\.{0,2}\/.*)/s.exec(key)?.[1];
+}
+
+/** The repo in a checkout's key. */
+export function repoIn(key: string): string {
+  return key.split(/@\.{0,2}\//)[0];
+}
+
+export function noteHistory({ notes }: History, key: string): NoteHistory {
+  return notes.get(key) ?? { entries: [], dispatches: [], reviews: [], ends: [] };
+}
+
+/** The changes that the plan's approvals list, oldest first. */
+export function approvedFiles({ approvals }: History): ListedFile[] {
+  return approvals.flatMap(({ files }) => files ?? []);
+}
+
+/** Each follow-up that the plan's reviewers raised, once. */
+export function listFollowUps({ reviews }: Pick<History, "reviews">): string[] {
+  const all = reviews.flatMap(({ followUps }) => followUps ?? []);
+  return [...new Map(all.map((text) => [fold(text), text])).values()];
+}
+
+function dateSnapshots({ trees = {}, at, v }: Entry & { trees?: Trees }): History["start"] {
+  return Object.fromEntries(Object.entries(trees).map(([key, each]) => [key, { ...each, at, v }]));
+}
+
+function addToNote(history: History, entry: Entry, key: string): void {
+  const note = noteHistory(history, key);
+  history.notes.set(key, note);
+  note.entries.push(entry);
+  if ("covers" in entry) note.covers ??= entry.covers;
+  switch (entry.kind) {
+    case "dispatch":
+      note.dispatches.push(entry);
+      if (entry.role === "executor") note.heldSince = history.entries.length;
+      break;
+    case "report":
+      note.ends.push(entry);
+      note.blocker = entry.blocked;
+      break;
+    case "review":
+      note.ends.push(entry);
+      note.reviews.push(entry);
+      if (entry.verdict === "approved") note.heldSince = undefined;
+      break;
+    case "ended":
+      note.ends.push(entry);
+      break;
+    case "override":
+      if (entry.judged) note.heldSince = undefined;
+  }
+}
+
+/** Work on one step lifts that step's blocker. Work on the whole plan lifts every step's. */
+function liftBlockers(history: History, key = MASTER): void {
+  history.blocker = undefined;
+  const notes = key === MASTER ? history.notes.values() : [noteHistory(history, key)];
+  for (const note of notes) note.blocker = undefined;
+}
+
+function addDispatch(history: History, dispatch: Recorded<Dispatch>): void {
+  history.dispatches.push(dispatch);
+  history.running = [...history.running.filter(({ note }) => note !== dispatch.note), dispatch];
+  history.paused = false;
+  liftBlockers(history, dispatch.note);
+  for (const repo of dispatch.repos ?? []) history.workedRepos.add(repo);
+  if (dispatch.role !== "executor") return;
+  for (const repo of dispatch.repos ?? []) history.unreviewedRuns.set(repo, dispatch);
+  history.final = { ...history.final, approved: false, seconded: false };
+}
+
+function addEnd(history: History, end: Recorded<Report | Review | Ended>): void {
+  history.ends.push(end);
+  history.running = history.running.filter(({ run }) => run !== end.run);
+  if (end.kind === "review") return;
+  for (const [key, edits] of Object.entries(end.changed ?? {})) {
+    const earlier = history.unreviewedEdits.get(repoIn(key)) ?? [];
+    history.unreviewedEdits.set(repoIn(key), [...earlier, ...edits]);
+  }
+}
+
+function addApproval(history: History, approval: Approval): void {
+  history.approvals.push(approval);
+  Object.assign(history.settled, approval.trees);
+  if (!approval.files) Object.assign(history.approvedWhole, dateSnapshots(approval));
+  for (const key of Object.keys(approval.trees)) {
+    history.unreviewedRuns.delete(key);
+    history.unreviewedEdits.delete(key);
+  }
+}
+
+function addReview(history: History, review: Recorded<Review>): void {
+  const { final } = history;
+  const { note, trees, added } = review;
+  const approves = review.verdict === "approved";
+  history.reviews.push(review);
+  if (approves && trees) addApproval(history, { ...review, trees });
+  if (review.type === SECOND) final.seconded = approves;
+  else if (note !== MASTER) {
+    final.approved = approves && (note === FINAL || review.final === true || history.quick);
+    final.seconded = false;
+    if (final.approved) final.rejectedAt = undefined;
+  }
+  if (!added) return;
+  history.addedSteps.push(added);
+  history.quick = false;
+  final.rejectedAt = review.at;
+}
+
+/** The person's word on the step with the latest findings is their word on that rejection. */
+function overrideFindings({ final, reviews }: History, { verb }: Override): void {
+  const rejection = reviews.findLast(({ added }) => added);
+  if (verb === "retry") final.rejectedAt = final.approved ? final.rejectedAt : rejection?.at;
+  if (verb === "approve" || verb === "skip") final.rejectedAt = undefined;
+  if (verb !== "retry" && rejection?.type === SECOND) final.seconded = true;
+}
+
+function addOverride(history: History, override: Recorded<Override>): void {
+  const { verb, note, trees } = override;
+  history.overrides.push(override);
+  liftBlockers(history, note);
+  if (verb === "pause") history.paused = true;
+  if (verb === "adopt") history.adopted = true;
+  if (override.reviewer) history.reviewer = override.reviewer;
+  if (trees) addApproval(history, { ...override, trees });
+  if (override.overrules) history.final.rejectedAt = undefined;
+  if (note && note === history.addedSteps.at(-1)?.name) overrideFindings(history, override);
+  else if (verb === "approve" && note === FINAL) history.final = { approved: true, seconded: true };
+  else if (verb === "approve" && note !== MASTER) {
+    history.final = { ...history.final, approved: history.quick, seconded: false };
+  }
+}
+
+/**
+ * Whether the entry shows new work on a plan that had ended. An agent may go on for a while after its
+ * plan is given up, and a closed plan may have a final review that only a rejection makes matter.
+ */
+function reopens(entry: Entry): boolean {
+  if ("note" in entry && entry.note === FINAL) return "added" in entry;
+  return !["ended", "stray", "base", "committed"].includes(entry.kind);
+}
+
+function addEntry(history: History, entry: Entry): void {
+  history.entries.push(entry);
+  if (reopens(entry)) history.ending = undefined;
+  if ("reviewer" in entry) history.reviewer ??= entry.reviewer;
+  if ("note" in entry && entry.note) {
+    addToNote(history, entry, entry.note);
+    if (entry.note === MASTER) history.quick = entry.kind === "base" && entry.quick === true;
+  }
+  for (const key of Object.keys("trees" in entry && entry.trees || {})) {
+    const worktree = worktreeIn(key);
+    if (worktree) history.worktrees.add(worktree);
+  }
+  switch (entry.kind) {
+    case "base":
+      history.bases.push(entry);
+      history.start = entry.quick
+        ? { ...history.start, ...dateSnapshots(entry) }
+        : { ...dateSnapshots(entry), ...history.start };
+      break;
+    case "dispatch":
+      return addDispatch(history, entry);
+    case "report":
+    case "ended":
+      return addEnd(history, entry);
+    case "review":
+      addEnd(history, entry);
+      return addReview(history, entry);
+    case "override":
+      if (entry.verb === "abandon") history.ending = "abandoned";
+      return addOverride(history, entry);
+    case "committed":
+      history.commits.push(entry);
+      break;
+    case "blocker":
+      history.blocker = entry.reason;
+      break;
+    case "resumed":
+      history.paused = false;
+      return liftBlockers(history);
+    case "closed":
+      history.ending = "closed";
+      history.defining = entry.defining;
+      history.running = [];
+      history.paused = false;
+      Object.assign(history.settled, entry.trees);
+      return liftBlockers(history);
+  }
+}
+
+export function foldHistory(entries: Entry[]): History {
+  const history: History = {
+    entries: [],
+    bases: [],
+    dispatches: [],
+    reviews: [],
+    overrides: [],
+    commits: [],
+    ends: [],
+    approvals: [],
+    notes: new Map(),
+    running: [],
+    start: {},
+    approvedWhole: {},
+    settled: {},
+    worktrees: new Set(),
+    workedRepos: new Set(),
+    unreviewedRuns: new Map(),
+    unreviewedEdits: new Map(),
+    addedSteps: [],
+    final: { approved: false, seconded: false },
+    paused: false,
+    quick: false,
+    adopted: false,
+  };
+  for (const entry of entries) addEntry(history, entry);
+  return history;
+}
+
+/** Whether the plan has a base or a dispatch, so that its work is on record. */
+export function isTracked({ bases, dispatches }: History): boolean {
+  return bases.length > 0 || dispatches.length > 0;
+}
+
+/** The rules that the first dispatch pinned, else the config's. */
+export function rulesOf({ dispatches }: History, { caps, approvals }: Rules): Rules {
+  return dispatches[0]?.rules ?? { caps, approvals };
+}
+
+/** The branch that the plan's work in a repo is to be merged into, if its base recorded one. */
+export function baseBranch({ bases }: History, repo: string): string | undefined {
+  return bases.find(({ branches }) => branches?.[repo])?.branches?.[repo];
+}
