@@ -16,6 +16,14 @@ import {
 import { StandIn } from "../../lib/install/simulation/stand_in.ts";
 import { SOURCE } from "../../lib/workspace/source.ts";
 import { openWorkspace, type Workspace } from "../../lib/workspace/workspace.ts";
+import { serveHooks } from "./served_hooks.ts";
+import {
+  initWithSharedScripts,
+  isScriptPath,
+  SHARED_CACHE,
+  stopSharingScripts,
+  usesSharedScripts,
+} from "./shared_scripts.ts";
 
 /** Parsed JSON. The assertions that read it are the check of its shape. */
 // deno-lint-ignore no-explicit-any
@@ -59,6 +67,11 @@ export interface WorkspaceOptions extends Partial<InitOptions> {
   repos?: string[];
   /** The name of the workspace's folder. The default is `work`. */
   name?: string;
+  /**
+   * Whether the install has its own copy of the scripts, a cold cache and a new process for each
+   * hook. The default is no, except in the files that `WHOLE_INSTALL_TESTS` matches.
+   */
+  whole?: boolean;
 }
 
 /** The repos of each step, by the step's name. */
@@ -75,6 +88,10 @@ export interface PlanPaths {
 
 /** A workspace with a plan `p` and a session `s`. */
 export type Underway = Scratch & { p: PlanPaths; s: Session };
+
+/** These test or measure the install itself, so they take no short cut. */
+const WHOLE_INSTALL_TESTS =
+  /\/tests\/((install|upgrade|e2e|bench)\/[^/]+|faults\/install_test\.ts)$/;
 
 export const PATH = Deno.env.get("PATH") ?? "";
 
@@ -172,8 +189,16 @@ export class Scratch {
     Deno.removeSync(this.base, { recursive: true });
   }
 
+  /** Naming an installed script gives the workspace its own copy, which the test may then change. */
   path(relative: string): string {
-    return resolve(this.root, relative);
+    const path = resolve(this.root, relative);
+    if (isScriptPath(this.root, path)) stopSharingScripts(this.root);
+    return path;
+  }
+
+  /** The variables that give the installed scripts their warm cache, if they are the shared ones. */
+  get cacheVariables(): Variables {
+    return usesSharedScripts(this.root) ? { DENO_DIR: SHARED_CACHE } : {};
   }
 
   read(relative: string): string {
@@ -264,10 +289,12 @@ export class Scratch {
 
   /** Runs the installed launcher, as the person would. */
   cli(args: string[], { cwd = ".", env, ...options }: RunOptions = {}): Promise<RunResult> {
+    // `doctor` inspects the copy of the scripts, and another user may be unable to read this checkout.
+    if (args[0] === "doctor" || options.uid !== undefined) stopSharingScripts(this.root);
     return run(this.launcher, args, {
       ...options,
       cwd: this.path(cwd),
-      env: { HOME: this.home, ...env },
+      env: { ...this.cacheVariables, HOME: this.home, ...env },
     });
   }
 
@@ -316,10 +343,10 @@ export class Scratch {
   ): Promise<Session> {
     const { hooks } = this.json(this.settings);
     const session = new StandIn({
-      hooks,
+      hooks: usesSharedScripts(this.root) ? serveHooks(hooks, this.base) : hooks,
       cwd: this.path(cwd),
       home: this.home,
-      variables: { PATH, ...variables },
+      variables: { PATH, ...this.cacheVariables, ...variables },
       ...options,
     });
     return Object.assign(session, { started: await session.fire("SessionStart", { source }) });
@@ -359,12 +386,18 @@ export class Scratch {
 
 /** An installed workspace. `repos: ["."]` makes it a single repo. */
 export async function workspace(
-  { repos = ["api", "worker", "web"], name, ...options }: WorkspaceOptions = {},
+  {
+    repos = ["api", "worker", "web"],
+    name,
+    whole = WHOLE_INSTALL_TESTS.test(Deno.mainModule),
+    ...options
+  }: WorkspaceOptions = {},
 ): Promise<Scratch> {
   const scratch = new Scratch(name);
   await Promise.all(repos.map((repo) => scratch.repo(repo)));
+  const install = whole ? init : initWithSharedScripts;
   scratch.vault =
-    (await init({ workspace: scratch.root, ...options }, scratch.environment())).vault;
+    (await install({ workspace: scratch.root, ...options }, scratch.environment())).vault;
   return scratch;
 }
 
@@ -441,7 +474,11 @@ export function withFault(
   return run(Deno.execPath(), [
     ...["run", "-RWE", "--allow-run", "--no-config", "--import-map", `${install}/import_map.json`],
     ...["--preload", join(SOURCE, "tests/support/fault_at.ts"), `${install}/${script}`, ...args],
-  ], { cwd: w.root, ...options, env: { HOME: w.home, FAULT: fault, ...options.env } });
+  ], {
+    cwd: w.root,
+    ...options,
+    env: { ...w.cacheVariables, HOME: w.home, FAULT: fault, ...options.env },
+  });
 }
 
 /** Kills a command at its `step`th change to the disk. Gives whether it got that far. */

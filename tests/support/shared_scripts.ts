@@ -1,0 +1,111 @@
+// One installed copy of the scripts, which most workspaces run in place of a copy of their own.
+// Deno caches compiled code by path, so each module is then compiled once and not once a test.
+import { walkSync } from "@std/fs/walk";
+import { join } from "@std/path";
+import { digest } from "../../lib/base/digest.ts";
+import type { Environment } from "../../lib/base/environment.ts";
+import { formatJson, readObject } from "../../lib/base/json.ts";
+import { withLock } from "../../lib/base/lock.ts";
+import { isFolder, readText } from "../../lib/base/read.ts";
+import { remove } from "../../lib/base/write.ts";
+import { copyFolder, copyScripts } from "../../lib/install/setup/copy.ts";
+import { scriptsHash } from "../../lib/install/setup/hashes.ts";
+import type { init } from "../../lib/install/setup/init.ts";
+import { IMPORT_MAP } from "../../lib/install/wiring.ts";
+import { MANIFEST_FILE } from "../../lib/workspace/manifest.ts";
+import { SOURCE } from "../../lib/workspace/source.ts";
+import { INSTALL_FOLDER } from "../../lib/workspace/workspace.ts";
+
+const STORE = join(SOURCE, ".cache/tests");
+const STORE_URL = new URL("../../.cache/tests/", import.meta.url);
+/** A whole install, whose scripts are the shared ones. */
+const SHARED = join(STORE, "shared", INSTALL_FOLDER);
+/** A source for `init` that has no scripts to copy, and an import map that leads to the shared ones. */
+const THIN_SOURCE = join(STORE, "thin");
+const STAMP_FILE = join(STORE, "stamp");
+const HASH_FILE = join(STORE, "scripts_hash");
+const CODE_FOLDERS = ["hooks", "scripts", "lib", "deps"];
+
+/** The Deno cache for the shared scripts. It outlasts a run, and Deno notices changed sources. */
+export const SHARED_CACHE: string = join(STORE, "deno");
+
+/** Hashes everything that the shared install is made from. */
+function stampOfSources(): Promise<string> {
+  const files = ["hooks", "scripts", "lib", "templates", ".std"]
+    .map((name) => join(SOURCE, name))
+    .filter(isFolder)
+    .flatMap((folder) => [...walkSync(folder, { includeDirs: false })])
+    .map(({ path }) => path)
+    .sort();
+  const texts = [...files, join(SOURCE, "deno.json"), new URL(import.meta.url)]
+    .map((path) => `${path}\0${Deno.readTextFileSync(path)}`);
+  return digest([Deno.version.deno, ...texts].join("\0"));
+}
+
+/**
+ * `init` copies the folder that it was loaded from, and passes over links to folders. Deno does not
+ * resolve links when it loads a module, so the `init` behind these links finds no code to copy.
+ */
+function buildThinSource(): void {
+  for (const name of CODE_FOLDERS) Deno.mkdirSync(join(THIN_SOURCE, name), { recursive: true });
+  for (const { name } of Deno.readDirSync(join(SHARED, "lib"))) {
+    Deno.symlinkSync(join(SHARED, "lib", name), join(THIN_SOURCE, "lib", name));
+  }
+  copyFolder(join(SHARED, "templates"), join(THIN_SOURCE, "templates"));
+  const shared = new URL(`shared/${INSTALL_FOLDER}/`, STORE_URL);
+  const packages = Object.entries(readObject(join(SHARED, IMPORT_MAP))?.imports ?? {});
+  const places = [...packages, ...CODE_FOLDERS.map((name) => [`./${name}/`, `./${name}/`])];
+  const imports = Object.fromEntries(places.map(([name, place]) => [name, new URL(place, shared)]));
+  Deno.writeTextFileSync(join(THIN_SOURCE, IMPORT_MAP), formatJson({ imports }));
+}
+
+/** Builds the shared install unless it is up to date. Test files that run at once take turns. */
+async function buildIfStale(env: Environment): Promise<void> {
+  const stamp = await stampOfSources();
+  Deno.mkdirSync(STORE, { recursive: true });
+  await withLock(STORE, async () => {
+    if (readText(STAMP_FILE) === stamp) return;
+    const root = join(STORE, "shared");
+    for (const path of [STAMP_FILE, root, THIN_SOURCE]) remove(path);
+    await copyScripts({ root, vault: join(root, "vault"), user: false }, "{}", env);
+    buildThinSource();
+    Deno.writeTextFileSync(HASH_FILE, await scriptsHash(SHARED));
+    Deno.writeTextFileSync(STAMP_FILE, stamp);
+  }, 120);
+}
+
+let thinInit: Promise<typeof init> | undefined;
+
+async function loadThinInit(env: Environment): Promise<typeof init> {
+  await buildIfStale(env);
+  return (await import(`${STORE_URL}thin/lib/install/setup/init.ts`)).init;
+}
+
+/** Runs the real `init`, which writes all that it always does except for the copy of the scripts. */
+export const initWithSharedScripts: typeof init = async (options, env) => {
+  thinInit ??= loadThinInit(env);
+  return (await thinInit)(options, env);
+};
+
+/** Whether the workspace's install runs the shared scripts. A later `init` gives it its own. */
+export function usesSharedScripts(root: string): boolean {
+  return readText(join(root, INSTALL_FOLDER, IMPORT_MAP))?.includes('"./hooks/"') ?? false;
+}
+
+/** Whether a path is one of those that an install with shared scripts lacks, or has in another form. */
+export function isScriptPath(root: string, path: string): boolean {
+  return [...CODE_FOLDERS, IMPORT_MAP].some((name) =>
+    `${path}/`.startsWith(`${join(root, INSTALL_FOLDER, name)}/`)
+  );
+}
+
+/** Makes the workspace's install a whole one, if it is not yet. */
+export function stopSharingScripts(root: string): void {
+  if (!usesSharedScripts(root)) return;
+  const install = join(root, INSTALL_FOLDER);
+  for (const name of CODE_FOLDERS) copyFolder(join(SHARED, name), join(install, name));
+  Deno.copyFileSync(join(SHARED, IMPORT_MAP), join(install, IMPORT_MAP));
+  const manifest = join(root, MANIFEST_FILE);
+  const scripts = Deno.readTextFileSync(HASH_FILE);
+  Deno.writeTextFileSync(manifest, formatJson({ ...readObject(manifest), scripts }));
+}
