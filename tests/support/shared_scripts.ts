@@ -26,8 +26,12 @@ const STAMP_FILE = join(STORE, "stamp");
 const HASH_FILE = join(STORE, "scripts_hash");
 const CODE_FOLDERS = ["hooks", "scripts", "lib", "deps"];
 
-/** The Deno cache for the shared scripts. It outlasts a run, and Deno notices changed sources. */
-export const SHARED_CACHE: string = join(STORE, "deno");
+/** The variables for the shared scripts' cache. It outlasts a run, and Deno notices changed sources. */
+export const SHARED_CACHE: Record<string, string> = {
+  DENO_DIR: join(STORE, "deno"),
+  // The cache then holds every function compiled, and a short script starts no helper threads.
+  DENO_V8_FLAGS: "--no-lazy,--single-threaded",
+};
 
 /** Hashes everything that the shared install is made from. */
 function stampOfSources(): Promise<string> {

@@ -1,4 +1,4 @@
-// The one builder of scratch workspaces: real folders, real git repos and a real install.
+// The one builder of scratch workspaces: real folders, real git repos and the real `init`.
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
 import { dirname, join, resolve } from "@std/path";
 import type { Environment } from "../../lib/base/environment.ts";
@@ -14,6 +14,8 @@ import {
   type ToolMove,
 } from "../../lib/install/simulation/script.ts";
 import { StandIn } from "../../lib/install/simulation/stand_in.ts";
+import { selectPlan, shownStates } from "../../lib/plans/store/select.ts";
+import { statusJson } from "../../lib/views/status.ts";
 import { SOURCE } from "../../lib/workspace/source.ts";
 import { openWorkspace, type Workspace } from "../../lib/workspace/workspace.ts";
 import { serveHooks } from "./served_hooks.ts";
@@ -198,7 +200,7 @@ export class Scratch {
 
   /** The variables that give the installed scripts their warm cache, if they are the shared ones. */
   get cacheVariables(): Variables {
-    return usesSharedScripts(this.root) ? { DENO_DIR: SHARED_CACHE } : {};
+    return usesSharedScripts(this.root) ? SHARED_CACHE : {};
   }
 
   read(relative: string): string {
@@ -373,8 +375,14 @@ export class Scratch {
     };
   }
 
+  /** What `plan:status --json` says of a plan. Tests ask often, so only a whole install runs it. */
   async status({ id }: Pick<PlanPaths, "id">): Promise<Json> {
-    return succeeded(await this.cli(["plan:status", id, "--json"])).json.plans[0];
+    if (!usesSharedScripts(this.root)) {
+      return succeeded(await this.cli(["plan:status", id, "--json"])).json.plans[0];
+    }
+    const opened = openWorkspace(this.root, { ...this.environment(), warn() {} });
+    const [state] = await shownStates(opened, [await selectPlan(opened, id)]);
+    return JSON.parse(JSON.stringify(statusJson(state)));
   }
 
   /** The plan's state, then each step's. */
