@@ -1,5 +1,5 @@
 import { assertEquals, assertMatch, assertNotMatch, assertStringIncludes } from "@std/assert";
-import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
+import { bash, write } from "../../lib/install/simulation/script.ts";
 import {
   approved,
   firstPacket,
@@ -17,6 +17,7 @@ import {
   promptOfReview,
   refused,
   review,
+  run,
   startCommand,
   succeeded,
   underway,
@@ -94,13 +95,13 @@ for (const how of ["--rebase", "--no-rebase"]) {
   });
 }
 
-Deno.test("pushing a commit does not make it upstream's", async () => {
+Deno.test("pushing a commit to a branch does not make it upstream's", async () => {
   using w = await underway({ schema: "api" });
   await withUpstream(w, "api");
   await play(w.s, execute(w.p.steps[0]), review(w.p.steps[0]));
   w.write("api/late.js", "late\n");
   await w.commit("api");
-  await w.git("api", "push", "-q", "origin", "main");
+  await w.git("api", "push", "-q", "origin", "main:feature");
   failed(await close(w), 2, "api:late.js");
 });
 
@@ -131,35 +132,29 @@ Deno.test("another session's work on its own plan is not owed by this one", asyn
   failed(await close(w), 2, "approval: api:nobodys.js.");
 });
 
-Deno.test("an executor's shell write into another repo withholds approval until it is undone", async () => {
+Deno.test("a shell write into another repo is named to the reviewer until it is undone, and blamed on nobody", async () => {
   using w = await underway();
   const [step] = w.p.steps;
   await play(w.s, execute(step, bash("echo hack >> web/index.js; echo new > web/new.js")));
-  assertMatch(
-    w.s.transcript.told.map(({ text }) => text).join(),
-    /outside the step's repos: web:index.js, web:new.js. The step cannot/,
+  assertStringIncludes(
+    await promptOfReview(w, step, "CHANGES REQUESTED\nLeave web alone."),
+    "by it or by someone else, outside the step's repos: web:index.js, web:new.js.",
   );
-  await play(w.s, review(step));
   assertEquals(await w.states(w.p), ["active", "changes-requested", "pending"]);
-  assertMatch(w.read(step), /evidence does not allow it.*web:index.js/);
-  await play(
-    w.s,
-    execute(step, bash("git -C web checkout -q index.js && rm web/new.js")),
-    review(step),
-  );
+  await play(w.s, execute(step, bash("git -C web checkout -q index.js && rm web/new.js")));
+  assertNotMatch(await promptOfReview(w, step), /web:/);
   assertEquals(await w.states(w.p), ["active", "approved", "pending"]);
 });
 
-Deno.test("a failed command's write counts, and the person can accept it", async () => {
+Deno.test("a failed command's write is named, in the summary too", async () => {
   using w = await underway({ schema: "api" });
   await play(w.s, execute(w.p.steps[0], bash("rm web/index.js; false")));
   assertStringIncludes(
     succeeded(await w.cli(["plan:diff"])).stdout,
     "outside the step's repos: web:index.js",
   );
-  succeeded(await accept(w));
   await play(w.s, review(w.p.steps[0]));
-  succeeded(await close(w));
+  assertStringIncludes(succeeded(await close(w)).stdout, "and unreviewed: web:index.js.");
 });
 
 Deno.test("the person can edit another repo while an executor works", async () => {
@@ -171,18 +166,21 @@ Deno.test("the person can edit another repo while an executor works", async () =
   await w.s.call(bash("echo b > api/b.js"), agent);
   Deno.removeSync(w.path("worker/index.js"));
   await w.s.run(["Done."], agent);
-  assertNotMatch(await promptOfReview(w, w.p.steps[0]), /web|worker/);
+  assertNotMatch(await promptOfReview(w, w.p.steps[0]), /the person's/);
+  assertEquals(
+    w.s.transcript.told.filter(({ who, text }) => who === "executor" && /web:/.test(text)),
+    [],
+  );
   succeeded(await close(w));
 });
 
-Deno.test("a write by a command that runs in the background counts", async () => {
+Deno.test("a write by a command that runs in the background is named", async () => {
   using w = await underway({ schema: "api" });
   const agent = await launch(w.s, "executor", w.p.steps[0]);
   await startCommand(w.s, agent, { command: "./long.sh", run_in_background: true });
   w.write("web/index.js", "from the command\n");
   await w.s.run(["Done."], agent);
-  await play(w.s, dispatch("reviewer", w.p.steps[0], "APPROVED"));
-  assertEquals(await w.states(w.p), ["active", "changes-requested"]);
+  assertStringIncludes(await promptOfReview(w, w.p.steps[0]), "repos: web:index.js.");
 });
 
 Deno.test("another plan's interrupted executor excuses only what it did", async () => {
@@ -465,15 +463,11 @@ Deno.test("plan:check speaks of a closed plan's code as it was closed", async ()
   );
 });
 
-Deno.test("a script's write in another repo sends the executor back, also when it was moved in with an old time", async () => {
+Deno.test("a script's write in another repo is named, also when it was moved in with an old time", async () => {
   using w = await underway({ schema: "api" });
   w.write("api/move.sh", "touch -d 2001-01-01 api/x && mv api/x web/index.js\n");
-  await play(w.s, execute(w.p.steps[0], bash("sh api/move.sh")), review(w.p.steps[0]));
-  assertMatch(
-    w.s.transcript.told.find(({ text }) => /Undo it only/.test(text)).text,
-    /web:index.js/,
-  );
-  assertEquals(await w.states(w.p), ["active", "changes-requested"]);
+  await play(w.s, execute(w.p.steps[0], bash("sh api/move.sh")));
+  assertStringIncludes(await promptOfReview(w, w.p.steps[0]), "repos: web:index.js.");
 });
 
 Deno.test("a write in another repo is not forgotten when the vault cannot take it", async () => {
@@ -483,8 +477,7 @@ Deno.test("a write in another repo is not forgotten when the vault cannot take i
   await w.s.call(bash("echo hack >> web/index.js"), agent);
   Deno.renameSync(`${w.vault}-away`, w.vault);
   await w.s.run(["Done."], agent);
-  await play(w.s, review(w.p.steps[0]));
-  assertEquals(await w.states(w.p), ["active", "changes-requested"]);
+  assertStringIncludes(await promptOfReview(w, w.p.steps[0]), "repos: web:index.js.");
 });
 
 Deno.test("an executor whose session died excuses no later change, and what a live one owes is named", async () => {
@@ -492,8 +485,8 @@ Deno.test("an executor whose session died excuses no later change, and what a li
   const [other, session] = [w.plan({ fix: "api" }, "shop/other"), await w.session()];
   await play(session, review(other.master));
   const agent = await launch(session, "executor", other.steps[0]);
-  // The ledger's times are in whole seconds.
-  await play(w.s, execute(w.p.steps[0], bash("sleep 1")), review(w.p.steps[0]));
+
+  await play(w.s, execute(w.p.steps[0]), review(w.p.steps[0]));
   w.write("api/late.js", "late\n");
   failed(await close(w), 2, "api:late.js");
   await session.call(write(w.path("api/late.js"), "theirs\n"), agent);
@@ -554,4 +547,32 @@ Deno.test("a later step's reviewer sees that approved work was removed", async (
     execute(two, bash("rm api/a_test.js")),
   );
   assertStringIncludes(await promptOfReview(w, two), "-a test");
+});
+
+Deno.test("what an executor only pulls is upstream's", async () => {
+  using w = await workspace();
+  const push = await withUpstream(w, "api");
+  w.write("../theirs/pulled.js", "theirs\n");
+  await w.git("../theirs", "add", "-A");
+  const earlier =
+    `GIT_COMMITTER_DATE="2020-01-01T00:00:00Z" ${AS_TEST} commit -qm Theirs && git push -q`;
+  succeeded(await run("sh", ["-c", earlier], { cwd: w.path("../theirs") }));
+  await planned(w, ["schema:api"]);
+  await push(() => w.write("../theirs/later.js", "later\n"));
+  const prompt = await firstPacket(w, bash("git -C api pull -q origin main; echo ours > api/a.js"));
+  assertMatch(prompt, /\+ours/);
+  assertNotMatch(prompt, /pulled.js/);
+});
+
+Deno.test("clearing away what a command left needs no review, and removing a written file does", async () => {
+  using w = await underway({ schema: "api" });
+  await play(
+    w.s,
+    execute(w.p.steps[0], write(w.path("api/a.js"), "a\n"), bash("echo x > api/out.log")),
+    review(w.p.steps[0]),
+  );
+  await play(w.s, bash("rm api/out.log; mv api/a.js ."));
+  failed(await close(w), 2, "approval: api:a.js.");
+  await play(w.s, bash("mv a.js api"));
+  assertStringIncludes(succeeded(await close(w)).stdout, "since removed: api:out.log.");
 });

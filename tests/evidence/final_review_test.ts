@@ -71,6 +71,8 @@ Deno.test("a rejection adds a last step that holds the findings, and reopens a c
   failed(await close(w), 2, "step-02-final-review");
   await play(w.s, execute(findings(w, 2), write(w.path("api/b.js"), "fixed\n")));
   assertMatch(await promptOfReview(w, findings(w, 2)), /\+simplified[^]*\+fixed/);
+  failed(await close(w), 2, "for a final review");
+  await play(w.s, review(w.p.master, "APPROVED"));
   succeeded(await close(w));
   assertEquals(await w.states(w.p), ["done", "approved", "approved"]);
 });

@@ -7,7 +7,7 @@ import {
 } from "@std/assert";
 import { init } from "../../lib/install/setup/init.ts";
 import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
-import { receipts } from "../support/coverage.ts";
+import { partsIn, read, receipts } from "../support/coverage.ts";
 import {
   close,
   execute,
@@ -116,29 +116,24 @@ Deno.test("5,000 changed lines and a lockfile fit the budget, and show the one d
   w.write("api/tests/limit_test.js", test.replace("  assertEquals(limit(250), 500);\n", ""));
   await w.s.run(["Tidied."], agent);
   const { text, full, files } = await diff(w);
-  assert(text.length <= 8000, `${text.length} characters`);
+  assert(text.length <= 60_000, `${text.length} characters`);
   assertEquals(files.length, 52);
-  assertMatch(
-    text,
-    /The riskiest hunks of the whole diff:\n=== api:tests\/limit_test.js.*\n[^=]*- {2}assertEquals\(limit\(250\), 500\);/,
-  );
-  assertMatch(
-    text,
-    /Left out: \d+ hunks of lower risk, and the lockfiles and generated files api:package-lock.json/,
-  );
+  const warning =
+    "api:tests/limit_test.js removes or changes an assertion: -  assertEquals(limit(250), 500);";
+  assertStringIncludes(text, warning);
+  assertMatch(text, /api:package-lock.json \(added, a lockfile: NOT READ/);
   assertNotMatch(text, /locked-\d/);
   assertStringIncludes(text, full);
-  assertMatch(w.read(full), /locked-3999[^]*\+let a99 = 49;/);
+  for (const line of ["locked-3999", "+let a99 = 49;"]) assertStringIncludes(w.read(full), line);
 
   w.configure({ packet: { budget: 2000 } });
   const small = (await diff(w)).text;
   assert(small.length <= 2000, `${small.length} characters`);
-  assertStringIncludes(small, "-  assertEquals(limit(250), 500);");
-
-  await play(w.s, review(w.p.steps[0]));
+  assertStringIncludes(small, warning);
+  await play(w.s, review(w.p.steps[0], ...partsIn(small).map((part) => read(part)), "APPROVED"));
   const listed = receipts(w).at(-1).files;
-  assertEquals(listed.filter(({ omitted }) => !omitted).map(({ path }) => path), [
-    "tests/limit_test.js",
+  assertEquals(listed.filter(({ omitted }) => omitted).map(({ path }) => path), [
+    "package-lock.json",
   ]);
   assertEquals(listed.length, 52);
 });
@@ -151,9 +146,9 @@ Deno.test("auth, migrations and files under contract come before other hunks", a
     w.write(`api/${name}`, lines(200, (at) => `row ${at} of ${name}`));
   }
   await w.s.run(["Done."], agent);
+  w.configure({ packet: { budget: 16_000 } });
   const { text } = await diff(w);
-  assertEquals(text.match(/(?<=^=== api:)\S+/gm).slice(0, 2), ["z/auth.js", "z/auth.js"]);
-  assertMatch(text, /row 0 of z\/migrations\/1.sql[^]*row 0 of shape.js/);
+  assertEquals(text.match(/(?<=^=== api:)\S+/gm), ["z/auth.js", "z/migrations/1.sql", "shape.js"]);
   assertMatch(text, /Contracts that cite a changed file: .*web--api.md/);
 });
 

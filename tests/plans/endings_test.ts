@@ -48,7 +48,8 @@ Deno.test("an executor that goes on after the plan is abandoned does not reopen 
   succeeded(await w.cli(["plan:override", "abandon", w.p.id, "--reason", "x"]));
   w.write("web/built.js", "built\n");
   await endCommand();
-  assertStringIncludes(w.read(w.p.ledger), '"stray"');
+  await w.s.run(["Built."], agent);
+assertStringIncludes(w.read(w.p.steps[0]), "Late report");
   assertEquals((await w.status(w.p)).state, "abandoned");
 });
 

@@ -274,7 +274,8 @@ Deno.test("a quick plan keeps those files when the abandoned plan's executor goe
   await play(session, bash("vaultgate plan:quick Keep"));
   w.write("web/built.js", "built\n");
   await endCommand();
-  assertStringIncludes(w.read(w.p.ledger), '"stray"');
+  await w.s.run(["Built."], agent);
+  assertStringIncludes(w.read(w.p.steps[1]), "Late report");
   await play(session, review(`${w.vault}/quick/plans/keep/step-01-keep.md`));
   const { repos } = succeeded(await ship(w, "quick/keep", "--json")).json;
   assertEquals(repos.map(({ files }) => files), [["dep.js"]]);

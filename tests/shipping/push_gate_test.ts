@@ -21,11 +21,14 @@ import {
 const guard = (w, command, session = w.s) =>
   session.fire("PreToolUse", { tool_name: "Bash", tool_input: { command } });
 
-Deno.test("an agent's push or pull request is refused while that repo has uncovered changes", async () => {
+Deno.test("an agent's push or pull request is refused when it would publish uncovered changes", async () => {
   using w = await hosted();
   await worked(w);
   allowed(await guard(w, "git -C api push origin HEAD:x"));
   w.write("api/late.js", "late\n");
+  allowed(await guard(w, "git -C api push"));
+  refused(await guard(w, "cd api && git add -A && git commit -m x && git push"), "api:late.js");
+  await w.commit("api");
   for (
     const command of [
       "git -C api push",
@@ -49,7 +52,6 @@ Deno.test("an agent's push or pull request is refused while that repo has uncove
     allowed(await guard(w, command));
   }
 
-  await w.commit("api");
   Deno.removeSync(w.path("api/late.js"));
   refused(await guard(w, "git -C api push"), "api:late.js");
 });
@@ -68,7 +70,19 @@ Deno.test("a branch that no review saw, and an executor's push, are refused", as
       "cd api && git switch -qc side && echo y > y.js && git add . && git commit -qm y && git switch -q main",
     ),
   );
-  refused(await guard(w, "git -C api push origin side:main"), "api:y.js on side");
+  await w.git("api", "tag", "-am", "One", "v1", "side");
+  for (
+    const rest of [
+      "push origin side:main",
+      "push --all",
+      "switch side && git push origin HEAD",
+      "merge side && git push",
+    ]
+  ) {
+    refused(await guard(w, `cd api && git ${rest}`), "api:y.js on side");
+  }
+  refused(await guard(w, "git -C api push --tags"), "api:y.js on v1");
+  allowed(await guard(w, "git -C api push origin :side"));
   allowed(await guard(w, "git -C api push origin main"));
 });
 
@@ -79,6 +93,7 @@ Deno.test("after closing, only the plan's own session is held, and only for new 
   allowed(await guard(w, "git -C api push"));
   await w.git("api", "stash", "pop", "-q");
   await play(w.s, write(w.path("api/typo.js"), "typo\n"));
+  await w.commit("api");
   refused(await guard(w, "git -C api push"), "for a final review");
   allowed(await guard(w, "git -C api push", await w.session()));
 });
@@ -164,6 +179,7 @@ Deno.test("code that the final review rejected is not pushed, before or after it
   refused(await w.s.call(push), "api:limits.js");
   const added = `${w.p.folder}/step-02-final-review.md`;
   await play(w.s, execute(added, write(w.path("api/limits.js"), "safe\n")), review(added));
+  await play(w.s, review(w.p.master, "APPROVED"));
   refused(await w.s.call(push), "api:limits.js");
   await w.git("api", "push", "-q", "origin", "main");
   const stop = async () => {
@@ -186,5 +202,6 @@ Deno.test("two plans from the trunk may change one file, and each be pushed", as
   const push = bash("git -C api push -q origin shop/other");
   await play(w.s, push);
   w.write("api/shared.js", "unreviewed\n");
+  await w.commit("api");
   refused(await w.s.call(push), "api:shared.js");
 });

@@ -36,6 +36,7 @@ export function listApprovals({ id, history }: PlanHistory): FileApproval[] {
       ...file,
       plan: id,
       at,
+      head: trees[file.checkout ?? file.repo]?.head,
       kind: isFinal ? "final" : "step",
       rejectedAt: history.final.rejectedAt,
     }));

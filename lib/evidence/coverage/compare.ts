@@ -90,31 +90,21 @@ async function withoutEdits(
   return rest;
 }
 
-/** The content that a file's approvals last led to, moved onto `start`. */
-async function findLastApproved(
-  own: FileApproval[],
-  start: string,
-  apply: ApplyEdit,
-): Promise<string | undefined> {
-  const last = own.at(-1);
-  if (!last || findReachable(start, own).has(last.after)) return last?.after;
-  const first = own.findLast((each, at) => each.start || each.before !== own[at - 1]?.after) ??
-    last;
-  return await apply(last.after, { before: first.start ?? first.before, after: start });
-}
-
 /** What is known about one file beside its two contents. */
 interface FileFacts {
+  /** Upstream's edit of it since the start. */
   pulled?: FileEdit;
-  /** The plan's approvals of it in this checkout, and its executors' edits since. */
-  approvals: FileApproval[];
+  /** The plan's last approval of it in this checkout, and upstream's edit since that. */
+  approved?: FileApproval;
+  pulledSinceApproval?: FileEdit;
+  /** What the plan's executors have done to it since their last review. */
   unreviewed: FileEdit[];
 }
 
 /** `start` is the file's first content with all of upstream's edits. */
 async function prepareFile(
   edit: FileEdit,
-  { pulled, approvals, unreviewed }: FileFacts,
+  { pulled, approved, pulledSinceApproval, unreviewed }: FileFacts,
   apply: ApplyEdit,
 ): Promise<JudgedFile & { start: string }> {
   const start = pulled && await apply(edit.before, pulled) || edit.before;
@@ -123,8 +113,11 @@ async function prepareFile(
     before = await withoutEdits(start, unreviewed, apply) ??
       (start === edit.after ? edit.before : start);
   }
-  const lastApproved = await findLastApproved(approvals, before, apply);
-  return { ...edit, before, start, lastApproved, pulled: pulled !== undefined };
+  const lastApproved = approved && pulledSinceApproval
+    ? await apply(approved.after, pulledSinceApproval)
+    : approved?.after;
+  const replays = approved && pulledSinceApproval && lastApproved === edit.after ? [approved] : [];
+  return { ...edit, before, start, lastApproved, replays, pulled: pulled !== undefined };
 }
 
 /** Tells whether a path is code that the snapshot speaks for. */
@@ -147,13 +140,21 @@ export async function compare(
 ): Promise<Comparison> {
   const { repo, key, workTree } = checkout;
   const options = await storeOptions(workspace, workTree);
-  const [{ from, edits: differing, approximate }, pulledEdits, counts] = await Promise.all([
+  const branch = plan && baseBranch(plan.history, repo);
+  const pulls = new Map<string | undefined, Map<string, FileEdit>>();
+  const findPulledSince = async (head?: string): Promise<Map<string, FileEdit>> => {
+    const edits = pulls.get(head) ??
+      new Map(
+        (await findPulledEdits({ from: head, to: now.head }, branch, options)).map((
+          edit,
+        ) => [edit.path, edit]),
+      );
+    pulls.set(head, edits);
+    return edits;
+  };
+  const [{ from, edits: differing, approximate }, pulled, counts] = await Promise.all([
     diffSince(start, now.tree, options),
-    findPulledEdits(
-      { from: start.head, to: now.head },
-      plan && baseBranch(plan.history, repo),
-      options,
-    ),
+    findPulledSince(start.head),
     createPathTest(workspace, checkout, start),
   ]);
   const ownApprovals = plan ? listApprovals(plan) : [];
@@ -162,7 +163,6 @@ export async function compare(
     ({ path }) => path,
   );
   const unreviewed = Map.groupBy(plan?.history.unreviewedEdits.get(repo) ?? [], ({ path }) => path);
-  const pulled = new Map(pulledEdits.map((edit) => [edit.path, edit]));
 
   // A file that is as it was has still changed, if it should hold pulled or approved work.
   const changed = new Set(differing.map(({ path }) => path));
@@ -177,9 +177,13 @@ export async function compare(
   const prepared = [];
   for (const edit of edits) {
     const { path } = edit;
+    const approved = approvedHere.get(path)?.at(-1);
     const facts = {
       pulled: pulled.get(path),
-      approvals: approvedHere.get(path) ?? [],
+      approved,
+      pulledSinceApproval: approved && pulled.has(path)
+        ? (await findPulledSince(approved.head)).get(path)
+        : undefined,
       unreviewed: unreviewed.get(path) ?? [],
     };
     prepared.push(await prepareFile(edit, facts, apply));

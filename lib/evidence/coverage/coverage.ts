@@ -27,6 +27,8 @@ export type ContentChange = Pick<FileEdit, "before" | "after">;
 export interface FileApproval extends ListedFile {
   plan: string;
   at: string;
+  /** The commit that was checked out when it was approved. */
+  head?: string;
   /** `final` is a final review's or the person's. `pending` is an executor's work, which no review has approved. */
   kind: "step" | "final" | "pending";
   /** When its plan's final review rejected, if that rejection stands. */

@@ -1,6 +1,6 @@
 // Points out changes that could make a failing check pass, and says which files a reviewer most needs to see.
 
-const TEST = /(^|[/_.-])(tests?|specs?|__tests__|e2e)([/_.-]|$)|[a-z](Tests?|Spec)\.\w+$/;
+const TEST = /(^|[/_.-])(tests?|specs?|__tests__|e2e)([/_.-]|$)|\w(Tests?|Spec)\.\w+$/;
 const ASSERTION =
   /\b(assert\w*|expect\w*|should|require\.\w+|t\.(Error|Fatal)\w*|verify|XCTAssert\w*)\b/i;
 const TEST_CASE = /\b(it|test|describe)(\.\w+)?\s*\(|\b(def|func|fn) test|@Test\b|#\[test\]/i;
