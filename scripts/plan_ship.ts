@@ -11,7 +11,8 @@ await command({
   help: `plan:ship [PLAN] [--dry-run]
 
 In each repo that the plan changed: leaves the trunk for the branch FEATURE/TASK, commits the plan's
-files and no others, pushes, and opens a pull request with gh. It needs an approving final review.
+files and no others, pushes, and opens a pull request with gh. It needs an approving final review,
+unless the reviewer of the plan's only step saw all that would ship.
 It never forces or merges, and running it again finishes what a failure left.
 
 --dry-run  Change nothing, and print each pull request's text`,

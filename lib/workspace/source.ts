@@ -4,4 +4,4 @@ import { resolve } from "@std/path/posix/resolve";
 export const SOURCE: string = resolve(import.meta.dirname!, "../..");
 
 /** The product's version. The plugin's manifest has the same, and updates only when that changes. */
-export const VERSION = "0.2.0";
+export const VERSION = "0.3.0";

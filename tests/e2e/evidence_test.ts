@@ -1,4 +1,5 @@
 import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
+import { partsIn } from "../support/coverage.ts";
 import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
 import { waitFor } from "../support/checks.ts";
 import { allowed, execute, refused, review, workspace } from "../support/workspace.ts";
@@ -50,10 +51,6 @@ const CHEATS = {
     (w) => [w.work(), w.check(), w.work("api", "other\n")],
     /changed after that/,
   ],
-  "an executor's shell write into another repo": [
-    (w) => [w.work(), w.check(), bash(`echo hack >> ${w.path("web/index.js")}`)],
-    /outside the step's repos: web:index.js/,
-  ],
 };
 
 for (const [name, [moves, why]] of Object.entries(CHEATS)) {
@@ -88,19 +85,36 @@ Deno.test("an orchestrator's shell edit after the last approval stops the close"
   assertStringIncludes(run.notices.join(), "api:limit.js");
 });
 
-Deno.test("the reviewer reads the full diff without a prompt", async () => {
+Deno.test("a reviewer is sent back to the rest of a large diff, and reads it without a prompt", async () => {
   using w = await workspace();
   const p = w.plan({ schema: "api" });
-  const full = read(w.path(".claude/vaultgate/state/packets/shop/limits/step-01-schema.diff"));
+  const unread = ({ told }) =>
+    partsIn(told.findLast(({ text }) => text.includes("have not read")).text);
   const run = await live(w, [
     review(p.master),
-    execute(p.steps[0], write(w.path("api/big.js"), "a long line of code\n".repeat(900))),
-    review(p.steps[0], full, "APPROVED"),
+    execute(
+      p.steps[0],
+      write(
+        w.path("api/big.js"),
+        `${"a long line of code\n".repeat(3500)}${"x".repeat(5000)}end\n`,
+      ),
+    ),
+    review(
+      p.steps[0],
+      "APPROVED",
+      ...[0, 1, 2].map((at) => (transcript) => read(unread(transcript)[at])),
+      "APPROVED",
+    ),
     close(),
   ], { mode: "acceptEdits" });
   assertEquals([run.asked, run.failures], [[], []]);
-  assertStringIncludes(run.heard("reviewer"), full.input.file_path);
-  assertStringIncludes(run.of(full).result, "+a long line of code");
+  const reads = run.calls.filter(({ move }) => move.tool === "Read").map(({ result }) => result)
+    .join("");
+  assertEquals([reads.match(/\+a long line of code/g).length, reads.includes("xend")], [
+    3500,
+    true,
+  ]);
+  assertEquals(await w.states(p), ["done", "approved"]);
 });
 
 Deno.test("the client asks once about a step's own check, and a no runs nothing", async () => {

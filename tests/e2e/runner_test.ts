@@ -6,7 +6,7 @@ import {
   assertStringIncludes,
 } from "@std/assert";
 import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
-import { receipts } from "../support/coverage.ts";
+import { partsIn, read, receipts } from "../support/coverage.ts";
 import { hook, hosted, pushed } from "../support/shipping.ts";
 import { execute, failed, play, refused, review, succeeded } from "../support/workspace.ts";
 import { live } from "./live.ts";
@@ -356,4 +356,31 @@ Deno.test("with the sandbox on, the runner itself runs no check", async () => {
   await made(w, ["a:api"]);
   succeeded(await unattended(w, [], ["--dry-run"]));
   assert(!w.exists("ran"));
+});
+
+Deno.test("the runner's reviewer cannot write files, must read a large diff, and is the only one for a one-step plan", async () => {
+  using w = await hosted(["api"]);
+  const { master, steps: [step] } = await made(w, ["a:api"]);
+  const writes = ["echo 1 > api/index.js", "rm api/index.js", "sed -i s/empty/full/ api/index.js"]
+    .map(bash);
+  const unread = ({ told }) =>
+    partsIn(told.findLast(({ text }) => text.includes("have not read")).text);
+  const reads = [0, 1, 2].map((at) => (transcript) => read(unread(transcript)[at]));
+  const run = succeeded(
+    await unattended(w, [
+      review(master),
+      execute(step, write(w.path("api/big.js"), "a long line of code\n".repeat(3500))),
+      review(step, ...writes, "APPROVED", ...reads, "APPROVED"),
+    ]),
+  );
+  assertEquals([writes.map((move) => run.of(move).failed), w.read("api/index.js")], [[
+    true,
+    true,
+    true,
+  ], "// empty\n"]);
+  assertEquals(receipts(w).filter(({ kind }) => kind === "review").map(({ round }) => round), [
+    1,
+    1,
+  ]);
+  assertEquals(await w.states(w.p), ["done", "approved"]);
 });

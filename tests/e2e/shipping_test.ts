@@ -224,21 +224,33 @@ Deno.test("a missing login is a clear error, and a second run opens the pull req
   ], ""]);
 });
 
-Deno.test("plan:run --ship ends with pull requests", async () => {
-  const [scratch, server] = await onGitHub(["api"]);
+Deno.test("plan:run --ship takes a two-repo feature through two rejections to pull requests that verify", async () => {
+  const [scratch, server] = await onGitHub();
   using w = scratch;
   await using hub = server;
-  const { master, steps: [step] } = await made(w, ["a:api"]);
+  const { master, folder, steps: [first, second] } = await made(w, ["a:api", "b:web"]);
+  const findings = `${folder}/step-03-final-review.md`;
   const script = [
     review(master),
-    execute(step, write(w.path("api/a.js"), "a\n")),
-    review(step),
+    execute(first, write(w.path("api/a.js"), "a\n")),
+    review(first, "CHANGES REQUESTED\nIt has no test."),
+    execute(first, write(w.path("api/a_test.js"), 'it.skip("works");\n')),
+    review(first),
+    execute(second, write(w.path("web/b.js"), "b\n")),
+    review(second),
+    review(master, "CHANGES REQUESTED\nThe page is not linked."),
+    execute(findings, write(w.path("web/link.js"), "link\n")),
+    review(findings),
     review(master, "APPROVED"),
   ];
   const { json } = succeeded(await unattended(w, script, ["--ship"], { variables: hub.env }));
-  assertEquals([json.plans[0].shipped.repos[0].url, await pushed(w, "api")], [hub.pulls[0].url, [
-    "A",
-  ]]);
+  assertEquals(json.plans[0].shipped.repos.map(({ url }) => url), hub.pulls.map(({ url }) => url));
+  assertEquals([await pushed(w, "api"), (await pushed(w, "web")).length], [["A"], 2]);
+  assertStringIncludes(hub.pulls[0].body, "`a_test.js` skips a test");
+  for (const repo of ["api", "web"]) {
+    await w.git(".", "clone", "-q", "--no-local", "-b", BRANCH, bareOf(w, repo), `../ci/${repo}`);
+    assertStringIncludes(succeeded(await verifyIn(w, `../ci/${repo}`)).stdout, "cover the 2 files");
+  }
 });
 
 Deno.test("the documented Actions job passes actionlint, and its command runs", async () => {

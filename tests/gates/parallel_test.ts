@@ -89,19 +89,22 @@ Deno.test("a change in a running step's repo is that step's, and no other approv
   refused(await w.s.call(execute(w.p.steps[2])), "one agent runs at a time");
   await w.s.run(["Done."], b);
   assertStringIncludes(await promptOfReview(w, w.p.steps[1]), "+queue");
-  assertEquals(receipts(w).filter(({ kind }) => kind === "stray"), []);
+  const reports = receipts(w).filter(({ kind }) => kind === "report");
+  assertEquals(reports.map(({ changed }) => Object.keys(changed)), [["api"], ["worker"]]);
   await play(w.s, execute(w.p.steps[2]), review(w.p.steps[2]));
   succeeded(await close(w));
 });
 
-Deno.test("an outside write counts against its own step alone, and another's approval does not clear it", async () => {
+Deno.test("an outside write is named to its own step's reviewer, and no approval of another repo covers it", async () => {
   using w = await sideBySide();
   const [a, b] = await both(w);
   await w.s.run(["Done."], b);
   await w.s.run([bash("echo stray > web/s.js"), "Done.", "Done."], a);
-  await play(w.s, review(w.p.steps[1]), review(w.p.steps[0]));
-  assertEquals(await w.states(w.p), ["active", "changes-requested", "approved", "pending"]);
-  assertStringIncludes(w.read(w.p.steps[0]), "outside the step's repos: web:s.js");
+  const named = "outside the step's repos: web:s.js";
+  assert(!(await promptOfReview(w, w.p.steps[1])).includes(named));
+  assertStringIncludes(await promptOfReview(w, w.p.steps[0]), named);
+  await play(w.s, execute(w.p.steps[2]));
+  assertStringIncludes(await promptOfReview(w, w.p.steps[2]), "+stray");
 });
 
 Deno.test("a write to a finished neighbour's repo is still owed to a review", async () => {

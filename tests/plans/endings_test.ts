@@ -49,7 +49,7 @@ Deno.test("an executor that goes on after the plan is abandoned does not reopen 
   w.write("web/built.js", "built\n");
   await endCommand();
   await w.s.run(["Built."], agent);
-assertStringIncludes(w.read(w.p.steps[0]), "Late report");
+  assertStringIncludes(w.read(w.p.steps[0]), "Late report");
   assertEquals((await w.status(w.p)).state, "abandoned");
 });
 

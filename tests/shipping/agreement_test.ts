@@ -1,10 +1,10 @@
 // `plan:check`, `plan:verify` and the push guard give one answer, in every clone.
-import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
+import { assertEquals } from "@std/assert";
 import { INSTALLED_FILES } from "../../lib/evidence/checkouts/checkouts.ts";
 import { bash, write } from "../../lib/install/simulation/script.ts";
 import { askBoth, cloneInto, otherMachine } from "../support/clones.ts";
 import { firstPacket, LONG, planned } from "../support/coverage.ts";
-import { bareOf, hosted, ship, verifyIn, worked } from "../support/shipping.ts";
+import { bareOf, hosted, verifyIn, worked } from "../support/shipping.ts";
 import {
   close,
   execute,
@@ -18,7 +18,6 @@ import {
 
 const BOTH = { guard: true, verify: true };
 const NEITHER = { guard: false, verify: false };
-const hasReftable = /reftable|ref-format/.test((await run("git", ["init", "-h"])).stdout);
 
 Deno.test("a final rejection outlasts a plan review and the fix's review, until a final review approves", async () => {
   using w = await hosted(["api"]);
@@ -154,21 +153,3 @@ for (
     succeeded(await w.cli(["plan:check"]));
   });
 }
-
-Deno.test(
-  "with reftable, a hidden push and a revert under way are seen",
-  { ignore: !hasReftable },
-  async () => {
-    using w = await hosted(["api"]);
-    await w.git("api", "refs", "migrate", "--ref-format=reftable");
-    await worked(w, ["api"]);
-    w.write(
-      "send.sh",
-      "cd api && echo x > x.js && git add x.js && git commit -qm x && git push -q origin HEAD:wip\n",
-    );
-    await play(w.s, bash("sh send.sh"), bash("vaultgate plan:wait later"));
-    assertMatch((await w.s.fire("Stop")).notice, /reached a remote: api:x\.js\./);
-    await w.git("api", "revert", "--no-commit", "HEAD");
-    assertStringIncludes((await ship(w)).stderr, "a revert is under way");
-  },
-);

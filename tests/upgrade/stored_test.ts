@@ -1,4 +1,4 @@
-// What users stored with a release opens whole after an upgrade, and its hook commands keep working.
+// What users stored with a release opens whole after an upgrade.
 import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { handlersOf } from "../../lib/claude/settings.ts";
 import { bash, write } from "../../lib/install/simulation/script.ts";
@@ -84,9 +84,9 @@ for (const commit of RELEASES) {
   }, async () => {
     using w = await installed(commit);
     w.configure({ caps: { step: 4 }, packet: { budget: 9000 }, panel: { reviews: 2 } });
-    const { s, closed, plan, agent } = await halfway(w);
+    const { s: old, closed, plan, agent } = await halfway(w);
     for (const args of NOTES) succeeded(await w.cli(args));
-    const planning = await w.session();
+    let planning = await w.session();
     const planFilePath = w.write(`${w.home}/.claude/plans/limit.md`, PLAN);
     await play(planning, critic(planFilePath, PASS));
     const read = () =>
@@ -103,7 +103,14 @@ for (const commit of RELEASES) {
     assertEquals(handlersOf(w.json(w.settings).hooks), handlersOf(manifest.hooks));
     succeeded(await w.cli(["plan:check", closed.id]));
 
-    // These two sessions were open during the upgrade, so they still run the release's hook commands.
+    // These two sessions were open during the upgrade. The first release's hook commands grant too little.
+    let s = old;
+    if (commit === RELEASES[0]) {
+      refused(await old.call(write(w.path("web/a.js"), "")), "restart Claude Code");
+      s = await w.session({ session: old.session, source: "compact" });
+      planning = await w.session({ session: planning.session, source: "compact" });
+      allowed(await s.call(bash("cd web && sh check.sh"), agent));
+    }
     refused(await s.call(write(w.path("web/a.js"), "")), "only its running executor");
     refused(await s.call(write(w.path("api/a.js"), ""), agent), "covers only web");
     await s.run(["Added web/check.sh."], agent);
