@@ -4,12 +4,13 @@ import { gates } from "./gates.ts";
 import { memory } from "./memory.ts";
 import { parsers } from "./parsers.ts";
 import { recall } from "./recall.ts";
+import { release } from "./release.ts";
 import { routes } from "./routes.ts";
 import { size } from "./size.ts";
 import { snapshots } from "./snapshots.ts";
 import { statusline } from "./statusline.ts";
 
-const TIMED = { gates, snapshots, anchors, parsers, memory, size, statusline, routes };
+const TIMED = { gates, snapshots, anchors, parsers, memory, size, statusline, routes, release };
 const SUITES = { ...TIMED, recall };
 const [name, argument] = Deno.args;
 

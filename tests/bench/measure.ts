@@ -107,3 +107,29 @@ export async function table(w, title, cases) {
   }
   printTable(title, ["Case", "Median", "Empty script", "Multiple", "Peak memory", "Target"], rows);
 }
+
+/** Times the same cases in two workspaces, in turn, and prints the median ratio of each pair. */
+export async function ratioTable(title, [first, second], target) {
+  const rows = [];
+  for (const name of Object.keys(first.cases)) {
+    const pairs = [];
+    for (let run = -2; run < RUNS; run++) {
+      const times = new Map();
+      for (const side of run % 2 ? [first, second] : [second, first]) {
+        await side.cases[name].before?.();
+        times.set(side, (await once(side.w, side.cases[name])).elapsed);
+      }
+      if (run >= 0) pairs.push([times.get(first), times.get(second)]);
+    }
+    const ratio = median(pairs.map(([a, b]) => b / a));
+    const [a, b] = [0, 1].map((at) => `${median(pairs.map((pair) => pair[at])).toFixed(0)} ms`);
+    rows.push([
+      name,
+      a,
+      b,
+      ratio.toFixed(2),
+      `${target}${Number(ratio.toFixed(2)) > target ? " MISSED" : ""}`,
+    ]);
+  }
+  printTable(title, ["Case", first.name, second.name, "Ratio", "Target"], rows);
+}

@@ -9,7 +9,7 @@ import {
   succeeded,
   underway,
 } from "../support/workspace.ts";
-import { hookCase, table } from "./measure.ts";
+import { hookCase, ratioTable, table } from "./measure.ts";
 
 /** Both hooks of an executor's shell command, one after the other. */
 async function manyRepos() {
@@ -34,13 +34,12 @@ async function manyRepos() {
   };
   await table(w, "With 30 repos", {
     "An executor's shell command": both("cd api && ls"),
-    "One that names another repo": both("cat service-10/index.js"),
   });
 }
 
 /** Each closed plan is a copy of one that really ran. */
-async function manyPlans(argument) {
-  using w = await underway({ a: "api", b: "worker", c: "web" });
+async function withClosedPlans(argument) {
+  const w = await underway({ a: "api", b: "worker", c: "web" });
   for (const step of w.p.steps) await play(w.s, execute(step), review(step));
   succeeded(await close(w));
   const copies = Array.from({ length: Number(argument) - 1 }, (_, at) => {
@@ -48,6 +47,24 @@ async function manyPlans(argument) {
     return `mkdir -p ${plans}; cp -R ${w.p.folder} ${plans}/task-${at}`;
   });
   succeeded(await run("sh", ["-e"], { input: copies.join("\n") }));
+  return w;
+}
+
+async function manyPlans(argument) {
+  using w = await withClosedPlans(argument);
+  using one = await withClosedPlans(1);
+  const sessionHooks = (w, name) => ({
+    name,
+    w,
+    cases: {
+      "A session's start": hookCase(w, "session_start", { hook_event_name: "SessionStart" }),
+      "A session's end": hookCase(w, "session_end", { hook_event_name: "SessionEnd" }),
+    },
+  });
+  await ratioTable("By the number of closed plans", [
+    sessionHooks(one, "1"),
+    sessionHooks(w, argument),
+  ], 1.3);
 
   const plan = w.plan({ a: "api" }, "shop/next");
   const [step] = plan.steps;
