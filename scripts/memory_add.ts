@@ -18,14 +18,7 @@ TYPE is decision, mistake, pattern, context (the default), feedback or session.
 }, async ({ args: [title, text, type, agent], flags, env }) => {
   const body = text === "-" ? readInput(NOTE_LIMIT) : text;
   const workspace = findWorkspace(env);
-  const added = await addMemory(workspace, {
-    ...flags,
-    title,
-    body,
-    type,
-    agent,
-    tags: flags.tag,
-  });
+  const added = await addMemory(workspace, { ...flags, title, body, type, agent });
   await catchUpWithGit(workspace);
   return { text: addedText(added), json: added };
 });

@@ -1,7 +1,6 @@
 // Prints where memory is kept. Only reads.
 import { command } from "../lib/cli/command.ts";
-import { memoryRoot } from "../lib/knowledge/records/layout.ts";
-import { WIKI } from "../lib/knowledge/wiki/layout.ts";
+import { memoryRoot, WIKI } from "../lib/knowledge/records/layout.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({

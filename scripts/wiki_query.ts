@@ -2,8 +2,9 @@
 import { wholeNumber } from "../lib/cli/arguments.ts";
 import { command } from "../lib/cli/command.ts";
 import { progressLine } from "../lib/cli/terminal.ts";
+import { WIKI } from "../lib/knowledge/records/layout.ts";
 import { resultsText, search } from "../lib/knowledge/search/search.ts";
-import { requireKind, WIKI } from "../lib/knowledge/wiki/layout.ts";
+import { requireKind } from "../lib/knowledge/wiki/layout.ts";
 import { findWorkspace, requireVault } from "../lib/workspace/workspace.ts";
 
 await command({

@@ -7,11 +7,11 @@ import { masked } from "../base/secrets.ts";
 import { count } from "../base/text.ts";
 import { journal } from "../knowledge/memory/journal.ts";
 import { sessionId } from "../knowledge/memory/session_note.ts";
-import { storageOf } from "../knowledge/memory/storage_kinds.ts";
+import { startSession } from "../knowledge/memory/storage.ts";
 import { saveRecord } from "../knowledge/memory/writer.ts";
-import { FOLDERS, PROJECTS, usesVault } from "../knowledge/records/layout.ts";
+import { typeFolder, usesVault } from "../knowledge/records/layout.ts";
 import { claimProject, listProjects } from "../knowledge/records/project.ts";
-import { freeStem, stemOf } from "../knowledge/records/record.ts";
+import { type Draft, freeStem, stemOf } from "../knowledge/records/record.ts";
 import { refreshVaultIndex } from "../knowledge/records/vault_index.ts";
 import { fieldText } from "../markdown/frontmatter.ts";
 import { appendSection, parseNote, quote } from "../markdown/sections.ts";
@@ -46,7 +46,7 @@ function outcomeOf(state: PanelState, panel: Panel, isOn: boolean): string {
 /** The record that already holds this plan, from any day and any project. */
 function findMirror({ vault, env }: Workspace, title: string, hash: string): string | undefined {
   const slug = freeStem(title, env.now(), () => false).slice("YYYY-MM-DD".length);
-  return listProjects(vault).map((project) => `${PROJECTS}/${project}/${FOLDERS.decision}`)
+  return listProjects(vault).map((project) => typeFolder(project, "decision"))
     .flatMap((folder) => entryNames(`${vault}/${folder}`).map((name) => `${folder}/${name}`))
     // A writer that was killed may have left its temporary file.
     .filter((path) => basename(path).includes(slug) && path.endsWith(".md"))
@@ -63,14 +63,17 @@ async function mirror(workspace: Workspace, plan: PlanFile, outcome: string): Pr
   const path = await withLock(writableVault(workspace), async () => {
     const known = findMirror(workspace, title, plan.hash);
     if (known) return known;
-    const draft = { title, body, type: "decision", agent: "lead" } as const;
+    const fields = { plan_hash: plan.hash };
+    const draft: Draft = { title, body, type: "decision", agent: "lead", fields };
     const project = await claimProject(workspace);
     const id = sessionId(env);
-    const log = id && (await storageOf(workspace)).startSession?.(workspace, id, project, {}).path;
-    const saved = saveRecord(workspace, project, draft, log, {
-      plan_hash: plan.hash,
-      author: await personOf(workspace),
-    });
+    const log = id && (await startSession(workspace, id, project, draft)).path;
+    const saved = saveRecord(
+      workspace,
+      project,
+      { ...draft, author: await personOf(workspace) },
+      log,
+    );
     refreshVaultIndex(workspace);
     return saved;
   });

@@ -12,7 +12,7 @@ import {
   type StatedAnchor,
 } from "./citations.ts";
 import { History, type PlaceChanges } from "./history.ts";
-import { Locator, type Place } from "./places.ts";
+import type { Locator, Place } from "./places.ts";
 
 export interface AnchoredNote<A extends Anchor = Anchor> {
   anchors: A[];

@@ -5,7 +5,7 @@ import { type Anchor, type Citation, formatAnchor } from "./citations.ts";
 import { type CitationFinding, compareWithAnchors } from "./compare.ts";
 import { affects } from "./history.ts";
 import { rangeAfter } from "./line_edits.ts";
-import { type Home, Locator, type Place } from "./places.ts";
+import type { Home, Locator, Place } from "./places.ts";
 import { type GitRepo, headOf, repoNamed } from "./repos.ts";
 
 /** The value of the `anchor` field. */

@@ -12,7 +12,7 @@ import {
 } from "./compare.ts";
 import { affects } from "./history.ts";
 import { rangeAfter } from "./line_edits.ts";
-import { Locator } from "./places.ts";
+import type { Locator } from "./places.ts";
 
 /** Each citation's old text, with its new text. */
 type Moves = Map<string, string>;

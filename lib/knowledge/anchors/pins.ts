@@ -8,7 +8,7 @@ import { fieldValues } from "../../markdown/frontmatter.ts";
 import { parseNote } from "../../markdown/sections.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { CitationComparison, CitationFinding } from "./compare.ts";
-import { Locator } from "./places.ts";
+import type { Locator } from "./places.ts";
 
 export const PINS_FIELD = "anchor_files";
 const ID_LENGTH = 12;

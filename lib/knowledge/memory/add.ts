@@ -15,7 +15,7 @@ import { splitOpeningFields } from "../records/opening_fields.ts";
 import type { Draft } from "../records/record.ts";
 import { markIndexDue } from "../search/cited_files.ts";
 import type { Repeat } from "./repeats.ts";
-import { storageOf } from "./storage_kinds.ts";
+import { saveDraft } from "./storage.ts";
 
 /** No hook waits on this, and giving up would cost the note. */
 const ADD_WAIT_SECONDS = 100;
@@ -29,7 +29,7 @@ interface AddRequest {
   agent?: string;
   project?: string;
   description?: string;
-  tags?: string[];
+  tag?: string[];
   asked?: string[];
   supersedes?: string;
 }
@@ -59,7 +59,7 @@ function draftOf({ env }: Workspace, request: AddRequest): Draft {
     type,
     description: description ?? cleanLine(env, opened?.description),
     agent: cleanLine(env, request.agent),
-    tags: cleanTags(env, [...request.tags ?? [], ...opened?.tags ?? []]),
+    tags: cleanTags(env, [...request.tag ?? [], ...opened?.tags ?? []]),
     aliases: cleanLines(env, [...request.asked ?? [], ...opened?.aliases ?? []]),
     anchor,
     fields: { ...description && { source_description: opened?.description }, ...fields },
@@ -100,9 +100,8 @@ export async function addMemory(workspace: Workspace, request: AddRequest): Prom
   else Deno.mkdirSync(root, { recursive: true });
   const { path, project, older } = await withLock(root, async () => {
     const older = await olderNote(workspace, root, request.supersedes);
-    const named = request.project && masked(workspace.env, request.project);
-    const storage = await storageOf(workspace);
-    return { older, ...await storage.save(workspace, draft, named, older) };
+    const project = request.project && masked(workspace.env, request.project);
+    return { older, ...await saveDraft(workspace, draft, { project, older }) };
   }, ADD_WAIT_SECONDS);
   const added = { storage, path: `${root}/${path}`, project, type: draft.type };
   if (draft.type === "session") return added;

@@ -1,17 +1,49 @@
 // What a new session is told from memory. It reads the top of a few indexes, and never the vault.
 import { readLenient, statOf } from "../../base/read.ts";
-import { clip, count } from "../../base/text.ts";
+import { clip, count, inOrder } from "../../base/text.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { IndexRow } from "../records/index_rows.ts";
-import { memoryRoot } from "../records/layout.ts";
+import {
+  countRows,
+  type Counts,
+  type IndexRow,
+  type Latest,
+  readIndex,
+  total,
+} from "../records/index_rows.ts";
+import { memoryRoot, type RecordType } from "../records/layout.ts";
 import { projectsHere } from "../records/project.ts";
 import { vaultIndexPath } from "../records/vault_files.ts";
-import { latestNotes, WANTED } from "./latest.ts";
 import { lastEntryText } from "./session_log.ts";
 
 const LINE_LENGTH = 300;
 
 const SEARCH = 'Search with `vaultgate memory:search "QUESTION"`.';
+
+/** How many of each type a brief wants. */
+const WANTED = new Map<RecordType, number>([["decision", 5], ["mistake", 5], ["feedback", 2], [
+  "session",
+  4,
+]]);
+
+/** The first rows of each wanted type, each with its rank among those of its type. */
+function wantedRows(rows: IndexRow[]): (IndexRow & { rank: number })[] {
+  return [...WANTED].flatMap(([type, most]) =>
+    rows.filter((row) => row.type === type).slice(0, most).map((row, rank) => ({ ...row, rank }))
+  );
+}
+
+async function latestNotes(workspace: Workspace, projects: string[]): Promise<Latest> {
+  if (workspace.config.memory.storage === "local") {
+    return (await import("./local_storage.ts")).latestFiles(workspace, projects);
+  }
+  const hasWanted = (rows: IndexRow[], counts: Counts): boolean =>
+    [...WANTED].every(([type, most]) => countRows(rows)[type] >= Math.min(most, counts[type]));
+  const indexes = projects.map((project) => readIndex(workspace.vault, project, hasWanted));
+  return {
+    rows: indexes.flatMap(({ rows }) => wantedRows(rows)).sort((a, b) => inOrder(b.day, a.day)),
+    size: indexes.reduce((sum, { counts }) => sum + total(counts), 0),
+  };
+}
 
 /** The last entry of the session note that changed last. */
 function lastSession(workspace: Workspace, rows: IndexRow[]): string[] {
@@ -41,11 +73,8 @@ export async function memoryBrief(workspace: Workspace, room: number): Promise<s
   const heading = `Latest notes, with paths from ${index ? "the vault" : root}:`;
   let left = room - [...lines, heading, closing(1)].join("\n").length - 8;
   // The types take turns, so that a short brief still has some of each.
-  const turns = WANTED.filter(([type]) => type !== "session")
-    .flatMap(([type, wanted]) =>
-      rows.filter((row) => row.type === type).slice(0, wanted).map((row, at) => ({ ...row, at }))
-    )
-    .sort((a, b) => a.at - b.at);
+  const turns = wantedRows(rows).filter(({ type }) => type !== "session")
+    .sort((a, b) => a.rank - b.rank);
   const notes = turns.filter(({ path }) => statOf(`${root}/${path}`))
     .map(({ type, label, path }) => `- ${type}: ${clip(label, 120)} (${path})`)
     .filter((line) => (left -= line.length + 1) >= 0);

@@ -7,20 +7,37 @@ import { withoutMarks } from "../../markdown/layout.ts";
 import { type Workspace, writableVault } from "../../workspace/workspace.ts";
 import { findRecord } from "../records/find.ts";
 import { indexPath } from "../records/index_rows.ts";
-import { FOLDERS, memoryRoot, typeNamed, TYPES, usesVault } from "../records/layout.ts";
-import { listProjects } from "../records/project.ts";
-import { type MemoryRecord, readRecord } from "../records/record.ts";
+import { FOLDERS, memoryRoot, typeNamed, TYPES, usesVault, WIKI } from "../records/layout.ts";
+import { listProjects, namedProject, projectsHere } from "../records/project.ts";
+import { type MemoryRecord, readRecord, readRecords } from "../records/record.ts";
 import { vaultIndexPath } from "../records/vault_files.ts";
 import { writeVaultIndex } from "../records/vault_index.ts";
-import { WIKI } from "../wiki/layout.ts";
 import { repairWikiIndex } from "../wiki/wiki_index.ts";
-import { rebuildIndex } from "./project_index.ts";
-import type { Scope } from "./storage.ts";
-import { storageOf } from "./storage_kinds.ts";
+import { rebuildIndex, recordsOf } from "./project_index.ts";
 
 /** Text output stops here, since an agent pays for every line. `--json` has everything. */
 const LISTED = 30;
 const SHOWN = 20;
+
+interface Scope {
+  project?: string;
+  all?: boolean;
+}
+
+/** The records of one project, else of the projects here, or of every project when those have none. */
+export async function listRecords(
+  workspace: Workspace,
+  { project, all }: Scope,
+): Promise<MemoryRecord[]> {
+  const root = memoryRoot(workspace);
+  if (workspace.config.memory.storage === "local") {
+    const records = readRecords(root, "", workspace.env);
+    return records.filter((record) => !project || fold(record.project) === fold(project));
+  }
+  if (project) return recordsOf(workspace, [namedProject(root, project)]);
+  const near = all ? [] : recordsOf(workspace, await projectsHere(workspace));
+  return near.length ? near : recordsOf(workspace);
+}
 
 export function listText(records: MemoryRecord[], { project: wanted }: Scope): string {
   const projects = [...new Set(records.map(({ project }) => project))].filter(Boolean).sort();
@@ -53,7 +70,7 @@ export async function showRecords(
   const root = memoryRoot(workspace);
   const type = typeNamed(name);
   const isNote = !type && /^\d{4}-\d\d-\d\d|\/|\.md$/.test(name);
-  let records = (isNote ? [] : await (await storageOf(workspace)).list(workspace, scope))
+  let records = (isNote ? [] : await listRecords(workspace, scope))
     .filter((record) => type ? record.type === type : fold(record.agent) === fold(name));
   if (!records.length && !type) {
     const path = await findRecord(workspace, name);

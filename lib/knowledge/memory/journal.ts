@@ -6,11 +6,14 @@ import { masked } from "../../base/secrets.ts";
 import { clip, oneLine } from "../../base/text.ts";
 import { updateText } from "../../base/write.ts";
 import { type Workspace, writableVault } from "../../workspace/workspace.ts";
+import { usesVault } from "../records/layout.ts";
 import { claimProject } from "../records/project.ts";
+import type { Draft } from "../records/record.ts";
 import { refreshVaultIndex } from "../records/vault_index.ts";
 import { withEvents, withSummary } from "./session_log.ts";
-import { knownSessionNote, sessionId, sessionTitle } from "./session_note.ts";
-import { storageOf } from "./storage_kinds.ts";
+import { sessionId, sessionTitle } from "./session_note.ts";
+import { startSession } from "./storage.ts";
+import { knownSessionNote } from "./whereabouts.ts";
 
 const ENTRY_LENGTH = 400;
 const SUMMARY_LENGTH = 20_000;
@@ -38,18 +41,19 @@ export async function journal(
   const { env } = workspace;
   await warnOnFailure(env, "Cannot add to the session note.", async () => {
     const id = session ?? sessionId(env);
-    const { startSession } = await storageOf(workspace);
-    if (!startSession || !(id || reindex)) return;
+    if (!usesVault(workspace) || !(id || reindex)) return;
     await withLock(writableVault(workspace), async () => {
       const known = id && knownSessionNote(workspace, id);
       let note = known ? { path: known, created: false } : undefined;
       if (id && !note) {
         const { personOf } = await import("../../workspace/person.ts");
-        const draft = {
+        const draft: Draft = {
+          type: "session",
           title: sessionTitle(workspace, id, title),
+          body: "",
           author: await personOf(workspace),
         };
-        note = startSession(workspace, id, await claimProject(workspace), draft);
+        note = await startSession(workspace, id, await claimProject(workspace), draft);
       }
       const events = [text].flat().map((each) => clip(oneLine(masked(env, each)), ENTRY_LENGTH));
       const withEntry = (old = ""): string =>

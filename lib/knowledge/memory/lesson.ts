@@ -15,7 +15,7 @@ import { Locator } from "../anchors/places.ts";
 import { cleanLine } from "../records/clean.ts";
 import { markIndexDue } from "../search/cited_files.ts";
 import { repeatedNote } from "./repeats.ts";
-import { storageOf } from "./storage_kinds.ts";
+import { saveDraft } from "./storage.ts";
 
 const TITLE_LENGTH = 120;
 /** The likeness from which two lessons are one. */
@@ -66,14 +66,15 @@ export async function saveLesson(workspace: Workspace, lesson: Lesson): Promise<
     const repeat = await repeatedNote(workspace, vault, { title, body: text }, filters);
     if (repeat) {
       const update = [text, ...source].join("\n\n");
-      return void updateText(vaultPath(vault, repeat.path), (old = "") => {
+      updateText(vaultPath(vault, repeat.path), (old = "") => {
         const anchored = withRepeat(old, lesson, anchors, locator);
         return appendSection(anchored, `Update ${timestamp(env.now())}`, update);
       });
+      return;
     }
     // It belongs to the project of the repo that it is about, wherever the session is.
     const cwd = workspace.repos.find(({ name }) => name === repos[0])?.path ?? env.cwd;
-    await (await storageOf(workspace)).save({ ...workspace, env: { ...env, cwd } }, {
+    await saveDraft({ ...workspace, env: { ...env, cwd } }, {
       title,
       body: [...title === text ? [] : [text], ...source].join("\n\n"),
       type: "mistake",

@@ -1,15 +1,21 @@
-// Finds a session's note, which may be in any project and from any day.
+// Finds or starts a session's note, which may be in any project and from any day.
 import { claudeHome, type Environment } from "../../base/environment.ts";
 import { warnOnFailure } from "../../base/errors.ts";
 import { ancestors } from "../../base/paths.ts";
-import { listFolder, readText, statOf } from "../../base/read.ts";
+import { listFolder, statOf } from "../../base/read.ts";
 import { timestamp } from "../../base/text.ts";
 import { writeFile } from "../../base/write.ts";
-import { sessionFolder } from "../../workspace/sessions.ts";
+import { notePaths } from "../../markdown/note_files.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { typeFolder } from "../records/layout.ts";
+import { typeFolder, WIKI } from "../records/layout.ts";
 import { listProjects } from "../records/project.ts";
-import type { Draft } from "../records/record.ts";
+import { type Draft, stemOf } from "../records/record.ts";
+import { knownSessionNote, sessionNoteLink } from "./whereabouts.ts";
+
+export interface SessionNote {
+  path: string;
+  created: boolean;
+}
 
 /** The newest transcript for the caller's folder, or the nearest folder above it that has any. */
 function newestTranscript(env: Environment): string | undefined {
@@ -28,24 +34,6 @@ export function sessionId(env: Environment): string | undefined {
   return id?.replace(/[^\w-]/g, "-").slice(0, 80);
 }
 
-/** The file that remembers where a session's note is. */
-function pathFile(workspace: Workspace, id: string): string {
-  return `${sessionFolder(workspace, id)}/note`;
-}
-
-/** The note's path from the vault, if it was written from this workspace. It costs one read. */
-export function knownSessionNote(workspace: Workspace, id: string): string | undefined {
-  const path = readText(pathFile(workspace, id));
-  return path && statOf(`${workspace.vault}/${path}`) ? path : undefined;
-}
-
-/** The note can be found without this, so a failure is only a warning. */
-export function rememberSessionNote(workspace: Workspace, id: string, path: string): void {
-  warnOnFailure(workspace.env, "Cannot remember the session note.", () => {
-    if (knownSessionNote(workspace, id) !== path) writeFile(pathFile(workspace, id), path);
-  });
-}
-
 export function sessionStem({ env }: Workspace, id: string): string {
   return `${timestamp(env.now()).slice(0, 10)}_${id}`;
 }
@@ -56,18 +44,31 @@ export function sessionTitle({ env }: Workspace, id: string, subject?: string): 
   return `${subject}, ${timestamp(env.now()).slice(0, 16).replace("T", " ")} (${id.slice(0, 8)})`;
 }
 
-export function sessionDraft(workspace: Workspace, id: string, draft: Partial<Draft>): Draft {
-  return { title: sessionTitle(workspace, id), body: "", ...draft, type: "session" };
+function findSessionNote({ vault, env, config }: Workspace, id: string): string | undefined {
+  const folders = listProjects(vault).map((project) => typeFolder(project, "session"));
+  if (config.memory.storage === "wiki") folders.push(`${WIKI}/sessions`);
+  return folders.values().flatMap((folder) => notePaths(vault, env, `${folder}/`))
+    .find((path) => stemOf(path).slice("YYYY-MM-DD".length) === `_${id}`);
 }
 
-/** The note's path from the vault, if the session has one. */
-export function findSessionNote(workspace: Workspace, id: string): string | undefined {
+/**
+ * Gives the session's note, with its path from the vault. If there is none, `create` writes it: from
+ * `draft` if that is a session's entry, and otherwise with only a title and the draft's author.
+ */
+export function openSessionNote(
+  workspace: Workspace,
+  id: string,
+  draft: Draft,
+  create: (stem: string, draft: Draft) => string,
+): SessionNote {
   const known = knownSessionNote(workspace, id);
-  if (known) return known;
-  for (const project of listProjects(workspace.vault)) {
-    const folder = typeFolder(project, "session");
-    const found = listFolder(`${workspace.vault}/${folder}`)
-      .find(({ name }) => name.slice("YYYY-MM-DD".length) === `_${id}.md`);
-    if (found) return `${folder}/${found.name}`;
-  }
+  if (known) return { path: known, created: false };
+  const found = findSessionNote(workspace, id);
+  const first: Draft = draft.type === "session"
+    ? draft
+    : { type: "session", title: sessionTitle(workspace, id), body: "", author: draft.author };
+  const path = found ?? create(sessionStem(workspace, id), first);
+  const remember = (): void => writeFile(sessionNoteLink(workspace, id), path);
+  warnOnFailure(workspace.env, "Cannot remember the session note.", remember);
+  return { path, created: !found };
 }

@@ -1,9 +1,20 @@
 // Tells an agent where memory is. A session's brief does not reach the agents that it starts.
-import { statOf } from "../../base/read.ts";
+import { readText, statOf } from "../../base/read.ts";
+import { sessionFolder } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { memoryFolder, usesVault } from "../records/layout.ts";
 import { vaultIndexPath } from "../records/vault_files.ts";
-import { knownSessionNote } from "./session_note.ts";
+
+/** The file that remembers where a session's note is. */
+export function sessionNoteLink(workspace: Workspace, id: string): string {
+  return `${sessionFolder(workspace, id)}/note`;
+}
+
+/** The note's path from the vault, if it was written from this workspace. It costs one read. */
+export function knownSessionNote(workspace: Workspace, id: string): string | undefined {
+  const path = readText(sessionNoteLink(workspace, id));
+  return path && statOf(`${workspace.vault}/${path}`) ? path : undefined;
+}
 
 export function whereMemoryIs(workspace: Workspace, { hasShell = true } = {}): string {
   const { vault, env, config } = workspace;

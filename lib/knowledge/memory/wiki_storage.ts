@@ -6,21 +6,12 @@ import { updateText } from "../../base/write.ts";
 import { fieldText } from "../../markdown/frontmatter.ts";
 import { addToSection } from "../../markdown/sections.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { type Draft, draftAsUpdate, stemOf } from "../records/record.ts";
+import { WIKI } from "../records/layout.ts";
+import type { Draft } from "../records/record.ts";
 import { WikiEditor } from "../wiki/editor.ts";
-import { WIKI } from "../wiki/layout.ts";
-import type { Page } from "../wiki/page.ts";
 import { type PageDraft, withValues } from "../wiki/page_text.ts";
 import { refreshIndex } from "./project_index.ts";
-import {
-  findSessionNote,
-  rememberSessionNote,
-  sessionDraft,
-  sessionId,
-  sessionStem,
-} from "./session_note.ts";
-import type { MemoryStorage, SessionNote } from "./storage.ts";
-import { storageInVault, vaultNotes } from "./vault_storage.ts";
+import { openSessionNote, sessionId } from "./session_note.ts";
 import { appendUpdate, NOT_LINKED } from "./writer.ts";
 
 function pageDraft(draft: Draft, project: string): PageDraft {
@@ -42,61 +33,47 @@ function finish(workspace: Workspace, wiki: WikiEditor, project: string, title: 
   wiki.finish("add", title);
 }
 
-/** The session's note. If it has none, it is made from `draft`, as a page. */
-function sessionNote(
-  workspace: Workspace,
-  wiki: WikiEditor,
-  id: string,
-  project: string,
-  draft: Partial<Draft>,
-): SessionNote {
-  const found = findSessionNote(workspace, id) ??
-    wiki.pages.find(({ kind, stem }) =>
-      kind === "sessions" && stem.slice("YYYY-MM-DD".length) === `_${id}`
-    )?.path;
-  const newPath = `${WIKI}/sessions/${sessionStem(workspace, id)}.md`;
-  const path = found ??
-    wiki.write(pageDraft(sessionDraft(workspace, id, draft), project), newPath).path;
-  rememberSessionNote(workspace, id, path);
-  return { path, created: !found };
+function writeSessionPage(wiki: WikiEditor, project: string, stem: string, draft: Draft): string {
+  return wiki.write(pageDraft(draft, project), `${WIKI}/sessions/${stem}.md`).path;
 }
 
-function startSession(
+/** Writes a session's note as a change of its own, and gives its path from the vault. */
+export function createSessionPage(
   workspace: Workspace,
-  id: string,
   project: string,
-  draft: Partial<Draft>,
-): SessionNote {
-  // The editor reads the whole wiki, so it is opened only when the note may have to be made.
-  if (findSessionNote(workspace, id)) return vaultNotes.startSession(workspace, id, project, draft);
+  stem: string,
+  draft: Draft,
+): string {
   const wiki = new WikiEditor(workspace);
-  const note = sessionNote(workspace, wiki, id, project, draft);
-  if (note.created) finish(workspace, wiki, project, stemOf(note.path));
-  return note;
+  const path = writeSessionPage(wiki, project, stem, draft);
+  finish(workspace, wiki, project, stem);
+  return path;
 }
 
-function savePage(wiki: WikiEditor, draft: Draft, project: string): Page {
-  const page = wiki.write(pageDraft(draft, project));
-  if (fold(fieldText(page.note, "project")) === fold(project)) return page;
-  return wiki.edit(page.path, (text = "") => withValues(text, "other_projects", [project]));
-}
-
-function write(workspace: Workspace, project: string, draft: Draft): string {
+/** Writes the draft, and gives its path from the vault. */
+export function save(workspace: Workspace, project: string, draft: Draft): string {
   const { vault, env } = workspace;
   const id = sessionId(env);
-  const isEntry = draft.type === "session";
   const wiki = new WikiEditor(workspace);
   const log = id &&
-    sessionNote(workspace, wiki, id, project, isEntry ? draft : { author: draft.author });
-  if (log && isEntry) {
+    openSessionNote(
+      workspace,
+      id,
+      draft,
+      (stem, first) => writeSessionPage(wiki, project, stem, first),
+    );
+  if (log && draft.type === "session") {
     const { path, created } = log;
     if (!created && path.startsWith(WIKI)) {
       wiki.write({ ...pageDraft(draft, project), body: draft.body || draft.title }, path);
-    } else if (!created) appendUpdate(workspace, path, draftAsUpdate(draft));
+    } else if (!created) appendUpdate(vaultPath(vault, path), draft, env.now());
     finish(workspace, wiki, project, draft.title);
     return path;
   }
-  const page = savePage(wiki, draft, project);
+  const page = wiki.write(pageDraft(draft, project));
+  if (fold(fieldText(page.note, "project")) !== fold(project)) {
+    wiki.edit(page.path, (text = "") => withValues(text, "other_projects", [project]));
+  }
   if (log) {
     const link = `- ${wiki.links.to(page)} — ${draft.type} — `;
     const addLink = (text = ""): string =>
@@ -109,5 +86,3 @@ function write(workspace: Workspace, project: string, draft: Draft): string {
   finish(workspace, wiki, project, draft.title);
   return page.path;
 }
-
-export const wikiPages: MemoryStorage = storageInVault({ write, startSession });

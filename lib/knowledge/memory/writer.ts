@@ -4,7 +4,6 @@ import { vaultPath } from "../../base/paths.ts";
 import { readText, statOf } from "../../base/read.ts";
 import { inline, timestamp } from "../../base/text.ts";
 import { createNote, updateText } from "../../base/write.ts";
-import { withField } from "../../markdown/frontmatter.ts";
 import { addToSection, appendSection } from "../../markdown/sections.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { REINDEX_HINT, typeFolder, TYPES } from "../records/layout.ts";
@@ -19,12 +18,14 @@ export function createRecord(
   project: string,
   stem: string,
   draft: Draft,
-  fields: Record<string, string | undefined> = {},
 ): string {
   const { vault, env } = workspace;
   const path = `${typeFolder(project, draft.type)}/${stem}.md`;
   const current = warnOnFailure(env, "Cannot read the index.", () => isCurrent(vault, project));
-  createNote(vaultPath(vault, path), recordText(draft, env.now(), { project, ...fields }));
+  createNote(
+    vaultPath(vault, path),
+    appendSection(recordText(draft, project, env.now()), "Related", ""),
+  );
   warnOnFailure(env, `The note is saved, but not indexed. ${REINDEX_HINT}`, () => {
     if (current) prependRow(vault, readRecord(vault, path, env));
     else rebuildIndex(workspace, project);
@@ -32,9 +33,10 @@ export function createRecord(
   return path;
 }
 
-export function appendUpdate({ vault, env }: Workspace, path: string, text: string): void {
-  const heading = `Update ${timestamp(env.now())}`;
-  updateText(vaultPath(vault, path), (old = "") => appendSection(old, heading, text));
+/** Appends a draft to a note that has a title of its own. */
+export function appendUpdate(file: string, { title, body }: Draft, now: Date): void {
+  const text = [title, body].filter(Boolean).join("\n\n");
+  updateText(file, (old = "") => appendSection(old, `Update ${timestamp(now)}`, text));
 }
 
 /** Saves a record, and links it from `log`, the session's note, if there is one. */
@@ -42,8 +44,7 @@ export function saveRecord(
   workspace: Workspace,
   project: string,
   draft: Draft,
-  log: string | undefined,
-  fields: Record<string, string | undefined> = {},
+  log?: string,
 ): string {
   const { vault, env } = workspace;
   const linked = log &&
@@ -53,18 +54,11 @@ export function saveRecord(
     Boolean(linked?.includes(`[[${stem}]]`)) ||
     TYPES.some((type) => statOf(`${vault}/${typeFolder(project, type)}/${stem}.md`));
   const stem = freeStem(draft.title, env.now(), isTaken);
-  const session = log && stemOf(log);
-  const path = createRecord(workspace, project, stem, draft, { session, ...fields });
+  const path = createRecord(workspace, project, stem, { ...draft, session: log && stemOf(log) });
   if (log) {
     const link = `- [[${stem}]] — ${draft.type} — ${inline(draft.title)}`;
     const addLink = (text = ""): string => addToSection(text, "Linked notes", link);
     warnOnFailure(env, NOT_LINKED, () => updateText(vaultPath(vault, log), addLink));
   }
   return path;
-}
-
-/** Marks an older note, given from `root`, as corrected by a newer one. */
-export function markSuperseded(root: string, older: string, newer: string): void {
-  const mark = (text = ""): string => withField(text, "superseded_by", stemOf(newer));
-  updateText(vaultPath(root, older), mark);
 }

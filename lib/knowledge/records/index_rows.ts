@@ -34,9 +34,7 @@ function countsFrom(countOf: (type: RecordType) => number): Counts {
 }
 
 export function countRows(rows: Pick<IndexRow, "type">[]): Counts {
-  const counts = countsFrom(() => 0);
-  for (const { type } of rows) counts[type]++;
-  return counts;
+  return countsFrom((type) => rows.filter((row) => row.type === type).length);
 }
 
 export function total(counts: Counts): number {

@@ -1,4 +1,4 @@
-// Where memory records live.
+// Where memory records and the wiki live.
 import { claudeHome } from "../../base/environment.ts";
 import { Refusal } from "../../base/errors.ts";
 import { realTarget } from "../../base/paths.ts";
@@ -6,6 +6,8 @@ import { fold, normalized } from "../../base/text.ts";
 import { grantable, requireVault, type Workspace } from "../../workspace/workspace.ts";
 
 export const PROJECTS = "agent-notes/projects";
+export const KNOWLEDGE = "agent-notes/knowledge";
+export const WIKI = `${KNOWLEDGE}/wiki`;
 
 /** What to do about an index that could not be written. */
 export const REINDEX_HINT = 'Run "vaultgate memory:index".';

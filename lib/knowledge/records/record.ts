@@ -1,6 +1,6 @@
 // One memory record: writing its text, and reading it whatever state it is in.
 import { basename } from "@std/path/posix/basename";
-import { isExpected, type Warner } from "../../base/errors.ts";
+import { unlessFailed, type Warner } from "../../base/errors.ts";
 import { vaultPath } from "../../base/paths.ts";
 import { readLenient, statOf } from "../../base/read.ts";
 import { slugify } from "../../base/slug.ts";
@@ -8,7 +8,7 @@ import { inOrder, timestamp } from "../../base/text.ts";
 import { fieldText, formatFields, isSuperseded, noteTitle } from "../../markdown/frontmatter.ts";
 import { keptAsIs } from "../../markdown/layout.ts";
 import { notePaths } from "../../markdown/note_files.ts";
-import { appendSection, type Note, parseNote, titleOf } from "../../markdown/sections.ts";
+import { type Note, parseNote, titleOf } from "../../markdown/sections.ts";
 import { PROJECTS, type RecordType, typeNamed } from "./layout.ts";
 
 export type Fields = Record<string, string | string[] | undefined>;
@@ -25,6 +25,10 @@ export interface Draft {
   author?: string;
   /** The words in which it will be looked for. */
   aliases?: string[];
+  /** The stem of the note of the session that saved it. */
+  session?: string;
+  /** The stem of the note that it corrects. */
+  supersedes?: string;
   /** Other frontmatter. */
   fields?: Fields;
 }
@@ -51,19 +55,11 @@ export function noteText(fields: Fields, title: string, body: string): string {
   return `${formatFields(fields)}\n${keptAsIs(`# ${title}\n${body ? `\n${body}\n` : ""}`)}`;
 }
 
-/** `extra` holds the fields that come from where and when it is saved. */
-export function recordText(
-  { title, body, type, description, agent, author, tags, aliases, anchor, fields }: Draft,
-  now: Date,
-  { project, session, ...extra }: Record<string, string | undefined>,
-): string {
+export function recordText(draft: Draft, project: string, now: Date): string {
+  const { type, description, session, agent, author, tags, aliases, anchor, supersedes } = draft;
   const created_at = timestamp(now);
   const head = { created_at, type, description, project, session, agent, author, tags, aliases };
-  return appendSection(
-    noteText({ ...head, anchor, ...fields, ...extra }, title, body),
-    "Related",
-    "",
-  );
+  return noteText({ ...head, anchor, ...draft.fields, supersedes }, draft.title, draft.body);
 }
 
 /** `YYYY-MM-DD_<slug>`, then with the time, then with a counter: the first that is not taken. */
@@ -75,11 +71,6 @@ export function freeStem(title: string, now: Date, isTaken: (stem: string) => bo
     const stem = [base, timed][tries] ?? `${timed}_${tries}`;
     if (!isTaken(stem)) return stem;
   }
-}
-
-/** A draft as text that is appended to a note which has its own title. */
-export function draftAsUpdate({ title, body }: Draft): string {
-  return [title, body].filter(Boolean).join("\n\n");
 }
 
 /** When a note was made: by its frontmatter, else its name, else its file. */
@@ -103,15 +94,11 @@ const decoder = new TextDecoder();
 
 /** Fast path: parses only the frontmatter and title, if they are UTF-8 and within one short read. */
 function parseHead(path: string): Note | undefined {
-  let text: string;
-  try {
+  // After an error the caller reads the whole file, and warns of the same error.
+  const text = unlessFailed(() => {
     using file = Deno.openSync(path);
-    text = decoder.decode(head.subarray(0, file.readSync(head) ?? 0));
-  } catch (error) {
-    // The caller then reads the whole file, and warns of the same error.
-    if (isExpected(error)) return;
-    throw error;
-  }
+    return decoder.decode(head.subarray(0, file.readSync(head) ?? 0));
+  }) ?? "";
   const start = /^---\r?\n[^]*?\n---\s*\n# .*\r?\n/.exec(text)?.[0];
   const note = start && !start.includes("\uFFFD") ? parseNote(start) : undefined;
   return note && titleOf(note) !== undefined ? note : undefined;

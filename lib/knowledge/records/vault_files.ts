@@ -9,9 +9,8 @@ import { findWorkTree } from "../../git/work_tree.ts";
 import { generatedPath } from "../../markdown/generated.ts";
 import { fillTemplate } from "../../workspace/template.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { PROJECTS } from "./layout.ts";
+import { PROJECTS, WIKI } from "./layout.ts";
 
-const WIKI = "agent-notes/knowledge/wiki";
 export const WIKI_LOG = `${WIKI}/log.md`;
 /** Where a project's repo is on this machine. */
 export const LOCAL_CLAIM = "project.local.json";

@@ -7,7 +7,7 @@ import { notePaths } from "../../markdown/note_files.ts";
 import { featureNames, MASTER_FILE, planFolder, taskIds } from "../../plans/notes/files.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { indexPath, readIndex, total } from "./index_rows.ts";
-import { REINDEX_HINT } from "./layout.ts";
+import { REINDEX_HINT, WIKI } from "./layout.ts";
 import { listProjects } from "./project.ts";
 import { boardPath, furnishVault, vaultIndexPath, wikiIndexPath } from "./vault_files.ts";
 
@@ -21,14 +21,12 @@ interface Group {
   name: string;
   size: number;
   /** Its sub-index as a link, or its folder. */
-  place: string;
+  link: string;
   /** Its first notes: all of them, if they could fit. */
   rows: { line: string; day: string }[];
 }
 
-const link = (path: string): string => `[[${path.replace(/\.md$/i, "")}]]`;
-
-export { vaultIndexPath };
+const linkTo = (path: string): string => `[[${path.replace(/\.md$/i, "")}]]`;
 
 function projectGroup(vault: string, project: string): Group {
   const { counts, rows } = readIndex(vault, project, (rows, counts) => {
@@ -37,9 +35,9 @@ function projectGroup(vault: string, project: string): Group {
   return {
     name: project,
     size: total(counts),
-    place: link(indexPath(project)),
+    link: linkTo(indexPath(project)),
     rows: rows.slice(0, MAX_LINES).map(({ path, type, label, day }) => ({
-      line: `- ${link(path)} — ${type} — ${label}`,
+      line: `- ${linkTo(path)} — ${type} — ${label}`,
       day,
     })),
   };
@@ -51,15 +49,15 @@ function otherGroups(workspace: Workspace): Group[] {
     `${planFolder(id)}/${MASTER_FILE}`
   )
     .filter((path) => unlessDenied(() => statOf(`${vault}/${path}`)));
-  const group = (name: string, place: string, paths: string[]): Group => {
-    const rows = paths.slice(0, MAX_LINES).map((path) => ({ line: `- ${link(path)}`, day: "" }));
-    return { name, place, size: paths.length, rows };
+  const group = (name: string, link: string, paths: string[]): Group => {
+    const rows = paths.slice(0, MAX_LINES).map((path) => ({ line: `- ${linkTo(path)}`, day: "" }));
+    return { name, link, size: paths.length, rows };
   };
-  const wiki = "agent-notes/knowledge/wiki/";
+  const wiki = `${WIKI}/`;
   const pages = notePaths(vault, env, wiki).filter((path) => path.includes("/", wiki.length));
   return [
-    group("Plans", link(boardPath(vault)), masters),
-    group("Wiki", link(wikiIndexPath(vault)), pages),
+    group("Plans", linkTo(boardPath(vault)), masters),
+    group("Wiki", linkTo(wikiIndexPath(vault)), pages),
     group("Code maps and decisions", "`repos/`", notePaths(vault, env, "repos/")),
     group("Contracts", "`contracts/`", notePaths(vault, env, "contracts/")),
     group("Saved memories", "`memories/`", notePaths(vault, env, "memories/")),
@@ -79,7 +77,7 @@ function summary(groups: Group[]): string[] {
     : groups;
   return [
     ...["", "## Newest", "", ...newest, "", "## Sub-indexes", ""],
-    ...shown.map(({ name, place, size }) => `- ${place} — ${name} — ${count(size, "note")}`),
+    ...shown.map(({ name, link, size }) => `- ${link} — ${name} — ${count(size, "note")}`),
     ...shown.length < groups.length
       ? [`- ${groups.length - shown.length} more, in \`agent-notes/projects/\``]
       : [],

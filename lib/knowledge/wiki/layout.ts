@@ -1,9 +1,6 @@
-// Where the wiki lives. Paths are from the vault.
+// The kinds of wiki page.
 import { Refusal } from "../../base/errors.ts";
 import { fold } from "../../base/text.ts";
-
-export const KNOWLEDGE = "agent-notes/knowledge";
-export const WIKI = `${KNOWLEDGE}/wiki`;
 
 /** Each kind of page, which is also its folder, and the word for one of them. */
 const SINGULAR = {

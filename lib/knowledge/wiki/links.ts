@@ -3,7 +3,7 @@ import { dirname } from "@std/path/posix/dirname";
 import { resolve } from "@std/path/posix/resolve";
 import { fold, percentDecoded } from "../../base/text.ts";
 import { withoutComments } from "../../markdown/sections.ts";
-import { WIKI } from "./layout.ts";
+import { WIKI } from "../records/layout.ts";
 import type { Page } from "./page.ts";
 
 const ATTACHMENT =

@@ -7,9 +7,9 @@ import { notePaths } from "../../markdown/note_files.ts";
 import { type Note, parseNote } from "../../markdown/sections.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { splitTags } from "../records/clean.ts";
-import { isStockHeading } from "../records/layout.ts";
+import { isStockHeading, WIKI } from "../records/layout.ts";
 import { stemOf } from "../records/record.ts";
-import { type Kind, KINDS, WIKI } from "./layout.ts";
+import { type Kind, KINDS } from "./layout.ts";
 
 export interface Page {
   /** From the vault. */

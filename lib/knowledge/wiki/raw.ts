@@ -6,7 +6,7 @@ import { MIB, readStart, statOf } from "../../base/read.ts";
 import { lineEnding, splitLines, withLastLineEnded } from "../../base/text.ts";
 import { remove, updateText, writeFile } from "../../base/write.ts";
 import { fieldText, fieldValues } from "../../markdown/frontmatter.ts";
-import { KNOWLEDGE } from "./layout.ts";
+import { KNOWLEDGE } from "../records/layout.ts";
 import type { Page } from "./page.ts";
 
 const PART_SIZE = 2 * MIB;

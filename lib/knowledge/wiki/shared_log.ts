@@ -8,8 +8,8 @@ import { entryNames, readText } from "../../base/read.ts";
 import { inOrder, splitLines } from "../../base/text.ts";
 import { updateText, writeFile } from "../../base/write.ts";
 import { keptAsIs, withoutMarks } from "../../markdown/layout.ts";
+import { WIKI } from "../records/layout.ts";
 import { ownsWikiLog, WIKI_LOG } from "../records/vault_files.ts";
-import { WIKI } from "./layout.ts";
 
 const FOLDER = `${WIKI}/.log`;
 

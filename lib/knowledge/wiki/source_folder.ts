@@ -5,11 +5,11 @@ import { isWithin } from "../../base/paths.ts";
 import { MIB, NOTE_LIMIT, statOf } from "../../base/read.ts";
 import { oneLine } from "../../base/text.ts";
 import { writeFile } from "../../base/write.ts";
-import { findWorkTree, workTreeAt } from "../../git/work_tree.ts";
 import { git } from "../../git/run.ts";
+import { findWorkTree, workTreeAt } from "../../git/work_tree.ts";
 import { isGenerated } from "../../markdown/generated.ts";
 import { INSTALL_FOLDER, type Workspace } from "../../workspace/workspace.ts";
-import { KNOWLEDGE } from "./layout.ts";
+import { KNOWLEDGE } from "../records/layout.ts";
 import { sourceFile } from "./source_file.ts";
 
 export const SOURCE_LIMIT = 64 * MIB;

@@ -9,10 +9,10 @@ import { entryNames, listFolder, MIB, statOf } from "../../base/read.ts";
 import { count, inOrder, timestamp } from "../../base/text.ts";
 import { remove, writeFile } from "../../base/write.ts";
 import { type Workspace, writableVault } from "../../workspace/workspace.ts";
+import { KNOWLEDGE } from "../records/layout.ts";
 import { tidyJson } from "../records/tidy_json.ts";
 import { furnishVault } from "../records/vault_files.ts";
 import { logEntry } from "./editor.ts";
-import { KNOWLEDGE } from "./layout.ts";
 
 const SYNC_LIMIT = 32 * MIB;
 /** Enough for every branch in use. Forgetting one only shows its commits again. */
