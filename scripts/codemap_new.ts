@@ -1,6 +1,6 @@
 // Starts a code map. Writes the repo's .crew/codemap and the vault, and runs git.
 import { command } from "../lib/cli/command.ts";
-import { newCodemap } from "../lib/knowledge/anchors/skeletons.ts";
+import { newRepoNote } from "../lib/knowledge/anchors/skeletons.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
@@ -10,6 +10,6 @@ Writes an anchored skeleton in the repo's .crew/codemap. REPO defaults to the ca
   args: [1, 2],
   flags: {},
 }, async ({ args, env }) => {
-  const path = await newCodemap(findWorkspace(env), args.at(-2), args.at(-1)!);
+  const path = await newRepoNote(findWorkspace(env), "codemap", args.at(-2), args.at(-1)!);
   return { text: `Wrote ${path}`, json: { path } };
 });

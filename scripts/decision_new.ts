@@ -1,6 +1,6 @@
 // Starts a decision about a repo's code. Writes the vault, and runs git.
 import { command } from "../lib/cli/command.ts";
-import { newDecision } from "../lib/knowledge/anchors/skeletons.ts";
+import { newRepoNote } from "../lib/knowledge/anchors/skeletons.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
@@ -10,6 +10,6 @@ Writes an anchored skeleton in the vault's repos/REPO/decisions. REPO defaults t
   args: [1, 2],
   flags: {},
 }, async ({ args, env }) => {
-  const path = await newDecision(findWorkspace(env), args.at(-2), args.at(-1)!);
+  const path = await newRepoNote(findWorkspace(env), "decision", args.at(-2), args.at(-1)!);
   return { text: `Wrote ${path}`, json: { path } };
 });

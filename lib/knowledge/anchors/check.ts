@@ -4,14 +4,14 @@ import type { FileChange } from "../../git/diff.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import {
   type AnchoredNote,
-  type CitationComparison,
   type CitationFinding,
   compareWithAnchors,
+  type Comparison,
   parseAnchoredNote,
 } from "./compare.ts";
 import { affects } from "./history.ts";
 import { pinsOf, presentBlobs, withPins } from "./pins.ts";
-import { Locator } from "./places.ts";
+import { Locator } from "./locator.ts";
 
 export type AnchorState = "fresh" | "stale" | "unanchored" | "unresolvable";
 
@@ -37,12 +37,12 @@ function sectionState(
   otherwise: AnchorState,
 ): SectionState {
   const details = new Map<string, SectionState["details"][number]>();
-  for (const { place, anchor, changes } of findings) {
+  for (const { target, anchor, changes } of findings) {
     for (const change of changes) {
       const { kind, path, to } = change;
       // Under a dirty anchor the numbers are not the commit's, so the whole file counts.
-      if (anchor!.dirty || affects(change, place)) {
-        details.set(`${place.repo}:${path}`, { repo: anchor!.repo, path, kind, to });
+      if (anchor!.dirty || affects(change, target)) {
+        details.set(`${target.repo}:${path}`, { repo: anchor!.repo, path, kind, to });
       }
     }
   }
@@ -58,7 +58,7 @@ function sectionState(
 function noteState(
   path: string,
   { anchors, sections }: AnchoredNote,
-  found: CitationComparison,
+  found: Comparison,
 ): NoteState {
   if (!anchors.length) {
     const states = sections.map(({ heading }) => sectionState(heading, [], "unanchored"));
@@ -70,7 +70,7 @@ function noteState(
     citations.flatMap((each) => found.findings(each, anchors))
   );
   for (const anchor of anchors.filter(({ dirty }) => dirty)) {
-    const ranged = all.flat().filter((each) => each.anchor === anchor && each.place.lines);
+    const ranged = all.flat().filter((each) => each.anchor === anchor && each.target.lines);
     if (ranged.some(({ changes }) => changes.length)) continue;
     for (const each of ranged) {
       each.doubt ??= `It cites uncommitted edits to ${anchor.repo} that are not here.`;
@@ -94,12 +94,12 @@ export async function checkNotes(
 ): Promise<NoteState[]> {
   const locator = new Locator(workspace);
   const notes = files.map(({ text }) => parseAnchoredNote(text, locator));
-  const found = await compareWithAnchors(workspace, locator, notes);
+  const found = await compareWithAnchors(locator, notes);
   const pins = files.map(({ text }) => pinsOf(text, locator));
   const blobs = await warnOnFailure(
     workspace.env,
     "Cannot read a cited file.",
-    () => presentBlobs(workspace, locator, pins.flat()),
+    () => presentBlobs(locator, pins.flat()),
   ) ?? new Map();
   return notes.map((note, at) => noteState(files[at].path, note, withPins(found, pins[at], blobs)));
 }

@@ -20,24 +20,24 @@ export async function reliancesOn(workspace: Workspace, names: string[]): Promis
   const { vault, env } = workspace;
   const contracts = notePaths(vault, env, "contracts/");
   if (!contracts.length) return [];
-  const [{ citationsOf, parseAnchoredNote }, { Locator }] = await Promise.all([
+  const [{ parseAnchoredNote }, { Locator }] = await Promise.all([
     import("./compare.ts"),
-    import("./places.ts"),
+    import("./locator.ts"),
   ]);
-  const finder = new Locator(workspace);
+  const locator = new Locator(workspace);
   return contracts.flatMap((name) => {
     const contract = `${vault}/${name}`;
     const named = basename(name).slice(0, -3).split("--");
-    const note = parseAnchoredNote(readLenient(contract, env) ?? "", finder);
+    const note = parseAnchoredNote(readLenient(contract, env) ?? "", locator);
     const anchored = note.anchors.map(({ repo }) => repo);
     const sides = [...new Set([...named.length > 1 ? named : [], ...anchored])];
     const homes = sides.map((repo) => ({ repo }));
-    const places = citationsOf(note).flatMap((citation) => finder.placesOf(citation, homes))
+    const targets = note.citations.flatMap((citation) => locator.targetsOf(citation, homes))
       .filter(({ found, folders }) => found || folders);
     return names.flatMap((repo) => {
       const others = sides.filter((side) => fold(side) !== fold(repo));
       if (others.length === sides.length) return [];
-      const paths = places.filter((place) => place.repo === repo).map(({ path }) => path);
+      const paths = targets.filter((target) => target.repo === repo).map(({ path }) => path);
       return [...new Set(paths)].map((path) => ({ contract, repo, path, others }));
     });
   });

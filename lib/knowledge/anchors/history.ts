@@ -1,4 +1,4 @@
-// What has changed in a repo's cited places since a commit. Git runs a few times for each commit,
+// What has changed in a repo's cited targets since a commit. Git runs a few times for each commit,
 // however many notes share it.
 import { warnOnFailure } from "../../base/errors.ts";
 import { below } from "../../base/paths.ts";
@@ -11,24 +11,24 @@ import type { Workspace } from "../../workspace/workspace.ts";
 import { isCommitId } from "./citations.ts";
 import { type Edit, editOf, touches } from "./line_edits.ts";
 import { PathIndex } from "./path_index.ts";
-import type { Place } from "./places.ts";
+import type { Target } from "./locator.ts";
 import type { GitRepo } from "./repos.ts";
 import { pinnedCommits, type Submodule, submodulesAt } from "./submodules.ts";
 
-/** A change to a file that a place covers. */
+/** A change to a file that a target covers. */
 interface Change extends Omit<FileChange, "blobs"> {
-  /** Its edits, where the place has line ranges and git can give any. */
+  /** Its edits, where the target has line ranges and git can give any. */
   edits?: Edit[];
 }
 
-export interface PlaceChanges {
+export interface TargetChanges {
   changes: Change[];
   /** Why the list may be incomplete. */
   doubt?: string;
 }
 
 /** Whether the change touches the cited lines. If no lines are cited, any change does. */
-export function affects({ edits }: Change, { lines }: Pick<Place, "lines">): boolean {
+export function affects({ edits }: Change, { lines }: Pick<Target, "lines">): boolean {
   return !lines || !edits || edits.some((edit) => lines.some((range) => touches(edit, range)));
 }
 
@@ -39,38 +39,38 @@ export class History {
   private cited?: Promise<PartialSnapshot>;
   private whole?: Promise<PartialSnapshot | undefined>;
 
-  /** `places` are all that will be asked about. */
+  /** `targets` are all that will be asked about. */
   constructor(
     private readonly workspace: Workspace,
     private readonly repo: Omit<GitRepo, "name">,
-    private readonly places: Place[],
+    private readonly targets: Target[],
   ) {
     this.folder = below(repo.workTree.root, repo.path)!;
-    this.submodules = submodulesAt(repo.path, repo.workTree, places).map((each) => {
+    this.submodules = submodulesAt(repo.path, repo.workTree, targets).map((each) => {
       const inner = { path: each.workTree.root, workTree: each.workTree };
-      return { ...each, history: new History(workspace, inner, [...each.places.values()]) };
+      return { ...each, history: new History(workspace, inner, [...each.targets.values()]) };
     });
   }
 
-  /** How each place changed from `commit` to the work tree, or `undefined` for an unknown commit. */
-  async since(commit: string, places: Place[]): Promise<Map<Place, PlaceChanges> | undefined> {
+  /** How each target changed from `commit` to the work tree, or `undefined` for an unknown commit. */
+  async since(commit: string, targets: Target[]): Promise<Map<Target, TargetChanges> | undefined> {
     if (!isCommitId(commit) || !await this.isReachable(commit)) return;
-    const outcomes = await this.ownChanges(commit, places);
-    const reached = this.submodules.filter((each) => places.some((one) => each.places.has(one)));
+    const outcomes = await this.ownChanges(commit, targets);
+    const reached = this.submodules.filter((each) => targets.some((one) => each.targets.has(one)));
     const options = { cwd: this.repo.path, env: this.workspace.env };
     const pinned = await pinnedCommits(commit, reached, options);
-    for (const { path, places: innerPlaces, history } of reached) {
-      const own = places.filter((place) => innerPlaces.has(place));
-      const translated = own.map((place) => innerPlaces.get(place)!);
+    for (const { path, targets: innerTargets, history } of reached) {
+      const own = targets.filter((target) => innerTargets.has(target));
+      const translated = own.map((target) => innerTargets.get(target)!);
       const inner = await history.since(pinned.get(path) ?? "", translated);
-      for (const place of own) {
-        const outcome = outcomes.get(place)!;
-        const found = inner?.get(innerPlaces.get(place)!);
+      for (const target of own) {
+        const outcome = outcomes.get(target)!;
+        const found = inner?.get(innerTargets.get(target)!);
         outcome.doubt ??= found
           ? found.doubt
           : `${path} is a repo of its own, and the commit that it was at is not known here.`;
         if (!found) continue;
-        // Report the submodule's changed files in place of the change to its commit.
+        // Report the submodule's changed files instead of the change to its commit.
         outcome.changes = [
           ...outcome.changes.filter((change) => change.path !== path),
           ...found.changes.map((change) => ({
@@ -98,19 +98,19 @@ export class History {
   }
 
   private citedFiles(): Selection {
-    const present = this.places.filter(({ found }) => found).map(({ path }) =>
+    const present = this.targets.filter(({ found }) => found).map(({ path }) =>
       [this.folder, path].filter(Boolean).join("/") || "."
     );
     return {
       within: [...new Set(present.flatMap((path) => [path, normalized(path, "NFD")]))],
       choose: (paths) => {
         const index = new PathIndex(paths, (path) => [this.fromRepo(path)]);
-        return [...new Set(this.places.flatMap((place) => index.covered(place)))];
+        return [...new Set(this.targets.flatMap((target) => index.covered(target)))];
       },
     };
   }
 
-  private async ownChanges(commit: string, places: Place[]): Promise<Map<Place, PlaceChanges>> {
+  private async ownChanges(commit: string, targets: Target[]): Promise<Map<Target, TargetChanges>> {
     const { workspace, folder, repo: { workTree } } = this;
     const options = await storeOptions(workspace, workTree);
     const compare = async (
@@ -122,7 +122,7 @@ export class History {
       const added = large.flatMap((path) => this.fromRepo(path) ?? [])
         .map((path): FileChange => ({ kind: "added", path, blobs: "" }));
       const index = new PathIndex([...changed, ...added], ({ path, to }) => [path, to]);
-      return { range, covered: places.map((place) => index.covered(place)) };
+      return { range, covered: targets.map((target) => index.covered(target)) };
     };
     this.cited ??= snapshotSome(workspace, workTree, this.citedFiles());
     let found = await compare(await this.cited);
@@ -136,19 +136,19 @@ export class History {
       if (whole && whole.tree !== found.range.to) found = await compare(whole);
     }
     const { range, covered } = found;
-    const isRanged = ({ lines, path }: Place, change: FileChange): boolean =>
+    const isRanged = ({ lines, path }: Target, change: FileChange): boolean =>
       Boolean(lines) && change.kind === "modified" &&
       `/${normalized(change.path)}`.endsWith(`/${path}`);
-    const ranged = places.flatMap((place, at) =>
-      covered[at].filter((each) => isRanged(place, each))
+    const ranged = targets.flatMap((target, at) =>
+      covered[at].filter((each) => isRanged(target, each))
     );
     const hunks = await hunksOf(range, [...new Set(ranged)], 0, options);
     const edits = new Map<string, Edit[]>();
     for (const [blobs, own] of hunks) if (own.length) edits.set(blobs, own.map(editOf));
-    return new Map(places.map((place, at) => [place, {
+    return new Map(targets.map((target, at) => [target, {
       changes: covered[at].map((change) => ({
         ...change,
-        edits: isRanged(place, change) ? edits.get(change.blobs) : undefined,
+        edits: isRanged(target, change) ? edits.get(change.blobs) : undefined,
       })),
     }]));
   }

@@ -2,26 +2,20 @@
 import { splitLines } from "../../base/text.ts";
 import { replaceLines } from "../../markdown/lines.ts";
 import { parseNote } from "../../markdown/sections.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
 import { type Citation, withLines } from "./citations.ts";
-import {
-  type AnchoredNote,
-  type CitationFinding,
-  citationsOf,
-  compareWithAnchors,
-} from "./compare.ts";
+import { type CitationFinding, compareWithAnchors, parseAnchoredNote } from "./compare.ts";
 import { affects } from "./history.ts";
 import { rangeAfter } from "./line_edits.ts";
-import type { Locator } from "./places.ts";
+import type { Locator } from "./locator.ts";
 
 /** Each citation's old text, with its new text. */
 type Moves = Map<string, string>;
 
 function goneWarning({ text }: Citation, findings: CitationFinding[]): string | undefined {
-  for (const { place, changes } of findings.filter(({ place }) => !place.found)) {
+  for (const { target, changes } of findings.filter(({ target }) => !target.found)) {
     // A bare name still finds a file that only changed folders.
     const lost = changes.find(({ kind, to }) =>
-      kind === "deleted" || (to && !(place.anywhere && to.endsWith(`/${place.path}`)))
+      kind === "deleted" || (to && !(target.anywhere && to.endsWith(`/${target.path}`)))
     );
     if (!lost) continue;
     const fate = lost.to ? `renamed to ${lost.to}` : "deleted";
@@ -34,12 +28,12 @@ function moveOf(
   citation: Citation,
   findings: CitationFinding[],
 ): { to: string; sure: boolean } | undefined {
-  const moves = findings.flatMap(({ place, anchor, changes }) => {
-    if (!place.lines || anchor?.dirty) return [];
-    if (!changes.length) return place.found ? { to: citation.text, sure: true } : [];
+  const moves = findings.flatMap(({ target, anchor, changes }) => {
+    if (!target.lines || anchor?.dirty) return [];
+    if (!changes.length) return target.found ? { to: citation.text, sure: true } : [];
     return changes.filter(({ edits }) => edits).map((change) => ({
-      to: withLines(citation, place.lines!.map((range) => rangeAfter(change.edits!, range))),
-      sure: !affects(change, place),
+      to: withLines(citation, target.lines!.map((range) => rangeAfter(change.edits!, range))),
+      sure: !affects(change, target),
     }));
   });
   const to = moves.find((move) => move.to !== citation.text)?.to;
@@ -69,22 +63,22 @@ function replaceSpans(text: string, moves: Moves): { text: string; done: Set<str
  * `renumber`, since numbers that the writer has corrected look the same as outdated ones.
  */
 export async function reviewCitations(
-  workspace: Workspace,
   locator: Locator,
-  note: AnchoredNote,
   text: string,
   renumber: boolean,
 ): Promise<{ text: string; warnings: string[] }> {
+  const note = parseAnchoredNote(text, locator);
   if (!note.anchors.length) return { text, warnings: [] };
-  const found = await compareWithAnchors(workspace, locator, [note]);
+  const found = await compareWithAnchors(locator, [note]);
   const warnings: string[] = [];
-  const [moves, sure] = [new Map<string, string>(), new Map<string, string>()];
-  for (const citation of citationsOf(note)) {
+  const moves: Moves = new Map();
+  const sure: Moves = new Map();
+  for (const citation of note.citations) {
     const findings = found.findings(citation, note.anchors);
     const gone = goneWarning(citation, findings);
     const move = moveOf(citation, findings);
-    const isUntraced = ({ place, anchor, changes, doubt }: CitationFinding): boolean =>
-      Boolean(place.lines && anchor && (doubt ? place.found : anchor.dirty && changes.length));
+    const isUntraced = ({ target, anchor, changes, doubt }: CitationFinding): boolean =>
+      Boolean(target.lines && anchor && (doubt ? target.found : anchor.dirty && changes.length));
     if (gone) warnings.push(gone);
     else if (findings.some(isUntraced)) {
       warnings.push(

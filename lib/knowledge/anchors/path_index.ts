@@ -1,7 +1,7 @@
-// Finds the files that a place covers, without going through all of them for each.
+// Finds the files that a target covers, without going through all of them for each.
 import { basename } from "@std/path/posix/basename";
 import { normalized } from "../../base/text.ts";
-import type { Place } from "./places.ts";
+import type { Target } from "./locator.ts";
 
 /** `a` and `a/b`, for `a/b/c`. */
 export function parentFolders(path: string): string[] {
@@ -11,25 +11,23 @@ export function parentFolders(path: string): string[] {
 export class PathIndex<T> {
   private readonly byPath = new Map<string, T[]>();
   private readonly byFolder = new Map<string, T[]>();
-  private readonly byName = new Map<string, [string, T][]>();
+  private readonly byName = new Map<string, { path: string; item: T }[]>();
 
   /** Each item is indexed under every non-empty path that `pathsOf` gives for it. */
   constructor(items: T[], pathsOf: (item: T) => (string | undefined)[]) {
     for (const item of items) {
-      for (const written of pathsOf(item)) if (written) this.add(normalized(written), item);
+      for (const path of pathsOf(item).flatMap((each) => each ? normalized(each) : [])) {
+        this.byPath.getOrInsert(path, []).push(item);
+        this.byName.getOrInsert(basename(path), []).push({ path, item });
+        for (const folder of ["", ...parentFolders(path)]) {
+          this.byFolder.getOrInsert(folder, []).push(item);
+        }
+      }
     }
   }
 
-  private add(path: string, item: T): void {
-    this.byPath.getOrInsert(path, []).push(item);
-    this.byName.getOrInsert(basename(path), []).push([path, item]);
-    for (const folder of ["", ...parentFolders(path)]) {
-      this.byFolder.getOrInsert(folder, []).push(item);
-    }
-  }
-
-  /** What is at the place or in it, and any symlink or submodule that it is below. */
-  covered({ path, folders, anywhere }: Place): T[] {
+  /** What is at the target or in it, and any symlink or submodule that it is below. */
+  covered({ path, folders, anywhere }: Target): T[] {
     const exact = this.byPath.get(path) ?? [];
     const sameName = anywhere && !exact.length ? this.byName.get(basename(path)) ?? [] : [];
     return [
@@ -37,7 +35,7 @@ export class PathIndex<T> {
         ...exact,
         ...folders ? this.byFolder.get(path) ?? [] : [],
         ...parentFolders(path).flatMap((folder) => this.byPath.get(folder) ?? []),
-        ...sameName.filter(([whole]) => whole.endsWith(`/${path}`)).map(([, item]) => item),
+        ...sameName.filter((each) => each.path.endsWith(`/${path}`)).map(({ item }) => item),
       ]),
     ];
   }

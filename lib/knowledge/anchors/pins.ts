@@ -6,9 +6,8 @@ import { gitLines } from "../../git/run.ts";
 import { storeOptions, withScratch } from "../../git/store.ts";
 import { fieldValues } from "../../markdown/frontmatter.ts";
 import { parseNote } from "../../markdown/sections.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
-import type { CitationComparison, CitationFinding } from "./compare.ts";
-import type { Locator } from "./places.ts";
+import type { CitationFinding, Comparison } from "./compare.ts";
+import type { Locator } from "./locator.ts";
 
 export const PINS_FIELD = "anchor_files";
 const ID_LENGTH = 12;
@@ -45,12 +44,11 @@ export function pinsOf(text: string, locator: Locator): Pin[] {
 
 /** It leaves out the files of a repo that is not on this machine. */
 export async function presentBlobs(
-  workspace: Workspace,
-  locator: Locator,
+  { workspace, repos }: Locator,
   pins: Pin[],
 ): Promise<Blobs> {
   const blobs: Blobs = new Map();
-  for (const { name, path: top, workTree } of locator.repos) {
+  for (const { name, path: top, workTree } of repos) {
     const own = pins.filter(({ repo }) => repo === name);
     for (const pin of own) blobs.set(keyOf(pin), "");
     const present = own.filter(({ path }) => statOf(`${top}/${path}`)?.isFile);
@@ -65,23 +63,27 @@ export async function presentBlobs(
   return blobs;
 }
 
-/** The comparison for one note, with its pins in place of its commits wherever it has one. */
-export function withPins(found: CitationComparison, pins: Pin[], blobs: Blobs): CitationComparison {
+/** The comparison for one note, with its pins instead of its commits wherever it has one. */
+export function withPins(found: Comparison, pins: Pin[], blobs: Blobs): Comparison {
   const known = new Map(
     pins.filter((pin) => blobs.has(keyOf(pin))).map((pin) => [keyOf(pin), pin]),
   );
   if (!known.size) return found;
-  const judged = ({ place, anchor, changes, doubt }: CitationFinding): CitationFinding => {
-    const pin = known.get(keyOf(place));
+  const judged = ({ target, anchor, changes, doubt }: CitationFinding): CitationFinding => {
+    const pin = known.get(keyOf(target));
     if (!pin || !anchor) {
-      const others = changes.filter(({ path }) => !known.has(keyOf({ repo: place.repo, path })));
+      const others = changes.filter(({ path }) => !known.has(keyOf({ repo: target.repo, path })));
       // A span that names nothing here is no reason to doubt the files that are known.
-      const isCited = place.found || pins.some((each) => keyOf(each) === keyOf(place));
-      return { place, anchor, changes: others, doubt: isCited ? doubt : undefined };
+      const isCited = target.found || pins.some((each) => keyOf(each) === keyOf(target));
+      return { target, anchor, changes: others, doubt: isCited ? doubt : undefined };
     }
     const now = blobs.get(keyOf(pin))!;
     const kind = now ? "modified" : "deleted";
-    return { place, anchor, changes: now.startsWith(pin.blob) ? [] : [{ kind, path: place.path }] };
+    return {
+      target,
+      anchor,
+      changes: now.startsWith(pin.blob) ? [] : [{ kind, path: target.path }],
+    };
   };
   return {
     problemWith: () => undefined,

@@ -1,12 +1,11 @@
 // The repos that anchors can name on this machine.
 import { resolve } from "@std/path/posix/resolve";
-import { Failure, Refusal } from "../../base/errors.ts";
+import { Refusal } from "../../base/errors.ts";
 import { below, isWithin } from "../../base/paths.ts";
 import { isFolder } from "../../base/read.ts";
 import { fold } from "../../base/text.ts";
-import { findWorkTree, type WorkTree } from "../../git/work_tree.ts";
 import { repoName } from "../../git/identity.ts";
-import { tryGit } from "../../git/run.ts";
+import { findWorkTree, type WorkTree } from "../../git/work_tree.ts";
 import type { Repo, Workspace } from "../../workspace/workspace.ts";
 
 export interface GitRepo extends Repo {
@@ -49,12 +48,4 @@ export function chooseRepo(workspace: Workspace, name: string | undefined): GitR
     : `"${name}" is not a git repo here`;
   const names = repos.map((each) => each.name).join(", ") || "none";
   throw new Refusal(`${problem}. The repos are: ${names}.`);
-}
-
-/** The repo's current commit, long enough to stay unique. */
-export async function headOf({ name, workTree }: GitRepo, { env }: Workspace): Promise<string> {
-  const options = { cwd: workTree.root, env };
-  const { code, stdout } = await tryGit(["rev-parse", "--verify", "--short=12", "HEAD"], options);
-  if (code === 0) return stdout.trim();
-  throw new Failure(`Cannot anchor to ${name}: it has no commit yet.`);
 }

@@ -16,8 +16,9 @@ import { fillTemplate } from "../../workspace/template.ts";
 import { type Workspace, writableVault } from "../../workspace/workspace.ts";
 import { folderName } from "../records/layout.ts";
 import { refreshVaultIndex } from "../records/vault_index.ts";
-import { anchorField } from "./current.ts";
-import { chooseRepo, type GitRepo, headOf } from "./repos.ts";
+import { anchorField, currentAnchors } from "./current.ts";
+import { Locator } from "./locator.ts";
+import { chooseRepo, type GitRepo } from "./repos.ts";
 
 /** Writes under the vault's lock, and lists the result in its index. */
 function inVault<T>(workspace: Workspace, action: () => T): Promise<T> {
@@ -35,11 +36,8 @@ async function create(
   repos: GitRepo[],
   values: Record<string, string>,
 ): Promise<string> {
-  const anchors = repos.map(async (repo) => ({
-    repo: repo.name,
-    commit: await headOf(repo, workspace),
-  }));
-  const anchor = anchorField(await Promise.all(anchors));
+  const homes = repos.map(({ name }) => ({ repo: name }));
+  const anchor = anchorField(await currentAnchors(new Locator(workspace), homes));
   const author = await personOf(workspace);
   const fields = formatFields({ created_at: timestamp(workspace.env.now()), type, author, anchor });
   const text = `${fields}\n${keptAsIs(fillTemplate(`notes/${type}.md`, values))}`;
@@ -47,30 +45,23 @@ async function create(
   return path;
 }
 
-export function newCodemap(
+/** A code map goes in the repo, and a decision in the vault. `name` defaults to the caller's repo. */
+export function newRepoNote(
   workspace: Workspace,
+  type: "codemap" | "decision",
   name: string | undefined,
-  subsystem: string,
+  subject: string,
 ): Promise<string> {
   const repo = chooseRepo(workspace, name);
-  const title = oneLine(masked(workspace.env, subsystem));
-  const path = realTarget(`${repo.path}/${CODEMAP}/${slugify(title)}.md`);
-  if (!isWithin(repo.path, path)) {
+  const title = oneLine(masked(workspace.env, subject));
+  const file = `${slugify(title)}.md`;
+  const path = type === "codemap"
+    ? realTarget(`${repo.path}/${CODEMAP}/${file}`)
+    : vaultPath(workspace.vault, `repos/${folderName(repo.name)}/decisions/${file}`);
+  if (type === "codemap" && !isWithin(repo.path, path)) {
     throw new Failure(`Cannot write "${path}": ${CODEMAP} leads out of the repo.`);
   }
-  return create(workspace, path, "codemap", [repo], { title });
-}
-
-export function newDecision(
-  workspace: Workspace,
-  name: string | undefined,
-  about: string,
-): Promise<string> {
-  const repo = chooseRepo(workspace, name);
-  const title = oneLine(masked(workspace.env, about));
-  const folder = `repos/${folderName(repo.name)}/decisions`;
-  const path = vaultPath(workspace.vault, `${folder}/${slugify(title)}.md`);
-  return create(workspace, path, "decision", [repo], { title });
+  return create(workspace, path, type, [repo], { title });
 }
 
 export function newContract(workspace: Workspace, names: string[]): Promise<string> {

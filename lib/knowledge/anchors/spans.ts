@@ -19,7 +19,7 @@ function spansIn(paragraph: string): string[] {
   for (let at = 0, closed = -1; at < runs.length - 1; at++) {
     const close = at > closed ? closers[at] : undefined;
     if (close !== undefined) spans.push(between(at, closed = close));
-    // One stray backtick turns the spans after it inside out, so what looks like a path counts too.
+    // One unpaired backtick turns the spans after it inside out, so what looks like a path counts too.
     const piece = between(at, at + 1);
     if (close !== at + 1 && /^\S*$/.test(piece) && /\w[./]|[./]\w/.test(piece)) spans.push(piece);
   }

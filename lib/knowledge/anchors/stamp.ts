@@ -12,12 +12,12 @@ import type { Workspace } from "../../workspace/workspace.ts";
 import { memoryFolder } from "../records/layout.ts";
 import { checkNotes, type NoteState } from "./check.ts";
 import type { Anchor, StatedAnchor } from "./citations.ts";
-import { type AnchoredNote, citationsOf, parseAnchoredNote } from "./compare.ts";
+import { parseAnchoredNote } from "./compare.ts";
 import { anchorField, citedRepos, currentAnchors } from "./current.ts";
+import { type Home, Locator } from "./locator.ts";
 import type { NoteFile } from "./notes.ts";
 import { reviewCitations } from "./outdated.ts";
 import { formatPin, keyOf, PINS_FIELD, pinsOf, presentBlobs } from "./pins.ts";
-import { type Home, Locator } from "./places.ts";
 import { chooseRepo, repoAround, repoNamed } from "./repos.ts";
 
 interface StampOptions {
@@ -37,36 +37,29 @@ export function anchorFor(
   return warnOnFailure(env, "The note is not anchored.", async () => {
     const locator = new Locator(workspace);
     const note = parseAnchoredNote(text, locator);
-    const citations = note.anchors.length ? [] : citationsOf(note);
+    const citations = note.anchors.length ? [] : note.citations;
     const home = repoAround(locator.repos, env.cwd) ??
       (project ? repoNamed(locator.repos, project) : undefined);
-    const homes = citedRepos(locator, citations, home, env.cwd);
-    return anchorField(await currentAnchors(workspace, locator, homes, citations));
+    const homes = citedRepos(locator, citations, home);
+    return anchorField(await currentAnchors(locator, homes, citations));
   });
 }
 
 /** The repos that the note cites, or that `named` adds, and that it has no anchor for. */
-function unanchoredRepos(
-  workspace: Workspace,
-  locator: Locator,
-  { path, file }: NoteFile,
-  note: AnchoredNote,
-  named: string | undefined,
-): Home[] {
-  const { repos } = locator;
-  const { cwd } = workspace.env;
-  const place = /^repos\/([^/]+)\//.exec(path)?.[1];
-  const home = named ? chooseRepo(workspace, named) : (place && repoNamed(repos, place)) ||
-    repoAround(repos, file.includes(`/${CODEMAP}/`) ? file : cwd);
-  const citations = citationsOf(note);
-  const cited = note.anchors.length
-    ? citations.flatMap((each) => locator.placesOf(each, note.anchors)).filter(({ found }) => found)
+function unanchoredRepos(locator: Locator, { path, file, text }: NoteFile, named?: string): Home[] {
+  const { repos, workspace } = locator;
+  const { anchors, citations } = parseAnchoredNote(text, locator);
+  const folder = /^repos\/([^/]+)\//.exec(path)?.[1];
+  const home = named ? chooseRepo(workspace, named) : (folder && repoNamed(repos, folder)) ||
+    repoAround(repos, file.includes(`/${CODEMAP}/`) ? file : workspace.env.cwd);
+  const cited = anchors.length
+    ? citations.flatMap((each) => locator.targetsOf(each, anchors)).filter(({ found }) => found)
       .map(({ repo }) => ({ repo }))
-    : citedRepos(locator, citations, home, cwd);
+    : citedRepos(locator, citations, home);
   const wanted = new Map<string, Home>(
     [...named ? [{ repo: home!.name }] : [], ...cited].map((each) => [each.repo, each]),
   );
-  for (const { repo } of note.anchors) wanted.delete(locator.nameOf(repo));
+  for (const { repo } of anchors) wanted.delete(locator.nameOf(repo));
   return [...wanted.values()];
 }
 
@@ -85,36 +78,32 @@ function withCommits(text: string, stated: StatedAnchor[], now: Anchor[]): strin
 }
 
 async function stampedText(
-  workspace: Workspace,
+  locator: Locator,
   file: NoteFile,
   { repo, renumber = false }: StampOptions,
 ): Promise<{ text: string; warnings: string[] }> {
-  const locator = new Locator(workspace);
-  const note = parseAnchoredNote(file.text, locator);
+  const { anchors } = parseAnchoredNote(file.text, locator);
   const cannot = (why: string): Failure => new Failure(`Cannot stamp "${file.path}": ${why}.`);
-  const absent = note.anchors.find(({ repo }) => !repoNamed(locator.repos, repo));
+  const absent = anchors.find(({ repo }) => !repoNamed(locator.repos, repo));
   if (absent) throw cannot(`the repo ${absent.repo} is not on this machine`);
-  const missing = unanchoredRepos(workspace, locator, file, note, repo);
-  if (!note.anchors.length && !missing.length) {
+  const missing = unanchoredRepos(locator, file, repo);
+  if (!anchors.length && !missing.length) {
     throw cannot("it cites no file of a repo here. Name one with --repo");
   }
-  const { text, warnings } = await reviewCitations(workspace, locator, note, file.text, renumber);
-  const citations = citationsOf(parseAnchoredNote(text, locator));
-  const now = await currentAnchors(workspace, locator, [...note.anchors, ...missing], citations);
-  const result = withCommits(text, note.anchors, now);
+  const { text, warnings } = await reviewCitations(locator, file.text, renumber);
+  const { citations } = parseAnchoredNote(text, locator);
+  const now = await currentAnchors(locator, [...anchors, ...missing], citations);
+  const result = withCommits(text, anchors, now);
   if (!missing.length) return { text: result, warnings };
   const inFields = new Set(parseNote(text).frontmatter.map(({ index }) => index));
-  const listed = now.filter((_, at) =>
-    !note.anchors[at] || inFields.has(note.anchors[at].line.index)
-  );
+  const listed = now.filter((_, at) => !anchors[at] || inFields.has(anchors[at].line.index));
   return { text: withField(result, "anchor", anchorField(listed)), warnings };
 }
 
-async function withPresentPins(workspace: Workspace, text: string): Promise<string> {
-  const locator = new Locator(workspace);
+async function withPresentPins(locator: Locator, text: string): Promise<string> {
   const pins = pinsOf(text, locator);
   if (!pins.length) return text;
-  const blobs = await presentBlobs(workspace, locator, pins);
+  const blobs = await presentBlobs(locator, pins);
   const now = pins.map((pin) => ({ ...pin, blob: blobs.get(keyOf(pin)) ?? pin.blob }));
   return withField(text, PINS_FIELD, now.filter(({ blob }) => blob).map(formatPin));
 }
@@ -123,15 +112,16 @@ async function withPresentPins(workspace: Workspace, text: string): Promise<stri
 export async function stampNote(
   workspace: Workspace,
   note: NoteFile,
-  options: StampOptions = {},
+  options: StampOptions,
 ): Promise<NoteState> {
   const { vault, env } = workspace;
   const root = [vault, memoryFolder(workspace)].find((folder) => below(folder, note.file));
   if (!root && !note.file.includes(`/${CODEMAP}/`)) {
     throw new Failure(`Cannot stamp "${note.file}": it is neither in the vault nor a code map.`);
   }
-  const { text: anchored, warnings } = await stampedText(workspace, note, options);
-  const text = await withPresentPins(workspace, anchored);
+  const locator = new Locator(workspace);
+  const { text: anchored, warnings } = await stampedText(locator, note, options);
+  const text = await withPresentPins(locator, anchored);
   await withLock(root ?? dirname(note.file), () =>
     updateText(note.file, (old) => {
       if (old === note.text) return text;

@@ -6,23 +6,23 @@ import { normalized } from "../../base/text.ts";
 import { type WorkTree, workTreeAt } from "../../git/work_tree.ts";
 import { git, type GitOptions } from "../../git/run.ts";
 import { parentFolders } from "./path_index.ts";
-import type { Place } from "./places.ts";
+import type { Target } from "./locator.ts";
 
 export interface Submodule {
   /** From the repo's top. */
   path: string;
   workTree: WorkTree;
-  /** Each place that is in it or holds it, and that place as the submodule sees it. */
-  places: Map<Place, Place>;
+  /** Each target that is in it or holds it, and that target as the submodule sees it. */
+  targets: Map<Target, Target>;
 }
 
-/** The submodules that are checked out, in the folder `top` of `checkout`, and that `places` reach. */
-export function submodulesAt(top: string, workTree: WorkTree, places: Place[]): Submodule[] {
+/** The submodules that are checked out, in the folder `top` of `workTree`, and that `targets` reach. */
+export function submodulesAt(top: string, workTree: WorkTree, targets: Target[]): Submodule[] {
   const config = readText(`${workTree.root}/.gitmodules`) ?? "";
   const listed = [...config.matchAll(/^[ \t]*path[ \t]*=(.+)$/gm)]
     .map(([, path]) => path.trim().replace(/^"|"$/g, ""))
     .flatMap((path) => below(top, resolve(workTree.root, path)) || []);
-  const passed = places.flatMap(({ path, found }) =>
+  const passed = targets.flatMap(({ path, found }) =>
     found ? [...parentFolders(path), ...found === "folder" && path ? [path] : []] : []
   );
   const present = [...new Set([...listed, ...passed])].flatMap((path) => {
@@ -33,13 +33,13 @@ export function submodulesAt(top: string, workTree: WorkTree, places: Place[]): 
   return present.filter(({ path }) => !present.some((outer) => below(outer.path, path)))
     .map(({ path, workTree }) => {
       const name = normalized(path);
-      const reached = places.flatMap((place): [Place, Place][] => {
-        const holds = place.folders && (!place.path || isWithin(place.path, name));
-        const inner = holds ? "" : below(name, place.path) || undefined;
-        return inner === undefined ? [] : [[place, { ...place, path: inner }]];
+      const reached = targets.flatMap((target): [Target, Target][] => {
+        const holds = target.folders && (!target.path || isWithin(target.path, name));
+        const inner = holds ? "" : below(name, target.path) || undefined;
+        return inner === undefined ? [] : [[target, { ...target, path: inner }]];
       });
-      return { path, workTree, places: new Map(reached) };
-    }).filter(({ places }) => places.size);
+      return { path, workTree, targets: new Map(reached) };
+    }).filter(({ targets }) => targets.size);
 }
 
 /** The commit that each submodule was at in `commit`, by its path from `options.cwd`. */

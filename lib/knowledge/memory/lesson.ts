@@ -11,7 +11,7 @@ import { type Workspace, writableVault } from "../../workspace/workspace.ts";
 import { type Anchor, anchorsOf, formatAnchor } from "../anchors/citations.ts";
 import { anchorField, currentAnchors } from "../anchors/current.ts";
 import { formatPin, keyOf, type Pin, PINS_FIELD, pinsOf } from "../anchors/pins.ts";
-import { Locator } from "../anchors/places.ts";
+import { Locator } from "../anchors/locator.ts";
 import { cleanLine } from "../records/clean.ts";
 import { markIndexDue } from "../search/cited_files.ts";
 import { repeatedNote } from "./repeats.ts";
@@ -50,12 +50,10 @@ export async function saveLesson(workspace: Workspace, lesson: Lesson): Promise<
   const locator = new Locator(workspace);
   const text = inline(cleanLine(env, lesson.text) ?? "");
   const title = clip(text, TITLE_LENGTH);
-  const repos = [...new Set(files.map(({ repo }) => repo))];
-  const anchors = await warnOnFailure(
-    env,
-    "The lesson is not anchored.",
-    () => currentAnchors(workspace, locator, repos.map((repo) => ({ repo })), []),
-  ) ?? [];
+  const homes = [...new Set(files.map(({ repo }) => repo))].map((repo) => ({ repo }));
+  const anchors =
+    await warnOnFailure(env, "The lesson is not anchored.", () => currentAnchors(locator, homes)) ??
+      [];
   const source = [
     `A reviewer gave this lesson on ${link}.`,
     ...files.length ? [files.map((pin) => `- \`${keyOf(pin)}\``).join("\n")] : [],
@@ -73,7 +71,7 @@ export async function saveLesson(workspace: Workspace, lesson: Lesson): Promise<
       return;
     }
     // It belongs to the project of the repo that it is about, wherever the session is.
-    const cwd = workspace.repos.find(({ name }) => name === repos[0])?.path ?? env.cwd;
+    const cwd = workspace.repos.find(({ name }) => name === files[0]?.repo)?.path ?? env.cwd;
     await saveDraft({ ...workspace, env: { ...env, cwd } }, {
       title,
       body: [...title === text ? [] : [text], ...source].join("\n\n"),

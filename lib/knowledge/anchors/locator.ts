@@ -3,7 +3,7 @@
 import { basename } from "@std/path/posix/basename";
 import { dirname } from "@std/path/posix/dirname";
 import { resolve } from "@std/path/posix/resolve";
-import { isExpected } from "../../base/errors.ts";
+import { unlessFailed } from "../../base/errors.ts";
 import { absolute, below, isWithin } from "../../base/paths.ts";
 import { fold, normalized } from "../../base/text.ts";
 import { mainFolder, repoName } from "../../git/identity.ts";
@@ -11,7 +11,8 @@ import type { Workspace } from "../../workspace/workspace.ts";
 import type { Anchor, Citation, LineRange } from "./citations.ts";
 import { type GitRepo, gitRepos, repoAround, repoNamed } from "./repos.ts";
 
-export interface Place {
+/** A file, a folder or some lines that a citation may mean. */
+export interface Target {
   /** Its configured name, or as written if it is not on this machine. */
   repo: string;
   /** From the repo's top. Empty for all of it. */
@@ -23,14 +24,14 @@ export interface Place {
   folders: boolean;
   /** Whether it may start from any folder, as a bare file name does. */
   anywhere?: boolean;
-  /** Whether it is a symlink out of every repo, whose target no commit records. */
+  /** Whether it is a symlink out of every repo, whose destination no commit records. */
   leaves?: boolean;
 }
 
 /** A repo that a path with no repo is looked for in. */
 export type Home = Pick<Anchor, "repo" | "from">;
 
-type Candidate = Pick<Place, "path" | "lines" | "folders">;
+type Candidate = Pick<Target, "path" | "lines" | "folders">;
 
 const MAX_LINKS = 40;
 const MAX_CUTS = 4;
@@ -43,11 +44,8 @@ const hasExtension = (path: string): boolean => /[^./]\.[A-Za-z]\w{0,11}$/.test(
 /** Looks a path up as written, then with accents decomposed. Any span is tried, so errors mean absent. */
 function findEntry(path: string): { path: string; info: Deno.FileInfo } | undefined {
   for (const spelling of new Set([path, normalized(path, "NFD")])) {
-    try {
-      return { path: spelling, info: Deno.lstatSync(spelling) };
-    } catch (error) {
-      if (!isExpected(error)) throw error;
-    }
+    const info = unlessFailed(() => Deno.lstatSync(spelling));
+    if (info) return { path: spelling, info };
   }
 }
 
@@ -55,20 +53,24 @@ function findEntry(path: string): { path: string; info: Deno.FileInfo } | undefi
 function followLinks(
   root: string,
   path: string,
-): { links: string[]; end: string; found: Place["found"] } {
+): { links: string[]; end: string; found: Target["found"] } {
   const links: string[] = [];
   const parts = path.split("/");
-  let [end, found]: [string, Place["found"]] = [root, "folder"];
+  let end = root;
+  let found: Target["found"] = "folder";
   while (parts.length) {
     const next = resolve(end, parts.shift()!);
     const entry = findEntry(next);
     if (!entry) return { links, end: resolve(next, parts.join("/")), found: undefined };
     if (entry.info.isSymlink && links.length < MAX_LINKS) {
-      const target = Deno.readLinkSync(entry.path);
+      const leadsTo = Deno.readLinkSync(entry.path);
       links.push(entry.path);
-      parts.unshift(...target.split("/"));
-      end = target.startsWith("/") ? "/" : dirname(entry.path);
-    } else [end, found] = [entry.path, entry.info.isDirectory ? "folder" : "file"];
+      parts.unshift(...leadsTo.split("/"));
+      end = leadsTo.startsWith("/") ? "/" : dirname(entry.path);
+    } else {
+      end = entry.path;
+      found = entry.info.isDirectory ? "folder" : "file";
+    }
   }
   return { links, end, found };
 }
@@ -95,9 +97,9 @@ export class Locator {
   /** For each repo, the ways that its folder is written in front of a path. */
   private readonly prefixes = new Map<string, string[]>();
   private readonly names = new Map<string, string>();
-  private readonly known = new Map<string, Place[]>();
+  private readonly known = new Map<string, Target[]>();
 
-  constructor(private readonly workspace: Workspace) {
+  constructor(readonly workspace: Workspace) {
     this.repos = gitRepos(workspace);
     const { root } = workspace;
     for (const { name, path } of [...workspace.repos, ...this.repos]) {
@@ -122,24 +124,26 @@ export class Locator {
         [...this.prefixes.keys()].find((name) => fold(name) === fold(written)) ?? fold(written));
   }
 
-  /** The places that a citation may mean. They are cached, so callers can use them as map keys. */
-  placesOf(citation: Citation, homes: Home[]): Place[] {
+  /** The targets that a citation may mean. They are cached, so callers can use them as map keys. */
+  targetsOf(citation: Citation, homes: Home[]): Target[] {
     const homeKeys = homes.map(({ repo, from }) => [repo, from]);
     const key = JSON.stringify([citation.text, citation.repo, homeKeys]);
     return this.known.getOrInsertComputed(key, () => {
       const named = homes.map(({ repo, from }) => ({ repo: this.nameOf(repo), from }));
-      const places: Place[] = [];
+      const targets: Target[] = [];
       for (const candidate of candidatesOf(citation)) {
-        if (!citation.repo) places.push(...this.inAnyRepo(named, candidate));
-        else places.push(...this.inHome({ repo: this.nameOf(citation.repo) }, candidate));
-        if (places.some(({ found }) => found === "file")) return places;
+        if (!citation.repo) targets.push(...this.inAnyRepo(named, candidate));
+        else targets.push(...this.inHome({ repo: this.nameOf(citation.repo) }, candidate));
+        if (targets.some(({ found }) => found === "file")) return targets;
       }
       const foreign = citation.repo ? undefined : foreignRepo(citation);
-      return foreign ? [...places, { repo: foreign, path: citation.path, folders: true }] : places;
+      return foreign
+        ? [...targets, { repo: foreign, path: citation.path, folders: true }]
+        : targets;
     });
   }
 
-  private inHome({ repo, from }: Home, candidate: Candidate): Place[] {
+  private inHome({ repo, from }: Home, candidate: Candidate): Target[] {
     const { path } = candidate;
     const fromTop = resolve("/", path).slice(1);
     // `/docs` is more often a URL than a folder.
@@ -151,7 +155,7 @@ export class Locator {
     return near ? [...top, ...this.at(repo, { ...candidate, path: near })] : top;
   }
 
-  private inAnyRepo(homes: Home[], candidate: Candidate): Place[] {
+  private inAnyRepo(homes: Home[], candidate: Candidate): Target[] {
     const own = homes.flatMap((home) => this.inHome(home, candidate));
     const isOwn = own.some(({ found }) => found);
     const isAbsolute = /^~?\//.test(candidate.path);
@@ -164,22 +168,22 @@ export class Locator {
         const at = path.indexOf(folder);
         return at === 0 || (isAbsolute && at > 0) ? path.slice(at + folder.length) : [];
       });
-      const places = [...new Set(rests)].flatMap((rest) =>
+      const targets = [...new Set(rests)].flatMap((rest) =>
         this.at(repo, { ...candidate, path: rest })
       );
-      if (homes.some((home) => home.repo === repo)) return places;
-      const isMeant = places.some(({ found }) => found) || (!isAbsolute && hasExtension(path));
-      return isMeant && !isOwn ? places : [];
+      if (homes.some((home) => home.repo === repo)) return targets;
+      const isMeant = targets.some(({ found }) => found) || (!isAbsolute && hasExtension(path));
+      return isMeant && !isOwn ? targets : [];
     });
     return [...own, ...prefixed];
   }
 
-  /** A path in a repo, and each symlink and target that it leads through. */
-  private at(name: string, candidate: Candidate): Place[] {
+  /** A path in a repo, and each symlink that it leads through. */
+  private at(name: string, candidate: Candidate): Target[] {
     const repo = this.repos.find((each) => each.name === name);
     if (!repo) return [{ ...candidate, repo: name }];
     const { links, end, found } = followLinks(repo.path, candidate.path);
-    const placeAt = (path: string, rest: Partial<Place>): Place[] => {
+    const targetAt = (path: string, rest: Partial<Target>): Target[] => {
       const inner = repoAround(this.repos, path);
       const isOwn = inner?.workTree.root === repo.workTree.root && isWithin(repo.path, path);
       const holder = isOwn ? repo : inner;
@@ -188,10 +192,10 @@ export class Locator {
       return [{ ...candidate, repo: holder.name, path: inside, ...rest }];
     };
     const isUnwanted = found === "folder" && !candidate.folders;
-    const target = placeAt(end, { found: isUnwanted ? undefined : found });
+    const last = targetAt(end, { found: isUnwanted ? undefined : found });
     const passed = links.flatMap((link) =>
-      placeAt(link, { lines: undefined, found: "link", leaves: !target.length })
+      targetAt(link, { lines: undefined, found: "link", leaves: !last.length })
     );
-    return [...target, ...passed];
+    return [...last, ...passed];
   }
 }
