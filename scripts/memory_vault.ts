@@ -11,7 +11,8 @@ Prints the kind of storage and its path.`,
   flags: {},
 }, ({ env }) => {
   const workspace = findWorkspace(env);
-  const [{ storage }, path] = [workspace.config.memory, memoryRoot(workspace)];
+  const { storage } = workspace.config.memory;
+  const path = memoryRoot(workspace);
   const facts = { storage, path, ...storage === "wiki" && { pages: `${path}/${WIKI}` } };
   return { text: Object.entries(facts).map((fact) => fact.join(": ")).join("\n"), json: facts };
 });

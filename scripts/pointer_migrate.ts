@@ -9,13 +9,7 @@ import {
   memoryFiles,
   rootedAt,
 } from "../lib/knowledge/pointers/resolve.ts";
-import {
-  endState,
-  indexSaved,
-  requireTags,
-  type Saved,
-  saveMemory,
-} from "../lib/knowledge/pointers/save.ts";
+import { endState, requireTags, saveMemories } from "../lib/knowledge/pointers/save.ts";
 
 await command({
   help: `pointer:migrate --memory-dir DIR --tag T... [--type K] [--project P] [--root DIR] [--apply]
@@ -33,11 +27,7 @@ Runs pointer:save on each memory, and goes on past a refusal. Exits 1 if there w
 }, async ({ args, flags, env }) => {
   const folder = absolute(env.cwd, oneOf(flags["memory-dir"], args[0], "memory-dir"), env.home);
   requireTags(flags.tag);
-  const rows: Saved[] = [];
-  for (const file of memoryFiles(folder)) {
-    rows.push(await saveMemory(file, flags, rootedAt(env, flags.root)));
-  }
-  await indexSaved(rows, rootedAt(env, flags.root));
+  const rows = await saveMemories(memoryFiles(folder), flags, rootedAt(env, flags.root));
   const lines = rows.map((row) =>
     `${basename(row.file)}: ${endState(row)}${row.pointer ? ` (${row.action} ${row.note})` : ""}`
   );

@@ -3,7 +3,7 @@ import { absolute } from "../lib/base/paths.ts";
 import { oneOf } from "../lib/cli/arguments.ts";
 import { command } from "../lib/cli/command.ts";
 import { rootedAt } from "../lib/knowledge/pointers/resolve.ts";
-import { indexSaved, requireTags, savedText, saveMemory } from "../lib/knowledge/pointers/save.ts";
+import { requireTags, savedText, saveMemories } from "../lib/knowledge/pointers/save.ts";
 
 await command({
   help:
@@ -25,7 +25,6 @@ what it would do. Repeat --tag for more tags.`,
 }, async ({ args, flags, env }) => {
   const file = absolute(env.cwd, oneOf(flags.file, args[0], "file"), env.home);
   requireTags(flags.tag);
-  const saved = await saveMemory(file, flags, rootedAt(env, flags.root));
-  await indexSaved([saved], rootedAt(env, flags.root));
+  const [saved] = await saveMemories([file], flags, rootedAt(env, flags.root));
   return { text: savedText(saved), json: saved, code: saved.reason ? 1 : 0 };
 });

@@ -12,7 +12,8 @@ export function progressLine(label: string): { show(done: number): void } & Disp
   return {
     show(done: number): void {
       if (!isTerminal || Date.now() < due) return;
-      [due, shown] = [Date.now() + 100, true];
+      due = Date.now() + 100;
+      shown = true;
       write(`${label}: ${done}`);
     },
     [Symbol.dispose](): void {

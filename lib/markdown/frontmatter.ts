@@ -103,7 +103,7 @@ export function otherValues(note: Note, without: readonly string[]): string[] {
   );
 }
 
-export type FieldValue = string | string[];
+type FieldValue = string | string[];
 
 /** A value that YAML reads back as the same text. Timestamps and dates stay bare, as Obsidian has them. */
 function formatValue(value: string): string {

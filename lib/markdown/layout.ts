@@ -92,7 +92,8 @@ export function keptAsIs(markdown: string): string {
   if (!risky.length) return text;
   const eol = lineEnding(text);
   const all = splitLines(text);
-  const [first, last] = [risky[0][0].index, risky.at(-1)!.at(-1)!.index];
+  const first = risky[0][0].index;
+  const last = risky.at(-1)!.at(-1)!.index;
   const changes = new Map([[first, [...IGNORE_START, "", all[first]].join(eol)]]);
   // A fence that a list item opens must be closed inside that item.
   const inItem = /^\s*[-*+\d]/.test(

@@ -36,7 +36,8 @@ export function* noteFolders(
       for (const each of inside) pending.push(each);
       continue;
     }
-    const [names, subfolders]: string[][] = [[], []];
+    const names: string[] = [];
+    const subfolders: string[] = [];
     try {
       const entries = unlessMissing(() => Deno.readDirSync(`${root}/${folder}`)) ?? [];
       for (const { name, isFile, isDirectory, isSymlink } of entries) {

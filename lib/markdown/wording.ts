@@ -120,18 +120,19 @@ export function wording(lines: Pick<Line, "text" | "code">[]): string[] {
       open ? codeWording(open.language, run) : proseWording(run).map((text) => text.trim()),
     );
     run = [];
+    open = undefined;
   };
   for (const line of lines) {
     // Formatters reach into quotations, so what is quoted is read like the rest.
     const marks = open && !open.depth ? "" : /^(?: {0,3}> ?){0,20}/.exec(line.text)![0];
     const depth = marks.split(">").length - 1;
-    if (open && depth < open.depth) open = void finish();
+    if (open && depth < open.depth) finish();
     const text = open?.depth
       ? line.text.replace(new RegExp(`^(?: {0,3}> ?){${open.depth}}`), "")
       : line.text.slice(marks.length);
     const fence = FENCE.exec(text);
     const mark = /`{3,}|~{3,}/.exec(fence?.[0] ?? "")?.[0] ?? "";
-    if (open && fence && !fence[1] && mark.startsWith(open.fence)) open = void finish();
+    if (open && fence && !fence[1] && mark.startsWith(open.fence)) finish();
     else if (
       !open && fence && (line.code || (depth && !text.slice(fence[0].length).includes("`")))
     ) {

@@ -21,7 +21,8 @@ function lastTouched(path: string): number {
 
 /** Runs at most once a day, and spares the plan in hand. */
 export function cleanReviews(workspace: Workspace, spared: string): Promise<void> {
-  const [reviews, panels] = [reviewsFolder(workspace), panelsFolder(workspace)];
+  const reviews = reviewsFolder(workspace);
+  const panels = panelsFolder(workspace);
   const now = workspace.env.now().getTime();
   return withLock(panels, () => {
     if (Math.abs(now - Number(statOf(`${panels}/cleaned`)?.mtime ?? 0)) < DAY_MS) return;

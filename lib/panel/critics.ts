@@ -83,7 +83,8 @@ export async function startCritic(
     );
   }
   const plan = await planFile(paths[0]);
-  const [now, wanted] = [workspace.env.now().getTime(), workspace.config.panel.reviews];
+  const now = workspace.env.now().getTime();
+  const wanted = workspace.config.panel.reviews;
   session.planFile = plan.path;
   // SubagentStart names only an agent's type, so those that start together must share one plan.
   session.critics = session.critics.filter(({ agent, at }) => agent || now - at < START_MS)

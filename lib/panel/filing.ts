@@ -38,7 +38,7 @@ export async function fileReview(
   const kept = latest.fault ? [...earlier, text].join("\n\n") : reviewLines(text).join("\n");
   const save = (): string =>
     saveReview(workspace, critic.slug, critic.round, counts ? "md" : "txt", `${kept}\n`);
-  // A failure is recorded at once, so that the gate is shut while its critic mends the form.
+  // A failure is recorded at once, so that the gate is shut while its critic fixes the form.
   await changePanel(workspace, critic.slug, ({ rounds }) => {
     const file = returns
       ? undefined

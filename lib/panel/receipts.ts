@@ -32,7 +32,7 @@ export interface Panel {
   rounds: Round[];
   /** The client reuses a plan file. Rounds up to this one were about a plan that is now accepted. */
   settled: number;
-  /** The extra rounds that the person has allowed since, and the last round before that ruling. */
+  /** The extra rounds that the person has allowed since, and the last round before that override. */
   retries: number;
   retried?: number;
   waiver?: { plan: string; reason: string };

@@ -1,4 +1,4 @@
-// The person's rulings on the panel. Callers make sure that it is the person who asks.
+// The person's overrides of the panel. Callers make sure that it is the person who asks.
 import { Refusal } from "../base/errors.ts";
 import { someOf } from "../base/text.ts";
 import { journal } from "../knowledge/memory/journal.ts";

@@ -7,7 +7,7 @@ import type { Repo, Workspace } from "../../workspace/workspace.ts";
 import { citationsNamed, type CitedFile } from "../search/cited_files.ts";
 import { type Listed, statesOf } from "../search/listing.ts";
 
-export interface RepoFile {
+interface RepoFile {
   repo: Repo;
   /** From the repo's top. */
   file: string;
@@ -19,7 +19,8 @@ function closeness(
   { path, repos }: CitedFile,
   { repo, file }: RepoFile,
 ): number {
-  const [names, own] = [[repo.name, lastName(repo.path)], normalized(file)];
+  const names = [repo.name, lastName(repo.path)];
+  const own = normalized(file);
   if (names.some((name) => `/${path}`.endsWith(`/${name}/${own}`))) return 3;
   // A note that was saved from the workspace's top has the workspace as its project.
   const homes = [...names, lastName(root ?? "")].map(fold);

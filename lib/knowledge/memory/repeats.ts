@@ -1,9 +1,14 @@
 // The note that a new one nearly repeats.
-import { readLenient } from "../../base/read.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Draft } from "../records/record.ts";
-import { candidates, type Filters, weighted, withCurrentIndex } from "../search/candidates.ts";
-import { documentOf } from "../search/document.ts";
+import {
+  candidates,
+  type Filters,
+  IN_HOOK,
+  weighted,
+  withCurrentIndex,
+} from "../search/candidates.ts";
+import { readDocument } from "../search/document.ts";
 import { queryTerms, stemsOf } from "../search/terms.ts";
 
 const COMPARED = 8;
@@ -31,17 +36,12 @@ export async function repeatedNote(
   { least, besides = [], ...filters }: Filters & { least: number; besides?: string[] },
 ): Promise<Repeat | undefined> {
   const whole = `${title}\n${body}`;
-  const found = await withCurrentIndex(
-    workspace,
-    root,
-    { hurry: true, quick: true },
-    (database) => {
-      const terms = weighted(database, queryTerms(whole));
-      return candidates(database, terms, { ...filters, knowledge: true }, COMPARED);
-    },
-  );
+  const found = await withCurrentIndex(workspace, root, IN_HOOK, (database) => {
+    const terms = weighted(database, queryTerms(whole));
+    return candidates(database, terms, { ...filters, knowledge: true }, COMPARED);
+  });
   const rated = found.filter(({ path }) => !besides.includes(path)).flatMap(({ path }) => {
-    const other = documentOf(path, readLenient(`${root}/${path}`, { warn: () => {} }) ?? "");
+    const other = readDocument(root, path, { warn: () => {} });
     if (!other) return [];
     const text = [other.title, ...other.paragraphs].join("\n");
     const score = Math.max(likeness(title, other.title), likeness(whole, text));

@@ -48,7 +48,7 @@ function readConfig(path: string): JsonObject | undefined {
   return config;
 }
 
-function expect(holds: boolean, path: string, field: string, wanted: string): void {
+function expect(holds: boolean, path: string, field: string, wanted: string): asserts holds {
   if (!holds) throw new Failure(`Cannot read "${path}": "${field}" must be ${wanted}.`);
 }
 
@@ -70,20 +70,17 @@ export function obsidianConfig(env: Environment): ObsidianConfig | undefined {
       const isFlag = entry.default === undefined || typeof entry.default === "boolean";
       expect(isFlag, path, `${field}.default`, "true or false");
     }
-    return {
-      vaults: vaults ? new Map(entries) : undefined,
-      vaultPath: vaultPath as string | undefined,
-    };
+    return { vaults: vaults && new Map(entries), vaultPath };
   });
 }
 
 function crewSetting(path: string): string | null {
   const { memory = {} } = readConfig(path) ?? {};
   expect(isObject(memory), path, "memory", "an object");
-  const { vaultPath = null } = memory as JsonObject;
+  const { vaultPath = null } = memory;
   const isValid = vaultPath === null || typeof vaultPath === "string";
   expect(isValid, path, "memory.vaultPath", "a string or null");
-  return vaultPath as string | null;
+  return vaultPath;
 }
 
 /** `memory.vaultPath` from the repo's crew config, else the user's. Empty means unset. */

@@ -1,5 +1,5 @@
 // The text of a native memory: ordinary prose, or one line that points at a note.
-import { readBytes } from "../../base/read.ts";
+import { readTextFile } from "../../base/read.ts";
 import { splitLines } from "../../base/text.ts";
 import { fieldText } from "../../markdown/frontmatter.ts";
 import { frontmatterRange, parseNote } from "../../markdown/sections.ts";
@@ -22,10 +22,6 @@ export function isVaultName(name: string): boolean {
   return /^[A-Za-z0-9][A-Za-z0-9 ._-]{0,63}$/.test(name) && !name.endsWith(" ");
 }
 
-export function formatPointer({ vault, note }: Pointer): string {
-  return `vault: ${vault} | note: ${note}`;
-}
-
 export function splitFrontmatter(text: string): SplitText {
   const [bom] = /^\uFEFF?/.exec(text)!;
   const rest = text.slice(bom.length);
@@ -36,16 +32,10 @@ export function splitFrontmatter(text: string): SplitText {
 
 /** Reads and splits a file, which must be a regular file in valid UTF-8. */
 export function readSplit(path: string): SplitText {
-  const bytes = unresolvedOnError("unreadable", () => readBytes(path));
-  if (!bytes) throw new Unresolved("unreadable", `Cannot read "${path}": nothing is there.`);
-  try {
-    return splitFrontmatter(
-      new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes),
-    );
-  } catch (error) {
-    if (!(error instanceof TypeError)) throw error;
-    throw new Unresolved("unreadable", `Cannot read "${path}": it is not UTF-8 text.`);
-  }
+  const file = unresolvedOnError("unreadable", () => readTextFile(path));
+  if (file?.encoding === "utf-8") return splitFrontmatter((file.bom ? "\uFEFF" : "") + file.text);
+  const cause = file ? "it is not UTF-8 text" : "nothing is there";
+  throw new Unresolved("unreadable", `Cannot read "${path}": ${cause}.`);
 }
 
 /** A frontmatter field of a split file. */

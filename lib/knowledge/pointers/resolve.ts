@@ -1,7 +1,7 @@
 import type { Environment } from "../../base/environment.ts";
 import { Failure } from "../../base/errors.ts";
 import { absolute } from "../../base/paths.ts";
-import { isFolder, listFolder } from "../../base/read.ts";
+import { entryNames, isFolder } from "../../base/read.ts";
 import { parsePointer, readSplit } from "./pointer.ts";
 import { type FailingState, Unresolved } from "./state.ts";
 import { findNote, vaultFolder } from "./vaults.ts";
@@ -47,8 +47,7 @@ export function detailOf(resolution: Resolution): string {
 /** The memories in a folder. `MEMORY.md` is the client's index of them. */
 export function memoryFiles(folder: string): string[] {
   if (!isFolder(folder)) throw new Failure(`Cannot list "${folder}": no folder is there.`);
-  const names = listFolder(folder).map(({ name }) => name);
-  return names.filter((name) => /\.md$/i.test(name) && name !== "MEMORY.md")
+  return entryNames(folder).filter((name) => /\.md$/i.test(name) && name !== "MEMORY.md")
     .map((name) => `${folder}/${name}`);
 }
 

@@ -3,7 +3,7 @@
 import { basename } from "@std/path/posix/basename";
 import { dirname } from "@std/path/posix/dirname";
 import type { Environment } from "../../base/environment.ts";
-import { explain, Failure, isExpected, Refusal, warnOnFailure } from "../../base/errors.ts";
+import { Failure, Refusal, unlessFailed, warnOnFailure } from "../../base/errors.ts";
 import { withLock } from "../../base/lock.ts";
 import { masked } from "../../base/secrets.ts";
 import { lineEnding, oneLine, splitLines, timestamp } from "../../base/text.ts";
@@ -17,7 +17,6 @@ import { stemOf } from "../records/record.ts";
 import { writeVaultIndex } from "../records/vault_index.ts";
 import {
   checkNotePath,
-  formatPointer,
   headField,
   parsePointer,
   type Pointer,
@@ -38,7 +37,7 @@ interface SaveOptions {
 
 type Action = "create" | "append" | "unchanged";
 
-export interface Saved extends Partial<Pointer> {
+interface Saved extends Partial<Pointer> {
   file: string;
   state: "preview" | "pointer-written" | "already-pointer" | "kept-full-text";
   action?: Action;
@@ -85,12 +84,8 @@ export function replaceBody(file: string, before: SplitText, body: string): void
 }
 
 /** Fills `saved` in as it goes, so that a failure can still report the note and the action. */
-async function save(
-  file: string,
-  options: SaveOptions,
-  env: Environment,
-  saved: Saved,
-): Promise<Saved> {
+async function save(saved: Saved, options: SaveOptions, env: Environment): Promise<Saved> {
+  const { file } = saved;
   if (basename(file) === "MEMORY.md") {
     throw new Failure("MEMORY.md is the client's index, and stays as it is.");
   }
@@ -118,7 +113,7 @@ async function save(
   const vault = vaultFolder(pointer.vault, env);
   const text = masked(env, memory.body);
 
-  const pointerLine = formatPointer(pointer);
+  const pointerLine = `vault: ${pointer.vault} | note: ${pointer.note}`;
   if (!options.apply) {
     const action = actionFor(findNote(vault, pointer.note), id, text);
     return { ...saved, state: "preview", action, pointer: pointerLine };
@@ -153,30 +148,27 @@ async function save(
   });
 }
 
-/** Never throws for a refusal: the memory then keeps its text, and the result says why. */
-export async function saveMemory(
-  file: string,
+/** Saves each memory. One that is refused keeps its text, and its row says why. */
+export async function saveMemories(
+  files: string[],
   options: SaveOptions,
   env: Environment,
-): Promise<Saved> {
-  const saved: Saved = { file, state: "kept-full-text" };
-  try {
-    return await save(file, options, env, saved);
-  } catch (error) {
-    if (!isExpected(error)) throw error;
-    return { ...saved, reason: explain(error) };
+): Promise<Saved[]> {
+  const rows: Saved[] = [];
+  for (const file of files) {
+    const saved: Saved = { file, state: "kept-full-text" };
+    const report = (reason: string): string => saved.reason = reason;
+    rows.push(await unlessFailed(() => save(saved, options, env), report) ?? saved);
   }
-}
-
-/** Lists the saved notes in `INDEX.md`, if any went to the workspace's own vault. */
-export async function indexSaved(rows: Saved[], env: Environment): Promise<void> {
-  const written = rows.find(({ state }) => state === "pointer-written");
-  if (!written) return;
+  const vault = rows.find(({ state }) => state === "pointer-written")?.vault;
+  if (!vault) return rows;
+  // `INDEX.md` lists the notes that went to the workspace's own vault.
   await warnOnFailure(env, `Cannot update the index. ${REINDEX_HINT}`, async () => {
     const workspace = findWorkspace(env);
-    if (!usesVault(workspace) || workspace.vault !== vaultFolder(written.vault!, env)) return;
+    if (!usesVault(workspace) || workspace.vault !== vaultFolder(vault, env)) return;
     await withLock(workspace.vault, () => writeVaultIndex(workspace));
   });
+  return rows;
 }
 
 export function endState({ state, reason }: Saved): string {

@@ -1,10 +1,10 @@
 // The notes that FTS5's BM25 ranks first for a query, from an index that is up to date.
+import type { DatabaseSync } from "node:sqlite";
 import { fold } from "../../base/text.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { DatabaseSync } from "node:sqlite";
 import { withIndex } from "./database.ts";
 import { facet, singular } from "./facets.ts";
-import { refresh, skippedNotes } from "./refresh.ts";
+import { refresh } from "./refresh.ts";
 import type { Term } from "./terms.ts";
 
 /** BM25's weights for the title, the other names and the body. */
@@ -25,6 +25,9 @@ export interface Filters {
   /** Leave out plans and session notes. */
   knowledge?: boolean;
 }
+
+/** How a hook uses the index, since it must not keep the person waiting. */
+export const IN_HOOK: Pace = { hurry: true, quick: true };
 
 export interface Pace {
   /** For a hook: stop indexing after `HURRY_MS`, and print no warnings. */
@@ -54,8 +57,8 @@ export function withCurrentIndex<T>(
   return withIndex({ ...workspace, env }, root, hurry ? 0.3 : 3, async (database, cited) => {
     const deadline = hurry ? Date.now() + HURRY_MS : undefined;
     await refresh(database, root, env, { cited, deadline, quick, progress });
-    const skipped = skippedNotes(database);
-    for (const message of skipped.slice(0, SHOWN_SKIPS)) env.warn(message);
+    const skipped = database.prepare("SELECT skipped FROM notes WHERE skipped IS NOT NULL").all();
+    for (const row of skipped.slice(0, SHOWN_SKIPS)) env.warn(row.skipped as string);
     if (skipped.length > SHOWN_SKIPS) {
       env.warn(`Skipped ${skipped.length - SHOWN_SKIPS} more notes.`);
     }
@@ -65,7 +68,7 @@ export function withCurrentIndex<T>(
 
 /** Brings the index up to date, as far as a hook has time for. */
 export function updateIndexIfDue(workspace: Workspace, root: string): Promise<void> {
-  return withCurrentIndex(workspace, root, { hurry: true, quick: true }, () => {});
+  return withCurrentIndex(workspace, root, IN_HOOK, () => {});
 }
 
 export function rarity(all: number, matching: number): number {

@@ -1,5 +1,7 @@
 // A note as search sees it.
 import { basename } from "@std/path/posix/basename";
+import type { Warner } from "../../base/errors.ts";
+import { readLenient } from "../../base/read.ts";
 import { fold } from "../../base/text.ts";
 import { isConflictCopy } from "../../markdown/conflict_copies.ts";
 import {
@@ -14,7 +16,7 @@ import { type Note, parseNote } from "../../markdown/sections.ts";
 import { planAt, PLANS, resemblesPlanFile } from "../../plans/notes/files.ts";
 import { partsOf } from "../../plans/notes/parts.ts";
 import { isStockHeading, PROJECTS, typeNamed } from "../records/layout.ts";
-import { type Facets, singular } from "./facets.ts";
+import { singular } from "./facets.ts";
 
 const PARAGRAPH_LENGTH = 600;
 const NAME_FIELDS = ["aliases", "alias", "title", "description"];
@@ -35,15 +37,22 @@ const NOT_TEXT = [
 /** Every record has these fields, so they do not help to tell records apart. */
 const NOT_RECORD_TEXT = [...NOT_TEXT, "type", "project", "session", "author"];
 
-export interface SearchDocument extends Facets {
+export interface SearchDocument {
   title: string;
   /** Its other names: aliases, tags, description, date, folders and file name. */
   names: string;
   folders: string;
   /** Its text, then the values of its other fields. */
   paragraphs: string[];
-
+  /** The projects, types and tags are folded. */
+  projects: string[];
+  types: string[];
+  tags: string[];
+  superseded: boolean;
+  /** Whether a sync tool made it, beside the note itself. */
+  isCopy: boolean;
   /** The note as it was read. */
+  text: string;
   note: Note;
 }
 
@@ -53,18 +62,18 @@ function paragraphsOf(note: Note): string[] {
   const title = note.sections.find(({ level }) => level === 1);
   for (const section of note.sections) {
     const isIndexed = section !== title && !isStockHeading(section.heading);
-    let current = isIndexed ? section.heading : "";
-    let hasBody = false;
+    let heading = isIndexed ? section.heading : "";
+    let body = "";
     const finish = (): void => {
-      if (current.trim()) paragraphs.push(current.trim());
-      [current, hasBody] = ["", false];
+      if ((heading + body).trim()) paragraphs.push((heading + body).trim());
+      heading = body = "";
     };
     for (const { text } of section.lines) {
-      if (!text.trim() && hasBody) finish();
+      if (!text.trim() && body) finish();
       const isLong = text.length > PARAGRAPH_LENGTH;
       for (const piece of isLong ? text.match(/.{1,600}(?:\s|$)|.{1,600}/gsu)! : [text]) {
-        if (hasBody && current.length + piece.length > PARAGRAPH_LENGTH) finish();
-        if (piece.trim()) [current, hasBody] = [`${current}\n${piece}`, true];
+        if (body && heading.length + body.length + piece.length > PARAGRAPH_LENGTH) finish();
+        if (piece.trim()) body += `\n${piece}`;
       }
     }
     finish();
@@ -125,13 +134,10 @@ const SKIPPED =
 /** Task lists and the runner's reports are searched, and never offered as knowledge. */
 const BOOKKEEPING = /^projects\/[^/]+\/tasks(?:-done)?\.md$|\/run-report\.md$/;
 
-export function isSearched(path: string): boolean {
-  return !SKIPPED.test(path);
-}
-
-/** `undefined` for a file that is not searched. */
-export function documentOf(path: string, text: string): SearchDocument | undefined {
-  if (isGenerated(text) || !isSearched(path)) return;
+/** Reads the note at `path` below `root`. It gives `undefined` for a file that is not searched. */
+export function readDocument(root: string, path: string, env: Warner): SearchDocument | undefined {
+  const text = SKIPPED.test(path) ? undefined : readLenient(`${root}/${path}`, env);
+  if (text === undefined || isGenerated(text)) return;
   const note = parseNote(text);
   const stem = basename(path).slice(0, -3);
   const title = noteTitle(note, stem);
@@ -169,6 +175,7 @@ export function documentOf(path: string, text: string): SearchDocument | undefin
     tags,
     superseded: isSuperseded(note),
     isCopy: isConflictCopy(basename(path)),
+    text,
     note,
   };
 }

@@ -1,10 +1,9 @@
 // Writes the notes of changed folders to the index.
-import { readLenient } from "../../base/read.ts";
-import { remove } from "../../base/write.ts";
 import type { DatabaseSync } from "node:sqlite";
+import { remove } from "../../base/write.ts";
 import { listName } from "./cited_files.ts";
-import { documentOf, isSearched } from "./document.ts";
-import { facetsOf } from "./facets.ts";
+import { readDocument, type SearchDocument } from "./document.ts";
+import { facet } from "./facets.ts";
 import { citedBy } from "./note_citations.ts";
 import { stampAt } from "./stamps.ts";
 import { searchable } from "./terms.ts";
@@ -27,7 +26,22 @@ export interface FolderState {
   stamps: Float64Array;
 }
 
+export type NoteRow = { id: number; folder: string; name: string; stamp: string };
+
 const BATCH = 2000;
+
+function facetsOf({ projects, types, tags, superseded, isCopy }: SearchDocument): string {
+  // A note tagged `a/b` is also found by `a`.
+  const nested = tags.flatMap((tag) =>
+    tag.split("/").slice(0, 8).map((_, at, parts) => parts.slice(0, at + 1).join("/"))
+  );
+  return [
+    ...projects.map((value) => facet("project", value)),
+    ...types.map((value) => facet("type", value)),
+    ...nested.map((value) => facet("tag", value)),
+    superseded || isCopy ? facet("is", "hidden") : "",
+  ].join("");
+}
 
 export function indexFolders(
   database: DatabaseSync,
@@ -62,16 +76,13 @@ export function indexFolders(
   const add = (folder: string, name: string, stamp: string): void => {
     const path = folder + name;
     let skipped: string | null = null;
-    const text = isSearched(path)
-      ? readLenient(`${root}/${path}`, { warn: (message) => skipped = message })
-      : undefined;
-    const document = text === undefined ? undefined : documentOf(path, text);
+    const document = readDocument(root, path, { warn: (message) => skipped = message });
     const facets = document ? facetsOf(document) : "";
     const id = addNote.run(folder, name, stamp, facets, skipped).lastInsertRowid;
     if (document) {
       const { title, names, paragraphs } = document;
       addWords.run(id, searchable(title), searchable(names), searchable(paragraphs.join("\n")));
-      for (const each of text!.includes("`") ? citedBy(path, document) : []) {
+      for (const each of citedBy(path, document)) {
         addCitation.run(id, listName(each.path), JSON.stringify(each));
         changedLists.add(listName(each.path));
       }
@@ -88,7 +99,7 @@ export function indexFolders(
     const outdated: number[] = [];
     saveFolder.run(folder, null, null, null, null);
     for (const row of notesIn.iterate(folder)) {
-      const { id, name, stamp } = row as { id: number; name: string; stamp: string };
+      const { id, name, stamp } = row as NoteRow;
       const at = missing.get(name);
       if (at !== undefined && stampAt(stamps, at) === stamp) missing.delete(name);
       else outdated.push(id);

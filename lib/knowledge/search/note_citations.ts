@@ -12,6 +12,7 @@ const PATH = /^[^:#`$=<>"|*]*[^\s:#`$=<>"|*/]\.\w{1,12}(?=$|[:#])|^[^\s:#`$=<>"|
 export function citedBy(path: string, document: SearchDocument): CitedFile[] {
   const { note, types, projects, superseded, isCopy } = document;
   if (superseded || isCopy || types.includes("plan") || types.includes("session")) return [];
+  if (!document.text.includes("`")) return [];
   const anchors = anchorsOf(note);
   const anchored = anchors.map(({ repo }) => fold(repo));
   // A project gains a hash when another repo has its name.

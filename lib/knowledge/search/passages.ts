@@ -29,25 +29,33 @@ function snippetOf(paragraph: string, terms: WeightedTerm[]): string {
   return clip(`…${tail}`, SNIPPET_LENGTH);
 }
 
-/** For each term, and each pair of terms that follow each other, the rows that have it. */
-function matches(rows: string[], terms: WeightedTerm[]): { weight: number; rows: number[] }[] {
-  using database = new DatabaseSync(":memory:");
+/** Indexes some texts in memory. `find` gives the positions of those that match an FTS5 query. */
+export function indexTexts(texts: string[]): { find(query: string): number[] } & Disposable {
+  const database = new DatabaseSync(":memory:");
   database.exec(
     `CREATE VIRTUAL TABLE rows USING fts5(text, content = '', tokenize = "${TOKENIZER}")`,
   );
   database.prepare("INSERT INTO rows (rowid, text) SELECT key, value FROM json_each(?)")
-    .run(JSON.stringify(rows));
+    .run(JSON.stringify(texts.map((text) => searchable(text))));
   const select = database.prepare(
     "SELECT json_group_array(rowid) AS ids FROM rows WHERE rows MATCH ?",
   );
-  const find = (query: string): number[] => JSON.parse(select.get(query)!.ids as string);
+  return {
+    find: (query) => JSON.parse(select.get(query)!.ids as string),
+    [Symbol.dispose]: () => database.close(),
+  };
+}
+
+/** For each term, and each pair of terms that follow each other, the rows that have it. */
+function matches(rows: string[], terms: WeightedTerm[]): { weight: number; rows: number[] }[] {
+  using index = indexTexts(rows);
   const singles = terms.map(({ match, weight }) => {
-    const found = find(match);
+    const found = index.find(match);
     // A term weighs more the rarer it is, both among notes and among these paragraphs.
     return { rows: found, weight: (weight + rarity(rows.length, found.length)) / 2 };
   });
   const pairs = terms.slice(1).map(({ match }, at) => ({
-    rows: find(`NEAR(${terms[at].match} ${match}, 2)`),
+    rows: index.find(`NEAR(${terms[at].match} ${match}, 2)`),
     weight: ADJACENT * Math.min(singles[at].weight, singles[at + 1].weight),
   }));
   return [...singles, ...pairs];
@@ -56,11 +64,12 @@ function matches(rows: string[], terms: WeightedTerm[]): { weight: number; rows:
 export function bestPassages(documents: SearchDocument[], terms: WeightedTerm[]): Passage[] {
   // A note's names are a row before its paragraphs, and belong to each of its passages.
   const rows = documents.flatMap((each) => [`${each.title}\n${each.names}`, ...each.paragraphs]);
-  const found = matches(rows.map((row) => searchable(row)), terms)
+  const found = matches(rows, terms)
     .map(({ weight, rows }) => ({ weight, rows: new Set(rows) }));
   let first = 0;
   return documents.map(({ title, paragraphs }) => {
-    const [head, last] = [first, first + paragraphs.length];
+    const head = first;
+    const last = head + paragraphs.length;
     first = last + 1;
     const scoreAt = (row: number): number =>
       found.reduce((sum, { weight, rows }) => {

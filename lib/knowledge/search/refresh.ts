@@ -1,14 +1,14 @@
 // Brings the index up to date with the notes. A folder is compared as a whole first, so that an
 // unchanged vault costs one stat for each note and no rows.
+import type { DatabaseSync } from "node:sqlite";
 import type { Warner } from "../../base/errors.ts";
 import { remove } from "../../base/write.ts";
 import { noteFolders } from "../../markdown/note_files.ts";
-import type { DatabaseSync } from "node:sqlite";
 import { dueMark } from "./cited_files.ts";
-import type { FolderState, IndexOptions } from "./indexer.ts";
+import type { FolderState, IndexOptions, NoteRow } from "./indexer.ts";
 import { stampAt, stampsOf } from "./stamps.ts";
 
-export interface RefreshOptions extends IndexOptions {
+interface RefreshOptions extends IndexOptions {
   /**
    * Trust a folder whose own time is the same. That sees what git and sync tools do, since they
    * replace files. For edits in place, it looks at the next `SAMPLE` notes in turn. Some drives keep
@@ -30,12 +30,7 @@ function nextSample(database: DatabaseSync, root: string): Sample {
   const select = database.prepare(
     "SELECT id, folder, name, stamp FROM notes WHERE id > ? ORDER BY id LIMIT ?",
   );
-  const rows = select.all(last, SAMPLE) as {
-    id: number;
-    folder: string;
-    name: string;
-    stamp: string;
-  }[];
+  const rows = select.all(last, SAMPLE) as NoteRow[];
   const next = rows.length < SAMPLE ? 0 : rows.at(-1)!.id;
   if (next !== last) database.exec(`PRAGMA user_version = ${next}`);
   const stamps = stampsOf(`${root}/`, rows.map(({ folder, name }) => folder + name));
@@ -86,10 +81,4 @@ export async function refresh(
   if (outdated.length) {
     (await import("./indexer.ts")).indexFolders(database, root, outdated, options);
   }
-}
-
-/** Why each note that is not in the index was left out. */
-export function skippedNotes(database: DatabaseSync): string[] {
-  const rows = database.prepare("SELECT skipped FROM notes WHERE skipped IS NOT NULL").all();
-  return rows.map(({ skipped }) => skipped as string);
 }

@@ -1,5 +1,4 @@
 // Ranks notes: FTS5's BM25 over whole notes picks the candidates, and their best passages reorder them.
-import { readLenient } from "../../base/read.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import {
   candidates,
@@ -9,7 +8,7 @@ import {
   weighted,
   withCurrentIndex,
 } from "./candidates.ts";
-import { documentOf } from "./document.ts";
+import { readDocument } from "./document.ts";
 import { type Listed, listingLabel, noteLines, statesOf } from "./listing.ts";
 import { bestPassages } from "./passages.ts";
 import { prefixTerms, queryTerms, stemsOf } from "./terms.ts";
@@ -34,26 +33,20 @@ interface Result extends Listed {
 /** The best notes below `root`, with paths from there. Any text is a valid query. */
 export async function search(workspace: Workspace, root: string, query: Query): Promise<Result[]> {
   const env = query.hurry ? { ...workspace.env, warn: (): void => {} } : workspace.env;
-  const caller = { ...workspace, env };
   const terms = queryTerms(query.query);
   if (!terms.length) return [];
   const found = await withCurrentIndex(workspace, root, query, (database) => {
     const weights = weighted(database, terms, prefixTerms);
-    return {
-      notes: candidates(database, weights, query, query.limit + CANDIDATES),
-      terms: weights,
-    };
+    return { weights, notes: candidates(database, weights, query, query.limit + CANDIDATES) };
   });
   const notes = found.notes.flatMap((note) => {
-    const text = readLenient(`${root}/${note.path}`, env);
-    const document = text === undefined ? undefined : documentOf(note.path, text);
-    return document ? [{ ...note, document, text: text! }] : [];
+    const document = readDocument(root, note.path, env);
+    return document ? { ...note, ...document } : [];
   });
-  const passages = bestPassages(notes.map(({ document }) => document), found.terms)
-    .map(({ snippet, score }, at) => ({
-      snippet,
-      score: notes[at].document.types.includes("session") ? score * SESSION_WEIGHT : score,
-    }));
+  const passages = bestPassages(notes, found.weights).map(({ snippet, score }, at) => ({
+    snippet,
+    score: notes[at].types.includes("session") ? score * SESSION_WEIGHT : score,
+  }));
   const [topNote, topPassage] = [notes, passages].map((list) =>
     list.reduce((top, { score }) => Math.max(top, score), 1e-12)
   );
@@ -63,10 +56,10 @@ export async function search(workspace: Workspace, root: string, query: Query): 
     ...note,
     snippet: passages[at].snippet,
     score: NOTE_SHARE * note.score / topNote + (1 - NOTE_SHARE) * passages[at].score / topPassage +
-      (asked.isDisjointFrom(stemsOf(note.document.folders)) ? 0 : IN_FOLDER),
+      (asked.isDisjointFrom(stemsOf(note.folders)) ? 0 : IN_FOLDER),
   })).sort((a, b) => b.score - a.score).slice(0, query.limit);
-  const states = await statesOf(caller, best);
-  return best.map(({ path, document: { title, superseded }, snippet }, at) => ({
+  const states = await statesOf({ ...workspace, env }, best);
+  return best.map(({ path, title, superseded, snippet }, at) => ({
     path,
     title,
     snippet,
@@ -82,11 +75,10 @@ export function resultsText(
 ): string {
   const filters = (["project", "type", "tag"] as const)
     .flatMap((key) => query[key] ? `the ${key} "${query[key]}"` : []);
+  const withSnippet = (each: Result): string =>
+    `${listingLabel(each)}\n  ${root}/${each.path}\n  ${each.snippet}`;
   const found = query.titles
     ? noteLines(results, root).join("\n")
-    : results.map((each) => `${listingLabel(each)}\n  ${root}/${each.path}\n  ${each.snippet}`)
-      .join(
-        "\n\n",
-      );
+    : results.map(withSnippet).join("\n\n");
   return found || `No note${filters.length ? ` with ${filters.join(" and ")}` : ""} matches.`;
 }

@@ -1,7 +1,15 @@
 // The one note that a prompt is clearly about, if there is one. Nobody asked, so silence is the default.
-import type { Workspace } from "../../workspace/workspace.ts";
 import type { DatabaseSync } from "node:sqlite";
-import { candidates, COLUMNS, rarity, sizeOf, weighted, withCurrentIndex } from "./candidates.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import {
+  candidates,
+  COLUMNS,
+  IN_HOOK,
+  rarity,
+  sizeOf,
+  weighted,
+  withCurrentIndex,
+} from "./candidates.ts";
 import { CHORE_WORDS, STOP_WORDS } from "./english.ts";
 import { queryTerms, type Term } from "./terms.ts";
 
@@ -54,6 +62,5 @@ export function strongMatch(
 ): Promise<string | undefined> {
   const terms = queryTerms(prompt)
     .filter(({ word }) => !CHORE_WORDS.has(word) && !STOP_WORDS.has(word));
-  const pace = { hurry: true, quick: true };
-  return withCurrentIndex(workspace, root, pace, (database) => strongest(database, terms));
+  return withCurrentIndex(workspace, root, IN_HOOK, (database) => strongest(database, terms));
 }

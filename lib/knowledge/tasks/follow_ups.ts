@@ -26,12 +26,10 @@ export async function addFollowUps(
 /** The start brief's lines about the follow-ups that are still open here. */
 export async function followUpLines(workspace: Workspace): Promise<string[]> {
   if (!isFolder(`${workspace.vault}/projects`) && !foreignProjects(workspace.env)) return [];
-  const open = (await listsHere(workspace)).flatMap((list) => openTasks(workspace, list)).filter((
-    { text },
-  ) => text.includes(ORIGIN));
+  const tasks = (await listsHere(workspace)).flatMap((list) => openTasks(workspace, list));
+  const open = tasks.filter(({ text }) => text.includes(ORIGIN));
   if (!open.length) return [];
-  const lead = `Reviewers left ${
-    count(open.length, "follow-up")
-  }, for when the user asks (\`vaultgate task:list\`):`;
+  const size = count(open.length, "follow-up");
+  const lead = `Reviewers left ${size}, for when the user asks (\`vaultgate task:list\`):`;
   return [lead, ...open.slice(-SHOWN).map(({ text }) => `- ${clip(text, 200)}`)];
 }

@@ -140,7 +140,8 @@ export function withTask(text: string, task: string): string {
 
 export function withoutItem(text: string, { lines }: TaskItem): string {
   const all = splitLines(text);
-  const [before, after] = [lines[0].index - 1, lines.at(-1)!.index + 1];
+  const before = lines[0].index - 1;
+  const after = lines.at(-1)!.index + 1;
   // An item that stood alone takes one of the blank lines around it along.
   const gap = all[before] === "" && all[after] === "" ? [before] : [];
   const removed = [...gap, ...lines.map(({ index }) => index)];

@@ -48,9 +48,8 @@ export function taskList(workspace: Workspace, project: string): TaskList {
   const name = fold(project).replace(/[\s_]/g, "-");
   const other = foreignProjects(workspace.env);
   const foreign = other !== undefined && statOf(`${other}/${name}/tasks.md`) !== undefined;
-  const [root, folder] = foreign
-    ? [grantable(other), name]
-    : [requireVault(workspace), `projects/${name}`];
+  const root = foreign ? grantable(other) : requireVault(workspace);
+  const folder = foreign ? name : `projects/${name}`;
   return {
     project,
     path: vaultPath(root, `${folder}/tasks.md`),

@@ -1,4 +1,4 @@
-// Mends task lists after a merge. Git keeps both sides of a list, so a task that one person finished
+// Repairs task lists after a merge. Git keeps both sides of a list, so a task that one person finished
 // comes back when another changed the line next to it.
 import type { Environment } from "../../base/environment.ts";
 import { withLock } from "../../base/lock.ts";
@@ -24,13 +24,12 @@ async function cameBack(text: string, options: GitOptions): Promise<boolean> {
   return !changes.some((line) => line.startsWith("+") && line.includes(text));
 }
 
-async function mendList(folder: string, env: Environment): Promise<void> {
-  const [path, options] = [`${folder}/tasks.md`, { cwd: folder, env }];
-  const [text, done] = [path, `${folder}/tasks-done.md`].map((each) =>
-    readStart(each, Infinity) ?? ""
-  );
+async function repairList(folder: string, env: Environment): Promise<void> {
+  const path = `${folder}/tasks.md`;
+  const options = { cwd: folder, env };
+  const done = readStart(`${folder}/tasks-done.md`, Infinity) ?? "";
   // Only a task with nothing nested in it, which is all in the list of finished ones, is taken out.
-  const suspects = openItems(text).filter((item) =>
+  const suspects = openItems(readStart(path, Infinity) ?? "").filter((item) =>
     item.lines.length === 1 && done.includes(`: ${item.text}`)
   );
   // History says nothing of a task that was added again and is not yet committed.
@@ -48,6 +47,6 @@ async function mendList(folder: string, env: Environment): Promise<void> {
 
 export async function mendTaskLists({ vault, env }: Workspace): Promise<void> {
   for (const name of folderNames(`${vault}/projects`)) {
-    await mendList(vaultPath(vault, `projects/${name}`), env);
+    await repairList(vaultPath(vault, `projects/${name}`), env);
   }
 }

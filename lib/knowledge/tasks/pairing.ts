@@ -1,7 +1,7 @@
 // Which commits look like the work of which task. Words are compared as search compares them.
 import type { Commit } from "../../git/log.ts";
-import { queryTerms, searchable, TOKENIZER } from "../search/terms.ts";
-import { DatabaseSync } from "node:sqlite";
+import { indexTexts } from "../search/passages.ts";
+import { queryTerms } from "../search/terms.ts";
 
 const SHOWN = 3;
 /** The share of a task's words that a commit must have. Three words do for a task of any length. */
@@ -17,18 +17,12 @@ const TICKET = /(?<![\w&])#\d+\b|\b(?!UTF|SHA|ISO|RFC)[A-Z][A-Z\d]{1,9}-\d+\b/g;
 /** For each task, the commits that match it, the best first. */
 export function pairCommits(tasks: string[], commits: Commit[]): Commit[][] {
   const tickets = new Map<string, number[]>();
-  using database = new DatabaseSync(":memory:");
-  database.exec(
-    `CREATE VIRTUAL TABLE commits USING fts5(subject, body, tokenize = "${TOKENIZER}")`,
-  );
-  const insert = database.prepare("INSERT INTO commits (rowid, subject, body) VALUES (?, ?, ?)");
+  using subjects = indexTexts(commits.map(({ subject }) => subject));
+  using bodies = indexTexts(commits.map(({ body }) => body));
   commits.forEach(({ subject, body }, row) => {
-    insert.run(row, searchable(subject), searchable(body));
     const ids = `${subject}\n${body}`.match(TICKET) ?? [];
     for (const id of ids) tickets.getOrInsert(id, []).push(row);
   });
-  const select = database.prepare("SELECT rowid FROM commits WHERE commits MATCH ?");
-  const rows = (query: string): number[] => select.all(query).map(({ rowid }) => rowid as number);
   return tasks.map((task) => {
     const all = queryTerms(task);
     const specific = all.filter(({ word }) => !GENERIC.test(word));
@@ -37,8 +31,9 @@ export function pairCommits(tasks: string[], commits: Commit[]): Commit[][] {
     const credit = (found: number[], score: number): void =>
       found.forEach((row) => scores.set(row, (scores.get(row) ?? 0) + score));
     for (const { match } of terms) {
-      credit(rows(match), IN_BODY);
-      credit(rows(`subject: ${match}`), 1 - IN_BODY);
+      const inSubject = subjects.find(match);
+      credit(inSubject, 1);
+      credit([...new Set(bodies.find(match)).difference(new Set(inSubject))], IN_BODY);
     }
     for (const id of task.match(TICKET) ?? []) credit(tickets.get(id) ?? [], ENOUGH);
     const needed = Math.min(terms.length * SHARE, ENOUGH);

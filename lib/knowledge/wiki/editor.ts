@@ -12,7 +12,7 @@ import { furnishVault, WIKI_LOG } from "../records/vault_files.ts";
 import { refreshVaultIndex } from "../records/vault_index.ts";
 import type { Kind } from "./layout.ts";
 import { Links } from "./links.ts";
-import { Names, wordsOf } from "./mentions.ts";
+import { nameIndex, pagesMentioned } from "./mentions.ts";
 import { type Page, parsePage, readPages } from "./page.ts";
 import { extendedPage, newPage, type PageDraft } from "./page_text.ts";
 import { writeWikiIndex } from "./wiki_index.ts";
@@ -20,20 +20,22 @@ import { writeWikiIndex } from "./wiki_index.ts";
 /** No hook waits on this, and giving up would cost the page. */
 const WAIT_SECONDS = 100;
 
+function isNamed({ title, aliases }: Page, name: string): boolean {
+  return [title, ...aliases].map(fold).includes(fold(name));
+}
+
 /** The caller holds the vault's lock from before constructing it until after `finish`. */
 export class WikiEditor {
   readonly links: Links;
   #workspace: Workspace;
-  #pages = new Map<string, Page>();
-  /** `<kind>/<slug>` and `<kind>:<title or alias>`, each with its page's path. */
-  #paths = new Map<string, string>();
+  #pages: Map<string, Page>;
   #written = new Map<string, "created" | "updated">();
 
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
     const pages = readPages(workspace);
     this.links = new Links(pages.map(({ path }) => path));
-    for (const page of pages) this.#remember(page);
+    this.#pages = new Map(pages.map((page) => [page.path, page]));
   }
 
   get pages(): Page[] {
@@ -45,21 +47,12 @@ export class WikiEditor {
     return [...this.#written].map(([path, action]) => ({ path, action }));
   }
 
-  #remember(page: Page): Page {
-    const { path, kind, stem, title, aliases } = page;
-    const names = [title, ...aliases].map((name) => `${kind}:${fold(name)}`);
-    for (const key of [`${kind}/${slugify(stem)}`, ...names]) {
-      this.#paths.getOrInsert(key, path);
-    }
-    this.#pages.set(path, page);
-    return page;
-  }
-
   /** The page of one of those kinds that has this title or alias, else its slug. */
   find(name: string, kinds: Kind[]): Page | undefined {
-    const path = [`:${fold(name)}`, `/${slugify(name)}`]
-      .flatMap((key) => kinds.map((kind) => this.#paths.get(kind + key))).find(Boolean);
-    return path === undefined ? undefined : this.#pages.get(path);
+    const pages = kinds.flatMap((kind) => this.pages.filter((page) => page.kind === kind));
+    const slug = slugify(name);
+    return pages.find((page) => isNamed(page, name)) ??
+      pages.find(({ stem }) => slugify(stem) === slug);
   }
 
   /** Passes a page's text through `change`. */
@@ -67,7 +60,9 @@ export class WikiEditor {
     let text = "";
     updateText(vaultPath(this.#workspace.vault, path), (old) => text = change(old));
     if (!this.#pages.has(path)) this.links.add(path);
-    return this.#remember(parsePage(path, text));
+    const page = parsePage(path, text);
+    this.#pages.set(path, page);
+    return page;
   }
 
   /** Makes the page, or extends it. Without a `path`, its title says which page that is. */
@@ -76,8 +71,7 @@ export class WikiEditor {
     const target = path ?? `${WIKI}/${draft.kind}/${slugify(draft.title)}.md`;
     const known = this.#pages.get(target);
     // "C" and "C++" have one slug, so an update keeps the title that it was given.
-    const isOwn = !known || ["", draft.title].includes(draft.body) ||
-      [known.title, ...known.aliases].some((name) => fold(name) === fold(draft.title));
+    const isOwn = !known || ["", draft.title].includes(draft.body) || isNamed(known, draft.title);
     const body = isOwn ? draft.body : `${inline(draft.title)}\n\n${draft.body}`;
     const page = this.edit(target, (old) => {
       return old?.trim() ? extendedPage(old, { ...draft, body }, now) : newPage(draft, now);
@@ -101,10 +95,10 @@ export class WikiEditor {
   /** Links the written pages to those that they mention, and those that mention them back. */
   #crossReference(): number {
     const { pages } = this;
-    const all = new Names(pages);
-    const written = new Names(pages.filter(({ path }) => this.#written.has(path)));
+    const all = nameIndex(pages);
+    const written = nameIndex(pages.filter(({ path }) => this.#written.has(path)));
     return pages.reduce((sum, page) => {
-      const named = (this.#written.has(page.path) ? all : written).among(wordsOf(page));
+      const named = pagesMentioned(page, this.#written.has(page.path) ? all : written);
       return sum + (named.size && this.relate(page.path, named));
     }, 0);
   }

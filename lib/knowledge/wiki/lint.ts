@@ -24,7 +24,7 @@ const HEADINGS = {
   "stub": "Stubs. Fill each with `vaultgate wiki:add`",
 };
 
-export interface LintFinding {
+interface LintFinding {
   kind: keyof typeof HEADINGS;
   /** From the vault. */
   path: string;
@@ -44,7 +44,8 @@ function isStub(page: Page): boolean {
 /** How a source has changed since it was ingested. An origin not on this machine is skipped. */
 async function sourceChange(workspace: Workspace, page: Page): Promise<string | undefined> {
   const { vault, env } = workspace;
-  const [hash, names] = [fieldText(page.note, "content_hash"), rawNames(page)];
+  const hash = fieldText(page.note, "content_hash");
+  const names = rawNames(page);
   if (!hash) return;
   if (names.length) {
     const raw = readRaw(vault, names);

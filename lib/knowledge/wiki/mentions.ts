@@ -13,46 +13,36 @@ const TOKEN = new RegExp(
 );
 const NOT_PROSE = /\[\[[^[\]]*\]\]|\]\([^()]*\)|:\/\/\S+/g;
 
-interface Node {
-  next: Map<string, Node>;
-  /** The pages whose name ends here. */
-  paths: string[];
-}
+/** The paths of the pages that have each name, by its words. Each start of a name is a key too. */
+type NameIndex = Map<string, string[]>;
 
 function tokensOf(text: string): string[] {
   return fold(text).replaceAll("’", "'").match(TOKEN) ?? [];
 }
 
-/** A page's words. A name may wrap over a line's end, but not over a blank line. */
-export function wordsOf(page: Page): string[] {
-  const lines = [page.title, "", ...proseOf(page)].map((line) => line.trim() || ".");
-  return tokensOf(lines.join("\n").replace(NOT_PROSE, " . "));
+export function nameIndex(pages: Page[]): NameIndex {
+  const index: NameIndex = new Map();
+  for (const { path, title, aliases } of pages) {
+    for (const name of [title, ...aliases].filter((each) => /[\p{L}\p{N}]/u.test(each))) {
+      const tokens = tokensOf(name);
+      if (tokens.length > LONGEST_NAME) continue;
+      for (let end = 1; end < tokens.length; end++) {
+        index.getOrInsert(tokens.slice(0, end).join(" "), []);
+      }
+      index.getOrInsert(tokens.join(" "), []).push(path);
+    }
+  }
+  return index;
 }
 
-export class Names {
-  #root: Node = { next: new Map(), paths: [] };
-
-  constructor(pages: Page[]) {
-    for (const { path, title, aliases } of pages) {
-      for (const name of [title, ...aliases].filter((each) => /[\p{L}\p{N}]/u.test(each))) {
-        const tokens = tokensOf(name);
-        if (tokens.length > LONGEST_NAME) continue;
-        let node = this.#root;
-        for (const token of tokens) {
-          node = node.next.getOrInsertComputed(token, () => ({ next: new Map(), paths: [] }));
-        }
-        node.paths.push(path);
-      }
-    }
-  }
-
-  /** The pages that are named among `words`, in the order that they first come. */
-  among(words: string[]): Set<string> {
-    const found = new Set<Node>();
-    for (let start = 0; start < words.length; start++) {
-      let node: Node | undefined = this.#root;
-      for (let at = start; (node = node.next.get(words[at])); at++) found.add(node);
-    }
-    return new Set([...found].flatMap(({ paths }) => paths));
-  }
+/** The pages that this one names, in the order that they first come. */
+export function pagesMentioned(page: Page, index: NameIndex): Set<string> {
+  // A name may wrap over a line's end, but not over a blank line.
+  const lines = [page.title, "", ...proseOf(page)].map((line) => line.trim() || ".");
+  const words = tokensOf(lines.join("\n").replace(NOT_PROSE, " . "));
+  const found = new Set<string>();
+  words.forEach((word, at) => {
+    for (let key = word; index.has(key); key += ` ${words[++at] ?? ""}`) found.add(key);
+  });
+  return new Set([...found].flatMap((key) => index.get(key) ?? []));
 }

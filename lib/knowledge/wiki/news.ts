@@ -91,7 +91,7 @@ export async function gatherNews(workspace: Workspace): Promise<News> {
   const plans = await closedPlans(workspace, isUnseen);
   const stale = await staleNotes(workspace);
   const projects: ProjectNews[] = [];
-  const shown: [string, Covered][] = [];
+  const shown = new Map<string, Covered>();
   for (const { project, repos, last, seen } of scopes) {
     const names = repos.flatMap(({ name, workTree }) => [fold(name), fold(repoName(workTree))]);
     const own = (items: RepoItem[]): NewsItem[] =>
@@ -108,7 +108,7 @@ export async function gatherNews(workspace: Workspace): Promise<News> {
     if (!keys.length && !history.commits.length && (isUntouched || !history.earlierCommits)) {
       continue;
     }
-    shown.push([project, { heads, seen: keys }]);
+    shown.set(project, { heads, seen: keys });
     projects.push({
       project,
       since: last.at,
@@ -119,7 +119,7 @@ export async function gatherNews(workspace: Workspace): Promise<News> {
       waiting: all.flat().length - keys.length,
     });
   }
-  if (!shown.length) return { projects };
+  if (!shown.size) return { projects };
   return { projects, token: await savePendingSync(workspace, Object.fromEntries(shown)) };
 }
 

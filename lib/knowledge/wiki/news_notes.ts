@@ -72,10 +72,9 @@ export async function staleNotes(workspace: Workspace): Promise<RepoItem[]> {
     const details = sections.flatMap((section) => section.details);
     const changed = [...new Set(details.map((each) => `${each.repo}:${each.path}`))].sort();
     const anchors = anchorsOf(parseNote(files[at].text)).map(({ commit }) => commit);
+    const name = path.startsWith("/") ? fromVault(workspace.vault, path) : path;
     items.push({
-      key: `stale ${path.startsWith("/") ? fromVault(workspace.vault, path) : path} ${await digest(
-        [...anchors, ...changed].join("\n"),
-      )}`,
+      key: `stale ${name} ${await digest([...anchors, ...changed].join("\n"))}`,
       title: `${someOf(changed, 5)} changed`,
       path: resolve(workspace.vault, path),
       repos: details.map(({ repo }) => fold(repo)),

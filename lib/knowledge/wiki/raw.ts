@@ -40,11 +40,11 @@ export async function hasHash(text: string, hash: string): Promise<boolean> {
 
 /** Splits text into parts, before a file or after a line if that leaves the part over half full. */
 export function splitParts(text: string): string[] {
-  const [encoder, buffer] = [new TextEncoder(), new Uint8Array(PART_SIZE)];
+  const buffer = new Uint8Array(PART_SIZE);
   const parts: string[] = [];
   for (let start = 0; start < text.length; start += parts.at(-1)!.length) {
     const window = text.slice(start, start + PART_SIZE + 1);
-    const fitting = window.slice(0, encoder.encodeInto(window, buffer).read);
+    const fitting = window.slice(0, new TextEncoder().encodeInto(window, buffer).read);
     const cut = fitting === window ? undefined : ["\n--- FILE: ", "\n"]
       .map((mark) => fitting.lastIndexOf(mark) + 1).find((at) => at > fitting.length / 2);
     parts.push(fitting.slice(0, cut));

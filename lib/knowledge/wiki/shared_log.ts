@@ -22,15 +22,14 @@ function sharedEntries(folder: string): string[] {
 /** Gives the log and the folder each other's entries. The caller holds the vault's lock. */
 export async function shareLog(vault: string): Promise<void> {
   if (!ownsWikiLog(vault)) return;
-  const [log, folder] = [vaultPath(vault, WIKI_LOG), vaultPath(vault, FOLDER)];
-  const [head, ...own] = splitLines(withoutMarks(readText(log, Infinity) ?? "# Wiki Log")).join(
-    "\n",
-  )
-    .split(/^(?=## \[)/m).map((each) => each.trim());
-  const [here, shared] = [new Set(own), new Set(sharedEntries(folder))];
-  const text = [...here.difference(shared)].map((entry) => `${JSON.stringify({ entry })}\n`).join(
-    "",
-  );
+  const log = vaultPath(vault, WIKI_LOG);
+  const folder = vaultPath(vault, FOLDER);
+  const lines = splitLines(withoutMarks(readText(log, Infinity) ?? "# Wiki Log"));
+  const [head, ...own] = lines.join("\n").split(/^(?=## \[)/m).map((each) => each.trim());
+  const here = new Set(own);
+  const shared = new Set(sharedEntries(folder));
+  const added = [...here.difference(shared)];
+  const text = added.map((entry) => `${JSON.stringify({ entry })}\n`).join("");
   if (text) writeFile(`${folder}/${await digest(text)}.jsonl`, text);
   if (shared.isSubsetOf(here)) return;
   const timeOf = (entry: string): string => entry.slice(0, entry.indexOf("]"));

@@ -56,7 +56,8 @@ export function pipedSource({ env }: Workspace, input: string, url?: string): So
   if (input.includes("\0") || input.startsWith("%PDF-")) {
     throw new Failure("Cannot ingest standard input: it is binary. Pipe its text in.");
   }
-  const [text, origin] = [masked(env, input), cleanLine(env, url)];
+  const text = masked(env, input);
+  const origin = cleanLine(env, url);
   return { text, title: cleanLine(env, statedTitle(text)) ?? origin, origin, leftOut: [] };
 }
 

@@ -30,7 +30,7 @@ async function emptyRepo({ state }: Workspace): Promise<string> {
 }
 
 /** What git does not ignore below a folder, and below each repo inside it. Git follows no symlink. */
-async function unignored(workspace: Workspace, folder: string): Promise<string[]> {
+async function listUnignored(workspace: Workspace, folder: string): Promise<string[]> {
   const variables: Record<string, string> = findWorkTree(folder)
     ? {}
     : { GIT_DIR: await emptyRepo(workspace), GIT_WORK_TREE: folder };
@@ -44,7 +44,7 @@ async function unignored(workspace: Workspace, folder: string): Promise<string[]
     const info = unlessMissing(() => Deno.lstatSync(path));
     if (!info) continue;
     if (!info.isDirectory || Deno.realPathSync(path) !== path) lists.push([path]);
-    else if (workTreeAt(path)) lists.push(await unignored(workspace, path));
+    else if (workTreeAt(path)) lists.push(await listUnignored(workspace, path));
   }
   return lists.flat();
 }
@@ -69,13 +69,14 @@ export async function folderText(
   // Ingesting changes these, so a folder that held them would never be the same twice.
   const own = [isWithin(vault, folder) ? `${vault}/${KNOWLEDGE}` : vault];
   if (root) own.push(`${root}/${INSTALL_FOLDER}`);
-  const paths = (await unignored(workspace, folder))
+  const paths = (await listUnignored(workspace, folder))
     .filter((path) => !own.some((each) => isWithin(each, path))).sort();
   const texts: string[] = [];
   const leftOut: LeftOut[] = [];
   let size = 0;
   for (const path of paths) {
-    const [name, file] = [oneLine(path.slice(folder.length + 1)), readMember(path)];
+    const name = oneLine(path.slice(folder.length + 1));
+    const file = readMember(path);
     if ("reason" in file) leftOut.push({ path: name, reason: file.reason });
     else if (!isWithin(vault, path) || !isGenerated(file.text)) {
       texts.push(`--- FILE: ${name} ---\n\n${file.text}`);

@@ -67,7 +67,8 @@ export async function savePendingSync(
   shown: Record<string, Covered>,
 ): Promise<string> {
   const text = JSON.stringify({ vault: workspace.vault, shown });
-  const [folder, token] = [pendingFolder(workspace), await digest(text)];
+  const folder = pendingFolder(workspace);
+  const token = await digest(text);
   Deno.mkdirSync(folder, { recursive: true });
   await withLock(folder, () => {
     for (const { name } of listFolder(folder)) {

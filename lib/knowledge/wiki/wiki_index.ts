@@ -1,6 +1,6 @@
 // `wiki/index.md`: a table of pages for each kind.
 import { readLenient, readStart } from "../../base/read.ts";
-import { clip, inline } from "../../base/text.ts";
+import { clip, inline, inOrder } from "../../base/text.ts";
 import { isGenerated, writeGenerated } from "../../markdown/generated.ts";
 import { parseNote } from "../../markdown/sections.ts";
 import { cellText, parseTables } from "../../markdown/table.ts";
@@ -22,7 +22,7 @@ export function writeWikiIndex(vault: string, pages: Page[]): boolean {
   const links = new Links(pages.map(({ path }) => path));
   const lines = KINDS.flatMap((kind) => {
     const rows = pages.filter((page) => page.kind === kind)
-      .sort((a, b) => a.path < b.path ? -1 : 1).map((page) => {
+      .sort((a, b) => inOrder(a.path, b.path)).map((page) => {
         const label = `${links.to(page)} — ${cell(clip(page.title, TITLE_LENGTH))}`;
         return `| ${label} | ${tagsCell(page)} | ${page.day} |`;
       });
@@ -62,7 +62,8 @@ export function indexProblems({ vault, env }: Workspace, pages: Page[]): string[
 /** Rebuilds the index, and gives its path if it changed. One from agent-notes stays while it is right. */
 export function repairWikiIndex(workspace: Workspace): string[] {
   const { vault } = workspace;
-  const [pages, path] = [readPages(workspace), wikiIndexPath(vault)];
+  const pages = readPages(workspace);
+  const path = wikiIndexPath(vault);
   const due = isGenerated(readStart(`${vault}/${path}`, Infinity) ?? "") ||
     indexProblems(workspace, pages).length;
   return due && writeWikiIndex(vault, pages) ? [path] : [];
