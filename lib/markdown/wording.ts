@@ -61,12 +61,12 @@ export function headingWords(heading: string): string {
   return fold(plainWords(heading)).replace(/\s+/g, " ").replace(/[.,;:!]$/, "").trim();
 }
 
-function requoted(token: string): string {
+function normalizeQuotes(token: string): string {
   return /^(["']).*\1$/.test(token) ? `"${token.slice(1, -1).replace(/\\(["'])/g, "$1")}"` : token;
 }
 
 /** Each line indented by how deeply it is nested, whatever the width of a level. */
-function nested(texts: string[]): string[] {
+function indentByDepth(texts: string[]): string[] {
   const open: number[] = [];
   return texts.map((text) => {
     const indent = text.search(/\S/);
@@ -80,11 +80,11 @@ function codeWording(language: string, all: string[]): string[] {
   if (FREE_FORM.test(language)) {
     const tokens = (texts.join("\n").match(TOKEN) ?? []).filter((token) => token !== ";");
     const kept = tokens.filter((token, at) => token !== "," || !/^[\])}]$/.test(tokens[at + 1]));
-    return [kept.map(requoted).join(" ").replace(/\( ([\w$]+) \) = >/g, "$1 = >")];
+    return [kept.map(normalizeQuotes).join(" ").replace(/\( ([\w$]+) \) = >/g, "$1 = >")];
   }
   if (/^ya?ml$/.test(language)) {
-    return nested(texts).map((text) =>
-      /^ */.exec(text)![0] + text.match(TOKEN)!.map(requoted).join(" ")
+    return indentByDepth(texts).map((text) =>
+      /^ */.exec(text)![0] + text.match(TOKEN)!.map(normalizeQuotes).join(" ")
     );
   }
   if (/^(?:md|markdown)$/.test(language)) return proseWording(texts);

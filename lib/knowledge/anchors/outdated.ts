@@ -43,7 +43,7 @@ function moveOf(
 /** The text with the spans in `moves` replaced, outside fenced code, and which of them it had. */
 function replaceSpans(text: string, moves: Moves): { text: string; done: Set<string> } {
   const done = new Set<string>();
-  const replaced = (line: string): string =>
+  const renumber = (line: string): string =>
     line.replace(/(?<=`)[^`]+(?=`)/g, (span) => {
       const from = span.trim();
       if (!moves.has(from)) return span;
@@ -55,7 +55,7 @@ function replaceSpans(text: string, moves: Moves): { text: string; done: Set<str
     ...level ? [index] : [],
     ...lines.filter(({ code }) => !code).map((line) => line.index),
   ]);
-  return { text: replaceLines(text, new Map(prose.map((at) => [at, replaced(lines[at])]))), done };
+  return { text: replaceLines(text, new Map(prose.map((at) => [at, renumber(lines[at])]))), done };
 }
 
 /**

@@ -69,7 +69,7 @@ export function withPins(found: Comparison, pins: Pin[], blobs: Blobs): Comparis
     pins.filter((pin) => blobs.has(keyOf(pin))).map((pin) => [keyOf(pin), pin]),
   );
   if (!known.size) return found;
-  const judged = ({ target, anchor, changes, doubt }: CitationFinding): CitationFinding => {
+  const applyPins = ({ target, anchor, changes, doubt }: CitationFinding): CitationFinding => {
     const pin = known.get(keyOf(target));
     if (!pin || !anchor) {
       const others = changes.filter(({ path }) => !known.has(keyOf({ repo: target.repo, path })));
@@ -87,6 +87,6 @@ export function withPins(found: Comparison, pins: Pin[], blobs: Blobs): Comparis
   };
   return {
     problemWith: () => undefined,
-    findings: (citation, anchors) => found.findings(citation, anchors).map(judged),
+    findings: (citation, anchors) => found.findings(citation, anchors).map(applyPins),
   };
 }

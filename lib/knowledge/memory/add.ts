@@ -111,7 +111,7 @@ export async function addMemory(workspace: Workspace, request: AddRequest): Prom
     async () => {
       // Comparing also indexes the note. If the index is busy, the next lookup does.
       markIndexDue(workspace, root);
-      const { repeatedNote } = await import("./repeats.ts");
+      const { findRepeat: repeatedNote } = await import("./repeats.ts");
       return repeatedNote(workspace, root, draft, { least: NEAR, besides: [path, older ?? path] });
     },
   );

@@ -14,7 +14,7 @@ import { formatPin, keyOf, type Pin, PINS_FIELD, pinsOf } from "../anchors/pins.
 import { Locator } from "../anchors/locator.ts";
 import { cleanLine } from "../records/clean.ts";
 import { markIndexDue } from "../search/cited_files.ts";
-import { repeatedNote } from "./repeats.ts";
+import { findRepeat } from "./repeats.ts";
 import { saveDraft } from "./storage.ts";
 
 const TITLE_LENGTH = 120;
@@ -61,7 +61,7 @@ export async function saveLesson(workspace: Workspace, lesson: Lesson): Promise<
   const author = await personOf(workspace);
   await withLock(vault, async () => {
     const filters = { least: SAME, type: "mistake", under: "agent-notes/" };
-    const repeat = await repeatedNote(workspace, vault, { title, body: text }, filters);
+    const repeat = await findRepeat(workspace, vault, { title, body: text }, filters);
     if (repeat) {
       const update = [text, ...source].join("\n\n");
       updateText(vaultPath(vault, repeat.path), (old = "") => {

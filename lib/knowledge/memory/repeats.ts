@@ -2,10 +2,10 @@
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Draft } from "../records/record.ts";
 import {
-  candidates,
   type Filters,
+  findCandidates,
   IN_HOOK,
-  weighted,
+  weighTerms,
   withCurrentIndex,
 } from "../search/candidates.ts";
 import { readDocument } from "../search/document.ts";
@@ -29,7 +29,7 @@ function likeness(a: string, b: string): number {
  * The current note that is most like the draft, if their likeness reaches `least`. The titles are
  * compared, and the titles with the text. `besides` are the paths of notes that do not count.
  */
-export async function repeatedNote(
+export async function findRepeat(
   workspace: Workspace,
   root: string,
   { title, body }: Pick<Draft, "title" | "body">,
@@ -37,8 +37,8 @@ export async function repeatedNote(
 ): Promise<Repeat | undefined> {
   const whole = `${title}\n${body}`;
   const found = await withCurrentIndex(workspace, root, IN_HOOK, (database) => {
-    const terms = weighted(database, queryTerms(whole));
-    return candidates(database, terms, { ...filters, knowledge: true }, COMPARED);
+    const terms = weighTerms(database, queryTerms(whole));
+    return findCandidates(database, terms, { ...filters, knowledge: true }, COMPARED);
   });
   const rated = found.filter(({ path }) => !besides.includes(path)).flatMap(({ path }) => {
     const other = readDocument(root, path, { warn: () => {} });

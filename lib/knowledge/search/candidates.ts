@@ -81,7 +81,7 @@ export function sizeOf(database: DatabaseSync): number {
 }
 
 /** Weighs each term. One that no note has, as with a typo or a derived word, is tried in `otherwise`'s forms. */
-export function weighted(
+export function weighTerms(
   database: DatabaseSync,
   terms: Term[],
   otherwise: (term: Term) => Term[] = () => [],
@@ -97,7 +97,7 @@ export function weighted(
   });
 }
 
-export function candidates(
+export function findCandidates(
   database: DatabaseSync,
   terms: WeightedTerm[],
   query: Filters,

@@ -1,11 +1,11 @@
 // Ranks notes: FTS5's BM25 over whole notes picks the candidates, and their best passages reorder them.
 import type { Workspace } from "../../workspace/workspace.ts";
 import {
-  candidates,
   type Filters,
+  findCandidates,
   type Pace,
   SESSION_WEIGHT,
-  weighted,
+  weighTerms,
   withCurrentIndex,
 } from "./candidates.ts";
 import { readDocument } from "./document.ts";
@@ -36,8 +36,8 @@ export async function search(workspace: Workspace, root: string, query: Query): 
   const terms = queryTerms(query.query);
   if (!terms.length) return [];
   const found = await withCurrentIndex(workspace, root, query, (database) => {
-    const weights = weighted(database, terms, prefixTerms);
-    return { weights, notes: candidates(database, weights, query, query.limit + CANDIDATES) };
+    const weights = weighTerms(database, terms, prefixTerms);
+    return { weights, notes: findCandidates(database, weights, query, query.limit + CANDIDATES) };
   });
   const notes = found.notes.flatMap((note) => {
     const document = readDocument(root, note.path, env);

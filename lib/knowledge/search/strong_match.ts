@@ -2,12 +2,12 @@
 import type { DatabaseSync } from "node:sqlite";
 import type { Workspace } from "../../workspace/workspace.ts";
 import {
-  candidates,
   COLUMNS,
+  findCandidates,
   IN_HOOK,
   rarity,
   sizeOf,
-  weighted,
+  weighTerms,
   withCurrentIndex,
 } from "./candidates.ts";
 import { CHORE_WORDS, STOP_WORDS } from "./english.ts";
@@ -28,9 +28,9 @@ function builtInRarity(all: number, matching: number): number {
  * A note's strength is its BM25, divided by the highest possible IDF and by the root of the number of
  * terms. One threshold then serves any size of vault and of prompt.
  */
-function strongest(database: DatabaseSync, asked: Term[]): string | undefined {
+function findStrongest(database: DatabaseSync, asked: Term[]): string | undefined {
   const all = sizeOf(database);
-  const terms = weighted(database, asked);
+  const terms = weighTerms(database, asked);
   const scale = rarity(all, 1) * Math.sqrt(asked.length);
   const most = terms.reduce((sum, { weight }) => sum + weight * MOST_FOR_A_TERM, 0);
   if (terms.length < LEAST_TERMS || most / scale < STRONG) return;
@@ -38,7 +38,7 @@ function strongest(database: DatabaseSync, asked: Term[]): string | undefined {
     `SELECT rowid AS id, -bm25(words, ${COLUMNS}) AS score FROM words
      WHERE words MATCH ? AND +rowid IN (SELECT value FROM json_each(?))`,
   );
-  const notes = candidates(database, terms, { knowledge: true }, COMPARED);
+  const notes = findCandidates(database, terms, { knowledge: true }, COMPARED);
   const ids = JSON.stringify(notes.map(({ id }) => id));
   const matches = terms.flatMap(({ match, found, weight }) =>
     select.all(match, ids).map(({ id, score }) => ({
@@ -62,5 +62,5 @@ export function strongMatch(
 ): Promise<string | undefined> {
   const terms = queryTerms(prompt)
     .filter(({ word }) => !CHORE_WORDS.has(word) && !STOP_WORDS.has(word));
-  return withCurrentIndex(workspace, root, IN_HOOK, (database) => strongest(database, terms));
+  return withCurrentIndex(workspace, root, IN_HOOK, (database) => findStrongest(database, terms));
 }

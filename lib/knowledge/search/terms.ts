@@ -28,7 +28,7 @@ const PLAIN: Record<string, string> = {
 const SYMBOLIC = /\b[cf]#(?![a-z])|\b[cg]\+\+|(?<=^|[^\w.]|\basp|\bvb|\bado)\.net\b/gi;
 const VERSION = /(?<![\d.])(?:\bv)?(\d{1,9}(?:\.\d{1,9}){1,3})(?!\d)/gi;
 
-function spelledOut(name: string): string {
+function spellOut(name: string): string {
   return ` ${name.replace("#", "sharp").replace("++", "pp").replace(".", "dot")} `;
 }
 
@@ -60,7 +60,7 @@ export function searchable(text: string, isQuery = false): string {
       .replace(/[ßøłđæœıёØŁĐÆŒЁ]/g, (letter) => PLAIN[letter.toLowerCase()])
       .replace(/[ά-ώΆ-Ώ]/g, (letter) => letter.normalize("NFD")[0])
       .replace(UNSPACED_RUN, (run) => pairs(run, !isQuery));
-  const named = plain.replace(SYMBOLIC, spelledOut)
+  const named = plain.replace(SYMBOLIC, spellOut)
     .replace(VERSION, (_, version) => versionWords(version, isQuery));
   const split = /[A-Za-z\d][A-Z]/.test(named) ? named.replace(CAMEL_WORD, withParts) : named;
   return split.replace(IRREGULAR, (word) => BASE_FORMS.get(word.toLowerCase())!);

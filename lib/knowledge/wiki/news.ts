@@ -7,7 +7,13 @@ import { requireVault, type Workspace } from "../../workspace/workspace.ts";
 import { type GitRepo, gitRepos, repoAround } from "../anchors/repos.ts";
 import { fromVault } from "../records/from_vault.ts";
 import { projectOf } from "../records/project.ts";
-import { closedPlans, decisions, type NewsItem, type RepoItem, staleNotes } from "./news_notes.ts";
+import {
+  closedPlans,
+  listDecisions,
+  type NewsItem,
+  type RepoItem,
+  staleNotes,
+} from "./news_notes.ts";
 import { type Covered, lastSync, savePendingSync } from "./sync.ts";
 
 const SHOWN_COMMITS = 50;
@@ -97,7 +103,7 @@ export async function gatherNews(workspace: Workspace): Promise<News> {
     const own = (items: RepoItem[]): NewsItem[] =>
       items.filter((item) => item.repos.some((name) => names.includes(name)))
         .map(({ key, title, path }) => ({ key, title, path }));
-    const decided = decisions(workspace, project, repos.map(({ name }) => name));
+    const decided = listDecisions(workspace, project, repos.map(({ name }) => name));
     const all = [own(plans), decided, own(stale)]
       .map((items) => items.filter(({ key }) => !seen.has(key)));
     const lists = all.map((items) => items.slice(0, SHOWN_NOTES));

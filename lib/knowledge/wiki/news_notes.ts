@@ -43,7 +43,7 @@ export async function closedPlans(
 }
 
 /** A project's current decisions, the oldest first, wherever they are stored. */
-export function decisions(workspace: Workspace, project: string, repos: string[]): NewsItem[] {
+export function listDecisions(workspace: Workspace, project: string, repos: string[]): NewsItem[] {
   const { vault, env } = workspace;
   const local = memoryFolder(workspace);
   const records = [
