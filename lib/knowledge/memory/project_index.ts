@@ -39,11 +39,12 @@ function sortAsAdded(records: MemoryRecord[], path: string, project: string): vo
   records.sort((a, b) => newestFirst(a, b) || tied.get(a.path)! - tied.get(b.path)!);
 }
 
-function indexLines(records: MemoryRecord[]): string[] {
-  const current = records.filter(({ superseded }) => !superseded);
-  const older = records.filter(({ superseded }) => superseded).map(rowOf);
-  const lines = [countsLine(countRows(current)), "", ...current.map(rowOf)];
-  return older.length ? [...lines, "", SUPERSEDED, "", ...older] : lines;
+function* indexLines(records: MemoryRecord[]): Generator<string> {
+  const current = records.filter((record) => !record.superseded);
+  yield* [countsLine(countRows(current)), ""];
+  for (const record of current) yield rowOf(record);
+  if (current.length < records.length) yield* ["", SUPERSEDED, ""];
+  for (const record of records) if (record.superseded) yield rowOf(record);
 }
 
 /** Rebuilds the index from the notes. Gives whether it changed. */
