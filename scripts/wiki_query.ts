@@ -4,7 +4,7 @@ import { command } from "../lib/cli/command.ts";
 import { progressLine } from "../lib/cli/terminal.ts";
 import { WIKI } from "../lib/knowledge/records/layout.ts";
 import { resultsText, search } from "../lib/knowledge/search/search.ts";
-import { requireKind } from "../lib/knowledge/wiki/layout.ts";
+import { requireKind } from "../lib/knowledge/wiki/page.ts";
 import { findWorkspace, requireVault } from "../lib/workspace/workspace.ts";
 
 await command({

@@ -10,7 +10,7 @@ import type { Workspace } from "../../workspace/workspace.ts";
 import { typeFolder, WIKI } from "../records/layout.ts";
 import { listProjects } from "../records/project.ts";
 import { type Draft, stemOf } from "../records/record.ts";
-import { knownSessionNote, sessionNoteLink } from "./whereabouts.ts";
+import { knownSessionNote, sessionPathFile } from "./whereabouts.ts";
 
 export interface SessionNote {
   path: string;
@@ -68,7 +68,7 @@ export function openSessionNote(
     ? draft
     : { type: "session", title: sessionTitle(workspace, id), body: "", author: draft.author };
   const path = found ?? create(sessionStem(workspace, id), first);
-  const remember = (): void => writeFile(sessionNoteLink(workspace, id), path);
+  const remember = (): void => writeFile(sessionPathFile(workspace, id), path);
   warnOnFailure(workspace.env, "Cannot remember the session note.", remember);
   return { path, created: !found };
 }

@@ -37,6 +37,11 @@ export async function startSession(
   );
 }
 
+async function chooseProject(workspace: Workspace, named?: string): Promise<string> {
+  if (workspace.config.memory.storage === "local") return named ?? await projectOf(workspace);
+  return named ? namedProject(workspace.vault, named) : claimProject(workspace);
+}
+
 async function writeNote(workspace: Workspace, project: string, draft: Draft): Promise<string> {
   const { vault, env, config: { memory: { storage } } } = workspace;
   if (storage === "wiki" || storage === "local") {
@@ -59,11 +64,7 @@ export async function saveDraft(
 ): Promise<{ path: string; project: string }> {
   const { storage } = workspace.config.memory;
   const root = memoryFolder(workspace);
-  const project = storage === "local"
-    ? named ?? await projectOf(workspace)
-    : named
-    ? namedProject(root, named)
-    : await claimProject(workspace);
+  const project = await chooseProject(workspace, named);
   const path = await writeNote(workspace, project, {
     ...draft,
     supersedes: older && stemOf(older),

@@ -6,13 +6,13 @@ import { memoryFolder, usesVault } from "../records/layout.ts";
 import { vaultIndexPath } from "../records/vault_files.ts";
 
 /** The file that remembers where a session's note is. */
-export function sessionNoteLink(workspace: Workspace, id: string): string {
+export function sessionPathFile(workspace: Workspace, id: string): string {
   return `${sessionFolder(workspace, id)}/note`;
 }
 
 /** The note's path from the vault, if it was written from this workspace. It costs one read. */
 export function knownSessionNote(workspace: Workspace, id: string): string | undefined {
-  const path = readText(sessionNoteLink(workspace, id));
+  const path = readText(sessionPathFile(workspace, id));
   return path && statOf(`${workspace.vault}/${path}`) ? path : undefined;
 }
 

@@ -4,7 +4,7 @@ import { Failure, unlessMissing } from "../../base/errors.ts";
 import { isObject, type JsonObject, parseObject } from "../../base/json.ts";
 import { absolute } from "../../base/paths.ts";
 import { CONFIG_LIMIT, readText } from "../../base/read.ts";
-import { unresolvedOnError } from "./state.ts";
+import { unresolvedOnError } from "./pointer.ts";
 
 const MAX_DEPTH = 100;
 const ROLES = [undefined, "primary", "recall", "ignore"];

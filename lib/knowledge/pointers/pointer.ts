@@ -1,9 +1,9 @@
 // The text of a native memory: ordinary prose, or one line that points at a note.
+import { explain, Failure, isExpected } from "../../base/errors.ts";
 import { readTextFile } from "../../base/read.ts";
 import { splitLines } from "../../base/text.ts";
 import { fieldText } from "../../markdown/frontmatter.ts";
 import { frontmatterRange, parseNote } from "../../markdown/sections.ts";
-import { Unresolved, unresolvedOnError } from "./state.ts";
 
 export interface Pointer {
   vault: string;
@@ -14,6 +14,32 @@ export interface Pointer {
 export interface SplitText {
   head: string;
   body: string;
+}
+
+export type FailingState =
+  | "malformed"
+  | "no-vault-config"
+  | "vault-unknown"
+  | "vault-unavailable"
+  | "note-missing"
+  | "outside-vault"
+  | "unreadable";
+
+/** Why a pointer does not resolve. */
+export class Unresolved extends Failure {
+  constructor(readonly state: FailingState, reason: string) {
+    super(reason);
+  }
+}
+
+/** Runs `action`. An expected error from it puts the pointer in `state`. */
+export function unresolvedOnError<T>(state: FailingState, action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    if (error instanceof Unresolved || !isExpected(error)) throw error;
+    throw new Unresolved(state, explain(error));
+  }
 }
 
 const FORM = "vault: <name> | note: <path>";

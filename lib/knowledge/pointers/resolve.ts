@@ -2,8 +2,7 @@ import type { Environment } from "../../base/environment.ts";
 import { Failure } from "../../base/errors.ts";
 import { absolute } from "../../base/paths.ts";
 import { entryNames, isFolder } from "../../base/read.ts";
-import { parsePointer, readSplit } from "./pointer.ts";
-import { type FailingState, Unresolved } from "./state.ts";
+import { type FailingState, parsePointer, readSplit, Unresolved } from "./pointer.ts";
 import { findNote, vaultFolder } from "./vaults.ts";
 
 type Resolution =

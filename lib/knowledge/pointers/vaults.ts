@@ -4,8 +4,7 @@ import { Failure, unlessMissing } from "../../base/errors.ts";
 import { normalized } from "../../base/text.ts";
 import { findRoot, openWorkspace } from "../../workspace/workspace.ts";
 import { crewPath, obsidianConfig } from "./configs.ts";
-import { isVaultName } from "./pointer.ts";
-import { Unresolved, unresolvedOnError } from "./state.ts";
+import { isVaultName, Unresolved, unresolvedOnError } from "./pointer.ts";
 
 const FALLBACK = "memory";
 

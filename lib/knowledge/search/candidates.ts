@@ -3,9 +3,8 @@ import type { DatabaseSync } from "node:sqlite";
 import { fold } from "../../base/text.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { withIndex } from "./database.ts";
-import { facet, singular } from "./facets.ts";
 import { refresh } from "./refresh.ts";
-import type { Term } from "./terms.ts";
+import { facet, singular, type Term } from "./terms.ts";
 
 /** BM25's weights for the title, the other names and the body. */
 export const COLUMNS = "3, 3, 1";

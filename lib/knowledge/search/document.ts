@@ -16,7 +16,7 @@ import { type Note, parseNote } from "../../markdown/sections.ts";
 import { planAt, PLANS, resemblesPlanFile } from "../../plans/notes/files.ts";
 import { partsOf } from "../../plans/notes/parts.ts";
 import { isStockHeading, PROJECTS, typeNamed } from "../records/layout.ts";
-import { singular } from "./facets.ts";
+import { singular } from "./terms.ts";
 
 const PARAGRAPH_LENGTH = 600;
 const NAME_FIELDS = ["aliases", "alias", "title", "description"];

@@ -3,10 +3,9 @@ import type { DatabaseSync } from "node:sqlite";
 import { remove } from "../../base/write.ts";
 import { listName } from "./cited_files.ts";
 import { readDocument, type SearchDocument } from "./document.ts";
-import { facet } from "./facets.ts";
 import { citedBy } from "./note_citations.ts";
 import { stampAt } from "./stamps.ts";
-import { searchable } from "./terms.ts";
+import { facet, searchable } from "./terms.ts";
 
 export interface IndexOptions {
   /** The folder for the lists of cited files, if they are kept. */

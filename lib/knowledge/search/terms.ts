@@ -1,5 +1,6 @@
 // Prepares notes and queries alike, so that FTS5's tokenizer finds what it alone would miss.
 import { normalized } from "../../base/text.ts";
+import { tagName } from "../records/tags.ts";
 import { BASE_FORMS, STOP_WORDS } from "./english.ts";
 
 export const TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co Mc Mn'";
@@ -105,4 +106,14 @@ export function prefixTerms({ word }: Term): Term[] {
     const start = word.slice(0, word.length - cut);
     return { word: start, match: `"${start}" *` };
   });
+}
+
+/** What a filter matches against, each on a line of its own. */
+export function facet(kind: "project" | "type" | "tag" | "is", value: string): string {
+  return `\n${kind}:${kind === "tag" ? tagName(value) : value}\n`;
+}
+
+/** `decisions` and `decision` are one type. */
+export function singular(type: string): string {
+  return type.replace(/ies$/, "y").replace(/s$/, "");
 }

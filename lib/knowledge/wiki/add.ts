@@ -6,7 +6,7 @@ import { anchorFor } from "../anchors/stamp.ts";
 import { cleanBody, cleanLine, cleanLines, cleanTags } from "../records/clean.ts";
 import { splitOpeningFields } from "../records/opening_fields.ts";
 import { editWiki } from "./editor.ts";
-import { type Kind, requireKind } from "./layout.ts";
+import { type Kind, requireKind } from "./page.ts";
 
 interface PageRequest {
   title: string;

@@ -10,10 +10,9 @@ import { type Workspace, writableVault } from "../../workspace/workspace.ts";
 import { KNOWLEDGE, REINDEX_HINT, usesVault, WIKI } from "../records/layout.ts";
 import { furnishVault, WIKI_LOG } from "../records/vault_files.ts";
 import { refreshVaultIndex } from "../records/vault_index.ts";
-import type { Kind } from "./layout.ts";
 import { Links } from "./links.ts";
 import { nameIndex, pagesMentioned } from "./mentions.ts";
-import { type Page, parsePage, readPages } from "./page.ts";
+import { type Kind, type Page, parsePage, readPages } from "./page.ts";
 import { extendedPage, newPage, type PageDraft } from "./page_text.ts";
 import { writeWikiIndex } from "./wiki_index.ts";
 

@@ -1,7 +1,8 @@
 // Reads wiki pages, whatever state they are in.
+import { Refusal } from "../../base/errors.ts";
 import { vaultPath } from "../../base/paths.ts";
 import { readLenient } from "../../base/read.ts";
-import { oneLine } from "../../base/text.ts";
+import { fold, oneLine } from "../../base/text.ts";
 import { fieldText, fieldValues, noteTitle } from "../../markdown/frontmatter.ts";
 import { notePaths } from "../../markdown/note_files.ts";
 import { type Note, parseNote } from "../../markdown/sections.ts";
@@ -9,7 +10,25 @@ import type { Workspace } from "../../workspace/workspace.ts";
 import { splitTags } from "../records/clean.ts";
 import { isStockHeading, WIKI } from "../records/layout.ts";
 import { stemOf } from "../records/record.ts";
-import { type Kind, KINDS } from "./layout.ts";
+
+/** Each kind of page, which is also its folder, and the word for one of them. */
+const SINGULAR = {
+  sources: "source",
+  concepts: "concept",
+  entities: "entity",
+  synthesis: "synthesis",
+  sessions: "session",
+} as const;
+
+export type Kind = keyof typeof SINGULAR;
+
+export const KINDS = Object.keys(SINGULAR) as Kind[];
+
+export function requireKind(word: string): Kind {
+  const kind = KINDS.find((each) => each === fold(word) || SINGULAR[each] === fold(word));
+  if (kind) return kind;
+  throw new Refusal(`Unknown type "${word}". The types are ${Object.values(SINGULAR).join(", ")}.`);
+}
 
 export interface Page {
   /** From the vault. */

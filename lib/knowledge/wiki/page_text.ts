@@ -12,7 +12,7 @@ import { replaceLines } from "../../markdown/lines.ts";
 import { appendSection, parseNote } from "../../markdown/sections.ts";
 import { splitTags } from "../records/clean.ts";
 import { type Fields, noteText } from "../records/record.ts";
-import type { Kind } from "./layout.ts";
+import type { Kind } from "./page.ts";
 
 export interface PageDraft {
   kind: Kind;

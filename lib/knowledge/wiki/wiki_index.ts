@@ -6,9 +6,8 @@ import { parseNote } from "../../markdown/sections.ts";
 import { cellText, parseTables } from "../../markdown/table.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { wikiIndexPath } from "../records/vault_files.ts";
-import { KINDS } from "./layout.ts";
 import { Links, targetsIn } from "./links.ts";
-import { type Page, readPages } from "./page.ts";
+import { KINDS, type Page, readPages } from "./page.ts";
 
 const TITLE_LENGTH = 160;
 
