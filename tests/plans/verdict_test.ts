@@ -1,5 +1,5 @@
 import { assertEquals } from "@std/assert";
-import { explainVerdict } from "../../lib/plans/notes/verdict.ts";
+import { explainVerdict, VERDICT_WORDS } from "../../lib/plans/notes/verdict.ts";
 import { fixture } from "../support/workspace.ts";
 
 const readVerdict = (reply, gate) => explainVerdict(reply, gate).verdict;
@@ -92,4 +92,91 @@ Deno.test("the rule reads spellings that are not among the cases", () => {
   assertEquals(misread, []);
   assertEquals(readVerdict("CHANGES REQUESTED", "plan"), "unclear");
   assertEquals(readVerdict("Plan review: plan_approved", "plan"), "approved");
+});
+
+const TRANSLATED_LABELS = [
+  ...[
+    "判定: ",
+    "判定：",
+    "【判定】",
+    "レビュー結果: ",
+    "最終判定：",
+    "レビューの結論: ",
+    "审查结果：",
+    "結論：",
+  ],
+  ...[
+    "판정: ",
+    "최종 검토 결과: ",
+    "Urteil: ",
+    "Prüfergebnis: ",
+    "Review-Ergebnis: ",
+    "Gesamturteil — ",
+  ],
+  ...["Verdict : ", "Résultat\u00a0: ", "Résultat de la revue\u202f: ", "De\u0301cision finale : "],
+  ...["Veredicto: ", "Resultado de la revisión: ", "Veredito final: ", "REVISÃO: ", "Esito: "],
+  ...[
+    "Вердикт: ",
+    "Результат проверки: ",
+    "ИТОГ: ",
+    "Werdykt: ",
+    "İnceleme sonucu: ",
+    "Kết luận: ",
+  ],
+  ...["الحكم: \u200e", "निर्णय: ", "ผลการตรวจสอบ: ", "Αποτέλεσμα: ", "Verdict (判定): "],
+];
+
+Deno.test("a first line with only a label in another language and a verdict decides, at both gates", () => {
+  for (const [gate, words] of Object.entries(VERDICT_WORDS)) {
+    for (const [verdict, word] of Object.entries(words)) {
+      const misread = TRANSLATED_LABELS
+        .flatMap((label) => [`**${label}${word}**`, `## ${label}${word}。`, `${label}**${word}**`])
+        .filter((line) => readVerdict(`${line}\n\n理由は以下のとおり。`, gate) !== verdict);
+      assertEquals(misread, []);
+    }
+  }
+});
+
+Deno.test("a label that negates, quotes or is unknown never approves, nor does a qualified verdict", () => {
+  const labels = [
+    ...[
+      "Not",
+      "Previous verdict",
+      "Executor says",
+      "不承認",
+      "前回の判定",
+      "未判定",
+      "判定不可",
+      "非最终结论",
+    ],
+    ...[
+      "上次审查结果",
+      "이전 판정",
+      "Kein Urteil",
+      "Vorheriges Ergebnis",
+      "Résultat attendu",
+      "Final",
+    ],
+    ...[
+      "Veredicto anterior",
+      "Sem revisão",
+      "Предыдущий вердикт",
+      "Не итог",
+      "❌ 判定",
+      "❌ Verdict",
+    ],
+    "> 判定",
+  ];
+  for (const [gate, { approved, changes }] of Object.entries(VERDICT_WORDS)) {
+    const replies = [
+      ...labels.map((label) => `${label}: ${approved}`),
+      `「判定: ${approved}」`,
+      `判定: ${approved}（条件付き）`,
+      `Urteil: ${approved}, wenn die Tests laufen`,
+      `判定: ${approved}\n\n最終判定: ${changes}`,
+    ];
+    assertEquals(replies.filter((reply) => readVerdict(reply, gate) !== "unclear"), []);
+  }
+  assertEquals(readVerdict("判定: APPROVED", "plan"), "unclear");
+  assertEquals(readVerdict("判定: PLAN APPROVED", "step"), "unclear");
 });

@@ -49,6 +49,34 @@ const RESERVATION = new RegExp(
 );
 const LABEL_WORD = /^(?:verdict|review|outcome|result|status|decision|conclusion)$/i;
 const LABEL_FILLER = /^(?:final|overall|my|the|reviewer|code|plan|step|round|re|is|of|\d+)$/i;
+/**
+ * "Verdict", "result" and "review" in other languages, for a reviewer that answers in the user's.
+ * Only a listed word is a label, because an unknown one may mean "not" or "the executor says".
+ */
+const TRANSLATED_WORDS = [
+  "urteil ergebnis fazit entscheidung bewertung prüfung überprüfung oordeel resultaat beoordeling",
+  "résultat décision revue avis veredicto veredito dictamen resultado revisión revisão decisión",
+  "decisão conclusión conclusão parecer verdetto esito risultato revisione decisione giudizio",
+  "resultat utlåtande bedömning granskning vurdering tulos päätös ítélet eredmény rezultat verdikt",
+  "werdykt wynik decyzja recenzja výsledek karar sonuç sonucu inceleme İnceleme putusan keputusan",
+  "hasil tinjauan kếtluận kếtquả đánhgiá phánquyết ετυμηγορία αποτέλεσμα απόφαση",
+  "вердикт результат итог решение заключение вывод ревью проверка проверки висновок рішення",
+  "الحكم النتيجة نتيجة القرار المراجعة نتیجه פסיקה תוצאה החלטה निर्णय फैसला परिणाम समीक्षा ผลการตรวจสอบ ผลลัพธ์",
+  "判定 判断 評価 評決 結果 結論 審査 レビュー 结果 结论 裁定 裁决 裁決 审查 審查 审核 審核 评审 評審",
+  "판정 결과 결론 평결 검토 리뷰 심사",
+].join(" ").replaceAll(" ", "|");
+/** The words that may stand beside those, such as "final", "my" and "of the". */
+const TRANSLATED_FILLERS = [
+  "final finale finales endgültiges gesamt prüf mein der des eind mon mi meu de du la da del della",
+  "итоговый окончательный мой النهائي 最終 最终 総合 总体 コード 代码 の 的 최종 코드 review code plan",
+].join(" ").replaceAll(" ", "|");
+/** A label without its spaces, since many languages join words or write none. */
+const TRANSLATED_LABEL = new RegExp(
+  `^(?=.*(?:${TRANSLATED_WORDS}))(?:${TRANSLATED_WORDS}|${TRANSLATED_FILLERS}|verdict|\\d)+$`,
+  "i",
+);
+/** What may follow a verdict that is alone on its line. */
+const BARE_TAIL = /^[\s.!|。।]*$/;
 const STRONG_CONDITION = "pending|provided|providing|subject to|on (?:the )?condition|" +
   "conditional\\w*|contingent|as long as|so long as|assuming|unless|only (?:if|once|after|when)";
 const CONDITION = new RegExp(
@@ -63,25 +91,34 @@ const CONDITION_BELOW = new RegExp(
 );
 
 /** A line without emphasis, emoji, list marks and heading marks. */
-function bare(line: string): string {
+function stripMarks(line: string): string {
   return line.replace(/[❌✗✘🚫⛔]/gu, " ✗ ").replace(
-    /[*`]|\p{Extended_Pictographic}|\uFE0F|[✓]/gu,
+    /[*`]|\p{Extended_Pictographic}|\uFE0F|[✓\u200e\u200f]/gu,
     "",
   )
     .replace(/[_\s]+/g, " ").replace(/^(?:[ #+•|-]|\d{1,3}[.)] |\[x\])+/i, "").trim();
 }
 
-/** The line after labels such as `Verdict:` or `Review round 2 —`, and whether it had one. */
-function withoutLabel(line: string): { text: string; labelled: boolean } {
+function labelKind(label: string): "english" | "translated" | undefined {
+  const words = label.match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
+  const isEnglish = words.some((word) => LABEL_WORD.test(word)) &&
+    words.every((word) => LABEL_WORD.test(word) || LABEL_FILLER.test(word));
+  if (isEnglish) return "english";
+  if (TRANSLATED_LABEL.test(words.join(""))) return "translated";
+}
+
+/** The line after labels such as `Verdict:` or `Review round 2 —`, and the kind of each label. */
+function withoutLabel(line: string): { text: string; labels: string[] } {
   let text = line;
-  for (let labels = 0; labels < 3; labels++) {
-    const label = /^(.{1,60}?)(?:[:—–→=|]| -+ | is )\s*/.exec(text);
-    const words = label?.[1].match(/[\p{L}\p{N}]+/gu) ?? [];
-    if (!words.some((word) => LABEL_WORD.test(word))) break;
-    if (!words.every((word) => LABEL_WORD.test(word) || LABEL_FILLER.test(word))) break;
-    text = text.slice(label![0].length);
+  const labels: string[] = [];
+  while (labels.length < 3) {
+    const [whole, label = ""] = /^(.{1,60}?)(?:】:?|[:—–→=|]| -+ | is )\s*/.exec(text) ?? [""];
+    const kind = label && labelKind(label);
+    if (!kind) break;
+    labels.push(kind);
+    text = text.slice(whole.length);
   }
-  return { text, labelled: text !== line };
+  return { text, labels };
 }
 
 /** `doubt` cancels an approval, and is no verdict itself. */
@@ -90,7 +127,8 @@ type Reading = Verdict | "doubt";
 /** What one line says. `undefined` is prose, or an approval at the other gate. */
 function readLine(line: string, below: string, gate: Gate): Reading | undefined {
   if (line.includes("~~") && ANY_VERDICT.test(line)) return "unclear";
-  const { text, labelled } = withoutLabel(line);
+  const { text, labels } = withoutLabel(line);
+  const labelled = labels.length > 0;
   const prose = SHOUTED_AGAINST.test(text) || RESERVATION.test(text) ? "doubt" : undefined;
   const opening = OPENING.exec(text.replace(/^[✗ ]+/, ""));
   if (!opening) {
@@ -99,14 +137,16 @@ function readLine(line: string, below: string, gate: Gate): Reading | undefined 
       : prose;
   }
   const [whole, plan, approves, tail] = opening;
-  const alone = /^\s*(?:$|[.!,;:—–(|]|-+ )/.test(tail);
+  const alone = /^\s*(?:$|[.!,;:—–(|。।]|-+ )/.test(tail);
   const phrase = whole.slice(0, whole.length - tail.length);
   const stressed = labelled || phrase === phrase.toUpperCase();
   if (!alone && !stressed && !(approves && CONDITION.test(tail.slice(0, 16)))) return prose;
   if (!approves && /^\W*(?:none|no|0)\W*$/i.test(tail)) return;
   if (Boolean(plan) !== (gate === "plan")) return approves ? undefined : "doubt";
   if (!approves) return /^\W*(?:or )?(?:plan )?approved/i.test(tail) ? "unclear" : "changes";
-  const doubtful = !alone || prose || text.includes("✗") || CONDITION.test(tail) ||
+  // A condition in another language cannot be told from praise.
+  if (labels.includes("translated") && !BARE_TAIL.test(tail)) return "unclear";
+  const doubtful = !alone || prose || line.includes("✗") || CONDITION.test(tail) ||
     ANY_AGAINST.test(tail);
   return doubtful || CONDITION_BELOW.test(below) ? "unclear" : "approved";
 }
@@ -128,7 +168,7 @@ function isOwnWord({ text, code }: Line): boolean {
 }
 
 function wordsOf({ text }: Line): string {
-  return bare(text.replace(/(?<=\w )`[^`]{1,80}`/g, "…"));
+  return stripMarks(text.replace(/(?<=\w )`[^`]{1,80}`/g, "…"));
 }
 
 function readTolerantly(all: Line[], gate: Gate): Explained {
@@ -145,11 +185,11 @@ function readTolerantly(all: Line[], gate: Gate): Explained {
 /** Whether the line holds a verdict, with emphasis or a label at most. */
 function isOnlyVerdict(line: Line): boolean {
   const tail = OPENING.exec(withoutLabel(wordsOf(line)).text.replace(/^[✗ ]+/, ""))?.[3];
-  return isOwnWord(line) && tail !== undefined && /^[\s.!|]*$/.test(tail);
+  return isOwnWord(line) && tail !== undefined && BARE_TAIL.test(tail);
 }
 
 /** Whether the line gives a rejection. A lone "rejected" may be a state in the code under review. */
-function rejects(line: Line): boolean {
+function isRejection(line: Line): boolean {
   const words = wordsOf(line);
   const text = withoutLabel(words).text.replace(/^[✗ ]+/, "");
   const [, , approves, tail] = OPENING.exec(text) ?? [];
@@ -170,14 +210,14 @@ const NOTHING =
   /^\W*(?:$|(?:none|nothing|no|nil|n\/a|0|zero|there (?:are|were|is) no(?:ne)?|I (?:found|have|see) no(?:ne|thing)?|all (?:\w+ ){0,3}(?:fixed|resolved|addressed))\b)/i;
 
 /** Whether the line heads a section of required or blocking changes that has something in it. */
-function demands(line: Line, below: Line | undefined): boolean {
+function demandsChanges(line: Line, below: Line | undefined): boolean {
   const match = isOwnWord(line) ? DEMANDS.exec(wordsOf(line)) : null;
   if (!match) return false;
   const [, commonWord, rest] = match;
   // "- blocking: true" describes code, unless it is set off as a title.
   if (commonWord && !/^\s*(?:#|(?:[-*+] )?(?:\*\*|__)|B)/.test(line.text)) return false;
   if (rest) return !NOTHING.test(rest);
-  if (!below || NOTHING.test(bare(below.text).replace(/^\[ \]/, ""))) return false;
+  if (!below || NOTHING.test(stripMarks(below.text).replace(/^\[ \]/, ""))) return false;
   const level = ({ text }: Line): number => /^\s*(#+) /.exec(text)?.[1].length ?? Infinity;
   return below.code || level(below) === Infinity || level(below) > level(line);
 }
@@ -189,9 +229,11 @@ export function explainVerdict(reply: string, gate: Gate): Explained {
   if (said === "changes") return { verdict: said };
   if (said !== "approved") return readTolerantly(lines, gate);
   const isEmptySection = (line: Line, below: Line | undefined): boolean =>
-    below !== undefined && DEMANDS.test(wordsOf(line)) && /^\W*none\b/i.test(bare(below.text));
+    below !== undefined && DEMANDS.test(wordsOf(line)) &&
+    /^\W*none\b/i.test(stripMarks(below.text));
   const against = rest.find((line, at) =>
-    demands(line, rest[at + 1]) || (rejects(line) && !isEmptySection(line, rest[at + 1])) ||
+    demandsChanges(line, rest[at + 1]) ||
+    (isRejection(line) && !isEmptySection(line, rest[at + 1])) ||
     (isOwnWord(line) && REFUSAL.test(wordsOf(line).replace(/"[^"]{0,200}"|“[^”]{0,200}”/g, "…")))
   );
   return against ? { verdict: "unclear", because: wordsOf(against) } : { verdict: said };
