@@ -1,22 +1,18 @@
 // Reads the `After` column of the master plan's table, as people write it.
-import { slugify } from "../../base/slug.ts";
 import { clip, fold } from "../../base/text.ts";
-import { stepNumber, stepSlug } from "./files.ts";
-import { type ListedStep, withLinksAsNames } from "./step_list.ts";
+import { stepNumber } from "./files.ts";
+import { type ListedStep, matchSteps, withLinksAsNames } from "./step_list.ts";
 
 const NONE = /^(?:[-–—]*|none|nothing|n\/a)$/;
 
-/** The keys that one item of a cell could mean: a name, a slug, a title, a number or a range. */
+/** The keys that each step in one item of a cell could mean. An item is one step or a range. */
 function candidates(item: string, keys: string[]): string[][] {
-  const named = keys.filter((key) => key === item.replace(/\.md$/, ""));
-  if (named.length) return [named];
-  const [, from, to = from] =
-    /^(?:steps?[-_ ]?)?#?(\d{1,4})(?: ?(?:[-–]|to|\.\.) ?(\d{1,4}))?$/.exec(item) ?? [];
-  const numbered = (first: string, last = first): string[] =>
-    keys.filter((key) => stepNumber(key) >= +first && stepNumber(key) <= +last);
-  if (from === undefined) return [keys.filter((key) => stepSlug(key) === slugify(item))];
+  const [, from, to] = /^(?:steps?[-_ ]?)?#?(\d{1,4}) ?(?:[-–]|to|\.\.) ?(\d{1,4})$/.exec(item) ??
+    [];
+  if (!from || keys.includes(item)) return [matchSteps(keys, item)];
   if (+from > +to) return [[]];
-  return [numbered(from), ...numbered(from, to).map((key) => [key]), numbered(to)];
+  const between = keys.filter((key) => stepNumber(key) >= +from && stepNumber(key) <= +to);
+  return [matchSteps(keys, from), ...between.map((key) => [key]), matchSteps(keys, to)];
 }
 
 /** The keys in a cell, or the first item of it that is not exactly one step. */
@@ -41,13 +37,13 @@ function readCell(cell: string, keys: string[]): string[] | string {
   return keys.filter((key) => all.includes(key));
 }
 
-/** A way from a step back to itself, if there is one. */
-function cycleIn(after: Map<string, string[]>): string[] | undefined {
+/** A way from a step back to itself, given the steps that each one waits for. */
+export function findCycle(after: Map<string, string[]>): string[] | undefined {
   const cleared = new Set<string>();
   const visit = (key: string, path: string[]): string[] | undefined => {
     if (path.includes(key)) return [...path.slice(path.indexOf(key)), key];
     if (cleared.has(key)) return;
-    for (const other of after.get(key)!) {
+    for (const other of after.get(key) ?? []) {
       const cycle = visit(other, [...path, key]);
       if (cycle) return cycle;
     }
@@ -65,13 +61,16 @@ export function readAfter(
   const after = new Map(listed.map(({ name, after: cell }, at): [string, string[]] => {
     const read = cell === undefined ? keys.slice(Math.max(0, at - 1), at) : readCell(cell, keys);
     if (typeof read !== "string") return [keys[at], read];
+    const choices = matchSteps(keys, read);
+    const advice = choices.length > 1
+      ? `Name one of: ${choices.join(", ")}.`
+      : 'Under "After", write step numbers like "1, 2", or "-" for none.';
     problems.push(
-      `${name} is to come after "${clip(read, 60)}", which is not one step of the plan. ` +
-        'Under "After", write step numbers like "1, 2", or "-" for none.',
+      `${name} is to come after "${clip(read, 60)}", which is not one step of the plan. ${advice}`,
     );
     return [keys[at], []];
   }));
-  const cycle = listed.some((step) => step.after !== undefined) && cycleIn(after);
+  const cycle = listed.some((step) => step.after !== undefined) && findCycle(after);
   if (cycle) {
     const chain = cycle.length === 2 ? "itself" : cycle.slice(1).join(", which comes after ");
     problems.push(`${cycle[0]} comes after ${chain}, so it could never start. Correct "After".`);

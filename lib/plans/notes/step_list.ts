@@ -1,9 +1,10 @@
 // Finds the steps in a master plan, as people write them: a table or a list, of links or names.
+import { slugify } from "../../base/slug.ts";
 import { clip, fold, percentDecoded } from "../../base/text.ts";
 import { type Line, unwrappedItems } from "../../markdown/lines.ts";
 import { withoutComments } from "../../markdown/sections.ts";
 import { parseTables, type Row, type Table } from "../../markdown/table.ts";
-import { STEP_PREFIX } from "./files.ts";
+import { STEP_PREFIX, stepNumber, stepSlug } from "./files.ts";
 import { isRecord, type Part } from "./parts.ts";
 import { type NamedRepos, readRepos } from "./repo_names.ts";
 
@@ -41,6 +42,23 @@ function referenceIn(text: string): { name: string; before: string; after: strin
     const after = text.slice(match.index + match[0].length);
     return { name, before: text.slice(0, match.index), after };
   }
+}
+
+/**
+ * The ids that a person may mean by `wanted`. The first of these that fits any step decides: a
+ * note's name, file name or path; a number, as in `2` or `step-02`; a slug or a title.
+ */
+export function matchSteps(ids: string[], wanted: string): string[] {
+  const text = fold(wanted.trim());
+  const file = text.slice(text.lastIndexOf("/") + 1);
+  // A title may hold a slash too.
+  const name = (STEP_PREFIX.test(file) ? file : text).replace(/\.md$/, "");
+  const number = Number(/^(?:steps?[-_ ]?)?#?(\d+)$/.exec(name)?.[1]);
+  const named = ids.filter((id) => fold(id) === name);
+  if (named.length) return named;
+  const numbered = ids.filter((id) => stepNumber(id) === number);
+  if (numbered.length) return numbered;
+  return ids.filter((id) => slugify(stepSlug(id)) === slugify(text));
 }
 
 /** The text with each link to a step replaced by that step's name. */

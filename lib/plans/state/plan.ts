@@ -5,9 +5,9 @@ import { type History, worktreeIn } from "../../ledger/history.ts";
 import type { Note } from "../../markdown/sections.ts";
 import type { Rules } from "../../workspace/config.ts";
 import type { ContentHash } from "../notes/content_hash.ts";
-import { FINAL, MASTER, stepNumber, stepSlug } from "../notes/files.ts";
+import { FINAL, MASTER } from "../notes/files.ts";
 import type { Part } from "../notes/parts.ts";
-import type { ListedStep } from "../notes/step_list.ts";
+import { type ListedStep, matchSteps } from "../notes/step_list.ts";
 
 export interface PlanNote {
   /** The note's name in the ledger. */
@@ -61,11 +61,10 @@ export interface Plan {
   damage?: string;
 }
 
-/** The step that `3`, `03`, `step-03` or a note's name or path stands for. */
+/** The step that a number, a title or a note's name or path stands for. */
 export function findStep(plan: Plan, wanted: string): Step {
-  const name = fold(wanted.split("/").at(-1)!).replace(/\.md$/, "");
-  const number = /^\d+$/.test(name) ? Number(name) : stepSlug(name) ? NaN : stepNumber(name);
-  const found = plan.steps.filter(({ key }) => key === name || stepNumber(key) === number);
+  const ids = matchSteps(idsOf(plan.steps), wanted);
+  const found = plan.steps.filter(({ id }) => ids.includes(id));
   if (found.length === 1) return found[0];
   const choices = (found.length ? found : plan.steps).map((step) => step.id).join(", ");
   throw new Failure(

@@ -15,6 +15,7 @@ import { MAX_STEPS } from "../../plans/store/parse.ts";
 import { idsOf, type Plan, type Step } from "../../plans/state/plan.ts";
 import { readRepos, withNames } from "../../plans/notes/repo_names.ts";
 import { statedDoneWhen } from "../../plans/notes/step_fields.ts";
+import { matchSteps } from "../../plans/notes/step_list.ts";
 import { fillTemplate } from "../../workspace/template.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
@@ -33,22 +34,26 @@ export function refuseTooMany({ length }: unknown[]): void {
   if (length > MAX_STEPS) throw new Refusal(`A plan has at most ${MAX_STEPS} steps.`);
 }
 
-/** Whether a name, a number or a title stands for the step. */
-function isNamed(id: string, name: string): boolean {
-  return fold(id) === fold(name) || (/^\d+$/.test(name) && stepNumber(id) === Number(name)) ||
-    stepSlug(fold(id)) === slugify(name);
+/** The id that a flag's name for a step stands for, if there is one. An ambiguous name is refused. */
+function findId(ids: string[], name: string): string | undefined {
+  const found = matchSteps(ids, name);
+  if (found.length < 2) return found[0];
+  throw new Refusal(
+    `Cannot tell which step is "${name.trim()}". Name one of: ${found.join(", ")}.`,
+  );
 }
 
-/** The step that a flag names. */
-export function stepNamed(
+/** The id of the step that a flag names. */
+export function requireId(
   steps: StepDraft[],
   name: string,
   refusal: (cause: string) => Refusal,
-): StepDraft {
-  const step = steps.find(({ id }) => isNamed(id, name.trim()));
-  if (step) return step;
-  const names = steps.map(({ id }) => id).join(", ");
-  throw refusal(`no step is "${name.trim()}". ${names ? `The steps are ${names}` : "Add --step"}.`);
+): string {
+  const ids = steps.map(({ id }) => id);
+  const id = findId(ids, name);
+  if (id) return id;
+  const advice = ids.length ? `The steps are ${ids.join(", ")}` : "Add --step";
+  throw refusal(`no step is "${name.trim()}". ${advice}.`);
 }
 
 /** Reads `--step` values. A step that the plan already has keeps its note and its number. */
@@ -59,13 +64,14 @@ export function draftSteps(specs: string[], workspace: Workspace, plan?: Plan): 
     readRepos(spec.split(":")[1] ?? "", workspace.config.repos).created ?? []
   );
   const choices = withNames(workspace.config.repos, [...plan?.newRepos ?? [], ...created]);
-  const taken = idsOf([...plan?.steps ?? [], ...plan?.dropped ?? []]);
-  let last = Math.max(0, ...taken.map(stepNumber));
+  const listed = idsOf(plan?.steps ?? []);
+  const dropped = idsOf(plan?.dropped ?? []);
+  let last = Math.max(0, ...[...listed, ...dropped].map(stepNumber));
   const drafts = specs.map((spec): StepDraft => {
     const parts = masked(workspace.env, spec).split(":");
     const [name, given = ""] = parts.map((part) => part.trim());
     const title = oneLine(name).replace(/^step-\d+-/i, "");
-    const old = taken.find((key) => isNamed(key, name));
+    const old = findId(listed, name) ?? findId(dropped, name);
     const { known, unknown } = readRepos(given, choices);
     const inherited = plan?.steps.find((step) => step.id === old)?.repos ?? [];
     const repos = [known, inherited, all.length === 1 ? all : []].find((list) => list.length);
@@ -88,7 +94,7 @@ export function draftSteps(specs: string[], workspace: Workspace, plan?: Plan): 
 
 /** The steps with the checks that `--check` values give them. */
 export function withChecks(steps: StepDraft[], specs: string[], { env }: Workspace): StepDraft[] {
-  const checks = new Map<StepDraft, string>();
+  const checks = new Map<string, string>();
   for (const spec of specs) {
     const [name, ...rest] = spec.split("=");
     const command = rest.join("=").trim();
@@ -99,11 +105,11 @@ export function withChecks(steps: StepDraft[], specs: string[], { env }: Workspa
     if (masked(env, command) !== command) {
       throw refusal("it holds a credential. Have the command read that from the environment.");
     }
-    const step = stepNamed(steps, name, refusal);
-    if (checks.has(step)) throw refusal(`${step.id} has one already. Join the two with &&.`);
-    checks.set(step, command);
+    const id = requireId(steps, name, refusal);
+    if (checks.has(id)) throw refusal(`${id} has one already. Join the two with &&.`);
+    checks.set(id, command);
   }
-  return steps.map((step) => ({ ...step, check: checks.get(step) ?? step.check }));
+  return steps.map((step) => ({ ...step, check: checks.get(step.id) ?? step.check }));
 }
 
 export function stepTable(

@@ -1,8 +1,9 @@
 // Which steps each step of a new plan or a revision waits for.
 import { Refusal } from "../../base/errors.ts";
 import { clip, fold } from "../../base/text.ts";
+import { findCycle } from "../../plans/notes/after.ts";
 import type { Step } from "../../plans/state/plan.ts";
-import { type StepDraft, stepNamed } from "./step_drafts.ts";
+import { requireId, type StepDraft } from "./step_drafts.ts";
 
 /** The ids that each step waits for, by its id. */
 type Order = Map<string, string[]>;
@@ -17,9 +18,9 @@ function givenOrder(steps: StepDraft[], specs: string[]): Order {
     if (others === undefined || extra.length) {
       throw refusal('write it as "STEP=OTHER,OTHER", or "STEP=" for none.');
     }
-    const { id } = stepNamed(steps, name, refusal);
+    const id = requireId(steps, name, refusal);
     const after = others.split(",").filter((other) => !/^\s*-?\s*$/.test(other))
-      .map((other) => stepNamed(steps, other, refusal).id);
+      .map((other) => requireId(steps, other, refusal));
     if (after.includes(id)) throw refusal(`${id} cannot wait for itself.`);
     if (order.has(id)) throw refusal(`${id} has one already. List all that it waits for in one.`);
     order.set(id, after);
@@ -44,23 +45,6 @@ function keptOrder(steps: StepDraft[], earlier: Ordered[]): Order {
   );
 }
 
-function refuseCycle(order: Order): void {
-  const cleared = new Set<string>();
-  const visit = (id: string, path: string[]): void => {
-    if (cleared.has(id)) return;
-    if (path.includes(id)) {
-      throw new Refusal(
-        `Cannot set the order: ${[...path.slice(path.indexOf(id)), id].join(" waits for ")}. ` +
-          "A step that no --after names waits for the one before it, or for what it did before " +
-          'a revision. Free one with --after "STEP=".',
-      );
-    }
-    for (const other of order.get(id)!) visit(other, [...path, id]);
-    cleared.add(id);
-  };
-  for (const id of order.keys()) visit(id, []);
-}
-
 /** The steps with what each waits for, if `--after` values or the `earlier` steps set an order. */
 export function withOrder(
   steps: StepDraft[],
@@ -73,6 +57,13 @@ export function withOrder(
     id,
     [...new Set(set.get(id) ?? (at ? [steps[at - 1].id] : []))],
   ]));
-  refuseCycle(order);
+  const cycle = findCycle(order);
+  if (cycle) {
+    throw new Refusal(
+      `Cannot set the order: ${cycle.join(" waits for ")}. ` +
+        "A step that no --after names waits for the one before it, or for what it did before " +
+        'a revision. Free one with --after "STEP=".',
+    );
+  }
   return steps.map((step) => ({ ...step, after: order.get(step.id) }));
 }
