@@ -1,11 +1,25 @@
-// The files that define an agent.
+// The files that define an agent, and whether one is still as `init` installed it.
+import { extract } from "@std/front-matter/unstable-yaml";
+import { digest } from "../base/digest.ts";
 import { claudeHome, type Environment } from "../base/environment.ts";
+import { explain } from "../base/errors.ts";
+import { asObject, type JsonObject } from "../base/json.ts";
 import { ancestors, isWithin, realTarget } from "../base/paths.ts";
 import { entryNames, isFolder, NOTE_LIMIT, readStart } from "../base/read.ts";
+import { splitLines } from "../base/text.ts";
 import { fieldValues } from "../markdown/frontmatter.ts";
-import { parseNote } from "../markdown/sections.ts";
+import { parseNote, textOf } from "../markdown/sections.ts";
+import { wording } from "../markdown/wording.ts";
 
-export interface AgentFile {
+/** Opens each `wordingHash`. A hash without it in a manifest is an `exactHash`. */
+export const WORDING = "words:";
+/**
+ * Maps the `wordingHash` of a customised reviewer to the `exactHash` that it had before an upgrade,
+ * which is the one that its plans recorded. It is in the install's folder.
+ */
+export const FORMER_HASHES = "former_hashes.json";
+
+interface AgentFile {
   path: string;
   text: string;
 }
@@ -39,4 +53,34 @@ export function agentFiles(
     if (found.length) return found;
   }
   return [];
+}
+
+/** A file's frontmatter as strict YAML, or the reason why the client cannot read it. */
+export function parseFields(text: string): JsonObject | string {
+  try {
+    return asObject(extract(text).attrs);
+  } catch (error) {
+    // The YAML parsers throw errors of several classes, and each means the same.
+    return explain(error).split("\n")[0];
+  }
+}
+
+/** A hash of a file's fields and words, which no formatter changes. */
+export async function wordingHash(text: string): Promise<string> {
+  const { frontmatter, sections } = parseNote(text);
+  const yaml = textOf(frontmatter);
+  const fields = parseFields(`---\n${yaml}\n---`);
+  const words = sections.flatMap(({ heading, lines }) => [heading, ...wording(lines)]).join(" ");
+  return WORDING +
+    await digest(JSON.stringify([typeof fields === "string" ? yaml : fields, words]));
+}
+
+/** The hash that earlier releases recorded. Only line endings and outer space make no difference. */
+export function exactHash(text: string): Promise<string> {
+  return digest(splitLines(text.trim()).join("\n"));
+}
+
+/** Whether a template is still the one whose hash the manifest recorded. */
+export async function isUnedited(text: string, recorded: string | undefined): Promise<boolean> {
+  return recorded === await (recorded?.startsWith(WORDING) ? wordingHash(text) : exactHash(text));
 }

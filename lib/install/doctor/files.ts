@@ -1,18 +1,10 @@
 // The ways in which an install fails without a word, checked by reading its files.
-import { extract } from "@std/front-matter/unstable-yaml";
 import { join } from "@std/path/posix/join";
 import { claudeHome } from "../../base/environment.ts";
-import { explain } from "../../base/errors.ts";
-import {
-  asObject,
-  asText,
-  compactJson,
-  type JsonObject,
-  readObject,
-  tryObject,
-} from "../../base/json.ts";
+import { asObject, asText, compactJson, readObject, tryObject } from "../../base/json.ts";
 import { absolute, ancestors, isWithin, realTarget } from "../../base/paths.ts";
 import { MIB, readText, statOf } from "../../base/read.ts";
+import { isUnedited, parseFields } from "../../claude/agent_files.ts";
 import { CRITIC } from "../../claude/agents.ts";
 import { handlersOf, loadedSettings, settingsFiles } from "../../claude/settings.ts";
 import { settingsFault } from "../../claude/settings_schema.ts";
@@ -23,7 +15,7 @@ import { VERSION } from "../../workspace/source.ts";
 import { INSTALL_FOLDER, RULES_FILE } from "../../workspace/workspace.ts";
 import { type Check, error, type Finding, ok, REINIT, warning } from "./finding.ts";
 import { COMMANDS, HOOKS, scriptOf } from "../grants.ts";
-import { scriptsHash, textHash } from "../setup/hashes.ts";
+import { scriptsHash } from "../setup/copy.ts";
 import { TASK_TOOLS } from "../setup/settings_edit.ts";
 import { packagesInUse } from "../setup/vendor.ts";
 import {
@@ -121,14 +113,8 @@ export const hooksLoad: Check = ({ root, env, config }, manifest) => {
 };
 
 function agentFindings(name: string, path: string): Finding[] {
-  const text = readText(path) ?? "";
-  let fields: JsonObject;
-  try {
-    fields = asObject(extract(text).attrs);
-  } catch (cause) {
-    // The YAML parsers throw errors of several classes, and each means the same.
-    return [error(`Claude Code cannot load "${path}": ${explain(cause).split("\n")[0]}`)];
-  }
+  const fields = parseFields(readText(path) ?? "");
+  if (typeof fields === "string") return [error(`Claude Code cannot load "${path}": ${fields}`)];
   const findings: Finding[] = [];
   const model = asText(fields.model) || "inherit";
   if (fields.name !== name) findings.push(error(`"${path}" must have "name: ${name}".`));
@@ -172,7 +158,7 @@ export const altered: Check = async ({ root }, { templates }) => {
   const findings: Finding[] = [];
   for (const [key, hash] of Object.entries(templates)) {
     const text = readText(absolute(root, key));
-    if (text === undefined || await textHash(text) === hash) continue;
+    if (text === undefined || await isUnedited(text, hash)) continue;
     findings.push(
       warning(
         `"${key}" is altered, and upgrades leave it alone. For the stock one, delete it and run init again.`,

@@ -3,10 +3,11 @@ import { walkSync } from "@std/fs/walk";
 import { dirname } from "@std/path/posix/dirname";
 import { join } from "@std/path/posix/join";
 import { relative } from "@std/path/posix/relative";
+import { digest } from "../../base/digest.ts";
 import type { Environment } from "../../base/environment.ts";
 import { isExpected } from "../../base/errors.ts";
 import { compactJson } from "../../base/json.ts";
-import { listFolder, statOf } from "../../base/read.ts";
+import { isFolder, listFolder, statOf } from "../../base/read.ts";
 import { remove, writeFile } from "../../base/write.ts";
 import { shellQuote } from "../../claude/shell.ts";
 import { SOURCE } from "../../workspace/source.ts";
@@ -88,4 +89,12 @@ export async function copyScripts(
   } finally {
     remove(stage);
   }
+}
+
+/** One hash for all the code that an install's hooks and commands load. */
+export function scriptsHash(install: string): Promise<string> {
+  const paths = ["hooks", "scripts", "lib", "deps"].map((name) => `${install}/${name}`)
+    .filter(isFolder).flatMap((folder) => [...walkSync(folder, { includeDirs: false })])
+    .map(({ path }) => path).filter((path) => /\.(ts|m?js)$/.test(path)).sort();
+  return digest(paths.map((path) => Deno.readTextFileSync(path)).join("\0"));
 }

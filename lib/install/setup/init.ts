@@ -22,11 +22,11 @@ import { SOURCE, VERSION } from "../../workspace/source.ts";
 import { CONFIG_FILE, grantable, INSTALL_FOLDER, STATE_FOLDER } from "../../workspace/workspace.ts";
 import { GIT_MARKS, withBlock } from "./block.ts";
 import { configure } from "./configure.ts";
-import { copyScripts } from "./copy.ts";
+import { copyScripts, scriptsHash } from "./copy.ts";
 import { Edits } from "./edits.ts";
-import { scriptsHash } from "./hashes.ts";
 import { prepareLink } from "./link.ts";
 import { installAbove } from "./locate.ts";
+import { removeOldBlock } from "./old_block.ts";
 import { excludeFile, settingsRemovals } from "./removal.ts";
 import {
   addToSettings,
@@ -35,7 +35,7 @@ import {
   statusCommandIn,
   TASK_TOOLS,
 } from "./settings_edit.ts";
-import { placeTemplates, removeTemplates } from "./templates.ts";
+import { placeTemplates, removeFormatterMarks, removeTemplates } from "./templates.ts";
 import {
   allowRules,
   launcherOf,
@@ -170,9 +170,11 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
   });
   // After the settings, so that an init that is cut short leaves no rules that promise absent gates.
   const folder = isUser ? claudeHome(env) : join(root, ".claude");
-  const templates = await placeTemplates(edits, folder, previous);
+  await removeOldBlock(edits, previous, "upgrade");
+  const templates = await placeTemplates(edits, folder, previous, env);
   const retired = Object.entries(previous?.templates ?? {}).filter(([key]) => !(key in templates));
   await removeTemplates(edits, retired);
+  if (previous) await removeFormatterMarks(edits, previous, env);
   const link = prepareLink(edits, options.link, previous?.link, env);
   for (const off of loadedSettings(root, env).flatMap((each) => switchedOff(each) ?? [])) {
     edits.notes.push(`No gate will hold while ${off} in your settings.`);

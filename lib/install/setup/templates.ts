@@ -2,22 +2,25 @@
 import { walkSync } from "@std/fs/walk";
 import { join } from "@std/path/posix/join";
 import { relative } from "@std/path/posix/relative";
-import { keptAsIs } from "../../markdown/layout.ts";
+import type { Environment } from "../../base/environment.ts";
+import { formatJson } from "../../base/json.ts";
+import { inheritedVariables, runProgram } from "../../base/programs.ts";
+import {
+  agentFiles,
+  exactHash,
+  FORMER_HASHES,
+  isUnedited,
+  WORDING,
+  wordingHash,
+} from "../../claude/agent_files.ts";
+import { withoutMarks } from "../../markdown/layout.ts";
+import { gatedAgent } from "../../workflow/runs/roles.ts";
 import type { Manifest } from "../../workspace/manifest.ts";
 import { SOURCE } from "../../workspace/source.ts";
 import { fillTemplate } from "../../workspace/template.ts";
-import { RULES_FILE } from "../../workspace/workspace.ts";
-import { Edits } from "./edits.ts";
-import { textHash } from "./hashes.ts";
-import { OLD_FILE, oldBlock } from "./old_block.ts";
-
-/** A template as it is installed. A formatter that rewrote it would make it the user's own. */
-function stockText(name: string): string {
-  return fillTemplate(name).replace(
-    /^(---\n[^]*?\n---\n\n)?([^]*)/,
-    (_, head = "", body) => head + keptAsIs(body),
-  );
-}
+import { INSTALL_FOLDER, RULES_FILE } from "../../workspace/workspace.ts";
+import type { Edits } from "./edits.ts";
+import { OLD_FILE } from "./old_block.ts";
 
 /** Each template's path below a `.claude` folder. */
 export function templateNames(): string[] {
@@ -30,28 +33,52 @@ export function templateNames(): string[] {
  * The stock text for each path. The rules stay in the workspace even when `folder` is the user's
  * own, where they would load in every project.
  */
-function stockFiles(edits: Edits, folder: string): [string, string][] {
+function stockFiles(edits: Edits, folder: string): { path: string; text: string }[] {
   return [
-    ...templateNames().map((
-      name,
-    ): [string, string] => [join(folder, name), stockText(`claude/${name}`)]),
-    [edits.path(RULES_FILE), stockText("rules.md")],
+    ...templateNames().map((name) => ({
+      path: join(folder, name),
+      text: fillTemplate(`claude/${name}`),
+    })),
+    { path: edits.path(RULES_FILE), text: fillTemplate("rules.md") },
   ];
 }
 
-/** Takes the rules out of CLAUDE.md. What the user made of them carries over. */
-async function moveOldBlock(edits: Edits, previous: Manifest | undefined): Promise<void> {
-  const block = await oldBlock(edits, previous);
-  if (!block) return;
-  const rules = edits.path(RULES_FILE);
-  if (block.edited && edits.read(rules) !== undefined) {
-    edits.notes.push(
-      `Kept the vaultgate block in ${OLD_FILE}, which you edited. Move what you need to ${RULES_FILE}, and delete it.`,
-    );
-    return;
+/**
+ * Lays Markdown out as `deno fmt` wants it in the workspace, which Prettier's defaults accept too.
+ * Comments that keep formatters off would be sent to the agents with the text.
+ */
+async function formatMarkdown(text: string, cwd: string, env: Environment): Promise<string> {
+  // Prettier wants a blank line below a list item of several paragraphs, and Deno keeps one.
+  const input = text.replace(/^ +\S.*\n(?=\d+\. )/gm, "$&\n");
+  const options = { cwd, input, variables: inheritedVariables(env) };
+  const { code, stdout } = await runProgram(Deno.execPath(), ["fmt", "--ext=md", "-"], options);
+  // It fails on a broken config of the user's, which then has no layout to ask for.
+  return code ? input : stdout;
+}
+
+/**
+ * Upgrades the edited templates of an install that kept formatters off them with comments. Those
+ * comments go, and a reviewer keeps the hash under which its open plans know it.
+ */
+export async function removeFormatterMarks(
+  edits: Edits,
+  { version, templates }: Manifest,
+  env: Environment,
+): Promise<void> {
+  if (!version || Object.values(templates).some((hash) => hash.startsWith(WORDING))) return;
+  const former: Record<string, string> = {};
+  const reviewers = agentFiles(edits.root, env, (name) => gatedAgent(name)?.role === "reviewer");
+  for (const { path, text } of reviewers) {
+    if (await isUnedited(text, templates[edits.key(path)])) continue;
+    former[await wordingHash(withoutMarks(text))] = await exactHash(text);
   }
-  if (block.edited) edits.set(rules, `${block.text}\n`);
-  block.remove();
+  if (Object.keys(former).length) {
+    edits.set(edits.path(`${INSTALL_FOLDER}/${FORMER_HASHES}`), formatJson(former));
+  }
+  for (const path of Object.keys(templates).map((key) => edits.path(key))) {
+    const text = edits.read(path);
+    if (text) edits.set(path, withoutMarks(text));
+  }
 }
 
 /** Writes the templates below `folder`, and the rules. Gives their hashes. */
@@ -59,20 +86,24 @@ export async function placeTemplates(
   edits: Edits,
   folder: string,
   previous: Manifest | undefined,
+  env: Environment,
 ): Promise<Manifest["templates"]> {
-  await moveOldBlock(edits, previous);
-  const hashes: Manifest["templates"] = {};
-  for (const [path, text] of stockFiles(edits, folder)) {
-    const [key, present] = [edits.key(path), edits.read(path)];
+  const hashes = await stockHashes(edits, folder);
+  for (const { path, text } of stockFiles(edits, folder)) {
+    const key = edits.key(path);
+    const present = edits.read(path);
     const recorded = previous?.templates[key];
-    const [found, wanted] = await Promise.all([textHash(present ?? text), textHash(text)]);
-    const edited = found !== wanted && found !== recorded;
-    hashes[key] = edited ? recorded ?? wanted : wanted;
-    if (edited) {
+    const isCurrent = present !== undefined && await isUnedited(present, hashes[key]);
+    // The layout that a formatter gave a current template stays.
+    if (isCurrent && withoutMarks(present) === present) continue;
+    if (present === undefined || isCurrent || await isUnedited(present, recorded)) {
+      edits.set(path, await formatMarkdown(text, edits.root, env));
+    } else {
+      hashes[key] = recorded ?? hashes[key];
       edits.notes.push(
         `Kept your version of ${key}, and the gates will use it. Delete it and run init again for the stock one.`,
       );
-    } else if (present === undefined || found !== wanted) edits.set(path, text);
+    }
   }
   return hashes;
 }
@@ -82,16 +113,16 @@ export async function removeTemplates(edits: Edits, recorded: [string, string][]
   for (const [key, hash] of recorded) {
     const text = key === OLD_FILE ? undefined : edits.read(edits.path(key));
     if (text === undefined) continue;
-    if (await textHash(text) === hash) edits.set(edits.path(key), null);
+    if (await isUnedited(text, hash)) edits.set(edits.path(key), null);
     else edits.notes.push(`Kept your version of ${key}.`);
   }
 }
 
-/** The stock templates below `folder`, for an install whose manifest is lost. */
-export async function stockTemplates(edits: Edits, folder: string): Promise<Manifest["templates"]> {
+/** The hashes that a manifest records for the stock templates below `folder`. */
+export async function stockHashes(edits: Edits, folder: string): Promise<Manifest["templates"]> {
   const hashes: Manifest["templates"] = {};
-  for (const [path, text] of stockFiles(edits, folder)) {
-    hashes[edits.key(path)] = await textHash(text);
+  for (const { path, text } of stockFiles(edits, folder)) {
+    hashes[edits.key(path)] = await wordingHash(text);
   }
   return hashes;
 }

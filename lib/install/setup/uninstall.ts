@@ -13,10 +13,10 @@ import { GIT_MARKS, withoutBlock } from "./block.ts";
 import { hasOwnSettings } from "./configure.ts";
 import { Edits } from "./edits.ts";
 import { isOurLink } from "./link.ts";
-import { OLD_FILE, oldBlock } from "./old_block.ts";
+import { removeOldBlock } from "./old_block.ts";
 import { excludeFile, settingsRemovals } from "./removal.ts";
 import { ourHandlers } from "./settings_edit.ts";
-import { removeTemplates, stockTemplates } from "./templates.ts";
+import { removeTemplates, stockHashes } from "./templates.ts";
 
 interface Uninstalled {
   workspace: string;
@@ -49,17 +49,11 @@ async function undo(root: string, env: Environment): Promise<Uninstalled> {
   }
   const user = tryObject(edits.read(settingsFiles(root, env).user) ?? "");
   const othersRemain = ourHandlers(user).length > 0;
-  const recorded = manifest?.templates ?? await stockTemplates(edits, join(root, ".claude"));
+  const recorded = manifest?.templates ?? await stockHashes(edits, join(root, ".claude"));
   const templates = Object.entries(recorded)
     .filter(([key]) => !(othersRemain && key.startsWith(`${claudeHome(env)}/`)));
   await attempt(edits, () => removeTemplates(edits, templates));
-  await attempt(edits, async () => {
-    const block = await oldBlock(edits, manifest);
-    if (!block?.edited) return block?.remove();
-    edits.notes.push(
-      `Kept the vaultgate block in ${OLD_FILE}, which you edited. Delete it by hand.`,
-    );
-  });
+  await attempt(edits, () => removeOldBlock(edits, manifest, "uninstall"));
   if (complete && manifest?.link && isOurLink(manifest.link, root)) edits.link(manifest.link, null);
   const exclude = excludeFile(root);
   const excluded = exclude && edits.read(exclude);

@@ -23,6 +23,7 @@ interface ClientOptions {
   permit?(input: JsonObject): boolean;
   /** Receives a function that does what Esc does. */
   onStart?(interrupt: () => void): void;
+  onRequest?: ScriptedModel["onRequest"];
   seconds?: number;
 }
 
@@ -102,6 +103,7 @@ function permission(
 export async function playLive(turns: ScriptedTurn[], options: ClientOptions): Promise<Transcript> {
   const transcript = emptyTranscript();
   await using model = new ScriptedModel(transcript);
+  model.onRequest = options.onRequest;
   const child = start(options, model.url);
   const stderr = new Response(child.stderr).text();
   const stdin = child.stdin.getWriter();

@@ -49,6 +49,8 @@ export class ScriptedModel implements AsyncDisposable {
   readonly moves: Move[] = [];
   /** The first error that a move threw. A move that throws a `Response` has the API give that. */
   error?: unknown;
+  /** Receives the whole of each request that a thread makes. */
+  onRequest?: (who: string, body: string) => void;
   private readonly server: Deno.HttpServer<Deno.NetAddr>;
   private readonly threads = new Map<string, Thread>();
   private readonly open = new Map<string, Omit<PlayedCall, "result" | "failed">>();
@@ -139,8 +141,9 @@ export class ScriptedModel implements AsyncDisposable {
       return new Response(null, { status: 404 });
     }
     const bytes = await request.bytes();
+    const json = new TextDecoder().decode(bytes);
     const body: { model: unknown; tools?: { name: string }[]; messages: Message[] } = JSON.parse(
-      new TextDecoder().decode(bytes),
+      json,
     );
     const say = (text: string): Response => eventStream(body.model, { type: "text", text });
     const spoke = body.messages.findLastIndex(({ role }) => role === "assistant");
@@ -165,6 +168,7 @@ export class ScriptedModel implements AsyncDisposable {
       bytes: bytes.length,
       tools: body.tools.map(({ name }) => name),
     });
+    this.onRequest?.(thread.who, json);
     this.hear(thread, news);
     await thread.ready;
     const move = await Promise.race([

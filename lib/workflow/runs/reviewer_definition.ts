@@ -1,15 +1,16 @@
 // A plan is judged by the reviewer that it began with, until the person accepts another.
 import { digest } from "../../base/digest.ts";
 import { Refusal } from "../../base/errors.ts";
-import { splitLines, timestamp } from "../../base/text.ts";
-import { agentFiles } from "../../claude/agent_files.ts";
+import { readObject } from "../../base/json.ts";
+import { timestamp } from "../../base/text.ts";
+import { agentFiles, FORMER_HASHES, isUnedited, wordingHash } from "../../claude/agent_files.ts";
 import type { Role } from "../../ledger/events.ts";
 import { quote } from "../../markdown/sections.ts";
 import { nextAdvice, overrideFor } from "../../plans/state/advice.ts";
 import type { Plan } from "../../plans/state/plan.ts";
 import { isOpen, type PlanState } from "../../plans/state/state.ts";
 import { readManifest } from "../../workspace/manifest.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
+import { INSTALL_FOLDER, type Workspace } from "../../workspace/workspace.ts";
 import { changePlan } from "../recording/change_plan.ts";
 import { gatedAgent } from "./roles.ts";
 
@@ -25,17 +26,15 @@ export interface ReviewerDefinition {
 export async function reviewerDefinition({ root, env }: Workspace): Promise<ReviewerDefinition> {
   if (!root) return { hash: STOCK, paths: [] };
   const files = agentFiles(root, env, (name) => gatedAgent(name)?.role === "reviewer");
-  // Hashed as `init` hashes its templates.
-  const hashes = await Promise.all(
-    files.map(({ text }) => digest(splitLines(text.trim()).join("\n"))),
-  );
+  const paths = files.map(({ path }) => path);
   const stock = Object.entries(readManifest(root)?.templates ?? {})
     .find(([path]) => path.endsWith("agents/reviewer.md"))?.[1];
-  const distinct = [...new Set(hashes)].sort();
-  return {
-    hash: distinct.join() === stock ? STOCK : await digest(distinct.join()),
-    paths: files.map(({ path }) => path),
-  };
+  const unedited = await Promise.all(files.map(({ text }) => isUnedited(text, stock)));
+  if (files.length && unedited.every(Boolean)) return { hash: STOCK, paths };
+  const former = readObject(`${root}/${INSTALL_FOLDER}/${FORMER_HASHES}`) ?? {};
+  const hashes = await Promise.all(files.map(({ text }) => wordingHash(text)));
+  const distinct = new Set(hashes.map((hash) => former[hash] ?? hash));
+  return { hash: await digest([...distinct].sort().join()), paths };
 }
 
 function isAltered({ history }: Plan, { hash }: ReviewerDefinition): boolean {
