@@ -1,5 +1,5 @@
-// SessionStart: gives a session in a worktree the orchestrator's rules. Only reads.
+// SessionStart: gives the main thread the orchestrator's rules. Only reads.
 import { hook } from "../lib/claude/hook.ts";
-import { worktreeRules } from "../lib/gates/worktree_rules.ts";
+import { giveRules } from "../lib/gates/worktree_rules.ts";
 
-await hook("SessionStart", (_, open) => worktreeRules(open));
+await hook("SessionStart", (_, open) => giveRules(open));

@@ -1,15 +1,22 @@
-// SessionStart. In a worktree the client loads the main checkout's hooks, but only the rules that
-// are committed. The gates would then hold an orchestrator that had never been told the loop.
+// SessionStart: the orchestrator's rules. The client would send a rules file to every subagent too,
+// so the settings exclude it. What this hook gives reaches only the main thread, and stays in its
+// transcript for a resume or a fork.
 import { unlessFailed } from "../base/errors.ts";
-import { readText, statOf } from "../base/read.ts";
+import { readText } from "../base/read.ts";
+import { clip } from "../base/text.ts";
 import type { Reply } from "../claude/reply.ts";
-import { findWorkTree } from "../git/work_tree.ts";
-import { originalOf, RULES_FILE, type Workspace } from "../workspace/workspace.ts";
+import { RULES_FILE, type Workspace } from "../workspace/workspace.ts";
 
-export function worktreeRules(open: () => Workspace): Reply {
+/** The client replaces a longer context with a short preview. */
+const CONTEXT_LIMIT = 10_000;
+
+export function giveRules(open: () => Workspace): Reply {
   // The session's other start hook reports a workspace that cannot be opened.
-  const { root, env } = unlessFailed(open) ?? {};
-  const top = env && findWorkTree(env.get("CLAUDE_PROJECT_DIR") ?? env.cwd)?.root;
-  if (!top || top === root || originalOf(top) !== root || statOf(`${top}/${RULES_FILE}`)) return {};
-  return { context: readText(`${root}/${RULES_FILE}`) };
+  const root = unlessFailed(open)?.root;
+  if (!root) return {};
+  const path = `${root}/${RULES_FILE}`;
+  const rules = readText(path) ?? "";
+  if (rules.length <= CONTEXT_LIMIT) return { context: rules };
+  const notice = `\n\nThese rules are cut short. Read the rest in "${path}" before anything else.`;
+  return { context: clip(rules, CONTEXT_LIMIT - notice.length) + notice };
 }

@@ -7,7 +7,12 @@ import type { Handler, Hooks } from "../claude/settings.ts";
 import { shellQuote } from "../claude/shell.ts";
 import { memoryFolder } from "../knowledge/records/layout.ts";
 import { PLANS } from "../plans/notes/files.ts";
-import { INSTALL_FOLDER, STATE_FOLDER, type Workspace } from "../workspace/workspace.ts";
+import {
+  INSTALL_FOLDER,
+  RULES_FILE,
+  STATE_FOLDER,
+  type Workspace,
+} from "../workspace/workspace.ts";
 import {
   COMMAND_SETS,
   type Folder,
@@ -124,6 +129,16 @@ export function wiring(target: Install): Hooks {
     }
   }
   return hooks;
+}
+
+/**
+ * The `claudeMdExcludes` entry that keeps the rules, and any worktree's copy, from subagents. In the
+ * user's settings it must spare other workspaces, whose hooks may not give the rules.
+ */
+export function rulesPattern({ root, user }: Pick<Install, "root" | "user">): string {
+  // The client honours no backslash in a pattern, so a wildcard stands for each special character.
+  const folder = user ? `${root.replace(/[[\]{}()*!+|"]/g, "?")}/` : "";
+  return `${folder}**/${RULES_FILE}`;
 }
 
 /** The permission rules that spare agents a prompt for vaultgate's commands and notes. */

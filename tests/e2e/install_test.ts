@@ -1,7 +1,8 @@
 // Getting vaultgate, under the real client.
-import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
+import { assertEquals, assertMatch, assertNotMatch, assertStringIncludes } from "@std/assert";
 import { dirname, join } from "@std/path";
-import { bash, write } from "../../lib/install/simulation/script.ts";
+import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
+import { RULES_FILE } from "../../lib/workspace/workspace.ts";
 import { pluginCheckout } from "../support/plugin.ts";
 import {
   allowed,
@@ -67,6 +68,59 @@ Deno.test("the rules load once beside AGENTS.md: at the top, in a worktree, and 
     1,
   ]);
   assertEquals(counts(await live(many, [], { cwd: many.home }), RULES, BRIEF), [0, 0]);
+});
+
+/** Plays a session, and gives how often each thread had the rules in its requests. */
+async function rulesSent(w, script, options) {
+  const sent = {};
+  const onRequest = (who, body) => (sent[who] ??= new Set()).add(body.split(RULES).length - 1);
+  await live(w, script, { ...options, onRequest });
+  return Object.fromEntries(Object.entries(sent).map(([who, counts]) => [who, [...counts]]));
+}
+
+Deno.test("no subagent is sent the orchestrator's rules, or a formatter comment", async () => {
+  using w = await workspace({ repos: ["."] });
+  await w.commit(".");
+  const plan = w.plan({ a: "work" });
+  const planFile = w.write(`${w.home}/.claude/plans/limit.md`, "# Plan\n\nLimit calls.\n");
+  const readCode = { tool: "Read", input: { file_path: w.path("index.js") } };
+  const moves = [
+    review(plan.master),
+    execute(plan.steps[0], readCode),
+    dispatch("plan-critic", planFile),
+  ];
+  const bodies = [];
+  const played = await live(w, moves, { onRequest: (who, body) => bodies.push({ who, body }) });
+  assertEquals(played.agents.map(({ type }) => type), ["reviewer", "executor", "plan-critic"]);
+  for (const { who, body } of bodies) {
+    assertEquals(body.split(RULES).length - 1, who === "main" ? 1 : 0, who);
+    assertNotMatch(body, /(prettier|deno-fmt)-ignore/, who);
+  }
+  const helper = () => [dispatch("general-purpose", "Look around.")];
+  const onlyMain = { "main": [1], "general-purpose": [0] };
+  assertEquals(await rulesSent(w, helper(), { args: ["--worktree", "x"] }), onlyMain);
+
+  using user = await workspace({ repos: ["api"], user: true, name: "my (own) [code] {x}+!" });
+  for (const cwd of [".", "api"]) assertEquals(await rulesSent(user, helper(), { cwd }), onlyMain);
+});
+
+Deno.test("the main thread has the rules once after a resume, a fork, a compaction and /clear", async () => {
+  using w = await workspace({ repos: ["api"] });
+  const id = crypto.randomUUID();
+  const turns = ["Go.", "/compact", "Go.", "/clear", "Go."].map((prompt) => ({
+    prompt,
+    moves: [],
+  }));
+  const once = { main: [1] };
+  assertEquals(await rulesSent(w, [], { args: ["--session-id", id] }), once);
+  assertEquals(await rulesSent(w, [], { args: ["--resume", id, "--fork-session"] }), once);
+  assertEquals(await rulesSent(w, turns, { args: ["--resume", id] }), once);
+
+  w.edit(RULES_FILE, (text) => `${text}\n${"Mind the style guide. ".repeat(500)}`);
+  assertMatch(
+    (await live(w, [])).heard("main"),
+    /Save tokens[^]*Mind the style[^]*Read the rest in/,
+  );
 });
 
 Deno.test("the flags that doctor and the manual name load no hook", async () => {

@@ -32,6 +32,7 @@ Deno.test("an upgrade moves the rules out of CLAUDE.md, and loses nothing of the
   assertStringIncludes(await upgrade(own), `Kept your version of ${RULES_FILE}`);
   succeeded(await w.cli(["init"]));
   assertEquals([w.exists("CLAUDE.md"), w.read(RULES_FILE).includes("British")], [false, true]);
+  assertStringIncludes((await w.session()).started.context, "Use British spelling");
 
   await restore();
   succeeded(await w.task(["uninstall", "."]));

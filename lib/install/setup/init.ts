@@ -39,6 +39,7 @@ import { placeTemplates, removeFormatterMarks, removeTemplates } from "./templat
 import {
   allowRules,
   launcherOf,
+  rulesPattern,
   RUNTIME,
   statusCommand,
   wiring,
@@ -165,6 +166,7 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
       configured: true,
       env,
     }),
+    exclude: rulesPattern(target),
     taskTools,
     statusCommand: statusline === "vaultgate" ? statusCommand(root) : undefined,
   });

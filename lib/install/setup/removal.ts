@@ -6,7 +6,7 @@ import { findWorkTree } from "../../git/work_tree.ts";
 import { type Manifest, MANIFEST_FILE } from "../../workspace/manifest.ts";
 import { Edits } from "./edits.ts";
 import { removeFromSettings } from "./settings_edit.ts";
-import { hookMark, isOurs, statusCommand } from "../wiring.ts";
+import { hookMark, isOurs, rulesPattern, statusCommand } from "../wiring.ts";
 
 /** Git's own ignore file for the repo that holds the workspace, if one does. */
 export function excludeFile(root: string): string | undefined {
@@ -35,6 +35,7 @@ export function settingsRemovals(
     removeFromSettings(edits, path, {
       hook: shared ? isMarked : isOurs,
       statusCommands: (shared ? roots : [root, manifest?.root ?? root]).map(statusCommand),
+      excludes: roots.map((root) => rulesPattern({ root, user: shared })),
       added: owned ? manifest : undefined,
     });
   });

@@ -19,6 +19,7 @@ import { isOurs, LAUNCHER_RULE } from "../wiring.ts";
 export const TASK_TOOLS = "CLAUDE_CODE_ENABLE_TODO_TOOLS";
 
 const ALLOW = ["permissions", "allow"];
+const EXCLUDES = ["claudeMdExcludes"];
 const ALLOW_WRITE = ["sandbox", "filesystem", "allowWrite"];
 
 /** The command of a file's status line. It is empty when there is none. */
@@ -97,6 +98,7 @@ function addToList(object: JsonObject, [key, ...rest]: string[], wanted: string[
 interface Ours {
   hook(handler: Handler): boolean;
   statusCommands: string[];
+  excludes: string[];
   /** What the manifest lists, if it speaks of this file. */
   added?: Pick<Manifest, "allow" | "allowWrite" | "taskTools" | "originals">;
 }
@@ -105,7 +107,7 @@ interface Ours {
 export function removeFromSettings(
   edits: Edits,
   path: string,
-  { hook, statusCommands, added }: Ours,
+  { hook, statusCommands, excludes, added }: Ours,
 ): void {
   const settings = readSettings(edits, path);
   const before = JSON.stringify(settings);
@@ -113,6 +115,7 @@ export function removeFromSettings(
   const original = tryObject(originalText ?? "") ?? {};
   removeHooks(settings, hook, original);
   if (statusCommands.includes(statusCommandIn(settings))) delete settings.statusLine;
+  removeFromList(settings, EXCLUDES, excludes, original);
   // Another workspace's hooks in the user's settings still need the rule and the task tools.
   const shared = ourHandlers(settings).length > 0;
   const { env } = settings;
@@ -135,6 +138,7 @@ interface Additions {
   hooks: Hooks;
   allow: string[];
   allowWrite: string[];
+  exclude: string;
   taskTools: boolean;
   statusCommand?: string;
 }
@@ -143,7 +147,7 @@ interface Additions {
 export function addToSettings(
   edits: Edits,
   path: string,
-  { hooks, allow, allowWrite, taskTools, statusCommand }: Additions,
+  { hooks, allow, allowWrite, exclude, taskTools, statusCommand }: Additions,
 ): Pick<Manifest, "allow" | "allowWrite"> {
   const settings = readSettings(edits, path);
   const fault = settingsFault(settings);
@@ -157,6 +161,7 @@ export function addToSettings(
   for (const [event, groups] of Object.entries(hooks)) (events[event] ??= []).push(...groups);
   const rules = addToList(settings, ALLOW, allow);
   const folders = addToList(settings, ALLOW_WRITE, allowWrite);
+  addToList(settings, EXCLUDES, [exclude]);
   if (statusCommand) settings.statusLine = { type: "command", command: statusCommand };
   if (taskTools) ((settings.env ??= {}) as JsonObject)[TASK_TOOLS] = "1";
   edits.set(path, formatLike(settings, edits.read(path)));
