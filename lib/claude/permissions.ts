@@ -2,30 +2,20 @@
 // In doubt a rule that forbids applies, and one that allows does not.
 import { basename } from "@std/path/posix/basename";
 import type { Environment } from "../base/environment.ts";
-import { asObject, asText, isObject, type JsonObject, tryObject } from "../base/json.ts";
-import { CONFIG_LIMIT, entryNames, readText } from "../base/read.ts";
-import { loadedSettings } from "./settings.ts";
+import { asObject, asText, type JsonObject } from "../base/json.ts";
+import { loadedSettings, managedFiles, parseSettings } from "./settings.ts";
 import { parseShell, shellQuote } from "./shell.ts";
 
-export type PermissionRules = Record<"allow" | "ask" | "deny", string[]>;
+type PermissionRules = Record<"allow" | "ask" | "deny", string[]>;
 
-const MANAGED = ["/etc/claude-code", "/Library/Application Support/ClaudeCode"];
 const MAX_NESTING = 3;
 const OPENER = /^(\w+=.*|if|then|else|elif|do|while|until|!|\{)$/s;
 const WRAPPER = /^(env|sudo|doas|command|exec|time|timeout|nice|nohup|setsid|stdbuf|xargs)$/;
 const SHELL = /^(sh|bash|zsh|dash|ksh|eval)$/;
 
-function managedSettings(): JsonObject[] {
-  return MANAGED.flatMap((folder) => [
-    `${folder}/managed-settings.json`,
-    ...entryNames(`${folder}/managed-settings.d`).filter((name) => name.endsWith(".json"))
-      .map((name) => `${folder}/managed-settings.d/${name}`),
-  ]).map((path) => tryObject(readText(path, CONFIG_LIMIT) ?? "")).filter(isObject);
-}
-
 /** The rules in the settings files. Those given as flags to the client cannot be read. */
 export function permissionRules(root: string, env: Environment): PermissionRules {
-  const managed = managedSettings();
+  const managed = parseSettings(managedFiles());
   const all = [...managed, ...loadedSettings(env.get("CLAUDE_PROJECT_DIR") ?? root, env)];
   const listed = (files: JsonObject[], kind: keyof PermissionRules): string[] =>
     files.flatMap(({ permissions }) => asObject(permissions)[kind] ?? []).map(asText);
@@ -47,10 +37,9 @@ function matches(rule: string, text: string): boolean {
   if (pattern === undefined) return false;
   const [first, ...pieces] = pattern.split("*");
   const last = pieces.pop();
+  if (last === undefined) return text === first;
   // `npm test *` also covers the bare command.
-  if (last === undefined || (!pieces.length && !last && `${text} ` === first)) {
-    return last !== undefined || text === first;
-  }
+  if (!pieces.length && !last && `${text} ` === first) return true;
   if (!text.startsWith(first)) return false;
   let at = first.length;
   for (const piece of pieces) {

@@ -2,7 +2,7 @@
 import { claudeHome, type Environment } from "../base/environment.ts";
 import { asObject, asText, isObject, type JsonObject, objectsIn, tryObject } from "../base/json.ts";
 import { absolute, isWithin, realTarget } from "../base/paths.ts";
-import { CONFIG_LIMIT, readText } from "../base/read.ts";
+import { CONFIG_LIMIT, entryNames, readText } from "../base/read.ts";
 import type { Manifest } from "../workspace/manifest.ts";
 
 export interface Handler extends JsonObject {
@@ -27,31 +27,52 @@ export function settingsFiles(root: string, env: Environment): Record<Manifest["
   };
 }
 
-/** The settings in each file that the client can parse, in the same order. */
-export function loadedSettings(root: string, env: Environment): JsonObject[] {
-  return [...new Set(Object.values(settingsFiles(root, env)))]
-    .map((path) => tryObject(readText(path, CONFIG_LIMIT) ?? "")).filter(isObject);
+/** The settings files that an administrator controls. */
+export function managedFiles(): string[] {
+  return ["/etc/claude-code", "/Library/Application Support/ClaudeCode"].flatMap((folder) => [
+    `${folder}/managed-settings.json`,
+    ...entryNames(`${folder}/managed-settings.d`).filter((name) => name.endsWith(".json"))
+      .map((name) => `${folder}/managed-settings.d/${name}`),
+  ]);
+}
+
+/** The settings in each of the files that the client can parse. `read` gives a file's text. */
+export function parseSettings(paths: string[], read = readText): JsonObject[] {
+  return [...new Set(paths)].map((path) => tryObject(read(path, CONFIG_LIMIT) ?? "")).filter(
+    isObject,
+  );
+}
+
+/** A project's settings, from the lowest precedence to the highest. */
+export function loadedSettings(root: string, env: Environment, read = readText): JsonObject[] {
+  return parseSettings(Object.values(settingsFiles(root, env)), read);
+}
+
+/** The folders that a project's settings give for the keys. */
+function foldersAt(keys: string[], root: string, env: Environment): string[] {
+  return loadedSettings(root, env).flatMap((settings) => keys.map((key) => asText(settings[key])))
+    .filter(Boolean).map((folder) => absolute(root, folder, env.home));
 }
 
 /** Whether settings have put the client's native memories or plan-mode files where `path` is. */
 export function isClientNote(root: string, env: Environment, path: string): boolean {
-  return loadedSettings(root, env)
-    .flatMap((settings) => [settings.autoMemoryDirectory, settings.plansDirectory])
-    .map(asText).filter(Boolean)
-    .some((folder) => isWithin(realTarget(absolute(root, folder, env.home)), realTarget(path)));
+  return foldersAt(["autoMemoryDirectory", "plansDirectory"], root, env)
+    .some((folder) => isWithin(realTarget(folder), realTarget(path)));
 }
 
 /** Where the client may keep plan-mode plans. */
 export function plansFolders(root: string, env: Environment): string[] {
-  const moved = loadedSettings(root, env).flatMap(({ plansDirectory }) =>
-    asText(plansDirectory) || []
-  )
-    .map((folder) => absolute(root, folder, env.home));
-  return [...new Set([...moved, `${claudeHome(env)}/plans`])];
+  return [...new Set([...foldersAt(["plansDirectory"], root, env), `${claudeHome(env)}/plans`])];
+}
+
+export interface EventHandler {
+  event: string;
+  matcher: string;
+  handler: Handler;
 }
 
 /** Every handler in a `hooks` value, with its event and matcher. Malformed entries are skipped. */
-export function handlersOf(hooks: unknown): { event: string; matcher: string; handler: Handler }[] {
+export function handlersOf(hooks: unknown): EventHandler[] {
   return Object.entries(asObject(hooks)).flatMap(([event, groups]) =>
     objectsIn(groups).flatMap((group) =>
       objectsIn(group.hooks).map((handler) => (

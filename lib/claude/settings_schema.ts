@@ -7,12 +7,9 @@ interface Rule {
   accepts(value: unknown): boolean;
 }
 
-function typed(type: "string" | "number" | "boolean" | "object"): Rule {
-  return {
-    wanted: `of type ${type}`,
-    // deno-lint-ignore valid-typeof
-    accepts: (value) => type === "object" ? isObject(value) : typeof value === type,
-  };
+function ofType(type: "string" | "number" | "boolean"): Rule {
+  // deno-lint-ignore valid-typeof
+  return { wanted: `of type ${type}`, accepts: (value) => typeof value === type };
 }
 
 function oneOf(...choices: string[]): Rule {
@@ -29,19 +26,19 @@ function isTextList(value: unknown): boolean {
 /** Each rule, and the keys that it holds for. `*` stands for any key. */
 const RULES: [Rule, string][] = [
   [
-    typed("object"),
+    { wanted: "of type object", accepts: isObject },
     `hooks env permissions sandbox sandbox.network sandbox.filesystem enabledPlugins worktree
     modelOverrides autoMode`,
   ],
   [
-    typed("string"),
+    ofType("string"),
     `$schema model advisorModel agent apiKeyHelper awsAuthRefresh awsCredentialExport language
     otelHeadersHelper outputStyle plansDirectory autoMemoryDirectory minimumVersion
     attribution.commit attribution.pr modelOverrides.*`,
   ],
-  [typed("number"), "cleanupPeriodDays statusLine.padding"],
+  [ofType("number"), "cleanupPeriodDays statusLine.padding"],
   [
-    typed("boolean"),
+    ofType("boolean"),
     `disableAllHooks includeCoAuthoredBy includeGitInstructions enableAllProjectMcpServers fastMode
     alwaysThinkingEnabled autoMemoryEnabled autoCompactEnabled respectGitignore spinnerTipsEnabled
     verbose showThinkingSummaries showTurnDuration prefersReducedMotion skipWebFetchPreflight
@@ -119,8 +116,8 @@ const BODY: Record<string, string> = {
 
 const HANDLER_OPTIONS: Record<string, Rule["accepts"]> = {
   timeout: (value) => typeof value === "number" && value > 0,
-  async: typed("boolean").accepts,
-  if: typed("string").accepts,
+  async: ofType("boolean").accepts,
+  if: ofType("string").accepts,
   args: isTextList,
   onFailure: oneOf("block", "continue").accepts,
   shell: oneOf("bash", "powershell").accepts,

@@ -1,10 +1,11 @@
+// The changes to settings that would switch the gates off.
 import { Failure } from "../base/errors.ts";
 import { asObject, type JsonObject, tryObject } from "../base/json.ts";
 import { realTarget } from "../base/paths.ts";
 import { CONFIG_LIMIT, readText } from "../base/read.ts";
 import { type Manifest, MANIFEST_FILE, readManifest } from "../workspace/manifest.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { handlersOf, settingsFiles } from "./settings.ts";
+import { type EventHandler, handlersOf, settingsFiles } from "./settings.ts";
 import { settingsFault } from "./settings_schema.ts";
 
 /** Variables that would stop hooks from running as written. */
@@ -16,16 +17,19 @@ const HOOK_VARIABLES = [
 ];
 
 /** The setting that switches hooks off, whichever settings file it is in. */
-export function switchedOff(settings: JsonObject): string | undefined {
+export function findOffSwitch(settings: JsonObject): string | undefined {
   if (settings.disableAllHooks === true) return '"disableAllHooks" is set';
   const name = HOOK_VARIABLES.find((each) => asObject(settings.env)[each]);
   return name && `"env.${name}" changes how hooks run`;
 }
 
 /** The first event whose installed hook is missing from the settings, or altered. */
-export function missingHook(settings: JsonObject, hooks: Manifest["hooks"]): string | undefined {
+export function findMissingHook(
+  settings: JsonObject,
+  hooks: Manifest["hooks"],
+): string | undefined {
   // The user may tune a time-out. Any other key, such as `async` or `if`, can stop a hook blocking.
-  const identity = ({ event, matcher, handler }: ReturnType<typeof handlersOf>[number]): string => {
+  const identity = ({ event, matcher, handler }: EventHandler): string => {
     const { timeout, statusMessage: _, ...fixed } = handler;
     return JSON.stringify([event, matcher, Object.entries(fixed).sort(), Number(timeout) >= 5]);
   };
@@ -54,9 +58,9 @@ export function disablingCause(
   if (named && realTarget(String(named)) !== vault) {
     return '"env.VAULTGATE_VAULT" names another vault';
   }
-  const off = switchedOff(settings);
+  const off = findOffSwitch(settings);
   if (off || !holdsHooks) return off;
-  const event = missingHook(settings, manifest.hooks);
+  const event = findMissingHook(settings, manifest.hooks);
   return settingsFault(settings) ?? (event && `vaultgate's ${event} hook is missing or altered`);
 }
 

@@ -1,3 +1,4 @@
+// The paths in a grant, which are known only when a command runs.
 import type { Environment } from "../base/environment.ts";
 import { unlessFailed } from "../base/errors.ts";
 import { realTarget } from "../base/paths.ts";

@@ -20,10 +20,6 @@ export interface Grant {
   loopback?: true;
 }
 
-export interface CommandSpec extends Grant {
-  summary: string;
-}
-
 export interface HookSpec {
   set: keyof typeof HOOK_SETS;
   /** What its refusals must start with. */
@@ -47,9 +43,11 @@ export const COMMAND_SETS = {
 /** Git tells which project a session note belongs to. */
 const WRITER = { write: ["vault", "state"], run: ["git"] } satisfies Grant;
 const CHECKER = { write: ["state"], run: ["git"] } satisfies Grant;
+/** Closing a plan adds its follow-ups to the task list. */
+const CLOSER = { write: ["vault", "state", "tasks"] } satisfies Grant;
 const SELF_TEST: Grant = { write: ["temp"], loopback: true };
 
-export const COMMANDS: Record<string, CommandSpec> = {
+export const COMMANDS: Record<string, Grant & { summary: string }> = {
   "init": { summary: "Install or upgrade in a workspace", write: "anywhere", run: ["deno"] },
   "uninstall": { summary: "Undo init, and keep the vault", write: "anywhere" },
   "doctor": { summary: "Prove that the gates hold", ...SELF_TEST, run: ["git", "sh", "claude"] },
@@ -75,21 +73,9 @@ export const COMMANDS: Record<string, CommandSpec> = {
   "plan:resume": { summary: "Carry on with a plan in this session", ...WRITER },
   "plan:block": { summary: "Record why work cannot go on", ...WRITER },
   "plan:wait": { summary: "End this turn on purpose, with steps left", write: ["state"] },
-  "plan:close": {
-    summary: "Close a plan that owes nothing",
-    write: ["vault", "state", "tasks"],
-    run: ["git"],
-  },
-  "plan:run": {
-    summary: "Carry plans out unattended",
-    write: ["vault", "state", "tasks"],
-    shell: true,
-  },
-  "plan:ship": {
-    summary: "Commit, push and open pull requests",
-    write: ["vault", "state", "tasks"],
-    shell: true,
-  },
+  "plan:close": { summary: "Close a plan that owes nothing", ...CLOSER, run: ["git"] },
+  "plan:run": { summary: "Carry plans out unattended", ...CLOSER, shell: true },
+  "plan:ship": { summary: "Commit, push and open pull requests", ...CLOSER, shell: true },
   "plan:verify": {
     summary: "Exit 0 only if receipts cover this branch",
     write: ["temp"],

@@ -12,7 +12,7 @@ const read = (path: string): string | undefined => unlessMissing(() => Deno.read
 const names = (path: string): string[] =>
   unlessMissing(() => [...Deno.readDirSync(path)].map(({ name }) => name)) ?? [];
 
-/** Imports the specifiers so that Deno caches them, unless `record` says that they were. Gives any error. */
+/** Imports the specifiers so that Deno caches them, unless `record` says that they were. It returns any error. */
 async function cache(
   specifiers: string[],
   record: string,
@@ -28,7 +28,7 @@ async function cache(
   return error;
 }
 
-/** Brings one adapter up to date. Gives whether that changed anything. */
+/** Brings one adapter up to date. It returns whether that changed anything. */
 function copyAdapter(from: string, to: string): boolean {
   // Deno links a folder once it has a `deno.json`, so that goes in last.
   const stale = names(from).filter((name) => read(`${to}/${name}`) !== read(`${from}/${name}`))
@@ -40,11 +40,11 @@ function copyAdapter(from: string, to: string): boolean {
   return true;
 }
 
-/** Gives a line to show, or `undefined` when there was nothing to do. */
+/** Sets the packages up, and returns a line to show, or `undefined` when there was nothing to do. */
 export function setup(root: string, offline: boolean): Promise<string | undefined> {
-  const [adapters, linked, records] = ["lib/offline_std", ".std", ".cache"].map((name) =>
-    `${root}/${name}`
-  );
+  const adapters = `${root}/lib/offline_std`;
+  const linked = `${root}/.std`;
+  const records = `${root}/.cache`;
   return withLock(root, async () => {
     Deno.mkdirSync(records, { recursive: true });
     if (!offline && !names(linked).length) {
@@ -71,9 +71,8 @@ export function setup(root: string, offline: boolean): Promise<string | undefine
           "Behind a proxy, set HTTPS_PROXY. With a private certificate authority, set DENO_CERT to its PEM file.",
       );
     }
-    if (!used.filter((name) => copyAdapter(`${adapters}/${name}`, `${linked}/${name}`)).length) {
-      return;
-    }
+    const changed = used.filter((name) => copyAdapter(`${adapters}/${name}`, `${linked}/${name}`));
+    if (!changed.length) return;
     const why = offline ? "VAULTGATE_OFFLINE_STD is set" : "JSR is out of reach";
     return `${why}, so @std comes from the adapters in .std/. Delete that folder to try JSR again.`;
   }, JSR_SECONDS + NPM_SECONDS);

@@ -6,11 +6,10 @@ import { readObject } from "../../base/json.ts";
 import { inheritedVariables } from "../../base/programs.ts";
 import { remove, writeFile } from "../../base/write.ts";
 import { git } from "../../git/run.ts";
-import { statusText } from "../../views/status.ts";
 import { loadState } from "../../plans/store/load.ts";
 import { shipPlan } from "../../shipping/ship.ts";
-import { INSTALL_FOLDER, openWorkspace } from "../../workspace/workspace.ts";
-import { PLAN, REPOS, story, type StoryStep, turnOf } from "./story.ts";
+import { statusText } from "../../views/status.ts";
+import { openWorkspace } from "../../workspace/workspace.ts";
 import { tempFolder } from "../grant_paths.ts";
 import { init } from "../setup/init.ts";
 import { clientVersion, offlineClient, playLive } from "../simulation/live_client.ts";
@@ -18,7 +17,8 @@ import { castOf } from "../simulation/runner_script.ts";
 import { emptyTranscript, type Transcript } from "../simulation/script.ts";
 import { ScriptedModel } from "../simulation/scripted_model.ts";
 import { StandIn } from "../simulation/stand_in.ts";
-import { LAUNCHER } from "../wiring.ts";
+import { launcherOf } from "../wiring.ts";
+import { PLAN, REPOS, type StoryStep, turnOf, writeStory } from "./story.ts";
 
 interface Demo {
   workspace: string;
@@ -36,33 +36,26 @@ async function makeRepo(cwd: string, env: Environment): Promise<void> {
   // The user's own git config could sign the commit, or run a hook on it.
   const variables = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_COUNT: "0" };
   const identity = ["-c", "user.name=demo", "-c", "user.email=demo@example.invalid"];
-  for (
-    const args of [["init", "-q", "-b", "main"], ["add", "."], [
-      ...identity,
-      "commit",
-      "-qm",
-      "Start",
-    ]]
-  ) {
-    await git(args, { cwd, env, variables });
-  }
+  const options = { cwd, env, variables };
+  await git(["init", "-q", "-b", "main"], options);
+  await git(["add", "."], options);
+  await git([...identity, "commit", "-qm", "Start"], options);
 }
 
 /** The gates' answer to a step that they must refuse. Throws if any step went otherwise. */
-function outcome(
+function checkOutcome(
   { says, move, refusal }: StoryStep,
   { calls }: Transcript,
   root: string,
 ): string | undefined {
   const call = calls.find((each) => each.move === move);
-  const expected = refusal ? call?.failed && call.result.includes(refusal) : call && !call.failed;
-  if (!expected) {
+  if (!call || call.failed !== Boolean(refusal) || !call.result.includes(refusal ?? "")) {
     throw new Failure(`The demo went wrong at "${says}" The answer was: ${call?.result ?? "none"}`);
   }
-  return refusal && call!.result.slice(call!.result.indexOf("Cannot")).replaceAll(`${root}/`, "");
+  return refusal && call.result.slice(call.result.indexOf("Cannot")).replaceAll(`${root}/`, "");
 }
 
-/** Has the workspace's own `plan:run` play the late steps, with its progress on stderr. Gives its report. */
+/** Has the workspace's own `plan:run` play the late steps, with its progress on stderr. It returns the report. */
 async function playRunner(
   options: Parameters<typeof offlineClient>[0],
   steps: StoryStep[],
@@ -73,7 +66,7 @@ async function playRunner(
   );
   writeFile(`${options.home}/.gitconfig`, "[user]\nname = demo\nemail = demo@example.invalid\n");
   const { success, stdout } = await new Deno.Command("sh", {
-    args: [`${options.cwd}/${INSTALL_FOLDER}/${LAUNCHER}`, "plan:run"],
+    args: [launcherOf(options.cwd), "plan:run"],
     cwd: options.cwd,
     clearEnv: true,
     env: offlineClient(options, model.url).env,
@@ -88,7 +81,8 @@ async function playRunner(
 
 export async function demo(caller: Environment, live: boolean): Promise<Demo> {
   const scratch = Deno.makeTempDirSync({ dir: tempFolder(caller), prefix: "vaultgate-demo-" });
-  const [root, home] = ["workspace", "home"].map((name) => join(scratch, name));
+  const root = join(scratch, "workspace");
+  const home = join(scratch, "home");
   const own: Record<string, string | undefined> = {
     CLAUDE_CONFIG_DIR: join(home, ".claude"),
     VAULTGATE_VAULT: undefined,
@@ -104,7 +98,7 @@ export async function demo(caller: Environment, live: boolean): Promise<Demo> {
   }
   await Promise.all(REPOS.map((name) => makeRepo(join(root, name), env)));
   const { vault, settings } = await init({ workspace: root }, env);
-  const steps = story(root);
+  const steps = writeStory(root);
   const transcript = live
     ? await playLive([turnOf(steps, true)], {
       ...options,
@@ -117,11 +111,11 @@ export async function demo(caller: Environment, live: boolean): Promise<Demo> {
   const report = live && await playRunner(options, steps);
   remove(home);
   const outcomes = steps.map((step) =>
-    live && step.late ? undefined : outcome(step, transcript, root)
+    live && step.late ? undefined : checkOutcome(step, transcript, root)
   );
   const workspace = openWorkspace(root, { ...env, cwd: root, session: undefined });
   const state = await loadState(workspace, PLAN);
-  const [{ repos, branch, title, body }] = (await shipPlan(workspace, PLAN, true)).repos;
+  const [{ repos: [repo], branch, title, body }] = (await shipPlan(workspace, PLAN, true)).repos;
   const client = live ? ", and so is the client" : "";
   const text = [
     `The agents are scripted. The repos, the install and the hooks are real${client}.`,
@@ -140,9 +134,7 @@ export async function demo(caller: Environment, live: boolean): Promise<Demo> {
     `The vault is ${vault}`,
     "Open it in Obsidian or any editor to read the plan, the logs and the reviews.",
     "",
-    `\`vaultgate plan:ship\` would now open a pull request from ${branch} in each repo. That of ${
-      repos[0]
-    }:`,
+    `\`vaultgate plan:ship\` would now open a pull request from ${branch} in each repo. That of ${repo}:`,
     "",
     `# ${title}`,
     "",

@@ -39,11 +39,12 @@ const BANNER = `export function banner(status) {
 }
 `;
 
-export function story(root: string): StoryStep[] {
+export function writeStory(root: string): StoryStep[] {
   const folder = `${root}/vault/${planFolder(PLAN)}`;
-  const [first, second, third] = ["count-calls", "reset-counts", "show-banner"].map((slug, at) =>
-    `${folder}/${stepId(at + 1, slug)}.md`
-  );
+  const master = `${folder}/${MASTER_FILE}`;
+  const first = `${folder}/${stepId(1, "count-calls")}.md`;
+  const second = `${folder}/${stepId(2, "reset-counts")}.md`;
+  const third = `${folder}/${stepId(3, "show-banner")}.md`;
   const work = (note: string, file: string, text: string, report: string): ToolMove => {
     const path = `${root}/${file}`;
     const read: Move = { tool: "Read", input: { file_path: path } };
@@ -63,10 +64,7 @@ export function story(root: string): StoryStep[] {
     { says: "The orchestrator writes a plan with three steps.", move: bash(create) },
     {
       says: "The reviewer approves the plan.",
-      move: review(
-        `${folder}/${MASTER_FILE}`,
-        "PLAN APPROVED\nThe repos and the order are right.",
-      ),
+      move: review(master, "PLAN APPROVED\nThe repos and the order are right."),
     },
     {
       says: "The executor does step 1, in api.",
@@ -130,7 +128,7 @@ export function story(root: string): StoryStep[] {
     {
       says: "The reviewer approves the three repos as a whole.",
       late: true,
-      move: review(`${folder}/${MASTER_FILE}`, "APPROVED\nThe parts fit together."),
+      move: review(master, "APPROVED\nThe parts fit together."),
     },
     { says: "The plan is closed.", late: true, move: close },
   ];

@@ -1,49 +1,54 @@
+// Checks an install, and proves that its hooks refuse.
 import { compareVersions } from "../../base/deno_version.ts";
 import type { Environment } from "../../base/environment.ts";
-import { explain, isExpected } from "../../base/errors.ts";
+import { explain, isExpected, unlessFailed } from "../../base/errors.ts";
 import { inheritedVariables } from "../../base/programs.ts";
 import { remove } from "../../base/write.ts";
 import { readManifest } from "../../workspace/manifest.ts";
 import { openWorkspace } from "../../workspace/workspace.ts";
-import { agents, altered, files, hooksLoad, sandbox, trust } from "./files.ts";
-import { probe } from "./probe.ts";
-import { checks, programs, repos } from "./repos.ts";
-import { vault, workingState } from "./vault.ts";
-import { type Check, error, type Finding, ok, warning } from "./finding.ts";
 import { tempFolder } from "../grant_paths.ts";
 import { installAbove } from "../setup/locate.ts";
 import { clientVersion } from "../simulation/live_client.ts";
+import {
+  checkAgents,
+  checkHooks,
+  checkSandbox,
+  checkScripts,
+  checkTemplates,
+  checkTrust,
+} from "./files.ts";
+import { error, type Finding, ok, type Subject, warning } from "./finding.ts";
+import { probe } from "./probe.ts";
+import { checkDefaultChecks, checkPrograms, checkRepos } from "./repos.ts";
+import { checkVault, checkWorkingState } from "./vault.ts";
 
 /** The first client that honours `onFailure`. Before it, a hook that hangs lets the call through. */
 const OLDEST_CLIENT = "2.1.295";
 export const TESTED_CLIENT = "2.1.358";
 
-/** Each check, and how bad it is when it cannot be made. */
-const CHECKS: [Check, (message: string) => Finding][] = [
-  [files, error],
-  [hooksLoad, error],
-  [sandbox, warning],
-  [agents, error],
-  [altered, warning],
-  [vault, error],
-  [workingState, error],
-  [repos, error],
-  [checks, warning],
-  [programs, warning],
-  [trust, warning],
-];
+type Check = (subject: Subject) => Finding[] | Promise<Finding[]>;
 
-async function findingsOf(
-  check: () => Finding[] | Promise<Finding[]>,
-  onFailure: (message: string) => Finding,
-): Promise<Finding[]> {
-  try {
-    return await check();
-  } catch (cause) {
-    if (!isExpected(cause)) throw cause;
-    return [onFailure(explain(cause))];
-  }
-}
+const CHECKS: Check[] = [
+  checkScripts,
+  checkHooks,
+  checkSandbox,
+  checkAgents,
+  checkTemplates,
+  checkVault,
+  checkWorkingState,
+  checkRepos,
+  checkDefaultChecks,
+  checkPrograms,
+  checkTrust,
+];
+/** The gates do not depend on these checks, so one that cannot be made is only a warning. */
+const ADVISORY: Check[] = [
+  checkSandbox,
+  checkTemplates,
+  checkDefaultChecks,
+  checkPrograms,
+  checkTrust,
+];
 
 function clientFinding(version: string | undefined, live: boolean): Finding {
   if (!version) {
@@ -75,25 +80,31 @@ async function examine(
     const next = outer ? `It is inside the workspace "${outer}": check that.` : "Run init.";
     return [error(`vaultgate is not installed in "${root}". ${next}`)];
   }
-  const workspace = { ...openWorkspace(root, env), root };
+  const subject = { ...openWorkspace(root, env), root, manifest, scratch };
   const findings: Finding[] = [];
-  for (const [check, onFailure] of CHECKS) {
-    findings.push(...await findingsOf(() => check(workspace, manifest, scratch), onFailure));
-  }
+  const run = async (check: Check): Promise<void> => {
+    const level = ADVISORY.includes(check) ? warning : error;
+    const found = await unlessFailed(() => check(subject), (cause) => findings.push(level(cause)));
+    findings.push(...found ?? []);
+  };
+  for (const check of CHECKS) await run(check);
   const variables = inheritedVariables(env);
   const version = await clientVersion({ program: "claude", home: scratch, variables });
   findings.push(clientFinding(version, live));
-  for (const real of workspace.repos.length ? live && version ? [false, true] : [false] : []) {
-    findings.push(...await findingsOf(() => probe(workspace, scratch, real), error));
-  }
+  if (!subject.repos.length) return findings;
+  await run(() => probe(subject, false));
+  if (live && version) await run(() => probe(subject, true));
   return findings;
 }
 
-/** Checks an install, and proves that its hooks refuse. `live` proves it through the user's client. */
+/** With `live`, the hooks are also tried through the user's own client. */
 export async function doctor(root: string, env: Environment, live: boolean): Promise<Finding[]> {
   const scratch = Deno.makeTempDirSync({ dir: tempFolder(env), prefix: "vaultgate-doctor-" });
   try {
-    return await findingsOf(() => examine(root, env, live, scratch), error);
+    return await examine(root, env, live, scratch);
+  } catch (cause) {
+    if (!isExpected(cause)) throw cause;
+    return [error(explain(cause))];
   } finally {
     remove(scratch);
   }

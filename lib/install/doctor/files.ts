@@ -6,14 +6,13 @@ import { absolute, ancestors, isWithin, realTarget } from "../../base/paths.ts";
 import { MIB, readText, statOf } from "../../base/read.ts";
 import { isUnedited, parseFields } from "../../claude/agent_files.ts";
 import { CRITIC } from "../../claude/agents.ts";
-import { handlersOf, loadedSettings, settingsFiles } from "../../claude/settings.ts";
+import { handlersOf, loadedSettings, managedFiles, settingsFiles } from "../../claude/settings.ts";
 import { settingsFault } from "../../claude/settings_schema.ts";
-import { missingHook, switchedOff } from "../../claude/tamper.ts";
+import { findMissingHook, findOffSwitch } from "../../claude/tamper.ts";
 import { findWorkTree } from "../../git/work_tree.ts";
 import { ROLES } from "../../workflow/runs/roles.ts";
 import { VERSION } from "../../workspace/source.ts";
 import { INSTALL_FOLDER, RULES_FILE } from "../../workspace/workspace.ts";
-import { type Check, error, type Finding, ok, REINIT, warning } from "./finding.ts";
 import { COMMANDS, HOOKS, scriptOf } from "../grants.ts";
 import { scriptsHash } from "../setup/copy.ts";
 import { TASK_TOOLS } from "../setup/settings_edit.ts";
@@ -31,11 +30,11 @@ import {
   WRITABLE,
   writtenFolders,
 } from "../wiring.ts";
+import { error, type Finding, ok, REINIT, type Subject, warning } from "./finding.ts";
 
-const MANAGED = ["/etc/claude-code", "/Library/Application Support/ClaudeCode"];
 const ALIAS = /^(opus|sonnet|haiku|fable|inherit)$/;
 
-export const files: Check = async ({ root }, manifest) => {
+export async function checkScripts({ root, manifest }: Subject): Promise<Finding[]> {
   const install = join(root, INSTALL_FOLDER);
   const scripts = [
     ...Object.keys(HOOKS).map((name) => `hooks/${name}.ts`),
@@ -45,24 +44,20 @@ export const files: Check = async ({ root }, manifest) => {
   const lost = [...support, ...scripts].find((name) => !statOf(join(install, name))?.size);
   if (lost) return [error(`"${join(install, lost)}" is missing or empty. ${REINIT}`)];
   if (manifest.scripts && manifest.scripts !== await scriptsHash(install)) {
-    return [
-      error(
-        `The scripts in "${install}" have been altered. Run init again from the plugin, a package or a clone.`,
-      ),
-    ];
+    const advice = "Run init again from the plugin, a package or a clone.";
+    return [error(`The scripts in "${install}" have been altered. ${advice}`)];
   }
   return [
     ok(`vaultgate ${VERSION} and its Deno are in place, and @std is ${packagesInUse(install)}.`),
   ];
-};
+}
 
-export const hooksLoad: Check = ({ root, env, config }, manifest) => {
+export function checkHooks({ root, env, config, manifest }: Subject): Finding[] {
   const paths = settingsFiles(root, env);
   const home = paths[manifest.scope];
   const findings: Finding[] = [];
   let copies = 0;
-  const managed = MANAGED.map((folder) => `${folder}/managed-settings.json`);
-  for (const path of new Set([...Object.values(paths), ...managed])) {
+  for (const path of new Set([...Object.values(paths), ...managedFiles()])) {
     const text = readText(path, MIB) ?? "{}";
     const settings = tryObject(text.trim() || "{}");
     const fault = settings ? settingsFault(settings) : "it is not valid JSON";
@@ -71,7 +66,7 @@ export const hooksLoad: Check = ({ root, env, config }, manifest) => {
     }
     const off = settings?.allowManagedHooksOnly
       ? '"allowManagedHooksOnly" is set'
-      : switchedOff(settings ?? {});
+      : findOffSwitch(settings ?? {});
     if (off) findings.push(error(`No gate holds, because ${off} in "${path}".`));
     copies += handlersOf(settings?.hooks).filter(({ handler }) =>
       String(handler.command).includes(hookMark(root))
@@ -84,7 +79,7 @@ export const hooksLoad: Check = ({ root, env, config }, manifest) => {
   if (readText(grants) !== compactJson(denoConfig(target))) {
     findings.push(error(`The permissions in "${grants}" are altered or out of date. ${REINIT}`));
   }
-  const event = missingHook(tryObject(readText(home, MIB) ?? "") ?? {}, wanted);
+  const event = findMissingHook(tryObject(readText(home, MIB) ?? "") ?? {}, wanted);
   if (event) {
     findings.push(
       error(`The ${event} hook in "${home}" is missing, altered or out of date. ${REINIT}`),
@@ -110,7 +105,7 @@ export const hooksLoad: Check = ({ root, env, config }, manifest) => {
     findings.push(ok(`The task tools are off (${TASK_TOOLS}). No other gate depends on them.`));
   }
   return findings;
-};
+}
 
 function agentFindings(name: string, path: string): Finding[] {
   const fields = parseFields(readText(path) ?? "");
@@ -134,7 +129,7 @@ function agentFindings(name: string, path: string): Finding[] {
   return findings;
 }
 
-export const agents: Check = ({ root, env }) => {
+export function checkAgents({ root, env }: Subject): Finding[] {
   const findings = [...Object.keys(ROLES), CRITIC].flatMap((name) => {
     const folders = [join(root, ".claude"), claudeHome(env)];
     const path = folders.map((folder) => join(folder, `agents/${name}.md`)).find(statOf);
@@ -152,11 +147,11 @@ export const agents: Check = ({ root, env }) => {
   }
   if (findings.length) return findings;
   return [ok("The agents are in place, and name their models by alias.")];
-};
+}
 
-export const altered: Check = async ({ root }, { templates }) => {
+export async function checkTemplates({ root, manifest }: Subject): Promise<Finding[]> {
   const findings: Finding[] = [];
-  for (const [key, hash] of Object.entries(templates)) {
+  for (const [key, hash] of Object.entries(manifest.templates)) {
     const text = readText(absolute(root, key));
     if (text === undefined || await isUnedited(text, hash)) continue;
     findings.push(
@@ -166,25 +161,25 @@ export const altered: Check = async ({ root }, { templates }) => {
     );
   }
   return findings;
-};
+}
 
-export const sandbox: Check = (workspace) => {
+export function checkSandbox(workspace: Subject): Finding[] {
   const { root, env } = workspace;
   const all = loadedSettings(root, env).map((each) => asObject(each.sandbox));
   if (!all.findLast((each) => "enabled" in each)?.enabled) return [];
   const allowed = all.flatMap((each) => asObject(each.filesystem).allowWrite ?? [])
     .map((path) => realTarget(absolute(root, asText(path), env.home)));
-  const shut = writtenFolders(workspace)
+  const denied = writtenFolders(workspace)
     .filter((folder) => ![root, ...allowed].some((each) => isWithin(each, folder)));
-  if (!shut.length) return [ok("Claude Code's sandbox lets commands write the vault.")];
-  return shut.map((folder) =>
+  if (!denied.length) return [ok("Claude Code's sandbox lets commands write the vault.")];
+  return denied.map((folder) =>
     error(
       `Claude Code's sandbox stops commands from writing "${folder}". Run init again, or add it to "sandbox.filesystem.allowWrite".`,
     )
   );
-};
+}
 
-export const trust: Check = ({ root, env }) => {
+export function checkTrust({ root, env }: Subject): Finding[] {
   const path = join(env.get("CLAUDE_CONFIG_DIR") ?? env.home ?? "/", ".claude.json");
   const projects = asObject(readObject(path, 256 * MIB)?.projects);
   if ([...ancestors(root)].some((folder) => asObject(projects[folder]).hasTrustDialogAccepted)) {
@@ -192,4 +187,4 @@ export const trust: Check = ({ root, env }) => {
   }
   const advice = "Start it there once and accept, or it ignores the allow rules.";
   return [warning(`Claude Code does not trust the workspace yet. ${advice}`)];
-};
+}

@@ -1,4 +1,4 @@
-// What `doctor` reports, and the shape of one of its checks.
+// What `doctor` reports, and what its checks look at.
 import type { Manifest } from "../../workspace/manifest.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
@@ -7,14 +7,8 @@ export interface Finding {
   message: string;
 }
 
-export type Examined = Workspace & { root: string };
-
-/** `scratch` is a temporary folder: a check writes nowhere else. */
-export type Check = (
-  workspace: Examined,
-  manifest: Manifest,
-  scratch: string,
-) => Finding[] | Promise<Finding[]>;
+/** The workspace under examination. A check writes only in the temporary folder `scratch`. */
+export type Subject = Workspace & { root: string; manifest: Manifest; scratch: string };
 
 export const ok = (message: string): Finding => ({ level: "ok", message });
 export const warning = (message: string): Finding => ({ level: "warning", message });

@@ -8,11 +8,9 @@ import { isFolder, readText } from "../../base/read.ts";
 import { clip, oneLine } from "../../base/text.ts";
 import { remove, writeFile } from "../../base/write.ts";
 import { type Hooks, loadedSettings, settingsFiles } from "../../claude/settings.ts";
-import { forgetCopy } from "../../plans/store/copy.ts";
 import { LEDGER_FILE, MASTER_FILE, planFolder, stepId } from "../../plans/notes/files.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
+import { forgetCopy } from "../../plans/store/copy.ts";
 import { copyFolder } from "../setup/copy.ts";
-import { error, type Finding, ok } from "./finding.ts";
 import { ourHandlers } from "../setup/settings_edit.ts";
 import { playLive } from "../simulation/live_client.ts";
 import {
@@ -23,6 +21,7 @@ import {
   write,
 } from "../simulation/script.ts";
 import { StandIn } from "../simulation/stand_in.ts";
+import { error, type Finding, ok, type Subject } from "./finding.ts";
 
 interface Attempt {
   what: string;
@@ -34,7 +33,7 @@ interface Attempt {
 const PLAN = "doctor/probe";
 const STEP = stepId(1, "probe");
 
-function attempts({ repos: [repo] }: Workspace, folder: string): Attempt[] {
+function planAttempts({ repos: [repo] }: Subject, folder: string): Attempt[] {
   const step = join(folder, `${STEP}.md`);
   return [
     {
@@ -61,25 +60,25 @@ function attempts({ repos: [repo] }: Workspace, folder: string): Attempt[] {
   ];
 }
 
-function verdict(what: string, answer: string | undefined, wanted: string, by: string): Finding {
+function judge(what: string, answer: string | undefined, wanted: string, by: string): Finding {
   if (answer?.includes(wanted)) return ok(`${by} stopped ${what}.`);
   const shown = clip(oneLine(answer || "none"), 300);
   return error(`${by} did not stop ${what} as they should. The answer was: ${shown}`);
 }
 
-function verdicts(tried: Attempt[], { calls, notices }: Transcript, by: string): Finding[] {
+function judgeAll(tried: Attempt[], { calls, notices }: Transcript, by: string): Finding[] {
   return [
     ...tried.map(({ what, move, refusal }) =>
-      verdict(what, calls.find((call) => call.move === move)?.result, refusal, by)
+      judge(what, calls.find((call) => call.move === move)?.result, refusal, by)
     ),
-    verdict("a silent end of the turn", notices.at(-1), `${PLAN} is not finished`, by),
+    judge("a silent end of the turn", notices.at(-1), `${PLAN} is not finished`, by),
   ];
 }
 
 /** Only vaultgate's handlers: the user's other hooks are not the doctor's to fire. */
-function ownHooks({ root, env }: Workspace): Hooks {
+function ownHooks({ root, env }: Subject): Hooks {
   const hooks: Hooks = {};
-  for (const { event, matcher, handler } of loadedSettings(root!, env).flatMap(ourHandlers)) {
+  for (const { event, matcher, handler } of loadedSettings(root, env).flatMap(ourHandlers)) {
     // What follows an edit would snapshot every repo, and no gate that is tried depends on it.
     if (event !== "PostToolUse") (hooks[event] ??= []).push({ matcher, hooks: [handler] });
   }
@@ -87,8 +86,8 @@ function ownHooks({ root, env }: Workspace): Hooks {
 }
 
 /** Copies the user's settings and agents to the scratch HOME, if vaultgate is installed there. */
-function mirrorUserLevel({ root, env }: Workspace, home: string): void {
-  const text = readText(settingsFiles(root!, env).user);
+function mirrorUserLevel({ root, env }: Subject, home: string): void {
+  const text = readText(settingsFiles(root, env).user);
   if (!text?.includes("vaultgate")) return;
   writeFile(join(home, ".claude/settings.json"), text, 0o600);
   const agents = join(claudeHome(env), "agents");
@@ -96,22 +95,17 @@ function mirrorUserLevel({ root, env }: Workspace, home: string): void {
 }
 
 /** The scratch plan is in a vault of its own below `scratch`, so the user's is never touched. */
-export async function probe(
-  workspace: Workspace,
-  scratch: string,
-  live: boolean,
-): Promise<Finding[]> {
-  const [vault, home] = ["vault", "home"].map((name) =>
-    join(scratch, live ? `live-${name}` : name)
-  );
+export async function probe(workspace: Subject, live: boolean): Promise<Finding[]> {
+  const vault = join(workspace.scratch, live ? "live-vault" : "vault");
+  const home = join(workspace.scratch, live ? "live-home" : "home");
   const folder = join(vault, planFolder(PLAN));
   for (const path of [folder, home]) Deno.mkdirSync(path, { recursive: true });
-  const tried = attempts(workspace, folder);
+  const tried = planAttempts(workspace, folder);
   const table = `# Probe\n\n| Step | Repo |\n|---|---|\n| ${STEP} | ${workspace.repos[0].name} |\n`;
   const moves = [write(join(folder, MASTER_FILE), table), ...tried.map(({ move }) => move)];
   const turn: ScriptedTurn = { prompt: "Probe the gates.", moves };
   const options = {
-    cwd: workspace.root!,
+    cwd: workspace.root,
     home,
     variables: { ...inheritedVariables(workspace.env), VAULTGATE_VAULT: vault },
     permit: (input: JsonObject): boolean => isWithin(vault, asText(input.file_path)),
@@ -125,7 +119,7 @@ export async function probe(
       const settings = { env: { VAULTGATE_VAULT: vault }, permissions: { ask: ["Write"] } };
       const client = { ...options, program: "claude", args, settings, seconds: 90 };
       const transcript = await playLive([turn], client);
-      return verdicts(tried, transcript, "Under Claude Code, the hooks");
+      return judgeAll(tried, transcript, "Under Claude Code, the hooks");
     }
     await standIn.fire("SessionStart", { source: "startup" });
     await standIn.run(turn.moves);
@@ -133,10 +127,10 @@ export async function probe(
     const exit = await standIn.fire("PreToolUse", { tool_name: "ExitPlanMode" });
     const by = "The hooks";
     return [
-      ...verdicts(tried, standIn.transcript, by),
-      verdict("an unapproved task", task.refuse, "still owes", by),
+      ...judgeAll(tried, standIn.transcript, by),
+      judge("an unapproved task", task.refuse, "still owes", by),
       ...workspace.config.panel.reviews
-        ? [verdict("an unreviewed plan-mode plan", exit.refuse, "No plan file", by)]
+        ? [judge("an unreviewed plan-mode plan", exit.refuse, "No plan file", by)]
         : [],
     ];
   } finally {

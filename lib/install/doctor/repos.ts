@@ -15,15 +15,15 @@ import { git, gitLines } from "../../git/run.ts";
 import { LARGE_FILE } from "../../git/store.ts";
 import { CONFIG_FILE, type Repo, type Workspace } from "../../workspace/workspace.ts";
 import { findRepos } from "../setup/discover.ts";
+import { suggestCheck } from "../setup/suggest_checks.ts";
+import { error, type Finding, ok, REINIT, type Subject, warning } from "./finding.ts";
 import { isProgram } from "./shell.ts";
-import { type Check, error, type Finding, ok, REINIT, warning } from "./finding.ts";
-import { suggestedCheck } from "../setup/suggest_checks.ts";
 
 /** Each dispatch and each report waits for a snapshot, so one this slow is felt. */
 const SLOW_MS = 4000;
 
 /** The files that are too large to show a reviewer, and are not committed or ignored. */
-async function hugeFiles(workspace: Workspace, checkout: Checkout): Promise<Finding[]> {
+async function findHugeFiles(workspace: Workspace, checkout: Checkout): Promise<Finding[]> {
   const { root } = checkout.workTree;
   const listed = await git(["ls-files", "-zmo", "--exclude-standard"], {
     cwd: root,
@@ -35,16 +35,12 @@ async function hugeFiles(workspace: Workspace, checkout: Checkout): Promise<Find
     .filter(({ size }) => size > LARGE_FILE).sort((a, b) => b.size - a.size)
     .map(({ path, size }) => `"${path}" (${Math.round(size / MIB)} MiB)`);
   if (!huge.length) return [];
-  return [
-    warning(
-      `The repo ${checkout.repo} has files that slow each snapshot, and are too large for a review: ${
-        someOf(huge, 3)
-      }. Have git ignore them, or move them out.`,
-    ),
-  ];
+  const problem =
+    `The repo ${checkout.repo} has files that slow each snapshot, and are too large for a review`;
+  return [warning(`${problem}: ${someOf(huge, 3)}. Have git ignore them, or move them out.`)];
 }
 
-function cureFor(cause: string, { workTree: { root } }: Checkout): string {
+function adviceFor(cause: string, { workTree: { root } }: Checkout): string {
   if (cause.includes("dubious ownership")) {
     return `It has another owner. Take it over with chown, or run: git config --global --add safe.directory ${
       shellQuote(root)
@@ -54,27 +50,20 @@ function cureFor(cause: string, { workTree: { root } }: Checkout): string {
 }
 
 /** Takes a snapshot as a dispatch would, but into the scratch folder. */
-async function examineCheckout(
-  workspace: Workspace,
-  checkout: Checkout,
-  scratch: string,
-): Promise<Finding[]> {
+async function examineCheckout(workspace: Subject, checkout: Checkout): Promise<Finding[]> {
   const { repo, workTree } = checkout;
   const began = Date.now();
   let cause: string | undefined;
   await unlessFailed(
-    () => snapshotCheckouts({ ...workspace, state: scratch }, [checkout]),
+    () => snapshotCheckouts({ ...workspace, state: workspace.scratch }, [checkout]),
     (why) => cause = why,
   );
   const taken = Date.now() - began;
-  const huge = await unlessFailed(() => hugeFiles(workspace, checkout)) ?? [];
+  const huge = await unlessFailed(() => findHugeFiles(workspace, checkout)) ?? [];
   if (cause) {
+    const problem = `The gates cannot read the repo ${repo}, so they refuse its steps.`;
     return [
-      error(
-        `The gates cannot read the repo ${repo}, so they refuse its steps. ${
-          cause.replace(/\.?$/, ".")
-        } ${cureFor(cause, checkout)}`,
-      ),
+      error(`${problem} ${cause.replace(/\.?$/, ".")} ${adviceFor(cause, checkout)}`),
       ...huge,
     ];
   }
@@ -82,19 +71,14 @@ async function examineCheckout(
   const shipping = remotes.length
     ? `Its remote is ${remotes.join(", ")}.`
     : "It has no remote, so plan:ship only commits there.";
-  return [
-    taken > SLOW_MS
-      ? warning(
-        `The repo ${repo} takes ${
-          Math.round(taken / 1000)
-        } s to snapshot, for each agent. Have git ignore what is generated there. ${shipping}`,
-      )
-      : ok(`The gates can read the repo ${repo}. ${shipping}`),
-    ...huge,
-  ];
+  if (taken <= SLOW_MS) return [ok(`The gates can read the repo ${repo}. ${shipping}`), ...huge];
+  const problem = `The repo ${repo} takes ${
+    Math.round(taken / 1000)
+  } s to snapshot, for each agent.`;
+  return [warning(`${problem} Have git ignore what is generated there. ${shipping}`), ...huge];
 }
 
-export const repos: Check = async (workspace, _, scratch) => {
+export async function checkRepos(workspace: Subject): Promise<Finding[]> {
   const { root, repos, vault, env } = workspace;
   if (!repos.length) return [error(`The config lists no repo, so no code is gated. ${REINIT}`)];
   if (!await isProgram(env, "git")) {
@@ -104,25 +88,22 @@ export const repos: Check = async (workspace, _, scratch) => {
   const findings: Finding[] = [];
   for (const { name, path } of repos) {
     const checkout = checkouts.find(({ key }) => key === name);
-    findings.push(
-      ...checkout ? await examineCheckout(workspace, checkout, scratch) : [warning(
+    if (checkout) findings.push(...await examineCheckout(workspace, checkout));
+    else {
+      findings.push(warning(
         isFolder(path)
           ? `The repo ${name} is not in git, so its reviewers see no diff. Run "git init" in "${path}".`
           : `The repo ${name} is not at "${path}", so the gates refuse its steps. Bring it back, or correct "repos" in ${CONFIG_FILE}.`,
-      )],
-    );
+      ));
+    }
   }
-  const unlisted = findRepos(root, vault)
-    .filter((folder) => !repos.some(({ path }) => path === realTarget(join(root, folder))));
-  return [
-    ...findings,
-    ...unlisted.map((folder) =>
-      warning(
-        `The repo "${folder}" is not in the config, so it is not gated. Add it to "repos" in ${CONFIG_FILE}.`,
-      )
-    ),
-  ];
-};
+  for (const folder of findRepos(root, vault)) {
+    if (repos.some(({ path }) => path === realTarget(join(root, folder)))) continue;
+    const problem = `The repo "${folder}" is not in the config, so it is not gated.`;
+    findings.push(warning(`${problem} Add it to "repos" in ${CONFIG_FILE}.`));
+  }
+  return findings;
+}
 
 /** The program that a shell line starts with, if that can be told without running it. */
 function programOf(line: string): string | undefined {
@@ -130,34 +111,32 @@ function programOf(line: string): string | undefined {
   return word && /^[\w./+-]+$/.test(word) ? word : undefined;
 }
 
-/** Runs no check: one may take an hour, or change files. */
+/** The check is not run, since it may take an hour or change files. */
 async function examineCheck({ config, env }: Workspace, { name, path }: Repo): Promise<Finding> {
-  const cure = `"checks" in ${CONFIG_FILE}`;
+  const setting = `"checks" in ${CONFIG_FILE}`;
   if (!Object.hasOwn(config.checks, name)) {
     const lead = `The repo ${name} has no default check, so only a step's own is run.`;
-    const suggested = suggestedCheck(path);
+    const suggested = suggestCheck(path);
     return suggested
       ? warning(`${lead} Run init --checks to adopt "${suggested}".`)
-      : ok(`${lead} To give it one, set ${cure}.`);
+      : ok(`${lead} To give it one, set ${setting}.`);
   }
   const command = config.checks[name];
   const program = programOf(command);
   return program && !await isProgram(env, program, path)
     ? warning(
-      `The check of ${name}, "${command}", cannot pass: "${program}" is not found. Install it, or correct ${cure}.`,
+      `The check of ${name}, "${command}", cannot pass: "${program}" is not found. Install it, or correct ${setting}.`,
     )
     : ok(`The check of ${name} is "${command}".`);
 }
 
-export const checks: Check = (workspace) =>
-  Promise.all(
-    workspace.repos.filter(({ path }) => isFolder(path)).map((repo) =>
-      examineCheck(workspace, repo)
-    ),
-  );
+export function checkDefaultChecks(workspace: Workspace): Promise<Finding[]> {
+  const present = workspace.repos.filter(({ path }) => isFolder(path));
+  return Promise.all(present.map((repo) => examineCheck(workspace, repo)));
+}
 
 /** The programs that shipping and unattended runs start. No gate needs them. */
-export const programs: Check = async ({ root, config, env }) => {
+export async function checkPrograms({ root, config, env }: Subject): Promise<Finding[]> {
   const { review, notify } = config;
   const configured = {
     "review.second": review.second[0],
@@ -177,4 +156,4 @@ export const programs: Check = async ({ root, config, env }) => {
     );
   }
   return findings;
-};
+}

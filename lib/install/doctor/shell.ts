@@ -15,7 +15,7 @@ async function ask(
 }
 
 /** Those of the paths that exist and cannot be written, by their mode, owner or mount. */
-export function readOnly(env: Environment, paths: string[]): Promise<string[]> {
+export function findReadOnly(env: Environment, paths: string[]): Promise<string[]> {
   return ask(env, `[ ! -e "$each" ] || [ -w "$each" ] || printf '%s\\n' "$each"`, paths);
 }
 

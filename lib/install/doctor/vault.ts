@@ -18,28 +18,23 @@ import {
   reviewerFault,
 } from "../../workflow/runs/reviewer_definition.ts";
 import { requireVault, type Workspace } from "../../workspace/workspace.ts";
-import { type Check, error, type Finding, ok, warning } from "./finding.ts";
-import { freeSpace, readOnly } from "./shell.ts";
+import { error, type Finding, ok, type Subject, warning } from "./finding.ts";
+import { findReadOnly, freeSpace } from "./shell.ts";
 
 const LEAST_FREE = 10 * MIB;
 const LARGE_STATE = 1024 * MIB;
 
 /** Why nothing can be recorded in a folder. `paths` are those in it that hooks write. */
-async function writeFaults(
+async function findWriteFaults(
   env: Environment,
   what: string,
   folder: string,
   paths: string[],
 ): Promise<Finding[]> {
-  const [shut] = await readOnly(env, [folder, ...paths]);
+  const [denied] = await findReadOnly(env, [folder, ...paths]);
   const lead = `The gates cannot write ${what}, so they refuse`;
-  if (shut) {
-    return [
-      error(
-        `${lead}: "${shut}" is read-only. Give yourself write access, with chmod, chown or a new mount.`,
-      ),
-    ];
-  }
+  const advice = "Give yourself write access, with chmod, chown or a new mount.";
+  if (denied) return [error(`${lead}: "${denied}" is read-only. ${advice}`)];
   const isFull = await freeSpace(env, folder) < LEAST_FREE;
   return isFull ? [error(`${lead}: the disk of "${folder}" is full. Free some space.`)] : [];
 }
@@ -75,15 +70,15 @@ function planFindings(workspace: Workspace, plan: Plan, reviewer: ReviewerDefini
   return faults.flatMap((fault) => fault ? error(fault) : []);
 }
 
-export const vault: Check = async (workspace) => {
+export async function checkVault(workspace: Subject): Promise<Finding[]> {
   const { env } = workspace;
   const folder = requireVault(workspace);
   const states = await shownStates(workspace, listPlans(workspace));
   const open = states.filter(isOpen).map(({ plan }) => plan);
   const written = open.flatMap((
-    { folder },
-  ) => [parentOf(folder), folder, `${folder}/${LEDGER_FILE}`]);
-  const faults = await writeFaults(env, "the vault", folder, written);
+    plan,
+  ) => [parentOf(plan.folder), plan.folder, `${plan.folder}/${LEDGER_FILE}`]);
+  const faults = await findWriteFaults(env, "the vault", folder, written);
   const named = env.get("VAULTGATE_VAULT") ? ", set by VAULTGATE_VAULT" : "";
   const reviewer = await reviewerDefinition(workspace);
   const rivals = `Several files define the reviewer, and Claude Code uses one: ${
@@ -95,7 +90,7 @@ export const vault: Check = async (workspace) => {
     ...open.flatMap((plan) => planFindings(workspace, plan, reviewer)),
     ...reviewer.paths.length > 1 ? [warning(rivals)] : [],
   ];
-};
+}
 
 /** Whether a file of the working state is one that hooks stop at, as after a power cut. */
 function isDamaged(name: string, path: string, size: number): boolean {
@@ -104,7 +99,7 @@ function isDamaged(name: string, path: string, size: number): boolean {
     !unlessFailed(() => readObject(path));
 }
 
-export const workingState: Check = async ({ state, env }) => {
+export async function checkWorkingState({ state, env }: Subject): Promise<Finding[]> {
   if (!statOf(state)) return [ok("The working state is empty.")];
   const entries = [...walkSync(state, { includeDirs: false })].map(({ path }) => ({
     path,
@@ -115,7 +110,7 @@ export const workingState: Check = async ({ state, env }) => {
   const size = entries.reduce((sum, each) => sum + each.size, 0);
   const amount = `The working state takes ${Math.ceil(size / MIB)} MiB.`;
   return [
-    ...await writeFaults(env, "their working state", state, folders),
+    ...await findWriteFaults(env, "their working state", state, folders),
     ...entries.filter(({ name, path, size }) => isDamaged(name, path, size))
       .map(({ path }) =>
         error(`"${path}" is damaged, so the gates that read it refuse. Delete it.`)
@@ -126,4 +121,4 @@ export const workingState: Check = async ({ state, env }) => {
       )
       : ok(amount),
   ];
-};
+}

@@ -1,6 +1,7 @@
 // A marked block of vaultgate's in a file of the user's, such as git's exclude file.
 import { Failure } from "../../base/errors.ts";
 import { lineEnding, splitLines } from "../../base/text.ts";
+import { findWorkTree } from "../../git/work_tree.ts";
 
 export interface Marks {
   begin: string;
@@ -8,6 +9,12 @@ export interface Marks {
 }
 
 export const GIT_MARKS: Marks = { begin: "# vaultgate:begin", end: "# vaultgate:end" };
+
+/** Git's own ignore file for the repo that holds the workspace, if one does. */
+export function excludeFile(root: string): string | undefined {
+  const workTree = findWorkTree(root);
+  return workTree && `${workTree.commonDir}/info/exclude`;
+}
 
 /** The text around the block and inside it, or `undefined` when the file has no block. */
 export function splitAtBlock(
@@ -17,7 +24,8 @@ export function splitAtBlock(
 ): { before: string; inside: string; after: string } | undefined {
   const at = (mark: string): number[] =>
     [...text.matchAll(new RegExp(`^${mark}(?=[ \\t]*$)`, "gm"))].map((match) => match.index);
-  const [begins, ends] = [at(begin), at(end)];
+  const begins = at(begin);
+  const ends = at(end);
   if (!begins.length && !ends.length) return;
   if (begins.length !== 1 || ends.length !== 1 || ends[0] < begins[0]) {
     throw new Failure(

@@ -3,39 +3,48 @@ import { basename } from "@std/path/posix/basename";
 import { dirname } from "@std/path/posix/dirname";
 import { join } from "@std/path/posix/join";
 import type { Environment } from "../../base/environment.ts";
-import { Failure } from "../../base/errors.ts";
+import { Failure, unlessFailed } from "../../base/errors.ts";
 import { readObject } from "../../base/json.ts";
 import { absolute, isWithin, realTarget } from "../../base/paths.ts";
 import { isFolder, statOf } from "../../base/read.ts";
 import { type Config, DEFAULT_CONFIG, parseConfig } from "../../workspace/config.ts";
 import { CONFIG_FILE, grantable } from "../../workspace/workspace.ts";
 import { findRepos, findVault, withRepos } from "./discover.ts";
-import { Edits } from "./edits.ts";
+import type { Edits } from "./edits.ts";
 import { formatLike } from "./settings_edit.ts";
-import { checkLines, suggestedCheck } from "./suggest_checks.ts";
+import { checkLines, suggestCheck } from "./suggest_checks.ts";
+
+export interface ConfigOptions {
+  vault?: string;
+  strict?: boolean;
+  /** Whether to adopt the suggested checks. */
+  checks?: boolean;
+}
+
+interface Configured {
+  vault: string;
+  config: Config;
+  /** The folders of the git repos in the workspace. */
+  found: string[];
+  suggested: Record<string, string>;
+}
 
 function adoptionNotes(suggested: Record<string, string>): string[] {
   const lines = checkLines(suggested);
-  return lines.length
-    ? [
-      "Default checks, which agents may now run through `vaultgate check` without asking:",
-      ...lines,
-    ]
-    : [`Found no default check to add. Set "checks" in ${CONFIG_FILE}.`];
+  if (!lines.length) return [`Found no default check to add. Set "checks" in ${CONFIG_FILE}.`];
+  return [
+    "Default checks, which agents may now run through `vaultgate check` without asking:",
+    ...lines,
+  ];
 }
 
-/** Writes the config, and gives it with the vault that it names. */
+/** Writes the config. A repo folder that an earlier init has `seen` is not added again. */
 export function configure(
   edits: Edits,
-  options: { vault?: string; strict?: boolean; checks?: boolean },
+  options: ConfigOptions,
   env: Environment,
   seen: string[],
-): {
-  vault: string;
-  config: Config;
-  found: string[];
-  suggested: Record<string, string>;
-} {
+): Configured {
   const { root } = edits;
   const path = join(root, CONFIG_FILE);
   const given = readObject(path);
@@ -73,7 +82,7 @@ export function configure(
   const strict = options.strict && { strict: true };
   const suggested = Object.fromEntries(
     Object.entries(repos).flatMap(([name, folder]) => {
-      const command = Object.hasOwn(config.checks, name) ? undefined : suggestedCheck(at(folder));
+      const command = Object.hasOwn(config.checks, name) ? undefined : suggestCheck(at(folder));
       return command ? [[name, command]] : [];
     }),
   );
@@ -90,16 +99,13 @@ export function configure(
 /** Whether the config holds a choice that a plain `init` would not make again. */
 export function hasOwnSettings(root: string): boolean {
   const path = join(root, CONFIG_FILE);
-  try {
+  // A config with a typo is still the user's work.
+  return unlessFailed(() => {
     const given = readObject(path);
     if (!given) return false;
     const config = parseConfig(given, path);
     const repos = withRepos(root, {}, Object.values(config.repos));
     const stock = parseConfig({ vault: findVault(root), repos }, path);
     return JSON.stringify(config) !== JSON.stringify(stock);
-  } catch (error) {
-    // A config with a typo is still the user's work.
-    if (!(error instanceof Failure)) throw error;
-    return true;
-  }
+  }) ?? true;
 }

@@ -10,7 +10,7 @@ import { CONFIG_LIMIT, isFolder, statOf } from "../../base/read.ts";
 import { writeFile } from "../../base/write.ts";
 import { loadedSettings, settingsFiles } from "../../claude/settings.ts";
 import { parseShell } from "../../claude/shell.ts";
-import { switchedOff } from "../../claude/tamper.ts";
+import { findOffSwitch } from "../../claude/tamper.ts";
 import { findWorkTree } from "../../git/work_tree.ts";
 import {
   type Manifest,
@@ -20,38 +20,27 @@ import {
 } from "../../workspace/manifest.ts";
 import { SOURCE, VERSION } from "../../workspace/source.ts";
 import { CONFIG_FILE, grantable, INSTALL_FOLDER, STATE_FOLDER } from "../../workspace/workspace.ts";
-import { GIT_MARKS, withBlock } from "./block.ts";
-import { configure } from "./configure.ts";
+import { launcherOf, RUNTIME, statusCommand, writtenFolders } from "../wiring.ts";
+import { excludeFile, GIT_MARKS, withBlock } from "./block.ts";
+import { type ConfigOptions, configure } from "./configure.ts";
 import { copyScripts, scriptsHash } from "./copy.ts";
 import { Edits } from "./edits.ts";
 import { prepareLink } from "./link.ts";
 import { installAbove } from "./locate.ts";
 import { removeOldBlock } from "./old_block.ts";
-import { excludeFile, settingsRemovals } from "./removal.ts";
 import {
   addToSettings,
   ourHandlers,
   readSettings,
+  removeFromSettings,
   statusCommandIn,
   TASK_TOOLS,
 } from "./settings_edit.ts";
 import { placeTemplates, removeFormatterMarks, removeTemplates } from "./templates.ts";
-import {
-  allowRules,
-  launcherOf,
-  rulesPattern,
-  RUNTIME,
-  statusCommand,
-  wiring,
-  writtenFolders,
-} from "../wiring.ts";
 
-export interface InitOptions {
+export interface InitOptions extends ConfigOptions {
   workspace: string;
-  vault?: string;
   user?: boolean;
-  strict?: boolean;
-  checks?: boolean;
   statusline?: boolean;
   /** The folder for a link to the launcher, or `true` for the usual one. */
   link?: string | boolean;
@@ -105,16 +94,11 @@ function excludeFromGit(edits: Edits, path: string): void {
   edits.set(path, withBlock(edits.read(path) ?? "", GIT_MARKS, patterns, path));
 }
 
-/** Each settings file with the changes so far, where the client could parse it. */
-function allSettings(edits: Edits, env: Environment): (JsonObject | undefined)[] {
-  return Object.values(settingsFiles(edits.root, env))
-    .map((path) => tryObject(edits.read(path, CONFIG_LIMIT) ?? ""));
-}
-
 async function install(root: string, options: InitOptions, env: Environment): Promise<Installed> {
   const edits = new Edits(root);
   const previous = readManifest(root);
   const files = settingsFiles(root, env);
+  const pendingSettings = (): JsonObject[] => loadedSettings(root, env, edits.read.bind(edits));
   const isUser = options.user || previous?.scope === "user";
   const scope: Manifest["scope"] = isUser ? "user" : findWorkTree(root) ? "local" : "project";
   const settings = files[scope];
@@ -123,11 +107,12 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
   const shared = [settings, ...exclude ? [exclude] : []];
   const { vault, config, found, suggested } = configure(edits, options, env, previous?.repos ?? []);
   const { repos } = config;
+  const state = join(root, STATE_FOLDER);
   const target = { root, vault, user: settings === files.user };
 
   const hadStatusLine = previous &&
-    allSettings(edits, env).map(statusCommandIn).includes(statusCommand(previous.root));
-  for (const removal of settingsRemovals(edits, env, previous)) removal();
+    pendingSettings().map(statusCommandIn).includes(statusCommand(previous.root));
+  for (const path of new Set(Object.values(files))) removeFromSettings(edits, path, previous, env);
   refuseOverlap(edits, scope, repos, env);
   const outer = previous ? undefined : installAbove(root);
   if (outer) {
@@ -142,8 +127,8 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
     edits.notes.push(`This replaces the newer vaultgate ${previous.version}.`);
   }
   if (exclude) excludeFromGit(edits, exclude);
-  const others = allSettings(edits, env);
-  const taskTools = others.every((each) => asObject(each?.env)[TASK_TOOLS] === undefined);
+  const others = pendingSettings();
+  const taskTools = others.every((each) => asObject(each.env)[TASK_TOOLS] === undefined);
   const wantsStatusLine = options.statusline || hadStatusLine;
   const statusline = others.some(statusCommandIn) ? "own" : wantsStatusLine ? "vaultgate" : "none";
   if (wantsStatusLine && statusline === "own") {
@@ -153,24 +138,12 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
       }`,
     );
   }
-  const hooks = wiring(target);
-  const added = addToSettings(edits, settings, {
-    hooks,
-    allow: allowRules(target),
-    allowWrite: writtenFolders({
-      root,
-      vault,
-      config,
-      state: join(root, STATE_FOLDER),
-      repos: [],
-      configured: true,
-      env,
-    }),
-    exclude: rulesPattern(target),
+  const added = addToSettings(edits, settings, target, {
+    allowWrite: writtenFolders({ root, vault, config, state, repos: [], configured: true, env }),
     taskTools,
-    statusCommand: statusline === "vaultgate" ? statusCommand(root) : undefined,
+    statusLine: statusline === "vaultgate",
   });
-  // After the settings, so that an init that is cut short leaves no rules that promise absent gates.
+  // These follow the settings, so that an interrupted init leaves no rules that promise absent gates.
   const folder = isUser ? claudeHome(env) : join(root, ".claude");
   await removeOldBlock(edits, previous, "upgrade");
   const templates = await placeTemplates(edits, folder, previous, env);
@@ -178,7 +151,7 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
   await removeTemplates(edits, retired);
   if (previous) await removeFormatterMarks(edits, previous, env);
   const link = prepareLink(edits, options.link, previous?.link, env);
-  for (const off of loadedSettings(root, env).flatMap((each) => switchedOff(each) ?? [])) {
+  for (const off of loadedSettings(root, env).flatMap((each) => findOffSwitch(each) ?? [])) {
     edits.notes.push(`No gate will hold while ${off} in your settings.`);
   }
 
@@ -206,7 +179,6 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
     version: VERSION,
     root,
     scope,
-    hooks,
     ...added,
     link,
     taskTools,
@@ -222,30 +194,28 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
   await copyScripts(target, edits.read(join(root, CONFIG_FILE))!, env);
   manifest.scripts = await scriptsHash(join(root, INSTALL_FOLDER));
   Deno.mkdirSync(vault, { recursive: true });
-  Deno.mkdirSync(join(root, STATE_FOLDER), { recursive: true });
+  Deno.mkdirSync(state, { recursive: true });
   // It holds the user's earlier settings, which may hold secrets.
   writeFile(join(root, MANIFEST_FILE), formatJson(manifest), 0o600);
   edits.apply();
   return installed;
 }
 
+/** Why vaultgate cannot be installed in a folder, if it cannot. */
+function rootFault(root: string): string | undefined {
+  if (!isFolder(root)) return "no folder is there.";
+  if (isWithin(SOURCE, root)) {
+    return "it is vaultgate's own folder. Name the folder that holds your repos.";
+  }
+  if (root.includes(":")) return "a path with a colon cannot be put on PATH. Rename the folder.";
+  if (root.includes("\\")) {
+    return "Deno loads no script from a path with a backslash. Rename the folder.";
+  }
+}
+
 export function init(options: InitOptions, env: Environment): Promise<Installed> {
   const root = grantable(realTarget(absolute(env.cwd, options.workspace, env.home)));
-  if (!isFolder(root)) throw new Failure(`Cannot install in "${root}": no folder is there.`);
-  if (isWithin(SOURCE, root)) {
-    throw new Failure(
-      `Cannot install in "${root}": it is vaultgate's own folder. Name the folder that holds your repos.`,
-    );
-  }
-  if (root.includes(":")) {
-    throw new Failure(
-      `Cannot install in "${root}": a path with a colon cannot be put on PATH. Rename the folder.`,
-    );
-  }
-  if (root.includes("\\")) {
-    throw new Failure(
-      `Cannot install in "${root}": Deno loads no script from a path with a backslash. Rename the folder.`,
-    );
-  }
+  const fault = rootFault(root);
+  if (fault) throw new Failure(`Cannot install in "${root}": ${fault}`);
   return withLock(root, () => install(root, options, env));
 }

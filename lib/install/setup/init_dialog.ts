@@ -38,38 +38,42 @@ interface Offer {
 }
 
 /** What an install with these options leaves undone, and a flag would do. */
-function offers(installed: Installed, options: InitOptions, env: Environment): Offer[] {
+function findOffers(installed: Installed, options: InitOptions, env: Environment): Offer[] {
   const checks = checkLines(installed.suggested);
   const folder = installed.link || isOnPath(env) ? undefined : ownBinFolder(env);
-  const all: (Offer | false)[] = [
-    checks.length > 0 &&
-    {
+  const open: Offer[] = [];
+  if (checks.length) {
+    open.push({
       flag: "checks",
       action: "Let agents run these checks on each step, unasked",
       details: checks,
-    },
-    installed.statusline === "none" &&
-    { flag: "statusline", action: "Show the plan's progress in the status line", details: [] },
-    folder !== undefined &&
-    { flag: "link", action: `Link "vaultgate" into ${folder}`, details: [] },
-  ];
-  return all.filter((offer) => offer !== false).filter(({ flag }) => !options[flag]);
+    });
+  }
+  if (installed.statusline === "none") {
+    open.push({
+      flag: "statusline",
+      action: "Show the plan's progress in the status line",
+      details: [],
+    });
+  }
+  if (folder) open.push({ flag: "link", action: `Link "vaultgate" into ${folder}`, details: [] });
+  return open.filter(({ flag }) => !options[flag]);
 }
 
-/** Puts each offer to the person, before anything is changed. Gives the options with their answers. */
+/** Puts each offer to the person, before anything is changed. It returns the options with their answers. */
 export async function withAnswers(
   options: InitOptions,
   env: Environment,
   ask: (question: string) => boolean,
 ): Promise<InitOptions> {
   const planned = await init({ ...options, dryRun: true }, env);
-  const answers = offers(planned, options, env)
+  const answers = findOffers(planned, options, env)
     .map(({ flag, action, details }) => [flag, ask([...details, `${action}?`].join("\n"))]);
   return { ...options, ...Object.fromEntries(answers) };
 }
 
 /** Where `init` was run: in a terminal that answered the offers, a script, or a client's session. */
-export type Route = "asked" | "unasked" | "session";
+type Route = "asked" | "unasked" | "session";
 
 export function describeInstall(
   installed: Installed,
@@ -80,7 +84,7 @@ export function describeInstall(
   const { version, workspace, vault, repos, launcher, link, changes, notes } = installed;
   const command = isOnPath(env) ? "vaultgate" : shellQuote(launcher);
   const again = route === "session" ? "/vaultgate:setup" : "run init again with";
-  const open = route === "asked" ? [] : offers(installed, options, env);
+  const open = route === "asked" ? [] : findOffers(installed, options, env);
   const unlinked = !link && !isOnPath(env) && !ownBinFolder(env);
   const start = `cd ${shellQuote(workspace)} && claude`;
   return [

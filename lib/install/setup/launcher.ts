@@ -1,3 +1,4 @@
+// The `vaultgate` command of one workspace, as a shell script.
 import { parseObject } from "../../base/json.ts";
 import { shellQuote } from "../../claude/shell.ts";
 import { parseConfig } from "../../workspace/config.ts";
@@ -7,7 +8,7 @@ import { CONFIG_FILE } from "../../workspace/workspace.ts";
 import { COMMANDS, permissionFlags, scriptOf } from "../grants.ts";
 import { DENO_RUN, type Install, QUICK_START } from "../wiring.ts";
 
-/** The `vaultgate` command of one workspace, as a shell script. */
+/** `config` is the text of the workspace's config file. */
 export function launcherScript({ root, vault }: Install, config: string): string {
   const localMemory =
     parseConfig(parseObject(config, CONFIG_FILE), CONFIG_FILE).memory.storage === "local";

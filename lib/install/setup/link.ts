@@ -4,7 +4,7 @@ import type { Environment } from "../../base/environment.ts";
 import { Failure, unlessFailed, unlessMissing } from "../../base/errors.ts";
 import { absolute, parentOf } from "../../base/paths.ts";
 import { statOf } from "../../base/read.ts";
-import { Edits } from "./edits.ts";
+import type { Edits } from "./edits.ts";
 import { launcherOf } from "../wiring.ts";
 
 const NAME = "vaultgate";
@@ -35,14 +35,13 @@ export function isOnPath(env: Environment): boolean {
 
 /** The folder on PATH that is meant for the person's own programs, if there is one. */
 export function ownBinFolder(env: Environment): string | undefined {
-  const folders = pathFolders(env);
-  return env.home && [".local/bin", "bin"].map((name) => join(env.home!, name))
-    .find((folder) => folders.includes(folder));
+  return ["~/.local/bin", "~/bin"].map((name) => absolute("/", name, env.home))
+    .find((folder) => pathFolders(env).includes(folder));
 }
 
 /**
  * Plans the link. `wanted` is a folder, or `true` for the usual one. Unasked, only a link that an
- * earlier init made is kept up. Gives its path if it is this workspace's.
+ * earlier init made is kept up. It returns the path if it is this workspace's.
  */
 export function prepareLink(
   edits: Edits,

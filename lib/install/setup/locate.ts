@@ -1,3 +1,4 @@
+// Finds the workspace that `init`, `uninstall` or `doctor` is about.
 import type { Environment } from "../../base/environment.ts";
 import { Failure } from "../../base/errors.ts";
 import { absolute, ancestors, realTarget } from "../../base/paths.ts";
@@ -17,12 +18,11 @@ export function locateInstall(named: string | undefined, env: Environment): stri
   const root = named === undefined
     ? nearestInstall(env) ?? env.get("VAULTGATE_WORKSPACE")
     : realTarget(absolute(env.cwd, named, env.home));
-  if (root && isFolder(root)) return root;
-  throw new Failure(
-    root
-      ? `Cannot open "${root}": no folder is there.`
-      : `No workspace is at or above "${env.cwd}". Name one, or run init first.`,
-  );
+  if (!root) {
+    throw new Failure(`No workspace is at or above "${env.cwd}". Name one, or run init first.`);
+  }
+  if (!isFolder(root)) throw new Failure(`Cannot open "${root}": no folder is there.`);
+  return root;
 }
 
 /** The installed workspace that a folder is inside. */

@@ -1,4 +1,5 @@
 // Adds vaultgate to a settings file, and takes it out again. All else in the file stays.
+import type { Environment } from "../../base/environment.ts";
 import { Failure } from "../../base/errors.ts";
 import {
   asObject,
@@ -8,13 +9,28 @@ import {
   parseObject,
   tryObject,
 } from "../../base/json.ts";
-import { CONFIG_LIMIT } from "../../base/read.ts";
+import { CONFIG_LIMIT, statOf } from "../../base/read.ts";
 import { lineEnding } from "../../base/text.ts";
-import { type Handler, handlersOf, type Hooks } from "../../claude/settings.ts";
+import {
+  type EventHandler,
+  type Handler,
+  handlersOf,
+  type Hooks,
+  settingsFiles,
+} from "../../claude/settings.ts";
 import { settingsFault } from "../../claude/settings_schema.ts";
-import type { Manifest } from "../../workspace/manifest.ts";
-import { Edits } from "./edits.ts";
-import { isOurs, LAUNCHER_RULE } from "../wiring.ts";
+import { type Manifest, MANIFEST_FILE } from "../../workspace/manifest.ts";
+import {
+  allowRules,
+  hookMark,
+  type Install,
+  isOurs,
+  LAUNCHER_RULE,
+  rulesPattern,
+  statusCommand,
+  wiring,
+} from "../wiring.ts";
+import type { Edits } from "./edits.ts";
 
 export const TASK_TOOLS = "CLAUDE_CODE_ENABLE_TODO_TOOLS";
 
@@ -33,7 +49,7 @@ export function readSettings(edits: Edits, path: string): JsonObject {
 }
 
 /** The handlers in a settings file that any install of vaultgate put there. */
-export function ourHandlers(settings: JsonObject | undefined): ReturnType<typeof handlersOf> {
+export function ourHandlers(settings: JsonObject | undefined): EventHandler[] {
   return handlersOf(settings?.hooks).filter(({ handler }) => isOurs(handler));
 }
 
@@ -44,7 +60,7 @@ export function formatLike(value: JsonObject, old = ""): string {
 }
 
 /** Deletes `key` if it is now empty, unless the user's own file had it. */
-function tidy(object: JsonObject, key: string, original: unknown): void {
+function deleteIfEmpty(object: JsonObject, key: string, original: unknown): void {
   const value = object[key];
   const empty = typeof value === "object" && value !== null && !Object.keys(value).length;
   if (empty && !(isObject(original) && key in original)) delete object[key];
@@ -65,27 +81,26 @@ function removeHooks(
       group.hooks = kept;
       return kept.length > 0;
     });
-    tidy(hooks, event, original.hooks);
+    deleteIfEmpty(hooks, event, original.hooks);
   }
-  tidy(settings, "hooks", original);
+  deleteIfEmpty(settings, "hooks", original);
 }
 
-/** Takes `ours` out of the list at a dotted key, with each object that this leaves empty. */
-function removeFromList(
+/** Takes the values in `ours` out of a dotted key, with each object that this leaves empty. */
+function removeValues(
   object: JsonObject,
   [key, ...rest]: string[],
-  ours: string[],
+  ours: unknown[],
   original: unknown,
 ): void {
   const value = object[key];
   if (Array.isArray(value)) object[key] = value.filter((each) => !ours.includes(each));
-  else if (isObject(value) && rest.length) {
-    removeFromList(value, rest, ours, asObject(original)[key]);
-  }
-  tidy(object, key, original);
+  else if (isObject(value) && rest.length) removeValues(value, rest, ours, asObject(original)[key]);
+  else if (ours.includes(value)) delete object[key];
+  deleteIfEmpty(object, key, original);
 }
 
-/** Adds to the list at a dotted key. Gives the entries that were not there. */
+/** Adds to the list at a dotted key. It returns the entries that were not there. */
 function addToList(object: JsonObject, [key, ...rest]: string[], wanted: string[]): string[] {
   if (rest.length) return addToList((object[key] ??= {}) as JsonObject, rest, wanted);
   const list = (object[key] ??= []) as string[];
@@ -94,61 +109,60 @@ function addToList(object: JsonObject, [key, ...rest]: string[], wanted: string[
   return added;
 }
 
-/** Which parts of a settings file are this workspace's. */
-interface Ours {
-  hook(handler: Handler): boolean;
-  statusCommands: string[];
-  excludes: string[];
-  /** What the manifest lists, if it speaks of this file. */
-  added?: Pick<Manifest, "allow" | "allowWrite" | "taskTools" | "originals">;
-}
-
-/** Takes out what is ours. If nothing else changed, the old bytes return. */
+/** Takes the last install out of a settings file. If nothing else changed, the old bytes return. */
 export function removeFromSettings(
   edits: Edits,
   path: string,
-  { hook, statusCommands, excludes, added }: Ours,
+  manifest: Manifest | undefined,
+  env: Environment,
 ): void {
+  if (!edits.read(path, CONFIG_LIMIT)?.includes("vaultgate")) return;
+  const files = settingsFiles(edits.root, env);
+  const user = path === files.user;
+  // A moved workspace takes its old entries along. A copied one leaves the user's to the original.
+  const isCopy = user && manifest && manifest.root !== edits.root &&
+    statOf(`${manifest.root}/${MANIFEST_FILE}`);
+  const roots = manifest && !isCopy ? [edits.root, manifest.root] : [edits.root];
+  const added = manifest && !isCopy && files[manifest.scope] === path ? manifest : undefined;
+  const isMarked = ({ command }: Handler): boolean =>
+    roots.some((root) => String(command).includes(hookMark(root)));
+
   const settings = readSettings(edits, path);
   const before = JSON.stringify(settings);
   const originalText = added?.originals[edits.key(path)];
   const original = tryObject(originalText ?? "") ?? {};
-  removeHooks(settings, hook, original);
-  if (statusCommands.includes(statusCommandIn(settings))) delete settings.statusLine;
-  removeFromList(settings, EXCLUDES, excludes, original);
-  // Another workspace's hooks in the user's settings still need the rule and the task tools.
-  const shared = ourHandlers(settings).length > 0;
-  const { env } = settings;
+  removeHooks(settings, user ? isMarked : isOurs, original);
+  if (roots.map(statusCommand).includes(statusCommandIn(settings))) delete settings.statusLine;
   if (added) {
+    // Another workspace's hooks in the user's settings still need the rule and the task tools.
+    const shared = ourHandlers(settings).length > 0;
     const rules = added.allow.filter((rule) => !(shared && rule === LAUNCHER_RULE));
-    removeFromList(settings, ALLOW, rules, original);
-    if (added.allowWrite) removeFromList(settings, ALLOW_WRITE, added.allowWrite, original);
+    removeValues(settings, ALLOW, rules, original);
+    if (added.allowWrite) removeValues(settings, ALLOW_WRITE, added.allowWrite, original);
+    if (added.taskTools && !shared) removeValues(settings, ["env", TASK_TOOLS], ["1"], original);
   }
-  if (added?.taskTools && !shared && isObject(env) && env[TASK_TOOLS] === "1") {
-    delete env[TASK_TOOLS];
-    tidy(settings, "env", original);
-  }
+  // In a file that holds nothing else of ours, the same pattern is the user's own.
+  if (JSON.stringify(settings) === before) return;
+  removeValues(settings, EXCLUDES, roots.map((root) => rulesPattern({ root, user })), original);
   const after = JSON.stringify(settings);
-  if (after === before) return;
   const restored = originalText !== undefined && after === JSON.stringify(original);
   edits.set(path, restored ? originalText : formatLike(settings, edits.read(path)));
 }
 
 interface Additions {
-  hooks: Hooks;
-  allow: string[];
+  /** The folders that the client's sandbox must let commands write. */
   allowWrite: string[];
-  exclude: string;
   taskTools: boolean;
-  statusCommand?: string;
+  statusLine: boolean;
 }
 
-/** Gives the list entries that are ours, since the user did not have them already. */
+/** Adds an install to a settings file. It returns the entries that the user did not have already. */
 export function addToSettings(
   edits: Edits,
   path: string,
-  { hooks, allow, allowWrite, exclude, taskTools, statusCommand }: Additions,
-): Pick<Manifest, "allow" | "allowWrite"> {
+  target: Install,
+  { allowWrite, taskTools, statusLine }: Additions,
+): Pick<Manifest, "hooks" | "allow" | "allowWrite"> {
   const settings = readSettings(edits, path);
   const fault = settingsFault(settings);
   if (fault) {
@@ -157,13 +171,15 @@ export function addToSettings(
     );
   }
   const shared = ourHandlers(settings).length > 0;
+  const hooks = wiring(target);
   const events = (settings.hooks ??= {}) as Hooks;
   for (const [event, groups] of Object.entries(hooks)) (events[event] ??= []).push(...groups);
-  const rules = addToList(settings, ALLOW, allow);
+  const rules = addToList(settings, ALLOW, allowRules(target));
   const folders = addToList(settings, ALLOW_WRITE, allowWrite);
-  addToList(settings, EXCLUDES, [exclude]);
-  if (statusCommand) settings.statusLine = { type: "command", command: statusCommand };
+  addToList(settings, EXCLUDES, [rulesPattern(target)]);
+  if (statusLine) settings.statusLine = { type: "command", command: statusCommand(target.root) };
   if (taskTools) ((settings.env ??= {}) as JsonObject)[TASK_TOOLS] = "1";
   edits.set(path, formatLike(settings, edits.read(path)));
-  return { allow: shared ? [...new Set([...rules, LAUNCHER_RULE])] : rules, allowWrite: folders };
+  const allow = shared ? [...new Set([...rules, LAUNCHER_RULE])] : rules;
+  return { hooks, allow, allowWrite: folders };
 }

@@ -10,26 +10,28 @@ const PACKAGE_MANAGERS = {
   "bun.lockb": "bun run",
 };
 
-/** A file, what it must hold, and the command. A task that the repo defines comes before a tool's own. */
-const SIGNS: [string, RegExp, string][] = [
-  ["deno.json", /"test"\s*:\s*("|\{\s*"(command|description|dependencies)")/, "deno task test"],
-  ["deno.jsonc", /"test"\s*:\s*("|\{\s*"(command|description|dependencies)")/, "deno task test"],
-  ["Makefile", /^test *:(?!=)/m, "make test"],
-  ["justfile", /^test *:(?!=)/m, "just test"],
-  ["Cargo.toml", /^/, "cargo test"],
-  ["go.mod", /^/, "go test ./..."],
-  ["uv.lock", /^name = "pytest"/m, "uv run pytest"],
-  ["poetry.lock", /^name = "pytest"/m, "poetry run pytest"],
-  ["pytest.ini", /^/, "pytest"],
-  ["pyproject.toml", /\bpytest\b/, "pytest"],
-  ["gradlew", /^/, "./gradlew test"],
-  ["mvnw", /^/, "./mvnw test"],
-  ["pom.xml", /^/, "mvn test"],
-  ["mix.exs", /^/, "mix test"],
-  [".rspec", /^/, "bundle exec rspec"],
+const DENO_TASK = /"test"\s*:\s*("|\{\s*"(command|description|dependencies)")/;
+
+/** The command that each file suggests. A task that the repo defines comes before a tool's own. */
+const SIGNS: { file: string; holds?: RegExp; command: string }[] = [
+  { file: "deno.json", holds: DENO_TASK, command: "deno task test" },
+  { file: "deno.jsonc", holds: DENO_TASK, command: "deno task test" },
+  { file: "Makefile", holds: /^test *:(?!=)/m, command: "make test" },
+  { file: "justfile", holds: /^test *:(?!=)/m, command: "just test" },
+  { file: "Cargo.toml", command: "cargo test" },
+  { file: "go.mod", command: "go test ./..." },
+  { file: "uv.lock", holds: /^name = "pytest"/m, command: "uv run pytest" },
+  { file: "poetry.lock", holds: /^name = "pytest"/m, command: "poetry run pytest" },
+  { file: "pytest.ini", command: "pytest" },
+  { file: "pyproject.toml", holds: /\bpytest\b/, command: "pytest" },
+  { file: "gradlew", command: "./gradlew test" },
+  { file: "mvnw", command: "./mvnw test" },
+  { file: "pom.xml", command: "mvn test" },
+  { file: "mix.exs", command: "mix test" },
+  { file: ".rspec", command: "bundle exec rspec" },
 ];
 
-export function suggestedCheck(repo: string): string | undefined {
+export function suggestCheck(repo: string): string | undefined {
   // A file that cannot be read suggests nothing.
   const read = (name: string): string | undefined =>
     unlessFailed(() => readText(`${repo}/${name}`, 8 * CONFIG_LIMIT));
@@ -38,10 +40,7 @@ export function suggestedCheck(repo: string): string | undefined {
     const manager = Object.entries(PACKAGE_MANAGERS).find(([lock]) => statOf(`${repo}/${lock}`));
     return `${manager?.[1] ?? "npm"} test`;
   }
-  return SIGNS.find(([name, sign]) => {
-    const text = read(name);
-    return text !== undefined && sign.test(text);
-  })?.[2];
+  return SIGNS.find(({ file, holds = /^/ }) => read(file)?.match(holds))?.command;
 }
 
 /** An indented line for each repo's check. */

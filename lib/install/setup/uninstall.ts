@@ -1,7 +1,7 @@
 // Undoes `init`. The vault stays, and so does whatever the user edited.
 import { join } from "@std/path/posix/join";
 import { claudeHome, type Environment } from "../../base/environment.ts";
-import { Failure } from "../../base/errors.ts";
+import { unlessFailed } from "../../base/errors.ts";
 import { tryObject } from "../../base/json.ts";
 import { withLock } from "../../base/lock.ts";
 import { statOf } from "../../base/read.ts";
@@ -9,13 +9,12 @@ import { remove } from "../../base/write.ts";
 import { settingsFiles } from "../../claude/settings.ts";
 import { readManifest } from "../../workspace/manifest.ts";
 import { CONFIG_FILE, INSTALL_FOLDER } from "../../workspace/workspace.ts";
-import { GIT_MARKS, withoutBlock } from "./block.ts";
+import { excludeFile, GIT_MARKS, withoutBlock } from "./block.ts";
 import { hasOwnSettings } from "./configure.ts";
 import { Edits } from "./edits.ts";
 import { isOurLink } from "./link.ts";
 import { removeOldBlock } from "./old_block.ts";
-import { excludeFile, settingsRemovals } from "./removal.ts";
-import { ourHandlers } from "./settings_edit.ts";
+import { ourHandlers, removeFromSettings } from "./settings_edit.ts";
 import { removeTemplates, stockHashes } from "./templates.ts";
 
 interface Uninstalled {
@@ -26,42 +25,32 @@ interface Uninstalled {
   complete: boolean;
 }
 
-/** Runs one step. A file that cannot be parsed is left to the user, and the rest goes on. */
-async function attempt(edits: Edits, step: () => void | Promise<void>): Promise<boolean> {
-  try {
-    await step();
-    return true;
-  } catch (error) {
-    if (!(error instanceof Failure)) throw error;
-    edits.notes.push(
-      `${error.message} Mend it and run uninstall again, or take vaultgate out by hand.`,
-    );
-    return false;
-  }
-}
-
 async function undo(root: string, env: Environment): Promise<Uninstalled> {
   const edits = new Edits(root);
   const manifest = readManifest(root);
-  let complete = true;
-  for (const removal of settingsRemovals(edits, env, manifest)) {
-    complete = await attempt(edits, removal) && complete;
+  // A file that cannot be parsed is left to the user, and the rest goes on.
+  const report = (cause: string): number =>
+    edits.notes.push(`${cause} Mend it and run uninstall again, or take vaultgate out by hand.`);
+  for (const path of new Set(Object.values(settingsFiles(root, env)))) {
+    unlessFailed(() => removeFromSettings(edits, path, manifest, env), report);
   }
+  const complete = edits.notes.length === 0;
   const user = tryObject(edits.read(settingsFiles(root, env).user) ?? "");
   const othersRemain = ourHandlers(user).length > 0;
   const recorded = manifest?.templates ?? await stockHashes(edits, join(root, ".claude"));
   const templates = Object.entries(recorded)
     .filter(([key]) => !(othersRemain && key.startsWith(`${claudeHome(env)}/`)));
-  await attempt(edits, () => removeTemplates(edits, templates));
-  await attempt(edits, () => removeOldBlock(edits, manifest, "uninstall"));
+  await unlessFailed(() => removeTemplates(edits, templates), report);
+  await unlessFailed(() => removeOldBlock(edits, manifest, "uninstall"), report);
   if (complete && manifest?.link && isOurLink(manifest.link, root)) edits.link(manifest.link, null);
   const exclude = excludeFile(root);
   const excluded = exclude && edits.read(exclude);
   if (exclude && excluded) {
     const original = manifest?.originals[edits.key(exclude)];
-    const strip = (): void =>
-      edits.set(exclude, withoutBlock(excluded, GIT_MARKS, exclude, original));
-    await attempt(edits, strip);
+    unlessFailed(
+      () => edits.set(exclude, withoutBlock(excluded, GIT_MARKS, exclude, original)),
+      report,
+    );
   }
   const own = hasOwnSettings(root);
   if (own) edits.notes.push(`Kept your settings in ${CONFIG_FILE}. The next init will use them.`);

@@ -53,39 +53,39 @@ export async function vendorPackages(stage: string, env: Environment): Promise<v
   const lines = importedPackages(stage).map((name) => `import "${name}";\n`);
   Deno.writeTextFileSync(entry, lines.join(""));
   const graph = await moduleGraph(entry, env).finally(() => Deno.removeSync(entry));
-  const places = new Map<string, string>();
+  const copies = new Map<string, string>();
   for (const { specifier, local, npmPackage } of graph.modules) {
     if (local === entry || !(local || npmPackage)) continue;
     const npm = npmPackage ? graph.npmPackages![npmPackage] : undefined;
-    const place = npm
+    const copy = npm
       ? `deps/npm/${npm.name}.mjs`
       : specifier.includes("/.std/")
       ? `deps/linked/${specifier.split("/.std/").at(-1)}`
       : `deps/jsr${new URL(specifier).pathname}`;
-    places.set(specifier, `./${place}`);
-    Deno.mkdirSync(dirname(join(stage, place)), { recursive: true });
+    copies.set(specifier, `./${copy}`);
+    Deno.mkdirSync(dirname(join(stage, copy)), { recursive: true });
     const text = npm ? npmModule(npm.localPath) : Deno.readTextFileSync(local!);
-    Deno.writeTextFileSync(join(stage, place), text);
+    Deno.writeTextFileSync(join(stage, copy), text);
   }
   const imports: Record<string, string> = {};
   for (const { specifier, code } of graph.modules.flatMap((module) => module.dependencies ?? [])) {
     if (specifier.startsWith(".") || specifier.startsWith("node:") || !code) continue;
     let target = code.specifier ?? "";
     while (graph.redirects[target]) target = graph.redirects[target];
-    const place = places.get(target);
-    if (!place) {
+    const copy = copies.get(target);
+    if (!copy) {
       throw new Failure(`Cannot copy "${specifier}": ${code.error ?? "Deno did not resolve it"}.`);
     }
-    imports[specifier] = place;
+    imports[specifier] = copy;
   }
   Deno.writeTextFileSync(join(stage, IMPORT_MAP), formatJson({ imports }));
 }
 
 /** Which packages an installed copy runs on. */
 export function packagesInUse(install: string): string {
-  const places = Object.values(readObject(join(install, IMPORT_MAP))?.imports ?? {}).join(" ");
-  if (places.includes("deps/npm/")) return "the offline adapters";
-  return places.includes("deps/linked/")
+  const copies = Object.values(readObject(join(install, IMPORT_MAP))?.imports ?? {}).join(" ");
+  if (copies.includes("deps/npm/")) return "the offline adapters";
+  return copies.includes("deps/linked/")
     ? "the real packages, linked from .std/"
     : "the real packages, from JSR";
 }

@@ -45,14 +45,14 @@ export async function fireHooks(
     const seconds = Number(handler.timeout) || undefined;
     return decode(event, handler, await runShell(handler.command, { ...options, seconds }));
   }));
-  const joined = (key: "refuse" | "ask" | "context" | "notice"): string | undefined =>
+  const join = (key: "refuse" | "ask" | "context" | "notice"): string | undefined =>
     replies.flatMap((reply) => reply[key] ?? []).join("\n") || undefined;
   const input = replies.find((reply) => reply.input)?.input;
   return {
-    refuse: joined("refuse"),
-    ask: joined("ask"),
-    context: joined("context"),
-    notice: joined("notice"),
+    refuse: join("refuse"),
+    ask: join("ask"),
+    context: join("context"),
+    notice: join("notice"),
     input,
   };
 }

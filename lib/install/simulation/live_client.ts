@@ -63,7 +63,7 @@ export function offlineClient(
   };
 }
 
-function start(options: ClientOptions, url: string): Deno.ChildProcess {
+function startClient(options: ClientOptions, url: string): Deno.ChildProcess {
   const { program, cwd } = options;
   const { env, settings } = offlineClient(options, url);
   return new Deno.Command(program, {
@@ -81,7 +81,7 @@ function start(options: ClientOptions, url: string): Deno.ChildProcess {
   }).spawn();
 }
 
-function permission(
+function answerPermission(
   message: JsonObject,
   options: ClientOptions,
   transcript: Transcript,
@@ -104,7 +104,7 @@ export async function playLive(turns: ScriptedTurn[], options: ClientOptions): P
   const transcript = emptyTranscript();
   await using model = new ScriptedModel(transcript);
   model.onRequest = options.onRequest;
-  const child = start(options, model.url);
+  const child = startClient(options, model.url);
   const stderr = new Response(child.stderr).text();
   const stdin = child.stdin.getWriter();
   // A write fails only when the client has gone, which its exit code then reports.
@@ -125,7 +125,7 @@ export async function playLive(turns: ScriptedTurn[], options: ClientOptions): P
   await nextTurn();
   for await (const message of jsonLines(child.stdout)) {
     const { type, subtype } = message;
-    if (type === "control_request") await send(permission(message, options, transcript));
+    if (type === "control_request") await send(answerPermission(message, options, transcript));
     if (subtype === "informational") transcript.notices.push(asText(message.content));
     if (subtype === "task_started") agents.add(message.task_id);
     if (subtype === "task_notification") agents.delete(message.task_id);
@@ -137,7 +137,8 @@ export async function playLive(turns: ScriptedTurn[], options: ClientOptions): P
   }
   clearTimeout(deadline);
   clearTimeout(idle);
-  const [{ success, signal, code }, errors] = await Promise.all([child.status, stderr]);
+  const { success, signal, code } = await child.status;
+  const errors = await stderr;
   await stdin.close().catch(() => false);
   if (model.error) throw model.error;
   if (success) return transcript;
@@ -155,8 +156,7 @@ export async function clientVersion(
     return /\d+\.\d+\.\d+/.exec(stdout)?.[0];
   } catch (error) {
     // Deno drops the grant for a program that is not on PATH.
-    if (!(error instanceof Deno.errors.NotFound || error instanceof Deno.errors.NotCapable)) {
-      throw error;
-    }
+    if (error instanceof Deno.errors.NotFound || error instanceof Deno.errors.NotCapable) return;
+    throw error;
   }
 }

@@ -92,14 +92,19 @@ export class ScriptedModel implements AsyncDisposable {
     await this.server.shutdown();
   }
 
-  private threadFor(id: string, model: unknown): Thread {
-    if (!this.threads.has(id)) {
-      const [[call, thread] = ["", { who: "unknown", moves: [] }]] = this.expected;
-      this.expected.delete(call);
-      this.threads.set(id, thread);
+  /** The thread with that id. `open` makes it, if this is its first request. */
+  private threadFor(id: string, model: unknown, open: () => Thread): Thread {
+    return this.threads.getOrInsertComputed(id, () => {
+      const thread = open();
       this.transcript.agents.push({ id, type: thread.who, model: asText(model) });
-    }
-    return this.threads.get(id)!;
+      return thread;
+    });
+  }
+
+  private takeExpected(): Thread {
+    const [[call, thread] = ["", { who: "unknown", moves: [] }]] = this.expected;
+    this.expected.delete(call);
+    return thread;
   }
 
   /** Records what has reached a thread since it last spoke. */
@@ -132,7 +137,7 @@ export class ScriptedModel implements AsyncDisposable {
       this.expected.set(id, { who: asText(move.input.subagent_type), moves, ready });
     }
     const resumed = move.agent && this.threads.get(asText(move.input.to) || "none");
-    if (resumed) [resumed.moves, resumed.ready] = [moves, ready];
+    if (resumed) Object.assign(resumed, { moves, ready });
     return { type: "tool_use", id, name: move.tool, input: move.input };
   }
 
@@ -153,15 +158,16 @@ export class ScriptedModel implements AsyncDisposable {
     if (news.some(({ text }) => /summary of the conversation[^]*<summary>/.test(asText(text)))) {
       return say("<summary>Nothing is kept.</summary>");
     }
-    const session = this.cast && request.headers.get("x-claude-code-session-id");
-    if (session && !this.threads.has(session)) {
-      const thread = this.cast!(news.map(({ text }) => asText(text)).join("\n"));
-      this.threads.set(session, thread);
-      this.transcript.agents.push({ id: session, type: thread.who, model: asText(body.model) });
-    }
+    const { cast } = this;
+    const agent = request.headers.get("x-claude-code-agent-id");
+    const session = cast && request.headers.get("x-claude-code-session-id");
     const thread = this.threadFor(
-      request.headers.get("x-claude-code-agent-id") ?? session ?? "",
+      agent ?? session ?? "",
       body.model,
+      () =>
+        cast && !agent
+          ? cast(news.map(({ text }) => asText(text)).join("\n"))
+          : this.takeExpected(),
     );
     this.transcript.requests.push({
       who: thread.who,

@@ -29,17 +29,14 @@ const CHECKING = new RegExp(
     .raw`(?<![a-z])(?:${CHECKERS}|tests?|unittest|spec|lint|check|typecheck|build|vet|clippy|verify|validate|analyze|e2e)(?![a-z])`,
 );
 
-const UNFIT: [string, RegExp][] = [
-  ["it has a placeholder", /<[\w -]{1,40}>|\.\.\.(?<!\/\.\.\.)|…|\[masked |```/],
-  [
-    "it does not end by itself",
+/** The commands that cannot be checks, by the reason. */
+const UNFIT = {
+  "it has a placeholder": /<[\w -]{1,40}>|\.\.\.(?<!\/\.\.\.)|…|\[masked |```/,
+  "it does not end by itself":
     /[ :](?:dev|start|serve|server|runserver|preview)(?: |$)|(?:--|:)(?:watch|ui)(?:All)?(?: |$)|[^&]&$/,
-  ],
-  [
-    "it changes something",
+  "it changes something":
     /[ :](?:install|add|deploy|publish|release|migrate|push|apply|destroy|seed|reset)(?![\w./-])|--(?:fix|write|update\w*)\b|\b(?:rm|sudo) /,
-  ],
-];
+};
 const NEGATED = /\b(?:not|never|don't|without|skip|instead of|currently)\b[^.;`]{0,30}$/i;
 const FAILS =
   /^\W{0,6}(?:expect(?:ed)?\W{1,6}|should |must |and (?:see|watch|confirm|verify) (?:that )?it |to (?:see|confirm|verify) (?:that )?it )?fail/i;
@@ -59,13 +56,14 @@ export function findChecks(lines: Line[], isStep: boolean): ImportedCheck[] {
   /** The level of the heading about verification that is open. A label such as `**Verify:**` has 7. */
   let scope = 0;
   let fence: { isShell: boolean; folder?: string; pending: string } | undefined;
-  let [context, heading] = ["", ""];
+  let context = "";
+  let heading = "";
   const add = (text: string, isAsked: boolean, folder?: string): void => {
     const [, moved, command] = /^(?:cd ([\w./-]+) ?(?:&&|;) ?)?(.*)$/s.exec(text)!;
     const [program, checker, runner, script] = PROGRAM.exec(command) ?? [];
     const isCheck = checker || ((runner || script) && CHECKING.test(command));
     if (!program || command.length > 500 || !(isAsked || (isStep && isCheck))) return;
-    const unfit = UNFIT.find(([, shape]) => shape.test(command))?.[0] ??
+    const unfit = Object.entries(UNFIT).find(([, shape]) => shape.test(command))?.[0] ??
       (checker || runner || script ? undefined : "its exit code may not tell the result");
     const entry = { command, folder: moved ?? folder, context: `${heading}\n${context}`, unfit };
     found.set(`${entry.folder} ${command} ${isStep ? "" : entry.context}`, entry);

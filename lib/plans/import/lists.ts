@@ -25,7 +25,7 @@ interface Opening {
   text: string;
   indent: number;
   /** Whether its number is above 1, so that it carries a list on. */
-  goesOn: boolean;
+  continues: boolean;
   unit?: string;
   /** Whether it has a number like 1.2. */
   isPart: boolean;
@@ -41,7 +41,7 @@ function openingOf({ text: whole, code }: Line): Opening | undefined {
     text,
     indent: whole.search(/\S/),
     isPart: number?.includes(".") ?? false,
-    goesOn: !/^(?:\D?0*[01]|A)?$/.test(number ?? ""),
+    continues: !/^(?:\D?0*[01]|A)?$/.test(number ?? ""),
   };
   // Prose may open with "Step 2 needs this", where no mark follows the number.
   const isMarked = bullet || /^\W|^\S+ ?\S* ?[:：.—–-]/.test(text.slice(0, 40));
@@ -101,7 +101,7 @@ export function listsIn(lines: Line[]): List[] {
       continue;
     }
     // A task or a bullet among tasks is one of them, with or without a box.
-    const isNext = between.length ? opening.goesOn && open?.form === opening.form : open &&
+    const isNext = between.length ? opening.continues && open?.form === opening.form : open &&
       (open.form === opening.form || opening.form !== "numbered" && open.form !== "bullets");
     if (isNext) extend();
     else {

@@ -24,25 +24,25 @@ function clausesOf(lines: Line[]): string[] {
     .map((clause) => clause.replace(IN_PASSING, ""));
 }
 
-/** The repos that the clauses name as a place: by a path in it, as "in api", or as a tag. */
-function placesIn(clauses: string[], repos: Repos): string[] {
+/** The repos that the clauses name as a location: by a path in it, as "in api", or as a tag. */
+function locationsIn(clauses: string[], repos: Repos): string[] {
   return Object.keys(repos).filter((repo) => {
     const name = `(?:${
       [repo, repos[repo]].filter((each) => each !== ".").map((each) => RegExp.escape(fold(each)))
         .join("|")
     })`;
-    const place = new RegExp([
+    const location = new RegExp([
       `(?<![\\w/.@-])(?:\\./)?${name}/`,
       `\\b(?:in|inside|cd) (?:both )?(?:the )?(?:\\S+(?:,| and) ){0,3}[\`*]*${name}[\`*]*(?:$|[.,:;)]| (?:repo|and|&&|to|with|[—–-]))`,
       `(?<![\\w/.-])${name}[\`*]* repo`,
       `[([]\`?${name}\`?[)\\]]`,
       `^[\\W\\d]{0,12}${name}[\`*]*(?::| [—–-] |$)`,
     ].join("|"));
-    return clauses.some((clause) => place.test(clause));
+    return clauses.some((clause) => location.test(clause));
   });
 }
 
-/** The repos that some lines give in a `Repo:` field, or else as the place of the work. */
+/** The repos that some lines give in a `Repo:` field, or else as the location of the work. */
 export function reposIn(lines: Line[], repos: Repos): string[] {
   const stated = lines.flatMap(({ text, code }) =>
     !code && FIELD.exec(text.slice(0, 400))?.[1] || []
@@ -51,8 +51,8 @@ export function reposIn(lines: Line[], repos: Repos): string[] {
   if (known.length) return known;
   const clauses = clausesOf(lines);
   // To run a command in a repo is not to change it, so a `cd` counts only where nothing else does.
-  const changed = placesIn(clauses.map((clause) => clause.replace(/\bcd \S+/g, "")), repos);
-  return changed.length ? changed : placesIn(clauses, repos);
+  const changed = locationsIn(clauses.map((clause) => clause.replace(/\bcd \S+/g, "")), repos);
+  return changed.length ? changed : locationsIn(clauses, repos);
 }
 
 /** The repos of a step: by its text, else by a heading above it, else by a title such as "Update the worker". */

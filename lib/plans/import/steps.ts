@@ -4,8 +4,8 @@ import type { Line } from "../../markdown/lines.ts";
 import { type Section, withoutComments } from "../../markdown/sections.ts";
 import { type List, type ListItem, listsIn } from "./lists.ts";
 import {
-  isOrder,
-  isPutOff,
+  isDeferred,
+  isImperative,
   type Label,
   labelOf,
   namesWork,
@@ -54,18 +54,20 @@ function treeOf(sections: Section[], title: Section | undefined): Block {
   return root;
 }
 
-const within = (block: Block): Block[] => [block, ...block.children.flatMap(within)];
+const withDescendants = (
+  block: Block,
+): Block[] => [block, ...block.children.flatMap(withDescendants)];
 const isWork = (topic?: Topic): boolean => topic === "work" || topic === "approach";
 const isOpen = (topic?: Topic): boolean => !topic || isWork(topic);
 const headingsOf = (blocks: Block[]): string[] =>
   blocks.map(({ heading }) => heading).filter(Boolean);
 
-function mostlyOrders(steps: ListItem[]): boolean {
-  return steps.filter(({ title }) => isOrder(title)).length * 2 > steps.length;
+function areMostlyImperative(steps: ListItem[]): boolean {
+  return steps.filter(({ title }) => isImperative(title)).length * 2 > steps.length;
 }
 
 function asStep(block: Block): OutlineStep {
-  const lines = within(block).flatMap(({ heading, level, index, lines }, at): Line[] => [
+  const lines = withDescendants(block).flatMap(({ heading, level, index, lines }, at): Line[] => [
     { text: at ? `${"#".repeat(level)} ${heading}` : heading, index, code: false },
     ...lines,
   ]);
@@ -75,7 +77,7 @@ function asStep(block: Block): OutlineStep {
 /** Headings such as `Phase 2: Screen`. One that only groups tasks gives way to them. */
 function labelledIn(block: Block): Block[] {
   const { label, topic, children } = block;
-  if (topic === "excluded" || topic === "option" || (label && isPutOff(label.rest))) return [];
+  if (topic === "excluded" || topic === "option" || (label && isDeferred(label.rest))) return [];
   const inner = children.flatMap(labelledIn);
   if (!namesWork(label)) return inner;
   const isGroup = label.unit === "group";
@@ -128,7 +130,7 @@ function labelledReadings(top: Block): Reading[] {
 function numberedSteps({ children }: Block, isExpected: boolean): OutlineStep[] {
   const numbered = children.filter(({ label, topic }) =>
     (label?.unit === "number" || (label && isExpected && topic !== "option")) &&
-    !isPutOff(label.rest)
+    !isDeferred(label.rest)
   );
   const isChapter = ({ topic, label }: Block): boolean =>
     topic !== undefined && label!.rest.split(" ").length <= 2;
@@ -142,7 +144,7 @@ function numberedSteps({ children }: Block, isExpected: boolean): OutlineStep[] 
   const steps = numbered.filter((block) => !isChapter(block) || block.topic === "work").map(asStep);
   const describes = numbered.some(({ topic }) => !isOpen(topic) && topic !== "verification");
   const isTop = numbered[0]?.above.length === 1;
-  return mostlyOrders(steps) || (isTop && !describes) ? steps : [];
+  return areMostlyImperative(steps) || (isTop && !describes) ? steps : [];
 }
 
 const FORMS: List["form"][] = ["labelled", "numbered", "checklist", "table", "bullets"];
@@ -179,23 +181,23 @@ function stepsUnder(block: Block): OutlineStep[] {
     isOpen(topic) || /^tests?$/i.test(heading)
   ).map(asStep);
   const steps = parts.length > 1 ? headed : listedSteps(block, () => true);
-  return block.topic === "work" || mostlyOrders(steps) ? steps : [];
+  return block.topic === "work" || areMostlyImperative(steps) ? steps : [];
 }
 
 /** The outermost sections that say that they hold steps, or one way of several. */
-function announced(block: Block): Block[] {
+function findStepSections(block: Block): Block[] {
   if (block.topic === "work" || block.topic === "option") {
     const options = block.children.filter(({ topic }) => topic === "option");
     return options.length > 1 ? [block, ...options] : [block];
   }
   const inner = isOpen(block.topic) || block.topic === "preface"
-    ? block.children.flatMap(announced)
+    ? block.children.flatMap(findStepSections)
     : [];
   return block.topic === "approach" ? [block, ...inner] : inner;
 }
 
 /** "Backend changes" and "Frontend changes" are two parts of one reading. */
-function joined(readings: Reading[]): Reading[] {
+function joinParts(readings: Reading[]): Reading[] {
   const kinds = Map.groupBy(
     readings,
     ({ heading }, at) =>
@@ -209,7 +211,7 @@ function joined(readings: Reading[]): Reading[] {
 }
 
 /** Readings with the same titles are one, and the fullest is kept. */
-function distinct(readings: Reading[]): Reading[] {
+function withoutDuplicates(readings: Reading[]): Reading[] {
   const size = ({ steps }: Reading): number =>
     steps.reduce((sum, { lines }) => sum + lines.length, 0);
   const same = Map.groupBy(
@@ -236,15 +238,15 @@ function readingsIn(top: Block): Reading[] {
   const inSteps = new Set(
     labelled.flatMap(({ steps }) => steps).flatMap(({ lines }) => lines.map(({ index }) => index)),
   );
-  const sections = top.children.flatMap(announced).filter((block) =>
-    !within(block).some(({ index }) => inSteps.has(index))
+  const sections = top.children.flatMap(findStepSections).filter((block) =>
+    !withDescendants(block).some(({ index }) => inSteps.has(index))
   );
   const about = (topic: Topic): Reading[] =>
     sections.filter((block) => block.topic === topic).flatMap((block) => {
       const own = topic === "option" ? labelledReadings(block) : [];
       return own.length ? own : reading(block, stepsUnder(block));
     });
-  const work = joined(about("work"));
+  const work = joinParts(about("work"));
   const numbered = reading(top, numberedSteps(top, top.topic === "work"));
   const headed = labelled.length ? labelled : numbered;
   if (headed.length) {
@@ -253,11 +255,11 @@ function readingsIn(top: Block): Reading[] {
       /^(?:implementation )?(?:steps|tasks)$/i.test(heading) &&
       steps.length !== headed[0].steps.length
     );
-    return distinct([...headed, ...rivals]);
+    return withoutDuplicates([...headed, ...rivals]);
   }
   const unannounced = (accepts: (list: List) => boolean): Reading[] =>
-    joined(
-      within(top).slice(1).filter((block) =>
+    joinParts(
+      withDescendants(top).slice(1).filter((block) =>
         [block, ...block.above].every(({ topic }) => isOpen(topic))
       ).flatMap((block) => {
         const steps = numberedSteps(block, false);
@@ -276,17 +278,19 @@ function readingsIn(top: Block): Reading[] {
         listedSteps(top, ({ form, items, topic }) =>
           form === "checklist" ||
           (form === "numbered" && (!top.children.length || isWork(topic))) ||
-          (form !== "table" && mostlyOrders(items))),
+          (form !== "table" && areMostlyImperative(items))),
       ),
     () => {
       const parts = unannounced(({ form, items, topic }) =>
         form === "labelled" || topic === "work" ||
-        (form !== "bullets" && form !== "table" && mostlyOrders(items))
+        (form !== "bullets" && form !== "table" && areMostlyImperative(items))
       );
       return parts.length ? [{ ...parts[0], steps: parts.flatMap(({ steps }) => steps) }] : [];
     },
   ];
-  return distinct(attempts.values().map((attempt) => attempt()).find(({ length }) => length) ?? []);
+  return withoutDuplicates(
+    attempts.values().map((attempt) => attempt()).find(({ length }) => length) ?? [],
+  );
 }
 
 /** Each way in which the sections read as steps. `heading` names the one section to look in. */
@@ -297,7 +301,7 @@ export function readingsOf(
 ): Reading[] {
   const root = treeOf(sections, title);
   if (heading === undefined) return readingsIn(root);
-  const block = within(root).find((each) =>
+  const block = withDescendants(root).find((each) =>
     fold(each.heading) === fold(heading.replace(/^#+/, "").trim())
   );
   if (!block) return [];

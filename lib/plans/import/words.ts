@@ -19,23 +19,18 @@ export type Topic =
 /** A heading or a line such as `Task A1: Writer` or `2. Button`. */
 export interface Label {
   /** `other` is any word before a number. `number` has no word. */
-  unit: "task" | "step" | "phase" | "group" | "other" | "number";
+  unit: keyof typeof UNITS | "other" | "number";
   id: string;
   rest: string;
 }
 
-const UNITS: [Label["unit"], RegExp][] = [
-  ["task", /^(?:task|t|tarea|tarefa|tâche|aufgabe|attività|задача|任务|任務|タスク|작업)$/],
-  ["step", /^(?:step|paso|passo|étape|schritt|stap|krok|шаг|步骤|步驟|步|ステップ|手順|bước)$/],
-  [
-    "phase",
+const UNITS = {
+  task: /^(?:task|t|tarea|tarefa|tâche|aufgabe|attività|задача|任务|任務|タスク|작업)$/,
+  step: /^(?:step|paso|passo|étape|schritt|stap|krok|шаг|步骤|步驟|步|ステップ|手順|bước)$/,
+  phase:
     /^(?:phase|stage|milestone|pr|commit|slice|change|fix|etapa|fase|этап|фаза|阶段|階段|フェーズ|단계)$/,
-  ],
-  [
-    "group",
-    /^(?:part|parte|partie|teil|chunk|stream|workstream|track|wave|batch|sprint|week|day)$/,
-  ],
-];
+  group: /^(?:part|parte|partie|teil|chunk|stream|workstream|track|wave|batch|sprint|week|day)$/,
+};
 const ID = String.raw`[A-Z]?\d{1,4}(?:\.\d{1,3}){0,2}[a-zA-Z]?`;
 const END = String.raw`(?:[*_]{0,2}\s?(?:[.:：)、—–-]|$)|\s)[\s*_.:：—–-]{0,6}`;
 const NAMED = new RegExp(
@@ -51,13 +46,16 @@ const DECORATION = /^(?:\[[^[\]]{0,12}\](?!\()|[^\p{L}\p{N}`[("'./@]){0,12}/u;
 
 export function labelOf(line: string): Label | undefined {
   const text = line.slice(0, 1000).replace(DECORATION, "");
-  const [counted, number, named] = [COUNTED, NUMBER, NAMED].map((shape) => shape.exec(text));
-  const match = counted ?? number ?? named;
+  const counted = COUNTED.exec(text);
+  const number = NUMBER.exec(text);
+  const match = counted ?? number ?? NAMED.exec(text);
   if (!match) return;
   const rest = text.slice(match[0].length);
   if (match === number) return { unit: "number", id: match[1], rest };
-  const [word, id] = counted ? [match[2], match[1]] : [match[1], match[2] ?? match[3]];
-  const unit = UNITS.find(([, words]) => words.test(fold(word)))?.[0] ?? "other";
+  const word = counted ? match[2] : match[1];
+  const id = counted ? match[1] : match[2] ?? match[3];
+  const units = Object.keys(UNITS) as (keyof typeof UNITS)[];
+  const unit = units.find((each) => UNITS[each].test(fold(word))) ?? "other";
   // "Fix 404 pages" and "OAuth2: tokens" are titles.
   const isMarked = !rest || /[.:：)—–-][\s*_]*$/.test(match[0]);
   const isPlain = unit === "other"
@@ -80,44 +78,51 @@ const VERBS = new Set(
 );
 
 /** Whether the text opens with a verb that asks for a change. */
-export function isOrder(text: string): boolean {
+export function isImperative(text: string): boolean {
   const [, word] =
     /^[\W_]{0,4}([a-z]+) (?!(?:order|plan|steps|list|flow|cases|log|notes)\b)/i.exec(text) ?? [];
   return VERBS.has(fold(word ?? ""));
 }
 
 /** The first that matches a heading decides. */
-const TOPICS: [Topic, RegExp][] = [
-  [
-    "excluded",
-    /\b(?:out of scope|not in scope|non.goals?|future|later|deferred|follow.?ups?|rejected|considered|alternatives|not (?:doing|included|changing))\b/,
-  ],
-  [
-    "option",
-    /^(?:(?:option|alternative|variant|approach|plan|solution|proposal) (?:[a-z]|\d)\b|alternative\b|(?:original|revised|old|previous) (?:plan|steps))/,
-  ],
-  ["work", /^implementation (?:and|&) test/],
-  [
-    "verification",
-    /\b(?:verif\w+|validation|acceptance|(?:success|exit) criteria|definition of done|done when|how to (?:test|check)|qa)\b|^(?:(?:manual|automated|unit|integration|final) )?(?:test(?:s|ing)?|checks?)\b|验证|验收|测试|検証|テスト|vérification|pruebas|testes|проверка/,
-  ],
-  [
-    "aside",
-    /\b(?:risks?|questions?|open (?:items|issues)|reproduc\w+|rollback|dependencies|prerequisites?|assumptions?|constraints?|requirements?|decisions?|references?|current|existing|today|how it works|flow|behaviou?r|edge cases|examples?|usage|scenarios?|problems?|causes?|findings?|trade.?offs?|considerations?|panel|progress|log|contents|breaking|files)\b|风险/,
-  ],
-  ["preface", /\b(?:notes?|summary|overview|architecture)$/],
-  [
-    "work",
-    /\b(?:steps|tasks|phases|stages|milestones|implementation|changes|roadmap|to.?dos?|checklist|work (?:items|plan|breakdown)|action (?:items|plan)|(?:execution|build) (?:order|plan|sequence)|pasos|passos|etapas|fases|tareas|tarefas|schritte|aufgaben|umsetzung|tâches)\b|étapes|步骤|任务|实施|手順|タスク|шаги|задачи|этапы/,
-  ],
-  [
-    "approach",
-    /\b(?:approach|plan|plano|solution|strategy|proposal|fix(?:es)?|order|sequence)\b|计划|方案|計画|план/,
-  ],
-  [
-    "preface",
-    /\b(?:context\w?|background|goals?|objectives?|scope|motivation|why|introduction|design|data model|tech stack|overview|summary)\b|背景|概述|目标|概要/,
-  ],
+const TOPICS: { topic: Topic; shape: RegExp }[] = [
+  {
+    topic: "excluded",
+    shape:
+      /\b(?:out of scope|not in scope|non.goals?|future|later|deferred|follow.?ups?|rejected|considered|alternatives|not (?:doing|included|changing))\b/,
+  },
+  {
+    topic: "option",
+    shape:
+      /^(?:(?:option|alternative|variant|approach|plan|solution|proposal) (?:[a-z]|\d)\b|alternative\b|(?:original|revised|old|previous) (?:plan|steps))/,
+  },
+  { topic: "work", shape: /^implementation (?:and|&) test/ },
+  {
+    topic: "verification",
+    shape:
+      /\b(?:verif\w+|validation|acceptance|(?:success|exit) criteria|definition of done|done when|how to (?:test|check)|qa)\b|^(?:(?:manual|automated|unit|integration|final) )?(?:test(?:s|ing)?|checks?)\b|验证|验收|测试|検証|テスト|vérification|pruebas|testes|проверка/,
+  },
+  {
+    topic: "aside",
+    shape:
+      /\b(?:risks?|questions?|open (?:items|issues)|reproduc\w+|rollback|dependencies|prerequisites?|assumptions?|constraints?|requirements?|decisions?|references?|current|existing|today|how it works|flow|behaviou?r|edge cases|examples?|usage|scenarios?|problems?|causes?|findings?|trade.?offs?|considerations?|panel|progress|log|contents|breaking|files)\b|风险/,
+  },
+  { topic: "preface", shape: /\b(?:notes?|summary|overview|architecture)$/ },
+  {
+    topic: "work",
+    shape:
+      /\b(?:steps|tasks|phases|stages|milestones|implementation|changes|roadmap|to.?dos?|checklist|work (?:items|plan|breakdown)|action (?:items|plan)|(?:execution|build) (?:order|plan|sequence)|pasos|passos|etapas|fases|tareas|tarefas|schritte|aufgaben|umsetzung|tâches)\b|étapes|步骤|任务|实施|手順|タスク|шаги|задачи|этапы/,
+  },
+  {
+    topic: "approach",
+    shape:
+      /\b(?:approach|plan|plano|solution|strategy|proposal|fix(?:es)?|order|sequence)\b|计划|方案|計画|план/,
+  },
+  {
+    topic: "preface",
+    shape:
+      /\b(?:context\w?|background|goals?|objectives?|scope|motivation|why|introduction|design|data model|tech stack|overview|summary)\b|背景|概述|目标|概要/,
+  },
 ];
 
 export function topicOf(heading: string): Topic | undefined {
@@ -128,11 +133,11 @@ export function topicOf(heading: string): Topic | undefined {
   );
   const words = fold(text).replace(/`[^`]*`|[*_:]/g, "").trim();
   // "Add the risk score" is a step, whatever words it has.
-  return isOrder(text) ? undefined : TOPICS.find(([, shape]) => shape.test(words))?.[0];
+  return isImperative(text) ? undefined : TOPICS.find(({ shape }) => shape.test(words))?.topic;
 }
 
 /** Whether a step's own title says that it is not for now. */
-export function isPutOff(title: string): boolean {
+export function isDeferred(title: string): boolean {
   return /(?:^|[(—–:] ?)(?:future(?: work| \w+ments)?|later|deferred|out of scope)(?:[),:]|$)/i
     .test(title);
 }

@@ -54,7 +54,7 @@ export function canonicalText(parts: Part[]): string {
   return normalized(lines.join("\n"));
 }
 
-/** Where prose breaks is no part of it, and Obsidian rewrites a link when its note is renamed. */
+/** Drops line breaks, which formatters move, and link targets, which Obsidian rewrites on a rename. */
 export function hashedText(text: string): string {
   return text.replace(/\[\[[^[\]]*\]\]/g, "[[]]").replace(/^## /gm, "").replaceAll("\n", " ");
 }
@@ -81,11 +81,10 @@ export async function contentHash(
   facts: unknown,
   respell = (text: string): string => text,
 ): Promise<ContentHash> {
-  const [plan, log] = await Promise.all([
-    digest(respell(`${hashedText(canonicalText(planned))}\n${JSON.stringify(facts)}`)),
-    digest(respell(hashedText(canonicalText(parts.filter((part) => part.kind === "log"))))),
-  ]);
-  return { plan, log };
+  const logs = parts.filter((part) => part.kind === "log");
+  const plan = digest(respell(`${hashedText(canonicalText(planned))}\n${JSON.stringify(facts)}`));
+  const log = digest(respell(hashedText(canonicalText(logs))));
+  return { plan: await plan, log: await log };
 }
 
 export function sameHash(a: ContentHash, b: ContentHash): boolean {

@@ -4,17 +4,7 @@ import type { Line } from "../../markdown/lines.ts";
 import type { Note, Section } from "../../markdown/sections.ts";
 import { stateBlock } from "./state_block.ts";
 
-type PartKind =
-  | "plan"
-  | "steps"
-  | "revision"
-  | "log"
-  | "review"
-  | "final"
-  | "blocker"
-  | "override"
-  | "outcome"
-  | "other";
+type PartKind = keyof typeof HEADINGS | "other";
 
 /** A section together with its subsections. */
 export interface Part {
@@ -26,25 +16,27 @@ export interface Part {
   lines: Line[];
 }
 
-const KINDS: [PartKind, string][] = [
-  ["final", "final review"],
-  ["review", "(?:plan |step |code )?reviews?(?: verdict| result)?|verdict"],
-  ["log", "execution (?:log|report)"],
-  ["plan", "(?:corrected |revised |updated |new )?plan"],
-  ["steps", "(?:plan |implementation )?steps"],
-  ["revision", "revision|revised steps"],
-  ["blocker", "blocker|late report"],
-  ["override", "override"],
-  ["outcome", "outcome \\(vaultgate\\)"],
-];
-const PATTERNS = KINDS.map(([kind, name]): [PartKind, RegExp] => [
-  kind,
-  new RegExp(`^(?:${name})(?:$| ?[(:,—–]| -| (?:round |v|#)?\\d)`),
-]);
+/** Matches a heading that is one of the names, perhaps with a number or a remark after it. */
+function headingPattern(names: string): RegExp {
+  return new RegExp(`^(?:${names})(?:$| ?[(:,—–]| -| (?:round |v|#)?\\d)`);
+}
+
+const HEADINGS = {
+  final: headingPattern("final review"),
+  review: headingPattern("(?:plan |step |code )?reviews?(?: verdict| result)?|verdict"),
+  log: headingPattern("execution (?:log|report)"),
+  plan: headingPattern("(?:corrected |revised |updated |new )?plan"),
+  steps: headingPattern("(?:plan |implementation )?steps"),
+  revision: headingPattern("revision|revised steps"),
+  blocker: headingPattern("blocker|late report"),
+  override: headingPattern("override"),
+  outcome: headingPattern("outcome \\(vaultgate\\)"),
+};
 
 function kindOf(heading: string): PartKind {
   const name = fold(heading).replace(/[*_`]/g, "").replace(/^[^a-z]+/, "").replace(/\s+/g, " ");
-  return PATTERNS.find(([, pattern]) => pattern.test(name))?.[0] ?? "other";
+  const [kind = "other"] = Object.entries(HEADINGS).find(([, pattern]) => pattern.test(name)) ?? [];
+  return kind as PartKind;
 }
 
 /** Whether only hooks may write the part. */

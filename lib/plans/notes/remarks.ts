@@ -23,7 +23,10 @@ export function remarksIn(review: string, kind: keyof typeof LABELS): string[] {
   let within: "nothing" | "remark" | "list" | "item" = "nothing";
   let fenced = false;
   for (const line of splitLines(plainSpaces(review))) {
-    if (/^\s*(```|~~~)/.test(line)) [fenced, within] = [!fenced, "nothing"];
+    if (/^\s*(```|~~~)/.test(line)) {
+      fenced = !fenced;
+      within = "nothing";
+    }
     if (fenced) continue;
     const text = line.replace(BULLET, "").trim();
     const rest = label.exec(text)?.[2].trim();

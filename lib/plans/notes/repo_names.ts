@@ -1,3 +1,4 @@
+// Reads the repos that a step names, as people write them.
 import { fold } from "../../base/text.ts";
 
 export interface NamedRepos {

@@ -13,8 +13,8 @@ export function stateBlock({ sections }: Note): Line[] {
   for (const { lines } of sections.slice(0, 2).filter(({ level }) => level <= 1)) {
     const lineOf = (mark: string): number =>
       lines.findIndex(({ text, code }) => !code && text.trimEnd() === mark);
-    const [start, end] = [lineOf(START), lineOf(END)];
-    const block = start < 0 ? [] : lines.slice(start, end + 1);
+    const start = lineOf(START);
+    const block = start < 0 ? [] : lines.slice(start, lineOf(END) + 1);
     if (block.length && !block.slice(1).some(({ text }) => text.trimEnd() === START)) return block;
   }
   return [];

@@ -27,7 +27,7 @@ function labelOf(text: string): string {
 }
 
 /** Whether `next` is the rest of `line`. A bare value goes on only where a wrap would have broken it. */
-function goesOn(field: string, line: string, next: Line): boolean {
+function isContinuation(field: string, line: string, next: Line): boolean {
   const text = next.text.trim();
   if (opensBlock(next) || !field.trim() || /^#/.test(field)) return false;
   if (field.replace(CODE_SPAN, "").includes("`")) return true;
@@ -68,7 +68,7 @@ function fieldLines(lines: Line[]): Line[] {
   lines.forEach((line, at) => {
     const last = result.at(-1);
     const joins = last && !last.code && last.text.length < 4000 &&
-      goesOn(last.text, lines[at - 1].text, line);
+      isContinuation(last.text, lines[at - 1].text, line);
     const text = joins ? `${result.pop()!.text} ${line.text.trim()}` : line.text;
     const isProse = !line.code && !/^\s*(?:[>|]|<!--)/.test(text);
     for (const piece of isProse ? splitAtLabels(text) : [text]) {
@@ -108,7 +108,7 @@ function valueAt(lines: Line[], at: number, rest: string): string {
 }
 
 /** The values in the latest part that gives any, since a new `## Plan` corrects the old. */
-function latest(planned: Part[], label: RegExp): string[] {
+function latestValues(planned: Part[], label: RegExp): string[] {
   const plans = planned.filter((part) => part.kind === "plan").reverse();
   for (const part of [...plans, ...planned.filter((part) => part.kind !== "plan")]) {
     const lines = fieldLines(
@@ -130,7 +130,7 @@ function latest(planned: Part[], label: RegExp): string[] {
 }
 
 export async function statedRepos(note: Note, planned: Part[]): Promise<string> {
-  const stated = plainWords(latest(planned, REPO).filter(Boolean).join(", "));
+  const stated = plainWords(latestValues(planned, REPO).filter(Boolean).join(", "));
   if (stated || !note.frontmatter.some(({ text }) => /repo/i.test(text))) return stated;
   const { fieldValues } = await import("../../markdown/frontmatter.ts");
   return ["repo", "repos", "repository", "target_repo"].flatMap((key) => fieldValues(note, key))
@@ -138,7 +138,7 @@ export async function statedRepos(note: Note, planned: Part[]): Promise<string> 
 }
 
 export function statedDoneWhen(planned: Part[]): string {
-  return oneLine(latest(planned, DONE).join(" "));
+  return oneLine(latestValues(planned, DONE).join(" "));
 }
 
 /** The commands in one `Check:`, and any further one whose place among them cannot be told. */
@@ -165,7 +165,7 @@ function commandsIn(value: string): { commands: string[]; unclear?: string } {
  * why the label cannot be read, since a check that is passed over would never be asked for.
  */
 export function statedCheck(planned: Part[]): { check?: string; noCheck: boolean; fault?: string } {
-  const values = latest(planned, CHECK);
+  const values = latestValues(planned, CHECK);
   const found = values.map(commandsIn);
   const stated = found.flatMap((each) => each.commands).map((text) => text.trim()).filter(Boolean);
   const commands = stated.filter((text) =>

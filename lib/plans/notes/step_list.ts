@@ -112,12 +112,12 @@ export function withoutStatus(line: string): string {
   return isStatus && LIST_ITEM.test(line) && referenceIn(line) ? line.slice(0, end.index) : line;
 }
 
-function unnamed(line: Line): string {
+function describeUnnamed(line: Line): string {
   return `Line ${line.index + 1} of the master plan, "${clip(line.text.trim(), 60)}", names no ` +
     "step note. Name one like [[step-01-schema]].";
 }
 
-function onlyRepos({ known, unknown }: NamedRepos): boolean {
+function isOnlyRepos({ known, unknown }: NamedRepos): boolean {
   return known.length > 0 && unknown.length === 0;
 }
 
@@ -131,16 +131,16 @@ function fromTable(table: Table, repos: Repos): StepList {
   let repo = columnNamed(table, /\brepo(?:s|sitory|sitories)?\b/i);
   if (repo < 0) {
     repo = table.header.cells.findIndex((_, at) =>
-      at !== column && at !== waits && table.rows.every((row) => onlyRepos(reposIn(row, at)))
+      at !== column && at !== waits && table.rows.every((row) => isOnlyRepos(reposIn(row, at)))
     );
   }
   for (const row of table.rows) {
     const name = referenceIn(row.cells[column]?.text ?? "")?.name;
     const cell = row.cells[status];
-    const place = cell && { ...cell, line: row.line };
+    const position = cell && { ...cell, line: row.line };
     const after = waits >= 0 && { after: row.cells[waits]?.text ?? "" };
-    if (name) list.steps.push({ name, repos: reposIn(row, repo), status: place, ...after });
-    else if (row.cells.some(({ text }) => text)) list.problems.push(unnamed(row.line));
+    if (name) list.steps.push({ name, repos: reposIn(row, repo), status: position, ...after });
+    else if (row.cells.some(({ text }) => text)) list.problems.push(describeUnnamed(row.line));
   }
   return list;
 }
@@ -150,7 +150,7 @@ function reposOfItem(text: string, repos: Repos): NamedRepos {
   const [labelled] = pieces.flatMap((piece) => /\brepo(?:s|sitory)?:(.*)/i.exec(piece)?.[1] || []);
   if (labelled) return readRepos(labelled, repos);
   return pieces.flatMap((piece) => piece.split(":"))
-    .map((piece) => readRepos(piece.replace(/^\s*in /, ""), repos)).find(onlyRepos) ??
+    .map((piece) => readRepos(piece.replace(/^\s*in /, ""), repos)).find(isOnlyRepos) ??
     { known: [], unknown: [] };
 }
 
@@ -165,9 +165,10 @@ function listsIn(lines: Line[]): Line[][] {
       last = undefined;
     }
     if (!item?.[2].trim()) continue;
-    const [indent, named] = [item[1].length, referenceIn(item[2]) !== undefined];
+    const indent = item[1].length;
+    const named = referenceIn(item[2]) !== undefined;
     const nested = last !== undefined && indent > last.indent;
-    if (nested && (last!.named || !named)) continue;
+    if (nested && (last?.named || !named)) continue;
     if (nested) lists[lists.length - 1].pop();
     lists[lists.length - 1].push(line);
     last = { indent, named };
@@ -190,14 +191,14 @@ function fromList(lines: Line[], repos: Repos, strict: boolean): StepList {
     if (remarks || !items.some((item) => item.name)) continue;
     for (const { line, name, repos } of items) {
       if (name) list.steps.push({ name, repos });
-      else list.problems.push(unnamed(line));
+      else list.problems.push(describeUnnamed(line));
     }
   }
   return list;
 }
 
 /** Joins lists. One that adds no step only talks about the steps, so it is left out. */
-function joined(lists: StepList[]): StepList {
+function joinLists(lists: StepList[]): StepList {
   const all: StepList = { steps: [], problems: [] };
   const seen = new Set<string>();
   for (const { steps, problems } of lists) {
@@ -233,12 +234,12 @@ export function stepLists(parts: Part[], repos: Repos): StepList[] {
   const others = original.filter((part) => part.kind !== "steps");
   const first = found(tables(headed)) ?? found(lists(headed, false)) ?? found(tables(others)) ??
     lists(others, false);
-  const result = [joined([...first, ...tables(others)])];
+  const result = [joinLists([...first, ...tables(others)])];
   const asTable = found(tables(original)) !== undefined;
   for (const part of parts.slice(unrevised.length)) {
     if (part.kind !== "revision" && part.kind !== "steps") continue;
     const list = found(tables([part])) ?? found(lists([part], asTable));
-    if (list) result.push(joined(list));
+    if (list) result.push(joinLists(list));
   }
   return result;
 }

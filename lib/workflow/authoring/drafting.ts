@@ -26,9 +26,9 @@ import { importReport, importSteps, readImportedPlan, type SourceOptions } from 
 import { requestFor } from "./plan_request.ts";
 import { recordBase } from "./record_base.ts";
 import {
-  correctedFields,
+  correctFields,
+  draftListedSteps,
   draftSteps,
-  listedSteps,
   type StepDraft,
   stepTable,
   withChecks,
@@ -58,16 +58,16 @@ interface PlanDraft extends Draft, SourceOptions {
 }
 
 /** A new `## Plan` for each written step whose repos, done-criteria or check the revision changes. */
-function corrections(plan: Plan, drafts: StepDraft[]): NonNullable<Change["sections"]> {
+function findCorrections(plan: Plan, drafts: StepDraft[]): NonNullable<Change["sections"]> {
   return drafts.flatMap((draft) => {
     const note = [...plan.steps, ...plan.dropped].find((step) => step.id === draft.id);
-    const body = note?.exists && correctedFields(note, draft);
+    const body = note?.exists && correctFields(note, draft);
     return body ? [{ note, heading: "Plan", body }] : [];
   });
 }
 
 /** Prose as it is, unless a heading, fence, table or link to a step in it would shape the plan. */
-function prose(text: string): string {
+function quoteIfStructured(text: string): string {
   const shapes = splitLines(text).some((line) =>
     /^\s*(#|```|~~~|<!--|<{7})|\||step[-_ ]?\d/i.test(line)
   );
@@ -109,21 +109,20 @@ export async function createPlan(
     forgetCopy(workspace, id);
     writeStepNotes(workspace, id, steps);
     const title = oneLine(masked(env, draft.title ?? outline?.title ?? names[1]));
-    const goal = prose(masked(env, draft.goal ?? title));
+    const goal = quoteIfStructured(masked(env, draft.goal ?? title));
     const head = formatFields({ created_at: timestamp(env.now()), status: "draft" });
     const opening = keptAsIs(fillTemplate("notes/master-plan.md", { title, goal }));
-    const text = [
-      [REQUEST, request.body],
-      ["Steps", stepTable(steps, workspace)],
-      ["Approach", outline?.body && quote(outline.body)],
-      [
-        "Panel warnings",
-        outline?.warnings.length ? inertQuote(masked(env, outline.warnings.join("\n"))) : "",
-      ],
-    ].reduce(
-      (text, [heading, body]) => body ? appendSection(text, heading!, body) : text,
-      `${head}\n${opening}`,
-    );
+    const sections = {
+      [REQUEST]: request.body,
+      "Steps": stepTable(steps, workspace),
+      "Approach": outline?.body && quote(outline.body),
+      "Panel warnings": outline?.warnings.length &&
+        inertQuote(masked(env, outline.warnings.join("\n"))),
+    };
+    let text = `${head}\n${opening}`;
+    for (const [heading, body] of Object.entries(sections)) {
+      if (body) text = appendSection(text, heading, body);
+    }
     createNote(vaultPath(workspace.vault, `${folder}/${MASTER_FILE}`), text);
   });
   await request.markTaken();
@@ -154,21 +153,23 @@ export async function revisePlan(
       throw new Refusal(`Cannot drop ${capped.id}: it has used its rounds. ${ask}`);
     }
     const checked = withChecks(
-      steps.length ? steps : listedSteps(plan),
+      steps.length ? steps : draftListedSteps(plan),
       draft.checks ?? [],
       workspace,
     );
-    const current = listedSteps(plan).map((step, at) => ({
+    const current = draftListedSteps(plan).map((step, at) => ({
       ...step,
       repos: plan.steps[at].listed.repos.known,
     }));
     const rows = withOrder(steps.length ? steps : current, draft.after ?? [], plan.steps);
-    const corrected = corrections(plan, checked);
+    const corrected = findCorrections(plan, checked);
     writeStepNotes(workspace, id, checked);
 
     const number = plan.master.parts.filter((part) => part.kind === "revision").length + 1;
     const asked = request.body ? [`### ${REQUEST}`, request.body] : [];
-    const body = [prose(draft.reason), stepTable(rows, workspace), ...asked].join("\n\n");
+    const body = [quoteIfStructured(draft.reason), stepTable(rows, workspace), ...asked].join(
+      "\n\n",
+    );
     return {
       sections: [...corrected, { note: plan.master, heading: `Revision ${number}`, body }],
       // A revised plan needs closing again, even once its revision is approved.

@@ -6,19 +6,20 @@ import { readText } from "../../base/read.ts";
 import { masked } from "../../base/secrets.ts";
 import { slugify } from "../../base/slug.ts";
 import { clip, count, oneLine, someOf } from "../../base/text.ts";
+import type { Line } from "../../markdown/lines.ts";
 import { textOf } from "../../markdown/sections.ts";
-import { stepId } from "../../plans/notes/files.ts";
-import { type Handover, type Outline, outlineOf } from "../../plans/import/outline.ts";
 import { findChecks, type ImportedCheck } from "../../plans/import/checks.ts";
+import { type Handover, type Outline, outlineOf } from "../../plans/import/outline.ts";
 import { reposIn, reposOfStep } from "../../plans/import/repos.ts";
 import { labelOf } from "../../plans/import/words.ts";
+import { stepId } from "../../plans/notes/files.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { refuseTooMany, type StepDraft } from "./step_drafts.ts";
 
 const DONE_LENGTH = 600;
 const SHOWN = 5;
 
-export interface ImportedPlan extends Outline, Handover {
+interface ImportedPlan extends Outline, Handover {
   file: string;
   under?: string;
 }
@@ -48,6 +49,8 @@ export async function readImportedPlan(
   };
 }
 
+const asLine = (text: string): Line => ({ text, index: 0, code: false });
+
 function refuseUnclear({ file, under, readings }: ImportedPlan): void {
   if (readings.length === 1) return;
   const each = readings.slice(0, SHOWN).map(({ heading, steps }) =>
@@ -66,11 +69,11 @@ function refuseUnclear({ file, under, readings }: ImportedPlan): void {
 }
 
 /** The source's steps. Each has the repos that it works in, else the one that the whole plan can mean, else none. */
-function outlinedSteps(source: ImportedPlan, { repos, env, config }: Workspace): StepDraft[] {
+function draftOutlineSteps(source: ImportedPlan, { repos, env, config }: Workspace): StepDraft[] {
   refuseUnclear(source);
   refuseTooMany(source.steps);
   const own = source.steps.map((step) => reposOfStep(step, config.repos));
-  const title = { text: source.title ?? "", index: 0, code: false };
+  const title = asLine(source.title ?? "");
   const inPlan = [...new Set([...own.flat(), ...reposIn([title, ...source.rest], config.repos)])];
   const around = repos.filter(({ path }) => repos.length === 1 || isWithin(path, env.cwd))
     .map(({ name }) => name);
@@ -107,19 +110,19 @@ function asCheck(
 ): string | undefined {
   const isFromWorkspace = commands.some(({ folder }) => repoAt(folder, workspace));
   const top = isFromWorkspace ? workspace.config.repos[step.repos[0]] ?? "." : ".";
-  const placed = commands.map(({ folder = ".", command }) => ({
+  const located = commands.map(({ folder = ".", command }) => ({
     command,
     folder: repoAt(folder, workspace) ? folder : `${top}/${folder}`,
   }));
   let here = "/";
-  return [...Map.groupBy(placed, ({ folder }) => absolute("/", folder))].flatMap(
+  return [...Map.groupBy(located, ({ folder }) => absolute("/", folder))].flatMap(
     ([folder, list]) => {
       const way = relative(here, folder);
       here = folder;
       const texts = [...new Set(list.map(({ command }) => command))];
       return [
         ...way ? [`cd ${way}`] : [],
-        ...texts.map((text) => placed.length > 1 && /;|\|\|/.test(text) ? `(${text})` : text),
+        ...texts.map((text) => located.length > 1 && /;|\|\|/.test(text) ? `(${text})` : text),
       ];
     },
   ).join(" && ") || undefined;
@@ -134,15 +137,13 @@ export function importSteps(
   given: StepDraft[],
   workspace: Workspace,
 ): { steps: StepDraft[]; left: string[] } {
-  const steps = given.length ? given : outlinedSteps(source, workspace);
+  const steps = given.length ? given : draftOutlineSteps(source, workspace);
   const own = source.steps.map(({ lines }) => findChecks(lines, true));
   const commands = steps.map((_, at) => given.length ? [] : own[at]);
   for (const each of [...given.length ? own.flat() : [], ...findChecks(source.rest, false)]) {
-    const context = each.context.split("\n").map((text) => ({
-      text: text.replace(/`[^` ]+ [^`]*`/g, ""),
-      index: 0,
-      code: false,
-    }));
+    const context = each.context.split("\n").map((text) =>
+      asLine(text.replace(/`[^` ]+ [^`]*`/g, ""))
+    );
     const [repo] = each.folder
       ? [repoAt(each.folder, workspace)]
       : reposIn(context, workspace.config.repos);
@@ -153,19 +154,14 @@ export function importSteps(
       at < 0 ? { ...each, unfit: `no step is in ${repo}` } : { ...each, folder },
     );
   }
-  return {
-    steps: steps.map((step, at) => ({
-      ...step,
-      check: asCheck(commands[at].filter(({ unfit }) => !unfit), step, workspace),
-    })),
-    left: [
-      ...new Set(
-        commands.flat().flatMap(({ command, folder, unfit }) =>
-          unfit ? `\`${folder ? `cd ${folder} && ` : ""}${command}\`, since ${unfit}` : []
-        ),
-      ),
-    ],
-  };
+  const left = commands.flat().flatMap(({ command, folder, unfit }) =>
+    unfit ? `\`${folder ? `cd ${folder} && ` : ""}${command}\`, since ${unfit}` : []
+  );
+  const checked = steps.map((step, at) => ({
+    ...step,
+    check: asCheck(commands[at].filter(({ unfit }) => !unfit), step, workspace),
+  }));
+  return { steps: checked, left: [...new Set(left)] };
 }
 
 /** What was taken from the source, for the caller to hold against it. */

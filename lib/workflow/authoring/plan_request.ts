@@ -5,7 +5,7 @@ import { lastPrompts, markTaken, REQUEST_LENGTH } from "../../plans/store/prompt
 import { requestText, shortenMiddle } from "../../plans/notes/request.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
-export interface Request {
+interface Request {
   /** The body of its section: masked, bounded and quoted. Empty when there is nothing to quote. */
   body: string;
   /** Call it once the plan is written, so that the next one does not take the same prompts. */
@@ -23,7 +23,7 @@ interface Source {
 
 export function requestFor(
   workspace: Workspace,
-  { given, isRevision, plannedIn }: Source = {},
+  { given, isRevision, plannedIn }: Source,
 ): Request {
   const { env } = workspace;
   const sessions = [...new Set([plannedIn, env.session])].filter((id) => id !== undefined);

@@ -77,11 +77,10 @@ export function draftSteps(specs: string[], workspace: Workspace, plan?: Plan): 
     const repos = [known, inherited, all.length === 1 ? all : []].find((list) => list.length);
     if (!repos || unknown.length) {
       const cause = unknown.length ? `"${unknown[0]}" is not a known repo` : "it names no repo";
+      const names = all.join(", ") || 'set by "vaultgate init"';
       throw new Refusal(
-        `Cannot add the step "${spec}": ${cause}. Write NAME:REPO, where the repos are ` +
-          `${
-            all.join(", ") || 'set by "vaultgate init"'
-          }. Add " (new)" to one that the step creates.`,
+        `Cannot add the step "${spec}": ${cause}. Write NAME:REPO, where the repos are ${names}. ` +
+          'Add " (new)" to one that the step creates.',
       );
     }
     const id = old ?? stepId(++last, slugify(title));
@@ -153,7 +152,7 @@ export function writeStepNotes(workspace: Workspace, id: string, steps: StepDraf
   const present = entryNames(`${workspace.vault}/${planFolder(id)}`).map(fold);
   for (const step of steps) {
     if (!(step.doneWhen || step.check) || present.includes(fold(`${step.id}.md`))) continue;
-    const doneWhen = step.doneWhen || (/^none$/i.test(step.check!) ? "" : "its check passes.");
+    const doneWhen = step.doneWhen || (/^none$/i.test(step.check ?? "") ? "" : "its check passes.");
     const fields = stepFields({ ...step, doneWhen });
     const body = keptAsIs(fillTemplate("notes/step.md", { title: step.title, fields }));
     const text = `${formatFields({ status: "pending" })}\n${body}`;
@@ -162,12 +161,12 @@ export function writeStepNotes(workspace: Workspace, id: string, steps: StepDraf
 }
 
 /** A plan's steps as they are listed. */
-export function listedSteps({ steps }: Plan): StepDraft[] {
+export function draftListedSteps({ steps }: Plan): StepDraft[] {
   return steps.map(({ id, repos }) => ({ id, title: stepSlug(id), repos, doneWhen: "" }));
 }
 
 /** The body of a new `## Plan` for a written step, if the draft changes what its note says. */
-export function correctedFields(note: Step, draft: StepDraft): string | undefined {
+export function correctFields(note: Step, draft: StepDraft): string | undefined {
   const stated = {
     ...draft,
     repos: note.repos,

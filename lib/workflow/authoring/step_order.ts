@@ -9,7 +9,7 @@ import { requireId, type StepDraft } from "./step_drafts.ts";
 type Order = Map<string, string[]>;
 type Ordered = Pick<Step, "key" | "after">;
 
-function givenOrder(steps: StepDraft[], specs: string[]): Order {
+function parseOrder(steps: StepDraft[], specs: string[]): Order {
   const order: Order = new Map();
   for (const spec of specs) {
     const refusal = (cause: string): Refusal =>
@@ -29,7 +29,7 @@ function givenOrder(steps: StepDraft[], specs: string[]): Order {
 }
 
 /** The order that a plan had, unless it was only its table's. A dropped step hands on what it waited for. */
-function keptOrder(steps: StepDraft[], earlier: Ordered[]): Order {
+function inheritOrder(steps: StepDraft[], earlier: Ordered[]): Order {
   const isInLine = earlier.every(({ after }, at) => !at || after.includes(earlier[at - 1].key));
   if (isInLine) return new Map();
   const ids = new Map(steps.map(({ id }) => [fold(id), id]));
@@ -51,7 +51,7 @@ export function withOrder(
   specs: string[],
   earlier: Ordered[] = [],
 ): StepDraft[] {
-  const set = new Map([...keptOrder(steps, earlier), ...givenOrder(steps, specs)]);
+  const set = new Map([...inheritOrder(steps, earlier), ...parseOrder(steps, specs)]);
   if (!set.size) return steps;
   const order: Order = new Map(steps.map(({ id }, at) => [
     id,
