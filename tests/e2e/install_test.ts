@@ -123,6 +123,13 @@ Deno.test("the main thread has the rules once after a resume, a fork, a compacti
   );
 });
 
+Deno.test("a client that does not finish in time is ended", async () => {
+  using w = await workspace({ repos: ["api"] });
+  const never = () => new Promise(() => {});
+  const error = await live(w, [never], { seconds: 3 }).catch((error) => error);
+  assertStringIncludes(error.message, "did not finish in time");
+});
+
 Deno.test("the flags that doctor and the manual name load no hook", async () => {
   using w = await workspace({ repos: ["api"] });
   for (

@@ -105,3 +105,7 @@ Deno.test("the names of a plan's files are spelled in one place", () => {
 Deno.test("no script loads the whole of @std/path", () => {
   assertEquals(holding(/from "@std\/path"/), []);
 });
+
+Deno.test("only one module starts or signals a process", () => {
+  assertEquals(holding(/Deno\.Command\(|\.kill\(/), ["base/programs.ts"]);
+});

@@ -3,7 +3,7 @@ import { join } from "@std/path/posix/join";
 import type { Environment } from "../../base/environment.ts";
 import { Failure } from "../../base/errors.ts";
 import { readObject } from "../../base/json.ts";
-import { inheritedVariables } from "../../base/programs.ts";
+import { inheritedVariables, startProgram } from "../../base/programs.ts";
 import { remove, writeFile } from "../../base/write.ts";
 import { git } from "../../git/run.ts";
 import { loadState } from "../../plans/store/load.ts";
@@ -65,8 +65,7 @@ async function playRunner(
     castOf(steps.filter(({ late }) => late).map(({ move }) => move)),
   );
   writeFile(`${options.home}/.gitconfig`, "[user]\nname = demo\nemail = demo@example.invalid\n");
-  const { success, stdout } = await new Deno.Command("sh", {
-    args: [launcherOf(options.cwd), "plan:run"],
+  const { success, stdout } = await startProgram("sh", [launcherOf(options.cwd), "plan:run"], {
     cwd: options.cwd,
     clearEnv: true,
     env: offlineClient(options, model.url).env,

@@ -2,7 +2,7 @@
 // dummy key and the scripted model. Nothing leaves the machine.
 import { Failure } from "../../base/errors.ts";
 import { asText, type JsonObject, readObject } from "../../base/json.ts";
-import { runProgram } from "../../base/programs.ts";
+import { runProgram, startProgram } from "../../base/programs.ts";
 import { writeFile } from "../../base/write.ts";
 import { jsonLines } from "../../claude/stream.ts";
 import { emptyTranscript, type ScriptedTurn, type Transcript } from "./script.ts";
@@ -63,22 +63,23 @@ export function offlineClient(
   };
 }
 
-function startClient(options: ClientOptions, url: string): Deno.ChildProcess {
+function startClient(options: ClientOptions, url: string, signal: AbortSignal): Deno.ChildProcess {
   const { program, cwd } = options;
   const { env, settings } = offlineClient(options, url);
-  return new Deno.Command(program, {
-    args: [
-      ...["-p", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json"],
-      ...["--permission-prompt-tool", "stdio", "--strict-mcp-config", "--settings", settings],
-      ...options.args ?? [],
-    ],
+  const args = [
+    ...["-p", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json"],
+    ...["--permission-prompt-tool", "stdio", "--strict-mcp-config", "--settings", settings],
+    ...options.args ?? [],
+  ];
+  return startProgram(program, args, {
     cwd,
     clearEnv: true,
     env,
     stdin: "piped",
     stdout: "piped",
     stderr: "piped",
-  }).spawn();
+    signal,
+  });
 }
 
 function answerPermission(
@@ -104,7 +105,8 @@ export async function playLive(turns: ScriptedTurn[], options: ClientOptions): P
   const transcript = emptyTranscript();
   await using model = new ScriptedModel(transcript);
   model.onRequest = options.onRequest;
-  const child = startClient(options, model.url);
+  const deadline = AbortSignal.timeout((options.seconds ?? 120) * 1000);
+  const child = startClient(options, model.url, deadline);
   const stderr = new Response(child.stderr).text();
   const stdin = child.stdin.getWriter();
   // A write fails only when the client has gone, which its exit code then reports.
@@ -119,7 +121,6 @@ export async function playLive(turns: ScriptedTurn[], options: ClientOptions): P
   };
   const interrupt = { type: "control_request", request: { subtype: "interrupt" } };
   options.onStart?.(() => send({ ...interrupt, request_id: crypto.randomUUID() }));
-  const deadline = setTimeout(() => child.kill("SIGKILL"), (options.seconds ?? 120) * 1000);
   const agents = new Set<unknown>();
   let idle: ReturnType<typeof setTimeout> | undefined;
   await nextTurn();
@@ -135,14 +136,13 @@ export async function playLive(turns: ScriptedTurn[], options: ClientOptions): P
     clearTimeout(idle);
     if (!agents.size) idle = setTimeout(nextTurn, transcript.agents.length ? SETTLE_MS : 0);
   }
-  clearTimeout(deadline);
   clearTimeout(idle);
-  const { success, signal, code } = await child.status;
+  const { success, code } = await child.status;
   const errors = await stderr;
   await stdin.close().catch(() => false);
   if (model.error) throw model.error;
-  if (success) return transcript;
-  const how = signal === "SIGKILL" ? "did not finish in time" : `exited with ${code}`;
+  if (success && !deadline.aborted) return transcript;
+  const how = deadline.aborted ? "did not finish in time" : `exited with ${code}`;
   throw new Failure(`Claude Code ${how}. ${errors.trim()}`);
 }
 
