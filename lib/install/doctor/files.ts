@@ -145,6 +145,12 @@ export function checkAgents({ root, env }: Subject): Finding[] {
     const problem = `${RULES_FILE} is missing, so the orchestrator does not know the loop.`;
     findings.push(warning(`${problem} ${REINIT}`));
   }
+  const excluded = loadedSettings(root, env).flatMap((each) => each.claudeMdExcludes ?? []);
+  if (!excluded.some((pattern) => asText(pattern).endsWith(RULES_FILE))) {
+    const problem =
+      `${RULES_FILE} is not in "claudeMdExcludes", so subagents take it for their own.`;
+    findings.push(warning(`${problem} ${REINIT}`));
+  }
   if (findings.length) return findings;
   return [ok("The agents are in place, and name their models by alias.")];
 }
