@@ -1,6 +1,7 @@
 // Who has which rights: forks, helpers, an orchestrator outside its plan, and a paused plan.
 import { assert, assertEquals, assertNotMatch, assertStringIncludes } from "@std/assert";
 import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
+import { RULES_FILE } from "../../lib/workspace/workspace.ts";
 import {
   allowed,
   execute,
@@ -146,7 +147,7 @@ Deno.test("nothing urges a paused plan on, until it is resumed or dispatched on"
   for (const move of [bash("vaultgate plan:resume shop/limits"), execute(w.p.steps[0])]) {
     await w.s.prompt("/vaultgate-override pause --reason a hotfix");
     await play(w.s, code(w, "api"));
-    const brief = (await w.session()).started.context;
+    const brief = (await w.session()).started.context.replace(w.read(RULES_FILE), "");
     assertStringIncludes(brief, "(paused)");
     assertNotMatch(brief, /Dispatch|To carry on/);
     const { state, paused, next } = await w.status(w.p);

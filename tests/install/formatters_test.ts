@@ -9,7 +9,7 @@ const REVIEWER = ".claude/agents/reviewer.md";
 const installedTexts = (w) =>
   Object.keys(w.json(".claude/vaultgate/install.json").templates).map((path) => w.read(path));
 const formatters = (w) => [
-  () => denoFmt(w, ".claude", "--prose-wrap=never", "--single-quote"),
+  () => denoFmt(w, ".claude", "--line-width=50", "--single-quote"),
   () => prettier(w, ".claude", "--write", "--prose-wrap=always", "--print-width=60"),
 ];
 

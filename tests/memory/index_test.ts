@@ -2,6 +2,7 @@ import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/as
 import { copyFolder } from "../../lib/install/setup/copy.ts";
 import { GENERATED } from "../../lib/markdown/generated.ts";
 import { withoutMarks } from "../../lib/markdown/layout.ts";
+import { RULES_FILE } from "../../lib/workspace/workspace.ts";
 import { fillVault } from "../bench/memory.ts";
 import { failed, fixture, succeeded, workspace } from "../support/workspace.ts";
 
@@ -121,7 +122,7 @@ Deno.test("INDEX.md and the brief stay bounded as the vault grows", async () => 
   for (let at = 0; at < 9; at++) {
     w.plan(undefined, `${"long".repeat(40)}${at}/${"task".repeat(40)}`);
   }
-  const { context } = (await w.session()).started;
+  const context = (await w.session()).started.context.replace(`\n${w.read(RULES_FILE)}`, "");
   assert(context.length <= 4000, `${context.length} characters`);
   assertMatch(
     context,

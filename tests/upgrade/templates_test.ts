@@ -21,13 +21,13 @@ for (const commit of ["0510bec", "4550d44"]) {
         if (isCustomised) w.edit(REVIEWER, (text) => `${text}\n${OWN}\n`);
         const plan = w.plan({ a: "api", b: "api", c: "api" });
         const [first, second, third] = plan.steps;
-        const session = await w.session();
-        await play(session, review(plan.master), execute(first));
+        await play(await w.session(), review(plan.master), execute(first));
 
         const { notes } = succeeded(await w.task(["init", ".", "--json"])).json;
         assertEquals(notes.filter((note) => note.startsWith("Kept")).length, isCustomised ? 1 : 0);
         assertEquals(w.read(REVIEWER).includes(OWN), isCustomised);
         assertNotMatch(Object.values(w.tree(".claude/agents")).join() + w.read(RULES_FILE), /<!--/);
+        const session = await w.session();
         await play(session, review(first), execute(second));
 
         succeeded(await denoFmt(w, ".claude/agents", "--line-width=50"));

@@ -13,6 +13,7 @@ import {
   WORDING,
   wordingHash,
 } from "../../claude/agent_files.ts";
+import { findWorkTree } from "../../git/work_tree.ts";
 import { withoutMarks } from "../../markdown/layout.ts";
 import { gatedAgent } from "../../workflow/runs/roles.ts";
 import type { Manifest } from "../../workspace/manifest.ts";
@@ -50,6 +51,8 @@ function stockFiles(edits: Edits, folder: string): { path: string; text: string 
 async function formatMarkdown(text: string, cwd: string, env: Environment): Promise<string> {
   // Prettier wants a blank line below a list item of several paragraphs, and Deno keeps one.
   const input = text.replace(/^ +\S.*\n(?=\d+\. )/gm, "$&\n");
+  // A folder of repos is under no repo's formatter.
+  if (!findWorkTree(cwd)) return input;
   const options = { cwd, input, variables: inheritedVariables(env) };
   const { code, stdout } = await runProgram(Deno.execPath(), ["fmt", "--ext=md", "-"], options);
   // It fails on a broken config of the user's, which then has no layout to ask for.
