@@ -56,7 +56,10 @@ export function ourHandlers(settings: JsonObject | undefined): EventHandler[] {
 /** JSON laid out like the text that it replaces. */
 export function formatLike(value: JsonObject, old = ""): string {
   const indent = /^[ \t]+(?=")/m.exec(old)?.[0] ?? "  ";
-  return `${JSON.stringify(value, null, indent)}\n`.replaceAll("\n", lineEnding(old));
+  // Prettier wants a list as short as that of our one pattern on a single line.
+  const json = JSON.stringify(value, null, indent)
+    .replace(/(?<="claudeMdExcludes": \[)\n\s+(".*")\n\s+/, "$1");
+  return `${json}\n`.replaceAll("\n", lineEnding(old));
 }
 
 /** Deletes `key` if it is now empty, unless the user's own file had it. */
