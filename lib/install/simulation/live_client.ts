@@ -2,7 +2,7 @@
 // dummy key and the scripted model. Nothing leaves the machine.
 import { Failure } from "../../base/errors.ts";
 import { asText, type JsonObject, readObject } from "../../base/json.ts";
-import { runProgram } from "../../base/programs.ts";
+import { runProgram, startProgram } from "../../base/programs.ts";
 import { writeFile } from "../../base/write.ts";
 import { jsonLines } from "../../claude/stream.ts";
 import { emptyTranscript, type ScriptedTurn, type Transcript } from "./script.ts";
@@ -23,6 +23,7 @@ interface ClientOptions {
   permit?(input: JsonObject): boolean;
   /** Receives a function that does what Esc does. */
   onStart?(interrupt: () => void): void;
+  onRequest?: ScriptedModel["onRequest"];
   seconds?: number;
 }
 
@@ -62,25 +63,26 @@ export function offlineClient(
   };
 }
 
-function start(options: ClientOptions, url: string): Deno.ChildProcess {
+function startClient(options: ClientOptions, url: string, signal: AbortSignal): Deno.ChildProcess {
   const { program, cwd } = options;
   const { env, settings } = offlineClient(options, url);
-  return new Deno.Command(program, {
-    args: [
-      ...["-p", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json"],
-      ...["--permission-prompt-tool", "stdio", "--strict-mcp-config", "--settings", settings],
-      ...options.args ?? [],
-    ],
+  const args = [
+    ...["-p", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json"],
+    ...["--permission-prompt-tool", "stdio", "--strict-mcp-config", "--settings", settings],
+    ...options.args ?? [],
+  ];
+  return startProgram(program, args, {
     cwd,
     clearEnv: true,
     env,
     stdin: "piped",
     stdout: "piped",
     stderr: "piped",
-  }).spawn();
+    signal,
+  });
 }
 
-function permission(
+function answerPermission(
   message: JsonObject,
   options: ClientOptions,
   transcript: Transcript,
@@ -102,7 +104,9 @@ function permission(
 export async function playLive(turns: ScriptedTurn[], options: ClientOptions): Promise<Transcript> {
   const transcript = emptyTranscript();
   await using model = new ScriptedModel(transcript);
-  const child = start(options, model.url);
+  model.onRequest = options.onRequest;
+  const deadline = AbortSignal.timeout((options.seconds ?? 120) * 1000);
+  const child = startClient(options, model.url, deadline);
   const stderr = new Response(child.stderr).text();
   const stdin = child.stdin.getWriter();
   // A write fails only when the client has gone, which its exit code then reports.
@@ -117,13 +121,12 @@ export async function playLive(turns: ScriptedTurn[], options: ClientOptions): P
   };
   const interrupt = { type: "control_request", request: { subtype: "interrupt" } };
   options.onStart?.(() => send({ ...interrupt, request_id: crypto.randomUUID() }));
-  const deadline = setTimeout(() => child.kill("SIGKILL"), (options.seconds ?? 120) * 1000);
   const agents = new Set<unknown>();
   let idle: ReturnType<typeof setTimeout> | undefined;
   await nextTurn();
   for await (const message of jsonLines(child.stdout)) {
     const { type, subtype } = message;
-    if (type === "control_request") await send(permission(message, options, transcript));
+    if (type === "control_request") await send(answerPermission(message, options, transcript));
     if (subtype === "informational") transcript.notices.push(asText(message.content));
     if (subtype === "task_started") agents.add(message.task_id);
     if (subtype === "task_notification") agents.delete(message.task_id);
@@ -133,13 +136,13 @@ export async function playLive(turns: ScriptedTurn[], options: ClientOptions): P
     clearTimeout(idle);
     if (!agents.size) idle = setTimeout(nextTurn, transcript.agents.length ? SETTLE_MS : 0);
   }
-  clearTimeout(deadline);
   clearTimeout(idle);
-  const [{ success, signal, code }, errors] = await Promise.all([child.status, stderr]);
+  const { success, code } = await child.status;
+  const errors = await stderr;
   await stdin.close().catch(() => false);
   if (model.error) throw model.error;
-  if (success) return transcript;
-  const how = signal === "SIGKILL" ? "did not finish in time" : `exited with ${code}`;
+  if (success && !deadline.aborted) return transcript;
+  const how = deadline.aborted ? "did not finish in time" : `exited with ${code}`;
   throw new Failure(`Claude Code ${how}. ${errors.trim()}`);
 }
 
@@ -153,8 +156,7 @@ export async function clientVersion(
     return /\d+\.\d+\.\d+/.exec(stdout)?.[0];
   } catch (error) {
     // Deno drops the grant for a program that is not on PATH.
-    if (!(error instanceof Deno.errors.NotFound || error instanceof Deno.errors.NotCapable)) {
-      throw error;
-    }
+    if (error instanceof Deno.errors.NotFound || error instanceof Deno.errors.NotCapable) return;
+    throw error;
   }
 }

@@ -49,6 +49,8 @@ export class ScriptedModel implements AsyncDisposable {
   readonly moves: Move[] = [];
   /** The first error that a move threw. A move that throws a `Response` has the API give that. */
   error?: unknown;
+  /** Receives the whole of each request that a thread makes. */
+  onRequest?: (who: string, body: string) => void;
   private readonly server: Deno.HttpServer<Deno.NetAddr>;
   private readonly threads = new Map<string, Thread>();
   private readonly open = new Map<string, Omit<PlayedCall, "result" | "failed">>();
@@ -90,14 +92,19 @@ export class ScriptedModel implements AsyncDisposable {
     await this.server.shutdown();
   }
 
-  private threadFor(id: string, model: unknown): Thread {
-    if (!this.threads.has(id)) {
-      const [[call, thread] = ["", { who: "unknown", moves: [] }]] = this.expected;
-      this.expected.delete(call);
-      this.threads.set(id, thread);
+  /** The thread with that id. `open` makes it, if this is its first request. */
+  private threadFor(id: string, model: unknown, open: () => Thread): Thread {
+    return this.threads.getOrInsertComputed(id, () => {
+      const thread = open();
       this.transcript.agents.push({ id, type: thread.who, model: asText(model) });
-    }
-    return this.threads.get(id)!;
+      return thread;
+    });
+  }
+
+  private takeExpected(): Thread {
+    const [[call, thread] = ["", { who: "unknown", moves: [] }]] = this.expected;
+    this.expected.delete(call);
+    return thread;
   }
 
   /** Records what has reached a thread since it last spoke. */
@@ -130,7 +137,7 @@ export class ScriptedModel implements AsyncDisposable {
       this.expected.set(id, { who: asText(move.input.subagent_type), moves, ready });
     }
     const resumed = move.agent && this.threads.get(asText(move.input.to) || "none");
-    if (resumed) [resumed.moves, resumed.ready] = [moves, ready];
+    if (resumed) Object.assign(resumed, { moves, ready });
     return { type: "tool_use", id, name: move.tool, input: move.input };
   }
 
@@ -139,8 +146,9 @@ export class ScriptedModel implements AsyncDisposable {
       return new Response(null, { status: 404 });
     }
     const bytes = await request.bytes();
+    const json = new TextDecoder().decode(bytes);
     const body: { model: unknown; tools?: { name: string }[]; messages: Message[] } = JSON.parse(
-      new TextDecoder().decode(bytes),
+      json,
     );
     const say = (text: string): Response => eventStream(body.model, { type: "text", text });
     const spoke = body.messages.findLastIndex(({ role }) => role === "assistant");
@@ -150,21 +158,23 @@ export class ScriptedModel implements AsyncDisposable {
     if (news.some(({ text }) => /summary of the conversation[^]*<summary>/.test(asText(text)))) {
       return say("<summary>Nothing is kept.</summary>");
     }
-    const session = this.cast && request.headers.get("x-claude-code-session-id");
-    if (session && !this.threads.has(session)) {
-      const thread = this.cast!(news.map(({ text }) => asText(text)).join("\n"));
-      this.threads.set(session, thread);
-      this.transcript.agents.push({ id: session, type: thread.who, model: asText(body.model) });
-    }
+    const { cast } = this;
+    const agent = request.headers.get("x-claude-code-agent-id");
+    const session = cast && request.headers.get("x-claude-code-session-id");
     const thread = this.threadFor(
-      request.headers.get("x-claude-code-agent-id") ?? session ?? "",
+      agent ?? session ?? "",
       body.model,
+      () =>
+        cast && !agent
+          ? cast(news.map(({ text }) => asText(text)).join("\n"))
+          : this.takeExpected(),
     );
     this.transcript.requests.push({
       who: thread.who,
       bytes: bytes.length,
       tools: body.tools.map(({ name }) => name),
     });
+    this.onRequest?.(thread.who, json);
     this.hear(thread, news);
     await thread.ready;
     const move = await Promise.race([
