@@ -1,6 +1,6 @@
 // Records the person's ruling on a plan. Writes the vault and session state, and runs git.
 import { command } from "../lib/cli/command.ts";
-import { applyOverride, OVERRIDE_USAGE } from "../lib/gates/shared/rulings.ts";
+import { applyOverride, OVERRIDE_USAGE } from "../lib/gates/shared/overrides.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command(

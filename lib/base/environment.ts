@@ -14,10 +14,10 @@ export interface Environment extends Warner {
   now(): Date;
 }
 
-/** Each agent of `plan:run` is a client of its own. This names the one session that they all work in. */
+/** The variable that names the session which all agents of one `plan:run` share. */
 export const RUNNER = "VAULTGATE_RUN";
 
-/** A variable of this process. */
+/** Reads an environment variable. An empty one counts as unset. */
 export function variable(name: string): string | undefined {
   return Deno.env.get(name) || undefined;
 }
@@ -46,12 +46,12 @@ export function claudeHome(env: Environment): string {
   return env.get("CLAUDE_CONFIG_DIR") ?? `${env.home ?? ""}/.claude`;
 }
 
-/** These are about vaultgate's own process, and would point another program at the wrong folder. */
-const OWN = /^(INIT_CWD|VAULTGATE_WORKSPACE|GIT_(DIR|COMMON_DIR|WORK_TREE|INDEX_FILE))$/;
+/** These variables describe vaultgate's process, and would misdirect another program. */
+const OWN_VARIABLES = /^(INIT_CWD|VAULTGATE_WORKSPACE|GIT_(DIR|COMMON_DIR|WORK_TREE|INDEX_FILE))$/;
 
-/** Every variable of the person's, for a program that acts as them. It needs the whole grant. */
+/** The user's whole environment, for their own programs. This needs unrestricted `--allow-env`. */
 export function personsVariables(): Record<string, string> {
   return Object.fromEntries(
-    Object.entries(Deno.env.toObject()).filter(([name]) => !OWN.test(name)),
+    Object.entries(Deno.env.toObject()).filter(([name]) => !OWN_VARIABLES.test(name)),
   );
 }

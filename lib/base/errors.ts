@@ -1,7 +1,7 @@
 /** An expected error. Its message names the cause and the fix, and is shown without a stack. */
 export class Failure extends Error {}
 
-/** A usage error or a shut gate. Commands exit with 2 for it. */
+/** A usage error, or an action that a gate refuses. Commands exit with 2 for it. */
 export class Refusal extends Failure {}
 
 /** One line that tells a person what went wrong. */

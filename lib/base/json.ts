@@ -49,7 +49,7 @@ export function asObject(value: unknown): JsonObject {
   return isObject(value) ? value : {};
 }
 
-/** The objects in a JSON list. Anything else has none. */
+/** The objects in a JSON array. The result is empty when the value is not an array. */
 export function objectsIn(value: unknown): JsonObject[] {
   return Array.isArray(value) ? value.filter(isObject) : [];
 }

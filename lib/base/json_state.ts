@@ -6,7 +6,7 @@ import { readText } from "./read.ts";
 import { recordOf, type Shape } from "./shape.ts";
 import { writeFile } from "./write.ts";
 
-/** The value in a file that vaultgate can do without. A file that is damaged, or has another shape, has none. */
+/** Reads a file of working state. Gives `undefined` if it is missing, damaged or misshapen. */
 export function readState<T>(path: string, shape: Shape<T>): T | undefined {
   const value = tryObject(readText(path, Infinity) ?? "");
   return shape(value) ? value : undefined;

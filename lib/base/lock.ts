@@ -26,7 +26,7 @@ export async function withLock<T>(
   return await action();
 }
 
-/** Takes the lock on a folder, which is made if need be, unless another process has it. Closing the handle lets go. */
+/** Creates and locks a folder, unless it is locked already. Close the handle to unlock it. */
 export function lockIfFree(folder: string): Deno.FsFile | undefined {
   Deno.mkdirSync(folder, { recursive: true });
   const handle = Deno.openSync(folder);

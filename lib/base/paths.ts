@@ -9,7 +9,8 @@ export function absolute(base: string, path: string, home?: string): string {
   return resolve(base, home && /^~(\/|$)/.test(path) ? home + path.slice(1) : path);
 }
 
-// The guard uses these two, since `dirname` and `basename` would add five modules to each call.
+// The guard uses `parentOf` and `lastName`, because `dirname` and `basename` load five more
+// modules.
 
 /** The folder that holds the absolute `path`. */
 export function parentOf(path: string): string {
@@ -53,4 +54,10 @@ export function vaultPath(vault: string, relative: string): string {
   const target = realTarget(resolve(vault, relative));
   if (isWithin(vault, target)) return target;
   throw new Failure(`Cannot use "${relative}": it leads outside the vault, to "${target}".`);
+}
+
+/** The item with the deepest folder that contains `path`. */
+export function findInnermost<T extends { path: string }>(items: T[], path: string): T | undefined {
+  return items.filter((item) => isWithin(item.path, path))
+    .sort((a, b) => b.path.length - a.path.length)[0];
 }

@@ -35,10 +35,10 @@ export const MISSING = 127;
 
 export interface ProgramOptions {
   cwd?: string;
-  /** Its whole environment. */
+  /** The program's whole environment. */
   variables: Record<string, string>;
   input?: string;
-  /** It is killed after this long. */
+  /** The program is killed after this long. */
   seconds?: number;
 }
 
@@ -46,7 +46,7 @@ export interface ProgramResult {
   code: number;
   stdout: string;
   stderr: string;
-  /** Its stdout before decoding, which drops a byte order mark and replaces bytes that are not UTF-8. */
+  /** The raw stdout. Decoding drops a byte order mark and replaces bytes that are not UTF-8. */
   bytes?: Uint8Array;
 }
 
@@ -84,11 +84,11 @@ export async function runProgram(
   const late = Promise.withResolvers<Pick<Deno.CommandOutput, "code" | "stdout" | "stderr">>();
   const giveUp = (): void => {
     child.kill("SIGKILL");
-    // A process that it started may keep its output open, so that is not waited for.
+    // A child of the program may keep the output open, so do not wait for the output to end.
     child.unref();
     late.resolve({ code: 137, stdout: new Uint8Array(), stderr: new Uint8Array() });
   };
-  // A timer would add a quarter of an empty script's time to a hook.
+  // `setTimeout` would slow a hook by a quarter of Deno's start-up time.
   const limit = seconds ? AbortSignal.timeout(Math.ceil(seconds * 1000)) : undefined;
   limit?.addEventListener("abort", giveUp);
   const stdin = input === undefined ? undefined : child.stdin.getWriter();

@@ -1,11 +1,11 @@
 // Masks credentials in text on its way to the vault, which is often synced and shared.
 import type { Warner } from "./errors.ts";
 
-const joined = (flags: string, ...parts: RegExp[]): RegExp =>
+const joinPatterns = (flags: string, ...parts: RegExp[]): RegExp =>
   new RegExp(parts.map(({ source }) => source).join(""), flags);
 
 /** A key may be quoted, escaped or cut short. Its headers come only before its first line. */
-const PRIVATE_KEY = joined(
+const PRIVATE_KEY = joinPatterns(
   "g",
   /-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----/,
   /(?:(?:[\s>"',]|\\[nr])*(?:Proc-Type|DEK-Info|Version|Comment|Hash|Charset): [^\n\\]{1,80}){0,6}/,
@@ -13,7 +13,7 @@ const PRIVATE_KEY = joined(
   /(?:[\s>"',\\\w+/=]{0,60}-----END [A-Z ]{0,40}-----)?/,
 );
 
-const URL_PASSWORD = joined(
+const URL_PASSWORD = joinPatterns(
   "g",
   /(\b[A-Za-z][\w+.-]{0,20}:\/\/[^\s:/@?#["`]{0,200}:)/,
   // Not a port,
@@ -28,23 +28,23 @@ const URL_PASSWORD = joined(
 const LABEL = String
   .raw`(?:secret|passw(?:or)?d|token|credentials?|(?:api|access|secret|private|signing|encryption|master|auth|app|account|service|role|admin|license|client)[ _\\-]{0,2}key(?:_base)?|(?-i:_KEY)(?<!(?:public|publishable|cache|primary|idempotency)_key))`;
 
-/** A label and its value, as code, a config file or Markdown has them. */
-/** Between a label and its value: which one it is, emphasis or quotes, and perhaps a code fence. */
-const SEPARATOR = joined(
+/** What may separate a label from its value: a qualifier, emphasis, quotes or a code fence. */
+const SEPARATOR = joinPatterns(
   "",
   /(?:[*_`]{0,3} \([\w -]{1,24}\)| for [\w-]{1,24}|_(?:prod|live|test|dev|staging)[a-z]{0,8})?/,
   /["'*_`]{0,4}(?:[ \t]{0,60}(?:=>|:=|[:=：]|\|(?!\|))| (?:is|[—–-]) |[*`] )[*_`]{0,3}[ \t]{0,20}/,
   /(?:\s{1,12}(?:```\w{0,8}\s{1,12}|[-*] )?)?["'*`]{0,4}/,
 );
 const VALUE = /[\w/+=-]{20,}(?![\w(/+=-]|\.\w)/;
+/** A label and its value, as code, a config file or Markdown has them. */
 const ASSIGNED = new RegExp(`(${LABEL}${SEPARATOR.source})${VALUE.source}`, "gi");
-/** A short password is known only by being set in code marks. */
+/** A short password is recognized only when it is in backticks. */
 const QUOTED_PASSWORD =
   /(passw(?:or)?d[*_]{0,2} {0,40}[:|][*_]{0,2} {1,8}`)(?=[^\s`\d]{0,40}\d)[^\s`<{[]{8,64}(?=`)/gi;
 const PLACEHOLDER =
   /(?<![a-z])(?:your|here|example|placeholder|change|changeme|replace|random|dummy)(?![a-z])/i;
 
-/** The tokens that a provider's prefix gives away. */
+/** Tokens that are recognized by their provider's prefix. */
 const PREFIXED = [
   "(?:AKIA|ASIA)[A-Z0-9]{16}\\b",
   "gh[pousr]_[A-Za-z0-9]{20,}",
@@ -70,7 +70,7 @@ function isWords(value: string): boolean {
   const letters = pieces.filter((piece) => /\D/.test(piece));
   // Between dashes, a word may be an abbreviation.
   const odd = /[A-Za-z0-9]{16}/.test(value) ? /[^aeiouy]{5}|^(?!v$)[^aeiouy]+$/i : /[^aeiouy]{6}/i;
-  // Digits in the midst of letters, like short pieces and runs of consonants, come of chance.
+  // Digits among letters, short pieces and runs of consonants all suggest a random value.
   return (value.match(/\d[A-Za-z]/g) ?? []).length < 2 && !/\d{9}|[a-z\d]{18}/.test(value) &&
     letters.join("").length >= letters.length * 3.4 &&
     !letters.some((word) => word.length > 15 || odd.test(word));
@@ -91,7 +91,7 @@ function isKey(value: string, label = ""): boolean {
   return !isConstant && (!isWords(value) || /^(?:(?i:passw)|[A-Z_]+=)/.test(label));
 }
 
-/** A first group, where there is one, is the text before the secret, and stays. */
+/** Each kind of secret, with its pattern. A first capture group is context, and is not masked. */
 const SHAPES: [string, RegExp, ((value: string, label: string) => boolean)?][] = [
   ["private key", PRIVATE_KEY],
   ["password", URL_PASSWORD],
@@ -115,7 +115,7 @@ const SHAPES: [string, RegExp, ((value: string, label: string) => boolean)?][] =
 ];
 
 /** Masks the keys in each table column whose header is a label, such as `API key`. */
-function inColumns(text: string, mask: () => string): string {
+function maskColumns(text: string, mask: () => string): string {
   if (!/\| ?:?-/.test(text)) return text;
   const header = new RegExp(`(?:${LABEL}|^\\W*key)s?\\W*$`, "i");
   const cell = new RegExp(`^([ *\`]{0,8})(${VALUE.source})`);
@@ -147,7 +147,7 @@ export function findSecrets(text: string): { text: string; kinds: string[] } {
       return isSecret?.(whole.slice(before.length), before) === false ? whole : before + mask(kind);
     });
   }
-  return { text: inColumns(text, mask), kinds: [...kinds] };
+  return { text: maskColumns(text, mask), kinds: [...kinds] };
 }
 
 /** The text with its credentials masked. It warns if there were any. */

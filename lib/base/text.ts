@@ -8,8 +8,8 @@
 export function normalized(text: string, form: "NFC" | "NFD" | "NFKC" = "NFC"): string {
   // The Unicode pattern takes a millisecond to compile, and most text has no need of it.
   if (text.length < 31 || !/[\u0300-\uffff]{31}/.test(text)) return text.normalize(form);
-  const shortened = (run: string): string => [...run.slice(0, 60)].slice(0, 30).join("");
-  return text.replace(/[\p{M}\uff9e\uff9f]{31,}/gu, shortened).normalize(form);
+  const shorten = (run: string): string => [...run.slice(0, 60)].slice(0, 30).join("");
+  return text.replace(/[\p{M}\uff9e\uff9f]{31,}/gu, shorten).normalize(form);
 }
 
 /** The form in which two names compare equal whatever their letter case or accent encoding. */
@@ -17,7 +17,7 @@ export function fold(name: string): string {
   return normalized(name).toLowerCase();
 }
 
-/** With each no-break or wide space as an ordinary one, for reading labels in text that was pasted. */
+/** Replaces no-break and wide spaces, which pasted text often has, with ordinary ones. */
 export function plainSpaces(text: string): string {
   return text.replace(/[\u00a0\u2000-\u200a\u202f\u205f\u3000]/g, " ");
 }
@@ -56,12 +56,12 @@ export function timestamp(date: Date): string {
   return date.toISOString().slice(0, 19) + "Z";
 }
 
-/** Text for one line of a list, where it cannot open a link or a comment. */
+/** Escapes text for a list item, so that it cannot open a link or a comment. */
 export function inline(text: string): string {
   return oneLine(text).replace(/\[\[|\]\]|%%|<!/g, (marks) => `\\${marks[0]}\\${marks[1]}`);
 }
 
-/** The target of a Markdown link. Unlike `decodeURI`, it takes a stray `%` as text. */
+/** Decodes the target of a Markdown link. Unlike `decodeURI`, it accepts a lone `%`. */
 export function percentDecoded(target: string): string {
   return target.replace(
     /(?:%[0-9a-f]{2})+/gi,
@@ -83,12 +83,12 @@ export function tableText(rows: string[][], indent = ""): string {
   ).join("\n");
 }
 
-/** Orders ASCII texts such as timestamps. `localeCompare` would add a third of an empty script to a hook. */
+/** Compares ASCII texts, such as timestamps. `localeCompare` is too slow to load in a hook. */
 export function inOrder(a: string, b: string): number {
   return a < b ? -1 : a > b ? 1 : 0;
 }
 
-/** For text that the person agrees to. A control character could redraw the screen, and hide some of it. */
+/** Escapes control characters, which could hide part of a text that the user must agree to. */
 export function visible(text: string): string {
   return text.replace(
     /(?!\n)[\p{Cc}\p{Cf}]/gu,

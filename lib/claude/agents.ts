@@ -17,9 +17,9 @@ interface AgentRecord {
 }
 
 /**
- * What the client has written down about a subagent, beside the session's transcript. Only this
- * says who started it, or that `maxTurns` has ended it. It is there from the agent's first tool
- * call. The file is undocumented, so its absence proves nothing.
+ * Reads the client's record of a subagent, which is beside the session's transcript. Nothing else
+ * says who started the agent, or that `maxTurns` ended it. The record exists from the agent's first
+ * tool call, but it is undocumented, so its absence proves nothing.
  */
 export function agentRecord(payload: Payload, agent: string): AgentRecord | undefined {
   const folder = payload.transcript.replace(/\.jsonl$/, "");
@@ -32,7 +32,7 @@ export function agentRecord(payload: Payload, agent: string): AgentRecord | unde
   };
 }
 
-/** The subagents that an agent works for, the nearest first. */
+/** The subagent that started `agent`, then the one that started that, and so on. */
 export function agentsAbove(payload: Payload, agent: string): Subagent[] {
   const above: Subagent[] = [];
   let id = agentRecord(payload, agent)?.parent;
@@ -44,7 +44,7 @@ export function agentsAbove(payload: Payload, agent: string): Subagent[] {
   return above;
 }
 
-/** The background agents that work for an agent. */
+/** The running background agents that `agent` started, directly or through others. */
 export function helpersAtWork(
   payload: Payload & { backgroundTasks: BackgroundTask[] },
   agent: string | undefined,

@@ -8,7 +8,7 @@ export function plainText(text: string): string {
   return splitLines(text.replace(/^\uFEFF/, "")).join("\n");
 }
 
-function replaced(text: string | undefined, edit: JsonObject): string | undefined {
+function applyEdit(text: string | undefined, edit: JsonObject): string | undefined {
   const before = plainText(asText(edit.old_string));
   const after = plainText(asText(edit.new_string));
   if (text === undefined) return;
@@ -26,5 +26,5 @@ export function editedText(
 ): string | undefined {
   if (name === "Write") return plainText(asText(input.content));
   const edits = name === "Edit" ? [input] : objectsIn(input.edits);
-  return edits.length ? edits.reduce<string | undefined>(replaced, plainText(current)) : undefined;
+  return edits.length ? edits.reduce<string | undefined>(applyEdit, plainText(current)) : undefined;
 }

@@ -30,7 +30,7 @@ function installedWorkspace({ cwd, session }: Payload, warnings: string[]): Work
  * Runs a script as a hook. A `Refusal` from `answer` refuses with its message. Any other error
  * gives the event's failure reply, because the client lets an action through when a hook crashes.
  * `answer` opens the workspace only if it needs it, so a broken config stops no more than it must.
- * `lead` opens each of those refusals.
+ * `lead` is the prefix of each refusal.
  */
 export async function hook<Event extends HookEvent>(
   event: Event,

@@ -25,7 +25,7 @@ interface Common {
   turn: string;
   /** The permission mode. It is empty on an event that does not give it. */
   mode: string;
-  /** Set when the session is known never to have touched a plan. It spares reading the config. */
+  /** True when the session has never touched a plan, so a hook can skip reading the config. */
   isStranger?: boolean;
   /** Absent on the main thread. */
   agent?: Subagent;
@@ -67,13 +67,13 @@ export type Payload<Event extends HookEvent = HookEvent> = Common & Fields[Event
 /** How many lines the Read tool gives when it is not told. */
 const READ_LINES = 2000;
 
-function required(raw: JsonObject, key: string): string {
+function requireText(raw: JsonObject, key: string): string {
   if (asText(raw[key])) return asText(raw[key]);
   throw new Failure(`Cannot read the hook's input: it has no "${key}".`);
 }
 
 function subagentOf(raw: JsonObject): Subagent {
-  return { id: required(raw, "agent_id"), type: asText(raw.agent_type) };
+  return { id: requireText(raw, "agent_id"), type: asText(raw.agent_type) };
 }
 
 function backgroundTasksOf(raw: JsonObject): BackgroundTask[] {
@@ -82,7 +82,7 @@ function backgroundTasksOf(raw: JsonObject): BackgroundTask[] {
     .map(({ id, type }) => ({ id: asText(id), isAgent: type === "subagent" }));
 }
 
-/** The client says which lines it gave, unless the agent had them already. Those are the lines that it asked for. */
+/** The lines that a Read showed. If the agent already had them, only its request names them. */
 function readShownLines(input: JsonObject, file: JsonObject): { start: number; lines: number } {
   return {
     start: Number(file.startLine ?? input.offset) || 1,
@@ -134,9 +134,9 @@ const READERS: { [Event in HookEvent]: (raw: JsonObject) => Fields[Event] } = {
 export function parsePayload<Event extends HookEvent>(event: Event, text: string): Payload<Event> {
   const raw = parseObject(text, "the hook's input");
   const common: Common = {
-    event: required(raw, "hook_event_name"),
-    session: required(raw, "session_id"),
-    cwd: required(raw, "cwd"),
+    event: requireText(raw, "hook_event_name"),
+    session: requireText(raw, "session_id"),
+    cwd: requireText(raw, "cwd"),
     transcript: asText(raw.transcript_path),
     turn: asText(raw.prompt_id),
     mode: asText(raw.permission_mode),

@@ -9,8 +9,6 @@ export interface SimpleCommand {
   input: string[];
   /** The operator after it: `&&`, `||`, `|`, `&`, `;` (a new line too), or empty at the end. */
   then: string;
-  /** Whether it runs inside `$(...)` or backticks. */
-  substituted: boolean;
 }
 
 /** A command of a shell line, and the folder that it starts in. */
@@ -91,9 +89,7 @@ class Scanner {
   }
 
   list(depth: number, closer: string): void {
-    const fresh = (): SimpleCommand => (
-      { words: [], writes: [], input: [], then: "", substituted: depth > 0 }
-    );
+    const fresh = (): SimpleCommand => ({ words: [], writes: [], input: [], then: "" });
     let command = fresh();
     let last: SimpleCommand | undefined;
     let groups = 0;

@@ -47,10 +47,14 @@ function kindOf(name: string, input: JsonObject, response: JsonObject, cwd: stri
     case "ScheduleWakeup":
       return { kind: "schedule", prompt: text("prompt") };
     case "Agent":
-    case "Task": {
-      const [type, prompt, description] = ["subagent_type", "prompt", "description"].map(text);
-      return { kind: "agent", type, prompt, description, name: text("name") || undefined };
-    }
+    case "Task":
+      return {
+        kind: "agent",
+        type: text("subagent_type"),
+        prompt: text("prompt"),
+        description: text("description"),
+        name: text("name") || undefined,
+      };
     case "SendMessage":
       return { kind: "message", to: ["to", "recipient"].map(text), message: text("message") };
     case "TaskStop":
@@ -68,7 +72,8 @@ function kindOf(name: string, input: JsonObject, response: JsonObject, cwd: stri
 
 /** The call in the payload of a tool event. */
 export function readToolCall(raw: JsonObject): ToolCall {
-  const [input, response] = [asObject(raw.tool_input), asObject(raw.tool_response)];
+  const input = asObject(raw.tool_input);
+  const response = asObject(raw.tool_response);
   const id = asText(raw.tool_use_id);
   return { id, input, ...kindOf(asText(raw.tool_name), input, response, asText(raw.cwd)) };
 }

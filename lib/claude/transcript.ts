@@ -5,7 +5,7 @@ const READ_LIMIT = 256 * MIB;
 /** The client writes its records a moment after the event that they describe. */
 const WRITE_MS = 2000;
 
-/** Asks for something that the client is about to write down, until it is there or overdue. */
+/** Polls for a record that the client is about to write, until it appears or time runs out. */
 export async function onceWritten<T>(read: () => T | undefined): Promise<T | undefined> {
   for (const deadline = Date.now() + WRITE_MS;;) {
     const found = read();

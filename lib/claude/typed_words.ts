@@ -9,7 +9,7 @@ const TAGGED =
   /^<(?:[a-z-]{1,30}-(?:notification|message|reminder)|(?:local-)?command-[a-z]+|bash-[a-z]+|channel|tick)[\s>]/;
 const SENT_BY_CLIENT =
   /^(?:Implement the following plan:\n|This session is being continued from a previous|Stop hook feedback:|\[Request interrupted|<<autonomous-loop)/;
-/** A command says something about the work only in its arguments, and vaultgate's own never do. */
+/** Matches commands that say nothing about the work: vaultgate's, and any without arguments. */
 const COMMAND = /^\/(?:[\w:-]+$|(?:vaultgate[\w:-]*|close-out|task-done|wiki-update|ingest)\s)/;
 
 /** The person's own words in a prompt. Empty if it has none. */

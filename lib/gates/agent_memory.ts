@@ -12,7 +12,7 @@ export async function agentMemory(
 ): Promise<Reply> {
   const workspace = open();
   if (workspace.config.memory.storage === "disabled" || !agent.type) return {};
-  // This runs beside the hook that ties the agent to its run, so the run may not name it yet.
+  // This runs in parallel with the hook that links the agent to its run, which may not be done yet.
   const runs = openRuns(readSession(workspace, session));
   const waiting = runs.filter((each) => !each.agent && each.type === agent.type);
   const run = runs.find((each) => each.agent === agent.id) ?? (waiting.length === 1 && waiting[0]);

@@ -3,11 +3,11 @@ import type { Reply } from "../claude/reply.ts";
 import { afterRun, endRuns, NO_REPORT } from "../workflow/runs/end_run.ts";
 import { ownRunOf } from "../workflow/session.ts";
 import { type HookContext, sessionHook } from "./shared/context.ts";
-import { tieAgents } from "./shared/ties.ts";
+import { linkAgents } from "./shared/agent_links.ts";
 
 async function endReturnedRun(context: HookContext<"PostToolUse">): Promise<Reply> {
   const { workspace, session, payload: { tool, failed, backgroundId } } = context;
-  tieAgents(session, context.payload);
+  linkAgents(session, context.payload);
   const run = tool.kind === "stop-task" && !failed
     ? ownRunOf(session, tool.task)
     : session.runs.findLast(({ id }) => id === tool.id);

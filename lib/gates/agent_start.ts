@@ -1,4 +1,4 @@
-// SubagentStart: ties a new agent to the dispatch that is waiting for one of its type.
+// SubagentStart: links a new agent to the dispatch that is waiting for one of its type.
 import { Refusal } from "../base/errors.ts";
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
@@ -10,7 +10,7 @@ import { startRun } from "../workflow/runs/start_run.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type HookContext, inKnownSession } from "./shared/context.ts";
 
-async function tieToRun(context: HookContext<"SubagentStart">): Promise<Reply> {
+async function linkToRun(context: HookContext<"SubagentStart">): Promise<Reply> {
   const { session, payload: { agent, turn, transcript } } = context;
   const earlier = ownRunOf(session, agent.id);
   const waiting = earlier
@@ -21,12 +21,9 @@ async function tieToRun(context: HookContext<"SubagentStart">): Promise<Reply> {
   if (!earlier?.ended || earlier.role !== "executor") return {};
   // The person, or a background command of its own, woke a finished executor.
   const { plan, note } = earlier;
+  const launch = resumedLaunch(earlier, crypto.randomUUID(), turn, transcript);
   try {
-    await startRun(
-      context,
-      { plan, note },
-      resumedLaunch(earlier, crypto.randomUUID(), turn, transcript),
-    );
+    await startRun(context, { plan, note }, launch);
     return {};
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
@@ -41,7 +38,7 @@ export async function agentStart(
   open: () => Workspace,
 ): Promise<Reply> {
   const { id, type } = payload.agent;
-  if (!isCritic(type)) return await inKnownSession(open(), payload, tieToRun);
+  if (!isCritic(type)) return await inKnownSession(open(), payload, linkToRun);
   await changePanelSession(open(), payload.session, ({ critics }) => {
     const waiting = critics.find(({ agent }) => agent === id) ??
       critics.find(({ agent }) => !agent);

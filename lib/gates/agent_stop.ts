@@ -12,13 +12,13 @@ import type { Run } from "../workflow/runs/run.ts";
 import { openRuns } from "../workflow/session.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type HookContext, inKnownSession } from "./shared/context.ts";
-import { tieAgents } from "./shared/ties.ts";
+import { linkAgents } from "./shared/agent_links.ts";
 
 /**
  * The helpers that an agent has stopped to wait for. The interactive client runs them in the
  * background, and wakes the agent when they end. Under `-p` they run in the foreground.
  */
-async function awaitedHelpers(payload: Payload<"SubagentStop">): Promise<string[]> {
+async function findAwaitedHelpers(payload: Payload<"SubagentStop">): Promise<string[]> {
   if (!agentRecord(payload, payload.agent.id)) return [];
   const running = payload.backgroundTasks.filter(({ isAgent }) => isAgent);
   await onceWritten(() => running.every(({ id }) => agentRecord(payload, id)) || undefined);
@@ -27,9 +27,8 @@ async function awaitedHelpers(payload: Payload<"SubagentStop">): Promise<string[
 
 async function runnerHint(workspace: Workspace, { plan, note }: Run): Promise<string | undefined> {
   if (note !== MASTER || !(await loadState(workspace, plan)).master.approved) return;
-  return `vaultgate: ${plan} is approved. To leave it running with fewer tokens, stop here and run \`${
-    commandFor({ id: plan }, "plan:run")
-  }\` in your terminal.`;
+  const command = commandFor({ id: plan }, "plan:run");
+  return `vaultgate: ${plan} is approved. To leave it running with fewer tokens, stop here and run \`${command}\` in your terminal.`;
 }
 
 async function fileMessage(
@@ -38,10 +37,10 @@ async function fileMessage(
 ): Promise<Reply> {
   const { workspace, session, payload } = context;
   const { agent, message: text, model } = payload;
-  tieAgents(session, payload);
+  linkAgents(session, payload);
   const run = openRuns(session).find((each) => each.agent === agent.id && each.type === agent.type);
   if (!run) return {};
-  // If a dispatch was denied, an agent that something else started may have been tied to its run.
+  // If a dispatch was denied, an unrelated agent may have been linked to its run.
   const startedBy = run.resumed ? undefined : agentRecord(payload, agent.id)?.toolUseId;
   if (startedBy && startedBy !== run.id) {
     await endRuns(context, NO_REPORT, (each) => each === run);
@@ -61,6 +60,6 @@ export async function agentStop(
   open: () => Workspace,
 ): Promise<Reply> {
   // A helper that is just starting needs the session's lock, so this comes before taking it.
-  const helpers = await awaitedHelpers(payload);
+  const helpers = await findAwaitedHelpers(payload);
   return inKnownSession(open(), payload, (context) => fileMessage(context, helpers));
 }

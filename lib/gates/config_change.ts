@@ -11,7 +11,8 @@ export async function configChange(
   payload: Payload<"ConfigChange">,
   open: () => Workspace,
 ): Promise<Reply> {
-  const [workspace, { path }] = [open(), payload];
+  const workspace = open();
+  const { path } = payload;
   if (!path.endsWith(".json")) return {};
   const cause = disablingCause(workspace, path);
   if (!cause) return {};

@@ -6,20 +6,20 @@ import type { Reply } from "../claude/reply.ts";
 import type { ToolCall } from "../claude/tools.ts";
 import { GATE } from "../panel/advice.ts";
 import { changePanelSession, type PanelSession, readPanelSession } from "../panel/session.ts";
-import { nextAdvice, sizeAdvice } from "../plans/state/advice.ts";
 import { MASTER } from "../plans/notes/files.ts";
-import { isFinished, mentionedNote } from "../plans/store/mention.ts";
+import { nextAdvice, sizeAdvice } from "../plans/state/advice.ts";
 import { isOpen } from "../plans/state/state.ts";
 import { attachedStates, loadState } from "../plans/store/load.ts";
+import { isFinished, mentionedNote } from "../plans/store/mention.ts";
 import { restorePlans } from "../workflow/recording/change_plan.ts";
 import { gatedAgent, isCritic, roleOf } from "../workflow/runs/roles.ts";
 import { type Launch, resumedLaunch, type Run } from "../workflow/runs/run.ts";
-import { openRuns, runOf } from "../workflow/session.ts";
 import { startRun } from "../workflow/runs/start_run.ts";
+import { openRuns, runOf } from "../workflow/session.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type HookContext, inKnownSession, inSession } from "./shared/context.ts";
 import { endLostRuns } from "./shared/lost_runs.ts";
-import { tieAgents } from "./shared/ties.ts";
+import { linkAgents } from "./shared/agent_links.ts";
 
 type Context = HookContext<"PreToolUse">;
 
@@ -45,22 +45,16 @@ async function gateAgent(
     throw new Refusal(`The ${role}'s prompt must hold the path of one plan note. ${next}`);
   }
   const name = role === "executor" ? call.name : undefined;
-  const launch = {
-    id: call.id || crypto.randomUUID(),
-    type,
-    role,
-    name,
-    prompt: payload.turn,
-    transcript: payload.transcript,
-  };
+  const id = call.id || crypto.randomUUID();
+  const launch = { id, type, role, name, prompt: payload.turn, transcript: payload.transcript };
   const { step, prompt } = await startRun(context, target, launch);
   if (role === "executor") {
-    // With agent teams on, a name would make it a teammate, whose work no hook ties to a run.
+    // With agent teams on, a name would make the agent a teammate, which no hook can link to a run.
     const { name: _name, team_name: _team, ...given } = call.input;
     const input = { ...given, subagent_type: type, prompt: `${call.prompt}\n\n${prompt}` };
     return { input, context: sizeAdvice(step!)[0] };
   }
-  // Built afresh, so that no model, effort, name or isolation of the orchestrator's gets through.
+  // The input is built anew, so the orchestrator cannot set a model, effort, name or isolation.
   const { description, run_in_background } = call.input;
   return { input: { description, run_in_background, subagent_type: type, prompt } };
 }
@@ -76,7 +70,7 @@ function isAddressed(run: Pick<Run, "name" | "agent">, to: string): boolean {
 /** A message resumes a finished agent with no Agent call, so it passes the same gate. */
 async function gateMessage(context: Context, call: ToolCall<"message">): Promise<Reply> {
   const { workspace, session, payload } = context;
-  if (payload.agent) tieAgents(session, payload);
+  if (payload.agent) linkAgents(session, payload);
   else await endLostRuns(context);
   const addresses = call.to.map((to) => fold(to).trim()).filter(Boolean);
   const isNamed = (agent: Pick<Run, "name" | "agent">): boolean =>
@@ -115,12 +109,8 @@ async function gateMessage(context: Context, call: ToolCall<"message">): Promise
       `That executor is still on ${note}, and one step runs at a time. Wait for it.`,
     );
   }
-  const launch = resumedLaunch(
-    run,
-    call.id || crypto.randomUUID(),
-    payload.turn,
-    payload.transcript,
-  );
+  const id = call.id || crypto.randomUUID();
+  const launch = resumedLaunch(run, id, payload.turn, payload.transcript);
   const { prompt } = await startRun(context, target, launch);
   return { input: { ...call.input, ...input, message: `${call.message}\n\n${prompt}` } };
 }

@@ -1,5 +1,5 @@
-// After an edit tool has written a file. A master plan gets its base, and code is remembered,
-// so that a plan made later still has it reviewed. The agent hears of the notes that cite it.
+// PostToolUse on edit tools. Writing a master plan records its base. A code edit is logged, so that
+// a later plan reviews it, and the agent is offered the notes that cite the file.
 import { realTarget } from "../base/paths.ts";
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
@@ -10,7 +10,7 @@ import { MASTER } from "../plans/notes/files.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { codeFileAt } from "./guard/code_file.ts";
 import { classify } from "./guard/targets.ts";
-import { notesOnFile } from "./shared/file_touch.ts";
+import { notesOnFile } from "./shared/file_notes.ts";
 
 async function logEdit(workspace: Workspace, session: string, path: string): Promise<void> {
   const code = codeFileAt(workspace, path);

@@ -25,29 +25,26 @@ async function gateEdit(
   if (target.kind === "note") {
     return (await import("./guard/notes.ts")).guardNote(workspace, payload, call, target);
   }
+  if (target.kind === "free") return {};
   // A session that has never touched a plan may edit any code.
   const gated = workspace.config.strict || statOf(sessionFile(workspace, payload.session));
-  const reply = target.kind === "free" || (target.kind === "other" && !gated)
+  const reply = target.kind === "other" && !gated
     ? {}
     : await (await import("./guard/edit.ts")).guardEdit(workspace, payload, call, target);
-  if (statOf(`${workspace.state}/checks`) && target.kind !== "free") {
-    await (await import("../evidence/checkouts/outputs.ts")).claimFile(
-      workspace,
-      realTarget(call.path),
-    );
+  if (statOf(`${workspace.state}/checks`)) {
+    const { claimFile } = await import("../evidence/checkouts/outputs.ts");
+    await claimFile(workspace, realTarget(call.path));
   }
   return reply;
 }
 
-/** If the line may be a check that is run directly, notes how things stand before it. */
+/** If the line may run a check directly, records the state of the files before it runs. */
 async function watchLine(
   workspace: Workspace,
   payload: Payload,
   call: ToolCall<"shell">,
 ): Promise<void> {
-  const session = readObject(sessionFile(workspace, payload.session)) as
-    | Partial<Session>
-    | undefined;
+  const session: Partial<Session> | undefined = readObject(sessionFile(workspace, payload.session));
   if (!session || call.background) return;
   const runs = session.runs ?? [];
   const checks = [
@@ -62,7 +59,7 @@ async function watchLine(
   await beginLine(workspace, plan, line, lineFile(workspace, payload.session, call.id));
 }
 
-/** A line may call both commands, and the person is asked once. */
+/** Gates `vaultgate check` and `plan:ship`. If a line calls both, the user is asked once. */
 async function gateCalls(
   tool: ToolCall<"shell">,
   payload: Payload,
@@ -73,11 +70,8 @@ async function gateCalls(
     : {};
   if (!/ship/.test(tool.command)) return checks;
   const command = String(checks.input?.command ?? tool.command);
-  const ships = await (await import("./guard/ship.ts")).gateShip(
-    { ...tool, command },
-    payload,
-    open,
-  );
+  const { gateShip } = await import("./guard/ship.ts");
+  const ships = await gateShip({ ...tool, command }, payload, open);
   return ships.ask ? { ...ships, ask: [checks.ask, ships.ask].filter(Boolean).join("\n") } : checks;
 }
 
@@ -91,12 +85,12 @@ export async function guard(payload: Payload<"PreToolUse">, open: () => Workspac
   if (tool.kind !== "shell") return {};
 
   const words = tool.command.replace(/['"\\]/g, "");
-  const reply = GUARDED_WORDS.test(words)
-    ? await (await import("./guard/shell.ts")).gateShell(tool.command, payload, open)
-    : {};
-  if (reply.refuse) return reply;
+  if (GUARDED_WORDS.test(words)) {
+    await (await import("./guard/shell.ts")).gateShell(tool.command, payload, open);
+  }
   if (/vaultgate\s+(check|plan[:\s]+ship)\b/.test(words)) return gateCalls(tool, payload, open);
-  // A broken config or plan stops no ordinary command. The line then counts as no check.
+  // A broken config or plan must not stop an ordinary command, which then does not count as a
+  // check.
   if (!payload.isStranger) await unlessFailed(async () => await watchLine(open(), payload, tool));
-  return reply;
+  return {};
 }

@@ -13,7 +13,7 @@ import { changePanelSession, readPanelSession } from "../panel/session.ts";
 import { withPanelState } from "../panel/with_state.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
-async function proposedPlan(
+async function findProposedPlan(
   workspace: Workspace,
   { cwd, session }: Payload,
   { path: named, plan: shown }: ToolCall<"exit-plan-mode">,
@@ -41,16 +41,12 @@ export async function panel(payload: Payload<"PreToolUse">, open: () => Workspac
   const workspace = open();
   const { config, env } = workspace;
   if (!config.panel.reviews || payload.tool.kind !== "exit-plan-mode") return {};
-  const plan = await proposedPlan(workspace, payload, payload.tool);
+  const plan = await findProposedPlan(workspace, payload, payload.tool);
   await changePanelSession(workspace, payload.session, (session) => session.planFile = plan.path);
-  const [state, counted] = await withPanelState(
-    workspace,
-    plan,
-    (state, panel) => {
-      panel.proposed = { plan: plan.hash, session: payload.session };
-      return [state, panel.rounds.length] as const;
-    },
-  );
+  const { state, counted } = await withPanelState(workspace, plan, (state, panel) => {
+    panel.proposed = { plan: plan.hash, session: payload.session };
+    return { state, counted: panel.rounds.length };
+  });
   const clean = (): Promise<void> => cleanReviews(workspace, plan.slug);
   await warnOnFailure(env, "Cannot clean up old reviews.", clean);
   if (state.is === "passed" || state.is === "waived") return {};

@@ -21,10 +21,9 @@ export async function planAccepted(
   const source = shellQuote(tool.path || saved || "FILE");
   const command = `vaultgate plan:new FEATURE/TASK --from ${source}`;
   const { warnings } = await handoverOf(workspace, tool.plan);
+  const counted = count(warnings.length, "warning");
   const carried = warnings.length
-    ? ` It carries over the panel's ${
-      count(warnings.length, "warning")
-    }, so do not edit the plan for that.`
+    ? ` It carries over the panel's ${counted}, so do not edit the plan for that.`
     : "";
   return {
     context:

@@ -1,4 +1,4 @@
-// PostCompact: what the session kept of itself goes in its note, where later sessions can find it.
+// PostCompact: saves the compaction summary in the session's note, for later sessions to find.
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { journal } from "../knowledge/memory/journal.ts";
@@ -15,7 +15,7 @@ export async function postCompact(
   open: () => Workspace,
 ): Promise<Reply> {
   const summary = summaryIn(payload.summary);
-  // A subagent's summary is of its own task, which its report tells better.
+  // A subagent's summary is skipped, since its report describes its task better.
   if (summary && !payload.agent) await journal(open(), { summary });
   return {};
 }

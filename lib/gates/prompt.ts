@@ -24,7 +24,8 @@ async function followTurn(context: HookContext<"UserPromptSubmit">): Promise<Rep
   const [, isMessage, agent] = opening.exec(payload.prompt) ?? [];
   const run = ownRunOf(session, agent);
   if (!run) return {};
-  // A notice may be about a resumed agent's earlier run, and a message may come from one at work.
+  // The run may not be over: a notice can be about a resumed agent's earlier run, and a running
+  // agent can send a message.
   const isOver = !isMessage && !run.resumed;
   if (isOver) await endRuns(context, NO_REPORT, (each) => each === run);
   markWorked(session, run);
@@ -37,20 +38,16 @@ export async function prompt(
 ): Promise<Reply> {
   const workspace = open();
   const reply = await inKnownSession(workspace, payload, followTurn);
-  if (!isMachinePrompt(payload.prompt) && !payload.agent) {
+  if (isMachinePrompt(payload.prompt)) return reply;
+  if (!payload.agent) {
     const record = (): Promise<void> =>
       recordPrompt(workspace, payload, typedWords(payload.prompt));
     await warnOnFailure(workspace.env, "Cannot keep the prompt for a plan's request.", record);
   }
-  if (
-    !isMachinePrompt(payload.prompt) && (workspace.config.strict || listPlans(workspace).length)
-  ) {
+  if (workspace.config.strict || listPlans(workspace).length) {
     const { watchRepos } = await import("../evidence/coverage/watch.ts");
-    await warnOnFailure(
-      workspace.env,
-      "Cannot watch the repos.",
-      () => watchRepos(workspace, payload.session, { newTurn: true }),
-    );
+    const watch = () => watchRepos(workspace, payload.session, { newTurn: true });
+    await warnOnFailure(workspace.env, "Cannot watch the repos.", watch);
   }
   return reply;
 }

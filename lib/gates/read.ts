@@ -5,7 +5,7 @@ import { isWithin, realTarget } from "../base/paths.ts";
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { notesOnFile } from "./shared/file_touch.ts";
+import { notesOnFile } from "./shared/file_notes.ts";
 
 export async function read(payload: Payload<"PostToolUse">, open: () => Workspace): Promise<Reply> {
   if (payload.tool.kind !== "read") return {};

@@ -1,5 +1,5 @@
-// SessionEnd: a session is remembered, in case it is resumed, only while it has a plan,
-// or code that a later plan or Stop must know about.
+// SessionEnd: keeps a session's state for a later resume only if the session has a plan, or has
+// changed code that a later plan or Stop must know about.
 import { entryNames, isFolder, statOf } from "../base/read.ts";
 import { remove } from "../base/write.ts";
 import type { Payload } from "../claude/payload.ts";
@@ -29,13 +29,11 @@ export async function sessionEnd(
   const workspace = open();
   await inKnownSession(workspace, payload, async (context) => {
     // Under `-p`, the client exits after an API error without waiting for StopFailure's hook.
-    const isCut = context.session.worked.length > 0;
+    const isInterrupted = context.session.worked.length > 0;
     await endAllRuns(context);
-    if (isCut) {
-      await (await import("./shared/unfinished.ts")).recordCutTurn(
-        context,
-        "The session ended in the middle of a turn.",
-      );
+    if (isInterrupted) {
+      const { recordInterruptedTurn } = await import("./shared/unfinished.ts");
+      await recordInterruptedTurn(context, "The session ended in the middle of a turn.");
     }
     return {};
   });

@@ -38,12 +38,12 @@ export async function sessionStart(
   const { states, more } = await openPlans(workspace, attached, SHOWN_PLANS, "recent");
   const lines = states.map((state) => {
     if (state.paused) return clip(`- ${headline(state)}. ${shownNext(state)}`, 520);
+    const command = commandFor(state.plan, "plan:resume");
     const resume = attached.includes(state.plan.id)
       ? "This session is attached."
       : state.runs.length
-      ? "Another session is working on it. Leave it, unless the user says that session is gone; then run " +
-        `\`${commandFor(state.plan, "plan:resume")}\`.`
-      : `To carry on, run \`${commandFor(state.plan, "plan:resume")}\`.`;
+      ? `Another session is working on it. Leave it, unless the user says that session is gone; then run \`${command}\`.`
+      : `To carry on, run \`${command}\`.`;
     return clip(`- ${headline(state)}. ${resume} Next: ${shownNext(state)}`, 520);
   });
   const plans = [
@@ -53,17 +53,13 @@ export async function sessionStart(
     ...more ? [`Up to ${more} more: \`vaultgate plan:status\`.`] : [],
     ...await unlessFailed(() => followUpLines(workspace)) ?? [],
   ].join("\n");
-  const memory = await warnOnFailure(
-    workspace.env,
-    "Cannot read memory.",
-    () => {
-      // Notes may have been pulled or written since. The brief does not wait for them to be indexed.
-      if (pushesNotes(workspace)) {
-        unlessFailed(() => markIndexDue(workspace, memoryFolder(workspace)));
-      }
-      return memoryBrief(workspace, BRIEF_LENGTH - plans.length - 1);
-    },
-  );
+  const memory = await warnOnFailure(workspace.env, "Cannot read memory.", () => {
+    // Notes may have changed since the last session. The brief does not wait for a new index.
+    if (pushesNotes(workspace)) {
+      unlessFailed(() => markIndexDue(workspace, memoryFolder(workspace)));
+    }
+    return memoryBrief(workspace, BRIEF_LENGTH - plans.length - 1);
+  });
   if (payload.source === "compact") {
     const { journal } = await import("../knowledge/memory/journal.ts");
     await journal(workspace, { text: "The context was compacted." });

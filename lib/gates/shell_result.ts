@@ -1,5 +1,5 @@
-// After each shell command: was it exactly a check? And for an executor's: did it fail?
-// Hooks only watch, and never run a check themselves.
+// PostToolUse on shell commands: records the result of a line that ran a check, and an executor's
+// failed commands. Hooks only watch, and never run a check themselves.
 import { unlessFailed } from "../base/errors.ts";
 import { entryNames, statOf } from "../base/read.ts";
 import type { Payload } from "../claude/payload.ts";
@@ -9,7 +9,7 @@ import { watchesFolder } from "../evidence/checkouts/outputs.ts";
 import { executorRunOf, linkHelper, readSession, runOf } from "../workflow/session.ts";
 import { lineFile, sessionFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { tiedSession } from "./shared/ties.ts";
+import { linkAgentsWithLock } from "./shared/agent_links.ts";
 
 /** A line that does nothing but call `vaultgate check`, and perhaps pipe its output. */
 const CHECK_CALL = /^(cd \S+ && )?vaultgate check\b([^;&\n]|>&)*$/;
@@ -29,7 +29,11 @@ async function watchChecks(
   if (CHECK_CALL.test(tool.command)) return true;
   if (entryNames(watchesFolder(workspace)).length) {
     const { claimNewFiles } = await import("../evidence/checks/watch.ts");
-    const session = await tiedSession(workspace, payload, readSession(workspace, payload.session));
+    const session = await linkAgentsWithLock(
+      workspace,
+      payload,
+      readSession(workspace, payload.session),
+    );
     const run = runOf(session, payload.agent?.id);
     await unlessFailed(() => claimNewFiles(workspace, run?.repos.length ? run.repos : undefined));
   }
@@ -42,7 +46,11 @@ async function recordOutcome(
   payload: Payload<"PostToolUse">,
   tool: ToolCall<"shell">,
 ): Promise<void> {
-  const session = await tiedSession(workspace, payload, readSession(workspace, payload.session));
+  const session = await linkAgentsWithLock(
+    workspace,
+    payload,
+    readSession(workspace, payload.session),
+  );
   linkHelper(session, payload.agent);
   const run = executorRunOf(session, payload.agent?.id);
   if (!run || tool.background || payload.backgroundId) return;
@@ -59,15 +67,13 @@ export async function shellResult(
   payload: Payload<"PostToolUse">,
   open: () => Workspace,
 ): Promise<Reply> {
-  // The gates tell of a broken config. This would repeat that after every command.
+  // The gates report a broken config, so this hook does not repeat that after every command.
   const workspace = unlessFailed(open);
   const { tool, agent, session } = payload;
   if (!workspace || tool.kind !== "shell") return {};
   if (/master-plan/i.test(tool.command)) {
-    await (await import("../workflow/authoring/record_base.ts")).recordNamedBases(
-      workspace,
-      tool.command,
-    );
+    const { recordNamedBases } = await import("../workflow/authoring/record_base.ts");
+    await recordNamedBases(workspace, tool.command);
   }
   if (!statOf(sessionFile(workspace, session))) return {};
   const isCheck = await watchChecks(workspace, payload, tool);

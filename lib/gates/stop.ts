@@ -28,10 +28,11 @@ import { endTurn, openRuns } from "../workflow/session.ts";
 import { sessionFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type HookContext, inSession } from "./shared/context.ts";
-import { tieAgents } from "./shared/ties.ts";
+import { linkAgents } from "./shared/agent_links.ts";
 import { describeUnfinished } from "./shared/unfinished.ts";
 
-const RETURNS = 3;
+/** How often Stop is refused without progress before the plan is marked as blocked. */
+const MAX_REFUSALS = 3;
 
 /** What the user is told about a plan as the turn ends, if anything. */
 function noticeFor(state: PlanState, pending?: string, wait?: string): string[] {
@@ -44,14 +45,14 @@ function canGoOn({ phase, runs, paused }: PlanState): boolean {
   return !runs.length && !paused && ["draft", "changes-requested", "active"].includes(phase);
 }
 
-/** Changes whenever a verdict or an override lands, or the next action does. A bare dispatch does not. */
+/** A value that changes with each verdict, override or new next action, but not with a dispatch. */
 function progressOf({ plan, next }: PlanState): string {
   const { reviews, overrides } = plan.history;
   return `${plan.id} ${reviews.length + overrides.length} ${next.do}`;
 }
 
-/** Asks once for the dispatches that need not wait for the session's agents at work. */
-function urge(
+/** Reminds the orchestrator, once, of the steps that can start while its agents are running. */
+function remindOfReadySteps(
   { session, sessionId }: HookContext<"Stop">,
   states: PlanState[],
 ): string | undefined {
@@ -59,56 +60,40 @@ function urge(
     ready.length && runs.length && runs.every((run) => run.session === sessionId) &&
     session.worked.includes(plan.id) && !session.waits?.[plan.id]
   );
-  const text = idle.map((state) => `${state.plan.id} need not wait. ${nextAction(state)}`).join(
-    " ",
-  );
+  const text = idle.map((each) => `${each.plan.id} need not wait. ${nextAction(each)}`).join(" ");
   if (!text || text === session.urged) return;
   session.urged = text;
   return `vaultgate: ${text}`;
 }
 
 async function unseenNotice(workspace: Workspace, session: string): Promise<string[]> {
-  const files = await warnOnFailure(
-    workspace.env,
-    "Cannot tell what code changed.",
-    () => unseenChanges(workspace, session),
-  );
-  return listFiles(
-    "Code changed in this turn that no review of this session will see",
-    files ?? [],
-  );
+  const find = () => unseenChanges(workspace, session);
+  const files = await warnOnFailure(workspace.env, "Cannot tell what code changed.", find) ?? [];
+  return listFiles("Code changed in this turn that no review of this session will see", files);
 }
 
 async function pushNotice(workspace: Workspace, states: PlanState[]): Promise<string[]> {
   const { findPushedUnapproved } = await import("../evidence/coverage/pushes.ts");
-  const files = states.map(({ plan }) =>
-    warnOnFailure(
-      workspace.env,
-      "Cannot tell what was pushed.",
-      () => findPushedUnapproved(workspace, plan),
-    )
+  const lead = "Cannot tell what was pushed.";
+  const found = states.map(({ plan }) =>
+    warnOnFailure(workspace.env, lead, () => findPushedUnapproved(workspace, plan))
   );
-  return listFiles(
-    "Code that no approval covers has reached a remote",
-    (await Promise.all(files)).flatMap((each) => each ?? []),
-  );
+  const files = (await Promise.all(found)).flatMap((each) => each ?? []);
+  return listFiles("Code that no approval covers has reached a remote", files);
 }
 
-/** Sends `/close-out` back once, if it would leave unreviewed code behind a closed plan. */
+/** Refuses `/close-out` once, if it would leave unreviewed code after a closed plan. */
 async function closeOutReview(
   { workspace, session }: HookContext<"Stop">,
 ): Promise<string | undefined> {
   const { findChangesBehind } = await import("../evidence/coverage/summary.ts");
-  const found = await warnOnFailure(
-    workspace.env,
-    "Cannot tell what code changed.",
-    () => findChangesBehind(workspace),
-  );
+  const find = () => findChangesBehind(workspace);
+  const found = await warnOnFailure(workspace.env, "Cannot tell what code changed.", find);
   if (!found || session.urged === found.plan.id) return;
   session.urged = found.plan.id;
-  return `vaultgate: ${found.plan.id} is closed. ${found.text} Run \`${
-    commandFor(found.plan, "check")
-  }\`, then dispatch the reviewer on "${found.plan.master.path}" for a final review.`;
+  return `vaultgate: ${found.plan.id} is closed. ${found.text} ` +
+    `Run \`${commandFor(found.plan, "check")}\`, then dispatch the reviewer on ` +
+    `"${found.plan.master.path}" for a final review.`;
 }
 
 function noticeOf(lines: string[]): Reply {
@@ -118,12 +103,12 @@ function noticeOf(lines: string[]): Reply {
 async function checkTurn(context: HookContext<"Stop">): Promise<Reply> {
   const { workspace, session, sessionId, payload } = context;
   await restorePlans(workspace, session.plans);
-  tieAgents(session, payload);
+  linkAgents(session, payload);
   await endRuns(context, NO_REPORT, (run) => !isAtWork(payload, run.agent));
   const busy = payload.backgroundTasks.some(({ isAgent }) => isAgent);
   const states = await attachedStates(workspace, session);
   const waits = session.waits ?? {};
-  const urged = urge(context, states);
+  const urged = remindOfReadySteps(context, states);
   if (urged) return { refuse: urged };
 
   const pending = new Map<string, string | undefined>();
@@ -140,21 +125,20 @@ async function checkTurn(context: HookContext<"Stop">): Promise<Reply> {
     const { id } = state.plan;
     if (busy || !canGoOn(state) || !session.worked.includes(id) || id in waits) continue;
     const progress = progressOf(state);
-    const returns = session.stall?.progress === progress ? session.stall.returns : 0;
-    if (returns < RETURNS) {
-      session.stall = { progress, returns: returns + 1 };
+    const refusals = session.stall?.progress === progress ? session.stall.returns : 0;
+    if (refusals < MAX_REFUSALS) {
+      session.stall = { progress, returns: refusals + 1 };
       const next = state.met && pending.get(id)
         ? `${pending.get(id)} ${adviseOnPending(state)}`
         : nextAction(state);
       return {
         refuse: `vaultgate: ${id} is not finished. ${next} If you cannot, run ` +
-          `\`${
-            commandFor(state.plan, "plan:block")
-          } "why"\` and tell the user. If the user asked you to ` +
-          `stop here, run \`${commandFor(state.plan, "plan:wait")} "why"\`.`,
+          `\`${commandFor(state.plan, "plan:block")} "why"\` and tell the user. ` +
+          "If the user asked you to stop here, run " +
+          `\`${commandFor(state.plan, "plan:wait")} "why"\`.`,
       };
     }
-    const reason = `The orchestrator stopped ${RETURNS + 1} times without progress.`;
+    const reason = `The orchestrator stopped ${MAX_REFUSALS + 1} times without progress.`;
     states[index] = await blockPlan(workspace, id, reason);
   }
 
@@ -162,8 +146,8 @@ async function checkTurn(context: HookContext<"Stop">): Promise<Reply> {
   if (skipped) return { refuse: skipped };
   await settleDrafts(context);
   // A final review that is under way has those files in its packet.
-  const isJudging = openRuns(session).some(({ note }) => note === FINAL);
-  const unseen = isJudging ? [] : await unseenNotice(workspace, sessionId);
+  const isInFinalReview = openRuns(session).some(({ note }) => note === FINAL);
+  const unseen = isInFinalReview ? [] : await unseenNotice(workspace, sessionId);
   const kept = states.filter(isOpen).map(({ plan }) => plan.id);
   for (const id of session.plans) if (!kept.includes(id)) detach(session, id);
   if (!busy) endTurn(session);

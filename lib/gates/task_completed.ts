@@ -1,4 +1,4 @@
-// The TaskCompleted gate. It blocks only on work that is owed.
+// The TaskCompleted gate: a task cannot be completed while the work that it names is pending.
 import { mentions } from "../base/names.ts";
 import { isFolder } from "../base/read.ts";
 import { slugify } from "../base/slug.ts";
@@ -46,8 +46,10 @@ function stepsDescribed(state: PlanState, subject: string): StepState[] {
   );
 }
 
-/** What the notes that a task names still owe, or `undefined` when it names none. */
-function owedForNotes(
+/**
+ * Those of the notes that a task names which are still pending, or `undefined` if it names none.
+ */
+function listPendingNotes(
   state: PlanState,
   subject: string,
   description: string,
@@ -70,7 +72,8 @@ export async function taskCompleted(
   open: () => Workspace,
 ): Promise<Reply> {
   const workspace = open();
-  const [subject, description] = [payload.subject, payload.description].map(fold);
+  const subject = fold(payload.subject);
+  const description = fold(payload.description);
   const session = await sessionWithParent(workspace, payload);
   if (!session.plans.length && !isFolder(workspace.vault)) return {};
   const named = mentionedPlans(workspace, `${subject}\n${description}`);
@@ -79,7 +82,7 @@ export async function taskCompleted(
     : await attachedStates(workspace, session);
   for (const state of states.filter(isOpen)) {
     const { id, title, damage } = state.plan;
-    const forNotes = damage ? undefined : owedForNotes(state, subject, description);
+    const forNotes = damage ? undefined : listPendingNotes(state, subject, description);
     const namesPlan = named.length > 0 || slugify(subject) === slugify(title);
     const namesNothing = !forNotes && !namesPlan && !damage;
     // An empty list would tell the user that all is done, so the last task stands for the plan.

@@ -4,9 +4,9 @@ import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { inSession } from "./shared/context.ts";
-import { applyOverride, type TypedOverride } from "./shared/rulings.ts";
+import { applyOverride, type TypedOverride } from "./shared/overrides.ts";
 
-function unquoted(text: string): string {
+function unquote(text: string): string {
   return /^(["'“‘])(.*)["'”’]$/s.exec(text.trim())?.[2] ?? text.trim();
 }
 
@@ -14,11 +14,11 @@ function unquoted(text: string): string {
 function parseTypedOverride(typed: string): TypedOverride {
   const [head, ...flags] = typed.trim().split(/(?:^|\s)(?:--|—)(step|reason)(?:=|\s|$)/);
   const [, verb, plan] = /^(\S*)(.*)$/s.exec(head.trim())!;
-  const request: TypedOverride = { verb, plan: unquoted(plan) || undefined };
+  const request: TypedOverride = { verb, plan: unquote(plan) || undefined };
   for (let at = 0; at < flags.length; at += 2) {
     const name = flags[at] as "step" | "reason";
     if (request[name] !== undefined) throw new Refusal(`The flag "--${name}" is given twice.`);
-    request[name] = unquoted(flags[at + 1]);
+    request[name] = unquote(flags[at + 1]);
   }
   return request;
 }

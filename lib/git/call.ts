@@ -10,7 +10,8 @@ export function gitCall(
   cwd: string,
   home?: string,
 ): { folder: string; args: string[] } {
-  let [folder, at] = [cwd, 0];
+  let folder = cwd;
+  let at = 0;
   for (; args[at]?.startsWith("-"); at++) {
     if (args[at] === "-C") folder = absolute(folder, args[at + 1] ?? ".", home);
     if (VALUED.test(args[at])) at++;

@@ -6,16 +6,16 @@ import { lastWords, type ProgramOptions, runAsPerson } from "../base/programs.ts
 import { statOf } from "../base/read.ts";
 import { findSecrets } from "../base/secrets.ts";
 import { remove } from "../base/write.ts";
-import type { WorkTree } from "./work_tree.ts";
 import { emptyTree } from "./edits.ts";
 import { commitAt } from "./log.ts";
-import { copyIndex } from "./snapshot.ts";
+import { copyIndex, PATHS_FROM_STDIN } from "./snapshot.ts";
 import type { StoreOwner } from "./store.ts";
+import type { WorkTree } from "./work_tree.ts";
 
 const NO_PROMPT = { GIT_TERMINAL_PROMPT: "0" };
 const ASK_SECONDS = 30;
 
-/** The refs that git keeps while it is in the middle of something. With reftable they are not files. */
+/** The refs that exist during each operation. With reftable they are not files. */
 const OPERATIONS = { MERGE_HEAD: "merge", CHERRY_PICK_HEAD: "cherry-pick", REVERT_HEAD: "revert" };
 
 export async function findOperationUnderWay(
@@ -30,7 +30,7 @@ export async function findOperationUnderWay(
   }
 }
 
-/** `doing` completes "Cannot ...". */
+/** Runs git with the user's environment. `doing` completes the error message "Cannot ...". */
 export async function gitAsPerson(
   doing: string,
   args: string[],
@@ -50,7 +50,7 @@ export async function gitAsPerson(
  * Asks the remote whether a branch is its default one, and if so records that as a clone would have.
  * A remote that does not answer is left for the push to report.
  */
-export async function learnDefault(
+export async function recordIfDefaultBranch(
   workTree: WorkTree,
   remote: string,
   branch: string,
@@ -61,7 +61,8 @@ export async function learnDefault(
     seconds: ASK_SECONDS,
   });
   if (!stdout.startsWith(`ref: refs/heads/${branch}\tHEAD`)) return false;
-  const [doing, tracking] = [`record the trunk of ${remote}`, `refs/remotes/${remote}`];
+  const doing = `record the trunk of ${remote}`;
+  const tracking = `refs/remotes/${remote}`;
   const refspec = `+refs/heads/${branch}:${tracking}/${branch}`;
   await gitAsPerson(doing, ["fetch", "-q", "--no-tags", "--", remote, refspec], workTree);
   await gitAsPerson(doing, ["symbolic-ref", `${tracking}/HEAD`, `${tracking}/${branch}`], workTree);
@@ -69,7 +70,7 @@ export async function learnDefault(
 }
 
 /** Moves to a branch at the present commit. No file is touched, so nothing can be lost. */
-export async function switchToNew(
+export async function switchToNewBranch(
   workTree: WorkTree,
   branch: string,
   env: Environment,
@@ -80,18 +81,15 @@ export async function switchToNew(
   const options = { cwd: workTree.root, env };
   // A new repo's trunk needs a commit, for the branch to be merged into.
   if (!await commitAt("HEAD", options)) {
-    await run(
-      "update-ref",
-      "HEAD",
-      await run("commit-tree", "-m", "Start", await emptyTree(options)),
-    );
+    const first = await run("commit-tree", "-m", "Start", await emptyTree(options));
+    await run("update-ref", "HEAD", first);
   }
   if (!await commitAt(ref, options)) await run("branch", "--no-track", branch);
   await run("symbolic-ref", "-m", `checkout: moving to ${branch}`, "HEAD", ref);
 }
 
 export interface CommitRequest {
-  /** From the work tree's top. Files are committed as they are in the work tree. */
+  /** The paths to commit as they are in the work tree, from its top. */
   present: string[];
   removed: string[];
   message: string;
@@ -106,26 +104,23 @@ export async function commitPaths(
   workTree: WorkTree,
   { present, removed, message }: CommitRequest,
 ): Promise<string | undefined> {
-  const paths = [...present, ...removed];
-  if (!paths.length) return;
+  if (!present.length && !removed.length) return;
   const options = { cwd: workTree.root, env: store.env };
   const parent = await commitAt("HEAD", options);
-  const listing = (names: string[]): string => names.map((name) => `${name}\0`).join("");
   const folder = Deno.makeTempDirSync({ dir: store.state, prefix: "commit-" });
   const variables = { GIT_INDEX_FILE: `${folder}/index` };
   const run = (args: string[], input?: string): Promise<string> =>
     gitAsPerson("commit", args, workTree, { input, variables });
+  const updateIndex = (flags: string[], paths: string[]): Promise<string> =>
+    run(["update-index", ...flags, "-z", "--stdin"], paths.map((path) => `${path}\0`).join(""));
   try {
     if (parent) {
       // The copy spares git from reading every file again.
       copyIndex(workTree, variables.GIT_INDEX_FILE);
       await run(["read-tree", "--reset", parent]);
     }
-    await run(["update-index", "--force-remove", "-z", "--stdin"], listing(removed));
-    await run(
-      ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"],
-      listing(present),
-    );
+    await updateIndex(["--force-remove"], removed);
+    await updateIndex(["--add", "--remove", "--replace"], present);
     if (await run(["diff", "--cached", "--name-only", "--ignore-submodules=none"])) {
       await run(["commit", "-q", "--cleanup=whitespace", "-F", "-"], message);
     }
@@ -137,14 +132,8 @@ export async function commitPaths(
 }
 
 /** Makes the person's index agree with the last commit on those paths. */
-export async function settleIndex(workTree: WorkTree, paths: string[]): Promise<void> {
+export async function resetIndex(workTree: WorkTree, paths: string[]): Promise<void> {
   if (!paths.length) return;
-  const args = [
-    "--literal-pathspecs",
-    "reset",
-    "-q",
-    "--pathspec-from-file=-",
-    "--pathspec-file-nul",
-  ];
+  const args = ["--literal-pathspecs", "reset", "-q", ...PATHS_FROM_STDIN];
   await gitAsPerson("update the index", args, workTree, { input: paths.join("\0") });
 }

@@ -1,7 +1,7 @@
 // What differs between two trees. Ids are hex, and paths go after `--` as literals, so no text from
 // a note can reach git as an option.
 import { digest } from "../base/digest.ts";
-import { blobOf, type FileEdit, isAbsent } from "./edits.ts";
+import { blobOf, type FileEdit, isAbsent, parseRawDiff } from "./edits.ts";
 import { git, type GitOptions, gitValue, tryGit } from "./run.ts";
 
 export interface FileChange {
@@ -23,7 +23,6 @@ export interface Range {
 
 /** More paths than this could overflow a command line, so the whole diff is taken. */
 const MAX_PATHS = 200;
-const KINDS: Record<string, FileChange["kind"]> = { A: "added", D: "deleted", R: "renamed" };
 
 function diffTree(
   { from, to, folder }: Range,
@@ -33,26 +32,19 @@ function diffTree(
 ): Promise<string> {
   const prefix = folder && `${folder}/`;
   const chosen = paths.length > MAX_PATHS ? [] : paths.map((path) => `:(literal)${prefix}${path}`);
-  return git([
-    ...["diff-tree", "-r", "-M", "--no-ext-diff", "--no-textconv", ...flags],
-    ...[...prefix ? [`--relative=${prefix}`] : [], "--end-of-options", from, to, "--", ...chosen],
-  ], options);
+  const args = ["diff-tree", "-r", "-M", "--no-ext-diff", "--no-textconv", ...flags];
+  if (prefix) args.push(`--relative=${prefix}`);
+  return git([...args, "--end-of-options", from, to, "--", ...chosen], options);
 }
 
 export async function changedFiles(range: Range, options: GitOptions): Promise<FileChange[]> {
-  const fields = (await diffTree(range, ["--raw", "-z"], [], options)).split("\0");
-  const changes: FileChange[] = [];
-  for (let at = 0; fields[at];) {
-    const [, , before, after, status] = fields[at++].split(" ");
-    const kind = KINDS[status[0]] ?? "modified";
-    changes.push({
-      kind,
-      path: fields[at++],
-      to: kind === "renamed" ? fields[at++] : undefined,
-      blobs: `${before}..${after}`,
-    });
-  }
-  return changes;
+  const edits = parseRawDiff(await diffTree(range, ["--raw", "-z"], [], options));
+  return edits.map(({ path, to, before, after }) => ({
+    kind: to ? "renamed" : isAbsent(before) ? "added" : isAbsent(after) ? "deleted" : "modified",
+    path,
+    to,
+    blobs: `${blobOf(before)}..${blobOf(after)}`,
+  }));
 }
 
 /** The hunks of each change, by its `blobs`. A binary file, or one only renamed, has none. */
@@ -90,9 +82,7 @@ export async function hunksOfEdit(
   return stdout.replace(/\n$/, "").split(/\n(?=@@ )/).slice(1);
 }
 
-/** The same for the same change, wherever in a file it is. A change with no hunks has none. */
+/** A hash of a change that ignores its position in the file. It needs at least one hunk. */
 export async function patchId(hunks: string[]): Promise<string | undefined> {
-  return hunks.length
-    ? await digest(hunks.map((hunk) => hunk.replace(/^@@.*/, "")).join())
-    : undefined;
+  if (hunks.length) return await digest(hunks.map((hunk) => hunk.replace(/^@@.*/, "")).join());
 }

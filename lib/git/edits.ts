@@ -10,15 +10,15 @@ export interface FileEdit {
   after: string;
 }
 
-const RAW_DIFF = ["diff-tree", "-r", "--raw", "-z", "--no-renames"];
-
-function parseRaw(output: string): FileEdit[] {
-  return [...output.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]*)\0/g)]
-    .map(([, oldMode, newMode, oldBlob, newBlob, path]) => ({
-      path,
-      before: `${oldMode} ${oldBlob}`,
-      after: `${newMode} ${newBlob}`,
-    }));
+/** Parses the output of `--raw -z`. Only a rename has `to`, which is the file's new path. */
+export function parseRawDiff(output: string): (FileEdit & { to?: string })[] {
+  const record = /:(\d+) (\d+) (\w+) (\w+) (?:R\d+\0([^\0]*)\0([^\0]*)|\w+\0([^\0]*))\0/g;
+  return [...output.matchAll(record)].map(([, oldMode, newMode, oldId, newId, from, to, path]) => ({
+    path: path ?? from,
+    before: `${oldMode} ${oldId}`,
+    after: `${newMode} ${newId}`,
+    ...to && { to },
+  }));
 }
 
 export async function editsBetween(
@@ -26,9 +26,8 @@ export async function editsBetween(
   to: string,
   options: GitOptions,
 ): Promise<FileEdit[]> {
-  return from === to
-    ? []
-    : parseRaw(await git([...RAW_DIFF, "--end-of-options", from, to], options));
+  const args = ["diff-tree", "-r", "--raw", "-z", "--no-renames", "--end-of-options", from, to];
+  return from === to ? [] : parseRawDiff(await git(args, options));
 }
 
 export function emptyTree(options: GitOptions): Promise<string> {
@@ -55,11 +54,13 @@ export function absentLike(entry: string): string {
 /** Each file of a tree or commit, with its entry. */
 export async function entriesOf(tree: string, options: GitOptions): Promise<Map<string, string>> {
   const listed = await git(["ls-tree", "-rz", "--full-tree", tree], options);
-  return new Map(
-    [...listed.matchAll(/(\d+) \w+ (\w+)\t([^\0]*)\0/g)].map((
-      [, mode, blob, path],
-    ) => [path, `${mode} ${blob}`]),
-  );
+  const rows = [...listed.matchAll(/(\d+) \w+ (\w+)\t([^\0]*)\0/g)];
+  return new Map(rows.map(([, mode, blob, path]) => [path, `${mode} ${blob}`]));
+}
+
+/** Whether a tree's entries have that content at the path, which may be no file. */
+export function hasEntry(entries: Map<string, string>, path: string, entry: string): boolean {
+  return (entries.get(path) ?? absentLike(entry)) === entry;
 }
 
 /** Sets paths to entries in the index that `options` name. */

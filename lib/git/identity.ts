@@ -5,8 +5,8 @@ import { resolve } from "@std/path/posix/resolve";
 import type { Environment } from "../base/environment.ts";
 import { realTarget } from "../base/paths.ts";
 import { readText } from "../base/read.ts";
+import { findGitValue } from "./run.ts";
 import type { WorkTree } from "./work_tree.ts";
-import { tryGit } from "./run.ts";
 
 /** The repo's own folder, the same from each of its worktrees. */
 export function mainFolder({ root, gitDir, commonDir }: WorkTree): string {
@@ -31,10 +31,7 @@ export function originOf({ root, commonDir }: WorkTree): string | undefined {
 }
 
 /** The repo's first commit, if it has one. */
-export async function firstCommit(
-  { root }: WorkTree,
-  env: Environment,
-): Promise<string | undefined> {
+export function firstCommit({ root }: WorkTree, env: Environment): Promise<string | undefined> {
   const args = ["rev-list", "--max-parents=0", "--first-parent", "HEAD"];
-  return (await tryGit(args, { cwd: root, env })).stdout.trim() || undefined;
+  return findGitValue(args, { cwd: root, env });
 }

@@ -1,9 +1,9 @@
-// Reads commits. Merges are left out: what they bring in is listed itself.
+// Reads commits. Lists leave out merge commits, but include the commits that they merge.
 import { oneLine } from "../base/text.ts";
-import { git, type GitOptions, gitValue, tryGit } from "./run.ts";
+import { findGitValue, git, type GitOptions, gitPaths, gitValue, tryGit } from "./run.ts";
 
 export interface Commit {
-  /** Shortened. */
+  /** The abbreviated id. */
   id: string;
   day: string;
   subject: string;
@@ -17,18 +17,14 @@ export async function commitAt(name: string, options: GitOptions): Promise<strin
   return code === 0 ? stdout.trim() : undefined;
 }
 
-/** Where the first commit's history parts from that of any of the others, or of all of them, if they share any. */
-export async function mergeBase(
+/** The latest ancestor that the first commit shares with any of the others, or with all. */
+export function mergeBase(
   commits: string[],
   options: GitOptions,
   among: "any" | "all" = "any",
 ): Promise<string | undefined> {
   const flags = among === "all" ? ["--octopus"] : [];
-  const { stdout } = await tryGit(
-    ["merge-base", ...flags, "--end-of-options", ...commits],
-    options,
-  );
-  return stdout.trim() || undefined;
+  return findGitValue(["merge-base", ...flags, "--end-of-options", ...commits], options);
 }
 
 /** The commits that `range` selects, as arguments of `git log`, the newest first. */
@@ -48,8 +44,8 @@ export async function commitCount(range: string[], options: GitOptions): Promise
 /** The files that the commits since `from` add, whether or not a later one removes them. */
 export async function filesAdded(from: string, to: string, options: GitOptions): Promise<string[]> {
   const list = ["-z", "--no-show-signature", "--format=", "--name-only", "--no-renames"];
-  const log = await git(["log", ...list, "--diff-filter=A", to, `^${from}`, "--"], options);
-  return [...new Set(log.split("\0").filter(Boolean))];
+  const args = ["log", ...list, "--diff-filter=A", to, `^${from}`, "--"];
+  return [...new Set(await gitPaths(args, options))];
 }
 
 /** The latest commit in `tip`'s history that was made before the time `at`. */

@@ -26,7 +26,7 @@ async function mergeBlobs(blobs: string[], options: GitOptions): Promise<string 
   });
 }
 
-/** `options` are those of a store, which takes the merged content. */
+/** `options` must come from `storeOptions`, since merged content is written to the store. */
 export function createMerger(options: GitOptions): ApplyEdit {
   let merges = 0;
   return async (current, { before, after }) => {

@@ -56,3 +56,20 @@ export async function gitValue(args: string[], options: GitOptions): Promise<str
 export async function gitLines(args: string[], options: GitOptions): Promise<string[]> {
   return (await git(args, options)).split("\n").filter(Boolean);
 }
+
+/** Runs a git command that was given `-z`, and gives the paths that it lists. */
+export async function gitPaths(args: string[], options: GitOptions): Promise<string[]> {
+  return (await git(args, options)).split("\0").filter(Boolean);
+}
+
+/** Like `gitValue`, but gives `undefined` when git prints nothing, whatever its exit code. */
+export async function findGitValue(
+  args: string[],
+  options: GitOptions,
+): Promise<string | undefined> {
+  return (await tryGit(args, options)).stdout.trim() || undefined;
+}
+
+export function gitSetting(key: string, options: GitOptions): Promise<string | undefined> {
+  return findGitValue(["config", "--get", key], options);
+}

@@ -1,10 +1,10 @@
 // Records a work tree as a git tree, in vaultgate's store. The repo is only read.
 import { unlessMissing } from "../base/errors.ts";
 import { MIB, statOf } from "../base/read.ts";
-import type { WorkTree } from "./work_tree.ts";
 import { setEntries } from "./edits.ts";
-import { git, gitFailure, type GitOptions, gitValue, tryGit } from "./run.ts";
+import { git, gitFailure, type GitOptions, gitPaths, gitValue, tryGit } from "./run.ts";
 import { LARGE_FILE, storeOptions, type StoreOwner, withScratch } from "./store.ts";
+import type { WorkTree } from "./work_tree.ts";
 
 /** More paths than this could overflow a command line. */
 const MAX_PATHS = 400;
@@ -13,6 +13,9 @@ const SNAPSHOT_MS = 12_000;
 /** Large files are hashed up to this much in all. The rest are known by their size and time. */
 const HASHED_BYTES = 64 * MIB;
 
+/** The flags that make git read NUL-separated paths from its input. */
+export const PATHS_FROM_STDIN = ["--pathspec-from-file=-", "--pathspec-file-nul"];
+
 async function updateIndex(flags: string[], paths: string[], options: GitOptions): Promise<void> {
   if (!paths.length) return;
   const input = `${paths.join("\0")}\0`;
@@ -20,17 +23,17 @@ async function updateIndex(flags: string[], paths: string[], options: GitOptions
 }
 
 /**
- * Git does not look at a file that is marked as unchanged or as outside a sparse checkout. `listed`
- * is from `ls-files -vz`. Gives whether there was such a file.
+ * Clears the assume-unchanged and skip-worktree flags, which hide a file's changes from git.
+ * `listed` is the output of `ls-files -v`. Gives whether any file had such a flag.
  */
 async function clearSkipFlags(
   { root }: WorkTree,
-  listed: string,
+  listed: string[],
   options: GitOptions,
 ): Promise<boolean> {
-  const paths = [...listed.matchAll(/(?<=^|\0)([hsS]) ([^\0]+)/g)]
-    .filter(([, flag, path]) => flag === "h" || statOf(`${root}/${path}`))
-    .map(([, , path]) => path);
+  const paths = listed
+    .filter((line) => line[0] === "h" || (/^s/i.test(line) && statOf(`${root}/${line.slice(2)}`)))
+    .map((line) => line.slice(2));
   await updateIndex(["--no-assume-unchanged"], paths, options);
   await updateIndex(["--no-skip-worktree"], paths, options);
   return paths.length > 0;
@@ -45,7 +48,7 @@ export function copyIndex({ gitDir }: WorkTree, to: string): void {
 }
 
 /** Lets `update` change a copy of the repo's index, and gives the id of the tree that it then holds. */
-async function treeAfter(
+async function writeTree(
   store: StoreOwner,
   workTree: WorkTree,
   update: (options: GitOptions) => Promise<void>,
@@ -63,23 +66,27 @@ async function addLarge(
   files: { path: string; info: Deno.FileInfo }[],
   options: GitOptions,
 ): Promise<void> {
-  let left = HASHED_BYTES;
+  let budget = HASHED_BYTES;
   const entries: [string, string][] = [];
   for (const { path, info } of files.toSorted((a, b) => a.info.size - b.info.size)) {
-    const id = (left -= info.size) >= 0
+    budget -= info.size;
+    const stamp = `${info.size} ${info.mtime?.getTime()}`;
+    const id = budget >= 0
       ? await gitValue(["hash-object", "--", path], options)
-      : await gitValue(["hash-object", "--stdin"], {
-        ...options,
-        input: `${info.size} ${info.mtime?.getTime()}`,
-      });
+      : await gitValue(["hash-object", "--stdin"], { ...options, input: stamp });
     entries.push([path, `${info.mode! & 0o100 ? "100755" : "100644"} ${id}`]);
   }
   await setEntries(entries, options);
 }
 
+/** The pathspecs for every file except those. */
+function allExcept(paths: string[]): string[] {
+  return [".", ...paths.map((path) => `:(exclude,literal)${path}`)];
+}
+
 /** What a snapshot leaves out. Paths are from the work tree's top. */
 export interface Exclusions {
-  /** Files and folders. */
+  /** Files and folders that are always left out. */
   always: string[];
   /** Files that are left out for as long as they are untracked. */
   untracked: string[];
@@ -94,22 +101,18 @@ export function snapshotRepo(
   workTree: WorkTree,
   without: Exclusions,
 ): Promise<string> {
-  return treeAfter(store, workTree, async (options) => {
-    const left = without.always.filter((path) => statOf(`${workTree.root}/${path}`));
-    const excluding = (
-      paths: string[],
-    ): string[] => [".", ...paths.map((path) => `:(exclude,literal)${path}`)];
-    const list = (...args: string[]): Promise<string> =>
-      git([...args, "-z", "--", ...excluding(left)], options);
-    const differing = (): Promise<string> =>
+  return writeTree(store, workTree, async (options) => {
+    const excluded = without.always.filter((path) => statOf(`${workTree.root}/${path}`));
+    const list = (...args: string[]): Promise<string[]> =>
+      gitPaths([...args, "-z", "--", ...allExcept(excluded)], options);
+    const listChanged = (): Promise<string[]> =>
       list("diff-files", "--name-only", "--ignore-submodules=dirty");
     const [seen, listed] = await Promise.all([
-      differing(),
+      listChanged(),
       list("ls-files", "-vco", "--exclude-standard"),
     ]);
-    const tracked = (await clearSkipFlags(workTree, listed, options) ? await differing() : seen)
-      .split("\0").filter(Boolean);
-    const untracked = listed.match(/(?<=(?:^|\0)\? )[^\0]+/g) ?? [];
+    const tracked = await clearSkipFlags(workTree, listed, options) ? await listChanged() : seen;
+    const untracked = listed.filter((line) => line.startsWith("? ")).map((line) => line.slice(2));
     const skipped = new Set(without.untracked).intersection(new Set(untracked));
     const changed = [...tracked, ...untracked].filter((path) => !skipped.has(path));
     const large = changed.flatMap((path) => {
@@ -117,22 +120,17 @@ export function snapshotRepo(
       return info?.isFile && info.size > LARGE_FILE ? { path, info } : [];
     });
     if (changed.length) {
-      const args = [
-        "add",
-        "-A",
-        "--ignore-errors",
-        "--pathspec-from-file=-",
-        "--pathspec-file-nul",
-      ];
-      const input = excluding([...left, ...skipped, ...large.map(({ path }) => path)]).join("\0");
+      const args = ["add", "-A", "--ignore-errors", ...PATHS_FROM_STDIN];
+      const notAdded = [...excluded, ...skipped, ...large.map(({ path }) => path)];
+      const input = allExcept(notAdded).join("\0");
       const added = await tryGit(args, { ...options, input });
       // Exit 1 is for single paths that git cannot add, such as a nested repo with no commit.
       if (added.code > 1) throw gitFailure(args, added, options);
       await addLarge(large, options);
     }
-    if (!left.length) return;
+    if (!excluded.length) return;
     const rm = ["rm", "-rfq", "--cached", "--ignore-unmatch", "--"];
-    await git([...rm, ...left.map((path) => `:(literal)${path}`)], options);
+    await git([...rm, ...excluded.map((path) => `:(literal)${path}`)], options);
   });
 }
 
@@ -140,7 +138,7 @@ export function snapshotRepo(
 export interface Selection {
   /** Where to look for untracked files. Everywhere, when it is absent. */
   within?: string[];
-  /** Picks from the files that are untracked or may differ from the index. */
+  /** Chooses among the files that are untracked or may differ from the index. */
   choose(paths: string[]): string[];
 }
 
@@ -157,9 +155,9 @@ async function untrackedFiles(
   if (within?.length === 0) return [];
   const paths = within && within.length <= MAX_PATHS ? within : [];
   const literal = paths.map((path) => `:(literal)${path}`);
-  const listed = await git(["ls-files", "-zo", "--exclude-standard", "--", ...literal], options);
+  const args = ["ls-files", "-zo", "--exclude-standard", "--", ...literal];
   // A nested repo is listed as a folder.
-  return listed.split("\0").filter((path) => path && !path.endsWith("/"));
+  return (await gitPaths(args, options)).filter((path) => !path.endsWith("/"));
 }
 
 /** A tree with the chosen files as they are now, and every other file as it is in the index. */
@@ -169,8 +167,8 @@ export async function snapshotSome(
   { within, choose }: Selection,
 ): Promise<PartialSnapshot> {
   const large: string[] = [];
-  const tree = await treeAfter(store, workTree, async (options) => {
-    await clearSkipFlags(workTree, await git(["ls-files", "-vz"], options), options);
+  const tree = await writeTree(store, workTree, async (options) => {
+    await clearSkipFlags(workTree, await gitPaths(["ls-files", "-vz"], options), options);
     const diff = ["diff-files", "-z", "--name-status", "--no-renames", "--ignore-submodules=dirty"];
     const [differing, untracked] = await Promise.all([
       git(diff, options),

@@ -1,4 +1,5 @@
-// vaultgate's own store of git objects for a repo. Git reads both, and writes only to the store.
+// vaultgate keeps its own object store for each repo. Git reads objects from the store and the
+// repo, and writes only to the store.
 import { digest } from "../base/digest.ts";
 import type { Environment } from "../base/environment.ts";
 import { listFolder, MIB, statOf } from "../base/read.ts";
@@ -56,12 +57,9 @@ export async function withScratch<T>(
   }
   const folder = Deno.makeTempDirSync({ dir: parent });
   const variables = { ...store.variables, GIT_INDEX_FILE: `${folder}/index` };
+  const config = [...store.config!, `lfs.storage=${folder}`];
   try {
-    return await action({
-      ...store,
-      variables,
-      config: [...store.config!, `lfs.storage=${folder}`],
-    }, folder);
+    return await action({ ...store, variables, config }, folder);
   } finally {
     remove(folder);
   }
@@ -83,7 +81,7 @@ export async function objectSizes(
 /** Deletes what the store holds, apart from `trees` and all that they hold. */
 export async function pruneStore(trees: string[], options: GitOptions): Promise<void> {
   const store = storeOf(options);
-  // Listed first, so that what a snapshot adds meanwhile stays.
+  // List the objects first, so that those which a concurrent snapshot adds are not deleted.
   const entries = listFolder(store).filter(({ name }) => name !== "scratch");
   const loose = entries.filter(({ name }) => name.length === 2)
     .flatMap(({ name }) => listFolder(`${store}/${name}`).map((file) => name + file.name));
@@ -95,7 +93,7 @@ export async function pruneStore(trees: string[], options: GitOptions): Promise<
   for (const id of loose) if (!kept.has(id)) remove(`${store}/${id.slice(0, 2)}/${id.slice(2)}`);
 }
 
-/** Options under which git goes by content alone. A branch's `.gitattributes` could call its source binary. */
+/** Makes git ignore `.gitattributes`, with which a branch could mark its source as binary. */
 export function withoutAttributes(store: GitOptions, { gitDir }: WorkTree): GitOptions {
   const folder = storeOf(store);
   const variables = {

@@ -11,22 +11,20 @@ export async function findUpstreamCommit(
   branch: string | undefined,
   options: GitOptions,
 ): Promise<string | undefined> {
-  const patterns = ["HEAD", ...MAIN_TRUNKS, ...branch ? [branch] : []].map((name) =>
-    `refs/remotes/*/${name}`
-  );
+  const names = ["HEAD", ...MAIN_TRUNKS, ...branch ? [branch] : []];
+  const patterns = names.map((name) => `refs/remotes/*/${name}`);
   const refs = await gitLines(["for-each-ref", "--format=%(refname)", ...patterns], options);
   const byRemote = Object.groupBy(refs, (ref) => ref.split("/")[2]);
   const chosen = byRemote.upstream ?? byRemote.origin ?? refs;
   return chosen.length ? await mergeBase([head, ...chosen], options) : undefined;
 }
 
-/** The edits by which that commit has moved on between two heads. */
+/** The upstream edits that `to` has and `from` lacks. */
 export async function findPulledEdits(
-  heads: { from?: string; to?: string },
+  { from, to }: { from?: string; to?: string },
   branch: string | undefined,
   options: GitOptions,
 ): Promise<FileEdit[]> {
-  const { from, to } = heads;
   const reached = to && to !== from && await findUpstreamCommit(to, branch, options);
   if (!reached) return [];
   const known = from && await mergeBase([reached, from], options);

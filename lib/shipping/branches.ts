@@ -14,8 +14,9 @@ import {
   destinationOf,
   planOfBranch,
 } from "../evidence/checkouts/destination.ts";
-import { findOperationUnderWay, learnDefault } from "../git/commit.ts";
-import { absentLike, editsBetween, entriesOf, treeWith } from "../git/edits.ts";
+import { findOperationUnderWay, recordIfDefaultBranch } from "../git/commit.ts";
+import { absentLike, editsBetween, entriesOf, hasEntry, treeWith } from "../git/edits.ts";
+import type { GitOptions } from "../git/run.ts";
 import { storeOptions } from "../git/store.ts";
 import type { WorkTree } from "../git/work_tree.ts";
 import type { ListedFile, Snapshot, Trees } from "../ledger/events.ts";
@@ -24,13 +25,15 @@ import type { Workspace } from "../workspace/workspace.ts";
 
 export interface PlanBranch extends Destination {
   workTree: WorkTree;
+  /** Options for git commands that read the work tree's repo and vaultgate's snapshots of it. */
+  options: GitOptions;
   /** The plan's repos in this checkout. A monorepo has several. */
   repos: string[];
   branch: string;
   /** The files that the plan's approvals list, from the work tree's top. */
   paths: string[];
-  /** Those of them that are committed as approved, and have other edits on top. A commit leaves them alone. */
-  settled: string[];
+  /** The paths whose approved content is committed, with newer edits that must stay uncommitted. */
+  alreadyCommitted: string[];
   /** The work tree as it is now, and each file in it. */
   now: Snapshot;
   entries: Map<string, string>;
@@ -47,14 +50,13 @@ async function checkoutWithWork(
   const last = new Map(files.map(({ path, after }) => [path, after]));
   const scores = await Promise.all(checkouts.map(async ({ key, workTree }) => {
     const entries = await entriesOf(now[key].tree, await storeOptions(workspace, workTree));
-    return [...last].filter(([path, after]) => (entries.get(path) ?? absentLike(after)) === after)
-      .length;
+    return [...last].filter(([path, after]) => hasEntry(entries, path, after)).length;
   }));
   return checkouts[scores.indexOf(Math.max(...scores))];
 }
 
-/** A repo that was not cloned may not know its remote's trunk, and take it for a branch of the person's own. */
-async function askedDestination(
+/** Finds where the work goes. It asks the remote for its trunk, which only a cloned repo knows. */
+async function findDestination(
   workspace: Workspace,
   workTree: WorkTree,
   plan: string,
@@ -62,12 +64,14 @@ async function askedDestination(
   const found = await destinationOf(workspace, workTree, { plan });
   const { current, branch, remote } = found;
   const isOwn = branch && branch === current && !planOfBranch(workspace, branch);
-  return isOwn && remote && await learnDefault(workTree, remote, branch)
+  return isOwn && remote && await recordIfDefaultBranch(workTree, remote, branch)
     ? destinationOf(workspace, workTree, { plan })
     : found;
 }
 
-/** The checkouts that `files` are in, and the checkouts chosen for them. One that cannot take a commit is an error. */
+/**
+ * Finds the checkout and branch for each repo in `files`. It throws if one cannot take a commit.
+ */
 export async function findPlanBranches(
   workspace: Workspace,
   plan: Plan,
@@ -88,7 +92,7 @@ export async function findPlanBranches(
         `Cannot commit in "${workTree.root}": a ${operation} is under way. Finish it or abort it.`,
       );
     }
-    const { branch, ...destination } = await askedDestination(workspace, workTree, plan.id);
+    const { branch, ...destination } = await findDestination(workspace, workTree, plan.id);
     if (!branch) {
       throw new Failure(
         `Cannot commit in "${workTree.root}": its HEAD is detached. Put it on a branch with \`git switch -c NAME\`.`,
@@ -100,44 +104,35 @@ export async function findPlanBranches(
     const entries = await Promise.all(
       own.map(async ({ key }) => [...await entriesOf(now[key].tree, options)]),
     );
-    const paths = [...new Set(repos.flatMap((repo) => byRepo.get(repo)!.map(({ path }) => path)))];
     const listed = own.flatMap((checkout, at) =>
       entries[at].filter(([path]) => isWithin(join("/", checkout.folder), `/${path}`))
     );
-    const { head } = now[own[0].key];
-    const approved = new Map(
-      repos.flatMap((repo) => byRepo.get(repo)!).map(({ path, after }) => [path, after]),
-    );
-    const dirty = head ? await editsBetween(head, now[own[0].key].tree, options) : [];
-    const settled = dirty.filter(({ path, before }) => approved.get(path) === before).map((
-      { path },
-    ) => path);
+    const snapshot = now[own[0].key];
+    const ownFiles = repos.flatMap((repo) => byRepo.get(repo)!);
+    const approved = new Map(ownFiles.map(({ path, after }) => [path, after]));
+    const dirty = snapshot.head ? await editsBetween(snapshot.head, snapshot.tree, options) : [];
+    const committed = dirty.filter(({ path, before }) => approved.get(path) === before);
     return {
       ...destination,
       branch,
       workTree,
+      options,
       repos,
-      paths,
-      settled,
-      now: now[own[0].key],
+      paths: [...approved.keys()],
+      alreadyCommitted: committed.map(({ path }) => path),
+      now: snapshot,
       entries: new Map(listed),
     };
   });
   return { work: await Promise.all(work), checkouts, now };
 }
 
-/** The last commit with the plan's files as they are now: what a commit would hold. */
-export async function treeToCommit(
-  workspace: Workspace,
-  { workTree, paths, settled, now, entries }: PlanBranch,
-): Promise<string> {
-  const absent = absentLike(`000000 ${now.tree}`);
+/** The tree that a commit would have: the last commit's, with the plan's files as they are now. */
+export function treeToCommit(work: PlanBranch): Promise<string> {
+  const absent = absentLike(`000000 ${work.now.tree}`);
   // Removals come first, since a file may have become a folder.
-  const changes = paths.filter((path) => !settled.includes(path)).map((
-    path,
-  ): [string, string] => [path, entries.get(path) ?? absent]).sort((
-    [, a],
-    [, b],
-  ) => inOrder(a, b));
-  return treeWith(now.head, changes, await storeOptions(workspace, workTree));
+  const changes = work.paths.filter((path) => !work.alreadyCommitted.includes(path))
+    .map((path): [string, string] => [path, work.entries.get(path) ?? absent])
+    .sort(([, a], [, b]) => inOrder(a, b));
+  return treeWith(work.now.head, changes, work.options);
 }

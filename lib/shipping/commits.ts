@@ -8,12 +8,11 @@ import {
   commitPaths,
   type CommitRequest,
   gitAsPerson,
-  settleIndex,
-  switchToNew,
+  resetIndex,
+  switchToNewBranch,
 } from "../git/commit.ts";
-import { absentLike, editsBetween, emptyTree } from "../git/edits.ts";
+import { editsBetween, emptyTree, hasEntry } from "../git/edits.ts";
 import { commitAt, mergeBase } from "../git/log.ts";
-import { storeOptions } from "../git/store.ts";
 import type { Committed } from "../ledger/events.ts";
 import type { History } from "../ledger/history.ts";
 import { titleOf } from "../markdown/sections.ts";
@@ -24,15 +23,11 @@ import { changePlan } from "../workflow/recording/change_plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { findPlanBranches, type PlanBranch } from "./branches.ts";
 
-/** The tip of the work's branch, if that is elsewhere than the checkout is. */
-export async function tipElsewhere(
-  { env }: Workspace,
-  { workTree, current, branch, now }: PlanBranch,
-): Promise<string | undefined> {
-  const tip = branch === current
-    ? undefined
-    : await commitAt(`refs/heads/${branch}`, { cwd: workTree.root, env });
-  return tip === now.head ? undefined : tip;
+/** The tip of the plan's branch, if that branch exists and is not at the checked-out commit. */
+export async function findTipElsewhere(work: PlanBranch): Promise<string | undefined> {
+  if (work.branch === work.current) return;
+  const tip = await commitAt(`refs/heads/${work.branch}`, work.options);
+  return tip === work.now.head ? undefined : tip;
 }
 
 export function branchInTheWay({ workTree, branch, current }: PlanBranch): Failure {
@@ -49,39 +44,31 @@ export async function recordBaseBranch({ workTree, branch, base }: PlanBranch): 
 async function enterBranch(workspace: Workspace, work: PlanBranch): Promise<void> {
   const { workTree, current, branch } = work;
   if (branch === current) return;
-  if (await tipElsewhere(workspace, work)) throw branchInTheWay(work);
+  if (await findTipElsewhere(work)) throw branchInTheWay(work);
   await recordBaseBranch(work);
-  await switchToNew(workTree, branch, workspace.env);
+  await switchToNewBranch(workTree, branch, workspace.env);
   work.current = branch;
 }
 
-/** Takes a commit back if a hook put the person's own uncommitted files in it. Gives the files that it holds. */
-async function keepIfOwn(
-  workspace: Workspace,
-  work: PlanBranch,
+/** Gives a commit's files. Undoes it and throws if a hook added the user's uncommitted files. */
+async function undoIfForeign(
+  { workTree, branch, options }: PlanBranch,
   commit: string,
   wanted: string[],
   others: Set<string>,
 ): Promise<string[]> {
-  const { workTree, branch } = work;
-  const options = await storeOptions(workspace, workTree);
   const parent = await commitAt(`${commit}^`, options);
-  const held = (await editsBetween(parent ?? await emptyTree(options), commit, options)).map((
-    { path },
-  ) => path);
+  const edits = await editsBetween(parent ?? await emptyTree(options), commit, options);
+  const held = edits.map(({ path }) => path);
   const foreign = [...others.intersection(new Set(held)).difference(new Set(wanted))];
   if (!foreign.length) return held;
   const ref = `refs/heads/${branch}`;
-  await gitAsPerson(
-    "take the commit back",
-    parent ? ["update-ref", ref, parent, commit] : ["update-ref", "-d", ref],
-    workTree,
-  );
+  const args = parent ? ["update-ref", ref, parent, commit] : ["update-ref", "-d", ref];
+  await gitAsPerson("take the commit back", args, workTree);
+  const names = oneLine(someOf(foreign, 8));
   throw new Failure(
-    `Cannot commit in "${workTree.root}": a commit hook added files that are not the plan's: ${
-      oneLine(someOf(foreign, 8))
-    }. ` +
-      "The commit was taken back. Commit or stash those files first.",
+    `Cannot commit in "${workTree.root}": a commit hook added files that are not the plan's: ` +
+      `${names}. The commit was taken back. Commit or stash those files first.`,
   );
 }
 
@@ -92,16 +79,13 @@ export async function commitOnly(
 ): Promise<boolean> {
   const wanted = [...request.present, ...request.removed];
   const status = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"];
-  const uncommitted = await gitAsPerson("read the status", [
-    "--no-optional-locks",
-    ...status,
-    "--branch",
-  ], work.workTree);
+  const args = ["--no-optional-locks", ...status, "--branch"];
+  const uncommitted = await gitAsPerson("read the status", args, work.workTree);
   const others = new Set(uncommitted.split("\0").slice(1).map((line) => line.slice(3)));
   const commit = await commitPaths(workspace, work.workTree, request);
-  const held = commit ? await keepIfOwn(workspace, work, commit, wanted, others) : [];
-  // Also with no new commit, since a run that was killed may have made one.
-  await settleIndex(work.workTree, [...held, ...wanted.filter((path) => others.has(path))]);
+  const held = commit ? await undoIfForeign(work, commit, wanted, others) : [];
+  // Do this even with no new commit, since an earlier run may have been killed after committing.
+  await resetIndex(work.workTree, [...held, ...wanted.filter((path) => others.has(path))]);
   return commit !== undefined;
 }
 
@@ -113,15 +97,15 @@ export async function commitWork(
   steps: Step[],
   message: string,
 ): Promise<void> {
-  const { workTree, branch, entries } = work;
-  const paths = work.paths.filter((path) => !work.settled.includes(path));
+  const { branch, entries } = work;
+  const paths = work.paths.filter((path) => !work.alreadyCommitted.includes(path));
   await enterBranch(workspace, work);
   const made = await commitOnly(workspace, work, {
     present: paths.filter((path) => entries.has(path)),
     removed: paths.filter((path) => !entries.has(path)),
     message: findSecrets(message).text,
   });
-  const commit = await commitAt("HEAD", { cwd: workTree.root, env: workspace.env });
+  const commit = await commitAt("HEAD", work.options);
   await changePlan(workspace, plan, ({ plan: { history } }) => ({
     events: work.repos.flatMap((repo): Committed[] => {
       const done = commitsOf(history, repo).flatMap((entry) => entry.steps);
@@ -138,7 +122,7 @@ export function commitsOf({ commits }: History, repo: string): Committed[] {
   return commits.filter((commit) => commit.repo === repo);
 }
 
-/** A sentence for each of the repos whose steps were committed on a branch that the checkout has left. */
+/** Describes each repo whose steps were committed on a branch that is no longer checked out. */
 export async function findLeftBranches(
   { repos, env }: Workspace,
   plan: Plan,
@@ -171,7 +155,7 @@ export async function commitStep(workspace: Workspace, plan: Plan, step: Step): 
     const paths = work.paths.filter((path) =>
       work.repos.some((repo) => {
         const after = approved.get(`${repo}:${path}`);
-        return after && after === (work.entries.get(path) ?? absentLike(after));
+        return after && hasEntry(work.entries, path, after);
       })
     );
     const done = statedDoneWhen(step.planned);

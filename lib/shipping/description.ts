@@ -17,8 +17,8 @@ import { stepTitle } from "./commits.ts";
 const LENGTH = 50_000;
 const NAMED_FILES = 50;
 
-/** Text that can open no tag, comment or link, and mention nobody. */
-function plain(text: string): string {
+/** Escapes text so that it cannot open a tag, a comment or a link, or mention anybody. */
+function escapeMarkdown(text: string): string {
   return oneLine(text).split(/(`[^`]+`)/).map((piece, at) =>
     at % 2 ? piece : piece.replace(/[\\<[`]/g, "\\$&").replace(/(?<!\w)@[\w/-]+/g, "`$&`")
   ).join("");
@@ -39,21 +39,13 @@ function checksText(review: Review | undefined): string {
 }
 
 function stepRow(plan: Plan, { step, phase, reviews }: StepState): string[] {
-  const byPerson = reviews.approval?.by === "person";
-  const verdict = phase === "skipped"
-    ? "skipped by the user"
-    : byPerson
-    ? "approved by the user"
-    : `approved in round ${reviews.rounds}`;
-  const last = phase === "skipped" || byPerson
-    ? undefined
-    : noteHistory(plan.history, step.key).reviews.at(-1);
-  return [
-    `${stepNumber(step.key)}. ${plain(stepTitle(step))}`,
-    plain(step.repos.join(", ")),
-    verdict,
-    checksText(last),
-  ]
+  const title = `${stepNumber(step.key)}. ${escapeMarkdown(stepTitle(step))}`;
+  const override = phase === "skipped"
+    ? "skipped"
+    : reviews.approval?.by === "person" && "approved";
+  const verdict = override ? `${override} by the user` : `approved in round ${reviews.rounds}`;
+  const last = override ? undefined : noteHistory(plan.history, step.key).reviews.at(-1);
+  return [title, escapeMarkdown(step.repos.join(", ")), verdict, checksText(last)]
     .map((cell) => cell.replaceAll("|", "\\|"));
 }
 
@@ -70,10 +62,10 @@ function finalLines(plan: Plan): string[] {
       unclear: "no verdict",
     }[last.verdict];
     const rejections = all.filter((each) => each !== last && each.added).length;
-    return `${name}: ${verdict}${last.model && ` (${plain(last.model)})`}${
-      rejections ? `, after ${count(rejections, "rejection")}` : ""
-    }.` +
-      (last.checks ? ` Checks: ${checksText(last)}.` : "");
+    const model = last.model && ` (${escapeMarkdown(last.model)})`;
+    const after = rejections ? `, after ${count(rejections, "rejection")}` : "";
+    const checks = last.checks ? ` Checks: ${checksText(last)}.` : "";
+    return `${name}: ${verdict}${model}${after}.${checks}`;
   });
 }
 
@@ -83,7 +75,7 @@ function listLatestFiles({ history }: Plan, repos: string[]): ListedFile[] {
   return [...new Map(listed.map((file) => [file.path, file])).values()];
 }
 
-/** The files whose present content no reviewer read, such as lockfiles, and those that only the person approved. */
+/** The files that no reviewer read as they now are: lockfiles, say, or files the user approved. */
 function listUnreadFiles(plan: Plan, repos: string[]): string[] {
   const reviewed = plan.history.reviews.flatMap(({ files }) => files ?? []);
   const read = Map.groupBy(
@@ -97,7 +89,7 @@ function listUnreadFiles(plan: Plan, repos: string[]): string[] {
 
 function listWarnings(plan: Plan, repos: string[]): string[] {
   return listLatestFiles(plan, repos).flatMap(({ path, warnings }) =>
-    warnings ? `${code(path)} ${plain(warnings.join(", and "))}` : []
+    warnings ? `${code(path)} ${escapeMarkdown(warnings.join(", and "))}` : []
   );
 }
 
@@ -110,9 +102,8 @@ function listOverrides({ history }: Plan): string[] {
   return history.overrides.flatMap((entry) => {
     if (entry.verb === "pause") return [];
     const note = entry.note ? ` on ${noteName({ key: entry.note, id: entry.note })}` : "";
-    return `${code(entry.verb)}${
-      plain(`${note}${entry.by ? `, by ${entry.by}` : ""}: ${entry.reason}`).replace(/^\w/, " $&")
-    }`;
+    const detail = escapeMarkdown(`${note}${entry.by ? `, by ${entry.by}` : ""}: ${entry.reason}`);
+    return code(entry.verb) + detail.replace(/^\w/, " $&");
   });
 }
 
@@ -132,11 +123,10 @@ export function pullRequestTitle({ title }: Plan): string {
 export function describePlan(state: PlanState, repos: string[], siblings: Sibling[]): string {
   const { plan } = state;
 
+  // A plan that was given no goal has its title as one.
+  const paragraphs = goalOf(plan).split(/\n\s*\n/).filter((each) => each !== plan.title);
   const text = [
-    // A plan that was given no goal has its title as one.
-    ...goalOf(plan).split(/\n\s*\n/).filter((paragraph) => paragraph !== plan.title).map((
-      paragraph,
-    ) => splitLines(paragraph).map(plain).join("\n")),
+    ...paragraphs.map((each) => splitLines(each).map(escapeMarkdown).join("\n")),
     "## Steps",
     formatTable([
       ["Step", "Repo", "Review", "Checks"],
@@ -144,26 +134,33 @@ export function describePlan(state: PlanState, repos: string[], siblings: Siblin
     ]).join("\n"),
     ...finalLines(plan),
     ...plan.dropped.length
-      ? [`Dropped by a revision: ${plain(idsOf(plan.dropped).join(", "))}.`]
+      ? [`Dropped by a revision: ${escapeMarkdown(idsOf(plan.dropped).join(", "))}.`]
       : [],
     ...listSection("Worth a look", shorten(listWarnings(plan, repos))),
     ...listSection("Not read by a reviewer", shorten(listUnreadFiles(plan, repos))),
     ...listSection("Rulings", listOverrides(plan)),
-    ...listSection("Follow-ups", listFollowUps(plan.history).map((text) => `[ ] ${plain(text)}`)),
+    ...listSection(
+      "Follow-ups",
+      listFollowUps(plan.history).map((text) => `[ ] ${escapeMarkdown(text)}`),
+    ),
     ...listSection(
       "Related pull requests",
-      siblings.map(({ repos, url }) => `${plain(repos.join(", "))}: ${url ?? "not opened yet"}`),
+      siblings.map(({ repos, url }) =>
+        `${escapeMarkdown(repos.join(", "))}: ${url ?? "not opened yet"}`
+      ),
     ),
   ].join("\n\n");
   return clip(findSecrets(text).text, LENGTH);
 }
 
-/** The person's own text around vaultgate's part of a description stays. */
+/** Replaces vaultgate's part of a description, and keeps the user's text around it. */
 export function withDescription(body: string, plan: string, text: string): string {
-  const [open, close] = ["", "/"].map((end) => `<!-- ${end}vaultgate ${slugify(plan)} -->`);
+  const open = `<!-- vaultgate ${slugify(plan)} -->`;
+  const close = `<!-- /vaultgate ${slugify(plan)} -->`;
   const own = `${open}\n\n${text}\n\n${close}`;
   const old = splitLines(body).join("\n").trim();
-  const [from, to] = [old.indexOf(open), old.lastIndexOf(close)];
+  const from = old.indexOf(open);
+  const to = old.lastIndexOf(close);
   return from >= 0 && to > from
     ? old.slice(0, from) + own + old.slice(to + close.length)
     : `${old}\n\n${own}`.trim();

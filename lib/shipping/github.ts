@@ -1,11 +1,10 @@
 // Pull requests, through the person's own `gh`.
-import type { Environment } from "../base/environment.ts";
 import { Failure } from "../base/errors.ts";
 import { asObject, asText, objectsIn, tryObject } from "../base/json.ts";
 import { lastWords, MISSING, runAsPerson } from "../base/programs.ts";
 import { findSecrets } from "../base/secrets.ts";
 import { fold, splitLines } from "../base/text.ts";
-import { gitSetting } from "../evidence/checkouts/destination.ts";
+import { gitSetting } from "../git/run.ts";
 import type { PlanBranch } from "./branches.ts";
 
 export interface PullRequest {
@@ -16,7 +15,7 @@ export interface PullRequest {
   headRefOid: string;
 }
 
-/** There is no `gh`, or the remote is not on GitHub. That is no failure: the person opens the request. */
+/** Thrown when `gh` is missing or the remote is not on GitHub. The user then opens the request. */
 export class NoGitHub extends Failure {}
 
 const SECONDS = 120;
@@ -54,15 +53,8 @@ export async function findPullRequest(
   fork?: string,
 ): Promise<PullRequest | undefined> {
   const fields = "url,state,body,baseRefName,headRefOid,headRepositoryOwner,isCrossRepository";
-  const listed = await gh(work, "open the pull request", [
-    "list",
-    "--head",
-    branch,
-    "--state",
-    "all",
-    "--json",
-    fields,
-  ]);
+  const args = ["list", "--head", branch, "--state", "all", "--json", fields];
+  const listed = await gh(work, "open the pull request", args);
   const all = objectsIn(tryObject(`{"all":${listed}}`)?.all)
     .filter((each) =>
       !each.isCrossRepository || fold(asText(asObject(each.headRepositoryOwner).login)) === fork
@@ -72,12 +64,9 @@ export async function findPullRequest(
 }
 
 /** The owner of the remote that is pushed to, when the pull request goes to another. */
-export async function forkOwner(
-  { workTree, remote, baseRemote }: PlanBranch,
-  env: Environment,
-): Promise<string | undefined> {
-  if (remote === baseRemote) return;
-  const url = await gitSetting(`remote.${remote}.url`, { cwd: workTree.root, env });
+export async function forkOwner(work: PlanBranch): Promise<string | undefined> {
+  if (work.remote === work.baseRemote) return;
+  const url = await gitSetting(`remote.${work.remote}.url`, work.options);
   return url && fold(url.replace(/\/$/, "").split(/[/:]/).at(-2) ?? "");
 }
 
@@ -87,14 +76,8 @@ export function createArguments(
   title: string,
   fork?: string,
 ): string[] {
-  return [
-    "create",
-    "--head",
-    fork ? `${fork}:${branch}` : branch,
-    ...base ? ["--base", base] : [],
-    "--title",
-    title,
-  ];
+  const head = fork ? `${fork}:${branch}` : branch;
+  return ["create", "--head", head, ...base ? ["--base", base] : [], "--title", title];
 }
 
 /** Gives the new request's address. */
@@ -104,12 +87,8 @@ export async function openPullRequest(
   body: string,
   fork?: string,
 ): Promise<string> {
-  const printed = await gh(work, "open the pull request", [
-    ...createArguments(work, title, fork),
-    "--body-file",
-    "-",
-  ], body);
-  return splitLines(printed).at(-1)!;
+  const args = [...createArguments(work, title, fork), "--body-file", "-"];
+  return splitLines(await gh(work, "open the pull request", args, body)).at(-1)!;
 }
 
 export async function editPullRequest(work: PlanBranch, url: string, body: string): Promise<void> {

@@ -1,6 +1,6 @@
 // A repo that tracks the vault ships the plan's folder too, since its CI reads the receipts there.
 import { below } from "../base/paths.ts";
-import { git, type GitOptions, tryGit } from "../git/run.ts";
+import { gitPaths, tryGit } from "../git/run.ts";
 import { findWorkTree } from "../git/work_tree.ts";
 import { approvedFiles } from "../ledger/history.ts";
 import { LEDGER_FILE } from "../plans/notes/files.ts";
@@ -9,13 +9,8 @@ import type { Workspace } from "../workspace/workspace.ts";
 import { findPlanBranches, type PlanBranch } from "./branches.ts";
 import { commitOnly } from "./commits.ts";
 
-function optionsOf({ env }: Workspace, { workTree }: PlanBranch): GitOptions {
-  return { cwd: workTree.root, env };
-}
-
-async function listGitFiles(args: string[], options: GitOptions): Promise<string[]> {
-  const listed = await git(["--literal-pathspecs", "ls-files", "-z", ...args], options);
-  return listed.split("\0").filter(Boolean);
+function listGitFiles(args: string[], { options }: PlanBranch): Promise<string[]> {
+  return gitPaths(["--literal-pathspecs", "ls-files", "-z", ...args], options);
 }
 
 /** The plan's folder from the work tree's top, if the checkout tracks the vault. */
@@ -24,10 +19,9 @@ async function trackedFolder(
   plan: Plan,
   work: PlanBranch,
 ): Promise<string | undefined> {
-  const [vault, folder] = [workspace.vault, plan.folder].map((path) =>
-    below(work.workTree.root, path)
-  );
-  const tracked = folder && await listGitFiles(["--", vault || "."], optionsOf(workspace, work));
+  const vault = below(work.workTree.root, workspace.vault);
+  const folder = below(work.workTree.root, plan.folder);
+  const tracked = folder && await listGitFiles(["--", vault || "."], work);
   return tracked?.length ? folder : undefined;
 }
 
@@ -39,16 +33,13 @@ export async function commitNotes(
   const folder = await trackedFolder(workspace, plan, work);
   if (!folder) return;
   await commitOnly(workspace, work, {
-    present: await listGitFiles(
-      ["-co", "--exclude-standard", "--", folder],
-      optionsOf(workspace, work),
-    ),
+    present: await listGitFiles(["-co", "--exclude-standard", "--", folder], work),
     removed: [],
     message: `Record the plan and reviews of ${plan.id}\n`,
   });
 }
 
-/** For the runner, whose next plan will leave this one's branch. */
+/** Commits a closed plan's notes before `plan:run` leaves its branch for the next plan's. */
 export async function commitClosedNotes(workspace: Workspace, plan: Plan): Promise<void> {
   if (!findWorkTree(workspace.vault)) return;
   for (const work of (await findPlanBranches(workspace, plan, approvedFiles(plan.history))).work) {
@@ -56,7 +47,7 @@ export async function commitClosedNotes(workspace: Workspace, plan: Plan): Promi
   }
 }
 
-/** Whether a commit should have the plan's last approval, and has not. */
+/** Whether the repo tracks the vault, but the commit's ledger lacks the plan's last approval. */
 export async function lacksNotes(
   workspace: Workspace,
   plan: Plan,
@@ -66,6 +57,6 @@ export async function lacksNotes(
   const folder = await trackedFolder(workspace, plan, work);
   if (!folder) return false;
   const blob = `${commit}:${folder}/${LEDGER_FILE}`;
-  const { stdout } = await tryGit(["cat-file", "blob", blob], optionsOf(workspace, work));
+  const { stdout } = await tryGit(["cat-file", "blob", blob], work.options);
   return plan.history.approvals.slice(-1).some(({ sum }) => !stdout.includes(sum));
 }

@@ -14,9 +14,8 @@ import { changedNames } from "../evidence/coverage/compare.ts";
 import type { FileApproval } from "../evidence/coverage/coverage.ts";
 import { comparePlan } from "../evidence/coverage/pending.ts";
 import { verifyRange, workTreeFilter } from "../evidence/coverage/verify.ts";
-import { absentLike, editsBetween, entriesOf } from "../git/edits.ts";
+import { editsBetween, entriesOf, hasEntry } from "../git/edits.ts";
 import { commitAt } from "../git/log.ts";
-import { storeOptions } from "../git/store.ts";
 import type { WorkTree } from "../git/work_tree.ts";
 import { approvedFiles } from "../ledger/history.ts";
 import { commandFor, listPending, nextAction } from "../plans/state/advice.ts";
@@ -25,7 +24,7 @@ import type { PlanState } from "../plans/state/state.ts";
 import { adoptionAdvice } from "../plans/state/unverified.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { findPlanBranches, type PlanBranch, treeToCommit } from "./branches.ts";
-import { branchInTheWay, commitsOf, findLeftBranches, tipElsewhere } from "./commits.ts";
+import { branchInTheWay, commitsOf, findLeftBranches, findTipElsewhere } from "./commits.ts";
 import { lacksNotes } from "./notes.ts";
 
 export interface ReadyBranch extends PlanBranch {
@@ -35,11 +34,10 @@ export interface ReadyBranch extends PlanBranch {
   files: string[];
 }
 
-/** How the plan gets a final review, and what to do then. */
+/** Tells the reader to get a final review and ship again. */
 function reviewAgain(plan: Plan): string {
-  return `Run \`${
-    commandFor(plan, "check")
-  }\`, dispatch the reviewer on "${plan.master.path}" for a final review, and ship again.`;
+  const check = commandFor(plan, "check");
+  return `Run \`${check}\`, dispatch the reviewer on "${plan.master.path}" for a final review, and ship again.`;
 }
 
 export function refuseUnlessApproved(state: PlanState): void {
@@ -47,18 +45,15 @@ export function refuseUnlessApproved(state: PlanState): void {
   const refusal = (cause: string): Refusal => new Refusal(`Cannot ship ${plan.id}: ${cause}`);
   if (phase === "abandoned") throw refusal("it was abandoned.");
   if (!state.met) {
-    throw refusal(
-      `it still owes ${listPending(state).join("; ") || "a running agent's report"}. ${
-        adoptionAdvice(plan) ?? nextAction(state)
-      }`,
-    );
+    const pending = listPending(state).join("; ") || "a running agent's report";
+    throw refusal(`it still owes ${pending}. ${adoptionAdvice(plan) ?? nextAction(state)}`);
   }
   if (!state.final.approved) {
     throw refusal(`it has no approving final review. ${reviewAgain(plan)}`);
   }
 }
 
-/** Picks the approvals that there were at the plan's final review. What another plan has approved since is not this one's to ship. */
+/** Keeps the approvals made up to the plan's final review. Later ones are other plans' to ship. */
 function chooseEarlierApprovals(plan: Plan): (other: PlanHistory) => FileApproval[] {
   const reviewed = plan.history.approvals.at(-1)?.at ?? "";
   return (other) => {
@@ -67,50 +62,35 @@ function chooseEarlierApprovals(plan: Plan): (other: PlanHistory) => FileApprova
   };
 }
 
-/** Refuses unless receipts cover all that `to` would bring to the base. Gives the files, and what they differ from. */
+/** Gives the files that `to` would change on the base. It refuses unless all are approved. */
 export async function requireCoverage(
   workspace: Workspace,
   plan: Plan,
   work: PlanBranch,
   to: string,
   cause: string,
-): Promise<{ files: string[]; since: string }> {
-  const { workTree } = work;
-  const options = await storeOptions(workspace, workTree);
-  const from = await shippedSince(
-    workspace,
-    plan,
-    work,
-    work.repos[0],
-    await commitAt(to, options) ?? work.now.head,
-    options,
-  );
+): Promise<string[]> {
+  const { workTree, options } = work;
+  const tip = await commitAt(to, options) ?? work.now.head;
+  const from = await shippedSince(workspace, plan, work, work.repos[0], tip, options);
   const checkouts = checkoutsAround(workspace, plan, workTree);
   const repos = checkouts.map(({ repo }) => repo);
-  const { covered, uncovered } = await verifyRange(workspace, {
-    workTree,
-    repos,
-    from,
-    to,
-    options,
-  }, chooseEarlierApprovals(plan));
+  const range = { workTree, repos, from, to, options };
+  const { covered, uncovered } = await verifyRange(workspace, range, chooseEarlierApprovals(plan));
   const own = checkouts.filter(({ repo }) => planRepos(plan).includes(repo));
-  const outside = uncovered.filter((path) =>
-    !own.some((checkout) => codeFilter(workspace, checkout)(path))
-  );
+  const ownerOf = (path: string): Checkout | undefined =>
+    own.find((checkout) => codeFilter(workspace, checkout)(path));
+  const outside = uncovered.filter((path) => !ownerOf(path));
   if (outside.length) {
+    const names = oneLine(someOf(outside, 8));
     throw new Refusal(
       `Cannot ship ${plan.id}: the branch has unreviewed changes outside the plan's repos, which none of its reviews is shown: ` +
-        `${
-          oneLine(someOf(outside, 8))
-        }. Move those commits to another branch, or the user can push from their own terminal.`,
+        `${names}. Move those commits to another branch, or the user can push from their own terminal.`,
     );
   }
-  const names = uncovered.map((path) =>
-    fileName(own.find((checkout) => codeFilter(workspace, checkout)(path))!, path)
-  );
-  if (names.length) throw new Unreviewed(plan, cause, names);
-  return { files: covered, since: from };
+  const names = uncovered.map((path) => fileName(ownerOf(path)!, path));
+  if (names.length) throw new UnreviewedChanges(plan, cause, names);
+  return covered;
 }
 
 /** Every repo that has a folder in the checkout. A monorepo has several. */
@@ -119,46 +99,40 @@ function checkoutsAround(workspace: Workspace, plan: Plan, { root }: WorkTree): 
 }
 
 /** A monorepo's uncommitted files that are in none of its repos, such as a lock file at its top. */
-async function outsideRepos(
+async function listFilesOutsideRepos(
   workspace: Workspace,
   plan: Plan,
-  { workTree, now }: PlanBranch,
+  { workTree, now, options }: PlanBranch,
 ): Promise<string[]> {
   const checkouts = checkoutsAround(workspace, plan, workTree);
   if (!now.head || checkouts.some(({ folder }) => !folder)) return [];
-  const edits = await editsBetween(now.head, now.tree, await storeOptions(workspace, workTree));
+  const edits = await editsBetween(now.head, now.tree, options);
   const isCode = workTreeFilter(workspace, workTree);
   return edits.map(({ path }) => path).filter((path) =>
     isCode(path) && !checkouts.some(({ folder }) => isWithin(folder, path))
   );
 }
 
-/** A refusal that a final review would cure. */
-class Unreviewed extends Refusal {
+/** A refusal that another final review would lift. */
+class UnreviewedChanges extends Refusal {
   constructor(plan: Plan, cause: string, readonly files: string[]) {
     super(`Cannot ship ${plan.id}: ${cause}: ${oneLine(someOf(files, 8))}. ${reviewAgain(plan)}`);
   }
 }
 
 /** The branch's tip, if an earlier run committed there and the person has since moved to another. */
-async function finishedTip(
+async function findFinishedTip(
   workspace: Workspace,
   plan: Plan,
   work: PlanBranch,
 ): Promise<string | undefined> {
-  const tip = await tipElsewhere(workspace, work);
+  const tip = await findTipElsewhere(work);
   if (!tip) return;
   const last = commitsOf(plan.history, work.repos[0]).at(-1)?.commit;
-  const options = await storeOptions(workspace, work.workTree);
-  const approved = new Map(
-    approvedFiles(plan.history).filter(({ repo }) => work.repos.includes(repo)).map((
-      { path, after },
-    ) => [path, after]),
-  );
-  const entries = await entriesOf(tip, options);
-  const holdsAll = [...approved].every(([path, after]) =>
-    (entries.get(path) ?? absentLike(after)) === after
-  );
+  const files = approvedFiles(plan.history).filter(({ repo }) => work.repos.includes(repo));
+  const approved = new Map(files.map(({ path, after }) => [path, after]));
+  const entries = await entriesOf(tip, work.options);
+  const holdsAll = [...approved].every(([path, after]) => hasEntry(entries, path, after));
   if (last && holdsAll && !await lacksNotes(workspace, plan, work, tip)) return tip;
   throw branchInTheWay(work);
 }
@@ -168,18 +142,15 @@ export async function findReadyBranches(
   workspace: Workspace,
   { plan }: PlanState,
 ): Promise<{ all: ReadyBranch[]; leftOut: string[] }> {
-  const { work, checkouts, now } = await findPlanBranches(
-    workspace,
-    plan,
-    approvedFiles(plan.history),
-  );
+  const approved = approvedFiles(plan.history);
+  const { work, checkouts, now } = await findPlanBranches(workspace, plan, approved);
   const comparisons = (await comparePlan(workspace, plan, now)).filter(({ checkout }) =>
     checkouts.some(({ key }) => key === checkout.key)
   );
   const all: ReadyBranch[] = [];
   const leftOut: string[] = [];
   for (const each of work) {
-    const tip = await finishedTip(workspace, plan, each);
+    const tip = await findFinishedTip(workspace, plan, each);
     const changed = (own: boolean): string[] =>
       changedNames(
         comparisons.filter(({ checkout }) => !tip && each.repos.includes(checkout.repo))
@@ -192,17 +163,13 @@ export async function findReadyBranches(
       // A final review here would judge another branch's code, and ship it in the plan's name.
       const [left] = await findLeftBranches(workspace, plan, each.repos);
       if (left) throw new Refusal(`Cannot ship ${plan.id}. ${left}`);
-      throw new Unreviewed(plan, "code changed after its final review", changed(true));
+      throw new UnreviewedChanges(plan, "code changed after its final review", changed(true));
     }
-    const { files } = await requireCoverage(
-      workspace,
-      plan,
-      each,
-      tip ?? await treeToCommit(workspace, each),
-      "no receipt covers what the branch would bring",
-    );
+    const to = tip ?? await treeToCommit(each);
+    const cause = "no receipt covers what the branch would bring";
+    const files = await requireCoverage(workspace, plan, each, to, cause);
     all.push({ ...each, tip, files });
-    leftOut.push(...changed(false), ...await outsideRepos(workspace, plan, each));
+    leftOut.push(...changed(false), ...await listFilesOutsideRepos(workspace, plan, each));
   }
   return { all, leftOut };
 }
@@ -215,6 +182,6 @@ export async function findFilesToReview(workspace: Workspace, state: PlanState):
     return [];
   } catch (error) {
     if (!isExpected(error)) throw error;
-    return error instanceof Unreviewed ? error.files : [];
+    return error instanceof UnreviewedChanges ? error.files : [];
   }
 }

@@ -9,14 +9,8 @@ function shipmentLines(each: Shipment, dryRun: boolean): string[] {
   const what = `${count(files.length, "file")} on ${branch}${base ? `, into ${base}` : ""}`;
   const name = repos.join(", ");
   if (dryRun) {
-    return [
-      `${name}: would ship ${what}: ${oneLine(someOf(files, 12))}`,
-      "",
-      `# ${each.title}`,
-      "",
-      each.body,
-      "",
-    ];
+    const summary = `${name}: would ship ${what}: ${oneLine(someOf(files, 12))}`;
+    return [summary, "", `# ${each.title}`, "", each.body, ""];
   }
   const done = merged ? "merged already" : pushed ? "pushed" : "committed";
   return [

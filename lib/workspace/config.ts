@@ -19,11 +19,11 @@ export interface Config extends Rules {
   packet: { budget: number };
   /** The reviews that a plan-mode plan needs, and the rounds that it may fail. */
   panel: { reviews: number; rounds: number };
-  /** `push` offers notes unasked: on a prompt, and on a file that they cite. */
+  /** With `push`, hooks offer the notes that match a prompt or cite a file. */
   memory: { storage: "obsidian" | "wiki" | "local" | "disabled"; push: boolean };
   /** `second` is the command of another reviewer, as a list of words. Empty means none. */
   review: { second: string[] };
-  /** The flags that `plan:run` adds to the client's, and how long a silent agent is left before it counts as hung. */
+  /** Extra client flags for `plan:run`, and the silence after which an agent counts as hung. */
   run: { args: string[]; idleMinutes: number };
   /** The command that gets the report of `plan:run`: a list of words, or a shell line. */
   notify: string[] | string;
@@ -44,29 +44,29 @@ export const DEFAULT_CONFIG: Config = {
   notify: [],
 };
 
-interface Check {
+interface Validator {
   wanted: string;
   accepts(value: unknown): boolean;
 }
 
 const isText = (value: unknown): boolean => typeof value === "string" && value.trim() !== "";
 
-const wholeNumber = (least: number): Check => ({
+const wholeNumber = (least: number): Validator => ({
   wanted: `a whole number from ${least}`,
   accepts: (value) => Number.isInteger(value) && (value as number) >= least,
 });
 
-const oneOf = (...choices: unknown[]): Check => ({
+const oneOf = (...choices: unknown[]): Validator => ({
   wanted: choices.map((choice) => JSON.stringify(choice)).join(" or "),
   accepts: (value) => choices.includes(value),
 });
 
-const words = (example: string): Check => ({
+const words = (example: string): Validator => ({
   wanted: `a list of words, like ${example}`,
   accepts: (value) => Array.isArray(value) && value.every((word) => typeof word === "string"),
 });
 
-const CHECKS: Record<string, Check> = {
+const VALIDATORS: Record<string, Validator> = {
   "vault": { wanted: "a folder's path", accepts: isText },
   "repos": {
     wanted: 'an object of names and folders, like {"api": "api"}',
@@ -103,16 +103,16 @@ function merge(given: JsonObject, defaults: JsonObject, source: string, prefix =
     const name = prefix + key;
     const problem = (text: string): Failure =>
       new Failure(`Cannot read "${source}": "${name}" ${text}.`);
-    const check = Object.hasOwn(CHECKS, name) ? CHECKS[name] : undefined;
+    const validator = Object.hasOwn(VALIDATORS, name) ? VALIDATORS[name] : undefined;
     // A mistyped key would leave a gate at its default without a word, so none is ignored.
     if (!Object.hasOwn(defaults, key)) {
       if (key.startsWith("$")) continue;
       throw problem(`is not a setting. The keys here are ${Object.keys(defaults).join(", ")}`);
     }
-    if (!(check ? check.accepts(value) : isObject(value))) {
-      throw problem(`is ${JSON.stringify(value)}, and must be ${check?.wanted ?? "an object"}`);
+    if (!(validator ? validator.accepts(value) : isObject(value))) {
+      throw problem(`is ${JSON.stringify(value)}, and must be ${validator?.wanted ?? "an object"}`);
     }
-    merged[key] = check
+    merged[key] = validator
       ? value
       : merge(value as JsonObject, defaults[key] as JsonObject, source, `${name}.`);
   }
@@ -124,7 +124,7 @@ export function parseConfig(given: JsonObject, source: string): Config {
   const config = merge(given, { ...DEFAULT_CONFIG }, source) as unknown as Config;
   const repos = Object.keys(config.repos);
   const unknown = Object.keys(config.checks).find((name) => !repos.includes(name));
-  // Before the first `init` there are no repos to hold the names against.
+  // Before the first `init` there are no repos to compare the names with.
   if (unknown === undefined || !repos.length) return config;
   throw new Failure(
     `Cannot read "${source}": "checks" names "${unknown}", which is not a repo. The repos are ${

@@ -12,7 +12,7 @@ export const MANIFEST_VERSION = 1;
 /** Paths are from the workspace where they are inside it, so that it can be moved. */
 export interface Manifest {
   v: number;
-  /** The version of vaultgate that is installed. One before 0.2.0 has none. */
+  /** The installed version of vaultgate. Versions before 0.2.0 did not record it. */
   version?: string;
   /** The hash of the installed scripts. */
   scripts?: string;

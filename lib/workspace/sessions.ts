@@ -3,7 +3,7 @@
 import { folderNames } from "../base/read.ts";
 import type { Workspace } from "./workspace.ts";
 
-/** The folders of a session for the code that it edited, and for the repos that it watches. */
+/** A session's subfolders for the files that it edited, and the repos that it watches. */
 export const EDIT_LOG = "edits";
 export const WATCH = "watch";
 /** The folder for the notes that it was offered. */
@@ -18,7 +18,7 @@ export function sessionFolder(workspace: Pick<Workspace, "state">, id: string): 
   return `${workspace.state}/sessions/${safeName(id)}`;
 }
 
-/** Its lock is taken before a plan's or a panel's, never after. */
+/** To avoid deadlock, lock this file before a plan or a panel, never after. */
 export function sessionFile(workspace: Pick<Workspace, "state">, id: string): string {
   return `${sessionFolder(workspace, id)}/session.json`;
 }
@@ -27,7 +27,7 @@ export function listSessions(workspace: Workspace): string[] {
   return folderNames(`${workspace.state}/sessions`);
 }
 
-/** Holds the type of an agent that `plan:run` started, and then what shows that its hooks have loaded. */
+/** The file with the type of an agent that `plan:run` started, and whether its hooks loaded. */
 export function agentFile(
   workspace: Pick<Workspace, "state">,
   runner: string,
@@ -44,7 +44,7 @@ export function runnerFolder(workspace: Pick<Workspace, "state">, runner: string
   return `${sessionFolder(workspace, runner)}/agents`;
 }
 
-/** Where the guard keeps what it noted before a shell line that is exactly a check. */
+/** The file in which the guard saves the state before a shell line that runs a check. */
 export function lineFile(
   workspace: Pick<Workspace, "state">,
   session: string,

@@ -16,7 +16,7 @@ export interface Repo {
   path: string;
 }
 
-/** Every path in it is real and absolute. */
+/** Every path in a workspace is real and absolute. */
 export interface Workspace {
   /** Absent outside an installed workspace. */
   root?: string;
@@ -52,28 +52,29 @@ export function openWorkspace(root: string | undefined, env: Environment): Works
     throw new Failure(`Cannot read "${path}": it is missing. Run "vaultgate init" to restore it.`);
   }
   const config = given ? parseConfig(given, path) : DEFAULT_CONFIG;
-  const at = (base: string, folder: string): string => realTarget(absolute(base, folder, env.home));
+  const real = (base: string, folder: string): string =>
+    realTarget(absolute(base, folder, env.home));
   const named = env.get("VAULTGATE_VAULT");
   const vault = named
-    ? at(env.cwd, named)
-    : at(root ?? homeOf(env), root ? config.vault : "Obsidian/vaultgate");
+    ? real(env.cwd, named)
+    : real(root ?? homeOf(env), root ? config.vault : "Obsidian/vaultgate");
   const state = root
-    ? at(root, STATE_FOLDER)
-    : at(env.get("XDG_CACHE_HOME") ?? `${homeOf(env)}/.cache`, "vaultgate");
+    ? real(root, STATE_FOLDER)
+    : real(env.get("XDG_CACHE_HOME") ?? `${homeOf(env)}/.cache`, "vaultgate");
   return {
     root,
     config,
     vault: grantable(vault),
     configured: Boolean(named ?? root),
-    repos: Object.entries(config.repos).map(([name, path]) => ({ name, path: at(root!, path) })),
+    repos: Object.entries(config.repos).map(([name, path]) => ({ name, path: real(root!, path) })),
     state: grantable(state),
     env,
   };
 }
 
 /**
- * The installed workspace that `folder` is a linked worktree's copy of, else `folder` itself. Git
- * copies the config and a committed vault to a worktree, but the hooks use the originals.
+ * Maps a linked worktree's copy of a workspace to the installed one, and any other folder to
+ * itself. Git copies the config and a committed vault to a worktree, but hooks use the originals.
  */
 export function originalOf(folder: string): string {
   if (statOf(`${folder}/${INSTALL_FOLDER}/bin`)) return folder;

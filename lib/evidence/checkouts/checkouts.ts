@@ -24,7 +24,7 @@ import {
 import { outputsOf } from "./outputs.ts";
 
 export interface Checkout {
-  /** Its name in the ledger: the repo's, followed for a worktree by `@` and its path from the workspace. */
+  /** The name in the ledger: `REPO`, or `REPO@PATH` for a linked worktree. */
   key: string;
   repo: string;
   path: string;
@@ -56,7 +56,7 @@ export const INSTALLED_FILES: string[] = [
 /** Past this many uncommitted files, a snapshot does not list them. */
 const MAX_DIRTY = 500;
 
-/** A worktree as a key names it. A shared vault holds no absolute path. */
+/** A worktree's path from the workspace, since a shared vault must hold no absolute path. */
 function fromWorkspace(root: string, folder: string): string {
   const path = relative(root, folder);
   return path.startsWith("../") ? path : `./${path}`;
@@ -68,7 +68,10 @@ export function reposOf({ repos, root }: Workspace, plan?: Pick<Plan, "newRepos"
   return [...repos, ...added.map((name) => ({ name, path: realTarget(`${root}/${name}`) }))];
 }
 
-/** The repos that git knows, and those of their worktrees that the plan, the caller's folder or `roots` name. */
+/**
+ * The checkouts of the workspace's git repos. A linked worktree is included if the plan recorded
+ * it, the caller is in it, or `roots` names it.
+ */
 export function checkoutsOf(workspace: Workspace, plan?: Plan, roots: string[] = []): Checkout[] {
   const top = workspace.root ?? "/";
   const recorded = plan?.history.worktrees ?? new Set();
@@ -87,15 +90,13 @@ export function checkoutsOf(workspace: Workspace, plan?: Plan, roots: string[] =
     );
     return [
       { key: name, repo: name, path, workTree, folder },
-      ...linked.map((each) => (
-        {
-          key: `${name}@${nameOf(each)}`,
-          repo: name,
-          path: resolve(each.root, folder),
-          workTree: each,
-          folder,
-        }
-      )),
+      ...linked.map((each) => ({
+        key: `${name}@${nameOf(each)}`,
+        repo: name,
+        path: resolve(each.root, folder),
+        workTree: each,
+        folder,
+      })),
     ];
   });
 }
@@ -110,7 +111,7 @@ export function checkoutsIn(
   return checkoutsOf(workspace, plan, roots).filter(({ repo }) => repos.includes(repo));
 }
 
-/** The checkouts of a plan's repos. One that has gone is an error, since no gate could tell what changed there. */
+/** The checkouts of a plan's repos. It throws if one is gone, since its changes are unknown. */
 export function planCheckouts(
   workspace: Workspace,
   plan: Plan,
@@ -118,11 +119,10 @@ export function planCheckouts(
 ): Checkout[] {
   const checkouts = checkoutsIn(workspace, plan, repos);
   const { start, settled, ends } = plan.history;
+  const recorded = [start, settled, ...ends.map(({ trees }) => trees)];
   for (const name of repos.filter((each) => !checkouts.some(({ key }) => key === each))) {
     const path = reposOf(workspace, plan).find((repo) => repo.name === name)?.path;
-    const wasRepo = [start, settled, ...ends.map(({ trees }) => trees)].some((trees) =>
-      trees?.[name]
-    );
+    const wasRepo = recorded.some((trees) => trees?.[name]);
     if (!wasRepo && path && (isFolder(path) || plan.newRepos.includes(name))) continue;
     const cause = path ? `no git repo is at "${path}"` : "the config does not list it";
     throw new Failure(
@@ -137,16 +137,13 @@ export function planTrees(workspace: Workspace, plan: Plan, repos?: string[]): P
 }
 
 /** The paths in a checkout that are not its code, from the work tree's top. */
-export function excludedPaths(
+function excludedPaths(
   { vault, repos, root }: Workspace,
   { repo, folder, path }: Checkout,
 ): string[] {
   const home = repos.find(({ name }) => name === repo)?.path ?? path;
-  const inside = [
-    vault,
-    ...INSTALLED_FILES.map((each) => `${root}/${each}`),
-    ...repos.map((each) => each.path),
-  ]
+  const installed = INSTALLED_FILES.map((each) => `${root}/${each}`);
+  const inside = [vault, ...installed, ...repos.map((each) => each.path)]
     .flatMap((each) => below(home, each) || []);
   return [...new Set([...NOT_CODE, ...inside])].map((each) => join(folder, each));
 }
@@ -164,20 +161,24 @@ export function fileName({ repo, folder }: Checkout, path: string): string {
   return `${repo}:${folder ? below(folder, path) : path}`;
 }
 
-async function snapshotCheckout(workspace: Workspace, checkout: Checkout): Promise<Snapshot> {
-  const { env } = workspace;
+export async function snapshotCheckout(
+  workspace: Workspace,
+  checkout: Checkout,
+): Promise<Snapshot> {
   const { workTree } = checkout;
   const [tree, head] = await Promise.all([
     snapshotRepo(workspace, workTree, {
       always: excludedPaths(workspace, checkout),
       untracked: outputsOf(workspace, workTree.root),
     }),
-    commitAt("HEAD", { cwd: workTree.root, env }),
+    commitAt("HEAD", { cwd: workTree.root, env: workspace.env }),
   ]);
   return { tree, head };
 }
 
-/** The snapshots of those checkouts with their uncommitted files listed, so that they outlast the store. */
+/**
+ * Adds each checkout's uncommitted files to its snapshot, so it can be rebuilt without the store.
+ */
 export async function withDirtyFiles(
   workspace: Workspace,
   checkouts: Checkout[],
@@ -187,9 +188,8 @@ export async function withDirtyFiles(
     const { tree, head } = trees[checkout.key];
     const options = await storeOptions(workspace, checkout.workTree);
     const isCode = codeFilter(workspace, checkout);
-    const edits = (await editsBetween(head ?? await emptyTree(options), tree, options)).filter((
-      { path },
-    ) => isCode(path));
+    const all = await editsBetween(head ?? await emptyTree(options), tree, options);
+    const edits = all.filter(({ path }) => isCode(path));
     const dirty = edits.length > MAX_DIRTY
       ? undefined
       : Object.fromEntries(edits.map(({ path, after }) => [path, after]));
@@ -198,21 +198,16 @@ export async function withDirtyFiles(
   return Object.fromEntries(await Promise.all(entries));
 }
 
-/** Each checkout as it is now. A repo that git cannot read is an error, since no gate could tell what changed. */
+/** Snapshots each checkout. It throws if git cannot read one, since its changes are unknown. */
 export async function snapshotCheckouts(
   workspace: Workspace,
   checkouts: Checkout[],
 ): Promise<Trees> {
-  return Object.fromEntries(
-    await Promise.all(
-      checkouts.map(async (
-        checkout,
-      ) => [checkout.key, await snapshotCheckout(workspace, checkout)]),
-    ),
-  );
+  const snapshots = await Promise.all(checkouts.map((each) => snapshotCheckout(workspace, each)));
+  return Object.fromEntries(checkouts.map(({ key }, at) => [key, snapshots[at]]));
 }
 
-/** The same, but a checkout outside `needed` that git cannot read is left out, with a warning. */
+/** Like `snapshotCheckouts`, but skips an unreadable repo with a warning, unless it is `needed`. */
 export async function snapshotAll(
   workspace: Workspace,
   checkouts: Checkout[],
@@ -227,7 +222,10 @@ export async function snapshotAll(
   return Object.assign({}, ...await Promise.all(each));
 }
 
-/** The checkouts that the plan needs a base of, if it needs one. Its first base may have no checkout. */
+/**
+ * The checkouts for which the plan must still record a base, or `undefined` if no base is due. The
+ * first base is due even when there are no checkouts.
+ */
 export function checkoutsWithoutBase(workspace: Workspace, plan: Plan): Checkout[] | undefined {
   const { history } = plan;
   const all = checkoutsOf(workspace, { ...plan, newRepos: [] });
@@ -247,7 +245,6 @@ export function groupByWorkTree(checkouts: Checkout[]): { workTree: WorkTree; re
 
 /** The linked worktrees of the repos, whoever made them. */
 export function listWorktrees(workspace: Workspace, repos: string[]): string[] {
-  return checkoutsIn(workspace, undefined, repos).flatMap(({ workTree }) =>
-    linkedWorktrees(workTree)
-  );
+  const checkouts = checkoutsIn(workspace, undefined, repos);
+  return checkouts.flatMap(({ workTree }) => linkedWorktrees(workTree));
 }

@@ -2,7 +2,7 @@
 import { slugify } from "../../base/slug.ts";
 import { emptyTree } from "../../git/edits.ts";
 import { commitAt, mergeBase } from "../../git/log.ts";
-import { gitLines, type GitOptions, gitValue, tryGit } from "../../git/run.ts";
+import { gitLines, type GitOptions, gitSetting, gitValue } from "../../git/run.ts";
 import type { WorkTree } from "../../git/work_tree.ts";
 import { isTrunk, nearestBase } from "../../knowledge/tasks/branch.ts";
 import { baseBranch } from "../../ledger/history.ts";
@@ -18,15 +18,11 @@ export interface Destination {
   branch?: string;
   /** The branch that the pull request goes into. */
   base?: string;
-  /** The other plan whose branch that is. */
+  /** The other plan that owns `base`, if one does. */
   stackedOn?: string;
   /** The remote to push to, and the one that has the base. They differ in a fork. */
   remote?: string;
   baseRemote?: string;
-}
-
-export async function gitSetting(key: string, options: GitOptions): Promise<string | undefined> {
-  return (await tryGit(["config", "--get", key], options)).stdout.trim() || undefined;
 }
 
 /** Where a branch's base is recorded. `gh` reads the same setting. */
@@ -34,9 +30,9 @@ export function baseSetting(branch: string): string {
   return `branch.${branch}.gh-merge-base`;
 }
 
-/** A plan's branch, and its name for when a branch with the feature's own name is in the way. */
+/** A plan's branch name, and the fallback for when a branch named after the feature exists. */
 function branchNames(plan: string): string[] {
-  return ["/", "-"].map((joint) => plan.split("/").map(slugify).join(joint));
+  return ["/", "-"].map((separator) => plan.split("/").map(slugify).join(separator));
 }
 
 /** The plan whose branch this is. */
@@ -68,19 +64,16 @@ async function guessBase(
   const hosted = await remoteBranches(options);
   const isFetched = hosted.keys().some((name) => name.startsWith(`${baseRemote}/`));
   const planned = new Set(listPlans(workspace).flatMap(branchNames));
-  const { base } = await nearestBase(
-    current,
-    options,
-    (name) => !isFetched || hosted.has(`${baseRemote}/${name}`) || planned.has(name),
-  );
-  const name = base?.slice(
-    remotes.map((each) => `${each}/`).find((each) => base.startsWith(each))?.length,
-  );
+  const canBeBase = (name: string): boolean =>
+    !isFetched || hosted.has(`${baseRemote}/${name}`) || planned.has(name);
+  const { base } = await nearestBase(current, options, canBeBase);
+  const remote = remotes.find((each) => base?.startsWith(`${each}/`));
+  const name = remote ? base?.slice(remote.length + 1) : base;
   return name === current ? undefined : name;
 }
 
-interface DestinationQuestion {
-  /** The plan whose work is to go there. Without one, the answer is for the branch as it is. */
+interface DestinationOptions {
+  /** The plan whose work is to be committed. By default the branch is described as it is. */
   plan?: string;
   /** The branch or commit to ask about. The default is what is checked out. */
   branch?: string;
@@ -89,7 +82,7 @@ interface DestinationQuestion {
 export async function destinationOf(
   workspace: Workspace,
   { root }: WorkTree,
-  { plan, branch: asked }: DestinationQuestion = {},
+  { plan, branch: asked }: DestinationOptions = {},
 ): Promise<Destination> {
   const options = { cwd: root, env: workspace.env };
   const [shown, remotes, preferred] = await Promise.all([
@@ -113,19 +106,13 @@ export async function destinationOf(
     (onTrunk ? current : await guessBase(workspace, { current, baseRemote }, remotes, options));
   const owner = planOfBranch(workspace, current);
   // A branch that is based on no other is a trunk, whatever its name.
-  const leaves = plan !== undefined && current !== undefined &&
+  const needsBranch = plan !== undefined && current !== undefined &&
     (owner ? owner !== plan : onTrunk || !ownBase);
-  const branch = leaves ? await branchFor(plan, options) : current;
-  const base = leaves ? await recordedBase(branch) ?? current : ownBase;
-  const stackedOn = planOfBranch(workspace, base);
-  return {
-    current,
-    branch,
-    base,
-    stackedOn: stackedOn === plan ? undefined : stackedOn,
-    remote,
-    baseRemote,
-  };
+  const branch = needsBranch ? await branchFor(plan, options) : current;
+  const base = needsBranch ? await recordedBase(branch) ?? current : ownBase;
+  const basePlan = planOfBranch(workspace, base);
+  const stackedOn = basePlan === plan ? undefined : basePlan;
+  return { current, branch, base, stackedOn, remote, baseRemote };
 }
 
 /**
@@ -137,9 +124,11 @@ async function forkPoint(
   tip: string,
   options: GitOptions,
 ): Promise<string | undefined> {
+  if (!base) return;
   const refs = [`refs/remotes/${baseRemote}/${base}`, `refs/heads/${base}`];
-  // The other plan answers for its own branch, pushed or not.
-  for (const ref of base ? stackedOn ? refs.reverse() : refs : []) {
+  // Another plan's commits are that plan's to review, pushed or not, so its local branch comes
+  // first.
+  for (const ref of stackedOn ? refs.reverse() : refs) {
     const commit = await commitAt(ref, options);
     if (commit) return mergeBase([commit, tip], options);
   }
@@ -157,18 +146,13 @@ export async function shippedSince(
   const began = plan.history.start[repo]?.head;
   const { branch, base, remote, baseRemote, stackedOn } = destination;
   if (tip && stackedOn) {
-    // This plan's own work may have been committed on the other's branch, so that one's tip does not tell.
-    const theirs = (await readHistoryOrEmpty(workspace, stackedOn)).commits.filter((each) =>
-      each.repo === repo
-    ).map(({ commit }) => commit);
-    const pushed = [base, await gitSetting(baseSetting(base!), options)].map((name) =>
-      `refs/remotes/${baseRemote}/${name}`
-    );
-    const known = await Promise.all(
-      [...began ? [began] : [], ...theirs.slice(-1), ...pushed].map((name) =>
-        commitAt(name, options)
-      ),
-    );
+    // This plan's work may have been committed on the other plan's branch, so that tip cannot be
+    // used.
+    const { commits } = await readHistoryOrEmpty(workspace, stackedOn);
+    const theirs = commits.findLast((each) => each.repo === repo)?.commit;
+    const bases = [base, await gitSetting(baseSetting(base!), options)];
+    const names = [began, theirs, ...bases.map((name) => `refs/remotes/${baseRemote}/${name}`)];
+    const known = await Promise.all(names.flatMap((name) => name ? commitAt(name, options) : []));
     const since = await mergeBase([tip, ...known.filter((each) => each !== undefined)], options);
     if (since) return since;
   }

@@ -12,10 +12,10 @@ import type { Workspace } from "../../workspace/workspace.ts";
 import { type Checkout, codeFilter, fileName, planCheckouts } from "./checkouts.ts";
 
 /**
- * By real path: the commit that the file's repo was at before the first edit, or empty if it had
- * none. It is null once a plan that has the repo is closed, and has answered for the edit.
+ * Maps each file's real path to the commit that its repo was at before the first edit, or to "" if
+ * there was none. The value becomes null when a plan that covers the repo is closed.
  */
-export type EditLog = Record<string, string | null>;
+type EditLog = Record<string, string | null>;
 
 const readLog = recordReader((value) => value === null || isString(value));
 
@@ -54,7 +54,7 @@ export function listEditedFiles(
   return [...new Set(paths)].filter(codeFilter(workspace, checkout));
 }
 
-/** Those of them that no snapshot holds, because git ignores them or they are in a submodule. */
+/** The edited files that no snapshot holds, because git ignores them or they are in a submodule. */
 export async function unseenEdits(
   workspace: Workspace,
   plan: Plan,
@@ -62,20 +62,17 @@ export async function unseenEdits(
   trees: Trees,
 ): Promise<string[]> {
   const names = checkouts.filter(({ key }) => trees[key]).map(async (checkout) => {
-    const present = listEditedFiles(workspace, sessionsOf(workspace, plan), checkout).filter((
-      path,
-    ) => statOf(`${checkout.workTree.root}/${path}`));
+    const present = listEditedFiles(workspace, sessionsOf(workspace, plan), checkout)
+      .filter((path) => statOf(`${checkout.workTree.root}/${path}`));
     if (!present.length) return [];
-    const entries = await entriesOf(
-      trees[checkout.key].tree,
-      await storeOptions(workspace, checkout.workTree),
-    );
+    const options = await storeOptions(workspace, checkout.workTree);
+    const entries = await entriesOf(trees[checkout.key].tree, options);
     return present.filter((path) => !entries.has(path)).map((path) => fileName(checkout, path));
   });
   return (await Promise.all(names)).flat();
 }
 
-/** Marks the edits in a plan's repos as answered for, once the plan is closed. */
+/** Marks the edits in a closed plan's repos, so that no later plan reviews them again. */
 export async function settleEdits(workspace: Workspace, plan: Plan): Promise<void> {
   const checkouts = planCheckouts(workspace, plan);
   for (const session of sessionsOf(workspace, plan)) {

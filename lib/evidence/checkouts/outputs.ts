@@ -8,8 +8,8 @@ import { isString, listOf } from "../../base/shape.ts";
 import { remove } from "../../base/write.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
-/** The paths from each work tree's top. */
-type Outputs = Record<string, string[]>;
+/** Reads each work tree's output files, keyed by its top. */
+const readOutputs = recordReader(listOf(isString));
 
 export function checksFolder({ state }: Workspace): string {
   return `${state}/checks`;
@@ -20,7 +20,7 @@ export function watchesFolder(workspace: Workspace): string {
   return `${checksFolder(workspace)}/watches`;
 }
 
-/** For a repo that git does not know: a file that is there until an edit tool writes in the repo. */
+/** A marker for a folder without git. It is removed when an edit tool writes in the folder. */
 export function uneditedFile(workspace: Workspace, repo: string): string {
   return `${checksFolder(workspace)}/unedited/repo-${encodeURIComponent(repo)}`;
 }
@@ -29,9 +29,9 @@ function outputsFile(workspace: Workspace): string {
   return `${checksFolder(workspace)}/outputs/outputs.json`;
 }
 
-/** The paths, from the work tree's top. One that has been tracked since is code all the same. */
+/** The files that checks created, from the work tree's top. Any that git now tracks is code. */
 export function outputsOf(workspace: Workspace, workTreeRoot: string): string[] {
-  return recordReader(listOf(isString))(outputsFile(workspace))[workTreeRoot] ?? [];
+  return readOutputs(outputsFile(workspace))[workTreeRoot] ?? [];
 }
 
 export function changeOutputs(
@@ -39,14 +39,14 @@ export function changeOutputs(
   workTreeRoot: string,
   change: (paths: string[]) => string[],
 ): Promise<void> {
-  return changeJson(outputsFile(workspace), recordReader(listOf(isString)), (outputs: Outputs) => {
+  return changeJson(outputsFile(workspace), readOutputs, (outputs) => {
     outputs[workTreeRoot] = change(outputs[workTreeRoot] ?? []);
     if (!outputs[workTreeRoot].length) delete outputs[workTreeRoot];
   });
 }
 
-/** Tells a running check that these files are not its doing. It may have just ended. */
-export function tellWatch(file: string, paths: string[]): void {
+/** Records that a running check did not write these files. The check may have just ended. */
+export function recordOtherWrites(file: string, paths: string[]): void {
   const text = paths.map((path) => `${path}\0`).join("");
   if (text) {
     unlessMissing(() => Deno.writeTextFileSync(file, text, { append: true, create: false }));
@@ -56,13 +56,11 @@ export function tellWatch(file: string, paths: string[]): void {
 /** Records that an edit tool writes the file at the real path `path`, which makes it code. */
 export async function claimFile(workspace: Workspace, path: string): Promise<void> {
   const watches = watchesFolder(workspace);
-  for (const name of entryNames(watches)) tellWatch(`${watches}/${name}`, [path]);
+  for (const name of entryNames(watches)) recordOtherWrites(`${watches}/${name}`, [path]);
   for (const repo of workspace.repos) {
     if (isWithin(repo.path, path)) remove(uneditedFile(workspace, repo.name));
   }
-  for (
-    const [root, paths] of Object.entries(recordReader(listOf(isString))(outputsFile(workspace)))
-  ) {
+  for (const [root, paths] of Object.entries(readOutputs(outputsFile(workspace)))) {
     const file = below(root, path);
     if (!file || !paths.includes(file)) continue;
     await changeOutputs(workspace, root, (now) => now.filter((each) => each !== file));

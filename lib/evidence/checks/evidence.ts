@@ -25,11 +25,11 @@ const RESULTS: Record<CheckResult, string> = {
 };
 
 export interface CheckEvidence {
-  /** For the packet. */
+  /** The lines for the review packet. */
   lines: string[];
   /** Why an approval cannot stand, a sentence each. */
   objections: string[];
-  /** Whether one of those is a failure, which running the check again will not fix. */
+  /** Whether an objection is a failed check, which running it again will not fix. */
   failed: boolean;
   results: NonNullable<Review["checks"]>;
 }
@@ -39,26 +39,25 @@ export function describeFolder({ root }: Workspace, folder: string): string {
   return relative(root!, folder) || "the workspace's top";
 }
 
-function quoted(command: string, length = 120): string {
+function quoteCommand(command: string, length = 120): string {
   return `\`${clip(oneLine(findSecrets(command).text), length)}\``;
 }
 
 export function describeCheckStatus(workspace: Workspace, status: CheckStatus): string {
-  const { check, place, result, run, failsOnBase } = status;
-  const where = describeFolder(workspace, run?.folder ?? place.path);
-  const elsewhere = run && below(place.path, run.folder) === undefined
-    ? ` (for ${place.repo})`
+  const { check, target, result, run, failsOnBase } = status;
+  const where = describeFolder(workspace, run?.folder ?? target.path);
+  const elsewhere = run && below(target.path, run.folder) === undefined
+    ? ` (for ${target.repo})`
     : "";
   const why = failsOnBase
     ? "It already failed before this plan's work"
     : check.superseded && "A later step has another check";
   const excuse = why && result !== "passed" ? ` ${why}, so it withholds nothing.` : "";
-  return `The check ${quoted(check.command, 200)} ${
-    RESULTS[result]
-  }, in ${where}${elsewhere}.${excuse}`;
+  const command = quoteCommand(check.command, 200);
+  return `The check ${command} ${RESULTS[result]}, in ${where}${elsewhere}.${excuse}`;
 }
 
-/** The runs, unless they say no more than the statuses do. */
+/** Lists the latest check runs of a step, or of the whole plan. */
 function runLines(
   workspace: Workspace,
   plan: Plan,
@@ -68,14 +67,13 @@ function runLines(
   const runs = repos.flatMap((repo) => readCheckRuns(workspace, repo))
     .filter((run) => run.plan === plan.id && run.step === step?.key)
     .sort((a, b) => inOrder(a.at, b.at));
-  // A run that speaks for several repos is recorded in each.
+  // A run that covers several repos is recorded in each.
   const distinct = [...new Map(runs.map((run) => [run.at + run.folder, run])).values()];
   const lines = distinct.slice(-SHOWN_RUNS).map(({ command, line, folder, passed }) => {
-    const through = line && !line.includes(command) ? `, by ${quoted(line)}` : "";
+    const through = line && !line.includes(command) ? `, by ${quoteCommand(line)}` : "";
     const where = describeFolder(workspace, folder);
-    return `- ${quoted(through ? command : line ?? command)} in ${where}${through}: ${
-      passed ? "passed" : "FAILED"
-    }`;
+    const shown = quoteCommand(through ? command : line ?? command);
+    return `- ${shown} in ${where}${through}: ${passed ? "passed" : "FAILED"}`;
   });
   const earlier = distinct.slice(0, -SHOWN_RUNS);
   const failures = earlier.filter(({ passed }) => !passed).length;
@@ -86,10 +84,8 @@ function runLines(
 }
 
 function failureLines(workspace: Workspace, plan: Plan, step: Step): string[] {
-  const all = failedCommands(
-    workspace,
-    noteHistory(plan.history, step.key).dispatches[0]?.run ?? "",
-  );
+  const firstRun = noteHistory(plan.history, step.key).dispatches[0]?.run ?? "";
+  const all = failedCommands(workspace, firstRun);
   // Searches that found nothing must not crowd out a test run.
   const shown = all.toSorted((a, b) => Number(b.mild) - Number(a.mild)).slice(-SHOWN_FAILURES);
   if (!shown.length) return [];
@@ -97,11 +93,9 @@ function failureLines(workspace: Workspace, plan: Plan, step: Step): string[] {
     "The executor's shell commands that failed, and never later passed:",
     ...all.length > shown.length ? [`- ${count(all.length - shown.length, "other")}`] : [],
     ...shown.map(({ command, folder }) =>
-      `- ${quoted(command)} ${
-        folder
-          ? `in ${describeFolder(workspace, folder)}`
-          : "was denied by the permissions, and never ran"
-      }`
+      folder
+        ? `- ${quoteCommand(command)} in ${describeFolder(workspace, folder)}`
+        : `- ${quoteCommand(command)} was denied by the permissions, and never ran`
     ),
   ];
 }
@@ -125,12 +119,12 @@ async function outputLines(
   return names.length ? [`${lead}: ${someOf(names, 8)}.`] : [];
 }
 
-/** A note that is looked at again has had its check, if only approved work has followed. */
-async function wasSettled(
+/** Whether the step was approved before, and only approved work has changed the code since. */
+async function isAlreadyChecked(
   workspace: Workspace,
   plan: Plan,
   step: Step,
-  { result, place: { checkout } }: CheckStatus,
+  { result, target: { checkout } }: CheckStatus,
   trees: Trees,
 ): Promise<boolean> {
   const { approvals } = plan.history;
@@ -138,14 +132,9 @@ async function wasSettled(
   if (!own || (own.kind === "review" && result !== "stale")) return false;
   if (!checkout) return true;
   const last = approvals.findLast((entry) => entry.trees[checkout.key]);
-  return last !== undefined && checkout.key in trees &&
-    await isSameCode(
-      workspace,
-      plan,
-      checkout,
-      { ...last.trees[checkout.key], at: last.at },
-      trees,
-    );
+  if (!last || !(checkout.key in trees)) return false;
+  const approved = { ...last.trees[checkout.key], at: last.at };
+  return await isSameCode(workspace, plan, checkout, approved, trees);
 }
 
 /** The evidence for the code in `trees`. Without a step it is for the whole plan. */
@@ -157,18 +146,21 @@ export async function checkEvidence(
 ): Promise<CheckEvidence> {
   const repos = step?.repos ?? planRepos(plan);
   const statuses = await checkStatuses(workspace, plan, step, trees);
-  const owed: CheckStatus[] = [];
+  const pending: CheckStatus[] = [];
   for (const status of statuses.filter(blocksApproval)) {
-    if (!step || !await wasSettled(workspace, plan, step, status, trees)) owed.push(status);
+    if (!step || !await isAlreadyChecked(workspace, plan, step, status, trees)) {
+      pending.push(status);
+    }
   }
   const call = `vaultgate check ${plan.id}${step ? ` --step ${step.id}` : ""}`;
   const folder = step &&
-    owed.map(({ check, place }) => packageFolder(workspace, plan.id, check.command, place))
+    pending.map(({ check, target }) => packageFolder(workspace, plan.id, check.command, target))
       .find(Boolean);
   const run = `\`${folder ? `cd ${shellQuote(folder)} && ` : ""}${call}\``;
   // An objection goes in the vault, which holds no absolute path.
   const from = folder ? ` in ${describeFolder(workspace, folder)}` : "";
-  const unchecked = repos.filter((repo) => !statuses.some(({ place }) => place.repo === repo));
+  const advice = `It must pass after the last edit: run \`${call}\`${from}.`;
+  const unchecked = repos.filter((repo) => !statuses.some(({ target }) => target.repo === repo));
   const none = step?.noCheck
     ? 'The step opts out of checks, with "Check: none".'
     : `No check is set for ${unchecked.join(", ")}.`;
@@ -176,20 +168,16 @@ export async function checkEvidence(
     lines: [
       ...statuses.map((status) => describeCheckStatus(workspace, status)),
       ...unchecked.length ? [none] : [],
-      ...owed.length
+      ...pending.length
         ? [`Run ${run} before you answer. An approval counts only once it passes.`]
         : [],
       ...runLines(workspace, plan, step, repos),
       ...step ? failureLines(workspace, plan, step) : [],
       ...await outputLines(workspace, plan, repos, trees),
     ],
-    objections: owed.map((status) =>
-      `${
-        describeCheckStatus(workspace, status)
-      } It must pass after the last edit: run \`${call}\`${from}.`
-    ),
-    failed: owed.some(({ result }) => result === "failed"),
-    results: statuses.map(({ place: { repo }, check, result }) => (
+    objections: pending.map((status) => `${describeCheckStatus(workspace, status)} ${advice}`),
+    failed: pending.some(({ result }) => result === "failed"),
+    results: statuses.map(({ target: { repo }, check, result }) => (
       { repo, command: findSecrets(check.command).text, result }
     )),
   };

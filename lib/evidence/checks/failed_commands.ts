@@ -16,7 +16,7 @@ export interface FailedCommand {
   command: string;
   /** Absent when the person's permissions denied it. The client does not say where that was. */
   folder?: string;
-  /** Whether the client took its exit code for an answer, as when `grep` finds nothing. */
+  /** Whether the client treated the exit code as normal, as when `grep` finds nothing. */
   mild: boolean;
 }
 
@@ -26,12 +26,12 @@ const readCommands = recordReader(
   ),
 );
 
-/** A step is known by its first run, which outlasts a rename of the step or the plan. */
+/** The file is named after the step's first run, whose id survives a rename of the step or plan. */
 function fileOf(workspace: Workspace, firstRun: string): string {
   return `${checksFolder(workspace)}/failed/${safeName(firstRun)}.json`;
 }
 
-/** The latest comes last. */
+/** The step's failed commands, oldest first. */
 export function failedCommands(workspace: Workspace, firstRun: string): FailedCommand[] {
   return readCommands(fileOf(workspace, firstRun)).commands ?? [];
 }
@@ -44,7 +44,7 @@ export async function recordCommand(
   if (!failed && !failedCommands(workspace, firstRun).length) return;
   const located = locate(line, cwd ?? "/");
   const command = clip(findSecrets(located.rest).text, 2000);
-  // Where the shell keeps a `cd` of the line, `cwd` is already that folder.
+  // If the shell kept the line's `cd`, then `cwd` is already the right folder.
   const folder = cwd && (isFolder(located.folder) ? located.folder : cwd);
   await changeJson(fileOf(workspace, firstRun), readCommands, (kept) => {
     const others = (kept.commands ?? []).filter((each) =>

@@ -15,20 +15,13 @@ import { checksFolder } from "../checkouts/outputs.ts";
 import { codeAt } from "./results.ts";
 import { type CheckJob, jobFiles, type TaskResult } from "./worker.ts";
 
-const isTaskResult = objectWith<TaskResult>({
-  code: isNumber,
-  log: isString,
-  on: listOf(isObject),
-});
-
-export interface JobResult extends TaskResult {
-  /** Whether the code is still what the check ran on. */
-  current: boolean;
-}
+const readResults = recordReader(
+  listOf(objectWith<TaskResult>({ code: isNumber, log: isString, on: listOf(isObject) })),
+);
 
 /**
- * The client ends a command with all its descendants, so the worker is left an orphan, in a process
- * group of its own. Gives that group's id.
+ * Starts the worker in a process group of its own, and gives the group's id. The worker must be an
+ * orphan, because the client kills all descendants of a command that it ends.
  */
 async function startWorker({ root, state }: Workspace, folder: string): Promise<number> {
   const deno = [Deno.execPath(), "run", "-q", "--no-prompt", "-c", `${SOURCE}/deno.json`];
@@ -40,7 +33,7 @@ async function startWorker({ root, state }: Workspace, folder: string): Promise<
     stdout: "piped",
     stderr: "null",
   });
-  // It prints a line once it holds the lock.
+  // The worker prints a line once it holds the lock.
   const reader = child.stdout.getReader();
   child.ref();
   await Promise.all([reader.read(), child.status]);
@@ -49,13 +42,12 @@ async function startWorker({ root, state }: Workspace, folder: string): Promise<
 }
 
 /** Waits for the worker. Ctrl-C does not reach its group, so it is passed on. */
-async function resultsOf(
+async function waitForResults(
   folder: string,
   { runner }: CheckJob,
   group?: number,
 ): Promise<TaskResult[] | undefined> {
-  const read = (): TaskResult[] | undefined =>
-    recordReader(listOf(isTaskResult))(jobFiles(folder).results).results;
+  const read = (): TaskResult[] | undefined => readResults(jobFiles(folder).results).results;
   if (runner) return await withLock(folder, read, Infinity);
   const interrupt = (): void => {
     if (group) signalGroup(group, "SIGTERM");
@@ -69,8 +61,10 @@ async function resultsOf(
   }
 }
 
-/** A result for each task. One that an earlier call began and never read is used, if it still holds. */
-export async function runJob(workspace: Workspace, job: CheckJob): Promise<JobResult[]> {
+/**
+ * Gives each task's result. It reuses an earlier call's unread results if the code is unchanged.
+ */
+export async function runJob(workspace: Workspace, job: CheckJob): Promise<TaskResult[]> {
   const jobs = `${checksFolder(workspace)}/jobs`;
   const key = JSON.stringify([job.occasion.plan, job.occasion.step, job.tasks]);
   const folder = `${jobs}/${await digest(key)}`;
@@ -89,15 +83,15 @@ export async function runJob(workspace: Workspace, job: CheckJob): Promise<JobRe
     writeFile(files.group, String(started));
     return started;
   });
-  const results = await resultsOf(folder, job, group);
+  const results = await waitForResults(folder, job, group);
   if (!results) {
     const cause = clip(oneLine(readStart(files.errors, 2000) ?? ""), 500) || "It was killed.";
     throw new Failure(`The check ended with no result. ${cause} Run "vaultgate check" again.`);
   }
   Deno.writeTextFileSync(files.read, "");
-  const judged = await Promise.all(results.map(async (result, at) => {
+  const compared = await Promise.all(results.map(async (result, at) => {
     const now = await codeAt(workspace, job.tasks[at].places);
-    return { ...result, current: now.every(({ tree }, place) => tree === result.on[place].tree) };
+    return { ...result, isStale: now.some(({ tree }, index) => tree !== result.on[index].tree) };
   }));
-  return group || judged.every(({ current }) => current) ? judged : runJob(workspace, job);
+  return group || !compared.some(({ isStale }) => isStale) ? compared : runJob(workspace, job);
 }

@@ -1,16 +1,16 @@
-// How an executor leaves its step: the code, and how the checks stand on it.
+// The state of the code and its checks when an executor finishes a step.
 import { relative } from "@std/path/posix/relative";
 import type { ExecutorWork, Report } from "../../ledger/events.ts";
 import type { Plan } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { recordExecutorWork } from "../coverage/executor_work.ts";
 import { describeCheckStatus } from "./evidence.ts";
-import { blocksApproval, checkStatuses } from "./status.ts";
+import { blocksApproval, type CheckStatus, checkStatuses } from "./status.ts";
 
 export interface ExecutorOutcome extends ExecutorWork {
   /** For the receipt: the first check that has not passed, else the first. */
   check?: Report["check"];
-  /** A sentence on each check, and those of them that would withhold an approval. */
+  /** A sentence about each check. `blocking` has only those that would block an approval. */
   lines: string[];
   blocking: string[];
 }
@@ -24,6 +24,7 @@ export async function outcomeOf(
   const step = plan.steps.find(({ key }) => key === run.note);
   const statuses = step ? await checkStatuses(workspace, plan, step, trees) : [];
   const first = statuses.find(({ result }) => result !== "passed") ?? statuses.at(0);
+  const describe = (status: CheckStatus): string => describeCheckStatus(workspace, status);
   const folder = first?.run?.folder;
   return {
     trees,
@@ -33,9 +34,7 @@ export async function outcomeOf(
       result: first.result,
       where: folder && relative(workspace.root!, folder) || undefined,
     },
-    lines: statuses.map((status) => describeCheckStatus(workspace, status)),
-    blocking: statuses.filter(blocksApproval).map((status) =>
-      describeCheckStatus(workspace, status)
-    ),
+    lines: statuses.map(describe),
+    blocking: statuses.filter(blocksApproval).map(describe),
   };
 }

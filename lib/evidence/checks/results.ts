@@ -1,4 +1,4 @@
-// Each repo's check runs, in the working state. Whoever ran one, it speaks for the code it ran on.
+// Stores each repo's check runs. A result counts for the code that it ran on, whoever ran it.
 import { isObject } from "../../base/json.ts";
 import { changeJson, recordReader } from "../../base/json_state.ts";
 import { below } from "../../base/paths.ts";
@@ -7,25 +7,25 @@ import { isBoolean, isString, listOf, objectWith } from "../../base/shape.ts";
 import { writeFile } from "../../base/write.ts";
 import type { Snapshot } from "../../ledger/events.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { snapshotCheckouts } from "../checkouts/checkouts.ts";
+import { snapshotCheckout } from "../checkouts/checkouts.ts";
 import { checksFolder, uneditedFile } from "../checkouts/outputs.ts";
 import { splitCd } from "./command.ts";
 import type { CheckTarget, CheckTask } from "./targets.ts";
 
 const KEPT_RUNS = 200;
 
-/** What a run was for. */
+/** The plan and step that a check was run for. */
 export interface Occasion {
   plan: string;
   step?: string;
-  /** The shell line that started it. The person's own terminal gives none. */
+  /** The shell line that started the run. It is absent for a run in the user's own terminal. */
   line?: string;
 }
 
 export interface CheckRun extends Occasion {
   command: string;
   folder: string;
-  /** The path of the place that it speaks for. */
+  /** The path of the target that the result counts for. */
   place: string;
   passed: boolean;
   /** The code that the result holds for. A check that rewrites files can have two. */
@@ -46,13 +46,11 @@ const isCheckRun = objectWith<CheckRun>({
   at: isString,
 });
 
-function read(path: string): { runs: CheckRun[] } {
-  return { runs: recordReader(listOf(isCheckRun))(path).runs ?? [] };
-}
+const readRuns = recordReader(listOf(isCheckRun));
 
-/** The latest comes last. */
+/** The repo's check runs, oldest first. */
 export function readCheckRuns(workspace: Workspace, repo: string): CheckRun[] {
-  return read(runsFile(workspace, repo)).runs;
+  return readRuns(runsFile(workspace, repo)).runs ?? [];
 }
 
 /** The folder below the repo's top in which the check last passed, as in a monorepo's package. */
@@ -68,36 +66,36 @@ export function packageFolder(
   return last && below(path, last.folder) && !splitCd(command).dir ? last.folder : undefined;
 }
 
-/** What stands for the code of a folder that git does not know, until an edit tool writes there. */
-export function folderToken(workspace: Workspace, repo: string): string | undefined {
+/** A random stand-in for the tree id of a folder without git. An edit there invalidates it. */
+export function readFolderToken(workspace: Workspace, repo: string): string | undefined {
   return readText(uneditedFile(workspace, repo));
 }
 
-/** The code at each place as it is now. */
-export function codeAt(workspace: Workspace, places: CheckTarget[]): Promise<Snapshot[]> {
-  return Promise.all(places.map(async ({ repo, checkout }) => {
-    if (checkout) return (await snapshotCheckouts(workspace, [checkout]))[checkout.key];
-    const kept = folderToken(workspace, repo);
+/** Snapshots each target. */
+export function codeAt(workspace: Workspace, targets: CheckTarget[]): Promise<Snapshot[]> {
+  return Promise.all(targets.map(async ({ repo, checkout }) => {
+    if (checkout) return await snapshotCheckout(workspace, checkout);
+    const kept = readFolderToken(workspace, repo);
     const tree = kept ?? crypto.randomUUID();
     if (!kept) writeFile(uneditedFile(workspace, repo), tree);
     return { tree };
   }));
 }
 
-/** Records a run for each of its places. Each list in `codes` has a snapshot for each place. */
+/** Records a run for each of its targets. Each list in `snapshots` has one for each target. */
 export async function recordRun(
   workspace: Workspace,
   occasion: Occasion,
-  { command, folder, places }: Omit<CheckTask, "script">,
+  { command, folder, places: targets }: Omit<CheckTask, "script">,
   passed: boolean,
-  codes: Snapshot[][],
+  snapshots: Snapshot[][],
 ): Promise<void> {
   const at = workspace.env.now().toISOString();
-  for (const [index, { repo, path }] of places.entries()) {
-    const on = codes.flatMap((code) => code[index] ?? []);
+  for (const [index, { repo, path }] of targets.entries()) {
+    const on = snapshots.flatMap((code) => code[index] ?? []);
     const run: CheckRun = { ...occasion, command, folder, place: path, passed, on, at };
-    await changeJson(runsFile(workspace, repo), read, (stored) => {
-      stored.runs = [...stored.runs, run].slice(-KEPT_RUNS);
+    await changeJson(runsFile(workspace, repo), readRuns, (stored) => {
+      stored.runs = [...stored.runs ?? [], run].slice(-KEPT_RUNS);
     });
   }
 }

@@ -1,4 +1,4 @@
-// How each wanted check stands on given code.
+// Works out whether each required check has passed on given code.
 import { findSecrets } from "../../base/secrets.ts";
 import { timestamp } from "../../base/text.ts";
 import type { CheckResult, Trees } from "../../ledger/events.ts";
@@ -7,13 +7,13 @@ import type { Plan, Step } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Checkout } from "../checkouts/checkouts.ts";
 import { compareWithOtherPlans } from "../coverage/compare.ts";
-import { type CheckRun, folderToken, readCheckRuns } from "./results.ts";
+import { type CheckRun, readCheckRuns, readFolderToken } from "./results.ts";
 import { type CheckTarget, listCheckTargets, targetsWithWork } from "./targets.ts";
 import { type WantedCheck, wantedChecks } from "./wanted.ts";
 
 export interface CheckStatus {
   check: WantedCheck;
-  place: CheckTarget;
+  target: CheckTarget;
   result: CheckResult;
   /** The run that gives the result. */
   run?: CheckRun;
@@ -29,16 +29,13 @@ export async function isSameCode(
   start: DatedSnapshot,
   now: Trees,
 ): Promise<boolean> {
-  return !(await compareWithOtherPlans(workspace, checkout, {
-    start,
-    now: now[checkout.key],
-    own: plan.id,
-  })).edits
-    .length;
+  const range = { start, now: now[checkout.key], own: plan.id };
+  const { edits } = await compareWithOtherPlans(workspace, checkout, range);
+  return edits.length === 0;
 }
 
-/** The passes that the ledger holds. They are all that another machine has. */
-function receiptedRuns(
+/** The passing runs that the ledger records. Another machine has no other record of them. */
+function listLedgerPasses(
   plan: Plan,
   { command }: WantedCheck,
   { repo, path, checkout }: CheckTarget,
@@ -47,13 +44,12 @@ function receiptedRuns(
   const { text } = findSecrets(command);
   return plan.history.ends.flatMap((entry) => {
     if (entry.kind === "ended") return [];
+    const isStepCheck = (step: Step): boolean =>
+      step.key === entry.note && step.check === command && step.repos.includes(repo);
+    if (entry.kind === "report" && !plan.steps.some(isStepCheck)) return [];
     const results = entry.kind === "review"
       ? entry.checks?.filter((each) => each.repo === repo) ?? []
-      : [entry.check].filter(() =>
-        plan.steps.some((step) =>
-          step.key === entry.note && step.check === command && step.repos.includes(repo)
-        )
-      );
+      : [entry.check];
     if (!results.some((each) => each?.command === text && each.result === "passed")) return [];
     const on = [checkout && entry.trees?.[checkout.key]].flatMap((each) => each ?? []);
     const { at, note: step } = entry;
@@ -61,15 +57,16 @@ function receiptedRuns(
   });
 }
 
-async function statusAt(
+async function findCheckStatus(
   workspace: Workspace,
   plan: Plan,
   step: Step | undefined,
-  [check, place]: [WantedCheck, CheckTarget],
+  check: WantedCheck,
+  target: CheckTarget,
   now: Trees,
 ): Promise<CheckStatus> {
-  const { repo, path, checkout } = place;
-  // The same words in a subfolder test less than a default does.
+  const { repo, path, checkout } = target;
+  // A repo's default check tests less when it runs in a subfolder, so such a run does not count.
   const seen = readCheckRuns(workspace, repo).filter((run) =>
     run.command === check.command && (check.own || run.folder === run.place)
   );
@@ -77,37 +74,36 @@ async function statusAt(
     runs.findLast(({ on }) => on.some((each) => each.tree === tree));
   const base = plan.history.start;
   const onBase = lastOn(seen, (base[checkout?.key ?? repo] ?? base[repo])?.tree);
-  const receipted = receiptedRuns(plan, check, place);
-  const hasPassed = [...receipted, ...seen].some((run) => run.passed && run.plan === plan.id);
-  const status = (result: CheckResult, run?: CheckRun): CheckStatus => (
-    { check, place, result, run, failsOnBase: !check.own && onBase?.passed === false && !hasPassed }
-  );
+  const fromLedger = listLedgerPasses(plan, check, target);
+  const hasPassed = [...fromLedger, ...seen].some((run) => run.passed && run.plan === plan.id);
+  const failsOnBase = !check.own && onBase?.passed === false && !hasPassed;
+  const status = (result: CheckResult, run?: CheckRun): CheckStatus => ({
+    check,
+    target,
+    result,
+    run,
+    failsOnBase,
+  });
   const isOurs = (run: CheckRun): boolean => run.plan === plan.id && run.place === path;
   const isThisStep = (run: CheckRun): boolean => isOurs(run) && (!step || run.step === step.key);
 
   // Without git a shell's edits cannot be seen, so an earlier step's run proves nothing.
   const exact = checkout
-    ? lastOn([...receipted, ...seen], now[checkout.key]?.tree)
-    : lastOn(seen.filter(isThisStep), folderToken(workspace, repo));
+    ? lastOn([...fromLedger, ...seen], now[checkout.key]?.tree)
+    : lastOn(seen.filter(isThisStep), readFolderToken(workspace, repo));
   if (exact) return status(exact.passed ? "passed" : "failed", exact);
-  const last = seen.findLast(isOurs) ?? receipted.at(-1);
+  const last = seen.findLast(isOurs) ?? fromLedger.at(-1);
   if (!last) return status("missing");
-  const then = last.on.at(-1);
+  const snapshot = last.on.at(-1);
+  const then = snapshot && { ...snapshot, at: timestamp(new Date(last.at)) };
   const holds = checkout
-    ? then && now[checkout.key] &&
-      await isSameCode(
-        workspace,
-        plan,
-        checkout,
-        { ...then, at: timestamp(new Date(last.at)) },
-        now,
-      )
-    : receipted.includes(last) && isThisStep(last);
+    ? then && now[checkout.key] && await isSameCode(workspace, plan, checkout, then, now)
+    : fromLedger.includes(last) && isThisStep(last);
   if (!holds && !isThisStep(last)) return status("missing");
   return status(!last.passed ? "failed" : holds ? "passed" : "stale", last);
 }
 
-/** One status for each check in each place that it must pass in. */
+/** One status for each check in each target where it must pass. */
 export function checkStatuses(
   workspace: Workspace,
   plan: Plan,
@@ -117,9 +113,9 @@ export function checkStatuses(
   const worktrees = Object.keys(now).flatMap((key) => worktreeIn(key) ?? []);
   return Promise.all(
     wantedChecks(workspace, plan, step).flatMap((check) => {
-      const places = listCheckTargets(workspace, plan, check.repos, worktrees);
-      return targetsWithWork(workspace, plan, step, places, now)
-        .map((place) => statusAt(workspace, plan, step, [check, place], now));
+      const targets = listCheckTargets(workspace, plan, check.repos, worktrees);
+      return targetsWithWork(workspace, plan, step, targets, now)
+        .map((target) => findCheckStatus(workspace, plan, step, check, target, now));
     }),
   );
 }

@@ -1,6 +1,6 @@
-// Where a check runs, and whose code its result speaks for.
+// Decides where a check runs, and which code its result counts for.
 import { resolve } from "@std/path/posix/resolve";
-import { below, isWithin, realTarget } from "../../base/paths.ts";
+import { below, findInnermost, realTarget } from "../../base/paths.ts";
 import { isFolder } from "../../base/read.ts";
 import type { Trees } from "../../ledger/events.ts";
 import { noteHistory } from "../../ledger/history.ts";
@@ -23,10 +23,13 @@ export interface CheckTask {
   /** What the shell is given in `folder`. */
   script: string;
   folder: string;
+  /** The targets that the result counts for. */
   places: CheckTarget[];
 }
 
-/** Each place of the repos. `worktrees` adds some that the ledger does not name yet. */
+/**
+ * The targets in the repos. `worktrees` adds linked worktrees that the ledger does not name yet.
+ */
 export function listCheckTargets(
   workspace: Workspace,
   plan: Plan,
@@ -37,35 +40,22 @@ export function listCheckTargets(
   return repos.flatMap((repo): CheckTarget[] => {
     const own = checkouts.filter((checkout) => checkout.repo === repo);
     if (own.length) return own.map((checkout) => ({ repo, path: checkout.path, checkout }));
-    return reposOf(workspace, plan).filter(({ name }) => name === repo).map(({ path }) => ({
-      repo,
-      path,
-    }));
+    const folder = reposOf(workspace, plan).find(({ name }) => name === repo);
+    return folder ? [{ repo, path: folder.path }] : [];
   });
 }
 
-/** The innermost of the places that holds the folder. */
-export function findInnermost<T extends { path: string }>(
-  places: T[],
-  folder: string,
-): T | undefined {
-  return places.filter(({ path }) => isWithin(path, folder))
-    .sort((a, b) => b.path.length - a.path.length)[0];
-}
-
-/** Of a repo's checkouts, those with the work in them, since a run in another does not test it. */
+/** Keeps each repo's checkouts that have the work, since a run in another does not test it. */
 export function targetsWithWork(
   { env }: Workspace,
   plan: Plan,
   step: Step | undefined,
-  places: CheckTarget[],
+  targets: CheckTarget[],
   now: Trees,
 ): CheckTarget[] {
-  const start = (step &&
-    noteHistory(plan.history, step.key).dispatches.find(({ role }) => role === "executor")
-      ?.trees) ??
-    plan.history.start;
-  return [...Map.groupBy(places, ({ repo }) => repo).values()].flatMap((own) => {
+  const dispatches = step ? noteHistory(plan.history, step.key).dispatches : [];
+  const start = dispatches.find(({ role }) => role === "executor")?.trees ?? plan.history.start;
+  return [...Map.groupBy(targets, ({ repo }) => repo).values()].flatMap((own) => {
     const known = own.filter(({ checkout }) => checkout && now[checkout.key]);
     const changed = known.filter(({ checkout }) =>
       now[checkout!.key].tree !== start[checkout!.key]?.tree
@@ -74,18 +64,18 @@ export function targetsWithWork(
   });
 }
 
-/** The runs of a check that opens with `cd DIR &&`: one, unless DIR's repo has several places. */
-function movedTasks(workspace: Workspace, command: string, places: CheckTarget[]): CheckTask[] {
+/** The tasks for a check that opens with `cd DIR &&`: one for each target in DIR's repo. */
+function tasksAfterCd(workspace: Workspace, command: string, targets: CheckTarget[]): CheckTask[] {
   const { dir, rest: script } = splitCd(command);
   const tasksFor = (
     repo: string | undefined,
-    folderIn: (place: CheckTarget) => string,
+    folderIn: (each: CheckTarget) => string,
   ): CheckTask[] =>
-    places.filter((place) => place.repo === repo).map((place) => ({
+    targets.filter((target) => target.repo === repo).map((target) => ({
       command,
       script,
-      folder: realTarget(folderIn(place)),
-      places: [place, ...places.filter((other) => other.repo !== repo)],
+      folder: realTarget(folderIn(target)),
+      places: [target, ...targets.filter((other) => other.repo !== repo)],
     }));
   const folder = realTarget(resolve(workspace.root!, dir!));
   const home = findInnermost(workspace.repos, folder);
@@ -93,29 +83,25 @@ function movedTasks(workspace: Workspace, command: string, places: CheckTarget[]
   if (inHome.some((task) => isFolder(task.folder))) return inHome;
   const holder = isFolder(folder)
     ? undefined
-    : places.find(({ path }) => isFolder(resolve(path, dir!)));
+    : targets.find(({ path }) => isFolder(resolve(path, dir!)));
   return holder
     ? tasksFor(holder.repo, ({ path }) => resolve(path, dir!))
-    : [{ command, script, folder, places }];
+    : [{ command, script, folder, places: targets }];
 }
 
-/** The runs that a check needs at `all`, for a caller in the folder `cwd`. */
+/** The tasks that run a check on its targets among `all`, for a caller in the folder `cwd`. */
 export function tasksOf(
   workspace: Workspace,
   { command, repos, own }: WantedCheck,
   all: CheckTarget[],
   cwd: string,
 ): CheckTask[] {
-  const places = all.filter(({ repo }) => repos.includes(repo));
-  if (own && splitCd(command).dir) return movedTasks(workspace, command, places);
+  const targets = all.filter(({ repo }) => repos.includes(repo));
+  if (own && splitCd(command).dir) return tasksAfterCd(workspace, command, targets);
   // A repo may hold another repo, or a worktree of its own.
   const around = findInnermost([...workspace.repos, ...all], cwd)?.path;
-  return places.map((place) => (
-    {
-      command,
-      script: command,
-      folder: own && around === place.path ? cwd : place.path,
-      places: [place],
-    }
-  ));
+  return targets.map((target) => {
+    const folder = own && around === target.path ? cwd : target.path;
+    return { command, script: command, folder, places: [target] };
+  });
 }

@@ -21,43 +21,40 @@ function defaultsOf({ config: { checks } }: Workspace, repos: string[]): WantedC
 /** For each of the repos, its default, or else its steps' own checks. */
 function planChecks(workspace: Workspace, plan: Plan, repos: string[]): WantedCheck[] {
   const defaults = defaultsOf(workspace, repos);
-  const bare = repos.filter((repo) => !defaults.some((each) => each.repos.includes(repo)));
+  const withoutDefault = repos.filter((repo) => !Object.hasOwn(workspace.config.checks, repo));
   const steps = stateOf(plan).steps.filter(({ step, phase }) => step.check && phase !== "skipped")
     .map(({ step }) => step);
   const isLast = (command: string, repo: string): boolean =>
     steps.findLast((step) => step.repos.includes(repo))?.check === command;
-  const own = [...Map.groupBy(steps, ({ check }) => check!)].flatMap(
-    ([command, users]): WantedCheck[] => {
-      const where = bare.filter((repo) => users.some((step) => step.repos.includes(repo)));
-      const superseded = !where.some((repo) => isLast(command, repo));
-      return where.length ? [{ command, repos: where, own: true, superseded }] : [];
-    },
-  );
+  const own = [...Map.groupBy(steps, ({ check }) => check!)].flatMap(([command, users]) => {
+    const where = withoutDefault.filter((repo) => users.some((step) => step.repos.includes(repo)));
+    const superseded = !where.some((repo) => isLast(command, repo));
+    return where.length ? [{ command, repos: where, own: true, superseded }] : [];
+  });
   return [...defaults, ...own];
 }
 
-/** Whether a review of the step may cover more than its own work: a final review added it, or it comes after another step's. */
-function speaksForPlan({ history }: Plan, { key }: Step): boolean {
+/**
+ * Whether a review of the step may cover other steps' work. It may if a final review added the
+ * step, or if another note was approved after the step's first approval.
+ */
+function coversOtherSteps({ history }: Plan, { key }: Step): boolean {
   const notes = history.approvals.map(({ note }) => note);
   return history.addedSteps.some(({ name }) => name === key) ||
     (notes.includes(key) && notes.slice(notes.indexOf(key)).some((note) => note !== key));
 }
 
-/** Without a step, they are those of the whole plan. */
+/** The checks that a step must pass or, without a step, those of the whole plan. */
 export function wantedChecks(workspace: Workspace, plan: Plan, step?: Step): WantedCheck[] {
   if (!step) return planChecks(workspace, plan, planRepos(plan));
   const { check, noCheck, repos } = step;
   const own = check ? [{ command: check, repos, own: true }] : [];
-  if (!speaksForPlan(plan, step)) return check || noCheck ? own : defaultsOf(workspace, repos);
-  return [
-    ...own,
-    ...planChecks(workspace, plan, repos).filter(({ command, superseded }) =>
-      command !== check && !superseded
-    ),
-  ];
+  if (!coversOtherSteps(plan, step)) return check || noCheck ? own : defaultsOf(workspace, repos);
+  const others = planChecks(workspace, plan, repos);
+  return [...own, ...others.filter(({ command, superseded }) => command !== check && !superseded)];
 }
 
-/** The steps that an agent is running on, and those that can go on and on which work has begun. */
+/** The steps that have a running agent, or that were started and are not waiting for another. */
 export function stepsUnderWay(state: PlanState): Step[] {
   const begun = freeSteps(state).map(({ step }) => step).filter(({ key }) =>
     state.quick || noteHistory(state.plan.history, key).dispatches.length

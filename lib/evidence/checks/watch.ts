@@ -4,10 +4,15 @@ import { isWithin } from "../../base/paths.ts";
 import { entryNames, readText, statOf } from "../../base/read.ts";
 import { isString, listOf, objectWith } from "../../base/shape.ts";
 import { remove } from "../../base/write.ts";
-import { git } from "../../git/run.ts";
+import { gitPaths } from "../../git/run.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Checkout } from "../checkouts/checkouts.ts";
-import { changeOutputs, outputsOf, tellWatch, watchesFolder } from "../checkouts/outputs.ts";
+import {
+  changeOutputs,
+  outputsOf,
+  recordOtherWrites,
+  watchesFolder,
+} from "../checkouts/outputs.ts";
 import type { CheckTarget } from "./targets.ts";
 
 /** A check that was killed, or refused at its prompt, leaves its watch behind. */
@@ -19,7 +24,7 @@ export interface Watch {
   before: Record<string, string[]>;
 }
 
-/** Opens a watch's file. The paths that others write follow it, and a NUL ends each. */
+/** The first record in a watch's file. Paths that others write follow it, each ended by a NUL. */
 interface Header {
   checkouts: Checkout[];
   untracked: string[];
@@ -34,31 +39,28 @@ async function filesOf(
   which: "all" | "untracked",
 ): Promise<string[]> {
   const flags = which === "all" ? "-zoc" : "-zo";
-  const listed = await git(["ls-files", flags, "--exclude-standard"], { cwd: root, env });
+  const listed = await gitPaths(["ls-files", flags, "--exclude-standard"], { cwd: root, env });
   const isNote = (path: string): boolean => isWithin(top, vault) && isWithin(vault, path);
   // A nested repo is listed as a folder.
-  return listed.split("\0").filter((file) =>
-    file && !file.endsWith("/") && !isNote(`${root}/${file}`)
-  );
+  return listed.filter((file) => !file.endsWith("/") && !isNote(`${root}/${file}`));
 }
 
 async function untrackedIn(workspace: Workspace, checkouts: Checkout[]): Promise<string[]> {
-  const each = checkouts.map(async (checkout) =>
-    (await filesOf(workspace, checkout, "untracked")).map((file) =>
-      `${checkout.workTree.root}/${file}`
-    )
-  );
+  const each = checkouts.map(async (checkout) => {
+    const files = await filesOf(workspace, checkout, "untracked");
+    return files.map((file) => `${checkout.workTree.root}/${file}`);
+  });
   return (await Promise.all(each)).flat();
 }
 
-export async function beginWatch(workspace: Workspace, places: CheckTarget[]): Promise<Watch> {
+export async function beginWatch(workspace: Workspace, targets: CheckTarget[]): Promise<Watch> {
   const folder = watchesFolder(workspace);
   const oldest = workspace.env.now().getTime() - ABANDONED_MS;
   for (const path of entryNames(folder).map((name) => `${folder}/${name}`)) {
     if (Number(statOf(path)?.mtime) < oldest) remove(path);
   }
   const before: Watch["before"] = {};
-  const checkouts = places.flatMap(({ checkout }) => checkout ?? []);
+  const checkouts = targets.flatMap(({ checkout }) => checkout ?? []);
   for (const checkout of checkouts) {
     before[checkout.key] = await filesOf(workspace, checkout, "all");
   }
@@ -73,17 +75,15 @@ export async function beginWatch(workspace: Workspace, places: CheckTarget[]): P
 export async function endWatch(
   workspace: Workspace,
   { file, before }: Watch,
-  places: CheckTarget[],
+  targets: CheckTarget[],
 ): Promise<Set<string>> {
   const others = new Set<string>();
   const readOthers = (): void =>
     readText(file, Infinity)?.split("\0").slice(1).forEach((path) => path && others.add(path));
-  for (const checkout of places.flatMap(({ checkout }) => checkout ?? [])) {
+  for (const checkout of targets.flatMap(({ checkout }) => checkout ?? [])) {
     const { root } = checkout.workTree;
-    const [known, untracked] = [
-      new Set(before[checkout.key]),
-      await filesOf(workspace, checkout, "untracked"),
-    ];
+    const known = new Set(before[checkout.key]);
+    const untracked = await filesOf(workspace, checkout, "untracked");
     readOthers();
     const isCreated = (path: string): boolean =>
       !known.has(path) && isWithin(checkout.path, `${root}/${path}`) &&
@@ -99,8 +99,8 @@ export async function endWatch(
 }
 
 /**
- * After a shell command that ran beside a check: any file that is new by now may be its work.
- * That of an agent on a step is taken to work only in its `repos`.
+ * Call this after a shell command that ran during a check. Any new file may be the command's work,
+ * so it does not count as check output. With `repos`, only files in those repos are claimed.
  */
 export async function claimNewFiles(workspace: Workspace, repos?: string[]): Promise<void> {
   const folder = watchesFolder(workspace);
@@ -111,7 +111,10 @@ export async function claimNewFiles(workspace: Workspace, repos?: string[]): Pro
     const { checkouts, untracked } = stored;
     const known = new Set([...untracked, ...claimed]);
     const reached = checkouts.filter(({ repo }) => repos?.includes(repo) ?? true);
-    tellWatch(file, (await untrackedIn(workspace, reached)).filter((path) => !known.has(path)));
+    recordOtherWrites(
+      file,
+      (await untrackedIn(workspace, reached)).filter((path) => !known.has(path)),
+    );
   }
 }
 

@@ -33,16 +33,20 @@ export interface CheckJob {
   runner?: string;
 }
 
+const isCheckJob = objectWith<CheckJob>({ occasion: isObject, tasks: listOf(isObject) });
+
 export interface TaskResult {
   code: number;
   log: string;
-  /** The code at the task's places that the result holds for. */
+  /** The snapshot of each target that the result counts for. */
   on: Snapshot[];
+  /** Whether the code has changed since. `runJob` sets this when it reads the result. */
+  isStale?: boolean;
 }
 
-export function jobFiles(
-  folder: string,
-): Record<"job" | "results" | "errors" | "group" | "read", string> {
+type JobFiles = Record<"job" | "results" | "errors" | "group" | "read", string>;
+
+export function jobFiles(folder: string): JobFiles {
   return {
     job: `${folder}/job.json`,
     results: `${folder}/results.json`,
@@ -62,11 +66,11 @@ function newLog(workspace: Workspace): string {
 /** The real paths of the files that differ. */
 async function changedBetween(
   workspace: Workspace,
-  places: CheckTarget[],
+  targets: CheckTarget[],
   before: Snapshot[],
   after: Snapshot[],
 ): Promise<string[]> {
-  const changed = places.map(async ({ path, checkout }, at) => {
+  const changed = targets.map(async ({ path, checkout }, at) => {
     if (before[at].tree === after[at].tree) return [];
     if (!checkout) return [path];
     const options = await storeOptions(workspace, checkout.workTree);
@@ -87,49 +91,43 @@ async function runTask(
   task: CheckTask,
   rewritten?: string[],
 ): Promise<TaskResult> {
-  const { places, folder, script } = task;
+  const { places: targets, folder, script } = task;
   const log = lastLog = newLog(workspace);
-  const before = await codeAt(workspace, places);
-  const watch = await beginWatch(workspace, places);
+  const before = await codeAt(workspace, targets);
+  const watch = await beginWatch(workspace, targets);
   const { code } = await startProgram("sh", ["-c", SHELL, "sh", folder, script, log], {
     stdin: "null",
     stdout: "null",
     stderr: "null",
   }).status;
-  const others = await endWatch(workspace, watch, places);
-  const after = await codeAt(workspace, places);
-  const changed = await changedBetween(workspace, places, before, after);
-  const isOwnDoing = (path: string): boolean =>
+  const others = await endWatch(workspace, watch, targets);
+  const after = await codeAt(workspace, targets);
+  const changed = await changedBetween(workspace, targets, before, after);
+  const isWrittenByCheck = (path: string): boolean =>
     rewritten !== undefined && rewritten.includes(path) && !others.has(path) &&
-    !places.some((place) => place.path === path);
-  const settled = changed.every(isOwnDoing);
-  await recordRun(workspace, occasion, task, code === 0, settled ? [before, after] : [before]);
-  if (!settled && code === 0 && !rewritten) return runTask(workspace, occasion, task, changed);
-  return { code, log, on: settled ? after : before };
+    !targets.some((target) => target.path === path);
+  const isStable = changed.every(isWrittenByCheck);
+  await recordRun(workspace, occasion, task, code === 0, isStable ? [before, after] : [before]);
+  if (!isStable && code === 0 && !rewritten) return runTask(workspace, occasion, task, changed);
+  return { code, log, on: isStable ? after : before };
 }
 
-/** Nobody would end an unattended check, so it ends itself: when its runner stops, or it has hung. */
-function endWithRunner(
-  workspace: Workspace,
-  runner: string,
-  files: ReturnType<typeof jobFiles>,
-): void {
+/** Kills an unattended check when its runner stops or it hangs, since nobody else would. */
+function endWithRunner(workspace: Workspace, runner: string, files: JobFiles): void {
   const { idleMinutes } = workspace.config.run;
-  const look = (): void => {
-    const active = Math.max(
-      ...[files.job, lastLog].map((path) => Number(statOf(path)?.mtime ?? 0)),
-    );
-    const isHung = Date.now() - active > idleMinutes * 60_000;
+  const poll = (): void => {
+    const times = [files.job, lastLog].map((path) => Number(statOf(path)?.mtime ?? 0));
+    const isHung = Date.now() - Math.max(...times) > idleMinutes * 60_000;
     if (!isHung && isLocked(runnerFolder(workspace, runner))) return;
     console.error(
       isHung ? `It was silent for ${count(idleMinutes, "minute")}.` : "Its run was stopped.",
     );
     signalGroup(0, "SIGKILL");
   };
-  Deno.unrefTimer(setInterval(look, 250));
+  Deno.unrefTimer(setInterval(poll, 250));
 }
 
-/** Does the job in `folder`. Holding the folder's lock is what shows that it is running. */
+/** Runs the job in `folder`. Other processes see that it is running from the folder's lock. */
 export function runCheckJob(
   workspace: Workspace,
   folder: string,
@@ -137,10 +135,7 @@ export function runCheckJob(
 ): Promise<void> {
   return withLock(folder, async () => {
     const files = jobFiles(folder);
-    const job = readState(
-      files.job,
-      objectWith<CheckJob>({ occasion: isObject, tasks: listOf(isObject) }),
-    );
+    const job = readState(files.job, isCheckJob);
     if (!job) throw new Failure(`Cannot read "${files.job}": it is damaged.`);
     const { occasion, tasks, runner } = job;
     if (runner) endWithRunner(workspace, runner, files);

@@ -1,4 +1,4 @@
-// Finds the calls of a vaultgate command in a shell line, and gives one of them its ticket's key.
+// Finds the calls of a vaultgate command in a shell line, and adds `--ticket KEY` to one.
 import { basename } from "@std/path/posix/basename";
 import { Refusal } from "../../base/errors.ts";
 import { absolute, realTarget } from "../../base/paths.ts";
@@ -11,37 +11,37 @@ const MAX_MENTIONS = 20;
 export interface CommandCall {
   args: string[];
   /** The folders that the line changes to before the call. */
-  moves: string[];
+  folders: string[];
 }
 
-/** The launcher also takes a space for the colon in a command's name. */
-export function callsOf(task: string, line: string): CommandCall[] {
-  const moves: string[] = [];
+/** Finds the calls of `task`. The launcher also accepts a space for the colon in its name. */
+export function findCalls(task: string, line: string): CommandCall[] {
+  const folders: string[] = [];
   return parseShell(line).flatMap(({ words }) => {
-    if (words[0] === "cd") moves.push(words[1] ?? "~");
-    return programStarts(words).filter(([program]) => basename(program) === "vaultgate").flatMap(
-      ([, ...rest]) => {
-        const length = [1, 2].find((length) => rest.slice(0, length).join(":") === task);
-        return length ? [{ args: rest.slice(length), moves: [...moves] }] : [];
-      },
-    ).slice(0, 1);
+    if (words[0] === "cd") folders.push(words[1] ?? "~");
+    for (const [program, ...rest] of programStarts(words)) {
+      if (basename(program) !== "vaultgate") continue;
+      const length = [1, 2].find((length) => rest.slice(0, length).join(":") === task);
+      if (length) return [{ args: rest.slice(length), folders: [...folders] }];
+    }
+    return [];
   });
 }
 
-/** The workspace as the call will find it. */
-export function workspaceAt(workspace: Workspace, { moves }: CommandCall): Workspace {
+/** The workspace, with the folder that the call runs in as its working folder. */
+export function workspaceAt(workspace: Workspace, { folders }: CommandCall): Workspace {
   const { env } = workspace;
-  const cwd = realTarget(moves.reduce((from, to) => absolute(from, to, env.home), env.cwd));
+  const cwd = realTarget(folders.reduce((from, to) => absolute(from, to, env.home), env.cwd));
   return { ...workspace, env: { ...env, cwd } };
 }
 
-/** The line with the key given to its call number `index`. The words may also be in a string. */
-export function withKey(task: string, line: string, index: number, key: string): string {
+/** Adds the key to call number `index`. Each mention is tried, since some may be in strings. */
+export function addTicketKey(task: string, line: string, index: number, key: string): string {
   const name = new RegExp(`(?<=vaultgate['"]?\\s{1,9})['"]?${task.replace(":", "[: ]")}['"]?`, "g");
   for (const found of [...line.matchAll(name)].slice(0, MAX_MENTIONS)) {
     const end = found.index + found[0].length;
     const keyed = `${line.slice(0, end)} --ticket ${key}${line.slice(end)}`;
-    if (callsOf(task, keyed)[index]?.args[1] === key) return keyed;
+    if (findCalls(task, keyed)[index]?.args[1] === key) return keyed;
   }
   throw new Refusal(`Run \`vaultgate ${task}\` as a shell command of its own, spelled just so.`);
 }

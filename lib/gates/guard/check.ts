@@ -11,19 +11,22 @@ import { hasConsent } from "../../workflow/checks/consent.ts";
 import { CHECK_FLAGS, type CheckRequest, requestedChecks } from "../../workflow/checks/request.ts";
 import { issueTicket } from "../../workflow/tickets.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { callsOf, type CommandCall, withKey, workspaceAt } from "./calls.ts";
+import { addTicketKey, type CommandCall, findCalls, workspaceAt } from "./calls.ts";
 
-/** What a call would run. If that cannot be told it gets no ticket, and says why when it starts. */
+/** The checks that a call would run. An invalid call gets no ticket, and reports its own error. */
 function requestOf(workspace: Workspace, call: CommandCall): Promise<CheckRequest | undefined> {
   return unlessFailed(async () => {
     const { args, flags } = parseArguments(call.args, { ...CHECK_FLAGS, json: "switch" });
-
     return await requestedChecks(workspaceAt(workspace, call), args[0], flags.step);
   });
 }
 
 /** The commands that the person must be asked about. One that a rule denies is refused. */
-function toAsk(workspace: Workspace, { mode }: Payload, { plan, checks }: CheckRequest): string[] {
+function listToConfirm(
+  workspace: Workspace,
+  { mode }: Payload,
+  { plan, checks }: CheckRequest,
+): string[] {
   const { allow, ask, deny } = permissionRules(workspace.root!, workspace.env);
   const configured = Object.values(workspace.config.checks).map((command) => command.trim());
   return checks.map(({ command }) => command).filter((command) => {
@@ -46,12 +49,14 @@ export async function gateCheck(
   payload: Payload,
   open: () => Workspace,
 ): Promise<Reply> {
-  const calls = callsOf("check", tool.command);
+  const calls = findCalls("check", tool.command);
   if (!calls.length) return {};
   const workspace = open();
   const requests = await Promise.all(calls.map((call) => requestOf(workspace, call)));
-  // Any refusal comes before the first ticket.
-  const asked = requests.map((request) => request ? toAsk(workspace, payload, request) : []);
+  // Apply the rules to every call first, so that a refused line gets no tickets.
+  const asked = requests.map((request) =>
+    request ? listToConfirm(workspace, payload, request) : []
+  );
   let command = tool.command;
   for (const [index, request] of requests.entries()) {
     const key = request && await issueTicket(workspace, "check", {
@@ -60,7 +65,7 @@ export async function gateCheck(
       asked: asked[index],
       line: tool.command,
     });
-    if (key) command = withKey("check", command, index, key);
+    if (key) command = addTicketKey("check", command, index, key);
   }
   if (command === tool.command) return {};
   const lead =

@@ -27,7 +27,11 @@ async function roleRefusal(
   repo: Repo,
 ): Promise<string | undefined> {
   if (session.untied) {
-    await (await import("../shared/ties.ts")).tiedSession(workspace, payload, session);
+    await (await import("../shared/agent_links.ts")).linkAgentsWithLock(
+      workspace,
+      payload,
+      session,
+    );
   }
   const run = runOf(session, payload.agent?.id);
   if (run) return agentRefusal(workspace, run, repo);
@@ -35,16 +39,13 @@ async function roleRefusal(
     `${rule} ${payload.agent ? "Report what should change." : next}`;
   const strict = workspace.config.strict && session.closeOut === undefined;
   for (const id of attachedPlans(workspace, session)) {
-    const { repos: held, damage, quick } = await heldRepos(
-      workspace,
-      payload.session,
-      id,
-      session.witnessed[id],
-    );
+    const witnessed = session.witnessed[id];
+    const { repos, damage, quick } = await heldRepos(workspace, payload.session, id, witnessed);
     // An executor or a reviewer that has no run does not get the orchestrator's freedom.
     const everywhere = strict ||
       (payload.agent && (await import("../../workflow/runs/roles.ts")).roleOf(payload.agent));
-    if (!(everywhere ? held.length : !quick && held.includes(repo.name))) continue;
+    const isHeld = everywhere ? repos.length > 0 : !quick && repos.includes(repo.name);
+    if (!isHeld) continue;
     const next = damage
       ? `Tell the user that this plan is damaged. ${damage}`
       : "Have an executor make the change in a step: `vaultgate plan:status` shows what is next.";
@@ -64,8 +65,7 @@ async function roleRefusal(
 export async function codeRefusal(edit: EditContext, repo: Repo): Promise<string | undefined> {
   const { workspace: { root, env }, call: { path } } = edit;
   const refusal = await roleRefusal(edit, repo);
-  return refusal && path.endsWith(".md") &&
-      (await import("../../claude/settings.ts")).isClientNote(root!, env, path)
-    ? undefined
-    : refusal;
+  if (!refusal || !path.endsWith(".md")) return refusal;
+  const { isClientNote } = await import("../../claude/settings.ts");
+  return isClientNote(root!, env, path) ? undefined : refusal;
 }

@@ -11,31 +11,31 @@ import { innermostRepo } from "./targets.ts";
 function inConfiguredWorkTree(
   { repos }: Workspace,
   path: string,
-): { twin: string; worktree?: string } {
+): { original: string; worktree?: string } {
   for (const { root, gitDir, commonDir } of workTreesAround(parentOf(path))) {
     if (repos.some((repo) => repo.path === root)) break;
-    const twin = repos.find((repo) => workTreeAt(repo.path)?.commonDir === commonDir)?.path ??
+    const original = repos.find((repo) => workTreeAt(repo.path)?.commonDir === commonDir)?.path ??
       (gitDir === commonDir ? undefined : parentOf(commonDir));
-    if (twin && repos.some((repo) => isWithin(twin, repo.path))) {
-      return { twin: `${twin}/${below(root, path)}`, worktree: root };
+    if (original && repos.some((repo) => isWithin(original, repo.path))) {
+      return { original: `${original}/${below(root, path)}`, worktree: root };
     }
   }
-  return { twin: path };
+  return { original: path };
 }
 
 /** Refuses a write to a worktree's copy of the plans, which no gate or command would ever read. */
 export function copyRefusal(workspace: Workspace, path: string): string | undefined {
-  const { twin, worktree } = inConfiguredWorkTree(workspace, path);
-  if (!worktree || !planAt(below(workspace.vault, twin))) return;
-  return `it is a worktree's copy of "${twin}", and only that one counts. From a worktree, ` +
+  const { original, worktree } = inConfiguredWorkTree(workspace, path);
+  if (!worktree || !planAt(below(workspace.vault, original))) return;
+  return `it is a worktree's copy of "${original}", and only that one counts. From a worktree, ` +
     "write plans and steps with `vaultgate plan:new` and `vaultgate plan:revise`, which take " +
     '--step "NAME:REPO:DONE WHEN".';
 }
 
-/** `undefined` when the real path `path` is not code. */
+/** The repo and file that a real path is, or `undefined` when it is not code. */
 export function codeFileAt(workspace: Workspace, path: string): CodeEdit | undefined {
-  const { twin, worktree } = inConfiguredWorkTree(workspace, path);
-  const repo = innermostRepo(workspace, twin);
-  if (!repo || isWithin(`${repo.path}/${CODEMAP}`, twin)) return;
-  return { repo, file: below(repo.path, twin)!, worktree };
+  const { original, worktree } = inConfiguredWorkTree(workspace, path);
+  const repo = innermostRepo(workspace, original);
+  if (!repo || isWithin(`${repo.path}/${CODEMAP}`, original)) return;
+  return { repo, file: below(repo.path, original)!, worktree };
 }

@@ -11,7 +11,7 @@ export interface EditContext {
   call: ToolCall<"edit">;
 }
 
-/** The session. Its lock is taken only at the first sight of a fork or of a helper. */
+/** Reads the session. It takes the lock only to record a new fork or a new helper agent. */
 export async function sessionOf(workspace: Workspace, payload: Payload): Promise<Session> {
   const session = readSession(workspace, payload.session);
   if (!session.forked && !linkHelper(session, payload.agent)) return session;

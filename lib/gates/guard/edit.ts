@@ -11,14 +11,14 @@ import { codeFileAt, copyRefusal } from "./code_file.ts";
 import { type EditContext, sessionOf } from "./context.ts";
 import type { Target } from "./targets.ts";
 
+type GuardedTarget = Exclude<Target, { kind: "note" | "free" }>;
+
 async function refusalFor(
   edit: EditContext,
-  target: Exclude<Target, { kind: "note" }>,
+  target: GuardedTarget,
   code?: CodeEdit,
 ): Promise<string | undefined> {
   switch (target.kind) {
-    case "free":
-      return;
     case "install":
       return "no agent changes vaultgate's config or hooks. Ask the user to make the change.";
     case "ledger":
@@ -27,7 +27,6 @@ async function refusalFor(
       return (await import("./client_files.ts")).settingsRefusal(edit);
     case "agent":
       return (await import("./client_files.ts")).agentFileRefusal(edit);
-
     case "other":
       return code ? await codeRefusal(edit, code.repo) : copyRefusal(edit.workspace, target.path);
   }
@@ -37,7 +36,7 @@ export async function guardEdit(
   workspace: Workspace,
   payload: Payload,
   call: ToolCall<"edit">,
-  target: Exclude<Target, { kind: "note" }>,
+  target: GuardedTarget,
 ): Promise<Reply> {
   const session = await sessionOf(workspace, payload);
   const code = target.kind === "other" ? codeFileAt(workspace, target.path) : undefined;

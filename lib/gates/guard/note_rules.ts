@@ -14,7 +14,7 @@ interface NoteEdit {
   written: boolean;
   key: string;
   before: string;
-  /** `undefined` when the result cannot be told. */
+  /** The note after the edit, or `undefined` when the edit does not apply. */
   after: string | undefined;
   /** The writer's role, when it is an executor or a reviewer. */
   role?: Role;
@@ -24,7 +24,7 @@ function textIn(parts: Part[]): string {
   return parts.map((part) => `${part.heading}\n${textOf(part.lines)}`).join("\n");
 }
 
-/** The note's reviews, logs and overrides. A bare heading, as in a skeleton, is none. */
+/** The note's reviews, logs and overrides. An empty section, as in a template, does not count. */
 function reportsIn(parts: Part[]): string {
   return textIn(
     parts.filter((part) => isReport(part) && (hasText(part) || /approved/i.test(part.heading))),
@@ -54,8 +54,7 @@ export function noteRefusal(
     return "only hooks write its Review, Execution Log and Override sections, from an agent's own " +
       `report. Leave them as they are. To correct the note, ${how}.`;
   }
-  const frozen = reportsIn(old) !== "" ||
-    isFrozen;
+  const frozen = isFrozen || reportsIn(old) !== "";
   const history = (text: string): string => withoutStateBlock(withoutMarks(text));
   if (!frozen || history(after).startsWith(history(plainText(before)).trimEnd())) return;
   return `an agent has been dispatched on it, so it only grows, and vaultgate keeps its statuses. To correct it, ${how}.`;

@@ -1,11 +1,10 @@
-// Shell commands that an agent may not run: the person's own commands, and plain writes to the
-// ledger or the install. A script can hide either. Such a command still refuses to run inside
-// Claude Code, and the ledger's sums still show a forged line.
+// Refuses shell commands that an agent may not run: the user's own commands, and plain writes to
+// the ledger or the install. A script can hide either from this file, but those commands also
+// refuse to run inside Claude Code, and the ledger's checksums reveal a forged line.
 import { Refusal } from "../../base/errors.ts";
 import { absolute, below, isWithin, lastName } from "../../base/paths.ts";
 import { listFolder, unlessDenied } from "../../base/read.ts";
 import type { Payload } from "../../claude/payload.ts";
-import type { Reply } from "../../claude/reply.ts";
 import { type LineCommand, parseShell, type SimpleCommand } from "../../claude/shell.ts";
 import { LEDGER_FILE } from "../../plans/notes/files.ts";
 import { roleOf } from "../../workflow/runs/roles.ts";
@@ -95,10 +94,14 @@ function removedPaths([program, ...args]: string[]): string[] {
   return sources.map((word) => word.replace(/(^|\/)\*$/, "$1."));
 }
 
-async function refuseSweep(args: string[], folder: string, workspace: Workspace): Promise<void> {
-  const { sweepOf, sweptAway } = await import("./git_sweeps.ts");
-  const sweep = sweepOf(args.map((word) => word.replace(HOME, "~")), folder, workspace.env.home);
-  const lost = sweep && await sweptAway(workspace, sweep);
+async function refuseCleanup(args: string[], folder: string, workspace: Workspace): Promise<void> {
+  const { parseCleanup, findRemovedFile } = await import("./git_clean.ts");
+  const cleanup = parseCleanup(
+    args.map((word) => word.replace(HOME, "~")),
+    folder,
+    workspace.env.home,
+  );
+  const lost = cleanup && await findRemovedFile(workspace, cleanup);
   if (!lost) return;
   throw new Refusal(
     `Cannot clear the untracked files: "${lost}" would go with it, and vaultgate needs that. ` +
@@ -107,9 +110,9 @@ async function refuseSweep(args: string[], folder: string, workspace: Workspace)
 }
 
 function refuseRole([program, ...args]: string[], { agent }: Payload): void {
-  const steers = program === "vaultgate" &&
+  const changesPlan = program === "vaultgate" &&
     /^plan[: ](new|quick|revise|resume|close)( |$)/.test(args.slice(0, 2).join(" "));
-  if (steers && roleOf(agent)) {
+  if (changesPlan && roleOf(agent)) {
     throw new Refusal(
       "Only the orchestrator changes a plan. Say what should change in your report.",
     );
@@ -120,7 +123,7 @@ export async function gateShell(
   text: string,
   payload: Payload,
   open: () => Workspace,
-): Promise<Reply> {
+): Promise<void> {
   let folder = payload.cwd;
   let workspace: Workspace | undefined;
   const resolve = (word: string): string =>
@@ -152,16 +155,12 @@ export async function gateShell(
       );
     }
     if (words[0] === "git" && words.some((word) => word === "clean" || word === "stash")) {
-      await refuseSweep(words.slice(1), folder, workspace ??= open());
+      await refuseCleanup(words.slice(1), folder, workspace ??= open());
     }
     const expanded = { words: words.map((word) => word.replace(HOME, "~")), folder };
     if (/^(git|gh)$/.test(words[0]) && words.some((word) => word === "push" || word === "pr")) {
-      await (await import("./push.ts")).refusePush(
-        expanded,
-        earlier,
-        payload,
-        workspace ??= open(),
-      );
+      const { refusePush } = await import("./push.ts");
+      await refusePush(expanded, earlier, payload, workspace ??= open());
     }
     earlier.push(expanded);
     const removed = removedPaths(words).filter(isPath).map(resolve)
@@ -172,5 +171,4 @@ export async function gateShell(
       );
     }
   }
-  return {};
 }

@@ -12,7 +12,7 @@ import { refuseUnlessApproved } from "../../shipping/readiness.ts";
 import { planToShip, SHIP_FLAGS } from "../../shipping/request.ts";
 import { issueTicket } from "../../workflow/tickets.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { callsOf, withKey, workspaceAt } from "./calls.ts";
+import { addTicketKey, findCalls, workspaceAt } from "./calls.ts";
 
 const TASK = "plan:ship";
 
@@ -23,7 +23,7 @@ export async function gateShip(
 ): Promise<Reply> {
   let command = tool.command;
   const plans: string[] = [];
-  for (const [index, call] of callsOf(TASK, tool.command).entries()) {
+  for (const [index, call] of findCalls(TASK, tool.command).entries()) {
     const kinds = { ...SHIP_FLAGS, json: "switch", help: "switch" } as const;
     const { args, flags } = parseArguments(call.args, kinds);
     if (flags["dry-run"] || flags.help) continue;
@@ -33,24 +33,20 @@ export async function gateShip(
       );
     }
     const workspace = open();
-    // If that cannot be told the call gets no ticket, and says why when it starts.
+    // If no plan can be chosen, the call gets no ticket and reports its own error.
     const plan = await unlessFailed(() => planToShip(workspaceAt(workspace, call), args[0]));
     if (!plan) continue;
     // The person is not asked about what would be refused anyway.
     refuseUnlessApproved(await loadState(workspace, plan));
-    const key = await issueTicket(workspace, TASK, {
-      plan,
-      commands: [],
-      asked: [TASK],
-      line: tool.command,
-    });
-    command = withKey(TASK, command, index, key!);
+    const ticket = { plan, commands: [], asked: [TASK], line: tool.command };
+    const key = await issueTicket(workspace, TASK, ticket);
+    command = addTicketKey(TASK, command, index, key!);
     plans.push(plan);
   }
   if (!plans.length) return {};
   const [second] = open().config.review.second;
-  const ask = `vaultgate: this ${
-    second ? `asks ${second} for a second opinion, ` : ""
-  }commits and pushes the work of ${plans.join(", ")}, and opens its pull requests.`;
+  const opinion = second ? `asks ${second} for a second opinion, ` : "";
+  const ask = `vaultgate: this ${opinion}commits and pushes the work of ${plans.join(", ")}, ` +
+    "and opens its pull requests.";
   return { ask: visible(ask), input: { ...tool.input, command } };
 }

@@ -1,6 +1,6 @@
-// What a path is to the gates. A write is judged by where it lands, through symlinks.
+// Classifies a path for the gates. Symlinks are followed to where a write would land.
 import { claudeHome } from "../../base/environment.ts";
-import { below, isWithin, lastName, realTarget } from "../../base/paths.ts";
+import { below, findInnermost, isWithin, lastName, realTarget } from "../../base/paths.ts";
 import { fold } from "../../base/text.ts";
 import { LEDGER_FILE, noteKey, planAt } from "../../plans/notes/files.ts";
 import {
@@ -55,8 +55,7 @@ function vaultFile(path: string): Target {
 }
 
 export function innermostRepo({ repos, vault }: Workspace, path: string): Repo | undefined {
-  const repo = repos.filter((each) => isWithin(each.path, path))
-    .sort((a, b) => b.path.length - a.path.length)[0];
+  const repo = findInnermost(repos, path);
   return repo && !(isWithin(vault, path) && isWithin(repo.path, vault)) ? repo : undefined;
 }
 

@@ -7,7 +7,7 @@ import type { Workspace } from "../../workspace/workspace.ts";
 /** With `--fork-session`, the client writes the transcript only once the model has been asked. */
 const AFTER_A_REPLY = ["PreToolUse", "TaskCompleted", "Stop"];
 
-/** Attaches a fork as its parent is attached, as soon as the transcript says which that is. */
+/** Attaches a fork to its parent's plans, as soon as the transcript names the parent. */
 export async function followParent(
   workspace: Workspace,
   session: Session,
@@ -27,7 +27,7 @@ export async function followParent(
   if (parent || due) session.forked = undefined;
 }
 
-/** The session, for a hook that may not write. */
+/** Reads the session, with its parent's plans if it is a fork. Nothing is saved. */
 export async function sessionWithParent(workspace: Workspace, payload: Payload): Promise<Session> {
   const session = readSession(workspace, payload.session);
   await followParent(workspace, session, payload);

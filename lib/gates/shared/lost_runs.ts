@@ -4,7 +4,7 @@ import type { Reply } from "../../claude/reply.ts";
 import { endRuns, NO_REPORT } from "../../workflow/runs/end_run.ts";
 import { endTurn, helpersOf } from "../../workflow/session.ts";
 import type { HookContext } from "./context.ts";
-import { tieAgents } from "./ties.ts";
+import { linkAgents } from "./agent_links.ts";
 
 /**
  * Call this when the main thread acts. No hook fires when Esc stops a foreground agent, when
@@ -12,7 +12,7 @@ import { tieAgents } from "./ties.ts";
  */
 export function endLostRuns(context: HookContext): Promise<void> {
   const { payload, workspace, session } = context;
-  tieAgents(session, payload);
+  linkAgents(session, payload);
   return endRuns(context, NO_REPORT, (run) => {
     if (!run.background && run.prompt !== payload.turn) return true;
     if (!run.agent) return !session.untied && workspace.env.now().getTime() - run.at > START_MS;

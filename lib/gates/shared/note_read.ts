@@ -1,4 +1,5 @@
-// What an agent is told when it reads a Markdown file: a pointer's path, staleness, or that it has read enough.
+// Advises an agent that reads a Markdown file: where a pointer leads, whether the note is stale,
+// and whether the agent has read enough notes.
 import { warnOnFailure } from "../../base/errors.ts";
 import { changeJson, recordReader } from "../../base/json_state.ts";
 import { below, realTarget } from "../../base/paths.ts";
@@ -26,7 +27,7 @@ function isOneTooMany(workspace: Workspace, payload: Payload, note: string): Pro
   }, 2);
 }
 
-async function reminder(
+async function remindOfLimit(
   workspace: Workspace,
   payload: Payload,
   note: string | undefined,
@@ -36,7 +37,7 @@ async function reminder(
   return "that is the fourth memory note for this task. Three should do; search, or read the code.";
 }
 
-async function staleness(workspace: Workspace, path: string): Promise<string | undefined> {
+async function warnIfStale(workspace: Workspace, path: string): Promise<string | undefined> {
   const text = readLenient(path, { warn: () => {} }) ?? "";
   if (!mayBeAnchored(text)) return;
   const { checkNotes } = await import("../../knowledge/anchors/check.ts");
@@ -58,8 +59,8 @@ export async function noteAdvice(
   };
   const jobs = [
     pointer,
-    () => staleness(workspace, path),
-    () => reminder(workspace, payload, note),
+    () => warnIfStale(workspace, path),
+    () => remindOfLimit(workspace, payload, note),
   ];
   const lines = await Promise.all(
     jobs.map((job) => warnOnFailure(workspace.env, `Cannot check "${path}".`, job)),

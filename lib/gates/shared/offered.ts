@@ -1,4 +1,4 @@
-// Whether notes are offered unasked, and where it is kept which ones were.
+// Says whether hooks offer notes unasked, and where the offers are recorded.
 import type { Payload } from "../../claude/payload.ts";
 import { OFFERED, safeName, sessionFolder } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -7,7 +7,7 @@ export function pushesNotes({ config: { memory } }: Workspace): boolean {
   return memory.push && memory.storage !== "disabled";
 }
 
-/** The file that has, as keys, each note that this agent was offered and each file that it was offered for. */
+/** The file whose keys are the notes offered to this agent, and the files that prompted them. */
 export function offeredFile(workspace: Workspace, { session, agent }: Payload): string {
   return `${sessionFolder(workspace, session)}/${OFFERED}/${safeName(agent?.id ?? "main")}.json`;
 }

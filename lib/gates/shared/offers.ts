@@ -10,34 +10,27 @@ import { offerText } from "../../knowledge/search/listing.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { offeredFile } from "./offered.ts";
 
-const FOR_A_FILE = 3;
+const MAX_NOTES = 3;
 const WAIT_SECONDS = 2;
+const readOffered = recordReader(isBoolean);
 
-/** Of `paths`, the first few that are new to the agent. `file` is what they cite, and gets one offer. */
+/** Offers the first few `paths` that are new to the agent, at most once for each cited `file`. */
 export async function offer(
   workspace: Workspace,
   payload: Payload,
   { which, paths, file }: { which: string; paths: string[]; file?: string },
 ): Promise<string> {
   const root = memoryFolder(workspace);
-  // They are claimed first, since an agent reads several files at once.
-  const claimed = await changeJson(
-    offeredFile(workspace, payload),
-    recordReader(isBoolean),
-    (offered) => {
-      if (file && offered[file]) return [];
-      const fresh = paths.values().filter((path) => !offered[path] && statOf(`${root}/${path}`))
-        .take(FOR_A_FILE).toArray();
-      for (const key of file ? [file, ...fresh] : fresh) offered[key] = true;
-      return fresh;
-    },
-    WAIT_SECONDS,
-  );
-  return offerText(
-    `vaultgate: ${which}`,
-    await listNotes(workspace, root, claimed, FOR_A_FILE),
-    root,
-  );
+  // Record the notes before listing them, since an agent may read several files at once.
+  const claimed = await changeJson(offeredFile(workspace, payload), readOffered, (offered) => {
+    if (file && offered[file]) return [];
+    const fresh = paths.values().filter((path) => !offered[path] && statOf(`${root}/${path}`))
+      .take(MAX_NOTES).toArray();
+    for (const key of file ? [file, ...fresh] : fresh) offered[key] = true;
+    return fresh;
+  }, WAIT_SECONDS);
+  const notes = await listNotes(workspace, root, claimed, MAX_NOTES);
+  return offerText(`vaultgate: ${which}`, notes, root);
 }
 
 export async function offerForFile(

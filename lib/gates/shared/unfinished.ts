@@ -23,16 +23,14 @@ export function describeUnfinished(state: PlanState, pending?: string, wait?: st
   ].join(" ");
 }
 
-/** Ends a turn that never reached Stop, and writes what it left in the session's note. Gives that line. */
-export async function recordCutTurn(
+/** Ends a turn that never reached Stop. Writes what is left in the session's note, and gives it. */
+export async function recordInterruptedTurn(
   { workspace, session }: SessionContext,
   cause: string,
 ): Promise<string | undefined> {
   const open = (await attachedStates(workspace, session)).filter(isOpen);
   if (!open.length) return;
-  const text = oneLine(
-    `${cause} ${open.map((state) => describeUnfinished(state)).join(" | ")}`,
-  );
+  const text = oneLine(`${cause} ${open.map((state) => describeUnfinished(state)).join(" | ")}`);
   await journal(workspace, { text, title: `Work on ${open[0].plan.id}` });
   endTurn(session);
   return text;

@@ -90,11 +90,11 @@ export async function runChecks(
     : undefined;
   const occasion = { plan: plan.id, step: step?.key, line: ticket?.line };
   const results = tasks.length ? await runJob(workspace, { occasion, tasks, runner }) : [];
-  const checks = results.map(({ code, log, current }, at): CheckReport["checks"][number] => ({
+  const checks = results.map(({ code, log, isStale }, at): CheckReport["checks"][number] => ({
     repos: [...new Set(tasks[at].places.map(({ repo }) => repo))],
     command: findSecrets(tasks[at].command).text,
     folder: tasks[at].folder,
-    result: code ? "failed" : current ? "passed" : "stale",
+    result: code ? "failed" : isStale ? "stale" : "passed",
     code,
     log,
     tail: tailOf(log, code ? TAIL.failed : TAIL.passed),

@@ -1,4 +1,4 @@
-// Sends the person's ruling to the gated plan or to the plan-mode panel that it is about.
+// Applies the user's override to the gated plan or the plan-mode panel that it is about.
 import { Refusal } from "../../base/errors.ts";
 import { isCapped, namedPlanFile, ruleOnPanel } from "../../panel/rulings.ts";
 import { OVERRIDE_VERBS } from "../../ledger/events.ts";
@@ -18,11 +18,10 @@ export type TypedOverride = Omit<OverrideRequest, "verb" | "reason"> & {
 
 export async function applyOverride(
   workspace: Workspace,
-  { reason, ...ruling }: TypedOverride,
+  { verb: typed, plan, step, reason }: TypedOverride,
 ): Promise<{ text: string; json: unknown }> {
-  const { plan, step } = ruling;
-  const verb = VERBS.find((each) => each === ruling.verb);
-  if (!verb) throw new Refusal(`Unknown ruling "${ruling.verb}". Give: ${OVERRIDE_USAGE}`);
+  const verb = VERBS.find((each) => each === typed);
+  if (!verb) throw new Refusal(`Unknown ruling "${typed}". Give: ${OVERRIDE_USAGE}`);
   if (!reason?.trim()) throw new Refusal(`Cannot ${verb} without a reason. Add --reason TEXT.`);
   if (verb === "waive" && step !== undefined) {
     throw new Refusal(

@@ -11,7 +11,7 @@ import {
 } from "../../workspace/workspace.ts";
 
 /** A command that removes untracked files, as the arguments of `git clean`. */
-export interface Sweep {
+export interface Cleanup {
   folder: string;
   flags: string[];
   paths: string[];
@@ -19,7 +19,8 @@ export interface Sweep {
 
 /** Flags, each with its value if it takes one, and operands. */
 function splitArguments(args: string[], valued: string[]): { flags: string[]; operands: string[] } {
-  const [flags, operands]: string[][] = [[], []];
+  const flags: string[] = [];
+  const operands: string[] = [];
   for (let at = 0; at < args.length; at++) {
     const word = args[at];
     if (word === "--") return { flags, operands: [...operands, "--", ...args.slice(at + 1)] };
@@ -36,8 +37,8 @@ function splitArguments(args: string[], valued: string[]): { flags: string[]; op
   return { flags, operands };
 }
 
-/** The sweep that git makes with these arguments in `cwd`, if it makes one. */
-export function sweepOf(words: string[], cwd: string, home?: string): Sweep | undefined {
+/** Translates a git command into the `git clean` that removes the same files, if it removes any. */
+export function parseCleanup(words: string[], cwd: string, home?: string): Cleanup | undefined {
   const { folder, args: [name, ...args] } = gitCall(words, cwd, home);
   const valued = name === "clean" ? ["-e", "--exclude"] : ["-m", "--message"];
   const { flags, operands } = splitArguments(args, valued);
@@ -81,9 +82,12 @@ function isOurs({ root, vault }: Workspace, path: string): boolean {
   return isWithin(vault, path) && holdsNotes(path);
 }
 
-/** A file or folder of vaultgate's that the sweep would remove. */
-export async function sweptAway(workspace: Workspace, sweep: Sweep): Promise<string | undefined> {
-  const { folder, flags, paths } = sweep;
+/** Finds a file or folder of vaultgate's that the command would remove. */
+export async function findRemovedFile(
+  workspace: Workspace,
+  cleanup: Cleanup,
+): Promise<string | undefined> {
+  const { folder, flags, paths } = cleanup;
   if (!isFolder(folder)) return;
   const cwd = realTarget(folder);
   const dryRun = await tryGit(["clean", "--dry-run", ...flags, "--", ...paths], {

@@ -1,5 +1,5 @@
-// Whether an agent that reads or edits a file has notes to hear of. Most files have none, and that
-// answer takes two stats in a vault of any size.
+// Offers the notes that cite a file which an agent reads or edits. Most files have none, and
+// finding that out takes two `stat` calls in a vault of any size.
 import { warnOnFailure } from "../../base/errors.ts";
 import { tryObject } from "../../base/json.ts";
 import { realTarget } from "../../base/paths.ts";
@@ -17,12 +17,11 @@ export async function notesOnFile(
 ): Promise<string | undefined> {
   if (!pushesNotes(workspace)) return;
   return await warnOnFailure(workspace.env, `Cannot look for notes on "${named}".`, async () => {
-    const [root, path] = [memoryFolder(workspace), realTarget(named)];
+    const root = memoryFolder(workspace);
+    const path = realTarget(named);
     if (isIndexDue(workspace, root)) {
-      await (await import("../../knowledge/search/candidates.ts")).updateIndexIfDue(
-        workspace,
-        root,
-      );
+      const { updateIndexIfDue } = await import("../../knowledge/search/candidates.ts");
+      await updateIndexIfDue(workspace, root);
     }
     if (!statOf(`${citedFolder(workspace, root)}/${listName(path)}`)) return;
     if (tryObject(readText(offeredFile(workspace, payload)) ?? "")?.[path]) return;
