@@ -34,7 +34,7 @@ export interface ListedFile extends FileEdit {
   repo: string;
   /** The key of the checkout that it is in. */
   checkout?: string;
-  /** The content from which approved changes lead to `before`, when a pull came between them. */
+  /** Other content that the approval also leads from: upstream's after a pull, or rejected content that it replaces. */
   start?: string;
   /** The id of its hunks, which a rebase keeps. */
   patch?: string;

@@ -17,7 +17,7 @@ import { type Tokens, tokensIn } from "../claude/usage.ts";
 import { sumTokens, tokensBy } from "../ledger/cost.ts";
 import type { Cost } from "../ledger/events.ts";
 import { agentFile } from "../workspace/sessions.ts";
-import { RULES_FILE, type Workspace } from "../workspace/workspace.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 
 /**
  * Runs the client in a process group of its own, with the prompt from the file `$0`. The group is
@@ -74,8 +74,6 @@ export interface Turn {
 }
 
 function clientArguments({ config }: Workspace, { agent, type, resume }: ClientCall): string[] {
-  // The agent is the main thread, and would take the orchestrator's rules for its own.
-  const settings = JSON.stringify({ claudeMdExcludes: [`**/${RULES_FILE}`] });
   return [
     ...["claude", "-p", "--verbose", "--output-format", "stream-json", "--agent", type],
     ...[
@@ -84,8 +82,6 @@ function clientArguments({ config }: Workspace, { agent, type, resume }: ClientC
       "--permission-mode",
       // In acceptEdits the client would also let a reviewer's shell write files.
       type === "reviewer" ? "default" : "acceptEdits",
-      "--settings",
-      settings,
     ],
     ...config.run.args,
   ];

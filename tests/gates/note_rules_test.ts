@@ -11,7 +11,7 @@ const [GROWS, HOOKS, FILED] = ["only grows", "only hooks write", "final message 
 const adding = (text, before = STEP) => ({ before, after: `${before}\n${text}\n` });
 
 async function refusalOf({ events = "", ...edit }) {
-  const isFrozen = noteOf(await planAfter(events), 1).frozen;
+  const isFrozen = noteOf(await planAfter(events), edit.key === KEYS.plan ? "plan" : 1).frozen;
   return noteRefusal({ isFrozen, written: false, key: KEYS[1], before: STEP, ...edit });
 }
 

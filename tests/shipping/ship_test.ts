@@ -174,7 +174,7 @@ Deno.test("titles, notes and file names stay text", async () => {
   assert(!w.exists("api/pwned"));
 });
 
-Deno.test("the description names the rulings and what no reviewer was shown, and never the prompts", async () => {
+Deno.test("the description names the rulings and what no reviewer read, and never the prompts", async () => {
   using w = await hosted(["api"]);
   w.s = await w.session();
   await w.s.prompt("My boss is wrong about limits, add them anyway.");
@@ -185,7 +185,7 @@ Deno.test("the description names the rulings and what no reviewer was shown, and
   const [{ body }] = succeeded(await ship(w, "--dry-run", "--json")).json.repos;
   assertMatch(
     body,
-    /skipped by the user[^]*## Not shown to a reviewer\n\n- `logo.bin`\n\n## Rulings\n\n- `skip` on step-02-two.*: Not needed\./,
+    /skipped by the user[^]*## Not read by a reviewer\n\n- `logo.bin`\n\n## Rulings\n\n- `skip` on step-02-two.*: Not needed\./,
   );
   succeeded(await ship(w));
   assertNotMatch(body + await w.git("api", "log"), /boss/);

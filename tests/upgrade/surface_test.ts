@@ -16,14 +16,15 @@ function keysOf(value, path) {
   return [path, ...below];
 }
 
-/** Uses every command once, and gives the keys of what each printed, with its exit code. */
-async function useEveryCommand(w) {
+/** Uses each of a release's `commands` once, and gives the keys of what each printed, with its exit code. */
+async function useEveryCommand(w, commands) {
   const keys = keysOf(w.installed, "init");
   const record = (name, { json, code }) => {
     keys.push(...keysOf(json, name), `${name} exits ${code}`);
     return json;
   };
   const use = async (name, ...args) =>
+    commands.includes(name) &&
     record(name, await w.cli([name, ...args, "--json"], { env: { TMPDIR: w.base } }));
 
   const { path: master } = await use(
@@ -40,8 +41,12 @@ async function useEveryCommand(w) {
   for (const name of ["plan:diff", "plan:check", "plan:status"]) await use(name);
   await use("plan:block", "Waiting.");
   await use("plan:resume");
+  await use("plan:wait", "Later.");
+  await use("check");
+  await use("plan:run", "--dry-run");
   await play(s, review(step));
   await use("plan:override", "skip", "--step", "2", "--reason", "Later.");
+
   await use("plan:close", "--summary", "Done.");
   await use("plan:stats");
 
@@ -85,6 +90,14 @@ async function useEveryCommand(w) {
   for (const name of ["task:list", "task:match"]) await use(name);
   await use("task:done", "tune");
 
+  w.write("web/small.js", "1\n");
+  await use("plan:quick", "Small", "--repo", "web");
+  if (commands.includes("plan:quick")) {
+    await play(s, review(join(w.vault, "quick/plans/small/step-01-small.md")));
+  }
+  await use("plan:ship", "quick/small", "--dry-run");
+  await use("plan:verify", "--repo", "web");
+  await use("statusline");
   for (const name of ["doctor", "demo", "uninstall"]) await use(name);
   record("package", await w.task(["package", "--json"], { source: w.source }));
   return keys;
@@ -115,7 +128,9 @@ for (const commit of RELEASES) {
       succeeded(await now.cli([name, ...flags, "--json", "--help"]));
     }
 
-    const [released, present] = await Promise.all([old, now].map(useEveryCommand));
+    const [released, present] = await Promise.all(
+      [old, now].map((w) => useEveryCommand(w, commands)),
+    );
     assertEquals(missing(commands, released), [], "Use these commands too.");
     assertEquals(missing(released, present), []);
   });

@@ -3,8 +3,8 @@ import { warnOnFailure } from "../../base/errors.ts";
 import { statOf } from "../../base/read.ts";
 import { editsIfKept } from "../../git/edits.ts";
 import { storeOptions } from "../../git/store.ts";
-import type { Snapshot } from "../../ledger/events.ts";
-import { type History, repoIn, worktreeIn } from "../../ledger/history.ts";
+import type { ListedFile, Snapshot, Trees } from "../../ledger/events.ts";
+import { type History, repoIn } from "../../ledger/history.ts";
 import { FINAL, isPlan, listPlans } from "../../plans/notes/files.ts";
 import { copiedLedger } from "../../plans/store/copy.ts";
 import { type Depth, surveyPlans } from "../../plans/store/ended_plans.ts";
@@ -23,17 +23,27 @@ export interface PlanHistory {
   history: History;
 }
 
+/** The checkout whose work tree held the file as it was approved. A final review also lists content that is only committed. */
+function findCheckoutOf(
+  { repo, checkout, path, after }: ListedFile,
+  trees: Trees,
+): string | undefined {
+  // A receipt that names no checkout is from the repo's only one.
+  const keys = checkout ? [checkout] : Object.keys(trees).filter((key) => repoIn(key) === repo);
+  return keys.length === 1 && (trees[keys[0]]?.dirty?.[path] ?? after) === after
+    ? keys[0]
+    : undefined;
+}
+
 /** A plan's approvals, file by file, oldest first. */
 export function listApprovals({ id, history }: PlanHistory): FileApproval[] {
   return history.approvals.flatMap((approval) => {
     const { at, trees, files = [] } = approval;
     const isFinal = approval.kind === "override" || approval.note === FINAL || approval.final ||
       history.quick;
-    const worktreeRepos = Object.keys(trees).filter(worktreeIn).map(repoIn);
     return files.map((file): FileApproval => ({
-      // A receipt that names no checkout is from the repo's own, unless that had worktrees.
-      checkout: worktreeRepos.includes(file.repo) ? undefined : file.repo,
       ...file,
+      checkout: findCheckoutOf(file, trees),
       plan: id,
       at,
       head: trees[file.checkout ?? file.repo]?.head,

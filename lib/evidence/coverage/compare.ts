@@ -31,7 +31,7 @@ import { findStatuses } from "./rebase.ts";
 /** A judged file. `before` is the last content that is accounted for, from which a reviewer's diff runs. */
 export interface ComparedFile extends FileEdit {
   status: Status;
-  /** The content from which approved changes lead to `before`, when that differs. */
+  /** Other content that approving this change also leads from. */
   start?: string;
   /** Whether upstream has edited it since the start. */
   pulled?: boolean;
@@ -197,17 +197,19 @@ export async function compare(
 
   const files = prepared.map(({ path, after, start, lastApproved, ...file }): ComparedFile => {
     const status = statuses.get(path) ?? "unreviewed";
-    // A rejection is of all that the plan did, so none of that is accounted for.
-    const isKept = status === "superseded" || !plan?.history.final.rejectedAt;
-    const before = isKept && lastApproved && lastApproved !== after ? lastApproved : file.before;
+    // A rejection is of all that the plan did, so its reviewer reads that again from the start.
+    const isShownAgain = status !== "superseded" && plan?.history.final.rejectedAt !== undefined;
+    const approved = lastApproved === after ? undefined : lastApproved;
+    const before = isShownAgain ? file.before : approved ?? file.before;
     const isLinked = findReachable(start, approvedHere.get(path) ?? []).has(before);
+    const other = isLinked ? approved : start;
     return {
       path,
       before,
       after,
       status,
       pulled: file.pulled,
-      start: isLinked ? undefined : start,
+      start: other === before ? undefined : other,
     };
   });
   return {

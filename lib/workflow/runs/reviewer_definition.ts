@@ -19,6 +19,8 @@ const STOCK = "stock";
 
 export interface ReviewerDefinition {
   hash: string;
+  /** What a plan from before an upgrade recorded for the same definition. */
+  formerHash?: string;
   /** The files that define it. */
   paths: string[];
 }
@@ -33,12 +35,16 @@ export async function reviewerDefinition({ root, env }: Workspace): Promise<Revi
   if (files.length && unedited.every(Boolean)) return { hash: STOCK, paths };
   const former = readObject(`${root}/${INSTALL_FOLDER}/${FORMER_HASHES}`) ?? {};
   const hashes = await Promise.all(files.map(({ text }) => wordingHash(text)));
-  const distinct = new Set(hashes.map((hash) => former[hash] ?? hash));
-  return { hash: await digest([...distinct].sort().join()), paths };
+  const combine = (all: unknown[]): Promise<string> => digest([...new Set(all)].sort().join());
+  return {
+    hash: await combine(hashes),
+    formerHash: await combine(hashes.map((hash) => former[hash] ?? hash)),
+    paths,
+  };
 }
 
-function isAltered({ history }: Plan, { hash }: ReviewerDefinition): boolean {
-  return (history.reviewer ?? hash) !== hash;
+function isAltered({ history }: Plan, { hash, formerHash }: ReviewerDefinition): boolean {
+  return ![undefined, hash, formerHash].includes(history.reviewer);
 }
 
 function placeOf({ paths }: ReviewerDefinition): string {
