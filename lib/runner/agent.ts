@@ -38,45 +38,27 @@ export async function runAgent(
   const started = await inSession((context) =>
     startRun(context, { plan, note }, { id: agent, agent, role, type: role, prompt: agent })
   );
-  const notes = await warnOnFailure(
-    workspace.env,
-    "Cannot offer any notes.",
-    () => offeredNotes(workspace, started.run),
-  );
+  const offer = () => offeredNotes(workspace, started.run);
+  const notes = await warnOnFailure(workspace.env, "Cannot offer any notes.", offer);
   const parts = role === "executor"
     ? ["Implement this step.", started.prompt, UNATTENDED, notes]
     : [notes, started.prompt];
   let prompt = parts.filter(Boolean).join("\n\n");
   const began = workspace.env.now().getTime();
   for (let resume = false;; resume = true) {
-    const { ending, model, cost, denials } = await takeTurn(workspace, {
-      agent,
-      type: role,
-      prompt,
-      resume,
-      stop,
-      show: line.show,
-    });
+    const call = { agent, type: role, prompt, resume, stop, show: line.show };
+    const { ending, model, cost, denials } = await takeTurn(workspace, call);
     cost.seconds = Math.round((workspace.env.now().getTime() - began) / 1000);
-    await noteDenials(runner, started.run, denials);
+    await recordDenials(runner, started.run, denials);
     const sendBack = await inSession(async (context) => {
       const run = openRuns(context.session).find(({ id }) => id === agent);
       if (!run) return;
       if (ending.how !== "answered") {
-        await endRuns(
-          context,
-          ending.how === "interrupted" ? "the run was interrupted" : ending.cause,
-          (each) => each === run,
-          cost,
-        );
+        const why = ending.how === "interrupted" ? "the run was interrupted" : ending.cause;
+        await endRuns(context, why, (each) => each === run, cost);
         return;
       }
-
-      const filing = await fileReport(context, run, {
-        ...cost,
-        text: ending.text,
-        model,
-      });
+      const filing = await fileReport(context, run, { ...cost, text: ending.text, model });
       if (!filing.filed) return filing.sendBack;
       if (filing.notice) workspace.env.warn(filing.notice);
     });
@@ -89,7 +71,7 @@ export async function runAgent(
 }
 
 /** The person is told of each, and the reviewer of each command that the executor could not run. */
-async function noteDenials(
+async function recordDenials(
   { workspace, denied }: Runner,
   run: OpenRun,
   denials: Denial[],

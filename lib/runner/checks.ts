@@ -37,19 +37,10 @@ export async function runMissingChecks(
   step?: Step,
 ): Promise<void> {
   if (hasSandbox(workspace) || !wantedChecks(workspace, plan, step).length) return;
-  const statuses = await checkStatuses(
-    workspace,
-    plan,
-    step,
-    await planTrees(workspace, plan, step?.repos),
-  );
-  const checks = [
-    ...new Set(
-      statuses.filter((each) => blocksApproval(each) && each.result !== "failed").map(({ check }) =>
-        check
-      ),
-    ),
-  ];
+  const trees = await planTrees(workspace, plan, step?.repos);
+  const statuses = await checkStatuses(workspace, plan, step, trees);
+  const missing = statuses.filter((each) => blocksApproval(each) && each.result !== "failed");
+  const checks = [...new Set(missing.map(({ check }) => check))];
   if (checks.length) await runChecks(workspace, { plan, step, checks });
 }
 
@@ -60,19 +51,11 @@ export async function warnOfFailingDefaults(workspace: Workspace, plan: Plan): P
   );
   // A quick plan's change is already made.
   if (!checks.length || hasSandbox(workspace) || plan.history.quick) return;
-  const report = await warnOnFailure(
-    workspace.env,
-    "Cannot run the default checks.",
-    () => runChecks(workspace, { plan, checks }),
-  );
-  for (
-    const { command, repos, log } of report?.checks.filter(({ result }) => result === "failed") ??
-      []
-  ) {
-    workspace.env.warn(
-      `The check \`${command}\` already fails in ${
-        repos.join(", ")
-      }, so it will withhold nothing. Its log: ${log}`,
-    );
+  const run = () => runChecks(workspace, { plan, checks });
+  const report = await warnOnFailure(workspace.env, "Cannot run the default checks.", run);
+  for (const { command, repos, log, result } of report?.checks ?? []) {
+    if (result !== "failed") continue;
+    const failure = `The check \`${command}\` already fails in ${repos.join(", ")}`;
+    workspace.env.warn(`${failure}, so it will withhold nothing. Its log: ${log}`);
   }
 }

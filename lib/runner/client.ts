@@ -24,7 +24,7 @@ import type { Workspace } from "../workspace/workspace.ts";
  * ended when stdin closes, which also happens if the runner is killed. The client is asked first,
  * since only it can end its shell commands.
  */
-const WATCHED = `exec 3<&0
+const WATCHDOG_SCRIPT = `exec 3<&0
 "$@" <"$0" 3<&- &
 client=$!
 {
@@ -37,8 +37,11 @@ wait $client`;
 
 /** The client would try a bad key for three minutes. A sign-in that is being renewed needs only one more try. */
 const LOGIN_TRIES = 2;
+const NOT_SIGNED_IN = "the API answers 401. Sign in to Claude Code again, or correct its key";
+const NO_HOOKS =
+  'the client did not load vaultgate\'s hooks. Run `vaultgate doctor --live`, and look at "run.args"';
 
-export interface ClientCall {
+interface ClientCall {
   /** The id of the client's session, which is the agent's. */
   agent: string;
   type: string;
@@ -65,7 +68,7 @@ export type Ending =
   | { how: "crashed"; cause: string }
   | { how: "interrupted" };
 
-export interface Turn {
+interface Turn {
   ending: Ending;
   model: string;
   /** For its whole session so far, with its helpers. */
@@ -76,13 +79,9 @@ export interface Turn {
 function clientArguments({ config }: Workspace, { agent, type, resume }: ClientCall): string[] {
   return [
     ...["claude", "-p", "--verbose", "--output-format", "stream-json", "--agent", type],
-    ...[
-      resume ? "--resume" : "--session-id",
-      agent,
-      "--permission-mode",
-      // In acceptEdits the client would also let a reviewer's shell write files.
-      type === "reviewer" ? "default" : "acceptEdits",
-    ],
+    ...[resume ? "--resume" : "--session-id", agent],
+    // In acceptEdits the client would also let a reviewer's shell write files.
+    ...["--permission-mode", type === "reviewer" ? "default" : "acceptEdits"],
     ...config.run.args,
   ];
 }
@@ -107,13 +106,9 @@ function costIn(result: JsonObject): Cost {
     cacheRead: "cacheReadInputTokens",
     cacheWrite: "cacheCreationInputTokens",
   };
-  const tokens = sumTokens(
-    models.map((model) => tokensBy((kind) => Number(model[fields[kind]]) || 0)),
-  );
-  return {
-    tokens,
-    usd: typeof result.total_cost_usd === "number" ? result.total_cost_usd : undefined,
-  };
+  const tokens = models.map((model) => tokensBy((kind) => Number(model[fields[kind]]) || 0));
+  const usd = typeof result.total_cost_usd === "number" ? result.total_cost_usd : undefined;
+  return { tokens: sumTokens(tokens), usd };
 }
 
 /** An API error arrives as a `success` that `is_error`. */
@@ -121,14 +116,13 @@ function endingIn(result: JsonObject, until?: number): Ending {
   const text = asText(result.result);
   if (!result.is_error) return { how: "answered", text };
   const status = Number(result.api_error_status);
-  const cause = clip(
-    oneLine(text || [result.errors].flat().join(" ") || asText(result.subtype)),
-    300,
-  );
+  const said = text || [result.errors].flat().join(" ") || asText(result.subtype);
+  const cause = clip(oneLine(said), 300);
   if (status === 429 || status === 529) return { how: "limited", cause, until };
-  const isLasting = (status >= 400 && status < 500) || result.subtype === "error_max_budget_usd" ||
+  const isPermanent = (status >= 400 && status < 500) ||
+    result.subtype === "error_max_budget_usd" ||
     /\/login\b/.test(text);
-  return { how: isLasting ? "refused" : "crashed", cause };
+  return { how: isPermanent ? "refused" : "crashed", cause };
 }
 
 export async function takeTurn(workspace: Workspace, call: ClientCall): Promise<Turn> {
@@ -137,7 +131,12 @@ export async function takeTurn(workspace: Workspace, call: ClientCall): Promise<
   const prompt = `${record}.prompt`;
   writeFile(record, formatJson({ type: call.type }));
   writeFile(prompt, call.prompt);
-  const child = startProgram("sh", ["-c", WATCHED, prompt, ...clientArguments(workspace, call)], {
+  const child = startProgram("sh", [
+    "-c",
+    WATCHDOG_SCRIPT,
+    prompt,
+    ...clientArguments(workspace, call),
+  ], {
     cwd: root,
     clearEnv: true,
     env: { ...personsVariables(), [RUNNER]: env.session! },
@@ -151,10 +150,10 @@ export async function takeTurn(workspace: Workspace, call: ClientCall): Promise<
   // The watcher outlives a client that ends by itself, and so may what the client left behind.
   const exit = child.status.finally(() => signalGroup(child.pid, "SIGKILL"));
 
-  let cut: Ending | undefined;
+  let forced: Ending | undefined;
   const end = (ending: Ending): void => {
-    if (!cut) child.stdin.close().catch(() => false);
-    cut ??= ending;
+    if (!forced) child.stdin.close().catch(() => false);
+    forced ??= ending;
   };
   const interrupt = (): void => end({ how: "interrupted" });
   const watchIdle = (): ReturnType<typeof setTimeout> =>
@@ -165,7 +164,8 @@ export async function takeTurn(workspace: Workspace, call: ClientCall): Promise<
   call.stop.addEventListener("abort", interrupt);
   if (call.stop.aborted) interrupt();
 
-  let [idle, model] = [watchIdle(), ""];
+  let idle = watchIdle();
+  let model = "";
   let result: JsonObject | undefined;
   let until: number | undefined;
   const usage = new Map<unknown, Tokens>();
@@ -176,45 +176,29 @@ export async function takeTurn(workspace: Workspace, call: ClientCall): Promise<
     clearTimeout(idle);
     idle = watchIdle();
     const { type, subtype } = message;
+    const body = asObject(message.message);
     if (subtype === "init") {
       model = asText(message.model);
-      if (!readObject(record)?.hooked) {
-        end({
-          how: "refused",
-          cause:
-            'the client did not load vaultgate\'s hooks. Run `vaultgate doctor --live`, and look at "run.args"',
-        });
-      }
+      if (!readObject(record)?.hooked) end({ how: "refused", cause: NO_HOOKS });
     }
-    if (
-      subtype === "api_retry" && message.error_status === 401 &&
-      Number(message.attempt) >= LOGIN_TRIES
-    ) {
-      end({
-        how: "refused",
-        cause: "the API answers 401. Sign in to Claude Code again, or correct its key",
-      });
+    if (subtype === "api_retry" && message.error_status === 401) {
+      if (Number(message.attempt) >= LOGIN_TRIES) end({ how: "refused", cause: NOT_SIGNED_IN });
     }
     if (type === "rate_limit_event") {
       until = Number(asObject(message.rate_limit_info).resetsAt) * 1000 || until;
     }
-    if (type === "assistant") {
-      usage.set(asObject(message.message).id, tokensIn(asObject(message.message).usage));
-    }
-    for (const block of type === "user" ? objectsIn(asObject(message.message).content) : []) {
+    if (type === "assistant") usage.set(body.id, tokensIn(body.usage));
+    for (const block of type === "user" ? objectsIn(body.content) : []) {
       if (block.is_error && /^\W*PreToolUse:\S+ hook error/.test(asText(block.content))) {
         refused.add(block.tool_use_id);
       }
     }
     if (type === "result") {
       result = message;
-      denials.push(
-        ...objectsIn(message.permission_denials).filter((each) => !refused.has(each.tool_use_id))
-          .map((each) => ({
-            tool: asText(each.tool_name),
-            input: asObject(each.tool_input),
-          })),
-      );
+      for (const denial of objectsIn(message.permission_denials)) {
+        if (refused.has(denial.tool_use_id)) continue;
+        denials.push({ tool: asText(denial.tool_name), input: asObject(denial.tool_input) });
+      }
     }
     const activity = activityIn(message);
     if (activity) call.show(activity);
@@ -222,16 +206,16 @@ export async function takeTurn(workspace: Workspace, call: ClientCall): Promise<
   clearTimeout(idle);
   call.stop.removeEventListener("abort", interrupt);
   const [{ code }, stderr] = await Promise.all([exit, errors]);
-  if (!cut) await child.stdin.close().catch(() => false);
+  if (!forced) await child.stdin.close().catch(() => false);
   remove(prompt);
   const crash: Ending = {
     how: "crashed",
     cause: `the client failed: ${oneLine(lastWords({ code, stdout: "", stderr }))}`,
   };
   // An agent that has answered may have left a command running, for which the client then waits.
-  const answer = result && cut?.how === "crashed" ? endingIn(result, until) : undefined;
+  const answer = result && forced?.how === "crashed" ? endingIn(result, until) : undefined;
   return {
-    ending: answer ?? cut ?? (result ? endingIn(result, until) : crash),
+    ending: answer ?? forced ?? (result ? endingIn(result, until) : crash),
     model,
     cost: result ? costIn(result) : { tokens: sumTokens([...usage.values()]) },
     denials,

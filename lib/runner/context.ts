@@ -61,18 +61,15 @@ export function deadlineOf({ began, options }: Runner): number {
 
 export const INTERRUPTED: Hold = { stopped: "needs-human", text: "The run was interrupted." };
 
-export function outOfTime({ options }: Runner): Hold {
-  return {
-    stopped: "time",
-    text: `The ${count(options.hours!, "hour")} that --hours allows ran out.`,
-  };
+export function outOfTime({ options: { hours = Infinity } }: Runner): Hold {
+  return { stopped: "time", text: `The ${count(hours, "hour")} that --hours allows ran out.` };
 }
 
 /** Why no agent may start now, if there is a reason. */
 export function haltOf(runner: Runner): Hold | undefined {
   const { stop, options: { budget }, spent, workspace } = runner;
   const usd = sumCosts(spent).usd ?? 0;
-  if (stop.aborted) return runner.halt = INTERRUPTED;
+  if (stop.aborted) runner.halt = INTERRUPTED;
   if (budget !== undefined && usd >= budget) {
     runner.halt ??= {
       stopped: "budget",

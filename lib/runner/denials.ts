@@ -23,7 +23,8 @@ function bashRule(words: string[]): string {
 }
 
 export function deniedCall({ root, env }: Workspace, { tool, input }: Denial): DeniedCall {
-  const [command, path] = [input.command, input.file_path ?? input.notebook_path].map(asText);
+  const command = asText(input.command);
+  const path = asText(input.file_path ?? input.notebook_path);
   if (!command) {
     const rule = path ? `${tool === "Read" ? "Read" : "Edit"}(/${parentOf(path)}/**)` : tool;
     return { call: `${tool} ${path}`.trim(), rules: [rule] };

@@ -6,7 +6,13 @@ import { findPendingChanges } from "../evidence/coverage/pending.ts";
 import { FINAL, MASTER } from "../plans/notes/files.ts";
 import { nextAdvice } from "../plans/state/advice.ts";
 import { fileOf } from "../plans/state/plan.ts";
-import { isFinalReviewDue, isOpen, type Next, type PlanState } from "../plans/state/state.ts";
+import {
+  isFinalReviewDue,
+  isOpen,
+  type Next,
+  type PlanState,
+  stepStateOf,
+} from "../plans/state/state.ts";
 import { loadState } from "../plans/store/load.ts";
 import { commitsOf, commitStep } from "../shipping/commits.ts";
 import { commitClosedNotes } from "../shipping/notes.ts";
@@ -69,9 +75,9 @@ export class Drive {
   private readonly held = new Map<string, Hold>();
   private readonly tries = new Map<string, number>();
   private readonly committed = new Set<string>();
-  private limits = 0;
+  private rateLimits = 0;
   /** The final reviews since an executor last ran. */
-  private finals = 0;
+  private finalReviews = 0;
   /** No agent starts before this time. */
   private resumeAt = 0;
 
@@ -103,7 +109,7 @@ export class Drive {
           }
         }
         if (busy.size) await Promise.race(busy.values());
-        else if (mayStart) await this.waitOut();
+        else if (mayStart) await this.waitForRateLimit();
         else if (!state.met || jobs.length || this.held.size || state.paused) {
           return { holds: this.holdsOf(state, jobs.length > 0), facts: [] };
         } else if (needsSecondOpinion(this.workspace, state)) await this.secondOpinion(state);
@@ -112,6 +118,10 @@ export class Drive {
     } finally {
       await Promise.allSettled(this.working.values());
     }
+  }
+
+  private hold(note: string, stopped: Stopped, text: string): void {
+    this.held.set(note, { stopped, text });
   }
 
   private async close(): Promise<string[]> {
@@ -132,11 +142,11 @@ export class Drive {
     const changed = isOpen(state)
       ? changedNames((await findPendingChanges(this.workspace, state)).comparisons)
       : await findFilesToReview(this.workspace, state);
-    if (changed.length && this.finals >= TRIES) {
-      this.held.set(MASTER, {
-        stopped: "blocked",
-        text: `Something keeps changing the code after each final review: ${someOf(changed, 8)}.`,
-      });
+    if (changed.length && this.finalReviews >= TRIES) {
+      const text = `Something keeps changing the code after each final review: ${
+        someOf(changed, 8)
+      }.`;
+      this.hold(MASTER, "blocked", text);
     }
     const isDue = !state.final.approved || changed.length > 0;
     return isDue ? [{ plan: this.id, role: "reviewer", note: MASTER }] : [];
@@ -168,66 +178,57 @@ export class Drive {
     const { workspace, runner } = this;
     const { plan } = state;
     const name = nameOf(state, job);
-    const hold = (stopped: Stopped, text: string): void =>
-      void this.held.set(job.note, { stopped, text });
-    const step = plan.steps.find(({ key }) => key === job.note);
+    const step = stepStateOf(state, job.note)?.step;
     const judgesCode = step !== undefined || isFinalReviewDue(state);
     const unagreed = judgesCode && unagreedCheck(workspace, plan, step);
     if (unagreed) {
-      return hold(
-        "needs-human",
-        `The check \`${
-          oneLine(unagreed)
-        }\` of ${name} appeared after the run began. Run again to allow it.`,
-      );
+      const check = `The check \`${oneLine(unagreed)}\` of ${name}`;
+      const text = `${check} appeared after the run began. Run again to allow it.`;
+      return this.hold(job.note, "needs-human", text);
     }
     using line = runner.progress.begin(`${job.role} on ${name}`);
     const ending = await unlessFailed(async () => {
       if (job.role === "reviewer" && judgesCode) await runMissingChecks(workspace, plan, step);
       return runner.stop.aborted ? undefined : await runAgent(runner, job, line);
-    }, (cause) => runner.stop.aborted || hold("blocked", cause));
+    }, (cause) => runner.stop.aborted || this.hold(job.note, "blocked", cause));
     if (!ending || ending.how === "interrupted") return line.end("stopped");
     const result = ending.how === "answered" &&
       resultOf(await loadState(workspace, this.id), plan.history.ends.length, job);
     const cause = ending.how === "answered" ? "its answer could not count" : ending.cause;
     line.end(result || cause);
     if (result) {
-      this.finals = job.role === "executor" ? 0 : this.finals + Number(judgesCode && !step);
+      this.finalReviews = job.role === "executor"
+        ? 0
+        : this.finalReviews + Number(judgesCode && !step);
       this.tries.delete(job.note);
-      this.limits = 0;
-    } else if (ending.how === "limited") this.limit(ending);
+      this.rateLimits = 0;
+    } else if (ending.how === "limited") this.backOff(ending);
     else if (ending.how === "refused") {
-      runner.halt ??= {
-        stopped: "needs-human",
-        text: `The ${job.role} on ${name} cannot work: ${sentence(cause)}`,
-      };
+      const text = `The ${job.role} on ${name} cannot work: ${withFullStop(cause)}`;
+      runner.halt ??= { stopped: "needs-human", text };
     } else {
       const tries = (this.tries.get(job.note) ?? 0) + 1;
       this.tries.set(job.note, tries);
       if (tries === TRIES) {
-        return hold(
-          "blocked",
-          `The ${job.role} on ${name} failed ${TRIES} times. The last time, ${sentence(cause)}`,
-        );
+        const failed = `The ${job.role} on ${name} failed ${TRIES} times.`;
+        return this.hold(job.note, "blocked", `${failed} The last time, ${withFullStop(cause)}`);
       }
       await runner.sleep(CRASH_WAIT_MS * tries, runner.stop);
     }
   }
 
-  private limit({ cause, until }: { cause: string; until?: number }): void {
+  private backOff({ cause, until }: { cause: string; until?: number }): void {
     if (!this.runner.options.wait) {
-      this.runner.halt ??= {
-        stopped: "rate-limit",
-        text: `The API is limiting requests: ${sentence(cause)}`,
-      };
+      const text = `The API is limiting requests: ${withFullStop(cause)}`;
+      this.runner.halt ??= { stopped: "rate-limit", text };
     }
     // Agents that were at work together meet the same limit.
     if (this.resumeAt > this.now) return;
-    const wait = WAITS[Math.min(this.limits++, WAITS.length - 1)] * 60_000;
+    const wait = WAITS[Math.min(this.rateLimits++, WAITS.length - 1)] * 60_000;
     this.resumeAt = Math.max(this.now + wait, until ?? 0);
   }
 
-  private async waitOut(): Promise<void> {
+  private async waitForRateLimit(): Promise<void> {
     const { runner, resumeAt } = this;
     if (resumeAt >= deadlineOf(runner)) {
       runner.halt ??= outOfTime(runner);
@@ -244,28 +245,27 @@ export class Drive {
   }
 
   private async secondOpinion(state: PlanState): Promise<void> {
-    const hold = (each: Hold): void => void this.held.set(FINAL, each);
     const halt = haltOf(this.runner);
-    if (halt) return hold(halt);
+    if (halt) {
+      this.held.set(FINAL, halt);
+      return;
+    }
     using line = this.runner.progress.begin("second opinion");
     const after = await unlessFailed(
       () => askSecondOpinion(this.workspace, state),
-      (text) => hold({ stopped: "blocked", text }),
+      (text) => this.hold(FINAL, "blocked", text),
     );
     line.end(!after ? "failed" : after.final.seconded ? "approved" : "changes requested");
   }
 
   /** `halted` is whether there was more to start. */
   private holdsOf(state: PlanState, halted: boolean): Hold[] {
-    const holds = [
-      ...listNeeds(state),
-      ...this.held.values(),
-      ...halted ? [this.runner.halt!] : [],
-    ];
+    const holds = [...listNeeds(state), ...this.held.values()];
+    if (halted && this.runner.halt) holds.push(this.runner.halt);
     return holds.length ? holds : [{ stopped: "blocked", text: nextAdvice(state) }];
   }
 }
 
-function sentence(text: string): string {
+function withFullStop(text: string): string {
   return text.replace(/\.?$/, ".");
 }

@@ -7,12 +7,6 @@ import type { Plan, PlanNote } from "../plans/state/plan.ts";
 import { isOpen, type PlanState } from "../plans/state/state.ts";
 import type { Hold } from "./context.ts";
 
-function ruling(plan: Plan, note: PlanNote): string {
-  return `Decide with \`${
-    choicesFor(plan, note).replace("/vaultgate-override", "vaultgate plan:override")
-  }\`.`;
-}
-
 function lastReview({ history }: Plan, key: string): string {
   const text = noteHistory(history, key).reviews.at(-1)?.text;
   return text ? ` The last review: "${clip(oneLine(text), 300)}"` : "";
@@ -20,43 +14,34 @@ function lastReview({ history }: Plan, key: string): string {
 
 export function listNeeds(state: PlanState): Hold[] {
   const { plan, next, left, blocker } = state;
-  const person = (text: string): Hold => ({ stopped: "needs-human", text });
-  if (!isOpen(state)) return state.met ? [] : [person(`The plan was ${state.phase}.`)];
-  if (state.paused) return [person("The plan was paused.")];
-  const holds = left.flatMap(({ step, phase, reviews, blocker }): Hold[] => {
-    if (phase === "needs-human") {
-      return [
-        person(
-          `${step.id} has used its ${count(reviews.rounds, "round")}. ${ruling(plan, step)}${
-            lastReview(plan, step.key)
-          }`,
-        ),
-      ];
-    }
-    return blocker === undefined
-      ? []
-      : [{ stopped: "blocked", text: `${step.id} is blocked: ${blocker}` }];
-  });
-  if (next.do === "ask" && next.note === plan.master) {
-    const [name, key] = next.final ? ["The final review", FINAL] : ["The master plan", MASTER];
-    holds.push(
-      person(
-        `${name} has used its ${count(next.rounds, "round")}. ${ruling(plan, next.note)}${
-          lastReview(plan, key)
-        }`,
-      ),
+  const needsHuman = (text: string): Hold => ({ stopped: "needs-human", text });
+  if (!isOpen(state)) return state.met ? [] : [needsHuman(`The plan was ${state.phase}.`)];
+  if (state.paused) return [needsHuman("The plan was paused.")];
+  const holds: Hold[] = [];
+  const addCapped = (name: string, note: PlanNote, rounds: number, key = note.key): void => {
+    const used = `${name} has used its ${count(rounds, "round")}.`;
+    const command = choicesFor(plan, note).replace(
+      "/vaultgate-override",
+      "vaultgate plan:override",
     );
+    holds.push(needsHuman(`${used} Decide with \`${command}\`.${lastReview(plan, key)}`));
+  };
+  for (const { step, phase, reviews, blocker } of left) {
+    if (phase === "needs-human") addCapped(step.id, step, reviews.rounds);
+    else if (blocker !== undefined) {
+      holds.push({ stopped: "blocked", text: `${step.id} is blocked: ${blocker}` });
+    }
+  }
+  if (next.do === "ask" && next.note === plan.master) {
+    if (next.final) addCapped("The final review", next.note, next.rounds, FINAL);
+    else addCapped("The master plan", next.note, next.rounds);
   }
   if (next.do === "revise") {
-    holds.push(
-      person(
-        `The reviewer asks for changes to the plan. Revise it in a session, or with \`${
-          commandFor(plan, "plan:revise")
-        }\`.${lastReview(plan, MASTER)}`,
-      ),
-    );
+    const how = `Revise it in a session, or with \`${commandFor(plan, "plan:revise")}\`.`;
+    const review = lastReview(plan, MASTER);
+    holds.push(needsHuman(`The reviewer asks for changes to the plan. ${how}${review}`));
   }
-  if (next.do === "repair" || next.do === "fix") holds.push(person(next.problem));
+  if (next.do === "repair" || next.do === "fix") holds.push(needsHuman(next.problem));
   if (blocker !== undefined && !left.some((step) => step.blocker === blocker)) {
     holds.push({ stopped: "blocked", text: `The plan is blocked: ${blocker}` });
   }

@@ -72,15 +72,14 @@ export async function planProblems(workspace: Workspace, state: PlanState): Prom
     adoptionAdvice(plan),
     reviewerFault(plan, await reviewerDefinition(workspace)),
     ...runs.filter(({ session }) => !session.startsWith(RUNNER_PREFIX)).map(({ role, note }) =>
-      `A session is running the ${role} on ${note}. If that session is gone, run \`${
-        commandFor(plan, "plan:resume")
-      }\` first.`
+      `A session is running the ${role} on ${note}. If that session is gone, run ` +
+      `\`${commandFor(plan, "plan:resume")}\` first.`
     ),
   ];
-  await unlessFailed(async () => await planTrees(workspace, plan), (cause) => problems.push(cause));
-  problems.push(
-    ...isOpen(state) || !state.final.approved ? await findLeftBranches(workspace, plan) : [],
-  );
+  await unlessFailed(() => planTrees(workspace, plan), (cause) => problems.push(cause));
+  if (isOpen(state) || !state.final.approved) {
+    problems.push(...await findLeftBranches(workspace, plan));
+  }
   const { ask, deny } = permissionRules(workspace.root!, workspace.env);
   for (const { step, command } of ownChecks(state)) {
     const rule = ruleAgainst([...deny, ...ask], command);

@@ -62,11 +62,11 @@ export class Progress implements Disposable {
         this.tasks.delete(task);
         stamped(`${name}: ${result} (${elapsed(env.now().getTime() - task.began)})`);
       },
-      [Symbol.dispose]: () => void this.tasks.delete(task),
+      [Symbol.dispose]: () => this.tasks.delete(task),
     };
   }
 
-  private draw(lasting = ""): void {
+  private draw(permanent = ""): void {
     const now = this.env.now().getTime();
     const spinner = SPINNER[this.frame++ % SPINNER.length];
     const lines = [...this.tasks].map(({ name, began, activity }) =>
@@ -76,7 +76,7 @@ export class Progress implements Disposable {
     const erase = this.drawn ? `\x1b[${this.drawn}F\x1b[J` : "";
     this.drawn = live.length;
     // With wrapping off, each line takes one row whatever its width.
-    const text = erase + lasting + (live.length ? `\x1b[?7l${live.join("\n")}\x1b[?7h\n` : "");
+    const text = erase + permanent + (live.length ? `\x1b[?7l${live.join("\n")}\x1b[?7h\n` : "");
     // A terminal that has closed must not stop the run from ending its agents and saving its report.
     unlessFailed(() => writeAll(Deno.stderr, new TextEncoder().encode(text)));
   }

@@ -47,45 +47,39 @@ export interface RunReport {
   cost: TotalCost;
 }
 
-type Section = [heading: string, items: string[]];
-
 function planLine({ id, state, closed, steps, shipped }: PlanReport): string {
   const done = steps.filter((step) => ["approved", "skipped"].includes(step.state)).length;
   const next = closed && !shipped
     ? ` \`${commandFor({ id }, "plan:ship")}\` opens its pull requests.`
     : "";
-  return `${id}: ${closed ? "closed" : state}, ${done} of ${
-    count(steps.length, "step")
-  } done.${next}`;
+  const progress = `${done} of ${count(steps.length, "step")} done`;
+  return `${id}: ${closed ? "closed" : state}, ${progress}.${next}`;
 }
 
 /** What needs the person comes first. */
-function sections({ problems, warnings, plans, denied, cost }: RunReport): Section[] {
-  const all: Section[] = [
-    ["Needs you", [
-      ...problems,
-      ...plans.flatMap(({ id, needs }) => needs.map((text) => `${id}: ${text}`)),
-    ]],
-    [
-      'Denied, with the rules for "permissions.allow" that would allow each',
-      denied.map(({ call, rules, note }) =>
-        `\`${call}\`: ${[...rules.map((rule) => `\`${rule}\``), ...note ? [note] : []].join(", ")}`
-      ),
-    ],
-    ["Plans", plans.map(planLine)],
-    ["Pull requests", plans.flatMap(({ shipped }) => shipped ? splitLines(shipText(shipped)) : [])],
-    ["Follow-ups", plans.flatMap(({ followUps }) => followUps)],
-    ["Notes", [...plans.flatMap(({ facts }) => facts), ...warnings]],
-    ["Cost", [costText(cost)].filter(Boolean)],
-  ];
-  return all.filter(([, items]) => items.length);
+function listSections(
+  { problems, warnings, plans, denied, cost }: RunReport,
+): { heading: string; items: string[] }[] {
+  const needs = plans.flatMap(({ id, needs }) => needs.map((text) => `${id}: ${text}`));
+  const denials = denied.map(({ call, rules, note }) =>
+    `\`${call}\`: ${[...rules.map((rule) => `\`${rule}\``), ...note ? [note] : []].join(", ")}`
+  );
+  return Object.entries({
+    "Needs you": [...problems, ...needs],
+    'Denied, with the rules for "permissions.allow" that would allow each': denials,
+    "Plans": plans.map(planLine),
+    "Pull requests": plans.flatMap(({ shipped }) => shipped ? splitLines(shipText(shipped)) : []),
+    "Follow-ups": plans.flatMap(({ followUps }) => followUps),
+    "Notes": [...plans.flatMap(({ facts }) => facts), ...warnings],
+    "Cost": [costText(cost)].filter(Boolean),
+  }).flatMap(([heading, items]) => items.length ? { heading, items } : []);
 }
 
 export function reportText(report: RunReport): string {
   if (report.dryRun && !report.problems.length) {
     return `Ready to run ${report.plans.map(({ id }) => id).join(", ")}.`;
   }
-  return sections(report).map(([heading, items]) =>
+  return listSections(report).map(({ heading, items }) =>
     [`${heading}:`, ...items.map((item) => `  ${oneLine(item)}`)].join("\n")
   ).join("\n\n");
 }
@@ -96,29 +90,18 @@ export async function saveReport(
   report: RunReport,
 ): Promise<void> {
   for (const plan of report.plans) {
-    const body = sections({ ...report, plans: [plan] })
-      .map(([heading, items]) =>
-        `${heading}:\n\n${items.map((item) => `- ${inline(item)}`).join("\n")}`
-      ).join("\n\n");
-    const portable = [[vault, "."], [root, "."], [env.home, "~"]].reduce(
-      (text, [from, to]) => from ? text!.replaceAll(from, to!) : text,
-      body,
-    )!;
+    let body = listSections({ ...report, plans: [plan] }).map(({ heading, items }) =>
+      `${heading}:\n\n${items.map((item) => `- ${inline(item)}`).join("\n")}`
+    ).join("\n\n");
+    body = body.replaceAll(vault, ".");
+    if (root) body = body.replaceAll(root, ".");
+    if (env.home) body = body.replaceAll(env.home, "~");
     const folder = vaultPath(vault, planFolder(plan.id));
-    const opening = `# Runs\n\nWhat \`plan:run\` did with [[${
-      planFolder(plan.id)
-    }/${MASTER}|${plan.id}]].\n`;
-    await warnOnFailure(
-      env,
-      "Cannot save the report.",
-      () =>
-        withLock(
-          folder,
-          () =>
-            updateText(`${folder}/${REPORT_FILE}`, (text = opening) =>
-              appendSection(text, timestamp(env.now()), findSecrets(portable).text)),
-        ),
-    );
+    const link = `[[${planFolder(plan.id)}/${MASTER}|${plan.id}]]`;
+    const append = (text = `# Runs\n\nWhat \`plan:run\` did with ${link}.\n`): string =>
+      appendSection(text, timestamp(env.now()), findSecrets(body).text);
+    const save = () => withLock(folder, () => updateText(`${folder}/${REPORT_FILE}`, append));
+    await warnOnFailure(env, "Cannot save the report.", save);
   }
 }
 

@@ -24,17 +24,15 @@ import { Progress } from "./progress.ts";
 import { notify, type PlanReport, type RunReport, saveReport } from "./report.ts";
 
 /** Holds the plans for as long as `action` runs. The kernel lets go of them if the runner is killed. */
-async function holding<T>(
+async function withPlansLocked<T>(
   workspace: Workspace,
   [id, ...rest]: string[],
   action: () => Promise<T>,
 ): Promise<T> {
   if (id === undefined) return await action();
   using handle = lockIfFree(`${workspace.state}/runners/${id}`);
-  if (!handle) {
-    throw new Refusal(`Cannot run ${id}: another plan:run is at work on it.`);
-  }
-  return await holding(workspace, rest, action);
+  if (!handle) throw new Refusal(`Cannot run ${id}: another plan:run is at work on it.`);
+  return await withPlansLocked(workspace, rest, action);
 }
 
 /** Ends the runs of a runner that was killed, lifts any blocker or pause, and records consent to the checks. */
@@ -86,7 +84,7 @@ function planReport({ plan, phase, steps }: PlanState): PlanReport {
 }
 
 /** `before` are the plans of this run that have had their turn. */
-async function carryOut(
+async function runPlan(
   runner: Runner,
   state: PlanState,
   before: PlanState[],
@@ -98,21 +96,14 @@ async function carryOut(
     isOpen(each) && planRepos(each.plan).some((repo) => planRepos(plan).includes(repo))
   );
   if (open) {
-    return {
-      holds: [{
-        stopped: "blocked",
-        text: `It was not started: ${open.plan.id} is unfinished in the same repo.`,
-      }],
-      facts: [],
-    };
+    const text = `It was not started: ${open.plan.id} is unfinished in the same repo.`;
+    return { holds: [{ stopped: "blocked", text }], facts: [] };
   }
   progress.say(`Running ${plan.id}.`);
   const holds: Hold[] = [];
   const outcome = await unlessFailed(async () => {
     await takeOver(workspace, state);
-    if (isOpen(state)) {
-      await warnOfFailingDefaults(workspace, await loadPlan(workspace, plan.id));
-    }
+    if (isOpen(state)) await warnOfFailingDefaults(workspace, await loadPlan(workspace, plan.id));
     return isOpen(state) || options.ship ? await new Drive(runner, plan.id).run() : undefined;
   }, (text) => holds.push({ stopped: "blocked", text }));
   holds.push(...outcome?.holds ?? []);
@@ -121,7 +112,11 @@ async function carryOut(
   return { holds, facts: outcome?.facts ?? [], shipped };
 }
 
-async function runHeld(runner: Runner, ids: string[], warnings: string[]): Promise<RunReport> {
+async function runLockedPlans(
+  runner: Runner,
+  ids: string[],
+  warnings: string[],
+): Promise<RunReport> {
   const { workspace, progress, options: { dryRun } } = runner;
   const states = await Promise.all(ids.map((id) => loadState(workspace, id)));
   const found = await workspaceFindings(workspace);
@@ -144,19 +139,17 @@ async function runHeld(runner: Runner, ids: string[], warnings: string[]): Promi
     denied: runner.denied,
     cost: sumCosts([]),
   };
-  if (problems.length) report.stopped = "needs-human";
-  else if (dryRun) {
-    for (const { plan } of states) {
-      await warnOfFailingDefaults(workspace, plan);
-    }
+  if (problems.length) return { ...report, stopped: "needs-human" };
+  if (dryRun) {
+    for (const { plan } of states) await warnOfFailingDefaults(workspace, plan);
+    return report;
   }
-  if (problems.length || dryRun) return report;
 
   const after: PlanState[] = [];
   const holds: Hold[] = [];
   for (const [at, state] of states.entries()) {
     progress.footer = () => `  ${state.plan.id}  ${costText(sumCosts(runner.spent))}`;
-    const { holds: own, ...outcome } = await carryOut(runner, state, after);
+    const { holds: own, ...outcome } = await runPlan(runner, state, after);
     after.push(await loadState(workspace, state.plan.id));
     holds.push(...own);
     report.plans[at] = { ...planReport(after[at]), ...outcome, needs: own.map(({ text }) => text) };
@@ -166,7 +159,6 @@ async function runHeld(runner: Runner, ids: string[], warnings: string[]): Promi
     holds.find(({ stopped }) => stopped === "needs-human") ?? holds.at(0))?.stopped;
   report.cost = sumCosts(runner.spent);
   await saveReport(workspace, report);
-
   return report;
 }
 
@@ -181,13 +173,8 @@ export async function runPlans(
   if (!found.root) {
     throw new Refusal('Cannot run a plan outside a workspace. Run "vaultgate init" first.');
   }
-  const ids = [
-    ...new Set(
-      await Promise.all(
-        (named.length ? named : [undefined]).map((each) => selectPlan(found, each)),
-      ),
-    ),
-  ];
+  const wanted = named.length ? named : [undefined];
+  const ids = [...new Set(await Promise.all(wanted.map((each) => selectPlan(found, each))))];
   using progress = new Progress(found.env);
   const warnings: string[] = [];
   const warn = (message: string): void => {
@@ -210,11 +197,11 @@ export async function runPlans(
   // Its checks go on for as long as this is held.
   const alive = lockIfFree(runnerFolder(workspace, env.session))!;
   stop.addEventListener("abort", () => alive.unlockSync());
-  const report = await holding(workspace, ids, () => runHeld(runner, ids, warnings));
+  const report = await withPlansLocked(workspace, ids, () => runLockedPlans(runner, ids, warnings));
   // An open plan still needs to know what its agents edited.
-  if (
-    !readSession(workspace, env.session).runs.length || report.plans.every(({ closed }) => closed)
-  ) remove(sessionFolder(workspace, env.session));
+  const isNeeded = readSession(workspace, env.session).runs.length > 0 &&
+    report.plans.some(({ closed }) => !closed);
+  if (!isNeeded) remove(sessionFolder(workspace, env.session));
   if (!options.dryRun) await notify(workspace, report);
   return report;
 }

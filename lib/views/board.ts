@@ -25,14 +25,13 @@ const CLOSED = 10;
 const FOLLOW_UPS = 10;
 
 /** Each thing that the plan waits for from the person. */
-function needs(state: PlanState): string[] {
+function listNeeds(state: PlanState): string[] {
   const { plan, master, final, steps, blocker } = state;
   if (state.paused) return [];
   if (plan.damage) return [`is damaged. ${inline(plan.damage)}`];
   const capped = (note: PlanNote, name = noteName(note)): string =>
-    `has used the rounds for ${planLink(plan.id, name, note.id)}. Type \`${
-      choicesFor(plan, note)
-    }\`.`;
+    `has used the rounds for ${planLink(plan.id, name, note.id)}. ` +
+    `Type \`${choicesFor(plan, note)}\`.`;
   const found = [
     ...master.capped ? [capped(plan.master)] : [],
     ...final.capped ? [capped(plan.master, "the final review")] : [],
@@ -77,9 +76,8 @@ function planLines(state: PlanState): string[] {
 function closedLines(workspace: Workspace, { id, how, at }: EndedPlan): string[] {
   // This runs at each dispatch, so the receipts are not checked.
   const lines = unlessFailed(() => readLedgerText(workspace, id))?.split("\n") ?? [];
-  const receipts: unknown[] = lines.filter((line) => /"(?:followUps|seconds)":/.test(line)).map(
-    tryObject,
-  );
+  const wanted = lines.filter((line) => /"(?:followUps|seconds)":/.test(line));
+  const receipts: unknown[] = wanted.map(tryObject);
   const history = foldHistory(receipts.filter(isEntry));
   const cost = costText(sumCosts(history.ends));
   return [
@@ -93,7 +91,7 @@ export async function writeBoard(workspace: Workspace, depth?: Depth): Promise<v
   const { vault } = workspace;
   const { states, more, ended } = await openPlans(workspace, [], OPEN, depth);
   const waiting = states.flatMap((state) =>
-    needs(state).map((need) => `- ${planLink(state.plan.id, state.plan.id)} ${need}`)
+    listNeeds(state).map((need) => `- ${planLink(state.plan.id, state.plan.id)} ${need}`)
   );
   const closed = ended.slice(0, CLOSED).flatMap((plan) => closedLines(workspace, plan));
   const older = `Up to ${more} older plans are open too. \`vaultgate plan:status\` shows them.`;

@@ -21,7 +21,7 @@ import { makerOf, masterState, progressOf, stepState } from "./state_text.ts";
 /** The master plan with the status cells of each table up to date, those before a revision too. */
 function withStatusCells(text: string, state: PlanState, { config }: Workspace): string {
   const note = parseNote(text);
-  const phases = new Map(phasesOf(state).map(([{ key }, phase]) => [key, phase]));
+  const phases = new Map(listPhases(state).map(({ step, phase }) => [step.key, phase]));
   const parts = partsOf(note);
   const changes = new Map<number, string>();
   for (const { name, status } of stepLists(parts, config.repos).flatMap(({ steps }) => steps)) {
@@ -35,7 +35,8 @@ function withStatusCells(text: string, state: PlanState, { config }: Workspace):
   // A table that a formatter would leave alone stays so.
   const lines = changes.size ? parts.flatMap((part) => part.lines) : [];
   for (const { header, rows } of parseTables(lines)) {
-    const [first, last] = [header.line.index, (rows.at(-1) ?? header).line.index];
+    const first = header.line.index;
+    const last = (rows.at(-1) ?? header).line.index;
     const table = lines.filter(({ index }) => index >= first && index <= last);
     if (!isAligned(table)) continue;
     aligned(table.map((line) => ({ ...line, text: changes.get(line.index) ?? line.text })))
@@ -44,22 +45,19 @@ function withStatusCells(text: string, state: PlanState, { config }: Workspace):
   return replaceLines(text, changes);
 }
 
-function phasesOf({ plan, steps }: PlanState): [Step, string][] {
-  return [
-    ...steps.map(({ step, phase }): [Step, string] => [step, phase]),
-    ...plan.dropped.map((step): [Step, string] => [step, "dropped"]),
-  ];
+function listPhases({ plan, steps }: PlanState): { step: Step; phase: string }[] {
+  return [...steps, ...plan.dropped.map((step) => ({ step, phase: "dropped" }))];
 }
 
 /** The line that brings the note's `status:` up to date, if it has one that is not. */
-function statusChange(note: Note, phase: string): [number, string][] {
+function statusChange(note: Note, phase: string): Map<number, string> {
   const [field] = fieldLines(note, "status");
   const line = field && /:\s*\S/.test(field.text) && `${field.text.split(":")[0]}: ${phase}`;
-  return line && line !== field.text ? [[field.index, line]] : [];
+  return new Map(line && line !== field.text ? [[field.index, line]] : []);
 }
 
 function withStatus(text: string, phase: string): string {
-  return replaceLines(text, new Map(statusChange(parseNote(text), phase)));
+  return replaceLines(text, statusChange(parseNote(text), phase));
 }
 
 /** The master plan with the properties that `Plans.base` shows. */
@@ -81,21 +79,16 @@ function withProperties(text: string, state: PlanState): string {
 
 function update({ env }: Workspace, { path }: PlanNote, change: (text: string) => string): void {
   // The receipt is on disk and this only displays it, so the change has not failed.
-  warnOnFailure(
-    env,
-    "Cannot update a status.",
-    () => updateText(path, (text = "") => change(text)),
-  );
+  const write = () => updateText(path, (text = "") => change(text));
+  warnOnFailure(env, "Cannot update a status.", write);
 }
 
 function showMaster(workspace: Workspace, state: PlanState): void {
   const { master } = state.plan;
   const shown = findSecrets(masterState(state)).text;
   update(workspace, master, (old) => {
-    const text = withProperties(
-      withStatus(withStatusCells(old, state, workspace), state.phase),
-      state,
-    );
+    const withPhases = withStatus(withStatusCells(old, state, workspace), state.phase);
+    const text = withProperties(withPhases, state);
     return master.frozen ? withStateBlock(text, shown) : text;
   });
 }
@@ -103,15 +96,13 @@ function showMaster(workspace: Workspace, state: PlanState): void {
 /** A note with no `status:` was written by hand, and keeps every byte: it gains its outcome at its end. */
 function showStep(workspace: Workspace, plan: Plan, step: Step, phase: string): void {
   const { note, parts } = step;
-  const [old, shown] = [stateShown(note), findSecrets(stepState(plan, step, phase)).text];
+  const old = stateShown(note);
+  const shown = findSecrets(stepState(plan, step, phase)).text;
   if (old || fieldLines(note, "status").length) {
     const isDue = (plan.master.frozen || step.frozen) && shown !== old;
-    if (!isDue && !statusChange(note, phase).length) return;
-    update(
-      workspace,
-      step,
-      (text) => withStatus(isDue ? withStateBlock(text, shown) : text, phase),
-    );
+    if (!isDue && !statusChange(note, phase).size) return;
+    const withBlock = (text: string): string => isDue ? withStateBlock(text, shown) : text;
+    update(workspace, step, (text) => withStatus(withBlock(text), phase));
   } else if (phase === "approved") {
     const last = parts.findLast(({ kind }) => kind === "outcome");
     if (oneLine(textOf(last?.lines ?? [])) === oneLine(shown)) return;
@@ -122,7 +113,7 @@ function showStep(workspace: Workspace, plan: Plan, step: Step, phase: string): 
 export function showState(workspace: Workspace, state: PlanState): void {
   if (isUnverified(state.plan)) return;
   showMaster(workspace, state);
-  for (const [step, phase] of phasesOf(state)) {
+  for (const { step, phase } of listPhases(state)) {
     if (step.exists) showStep(workspace, state.plan, step, phase);
   }
 }

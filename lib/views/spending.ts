@@ -40,26 +40,19 @@ function sumOf(ends: RunEnd[]): Sum {
 }
 
 function byRole(ends: RunEnd[]): ByRole {
-  const roles = [...Map.groupBy(ends, ({ role }) => role)].map(([role, own]) => ({
-    role,
-    ...sumOf(own),
-  }));
-  return { ...sumOf(ends), roles };
+  const groups = Map.groupBy(ends, ({ role }) => role);
+  return { ...sumOf(ends), roles: [...groups].map(([role, own]) => ({ role, ...sumOf(own) })) };
+}
+
+function spendingOfPlan(plan: Plan): Spending["plans"][number] {
+  const ends = runEnds(plan);
+  const groups = Map.groupBy(ends, ({ note }) => note);
+  const steps = [...groups].map(([id, own]) => ({ id, ...sumOf(own) }));
+  return { id: plan.id, ...byRole(ends), steps };
 }
 
 export function spendingOf(plans: Plan[]): Spending {
-  const ends = plans.map(runEnds);
-  return {
-    ...byRole(ends.flat()),
-    plans: plans.map(({ id }, at) => ({
-      id,
-      ...byRole(ends[at]),
-      steps: [...Map.groupBy(ends[at], ({ note }) => note)].map(([id, own]) => ({
-        id,
-        ...sumOf(own),
-      })),
-    })),
-  };
+  return { ...byRole(plans.flatMap(runEnds)), plans: plans.map(spendingOfPlan) };
 }
 
 /** A table, unless no cost was recorded. One plan is shown step by step. */

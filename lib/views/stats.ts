@@ -27,13 +27,12 @@ interface Stats {
 }
 
 /** A plan's reviews of one kind, in series that each end at an approval. */
-function tally(plans: Plan[], gate: "plan" | "step"): Rounds {
+function countRounds(plans: Plan[], gate: "plan" | "step"): Rounds {
   const rounds: Rounds = { approvedIn: {}, reviewed: 0, capHits: 0 };
   for (const { history: { reviews }, rules } of plans) {
     const approved = new Set<string>();
     for (const { note, round, verdict } of reviews) {
-      if (note === FINAL) continue;
-      if (gateOf({ key: note }) !== gate) continue;
+      if (note === FINAL || gateOf({ key: note }) !== gate) continue;
       // A step's rounds go on counting when it is looked at again, and that is no new series.
       if (gate === "step" && approved.has(note)) continue;
       if (round === 1) rounds.reviewed++;
@@ -66,12 +65,10 @@ function firstPass(plans: Plan[]): Stats["firstPass"] {
 }
 
 export function statsOf(plans: Plan[]): Stats {
-  const packets = plans.flatMap(({ history }) => history.dispatches).flatMap(({ packet }) =>
-    packet ?? []
-  );
-  const opinions = plans.flatMap(({ history }) => history.reviews).filter(({ type }) =>
-    type === SECOND
-  );
+  const dispatches = plans.flatMap(({ history }) => history.dispatches);
+  const packets = dispatches.flatMap(({ packet }) => packet ?? []);
+  const reviews = plans.flatMap(({ history }) => history.reviews);
+  const opinions = reviews.filter(({ type }) => type === SECOND);
   const sizes = packets.map(({ size }) => size).sort((a, b) => a - b);
   return {
     plans: plans.map(({ id, history, steps }) => {
@@ -82,8 +79,8 @@ export function statsOf(plans: Plan[]): Stats {
         steps: steps.map((step) => ({ id: step.id, rounds: rounds(step.key) })),
       };
     }),
-    planReviews: tally(plans, "plan"),
-    stepReviews: tally(plans, "step"),
+    planReviews: countRounds(plans, "plan"),
+    stepReviews: countRounds(plans, "step"),
     firstPass: firstPass(plans),
     packets: {
       count: sizes.length,
@@ -116,18 +113,13 @@ export function statsText(stats: Stats): string {
   const byModel = firstPass.map(({ role, model, steps, approved }) => {
     return [role, model, `${approved} of ${steps} (${Math.round(100 * approved / steps)}%)`];
   });
+  const asked = count(second.count, "approving final review");
   return [
     tableText([["Plan", "Plan rounds", "Rounds per step"], ...byPlan]),
     `${rounds("Plans", planReviews)}\n${rounds("Steps", stepReviews)}`,
     tableText([["Agent", "Model", "Approved in round 1"], ...byModel]),
     `Packets: ${packets.count}, with a median of ${packets.median} characters and at most ${packets.max}. ${packets.cut} did not fit the budget.`,
-    ...second.count
-      ? [
-        `The second opinion disagreed with ${second.disagreed} of ${
-          count(second.count, "approving final review")
-        }.`,
-      ]
-      : [],
+    ...second.count ? [`The second opinion disagreed with ${second.disagreed} of ${asked}.`] : [],
     ...spent,
   ].join("\n\n");
 }

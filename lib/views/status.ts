@@ -84,16 +84,10 @@ export function headline({ plan, phase, steps, left, paused }: PlanState): strin
 export function statusText(state: PlanState): string {
   const { master } = state;
   const used = ({ rounds, limit }: ReviewState): string => `${rounds}/${limit}`;
-
+  const planReview = state.quick ? "needs no review" : masterPhase(state);
   const rows = [
     ["Step", "Repos", "State", "Rounds", "After"],
-    [
-      "master plan",
-      "",
-      state.quick ? "needs no review" : masterPhase(state),
-      master.approved ? "" : used(master),
-      "",
-    ],
+    ["master plan", "", planReview, master.approved ? "" : used(master), ""],
     ...state.steps.map(({ step, phase, reviews }) => {
       const after = step.after.map(stepNumber).join(", ") || "-";
       return [step.id, step.repos.join(", "), phase, used(reviews), after];
@@ -121,8 +115,7 @@ export function overview(states: PlanState[]): string {
   const lines = closed.slice(0, SHOWN_CLOSED).map(headline);
   if (closed.length > SHOWN_CLOSED) lines.push(`${closed.length - SHOWN_CLOSED} more are closed.`);
   const blocks = [...states.filter(isOpen).map(statusText), lines.join("\n")].filter(Boolean);
-  return blocks.join("\n\n") ||
-    'There is no plan yet. Start one with "vaultgate plan:new".';
+  return blocks.join("\n\n") || 'There is no plan yet. Start one with "vaultgate plan:new".';
 }
 
 /** Whether both gates are met, and what is owed if not. */

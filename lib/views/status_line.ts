@@ -61,9 +61,8 @@ export function describeState(state: PlanState): string {
 
 /** The session's open plans, else the vault's latest, which a runner or another session may hold. */
 async function statesFor(workspace: Workspace, session: string): Promise<PlanState[]> {
-  const attached = (await attachedStates(workspace, readAttachment(workspace, session))).filter(
-    isOpen,
-  );
+  const states = await attachedStates(workspace, readAttachment(workspace, session));
+  const attached = states.filter(isOpen);
   if (attached.length) return attached;
   return (await openPlans(workspace, [], CONSIDERED, "known")).states;
 }
@@ -72,12 +71,8 @@ async function statesFor(workspace: Workspace, session: string): Promise<PlanSta
 export async function statusLine(status: JsonObject, inherited: Environment): Promise<string> {
   const folder = asText(asObject(status.workspace).project_dir) || asText(status.cwd);
   const session = asText(status.session_id) || inherited.session || "";
-  const env = {
-    ...inherited,
-    session,
-    cwd: realTarget(absolute(inherited.cwd, folder)),
-    warn() {},
-  };
+  const cwd = realTarget(absolute(inherited.cwd, folder));
+  const env = { ...inherited, session, cwd, warn() {} };
   const root = enclosingRoot(env.cwd);
   if (!root) return "";
   const states = await statesFor(openWorkspace(root, env), session);

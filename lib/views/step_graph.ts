@@ -7,14 +7,14 @@ import type { StepPhase } from "../plans/state/state.ts";
 /** A longer chain runs down the page, where it has room. */
 const IN_A_ROW = 4;
 /** Fill, then border. The text is dark on each, so it reads in both of Obsidian's themes. */
-const COLOURS: Record<StepPhase, [string, string]> = {
-  "pending": ["#eceff1", "#90a4ae"],
-  "running": ["#bbdefb", "#1976d2"],
-  "in-review": ["#fff3bf", "#c79100"],
-  "changes-requested": ["#ffd8a8", "#e8590c"],
-  "needs-human": ["#ffc9c9", "#c92a2a"],
-  "approved": ["#c8e6c9", "#2e7d32"],
-  "skipped": ["#ffffff", "#b0bec5"],
+const COLOURS: Record<StepPhase, string> = {
+  "pending": "fill:#eceff1,stroke:#90a4ae",
+  "running": "fill:#bbdefb,stroke:#1976d2",
+  "in-review": "fill:#fff3bf,stroke:#c79100",
+  "changes-requested": "fill:#ffd8a8,stroke:#e8590c",
+  "needs-human": "fill:#ffc9c9,stroke:#c92a2a",
+  "approved": "fill:#c8e6c9,stroke:#2e7d32",
+  "skipped": "fill:#ffffff,stroke:#b0bec5",
 };
 
 interface GraphStep {
@@ -29,11 +29,11 @@ function label(text: string): string {
 
 /** A step that waits for no other follows the plan's own review, whose phase is `planPhase`. */
 export function stepGraph(planPhase: StepPhase, steps: GraphStep[]): string[] {
-  const places = new Map(steps.map(({ step }, at) => [step.key, at + 1]));
+  const positions = new Map(steps.map(({ step }, at) => [step.key, at + 1]));
   const nodes = [
     { name: "plan", phase: planPhase, after: [] },
     ...steps.map(({ step, phase }) => {
-      const after = step.after.flatMap((key) => places.get(key) ?? []);
+      const after = step.after.flatMap((key) => positions.get(key) ?? []);
       const name = `${stepNumber(step.id)}. ${stepSlug(step.id)}`;
       return { name, phase, after: after.length ? after : [0] };
     }),
@@ -43,19 +43,18 @@ export function stepGraph(planPhase: StepPhase, steps: GraphStep[]): string[] {
   for (let pass = 0; pass <= IN_A_ROW; pass++) {
     far = [...new Set(far.flatMap((at) => nodes[at].after))];
   }
-  const [direction, gap] = far.length ? ["TD", ": "] : ["LR", "<br>"];
+  const gap = far.length ? ": " : "<br>";
   const style = (phase: StepPhase): string => phase.replace("-", "_");
   return [
     "```mermaid",
-    `flowchart ${direction}`,
+    `flowchart ${far.length ? "TD" : "LR"}`,
     ...nodes.map(({ name, phase }, at) =>
       `  n${at}["${label(name)}${gap}${phase}"]:::${style(phase)}`
     ),
     ...nodes.flatMap(({ after }, at) => after.map((from) => `  n${from} --> n${at}`)),
-    ...[...new Set(nodes.map(({ phase }) => phase))].map((phase) => {
-      const [fill, border] = COLOURS[phase];
-      return `  classDef ${style(phase)} fill:${fill},stroke:${border},color:#1a1a1a`;
-    }),
+    ...[...new Set(nodes.map(({ phase }) => phase))].map((phase) =>
+      `  classDef ${style(phase)} ${COLOURS[phase]},color:#1a1a1a`
+    ),
     "```",
   ];
 }

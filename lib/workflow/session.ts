@@ -1,7 +1,14 @@
 // A session's runs, and the state of its current turn.
 import { changeJson } from "../base/json_state.ts";
-import { attach, type Attachment, detach, readAttachment } from "../plans/store/attachment.ts";
+import { isNumber, isString, listOf, objectWith, optional, recordOf } from "../base/shape.ts";
 import { MASTER } from "../plans/notes/files.ts";
+import {
+  attach,
+  type Attachment,
+  damagedSession,
+  detach,
+  readAttachment,
+} from "../plans/store/attachment.ts";
 import { listSessions, sessionFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { endedRun, type ExecutorRun, type OpenRun, openRun, type Run } from "./runs/run.ts";
@@ -35,8 +42,23 @@ export interface SessionContext {
   session: Session;
 }
 
+const isSession = objectWith<Session>({
+  runs: listOf(objectWith<OpenRun>({
+    id: isString,
+    note: isString,
+    role: (role) => role === "executor" || role === "reviewer",
+    repos: listOf(isString),
+    at: isNumber,
+    earlier: optional(listOf(isString)),
+  })),
+  helpers: recordOf(isString),
+  waits: optional(recordOf(isString)),
+  untied: optional(listOf(isString)),
+});
+
 export function readSession(workspace: Workspace, id: string): Session {
-  const stored: Session = { runs: [], worked: [], helpers: {}, ...readAttachment(workspace, id) };
+  const stored: unknown = { runs: [], worked: [], helpers: {}, ...readAttachment(workspace, id) };
+  if (!isSession(stored)) throw damagedSession(sessionFile(workspace, id));
   // A stored run may leave out its empty fields.
   return { ...stored, runs: stored.runs.map((run) => run.ended ? run : openRun(run)) };
 }

@@ -45,18 +45,17 @@ function actionText({ plan, runs, quick, final }: PlanState, next: Next): string
       return `${next.problem} ${how} "${next.note.path}".`;
     }
     case "wait": {
-      const names = runs.map(({ role, note }) =>
-        `the ${role} that is running on ${
-          noteName(note === next.run.note ? next.note : { key: note, id: note })
-        }`
-      );
+      const names = runs.map(({ role, note }) => {
+        const name = noteName(note === next.run.note ? next.note : { key: note, id: note });
+        return `the ${role} that is running on ${name}`;
+      });
       return `Wait for ${names.join(", and for ")}.`;
     }
     case "ask":
-      return `Stop and ask the user: ${
-        next.final ? "the final review" : noteName(next.note)
-      } has used its ` +
-        `${count(next.rounds, "round")}. They can type ${choicesFor(plan, next.note)}.`;
+      return `Stop and ask the user: ${next.final ? "the final review" : noteName(next.note)} ` +
+        `has used its ${count(next.rounds, "round")}. They can type ${
+          choicesFor(plan, next.note)
+        }.`;
     case "revise":
       return `Answer the review with \`${commandFor(plan, "plan:revise")} --reason ` +
         '"what changed"` (add --step flags for a new table), then dispatch the reviewer again.';
@@ -93,14 +92,12 @@ export function describeStuckSteps(state: PlanState): string[] {
   return freeSteps(state).flatMap(({ step, phase, reviews, blocker }) => {
     if (phase === "needs-human") {
       if (next.do === "ask" && next.note === step) return [];
-      return `${step.id} has used its ${count(reviews.rounds, "round")}: the user can type ${
-        choicesFor(plan, step)
-      }.`;
+      const rounds = count(reviews.rounds, "round");
+      return `${step.id} has used its ${rounds}: the user can type ${choicesFor(plan, step)}.`;
     }
     if (blocker === undefined || blocker === state.blocker) return [];
-    return `${step.id} is blocked until its executor is dispatched again: "${
-      clip(oneLine(blocker), 200)
-    }".`;
+    const reason = clip(oneLine(blocker), 200);
+    return `${step.id} is blocked until its executor is dispatched again: "${reason}".`;
   });
 }
 

@@ -16,7 +16,7 @@ export function hasOrder({ steps }: Pick<Plan, "steps">): boolean {
 }
 
 /** The keys of all that a step waits for, directly or through others. */
-function awaited({ steps }: Pick<Plan, "steps">, key: string): Set<string> {
+function prerequisitesOf({ steps }: Pick<Plan, "steps">, key: string): Set<string> {
   const after = new Map(steps.map((step) => [step.key, step.after]));
   const found = new Set(after.get(key));
   for (const each of found) for (const other of after.get(each) ?? []) found.add(other);
@@ -24,9 +24,10 @@ function awaited({ steps }: Pick<Plan, "steps">, key: string): Set<string> {
 }
 
 /** Whether two notes are different steps of the plan, of which neither waits for the other. */
-export function areIndependent(plan: Pick<Plan, "steps">, a: string, b: string): boolean {
+function areIndependent(plan: Pick<Plan, "steps">, a: string, b: string): boolean {
   const areSteps = [a, b].every((note) => plan.steps.some(({ key }) => key === note));
-  return a !== b && areSteps && !awaited(plan, a).has(b) && !awaited(plan, b).has(a);
+  return a !== b && areSteps && !prerequisitesOf(plan, a).has(b) &&
+    !prerequisitesOf(plan, b).has(a);
 }
 
 /** The running agent that leaves no room for another on the note, if there is one. */
@@ -44,7 +45,7 @@ export function obstaclesIn(plan: Plan, left: Step[]): Map<string, Obstacle> {
     for (const { key } of left.slice(1)) obstacles.set(key, { step: left[0] });
     return obstacles;
   }
-  const waits = new Map(left.map(({ key }) => [key, awaited(plan, key)]));
+  const waits = new Map(left.map(({ key }) => [key, prerequisitesOf(plan, key)]));
   for (const [key, keys] of waits) {
     const step = left.find((other) => keys.has(other.key));
     if (step) obstacles.set(key, { step });
@@ -58,7 +59,7 @@ export function obstaclesIn(plan: Plan, left: Step[]): Map<string, Obstacle> {
     const own = holders.find(({ step }) => step.key === key)?.since ?? -1;
     // A revision can make a step wait while it holds a repo. It then releases that repo to the steps
     // that holders depend on, to avoid deadlock.
-    const isNeeded = own >= 0 || holders.some(({ step }) => waits.get(step.key)!.has(key));
+    const isNeeded = own >= 0 || holders.some(({ step }) => waits.get(step.key)?.has(key));
     for (const { step, since, waiting } of holders) {
       const repo = step.repos.find((each) => repos.includes(each));
       if (repo && (waiting ? !isNeeded : since > own)) obstacles.set(key, { step, repo });

@@ -38,10 +38,10 @@ interface Tally {
   found?: Trees;
   /** Whether any executor has reported work, or has left that code changed. */
   worked?: boolean;
-  running?: Dispatch;
 }
 
 export interface ReviewState extends Tally {
+  running?: Dispatch;
   /** Whether the latest approval is for the note as it is now. */
   approved: boolean;
   roundsLeft: boolean;
@@ -74,28 +74,22 @@ export function treesDiffer(before: Trees = {}, after: Trees = {}): boolean {
 /** A dispatch's snapshots of its own repos. Other steps may be changing the rest. */
 function ownTrees({ trees, repos }: Dispatch): Trees | undefined {
   if (!trees || !repos) return trees;
-  return Object.fromEntries(
-    Object.entries(trees).filter(([key]) => repos.includes(repoIn(key))),
-  );
+  return Object.fromEntries(Object.entries(trees).filter(([key]) => repos.includes(repoIn(key))));
 }
 
 const UNREPORTED = { report: undefined, fresh: false, blocked: undefined };
 
-function afterEvent(before: Tally, event: LedgerEvent, gate: Gate, cap: number): Tally {
-  const state = "run" in event && event.run === before.running?.run
-    ? { ...before, running: undefined }
-    : before;
+function afterEvent(state: Tally, event: LedgerEvent, gate: Gate, cap: number): Tally {
   switch (event.kind) {
     case "base":
       return event.judged
         ? afterApproval(state, { judged: event.judged, by: "quick" }, gate, cap)
         : state;
     case "dispatch":
-      if (event.role !== "executor") return { ...state, running: event };
+      if (event.role !== "executor") return state;
       return {
         ...state,
         ...UNREPORTED,
-        running: event,
         approval: undefined,
         found: state.found ?? ownTrees(event),
       };
@@ -120,10 +114,10 @@ function afterEvent(before: Tally, event: LedgerEvent, gate: Gate, cap: number):
     }
     case "override": {
       const { verb, judged, round = 0 } = event;
-      const ruled = { ...state, skipped: verb === "skip" };
-      if (judged) return afterApproval(ruled, { judged, by: "person" }, gate, cap);
-      if (verb !== "retry") return ruled;
-      return { ...ruled, limit: Math.max(state.limit, round) + 1, rejections: [] };
+      const overridden = { ...state, skipped: verb === "skip" };
+      if (judged) return afterApproval(overridden, { judged, by: "person" }, gate, cap);
+      if (verb !== "retry") return overridden;
+      return { ...overridden, limit: Math.max(state.limit, round) + 1, rejections: [] };
     }
     default:
       return state;
@@ -150,7 +144,9 @@ export function reviewStateOf(note: PlanNote, history: History, rules: Rules): R
   );
   const approved = state.approval !== undefined && sameHash(state.approval.judged, note.hash);
   const roundsLeft = state.rounds < state.limit;
-  return { ...state, approved, roundsLeft, capped: !roundsLeft && !approved && !state.skipped };
+  const capped = !roundsLeft && !approved && !state.skipped;
+  const running = history.running.find((run) => run.note === note.key);
+  return { ...state, approved, roundsLeft, capped, running };
 }
 
 /** The verdict that a review section states. With rounds under subheadings, the last one's. */

@@ -112,7 +112,7 @@ export function freeSteps(
 }
 
 /** The dispatches among the actions. Of two in one repo, only the first can be made. */
-function dispatchable(actions: Next[]): Next[] {
+function selectDispatches(actions: Next[]): Next[] {
   const taken: string[] = [];
   return actions.filter((action) => {
     if (action.do !== "execute" && action.do !== "review") return false;
@@ -155,7 +155,7 @@ export function stateOf(plan: Plan, approvals = plan.rules.approvals): PlanState
   if (ending === "closed" && stepsDone) return { ...base, phase: "done", next: { do: "nothing" } };
 
   const free = freeSteps(base);
-  const going = free.filter(({ phase, blocker }) =>
+  const workable = free.filter(({ phase, blocker }) =>
     phase !== "needs-human" && blocker === undefined
   );
   const wholePlan: Next | undefined = final.capped
@@ -164,13 +164,13 @@ export function stateOf(plan: Plan, approvals = plan.rules.approvals): PlanState
   let actions: Next[];
   if (plan.damage) actions = [{ do: "repair", problem: plan.damage }];
   else if (wholePlan) actions = runs.length ? [] : [wholePlan];
-  else actions = going.map(nextForStep);
-  const ready = dispatchable(actions);
+  else actions = workable.map(nextForStep);
+  const ready = selectDispatches(actions);
   const halted = free.find(({ phase }) => phase === "needs-human") ?? free.at(0);
   const next = ready.at(0) ?? actions.at(0) ?? waitFor(plan, runs.at(0)) ??
     (halted ? nextForStep(halted) : { do: "close" });
 
-  const stuck = going.length || runs.length ? [] : free;
+  const stuck = workable.length || runs.length ? [] : free;
   const blocker = declared ?? stuck.find(({ blocker }) => blocker !== undefined)?.blocker;
   return {
     ...base,
@@ -204,8 +204,12 @@ export function stepInHand({ left, next }: PlanState): StepState | undefined {
   return left.find(({ step }) => "note" in next && next.note === step) ?? left.at(0);
 }
 
+export function stepStateOf({ steps }: PlanState, key: string): StepState | undefined {
+  return steps.find(({ step }) => step.key === key);
+}
+
 export function reviewStateFor(state: PlanState, note: PlanNote): ReviewState {
-  return state.steps.find(({ step }) => step.key === note.key)?.reviews ?? state.master;
+  return stepStateOf(state, note.key)?.reviews ?? state.master;
 }
 
 /** Whether a reviewer that is dispatched on the master plan now does the final review. */

@@ -11,18 +11,17 @@ export function reposTouched({ plan, steps }: PlanState): string[] {
 
 /** What a finished plan left undone or unreviewed, a sentence each. */
 export function listExceptions({ plan, steps }: PlanState): string[] {
-  const ids = (chosen: PlanState["steps"]): string[] => chosen.map(({ step }) => step.id);
-  const approved = steps.filter(({ phase }) => phase === "approved");
-  const lists: [string, string[]][] = [
-    ["Dropped by a revision", idsOf(plan.dropped)],
-    ["Written but never listed as a step", plan.unlisted.filter((name) => STEP_PREFIX.test(name))],
-    ["Done in a worktree, which may need merging", worktreesOf(plan)],
-    ["Skipped by the user", ids(steps.filter(({ phase }) => phase === "skipped"))],
-    [
-      "Approved by the user",
-      ids(approved.filter(({ reviews }) => reviews.approval?.by === "person")),
-    ],
-  ];
-  return lists.filter(([, names]) => names.length)
+  const skipped = steps.filter(({ phase }) => phase === "skipped");
+  const overridden = steps.filter(({ phase, reviews }) =>
+    phase === "approved" && reviews.approval?.by === "person"
+  );
+  const lists = {
+    "Dropped by a revision": idsOf(plan.dropped),
+    "Written but never listed as a step": plan.unlisted.filter((name) => STEP_PREFIX.test(name)),
+    "Done in a worktree, which may need merging": worktreesOf(plan),
+    "Skipped by the user": skipped.map(({ step }) => step.id),
+    "Approved by the user": overridden.map(({ step }) => step.id),
+  };
+  return Object.entries(lists).filter(([, names]) => names.length)
     .map(([label, names]) => `${label}: ${names.join(", ")}.`);
 }

@@ -1,9 +1,12 @@
 // Which plans a session is attached to.
+import { Failure, unlessFailed } from "../../base/errors.ts";
 import { readObject } from "../../base/json.ts";
+import { readText, statOf } from "../../base/read.ts";
+import { isString, listOf, objectWith, optional, recordOf } from "../../base/shape.ts";
 import { sessionFile } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { hasMaster } from "../notes/files.ts";
-import { withPresentIds } from "./moved.ts";
+import { hasMaster, LEDGER_FILE, listPlans, planExists, planFolder } from "../notes/files.ts";
+import { backupFolder, copiedLedger } from "./copy.ts";
 
 export interface Attachment {
   /** The latest comes last. */
@@ -14,9 +17,65 @@ export interface Attachment {
   witnessed: Record<string, string>;
 }
 
+/** The fields of a session file that hold the ids of plans. */
+interface PlanIds extends Attachment {
+  worked?: string[];
+  runs?: { plan: string }[];
+}
+
+const hasPlanIds = objectWith<PlanIds>({
+  plans: listOf(isString),
+  drafts: listOf(isString),
+  witnessed: recordOf(isString),
+  worked: optional(listOf(isString)),
+  runs: optional(listOf(objectWith({ plan: isString }))),
+});
+
+export function damagedSession(path: string): Failure {
+  return new Failure(`Cannot read "${path}": a field has the wrong type. Delete the file.`);
+}
+
+/**
+ * The id that a plan has now: `id` itself, unless its folder is gone and exactly one other holds its
+ * last receipt. `witnessed` is a run on it, for a plan of which the working state has no copy.
+ */
+function presentId(workspace: Workspace, id: string, witnessed?: string): string {
+  const { vault } = workspace;
+  const search = (): string[] => {
+    if (planExists(vault, id)) return [];
+    const receipt = copiedLedger(workspace, id).match(/"sum":"\w+"/g)?.at(-1) ??
+      (witnessed && `"run":${JSON.stringify(witnessed)}`);
+    if (!receipt) return [];
+    const found = listPlans(workspace).filter((each) =>
+      unlessFailed(() => readText(`${vault}/${planFolder(each)}/${LEDGER_FILE}`, Infinity))
+        ?.includes(receipt)
+    );
+    // Two plans that were made in one second can start with the same receipt.
+    return found.length > 1
+      ? found.filter((each) => !statOf(backupFolder(workspace, each)))
+      : found;
+  };
+  const found = unlessFailed(search) ?? [];
+  return found.length === 1 ? found[0] : id;
+}
+
+/** Reads a session's file. A plan whose folder was renamed is given its present id. */
 export function readAttachment(workspace: Workspace, session: string): Attachment {
-  const stored = readObject(sessionFile(workspace, session));
-  return withPresentIds(workspace, { plans: [], drafts: [], witnessed: {}, ...stored });
+  const path = sessionFile(workspace, session);
+  const stored: unknown = { plans: [], drafts: [], witnessed: {}, ...readObject(path) };
+  if (!hasPlanIds(stored)) throw damagedSession(path);
+  const { plans, drafts, witnessed, worked, runs } = stored;
+  const ids = new Map(plans.map((id) => [id, presentId(workspace, id, witnessed[id])]));
+  const now = (id: string): string => ids.get(id) ?? id;
+  if (plans.every((id) => now(id) === id)) return stored;
+  return {
+    ...stored,
+    plans: [...new Set(plans.map(now))],
+    drafts: drafts.map(now),
+    witnessed: Object.fromEntries(Object.entries(witnessed).map(([id, run]) => [now(id), run])),
+    ...worked && { worked: worked.map(now) },
+    ...runs && { runs: runs.map((run) => ({ ...run, plan: now(run.plan) })) },
+  };
 }
 
 export function attach(session: Attachment, plan: string): void {

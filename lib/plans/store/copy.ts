@@ -3,14 +3,14 @@
 import { recordReader } from "../../base/json_state.ts";
 import { readText } from "../../base/read.ts";
 import { isString } from "../../base/shape.ts";
-import { remove, updateText } from "../../base/write.ts";
+import { remove } from "../../base/write.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { LEDGER_FILE } from "../notes/files.ts";
 
 /** Texts by the name of their file. */
 export type Texts = Record<string, string>;
 
-const NOTES_FILE = "notes.json";
+export const NOTES_FILE = "notes.json";
 
 export function backupFolder({ state }: Workspace, id: string): string {
   return `${state}/receipts/${id}`;
@@ -22,13 +22,6 @@ export function copiedLedger(workspace: Workspace, id: string): string {
 
 export function copiedNotes(workspace: Workspace, id: string): Texts {
   return recordReader(isString)(`${backupFolder(workspace, id)}/${NOTES_FILE}`);
-}
-
-/** The caller holds the plan's lock, and has written these texts to the vault. */
-export function keepCopy(workspace: Workspace, id: string, ledger: string, notes: Texts): void {
-  const folder = backupFolder(workspace, id);
-  updateText(`${folder}/${NOTES_FILE}`, () => JSON.stringify(notes), Infinity);
-  updateText(`${folder}/${LEDGER_FILE}`, () => ledger, Infinity);
 }
 
 export function forgetCopy(workspace: Workspace, id: string): void {

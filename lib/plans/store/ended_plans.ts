@@ -76,10 +76,10 @@ function listFeatures(
     const changed = Number(unlessFailed(() => statOf(`${vault}/${name}/${PLANS}`))?.ctime ?? 0);
     const feature = known.get(name);
     if (feature?.stamp === changed) return feature;
-    const [stamp, ids] = [changed < settled ? changed : -1, taskIds(vault, name)];
-    return feature?.stamp === stamp && `${feature.ids}` === `${ids}`
-      ? feature
-      : { name, stamp, ids };
+    const stamp = changed < settled ? changed : -1;
+    const ids = taskIds(vault, name);
+    if (feature?.stamp === stamp && isSame(feature.ids, ids)) return feature;
+    return { name, stamp, ids };
   });
 }
 

@@ -8,24 +8,24 @@ import { sessionFolder } from "../../workspace/sessions.ts";
 import { requireVault, type Workspace } from "../../workspace/workspace.ts";
 import { planFolder } from "../notes/files.ts";
 
-interface Held {
+interface HeldRepos {
   repos: string[];
   damage?: string;
   /** Whether `plan:quick` made it, so that the session may go on editing. */
   quick?: boolean;
 }
 
-interface Kept extends Held {
+interface CachedRepos extends HeldRepos {
   stamps: string;
 }
 
-const readKept = recordReader(objectWith<Kept>({ repos: listOf(isString), stamps: isString }));
+const readCache = recordReader(
+  objectWith<CachedRepos>({ repos: listOf(isString), stamps: isString }),
+);
 
-async function readRepos(workspace: Workspace, id: string): Promise<Held> {
-  const [{ isOpen }, { loadState }] = await Promise.all([
-    import("../state/state.ts"),
-    import("./load.ts"),
-  ]);
+async function readRepos(workspace: Workspace, id: string): Promise<HeldRepos> {
+  const { loadState } = await import("./load.ts");
+  const { isOpen } = await import("../state/state.ts");
   const state = await loadState(workspace, id);
   const { plan } = state;
   if (!isOpen(state)) return { repos: [] };
@@ -46,7 +46,7 @@ export async function heldRepos(
   session: string,
   id: string,
   witnessed: string | undefined,
-): Promise<Held> {
+): Promise<HeldRepos> {
   const folder = `${requireVault(workspace)}/${planFolder(id)}`;
   // Taken before the plan is read, so that a write in between makes the answer stale.
   const files = entryNames(folder).map((name) => {
@@ -56,10 +56,10 @@ export async function heldRepos(
   });
   const stamps = JSON.stringify([folder, files, witnessed, workspace.config]);
   const path = `${sessionFolder(workspace, session)}/repos.json`;
-  const kept = readKept(path)[id];
-  if (kept?.stamps === stamps) return kept;
+  const cached = readCache(path)[id];
+  if (cached?.stamps === stamps) return cached;
   const held = await readRepos(workspace, id);
   // If it cannot be kept, the next edit is only slower.
-  await unlessFailed(() => changeJson(path, readKept, (all) => all[id] = { ...held, stamps }, 2));
+  await unlessFailed(() => changeJson(path, readCache, (all) => all[id] = { ...held, stamps }, 2));
   return held;
 }

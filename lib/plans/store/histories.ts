@@ -33,10 +33,10 @@ export async function readHistory(workspace: Workspace, id: string): Promise<His
   const whole = await withLostReceipts(text, copy);
   if (whole) {
     const history = await toHistory(await parseLedger(whole, path));
-    const { healingOf, lossNotice } = await import("./healing.ts");
-    const healing = healingOf(workspace, id, history.ending !== undefined);
-    if (healing === "restore") workspace.env.warn(lossNotice(id));
-    if (healing) return history;
+    const { chooseRecovery, lossNotice } = await import("./rollback.ts");
+    const recovery = chooseRecovery(workspace, id, history.ending !== undefined);
+    if (recovery === "restore") workspace.env.warn(lossNotice(id));
+    if (recovery) return history;
   }
   return await toHistory(await parseLedger(text, path));
 }

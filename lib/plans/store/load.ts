@@ -9,15 +9,17 @@ import type { Plan } from "../state/plan.ts";
 import { type PlanState, stateOf } from "../state/state.ts";
 import { attachedPlans, type Attachment, readAttachment } from "./attachment.ts";
 import { parsePlan } from "./parse.ts";
-import { healedTexts } from "./rollback.ts";
+import { findRollback, lossNotice } from "./rollback.ts";
 
 /** Reads a plan. A file that cannot be read makes it damaged, and does not throw. */
 export async function loadPlan(workspace: Workspace, id: string): Promise<Plan> {
   const vault = requireVault(workspace);
   const folder = `${vault}/${planFolder(id)}`;
-  const healed = await healedTexts(workspace, id);
+  const rollback = await findRollback(workspace, id);
+  if (rollback?.recovery === "restore") workspace.env.warn(lossNotice(id));
+  const recovered = rollback?.texts ?? {};
   const read = (name: string): string => {
-    if (name in healed) return healed[name];
+    if (name in recovered) return recovered[name];
     try {
       const path = vaultPath(vault, `${planFolder(id)}/${name}`);
       return readText(path, name === LEDGER_FILE ? LEDGER_LIMIT : NOTE_LIMIT) ?? "";
@@ -27,7 +29,7 @@ export async function loadPlan(workspace: Workspace, id: string): Promise<Plan> 
   };
   // If the folder cannot be listed, reading the ledger fails in the same way, and names the cause.
   const listed = unlessFailed(() => entryNames(folder)) ?? [LEDGER_FILE];
-  const names = [...new Set([...listed, ...Object.keys(healed)])];
+  const names = [...new Set([...listed, ...Object.keys(recovered)])];
   const { session } = workspace.env;
   const witnessed = session && readAttachment(workspace, session).witnessed[id];
   return parsePlan({ id, folder, names, read, witnessed }, workspace.config);

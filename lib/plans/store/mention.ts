@@ -42,7 +42,7 @@ export async function isFinished(
 }
 
 /** The one step among the mentions, else the one master plan. A finished note is only context. */
-async function single(
+async function chooseMention(
   workspace: Workspace,
   found: Mention[],
   known: PlanState[],
@@ -77,11 +77,9 @@ export async function mentionedNote(
   };
   // In a plan that the prompt names, a note counts even if it is not written yet.
   const inNamedPlans = plans.flatMap((plan) => notesOf(plan, names));
-  const byPath = await single(
-    workspace,
-    inNamedPlans.filter(({ plan, note }) => mentions(text, fold(`${planFolder(plan)}/${note}`))),
-    known,
-  );
+  const hasPath = ({ plan, note }: Mention): boolean =>
+    mentions(text, fold(`${planFolder(plan)}/${note}`));
+  const byPath = await chooseMention(workspace, inNamedPlans.filter(hasPath), known);
   if (byPath) return byPath;
   const unknown = text.includes(`/${PLANS}/`) && NOTE_PATH.exec(text)?.[0];
   if (unknown) {
@@ -91,11 +89,8 @@ export async function mentionedNote(
   }
   const others = (): string[] => attached.length || !names.length ? attached : listPlans(workspace);
   const candidates = plans.length ? inNamedPlans : others().flatMap((plan) => notesOf(plan, []));
-  const byName = await single(
-    workspace,
-    candidates.filter(({ note }) => mentions(text, note)),
-    known,
-  );
+  const named = candidates.filter(({ note }) => mentions(text, note));
+  const byName = await chooseMention(workspace, named, known);
   if (byName || !plans.length) return byName;
   throw new Refusal(
     `The prompt names the plan ${plans[0]} but none of its notes. Pass the note's path.`,

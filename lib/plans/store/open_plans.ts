@@ -21,9 +21,10 @@ export async function openPlans(
     .map((id) => ({ id, rank: first.indexOf(id), changed: changedAt(id) }))
     .sort((a, b) => b.rank - a.rank || b.changed - a.changed);
   const states: PlanState[] = [];
-  while (queue.length && states.length < limit) {
-    const state = shownState(await loadPlan(workspace, queue.shift()!.id));
+  let read = 0;
+  while (read < queue.length && states.length < limit) {
+    const state = shownState(await loadPlan(workspace, queue[read++].id));
     if (isOpen(state)) states.push(state);
   }
-  return { states, more: queue.length, ended };
+  return { states, more: queue.length - read, ended };
 }

@@ -84,7 +84,7 @@ async function readNote(
   };
 }
 
-function unknownRepo(step: string, { unknown }: NamedRepos, config: Config): string[] {
+function describeUnknownRepo(step: string, { unknown }: NamedRepos, config: Config): string[] {
   const names = Object.keys(config.repos);
   const choices = names.length ? `The repos are ${names.join(", ")}` : 'Run "vaultgate init" first';
   return unknown.slice(0, 1).map((name) => `${step} names the unknown repo "${name}". ${choices}.`);
@@ -105,7 +105,7 @@ async function readStep(
   const repos = [stated.known, inTable].find((list) => list.length) ??
     (all.length === 1 ? all : []);
   const unreviewed = inTable.length ? repos.filter((name) => !inTable.includes(name)) : [];
-  problems.push(...unknownRepo(id, stated, config));
+  problems.push(...describeUnknownRepo(id, stated, config));
   if (unreviewed.length) {
     problems.push(
       `${id} names the repo ${unreviewed[0]}, but the master plan gives it ` +
@@ -139,7 +139,11 @@ function droppedSteps(history: History, earlier: ListedStep[], steps: Step[]): L
 }
 
 /** The steps whose notes have other names than the ledger has for them. */
-async function renamesIn(files: PlanFiles, ledger: Entry[], config: Config): Promise<Renames> {
+async function findRenamedSteps(
+  files: PlanFiles,
+  ledger: Entry[],
+  config: Config,
+): Promise<Renames> {
   const missing = vanishedKeys(ledger, (key) => fileNamed(files, `${key}.md`) !== undefined);
   if (!missing.length) return new Map();
   const { parts } = await readNote(files, MASTER, foldHistory([]));
@@ -157,7 +161,7 @@ async function parseWith(files: PlanFiles, config: Config): Promise<Plan> {
   const ledgerText = (): string => files.names.includes(LEDGER_FILE) ? files.read(LEDGER_FILE) : "";
   const path = `${folder}/${LEDGER_FILE}`;
   const written = await collectFailure(damage, () => parseLedger(ledgerText(), path)) ?? [];
-  const renames = await renamesIn(files, written, config);
+  const renames = await findRenamedSteps(files, written, config);
   const respell = toFirstNames(renames);
   const v1 = await loadVersion1(written);
   const entries = underPresentNames(v1?.withBase(written) ?? written, renames);
@@ -183,12 +187,13 @@ async function parseWith(files: PlanFiles, config: Config): Promise<Plan> {
     );
   }
   master.problems.push(...current.problems.slice(0, 5));
-  for (const step of listed) master.problems.push(...unknownRepo(step.name, step.repos, config));
+  for (const step of listed) {
+    master.problems.push(...describeUnknownRepo(step.name, step.repos, config));
+  }
   const readSteps = (list: ListedStep[]): Promise<Step[]> =>
     Promise.all(list.map((step) => readStep(files, step, history, config, respell)));
-  const added = history.addedSteps.filter(({ name }) =>
-    !listed.some((step) => fold(step.name) === name)
-  )
+  const added = history.addedSteps
+    .filter(({ name }) => !listed.some((step) => fold(step.name) === name))
     .map(({ name, repos }) => ({ name, repos: { known: repos, unknown: [] } }));
   const { after, problems } = readAfter(listed);
   master.problems.push(...problems.slice(0, 5));

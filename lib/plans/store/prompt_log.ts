@@ -79,7 +79,7 @@ function promptsOf(workspace: Workspace, session: string, forks: string[] = []):
 }
 
 /** Texts that together fit the bound. The longest are cut first, so that a pasted log leaves room. */
-function fitted(texts: string[]): string[] {
+function shortenToFit(texts: string[]): string[] {
   let room = REQUEST_LENGTH;
   let most = room;
   for (const [at, length] of texts.map(({ length }) => length).sort((a, b) => a - b).entries()) {
@@ -101,7 +101,7 @@ export function lastPrompts(
   const fresh = prompts.filter(({ taken }) => !taken);
   const latest = Math.max(...prompts.map(({ taken }) => taken ?? 0));
   const chosen = fresh.length || !orLast ? fresh : prompts.filter(({ taken }) => taken === latest);
-  return fitted([...new Set(chosen.map(({ text }) => text))].slice(-KEPT_PROMPTS));
+  return shortenToFit([...new Set(chosen.map(({ text }) => text))].slice(-KEPT_PROMPTS));
 }
 
 export async function markTaken(workspace: Workspace, sessions: string[]): Promise<void> {

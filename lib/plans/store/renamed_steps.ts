@@ -24,7 +24,7 @@ export function vanishedKeys(ledger: Entry[], isKnown: (key: string) => boolean)
 
 /** Whether the step's note, before any later `## Plan`, is what one of the entries judged. */
 async function wasJudged(step: Step, own: Entry[]): Promise<boolean> {
-  const covers = own.flatMap((entry) => "covers" in entry && entry.covers ? [entry.covers] : [])[0];
+  const [covers] = own.flatMap((entry) => "covers" in entry && entry.covers ? [entry.covers] : []);
   const planned = plannedParts(step.parts, covers);
   const judged = own.flatMap((entry) => "judged" in entry && entry.judged?.plan || []);
   const v1 = await loadVersion1(own);
@@ -66,21 +66,20 @@ export async function findRenames(
 }
 
 /** A function that swaps whole names in a text. Of two pairs for one name, the first counts. */
-function swapping(pairs: [string, string][]): (text: string) => string {
-  if (!pairs.length) return (text) => text;
-  const names = new Map(pairs.toReversed());
+function nameReplacer(names: Map<string, string>): (text: string) => string {
+  if (!names.size) return (text) => text;
   const any = [...names.keys()].map((name) => RegExp.escape(name)).join("|");
   const pattern = new RegExp(`(?<![\\w-])(?:${any})(?![\\w-])`, "gi");
   return (text) => text.replace(pattern, (name) => names.get(fold(name)) ?? name);
 }
 
 export function toFirstNames(renames: Renames): (text: string) => string {
-  return swapping([...renames].map(([old, now]) => [now, old]));
+  return nameReplacer(new Map([...renames].reverse().map(([old, now]) => [now, old])));
 }
 
 export function underPresentNames(ledger: Entry[], renames: Renames): Entry[] {
   if (!renames.size) return ledger;
-  const swap = swapping([...renames]);
+  const swap = nameReplacer(renames);
   return ledger.map((entry) => ({
     ...entry,
     ..."note" in entry && entry.note && { note: renames.get(entry.note) ?? entry.note },

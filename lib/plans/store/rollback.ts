@@ -2,23 +2,55 @@
 // go by this at once. The files are rewritten only when the plan next changes, so that
 // `git stash pop` and a return to the branch still work until then.
 import { unlessFailed } from "../../base/errors.ts";
-import { readText } from "../../base/read.ts";
+import { ancestors } from "../../base/paths.ts";
+import { isFolder, readText, statOf } from "../../base/read.ts";
 import { fold } from "../../base/text.ts";
 import { LEDGER_LIMIT, parseLedger, withLostReceipts } from "../../ledger/file.ts";
 import { foldHistory } from "../../ledger/history.ts";
 import { appendSection, parseNote, textOf } from "../../markdown/sections.ts";
+import { listSessions } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { canonicalText, hashedText } from "../notes/content_hash.ts";
 import { LEDGER_FILE, MASTER_FILE, noteKey, planFolder } from "../notes/files.ts";
 import { hasText, isRecord, type Part, partsOf } from "../notes/parts.ts";
 import { withoutStateBlock } from "../notes/state_block.ts";
+import { readAttachment } from "./attachment.ts";
 import { copiedLedger, copiedNotes, type Texts } from "./copy.ts";
-import { healingOf, isInGit, lossNotice } from "./healing.ts";
 
 export interface Rollback {
   /** What each file that was rolled back should hold. */
   texts: Texts;
-  healing: "restore" | "read";
+  recovery: "restore" | "read";
+}
+
+function isInGit({ vault }: Workspace): boolean {
+  return [...ancestors(vault)].some((folder) => statOf(`${folder}/.git`));
+}
+
+/**
+ * How what a plan has lost is recovered. Only an attached plan is, so that the person can still pause
+ * it and delete its ledger. One that `hasEnded` is only read from the copy, unless the caller has it
+ * and its folder is there: a finished plan is not carried to other branches.
+ */
+export function chooseRecovery(
+  workspace: Workspace,
+  id: string,
+  hasEnded: boolean,
+): Rollback["recovery"] | undefined {
+  const isGone = !isFolder(`${workspace.vault}/${planFolder(id)}`);
+  // Without git, only a person takes a whole plan away.
+  if (isGone && !isInGit(workspace)) return;
+  const holds = (session: string): boolean => readAttachment(workspace, session).plans.includes(id);
+  const isCallers = workspace.env.session !== undefined && holds(workspace.env.session);
+  if (!isCallers && !listSessions(workspace).some(holds)) return;
+  return hasEnded && (isGone || !isCallers) ? "read" : "restore";
+}
+
+export const ROLLED_BACK = "rolled back, as by git checkout, reset or stash";
+
+export function lossNotice(id: string): string {
+  return `Files of ${id} were ${ROLLED_BACK}. No receipt is lost: vaultgate goes by its own copy, ` +
+    "and restores the files when the plan next changes or the turn ends.";
 }
 
 function wordsOf(parts: Part[]): string {
@@ -28,24 +60,27 @@ function wordsOf(parts: Part[]): string {
 /** The kept note and what was added to the present one since, if the present one is an older state. */
 function withLostSections(text: string, kept: string, mustExtend: boolean): string | undefined {
   if (text.startsWith(kept)) return;
-  const [now, then] = [text, kept].map((each) => partsOf(parseNote(each)));
-  const filed = (parts: Part[]): number =>
+  const now = partsOf(parseNote(text));
+  const then = partsOf(parseNote(kept));
+  const countFiled = (parts: Part[]): number =>
     parts.filter((part) =>
       hasText(part) && (isRecord(part) || part.kind === "revision" || part.key === "summary#1")
     ).length;
-  if (filed(now) >= filed(then) && (!mustExtend || wordsOf(now).startsWith(wordsOf(then)))) return;
-  const parted = now.findIndex((part, at) => part.key !== then[at]?.key);
+  if (
+    countFiled(now) >= countFiled(then) && (!mustExtend || wordsOf(now).startsWith(wordsOf(then)))
+  ) return;
+  const firstDifference = now.findIndex((part, at) => part.key !== then[at]?.key);
   const known = new Set(then.map((part) => wordsOf([part])));
-  return now.slice(parted < 0 ? now.length : parted).filter((part) => !known.has(wordsOf([part])))
+  return now.slice(firstDifference < 0 ? now.length : firstDifference).filter((part) =>
+    !known.has(wordsOf([part]))
+  )
     .reduce((note, { heading, lines }) => appendSection(note, heading, textOf(lines)), kept);
 }
 
-export async function findRollback(
-  workspace: Workspace,
-  id: string,
-): Promise<Rollback | undefined> {
+async function compareWithCopy(workspace: Workspace, id: string): Promise<Rollback | undefined> {
   // The copy is written last and read first, so a change that is under way never looks like a loss.
-  const [copy, notes] = [copiedLedger(workspace, id), copiedNotes(workspace, id)];
+  const copy = copiedLedger(workspace, id);
+  const notes = copiedNotes(workspace, id);
   if (!copy && !Object.keys(notes).length) return;
   const folder = `${workspace.vault}/${planFolder(id)}`;
   const ledger = await withLostReceipts(
@@ -65,22 +100,19 @@ export async function findRollback(
     // A note that neither the master plan nor a final review names was renamed.
     const isListed = (): boolean =>
       master().includes(key) || copy.includes(`"added":{"name":${JSON.stringify(key)}`);
-    const healed = text === undefined
+    const recovered = text === undefined
       ? (ledger || isFrozen) && (fold(name) === MASTER_FILE || isListed()) && kept
       : withLostSections(text, kept, ledger !== undefined && isFrozen);
-    if (healed) texts[name] = healed;
+    if (recovered) texts[name] = recovered;
   }
   if (!Object.keys(texts).length) return;
 
   const entries = await parseLedger(ledger ?? copy, LEDGER_FILE);
-  const healing = healingOf(workspace, id, foldHistory(entries).ending !== undefined);
-  return healing && { texts, healing };
+  const recovery = chooseRecovery(workspace, id, foldHistory(entries).ending !== undefined);
+  return recovery && { texts, recovery };
 }
 
-/** The texts for a reader to go by in place of those in the vault. The user is told of any. */
-export async function healedTexts(workspace: Workspace, id: string): Promise<Texts> {
-  // A file that cannot be read is named by the reader that needs it.
-  const rollback = await unlessFailed(() => findRollback(workspace, id));
-  if (rollback?.healing === "restore") workspace.env.warn(lossNotice(id));
-  return rollback?.texts ?? {};
+/** Finds what git rolled back. Read errors are left for the code that needs the file to report. */
+export function findRollback(workspace: Workspace, id: string): Promise<Rollback | undefined> {
+  return unlessFailed(() => compareWithCopy(workspace, id));
 }

@@ -80,8 +80,6 @@ export async function planAndReason(
 ): Promise<{ id: string; reason: string }> {
   const onlyPlan = given !== undefined || (args.length === 1 && isPlanName(workspace, args[0]));
   const reason = given ?? (onlyPlan ? "" : args.at(-1) ?? "");
-  return {
-    id: await selectPlan(workspace, onlyPlan || args.length > 1 ? args[0] : undefined),
-    reason,
-  };
+  const id = await selectPlan(workspace, onlyPlan || args.length > 1 ? args[0] : undefined);
+  return { id, reason };
 }

@@ -33,10 +33,8 @@ async function findApprovedEdits(
   files: FileEdit[],
 ): Promise<FileEdit[]> {
   const plans = await findPlansNaming(workspace, files.map(({ path }) => path));
-  const approvals = plans.filter(({ history }) => history.ending !== "abandoned").flatMap(
-    listApprovals,
-  );
-  const statuses = coverage(approvals, { repo, files });
+  const standing = plans.filter(({ history }) => history.ending !== "abandoned");
+  const statuses = coverage(standing.flatMap(listApprovals), { repo, files });
   return files.filter((_, at) => statuses[at].status === "approved");
 }
 
@@ -50,16 +48,12 @@ async function headsIfChanged(workspace: Workspace, repo: string): Promise<Trees
     const { head, tree } = now[checkout.key];
     const isCode = codeFilter(workspace, checkout);
     const options = await storeOptions(workspace, checkout.workTree);
-    const edits = (await editsBetween(head ?? await emptyTree(options), tree, options)).filter((
-      { path },
-    ) => isCode(path));
+    const all = await editsBetween(head ?? await emptyTree(options), tree, options);
+    const edits = all.filter(({ path }) => isCode(path));
     const approved = await findApprovedEdits(workspace, repo, edits);
     const dirty = Object.fromEntries(approved.map(({ path, after }) => [path, after]));
-    heads[checkout.key] = {
-      tree: await treeWith(head, Object.entries(dirty), options),
-      head,
-      dirty,
-    };
+    const base = await treeWith(head, Object.entries(dirty), options);
+    heads[checkout.key] = { tree: base, head, dirty };
     changed ||= edits.length > approved.length;
   }
   return changed ? heads : undefined;

@@ -15,10 +15,8 @@ export async function recordBase(workspace: Workspace, id: string): Promise<void
     const { plan } = state;
     const base = isOpen(state) && !plan.damage && !isUnverified(plan) &&
       await takeBase(workspace, plan);
-
-    return {
-      events: base ? [{ ...base, reviewer: (await reviewerDefinition(workspace)).hash }] : [],
-    };
+    if (!base) return {};
+    return { events: [{ ...base, reviewer: (await reviewerDefinition(workspace)).hash }] };
   });
   if (workspace.env.session) await watchRepos(workspace, workspace.env.session);
 }

@@ -4,12 +4,14 @@ import { isString, listOf } from "../../base/shape.ts";
 import { checksFolder } from "../../evidence/checkouts/outputs.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
+const readConsent = recordReader(listOf(isString));
+
 function consentFile(workspace: Workspace): string {
   return `${checksFolder(workspace)}/consent/consent.json`;
 }
 
 export function hasConsent(workspace: Workspace, plan: string, command: string): boolean {
-  return recordReader(listOf(isString))(consentFile(workspace))[plan]?.includes(command) ?? false;
+  return readConsent(consentFile(workspace))[plan]?.includes(command) ?? false;
 }
 
 /** For a command that the person has seen and let start. */
@@ -18,7 +20,7 @@ export function recordConsent(
   plan: string,
   commands: string[],
 ): Promise<void> {
-  return changeJson(consentFile(workspace), recordReader(listOf(isString)), (plans) => {
+  return changeJson(consentFile(workspace), readConsent, (plans) => {
     plans[plan] = [...new Set([...plans[plan] ?? [], ...commands])];
   });
 }

@@ -39,7 +39,7 @@ function callersStep({ env, repos }: Workspace, state: PlanState): Step | undefi
   );
 }
 
-async function checkedState(workspace: Workspace, planName?: string): Promise<PlanState> {
+async function loadIntactState(workspace: Workspace, planName?: string): Promise<PlanState> {
   const state = await loadState(workspace, await selectPlan(workspace, planName));
   if (state.plan.damage) throw new Failure(state.plan.damage);
   return state;
@@ -55,7 +55,7 @@ export async function requestedChecks(
   planName?: string,
   stepName?: string,
 ): Promise<CheckRequest> {
-  const state = await checkedState(workspace, planName);
+  const state = await loadIntactState(workspace, planName);
   const step = stepName === undefined
     ? callersStep(workspace, state)
     : findStep(state.plan, stepName);
@@ -67,11 +67,10 @@ export async function checksUnderWay(
   workspace: Workspace,
   planName?: string,
 ): Promise<CheckRequest[]> {
-  const state = await checkedState(workspace, planName);
+  const state = await loadIntactState(workspace, planName);
   const steps = stepsUnderWay(state);
-  return (steps.length ? steps : [undefined]).map((step) =>
-    requestFor(workspace, state.plan, step)
-  );
+  if (!steps.length) return [requestFor(workspace, state.plan)];
+  return steps.map((step) => requestFor(workspace, state.plan, step));
 }
 
 /** The worktrees that the session's executor has edited in. The ledger has them only once it reports. */

@@ -57,13 +57,13 @@ async function tasksFor(
   const repos = [...new Set(checks.flatMap((check) => check.repos))];
   const all = listCheckTargets(workspace, plan, repos, worktreesInUse(workspace, plan.id));
   // Only a repo with several checkouts leaves a choice.
-  const rivals = all.filter((place) =>
-    all.some((other) => other !== place && other.repo === place.repo)
+  const ambiguous = all.filter((one) =>
+    all.some((other) => other !== one && other.repo === one.repo)
   );
-  const now = await snapshotCheckouts(workspace, rivals.map(({ checkout }) => checkout!));
-  const places = targetsWithWork(workspace, plan, step, all, now);
+  const now = await snapshotCheckouts(workspace, ambiguous.map(({ checkout }) => checkout!));
+  const targets = targetsWithWork(workspace, plan, step, all, now);
   return checks.flatMap((check) =>
-    tasksOf(workspace, check, places, workspace.env.cwd).map((task) => {
+    tasksOf(workspace, check, targets, workspace.env.cwd).map((task) => {
       // The checks of a whole plan may each belong to another package.
       const passedIn = !step && check.own &&
         packageFolder(workspace, plan.id, check.command, task.places[0]);
@@ -85,9 +85,8 @@ export async function runChecks(
   const agreed = ticket?.asked.filter((each) => commands.includes(each)) ?? [];
   if (agreed.length) await recordConsent(workspace, plan.id, agreed);
   const tasks = await tasksFor(workspace, request);
-  const runner = workspace.env.session?.startsWith(RUNNER_PREFIX)
-    ? workspace.env.session
-    : undefined;
+  const { session } = workspace.env;
+  const runner = session?.startsWith(RUNNER_PREFIX) ? session : undefined;
   const occasion = { plan: plan.id, step: step?.key, line: ticket?.line };
   const results = tasks.length ? await runJob(workspace, { occasion, tasks, runner }) : [];
   const checks = results.map(({ code, log, isStale }, at): CheckReport["checks"][number] => ({
@@ -103,13 +102,8 @@ export async function runChecks(
       : undefined,
   }));
   const passed = checks.every(({ result }) => result === "passed");
-  return {
-    plan: plan.id,
-    step: step?.id,
-    passed,
-    optedOut: Boolean(step?.noCheck) && !checks.length,
-    checks,
-  };
+  const optedOut = Boolean(step?.noCheck) && !checks.length;
+  return { plan: plan.id, step: step?.id, passed, optedOut, checks };
 }
 
 /** The results come last, where `| tail` keeps them. */
@@ -119,25 +113,20 @@ export function describeChecks(
 ): string {
   if (optedOut) return `Nothing to run: ${step} says "Check: none".`;
   if (!checks.length) {
-    return `Nothing to run: ${
-      step ?? plan
-    } has no "Check:", and the config has no "checks" for its repos.`;
+    const name = step ?? plan;
+    return `Nothing to run: ${name} has no "Check:", and the config has no "checks" for its repos.`;
   }
   const tails = checks.filter(({ tail }) => tail).map(({ folder, tail }) =>
     checks.length > 1 ? `In ${describeFolder(workspace, folder)}:\n${tail}\n` : `${tail}\n`
   );
   const results = checks.map(({ command, folder, result, code, log, passedIn }) => {
-    const how = code
-      ? `FAILED with exit code ${code}`
-      : result === "passed"
-      ? "passed"
-      : "passed, but the code changed meanwhile, so run it again";
+    const stale = result === "stale" ? ", but the code changed meanwhile, so run it again" : "";
+    const how = code ? `FAILED with exit code ${code}` : `passed${stale}`;
     const hint = passedIn && passedIn !== folder
       ? `. It passed in ${passedIn}, so call this again from there: the last run decides`
       : "";
-    return `\`${command}\` in ${
-      describeFolder(workspace, folder)
-    }: ${how}${hint}. The whole log: ${log}`;
+    const where = describeFolder(workspace, folder);
+    return `\`${command}\` in ${where}: ${how}${hint}. The whole log: ${log}`;
   });
   return [...tails, ...results].join("\n");
 }

@@ -12,13 +12,17 @@ import { beginWatch, endWatch, type Watch } from "../../evidence/checks/watch.ts
 import type { Workspace } from "../../workspace/workspace.ts";
 import { type CheckRequest, checksUnderWay, worktreesInUse } from "./request.ts";
 
-interface BegunLine {
+interface PendingLine {
   occasion: Occasion;
   task: CheckTask;
   watch: Watch;
 }
 
-const isBegunLine = objectWith<BegunLine>({ occasion: isObject, task: isObject, watch: isObject });
+const isPendingLine = objectWith<PendingLine>({
+  occasion: isObject,
+  task: isObject,
+  watch: isObject,
+});
 
 /** The run that the line is, if it is one. */
 function taskOf(
@@ -30,18 +34,14 @@ function taskOf(
   const folder = realTarget(named);
   if (!isFolder(folder)) return;
   for (const check of checks.filter(({ command }) => splitCd(command).rest === rest)) {
-    const places = listCheckTargets(
-      workspace,
-      plan,
-      check.repos,
-      worktreesInUse(workspace, plan.id),
-    );
-    const task = tasksOf(workspace, check, places, folder)
+    const worktrees = worktreesInUse(workspace, plan.id);
+    const targets = listCheckTargets(workspace, plan, check.repos, worktrees);
+    const task = tasksOf(workspace, check, targets, folder)
       .find((each) => realTarget(locate(each.script, each.folder).folder) === folder);
     if (task) return task;
     // A step's check may be written for the workspace's top, as `make -C api test` is.
     if (check.own && check.command === rest && folder === workspace.root) {
-      const configured = places.filter(({ repo, checkout }) => !checkout || checkout.key === repo);
+      const configured = targets.filter(({ repo, checkout }) => !checkout || checkout.key === repo);
       return { command: rest, script: rest, folder, places: configured };
     }
   }
@@ -62,18 +62,18 @@ export async function beginLine(
   const [{ request, task }] = matches;
   const watch = await beginWatch(workspace, task.places);
   const occasion = { plan: request.plan.id, step: request.step?.key, line };
-  writeFile(file, formatJson({ occasion, task, watch } satisfies BegunLine));
+  writeFile(file, formatJson({ occasion, task, watch } satisfies PendingLine));
 }
 
 /** Records the line's result. `passed` is absent if it went on in the background, unseen. */
 export async function endLine(workspace: Workspace, file: string, passed?: boolean): Promise<void> {
-  const begun = readState(file, isBegunLine);
+  const pending = readState(file, isPendingLine);
   remove(file);
-  if (!begun) return;
-  const { occasion, task, watch } = begun;
+  if (!pending) return;
+  const { occasion, task, watch } = pending;
   const others = [...await endWatch(workspace, watch, task.places)];
   if (passed === undefined) return;
-  const edited = others.some((path) => task.places.some((place) => isWithin(place.path, path)));
+  const edited = others.some((path) => task.places.some((each) => isWithin(each.path, path)));
   const codes = edited ? [] : [await codeAt(workspace, task.places)];
   await recordRun(workspace, occasion, task, passed, codes);
 }

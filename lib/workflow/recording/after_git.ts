@@ -32,36 +32,21 @@ async function trackedLocalFiles({ vault, env }: Workspace): Promise<string[]> {
   return [...new Set(listed.split("\0").filter(Boolean))].filter(isOwn);
 }
 
-/** The files stay on disk. Two clones that each commit this merge cleanly. */
-async function untrack({ vault, env }: Workspace, paths: string[]): Promise<void> {
-  const input = paths.map((path) => `${path}\0`).join("");
-  await git(["update-index", "--force-remove", "-z", "--stdin"], { cwd: vault, env, input });
-  env.warn(
-    `Git no longer tracks ${
-      someOf(paths, 3)
-    } in the vault: each clone makes its own, so that pulls ` +
-      "do not conflict. Their removal is staged. Commit it with the vault's other changes.",
-  );
-}
-
 function repairWiki(workspace: Workspace): void {
   const { vault, env } = workspace;
   for (const { path, note } of readPages(workspace)) {
     const keys = fieldsIn(note.frontmatter).map(({ key }) => key);
     if (new Set(keys).size === keys.length) continue;
-    warnOnFailure(
-      env,
-      "Cannot mend a merged page.",
-      () => updateText(vaultPath(vault, path), (text = "") => withoutRepeatedFields(text)),
-    );
+    const repair = () =>
+      updateText(vaultPath(vault, path), (text = "") => withoutRepeatedFields(text));
+    warnOnFailure(env, "Cannot mend a merged page.", repair);
   }
   repairWikiIndex(workspace);
 }
 
 /** The caller holds the vault's lock. */
 export async function repairAfterGit(workspace: Workspace): Promise<void> {
-  const { vault } = workspace;
-
+  const { vault, env } = workspace;
   await shareLog(vault);
   repairWiki(workspace);
   if (listPlans(workspace).length || statOf(`${vault}/${boardPath(vault)}`)) {
@@ -74,5 +59,12 @@ export async function repairAfterGit(workspace: Workspace): Promise<void> {
   }
   await mendTaskLists(workspace);
   const tracked = await trackedLocalFiles(workspace);
-  if (tracked.length) await untrack(workspace, tracked);
+  if (!tracked.length) return;
+  // The files stay on disk. Two clones that each commit their removal merge cleanly.
+  const input = tracked.map((path) => `${path}\0`).join("");
+  await git(["update-index", "--force-remove", "-z", "--stdin"], { cwd: vault, env, input });
+  env.warn(
+    `Git no longer tracks ${someOf(tracked, 3)} in the vault: each clone makes its own, so that ` +
+      "pulls do not conflict. Their removal is staged. Commit it with the vault's other changes.",
+  );
 }

@@ -11,9 +11,8 @@ import type { Workspace } from "../../workspace/workspace.ts";
 /** A text that changes whenever git writes files, or there is something new to tell git. */
 function stampOf(vault: string, { gitDir }: WorkTree): string {
   const files = [`${gitDir}/index`, `${vault}/.gitignore`, `${vault}/${WIKI_LOG}`];
-  return [vault, ...files.map(statOf).map((info) => `${Number(info?.mtime)} ${info?.size}`)].join(
-    "\n",
-  );
+  const stamps = files.map(statOf).map((info) => `${Number(info?.mtime)} ${info?.size}`);
+  return [vault, ...stamps].join("\n");
 }
 
 /** It repairs only what can be made again, so a failure is a warning. The caller holds no lock. */

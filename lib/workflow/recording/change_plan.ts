@@ -18,16 +18,22 @@ import { loadState } from "../../plans/store/load.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { copyPlan, needsRestoring, restoreFiles } from "./restore_plan.ts";
 
+export interface NewSection {
+  note: Pick<PlanNote, "id" | "path">;
+  heading: string;
+  body: string;
+}
+
 export interface Change {
-  sections?: { note: Pick<PlanNote, "id" | "path">; heading: string; body: string }[];
+  sections?: NewSection[];
   events?: LedgerEvent[];
 }
 
 /** The events with credentials masked in their fields of free text. */
-function maskedEvents({ env }: Workspace, events: LedgerEvent[]): LedgerEvent[] {
-  const free = ["reason", "blocked", "text", "command"];
+function maskSecrets({ env }: Workspace, events: LedgerEvent[]): LedgerEvent[] {
+  const freeText = ["reason", "blocked", "text", "command"];
   const mask = (key: string, value: unknown): unknown =>
-    typeof value === "string" && free.includes(key) ? masked(env, value) : value;
+    typeof value === "string" && freeText.includes(key) ? masked(env, value) : value;
   return JSON.parse(JSON.stringify(events), mask);
 }
 
@@ -36,7 +42,7 @@ async function showState(workspace: Workspace, state: PlanState): Promise<void> 
   (await import("../../views/show_state.ts")).showState(workspace, state);
 }
 
-const isPersons = ({ kind }: LedgerEvent): boolean => kind === "base" || kind === "override";
+const isByPerson = ({ kind }: LedgerEvent): boolean => kind === "base" || kind === "override";
 
 /** The events with what the ledger keeps about the notes, and about the person `by`. */
 function withNoteFacts(
@@ -46,7 +52,7 @@ function withNoteFacts(
 ): (LedgerEvent & NoteFacts)[] {
   return events.map((event, at) => ({
     ...event,
-    ...isPersons(event) && { by },
+    ...isByPerson(event) && { by },
     ...at === 0 && { rehashed: plan.rehashed },
     ...event.kind === "closed" && { defining: definingCounts(plan) },
   }));
@@ -73,8 +79,8 @@ export async function changePlan(
     }
     if (before.plan.damage) throw new Failure(before.plan.damage);
 
-    recorded = maskedEvents(workspace, events);
-    const by = events.some(isPersons)
+    recorded = maskSecrets(workspace, events);
+    const by = events.some(isByPerson)
       ? await (await import("../../workspace/person.ts")).personOf(workspace)
       : undefined;
     for (const { note, heading, body } of sections) {
@@ -103,7 +109,7 @@ export async function changePlan(
   }
   const state = isFolder(folder) ? await withLock(folder, change) : await change();
   if (recorded) {
-    await (await import("./journal_entries.ts")).planChanged(workspace, state, recorded);
+    await (await import("./journal_entries.ts")).recordPlanChange(workspace, state, recorded);
     // An agent waits on a dispatch, and its report comes here too.
     if (recorded[0]?.kind !== "dispatch") {
       await (await import("./catch_up.ts")).catchUpWithGit(workspace);

@@ -12,6 +12,7 @@ export async function addToTaskLists(
 ): Promise<void> {
   for (const event of events) {
     if (event.kind !== "review" || !event.followUps) continue;
+    const { followUps } = event;
     const [repo] = plan.steps.find(({ key }) => key === event.note)?.repos ?? planRepos(plan);
     const folder = workspace.repos.find(({ name }) => name === repo)?.path ?? workspace.root!;
     // A task list in another vault is out of a hook's reach, so closing the plan tries again.
@@ -20,7 +21,7 @@ export async function addToTaskLists(
     await warnOnFailure(
       workspace.env,
       lead,
-      () => addFollowUps(workspace, folder, plan.id, event.followUps!),
+      () => addFollowUps(workspace, folder, plan.id, followUps),
     );
   }
 }

@@ -9,14 +9,14 @@ import type { PlanState } from "../../plans/state/state.ts";
 import { VERDICT_WORDS } from "../../plans/notes/verdict.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { refreshBoard } from "../../views/board.ts";
-import type { Taught } from "./lessons.ts";
+import type { ResolvedRejection } from "./lessons.ts";
 
 function linkTo(plan: string, note = MASTER): string {
   if (note === FINAL) return `${linkTo(plan)} as a whole`;
   return `[[${planFolder(plan)}/${note}|${note === MASTER ? plan : note}]]`;
 }
 
-function sentence(plan: string, event: LedgerEvent): string {
+function describeEvent(plan: string, event: LedgerEvent): string {
   const note = linkTo(plan, "note" in event ? event.note : undefined);
   switch (event.kind) {
     case "dispatch":
@@ -37,7 +37,6 @@ function sentence(plan: string, event: LedgerEvent): string {
       return `Recorded a blocker on ${note}: ${event.reason}`;
     case "override":
       return `The user's override on ${note}, ${event.verb}: ${event.reason}`;
-
     case "committed":
       return `Committed ${event.commit.slice(0, 10)} to ${event.branch} in ${event.repo}.`;
     case "base":
@@ -63,7 +62,10 @@ function approves(event: LedgerEvent): event is Review | Override {
 }
 
 /** The rejections with lessons that this approval ends. A final review's belong to the step that it added. */
-function taughtBy(plan: Plan, { note, files = [] }: Review | Override): Taught[] {
+function findResolvedRejections(
+  plan: Plan,
+  { note, files = [] }: Review | Override,
+): ResolvedRejection[] {
   const { entries, approvals } = plan.history;
   const own = entries.filter((entry) => entry.kind === "review" || entry.kind === "override")
     .filter((entry) =>
@@ -78,7 +80,7 @@ function taughtBy(plan: Plan, { note, files = [] }: Review | Override): Taught[]
     );
 }
 
-export async function planChanged(
+export async function recordPlanChange(
   workspace: Workspace,
   { plan }: PlanState,
   events: LedgerEvent[],
@@ -88,13 +90,15 @@ export async function planChanged(
   if (events.every(({ kind }) => kind === "base")) return;
   // An override from the person's terminal belongs to the session that was working on the plan.
   const session = workspace.env.inClient ? undefined : plan.history.dispatches.at(-1)?.session;
-  const text = events.map((event) => sentence(plan.id, event)).filter(Boolean);
+  const text = events.map((event) => describeEvent(plan.id, event)).filter(Boolean);
   await journal(workspace, { text, title: `Work on ${plan.id}`, session });
   if (events.some((event) => "followUps" in event)) {
     await (await import("./follow_ups.ts")).addToTaskLists(workspace, plan, events);
   }
-  const taught = events.filter(approves).flatMap((approval) => taughtBy(plan, approval));
-  if (!taught.length || workspace.config.memory.storage === "disabled") return;
+  const resolved = events.filter(approves).flatMap((approval) =>
+    findResolvedRejections(plan, approval)
+  );
+  if (!resolved.length || workspace.config.memory.storage === "disabled") return;
   const env = { ...workspace.env, session: session ?? workspace.env.session };
-  await (await import("./lessons.ts")).saveLessons({ ...workspace, env }, taught);
+  await (await import("./lessons.ts")).saveLessons({ ...workspace, env }, resolved);
 }

@@ -12,7 +12,7 @@ import type { Workspace } from "../../workspace/workspace.ts";
 const MOST_FILES = 12;
 
 /** A rejection that had lessons, and the approval that ended it. */
-export interface Taught {
+export interface ResolvedRejection {
   rejection: Review;
   /** The changes that the approval covers, and those that the plan's approvals do, the latest last. */
   files: ListedFile[];
@@ -22,7 +22,7 @@ export interface Taught {
 }
 
 /** The files that a text names: by their paths if it has any of those, else by their names. */
-function namedIn(text: string, files: ListedFile[]): ListedFile[] {
+function filesNamedIn(text: string, files: ListedFile[]): ListedFile[] {
   const has = (name: string): boolean =>
     new RegExp(`(?<![\\w.-])${RegExp.escape(name)}(?![\\w/-]|\\.\\w)`).test(text);
   const byPath = files.filter(({ path }) => has(path));
@@ -32,16 +32,19 @@ function namedIn(text: string, files: ListedFile[]): ListedFile[] {
 }
 
 /** Those that the lesson names. Else those that its review names or that were fixed. Else all. */
-function filesConcerned(lesson: string, { rejection, files, planFiles }: Taught): ListedFile[] {
+function filesForLesson(
+  lesson: string,
+  { rejection, files, planFiles }: ResolvedRejection,
+): ListedFile[] {
   const latest = new Map(planFiles.map((file) => [`${file.repo}:${file.path}`, file]));
-  const wasRejectedSo = ({ repo, path, after }: ListedFile): boolean =>
+  const isAsRejected = ({ repo, path, after }: ListedFile): boolean =>
     Object.entries(rejection.trees ?? {})
       .some(([checkout, { dirty }]) => repoIn(checkout) === repo && dirty?.[path] === after);
-  const fixed = files.filter((file) => !wasRejectedSo(file));
+  const fixed = files.filter((file) => !isAsRejected(file));
   return [
-    namedIn(lesson, files),
-    namedIn(lesson, [...latest.values()]),
-    [...new Set([...namedIn(rejection.text ?? "", files), ...fixed])],
+    filesNamedIn(lesson, files),
+    filesNamedIn(lesson, [...latest.values()]),
+    [...new Set([...filesNamedIn(rejection.text ?? "", files), ...fixed])],
   ].find(({ length }) => length) ?? files;
 }
 
@@ -57,22 +60,30 @@ function pinsFor(workspace: Workspace, files: ListedFile[]): Pin[] {
 }
 
 /** The receipt is on disk by now and keeps the lesson, so a failure is only a warning. */
-export async function saveLessons(workspace: Workspace, taught: Taught[]): Promise<void> {
+export async function saveLessons(
+  workspace: Workspace,
+  resolved: ResolvedRejection[],
+): Promise<void> {
   const { env, config } = workspace;
-  const all = taught.flatMap((each) => each.rejection.lessons!.map((text) => ({ text, each })));
+  const all = resolved.flatMap((each) =>
+    each.rejection.lessons?.map((text) => ({ text, each })) ?? []
+  );
   // A reviewer may say the same in each round.
   for (const same of Map.groupBy(all, ({ text }) => fold(text)).values()) {
-    const [{ text }, rounds] = [same[0], same.map(({ each }) => each)];
+    const { text } = same[0];
+    const rounds = same.map(({ each }) => each);
     const lead = `Cannot save the lesson "${text}". Save it with "vaultgate memory:add".`;
     if (config.memory.storage === "local") {
       env.warn(`${lead} A hook cannot write to local storage.`);
       continue;
     }
     await warnOnFailure(env, lead, () => {
-      const files = pinsFor(workspace, [
-        ...new Set(rounds.flatMap((each) => filesConcerned(text, each))),
-      ]);
-      return saveLesson(workspace, { text, link: rounds[0].link, files });
+      const cited = new Set(rounds.flatMap((each) => filesForLesson(text, each)));
+      return saveLesson(workspace, {
+        text,
+        link: rounds[0].link,
+        files: pinsFor(workspace, [...cited]),
+      });
     });
   }
 }

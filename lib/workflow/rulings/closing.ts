@@ -74,20 +74,17 @@ export async function closePlan(
     const { trees, comparisons } = await findPendingChanges(workspace, state);
     const problem = explainPending(state, comparisons);
     if (problem) throw new Refusal(`Cannot close ${id}. ${problem}`);
-    facts = [
-      ...listExceptions(state),
-      ...comparisons.length
-        ? await describeUnreviewed(workspace, state.plan, comparisons, trees)
-        : [],
-    ];
+    facts = listExceptions(state);
+    if (comparisons.length) {
+      facts.push(...await describeUnreviewed(workspace, state.plan, comparisons, trees));
+    }
+    const cost = costText(sumCosts(state.plan.history.ends));
     const body = [
       quote(summary),
       `Repos touched: ${reposTouched(state).join(", ") || "none"}`,
       ...facts,
       ...followUpSection(state),
-      ...[costText(sumCosts(state.plan.history.ends))].filter(Boolean).map((cost) =>
-        `Cost: ${cost}.`
-      ),
+      ...cost ? [`Cost: ${cost}.`] : [],
       `Closed: ${timestamp(workspace.env.now())}`,
     ].join("\n\n");
     return {

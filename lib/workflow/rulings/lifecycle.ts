@@ -1,13 +1,15 @@
 // Resumes and blocks a plan.
 import { Refusal } from "../../base/errors.ts";
+import { masked } from "../../base/secrets.ts";
 import { timestamp } from "../../base/text.ts";
 import { quote } from "../../markdown/sections.ts";
 import { isOpen, type PlanState, stepInHand } from "../../plans/state/state.ts";
+import { loadState } from "../../plans/store/load.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { recordBase } from "../authoring/record_base.ts";
 import { changePlan } from "../recording/change_plan.ts";
 import { endRunning } from "../runs/end_run.ts";
-import { recordBase } from "../authoring/record_base.ts";
-import { attachCaller } from "../session.ts";
+import { attachCaller, withSession } from "../session.ts";
 
 /** Attaches the caller, lifts a blocker or a pause, and takes the plan over from any other session's agent. */
 export async function resumePlan(workspace: Workspace, id: string): Promise<PlanState> {
@@ -38,4 +40,26 @@ export function blockPlan(workspace: Workspace, id: string, reason: string): Pro
       events: [{ kind: "blocker", reason }],
     };
   });
+}
+
+/** Lets this turn end with steps left. It lasts one turn, so the session holds it, not the ledger. */
+export async function waitOnPlan(
+  workspace: Workspace,
+  id: string,
+  reason: string,
+): Promise<PlanState> {
+  if (!reason.trim()) {
+    throw new Refusal(`Cannot wait on ${id} without a reason. Give it as an argument.`);
+  }
+  const state = await loadState(workspace, id);
+  if (!isOpen(state)) {
+    throw new Refusal(`Cannot wait on ${id}: it is ${state.phase}. Just end the turn.`);
+  }
+  const { env } = workspace;
+  if (env.session) {
+    await withSession(workspace, env.session, ({ session }) => {
+      session.waits = { ...session.waits, [id]: masked(env, reason) };
+    });
+  }
+  return state;
 }

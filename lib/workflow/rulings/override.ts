@@ -12,9 +12,13 @@ import { reviewStateOf } from "../../plans/state/review_state.ts";
 import { isOpen, type PlanState, reviewStateFor } from "../../plans/state/state.ts";
 import { selectPlan } from "../../plans/store/select.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { type Change, changePlan } from "../recording/change_plan.ts";
+import { type Change, changePlan, type NewSection } from "../recording/change_plan.ts";
 import { endRunning } from "../runs/end_run.ts";
-import { acceptReviewer } from "../runs/reviewer_definition.ts";
+import {
+  isReviewerChanged,
+  quoteReviewerPaths,
+  reviewerDefinition,
+} from "../runs/reviewer_definition.ts";
 import { detachAll } from "../session.ts";
 import { tidyUp } from "./closing.ts";
 
@@ -23,6 +27,11 @@ export interface OverrideRequest {
   plan?: string;
   step?: string;
   reason: string;
+}
+
+interface OverrideResult {
+  state: PlanState;
+  message: string;
 }
 
 /** The notes that the verb applies to when no step is named. */
@@ -60,7 +69,7 @@ function targetsOf(
   state: PlanState,
   verb: OverrideVerb,
   step: string | undefined,
-  code: boolean,
+  acceptsCode: boolean,
 ): PlanNote[] {
   if (step !== undefined && (verb === "pause" || verb === "abandon")) {
     throw new Refusal(`Cannot ${verb} one step: it applies to the whole plan. Leave out --step.`);
@@ -69,7 +78,7 @@ function targetsOf(
   const targets = named && verb !== "accept" && verb !== "adopt"
     ? [named]
     : defaultTargets(state, verb).filter((note) => !named || note === named);
-  if (!targets.length && !code) {
+  if (!targets.length && !acceptsCode) {
     const cause = verb === "accept"
       ? "nothing has changed since an approval"
       : "no note ends in a written approval that is not yet counted";
@@ -83,29 +92,38 @@ function targetsOf(
   return targets;
 }
 
-function describeOverride(
+/** The section that records an override in a note. `what` names the verb, and may name its object. */
+function overrideSection(
+  { env }: Workspace,
+  note: PlanNote,
+  what: string,
+  reason: string,
+): NewSection {
+  const body = `The user ruled ${what} at ${timestamp(env.now())}.\n\n${quote(reason)}`;
+  return { note, heading: "Override", body };
+}
+
+function overrideNotes(
+  workspace: Workspace,
   state: PlanState,
   targets: PlanNote[],
-  given: Omit<Override, "kind">,
-  now: Date,
+  base: Override,
 ): Change {
-  const { verb, reason } = given;
-  const base: Override = { kind: "override", ...given };
+  const { verb, reason } = base;
   const stopped = state.runs.filter(({ note }) =>
     verb === "abandon" || (verb !== "pause" && targets.some(({ key }) => key === note))
   );
   const events = targets.map((note): Override => {
     if (verb === "pause" || verb === "abandon") return base;
-    const ruled = { ...base, note: note.key, round: reviewStateFor(state, note).rounds };
-    if (verb === "skip" || verb === "retry") return ruled;
-    return { ...ruled, judged: note.hash, covers: coversOf(note) };
+    const event = { ...base, note: note.key, round: reviewStateFor(state, note).rounds };
+    if (verb === "skip" || verb === "retry") return event;
+    return { ...event, judged: note.hash, covers: coversOf(note) };
   });
-  const body = `The user ruled \`${verb}\` at ${timestamp(now)}.\n\n${quote(reason)}`;
   const ended = stopped.flatMap(({ run }) => endRunning(state, run, `the user ruled ${verb}`));
   // An override of code alone has no note of its own.
   const notes = targets.length ? targets : [state.plan.master];
   return {
-    sections: notes.map((note) => ({ note, heading: "Override", body })),
+    sections: notes.map((note) => overrideSection(workspace, note, `\`${verb}\``, reason)),
     events: [...ended, ...events.length ? events : [base]],
   };
 }
@@ -117,36 +135,57 @@ async function overrideFinalReview(
   verb: "approve" | "retry",
   reason: string,
 ): Promise<Change> {
-  const vouched = verb === "approve" &&
+  const approvedCode = verb === "approve" &&
     await vouchForRepos(workspace, state.plan, planRepos(state.plan));
   const added = state.plan.history.addedSteps.map(({ name }) => name);
-  const skipped = vouched
+  const skipped = approvedCode
     ? state.left.map(({ step }) => step.key).filter((key) => added.includes(key))
     : [];
   const given = { kind: "override", verb, reason } as const;
+  const skips = skipped.map((note): Override => ({ ...given, verb: "skip", note }));
   return {
-    ...describeOverride(state, [], given, workspace.env.now()),
-    events: [...skipped.map((note): Override => ({ ...given, verb: "skip", note })), {
-      ...given,
-      note: FINAL,
-      ...vouched,
-    }],
+    sections: [overrideSection(workspace, state.plan.master, `\`${verb}\``, reason)],
+    events: [...skips, { ...given, note: FINAL, ...approvedCode }],
   };
+}
+
+/**
+ * Accepts the reviewer's definition, if it has changed. This override accepts nothing else, since
+ * the code that waits for the reviewer must still be reviewed.
+ */
+async function acceptReviewer(
+  workspace: Workspace,
+  id: string,
+  reason: string,
+): Promise<OverrideResult | undefined> {
+  const definition = await reviewerDefinition(workspace);
+  let isChanged = false;
+  const state = await changePlan(workspace, id, (state) => {
+    isChanged = isOpen(state) && isReviewerChanged(state.plan, definition);
+    if (!isChanged) return {};
+    const what = "`accept` on the reviewer's definition";
+    return {
+      sections: [overrideSection(workspace, state.plan.master, what, reason)],
+      events: [{ kind: "override", verb: "accept", reason, reviewer: definition.hash }],
+    };
+  });
+  if (!isChanged) return;
+  const message = `Recorded "accept" for the reviewer of ${id}, as defined by ` +
+    `${quoteReviewerPaths(definition)}, and for nothing else. Next: ${nextAdvice(state)}`;
+  return { state, message };
 }
 
 /** Records an override in the notes and the ledger, and says what it did. */
 export async function overridePlan(
   workspace: Workspace,
   { verb, plan, step, reason }: OverrideRequest,
-): Promise<{ state: PlanState; message: string }> {
+): Promise<OverrideResult> {
   const id = await selectPlan(workspace, plan);
   const accepted = verb === "accept" && step === undefined &&
     await acceptReviewer(workspace, id, reason);
   if (accepted) return accepted;
   const detaches = verb === "pause" || verb === "abandon";
-  let targets: PlanNote[] = [];
-  let code = false;
-  let final = false;
+  const names: string[] = [];
   const state = await changePlan(workspace, id, async (state) => {
     if (!isOpen(state)) throw new Refusal(`Cannot ${verb} ${id}: it is ${state.phase}.`);
     // A damaged plan takes no receipt, and must still let go of its sessions.
@@ -157,30 +196,28 @@ export async function overridePlan(
     const overrules = verb === "approve" && state.final.approved &&
       state.final.rejectedAt !== undefined;
     if (step === undefined && (verb === "approve" || verb === "retry") && (isCapped || overrules)) {
-      final = true;
+      names.push("the final review");
       return overrideFinalReview(workspace, state, verb, reason);
     }
     const accepted = verb === "accept" ? await vouchForPending(workspace, state) : undefined;
-    const inHand = state.left.filter(({ obstacle }) => !obstacle).map(({ step }) => step);
-    code = accepted !== undefined;
-    targets = targetsOf(state, verb, step, code);
+    const unobstructed = state.left.filter(({ obstacle }) => !obstacle).map(({ step }) => step);
+    const targets = targetsOf(state, verb, step, accepted !== undefined);
+    names.push(...targets.map(noteName), ...accepted ? ["the code"] : []);
     // Approving a step that waits must not vouch for the unreviewed work of another.
-    const approved = verb === "approve" && inHand.find((each) => each === targets[0]);
-    const vouched = approved
+    const approved = verb === "approve" && unobstructed.find((each) => each === targets[0]);
+    const approvedCode = approved
       ? await vouchForRepos(workspace, state.plan, approved.repos)
       : accepted;
-    return describeOverride(state, targets, { verb, reason, ...vouched }, workspace.env.now());
+    return overrideNotes(workspace, state, targets, {
+      kind: "override",
+      verb,
+      reason,
+      ...approvedCode,
+    });
   });
   if (!detaches) {
-    const names = [
-      ...targets.map(noteName),
-      ...code ? ["the code"] : [],
-      ...final ? ["the final review"] : [],
-    ].join(", ");
-    return {
-      state,
-      message: `Recorded "${verb}" for ${names} of ${id}. Next: ${nextAdvice(state)}`,
-    };
+    const recorded = `Recorded "${verb}" for ${names.join(", ")} of ${id}.`;
+    return { state, message: `${recorded} Next: ${nextAdvice(state)}` };
   }
   await detachAll(workspace, id);
   if (state.phase === "abandoned") await tidyUp(workspace, state);

@@ -9,7 +9,7 @@ import { overridePlan, type OverrideRequest } from "./override.ts";
 import { detachAll, readSession } from "../session.ts";
 
 /** The attached plan that is meant, going by the working state alone. */
-function heldPlan(workspace: Workspace, wanted: string | undefined): string | undefined {
+function findAttachedPlan(workspace: Workspace, wanted: string | undefined): string | undefined {
   const { session } = workspace.env;
   const own = session && wanted === undefined ? [session] : listSessions(workspace);
   const held = [...new Set(own.flatMap((id) => readSession(workspace, id).plans))];
@@ -28,12 +28,12 @@ export async function pausePlan(
   } catch (error) {
     if (!isExpected(error) || error instanceof Refusal) throw error;
     const id = await unlessFailed(() => selectPlan(workspace, request.plan)) ??
-      heldPlan(workspace, request.plan);
+      findAttachedPlan(workspace, request.plan);
     if (!id) throw error;
     await detachAll(workspace, id);
     return {
       id,
-      state: await unlessFailed(async () => await loadState(workspace, id)),
+      state: await unlessFailed(() => loadState(workspace, id)),
       message: `No session is attached to ${id} now. The pause is not recorded. ${explain(error)}`,
     };
   }

@@ -1,6 +1,5 @@
 // The evidence that goes with a dispatch. Each part is loaded only by a dispatch that needs it,
 // and where it can be, while git takes the snapshots.
-
 import { findSecrets } from "../../base/secrets.ts";
 import { clip, oneLine, someOf, splitLines } from "../../base/text.ts";
 import {
@@ -21,7 +20,7 @@ import { seal } from "../../ledger/file.ts";
 import { foldHistory, noteHistory } from "../../ledger/history.ts";
 import { MASTER } from "../../plans/notes/files.ts";
 import { type Plan, planRepos } from "../../plans/state/plan.ts";
-import type { PlanState, StepState } from "../../plans/state/state.ts";
+import { type PlanState, type StepState, stepStateOf } from "../../plans/state/state.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { DispatchRequest } from "./dispatch_rules.ts";
 
@@ -49,27 +48,20 @@ function isIdle({ history }: Plan, repo: string): boolean {
   return !history.running.some(({ repos }) => repos?.includes(repo));
 }
 
-async function gitState({ env }: Workspace, { key, path }: Checkout): Promise<string> {
-  const [status, log] = await Promise.all(
-    [["status", "--short", "--branch", "--", "."], [
-      "log",
-      "-3",
-      "--no-show-signature",
-      "--format=%h %s",
-    ]]
-      .map(async (args) =>
-        splitLines(
-          (await tryGit(args, { cwd: path, env, config: ["color.ui=false", "color.status=false"] }))
-            .stdout,
-        ).filter(Boolean).map((line) => clip(oneLine(line), 100))
-      ),
-  );
-  const [branch = "", ...changes] = status;
-  return findSecrets(
-    `Git in ${key}: on ${branch.slice(3)}. Uncommitted: ${
-      someOf(changes, 8) || "nothing"
-    }. Last commits: ${log.join("; ") || "none"}.`,
-  ).text;
+async function describeGitState({ env }: Workspace, { key, path }: Checkout): Promise<string> {
+  const options = { cwd: path, env, config: ["color.ui=false", "color.status=false"] };
+  const readLines = async (...args: string[]): Promise<string[]> => {
+    const { stdout } = await tryGit(args, options);
+    return splitLines(stdout).filter(Boolean).map((line) => clip(oneLine(line), 100));
+  };
+  const [[branch = "", ...changes], log] = await Promise.all([
+    readLines("status", "--short", "--branch", "--", "."),
+    readLines("log", "-3", "--no-show-signature", "--format=%h %s"),
+  ]);
+  const text = `Git in ${key}: on ${branch.slice(3)}. Uncommitted: ${
+    someOf(changes, 8) || "nothing"
+  }.`;
+  return findSecrets(`${text} Last commits: ${log.join("; ") || "none"}.`).text;
 }
 
 async function executorEvidence(
@@ -83,20 +75,18 @@ async function executorEvidence(
     snapshotAll(workspace, checkouts, repos),
     reliancesOn(workspace, repos),
     Promise.all(
-      planCheckouts(workspace, plan, repos).map((checkout) => gitState(workspace, checkout)),
+      planCheckouts(workspace, plan, repos).map((checkout) =>
+        describeGitState(workspace, checkout)
+      ),
     ),
   ]);
   const last = noteHistory(plan.history, note).ends.at(-1);
   const evidence = { trees, reliances, git, worktrees: listWorktrees(workspace, repos) };
   if (last?.kind !== "ended") return evidence;
-  const [{ comparePlan }, { changedNames }] = await Promise.all([
-    import("../../evidence/coverage/pending.ts"),
-    import("../../evidence/coverage/compare.ts"),
-  ]);
-  return {
-    ...evidence,
-    partial: changedNames(await comparePlan(workspace, plan, trees, { repos })),
-  };
+  const { comparePlan } = await import("../../evidence/coverage/pending.ts");
+  const { changedNames } = await import("../../evidence/coverage/compare.ts");
+  const partial = changedNames(await comparePlan(workspace, plan, trees, { repos }));
+  return { ...evidence, partial };
 }
 
 /** Without a step, it is for the final review. */
@@ -121,16 +111,13 @@ async function reviewerEvidence(
   return { packet, trees };
 }
 
-async function hasUncovered(
+async function hasUnreviewedChanges(
   workspace: Workspace,
   state: PlanState,
   repos: string[],
 ): Promise<boolean> {
-  const { comparisons } = await (await import("../../evidence/coverage/pending.ts"))
-    .findPendingChanges(
-      workspace,
-      state,
-    );
+  const { findPendingChanges } = await import("../../evidence/coverage/pending.ts");
+  const { comparisons } = await findPendingChanges(workspace, state);
   return comparisons.some(({ checkout, edits }) => edits.length && repos.includes(checkout.repo));
 }
 
@@ -147,10 +134,10 @@ export async function evidenceFor(
     ? foldHistory([...entries, ...await seal([base], entries.at(-1), workspace.env.now())])
     : state.plan.history;
   const plan = { ...state.plan, history };
-  const target = state.steps.find(({ step }) => step.key === note);
+  const target = stepStateOf(state, note);
   const repos = target?.step.repos ?? planRepos(plan);
   const uncovered = (!target || target.phase === "approved") &&
-    await hasUncovered(workspace, { ...state, plan }, repos);
+    await hasUnreviewedChanges(workspace, { ...state, plan }, repos);
   const found = role === "executor"
     ? executorEvidence(workspace, plan, note, repos)
     : reviewerEvidence(workspace, plan, repos, target);

@@ -36,11 +36,8 @@ export function recordDispatch(
     ...{ kind: "dispatch", ...known, role, note: key, session, judged: note.hash, trees },
     ...step && { repos: step.repos },
     ...key === MASTER && { steps: idsOf(plan.steps), notes: unrecordedNotes(plan) },
-    ...key !== FINAL &&
-      {
-        covers: coversOf(note),
-        text: isNew ? canonicalText(note.planned).slice(0, KEPT_TEXT) : undefined,
-      },
+    covers: key === FINAL ? undefined : coversOf(note),
+    text: key !== FINAL && isNew ? canonicalText(note.planned).slice(0, KEPT_TEXT) : undefined,
     origin: machineId(workspace),
     rules: plan.history.dispatches.length ? undefined : plan.rules,
     packet: packet && { size: packet.text.length, whole: packet.whole },

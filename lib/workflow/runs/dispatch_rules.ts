@@ -6,7 +6,7 @@ import { commandFor, nextAction, noteName } from "../../plans/state/advice.ts";
 import { hasOrder, runInTheWay } from "../../plans/state/order.ts";
 import { fileOf } from "../../plans/state/plan.ts";
 import { type ReviewState, treesDiffer } from "../../plans/state/review_state.ts";
-import { isOpen, type PlanState, type StepState } from "../../plans/state/state.ts";
+import { isOpen, type PlanState, type StepState, stepStateOf } from "../../plans/state/state.ts";
 import { adoptionAdvice } from "../../plans/state/unverified.ts";
 
 const UNCHANGED = "it was rejected, and neither the note nor the code has changed since";
@@ -34,7 +34,7 @@ function alreadyRejected(reviews: ReviewState, plan: string, trees: Trees): bool
   });
 }
 
-function stepCause(
+function whyNotStep(
   { step, reviews, phase }: StepState,
   { role, trees }: DispatchRequest,
   quick: boolean,
@@ -52,7 +52,7 @@ function stepCause(
   if (trees && alreadyRejected(reviews, step.hash.plan, trees)) return UNCHANGED;
 }
 
-function finalCause(
+function whyNotFinalReview(
   { plan, final }: PlanState,
   { uncovered, trees }: DispatchRequest,
 ): string | undefined {
@@ -69,17 +69,16 @@ function finalCause(
   }
 }
 
-function cause(state: PlanState, request: DispatchRequest): string | undefined {
+function whyNot(state: PlanState, request: DispatchRequest): string | undefined {
   const { plan, next, master, runs } = state;
   const isFinal = request.note === FINAL && state.phase !== "abandoned";
   if (!isFinal && !isOpen(state)) return `the plan is ${state.phase}`;
   if (plan.damage) return "the plan is damaged";
   if (runInTheWay(plan, runs, request.note)) {
-    return `one agent runs at a time${
-      hasOrder(plan) ? ", apart from independent steps in different repos" : ""
-    }`;
+    const exception = hasOrder(plan) ? ", apart from independent steps in different repos" : "";
+    return `one agent runs at a time${exception}`;
   }
-  if (isFinal) return finalCause(state, request);
+  if (isFinal) return whyNotFinalReview(state, request);
   if (request.note === MASTER) {
     if (request.role === "executor") return "an executor works on one step";
     if (next.do === "review" && next.note.key === MASTER) return;
@@ -89,7 +88,7 @@ function cause(state: PlanState, request: DispatchRequest): string | undefined {
     if (next.do === "revise") return "it was rejected, and has not changed since";
     return next.do === "ask" ? "it has no rounds left" : "the plan has an error";
   }
-  const target = state.steps.find(({ step }) => step.key === request.note);
+  const target = stepStateOf(state, request.note);
   if (!target) return "the master plan does not list it";
   const unapproved = master.approval ? "has changed since its review" : "is not approved";
   if (!master.approved) return `the master plan ${unapproved}`;
@@ -105,12 +104,12 @@ function cause(state: PlanState, request: DispatchRequest): string | undefined {
   }
   if (!state.left.includes(target)) return `it is already ${target.phase}`;
   if (obstacle) return held || `${obstacle.step.id} is not approved`;
-  return stepCause(target, request, state.quick);
+  return whyNotStep(target, request, state.quick);
 }
 
 /** Why the dispatch is refused and what to do instead, or `undefined` when it may go ahead. */
 export function dispatchRefusal(state: PlanState, request: DispatchRequest): string | undefined {
-  const why = cause(state, request);
+  const why = whyNot(state, request);
   if (!why) return;
   const { plan } = state;
   const running = runInTheWay(plan, state.runs, request.note);
@@ -123,9 +122,8 @@ export function dispatchRefusal(state: PlanState, request: DispatchRequest): str
   } else if (state.next.do === "wait") {
     next += " If it has ended, end your turn and you will be told what is next.";
   } else if (why === UNCHANGED && !state.quick) {
-    next = `Dispatch the executor on "${
-      fileOf(plan, request.note).path
-    }" to make the requested changes.`;
+    const { path } = fileOf(plan, request.note);
+    next = `Dispatch the executor on "${path}" to make the requested changes.`;
   }
   return `Cannot start the ${request.role} on ${note}: ${why}. ${next}`;
 }

@@ -1,5 +1,4 @@
 // Ends runs that made no report. Their steps can run again, at no cost in rounds.
-
 import { unlessFailed } from "../../base/errors.ts";
 import type { Cost, ExecutorWork, LedgerEvent } from "../../ledger/events.ts";
 import { nextAdvice } from "../../plans/state/advice.ts";
@@ -14,27 +13,20 @@ export const NO_REPORT = "it ended without a report";
 
 /** The event that ends a run, if it is still at work. A later report from it is not filed. */
 export function endRunning(
-  { runs }: PlanState,
+  state: PlanState,
   id: string,
   why: string,
   facts: Cost & ExecutorWork = {},
 ): LedgerEvent[] {
-  return runs.filter(({ run }) => run === id).map(({ run, note }) => ({
-    kind: "ended",
-    run,
-    note,
-    why,
-    ...facts,
-  }));
+  const dispatch = dispatchOf(state, id);
+  return dispatch ? [{ kind: "ended", run: id, note: dispatch.note, why, ...facts }] : [];
 }
 
 /** The event for the tokens of a run that was ended from elsewhere, where they were not known. */
 export function lateCost({ plan }: PlanState, { id, note }: Run, cost: Cost): LedgerEvent[] {
   // A hook that was killed after it filed the report has left the run open in its session.
-  if (
-    plan.damage || !cost.tokens ||
-    plan.history.ends.some(({ tokens, run }) => tokens && run === id)
-  ) return [];
+  const isCounted = plan.history.ends.some(({ tokens, run }) => tokens && run === id);
+  if (plan.damage || !cost.tokens || isCounted) return [];
   return [{ kind: "ended", run: id, note, why: "it went on after its run was ended", ...cost }];
 }
 
@@ -65,10 +57,9 @@ export async function endRuns(
 export async function afterRun(workspace: Workspace, run: Run): Promise<string> {
   const state = await loadState(workspace, run.plan);
   const last = state.plan.history.ends.findLast((end) => end.run === run.id);
+  const why = last?.kind === "ended" && last.why !== NO_REPORT ? `: ${last.why}` : "";
   const unfiled = last?.kind === "ended"
-    ? `The ${run.role} left no report, so nothing was filed${
-      last.why === NO_REPORT ? "" : `: ${last.why}`
-    }. `
+    ? `The ${run.role} left no report, so nothing was filed${why}. `
     : "";
   const withheld = last?.kind === "review" && last.withheld
     ? `The approval does not count. ${last.text} `

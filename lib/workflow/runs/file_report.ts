@@ -6,7 +6,6 @@ import { listWorktrees } from "../../evidence/checkouts/checkouts.ts";
 import { type ExecutorOutcome, outcomeOf } from "../../evidence/checks/outcome.ts";
 import { findUnreadParts, listParts } from "../../evidence/packets/reading.ts";
 import { savedPacket } from "../../evidence/packets/saved.ts";
-import type { LedgerEvent } from "../../ledger/events.ts";
 import { quote } from "../../markdown/sections.ts";
 import { MASTER } from "../../plans/notes/files.ts";
 import { explainVerdict, VERDICT_WORDS } from "../../plans/notes/verdict.ts";
@@ -35,26 +34,27 @@ const RETURNS = { reviewer: 2, executor: 1 };
 
 /** How often a reviewer that approves is sent back to read the rest of the diff. */
 const READING_RETURNS = 3;
+const NOT_RECORDED = "its code could not be recorded";
 const NOT_READ =
   "it approved without reading the whole diff. Dispatch it again, or if the change is too large to read, ask the user";
 
 export type Filing = { filed: true; notice?: string } | { filed: false; sendBack: string };
 
 /** What to file for an agent, and why to send it back first, if there is a reason. */
-interface Ending {
-  fault?: string;
+interface Decision {
+  sendBack?: string;
   change(state: PlanState): Change | Promise<Change>;
 }
 
-function reviewerEnding(workspace: Workspace, run: ReviewerRun, report: AgentReport): Ending {
+function decideOnReview(workspace: Workspace, run: ReviewerRun, report: AgentReport): Decision {
   const gate = gateOf({ key: run.note });
   const { verdict, because } = explainVerdict(report.text, gate);
   const cause = because ? `, because of the line "${clip(because, 200)}"` : "";
   const { approved, changes } = VERDICT_WORDS[gate];
-  const fault =
+  const sendBack =
     `your verdict is unclear${cause}. Your review is kept. Answer with the verdict alone: ${approved} or ${changes}.`;
   return {
-    fault: verdict === "unclear" ? fault : undefined,
+    sendBack: verdict === "unclear" ? sendBack : undefined,
     change: (state) => reviewerChange(workspace, run, report, state, verdict),
   };
 }
@@ -99,14 +99,13 @@ function addNewWorktrees(workspace: Workspace, run: ExecutorRun): void {
   run.worktrees = [...new Set([...worktrees, ...made])];
 }
 
-async function executorEnding(
+async function decideOnReport(
   workspace: Workspace,
   run: ExecutorRun,
   report: AgentReport,
-): Promise<Ending> {
+): Promise<Decision> {
   const plan = await loadPlan(workspace, run.plan);
   let outcome: ExecutorOutcome;
-
   try {
     addNewWorktrees(workspace, run);
     outcome = await outcomeOf(workspace, run, plan);
@@ -114,32 +113,21 @@ async function executorEnding(
     if (!isExpected(error)) throw error;
     const reason = explain(error);
     const { tokens, seconds, usd } = report;
-    const blocker: LedgerEvent = { kind: "blocker", reason };
+    const cost = { tokens, seconds, usd };
     const change = (state: PlanState): Change => ({
       ...lateReport(workspace, run, state, report.text, reason),
-      events: [
-        ...endRunning(state, run.id, "its code could not be recorded", { tokens, seconds, usd }),
-        blocker,
-      ],
+      events: [...endRunning(state, run.id, NOT_RECORDED, cost), { kind: "blocker", reason }],
     });
     return { change };
   }
   const isBlocked = outcome.blocking.length > 0 && blockerIn(report.text) === undefined;
-  const how =
-    `Run \`${
-      checkCall(plan, run.note)
-    }\`, which also waits for a run that is under way, and fix what ` +
+  const call = checkCall(plan, run.note);
+  const how = `Run \`${call}\`, which also waits for a run that is under way, and fix what ` +
     'fails. Your report is kept, so then say only what is new. If it cannot pass, open with "BLOCKED:".';
   return {
-    fault: isBlocked ? `${outcome.blocking.join(" ")} ${how}` : undefined,
+    sendBack: isBlocked ? `${outcome.blocking.join(" ")} ${how}` : undefined,
     change: (state) => executorChange(workspace, run, report, state, outcome),
   };
-}
-
-/** Code that changed during the review keeps the plan open, and the next advice names it. */
-async function closeQuick(workspace: Workspace, { plan }: PlanState): Promise<void> {
-  const { closePlan } = await import("../rulings/closing.ts");
-  await unlessFailed(() => closePlan(workspace, plan.id, plan.title));
 }
 
 export async function fileReport(
@@ -149,47 +137,39 @@ export async function fileReport(
 ): Promise<Filing> {
   const { workspace, session } = context;
   const cost = await costOfRun(context, run, given);
-  const report = {
-    ...given,
-    ...cost,
-    text: clip(masked(workspace.env, given.text.trim()), REPORT_LIMIT),
-  };
+  const text = clip(masked(workspace.env, given.text.trim()), REPORT_LIMIT);
+  const report = { ...given, ...cost, text };
   const unread = run.role === "reviewer" ? explainUnread(workspace, run, report) : undefined;
   if (unread && run.role === "reviewer" && (run.readingReturns ?? 0) < READING_RETURNS) {
     run.readingReturns = (run.readingReturns ?? 0) + 1;
     return { filed: false, sendBack: unread };
   }
-  const { fault, change } = run.role === "reviewer"
-    ? reviewerEnding(workspace, run, report)
-    : await executorEnding(workspace, run, report);
-  if (fault && run.earlier.length < RETURNS[run.role]) {
+  const { sendBack, change } = run.role === "reviewer"
+    ? decideOnReview(workspace, run, report)
+    : await decideOnReport(workspace, run, report);
+  if (sendBack && run.earlier.length < RETURNS[run.role]) {
     run.earlier.push(report.text);
-    return { filed: false, sendBack: fault };
+    return { filed: false, sendBack };
   }
   const state = await changePlan(workspace, run.plan, (state) => {
     run.note = state.plan.renames.get(run.note) ?? run.note;
     if (!dispatchOf(state, run.id)) {
-      return {
-        ...lateReport(workspace, run, state, report.text, "Its run was ended from elsewhere."),
-        events: lateCost(state, run, cost),
-      };
+      const late = lateReport(workspace, run, state, text, "Its run was ended from elsewhere.");
+      return { ...late, events: lateCost(state, run, cost) };
     }
     if (unread) {
-      const late = lateReport(
-        workspace,
-        run,
-        state,
-        report.text,
-        "It did not read the whole diff.",
-      );
+      const late = lateReport(workspace, run, state, text, "It did not read the whole diff.");
       return { ...late, events: endRunning(state, run.id, NOT_READ, cost) };
     }
-    return report.text || run.earlier.some(Boolean)
-      ? change(state)
-      : { events: endRunning(state, run.id, NO_REPORT, cost) };
+    if (text || run.earlier.some(Boolean)) return change(state);
+    return { events: endRunning(state, run.id, NO_REPORT, cost) };
   });
   markEnded(session, ({ id }) => id === run.id);
   markWorked(session, run);
-  if (state.quick && state.next.do === "close") await closeQuick(workspace, state);
+  if (state.quick && state.next.do === "close") {
+    const { closePlan } = await import("../rulings/closing.ts");
+    // Closing fails if the code changed during the review. The next advice then names the change.
+    await unlessFailed(() => closePlan(workspace, state.plan.id, state.plan.title));
+  }
   return { filed: true, notice: await modelNotice(workspace, report.model) };
 }

@@ -6,25 +6,21 @@ import { idsOf, planRepos } from "../../plans/state/plan.ts";
 import type { PlanState } from "../../plans/state/state.ts";
 import { reposTouched } from "../../plans/state/summary.ts";
 import { stepFields } from "../authoring/step_drafts.ts";
-import type { Change } from "../recording/change_plan.ts";
+import type { NewSection } from "../recording/change_plan.ts";
 
 /** A last step, in the repos touched, that holds the findings. It needs no plan review. */
 export function findingsStep(
   state: PlanState,
   findings: string,
-): { added: Review["added"]; sections: NonNullable<Change["sections"]> } {
+): { added: Review["added"]; section: NewSection } {
   const { plan } = state;
   const names = [...idsOf([...plan.steps, ...plan.dropped]), ...plan.unlisted];
   const name = stepId(Math.max(0, ...names.map(stepNumber).filter(Number.isFinite)) + 1, FINAL);
   const touched = reposTouched(state);
   const repos = touched.length ? touched : planRepos(plan);
   const note = { id: name, path: `${plan.folder}/${name}.md` };
-  const fields = stepFields({
-    id: name,
-    title: name,
-    repos,
-    doneWhen: "each finding below is dealt with.",
-  });
+  const doneWhen = "each finding below is dealt with.";
+  const fields = stepFields({ id: name, title: name, repos, doneWhen });
   const body = `${fields}\n\n${quote(findings)}`;
-  return { added: { name, repos }, sections: [{ note, heading: "Plan", body }] };
+  return { added: { name, repos }, section: { note, heading: "Plan", body } };
 }

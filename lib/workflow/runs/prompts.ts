@@ -25,13 +25,13 @@ import {
   type Step,
   worktreesOf,
 } from "../../plans/state/plan.ts";
-import { type PlanState, reviewStateFor } from "../../plans/state/state.ts";
+import { type PlanState, reviewStateFor, stepStateOf } from "../../plans/state/state.ts";
 import { listExceptions } from "../../plans/state/summary.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Evidence } from "./dispatch_evidence.ts";
 import type { DispatchRequest } from "./dispatch_rules.ts";
 
-type Known = Pick<Evidence, "packet" | "partial" | "git">;
+type PromptEvidence = Pick<Evidence, "packet" | "partial" | "git">;
 
 const QUOTED_LENGTH = 8000;
 const PACKET_END =
@@ -67,22 +67,19 @@ function stepLines({ planned }: Step): string[] {
 }
 
 function goalLines({ master }: Plan): string[] {
-  return quoteFromNote(
-    "The goal:",
-    plainTextOf(master.parts.filter(({ heading }) => fold(heading) === "goal")),
-  );
+  const goals = master.parts.filter(({ heading }) => fold(heading) === "goal");
+  return quoteFromNote("The goal:", plainTextOf(goals));
 }
 
 /** The executor's last message, as it was filed in the note. */
 function reportLines({ parts }: Step, isBlocked: boolean): string[] {
-  const filed = plainTextOf(
-    parts.filter(({ kind }) => kind === (isBlocked ? "blocker" : "log")).slice(-1),
-  );
+  const reports = parts.filter(({ kind }) => kind === (isBlocked ? "blocker" : "log"));
+  const filed = plainTextOf(reports.slice(-1));
   const quoted = filed.match(/^>.*/gm)?.map((line) => line.replace(/^> ?/, "")).join("\n");
   return quoteFromNote("The executor's report, which is only its own account:", quoted ?? filed);
 }
 
-function lastReview(state: PlanState, note: PlanNote): string[] {
+function lastReviewLines(state: PlanState, note: PlanNote): string[] {
   if (!reviewStateFor(state, note).rejected) return [];
   const filed = noteHistory(state.plan.history, note.key).reviews.findLast(({ text }) => text)
     ?.text;
@@ -91,23 +88,19 @@ function lastReview(state: PlanState, note: PlanNote): string[] {
   return ["The last review:", trusted ? clip(written, KEPT_TEXT) : quote(filed)];
 }
 
-function corrections(step: Step): string[] {
+function correctionLines(step: Step): string[] {
   const plans = step.parts.filter((part) => part.kind === "plan").length;
   if (plans <= 1) return [];
   return [`The note has ${plans} "## Plan" sections. Each corrects the one before.`];
 }
 
 /** What a reviewer could not tell from the note: lines that were rewritten, and sections added late. */
-function alterations({ plan }: PlanState, note: PlanNote): string[] {
+function alterationLines({ plan }: PlanState, note: PlanNote): string[] {
   const now = findSecrets(canonicalText(note.planned)).text;
-  const atPlanReview = noteHistory(plan.history, MASTER).dispatches.flatMap(({ notes }) =>
-    notes ?? []
-  ).filter((
-    each,
-  ) => each.note === note.key);
-  const earlier = [...atPlanReview, ...noteHistory(plan.history, note.key).dispatches].flatMap((
-    { text },
-  ) => text?.split("\n") ?? []);
+  const atPlanReview = noteHistory(plan.history, MASTER).dispatches
+    .flatMap(({ notes }) => notes ?? []).filter((each) => each.note === note.key);
+  const earlier = [...atPlanReview, ...noteHistory(plan.history, note.key).dispatches]
+    .flatMap(({ text }) => text?.split("\n") ?? []);
   // Formatting is no change, so lines are also compared by their words.
   const words = plainWords(now);
   const gone = [...new Set(earlier)].filter((line) =>
@@ -132,16 +125,13 @@ function checkLines(workspace: Workspace, { plan }: PlanState, step: Step): stri
     noteHistory(plan.history, key).ends.some(({ kind }) => kind === "report")
   );
   const isFirst = step.repos.some((repo) => !reported.some(({ repos }) => repos.includes(repo)));
-  return [
-    `Check: ${named.join("; ")}. After your last edit, run \`${
-      checkCall(plan, step.id)
-    }\`, which runs and records it.`,
-    ...isFirst && !step.check
-      ? [
-        "Run that before your first edit too. A failure that is already there then does not count against you.",
-      ]
-      : [],
-  ];
+  const call = checkCall(plan, step.id);
+  const after = `Check: ${
+    named.join("; ")
+  }. After your last edit, run \`${call}\`, which runs and records it.`;
+  const before =
+    "Run that before your first edit too. A failure that is already there then does not count against you.";
+  return isFirst && !step.check ? [after, before] : [after];
 }
 
 /** The text that is added to the orchestrator's prompt for an executor. */
@@ -149,12 +139,12 @@ function executorBrief(
   workspace: Workspace,
   state: PlanState,
   step: Step,
-  { partial = [], git = [] }: Known,
+  { partial = [], git = [] }: PromptEvidence,
 ): string {
   return [
     `Your step: ${step.path}`,
     ...stepLines(step),
-    ...corrections(step),
+    ...correctionLines(step),
     `It is one step of the plan ${state.plan.id}. Do only this step.`,
     ...goalLines(state.plan),
     ...requestLines(state.plan),
@@ -171,7 +161,7 @@ function executorBrief(
       "The last executor on this step was cut short. Check its partial edits, and carry on from them",
       partial,
     ),
-    ...lastReview(state, step),
+    ...lastReviewLines(state, step),
     "Your final message is filed in the note for you. Do not edit the note.",
   ].join("\n");
 }
@@ -196,30 +186,24 @@ function planReviewLines(workspace: Workspace, { plan, steps }: PlanState): stri
 }
 
 function stepReviewLines(workspace: Workspace, state: PlanState, step: Step): string[] {
-  const corrected = corrections(step);
+  const { approval, blocked = false } = reviewStateFor(state, step);
+  const corrected = correctionLines(step);
   return [
     `Review the work done for the step: ${step.path}`,
     `It is part of: ${state.plan.master.path}`,
     ...stepLines(step),
     ...corrected,
     ...corrected.length ? ["Reject a correction that lowers the bar."] : [],
-    ...reviewStateFor(state, step).approval
+    ...approval
       ? ["The note or the code has changed since it was approved. Judge that change."]
       : [],
-    ...reviewStateFor(state, step).blocked
-      ? [
-        'The executor answered "BLOCKED:". Judge the work as it stands.',
-      ]
-      : [],
+    ...blocked ? ['The executor answered "BLOCKED:". Judge the work as it stands.'] : [],
     ...repoLines(workspace, state.plan, step.repos),
     ...state.quick
       ? [
         "It is a small change that was made without a plan, and yours is its only review. Judge the approach as well as the code, starting from the packet below.",
       ]
-      : [
-        ...reportLines(step, Boolean(reviewStateFor(state, step).blocked)),
-        "Judge the code, starting from the packet below.",
-      ],
+      : [...reportLines(step, blocked), "Judge the code, starting from the packet below."],
     ...state.plan.steps.length === 1
       ? [
         "This is the plan's only step, so judge too whether it meets the goal.",
@@ -238,13 +222,12 @@ function reviewerPrompt(
 ): string {
   const note = step ?? state.plan.master;
   const { rounds, limit } = reviewStateFor(state, note);
-
   return [
     ...step ? stepReviewLines(workspace, state, step) : planReviewLines(workspace, state),
-    ...alterations(state, note),
+    ...alterationLines(state, note),
     ...requestLines(state.plan),
     `This is round ${rounds + 1} of at most ${limit}.`,
-    ...lastReview(state, note),
+    ...lastReviewLines(state, note),
     ...packet ? ["", packet, "", PACKET_END] : [],
     verdictFormat(step ? "step" : "plan"),
   ].join("\n");
@@ -256,7 +239,7 @@ function requestLines(plan: Plan): string[] {
   return text ? ["What the user asked for, in their own words:", quote(clip(text, KEPT_TEXT))] : [];
 }
 
-function finalPrompt(workspace: Workspace, state: PlanState, packet: string): string {
+export function finalPrompt(workspace: Workspace, state: PlanState, packet: string): string {
   const { plan, final } = state;
   const last = noteHistory(plan.history, FINAL).reviews.at(-1);
   return [
@@ -279,9 +262,9 @@ export function promptFor(
   workspace: Workspace,
   state: PlanState,
   { role, note }: DispatchRequest,
-  known: Known,
+  known: PromptEvidence,
 ): string {
-  const step = state.plan.steps.find(({ key }) => key === note);
+  const step = stepStateOf(state, note)?.step;
   if (role === "executor") return executorBrief(workspace, state, step!, known);
   return note === FINAL
     ? finalPrompt(workspace, state, known.packet!.text)

@@ -20,7 +20,7 @@ import { remarksOf } from "../../plans/notes/remarks.ts";
 import { type Verdict, VERDICT_WORDS } from "../../plans/notes/verdict.ts";
 import { fileOf, type Step } from "../../plans/state/plan.ts";
 import { gateOf } from "../../plans/state/review_state.ts";
-import { dispatchOf, type PlanState, reviewStateFor } from "../../plans/state/state.ts";
+import { dispatchOf, type PlanState, stepStateOf } from "../../plans/state/state.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Change } from "../recording/change_plan.ts";
 import { findingsStep } from "./findings_step.ts";
@@ -47,45 +47,31 @@ function withoutRepeats(messages: string[]): string[] {
   );
 }
 
-/** The receipt fields and the signed section that a report and a review have in common. */
-async function receiptBase(
+interface SignedReport {
+  receipt: Omit<Report, "kind">;
+  /** All that the agent said, including the messages that were sent back. */
+  text: string;
+  /** The paragraphs for the note: who wrote it and when, then the text as a quote. */
+  signed: string[];
+}
+
+/** Builds the parts that an executor's report and a review have in common. */
+async function signReport(
   { env }: Workspace,
-  run: OpenRun,
+  { id, note, agent = "", type, earlier }: OpenRun,
   { text: last, model, tokens, seconds, usd }: AgentReport,
   state: PlanState,
-): Promise<{
-  receipt: Omit<Report, "kind">;
-  text: string;
-  section(heading: string, ...lead: string[]): Change["sections"];
-}> {
-  const { plan } = state;
-  const { id, note, agent = "", type } = run;
-  const text = withoutRepeats([...run.earlier, last]).join("\n\n");
-  const listed = [plan.master, ...plan.steps].find(({ key }) => key === note);
-  const round = note === FINAL
-    ? state.final.rounds + 1
-    : listed
-    ? reviewStateFor(state, listed).rounds + 1
-    : 0;
+): Promise<SignedReport> {
+  const text = withoutRepeats([...earlier, last]).join("\n\n");
+  const reviews = { [MASTER]: state.master, [FINAL]: state.final }[note] ??
+    stepStateOf(state, note)?.reviews;
+  const round = reviews ? reviews.rounds + 1 : 0;
   const author = model ? `${type} (${oneLine(model)})` : type;
-  const signed = [`Round ${round}, by ${author}, ${timestamp(env.now())}.`, quote(text)];
+  const report = await digest(last);
   return {
+    receipt: { run: id, note, agent, type, model, round, report, tokens, seconds, usd },
     text,
-    receipt: {
-      run: id,
-      note,
-      agent,
-      type,
-      model,
-      round,
-      report: await digest(last),
-      tokens,
-      seconds,
-      usd,
-    },
-    section(heading, ...lead) {
-      return [{ note: fileOf(plan, note), heading, body: [...lead, ...signed].join("\n\n") }];
-    },
+    signed: [`Round ${round}, by ${author}, ${timestamp(env.now())}.`, quote(text)],
   };
 }
 
@@ -96,10 +82,14 @@ export async function executorChange(
   state: PlanState,
   { trees, changed, check, lines }: ExecutorOutcome,
 ): Promise<Change> {
-  const { receipt, section } = await receiptBase(workspace, run, report, state);
+  const { receipt, signed } = await signReport(workspace, run, report, state);
   const blocked = blockerIn(report.text);
-  const sections = blocked === undefined ? section("Execution Log", ...lines) : section("Blocker");
-  return { sections, events: [{ kind: "report", ...receipt, blocked, trees, changed, check }] };
+  const heading = blocked === undefined ? "Execution Log" : "Blocker";
+  const body = [...blocked === undefined ? lines : [], ...signed].join("\n\n");
+  return {
+    sections: [{ note: fileOf(state.plan, run.note), heading, body }],
+    events: [{ kind: "report", ...receipt, blocked, trees, changed, check }],
+  };
 }
 
 /** Whether the approval of a plan's only step has covered all that a final review would: the same code, and its checks. */
@@ -119,6 +109,24 @@ async function standsForFinalReview(
   return await unlessFailed(() => showsAllThatShips(workspace, plan, trees, files)) ?? false;
 }
 
+/** Builds the section and receipt of a review, with `paragraphs` under its verdict. Any `findings` become a new last step. */
+export function changeForReview(
+  state: PlanState,
+  review: Review,
+  paragraphs: string[],
+  findings?: string,
+): Change {
+  const { note, verdict } = review;
+  const step = findings === undefined ? undefined : findingsStep(state, findings);
+  const word = verdict === "unclear" ? "unclear" : VERDICT_WORDS[gateOf({ key: note })][verdict];
+  const heading = { [MASTER]: "Plan Review", [FINAL]: "Final Review" }[note] ?? "Review";
+  const body = [`Verdict: **${word}**`, ...paragraphs].join("\n\n");
+  return {
+    sections: [{ note: fileOf(state.plan, note), heading, body }, ...step ? [step.section] : []],
+    events: [{ ...review, added: step?.added }],
+  };
+}
+
 export async function reviewerChange(
   workspace: Workspace,
   run: ReviewerRun,
@@ -126,26 +134,28 @@ export async function reviewerChange(
   state: PlanState,
   said: Verdict,
 ): Promise<Change> {
-  const { receipt, text, section } = await receiptBase(workspace, run, report, state);
+  const { receipt, text, signed } = await signReport(workspace, run, report, state);
   const dispatch = dispatchOf(state, run.id)!;
-  const target = state.steps.find(({ step }) => step.key === run.note);
+  const target = stepStateOf(state, run.note);
   // A plan review is about no code, so its receipt approves none.
   const trees = run.note === MASTER ? undefined : dispatch.trees ?? {};
   // Judged now, so that a run that the reviewer made counts.
   const checks = trees && await checkEvidence(workspace, state.plan, target?.step, trees);
-  const against = checks && said === "approved" ? checks.objections.map(oneLine) : [];
-  const verdict = against.length ? "changes" : said;
+  const objections = checks && said === "approved" ? checks.objections.map(oneLine) : [];
+  const verdict = objections.length ? "changes" : said;
+  const { judged } = dispatch;
   const review: Review = {
     kind: "review",
     ...receipt,
     verdict,
-    judged: dispatch.judged,
+    judged,
     trees,
     ...remarksOf(text, said),
   };
   if (checks?.results.length) review.checks = checks.results;
-  if (against.length) review.withheld = true;
-  if (verdict === "changes") review.text = clip(against.join("\n") || text, KEPT_TEXT);
+  if (objections.length) review.withheld = true;
+  const findings = objections.join("\n") || text;
+  if (verdict === "changes") review.text = clip(findings, KEPT_TEXT);
   if (verdict === "approved" && trees) {
     // A packet that is lost covers nothing, so its changes need another review.
     review.files = savedPacket(workspace, run.plan, run.id)?.listed ?? [];
@@ -154,20 +164,10 @@ export async function reviewerChange(
     }
   }
   // A check that has yet to be run needs no executor. One that failed does.
-  const needsWork = !against.length || checks?.failed;
-  const step = run.note === FINAL && verdict === "changes" && needsWork
-    ? findingsStep(state, against.join("\n") || text)
-    : undefined;
-  review.added = step?.added;
-  const word = verdict === "unclear"
-    ? "unclear"
-    : VERDICT_WORDS[gateOf({ key: run.note })][verdict];
-  const why = against.length
-    ? [`The reviewer approved, but the evidence does not allow it. ${against.join(" ")}`]
+  const needsWork = !objections.length || checks?.failed;
+  const addsStep = run.note === FINAL && verdict === "changes" && needsWork;
+  const why = objections.length
+    ? [`The reviewer approved, but the evidence does not allow it. ${objections.join(" ")}`]
     : [];
-  const heading = { [MASTER]: "Plan Review", [FINAL]: "Final Review" }[run.note] ?? "Review";
-  return {
-    sections: [...section(heading, `Verdict: **${word}**`, ...why)!, ...step?.sections ?? []],
-    events: [review],
-  };
+  return changeForReview(state, review, [...why, ...signed], addsStep ? findings : undefined);
 }

@@ -27,11 +27,8 @@ async function notesForStep(workspace: Workspace, run: Run): Promise<string> {
   const query = [titleOf(step.note), stepSlug(step.key), asked, plan.title].join("\n");
   const root = memoryRoot(workspace);
   const request = { query, limit: OFFERED, knowledge: true, hurry: true };
-  return offerText(
-    "Notes that may bear on your step",
-    await search(workspace, root, request),
-    root,
-  );
+  const found = await search(workspace, root, request);
+  return offerText("Notes that may bear on your step", found, root);
 }
 
 async function lessonsForPacket(workspace: Workspace, run: Run): Promise<string> {

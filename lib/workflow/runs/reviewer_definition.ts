@@ -2,16 +2,12 @@
 import { digest } from "../../base/digest.ts";
 import { Refusal } from "../../base/errors.ts";
 import { readObject } from "../../base/json.ts";
-import { timestamp } from "../../base/text.ts";
 import { agentFiles, FORMER_HASHES, isUnedited, wordingHash } from "../../claude/agent_files.ts";
 import type { Role } from "../../ledger/events.ts";
-import { quote } from "../../markdown/sections.ts";
-import { nextAdvice, overrideFor } from "../../plans/state/advice.ts";
+import { overrideFor } from "../../plans/state/advice.ts";
 import type { Plan } from "../../plans/state/plan.ts";
-import { isOpen, type PlanState } from "../../plans/state/state.ts";
 import { readManifest } from "../../workspace/manifest.ts";
 import { INSTALL_FOLDER, type Workspace } from "../../workspace/workspace.ts";
-import { changePlan } from "../recording/change_plan.ts";
 import { gatedAgent } from "./roles.ts";
 
 /** Stands for whichever version `init` installed, so that an upgrade is no change. */
@@ -43,21 +39,23 @@ export async function reviewerDefinition({ root, env }: Workspace): Promise<Revi
   };
 }
 
-function isAltered({ history }: Plan, { hash, formerHash }: ReviewerDefinition): boolean {
+export function isReviewerChanged(
+  { history }: Plan,
+  { hash, formerHash }: ReviewerDefinition,
+): boolean {
   return ![undefined, hash, formerHash].includes(history.reviewer);
 }
 
-function placeOf({ paths }: ReviewerDefinition): string {
+export function quoteReviewerPaths({ paths }: ReviewerDefinition): string {
   return paths.map((path) => `"${path}"`).join(" and ") || "no file";
 }
 
 /** Why this reviewer may not judge the plan and what to do about it, or `undefined` when it may. */
 export function reviewerFault(plan: Plan, definition: ReviewerDefinition): string | undefined {
-  if (!isAltered(plan, definition)) return;
+  if (!isReviewerChanged(plan, definition)) return;
   return `The reviewer has changed since ${plan.id} began: it is now defined by ` +
-    `${placeOf(definition)}. Undo that change, or the user can type ${
-      overrideFor(plan, "accept")
-    }.`;
+    `${quoteReviewerPaths(definition)}. Undo that change, or the user can type ` +
+    `${overrideFor(plan, "accept")}.`;
 }
 
 /** The hash to record with a dispatch. A reviewer that was altered is refused before it costs anything. */
@@ -72,31 +70,4 @@ export async function reviewerForDispatch(
   const fault = reviewerFault(plan, definition);
   if (fault) throw new Refusal(`Cannot start the reviewer. ${fault}`);
   return definition.hash;
-}
-
-/**
- * Accepts the reviewer as it now is, if it was altered. That override accepts nothing else, since the
- * code that waits for this reviewer must still be reviewed.
- */
-export async function acceptReviewer(
-  workspace: Workspace,
-  id: string,
-  reason: string,
-): Promise<{ state: PlanState; message: string } | undefined> {
-  const definition = await reviewerDefinition(workspace);
-  let altered = false;
-  const state = await changePlan(workspace, id, (state) => {
-    altered = isOpen(state) && isAltered(state.plan, definition);
-    if (!altered) return {};
-    const body = "The user ruled `accept` on the reviewer's definition at " +
-      `${timestamp(workspace.env.now())}.\n\n${quote(reason)}`;
-    return {
-      sections: [{ note: state.plan.master, heading: "Override", body }],
-      events: [{ kind: "override", verb: "accept", reason, reviewer: definition.hash }],
-    };
-  });
-  if (!altered) return;
-  const message = `Recorded "accept" for the reviewer of ${id}, as defined by ` +
-    `${placeOf(definition)}, and for nothing else. Next: ${nextAdvice(state)}`;
-  return { state, message };
 }

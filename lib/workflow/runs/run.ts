@@ -51,7 +51,6 @@ export interface ExecutorRun extends Started {
   worktreesAtStart?: string[];
   /** The id of its step's first run. */
   firstRun?: string;
-
   /** What contracts cite in its repos, and the files of those that it was told about. */
   reliances: Reliance[];
   told: string[];
@@ -68,14 +67,8 @@ export type Run = OpenRun | EndedRun;
 /** A run with nothing observed yet, apart from what `known` holds. */
 export function openRun(known: Started & Partial<Omit<ExecutorRun, "role" | "ended">>): OpenRun {
   if (known.role === "reviewer") return { earlier: [], ...known, role: "reviewer", ended: false };
-  const unobserved = {
-    earlier: [],
-    worktrees: [],
-
-    reliances: [],
-    told: [],
-  };
-  return { ...unobserved, ...known, role: "executor", ended: false };
+  const empty = { earlier: [], worktrees: [], reliances: [], told: [] };
+  return { ...empty, ...known, role: "executor", ended: false };
 }
 
 export function endedRun(run: Run): EndedRun {

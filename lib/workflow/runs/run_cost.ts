@@ -11,23 +11,18 @@ export async function costOfRun(
   run: OpenRun,
   { tokens, seconds, usd }: Cost = {},
 ): Promise<Cost> {
-  const cost = {
-    tokens,
-    usd,
-    seconds: seconds ?? Math.round((env.now().getTime() - run.at) / 1000),
-  };
+  seconds ??= Math.round((env.now().getTime() - run.at) / 1000);
+  const cost = { tokens, usd, seconds };
   const { agent, transcript } = run;
   if (tokens || !agent || !transcript) return cost;
-  const replies = await warnOnFailure(
-    env,
-    "Cannot count the tokens.",
-    () => repliesTo(transcript, agent),
-  );
+  const read = () => repliesTo(transcript, agent);
+  const replies = await warnOnFailure(env, "Cannot count the tokens.", read);
   if (!replies?.length) return cost;
   // An agent that is resumed goes on in the same transcript.
   const earlier = session.runs.findLast((each) =>
     each.ended && each.agent === agent && each.counted
   )?.counted;
-  const total = run.counted = sumTokens(replies);
+  const total = sumTokens(replies);
+  run.counted = total;
   return { ...cost, tokens: tokensBy((kind) => Math.max(0, total[kind] - (earlier?.[kind] ?? 0))) };
 }

@@ -12,13 +12,12 @@ import { SECOND } from "../../ledger/history.ts";
 import { quote } from "../../markdown/sections.ts";
 import { FINAL } from "../../plans/notes/files.ts";
 import { remarksOf } from "../../plans/notes/remarks.ts";
-import { explainVerdict, VERDICT_WORDS } from "../../plans/notes/verdict.ts";
+import { explainVerdict } from "../../plans/notes/verdict.ts";
 import type { PlanState } from "../../plans/state/state.ts";
 import { CONFIG_FILE, type Workspace } from "../../workspace/workspace.ts";
 import { changePlan } from "../recording/change_plan.ts";
-import { findingsStep } from "./findings_step.ts";
-import { promptFor } from "./prompts.ts";
-import { REPORT_LIMIT } from "./receipts.ts";
+import { finalPrompt } from "./prompts.ts";
+import { changeForReview, REPORT_LIMIT } from "./receipts.ts";
 
 const MINUTES = 15;
 
@@ -35,12 +34,7 @@ export async function askSecondOpinion(
   const { env, config: { review: { second: words } } } = workspace;
   const now = await planTrees(workspace, plan);
   const packet = await finalPacket(workspace, plan, now);
-  const input = promptFor(
-    workspace,
-    asked,
-    { role: "reviewer", note: FINAL, session: "" },
-    { packet },
-  );
+  const input = finalPrompt(workspace, asked, packet.text);
   const began = env.now().getTime();
   const result = await runAsPerson(words, {
     cwd: workspace.root,
@@ -51,9 +45,8 @@ export async function askSecondOpinion(
   const seconds = Math.round((env.now().getTime() - began) / 1000);
   const failure = (cause: string): Failure =>
     new Failure(
-      `The second reviewer, "${
-        words[0]
-      }", has not approved ${plan.id}: ${cause}\nTry again, or fix "review.second" in ${CONFIG_FILE}.`,
+      `The second reviewer, "${words[0]}", has not approved ${plan.id}: ${cause}\n` +
+        `Try again, or fix "review.second" in ${CONFIG_FILE}.`,
     );
   if (result.code !== 0) {
     throw failure(
@@ -68,7 +61,7 @@ export async function askSecondOpinion(
     if (!needsSecondOpinion(workspace, state) || state.left.length) {
       throw failure("the plan moved on meanwhile.");
     }
-    const step = verdict === "changes" ? findingsStep(state, text) : undefined;
+    const findings = verdict === "changes" ? text : undefined;
     const model = basename(words[0]);
     const round = state.plan.history.reviews.filter(({ type }) => type === SECOND).length + 1;
     // It lists no files, so it covers nothing that the final review did not.
@@ -83,22 +76,11 @@ export async function askSecondOpinion(
       report: await digest(text),
       verdict,
       judged: plan.master.hash,
-      ...step && { added: step.added, text: clip(text, KEPT_TEXT) },
+      text: findings && clip(findings, KEPT_TEXT),
       ...remarksOf(text, verdict),
     };
-    const word = verdict === "unclear" ? "unclear" : VERDICT_WORDS.step[verdict];
-    const body = [
-      `Verdict: **${word}**`,
-      `Second opinion, by ${inline(model)}, ${timestamp(env.now())}.`,
-      quote(text),
-    ].join("\n\n");
-    return {
-      sections: [
-        { note: state.plan.master, heading: "Final Review", body },
-        ...step?.sections ?? [],
-      ],
-      events: [review],
-    };
+    const signature = `Second opinion, by ${inline(model)}, ${timestamp(env.now())}.`;
+    return changeForReview(state, review, [signature, quote(text)], findings);
   });
   if (verdict === "unclear") {
     throw failure(`its answer has no clear verdict. It is filed in "${plan.master.path}".`);

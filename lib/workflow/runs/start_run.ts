@@ -5,7 +5,12 @@ import { sameHash } from "../../plans/notes/content_hash.ts";
 import { FINAL, hasMaster, MASTER } from "../../plans/notes/files.ts";
 import { hasOrder } from "../../plans/state/order.ts";
 import type { Plan, Step } from "../../plans/state/plan.ts";
-import { dispatchOf, isFinalReviewDue, type PlanState } from "../../plans/state/state.ts";
+import {
+  dispatchOf,
+  isFinalReviewDue,
+  type PlanState,
+  stepStateOf,
+} from "../../plans/state/state.ts";
 import { attach } from "../../plans/store/attachment.ts";
 import { readHistoryOrEmpty } from "../../plans/store/histories.ts";
 import type { Mention } from "../../plans/store/mention.ts";
@@ -26,11 +31,10 @@ async function endUnstarted(
     each.session === sessionId && !session.runs.some(({ id }) => id === each.run)
   );
   if (!lost.length) return;
-  await changePlan(workspace, plan, (state) => ({
-    events: state.plan.damage
-      ? []
-      : lost.flatMap(({ run }) => endRunning(state, run, "it never started")),
-  }));
+  await changePlan(workspace, plan, (state) => {
+    if (state.plan.damage) return {};
+    return { events: lost.flatMap(({ run }) => endRunning(state, run, "it never started")) };
+  });
 }
 
 /** Whether all that happened between two readings of a plan is work on steps in other repos. */
@@ -121,33 +125,24 @@ export async function startRun(
   await endUnstarted(context, target.plan);
   const request = { role, note: target.note, session: sessionId };
   const { state, evidence } = await recordStart(workspace, target.plan, request, launch.id);
-  const step = state.plan.steps.find(({ key }) => key === target.note);
-  const repos = step?.repos ?? [];
-  const watched = role === "executor" &&
-    {
-      firstRun: noteHistory(state.plan.history, request.note).dispatches[0].run,
-      worktreesAtStart: evidence.worktrees,
-      reliances: evidence.reliances ?? [],
-    };
+  const step = stepStateOf(state, target.note)?.step;
+  const { note } = request;
+  const forExecutor = role === "executor" && {
+    firstRun: noteHistory(state.plan.history, note).dispatches[0].run,
+    worktreesAtStart: evidence.worktrees,
+    reliances: evidence.reliances ?? [],
+  };
   const at = workspace.env.now().getTime();
-  const run = openRun({
-    ...launch,
-    plan: target.plan,
-    note: request.note,
-    repos,
-    check: step?.check,
-    at,
-    ...watched,
-  });
+  const assigned = { plan: target.plan, note, repos: step?.repos ?? [], check: step?.check };
+  const run = openRun({ ...launch, ...assigned, at, ...forExecutor });
   markEnded(session, ({ plan, id }) => plan === run.plan && !dispatchOf(state, id));
   session.runs.push(run);
   session.witnessed[run.plan] = run.id;
   const isNew = !session.plans.includes(run.plan);
   attach(session, run.plan);
   if (isNew) {
-    await (await import("../../evidence/coverage/watch.ts")).watchRepos(workspace, sessionId, {
-      attaching: run.plan,
-    });
+    const { watchRepos } = await import("../../evidence/coverage/watch.ts");
+    await watchRepos(workspace, sessionId, { attaching: run.plan });
   }
   markWorked(session, run);
   const { promptFor } = await import("./prompts.ts");
