@@ -24,7 +24,7 @@ export interface Assignment {
   note: string;
 }
 
-/** How the agent ended. An answer has been filed. */
+/** Runs an agent, files its answer if it gave one, and returns how it ended. */
 export async function runAgent(
   runner: Runner,
   { plan, role, note }: Assignment,
@@ -70,7 +70,10 @@ export async function runAgent(
   }
 }
 
-/** The person is told of each, and the reviewer of each command that the executor could not run. */
+/**
+ * Records denied calls for the run's report. An executor's denied commands are also shown to its
+ * reviewer.
+ */
 async function recordDenials(
   { workspace, denied }: Runner,
   run: OpenRun,

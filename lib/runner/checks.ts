@@ -25,12 +25,18 @@ export function unagreedCheck(workspace: Workspace, plan: Plan, step?: Step): st
     .find((command) => !configured.includes(command) && !hasConsent(workspace, plan.id, command));
 }
 
-/** Code that an agent has touched runs only inside the person's sandbox, if they have one. */
+/**
+ * Whether the person uses Claude Code's sandbox. The runner then runs no checks itself, since they
+ * would run an agent's code outside it.
+ */
 function hasSandbox({ root, env }: Workspace): boolean {
   return loadedSettings(root!, env).some(({ sandbox }) => asObject(sandbox).enabled === true);
 }
 
-/** Runs the checks that have no result on the present code, so that no approval is withheld for want of one. */
+/**
+ * Runs the checks that have no result on the present code, so that no approval is withheld for want
+ * of one.
+ */
 export async function runMissingChecks(
   workspace: Workspace,
   plan: Plan,

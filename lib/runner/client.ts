@@ -35,7 +35,10 @@ client=$!
 } >/dev/null 2>&1 &
 wait $client`;
 
-/** The client would try a bad key for three minutes. A sign-in that is being renewed needs only one more try. */
+/**
+ * How often the client may retry after a 401. It would retry a bad key for three minutes, while
+ * renewing a sign-in takes only one retry.
+ */
 const LOGIN_TRIES = 2;
 const NOT_SIGNED_IN = "the API answers 401. Sign in to Claude Code again, or correct its key";
 const NO_HOOKS =
@@ -63,7 +66,7 @@ export type Ending =
   | { how: "answered"; text: string }
   /** `until` is when the limit lifts, in milliseconds since 1970, if the client said. */
   | { how: "limited"; cause: string; until?: number }
-  /** It would fail in the same way again. */
+  /** A permanent failure, which is not worth retrying. */
   | { how: "refused"; cause: string }
   | { how: "crashed"; cause: string }
   | { how: "interrupted" };
@@ -71,7 +74,7 @@ export type Ending =
 interface Turn {
   ending: Ending;
   model: string;
-  /** For its whole session so far, with its helpers. */
+  /** The cost of the agent's whole session so far, including its subagents. */
   cost: Cost;
   denials: Denial[];
 }
@@ -147,7 +150,7 @@ export async function takeTurn(workspace: Workspace, call: ClientCall): Promise<
   });
   child.ref();
   const errors = new Response(child.stderr).text();
-  // The watcher outlives a client that ends by itself, and so may what the client left behind.
+  // Kill the group when the client exits, since the watchdog and any leftover commands outlive it.
   const exit = child.status.finally(() => signalGroup(child.pid, "SIGKILL"));
 
   let forced: Ending | undefined;

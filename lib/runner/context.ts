@@ -30,7 +30,7 @@ export interface Runner {
   workspace: Workspace;
   options: RunOptions;
   progress: Progress;
-  /** Ends early when `stop` is aborted. */
+  /** Waits, and returns early if `stop` is aborted. */
   sleep(milliseconds: number, stop: AbortSignal): Promise<void>;
   /** Aborted by Ctrl-C. */
   stop: AbortSignal;
@@ -38,7 +38,7 @@ export interface Runner {
   /** The cost of each agent that has ended. */
   spent: Cost[];
   denied: DeniedCall[];
-  /** Set once no agent may start, for any plan. */
+  /** Why no more agents may start, on any plan. */
   halt?: Hold;
 }
 

@@ -12,7 +12,7 @@ export interface DeniedCall {
   /** The command, or the tool and its file. */
   call: string;
   rules: string[];
-  /** What else it takes. */
+  /** What else is needed besides the rules. */
   note?: string;
 }
 

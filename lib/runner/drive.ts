@@ -1,4 +1,4 @@
-// Takes one plan as far as it can go. Its state says what comes next, and this only does that.
+// Runs one plan until it closes or is stuck, by doing whatever its state says comes next.
 import { unlessFailed, warnOnFailure } from "../base/errors.ts";
 import { clip, oneLine, someOf } from "../base/text.ts";
 import { changedNames } from "../evidence/coverage/compare.ts";
@@ -25,16 +25,16 @@ import { runMissingChecks, unagreedCheck } from "./checks.ts";
 import { deadlineOf, haltOf, type Hold, outOfTime, type Runner, type Stopped } from "./context.ts";
 import { listNeeds } from "./needs.ts";
 
-/** How often an agent is started on a note with no receipt to show for it. */
+/** How many times in a row an agent may fail on a note before the runner gives up on it. */
 const TRIES = 3;
 /** The waits for a rate limit whose end is not known, in minutes. The last is repeated. */
 const WAITS = [0.5, 1, 2, 5, 10, 15];
 const CRASH_WAIT_MS = 2000;
 
 export interface PlanOutcome {
-  /** Empty if the plan closed. */
+  /** Why the plan stopped. It is empty if the plan closed. */
   holds: Hold[];
-  /** What its summary names. */
+  /** What the plan's summary lists as undone or unreviewed. */
   facts: string[];
 }
 
@@ -60,7 +60,8 @@ function resultOf(
   if (last?.kind === "report") {
     return last.blocked === undefined ? "done" : `blocked: ${clip(last.blocked, 200)}`;
   }
-  // A final approval that waits for a check costs no round, so nothing else would end its repeats.
+  // A final approval that is withheld for a missing check costs no round. It counts as a failed
+  // try, so that it cannot repeat for ever.
   if (last?.kind !== "review" || (last.note === FINAL && last.withheld && !last.added)) return;
   return {
     approved: "approved",
@@ -70,7 +71,7 @@ function resultOf(
 }
 
 export class Drive {
-  /** The jobs under way, the notes that are held up, and each note's tries in a row with no result. */
+  /** Each map is keyed by note. `tries` counts the failures in a row. */
   private readonly working = new Map<string, Promise<void>>();
   private readonly held = new Map<string, Hold>();
   private readonly tries = new Map<string, number>();
@@ -94,7 +95,8 @@ export class Drive {
   async run(): Promise<PlanOutcome> {
     try {
       for (;;) {
-        // Taken before the state is read, since a job that ends meanwhile makes that stale.
+        // Copy the jobs before reading the state, since a job that ends in between is not yet
+        // reflected in it.
         const busy = new Map(this.working);
         const state = await this.commitApproved();
         const jobs = (await this.dueJobs(state, busy)).filter(({ note }) =>
@@ -143,9 +145,8 @@ export class Drive {
       ? changedNames((await findPendingChanges(this.workspace, state)).comparisons)
       : await findFilesToReview(this.workspace, state);
     if (changed.length && this.finalReviews >= TRIES) {
-      const text = `Something keeps changing the code after each final review: ${
-        someOf(changed, 8)
-      }.`;
+      const files = someOf(changed, 8);
+      const text = `Something keeps changing the code after each final review: ${files}.`;
       this.hold(MASTER, "blocked", text);
     }
     const isDue = !state.final.approved || changed.length > 0;
@@ -197,9 +198,8 @@ export class Drive {
     const cause = ending.how === "answered" ? "its answer could not count" : ending.cause;
     line.end(result || cause);
     if (result) {
-      this.finalReviews = job.role === "executor"
-        ? 0
-        : this.finalReviews + Number(judgesCode && !step);
+      if (job.role === "executor") this.finalReviews = 0;
+      else if (judgesCode && !step) this.finalReviews++;
       this.tries.delete(job.note);
       this.rateLimits = 0;
     } else if (ending.how === "limited") this.backOff(ending);
@@ -258,7 +258,7 @@ export class Drive {
     line.end(!after ? "failed" : after.final.seconded ? "approved" : "changes requested");
   }
 
-  /** `halted` is whether there was more to start. */
+  /** Lists why the plan stopped. `halted` says that jobs were due and were not allowed to start. */
   private holdsOf(state: PlanState, halted: boolean): Hold[] {
     const holds = [...listNeeds(state), ...this.held.values()];
     if (halted && this.runner.halt) holds.push(this.runner.halt);

@@ -18,7 +18,7 @@ import { RUNNER_PREFIX } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { ownChecks } from "./checks.ts";
 
-/** With one of these the client loads no hooks, or the runner cannot follow it. */
+/** Flags with which the client would load no hooks, or the runner could not follow its output. */
 const BARRED_FLAGS =
   /^(--(bare|safe-mode|restricted|setting-sources|agents?|session-id|resume|continue|fork-session|worktree|(in|out)put-format|no-session-persistence|bg|background)(=|$)|-[rcw]$)/;
 
@@ -57,7 +57,7 @@ export async function workspaceFindings(workspace: Workspace): Promise<Findings>
   };
 }
 
-/** What would stop the plan for certain, sooner or later. */
+/** Lists the problems that are certain to stop the plan. */
 export async function planProblems(workspace: Workspace, state: PlanState): Promise<string[]> {
   const { plan, phase, left, runs } = state;
   if (phase === "abandoned") return [`${plan.id} was abandoned.`];

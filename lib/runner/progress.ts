@@ -1,4 +1,5 @@
-// Live progress on stderr. What has happened scrolls by, and on a terminal what is under way stays below it.
+// Shows progress on stderr. Finished work scrolls by, and on a terminal the running tasks stay
+// below it.
 import type { Environment } from "../base/environment.ts";
 import { unlessFailed } from "../base/errors.ts";
 import { findSecrets } from "../base/secrets.ts";
@@ -77,7 +78,8 @@ export class Progress implements Disposable {
     this.drawn = live.length;
     // With wrapping off, each line takes one row whatever its width.
     const text = erase + permanent + (live.length ? `\x1b[?7l${live.join("\n")}\x1b[?7h\n` : "");
-    // A terminal that has closed must not stop the run from ending its agents and saving its report.
+    // A terminal that has closed must not stop the run from ending its agents and saving its
+    // report.
     unlessFailed(() => writeAll(Deno.stderr, new TextEncoder().encode(text)));
   }
 }

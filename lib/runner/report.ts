@@ -36,14 +36,14 @@ export interface RunReport {
   /** Absent if every plan closed. */
   stopped?: Stopped;
   dryRun: boolean;
-  /** What the preflight found in the way. Nothing ran if there is any. */
+  /** The problems that the preflight found. If there are any, nothing ran. */
   problems: string[];
   warnings: string[];
   /** The steps' own check commands. */
   checks: { plan: string; step: string; command: string }[];
   plans: PlanReport[];
   denied: DeniedCall[];
-  /** Of this run alone. */
+  /** The cost of this run, without earlier work on its plans. */
   cost: TotalCost;
 }
 
@@ -56,7 +56,7 @@ function planLine({ id, state, closed, steps, shipped }: PlanReport): string {
   return `${id}: ${closed ? "closed" : state}, ${progress}.${next}`;
 }
 
-/** What needs the person comes first. */
+/** Lists the report's non-empty sections, starting with what needs the person. */
 function listSections(
   { problems, warnings, plans, denied, cost }: RunReport,
 ): { heading: string; items: string[] }[] {
@@ -84,7 +84,7 @@ export function reportText(report: RunReport): string {
   ).join("\n\n");
 }
 
-/** Appends the report to a note beside each plan. A vault may be shared, so paths are from the workspace. */
+/** Appends the report to a note beside each plan. Paths are made relative, as vaults are shared. */
 export async function saveReport(
   { root, vault, env }: Workspace,
   report: RunReport,

@@ -23,7 +23,7 @@ import { planProblems, workspaceFindings } from "./preflight.ts";
 import { Progress } from "./progress.ts";
 import { notify, type PlanReport, type RunReport, saveReport } from "./report.ts";
 
-/** Holds the plans for as long as `action` runs. The kernel lets go of them if the runner is killed. */
+/** Locks the plans while `action` runs. The kernel releases the locks if the runner is killed. */
 async function withPlansLocked<T>(
   workspace: Workspace,
   [id, ...rest]: string[],
@@ -35,7 +35,10 @@ async function withPlansLocked<T>(
   return await withPlansLocked(workspace, rest, action);
 }
 
-/** Ends the runs of a runner that was killed, lifts any blocker or pause, and records consent to the checks. */
+/**
+ * Ends the runs of a runner that was killed, lifts any blocker or pause, and records consent to the
+ * checks.
+ */
 async function takeOver(workspace: Workspace, state: PlanState): Promise<void> {
   const { id } = state.plan;
   for (const session of new Set(state.runs.map((run) => run.session))) {
@@ -83,7 +86,7 @@ function planReport({ plan, phase, steps }: PlanState): PlanReport {
   };
 }
 
-/** `before` are the plans of this run that have had their turn. */
+/** Runs one plan, and ships it if asked. `before` holds the earlier plans of this run. */
 async function runPlan(
   runner: Runner,
   state: PlanState,
@@ -162,7 +165,7 @@ async function runLockedPlans(
   return report;
 }
 
-/** `wait` and the environment's `now` are the clock. */
+/** Runs the named plans in turn. Tests replace `wait` and `env.now` to control time. */
 export async function runPlans(
   found: Workspace,
   named: string[],
@@ -194,7 +197,7 @@ export async function runPlans(
     spent: [],
     denied: [],
   };
-  // Its checks go on for as long as this is held.
+  // Checks that this runner started stop when this lock is released.
   const alive = lockIfFree(runnerFolder(workspace, env.session))!;
   stop.addEventListener("abort", () => alive.unlockSync());
   const report = await withPlansLocked(workspace, ids, () => runLockedPlans(runner, ids, warnings));

@@ -24,7 +24,7 @@ const OPEN = 30;
 const CLOSED = 10;
 const FOLLOW_UPS = 10;
 
-/** Each thing that the plan waits for from the person. */
+/** Lists what the plan needs from the person. */
 function listNeeds(state: PlanState): string[] {
   const { plan, master, final, steps, blocker } = state;
   if (state.paused) return [];

@@ -32,7 +32,7 @@ function withStatusCells(text: string, state: PlanState, { config }: Workspace):
     const cell = ` ${phase} `.padEnd(end - start);
     changes.set(line.index, line.text.slice(0, start) + cell + line.text.slice(end));
   }
-  // A table that a formatter would leave alone stays so.
+  // An aligned table is aligned again, so that a formatter has nothing to change.
   const lines = changes.size ? parts.flatMap((part) => part.lines) : [];
   for (const { header, rows } of parseTables(lines)) {
     const first = header.line.index;
@@ -66,7 +66,8 @@ function withProperties(text: string, state: PlanState): string {
   const has = (key: string): boolean => fieldLines(plan.master.note, key).length > 0;
   // The client makes an agent read a file again once it has changed, so a handwritten draft waits.
   if (!plan.master.frozen && !has("created_at")) return text;
-  // One with no properties gains them once it has ended, when no edit to them can void an approval.
+  // A note without properties gains them only after the plan ends, when that cannot void an
+  // approval.
   if (!plan.master.note.frontmatter.length && isOpen(state)) return text;
   const fields = {
     status: !has("status") && phase,
@@ -78,7 +79,7 @@ function withProperties(text: string, state: PlanState): string {
 }
 
 function update({ env }: Workspace, { path }: PlanNote, change: (text: string) => string): void {
-  // The receipt is on disk and this only displays it, so the change has not failed.
+  // The receipt is already saved and this only displays it, so a failure is a warning.
   const write = () => updateText(path, (text = "") => change(text));
   warnOnFailure(env, "Cannot update a status.", write);
 }
@@ -93,7 +94,10 @@ function showMaster(workspace: Workspace, state: PlanState): void {
   });
 }
 
-/** A note with no `status:` was written by hand, and keeps every byte: it gains its outcome at its end. */
+/**
+ * Updates a step's note. A note with no `status:` was written by hand, so its text is left alone
+ * and its outcome is appended.
+ */
 function showStep(workspace: Workspace, plan: Plan, step: Step, phase: string): void {
   const { note, parts } = step;
   const old = stateShown(note);

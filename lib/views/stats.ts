@@ -9,7 +9,7 @@ import { type Spending, spendingOf, spendingText } from "./spending.ts";
 export interface Rounds {
   /** How many approvals took each number of rounds. */
   approvedIn: Record<number, number>;
-  /** How many times a note's review began, and how many of those used every round without an approval. */
+  /** How many notes were reviewed. `capHits` counts those that ran out of rounds. */
   reviewed: number;
   capHits: number;
 }
@@ -22,7 +22,7 @@ interface Stats {
   firstPass: { role: string; model: string; steps: number; approved: number }[];
   packets: { count: number; median: number; max: number; cut: number };
   tokens: Spending;
-  /** A second opinion is asked only after an approving final review, so each rejection disagrees. */
+  /** A second opinion follows an approving final review, so each rejection is a disagreement. */
   secondOpinions: { count: number; disagreed: number };
 }
 

@@ -118,7 +118,7 @@ export function overview(states: PlanState[]): string {
   return blocks.join("\n\n") || 'There is no plan yet. Start one with "vaultgate plan:new".';
 }
 
-/** Whether both gates are met, and what is owed if not. */
+/** Says whether both gates are met, and lists what is pending if they are not. */
 export function gatesText(state: PlanState): string {
   const label = isUnverified(state.plan)
     ? " (unverified: judged by written verdicts, with no receipts)"

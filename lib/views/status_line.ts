@@ -59,7 +59,7 @@ export function describeState(state: PlanState): string {
   ].filter(Boolean).join(" · ");
 }
 
-/** The session's open plans, else the vault's latest, which a runner or another session may hold. */
+/** Returns the session's open plans, or else the vault's most recently changed open ones. */
 async function statesFor(workspace: Workspace, session: string): Promise<PlanState[]> {
   const states = await attachedStates(workspace, readAttachment(workspace, session));
   const attached = states.filter(isOpen);
@@ -80,6 +80,6 @@ export async function statusLine(status: JsonObject, inherited: Environment): Pr
     states.find(({ paused }) => !paused) ?? states.at(0);
   if (!shown) return "vaultgate: no open plan";
   const line = describeState(shown) + (states.length > 1 ? " · more plans open" : "");
-  // A plan's text must not steer the terminal.
+  // Control characters in a plan's text must not reach the terminal.
   return line.replace(/\p{Cc}/gu, " ");
 }

@@ -6,7 +6,7 @@ import type { StepPhase } from "../plans/state/state.ts";
 
 /** A longer chain runs down the page, where it has room. */
 const IN_A_ROW = 4;
-/** Fill, then border. The text is dark on each, so it reads in both of Obsidian's themes. */
+/** The text is dark on each fill, so that it is legible in both of Obsidian's themes. */
 const COLOURS: Record<StepPhase, string> = {
   "pending": "fill:#eceff1,stroke:#90a4ae",
   "running": "fill:#bbdefb,stroke:#1976d2",

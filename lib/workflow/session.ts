@@ -19,23 +19,23 @@ export interface Session extends Attachment {
   runs: Run[];
   /** The plans whose steps were worked on in this turn. */
   worked: string[];
-  /** For each plan, why this turn is to end with steps left. */
+  /** The reason that `plan:wait` gave for each plan, which lets this turn end with steps left. */
   waits?: Record<string, string>;
   /** How often the orchestrator has been sent back since `progress` last changed. */
   stall?: { progress: string; returns: number };
   /** The prompt in which the person typed `/close-out`, until that turn ends. */
   closeOut?: string;
-  /** The agents that work for the agent of a run, each with that run's id. */
+  /** Maps each subagent that an executor or reviewer started to the id of that run. */
   helpers: Record<string, string>;
-  /** Agents that started while several runs waited for one, until the client says whose each is. */
+  /** Agents not yet matched to a run, because several runs were waiting when they started. */
   untied?: string[];
-  /** The dispatches that Stop last asked for while other agents were at work. */
+  /** What the Stop hook last asked the orchestrator to do, so that it does not ask twice. */
   urged?: string;
   /** Whether it is a fork whose parent is not yet known. */
   forked?: true;
 }
 
-/** A session whose lock is held. What is changed in it is saved. */
+/** A session whose lock is held. Changes to `session` are saved when the lock is released. */
 export interface SessionContext {
   workspace: Workspace;
   sessionId: string;
@@ -89,7 +89,10 @@ export async function detachAll(workspace: Workspace, plan: string): Promise<voi
   }
 }
 
-/** Gives a fork its parent's plans. It knows the parent's agents, but their runs are not its own. */
+/**
+ * Gives a fork its parent's plans. The parent's runs are copied as ended, so that the fork
+ * recognises their agents.
+ */
 export function inherit(fork: Session, parent: Session): void {
   fork.plans = [...new Set([...parent.plans, ...fork.plans])];
   fork.drafts = [...new Set([...parent.drafts, ...fork.drafts])];
@@ -113,7 +116,7 @@ export function runOf(session: Session, agent: string | undefined): Run | undefi
   return ownRunOf(session, agent) ?? session.runs.find(({ id }) => id === helped);
 }
 
-/** Ties a helper for good to the present run of an agent above it. Says whether that was news. */
+/** Links a subagent to the run of an agent above it. Returns whether a link was added. */
 export function linkHelper(
   session: Session,
   agent: { id: string; above?: { id: string }[] } | undefined,
@@ -151,7 +154,7 @@ export function markWorked(session: Session, run: Run): void {
   if (run.note !== MASTER && !session.worked.includes(run.plan)) session.worked.push(run.plan);
 }
 
-/** Forgets what the turn did. `/close-out` stays in force only if it was typed in the prompt `next`. */
+/** Resets the turn's state. `/close-out` stays in force only if the prompt `next` typed it. */
 export function endTurn(session: Session, next?: string): void {
   session.worked = [];
   session.stall = session.waits = session.urged = undefined;

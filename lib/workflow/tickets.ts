@@ -1,5 +1,5 @@
-// The guard leaves a ticket for each call that it sees of a command which acts in the person's name.
-// Inside the client, such a command does nothing without one.
+// A ticket proves that the guard saw a call of a command that acts in the person's name. Inside
+// Claude Code, such a command refuses to run without one.
 import { digest } from "../base/digest.ts";
 import { Refusal, unlessMissing } from "../base/errors.ts";
 import { formatJson } from "../base/json.ts";
@@ -14,7 +14,7 @@ import type { Workspace } from "../workspace/workspace.ts";
 export interface Ticket {
   plan: string;
   commands: string[];
-  /** Those of them that the person is being asked about. */
+  /** The commands that the person is being asked to allow. */
   asked: string[];
   /** The shell line that holds the call. */
   line: string;
@@ -32,8 +32,9 @@ function ticketsFolder(workspace: Workspace): string {
 }
 
 /**
- * Leaves a ticket for one call. No hook hears that the person said no, so a ticket that waits on
- * their answer needs a key: this gives it, to be put in the line that they are asked about.
+ * Writes a ticket for one call. No hook is told when the person declines a call, so a ticket that
+ * needs their consent is locked with a key. The key is returned, for the guard to add to the
+ * command that they are asked about.
  */
 export async function issueTicket(
   workspace: Workspace,
@@ -56,7 +57,8 @@ export async function redeemTicket(
 ): Promise<Ticket> {
   const folder = ticketsFolder(workspace);
   const prefix = `${slugify(task)}-${key ? `asked-${await digest(key)}` : "free-"}`;
-  // A line that ended before it got to its call has left an older ticket.
+  // The newest is tried first, since a shell line that failed before its call leaves a stale
+  // ticket.
   const paths = entryNames(folder).filter((name) => name.startsWith(prefix))
     .map((name) => `${folder}/${name}`)
     .sort((a, b) => Number(statOf(b)?.mtime) - Number(statOf(a)?.mtime));
@@ -65,7 +67,7 @@ export async function redeemTicket(
     if (ticket?.plan !== plan || !commands.every((each) => ticket.commands.includes(each))) {
       continue;
     }
-    // Of two calls that reach for one ticket, only one can remove it.
+    // If two calls race for one ticket, only one of them can remove it.
     if (unlessMissing(() => (Deno.removeSync(path), true))) return ticket;
   }
   throw new Refusal(

@@ -12,7 +12,10 @@ export function commandFor(plan: Pick<Plan, "id">, task: string): string {
   return `vaultgate ${task} ${shellQuote(plan.id)}`;
 }
 
-/** The command that runs a step's checks. It cannot tell who calls it, so among parallel steps it names one. */
+/**
+ * Returns the command that runs a step's checks. If steps can run in parallel it names the step,
+ * since the command cannot tell which agent calls it.
+ */
 export function checkCall(plan: Plan, step: string): string {
   return hasOrder(plan)
     ? `${commandFor(plan, "check")} --step ${shellQuote(step)}`
@@ -86,7 +89,7 @@ function actionText({ plan, runs, quick, final }: PlanState, next: Next): string
   }
 }
 
-/** What each step needs that the plan's next action passes over: an override, or an end to its blocker. */
+/** Describes the steps that are out of rounds or blocked, unless the next action covers them. */
 export function describeStuckSteps(state: PlanState): string[] {
   const { plan, next } = state;
   return freeSteps(state).flatMap(({ step, phase, reviews, blocker }) => {
@@ -101,7 +104,7 @@ export function describeStuckSteps(state: PlanState): string[] {
   });
 }
 
-/** Everything that can be done now. */
+/** Describes every action that can be taken now. */
 export function nextAction(state: PlanState): string {
   const { ready, next } = state;
   const texts = (ready.length ? ready : [next]).map((each) => actionText(state, each));
@@ -126,7 +129,7 @@ export function nextAdvice(state: PlanState): string {
   return `Blocked: "${reason}". Once that is settled: ${nextAction(state)}${instead}`;
 }
 
-/** What must still be fixed or approved, a phrase each. */
+/** Lists what must still be fixed or approved, with one phrase for each note. */
 export function listPending(state: PlanState): string[] {
   const { plan, master } = state;
   if (plan.damage) return [plan.damage];
@@ -141,7 +144,7 @@ export function listPending(state: PlanState): string[] {
   ];
 }
 
-/** About 500 tokens. */
+/** The length in characters, about 500 tokens, above which a step should be split. */
 const LONG_PLAN = 2000;
 
 /** Advice to split a step whose `## Plan` is long. */

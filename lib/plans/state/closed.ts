@@ -1,5 +1,5 @@
-// A closed plan is a record. Only a revision or a new `## Plan` makes it work again, so any other
-// edit to its notes is read as if it had not been made.
+// A closed plan is a record. Only a revision or a new `## Plan` reopens it, so any other edit to
+// its notes is ignored.
 import { hasText, isDefining, isReport } from "../notes/parts.ts";
 import type { Plan, PlanNote } from "./plan.ts";
 import { reviewStateOf } from "./review_state.ts";
@@ -8,19 +8,19 @@ function definingCount({ parts }: Pick<PlanNote, "parts">): number {
   return parts.filter((part) => isDefining(part) && hasText(part)).length;
 }
 
-/** How many sections of each note say what to do, for the receipt of closing. */
+/** Counts the sections of each note that define work, for the receipt that closes the plan. */
 export function definingCounts({ master, steps }: Plan): Record<string, number> {
   return Object.fromEntries([master, ...steps].map((note) => [note.key, definingCount(note)]));
 }
 
-/** The plan as it was closed, if it is closed and nothing has reopened it. Otherwise as it is. */
+/** Returns the plan as it was at closing, unless it is open or has been reopened. */
 export function asClosed(plan: Plan): Plan {
   const { history, rules, renames } = plan;
   if (plan.damage || history.ending !== "closed") return plan;
   const recorded = history.defining;
   const counts = recorded &&
     new Map(Object.entries(recorded).map(([key, count]) => [renames.get(key) ?? key, count]));
-  // Without a record, what was judged is what stands above the last report.
+  // Older ledgers have no count. The sections above the last report are then taken as reviewed.
   const judgedCount = ({ key, parts }: PlanNote): number => {
     if (counts) return counts.get(key) ?? 0;
     const last = parts.findLastIndex(isReport);

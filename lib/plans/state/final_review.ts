@@ -1,4 +1,5 @@
-// The rounds of the final review, which judges all of a plan's code at once, and of the second opinion.
+// The rounds of the final review, which judges all of a plan's code at once, and of the second
+// opinion.
 import { type FinalVerdict, type History, noteHistory, SECOND } from "../../ledger/history.ts";
 import type { Rules } from "../../workspace/config.ts";
 import { FINAL } from "../notes/files.ts";
@@ -13,7 +14,10 @@ export interface FinalReview extends FinalVerdict, Rounds {
   capped: boolean;
 }
 
-/** Each reviewer has its own count, or one's approvals would let the other reject for ever. */
+/**
+ * Each reviewer has its own count. Otherwise the approvals of one would keep resetting the
+ * rejections of the other.
+ */
 function countRounds(history: History, cap: number, isSecond: boolean): Rounds {
   let count = { rounds: 0, limit: cap };
   for (const entry of noteHistory(history, FINAL).entries) {
@@ -22,7 +26,7 @@ function countRounds(history: History, cap: number, isSecond: boolean): Rounds {
       else count.limit = Math.max(count.limit, count.rounds + 1);
     } else if (entry.kind === "review" && (entry.type === SECOND) === isSecond) {
       if (entry.verdict === "approved") count = { rounds: 0, limit: cap };
-      // A check that has yet to be run, or a second reviewer with no verdict, is no fault of the code.
+      // A check that has not run, or a second reviewer without a verdict, does not cost a round.
       else if (entry.added || !(isSecond || entry.withheld)) count.rounds++;
     }
   }

@@ -4,7 +4,7 @@ import type { Dispatch } from "../../ledger/events.ts";
 import { noteHistory } from "../../ledger/history.ts";
 import type { Plan, Step } from "./plan.ts";
 
-/** The unfinished step that keeps another from being worked on. With `repo`, it holds that. */
+/** An unfinished step that blocks another. `repo` is set if it does so by holding that repo. */
 export interface Obstacle {
   step: Step;
   repo?: string;
@@ -15,7 +15,7 @@ export function hasOrder({ steps }: Pick<Plan, "steps">): boolean {
   return steps.some(({ listed }) => listed.after !== undefined);
 }
 
-/** The keys of all that a step waits for, directly or through others. */
+/** Returns the keys of the steps that a step waits for, directly or through others. */
 function prerequisitesOf({ steps }: Pick<Plan, "steps">, key: string): Set<string> {
   const after = new Map(steps.map((step) => [step.key, step.after]));
   const found = new Set(after.get(key));
@@ -30,7 +30,7 @@ function areIndependent(plan: Pick<Plan, "steps">, a: string, b: string): boolea
     !prerequisitesOf(plan, b).has(a);
 }
 
-/** The running agent that leaves no room for another on the note, if there is one. */
+/** Finds a running agent that prevents a dispatch on the note. */
 export function runInTheWay(plan: Plan, runs: Dispatch[], note: string): Dispatch | undefined {
   const repos = plan.steps.find(({ key }) => key === note)?.repos ?? [];
   return runs.find((run) =>
@@ -38,7 +38,7 @@ export function runInTheWay(plan: Plan, runs: Dispatch[], note: string): Dispatc
   );
 }
 
-/** What keeps each step waiting, by its key. `left` are those neither approved nor skipped. */
+/** Maps the key of each waiting step to its obstacle. `left` holds the unfinished steps. */
 export function obstaclesIn(plan: Plan, left: Step[]): Map<string, Obstacle> {
   const obstacles = new Map<string, Obstacle>();
   if (!hasOrder(plan)) {
@@ -57,8 +57,8 @@ export function obstaclesIn(plan: Plan, left: Step[]): Map<string, Obstacle> {
   })).filter(({ since }) => since >= 0);
   for (const { key, repos } of plan.steps.filter(({ key }) => !obstacles.has(key))) {
     const own = holders.find(({ step }) => step.key === key)?.since ?? -1;
-    // A revision can make a step wait while it holds a repo. It then releases that repo to the steps
-    // that holders depend on, to avoid deadlock.
+    // A revision can make a step wait while it holds a repo. To avoid deadlock, the waiting step
+    // then releases the repo to other holders and to their prerequisites.
     const isNeeded = own >= 0 || holders.some(({ step }) => waits.get(step.key)?.has(key));
     for (const { step, since, waiting } of holders) {
       const repo = step.repos.find((each) => repos.includes(each));

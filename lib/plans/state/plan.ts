@@ -22,7 +22,7 @@ export interface PlanNote {
   hash: ContentHash;
   /** Whether it has had a dispatch or an override. From then on, edits may only append to it. */
   frozen: boolean;
-  /** What stops any agent from being dispatched on it. */
+  /** Errors that prevent any dispatch on this note. */
   problems: string[];
 }
 
@@ -50,14 +50,14 @@ export interface Plan {
   unlisted: string[];
   /** The repos that its steps create, and that the config does not have. */
   newRepos: string[];
-  /** What its ledger says, under the present names of steps and with present hashes. */
+  /** The plan's history, with renamed steps under their present names and old hashes converted. */
   history: History;
   /** Each former key of a step whose note was renamed, with its present one. */
   renames: Map<string, string>;
-  /** Version 1 hashes with their present ones, for the next entry to record. */
+  /** Maps version 1 hashes to their present form. The next ledger entry records this. */
   rehashed?: Record<string, string>;
   rules: Rules;
-  /** Why the plan cannot be trusted at all. It stays shut until that is fixed. */
+  /** Why the plan's files cannot be trusted. Every gate refuses until that is fixed. */
   damage?: string;
 }
 
@@ -72,7 +72,7 @@ export function findStep(plan: Plan, wanted: string): Step {
   );
 }
 
-/** Where a note's sections are filed. A step that a revision dropped still has its file. */
+/** Returns the file that receives a note's reports and reviews, even if the step was dropped. */
 export function fileOf(plan: Plan, name: string): Pick<PlanNote, "id" | "path"> {
   const wanted = name === FINAL ? MASTER : plan.renames.get(fold(name)) ?? fold(name);
   return [plan.master, ...plan.steps, ...plan.dropped].find(({ key }) => key === wanted) ??
@@ -83,9 +83,12 @@ export function idsOf(notes: PlanNote[]): string[] {
   return notes.map(({ id }) => id);
 }
 
-/** The keys of the parts that a note's approvals cover. Only its first dispatch or override records them. */
+/**
+ * Returns the keys of the sections that a note's approvals cover. They are recorded once, at its
+ * first dispatch or override.
+ */
 export function coversOf({ frozen, planned }: PlanNote): string[] | undefined {
-  // A formatter turns an underlined heading into one that opens a part.
+  // A formatter rewrites an underlined heading with `##`, which makes it start a section.
   const underlined = planned.flatMap(({ lines }) =>
     lines.filter(({ text, code }, at) =>
       !code && text.trim() && /^(?:=+|-+)\s*$/.test(lines[at + 1]?.text ?? "")

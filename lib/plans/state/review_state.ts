@@ -16,7 +16,7 @@ interface Rejection {
   report?: string;
 }
 
-/** What a note's events add up to. */
+/** The result of folding a note's ledger events. */
 interface Tally {
   /** Reviews that count against the cap. */
   rounds: number;
@@ -30,13 +30,13 @@ interface Tally {
   rejected: boolean;
   /** The hash of the latest executor's report. Absent if that executor made none. */
   report?: string;
-  /** Whether that report came after the latest verdict. */
+  /** Whether the latest report came after the latest verdict. */
   fresh: boolean;
-  /** Whether that report opened with `BLOCKED:`. */
+  /** Whether the latest report opened with `BLOCKED:`. */
   blocked?: boolean;
   /** The code as the first executor found it. */
   found?: Trees;
-  /** Whether any executor has reported work, or has left that code changed. */
+  /** Whether any executor has reported work, or has changed the code in `found`. */
   worked?: boolean;
 }
 
@@ -64,7 +64,7 @@ function afterApproval(
   return { ...state, approval, rejections: [], rejected: false, fresh: false, ...counts };
 }
 
-/** Whether a checkout that both have is not the same in them. */
+/** Whether any checkout that is in both snapshots differs between them. */
 export function treesDiffer(before: Trees = {}, after: Trees = {}): boolean {
   return Object.keys(after).some((checkout) =>
     checkout in before && before[checkout].tree !== after[checkout].tree
@@ -155,7 +155,7 @@ export function writtenVerdict(part: Part, gate: Gate): Verdict {
   return readWrittenVerdict(rounds[rounds.length - 1], gate);
 }
 
-/** The reports and reviews in a note's text, as events. Anyone can type them, so they prove nothing. */
+/** Reads the reports and reviews in a note's text as events. Anyone could have typed them. */
 function writtenEvents(note: PlanNote): LedgerEvent[] {
   const lastChange = note.parts.findLastIndex(isDefining);
   const unknown = { run: "", note: note.key, agent: "", type: "", model: "", round: 0 };
@@ -167,7 +167,8 @@ function writtenEvents(note: PlanNote): LedgerEvent[] {
     if (verdict === "unclear" && !hasText(part)) return [];
     const judged = index > lastChange ? note.hash : { plan: "", log: "" };
     const review: LedgerEvent = { kind: "review", ...unknown, report, verdict, judged };
-    // An unclear review takes back an approval before it: the latest verdict is the one that counts.
+    // An unclear review takes back an approval before it: the latest verdict is the one that
+    // counts.
     return verdict === "unclear" ? [{ kind: "report", ...unknown, report }, review] : [review];
   });
 }

@@ -39,7 +39,7 @@ export interface StepState {
   step: Step;
   reviews: ReviewState;
   phase: StepPhase;
-  /** What its executor answered with `BLOCKED:`, until work on it starts again. */
+  /** The reason that its executor gave after `BLOCKED:`. It is cleared when work starts again. */
   blocker?: string;
   /** The step that it must wait for. */
   obstacle?: Obstacle;
@@ -53,7 +53,7 @@ export interface PlanState {
   steps: StepState[];
   /** The steps that are neither approved nor skipped, in order. */
   left: StepState[];
-  /** Whether both gates are met. */
+  /** Whether the master plan and all steps are approved or skipped, with no agent running. */
   met: boolean;
   /** Whether it is still as `plan:quick` wrote it, so that its step needs no executor. */
   quick: boolean;
@@ -63,7 +63,7 @@ export interface PlanState {
   ready: Next[];
   /** Why the whole plan cannot go on. */
   blocker?: string;
-  /** Whether the person has set the open plan aside, so that nothing should urge it on. */
+  /** Whether the person has paused the plan. No hook then asks the orchestrator to continue. */
   paused?: boolean;
   /** The action to show first. */
   next: Next;
@@ -111,7 +111,7 @@ export function freeSteps(
   return left.filter(({ step, obstacle }) => !obstacle && !runInTheWay(plan, runs, step.key));
 }
 
-/** The dispatches among the actions. Of two in one repo, only the first can be made. */
+/** Selects the actions that dispatch an agent, at most one for each repo. */
 function selectDispatches(actions: Next[]): Next[] {
   const taken: string[] = [];
   return actions.filter((action) => {
@@ -130,7 +130,7 @@ function openPhase(next: Next, master: ReviewState, blocker: string | undefined)
   return master.rejected ? "changes-requested" : "draft";
 }
 
-/** The state that the gates decide by. */
+/** Computes the state that every gate uses. */
 export function stateOf(plan: Plan, approvals = plan.rules.approvals): PlanState {
   const { history } = plan;
   const rules = { ...plan.rules, approvals };
@@ -182,7 +182,7 @@ export function stateOf(plan: Plan, approvals = plan.rules.approvals): PlanState
   };
 }
 
-/** The master plan's review, in the words that are used for a step. */
+/** Describes the master plan's review with the phases that are used for steps. */
 export function masterPhase({ master }: PlanState): StepPhase {
   if (master.approved) return "approved";
   if (master.running) return "in-review";
@@ -199,7 +199,7 @@ export function dispatchOf({ runs }: PlanState, id: string): Dispatch | undefine
   return runs.find(({ run }) => run === id);
 }
 
-/** The step that the next action is about, else the first that is left. */
+/** Returns the step of the next action, or else the first unfinished step. */
 export function stepInHand({ left, next }: PlanState): StepState | undefined {
   return left.find(({ step }) => "note" in next && next.note === step) ?? left.at(0);
 }

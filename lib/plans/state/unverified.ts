@@ -1,4 +1,4 @@
-// Plans from before vaultgate: verdicts in the text, and no receipts.
+// Handles plans that predate vaultgate. Their notes contain verdicts, but no ledger confirms them.
 import { isTracked } from "../../ledger/history.ts";
 import { overrideFor } from "./advice.ts";
 import type { Plan, PlanNote } from "./plan.ts";
@@ -15,7 +15,7 @@ export function isUnverified(plan: Plan): boolean {
   return !tracked && !plan.damage && [plan.master, ...plan.steps].some(hasVerdict);
 }
 
-/** The state to show a reader. An unverified plan is judged by its text; no gate goes by this. */
+/** Returns the state for display. It trusts an unverified plan's text, so no gate may use it. */
 export function shownState(plan: Plan): PlanState {
   if (!isUnverified(plan)) return stateOf(plan);
   const state = stateOf(plan, "written");

@@ -9,11 +9,11 @@ import { hasMaster, LEDGER_FILE, listPlans, planExists, planFolder } from "../no
 import { backupFolder, copiedLedger } from "./copy.ts";
 
 export interface Attachment {
-  /** The latest comes last. */
+  /** The ids of the plans, with the most recently attached one last. */
   plans: string[];
-  /** Those of them whose master plan the session was about to write. The write may have failed. */
+  /** The plans whose master plan the session was about to write. The write may have failed. */
   drafts: string[];
-  /** Its latest run on each plan. A ledger without that run was deleted or rolled back. */
+  /** The session's latest run on each plan. A ledger without it was deleted or rolled back. */
   witnessed: Record<string, string>;
 }
 
@@ -36,8 +36,8 @@ export function damagedSession(path: string): Failure {
 }
 
 /**
- * The id that a plan has now: `id` itself, unless its folder is gone and exactly one other holds its
- * last receipt. `witnessed` is a run on it, for a plan of which the working state has no copy.
+ * Follows a plan whose folder was renamed, by finding the one ledger that holds its last receipt.
+ * If the working state has no copy of the ledger, the run `witnessed` is searched for instead.
  */
 function presentId(workspace: Workspace, id: string, witnessed?: string): string {
   const { vault } = workspace;
@@ -90,8 +90,8 @@ export function detach(session: Attachment, plan: string): void {
 }
 
 /**
- * The attached plans, the latest first. A draft that was never written is left out. Any other plan
- * that has vanished is damaged, and still holds the session.
+ * Lists the attached plans, latest first, without drafts that were never written. Any other plan
+ * that has vanished is listed, so that the gates report it as damaged.
  */
 export function attachedPlans({ vault }: Workspace, { plans, drafts }: Attachment): string[] {
   return plans.filter((id) => !drafts.includes(id) || hasMaster(vault, id)).reverse();

@@ -1,5 +1,5 @@
-// The working state's copy of each plan that was changed here. Git can take a vault back in time,
-// and does not reach the working state.
+// Reads the backup of a plan that the working state keeps. Git can roll back the vault, but not the
+// working state.
 import { recordReader } from "../../base/json_state.ts";
 import { readText } from "../../base/read.ts";
 import { isString } from "../../base/shape.ts";

@@ -1,5 +1,5 @@
-// Which plans have ended. A vault gathers thousands, so the answer is cached, and checked with one
-// `stat` of each note: nothing less shows a `## Plan` that a person appended.
+// Finds the plans that have ended. A vault can hold thousands, so the answer is cached. The cache
+// is checked with a `stat` of each note, since a person can reopen a plan by appending a `## Plan`.
 import { digest } from "../../base/digest.ts";
 import { unlessFailed, warnOnFailure } from "../../base/errors.ts";
 import { readState } from "../../base/json_state.ts";
@@ -14,9 +14,12 @@ import { isOpen } from "../state/state.ts";
 import { readHistoryOrEmpty } from "./histories.ts";
 import { loadState } from "./load.ts";
 
-/** How many of the latest have their ledger checked too. Whatever reopens a plan changes a note. */
+/**
+ * How many of the latest plans also have their ledger checked. For older plans the notes are
+ * enough, since reopening a plan always changes a note.
+ */
 const RECENT = 50;
-/** How many of the rest are checked when a session ends. Each receipt checks them all. */
+/** How many cached plans are checked when a session ends. Filing a receipt checks them all. */
 const SAMPLE = 100;
 
 export interface EndedPlan {
@@ -83,7 +86,7 @@ function listFeatures(
   });
 }
 
-/** How the plan ended, or `undefined` if it is open. Its notes are read only if its ledger ends it. */
+/** Reads how a plan ended, if it has. Its notes are read only if its ledger says that it has. */
 async function endOf(workspace: Workspace, id: string): Promise<CachedPlan | undefined> {
   const folder = `${workspace.vault}/${planFolder(id)}`;
   // Files are stamped before they are read, so that an edit in between is seen the next time.
@@ -101,12 +104,13 @@ function isSame<T>(a: T[], b: T[]): boolean {
 }
 
 /**
- * How much of the cache is checked. `recent` may miss an old plan that was reopened by hand. `known`
- * also misses a plan that was added by hand, and `sample` is like it, but checks some old plans.
+ * How much of the cache is checked. `recent` may miss an old plan that was reopened by hand.
+ * `known` also misses a plan that was added by hand, and `sample` is like it, but checks some old
+ * plans.
  */
 export type Depth = "all" | "recent" | "known" | "sample";
 
-/** Tells whether the notes of the cached plan at an index are looked at. */
+/** Returns a test for whether to check the notes of the cached plan at an index. */
 function chooseChecked(depth: Depth, cached: number): (at: number) => boolean {
   if (depth === "all" || cached <= RECENT) return () => true;
   if (depth !== "sample") return (at) => depth === "recent" && at < RECENT;
@@ -115,7 +119,7 @@ function chooseChecked(depth: Depth, cached: number): (at: number) => boolean {
   return (at) => at % groups === group;
 }
 
-/** The plans that have ended, the latest first, and the ids of all other folders that could hold one. */
+/** Lists the plans that have ended, latest first, and all other folders that could hold a plan. */
 export async function surveyPlans(
   workspace: Workspace,
   depth: Depth = "all",

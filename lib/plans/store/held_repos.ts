@@ -1,5 +1,5 @@
-// The repos in which a plan lets only its executor edit. The guard asks at each edit, so the answer
-// is kept until one of the plan's files changes.
+// Finds the repos in which only a plan's executor may edit. The guard asks at each edit, so the
+// answer is cached until one of the plan's files changes.
 import { unlessFailed } from "../../base/errors.ts";
 import { changeJson, recordReader } from "../../base/json_state.ts";
 import { entryNames, statOf } from "../../base/read.ts";
@@ -29,7 +29,7 @@ async function readRepos(workspace: Workspace, id: string): Promise<HeldRepos> {
   const state = await loadState(workspace, id);
   const { plan } = state;
   if (!isOpen(state)) return { repos: [] };
-  // A plan that cannot say where it will work may mean any repo.
+  // If the plan does not say which repos it works in, all of them are protected.
   if (plan.damage || plan.master.problems.length || plan.steps.some(({ repos }) => !repos.length)) {
     return { repos: workspace.repos.map(({ name }) => name), damage: plan.damage };
   }
@@ -38,8 +38,8 @@ async function readRepos(workspace: Workspace, id: string): Promise<HeldRepos> {
 }
 
 /**
- * Every repo that an open plan names or has worked in. A plan that has ended holds none.
- * `witnessed` is the caller's latest run on it, without which its ledger is damaged.
+ * Returns every repo that an open plan names or has worked in. `witnessed` is the caller's latest
+ * run on the plan. It is part of the cache key, since a ledger that lacks it is damaged.
  */
 export async function heldRepos(
   workspace: Workspace,
@@ -48,7 +48,8 @@ export async function heldRepos(
   witnessed: string | undefined,
 ): Promise<HeldRepos> {
   const folder = `${requireVault(workspace)}/${planFolder(id)}`;
-  // Taken before the plan is read, so that a write in between makes the answer stale.
+  // The files are stamped before the plan is read, so that a write in between invalidates the
+  // cache.
   const files = entryNames(folder).map((name) => {
     const info = statOf(`${folder}/${name}`);
     // Deno gives `ctime` in whole seconds, and `mtime` can be set back.
@@ -59,7 +60,7 @@ export async function heldRepos(
   const cached = readCache(path)[id];
   if (cached?.stamps === stamps) return cached;
   const held = await readRepos(workspace, id);
-  // If it cannot be kept, the next edit is only slower.
+  // A failure to write the cache only makes the next edit slower.
   await unlessFailed(() => changeJson(path, readCache, (all) => all[id] = { ...held, stamps }, 2));
   return held;
 }

@@ -9,7 +9,7 @@ import { requireVault, type Workspace } from "../../workspace/workspace.ts";
 import { LEDGER_FILE, planFolder } from "../notes/files.ts";
 import { copiedLedger } from "./copy.ts";
 
-/** The rules for a version 1 ledger, if this is one. Other ledgers need not load them. */
+/** Loads the conversion for version 1 ledgers, only if these entries need it. */
 export async function loadVersion1(
   entries: { v?: number }[],
 ): Promise<typeof import("../../ledger/v1.ts") | undefined> {

@@ -41,7 +41,10 @@ export async function isFinished(
   return state.steps.some((each) => each.step.key === note && !state.left.includes(each));
 }
 
-/** The one step among the mentions, else the one master plan. A finished note is only context. */
+/**
+ * Chooses the only step that is mentioned, or else the only master plan. Finished notes are ignored
+ * if an unfinished one is mentioned too.
+ */
 async function chooseMention(
   workspace: Workspace,
   found: Mention[],
@@ -59,7 +62,10 @@ async function chooseMention(
   throw new Refusal(`The prompt names several notes (${names.join(", ")}). Pass only one path.`);
 }
 
-/** The note that a prompt names: by its path, else by its name within the plans that it could mean. */
+/**
+ * Finds the note that a prompt names, first by its path and then by its name. `known` holds the
+ * attached plans.
+ */
 export async function mentionedNote(
   workspace: Workspace,
   prompt: string,

@@ -7,7 +7,10 @@ import { isOpen, type PlanState } from "../state/state.ts";
 import { loadPlan } from "./load.ts";
 import { shownState } from "../state/unverified.ts";
 
-/** At most `limit` open plans: those in `first`, then the latest. `more` counts those left unread. */
+/**
+ * Reads at most `limit` open plans: those in `first`, then the most recently changed. `more` counts
+ * the plans that were not read.
+ */
 export async function openPlans(
   workspace: Workspace,
   first: string[],

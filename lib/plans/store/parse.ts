@@ -27,7 +27,7 @@ import {
 
 export const MAX_STEPS = 200;
 
-/** A plan's folder, as far as the gates need it. */
+/** The files in a plan's folder. */
 interface PlanFiles {
   id: string;
   folder: string;
@@ -138,7 +138,7 @@ function droppedSteps(history: History, earlier: ListedStep[], steps: Step[]): L
   return [...dropped.values()];
 }
 
-/** The steps whose notes have other names than the ledger has for them. */
+/** Finds the steps whose notes were renamed after the ledger recorded them. */
 async function findRenamedSteps(
   files: PlanFiles,
   ledger: Entry[],

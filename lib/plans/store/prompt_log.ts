@@ -1,5 +1,5 @@
-// The person's last prompts in each session, kept in the working state until a plan takes them.
-// They lie outside the session's folder, which is deleted when a session ends without a plan.
+// Keeps the person's latest prompts until a new plan or a revision quotes them as its request. They
+// are stored outside the session's folder, which is deleted when a session ends without a plan.
 import { isObject } from "../../base/json.ts";
 import { changeJson, readState } from "../../base/json_state.ts";
 import { entryNames, statOf } from "../../base/read.ts";
@@ -15,13 +15,13 @@ import { shortenMiddle } from "../notes/request.ts";
 const KEPT_PROMPTS = 12;
 /** As long as the client keeps a session by default. */
 const KEPT_DAYS = 30;
-/** The most that one plan or revision takes, in characters. */
+/** The most characters that one plan or revision quotes. */
 export const REQUEST_LENGTH = 3600;
 
 interface Prompt {
   text: string;
   at: number;
-  /** When a plan or a revision took it. */
+  /** When a plan or a revision quoted it. */
   taken?: number;
 }
 
@@ -47,7 +47,10 @@ function forgetOldSessions({ state, env }: Workspace): void {
   }
 }
 
-/** `typed` may be empty. A first entry is made all the same, since it dates a fork. */
+/**
+ * Records a prompt. The first is recorded even if `typed` is empty, since its time shows when a
+ * forked session left its parent.
+ */
 export function recordPrompt(
   workspace: Workspace,
   { session, transcript }: { session: string; transcript: string },
@@ -78,7 +81,10 @@ function promptsOf(workspace: Workspace, session: string, forks: string[] = []):
   return [...inherited.filter(({ at }) => at <= all[0].at), ...prompts].slice(-KEPT_PROMPTS);
 }
 
-/** Texts that together fit the bound. The longest are cut first, so that a pasted log leaves room. */
+/**
+ * Shortens the texts to `REQUEST_LENGTH` in total. The longest are cut first, so that a pasted log
+ * does not crowd out the rest.
+ */
 function shortenToFit(texts: string[]): string[] {
   let room = REQUEST_LENGTH;
   let most = room;
@@ -90,7 +96,10 @@ function shortenToFit(texts: string[]): string[] {
   return texts.map((text) => shortenMiddle(text, most));
 }
 
-/** The prompts that no plan has taken. With `orLast`, failing those, the ones that were taken last. */
+/**
+ * Returns the prompts that no plan has quoted. If there are none, `orLast` returns those that were
+ * quoted last.
+ */
 export function lastPrompts(
   workspace: Workspace,
   sessions: string[],

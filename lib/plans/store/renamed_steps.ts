@@ -1,5 +1,5 @@
-// Steps whose notes were renamed after the ledger recorded them. The ledger is then read under the
-// present names, and text is hashed under the first ones.
+// Follows steps whose notes were renamed. The ledger is read with the present names, and notes are
+// hashed with the original names, so that approvals survive a rename.
 import { fold } from "../../base/text.ts";
 import type { Entry } from "../../ledger/events.ts";
 import { contentHash, plannedParts } from "../notes/content_hash.ts";
@@ -37,8 +37,9 @@ async function wasJudged(step: Step, own: Entry[]): Promise<boolean> {
 }
 
 /**
- * Which of `steps` each vanished key became. The new name must have come into use only after the
- * old one went out of it. A step that was worked on is known by its text, and any other by its number.
+ * Matches each vanished key to the step that it was renamed to. The new name must first appear in
+ * the ledger after the old one last did. A step that was worked on is matched by its text, and any
+ * other by its number.
  */
 export async function findRenames(
   ledger: Entry[],
@@ -65,7 +66,7 @@ export async function findRenames(
   return renames;
 }
 
-/** A function that swaps whole names in a text. Of two pairs for one name, the first counts. */
+/** Returns a function that replaces whole names in a text, ignoring case. */
 function nameReplacer(names: Map<string, string>): (text: string) => string {
   if (!names.size) return (text) => text;
   const any = [...names.keys()].map((name) => RegExp.escape(name)).join("|");

@@ -1,6 +1,6 @@
-// What an attached plan's files held before git, or a sync tool, took them back in time. Readers
-// go by this at once. The files are rewritten only when the plan next changes, so that
-// `git stash pop` and a return to the branch still work until then.
+// Detects that git or a sync tool has rolled back an attached plan's files, and works out what they
+// should hold. Readers use those texts at once. The files are rewritten only when the plan next
+// changes, so that `git stash pop` and switching back to the branch still work until then.
 import { unlessFailed } from "../../base/errors.ts";
 import { ancestors } from "../../base/paths.ts";
 import { isFolder, readText, statOf } from "../../base/read.ts";
@@ -28,9 +28,10 @@ function isInGit({ vault }: Workspace): boolean {
 }
 
 /**
- * How what a plan has lost is recovered. Only an attached plan is, so that the person can still pause
- * it and delete its ledger. One that `hasEnded` is only read from the copy, unless the caller has it
- * and its folder is there: a finished plan is not carried to other branches.
+ * Decides whether rolled-back files are restored, only read from the backup, or left alone. A plan
+ * that no session is attached to is left alone, so that the person can pause it and delete its
+ * ledger. A plan that has ended is restored only for its own session and in an existing folder, so
+ * that it is not copied onto other branches.
  */
 export function chooseRecovery(
   workspace: Workspace,
@@ -38,7 +39,7 @@ export function chooseRecovery(
   hasEnded: boolean,
 ): Rollback["recovery"] | undefined {
   const isGone = !isFolder(`${workspace.vault}/${planFolder(id)}`);
-  // Without git, only a person takes a whole plan away.
+  // Outside git, a missing folder means that the person deleted the plan.
   if (isGone && !isInGit(workspace)) return;
   const holds = (session: string): boolean => readAttachment(workspace, session).plans.includes(id);
   const isCallers = workspace.env.session !== undefined && holds(workspace.env.session);
@@ -57,7 +58,10 @@ function wordsOf(parts: Part[]): string {
   return hashedText(canonicalText(parts));
 }
 
-/** The kept note and what was added to the present one since, if the present one is an older state. */
+/**
+ * If `text` is an older version of the backup `kept`, returns the backup followed by any sections
+ * that were added to `text` since.
+ */
 function withLostSections(text: string, kept: string, mustExtend: boolean): string | undefined {
   if (text.startsWith(kept)) return;
   const now = partsOf(parseNote(text));
@@ -66,14 +70,12 @@ function withLostSections(text: string, kept: string, mustExtend: boolean): stri
     parts.filter((part) =>
       hasText(part) && (isRecord(part) || part.kind === "revision" || part.key === "summary#1")
     ).length;
-  if (
-    countFiled(now) >= countFiled(then) && (!mustExtend || wordsOf(now).startsWith(wordsOf(then)))
-  ) return;
+  const hasAllRecords = countFiled(now) >= countFiled(then);
+  if (hasAllRecords && (!mustExtend || wordsOf(now).startsWith(wordsOf(then)))) return;
   const firstDifference = now.findIndex((part, at) => part.key !== then[at]?.key);
   const known = new Set(then.map((part) => wordsOf([part])));
-  return now.slice(firstDifference < 0 ? now.length : firstDifference).filter((part) =>
-    !known.has(wordsOf([part]))
-  )
+  const added = firstDifference < 0 ? [] : now.slice(firstDifference);
+  return added.filter((part) => !known.has(wordsOf([part])))
     .reduce((note, { heading, lines }) => appendSection(note, heading, textOf(lines)), kept);
 }
 
@@ -87,7 +89,7 @@ async function compareWithCopy(workspace: Workspace, id: string): Promise<Rollba
     readText(`${folder}/${LEDGER_FILE}`, LEDGER_LIMIT) ?? "",
     copy,
   );
-  // Without git, only a person takes sections out of a note.
+  // Outside git, missing sections mean that the person removed them.
   if (!ledger && !isInGit(workspace)) return;
 
   const texts: Texts = ledger ? { [LEDGER_FILE]: ledger } : {};

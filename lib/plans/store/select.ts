@@ -1,4 +1,4 @@
-// Which plan a command means.
+// Chooses the plan that a command applies to.
 import { Failure, Refusal } from "../../base/errors.ts";
 import { absolute, below, realTarget } from "../../base/paths.ts";
 import { fold, someOf } from "../../base/text.ts";
@@ -41,7 +41,7 @@ function findPlan(workspace: Workspace, wanted: string): string {
   if (found) return found;
   const partial = ids.filter((id) => id.split("/").some((part) => fold(part) === fold(wanted)));
   if (partial.length === 1) return partial[0];
-  // A deleted plan still holds its sessions, so the person must be able to name it.
+  // Sessions stay attached to a deleted plan, so the person must still be able to name it.
   if (listSessions(workspace).some((id) => readAttachment(workspace, id).plans.includes(wanted))) {
     return wanted;
   }
@@ -51,7 +51,7 @@ function findPlan(workspace: Workspace, wanted: string): string {
   throw new Failure(`Cannot find the plan "${wanted}" in "${vault}". ${known}`);
 }
 
-/** The plan that an id or a path names. Without one: the session's latest, else the only open one. */
+/** Finds a plan by id or path. The default is the session's latest, or else the only open one. */
 export async function selectPlan(workspace: Workspace, wanted?: string): Promise<string> {
   if (wanted !== undefined) return findPlan(workspace, wanted);
   const { session, cwd } = workspace.env;

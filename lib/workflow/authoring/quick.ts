@@ -1,4 +1,5 @@
-// `plan:quick`: a one-step plan for a small change that is already made, so that it gets one review.
+// `plan:quick`: a one-step plan for a small change that is already made, so that it gets one
+// review.
 import { Refusal } from "../../base/errors.ts";
 import { masked } from "../../base/secrets.ts";
 import { slugify } from "../../base/slug.ts";
@@ -26,7 +27,7 @@ function refusal(cause: string): Refusal {
   return new Refusal(`Cannot start a quick review: ${cause}`);
 }
 
-/** Those of a checkout's uncommitted edits that a plan has approved. They are that plan's to ship. */
+/** Finds the uncommitted edits that another plan has approved, and that it will therefore ship. */
 async function findApprovedEdits(
   workspace: Workspace,
   repo: string,
@@ -82,7 +83,7 @@ async function changedRepo(
   );
 }
 
-/** Work in an open plan's repo belongs to that plan's gates. */
+/** Refuses if an open plan names the repo, since that plan's reviews must judge changes there. */
 async function refuseIfPlanned(workspace: Workspace, repo: string): Promise<void> {
   const { states } = await openPlans(workspace, [], Infinity);
   const plan = states.map(({ plan }) => plan).find((plan) =>

@@ -9,7 +9,10 @@ import type { Workspace } from "../../workspace/workspace.ts";
 import { changePlan } from "../recording/change_plan.ts";
 import { reviewerDefinition } from "../runs/reviewer_definition.ts";
 
-/** Records the base of the repos that have none. A plan from before vaultgate gets none until it is worked on. */
+/**
+ * Records the base of the repos that have none. A plan from before vaultgate gets none until it is
+ * worked on.
+ */
 export async function recordBase(workspace: Workspace, id: string): Promise<void> {
   await changePlan(workspace, id, async (state) => {
     const { plan } = state;
@@ -21,7 +24,7 @@ export async function recordBase(workspace: Workspace, id: string): Promise<void
   if (workspace.env.session) await watchRepos(workspace, workspace.env.session);
 }
 
-/** Records the base of each plan that has no ledger and that a shell command names, as by writing it. */
+/** Records the base of each new plan that a shell command names, and so may have written. */
 export async function recordNamedBases(workspace: Workspace, command: string): Promise<void> {
   const isNew = (id: string): boolean =>
     command.includes(id.split("/")[1]) &&

@@ -14,7 +14,7 @@ export function hasConsent(workspace: Workspace, plan: string, command: string):
   return readConsent(consentFile(workspace))[plan]?.includes(command) ?? false;
 }
 
-/** For a command that the person has seen and let start. */
+/** Records commands that the person has seen and allowed to run. */
 export function recordConsent(
   workspace: Workspace,
   plan: string,

@@ -20,7 +20,10 @@ export interface CheckRequest {
   checks: WantedCheck[];
 }
 
-/** The step under way. Among several, it is that of the caller's session, or else of its folder. */
+/**
+ * Returns the step in progress. Among several, it prefers that of the caller's session, and then
+ * that of the current folder.
+ */
 function callersStep({ env, repos }: Workspace, state: PlanState): Step | undefined {
   const clues = [
     ({ key }: Step) =>
@@ -62,7 +65,7 @@ export async function requestedChecks(
   return requestFor(workspace, state.plan, step);
 }
 
-/** The checks of each step under way, or with none, those of the whole plan. */
+/** Returns the checks of each step in progress, or those of the whole plan if no step is. */
 export async function checksUnderWay(
   workspace: Workspace,
   planName?: string,
@@ -73,7 +76,7 @@ export async function checksUnderWay(
   return steps.map((step) => requestFor(workspace, state.plan, step));
 }
 
-/** The worktrees that the session's executor has edited in. The ledger has them only once it reports. */
+/** Lists the worktrees that running executors have edited in, which the ledger lacks so far. */
 export function worktreesInUse(workspace: Workspace, plan: string): string[] {
   const { session } = workspace.env;
   return (session ? openRuns(readSession(workspace, session)) : [])

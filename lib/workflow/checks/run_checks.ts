@@ -56,7 +56,7 @@ async function tasksFor(
 ): Promise<CheckTask[]> {
   const repos = [...new Set(checks.flatMap((check) => check.repos))];
   const all = listCheckTargets(workspace, plan, repos, worktreesInUse(workspace, plan.id));
-  // Only a repo with several checkouts leaves a choice.
+  // Snapshots are needed only to choose among several checkouts of one repo.
   const ambiguous = all.filter((one) =>
     all.some((other) => other !== one && other.repo === one.repo)
   );

@@ -24,7 +24,7 @@ const isPendingLine = objectWith<PendingLine>({
   watch: isObject,
 });
 
-/** The run that the line is, if it is one. */
+/** Returns the check that the shell line runs, if it runs one. */
 function taskOf(
   workspace: Workspace,
   { plan, checks }: CheckRequest,
@@ -65,7 +65,7 @@ export async function beginLine(
   writeFile(file, formatJson({ occasion, task, watch } satisfies PendingLine));
 }
 
-/** Records the line's result. `passed` is absent if it went on in the background, unseen. */
+/** Records the line's result. `passed` is absent if the command moved to the background. */
 export async function endLine(workspace: Workspace, file: string, passed?: boolean): Promise<void> {
   const pending = readState(file, isPendingLine);
   remove(file);

@@ -1,4 +1,4 @@
-// What a pull, a checkout or a clone leaves to be done in the vault.
+// Repairs the vault after a pull, a checkout or a clone.
 import { warnOnFailure } from "../../base/errors.ts";
 import { vaultPath } from "../../base/paths.ts";
 import { readStart, statOf } from "../../base/read.ts";

@@ -1,5 +1,5 @@
-// Keeps a vault that is in git right. Git does not carry the indexes, and runs nothing of vaultgate's
-// after a pull, so sessions and writing commands look whether it has been at work.
+// Notices that git has changed the vault. Git does not carry the indexes and runs no vaultgate code
+// after a pull, so sessions and commands that write check for this themselves.
 import { warnOnFailure } from "../../base/errors.ts";
 import { withLock } from "../../base/lock.ts";
 import { readText, statOf } from "../../base/read.ts";
@@ -8,14 +8,14 @@ import { findWorkTree, type WorkTree } from "../../git/work_tree.ts";
 import { isPreparedForGit, WIKI_LOG } from "../../knowledge/records/vault_files.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
-/** A text that changes whenever git writes files, or there is something new to tell git. */
+/** Returns a text that changes with git's index, the vault's `.gitignore` or the wiki's log. */
 function stampOf(vault: string, { gitDir }: WorkTree): string {
   const files = [`${gitDir}/index`, `${vault}/.gitignore`, `${vault}/${WIKI_LOG}`];
   const stamps = files.map(statOf).map((info) => `${Number(info?.mtime)} ${info?.size}`);
   return [vault, ...stamps].join("\n");
 }
 
-/** It repairs only what can be made again, so a failure is a warning. The caller holds no lock. */
+/** Repairs only generated files, so a failure is a warning. The caller must hold no lock. */
 export async function catchUpWithGit(workspace: Workspace): Promise<void> {
   const { vault, state, env } = workspace;
   await warnOnFailure(env, "Cannot bring the vault up to date with git.", async () => {

@@ -44,7 +44,7 @@ async function showState(workspace: Workspace, state: PlanState): Promise<void> 
 
 const isByPerson = ({ kind }: LedgerEvent): boolean => kind === "base" || kind === "override";
 
-/** The events with what the ledger keeps about the notes, and about the person `by`. */
+/** Adds facts about the notes to the events, and the name `by` to those that the person caused. */
 function withNoteFacts(
   events: LedgerEvent[],
   plan: Plan,
@@ -58,7 +58,7 @@ function withNoteFacts(
   }));
 }
 
-/** Lets `decide` look at the plan, records what it returns, and gives the state after that. */
+/** Records the change that `decide` returns for the plan's state, and returns the new state. */
 export async function changePlan(
   workspace: Workspace,
   id: string,
@@ -110,7 +110,7 @@ export async function changePlan(
   const state = isFolder(folder) ? await withLock(folder, change) : await change();
   if (recorded) {
     await (await import("./journal_entries.ts")).recordPlanChange(workspace, state, recorded);
-    // An agent waits on a dispatch, and its report comes here too.
+    // A dispatch skips this, because its agent is waiting. The agent's report catches up instead.
     if (recorded[0]?.kind !== "dispatch") {
       await (await import("./catch_up.ts")).catchUpWithGit(workspace);
     }
@@ -118,7 +118,10 @@ export async function changePlan(
   return state;
 }
 
-/** Restores the files of those plans that were rolled back. It decides nothing, so it only warns. */
+/**
+ * Restores the files of any of these plans that were rolled back. No gate depends on this, so a
+ * failure is a warning.
+ */
 export async function restorePlans(workspace: Workspace, ids: string[]): Promise<void> {
   for (const id of ids) {
     if (!await needsRestoring(workspace, id)) continue;

@@ -61,7 +61,10 @@ function approves(event: LedgerEvent): event is Review | Override {
     : event.kind === "override" && event.verb === "approve";
 }
 
-/** The rejections with lessons that this approval ends. A final review's belong to the step that it added. */
+/**
+ * Finds the rejections with lessons that this approval resolves. A rejected final review counts for
+ * the step that it added.
+ */
 function findResolvedRejections(
   plan: Plan,
   { note, files = [] }: Review | Override,
@@ -85,7 +88,7 @@ export async function recordPlanChange(
   { plan }: PlanState,
   events: LedgerEvent[],
 ): Promise<void> {
-  // An agent waits on a dispatch, and its report refreshes the board in full.
+  // A dispatch does a quick refresh, because its agent is waiting. The report does a full one.
   await refreshBoard(workspace, events[0]?.kind === "dispatch" ? "known" : "all");
   if (events.every(({ kind }) => kind === "base")) return;
   // An override from the person's terminal belongs to the session that was working on the plan.

@@ -11,17 +11,20 @@ import type { Workspace } from "../../workspace/workspace.ts";
 
 const MOST_FILES = 12;
 
-/** A rejection that had lessons, and the approval that ended it. */
+/** A rejection that had lessons, with the approval that resolved it. */
 export interface ResolvedRejection {
   rejection: Review;
-  /** The changes that the approval covers, and those that the plan's approvals do, the latest last. */
+  /** The changes that this approval covers. `planFiles` has those of all approvals, in order. */
   files: ListedFile[];
   planFiles: ListedFile[];
   /** A link to the step. */
   link: string;
 }
 
-/** The files that a text names: by their paths if it has any of those, else by their names. */
+/**
+ * Returns the files that a text names. A bare file name counts only if no file of that name is
+ * named by its path.
+ */
 function filesNamedIn(text: string, files: ListedFile[]): ListedFile[] {
   const has = (name: string): boolean =>
     new RegExp(`(?<![\\w.-])${RegExp.escape(name)}(?![\\w/-]|\\.\\w)`).test(text);
@@ -31,7 +34,10 @@ function filesNamedIn(text: string, files: ListedFile[]): ListedFile[] {
   return [...byPath, ...byName];
 }
 
-/** Those that the lesson names. Else those that its review names or that were fixed. Else all. */
+/**
+ * Returns the files that the lesson names. Failing that, it returns those that the review names or
+ * that were then fixed, and failing that, all the approved files.
+ */
 function filesForLesson(
   lesson: string,
   { rejection, files, planFiles }: ResolvedRejection,
@@ -48,7 +54,7 @@ function filesForLesson(
   ].find(({ length }) => length) ?? files;
 }
 
-/** The regular files among them, from their repos' tops. A path with a backtick cannot be cited. */
+/** Pins the regular files by their paths in their repos. A path with a backtick cannot be cited. */
 function pinsFor(workspace: Workspace, files: ListedFile[]): Pin[] {
   const repos = gitRepos(workspace);
   return files.flatMap(({ repo, path: whole, after }) => {

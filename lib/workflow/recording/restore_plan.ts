@@ -16,7 +16,10 @@ export async function needsRestoring(workspace: Workspace, id: string): Promise<
   return (await findRollback(workspace, id))?.recovery === "restore";
 }
 
-/** Writes back what was rolled back, the ledger last, and gives whether there was any. The caller holds the plan's lock. */
+/**
+ * Restores the rolled-back files, the ledger last, and returns whether there were any. The caller
+ * holds the plan's lock.
+ */
 export async function restoreFiles(workspace: Workspace, id: string): Promise<boolean> {
   const { vault, env } = workspace;
   const rollback = await findRollback(workspace, id);

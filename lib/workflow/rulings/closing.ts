@@ -55,7 +55,7 @@ export function followUpSection({ plan }: PlanState): string[] {
   return items.length ? ["Follow-ups:", items.join("\n")] : [];
 }
 
-/** `facts` say what was left undone or unreviewed. */
+/** Closes a plan, or throws a `Refusal`. `facts` say what was left undone or unreviewed. */
 export async function closePlan(
   workspace: Workspace,
   id: string,
@@ -63,7 +63,7 @@ export async function closePlan(
 ): Promise<{ state: PlanState; facts: string[] }> {
   let facts: string[] = [];
   const state = await changePlan(workspace, id, async (state) => {
-    // Its approval closes a quick plan, and an orchestrator that does so too has made no mistake.
+    // A quick plan closes itself when it is approved, so closing it again is not an error.
     if (state.quick && state.phase === "done") return {};
     if (!isOpen(state)) throw new Refusal(`Cannot close ${id}: it is already ${state.phase}.`);
     if (!state.met) {

@@ -1,4 +1,4 @@
-// Resumes and blocks a plan.
+// Interrupts work on a plan with `plan:block` or `plan:wait`, and continues it with `plan:resume`.
 import { Refusal } from "../../base/errors.ts";
 import { masked } from "../../base/secrets.ts";
 import { timestamp } from "../../base/text.ts";
@@ -11,7 +11,10 @@ import { changePlan } from "../recording/change_plan.ts";
 import { endRunning } from "../runs/end_run.ts";
 import { attachCaller, withSession } from "../session.ts";
 
-/** Attaches the caller, lifts a blocker or a pause, and takes the plan over from any other session's agent. */
+/**
+ * Attaches the caller, lifts a blocker or a pause, and takes the plan over from any other session's
+ * agent.
+ */
 export async function resumePlan(workspace: Workspace, id: string): Promise<PlanState> {
   const state = await changePlan(workspace, id, (state) => {
     if (!isOpen(state)) throw new Refusal(`Cannot resume ${id}: it is ${state.phase}.`);
@@ -42,7 +45,7 @@ export function blockPlan(workspace: Workspace, id: string, reason: string): Pro
   });
 }
 
-/** Lets this turn end with steps left. It lasts one turn, so the session holds it, not the ledger. */
+/** Lets this turn end with steps left. It lasts one turn, so it is stored in the session. */
 export async function waitOnPlan(
   workspace: Workspace,
   id: string,

@@ -51,7 +51,7 @@ function defaultTargets(state: PlanState, verb: OverrideVerb): PlanNote[] {
     case "approve":
     case "retry":
     case "skip": {
-      // Only a note that waits for the person is certain to be the one that they mean.
+      // Without --step, only a note that is waiting for the person can safely be assumed.
       const capped = state.left.filter(({ phase, obstacle }) =>
         phase === "needs-human" && !obstacle
       );
@@ -92,7 +92,7 @@ function targetsOf(
   return targets;
 }
 
-/** The section that records an override in a note. `what` names the verb, and may name its object. */
+/** Builds the section that records an override. `what` is the verb, with its object if any. */
 function overrideSection(
   { env }: Workspace,
   note: PlanNote,
@@ -128,7 +128,7 @@ function overrideNotes(
   };
 }
 
-/** Approving over the final review also skips the step that holds its findings. */
+/** Overrides the final review. Approving also skips any unfinished step with its findings. */
 async function overrideFinalReview(
   workspace: Workspace,
   state: PlanState,
@@ -188,7 +188,7 @@ export async function overridePlan(
   const names: string[] = [];
   const state = await changePlan(workspace, id, async (state) => {
     if (!isOpen(state)) throw new Refusal(`Cannot ${verb} ${id}: it is ${state.phase}.`);
-    // A damaged plan takes no receipt, and must still let go of its sessions.
+    // Nothing can be recorded in a damaged plan, but its sessions must still be detached.
     if (state.plan.damage && detaches) return {};
     if (state.plan.damage) throw new Refusal(state.plan.damage);
     const isCapped = state.next.do === "ask" && state.next.final;
@@ -208,12 +208,8 @@ export async function overridePlan(
     const approvedCode = approved
       ? await vouchForRepos(workspace, state.plan, approved.repos)
       : accepted;
-    return overrideNotes(workspace, state, targets, {
-      kind: "override",
-      verb,
-      reason,
-      ...approvedCode,
-    });
+    const override: Override = { kind: "override", verb, reason, ...approvedCode };
+    return overrideNotes(workspace, state, targets, override);
   });
   if (!detaches) {
     const recorded = `Recorded "${verb}" for ${names.join(", ")} of ${id}.`;

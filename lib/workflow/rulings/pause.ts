@@ -1,4 +1,5 @@
-// `pause` is the way out of a plan, so it frees the sessions even when the vault fails.
+// Pausing is how a person escapes a plan's gates, so it detaches the sessions even if the vault
+// cannot be read or written.
 import { explain, isExpected, Refusal, unlessFailed } from "../../base/errors.ts";
 import { selectPlan } from "../../plans/store/select.ts";
 import type { PlanState } from "../../plans/state/state.ts";
@@ -8,7 +9,7 @@ import type { Workspace } from "../../workspace/workspace.ts";
 import { overridePlan, type OverrideRequest } from "./override.ts";
 import { detachAll, readSession } from "../session.ts";
 
-/** The attached plan that is meant, going by the working state alone. */
+/** Finds the plan to pause from the session files alone, without reading the vault. */
 function findAttachedPlan(workspace: Workspace, wanted: string | undefined): string | undefined {
   const { session } = workspace.env;
   const own = session && wanted === undefined ? [session] : listSessions(workspace);
@@ -17,7 +18,7 @@ function findAttachedPlan(workspace: Workspace, wanted: string | undefined): str
   return session || held.length === 1 ? held.at(-1) : undefined;
 }
 
-/** `state` is absent when the vault cannot even be read. */
+/** Pauses a plan. The returned `state` is absent if the vault cannot be read. */
 export async function pausePlan(
   workspace: Workspace,
   request: Omit<OverrideRequest, "verb">,

@@ -1,5 +1,5 @@
-// The evidence that goes with a dispatch. Each part is loaded only by a dispatch that needs it,
-// and where it can be, while git takes the snapshots.
+// Gathers the evidence for a dispatch. To keep the hook fast, each module is imported only when it
+// is needed, and if possible while git takes the snapshots.
 import { findSecrets } from "../../base/secrets.ts";
 import { clip, oneLine, someOf, splitLines } from "../../base/text.ts";
 import {
@@ -27,23 +27,29 @@ import type { DispatchRequest } from "./dispatch_rules.ts";
 /** The code as the agent finds it. */
 export interface Evidence {
   trees: Trees;
-  /** Whether the repos of an approved step, or of a plan in its final review, have uncovered changes. */
+  /** For an approved step or the final review: whether its repos have unreviewed changes. */
   uncovered?: boolean;
-  /** For a reviewer of code. */
+  /** The diff and other evidence for a reviewer of code. */
   packet?: Packet;
-  /** For an executor. */
+  /** For an executor: the files in its repos that other repos rely on. */
   reliances?: Reliance[];
   /** The files that an executor left changed when it ended without a report. */
   partial?: string[];
-  /** For an executor: what git says of each of its repos. In a nested repo, the client asks the person before any git command. */
+  /**
+   * For an executor: a summary of git's state in each repo. In a nested repo it could not run git
+   * without a permission prompt.
+   */
   git?: string[];
   /** For an executor: the linked worktrees that its repos have. */
   worktrees?: string[];
-  /** To be recorded first, for the repos that have none. */
+  /** A base for the repos that have none. It is recorded before the dispatch. */
   base?: Base;
 }
 
-/** Whether no agent is at work in a repo. The others are changing, and are not this dispatch's concern. */
+/**
+ * Whether no agent is running in a repo. Repos that another agent is changing are left out of the
+ * snapshots.
+ */
 function isIdle({ history }: Plan, repo: string): boolean {
   return !history.running.some(({ repos }) => repos?.includes(repo));
 }
@@ -89,7 +95,7 @@ async function executorEvidence(
   return { ...evidence, partial };
 }
 
-/** Without a step, it is for the final review. */
+/** Gathers the evidence for the review of `target`, or for the final review if there is none. */
 async function reviewerEvidence(
   workspace: Workspace,
   plan: Plan,

@@ -10,7 +10,7 @@ import type { Workspace } from "../../workspace/workspace.ts";
 import type { Evidence } from "./dispatch_evidence.ts";
 import type { DispatchRequest } from "./dispatch_rules.ts";
 
-/** What each step's note asks for, unless a plan review has recorded just that. */
+/** Returns the text of each unstarted step, unless a plan review has already recorded it. */
 function unrecordedNotes(plan: Plan): Dispatch["notes"] {
   const recorded = noteHistory(plan.history, MASTER).dispatches.flatMap(({ notes }) => notes ?? []);
   return plan.steps.filter(({ exists, frozen }) => exists && !frozen)

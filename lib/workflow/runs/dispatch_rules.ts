@@ -18,7 +18,7 @@ export interface DispatchRequest {
   session: string;
   /** The step's code as it is now. */
   trees?: Trees;
-  /** Whether its repos have uncovered changes, with no step under way there. */
+  /** Whether the step's repos have unreviewed changes, with no step in progress there. */
   uncovered?: boolean;
 }
 

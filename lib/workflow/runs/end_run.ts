@@ -22,7 +22,7 @@ export function endRunning(
   return dispatch ? [{ kind: "ended", run: id, note: dispatch.note, why, ...facts }] : [];
 }
 
-/** The event for the tokens of a run that was ended from elsewhere, where they were not known. */
+/** Returns an event with the cost of a run that something else ended before its cost was known. */
 export function lateCost({ plan }: PlanState, { id, note }: Run, cost: Cost): LedgerEvent[] {
   // A hook that was killed after it filed the report has left the run open in its session.
   const isCounted = plan.history.ends.some(({ tokens, run }) => tokens && run === id);
@@ -64,7 +64,8 @@ export async function afterRun(workspace: Workspace, run: Run): Promise<string> 
   const withheld = last?.kind === "review" && last.withheld
     ? `The approval does not count. ${last.text} `
     : "";
-  // Closing would be refused while a change is uncovered. It names the cause if this cannot tell.
+  // Do not advise closing while a change is unreviewed. If this lookup fails, `plan:close` reports
+  // why.
   const uncovered = state.next.do === "close" &&
     await unlessFailed(async () =>
       await (await import("../rulings/closing.ts")).describeUnreviewedCode(workspace, state)

@@ -40,7 +40,7 @@ const NOT_READ =
 
 export type Filing = { filed: true; notice?: string } | { filed: false; sendBack: string };
 
-/** What to file for an agent, and why to send it back first, if there is a reason. */
+/** The change to file for an agent, and any reason to send the agent back first. */
 interface Decision {
   sendBack?: string;
   change(state: PlanState): Change | Promise<Change>;
@@ -59,7 +59,7 @@ function decideOnReview(workspace: Workspace, run: ReviewerRun, report: AgentRep
   };
 }
 
-/** What a reviewer has yet to read before its approval can count. A rejection needs no more reading. */
+/** Says what a reviewer must still read before its approval counts. A rejection always counts. */
 function explainUnread(
   workspace: Workspace,
   run: ReviewerRun,
@@ -75,7 +75,7 @@ function explainUnread(
   ].join("\n");
 }
 
-/** Keeps the text of a report that can get no receipt. */
+/** Saves the text of a report that cannot count, without a receipt. */
 function lateReport(
   { env }: Workspace,
   run: OpenRun,
@@ -90,7 +90,10 @@ function lateReport(
   return { sections: [{ note: fileOf(plan, run.note), heading: "Late report", body }] };
 }
 
-/** Adds the worktrees that were made during the run, so that work which only the shell did there is reviewed. */
+/**
+ * Adds the worktrees that were made during the run, so that work which only the shell did there is
+ * reviewed.
+ */
 function addNewWorktrees(workspace: Workspace, run: ExecutorRun): void {
   const { worktreesAtStart, worktrees, repos } = run;
   const made = listWorktrees(workspace, repos).filter((root) =>

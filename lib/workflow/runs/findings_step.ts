@@ -8,7 +8,7 @@ import { reposTouched } from "../../plans/state/summary.ts";
 import { stepFields } from "../authoring/step_drafts.ts";
 import type { NewSection } from "../recording/change_plan.ts";
 
-/** A last step, in the repos touched, that holds the findings. It needs no plan review. */
+/** Builds a last step for the findings, in the repos touched. It needs no plan review. */
 export function findingsStep(
   state: PlanState,
   findings: string,

@@ -3,7 +3,7 @@ import { changeJson, recordReader } from "../../base/json_state.ts";
 import { isString, listOf } from "../../base/shape.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
-/** Says once that an alias has moved to a model that it has not resolved to before. */
+/** Returns a notice the first time that a model alias resolves to a new model. */
 export async function modelNotice(
   { state, env }: Workspace,
   named: string,

@@ -52,7 +52,7 @@ function plainTextOf(parts: Part[]): string {
   return withoutMarks(parts.map(({ lines }) => textOf(lines)).join("\n\n")).trim();
 }
 
-/** Text from a note under a title. An agent has it in its prompt, so that it spends no call on the note. */
+/** Quotes text from a note under a title, which saves the agent a tool call to read the note. */
 function quoteFromNote(title: string, text: string): string[] {
   if (!text) return [];
   const rest = text.length > QUOTED_LENGTH ? ["That is cut short. The note has the rest."] : [];
@@ -94,7 +94,10 @@ function correctionLines(step: Step): string[] {
   return [`The note has ${plans} "## Plan" sections. Each corrects the one before.`];
 }
 
-/** What a reviewer could not tell from the note: lines that were rewritten, and sections added late. */
+/**
+ * Tells a reviewer what the note does not show: lines that were rewritten, and sections that were
+ * added late.
+ */
 function alterationLines({ plan }: PlanState, note: PlanNote): string[] {
   const now = findSecrets(canonicalText(note.planned)).text;
   const atPlanReview = noteHistory(plan.history, MASTER).dispatches

@@ -40,7 +40,7 @@ export function blockerIn(report: string): string | undefined {
   return opening ? clip(oneLine(report.slice(opening[0].length)), 500) : undefined;
 }
 
-/** An agent that was sent back often says it all again. */
+/** Drops messages that a later one contains. An agent that is sent back often repeats itself. */
 function withoutRepeats(messages: string[]): string[] {
   return messages.filter((message, at) =>
     !messages.slice(at + 1).some((later) => oneLine(later).includes(oneLine(message)))
@@ -92,7 +92,10 @@ export async function executorChange(
   };
 }
 
-/** Whether the approval of a plan's only step has covered all that a final review would: the same code, and its checks. */
+/**
+ * Whether approving a plan's only step makes a final review unnecessary, because it covers the same
+ * code and the same checks.
+ */
 async function standsForFinalReview(
   workspace: Workspace,
   { plan, quick }: PlanState,
@@ -109,7 +112,10 @@ async function standsForFinalReview(
   return await unlessFailed(() => showsAllThatShips(workspace, plan, trees, files)) ?? false;
 }
 
-/** Builds the section and receipt of a review, with `paragraphs` under its verdict. Any `findings` become a new last step. */
+/**
+ * Builds the section and receipt of a review, with `paragraphs` under its verdict. Any `findings`
+ * become a new last step.
+ */
 export function changeForReview(
   state: PlanState,
   review: Review,
@@ -139,7 +145,7 @@ export async function reviewerChange(
   const target = stepStateOf(state, run.note);
   // A plan review is about no code, so its receipt approves none.
   const trees = run.note === MASTER ? undefined : dispatch.trees ?? {};
-  // Judged now, so that a run that the reviewer made counts.
+  // The checks are evaluated now, so that a check that the reviewer ran counts.
   const checks = trees && await checkEvidence(workspace, state.plan, target?.step, trees);
   const objections = checks && said === "approved" ? checks.objections.map(oneLine) : [];
   const verdict = objections.length ? "changes" : said;
@@ -163,7 +169,7 @@ export async function reviewerChange(
       review.final = true;
     }
   }
-  // A check that has yet to be run needs no executor. One that failed does.
+  // A failed check needs an executor, but a check that has not run does not.
   const needsWork = !objections.length || checks?.failed;
   const addsStep = run.note === FINAL && verdict === "changes" && needsWork;
   const why = objections.length

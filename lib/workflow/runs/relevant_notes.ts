@@ -46,7 +46,7 @@ async function lessonsForPacket(workspace: Workspace, run: Run): Promise<string>
   return offerText("Earlier mistakes in the files of your packet", lessons, root);
 }
 
-/** The whole text for a run's agent. It is empty when memory is disabled. A failure is only a warning. */
+/** Returns what a run's agent is told from memory. A failure is only a warning. */
 export async function offeredNotes(workspace: Workspace, run: Run): Promise<string> {
   if (workspace.config.memory.storage === "disabled") return "";
   const offer = run.role === "executor" ? notesForStep : lessonsForPacket;

@@ -10,7 +10,7 @@ import { readManifest } from "../../workspace/manifest.ts";
 import { INSTALL_FOLDER, type Workspace } from "../../workspace/workspace.ts";
 import { gatedAgent } from "./roles.ts";
 
-/** Stands for whichever version `init` installed, so that an upgrade is no change. */
+/** Stands for any version that `init` installed, so that an upgrade does not count as a change. */
 const STOCK = "stock";
 
 export interface ReviewerDefinition {
@@ -58,7 +58,7 @@ export function reviewerFault(plan: Plan, definition: ReviewerDefinition): strin
     `${overrideFor(plan, "accept")}.`;
 }
 
-/** The hash to record with a dispatch. A reviewer that was altered is refused before it costs anything. */
+/** Returns the hash to record with a dispatch, or refuses if the reviewer has changed. */
 export async function reviewerForDispatch(
   workspace: Workspace,
   plan: Plan,

@@ -12,7 +12,7 @@ function squeeze(name: string): string {
   return normalized(name, "NFKC").toLowerCase().replace(/[^a-z0-9:]/g, "");
 }
 
-/** The gated agent that a name starts. A plugin's `x:reviewer` is someone else's, and earns no receipts. */
+/** Finds the gated agent that a name starts. A plugin's `x:reviewer` is not one. */
 export function gatedAgent(name: string): { type: string; role: Role } | undefined {
   const type = Object.keys(ROLES).find((each) => squeeze(each) === squeeze(name));
   return type ? { type, role: ROLES[type] } : undefined;

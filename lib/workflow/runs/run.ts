@@ -3,7 +3,7 @@ import type { Tokens } from "../../claude/usage.ts";
 import type { Reliance } from "../../knowledge/anchors/contracts.ts";
 import type { Role } from "../../ledger/events.ts";
 
-/** What the driver of the loop knows when it starts an agent. */
+/** What a hook or `plan:run` knows when it starts an agent. */
 export interface Launch {
   /** The run's id. In a session it is that of the tool call. */
   id: string;
@@ -29,7 +29,7 @@ interface Started extends Launch {
   /** Its step's own check. The guard looks for it in the session's shell lines. */
   check?: string;
   at: number;
-  /** All that its agent had used when the run ended, earlier runs included. */
+  /** The agent's total tokens when the run ended, including its earlier runs. */
   counted?: Tokens;
 }
 
@@ -51,7 +51,7 @@ export interface ExecutorRun extends Started {
   worktreesAtStart?: string[];
   /** The id of its step's first run. */
   firstRun?: string;
-  /** What contracts cite in its repos, and the files of those that it was told about. */
+  /** The files in its repos that contracts cite. `told` lists those that it was warned about. */
   reliances: Reliance[];
   told: string[];
 }
@@ -64,7 +64,7 @@ interface EndedRun extends Started {
 export type OpenRun = ReviewerRun | ExecutorRun;
 export type Run = OpenRun | EndedRun;
 
-/** A run with nothing observed yet, apart from what `known` holds. */
+/** Creates an open run. Lists that `known` lacks start empty. */
 export function openRun(known: Started & Partial<Omit<ExecutorRun, "role" | "ended">>): OpenRun {
   if (known.role === "reviewer") return { earlier: [], ...known, role: "reviewer", ended: false };
   const empty = { earlier: [], worktrees: [], reliances: [], told: [] };

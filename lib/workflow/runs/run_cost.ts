@@ -1,4 +1,4 @@
-// What a run cost: as its driver says, or else as the client's transcripts show.
+// Works out a run's cost, from the caller's figures or else from the client's transcripts.
 import { warnOnFailure } from "../../base/errors.ts";
 import { repliesTo } from "../../claude/usage.ts";
 import { sumTokens, tokensBy } from "../../ledger/cost.ts";

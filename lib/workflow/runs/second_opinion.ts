@@ -25,7 +25,10 @@ export function needsSecondOpinion({ config }: Workspace, { final }: PlanState):
   return config.review.second.length > 0 && final.approved && !final.seconded;
 }
 
-/** Files its answer. A failure, a time-out or an answer with no verdict throws, and approves nothing. */
+/**
+ * Runs the second reviewer and files its answer. It throws on a failure, a time-out or an answer
+ * with no verdict.
+ */
 export async function askSecondOpinion(
   workspace: Workspace,
   asked: PlanState,

@@ -22,7 +22,7 @@ import { dispatchRefusal, type DispatchRequest } from "./dispatch_rules.ts";
 import { endRunning } from "./end_run.ts";
 import { type Launch, type OpenRun, openRun } from "./run.ts";
 
-/** Ends the runs that are in the ledger and not in their session: their start was killed halfway. */
+/** Ends runs that are in the ledger but not in the session, because their start was killed. */
 async function endUnstarted(
   { workspace, sessionId, session }: SessionContext,
   plan: string,
@@ -65,7 +65,7 @@ async function recordStart(
   };
   const gather = async (state: PlanState): Promise<Evidence> => {
     const { evidenceFor } = await import("./dispatch_evidence.ts");
-    // What follows is loaded while git works.
+    // The modules that are needed next are loaded while git works.
     const [evidence] = await Promise.all([
       evidenceFor(workspace, state, request),
       import("../recording/journal_entries.ts"),
@@ -82,7 +82,8 @@ async function recordStart(
       }
       // Try the cheap refusals first, to avoid a snapshot.
       refuseUnlessDue(state, { uncovered: true });
-      // Other steps' agents need the lock, so a step that may have company takes its snapshots without it.
+      // If steps can run in parallel, the snapshots are taken outside the lock, which other agents
+      // need. A second call of `record` then records them.
       if (!early && hasOrder(plan) && ![MASTER, FINAL].includes(request.note)) return {};
       const { reviewerForDispatch } = await import("./reviewer_definition.ts");
       const reviewer = await reviewerForDispatch(workspace, plan, request.role);
