@@ -2,7 +2,7 @@
 import { command } from "../lib/cli/command.ts";
 import { planAndReason } from "../lib/plans/store/select.ts";
 import { statusResult } from "../lib/views/status.ts";
-import { blockPlan } from "../lib/workflow/rulings/lifecycle.ts";
+import { blockPlan } from "../lib/workflow/lifecycle/interruptions.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({

@@ -5,7 +5,7 @@ import { describeChangesSinceClosing } from "../lib/evidence/coverage/summary.ts
 import { isUnverified } from "../lib/plans/state/unverified.ts";
 import { selectPlan, shownStates } from "../lib/plans/store/select.ts";
 import { gatesText, statusJson, warningsOf } from "../lib/views/status.ts";
-import { describeUnreviewedCode } from "../lib/workflow/rulings/closing.ts";
+import { describeUnreviewedCode } from "../lib/workflow/lifecycle/closing.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({

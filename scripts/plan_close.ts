@@ -4,7 +4,7 @@ import { command } from "../lib/cli/command.ts";
 import { selectPlan } from "../lib/plans/store/select.ts";
 import { statusJson } from "../lib/views/status.ts";
 import { reposTouched } from "../lib/plans/state/summary.ts";
-import { closePlan, followUpSection } from "../lib/workflow/rulings/closing.ts";
+import { closePlan, followUpSection } from "../lib/workflow/lifecycle/closing.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({

@@ -21,7 +21,7 @@ import { detach } from "../plans/store/attachment.ts";
 import { attachedStates } from "../plans/store/load.ts";
 import { refreshBoard } from "../views/board.ts";
 import { restorePlans } from "../workflow/recording/change_plan.ts";
-import { blockPlan } from "../workflow/rulings/lifecycle.ts";
+import { blockPlan } from "../workflow/lifecycle/interruptions.ts";
 import { endRuns, NO_REPORT } from "../workflow/runs/end_run.ts";
 import { settleDrafts } from "../workflow/runs/start_run.ts";
 import { endTurn, openRuns } from "../workflow/session.ts";

@@ -17,7 +17,7 @@ import { loadState } from "../plans/store/load.ts";
 import { commitsOf, commitStep } from "../shipping/commits.ts";
 import { commitClosedNotes } from "../shipping/notes.ts";
 import { findFilesToReview } from "../shipping/readiness.ts";
-import { closePlan } from "../workflow/rulings/closing.ts";
+import { closePlan } from "../workflow/lifecycle/closing.ts";
 import { askSecondOpinion, needsSecondOpinion } from "../workflow/runs/second_opinion.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type Assignment, runAgent } from "./agent.ts";

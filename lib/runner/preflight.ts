@@ -13,7 +13,7 @@ import { commandFor } from "../plans/state/advice.ts";
 import { isOpen, type PlanState } from "../plans/state/state.ts";
 import { adoptionAdvice } from "../plans/state/unverified.ts";
 import { findLeftBranches } from "../shipping/commits.ts";
-import { reviewerDefinition, reviewerFault } from "../workflow/runs/reviewer_definition.ts";
+import { explainReviewerChange, reviewerDefinition } from "../workflow/runs/reviewer_definition.ts";
 import { RUNNER_PREFIX } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { ownChecks } from "./checks.ts";
@@ -70,7 +70,7 @@ export async function planProblems(workspace: Workspace, state: PlanState): Prom
         : `The note "${step.path}" is not written. It needs a "## Plan" with "Repo:" and "Done when:".`
     ),
     adoptionAdvice(plan),
-    reviewerFault(plan, await reviewerDefinition(workspace)),
+    explainReviewerChange(plan, await reviewerDefinition(workspace)),
     ...runs.filter(({ session }) => !session.startsWith(RUNNER_PREFIX)).map(({ role, note }) =>
       `A session is running the ${role} on ${note}. If that session is gone, run ` +
       `\`${commandFor(plan, "plan:resume")}\` first.`

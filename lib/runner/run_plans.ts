@@ -11,7 +11,7 @@ import { loadPlan, loadState } from "../plans/store/load.ts";
 import { selectPlan } from "../plans/store/select.ts";
 import { shipPlan, type ShipReport } from "../shipping/ship.ts";
 import { recordConsent } from "../workflow/checks/consent.ts";
-import { resumePlan } from "../workflow/rulings/lifecycle.ts";
+import { resumePlan } from "../workflow/lifecycle/interruptions.ts";
 import { endRuns } from "../workflow/runs/end_run.ts";
 import { readSession, withSession } from "../workflow/session.ts";
 import { RUNNER_PREFIX, runnerFolder, sessionFolder } from "../workspace/sessions.ts";

@@ -5,7 +5,7 @@ import { editsIfKept } from "../../git/edits.ts";
 import { storeOptions } from "../../git/store.ts";
 import { type Approval, isTracked, noteHistory } from "../../ledger/history.ts";
 import { findStep, type Plan, type Step } from "../../plans/state/plan.ts";
-import { type PlanState, stepInHand } from "../../plans/state/state.ts";
+import { currentStep, type PlanState } from "../../plans/state/state.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { planCheckouts, planTrees } from "../checkouts/checkouts.ts";
 import { LETS_A_PLAN_CLOSE } from "../coverage/coverage.ts";
@@ -70,7 +70,7 @@ export async function shownPacket(
   const { plan, steps } = state;
   if (plan.damage) throw new Failure(plan.damage);
   const wanted = named === undefined ? undefined : findStep(plan, named);
-  const target = steps.find(({ step }) => step === wanted) ?? stepInHand(state);
+  const target = steps.find(({ step }) => step === wanted) ?? currentStep(state);
   if (!steps.length || !isTracked(plan.history)) {
     throw new Failure(`There is nothing to compare: no agent has run on ${plan.id} yet.`);
   }

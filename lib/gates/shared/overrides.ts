@@ -3,8 +3,8 @@ import { Refusal } from "../../base/errors.ts";
 import { isCapped, namedPlanFile, ruleOnPanel } from "../../panel/rulings.ts";
 import { OVERRIDE_VERBS } from "../../ledger/events.ts";
 import { statusJson } from "../../views/status.ts";
-import { overridePlan, type OverrideRequest } from "../../workflow/rulings/override.ts";
-import { pausePlan } from "../../workflow/rulings/pause.ts";
+import { overridePlan, type OverrideRequest } from "../../workflow/lifecycle/override.ts";
+import { pausePlan } from "../../workflow/lifecycle/pause.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
 const VERBS = [...OVERRIDE_VERBS, "waive"] as const;

@@ -13,9 +13,9 @@ import { isOpen } from "../../plans/state/state.ts";
 import { adoptionAdvice } from "../../plans/state/unverified.ts";
 import { shownStates } from "../../plans/store/select.ts";
 import {
+  explainReviewerChange,
   type ReviewerDefinition,
   reviewerDefinition,
-  reviewerFault,
 } from "../../workflow/runs/reviewer_definition.ts";
 import { requireVault, type Workspace } from "../../workspace/workspace.ts";
 import { error, type Finding, ok, type Subject, warning } from "./finding.ts";
@@ -58,7 +58,7 @@ function planFindings(workspace: Workspace, plan: Plan, reviewer: ReviewerDefini
   if (plan.damage) {
     return [warning(`The plan ${plan.id} is damaged, and stays shut. ${plan.damage}`)];
   }
-  const faults = [reviewerFault(plan, reviewer)];
+  const faults = [explainReviewerChange(plan, reviewer)];
   // A teammate's plan may be in repos that this workspace does not have.
   const listed = planRepos(plan).filter((name) =>
     workspace.repos.some((repo) => repo.name === name)

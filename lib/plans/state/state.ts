@@ -200,7 +200,7 @@ export function dispatchOf({ runs }: PlanState, id: string): Dispatch | undefine
 }
 
 /** Returns the step of the next action, or else the first unfinished step. */
-export function stepInHand({ left, next }: PlanState): StepState | undefined {
+export function currentStep({ left, next }: PlanState): StepState | undefined {
   return left.find(({ step }) => "note" in next && next.note === step) ?? left.at(0);
 }
 

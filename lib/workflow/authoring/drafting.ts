@@ -20,7 +20,7 @@ import { loadPlan, loadState } from "../../plans/store/load.ts";
 import { fillTemplate } from "../../workspace/template.ts";
 import { type Workspace, writableVault } from "../../workspace/workspace.ts";
 import { type Change, changePlan } from "../recording/change_plan.ts";
-import { planMade } from "../recording/journal_entries.ts";
+import { recordNewPlan } from "../recording/journal_entries.ts";
 import { attachCaller } from "../session.ts";
 import { importReport, importSteps, readImportedPlan, type SourceOptions } from "./plan_import.ts";
 import { requestFor } from "./plan_request.ts";
@@ -128,7 +128,7 @@ export async function createPlan(
   await request.markTaken();
   await attachCaller(workspace, id);
   await recordBase(workspace, id);
-  await planMade(workspace, id);
+  await recordNewPlan(workspace, id);
   warnOfStacking(workspace, await loadPlan(workspace, id));
   const found = imported && importReport(outline, steps, imported.left);
   return { ...await loadState(workspace, id), found };

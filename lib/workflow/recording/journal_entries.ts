@@ -49,7 +49,7 @@ function describeEvent(plan: string, event: LedgerEvent): string {
   }
 }
 
-export async function planMade(workspace: Workspace, id: string): Promise<void> {
+export async function recordNewPlan(workspace: Workspace, id: string): Promise<void> {
   await refreshBoard(workspace);
   const text = `Made the plan ${linkTo(id)}.`;
   await journal(workspace, { text, title: `Work on ${id}`, reindex: true });

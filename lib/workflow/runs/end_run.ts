@@ -68,7 +68,7 @@ export async function afterRun(workspace: Workspace, run: Run): Promise<string> 
   // why.
   const uncovered = state.next.do === "close" &&
     await unlessFailed(async () =>
-      await (await import("../rulings/closing.ts")).describeUnreviewedCode(workspace, state)
+      await (await import("../lifecycle/closing.ts")).describeUnreviewedCode(workspace, state)
     );
   return `vaultgate: ${unfiled}${withheld}Next for ${run.plan}: ${uncovered || nextAdvice(state)}`;
 }

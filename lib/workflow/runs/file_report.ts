@@ -170,7 +170,7 @@ export async function fileReport(
   markEnded(session, ({ id }) => id === run.id);
   markWorked(session, run);
   if (state.quick && state.next.do === "close") {
-    const { closePlan } = await import("../rulings/closing.ts");
+    const { closePlan } = await import("../lifecycle/closing.ts");
     // Closing fails if the code changed during the review. The next advice then names the change.
     await unlessFailed(() => closePlan(workspace, state.plan.id, state.plan.title));
   }

@@ -51,7 +51,10 @@ export function quoteReviewerPaths({ paths }: ReviewerDefinition): string {
 }
 
 /** Why this reviewer may not judge the plan and what to do about it, or `undefined` when it may. */
-export function reviewerFault(plan: Plan, definition: ReviewerDefinition): string | undefined {
+export function explainReviewerChange(
+  plan: Plan,
+  definition: ReviewerDefinition,
+): string | undefined {
   if (!isReviewerChanged(plan, definition)) return;
   return `The reviewer has changed since ${plan.id} began: it is now defined by ` +
     `${quoteReviewerPaths(definition)}. Undo that change, or the user can type ` +
@@ -67,7 +70,7 @@ export async function reviewerForDispatch(
   const isPinned = plan.history.reviewer !== undefined;
   if (isPinned && role !== "reviewer") return;
   const definition = await reviewerDefinition(workspace);
-  const fault = reviewerFault(plan, definition);
+  const fault = explainReviewerChange(plan, definition);
   if (fault) throw new Refusal(`Cannot start the reviewer. ${fault}`);
   return definition.hash;
 }

@@ -106,7 +106,7 @@ export async function settleDrafts({ workspace, session }: SessionContext): Prom
   for (const id of session.drafts.filter((each) => hasMaster(workspace.vault, each))) {
     session.drafts = session.drafts.filter((each) => each !== id);
     if ((await readHistoryOrEmpty(workspace, id)).entries.every(({ kind }) => kind === "base")) {
-      await (await import("../recording/journal_entries.ts")).planMade(workspace, id);
+      await (await import("../recording/journal_entries.ts")).recordNewPlan(workspace, id);
     }
   }
 }

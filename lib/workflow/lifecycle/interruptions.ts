@@ -3,7 +3,7 @@ import { Refusal } from "../../base/errors.ts";
 import { masked } from "../../base/secrets.ts";
 import { timestamp } from "../../base/text.ts";
 import { quote } from "../../markdown/sections.ts";
-import { isOpen, type PlanState, stepInHand } from "../../plans/state/state.ts";
+import { currentStep, isOpen, type PlanState } from "../../plans/state/state.ts";
 import { loadState } from "../../plans/store/load.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { recordBase } from "../authoring/record_base.ts";
@@ -35,7 +35,7 @@ export function blockPlan(workspace: Workspace, id: string, reason: string): Pro
   }
   return changePlan(workspace, id, (state) => {
     if (!isOpen(state)) throw new Refusal(`Cannot block ${id}: it is ${state.phase}.`);
-    const step = state.master.approved ? stepInHand(state)?.step : undefined;
+    const step = state.master.approved ? currentStep(state)?.step : undefined;
     const note = step?.exists && !step.problems.length ? step : state.plan.master;
     const body = `Recorded ${timestamp(workspace.env.now())}.\n\n${quote(reason)}`;
     return {
