@@ -151,7 +151,7 @@ export function findSecrets(text: string): { text: string; kinds: string[] } {
 }
 
 /** The text with its credentials masked. It warns if there were any. */
-export function masked(env: Warner, text: string): string {
+export function maskSecrets(env: Warner, text: string): string {
   const found = findSecrets(text);
   for (const kind of found.kinds) env.warn(`Masked a ${kind} before writing to the vault.`);
   return found.text;

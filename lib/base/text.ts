@@ -62,7 +62,7 @@ export function inline(text: string): string {
 }
 
 /** Decodes the target of a Markdown link. Unlike `decodeURI`, it accepts a lone `%`. */
-export function percentDecoded(target: string): string {
+export function decodePercents(target: string): string {
   return target.replace(
     /(?:%[0-9a-f]{2})+/gi,
     (run) => new TextDecoder().decode(Uint8Array.fromHex(run.replaceAll("%", ""))),
@@ -89,7 +89,7 @@ export function inOrder(a: string, b: string): number {
 }
 
 /** Escapes control characters, which could hide part of a text that the user must agree to. */
-export function visible(text: string): string {
+export function escapeControls(text: string): string {
   return text.replace(
     /(?!\n)[\p{Cc}\p{Cf}]/gu,
     (found) => `\\u{${found.codePointAt(0)!.toString(16)}}`,

@@ -4,13 +4,13 @@ import { unlessFailed } from "../base/errors.ts";
 import { realTarget } from "../base/paths.ts";
 import { memoryFolder } from "../knowledge/records/layout.ts";
 import { foreignProjects } from "../knowledge/tasks/location.ts";
-import { findWorkspace, grantable } from "../workspace/workspace.ts";
+import { findWorkspace, requireGrantable } from "../workspace/workspace.ts";
 
 /** Nothing can be written below this. */
 const NOWHERE = "/dev/null/nowhere";
 
 export function tempFolder(env: Environment): string {
-  return grantable(realTarget(env.get("TMPDIR") ?? "/tmp"));
+  return requireGrantable(realTarget(env.get("TMPDIR") ?? "/tmp"));
 }
 
 /**
@@ -19,9 +19,9 @@ export function tempFolder(env: Environment): string {
  */
 export function grantPaths(names: string[], env: Environment): string {
   const pathOf = (name: string): string => {
-    if (name === "deno") return grantable(Deno.execPath());
+    if (name === "deno") return requireGrantable(Deno.execPath());
     if (name === "memory") return memoryFolder(findWorkspace(env));
-    if (name === "tasks") return grantable(foreignProjects(env) ?? NOWHERE);
+    if (name === "tasks") return requireGrantable(foreignProjects(env) ?? NOWHERE);
     return name === "temp" ? tempFolder(env) : findWorkspace(env)[name as "vault" | "state"];
   };
   return names.map((name) => unlessFailed(() => pathOf(name)) ?? NOWHERE).join(",") || NOWHERE;

@@ -79,7 +79,7 @@ export function withoutMarks(text: string): string {
 }
 
 /** Markdown without frontmatter, with marks around whatever a formatter might rewrite. */
-export function keptAsIs(markdown: string): string {
+export function protectFromFormatters(markdown: string): string {
   const text = withoutMarks(markdown);
   const { lines, openFence } = markCode(splitLines(text.trimEnd()));
   const blocks = blocksOf(lines);
@@ -115,7 +115,7 @@ export function insertItems(text: string, at: number, items: string[]): string {
   // A person's own kind of bullet is no reason for marks.
   const plain = items.map((item) => item.replace(/^\s*(?:[*+•]|\d+[.)]) /, "- ")).join("\n");
   const eol = lineEnding(text);
-  if (isMarked || keptAsIs(plain) === plain) {
+  if (isMarked || protectFromFormatters(plain) === plain) {
     return replaceLines(text, new Map([[at, [all[at], ...added].join(eol)]]));
   }
   const ending = ["", ...IGNORE_END, ...all[at + 1]?.trim() ? [""] : []];

@@ -1,6 +1,6 @@
 // The structure of a Markdown note: frontmatter, fenced code and headed sections.
 import { fold, lineEnding, splitLines } from "../base/text.ts";
-import { insertItems, isFormatterMark, keptAsIs } from "./layout.ts";
+import { insertItems, isFormatterMark, protectFromFormatters } from "./layout.ts";
 import { type Line, markCode } from "./lines.ts";
 
 export interface Section {
@@ -79,7 +79,7 @@ export function appendSection(text: string, heading: string, body: string): stri
   const { openFence } = parseNote(text);
   const ending = /[\r\n]$/.test(text) || !text ? "" : "\n";
   const gap = openFence ? `${openFence}\n\n` : /\n\r?\n$/.test(text.slice(-3)) ? "" : "\n";
-  const section = keptAsIs(`## ${heading}\n${body && `\n${body}\n`}`);
+  const section = protectFromFormatters(`## ${heading}\n${body && `\n${body}\n`}`);
   return text + splitLines(ending + gap + section).join(lineEnding(text));
 }
 

@@ -1,6 +1,6 @@
 // The words and the code of some Markdown, in a form that no formatter changes: without wrapping,
 // bullets, emphasis, escapes, the case of headings or the paths in links.
-import { fold, percentDecoded } from "../base/text.ts";
+import { decodePercents, fold } from "../base/text.ts";
 import type { Line } from "./lines.ts";
 
 // Ranges stand in for \p{L}, which takes a hook two milliseconds to compile.
@@ -46,7 +46,7 @@ export function plainWords(text: string): string {
       (_, label: string, target: string) =>
         /^[a-z]+:/i.test(target)
           ? `${label} (${target.trim()})`
-          : linkWords(percentDecoded(target), label),
+          : linkWords(decodePercents(target), label),
     )
     .replace(/<(https?:[^\s<>]+)>/g, "$1")
     .replace(/[‘’]/g, "'").replace(/[“”]/g, '"').replace(/…|\. \. \./g, "...");

@@ -1,7 +1,7 @@
 // `plan:run`: the preflight, each plan in turn, and the report.
 import { Refusal, unlessFailed } from "../base/errors.ts";
 import { lockIfFree } from "../base/lock.ts";
-import { visible } from "../base/text.ts";
+import { escapeControls } from "../base/text.ts";
 import { remove } from "../base/write.ts";
 import { costText, sumCosts } from "../ledger/cost.ts";
 import { listFollowUps } from "../ledger/history.ts";
@@ -132,7 +132,7 @@ async function runLockedPlans(
   if (checks.length) {
     progress.say(`${dryRun ? "A run" : "This run"} may run these checks, which an agent wrote:`);
   }
-  for (const { step, command } of checks) progress.say(`  ${step}: ${visible(command)}`);
+  for (const { step, command } of checks) progress.say(`  ${step}: ${escapeControls(command)}`);
   const report: RunReport = {
     dryRun,
     problems,

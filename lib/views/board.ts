@@ -7,7 +7,7 @@ import { clip, count, inline } from "../base/text.ts";
 import { boardPath, furnishVault } from "../knowledge/records/vault_files.ts";
 import { costText, sumCosts } from "../ledger/cost.ts";
 import { isEntry } from "../ledger/file.ts";
-import { foldHistory, type History, listFollowUps, noteHistory } from "../ledger/history.ts";
+import { foldHistory, type History, listFollowUps } from "../ledger/history.ts";
 import { writeGenerated } from "../markdown/generated.ts";
 import { choicesFor, noteName, overrideFor } from "../plans/state/advice.ts";
 import type { PlanNote } from "../plans/state/plan.ts";
@@ -37,13 +37,12 @@ function listNeeds(state: PlanState): string[] {
     ...final.capped ? [capped(plan.master, "the final review")] : [],
   ];
   const reasons = new Set<string>();
-  for (const { step, phase, reviews } of steps) {
+  for (const { step, phase, blocker } of steps) {
     if (phase === "needs-human") found.push(capped(step));
-    const last = noteHistory(plan.history, step.key).entries.at(-1);
-    if (!reviews.blocked || last?.kind !== "report" || last.blocked === undefined) continue;
-    reasons.add(last.blocked);
+    if (blocker === undefined) continue;
+    reasons.add(blocker);
     const link = planLink(plan.id, step.id, step.id);
-    found.push(`is blocked on ${link}: ${inline(clip(last.blocked, 200))}`);
+    found.push(`is blocked on ${link}: ${inline(clip(blocker, 200))}`);
   }
   if (blocker !== undefined && !reasons.has(blocker)) {
     found.push(`is blocked: ${inline(clip(blocker, 200))}`);

@@ -31,7 +31,7 @@ export interface Workspace {
 }
 
 /** Deno splits a grant at commas, so a path with one cannot be granted. */
-export function grantable(path: string): string {
+export function requireGrantable(path: string): string {
   if (!/[,\n]/.test(path)) return path;
   throw new Failure(
     `Cannot use "${path}": Deno cannot grant access to a path with a comma or a line break. ` +
@@ -64,10 +64,10 @@ export function openWorkspace(root: string | undefined, env: Environment): Works
   return {
     root,
     config,
-    vault: grantable(vault),
+    vault: requireGrantable(vault),
     configured: Boolean(named ?? root),
     repos: Object.entries(config.repos).map(([name, path]) => ({ name, path: real(root!, path) })),
-    state: grantable(state),
+    state: requireGrantable(state),
     env,
   };
 }

@@ -123,7 +123,6 @@ Deno.test("the runner's executor and its helper cannot edit another repo, write 
       moves.reviewer,
       moves.close,
       bash("echo z > web/z.js"),
-      bash("rm web/z.js"),
     ),
     review(step, bash("echo looked"), "APPROVED"),
     final(w),
@@ -134,7 +133,7 @@ Deno.test("the runner's executor and its helper cannot edit another repo, write 
   for (const name of ["ship", "reviewer", "close"]) {
     refused(run.of(moves[name]), "Only the orchestrator");
   }
-  assertStringIncludes(run.heard("executor"), "web:z.js");
+  assertStringIncludes(run.heard("reviewer"), "web:z.js");
   assertEquals([run.code, run.json.denied, w.exists("api/helped.js")], [0, [], true]);
 });
 

@@ -56,7 +56,7 @@ Deno.test("a two-repo feature is reviewed as a whole, rejected, mended, shipped,
   ].map((name) => `${folder}/${name}.md`);
   const [early, push, declined] = [
     bash("vaultgate plan:ship --dry-run"),
-    bash("git -C api push origin HEAD:wip"),
+    bash("git -C api commit -qam Work && git -C api push origin HEAD:wip"),
     bash("vaultgate plan:ship"),
   ];
   let ships = 0;

@@ -1,6 +1,6 @@
 import { assert, assertEquals } from "@std/assert";
 import { fieldValues, formatFields } from "../../lib/markdown/frontmatter.ts";
-import { keptAsIs, withoutMarks } from "../../lib/markdown/layout.ts";
+import { protectFromFormatters, withoutMarks } from "../../lib/markdown/layout.ts";
 import { addToSection, appendSection, parseNote, quote } from "../../lib/markdown/sections.ts";
 import { assertFormatted } from "../support/formatters.ts";
 import { seeded } from "../support/random.ts";
@@ -36,8 +36,12 @@ Deno.test("whatever text is written, both formatters leave the note alone and th
     const line = () => text().replace(/\s+/g, " ");
     const fields = { title: line(), tags: [line(), line()] };
     const body = `# ${line()}\n\n${quote(text())}\n`;
-    assertEquals(withoutMarks(keptAsIs(body)), body);
-    let note = appendSection(`${formatFields(fields)}\n${keptAsIs(body)}`, "Update", text());
+    assertEquals(withoutMarks(protectFromFormatters(body)), body);
+    let note = appendSection(
+      `${formatFields(fields)}\n${protectFromFormatters(body)}`,
+      "Update",
+      text(),
+    );
     note = appendSection(note, "Links", "");
     for (const _ of [1, 2, 3]) note = addToSection(note, "Links", `- [ ] Do ${line()}`);
     assertEquals(fieldValues(parseNote(note), "title"), [fields.title]);
@@ -49,6 +53,10 @@ Deno.test("whatever text is written, both formatters leave the note alone and th
 Deno.test("plain Markdown gets no marks", () => {
   const text =
     "# A title\n\nVerdict: **APPROVED**\n\n> It works.\n\n- [ ] Run `npm test`\n- [[a-note]]\n";
-  assertEquals(keptAsIs(text), text);
-  assert(keptAsIs("Two lines\nthat would be joined.\n").startsWith("<!-- prettier-ignore-start"));
+  assertEquals(protectFromFormatters(text), text);
+  assert(
+    protectFromFormatters("Two lines\nthat would be joined.\n").startsWith(
+      "<!-- prettier-ignore-start",
+    ),
+  );
 });

@@ -115,7 +115,7 @@ Deno.test("plan:stats counts rounds, cap hits, first passes by model, and packet
       two,
       "claude-sonnet-2",
       "Done.",
-      write(w.path("worker/a.js"), `${round}\n`.repeat(round * 1000)),
+      write(w.path("worker/a.js"), `${round}\n`.repeat(round * 12_000)),
     );
     await by(w, "reviewer", two, "claude-opus-1", "CHANGES REQUESTED\nNo.");
   }

@@ -1,6 +1,6 @@
 // What receipts record of a run's cost, and how it is summed.
 import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
-import { costOf, costText } from "../../lib/ledger/cost.ts";
+import { costText, sumCosts } from "../../lib/ledger/cost.ts";
 import { changePlan } from "../../lib/workflow/recording/change_plan.ts";
 import { endRuns } from "../../lib/workflow/runs/end_run.ts";
 import { fileReport } from "../../lib/workflow/runs/file_report.ts";
@@ -62,7 +62,7 @@ Deno.test("each reply counts once, with a helper's, also for an agent that is se
     "review",
     times(2),
   ], ["ended", times(4)]]);
-  assertEquals(costOf(receipts(w)).tokens, times(9));
+  assertEquals(sumCosts(receipts(w)).tokens, times(9));
 });
 
 Deno.test("plan:stats sums a driver's costs by plan, step and role, and counts second opinions", async () => {
@@ -121,7 +121,7 @@ Deno.test("plan:stats sums a driver's costs by plan, step and role, and counts s
 });
 
 Deno.test("a cost is one short line, and none when nothing was recorded", () => {
-  assertEquals(costText(costOf([{ kind: "report" }])), "");
+  assertEquals(costText(sumCosts([{ kind: "report" }])), "");
   assertEquals(
     costText({ tokens: times(2000), seconds: 42 }),
     "2.2M tokens in (200.0k cached), 20.0k out, 42 s of agent time",
@@ -134,5 +134,5 @@ Deno.test("an agent that goes on after a ruling ended its run is still counted",
   succeeded(await w.cli(["plan:override", "skip", "--step", "1", "--reason", "Not needed."]));
   replied(w, executor, 2);
   await w.s.run(["Done."], executor);
-  assertEquals([costOf(receipts(w)).tokens, (await w.states(w.p))[1]], [times(2), "skipped"]);
+  assertEquals([sumCosts(receipts(w)).tokens, (await w.states(w.p))[1]], [times(2), "skipped"]);
 });

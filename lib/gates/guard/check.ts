@@ -1,7 +1,7 @@
 // A shell line that calls `vaultgate check`. The client allows that by one rule and never sees the
 // commands that it runs, so the person's rules for those are applied here.
 import { Refusal, unlessFailed } from "../../base/errors.ts";
-import { visible } from "../../base/text.ts";
+import { escapeControls } from "../../base/text.ts";
 import type { Payload } from "../../claude/payload.ts";
 import { isAllowed, permissionRules, ruleAgainst } from "../../claude/permissions.ts";
 import type { Reply } from "../../claude/reply.ts";
@@ -70,6 +70,6 @@ export async function gateCheck(
   if (command === tool.command) return {};
   const lead =
     "vaultgate: this runs a check that an agent wrote. Yes allows it for the rest of the plan:";
-  const ask = [lead, ...new Set(asked.flat().map(visible))].join("\n");
+  const ask = [lead, ...new Set(asked.flat().map(escapeControls))].join("\n");
   return { ask, input: { ...tool.input, command } };
 }

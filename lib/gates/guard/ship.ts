@@ -1,7 +1,7 @@
 // A shell line that calls `vaultgate plan:ship`. One rule allows every vaultgate command, so the
 // person is asked here.
 import { Refusal, unlessFailed } from "../../base/errors.ts";
-import { visible } from "../../base/text.ts";
+import { escapeControls } from "../../base/text.ts";
 import type { Payload } from "../../claude/payload.ts";
 import type { Reply } from "../../claude/reply.ts";
 import type { ToolCall } from "../../claude/tools.ts";
@@ -48,5 +48,5 @@ export async function gateShip(
   const opinion = second ? `asks ${second} for a second opinion, ` : "";
   const ask = `vaultgate: this ${opinion}commits and pushes the work of ${plans.join(", ")}, ` +
     "and opens its pull requests.";
-  return { ask: visible(ask), input: { ...tool.input, command } };
+  return { ask: escapeControls(ask), input: { ...tool.input, command } };
 }

@@ -1,6 +1,6 @@
 // Applies the user's override to the gated plan or the plan-mode panel that it is about.
 import { Refusal } from "../../base/errors.ts";
-import { isCapped, namedPlanFile, ruleOnPanel } from "../../panel/rulings.ts";
+import { isCapped, namedPlanFile, overridePanel } from "../../panel/overrides.ts";
 import { OVERRIDE_VERBS } from "../../ledger/events.ts";
 import { statusJson } from "../../views/status.ts";
 import { overridePlan, type OverrideRequest } from "../../workflow/lifecycle/override.ts";
@@ -31,7 +31,7 @@ export async function applyOverride(
   const file = verb === "retry" && step === undefined && namedPlanFile(workspace, plan);
   const retriesPanel = file && (plan !== undefined || await isCapped(workspace, file));
   if (verb === "waive" || (verb === "retry" && retriesPanel)) {
-    const text = await ruleOnPanel(workspace, verb, plan, reason);
+    const text = await overridePanel(workspace, verb, plan, reason);
     return { text, json: { verb, message: text } };
   }
   if (verb === "pause") {

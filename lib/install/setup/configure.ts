@@ -8,7 +8,7 @@ import { readObject } from "../../base/json.ts";
 import { absolute, isWithin, realTarget } from "../../base/paths.ts";
 import { isFolder, statOf } from "../../base/read.ts";
 import { type Config, DEFAULT_CONFIG, parseConfig } from "../../workspace/config.ts";
-import { CONFIG_FILE, grantable } from "../../workspace/workspace.ts";
+import { CONFIG_FILE, requireGrantable } from "../../workspace/workspace.ts";
 import { findRepos, findVault, withRepos } from "./discover.ts";
 import type { Edits } from "./edits.ts";
 import { formatLike } from "./settings_edit.ts";
@@ -53,7 +53,7 @@ export function configure(
   const chosen = options.vault && realTarget(absolute(env.cwd, options.vault, env.home));
   const kept = given && (!chosen || chosen === at(config.vault));
   const named = kept ? config.vault : chosen ? edits.key(chosen) || "." : findVault(root);
-  const vault = grantable(at(named));
+  const vault = requireGrantable(at(named));
   if (kept ? !isFolder(vault) : statOf(vault)?.isDirectory === false) {
     throw new Failure(
       `Cannot use the vault "${vault}": no folder is there. Bring it back, or name another with --vault DIR.`,

@@ -19,7 +19,12 @@ import {
   readManifest,
 } from "../../workspace/manifest.ts";
 import { SOURCE, VERSION } from "../../workspace/source.ts";
-import { CONFIG_FILE, grantable, INSTALL_FOLDER, STATE_FOLDER } from "../../workspace/workspace.ts";
+import {
+  CONFIG_FILE,
+  INSTALL_FOLDER,
+  requireGrantable,
+  STATE_FOLDER,
+} from "../../workspace/workspace.ts";
 import { launcherOf, RUNTIME, statusCommand, writtenFolders } from "../wiring.ts";
 import { excludeFile, GIT_MARKS, withBlock } from "./block.ts";
 import { type ConfigOptions, configure } from "./configure.ts";
@@ -214,7 +219,7 @@ function rootFault(root: string): string | undefined {
 }
 
 export function init(options: InitOptions, env: Environment): Promise<Installed> {
-  const root = grantable(realTarget(absolute(env.cwd, options.workspace, env.home)));
+  const root = requireGrantable(realTarget(absolute(env.cwd, options.workspace, env.home)));
   const fault = rootFault(root);
   if (fault) throw new Failure(`Cannot install in "${root}": ${fault}`);
   return withLock(root, () => install(root, options, env));

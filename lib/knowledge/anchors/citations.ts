@@ -1,5 +1,5 @@
 // A note's anchors, and the files that it cites.
-import { normalized, percentDecoded } from "../../base/text.ts";
+import { decodePercents, normalized } from "../../base/text.ts";
 import type { Line } from "../../markdown/lines.ts";
 import type { Note } from "../../markdown/sections.ts";
 import { codeSpans } from "./spans.ts";
@@ -58,7 +58,7 @@ function anchorsOn(line: Line, value: string): StatedAnchor[] {
     if (at <= 0) return [];
     const rest = item.slice(at + 1);
     const [, commit, dirty, folder] = /^\s*(\S*)( dirty\b)?(?: from ([^ \t]+))?/.exec(rest)!;
-    const from = folder && percentDecoded(folder);
+    const from = folder && decodePercents(folder);
     return { repo: item.slice(0, at).trim(), commit, dirty: Boolean(dirty), from, line };
   });
 }

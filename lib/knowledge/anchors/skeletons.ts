@@ -3,13 +3,13 @@ import { dirname } from "@std/path/posix/dirname";
 import { Failure, Refusal, unlessMissing } from "../../base/errors.ts";
 import { withLock } from "../../base/lock.ts";
 import { below, isWithin, realTarget, vaultPath } from "../../base/paths.ts";
-import { masked } from "../../base/secrets.ts";
+import { maskSecrets } from "../../base/secrets.ts";
 import { slugify } from "../../base/slug.ts";
 import { oneLine, timestamp } from "../../base/text.ts";
 import { createNote } from "../../base/write.ts";
 import { mainFolder } from "../../git/identity.ts";
 import { formatFields } from "../../markdown/frontmatter.ts";
-import { keptAsIs } from "../../markdown/layout.ts";
+import { protectFromFormatters } from "../../markdown/layout.ts";
 import { CODEMAP } from "../../markdown/note_files.ts";
 import { personOf } from "../../workspace/person.ts";
 import { fillTemplate } from "../../workspace/template.ts";
@@ -40,7 +40,7 @@ async function create(
   const anchor = anchorField(await currentAnchors(new Locator(workspace), homes));
   const author = await personOf(workspace);
   const fields = formatFields({ created_at: timestamp(workspace.env.now()), type, author, anchor });
-  const text = `${fields}\n${keptAsIs(fillTemplate(`notes/${type}.md`, values))}`;
+  const text = `${fields}\n${protectFromFormatters(fillTemplate(`notes/${type}.md`, values))}`;
   await inVault(workspace, () => createNote(path, text));
   return path;
 }
@@ -53,7 +53,7 @@ export function newRepoNote(
   subject: string,
 ): Promise<string> {
   const repo = chooseRepo(workspace, name);
-  const title = oneLine(masked(workspace.env, subject));
+  const title = oneLine(maskSecrets(workspace.env, subject));
   const file = `${slugify(title)}.md`;
   const path = type === "codemap"
     ? realTarget(`${repo.path}/${CODEMAP}/${file}`)

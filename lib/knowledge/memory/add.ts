@@ -2,7 +2,7 @@
 import { Failure, Refusal, warnOnFailure } from "../../base/errors.ts";
 import { withLock } from "../../base/lock.ts";
 import { readText } from "../../base/read.ts";
-import { masked } from "../../base/secrets.ts";
+import { maskSecrets } from "../../base/secrets.ts";
 import { clip } from "../../base/text.ts";
 import { fieldText } from "../../markdown/frontmatter.ts";
 import { parseNote } from "../../markdown/sections.ts";
@@ -100,7 +100,7 @@ export async function addMemory(workspace: Workspace, request: AddRequest): Prom
   else Deno.mkdirSync(root, { recursive: true });
   const { path, project, older } = await withLock(root, async () => {
     const older = await olderNote(workspace, root, request.supersedes);
-    const project = request.project && masked(workspace.env, request.project);
+    const project = request.project && maskSecrets(workspace.env, request.project);
     return { older, ...await saveDraft(workspace, draft, { project, older }) };
   }, ADD_WAIT_SECONDS);
   const added = { storage, path: `${root}/${path}`, project, type: draft.type };

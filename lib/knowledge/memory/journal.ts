@@ -2,7 +2,7 @@
 import { warnOnFailure } from "../../base/errors.ts";
 import { withLock } from "../../base/lock.ts";
 import { vaultPath } from "../../base/paths.ts";
-import { masked } from "../../base/secrets.ts";
+import { maskSecrets } from "../../base/secrets.ts";
 import { clip, oneLine } from "../../base/text.ts";
 import { updateText } from "../../base/write.ts";
 import { type Workspace, writableVault } from "../../workspace/workspace.ts";
@@ -55,10 +55,12 @@ export async function journal(
         };
         note = await startSession(workspace, id, await claimProject(workspace), draft);
       }
-      const events = [text].flat().map((each) => clip(oneLine(masked(env, each)), ENTRY_LENGTH));
+      const events = [text].flat().map((each) =>
+        clip(oneLine(maskSecrets(env, each)), ENTRY_LENGTH)
+      );
       const withEntry = (old = ""): string =>
         summary
-          ? withSummary(old, clip(masked(env, summary), SUMMARY_LENGTH), env.now())
+          ? withSummary(old, clip(maskSecrets(env, summary), SUMMARY_LENGTH), env.now())
           : withEvents(old, events, env.now());
       if (note) updateText(vaultPath(workspace.vault, note.path), withEntry);
       if (note?.created || reindex) refreshVaultIndex(workspace);

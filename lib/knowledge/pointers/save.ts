@@ -5,11 +5,11 @@ import { dirname } from "@std/path/posix/dirname";
 import type { Environment } from "../../base/environment.ts";
 import { Failure, Refusal, unlessFailed, warnOnFailure } from "../../base/errors.ts";
 import { withLock } from "../../base/lock.ts";
-import { masked } from "../../base/secrets.ts";
+import { maskSecrets } from "../../base/secrets.ts";
 import { lineEnding, oneLine, splitLines, timestamp } from "../../base/text.ts";
 import { createNote, updateText, writeFile } from "../../base/write.ts";
 import { formatFields, withField } from "../../markdown/frontmatter.ts";
-import { keptAsIs, withoutMarks } from "../../markdown/layout.ts";
+import { protectFromFormatters, withoutMarks } from "../../markdown/layout.ts";
 import { appendSection } from "../../markdown/sections.ts";
 import { findWorkspace } from "../../workspace/workspace.ts";
 import { folderName, REINDEX_HINT, usesVault } from "../records/layout.ts";
@@ -51,14 +51,14 @@ export function requireTags(tags: string[]): void {
 
 /** The text as formatters would leave it, unless `pointer:restore` could not give its bytes back. */
 function restorable(text: string): string {
-  const kept = keptAsIs(text);
+  const kept = protectFromFormatters(text);
   return withoutMarks(kept) === text ? kept : text;
 }
 
 /** Whether the note's latest text is `text`: its whole body, or what follows its last update. */
 function endsIn(note: SplitText, text: string): boolean {
   const [body, wanted] = [note.body, text].map((each) =>
-    splitLines(withoutMarks(keptAsIs(each)).trim()).join("\n")
+    splitLines(withoutMarks(protectFromFormatters(each)).trim()).join("\n")
   );
   return body === wanted ||
     (body.endsWith(wanted) &&
@@ -98,7 +98,7 @@ async function save(saved: Saved, options: SaveOptions, env: Environment): Promi
     return { ...saved, state: "already-pointer", vault: resolution.vault!, note: resolution.note! };
   }
   if (!memory.body.trim()) throw new Failure("The memory has no text to move.");
-  const line = (text: string): string => oneLine(masked(env, text));
+  const line = (text: string): string => oneLine(maskSecrets(env, text));
   const id = stemOf(file);
   const name = line(headField(memory, "name") || id);
   const folder = dirname(file);
@@ -111,7 +111,7 @@ async function save(saved: Saved, options: SaveOptions, env: Environment): Promi
   checkNotePath(pointer.note);
   Object.assign(saved, pointer);
   const vault = vaultFolder(pointer.vault, env);
-  const text = masked(env, memory.body);
+  const text = maskSecrets(env, memory.body);
 
   const pointerLine = `vault: ${pointer.vault} | note: ${pointer.note}`;
   if (!options.apply) {

@@ -1,11 +1,11 @@
 // What a caller's text goes through before it is part of a note.
 import type { Environment } from "../../base/environment.ts";
-import { masked } from "../../base/secrets.ts";
+import { maskSecrets } from "../../base/secrets.ts";
 import { oneLine } from "../../base/text.ts";
 import { tagName } from "./tags.ts";
 
 export function cleanLine(env: Environment, text = ""): string | undefined {
-  return oneLine(masked(env, text)) || undefined;
+  return oneLine(maskSecrets(env, text)) || undefined;
 }
 
 /** Each different line, in order. */
@@ -24,5 +24,5 @@ export function cleanTags(env: Environment, tags: string[] = []): string[] {
 }
 
 export function cleanBody(env: Environment, text = ""): string {
-  return masked(env, text).replace(/^(?:[ \t]*\r?\n)+/, "").trimEnd();
+  return maskSecrets(env, text).replace(/^(?:[ \t]*\r?\n)+/, "").trimEnd();
 }

@@ -3,7 +3,7 @@ import { claudeHome } from "../../base/environment.ts";
 import { Refusal } from "../../base/errors.ts";
 import { realTarget } from "../../base/paths.ts";
 import { fold, normalized } from "../../base/text.ts";
-import { grantable, requireVault, type Workspace } from "../../workspace/workspace.ts";
+import { requireGrantable, requireVault, type Workspace } from "../../workspace/workspace.ts";
 
 export const PROJECTS = "agent-notes/projects";
 export const KNOWLEDGE = "agent-notes/knowledge";
@@ -45,7 +45,7 @@ export function requireType(word: string): RecordType {
 /** The folder that memory commands write to. */
 export function memoryFolder({ config, env, vault }: Workspace): string {
   return config.memory.storage === "local"
-    ? grantable(realTarget(`${claudeHome(env)}/agent-memory`))
+    ? requireGrantable(realTarget(`${claudeHome(env)}/agent-memory`))
     : vault;
 }
 

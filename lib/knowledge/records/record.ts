@@ -6,7 +6,7 @@ import { readLenient, statOf } from "../../base/read.ts";
 import { slugify } from "../../base/slug.ts";
 import { inOrder, timestamp } from "../../base/text.ts";
 import { fieldText, formatFields, isSuperseded, noteTitle } from "../../markdown/frontmatter.ts";
-import { keptAsIs } from "../../markdown/layout.ts";
+import { protectFromFormatters } from "../../markdown/layout.ts";
 import { notePaths } from "../../markdown/note_files.ts";
 import { type Note, parseNote, titleOf } from "../../markdown/sections.ts";
 import { PROJECTS, type RecordType, typeNamed } from "./layout.ts";
@@ -52,7 +52,9 @@ export function stemOf(path: string): string {
 }
 
 export function noteText(fields: Fields, title: string, body: string): string {
-  return `${formatFields(fields)}\n${keptAsIs(`# ${title}\n${body ? `\n${body}\n` : ""}`)}`;
+  return `${formatFields(fields)}\n${
+    protectFromFormatters(`# ${title}\n${body ? `\n${body}\n` : ""}`)
+  }`;
 }
 
 export function recordText(draft: Draft, project: string, now: Date): string {

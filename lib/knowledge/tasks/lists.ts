@@ -3,7 +3,7 @@ import { dirname } from "@std/path/posix/dirname";
 import { Refusal } from "../../base/errors.ts";
 import { withLock } from "../../base/lock.ts";
 import { readLenient, statOf } from "../../base/read.ts";
-import { masked } from "../../base/secrets.ts";
+import { maskSecrets } from "../../base/secrets.ts";
 import { fold } from "../../base/text.ts";
 import { updateText } from "../../base/write.ts";
 import { type Workspace, writableVault } from "../../workspace/workspace.ts";
@@ -63,7 +63,9 @@ export async function addTask(
 ): Promise<{ text: string; project: string; path: string; added: boolean }> {
   const text = cleanLine(workspace.env, given);
   if (!text) throw new Refusal("Cannot add a task without any text.");
-  const name = project ? folderName(masked(workspace.env, project)) : await projectOf(workspace);
+  const name = project
+    ? folderName(maskSecrets(workspace.env, project))
+    : await projectOf(workspace);
   const list = taskList(workspace, name);
   if (!list.foreign) writableVault(workspace);
   Deno.mkdirSync(dirname(list.path), { recursive: true });

@@ -3,7 +3,7 @@ import type { Environment } from "../../base/environment.ts";
 import { absolute, realTarget, vaultPath } from "../../base/paths.ts";
 import { CONFIG_LIMIT, isFolder, readText, statOf } from "../../base/read.ts";
 import { fold, splitLines } from "../../base/text.ts";
-import { grantable, requireVault, type Workspace } from "../../workspace/workspace.ts";
+import { requireGrantable, requireVault, type Workspace } from "../../workspace/workspace.ts";
 
 const CONFIG = ".obsidian-wiki/config";
 const SETTING = /^\s*(?:export\s+)?OBSIDIAN_VAULT_PATH\s*=(.*)$/;
@@ -48,7 +48,7 @@ export function taskList(workspace: Workspace, project: string): TaskList {
   const name = fold(project).replace(/[\s_]/g, "-");
   const other = foreignProjects(workspace.env);
   const foreign = other !== undefined && statOf(`${other}/${name}/tasks.md`) !== undefined;
-  const root = foreign ? grantable(other) : requireVault(workspace);
+  const root = foreign ? requireGrantable(other) : requireVault(workspace);
   const folder = foreign ? name : `projects/${name}`;
   return {
     project,

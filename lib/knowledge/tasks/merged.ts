@@ -45,7 +45,7 @@ async function repairList(folder: string, env: Environment): Promise<void> {
   }
 }
 
-export async function mendTaskLists({ vault, env }: Workspace): Promise<void> {
+export async function repairTaskLists({ vault, env }: Workspace): Promise<void> {
   for (const name of folderNames(`${vault}/projects`)) {
     await repairList(vaultPath(vault, `projects/${name}`), env);
   }

@@ -1,7 +1,7 @@
 // The links in a page, and the notes that they lead to.
 import { dirname } from "@std/path/posix/dirname";
 import { resolve } from "@std/path/posix/resolve";
-import { fold, percentDecoded } from "../../base/text.ts";
+import { decodePercents, fold } from "../../base/text.ts";
 import { withoutComments } from "../../markdown/sections.ts";
 import { WIKI } from "../records/layout.ts";
 import type { Page } from "./page.ts";
@@ -13,7 +13,7 @@ const LINK = /\\.|`[^`]*`|\[\[([^[\]]+)\]\]|\]\(<?([^()<>:#]+\.md)(?:#[^()]*)?>?
 /** The notes that a line links to, as it names them. Code spans and attachments do not count. */
 export function targetsIn(line: string): string[] {
   return [...line.matchAll(LINK)].flatMap(([, wiki, markdown]) => {
-    const target = (wiki?.split(/\\?\||#/)[0] ?? percentDecoded(markdown ?? "")).trim();
+    const target = (wiki?.split(/\\?\||#/)[0] ?? decodePercents(markdown ?? "")).trim();
     return target && !ATTACHMENT.test(target) ? target.replace(/\.md$/i, "") : [];
   });
 }

@@ -7,7 +7,7 @@ import { vaultPath } from "../../base/paths.ts";
 import { entryNames, readText } from "../../base/read.ts";
 import { inOrder, splitLines } from "../../base/text.ts";
 import { updateText, writeFile } from "../../base/write.ts";
-import { keptAsIs, withoutMarks } from "../../markdown/layout.ts";
+import { protectFromFormatters, withoutMarks } from "../../markdown/layout.ts";
 import { WIKI } from "../records/layout.ts";
 import { ownsWikiLog, WIKI_LOG } from "../records/vault_files.ts";
 
@@ -34,5 +34,9 @@ export async function shareLog(vault: string): Promise<void> {
   if (shared.isSubsetOf(here)) return;
   const timeOf = (entry: string): string => entry.slice(0, entry.indexOf("]"));
   const all = [...own, ...shared.difference(here)].sort((a, b) => inOrder(timeOf(a), timeOf(b)));
-  updateText(log, () => [head, ...all].map((each) => keptAsIs(`${each}\n`)).join("\n"), Infinity);
+  updateText(
+    log,
+    () => [head, ...all].map((each) => protectFromFormatters(`${each}\n`)).join("\n"),
+    Infinity,
+  );
 }

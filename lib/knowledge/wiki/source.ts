@@ -3,7 +3,7 @@ import { basename } from "@std/path/posix/basename";
 import { Failure, Refusal } from "../../base/errors.ts";
 import { absolute, below, isWithin, realTarget } from "../../base/paths.ts";
 import { statOf } from "../../base/read.ts";
-import { masked } from "../../base/secrets.ts";
+import { maskSecrets } from "../../base/secrets.ts";
 import { fieldText } from "../../markdown/frontmatter.ts";
 import { parseNote, titleOf } from "../../markdown/sections.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -56,7 +56,7 @@ export function pipedSource({ env }: Workspace, input: string, url?: string): So
   if (input.includes("\0") || input.startsWith("%PDF-")) {
     throw new Failure("Cannot ingest standard input: it is binary. Pipe its text in.");
   }
-  const text = masked(env, input);
+  const text = maskSecrets(env, input);
   const origin = cleanLine(env, url);
   return { text, title: cleanLine(env, statedTitle(text)) ?? origin, origin, leftOut: [] };
 }
@@ -78,19 +78,19 @@ export async function readSource(
   const path = realTarget(absolute(env.cwd, name, env.home));
   const info = name ? statOf(path) : undefined;
   if (!info) throw cannot("nothing is there");
-  const origin = cleanLine(env, url) ?? masked(env, pathAsOrigin(workspace, path));
+  const origin = cleanLine(env, url) ?? maskSecrets(env, pathAsOrigin(workspace, path));
   if (info.isDirectory) {
     const { text, files, leftOut } = await folderText(workspace, path);
     if (!files) {
       throw cannot("it has no file that is text, and neither git-ignored nor secret-looking");
     }
     const title = cleanLine(env, basename(path));
-    return { text: masked(env, text), title, origin, files, leftOut };
+    return { text: maskSecrets(env, text), title, origin, files, leftOut };
   }
   const file = sourceFile(path, SOURCE_LIMIT);
   if ("reason" in file) throw cannot(`it is ${file.reason}. Pipe in the text that should be kept`);
   if (!file.text.trim()) throw cannot("it is empty");
-  const text = masked(env, file.text);
+  const text = maskSecrets(env, file.text);
   const stated = /\.(md|markdown|mdx)$/i.test(path) ? statedTitle(text) : undefined;
   const stem = basename(path).replace(/(?<=.)\.(md|markdown|mdx|txt)$/i, "");
   return { text, title: cleanLine(env, stated ?? stem), origin, leftOut: [] };

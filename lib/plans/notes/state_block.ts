@@ -1,7 +1,7 @@
 // The block at the top of a plan's note in which vaultgate shows its state. It is only a display:
 // no gate reads it, no approval covers it, and it is written afresh before any agent is dispatched.
 import { lineEnding, splitLines } from "../../base/text.ts";
-import { IGNORE_END, IGNORE_START, keptAsIs } from "../../markdown/layout.ts";
+import { IGNORE_END, IGNORE_START, protectFromFormatters } from "../../markdown/layout.ts";
 import { type Line, replaceLines } from "../../markdown/lines.ts";
 import { type Note, parseNote, textOf } from "../../markdown/sections.ts";
 
@@ -47,7 +47,13 @@ export function withStateBlock(text: string, shown: string): string {
   // Formatter marks do not nest, and the title may already stand between some.
   const before = lines.slice(0, old[0]?.index ?? above + 1);
   const isMarked = before.lastIndexOf(IGNORE_START[0]) > before.lastIndexOf(IGNORE_END[1]);
-  const block = [START, "", ...splitLines(isMarked ? shown : keptAsIs(shown)), "", END];
+  const block = [
+    START,
+    "",
+    ...splitLines(isMarked ? shown : protectFromFormatters(shown)),
+    "",
+    END,
+  ];
   const changes = new Map<number, string | null>();
 
   if (old.length) {

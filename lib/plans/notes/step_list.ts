@@ -1,6 +1,6 @@
 // Finds the steps in a master plan, as people write them: a table or a list, of links or names.
 import { slugify } from "../../base/slug.ts";
-import { clip, fold, percentDecoded } from "../../base/text.ts";
+import { clip, decodePercents, fold } from "../../base/text.ts";
 import { type Line, unwrappedItems } from "../../markdown/lines.ts";
 import { withoutComments } from "../../markdown/sections.ts";
 import { parseTables, type Row, type Table } from "../../markdown/table.ts";
@@ -36,7 +36,7 @@ const STATUS =
 function referenceIn(text: string): { name: string; before: string; after: string } | undefined {
   for (const match of text.matchAll(REFERENCE)) {
     const target = match[1]?.split(/\\?\||#/)[0] ?? match[3] ??
-      percentDecoded(match[2].split("#")[0]);
+      decodePercents(match[2].split("#")[0]);
     const name = target.trim().split("/").at(-1)!.replace(/\.$/, "").replace(/\.md$/i, "");
     if (!STEP_PREFIX.test(name)) continue;
     const after = text.slice(match.index + match[0].length);

@@ -2,13 +2,13 @@
 import { Failure, Refusal } from "../../base/errors.ts";
 import { withLock } from "../../base/lock.ts";
 import { vaultPath } from "../../base/paths.ts";
-import { masked } from "../../base/secrets.ts";
+import { maskSecrets } from "../../base/secrets.ts";
 import { slugify } from "../../base/slug.ts";
 import { oneLine, splitLines, timestamp } from "../../base/text.ts";
 import { createNote } from "../../base/write.ts";
 import { warnOfStacking } from "../../evidence/checkouts/destination.ts";
 import { formatFields } from "../../markdown/frontmatter.ts";
-import { keptAsIs } from "../../markdown/layout.ts";
+import { protectFromFormatters } from "../../markdown/layout.ts";
 import { appendSection, quote } from "../../markdown/sections.ts";
 import { MASTER_FILE, planExists, planFolder } from "../../plans/notes/files.ts";
 import { inertQuote, REQUEST } from "../../plans/notes/request.ts";
@@ -87,7 +87,7 @@ export async function createPlan(
   const given = draft.names.length === 1 ? draft.names[0].split("/") : draft.names;
   const names = !given.length && outline?.title
     ? [outline.title, "main"]
-    : given.map((name) => masked(env, name));
+    : given.map((name) => maskSecrets(env, name));
   if (names.length !== 2 || !names.every((name) => /[\p{L}\p{N}]/u.test(name))) {
     throw new Refusal(`Cannot make the plan "${draft.names.join(" ")}": name it FEATURE/TASK.`);
   }
@@ -108,16 +108,16 @@ export async function createPlan(
     }
     forgetCopy(workspace, id);
     writeStepNotes(workspace, id, steps);
-    const title = oneLine(masked(env, draft.title ?? outline?.title ?? names[1]));
-    const goal = quoteIfStructured(masked(env, draft.goal ?? title));
+    const title = oneLine(maskSecrets(env, draft.title ?? outline?.title ?? names[1]));
+    const goal = quoteIfStructured(maskSecrets(env, draft.goal ?? title));
     const head = formatFields({ created_at: timestamp(env.now()), status: "draft" });
-    const opening = keptAsIs(fillTemplate("notes/master-plan.md", { title, goal }));
+    const opening = protectFromFormatters(fillTemplate("notes/master-plan.md", { title, goal }));
     const sections = {
       [REQUEST]: request.body,
       "Steps": stepTable(steps, workspace),
       "Approach": outline?.body && quote(outline.body),
       "Panel warnings": outline?.warnings.length &&
-        inertQuote(masked(env, outline.warnings.join("\n"))),
+        inertQuote(maskSecrets(env, outline.warnings.join("\n"))),
     };
     let text = `${head}\n${opening}`;
     for (const [heading, body] of Object.entries(sections)) {

@@ -3,7 +3,7 @@ import { relative } from "@std/path/posix/relative";
 import { Failure, Refusal } from "../../base/errors.ts";
 import { absolute, isWithin } from "../../base/paths.ts";
 import { readText } from "../../base/read.ts";
-import { masked } from "../../base/secrets.ts";
+import { maskSecrets } from "../../base/secrets.ts";
 import { slugify } from "../../base/slug.ts";
 import { clip, count, oneLine, someOf } from "../../base/text.ts";
 import type { Line } from "../../markdown/lines.ts";
@@ -44,7 +44,7 @@ export async function readImportedPlan(
   return {
     file,
     under,
-    ...outlineOf(masked(env, text), under),
+    ...outlineOf(maskSecrets(env, text), under),
     ...await handoverOf?.(workspace, text) ?? { warnings: [] },
   };
 }

@@ -1,6 +1,6 @@
 // The request that a new plan or a revision is to carry.
 import { warnOnFailure } from "../../base/errors.ts";
-import { masked } from "../../base/secrets.ts";
+import { maskSecrets } from "../../base/secrets.ts";
 import { lastPrompts, markTaken, REQUEST_LENGTH } from "../../plans/store/prompt_log.ts";
 import { requestText, shortenMiddle } from "../../plans/notes/request.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -30,7 +30,7 @@ export function requestFor(
   const read = (): string[] => lastPrompts(workspace, sessions, { orLast: !isRevision });
   const prompts = given === undefined
     ? warnOnFailure(env, "Cannot read the user's prompts. Give --request.", read) ?? []
-    : [shortenMiddle(masked(env, given).trim(), REQUEST_LENGTH)].filter(Boolean);
+    : [shortenMiddle(maskSecrets(env, given).trim(), REQUEST_LENGTH)].filter(Boolean);
   const mark = (): Promise<void> => markTaken(workspace, sessions);
   return {
     body: requestText(prompts),

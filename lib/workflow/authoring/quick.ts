@@ -1,7 +1,7 @@
 // `plan:quick`: a one-step plan for a small change that is already made, so that it gets one
 // review.
 import { Refusal } from "../../base/errors.ts";
-import { masked } from "../../base/secrets.ts";
+import { maskSecrets } from "../../base/secrets.ts";
 import { slugify } from "../../base/slug.ts";
 import { checkoutsIn, codeFilter, snapshotCheckouts } from "../../evidence/checkouts/checkouts.ts";
 import { findPlansNaming, listApprovals } from "../../evidence/coverage/approvals.ts";
@@ -105,7 +105,7 @@ export async function quickPlan(
   if (!/[\p{L}\p{N}]/u.test(title)) {
     throw refusal("it needs a title that says what the change does.");
   }
-  const slug = slugify(masked(workspace.env, title));
+  const slug = slugify(maskSecrets(workspace.env, title));
   const id = `quick/${slug}`;
   if (planExists(requireVault(workspace), id)) {
     throw refusal(

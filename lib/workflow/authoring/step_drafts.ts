@@ -2,12 +2,12 @@
 import { Refusal } from "../../base/errors.ts";
 import { vaultPath } from "../../base/paths.ts";
 import { entryNames } from "../../base/read.ts";
-import { masked } from "../../base/secrets.ts";
+import { maskSecrets } from "../../base/secrets.ts";
 import { slugify } from "../../base/slug.ts";
 import { clip, fold, oneLine } from "../../base/text.ts";
 import { createNote } from "../../base/write.ts";
 import { formatFields } from "../../markdown/frontmatter.ts";
-import { keptAsIs } from "../../markdown/layout.ts";
+import { protectFromFormatters } from "../../markdown/layout.ts";
 import { cellText, formatTable } from "../../markdown/table.ts";
 import { plainWords } from "../../markdown/wording.ts";
 import { planFolder, stepId, stepNumber, stepSlug } from "../../plans/notes/files.ts";
@@ -68,7 +68,7 @@ export function draftSteps(specs: string[], workspace: Workspace, plan?: Plan): 
   const dropped = idsOf(plan?.dropped ?? []);
   let last = Math.max(0, ...[...listed, ...dropped].map(stepNumber));
   const drafts = specs.map((spec): StepDraft => {
-    const parts = masked(workspace.env, spec).split(":");
+    const parts = maskSecrets(workspace.env, spec).split(":");
     const [name, given = ""] = parts.map((part) => part.trim());
     const title = oneLine(name).replace(/^step-\d+-/i, "");
     const old = findId(listed, name) ?? findId(dropped, name);
@@ -98,10 +98,10 @@ export function withChecks(steps: StepDraft[], specs: string[], { env }: Workspa
     const [name, ...rest] = spec.split("=");
     const command = rest.join("=").trim();
     const refusal = (cause: string): Refusal =>
-      new Refusal(`Cannot add the check "${clip(masked(env, spec), 200)}": ${cause}`);
+      new Refusal(`Cannot add the check "${clip(maskSecrets(env, spec), 200)}": ${cause}`);
     if (!command) throw refusal('write it as "STEP=COMMAND", or "STEP=none".');
     if (/[\r\n]|```/.test(command)) throw refusal("give one line, with any parts joined by &&.");
-    if (masked(env, command) !== command) {
+    if (maskSecrets(env, command) !== command) {
       throw refusal("it holds a credential. Have the command read that from the environment.");
     }
     const id = requireId(steps, name, refusal);
@@ -154,7 +154,9 @@ export function writeStepNotes(workspace: Workspace, id: string, steps: StepDraf
     if (!(step.doneWhen || step.check) || present.includes(fold(`${step.id}.md`))) continue;
     const doneWhen = step.doneWhen || (/^none$/i.test(step.check ?? "") ? "" : "its check passes.");
     const fields = stepFields({ ...step, doneWhen });
-    const body = keptAsIs(fillTemplate("notes/step.md", { title: step.title, fields }));
+    const body = protectFromFormatters(
+      fillTemplate("notes/step.md", { title: step.title, fields }),
+    );
     const text = `${formatFields({ status: "pending" })}\n${body}`;
     createNote(vaultPath(workspace.vault, `${planFolder(id)}/${step.id}.md`), text);
   }

@@ -1,6 +1,6 @@
 // Interrupts work on a plan with `plan:block` or `plan:wait`, and continues it with `plan:resume`.
 import { Refusal } from "../../base/errors.ts";
-import { masked } from "../../base/secrets.ts";
+import { maskSecrets } from "../../base/secrets.ts";
 import { timestamp } from "../../base/text.ts";
 import { quote } from "../../markdown/sections.ts";
 import { currentStep, isOpen, type PlanState } from "../../plans/state/state.ts";
@@ -61,7 +61,7 @@ export async function waitOnPlan(
   const { env } = workspace;
   if (env.session) {
     await withSession(workspace, env.session, ({ session }) => {
-      session.waits = { ...session.waits, [id]: masked(env, reason) };
+      session.waits = { ...session.waits, [id]: maskSecrets(env, reason) };
     });
   }
   return state;

@@ -10,7 +10,7 @@ import { usesVault } from "../../knowledge/records/layout.ts";
 import { listProjects } from "../../knowledge/records/project.ts";
 import { boardPath, localFiles } from "../../knowledge/records/vault_files.ts";
 import { writeVaultIndex } from "../../knowledge/records/vault_index.ts";
-import { mendTaskLists } from "../../knowledge/tasks/merged.ts";
+import { repairTaskLists } from "../../knowledge/tasks/merged.ts";
 import { readPages } from "../../knowledge/wiki/page.ts";
 import { withoutRepeatedFields } from "../../knowledge/wiki/page_text.ts";
 import { shareLog } from "../../knowledge/wiki/shared_log.ts";
@@ -57,7 +57,7 @@ export async function repairAfterGit(workspace: Workspace): Promise<void> {
     for (const project of stale) rebuildIndex(workspace, project);
     writeVaultIndex(workspace);
   }
-  await mendTaskLists(workspace);
+  await repairTaskLists(workspace);
   const tracked = await trackedLocalFiles(workspace);
   if (!tracked.length) return;
   // The files stay on disk. Two clones that each commit their removal merge cleanly.

@@ -4,7 +4,6 @@ import { Failure, warnOnFailure } from "../../base/errors.ts";
 import { withLock } from "../../base/lock.ts";
 import { vaultPath } from "../../base/paths.ts";
 import { isFolder } from "../../base/read.ts";
-import { masked } from "../../base/secrets.ts";
 import { inline } from "../../base/text.ts";
 import { updateText } from "../../base/write.ts";
 import type { LedgerEvent, NoteFacts } from "../../ledger/events.ts";
@@ -33,7 +32,7 @@ export interface Change {
 function maskSecrets({ env }: Workspace, events: LedgerEvent[]): LedgerEvent[] {
   const freeText = ["reason", "blocked", "text", "command"];
   const mask = (key: string, value: unknown): unknown =>
-    typeof value === "string" && freeText.includes(key) ? masked(env, value) : value;
+    typeof value === "string" && freeText.includes(key) ? maskSecrets(env, value) : value;
   return JSON.parse(JSON.stringify(events), mask);
 }
 
@@ -86,7 +85,7 @@ export async function changePlan(
     for (const { note, heading, body } of sections) {
       const path = vaultPath(workspace.vault, note.path);
       const signature = by && heading === "Override" ? `\n\nRuled by ${inline(by)}.` : "";
-      const safe = masked(workspace.env, body + signature);
+      const safe = maskSecrets(workspace.env, body + signature);
       updateText(path, (text) => appendSection(text ?? `# ${note.id}\n`, heading, safe));
     }
     const entries = await seal(

@@ -1,6 +1,6 @@
 // Files an executor's or a reviewer's final message, or says why the agent must go back first.
 import { explain, isExpected, unlessFailed } from "../../base/errors.ts";
-import { masked } from "../../base/secrets.ts";
+import { maskSecrets } from "../../base/secrets.ts";
 import { clip, oneLine } from "../../base/text.ts";
 import { listWorktrees } from "../../evidence/checkouts/checkouts.ts";
 import { type ExecutorOutcome, outcomeOf } from "../../evidence/checks/outcome.ts";
@@ -140,7 +140,7 @@ export async function fileReport(
 ): Promise<Filing> {
   const { workspace, session } = context;
   const cost = await costOfRun(context, run, given);
-  const text = clip(masked(workspace.env, given.text.trim()), REPORT_LIMIT);
+  const text = clip(maskSecrets(workspace.env, given.text.trim()), REPORT_LIMIT);
   const report = { ...given, ...cost, text };
   const unread = run.role === "reviewer" ? explainUnread(workspace, run, report) : undefined;
   if (unread && run.role === "reviewer" && (run.readingReturns ?? 0) < READING_RETURNS) {

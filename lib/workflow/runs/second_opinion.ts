@@ -3,7 +3,7 @@ import { basename } from "@std/path/posix/basename";
 import { digest } from "../../base/digest.ts";
 import { Failure } from "../../base/errors.ts";
 import { lastWords, runAsPerson } from "../../base/programs.ts";
-import { masked } from "../../base/secrets.ts";
+import { maskSecrets } from "../../base/secrets.ts";
 import { clip, count, inline, timestamp } from "../../base/text.ts";
 import { planTrees } from "../../evidence/checkouts/checkouts.ts";
 import { finalPacket } from "../../evidence/packets/final.ts";
@@ -55,10 +55,10 @@ export async function askSecondOpinion(
     throw failure(
       seconds >= MINUTES * 60
         ? `it gave no answer in ${count(MINUTES, "minute")}.`
-        : `it failed.\n${masked(env, lastWords(result))}`,
+        : `it failed.\n${maskSecrets(env, lastWords(result))}`,
     );
   }
-  const text = clip(masked(env, result.stdout.trim()), REPORT_LIMIT);
+  const text = clip(maskSecrets(env, result.stdout.trim()), REPORT_LIMIT);
   const { verdict } = explainVerdict(text, "step");
   const after = await changePlan(workspace, plan.id, async (state) => {
     if (!needsSecondOpinion(workspace, state) || state.left.length) {

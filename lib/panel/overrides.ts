@@ -28,7 +28,7 @@ export async function isCapped(workspace: Workspace, path: string): Promise<bool
 }
 
 /** Waives the panel for the plan as it now reads, or allows it one more round. Says what it did. */
-export async function ruleOnPanel(
+export async function overridePanel(
   workspace: Workspace,
   verb: "waive" | "retry",
   wanted: string | undefined,
