@@ -2,6 +2,7 @@
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
 import { bash, write } from "../../lib/install/simulation/script.ts";
 import { seal } from "../../lib/ledger/file.ts";
+import { forgetCopy } from "../../lib/plans/store/copy.ts";
 import { askBoth } from "../support/clones.ts";
 import { firstPacket, LONG, planned, receipts } from "../support/coverage.ts";
 import { bareOf, hosted, monorepo, verifyIn, worked } from "../support/shipping.ts";
@@ -287,6 +288,17 @@ Deno.test("receipts of 4550d44 still cover a file that two steps changed, with a
     entries.push(...await seal([JSON.parse(JSON.stringify(event))], entries.at(-1), new Date(at)));
   }
   w.write(w.p.ledger, entries.map((entry) => `${JSON.stringify(entry)}\n`).join(""));
+  forgetCopy(w.open(), w.p.id);
   succeeded(await w.cli(["plan:check"]));
   assertEquals(await askBoth(w, w.s), BOTH);
+});
+
+Deno.test("plan:verify and the guard agree when git has rolled a final rejection back", async () => {
+  using w = await hosted(["api"]);
+  await worked(w, ["api"]);
+  await w.commit("api");
+  const rollBack = await w.checkpoint([w.vault]);
+  await play(w.s, review(w.p.master, "CHANGES REQUESTED\nIt leaks."));
+  await rollBack();
+  assertEquals(await askBoth(w, w.s), NEITHER);
 });
