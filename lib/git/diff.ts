@@ -37,12 +37,17 @@ function diffTree(
   return git([...args, "--end-of-options", from, to, "--", ...chosen], options);
 }
 
-export async function changedFiles(range: Range, options: GitOptions): Promise<FileChange[]> {
+export async function changedFiles(
+  range: Range,
+  options: GitOptions,
+): Promise<(FileChange & FileEdit)[]> {
   const edits = parseRawDiff(await diffTree(range, ["--raw", "-z"], [], options));
   return edits.map(({ path, to, before, after }) => ({
     kind: to ? "renamed" : isAbsent(before) ? "added" : isAbsent(after) ? "deleted" : "modified",
     path,
     to,
+    before,
+    after,
     blobs: `${blobOf(before)}..${blobOf(after)}`,
   }));
 }

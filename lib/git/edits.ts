@@ -90,3 +90,16 @@ export function editsIfKept(from: string, to: string, options: GitOptions): Prom
     throw error;
   });
 }
+
+/** Two trees that differ by just these edits. */
+export async function treesOfEdits(
+  edits: FileEdit[],
+  store: GitOptions,
+): Promise<{ from: string; to: string }> {
+  const [from, to] = await Promise.all(
+    (["before", "after"] as const).map((side) =>
+      treeWith(undefined, edits.map((edit) => [edit.path, edit[side]]), store)
+    ),
+  );
+  return { from, to };
+}

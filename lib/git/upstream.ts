@@ -15,7 +15,12 @@ export async function findUpstreamCommit(
   const patterns = names.map((name) => `refs/remotes/*/${name}`);
   const refs = await gitLines(["for-each-ref", "--format=%(refname)", ...patterns], options);
   const byRemote = Object.groupBy(refs, (ref) => ref.split("/")[2]);
-  const chosen = byRemote.upstream ?? byRemote.origin ?? refs;
+  const all = byRemote.upstream ?? byRemote.origin ?? refs;
+  // Anyone can push a branch with a trunk's name, so the names count only where the default is not known.
+  const isKnown = all.some((ref) => ref.endsWith("/HEAD"));
+  const chosen = all.filter((ref) =>
+    !isKnown || ref.endsWith("/HEAD") || ref.endsWith(`/${branch}`)
+  );
   return chosen.length ? await mergeBase([head, ...chosen], options) : undefined;
 }
 

@@ -88,6 +88,8 @@ export interface History {
   /** The steps that final reviews added for their findings. */
   addedSteps: { name: string; repos: string[] }[];
   final: FinalVerdict;
+  /** Each rejected file that the final approval since was not shown, as `repo:path`, with the time of its rejection. */
+  stillRejected: Map<string, string>;
   /** A plan that the ledger calls closed is open again once its notes ask for more. */
   ending?: "closed" | "abandoned";
   /** From the last closing: how many sections of each note said what to do. */
@@ -197,6 +199,18 @@ function addApproval(history: History, approval: Approval): void {
   }
 }
 
+/** A final approval lifts a rejection only from the files that it lists. The rest may be on a branch that it did not see. */
+function liftRejection(history: History, { files = [] }: Review): void {
+  const { final, stillRejected } = history;
+  if (final.rejectedAt) {
+    for (const { repo, path } of approvedFiles(history)) {
+      stillRejected.set(`${repo}:${path}`, final.rejectedAt);
+    }
+  }
+  for (const { repo, path } of files) stillRejected.delete(`${repo}:${path}`);
+  final.rejectedAt = undefined;
+}
+
 function addReview(history: History, review: Recorded<Review>): void {
   const { final } = history;
   const { note, trees, added } = review;
@@ -207,7 +221,7 @@ function addReview(history: History, review: Recorded<Review>): void {
   else if (note !== MASTER) {
     final.approved = approves && (note === FINAL || review.final === true || history.quick);
     final.seconded = false;
-    if (final.approved) final.rejectedAt = undefined;
+    if (final.approved) liftRejection(history, review);
   }
   if (!added) return;
   history.addedSteps.push(added);
@@ -231,6 +245,9 @@ function addOverride(history: History, override: Recorded<Override>): void {
   if (verb === "adopt") history.adopted = true;
   if (override.reviewer) history.reviewer = override.reviewer;
   if (trees) addApproval(history, { ...override, trees });
+  for (const { repo, path } of override.files ?? []) {
+    history.stillRejected.delete(`${repo}:${path}`);
+  }
   if (override.overrules) history.final.rejectedAt = undefined;
   if (note && note === history.addedSteps.at(-1)?.name) overrideFindings(history, override);
   else if (verb === "approve" && note === FINAL) history.final = { approved: true, seconded: true };
@@ -318,6 +335,7 @@ export function foldHistory(entries: Entry[]): History {
     unreviewedEdits: new Map(),
     addedSteps: [],
     final: { approved: false, seconded: false },
+    stillRejected: new Map(),
     paused: false,
     quick: false,
     adopted: false,

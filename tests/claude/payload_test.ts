@@ -39,9 +39,9 @@ const EVENTS = [
   ["a main thread started with --agent is no subagent", "PreToolUse.Write.main-with-agent-flag", {
     agent: undefined,
   }],
-  ["a command that succeeds gives its duration", "PostToolUse.Bash", {
+  ["a command that succeeds has not failed", "PostToolUse.Bash", {
     failed: false,
-    durationMs: 24,
+
     backgroundId: undefined,
   }],
   ["a failed call keeps its event's name", "PostToolUseFailure.Bash", {

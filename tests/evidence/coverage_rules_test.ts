@@ -53,6 +53,15 @@ const CASES = [
     pulled: true,
   }],
 
+  ["another checkout's later approval of other content", "a>b", [
+    approval("a>b", { checkout: "api" }),
+    approval("a>c", { checkout: "api@./side" }),
+  ], "approved"],
+  ["a worktree's content that was merged and replaced", "a>b", [
+    approval("a>b", { checkout: "api@./side" }),
+    approval("b>c", { checkout: "api" }),
+  ], "superseded"],
+
   ["a final rejection", "a>b", [rejected("a>b")], "rejected"],
   [
     "a fix that only a step's reviewer approved",
@@ -99,17 +108,6 @@ const CASES = [
   ["a rebase of an earlier step's content", "u>v", ["a>b", "b>c"], "superseded", {
     replays: [change("a>b")],
   }],
-  ["the same hunks over other content", "u>v", [approval("a>b", { patch: "x" })], "approved", {
-    patch: "x",
-  }],
-  [
-    "the same hunks in another place of the same content",
-    "a>v",
-    [approval("a>b", { patch: "x" })],
-    "unreviewed",
-    { patch: "x" },
-  ],
-
   ["another open plan's work", "a>b", [pending("a>b")], "other-plan"],
   ["that work on top of an approval", "a>c", ["a>b", pending("b>c")], "other-plan"],
   ["an edit on top of that work", "a>c", [pending("a>b")], "unreviewed"],

@@ -48,7 +48,8 @@ export function listApprovals({ id, history }: PlanHistory): FileApproval[] {
       at,
       head: trees[file.checkout ?? file.repo]?.head,
       kind: isFinal ? "final" : "step",
-      rejectedAt: history.final.rejectedAt,
+      rejectedAt: history.final.rejectedAt ??
+        history.stillRejected.get(`${file.repo}:${file.path}`),
     }));
   });
 }

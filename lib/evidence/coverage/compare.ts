@@ -101,23 +101,30 @@ interface FileFacts {
   unreviewed: FileEdit[];
 }
 
-/** `start` is the file's first content with all of upstream's edits. */
+/** `atStart` is the file's first content, and `start` is that with all of upstream's edits. */
 async function prepareFile(
   edit: FileEdit,
   { pulled, approved, pulledSinceApproval, unreviewed }: FileFacts,
   apply: ApplyEdit,
-): Promise<JudgedFile & { start: string }> {
+): Promise<JudgedFile & { start: string; atStart: string }> {
   const start = pulled && await apply(edit.before, pulled) || edit.before;
   let before = start;
   if (pulled) {
-    before = await withoutEdits(start, unreviewed, apply) ??
-      (start === edit.after ? edit.before : start);
+    before = await withoutEdits(start, unreviewed, apply) ?? edit.before;
   }
   const lastApproved = approved && pulledSinceApproval
     ? await apply(approved.after, pulledSinceApproval)
     : approved?.after;
   const replays = approved && pulledSinceApproval && lastApproved === edit.after ? [approved] : [];
-  return { ...edit, before, start, lastApproved, replays, pulled: pulled !== undefined };
+  return {
+    ...edit,
+    before,
+    start,
+    atStart: edit.before,
+    lastApproved,
+    replays,
+    pulled: pulled !== undefined,
+  };
 }
 
 /** Tells whether a path is code that the snapshot speaks for. */
@@ -195,23 +202,26 @@ export async function compare(
     options,
   );
 
-  const files = prepared.map(({ path, after, start, lastApproved, ...file }): ComparedFile => {
-    const status = statuses.get(path) ?? "unreviewed";
-    // A rejection is of all that the plan did, so its reviewer reads that again from the start.
-    const isShownAgain = status !== "superseded" && plan?.history.final.rejectedAt !== undefined;
-    const approved = lastApproved === after ? undefined : lastApproved;
-    const before = isShownAgain ? file.before : approved ?? file.before;
-    const isLinked = findReachable(start, approvedHere.get(path) ?? []).has(before);
-    const other = isLinked ? approved : start;
-    return {
-      path,
-      before,
-      after,
-      status,
-      pulled: file.pulled,
-      start: other === before ? undefined : other,
-    };
-  });
+  const files = prepared.map(
+    ({ path, after, start, atStart, lastApproved, ...file }): ComparedFile => {
+      const status = statuses.get(path) ?? "unreviewed";
+      // A rejection is of all that the plan did, so its reviewer reads that again from the start.
+      const isShownAgain = status !== "superseded" && plan?.history.final.rejectedAt !== undefined;
+      const approved = lastApproved === after ? undefined : lastApproved;
+      let before = isShownAgain ? file.before : approved ?? file.before;
+      if (status === "rejected" && before === after) before = atStart;
+      const isLinked = findReachable(start, approvedHere.get(path) ?? []).has(before);
+      const other = isLinked ? approved : start;
+      return {
+        path,
+        before,
+        after,
+        status,
+        pulled: file.pulled,
+        start: other === before ? undefined : other,
+      };
+    },
+  );
   return {
     checkout,
     options,

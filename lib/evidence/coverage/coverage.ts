@@ -1,5 +1,5 @@
 // The one rule for whether a change is approved. It is pure, and the same for work trees and commits.
-import { type FileEdit, modeOf } from "../../git/edits.ts";
+import type { FileEdit } from "../../git/edits.ts";
 import type { ListedFile } from "../../ledger/events.ts";
 
 export type Status =
@@ -43,8 +43,6 @@ export interface JudgedFile extends FileEdit {
   lastApproved?: string;
   /** The same change as it reads over older content, before a rebase. */
   replays?: ContentChange[];
-  /** The id of its hunks. */
-  patch?: string;
 }
 
 export interface CoverageQuestion {
@@ -67,16 +65,12 @@ export function findReachable(start: string, approvals: ListedFile[]): Set<strin
 
 /** The approvals that end an unbroken chain from the file's start to its present content. */
 function findChainEnds(file: JudgedFile, approvals: FileApproval[]): FileApproval[] {
-  const ends = [file, ...file.replays ?? []].flatMap(({ before, after }) => {
+  return [file, ...file.replays ?? []].flatMap(({ before, after }) => {
     const reached = findReachable(before, approvals);
     return approvals.filter((each) =>
       each.after === after && (reached.has(each.before) || reached.has(each.start ?? ""))
     );
   });
-  const isSamePatch = ({ before, after, patch }: FileApproval): boolean =>
-    patch !== undefined && patch === file.patch && before !== file.before &&
-    modeOf(after) === modeOf(file.after);
-  return [...ends, ...approvals.filter(isSamePatch)];
 }
 
 /** Whether the file has gone back to content from before the plan's last approval, and no approval took it there. */
@@ -92,19 +86,24 @@ function findStatus(file: JudgedFile, approvals: FileApproval[], plan?: string):
   const reviewed = approvals.filter(({ kind }) => kind !== "pending");
   if (isUndone(file, reviewed, plan)) return "superseded";
   if (file.before === file.after) {
-    const own = reviewed.findLast((each) => each.plan === plan);
-    if (own?.rejectedAt && own.after === file.after) return "rejected";
-    return file.pulled ? "upstream" : "before-plan";
+    if (!file.pulled) return "before-plan";
+    return reviewed.findLast((each) => each.plan === plan)?.rejectedAt ? "rejected" : "upstream";
   }
 
   const ends = findChainEnds(file, reviewed);
   const standingEnds = findChainEnds(file, reviewed.filter(({ rejectedAt }) => !rejectedAt));
-  const isLatestOfItsPlan = ({ plan, after }: FileApproval): boolean =>
-    reviewed.findLast((each) => each.plan === plan)?.after === after;
+  const isReplaced = (approval: FileApproval): boolean => {
+    const { plan, checkout, after } = approval;
+    const later = reviewed.slice(reviewed.indexOf(approval)).filter((each) => each.plan === plan);
+    const last = later.findLast((each) =>
+      each.checkout === checkout || each.before === after || each.after === after
+    );
+    return last?.after !== after;
+  };
   const liftsRejections = ({ kind, at }: FileApproval): boolean =>
     ends.every(({ rejectedAt }) => !rejectedAt || (kind === "final" && at >= rejectedAt));
   const lifting = standingEnds.filter(liftsRejections);
-  if (lifting.some(isLatestOfItsPlan)) return "approved";
+  if (!lifting.every(isReplaced)) return "approved";
   if (lifting.length) return "superseded";
   if (ends.length) return "rejected";
   return findChainEnds(file, approvals).length ? "other-plan" : "unreviewed";

@@ -25,9 +25,9 @@ async function findStart(
   if (starts[checkout.key]) return starts[checkout.key];
   const main = starts[checkout.repo];
   if (!main?.head) return { tree: "none", at: "" };
-  const latest = history.settled[checkout.repo]?.head ?? main.head;
+
   const options = { cwd: checkout.workTree.root, env: workspace.env };
-  const head = await mergeBase(["HEAD", latest], options);
+  const head = await mergeBase(["HEAD", main.head], options);
   return head ? { tree: head, head, at: main.at } : main;
 }
 

@@ -2,7 +2,8 @@
 import { emptyTree } from "../../git/edits.ts";
 import { originOf } from "../../git/identity.ts";
 import { commitAt, mergeBase } from "../../git/log.ts";
-import { gitLines, type GitOptions } from "../../git/run.ts";
+import { gitLines, type GitOptions, tryGit } from "../../git/run.ts";
+import { snapshotSome } from "../../git/snapshot.ts";
 import { storeOptions } from "../../git/store.ts";
 import type { WorkTree } from "../../git/work_tree.ts";
 import { isTracked } from "../../ledger/history.ts";
@@ -16,6 +17,7 @@ import {
   checkoutsOf,
   snapshotCheckouts,
 } from "../checkouts/checkouts.ts";
+import { outputNames } from "../checks/evidence.ts";
 import { isLocal, listApprovals, listPlanHistories, listRecentHistories } from "./approvals.ts";
 import { changedNames, compare, type Comparison } from "./compare.ts";
 import { NEEDS_NO_REVIEW } from "./coverage.ts";
@@ -27,8 +29,12 @@ export interface Push {
   revisions: string[];
   /** `--all`, `--tags` and their like: the refs below these prefixes. */
   prefixes: string[];
-  /** Whether the line commits first, so that the work tree is what it may publish. */
-  commitsFirst?: boolean;
+  /** Set when git's config chooses what is pushed. */
+  isBare?: boolean;
+  /** Set when the line commits first: every tracked file, or only some. */
+  commits?: "all" | "some";
+  /** The ignored files that it adds by force, which no review is shown. */
+  forced?: string[];
 }
 
 /** The plans that hold a session's pushes: the person's open ones, and closed ones that the session worked on. */
@@ -90,19 +96,30 @@ export async function findUnapprovedPush(
   };
 
   const head = await commitAt("HEAD", options);
-  const files: string[] = [];
+  const choosesBranches = push.isBare &&
+    !(await tryGit([
+      "config",
+      "--get-regexp",
+      "^(remote\\..*\\.push|push\\.default)$",
+      "[:*/]|matching",
+    ], options)).code;
+  const prefixes = choosesBranches ? ["refs/heads"] : push.prefixes;
+  const files = [...push.forced ?? []];
   for (
-    const revision of new Set([
-      ...push.revisions,
-      ...await listUnpublishedRefs(push.prefixes, options),
-    ])
+    const revision of new Set([...push.revisions, ...await listUnpublishedRefs(prefixes, options)])
   ) {
     const commit = await commitAt(revision, options) ?? head;
-    if (commit) files.push(...await verify(commit, commit === head ? undefined : revision));
+    if (!commit || (commit === head && push.commits === "all")) continue;
+    files.push(...await verify(commit, commit === head ? undefined : revision));
   }
-  if (push.commitsFirst) {
+  if (push.commits) {
+    const store = await storeOptions(workspace, workTree);
     const [{ tree }] = Object.values(await snapshotCheckouts(workspace, [checkouts[0]]));
-    files.push(...await verify(tree, undefined, await storeOptions(workspace, workTree)));
+    files.push(...await verify(tree, undefined, store), ...await outputNames(workspace, checkouts));
+    if (push.commits === "some") {
+      const staged = await snapshotSome(workspace, workTree, { within: [], choose: () => [] });
+      files.push(...await verify(staged.tree, undefined, store));
+    }
   }
   return files.length ? { plan, files: [...new Set(files)] } : undefined;
 }

@@ -3,10 +3,12 @@
 import { resolve } from "@std/path/posix/resolve";
 import { Refusal } from "../../base/errors.ts";
 import { asText, tryObject } from "../../base/json.ts";
-import { below } from "../../base/paths.ts";
+import { absolute, below, isWithin } from "../../base/paths.ts";
+import type { ProgramResult } from "../../base/programs.ts";
+import { statOf } from "../../base/read.ts";
 import { count, oneLine, someOf } from "../../base/text.ts";
 import { remove } from "../../base/write.ts";
-import { editsBetween, type FileEdit, modeOf } from "../../git/edits.ts";
+import { editsBetween, type FileEdit } from "../../git/edits.ts";
 import { originOf, repoName } from "../../git/identity.ts";
 import { mergeBase } from "../../git/log.ts";
 import { type GitOptions, tryGit } from "../../git/run.ts";
@@ -14,9 +16,10 @@ import { objectSizes, storeOptions } from "../../git/store.ts";
 import { findUpstreamCommit } from "../../git/upstream.ts";
 import { findWorkTree, type WorkTree } from "../../git/work_tree.ts";
 import { branchOf } from "../../knowledge/tasks/branch.ts";
-import { LEDGER_FILE, noteKey, planAt, planExists } from "../../plans/notes/files.ts";
+import { CODEMAP } from "../../markdown/note_files.ts";
+import { LEDGER_FILE, noteKey, planAt, planFolder } from "../../plans/notes/files.ts";
 import { DEFAULT_CONFIG } from "../../workspace/config.ts";
-import { CONFIG_FILE, type Workspace } from "../../workspace/workspace.ts";
+import { CONFIG_FILE, INSTALL_FOLDER, type Workspace } from "../../workspace/workspace.ts";
 import { checkoutsOf, codeFilter, groupByWorkTree } from "../checkouts/checkouts.ts";
 import { destinationOf } from "../checkouts/destination.ts";
 import {
@@ -57,29 +60,37 @@ export function workTreeFilter(
   return codeFilter({ ...workspace, root: workspace.root ?? workTree.root, repos: [] }, checkout);
 }
 
-/** The vault's folder. Where a branch could have chosen it, by its config or a symlink, the base commit decides. */
+/** The vault's folder, if the branch has not chosen it by a config or a symlink of its own. Else the base commit decides. */
 async function findTrustedVault(
   workspace: Workspace,
   range: CommitRange,
   edits: FileEdit[],
 ): Promise<string> {
   const { workTree, from, options } = range;
+  const { env, config } = workspace;
   const root = workspace.root ?? workTree.root;
-  const config = below(workTree.root, `${root}/${CONFIG_FILE}`);
-  const isNamed = workspace.env.get("VAULTGATE_VAULT") !== undefined;
-  const isChosen = edits.some(({ path, after }) =>
-    modeOf(after) === "120000" || (path === config && !isNamed)
-  );
-  if (!isChosen) return workspace.vault;
-  const { stdout } = await tryGit(["cat-file", "blob", `${from}:${config}`], options);
-  return resolve(root, asText(tryObject(stdout)?.vault) || DEFAULT_CONFIG.vault);
+  const named = env.get("VAULTGATE_VAULT");
+  const isChanged = (file: string): boolean =>
+    edits.some(({ path }) => isWithin(`${workTree.root}/${path}`, file));
+  const asWritten = absolute(named ? env.cwd : root, named ?? config.vault, env.home);
+  if (named || !isChanged(`${root}/${CONFIG_FILE}`)) {
+    return isChanged(asWritten) ? asWritten : workspace.vault;
+  }
+  const inBase = (file: string): Promise<ProgramResult> =>
+    tryGit(["cat-file", "-p", `${from}:${below(workTree.root, file)}`], options);
+  const known = asText(tryObject((await inBase(`${root}/${CONFIG_FILE}`)).stdout)?.vault);
+  // A branch that adds the install may add its vault too, but cannot make one of a folder of code.
+  const usual = resolve(root, known || DEFAULT_CONFIG.vault);
+  return known || (await inBase(usual)).code ? usual : `${root}/${INSTALL_FOLDER}`;
 }
 
 /** Whether the path is a note or a ledger of a plan. The vault that is read may be another copy than the branch's. */
 function isPlanFile({ vault }: Workspace, path: string): boolean {
   const found = planAt(path.split("/").slice(-4).join("/"));
   if (!found || (found.file !== LEDGER_FILE && !noteKey(found.file))) return false;
-  return planExists(vault, found.id);
+  // The client and other tools obey Markdown in their dot folders.
+  return !/(^|\/)\./.test(path) &&
+    statOf(`${vault}/${planFolder(found.id)}/${found.file}`) !== undefined;
 }
 
 /** What receipts call a clone that no config names: its own name, else that of a repo whose commits it has. */
@@ -108,7 +119,11 @@ export async function verifyRange(
     ...workspace,
     vault: await findTrustedVault(workspace, range, all),
   }, workTree);
-  const isExempt = (path: string): boolean => !isCode(path) || isPlanFile(workspace, path);
+  // Each repo of a monorepo has code maps of its own, which no packet shows either.
+  const isCodeMap = (path: string): boolean =>
+    path.endsWith(".md") && path.includes(`/${CODEMAP}/`);
+  const isExempt = (path: string): boolean =>
+    !isCode(path) || isCodeMap(path) || isPlanFile(workspace, path);
   const files = all.filter(({ path }) => !isExempt(path));
   const paths = files.map(({ path }) => path);
   const plans = await findPlansNaming(workspace, paths);
@@ -172,26 +187,26 @@ function findMeantWorkTrees(
 
 /** Verifies what is committed. Nothing is written but a temporary folder in `scratch`. */
 export async function verifyBranch(
-  found: Workspace,
+  workspace: Workspace,
   scratch: string,
   { base, repo }: { base?: string; repo?: string },
 ): Promise<Verification[]> {
-  if (!found.configured) {
+  if (!workspace.configured) {
     throw new Refusal(
       "Cannot tell where the receipts are. Set VAULTGATE_VAULT to the vault's folder.",
     );
   }
-  const workspace = {
-    ...found,
+  const temporary = {
+    ...workspace,
     state: Deno.makeTempDirSync({ dir: scratch, prefix: "vaultgate-verify-" }),
   };
   try {
     const results: Verification[] = [];
     for (const meant of findMeantWorkTrees(workspace, repo)) {
-      const options = await storeOptions(workspace, meant.workTree);
+      const options = await storeOptions(temporary, meant.workTree);
       const from = base
         ? (await branchOf(options, base)).mergeBase
-        : await findPushBase(workspace, meant, "HEAD");
+        : await findPushBase(temporary, meant, "HEAD");
       if (!from) {
         throw new Refusal(
           `Cannot tell what the branch in "${meant.workTree.root}" is based on. Give --base REF. A shallow clone needs its whole history first.`,
@@ -201,7 +216,7 @@ export async function verifyBranch(
     }
     return results;
   } finally {
-    remove(workspace.state);
+    remove(temporary.state);
   }
 }
 

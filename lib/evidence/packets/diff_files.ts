@@ -1,11 +1,18 @@
 // The changed files of a packet, each with its hunks and what is known about it.
 import { join } from "@std/path/posix/join";
 import { below } from "../../base/paths.ts";
-import { statOf } from "../../base/read.ts";
+import { readStart, statOf } from "../../base/read.ts";
 import { findSecrets } from "../../base/secrets.ts";
 import { oneLine } from "../../base/text.ts";
-import { changedFiles, hunksOf, patchId } from "../../git/diff.ts";
-import { absentLike, blobOf, type FileEdit, isAbsent, treeWith } from "../../git/edits.ts";
+import { changedFiles, hunksOf, hunksOfEdit, patchId } from "../../git/diff.ts";
+import {
+  absentLike,
+  blobOf,
+  type FileEdit,
+  isAbsent,
+  modeOf,
+  treesOfEdits,
+} from "../../git/edits.ts";
 import { tryGit } from "../../git/run.ts";
 import { LARGE_FILE, objectSizes, withoutAttributes } from "../../git/store.ts";
 import type { ListedFile } from "../../ledger/events.ts";
@@ -33,6 +40,14 @@ export interface DiffFile {
   /** It as a receipt records it. A rename is two entries. */
   listed: ListedFile[];
 }
+
+const MODES: Record<string, string> = {
+  "100644": "now a plain file",
+  "100755": "executable",
+  "120000": "a symlink",
+};
+/** Git calls a file binary if this many of its first bytes hold a NUL. */
+const SNIFFED = 8000;
 
 const hasBlob = (entry: string): boolean => /^1[02]/.test(entry);
 
@@ -65,25 +80,8 @@ async function splitShowable(
   return { shown, hidden };
 }
 
-/** Two trees that differ by just these edits. */
-async function findTrees(
-  edits: FileEdit[],
-  { span, options }: Changes,
-): Promise<{ from: string; to: string }> {
-  const isSame = (a: FileEdit, b: FileEdit): boolean => a.path === b.path && a.before === b.before;
-  if (
-    span?.edits.length === edits.length && edits.every((edit, at) => isSame(edit, span.edits[at]))
-  ) return span;
-  const [from, to] = await Promise.all(
-    (["before", "after"] as const).map((side) =>
-      treeWith(undefined, edits.map((edit) => [edit.path, edit[side]]), options)
-    ),
-  );
-  return { from, to };
-}
-
 async function describeFiles(changes: Changes): Promise<DiffFile[]> {
-  const { checkout, options, edits, base } = changes;
+  const { checkout, options, edits, base, span } = changes;
   if (!edits.length) return [];
   const { key, repo, folder, workTree } = checkout;
   const listing = new Map(
@@ -99,7 +97,11 @@ async function describeFiles(changes: Changes): Promise<DiffFile[]> {
     splitShowable(changes),
     findGenerated([...listing.keys()], base, options),
   ]);
-  const range = { ...await findTrees(shown, changes), folder };
+  const isWholeSpan = span?.edits.length === shown.length &&
+    shown.every(({ path, before }, at) =>
+      path === span.edits[at].path && before === span.edits[at].before
+    );
+  const range = { ...isWholeSpan ? span : await treesOfEdits(shown, options), folder };
   const plain = withoutAttributes(options, workTree);
   const found = await changedFiles(range, plain);
   const allHunks = await hunksOf(range, found, 3, plain);
@@ -109,14 +111,30 @@ async function describeFiles(changes: Changes): Promise<DiffFile[]> {
     const onDisk = `${checkout.path}/${path}`;
     // What is newly ignored is often a file of secrets.
     const isIgnored = change.kind === "deleted" && statOf(onDisk)?.isFile;
-    const raw = isIgnored ? [] : allHunks.get(change.blobs) ?? [];
+    const explainBulk = (file: string): string | false =>
+      isLockfile(file)
+        ? "a lockfile: NOT READ"
+        : generated.has(join(folder, file)) && "generated: NOT READ";
+    const bulk = explainBulk(path);
+    let raw = isIgnored ? [] : allHunks.get(change.blobs) ?? [];
+    // Text that was a binary or a lockfile has never been read, so all of it is new.
+    const wasBinary = !raw.length && !isAbsent(change.before) &&
+      blobOf(change.before) !== blobOf(change.after);
+    const wasUnread = wasBinary || explainBulk(change.path);
+    if (
+      wasUnread && !bulk && !isAbsent(change.after) && !readStart(onDisk, SNIFFED)?.includes("\0")
+    ) {
+      raw = await hunksOfEdit({ ...change, before: absentLike(change.after) }, 3, plain);
+    }
     const hunks = raw.map((hunk) => findSecrets(hunk).text);
-    const bulk = isLockfile(path)
-      ? "a lockfile: NOT READ"
-      : generated.has(join(folder, path)) && "generated: NOT READ";
     const why = bulk || !isIgnored && explainHiddenContent(change, onDisk, raw);
     let kind = change.to ? `renamed from ${oneLine(change.path)}` : change.kind;
     if (isIgnored) kind = "now ignored by git";
+    const mode = modeOf(change.after);
+    if (
+      mode !== modeOf(change.before) && MODES[mode] &&
+      (mode !== "100644" || !isAbsent(change.before))
+    ) kind += `, ${MODES[mode]}`;
     const warnings = why ? [] : findWarnings({ path, kind, hunks });
     const facts: Partial<ListedFile> = {
       patch: change.to ? undefined : await patchId(raw),

@@ -15,7 +15,7 @@ import type { Workspace } from "../../workspace/workspace.ts";
 
 /** Git commands that make a commit of the work tree, and those that bring in the commits that they name. */
 const COMMITS = /^(commit|am|revert)$/;
-const BRINGS_IN = /^(switch|checkout|merge|rebase|cherry-pick|reset|branch|tag)$/;
+const BRINGS_IN = /^(switch|checkout|pull|merge|rebase|cherry-pick|reset|branch|tag)$/;
 const PUSH_VALUES = /^(-o|--push-option|--repo|--receive-pack|--exec)$/;
 
 function listOperands(words: string[], takesValue: RegExp): string[] {
@@ -29,10 +29,10 @@ function readPush(
 ): Push & { folder: string } | undefined {
   if (words.includes("--help") || words.includes("--dry-run")) return;
   if (program === "gh") {
-    const [group, verb] = listOperands(words, /^(-R|--repo)$/);
+    const [group, verb, named] = listOperands(words, /^(-R|--repo)$/);
     if (group !== "pr" || !["create", "new", "merge"].includes(verb)) return;
-    const head = words.find((_, at) => /^(-H|--head)$/.test(words[at - 1] ?? ""));
-    return { folder, revisions: [head ?? "HEAD"], prefixes: [] };
+    const head = /(?:^| )(?:-H|--head)[ =](\S+)/.exec(words.join(" "))?.[1];
+    return { folder, revisions: [head ?? (verb === "merge" && named || "HEAD")], prefixes: [] };
   }
   const { args: [name, ...args], ...call } = gitCall(words, folder, home);
   const has = (pattern: RegExp): boolean => args.some((word) => pattern.test(word));
@@ -47,8 +47,14 @@ function readPush(
     ...isAny ? ["refs/heads"] : [],
     ...has(/^--(tags|mirror)$/) ? ["refs/tags"] : [],
   ];
-  const revisions = sources.length || prefixes.length ? sources.filter(Boolean) : ["HEAD"];
-  return { folder: call.folder, revisions: has(/^(-d|--delete)$/) ? [] : revisions, prefixes };
+  const isBare = !sources.length && !prefixes.length;
+  const revisions = isBare ? ["HEAD"] : sources.filter(Boolean);
+  return {
+    folder: call.folder,
+    revisions: has(/^(-d|--delete)$/) ? [] : revisions,
+    prefixes,
+    isBare,
+  };
 }
 
 /** The push with what the line's earlier commands may add to it. The guard runs before any of them. */
@@ -63,13 +69,26 @@ function withEarlierCommands(
     .filter(({ folder }) =>
       folder.includes("$") || findWorkTree(realTarget(folder))?.commonDir === workTree.commonDir
     );
-  const named = calls.flatMap(({ args: [name, ...args] }) =>
-    BRINGS_IN.test(name) ? listOperands(args, /^-m$/) : []
+  const findArguments = (name: RegExp, flag = /^/): string[][] =>
+    calls.map(({ args }) => args).filter((args) =>
+      name.test(args[0]) && args.some((word) => flag.test(word))
+    ).map((args) => args.slice(1));
+  const named = findArguments(BRINGS_IN).filter((args) =>
+    !args.some((word) => /^(-[dD]|--delete)$/.test(word))
+  )
+    .flatMap((args) => listOperands(args.map((word) => word === "-" ? "@{-1}" : word), /^-m$/));
+  const addsTop = calls.some(({ args, folder }) =>
+    args.join(" ") === "add ." && realTarget(folder) === workTree.root
   );
+  const takesAll = addsTop || findArguments(/^add$/, /^(-A|--all)$/).length ||
+    findArguments(/^commit$/, /^(-[a-ln-z]*a[a-z]*|--all)$/).length;
   return {
     ...push,
     revisions: [...push.revisions, ...named],
-    commitsFirst: calls.some(({ args }) => COMMITS.test(args[0])),
+    commits: findArguments(COMMITS).length ? takesAll ? "all" : "some" : undefined,
+    forced: findArguments(/^add$/, /^(-\w*f\w*|--force)$/).flatMap((args) =>
+      listOperands(args, /^--chmod$/)
+    ),
   };
 }
 
@@ -110,7 +129,7 @@ export async function refusePush(
     if (!found) continue;
     const state = stateOf(found.plan);
     const next = state.met
-      ? `Dispatch the reviewer on "${found.plan.master.path}" for a final review, unless a commit only lacks the latest approved edits.`
+      ? `Dispatch the reviewer on "${found.plan.master.path}" for a final review. If the files are approved as they are now, commit them, and push in a call of its own.`
       : nextAdvice(state);
     throw new Refusal(
       `Cannot ${doing}: no approval of ${found.plan.id} covers ${

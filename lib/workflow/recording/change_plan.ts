@@ -4,6 +4,7 @@ import { Failure, warnOnFailure } from "../../base/errors.ts";
 import { withLock } from "../../base/lock.ts";
 import { vaultPath } from "../../base/paths.ts";
 import { isFolder } from "../../base/read.ts";
+import { maskSecrets } from "../../base/secrets.ts";
 import { inline } from "../../base/text.ts";
 import { updateText } from "../../base/write.ts";
 import type { LedgerEvent, NoteFacts } from "../../ledger/events.ts";
@@ -29,7 +30,7 @@ export interface Change {
 }
 
 /** The events with credentials masked in their fields of free text. */
-function maskSecrets({ env }: Workspace, events: LedgerEvent[]): LedgerEvent[] {
+function maskEvents({ env }: Workspace, events: LedgerEvent[]): LedgerEvent[] {
   const freeText = ["reason", "blocked", "text", "command"];
   const mask = (key: string, value: unknown): unknown =>
     typeof value === "string" && freeText.includes(key) ? maskSecrets(env, value) : value;
@@ -78,7 +79,7 @@ export async function changePlan(
     }
     if (before.plan.damage) throw new Failure(before.plan.damage);
 
-    recorded = maskSecrets(workspace, events);
+    recorded = maskEvents(workspace, events);
     const by = events.some(isByPerson)
       ? await (await import("../../workspace/person.ts")).personOf(workspace)
       : undefined;

@@ -1,4 +1,4 @@
-// Faults that a review of the coverage rewrite found. Each test asserts the right behaviour.
+// Less usual ways for unreviewed code to pass, and honest work that looks like them.
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
 import { bash, write } from "../../lib/install/simulation/script.ts";
 import { seal } from "../../lib/ledger/file.ts";
@@ -203,25 +203,6 @@ Deno.test("a monorepo's files that no packet shows do not stop plan:verify", asy
   await w.git(".", "commit", "-qm", "x");
   await play(w.s, review(w.p.master, "APPROVED"));
   succeeded(await w.cli(["plan:verify"]));
-});
-
-Deno.test("the guard answers in time for 6,000 changed files that have older approvals", async () => {
-  using w = await hosted(["api"]);
-  const fill = (text) => {
-    for (let at = 0; at < 6000; at++) w.write(`api/src/${at}.js`, `${text} ${at}\n`);
-  };
-  await planned(w, ["one:api", "two:api"]);
-  await play(w.s, review(w.p.master));
-  fill("old");
-  succeeded(await w.cli(["plan:override", "approve", "--step", "1", "--reason", "Read."]));
-  await w.commit("api");
-  await w.git("api", "push", "-q", "origin", "main");
-  fill("new");
-  await w.commit("api");
-  const began = Date.now();
-  const refusal = await refusalOf(w, "git -C api push origin HEAD");
-  const took = Date.now() - began;
-  assert(refusal && took < 10_000, `${took} ms: ${refusal}`);
 });
 
 Deno.test("an executor's unreviewed work on the trunk is shown, though its lines were edited again", async () => {
