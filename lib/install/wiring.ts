@@ -68,11 +68,14 @@ export function denoConfig({ vault }: Install): JsonObject {
   };
 }
 
-/** `deno run` for an installed script. The shell variable `d` holds the install's folder. */
-export const DENO_RUN = `"$d/${RUNTIME}" run -q -c "$d/${DENO_CONFIG}"`;
+/**
+ * A larger young heap spares a short script its one garbage collection. Compiling every function at
+ * once puts them all in Deno's code cache, which serves only runs that have the same flags.
+ */
+const QUICK_START = "--v8-flags=--min-semi-space-size=8,--no-lazy";
 
-/** A larger young heap spares a short script its one garbage collection, a tenth of its time. */
-export const QUICK_START = "--v8-flags=--min-semi-space-size=8";
+/** `deno run` for an installed script. The shell variable `d` holds the install's folder. */
+export const DENO_RUN = `"$d/${RUNTIME}" run -q -c "$d/${DENO_CONFIG}" ${QUICK_START}`;
 
 /** The words that only this workspace's hook commands hold. */
 export function hookMark(root: string): string {
@@ -105,7 +108,6 @@ function handlerFor(
     name === "session_start" && `cat "$d/${ENV_FILE}" >>"\${CLAUDE_ENV_FILE:-/dev/null}";`,
     SELF_TIMED.includes(event) && `"$d/${DEADLINE}" ${TIMEOUT - 5}`,
     `${DENO_RUN} -P=${set}`,
-    event === "PreToolUse" && set !== "panel" && QUICK_START,
     // A set expands no variables, so a folder that depends on one is granted by a flag.
     set === "write" && `\${VAULTGATE_VAULT:+${writable("vault")}}`,
     set === "panel" && writable("reviews"),
