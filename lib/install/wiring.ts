@@ -69,13 +69,10 @@ export function denoConfig({ vault }: Install): JsonObject {
 }
 
 /**
- * A larger young heap spares a short script its one garbage collection. Compiling every function at
- * once puts them all in Deno's code cache, which serves only runs that have the same flags.
+ * `deno run` for an installed script. The shell variable `d` holds the install's folder. The V8 flag
+ * compiles every function at once, so that Deno's code cache has them all for the next run.
  */
-const QUICK_START = "--v8-flags=--min-semi-space-size=8,--no-lazy";
-
-/** `deno run` for an installed script. The shell variable `d` holds the install's folder. */
-export const DENO_RUN = `"$d/${RUNTIME}" run -q -c "$d/${DENO_CONFIG}" ${QUICK_START}`;
+export const DENO_RUN = `"$d/${RUNTIME}" run -q -c "$d/${DENO_CONFIG}" --v8-flags=--no-lazy`;
 
 /** The words that only this workspace's hook commands hold. */
 export function hookMark(root: string): string {
@@ -95,7 +92,7 @@ function handlerFor(
 ): Handler {
   const writable = (folder: Folder): string => `-W="$("$d/${WRITABLE}" ${folder})"`;
   // This form of refusal is the shortest, and every event obeys it.
-  const { refuse: reason, notice } = failureReply(event, "Its script failed.", lead);
+  const { refuse: reason, notice } = failureReply(event, "It crashed.", lead);
   const failure = reason ? { decision: "block", reason } : { systemMessage: notice };
   const answer = `echo ${shellQuote(JSON.stringify(failure))}`;
   const command = [
