@@ -142,7 +142,8 @@ export async function findLeftBranches(
 }
 
 export function stepTitle({ note, id }: Step): string {
-  return oneLine(titleOf(note) || stepSlug(id).replaceAll("-", " "));
+  const title = titleOf(note);
+  return oneLine(title && title !== id ? title : stepSlug(id).replaceAll("-", " "));
 }
 
 /** Commits what a step's last approval lists, apart from files that have changed since. */

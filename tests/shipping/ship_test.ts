@@ -300,7 +300,7 @@ Deno.test("a second reviewer's rejection adds a step, has a cap, and can be over
   succeeded(await w.cli(["plan:override", "approve", "--reason", "It cannot race."]));
   assertMatch(
     succeeded(await ship(w, "--json")).json.repos[0].body,
-    /Second opinion: changes requested, and overruled[^]*It cannot race/,
+    /\| 2\. final review \|[^]*Second opinion: changes requested, and overruled[^]*It cannot race/,
   );
 });
 
