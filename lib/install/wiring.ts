@@ -69,10 +69,14 @@ export function denoConfig({ vault }: Install): JsonObject {
 }
 
 /**
- * `deno run` for an installed script. The shell variable `d` holds the install's folder. The V8 flag
- * compiles every function at once, so that Deno's code cache has them all for the next run.
+ * `deno run` for an installed script. The shell variable `d` holds the install's folder. Compiling
+ * every function at once puts them all in Deno's code cache. A larger young heap spares a short
+ * script its one garbage collection, which is worth the longer command for one that runs often.
  */
-export const DENO_RUN = `"$d/${RUNTIME}" run -q -c "$d/${DENO_CONFIG}" --v8-flags=--no-lazy`;
+export function denoRun({ often }: { often: boolean }): string {
+  const flags = often ? "--no-lazy,--min-semi-space-size=8" : "--no-lazy";
+  return `"$d/${RUNTIME}" run -q -c "$d/${DENO_CONFIG}" --v8-flags=${flags}`;
+}
 
 /** The words that only this workspace's hook commands hold. */
 export function hookMark(root: string): string {
@@ -104,7 +108,7 @@ function handlerFor(
 
     name === "session_start" && `cat "$d/${ENV_FILE}" >>"\${CLAUDE_ENV_FILE:-/dev/null}";`,
     SELF_TIMED.includes(event) && `"$d/${DEADLINE}" ${TIMEOUT - 5}`,
-    `${DENO_RUN} -P=${set}`,
+    `${denoRun({ often: event.includes("ToolUse") && set !== "panel" })} -P=${set}`,
     // A set expands no variables, so a folder that depends on one is granted by a flag.
     set === "write" && `\${VAULTGATE_VAULT:+${writable("vault")}}`,
     set === "panel" && writable("reviews"),

@@ -6,13 +6,13 @@ import { VERSION } from "../../workspace/source.ts";
 import { fillTemplate } from "../../workspace/template.ts";
 import { CONFIG_FILE } from "../../workspace/workspace.ts";
 import { COMMANDS, permissionFlags, scriptOf } from "../grants.ts";
-import { DENO_RUN, type Install } from "../wiring.ts";
+import { denoRun, type Install } from "../wiring.ts";
 
 /** `config` is the text of the workspace's config file. */
 export function launcherScript({ root, vault }: Install, config: string): string {
   const localMemory =
     parseConfig(parseObject(config, CONFIG_FILE), CONFIG_FILE).memory.storage === "local";
-  const run = `${DENO_RUN} --no-prompt`;
+  const run = `${denoRun({ often: true })} --no-prompt`;
   const paths = (names: string[]): string => `"$(folders ${names.join(" ")})"`;
   const commands = Object.entries(COMMANDS);
   const groups = new Set(commands.flatMap(([name]) => /^(\w+):/.exec(name)?.[1] ?? []));
