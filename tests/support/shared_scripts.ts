@@ -37,7 +37,8 @@ function stampOfSources(): Promise<string> {
   const files = ["hooks", "scripts", "lib", "templates", ".std"]
     .map((name) => join(SOURCE, name))
     .filter(isFolder)
-    .flatMap((folder) => [...walkSync(folder, { includeDirs: false, includeSymlinks: false })])
+    .flatMap((folder) => [...walkSync(folder, { includeDirs: false })])
+    .filter(({ isFile }) => isFile)
     .map(({ path }) => path)
     .sort();
   const texts = [...files, join(SOURCE, "deno.json"), new URL(import.meta.url)]
