@@ -108,10 +108,7 @@ async function prepareFile(
   apply: ApplyEdit,
 ): Promise<JudgedFile & { start: string; atStart: string }> {
   const start = pulled && await apply(edit.before, pulled) || edit.before;
-  let before = start;
-  if (pulled) {
-    before = await withoutEdits(start, unreviewed, apply) ?? edit.before;
-  }
+  const before = pulled && await withoutEdits(start, unreviewed, apply) || edit.before;
   const lastApproved = approved && pulledSinceApproval
     ? await apply(approved.after, pulledSinceApproval)
     : approved?.after;

@@ -15,7 +15,7 @@ import {
   type Checkout,
   checkoutsIn,
   checkoutsOf,
-  snapshotCheckouts,
+  snapshotCheckout,
 } from "../checkouts/checkouts.ts";
 import { outputNames } from "../checks/evidence.ts";
 import { isLocal, listApprovals, listPlanHistories, listRecentHistories } from "./approvals.ts";
@@ -114,7 +114,7 @@ export async function findUnapprovedPush(
   }
   if (push.commits) {
     const store = await storeOptions(workspace, workTree);
-    const [{ tree }] = Object.values(await snapshotCheckouts(workspace, [checkouts[0]]));
+    const { tree } = await snapshotCheckout(workspace, checkouts[0]);
     files.push(...await verify(tree, undefined, store), ...await outputNames(workspace, checkouts));
     if (push.commits === "some") {
       const staged = await snapshotSome(workspace, workTree, { within: [], choose: () => [] });

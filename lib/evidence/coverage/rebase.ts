@@ -103,9 +103,9 @@ async function addReplaysOfDiff(
 async function findBridges(
   file: JudgedFile,
   approvals: FileApproval[],
+  opening: FileApproval[],
   apply: ApplyEdit,
 ): Promise<FileApproval[]> {
-  const opening = listOpeningApprovals(approvals);
   const bridges: FileApproval[] = [];
   for (const { before: middle } of approvals.slice(1, MAX_ORIGINS)) {
     if (!findReachable(middle, approvals).has(file.after)) continue;
@@ -157,7 +157,9 @@ export async function findStatuses(
   const last = ask(rest);
   const bridges: FileApproval[] = [];
   for (const file of last) {
-    bridges.push(...await findBridges(file, byPath.get(file.path) ?? [], apply));
+    bridges.push(
+      ...await findBridges(file, byPath.get(file.path) ?? [], opening.get(file.path) ?? [], apply),
+    );
   }
   ask(last, bridges);
   return statuses;
