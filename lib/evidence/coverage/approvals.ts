@@ -54,13 +54,12 @@ export function listApprovals({ id, history }: PlanHistory): FileApproval[] {
   });
 }
 
-/** The open plans, and with `since` also those that ended from that time. */
-export async function listPlanHistories(
+/** The histories of a survey's open plans, and with `since` also of those that ended from that time. */
+async function readSurveyed(
   workspace: Workspace,
+  { ended, others }: Awaited<ReturnType<typeof surveyPlans>>,
   since?: string,
-  depth: Depth = "recent",
 ): Promise<(PlanHistory & { open: boolean })[]> {
-  const { ended, others } = await surveyPlans(workspace, depth);
   const open = others.filter((id) => isPlan(workspace.vault, id));
   const recent = ended.filter(({ at }) => since !== undefined && at >= since).map(({ id }) => id);
   return await Promise.all([...open, ...recent].map(async (id) => (
@@ -68,12 +67,19 @@ export async function listPlanHistories(
   )));
 }
 
-/** The open plans, and the latest to end, whose work may not be merged yet. */
-export async function listRecentHistories(
+/** The open plans, and with `since` also those that ended from that time. */
+export async function listPlanHistories(
   workspace: Workspace,
-): ReturnType<typeof listPlanHistories> {
-  const { ended } = await surveyPlans(workspace, "recent");
-  return listPlanHistories(workspace, ended.slice(0, RECENT_PLANS).at(-1)?.at);
+  since?: string,
+  depth: Depth = "recent",
+): ReturnType<typeof readSurveyed> {
+  return readSurveyed(workspace, await surveyPlans(workspace, depth), since);
+}
+
+/** The open plans, and the latest to end, whose work may not be merged yet. */
+export async function listRecentHistories(workspace: Workspace): ReturnType<typeof readSurveyed> {
+  const survey = await surveyPlans(workspace, "recent");
+  return readSurveyed(workspace, survey, survey.ended.slice(0, RECENT_PLANS).at(-1)?.at);
 }
 
 /** Every plan whose ledger names one of the paths. A damaged ledger vouches for nothing, and the person is told. */
