@@ -15,6 +15,6 @@ Shows each step, its repos, its rounds and the next action. Without PLAN, shows 
   const workspace = findWorkspace(env);
   const ids = plan === undefined ? listPlans(workspace) : [await selectPlan(workspace, plan)];
   const states = await shownStates(workspace, ids);
-  const text = plan === undefined ? overview(states) : statusText(states[0]);
+  const text = plan === undefined ? overview(workspace, states) : statusText(states[0]);
   return { text, json: { plans: states.map(statusJson) } };
 });

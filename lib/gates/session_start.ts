@@ -1,7 +1,7 @@
 // SessionStart: the open plans, what comes next and the latest memory, from the vault alone.
 import { unlessFailed, warnOnFailure } from "../base/errors.ts";
 import { statOf } from "../base/read.ts";
-import { clip } from "../base/text.ts";
+import { clip, someOf } from "../base/text.ts";
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { memoryBrief } from "../knowledge/memory/brief.ts";
@@ -9,8 +9,10 @@ import { memoryFolder } from "../knowledge/records/layout.ts";
 import { markIndexDue } from "../knowledge/search/cited_files.ts";
 import { followUpLines } from "../knowledge/tasks/follow_ups.ts";
 import { commandFor } from "../plans/state/advice.ts";
+import type { PlanState } from "../plans/state/state.ts";
 import { readAttachment } from "../plans/store/attachment.ts";
 import { openPlans } from "../plans/store/open_plans.ts";
+import { isOwnPlan } from "../plans/store/ownership.ts";
 import { headline, shownNext } from "../views/status.ts";
 import { catchUpWithGit } from "../workflow/recording/catch_up.ts";
 import { sessionFile } from "../workspace/sessions.ts";
@@ -35,7 +37,13 @@ export async function sessionStart(
   }
   await catchUpWithGit(workspace);
   const attached = readAttachment(workspace, payload.session).plans;
-  const { states, more } = await openPlans(workspace, attached, SHOWN_PLANS, "recent");
+  const teammates: string[] = [];
+  const isWanted = async ({ plan }: PlanState): Promise<boolean> => {
+    if (attached.includes(plan.id) || await isOwnPlan(workspace, plan.history)) return true;
+    teammates.push(plan.id);
+    return false;
+  };
+  const { states, more } = await openPlans(workspace, attached, SHOWN_PLANS, "recent", isWanted);
   const lines = states.map((state) => {
     if (state.paused) return clip(`- ${headline(state)}. ${shownNext(state)}`, 520);
     const command = commandFor(state.plan, "plan:resume");
@@ -49,7 +57,12 @@ export async function sessionStart(
   const plans = [
     clip(`vaultgate: the vault is "${workspace.vault}".`, 300),
     clip(`Repos: ${workspace.repos.map(({ name }) => name).join(", ")}.`, 300),
-    ...lines.length ? ["Open plans:", ...lines] : ["No plan is open."],
+    ...lines.length
+      ? ["Open plans:", ...lines]
+      : [`No plan${teammates.length ? " of the user's" : ""} is open.`],
+    ...teammates.length
+      ? [clip(`Teammates' open plans, to be left alone: ${someOf(teammates, SHOWN_PLANS)}.`, 300)]
+      : [],
     ...more ? [`Up to ${more} more: \`vaultgate plan:status\`.`] : [],
     ...await unlessFailed(() => followUpLines(workspace)) ?? [],
   ].join("\n");

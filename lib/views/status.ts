@@ -1,5 +1,5 @@
 // A plan's state as text for a person and as JSON.
-import { count, tableText } from "../base/text.ts";
+import { count, oneLine, tableText } from "../base/text.ts";
 import { noteHistory } from "../ledger/history.ts";
 import { stepNumber } from "../plans/notes/files.ts";
 import { hasText } from "../plans/notes/parts.ts";
@@ -9,6 +9,8 @@ import { idsOf, type Plan, type PlanNote } from "../plans/state/plan.ts";
 import type { ReviewState } from "../plans/state/review_state.ts";
 import { isOpen, masterPhase, type PlanState } from "../plans/state/state.ts";
 import { adoptionAdvice, isUnverified } from "../plans/state/unverified.ts";
+import { isLocal } from "../plans/store/ownership.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 
 const SHOWN_CLOSED = 5;
 
@@ -107,14 +109,26 @@ export function statusResult(state: PlanState, lead?: string): { text: string; j
   return { text: (lead ? `${lead}\n` : "") + statusText(state), json: statusJson(state) };
 }
 
+/** An open plan's status, with a warning if the work on it is being done on another machine. */
+function overviewBlock(workspace: Workspace, state: PlanState): string {
+  const { history } = state.plan;
+  const [first] = history.bases;
+  if (!first?.origin || isLocal(workspace, history)) return statusText(state);
+  const maker = oneLine(first.by ?? "Somebody");
+  return `${
+    statusText(state)
+  }\n${maker} made this plan on another machine, and nobody has worked on it here.`;
+}
+
 /** Open plans in full, then a line for each of the latest closed ones. */
-export function overview(states: PlanState[]): string {
+export function overview(workspace: Workspace, states: PlanState[]): string {
   const endedAt = ({ plan }: PlanState): string => plan.history.entries.at(-1)?.at ?? "";
   const closed = states.filter((state) => !isOpen(state))
     .sort((a, b) => endedAt(b).localeCompare(endedAt(a)));
   const lines = closed.slice(0, SHOWN_CLOSED).map(headline);
   if (closed.length > SHOWN_CLOSED) lines.push(`${closed.length - SHOWN_CLOSED} more are closed.`);
-  const blocks = [...states.filter(isOpen).map(statusText), lines.join("\n")].filter(Boolean);
+  const open = states.filter(isOpen).map((state) => overviewBlock(workspace, state));
+  const blocks = [...open, lines.join("\n")].filter(Boolean);
   return blocks.join("\n\n") || 'There is no plan yet. Start one with "vaultgate plan:new".';
 }
 

@@ -3,12 +3,12 @@ import type { Environment } from "../base/environment.ts";
 import { asObject, asText, type JsonObject } from "../base/json.ts";
 import { absolute, realTarget } from "../base/paths.ts";
 import { clip, oneLine } from "../base/text.ts";
-import { readAttachment } from "../plans/store/attachment.ts";
 import { stepNumber, stepSlug } from "../plans/notes/files.ts";
-import { openPlans } from "../plans/store/open_plans.ts";
 import type { ReviewState } from "../plans/state/review_state.ts";
 import { isOpen, type PlanState, type StepPhase, type StepState } from "../plans/state/state.ts";
+import { readAttachment } from "../plans/store/attachment.ts";
 import { attachedStates } from "../plans/store/load.ts";
+import { ownOpenPlans } from "../plans/store/open_plans.ts";
 import { enclosingRoot, openWorkspace, type Workspace } from "../workspace/workspace.ts";
 
 /** How many of the vault's open plans are read for a session that is attached to none. */
@@ -59,12 +59,12 @@ export function describeState(state: PlanState): string {
   ].filter(Boolean).join(" · ");
 }
 
-/** Returns the session's open plans, or else the vault's most recently changed open ones. */
+/** Returns the session's open plans, or else the person's most recently changed open ones. */
 async function statesFor(workspace: Workspace, session: string): Promise<PlanState[]> {
   const states = await attachedStates(workspace, readAttachment(workspace, session));
   const attached = states.filter(isOpen);
   if (attached.length) return attached;
-  return (await openPlans(workspace, [], CONSIDERED, "known")).states;
+  return ownOpenPlans(workspace, CONSIDERED, "known");
 }
 
 /** `status` is the JSON that the client sends. Outside a workspace the line is empty. */

@@ -1,6 +1,11 @@
 import { readText } from "../base/read.ts";
 import type { Workspace } from "./workspace.ts";
 
+/** This workspace's name on this machine, if it has been given one. It writes nothing. */
+export function knownMachineId({ state }: Workspace): string | undefined {
+  return readText(`${state}/origin`) || undefined;
+}
+
 /** A random name for this workspace on this machine. A ledger may hold runs from several. */
 export function machineId({ state }: Workspace): string {
   const path = `${state}/origin`;

@@ -1,6 +1,5 @@
 // Gathers the approvals that `coverage` is asked with, from one plan or from many.
 import { warnOnFailure } from "../../base/errors.ts";
-import { statOf } from "../../base/read.ts";
 import { editsIfKept } from "../../git/edits.ts";
 import { storeOptions } from "../../git/store.ts";
 import type { ListedFile, Snapshot, Trees } from "../../ledger/events.ts";
@@ -9,8 +8,7 @@ import { FINAL, isPlan, listPlans } from "../../plans/notes/files.ts";
 import { copiedLedger } from "../../plans/store/copy.ts";
 import { type Depth, surveyPlans } from "../../plans/store/ended_plans.ts";
 import { readHistory, readHistoryOrEmpty, readLedgerText } from "../../plans/store/histories.ts";
-import { machineId } from "../../workspace/origin.ts";
-import { sessionFile } from "../../workspace/sessions.ts";
+import { isLocal } from "../../plans/store/ownership.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Checkout } from "../checkouts/checkouts.ts";
 import { listEditedFiles } from "../checkouts/edit_log.ts";
@@ -98,13 +96,6 @@ export async function findPlansNaming(
     });
   }
   return found;
-}
-
-/** Whether the plan was made or worked on in this workspace, on this machine. */
-export function isLocal(workspace: Workspace, { bases, dispatches }: History): boolean {
-  const machine = machineId(workspace);
-  return [...bases, ...dispatches].some(({ origin }) => origin === machine) ||
-    dispatches.some(({ session }) => statOf(sessionFile(workspace, session)));
 }
 
 /** What an open plan's executors have written in a checkout, and no review has approved yet. */

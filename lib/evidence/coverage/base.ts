@@ -6,6 +6,7 @@ import { storeOptions } from "../../git/store.ts";
 import type { Base, Snapshot, Trees } from "../../ledger/events.ts";
 import { type Plan, planRepos } from "../../plans/state/plan.ts";
 import { loadPlan } from "../../plans/store/load.ts";
+import { isLocal } from "../../plans/store/ownership.ts";
 import { machineId } from "../../workspace/origin.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import {
@@ -18,7 +19,7 @@ import {
 } from "../checkouts/checkouts.ts";
 import { destinationOf } from "../checkouts/destination.ts";
 import { readEditLog } from "../checkouts/edit_log.ts";
-import { isLocal, listApprovals, listRecentHistories, type PlanHistory } from "./approvals.ts";
+import { listApprovals, listRecentHistories, type PlanHistory } from "./approvals.ts";
 import type { Comparison } from "./compare.ts";
 import { comparePlan } from "./pending.ts";
 

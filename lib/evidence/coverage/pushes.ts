@@ -9,7 +9,7 @@ import type { WorkTree } from "../../git/work_tree.ts";
 import { isTracked } from "../../ledger/history.ts";
 import { type Plan, planRepos } from "../../plans/state/plan.ts";
 import { loadPlan } from "../../plans/store/load.ts";
-import { personOf } from "../../workspace/person.ts";
+import { isOwnPlan } from "../../plans/store/ownership.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import {
   type Checkout,
@@ -18,7 +18,7 @@ import {
   snapshotCheckout,
 } from "../checkouts/checkouts.ts";
 import { outputNames } from "../checks/evidence.ts";
-import { isLocal, listApprovals, listPlanHistories, listRecentHistories } from "./approvals.ts";
+import { listApprovals, listPlanHistories, listRecentHistories } from "./approvals.ts";
 import { changedNames, compare, type Comparison } from "./compare.ts";
 import { NEEDS_NO_REVIEW } from "./coverage.ts";
 import { findPushBase, verifyRange } from "./verify.ts";
@@ -43,8 +43,7 @@ async function listPlansInSight(workspace: Workspace): Promise<Plan[]> {
   for (const { id, history, open } of await listRecentHistories(workspace)) {
     const isSessions = history.dispatches.some(({ session }) => session === workspace.env.session);
     const isInSight = open
-      ? isTracked(history) &&
-        (isLocal(workspace, history) || history.bases[0]?.by === await personOf(workspace))
+      ? isTracked(history) && await isOwnPlan(workspace, history)
       : isSessions && history.ending === "closed";
     if (isInSight) plans.push(await loadPlan(workspace, id));
   }

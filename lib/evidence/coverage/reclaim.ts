@@ -2,10 +2,11 @@
 import { pruneStore, storeOptions } from "../../git/store.ts";
 import type { History } from "../../ledger/history.ts";
 import type { Plan } from "../../plans/state/plan.ts";
+import { isLocal } from "../../plans/store/ownership.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { checkoutsOf } from "../checkouts/checkouts.ts";
 import { prunePackets } from "../packets/saved.ts";
-import { isLocal, listPlanHistories } from "./approvals.ts";
+import { listPlanHistories } from "./approvals.ts";
 
 function listTrees({ bases, dispatches, ends, overrides }: History): string[] {
   const snapshots = [...bases, ...dispatches, ...ends, ...overrides].flatMap(({ trees }) =>

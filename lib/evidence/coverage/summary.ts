@@ -5,6 +5,7 @@ import type { Trees } from "../../ledger/events.ts";
 import { approvedFiles } from "../../ledger/history.ts";
 import { type Plan, planRepos } from "../../plans/state/plan.ts";
 import { loadPlan } from "../../plans/store/load.ts";
+import { isOwnPlan } from "../../plans/store/ownership.ts";
 import { CONFIG_FILE, type Workspace } from "../../workspace/workspace.ts";
 import {
   type Checkout,
@@ -121,6 +122,7 @@ export async function findChangesBehind(
   );
   const seen = new Set<string>();
   for (const { id, history } of closed) {
+    if (!await isOwnPlan(workspace, history)) continue;
     const plan = await loadPlan(workspace, id);
     // Only the latest plan in a repo answers for it.
     const repos = planRepos(plan).filter((repo) => !seen.has(repo));

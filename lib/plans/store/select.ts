@@ -1,14 +1,16 @@
 // Chooses the plan that a command applies to.
 import { Failure, Refusal } from "../../base/errors.ts";
 import { absolute, below, realTarget } from "../../base/paths.ts";
-import { fold, someOf } from "../../base/text.ts";
+import { fold, inOrder, someOf } from "../../base/text.ts";
 import { listSessions } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { readAttachment } from "./attachment.ts";
 import { listPlans, planAt } from "../notes/files.ts";
 import { isOpen, type PlanState } from "../state/state.ts";
-import { attachedStates, loadPlan } from "./load.ts";
 import { shownState } from "../state/unverified.ts";
+import { readAttachment } from "./attachment.ts";
+import { attachedStates, loadPlan } from "./load.ts";
+import { ownOpenPlans } from "./open_plans.ts";
+import { withoutTeammatesPlans } from "./ownership.ts";
 
 /** The state of each plan, as a reader is shown it. */
 export async function shownStates(workspace: Workspace, ids: string[]): Promise<PlanState[]> {
@@ -51,7 +53,16 @@ function findPlan(workspace: Workspace, wanted: string): string {
   throw new Failure(`Cannot find the plan "${wanted}" in "${vault}". ${known}`);
 }
 
-/** Finds a plan by id or path. The default is the session's latest, or else the only open one. */
+/** The ids of the person's open plans, sorted. A teammate's plan is never among them. */
+export async function listOwnOpenPlans(workspace: Workspace): Promise<string[]> {
+  const states = await ownOpenPlans(workspace, Infinity);
+  return states.map(({ plan }) => plan.id).sort(inOrder);
+}
+
+/**
+ * Finds a plan by id or path. The default is the session's latest, or else the person's only open
+ * one. A teammate's plan must be named.
+ */
 export async function selectPlan(workspace: Workspace, wanted?: string): Promise<string> {
   if (wanted !== undefined) return findPlan(workspace, wanted);
   const { session, cwd } = workspace.env;
@@ -62,13 +73,18 @@ export async function selectPlan(workspace: Workspace, wanted?: string): Promise
     planAt(below(workspace.vault, cwd))?.id;
   if (inUse) return inUse;
   const ids = listPlans(workspace);
-  const open = (await shownStates(workspace, ids)).filter(isOpen).map(({ plan }) => plan.id);
-  const candidates = open.length ? open : ids;
+  if (!ids.length) {
+    throw new Refusal(
+      `There is no plan in "${workspace.vault}". Start one with "vaultgate plan:new".`,
+    );
+  }
+  const own = await withoutTeammatesPlans(workspace, await shownStates(workspace, ids));
+  const candidates = (own.some(isOpen) ? own.filter(isOpen) : own).map(({ plan }) => plan.id);
   if (candidates.length === 1) return candidates[0];
   throw new Refusal(
     candidates.length
       ? `Cannot tell which plan is meant. Name one of: ${someOf(candidates, 10)}.`
-      : `There is no plan in "${workspace.vault}". Start one with "vaultgate plan:new".`,
+      : `You have no plan here. A teammate's plan must be named: ${someOf(ids, 10)}.`,
   );
 }
 

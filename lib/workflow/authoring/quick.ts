@@ -14,7 +14,7 @@ import { MASTER, planExists } from "../../plans/notes/files.ts";
 import { commandFor } from "../../plans/state/advice.ts";
 import { coversOf, planRepos } from "../../plans/state/plan.ts";
 import type { PlanState } from "../../plans/state/state.ts";
-import { openPlans } from "../../plans/store/open_plans.ts";
+import { ownOpenPlans } from "../../plans/store/open_plans.ts";
 import { machineId } from "../../workspace/origin.ts";
 import { requireVault, type Workspace } from "../../workspace/workspace.ts";
 import { changePlan } from "../recording/change_plan.ts";
@@ -83,9 +83,9 @@ async function changedRepo(
   );
 }
 
-/** Refuses if an open plan names the repo, since that plan's reviews must judge changes there. */
+/** Refuses if an open plan of the person's names the repo, since its reviews must judge changes there. */
 async function refuseIfPlanned(workspace: Workspace, repo: string): Promise<void> {
-  const { states } = await openPlans(workspace, [], Infinity);
+  const states = await ownOpenPlans(workspace, Infinity);
   const plan = states.map(({ plan }) => plan).find((plan) =>
     planRepos(plan).includes(repo) ||
     plan.steps.some(({ listed }) => listed.repos.known.includes(repo))
