@@ -54,6 +54,8 @@ export interface Base {
   trees: Trees;
   /** The branch that each repo's work is to be merged into. */
   branches?: Record<string, string>;
+  /** The branch that each repo had checked out. */
+  checkedOut?: Record<string, string>;
   /** What was uncommitted and is no part of the plan, as `repo:path`. */
   unreviewed?: string[];
   /** The hash of the reviewer's definition. */
@@ -64,6 +66,48 @@ export interface Base {
   note?: string;
   judged?: ContentHash;
   covers?: string[];
+}
+
+/** The git worktrees that `plan:run` makes. Paths are from the workspace's folder of worktrees. */
+export interface Worktrees {
+  /** The folder that stands for the workspace's top, in which agents start. */
+  top: string;
+  /** Each repo's folder, the top of its work tree, and the plan's branch. */
+  repos: Record<string, { path: string; root: string; branch: string }>;
+}
+
+/** Where a plan works from now on. Its trees and branches take the place of earlier bases'. */
+export interface CheckoutChoice {
+  kind: "checkout";
+  /** Absent when the plan works in the person's checkout. */
+  worktrees?: Worktrees;
+  /** Set when the worktrees are one step's own, so that it can run beside others in its repos. */
+  note?: string;
+  /** The commit that each repo starts at. */
+  trees: Trees;
+  /** The branch that each repo's work is to be merged into. */
+  branches?: Record<string, string>;
+  /** What `--base` named. */
+  ref?: string;
+}
+
+/** A step's work has moved from its own worktrees into the plan's. */
+export interface Merged {
+  kind: "merged";
+  note: string;
+  /** The approved changes as they read there. They are absent if the step needs another review. */
+  files?: ListedFile[];
+  trees?: Trees;
+}
+
+/** A step goes back to an executor for a cause that is no review, such as a conflict. */
+export interface Returned {
+  kind: "returned";
+  note: string;
+  /** What the next executor and its reviewer are told. */
+  text: string;
+  /** Set when the step's work is not at fault, so that its next review costs no round. */
+  free?: true;
 }
 
 /** A snapshot for each checkout: a git repo, or a worktree of one. */
@@ -206,6 +250,9 @@ export type LedgerEvent =
   | Review
   | Override
   | OutsideWrite
+  | CheckoutChoice
+  | Merged
+  | Returned
   | Committed
   | Ended
   | { kind: "blocker"; reason: string }

@@ -5,16 +5,19 @@ import { FINAL, MASTER } from "../plans/notes/files.ts";
 import type { Rules } from "../workspace/config.ts";
 import type {
   Base,
+  CheckoutChoice,
   Committed,
   Dispatch,
   Ended,
   Entry,
   ListedFile,
+  Merged,
   Override,
   Report,
   Review,
   Snapshot,
   Trees,
+  Worktrees,
 } from "./events.ts";
 
 /** The `type` on a receipt of the reviewer that `review.second` names. */
@@ -45,6 +48,12 @@ export interface NoteHistory {
   blocker?: string;
   /** The position in the ledger of its last executor, unless an approval followed. */
   heldSince?: number;
+  /** The step's own worktrees, until its work is merged into the plan's. */
+  apart?: Recorded<CheckoutChoice>;
+  /** Its approval in those worktrees, which counts for the plan once the work is merged. */
+  waiting?: Approval;
+  /** Why it went back to an executor, until it is approved again. */
+  returned?: string;
 }
 
 /** What the final review has said of the code as it now stands. */
@@ -77,8 +86,14 @@ export interface History {
   approvedWhole: Record<string, DatedSnapshot>;
   /** Each checkout as it was when it was last approved, or when the plan was closed. */
   settled: Trees;
-  /** The linked worktrees that any entry has a snapshot of. */
-  worktrees: Set<string>;
+  /** Whether the plan works in worktrees of its own, or in the person's checkout. */
+  checkout: "worktree" | "here";
+  /** Each choice of the plan's checkout. The last one holds. */
+  choices: Recorded<CheckoutChoice>[];
+  /** The plan's own worktrees. */
+  worktrees?: Worktrees;
+  /** The person's linked worktrees that any entry has a snapshot of. */
+  linkedWorktrees: Set<string>;
   /** The repos of every step that an agent was dispatched on. */
   workedRepos: Set<string>;
   /** For each repo: its last executor, unless an approval there followed. */
@@ -119,6 +134,11 @@ export function noteHistory({ notes }: History, key: string): NoteHistory {
   return notes.get(key) ?? { entries: [], dispatches: [], reviews: [], ends: [] };
 }
 
+/** Whether the step has worktrees of its own. */
+export function isApart({ notes }: History, key: string): boolean {
+  return notes.get(key)?.apart !== undefined;
+}
+
 /** The changes that the plan's approvals list, oldest first. */
 export function approvedFiles({ approvals }: History): ListedFile[] {
   return approvals.flatMap(({ files }) => files ?? []);
@@ -130,7 +150,7 @@ export function listFollowUps({ reviews }: Pick<History, "reviews">): string[] {
   return [...new Map(all.map((text) => [fold(text), text])).values()];
 }
 
-function dateSnapshots({ trees = {}, at, v }: Entry & { trees?: Trees }): History["start"] {
+export function dateSnapshots({ trees = {}, at, v }: Entry & { trees?: Trees }): History["start"] {
   return Object.fromEntries(Object.entries(trees).map(([key, each]) => [key, { ...each, at, v }]));
 }
 
@@ -151,13 +171,17 @@ function addToNote(history: History, entry: Entry, key: string): void {
     case "review":
       note.ends.push(entry);
       note.reviews.push(entry);
-      if (entry.verdict === "approved") note.heldSince = undefined;
+      if (entry.verdict === "approved") note.heldSince = note.returned = undefined;
       break;
     case "ended":
       note.ends.push(entry);
       break;
+    case "returned":
+      note.returned = entry.text;
+      note.heldSince = history.entries.length;
+      break;
     case "override":
-      if (entry.judged) note.heldSince = undefined;
+      if (entry.judged) note.heldSince = note.returned = undefined;
   }
 }
 
@@ -175,14 +199,15 @@ function addDispatch(history: History, dispatch: Recorded<Dispatch>): void {
   liftBlockers(history, dispatch.note);
   for (const repo of dispatch.repos ?? []) history.workedRepos.add(repo);
   if (dispatch.role !== "executor") return;
-  for (const repo of dispatch.repos ?? []) history.unreviewedRuns.set(repo, dispatch);
   history.final = { ...history.final, approved: false, seconded: false };
+  if (isApart(history, dispatch.note)) return;
+  for (const repo of dispatch.repos ?? []) history.unreviewedRuns.set(repo, dispatch);
 }
 
 function addEnd(history: History, end: Recorded<Report | Review | Ended>): void {
   history.ends.push(end);
   history.running = history.running.filter(({ run }) => run !== end.run);
-  if (end.kind === "review") return;
+  if (end.kind === "review" || isApart(history, end.note)) return;
   for (const [key, edits] of Object.entries(end.changed ?? {})) {
     const earlier = history.unreviewedEdits.get(repoIn(key)) ?? [];
     history.unreviewedEdits.set(repoIn(key), [...earlier, ...edits]);
@@ -190,6 +215,11 @@ function addEnd(history: History, end: Recorded<Report | Review | Ended>): void 
 }
 
 function addApproval(history: History, approval: Approval): void {
+  const note = noteHistory(history, approval.note ?? MASTER);
+  if (note.apart) {
+    note.waiting = approval;
+    return;
+  }
   history.approvals.push(approval);
   Object.assign(history.settled, approval.trees);
   if (!approval.files) Object.assign(history.approvedWhole, dateSnapshots(approval));
@@ -197,6 +227,23 @@ function addApproval(history: History, approval: Approval): void {
     history.unreviewedRuns.delete(key);
     history.unreviewedEdits.delete(key);
   }
+}
+
+function addChoice(history: History, choice: Recorded<CheckoutChoice>): void {
+  if (choice.note) {
+    noteHistory(history, choice.note).apart = choice;
+    return;
+  }
+  history.choices.push(choice);
+  history.worktrees = choice.worktrees;
+  history.checkout = choice.worktrees ? "worktree" : "here";
+  history.start = { ...history.start, ...dateSnapshots(choice) };
+}
+
+function addMerge(history: History, { note: key, files, trees }: Merged): void {
+  const note = noteHistory(history, key);
+  note.apart = undefined;
+  if (note.waiting && trees) addApproval(history, { ...note.waiting, files, trees });
 }
 
 /** A final approval lifts a rejection only from the files that it lists. The rest may be on a branch that it did not see. */
@@ -262,7 +309,7 @@ function addOverride(history: History, override: Recorded<Override>): void {
  */
 function reopens(entry: Entry): boolean {
   if ("note" in entry && entry.note === FINAL) return "added" in entry;
-  return !["ended", "stray", "base", "committed"].includes(entry.kind);
+  return !["ended", "stray", "base", "checkout", "committed"].includes(entry.kind);
 }
 
 function addEntry(history: History, entry: Entry): void {
@@ -275,7 +322,7 @@ function addEntry(history: History, entry: Entry): void {
   }
   for (const key of Object.keys("trees" in entry && entry.trees || {})) {
     const worktree = worktreeIn(key);
-    if (worktree) history.worktrees.add(worktree);
+    if (worktree) history.linkedWorktrees.add(worktree);
   }
   switch (entry.kind) {
     case "base":
@@ -284,6 +331,10 @@ function addEntry(history: History, entry: Entry): void {
         ? { ...history.start, ...dateSnapshots(entry) }
         : { ...dateSnapshots(entry), ...history.start };
       break;
+    case "checkout":
+      return addChoice(history, entry);
+    case "merged":
+      return addMerge(history, entry);
     case "dispatch":
       return addDispatch(history, entry);
     case "report":
@@ -329,7 +380,9 @@ export function foldHistory(entries: Entry[]): History {
     start: {},
     approvedWhole: {},
     settled: {},
-    worktrees: new Set(),
+    checkout: "here",
+    choices: [],
+    linkedWorktrees: new Set(),
     workedRepos: new Set(),
     unreviewedRuns: new Map(),
     unreviewedEdits: new Map(),
@@ -355,6 +408,7 @@ export function rulesOf({ dispatches }: History, { caps, approvals }: Rules): Ru
 }
 
 /** The branch that the plan's work in a repo is to be merged into, if its base recorded one. */
-export function baseBranch({ bases }: History, repo: string): string | undefined {
-  return bases.find(({ branches }) => branches?.[repo])?.branches?.[repo];
+export function baseBranch({ bases, choices }: History, repo: string): string | undefined {
+  const all = [...choices.toReversed(), ...bases];
+  return all.find(({ branches }) => branches?.[repo])?.branches?.[repo];
 }

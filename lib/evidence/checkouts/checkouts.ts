@@ -74,7 +74,7 @@ export function reposOf({ repos, root }: Workspace, plan?: Pick<Plan, "newRepos"
  */
 export function checkoutsOf(workspace: Workspace, plan?: Plan, roots: string[] = []): Checkout[] {
   const top = workspace.root ?? "/";
-  const recorded = plan?.history.worktrees ?? new Set();
+  const recorded = plan?.history.linkedWorktrees ?? new Set();
   const named = [...recorded, ...roots, findWorkTree(workspace.env.cwd)?.root];
   const folders = new Set(named.flatMap((root) => root ? resolve(top, root) : []));
   const worktrees = [...folders].flatMap((folder) => workTreeAt(folder) ?? []);

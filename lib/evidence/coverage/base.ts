@@ -65,17 +65,21 @@ async function findOthersPending(
   return pending;
 }
 
-/** The branch that each of the plan's repos is to be merged into. */
-async function findBaseBranches(
+/** The branch that each of the plan's repos is on, and the one that it is to be merged into. */
+async function findBranches(
   workspace: Workspace,
   plan: Plan,
   checkouts: Checkout[],
-): Promise<Base["branches"]> {
+): Promise<Pick<Base, "branches" | "checkedOut">> {
+  const branches: Record<string, string> = {};
+  const checkedOut: Record<string, string> = {};
   const own = checkouts.filter(({ key }) => planRepos(plan).includes(key));
-  const found = own.map(async (
-    { repo, workTree },
-  ) => [repo, (await destinationOf(workspace, workTree, { plan: plan.id })).base]);
-  return Object.fromEntries(await Promise.all(found));
+  await Promise.all(own.map(async ({ repo, workTree }) => {
+    const { base, current } = await destinationOf(workspace, workTree, { plan: plan.id });
+    if (base) branches[repo] = base;
+    if (current) checkedOut[repo] = current;
+  }));
+  return { branches, checkedOut };
 }
 
 /** The base of the checkouts that have none, or `undefined` when there is no such checkout. */
@@ -121,7 +125,7 @@ export async function takeBase(workspace: Workspace, plan: Plan): Promise<Base |
     kind: "base",
     origin: machineId(workspace),
     trees: await withDirtyFiles(workspace, checkouts, trees),
-    branches: await findBaseBranches(workspace, plan, checkouts),
+    ...await findBranches(workspace, plan, checkouts),
     unreviewed: unreviewed.sort(),
   };
 }

@@ -39,7 +39,11 @@ function describeEvent(plan: string, event: LedgerEvent): string {
       return `The user's override on ${note}, ${event.verb}: ${event.reason}`;
     case "committed":
       return `Committed ${event.commit.slice(0, 10)} to ${event.branch} in ${event.repo}.`;
+    case "returned":
+      return `${note} went back to an executor.`;
     case "base":
+    case "checkout":
+    case "merged":
     case "stray":
       return "";
     case "resumed":
