@@ -2,20 +2,24 @@ import { processEnvironment, RUNNER, variable } from "../base/environment.ts";
 import { explain, Failure, Refusal } from "../base/errors.ts";
 import { realTarget } from "../base/paths.ts";
 import { MIB, readInput, statOf } from "../base/read.ts";
+import { findDataFolder, INSTALL_FOLDER, STATE } from "../workspace/data_folder.ts";
 import { sessionFile } from "../workspace/sessions.ts";
-import {
-  INSTALL_FOLDER,
-  openWorkspace,
-  STATE_FOLDER,
-  type Workspace,
-} from "../workspace/workspace.ts";
+import { openWorkspace, type Workspace } from "../workspace/workspace.ts";
 import { type HookEvent, parsePayload, type Payload } from "./payload.ts";
 import type { Reply } from "./reply.ts";
+
+/** The working state of the workspace that the hook's command names. */
+function installedState(): string {
+  const [root] = Deno.args;
+  if (!root) throw new Failure("The hook's command names no workspace.");
+  const data = findDataFolder(root);
+  if (data) return `${data}/${STATE}`;
+  throw new Failure(`The install in "${root}" was moved or removed. Run init again.`);
+}
 
 /** The workspace that the hook was installed for, which its command names. */
 function installedWorkspace({ cwd, session }: Payload, warnings: string[]): Workspace {
   const [root] = Deno.args;
-  if (!root) throw new Failure("The hook's command names no workspace.");
   const inherited = processEnvironment((warning) => warnings.push(warning));
   const env = { ...inherited, cwd: realTarget(cwd), session, inClient: true };
   const project = env.get("CLAUDE_PROJECT_DIR");
@@ -47,7 +51,7 @@ export async function hook<Event extends HookEvent>(
     if (payload.event === `${event}Failure`) name = payload.event;
     const { agent } = payload;
     if (agent) agent.above = (await import("./agents.ts")).agentsAbove(payload, agent.id);
-    const state = `${Deno.args[0]}/${STATE_FOLDER}`;
+    const state = installedState();
     const runner = variable(RUNNER);
     if (runner && !(await import("./runner_agent.ts")).adoptRunnerAgent(payload, state, runner)) {
       return;

@@ -22,7 +22,8 @@ export function grantPaths(names: string[], env: Environment): string {
     if (name === "deno") return requireGrantable(Deno.execPath());
     if (name === "memory") return memoryFolder(findWorkspace(env));
     if (name === "tasks") return requireGrantable(foreignProjects(env) ?? NOWHERE);
-    return name === "temp" ? tempFolder(env) : findWorkspace(env)[name as "vault" | "state"];
+    if (name === "temp") return tempFolder(env);
+    return findWorkspace(env)[name as "vault" | "state" | "worktrees"];
   };
   return names.map((name) => unlessFailed(() => pathOf(name)) ?? NOWHERE).join(",") || NOWHERE;
 }

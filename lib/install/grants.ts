@@ -8,7 +8,7 @@ import { GATE } from "../panel/advice.ts";
  * `memory` is the vault, or the folder that `local` storage uses. `tasks` is the `projects` folder
  * of the vault that `~/.obsidian-wiki/config` names.
  */
-export type Folder = "vault" | "memory" | "tasks" | "reviews" | "state" | "temp";
+export type Folder = "vault" | "memory" | "tasks" | "reviews" | "state" | "worktrees" | "temp";
 
 export interface Grant {
   /** `anywhere` is for a command that writes where an argument points. */
@@ -30,7 +30,8 @@ export interface HookSpec {
 
 /** The variables that every script may read. */
 const VARIABLES = [
-  "HOME INIT_CWD TMPDIR XDG_CACHE_HOME XDG_CONFIG_HOME VAULTGATE_VAULT VAULTGATE_WORKSPACE VAULTGATE_RUN",
+  "HOME INIT_CWD TMPDIR XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME",
+  "VAULTGATE_VAULT VAULTGATE_WORKSPACE VAULTGATE_RUN",
   "CLAUDECODE CLAUDE_CODE_SESSION_ID CLAUDE_CONFIG_DIR CLAUDE_PROJECT_DIR CREW_OBSIDIAN_CONFIG",
 ].flatMap((names) => names.split(" "));
 
@@ -45,6 +46,7 @@ const WRITER = { write: ["vault", "state"], run: ["git"] } satisfies Grant;
 const CHECKER = { write: ["state"], run: ["git"] } satisfies Grant;
 /** Closing a plan adds its follow-ups to the task list. */
 const CLOSER = { write: ["vault", "state", "tasks"] } satisfies Grant;
+const SHIPPER = { write: [...CLOSER.write, "worktrees"], shell: true } satisfies Grant;
 const SELF_TEST: Grant = { write: ["temp"], loopback: true };
 
 export const COMMANDS: Record<string, Grant & { summary: string }> = {
@@ -74,8 +76,8 @@ export const COMMANDS: Record<string, Grant & { summary: string }> = {
   "plan:block": { summary: "Record why work cannot go on", ...WRITER },
   "plan:wait": { summary: "End this turn on purpose, with steps left", write: ["state"] },
   "plan:close": { summary: "Close a plan that owes nothing", ...CLOSER, run: ["git"] },
-  "plan:run": { summary: "Carry plans out unattended", ...CLOSER, shell: true },
-  "plan:ship": { summary: "Commit, push and open pull requests", ...CLOSER, shell: true },
+  "plan:run": { summary: "Carry plans out unattended", ...SHIPPER },
+  "plan:ship": { summary: "Commit, push and open pull requests", ...SHIPPER },
   "plan:verify": {
     summary: "Exit 0 only if receipts cover this branch",
     write: ["temp"],
@@ -114,7 +116,7 @@ export const COMMANDS: Record<string, Grant & { summary: string }> = {
   "task:done": { summary: "Finish a task", write: ["vault", "tasks", "state"], run: ["git"] },
 };
 
-/** The grants that hooks share. Each becomes a permission set in an install's `deno.json`. */
+/** The grants that hooks share. Each becomes a permission set in a workspace's `grants.json`. */
 export const HOOK_SETS = {
   read: {},
   guard: CHECKER,

@@ -1,18 +1,13 @@
 // The hook commands for a settings file. The client lets an action through when a hook crashes,
 // hangs or cannot start, so each command carries its own answer for that case.
-import { basename } from "@std/path/posix/basename";
 import type { JsonObject } from "../base/json.ts";
 import { failureReply } from "../claude/reply.ts";
 import type { Handler, Hooks } from "../claude/settings.ts";
 import { shellQuote } from "../claude/shell.ts";
 import { memoryFolder } from "../knowledge/records/layout.ts";
 import { PLANS } from "../plans/notes/files.ts";
-import {
-  INSTALL_FOLDER,
-  RULES_FILE,
-  STATE_FOLDER,
-  type Workspace,
-} from "../workspace/workspace.ts";
+import { INSTALL_FOLDER, STATE } from "../workspace/data_folder.ts";
+import { RULES_FILE, type Workspace } from "../workspace/workspace.ts";
 import {
   COMMAND_SETS,
   type Folder,
@@ -23,12 +18,21 @@ import {
 } from "./grants.ts";
 
 export const LAUNCHER = "bin/vaultgate";
-export const RUNTIME = "runtime/deno";
-export const DEADLINE = "runtime/deadline";
-export const WRITABLE = "runtime/writable";
-export const ENV_FILE = "runtime/env.sh";
-export const DENO_CONFIG = "deno.json";
+
+// These are in each installed version.
+export const RUNTIME = "deno";
+export const DEADLINE = "deadline";
+export const WRITABLE = "writable";
 export const IMPORT_MAP = "import_map.json";
+
+// These are in a workspace's data folder.
+/** The link to its version. Hook commands go through it, so an upgrade need not change them. */
+export const CURRENT = "current";
+export const ENV_FILE = "env.sh";
+export const SCOPE = "scope";
+/** Deno's config. Under its usual name, Deno would apply it to the projects in the worktrees. */
+export const GRANTS_FILE = "grants.json";
+
 export const LAUNCHER_RULE = "Bash(vaultgate *)";
 
 /** In seconds, as the client counts it. It outlasts the wait for a lock. */
@@ -44,55 +48,66 @@ const SELF_TIMED: string[] = [
 
 export interface Install {
   root: string;
+  /** The workspace's data folder. */
+  data: string;
   vault: string;
   /** Whether the hooks go in the user's settings, and so must pass outside the workspace. */
   user: boolean;
 }
 
-/** An install's `deno.json`. Its paths are from the install's folder. */
+/** What Deno needs in order to run an installed version, whichever folders are above it. */
+export const VERSION_CONFIG: JsonObject = {
+  // Without this, Deno reads the config files of the folders above, which may be broken.
+  workspace: [],
+  // Without this, Deno reads all that is behind an `import()` at the start, even if it never runs.
+  unstable: ["lazy-dynamic-imports"],
+  lock: false,
+  nodeModulesDir: "none",
+  importMap: IMPORT_MAP,
+};
+
+/** A workspace's config for Deno. Its paths are from the data folder. */
 export function denoConfig({ vault }: Install): JsonObject {
-  const folders: Partial<Record<Folder, string>> = { vault, state: basename(STATE_FOLDER) };
+  const folders: Partial<Record<Folder, string>> = { vault, state: STATE };
   const sets = Object.entries<Grant>(HOOK_SETS).map(([name, { write, run }]) => {
     const paths = Array.isArray(write) ? write.flatMap((each) => folders[each] ?? []) : undefined;
     return [name, { ...COMMAND_SETS[run ? "run" : "read"], write: paths }];
   });
   return {
-    // Without this, Deno reads the config files of the folders above, which may be broken.
-    workspace: [],
-    // Without this, Deno reads all that is behind an `import()` at the start, even if it never runs.
-    unstable: ["lazy-dynamic-imports"],
-    lock: false,
-    nodeModulesDir: "none",
-    importMap: IMPORT_MAP,
+    ...VERSION_CONFIG,
+    importMap: `${CURRENT}/${IMPORT_MAP}`,
     permissions: { ...COMMAND_SETS, ...Object.fromEntries(sets) },
   };
 }
 
 /**
- * `deno run` for an installed script. The shell variable `d` holds the install's folder. Compiling
- * every function at once puts them all in Deno's code cache. A larger young heap spares a short
- * script its one garbage collection, which is worth the longer command for one that runs often.
+ * `deno run` for an installed script. The shell variable `w` holds the workspace's data folder, and
+ * `d` its version. Compiling every function at once puts them all in Deno's code cache. A larger
+ * young heap spares a short script its one garbage collection, which is worth the longer command
+ * for one that runs often.
  */
 export function denoRun({ often }: { often: boolean }): string {
   const flags = often ? "--no-lazy,--min-semi-space-size=8" : "--no-lazy";
-  return `"$d/${RUNTIME}" run -q -c "$d/${DENO_CONFIG}" --v8-flags=${flags}`;
+  return `"$d/${RUNTIME}" run -q -c "$w/${GRANTS_FILE}" --v8-flags=${flags}`;
 }
 
-/** The words that only this workspace's hook commands hold. */
-export function hookMark(root: string): string {
-  return ` ${shellQuote(`${root}/${INSTALL_FOLDER}`)}/hooks/`;
-}
-
-/** Whether the handler is vaultgate's, for any workspace. */
+/** Whether the handler is vaultgate's, for any workspace. Earlier versions ran from the workspace. */
 export function isOurs(handler: Handler): boolean {
-  return /\/\.claude\/vaultgate'?\/hooks\//.test(String(handler.command));
+  return /(\/\.claude\/vaultgate'?\/hooks\/|"\$d"\/hooks\/.*vaultgate)/.test(
+    String(handler.command),
+  );
+}
+
+/** Whether the handler is vaultgate's, for the workspace at `root`. */
+export function isHookOf(root: string, handler: Handler): boolean {
+  return isOurs(handler) && String(handler.command).includes(`.ts ${shellQuote(root)} `);
 }
 
 function handlerFor(
   name: string,
   { set, lead }: HookSpec,
   event: string,
-  { root, user }: Install,
+  { root, data, user }: Install,
 ): Handler {
   const writable = (folder: Folder): string => `-W="$("$d/${WRITABLE}" ${folder})"`;
   // This form of refusal is the shortest, and every event obeys it.
@@ -100,19 +115,16 @@ function handlerFor(
   const failure = reason ? { decision: "block", reason } : { systemMessage: notice };
   const answer = `echo ${shellQuote(JSON.stringify(failure))}`;
   const command = [
+    `w=${shellQuote(data)}; d=$w/${CURRENT};`,
     user &&
-    `case "$(cd "$CLAUDE_PROJECT_DIR" && pwd -P)/" in ${
-      shellQuote(`${root}/`)
-    }*) ;; *) exit 0 ;; esac;`,
-    `d=${shellQuote(`${root}/${INSTALL_FOLDER}`)};`,
-
-    name === "session_start" && `cat "$d/${ENV_FILE}" >>"\${CLAUDE_ENV_FILE:-/dev/null}";`,
+    `case $CLAUDE_PROJECT_DIR/ in ${shellQuote(`${root}/`)}*);; *) "$w/${SCOPE}" || exit 0; esac;`,
+    name === "session_start" && `cat "$w/${ENV_FILE}" >>"\${CLAUDE_ENV_FILE:-/dev/null}";`,
     SELF_TIMED.includes(event) && `"$d/${DEADLINE}" ${TIMEOUT - 5}`,
     `${denoRun({ often: event.includes("ToolUse") && set !== "panel" })} -P=${set}`,
     // A set expands no variables, so a folder that depends on one is granted by a flag.
     set === "write" && `\${VAULTGATE_VAULT:+${writable("vault")}}`,
     set === "panel" && writable("reviews"),
-    `${hookMark(root).trim()}${name}.ts ${shellQuote(root)}`,
+    `"$d"/hooks/${name}.ts ${shellQuote(root)}`,
     event === "PreToolUse" ? `|| { ${answer}; exit 2; }` : `|| ${answer}`,
   ].filter(Boolean).join(" ");
   return {
@@ -145,14 +157,14 @@ export function rulesPattern({ root, user }: Pick<Install, "root" | "user">): st
 }
 
 /** The permission rules that spare agents a prompt for vaultgate's commands and notes. */
-export function allowRules({ root, vault }: Install): string[] {
+export function allowRules({ data, vault }: Install): string[] {
   const pattern = (path: string): string =>
     path.replace(/[[\]*?\\]/g, "\\$&").replace(/[()\\]/g, "\\$&");
   return [
     LAUNCHER_RULE,
     `Read(/${pattern(vault)}/**)`,
     `Edit(/${pattern(vault)}/*/${PLANS}/**)`,
-    `Read(/${pattern(root)}/${STATE_FOLDER}/packets/**)`,
+    `Read(/${pattern(data)}/${STATE}/packets/**)`,
   ];
 }
 
@@ -171,5 +183,5 @@ export function statusCommand(root: string): string {
  */
 export function writtenFolders(workspace: Workspace): string[] {
   const memory = workspace.config.memory.storage === "local" ? [memoryFolder(workspace)] : [];
-  return [workspace.vault, workspace.state, ...memory];
+  return [workspace.vault, workspace.state, workspace.worktrees, ...memory];
 }

@@ -23,8 +23,11 @@ export interface Config extends Rules {
   memory: { storage: "obsidian" | "wiki" | "local" | "disabled"; push: boolean };
   /** `second` is the command of another reviewer, as a list of words. Empty means none. */
   review: { second: string[] };
-  /** Extra client flags for `plan:run`, and the silence after which an agent counts as hung. */
-  run: { args: string[]; idleMinutes: number };
+  /**
+   * For `plan:run`: extra client flags, the permission rules that its agents get, and the silence
+   * after which an agent counts as hung.
+   */
+  run: { args: string[]; allow: string[]; idleMinutes: number };
   /** The command that gets the report of `plan:run`: a list of words, or a shell line. */
   notify: string[] | string;
 }
@@ -40,7 +43,7 @@ export const DEFAULT_CONFIG: Config = {
   panel: { reviews: 3, rounds: 3 },
   memory: { storage: "obsidian", push: true },
   review: { second: [] },
-  run: { args: [], idleMinutes: 20 },
+  run: { args: [], allow: [], idleMinutes: 20 },
   notify: [],
 };
 
@@ -87,6 +90,12 @@ const VALIDATORS: Record<string, Validator> = {
   "memory.push": oneOf(true, false),
   "review.second": words('["codex", "exec", "-"]'),
   "run.args": words('["--max-turns", "200"]'),
+  "run.allow": {
+    wanted: 'a list of permission rules, like ["Bash(npm test *)"]',
+    accepts: (value) =>
+      Array.isArray(value) &&
+      value.every((rule) => typeof rule === "string" && /^[\w*-]+(\(.+\))?$/s.test(rule)),
+  },
   "run.idleMinutes": {
     wanted: "a number above 0, up to 1440",
     accepts: (value) => typeof value === "number" && value > 0 && value <= 1440,

@@ -4,7 +4,7 @@ import { Failure } from "../base/errors.ts";
 import { isObject, type JsonObject, tryObject } from "../base/json.ts";
 import { MIB, readText } from "../base/read.ts";
 import { isString, listOf, objectWith, recordOf } from "../base/shape.ts";
-import { INSTALL_FOLDER } from "./workspace.ts";
+import { INSTALL_FOLDER } from "./data_folder.ts";
 
 export const MANIFEST_FILE = `${INSTALL_FOLDER}/install.json`;
 export const MANIFEST_VERSION = 1;

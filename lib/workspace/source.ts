@@ -1,6 +1,6 @@
 import { resolve } from "@std/path/posix/resolve";
 
-/** The folder that this vaultgate runs from: a checkout, or a workspace's installed copy. */
+/** The folder that this vaultgate runs from: a checkout, or an installed copy. */
 export const SOURCE: string = resolve(import.meta.dirname!, "../..");
 
 /** The product's version. The plugin's manifest has the same, and updates only when that changes. */

@@ -5,11 +5,16 @@ import { readObject } from "../base/json.ts";
 import { absolute, ancestors, below, realTarget } from "../base/paths.ts";
 import { isFolder, readText, statOf } from "../base/read.ts";
 import { type Config, DEFAULT_CONFIG, parseConfig } from "./config.ts";
+import {
+  findDataFolder,
+  findWorktreesOwner,
+  INSTALL_FOLDER,
+  STATE,
+  WORKTREES,
+} from "./data_folder.ts";
 
 export const CONFIG_FILE = ".claude/vaultgate.json";
-export const INSTALL_FOLDER = ".claude/vaultgate";
 export const RULES_FILE = ".claude/rules/vaultgate.md";
-export const STATE_FOLDER = `${INSTALL_FOLDER}/state`;
 
 export interface Repo {
   name: string;
@@ -27,6 +32,10 @@ export interface Workspace {
   repos: Repo[];
   /** Sessions and caches. It is outside the vault, where sync tools do not see it. */
   state: string;
+  /** The folder for the git worktrees that `plan:run` and `plan:ship` make. */
+  worktrees: string;
+  /** The folder, outside the workspace, that holds those two. It is absent until `init`. */
+  data?: string;
   env: Environment;
 }
 
@@ -58,8 +67,11 @@ export function openWorkspace(root: string | undefined, env: Environment): Works
   const vault = named
     ? real(env.cwd, named)
     : real(root ?? homeOf(env), root ? config.vault : "Obsidian/vaultgate");
-  const state = root
-    ? real(root, STATE_FOLDER)
+  const data = root && findDataFolder(root);
+  // Until `init` has run, the state is in the workspace, where earlier versions keep it too.
+  const own = data ?? (root && `${root}/${INSTALL_FOLDER}`);
+  const state = own
+    ? real(own, STATE)
     : real(env.get("XDG_CACHE_HOME") ?? `${homeOf(env)}/.cache`, "vaultgate");
   return {
     root,
@@ -68,6 +80,8 @@ export function openWorkspace(root: string | undefined, env: Environment): Works
     configured: Boolean(named ?? root),
     repos: Object.entries(config.repos).map(([name, path]) => ({ name, path: real(root!, path) })),
     state: requireGrantable(state),
+    worktrees: `${own ?? state}/${WORKTREES}`,
+    data,
     env,
   };
 }
@@ -86,8 +100,10 @@ export function originalOf(folder: string): string {
   return statOf(`${original}/${INSTALL_FOLDER}/bin`) ? original : folder;
 }
 
-/** The nearest workspace at or above a folder. */
+/** The workspace whose worktrees hold a folder, or else the nearest at or above it. */
 export function enclosingRoot(start: string): string | undefined {
+  const owner = findWorktreesOwner(start);
+  if (owner) return owner;
   for (const folder of ancestors(start)) {
     if (statOf(`${folder}/${CONFIG_FILE}`)) return originalOf(folder);
   }

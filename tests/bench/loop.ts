@@ -10,7 +10,7 @@ export async function loopCases(w) {
   const checkpoint = () =>
     w.checkpoint([
       w.p.folder,
-      ...["sessions", "receipts"].map((name) => `.claude/vaultgate/state/${name}`),
+      ...["sessions", "receipts"].map((name) => `${w.state}/${name}`),
     ]);
   const fire = (script, hook_event_name, fields, rest) => ({
     ...hookCase(w, script, {

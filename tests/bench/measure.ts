@@ -53,9 +53,7 @@ export function hookCase(w, script, payload) {
 /** Gives the case's median time, the empty script's, and the median ratio. `each.cpu` adds that of CPU time. */
 export async function measure(w, each) {
   const empty = {
-    command: `${w.root}/.claude/vaultgate/runtime/deno run --no-config ${
-      w.write(`${w.base}/empty.ts`, "")
-    }`,
+    command: `${w.scripts}/deno run --no-config ${w.write(`${w.base}/empty.ts`, "")}`,
   };
   const [times, bases, cpu] = [[], [], []];
   const runs = each.runs ?? RUNS;

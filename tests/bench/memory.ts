@@ -40,7 +40,7 @@ async function memoryAt(size) {
     ...cli(`memory:search "${question}"`, /note-/),
     runs: size > TARGET_SIZE ? 5 : undefined,
   };
-  const index = w.path(".claude/vaultgate/state/search");
+  const index = `${w.state}/search`;
   const read = (path) =>
     hookCase(w, "read", {
       hook_event_name: "PostToolUse",
@@ -49,7 +49,7 @@ async function memoryAt(size) {
     });
   const prompt = (text) =>
     hookCase(w, "prompt_memory", { hook_event_name: "UserPromptSubmit", prompt: text });
-  const forget = () => remove(w.path(".claude/vaultgate/state/sessions/bench/offered"));
+  const forget = () => remove(`${w.state}/sessions/bench/offered`);
   const subagent = (agent) =>
     hookCase(w, "agent_memory", {
       hook_event_name: "SubagentStart",

@@ -70,7 +70,7 @@ async function manyPlans(argument) {
   const [step] = plan.steps;
   const session = await w.session();
   await play(session, review(plan.master));
-  const state = ["sessions", "receipts"].map((name) => `.claude/vaultgate/state/${name}`);
+  const state = ["sessions", "receipts"].map((name) => `${w.state}/${name}`);
   const ready = await w.checkpoint([plan.folder, ...state]);
   await play(session, execute(step, write(w.path("api/new.js"), "new\n")));
   const reported = await w.checkpoint([plan.folder, ...state]);

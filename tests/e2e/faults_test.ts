@@ -3,18 +3,16 @@ import { write } from "../../lib/install/simulation/script.ts";
 import { execute, refused, workspace } from "../support/workspace.ts";
 import { live } from "./live.ts";
 
-const INSTALL = ".claude/vaultgate";
-
 const FAULTS = {
-  "a missing Deno": (w) => Deno.removeSync(w.path(`${INSTALL}/runtime/deno`)),
+  "a missing Deno": (w) => Deno.removeSync(w.path(`${w.scripts}/deno`)),
   "a crashing hook": (w) =>
     w.write(
-      `${INSTALL}/lib/claude/hook.ts`,
+      `${w.scripts}/lib/claude/hook.ts`,
       'export const hook = () => Deno.readTextFileSync("/none");',
     ),
   "a hanging hook": (w) => {
     w.write(
-      `${INSTALL}/lib/claude/hook.ts`,
+      `${w.scripts}/lib/claude/hook.ts`,
       "export const hook = () => new Promise(() => setTimeout(Deno.exit, 20_000));",
     );
     // The same wiring, with less waiting.

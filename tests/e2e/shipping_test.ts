@@ -140,7 +140,7 @@ Deno.test("a kill at any stage, then a second run, gives one branch, one commit 
     "api/.git",
     "web/.git",
     "vault",
-    ".claude/vaultgate/state",
+    w.state,
     hub.bare("api"),
     hub.bare("web"),
   ]);

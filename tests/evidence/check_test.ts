@@ -252,7 +252,7 @@ Deno.test("what a line creates is output, so the reviewer's own run of it change
 Deno.test("a pass in the ledger stands on a machine that has no record of the run", async () => {
   using w = await withCheck();
   await play(w.s, execute(w.step, w.work(), w.check()));
-  Deno.removeSync(w.path(".claude/vaultgate/state/checks"), { recursive: true });
+  Deno.removeSync(`${w.state}/checks`, { recursive: true });
   await play(w.s, review(w.step));
   assertEquals(await w.states(w.p), ["active", "approved"]);
 });

@@ -447,7 +447,7 @@ Deno.test("plan:diff shows what a step's approval covered, also without the work
   const shown = async (...args) => succeeded(await w.cli(["plan:diff", ...args])).stdout;
   assertMatch(await shown(), /-a\n\+later/);
   assertMatch(await shown("--step", "1"), /what was approved[^]*\+a\n$/);
-  Deno.removeSync(w.path(".claude/vaultgate/state"), { recursive: true });
+  Deno.removeSync(w.state, { recursive: true });
   assertMatch(await shown("--step", "1"), /what was approved[^]*\+a\n$/);
 });
 

@@ -207,7 +207,7 @@ Deno.test("the ledger alone is enough to tell the changes when the snapshots are
   w.write("api/draft.js", "earlier\n");
   await begin(w);
   await play(w.s, execute(w.p.steps[0], write(w.path("api/a.js"), "a\n")));
-  Deno.removeSync(w.path(".claude/vaultgate/state/snapshots"), { recursive: true });
+  Deno.removeSync(`${w.state}/snapshots`, { recursive: true });
   const { text, files } = await diff(w);
   assertEquals(files, ["api:a.js"]);
   assertStringIncludes(text, "+a");

@@ -13,7 +13,6 @@ import {
   workspace,
 } from "../support/workspace.ts";
 
-const STORE = ".claude/vaultgate/state/snapshots";
 const hasLfs = (await run("git", ["lfs", "version"])).code === 0;
 
 /** The size of each file below a folder. */
@@ -25,7 +24,7 @@ function sizes(folder) {
   );
 }
 
-const stored = (w) => sizes(w.path(STORE)).reduce((sum, [, size]) => sum + size, 0);
+const stored = (w) => sizes(`${w.state}/snapshots`).reduce((sum, [, size]) => sum + size, 0);
 
 Deno.test("a huge file is named and never copied, and a change to it counts", async () => {
   using w = await workspace();

@@ -117,7 +117,7 @@ for (const [name, prepare] of Object.entries(WRITERS)) {
       await prepare(w);
     const env = name === "plan:override" ? {} : { CLAUDE_CODE_SESSION_ID: w.s.session };
     const attempt = (fault) => withFault(w, fault, script, args, { input, env });
-    const restore = await w.checkpoint([...NOTES, ".claude/vaultgate/state"]);
+    const restore = await w.checkpoint([...NOTES, w.state]);
     const before = linesOf(w);
     const isDone = () =>
       NOTES.some((folder) =>

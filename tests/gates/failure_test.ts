@@ -30,9 +30,9 @@ async function assertFailsClosed(w) {
 
 Deno.test("with Deno missing or a script crashing, gates refuse and Stop tells the user", async () => {
   using w = await underway();
-  w.write(".claude/vaultgate/lib/claude/hook.ts", 'throw new Error("No such file or directory");');
+  w.write(`${w.scripts}/lib/claude/hook.ts`, 'throw new Error("No such file or directory");');
   await assertFailsClosed(w);
-  Deno.removeSync(w.path(".claude/vaultgate/runtime/deno"));
+  Deno.removeSync(w.path(`${w.scripts}/deno`));
   await assertFailsClosed(w);
 });
 
@@ -83,7 +83,7 @@ Deno.test("input that is not a payload is refused", async () => {
 
 Deno.test("the deadline passes input and status through, and ends a hang", async () => {
   using w = await workspace();
-  const deadline = w.path(".claude/vaultgate/runtime/deadline");
+  const deadline = w.path(`${w.scripts}/deadline`);
   const { code, stdout } = await run(deadline, ["60", "sh", "-c", "cat; exit 3"], {
     input: "payload",
   });

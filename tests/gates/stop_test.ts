@@ -97,7 +97,7 @@ Deno.test("a new or compacted session is told what is open, and carries on from 
     (await w.s.fire("SessionStart", { source: "compact" })).context,
     `This session is attached. ${next}`,
   );
-  Deno.removeSync(w.path(".claude/vaultgate/state"), { recursive: true });
+  Deno.removeSync(w.state, { recursive: true });
   const cleared = await w.session({ source: "clear" });
   assertStringIncludes(cleared.started.context, `\`vaultgate plan:resume shop/limits\`. ${next}`);
   await play(cleared, review(w.p.steps[0]), execute(w.p.steps[1]), review(w.p.steps[1]));

@@ -146,7 +146,10 @@ Deno.test("no agent writes vaultgate's config or hooks", async () => {
     const path of [
       ".claude/vaultgate.json",
       "api/.claude/vaultgate.json",
-      ".claude/vaultgate/hooks/guard.ts",
+      ".claude/vaultgate/bin/vaultgate",
+      `${w.scripts}/hooks/guard.ts`,
+      `${w.data}/grants.json`,
+      `${w.state}/origin`,
     ]
   ) {
     refused(await free.call(write(w.path(path), "{}")), "no agent changes vaultgate's config");
@@ -155,9 +158,14 @@ Deno.test("no agent writes vaultgate's config or hooks", async () => {
     const command of [
       `echo '{}' >> ${w.p.ledger}`,
       "cd .claude && sed -i s/3/9/ vaultgate.json",
-      "cp /dev/null .claude/vaultgate/hooks/stop.ts",
+      "cp /dev/null .claude/vaultgate/data",
+      `cp /dev/null ${w.scripts}/hooks/stop.ts`,
+      `rm ${w.data}/current`,
+      `rm -rf ${w.worktrees}`,
     ]
   ) refused(await free.call(bash(command)), "no agent writes a ledger");
+  refused(await free.call(bash("rm -rf ~/.local")), "vaultgate's own files");
+  await play(free, write(`${w.worktrees}/shop/limits/main/api/a.js`, ""));
   await play(free, bash(`cat ${w.p.ledger} .claude/vaultgate.json > copy.txt 2>&1`));
   const agent = write(
     w.path(".claude/agents/kind.md"),
@@ -235,7 +243,7 @@ Deno.test("no shell command sweeps away a plan or the vault, and receipts lost f
   const before = w.read(w.p.ledger);
   await play(w.s, execute(w.p.steps[0]), review(w.p.steps[0], "CHANGES REQUESTED"));
   w.write(w.p.ledger, before);
-  Deno.removeSync(w.path(".claude/vaultgate/state/receipts"), { recursive: true });
+  Deno.removeSync(`${w.state}/receipts`, { recursive: true });
   refused(await w.s.call(execute(w.p.steps[0])), "has lost receipts");
   assertStringIncludes((await w.s.fire("Stop")).notice, "has lost receipts");
 });

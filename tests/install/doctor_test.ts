@@ -19,8 +19,8 @@ Deno.test("doctor proves a sound install, and leaves nothing behind", async () =
   assertEquals(stdout.match(/^ok +The hooks stopped/gm).length, 7);
   const marks = ["sessions/", "cited/", "cited/due"].map((
     name,
-  ) => [`.claude/vaultgate/state/${name}`, ""]);
-  assertEquals(w.tree(), { ...before, ...Object.fromEntries(marks) });
+  ) => [`${w.state}/${name}`, ""]);
+  assertEquals([w.tree(), w.tree(w.state)], [before, Object.fromEntries(marks)]);
   assertStringIncludes(succeeded(await doctor(w, "")).stdout, 'warning No "claude" on PATH');
   failed(await doctor(w, "2.1.99"), 1, "Upgrade to 2.1.295");
 });
@@ -45,13 +45,13 @@ Deno.test("doctor finds each way that hooks fail to load or to block", async () 
       [".claude/settings.local.json", { disableAllHooks: true }, "disableAllHooks"],
       [".claude/settings.local.json", { hooks: settings.hooks }, "installed twice"],
       [
-        ".claude/vaultgate/hooks/dispatch.ts",
+        `${w.scripts}/hooks/dispatch.ts`,
         "Deno.exit(0);",
         "did not stop an executor before the plan review",
       ],
-      [".claude/vaultgate/hooks/guard.ts", "Deno.exit(0);", "did not stop a code edit"],
-      [".claude/vaultgate/hooks/guard.ts", "throw 1;", "did not stop a forged review"],
-      [".claude/vaultgate/lib/gates/agent_stop.ts", "throw 1;", "have been altered"],
+      [`${w.scripts}/hooks/guard.ts`, "Deno.exit(0);", "did not stop a code edit"],
+      [`${w.scripts}/hooks/guard.ts`, "throw 1;", "did not stop a forged review"],
+      [`${w.scripts}/lib/gates/agent_stop.ts`, "throw 1;", "have been altered"],
       [".claude/vaultgate.json", { repos: { api: "api" }, cap: 1 }, '"cap" is not a setting'],
       [".claude/agents/reviewer.md", "---\nname: [\n---\n", "cannot load"],
       [".claude/vaultgate.json", { vault: "gone", repos: { api: "api" } }, "no folder is there"],

@@ -15,8 +15,6 @@ import {
   workspace,
 } from "../support/workspace.ts";
 
-const STATE = ".claude/vaultgate/state";
-
 /** The findings of one level, as text. */
 async function found(w, level, options) {
   const { json, code } = await w.cli(["doctor", "--json"], options);
@@ -45,12 +43,12 @@ Deno.test("doctor names a repo of another owner", { ignore: Deno.uid() !== 0 }, 
 Deno.test("doctor names a missing repo, a broken one, and damaged working state", async () => {
   using w = await underway({ a: "web" });
   await play(w.s, execute(w.p.steps[0]));
-  const restore = await w.checkpoint(["web", STATE]);
+  const restore = await w.checkpoint(["web", w.state]);
   const faults = [
     [() => Deno.renameSync(w.path("web"), w.path("../gone")), /no git repo is at[^]*Bring it back/],
     [() => w.write("web/.git/index", "junk"), /cannot read the repo web[^]*index/],
     [
-      () => w.write(`${STATE}/sessions/${w.s.session}/session.json`, "{"),
+      () => w.write(`${w.state}/sessions/${w.s.session}/session.json`, "{"),
       /session\.json" is damaged[^]*Delete it/,
     ],
   ];
@@ -69,7 +67,7 @@ Deno.test("doctor names a missing repo, a broken one, and damaged working state"
 Deno.test("doctor names a huge file, a slow repo and a large working state", async () => {
   using w = await workspace({ repos: ["api", "web"] });
   Deno.truncateSync(w.write("web/data/dump one.sql", ""), 2 ** 30);
-  Deno.truncateSync(w.write(`${STATE}/snapshots/old/pack`, ""), 2 ** 31);
+  Deno.truncateSync(w.write(`${w.state}/snapshots/old/pack`, ""), 2 ** 31);
   assertMatch(
     await found(w, "warning"),
     /takes 204\d MiB[^]*repo web[^\n]*"data\/dump one\.sql" \(1024 MiB\)[^\n]*ignore/,
@@ -107,7 +105,7 @@ Deno.test("doctor names a vault or a working state that cannot be written", asyn
       ]),
     );
   }
-  for (const path of [w.vault, w.p.folder, w.path(STATE)]) {
+  for (const path of [w.vault, w.p.folder, w.state]) {
     Deno.chmodSync(path, 0o555);
     const errors = await found(w, "error", { uid });
     Deno.chmodSync(path, 0o755);

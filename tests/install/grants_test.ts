@@ -51,7 +51,7 @@ Deno.test("Deno itself refuses a write outside the grant, by every route", async
       "hooks/guard.ts",
     ]
   ) {
-    for (const base of [source, ".claude/vaultgate"]) w.write(join(base, script), rogue);
+    for (const base of [source, w.scripts]) w.write(join(base, script), rogue);
   }
   const [writer, reader] = ["wrote,NotCapable,NotCapable", "NotCapable,NotCapable,NotCapable"];
   for (const [name, outcome] of [["plan:new", writer], ["plan:status", reader]]) {

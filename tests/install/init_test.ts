@@ -60,7 +60,7 @@ Deno.test("an upgrade replaces what init wrote, and keeps what the user edited o
   manifest.templates[".claude/agents/executor.md"] = await digest("An older template.");
   w.write(".claude/vaultgate/install.json", manifest);
   w.write(".claude/agents/executor.md", "An older template.\n");
-  w.write(".claude/vaultgate/hooks/guard.ts", "// an older script");
+  w.write(`${w.scripts}/hooks/guard.ts`, "// an older script");
   w.edit(".claude/agents/reviewer.md", (text) => `${text}Mind our style guide.\n`);
   w.write(w.settings, { ...w.json(w.settings), theme: "dark" });
 
@@ -71,7 +71,7 @@ Deno.test("an upgrade replaces what init wrote, and keeps what the user edited o
     "Kept your version of .claude/agents/reviewer.md",
   );
   assertStringIncludes(w.read(".claude/agents/executor.md"), "model: sonnet");
-  assertStringIncludes(w.read(".claude/vaultgate/hooks/guard.ts"), "await hook(");
+  assertStringIncludes(w.read(`${w.scripts}/hooks/guard.ts`), "await hook(");
   const { repos, caps } = w.json(".claude/vaultgate.json");
   assertEquals([repos, caps], [{ backend: "api", later: "later" }, { step: 5 }]);
 
@@ -155,7 +155,7 @@ Deno.test("--user moves the hooks to user level, where they act only inside the 
   w.write(`${w.root}-2/a.txt`, "");
   const outside = await w.session({ cwd: `${w.root}-2` });
   assertEquals(outside.started.context, undefined);
-  Deno.removeSync(w.path(".claude/vaultgate/runtime/deno"));
+  Deno.removeSync(w.path(`${w.scripts}/deno`));
   allowed(await outside.call(write(`${w.root}-2/a.txt`, "x")));
   succeeded(await w.task(["uninstall", "."]));
   assert(!w.exists(`${w.home}/.claude`));

@@ -16,12 +16,14 @@ import {
 
 Deno.test("the wiring is short enough to read", () => {
   assert(Deno.statSync(join(SOURCE, "deno.json")).size < 12_000);
-  const root = "/home/some one/code";
+  const home = "/home/some one";
+  const root = `${home}/code`;
+  const data = `${home}/.local/share/vaultgate/workspaces/code-0123abcd`;
   for (const user of [false, true]) {
     const commands = handlersOf(
-      wiring({ root, vault: "/elsewhere/a long path/to the vault", user }),
+      wiring({ root, data, vault: "/elsewhere/a long path/to the vault", user }),
     )
-      .map(({ handler }) => handler.command.replaceAll(root, ""));
+      .map(({ handler }) => handler.command.replaceAll(root, "").replaceAll(home, ""));
     assert(commands.length >= 18);
     assertEquals(commands.filter(({ length }) => length >= 450), []);
   }
@@ -29,7 +31,7 @@ Deno.test("the wiring is short enough to read", () => {
 
 Deno.test("a gate whose permission sets are lost or altered refuses, and doctor says why", async () => {
   using w = await underway();
-  const config = ".claude/vaultgate/deno.json";
+  const config = `${w.data}/grants.json`;
   const sound = w.json(config);
   for (
     const content of ["{", {
@@ -55,7 +57,7 @@ Deno.test("hooks may write the vault that VAULTGATE_VAULT names, through a symli
   await play(session, review(plan.master));
   assertStringIncludes(w.read(plan.master), "PLAN APPROVED");
   w.write(
-    ".claude/vaultgate/hooks/stop.ts",
+    `${w.scripts}/hooks/stop.ts`,
     `
     const may = (path) => Deno.permissions.querySync({ name: "write", path }).state === "granted";
     console.log(JSON.stringify({ systemMessage: ${
@@ -63,7 +65,7 @@ Deno.test("hooks may write the vault that VAULTGATE_VAULT names, through a symli
     }.map(may).join() }));`,
   );
   assertEquals((await session.fire("Stop")).notice, "true,false,false");
-  Deno.removeSync(w.path(".claude/vaultgate/runtime/writable"));
+  Deno.removeSync(w.path(`${w.scripts}/writable`));
   assertStringIncludes((await session.fire("Stop")).notice, "could not check");
 });
 

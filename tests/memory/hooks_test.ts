@@ -140,7 +140,7 @@ Deno.test("a fourth memory note read for one task gets one reminder", async () =
 Deno.test("broken memory never blocks a gate", async () => {
   using w = await underway();
   Deno.removeSync(w.path("vault/agent-notes"), { recursive: true });
-  for (const path of ["vault/agent-notes", ".claude/vaultgate/state/search"]) {
+  for (const path of ["vault/agent-notes", `${w.state}/search`]) {
     w.write(path, "a file in the way");
   }
   await play(w.s, execute(w.p.steps[0]), review(w.p.steps[0]));

@@ -62,7 +62,7 @@ Deno.test("notes that are pulled, written by hand or edited in place are found, 
   assertEquals(await offered(), ["Pulled"]);
   w.write("vault/New.md", "`api:src/a.js#verify`");
   assertEquals(await offered(await w.session()), ["New", "Pulled"]);
-  Deno.removeSync(w.path(".claude/vaultgate/state/cited"), { recursive: true });
+  Deno.removeSync(`${w.state}/cited`, { recursive: true });
   await ask(session, "go on");
   assertEquals(await offered(), ["New", "Pulled"]);
 });

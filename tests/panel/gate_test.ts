@@ -180,7 +180,7 @@ Deno.test("review files saved by hand count only with written approvals", async 
     w.write(`${w.reviews}/round-10/other-${index}.md`, PASS);
   }
   refused(await w.exit(), "Review files that no critic's hook saved do not count");
-  const receipts = ".claude/vaultgate/state/panel/limit-soft-curry/receipts.json";
+  const receipts = `${w.state}/panel/limit-soft-curry/receipts.json`;
   refused(await w.s.call(write(w.path(receipts), "{}")), "no agent changes");
   refused(await w.s.call(bash(`echo {} > ${receipts}`)), "no agent writes");
   w.configure({ approvals: "written" });
@@ -236,7 +236,7 @@ Deno.test("0 turns the gate off, and a gate that cannot decide refuses", async (
   allowed(await w.exit());
   w.configure({ panel: { reviews: "none" } });
   assertMatch((await w.exit()).refuse, /^GATE: vaultgate cannot decide.*panel.reviews/);
-  w.write(".claude/vaultgate/lib/gates/panel.ts", "throw new Error();");
+  w.write(`${w.scripts}/lib/gates/panel.ts`, "throw new Error();");
   assertMatch((await w.exit()).refuse, /^GATE: vaultgate cannot decide/);
 });
 
@@ -258,7 +258,7 @@ Deno.test("review folders untouched for 14 days are deleted, at most once a day"
   aged("recent", 15);
   await w.exit();
   assert(w.exists(`${folder}/recent`));
-  age(2, w.path(".claude/vaultgate/state/panel/cleaned"));
+  age(2, `${w.state}/panel/cleaned`);
   await w.exit();
   assert(!w.exists(`${folder}/recent`));
 });

@@ -120,7 +120,7 @@ Deno.test("edits, renames and deletions show in the next search", async () => {
 Deno.test("a corrupt, busy or unwritable index costs no result", async () => {
   using w = vaultOf({ a: "alpha" });
   await w.find("alpha");
-  const cache = w.path(".claude/vaultgate/state/search");
+  const cache = `${w.state}/search`;
   const folder = `${cache}/${[...Deno.readDirSync(cache)][0].name}`;
   const file = `${folder}/${[...Deno.readDirSync(folder)][0].name}`;
   for (
@@ -262,7 +262,7 @@ Deno.test("conflict copies and replaced plans are left out, and session logs com
 
 Deno.test("an index of an earlier version is replaced", async () => {
   using w = vaultOf({ a: "C#" });
-  const folder = `.claude/vaultgate/state/search/${await digest(w.vault)}`;
+  const folder = `${w.state}/search/${await digest(w.vault)}`;
   w.write(`${folder}/index-3.db`, "older");
   assertEquals([await w.find("c#"), w.exists(`${folder}/index-3.db`)], [["a"], false]);
 });

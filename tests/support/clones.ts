@@ -28,13 +28,13 @@ export function otherMachine(): Promise<Scratch> {
 /** Gives `fresh` a new clone of api's remote, at the commit that `w` has checked out, and a copy of the vault. */
 export async function cloneInto(fresh: Scratch, w: Scratch): Promise<void> {
   const script = [
-    'rm -rf api "$VAULT" .claude/vaultgate/state/snapshots .claude/vaultgate/state/pushes',
+    'rm -rf api "$VAULT" "$STATE/snapshots" "$STATE/pushes"',
     'cp -R "$1" "$VAULT"',
     'git clone -q --no-local "$2" api',
     'git -C api fetch -q "file://$3" HEAD',
     'git -C api checkout -qB "$(git -C "$3" branch --show-current)" FETCH_HEAD',
   ].join("\n");
-  const env = { HOME: fresh.home, VAULT: fresh.vault };
+  const env = { HOME: fresh.home, VAULT: fresh.vault, STATE: fresh.state };
   succeeded(
     await run("sh", ["-ec", script, "sh", w.vault, bareOf(w, "api"), w.path("api")], {
       cwd: fresh.root,

@@ -4,10 +4,10 @@
 # on first use. Whenever a server could behave differently, the script gets a process of its own.
 servers=$1
 shift
-install=${1%/runtime/deno}
+install=${1%/deno}
 
 # Only the shared scripts are served, because a test may change those that a workspace owns.
-if [ ! -x "$1" ] || [ -e "$install/hooks" ] || [ "$install/deno.json" -nt "$servers/created" ]; then
+if [ ! -x "$1" ] || [ -e "$install/hooks" ] || [ "${install%/*}/grants.json" -nt "$servers/created" ]; then
   exec "$@"
 fi
 

@@ -8,17 +8,17 @@ import { formatJson, readObject } from "../../lib/base/json.ts";
 import { withLock } from "../../lib/base/lock.ts";
 import { isFolder, readText } from "../../lib/base/read.ts";
 import { remove } from "../../lib/base/write.ts";
-import { copyFolder, copyScripts, scriptsHash } from "../../lib/install/setup/copy.ts";
+import { buildVersion, copyFolder, scriptsHash } from "../../lib/install/setup/copy.ts";
 import type { init } from "../../lib/install/setup/init.ts";
-import { IMPORT_MAP } from "../../lib/install/wiring.ts";
+import { CURRENT, IMPORT_MAP } from "../../lib/install/wiring.ts";
+import { DATA_POINTER, readPointer } from "../../lib/workspace/data_folder.ts";
 import { MANIFEST_FILE } from "../../lib/workspace/manifest.ts";
 import { SOURCE } from "../../lib/workspace/source.ts";
-import { INSTALL_FOLDER } from "../../lib/workspace/workspace.ts";
 
 const STORE = join(SOURCE, ".cache/tests");
 const STORE_URL = new URL("../../.cache/tests/", import.meta.url);
-/** A whole install, whose scripts are the shared ones. */
-const SHARED = join(STORE, "shared", INSTALL_FOLDER);
+/** A whole version, whose scripts are the shared ones. */
+const SHARED = join(STORE, "shared");
 /** A source for `init` that has no scripts to copy, and an import map that leads to the shared ones. */
 const THIN_SOURCE = join(STORE, "thin");
 const STAMP_FILE = join(STORE, "stamp");
@@ -56,7 +56,7 @@ function buildThinSource(): void {
     Deno.symlinkSync(join(SHARED, "lib", name), join(THIN_SOURCE, "lib", name));
   }
   copyFolder(join(SHARED, "templates"), join(THIN_SOURCE, "templates"));
-  const shared = new URL(`shared/${INSTALL_FOLDER}/`, STORE_URL);
+  const shared = new URL("shared/", STORE_URL);
   const packages = Object.entries(readObject(join(SHARED, IMPORT_MAP))?.imports ?? {});
   const places = [...packages, ...CODE_FOLDERS.map((name) => [`./${name}/`, `./${name}/`])];
   const imports = Object.fromEntries(places.map(([name, place]) => [name, new URL(place, shared)]));
@@ -69,9 +69,8 @@ async function buildIfStale(env: Environment): Promise<void> {
   Deno.mkdirSync(STORE, { recursive: true });
   await withLock(STORE, async () => {
     if (readText(STAMP_FILE) === stamp) return;
-    const root = join(STORE, "shared");
-    for (const path of [STAMP_FILE, root, THIN_SOURCE]) remove(path);
-    await copyScripts({ root, vault: join(root, "vault"), user: false }, "{}", env);
+    for (const path of [STAMP_FILE, SHARED, THIN_SOURCE]) remove(path);
+    await buildVersion(SHARED, env);
     buildThinSource();
     Deno.writeTextFileSync(HASH_FILE, await scriptsHash(SHARED));
     Deno.writeTextFileSync(STAMP_FILE, stamp);
@@ -91,22 +90,31 @@ export const initWithSharedScripts: typeof init = async (options, env) => {
   return (await thinInit)(options, env);
 };
 
+/** The workspace's data folder. An earlier release keeps the same things in the workspace. */
+export function dataOf(root: string): string {
+  return readPointer(join(root, DATA_POINTER)) ?? join(root, ".claude/vaultgate");
+}
+
+export function scriptsOf(root: string): string {
+  return join(dataOf(root), CURRENT);
+}
+
 /** Whether the workspace's install runs the shared scripts. A later `init` gives it its own. */
 export function usesSharedScripts(root: string): boolean {
-  return readText(join(root, INSTALL_FOLDER, IMPORT_MAP))?.includes('"./hooks/"') ?? false;
+  return readText(join(scriptsOf(root), IMPORT_MAP))?.includes('"./hooks/"') ?? false;
 }
 
 /** Whether a path is one of those that an install with shared scripts lacks, or has in another form. */
 export function isScriptPath(root: string, path: string): boolean {
   return [...CODE_FOLDERS, IMPORT_MAP].some((name) =>
-    `${path}/`.startsWith(`${join(root, INSTALL_FOLDER, name)}/`)
+    `${path}/`.startsWith(`${join(scriptsOf(root), name)}/`)
   );
 }
 
 /** Makes the workspace's install a whole one, if it is not yet. */
 export function stopSharingScripts(root: string): void {
   if (!usesSharedScripts(root)) return;
-  const install = join(root, INSTALL_FOLDER);
+  const install = scriptsOf(root);
   for (const name of CODE_FOLDERS) copyFolder(join(SHARED, name), join(install, name));
   Deno.copyFileSync(join(SHARED, IMPORT_MAP), join(install, IMPORT_MAP));
   const manifest = join(root, MANIFEST_FILE);

@@ -20,8 +20,10 @@ import { SOURCE } from "../../lib/workspace/source.ts";
 import { openWorkspace, type Workspace } from "../../lib/workspace/workspace.ts";
 import { serveHooks } from "./served_hooks.ts";
 import {
+  dataOf,
   initWithSharedScripts,
   isScriptPath,
+  scriptsOf,
   SHARED_CACHE,
   stopSharingScripts,
   usesSharedScripts,
@@ -189,6 +191,24 @@ export class Scratch {
 
   [Symbol.dispose](): void {
     Deno.removeSync(this.base, { recursive: true });
+  }
+
+  /** The workspace's data folder. */
+  get data(): string {
+    return dataOf(this.root);
+  }
+
+  get state(): string {
+    return join(this.data, "state");
+  }
+
+  get worktrees(): string {
+    return join(this.data, "worktrees");
+  }
+
+  /** The installed version: its hooks, scripts and Deno. */
+  get scripts(): string {
+    return scriptsOf(this.root);
   }
 
   /** Naming an installed script gives the workspace its own copy, which the test may then change. */
@@ -392,7 +412,7 @@ export class Scratch {
   }
 }
 
-/** An installed workspace. `repos: ["."]` makes it a single repo. */
+/** An installed workspace. `repos: ["."]` makes it a single repo. Its vault is `vault/`, also then. */
 export async function workspace(
   {
     repos = ["api", "worker", "web"],
@@ -405,7 +425,8 @@ export async function workspace(
   await Promise.all(repos.map((repo) => scratch.repo(repo)));
   const install = whole ? init : initWithSharedScripts;
   scratch.vault =
-    (await install({ workspace: scratch.root, ...options }, scratch.environment())).vault;
+    (await install({ workspace: scratch.root, vault: "vault", ...options }, scratch.environment()))
+      .vault;
   return scratch;
 }
 
@@ -478,7 +499,7 @@ export function withFault(
   args: string[],
   options: RunOptions = {},
 ): Promise<RunResult> {
-  const install = w.path(".claude/vaultgate");
+  const install = w.scripts;
   return run(Deno.execPath(), [
     ...["run", "-RWE", "--allow-run", "--no-config", "--import-map", `${install}/import_map.json`],
     ...["--preload", join(SOURCE, "tests/support/fault_at.ts"), `${install}/${script}`, ...args],

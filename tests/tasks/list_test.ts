@@ -147,7 +147,7 @@ Deno.test("a list in obsidian-wiki's vault is used, and only its projects folder
     w.path("vault/projects/web/tasks.md"),
   );
   w.write(
-    ".claude/vaultgate/scripts/task_add.ts",
+    `${w.scripts}/scripts/task_add.ts`,
     `Deno.writeTextFileSync(${JSON.stringify(`${other}/a.md`)}, "");`,
   );
   assertStringIncludes((await w.cli(["task:add", "a"])).stderr, "NotCapable");

@@ -14,13 +14,8 @@ import type { Snapshot, Trees } from "../../ledger/events.ts";
 import { isTracked } from "../../ledger/history.ts";
 import { CODEMAP } from "../../markdown/note_files.ts";
 import { type Plan, planRepos } from "../../plans/state/plan.ts";
-import {
-  CONFIG_FILE,
-  INSTALL_FOLDER,
-  type Repo,
-  RULES_FILE,
-  type Workspace,
-} from "../../workspace/workspace.ts";
+import { INSTALL_FOLDER } from "../../workspace/data_folder.ts";
+import { CONFIG_FILE, type Repo, RULES_FILE, type Workspace } from "../../workspace/workspace.ts";
 import { outputsOf } from "./outputs.ts";
 
 export interface Checkout {

@@ -19,7 +19,8 @@ import { branchOf } from "../../knowledge/tasks/branch.ts";
 import { CODEMAP } from "../../markdown/note_files.ts";
 import { LEDGER_FILE, noteKey, planAt, planFolder } from "../../plans/notes/files.ts";
 import { DEFAULT_CONFIG } from "../../workspace/config.ts";
-import { CONFIG_FILE, INSTALL_FOLDER, type Workspace } from "../../workspace/workspace.ts";
+import { INSTALL_FOLDER } from "../../workspace/data_folder.ts";
+import { CONFIG_FILE, type Workspace } from "../../workspace/workspace.ts";
 import { checkoutsOf, codeFilter, groupByWorkTree } from "../checkouts/checkouts.ts";
 import { destinationOf } from "../checkouts/destination.ts";
 import {

@@ -3,12 +3,8 @@ import { absolute, isWithin, realTarget } from "../../base/paths.ts";
 import { isFolder, listFolder, readText, unlessDenied } from "../../base/read.ts";
 import { gitCall } from "../../git/call.ts";
 import { tryGit } from "../../git/run.ts";
-import {
-  CONFIG_FILE,
-  INSTALL_FOLDER,
-  RULES_FILE,
-  type Workspace,
-} from "../../workspace/workspace.ts";
+import { INSTALL_FOLDER } from "../../workspace/data_folder.ts";
+import { CONFIG_FILE, RULES_FILE, type Workspace } from "../../workspace/workspace.ts";
 
 /** A command that removes untracked files, as the arguments of `git clean`. */
 export interface Cleanup {
@@ -67,17 +63,17 @@ function holdsNotes(path: string): boolean {
 }
 
 /** Whether removing the path would take notes, the vault itself or the install. */
-function isOurs({ root, vault }: Workspace, path: string): boolean {
+function isOurs({ root, vault, state }: Workspace, path: string): boolean {
   const installed = [
     CONFIG_FILE,
     INSTALL_FOLDER,
     RULES_FILE,
     ...["executor", "reviewer"].map((name) => `.claude/agents/${name}.md`),
   ].map((name) => `${root}/${name}`);
-  if ([vault, ...installed].some((each) => isWithin(path, each))) return true;
+  if ([vault, state, ...installed].some((each) => isWithin(path, each))) return true;
   if (isWithin(`${root}/${INSTALL_FOLDER}`, path)) return true;
   if (/\/\.claude\/settings(?:\.local)?\.json$/.test(path)) {
-    return readText(path)?.includes(`${INSTALL_FOLDER}/`) ?? false;
+    return readText(path)?.includes("vaultgate/") ?? false;
   }
   return isWithin(vault, path) && holdsNotes(path);
 }

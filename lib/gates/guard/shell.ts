@@ -8,7 +8,8 @@ import type { Payload } from "../../claude/payload.ts";
 import { type LineCommand, parseShell, type SimpleCommand } from "../../claude/shell.ts";
 import { LEDGER_FILE } from "../../plans/notes/files.ts";
 import { roleOf } from "../../workflow/runs/roles.ts";
-import { INSTALL_FOLDER, type Workspace } from "../../workspace/workspace.ts";
+import { INSTALL_FOLDER } from "../../workspace/data_folder.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
 import { classify } from "./targets.ts";
 
 const MAX_NESTING = 3;
@@ -76,8 +77,10 @@ function writtenPaths(command: SimpleCommand): string[] {
 }
 
 /** Whether removing the folder would take a ledger or the install with it. */
-function holdsReceipts({ root, vault }: Workspace, folder: string): boolean {
-  if (isWithin(folder, vault) || isWithin(folder, `${root}/${INSTALL_FOLDER}`)) return true;
+function holdsReceipts({ root, vault, state }: Workspace, folder: string): boolean {
+  if ([vault, state, `${root}/${INSTALL_FOLDER}`].some((each) => isWithin(folder, each))) {
+    return true;
+  }
   const depth = below(vault, folder)?.split("/").length ?? Infinity;
   const hasLedger = (path: string, level: number): boolean =>
     (unlessDenied(() => listFolder(path)) ?? []).some(({ name, isDirectory }) =>

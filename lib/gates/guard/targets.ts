@@ -3,12 +3,8 @@ import { claudeHome } from "../../base/environment.ts";
 import { below, findInnermost, isWithin, lastName, realTarget } from "../../base/paths.ts";
 import { fold } from "../../base/text.ts";
 import { LEDGER_FILE, noteKey, planAt } from "../../plans/notes/files.ts";
-import {
-  CONFIG_FILE,
-  INSTALL_FOLDER,
-  type Repo,
-  type Workspace,
-} from "../../workspace/workspace.ts";
+import { dataHomeOf, INSTALL_FOLDER } from "../../workspace/data_folder.ts";
+import { CONFIG_FILE, type Repo, type Workspace } from "../../workspace/workspace.ts";
 
 export type Target =
   /** vaultgate's config, scripts, state and typed commands. */
@@ -24,13 +20,21 @@ export type Target =
 
 const FREE: Target = { kind: "free" };
 
+/** Whether the path is among the installed scripts and working states. The worktrees hold code. */
+function isInDataHome({ data, worktrees }: Workspace, path: string): boolean {
+  return data !== undefined && isWithin(fold(dataHomeOf(data)), fold(path)) &&
+    !below(worktrees, path);
+}
+
 function clientFile(workspace: Workspace, path: string): Target | undefined {
   const folded = fold(path);
   const installed = realTarget(`${workspace.root}/${INSTALL_FOLDER}`);
   if (isWithin(installed, path) || `${folded}/`.includes(`/${INSTALL_FOLDER}/`)) {
     return { kind: "install" };
   }
-  if (folded.endsWith(`/${CONFIG_FILE}`)) return { kind: "install" };
+  if (folded.endsWith(`/${CONFIG_FILE}`) || isInDataHome(workspace, path)) {
+    return { kind: "install" };
+  }
   const home = realTarget(claudeHome(workspace.env));
   const inHome = below(home, path);
   const name = inHome ?? below(realTarget(`${workspace.root}/.claude`), path) ??

@@ -84,6 +84,7 @@ export async function demo(caller: Environment, live: boolean): Promise<Demo> {
   const home = join(scratch, "home");
   const own: Record<string, string | undefined> = {
     CLAUDE_CONFIG_DIR: join(home, ".claude"),
+    XDG_DATA_HOME: join(scratch, "data"),
     VAULTGATE_VAULT: undefined,
   };
   const env: Environment = { ...caller, get: (name) => name in own ? own[name] : caller.get(name) };

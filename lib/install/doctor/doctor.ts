@@ -17,7 +17,7 @@ import {
   checkTemplates,
   checkTrust,
 } from "./files.ts";
-import { error, type Finding, ok, type Subject, warning } from "./finding.ts";
+import { error, type Finding, ok, REINIT, type Subject, warning } from "./finding.ts";
 import { probe } from "./probe.ts";
 import { checkDefaultChecks, checkPrograms, checkRepos } from "./repos.ts";
 import { checkVault, checkWorkingState } from "./vault.ts";
@@ -80,7 +80,13 @@ async function examine(
     const next = outer ? `It is inside the workspace "${outer}": check that.` : "Run init.";
     return [error(`vaultgate is not installed in "${root}". ${next}`)];
   }
-  const subject = { ...openWorkspace(root, env), root, manifest, scratch };
+  const workspace = openWorkspace(root, env);
+  const { data } = workspace;
+  if (!data) {
+    const cause = "It was moved or copied, or an earlier vaultgate installed it.";
+    return [error(`"${root}" has no data folder of its own. ${cause} ${REINIT}`)];
+  }
+  const subject = { ...workspace, root, data, manifest, scratch };
   const findings: Finding[] = [];
   const run = async (check: Check): Promise<void> => {
     const level = ADVISORY.includes(check) ? warning : error;

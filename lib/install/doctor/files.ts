@@ -12,20 +12,22 @@ import { findMissingHook, findOffSwitch } from "../../claude/tamper.ts";
 import { findWorkTree } from "../../git/work_tree.ts";
 import { ROLES } from "../../workflow/runs/roles.ts";
 import { VERSION } from "../../workspace/source.ts";
-import { INSTALL_FOLDER, RULES_FILE } from "../../workspace/workspace.ts";
+import { RULES_FILE } from "../../workspace/workspace.ts";
 import { COMMANDS, HOOKS, scriptOf } from "../grants.ts";
 import { scriptsHash } from "../setup/copy.ts";
 import { TASK_TOOLS } from "../setup/settings_edit.ts";
 import { packagesInUse } from "../setup/vendor.ts";
 import {
+  CURRENT,
   DEADLINE,
-  DENO_CONFIG,
   denoConfig,
   ENV_FILE,
-  hookMark,
+  GRANTS_FILE,
   IMPORT_MAP,
-  LAUNCHER,
+  isHookOf,
+  launcherOf,
   RUNTIME,
+  SCOPE,
   wiring,
   WRITABLE,
   writtenFolders,
@@ -34,16 +36,19 @@ import { error, type Finding, ok, REINIT, type Subject, warning } from "./findin
 
 const ALIAS = /^(opus|sonnet|haiku|fable|inherit)$/;
 
-export async function checkScripts({ root, manifest }: Subject): Promise<Finding[]> {
-  const install = join(root, INSTALL_FOLDER);
+export async function checkScripts({ root, data, manifest }: Subject): Promise<Finding[]> {
+  const install = join(data, CURRENT);
   const scripts = [
     ...Object.keys(HOOKS).map((name) => `hooks/${name}.ts`),
     ...Object.keys(COMMANDS).map(scriptOf),
   ];
-  const support = [RUNTIME, DEADLINE, WRITABLE, ENV_FILE, DENO_CONFIG, LAUNCHER, IMPORT_MAP];
-  const lost = [...support, ...scripts].find((name) => !statOf(join(install, name))?.size);
-  if (lost) return [error(`"${join(install, lost)}" is missing or empty. ${REINIT}`)];
-  if (manifest.scripts && manifest.scripts !== await scriptsHash(install)) {
+  const lost = [
+    ...[RUNTIME, DEADLINE, WRITABLE, IMPORT_MAP, ...scripts].map((name) => join(install, name)),
+    ...[ENV_FILE, SCOPE, GRANTS_FILE].map((name) => join(data, name)),
+    launcherOf(root),
+  ].find((path) => !statOf(path)?.size);
+  if (lost) return [error(`"${lost}" is missing or empty. ${REINIT}`)];
+  if (manifest.scripts && manifest.scripts !== await scriptsHash(realTarget(install))) {
     const advice = "Run init again from the plugin, a package or a clone.";
     return [error(`The scripts in "${install}" have been altered. ${advice}`)];
   }
@@ -52,7 +57,7 @@ export async function checkScripts({ root, manifest }: Subject): Promise<Finding
   ];
 }
 
-export function checkHooks({ root, env, config, manifest }: Subject): Finding[] {
+export function checkHooks({ root, data, env, config, manifest }: Subject): Finding[] {
   const paths = settingsFiles(root, env);
   const home = paths[manifest.scope];
   const findings: Finding[] = [];
@@ -68,14 +73,12 @@ export function checkHooks({ root, env, config, manifest }: Subject): Finding[] 
       ? '"allowManagedHooksOnly" is set'
       : findOffSwitch(settings ?? {});
     if (off) findings.push(error(`No gate holds, because ${off} in "${path}".`));
-    copies += handlersOf(settings?.hooks).filter(({ handler }) =>
-      String(handler.command).includes(hookMark(root))
-    ).length;
+    copies += handlersOf(settings?.hooks).filter(({ handler }) => isHookOf(root, handler)).length;
   }
   const vault = realTarget(absolute(root, config.vault, env.home));
-  const target = { root, vault, user: home === paths.user };
+  const target = { root, data, vault, user: home === paths.user };
   const wanted = wiring(target);
-  const grants = join(root, INSTALL_FOLDER, DENO_CONFIG);
+  const grants = join(data, GRANTS_FILE);
   if (readText(grants) !== compactJson(denoConfig(target))) {
     findings.push(error(`The permissions in "${grants}" are altered or out of date. ${REINIT}`));
   }

@@ -8,7 +8,12 @@ export interface Finding {
 }
 
 /** The workspace under examination. A check writes only in the temporary folder `scratch`. */
-export type Subject = Workspace & { root: string; manifest: Manifest; scratch: string };
+export type Subject = Workspace & {
+  root: string;
+  data: string;
+  manifest: Manifest;
+  scratch: string;
+};
 
 export const ok = (message: string): Finding => ({ level: "ok", message });
 export const warning = (message: string): Finding => ({ level: "warning", message });

@@ -1,33 +1,23 @@
-// Gives a workspace its own copy of the scripts, their packages and Deno.
+// Keeps one copy of the scripts, their packages and Deno for each version that a workspace uses.
 import { walkSync } from "@std/fs/walk";
+import { basename } from "@std/path/posix/basename";
 import { dirname } from "@std/path/posix/dirname";
 import { join } from "@std/path/posix/join";
 import { relative } from "@std/path/posix/relative";
 import { digest } from "../../base/digest.ts";
 import type { Environment } from "../../base/environment.ts";
-import { isExpected } from "../../base/errors.ts";
+import { isExpected, unlessFailed } from "../../base/errors.ts";
 import { compactJson } from "../../base/json.ts";
-import { isFolder, listFolder, statOf } from "../../base/read.ts";
+import { realTarget } from "../../base/paths.ts";
+import { folderNames, statOf } from "../../base/read.ts";
 import { remove, writeFile } from "../../base/write.ts";
-import { shellQuote } from "../../claude/shell.ts";
-import { SOURCE } from "../../workspace/source.ts";
+import { VERSIONS, WORKSPACES } from "../../workspace/data_folder.ts";
+import { SOURCE, VERSION } from "../../workspace/source.ts";
 import { fillTemplate } from "../../workspace/template.ts";
-import { INSTALL_FOLDER } from "../../workspace/workspace.ts";
-import { launcherScript } from "./launcher.ts";
+import { CURRENT, DEADLINE, IMPORT_MAP, RUNTIME, VERSION_CONFIG, WRITABLE } from "../wiring.ts";
 import { vendorPackages } from "./vendor.ts";
-import {
-  DEADLINE,
-  DENO_CONFIG,
-  denoConfig,
-  ENV_FILE,
-  IMPORT_MAP,
-  type Install,
-  LAUNCHER,
-  RUNTIME,
-  WRITABLE,
-} from "../wiring.ts";
 
-const EXECUTABLE = 0o755;
+export const EXECUTABLE = 0o755;
 
 /** A link to a file is copied as that file. Other links are passed over. */
 export function copyFolder(from: string, to: string): void {
@@ -50,51 +40,80 @@ function placeDeno(target: string): void {
   }
 }
 
-/** Builds the copy aside and then swaps it in, so that a failure leaves the old one working. */
-export async function copyScripts(
-  target: Install,
-  config: string,
+/** Writes a whole version, made from the one that is running, into a new folder. */
+export async function buildVersion(folder: string, env: Environment): Promise<void> {
+  const vendored = statOf(join(SOURCE, IMPORT_MAP)) !== undefined;
+  for (const name of ["hooks", "scripts", "lib", "templates", ...vendored ? ["deps"] : []]) {
+    copyFolder(join(SOURCE, name), join(folder, name));
+  }
+  if (vendored) Deno.copyFileSync(join(SOURCE, IMPORT_MAP), join(folder, IMPORT_MAP));
+  else await vendorPackages(folder, env);
+  writeFile(join(folder, DEADLINE), fillTemplate("bin/deadline"), EXECUTABLE);
+  writeFile(join(folder, WRITABLE), fillTemplate("bin/writable"), EXECUTABLE);
+  writeFile(join(folder, "deno.json"), compactJson(VERSION_CONFIG));
+  // A `"type": "commonjs"` further up would otherwise decide how Deno reads the scripts.
+  writeFile(join(folder, "package.json"), '{ "private": true, "type": "module" }\n');
+  placeDeno(join(folder, RUNTIME));
+}
+
+/** One hash for all of a version's files but Deno. Hidden files, as a file manager leaves, do not count. */
+export function scriptsHash(folder: string): Promise<string> {
+  const names = [...walkSync(folder, { includeDirs: false })]
+    .filter(({ name }) => !name.startsWith("."))
+    .map(({ path }) => relative(folder, path))
+    .filter((name) => name !== RUNTIME)
+    .sort();
+  const texts = names.map((name) => `${name}\0${Deno.readTextFileSync(join(folder, name))}`);
+  return digest(texts.join("\0"));
+}
+
+async function isIntact(folder: string, hash: string, fresh: string): Promise<boolean> {
+  const deno = statOf(join(folder, RUNTIME));
+  const isExecutable = Boolean((deno?.mode ?? 0) & 0o100);
+  return isExecutable && deno?.size === statOf(join(fresh, RUNTIME))?.size &&
+    await unlessFailed(() => scriptsHash(folder)) === hash;
+}
+
+/**
+ * Installs the running version in the data home, unless it is there whole. It is built aside, so that
+ * a failure leaves the installed ones working. The caller holds the data home's lock.
+ */
+export async function placeVersion(
+  home: string,
   env: Environment,
-): Promise<void> {
-  const install = join(target.root, INSTALL_FOLDER);
-  const stage = join(install, "staging");
+): Promise<{ version: string; hash: string }> {
+  const stage = join(home, "staging");
+  const fresh = join(stage, "new");
   remove(stage);
   try {
-    const fresh = join(stage, "new");
-    const vendored = statOf(join(SOURCE, IMPORT_MAP)) !== undefined;
-    for (const name of ["hooks", "scripts", "lib", "templates", ...vendored ? ["deps"] : []]) {
-      copyFolder(join(SOURCE, name), join(fresh, name));
+    await buildVersion(fresh, env);
+    const hash = await scriptsHash(fresh);
+    const version = `${VERSION}-${await digest(hash + Deno.version.deno + Deno.build.target)}`;
+    const folder = join(home, VERSIONS, version);
+    if (!await isIntact(folder, hash, fresh)) {
+      if (statOf(folder)) Deno.renameSync(folder, join(stage, "damaged"));
+      Deno.mkdirSync(dirname(folder), { recursive: true });
+      Deno.renameSync(fresh, folder);
     }
-    if (vendored) Deno.copyFileSync(join(SOURCE, IMPORT_MAP), join(fresh, IMPORT_MAP));
-    else await vendorPackages(fresh, env);
-    writeFile(join(fresh, DEADLINE), fillTemplate("bin/deadline"), EXECUTABLE);
-    writeFile(join(fresh, WRITABLE), fillTemplate("bin/writable"), EXECUTABLE);
-    writeFile(join(fresh, ENV_FILE), `export PATH=${shellQuote(install)}/bin:"$PATH"\n`);
-    writeFile(join(fresh, DENO_CONFIG), compactJson(denoConfig(target)));
-    writeFile(join(fresh, LAUNCHER), launcherScript(target, config), EXECUTABLE);
-    // A `"type": "commonjs"` further up would otherwise decide how Deno reads the scripts.
-    writeFile(join(fresh, "package.json"), '{ "private": true, "type": "module" }\n');
-    writeFile(join(fresh, ".gitignore"), "*\n");
-    // Prettier reads no nested ignore file. This has it pass over every file. Its JSON parser never would.
-    const skipAll = {
-      requirePragma: true,
-      overrides: [{ files: ["*.json", ".prettierrc"], options: { parser: "yaml" } }],
-    };
-    writeFile(join(fresh, ".prettierrc"), JSON.stringify(skipAll));
-    placeDeno(join(fresh, RUNTIME));
-    for (const { name } of listFolder(fresh)) {
-      if (statOf(join(install, name))) Deno.renameSync(join(install, name), join(stage, name));
-      Deno.renameSync(join(fresh, name), join(install, name));
-    }
+    return { version, hash };
   } finally {
     remove(stage);
   }
 }
 
-/** One hash for all the code that an install's hooks and commands load. */
-export function scriptsHash(install: string): Promise<string> {
-  const paths = ["hooks", "scripts", "lib", "deps"].map((name) => `${install}/${name}`)
-    .filter(isFolder).flatMap((folder) => [...walkSync(folder, { includeDirs: false })])
-    .map(({ path }) => path).filter((path) => /\.(ts|m?js)$/.test(path)).sort();
-  return digest(paths.map((path) => Deno.readTextFileSync(path)).join("\0"));
+/** Switches a workspace to a version, in one step. */
+export function linkVersion(data: string, version: string): void {
+  const next = join(data, `${CURRENT}.next`);
+  remove(next);
+  Deno.symlinkSync(`../../${VERSIONS}/${version}`, next);
+  Deno.renameSync(next, join(data, CURRENT));
+}
+
+/** Removes the versions that no workspace links to. The caller holds the data home's lock. */
+export function removeUnusedVersions(home: string): void {
+  const used = folderNames(join(home, WORKSPACES))
+    .map((name) => basename(realTarget(join(home, WORKSPACES, name, CURRENT))));
+  for (const name of folderNames(join(home, VERSIONS))) {
+    if (!used.includes(name)) remove(join(home, VERSIONS, name));
+  }
 }

@@ -12,6 +12,7 @@ import { loadedSettings, settingsFiles } from "../../claude/settings.ts";
 import { parseShell } from "../../claude/shell.ts";
 import { findOffSwitch } from "../../claude/tamper.ts";
 import { findWorkTree } from "../../git/work_tree.ts";
+import { dataHomeOf, INSTALL_FOLDER, STATE, WORKTREES } from "../../workspace/data_folder.ts";
 import {
   type Manifest,
   MANIFEST_FILE,
@@ -19,16 +20,11 @@ import {
   readManifest,
 } from "../../workspace/manifest.ts";
 import { SOURCE, VERSION } from "../../workspace/source.ts";
-import {
-  CONFIG_FILE,
-  INSTALL_FOLDER,
-  requireGrantable,
-  STATE_FOLDER,
-} from "../../workspace/workspace.ts";
+import { CONFIG_FILE, requireGrantable } from "../../workspace/workspace.ts";
 import { launcherOf, RUNTIME, statusCommand, writtenFolders } from "../wiring.ts";
 import { excludeFile, GIT_MARKS, withBlock } from "./block.ts";
 import { type ConfigOptions, configure } from "./configure.ts";
-import { copyScripts, scriptsHash } from "./copy.ts";
+import { chooseDataFolder, fillDataFolder, refuseLiveRunner } from "./data.ts";
 import { Edits } from "./edits.ts";
 import { prepareLink } from "./link.ts";
 import { installAbove } from "./locate.ts";
@@ -56,6 +52,8 @@ export interface Installed {
   version: string;
   workspace: string;
   vault: string;
+  /** The workspace's data folder, which holds its working state and its worktrees. */
+  data: string;
   repos: Record<string, string>;
   /** For each repo that had no default check, the one that its files suggest. */
   suggested: Record<string, string>;
@@ -112,8 +110,15 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
   const shared = [settings, ...exclude ? [exclude] : []];
   const { vault, config, found, suggested } = configure(edits, options, env, previous?.repos ?? []);
   const { repos } = config;
-  const state = join(root, STATE_FOLDER);
-  const target = { root, vault, user: settings === files.user };
+  const target = {
+    root,
+    vault,
+    user: settings === files.user,
+    ...await chooseDataFolder(root, env),
+  };
+  const { data } = target;
+  const folders = { vault, state: join(data, STATE), worktrees: join(data, WORKTREES) };
+  refuseLiveRunner(join(root, INSTALL_FOLDER, STATE), "upgrade");
 
   const hadStatusLine = previous &&
     pendingSettings().map(statusCommandIn).includes(statusCommand(previous.root));
@@ -144,7 +149,7 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
     );
   }
   const added = addToSettings(edits, settings, target, {
-    allowWrite: writtenFolders({ root, vault, config, state, repos: [], configured: true, env }),
+    allowWrite: writtenFolders({ ...folders, root, config, repos: [], configured: true, env }),
     taskTools,
     statusLine: statusline === "vaultgate",
   });
@@ -161,7 +166,7 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
   }
 
   const changes = [
-    `copy the scripts and Deno to ${INSTALL_FOLDER}/`,
+    `keep the scripts, Deno and the working state in ${dataHomeOf(data)}/`,
     ...isFolder(vault) ? [] : [`create ${edits.key(vault)}/`],
     ...edits.list(),
   ];
@@ -169,6 +174,7 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
     version: VERSION,
     workspace: root,
     vault,
+    data,
     repos,
     suggested,
     settings,
@@ -196,10 +202,9 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
     folders: [...new Set([...previous?.folders ?? [], ...edits.newFolders()])],
     repos: [...new Set([...previous?.repos ?? [], ...found])],
   };
-  await copyScripts(target, edits.read(join(root, CONFIG_FILE))!, env);
-  manifest.scripts = await scriptsHash(join(root, INSTALL_FOLDER));
+  const paths = Object.values(repos).map((folder) => realTarget(absolute(root, folder, env.home)));
+  manifest.scripts = await fillDataFolder(target, edits.read(join(root, CONFIG_FILE))!, paths, env);
   Deno.mkdirSync(vault, { recursive: true });
-  Deno.mkdirSync(state, { recursive: true });
   // It holds the user's earlier settings, which may hold secrets.
   writeFile(join(root, MANIFEST_FILE), formatJson(manifest), 0o600);
   edits.apply();
@@ -214,7 +219,7 @@ function rootFault(root: string): string | undefined {
   }
   if (root.includes(":")) return "a path with a colon cannot be put on PATH. Rename the folder.";
   if (root.includes("\\")) {
-    return "Deno loads no script from a path with a backslash. Rename the folder.";
+    return "Claude Code's rules cannot name a path with a backslash. Rename the folder.";
   }
 }
 

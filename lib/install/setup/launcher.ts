@@ -9,7 +9,7 @@ import { COMMANDS, permissionFlags, scriptOf } from "../grants.ts";
 import { denoRun, type Install } from "../wiring.ts";
 
 /** `config` is the text of the workspace's config file. */
-export function launcherScript({ root, vault }: Install, config: string): string {
+export function launcherScript({ root, data, vault }: Install, config: string): string {
   const localMemory =
     parseConfig(parseObject(config, CONFIG_FILE), CONFIG_FILE).memory.storage === "local";
   const run = `${denoRun({ often: true })} --no-prompt`;
@@ -20,6 +20,7 @@ export function launcherScript({ root, vault }: Install, config: string): string
   return fillTemplate("bin/vaultgate", {
     version: VERSION,
     root: shellQuote(root),
+    data: shellQuote(data),
     vault: shellQuote(vault),
     config: shellQuote(config.replaceAll("\n", "")),
     ask: `${run} -P=read "$d/scripts/grant.ts"`,

@@ -22,8 +22,8 @@ import { settingsFault } from "../../claude/settings_schema.ts";
 import { type Manifest, MANIFEST_FILE } from "../../workspace/manifest.ts";
 import {
   allowRules,
-  hookMark,
   type Install,
+  isHookOf,
   isOurs,
   LAUNCHER_RULE,
   rulesPattern,
@@ -127,8 +127,7 @@ export function removeFromSettings(
     statOf(`${manifest.root}/${MANIFEST_FILE}`);
   const roots = manifest && !isCopy ? [edits.root, manifest.root] : [edits.root];
   const added = manifest && !isCopy && files[manifest.scope] === path ? manifest : undefined;
-  const isMarked = ({ command }: Handler): boolean =>
-    roots.some((root) => String(command).includes(hookMark(root)));
+  const isMarked = (handler: Handler): boolean => roots.some((root) => isHookOf(root, handler));
 
   const settings = readSettings(edits, path);
   const before = JSON.stringify(settings);

@@ -16,10 +16,11 @@ import {
 import { findWorkTree } from "../../git/work_tree.ts";
 import { withoutMarks } from "../../markdown/layout.ts";
 import { gatedAgent } from "../../workflow/runs/roles.ts";
+import { INSTALL_FOLDER } from "../../workspace/data_folder.ts";
 import type { Manifest } from "../../workspace/manifest.ts";
 import { SOURCE } from "../../workspace/source.ts";
 import { fillTemplate } from "../../workspace/template.ts";
-import { INSTALL_FOLDER, RULES_FILE } from "../../workspace/workspace.ts";
+import { RULES_FILE } from "../../workspace/workspace.ts";
 import type { Edits } from "./edits.ts";
 import { OLD_FILE } from "./old_block.ts";
 

@@ -7,10 +7,12 @@ import { withLock } from "../../base/lock.ts";
 import { statOf } from "../../base/read.ts";
 import { remove } from "../../base/write.ts";
 import { settingsFiles } from "../../claude/settings.ts";
+import { findDataFolder, INSTALL_FOLDER } from "../../workspace/data_folder.ts";
 import { readManifest } from "../../workspace/manifest.ts";
-import { CONFIG_FILE, INSTALL_FOLDER } from "../../workspace/workspace.ts";
+import { CONFIG_FILE } from "../../workspace/workspace.ts";
 import { excludeFile, GIT_MARKS, withoutBlock } from "./block.ts";
 import { hasOwnSettings } from "./configure.ts";
+import { emptyDataFolder } from "./data.ts";
 import { Edits } from "./edits.ts";
 import { isOurLink } from "./link.ts";
 import { removeOldBlock } from "./old_block.ts";
@@ -28,6 +30,7 @@ interface Uninstalled {
 async function undo(root: string, env: Environment): Promise<Uninstalled> {
   const edits = new Edits(root);
   const manifest = readManifest(root);
+  const data = findDataFolder(root);
   // A file that cannot be parsed is left to the user, and the rest goes on.
   const report = (cause: string): number =>
     edits.notes.push(`${cause} Mend it and run uninstall again, or take vaultgate out by hand.`);
@@ -61,6 +64,7 @@ async function undo(root: string, env: Environment): Promise<Uninstalled> {
     if (statOf(join(root, name))) changes.push(`remove ${name}`);
     remove(join(root, name));
   }
+  if (complete && data) await emptyDataFolder(data);
   edits.prune(manifest?.folders ?? []);
   return { workspace: root, changes, notes: edits.notes, complete };
 }

@@ -8,7 +8,8 @@ import { writeFile } from "../../base/write.ts";
 import { git } from "../../git/run.ts";
 import { findWorkTree, workTreeAt } from "../../git/work_tree.ts";
 import { isGenerated } from "../../markdown/generated.ts";
-import { INSTALL_FOLDER, type Workspace } from "../../workspace/workspace.ts";
+import { INSTALL_FOLDER } from "../../workspace/data_folder.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
 import { KNOWLEDGE } from "../records/layout.ts";
 import { sourceFile } from "./source_file.ts";
 

@@ -6,8 +6,9 @@ import { agentFiles, FORMER_HASHES, isUnedited, wordingHash } from "../../claude
 import type { Role } from "../../ledger/events.ts";
 import { overrideFor } from "../../plans/state/advice.ts";
 import type { Plan } from "../../plans/state/plan.ts";
+import { INSTALL_FOLDER } from "../../workspace/data_folder.ts";
 import { readManifest } from "../../workspace/manifest.ts";
-import { INSTALL_FOLDER, type Workspace } from "../../workspace/workspace.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
 import { gatedAgent } from "./roles.ts";
 
 /** Stands for any version that `init` installed, so that an upgrade does not count as a change. */

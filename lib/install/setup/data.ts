@@ -1,0 +1,191 @@
+// Chooses a workspace's data folder, fills it, and moves an earlier install's files there.
+import { walkSync } from "@std/fs/walk";
+import { basename } from "@std/path/posix/basename";
+import { join } from "@std/path/posix/join";
+import { relative } from "@std/path/posix/relative";
+import { digest } from "../../base/digest.ts";
+import type { Environment } from "../../base/environment.ts";
+import { Failure, unlessFailed } from "../../base/errors.ts";
+import { compactJson } from "../../base/json.ts";
+import { isLocked, withLock } from "../../base/lock.ts";
+import { realTarget } from "../../base/paths.ts";
+import { folderNames, isFolder, listFolder, statOf } from "../../base/read.ts";
+import { remove, writeFile } from "../../base/write.ts";
+import { shellQuote } from "../../claude/shell.ts";
+import { findWorkTree } from "../../git/work_tree.ts";
+import {
+  DATA_POINTER,
+  dataHomeOf,
+  findDataFolder,
+  INSTALL_FOLDER,
+  readPointer,
+  ROOT_POINTER,
+  STATE,
+  VERSIONS,
+  WORKSPACES,
+  WORKTREES,
+} from "../../workspace/data_folder.ts";
+import { runnerFolder, safeName } from "../../workspace/sessions.ts";
+import { fillTemplate } from "../../workspace/template.ts";
+import { denoConfig, ENV_FILE, GRANTS_FILE, type Install, LAUNCHER, SCOPE } from "../wiring.ts";
+import { EXECUTABLE, linkVersion, placeVersion, removeUnusedVersions } from "./copy.ts";
+import { launcherScript } from "./launcher.ts";
+
+/** What earlier versions kept in the workspace. Deno goes first, so that their hooks refuse. */
+const OLD_RUNTIME = [
+  "runtime",
+  "hooks",
+  "scripts",
+  "lib",
+  "templates",
+  "deps",
+  "staging",
+  "deno.json",
+  "import_map.json",
+  "package.json",
+];
+
+/** Prettier reads no nested ignore file. This has it pass over every file. Its JSON parser never would. */
+const PRETTIER_SKIPS_ALL = {
+  requirePragma: true,
+  overrides: [{ files: ["*.json", ".prettierrc"], options: { parser: "yaml" } }],
+};
+
+/** Several workspaces may be installed at once, and each holds the lock while it copies. */
+const LOCK_SECONDS = 120;
+
+export interface DataChoice {
+  data: string;
+  /** For a copied workspace, the data folder of the original. */
+  copiedFrom?: string;
+}
+
+function userDataHome(env: Environment): string {
+  const named = env.get("XDG_DATA_HOME");
+  // The XDG specification says to ignore a relative path.
+  const base = named?.startsWith("/") ? named : env.home && `${env.home}/.local/share`;
+  if (!base) throw new Failure("Cannot find your data folder: set HOME or XDG_DATA_HOME.");
+  const home = realTarget(join(base, "vaultgate"));
+  if (!/[,\n\\]/.test(home)) return home;
+  throw new Failure(
+    `Cannot use "${home}": Deno cannot run from a path with a comma, a backslash or a line break. ` +
+      "Name another folder with XDG_DATA_HOME.",
+  );
+}
+
+/**
+ * A workspace keeps the data folder that it has, also after a move. A new folder is named after the
+ * workspace's own, so that `init` finds it again after `git clean`, and a new clone there does not.
+ */
+export async function chooseDataFolder(root: string, env: Environment): Promise<DataChoice> {
+  const known = readPointer(join(root, DATA_POINTER));
+  const owner = known && unlessFailed(() => readPointer(join(known, ROOT_POINTER)));
+  const isCopy = owner && realTarget(owner) !== root && findDataFolder(owner) === known;
+  if (known && owner && !isCopy) return { data: known };
+  const { ino, birthtime } = Deno.statSync(root);
+  const id = await digest([root, ino, birthtime?.getTime()].join("\0"));
+  const name = `${safeName(basename(root)).slice(0, 24)}-${id.slice(0, 8)}`;
+  return {
+    data: join(userDataHome(env), WORKSPACES, name),
+    copiedFrom: isCopy ? known : undefined,
+  };
+}
+
+/** Refuses while a `plan:run` is using the working state, which is about to move or go. */
+export function refuseLiveRunner(state: string, action: string): void {
+  const sessions = folderNames(join(state, "sessions"));
+  if (!sessions.some((id) => isLocked(runnerFolder({ state }, id)))) return;
+  throw new Failure(`Cannot ${action} while plan:run is at work here. Let it end, or stop it.`);
+}
+
+/** Copies the files that `to` lacks. Each arrives whole, so a second call finishes a killed one. */
+function copyMissing(from: string, to: string): void {
+  if (!isFolder(from)) return;
+  for (const { path } of walkSync(from, { includeDirs: false })) {
+    const info = statOf(path);
+    const target = join(to, relative(from, path));
+    if (!info?.isFile || statOf(target)) continue;
+    writeFile(target, Deno.readFileSync(path), info.mode ?? undefined);
+    if (info.mtime) Deno.utimeSync(target, info.mtime, info.mtime);
+  }
+}
+
+/** Gives the data folder the working state that is in the workspace, or that its original has. */
+function gatherState(root: string, { data, copiedFrom }: DataChoice): void {
+  const inside = realTarget(join(root, INSTALL_FOLDER, STATE));
+  const state = join(data, STATE);
+  // Across file systems this fails, and the files are copied.
+  if (isFolder(inside) && !statOf(state)) unlessFailed(() => Deno.renameSync(inside, state));
+  copyMissing(inside, state);
+  if (copiedFrom) copyMissing(join(copiedFrom, STATE), state);
+  Deno.mkdirSync(state, { recursive: true });
+}
+
+/** The script that says whether hooks in the user's settings act in a folder outside the workspace. */
+function scopeScript({ root, data }: Install, repos: string[]): string {
+  const linked = repos.flatMap((path) => {
+    const workTree = findWorkTree(path);
+    if (!workTree) return [];
+    const folder = path.slice(workTree.root.length);
+    return `${shellQuote(`${workTree.commonDir}/worktrees/`)}*:${shellQuote(`${folder}/`)}*`;
+  });
+  return fillTemplate("bin/scope", {
+    root: shellQuote(root),
+    worktrees: shellQuote(join(data, WORKTREES)),
+    linked: [`${shellQuote(`${root}/`)}*/worktrees/*`, ...linked].join(" | "),
+  });
+}
+
+/**
+ * Installs all but the settings and the templates, and gives the hash of the scripts. `config` is
+ * the config file's text, and `repos` are the repos' paths. If this is killed during an upgrade, the
+ * old hooks work or refuse, and never run without their state. A second call finishes the job.
+ */
+export function fillDataFolder(
+  target: Install & DataChoice,
+  config: string,
+  repos: string[],
+  env: Environment,
+): Promise<string> {
+  const { root, data } = target;
+  const home = dataHomeOf(data);
+  const install = join(root, INSTALL_FOLDER);
+  Deno.mkdirSync(home, { recursive: true, mode: 0o700 });
+  return withLock(home, async () => {
+    // Some people keep their home folder in git.
+    if (findWorkTree(home)) writeFile(join(home, ".gitignore"), "*\n");
+    const { version, hash } = await placeVersion(home, env);
+    Deno.mkdirSync(join(data, WORKTREES), { recursive: true });
+    linkVersion(data, version);
+    writeFile(join(data, GRANTS_FILE), compactJson(denoConfig(target)));
+    writeFile(join(data, ENV_FILE), `export PATH=${shellQuote(install)}/bin:"$PATH"\n`);
+    writeFile(join(data, SCOPE), scopeScript(target, repos), EXECUTABLE);
+    writeFile(join(data, ROOT_POINTER), `${root}\n`);
+    writeFile(join(install, ".gitignore"), "*\n");
+    writeFile(join(install, ".prettierrc"), JSON.stringify(PRETTIER_SKIPS_ALL));
+    writeFile(join(install, LAUNCHER), launcherScript(target, config), EXECUTABLE);
+    for (const name of OLD_RUNTIME) remove(join(install, name));
+    gatherState(root, target);
+    writeFile(join(root, DATA_POINTER), `${data}\n`);
+    remove(join(install, STATE));
+    removeUnusedVersions(home);
+    return hash;
+  }, LOCK_SECONDS);
+}
+
+/** Removes a data folder, except for any worktrees in it, and then what no other workspace uses. */
+export function emptyDataFolder(data: string): Promise<void> {
+  const home = dataHomeOf(data);
+  const removeIfEmpty = (folder: string): void => {
+    if (isFolder(folder) && !listFolder(folder).length) Deno.removeSync(folder);
+  };
+  return withLock(home, () => {
+    for (const { name } of listFolder(data)) {
+      if (name !== WORKTREES) remove(join(data, name));
+    }
+    removeUnusedVersions(home);
+    [join(data, WORKTREES), data, join(home, WORKSPACES), join(home, VERSIONS)].forEach(
+      removeIfEmpty,
+    );
+  }, LOCK_SECONDS);
+}
