@@ -8,7 +8,8 @@ import { runPlans } from "../lib/runner/run_plans.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
-  help: `plan:run [PLAN...] [--jobs N] [--budget USD] [--hours H] [--no-wait] [--ship] [--dry-run]
+  help:
+    `plan:run [PLAN...] [--jobs N] [--budget USD] [--hours H] [--no-wait] [--ship] [--draft] [--dry-run]
 
 Starts each executor and reviewer as a "claude -p" of its own, commits each approved step, gets the
 final review, and closes the plan. Starting it allows the steps' own checks, which it prints.
@@ -19,6 +20,7 @@ Exits 0 only if every plan closed, and otherwise 2.
 --hours H     Start no new agent after this long
 --no-wait     Stop at a rate limit, which is otherwise waited out
 --ship        End with plan:ship
+--draft       End with plan:ship --draft
 --dry-run     Only check that a run could start`,
   args: [0, Infinity],
   flags: {
@@ -27,6 +29,7 @@ Exits 0 only if every plan closed, and otherwise 2.
     "hours": "text",
     "no-wait": "switch",
     "ship": "switch",
+    "draft": "switch",
     "dry-run": "switch",
   },
   personOnly: true,
@@ -36,7 +39,8 @@ Exits 0 only if every plan closed, and otherwise 2.
     budget: positiveNumber(flags.budget, "budget"),
     hours: positiveNumber(flags.hours, "hours"),
     wait: !flags["no-wait"],
-    ship: flags.ship,
+    ship: flags.ship || flags.draft,
+    draft: flags.draft,
     dryRun: flags["dry-run"],
   }, interruption());
   return {

@@ -8,13 +8,14 @@ import { redeemTicket } from "../lib/workflow/tickets.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
-  help: `plan:ship [PLAN] [--dry-run]
+  help: `plan:ship [PLAN] [--draft] [--dry-run]
 
 In each repo that the plan changed: leaves the trunk for the branch FEATURE/TASK, commits the plan's
-files and no others, pushes, and opens a pull request with gh. It needs an approving final review,
-unless the reviewer of the plan's only step saw all that would ship.
+files and no others, pushes, and opens a pull request on GitHub or GitLab. It needs an approving
+final review, unless the reviewer of the plan's only step saw all that would ship.
 It never forces or merges, and running it again finishes what a failure left.
 
+--draft    Open the pull requests as drafts
 --dry-run  Change nothing, and print each pull request's text`,
   args: [0, 1],
   flags: SHIP_FLAGS,
@@ -24,7 +25,7 @@ It never forces or merges, and running it again finishes what a failure left.
   if (env.inClient && !flags["dry-run"]) {
     await redeemTicket(workspace, "plan:ship", id, [], flags.ticket);
   }
-  const report = await shipPlan(workspace, id, flags["dry-run"]);
+  const report = await shipPlan(workspace, id, { dryRun: flags["dry-run"], draft: flags.draft });
   const errors = report.repos.flatMap(({ error }) => error ?? []);
   if (errors.length) console.error(errors[0].split("\n")[0].replace(/:$/, "."));
   return { text: shipText(report), json: report, code: errors.length ? 1 : 0 };

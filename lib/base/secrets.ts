@@ -76,7 +76,7 @@ function isWords(value: string): boolean {
     !letters.some((word) => word.length > 15 || odd.test(word));
 }
 
-function isPlaceholder(value: string): boolean {
+export function isPlaceholder(value: string): boolean {
   return /(?:^|[_-])x{8}[x_-]*$/i.test(value.slice(-200)) ||
     (PLACEHOLDER.test(value) && !/[A-Za-z0-9]{16}/.test(value));
 }
@@ -91,16 +91,24 @@ function isKey(value: string, label = ""): boolean {
   return !isConstant && (!isWords(value) || /^(?:(?i:passw)|[A-Z_]+=)/.test(label));
 }
 
-/** Each kind of secret, with its pattern. A first capture group is context, and is not masked. */
-const SHAPES: [string, RegExp, ((value: string, label: string) => boolean)?][] = [
+/** A kind of secret, its pattern, and a further test. A first capture group is context, and no secret. */
+type Shape = [string, RegExp, ((value: string, label: string) => boolean)?];
+
+/** The shapes that only a credential has. */
+const CERTAIN: Shape[] = [
   ["private key", PRIVATE_KEY],
-  ["password", URL_PASSWORD],
   [
     "token",
     new RegExp(`(?<![A-Za-z0-9-]|\\w_)(?:${PREFIXED.join("|")})`, "g"),
     (value) => !isPlaceholder(value),
   ],
   ["token", /(hooks\.slack\.com\/services\/)[\w/]{20,}/g],
+];
+
+const SHAPES: Shape[] = [
+  CERTAIN[0],
+  ["password", URL_PASSWORD],
+  ...CERTAIN.slice(1),
   [
     "token",
     /(\bBearer |\bAuthorization: ?Basic )(?=[^\s\d]{0,200}\d)[\w.~+/=-]{20,}/gi,
@@ -148,6 +156,31 @@ export function findSecrets(text: string): { text: string; kinds: string[] } {
     });
   }
   return { text: maskColumns(text, mask), kinds: [...kinds] };
+}
+
+/** Whether a value mixes letters and digits as only a generated one does. */
+function isRandom(value: string): boolean {
+  return (value.match(/\d[A-Za-z]/g) ?? []).length > 1 && !isPlaceholder(value);
+}
+
+/**
+ * The credentials that are sure enough to stop a push, with their places in the text. With
+ * `labelled`, a random value under a name such as `API_KEY` counts too.
+ */
+export function locateKeys(
+  text: string,
+  { labelled }: { labelled: boolean },
+): { kind: string; value: string; index: number }[] {
+  const shapes: Shape[] = labelled ? [...CERTAIN, ["token", ASSIGNED, isRandom]] : CERTAIN;
+  return shapes.flatMap(([kind, shape, isSecret]) =>
+    [...text.matchAll(shape)].flatMap(({ 0: whole, 1: label = "", index }) => {
+      const value = whole.slice(label.length);
+      // Providers' docs use keys that end in EXAMPLE, or in a run of one letter.
+      const isSample = /EXAMPLE(KEY)?$|(\w)\2{15}$/.test(value.slice(-20));
+      if (isSample || isSecret?.(value, label) === false) return [];
+      return { kind, value, index: index + label.length };
+    })
+  );
 }
 
 /** The text with its credentials masked. It warns if there were any. */

@@ -35,11 +35,12 @@ export async function gitAsPerson(
   doing: string,
   args: string[],
   { root }: WorkTree,
-  { input, variables }: Partial<ProgramOptions> = {},
+  { input, variables, seconds }: Partial<ProgramOptions> = {},
 ): Promise<string> {
   const result = await runAsPerson(["git", ...args], {
     cwd: root,
     input,
+    seconds,
     variables: { ...NO_PROMPT, ...variables },
   });
   if (result.code === 0) return result.stdout.trim();

@@ -240,6 +240,8 @@ export interface Override {
   covers?: string[];
   /** Set when it accepts code that a final review had rejected. */
   overrules?: true;
+  /** The hashes of the secrets that the person lets the plan publish. */
+  secrets?: string[];
 }
 
 /** `note` is always a note's name, folded and without `.md`. */

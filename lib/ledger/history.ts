@@ -309,6 +309,7 @@ function addOverride(history: History, override: Recorded<Override>): void {
  */
 function reopens(entry: Entry): boolean {
   if ("note" in entry && entry.note === FINAL) return "added" in entry;
+  if ("secrets" in entry) return false;
   return !["ended", "stray", "base", "checkout", "committed"].includes(entry.kind);
 }
 

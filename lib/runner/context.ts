@@ -22,6 +22,8 @@ export interface RunOptions {
   /** Whether to wait out a rate limit. */
   wait: boolean;
   ship: boolean;
+  /** Whether the pull requests are opened as drafts. */
+  draft?: boolean;
   dryRun: boolean;
 }
 

@@ -53,13 +53,13 @@ async function takeOver(workspace: Workspace, state: PlanState): Promise<void> {
 }
 
 async function ship(
-  { workspace, progress }: Runner,
+  { workspace, progress, options }: Runner,
   id: string,
   holds: Hold[],
 ): Promise<ShipReport | undefined> {
   using line = progress.begin(`shipping ${id}`);
   const shipped = await unlessFailed(
-    () => shipPlan(workspace, id),
+    () => shipPlan(workspace, id, { draft: options.draft }),
     (text) => holds.push({ stopped: "blocked", text }),
   );
   if (shipped?.repos.some(({ error }) => error)) {

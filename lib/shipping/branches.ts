@@ -22,6 +22,7 @@ import type { WorkTree } from "../git/work_tree.ts";
 import type { ListedFile, Snapshot, Trees } from "../ledger/events.ts";
 import type { Plan } from "../plans/state/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { mustBeBase } from "./target.ts";
 
 export interface PlanBranch extends Destination {
   workTree: WorkTree;
@@ -55,18 +56,18 @@ async function checkoutWithWork(
   return checkouts[scores.indexOf(Math.max(...scores))];
 }
 
-/** Finds where the work goes. It asks the remote for its trunk, which only a cloned repo knows. */
+/** Finds where the work goes. Before it stays on a branch of the person's, it asks the remote. */
 async function findDestination(
   workspace: Workspace,
   workTree: WorkTree,
-  plan: string,
+  plan: Plan,
 ): Promise<Destination> {
-  const found = await destinationOf(workspace, workTree, { plan });
+  const found = await destinationOf(workspace, workTree, { plan: plan.id });
   const { current, branch, remote } = found;
-  const isOwn = branch && branch === current && !planOfBranch(workspace, branch);
-  return isOwn && remote && await recordIfDefaultBranch(workTree, remote, branch)
-    ? destinationOf(workspace, workTree, { plan })
-    : found;
+  if (!branch || !remote || branch !== current || planOfBranch(workspace, branch)) return found;
+  const isBase = await recordIfDefaultBranch(workTree, remote, branch) ||
+    await mustBeBase(workspace, plan, { ...found, workTree, branch });
+  return isBase ? destinationOf(workspace, workTree, { plan: plan.id, isBase }) : found;
 }
 
 /**
@@ -92,7 +93,7 @@ export async function findPlanBranches(
         `Cannot commit in "${workTree.root}": a ${operation} is under way. Finish it or abort it.`,
       );
     }
-    const { branch, ...destination } = await findDestination(workspace, workTree, plan.id);
+    const { branch, ...destination } = await findDestination(workspace, workTree, plan);
     if (!branch) {
       throw new Failure(
         `Cannot commit in "${workTree.root}": its HEAD is detached. Put it on a branch with \`git switch -c NAME\`.`,

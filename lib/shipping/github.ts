@@ -1,11 +1,10 @@
-// Pull requests, through the person's own `gh`.
+// Pull requests on GitHub, through the person's own `gh`.
 import { Failure } from "../base/errors.ts";
 import { asObject, asText, objectsIn, tryObject } from "../base/json.ts";
 import { lastWords, MISSING, runAsPerson } from "../base/programs.ts";
 import { findSecrets } from "../base/secrets.ts";
 import { fold, splitLines } from "../base/text.ts";
-import { gitSetting } from "../git/run.ts";
-import type { PlanBranch } from "./branches.ts";
+import type { Forge } from "./forge.ts";
 
 export interface PullRequest {
   url: string;
@@ -13,84 +12,116 @@ export interface PullRequest {
   body: string;
   baseRefName: string;
   headRefOid: string;
+  author?: { login: string };
+  closedAt?: string;
 }
 
-/** Thrown when `gh` is missing or the remote is not on GitHub. The user then opens the request. */
-export class NoGitHub extends Failure {}
+export interface NewRequest {
+  branch: string;
+  base?: string;
+  title: string;
+  draft: boolean;
+}
+
+/** Thrown when `gh` is missing. The user then opens the request. */
+export class NoGh extends Failure {}
+
+/** The oldest `gh` that vaultgate is tested with. */
+export const OLDEST_GH = "2.23.0";
 
 const SECONDS = 120;
 /** The exit code by which `gh` asks for a login. */
 const NO_LOGIN = 4;
+const FIELDS =
+  "url,state,body,baseRefName,headRefOid,author,closedAt,headRepositoryOwner,isCrossRepository";
 
-async function gh(
-  { workTree }: PlanBranch,
-  doing: string,
-  args: string[],
-  input?: string,
-): Promise<string> {
+async function gh(forge: Forge, doing: string, args: string[], input?: string): Promise<string> {
   const variables = { GH_PROMPT_DISABLED: "1", GH_NO_UPDATE_NOTIFIER: "1", NO_COLOR: "1" };
-  const result = await runAsPerson(["gh", "pr", ...args], {
-    cwd: workTree.root,
+  const result = await runAsPerson(["gh", ...args], {
+    cwd: forge.folder,
     input,
     variables,
     seconds: SECONDS,
   });
   if (result.code === 0) return result.stdout.trim();
-  if (result.code === MISSING) throw new NoGitHub("gh is not installed");
-  if (/none of the git remotes/.test(result.stderr)) {
-    throw new NoGitHub("gh knows no GitHub host for its remote");
-  }
+  if (result.code === MISSING) throw new NoGh("gh is not installed");
   const cause = result.code === NO_LOGIN
     ? " gh is not logged in. Run `gh auth login`."
     : `\n${findSecrets(lastWords(result)).text}`;
-  throw new Failure(`Cannot ${doing} for "${workTree.root}":${cause}`);
+  throw new Failure(`Cannot ${doing} in ${forge.path}:${cause}`);
+}
+
+/** Without this flag, gh would choose among the remotes by rules of its own. */
+function repoFlag({ host, path }: Forge): string[] {
+  return ["--repo", `${host}/${path}`];
 }
 
 /** The branch's open pull request, else its latest. Another person's fork may have a branch of that name. */
 export async function findPullRequest(
-  work: PlanBranch,
+  forge: Forge,
   branch: string,
-  fork?: string,
 ): Promise<PullRequest | undefined> {
-  const fields = "url,state,body,baseRefName,headRefOid,headRepositoryOwner,isCrossRepository";
-  const args = ["list", "--head", branch, "--state", "all", "--json", fields];
-  const listed = await gh(work, "open the pull request", args);
+  const args = ["pr", "list", "--head", branch, "--state", "all", "--json", FIELDS];
+  const listed = await gh(forge, "open the pull request", [...args, ...repoFlag(forge)]);
   const all = objectsIn(tryObject(`{"all":${listed}}`)?.all)
-    .filter((each) =>
-      !each.isCrossRepository || fold(asText(asObject(each.headRepositoryOwner).login)) === fork
+    .filter(({ isCrossRepository, headRepositoryOwner }) =>
+      forge.fork
+        ? fold(asText(asObject(headRepositoryOwner).login)) === fold(forge.fork)
+        : !isCrossRepository
     )
     .map((each) => ({ state: "OPEN", body: "", ...each }) as PullRequest);
   return all.find(({ state }) => state === "OPEN") ?? all[0];
 }
 
-/** The owner of the remote that is pushed to, when the pull request goes to another. */
-export async function forkOwner(work: PlanBranch): Promise<string | undefined> {
-  if (work.remote === work.baseRemote) return;
-  const url = await gitSetting(`remote.${work.remote}.url`, work.options);
-  return url && fold(url.replace(/\/$/, "").split(/[/:]/).at(-2) ?? "");
+export async function hasOwnOpenRequest(forge: Forge, branch: string): Promise<boolean> {
+  const request = await findPullRequest(forge, branch);
+  if (request?.state !== "OPEN") return false;
+  const query = "query=query UserCurrent{viewer{login}}";
+  const args = [
+    "api",
+    "graphql",
+    "--hostname",
+    forge.host,
+    "-f",
+    query,
+    "-q",
+    ".data.viewer.login",
+  ];
+  return request.author?.login === await gh(forge, "tell who is logged in", args);
 }
 
-/** The words after `gh pr` that open the request, with its description on stdin. */
+/** The words after `gh` that open the request, apart from its description. */
 export function createArguments(
-  { branch, base }: PlanBranch,
-  title: string,
-  fork?: string,
+  forge: Forge,
+  { branch, base, title, draft }: NewRequest,
 ): string[] {
-  const head = fork ? `${fork}:${branch}` : branch;
-  return ["create", "--head", head, ...base ? ["--base", base] : [], "--title", title];
+  return [
+    ...["pr", "create", "--head", forge.fork ? `${forge.fork}:${branch}` : branch],
+    ...base ? ["--base", base] : [],
+    ...repoFlag(forge),
+    ...["--title", title],
+    ...draft ? ["--draft"] : [],
+  ];
 }
 
 /** Gives the new request's address. */
 export async function openPullRequest(
-  work: PlanBranch,
-  title: string,
+  forge: Forge,
+  request: NewRequest,
   body: string,
-  fork?: string,
 ): Promise<string> {
-  const args = [...createArguments(work, title, fork), "--body-file", "-"];
-  return splitLines(await gh(work, "open the pull request", args, body)).at(-1)!;
+  const args = [...createArguments(forge, request), "--body-file", "-"];
+  return splitLines(await gh(forge, "open the pull request", args, body)).at(-1)!;
 }
 
-export async function editPullRequest(work: PlanBranch, url: string, body: string): Promise<void> {
-  await gh(work, "update the pull request", ["edit", url, "--body-file", "-"], body);
+/** This uses the API, because `gh pr edit` before 2.82.1 asks for a field that GitHub has retired. */
+export async function editPullRequest(
+  forge: Forge,
+  url: string,
+  fields: { body: string } | { base: string },
+): Promise<void> {
+  // The address has the project's present name, which the remote lacks after a rename.
+  const path = `repos${new URL(url).pathname.replace(/\/pull\/(?=\d+$)/, "/pulls/")}`;
+  const args = ["api", "-X", "PATCH", path, "--hostname", forge.host, "--input", "-"];
+  await gh(forge, "update the pull request", args, JSON.stringify(fields));
 }

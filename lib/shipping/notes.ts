@@ -1,5 +1,5 @@
-// A repo that tracks the vault ships the plan's folder too, since its CI reads the receipts there.
-import { below } from "../base/paths.ts";
+// With `ship.notes`, a repo that tracks the vault ships the plan's notes too, for its CI to read.
+import { below, lastName } from "../base/paths.ts";
 import { gitPaths, tryGit } from "../git/run.ts";
 import { findWorkTree } from "../git/work_tree.ts";
 import { approvedFiles } from "../ledger/history.ts";
@@ -13,12 +13,13 @@ function listGitFiles(args: string[], { options }: PlanBranch): Promise<string[]
   return gitPaths(["--literal-pathspecs", "ls-files", "-z", ...args], options);
 }
 
-/** The plan's folder from the work tree's top, if the checkout tracks the vault. */
-async function trackedFolder(
+/** The plan's folder from the work tree's top, if the checkout tracks the vault and notes are shipped. */
+export async function findNotesToShip(
   workspace: Workspace,
   plan: Plan,
   work: PlanBranch,
 ): Promise<string | undefined> {
+  if (!workspace.config.ship.notes) return;
   const vault = below(work.workTree.root, workspace.vault);
   const folder = below(work.workTree.root, plan.folder);
   const tracked = folder && await listGitFiles(["--", vault || "."], work);
@@ -30,10 +31,14 @@ export async function commitNotes(
   plan: Plan,
   work: PlanBranch,
 ): Promise<void> {
-  const folder = await trackedFolder(workspace, plan, work);
+  const folder = await findNotesToShip(workspace, plan, work);
   if (!folder) return;
+  const files = await listGitFiles(["-co", "--exclude-standard", "--", folder], work);
+  // Whatever else the person keeps in the plan's folder stays behind.
+  const notes = [plan.master, ...plan.steps, ...plan.dropped].map(({ path }) => lastName(path));
+  const own = [LEDGER_FILE, ...notes].map((name) => `${folder}/${name}`);
   await commitOnly(workspace, work, {
-    present: await listGitFiles(["-co", "--exclude-standard", "--", folder], work),
+    present: files.filter((path) => own.includes(path)),
     removed: [],
     message: `Record the plan and reviews of ${plan.id}\n`,
   });
@@ -41,7 +46,7 @@ export async function commitNotes(
 
 /** Commits a closed plan's notes before `plan:run` leaves its branch for the next plan's. */
 export async function commitClosedNotes(workspace: Workspace, plan: Plan): Promise<void> {
-  if (!findWorkTree(workspace.vault)) return;
+  if (!workspace.config.ship.notes || !findWorkTree(workspace.vault)) return;
   for (const work of (await findPlanBranches(workspace, plan, approvedFiles(plan.history))).work) {
     if (work.branch === work.current) await commitNotes(workspace, plan, work);
   }
@@ -54,7 +59,7 @@ export async function lacksNotes(
   work: PlanBranch,
   commit: string,
 ): Promise<boolean> {
-  const folder = await trackedFolder(workspace, plan, work);
+  const folder = await findNotesToShip(workspace, plan, work);
   if (!folder) return false;
   const blob = `${commit}:${folder}/${LEDGER_FILE}`;
   const { stdout } = await tryGit(["cat-file", "blob", blob], work.options);

@@ -2,11 +2,13 @@
 import { count, oneLine, someOf, splitLines } from "../base/text.ts";
 import { listFiles } from "../evidence/packets/notes.ts";
 import { commandFor } from "../plans/state/advice.ts";
-import type { Shipment, ShipReport } from "./ship.ts";
+import type { Shipment } from "./delivery.ts";
+import type { ShipReport } from "./ship.ts";
 
 function shipmentLines(each: Shipment, dryRun: boolean): string[] {
-  const { repos, branch, base, files, url, merged, pushed, rest, error } = each;
-  const what = `${count(files.length, "file")} on ${branch}${base ? `, into ${base}` : ""}`;
+  const { repos, branch, base, files, notes, url, merged, pushed, rest, error } = each;
+  const content = count(files.length, "file") + (notes ? " and the plan's notes" : "");
+  const what = `${content} on ${branch}${base ? `, into ${base}` : ""}`;
   const name = repos.join(", ");
   if (dryRun) {
     const summary = `${name}: would ship ${what}: ${oneLine(someOf(files, 12))}`;

@@ -9,7 +9,7 @@ import { readSession } from "../workflow/session.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
 /** Only the guard adds `--ticket`. */
-export const SHIP_FLAGS = { "dry-run": "switch", "ticket": "text" } as const;
+export const SHIP_FLAGS = { "draft": "switch", "dry-run": "switch", "ticket": "text" } as const;
 
 /** The plan that is named, else the one that the person last worked on: in this session, if there is one. */
 export async function planToShip(workspace: Workspace, named?: string): Promise<string> {

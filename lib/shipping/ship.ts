@@ -1,56 +1,25 @@
 // Ships a plan. Each stage skips what is already done, so a second run finishes a failed one.
-import { Failure, Refusal, unlessFailed, warnOnFailure } from "../base/errors.ts";
+import { explain, isExpected, Refusal, unlessFailed } from "../base/errors.ts";
 import { withLock } from "../base/lock.ts";
-import { slugify } from "../base/slug.ts";
-import { splitLines } from "../base/text.ts";
-import { writeFile } from "../base/write.ts";
-import { shellQuote } from "../claude/shell.ts";
-import { planOfBranch, shippedSince } from "../evidence/checkouts/destination.ts";
-import { gitAsPerson } from "../git/commit.ts";
-import { commitAt, mergeBase } from "../git/log.ts";
-import { gitSetting } from "../git/run.ts";
+import { commitAt } from "../git/log.ts";
+import { tryGit } from "../git/run.ts";
 import { journal } from "../knowledge/memory/journal.ts";
-import { commandFor, nextAction, overrideFor } from "../plans/state/advice.ts";
-import type { Plan } from "../plans/state/plan.ts";
+import { nextAction, overrideFor } from "../plans/state/advice.ts";
 import type { PlanState } from "../plans/state/state.ts";
 import { loadState } from "../plans/store/load.ts";
 import { askSecondOpinion, needsSecondOpinion } from "../workflow/runs/second_opinion.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import type { PlanBranch } from "./branches.ts";
-import { branchInTheWay, commitWork, recordBaseBranch } from "./commits.ts";
-import { commitMessage, describePlan, pullRequestTitle, withDescription } from "./description.ts";
-import {
-  createArguments,
-  editPullRequest,
-  findPullRequest,
-  forkOwner,
-  NoGitHub,
-  openPullRequest,
-} from "./github.ts";
-import { commitNotes } from "./notes.ts";
-import {
-  findReadyBranches,
-  type ReadyBranch,
-  refuseUnlessApproved,
-  requireCoverage,
-} from "./readiness.ts";
-
-export interface Shipment {
-  repos: string[];
-  branch: string;
-  base?: string;
-  files: string[];
-  commit?: string;
-  pushed: boolean;
-  /** The pull request's address, and whether it is merged already. */
-  url?: string;
-  merged?: boolean;
-  title: string;
-  body: string;
-  /** What is left for the person to do, and why. */
-  rest?: string;
-  error?: string;
-}
+import { branchInTheWay, commitWork } from "./commits.ts";
+import { adviseOnOpening, type Delivery, type Publisher, type Shipment } from "./delivery.ts";
+import { commitMessage, describePlan, pullRequestTitle } from "./description.ts";
+import { findForge } from "./forge.ts";
+import { prepareGitLab } from "./gitlab.ts";
+import { commitNotes, findNotesToShip } from "./notes.ts";
+import { prepareGitHub } from "./pull_requests.ts";
+import { type CheckedPush, preparePush } from "./push.ts";
+import { findReadyBranches, refuseUnlessApproved } from "./readiness.ts";
+import { explainWaitInFork, requirePushedBase } from "./stacks.ts";
+import { listSubmoduleEdits } from "./submodules.ts";
 
 export interface ShipReport {
   plan: string;
@@ -60,106 +29,66 @@ export interface ShipReport {
   leftOut: string[];
 }
 
-interface Delivery {
-  work: ReadyBranch;
-  shipment: Shipment;
-  /** The pull request's description as GitHub has it. */
-  published?: string;
+interface Prepared {
+  delivery: Delivery;
+  publisher: Publisher;
+  push: CheckedPush;
 }
 
-const HOOK_CHANGED = "a commit hook changed the content, so nothing was pushed";
-
-/**
- * Moves a stacked branch to its base's own base once that is merged. An unpushed base is an error.
- */
-async function updateBase(
-  workspace: Workspace,
-  plan: Plan,
-  { work, shipment }: Delivery,
-  fork?: string,
-): Promise<void> {
-  while (work.stackedOn) {
-    const below = await unlessFailed(() => findPullRequest(work, work.base!, fork));
-    if (below?.state !== "MERGED") break;
-    const merged = work.base!;
-    shipment.base = work.base = below.baseRefName;
-    work.stackedOn = planOfBranch(workspace, work.base);
-    // A final review, and `plan:verify`, must compare with the same branch.
-    await recordBaseBranch(work);
-    const rebase = ["git", "rebase", "--onto", `${work.baseRemote}/${work.base}`, merged]
-      .map(shellQuote).join(" ");
-    const cause = `its base is merged, and unless you fetch and run \`${rebase}\`, ` +
-      `no receipt covers what it would bring to ${work.base}`;
-    await requireCoverage(workspace, plan, work, shipment.commit!, cause);
-  }
-  if (!work.stackedOn) return;
-  const { options } = work;
-  const pushed = await commitAt(`refs/remotes/${work.remote}/${work.base}`, options);
-  const since = await shippedSince(workspace, plan, work, work.repos[0], shipment.commit, options);
-  if (pushed && await mergeBase([pushed, since], options) === since) return;
-  const ship = commandFor({ id: work.stackedOn }, "plan:ship");
-  throw new Failure(
-    `Cannot push ${work.branch}: it stacks on ${work.base}, which is not pushed. Run \`${ship}\` first.`,
-  );
+export interface ShipOptions {
+  dryRun?: boolean;
+  /** Whether new pull requests are drafts. `ship.draft` in the config also makes them so. */
+  draft?: boolean;
 }
 
-/** Pushes the commit that was verified, even if the branch has moved since. */
-async function push(work: PlanBranch, remote: string, commit: string): Promise<void> {
-  const { workTree, branch, options } = work;
-  const ref = `refs/heads/${branch}`;
-  const args = ["push", "--quiet", "--no-follow-tags", "--", remote, `${commit}:${ref}`];
-  await gitAsPerson(`push ${branch} to ${remote}`, args, workTree);
-  if (await gitSetting(`branch.${branch}.merge`, options)) return;
-  await gitAsPerson("record the remote", ["config", `branch.${branch}.remote`, remote], workTree);
-  await gitAsPerson("record the remote", ["config", `branch.${branch}.merge`, ref], workTree);
-}
-
-/** Saves the description, and gives the command that would open the pull request with it. */
-function prepareManualCommand(
-  { state }: Workspace,
-  plan: string,
-  { work, shipment }: Delivery,
-  fork?: string,
-): string {
-  const file = `${state}/shipping/${plan}/${slugify(work.repos[0])}.md`;
-  writeFile(file, `${shipment.body}\n`);
-  const args = createArguments(work, shipment.title, fork);
-  return ["gh", "pr", ...args, "--body-file", file].map(shellQuote).join(" ");
-}
-
-async function publish(workspace: Workspace, plan: Plan, delivery: Delivery): Promise<void> {
+/** For a host where vaultgate cannot open the pull request, or for no remote at all. */
+function pushOnly(delivery: Delivery): Publisher {
   const { work, shipment } = delivery;
-  if (!work.remote) {
-    const command = prepareManualCommand(workspace, plan.id, delivery);
-    shipment.rest =
-      `It has no remote. Add one and ship again, or push ${work.branch} and run: ${command}`;
-    return;
+  async function publish(push: CheckedPush): Promise<void> {
+    if (!work.remote) {
+      shipment.rest = "It has no remote. Add one and ship again.";
+      return;
+    }
+    await push.send();
+    shipment.pushed = true;
+    shipment.rest = explainWaitInFork(delivery) ?? adviseOnOpening(delivery);
   }
-  const fork = await forkOwner(work);
-  // The branch is pushed even if `gh` fails, so the error is handled after the push.
-  const found = await findPullRequest(work, work.branch, fork).catch((error: Error) => error);
-  const request = found instanceof Error ? undefined : found;
-  if (request?.state === "MERGED" && request.headRefOid === shipment.commit) {
-    Object.assign(shipment, { url: request.url, merged: true, pushed: true });
-    return;
+  return { publish };
+}
+
+async function choosePublisher(delivery: Delivery): Promise<Publisher | undefined> {
+  const { work, shipment } = delivery;
+  if (!work.remote) return pushOnly(delivery);
+  const forge = await findForge(work, work.options);
+  if (forge.kind === "github") return prepareGitHub(delivery, forge);
+  // A GitLab of one's own may have any name. Other hosts ignore its push options.
+  const pipeline = ["cat-file", "-e", `${shipment.commit}:.gitlab-ci.yml`];
+  const isGitLab = forge.kind === "gitlab" || !(await tryGit(pipeline, work.options)).code;
+  return isGitLab ? prepareGitLab(delivery, forge) : pushOnly(delivery);
+}
+
+/** Runs a stage for one repo. If it fails, the other repos are still shipped. */
+function attempt<T>({ shipment }: Delivery, stage: () => Promise<T>): Promise<T | undefined> {
+  return unlessFailed(stage, (cause) => shipment.error = cause);
+}
+
+/** Checks every branch before any is pushed. A refusal stops them all. */
+async function prepareAll(deliveries: Delivery[]): Promise<Prepared[]> {
+  const prepared: Prepared[] = [];
+  for (const delivery of deliveries) {
+    const { workspace, plan, work, shipment } = delivery;
+    shipment.commit = await commitAt(`refs/heads/${work.branch}`, work.options);
+    const publisher = await attempt(delivery, () => choosePublisher(delivery));
+    if (!publisher) continue;
+    try {
+      const push = await preparePush(workspace, plan, work, shipment.commit!);
+      prepared.push({ delivery, publisher, push });
+    } catch (error) {
+      if (error instanceof Refusal || !isExpected(error)) throw error;
+      shipment.error = explain(error);
+    }
   }
-  await updateBase(workspace, plan, delivery, fork);
-  await push(work, work.remote, shipment.commit!);
-  shipment.pushed = true;
-  if (work.stackedOn && work.remote !== work.baseRemote) {
-    shipment.rest =
-      `No pull request was opened, because it stacks on ${work.base}, which only your fork has. Ship again once that is merged.`;
-  } else if (found instanceof NoGitHub) {
-    const command = prepareManualCommand(workspace, plan.id, delivery, fork);
-    shipment.rest = `No pull request was opened, because ${found.message}. To open it: ${command}`;
-  } else if (found instanceof Error) throw found;
-  else if (found?.state === "OPEN") {
-    shipment.url = found.url;
-    delivery.published = found.body;
-  } else {
-    delivery.published = withDescription("", plan.id, shipment.body);
-    shipment.url = await openPullRequest(work, shipment.title, delivery.published, fork);
-  }
+  return prepared;
 }
 
 async function shipAll(
@@ -175,24 +104,17 @@ async function shipAll(
   }
   // The notes come last, so that they name every repo's commit.
   for (const { work } of own) await commitNotes(workspace, plan, work);
-  for (const { work, shipment } of deliveries) {
-    shipment.commit = await commitAt(`refs/heads/${work.branch}`, work.options);
-    await requireCoverage(workspace, plan, work, shipment.commit!, HOOK_CHANGED);
-  }
 
-  for (const delivery of deliveries) {
+  const prepared = await prepareAll(deliveries);
+  for (const { delivery, publisher, push } of prepared) {
     updateBodies(state, deliveries);
-    const { shipment } = delivery;
-    await unlessFailed(() => publish(workspace, plan, delivery), (cause) => shipment.error = cause);
+    await attempt(delivery, async () => {
+      if (delivery.work.remote) await requirePushedBase(delivery);
+      await publisher.publish(push);
+    });
   }
   updateBodies(state, deliveries);
-  for (const { work, shipment: { url, body }, published } of deliveries) {
-    if (!url || published === undefined) continue;
-    const wanted = withDescription(published, plan.id, body);
-    if (wanted === splitLines(published).join("\n").trim()) continue;
-    const lead = `The description of ${url} is out of date.`;
-    await warnOnFailure(workspace.env, lead, () => editPullRequest(work, url, wanted));
-  }
+  for (const { publisher } of prepared) await publisher.describe?.();
 }
 
 /** Writes each description, with the addresses that are known so far. */
@@ -206,7 +128,7 @@ function updateBodies(state: PlanState, deliveries: Delivery[]): void {
 async function shipWithLock(
   workspace: Workspace,
   id: string,
-  dryRun: boolean,
+  { dryRun = false, draft }: ShipOptions,
 ): Promise<ShipReport> {
   let state = await loadState(workspace, id);
   refuseUnlessApproved(state);
@@ -225,25 +147,34 @@ async function shipWithLock(
     found = await findReadyBranches(workspace, state);
   }
   const title = pullRequestTitle(state.plan);
-  const deliveries = found.all.filter(({ files }) => files.length).map((work): Delivery => {
+  const text = { title, body: "", draft: draft || workspace.config.ship.draft };
+  const deliveries: Delivery[] = [];
+  for (const work of found.all.filter(({ files }) => files.length)) {
     const { repos, branch, base, files } = work;
-    return { work, shipment: { repos, branch, base, files, pushed: false, title, body: "" } };
-  });
+    const notes = await findNotesToShip(workspace, state.plan, work) ? true : undefined;
+    const shipment = { repos, branch, base, files, notes, pushed: false, ...text };
+    deliveries.push({ workspace, plan: state.plan, work, shipment });
+  }
   updateBodies(state, deliveries);
   if (!dryRun) await shipAll(workspace, state, deliveries);
   const repos = deliveries.map(({ shipment }) => shipment);
-  const urls = repos.flatMap(({ url }) => url ?? []);
+  const urls = repos.flatMap(({ url, pushed }) => pushed && url || []);
   if (urls.length) {
     const session = workspace.env.session ?? state.plan.history.dispatches.at(-1)?.session;
     const text = `Shipped ${id}: ${urls.join(", ")}`;
     await journal(workspace, { text, title: `Work on ${id}`, session });
   }
-  return { plan: id, dryRun, repos, leftOut: found.leftOut };
+  const leftOut = [...found.leftOut, ...await listSubmoduleEdits(workspace, state.plan)];
+  return { plan: id, dryRun, repos, leftOut };
 }
 
-export function shipPlan(workspace: Workspace, id: string, dryRun = false): Promise<ShipReport> {
+export function shipPlan(
+  workspace: Workspace,
+  id: string,
+  options: ShipOptions = {},
+): Promise<ShipReport> {
   // Plans share repos, so one is shipped at a time.
   const folder = `${workspace.state}/shipping`;
   Deno.mkdirSync(folder, { recursive: true });
-  return withLock(folder, () => shipWithLock(workspace, id, dryRun));
+  return withLock(folder, () => shipWithLock(workspace, id, options));
 }

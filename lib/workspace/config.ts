@@ -28,6 +28,8 @@ export interface Config extends Rules {
    * after which an agent counts as hung.
    */
   run: { args: string[]; allow: string[]; idleMinutes: number };
+  /** Whether pull requests open as drafts, and whether a vault that the repo tracks has its notes pushed. */
+  ship: { draft: boolean; notes: boolean };
   /** The command that gets the report of `plan:run`: a list of words, or a shell line. */
   notify: string[] | string;
 }
@@ -44,6 +46,7 @@ export const DEFAULT_CONFIG: Config = {
   memory: { storage: "obsidian", push: true },
   review: { second: [] },
   run: { args: [], allow: [], idleMinutes: 20 },
+  ship: { draft: false, notes: false },
   notify: [],
 };
 
@@ -100,6 +103,8 @@ const VALIDATORS: Record<string, Validator> = {
     wanted: "a number above 0, up to 1440",
     accepts: (value) => typeof value === "number" && value > 0 && value <= 1440,
   },
+  "ship.draft": oneOf(true, false),
+  "ship.notes": oneOf(true, false),
   "notify": {
     wanted: 'a command, like ["notify-send", "vaultgate"]',
     accepts: (value) => isText(value) || words("").accepts(value),

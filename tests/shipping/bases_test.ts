@@ -77,12 +77,16 @@ Deno.test("a branch made from a release branch goes into that", async () => {
 
 Deno.test("in a fork, the pull request names its owner, and a stacked one waits for its base", async () => {
   using w = await hosted(["api"], null);
+  await w.git("api", "config", `url.${w.base}/.insteadOf`, "http://github.localhost/");
   for (const [remote, owner] of [["origin", "fork"], ["upstream", "acme"]]) {
     await w.git(".", "clone", "-q", "--bare", "api", `${w.base}/${owner}/api.git`);
-    await w.git("api", "remote", "add", "-f", remote, `${w.base}/${owner}/api.git`);
+    await w.git("api", "remote", "add", "-f", remote, `http://github.localhost/${owner}/api.git`);
   }
   await finished(w, ["api"]);
-  assertStringIncludes(succeeded(await ship(w)).stdout, `--head fork:${BRANCH} --base main`);
+  assertStringIncludes(
+    succeeded(await ship(w)).stdout,
+    `gh is not installed. To open it: gh pr create --head fork:${BRANCH} --base main --repo github.localhost/acme/api`,
+  );
   await whole(w, "shop/other", "api", write(w.path("api/b.js"), "b\n"));
   assertStringIncludes(succeeded(await ship(w, "shop/other")).stdout, "only your fork has");
   assertEquals(await w.git(`${w.base}/acme/api.git`, "branch"), "* main");
@@ -115,6 +119,7 @@ Deno.test("the final review is told of a file that only the branch's history has
 
 Deno.test("a branch that is not checked out is not pushed without the receipts that its repo tracks", async () => {
   using w = await hosted(["."]);
+  w.configure({ ship: { notes: true } });
   w.write("vault/Home.md", "# Home\n");
   await w.commit(".");
   await w.git(".", "push", "-q", "origin", "main");

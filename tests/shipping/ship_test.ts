@@ -43,7 +43,7 @@ Deno.test("each repo gets a branch with the plan's files, and the person's own s
   const { stdout } = succeeded(await ship(w));
   assertMatch(
     stdout,
-    /gh is not installed\. To open it: gh pr create --head shop\/limits --base main/,
+    /Open a pull request from shop\/limits into main\. Its description is in /,
   );
   assertStringIncludes(stdout, "left uncommitted: api:later.txt.");
   for (const repo of ["api", "web"]) {
@@ -220,13 +220,15 @@ Deno.test("with no remote it commits, and says what is left", async () => {
   assertEquals(await w.git("api", "status", "-sb"), "## shop-limits");
 });
 
-Deno.test("a repo that tracks the vault gets the plan's folder too, and verifies from its own copy", async () => {
+Deno.test("with ship.notes, a repo that tracks the vault gets the plan's folder too, and verifies from its own copy", async () => {
   using w = await hosted(["."]);
+  w.configure({ ship: { notes: true } });
   w.write("vault/Home.md", "# Home\n");
   await w.commit(".");
   await w.git(".", "push", "-q", "origin", "main");
   await finished(w, ["."]);
-  succeeded(await ship(w));
+  w.write(`${w.p.folder}/scratch.txt`, "Not a note of the plan.\n");
+  assertStringIncludes(succeeded(await ship(w)).stdout, "2 files and the plan's notes");
   succeeded(await ship(w));
   assertEquals(await pushed(w, "."), ["Record the plan and reviews of shop/limits", "limits"]);
   assertMatch(

@@ -10,6 +10,7 @@ import { listPlans } from "../../plans/notes/files.ts";
 import { type Plan, planRepos } from "../../plans/state/plan.ts";
 import { readHistoryOrEmpty } from "../../plans/store/histories.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { isOthersBranch, isPushedByPlan } from "./ownership.ts";
 
 export interface Destination {
   /** The branch that is checked out. Absent when HEAD is detached. */
@@ -77,12 +78,14 @@ interface DestinationOptions {
   plan?: string;
   /** The branch or commit to ask about. The default is what is checked out. */
   branch?: string;
+  /** Set when the checked-out branch is known to be one that the plan must not push to. */
+  isBase?: boolean;
 }
 
 export async function destinationOf(
   workspace: Workspace,
   { root }: WorkTree,
-  { plan, branch: asked }: DestinationOptions = {},
+  { plan, branch: asked, isBase }: DestinationOptions = {},
 ): Promise<Destination> {
   const options = { cwd: root, env: workspace.env };
   const [shown, remotes, preferred] = await Promise.all([
@@ -92,7 +95,7 @@ export async function destinationOf(
   ]);
   const current = asked ?? (shown || undefined);
   const remote = [preferred, "origin", remotes[0]].find((name) => name && remotes.includes(name));
-  const baseRemote = remotes.includes("upstream") ? "upstream" : remote;
+  const baseRemote = ["upstream", "origin"].find((name) => remotes.includes(name)) ?? remote;
   const recordedBase = async (branch: string | undefined): Promise<string | undefined> => {
     const name = branch && await gitSetting(baseSetting(branch), options);
     // A base that was merged and deleted is no base any more.
@@ -105,9 +108,13 @@ export async function destinationOf(
   const ownBase = await recordedBase(current) ??
     (onTrunk ? current : await guessBase(workspace, { current, baseRemote }, remotes, options));
   const owner = planOfBranch(workspace, current);
-  // A branch that is based on no other is a trunk, whatever its name.
+  const isShared = async (name: string): Promise<boolean> =>
+    // A branch that is based on no other is a trunk, whatever its name.
+    isBase || onTrunk || !ownBase ||
+    (await isOthersBranch(baseRemote!, name, ownBase, options) &&
+      !await isPushedByPlan(await readHistoryOrEmpty(workspace, plan!), remote!, name, options));
   const needsBranch = plan !== undefined && current !== undefined &&
-    (owner ? owner !== plan : onTrunk || !ownBase);
+    (owner ? owner !== plan : await isShared(current));
   const branch = needsBranch ? await branchFor(plan, options) : current;
   const base = needsBranch ? await recordedBase(branch) ?? current : ownBase;
   const basePlan = planOfBranch(workspace, base);

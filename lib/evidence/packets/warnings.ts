@@ -67,6 +67,7 @@ export function findWarnings(file: ChangedFile): Warning[] {
         ? first(changed, ABOUT_TESTING)
         : undefined,
     },
+    { what: "exempts a line from the scan for secrets", line: first(added, /gitleaks:allow/) },
     { what: "adds a TODO or a stub", line: first(added, STUB) },
   ];
   return found.filter(({ line }) => line !== undefined);

@@ -115,7 +115,8 @@ export async function demo(caller: Environment, live: boolean): Promise<Demo> {
   );
   const workspace = openWorkspace(root, { ...env, cwd: root, session: undefined });
   const state = await loadState(workspace, PLAN);
-  const [{ repos: [repo], branch, title, body }] = (await shipPlan(workspace, PLAN, true)).repos;
+  const [{ repos: [repo], branch, title, body }] =
+    (await shipPlan(workspace, PLAN, { dryRun: true })).repos;
   const client = live ? ", and so is the client" : "";
   const text = [
     `The agents are scripted. The repos, the install and the hooks are real${client}.`,

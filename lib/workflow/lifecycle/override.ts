@@ -1,12 +1,13 @@
 // The person's overrides. Callers make sure that it is the person who asks.
 import { Refusal } from "../../base/errors.ts";
-import { timestamp } from "../../base/text.ts";
+import { inline, timestamp } from "../../base/text.ts";
 import { vouchForPending, vouchForRepos } from "../../evidence/coverage/vouching.ts";
+import { listRefusedSecrets } from "../../evidence/secrets/refused.ts";
 import type { Override, OverrideVerb } from "../../ledger/events.ts";
 import { foldHistory } from "../../ledger/history.ts";
 import { quote } from "../../markdown/sections.ts";
 import { FINAL } from "../../plans/notes/files.ts";
-import { nextAdvice, noteName } from "../../plans/state/advice.ts";
+import { commandFor, nextAdvice, noteName } from "../../plans/state/advice.ts";
 import { coversOf, findStep, type PlanNote, planRepos } from "../../plans/state/plan.ts";
 import { reviewStateOf } from "../../plans/state/review_state.ts";
 import { isOpen, type PlanState, reviewStateFor } from "../../plans/state/state.ts";
@@ -175,6 +176,31 @@ async function acceptReviewer(
   return { state, message };
 }
 
+/**
+ * Accepts the secrets that last stopped an approval or a push, and nothing else. The plan may be
+ * closed by then, and stays so.
+ */
+async function acceptSecrets(
+  workspace: Workspace,
+  id: string,
+  reason: string,
+): Promise<OverrideResult | undefined> {
+  let names = "";
+  const state = await changePlan(workspace, id, ({ plan }) => {
+    const refused = listRefusedSecrets(workspace, plan);
+    if (!refused.length) return {};
+    names = [...new Set(refused.map(({ name }) => name))].join(", ");
+    const secrets = refused.map(({ id }) => id);
+    return {
+      sections: [overrideSection(workspace, plan.master, `\`accept\` on ${inline(names)}`, reason)],
+      events: [{ kind: "override", verb: "accept", reason, secrets }],
+    };
+  });
+  if (!names) return;
+  const next = isOpen(state) ? nextAdvice(state) : `Run \`${commandFor({ id }, "plan:ship")}\`.`;
+  return { state, message: `Recorded "accept" for ${names}, and for nothing else. Next: ${next}` };
+}
+
 /** Records an override in the notes and the ledger, and says what it did. */
 export async function overridePlan(
   workspace: Workspace,
@@ -182,7 +208,7 @@ export async function overridePlan(
 ): Promise<OverrideResult> {
   const id = await selectPlan(workspace, plan);
   const accepted = verb === "accept" && step === undefined &&
-    await acceptReviewer(workspace, id, reason);
+    (await acceptReviewer(workspace, id, reason) ?? await acceptSecrets(workspace, id, reason));
   if (accepted) return accepted;
   const detaches = verb === "pause" || verb === "abandon";
   const names: string[] = [];

@@ -6,6 +6,7 @@ import { checkEvidence } from "../../evidence/checks/evidence.ts";
 import type { ExecutorOutcome } from "../../evidence/checks/outcome.ts";
 import { wantedChecks } from "../../evidence/checks/wanted.ts";
 import { savedPacket } from "../../evidence/packets/saved.ts";
+import { objectToSecrets } from "../../evidence/secrets/approval.ts";
 import {
   type Cost,
   KEPT_TEXT,
@@ -147,7 +148,11 @@ export async function reviewerChange(
   const trees = run.note === MASTER ? undefined : dispatch.trees ?? {};
   // The checks are evaluated now, so that a check that the reviewer ran counts.
   const checks = trees && await checkEvidence(workspace, state.plan, target?.step, trees);
-  const objections = checks && said === "approved" ? checks.objections.map(oneLine) : [];
+  const approvesCode = checks !== undefined && said === "approved";
+  // A packet that is lost covers nothing, so its changes need another review.
+  const files = approvesCode && savedPacket(workspace, run.plan, run.id)?.listed || [];
+  const secrets = approvesCode ? await objectToSecrets(workspace, state.plan, files) : [];
+  const objections = approvesCode ? [...checks.objections, ...secrets].map(oneLine) : [];
   const verdict = objections.length ? "changes" : said;
   const { judged } = dispatch;
   const review: Review = {
@@ -163,14 +168,13 @@ export async function reviewerChange(
   const findings = objections.join("\n") || text;
   if (verdict === "changes") review.text = clip(findings, KEPT_TEXT);
   if (verdict === "approved" && trees) {
-    // A packet that is lost covers nothing, so its changes need another review.
-    review.files = savedPacket(workspace, run.plan, run.id)?.listed ?? [];
+    review.files = files;
     if (target && await standsForFinalReview(workspace, state, target.step, trees, review.files)) {
       review.final = true;
     }
   }
-  // A failed check needs an executor, but a check that has not run does not.
-  const needsWork = !objections.length || checks?.failed;
+  // A failed check or a secret needs an executor, but a check that has not run does not.
+  const needsWork = !objections.length || checks?.failed || secrets.length > 0;
   const addsStep = run.note === FINAL && verdict === "changes" && needsWork;
   const why = objections.length
     ? [`The reviewer approved, but the evidence does not allow it. ${objections.join(" ")}`]

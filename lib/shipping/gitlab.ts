@@ -1,0 +1,71 @@
+// Merge requests on GitLab, which a push opens through git's push options.
+import { Failure } from "../base/errors.ts";
+import { clip } from "../base/text.ts";
+import { baseSetting } from "../evidence/checkouts/destination.ts";
+import { gitAsPerson } from "../git/commit.ts";
+import { askRemoteTip } from "../git/remote.ts";
+import { gitSetting } from "../git/run.ts";
+import { adviseOnOpening, type Delivery, type Publisher, type Shipment } from "./delivery.ts";
+import type { Forge } from "./forge.ts";
+import type { CheckedPush } from "./push.ts";
+import { explainWaitInFork, skipMergedBases } from "./stacks.ts";
+
+/** Git sends an option in one packet of 64 KiB, and a character takes up to three bytes. */
+const LENGTH = 20_000;
+/** GitLab answers a push with the address of the branch's open merge request. */
+const ADDRESS = /https?:\/\/\S+\/merge_requests\/\d+/;
+
+/** Where a branch's merge request is recorded, since GitLab cannot be asked without a token. */
+function requestSetting(branch: string): string {
+  return `branch.${branch}.vaultgate-request`;
+}
+
+function optionsToOpen(forge: Forge, shipment: Shipment, isNewBranch: boolean): string[] {
+  const { base, title, body, draft } = shipment;
+  // An option is one line. GitLab turns each \n into a line break, so the text's own are split up.
+  const description = clip(body, LENGTH).replaceAll("\\n", "\\\u2060n").replaceAll("\n", "\\n");
+  // A branch that was pushed before may have a merge request, whose text these would replace.
+  const text = isNewBranch ? [`title=${title}`, `description=${description}`] : [];
+  return [
+    "create",
+    ...base ? [`target=${base}`] : [],
+    ...forge.fork ? [`target_project=${forge.path}`] : [],
+    ...text,
+    ...draft ? ["draft"] : [],
+  ].map((option) => `merge_request.${option}`);
+}
+
+export async function prepareGitLab(delivery: Delivery, forge: Forge): Promise<Publisher> {
+  const { work: { workTree, remote, branch, options }, shipment } = delivery;
+  // GitLab deletes a branch when it merges it. Coverage is judged again, in case it was only deleted.
+  await skipMergedBases(delivery, async (base) => {
+    const hadRequest = await gitSetting(requestSetting(base), options);
+    if (!hadRequest || await askRemoteTip(workTree, remote!, base)) return;
+    return gitSetting(baseSetting(base), options);
+  });
+
+  async function publish({ remoteTip, send }: CheckedPush): Promise<void> {
+    const known = await gitSetting(requestSetting(branch), options);
+    shipment.url = known;
+    if (known && !remoteTip) {
+      throw new Failure(
+        `Nothing was pushed, because ${remote} no longer has ${branch}, so ${known} is merged or closed. ` +
+          "Ship any newer commits from a new branch.",
+      );
+    }
+    const wait = explainWaitInFork(delivery);
+    const answer = await send(known || wait ? [] : optionsToOpen(forge, shipment, !remoteTip));
+    shipment.pushed = true;
+    const url = ADDRESS.exec(answer)?.[0];
+    if (url) {
+      shipment.url = url;
+      await gitAsPerson("record the request", ["config", requestSetting(branch), url], workTree);
+    } else if (!known) {
+      shipment.rest = wait ?? `The remote named no merge request. ${adviseOnOpening(delivery)}`;
+    } else if (remoteTip !== shipment.commit) {
+      shipment.rest = "That merge request is no longer open, and no other was opened.";
+    }
+  }
+
+  return { publish };
+}

@@ -1,0 +1,117 @@
+// The one way that vaultgate pushes. A commit can be sent only after it has passed every check here.
+import { Failure, Refusal } from "../base/errors.ts";
+import { lastWords, type ProgramResult, runAsPerson } from "../base/programs.ts";
+import { findSecrets } from "../base/secrets.ts";
+import { oneLine, someOf } from "../base/text.ts";
+import { shippedSince } from "../evidence/checkouts/destination.ts";
+import { explainPrivateContent } from "../evidence/secrets/commits.ts";
+import { gitAsPerson } from "../git/commit.ts";
+import { entriesOf, hasEntry } from "../git/edits.ts";
+import { askRemoteTip } from "../git/remote.ts";
+import { gitSetting } from "../git/run.ts";
+import { approvedFiles } from "../ledger/history.ts";
+import type { Plan } from "../plans/state/plan.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import type { PlanBranch } from "./branches.ts";
+import { requireCoverage } from "./readiness.ts";
+import { requirePublishedSubmodules } from "./submodules.ts";
+import { mayMoveBranch } from "./target.ts";
+
+export interface CheckedPush {
+  /** The commit that the remote's branch has, if the remote has the branch. */
+  remoteTip?: string;
+  /** Pushes the checked commit, even if the branch has moved since. Gives what the remote said. */
+  send(pushOptions?: string[]): Promise<string>;
+}
+
+const HOOK_CHANGED = "a commit hook changed the content, so nothing was pushed";
+
+async function requireOwnBranch(
+  workspace: Workspace,
+  plan: Plan,
+  work: PlanBranch,
+): Promise<string | undefined> {
+  const { workTree, remote, branch } = work;
+  const tip = remote && await askRemoteTip(workTree, remote, branch);
+  if (!tip || await mayMoveBranch(workspace, plan, work, tip)) return tip;
+  throw new Refusal(
+    `Cannot push ${branch}: ${remote} already has a branch of that name, which ${plan.id} did not make, ` +
+      `and which has no open pull request of yours. Put the work on a new branch with ` +
+      `\`git switch -c NAME ${branch}\` in "${workTree.root}", and ship again.`,
+  );
+}
+
+/** Coverage judges only what a commit changes, so this refuses one that lacks an approved change. */
+async function requireApprovedContent(plan: Plan, work: PlanBranch, commit: string): Promise<void> {
+  const { repos, paths, branch, options } = work;
+  const files = approvedFiles(plan.history).filter(({ repo }) => repos.includes(repo));
+  const approved = new Map(files.map(({ path, after }) => [path, after]));
+  const entries = await entriesOf(commit, options);
+  const differing = paths.filter((path) => !hasEntry(entries, path, approved.get(path)!));
+  if (!differing.length) return;
+  // A file may also differ because upstream's edits were merged into it.
+  const began = plan.history.start[repos[0]]?.head;
+  const atStart = began ? await entriesOf(began, options) : new Map();
+  const missing = differing.filter((path) => entries.get(path) === atStart.get(path));
+  if (!missing.length) return;
+  throw new Refusal(
+    `Cannot push ${branch}: its commit lacks the approved changes to ${
+      oneLine(someOf(missing, 8))
+    }. Commit them on that branch, and ship again.`,
+  );
+}
+
+async function sendCommit(
+  { workTree, branch, remote, options }: PlanBranch,
+  commit: string,
+  pushOptions: string[],
+): Promise<string> {
+  const ref = `refs/heads/${branch}`;
+  // The person's config could add tags or submodules' commits, which no check has seen.
+  const flags = ["--quiet", "--no-follow-tags", "--recurse-submodules=no"];
+  const push = (extra: string[]): Promise<ProgramResult> =>
+    runAsPerson(["git", "push", ...flags, ...extra, "--", remote!, `${commit}:${ref}`], {
+      cwd: workTree.root,
+      variables: { GIT_TERMINAL_PROMPT: "0", LANGUAGE: "en" },
+    });
+  let result = await push(pushOptions.map((option) => `--push-option=${option}`));
+  if (result.stderr.includes("does not support push options")) result = await push([]);
+  if (result.code) {
+    const cause = findSecrets(lastWords(result)).text;
+    throw new Failure(`Cannot push ${branch} to ${remote} in "${workTree.root}":\n${cause}`);
+  }
+  if (!await gitSetting(`branch.${branch}.merge`, options)) {
+    await gitAsPerson(
+      "record the remote",
+      ["config", `branch.${branch}.remote`, remote!],
+      workTree,
+    );
+    await gitAsPerson("record the remote", ["config", `branch.${branch}.merge`, ref], workTree);
+  }
+  return result.stderr;
+}
+
+/**
+ * Checks a commit for the plan's branch, which need not be checked out, and gives the means to push
+ * it. It throws a `Refusal` if a check fails, and a `Failure` if the remote does not answer.
+ */
+export async function preparePush(
+  workspace: Workspace,
+  plan: Plan,
+  work: PlanBranch,
+  commit: string,
+): Promise<CheckedPush> {
+  const { repos: [repo], workTree, branch, remote, options } = work;
+  const remoteTip = await requireOwnBranch(workspace, plan, work);
+
+  await requireCoverage(workspace, plan, work, commit, HOOK_CHANGED);
+  await requireApprovedContent(plan, work, commit);
+
+  const from = await shippedSince(workspace, plan, work, repo, commit, options);
+  const outgoing = { repo, workTree, from, to: commit, remote, options };
+  const leak = await explainPrivateContent(workspace, plan, outgoing);
+  if (leak) throw new Refusal(`Cannot push ${branch}: ${leak}`);
+  await requirePublishedSubmodules(workspace, work, from, commit);
+
+  return { remoteTip, send: (pushOptions = []) => sendCommit(work, commit, pushOptions) };
+}

@@ -1,0 +1,50 @@
+// A plan that was begun on another plan's branch goes into that branch, until that one is merged.
+import { Failure } from "../base/errors.ts";
+import { shellQuote } from "../claude/shell.ts";
+import { planOfBranch, shippedSince } from "../evidence/checkouts/destination.ts";
+import { commitAt, mergeBase } from "../git/log.ts";
+import { commandFor } from "../plans/state/advice.ts";
+import { recordBaseBranch } from "./commits.ts";
+import type { Delivery } from "./delivery.ts";
+import { requireCoverage } from "./readiness.ts";
+
+/** Moves a stacked branch down past each merged base. `mergedInto` says where a branch was merged, if it was. */
+export async function skipMergedBases(
+  { workspace, plan, work, shipment }: Delivery,
+  mergedInto: (branch: string) => Promise<string | undefined>,
+): Promise<void> {
+  while (work.stackedOn) {
+    const merged = work.base!;
+    const base = await mergedInto(merged);
+    if (!base) return;
+    shipment.base = work.base = base;
+    work.stackedOn = planOfBranch(workspace, base);
+    // A final review, and `plan:verify`, must compare with the same branch.
+    await recordBaseBranch(work);
+    const rebase = ["git", "rebase", "--onto", `${work.baseRemote}/${base}`, merged]
+      .map(shellQuote).join(" ");
+    const cause = `its base is merged, and unless you fetch and run \`${rebase}\`, ` +
+      `no receipt covers what it would bring to ${base}`;
+    await requireCoverage(workspace, plan, work, shipment.commit!, cause);
+  }
+}
+
+export async function requirePushedBase(
+  { workspace, plan, work, shipment }: Delivery,
+): Promise<void> {
+  const { stackedOn, remote, branch, base, repos, options } = work;
+  if (!stackedOn) return;
+  const pushed = await commitAt(`refs/remotes/${remote}/${base}`, options);
+  const since = await shippedSince(workspace, plan, work, repos[0], shipment.commit, options);
+  if (pushed && await mergeBase([pushed, since], options) === since) return;
+  const ship = commandFor({ id: stackedOn }, "plan:ship");
+  throw new Failure(
+    `Cannot push ${branch}: it stacks on ${base}, which is not pushed. Run \`${ship}\` first.`,
+  );
+}
+
+/** Says why a stacked branch in a fork can have no pull request yet. */
+export function explainWaitInFork({ work }: Delivery): string | undefined {
+  if (!work.stackedOn || work.remote === work.baseRemote) return;
+  return `No pull request was opened, because it stacks on ${work.base}, which only your fork has. Ship again once that is merged.`;
+}
