@@ -41,6 +41,9 @@ const ASSIGNED = new RegExp(`(${LABEL}${SEPARATOR.source})${VALUE.source}`, "gi"
 /** A short password is recognized only when it is in backticks. */
 const QUOTED_PASSWORD =
   /(passw(?:or)?d[*_]{0,2} {0,40}[:|][*_]{0,2} {1,8}`)(?=[^\s`\d]{0,40}\d)[^\s`<{[]{8,64}(?=`)/gi;
+/** A short password is also recognized as the value of a shell's variable, if it has letters and digits. */
+const SHELL_PASSWORD =
+  /(\b[A-Z\d_]{0,40}(?:PASSWORD|PASSWD|_PASS|_PWD|SECRET|TOKEN)=["']?)(?=[^\s\d]{0,60}\d)(?=\d{0,60}[A-Za-z])[\w!#%*+/=@^~-]{8,64}(?=["'`]?(?:\s|$))/g;
 const PLACEHOLDER =
   /(?<![a-z])(?:your|here|example|placeholder|change|changeme|replace|random|dummy)(?![a-z])/i;
 
@@ -115,6 +118,7 @@ const SHAPES: Shape[] = [
     (value) => !isPlaceholder(value),
   ],
   ["token", ASSIGNED, isKey],
+  ["password", SHELL_PASSWORD, (value) => !isPlaceholder(value)],
   [
     "password",
     QUOTED_PASSWORD,

@@ -203,6 +203,8 @@ export interface Review extends Receipt {
   added?: { name: string; repos: string[] };
   /** What its `Follow-up:` lines leave for later. */
   followUps?: string[];
+  /** On an approval: what it wrote for each repo's pull request, or under "" for all. */
+  descriptions?: Record<string, string>;
   /** On a rejection: its `Lesson:` lines. */
   lessons?: string[];
 }

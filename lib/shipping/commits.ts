@@ -1,7 +1,6 @@
 // Commits a plan's files on its branch, for `plan:ship` and for each step of `plan:run`.
 import { Failure } from "../base/errors.ts";
 import { isFolder } from "../base/read.ts";
-import { findSecrets } from "../base/secrets.ts";
 import { clip, oneLine, someOf } from "../base/text.ts";
 import { baseSetting } from "../evidence/checkouts/destination.ts";
 import {
@@ -22,6 +21,7 @@ import { type Plan, type Step, worktreesOf } from "../plans/state/plan.ts";
 import { changePlan } from "../workflow/recording/change_plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { findPlanBranches, type PlanBranch } from "./branches.ts";
+import { publicMessage } from "./public_text.ts";
 
 /** The tip of the plan's branch, if that branch exists and is not at the checked-out commit. */
 export async function findTipElsewhere(work: PlanBranch): Promise<string | undefined> {
@@ -103,7 +103,7 @@ export async function commitWork(
   const made = await commitOnly(workspace, work, {
     present: paths.filter((path) => entries.has(path)),
     removed: paths.filter((path) => !entries.has(path)),
-    message: findSecrets(message).text,
+    message: publicMessage(message),
   });
   const commit = await commitAt("HEAD", work.options);
   await changePlan(workspace, plan, ({ plan: { history } }) => ({

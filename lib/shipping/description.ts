@@ -1,7 +1,9 @@
 // The text of a plan's commit and pull request. The person's prompts are never part of it.
+import { digest } from "../base/digest.ts";
 import { findSecrets } from "../base/secrets.ts";
 import { slugify } from "../base/slug.ts";
 import { clip, count, fold, oneLine, splitLines } from "../base/text.ts";
+import { hideValues } from "../base/variables.ts";
 import { findReachable } from "../evidence/coverage/coverage.ts";
 import type { ListedFile, Review } from "../ledger/events.ts";
 import { approvedFiles, listFollowUps, noteHistory, SECOND } from "../ledger/history.ts";
@@ -12,17 +14,12 @@ import { noteName } from "../plans/state/advice.ts";
 import { idsOf, type Plan } from "../plans/state/plan.ts";
 import type { PlanState, StepState } from "../plans/state/state.ts";
 import { stepTitle } from "./commits.ts";
+import { publicLine, publicMarkdown, publicMessage } from "./public_text.ts";
 
 /** GitHub refuses a description of more than 65,536 characters. */
 const LENGTH = 50_000;
 const NAMED_FILES = 50;
-
-/** Escapes text so that it cannot open a tag, a comment or a link, or mention anybody. */
-function escapeMarkdown(text: string): string {
-  return oneLine(text).split(/(`[^`]+`)/).map((piece, at) =>
-    at % 2 ? piece : piece.replace(/[\\<[`]/g, "\\$&").replace(/(?<!\w)@[\w/-]+/g, "`$&`")
-  ).join("");
-}
+const FOLD = "<details>\n<summary>Reviewed with vaultgate";
 
 function code(text: string): string {
   return text.includes("`") ? `\`\` ${oneLine(text)} \`\`` : `\`${oneLine(text)}\``;
@@ -34,18 +31,19 @@ function goalOf({ master, title }: Plan): string {
 }
 
 function checksText(review: Review | undefined): string {
-  const all = review?.checks?.map(({ command, result }) => `${code(command)} ${result}`) ?? [];
+  const all =
+    review?.checks?.map(({ command, result }) => `${code(hideValues(command))} ${result}`) ?? [];
   return [...new Set(all)].join(", ") || "none";
 }
 
 function stepRow(plan: Plan, { step, phase, reviews }: StepState): string[] {
-  const title = `${stepNumber(step.key)}. ${escapeMarkdown(stepTitle(step))}`;
+  const title = `${stepNumber(step.key)}. ${publicLine(stepTitle(step))}`;
   const override = phase === "skipped"
     ? "skipped"
     : reviews.approval?.by === "person" && "approved";
   const verdict = override ? `${override} by the user` : `approved in round ${reviews.rounds}`;
   const last = override ? undefined : noteHistory(plan.history, step.key).reviews.at(-1);
-  return [title, escapeMarkdown(step.repos.join(", ")), verdict, checksText(last)]
+  return [title, publicLine(step.repos.join(", ")), verdict, checksText(last)]
     .map((cell) => cell.replaceAll("|", "\\|"));
 }
 
@@ -62,7 +60,7 @@ function finalLines(plan: Plan): string[] {
       unclear: "no verdict",
     }[last.verdict];
     const rejections = all.filter((each) => each !== last && each.added).length;
-    const model = last.model && ` (${escapeMarkdown(last.model)})`;
+    const model = last.model && ` (${publicLine(last.model)})`;
     const after = rejections ? `, after ${count(rejections, "rejection")}` : "";
     const checks = last.checks ? ` Checks: ${checksText(last)}.` : "";
     return `${name}: ${verdict}${model}${after}.${checks}`;
@@ -89,7 +87,7 @@ function listUnreadFiles(plan: Plan, repos: string[]): string[] {
 
 function listWarnings(plan: Plan, repos: string[]): string[] {
   return listLatestFiles(plan, repos).flatMap(({ path, warnings }) =>
-    warnings ? `${code(path)} ${escapeMarkdown(warnings.join(", and "))}` : []
+    warnings ? `${code(path)} ${publicLine(warnings.join(", and "))}` : []
   );
 }
 
@@ -102,7 +100,7 @@ function listOverrides({ history }: Plan): string[] {
   return history.overrides.flatMap((entry) => {
     if (entry.verb === "pause") return [];
     const note = entry.note ? ` on ${noteName({ key: entry.note, id: entry.note })}` : "";
-    const detail = escapeMarkdown(`${note}${entry.by ? `, by ${entry.by}` : ""}: ${entry.reason}`);
+    const detail = publicLine(`${note}${entry.by ? `, by ${entry.by}` : ""}: ${entry.reason}`);
     return code(entry.verb) + detail.replace(/^\w/, " $&");
   });
 }
@@ -117,51 +115,96 @@ export interface Sibling {
 }
 
 export function pullRequestTitle({ title }: Plan): string {
-  return clip(oneLine(findSecrets(title).text), 200);
+  return clip(oneLine(publicMessage(title)), 200);
 }
 
-export function describePlan(state: PlanState, repos: string[], siblings: Sibling[]): string {
-  const { plan } = state;
-
+/** What changed and why: in the last reviewer's words, else as the goal above the repo's template. */
+function summarize(plan: Plan, repos: string[], template?: string): string[] {
+  const last = plan.history.reviews.findLast(({ files }) => files);
+  const written = new Map(Object.entries(last?.descriptions ?? {}));
+  const own = repos.flatMap((repo) => written.get(repo) ?? []).join("\n\n") || written.get("");
+  if (own) return [publicMarkdown(own)];
   // A plan that was given no goal has its title as one.
-  const paragraphs = goalOf(plan).split(/\n\s*\n/).filter((each) => each !== plan.title);
-  const text = [
-    ...paragraphs.map((each) => splitLines(each).map(escapeMarkdown).join("\n")),
+  const goal = goalOf(plan).split(/\n\s*\n/).filter((each) => each !== plan.title);
+  const paragraphs = goal.map((each) => splitLines(each).map(publicLine).join("\n"));
+  return template ? [...paragraphs, template] : paragraphs;
+}
+
+/** The evidence, folded. The line that stays in view counts what a person should open it for. */
+function foldEvidence({ plan, steps }: PlanState, repos: string[]): string {
+  const warnings = listWarnings(plan, repos);
+  const unread = listUnreadFiles(plan, repos);
+  const overrides = listOverrides(plan);
+  const followUps = listFollowUps(plan.history).map((text) => `[ ] ${publicLine(text)}`);
+  const counts = [
+    count(steps.length, "step"),
+    warnings.length && `${count(warnings.length, "file")} worth a look`,
+    unread.length && `${count(unread.length, "file")} not read`,
+    overrides.length && count(overrides.length, "ruling"),
+    followUps.length && count(followUps.length, "follow-up"),
+  ];
+  const evidence = [
     "## Steps",
     formatTable([
       ["Step", "Repo", "Review", "Checks"],
-      ...state.steps.map((step) => stepRow(plan, step)),
+      ...steps.map((step) => stepRow(plan, step)),
     ]).join("\n"),
     ...finalLines(plan),
     ...plan.dropped.length
-      ? [`Dropped by a revision: ${escapeMarkdown(idsOf(plan.dropped).join(", "))}.`]
+      ? [`Dropped by a revision: ${publicLine(idsOf(plan.dropped).join(", "))}.`]
       : [],
-    ...listSection("Worth a look", shorten(listWarnings(plan, repos))),
-    ...listSection("Not read by a reviewer", shorten(listUnreadFiles(plan, repos))),
-    ...listSection("Rulings", listOverrides(plan)),
-    ...listSection(
-      "Follow-ups",
-      listFollowUps(plan.history).map((text) => `[ ] ${escapeMarkdown(text)}`),
-    ),
-    ...listSection(
-      "Related pull requests",
-      siblings.map(({ repos, url }) =>
-        `${escapeMarkdown(repos.join(", "))}: ${url ?? "not opened yet"}`
-      ),
-    ),
+    ...listSection("Worth a look", shorten(warnings)),
+    ...listSection("Not read by a reviewer", shorten(unread)),
+    ...listSection("Rulings", overrides),
+    ...listSection("Follow-ups", followUps),
   ].join("\n\n");
-  return clip(findSecrets(text).text, LENGTH);
+  const heading = `${FOLD}: ${counts.filter(Boolean).join(", ")}</summary>`;
+  return `${heading}\n\n${clip(evidence, LENGTH / 2)}\n\n</details>`;
 }
 
-/** Replaces vaultgate's part of a description, and keeps the user's text around it. */
-export function withDescription(body: string, plan: string, text: string): string {
+export function describePlan(
+  state: PlanState,
+  repos: string[],
+  siblings: Sibling[],
+  template?: string,
+): string {
+  const related = siblings.map(({ repos, url }) =>
+    `${publicLine(repos.join(", "))}: ${url ?? "not opened yet"}`
+  );
+  const parts = [
+    clip(summarize(state.plan, repos, template).join("\n\n"), LENGTH / 2),
+    foldEvidence(state, repos),
+    ...listSection("Related pull requests", related),
+  ];
+  return findSecrets(parts.join("\n\n").trim()).text;
+}
+
+/** A description's summary, and all from the evidence on. */
+function splitAtEvidence(text: string): [string, string] {
+  const at = Math.max(0, text.lastIndexOf(FOLD));
+  return [text.slice(0, at).trim(), text.slice(at)];
+}
+
+/**
+ * Replaces vaultgate's part of a description. It keeps the text around that part, and a summary that
+ * a person has edited or ticked, which it tells by the hash of the one that it wrote.
+ */
+export async function withDescription(body: string, plan: string, text: string): Promise<string> {
   const open = `<!-- vaultgate ${slugify(plan)} -->`;
   const close = `<!-- /vaultgate ${slugify(plan)} -->`;
-  const own = `${open}\n\n${text}\n\n${close}`;
   const old = splitLines(body).join("\n").trim();
   const from = old.indexOf(open);
   const to = old.lastIndexOf(close);
-  return from >= 0 && to > from
+  const isMarked = from >= 0 && to > from;
+  const [present, rest] = splitAtEvidence(isMarked ? old.slice(from + open.length, to) : "");
+  const [summary, evidence] = splitAtEvidence(splitLines(text).join("\n"));
+  const written = /<!-- summary (\w+) -->/.exec(rest)?.[1];
+  const isEdited = written !== undefined && written !== await digest(present);
+  const hash = `<!-- summary ${isEdited ? written : await digest(summary)} -->`;
+  const own = [open, isEdited ? present : summary, evidence, hash, close].filter(Boolean).join(
+    "\n\n",
+  );
+  return isMarked
     ? old.slice(0, from) + own + old.slice(to + close.length)
     : `${old}\n\n${own}`.trim();
 }

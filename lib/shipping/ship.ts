@@ -1,6 +1,7 @@
 // Ships a plan. Each stage skips what is already done, so a second run finishes a failed one.
 import { explain, isExpected, Refusal, unlessFailed } from "../base/errors.ts";
 import { withLock } from "../base/lock.ts";
+import { readRequestTemplate } from "../evidence/checkouts/request_template.ts";
 import { commitAt } from "../git/log.ts";
 import { tryGit } from "../git/run.ts";
 import { journal } from "../knowledge/memory/journal.ts";
@@ -120,8 +121,9 @@ async function shipAll(
 /** Writes each description, with the addresses that are known so far. */
 function updateBodies(state: PlanState, deliveries: Delivery[]): void {
   const all = deliveries.map(({ shipment }) => shipment);
-  for (const each of all) {
-    each.body = describePlan(state, each.repos, all.filter((other) => other !== each));
+  for (const { work, shipment } of deliveries) {
+    const others = all.filter((other) => other !== shipment);
+    shipment.body = describePlan(state, work.repos, others, readRequestTemplate(work.workTree));
   }
 }
 

@@ -148,7 +148,7 @@ Deno.test("a kill at any stage, then a second run, gives one branch, one commit 
   for (const program of ["git", "gh"]) {
     const real = (await run("sh", ["-c", `command -v ${program}`])).stdout.trim();
     const script =
-      `#!/bin/sh\n${real} "$@"; code=$?\n[ $(ps -o comm= -p $PPID) = deno ] && case "$1 $2" in config*|branch*|symbolic-ref*|commit*|*reset|push*|"pr create"|"pr edit")
+      `#!/bin/sh\n${real} "$@"; code=$?\n[ $(ps -o comm= -p $PPID) = deno ] && case "$1 $2" in config*|branch*|symbolic-ref*|commit*|*reset|push*|"pr create"|"api -X")
   echo >> ${w.base}/calls; [ $(wc -l < ${w.base}/calls) = $KILL_AT ] && kill -9 $PPID ;; esac\nexit $code\n`;
     Deno.chmodSync(w.write(`../bin/${program}`, script), 0o755);
   }
@@ -301,6 +301,7 @@ Deno.test("in a repo that tracks the vault, each of the runner's plans has its r
   using w = await hosted(["."], null);
   await using hub = new GitHub(w);
   await hub.host("work", ".");
+  w.configure({ ship: { notes: true } });
   w.write("vault/Home.md", "# Home\n");
   await w.commit(".");
   await w.git(".", "push", "-q", "origin", "main");

@@ -156,6 +156,8 @@ Deno.test("doctor looks at the checks and the programs for shipping, and runs no
     /api\. Its remote is origin[^]*web\. It has no remote[^]*worker is "touch ran"[^]*"gh" is on PATH/,
   );
   assert(!w.exists("worker/ran"));
+  const old = program(w, "gh", "echo gh version 2.4.0+dfsg1");
+  assertStringIncludes(await found(w, "warning", old), "gh 2.4.0 is too old");
 });
 
 Deno.test("doctor names a sandbox that shuts the vault, and init cures it", async () => {

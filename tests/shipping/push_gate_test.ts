@@ -188,7 +188,9 @@ Deno.test("code that the final review rejected is not pushed, before or after it
   };
   assertStringIncludes(await stop(), "has reached a remote: api:limits.js.");
   await w.commit("api");
-  await play(w.s, push);
+  refused(await w.s.call(push), "it would move origin/main");
+  await play(w.s, bash("git -C api push -q origin main:mended"));
+  await w.git("api", "push", "-q", "origin", "main");
   assert(!(await stop()).includes("reached a remote"));
 });
 

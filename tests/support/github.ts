@@ -1,6 +1,5 @@
-// As much of GitHub's API as `gh pr list`, `create` and `edit` use, on loopback. `gh` reaches it as
+// As much of GitHub's API as `plan:ship` uses, on loopback. `gh` reaches it as
 // its proxy for the host github.localhost, and git pushes to bare repos beside the workspace.
-import { assert } from "@std/assert";
 import type { JsonObject } from "../../lib/base/json.ts";
 import { type Json, run, type Scratch, type Variables } from "./workspace.ts";
 
@@ -16,11 +15,23 @@ export interface PullRequest {
   headRefName: string;
   /** The default is the tip of the head branch. */
   headRefOid?: string;
+  /** The owner of the fork that has the head branch. */
+  fork?: string;
+  /** The default is the person who is logged in. */
+  author?: { login: string };
+  closedAt?: string;
+  draft?: boolean;
 }
 
 interface GraphQlRequest {
   query: string;
   variables?: Json;
+}
+
+const VIEWER = { login: "me" };
+
+function repoOfHead({ repo, fork }: Pick<PullRequest, "repo" | "fork">): string {
+  return fork ? `${fork}-${repo}` : repo;
 }
 
 export class GitHub {
@@ -32,7 +43,7 @@ export class GitHub {
   constructor(private readonly w: Scratch) {
     this.server = Deno.serve(
       { hostname: "127.0.0.1", port: 0, onListen() {} },
-      async (request) => Response.json(await this.answer(await request.json())),
+      (request) => this.respond(request),
     );
     this.env = {
       GH_HOST: "github.localhost",
@@ -55,7 +66,38 @@ export class GitHub {
     await this.w.git(".", "init", "-q", "--bare", "-b", "main", this.bare(repo));
     await this.w.git(folder, "remote", "add", "origin", `http://github.localhost/acme/${repo}.git`);
     await this.w.git(folder, "config", "remote.origin.pushurl", this.bare(repo));
+    await this.w.git(folder, "config", "http.proxy", this.env.HTTP_PROXY);
     await this.w.git(folder, "push", "-q", "origin", "main");
+  }
+
+  /** Gives the repo a remote for a fork of its origin. */
+  async fork(repo: string, owner: string): Promise<void> {
+    await this.w.git(".", "clone", "-q", "--bare", this.bare(repo), this.bare(`${owner}-${repo}`));
+    await this.w.git(repo, "remote", "add", owner, `http://github.localhost/${owner}/${repo}.git`);
+    await this.w.git(repo, "config", `remote.${owner}.pushurl`, this.bare(`${owner}-${repo}`));
+  }
+
+  /** Adds an open pull request into the trunk, as a person would. */
+  open(repo: string, headRefName: string, fields: Partial<PullRequest> = {}): PullRequest {
+    const number = this.pulls.length + 1;
+    const url = `http://github.localhost/acme/${repo}/pull/${number}`;
+    const pull = { title: "", body: "", baseRefName: "main", ...fields, headRefName };
+    this.pulls.push({ ...pull, id: `pull-${number}`, number, repo, url, state: "OPEN" });
+    return this.pulls.at(-1)!;
+  }
+
+  private async respond(request: Request): Promise<Response> {
+    const { pathname } = new URL(request.url);
+    if (pathname.endsWith("/graphql")) {
+      return Response.json(await this.answer(await request.json()));
+    }
+    const pull = this.pulls.find(({ repo, number }) =>
+      pathname === `/repos/acme/${repo}/pulls/${number}`
+    );
+    if (!pull || request.method !== "PATCH") return new Response(null, { status: 404 });
+    const { body = pull.body, base = pull.baseRefName } = await request.json();
+    Object.assign(pull, { body, baseRefName: base });
+    return Response.json({});
   }
 
   async tip(repo: string, branch: string): Promise<string> {
@@ -64,12 +106,14 @@ export class GitHub {
   }
 
   async shown(pull: PullRequest): Promise<JsonObject> {
-    const headRefOid = pull.headRefOid ?? await this.tip(pull.repo, pull.headRefName);
+    const headRefOid = pull.headRefOid ?? await this.tip(repoOfHead(pull), pull.headRefName);
     return {
       ...pull,
+      // `gh` takes an author with no id for a bot.
+      author: { id: "user", ...pull.author ?? VIEWER },
       headRefOid,
-      isCrossRepository: false,
-      headRepositoryOwner: { login: "acme" },
+      isCrossRepository: pull.fork !== undefined,
+      headRepositoryOwner: { login: pull.fork ?? "acme" },
     };
   }
 
@@ -77,23 +121,20 @@ export class GitHub {
     const name = /\b(?:query|mutation) (\w+)/.exec(query)?.[1];
 
     const repo = variables.repo ?? variables.name;
+    if (name === "UserCurrent") return { data: { viewer: VIEWER } };
+    if (variables.owner && variables.owner !== "acme") {
+      return { errors: [{ message: "Pull requests belong to the project, and not to a fork" }] };
+    }
     const own = this.pulls.filter((pull) => pull.repo === repo);
     const { input } = variables;
     if (query.includes("createPullRequest")) {
-      const number = this.pulls.length + 1;
       const repo = input.repositoryId;
-      const missing = !await this.tip(repo, input.headRefName) ||
+      const [head, fork] = input.headRefName.split(":").reverse();
+      const missing = !await this.tip(repoOfHead({ repo, fork }), head) ||
         !await this.tip(repo, input.baseRefName);
       if (missing) return { errors: [{ message: "Head ref and base ref must be branches" }] };
-      const url = `http://github.localhost/acme/${repo}/pull/${number}`;
-      this.pulls.push({ ...input, id: `pull-${number}`, number, repo, url, state: "OPEN" });
-      return { data: { createPullRequest: { pullRequest: { id: `pull-${number}`, url } } } };
-    }
-    if (query.includes("updatePullRequest")) {
-      const pull = this.pulls.find(({ id }) => id === input.pullRequestId);
-      assert(pull, `No pull request has the id "${input.pullRequestId}".`);
-      pull.body = input.body;
-      return { data: { updatePullRequest: { __typename: "UpdatePullRequestPayload" } } };
+      const { id, url } = this.open(repo, head, { ...input, fork });
+      return { data: { createPullRequest: { pullRequest: { id, url } } } };
     }
     if (query.includes("pullRequests(")) {
       const states = variables.state ?? variables.states;
@@ -110,11 +151,6 @@ export class GitHub {
           },
         },
       };
-    }
-    if (name === "PullRequestByNumber") {
-      const pull = own.find(({ number }) => number === variables.pr_number);
-      assert(pull, `"${repo}" has no pull request ${variables.pr_number}.`);
-      return { data: { repository: { pullRequest: await this.shown(pull) } } };
     }
     if (name !== "RepositoryInfo") return { data: {} };
     const owner = { login: "acme" };

@@ -3,6 +3,7 @@ import { relative } from "@std/path/posix/relative";
 import { below } from "../../base/paths.ts";
 import { findSecrets } from "../../base/secrets.ts";
 import { clip, count, inOrder, oneLine, someOf } from "../../base/text.ts";
+import { hideValues } from "../../base/variables.ts";
 import { shellQuote } from "../../claude/shell.ts";
 import type { CheckResult, Review, Trees } from "../../ledger/events.ts";
 import { noteHistory, worktreeIn } from "../../ledger/history.ts";
@@ -40,7 +41,7 @@ export function describeFolder({ root }: Workspace, folder: string): string {
 }
 
 function quoteCommand(command: string, length = 120): string {
-  return `\`${clip(oneLine(findSecrets(command).text), length)}\``;
+  return `\`${clip(oneLine(findSecrets(hideValues(command)).text), length)}\``;
 }
 
 export function describeCheckStatus(workspace: Workspace, status: CheckStatus): string {
@@ -178,7 +179,7 @@ export async function checkEvidence(
     objections: pending.map((status) => `${describeCheckStatus(workspace, status)} ${advice}`),
     failed: pending.some(({ result }) => result === "failed"),
     results: statuses.map(({ target: { repo }, check, result }) => (
-      { repo, command: findSecrets(check.command).text, result }
+      { repo, command: findSecrets(hideValues(check.command)).text, result }
     )),
   };
 }

@@ -1,5 +1,6 @@
 // The state of the code and its checks when an executor finishes a step.
 import { relative } from "@std/path/posix/relative";
+import { hideValues } from "../../base/variables.ts";
 import type { ExecutorWork, Report } from "../../ledger/events.ts";
 import type { Plan } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -30,7 +31,7 @@ export async function outcomeOf(
     trees,
     changed,
     check: first && {
-      command: first.check.command,
+      command: hideValues(first.check.command),
       result: first.result,
       where: folder && relative(workspace.root!, folder) || undefined,
     },

@@ -40,7 +40,8 @@ function listLedgerPasses(
   { command }: WantedCheck,
   { repo, path, checkout }: CheckTarget,
 ): CheckRun[] {
-  // The ledger has the command with any credential masked.
+  // The ledger has the command with any credential masked. It also hides the values of variables, so
+  // a check that sets one matches no entry, and runs again: its value may have changed.
   const { text } = findSecrets(command);
   return plan.history.ends.flatMap((entry) => {
     if (entry.kind === "ended") return [];

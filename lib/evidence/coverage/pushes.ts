@@ -18,6 +18,7 @@ import {
   snapshotCheckout,
 } from "../checkouts/checkouts.ts";
 import { outputNames } from "../checks/evidence.ts";
+import type { Outgoing } from "../secrets/commits.ts";
 import { listApprovals, listPlanHistories, listRecentHistories } from "./approvals.ts";
 import { changedNames, compare, type Comparison } from "./compare.ts";
 import { NEEDS_NO_REVIEW } from "./coverage.ts";
@@ -66,21 +67,29 @@ async function listUnpublishedRefs(prefixes: string[], options: GitOptions): Pro
   );
 }
 
-/** The files that a push would publish and `plan:verify` would not pass, with the plan that holds the repo. */
-export async function findUnapprovedPush(
+function checkoutsAt(workspace: Workspace, plan: Plan, { root }: WorkTree): Checkout[] {
+  return checkoutsOf(workspace, plan, [root]).filter(({ workTree }) => workTree.root === root);
+}
+
+/** The plan whose rules a session's pushes from the work tree must meet, if there is one. */
+export async function findPlanHolding(
   workspace: Workspace,
   workTree: WorkTree,
-  push: Push,
-): Promise<{ plan: Plan; files: string[] } | undefined> {
-  const checkoutsHere = (plan: Plan): Checkout[] =>
-    checkoutsOf(workspace, plan, [workTree.root]).filter((each) =>
-      each.workTree.root === workTree.root
-    );
-  const plan = (await listPlansInSight(workspace)).find((each) =>
-    checkoutsHere(each).some(({ repo }) => planRepos(each).includes(repo))
+): Promise<Plan | undefined> {
+  return (await listPlansInSight(workspace)).find((plan) =>
+    checkoutsAt(workspace, plan, workTree).some(({ repo }) => planRepos(plan).includes(repo))
   );
-  if (!plan) return;
-  const checkouts = checkoutsHere(plan);
+}
+
+/** The files that a push would publish and `plan:verify` would not pass, and all that it sends. */
+export async function examinePush(
+  workspace: Workspace,
+  plan: Plan,
+  workTree: WorkTree,
+  push: Push,
+): Promise<{ unapproved: string[]; outgoing: Outgoing[] }> {
+  const checkouts = checkoutsAt(workspace, plan, workTree);
+  const outgoing: Outgoing[] = [];
   const meant = { workTree, repos: checkouts.map(({ repo }) => repo) };
   // Snapshots hold content that no other clone has, so a commit is judged with a store of its own.
   const options = await storeOptions(
@@ -90,6 +99,7 @@ export async function findUnapprovedPush(
   const verify = async (to: string, branch?: string, reader = options): Promise<string[]> => {
     const from = await findPushBase(workspace, meant, branch ?? "HEAD", branch) ??
       await emptyTree(options);
+    outgoing.push({ repo: meant.repos[0], workTree, from, to, options: reader });
     const { uncovered } = await verifyRange(workspace, { ...meant, from, to, options: reader });
     return uncovered.map((path) => `${meant.repos[0]}:${path}${branch ? ` on ${branch}` : ""}`);
   };
@@ -108,8 +118,10 @@ export async function findUnapprovedPush(
     const revision of new Set([...push.revisions, ...await listUnpublishedRefs(prefixes, options)])
   ) {
     const commit = await commitAt(revision, options) ?? head;
-    if (!commit || (commit === head && push.commits === "all")) continue;
-    files.push(...await verify(commit, commit === head ? undefined : revision));
+    if (!commit) continue;
+    const unapproved = await verify(commit, commit === head ? undefined : revision);
+    // A new commit of every file replaces the content of HEAD, though HEAD is still sent.
+    if (commit !== head || push.commits !== "all") files.push(...unapproved);
   }
   if (push.commits) {
     const store = await storeOptions(workspace, workTree);
@@ -120,7 +132,7 @@ export async function findUnapprovedPush(
       files.push(...await verify(staged.tree, undefined, store));
     }
   }
-  return files.length ? { plan, files: [...new Set(files)] } : undefined;
+  return { unapproved: [...new Set(files)], outgoing };
 }
 
 /** The files that commits since the plan's base have changed, and that no approval covers. */

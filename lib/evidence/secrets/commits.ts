@@ -51,13 +51,29 @@ async function explainSecrets(
     `Take it out, if it is still there.${squash} ${adviseOnAccepting(plan)}`;
 }
 
+/** The vault's folder from the work tree's top, if it is in there and its notes must stay private. */
+function privateFolder({ vault, config }: Workspace, { root }: WorkTree): string | undefined {
+  return config.ship.notes ? undefined : below(root, vault);
+}
+
+/** Whether a new commit in the work tree could take private notes with it. */
+export async function hasUncommittedNotes(
+  workspace: Workspace,
+  workTree: WorkTree,
+): Promise<boolean> {
+  const folder = privateFolder(workspace, workTree);
+  if (!folder) return false;
+  const status = ["--literal-pathspecs", "status", "--porcelain", "-unormal", "--", folder];
+  return (await gitLines(status, { cwd: workTree.root, env: workspace.env })).length > 0;
+}
+
 async function explainNotes(
-  { vault, config }: Workspace,
+  workspace: Workspace,
   outgoing: Outgoing,
   objects: GitObject[],
 ): Promise<string | undefined> {
-  const folder = below(outgoing.workTree.root, vault);
-  if (config.ship.notes || !folder) return;
+  const folder = privateFolder(workspace, outgoing.workTree);
+  if (!folder) return;
   const notes = objects.filter(({ path }) => isWithin(folder, path) && /\.(md|jsonl)$/.test(path));
   if (!notes.length) return;
   const names = oneLine(someOf([...new Set(notes.map(({ path }) => path))], 4));

@@ -31,8 +31,9 @@ type Match = Pick<Secret, "line" | "kind" | "value">;
 function findEnvValues(lines: string[]): Match[] {
   return lines.flatMap((text, at) => {
     const value = ENV_VALUE.exec(text)?.[1];
-    const counts = value && !isPlaceholder(value) && !text.includes(ALLOW);
-    return counts ? { line: at + 1, kind: ENV_KIND, value: text.trim() } : [];
+    if (!value || text.includes(ALLOW)) return [];
+    const isSample = /^[\w -]+["']?$/.test(value) && isPlaceholder(value);
+    return isSample ? [] : { line: at + 1, kind: ENV_KIND, value: text.trim() };
   });
 }
 

@@ -8,10 +8,15 @@ import type { Push } from "../../evidence/coverage/pushes.ts";
 import { gitCall } from "../../git/call.ts";
 import { findWorkTree, type WorkTree } from "../../git/work_tree.ts";
 import { commandFor, nextAdvice } from "../../plans/state/advice.ts";
+import type { Plan } from "../../plans/state/plan.ts";
 import { stateOf } from "../../plans/state/state.ts";
 import { roleOf } from "../../workflow/runs/roles.ts";
 import { readSession, runOf } from "../../workflow/session.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import type { PushTargets } from "./push_targets.ts";
+
+/** A push in a shell line. Only `git push` has targets. */
+type LinePush = Push & { folder: string; targets?: PushTargets };
 
 /** Git commands that make a commit of the work tree, and those that bring in the commits that they name. */
 const COMMITS = /^(commit|am|revert)$/;
@@ -26,7 +31,7 @@ function listOperands(words: string[], takesValue: RegExp): string[] {
 function readPush(
   { words: [program, ...words], folder }: LineCommand,
   home?: string,
-): Push & { folder: string } | undefined {
+): LinePush | undefined {
   if (words.includes("--help") || words.includes("--dry-run")) return;
   if (program === "gh") {
     const [group, verb, named] = listOperands(words, /^(-R|--repo)$/);
@@ -37,9 +42,8 @@ function readPush(
   const { args: [name, ...args], ...call } = gitCall(words, folder, home);
   const has = (pattern: RegExp): boolean => args.some((word) => pattern.test(word));
   if (name !== "push" || has(/^-n$/)) return;
-  const sources = listOperands(args, PUSH_VALUES).slice(1).map((refspec) =>
-    refspec.replace(/^\+|:.*/gs, "")
-  );
+  const [remote, ...given] = listOperands(args, PUSH_VALUES);
+  const sources = given.map((refspec) => refspec.replace(/^\+|:.*/gs, ""));
   // A variable or a pattern may stand for any branch.
   const isAny = has(/^(--(all|branches|mirror)|\+?:)$/) ||
     sources.some((source) => /[$*]/.test(source));
@@ -49,9 +53,15 @@ function readPush(
   ];
   const isBare = !sources.length && !prefixes.length;
   const revisions = isBare ? ["HEAD"] : sources.filter(Boolean);
+  const deletes = has(/^(-d|--delete)$/);
+  const refspecs = given.map((refspec) => deletes ? `:${refspec}` : refspec);
+  const isEvery = has(/^(--(all|branches|mirror)|\+?:)$/) ||
+    sources.some((each) => each.includes("*"));
+  if (isEvery) refspecs.push("*");
   return {
     folder: call.folder,
-    revisions: has(/^(-d|--delete)$/) ? [] : revisions,
+    targets: isBare || refspecs.length ? { remote, refspecs } : undefined,
+    revisions: deletes ? [] : revisions,
     prefixes,
     isBare,
   };
@@ -59,11 +69,11 @@ function readPush(
 
 /** The push with what the line's earlier commands may add to it. The guard runs before any of them. */
 function withEarlierCommands(
-  push: Push,
+  push: LinePush,
   earlier: LineCommand[],
   workTree: WorkTree,
   home?: string,
-): Push {
+): LinePush {
   const calls = earlier.filter(({ words }) => words[0] === "git")
     .map(({ words, folder }) => gitCall(words.slice(1), folder, home))
     .filter(({ folder }) =>
@@ -82,14 +92,55 @@ function withEarlierCommands(
   );
   const takesAll = addsTop || findArguments(/^add$/, /^(-A|--all)$/).length ||
     findArguments(/^commit$/, /^(-[a-ln-z]*a[a-z]*|--all)$/).length;
+  const switches = findArguments(/^(switch|checkout)$/).filter((args) => !args.includes("--"));
+  const switchedTo = listOperands(switches.at(-1) ?? [], /^--conflict$/)[0];
+  const movesFirst = findArguments(COMMITS).length > 0 || named.length > 0;
   return {
     ...push,
+    targets: push.targets && { ...push.targets, switchedTo, movesFirst },
     revisions: [...push.revisions, ...named],
     commits: findArguments(COMMITS).length ? takesAll ? "all" : "some" : undefined,
     forced: findArguments(/^add$/, /^(-\w*f\w*|--force)$/).flatMap((args) =>
       listOperands(args, /^--chmod$/)
     ),
   };
+}
+
+function explainUnapproved(plan: Plan, files: string[]): string {
+  const state = stateOf(plan);
+  const next = state.met
+    ? `Dispatch the reviewer on "${plan.master.path}" for a final review. If the files are approved as they are now, commit them, and push in a call of its own.`
+    : nextAdvice(state);
+  return `no approval of ${plan.id} covers ${oneLine(someOf(files, 8))}. ${next} ` +
+    `\`${commandFor(plan, "plan:ship")}\` pushes what is approved.`;
+}
+
+/** Says why the push breaks a rule of the plan that holds the work tree, if it does. */
+async function explainRefusal(
+  workspace: Workspace,
+  workTree: WorkTree,
+  push: LinePush,
+): Promise<string | undefined> {
+  const { examinePush, findPlanHolding } = await import("../../evidence/coverage/pushes.ts");
+  const plan = await findPlanHolding(workspace, workTree);
+  if (!plan) return;
+  const { unapproved, outgoing } = await examinePush(workspace, plan, workTree, push);
+  if (unapproved.length) return explainUnapproved(plan, unapproved);
+  const { explainPrivateContent, hasUncommittedNotes } = await import(
+    "../../evidence/secrets/commits.ts"
+  );
+  for (const each of outgoing) {
+    const leak = await explainPrivateContent(workspace, plan, each);
+    if (leak) return leak;
+  }
+  if (push.commits && await hasUncommittedNotes(workspace, workTree)) {
+    return "the commit could take the vault's notes with it. Commit without them, and push in a call of its own.";
+  }
+  const { findForeignTarget } = await import("./push_targets.ts");
+  const foreign = push.targets && await findForeignTarget(workspace, plan, workTree, push.targets);
+  if (!foreign) return;
+  return `it would move ${foreign}, which ${plan.id} did not make. Push to a new branch, or run ` +
+    `\`${commandFor(plan, "plan:ship")}\`, which also adds to an open pull request of the user's.`;
 }
 
 /** `earlier` are the commands that come before it in its line. */
@@ -119,25 +170,10 @@ export async function refusePush(
   // A folder in a variable, or a repo named by its address, may be any of them.
   const isVague = !here ||
     words.some((word) => /^(-R|--repo|--git-dir|https?:.*\/pull\/)/.test(word));
-  const { findUnapprovedPush } = await import("../../evidence/coverage/pushes.ts");
   for (const workTree of isVague ? all : [here]) {
-    const found = await findUnapprovedPush(
-      workspace,
-      workTree,
-      withEarlierCommands(push, earlier, workTree, home),
-    );
-    if (!found) continue;
-    const state = stateOf(found.plan);
-    const next = state.met
-      ? `Dispatch the reviewer on "${found.plan.master.path}" for a final review. If the files are approved as they are now, commit them, and push in a call of its own.`
-      : nextAdvice(state);
-    throw new Refusal(
-      `Cannot ${doing}: no approval of ${found.plan.id} covers ${
-        oneLine(someOf(found.files, 8))
-      }. ${next} ` +
-        `\`${
-          commandFor(found.plan, "plan:ship")
-        }\` pushes what is approved. The user can also push from their own terminal.`,
-    );
+    const whole = withEarlierCommands(push, earlier, workTree, home);
+    const cause = await explainRefusal(workspace, workTree, whole);
+    if (!cause) continue;
+    throw new Refusal(`Cannot ${doing}: ${cause} The user can also push from their own terminal.`);
   }
 }

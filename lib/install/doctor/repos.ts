@@ -1,7 +1,10 @@
 // Whether the gates can read each repo, and run its check.
 import { join } from "@std/path/posix/join";
+import { compareVersions } from "../../base/deno_version.ts";
+import type { Environment } from "../../base/environment.ts";
 import { unlessFailed } from "../../base/errors.ts";
 import { realTarget } from "../../base/paths.ts";
+import { inheritedVariables, runProgram } from "../../base/programs.ts";
 import { isFolder, MIB } from "../../base/read.ts";
 import { someOf } from "../../base/text.ts";
 import { parseShell, shellQuote } from "../../claude/shell.ts";
@@ -13,6 +16,7 @@ import {
 } from "../../evidence/checkouts/checkouts.ts";
 import { git, gitLines } from "../../git/run.ts";
 import { LARGE_FILE } from "../../git/store.ts";
+import { OLDEST_GH } from "../../shipping/github.ts";
 import { CONFIG_FILE, type Repo, type Workspace } from "../../workspace/workspace.ts";
 import { findRepos } from "../setup/discover.ts";
 import { suggestCheck } from "../setup/suggest_checks.ts";
@@ -135,18 +139,31 @@ export function checkDefaultChecks(workspace: Workspace): Promise<Finding[]> {
   return Promise.all(present.map((repo) => examineCheck(workspace, repo)));
 }
 
+async function examineGh(env: Environment, scratch: string): Promise<Finding> {
+  if (!await isProgram(env, "gh")) {
+    return ok(`No "gh" is on PATH, so plan:ship pushes and leaves GitHub's pull requests to you.`);
+  }
+  const variables = { ...inheritedVariables(env), HOME: scratch, GH_TELEMETRY: "false" };
+  const { stdout } = await runProgram("sh", ["-c", "gh --version"], { variables, seconds: 20 });
+  const version = /\d+\.\d+\.\d+/.exec(stdout)?.[0];
+  if (version && compareVersions(version, OLDEST_GH) < 0) {
+    return warning(`gh ${version} is too old for plan:ship. Upgrade to ${OLDEST_GH} or later.`);
+  }
+  return ok(
+    `"gh" is on PATH, for plan:ship to open pull requests with. Its version is ${
+      version ?? "unknown"
+    }.`,
+  );
+}
+
 /** The programs that shipping and unattended runs start. No gate needs them. */
-export async function checkPrograms({ root, config, env }: Subject): Promise<Finding[]> {
+export async function checkPrograms({ root, config, env, scratch }: Subject): Promise<Finding[]> {
   const { review, notify } = config;
   const configured = {
     "review.second": review.second[0],
     "notify": Array.isArray(notify) ? notify[0] : programOf(notify),
   };
-  const findings = [ok(
-    await isProgram(env, "gh")
-      ? '"gh" is on PATH, for plan:ship to open pull requests with.'
-      : 'No "gh" is on PATH, so plan:ship pushes and leaves the pull requests to you.',
-  )];
+  const findings = [await examineGh(env, scratch)];
   for (const [key, program] of Object.entries(configured)) {
     if (!program || await isProgram(env, program, root)) continue;
     findings.push(

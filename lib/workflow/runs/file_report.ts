@@ -2,6 +2,7 @@
 import { explain, isExpected, unlessFailed } from "../../base/errors.ts";
 import { maskSecrets } from "../../base/secrets.ts";
 import { clip, oneLine } from "../../base/text.ts";
+import { hideValuesOf } from "../../base/variables.ts";
 import { listWorktrees } from "../../evidence/checkouts/checkouts.ts";
 import { type ExecutorOutcome, outcomeOf } from "../../evidence/checks/outcome.ts";
 import { findUnreadParts, listParts } from "../../evidence/packets/reading.ts";
@@ -140,7 +141,15 @@ export async function fileReport(
 ): Promise<Filing> {
   const { workspace, session } = context;
   const cost = await costOfRun(context, run, given);
-  const text = clip(maskSecrets(workspace.env, given.text.trim()), REPORT_LIMIT);
+  const { steps } = await loadPlan(workspace, run.plan);
+  const checks = [
+    ...Object.values(workspace.config.checks),
+    ...steps.flatMap(({ check }) => check ?? []),
+  ];
+  const text = clip(
+    maskSecrets(workspace.env, hideValuesOf(checks, given.text.trim())),
+    REPORT_LIMIT,
+  );
   const report = { ...given, ...cost, text };
   const unread = run.role === "reviewer" ? explainUnread(workspace, run, report) : undefined;
   if (unread && run.role === "reviewer" && (run.readingReturns ?? 0) < READING_RETURNS) {

@@ -28,6 +28,7 @@ import {
 import { type PlanState, reviewStateFor, stepStateOf } from "../../plans/state/state.ts";
 import { listExceptions } from "../../plans/state/summary.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { descriptionLines } from "./description_prompt.ts";
 import type { Evidence } from "./dispatch_evidence.ts";
 import type { DispatchRequest } from "./dispatch_rules.ts";
 
@@ -232,6 +233,7 @@ function reviewerPrompt(
     `This is round ${rounds + 1} of at most ${limit}.`,
     ...lastReviewLines(state, note),
     ...packet ? ["", packet, "", PACKET_END] : [],
+    ...step && state.plan.steps.length === 1 ? descriptionLines(workspace, state.plan) : [],
     verdictFormat(step ? "step" : "plan"),
   ].join("\n");
 }
@@ -256,6 +258,7 @@ export function finalPrompt(workspace: Workspace, state: PlanState, packet: stri
     `This is round ${final.rounds + 1} of at most ${final.limit}.`,
     ...last?.text && last.added ? ["The last review:", quote(last.text)] : [],
     ...["", packet, "", PACKET_END],
+    ...descriptionLines(workspace, plan),
     verdictFormat("step"),
   ].join("\n");
 }

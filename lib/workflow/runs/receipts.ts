@@ -16,6 +16,7 @@ import {
   type Trees,
 } from "../../ledger/events.ts";
 import { quote } from "../../markdown/sections.ts";
+import { descriptionsIn } from "../../plans/notes/descriptions.ts";
 import { FINAL, MASTER } from "../../plans/notes/files.ts";
 import { remarksOf } from "../../plans/notes/remarks.ts";
 import { type Verdict, VERDICT_WORDS } from "../../plans/notes/verdict.ts";
@@ -169,6 +170,7 @@ export async function reviewerChange(
   if (verdict === "changes") review.text = clip(findings, KEPT_TEXT);
   if (verdict === "approved" && trees) {
     review.files = files;
+    review.descriptions = descriptionsIn(text);
     if (target && await standsForFinalReview(workspace, state, target.step, trees, review.files)) {
       review.final = true;
     }
