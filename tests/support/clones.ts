@@ -10,7 +10,7 @@ export interface Answers {
 
 /** Whether each lets api's HEAD through. */
 export async function askBoth(w: Scratch, session: StandIn): Promise<Answers> {
-  const call = { tool_name: "Bash", tool_input: { command: "git -C api push origin HEAD" } };
+  const call = { tool_name: "Bash", tool_input: { command: "git -C api push origin HEAD:new" } };
   const [reply, result] = await Promise.all([
     session.fire("PreToolUse", call),
     w.cli(["plan:verify"], { cwd: "api" }),

@@ -38,6 +38,6 @@ export async function isOthersBranch(
   const tip = await commitAt(`refs/remotes/${remote}/${branch}`, options);
   if (!tip) return false;
   const email = await gitSetting("user.email", options) ?? "";
-  const own = ["rev-list", "-1", "--ignore-missing", "-iF", `--author=${email}`];
+  const own = ["rev-list", "-1", "--ignore-missing", "-i", "-F", `--author=${email}`];
   return !await findGitValue([...own, tip, `^refs/remotes/${remote}/${base}`, "--"], options);
 }
