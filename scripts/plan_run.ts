@@ -1,5 +1,5 @@
-// Carries plans out with no orchestrator. Writes the vault and the working state, and runs claude, git,
-// gh, the checks and the config's commands with the caller's whole environment.
+// Carries plans out with no orchestrator. Writes the vault, the working state and worktrees, and runs
+// claude, git, gh, the checks and the config's commands with the caller's whole environment.
 import { positiveNumber, wholeNumber } from "../lib/cli/arguments.ts";
 import { command } from "../lib/cli/command.ts";
 import { interruption } from "../lib/cli/terminal.ts";
@@ -9,13 +9,18 @@ import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
   help:
-    `plan:run [PLAN...] [--jobs N] [--budget USD] [--hours H] [--no-wait] [--ship] [--draft] [--dry-run]
+    `plan:run [PLAN... | --all] [--base REF | --here] [--jobs N] [--budget USD] [--hours H] [--no-wait]
+         [--ship] [--draft] [--dry-run]
 
-Starts each executor and reviewer as a "claude -p" of its own, commits each approved step, gets the
-final review, and closes the plan. Starting it allows the steps' own checks, which it prints.
+Works on each plan in git worktrees of its own, and leaves your checkout alone. Starts each executor
+and reviewer as a "claude -p", commits each approved step to the plan's branch, gets the final review,
+and closes the plan. Starting it allows the steps' own checks, which it prints.
 Exits 0 only if every plan closed, and otherwise 2.
 
---jobs N      Agents at once; 3 by default
+--all         Run all of your open plans
+--base REF    Start from this branch or commit, and not from the remote's
+--here        Work in your checkout, for a project that cannot be set up twice
+--jobs N      Agents at once, over all plans; 3 by default
 --budget USD  Start no new agent once this much is spent
 --hours H     Start no new agent after this long
 --no-wait     Stop at a rate limit, which is otherwise waited out
@@ -24,6 +29,9 @@ Exits 0 only if every plan closed, and otherwise 2.
 --dry-run     Only check that a run could start`,
   args: [0, Infinity],
   flags: {
+    "all": "switch",
+    "base": "text",
+    "here": "switch",
     "jobs": "text",
     "budget": "text",
     "hours": "text",
@@ -35,6 +43,9 @@ Exits 0 only if every plan closed, and otherwise 2.
   personOnly: true,
 }, async ({ args, flags, env }) => {
   const report = await runPlans(findWorkspace(env), args, {
+    all: flags.all,
+    base: flags.base,
+    here: flags.here,
     jobs: wholeNumber(flags.jobs ?? "3", "jobs"),
     budget: positiveNumber(flags.budget, "budget"),
     hours: positiveNumber(flags.hours, "hours"),

@@ -16,6 +16,9 @@ import { classify } from "./guard/targets.ts";
 const GUARDED_WORDS =
   /vaultgate|override|ledger|\.claude|close-out|\b(rm|mv|clean|stash|push|gh)\b/i;
 
+/** An agent's git command with one of these may change what a worktree shares. */
+const BRANCH_WORDS = /\b(switch|checkout|branch|worktree)\b/;
+
 async function gateEdit(
   workspace: Workspace,
   payload: Payload,
@@ -85,7 +88,7 @@ export async function guard(payload: Payload<"PreToolUse">, open: () => Workspac
   if (tool.kind !== "shell") return {};
 
   const words = tool.command.replace(/['"\\]/g, "");
-  if (GUARDED_WORDS.test(words)) {
+  if (GUARDED_WORDS.test(words) || (payload.agent && BRANCH_WORDS.test(words))) {
     await (await import("./guard/shell.ts")).gateShell(tool.command, payload, open);
   }
   if (/vaultgate\s+(check|plan[:\s]+ship)\b/.test(words)) return gateCalls(tool, payload, open);

@@ -84,6 +84,12 @@ function allExcept(paths: string[]): string[] {
   return [".", ...paths.map((path) => `:(exclude,literal)${path}`)];
 }
 
+async function removeFromIndex(paths: string[], options: GitOptions): Promise<void> {
+  if (!paths.length) return;
+  const rm = ["rm", "-rfq", "--cached", "--ignore-unmatch", "--"];
+  await git([...rm, ...paths.map((path) => `:(literal)${path}`)], options);
+}
+
 /** What a snapshot leaves out. Paths are from the work tree's top. */
 export interface Exclusions {
   /** Files and folders that are always left out. */
@@ -128,9 +134,21 @@ export function snapshotRepo(
       if (added.code > 1) throw gitFailure(args, added, options);
       await addLarge(large, options);
     }
-    if (!excluded.length) return;
-    const rm = ["rm", "-rfq", "--cached", "--ignore-unmatch", "--"];
-    await git([...rm, ...excluded.map((path) => `:(literal)${path}`)], options);
+    await removeFromIndex(excluded, options);
+  });
+}
+
+/** The tree that `snapshotRepo` gives for a clean checkout of the commit. */
+export async function snapshotCommit(
+  store: StoreOwner,
+  workTree: WorkTree,
+  commit: string,
+  without: string[],
+): Promise<string> {
+  return withScratch(await storeOptions(store, workTree), async (options) => {
+    await git(["read-tree", commit], options);
+    await removeFromIndex(without, options);
+    return gitValue(["write-tree", "--missing-ok"], options);
   });
 }
 

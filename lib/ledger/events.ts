@@ -95,9 +95,9 @@ export interface CheckoutChoice {
 export interface Merged {
   kind: "merged";
   note: string;
+  trees: Trees;
   /** The approved changes as they read there. They are absent if the step needs another review. */
   files?: ListedFile[];
-  trees?: Trees;
 }
 
 /** A step goes back to an executor for a cause that is no review, such as a conflict. */

@@ -243,7 +243,7 @@ function addChoice(history: History, choice: Recorded<CheckoutChoice>): void {
 function addMerge(history: History, { note: key, files, trees }: Merged): void {
   const note = noteHistory(history, key);
   note.apart = undefined;
-  if (note.waiting && trees) addApproval(history, { ...note.waiting, files, trees });
+  if (note.waiting && files) addApproval(history, { ...note.waiting, files, trees });
 }
 
 /** A final approval lifts a rejection only from the files that it lists. The rest may be on a branch that it did not see. */

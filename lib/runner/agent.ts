@@ -3,6 +3,7 @@ import { warnOnFailure } from "../base/errors.ts";
 import { asText } from "../base/json.ts";
 import { recordCommand } from "../evidence/checks/failed_commands.ts";
 import type { Role } from "../ledger/events.ts";
+import type { Plan } from "../plans/state/plan.ts";
 import { endRuns } from "../workflow/runs/end_run.ts";
 import { fileReport } from "../workflow/runs/file_report.ts";
 import { offeredNotes } from "../workflow/runs/relevant_notes.ts";
@@ -18,7 +19,6 @@ const UNATTENDED =
   'Nobody is at the prompt, so keep commands simple, and run `cd` as a call of its own. A call that is denied stays denied: if you cannot do without it, open your report with "BLOCKED:" and name it.';
 
 export interface Assignment {
-  plan: string;
   role: Role;
   /** The note's key. The master plan's also stands for the final review. */
   note: string;
@@ -27,7 +27,8 @@ export interface Assignment {
 /** Runs an agent, files its answer if it gave one, and returns how it ended. */
 export async function runAgent(
   runner: Runner,
-  { plan, role, note }: Assignment,
+  plan: Plan,
+  { role, note }: Assignment,
   line: ProgressLine,
 ): Promise<Ending> {
   const { workspace, stop } = runner;
@@ -36,7 +37,13 @@ export async function runAgent(
   const inSession = <T>(action: (context: SessionContext) => Promise<T>): Promise<T> =>
     withSession(workspace, session, action);
   const started = await inSession((context) =>
-    startRun(context, { plan, note }, { id: agent, agent, role, type: role, prompt: agent })
+    startRun(context, { plan: plan.id, note }, {
+      id: agent,
+      agent,
+      role,
+      type: role,
+      prompt: agent,
+    })
   );
   const offer = () => offeredNotes(workspace, started.run);
   const notes = await warnOnFailure(workspace.env, "Cannot offer any notes.", offer);
@@ -46,7 +53,7 @@ export async function runAgent(
   let prompt = parts.filter(Boolean).join("\n\n");
   const began = workspace.env.now().getTime();
   for (let resume = false;; resume = true) {
-    const call = { agent, type: role, prompt, resume, stop, show: line.show };
+    const call = { agent, type: role, plan, prompt, resume, stop, show: line.show };
     const { ending, model, cost, denials } = await takeTurn(workspace, call);
     cost.seconds = Math.round((workspace.env.now().getTime() - began) / 1000);
     await recordDenials(runner, started.run, denials);
@@ -63,7 +70,7 @@ export async function runAgent(
       if (filing.notice) workspace.env.warn(filing.notice);
     });
     if (sendBack === undefined) {
-      runner.spent.push(cost);
+      runner.shared.spent.push(cost);
       return ending;
     }
     prompt = `vaultgate: ${sendBack}`;
@@ -75,7 +82,7 @@ export async function runAgent(
  * reviewer.
  */
 async function recordDenials(
-  { workspace, denied }: Runner,
+  { workspace, shared: { denied } }: Runner,
   run: OpenRun,
   denials: Denial[],
 ): Promise<void> {

@@ -16,8 +16,10 @@ import { jsonLines } from "../claude/stream.ts";
 import { type Tokens, tokensIn } from "../claude/usage.ts";
 import { sumTokens, tokensBy } from "../ledger/cost.ts";
 import type { Cost } from "../ledger/events.ts";
+import type { Plan } from "../plans/state/plan.ts";
 import { agentFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { setUpClient } from "./client_setup.ts";
 
 /**
  * Runs the client in a process group of its own, with the prompt from the file `$0`. The group is
@@ -48,6 +50,8 @@ interface ClientCall {
   /** The id of the client's session, which is the agent's. */
   agent: string;
   type: string;
+  /** The plan, as the agent's step sees it. */
+  plan: Plan;
   prompt: string;
   /** Whether it continues that session. */
   resume: boolean;
@@ -79,13 +83,12 @@ interface Turn {
   denials: Denial[];
 }
 
-function clientArguments({ config }: Workspace, { agent, type, resume }: ClientCall): string[] {
+function clientArguments({ agent, type, resume }: ClientCall): string[] {
   return [
     ...["claude", "-p", "--verbose", "--output-format", "stream-json", "--agent", type],
     ...[resume ? "--resume" : "--session-id", agent],
     // In acceptEdits the client would also let a reviewer's shell write files.
     ...["--permission-mode", type === "reviewer" ? "default" : "acceptEdits"],
-    ...config.run.args,
   ];
 }
 
@@ -134,15 +137,18 @@ export async function takeTurn(workspace: Workspace, call: ClientCall): Promise<
   const prompt = `${record}.prompt`;
   writeFile(record, formatJson({ type: call.type }));
   writeFile(prompt, call.prompt);
+  const settings = `${record}.settings`;
+  const { cwd, args } = setUpClient(workspace, call.plan, call.type, settings);
   const child = startProgram("sh", [
     "-c",
     WATCHDOG_SCRIPT,
     prompt,
-    ...clientArguments(workspace, call),
+    ...clientArguments(call),
+    ...args,
   ], {
-    cwd: root,
+    cwd,
     clearEnv: true,
-    env: { ...personsVariables(), [RUNNER]: env.session! },
+    env: { ...personsVariables(), [RUNNER]: env.session!, VAULTGATE_WORKSPACE: root! },
     detached: true,
     stdin: "piped",
     stdout: "piped",
@@ -211,6 +217,7 @@ export async function takeTurn(workspace: Workspace, call: ClientCall): Promise<
   const [{ code }, stderr] = await Promise.all([exit, errors]);
   if (!forced) await child.stdin.close().catch(() => false);
   remove(prompt);
+  remove(settings);
   const crash: Ending = {
     how: "crashed",
     cause: `the client failed: ${oneLine(lastWords({ code, stdout: "", stderr }))}`,

@@ -3,6 +3,7 @@ import { count } from "../base/text.ts";
 import { sumCosts } from "../ledger/cost.ts";
 import type { Cost } from "../ledger/events.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import type { CheckoutFlags } from "../worktrees/choose.ts";
 import type { DeniedCall } from "./denials.ts";
 import type { Progress } from "./progress.ts";
 
@@ -14,7 +15,9 @@ export interface Hold {
   text: string;
 }
 
-export interface RunOptions {
+export interface RunOptions extends CheckoutFlags {
+  /** Whether to run every open plan of the person's. */
+  all?: boolean;
   jobs: number;
   /** In US dollars. */
   budget?: number;
@@ -27,21 +30,34 @@ export interface RunOptions {
   dryRun: boolean;
 }
 
-export interface Runner {
-  /** Its `env.session` is the runner's own, and its `env.now` is the clock. */
-  workspace: Workspace;
-  options: RunOptions;
-  progress: Progress;
-  /** Waits, and returns early if `stop` is aborted. */
-  sleep(milliseconds: number, stop: AbortSignal): Promise<void>;
-  /** Aborted by Ctrl-C. */
-  stop: AbortSignal;
+/** What all the plans of one `plan:run` share. */
+export interface Shared {
   began: number;
   /** The cost of each agent that has ended. */
   spent: Cost[];
   denied: DeniedCall[];
+  /** The jobs that are under way, which `--jobs` limits. */
+  jobs: Set<Promise<void>>;
+  /** The rate limits that were met in a row, and the time before which no agent starts. */
+  rateLimits: number;
+  resumeAt: number;
   /** Why no more agents may start, on any plan. */
   halt?: Hold;
+}
+
+/** The runner of one plan. */
+export interface Runner {
+  /** Its `env.session` is this runner's own, and its `env.now` is the clock. */
+  workspace: Workspace;
+  options: RunOptions;
+  progress: Progress;
+  /** What the names of its jobs start with, when there are several plans. */
+  label: string;
+  /** Waits, and returns early if `stop` is aborted. */
+  sleep(milliseconds: number, stop: AbortSignal): Promise<void>;
+  /** Aborted by Ctrl-C. */
+  stop: AbortSignal;
+  shared: Shared;
 }
 
 export function sleep(milliseconds: number, stop: AbortSignal): Promise<void> {
@@ -57,8 +73,8 @@ export function sleep(milliseconds: number, stop: AbortSignal): Promise<void> {
 }
 
 /** The time past which no agent starts, in milliseconds since 1970. */
-export function deadlineOf({ began, options }: Runner): number {
-  return began + (options.hours ?? Infinity) * 3_600_000;
+export function deadlineOf({ shared, options }: Runner): number {
+  return shared.began + (options.hours ?? Infinity) * 3_600_000;
 }
 
 export const INTERRUPTED: Hold = { stopped: "needs-human", text: "The run was interrupted." };
@@ -69,15 +85,15 @@ export function outOfTime({ options: { hours = Infinity } }: Runner): Hold {
 
 /** Why no agent may start now, if there is a reason. */
 export function haltOf(runner: Runner): Hold | undefined {
-  const { stop, options: { budget }, spent, workspace } = runner;
-  const usd = sumCosts(spent).usd ?? 0;
-  if (stop.aborted) runner.halt = INTERRUPTED;
+  const { stop, options: { budget }, shared, workspace } = runner;
+  const usd = sumCosts(shared.spent).usd ?? 0;
+  if (stop.aborted) shared.halt = INTERRUPTED;
   if (budget !== undefined && usd >= budget) {
-    runner.halt ??= {
+    shared.halt ??= {
       stopped: "budget",
       text: `It has spent $${usd.toFixed(2)} of the $${budget} that --budget allows.`,
     };
   }
-  if (workspace.env.now().getTime() >= deadlineOf(runner)) runner.halt ??= outOfTime(runner);
-  return runner.halt;
+  if (workspace.env.now().getTime() >= deadlineOf(runner)) shared.halt ??= outOfTime(runner);
+  return shared.halt;
 }

@@ -22,14 +22,14 @@ function bashRule(words: string[]): string {
   return `Bash(${words.slice(0, length).map(shellQuote).join(" ")} *)`;
 }
 
-export function deniedCall({ root, env }: Workspace, { tool, input }: Denial): DeniedCall {
+export function deniedCall({ root, env, config }: Workspace, { tool, input }: Denial): DeniedCall {
   const command = asText(input.command);
   const path = asText(input.file_path ?? input.notebook_path);
   if (!command) {
     const rule = path ? `${tool === "Read" ? "Read" : "Edit"}(/${parentOf(path)}/**)` : tool;
     return { call: `${tool} ${path}`.trim(), rules: [rule] };
   }
-  const { allow } = permissionRules(root!, env);
+  const allow = [...permissionRules(root!, env).allow, ...config.run.allow];
   const parts = parseShell(command).map(({ words }) => words)
     .filter((words) =>
       words.length && words[0] !== "cd" && !isAllowed(allow, words.map(shellQuote).join(" "))

@@ -1,12 +1,15 @@
 // Runs one plan until it closes or is stuck, by doing whatever its state says comes next.
-import { unlessFailed, warnOnFailure } from "../base/errors.ts";
+import { explain, isExpected, unlessFailed, warnOnFailure } from "../base/errors.ts";
 import { clip, oneLine, someOf } from "../base/text.ts";
 import { changedNames } from "../evidence/coverage/compare.ts";
 import { findPendingChanges } from "../evidence/coverage/pending.ts";
+import type { Role } from "../ledger/events.ts";
+import { noteHistory } from "../ledger/history.ts";
 import { FINAL, MASTER } from "../plans/notes/files.ts";
 import { nextAdvice } from "../plans/state/advice.ts";
-import { fileOf } from "../plans/state/plan.ts";
+import { fileOf, type Plan, planForStep, type Step } from "../plans/state/plan.ts";
 import {
+  freeSteps,
   isFinalReviewDue,
   isOpen,
   type Next,
@@ -14,14 +17,18 @@ import {
   stepStateOf,
 } from "../plans/state/state.ts";
 import { loadState } from "../plans/store/load.ts";
-import { commitsOf, commitStep } from "../shipping/commits.ts";
 import { commitClosedNotes } from "../shipping/notes.ts";
 import { findFilesToReview } from "../shipping/readiness.ts";
 import { closePlan } from "../workflow/lifecycle/closing.ts";
 import { askSecondOpinion, needsSecondOpinion } from "../workflow/runs/second_opinion.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { undoExecutorCommits } from "../worktrees/own_commits.ts";
+import { prepareWorktrees, restoreWorktrees } from "../worktrees/prepare.ts";
+import { canMerge, mergeStep, needsOwnWorktrees, separateStep } from "../worktrees/steps.ts";
 import { type Assignment, runAgent } from "./agent.ts";
-import { runMissingChecks, unagreedCheck } from "./checks.ts";
+import { claimCheckFiles, runMissingChecks, unagreedCheck } from "./checks.ts";
+import { copyClientFiles } from "./client_setup.ts";
+import { commitApproved, listUncommittedSteps } from "./commits.ts";
 import { deadlineOf, haltOf, type Hold, outOfTime, type Runner, type Stopped } from "./context.ts";
 import { listNeeds } from "./needs.ts";
 
@@ -38,9 +45,9 @@ export interface PlanOutcome {
   facts: string[];
 }
 
-function jobOf(plan: string, action: Next): Assignment[] {
+function jobOf(action: Next): Assignment[] {
   if (action.do !== "execute" && action.do !== "review") return [];
-  return [{ plan, role: action.do === "execute" ? "executor" : "reviewer", note: action.note.key }];
+  return [{ role: action.do === "execute" ? "executor" : "reviewer", note: action.note.key }];
 }
 
 function nameOf(state: PlanState, { note }: Assignment): string {
@@ -75,12 +82,10 @@ export class Drive {
   private readonly working = new Map<string, Promise<void>>();
   private readonly held = new Map<string, Hold>();
   private readonly tries = new Map<string, number>();
+  /** The approvals that a commit was tried for. */
   private readonly committed = new Set<string>();
-  private rateLimits = 0;
   /** The final reviews since an executor last ran. */
   private finalReviews = 0;
-  /** No agent starts before this time. */
-  private resumeAt = 0;
 
   constructor(private readonly runner: Runner, private readonly id: string) {}
 
@@ -93,24 +98,22 @@ export class Drive {
   }
 
   async run(): Promise<PlanOutcome> {
+    const { shared, options } = this.runner;
     try {
       for (;;) {
         // Copy the jobs before reading the state, since a job that ends in between is not yet
         // reflected in it.
         const busy = new Map(this.working);
-        const state = await this.commitApproved();
+        const state = await this.settleApproved();
         const jobs = (await this.dueJobs(state, busy)).filter(({ note }) =>
           !busy.has(note) && !this.held.has(note)
         );
         const mayStart = jobs.length > 0 && !haltOf(this.runner);
-        if (mayStart && this.now >= this.resumeAt) {
-          for (const job of jobs.slice(0, this.runner.options.jobs - busy.size)) {
-            const promise = this.work(state, job).finally(() => this.working.delete(job.note));
-            this.working.set(job.note, promise);
-            busy.set(job.note, promise);
-          }
-        }
-        if (busy.size) await Promise.race(busy.values());
+        const isLimited = this.now < shared.resumeAt;
+        if (mayStart && !isLimited) {
+          if (shared.jobs.size < options.jobs) await this.start(state, jobs[0]);
+          else await Promise.race([...shared.jobs, ...busy.values()]);
+        } else if (busy.size) await Promise.race(busy.values());
         else if (mayStart) await this.waitForRateLimit();
         else if (!state.met || jobs.length || this.held.size || state.paused) {
           return { holds: this.holdsOf(state, jobs.length > 0), facts: [] };
@@ -138,7 +141,14 @@ export class Drive {
   }
 
   private async dueJobs(state: PlanState, busy: Map<string, unknown>): Promise<Assignment[]> {
-    if (!state.met) return state.ready.flatMap((action) => jobOf(this.id, action));
+    if (!state.met) {
+      const isReady = state.ready.length > 0 && state.master.approved;
+      const beside = freeSteps(state).filter(({ step }) =>
+        isReady && step.exists && !step.problems.length && this.runsApart(state, step)
+      );
+      const more = beside.map(({ step }): Next => ({ do: "execute", note: step }));
+      return [...state.ready, ...more].flatMap(jobOf);
+    }
     if (busy.size || state.paused) return [];
     // A closed plan is driven only to be shipped.
     const changed = isOpen(state)
@@ -150,34 +160,68 @@ export class Drive {
       this.hold(MASTER, "blocked", text);
     }
     const isDue = !state.final.approved || changed.length > 0;
-    return isDue ? [{ plan: this.id, role: "reviewer", note: MASTER }] : [];
+    return isDue ? [{ role: "reviewer", note: MASTER }] : [];
   }
 
-  /** Commits each approved step that has no commit, and gives the state after that. */
-  private async commitApproved(): Promise<PlanState> {
+  /** Merges and commits each approved step, and gives the state after that. */
+  private async settleApproved(): Promise<PlanState> {
     const { workspace } = this;
-    const state = await loadState(workspace, this.id);
-    const due = state.steps.filter(({ step, phase }) =>
-      phase === "approved" && isOpen(state) && !this.committed.has(step.key) &&
-      !step.repos.every((repo) =>
-        commitsOf(state.plan.history, repo).some(({ steps }) => steps.includes(step.key))
-      )
-    );
-    if (!due.length || this.runner.stop.aborted) return state;
-    for (const { step } of due) {
-      this.committed.add(step.key);
-      await warnOnFailure(
-        workspace.env,
-        `${step.id} is approved, and not committed.`,
-        () => commitStep(workspace, state.plan, step),
+    for (;;) {
+      const state = await loadState(workspace, this.id);
+      const { plan } = state;
+      if (!isOpen(state) || this.runner.stop.aborted) return state;
+      const approvalOf = ({ key }: Step): string =>
+        `${key} ${noteHistory(plan.history, key).entries.length}`;
+      const uncommitted = listUncommittedSteps(state).find((step) =>
+        !this.committed.has(approvalOf(step))
       );
+      const unmerged = state.left.find(({ step, phase }) =>
+        phase === "approved" && !this.held.has(step.key) && canMerge(state, step)
+      )?.step;
+      if (uncommitted) {
+        this.committed.add(approvalOf(uncommitted));
+        await commitApproved(workspace, plan, uncommitted);
+      } else if (unmerged) {
+        const hold = (cause: string): void =>
+          this.hold(
+            unmerged.key,
+            "blocked",
+            `${unmerged.id} is approved, and not merged. ${cause}`,
+          );
+        await unlessFailed(() => mergeStep(workspace, plan, unmerged), hold);
+      } else return state;
     }
-    return this.commitApproved();
+  }
+
+  /** Whether the step is to get worktrees of its own. They would lack approved work that is not committed. */
+  private runsApart(state: PlanState, step: Step): boolean {
+    return this.runner.options.jobs > 1 && needsOwnWorktrees(state, step) &&
+      !listUncommittedSteps(state).length;
+  }
+
+  /** Starts a job. It returns once the ledger shows where the job works. */
+  private async start(state: PlanState, job: Assignment): Promise<void> {
+    const { jobs } = this.runner.shared;
+    const step = stepStateOf(state, job.note)?.step;
+    const placed = step && this.runsApart(state, step)
+      ? separateStep(this.workspace, state.plan, step)
+      : Promise.resolve(state);
+    const working = placed.then((now) => this.work(now, job), (error) => {
+      if (!isExpected(error)) throw error;
+      this.hold(job.note, "blocked", explain(error));
+    });
+    const ended = working.catch(() => {}).finally(() => jobs.delete(ended));
+    jobs.add(ended);
+    this.working.set(
+      job.note,
+      working.then(() => ended).then(() => void this.working.delete(job.note)),
+    );
+    await placed.catch(() => {});
   }
 
   private async work(state: PlanState, job: Assignment): Promise<void> {
     const { workspace, runner } = this;
-    const { plan } = state;
+    const plan = planForStep(state.plan, job.note);
     const name = nameOf(state, job);
     const step = stepStateOf(state, job.note)?.step;
     const judgesCode = step !== undefined || isFinalReviewDue(state);
@@ -187,10 +231,11 @@ export class Drive {
       const text = `${check} appeared after the run began. Run again to allow it.`;
       return this.hold(job.note, "needs-human", text);
     }
-    using line = runner.progress.begin(`${job.role} on ${name}`);
+    using line = runner.progress.begin(`${runner.label}${job.role} on ${name}`);
     const ending = await unlessFailed(async () => {
-      if (job.role === "reviewer" && judgesCode) await runMissingChecks(workspace, plan, step);
-      return runner.stop.aborted ? undefined : await runAgent(runner, job, line);
+      line.show("preparing");
+      await prepareJob(workspace, plan, job.role, step, judgesCode);
+      return runner.stop.aborted ? undefined : await runAgent(runner, plan, job, line);
     }, (cause) => runner.stop.aborted || this.hold(job.note, "blocked", cause));
     if (!ending || ending.how === "interrupted") return line.end("stopped");
     const result = ending.how === "answered" &&
@@ -201,11 +246,11 @@ export class Drive {
       if (job.role === "executor") this.finalReviews = 0;
       else if (judgesCode && !step) this.finalReviews++;
       this.tries.delete(job.note);
-      this.rateLimits = 0;
+      runner.shared.rateLimits = 0;
     } else if (ending.how === "limited") this.backOff(ending);
     else if (ending.how === "refused") {
       const text = `The ${job.role} on ${name} cannot work: ${withFullStop(cause)}`;
-      runner.halt ??= { stopped: "needs-human", text };
+      runner.shared.halt ??= { stopped: "needs-human", text };
     } else {
       const tries = (this.tries.get(job.note) ?? 0) + 1;
       this.tries.set(job.note, tries);
@@ -220,18 +265,20 @@ export class Drive {
   private backOff({ cause, until }: { cause: string; until?: number }): void {
     if (!this.runner.options.wait) {
       const text = `The API is limiting requests: ${withFullStop(cause)}`;
-      this.runner.halt ??= { stopped: "rate-limit", text };
+      this.runner.shared.halt ??= { stopped: "rate-limit", text };
     }
     // Agents that were at work together meet the same limit.
-    if (this.resumeAt > this.now) return;
-    const wait = WAITS[Math.min(this.rateLimits++, WAITS.length - 1)] * 60_000;
-    this.resumeAt = Math.max(this.now + wait, until ?? 0);
+    const { shared } = this.runner;
+    if (shared.resumeAt > this.now) return;
+    const wait = WAITS[Math.min(shared.rateLimits++, WAITS.length - 1)] * 60_000;
+    shared.resumeAt = Math.max(this.now + wait, until ?? 0);
   }
 
   private async waitForRateLimit(): Promise<void> {
-    const { runner, resumeAt } = this;
+    const { runner } = this;
+    const { resumeAt } = runner.shared;
     if (resumeAt >= deadlineOf(runner)) {
-      runner.halt ??= outOfTime(runner);
+      runner.shared.halt ??= outOfTime(runner);
       return;
     }
     using line = runner.progress.begin(
@@ -250,9 +297,12 @@ export class Drive {
       this.held.set(FINAL, halt);
       return;
     }
-    using line = this.runner.progress.begin("second opinion");
+    using line = this.runner.progress.begin(`${this.runner.label}second opinion`);
     const after = await unlessFailed(
-      () => askSecondOpinion(this.workspace, state),
+      async () => {
+        await restoreWorktrees(this.workspace, state.plan);
+        return askSecondOpinion(this.workspace, state);
+      },
       (text) => this.hold(FINAL, "blocked", text),
     );
     line.end(!after ? "failed" : after.final.seconded ? "approved" : "changes requested");
@@ -261,9 +311,25 @@ export class Drive {
   /** Lists why the plan stopped. `halted` says that jobs were due and were not allowed to start. */
   private holdsOf(state: PlanState, halted: boolean): Hold[] {
     const holds = [...listNeeds(state), ...this.held.values()];
-    if (halted && this.runner.halt) holds.push(this.runner.halt);
+    if (halted && this.runner.shared.halt) holds.push(this.runner.shared.halt);
     return holds.length ? holds : [{ stopped: "blocked", text: nextAdvice(state) }];
   }
+}
+
+/** Brings the checkout and its checks to the state in which an agent should find them. */
+async function prepareJob(
+  workspace: Workspace,
+  plan: Plan,
+  role: Role,
+  step: Step | undefined,
+  judgesCode: boolean,
+): Promise<void> {
+  if (step) await undoExecutorCommits(workspace, plan, step);
+  await prepareWorktrees(workspace, plan, step?.repos);
+  copyClientFiles(workspace, plan);
+  if (role !== "reviewer" || !judgesCode) return;
+  await runMissingChecks(workspace, plan, step);
+  if (await claimCheckFiles(workspace, plan, step)) await runMissingChecks(workspace, plan, step);
 }
 
 function withFullStop(text: string): string {

@@ -8,6 +8,8 @@ import { isOpen, type PlanState } from "../plans/state/state.ts";
 import type { Hold } from "./context.ts";
 
 function lastReview({ history }: Plan, key: string): string {
+  const { returned } = noteHistory(history, key);
+  if (returned) return ` It went back to an executor: "${clip(oneLine(returned), 300)}"`;
   const text = noteHistory(history, key).reviews.at(-1)?.text;
   return text ? ` The last review: "${clip(oneLine(text), 300)}"` : "";
 }

@@ -8,8 +8,9 @@ import { oneLine } from "../base/text.ts";
 import { agentFiles } from "../claude/agent_files.ts";
 import { permissionRules, ruleAgainst } from "../claude/permissions.ts";
 import { disabledOnDisk } from "../claude/tamper.ts";
-import { planTrees } from "../evidence/checkouts/checkouts.ts";
+import { planCheckouts } from "../evidence/checkouts/checkouts.ts";
 import { commandFor } from "../plans/state/advice.ts";
+import { hasWorktree, planRepos } from "../plans/state/plan.ts";
 import { isOpen, type PlanState } from "../plans/state/state.ts";
 import { adoptionAdvice } from "../plans/state/unverified.ts";
 import { findLeftBranches } from "../shipping/commits.ts";
@@ -17,6 +18,7 @@ import { explainReviewerChange, reviewerDefinition } from "../workflow/runs/revi
 import { RUNNER_PREFIX } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { ownChecks } from "./checks.ts";
+import { splitSettings } from "./client_setup.ts";
 
 /** Flags with which the client would load no hooks, or the runner could not follow its output. */
 const BARRED_FLAGS =
@@ -42,8 +44,11 @@ export async function workspaceFindings(workspace: Workspace): Promise<Findings>
   const missing = ["executor", "reviewer"].filter((type) =>
     !agentFiles(root!, env, (name) => name === type).length
   );
+  const unreadable: string[] = [];
+  unlessFailed(() => splitSettings(workspace), (cause) => unreadable.push(cause));
   return {
     problems: [
+      ...unreadable,
       ...version.code ? [`Cannot start Claude Code. ${oneLine(lastWords(version))}`] : [],
       ...disabledOnDisk(workspace),
       ...missing.map((type) => `The agent "${type}" is missing. Run "vaultgate init" again.`),
@@ -76,8 +81,9 @@ export async function planProblems(workspace: Workspace, state: PlanState): Prom
       `\`${commandFor(plan, "plan:resume")}\` first.`
     ),
   ];
-  await unlessFailed(() => planTrees(workspace, plan), (cause) => problems.push(cause));
-  if (isOpen(state) || !state.final.approved) {
+  const shared = planRepos(plan).filter((repo) => !hasWorktree(plan, repo));
+  await unlessFailed(() => planCheckouts(workspace, plan, shared), (cause) => problems.push(cause));
+  if (!plan.history.worktrees && (isOpen(state) || !state.final.approved)) {
     problems.push(...await findLeftBranches(workspace, plan));
   }
   const { ask, deny } = permissionRules(workspace.root!, workspace.env);

@@ -29,6 +29,10 @@ export interface PlanReport {
   /** What its summary names as left undone or unreviewed. */
   facts: string[];
   followUps: string[];
+  /** The branch that has its work in each repo, if it had worktrees. */
+  branches: Record<string, string>;
+  /** The folder of its worktrees, while they are there. */
+  worktree?: string;
   shipped?: ShipReport;
 }
 
@@ -47,13 +51,16 @@ export interface RunReport {
   cost: TotalCost;
 }
 
-function planLine({ id, state, closed, steps, shipped }: PlanReport): string {
+function planLine({ id, state, closed, steps, shipped, branches, worktree }: PlanReport): string {
   const done = steps.filter((step) => ["approved", "skipped"].includes(step.state)).length;
   const next = closed && !shipped
     ? ` \`${commandFor({ id }, "plan:ship")}\` opens its pull requests.`
     : "";
   const progress = `${done} of ${count(steps.length, "step")} done`;
-  return `${id}: ${closed ? "closed" : state}, ${progress}.${next}`;
+  const names = [...new Set(Object.values(branches))].join(", ");
+  const where = names &&
+    ` Its work is on the branch ${names}${worktree ? `, in ${worktree}` : ""}.`;
+  return `${id}: ${closed ? "closed" : state}, ${progress}.${where}${next}`;
 }
 
 /** Lists the report's non-empty sections, starting with what needs the person. */
@@ -66,7 +73,7 @@ function listSections(
   );
   return Object.entries({
     "Needs you": [...problems, ...needs],
-    'Denied, with the rules for "permissions.allow" that would allow each': denials,
+    'Denied, with the rules for "run.allow" that would allow each': denials,
     "Plans": plans.map(planLine),
     "Pull requests": plans.flatMap(({ shipped }) => shipped ? splitLines(shipText(shipped)) : []),
     "Follow-ups": plans.flatMap(({ followUps }) => followUps),
@@ -86,14 +93,14 @@ export function reportText(report: RunReport): string {
 
 /** Appends the report to a note beside each plan. Paths are made relative, as vaults are shared. */
 export async function saveReport(
-  { root, vault, env }: Workspace,
+  { root, vault, worktrees, env }: Workspace,
   report: RunReport,
 ): Promise<void> {
   for (const plan of report.plans) {
     let body = listSections({ ...report, plans: [plan] }).map(({ heading, items }) =>
       `${heading}:\n\n${items.map((item) => `- ${inline(item)}`).join("\n")}`
     ).join("\n\n");
-    body = body.replaceAll(vault, ".");
+    body = body.replaceAll(vault, ".").replaceAll(worktrees, "WORKTREES");
     if (root) body = body.replaceAll(root, ".");
     if (env.home) body = body.replaceAll(env.home, "~");
     const folder = vaultPath(vault, planFolder(plan.id));

@@ -1,80 +1,42 @@
-// `plan:run`: the preflight, each plan in turn, and the report.
+// `plan:run`: the preflight, the plans side by side, and the report.
 import { Refusal, unlessFailed } from "../base/errors.ts";
 import { lockIfFree } from "../base/lock.ts";
 import { escapeControls } from "../base/text.ts";
 import { remove } from "../base/write.ts";
+import { findWorkTree } from "../git/work_tree.ts";
 import { costText, sumCosts } from "../ledger/cost.ts";
 import { listFollowUps } from "../ledger/history.ts";
-import { planRepos } from "../plans/state/plan.ts";
+import { type Plan, planRepos } from "../plans/state/plan.ts";
 import { isOpen, type PlanState } from "../plans/state/state.ts";
-import { loadPlan, loadState } from "../plans/store/load.ts";
-import { selectPlan } from "../plans/store/select.ts";
-import { shipPlan, type ShipReport } from "../shipping/ship.ts";
-import { recordConsent } from "../workflow/checks/consent.ts";
-import { resumePlan } from "../workflow/lifecycle/interruptions.ts";
-import { endRuns } from "../workflow/runs/end_run.ts";
-import { readSession, withSession } from "../workflow/session.ts";
-import { RUNNER_PREFIX, runnerFolder, sessionFolder } from "../workspace/sessions.ts";
+import { loadState } from "../plans/store/load.ts";
+import { listOwnOpenPlans, selectPlan } from "../plans/store/select.ts";
+import { findWorktreeFolder } from "../plans/store/worktree_paths.ts";
+import { readSession } from "../workflow/session.ts";
+import { RUNNER_PREFIX, runnerFolder, runnerLock, sessionFolder } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { ownChecks, warnOfFailingDefaults } from "./checks.ts";
-import { type Hold, INTERRUPTED, type Runner, type RunOptions, sleep } from "./context.ts";
-import { Drive, type PlanOutcome } from "./drive.ts";
+import { type Proposal, proposeCheckout } from "../worktrees/choose.ts";
+import { listHosts } from "../worktrees/layout.ts";
+import { ownChecks, rehearse } from "./checks.ts";
+import { type Runner, type RunOptions, type Shared, sleep, type Stopped } from "./context.ts";
 import { planProblems, workspaceFindings } from "./preflight.ts";
 import { Progress } from "./progress.ts";
 import { notify, type PlanReport, type RunReport, saveReport } from "./report.ts";
+import { type PlanResult, runPlan } from "./run_plan.ts";
 
-/** Locks the plans while `action` runs. The kernel releases the locks if the runner is killed. */
-async function withPlansLocked<T>(
-  workspace: Workspace,
-  [id, ...rest]: string[],
-  action: () => Promise<T>,
-): Promise<T> {
-  if (id === undefined) return await action();
-  using handle = lockIfFree(`${workspace.state}/runners/${id}`);
-  if (!handle) throw new Refusal(`Cannot run ${id}: another plan:run is at work on it.`);
-  return await withPlansLocked(workspace, rest, action);
+/** A plan with its runner, and what the preflight found for it. */
+interface Entrant extends Proposal {
+  runner: Runner;
+  state: PlanState;
+  problems: string[];
 }
 
-/**
- * Ends the runs of a runner that was killed, lifts any blocker or pause, and records consent to the
- * checks.
- */
-async function takeOver(workspace: Workspace, state: PlanState): Promise<void> {
-  const { id } = state.plan;
-  for (const session of new Set(state.runs.map((run) => run.session))) {
-    await withSession(
-      workspace,
-      session,
-      (context) => endRuns(context, "its runner was killed", ({ plan }) => plan === id),
-    );
-  }
-  if (isOpen(state)) await resumePlan(workspace, id);
-  await recordConsent(workspace, id, ownChecks(state).map(({ command }) => command));
-}
-
-async function ship(
-  { workspace, progress, options }: Runner,
-  id: string,
-  holds: Hold[],
-): Promise<ShipReport | undefined> {
-  using line = progress.begin(`shipping ${id}`);
-  const shipped = await unlessFailed(
-    () => shipPlan(workspace, id, { draft: options.draft }),
-    (text) => holds.push({ stopped: "blocked", text }),
-  );
-  if (shipped?.repos.some(({ error }) => error)) {
-    holds.push({ stopped: "blocked", text: "It is not fully shipped." });
-  }
-  line.end(holds.length ? "failed" : "done");
-  return shipped;
-}
-
-function planReport({ plan, phase, steps }: PlanState): PlanReport {
+function planReport(workspace: Workspace, { plan, phase, steps }: PlanState): PlanReport {
   const rows = steps.map(({ step, phase, reviews }) => ({
     id: step.id,
     state: phase,
     rounds: reviews.rounds,
   }));
+  const own = Object.entries(plan.history.worktrees?.repos ?? {});
   return {
     id: plan.id,
     state: phase,
@@ -83,50 +45,63 @@ function planReport({ plan, phase, steps }: PlanState): PlanReport {
     needs: [],
     facts: [],
     followUps: listFollowUps(plan.history),
+    branches: Object.fromEntries(own.map(([repo, { branch }]) => [repo, branch])),
+    worktree: findWorktreeFolder(workspace, plan),
   };
 }
 
-/** Runs one plan, and ships it if asked. `before` holds the earlier plans of this run. */
-async function runPlan(
-  runner: Runner,
-  state: PlanState,
-  before: PlanState[],
-): Promise<PlanOutcome & Pick<PlanReport, "shipped">> {
-  const { workspace, progress, options } = runner;
-  const { plan } = state;
-  // Its reviews would have to judge what the other plan left unfinished.
-  const open = before.find((each) =>
-    isOpen(each) && planRepos(each.plan).some((repo) => planRepos(plan).includes(repo))
-  );
-  if (open) {
-    const text = `It was not started: ${open.plan.id} is unfinished in the same repo.`;
-    return { holds: [{ stopped: "blocked", text }], facts: [] };
-  }
-  progress.say(`Running ${plan.id}.`);
-  const holds: Hold[] = [];
-  const outcome = await unlessFailed(async () => {
-    await takeOver(workspace, state);
-    if (isOpen(state)) await warnOfFailingDefaults(workspace, await loadPlan(workspace, plan.id));
-    return isOpen(state) || options.ship ? await new Drive(runner, plan.id).run() : undefined;
-  }, (text) => holds.push({ stopped: "blocked", text }));
-  holds.push(...outcome?.holds ?? []);
-  if (options.ship && !holds.length && runner.stop.aborted) holds.push(INTERRUPTED);
-  const shipped = options.ship && !holds.length ? await ship(runner, plan.id, holds) : undefined;
-  return { holds, facts: outcome?.facts ?? [], shipped };
+async function preflight(runner: Runner, id: string): Promise<Entrant> {
+  const { workspace, options } = runner;
+  const state = await loadState(workspace, id);
+  const problems = await planProblems(workspace, state);
+  const propose = (): Promise<Proposal> => proposeCheckout(workspace, state.plan, options);
+  const proposal = isOpen(state) && !problems.length
+    ? await unlessFailed(propose, (cause) => problems.push(cause))
+    : undefined;
+  proposal?.notes.forEach(workspace.env.warn);
+  return { runner, state, problems, notes: [], ...proposal };
+}
+
+/** Runs the plans at once. Those that work in the person's checkout take turns there. */
+function runAll(entrants: Entrant[]): Promise<PlanResult[]> {
+  const stop = (stopped: Stopped, texts: string[]): PlanResult => ({
+    holds: texts.map((text) => ({ stopped, text })),
+    facts: [],
+  });
+  const earlier: { plan: Plan; result: Promise<PlanResult> }[] = [];
+  return Promise.all(entrants.map(({ runner, state, choice, problems }) => {
+    const { plan } = state;
+    if (problems.length) return stop("needs-human", problems);
+    if ((choice ?? plan.history).worktrees) return runPlan(runner, state, choice);
+    const sharing = earlier.filter((other) =>
+      planRepos(other.plan).some((repo) => planRepos(plan).includes(repo))
+    );
+    const runInTurn = async (before: typeof earlier): Promise<PlanResult> => {
+      await Promise.all(before.map(({ result }) => result));
+      // Its reviews would have to judge what the other plan left unfinished.
+      for (const { plan: { id } } of sharing) {
+        if (!isOpen(await loadState(runner.workspace, id))) continue;
+        return stop("blocked", [`It was not started: ${id} is unfinished in the same repo.`]);
+      }
+      return runPlan(runner, state, choice);
+    };
+    const result = runInTurn([...earlier]);
+    earlier.push({ plan, result });
+    return result;
+  }));
 }
 
 async function runLockedPlans(
-  runner: Runner,
-  ids: string[],
+  workspace: Workspace,
+  runners: Map<string, Runner>,
   warnings: string[],
 ): Promise<RunReport> {
-  const { workspace, progress, options: { dryRun } } = runner;
-  const states = await Promise.all(ids.map((id) => loadState(workspace, id)));
+  const [{ progress, shared, options: { dryRun } }] = runners.values();
   const found = await workspaceFindings(workspace);
   found.warnings.forEach(workspace.env.warn);
-  const problems = [...found.problems];
-  for (const state of states) problems.push(...await planProblems(workspace, state));
-  const checks = states.flatMap((state) =>
+  const entrants: Entrant[] = [];
+  for (const [id, runner] of runners) entrants.push(await preflight(runner, id));
+  const checks = entrants.flatMap(({ state }) =>
     ownChecks(state).map((check) => ({ plan: state.plan.id, ...check }))
   );
   if (checks.length) {
@@ -135,37 +110,82 @@ async function runLockedPlans(
   for (const { step, command } of checks) progress.say(`  ${step}: ${escapeControls(command)}`);
   const report: RunReport = {
     dryRun,
-    problems,
+    problems: [],
     warnings,
     checks,
-    plans: states.map(planReport),
-    denied: runner.denied,
+    plans: entrants.map(({ state }) => planReport(workspace, state)),
+    denied: shared.denied,
     cost: sumCosts([]),
   };
-  if (problems.length) return { ...report, stopped: "needs-human" };
-  if (dryRun) {
-    for (const { plan } of states) await warnOfFailingDefaults(workspace, plan);
-    return report;
+  if (dryRun && !found.problems.length) {
+    for (
+      const { runner, state, choice, problems } of entrants.filter(({ problems }) =>
+        !problems.length
+      )
+    ) {
+      await unlessFailed(
+        () => rehearse(runner.workspace, state.plan, choice),
+        (cause) => problems.push(cause),
+      );
+    }
+  }
+  if (dryRun || found.problems.length || entrants.every(({ problems }) => problems.length)) {
+    const problems = [...found.problems, ...entrants.flatMap((each) => each.problems)];
+    return { ...report, problems, ...problems.length && { stopped: "needs-human" } };
   }
 
-  const after: PlanState[] = [];
-  const holds: Hold[] = [];
-  for (const [at, state] of states.entries()) {
-    progress.footer = () => `  ${state.plan.id}  ${costText(sumCosts(runner.spent))}`;
-    const { holds: own, ...outcome } = await runPlan(runner, state, after);
-    after.push(await loadState(workspace, state.plan.id));
-    holds.push(...own);
-    report.plans[at] = { ...planReport(after[at]), ...outcome, needs: own.map(({ text }) => text) };
+  progress.footer = () => `  ${costText(sumCosts(shared.spent))}`;
+  const results = await runAll(entrants);
+  for (const [at, { holds, ...outcome }] of results.entries()) {
+    const after = await loadState(workspace, entrants[at].state.plan.id);
+    report.plans[at] = {
+      ...planReport(workspace, after),
+      ...outcome,
+      needs: holds.map(({ text }) => text),
+    };
   }
+  const holds = results.flatMap((result) => result.holds);
   // What ended the whole run outranks what held up one step.
-  report.stopped = (holds.find((hold) => hold === runner.halt) ??
+  report.stopped = (holds.find((hold) => hold === shared.halt) ??
     holds.find(({ stopped }) => stopped === "needs-human") ?? holds.at(0))?.stopped;
-  report.cost = sumCosts(runner.spent);
+  report.cost = sumCosts(shared.spent);
   await saveReport(workspace, report);
   return report;
 }
 
-/** Runs the named plans in turn. Tests replace `wait` and `env.now` to control time. */
+async function choosePlans(
+  workspace: Workspace,
+  named: string[],
+  { all, here, base }: RunOptions,
+): Promise<string[]> {
+  if (!workspace.root) {
+    throw new Refusal('Cannot run a plan outside a workspace. Run "vaultgate init" first.');
+  }
+  if (all && named.length) throw new Refusal("Give --all or name the plans, not both.");
+  if (here && base !== undefined) {
+    throw new Refusal(
+      "Give --here or --base, not both. With --here, a plan starts from what you have checked out.",
+    );
+  }
+  const around = findWorkTree(workspace.env.cwd);
+  if (
+    here && around &&
+    listHosts(workspace).some(({ workTree }) =>
+      workTree.commonDir === around.commonDir && workTree.root !== around.root
+    )
+  ) {
+    throw new Refusal(
+      `Cannot run with --here in "${around.root}": it is a linked worktree. Run it from the workspace, or without --here.`,
+    );
+  }
+  const ids = all ? await listOwnOpenPlans(workspace) : await Promise.all(
+    (named.length ? named : [undefined]).map((each) => selectPlan(workspace, each)),
+  );
+  if (!ids.length) throw new Refusal('You have no open plan. Start one with "vaultgate plan:new".');
+  return [...new Set(ids)];
+}
+
+/** Runs the named plans. Tests replace `wait` and `env.now` to control time. */
 export async function runPlans(
   found: Workspace,
   named: string[],
@@ -173,11 +193,7 @@ export async function runPlans(
   stop: AbortSignal,
   wait = sleep,
 ): Promise<RunReport> {
-  if (!found.root) {
-    throw new Refusal('Cannot run a plan outside a workspace. Run "vaultgate init" first.');
-  }
-  const wanted = named.length ? named : [undefined];
-  const ids = [...new Set(await Promise.all(wanted.map((each) => selectPlan(found, each))))];
+  const ids = await choosePlans(found, named, options);
   using progress = new Progress(found.env);
   const warnings: string[] = [];
   const warn = (message: string): void => {
@@ -185,26 +201,42 @@ export async function runPlans(
     warnings.push(message);
     progress.say(`Warning: ${message}`);
   };
-  const env = { ...found.env, cwd: found.root, session: RUNNER_PREFIX + crypto.randomUUID(), warn };
-  const workspace = { ...found, env };
-  const runner: Runner = {
-    workspace,
-    options,
-    progress,
-    sleep: wait,
-    stop,
-    began: env.now().getTime(),
+  const workspace = { ...found, env: { ...found.env, cwd: found.root!, warn } };
+  const began = found.env.now().getTime();
+  const shared: Shared = {
+    began,
     spent: [],
     denied: [],
+    jobs: new Set(),
+    rateLimits: 0,
+    resumeAt: 0,
   };
-  // Checks that this runner started stop when this lock is released.
-  const alive = lockIfFree(runnerFolder(workspace, env.session))!;
-  stop.addEventListener("abort", () => alive.unlockSync());
-  const report = await withPlansLocked(workspace, ids, () => runLockedPlans(runner, ids, warnings));
-  // An open plan still needs to know what its agents edited.
-  const isNeeded = readSession(workspace, env.session).runs.length > 0 &&
-    report.plans.some(({ closed }) => !closed);
-  if (!isNeeded) remove(sessionFolder(workspace, env.session));
+  const runners = new Map<string, Runner>();
+  // The kernel releases the locks if the runner is killed.
+  using locks = new DisposableStack();
+  for (const id of ids) {
+    if (!locks.use(lockIfFree(runnerLock(workspace, id)))) {
+      if (!options.all) throw new Refusal(`Cannot run ${id}: another plan:run is at work on it.`);
+      warn(`${id} is left out: another plan:run is at work on it.`);
+      continue;
+    }
+    const session = RUNNER_PREFIX + crypto.randomUUID();
+    const own = { ...workspace, env: { ...workspace.env, session } };
+    const label = ids.length > 1 ? `${id}: ` : "";
+    runners.set(id, { workspace: own, options, progress, label, sleep: wait, stop, shared });
+    // The checks that a runner started stop when this lock is released.
+    const alive = lockIfFree(runnerFolder(own, session))!;
+    stop.addEventListener("abort", () => alive.unlockSync());
+  }
+  if (!runners.size) throw new Refusal("Every open plan of yours has a plan:run at work on it.");
+  const report = await runLockedPlans(workspace, runners, warnings);
+  for (const { id, closed } of report.plans) {
+    const session = runners.get(id)!.workspace.env.session!;
+    // An open plan still needs to know what its agents edited.
+    if (closed || !readSession(workspace, session).runs.length) {
+      remove(sessionFolder(workspace, session));
+    }
+  }
   if (!options.dryRun) await notify(workspace, report);
   return report;
 }

@@ -17,7 +17,7 @@ import type { History } from "../ledger/history.ts";
 import { titleOf } from "../markdown/sections.ts";
 import { stepNumber, stepSlug } from "../plans/notes/files.ts";
 import { statedDoneWhen } from "../plans/notes/step_fields.ts";
-import { type Plan, type Step, worktreesOf } from "../plans/state/plan.ts";
+import { hasWorktree, type Plan, type Step, worktreesOf } from "../plans/state/plan.ts";
 import { changePlan } from "../workflow/recording/change_plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { findPlanBranches, type PlanBranch } from "./branches.ts";
@@ -132,7 +132,7 @@ export async function findLeftBranches(
     const last = commitsOf(plan.history, name).at(-1);
     const options = { cwd: path, env };
     if (!last || names?.includes(name) === false) return [];
-    if (!isFolder(path) || worktreesOf(plan).length) return [];
+    if (!isFolder(path) || worktreesOf(plan).length || hasWorktree(plan, name)) return [];
     const tip = await commitAt(`refs/heads/${last.branch}`, options);
     return tip && await mergeBase([tip, "HEAD"], options) !== tip
       ? `The work of ${plan.id} in ${name} is on the branch ${last.branch}, which is not checked out. Switch to it.`

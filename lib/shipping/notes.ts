@@ -1,11 +1,14 @@
 // With `ship.notes`, a repo that tracks the vault ships the plan's notes too, for its CI to read.
 import { below, lastName } from "../base/paths.ts";
+import { readBytes } from "../base/read.ts";
+import { writeFile } from "../base/write.ts";
 import { gitPaths, tryGit } from "../git/run.ts";
 import { findWorkTree } from "../git/work_tree.ts";
 import { approvedFiles } from "../ledger/history.ts";
 import { LEDGER_FILE } from "../plans/notes/files.ts";
 import type { Plan } from "../plans/state/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { listOwnWorktrees } from "../worktrees/layout.ts";
 import { findPlanBranches, type PlanBranch } from "./branches.ts";
 import { commitOnly } from "./commits.ts";
 
@@ -20,8 +23,12 @@ export async function findNotesToShip(
   work: PlanBranch,
 ): Promise<string | undefined> {
   if (!workspace.config.ship.notes) return;
-  const vault = below(work.workTree.root, workspace.vault);
-  const folder = below(work.workTree.root, plan.folder);
+  const own = listOwnWorktrees(workspace, plan.history.worktrees).find(({ root }) =>
+    root === work.workTree.root
+  );
+  const { root } = own?.host ?? work.workTree;
+  const vault = below(root, workspace.vault);
+  const folder = below(root, plan.folder);
   const tracked = folder && await listGitFiles(["--", vault || "."], work);
   return tracked?.length ? folder : undefined;
 }
@@ -33,10 +40,14 @@ export async function commitNotes(
 ): Promise<void> {
   const folder = await findNotesToShip(workspace, plan, work);
   if (!folder) return;
-  const files = await listGitFiles(["-co", "--exclude-standard", "--", folder], work);
   // Whatever else the person keeps in the plan's folder stays behind.
   const notes = [plan.master, ...plan.steps, ...plan.dropped].map(({ path }) => lastName(path));
   const own = [LEDGER_FILE, ...notes].map((name) => `${folder}/${name}`);
+  for (const path of plan.history.worktrees ? own : []) {
+    const bytes = readBytes(`${plan.folder}/${lastName(path)}`, Infinity);
+    if (bytes) writeFile(`${work.workTree.root}/${path}`, bytes);
+  }
+  const files = await listGitFiles(["-co", "--exclude-standard", "--", folder], work);
   await commitOnly(workspace, work, {
     present: files.filter((path) => own.includes(path)),
     removed: [],
@@ -44,7 +55,7 @@ export async function commitNotes(
   });
 }
 
-/** Commits a closed plan's notes before `plan:run` leaves its branch for the next plan's. */
+/** Commits a closed plan's notes before `plan:run` leaves its branch. */
 export async function commitClosedNotes(workspace: Workspace, plan: Plan): Promise<void> {
   if (!workspace.config.ship.notes || !findWorkTree(workspace.vault)) return;
   for (const work of (await findPlanBranches(workspace, plan, approvedFiles(plan.history))).work) {

@@ -23,9 +23,11 @@ import { type Plan, planRepos } from "../plans/state/plan.ts";
 import type { PlanState } from "../plans/state/state.ts";
 import { adoptionAdvice } from "../plans/state/unverified.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { listHosts } from "../worktrees/layout.ts";
 import { findPlanBranches, type PlanBranch, treeToCommit } from "./branches.ts";
 import { branchInTheWay, commitsOf, findLeftBranches, findTipElsewhere } from "./commits.ts";
 import { lacksNotes } from "./notes.ts";
+import { findFinishedBranches, listReposOnBranch } from "./worktrees.ts";
 
 export interface ReadyBranch extends PlanBranch {
   /** The commit to push, when the branch is finished and is not checked out. */
@@ -34,8 +36,15 @@ export interface ReadyBranch extends PlanBranch {
   files: string[];
 }
 
+const NOT_COVERED = "no receipt covers what the branch would bring";
+
 /** Tells the reader to get a final review and ship again. */
 function reviewAgain(plan: Plan): string {
+  if (plan.history.worktrees) {
+    return `The user can run \`${
+      commandFor(plan, "plan:run")
+    } --ship\`, which gets a final review and ships.`;
+  }
   const check = commandFor(plan, "check");
   return `Run \`${check}\`, dispatch the reviewer on "${plan.master.path}" for a final review, and ship again.`;
 }
@@ -95,7 +104,9 @@ export async function requireCoverage(
 
 /** Every repo that has a folder in the checkout. A monorepo has several. */
 function checkoutsAround(workspace: Workspace, plan: Plan, { root }: WorkTree): Checkout[] {
-  return checkoutsOf(workspace, plan).filter(({ workTree }) => workTree.root === root);
+  const isHost = plan.history.worktrees && !isWithin(workspace.worktrees, root);
+  const all = [...checkoutsOf(workspace, plan), ...isHost ? listHosts(workspace) : []];
+  return all.filter(({ workTree }) => workTree.root === root);
 }
 
 /** A monorepo's uncommitted files that are in none of its repos, such as a lock file at its top. */
@@ -142,11 +153,13 @@ export async function findReadyBranches(
   workspace: Workspace,
   { plan }: PlanState,
 ): Promise<{ all: ReadyBranch[]; leftOut: string[] }> {
-  const approved = approvedFiles(plan.history);
+  const gone = listReposOnBranch(workspace, plan);
+  const approved = approvedFiles(plan.history).filter(({ repo }) => !gone.includes(repo));
   const { work, checkouts, now } = await findPlanBranches(workspace, plan, approved);
-  const comparisons = (await comparePlan(workspace, plan, now)).filter(({ checkout }) =>
-    checkouts.some(({ key }) => key === checkout.key)
-  );
+  const comparisons =
+    (await comparePlan(workspace, plan, now, { repos: checkouts.map(({ repo }) => repo) })).filter((
+      { checkout },
+    ) => checkouts.some(({ key }) => key === checkout.key));
   const all: ReadyBranch[] = [];
   const leftOut: string[] = [];
   for (const each of work) {
@@ -166,10 +179,15 @@ export async function findReadyBranches(
       throw new UnreviewedChanges(plan, "code changed after its final review", changed(true));
     }
     const to = tip ?? await treeToCommit(each);
-    const cause = "no receipt covers what the branch would bring";
-    const files = await requireCoverage(workspace, plan, each, to, cause);
+    const files = await requireCoverage(workspace, plan, each, to, NOT_COVERED);
     all.push({ ...each, tip, files });
     leftOut.push(...changed(false), ...await listFilesOutsideRepos(workspace, plan, each));
+  }
+  for (const each of await findFinishedBranches(workspace, plan)) {
+    all.push({
+      ...each,
+      files: await requireCoverage(workspace, plan, each, each.tip, NOT_COVERED),
+    });
   }
   return { all, leftOut };
 }

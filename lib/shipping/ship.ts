@@ -1,5 +1,5 @@
 // Ships a plan. Each stage skips what is already done, so a second run finishes a failed one.
-import { explain, isExpected, Refusal, unlessFailed } from "../base/errors.ts";
+import { explain, isExpected, Refusal, unlessFailed, warnOnFailure } from "../base/errors.ts";
 import { withLock } from "../base/lock.ts";
 import { readRequestTemplate } from "../evidence/checkouts/request_template.ts";
 import { commitAt } from "../git/log.ts";
@@ -9,6 +9,7 @@ import { nextAction, overrideFor } from "../plans/state/advice.ts";
 import type { PlanState } from "../plans/state/state.ts";
 import { loadState } from "../plans/store/load.ts";
 import { askSecondOpinion, needsSecondOpinion } from "../workflow/runs/second_opinion.ts";
+import { runnerOf } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { branchInTheWay, commitWork } from "./commits.ts";
 import { adviseOnOpening, type Delivery, type Publisher, type Shipment } from "./delivery.ts";
@@ -21,6 +22,7 @@ import { type CheckedPush, preparePush } from "./push.ts";
 import { findReadyBranches, refuseUnlessApproved } from "./readiness.ts";
 import { explainWaitInFork, requirePushedBase } from "./stacks.ts";
 import { listSubmoduleEdits } from "./submodules.ts";
+import { leaveWorktrees } from "./worktrees.ts";
 
 export interface ShipReport {
   plan: string;
@@ -167,6 +169,9 @@ async function shipWithLock(
     await journal(workspace, { text, title: `Work on ${id}`, session });
   }
   const leftOut = [...found.leftOut, ...await listSubmoduleEdits(workspace, state.plan)];
+  if (!dryRun && !repos.some(({ error }) => error)) {
+    await warnOnFailure(workspace.env, `${id} is shipped.`, () => leaveWorktrees(workspace, id));
+  }
   return { plan: id, dryRun, repos, leftOut };
 }
 
@@ -178,5 +183,6 @@ export function shipPlan(
   // Plans share repos, so one is shipped at a time.
   const folder = `${workspace.state}/shipping`;
   Deno.mkdirSync(folder, { recursive: true });
-  return withLock(folder, () => shipWithLock(workspace, id, options));
+  const seconds = runnerOf(workspace) ? Infinity : undefined;
+  return withLock(folder, () => shipWithLock(workspace, id, options), seconds);
 }

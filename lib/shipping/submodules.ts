@@ -3,12 +3,12 @@ import { join } from "@std/path/posix/join";
 import { Refusal, unlessFailed } from "../base/errors.ts";
 import { statOf } from "../base/read.ts";
 import { oneLine } from "../base/text.ts";
-import { fileName, planCheckouts } from "../evidence/checkouts/checkouts.ts";
+import { checkoutsIn, fileName } from "../evidence/checkouts/checkouts.ts";
 import { gitAsPerson } from "../git/commit.ts";
 import { blobOf, editsBetween, modeOf } from "../git/edits.ts";
 import { findGitValue, gitPaths } from "../git/run.ts";
 import { type WorkTree, workTreeAt } from "../git/work_tree.ts";
-import type { Plan } from "../plans/state/plan.ts";
+import { type Plan, planRepos } from "../plans/state/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { PlanBranch } from "./branches.ts";
 
@@ -57,7 +57,7 @@ export async function requirePublishedSubmodules(
 export async function listSubmoduleEdits(workspace: Workspace, plan: Plan): Promise<string[]> {
   const { env } = workspace;
   const names: string[] = [];
-  for (const checkout of planCheckouts(workspace, plan)) {
+  for (const checkout of checkoutsIn(workspace, plan, planRepos(plan))) {
     const { root } = checkout.workTree;
     if (!statOf(`${root}/.gitmodules`)) continue;
     const index = await gitPaths(["ls-files", "-sz", "--full-name"], { cwd: checkout.path, env });

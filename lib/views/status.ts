@@ -10,6 +10,7 @@ import type { ReviewState } from "../plans/state/review_state.ts";
 import { isOpen, masterPhase, type PlanState } from "../plans/state/state.ts";
 import { adoptionAdvice, isUnverified } from "../plans/state/unverified.ts";
 import { isLocal } from "../plans/store/ownership.ts";
+import { findWorktreeFolder } from "../plans/store/worktree_paths.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
 const SHOWN_CLOSED = 5;
@@ -83,7 +84,7 @@ export function headline({ plan, phase, steps, left, paused }: PlanState): strin
   return `${plan.id}: ${phase}${labels}, ${progress}`;
 }
 
-export function statusText(state: PlanState): string {
+export function statusText(state: PlanState, worktree?: string): string {
   const { master } = state;
   const used = ({ rounds, limit }: ReviewState): string => `${rounds}/${limit}`;
   const planReview = state.quick ? "needs no review" : masterPhase(state);
@@ -98,6 +99,7 @@ export function statusText(state: PlanState): string {
   return [
     headline(state),
     tableText(hasOrder(state.plan) ? rows : rows.map((row) => row.slice(0, -1)), "  "),
+    ...worktree ? [`  Worktree: ${worktree}`] : [],
     ...errorsOf(state).map((error) => `  Error: ${error}`),
     ...warningsOf(state).map((warning) => `  Note: ${warning}`),
     ...isOpen(state) ? [`  Next: ${shownNext(state)}`] : [],
@@ -113,11 +115,10 @@ export function statusResult(state: PlanState, lead?: string): { text: string; j
 function overviewBlock(workspace: Workspace, state: PlanState): string {
   const { history } = state.plan;
   const [first] = history.bases;
-  if (!first?.origin || isLocal(workspace, history)) return statusText(state);
+  const text = statusText(state, findWorktreeFolder(workspace, state.plan));
+  if (!first?.origin || isLocal(workspace, history)) return text;
   const maker = oneLine(first.by ?? "Somebody");
-  return `${
-    statusText(state)
-  }\n${maker} made this plan on another machine, and nobody has worked on it here.`;
+  return `${text}\n${maker} made this plan on another machine, and nobody has worked on it here.`;
 }
 
 /** Open plans in full, then a line for each of the latest closed ones. */

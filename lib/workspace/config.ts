@@ -14,6 +14,8 @@ export interface Config extends Rules {
   repos: Record<string, string>;
   /** Each repo's default check, by the repo's name. */
   checks: Record<string, string>;
+  /** Each repo's command that prepares a new worktree. The default comes from its lockfile. */
+  setup: Record<string, string>;
   strict: boolean;
   /** The size of a review packet, in characters. */
   packet: { budget: number };
@@ -38,6 +40,7 @@ export const DEFAULT_CONFIG: Config = {
   vault: "vault",
   repos: {},
   checks: {},
+  setup: {},
   caps: { plan: 2, step: 3 },
   approvals: "receipts",
   strict: false,
@@ -81,6 +84,11 @@ const VALIDATORS: Record<string, Validator> = {
   "checks": {
     wanted: 'an object of repos and commands, like {"api": "npm test"}',
     accepts: (value) => isObject(value) && Object.values(value).every(isText),
+  },
+  "setup": {
+    wanted: 'an object of repos and commands, like {"api": "npm ci"}',
+    accepts: (value) =>
+      isObject(value) && Object.values(value).every((each) => typeof each === "string"),
   },
   "caps.plan": wholeNumber(1),
   "caps.step": wholeNumber(1),
@@ -137,12 +145,15 @@ function merge(given: JsonObject, defaults: JsonObject, source: string, prefix =
 export function parseConfig(given: JsonObject, source: string): Config {
   const config = merge(given, { ...DEFAULT_CONFIG }, source) as unknown as Config;
   const repos = Object.keys(config.repos);
-  const unknown = Object.keys(config.checks).find((name) => !repos.includes(name));
   // Before the first `init` there are no repos to compare the names with.
-  if (unknown === undefined || !repos.length) return config;
-  throw new Failure(
-    `Cannot read "${source}": "checks" names "${unknown}", which is not a repo. The repos are ${
-      repos.join(", ")
-    }.`,
-  );
+  for (const key of repos.length ? ["checks", "setup"] as const : []) {
+    const unknown = Object.keys(config[key]).find((name) => !repos.includes(name));
+    if (unknown === undefined) continue;
+    throw new Failure(
+      `Cannot read "${source}": "${key}" names "${unknown}", which is not a repo. The repos are ${
+        repos.join(", ")
+      }.`,
+    );
+  }
+  return config;
 }

@@ -52,3 +52,13 @@ export function lineFile(
 ): string {
   return `${sessionFolder(workspace, session)}/lines/${safeName(call)}.json`;
 }
+
+/** The runner that is at work on a plan holds this folder's lock. */
+export function runnerLock({ state }: Pick<Workspace, "state">, plan: string): string {
+  return `${state}/runners/${plan}`;
+}
+
+/** The session of the `plan:run` that this process belongs to, if it belongs to one. */
+export function runnerOf({ env }: Workspace): string | undefined {
+  return env.session?.startsWith(RUNNER_PREFIX) ? env.session : undefined;
+}

@@ -28,13 +28,42 @@ export async function made(w, steps, flags = [], id = "shop/limits") {
   };
 }
 
+/** Marks a move whose path is meant as it is written, in the person's checkout. */
+export const literal = (move) => ({ ...move, isLiteral: true });
+
+/** Gives each agent its moves, with the paths in a repo led to the folder that its prompt names. */
+function castInCheckouts(w, dispatches) {
+  const cast = castOf(dispatches);
+  const configured = w.json(".claude/vaultgate.json").repos;
+  return (prompt) => {
+    const folders = [...prompt.matchAll(/^- (\w+): (\/.*)$/gm)]
+      .map(([, name, path]) => [`${w.path(configured[name] ?? name)}/`, `${path}/`]);
+    const place = (move) => {
+      if (typeof move === "function") return async (transcript) => place(await move(transcript));
+      if (typeof move === "string" || move.isLiteral) return move;
+      const path = move.input.file_path ?? "";
+      const folder = !path.startsWith(w.vault) && folders.find(([from]) => path.startsWith(from));
+      const input = folder ? { ...move.input, file_path: path.replace(...folder) } : move.input;
+      return { ...move, input, agent: move.agent?.map(place), written: move };
+    };
+    const { who, moves } = cast(prompt);
+    return { who, moves: moves.map(place) };
+  };
+}
+
 /**
  * `dispatches` say what each agent does. `onStart` gets the runner's process. With `fakeClock`, each
  * wait takes no time, and the report has `waited`.
  */
-export async function unattended(w, dispatches, args = [], { onStart, fakeClock, variables } = {}) {
+export async function unattended(
+  w,
+  dispatches,
+  args = [],
+  { onStart, onRequest, fakeClock, variables, cwd } = {},
+) {
   const transcript = emptyTranscript();
-  await using model = new ScriptedModel(transcript, castOf(dispatches));
+  await using model = new ScriptedModel(transcript, castInCheckouts(w, dispatches));
+  model.onRequest = onRequest;
   const { env } = offlineClient({
     cwd: w.root,
     home: w.home,
@@ -46,11 +75,11 @@ export async function unattended(w, dispatches, args = [], { onStart, fakeClock,
       cwd: w.root,
       env: { ...CACHE, ...env },
     })
-    : await w.cli(["plan:run", "--json", ...args], { env, onStart });
-  assert(!model.error, `${model.error}\n${result.stderr}`);
+    : await w.cli(["plan:run", "--json", ...args], { env, onStart, cwd });
+  assert(!model.error, `${model.error}\n${result.stderr}${result.stdout}`);
   return Object.assign(result, transcript, {
     of(move) {
-      const call = transcript.calls.find((each) => each.move === move);
+      const call = transcript.calls.find((each) => [each.move, each.move.written].includes(move));
       assert(call, `No agent made ${JSON.stringify(move.input)}. ${result.stderr}`);
       return call;
     },

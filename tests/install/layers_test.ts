@@ -22,6 +22,7 @@ const ROWS = [
   ["knowledge/memory", "knowledge/tasks"],
   ["evidence", "views"],
   ["workflow", "panel"],
+  ["worktrees"],
   ["shipping"],
   ["gates", "runner"],
   ["install"],

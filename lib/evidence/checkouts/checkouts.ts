@@ -1,4 +1,5 @@
-// A checkout is a repo and the folder in which a plan works on it: the repo's own, or a linked worktree.
+// A checkout is a repo and the folder in which a plan works on it: the repo's own, a linked worktree
+// of the person's, or a worktree that `plan:run` made.
 import { join } from "@std/path/posix/join";
 import { relative } from "@std/path/posix/relative";
 import { resolve } from "@std/path/posix/resolve";
@@ -13,7 +14,9 @@ import { findWorkTree, linkedWorktrees, type WorkTree, workTreeAt } from "../../
 import type { Snapshot, Trees } from "../../ledger/events.ts";
 import { isTracked } from "../../ledger/history.ts";
 import { CODEMAP } from "../../markdown/note_files.ts";
-import { type Plan, planRepos } from "../../plans/state/plan.ts";
+import { commandFor } from "../../plans/state/advice.ts";
+import { hasWorktree, type Plan, planRepos } from "../../plans/state/plan.ts";
+import { worktreePath } from "../../plans/store/worktree_paths.ts";
 import { INSTALL_FOLDER } from "../../workspace/data_folder.ts";
 import { CONFIG_FILE, type Repo, RULES_FILE, type Workspace } from "../../workspace/workspace.ts";
 import { outputsOf } from "./outputs.ts";
@@ -57,10 +60,20 @@ function fromWorkspace(root: string, folder: string): string {
   return path.startsWith("../") ? path : `./${path}`;
 }
 
-/** The workspace's repos, with those that the plan's steps create. */
-export function reposOf({ repos, root }: Workspace, plan?: Pick<Plan, "newRepos">): Repo[] {
+/**
+ * The workspace's repos, with those that the plan's steps create. A plan with worktrees of its own
+ * has those, and sees none of the person's other repos.
+ */
+export function reposOf(workspace: Workspace, plan?: Plan): Repo[] {
+  const { repos, root } = workspace;
   const added = plan?.newRepos.filter((name) => !repos.some((repo) => repo.name === name)) ?? [];
-  return [...repos, ...added.map((name) => ({ name, path: realTarget(`${root}/${name}`) }))];
+  const all = [...repos, ...added.map((name) => ({ name, path: realTarget(`${root}/${name}`) }))];
+  if (!plan?.history.worktrees) return all;
+  const own = plan.history.worktrees.repos;
+  return all.flatMap(({ name, path }) => {
+    if (hasWorktree(plan, name)) return { name, path: worktreePath(workspace, own[name].path) };
+    return planRepos(plan).includes(name) ? { name, path } : [];
+  });
 }
 
 /**
@@ -80,11 +93,15 @@ export function checkoutsOf(workspace: Workspace, plan?: Plan, roots: string[] =
     const workTree = isFolder(path) ? findWorkTree(path) : undefined;
     if (!workTree) return [];
     const folder = below(workTree.root, path) ?? "";
+    const checkout = { key: name, repo: name, path, workTree, folder };
+    if (plan && hasWorktree(plan, name)) {
+      return isWithin(workspace.worktrees, workTree.root) ? [checkout] : [];
+    }
     const linked = worktrees.filter((each) =>
       each.commonDir === workTree.commonDir && each.root !== workTree.root
     );
     return [
-      { key: name, repo: name, path, workTree, folder },
+      checkout,
       ...linked.map((each) => ({
         key: `${name}@${nameOf(each)}`,
         repo: name,
@@ -117,6 +134,13 @@ export function planCheckouts(
   const recorded = [start, settled, ...ends.map(({ trees }) => trees)];
   for (const name of repos.filter((each) => !checkouts.some(({ key }) => key === each))) {
     const path = reposOf(workspace, plan).find((repo) => repo.name === name)?.path;
+    if (path && hasWorktree(plan, name)) {
+      throw new Failure(
+        `Cannot tell what changed in ${name}: its worktree "${path}" is not there. The user can run \`${
+          commandFor(plan, "plan:run")
+        }\`, which makes it again from its branch.`,
+      );
+    }
     const wasRepo = recorded.some((trees) => trees?.[name]);
     if (!wasRepo && path && (isFolder(path) || plan.newRepos.includes(name))) continue;
     const cause = path ? `no git repo is at "${path}"` : "the config does not list it";
@@ -132,7 +156,7 @@ export function planTrees(workspace: Workspace, plan: Plan, repos?: string[]): P
 }
 
 /** The paths in a checkout that are not its code, from the work tree's top. */
-function excludedPaths(
+export function excludedPaths(
   { vault, repos, root }: Workspace,
   { repo, folder, path }: Checkout,
 ): string[] {

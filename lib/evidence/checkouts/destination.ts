@@ -41,7 +41,7 @@ export function planOfBranch(workspace: Workspace, branch: string | undefined): 
   return branch && listPlans(workspace).find((id) => branchNames(id).includes(branch));
 }
 
-async function branchFor(plan: string, options: GitOptions): Promise<string> {
+export async function branchFor(plan: string, options: GitOptions): Promise<string> {
   const [nested, flat] = branchNames(plan);
   return await commitAt(`refs/heads/${nested.split("/")[0]}`, options) ? flat : nested;
 }

@@ -74,6 +74,8 @@ export async function unseenEdits(
 
 /** Marks the edits in a closed plan's repos, so that no later plan reviews them again. */
 export async function settleEdits(workspace: Workspace, plan: Plan): Promise<void> {
+  // No later plan works in this one's worktrees.
+  if (plan.history.worktrees) return;
   const checkouts = planCheckouts(workspace, plan);
   for (const session of sessionsOf(workspace, plan)) {
     const paths = Object.keys(readEditLog(workspace, session)).filter((path) =>

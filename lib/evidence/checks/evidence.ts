@@ -7,7 +7,7 @@ import { hideValues } from "../../base/variables.ts";
 import { shellQuote } from "../../claude/shell.ts";
 import type { CheckResult, Review, Trees } from "../../ledger/events.ts";
 import { noteHistory, worktreeIn } from "../../ledger/history.ts";
-import { type Plan, planRepos, type Step } from "../../plans/state/plan.ts";
+import { type Plan, planForStep, planRepos, type Step } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { type Checkout, checkoutsIn } from "../checkouts/checkouts.ts";
 import { failedCommands } from "./failed_commands.ts";
@@ -35,9 +35,13 @@ export interface CheckEvidence {
   results: NonNullable<Review["checks"]>;
 }
 
-/** A folder from the workspace's top. */
-export function describeFolder({ root }: Workspace, folder: string): string {
-  return relative(root!, folder) || "the workspace's top";
+/** A folder from the workspace's top, or from the folder that holds a plan's or a step's worktrees. */
+export function relativeFolder({ root, worktrees }: Workspace, folder: string): string {
+  return below(worktrees, folder)?.split("/").slice(3).join("/") ?? relative(root!, folder);
+}
+
+export function describeFolder(workspace: Workspace, folder: string): string {
+  return relativeFolder(workspace, folder) || "the workspace's top";
 }
 
 function quoteCommand(command: string, length = 120): string {
@@ -174,7 +178,7 @@ export async function checkEvidence(
         : [],
       ...runLines(workspace, plan, step, repos),
       ...step ? failureLines(workspace, plan, step) : [],
-      ...await outputLines(workspace, plan, repos, trees),
+      ...await outputLines(workspace, planForStep(plan, step?.key), repos, trees),
     ],
     objections: pending.map((status) => `${describeCheckStatus(workspace, status)} ${advice}`),
     failed: pending.some(({ result }) => result === "failed"),

@@ -76,7 +76,9 @@ export async function runJob(workspace: Workspace, job: CheckJob): Promise<TaskR
       workspace.env.warn(`The check is already running, so this waits for it. ${end}`);
       return;
     }
-    if (statOf(files.results) && !statOf(files.read)) return;
+    // Only a task with targets shows whether its earlier result still holds.
+    const isReusable = job.tasks.every(({ places }) => places.length);
+    if (isReusable && statOf(files.results) && !statOf(files.read)) return;
     for (const path of Object.values(files)) remove(path);
     writeFile(files.job, formatJson(job));
     const started = await startWorker(workspace, folder);

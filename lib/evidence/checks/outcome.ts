@@ -1,11 +1,10 @@
 // The state of the code and its checks when an executor finishes a step.
-import { relative } from "@std/path/posix/relative";
 import { hideValues } from "../../base/variables.ts";
 import type { ExecutorWork, Report } from "../../ledger/events.ts";
 import type { Plan } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { recordExecutorWork } from "../coverage/executor_work.ts";
-import { describeCheckStatus } from "./evidence.ts";
+import { describeCheckStatus, relativeFolder } from "./evidence.ts";
 import { blocksApproval, type CheckStatus, checkStatuses } from "./status.ts";
 
 export interface ExecutorOutcome extends ExecutorWork {
@@ -33,7 +32,7 @@ export async function outcomeOf(
     check: first && {
       command: hideValues(first.check.command),
       result: first.result,
-      where: folder && relative(workspace.root!, folder) || undefined,
+      where: folder && relativeFolder(workspace, folder) || undefined,
     },
     lines: statuses.map(describe),
     blocking: statuses.filter(blocksApproval).map(describe),

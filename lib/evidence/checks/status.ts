@@ -3,7 +3,7 @@ import { findSecrets } from "../../base/secrets.ts";
 import { timestamp } from "../../base/text.ts";
 import type { CheckResult, Trees } from "../../ledger/events.ts";
 import { type DatedSnapshot, worktreeIn } from "../../ledger/history.ts";
-import type { Plan, Step } from "../../plans/state/plan.ts";
+import { type Plan, planForStep, type Step } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Checkout } from "../checkouts/checkouts.ts";
 import { compareWithOtherPlans } from "../coverage/compare.ts";
@@ -73,7 +73,11 @@ async function findCheckStatus(
   );
   const lastOn = (runs: CheckRun[], tree?: string): CheckRun | undefined =>
     runs.findLast(({ on }) => on.some((each) => each.tree === tree));
-  const base = plan.history.start;
+  // A step's own worktrees may start later than the plan does.
+  const base = {
+    ...plan.history.start,
+    ...Object.assign({}, ...plan.history.choices.map(({ trees }) => trees)),
+  };
   const onBase = lastOn(seen, (base[checkout?.key ?? repo] ?? base[repo])?.tree);
   const fromLedger = listLedgerPasses(plan, check, target);
   const hasPassed = [...fromLedger, ...seen].some((run) => run.passed && run.plan === plan.id);
@@ -107,10 +111,11 @@ async function findCheckStatus(
 /** One status for each check in each target where it must pass. */
 export function checkStatuses(
   workspace: Workspace,
-  plan: Plan,
+  whole: Plan,
   step: Step | undefined,
   now: Trees,
 ): Promise<CheckStatus[]> {
+  const plan = planForStep(whole, step?.key);
   const worktrees = Object.keys(now).flatMap((key) => worktreeIn(key) ?? []);
   return Promise.all(
     wantedChecks(workspace, plan, step).flatMap((check) => {

@@ -5,6 +5,7 @@ import { isFolder } from "../../base/read.ts";
 import type { Trees } from "../../ledger/events.ts";
 import { noteHistory } from "../../ledger/history.ts";
 import type { Plan, Step } from "../../plans/state/plan.ts";
+import { topOf } from "../../plans/store/worktree_paths.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { type Checkout, checkoutsIn, reposOf } from "../checkouts/checkouts.ts";
 import { splitCd } from "./command.ts";
@@ -65,7 +66,12 @@ export function targetsWithWork(
 }
 
 /** The tasks for a check that opens with `cd DIR &&`: one for each target in DIR's repo. */
-function tasksAfterCd(workspace: Workspace, command: string, targets: CheckTarget[]): CheckTask[] {
+function tasksAfterCd(
+  workspace: Workspace,
+  plan: Plan,
+  command: string,
+  targets: CheckTarget[],
+): CheckTask[] {
   const { dir, rest: script } = splitCd(command);
   const tasksFor = (
     repo: string | undefined,
@@ -84,20 +90,24 @@ function tasksAfterCd(workspace: Workspace, command: string, targets: CheckTarge
   const holder = isFolder(folder)
     ? undefined
     : targets.find(({ path }) => isFolder(resolve(path, dir!)));
-  return holder
-    ? tasksFor(holder.repo, ({ path }) => resolve(path, dir!))
-    : [{ command, script, folder, places: targets }];
+  return holder ? tasksFor(holder.repo, ({ path }) => resolve(path, dir!)) : [{
+    command,
+    script,
+    folder: realTarget(resolve(topOf(workspace, plan), dir!)),
+    places: targets,
+  }];
 }
 
 /** The tasks that run a check on its targets among `all`, for a caller in the folder `cwd`. */
 export function tasksOf(
   workspace: Workspace,
+  plan: Plan,
   { command, repos, own }: WantedCheck,
   all: CheckTarget[],
   cwd: string,
 ): CheckTask[] {
   const targets = all.filter(({ repo }) => repos.includes(repo));
-  if (own && splitCd(command).dir) return tasksAfterCd(workspace, command, targets);
+  if (own && splitCd(command).dir) return tasksAfterCd(workspace, plan, command, targets);
   // A repo may hold another repo, or a worktree of its own.
   const around = findInnermost([...workspace.repos, ...all], cwd)?.path;
   return targets.map((target) => {

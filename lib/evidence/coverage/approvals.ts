@@ -1,5 +1,6 @@
 // Gathers the approvals that `coverage` is asked with, from one plan or from many.
 import { warnOnFailure } from "../../base/errors.ts";
+import { isWithin } from "../../base/paths.ts";
 import { editsIfKept } from "../../git/edits.ts";
 import { storeOptions } from "../../git/store.ts";
 import type { ListedFile, Snapshot, Trees } from "../../ledger/events.ts";
@@ -106,7 +107,8 @@ async function listPendingWork(
   now: Snapshot,
 ): Promise<FileApproval[]> {
   const { repo, key } = checkout;
-  if (!history.unreviewedRuns.has(repo) || !isLocal(workspace, history)) return [];
+  const isShared = !history.worktrees && !isWithin(workspace.worktrees, checkout.path);
+  if (!isShared || !history.unreviewedRuns.has(repo) || !isLocal(workspace, history)) return [];
   const edits = [...history.unreviewedEdits.get(repo) ?? []];
   for (const { role, repos, session, trees } of history.running) {
     if (role !== "executor" || !repos?.includes(repo) || !trees?.[key]) continue;

@@ -1,5 +1,5 @@
 // Takes a plan's base: the repos as they are, less the work that the plan must still have reviewed.
-import { below, isWithin } from "../../base/paths.ts";
+import { below, findInnermost, isWithin } from "../../base/paths.ts";
 import { editsBetween, editsIfKept, emptyTree, type FileEdit, treeWith } from "../../git/edits.ts";
 import type { GitOptions } from "../../git/run.ts";
 import { storeOptions } from "../../git/store.ts";
@@ -57,7 +57,9 @@ async function findOthersPending(
   trees: Trees,
 ): Promise<Comparison[]> {
   const pending: Comparison[] = [];
-  for (const { id } of open.filter(({ history }) => isLocal(workspace, history))) {
+  for (
+    const { id } of open.filter(({ history }) => !history.worktrees && isLocal(workspace, history))
+  ) {
     const plan = await loadPlan(workspace, id);
     const repos = planRepos(plan).filter((repo) => checkouts.some((each) => each.repo === repo));
     pending.push(...await comparePlan(workspace, plan, trees, { repos }));
@@ -73,12 +75,16 @@ async function findBranches(
 ): Promise<Pick<Base, "branches" | "checkedOut">> {
   const branches: Record<string, string> = {};
   const checkedOut: Record<string, string> = {};
-  const own = checkouts.filter(({ key }) => planRepos(plan).includes(key));
-  await Promise.all(own.map(async ({ repo, workTree }) => {
-    const { base, current } = await destinationOf(workspace, workTree, { plan: plan.id });
-    if (base) branches[repo] = base;
-    if (current) checkedOut[repo] = current;
-  }));
+  await Promise.all(
+    planRepos(plan).map(async (repo) => {
+      const own = checkouts.filter((checkout) => checkout.repo === repo);
+      const { workTree } = findInnermost(own, workspace.env.cwd) ?? own[0] ?? {};
+      if (!workTree) return;
+      const { base, current } = await destinationOf(workspace, workTree, { plan: plan.id });
+      if (base) branches[repo] = base;
+      if (current) checkedOut[repo] = current;
+    }),
+  );
   return { branches, checkedOut };
 }
 

@@ -6,7 +6,7 @@ import { storeOptions } from "../../git/store.ts";
 import { findUpstreamCommit } from "../../git/upstream.ts";
 import type { Dispatch, Entry, ExecutorWork, Snapshot, Trees } from "../../ledger/events.ts";
 import { baseBranch, type History } from "../../ledger/history.ts";
-import type { Plan } from "../../plans/state/plan.ts";
+import { type Plan, planForStep } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { checkoutsOf, codeFilter, snapshotAll } from "../checkouts/checkouts.ts";
 
@@ -45,10 +45,11 @@ function listReposWorkedBeside(
 /** Snapshots the repos as a run leaves them. `worktrees` are those that it worked in. */
 export async function recordExecutorWork(
   workspace: Workspace,
-  plan: Plan,
-  run: { id: string; repos: string[]; worktrees: string[] },
+  whole: Plan,
+  run: { id: string; note: string; repos: string[]; worktrees: string[] },
   needed: string[],
 ): Promise<ExecutorWork & { trees: Trees }> {
+  const plan = planForStep(whole, run.note);
   const { history } = plan;
   const checkouts = checkoutsOf(workspace, plan, run.worktrees);
   const trees = await snapshotAll(workspace, checkouts, needed);

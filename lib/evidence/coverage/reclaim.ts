@@ -1,8 +1,10 @@
 // Frees the snapshots that only ended plans needed.
+import { isLocked } from "../../base/lock.ts";
 import { pruneStore, storeOptions } from "../../git/store.ts";
 import type { History } from "../../ledger/history.ts";
 import type { Plan } from "../../plans/state/plan.ts";
 import { isLocal } from "../../plans/store/ownership.ts";
+import { runnerLock } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { checkoutsOf } from "../checkouts/checkouts.ts";
 import { prunePackets } from "../packets/saved.ts";
@@ -18,9 +20,11 @@ function listTrees({ bases, dispatches, ends, overrides }: History): string[] {
 /** Call it when `ended` has been closed or abandoned. */
 export async function freeSnapshots(workspace: Workspace, ended: Plan): Promise<void> {
   prunePackets(workspace, ended);
-  const open = (await listPlanHistories(workspace)).map(({ history }) => history);
+  const plans = await listPlanHistories(workspace);
+  const open = plans.map(({ history }) => history);
   // A running agent's snapshots are not in a ledger yet. The next plan to end frees these too.
   if (open.some((history) => history.running.length && isLocal(workspace, history))) return;
+  if (plans.some(({ id }) => isLocked(runnerLock(workspace, id)))) return;
   const workTrees = checkoutsOf(workspace, ended).map(({ workTree }) => workTree);
   for (const workTree of new Map(workTrees.map((each) => [each.commonDir, each])).values()) {
     await pruneStore(open.flatMap(listTrees), await storeOptions(workspace, workTree));

@@ -1,9 +1,10 @@
 // What a finished plan's reviews did not see, and what has changed since it was closed.
 import { someOf } from "../../base/text.ts";
 import { editsBetween } from "../../git/edits.ts";
+import { commitAt } from "../../git/log.ts";
 import type { Trees } from "../../ledger/events.ts";
 import { approvedFiles } from "../../ledger/history.ts";
-import { type Plan, planRepos } from "../../plans/state/plan.ts";
+import { hasWorktree, type Plan, planRepos } from "../../plans/state/plan.ts";
 import { loadPlan } from "../../plans/store/load.ts";
 import { isOwnPlan } from "../../plans/store/ownership.ts";
 import { CONFIG_FILE, type Workspace } from "../../workspace/workspace.ts";
@@ -89,6 +90,29 @@ export async function describeUnreviewed(
   ];
 }
 
+/** A closed plan's code. That of a plan which had worktrees of its own is on its branch. */
+async function snapshotClosedPlan(
+  workspace: Workspace,
+  plan: Plan,
+): Promise<{ checkouts: Checkout[]; now: Trees }> {
+  const { worktrees } = plan.history;
+  const checkouts = planCheckouts(
+    workspace,
+    plan,
+    planRepos(plan).filter((repo) => !hasWorktree(plan, repo)),
+  );
+  const now = await snapshotCheckouts(workspace, checkouts);
+  for (const [repo, { branch }] of Object.entries(worktrees?.repos ?? {})) {
+    const [checkout] = checkoutsIn(workspace, undefined, [repo]);
+    const head = checkout &&
+      await commitAt(`refs/heads/${branch}`, { cwd: checkout.path, env: workspace.env });
+    if (!head) continue;
+    checkouts.push(checkout);
+    now[repo] = { tree: head, head };
+  }
+  return { checkouts, now };
+}
+
 /** Says how a closed plan's code differs from what was last approved or closed, if it does. */
 export async function describeChangesSinceClosing(
   workspace: Workspace,
@@ -96,11 +120,10 @@ export async function describeChangesSinceClosing(
 ): Promise<string | undefined> {
   const { start, settled, entries } = plan.history;
   const then = { ...start, ...settled };
-  const checkouts = planCheckouts(workspace, plan).filter(({ key }) => then[key]);
-  const now = await snapshotCheckouts(workspace, checkouts);
+  const { checkouts, now } = await snapshotClosedPlan(workspace, plan);
   const { at, v } = entries[entries.length - 1];
   const comparisons = await Promise.all(
-    checkouts.map((checkout) =>
+    checkouts.filter(({ key }) => then[key]).map((checkout) =>
       compare(workspace, checkout, {
         start: { ...then[checkout.key], at, v },
         now: now[checkout.key],
@@ -118,7 +141,7 @@ export async function findChangesBehind(
   workspace: Workspace,
 ): Promise<{ plan: Plan; text: string } | undefined> {
   const closed = (await listRecentHistories(workspace)).filter(({ open, history }) =>
-    !open && history.ending === "closed"
+    !open && history.ending === "closed" && !history.worktrees
   );
   const seen = new Set<string>();
   for (const { id, history } of closed) {

@@ -64,7 +64,9 @@ async function watchedCheckouts(
     attaching ?? [],
   );
   const open = await Promise.all(
-    (await listPlanHistories(workspace)).map(({ id }) => loadPlan(workspace, id)),
+    (await listPlanHistories(workspace)).filter(({ history }) => !history.worktrees).map(({ id }) =>
+      loadPlan(workspace, id)
+    ),
   );
   const reviewed = open.filter(({ id }) => attached.includes(id)).flatMap(planRepos);
   const named = [

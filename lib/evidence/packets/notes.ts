@@ -44,6 +44,8 @@ async function listBranchesAside(
   now: Trees,
 ): Promise<string[]> {
   const base = plan.history.start;
+  // Beside a plan's own worktrees, the other branches are the person's.
+  if (plan.history.worktrees) return [];
   const names = checkouts.filter(({ key, repo }) => key === repo && base[key] && now[key]?.head)
     .map(
       async ({ repo, workTree }) => {
@@ -66,7 +68,9 @@ async function listBranchesAside(
 }
 
 /** What was uncommitted in those repos when the plan was made, and is no part of it. */
-function listUncommittedAtBase({ bases }: History, repos: string[]): string[] {
+function listUncommittedAtBase({ bases, choices }: History, repos: string[]): string[] {
+  // The runner begins on a clean tree.
+  if (choices.length) return [];
   const left = repos.filter((repo) => !bases.some(({ quick, trees }) => quick && repo in trees));
   return bases.flatMap(({ unreviewed }) => unreviewed ?? []).filter((name) =>
     left.some((repo) => name.startsWith(`${repo}:`))

@@ -4,10 +4,10 @@ import { statOf } from "../../base/read.ts";
 import { editsIfKept } from "../../git/edits.ts";
 import { storeOptions } from "../../git/store.ts";
 import { type Approval, isTracked, noteHistory } from "../../ledger/history.ts";
-import { findStep, type Plan, type Step } from "../../plans/state/plan.ts";
+import { findStep, type Plan, planForStep, type Step } from "../../plans/state/plan.ts";
 import { currentStep, type PlanState } from "../../plans/state/state.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { planCheckouts, planTrees } from "../checkouts/checkouts.ts";
+import { checkoutsIn, planTrees } from "../checkouts/checkouts.ts";
 import { LETS_A_PLAN_CLOSE } from "../coverage/coverage.ts";
 import { comparePlan } from "../coverage/pending.ts";
 import { type Changes, diffFiles } from "./diff_files.ts";
@@ -47,9 +47,9 @@ async function approvedPacket(
     return { ...saved, text: `${title}\n${saved.text}` };
   }
   const found = noteHistory(plan.history, step.key).dispatches[0]?.trees ?? {};
-  const checkouts = planCheckouts(workspace, plan, step.repos).filter(({ key, repo }) =>
-    key === repo
-  );
+  // The person's checkout has the same objects as the plan's worktrees, and outlasts them.
+  const checkouts = checkoutsIn(workspace, plan.history.worktrees ? undefined : plan, step.repos)
+    .filter(({ key, repo }) => key === repo);
   const changes = checkouts.map(async (checkout) => {
     const { key, workTree } = checkout;
     const options = await storeOptions(workspace, workTree);
@@ -78,8 +78,9 @@ export async function shownPacket(
   if (approval && target?.phase === "approved") {
     return approvedPacket(workspace, plan, target.step, approval);
   }
-  const now = await planTrees(workspace, plan);
-  if (target) return stepPacket(workspace, plan, target, now);
+  const seen = planForStep(plan, target?.step.key);
+  const now = await planTrees(workspace, seen);
+  if (target) return stepPacket(workspace, seen, target, now);
   const title = `Everything in the repos of ${plan.id} that no approval covers.`;
   return plainPacket(
     workspace,

@@ -1,4 +1,5 @@
 // Who may edit code. It is the guard's most frequent decision, so it seldom reads a plan's notes.
+import { isWithin, realTarget } from "../../base/paths.ts";
 import { attachedPlans } from "../../plans/store/attachment.ts";
 import { heldRepos } from "../../plans/store/held_repos.ts";
 import type { Run } from "../../workflow/runs/run.ts";
@@ -10,6 +11,7 @@ async function agentRefusal(
   workspace: Workspace,
   run: Run,
   repo: Repo,
+  path: string,
 ): Promise<string | undefined> {
   if (run.role === "reviewer") return "a reviewer changes nothing. Put it in your review.";
   const { readHistory } = await import("../../plans/store/histories.ts");
@@ -17,13 +19,17 @@ async function agentRefusal(
   if (!running.some((each) => each.run === run.id)) {
     return `your run on ${run.note} is over. Stop and report.`;
   }
+  const { folders } = run;
+  if (folders && !folders.some((folder) => isWithin(folder, realTarget(path)))) {
+    return `this plan has its own checkout. Edit the file in ${folders.join(" or ")}.`;
+  }
   if (run.repos.includes(repo.name)) return;
   return `${run.note} covers only ${run.repos.join(", ")}. If it needs ${repo.name}, stop and ` +
     'open your report with "BLOCKED:".';
 }
 
 async function roleRefusal(
-  { workspace, session, payload }: EditContext,
+  { workspace, session, payload, call }: EditContext,
   repo: Repo,
 ): Promise<string | undefined> {
   if (session.untied) {
@@ -34,7 +40,7 @@ async function roleRefusal(
     );
   }
   const run = runOf(session, payload.agent?.id);
-  if (run) return agentRefusal(workspace, run, repo);
+  if (run) return agentRefusal(workspace, run, repo, call.path);
   const refusal = (rule: string, next: string): string =>
     `${rule} ${payload.agent ? "Report what should change." : next}`;
   const strict = workspace.config.strict && session.closeOut === undefined;

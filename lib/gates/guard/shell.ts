@@ -165,6 +165,10 @@ export async function gateShell(
       const { refusePush } = await import("./push.ts");
       await refusePush(expanded, earlier, payload, workspace ??= open());
     }
+    if (words[0] === "git" && payload.agent) {
+      const { refuseSharedRefs } = await import("./shared_refs.ts");
+      await refuseSharedRefs(expanded, payload, workspace ??= open());
+    }
     earlier.push(expanded);
     const removed = removedPaths(words).filter(isPath).map(resolve)
       .find((path) => holdsReceipts(workspace!, path));

@@ -73,6 +73,9 @@ function actionText({ plan, runs, quick, final }: PlanState, next: Next): string
         return `Deal with the review yourself, or through an executor if you may not edit. Then dispatch the reviewer on "${next.note.path}".`;
       }
       return `Dispatch the executor on "${next.note.path}".`;
+    case "merge":
+      return `${next.note.id} is approved in a worktree of its own. Ask the user to run ` +
+        `\`${commandFor(plan, "plan:run")}\`, which puts it on the plan's branch.`;
     case "close":
       if (final.rejectedAt) {
         return `Dispatch the reviewer on "${plan.master.path}" for another final review, since the last one asked for changes.`;
@@ -139,7 +142,10 @@ export function listPending(state: PlanState): string[] {
     ...master.approved ? [] : [`the master plan (${master.approval ? changed : "not approved"})`],
     ...state.final.capped ? ["the final review (needs-human)"] : [],
     ...state.left.map(({ step, phase, reviews }) =>
-      `${step.id} (${step.problems[0] ?? (reviews.approval ? changed : phase)})`
+      `${step.id} (${
+        step.problems[0] ??
+          (phase === "approved" ? "not merged" : reviews.approval ? changed : phase)
+      })`
     ),
   ];
 }

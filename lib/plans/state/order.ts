@@ -1,7 +1,7 @@
 // Which steps may be worked on at once. A step waits for those that it comes after, and holds its
-// repos from its first executor until it is approved or skipped.
+// repos from its first executor until it is approved or skipped, unless it has worktrees of its own.
 import type { Dispatch } from "../../ledger/events.ts";
-import { noteHistory } from "../../ledger/history.ts";
+import { isApart, noteHistory } from "../../ledger/history.ts";
 import type { Plan, Step } from "./plan.ts";
 
 /** An unfinished step that blocks another. `repo` is set if it does so by holding that repo. */
@@ -24,17 +24,23 @@ function prerequisitesOf({ steps }: Pick<Plan, "steps">, key: string): Set<strin
 }
 
 /** Whether two notes are different steps of the plan, of which neither waits for the other. */
-function areIndependent(plan: Pick<Plan, "steps">, a: string, b: string): boolean {
+export function areIndependent(plan: Pick<Plan, "steps">, a: string, b: string): boolean {
   const areSteps = [a, b].every((note) => plan.steps.some(({ key }) => key === note));
   return a !== b && areSteps && !prerequisitesOf(plan, a).has(b) &&
     !prerequisitesOf(plan, b).has(a);
 }
 
+/** The repos that a step shares with other steps. One with worktrees of its own shares none. */
+export function sharedRepos({ history }: Plan, key: string, repos: string[] = []): string[] {
+  return isApart(history, key) ? [] : repos;
+}
+
 /** Finds a running agent that prevents a dispatch on the note. */
 export function runInTheWay(plan: Plan, runs: Dispatch[], note: string): Dispatch | undefined {
-  const repos = plan.steps.find(({ key }) => key === note)?.repos ?? [];
+  const repos = sharedRepos(plan, note, plan.steps.find(({ key }) => key === note)?.repos);
   return runs.find((run) =>
-    !areIndependent(plan, run.note, note) || run.repos?.some((repo) => repos.includes(repo))
+    !areIndependent(plan, run.note, note) ||
+    sharedRepos(plan, run.note, run.repos).some((repo) => repos.includes(repo))
   );
 }
 
@@ -54,8 +60,9 @@ export function obstaclesIn(plan: Plan, left: Step[]): Map<string, Obstacle> {
     step,
     since: noteHistory(plan.history, step.key).heldSince ?? -1,
     waiting: obstacles.has(step.key),
-  })).filter(({ since }) => since >= 0);
-  for (const { key, repos } of plan.steps.filter(({ key }) => !obstacles.has(key))) {
+  })).filter(({ step, since }) => since >= 0 && !isApart(plan.history, step.key));
+  for (const { key, repos } of plan.steps) {
+    if (obstacles.has(key) || isApart(plan.history, key)) continue;
     const own = holders.find(({ step }) => step.key === key)?.since ?? -1;
     // A revision can make a step wait while it holds a repo. To avoid deadlock, the waiting step
     // then releases the repo to other holders and to their prerequisites.

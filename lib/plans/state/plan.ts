@@ -1,7 +1,8 @@
 // A parsed plan, and what can be looked up in one.
 import { Failure } from "../../base/errors.ts";
 import { fold } from "../../base/text.ts";
-import { type History, worktreeIn } from "../../ledger/history.ts";
+import type { ListedFile } from "../../ledger/events.ts";
+import { dateSnapshots, type History, worktreeIn } from "../../ledger/history.ts";
 import type { Note } from "../../markdown/sections.ts";
 import type { Rules } from "../../workspace/config.ts";
 import type { ContentHash } from "../notes/content_hash.ts";
@@ -111,4 +112,33 @@ export function worktreesOf({ history: { bases, dispatches, ends } }: Plan): str
   return [
     ...new Set(reported.filter((key) => !known[key]).flatMap((key) => worktreeIn(key) ?? [])),
   ];
+}
+
+/**
+ * The plan as one step sees it. For a step with worktrees of its own, those are the plan's, and its
+ * repos start at the commits that they were made from.
+ */
+export function planForStep(plan: Plan, key: string | undefined): Plan {
+  const { history } = plan;
+  const apart = key === undefined ? undefined : history.notes.get(key)?.apart;
+  if (!apart?.worktrees) return plan;
+  const { top, repos } = apart.worktrees;
+  const isElsewhere = ({ repo }: ListedFile): boolean => !Object.hasOwn(repos, repo);
+  return {
+    ...plan,
+    history: {
+      ...history,
+      worktrees: { top, repos: { ...history.worktrees?.repos, ...repos } },
+      start: { ...history.start, ...dateSnapshots(apart) },
+      approvals: history.approvals.map((each) => ({
+        ...each,
+        files: each.files?.filter(isElsewhere),
+      })),
+    },
+  };
+}
+
+/** Whether `plan:run` has made a worktree of the repo for the plan. */
+export function hasWorktree({ history }: Pick<Plan, "history">, repo: string): boolean {
+  return Object.hasOwn(history.worktrees?.repos ?? {}, repo);
 }

@@ -119,6 +119,13 @@ function afterEvent(state: Tally, event: LedgerEvent, gate: Gate, cap: number): 
       if (verb !== "retry") return overridden;
       return { ...overridden, limit: Math.max(state.limit, round) + 1, rejections: [] };
     }
+    case "returned":
+      return {
+        ...state,
+        ...UNREPORTED,
+        approval: undefined,
+        limit: state.limit + (event.free ? 1 : 0),
+      };
     default:
       return state;
   }

@@ -1,8 +1,8 @@
 // A plan's state and its next action: a pure function of its notes and its ledger.
 import type { Dispatch } from "../../ledger/events.ts";
-import { noteHistory } from "../../ledger/history.ts";
+import { isApart, noteHistory } from "../../ledger/history.ts";
 import { type FinalReview, finalReviewOf } from "./final_review.ts";
-import { type Obstacle, obstaclesIn, runInTheWay } from "./order.ts";
+import { type Obstacle, obstaclesIn, runInTheWay, sharedRepos } from "./order.ts";
 import type { Plan, PlanNote, Step } from "./plan.ts";
 import { type ReviewState, reviewStateOf } from "./review_state.ts";
 
@@ -31,7 +31,7 @@ export type Next =
   | { do: "ask"; note: PlanNote; rounds: number; final?: true }
   | { do: "revise" }
   | { do: "review"; note: PlanNote; changed: boolean }
-  | { do: "write" | "execute"; note: Step }
+  | { do: "write" | "execute" | "merge"; note: Step }
   | { do: "close" }
   | { do: "nothing" };
 
@@ -51,7 +51,7 @@ export interface PlanState {
   master: ReviewState;
   final: FinalReview;
   steps: StepState[];
-  /** The steps that are neither approved nor skipped, in order. */
+  /** The steps that are neither approved nor skipped, or that must still be merged, in order. */
   left: StepState[];
   /** Whether the master plan and all steps are approved or skipped, with no agent running. */
   met: boolean;
@@ -93,6 +93,7 @@ function nextForMaster(plan: Plan, master: ReviewState): Next | undefined {
 
 function nextForStep({ step, reviews, phase }: StepState): Next {
   if (phase === "needs-human") return { do: "ask", note: step, rounds: reviews.rounds };
+  if (phase === "approved") return { do: "merge", note: step };
   if (!step.exists) return { do: "write", note: step };
   if (step.problems.length) return { do: "fix", note: step, problem: step.problems[0] };
   if (phase !== "in-review") return { do: "execute", note: step };
@@ -112,11 +113,12 @@ export function freeSteps(
 }
 
 /** Selects the actions that dispatch an agent, at most one for each repo. */
-function selectDispatches(actions: Next[]): Next[] {
+function selectDispatches(plan: Plan, actions: Next[]): Next[] {
   const taken: string[] = [];
   return actions.filter((action) => {
     if (action.do !== "execute" && action.do !== "review") return false;
-    const repos = "repos" in action.note ? action.note.repos as string[] : [];
+    const { key } = action.note;
+    const repos = sharedRepos(plan, key, plan.steps.find((step) => step.key === key)?.repos);
     if (repos.some((repo) => taken.includes(repo))) return false;
     taken.push(...repos);
     return true;
@@ -140,7 +142,9 @@ export function stateOf(plan: Plan, approvals = plan.rules.approvals): PlanState
     const reviews = reviewStateOf(step, history, rules);
     return { step, reviews, phase: stepPhase(reviews, quick) };
   });
-  const left = steps.filter(({ phase }) => phase !== "approved" && phase !== "skipped");
+  const left = steps.filter(({ step, phase }) =>
+    phase === "approved" ? isApart(history, step.key) : phase !== "skipped"
+  );
   const obstacles = obstaclesIn(plan, left.map(({ step }) => step));
   for (const each of steps) each.obstacle = obstacles.get(each.step.key);
   for (const each of left) each.blocker = noteHistory(history, each.step.key).blocker;
@@ -165,7 +169,7 @@ export function stateOf(plan: Plan, approvals = plan.rules.approvals): PlanState
   if (plan.damage) actions = [{ do: "repair", problem: plan.damage }];
   else if (wholePlan) actions = runs.length ? [] : [wholePlan];
   else actions = workable.map(nextForStep);
-  const ready = selectDispatches(actions);
+  const ready = selectDispatches(plan, actions);
   const halted = free.find(({ phase }) => phase === "needs-human") ?? free.at(0);
   const next = ready.at(0) ?? actions.at(0) ?? waitFor(plan, runs.at(0)) ??
     (halted ? nextForStep(halted) : { do: "close" });

@@ -1,12 +1,13 @@
 // What a call of `vaultgate check` asks for. The guard and the command both read it from here.
 import { Failure, Refusal } from "../../base/errors.ts";
 import { isWithin } from "../../base/paths.ts";
+import { reposOf } from "../../evidence/checkouts/checkouts.ts";
 import { stepsUnderWay, type WantedCheck, wantedChecks } from "../../evidence/checks/wanted.ts";
 import { checkCall } from "../../plans/state/advice.ts";
-import { findStep, type Plan, type Step } from "../../plans/state/plan.ts";
-import { selectPlan } from "../../plans/store/select.ts";
+import { findStep, type Plan, planForStep, type Step } from "../../plans/state/plan.ts";
 import type { PlanState } from "../../plans/state/state.ts";
 import { loadState } from "../../plans/store/load.ts";
+import { selectPlan } from "../../plans/store/select.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { openRuns, readSession } from "../session.ts";
 
@@ -24,12 +25,15 @@ export interface CheckRequest {
  * Returns the step in progress. Among several, it prefers that of the caller's session, and then
  * that of the current folder.
  */
-function callersStep({ env, repos }: Workspace, state: PlanState): Step | undefined {
+function callersStep(workspace: Workspace, state: PlanState): Step | undefined {
+  const { env } = workspace;
   const clues = [
     ({ key }: Step) =>
       state.runs.some(({ note, session }) => note === key && session === env.session),
     (step: Step) =>
-      repos.some(({ name, path }) => step.repos.includes(name) && isWithin(path, env.cwd)),
+      reposOf(workspace, planForStep(state.plan, step.key)).some(({ name, path }) =>
+        step.repos.includes(name) && isWithin(path, env.cwd)
+      ),
   ];
   const steps = clues.reduce(
     (left, fits) => left.some(fits) ? left.filter(fits) : left,
@@ -50,7 +54,7 @@ async function loadIntactState(workspace: Workspace, planName?: string): Promise
 
 function requestFor(workspace: Workspace, plan: Plan, step?: Step): CheckRequest {
   if (step?.problems.length) throw new Failure(step.problems[0]);
-  return { plan, step, checks: wantedChecks(workspace, plan, step) };
+  return { plan: planForStep(plan, step?.key), step, checks: wantedChecks(workspace, plan, step) };
 }
 
 export async function requestedChecks(

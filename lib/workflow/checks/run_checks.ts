@@ -2,22 +2,22 @@
 import { unlessMissing } from "../../base/errors.ts";
 import { findSecrets } from "../../base/secrets.ts";
 import { clip, splitLines } from "../../base/text.ts";
+import { snapshotCheckouts } from "../../evidence/checkouts/checkouts.ts";
+import { describeFolder } from "../../evidence/checks/evidence.ts";
 import { runJob } from "../../evidence/checks/job.ts";
+import { packageFolder } from "../../evidence/checks/results.ts";
 import {
   type CheckTask,
   listCheckTargets,
   targetsWithWork,
   tasksOf,
 } from "../../evidence/checks/targets.ts";
-import { packageFolder } from "../../evidence/checks/results.ts";
-import { describeFolder } from "../../evidence/checks/evidence.ts";
-import { snapshotCheckouts } from "../../evidence/checkouts/checkouts.ts";
 import type { CheckResult } from "../../ledger/events.ts";
-import { RUNNER_PREFIX } from "../../workspace/sessions.ts";
+import { runnerOf } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { redeemTicket } from "../tickets.ts";
 import { recordConsent } from "./consent.ts";
 import { type CheckRequest, worktreesInUse } from "./request.ts";
-import { redeemTicket } from "../tickets.ts";
 
 const TAIL = { bytes: 16_384, passed: 3, failed: 30 };
 
@@ -40,7 +40,7 @@ export interface CheckReport {
   }[];
 }
 
-function tailOf(log: string, lines: number): string {
+export function tailOf(log: string, lines: number): string {
   using file = unlessMissing(() => Deno.openSync(log));
   if (!file) return "";
   file.seekSync(Math.max(0, file.statSync().size - TAIL.bytes), Deno.SeekMode.Start);
@@ -63,7 +63,7 @@ async function tasksFor(
   const now = await snapshotCheckouts(workspace, ambiguous.map(({ checkout }) => checkout!));
   const targets = targetsWithWork(workspace, plan, step, all, now);
   return checks.flatMap((check) =>
-    tasksOf(workspace, check, targets, workspace.env.cwd).map((task) => {
+    tasksOf(workspace, plan, check, targets, workspace.env.cwd).map((task) => {
       // The checks of a whole plan may each belong to another package.
       const passedIn = !step && check.own &&
         packageFolder(workspace, plan.id, check.command, task.places[0]);
@@ -85,8 +85,7 @@ export async function runChecks(
   const agreed = ticket?.asked.filter((each) => commands.includes(each)) ?? [];
   if (agreed.length) await recordConsent(workspace, plan.id, agreed);
   const tasks = await tasksFor(workspace, request);
-  const { session } = workspace.env;
-  const runner = session?.startsWith(RUNNER_PREFIX) ? session : undefined;
+  const runner = runnerOf(workspace);
   const occasion = { plan: plan.id, step: step?.key, line: ticket?.line };
   const results = tasks.length ? await runJob(workspace, { occasion, tasks, runner }) : [];
   const checks = results.map(({ code, log, isStale }, at): CheckReport["checks"][number] => ({

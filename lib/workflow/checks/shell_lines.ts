@@ -9,6 +9,7 @@ import { locate, splitCd } from "../../evidence/checks/command.ts";
 import { codeAt, type Occasion, recordRun } from "../../evidence/checks/results.ts";
 import { type CheckTask, listCheckTargets, tasksOf } from "../../evidence/checks/targets.ts";
 import { beginWatch, endWatch, type Watch } from "../../evidence/checks/watch.ts";
+import { topOf } from "../../plans/store/worktree_paths.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { type CheckRequest, checksUnderWay, worktreesInUse } from "./request.ts";
 
@@ -36,11 +37,11 @@ function taskOf(
   for (const check of checks.filter(({ command }) => splitCd(command).rest === rest)) {
     const worktrees = worktreesInUse(workspace, plan.id);
     const targets = listCheckTargets(workspace, plan, check.repos, worktrees);
-    const task = tasksOf(workspace, check, targets, folder)
+    const task = tasksOf(workspace, plan, check, targets, folder)
       .find((each) => realTarget(locate(each.script, each.folder).folder) === folder);
     if (task) return task;
     // A step's check may be written for the workspace's top, as `make -C api test` is.
-    if (check.own && check.command === rest && folder === workspace.root) {
+    if (check.own && check.command === rest && folder === topOf(workspace, plan)) {
       const configured = targets.filter(({ repo, checkout }) => !checkout || checkout.key === repo);
       return { command: rest, script: rest, folder, places: configured };
     }

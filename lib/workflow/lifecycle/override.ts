@@ -8,7 +8,14 @@ import { foldHistory } from "../../ledger/history.ts";
 import { quote } from "../../markdown/sections.ts";
 import { FINAL } from "../../plans/notes/files.ts";
 import { commandFor, nextAdvice, noteName } from "../../plans/state/advice.ts";
-import { coversOf, findStep, type PlanNote, planRepos } from "../../plans/state/plan.ts";
+
+import {
+  coversOf,
+  findStep,
+  planForStep,
+  type PlanNote,
+  planRepos,
+} from "../../plans/state/plan.ts";
 import { reviewStateOf } from "../../plans/state/review_state.ts";
 import { isOpen, type PlanState, reviewStateFor } from "../../plans/state/state.ts";
 import { selectPlan } from "../../plans/store/select.ts";
@@ -232,7 +239,7 @@ export async function overridePlan(
     // Approving a step that waits must not vouch for the unreviewed work of another.
     const approved = verb === "approve" && unobstructed.find((each) => each === targets[0]);
     const approvedCode = approved
-      ? await vouchForRepos(workspace, state.plan, approved.repos)
+      ? await vouchForRepos(workspace, planForStep(state.plan, approved.key), approved.repos)
       : accepted;
     const override: Override = { kind: "override", verb, reason, ...approvedCode };
     return overrideNotes(workspace, state, targets, override);

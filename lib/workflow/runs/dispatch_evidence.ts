@@ -9,6 +9,7 @@ import {
   listWorktrees,
   planCheckouts,
   planTrees,
+  reposOf,
   snapshotAll,
   withDirtyFiles,
 } from "../../evidence/checkouts/checkouts.ts";
@@ -19,7 +20,8 @@ import type { Base, Trees } from "../../ledger/events.ts";
 import { seal } from "../../ledger/file.ts";
 import { foldHistory, noteHistory } from "../../ledger/history.ts";
 import { MASTER } from "../../plans/notes/files.ts";
-import { type Plan, planRepos } from "../../plans/state/plan.ts";
+import { sharedRepos } from "../../plans/state/order.ts";
+import { type Plan, planForStep, planRepos } from "../../plans/state/plan.ts";
 import { type PlanState, type StepState, stepStateOf } from "../../plans/state/state.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { DispatchRequest } from "./dispatch_rules.ts";
@@ -42,6 +44,8 @@ export interface Evidence {
   git?: string[];
   /** For an executor: the linked worktrees that its repos have. */
   worktrees?: string[];
+  /** For a plan with worktrees of its own: the folders of its repos. */
+  folders?: string[];
   /** A base for the repos that have none. It is recorded before the dispatch. */
   base?: Base;
 }
@@ -50,8 +54,9 @@ export interface Evidence {
  * Whether no agent is running in a repo. Repos that another agent is changing are left out of the
  * snapshots.
  */
-function isIdle({ history }: Plan, repo: string): boolean {
-  return !history.running.some(({ repos }) => repos?.includes(repo));
+function isIdle(plan: Plan, repo: string, own: string[]): boolean {
+  return own.includes(repo) ||
+    !plan.history.running.some(({ note, repos }) => sharedRepos(plan, note, repos).includes(repo));
 }
 
 async function describeGitState({ env }: Workspace, { key, path }: Checkout): Promise<string> {
@@ -76,7 +81,7 @@ async function executorEvidence(
   note: string,
   repos: string[],
 ): Promise<Evidence> {
-  const checkouts = checkoutsOf(workspace, plan).filter(({ repo }) => isIdle(plan, repo));
+  const checkouts = checkoutsOf(workspace, plan).filter(({ repo }) => isIdle(plan, repo, repos));
   const [trees, reliances, git] = await Promise.all([
     snapshotAll(workspace, checkouts, repos),
     reliancesOn(workspace, repos),
@@ -102,7 +107,11 @@ async function reviewerEvidence(
   repos: string[],
   target?: StepState,
 ): Promise<Evidence> {
-  const now = planTrees(workspace, plan, planRepos(plan).filter((repo) => isIdle(plan, repo)));
+  const now = planTrees(
+    workspace,
+    plan,
+    planRepos(plan).filter((repo) => isIdle(plan, repo, repos)),
+  );
   const [packet, trees] = await Promise.all([
     target
       ? import("../../evidence/packets/step.ts").then(async ({ stepPacket }) =>
@@ -139,7 +148,7 @@ export async function evidenceFor(
   const history = base
     ? foldHistory([...entries, ...await seal([base], entries.at(-1), workspace.env.now())])
     : state.plan.history;
-  const plan = { ...state.plan, history };
+  const plan = planForStep({ ...state.plan, history }, note);
   const target = stepStateOf(state, note);
   const repos = target?.step.repos ?? planRepos(plan);
   const uncovered = (!target || target.phase === "approved") &&
@@ -147,5 +156,6 @@ export async function evidenceFor(
   const found = role === "executor"
     ? executorEvidence(workspace, plan, note, repos)
     : reviewerEvidence(workspace, plan, repos, target);
-  return { ...await found, base, uncovered };
+  const folders = history.worktrees && reposOf(workspace, plan).map(({ path }) => path);
+  return { ...await found, base, uncovered, folders };
 }

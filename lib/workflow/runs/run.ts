@@ -26,6 +26,8 @@ interface Started extends Launch {
   note: string;
   /** Its step's repos. A plan review has none. */
   repos: string[];
+  /** For a plan with worktrees of its own: the only folders in which it may edit code. */
+  folders?: string[];
   /** Its step's own check. The guard looks for it in the session's shell lines. */
   check?: string;
   at: number;

@@ -14,6 +14,7 @@ import { FINAL } from "../../plans/notes/files.ts";
 import { remarksOf } from "../../plans/notes/remarks.ts";
 import { explainVerdict } from "../../plans/notes/verdict.ts";
 import type { PlanState } from "../../plans/state/state.ts";
+import { topOf } from "../../plans/store/worktree_paths.ts";
 import { CONFIG_FILE, type Workspace } from "../../workspace/workspace.ts";
 import { changePlan } from "../recording/change_plan.ts";
 import { finalPrompt } from "./prompts.ts";
@@ -40,7 +41,7 @@ export async function askSecondOpinion(
   const input = finalPrompt(workspace, asked, packet.text);
   const began = env.now().getTime();
   const result = await runAsPerson(words, {
-    cwd: workspace.root,
+    cwd: topOf(workspace, plan),
     input,
     variables: { NO_COLOR: "1" },
     seconds: MINUTES * 60,

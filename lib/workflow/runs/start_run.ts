@@ -3,7 +3,7 @@ import { Refusal } from "../../base/errors.ts";
 import { noteHistory } from "../../ledger/history.ts";
 import { sameHash } from "../../plans/notes/content_hash.ts";
 import { FINAL, hasMaster, MASTER } from "../../plans/notes/files.ts";
-import { hasOrder } from "../../plans/state/order.ts";
+import { hasOrder, sharedRepos } from "../../plans/state/order.ts";
 import type { Plan, Step } from "../../plans/state/plan.ts";
 import {
   dispatchOf,
@@ -14,6 +14,7 @@ import {
 import { attach } from "../../plans/store/attachment.ts";
 import { readHistoryOrEmpty } from "../../plans/store/histories.ts";
 import type { Mention } from "../../plans/store/mention.ts";
+import { RUNNER_PREFIX } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { changePlan } from "../recording/change_plan.ts";
 import { markEnded, markWorked, type SessionContext } from "../session.ts";
@@ -42,12 +43,13 @@ function isUndisturbed(before: Plan, after: Plan, key: string): boolean {
   const was = before.steps.find((step) => step.key === key);
   const is = after.steps.find((step) => step.key === key);
   if (!was || !is || !sameHash(was.hash, is.hash)) return false;
-  const elsewhere = after.steps.filter(({ repos }) =>
-    !repos.some((repo) => is.repos.includes(repo))
+  const shared = sharedRepos(after, key, is.repos);
+  const elsewhere = after.steps.filter((step) =>
+    step !== is && !sharedRepos(after, step.key, step.repos).some((repo) => shared.includes(repo))
   );
   return after.history.entries.slice(before.history.entries.length).every((entry) =>
     entry.kind === "committed"
-      ? !is.repos.includes(entry.repo)
+      ? !shared.includes(entry.repo)
       : "note" in entry && elsewhere.some((step) => step.key === entry.note)
   );
 }
@@ -135,13 +137,14 @@ export async function startRun(
   };
   const at = workspace.env.now().getTime();
   const assigned = { plan: target.plan, note, repos: step?.repos ?? [], check: step?.check };
-  const run = openRun({ ...launch, ...assigned, at, ...forExecutor });
+  const run = openRun({ ...launch, ...assigned, at, folders: evidence.folders, ...forExecutor });
   markEnded(session, ({ plan, id }) => plan === run.plan && !dispatchOf(state, id));
   session.runs.push(run);
   session.witnessed[run.plan] = run.id;
   const isNew = !session.plans.includes(run.plan);
   attach(session, run.plan);
-  if (isNew) {
+  // The runner changes nothing in the person's checkout, where the person goes on working.
+  if (isNew && !(evidence.folders && sessionId.startsWith(RUNNER_PREFIX))) {
     const { watchRepos } = await import("../../evidence/coverage/watch.ts");
     await watchRepos(workspace, sessionId, { attaching: run.plan });
   }

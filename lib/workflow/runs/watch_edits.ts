@@ -18,7 +18,7 @@ export function recordEdit(
   run: ExecutorRun,
   { repo, file, worktree }: CodeEdit,
 ): string | undefined {
-  if (worktree && !run.worktrees.includes(worktree)) run.worktrees.push(worktree);
+  if (worktree && !run.folders && !run.worktrees.includes(worktree)) run.worktrees.push(worktree);
   const key = `${repo.name}:${file}`;
   const hits = run.reliances.filter((each) =>
     each.repo === repo.name && cites(each.path, normalized(file))

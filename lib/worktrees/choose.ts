@@ -1,0 +1,189 @@
+// Decides where a plan works: in worktrees of its own, or in the person's checkout. The choice can
+// change until an executor has run, and from then on the ledger's record holds.
+import { Failure } from "../base/errors.ts";
+import { oneLine, someOf } from "../base/text.ts";
+import {
+  type Checkout,
+  excludedPaths,
+  snapshotCheckouts,
+  withDirtyFiles,
+} from "../evidence/checkouts/checkouts.ts";
+import { branchFor, destinationOf } from "../evidence/checkouts/destination.ts";
+import { gitAsPerson } from "../git/commit.ts";
+import { commitAt } from "../git/log.ts";
+import { snapshotCommit } from "../git/snapshot.ts";
+import type { CheckoutChoice, Snapshot, Trees, Worktrees } from "../ledger/events.ts";
+import { hasWorktree, type Plan, planRepos } from "../plans/state/plan.ts";
+import { changePlan } from "../workflow/recording/change_plan.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { layOutWorktrees, listHosts, listOwnWorktrees, MAIN } from "./layout.ts";
+import { removeWorktree } from "./remove.ts";
+import { describeUnseen, findStart, listUncommitted, type Start } from "./start.ts";
+
+/** The flags of `plan:run` that choose. Without either, an earlier choice is made again. */
+export interface CheckoutFlags {
+  here?: boolean;
+  base?: string;
+}
+
+export interface Proposal {
+  /** The event to record, if anything changes. */
+  choice?: CheckoutChoice;
+  /** What the person should know about the start. */
+  notes: string[];
+}
+
+function hasBegun({ history }: Plan): boolean {
+  return history.workedRepos.size > 0 || history.bases.some(({ quick }) => quick) ||
+    history.adopted;
+}
+
+/** The snapshot that a clean checkout of the commit gives. */
+export async function snapshotAt(
+  workspace: Workspace,
+  host: Checkout,
+  head: string,
+): Promise<Snapshot> {
+  const tree = await snapshotCommit(workspace, host.workTree, head, excludedPaths(workspace, host));
+  return { tree, head, dirty: {} };
+}
+
+async function proposeHere(workspace: Workspace, plan: Plan): Promise<CheckoutChoice> {
+  const checkouts = listHosts(workspace).filter(({ repo }) => planRepos(plan).includes(repo));
+  const branches: Record<string, string> = {};
+  for (const checkout of checkouts) {
+    const files = await listUncommitted(workspace, checkout);
+    if (files.length) {
+      throw new Failure(
+        `Cannot begin ${plan.id} in your checkout: ${checkout.repo} has uncommitted files: ${
+          oneLine(someOf(files, 8))
+        }. Commit or stash them.`,
+      );
+    }
+    const { base } = await destinationOf(workspace, checkout.workTree, { plan: plan.id });
+    if (base) branches[checkout.repo] = base;
+  }
+  const trees = await withDirtyFiles(
+    workspace,
+    checkouts,
+    await snapshotCheckouts(workspace, checkouts),
+  );
+  return { kind: "checkout", trees, branches };
+}
+
+/** The name of the plan's branch. One that exists is taken over only if nothing on it would be lost. */
+async function chooseBranch(
+  { env }: Workspace,
+  plan: Plan,
+  { repo, workTree }: Checkout,
+  start: Start,
+): Promise<string> {
+  const options = { cwd: workTree.root, env };
+  const branch = await branchFor(plan.id, options);
+  const tip = await commitAt(`refs/heads/${branch}`, options);
+  const madeAt = hasWorktree(plan, repo) ? plan.history.start[repo]?.head : undefined;
+  if (!tip || tip === start.commit || tip === madeAt) return branch;
+  throw new Failure(
+    `Cannot start the branch ${branch} in ${repo}: it exists. Rename it, or build on it with --base ${branch}.`,
+  );
+}
+
+/** Plans a worktree for each of the repos, beside those that the plan `keeps`. */
+async function proposeWorktrees(
+  workspace: Workspace,
+  plan: Plan,
+  repos: string[],
+  ref: string | undefined,
+  keeps?: Worktrees,
+): Promise<Proposal> {
+  const hosts = listHosts(workspace);
+  const missing = repos.find((repo) => !hosts.some((host) => host.repo === repo));
+  if (missing) {
+    throw new Failure(
+      `Cannot make a worktree of ${missing}: it is no git repo. Bring it back, or run with --here.`,
+    );
+  }
+  const names = new Map<string, string>();
+  const branches: Record<string, string> = {};
+  const trees: Trees = {};
+  const notes: string[] = [];
+  let isRefFound = false;
+  for (const [root, sharing] of Map.groupBy(hosts, ({ workTree }) => workTree.root)) {
+    const host = sharing.find(({ repo }) => repos.includes(repo));
+    if (!host) continue;
+    const named = ref === undefined ? undefined : await findStart(workspace, plan, host, ref);
+    const start = named ?? (await findStart(workspace, plan, host))!;
+    const branch = await chooseBranch(workspace, plan, host, start);
+    const base = start.base === branch
+      ? (await findStart(workspace, plan, host))?.base
+      : start.base;
+    isRefFound ||= named !== undefined;
+    names.set(root, branch);
+    notes.push(...await describeUnseen(workspace, host, start));
+    for (const each of sharing) {
+      trees[each.repo] = await snapshotAt(workspace, each, start.commit);
+      if (base) branches[each.repo] = base;
+    }
+  }
+  if (ref !== undefined && !isRefFound && !keeps) {
+    throw new Failure(`Cannot start ${plan.id} from "${ref}": no branch or commit has that name.`);
+  }
+  const added = layOutWorktrees(workspace, plan.id, MAIN, names);
+  const worktrees = { ...added, ...keeps, repos: { ...keeps?.repos, ...added.repos } };
+  return { choice: { kind: "checkout", worktrees, trees, branches, ref }, notes };
+}
+
+/** Works out where the plan would run. It fetches, and changes nothing else. */
+export async function proposeCheckout(
+  workspace: Workspace,
+  plan: Plan,
+  { here, base }: CheckoutFlags,
+): Promise<Proposal> {
+  const { worktrees, choices } = plan.history;
+  const last = choices.at(-1);
+  // A repo that a step creates is nobody's checkout yet, so it is made in the workspace.
+  const repos = planRepos(plan).filter((repo) => !plan.newRepos.includes(repo));
+  if (!hasBegun(plan)) {
+    const isHere = here || (base === undefined && last !== undefined && !worktrees);
+    if (isHere) return { choice: await proposeHere(workspace, plan), notes: [] };
+    return await proposeWorktrees(workspace, plan, repos, base ?? last?.ref);
+  }
+  if ((here && worktrees) || (base !== undefined && base !== last?.ref)) {
+    throw new Failure(
+      `Cannot move ${plan.id}: its work has begun, and carries on where it is. Run it without ${
+        here ? "--here" : "--base"
+      }.`,
+    );
+  }
+  if (!worktrees) {
+    return { notes: [`${plan.id} was begun in your checkout, and carries on there.`] };
+  }
+  const added = repos.filter((repo) =>
+    !hasWorktree(plan, repo) && !plan.history.workedRepos.has(repo)
+  );
+  return added.length
+    ? await proposeWorktrees(workspace, plan, added, last?.ref, worktrees)
+    : { notes: [] };
+}
+
+/** Records the choice. The unused worktrees and branches of an earlier one are removed first. */
+export async function recordCheckout(
+  workspace: Workspace,
+  plan: Plan,
+  choice: CheckoutChoice,
+): Promise<void> {
+  const { choices, worktrees, start } = plan.history;
+  const describe = ({ worktrees, trees, branches, ref }: CheckoutChoice): string =>
+    JSON.stringify([worktrees, trees, branches, ref]);
+  if (choices.slice(-1).map(describe).includes(describe(choice))) return;
+  for (const worktree of hasBegun(plan) ? [] : listOwnWorktrees(workspace, worktrees).reverse()) {
+    const { host, branch, repos: [repo] } = worktree;
+    await removeWorktree(workspace, plan, worktree);
+    const tip = await commitAt(`refs/heads/${branch}`, { cwd: host.root, env: workspace.env });
+    const isNeeded = choice.worktrees && tip === choice.trees[repo]?.head;
+    if (tip && tip === start[repo]?.head && !isNeeded) {
+      await gitAsPerson(`delete the unused branch ${branch}`, ["branch", "-D", branch], host);
+    }
+  }
+  await changePlan(workspace, plan.id, () => ({ events: [choice] }));
+}

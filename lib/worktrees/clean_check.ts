@@ -1,0 +1,106 @@
+// Runs checks on a clean checkout of given commits, which is set up like a plan's worktrees.
+import { withLock } from "../base/lock.ts";
+import { below, parentOf } from "../base/paths.ts";
+import { entryNames } from "../base/read.ts";
+import { remove } from "../base/write.ts";
+import { splitCd } from "../evidence/checks/command.ts";
+import { readCheckRuns } from "../evidence/checks/results.ts";
+import { type CheckTarget, listCheckTargets, tasksOf } from "../evidence/checks/targets.ts";
+import type { WantedCheck } from "../evidence/checks/wanted.ts";
+import { readStatus } from "../git/status.ts";
+import type { Plan } from "../plans/state/plan.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { folderOfSet, layOutWorktrees, listHosts, listOwnWorktrees, MARKERS } from "./layout.ts";
+import { discardWorktree, makeWorktree } from "./make.ts";
+import { runScript, type ScriptResult } from "./scripts.ts";
+import { setUpWorktree } from "./set_up.ts";
+
+const CLEAN = "clean";
+
+export interface CleanRun {
+  /** The first check that failed. */
+  failure?: ScriptResult & { command: string };
+  /** The untracked files that the checks created, by the top of the person's work tree. */
+  created: Map<string, string[]>;
+}
+
+/** `commits` has one for each repo that the checks need. It throws if the set-up fails. */
+export function checkCleanCheckout(
+  workspace: Workspace,
+  plan: Plan,
+  commits: Record<string, string>,
+  checks: WantedCheck[],
+): Promise<CleanRun> {
+  const lock = `${workspace.state}/clean/${plan.id}`;
+  Deno.mkdirSync(lock, { recursive: true });
+  return withLock(lock, () => runChecksOn(workspace, plan, commits, checks), Infinity);
+}
+
+async function runChecksOn(
+  workspace: Workspace,
+  plan: Plan,
+  commits: Record<string, string>,
+  checks: WantedCheck[],
+): Promise<CleanRun> {
+  const hosts = listHosts(workspace).filter(({ repo }) => Object.hasOwn(commits, repo));
+  const layout = layOutWorktrees(
+    workspace,
+    plan.id,
+    CLEAN,
+    new Map(hosts.map(({ workTree }) => [workTree.root, "HEAD"])),
+  );
+  const clean = { ...plan, history: { ...plan.history, worktrees: layout } };
+  const worktrees = listOwnWorktrees(workspace, layout);
+  const result: CleanRun = { created: new Map() };
+  try {
+    for (const worktree of worktrees) {
+      await discardWorktree(workspace, worktree);
+      await makeWorktree(
+        workspace,
+        worktree,
+        worktree.repos.map((repo) => commits[repo]).find(Boolean)!,
+      );
+    }
+    for (const worktree of worktrees) await setUpWorktree(workspace, worktree);
+    const targets = listCheckTargets(workspace, clean, Object.keys(layout.repos), []);
+    for (const check of checks) {
+      for (
+        const { command, script, folder, places } of tasksOf(workspace, clean, check, targets, "/")
+      ) {
+        const run = await runScript(
+          workspace,
+          script,
+          findPackageFolder(workspace, plan, check, places[0]) ?? folder,
+        );
+        if (run.failed) result.failure ??= { ...run, command };
+      }
+    }
+    for (const { root, host } of worktrees) {
+      const status = await readStatus({ cwd: root, env: workspace.env });
+      result.created.set(
+        host.root,
+        status.filter(({ isUntracked }) => isUntracked).map(({ path }) => path),
+      );
+    }
+    return result;
+  } finally {
+    for (const worktree of worktrees.toReversed()) await discardWorktree(workspace, worktree);
+    const folder = folderOfSet(workspace, layout.top);
+    const isAlone = entryNames(parentOf(folder)).every((name) => [CLEAN, MARKERS].includes(name));
+    remove(isAlone ? parentOf(folder) : folder);
+  }
+}
+
+/** The folder of the clean checkout that matches the one in which a step's own check last passed. */
+function findPackageFolder(
+  workspace: Workspace,
+  plan: Plan,
+  { command, own }: WantedCheck,
+  { repo, path }: CheckTarget,
+): string | undefined {
+  const last = readCheckRuns(workspace, repo).findLast((run) =>
+    run.passed && run.plan === plan.id && run.command === command
+  );
+  const folder = own && last && !splitCd(command).dir && below(last.place, last.folder);
+  return folder ? `${path}/${folder}` : undefined;
+}

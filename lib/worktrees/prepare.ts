@@ -1,0 +1,145 @@
+// Brings a plan's worktrees to the state that its ledger records, after a first start, a kill or a
+// deletion alike.
+import { resolve } from "@std/path/posix/resolve";
+import { Failure } from "../base/errors.ts";
+import { below, isWithin, lastName, parentOf } from "../base/paths.ts";
+import { runAsPerson } from "../base/programs.ts";
+import { isFolder, statOf } from "../base/read.ts";
+import { oneLine, someOf } from "../base/text.ts";
+import { commitAt } from "../git/log.ts";
+import { findWorkTree, workTreeAt } from "../git/work_tree.ts";
+import type { Entry, Returned } from "../ledger/events.ts";
+import { baseBranch, noteHistory } from "../ledger/history.ts";
+import type { Plan } from "../plans/state/plan.ts";
+import { isOpen, stateOf } from "../plans/state/state.ts";
+import { topOf } from "../plans/store/worktree_paths.ts";
+import { changePlan } from "../workflow/recording/change_plan.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { listAllWorktrees, listOwnWorktrees, type OwnWorktree } from "./layout.ts";
+import { isMade, makeWorktree } from "./make.ts";
+import { setUpWorktree } from "./set_up.ts";
+
+/** The entries of a step's executors in the worktree that no commit has followed. */
+function listUncommittedRuns({ history }: Plan, key: string, { repos }: OwnWorktree): Entry[] {
+  const committed = history.entries.findLastIndex((entry) =>
+    entry.kind === "committed" && repos.includes(entry.repo) && entry.steps.includes(key)
+  );
+  return history.entries.slice(committed + 1).filter((entry) =>
+    "note" in entry && entry.note === key
+  );
+}
+
+/** Sends the steps whose uncommitted work went with a worktree back to an executor, and tells the person. */
+async function reportLoss(workspace: Workspace, id: string, worktree: OwnWorktree): Promise<void> {
+  const lost: string[] = [];
+  const { plan } = await changePlan(workspace, id, ({ plan, steps }) => {
+    const events = steps.flatMap(({ step: { key }, phase }): Returned[] => {
+      const { apart } = noteHistory(plan.history, key);
+      const isThere = apart ? lastName(worktree.folder) === key : worktree.isMain;
+      const entries = isThere && phase !== "skipped"
+        ? listUncommittedRuns(plan, key, worktree)
+        : [];
+      const since = entries.slice(
+        entries.findLastIndex((each) => each.kind === "returned" && each.text === LOST) + 1,
+      );
+      const files = since.flatMap((entry) =>
+        worktree.repos.flatMap((repo) =>
+          ("changed" in entry && entry.changed?.[repo] || []).map(({ path }) => `${repo}:${path}`)
+        )
+      );
+      const hasRun = since.some((entry) =>
+        entry.kind === "ended" && !entry.trees?.[worktree.repos[0]]
+      );
+      if (!files.length && !hasRun) return [];
+      lost.push(`${key} (${oneLine(someOf([...new Set(files)], 12)) || "its partial edits"})`);
+      return [{ kind: "returned", note: key, text: LOST, free: true }];
+    });
+    return { events };
+  });
+  const hasRun = worktree.isMain && isOpen(stateOf(plan)) &&
+    worktree.repos.some((repo) => plan.history.workedRepos.has(repo));
+  if (!lost.length && !hasRun) return;
+  const loss = lost.length
+    ? `The uncommitted work of ${lost.join(" and ")} was lost with it, and is done again.`
+    : "All of its agents' work was committed.";
+  workspace.env.warn(
+    `The worktree "${worktree.root}" was gone, and is made again from ${worktree.branch}. ${loss}`,
+  );
+}
+
+const LOST = "Its worktree was deleted before its work was committed. Do the step again.";
+
+/** The commit for a worktree that is detached, or whose branch is not there. */
+async function findCommit(
+  workspace: Workspace,
+  { history }: Plan,
+  worktree: OwnWorktree,
+): Promise<string> {
+  const { repos, host, branch, isMain } = worktree;
+  const last = isMain ? history.commits.findLast(({ repo }) => repos.includes(repo)) : undefined;
+  const wanted = last?.commit ?? history.start[repos[0]].head!;
+  const options = { cwd: host.root, env: workspace.env };
+  const commit = isMain && await commitAt(`refs/heads/${branch}`, options) ||
+    await commitAt(wanted, options);
+  if (commit) return commit;
+  throw new Failure(
+    `Cannot make the worktree of ${repos[0]}: the branch ${branch} and its commit ${
+      wanted.slice(0, 10)
+    } are not in this clone. Fetch them.`,
+  );
+}
+
+/** Links the plan's other worktrees into a step's set, for paths that lead from one repo to another. */
+async function linkSiblings(
+  workspace: Workspace,
+  plan: Plan,
+  { folder }: OwnWorktree,
+): Promise<void> {
+  for (const other of listOwnWorktrees(workspace, plan.history.worktrees)) {
+    const link = resolve(folder, below(other.folder, other.root)!);
+    const isFree = isFolder(parentOf(link)) && !statOf(link) &&
+      !isWithin(folder, findWorkTree(link)?.root ?? "/");
+    // Deno makes a symlink only with access to every path.
+    if (isFree) await runAsPerson(["ln", "-s", other.root, link], {});
+  }
+}
+
+/** Makes those worktrees of the repos that are missing. `plan` may be as one step sees it. */
+export async function restoreWorktrees(
+  workspace: Workspace,
+  plan: Plan,
+  repos?: string[],
+): Promise<OwnWorktree[]> {
+  const worktrees = listOwnWorktrees(workspace, plan.history.worktrees, repos);
+  for (const worktree of worktrees.filter((each) => !isMade(each))) {
+    await reportLoss(workspace, plan.id, worktree);
+    const commit = await findCommit(workspace, plan, worktree);
+    await makeWorktree(workspace, worktree, commit, baseBranch(plan.history, worktree.repos[0]));
+    if (!worktree.isMain) await linkSiblings(workspace, plan, worktree);
+  }
+  if (plan.history.worktrees) Deno.mkdirSync(topOf(workspace, plan), { recursive: true });
+  return worktrees;
+}
+
+/** Makes and sets up the worktrees of the repos. */
+export async function prepareWorktrees(
+  workspace: Workspace,
+  plan: Plan,
+  repos?: string[],
+): Promise<void> {
+  for (const worktree of await restoreWorktrees(workspace, plan, repos)) {
+    await setUpWorktree(workspace, worktree);
+  }
+}
+
+/** Removes the locks that a killed git left in the plan's worktrees. No agent may be at work there. */
+export async function clearGitLocks(workspace: Workspace, plan: Plan): Promise<void> {
+  for (const { root, host, branch, isMain } of listAllWorktrees(workspace, plan).filter(isMade)) {
+    const locks = [
+      ...["index", "HEAD"].map((name) => `${workTreeAt(root)!.gitDir}/${name}.lock`),
+      ...isMain ? [`${host.commonDir}/refs/heads/${branch}.lock`] : [],
+    ].filter(statOf);
+    // Deno may not write in the person's repo.
+    if (locks.length) await runAsPerson(["rm", "-f", ...locks], {});
+  }
+}

@@ -1,0 +1,155 @@
+// The commit at which a plan's worktree starts.
+import { Failure } from "../base/errors.ts";
+import { below } from "../base/paths.ts";
+import { lastWords, type ProgramResult, runAsPerson } from "../base/programs.ts";
+import { findSecrets } from "../base/secrets.ts";
+import { clip, oneLine } from "../base/text.ts";
+import { type Checkout, codeFilter } from "../evidence/checkouts/checkouts.ts";
+import { destinationOf, planOfBranch } from "../evidence/checkouts/destination.ts";
+import { outputsOf } from "../evidence/checkouts/outputs.ts";
+import { listFiles } from "../evidence/packets/notes.ts";
+import { commitAt, commitsIn } from "../git/log.ts";
+import { findGitValue, type GitOptions } from "../git/run.ts";
+import { readStatus } from "../git/status.ts";
+import { MAIN_TRUNKS } from "../git/upstream.ts";
+import type { Plan } from "../plans/state/plan.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { withWorktreesLocked } from "./make.ts";
+
+const FETCH_SECONDS = 120;
+
+export interface Start {
+  commit: string;
+  /** What the person calls it, as `origin/main`. */
+  name: string;
+  /** The branch that the work is to be merged into. */
+  base?: string;
+}
+
+/** A repo of the person's, and the remote that has its base branches. */
+interface Source {
+  workspace: Workspace;
+  options: GitOptions;
+  remote?: string;
+}
+
+function askRemote({ options }: Source, args: string[]): Promise<ProgramResult> {
+  const variables = { GIT_TERMINAL_PROMPT: "0", LC_ALL: "C" };
+  return runAsPerson(["git", ...args], { cwd: options.cwd, variables, seconds: FETCH_SECONDS });
+}
+
+/** The remote's branch, freshly fetched, or as it was last fetched if the remote does not answer. */
+async function fetchBranch(source: Source, branch: string | undefined): Promise<Start | undefined> {
+  const { workspace, options, remote } = source;
+  if (!remote || !branch) return;
+  const name = `${remote}/${branch}`;
+  // FETCH_HEAD is left alone, since the person's own `git pull` may be about to read it.
+  const flags = [
+    "-q",
+    "--no-tags",
+    "--no-write-fetch-head",
+    "--no-auto-gc",
+    "--no-recurse-submodules",
+  ];
+  const refspec = `+refs/heads/${branch}:refs/remotes/${name}`;
+  const fetched = await withWorktreesLocked(
+    workspace,
+    () => askRemote(source, ["fetch", ...flags, "--", remote, refspec]),
+  );
+  if (fetched.stderr.includes("couldn't find remote ref")) return;
+  const commit = await commitAt(`refs/remotes/${name}`, options);
+  if (fetched.code) {
+    const cause = oneLine(findSecrets(lastWords(fetched)).text);
+    workspace.env.warn(`Cannot fetch ${name}, so the run may start from older code. ${cause}`);
+  }
+  return commit ? { commit, name, base: branch } : undefined;
+}
+
+async function findLocalBranch(
+  { options }: Source,
+  name: string | undefined,
+): Promise<Start | undefined> {
+  const commit = name && await commitAt(`refs/heads/${name}`, options);
+  return name && commit ? { commit, name, base: name } : undefined;
+}
+
+/** The remote's default branch, or else a local one with a trunk's name. */
+async function findTrunk(source: Source): Promise<Start | undefined> {
+  const { remote, options } = source;
+  const known = remote &&
+    await findGitValue(["symbolic-ref", "-q", `refs/remotes/${remote}/HEAD`], options);
+  const asked = remote && !known &&
+    await askRemote(source, ["ls-remote", "--symref", "--", remote, "HEAD"]);
+  const name = known
+    ? below(`refs/remotes/${remote}`, known)
+    : /^ref: refs\/heads\/(\S+)/.exec(asked ? asked.stdout : "")?.[1];
+  for (const find of [fetchBranch, findLocalBranch]) {
+    for (const each of new Set([name, ...MAIN_TRUNKS])) {
+      const found = await find(source, each);
+      if (found) return found;
+    }
+  }
+}
+
+/** What `--base` names. A local branch is taken as it is, with the commits that only it has. */
+async function findNamed(source: Source, ref: string): Promise<Start | undefined> {
+  const { remote, options } = source;
+  const name = ref === "HEAD" ? await findGitValue(["branch", "--show-current"], options) : ref;
+  const branch = await findLocalBranch(source, name) ??
+    await fetchBranch(source, below(remote ?? "", ref));
+  if (branch) return branch;
+  const commit = await commitAt(ref, options);
+  if (!commit) return await fetchBranch(source, ref);
+  return { commit, name: ref, base: (await findTrunk(source))?.base };
+}
+
+/** Gives `undefined` if the repo does not have `ref`. */
+export async function findStart(
+  workspace: Workspace,
+  plan: Plan,
+  { repo, workTree }: Checkout,
+  ref?: string,
+): Promise<Start | undefined> {
+  const { current, baseRemote } = await destinationOf(workspace, workTree);
+  const options = { cwd: workTree.root, env: workspace.env };
+  const source = { workspace, options, remote: baseRemote };
+  if (ref !== undefined) return await findNamed(source, ref);
+  const base = plan.history.bases.find(({ trees }) => trees[repo]);
+  const madeOn = base ? base.checkedOut?.[repo] ?? base.branches?.[repo] : current;
+  const own = planOfBranch(workspace, madeOn) ? undefined : madeOn;
+  const start = await fetchBranch(source, own) ?? await findTrunk(source) ??
+    await findLocalBranch(source, own ?? current);
+  if (start) return start;
+  throw new Failure(
+    `Cannot make a worktree of ${repo}: it has no branch to start from. Name a commit with --base, or run with --here.`,
+  );
+}
+
+/** The files of a checkout that differ from its last commit. */
+export async function listUncommitted(workspace: Workspace, checkout: Checkout): Promise<string[]> {
+  const options = { cwd: checkout.workTree.root, env: workspace.env };
+  const outputs = outputsOf(workspace, checkout.workTree.root);
+  return (await readStatus(options)).map(({ path }) => path)
+    .filter(codeFilter(workspace, checkout)).filter((path) => !outputs.includes(path));
+}
+
+/** Names the person's commits and uncommitted files that a worktree at `start` does not have. */
+export async function describeUnseen(
+  workspace: Workspace,
+  checkout: Checkout,
+  start: Start,
+): Promise<string[]> {
+  const options = { cwd: checkout.workTree.root, env: workspace.env };
+  const hasCommits = await commitAt("HEAD", options);
+  const commits = hasCommits
+    ? await commitsIn(["-n", "100", "HEAD", `^${start.commit}`, "--"], options)
+    : [];
+  const lead = `${checkout.repo} starts from ${start.name}, so the run will not see`;
+  return [
+    ...listFiles(
+      `${lead} these commits`,
+      commits.map(({ id, subject }) => `${id} ${clip(subject, 50)}`),
+    ),
+    ...listFiles(`${lead} these uncommitted files`, await listUncommitted(workspace, checkout)),
+  ];
+}
