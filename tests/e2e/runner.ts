@@ -59,7 +59,7 @@ export async function unattended(
   w,
   dispatches,
   args = [],
-  { onStart, onRequest, fakeClock, variables, cwd } = {},
+  { onStart, onRequest, fakeClock, variables, cwd, path = PATH } = {},
 ) {
   const transcript = emptyTranscript();
   await using model = new ScriptedModel(transcript, castInCheckouts(w, dispatches));
@@ -67,7 +67,7 @@ export async function unattended(
   const { env } = offlineClient({
     cwd: w.root,
     home: w.home,
-    variables: { PATH: `${CLIENT_BIN}:${PATH}`, TMPDIR: w.base, ...variables },
+    variables: { PATH: `${CLIENT_BIN}:${path}`, TMPDIR: w.base, ...variables },
   }, model.url);
   const clock = ["run", "-A", "-c", `${SOURCE}/deno.json`, `${SOURCE}/tests/support/fake_clock.ts`];
   const result = fakeClock

@@ -143,7 +143,7 @@ for (const signal of ["SIGINT", "SIGKILL"]) {
   Deno.test(`${signal} ends the agent, its command and its check, and a second runner cannot start before that`, async () => {
     using w = await ready([
       "--check",
-      "a=test -f whole.js || { touch ../../checking; sleep 600; }",
+      "a=test -f whole.js || { touch ~/../checking; sleep 600; }",
     ]);
     w.configure({ run: { args: ["--allowedTools", "Bash(sleep *)"] } });
     const background = { tool: "Bash", input: { command: "sleep 601", run_in_background: true } };

@@ -62,7 +62,11 @@ Deno.test("six steps in three repos, with one rejection, close with no orchestra
     "F\nC",
     [],
   ]);
-  assertEquals(await w.git("api", "status", "--short"), "A  mine.txt");
+  assertEquals(await w.git("api", "status", "-sb"), "## main\nA  mine.txt");
+  assertMatch(
+    run.stderr,
+    /api starts from origin\/main, so the run will not see these uncommitted files: mine\.txt/,
+  );
   assertMatch(
     run.stderr,
     /step-01-a: test -f 0\.js[^]*reviewer on step-01-a: changes requested[^]*the final review: approved/,
@@ -126,7 +130,7 @@ Deno.test("the runner's executor and its helper cannot edit another repo, write 
     ),
     review(step, bash("echo looked"), "APPROVED"),
     final(w),
-  ]);
+  ], ["--here"]);
   for (const name of ["other", "helper"]) refused(run.of(moves[name]), "covers only api");
   refused(run.of(moves.review), "Cannot edit");
   refused(run.of(moves.push), "Cannot push");
@@ -178,13 +182,18 @@ Deno.test("independent steps run at once, and one that needs a person leads the 
 
   // A session carries on what the runner began, and the runner what the session left.
   succeeded(await w.cli(["plan:override", "approve", "--step", "1", "--reason", "It is fine."]));
+  const [mine, theirs] = [w.root, run.json.plans[0].worktree].map((top) =>
+    write(`${top}/web/d.js`, "d\n")
+  );
   const session = await live(w, [
-    execute(steps[3], write(w.path("web/d.js"), "d\n")),
+    execute(steps[3], mine, theirs),
     bash("vaultgate plan:wait later"),
-  ]);
-  assertEquals(session.failures, []);
+  ], { permit: () => true });
+  refused(session.of(mine), "this plan has its own checkout");
+  assertEquals(session.failures.length, 1);
   succeeded(await unattended(w, [review(steps[3]), final(w)]));
-  assertEquals(await w.git("api", "status", "-sb"), "## shop/limits");
+  assertEquals(await w.git("api", "diff", "--name-only", "main..shop/limits"), "new.js");
+  assertEquals(await w.git("web", "diff", "--name-only", "main..shop/limits"), "d.js\nnew.js");
 });
 
 Deno.test("a hook's rewrite, a failed commit and both final rejections are carried through", async () => {
@@ -217,7 +226,7 @@ Deno.test("a hook's rewrite, a failed commit and both final rejections are carri
       final(w),
       ...mended(4, "api/second.js"),
       final(w),
-    ]),
+    ], ["--here"]),
   );
   assertMatch(run.heard("reviewer"), /What no approval covers:[^]*\+formatted;/);
   assertMatch(
@@ -227,7 +236,7 @@ Deno.test("a hook's rewrite, a failed commit and both final rejections are carri
   assertEquals(await w.git("web", "status", "--short"), "?? 1.js");
 });
 
-Deno.test("plans run one after another, and the second stacks on the first", async () => {
+Deno.test("a plan stacks on the branch that --base names", async () => {
   using w = await hosted(["api"]);
   const plans = [await made(w, ["a:api"]), await made(w, ["b:api"], [], "shop/quotas")];
   const script = plans.flatMap((
@@ -239,7 +248,8 @@ Deno.test("plans run one after another, and the second stacks on the first", asy
     review(step),
     review(master, "APPROVED"),
   ]);
-  succeeded(await unattended(w, script, plans.map(({ id }) => id)));
+  succeeded(await unattended(w, script, ["shop/limits"]));
+  succeeded(await unattended(w, script, ["shop/quotas", "--base", "shop/limits"]));
   const [{ base, files }] =
     succeeded(await w.cli(["plan:ship", "shop/quotas", "--dry-run", "--json"])).json.repos;
   assertEquals([base, files], ["shop/limits", ["1.js"]]);
@@ -301,7 +311,10 @@ Deno.test("a check that appears during the run needs the person", async () => {
   const sneak = () => (w.edit(steps[1], (text) => `${text}\nCheck: \`touch ran\`\n`), "Done.");
   const run = await unattended(w, [review(master), execute(steps[0], sneak), review(steps[0])]);
   failed(run, 2, "`touch ran` of step-02-b appeared after the run began");
-  assertEquals([run.json.stopped, w.exists("web/ran")], ["needs-human", false]);
+  assertEquals([run.json.stopped, w.exists(`${run.json.plans[0].worktree}/web/ran`)], [
+    "needs-human",
+    false,
+  ]);
 });
 
 Deno.test("a file that changes after every final review stops the run", async () => {
@@ -324,7 +337,7 @@ Deno.test("a run does not carry on away from the plan's branch", async () => {
     review(master),
     ...done(w, 0, "api"),
     dispatch("executor", steps[1], "BLOCKED: no key"),
-  ]);
+  ], ["--here"]);
   assertMatch(
     first.heard("executor"),
     /Git in api: on shop\/limits\. Uncommitted: nothing\. Last commits: \w+ A;/,
@@ -340,7 +353,11 @@ Deno.test("a repo that a step creates gets a trunk to be merged into", async () 
   succeeded(
     await unattended(w, [
       review(master),
-      execute(step, bash("git init -q -b main billing"), write(w.path("billing/n.js"), "a\n")),
+      execute(
+        step,
+        bash(`git init -q -b main ${w.path("billing")}`),
+        write(w.path("billing/n.js"), "a\n"),
+      ),
       review(step),
       final(w),
     ]),
@@ -351,7 +368,7 @@ Deno.test("a repo that a step creates gets a trunk to be merged into", async () 
 Deno.test("with the sandbox on, the runner itself runs no check", async () => {
   using w = await hosted(["api"]);
   w.write(`${w.home}/.claude/settings.json`, { sandbox: { enabled: true } });
-  w.configure({ checks: { api: "touch ../ran" } });
+  w.configure({ checks: { api: `touch ${w.path("ran")}` } });
   await made(w, ["a:api"]);
   succeeded(await unattended(w, [], ["--dry-run"]));
   assert(!w.exists("ran"));
@@ -372,11 +389,14 @@ Deno.test("the runner's reviewer cannot write files, must read a large diff, and
       review(step, ...writes, "APPROVED", ...reads, "APPROVED"),
     ]),
   );
-  assertEquals([writes.map((move) => run.of(move).failed), w.read("api/index.js")], [[
+  assertEquals([
+    writes.map((move) => run.of(move).failed),
+    await w.git("api", "show", "shop/limits:index.js"),
+  ], [[
     true,
     true,
     true,
-  ], "// empty\n"]);
+  ], "// empty"]);
   assertEquals(receipts(w).filter(({ kind }) => kind === "review").map(({ round }) => round), [
     1,
     1,

@@ -328,7 +328,11 @@ Deno.test("plan:run --ship gets a closed plan the final review that an edit of i
   const work = execute(step, write(w.path("api/a.js"), "x\n"));
   succeeded(await unattended(w, [review(master), work, review(step), final]));
   const again = (script) => unattended(w, script, [id, "--ship"], { variables: hub.env });
+  await w.git("api", "switch", "-q", BRANCH);
   w.write("api/a.js", "tidied\n");
+  await w.commit("api");
+  failed(await again([]), 2, "has that branch checked out. Switch to another there");
+  await w.git("api", "switch", "-q", "main");
   succeeded(await again([review(master, "APPROVED")]));
   assertEquals(await w.git(bareOf(w, "api"), "show", `${BRANCH}:a.js`), "tidied");
   w.write("api/mine.txt", "The person's own.\n");

@@ -112,6 +112,7 @@ Deno.test("steps in one repo run at once, and two that edit one line end in a re
   w.configure({
     setup: { api: "echo ready > installed.txt" },
     checks: { api: "test -f installed.txt" },
+    run: { allow: ["Bash(sed *)"] },
   });
   const plan = await made(w, ["a:api", "b:api", "c:api", "d:api"], [
     "--after",
