@@ -37,7 +37,8 @@ async function gateAgent(
   const attached = (await attachedStates(workspace, session)).filter(isOpen);
   const target = await mentionedNote(workspace, call.prompt, attached) ??
     await mentionedNote(workspace, call.description, attached);
-  const free = !attached.length && !(workspace.config.strict && role === "executor");
+  const isHeld = attached.some(({ plan }) => plan.history.checkout === "here");
+  const free = !isHeld && !(workspace.config.strict && role === "executor");
   if (!target && free) return {};
   if (payload.agent) throw new Refusal(NOT_ORCHESTRATOR);
   if (!target) {

@@ -8,13 +8,16 @@ import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import type { ToolCall } from "../claude/tools.ts";
 import type { Session } from "../workflow/session.ts";
-import { lineFile, sessionFile } from "../workspace/sessions.ts";
+import { discardFile, lineFile, sessionFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { classify } from "./guard/targets.ts";
 
 /** Only a command with one of these words can break a rule. */
 const GUARDED_WORDS =
-  /vaultgate|override|ledger|\.claude|close-out|\b(rm|mv|clean|stash|push|gh)\b/i;
+  /vaultgate|override|ledger|\.claude|close-out|\b(rm|mv|clean|stash|push|gh|add)\b/i;
+/** Only a command with one of these words, or a redirection to a file, is watched for lost work. */
+const DISCARDING_WORDS =
+  /\b(reset|clean|checkout|restore|switch|rm|mv|cp|tee|truncate|delete)\b|>(?![&>]|\s*\/dev\/)/;
 
 /** An agent's git command with one of these may change what a worktree shares. */
 const BRANCH_WORDS = /\b(switch|checkout|branch|worktree)\b/;
@@ -90,6 +93,13 @@ export async function guard(payload: Payload<"PreToolUse">, open: () => Workspac
   const words = tool.command.replace(/['"\\]/g, "");
   if (GUARDED_WORDS.test(words) || (payload.agent && BRANCH_WORDS.test(words))) {
     await (await import("./guard/shell.ts")).gateShell(tool.command, payload, open);
+  }
+  if (DISCARDING_WORDS.test(words)) {
+    const { watchCommand } = await import("../evidence/safety/shell_watch.ts");
+    await unlessFailed(() => {
+      const workspace = open();
+      return watchCommand(workspace, discardFile(workspace, payload.session, tool.id), words);
+    });
   }
   if (/vaultgate\s+(check|plan[:\s]+ship)\b/.test(words)) return gateCalls(tool, payload, open);
   // A broken config or plan must not stop an ordinary command, which then does not count as a

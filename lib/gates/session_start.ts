@@ -4,6 +4,7 @@ import { statOf } from "../base/read.ts";
 import { clip, someOf } from "../base/text.ts";
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
+import { recordEarlierFiles } from "../evidence/safety/earlier_files.ts";
 import { memoryBrief } from "../knowledge/memory/brief.ts";
 import { memoryFolder } from "../knowledge/records/layout.ts";
 import { markIndexDue } from "../knowledge/search/cited_files.ts";
@@ -35,7 +36,10 @@ export async function sessionStart(
     const { inSession } = await import("./shared/context.ts");
     await inSession(workspace, payload, (await import("./shared/lost_runs.ts")).endAllRuns);
   }
-  await catchUpWithGit(workspace);
+  await Promise.all([
+    catchUpWithGit(workspace),
+    unlessFailed(() => recordEarlierFiles(workspace, payload.session)),
+  ]);
   const attached = readAttachment(workspace, payload.session).plans;
   const teammates: string[] = [];
   const isWanted = async ({ plan }: PlanState): Promise<boolean> => {

@@ -6,13 +6,22 @@ import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import type { ToolCall } from "../claude/tools.ts";
 import { watchesFolder } from "../evidence/checkouts/outputs.ts";
-import { executorRunOf, linkHelper, readSession, runOf } from "../workflow/session.ts";
-import { lineFile, sessionFile } from "../workspace/sessions.ts";
+import {
+  executorRunOf,
+  linkHelper,
+  openRuns,
+  readSession,
+  runOf,
+  withSession,
+} from "../workflow/session.ts";
+import { discardFile, lineFile, sessionFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { linkAgentsWithLock } from "./shared/agent_links.ts";
 
 /** A line that does nothing but call `vaultgate check`, and perhaps pipe its output. */
 const CHECK_CALL = /^(cd \S+ && )?vaultgate check\b([^;&\n]|>&)*$/;
+
+const CHANGES_BRANCH = /\bgit\b.*\b(switch|checkout)\b/;
 
 /** Gives whether the line ran a check, whose result is then recorded as such. */
 async function watchChecks(
@@ -40,7 +49,7 @@ async function watchChecks(
   return false;
 }
 
-/** Remembers how an executor's command ended, for its reviewer. */
+/** Remembers how an executor's command ended, for its reviewer, and whether it switched branches. */
 async function recordOutcome(
   workspace: Workspace,
   payload: Payload<"PostToolUse">,
@@ -53,6 +62,12 @@ async function recordOutcome(
   );
   linkHelper(session, payload.agent);
   const run = executorRunOf(session, payload.agent?.id);
+  if (run && CHANGES_BRANCH.test(tool.command)) {
+    await withSession(workspace, payload.session, ({ session }) => {
+      const saved = openRuns(session).find(({ id }) => id === run.id);
+      if (saved) saved.branchCommands = [...saved.branchCommands ?? [], tool.command];
+    });
+  }
   if (!run || tool.background || payload.backgroundId) return;
   const { recordCommand } = await import("../evidence/checks/failed_commands.ts");
   await recordCommand(workspace, run.firstRun ?? run.id, {
@@ -71,6 +86,11 @@ export async function shellResult(
   const workspace = unlessFailed(open);
   const { tool, agent, session } = payload;
   if (!workspace || tool.kind !== "shell") return {};
+  const watched = discardFile(workspace, session, tool.id);
+  if (statOf(watched)) {
+    const { rescueAfterCommand } = await import("../evidence/safety/shell_watch.ts");
+    await rescueAfterCommand(workspace, watched, tool.command);
+  }
   if (/master-plan/i.test(tool.command)) {
     const { recordNamedBases } = await import("../workflow/authoring/record_base.ts");
     await recordNamedBases(workspace, tool.command);

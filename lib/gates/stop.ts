@@ -13,6 +13,7 @@ import {
 } from "../evidence/coverage/pending.ts";
 import { unseenChanges } from "../evidence/coverage/watch.ts";
 import { listFiles } from "../evidence/packets/notes.ts";
+import { describeRescue, listRescues } from "../evidence/safety/rescues.ts";
 import { FINAL } from "../plans/notes/files.ts";
 import { commandFor, nextAction } from "../plans/state/advice.ts";
 import { isOpen, type PlanState } from "../plans/state/state.ts";
@@ -20,15 +21,15 @@ import { listExceptions } from "../plans/state/summary.ts";
 import { detach } from "../plans/store/attachment.ts";
 import { attachedStates } from "../plans/store/load.ts";
 import { refreshBoard } from "../views/board.ts";
-import { restorePlans } from "../workflow/recording/change_plan.ts";
 import { blockPlan } from "../workflow/lifecycle/interruptions.ts";
+import { restorePlans } from "../workflow/recording/change_plan.ts";
 import { endRuns, NO_REPORT } from "../workflow/runs/end_run.ts";
 import { settleDrafts } from "../workflow/runs/start_run.ts";
 import { endTurn, openRuns } from "../workflow/session.ts";
 import { sessionFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { type HookContext, inSession } from "./shared/context.ts";
 import { linkAgents } from "./shared/agent_links.ts";
+import { type HookContext, inSession } from "./shared/context.ts";
 import { describeUnfinished } from "./shared/unfinished.ts";
 
 /** How often Stop is refused without progress before the plan is marked as blocked. */
@@ -80,6 +81,14 @@ async function pushNotice(workspace: Workspace, states: PlanState[]): Promise<st
   );
   const files = (await Promise.all(found)).flatMap((each) => each ?? []);
   return listFiles("Code that no approval covers has reached a remote", files);
+}
+
+/** Names each loss of uncommitted work once more, since the person may have been away. */
+function lossNotice({ workspace, session, sessionId }: HookContext<"Stop">): string[] {
+  const rescues = listRescues(workspace).filter((rescue) => rescue.session === sessionId);
+  const unnamed = rescues.filter(({ id }) => !session.namedRescues?.includes(id));
+  if (unnamed.length) session.namedRescues = rescues.map(({ id }) => id);
+  return unnamed.map(describeRescue);
 }
 
 /** Refuses `/close-out` once, if it would leave unreviewed code after a closed plan. */
@@ -161,7 +170,7 @@ async function checkTurn(context: HookContext<"Stop">): Promise<Reply> {
     // Notes may have been edited by hand since the last receipt.
     await refreshBoard(workspace);
   }
-  return noticeOf([...lines, ...unseen]);
+  return noticeOf([...lossNotice(context), ...lines, ...unseen]);
 }
 
 export async function stop(payload: Payload<"Stop">, open: () => Workspace): Promise<Reply> {

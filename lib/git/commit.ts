@@ -1,19 +1,23 @@
 // The git commands that change the person's repo. They run with the person's own hooks, keys and
 // credentials.
 import type { Environment } from "../base/environment.ts";
-import { Failure } from "../base/errors.ts";
+import { explain, Failure } from "../base/errors.ts";
 import { lastWords, type ProgramOptions, runAsPerson } from "../base/programs.ts";
 import { statOf } from "../base/read.ts";
 import { findSecrets } from "../base/secrets.ts";
 import { remove } from "../base/write.ts";
-import { emptyTree } from "./edits.ts";
+import { emptyTree, type FileEdit, isAbsent, setEntries } from "./edits.ts";
 import { commitAt } from "./log.ts";
-import { copyIndex, PATHS_FROM_STDIN } from "./snapshot.ts";
+import { gitPaths } from "./run.ts";
+import { clearSkipFlags, copyIndex } from "./snapshot.ts";
 import type { StoreOwner } from "./store.ts";
+import { listIndexEdits } from "./uncommitted.ts";
 import type { WorkTree } from "./work_tree.ts";
 
 const NO_PROMPT = { GIT_TERMINAL_PROMPT: "0" };
 const ASK_SECONDS = 30;
+const LOCK_WAIT_MS = 10_000;
+const LOCK_POLL_MS = 200;
 
 /** The refs that exist during each operation. With reftable they are not files. */
 const OPERATIONS = { MERGE_HEAD: "merge", CHERRY_PICK_HEAD: "cherry-pick", REVERT_HEAD: "revert" };
@@ -93,36 +97,57 @@ export interface CommitRequest {
   /** The paths to commit as they are in the work tree, from its top. */
   present: string[];
   removed: string[];
+  /** Other content to commit, by path. Its blobs must be in the repo. */
+  entries?: [string, string][];
   message: string;
+}
+
+function joinPaths(paths: string[]): string {
+  return paths.map((path) => `${path}\0`).join("");
+}
+
+function formatEntries(entries: [string, string][]): string {
+  return joinPaths(entries.map(([path, entry]) => `${entry}\t${path}`));
 }
 
 /**
  * Commits those paths and no others, and gives the commit, if anything differed. It works on a copy
  * of the index, so what the person has staged stays staged, and a kill leaves no lock in the repo.
+ * `prepare` is given the edits just before they are committed.
  */
 export async function commitPaths(
   store: StoreOwner,
   workTree: WorkTree,
-  { present, removed, message }: CommitRequest,
+  { present, removed, entries = [], message }: CommitRequest,
+  prepare?: (edits: FileEdit[]) => Promise<void>,
 ): Promise<string | undefined> {
-  if (!present.length && !removed.length) return;
+  if (!present.length && !removed.length && !entries.length) return;
   const options = { cwd: workTree.root, env: store.env };
   const parent = await commitAt("HEAD", options);
   const folder = Deno.makeTempDirSync({ dir: store.state, prefix: "commit-" });
   const variables = { GIT_INDEX_FILE: `${folder}/index` };
+  const onCopy = { ...options, variables };
   const run = (args: string[], input?: string): Promise<string> =>
     gitAsPerson("commit", args, workTree, { input, variables });
-  const updateIndex = (flags: string[], paths: string[]): Promise<string> =>
-    run(["update-index", ...flags, "-z", "--stdin"], paths.map((path) => `${path}\0`).join(""));
   try {
     if (parent) {
       // The copy spares git from reading every file again.
       copyIndex(workTree, variables.GIT_INDEX_FILE);
       await run(["read-tree", "--reset", parent]);
     }
-    await updateIndex(["--force-remove"], removed);
-    await updateIndex(["--add", "--remove", "--replace"], present);
-    if (await run(["diff", "--cached", "--name-only", "--ignore-submodules=none"])) {
+    // Git passes over a file with one of these flags, and says nothing.
+    const wanted = new Set([...present, ...removed]);
+    const listed = await gitPaths(["ls-files", "-vz"], onCopy);
+    await clearSkipFlags(workTree, listed.filter((line) => wanted.has(line.slice(2))), onCopy);
+    await run(["update-index", "--force-remove", "-z", "--stdin"], joinPaths(removed));
+    await run(
+      ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"],
+      joinPaths(present),
+    );
+    await setEntries(entries, onCopy);
+    const edits = await listIndexEdits(parent ?? await emptyTree(options), onCopy);
+    if (edits.length) {
+      await prepare?.(edits);
       await run(["commit", "-q", "--cleanup=whitespace", "-F", "-"], message);
     }
   } finally {
@@ -132,9 +157,43 @@ export async function commitPaths(
   return commit === parent ? undefined : commit;
 }
 
-/** Makes the person's index agree with the last commit on those paths. */
-export async function resetIndex(workTree: WorkTree, paths: string[]): Promise<void> {
-  if (!paths.length) return;
-  const args = ["--literal-pathspecs", "reset", "-q", ...PATHS_FROM_STDIN];
-  await gitAsPerson("update the index", args, workTree, { input: paths.join("\0") });
+/** Waits a while for another program, such as an editor, to let go of the index. */
+async function updateIndex(workTree: WorkTree, flags: string[], input: string): Promise<void> {
+  const deadline = Date.now() + LOCK_WAIT_MS;
+  while (input) {
+    try {
+      await gitAsPerson("update the index", ["update-index", ...flags], workTree, { input });
+      return;
+    } catch (error) {
+      if (!explain(error).includes("index.lock")) throw error;
+      if (Date.now() > deadline) {
+        throw new Failure(
+          `Cannot update the index of "${workTree.root}": another program holds ` +
+            `"${workTree.gitDir}/index.lock". Close it, or delete that file if none is running.`,
+        );
+      }
+      await new Promise((resolve) => setTimeout(resolve, LOCK_POLL_MS));
+    }
+  }
+}
+
+/** Sets paths to entries in the person's index. A file that git was told to pass over stays so. */
+export async function setIndexEntries(
+  workTree: WorkTree,
+  entries: [string, string][],
+): Promise<void> {
+  if (!entries.length) return;
+  const kept = new Set(entries.filter(([, entry]) => !isAbsent(entry)).map(([path]) => path));
+  const listed = (await gitAsPerson("read the index", ["ls-files", "-vz"], workTree)).split("\0");
+  await updateIndex(workTree, ["-z", "--index-info"], formatEntries(entries));
+  for (
+    const [flag, tag] of [["--assume-unchanged", /^[hs]/], ["--skip-worktree", /^[Ss]/]] as const
+  ) {
+    const paths = listed.filter((line) => tag.test(line)).map((line) => line.slice(2));
+    await updateIndex(
+      workTree,
+      [flag, "-z", "--stdin"],
+      joinPaths(paths.filter((path) => kept.has(path))),
+    );
+  }
 }

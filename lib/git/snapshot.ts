@@ -26,7 +26,7 @@ async function updateIndex(flags: string[], paths: string[], options: GitOptions
  * Clears the assume-unchanged and skip-worktree flags, which hide a file's changes from git.
  * `listed` is the output of `ls-files -v`. Gives whether any file had such a flag.
  */
-async function clearSkipFlags(
+export async function clearSkipFlags(
   { root }: WorkTree,
   listed: string[],
   options: GitOptions,

@@ -78,7 +78,30 @@ export async function objectSizes(
   );
 }
 
-/** Deletes what the store holds, apart from `trees` and all that they hold. */
+/** Copies blobs, as one pack, into another folder of git objects. */
+export async function copyBlobs(
+  ids: string[],
+  objects: string,
+  options: GitOptions,
+): Promise<void> {
+  if (!ids.length) return;
+  const input = `${[...new Set(ids)].join("\n")}\n`;
+  const { GIT_OBJECT_DIRECTORY: own, GIT_ALTERNATE_OBJECT_DIRECTORIES: others } =
+    options.variables ?? {};
+  // Git writes a temporary file among its own objects, which must be on the same disk as the pack.
+  const variables = {
+    GIT_OBJECT_DIRECTORY: objects,
+    GIT_ALTERNATE_OBJECT_DIRECTORIES: [JSON.stringify(own), others].filter(Boolean).join(":"),
+  };
+  await git(["pack-objects", "-q", `${objects}/pack/pack`], { ...options, variables, input });
+}
+
+/** Puts blobs where `pruneStore` does not delete them. */
+export function keepInStore(ids: string[], options: GitOptions): Promise<void> {
+  return copyBlobs(ids, storeOf(options), options);
+}
+
+/** Deletes the loose objects that the store holds, apart from `trees` and all that they hold. */
 export async function pruneStore(trees: string[], options: GitOptions): Promise<void> {
   const store = storeOf(options);
   // List the objects first, so that those which a concurrent snapshot adds are not deleted.

@@ -1,5 +1,6 @@
 // Which git work tree a path is in, read from the files so that no process is started.
 import { resolve } from "@std/path/posix/resolve";
+import type { Environment } from "../base/environment.ts";
 import { ancestors, realTarget } from "../base/paths.ts";
 import { folderNames, readText, statOf } from "../base/read.ts";
 
@@ -43,4 +44,16 @@ export function linkedWorktrees({ commonDir }: WorkTree): string[] {
     const marker = readText(`${folder}/gitdir`)?.trim();
     return marker ? realTarget(resolve(folder, marker, "..")) : [];
   });
+}
+
+/** The branch that is checked out, unless HEAD is detached. */
+export async function currentBranch(
+  { root, gitDir }: WorkTree,
+  env: Environment,
+): Promise<string | undefined> {
+  const name = /^ref: refs\/heads\/(.+)$/m.exec(readText(`${gitDir}/HEAD`) ?? "")?.[1];
+  // With reftable the file holds only a placeholder.
+  if (name !== ".invalid") return name;
+  const { findGitValue } = await import("./run.ts");
+  return findGitValue(["branch", "--show-current"], { cwd: root, env });
 }

@@ -173,6 +173,8 @@ export interface Dispatch {
 
   /** On a plan review: what each step's note asked for. */
   notes?: { note: string; text: string }[];
+  /** The branch of each repo that it works on in the person's checkout. */
+  checkedOut?: Record<string, string>;
   /** The machine that it runs on. */
   origin?: string;
 }
@@ -227,6 +229,15 @@ export interface Committed {
   steps: string[];
 }
 
+/** Somebody other than the plan's agents checked out another branch. */
+export interface Switched {
+  kind: "switched";
+  repo: string;
+  branch: string;
+  /** Set when the person has said that the plan is to carry on there. */
+  accepted?: true;
+}
+
 export interface Override {
   kind: "override";
   verb: OverrideVerb;
@@ -258,6 +269,7 @@ export type LedgerEvent =
   | Merged
   | Returned
   | Committed
+  | Switched
   | Ended
   | { kind: "blocker"; reason: string }
   | { kind: "resumed" }

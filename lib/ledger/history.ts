@@ -16,6 +16,7 @@ import type {
   Report,
   Review,
   Snapshot,
+  Switched,
   Trees,
   Worktrees,
 } from "./events.ts";
@@ -92,6 +93,10 @@ export interface History {
   choices: Recorded<CheckoutChoice>[];
   /** The plan's own worktrees. */
   worktrees?: Worktrees;
+  /** For each repo: the branch that the plan last worked on in the person's checkout, and its commit then. */
+  workBranches: Record<string, { branch: string; commit?: string }>;
+  /** The branches, as `repo:branch`, that somebody else checked out while an agent ran. */
+  foreignBranches: Set<string>;
   /** The person's linked worktrees that any entry has a snapshot of. */
   linkedWorktrees: Set<string>;
   /** The repos of every step that an agent was dispatched on. */
@@ -142,6 +147,11 @@ export function isApart({ notes }: History, key: string): boolean {
 /** The changes that the plan's approvals list, oldest first. */
 export function approvedFiles({ approvals }: History): ListedFile[] {
   return approvals.flatMap(({ files }) => files ?? []);
+}
+
+/** The edits that executors made in a checkout during those runs, oldest first. */
+export function listExecutorEdits(ends: History["ends"], key: string): FileEdit[] {
+  return ends.flatMap((end) => end.kind !== "review" && end.changed?.[key] || []);
 }
 
 /** Each follow-up that the plan's reviewers raised, once. */
@@ -198,10 +208,22 @@ function addDispatch(history: History, dispatch: Recorded<Dispatch>): void {
   history.paused = false;
   liftBlockers(history, dispatch.note);
   for (const repo of dispatch.repos ?? []) history.workedRepos.add(repo);
+  for (const [repo, branch] of Object.entries(dispatch.checkedOut ?? {})) {
+    history.workBranches[repo] = { branch, commit: dispatch.trees?.[repo]?.head };
+  }
   if (dispatch.role !== "executor") return;
   history.final = { ...history.final, approved: false, seconded: false };
   if (isApart(history, dispatch.note)) return;
   for (const repo of dispatch.repos ?? []) history.unreviewedRuns.set(repo, dispatch);
+}
+
+function addSwitch(history: History, { repo, branch, accepted }: Switched): void {
+  if (!accepted) {
+    history.foreignBranches.add(`${repo}:${branch}`);
+    return;
+  }
+  history.foreignBranches.delete(`${repo}:${branch}`);
+  history.workBranches[repo] = { branch };
 }
 
 function addEnd(history: History, end: Recorded<Report | Review | Ended>): void {
@@ -310,7 +332,7 @@ function addOverride(history: History, override: Recorded<Override>): void {
 function reopens(entry: Entry): boolean {
   if ("note" in entry && entry.note === FINAL) return "added" in entry;
   if ("secrets" in entry) return false;
-  return !["ended", "stray", "base", "checkout", "committed"].includes(entry.kind);
+  return !["ended", "stray", "base", "checkout", "committed", "switched"].includes(entry.kind);
 }
 
 function addEntry(history: History, entry: Entry): void {
@@ -349,7 +371,10 @@ function addEntry(history: History, entry: Entry): void {
       return addOverride(history, entry);
     case "committed":
       history.commits.push(entry);
+      history.workBranches[entry.repo] = { branch: entry.branch, commit: entry.commit };
       break;
+    case "switched":
+      return addSwitch(history, entry);
     case "blocker":
       history.blocker = entry.reason;
       break;
@@ -383,6 +408,8 @@ export function foldHistory(entries: Entry[]): History {
     settled: {},
     checkout: "here",
     choices: [],
+    workBranches: {},
+    foreignBranches: new Set(),
     linkedWorktrees: new Set(),
     workedRepos: new Set(),
     unreviewedRuns: new Map(),

@@ -9,11 +9,11 @@ import { agentFiles } from "../claude/agent_files.ts";
 import { permissionRules, ruleAgainst } from "../claude/permissions.ts";
 import { disabledOnDisk } from "../claude/tamper.ts";
 import { planCheckouts } from "../evidence/checkouts/checkouts.ts";
+import { describeBranchChanges } from "../evidence/safety/branch_rule.ts";
 import { commandFor } from "../plans/state/advice.ts";
 import { hasWorktree, planRepos } from "../plans/state/plan.ts";
 import { isOpen, type PlanState } from "../plans/state/state.ts";
 import { adoptionAdvice } from "../plans/state/unverified.ts";
-import { findLeftBranches } from "../shipping/commits.ts";
 import { explainReviewerChange, reviewerDefinition } from "../workflow/runs/reviewer_definition.ts";
 import { RUNNER_PREFIX } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -84,7 +84,7 @@ export async function planProblems(workspace: Workspace, state: PlanState): Prom
   const shared = planRepos(plan).filter((repo) => !hasWorktree(plan, repo));
   await unlessFailed(() => planCheckouts(workspace, plan, shared), (cause) => problems.push(cause));
   if (!plan.history.worktrees && (isOpen(state) || !state.final.approved)) {
-    problems.push(...await findLeftBranches(workspace, plan));
+    problems.push(...await describeBranchChanges(workspace, plan));
   }
   const { ask, deny } = permissionRules(workspace.root!, workspace.env);
   for (const { step, command } of ownChecks(state)) {

@@ -14,6 +14,7 @@ import {
   destinationOf,
   planOfBranch,
 } from "../evidence/checkouts/destination.ts";
+import { findPersonsWork, type PersonsWork } from "../evidence/safety/persons_work.ts";
 import { findOperationUnderWay, recordIfDefaultBranch } from "../git/commit.ts";
 import { absentLike, editsBetween, entriesOf, hasEntry, treeWith } from "../git/edits.ts";
 import type { GitOptions } from "../git/run.ts";
@@ -38,6 +39,8 @@ export interface PlanBranch extends Destination {
   /** The work tree as it is now, and each file in it. */
   now: Snapshot;
   entries: Map<string, string>;
+  /** What the person had uncommitted in the plan's files. `paths` and `entries` leave that out. */
+  personsWork: PersonsWork;
 }
 
 /** Of a repo's checkouts, the one that has the most of what was last approved. */
@@ -113,16 +116,19 @@ export async function findPlanBranches(
     const approved = new Map(ownFiles.map(({ path, after }) => [path, after]));
     const dirty = snapshot.head ? await editsBetween(snapshot.head, snapshot.tree, options) : [];
     const committed = dirty.filter(({ path, before }) => approved.get(path) === before);
+    const present = new Map(listed);
+    const personsWork = await findPersonsWork(workspace, plan, own, { approved, present });
     return {
       ...destination,
       branch,
       workTree,
       options,
       repos,
-      paths: [...approved.keys()],
+      paths: [...approved.keys()].filter((path) => !personsWork.withheld.includes(path)),
       alreadyCommitted: committed.map(({ path }) => path),
       now: snapshot,
-      entries: new Map(listed),
+      entries: new Map([...present, ...personsWork.partial]),
+      personsWork,
     };
   });
   return { work: await Promise.all(work), checkouts, now };

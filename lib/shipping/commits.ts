@@ -1,27 +1,38 @@
 // Commits a plan's files on its branch, for `plan:ship` and for each step of `plan:run`.
-import { Failure } from "../base/errors.ts";
-import { isFolder } from "../base/read.ts";
+import { Failure, Refusal, warnOnFailure } from "../base/errors.ts";
 import { clip, oneLine, someOf } from "../base/text.ts";
 import { baseSetting } from "../evidence/checkouts/destination.ts";
+import { describeBranchChanges } from "../evidence/safety/branch_rule.ts";
+import { describeTrunkCommits } from "../evidence/safety/trunk_commits.ts";
 import {
   commitPaths,
   type CommitRequest,
   gitAsPerson,
-  resetIndex,
+  setIndexEntries,
   switchToNewBranch,
 } from "../git/commit.ts";
-import { editsBetween, emptyTree, hasEntry } from "../git/edits.ts";
-import { commitAt, mergeBase } from "../git/log.ts";
+import {
+  blobOf,
+  editsBetween,
+  emptyTree,
+  entriesOf,
+  type FileEdit,
+  hasEntry,
+} from "../git/edits.ts";
+import { commitAt } from "../git/log.ts";
+import { copyBlobs } from "../git/store.ts";
 import type { Committed } from "../ledger/events.ts";
 import type { History } from "../ledger/history.ts";
 import { titleOf } from "../markdown/sections.ts";
 import { stepNumber, stepSlug } from "../plans/notes/files.ts";
 import { statedDoneWhen } from "../plans/notes/step_fields.ts";
-import { hasWorktree, type Plan, type Step, worktreesOf } from "../plans/state/plan.ts";
+import type { Plan, Step } from "../plans/state/plan.ts";
+import { loadPlan } from "../plans/store/load.ts";
 import { changePlan } from "../workflow/recording/change_plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { findPlanBranches, type PlanBranch } from "./branches.ts";
 import { publicMessage } from "./public_text.ts";
+import { stageEdits } from "./staging.ts";
 
 /** The tip of the plan's branch, if that branch exists and is not at the checked-out commit. */
 export async function findTipElsewhere(work: PlanBranch): Promise<string | undefined> {
@@ -50,64 +61,125 @@ async function enterBranch(workspace: Workspace, work: PlanBranch): Promise<void
   work.current = branch;
 }
 
-/** Gives a commit's files. Undoes it and throws if a hook added the user's uncommitted files. */
+/** Gives a commit's edits. Undoes it and throws if a hook added the user's uncommitted files. */
 async function undoIfForeign(
   { workTree, branch, options }: PlanBranch,
   commit: string,
-  wanted: string[],
-  others: Set<string>,
-): Promise<string[]> {
+  foreign: Set<string>,
+): Promise<FileEdit[]> {
   const parent = await commitAt(`${commit}^`, options);
   const edits = await editsBetween(parent ?? await emptyTree(options), commit, options);
-  const held = edits.map(({ path }) => path);
-  const foreign = [...others.intersection(new Set(held)).difference(new Set(wanted))];
-  if (!foreign.length) return held;
+  const added = edits.map(({ path }) => path).filter((path) => foreign.has(path));
+  if (!added.length) return edits;
   const ref = `refs/heads/${branch}`;
   const args = parent ? ["update-ref", ref, parent, commit] : ["update-ref", "-d", ref];
   await gitAsPerson("take the commit back", args, workTree);
-  const names = oneLine(someOf(foreign, 8));
+  const names = oneLine(someOf(added, 8));
   throw new Failure(
     `Cannot commit in "${workTree.root}": a commit hook added files that are not the plan's: ` +
       `${names}. The commit was taken back. Commit or stash those files first.`,
   );
 }
 
+/** The entries that differ between what was staged for a commit and what its hooks made of it. */
+function listHookChanges(staged: FileEdit[], committed: FileEdit[]): [string, string][] {
+  const expected = new Map(staged.map(({ path, after }) => [path, after]));
+  const actual = new Map([
+    ...staged.map(({ path, before }): [string, string] => [path, before]),
+    ...committed.map(({ path, after }): [string, string] => [path, after]),
+  ]);
+  return [...actual].filter(([path, entry]) => expected.get(path) !== entry);
+}
+
+/** Commits what `request` names and nothing else, and gives whether anything differed. */
 export async function commitOnly(
   workspace: Workspace,
   work: PlanBranch,
   request: CommitRequest,
 ): Promise<boolean> {
-  const wanted = [...request.present, ...request.removed];
+  const { workTree } = work;
+  const { present, removed, entries = [] } = request;
   const status = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"];
   const args = ["--no-optional-locks", ...status, "--branch"];
-  const uncommitted = await gitAsPerson("read the status", args, work.workTree);
-  const others = new Set(uncommitted.split("\0").slice(1).map((line) => line.slice(3)));
-  const commit = await commitPaths(workspace, work.workTree, request);
-  const held = commit ? await undoIfForeign(work, commit, wanted, others) : [];
-  // Do this even with no new commit, since an earlier run may have been killed after committing.
-  await resetIndex(work.workTree, [...held, ...wanted.filter((path) => others.has(path))]);
-  return commit !== undefined;
+  const uncommitted = await gitAsPerson("read the status", args, workTree);
+  const foreign = new Set(uncommitted.split("\0").slice(1).map((line) => line.slice(3)))
+    .difference(new Set([...present, ...removed, ...entries.map(([path]) => path)]));
+  let staged: FileEdit[] = [];
+  let earlier: [string, string][] = [];
+  const setEntriesOrWarn = (list: [string, string][]): Promise<void> =>
+    warnOnFailure(
+      workspace.env,
+      "The index is out of date.",
+      () => setIndexEntries(workTree, list),
+    );
+  try {
+    const commit = await commitPaths(workspace, workTree, request, async (edits) => {
+      staged = edits;
+      earlier = await stageEdits(workspace, workTree, edits);
+    });
+    if (!commit) return false;
+    await setEntriesOrWarn(listHookChanges(staged, await undoIfForeign(work, commit, foreign)));
+    return true;
+  } catch (error) {
+    await setEntriesOrWarn(earlier);
+    throw error;
+  }
+}
+
+/** What to commit: those of the work's files that differ from the last commit. */
+async function listChanges(work: PlanBranch): Promise<Omit<CommitRequest, "message">> {
+  const { workTree, entries, now, options, personsWork: { partial } } = work;
+  const committed = now.head ? await entriesOf(now.head, options) : new Map();
+  const skipped = new Set(work.alreadyCommitted);
+  const paths = work.paths.filter((path) =>
+    !skipped.has(path) && entries.get(path) !== committed.get(path)
+  );
+  // Such a name reaches vaultgate with its bytes replaced, and would match no file.
+  const garbled = paths.filter((path) => path.includes("\uFFFD"));
+  if (garbled.length) {
+    throw new Failure(
+      `Cannot commit in "${workTree.root}": these names are not UTF-8: ${
+        oneLine(someOf(garbled, 8))
+      }. ` +
+        "Rename the files, or commit them yourself.",
+    );
+  }
+  const parts = [...partial].filter(([path]) => paths.includes(path));
+  await copyBlobs(
+    parts.map(([, entry]) => blobOf(entry)),
+    `${workTree.commonDir}/objects`,
+    options,
+  );
+  return {
+    present: paths.filter((path) => entries.has(path) && !partial.has(path)),
+    removed: paths.filter((path) => !entries.has(path)),
+    entries: parts,
+  };
 }
 
 /** Commits the work's files, and records the commit for those of `steps` that have none there. */
 export async function commitWork(
   workspace: Workspace,
-  plan: string,
+  id: string,
   work: PlanBranch,
   steps: Step[],
   message: string,
 ): Promise<void> {
-  const { branch, entries } = work;
-  const paths = work.paths.filter((path) => !work.alreadyCommitted.includes(path));
+  const { branch, repos, workTree } = work;
+  const plan = await loadPlan(workspace, id);
+  const [left] = await describeBranchChanges(workspace, plan, repos);
+  if (left) throw new Refusal(`Cannot commit. ${left}`);
+  const changes = await listChanges(work);
+  const onTrunk = await describeTrunkCommits(workspace, plan, repos[0], workTree);
   await enterBranch(workspace, work);
+  for (const notice of onTrunk) workspace.env.warn(notice);
   const made = await commitOnly(workspace, work, {
-    present: paths.filter((path) => entries.has(path)),
-    removed: paths.filter((path) => !entries.has(path)),
+    ...changes,
     message: publicMessage(message),
   });
   const commit = await commitAt("HEAD", work.options);
-  await changePlan(workspace, plan, ({ plan: { history } }) => ({
-    events: work.repos.flatMap((repo): Committed[] => {
+  await changePlan(workspace, id, ({ plan: { history } }) => ({
+    events: repos.flatMap((repo): Committed[] => {
       const done = commitsOf(history, repo).flatMap((entry) => entry.steps);
       const keys = steps.filter(({ key, repos }) => repos.includes(repo) && !done.includes(key))
         .map(({ key }) => key);
@@ -120,25 +192,6 @@ export async function commitWork(
 
 export function commitsOf({ commits }: History, repo: string): Committed[] {
   return commits.filter((commit) => commit.repo === repo);
-}
-
-/** Describes each repo whose steps were committed on a branch that is no longer checked out. */
-export async function findLeftBranches(
-  { repos, env }: Workspace,
-  plan: Plan,
-  names?: string[],
-): Promise<string[]> {
-  const found = repos.map(async ({ name, path }) => {
-    const last = commitsOf(plan.history, name).at(-1);
-    const options = { cwd: path, env };
-    if (!last || names?.includes(name) === false) return [];
-    if (!isFolder(path) || worktreesOf(plan).length || hasWorktree(plan, name)) return [];
-    const tip = await commitAt(`refs/heads/${last.branch}`, options);
-    return tip && await mergeBase([tip, "HEAD"], options) !== tip
-      ? `The work of ${plan.id} in ${name} is on the branch ${last.branch}, which is not checked out. Switch to it.`
-      : [];
-  });
-  return (await Promise.all(found)).flat();
 }
 
 export function stepTitle({ note, id }: Step): string {
@@ -154,7 +207,8 @@ export async function commitStep(workspace: Workspace, plan: Plan, step: Step): 
   const title = stepTitle(step).replace(/^./, (letter) => letter.toUpperCase());
   for (const work of (await findPlanBranches(workspace, plan, files)).work) {
     const paths = work.paths.filter((path) =>
-      work.repos.some((repo) => {
+      // Only the final review separates the plan's lines in a file from the person's.
+      !work.personsWork.earlier.includes(path) && work.repos.some((repo) => {
         const after = approved.get(`${repo}:${path}`);
         return after && hasEntry(work.entries, path, after);
       })

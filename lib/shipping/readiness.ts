@@ -14,6 +14,7 @@ import { changedNames } from "../evidence/coverage/compare.ts";
 import type { FileApproval } from "../evidence/coverage/coverage.ts";
 import { comparePlan } from "../evidence/coverage/pending.ts";
 import { verifyRange, workTreeFilter } from "../evidence/coverage/verify.ts";
+import { describeBranchChanges } from "../evidence/safety/branch_rule.ts";
 import { editsBetween, entriesOf, hasEntry } from "../git/edits.ts";
 import { commitAt } from "../git/log.ts";
 import type { WorkTree } from "../git/work_tree.ts";
@@ -25,7 +26,7 @@ import { adoptionAdvice } from "../plans/state/unverified.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { listHosts } from "../worktrees/layout.ts";
 import { findPlanBranches, type PlanBranch, treeToCommit } from "./branches.ts";
-import { branchInTheWay, commitsOf, findLeftBranches, findTipElsewhere } from "./commits.ts";
+import { branchInTheWay, commitsOf, findTipElsewhere } from "./commits.ts";
 import { lacksNotes } from "./notes.ts";
 import { findFinishedBranches, listReposOnBranch } from "./worktrees.ts";
 
@@ -172,10 +173,9 @@ export async function findReadyBranches(
             edits: edits.filter(({ path }) => each.paths.includes(path) === own),
           })),
       );
+    const [left] = tip ? [] : await describeBranchChanges(workspace, plan, each.repos);
+    if (left) throw new Refusal(`Cannot ship ${plan.id}. ${left}`);
     if (changed(true).length) {
-      // A final review here would judge another branch's code, and ship it in the plan's name.
-      const [left] = await findLeftBranches(workspace, plan, each.repos);
-      if (left) throw new Refusal(`Cannot ship ${plan.id}. ${left}`);
       throw new UnreviewedChanges(plan, "code changed after its final review", changed(true));
     }
     const to = tip ?? await treeToCommit(each);
@@ -194,7 +194,6 @@ export async function findReadyBranches(
 
 /** The files that need another final review before a closed plan can ship. Shipping reports any other obstacle. */
 export async function findFilesToReview(workspace: Workspace, state: PlanState): Promise<string[]> {
-  if ((await findLeftBranches(workspace, state.plan)).length) return [];
   try {
     await findReadyBranches(workspace, state);
     return [];

@@ -2,6 +2,7 @@
 import { explain, isExpected, Refusal, unlessFailed, warnOnFailure } from "../base/errors.ts";
 import { withLock } from "../base/lock.ts";
 import { readRequestTemplate } from "../evidence/checkouts/request_template.ts";
+import { describePersonsWork } from "../evidence/safety/persons_work.ts";
 import { commitAt } from "../git/log.ts";
 import { tryGit } from "../git/run.ts";
 import { journal } from "../knowledge/memory/journal.ts";
@@ -149,6 +150,9 @@ async function shipWithLock(
       );
     }
     found = await findReadyBranches(workspace, state);
+  }
+  for (const notice of found.all.flatMap(({ personsWork }) => describePersonsWork(personsWork))) {
+    workspace.env.warn(notice);
   }
   const title = pullRequestTitle(state.plan);
   const text = { title, body: "", draft: draft || workspace.config.ship.draft };

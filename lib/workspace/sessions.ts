@@ -62,3 +62,12 @@ export function runnerLock({ state }: Pick<Workspace, "state">, plan: string): s
 export function runnerOf({ env }: Workspace): string | undefined {
   return env.session?.startsWith(RUNNER_PREFIX) ? env.session : undefined;
 }
+
+/** The file in which the guard saves the state before a shell line that could discard work. */
+export function discardFile(
+  workspace: Pick<Workspace, "state">,
+  session: string,
+  call: string,
+): string {
+  return `${sessionFolder(workspace, session)}/discards/${safeName(call)}.json`;
+}

@@ -19,6 +19,7 @@ import {
 } from "../checkouts/checkouts.ts";
 import { destinationOf } from "../checkouts/destination.ts";
 import { readEditLog } from "../checkouts/edit_log.ts";
+import { readEarlierFiles } from "../safety/earlier_files.ts";
 import { listApprovals, listRecentHistories, type PlanHistory } from "./approvals.ts";
 import type { Comparison } from "./compare.ts";
 import { comparePlan } from "./pending.ts";
@@ -111,8 +112,13 @@ export async function takeBase(workspace: Workspace, plan: Plan): Promise<Base |
   await Promise.all(checkouts.map(async (checkout) => {
     const { tree, head } = now[checkout.key];
     const options = await storeOptions(workspace, checkout.workTree);
+    // An edit to a file that the person left untracked does not make that file the plan's.
+    const personal = new Set(
+      workspace.env.session ? readEarlierFiles(workspace, checkout.workTree.root)?.untracked : [],
+    );
     const pending = [
-      ...(await findEarlierEdits(workspace, checkout, { tree }, options)).filter(isUnapproved),
+      ...(await findEarlierEdits(workspace, checkout, { tree }, options)).filter(isUnapproved)
+        .filter(({ path }) => !personal.has(path)),
       ...others.filter((each) => each.checkout.key === checkout.key).flatMap(({ edits }) => edits),
     ];
     const earlier = new Map(pending.map(({ path, before }) => [path, before]));

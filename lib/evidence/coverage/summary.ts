@@ -18,6 +18,7 @@ import {
 } from "../checkouts/checkouts.ts";
 import { outputNames } from "../checks/evidence.ts";
 import { describeUnshown, listFiles } from "../packets/notes.ts";
+import { describeTrunkCommits } from "../safety/trunk_commits.ts";
 import { listRecentHistories } from "./approvals.ts";
 import {
   changedNames,
@@ -85,6 +86,9 @@ export async function describeUnreviewed(
       "Committed with other content than was reviewed",
       await findCommittedOtherwise(workspace, plan, checkouts, trees),
     ),
+    ...(await Promise.all(
+      checkouts.map(({ repo, workTree }) => describeTrunkCommits(workspace, plan, repo, workTree)),
+    )).flat(),
     ...listFiles("A check's output, which no review saw", await outputNames(workspace, checkouts)),
     ...listFiles(`New repos, which later plans need in "repos" of ${CONFIG_FILE}`, plan.newRepos),
   ];

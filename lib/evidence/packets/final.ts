@@ -12,6 +12,7 @@ import { destinationOf, shippedSince } from "../checkouts/destination.ts";
 import { checkEvidence } from "../checks/evidence.ts";
 import { type Comparison, namesWithStatus } from "../coverage/compare.ts";
 import { comparePlan, describeOrigin } from "../coverage/pending.ts";
+import { withoutPersonsWork } from "../safety/persons_work.ts";
 import { type Changes, diffFiles } from "./diff_files.ts";
 import { layOutPacket } from "./layout.ts";
 import { contractsIn, listFiles, logOf, packetNotes } from "./notes.ts";
@@ -46,8 +47,14 @@ async function findShipped(
     sinceStart.filter(({ path }) => own.has(path)).map((edit) => [edit.path, edit]),
   );
   const isCode = codeFilter(workspace, checkout);
-  const listCode = (): FileEdit[] => [...all.values()].filter(({ path }) => isCode(path));
-  if (!head) return { checkout, options, edits: listCode(), inHistoryOnly: [] };
+  const listCode = (): Promise<FileEdit[]> =>
+    withoutPersonsWork(
+      workspace,
+      plan,
+      checkout,
+      [...all.values()].filter(({ path }) => isCode(path)),
+    );
+  if (!head) return { checkout, options, edits: await listCode(), inHistoryOnly: [] };
 
   const destination = await destinationOf(workspace, workTree, { plan: plan.id });
   const base = await shippedSince(workspace, plan, destination, repo, head, options);
@@ -67,7 +74,7 @@ async function findShipped(
   const inHistoryOnly = added.filter((path) =>
     isCode(path) && !present?.has(path) && !all.has(path)
   );
-  return { checkout, options, base, edits: listCode(), inHistoryOnly };
+  return { checkout, options, base, edits: await listCode(), inHistoryOnly };
 }
 
 /** Whether a review of the `listed` changes, in the snapshots `trees`, has seen all that a final review would. */

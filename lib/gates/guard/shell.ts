@@ -1,7 +1,7 @@
 // Refuses shell commands that an agent may not run: the user's own commands, and plain writes to
 // the ledger or the install. A script can hide either from this file, but those commands also
 // refuse to run inside Claude Code, and the ledger's checksums reveal a forged line.
-import { Refusal } from "../../base/errors.ts";
+import { Refusal, unlessFailed } from "../../base/errors.ts";
 import { absolute, below, isWithin, lastName } from "../../base/paths.ts";
 import { listFolder, unlessDenied } from "../../base/read.ts";
 import type { Payload } from "../../claude/payload.ts";
@@ -168,6 +168,12 @@ export async function gateShell(
     if (words[0] === "git" && payload.agent) {
       const { refuseSharedRefs } = await import("./shared_refs.ts");
       await refuseSharedRefs(expanded, payload, workspace ??= open());
+    }
+    if (words[0] === "git" && words.includes("add")) {
+      // A broken config must not stop an ordinary command.
+      workspace ??= unlessFailed(open);
+      const { guardGitAdd } = await import("./git_add.ts");
+      if (workspace) await guardGitAdd(expanded, payload.session, workspace);
     }
     earlier.push(expanded);
     const removed = removedPaths(words).filter(isPath).map(resolve)

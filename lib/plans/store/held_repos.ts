@@ -28,7 +28,8 @@ async function readRepos(workspace: Workspace, id: string): Promise<HeldRepos> {
   const { isOpen } = await import("../state/state.ts");
   const state = await loadState(workspace, id);
   const { plan } = state;
-  if (!isOpen(state)) return { repos: [] };
+  // A plan in worktrees of its own holds nothing in the person's checkout.
+  if (!isOpen(state) || plan.history.checkout === "worktree") return { repos: [] };
   // If the plan does not say which repos it works in, all of them are protected.
   if (plan.damage || plan.master.problems.length || plan.steps.some(({ repos }) => !repos.length)) {
     return { repos: workspace.repos.map(({ name }) => name), damage: plan.damage };

@@ -3,11 +3,27 @@
 import { Refusal } from "../../base/errors.ts";
 import { maskSecrets } from "../../base/secrets.ts";
 import { slugify } from "../../base/slug.ts";
-import { checkoutsIn, codeFilter, snapshotCheckouts } from "../../evidence/checkouts/checkouts.ts";
-import { findPlansNaming, listApprovals } from "../../evidence/coverage/approvals.ts";
+import { oneLine, someOf } from "../../base/text.ts";
+import {
+  checkoutsIn,
+  codeFilter,
+  fileName,
+  snapshotCheckouts,
+  withDirtyFiles,
+} from "../../evidence/checkouts/checkouts.ts";
+import {
+  findPlansNaming,
+  listApprovals,
+  type PlanHistory,
+} from "../../evidence/coverage/approvals.ts";
 import { coverage } from "../../evidence/coverage/coverage.ts";
 import { listFiles } from "../../evidence/packets/notes.ts";
-import { editsBetween, emptyTree, type FileEdit, treeWith } from "../../git/edits.ts";
+import {
+  type EarlierFiles,
+  listEarlierUntracked,
+  readEarlierFiles,
+} from "../../evidence/safety/earlier_files.ts";
+import { editsBetween, emptyTree, type FileEdit, isAbsent, treeWith } from "../../git/edits.ts";
 import { storeOptions } from "../../git/store.ts";
 import type { Trees } from "../../ledger/events.ts";
 import { MASTER, planExists } from "../../plans/notes/files.ts";
@@ -27,66 +43,125 @@ function refusal(cause: string): Refusal {
   return new Refusal(`Cannot start a quick review: ${cause}`);
 }
 
-/** Finds the uncommitted edits that another plan has approved, and that it will therefore ship. */
-async function findApprovedEdits(
-  workspace: Workspace,
-  repo: string,
-  files: FileEdit[],
-): Promise<FileEdit[]> {
-  const plans = await findPlansNaming(workspace, files.map(({ path }) => path));
-  const standing = plans.filter(({ history }) => history.ending !== "abandoned");
-  const statuses = coverage(standing.flatMap(listApprovals), { repo, files });
-  return files.filter((_, at) => statuses[at].status === "approved");
+/** The uncommitted edits of a repo, by whose they are. */
+interface RepoChanges {
+  repo: string;
+  /** Its checkouts as they are without the change to review. */
+  trees: Trees;
+  /** The files of that change. */
+  own: string[];
+  /** Files that a closed plan approved, and will therefore ship. */
+  approved: string[];
+  /** The files that the person left untracked before the session. */
+  untracked: string[];
+  /** The files of the change that the person had edited before the session. */
+  earlier: string[];
 }
 
-/** A repo's checkouts as they are at HEAD, if the code in one of them differs from that. */
-async function headsIfChanged(workspace: Workspace, repo: string): Promise<Trees | undefined> {
+/** The paths of the edits that the plans' approvals cover. */
+function listApproved(plans: PlanHistory[], repo: string, files: FileEdit[]): Set<string> {
+  const statuses = coverage(plans.flatMap(listApprovals), { repo, files });
+  return new Set(statuses.filter(({ status }) => status === "approved").map(({ path }) => path));
+}
+
+/** Refuses while a file of the person's is staged only because an agent added it. */
+function refuseIfAddedByAgent(
+  earlier: EarlierFiles | undefined,
+  edits: FileEdit[],
+  untracked: Set<string>,
+): void {
+  const added = edits.filter(({ path, before }) =>
+    isAbsent(before) && earlier?.addedByAgent.includes(path) && !untracked.has(path)
+  ).map(({ path }) => path);
+  if (!added.length) return;
+  throw refusal(
+    `an agent staged ${
+      oneLine(someOf(added, 8))
+    }, which the user had left untracked. Unstage that with ` +
+      "`git restore --staged`. To ship it, the user commits it, or runs plan:quick in their own terminal.",
+  );
+}
+
+async function readChanges(workspace: Workspace, repo: string): Promise<RepoChanges> {
   const checkouts = checkoutsIn(workspace, undefined, [repo]);
   const now = await snapshotCheckouts(workspace, checkouts);
-  const heads: Trees = {};
-  let changed = false;
+  const changes: RepoChanges = {
+    repo,
+    trees: {},
+    own: [],
+    approved: [],
+    untracked: [],
+    earlier: [],
+  };
   for (const checkout of checkouts) {
     const { head, tree } = now[checkout.key];
     const isCode = codeFilter(workspace, checkout);
     const options = await storeOptions(workspace, checkout.workTree);
     const all = await editsBetween(head ?? await emptyTree(options), tree, options);
     const edits = all.filter(({ path }) => isCode(path));
-    const approved = await findApprovedEdits(workspace, repo, edits);
-    const dirty = Object.fromEntries(approved.map(({ path, after }) => [path, after]));
-    const base = await treeWith(head, Object.entries(dirty), options);
-    heads[checkout.key] = { tree: base, head, dirty };
-    changed ||= edits.length > approved.length;
+    const plans = await findPlansNaming(workspace, edits.map(({ path }) => path));
+    const standing = plans.filter(({ history }) => history.ending !== "abandoned");
+    const approved = listApproved(standing, repo, edits);
+    // What an abandoned plan wrote is no file of the person's, and this plan takes it over.
+    const reviewed = listApproved(plans, repo, edits);
+    const untracked = await listEarlierUntracked(workspace, checkout);
+    const earlier = readEarlierFiles(workspace, checkout.workTree.root);
+    if (workspace.env.session) refuseIfAddedByAgent(earlier, edits, untracked);
+    const modified = new Set(workspace.env.session ? earlier?.modified : []);
+
+    const others: [string, string][] = [];
+    for (const { path, after } of edits) {
+      const isPersons = untracked.has(path) && !reviewed.has(path);
+      const name = fileName(checkout, path);
+      if (approved.has(path) || isPersons) {
+        others.push([path, after]);
+        changes[isPersons ? "untracked" : "approved"].push(name);
+      } else {
+        changes.own.push(name);
+        if (modified.has(path)) changes.earlier.push(name);
+      }
+    }
+    changes.trees[checkout.key] = { tree: await treeWith(head, others, options), head };
   }
-  return changed ? heads : undefined;
+  return { ...changes, trees: await withDirtyFiles(workspace, checkouts, changes.trees) };
+}
+
+function describeUntracked(files: string[]): string[] {
+  return listFiles(
+    "Untracked before this session, so left out unless the user runs `git add` first",
+    files,
+  );
 }
 
 /** The named repo, else the only one with a change. */
 async function changedRepo(
   workspace: Workspace,
   named?: string,
-): Promise<{ repo: string; trees: Trees }> {
+): Promise<RepoChanges> {
   const all = workspace.repos.map(({ name }) => name);
   if (named !== undefined && !all.includes(named)) {
     throw refusal(`"${named}" is not a known repo. The repos are ${all.join(", ")}.`);
   }
   const repos = named === undefined ? all : [named];
-  const heads = await Promise.all(repos.map((repo) => headsIfChanged(workspace, repo)));
-  const changed = repos.flatMap((repo, at) => heads[at] ? { repo, trees: heads[at] } : []);
+  const found = await Promise.all(repos.map((repo) => readChanges(workspace, repo)));
+  const changed = found.filter(({ own }) => own.length);
   if (changed.length > 1) {
     const names = changed.map(({ repo }) => repo).join(", ");
     throw refusal(`several repos have changes (${names}). Name one with --repo.`);
   }
   if (changed.length) return changed[0];
-  throw refusal(
-    `git shows no uncommitted change in ${named ?? "any repo"}. Make the change first. ` +
-      "If it is the last commit, `git reset --soft HEAD~1` makes it uncommitted again.",
-  );
+  throw refusal([
+    `git shows no uncommitted change in ${named ?? "any repo"}. Make the change first.`,
+    "If it is the last commit, `git reset --soft HEAD~1` makes it uncommitted again.",
+    ...describeUntracked(found.flatMap(({ untracked }) => untracked)),
+  ].join(" "));
 }
 
 /** Refuses if an open plan of the person's names the repo, since its reviews must judge changes there. */
 async function refuseIfPlanned(workspace: Workspace, repo: string): Promise<void> {
   const states = await ownOpenPlans(workspace, Infinity);
-  const plan = states.map(({ plan }) => plan).find((plan) =>
+  const here = states.map(({ plan }) => plan).filter(({ history }) => history.checkout === "here");
+  const plan = here.find((plan) =>
     planRepos(plan).includes(repo) ||
     plan.steps.some(({ listed }) => listed.repos.known.includes(repo))
   );
@@ -112,11 +187,17 @@ export async function quickPlan(
       `${id} exists. Choose another title, or see \`${commandFor({ id }, "plan:status")}\`.`,
     );
   }
-  const { repo, trees } = await changedRepo(workspace, named);
+  const { repo, trees, approved, untracked, earlier } = await changedRepo(workspace, named);
   await refuseIfPlanned(workspace, repo);
-  const theirs = Object.values(trees).flatMap(({ dirty }) => Object.keys(dirty ?? {}));
-  listFiles("Approved in a closed plan, and left for that one to ship", theirs)
-    .forEach((warning) => workspace.env.warn(warning));
+  const notices = [
+    ...listFiles("Approved in a closed plan, and left for that one to ship", approved),
+    ...describeUntracked(untracked),
+    ...listFiles(
+      "Already changed before this session, and part of this change as they stand",
+      earlier,
+    ),
+  ];
+  for (const notice of notices) workspace.env.warn(notice);
   await createPlan(workspace, {
     names: ["quick", slug],
     title,

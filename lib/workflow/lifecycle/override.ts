@@ -2,8 +2,9 @@
 import { Refusal } from "../../base/errors.ts";
 import { inline, timestamp } from "../../base/text.ts";
 import { vouchForPending, vouchForRepos } from "../../evidence/coverage/vouching.ts";
+import { findBranchChanges } from "../../evidence/safety/branch_rule.ts";
 import { listRefusedSecrets } from "../../evidence/secrets/refused.ts";
-import type { Override, OverrideVerb } from "../../ledger/events.ts";
+import type { Override, OverrideVerb, Switched } from "../../ledger/events.ts";
 import { foldHistory } from "../../ledger/history.ts";
 import { quote } from "../../markdown/sections.ts";
 import { FINAL } from "../../plans/notes/files.ts";
@@ -208,6 +209,29 @@ async function acceptSecrets(
   return { state, message: `Recorded "accept" for ${names}, and for nothing else. Next: ${next}` };
 }
 
+/** Lets the plan carry on where the branch has changed under it. This accepts no code. */
+async function acceptBranches(
+  workspace: Workspace,
+  id: string,
+  reason: string,
+): Promise<OverrideResult | undefined> {
+  let events: Switched[] = [];
+  const listBranches = (): string =>
+    events.map(({ repo, branch }) => `${branch} of ${repo}`).join(", ");
+  const state = await changePlan(workspace, id, async ({ plan }) => {
+    events = (await findBranchChanges(workspace, plan)).flatMap(({ repo, current }) =>
+      current ? { kind: "switched", repo, branch: current, accepted: true } : []
+    );
+    if (!events.length) return {};
+    const what = `\`accept\` on the branch ${listBranches()}`;
+    return { sections: [overrideSection(workspace, plan.master, what, reason)], events };
+  });
+  if (!events.length) return;
+  const message = `Recorded "accept" for the branch ${listBranches()}, and for nothing else. ` +
+    `${id} carries on there. Next: ${nextAdvice(state)}`;
+  return { state, message };
+}
+
 /** Records an override in the notes and the ledger, and says what it did. */
 export async function overridePlan(
   workspace: Workspace,
@@ -215,7 +239,8 @@ export async function overridePlan(
 ): Promise<OverrideResult> {
   const id = await selectPlan(workspace, plan);
   const accepted = verb === "accept" && step === undefined &&
-    (await acceptReviewer(workspace, id, reason) ?? await acceptSecrets(workspace, id, reason));
+    (await acceptBranches(workspace, id, reason) ?? await acceptReviewer(workspace, id, reason) ??
+      await acceptSecrets(workspace, id, reason));
   if (accepted) return accepted;
   const detaches = verb === "pause" || verb === "abandon";
   const names: string[] = [];

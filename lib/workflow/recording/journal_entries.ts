@@ -46,6 +46,10 @@ function describeEvent(plan: string, event: LedgerEvent): string {
     case "merged":
     case "stray":
       return "";
+    case "switched":
+      return event.accepted
+        ? `The user moved the work in ${event.repo} to ${event.branch}.`
+        : `${event.repo} was switched to ${event.branch} while an agent ran.`;
     case "resumed":
       return `Resumed ${note}.`;
     case "closed":

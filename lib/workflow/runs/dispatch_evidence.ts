@@ -1,5 +1,6 @@
 // Gathers the evidence for a dispatch. To keep the hook fast, each module is imported only when it
 // is needed, and if possible while git takes the snapshots.
+import { Refusal, unlessFailed } from "../../base/errors.ts";
 import { findSecrets } from "../../base/secrets.ts";
 import { clip, oneLine, someOf, splitLines } from "../../base/text.ts";
 import {
@@ -14,7 +15,9 @@ import {
   withDirtyFiles,
 } from "../../evidence/checkouts/checkouts.ts";
 import type { Packet } from "../../evidence/packets/saved.ts";
+import { describeBranchChanges, readBranches } from "../../evidence/safety/branch_rule.ts";
 import { tryGit } from "../../git/run.ts";
+import { listStaged } from "../../git/uncommitted.ts";
 import { type Reliance, reliancesOn } from "../../knowledge/anchors/contracts.ts";
 import type { Base, Trees } from "../../ledger/events.ts";
 import { seal } from "../../ledger/file.ts";
@@ -25,6 +28,7 @@ import { type Plan, planForStep, planRepos } from "../../plans/state/plan.ts";
 import { type PlanState, type StepState, stepStateOf } from "../../plans/state/state.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { DispatchRequest } from "./dispatch_rules.ts";
+import type { Run } from "./run.ts";
 
 /** The code as the agent finds it. */
 export interface Evidence {
@@ -48,6 +52,9 @@ export interface Evidence {
   folders?: string[];
   /** A base for the repos that have none. It is recorded before the dispatch. */
   base?: Base;
+  /** The branch of each of the agent's repos, and what is staged in each checkout. */
+  checkedOut?: Record<string, string>;
+  staged?: Run["staged"];
 }
 
 /**
@@ -136,11 +143,21 @@ async function hasUnreviewedChanges(
   return comparisons.some(({ checkout, edits }) => edits.length && repos.includes(checkout.repo));
 }
 
+async function readStaged(workspace: Workspace, plan: Plan): Promise<Run["staged"]> {
+  const entries = checkoutsOf(workspace, plan).map(async ({ key, workTree }) => [
+    key,
+    await unlessFailed(() => listStaged({ cwd: workTree.root, env: workspace.env })),
+  ]);
+  return Object.fromEntries(await Promise.all(entries));
+}
+
 export async function evidenceFor(
   workspace: Workspace,
   state: PlanState,
   { role, note }: DispatchRequest,
 ): Promise<Evidence> {
+  const [changed] = note === MASTER ? [] : await describeBranchChanges(workspace, state.plan);
+  if (changed) throw new Refusal(`Cannot start the ${role}. ${changed}`);
   const base = checkoutsWithoutBase(workspace, state.plan) &&
     await (await import("../../evidence/coverage/base.ts")).takeBase(workspace, state.plan);
   if (note === MASTER) return { base, trees: {} };
@@ -157,5 +174,10 @@ export async function evidenceFor(
     ? executorEvidence(workspace, plan, note, repos)
     : reviewerEvidence(workspace, plan, repos, target);
   const folders = history.worktrees && reposOf(workspace, plan).map(({ path }) => path);
-  return { ...await found, base, uncovered, folders };
+  const [evidence, checkedOut, staged] = await Promise.all([
+    found,
+    readBranches(workspace, plan, repos),
+    readStaged(workspace, plan),
+  ]);
+  return { ...evidence, base, uncovered, folders, checkedOut, staged };
 }

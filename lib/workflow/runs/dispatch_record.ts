@@ -24,7 +24,7 @@ export function recordDispatch(
   plan: Plan,
   { role, note: key, session }: DispatchRequest,
   known: Pick<Dispatch, "run" | "reviewer">,
-  { trees, packet, base }: Evidence,
+  { trees, packet, base, checkedOut }: Evidence,
 ): LedgerEvent[] {
   if (packet) savePacket(workspace, plan.id, known.run, packet);
   const step = plan.steps.find((each) => each.key === key);
@@ -39,6 +39,7 @@ export function recordDispatch(
     covers: key === FINAL ? undefined : coversOf(note),
     text: key !== FINAL && isNew ? canonicalText(note.planned).slice(0, KEPT_TEXT) : undefined,
     origin: machineId(workspace),
+    checkedOut,
     rules: plan.history.dispatches.length ? undefined : plan.rules,
     packet: packet && { size: packet.text.length, whole: packet.whole },
   };

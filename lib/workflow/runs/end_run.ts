@@ -40,7 +40,7 @@ export async function endRuns(
   const { workspace, session } = context;
   for (const run of openRuns(session).filter(chosen)) {
     const cost = await (await import("./run_cost.ts")).costOfRun(context, run, known);
-    await changePlan(workspace, run.plan, async (state) => {
+    const { plan } = await changePlan(workspace, run.plan, async (state) => {
       if (!dispatchOf(state, run.id) || state.plan.damage) {
         return { events: lateCost(state, run, cost) };
       }
@@ -50,6 +50,7 @@ export async function endRuns(
       return { events: endRunning(state, run.id, why, { ...cost, ...work }) };
     });
     markEnded(session, ({ id }) => id === run.id);
+    await (await import("./after_run.ts")).inspectCheckoutAfter(workspace, plan, run);
   }
 }
 

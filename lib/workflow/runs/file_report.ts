@@ -18,6 +18,7 @@ import { loadPlan } from "../../plans/store/load.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { type Change, changePlan } from "../recording/change_plan.ts";
 import { markEnded, markWorked, type SessionContext } from "../session.ts";
+import { inspectCheckoutAfter } from "./after_run.ts";
 import { endRunning, lateCost, NO_REPORT } from "./end_run.ts";
 import { modelNotice } from "./models.ts";
 import {
@@ -178,6 +179,7 @@ export async function fileReport(
   });
   markEnded(session, ({ id }) => id === run.id);
   markWorked(session, run);
+  await inspectCheckoutAfter(workspace, state.plan, run);
   if (state.quick && state.next.do === "close") {
     const { closePlan } = await import("../lifecycle/closing.ts");
     // Closing fails if the code changed during the review. The next advice then names the change.

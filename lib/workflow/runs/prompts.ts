@@ -2,11 +2,15 @@
 import { resolve } from "@std/path/posix/resolve";
 import { findSecrets } from "../../base/secrets.ts";
 import { clip, fold } from "../../base/text.ts";
-import { reposOf } from "../../evidence/checkouts/checkouts.ts";
+import { checkoutsIn, reposOf } from "../../evidence/checkouts/checkouts.ts";
 import { wantedChecks } from "../../evidence/checks/wanted.ts";
-import { listFiles } from "../../evidence/packets/notes.ts";
+import {
+  listFiles,
+  listUnclaimedFiles,
+  listUncommittedAtBase,
+} from "../../evidence/packets/notes.ts";
 import { KEPT_TEXT } from "../../ledger/events.ts";
-import { noteHistory } from "../../ledger/history.ts";
+import { approvedFiles, noteHistory } from "../../ledger/history.ts";
 import { withoutMarks } from "../../markdown/layout.ts";
 import { quote, textOf } from "../../markdown/sections.ts";
 import { plainWords } from "../../markdown/wording.ts";
@@ -146,6 +150,24 @@ function checkLines(workspace: Workspace, { plan }: PlanState, step: Step): stri
   return isFirst && !step.check ? [after, before] : [after];
 }
 
+/** Names what was uncommitted before the plan, and the rejected changes that no executor claims. */
+function personsFileLines(workspace: Workspace, plan: Plan, step: Step): string[] {
+  const { history } = plan;
+  const last = history.reviews.at(-1);
+  const rejected = last?.verdict === "changes" ? last.trees : undefined;
+  const approved = new Set(approvedFiles(history).map(({ path, after }) => `${after} ${path}`));
+  const unclaimed = checkoutsIn(workspace, plan, step.repos).flatMap((checkout) => {
+    const dirty = Object.entries(rejected?.[checkout.key]?.dirty ?? {});
+    const paths = dirty.flatMap(([path, entry]) => approved.has(`${entry} ${path}`) ? [] : path);
+    return listUnclaimedFiles(workspace, plan, checkout, paths);
+  });
+  const earlier = history.checkout === "here" ? listUncommittedAtBase(history, step.repos) : [];
+  const files = [...new Set([...unclaimed, ...earlier])];
+  return listFiles("These may hold the user's own uncommitted work", files).map((line) =>
+    `${line} Never remove or undo that, even if a review asks. Answer "BLOCKED:" instead, so that the user decides.`
+  );
+}
+
 /** The text that is added to the orchestrator's prompt for an executor. */
 function executorBrief(
   workspace: Workspace,
@@ -176,6 +198,7 @@ function executorBrief(
     ),
     ...lastReviewLines(state, step),
     ...returnLines(state.plan, step),
+    ...personsFileLines(workspace, state.plan, step),
     "Your final message is filed in the note for you. Do not edit the note.",
   ].join("\n");
 }

@@ -1,5 +1,6 @@
 // A run: one dispatch of an executor or a reviewer, from its start to its end.
 import type { Tokens } from "../../claude/usage.ts";
+import type { WorkState } from "../../git/uncommitted.ts";
 import type { Reliance } from "../../knowledge/anchors/contracts.ts";
 import type { Role } from "../../ledger/events.ts";
 
@@ -33,6 +34,10 @@ interface Started extends Launch {
   at: number;
   /** The agent's total tokens when the run ended, including its earlier runs. */
   counted?: Tokens;
+  /** What was staged in each checkout when it began. */
+  staged?: Record<string, WorkState["staged"]>;
+  /** Its shell commands that may have switched branches. */
+  branchCommands?: string[];
 }
 
 export interface ReviewerRun extends Started {

@@ -137,7 +137,8 @@ export async function startRun(
   };
   const at = workspace.env.now().getTime();
   const assigned = { plan: target.plan, note, repos: step?.repos ?? [], check: step?.check };
-  const run = openRun({ ...launch, ...assigned, at, folders: evidence.folders, ...forExecutor });
+  const { folders, staged } = evidence;
+  const run = openRun({ ...launch, ...assigned, at, folders, staged, ...forExecutor });
   markEnded(session, ({ plan, id }) => plan === run.plan && !dispatchOf(state, id));
   session.runs.push(run);
   session.witnessed[run.plan] = run.id;

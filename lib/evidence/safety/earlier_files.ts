@@ -1,0 +1,107 @@
+// Remembers which files were uncommitted when a session began. Those are the person's, and no agent's.
+import { unlessFailed } from "../../base/errors.ts";
+import { formatJson } from "../../base/json.ts";
+import { changeJson, recordReader } from "../../base/json_state.ts";
+import { statOf } from "../../base/read.ts";
+import { isString, listOf, objectWith } from "../../base/shape.ts";
+import { writeFile } from "../../base/write.ts";
+import { gitPaths } from "../../git/run.ts";
+import { listUntracked } from "../../git/uncommitted.ts";
+import { listSessions, sessionFolder } from "../../workspace/sessions.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { type Checkout, checkoutsOf, codeFilter } from "../checkouts/checkouts.ts";
+import { listEditedFiles } from "../checkouts/edit_log.ts";
+
+/** A command with no session of its own goes by the latest that began within this time. */
+const RECENT_MS = 86_400_000;
+
+/** Paths are from the work tree's top. */
+export interface EarlierFiles {
+  untracked: string[];
+  modified: string[];
+  /** Those of the untracked files that an agent has since asked git to add. */
+  addedByAgent: string[];
+}
+
+/** Reads each work tree's files, keyed by its top. */
+const readRecord = recordReader(objectWith<EarlierFiles>({
+  untracked: listOf(isString),
+  modified: listOf(isString),
+  addedByAgent: listOf(isString),
+}));
+
+function recordPath(workspace: Workspace, session: string): string {
+  return `${sessionFolder(workspace, session)}/earlier/files.json`;
+}
+
+async function listFilesNow(
+  workspace: Workspace,
+  session: string,
+  checkouts: Checkout[],
+): Promise<EarlierFiles> {
+  const args = ["status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules"];
+  const lines = await gitPaths(args, { cwd: checkouts[0].workTree.root, env: workspace.env });
+  const filters = checkouts.map((checkout) => codeFilter(workspace, checkout));
+  // A session that is resumed still knows the files that its edit tools wrote.
+  const own = new Set(checkouts.flatMap((each) => listEditedFiles(workspace, [session], each)));
+  const list = (untracked: boolean): string[] =>
+    lines.filter((line) => line.startsWith("??") === untracked).map((line) => line.slice(3))
+      .filter((path) => !own.has(path) && filters.some((isCode) => isCode(path)));
+  return { untracked: list(true), modified: list(false), addedByAgent: [] };
+}
+
+/** Call it when a session starts. A session that has a record keeps it. */
+export async function recordEarlierFiles(workspace: Workspace, session: string): Promise<void> {
+  const path = recordPath(workspace, session);
+  if (statOf(path)) return;
+  const byRoot = Map.groupBy(checkoutsOf(workspace), ({ workTree }) => workTree.root);
+  const entries = [...byRoot].map(async ([root, checkouts]) => [
+    root,
+    await unlessFailed(() => listFilesNow(workspace, session, checkouts)),
+  ]);
+  writeFile(path, formatJson(Object.fromEntries(await Promise.all(entries))));
+}
+
+function findLatestSession(workspace: Workspace): string | undefined {
+  const dated = listSessions(workspace).map((id) => (
+    { id, at: Number(statOf(recordPath(workspace, id))?.mtime ?? 0) }
+  ));
+  const [latest] = dated.sort((a, b) => b.at - a.at);
+  return latest?.at > workspace.env.now().getTime() - RECENT_MS ? latest.id : undefined;
+}
+
+/** What a work tree held when the caller's session began, if that is known. */
+export function readEarlierFiles(workspace: Workspace, root: string): EarlierFiles | undefined {
+  const session = workspace.env.session ?? findLatestSession(workspace);
+  return session ? readRecord(recordPath(workspace, session))[root] : undefined;
+}
+
+export function recordAddedByAgent(
+  workspace: Workspace,
+  session: string,
+  root: string,
+  paths: string[],
+): Promise<void> {
+  return changeJson(recordPath(workspace, session), readRecord, (record) => {
+    const files = record[root];
+    if (files) files.addedByAgent = [...new Set([...files.addedByAgent, ...paths])];
+  });
+}
+
+/**
+ * The files that are untracked, and were before the session too. If its start is not on record,
+ * that is each one that its edit tools did not write.
+ */
+export async function listEarlierUntracked(
+  workspace: Workspace,
+  checkout: Checkout,
+): Promise<Set<string>> {
+  const { root } = checkout.workTree;
+  const { session } = workspace.env;
+  const untracked = new Set(await listUntracked({ cwd: root, env: workspace.env }));
+  const earlier = readEarlierFiles(workspace, root);
+  if (earlier) return untracked.intersection(new Set(earlier.untracked));
+  return untracked.difference(
+    new Set(listEditedFiles(workspace, session ? [session] : [], checkout)),
+  );
+}

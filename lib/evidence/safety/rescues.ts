@@ -1,0 +1,175 @@
+// Keeps uncommitted work that was removed or overwritten, and brings it back. Each rescue is a folder
+// of the working state with its own git objects, so neither `git gc` nor a closing plan frees it.
+import { Failure } from "../../base/errors.ts";
+import { formatJson } from "../../base/json.ts";
+import { readState } from "../../base/json_state.ts";
+import { folderNames } from "../../base/read.ts";
+import { isString, listOf, objectWith } from "../../base/shape.ts";
+import { inOrder, oneLine, someOf, timestamp } from "../../base/text.ts";
+import { remove, writeFile } from "../../base/write.ts";
+import { blobOf, setEntries } from "../../git/edits.ts";
+import { commitAt } from "../../git/log.ts";
+import { git, type GitOptions } from "../../git/run.ts";
+import { snapshotRepo } from "../../git/snapshot.ts";
+import { copyBlobs, objectSizes, storeOptions, withScratch } from "../../git/store.ts";
+import { listStaged, listUncommitted } from "../../git/uncommitted.ts";
+import { type WorkTree, workTreeAt } from "../../git/work_tree.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+
+const KEPT_DAYS = 30;
+const DAY_MS = 86_400_000;
+
+/** One lost version of a file. Its path is from the work tree's top. */
+export interface LostFile {
+  path: string;
+  /** Its content, as `<mode> <blob>`. */
+  entry: string;
+  /** Set for the version that was in the index. */
+  staged?: boolean;
+}
+
+export interface Rescue {
+  id: string;
+  at: string;
+  /** The top of the work tree. */
+  root: string;
+  /** The start of a sentence that says what happened. */
+  cause: string;
+  session?: string;
+  files: LostFile[];
+  /** The paths of lost files of which there is no copy. */
+  missing: string[];
+}
+
+const isRescue = objectWith<Rescue>({
+  id: isString,
+  at: isString,
+  root: isString,
+  cause: isString,
+  files: listOf(objectWith<LostFile>({ path: isString, entry: isString })),
+  missing: listOf(isString),
+});
+
+function rescuesFolder({ state }: Workspace): string {
+  return `${state}/rescued`;
+}
+
+/** The rescues that are kept, oldest first. */
+export function listRescues(workspace: Workspace): Rescue[] {
+  const folder = rescuesFolder(workspace);
+  return folderNames(folder).flatMap((id) =>
+    readState(`${folder}/${id}/rescue.json`, isRescue) ?? []
+  )
+    .sort((a, b) => inOrder(a.at, b.at));
+}
+
+function removeExpired(workspace: Workspace): void {
+  const oldest = workspace.env.now().getTime() - KEPT_DAYS * DAY_MS;
+  for (const { id, at } of listRescues(workspace)) {
+    if (Date.parse(at) < oldest) remove(`${rescuesFolder(workspace)}/${id}`);
+  }
+}
+
+/** Names what was lost, and the command that brings it back. */
+export function describeRescue({ id, at, root, cause, files, missing }: Rescue): string {
+  const names = Map.groupBy(files, ({ path }) => path).entries().map(([path, versions]) =>
+    versions.every(({ staged }) => staged) ? `${path} (as staged)` : path
+  ).toArray();
+  const until = timestamp(new Date(Date.parse(at) + KEPT_DAYS * DAY_MS)).slice(0, 10);
+  return oneLine([
+    `${cause} in "${root}": ${someOf([...names, ...missing], 12)}.`,
+    ...files.length ? [`\`vaultgate restore ${id}\` brings it back, until ${until}.`] : [],
+    ...missing.length
+      ? [`There is no copy of ${someOf(missing, 12)}: files over 4 MiB or in LFS are not kept.`]
+      : [],
+  ].join(" "));
+}
+
+/** A sentence for each loss of uncommitted work in a session, or in a run of `plan:run`. */
+export function describeLostWork(workspace: Workspace, session: string): string[] {
+  return listRescues(workspace).filter((each) => each.session === session).map(describeRescue);
+}
+
+/** The paths that LFS stores. A snapshot has only a pointer for those. */
+async function listLfsPaths(files: LostFile[], options: GitOptions): Promise<Set<string>> {
+  const input = files.filter(({ staged }) => !staged).map(({ path }) => `${path}\0`).join("");
+  const listed = await git(["check-attr", "-z", "--stdin", "filter"], { ...options, input });
+  return new Set([...listed.matchAll(/([^\0]+)\0filter\0lfs\0/g)].map(([, path]) => path));
+}
+
+/** Copies lost files out of the snapshot store, and tells the person. */
+export async function keepLostFiles(
+  workspace: Workspace,
+  workTree: WorkTree,
+  cause: string,
+  lost: LostFile[],
+): Promise<void> {
+  if (!lost.length) return;
+  const { env } = workspace;
+  const options = await storeOptions(workspace, workTree);
+  const [sizes, inLfs] = await Promise.all([
+    objectSizes(lost.map(({ entry }) => blobOf(entry)), options),
+    listLfsPaths(lost, options),
+  ]);
+  const isStored = ({ path, entry, staged }: LostFile): boolean =>
+    sizes.has(blobOf(entry)) && (staged === true || !inLfs.has(path));
+  const rescue: Rescue = {
+    id: crypto.randomUUID().slice(0, 8),
+    at: env.now().toISOString(),
+    root: workTree.root,
+    cause,
+    session: env.session,
+    files: lost.filter(isStored),
+    missing: lost.filter((file) => !isStored(file)).map(({ path }) => path),
+  };
+  const folder = `${rescuesFolder(workspace)}/${rescue.id}`;
+  Deno.mkdirSync(`${folder}/pack`, { recursive: true });
+  await copyBlobs(rescue.files.map(({ entry }) => blobOf(entry)), folder, options);
+  writeFile(`${folder}/rescue.json`, formatJson(rescue));
+  env.warn(describeRescue(rescue));
+  removeExpired(workspace);
+}
+
+/** The uncommitted versions that restoring those files would replace. */
+async function listReplaced(
+  workspace: Workspace,
+  workTree: WorkTree,
+  files: LostFile[],
+): Promise<LostFile[]> {
+  const options = await storeOptions(workspace, workTree);
+  const tree = await snapshotRepo(workspace, workTree, { always: [], untracked: [] });
+  const head = await commitAt("HEAD", options);
+  const present = await listUncommitted({ head, tree, staged: await listStaged(options) }, options);
+  const restored = Map.groupBy(files, ({ path }) => path);
+  return present.filter(({ path, entry, staged }) =>
+    restored.get(path)?.some((file) => !file.staged === !staged && file.entry !== entry)
+  );
+}
+
+/** Puts each file back in the work tree or the index. What that replaces is kept in its turn. */
+export async function restoreRescue(workspace: Workspace, id: string): Promise<Rescue> {
+  const rescue = listRescues(workspace).find((each) => each.id === id);
+  if (!rescue) {
+    throw new Failure(
+      `Cannot find the kept work "${id}". \`vaultgate restore\` lists what is kept.`,
+    );
+  }
+  const { root, files } = rescue;
+  const workTree = workTreeAt(root);
+  if (!workTree) throw new Failure(`Cannot restore ${id}: no git repo is at "${root}".`);
+  const own = { cwd: root, env: workspace.env };
+  const variables = { GIT_OBJECT_DIRECTORY: `${rescuesFolder(workspace)}/${id}` };
+  const blobs = files.map(({ entry }) => blobOf(entry));
+  await copyBlobs(blobs, `${workTree.commonDir}/objects`, { ...own, variables });
+  const replaced = await listReplaced(workspace, workTree, files);
+  await keepLostFiles(workspace, workTree, "Restoring replaced newer work", replaced);
+
+  const entriesIn = (staged: boolean): [string, string][] =>
+    files.filter((file) => Boolean(file.staged) === staged).map(({ path, entry }) => [path, entry]);
+  await withScratch(await storeOptions(workspace, workTree), async (scratch) => {
+    await setEntries(entriesIn(false), scratch);
+    await git(["checkout-index", "--force", "--all"], scratch);
+  });
+  await setEntries(entriesIn(true), own);
+  return rescue;
+}

@@ -1,0 +1,61 @@
+// A file that the person left untracked ships only if they add it, so an agent's `git add` may not.
+import { Refusal, unlessFailed } from "../../base/errors.ts";
+import { realTarget } from "../../base/paths.ts";
+import { isFolder } from "../../base/read.ts";
+import { oneLine, someOf } from "../../base/text.ts";
+import type { LineCommand } from "../../claude/shell.ts";
+import { checkoutsIn } from "../../evidence/checkouts/checkouts.ts";
+import { readEarlierFiles, recordAddedByAgent } from "../../evidence/safety/earlier_files.ts";
+import { findPersonsEdits } from "../../evidence/safety/persons_work.ts";
+import { gitCall } from "../../git/call.ts";
+import { type GitOptions, gitPaths } from "../../git/run.ts";
+import { findWorkTree } from "../../git/work_tree.ts";
+import { planRepos } from "../../plans/state/plan.ts";
+import { attachedPlans, readAttachment } from "../../plans/store/attachment.ts";
+import { loadPlan } from "../../plans/store/load.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+
+/** The untracked files that a `git add` with those arguments takes, from the work tree's top. */
+async function listAddedFiles(args: string[], options: GitOptions): Promise<string[]> {
+  const has = (flag: RegExp): boolean => args.some((word) => flag.test(word));
+  // The value of a variable is not known here.
+  const paths = args.filter((word) => !word.startsWith("-") && !word.includes("$"));
+  if (has(/^(-[a-z]*[un][a-z]*|--update|--dry-run)$/)) return [];
+  if (!paths.length && !has(/^(-\w*A\w*|--all)$/)) return [];
+  const list = ["ls-files", "-zo", "--full-name", "--exclude-standard", "--"];
+  return await unlessFailed(() => gitPaths([...list, ...paths.length ? paths : [":/"]], options)) ??
+    [];
+}
+
+/**
+ * Refuses to add the person's files while the session has a plan. With none, it only notes which
+ * ones an agent added, for `plan:quick`.
+ */
+export async function guardGitAdd(
+  { words, folder: cwd }: LineCommand,
+  session: string,
+  workspace: Workspace,
+): Promise<void> {
+  const { env } = workspace;
+  const { folder, args: [name, ...args] } = gitCall(words.slice(1), cwd, env.home);
+  const root = name === "add" && isFolder(folder) && findWorkTree(realTarget(folder))?.root;
+  if (!root) return;
+  const added = await listAddedFiles(args, { cwd: realTarget(folder), env });
+  if (!added.length) return;
+  for (const id of attachedPlans(workspace, readAttachment(workspace, session))) {
+    const plan = await loadPlan(workspace, id);
+    for (const checkout of checkoutsIn(workspace, plan, planRepos(plan))) {
+      if (checkout.workTree.root !== root) continue;
+      const theirs = [...(await findPersonsEdits(workspace, plan, checkout, added)).keys()];
+      if (!theirs.length) continue;
+      throw new Refusal(
+        `Cannot add ${oneLine(someOf(theirs, 8))}: the user left that untracked before the plan, ` +
+          "so only they may add it. Leave it where it is, and add your own files by name.",
+      );
+    }
+  }
+  const earlier = new Set(readEarlierFiles(workspace, root)?.untracked).intersection(
+    new Set(added),
+  );
+  if (earlier.size) await recordAddedByAgent(workspace, session, root, [...earlier]);
+}

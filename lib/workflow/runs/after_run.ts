@@ -1,0 +1,78 @@
+// Looks at the person's checkout when a run has ended, for lost work and for a change of branch.
+import { warnOnFailure } from "../../base/errors.ts";
+import {
+  type Checkout,
+  checkoutsOf,
+  snapshotCheckout,
+} from "../../evidence/checkouts/checkouts.ts";
+import { listEditedFiles, sessionsOf } from "../../evidence/checkouts/edit_log.ts";
+import { findForeignSwitches } from "../../evidence/safety/branch_rule.ts";
+import { type LossQuestion, rescueLostWork } from "../../evidence/safety/lost_work.ts";
+import { approvedFiles, listExecutorEdits } from "../../ledger/history.ts";
+import { MASTER } from "../../plans/notes/files.ts";
+import { type Plan, planRepos } from "../../plans/state/plan.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { changePlan } from "../recording/change_plan.ts";
+import type { OpenRun } from "./run.ts";
+
+/** Chooses what to look for in a file that the plan's earlier executors may have edited. */
+function createWorkFinder(
+  workspace: Workspace,
+  plan: Plan,
+  run: OpenRun,
+  checkout: Checkout,
+): LossQuestion["findWorkIn"] {
+  const earlier = plan.history.ends.filter((end) => end.run !== run.id);
+  const edits = Map.groupBy(listExecutorEdits(earlier, checkout.key), ({ path }) => path);
+  const written = new Set(listEditedFiles(workspace, sessionsOf(workspace, plan), checkout));
+  const approved = new Set(
+    approvedFiles(plan.history).map(({ path, after }) => `${after} ${path}`),
+  );
+  return ({ path, entry, staged }, isGone) => {
+    // Going back through the executors' edits leads to the version that somebody else left.
+    const original = (edits.get(path) ?? []).reduceRight(
+      (content, { before, after }) => after === content ? before : content,
+      entry,
+    );
+    if (staged) return original === entry ? entry : undefined;
+    if (!isGone) return original;
+    // A file that changed during a run may be the person's all the same, unless an edit tool wrote it.
+    return !written.has(path) || approved.has(`${entry} ${path}`) ? entry : original;
+  };
+}
+
+async function rescueAfterRun(workspace: Workspace, plan: Plan, run: OpenRun): Promise<void> {
+  const { dispatches, ends } = plan.history;
+  const started = dispatches.findLast((each) => each.run === run.id)?.trees ?? {};
+  const end = ends.findLast((each) => each.run === run.id);
+  // A review's own snapshots are those from its start.
+  const ended = end?.kind === "review" ? undefined : end?.trees;
+  const checkouts = checkoutsOf(workspace, plan).filter(({ key }) => started[key]);
+  await Promise.all(checkouts.map(async (checkout) =>
+    rescueLostWork(workspace, checkout, {
+      cause:
+        `While the ${run.role} ran on ${run.note}, uncommitted work was removed or overwritten`,
+      since: run.at,
+      before: { ...started[checkout.key], staged: run.staged?.[checkout.key] ?? {} },
+      after: ended?.[checkout.key] ?? await snapshotCheckout(workspace, checkout),
+      findWorkIn: createWorkFinder(workspace, plan, run, checkout),
+    })
+  ));
+}
+
+/** The run has ended whatever this finds, so a failure is only a warning. */
+export async function inspectCheckoutAfter(
+  workspace: Workspace,
+  plan: Plan,
+  run: OpenRun,
+): Promise<void> {
+  if (plan.damage || run.note === MASTER || plan.history.checkout === "worktree") return;
+  await warnOnFailure(
+    workspace.env,
+    "Cannot tell whether uncommitted work was lost.",
+    () => rescueAfterRun(workspace, plan, run),
+  );
+  const repos = run.repos.length ? run.repos : planRepos(plan);
+  const events = await findForeignSwitches(workspace, plan, repos, run.branchCommands ?? []);
+  if (events.length) await changePlan(workspace, plan.id, () => ({ events }));
+}
