@@ -1,6 +1,7 @@
 // What becomes of a closed plan's worktrees, and how its branches are shipped once they are gone.
 import { Refusal } from "../base/errors.ts";
 import { destinationOf } from "../evidence/checkouts/destination.ts";
+import { noPersonsWork } from "../evidence/safety/persons_work.ts";
 import { entriesOf, hasEntry } from "../git/edits.ts";
 import { commitAt } from "../git/log.ts";
 import { storeOptions } from "../git/store.ts";
@@ -51,6 +52,7 @@ export async function findFinishedBranches(
       repos: [...new Set(files.map(({ repo }) => repo))],
       paths: [...new Set(files.map(({ path }) => path))],
       alreadyCommitted: [],
+      personsWork: noPersonsWork(),
       now: { tree: tip, head: tip },
       entries: await entriesOf(tip, options),
       tip,

@@ -1,5 +1,6 @@
 // `deno task bench [SUITE [ARGUMENT]]`. Without a suite, runs each one that needs no argument.
 import { anchors } from "./anchors.ts";
+import { commits } from "./commits.ts";
 import { gates } from "./gates.ts";
 import { memory } from "./memory.ts";
 import { parsers } from "./parsers.ts";
@@ -10,7 +11,18 @@ import { size } from "./size.ts";
 import { snapshots } from "./snapshots.ts";
 import { statusline } from "./statusline.ts";
 
-const TIMED = { gates, snapshots, anchors, parsers, memory, size, statusline, routes, release };
+const TIMED = {
+  gates,
+  snapshots,
+  commits,
+  anchors,
+  parsers,
+  memory,
+  size,
+  statusline,
+  routes,
+  release,
+};
 const SUITES = { ...TIMED, recall };
 const [name, argument] = Deno.args;
 

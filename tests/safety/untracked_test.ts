@@ -67,19 +67,21 @@ Deno.test("a plan that edits the person's untracked file ships it only once they
   using w = await besideOldFiles();
   await play(w.s, write(w.path("api/dump.sql"), "customers\nmore\n"));
   await planned(w, ["one:api"]);
-  await firstPacket(w, bash("cd api; echo A=1 >> .env; echo a > a.js"), bash("git -C api add ."));
-  refused(
-    w.s.transcript.calls.findLast(({ who }) => who === "executor")!,
-    "Cannot add .env, dump.sql",
+  await firstPacket(
+    w,
+    bash("cd api; echo A=1 >> .env; echo again >> dump.sql; echo a > a.js"),
+    bash("git -C api add ."),
   );
+  const added = w.s.transcript.calls.findLast(({ who }) => who === "executor")!;
+  refused(added, "Cannot add .env, dump.sql");
   await closeIt(w);
-  assertStringIncludes(succeeded(await ship(w, "--dry-run")).stderr, "before the plan: .env.");
+  assertStringIncludes(succeeded(await ship(w, "--dry-run")).stderr, "plan: .env, dump.sql.");
   assertEquals(await shippedFiles(w), ["a.js"]);
 
-  await w.git("api", "add", ".env");
-  failed(await ship(w), 2, "api:.env");
-  assertStringIncludes(await promptOfReview(w, w.p.master, "APPROVED"), "+HOST=private");
-  assertEquals(await shippedFiles(w), [".env", "a.js"]);
+  await w.git("api", "add", "dump.sql");
+  failed(await ship(w), 2, "api:dump.sql");
+  assertStringIncludes(await promptOfReview(w, w.p.master, "APPROVED"), "+customers");
+  assertEquals(await shippedFiles(w), ["a.js", "dump.sql"]);
 });
 
 Deno.test("the reviewer and the next executor are told which files may be the person's", async () => {

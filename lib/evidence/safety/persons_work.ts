@@ -24,7 +24,8 @@ import { listFiles } from "../packets/notes.ts";
 
 /** What each uncommitted file held when the plan was made. */
 function listDirtyAtBase({ history }: Plan, { key, repo }: Checkout): Map<string, string> {
-  if (history.checkout === "worktree") return new Map();
+  // The runner begins on a clean tree.
+  if (history.choices.length) return new Map();
   const { dirty } = history.start[key] ?? { dirty: {} };
   if (dirty) return new Map(Object.entries(dirty));
   // A base with very many uncommitted files lists none, but a file's first approval starts from it.
@@ -122,6 +123,10 @@ export interface PersonsWork {
   mixed: string[];
 }
 
+export function noPersonsWork(): PersonsWork {
+  return { earlier: [], withheld: [], partial: new Map(), mixed: [] };
+}
+
 /** The approved files that changed while no executor was at work on them. */
 function listChangedBetweenRuns({ history }: Plan, { key, repo }: Checkout): string[] {
   const all = listExecutorEdits(history.ends, key);
@@ -146,7 +151,8 @@ export async function findPersonsWork(
   checkouts: Checkout[],
   { approved, present }: { approved: Map<string, string>; present: Map<string, string> },
 ): Promise<PersonsWork> {
-  const work: PersonsWork = { earlier: [], withheld: [], partial: new Map(), mixed: [] };
+  const work = noPersonsWork();
+  if (plan.history.checkout === "worktree") return work;
   for (const checkout of checkouts) {
     const theirs = await findPersonsEdits(workspace, plan, checkout, [...approved.keys()]);
     const options = await storeOptions(workspace, checkout.workTree);

@@ -3,7 +3,7 @@
 import { unlessFailed } from "../../base/errors.ts";
 import { formatJson } from "../../base/json.ts";
 import { readState } from "../../base/json_state.ts";
-import { lastName } from "../../base/paths.ts";
+import { isWithin, lastName } from "../../base/paths.ts";
 import { maskSecrets } from "../../base/secrets.ts";
 import { isNumber, isString, objectWith, recordOf } from "../../base/shape.ts";
 import { clip, oneLine } from "../../base/text.ts";
@@ -52,6 +52,9 @@ export async function watchCommand(
   file: string,
   command: string,
 ): Promise<void> {
+  // An agent in a plan's own worktree can reach the person's checkout only by its path.
+  const { worktrees, root, env } = workspace;
+  if (isWithin(worktrees, env.cwd) && !command.includes(`${root}`)) return;
   const earlierOnly = !GIT_DISCARDS.test(command);
   const isAtRisk = (path: string): boolean =>
     REMOVES.test(command) || command.includes(lastName(path));

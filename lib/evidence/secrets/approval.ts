@@ -7,15 +7,20 @@ import { baseBranch } from "../../ledger/history.ts";
 import type { Plan } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { type Checkout, checkoutsOf } from "../checkouts/checkouts.ts";
+import { withoutPersonsWork } from "../safety/persons_work.ts";
 import { adviseOnAccepting, listSecretNames, recordUnaccepted } from "./refused.ts";
 import { scanObjects, type Secret, withoutKnown } from "./scan.ts";
 
 async function findNewSecrets(
   workspace: Workspace,
-  { history }: Plan,
-  { key, repo, workTree }: Checkout,
-  files: ListedFile[],
+  plan: Plan,
+  checkout: Checkout,
+  listed: ListedFile[],
 ): Promise<Secret[]> {
+  const { history } = plan;
+  const { key, repo, workTree } = checkout;
+  // The person's own files do not ship, and no executor may be sent to change them.
+  const files = await withoutPersonsWork(workspace, plan, checkout, listed);
   const options = await storeOptions(workspace, workTree);
   const present = files.filter(({ after }) => !isAbsent(after));
   const objects = present.map(({ path, after }) => ({ id: blobOf(after), path }));

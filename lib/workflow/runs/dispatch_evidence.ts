@@ -144,6 +144,7 @@ async function hasUnreviewedChanges(
 }
 
 async function readStaged(workspace: Workspace, plan: Plan): Promise<Run["staged"]> {
+  if (plan.history.checkout === "worktree") return;
   const entries = checkoutsOf(workspace, plan).map(async ({ key, workTree }) => [
     key,
     await unlessFailed(() => listStaged({ cwd: workTree.root, env: workspace.env })),

@@ -161,8 +161,7 @@ function personsFileLines(workspace: Workspace, plan: Plan, step: Step): string[
     const paths = dirty.flatMap(([path, entry]) => approved.has(`${entry} ${path}`) ? [] : path);
     return listUnclaimedFiles(workspace, plan, checkout, paths);
   });
-  const earlier = history.checkout === "here" ? listUncommittedAtBase(history, step.repos) : [];
-  const files = [...new Set([...unclaimed, ...earlier])];
+  const files = [...new Set([...unclaimed, ...listUncommittedAtBase(history, step.repos)])];
   return listFiles("These may hold the user's own uncommitted work", files).map((line) =>
     `${line} Never remove or undo that, even if a review asks. Answer "BLOCKED:" instead, so that the user decides.`
   );
