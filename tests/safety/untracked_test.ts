@@ -98,7 +98,7 @@ Deno.test("the reviewer and the next executor are told which files may be the pe
   await play(w.s, execute(step));
   assertMatch(
     w.s.transcript.told.findLast(({ text }) => text.includes("Your step:"))!.text,
-    /uncommitted work: api:notes\.txt, api:\.env, api:dump\.sql\. Never remove/,
+    /uncommitted work: api:\.env, api:dump\.sql, api:notes\.txt\. Never remove/,
   );
 });
 
