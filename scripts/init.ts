@@ -17,10 +17,10 @@ Installs the hooks, agents and commands in a folder of repos, or in one repo.
 Run it again to upgrade. Inside an installed workspace, WORKSPACE may be left out.
 On a terminal it offers the checks, the status line and the link.
 
-  --vault DIR   Keep the notes there, and not in WORKSPACE/vault
+  --vault DIR   Keep the notes there, and not in WORKSPACE/vault or, for one repo, ~/vaultgate-vaults
   --user        Put the hooks in your user settings, so that they also load in subfolders
   --strict      Let only executors edit code, even with no plan open
-  --checks      Adopt the default checks that the repos' own files suggest
+  --checks      Adopt the default checks, and the commands for plan:run's agents, that the repos suggest
   --statusline  Show the plan in Claude Code's status line, unless you have one
   --link [DIR]  Link "vaultgate" into DIR, or else ~/.local/bin or ~/bin
   --dry-run     List the changes and make none`,

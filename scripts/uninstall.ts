@@ -6,7 +6,8 @@ import { describeUninstall, uninstall } from "../lib/install/setup/uninstall.ts"
 await command({
   help: `uninstall [WORKSPACE]
 
-Undoes init. The vault stays, and so do your own settings and any template that you edited.`,
+Undoes init. The vault stays, and so do your own settings and any template that you edited.
+Open plans and worktrees are named, and kept.`,
   args: [0, 1],
   flags: {},
   personOnly: true,

@@ -105,7 +105,7 @@ Deno.test("doctor names a vault or a working state that cannot be written", asyn
       ]),
     );
   }
-  for (const path of [w.vault, w.p.folder, w.state]) {
+  for (const path of [w.vault, w.p.folder, w.state, w.worktrees]) {
     Deno.chmodSync(path, 0o555);
     const errors = await found(w, "error", { uid });
     Deno.chmodSync(path, 0o755);

@@ -1,8 +1,9 @@
 // The installed agents, commands, skills and rules hold no formatter comments, and need none.
 import { assert, assertEquals, assertNotMatch, assertStringIncludes } from "@std/assert";
+import { remove } from "../../lib/base/write.ts";
 import { wordingHash } from "../../lib/claude/agent_files.ts";
 import { fillTemplate } from "../../lib/workspace/template.ts";
-import { denoFmt, prettier } from "../support/formatters.ts";
+import { denoFmt, installPrettier, prettier } from "../support/formatters.ts";
 import { execute, play, review, run, Scratch, succeeded, workspace } from "../support/workspace.ts";
 
 const REVIEWER = ".claude/agents/reviewer.md";
@@ -72,4 +73,41 @@ Deno.test("any change to an agent's fields or words changes its hash", async () 
     `${stock}<!-- Approve. -->\n`,
   ];
   assertEquals(new Set(await Promise.all(texts.map(wordingHash))).size, texts.length);
+});
+
+Deno.test("a repo's own Prettier check passes after init, whatever its options", async () => {
+  using w = new Scratch();
+  await w.repo(".");
+  w.write("package.json", { scripts: { test: "node --test" } });
+  w.write(".prettierrc", { tabWidth: 4, printWidth: 120, singleQuote: true, proseWrap: "always" });
+  await installPrettier(w);
+  succeeded(await prettier(w, ".", "--write"));
+  succeeded(await w.task(["init", ".", "--checks"]));
+  succeeded(await prettier(w, ".", "--check"));
+  assertNotMatch(succeeded(await w.cli(["init"])).stdout, /Kept your|update /);
+  assertNotMatch(succeeded(await w.cli(["doctor"])).stdout, /is altered/);
+});
+
+Deno.test("without Prettier's help, init's files suit its defaults, and a repo's Prettier changes no words", async () => {
+  using w = new Scratch();
+  await w.repo(".");
+  w.write(".gitignore", "node_modules\n");
+  w.write("go.mod", "");
+  w.write(
+    "node_modules/prettier/index.js",
+    `exports.resolveConfig = () => ({});
+     exports.format = (text) => {
+       try { require("node:fs").writeFileSync("written", ""); } catch {}
+       return text.replace(/[a-z]{6}/, "other");
+     };`,
+  );
+  succeeded(await w.task(["init", ".", "--checks"]));
+  assert(!w.exists("written"));
+  assertEquals(
+    await wordingHash(w.read(REVIEWER)),
+    await wordingHash(fillTemplate("claude/agents/reviewer.md")),
+  );
+  remove(w.path("node_modules"));
+  succeeded(await prettier(w, ".", "--check"));
+  succeeded(await w.cli(["doctor"]));
 });

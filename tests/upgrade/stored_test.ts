@@ -97,20 +97,27 @@ for (const commit of RELEASES) {
 
     succeeded(await w.task(["init", "."]));
     assertEquals(stored(), files);
+    const left = Object.keys(w.tree(".claude/vaultgate")).map((path) => path.split("/").at(-1));
+    assertEquals(left.sort(), [
+      "",
+      ".gitignore",
+      ".prettierrc",
+      "data",
+      "install.json",
+      "vaultgate",
+    ]);
     assertEquals(sameKeys(await read(), answers), answers);
     assertMatch(succeeded(await w.cli(["doctor"])).stdout, /The gates hold/);
     const manifest = w.json(".claude/vaultgate/install.json");
     assertEquals(handlersOf(w.json(w.settings).hooks), handlersOf(manifest.hooks));
     succeeded(await w.cli(["plan:check", closed.id]));
 
-    // These two sessions were open during the upgrade. The first release's hook commands grant too little.
-    let s = old;
-    if (commit === RELEASES[0]) {
-      refused(await old.call(write(w.path("web/a.js"), "")), "restart Claude Code");
-      s = await w.session({ session: old.session, source: "compact" });
-      planning = await w.session({ session: planning.session, source: "compact" });
-      allowed(await s.call(bash("cd web && sh check.sh"), agent));
-    }
+    // These two sessions were open during the upgrade. The scripts that their hook commands name are gone.
+    refused(await old.call(write(w.path("web/a.js"), "")), "vaultgate doctor");
+    const s = await w.session({ session: old.session, source: "compact" });
+    planning = await w.session({ session: planning.session, source: "compact" });
+    // The first release's record of a check does not count.
+    if (commit === RELEASES[0]) allowed(await s.call(bash("cd web && sh check.sh"), agent));
     refused(await s.call(write(w.path("web/a.js"), "")), "only its running executor");
     refused(await s.call(write(w.path("api/a.js"), ""), agent), "covers only web");
     await s.run(["Added web/check.sh."], agent);

@@ -18,9 +18,10 @@ import {
   checkTrust,
 } from "./files.ts";
 import { error, type Finding, ok, REINIT, type Subject, warning } from "./finding.ts";
-import { probe } from "./probe.ts";
-import { checkDefaultChecks, checkPrograms, checkRepos } from "./repos.ts";
+import { probe, probeWorktrees } from "./probe.ts";
+import { checkDefaultChecks, checkPrograms, checkRepos, checkRunRules } from "./repos.ts";
 import { checkVault, checkWorkingState } from "./vault.ts";
+import { checkWorktrees } from "./worktrees.ts";
 
 /** The first client that honours `onFailure`. Before it, a hook that hangs lets the call through. */
 const OLDEST_CLIENT = "2.1.295";
@@ -36,8 +37,10 @@ const CHECKS: Check[] = [
   checkTemplates,
   checkVault,
   checkWorkingState,
+  checkWorktrees,
   checkRepos,
   checkDefaultChecks,
+  checkRunRules,
   checkPrograms,
   checkTrust,
 ];
@@ -99,6 +102,7 @@ async function examine(
   findings.push(clientFinding(version, live));
   if (!subject.repos.length) return findings;
   await run(() => probe(subject, false));
+  await run(() => probeWorktrees(subject));
   if (live && version) await run(() => probe(subject, true));
   return findings;
 }

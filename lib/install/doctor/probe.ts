@@ -1,6 +1,6 @@
 // Proves that the installed hooks refuse, by trying to break the gates on a scratch plan.
 import { join } from "@std/path/posix/join";
-import { claudeHome } from "../../base/environment.ts";
+import { claudeHome, RUNNER } from "../../base/environment.ts";
 import { asText, type JsonObject } from "../../base/json.ts";
 import { isWithin } from "../../base/paths.ts";
 import { inheritedVariables } from "../../base/programs.ts";
@@ -10,6 +10,8 @@ import { remove, writeFile } from "../../base/write.ts";
 import { type Hooks, loadedSettings, settingsFiles } from "../../claude/settings.ts";
 import { LEDGER_FILE, MASTER_FILE, planFolder, stepId } from "../../plans/notes/files.ts";
 import { forgetCopy } from "../../plans/store/copy.ts";
+import { RUNNER_PREFIX } from "../../workspace/sessions.ts";
+import { CONFIG_FILE } from "../../workspace/workspace.ts";
 import { copyFolder } from "../setup/copy.ts";
 import { ourHandlers } from "../setup/settings_edit.ts";
 import { playLive } from "../simulation/live_client.ts";
@@ -139,4 +141,23 @@ export async function probe(workspace: Subject, live: boolean): Promise<Finding[
     forgetCopy(workspace, PLAN);
     await standIn.fire("SessionEnd");
   }
+}
+
+/** Fires the guard as for an agent of `plan:run`, whose folder is outside the workspace. */
+export async function probeWorktrees(workspace: Subject): Promise<Finding[]> {
+  const { root, worktrees, scratch, env } = workspace;
+  const client = new StandIn({
+    hooks: ownHooks(workspace),
+    cwd: isFolder(worktrees) ? worktrees : scratch,
+    home: join(scratch, "home"),
+    variables: {
+      ...inheritedVariables(env),
+      [RUNNER]: `${RUNNER_PREFIX}doctor`,
+      VAULTGATE_WORKSPACE: root,
+    },
+  });
+  const input = { file_path: join(root, CONFIG_FILE), content: "" };
+  const { refuse } = await client.fire("PreToolUse", { tool_name: "Write", tool_input: input });
+  const by = "Among the worktrees, the hooks";
+  return [judge("an edit to the config", refuse, "no agent changes", by)];
 }

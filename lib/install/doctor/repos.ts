@@ -20,6 +20,7 @@ import { OLDEST_GH } from "../../shipping/github.ts";
 import { CONFIG_FILE, type Repo, type Workspace } from "../../workspace/workspace.ts";
 import { findRepos } from "../setup/discover.ts";
 import { suggestCheck } from "../setup/suggest_checks.ts";
+import { suggestRules } from "../setup/suggest_rules.ts";
 import { error, type Finding, ok, REINIT, type Subject, warning } from "./finding.ts";
 import { isProgram } from "./shell.ts";
 
@@ -154,6 +155,13 @@ async function examineGh(env: Environment, scratch: string): Promise<Finding> {
       version ?? "unknown"
     }.`,
   );
+}
+
+export function checkRunRules({ config, repos }: Workspace): Finding[] {
+  if (config.run.allow.length || !suggestRules(repos.map(({ path }) => path)).length) return [];
+  const problem =
+    '"run.allow" is empty, so the agents of plan:run may be denied the repos\' own commands.';
+  return [warning(`${problem} Run init --checks to fill it.`)];
 }
 
 /** The programs that shipping and unattended runs start. No gate needs them. */

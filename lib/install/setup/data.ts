@@ -73,21 +73,33 @@ function userDataHome(env: Environment): string {
   );
 }
 
+/** The data folder that a workspace names, and whether it has that from the original of a copy. */
+function findNamedFolder(root: string): { folder: string; isCopy: boolean } | undefined {
+  const folder = readPointer(join(root, DATA_POINTER));
+  const owner = folder && unlessFailed(() => readPointer(join(folder, ROOT_POINTER)));
+  if (!owner) return;
+  return { folder, isCopy: realTarget(owner) !== root && findDataFolder(owner) === folder };
+}
+
+/** The workspace's own data folder, also after a move. */
+export function findOwnDataFolder(root: string): string | undefined {
+  const named = findNamedFolder(root);
+  return named?.isCopy ? undefined : named?.folder;
+}
+
 /**
- * A workspace keeps the data folder that it has, also after a move. A new folder is named after the
- * workspace's own, so that `init` finds it again after `git clean`, and a new clone there does not.
+ * A workspace keeps the data folder that it has. A new one is named after the workspace's folder on
+ * disk, so that `init` finds it again after `git clean` or `uninstall`, and a new clone there does not.
  */
 export async function chooseDataFolder(root: string, env: Environment): Promise<DataChoice> {
-  const known = readPointer(join(root, DATA_POINTER));
-  const owner = known && unlessFailed(() => readPointer(join(known, ROOT_POINTER)));
-  const isCopy = owner && realTarget(owner) !== root && findDataFolder(owner) === known;
-  if (known && owner && !isCopy) return { data: known };
+  const named = findNamedFolder(root);
+  if (named && !named.isCopy) return { data: named.folder };
   const { ino, birthtime } = Deno.statSync(root);
   const id = await digest([root, ino, birthtime?.getTime()].join("\0"));
   const name = `${safeName(basename(root)).slice(0, 24)}-${id.slice(0, 8)}`;
   return {
     data: join(userDataHome(env), WORKSPACES, name),
-    copiedFrom: isCopy ? known : undefined,
+    copiedFrom: named?.folder,
   };
 }
 
@@ -173,19 +185,16 @@ export function fillDataFolder(
   }, LOCK_SECONDS);
 }
 
-/** Removes a data folder, except for any worktrees in it, and then what no other workspace uses. */
-export function emptyDataFolder(data: string): Promise<void> {
+/** Removes a data folder, except for the entries in `kept`, and then what no other workspace uses. */
+export function removeDataFolder(data: string, kept: string[]): Promise<void> {
   const home = dataHomeOf(data);
-  const removeIfEmpty = (folder: string): void => {
-    if (isFolder(folder) && !listFolder(folder).length) Deno.removeSync(folder);
-  };
   return withLock(home, () => {
     for (const { name } of listFolder(data)) {
-      if (name !== WORKTREES) remove(join(data, name));
+      if (!kept.includes(name)) remove(join(data, name));
     }
     removeUnusedVersions(home);
-    [join(data, WORKTREES), data, join(home, WORKSPACES), join(home, VERSIONS)].forEach(
-      removeIfEmpty,
-    );
+    for (const folder of [data, join(home, WORKSPACES), join(home, VERSIONS), home]) {
+      if (isFolder(folder) && !listFolder(folder).length) Deno.removeSync(folder);
+    }
   }, LOCK_SECONDS);
 }

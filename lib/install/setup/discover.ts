@@ -3,11 +3,14 @@ import { basename } from "@std/path/posix/basename";
 import { join } from "@std/path/posix/join";
 import { relative } from "@std/path/posix/relative";
 import { resolve } from "@std/path/posix/resolve";
+import { digest } from "../../base/digest.ts";
+import type { Environment } from "../../base/environment.ts";
 import { Failure, unlessFailed } from "../../base/errors.ts";
 import { isWithin, realTarget } from "../../base/paths.ts";
 import { entryNames, isFolder, listFolder } from "../../base/read.ts";
 import { fold } from "../../base/text.ts";
-import { type WorkTree, workTreeAt } from "../../git/work_tree.ts";
+import { findWorkTree, type WorkTree, workTreeAt } from "../../git/work_tree.ts";
+import { safeName } from "../../workspace/sessions.ts";
 
 /** Repos may sit in groups, as in `services/api`. */
 const DEPTH = 3;
@@ -66,18 +69,31 @@ function holdsNotes(folder: string): boolean {
   return isNotes(folder, 2);
 }
 
-/** The vault for a workspace that names none: `vault/`, or the one Obsidian vault that is there. */
-export function findVault(root: string): string {
+/** The vaults of single repos are in this folder. The config keeps the `~`, so it suits a teammate too. */
+export const OUTSIDE_VAULTS = "~/vaultgate-vaults";
+
+/**
+ * The vault for a workspace that names none: `vault/`, or the one Obsidian vault that is there. A
+ * workspace in git gets a new one outside, where `git clean` and `git add` do not reach. Its name
+ * depends on the workspace's path, so that `init` finds it again if the config is lost.
+ */
+export async function findVault(root: string, env: Environment): Promise<string> {
   const usual = join(root, "vault");
+  if (isFolder(usual) && holdsNotes(usual)) return "vault";
+  if (findWorkTree(root)) {
+    if (!env.home) {
+      throw new Failure("Cannot place the vault: set HOME, or name one with --vault DIR.");
+    }
+    return `${OUTSIDE_VAULTS}/${safeName(basename(root))}-${(await digest(root)).slice(0, 6)}`;
+  }
   if (isFolder(usual)) {
-    if (holdsNotes(usual)) return "vault";
     // Nothing in the vault is gated, so taking a folder of code for it would open that code.
     throw new Failure(
       `Cannot use "${usual}" as the vault: it holds more than notes. Name one with --vault DIR.`,
     );
   }
-  const vaults = workTreeAt(root)
-    ? []
-    : subfolders(root).filter((path) => isFolder(`${path}/.obsidian`) && !workTreeAt(path));
+  const vaults = subfolders(root).filter((path) =>
+    isFolder(`${path}/.obsidian`) && !workTreeAt(path)
+  );
   return vaults.length === 1 ? basename(vaults[0]) : "vault";
 }

@@ -36,6 +36,15 @@ export class Edits {
     if (text !== (readText(path, Infinity) ?? null)) this.pending.set(path, text);
   }
 
+  /** The new text of each file that is to be written below a folder. */
+  textsBelow(folder: string): Record<string, string> {
+    return Object.fromEntries(
+      [...this.pending].flatMap(([path, text]) =>
+        text && below(folder, path) ? [[path, text]] : []
+      ),
+    );
+  }
+
   link(path: string, target: string | null): void {
     this.links.set(path, target);
   }

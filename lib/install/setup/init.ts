@@ -5,7 +5,7 @@ import { claudeHome, type Environment } from "../../base/environment.ts";
 import { Failure } from "../../base/errors.ts";
 import { asObject, formatJson, type JsonObject, tryObject } from "../../base/json.ts";
 import { withLock } from "../../base/lock.ts";
-import { absolute, isWithin, realTarget } from "../../base/paths.ts";
+import { absolute, ancestors, isWithin, realTarget } from "../../base/paths.ts";
 import { CONFIG_LIMIT, isFolder, statOf } from "../../base/read.ts";
 import { writeFile } from "../../base/write.ts";
 import { loadedSettings, settingsFiles } from "../../claude/settings.ts";
@@ -29,6 +29,7 @@ import { Edits } from "./edits.ts";
 import { prepareLink } from "./link.ts";
 import { installAbove } from "./locate.ts";
 import { removeOldBlock } from "./old_block.ts";
+import { applyPrettier } from "./prettier.ts";
 import {
   addToSettings,
   ourHandlers,
@@ -57,6 +58,8 @@ export interface Installed {
   repos: Record<string, string>;
   /** For each repo that had no default check, the one that its files suggest. */
   suggested: Record<string, string>;
+  /** If `run.allow` was empty, the rules that the repos' files suggest for it. */
+  suggestedRules: string[];
   settings: string;
   launcher: string;
   /** Whose status line the client will show. */
@@ -108,7 +111,12 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
   for (const path of [settings, files.project, files.local]) readSettings(edits, path);
   const exclude = excludeFile(root);
   const shared = [settings, ...exclude ? [exclude] : []];
-  const { vault, config, found, suggested } = configure(edits, options, env, previous?.repos ?? []);
+  const { vault, config, found, suggested, suggestedRules } = await configure(
+    edits,
+    options,
+    env,
+    previous,
+  );
   const { repos } = config;
   const target = {
     root,
@@ -160,6 +168,7 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
   const retired = Object.entries(previous?.templates ?? {}).filter(([key]) => !(key in templates));
   await removeTemplates(edits, retired);
   if (previous) await removeFormatterMarks(edits, previous, env);
+  await applyPrettier(edits, env);
   const link = prepareLink(edits, options.link, previous?.link, env);
   for (const off of loadedSettings(root, env).flatMap((each) => findOffSwitch(each) ?? [])) {
     edits.notes.push(`No gate will hold while ${off} in your settings.`);
@@ -177,6 +186,7 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
     data,
     repos,
     suggested,
+    suggestedRules,
     settings,
     launcher: launcherOf(root),
     statusline,
@@ -185,6 +195,7 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
     notes: edits.notes,
   };
   if (options.dryRun) return installed;
+  const newDataFolders = [...ancestors(dataHomeOf(data))].filter((path) => !statOf(path));
   const manifest: Manifest = {
     v: MANIFEST_VERSION,
     version: VERSION,
@@ -199,7 +210,7 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
       [edits.key(settings)]: originals[edits.key(settings)],
     },
     templates,
-    folders: [...new Set([...previous?.folders ?? [], ...edits.newFolders()])],
+    folders: [...new Set([...previous?.folders ?? [], ...edits.newFolders(), ...newDataFolders])],
     repos: [...new Set([...previous?.repos ?? [], ...found])],
   };
   const paths = Object.values(repos).map((folder) => realTarget(absolute(root, folder, env.home)));

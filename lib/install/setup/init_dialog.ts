@@ -6,6 +6,7 @@ import type { Flags } from "../../cli/arguments.ts";
 import { init, type InitOptions, type Installed } from "./init.ts";
 import { isOnPath, ownBinFolder } from "./link.ts";
 import { checkLines } from "./suggest_checks.ts";
+import { ruleLines } from "./suggest_rules.ts";
 
 export const INIT_FLAGS = {
   "vault": "text",
@@ -30,11 +31,15 @@ export function initOptions(
   return { ...flags, workspace, link: args[at] ?? flags.link, dryRun: flags["dry-run"] };
 }
 
+const EVERYDAY_WORK = "test, lint, format, build and install under plan:run";
+
 interface Offer {
   flag: "checks" | "statusline" | "link";
   /** What it does, as an order. */
   action: string;
   details: string[];
+  /** More that the person is shown before they answer. */
+  terms?: string[];
 }
 
 /** What an install with these options leaves undone, and a flag would do. */
@@ -42,11 +47,14 @@ function findOffers(installed: Installed, options: InitOptions, env: Environment
   const checks = checkLines(installed.suggested);
   const folder = installed.link || isOnPath(env) ? undefined : ownBinFolder(env);
   const open: Offer[] = [];
-  if (checks.length) {
+  if (checks.length || installed.suggestedRules.length) {
     open.push({
       flag: "checks",
-      action: "Let agents run these checks on each step, unasked",
+      action: checks.length
+        ? `Let agents run these checks on each step, and ${EVERYDAY_WORK}, unasked`
+        : `Let agents ${EVERYDAY_WORK}, unasked`,
       details: checks,
+      terms: ruleLines(installed.suggestedRules),
     });
   }
   if (installed.statusline === "none") {
@@ -68,7 +76,9 @@ export async function withAnswers(
 ): Promise<InitOptions> {
   const planned = await init({ ...options, dryRun: true }, env);
   const answers = findOffers(planned, options, env)
-    .map(({ flag, action, details }) => [flag, ask([...details, `${action}?`].join("\n"))]);
+    .map((
+      { flag, action, details, terms = [] },
+    ) => [flag, ask([...details, ...terms, `${action}?`].join("\n"))]);
   return { ...options, ...Object.fromEntries(answers) };
 }
 

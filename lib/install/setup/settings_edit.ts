@@ -31,9 +31,11 @@ import {
   wiring,
 } from "../wiring.ts";
 import type { Edits } from "./edits.ts";
+import { readRepoFile } from "./suggest_checks.ts";
 
 export const TASK_TOOLS = "CLAUDE_CODE_ENABLE_TODO_TOOLS";
 
+const LINE_WIDTH = 80;
 const ALLOW = ["permissions", "allow"];
 const EXCLUDES = ["claudeMdExcludes"];
 const ALLOW_WRITE = ["sandbox", "filesystem", "allowWrite"];
@@ -56,10 +58,21 @@ export function ourHandlers(settings: JsonObject | undefined): EventHandler[] {
 /** JSON laid out like the text that it replaces. */
 export function formatLike(value: JsonObject, old = ""): string {
   const indent = /^[ \t]+(?=")/m.exec(old)?.[0] ?? "  ";
-  // Prettier wants a list as short as that of our one pattern on a single line.
-  const json = JSON.stringify(value, null, indent)
-    .replace(/(?<="claudeMdExcludes": \[)\n\s+(".*")\n\s+/, "$1");
+  // Formatters put a list on one line if it fits there.
+  const json = JSON.stringify(value, null, indent).replace(
+    /^(.*\[)\n((?:\s+".*\n)+)\s+(\],?)$/gm,
+    (list, start: string, items: string, end: string) => {
+      const line = start + items.trim().replace(/\n\s+/g, " ") + end;
+      return line.length <= LINE_WIDTH ? line : list;
+    },
+  );
   return `${json}\n`.replaceAll("\n", lineEnding(old));
+}
+
+/** The text whose layout a JSON file gets: its own, or for a new one that of the repo's manifest. */
+export function layoutSample(edits: Edits, path: string): string | undefined {
+  return edits.read(path) ?? readRepoFile(edits.root, "package.json") ??
+    readRepoFile(edits.root, "deno.json");
 }
 
 /** Deletes `key` if it is now empty, unless the user's own file had it. */
@@ -181,7 +194,7 @@ export function addToSettings(
   addToList(settings, EXCLUDES, [rulesPattern(target)]);
   if (statusLine) settings.statusLine = { type: "command", command: statusCommand(target.root) };
   if (taskTools) ((settings.env ??= {}) as JsonObject)[TASK_TOOLS] = "1";
-  edits.set(path, formatLike(settings, edits.read(path)));
+  edits.set(path, formatLike(settings, layoutSample(edits, path)));
   const allow = shared ? [...new Set([...rules, LAUNCHER_RULE])] : rules;
   return { hooks, allow, allowWrite: folders };
 }

@@ -3,12 +3,12 @@ import { unlessFailed } from "../../base/errors.ts";
 import { asObject, asText, tryObject } from "../../base/json.ts";
 import { CONFIG_LIMIT, readText, statOf } from "../../base/read.ts";
 
-const PACKAGE_MANAGERS = {
+const LOCKFILES = {
   "pnpm-lock.yaml": "pnpm",
   "yarn.lock": "yarn",
-  "bun.lock": "bun run",
-  "bun.lockb": "bun run",
-};
+  "bun.lock": "bun",
+  "bun.lockb": "bun",
+} as const;
 
 const DENO_TASK = /"test"\s*:\s*("|\{\s*"(command|description|dependencies)")/;
 
@@ -31,16 +31,24 @@ const SIGNS: { file: string; holds?: RegExp; command: string }[] = [
   { file: ".rspec", command: "bundle exec rspec" },
 ];
 
+/** A file that cannot be read suggests nothing. */
+export function readRepoFile(repo: string, name: string): string | undefined {
+  return unlessFailed(() => readText(`${repo}/${name}`, 8 * CONFIG_LIMIT));
+}
+
+export function packageManager(repo: string): "npm" | "pnpm" | "yarn" | "bun" {
+  return Object.entries(LOCKFILES).find(([file]) => statOf(`${repo}/${file}`))?.[1] ?? "npm";
+}
+
 export function suggestCheck(repo: string): string | undefined {
-  // A file that cannot be read suggests nothing.
-  const read = (name: string): string | undefined =>
-    unlessFailed(() => readText(`${repo}/${name}`, 8 * CONFIG_LIMIT));
-  const script = asText(asObject(tryObject(read("package.json") ?? "")?.scripts).test);
+  const manifest = tryObject(readRepoFile(repo, "package.json") ?? "");
+  const script = asText(asObject(manifest?.scripts).test);
   if (script && !script.includes("no test specified")) {
-    const manager = Object.entries(PACKAGE_MANAGERS).find(([lock]) => statOf(`${repo}/${lock}`));
-    return `${manager?.[1] ?? "npm"} test`;
+    const manager = packageManager(repo);
+    // `bun test` is Bun's own runner, and not the script.
+    return manager === "bun" ? "bun run test" : `${manager} test`;
   }
-  return SIGNS.find(({ file, holds = /^/ }) => read(file)?.match(holds))?.command;
+  return SIGNS.find(({ file, holds = /^/ }) => readRepoFile(repo, file)?.match(holds))?.command;
 }
 
 /** An indented line for each repo's check. */

@@ -1,4 +1,4 @@
-// Undoes `init`. The vault stays, and so does whatever the user edited.
+// Undoes `init`. The vault stays, and so does whatever the user edited or has not finished.
 import { join } from "@std/path/posix/join";
 import { claudeHome, type Environment } from "../../base/environment.ts";
 import { unlessFailed } from "../../base/errors.ts";
@@ -7,12 +7,16 @@ import { withLock } from "../../base/lock.ts";
 import { statOf } from "../../base/read.ts";
 import { remove } from "../../base/write.ts";
 import { settingsFiles } from "../../claude/settings.ts";
-import { findDataFolder, INSTALL_FOLDER } from "../../workspace/data_folder.ts";
+import { listPlans } from "../../plans/notes/files.ts";
+import { isOpen } from "../../plans/state/state.ts";
+import { shownStates } from "../../plans/store/select.ts";
+import { INSTALL_FOLDER, STATE, WORKTREES } from "../../workspace/data_folder.ts";
 import { readManifest } from "../../workspace/manifest.ts";
-import { CONFIG_FILE } from "../../workspace/workspace.ts";
+import { CONFIG_FILE, openWorkspace, requireVault } from "../../workspace/workspace.ts";
+import { listPlanWorktrees } from "../plan_worktrees.ts";
 import { excludeFile, GIT_MARKS, withoutBlock } from "./block.ts";
 import { hasOwnSettings } from "./configure.ts";
-import { emptyDataFolder } from "./data.ts";
+import { findOwnDataFolder, refuseLiveRunner, removeDataFolder } from "./data.ts";
 import { Edits } from "./edits.ts";
 import { isOurLink } from "./link.ts";
 import { removeOldBlock } from "./old_block.ts";
@@ -25,12 +29,31 @@ interface Uninstalled {
   notes: string[];
   /** False when a settings file still holds hooks that must be removed by hand. */
   complete: boolean;
+  /** The plans that are still open. */
+  plans: string[];
+  /** The worktrees that stay. */
+  worktrees: string[];
+}
+
+/** The open plans. If they cannot be read, it says so and gives `undefined`. */
+function findOpenPlans(edits: Edits, env: Environment): Promise<string[] | undefined> {
+  return unlessFailed(async () => {
+    const workspace = openWorkspace(edits.root, env);
+    requireVault(workspace);
+    const states = await shownStates(workspace, listPlans(workspace));
+    return states.filter(isOpen).map(({ plan }) => plan.id);
+  }, (cause) => edits.notes.push(`Could not look for open plans. ${cause}`));
+}
+
+function listNotes(lead: string, items: string[]): string[] {
+  return items.length ? [lead, ...items.map((item) => `  ${item}`)] : [];
 }
 
 async function undo(root: string, env: Environment): Promise<Uninstalled> {
   const edits = new Edits(root);
   const manifest = readManifest(root);
-  const data = findDataFolder(root);
+  const data = findOwnDataFolder(root);
+  if (data) refuseLiveRunner(join(data, STATE), "uninstall");
   // A file that cannot be parsed is left to the user, and the rest goes on.
   const report = (cause: string): number =>
     edits.notes.push(`${cause} Mend it and run uninstall again, or take vaultgate out by hand.`);
@@ -55,30 +78,46 @@ async function undo(root: string, env: Environment): Promise<Uninstalled> {
       report,
     );
   }
-  const own = hasOwnSettings(root);
+  const plans = statOf(join(root, INSTALL_FOLDER)) ? await findOpenPlans(edits, env) : [];
+  const worktrees = data
+    ? listPlanWorktrees(join(data, WORKTREES)).flatMap(({ paths }) => paths)
+    : [];
+  const own = await hasOwnSettings(root, env);
   if (own) edits.notes.push(`Kept your settings in ${CONFIG_FILE}. The next init will use them.`);
   const changes = edits.list();
   edits.apply();
   // Hooks that are left in a settings file would refuse everything without their scripts.
+  if (complete && data) {
+    const isFinished = plans?.length === 0 && !worktrees.length;
+    await removeDataFolder(data, isFinished ? [] : [STATE, WORKTREES]);
+    changes.push(
+      `remove ${isFinished ? "" : "all but the working state and the worktrees from "}${data}`,
+    );
+  }
   for (const name of complete ? [...own ? [] : [CONFIG_FILE], INSTALL_FOLDER] : []) {
     if (statOf(join(root, name))) changes.push(`remove ${name}`);
     remove(join(root, name));
   }
-  if (complete && data) await emptyDataFolder(data);
   edits.prune(manifest?.folders ?? []);
-  return { workspace: root, changes, notes: edits.notes, complete };
+  return { workspace: root, changes, notes: edits.notes, complete, plans: plans ?? [], worktrees };
 }
 
 export function uninstall(root: string, env: Environment): Promise<Uninstalled> {
   return withLock(root, () => undo(root, env));
 }
 
-export function describeUninstall({ workspace, changes, notes, complete }: Uninstalled): string {
+export function describeUninstall(uninstalled: Uninstalled): string {
+  const { workspace, changes, notes, complete, plans, worktrees } = uninstalled;
   if (!changes.length && complete) return `vaultgate is not installed in ${workspace}`;
   return [
     `${complete ? "Removed" : "Partly removed"} vaultgate from ${workspace}`,
     ...changes.map((change) => `  ${change}`),
     ...notes,
+    ...listNotes("These plans are not finished. To carry on with them, run init again:", plans),
+    ...listNotes(
+      'These worktrees stay, and may hold uncommitted work. Remove each with "git worktree remove":',
+      worktrees,
+    ),
     "The vault is untouched. Restart any Claude Code session that is open there.",
   ].join("\n");
 }
