@@ -3,6 +3,7 @@ import { assert, assertEquals, assertStringIncludes } from "@std/assert";
 import { dirname, join, resolve } from "@std/path";
 import type { Environment } from "../../lib/base/environment.ts";
 import type { JsonObject } from "../../lib/base/json.ts";
+import { isFolder } from "../../lib/base/read.ts";
 import type { Reply } from "../../lib/claude/reply.ts";
 import type { Hooks } from "../../lib/claude/settings.ts";
 import { copyFolder } from "../../lib/install/setup/copy.ts";
@@ -266,10 +267,12 @@ export class Scratch {
   /** Every file below a folder, with its content. */
   tree(relative = "."): Record<string, string> {
     const files: Record<string, string> = {};
-    for (const { name, isDirectory } of Deno.readDirSync(this.path(relative))) {
+    for (const { name, isDirectory, isSymlink } of Deno.readDirSync(this.path(relative))) {
       const path = join(relative, name);
       if (isDirectory) Object.assign(files, { [`${path}/`]: "" }, this.tree(path));
-      else files[path] = name === "deno" ? "" : this.read(path);
+      else if (isSymlink && isFolder(this.path(path))) {
+        files[path] = Deno.readLinkSync(this.path(path));
+      } else files[path] = name === "deno" ? "" : this.read(path);
     }
     return files;
   }

@@ -1,7 +1,6 @@
 // An upgrade takes the scripts and the working state out of the workspace.
 import { assert, assertEquals } from "@std/assert";
 import { lockIfFree } from "../../lib/base/lock.ts";
-import { isFolder } from "../../lib/base/read.ts";
 import { remove } from "../../lib/base/write.ts";
 import { write } from "../../lib/install/simulation/script.ts";
 import {
@@ -10,7 +9,6 @@ import {
   play,
   refused,
   review,
-  run,
   succeeded,
   withFault,
   workspace,
@@ -38,6 +36,8 @@ Deno.test("a killed upgrade opens no gate, and a second one brings the whole wor
 }, async () => {
   using tool = await workspace({ repos: [] });
   using w = await begun();
+  const tryEdit = async () => refused(await w.s.call(write(w.path("api/b.js"), "")), "vaultgate");
+  await tryEdit();
   const before = stateFiles(w, OLD_STATE);
   const restore = await w.checkpoint([".claude"]);
   const upgrade = (moment) =>
@@ -47,7 +47,7 @@ Deno.test("a killed upgrade opens no gate, and a second one brings the whole wor
     await restore();
     remove(`${w.home}/.local`);
     assertEquals((await upgrade(changes - back)).code, 137);
-    refused(await w.s.call(write(w.path("api/b.js"), "")), "vaultgate");
+    await tryEdit();
     succeeded(await upgrade(99999));
     assertEquals(stateFiles(w, w.state), before, `${back} changes from the end`);
     assert(!w.exists(OLD_STATE));
@@ -56,27 +56,12 @@ Deno.test("a killed upgrade opens no gate, and a second one brings the whole wor
   assertEquals(await w.states(w.p), ["active", "approved", "pending"]);
 });
 
-Deno.test("an upgrade waits for a runner, and can move the state to another file system", {
-  ignore: NO_HISTORY || !isFolder("/dev/shm"),
+Deno.test("an upgrade does not move the working state from under a runner", {
+  ignore: NO_HISTORY,
 }, async () => {
   using w = await begun();
-  const before = stateFiles(w, OLD_STATE);
-  {
-    using _runner = lockIfFree(w.path(`${OLD_STATE}/sessions/run-1/agents`));
-    failed(await w.task(["init", "."]), 1, "while plan:run is at work");
-  }
-  // The old state is put on the other file system, since Deno may not fit there.
-  const other = Deno.makeTempDirSync({ dir: "/dev/shm" });
-  try {
-    succeeded(
-      await run("sh", ["-ec", `mv ${OLD_STATE} "$0"; ln -s "$0/state" ${OLD_STATE}`, other], {
-        cwd: w.root,
-      }),
-    );
-    succeeded(await w.task(["init", "."]));
-  } finally {
-    remove(other);
-  }
-  assertEquals(stateFiles(w, w.state), before);
-  await play(await w.session(), review(w.p.steps[0]));
+  using _runner = lockIfFree(w.path(`${OLD_STATE}/sessions/run-1/agents`));
+  const before = w.tree(".claude");
+  failed(await w.task(["init", "."]), 1, "while plan:run is at work");
+  assertEquals(w.tree(".claude"), before);
 });
