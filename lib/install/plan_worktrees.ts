@@ -1,6 +1,7 @@
 // The work that is left in a workspace's worktrees folder.
 import { join } from "@std/path/posix/join";
-import { folderNames, listFolder, statOf } from "../base/read.ts";
+import { entryNames, folderNames, statOf } from "../base/read.ts";
+import { MARKERS } from "../worktrees/layout.ts";
 
 export interface PlanWorktrees {
   plan: string;
@@ -22,7 +23,9 @@ export function listPlanWorktrees(worktrees: string): PlanWorktrees[] {
   const plans = folderNames(worktrees).flatMap((feature) =>
     folderNames(join(worktrees, feature)).map((name) => `${feature}/${name}`)
   );
-  return plans.filter((plan) => listFolder(join(worktrees, plan)).length).map((plan) => {
+  const holdsFiles = (plan: string): boolean =>
+    entryNames(join(worktrees, plan)).some((name) => name !== MARKERS);
+  return plans.filter(holdsFiles).map((plan) => {
     const tops = findTops(join(worktrees, plan), DEPTH);
     return { plan, paths: tops.length ? tops : [join(worktrees, plan)] };
   });

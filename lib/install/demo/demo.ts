@@ -1,17 +1,19 @@
 // Installs vaultgate in scratch repos and plays the story through the installed hooks.
 import { join } from "@std/path/posix/join";
-import type { Environment } from "../../base/environment.ts";
+import { claudeHome, type Environment } from "../../base/environment.ts";
 import { Failure } from "../../base/errors.ts";
 import { readObject } from "../../base/json.ts";
-import { inheritedVariables, startProgram } from "../../base/programs.ts";
+import { inheritedVariables, lastWords, runProgram, startProgram } from "../../base/programs.ts";
 import { remove, writeFile } from "../../base/write.ts";
 import { git } from "../../git/run.ts";
 import { loadState } from "../../plans/store/load.ts";
 import { shipPlan } from "../../shipping/ship.ts";
 import { statusText } from "../../views/status.ts";
+import { SOURCE } from "../../workspace/source.ts";
 import { openWorkspace } from "../../workspace/workspace.ts";
 import { tempFolder } from "../grant_paths.ts";
-import { init } from "../setup/init.ts";
+import { scriptOf } from "../grants.ts";
+import type { Installed } from "../setup/init.ts";
 import { clientVersion, offlineClient, playLive } from "../simulation/live_client.ts";
 import { castOf } from "../simulation/runner_script.ts";
 import { emptyTranscript, type Transcript } from "../simulation/script.ts";
@@ -40,6 +42,28 @@ async function makeRepo(cwd: string, env: Environment): Promise<void> {
   await git(["init", "-q", "-b", "main"], options);
   await git(["add", "."], options);
   await git([...identity, "commit", "-qm", "Start"], options);
+}
+
+/** Runs `init` with its own grant, because Deno makes no symlink under one that names folders. */
+async function runInit(root: string, dataHome: string, env: Environment): Promise<Installed> {
+  const deno = Deno.execPath();
+  const flags = [
+    "-q",
+    "--no-prompt",
+    "-c",
+    join(SOURCE, "deno.json"),
+    "-RWE",
+    `--allow-run=${deno}`,
+  ];
+  const args = ["run", ...flags, join(SOURCE, scriptOf("init")), root, "--json"];
+  const variables = {
+    ...inheritedVariables(env),
+    CLAUDE_CONFIG_DIR: claudeHome(env),
+    XDG_DATA_HOME: dataHome,
+  };
+  const result = await runProgram(deno, args, { cwd: root, variables });
+  if (!result.code) return JSON.parse(result.stdout);
+  throw new Failure(`The demo went wrong in init. ${lastWords(result)}`);
 }
 
 /** The gates' answer to a step that they must refuse. Throws if any step went otherwise. */
@@ -84,7 +108,6 @@ export async function demo(caller: Environment, live: boolean): Promise<Demo> {
   const home = join(scratch, "home");
   const own: Record<string, string | undefined> = {
     CLAUDE_CONFIG_DIR: join(home, ".claude"),
-    XDG_DATA_HOME: join(scratch, "data"),
     VAULTGATE_VAULT: undefined,
   };
   const env: Environment = { ...caller, get: (name) => name in own ? own[name] : caller.get(name) };
@@ -97,7 +120,7 @@ export async function demo(caller: Environment, live: boolean): Promise<Demo> {
     );
   }
   await Promise.all(REPOS.map((name) => makeRepo(join(root, name), env)));
-  const { vault, settings } = await init({ workspace: root }, env);
+  const { vault, settings } = await runInit(root, join(scratch, "data"), env);
   const steps = writeStory(root);
   const transcript = live
     ? await playLive([turnOf(steps, true)], {
