@@ -51,6 +51,9 @@ export async function workspaceFindings(workspace: Workspace): Promise<Findings>
       ...unreadable,
       ...version.code ? [`Cannot start Claude Code. ${oneLine(lastWords(version))}`] : [],
       ...disabledOnDisk(workspace),
+      ...workspace.data
+        ? []
+        : [`"${root}" was moved, copied or installed by an earlier vaultgate. Run init again.`],
       ...missing.map((type) => `The agent "${type}" is missing. Run "vaultgate init" again.`),
       ...barred
         ? [`"run.args" has ${barred}, with which the gates would not hold. Take it out.`]

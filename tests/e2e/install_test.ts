@@ -70,6 +70,16 @@ Deno.test("the rules load once beside AGENTS.md: at the top, in a worktree, and 
   assertEquals(counts(await live(many, [], { cwd: many.home }), RULES, BRIEF), [0, 0]);
 });
 
+Deno.test("under --user, the gates hold in a repo's worktree outside the workspace", async () => {
+  using w = await workspace({ repos: ["api"], user: true });
+  const cwd = `${w.base}/elsewhere`;
+  await w.git("api", "worktree", "add", "-q", "--detach", cwd);
+  const move = execute(w.plan({ a: "api" }).steps[0]);
+  const played = await live(w, [move], { cwd });
+  refused(played.of(move), "is not approved");
+  assertEquals(counts(played, RULES, BRIEF), [1, 1]);
+});
+
 /** Plays a session, and gives how often each thread had the rules in its requests. */
 async function rulesSent(w, script, options) {
   const sent = {};

@@ -10,6 +10,8 @@ import { basename } from "@std/path";
 import { lockIfFree } from "../../lib/base/lock.ts";
 import { folderNames } from "../../lib/base/read.ts";
 import { remove } from "../../lib/base/write.ts";
+import { keepLostFiles } from "../../lib/evidence/safety/rescues.ts";
+import { workTreeAt } from "../../lib/git/work_tree.ts";
 import { init } from "../../lib/install/setup/init.ts";
 import { bash, write } from "../../lib/install/simulation/script.ts";
 import { openWorkspace } from "../../lib/workspace/workspace.ts";
@@ -255,4 +257,23 @@ Deno.test("uninstall names open plans and worktrees, keeps them, and init carrie
   succeeded(await w.task(["init", "."]));
   assertEquals(w.state, state);
   await play(await w.session(), review(w.p.steps[0]));
+});
+
+Deno.test("uninstall keeps the only copy of lost work, and any stray file among the worktrees", async () => {
+  using w = await workspace({ repos: ["api"] });
+  const workTree = workTreeAt(w.path("api"));
+  w.write("api/draft.js", "mine\n");
+  const entry = `100644 ${await w.git("api", "hash-object", "-w", "draft.js")}`;
+  remove(w.path("api/draft.js"));
+  await keepLostFiles(w.open(), workTree, "A reset removed work", [{ path: "draft.js", entry }]);
+  const stray = w.write(`${w.worktrees}/notes.txt`, "");
+  const [, id] = /vaultgate restore (\w+)/.exec(succeeded(await w.cli(["uninstall"])).stdout);
+  assertStringIncludes(succeeded(await w.task(["uninstall", "."])).stdout, "is not installed");
+  succeeded(await w.task(["init", "."]));
+  succeeded(await w.cli(["restore", id]));
+  assertEquals(w.read("api/draft.js"), "mine\n");
+  remove(`${w.state}/rescued`);
+  const { data } = w;
+  succeeded(await w.cli(["uninstall"]));
+  assertEquals([folderNames(data), w.exists(stray)], [["worktrees"], true]);
 });

@@ -50,12 +50,12 @@ const isRescue = objectWith<Rescue>({
   missing: listOf(isString),
 });
 
-function rescuesFolder({ state }: Workspace): string {
+function rescuesFolder({ state }: Pick<Workspace, "state">): string {
   return `${state}/rescued`;
 }
 
 /** The rescues that are kept, oldest first. */
-export function listRescues(workspace: Workspace): Rescue[] {
+export function listRescues(workspace: Pick<Workspace, "state">): Rescue[] {
   const folder = rescuesFolder(workspace);
   return folderNames(folder).flatMap((id) =>
     readState(`${folder}/${id}/rescue.json`, isRescue) ?? []

@@ -9,7 +9,7 @@ import { Failure, unlessFailed } from "../../base/errors.ts";
 import { compactJson } from "../../base/json.ts";
 import { isLocked, withLock } from "../../base/lock.ts";
 import { realTarget } from "../../base/paths.ts";
-import { folderNames, isFolder, listFolder, statOf } from "../../base/read.ts";
+import { entryNames, folderNames, isFolder, listFolder, statOf } from "../../base/read.ts";
 import { remove, writeFile } from "../../base/write.ts";
 import { shellQuote } from "../../claude/shell.ts";
 import { findWorkTree } from "../../git/work_tree.ts";
@@ -27,6 +27,7 @@ import {
 } from "../../workspace/data_folder.ts";
 import { runnerFolder, safeName } from "../../workspace/sessions.ts";
 import { fillTemplate } from "../../workspace/template.ts";
+import { MARKERS } from "../../worktrees/layout.ts";
 import { denoConfig, ENV_FILE, GRANTS_FILE, type Install, LAUNCHER, SCOPE } from "../wiring.ts";
 import { EXECUTABLE, linkVersion, placeVersion, removeUnusedVersions } from "./copy.ts";
 import { launcherScript } from "./launcher.ts";
@@ -73,33 +74,21 @@ function userDataHome(env: Environment): string {
   );
 }
 
-/** The data folder that a workspace names, and whether it has that from the original of a copy. */
-function findNamedFolder(root: string): { folder: string; isCopy: boolean } | undefined {
-  const folder = readPointer(join(root, DATA_POINTER));
-  const owner = folder && unlessFailed(() => readPointer(join(folder, ROOT_POINTER)));
-  if (!owner) return;
-  return { folder, isCopy: realTarget(owner) !== root && findDataFolder(owner) === folder };
-}
-
-/** The workspace's own data folder, also after a move. */
-export function findOwnDataFolder(root: string): string | undefined {
-  const named = findNamedFolder(root);
-  return named?.isCopy ? undefined : named?.folder;
-}
-
 /**
- * A workspace keeps the data folder that it has. A new one is named after the workspace's folder on
+ * A workspace keeps its data folder, also after a move. A new one is named after the workspace's folder on
  * disk, so that `init` finds it again after `git clean` or `uninstall`, and a new clone there does not.
  */
 export async function chooseDataFolder(root: string, env: Environment): Promise<DataChoice> {
-  const named = findNamedFolder(root);
-  if (named && !named.isCopy) return { data: named.folder };
+  const named = readPointer(join(root, DATA_POINTER));
+  const owner = named && unlessFailed(() => readPointer(join(named, ROOT_POINTER)));
+  const isCopy = owner && realTarget(owner) !== root && findDataFolder(owner) === named;
+  if (owner && !isCopy) return { data: named };
   const { ino, birthtime } = Deno.statSync(root);
   const id = await digest([root, ino, birthtime?.getTime()].join("\0"));
   const name = `${safeName(basename(root)).slice(0, 24)}-${id.slice(0, 8)}`;
   return {
     data: join(userDataHome(env), WORKSPACES, name),
-    copiedFrom: named?.folder,
+    copiedFrom: isCopy ? named : undefined,
   };
 }
 
@@ -185,16 +174,34 @@ export function fillDataFolder(
   }, LOCK_SECONDS);
 }
 
-/** Removes a data folder, except for the entries in `kept`, and then what no other workspace uses. */
-export function removeDataFolder(data: string, kept: string[]): Promise<void> {
+function removeIfEmpty(folder: string): void {
+  if (isFolder(folder) && !listFolder(folder).length) Deno.removeSync(folder);
+}
+
+/** Removes the folders of plans that have no worktree left. Any other file there stays. */
+function removeEmptyPlanFolders(worktrees: string): void {
+  for (const feature of folderNames(worktrees).map((name) => join(worktrees, name))) {
+    for (const plan of folderNames(feature).map((name) => join(feature, name))) {
+      if (entryNames(plan).every((name) => name === MARKERS)) remove(plan);
+    }
+    removeIfEmpty(feature);
+  }
+  removeIfEmpty(worktrees);
+}
+
+/** Removes a data folder but for its worktrees, and then what no other workspace uses. */
+export function removeDataFolder(
+  data: string,
+  { keepState }: { keepState: boolean },
+): Promise<void> {
   const home = dataHomeOf(data);
+  const kept = keepState ? [WORKTREES, STATE] : [WORKTREES];
   return withLock(home, () => {
-    for (const { name } of listFolder(data)) {
+    for (const name of entryNames(data)) {
       if (!kept.includes(name)) remove(join(data, name));
     }
+    removeEmptyPlanFolders(join(data, WORKTREES));
     removeUnusedVersions(home);
-    for (const folder of [data, join(home, WORKSPACES), join(home, VERSIONS), home]) {
-      if (isFolder(folder) && !listFolder(folder).length) Deno.removeSync(folder);
-    }
+    [data, join(home, WORKSPACES), join(home, VERSIONS), home].forEach(removeIfEmpty);
   }, LOCK_SECONDS);
 }

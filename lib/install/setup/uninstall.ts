@@ -4,19 +4,20 @@ import { claudeHome, type Environment } from "../../base/environment.ts";
 import { unlessFailed } from "../../base/errors.ts";
 import { tryObject } from "../../base/json.ts";
 import { withLock } from "../../base/lock.ts";
-import { statOf } from "../../base/read.ts";
+import { isFolder, statOf } from "../../base/read.ts";
 import { remove } from "../../base/write.ts";
 import { settingsFiles } from "../../claude/settings.ts";
+import { describeRescue, listRescues } from "../../evidence/safety/rescues.ts";
 import { listPlans } from "../../plans/notes/files.ts";
 import { isOpen } from "../../plans/state/state.ts";
 import { shownStates } from "../../plans/store/select.ts";
-import { INSTALL_FOLDER, STATE, WORKTREES } from "../../workspace/data_folder.ts";
+import { INSTALL_FOLDER, ROOT_POINTER, STATE, WORKTREES } from "../../workspace/data_folder.ts";
 import { readManifest } from "../../workspace/manifest.ts";
 import { CONFIG_FILE, openWorkspace, requireVault } from "../../workspace/workspace.ts";
 import { listPlanWorktrees } from "../plan_worktrees.ts";
 import { excludeFile, GIT_MARKS, withoutBlock } from "./block.ts";
 import { hasOwnSettings } from "./configure.ts";
-import { findOwnDataFolder, refuseLiveRunner, removeDataFolder } from "./data.ts";
+import { chooseDataFolder, refuseLiveRunner, removeDataFolder } from "./data.ts";
 import { Edits } from "./edits.ts";
 import { isOurLink } from "./link.ts";
 import { removeOldBlock } from "./old_block.ts";
@@ -52,7 +53,8 @@ function listNotes(lead: string, items: string[]): string[] {
 async function undo(root: string, env: Environment): Promise<Uninstalled> {
   const edits = new Edits(root);
   const manifest = readManifest(root);
-  const data = findOwnDataFolder(root);
+  const chosen = await unlessFailed(() => chooseDataFolder(root, env));
+  const data = chosen && isFolder(chosen.data) ? chosen.data : undefined;
   if (data) refuseLiveRunner(join(data, STATE), "uninstall");
   // A file that cannot be parsed is left to the user, and the rest goes on.
   const report = (cause: string): number =>
@@ -78,7 +80,11 @@ async function undo(root: string, env: Environment): Promise<Uninstalled> {
       report,
     );
   }
-  const plans = statOf(join(root, INSTALL_FOLDER)) ? await findOpenPlans(edits, env) : [];
+  const plans = data || statOf(join(root, INSTALL_FOLDER)) ? await findOpenPlans(edits, env) : [];
+  const rescues = data ? listRescues({ state: join(data, STATE) }).map(describeRescue) : [];
+  edits.notes.push(
+    ...listNotes("Copies of lost work are kept. To restore one, run init again:", rescues),
+  );
   const worktrees = data
     ? listPlanWorktrees(join(data, WORKTREES)).flatMap(({ paths }) => paths)
     : [];
@@ -88,11 +94,11 @@ async function undo(root: string, env: Environment): Promise<Uninstalled> {
   edits.apply();
   // Hooks that are left in a settings file would refuse everything without their scripts.
   if (complete && data) {
-    const isFinished = plans?.length === 0 && !worktrees.length;
-    await removeDataFolder(data, isFinished ? [] : [STATE, WORKTREES]);
-    changes.push(
-      `remove ${isFinished ? "" : "all but the working state and the worktrees from "}${data}`,
-    );
+    const keepState = !plans || [...plans, ...worktrees, ...rescues].length > 0;
+    if (statOf(join(data, ROOT_POINTER))) {
+      changes.push(`remove ${data}${keepState ? ", but for its working state and worktrees" : ""}`);
+    }
+    await removeDataFolder(data, { keepState });
   }
   for (const name of complete ? [...own ? [] : [CONFIG_FILE], INSTALL_FOLDER] : []) {
     if (statOf(join(root, name))) changes.push(`remove ${name}`);
