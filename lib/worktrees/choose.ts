@@ -8,7 +8,7 @@ import {
   snapshotCheckouts,
   withDirtyFiles,
 } from "../evidence/checkouts/checkouts.ts";
-import { branchFor, destinationOf } from "../evidence/checkouts/destination.ts";
+import { baseSetting, branchFor, destinationOf } from "../evidence/checkouts/destination.ts";
 import { gitAsPerson } from "../git/commit.ts";
 import { commitAt } from "../git/log.ts";
 import { snapshotCommit } from "../git/snapshot.ts";
@@ -17,6 +17,7 @@ import { hasWorktree, type Plan, planRepos } from "../plans/state/plan.ts";
 import { changePlan } from "../workflow/recording/change_plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { layOutWorktrees, listHosts, listOwnWorktrees, MAIN } from "./layout.ts";
+import { withWorktreesLocked } from "./make.ts";
 import { removeWorktree } from "./remove.ts";
 import { describeUnseen, findStart, listUncommitted, type Start } from "./start.ts";
 
@@ -184,6 +185,14 @@ export async function recordCheckout(
     if (tip && tip === start[repo]?.head && !isNeeded) {
       await gitAsPerson(`delete the unused branch ${branch}`, ["branch", "-D", branch], host);
     }
+  }
+  for (const { host, branch, repos: [repo] } of listOwnWorktrees(workspace, choice.worktrees)) {
+    const base = choice.branches?.[repo];
+    if (!base) continue;
+    await withWorktreesLocked(
+      workspace,
+      () => gitAsPerson("record the base", ["config", baseSetting(branch), base], host),
+    );
   }
   await changePlan(workspace, plan.id, () => ({ events: [choice] }));
 }

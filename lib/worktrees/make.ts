@@ -4,7 +4,6 @@ import { Failure } from "../base/errors.ts";
 import { withLock } from "../base/lock.ts";
 import { entryNames, statOf } from "../base/read.ts";
 import { remove, writeFile } from "../base/write.ts";
-import { baseSetting } from "../evidence/checkouts/destination.ts";
 import { gitAsPerson } from "../git/commit.ts";
 import { commitAt } from "../git/log.ts";
 import { findGitValue } from "../git/run.ts";
@@ -49,7 +48,6 @@ export function makeWorktree(
   workspace: Workspace,
   worktree: OwnWorktree,
   commit: string,
-  base?: string,
 ): Promise<void> {
   const { root, host, branch, isMain } = worktree;
   const run = (...args: string[]): Promise<string> =>
@@ -63,7 +61,6 @@ export function makeWorktree(
     await clear(worktree);
     const options = { cwd: host.root, env: workspace.env };
     if (isMain && !await commitAt(`refs/heads/${branch}`, options)) {
-      if (base) await run("config", baseSetting(branch), base);
       await run("branch", "--no-track", branch, commit);
     }
     const holder = isMain &&

@@ -9,7 +9,7 @@ import { oneLine, someOf } from "../base/text.ts";
 import { commitAt } from "../git/log.ts";
 import { findWorkTree, workTreeAt } from "../git/work_tree.ts";
 import type { Entry, Returned } from "../ledger/events.ts";
-import { baseBranch, noteHistory } from "../ledger/history.ts";
+import { noteHistory } from "../ledger/history.ts";
 import type { Plan } from "../plans/state/plan.ts";
 import { isOpen, stateOf } from "../plans/state/state.ts";
 import { topOf } from "../plans/store/worktree_paths.ts";
@@ -114,7 +114,7 @@ export async function restoreWorktrees(
   for (const worktree of worktrees.filter((each) => !isMade(each))) {
     await reportLoss(workspace, plan.id, worktree);
     const commit = await findCommit(workspace, plan, worktree);
-    await makeWorktree(workspace, worktree, commit, baseBranch(plan.history, worktree.repos[0]));
+    await makeWorktree(workspace, worktree, commit);
     if (!worktree.isMain) await linkSiblings(workspace, plan, worktree);
   }
   if (plan.history.worktrees) Deno.mkdirSync(topOf(workspace, plan), { recursive: true });

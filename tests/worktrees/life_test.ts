@@ -191,9 +191,9 @@ Deno.test("a kill or a full disk at vaultgate's own writes leaves a plan that th
       const { stderr } = await withFault(w, fault, "scripts/plan_run.ts", [
         plan.id,
         "--hours",
-        "1e-9",
+        "0.000000001",
       ], { env });
-      if (Number(/changes: (\d+)/.exec(stderr)?.[1]) < moment) return assert(kind > 2);
+      if (Number(/changes: (\d+)/.exec(stderr)?.[1]) < moment) return assert(kind > 2, stderr);
     }
   };
   await strikeUntilDone();
