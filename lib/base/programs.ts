@@ -120,10 +120,10 @@ export async function runAsPerson(
 }
 
 /** The end of what a failed program said, where the cause usually is. */
-export function lastWords({ code, stdout, stderr }: ProgramResult): string {
+export function lastWords({ code, stdout, stderr }: ProgramResult, most = 8): string {
   const lines = splitLines(`${stdout}\n${stderr}`).filter((line) =>
     line.trim() && !line.startsWith("hint:")
   );
-  return lines.slice(-8).map((line) => clip(oneLine(line), 300)).join("\n") ||
+  return lines.slice(-most).map((line) => clip(oneLine(line), 300)).join("\n") ||
     `It exited with ${code}.`;
 }

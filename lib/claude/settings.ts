@@ -4,6 +4,7 @@ import { asObject, asText, isObject, type JsonObject, objectsIn, tryObject } fro
 import { absolute, isWithin, realTarget } from "../base/paths.ts";
 import { CONFIG_LIMIT, entryNames, readText } from "../base/read.ts";
 import type { Manifest } from "../workspace/manifest.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 
 export interface Handler extends JsonObject {
   type: string;
@@ -80,4 +81,12 @@ export function handlersOf(hooks: unknown): EventHandler[] {
       ))
     )
   );
+}
+
+/**
+ * Whether the person uses Claude Code's sandbox. The runner then runs no checks itself, since they
+ * would run an agent's code outside it.
+ */
+export function hasSandbox({ root, env }: Workspace): boolean {
+  return loadedSettings(root!, env).some(({ sandbox }) => asObject(sandbox).enabled === true);
 }

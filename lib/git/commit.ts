@@ -16,6 +16,7 @@ import type { WorkTree } from "./work_tree.ts";
 
 const NO_PROMPT = { GIT_TERMINAL_PROMPT: "0" };
 const ASK_SECONDS = 30;
+const HOOK_LINES = 40;
 const LOCK_WAIT_MS = 10_000;
 const LOCK_POLL_MS = 200;
 
@@ -110,6 +111,28 @@ function formatEntries(entries: [string, string][]): string {
   return joinPaths(entries.map(([path, entry]) => `${entry}\t${path}`));
 }
 
+/** A commit that one of the repo's hooks refused. */
+export class HookRefusal extends Failure {}
+
+async function runCommit(
+  { root }: WorkTree,
+  input: string,
+  variables: Record<string, string>,
+): Promise<void> {
+  const args = ["git", "commit", "-q", "--cleanup=whitespace", "-F", "-"];
+  const result = await runAsPerson(args, {
+    cwd: root,
+    input,
+    variables: { ...NO_PROMPT, NO_COLOR: "1", ...variables },
+  });
+  if (!result.code) return;
+  // Git exits with 1 for a hook, and with 128 for its own errors, such as a missing identity.
+  const Cause = result.code === 1 ? HookRefusal : Failure;
+  throw new Cause(
+    `Cannot commit in "${root}":\n${findSecrets(lastWords(result, HOOK_LINES)).text}`,
+  );
+}
+
 /**
  * Commits those paths and no others, and gives the commit, if anything differed. It works on a copy
  * of the index, so what the person has staged stays staged, and a kill leaves no lock in the repo.
@@ -148,7 +171,7 @@ export async function commitPaths(
     const edits = await listIndexEdits(parent ?? await emptyTree(options), onCopy);
     if (edits.length) {
       await prepare?.(edits);
-      await run(["commit", "-q", "--cleanup=whitespace", "-F", "-"], message);
+      await runCommit(workTree, message, variables);
     }
   } finally {
     remove(folder);

@@ -182,6 +182,8 @@ export interface Dispatch {
 export interface Report extends Receipt, ExecutorWork {
   kind: "report";
   blocked?: string;
+  /** The subject that it gave for the step's commit. */
+  subject?: string;
   /** How its check stood on the code that it left. */
   check?: { command: string; result: CheckResult; where?: string };
 }

@@ -24,6 +24,9 @@ import type {
 /** The `type` on a receipt of the reviewer that `review.second` names. */
 export const SECOND = "second";
 
+/** The `type` on the receipt of a check that failed on a clean checkout. */
+export const CLEAN_CHECK = "clean-check";
+
 /** An event with its time and its author. */
 export type Recorded<Event> = Event & Entry;
 

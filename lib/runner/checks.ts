@@ -1,7 +1,6 @@
 // The checks of an unattended run: the person's consent to them, and the runs that need no agent.
 import { Failure, warnOnFailure } from "../base/errors.ts";
-import { asObject } from "../base/json.ts";
-import { loadedSettings } from "../claude/settings.ts";
+import { hasSandbox } from "../claude/settings.ts";
 import { planTrees } from "../evidence/checkouts/checkouts.ts";
 import { outputsOf } from "../evidence/checkouts/outputs.ts";
 import { blocksApproval, checkStatuses } from "../evidence/checks/status.ts";
@@ -30,14 +29,6 @@ export function unagreedCheck(workspace: Workspace, plan: Plan, step?: Step): st
   const configured = Object.values(workspace.config.checks).map((command) => command.trim());
   return wantedChecks(workspace, plan, step).map(({ command }) => command)
     .find((command) => !configured.includes(command) && !hasConsent(workspace, plan.id, command));
-}
-
-/**
- * Whether the person uses Claude Code's sandbox. The runner then runs no checks itself, since they
- * would run an agent's code outside it.
- */
-function hasSandbox({ root, env }: Workspace): boolean {
-  return loadedSettings(root!, env).some(({ sandbox }) => asObject(sandbox).enabled === true);
 }
 
 /**

@@ -1,33 +1,112 @@
-// Puts approved work on the plan's branch.
+// Puts approved work on the plan's branch, and hands what stands in its way to an executor.
 import { warnOnFailure } from "../base/errors.ts";
-import { isApart } from "../ledger/history.ts";
+import { splitLines } from "../base/text.ts";
+import { HookRefusal } from "../git/commit.ts";
+import { KEPT_TEXT, type Review } from "../ledger/events.ts";
+import { CLEAN_CHECK } from "../ledger/history.ts";
+import { quote } from "../markdown/sections.ts";
+import { FINAL } from "../plans/notes/files.ts";
 import type { Plan, Step } from "../plans/state/plan.ts";
-import type { PlanState } from "../plans/state/state.ts";
+import { type PlanState, reviewStateFor } from "../plans/state/state.ts";
+import { topOf } from "../plans/store/worktree_paths.ts";
+import type { CleanCheckRefusal } from "../shipping/clean_check.ts";
 import { commitStep } from "../shipping/commits.ts";
+import { stepMessage } from "../shipping/messages.ts";
+import { changePlan } from "../workflow/recording/change_plan.ts";
+import { changeForReview } from "../workflow/runs/receipts.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { undoExecutorCommits } from "../worktrees/own_commits.ts";
 
-/** The approved steps whose latest approval no commit has followed. */
+/** The approved steps with changes that no commit of theirs has followed. */
 export function listUncommittedSteps({ plan, steps }: PlanState): Step[] {
-  const uncommitted = new Map<string, Set<string>>();
-  for (const entry of plan.history.entries) {
-    if ("files" in entry && entry.note && entry.files) {
-      uncommitted.set(entry.note, new Set(entry.files.map(({ repo }) => repo)));
-    }
-    if (entry.kind !== "committed") continue;
-    for (const key of entry.steps) uncommitted.get(key)?.delete(entry.repo);
-  }
-  return steps.flatMap(({ step, phase }) =>
-    phase === "approved" && !isApart(plan.history, step.key) && uncommitted.get(step.key)?.size
-      ? step
-      : []
+  const { approvals, commits } = plan.history;
+  const committed = new Set(
+    commits.flatMap(({ repo, steps }) => steps.map((key) => `${repo} ${key}`)),
   );
+  const keys = new Set(
+    approvals.flatMap(({ note, files = [] }) =>
+      files.some(({ repo }) => !committed.has(`${repo} ${note}`)) ? [note] : []
+    ),
+  );
+  return steps.filter(({ step, phase }) => phase === "approved" && keys.has(step.key)).map((
+    { step },
+  ) => step);
 }
 
-/** Commits a step. A failure is reported and the run goes on, since shipping tries again. */
-export async function commitApproved(workspace: Workspace, plan: Plan, step: Step): Promise<void> {
+/** Text that a program printed, for the ledger. Its paths are made relative, as vaults are shared. */
+function quoteOutput(workspace: Workspace, plan: Plan, output: string): string {
+  const text = output.replaceAll(`${workspace.worktrees}/${plan.id}/clean`, ".").replaceAll(
+    topOf(workspace, plan),
+    ".",
+  )
+    .replaceAll(workspace.env.home ?? "~", "~");
+  return text.length > KEPT_TEXT / 2 ? `…${text.slice(-KEPT_TEXT / 2)}` : text;
+}
+
+/**
+ * Commits a step. If a hook refuses, the step goes back to an executor. Any other failure is
+ * reported and the run goes on, since the commit is tried again at the end.
+ */
+export async function commitApproved(
+  workspace: Workspace,
+  state: PlanState,
+  step: Step,
+): Promise<void> {
+  const { plan } = state;
+  const isReviewed = plan.rules.approvals !== "written" &&
+    reviewStateFor(state, step).approval?.by === "reviewer";
   await warnOnFailure(workspace.env, `${step.id} is approved, and not committed.`, async () => {
     await undoExecutorCommits(workspace, plan, step);
-    await commitStep(workspace, plan, step);
+    try {
+      await commitStep(workspace, plan, step);
+    } catch (error) {
+      if (!(error instanceof HookRefusal && isReviewed)) throw error;
+      const [subject] = splitLines(stepMessage(plan, step));
+      const text =
+        `It was approved, but a commit hook refused it, with the subject "${subject}". Fix the code, ` +
+        `or give another "Commit:" line. Leave the hook and its settings as they are.\n${
+          quoteOutput(workspace, plan, error.message)
+        }`;
+      await changePlan(
+        workspace,
+        plan.id,
+        () => ({ events: [{ kind: "returned", note: step.key, text }] }),
+      );
+    }
   });
+}
+
+/** Adds a step for a check that fails on a clean checkout, unless the plan has used its rounds on that. */
+export async function addStepForCleanCheck(
+  workspace: Workspace,
+  id: string,
+  failure: CleanCheckRefusal,
+): Promise<boolean> {
+  let isAdded = false;
+  await changePlan(workspace, id, (state) => {
+    const { plan } = state;
+    const round = plan.history.reviews.filter(({ type }) => type === CLEAN_CHECK).length + 1;
+    isAdded = round <= plan.rules.caps.plan;
+    if (!isAdded) return {};
+    const text = quoteOutput(workspace, plan, failure.findings);
+    const receipt = {
+      run: crypto.randomUUID(),
+      note: FINAL,
+      agent: "",
+      type: CLEAN_CHECK,
+      model: "",
+      round,
+      report: "",
+    };
+    const review: Review = {
+      kind: "review",
+      ...receipt,
+      verdict: "changes",
+      withheld: true,
+      judged: plan.master.hash,
+      text,
+    };
+    return changeForReview(state, review, [quote(text)], text);
+  });
+  return isAdded;
 }

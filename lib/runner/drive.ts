@@ -180,7 +180,7 @@ export class Drive {
       )?.step;
       if (uncommitted) {
         this.committed.add(approvalOf(uncommitted));
-        await commitApproved(workspace, plan, uncommitted);
+        await commitApproved(workspace, state, uncommitted);
       } else if (unmerged) {
         const hold = (cause: string): void =>
           this.hold(

@@ -1,10 +1,12 @@
 // One plan of a `plan:run`: its checkout, its steps, and shipping it.
 import { unlessFailed } from "../base/errors.ts";
+import { describeLostWork } from "../evidence/safety/rescues.ts";
 import type { CheckoutChoice } from "../ledger/events.ts";
 import { isOpen, type PlanState } from "../plans/state/state.ts";
 import { loadPlan } from "../plans/store/load.ts";
 import { topOf } from "../plans/store/worktree_paths.ts";
-import { shipPlan, type ShipReport } from "../shipping/ship.ts";
+import { CleanCheckRefusal } from "../shipping/clean_check.ts";
+import { shipPlan } from "../shipping/ship.ts";
 import { leaveWorktrees } from "../shipping/worktrees.ts";
 import { recordConsent } from "../workflow/checks/consent.ts";
 import { resumePlan } from "../workflow/lifecycle/interruptions.ts";
@@ -14,6 +16,7 @@ import type { Workspace } from "../workspace/workspace.ts";
 import { recordCheckout } from "../worktrees/choose.ts";
 import { clearGitLocks, prepareWorktrees } from "../worktrees/prepare.ts";
 import { checkBase, ownChecks } from "./checks.ts";
+import { addStepForCleanCheck } from "./commits.ts";
 import { type Hold, INTERRUPTED, type Runner, type Stopped } from "./context.ts";
 import { Drive, type PlanOutcome } from "./drive.ts";
 import type { PlanReport } from "./report.ts";
@@ -47,21 +50,40 @@ async function prepare({ workspace, progress, label }: Runner, id: string): Prom
   line?.end(topOf(workspace, plan));
 }
 
+/** Gives `undefined` if a step was added, which the plan must do before it ships. */
 async function ship(
   { workspace, progress, options }: Runner,
   id: string,
-  holds: Hold[],
-): Promise<ShipReport | undefined> {
+): Promise<Omit<PlanResult, "facts"> | undefined> {
   using line = progress.begin(`shipping ${id}`);
-  const shipped = await unlessFailed(
-    () => shipPlan(workspace, id, { draft: options.draft }),
-    (text) => holds.push({ stopped: "blocked", text }),
-  );
-  if (shipped?.repos.some(({ error }) => error)) {
-    holds.push({ stopped: "blocked", text: "It is not fully shipped." });
+  try {
+    const shipped = await shipPlan(workspace, id, { draft: options.draft });
+    const failed = shipped.repos.some(({ error }) => error);
+    line.end(failed ? "failed" : "done");
+    return {
+      shipped,
+      holds: failed ? [{ stopped: "blocked", text: "It is not fully shipped." }] : [],
+    };
+  } catch (error) {
+    const isUnclean = error instanceof CleanCheckRefusal;
+    line.end(isUnclean ? "a check fails on a clean checkout" : "failed");
+    if (!isUnclean || !await addStepForCleanCheck(workspace, id, error)) throw error;
   }
-  line.end(holds.length ? "failed" : "done");
-  return shipped;
+}
+
+async function finish(runner: Runner, id: string, isClosed: boolean): Promise<PlanResult> {
+  const { workspace, options, stop } = runner;
+  const outcome = isClosed && !options.ship
+    ? { holds: [], facts: [] }
+    : await new Drive(runner, id).run();
+  if (outcome.holds.length) return outcome;
+  if (!options.ship) {
+    await leaveWorktrees(workspace, id);
+    return outcome;
+  }
+  if (stop.aborted) return { ...outcome, holds: [INTERRUPTED] };
+  const shipped = await ship(runner, id);
+  return shipped ? { ...outcome, ...shipped } : await finish(runner, id, false);
 }
 
 /** Runs one plan, and ships it if asked. */
@@ -70,7 +92,7 @@ export async function runPlan(
   state: PlanState,
   choice?: CheckoutChoice,
 ): Promise<PlanResult> {
-  const { workspace, progress, options, stop } = runner;
+  const { workspace, progress, stop } = runner;
   const { id } = state.plan;
   const holds: Hold[] = [];
   const holdFor = (stopped: Stopped) => (text: string) =>
@@ -81,13 +103,9 @@ export async function runPlan(
     if (choice) await recordCheckout(workspace, await loadPlan(workspace, id), choice);
     if (isOpen(state)) await prepare(runner, id);
   }, holdFor("needs-human"));
-  const isDriven = !holds.length && (isOpen(state) || options.ship);
-  const outcome = isDriven
-    ? await unlessFailed(() => new Drive(runner, id).run(), holdFor("blocked"))
-    : undefined;
-  holds.push(...outcome?.holds ?? []);
-  if (options.ship && !holds.length && stop.aborted) holds.push(INTERRUPTED);
-  const shipped = options.ship && !holds.length ? await ship(runner, id, holds) : undefined;
-  if (!holds.length) await unlessFailed(() => leaveWorktrees(workspace, id), holdFor("blocked"));
-  return { holds, facts: outcome?.facts ?? [], shipped };
+  const result = holds.length
+    ? undefined
+    : await unlessFailed(() => finish(runner, id, !isOpen(state)), holdFor("blocked"));
+  const lost = describeLostWork(workspace, workspace.env.session!);
+  return { ...result, holds: result?.holds ?? holds, facts: [...lost, ...result?.facts ?? []] };
 }

@@ -1,6 +1,6 @@
 // Commits a plan's files on its branch, for `plan:ship` and for each step of `plan:run`.
 import { Failure, Refusal, warnOnFailure } from "../base/errors.ts";
-import { clip, oneLine, someOf } from "../base/text.ts";
+import { oneLine, someOf } from "../base/text.ts";
 import { baseSetting } from "../evidence/checkouts/destination.ts";
 import { describeBranchChanges } from "../evidence/safety/branch_rule.ts";
 import { describeTrunkCommits } from "../evidence/safety/trunk_commits.ts";
@@ -23,14 +23,12 @@ import { commitAt } from "../git/log.ts";
 import { copyBlobs } from "../git/store.ts";
 import type { Committed } from "../ledger/events.ts";
 import type { History } from "../ledger/history.ts";
-import { titleOf } from "../markdown/sections.ts";
-import { stepNumber, stepSlug } from "../plans/notes/files.ts";
-import { statedDoneWhen } from "../plans/notes/step_fields.ts";
 import type { Plan, Step } from "../plans/state/plan.ts";
 import { loadPlan } from "../plans/store/load.ts";
 import { changePlan } from "../workflow/recording/change_plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { findPlanBranches, type PlanBranch } from "./branches.ts";
+import { stepMessage } from "./messages.ts";
 import { publicMessage } from "./public_text.ts";
 import { stageEdits } from "./staging.ts";
 
@@ -194,17 +192,13 @@ export function commitsOf({ commits }: History, repo: string): Committed[] {
   return commits.filter((commit) => commit.repo === repo);
 }
 
-export function stepTitle({ note, id }: Step): string {
-  const title = titleOf(note);
-  return oneLine(title && title !== id ? title : stepSlug(id).replaceAll("-", " "));
-}
-
-/** Commits what a step's last approval lists, apart from files that have changed since. */
+/** Commits what a step's approvals list, apart from files that have changed since. */
 export async function commitStep(workspace: Workspace, plan: Plan, step: Step): Promise<void> {
-  const files = plan.history.approvals.findLast(({ note }) => note === step.key)?.files ??
-    [];
+  const files = plan.history.approvals.flatMap(({ note, files }) =>
+    note === step.key && files || []
+  );
   const approved = new Map(files.map(({ repo, path, after }) => [`${repo}:${path}`, after]));
-  const title = stepTitle(step).replace(/^./, (letter) => letter.toUpperCase());
+
   for (const work of (await findPlanBranches(workspace, plan, files)).work) {
     const paths = work.paths.filter((path) =>
       // Only the final review separates the plan's lines in a file from the person's.
@@ -213,12 +207,6 @@ export async function commitStep(workspace: Workspace, plan: Plan, step: Step): 
         return after && hasEntry(work.entries, path, after);
       })
     );
-    const done = statedDoneWhen(step.planned);
-    const message = [
-      clip(title, 72),
-      done && `Done when: ${clip(done, 600)}`,
-      `Step ${stepNumber(step.key)} of ${plan.id}.\n`,
-    ].filter(Boolean).join("\n\n");
-    await commitWork(workspace, plan.id, { ...work, paths }, [step], message);
+    await commitWork(workspace, plan.id, { ...work, paths }, [step], stepMessage(plan, step));
   }
 }

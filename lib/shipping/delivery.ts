@@ -15,6 +15,8 @@ export interface Shipment {
   notes?: boolean;
   commit?: string;
   pushed: boolean;
+  /** Why the checks were not confirmed on a clean checkout, if they were not. */
+  unconfirmed?: string;
   /** The pull request's address, and whether it is merged already. */
   url?: string;
   merged?: boolean;

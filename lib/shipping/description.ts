@@ -1,20 +1,19 @@
-// The text of a plan's commit and pull request. The person's prompts are never part of it.
+// The description of a plan's pull request. The person's prompts are never part of it.
 import { digest } from "../base/digest.ts";
 import { findSecrets } from "../base/secrets.ts";
 import { slugify } from "../base/slug.ts";
-import { clip, count, fold, oneLine, splitLines } from "../base/text.ts";
+import { clip, count, oneLine, splitLines } from "../base/text.ts";
 import { hideValues } from "../base/variables.ts";
 import { findReachable } from "../evidence/coverage/coverage.ts";
 import type { ListedFile, Review } from "../ledger/events.ts";
 import { approvedFiles, listFollowUps, noteHistory, SECOND } from "../ledger/history.ts";
-import { textOf, withoutComments } from "../markdown/sections.ts";
 import { formatTable } from "../markdown/table.ts";
 import { FINAL, stepNumber } from "../plans/notes/files.ts";
 import { noteName } from "../plans/state/advice.ts";
 import { idsOf, type Plan } from "../plans/state/plan.ts";
 import type { PlanState, StepState } from "../plans/state/state.ts";
-import { stepTitle } from "./commits.ts";
-import { publicLine, publicMarkdown, publicMessage } from "./public_text.ts";
+import { goalOf, stepTitle } from "./messages.ts";
+import { publicLine, publicMarkdown } from "./public_text.ts";
 
 /** GitHub refuses a description of more than 65,536 characters. */
 const LENGTH = 50_000;
@@ -23,11 +22,6 @@ const FOLD = "<details>\n<summary>Reviewed with vaultgate";
 
 function code(text: string): string {
   return text.includes("`") ? `\`\` ${oneLine(text)} \`\`` : `\`${oneLine(text)}\``;
-}
-
-function goalOf({ master, title }: Plan): string {
-  const lines = master.parts.find(({ heading }) => fold(heading) === "goal")?.lines ?? [];
-  return textOf(withoutComments(lines)).replace(/^> ?/gm, "") || title;
 }
 
 function checksText(review: Review | undefined): string {
@@ -114,10 +108,6 @@ export interface Sibling {
   url?: string;
 }
 
-export function pullRequestTitle({ title }: Plan): string {
-  return clip(oneLine(publicMessage(title)), 200);
-}
-
 /** What changed and why: in the last reviewer's words, else as the goal above the repo's template. */
 function summarize(plan: Plan, repos: string[], template?: string): string[] {
   const last = plan.history.reviews.findLast(({ files }) => files);
@@ -166,7 +156,7 @@ export function describePlan(
   state: PlanState,
   repos: string[],
   siblings: Sibling[],
-  template?: string,
+  { template, unconfirmed }: { template?: string; unconfirmed?: string } = {},
 ): string {
   const related = siblings.map(({ repos, url }) =>
     `${publicLine(repos.join(", "))}: ${url ?? "not opened yet"}`
@@ -174,6 +164,7 @@ export function describePlan(
   const parts = [
     clip(summarize(state.plan, repos, template).join("\n\n"), LENGTH / 2),
     foldEvidence(state, repos),
+    ...unconfirmed ? [`**Not confirmed on a clean checkout:** ${publicLine(unconfirmed)}`] : [],
     ...listSection("Related pull requests", related),
   ];
   return findSecrets(parts.join("\n\n").trim()).text;
@@ -207,18 +198,4 @@ export async function withDescription(body: string, plan: string, text: string):
   return isMarked
     ? old.slice(0, from) + own + old.slice(to + close.length)
     : `${old}\n\n${own}`.trim();
-}
-
-export function commitMessage({ plan, steps }: PlanState, repos: string[]): string {
-  const own = steps.filter(({ step, phase }) =>
-    phase === "approved" && step.repos.some((repo) => repos.includes(repo))
-  );
-  const title = clip(pullRequestTitle(plan), 72);
-  const goal = goalOf(plan);
-  return [
-    title,
-    ...goal === title ? [] : [clip(goal, 2000)],
-    ...own.length > 1 ? [own.map(({ step }) => `- ${stepTitle(step)}`).join("\n")] : [],
-    `Plan: ${plan.id}\n`,
-  ].join("\n\n");
 }

@@ -13,6 +13,7 @@ import { approvedFiles } from "../ledger/history.ts";
 import type { Plan } from "../plans/state/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { PlanBranch } from "./branches.ts";
+import { requireCleanCheck } from "./clean_check.ts";
 import { requireCoverage } from "./readiness.ts";
 import { requirePublishedSubmodules } from "./submodules.ts";
 import { mayMoveBranch } from "./target.ts";
@@ -20,6 +21,8 @@ import { mayMoveBranch } from "./target.ts";
 export interface CheckedPush {
   /** The commit that the remote's branch has, if the remote has the branch. */
   remoteTip?: string;
+  /** Why the checks were not confirmed on a clean checkout, if they were not. */
+  unconfirmed?: string;
   /** Pushes the checked commit, even if the branch has moved since. Gives what the remote said. */
   send(pushOptions?: string[]): Promise<string>;
 }
@@ -113,5 +116,11 @@ export async function preparePush(
   if (leak) throw new Refusal(`Cannot push ${branch}: ${leak}`);
   await requirePublishedSubmodules(workspace, work, from, commit);
 
-  return { remoteTip, send: (pushOptions = []) => sendCommit(work, commit, pushOptions) };
+  const unconfirmed = remote ? await requireCleanCheck(workspace, plan, work, commit) : undefined;
+
+  return {
+    remoteTip,
+    unconfirmed,
+    send: (pushOptions = []) => sendCommit(work, commit, pushOptions),
+  };
 }

@@ -6,7 +6,7 @@ import type { Shipment } from "./delivery.ts";
 import type { ShipReport } from "./ship.ts";
 
 function shipmentLines(each: Shipment, dryRun: boolean): string[] {
-  const { repos, branch, base, files, notes, url, merged, pushed, rest, error } = each;
+  const { repos, branch, base, files, notes, url, merged, pushed, rest, error, unconfirmed } = each;
   const content = count(files.length, "file") + (notes ? " and the plan's notes" : "");
   const what = `${content} on ${branch}${base ? `, into ${base}` : ""}`;
   const name = repos.join(", ");
@@ -17,6 +17,7 @@ function shipmentLines(each: Shipment, dryRun: boolean): string[] {
   const done = merged ? "merged already" : pushed ? "pushed" : "committed";
   return [
     `${name}: ${done}, ${what}${url ? `: ${url}` : "."}`,
+    ...unconfirmed ? [`  Not confirmed on a clean checkout: ${unconfirmed}`] : [],
     ...splitLines(error ?? rest ?? "").filter(Boolean).map((line) => `  ${line}`),
   ];
 }

@@ -14,9 +14,10 @@ import { runnerOf } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { branchInTheWay, commitWork } from "./commits.ts";
 import { adviseOnOpening, type Delivery, type Publisher, type Shipment } from "./delivery.ts";
-import { commitMessage, describePlan, pullRequestTitle } from "./description.ts";
+import { describePlan } from "./description.ts";
 import { findForge } from "./forge.ts";
 import { prepareGitLab } from "./gitlab.ts";
+import { commitMessage, pullRequestTitle } from "./messages.ts";
 import { commitNotes, findNotesToShip } from "./notes.ts";
 import { prepareGitHub } from "./pull_requests.ts";
 import { type CheckedPush, preparePush } from "./push.ts";
@@ -86,6 +87,7 @@ async function prepareAll(deliveries: Delivery[]): Promise<Prepared[]> {
     if (!publisher) continue;
     try {
       const push = await preparePush(workspace, plan, work, shipment.commit!);
+      shipment.unconfirmed = push.unconfirmed;
       prepared.push({ delivery, publisher, push });
     } catch (error) {
       if (error instanceof Refusal || !isExpected(error)) throw error;
@@ -126,7 +128,11 @@ function updateBodies(state: PlanState, deliveries: Delivery[]): void {
   const all = deliveries.map(({ shipment }) => shipment);
   for (const { work, shipment } of deliveries) {
     const others = all.filter((other) => other !== shipment);
-    shipment.body = describePlan(state, work.repos, others, readRequestTemplate(work.workTree));
+    const template = readRequestTemplate(work.workTree);
+    shipment.body = describePlan(state, work.repos, others, {
+      template,
+      unconfirmed: shipment.unconfirmed,
+    });
   }
 }
 

@@ -7,7 +7,7 @@ import {
 } from "@std/assert";
 import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
 import { partsIn, read, receipts } from "../support/coverage.ts";
-import { hook, hosted, pushed } from "../support/shipping.ts";
+import { bareOf, hook, hosted, pushed } from "../support/shipping.ts";
 import { execute, failed, play, refused, review, succeeded } from "../support/workspace.ts";
 import { live } from "./live.ts";
 import { made, unattended } from "./runner.ts";
@@ -209,7 +209,8 @@ Deno.test("a hook's rewrite, a failed commit and both final rejections are carri
     },
   });
   hook(w, "api", "pre-commit", "echo 'formatted;' > 0.js; git add 0.js");
-  hook(w, "web", "pre-commit", "echo 'lint failed' >&2; exit 1");
+  await w.git("web", "config", "commit.gpgsign", "true");
+  await w.git("web", "config", "gpg.program", "false");
   const { master, steps, folder } = await made(w, ["a:api", "b:web"]);
   const mended = (number, file) => {
     const note = `${folder}/step-0${number}-final-review.md`;
@@ -231,7 +232,7 @@ Deno.test("a hook's rewrite, a failed commit and both final rejections are carri
   assertMatch(run.heard("reviewer"), /What no approval covers:[^]*\+formatted;/);
   assertMatch(
     run.json.warnings.join(),
-    /`false` already fails in web[^]*step-02-b is approved, and not committed[^]*lint failed/,
+    /`false` already fails in web[^]*step-02-b is approved, and not committed[^]*failed to write commit object/,
   );
   assertEquals(await w.git("web", "status", "--short"), "?? 1.js");
 });
@@ -402,4 +403,73 @@ Deno.test("the runner's reviewer cannot write files, must read a large diff, and
     1,
   ]);
   assertEquals(await w.states(w.p), ["done", "approved"]);
+});
+
+Deno.test("a commit hook's refusal goes to an executor, within the step's cap", async () => {
+  using w = await hosted(["api"]);
+  hook(w, "api", "pre-commit", "if grep -q var *.js; then echo 'no-var: use const'; exit 1; fi");
+  hook(
+    w,
+    "api",
+    "commit-msg",
+    `head -1 "$1" | grep -q '^feat: ' && ! grep -q '.\\{101\\}' "$1" || { echo 'type may not be empty'; exit 1; }`,
+  );
+  const { master, steps } = await made(w, ["a:api", "b:api"], ["--title", "Limit calls"]);
+  w.edit(steps[0], (text) => text.replace("it works", "it works ".repeat(30)));
+  const says = (step, text, ...moves) => [dispatch("executor", step, ...moves, text), review(step)];
+  const code = (name, text) => write(w.path(`api/${name}.js`), text);
+  const first = await unattended(w, [
+    review(master),
+    ...says(steps[0], "Done.", code("a", "var a\n")),
+    ...says(steps[0], "Fixed.", read(w.path("api/a.js")), code("a", "const a\n")),
+    ...says(steps[0], "Reworded.\n- Commit: `feat: count calls`"),
+    ...says(steps[1], "Commit: Show it", code("b", "const b\n")),
+    ...says(steps[1], "Commit: Show it again"),
+    ...says(steps[1], "Commit: Show it once more"),
+  ]);
+  failed(first, 2, "step-02-b has used its 3 rounds");
+  assertMatch(first.stdout, /a commit hook refused it.*type may not be empty/);
+  assertMatch(
+    first.heard("executor"),
+    /no-var: use const[^]*type may not be empty[^]*Last commits: \w+ feat: count calls;/,
+  );
+  succeeded(await w.cli(["plan:override", "retry", "--reason", "Once more."]));
+  const last = await unattended(w, [...says(steps[1], "Commit: feat: show it"), final(w)], [
+    "--ship",
+  ]);
+  assertEquals([await pushed(w, "api"), succeeded(last).json.plans[0].shipped.repos[0].title], [[
+    "feat: show it",
+    "feat: count calls",
+  ], "feat: limit calls"]);
+});
+
+Deno.test("work that needs an ignored file is sent back by the clean check, and ships once it is fixed", async () => {
+  using w = await hosted(["api"]);
+  w.write("api/.git/info/exclude", "*.local\n");
+  w.configure({ checks: { api: "test ! -f needs.txt || cat $(cat needs.txt)" } });
+  const { master, steps: [step], folder } = await made(w, ["a:api"]);
+  const needs = (
+    name,
+  ) => [
+    write(w.path(`api/${name}`), "x\n"),
+    write(w.path("api/needs.txt"), name),
+    bash("vaultgate check"),
+  ];
+  const findings = `${folder}/step-02-final-review.md`;
+  const run = succeeded(
+    await unattended(w, [
+      review(master),
+      execute(step, ...needs("data.local")),
+      review(step),
+      execute(findings, read(w.path("api/needs.txt")), ...needs("data.txt")),
+      review(findings),
+      final(w),
+    ], ["--ship"]),
+  );
+  assertMatch(
+    run.heard("executor"),
+    /not on one of the plan's commit[^]*data\.local: No such file/,
+  );
+  assertEquals(await w.git(bareOf(w, "api"), "show", "shop/limits:needs.txt"), "data.txt");
+  assert(!w.read(w.p.ledger).includes(w.base));
 });

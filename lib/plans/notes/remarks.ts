@@ -1,4 +1,4 @@
-// The lines of a review that outlive it: `Follow-up:` and `Lesson:`.
+// The lines that outlive a message: a review's `Follow-up:` and `Lesson:`, and a report's `Commit:`.
 import { clip, oneLine, plainSpaces, splitLines } from "../../base/text.ts";
 import type { Verdict } from "./verdict.ts";
 
@@ -59,4 +59,14 @@ export function remarksOf(
   const followUps = remarksIn(text, "followUps");
   const lessons = verdict === "changes" ? remarksIn(text, "lessons") : [];
   return { ...followUps.length && { followUps }, ...lessons.length && { lessons } };
+}
+
+/** The subject in a report's last `Commit:` line. An executor that committed may give the id there. */
+export function subjectIn(report: string): string | undefined {
+  const lines = plainSpaces(report).matchAll(
+    /^[-*+ ]{0,8}[*_]{0,2}commit(?: subject| message)?[*_]{0,2} ?[:：][*_]{0,2}(.*)/gim,
+  );
+  const subject = [...lines].at(-1)?.[1].trim().replace(/^`([^`]*)`$|^"([^"]*)"$/, "$1$2")
+    .replace(/^(?=[a-f]*\d)[0-9a-f]{7,40}\b\W*/, "");
+  return subject && !NOTHING.test(subject) ? clip(oneLine(subject), 200) : undefined;
 }

@@ -1,6 +1,12 @@
 // The rounds of the final review, which judges all of a plan's code at once, and of the second
 // opinion.
-import { type FinalVerdict, type History, noteHistory, SECOND } from "../../ledger/history.ts";
+import {
+  CLEAN_CHECK,
+  type FinalVerdict,
+  type History,
+  noteHistory,
+  SECOND,
+} from "../../ledger/history.ts";
 import type { Rules } from "../../workspace/config.ts";
 import { FINAL } from "../notes/files.ts";
 
@@ -24,7 +30,9 @@ function countRounds(history: History, cap: number, isSecond: boolean): Rounds {
     if (entry.kind === "override") {
       if (entry.verb === "approve") count = { rounds: 0, limit: cap };
       else count.limit = Math.max(count.limit, count.rounds + 1);
-    } else if (entry.kind === "review" && (entry.type === SECOND) === isSecond) {
+    } else if (
+      entry.kind === "review" && entry.type !== CLEAN_CHECK && (entry.type === SECOND) === isSecond
+    ) {
       if (entry.verdict === "approved") count = { rounds: 0, limit: cap };
       // A check that has not run, or a second reviewer without a verdict, does not cost a round.
       else if (entry.added || !(isSecond || entry.withheld)) count.rounds++;

@@ -74,7 +74,7 @@ async function describeGitState({ env }: Workspace, { key, path }: Checkout): Pr
   };
   const [[branch = "", ...changes], log] = await Promise.all([
     readLines("status", "--short", "--branch", "--", "."),
-    readLines("log", "-3", "--no-show-signature", "--format=%h %s"),
+    readLines("log", "-8", "--no-merges", "--no-show-signature", "--format=%h %s"),
   ]);
   const text = `Git in ${key}: on ${branch.slice(3)}. Uncommitted: ${
     someOf(changes, 8) || "nothing"

@@ -198,7 +198,8 @@ function executorBrief(
     ...lastReviewLines(state, step),
     ...returnLines(state.plan, step),
     ...personsFileLines(workspace, state.plan, step),
-    "Your final message is filed in the note for you. Do not edit the note.",
+    "Your final message is filed in the note for you. Do not edit the note. End it with a line " +
+    '"Commit: SUBJECT", the subject for this step\'s commit in the style of the last commits above.',
   ].join("\n");
 }
 

@@ -18,7 +18,7 @@ import {
 import { quote } from "../../markdown/sections.ts";
 import { descriptionsIn } from "../../plans/notes/descriptions.ts";
 import { FINAL, MASTER } from "../../plans/notes/files.ts";
-import { remarksOf } from "../../plans/notes/remarks.ts";
+import { remarksOf, subjectIn } from "../../plans/notes/remarks.ts";
 import { type Verdict, VERDICT_WORDS } from "../../plans/notes/verdict.ts";
 import { fileOf, type Step } from "../../plans/state/plan.ts";
 import { gateOf } from "../../plans/state/review_state.ts";
@@ -84,13 +84,21 @@ export async function executorChange(
   state: PlanState,
   { trees, changed, check, lines }: ExecutorOutcome,
 ): Promise<Change> {
-  const { receipt, signed } = await signReport(workspace, run, report, state);
+  const { receipt, text, signed } = await signReport(workspace, run, report, state);
   const blocked = blockerIn(report.text);
   const heading = blocked === undefined ? "Execution Log" : "Blocker";
   const body = [...blocked === undefined ? lines : [], ...signed].join("\n\n");
   return {
     sections: [{ note: fileOf(state.plan, run.note), heading, body }],
-    events: [{ kind: "report", ...receipt, blocked, trees, changed, check }],
+    events: [{
+      kind: "report",
+      ...receipt,
+      blocked,
+      subject: subjectIn(text),
+      trees,
+      changed,
+      check,
+    }],
   };
 }
 
