@@ -14,7 +14,7 @@ import { isMade } from "../worktrees/make.ts";
 import { removeWorktrees } from "../worktrees/remove.ts";
 import { findPlanBranches, type PlanBranch } from "./branches.ts";
 import { commitWork } from "./commits.ts";
-import { commitMessage } from "./description.ts";
+import { commitMessage } from "./messages.ts";
 
 /** The plan's repos whose worktrees are not on disk. Their work is on the plan's branch. */
 export function listReposOnBranch(workspace: Workspace, { history }: Plan): string[] {
