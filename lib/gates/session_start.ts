@@ -36,10 +36,9 @@ export async function sessionStart(
     const { inSession } = await import("./shared/context.ts");
     await inSession(workspace, payload, (await import("./shared/lost_runs.ts")).endAllRuns);
   }
-  await Promise.all([
-    catchUpWithGit(workspace),
-    unlessFailed(() => recordEarlierFiles(workspace, payload.session)),
-  ]);
+  // Git lists the files while the brief is written.
+  const recording = unlessFailed(() => recordEarlierFiles(workspace, payload.session));
+  await catchUpWithGit(workspace);
   const attached = readAttachment(workspace, payload.session).plans;
   const teammates: string[] = [];
   const isWanted = async ({ plan }: PlanState): Promise<boolean> => {
@@ -81,5 +80,6 @@ export async function sessionStart(
     const { journal } = await import("../knowledge/memory/journal.ts");
     await journal(workspace, { text: "The context was compacted." });
   }
+  await recording;
   return { context: clip([plans, ...memory ?? []].join("\n"), BRIEF_LENGTH) };
 }

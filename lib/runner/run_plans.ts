@@ -3,6 +3,7 @@ import { Refusal, unlessFailed } from "../base/errors.ts";
 import { lockIfFree } from "../base/lock.ts";
 import { escapeControls } from "../base/text.ts";
 import { remove } from "../base/write.ts";
+import { describeLostWork } from "../evidence/safety/rescues.ts";
 import { findWorkTree } from "../git/work_tree.ts";
 import { costText, sumCosts } from "../ledger/cost.ts";
 import { listFollowUps } from "../ledger/history.ts";
@@ -232,6 +233,7 @@ export async function runPlans(
   const report = await runLockedPlans(workspace, runners, warnings);
   for (const { id, closed } of report.plans) {
     const session = runners.get(id)!.workspace.env.session!;
+    describeLostWork(workspace, session).forEach(warn);
     // An open plan still needs to know what its agents edited.
     if (closed || !readSession(workspace, session).runs.length) {
       remove(sessionFolder(workspace, session));

@@ -37,7 +37,7 @@ Deno.test("a commit hook's formatting needs one final review and no executor", a
   assertEquals((await w.status(w.p)).warnings, []);
 });
 
-Deno.test("the final review sees the whole branch, and the plan's files with their earlier lines", async () => {
+Deno.test("the final review sees the whole branch, and the plan's files without the person's earlier lines", async () => {
   using w = await workspace();
   await withUpstream(w, "api");
   await w.git("api", "switch", "-qc", "feature");
@@ -48,8 +48,8 @@ Deno.test("the final review sees the whole branch, and the plan's files with the
   await planned(w, ["schema:api"]);
   await firstPacket(w, bash("echo ours >> api/index.js"));
   const prompt = await promptOfReview(w, w.p.master, "APPROVED");
-  assertMatch(prompt, /\+committed before the plan[^]*\+uncommitted line\n\+ours/);
-  assertNotMatch(prompt, /never shipped|shared.js/);
+  assertMatch(prompt, /\+committed before the plan[^]*\+ours/);
+  assertNotMatch(prompt, /never shipped|shared.js|uncommitted line/);
 });
 
 Deno.test("there is no final review while a step is left", async () => {

@@ -151,3 +151,12 @@ Deno.test("two versions combine unless they change the same lines", async () => 
     );
   }
 });
+
+Deno.test("the person's lines that an executor commits are named, and not called left out", async () => {
+  using w = await hosted(["api"]);
+  w.write("api/index.js", "mine\n");
+  await whole(w, BRANCH, "api", bash("cd api; echo a >> shared.js; git commit -qam All"));
+  const { stderr } = succeeded(await ship(w, "--dry-run"));
+  assertStringIncludes(stderr, "may be the user's own: index.js");
+  assert(!stderr.includes("Left out"), stderr);
+});

@@ -1,5 +1,4 @@
 // What a packet says beside its diff, above all about what the diff cannot show.
-import { basename } from "@std/path/posix/basename";
 import { below } from "../../base/paths.ts";
 import { count, normalized, oneLine, someOf } from "../../base/text.ts";
 import { gitLines } from "../../git/run.ts";
@@ -10,8 +9,8 @@ import type { History } from "../../ledger/history.ts";
 import { textOf } from "../../markdown/sections.ts";
 import type { Plan, Step } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { type Checkout, fileName } from "../checkouts/checkouts.ts";
-import { listEditedFiles, sessionsOf, unseenEdits } from "../checkouts/edit_log.ts";
+import type { Checkout } from "../checkouts/checkouts.ts";
+import { unseenEdits } from "../checkouts/edit_log.ts";
 import type { Comparison } from "../coverage/compare.ts";
 
 /** Gives the contracts that cite a file. */
@@ -30,24 +29,6 @@ export function logOf(steps: Step[]): string {
   return steps.flatMap(({ parts }) => parts).filter(({ kind }) => kind === "log").map(({ lines }) =>
     textOf(lines)
   ).join("\n");
-}
-
-/**
- * The changed files that may be the person's: no edit tool of the plan's sessions wrote them, and no
- * executor's report names them.
- */
-export function listUnclaimedFiles(
-  workspace: Workspace,
-  plan: Plan,
-  checkout: Checkout,
-  paths: string[],
-): string[] {
-  if (plan.history.quick || plan.history.checkout === "worktree") return [];
-  const written = new Set(listEditedFiles(workspace, sessionsOf(workspace, plan), checkout));
-  // Under this heading an executor also names what it found, and did not change.
-  const log = logOf(plan.steps).replace(/Deviations\b.*/g, "");
-  return paths.filter((path) => !written.has(path) && !log.includes(basename(path)))
-    .map((path) => fileName(checkout, path));
 }
 
 /** A sentence that names files, if there are any. */
@@ -139,18 +120,6 @@ function describeComparison({ checkout, files, edits, approximate }: Comparison)
   return lines;
 }
 
-/** Keeps a reviewer from having the next executor remove what the person wrote during the plan. */
-function describeUnclaimed(workspace: Workspace, plan: Plan, comparisons: Comparison[]): string[] {
-  const files = comparisons.flatMap(({ checkout, edits }) =>
-    listUnclaimedFiles(workspace, plan, checkout, edits.map(({ path }) => path))
-  );
-  return listFiles("No executor claims these changes, so they may be the user's own", files).map((
-    line,
-  ) =>
-    `${line} Never ask for them to be removed or undone. If one must not ship, request changes, and say that the user must decide.`
-  );
-}
-
 /** `comparisons` are those of `repos`, which the packet is about. */
 export async function packetNotes(
   workspace: Workspace,
@@ -171,7 +140,6 @@ export async function packetNotes(
       `${repo} is not a git repo, so there is no diff. Review it from the log and its files.`
     ),
     ...comparisons.flatMap(describeComparison),
-    ...describeUnclaimed(workspace, plan, comparisons),
     ...await describeUnshown(workspace, plan, checkouts, now, unapproved),
     ...cited.length
       ? [`Contracts that cite a changed file: ${someOf([...new Set(cited)], 4)}`]

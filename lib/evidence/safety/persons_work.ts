@@ -157,11 +157,13 @@ export async function findPersonsWork(
     const theirs = await findPersonsEdits(workspace, plan, checkout, [...approved.keys()]);
     const options = await storeOptions(workspace, checkout.workTree);
     const unadded = await listUnaddedFiles(theirs, options);
+    const inHead = theirs.size ? await unlessFailed(() => entriesOf("HEAD", options)) : undefined;
     for (const { path, after } of theirs.values()) {
       const content = approved.get(path)!;
       const isPlansOnly = !hasEntry(present, path, content) && !isAbsent(content);
+      const isPersonsOnly = content === after && !hasEntry(inHead ?? new Map(), path, content);
       work.earlier.push(path);
-      if (unadded.has(path) || content === after) work.withheld.push(path);
+      if (unadded.has(path) || isPersonsOnly) work.withheld.push(path);
       else if (isPlansOnly) work.partial.set(path, content);
       else work.mixed.push(path);
     }
@@ -173,7 +175,7 @@ export async function findPersonsWork(
 export function describePersonsWork({ withheld, partial, mixed }: PersonsWork): string[] {
   return [
     ...listFiles("Left out, as the user had not added them to git before the plan", withheld),
-    ...listFiles("Committed without the user's own uncommitted lines", [...partial.keys()]),
-    ...listFiles("Committed whole, with changes that may be the user's own", mixed),
+    ...listFiles("Ships without the user's own uncommitted lines", [...partial.keys()]),
+    ...listFiles("Ships whole, with changes that may be the user's own", mixed),
   ];
 }

@@ -3,6 +3,7 @@
 import { Failure } from "../../base/errors.ts";
 import { formatJson } from "../../base/json.ts";
 import { readState } from "../../base/json_state.ts";
+import { ancestors } from "../../base/paths.ts";
 import { folderNames } from "../../base/read.ts";
 import { isString, listOf, objectWith } from "../../base/shape.ts";
 import { inOrder, oneLine, someOf, timestamp } from "../../base/text.ts";
@@ -142,7 +143,11 @@ async function listReplaced(
   const present = await listUncommitted({ head, tree, staged: await listStaged(options) }, options);
   const restored = Map.groupBy(files, ({ path }) => path);
   return present.filter(({ path, entry, staged }) =>
-    restored.get(path)?.some((file) => !file.staged === !staged && file.entry !== entry)
+    restored.get(path)?.some((file) => !file.staged === !staged && file.entry !== entry) ||
+    // A file that comes back also takes the place of a folder with its name.
+    [...ancestors(`/${path}`)].some((folder) =>
+      folder !== `/${path}` && restored.has(folder.slice(1))
+    )
   );
 }
 

@@ -169,12 +169,6 @@ export async function gateShell(
       const { refuseSharedRefs } = await import("./shared_refs.ts");
       await refuseSharedRefs(expanded, payload, workspace ??= open());
     }
-    if (words[0] === "git" && words.includes("add")) {
-      // A broken config must not stop an ordinary command.
-      workspace ??= unlessFailed(open);
-      const { guardGitAdd } = await import("./git_add.ts");
-      if (workspace) await guardGitAdd(expanded, payload.session, workspace);
-    }
     earlier.push(expanded);
     const removed = removedPaths(words).filter(isPath).map(resolve)
       .find((path) => holdsReceipts(workspace!, path));
@@ -183,5 +177,13 @@ export async function gateShell(
         `Cannot clear "${removed}": the vault's plans or vaultgate's own files would go with it. Name the files to remove.`,
       );
     }
+  }
+  for (
+    const command of earlier.filter(({ words }) => words[0] === "git" && words.includes("add"))
+  ) {
+    // A broken config must not stop an ordinary command.
+    workspace ??= unlessFailed(open);
+    const { guardGitAdd } = await import("./git_add.ts");
+    if (workspace) await guardGitAdd(command, payload.session, workspace);
   }
 }

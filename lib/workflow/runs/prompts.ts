@@ -2,15 +2,12 @@
 import { resolve } from "@std/path/posix/resolve";
 import { findSecrets } from "../../base/secrets.ts";
 import { clip, fold } from "../../base/text.ts";
-import { checkoutsIn, reposOf } from "../../evidence/checkouts/checkouts.ts";
+import { reposOf } from "../../evidence/checkouts/checkouts.ts";
 import { wantedChecks } from "../../evidence/checks/wanted.ts";
-import {
-  listFiles,
-  listUnclaimedFiles,
-  listUncommittedAtBase,
-} from "../../evidence/packets/notes.ts";
+import { listFiles } from "../../evidence/packets/notes.ts";
+import { cautionExecutor, cautionReviewer } from "../../evidence/safety/unclaimed.ts";
 import { KEPT_TEXT } from "../../ledger/events.ts";
-import { approvedFiles, noteHistory } from "../../ledger/history.ts";
+import { noteHistory } from "../../ledger/history.ts";
 import { withoutMarks } from "../../markdown/layout.ts";
 import { quote, textOf } from "../../markdown/sections.ts";
 import { plainWords } from "../../markdown/wording.ts";
@@ -150,23 +147,6 @@ function checkLines(workspace: Workspace, { plan }: PlanState, step: Step): stri
   return isFirst && !step.check ? [after, before] : [after];
 }
 
-/** Names what was uncommitted before the plan, and the rejected changes that no executor claims. */
-function personsFileLines(workspace: Workspace, plan: Plan, step: Step): string[] {
-  const { history } = plan;
-  const last = history.reviews.at(-1);
-  const rejected = last?.verdict === "changes" ? last.trees : undefined;
-  const approved = new Set(approvedFiles(history).map(({ path, after }) => `${after} ${path}`));
-  const unclaimed = checkoutsIn(workspace, plan, step.repos).flatMap((checkout) => {
-    const dirty = Object.entries(rejected?.[checkout.key]?.dirty ?? {});
-    const paths = dirty.flatMap(([path, entry]) => approved.has(`${entry} ${path}`) ? [] : path);
-    return listUnclaimedFiles(workspace, plan, checkout, paths);
-  });
-  const files = [...new Set([...unclaimed, ...listUncommittedAtBase(history, step.repos)])];
-  return listFiles("These may hold the user's own uncommitted work", files).map((line) =>
-    `${line} Never remove or undo that, even if a review asks. Answer "BLOCKED:" instead, so that the user decides.`
-  );
-}
-
 /** The text that is added to the orchestrator's prompt for an executor. */
 function executorBrief(
   workspace: Workspace,
@@ -197,7 +177,7 @@ function executorBrief(
     ),
     ...lastReviewLines(state, step),
     ...returnLines(state.plan, step),
-    ...personsFileLines(workspace, state.plan, step),
+    ...cautionExecutor(workspace, state.plan, step),
     "Your final message is filed in the note for you. Do not edit the note. End it with a line " +
     '"Commit: SUBJECT", the subject for this step\'s commit in the style of the last commits above.',
   ].join("\n");
@@ -306,7 +286,10 @@ export function promptFor(
 ): string {
   const step = stepStateOf(state, note)?.step;
   if (role === "executor") return executorBrief(workspace, state, step!, known);
+  const { packet } = known;
+  const text = packet &&
+    [...cautionReviewer(workspace, state.plan, packet.listed), packet.text].join("\n");
   return note === FINAL
-    ? finalPrompt(workspace, state, known.packet!.text)
-    : reviewerPrompt(workspace, state, step, known.packet?.text);
+    ? finalPrompt(workspace, state, text!)
+    : reviewerPrompt(workspace, state, step, text);
 }
