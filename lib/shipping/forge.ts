@@ -48,12 +48,8 @@ async function kindOf(host: string): Promise<Project["kind"]> {
   return code === 0 && stdout.trim() ? "github" : "other";
 }
 
-async function findProject(remote: string, options: GitOptions): Promise<Project> {
-  // `insteadOf` may expand a short form, or lead from the real address to a mirror.
-  const urls = [
-    await findGitValue(["remote", "get-url", "--", remote], options),
-    await gitSetting(`remote.${remote}.url`, options),
-  ];
+/** The project of the first address that is on a known host, else of the last. */
+async function findProject(urls: (string | undefined)[]): Promise<Project> {
   let project: Project = { kind: "other", host: "", path: "" };
   for (const url of new Set(urls)) {
     const address = url && parseRemoteUrl(url);
@@ -70,8 +66,14 @@ export async function findForge(
   { remote, baseRemote }: Destination,
   options: GitOptions,
 ): Promise<Forge> {
-  const pushed = await findProject(remote!, options);
-  const base = remote === baseRemote ? pushed : await findProject(baseRemote!, options);
+  // `insteadOf` may expand a short form, or lead from the real address to a mirror.
+  const listUrls = (name: string, ...flags: string[]): Promise<(string | undefined)[]> =>
+    Promise.all([
+      findGitValue(["remote", "get-url", ...flags, "--", name], options),
+      gitSetting(`remote.${name}.url`, options),
+    ]);
+  const pushed = await findProject(await listUrls(remote!, "--push"));
+  const base = await findProject(await listUrls(baseRemote!));
   const isFork = base.host === pushed.host && fold(base.path) !== fold(pushed.path);
   const project = isFork ? { ...base, fork: pushed.path.split("/")[0] } : pushed;
   return { ...project, folder: options.cwd };

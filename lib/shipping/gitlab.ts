@@ -15,7 +15,7 @@ const LENGTH = 20_000;
 /** GitLab answers a push with the address of the branch's open merge request. */
 const ADDRESS = /https?:\/\/\S+\/merge_requests\/\d+/;
 
-/** Where a branch's merge request is recorded, since GitLab cannot be asked without a token. */
+/** Where a branch's merge request and its last commit are recorded. GitLab cannot be asked without a token. */
 function requestSetting(branch: string): string {
   return `branch.${branch}.vaultgate-request`;
 }
@@ -45,13 +45,18 @@ export async function prepareGitLab(delivery: Delivery, forge: Forge): Promise<P
   });
 
   async function publish({ remoteTip, send }: CheckedPush): Promise<void> {
-    const known = await gitSetting(requestSetting(branch), options);
+    const [known, sent] = (await gitSetting(requestSetting(branch), options))?.split(" ") ?? [];
     shipment.url = known;
     if (known && !remoteTip) {
-      throw new Failure(
-        `Nothing was pushed, because ${remote} no longer has ${branch}, so ${known} is merged or closed. ` +
-          "Ship any newer commits from a new branch.",
-      );
+      const ended =
+        `Nothing was pushed: ${remote} no longer has ${branch}, so ${known} is merged or closed.`;
+      if (sent !== shipment.commit) {
+        throw new Failure(
+          `${ended} Cherry-pick the newer commits onto a new branch, and ship again.`,
+        );
+      }
+      shipment.rest = ended;
+      return;
     }
     const wait = explainWaitInFork(delivery);
     const answer = await send(known || wait ? [] : optionsToOpen(forge, shipment, !remoteTip));
@@ -59,11 +64,15 @@ export async function prepareGitLab(delivery: Delivery, forge: Forge): Promise<P
     const url = ADDRESS.exec(answer)?.[0];
     if (url) {
       shipment.url = url;
-      await gitAsPerson("record the request", ["config", requestSetting(branch), url], workTree);
+      await gitAsPerson("record the request", [
+        "config",
+        requestSetting(branch),
+        `${url} ${shipment.commit}`,
+      ], workTree);
     } else if (!known) {
       shipment.rest = wait ?? `The remote named no merge request. ${adviseOnOpening(delivery)}`;
     } else if (remoteTip !== shipment.commit) {
-      shipment.rest = "That merge request is no longer open, and no other was opened.";
+      throw new Failure(`${known} is no longer open, so the new commits are in no merge request.`);
     }
   }
 

@@ -43,7 +43,7 @@ async function reportEnded(delivery: Delivery, request: PullRequest): Promise<vo
   if (!await hasCommit(delivery, request)) {
     throw new Failure(
       `Nothing was pushed, because ${url} is merged, and ${shipment.branch} has newer commits. ` +
-        `Ship those from a new branch of ${baseRefName}.`,
+        `Cherry-pick those onto a new branch of ${baseRefName}, and ship again.`,
     );
   }
   Object.assign(shipment, { merged: true, pushed: true });

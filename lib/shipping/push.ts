@@ -49,6 +49,7 @@ async function requireApprovedContent(plan: Plan, work: PlanBranch, commit: stri
   const { repos, paths, branch, options } = work;
   const files = approvedFiles(plan.history).filter(({ repo }) => repos.includes(repo));
   const approved = new Map(files.map(({ path, after }) => [path, after]));
+  for (const [path, entry] of work.personsWork.partial) approved.set(path, entry);
   const entries = await entriesOf(commit, options);
   const differing = paths.filter((path) => !hasEntry(entries, path, approved.get(path)!));
   if (!differing.length) return;

@@ -169,6 +169,7 @@ async function shipWithLock(
     const shipment = { repos, branch, base, files, notes, pushed: false, ...text };
     deliveries.push({ workspace, plan: state.plan, work, shipment });
   }
+  const leftOut = [...found.leftOut, ...await listSubmoduleEdits(workspace, state.plan)];
   updateBodies(state, deliveries);
   if (!dryRun) await shipAll(workspace, state, deliveries);
   const repos = deliveries.map(({ shipment }) => shipment);
@@ -178,7 +179,6 @@ async function shipWithLock(
     const text = `Shipped ${id}: ${urls.join(", ")}`;
     await journal(workspace, { text, title: `Work on ${id}`, session });
   }
-  const leftOut = [...found.leftOut, ...await listSubmoduleEdits(workspace, state.plan)];
   if (!dryRun && !repos.some(({ error }) => error)) {
     await warnOnFailure(workspace.env, `${id} is shipped.`, () => leaveWorktrees(workspace, id));
   }

@@ -13,6 +13,11 @@ Deno.test("the scan knows private keys, tokens and .env files from their look-al
     ["id_rsa", `\n${KEY}\n`, ["2 private key"]],
     ["key.json", JSON.stringify({ key: KEY }), ["1 private key"]],
     ["a.js", `a\r\nb("ghp_${RANDOM}");\r\n`, ["2 token"]],
+    ["a.js", `apiKey = "${RANDOM}"\n\nghp_${RANDOM}\n${KEY}`, [
+      "1 token",
+      "3 token",
+      "4 private key",
+    ]],
     ["tests/a.js", `b("sk-ant-${RANDOM}");`, ["1 token"]],
     ["a.js", `const apiKey = "${RANDOM}";`, ["1 token"]],
     [".env", "# Local\nA=\nexport DB_PASSWORD='word'\n", [`3 ${ENV}`]],

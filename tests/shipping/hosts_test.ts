@@ -54,7 +54,10 @@ Deno.test("on GitLab the push opens one merge request, and later pushes leave it
     [],
   ]);
   await w.git(bareOf(w, "api"), "branch", "-qD", BRANCH);
-  failed(await ship(w), 1, "is merged or closed");
+  assertStringIncludes(succeeded(await ship(w)).stdout, "is merged or closed");
+  w.write("api/limits.js", "later\n");
+  await play(w.s, review(w.p.master, "APPROVED"));
+  failed(await ship(w), 1, "Cherry-pick the newer commits");
   assertEquals(await pushed(w, "api"), []);
 });
 

@@ -43,8 +43,10 @@ export function matchSecrets(path: string, text: string): Match[] {
   const isEnv = ENV_FILE.test(path) && !ENV_SAMPLE.test(path);
   if (!keys.length && !isEnv) return [];
   const lines = text.split("\n");
-  const matches = keys.flatMap(({ kind, value, index }) => {
-    const first = text.slice(0, index).split("\n").length - 1;
+  let first = 0;
+  let lineEnd = lines[0].length;
+  const matches = keys.sort((a, b) => a.index - b.index).flatMap(({ kind, value, index }) => {
+    while (index > lineEnd) lineEnd += lines[++first].length + 1;
     const own = lines.slice(first, first + value.split("\n").length);
     return own.some((line) => line.includes(ALLOW)) ? [] : { line: first + 1, kind, value };
   });

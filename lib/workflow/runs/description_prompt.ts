@@ -16,7 +16,7 @@ export function descriptionLines(workspace: Workspace, plan: Plan): string[] {
   return [
     `If you approve, end with the pull request's description, in ${block}. ` +
     "In a few sentences, tell a colleague who has not seen the plan what changed and why. " +
-    "It is published, so leave out the user's own words and the review.",
+    "It is published, so do not quote the user, and keep your review out of it.",
     ...[...templates].flatMap(([repo, template]) =>
       template
         ? [`For ${repo}, fill in its template, and leave each box unticked:`, quote(template)]
