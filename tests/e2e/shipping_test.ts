@@ -338,3 +338,34 @@ Deno.test("plan:run --ship gets a closed plan the final review that an edit of i
   w.write("api/mine.txt", "The person's own.\n");
   assertEquals(succeeded(await again([])).requests.length, 0);
 });
+
+Deno.test("plan:run --draft on a teammate's branch commits no secret, and opens a draft into that branch", async () => {
+  const [scratch, server] = await onGitHub(["api"]);
+  using w = scratch;
+  await using hub = server;
+  await w.git("api", "switch", "-qc", "production");
+  w.write("api/theirs.js", "theirs\n");
+  const tip = await w.commit("api");
+  await w.git("api", "push", "-qu", "origin", "production");
+  // The run fetches its base, and the mock serves no git.
+  await w.git(
+    "api",
+    "config",
+    `url.${hub.bare("api")}.insteadOf`,
+    "http://github.localhost/acme/api.git",
+  );
+  const { master, steps: [step] } = await made(w, ["a:api"]);
+  const script = [
+    review(master),
+    execute(step, write(w.path("api/a.js"), "a\n"), write(w.path("api/db.env"), "DB=hunter2\n")),
+    review(step),
+    execute(step, write(w.path("api/.gitignore"), "db.env\n")),
+    review(step),
+    review(master, "APPROVED"),
+  ];
+  succeeded(await unattended(w, script, ["--draft"], { variables: hub.env }));
+  const [{ draft, headRefName, baseRefName }] = hub.pulls;
+  assertEquals([draft, headRefName, baseRefName], [true, BRANCH, "production"]);
+  assertEquals(await hub.tip("api", "production"), tip);
+  assertNotMatch(await w.git("api", "log", "-p", "--all"), /hunter2/);
+});
