@@ -1,19 +1,15 @@
 // PostToolUse on shell commands: records the result of a line that ran a check, and an executor's
 // failed commands. Hooks only watch, and never run a check themselves.
 import { unlessFailed } from "../base/errors.ts";
+import { isWithin, lastName } from "../base/paths.ts";
 import { entryNames, statOf } from "../base/read.ts";
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import type { ToolCall } from "../claude/tools.ts";
 import { watchesFolder } from "../evidence/checkouts/outputs.ts";
-import {
-  executorRunOf,
-  linkHelper,
-  openRuns,
-  readSession,
-  runOf,
-  withSession,
-} from "../workflow/session.ts";
+import { findWorkTree, linkedWorktrees } from "../git/work_tree.ts";
+import type { ExecutorRun } from "../workflow/runs/run.ts";
+import { executorRunOf, linkHelper, readSession, runOf, withSession } from "../workflow/session.ts";
 import { discardFile, lineFile, sessionFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { linkAgentsWithLock } from "./shared/agent_links.ts";
@@ -49,6 +45,20 @@ async function watchChecks(
   return false;
 }
 
+/** The linked worktrees, new to the run, that the command ran in or added. */
+function listEnteredWorktrees(
+  { repos, env }: Workspace,
+  run: ExecutorRun,
+  command: string,
+): string[] {
+  if (run.folders) return [];
+  const isAdded = (root: string): boolean =>
+    /\bworktree\s+add\b/.test(command) && command.includes(lastName(root));
+  return repos.filter(({ name }) => run.repos.includes(name))
+    .flatMap(({ path }) => findWorkTree(path) ?? []).flatMap(linkedWorktrees)
+    .filter((root) => !run.worktrees.includes(root) && (isWithin(root, env.cwd) || isAdded(root)));
+}
+
 /** Remembers how an executor's command ended, for its reviewer, and whether it switched branches. */
 async function recordOutcome(
   workspace: Workspace,
@@ -62,13 +72,18 @@ async function recordOutcome(
   );
   linkHelper(session, payload.agent);
   const run = executorRunOf(session, payload.agent?.id);
-  if (run && CHANGES_BRANCH.test(tool.command)) {
+  if (!run) return;
+  const changesBranch = CHANGES_BRANCH.test(tool.command);
+  const entered = listEnteredWorktrees(workspace, run, tool.command);
+  if (changesBranch || entered.length) {
     await withSession(workspace, payload.session, ({ session }) => {
-      const saved = openRuns(session).find(({ id }) => id === run.id);
-      if (saved) saved.branchCommands = [...saved.branchCommands ?? [], tool.command];
+      const saved = executorRunOf(session, run.agent);
+      if (!saved) return;
+      if (changesBranch) saved.branchCommands = [...saved.branchCommands ?? [], tool.command];
+      saved.worktrees = [...new Set([...saved.worktrees, ...entered])];
     });
   }
-  if (!run || tool.background || payload.backgroundId) return;
+  if (tool.background || payload.backgroundId) return;
   const { recordCommand } = await import("../evidence/checks/failed_commands.ts");
   await recordCommand(workspace, run.firstRun ?? run.id, {
     line: tool.command,

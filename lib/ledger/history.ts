@@ -102,6 +102,8 @@ export interface History {
   foreignBranches: Set<string>;
   /** The person's linked worktrees that any entry has a snapshot of. */
   linkedWorktrees: Set<string>;
+  /** For each repo: the key of the checkout that an executor last changed. */
+  workedIn: Map<string, string>;
   /** The repos of every step that an agent was dispatched on. */
   workedRepos: Set<string>;
   /** For each repo: its last executor, unless an approval there followed. */
@@ -234,6 +236,7 @@ function addEnd(history: History, end: Recorded<Report | Review | Ended>): void 
   history.running = history.running.filter(({ run }) => run !== end.run);
   if (end.kind === "review" || isApart(history, end.note)) return;
   for (const [key, edits] of Object.entries(end.changed ?? {})) {
+    history.workedIn.set(repoIn(key), key);
     const earlier = history.unreviewedEdits.get(repoIn(key)) ?? [];
     history.unreviewedEdits.set(repoIn(key), [...earlier, ...edits]);
   }
@@ -414,6 +417,7 @@ export function foldHistory(entries: Entry[]): History {
     workBranches: {},
     foreignBranches: new Set(),
     linkedWorktrees: new Set(),
+    workedIn: new Map(),
     workedRepos: new Set(),
     unreviewedRuns: new Map(),
     unreviewedEdits: new Map(),

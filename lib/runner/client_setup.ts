@@ -8,7 +8,7 @@ import { entryNames, isFolder, readBytes, statOf } from "../base/read.ts";
 import { writeFile } from "../base/write.ts";
 import { agentFiles, parseFields } from "../claude/agent_files.ts";
 import { parseSettings, settingsFiles } from "../claude/settings.ts";
-import { reposOf } from "../evidence/checkouts/checkouts.ts";
+import { listWorkFolders } from "../evidence/checkouts/checkouts.ts";
 import type { Plan } from "../plans/state/plan.ts";
 import { topOf } from "../plans/store/worktree_paths.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -127,18 +127,15 @@ export function setUpClient(
     { permissions: { allow: config.run.allow }, disableAllHooks: false },
   ];
   writeFile(file, formatJson(settings.reduce(mergeSettings, {})), 0o600);
-  const outside = reposOf(workspace, plan).map(({ path }) => path).filter((path) =>
-    !isWithin(cwd, path)
+  const outside = listWorkFolders(workspace, plan).map(({ path }) => path).filter((path) =>
+    !isWithin(cwd, path) && (isApart || !workspace.repos.some((repo) => repo.path === path))
   );
-  for (const repo of isApart ? plan.newRepos : []) {
-    Deno.mkdirSync(`${root}/${repo}`, { recursive: true });
-  }
   return {
     cwd,
     args: [
       ...["--settings", file],
       ...isApart ? ["--agents", JSON.stringify(defineAgent(workspace, type))] : [],
-      ...isApart ? outside.flatMap((path) => ["--add-dir", path]) : [],
+      ...outside.flatMap((path) => ["--add-dir", path]),
       ...own.args,
     ],
   };

@@ -4,6 +4,7 @@ import { lockIfFree } from "../base/lock.ts";
 import { escapeControls } from "../base/text.ts";
 import { remove } from "../base/write.ts";
 import { describeLostWork } from "../evidence/safety/rescues.ts";
+import { checkoutsOf } from "../evidence/checkouts/checkouts.ts";
 import { findWorkTree } from "../git/work_tree.ts";
 import { costText, sumCosts } from "../ledger/cost.ts";
 import { listFollowUps } from "../ledger/history.ts";
@@ -16,7 +17,6 @@ import { readSession } from "../workflow/session.ts";
 import { RUNNER_PREFIX, runnerFolder, runnerLock, sessionFolder } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type Proposal, proposeCheckout } from "../worktrees/choose.ts";
-import { listHosts } from "../worktrees/layout.ts";
 import { ownChecks, rehearse } from "./checks.ts";
 import { type Runner, type RunOptions, type Shared, sleep, type Stopped } from "./context.ts";
 import { planProblems, workspaceFindings } from "./preflight.ts";
@@ -171,7 +171,7 @@ async function choosePlans(
   const around = findWorkTree(workspace.env.cwd);
   if (
     here && around &&
-    listHosts(workspace).some(({ workTree }) =>
+    checkoutsOf(workspace).some(({ workTree }) =>
       workTree.commonDir === around.commonDir && workTree.root !== around.root
     )
   ) {

@@ -5,6 +5,7 @@ import { isWithin } from "../base/paths.ts";
 import { inOrder } from "../base/text.ts";
 import {
   type Checkout,
+  chooseWorkedCheckout,
   groupByWorkTree,
   planCheckouts,
   snapshotCheckouts,
@@ -16,7 +17,7 @@ import {
 } from "../evidence/checkouts/destination.ts";
 import { findPersonsWork, type PersonsWork } from "../evidence/safety/persons_work.ts";
 import { findOperationUnderWay, recordIfDefaultBranch } from "../git/commit.ts";
-import { absentLike, editsBetween, entriesOf, hasEntry, treeWith } from "../git/edits.ts";
+import { absentLike, editsBetween, entriesOf, treeWith } from "../git/edits.ts";
 import type { GitOptions } from "../git/run.ts";
 import { storeOptions } from "../git/store.ts";
 import type { WorkTree } from "../git/work_tree.ts";
@@ -41,22 +42,6 @@ export interface PlanBranch extends Destination {
   entries: Map<string, string>;
   /** What the person had uncommitted in the plan's files. `paths` and `entries` leave that out. */
   personsWork: PersonsWork;
-}
-
-/** Of a repo's checkouts, the one that has the most of what was last approved. */
-async function checkoutWithWork(
-  workspace: Workspace,
-  checkouts: Checkout[],
-  files: ListedFile[],
-  now: Trees,
-): Promise<Checkout> {
-  if (checkouts.length === 1) return checkouts[0];
-  const last = new Map(files.map(({ path, after }) => [path, after]));
-  const scores = await Promise.all(checkouts.map(async ({ key, workTree }) => {
-    const entries = await entriesOf(now[key].tree, await storeOptions(workspace, workTree));
-    return [...last].filter(([path, after]) => hasEntry(entries, path, after)).length;
-  }));
-  return checkouts[scores.indexOf(Math.max(...scores))];
 }
 
 /** Finds where the work goes. Before it stays on a branch of the person's, it asks the remote. */
@@ -84,10 +69,8 @@ export async function findPlanBranches(
   const byRepo = Map.groupBy(files, ({ repo }) => repo);
   const all = planCheckouts(workspace, plan, [...byRepo.keys()]);
   const now = await snapshotCheckouts(workspace, all);
-  const checkouts = await Promise.all(
-    [...Map.groupBy(all, ({ repo }) => repo)].map(([repo, own]) =>
-      checkoutWithWork(workspace, own, byRepo.get(repo)!, now)
-    ),
+  const checkouts = [...Map.groupBy(all, ({ repo }) => repo).values()].map((own) =>
+    chooseWorkedCheckout(plan, own)
   );
   const work = groupByWorkTree(checkouts).map(async ({ workTree, repos }): Promise<PlanBranch> => {
     const operation = await findOperationUnderWay(workTree, workspace.env);

@@ -5,6 +5,7 @@ import { readText } from "../base/read.ts";
 import { hideValues } from "../base/variables.ts";
 import { writeFile } from "../base/write.ts";
 import { hasSandbox } from "../claude/settings.ts";
+import { checkoutsOf } from "../evidence/checkouts/checkouts.ts";
 import { readCheckRuns } from "../evidence/checks/results.ts";
 import { type WantedCheck, wantedChecks } from "../evidence/checks/wanted.ts";
 import { commitAt } from "../git/log.ts";
@@ -13,7 +14,6 @@ import { type Plan, planRepos } from "../plans/state/plan.ts";
 import { runnerOf } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { checkCleanCheckout } from "../worktrees/clean_check.ts";
-import { listHosts } from "../worktrees/layout.ts";
 import type { PlanBranch } from "./branches.ts";
 import { commitsOf } from "./commits.ts";
 
@@ -76,7 +76,7 @@ export async function requireCleanCheck(
   const tips: Record<string, string> = {};
   // One repo's check may use another of the plan's repos, so all of them are checked out.
   for (
-    const { repo, workTree } of listHosts(workspace).filter(({ repo }) =>
+    const { repo, workTree } of checkoutsOf(workspace).filter(({ repo }) =>
       planRepos(plan).includes(repo)
     )
   ) {

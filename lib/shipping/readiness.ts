@@ -24,7 +24,6 @@ import { type Plan, planRepos } from "../plans/state/plan.ts";
 import type { PlanState } from "../plans/state/state.ts";
 import { adoptionAdvice } from "../plans/state/unverified.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { listHosts } from "../worktrees/layout.ts";
 import { findPlanBranches, type PlanBranch, treeToCommit } from "./branches.ts";
 import { branchInTheWay, commitsOf, findTipElsewhere } from "./commits.ts";
 import { lacksNotes } from "./notes.ts";
@@ -106,7 +105,7 @@ export async function requireCoverage(
 /** Every repo that has a folder in the checkout. A monorepo has several. */
 function checkoutsAround(workspace: Workspace, plan: Plan, { root }: WorkTree): Checkout[] {
   const isHost = plan.history.worktrees && !isWithin(workspace.worktrees, root);
-  const all = [...checkoutsOf(workspace, plan), ...isHost ? listHosts(workspace) : []];
+  const all = [...checkoutsOf(workspace, plan), ...isHost ? checkoutsOf(workspace) : []];
   return all.filter(({ workTree }) => workTree.root === root);
 }
 

@@ -4,6 +4,7 @@ import { Failure } from "../base/errors.ts";
 import { oneLine, someOf } from "../base/text.ts";
 import {
   type Checkout,
+  checkoutsOf,
   excludedPaths,
   snapshotCheckouts,
   withDirtyFiles,
@@ -12,11 +13,12 @@ import { baseSetting, branchFor, destinationOf } from "../evidence/checkouts/des
 import { gitAsPerson } from "../git/commit.ts";
 import { commitAt } from "../git/log.ts";
 import { snapshotCommit } from "../git/snapshot.ts";
+import { findWorkTree } from "../git/work_tree.ts";
 import type { CheckoutChoice, Snapshot, Trees, Worktrees } from "../ledger/events.ts";
 import { hasWorktree, type Plan, planRepos } from "../plans/state/plan.ts";
 import { changePlan } from "../workflow/recording/change_plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { layOutWorktrees, listHosts, listOwnWorktrees, MAIN } from "./layout.ts";
+import { layOutWorktrees, listOwnWorktrees, MAIN } from "./layout.ts";
 import { withWorktreesLocked } from "./make.ts";
 import { removeWorktree } from "./remove.ts";
 import { describeUnseen, findStart, listUncommitted, type Start } from "./start.ts";
@@ -50,7 +52,7 @@ export async function snapshotAt(
 }
 
 async function proposeHere(workspace: Workspace, plan: Plan): Promise<CheckoutChoice> {
-  const checkouts = listHosts(workspace).filter(({ repo }) => planRepos(plan).includes(repo));
+  const checkouts = checkoutsOf(workspace).filter(({ repo }) => planRepos(plan).includes(repo));
   const branches: Record<string, string> = {};
   for (const checkout of checkouts) {
     const files = await listUncommitted(workspace, checkout);
@@ -97,11 +99,18 @@ async function proposeWorktrees(
   ref: string | undefined,
   keeps?: Worktrees,
 ): Promise<Proposal> {
-  const hosts = listHosts(workspace);
+  const hosts = checkoutsOf(workspace);
   const missing = repos.find((repo) => !hosts.some((host) => host.repo === repo));
   if (missing) {
     throw new Failure(
       `Cannot make a worktree of ${missing}: it is no git repo. Bring it back, or run with --here.`,
+    );
+  }
+  if (plan.newRepos.length && findWorkTree(workspace.root!)) {
+    throw new Failure(
+      `Cannot create the repo ${
+        plan.newRepos[0]
+      } from a worktree: it would be inside your checkout. Run with --here.`,
     );
   }
   const names = new Map<string, string>();

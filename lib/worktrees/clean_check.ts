@@ -3,6 +3,7 @@ import { withLock } from "../base/lock.ts";
 import { below, parentOf } from "../base/paths.ts";
 import { entryNames } from "../base/read.ts";
 import { remove } from "../base/write.ts";
+import { checkoutsOf } from "../evidence/checkouts/checkouts.ts";
 import { splitCd } from "../evidence/checks/command.ts";
 import { readCheckRuns } from "../evidence/checks/results.ts";
 import { type CheckTarget, listCheckTargets, tasksOf } from "../evidence/checks/targets.ts";
@@ -10,7 +11,7 @@ import type { WantedCheck } from "../evidence/checks/wanted.ts";
 import { readStatus } from "../git/status.ts";
 import type { Plan } from "../plans/state/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { folderOfSet, layOutWorktrees, listHosts, listOwnWorktrees, MARKERS } from "./layout.ts";
+import { folderOfSet, layOutWorktrees, listOwnWorktrees, MARKERS } from "./layout.ts";
 import { discardWorktree, makeWorktree } from "./make.ts";
 import { runScript, type ScriptResult } from "./scripts.ts";
 import { setUpWorktree } from "./set_up.ts";
@@ -42,7 +43,7 @@ async function runChecksOn(
   commits: Record<string, string>,
   checks: WantedCheck[],
 ): Promise<CleanRun> {
-  const hosts = listHosts(workspace).filter(({ repo }) => Object.hasOwn(commits, repo));
+  const hosts = checkoutsOf(workspace).filter(({ repo }) => Object.hasOwn(commits, repo));
   const layout = layOutWorktrees(
     workspace,
     plan.id,

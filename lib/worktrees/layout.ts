@@ -3,7 +3,7 @@
 import { join } from "@std/path/posix/join";
 import { Failure } from "../base/errors.ts";
 import { ancestors, below, isWithin, lastName, parentOf } from "../base/paths.ts";
-import { type Checkout, checkoutsOf } from "../evidence/checkouts/checkouts.ts";
+import { checkoutsOf } from "../evidence/checkouts/checkouts.ts";
 import type { WorkTree } from "../git/work_tree.ts";
 import type { Worktrees } from "../ledger/events.ts";
 import type { Plan } from "../plans/state/plan.ts";
@@ -27,11 +27,6 @@ export interface OwnWorktree {
   folder: string;
 }
 
-/** The person's checkouts of the configured repos. */
-export function listHosts(workspace: Workspace): Checkout[] {
-  return checkoutsOf(workspace).filter(({ key, repo }) => key === repo);
-}
-
 /** Places a worktree for each of the person's work trees in `branches`, in the set `name`. */
 export function layOutWorktrees(
   workspace: Workspace,
@@ -39,7 +34,7 @@ export function layOutWorktrees(
   name: string,
   branches: Map<string, string>,
 ): Worktrees {
-  const hosts = listHosts(workspace);
+  const hosts = checkoutsOf(workspace);
   // A repo may be outside the workspace, or the workspace inside a repo.
   const common = [...ancestors(workspace.root!)].find((folder) =>
     hosts.every(({ workTree }) => isWithin(folder, workTree.root))
@@ -64,7 +59,7 @@ export function listOwnWorktrees(
   worktrees: Worktrees | undefined,
   repos?: string[],
 ): OwnWorktree[] {
-  const hosts = listHosts(workspace);
+  const hosts = checkoutsOf(workspace);
   const byRoot = Map.groupBy(Object.entries(worktrees?.repos ?? {}), ([, { root }]) => root);
   const all = [...byRoot].flatMap(([root, sharing]) => {
     const names = sharing.map(([name]) => name);

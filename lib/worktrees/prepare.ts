@@ -117,7 +117,12 @@ export async function restoreWorktrees(
     await makeWorktree(workspace, worktree, commit);
     if (!worktree.isMain) await linkSiblings(workspace, plan, worktree);
   }
-  if (plan.history.worktrees) Deno.mkdirSync(topOf(workspace, plan), { recursive: true });
+  if (!plan.history.worktrees) return worktrees;
+  Deno.mkdirSync(topOf(workspace, plan), { recursive: true });
+  // The client lets an agent work in a folder outside its own only if that exists.
+  for (const name of plan.newRepos) {
+    await runAsPerson(["mkdir", "-p", `${workspace.root}/${name}`], {});
+  }
   return worktrees;
 }
 

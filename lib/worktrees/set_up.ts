@@ -7,11 +7,12 @@ import { parentOf } from "../base/paths.ts";
 import { isFolder, readText, statOf } from "../base/read.ts";
 import { oneLine, splitLines } from "../base/text.ts";
 import { writeFile } from "../base/write.ts";
+import { checkoutsOf } from "../evidence/checkouts/checkouts.ts";
 import { gitAsPerson } from "../git/commit.ts";
 import { git, gitSetting, tryGit } from "../git/run.ts";
 import { CONFIG_FILE, type Workspace } from "../workspace/workspace.ts";
 import { addBaseOutputs } from "./base_outputs.ts";
-import { listHosts, markerOf, type OwnWorktree } from "./layout.ts";
+import { markerOf, type OwnWorktree } from "./layout.ts";
 import { findFilesCreatedBy, runScript } from "./scripts.ts";
 
 const INCLUDE_FILE = ".worktreeinclude";
@@ -61,7 +62,9 @@ function listCommands(
   const { setup } = workspace.config;
   const commands = new Map<string, string>();
   for (
-    const { repo, path, folder } of listHosts(workspace).filter(({ repo }) => repos.includes(repo))
+    const { repo, path, folder } of checkoutsOf(workspace).filter(({ repo }) =>
+      repos.includes(repo)
+    )
   ) {
     const own = resolve(root, folder);
     const isConfigured = Object.hasOwn(setup, repo);

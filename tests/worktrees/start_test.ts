@@ -1,7 +1,7 @@
 import { assert, assertEquals, assertMatch } from "@std/assert";
-import { write } from "../../lib/install/simulation/script.ts";
+import { bash, write } from "../../lib/install/simulation/script.ts";
 import { bareOf, hosted } from "../support/shipping.ts";
-import { execute, failed, play, review, succeeded } from "../support/workspace.ts";
+import { execute, failed, play, promptOfReview, review, succeeded } from "../support/workspace.ts";
 import { inWorktree, runWithoutAgents } from "../support/worktrees.ts";
 
 const plan = async (w, cwd) =>
@@ -139,4 +139,19 @@ Deno.test("a branch of the plan's name that has the person's commits is not take
   );
   await runWithoutAgents(w, ["--base", "shop/limits"]);
   assertEquals(await startOf(w), ["Branch", "main"]);
+});
+
+Deno.test("a worktree that somebody else makes while an executor runs is no part of the plan", async () => {
+  using w = await hosted(["api"]);
+  const { master, steps: [step] } = w.plan({ a: "api" });
+  const meanwhile = async () => {
+    await w.git("api", "worktree", "add", "-q", "-b", "mine", "../mine");
+    w.write("mine/private.js", "private\n");
+    return bash("echo work > api/a.js");
+  };
+  w.s = await w.session();
+  await play(w.s, review(master), execute(step, meanwhile));
+  const prompt = await promptOfReview(w, step);
+  assertEquals([prompt.includes("+work"), prompt.includes("private")], [true, false]);
+  succeeded(await w.cli(["plan:check"], { cwd: "mine" }));
 });

@@ -10,9 +10,9 @@ import { editsBetween, emptyTree } from "../../git/edits.ts";
 import { commitAt } from "../../git/log.ts";
 import { snapshotRepo } from "../../git/snapshot.ts";
 import { storeOptions } from "../../git/store.ts";
-import { findWorkTree, linkedWorktrees, type WorkTree, workTreeAt } from "../../git/work_tree.ts";
+import { findWorkTree, type WorkTree, workTreeAt } from "../../git/work_tree.ts";
 import type { Snapshot, Trees } from "../../ledger/events.ts";
-import { isTracked } from "../../ledger/history.ts";
+import { approvedFiles, isTracked } from "../../ledger/history.ts";
 import { CODEMAP } from "../../markdown/note_files.ts";
 import { commandFor } from "../../plans/state/advice.ts";
 import { hasWorktree, type Plan, planRepos } from "../../plans/state/plan.ts";
@@ -77,14 +77,13 @@ export function reposOf(workspace: Workspace, plan?: Plan): Repo[] {
 }
 
 /**
- * The checkouts of the workspace's git repos. A linked worktree is included if the plan recorded
- * it, the caller is in it, or `roots` names it.
+ * The checkouts of the workspace's git repos. A linked worktree of the person's is included if
+ * the plan recorded it, or `roots` names it.
  */
 export function checkoutsOf(workspace: Workspace, plan?: Plan, roots: string[] = []): Checkout[] {
   const top = workspace.root ?? "/";
   const recorded = plan?.history.linkedWorktrees ?? new Set();
-  const named = [...recorded, ...roots, findWorkTree(workspace.env.cwd)?.root];
-  const folders = new Set(named.flatMap((root) => root ? resolve(top, root) : []));
+  const folders = new Set([...recorded, ...roots].map((root) => resolve(top, root)));
   const worktrees = [...folders].flatMap((folder) => workTreeAt(folder) ?? []);
   // A worktree keeps the name that the ledger first had for it.
   const nameOf = ({ root }: WorkTree): string =>
@@ -110,6 +109,29 @@ export function checkoutsOf(workspace: Workspace, plan?: Plan, roots: string[] =
         folder,
       })),
     ];
+  });
+}
+
+/** The top of the work tree that the caller is in, for the `roots` of `checkoutsOf`. */
+export function callersWorktree({ env, worktrees }: Workspace): string[] {
+  const root = findWorkTree(env.cwd)?.root;
+  return root && !isWithin(worktrees, root) ? [root] : [];
+}
+
+/** Of a repo's checkouts, the one that the ledger last records work in. The default is the repo's own. */
+export function chooseWorkedCheckout({ history }: Plan, checkouts: Checkout[]): Checkout {
+  const { repo } = checkouts[0];
+  const key = history.workedIn.get(repo) ??
+    approvedFiles(history).findLast((file) => file.repo === repo)?.checkout;
+  return checkouts.find((each) => each.key === key) ?? checkouts[0];
+}
+
+/** The folder in which the plan's agents are to work on each repo. */
+export function listWorkFolders(workspace: Workspace, plan: Plan): Repo[] {
+  const byRepo = Map.groupBy(checkoutsOf(workspace, plan), ({ repo }) => repo);
+  return reposOf(workspace, plan).map(({ name, path }) => {
+    const checkouts = byRepo.get(name);
+    return { name, path: checkouts ? chooseWorkedCheckout(plan, checkouts).path : path };
   });
 }
 
@@ -247,7 +269,7 @@ export async function snapshotAll(
  */
 export function checkoutsWithoutBase(workspace: Workspace, plan: Plan): Checkout[] | undefined {
   const { history } = plan;
-  const all = checkoutsOf(workspace, { ...plan, newRepos: [] });
+  const all = checkoutsOf(workspace, { ...plan, newRepos: [] }, callersWorktree(workspace));
   if (!isTracked(history)) return all;
   // A repo or worktree that appears during the plan's own work is reviewed whole.
   const added = all.filter(({ key, repo }) =>
@@ -260,10 +282,4 @@ export function checkoutsWithoutBase(workspace: Workspace, plan: Plan): Checkout
 export function groupByWorkTree(checkouts: Checkout[]): { workTree: WorkTree; repos: string[] }[] {
   return [...Map.groupBy(checkouts, ({ workTree }) => workTree.root).values()]
     .map((same) => ({ workTree: same[0].workTree, repos: same.map(({ repo }) => repo) }));
-}
-
-/** The linked worktrees of the repos, whoever made them. */
-export function listWorktrees(workspace: Workspace, repos: string[]): string[] {
-  const checkouts = checkoutsIn(workspace, undefined, repos);
-  return checkouts.flatMap(({ workTree }) => linkedWorktrees(workTree));
 }

@@ -163,7 +163,7 @@ export async function compareCommits(
 /** The unapproved files in commits that were made since the plan's base, and that a remote now has. */
 export async function findPushedUnapproved(workspace: Workspace, plan: Plan): Promise<string[]> {
   const comparisons: Comparison[] = [];
-  for (const checkout of checkoutsIn(workspace, undefined, planRepos(plan))) {
+  for (const checkout of checkoutsIn(workspace, plan, planRepos(plan))) {
     const start = plan.history.start[checkout.key]?.head;
     const options = { cwd: checkout.workTree.root, env: workspace.env };
     if (!start || !originOf(checkout.workTree)) continue;

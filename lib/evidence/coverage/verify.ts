@@ -21,7 +21,12 @@ import { LEDGER_FILE, noteKey, planAt, planFolder } from "../../plans/notes/file
 import { DEFAULT_CONFIG } from "../../workspace/config.ts";
 import { INSTALL_FOLDER } from "../../workspace/data_folder.ts";
 import { CONFIG_FILE, type Workspace } from "../../workspace/workspace.ts";
-import { checkoutsOf, codeFilter, groupByWorkTree } from "../checkouts/checkouts.ts";
+import {
+  callersWorktree,
+  checkoutsOf,
+  codeFilter,
+  groupByWorkTree,
+} from "../checkouts/checkouts.ts";
 import { destinationOf } from "../checkouts/destination.ts";
 import {
   findPlansNaming,
@@ -171,9 +176,9 @@ function findMeantWorkTrees(
   repo?: string,
 ): { workTree: WorkTree; repos: string[] }[] {
   const here = findWorkTree(workspace.env.cwd);
-  const checkouts = checkoutsOf(workspace).filter((checkout) =>
-    (repo ?? checkout.repo) === checkout.repo
-  );
+  const checkouts = checkoutsOf(workspace, undefined, callersWorktree(workspace)).filter((
+    checkout,
+  ) => (repo ?? checkout.repo) === checkout.repo);
   const inHere = checkouts.filter(({ workTree }) => workTree.root === here?.root);
   const chosen =
     inHere.length || (here && !repo && here.root !== findWorkTree(workspace.root ?? "/")?.root)

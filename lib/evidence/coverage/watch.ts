@@ -14,7 +14,13 @@ import { attachedPlans, readAttachment } from "../../plans/store/attachment.ts";
 import { loadPlan } from "../../plans/store/load.ts";
 import { sessionFolder, WATCH } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { type Checkout, checkoutsOf, snapshotAll, withDirtyFiles } from "../checkouts/checkouts.ts";
+import {
+  callersWorktree,
+  type Checkout,
+  checkoutsOf,
+  snapshotAll,
+  withDirtyFiles,
+} from "../checkouts/checkouts.ts";
 import { listEditedFiles } from "../checkouts/edit_log.ts";
 import { listPlanHistories } from "./approvals.ts";
 import { changedNames, compareWithOtherPlans } from "./compare.ts";
@@ -74,7 +80,7 @@ async function watchedCheckouts(
     ...open.filter(({ history }) => history.entries.length).flatMap(planRepos),
   ];
   const all = workspace.config.strict || attached.length > 0;
-  return checkoutsOf(workspace).filter(({ repo }) =>
+  return checkoutsOf(workspace, undefined, callersWorktree(workspace)).filter(({ repo }) =>
     (all || named.includes(repo)) && !reviewed.includes(repo)
   );
 }

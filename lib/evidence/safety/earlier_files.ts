@@ -9,7 +9,7 @@ import { gitPaths } from "../../git/run.ts";
 import { listUntracked } from "../../git/uncommitted.ts";
 import { listSessions, sessionFolder } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { type Checkout, checkoutsOf, codeFilter } from "../checkouts/checkouts.ts";
+import { callersWorktree, type Checkout, checkoutsOf, codeFilter } from "../checkouts/checkouts.ts";
 import { listEditedFiles } from "../checkouts/edit_log.ts";
 
 /** A command with no session of its own goes by the latest that began within this time. */
@@ -54,7 +54,10 @@ async function listFilesNow(
 export async function recordEarlierFiles(workspace: Workspace, session: string): Promise<void> {
   const path = recordPath(workspace, session);
   if (statOf(path)) return;
-  const byRoot = Map.groupBy(checkoutsOf(workspace), ({ workTree }) => workTree.root);
+  const byRoot = Map.groupBy(
+    checkoutsOf(workspace, undefined, callersWorktree(workspace)),
+    ({ workTree }) => workTree.root,
+  );
   const entries = [...byRoot].map(async ([root, checkouts]) => [
     root,
     await unlessFailed(() => listFilesNow(workspace, session, checkouts)),

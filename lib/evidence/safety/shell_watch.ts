@@ -9,8 +9,14 @@ import { isNumber, isString, objectWith, recordOf } from "../../base/shape.ts";
 import { clip, oneLine } from "../../base/text.ts";
 import { remove, writeFile } from "../../base/write.ts";
 import { listStaged, type WorkState } from "../../git/uncommitted.ts";
+import { worktreeIn } from "../../ledger/history.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { type Checkout, checkoutsOf, snapshotCheckout } from "../checkouts/checkouts.ts";
+import {
+  callersWorktree,
+  type Checkout,
+  checkoutsOf,
+  snapshotCheckout,
+} from "../checkouts/checkouts.ts";
 import { readEarlierFiles } from "./earlier_files.ts";
 import { rescueLostWork } from "./lost_work.ts";
 
@@ -58,9 +64,9 @@ export async function watchCommand(
   const earlierOnly = !GIT_DISCARDS.test(command);
   const isAtRisk = (path: string): boolean =>
     REMOVES.test(command) || command.includes(lastName(path));
-  const checkouts = checkoutsOf(workspace).filter((checkout) =>
-    !earlierOnly || listEarlierPaths(workspace, checkout).some(isAtRisk)
-  );
+  const checkouts = checkoutsOf(workspace, undefined, callersWorktree(workspace)).filter((
+    checkout,
+  ) => !earlierOnly || listEarlierPaths(workspace, checkout).some(isAtRisk));
   if (!checkouts.length) return;
   const watch: Watch = { at: workspace.env.now().getTime(), earlierOnly, states: {} };
   await Promise.all(checkouts.map(async (checkout) => {
@@ -80,7 +86,11 @@ export async function rescueAfterCommand(
   remove(file);
   if (!watch) return;
   const shown = clip(oneLine(maskSecrets(workspace.env, command)), 80);
-  const checkouts = checkoutsOf(workspace).filter(({ key }) => watch.states[key]);
+  const checkouts = checkoutsOf(
+    workspace,
+    undefined,
+    Object.keys(watch.states).flatMap((key) => worktreeIn(key) ?? []),
+  ).filter(({ key }) => watch.states[key]);
   await Promise.all(checkouts.map(async (checkout) => {
     const earlier = new Set(listEarlierPaths(workspace, checkout));
     await rescueLostWork(workspace, checkout, {

@@ -5,6 +5,7 @@ import { maskSecrets } from "../../base/secrets.ts";
 import { slugify } from "../../base/slug.ts";
 import { oneLine, someOf } from "../../base/text.ts";
 import {
+  callersWorktree,
   checkoutsIn,
   codeFilter,
   fileName,
@@ -83,7 +84,7 @@ function refuseIfAddedByAgent(
 }
 
 async function readChanges(workspace: Workspace, repo: string): Promise<RepoChanges> {
-  const checkouts = checkoutsIn(workspace, undefined, [repo]);
+  const checkouts = checkoutsIn(workspace, undefined, [repo], callersWorktree(workspace));
   const now = await snapshotCheckouts(workspace, checkouts);
   const changes: RepoChanges = {
     repo,

@@ -4,10 +4,10 @@ import { Refusal, unlessFailed } from "../../base/errors.ts";
 import { findSecrets } from "../../base/secrets.ts";
 import { clip, oneLine, someOf, splitLines } from "../../base/text.ts";
 import {
+  callersWorktree,
   type Checkout,
   checkoutsOf,
   checkoutsWithoutBase,
-  listWorktrees,
   planCheckouts,
   planTrees,
   reposOf,
@@ -46,8 +46,7 @@ export interface Evidence {
    * without a permission prompt.
    */
   git?: string[];
-  /** For an executor: the linked worktrees that its repos have. */
-  worktrees?: string[];
+
   /** For a plan with worktrees of its own: the folders of its repos. */
   folders?: string[];
   /** A base for the repos that have none. It is recorded before the dispatch. */
@@ -88,7 +87,9 @@ async function executorEvidence(
   note: string,
   repos: string[],
 ): Promise<Evidence> {
-  const checkouts = checkoutsOf(workspace, plan).filter(({ repo }) => isIdle(plan, repo, repos));
+  const checkouts = checkoutsOf(workspace, plan, callersWorktree(workspace)).filter(({ repo }) =>
+    isIdle(plan, repo, repos)
+  );
   const [trees, reliances, git] = await Promise.all([
     snapshotAll(workspace, checkouts, repos),
     reliancesOn(workspace, repos),
@@ -99,7 +100,7 @@ async function executorEvidence(
     ),
   ]);
   const last = noteHistory(plan.history, note).ends.at(-1);
-  const evidence = { trees, reliances, git, worktrees: listWorktrees(workspace, repos) };
+  const evidence = { trees, reliances, git };
   if (last?.kind !== "ended") return evidence;
   const { comparePlan } = await import("../../evidence/coverage/pending.ts");
   const { changedNames } = await import("../../evidence/coverage/compare.ts");

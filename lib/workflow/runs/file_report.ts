@@ -3,7 +3,6 @@ import { explain, isExpected, unlessFailed } from "../../base/errors.ts";
 import { maskSecrets } from "../../base/secrets.ts";
 import { clip, oneLine } from "../../base/text.ts";
 import { hideValuesOf } from "../../base/variables.ts";
-import { listWorktrees } from "../../evidence/checkouts/checkouts.ts";
 import { type ExecutorOutcome, outcomeOf } from "../../evidence/checks/outcome.ts";
 import { findUnreadParts, listParts } from "../../evidence/packets/reading.ts";
 import { savedPacket } from "../../evidence/packets/saved.ts";
@@ -92,18 +91,6 @@ function lateReport(
   return { sections: [{ note: fileOf(plan, run.note), heading: "Late report", body }] };
 }
 
-/**
- * Adds the worktrees that were made during the run, so that work which only the shell did there is
- * reviewed.
- */
-function addNewWorktrees(workspace: Workspace, run: ExecutorRun): void {
-  const { worktreesAtStart, worktrees, repos } = run;
-  const made = listWorktrees(workspace, repos).filter((root) =>
-    worktreesAtStart?.includes(root) === false
-  );
-  run.worktrees = [...new Set([...worktrees, ...made])];
-}
-
 async function decideOnReport(
   workspace: Workspace,
   run: ExecutorRun,
@@ -112,7 +99,6 @@ async function decideOnReport(
   const plan = await loadPlan(workspace, run.plan);
   let outcome: ExecutorOutcome;
   try {
-    addNewWorktrees(workspace, run);
     outcome = await outcomeOf(workspace, run, plan);
   } catch (error) {
     if (!isExpected(error)) throw error;

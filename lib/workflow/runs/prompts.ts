@@ -1,8 +1,7 @@
 // The prompts of executors and reviewers.
-import { resolve } from "@std/path/posix/resolve";
 import { findSecrets } from "../../base/secrets.ts";
 import { clip, fold } from "../../base/text.ts";
-import { reposOf } from "../../evidence/checkouts/checkouts.ts";
+import { listWorkFolders } from "../../evidence/checkouts/checkouts.ts";
 import { wantedChecks } from "../../evidence/checks/wanted.ts";
 import { listFiles } from "../../evidence/packets/notes.ts";
 import { cautionExecutor, cautionReviewer } from "../../evidence/safety/unclaimed.ts";
@@ -25,7 +24,6 @@ import {
   type PlanNote,
   planRepos,
   type Step,
-  worktreesOf,
 } from "../../plans/state/plan.ts";
 import { type PlanState, reviewStateFor, stepStateOf } from "../../plans/state/state.ts";
 import { listExceptions } from "../../plans/state/summary.ts";
@@ -49,7 +47,9 @@ function verdictFormat(gate: Gate): string {
 }
 
 function repoLines(workspace: Workspace, plan: Plan, names?: string[]): string[] {
-  const repos = reposOf(workspace, plan).filter(({ name }) => names?.includes(name) ?? true);
+  const repos = listWorkFolders(workspace, plan).filter(({ name }) =>
+    names?.includes(name) ?? true
+  );
   return ["Repos:", ...repos.map(({ name, path }) => `- ${name}: ${path}`)];
 }
 
@@ -168,9 +168,7 @@ function executorBrief(
       ? ["Other steps may be under way elsewhere. Work only in those folders."]
       : [],
     ...checkLines(workspace, state, step),
-    ...worktreesOf(state.plan).map((path) =>
-      `Earlier work on this plan is in the worktree ${resolve(workspace.root!, path)}`
-    ),
+
     ...listFiles(
       "The last executor on this step was cut short. Check its partial edits, and carry on from them",
       partial,

@@ -53,9 +53,9 @@ export interface ExecutorRun extends Started {
   role: "executor";
   ended: false;
   earlier: string[];
-  /** The linked worktrees that it has worked in, and those that its repos had when it began. */
+  /** The linked worktrees that it has worked in. */
   worktrees: string[];
-  worktreesAtStart?: string[];
+
   /** The id of its step's first run. */
   firstRun?: string;
   /** The files in its repos that contracts cite. `told` lists those that it was warned about. */

@@ -132,7 +132,7 @@ export async function startRun(
   const { note } = request;
   const forExecutor = role === "executor" && {
     firstRun: noteHistory(state.plan.history, note).dispatches[0].run,
-    worktreesAtStart: evidence.worktrees,
+
     reliances: evidence.reliances ?? [],
   };
   const at = workspace.env.now().getTime();
