@@ -10,6 +10,7 @@ import { routes } from "./routes.ts";
 import { size } from "./size.ts";
 import { snapshots } from "./snapshots.ts";
 import { statusline } from "./statusline.ts";
+import { steps } from "./steps.ts";
 
 const TIMED = {
   gates,
@@ -21,6 +22,7 @@ const TIMED = {
   size,
   statusline,
   routes,
+  steps,
   release,
 };
 const SUITES = { ...TIMED, recall };

@@ -1,4 +1,4 @@
-// One story by both routes, under the real client with a scripted model, and what parallel steps save.
+// One story by both routes, under the real client with a scripted model.
 import { assertEquals } from "@std/assert";
 import { bash, write } from "../../lib/install/simulation/script.ts";
 import { hosted } from "../support/shipping.ts";
@@ -64,32 +64,4 @@ export async function routes() {
     "A reviewer's first",
     "Wall time",
   ], rows);
-
-  const slow = (move) => ({
-    ...move,
-    agent: [
-      () => new Promise((resolve) => setTimeout(resolve, 5000, move.agent[0])),
-      ...move.agent.slice(1),
-    ],
-  });
-  const times = [];
-  for (const repos of [REPOS.slice(0, 1), REPOS]) {
-    using w = await hosted(REPOS);
-    const { master, steps } = await made(
-      w,
-      repos.map((repo) => `${repo}:${repo}`),
-      repos.flatMap((repo) => ["--after", `${repo}=`]),
-    );
-    const work = steps.flatMap((
-      step,
-      at,
-    ) => [execute(step, write(w.path(`${repos[at]}/a.js`), "a\n")), review(step)]);
-    const script = [review(master), ...work, review(master, "APPROVED")].map(slow);
-    times.push((await timed(w, async () => succeeded(await unattended(w, script)))).seconds);
-  }
-  printTable("plan:run on independent steps, when each agent waits five seconds", [
-    "One step",
-    "Three steps",
-    "Multiple",
-  ], [[...times.map((each) => `${each.toFixed(1)} s`), (times[1] / times[0]).toFixed(2)]]);
 }
