@@ -1,6 +1,5 @@
 // One plan of a `plan:run`: its checkout, its steps, and shipping it.
 import { unlessFailed } from "../base/errors.ts";
-import { describeLostWork } from "../evidence/safety/rescues.ts";
 import type { CheckoutChoice } from "../ledger/events.ts";
 import { isOpen, type PlanState } from "../plans/state/state.ts";
 import { loadPlan } from "../plans/store/load.ts";
@@ -106,6 +105,5 @@ export async function runPlan(
   const result = holds.length
     ? undefined
     : await unlessFailed(() => finish(runner, id, !isOpen(state)), holdFor("blocked"));
-  const lost = describeLostWork(workspace, workspace.env.session!);
-  return { ...result, holds: result?.holds ?? holds, facts: [...lost, ...result?.facts ?? []] };
+  return result ?? { holds, facts: [] };
 }
