@@ -13,7 +13,7 @@ import {
 } from "../evidence/coverage/pending.ts";
 import { unseenChanges } from "../evidence/coverage/watch.ts";
 import { listFiles } from "../evidence/packets/notes.ts";
-import { describeRescue, listRescues } from "../evidence/safety/rescues.ts";
+import { takeLossNotices } from "../evidence/safety/rescues.ts";
 import { FINAL } from "../plans/notes/files.ts";
 import { commandFor, nextAction } from "../plans/state/advice.ts";
 import { isOpen, type PlanState } from "../plans/state/state.ts";
@@ -81,14 +81,6 @@ async function pushNotice(workspace: Workspace, states: PlanState[]): Promise<st
   );
   const files = (await Promise.all(found)).flatMap((each) => each ?? []);
   return listFiles("Code that no approval covers has reached a remote", files);
-}
-
-/** Names each loss of uncommitted work once more, since the person may have been away. */
-function lossNotice({ workspace, session, sessionId }: HookContext<"Stop">): string[] {
-  const rescues = listRescues(workspace).filter((rescue) => rescue.session === sessionId);
-  const unnamed = rescues.filter(({ id }) => !session.namedRescues?.includes(id));
-  if (unnamed.length) session.namedRescues = rescues.map(({ id }) => id);
-  return unnamed.map(describeRescue);
 }
 
 /** Refuses `/close-out` once, if it would leave unreviewed code after a closed plan. */
@@ -170,7 +162,7 @@ async function checkTurn(context: HookContext<"Stop">): Promise<Reply> {
     // Notes may have been edited by hand since the last receipt.
     await refreshBoard(workspace);
   }
-  return noticeOf([...lossNotice(context), ...lines, ...unseen]);
+  return noticeOf([...takeLossNotices(workspace, sessionId), ...lines, ...unseen]);
 }
 
 export async function stop(payload: Payload<"Stop">, open: () => Workspace): Promise<Reply> {
@@ -178,5 +170,6 @@ export async function stop(payload: Payload<"Stop">, open: () => Workspace): Pro
   if (statOf(sessionFile(workspace, payload.session))) {
     return inSession(workspace, payload, checkTurn);
   }
-  return noticeOf(await unseenNotice(workspace, payload.session));
+  const unseen = await unseenNotice(workspace, payload.session);
+  return noticeOf([...takeLossNotices(workspace, payload.session), ...unseen]);
 }

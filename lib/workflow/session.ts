@@ -31,8 +31,6 @@ export interface Session extends Attachment {
   untied?: string[];
   /** What the Stop hook last asked the orchestrator to do, so that it does not ask twice. */
   urged?: string;
-  /** The ids of the rescues that Stop has named to the person. */
-  namedRescues?: string[];
   /** Whether it is a fork whose parent is not yet known. */
   forked?: true;
 }

@@ -75,6 +75,7 @@ for (const [name, move] of Object.entries(DESTROYERS)) {
 Deno.test("what the main thread discards with no plan comes back, and so does what restoring replaces", async () => {
   using w = await withPersonsWork();
   await play(w.s, bash("git -C api checkout -q ."));
+  assertStringIncludes((await w.s.fire("Stop")).notice ?? "", "vaultgate restore");
   w.write("api/shared.js", "newer\n");
   await restoreAll(w);
   assertEquals([w.read("api/index.js"), w.read("api/shared.js")], ["unstaged\n", `mine\n${LONG}`]);

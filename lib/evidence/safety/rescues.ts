@@ -4,7 +4,7 @@ import { Failure } from "../../base/errors.ts";
 import { formatJson } from "../../base/json.ts";
 import { readState } from "../../base/json_state.ts";
 import { ancestors } from "../../base/paths.ts";
-import { folderNames } from "../../base/read.ts";
+import { folderNames, statOf } from "../../base/read.ts";
 import { isString, listOf, objectWith } from "../../base/shape.ts";
 import { inOrder, oneLine, someOf, timestamp } from "../../base/text.ts";
 import { remove, writeFile } from "../../base/write.ts";
@@ -89,6 +89,16 @@ export function describeRescue({ id, at, root, cause, files, missing }: Rescue):
 /** A sentence for each loss of uncommitted work in a session, or in a run of `plan:run`. */
 export function describeLostWork(workspace: Workspace, session: string): string[] {
   return listRescues(workspace).filter((each) => each.session === session).map(describeRescue);
+}
+
+/** Like `describeLostWork`, but names each loss only once. The client shows no notice from inside a subagent, so Stop repeats them. */
+export function takeLossNotices(workspace: Workspace, session: string): string[] {
+  const markerOf = ({ id }: Rescue): string => `${rescuesFolder(workspace)}/${id}/named`;
+  const unnamed = listRescues(workspace).filter((each) =>
+    each.session === session && !statOf(markerOf(each))
+  );
+  for (const rescue of unnamed) writeFile(markerOf(rescue), "");
+  return unnamed.map(describeRescue);
 }
 
 /** The paths that LFS stores. A snapshot has only a pointer for those. */
