@@ -8,17 +8,21 @@ import { openWorkspace, type Workspace } from "../workspace/workspace.ts";
 import { type HookEvent, parsePayload, type Payload } from "./payload.ts";
 import type { Reply } from "./reply.ts";
 
-/** The working state of the workspace that the hook's command names. */
-function installedState(): string {
+/** The data folder of the workspace that the hook's command names. */
+function installedDataFolder(): string {
   const [root] = Deno.args;
   if (!root) throw new Failure("The hook's command names no workspace.");
   const data = findDataFolder(root);
-  if (data) return `${data}/${STATE}`;
+  if (data) return data;
   throw new Failure(`The install in "${root}" was moved or removed. Run init again.`);
 }
 
 /** The workspace that the hook was installed for, which its command names. */
-function installedWorkspace({ cwd, session }: Payload, warnings: string[]): Workspace {
+function installedWorkspace(
+  { cwd, session }: Payload,
+  data: string,
+  warnings: string[],
+): Workspace {
   const [root] = Deno.args;
   const inherited = processEnvironment((warning) => warnings.push(warning));
   const env = { ...inherited, cwd: realTarget(cwd), session, inClient: true };
@@ -27,7 +31,7 @@ function installedWorkspace({ cwd, session }: Payload, warnings: string[]): Work
   if (project && realTarget(project) !== root && statOf(`${project}/${INSTALL_FOLDER}/bin`)) {
     throw new Failure(`These hooks belong to "${root}". "${project}" needs its own init.`);
   }
-  return openWorkspace(root, env);
+  return openWorkspace(root, env, data);
 }
 
 /**
@@ -51,13 +55,14 @@ export async function hook<Event extends HookEvent>(
     if (payload.event === `${event}Failure`) name = payload.event;
     const { agent } = payload;
     if (agent) agent.above = (await import("./agents.ts")).agentsAbove(payload, agent.id);
-    const state = installedState();
+    const data = installedDataFolder();
+    const state = `${data}/${STATE}`;
     const runner = variable(RUNNER);
     if (runner && !(await import("./runner_agent.ts")).adoptRunnerAgent(payload, state, runner)) {
       return;
     }
     payload.isStranger = !statOf(sessionFile({ state }, payload.session));
-    reply = await answer(payload, () => installedWorkspace(payload, warnings));
+    reply = await answer(payload, () => installedWorkspace(payload, data, warnings));
   } catch (error) {
     reply = error instanceof Refusal
       ? { refuse: `${lead ?? "vaultgate: "}${error.message}` }

@@ -53,8 +53,12 @@ function homeOf(env: Environment): string {
   throw new Failure("Cannot find a vault: set HOME, or run this inside an installed workspace.");
 }
 
-/** The workspace installed at `root`, or the defaults when there is none. */
-export function openWorkspace(root: string | undefined, env: Environment): Workspace {
+/** The workspace installed at `root`, or the defaults when there is none. A hook knows `data` already. */
+export function openWorkspace(
+  root: string | undefined,
+  env: Environment,
+  data: string | undefined = root && findDataFolder(root),
+): Workspace {
   const path = `${root}/${CONFIG_FILE}`;
   const given = root === undefined ? undefined : readObject(path);
   if (root !== undefined && !given) {
@@ -67,7 +71,6 @@ export function openWorkspace(root: string | undefined, env: Environment): Works
   const vault = named
     ? real(env.cwd, named)
     : real(root ?? homeOf(env), root ? config.vault : "Obsidian/vaultgate");
-  const data = root && findDataFolder(root);
   // Until `init` has run, the state is in the workspace, where earlier versions keep it too.
   const own = data ?? (root && `${root}/${INSTALL_FOLDER}`);
   const state = own

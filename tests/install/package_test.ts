@@ -1,6 +1,7 @@
 import { assert, assertEquals, assertMatch } from "@std/assert";
 import { join } from "@std/path";
-
+import { entryNames } from "../../lib/base/read.ts";
+import { remove } from "../../lib/base/write.ts";
 import { failed, NETWORK, run, Scratch, succeeded, workspace } from "../support/workspace.ts";
 
 /** Runs on an empty HOME and so an empty Deno cache, as on a new machine. */
@@ -9,7 +10,9 @@ async function assertWorks(w, source) {
   const task = (...args) => run(Deno.execPath(), ["task", "-q", ...args], { cwd: source, env });
   assertMatch(succeeded(await task("demo")).stdout, /REFUSED[^]*done, 3 of 3/);
   succeeded(await task("init", w.root));
-  for (const folder of [source, env.HOME]) Deno.removeSync(folder, { recursive: true });
+  // Only the data folder is left of what init used.
+  const others = entryNames(env.HOME).filter((name) => name !== ".local");
+  for (const path of [source, ...others.map((name) => join(env.HOME, name))]) remove(path);
   assertMatch(succeeded(await w.cli(["doctor"])).stdout, /The gates hold/);
 }
 
