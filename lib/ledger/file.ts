@@ -2,6 +2,7 @@
 import { digest } from "../base/digest.ts";
 import { Failure, unlessFailed } from "../base/errors.ts";
 import { tryObject } from "../base/json.ts";
+import { createMemo } from "../base/memo.ts";
 import { MIB } from "../base/read.ts";
 import { isNumber, isString, objectWith, type Shape } from "../base/shape.ts";
 import { splitLines, timestamp } from "../base/text.ts";
@@ -20,6 +21,8 @@ export const isEntry: Shape<Entry> = objectWith<Entry>({
   sum: isString,
 });
 
+const rememberSum = createMemo<Promise<string>>();
+
 function sumOf({ sum: _, ...rest }: Record<string, unknown>): Promise<string> {
   return digest(JSON.stringify(rest));
 }
@@ -28,7 +31,9 @@ function sumOf({ sum: _, ...rest }: Record<string, unknown>): Promise<string> {
 export async function parseLedger(text: string, path: string): Promise<Entry[]> {
   const lines = splitLines(text);
   const objects = lines.map((line) => line.trim() ? tryObject(line) : undefined);
-  const sums = await Promise.all(objects.map((object) => object && sumOf(object)));
+  const sums = await Promise.all(
+    objects.map((object, at) => object && rememberSum(lines[at], () => sumOf(object))),
+  );
   const seen = new Set([""]);
   const entries: Entry[] = [];
   for (const [index, entry] of objects.entries()) {

@@ -1,6 +1,6 @@
 // Runs one plan until it closes or is stuck, by doing whatever its state says comes next.
 import { explain, isExpected, unlessFailed, warnOnFailure } from "../base/errors.ts";
-import { clip, oneLine, someOf } from "../base/text.ts";
+import { clip, oneLine, someOf, splitLines } from "../base/text.ts";
 import { changedNames } from "../evidence/coverage/compare.ts";
 import { findPendingChanges } from "../evidence/coverage/pending.ts";
 import type { Role } from "../ledger/events.ts";
@@ -223,6 +223,12 @@ export class Drive {
     const { workspace, runner } = this;
     const plan = planForStep(state.plan, job.note);
     const name = nameOf(state, job);
+    const { returned } = noteHistory(plan.history, job.note);
+    if (returned && job.role === "executor") {
+      runner.progress.say(
+        `${runner.label}${name} goes back to an executor. ${clip(splitLines(returned)[0], 300)}`,
+      );
+    }
     const step = stepStateOf(state, job.note)?.step;
     const judgesCode = step !== undefined || isFinalReviewDue(state);
     const unagreed = judgesCode && unagreedCheck(workspace, plan, step);

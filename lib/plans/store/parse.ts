@@ -1,5 +1,6 @@
 // Parses a plan from the text of its files. Nothing here touches the disk.
-import { Failure } from "../../base/errors.ts";
+import { Failure, unlessFailed } from "../../base/errors.ts";
+import { createMemo } from "../../base/memo.ts";
 import { fold } from "../../base/text.ts";
 import type { Entry } from "../../ledger/events.ts";
 import { parseLedger } from "../../ledger/file.ts";
@@ -26,6 +27,9 @@ import {
 } from "./renamed_steps.ts";
 
 export const MAX_STEPS = 200;
+
+/** `plan:run` reads a plan many times for each step, and only that step's note has changed. */
+const rememberStep = createMemo<Promise<Step>>();
 
 /** The files in a plan's folder. */
 interface PlanFiles {
@@ -191,7 +195,23 @@ async function parseWith(files: PlanFiles, config: Config): Promise<Plan> {
     master.problems.push(...describeUnknownRepo(step.name, step.repos, config));
   }
   const readSteps = (list: ListedStep[]): Promise<Step[]> =>
-    Promise.all(list.map((step) => readStep(files, step, history, config, respell)));
+    Promise.all(list.map(async (listed) => {
+      const file = fileNamed(files, `${listed.name}.md`);
+      const text = file && unlessFailed(() => files.read(file));
+      const { covers } = noteHistory(history, fold(listed.name));
+      const key = JSON.stringify([folder, file, listed.name, listed.repos, covers, config.repos, [
+        ...renames,
+      ], text]);
+      const read = (): Promise<Step> =>
+        readStep(
+          { ...files, read: (name) => text ?? files.read(name) },
+          listed,
+          history,
+          config,
+          respell,
+        );
+      return { ...await (text === undefined ? read() : rememberStep(key, read)), listed };
+    }));
   const added = history.addedSteps
     .filter(({ name }) => !listed.some((step) => fold(step.name) === name))
     .map(({ name, repos }) => ({ name, repos: { known: repos, unknown: [] } }));
