@@ -36,6 +36,8 @@ export interface Shared {
   /** The cost of each agent that has ended. */
   spent: Cost[];
   denied: DeniedCall[];
+  /** How many of each plan's steps are done, for the last line on a terminal. */
+  standing: Map<string, string>;
   /** The jobs that are under way, which `--jobs` limits. */
   jobs: Set<Promise<void>>;
   /** The rate limits that were met in a row, and the time before which no agent starts. */

@@ -105,6 +105,10 @@ export class Drive {
         // reflected in it.
         const busy = new Map(this.working);
         const state = await this.settleApproved();
+        shared.standing.set(
+          this.id,
+          `${this.id} ${state.steps.length - state.left.length}/${state.steps.length}`,
+        );
         const jobs = (await this.dueJobs(state, busy)).filter(({ note }) =>
           !busy.has(note) && !this.held.has(note)
         );

@@ -135,7 +135,8 @@ async function runLockedPlans(
     return { ...report, problems, ...problems.length && { stopped: "needs-human" } };
   }
 
-  progress.footer = () => `  ${costText(sumCosts(shared.spent))}`;
+  progress.footer = () =>
+    ["", ...shared.standing.values(), costText(sumCosts(shared.spent))].join("  ");
   const results = await runAll(entrants);
   for (const [at, { holds, ...outcome }] of results.entries()) {
     const after = await loadState(workspace, entrants[at].state.plan.id);
@@ -208,6 +209,7 @@ export async function runPlans(
     began,
     spent: [],
     denied: [],
+    standing: new Map(),
     jobs: new Set(),
     rateLimits: 0,
     resumeAt: 0,

@@ -78,7 +78,7 @@ Deno.test("the last run in a repo decides, and the packet lists each with its li
   assertStringIncludes(
     await promptOfReview(w, w.step),
     "- `sh t.sh` in api, by `vaultgate check`: FAILED\n" +
-      "- `sh t.sh` in api/pkg, by `cd api/pkg && SKIP=1 vaultgate check`: passed",
+      "- `sh t.sh` in api/pkg, by `cd api/pkg && SKIP=… vaultgate check`: passed",
   );
   assertEquals([await w.states(w.p), w.returns()], [APPROVED, 0]);
   failed(

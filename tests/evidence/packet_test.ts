@@ -170,7 +170,7 @@ Deno.test("on a retry, what changed since the last review comes first", async ()
 Deno.test("an empty repo, a vault inside the repo, and a folder without git", async () => {
   using single = new Scratch();
   await single.git(".", "init", "-q");
-  await init({ workspace: single.root }, single.environment());
+  await init({ workspace: single.root, vault: "vault" }, single.environment());
   await begin(single, { schema: "work" });
   await play(single.s, execute(single.p.steps[0], write(single.path("a.js"), "a\n")));
   assertEquals((await diff(single)).files, ["work:a.js"]);

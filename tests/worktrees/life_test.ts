@@ -205,3 +205,13 @@ Deno.test("a kill or a full disk at vaultgate's own writes leaves a plan that th
     w.exists(inWorktree(w)),
   ], ["A\n\na.js", false]);
 });
+
+Deno.test("a check with an absolute path tests the worktree, and not the person's checkout", async () => {
+  using w = await hosted(["api"]);
+  w.configure({ checks: { api: `test ! -f ${w.path("api/a.js")}` } });
+  const plan = w.plan({ a: "api" });
+  await runWithoutAgents(w);
+  succeeded(await w.cli(["check", plan.id]));
+  w.write(inWorktree(w, "api/a.js"), "a\n");
+  failed(await w.cli(["check", plan.id]), 2, "FAILED");
+});

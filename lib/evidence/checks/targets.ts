@@ -4,7 +4,7 @@ import { below, findInnermost, realTarget } from "../../base/paths.ts";
 import { isFolder } from "../../base/read.ts";
 import type { Trees } from "../../ledger/events.ts";
 import { noteHistory } from "../../ledger/history.ts";
-import type { Plan, Step } from "../../plans/state/plan.ts";
+import { hasWorktree, type Plan, type Step } from "../../plans/state/plan.ts";
 import { topOf } from "../../plans/store/worktree_paths.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { type Checkout, checkoutsIn, reposOf } from "../checkouts/checkouts.ts";
@@ -98,6 +98,20 @@ function tasksAfterCd(
   }];
 }
 
+/** Leads a check's absolute paths from the person's checkout to the plan's worktrees, which have the code to test. */
+function redirectPaths(workspace: Workspace, plan: Plan, script: string): string {
+  const moved = reposOf(workspace, plan).filter(({ name }) => hasWorktree(plan, name));
+  const folders = new Map(
+    moved.map((
+      { name, path },
+    ) => [workspace.repos.find((repo) => repo.name === name)?.path ?? path, path]),
+  );
+  if (!folders.size) return script;
+  const paths = [...folders.keys()].sort((a, b) => b.length - a.length).map(RegExp.escape);
+  const pattern = new RegExp(`(?<![\\w./-])(?:${paths.join("|")})(?![\\w.-])`, "g");
+  return script.replace(pattern, (path) => folders.get(path)!);
+}
+
 /** The tasks that run a check on its targets among `all`, for a caller in the folder `cwd`. */
 export function tasksOf(
   workspace: Workspace,
@@ -107,11 +121,14 @@ export function tasksOf(
   cwd: string,
 ): CheckTask[] {
   const targets = all.filter(({ repo }) => repos.includes(repo));
-  if (own && splitCd(command).dir) return tasksAfterCd(workspace, plan, command, targets);
+  if (own && splitCd(command).dir) {
+    return tasksAfterCd(workspace, plan, command, targets)
+      .map((task) => ({ ...task, script: redirectPaths(workspace, plan, task.script) }));
+  }
   // A repo may hold another repo, or a worktree of its own.
   const around = findInnermost([...workspace.repos, ...all], cwd)?.path;
   return targets.map((target) => {
     const folder = own && around === target.path ? cwd : target.path;
-    return { command, script: command, folder, places: [target] };
+    return { command, script: redirectPaths(workspace, plan, command), folder, places: [target] };
   });
 }

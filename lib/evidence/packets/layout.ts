@@ -107,7 +107,6 @@ export async function layOutPacket(
       ? ["Make sure that none of these hides a failure or unfinished work:", ...warnings]
       : [],
     files.length ? `Changed files (${files.length}):` : "No file has changed.",
-    ...fitLines(listChangedFiles(files, log), budget * LIST_SHARE),
   ];
   const diff = formatDiff(required);
   const bulk = formatDiff(files.filter(({ isBulk }) => isBulk));
@@ -115,13 +114,18 @@ export async function layOutPacket(
     (await digest(diff + bulk + budget)).slice(0, 8)
   }`;
   const pathRoom = stem.length + 20;
-  const room = budget - lines.join("\n").length - pathRoom - 50;
+  const findRoom = (): number => budget - lines.join("\n").length - pathRoom - 50;
+  const partsRoom = MUST_READ.length + countNamedParts(diff) * pathRoom;
+  // The list of files gives way to the paths of the parts that must be read.
+  const listRoom = Math.min(budget * LIST_SHARE, findRoom() - partsRoom);
+  lines.push(...fitLines(listChangedFiles(files, log), listRoom));
+  const room = findRoom();
 
   let cut: DiffFile[] = [];
   if (diff.length > room) {
     const chosen = chooseFiles(
       required,
-      room - MUST_READ.length - countNamedParts(diff) * pathRoom,
+      room - partsRoom,
       contracts,
     );
     cut = chosen.cut;
