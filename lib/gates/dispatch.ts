@@ -37,7 +37,7 @@ async function gateAgent(
   const attached = (await attachedStates(workspace, session)).filter(isOpen);
   const target = await mentionedNote(workspace, call.prompt, attached) ??
     await mentionedNote(workspace, call.description, attached);
-  const isHeld = attached.some(({ plan }) => plan.history.checkout === "here");
+  const isHeld = attached.some(({ plan }) => !plan.history.worktrees);
   const free = !isHeld && !(workspace.config.strict && role === "executor");
   if (!target && free) return {};
   if (payload.agent) throw new Refusal(NOT_ORCHESTRATOR);

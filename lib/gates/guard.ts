@@ -20,7 +20,7 @@ const DISCARDING_WORDS =
   /\b(reset|clean|checkout|restore|switch|rm|mv|cp|tee|truncate|delete)\b|>(?![&>]|\s*\/dev\/)/;
 
 /** An agent's git command with one of these may change what a worktree shares. */
-const BRANCH_WORDS = /\b(switch|checkout|branch|worktree)\b/;
+const BRANCH_WORDS = /\b(switch|checkout|branch|worktree|update-ref|fetch|rebase|config|tag)\b/;
 
 async function gateEdit(
   workspace: Workspace,

@@ -90,11 +90,10 @@ export interface History {
   approvedWhole: Record<string, DatedSnapshot>;
   /** Each checkout as it was when it was last approved, or when the plan was closed. */
   settled: Trees;
-  /** Whether the plan works in worktrees of its own, or in the person's checkout. */
-  checkout: "worktree" | "here";
+
   /** Each choice of the plan's checkout. The last one holds. */
   choices: Recorded<CheckoutChoice>[];
-  /** The plan's own worktrees. */
+  /** The plan's own worktrees. Without them it works in the person's checkout. */
   worktrees?: Worktrees;
   /** For each repo: the branch that the plan last worked on in the person's checkout, and its commit then. */
   workBranches: Record<string, { branch: string; commit?: string }>;
@@ -264,7 +263,7 @@ function addChoice(history: History, choice: Recorded<CheckoutChoice>): void {
   }
   history.choices.push(choice);
   history.worktrees = choice.worktrees;
-  history.checkout = choice.worktrees ? "worktree" : "here";
+
   history.start = { ...history.start, ...dateSnapshots(choice) };
 }
 
@@ -412,7 +411,7 @@ export function foldHistory(entries: Entry[]): History {
     start: {},
     approvedWhole: {},
     settled: {},
-    checkout: "here",
+
     choices: [],
     workBranches: {},
     foreignBranches: new Set(),

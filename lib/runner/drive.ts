@@ -16,7 +16,7 @@ import {
   type PlanState,
   stepStateOf,
 } from "../plans/state/state.ts";
-import { loadState } from "../plans/store/load.ts";
+import { loadPlan, loadState } from "../plans/store/load.ts";
 import { commitClosedNotes } from "../shipping/notes.ts";
 import { findFilesToReview } from "../shipping/readiness.ts";
 import { closePlan } from "../workflow/lifecycle/closing.ts";
@@ -245,7 +245,16 @@ export class Drive {
     const ending = await unlessFailed(async () => {
       line.show("preparing");
       await prepareJob(workspace, plan, job.role, step, judgesCode);
-      return runner.stop.aborted ? undefined : await runAgent(runner, plan, job, line);
+      if (runner.stop.aborted) return;
+      const ending = await runAgent(runner, plan, job, line);
+      if (step && job.role === "executor") {
+        await undoExecutorCommits(
+          workspace,
+          planForStep(await loadPlan(workspace, plan.id), step.key),
+          step,
+        );
+      }
+      return ending;
     }, (cause) => runner.stop.aborted || this.hold(job.note, "blocked", cause));
     if (!ending || ending.how === "interrupted") return line.end("stopped");
     const result = ending.how === "answered" &&

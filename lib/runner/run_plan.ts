@@ -51,17 +51,20 @@ async function prepare({ workspace, progress, label }: Runner, id: string): Prom
 
 /** Gives `undefined` if a step was added, which the plan must do before it ships. */
 async function ship(
-  { workspace, progress, options }: Runner,
+  { workspace, progress, options, stop }: Runner,
   id: string,
 ): Promise<Omit<PlanResult, "facts"> | undefined> {
   using line = progress.begin(`shipping ${id}`);
   try {
-    const shipped = await shipPlan(workspace, id, { draft: options.draft });
+    const shipped = await shipPlan(workspace, id, { draft: options.draft, stop });
     const failed = shipped.repos.some(({ error }) => error);
+    const hold: Hold = stop.aborted
+      ? INTERRUPTED
+      : { stopped: "blocked", text: "It is not fully shipped." };
     line.end(failed ? "failed" : "done");
     return {
       shipped,
-      holds: failed ? [{ stopped: "blocked", text: "It is not fully shipped." }] : [],
+      holds: failed ? [hold] : [],
     };
   } catch (error) {
     const isUnclean = error instanceof CleanCheckRefusal;

@@ -1,6 +1,7 @@
 // The last check on a push: the plan's checks pass on a clean checkout of the commit.
 import { digest } from "../base/digest.ts";
-import { Refusal, unlessFailed } from "../base/errors.ts";
+import { Refusal } from "../base/errors.ts";
+import { lastName } from "../base/paths.ts";
 import { readText } from "../base/read.ts";
 import { hideValues } from "../base/variables.ts";
 import { writeFile } from "../base/write.ts";
@@ -8,16 +9,19 @@ import { hasSandbox } from "../claude/settings.ts";
 import { checkoutsOf } from "../evidence/checkouts/checkouts.ts";
 import { readCheckRuns } from "../evidence/checks/results.ts";
 import { type WantedCheck, wantedChecks } from "../evidence/checks/wanted.ts";
+import { isAbsent } from "../git/edits.ts";
 import { commitAt } from "../git/log.ts";
+import { approvedFiles } from "../ledger/history.ts";
 import { commandFor } from "../plans/state/advice.ts";
 import { type Plan, planRepos } from "../plans/state/plan.ts";
 import { runnerOf } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { checkCleanCheckout } from "../worktrees/clean_check.ts";
+import { SetUpFailure } from "../worktrees/set_up.ts";
 import type { PlanBranch } from "./branches.ts";
 import { commitsOf } from "./commits.ts";
 
-/** A check that passes on the plan's base, and fails on a clean checkout of its work. */
+/** A check that the plan's work makes fail on a clean checkout. */
 export class CleanCheckRefusal extends Refusal {
   constructor(branch: string, plan: Plan, readonly findings: string) {
     super(
@@ -37,27 +41,38 @@ function listAgreedChecks(workspace: Workspace, plan: Plan): WantedCheck[] {
   );
 }
 
-/** Gives what failed on a clean checkout of the commits, if anything did. A pass is remembered. */
-async function findFailure(
+/** Gives the text of each failure on a clean checkout of the commits. A failed set-up fails every check. */
+async function listFailures(
   workspace: Workspace,
   plan: Plan,
   commits: Record<string, string>,
   checks: WantedCheck[],
-): Promise<string | undefined> {
-  const asked = await digest(
-    JSON.stringify([Object.entries(commits).sort(), checks, workspace.config.setup]),
-  );
-  const file = `${workspace.state}/shipping/${plan.id}/passed`;
-  if (readText(file) === asked) return;
-  let cause: string | undefined;
-  const result = await unlessFailed(
-    () => checkCleanCheckout(workspace, plan, commits, checks),
-    (text) => cause = text,
-  );
-  if (!result) return cause;
-  const { failure } = result;
-  if (failure) return `\`${hideValues(failure.command)}\` fails:\n${failure.tail}`;
-  writeFile(file, asked);
+): Promise<Map<WantedCheck, string>> {
+  try {
+    const { failures } = await checkCleanCheckout(workspace, plan, commits, checks);
+    return new Map(
+      [...failures].map((
+        [check, { tail }],
+      ) => [check, `\`${hideValues(check.command)}\` fails:\n${tail}`]),
+    );
+  } catch (error) {
+    // Any other error, such as a check that was ended, says nothing about the code.
+    if (!(error instanceof SetUpFailure)) throw error;
+    return new Map(checks.map((check) => [check, error.message]));
+  }
+}
+
+/**
+ * Whether a check's failure on the base would show that no clean checkout can pass it. A step's own
+ * check fails there anyway if it runs a new file, and in a plan's worktrees it has already passed.
+ */
+function isComparable({ history }: Plan, { own, command }: WantedCheck): boolean {
+  if (!own) return true;
+  const words = new Set(command.split(/[^\w.-]+/));
+  return !history.worktrees &&
+    !approvedFiles(history).some(({ path, before }) =>
+      isAbsent(before) && words.has(lastName(path))
+    );
 }
 
 /** Throws if the work breaks a check. If the check cannot be confirmed, it gives the reason. */
@@ -90,15 +105,24 @@ export async function requireCleanCheck(
     if (tip) tips[repo] = tip;
     if (base) bases[repo] = base;
   }
-  const failure = await findFailure(workspace, plan, tips, checks);
-  if (!failure) return;
-  if (await findFailure(workspace, plan, bases, checks)) {
-    return "the checks do not pass on a clean checkout of the base either.";
+  const asked = await digest(JSON.stringify([tips, checks, workspace.config.setup]));
+  const passed = `${workspace.state}/shipping/${plan.id}/passed`;
+  if (readText(passed) === asked) return;
+  const failures = await listFailures(workspace, plan, tips, checks);
+  if (!failures.size) {
+    writeFile(passed, asked);
+    return;
   }
+  const comparable = [...failures.keys()].filter((check) => isComparable(plan, check));
+  const onBase = comparable.length
+    ? await listFailures(workspace, plan, bases, comparable)
+    : new Map();
+  const failure = [...failures].find(([check]) => !onBase.has(check))?.[1];
+  if (!failure) return "the checks do not pass on a clean checkout of the base either.";
   throw new CleanCheckRefusal(
     work.branch,
     plan,
-    "The checks pass on a clean checkout of the base, and not on one of the plan's commit. The work may need a file " +
+    "A check fails on a clean checkout of the plan's commit. The work may need a file " +
       `that git ignores or that was never committed, or a package that is not saved in the lockfile. ${failure}`,
   );
 }

@@ -37,10 +37,12 @@ async function requireOwnBranch(
   const { workTree, remote, branch } = work;
   const tip = remote && await askRemoteTip(workTree, remote, branch);
   if (!tip || await mayMoveBranch(workspace, plan, work, tip)) return tip;
+  const advice = plan.history.worktrees
+    ? `Push it under another name yourself, with \`git push ${remote} ${branch}:NAME\`.`
+    : `Put the work on a new branch with \`git switch -c NAME ${branch}\` in "${workTree.root}", and ship again.`;
   throw new Refusal(
     `Cannot push ${branch}: ${remote} already has a branch of that name, which ${plan.id} did not make, ` +
-      `and which has no open pull request of yours. Put the work on a new branch with ` +
-      `\`git switch -c NAME ${branch}\` in "${workTree.root}", and ship again.`,
+      `and which has no open pull request of yours. ${advice}`,
   );
 }
 

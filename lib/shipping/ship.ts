@@ -1,5 +1,12 @@
 // Ships a plan. Each stage skips what is already done, so a second run finishes a failed one.
-import { explain, isExpected, Refusal, unlessFailed, warnOnFailure } from "../base/errors.ts";
+import {
+  explain,
+  Failure,
+  isExpected,
+  Refusal,
+  unlessFailed,
+  warnOnFailure,
+} from "../base/errors.ts";
 import { withLock } from "../base/lock.ts";
 import { readRequestTemplate } from "../evidence/checkouts/request_template.ts";
 import { describePersonsWork } from "../evidence/safety/persons_work.ts";
@@ -44,6 +51,8 @@ export interface ShipOptions {
   dryRun?: boolean;
   /** Whether new pull requests are drafts. `ship.draft` in the config also makes them so. */
   draft?: boolean;
+  /** Once this is aborted, nothing more is pushed. */
+  stop?: AbortSignal;
 }
 
 /** For a host where vaultgate cannot open the pull request, or for no remote at all. */
@@ -101,6 +110,7 @@ async function shipAll(
   workspace: Workspace,
   state: PlanState,
   deliveries: Delivery[],
+  stop?: AbortSignal,
 ): Promise<void> {
   const { plan } = state;
   const own = deliveries.filter(({ work }) => !work.tip);
@@ -115,6 +125,7 @@ async function shipAll(
   for (const { delivery, publisher, push } of prepared) {
     updateBodies(state, deliveries);
     await attempt(delivery, async () => {
+      if (stop?.aborted) throw new Failure("The run was interrupted.");
       if (delivery.work.remote) await requirePushedBase(delivery);
       await publisher.publish(push);
     });
@@ -139,7 +150,7 @@ function updateBodies(state: PlanState, deliveries: Delivery[]): void {
 async function shipWithLock(
   workspace: Workspace,
   id: string,
-  { dryRun = false, draft }: ShipOptions,
+  { dryRun = false, draft, stop }: ShipOptions,
 ): Promise<ShipReport> {
   let state = await loadState(workspace, id);
   refuseUnlessApproved(state);
@@ -171,7 +182,7 @@ async function shipWithLock(
   }
   const leftOut = [...found.leftOut, ...await listSubmoduleEdits(workspace, state.plan)];
   updateBodies(state, deliveries);
-  if (!dryRun) await shipAll(workspace, state, deliveries);
+  if (!dryRun) await shipAll(workspace, state, deliveries, stop);
   const repos = deliveries.map(({ shipment }) => shipment);
   const urls = repos.flatMap(({ url, pushed }) => pushed && url || []);
   if (urls.length) {

@@ -12,6 +12,7 @@ import {
 import { baseSetting, branchFor, destinationOf } from "../evidence/checkouts/destination.ts";
 import { gitAsPerson } from "../git/commit.ts";
 import { commitAt } from "../git/log.ts";
+import { gitLines, type GitOptions } from "../git/run.ts";
 import { snapshotCommit } from "../git/snapshot.ts";
 import { findWorkTree } from "../git/work_tree.ts";
 import type { CheckoutChoice, Snapshot, Trees, Worktrees } from "../ledger/events.ts";
@@ -42,7 +43,7 @@ function hasBegun({ history }: Plan): boolean {
 }
 
 /** The snapshot that a clean checkout of the commit gives. */
-export async function snapshotAt(
+async function snapshotAt(
   workspace: Workspace,
   host: Checkout,
   head: string,
@@ -74,6 +75,26 @@ async function proposeHere(workspace: Workspace, plan: Plan): Promise<CheckoutCh
   return { kind: "checkout", trees, branches };
 }
 
+/** Whether the plan's branch is still where an earlier choice put it, and another ref has all its commits. */
+async function isUnused(
+  plan: Plan,
+  repo: string,
+  branch: string,
+  options: GitOptions,
+): Promise<boolean> {
+  const tip = await commitAt(`refs/heads/${branch}`, options);
+  if (!tip || !hasWorktree(plan, repo) || tip !== plan.history.start[repo]?.head) return false;
+  const args = [
+    "for-each-ref",
+    "--count=2",
+    `--contains=${tip}`,
+    "refs/heads",
+    "refs/remotes",
+    "refs/tags",
+  ];
+  return (await gitLines(args, options)).length > 1;
+}
+
 /** The name of the plan's branch. One that exists is taken over only if nothing on it would be lost. */
 async function chooseBranch(
   { env }: Workspace,
@@ -84,8 +105,7 @@ async function chooseBranch(
   const options = { cwd: workTree.root, env };
   const branch = await branchFor(plan.id, options);
   const tip = await commitAt(`refs/heads/${branch}`, options);
-  const madeAt = hasWorktree(plan, repo) ? plan.history.start[repo]?.head : undefined;
-  if (!tip || tip === start.commit || tip === madeAt) return branch;
+  if (!tip || tip === start.commit || await isUnused(plan, repo, branch, options)) return branch;
   throw new Failure(
     `Cannot start the branch ${branch} in ${repo}: it exists. Rename it, or build on it with --base ${branch}.`,
   );
@@ -168,9 +188,7 @@ export async function proposeCheckout(
   if (!worktrees) {
     return { notes: [`${plan.id} was begun in your checkout, and carries on there.`] };
   }
-  const added = repos.filter((repo) =>
-    !hasWorktree(plan, repo) && !plan.history.workedRepos.has(repo)
-  );
+  const added = repos.filter((repo) => !hasWorktree(plan, repo));
   return added.length
     ? await proposeWorktrees(workspace, plan, added, last?.ref, worktrees)
     : { notes: [] };
@@ -189,9 +207,8 @@ export async function recordCheckout(
   for (const worktree of hasBegun(plan) ? [] : listOwnWorktrees(workspace, worktrees).reverse()) {
     const { host, branch, repos: [repo] } = worktree;
     await removeWorktree(workspace, plan, worktree);
-    const tip = await commitAt(`refs/heads/${branch}`, { cwd: host.root, env: workspace.env });
-    const isNeeded = choice.worktrees && tip === choice.trees[repo]?.head;
-    if (tip && tip === start[repo]?.head && !isNeeded) {
+    const isNeeded = choice.worktrees && start[repo]?.head === choice.trees[repo]?.head;
+    if (!isNeeded && await isUnused(plan, repo, branch, { cwd: host.root, env: workspace.env })) {
       await gitAsPerson(`delete the unused branch ${branch}`, ["branch", "-D", branch], host);
     }
   }

@@ -19,8 +19,7 @@ import { setUpWorktree } from "./set_up.ts";
 const CLEAN = "clean";
 
 export interface CleanRun {
-  /** The first check that failed. */
-  failure?: ScriptResult & { command: string };
+  failures: Map<WantedCheck, ScriptResult>;
   /** The untracked files that the checks created, by the top of the person's work tree. */
   created: Map<string, string[]>;
 }
@@ -52,7 +51,7 @@ async function runChecksOn(
   );
   const clean = { ...plan, history: { ...plan.history, worktrees: layout } };
   const worktrees = listOwnWorktrees(workspace, layout);
-  const result: CleanRun = { created: new Map() };
+  const result: CleanRun = { failures: new Map(), created: new Map() };
   try {
     for (const worktree of worktrees) {
       await discardWorktree(workspace, worktree);
@@ -66,14 +65,14 @@ async function runChecksOn(
     const targets = listCheckTargets(workspace, clean, Object.keys(layout.repos), []);
     for (const check of checks) {
       for (
-        const { command, script, folder, places } of tasksOf(workspace, clean, check, targets, "/")
+        const { script, folder, places } of tasksOf(workspace, clean, check, targets, "/")
       ) {
         const run = await runScript(
           workspace,
           script,
           findPackageFolder(workspace, plan, check, places[0]) ?? folder,
         );
-        if (run.failed) result.failure ??= { ...run, command };
+        if (run.failed) result.failures.set(check, run);
       }
     }
     for (const { root, host } of worktrees) {

@@ -9,22 +9,24 @@ import type { Workspace } from "../workspace/workspace.ts";
 import { listOwnWorktrees, type OwnWorktree } from "./layout.ts";
 import { isMade } from "./make.ts";
 
-/** The commit that the step's work in the worktree builds on, if it has any there. */
-function findParent(
+/** The commits at which the step's last executor found and left the worktree, unless vaultgate has moved it since. */
+function findExecutorRange(
   { history }: Plan,
   key: string,
   { repos, isMain }: OwnWorktree,
-): string | undefined {
-  if (!isMain) return history.start[repos[0]].head;
+): { from?: string; to?: string } {
+  let to: string | undefined;
   for (const entry of history.entries.toReversed()) {
-    // Since the step's last executor, vaultgate itself has moved the branch.
-    if (entry.kind === "committed" && repos.includes(entry.repo)) return;
-    const isStart = entry.kind === "merged" ||
-      (entry.kind === "dispatch" && entry.role === "executor");
-    if (isStart && entry.note === key) {
-      return repos.map((repo) => entry.trees?.[repo]?.head).find(Boolean);
-    }
+    if (isMain && entry.kind === "committed" && repos.includes(entry.repo)) break;
+    if (!("note" in entry) || entry.note !== key) continue;
+    if (entry.kind === "merged") break;
+    const head = "trees" in entry
+      ? repos.map((repo) => entry.trees?.[repo]?.head).find(Boolean)
+      : undefined;
+    if (entry.kind === "report" || entry.kind === "ended") to ??= head;
+    if (entry.kind === "dispatch" && entry.role === "executor") return { from: head, to };
   }
+  return {};
 }
 
 /** Takes the commits back, and leaves the files as they are. `plan` is as the step sees it. */
@@ -37,7 +39,7 @@ export async function undoExecutorCommits(
     const worktree of listOwnWorktrees(workspace, plan.history.worktrees, step.repos).filter(isMade)
   ) {
     const { root, host, branch, isMain, repos } = worktree;
-    const parent = findParent(plan, step.key, worktree);
+    const { from: parent, to } = findExecutorRange(plan, step.key, worktree);
     if (!parent) continue;
     const options = { cwd: root, env: workspace.env };
     const [head, current] = await Promise.all([
@@ -45,7 +47,8 @@ export async function undoExecutorCommits(
       findGitValue(["branch", "--show-current"], options),
     ]);
     const isInPlace = current === (isMain ? branch : undefined);
-    if (head === parent && isInPlace) continue;
+    // A commit that came after the executor ended is the person's.
+    if (head !== to || (head === parent && isInPlace)) continue;
     // Commits that came with a pull are not the executor's, and stay.
     const upstream = isMain && isInPlace && head &&
       await findUpstreamCommit(head, baseBranch(plan.history, repos[0]), options);

@@ -8,9 +8,9 @@ import { isFolder, statOf } from "../base/read.ts";
 import { oneLine, someOf } from "../base/text.ts";
 import { commitAt } from "../git/log.ts";
 import { findWorkTree, workTreeAt } from "../git/work_tree.ts";
-import type { Entry, Returned } from "../ledger/events.ts";
-import { noteHistory } from "../ledger/history.ts";
-import type { Plan } from "../plans/state/plan.ts";
+import type { Returned } from "../ledger/events.ts";
+import { isApart } from "../ledger/history.ts";
+import type { Plan, Step } from "../plans/state/plan.ts";
 import { isOpen, stateOf } from "../plans/state/state.ts";
 import { topOf } from "../plans/store/worktree_paths.ts";
 import { changePlan } from "../workflow/recording/change_plan.ts";
@@ -19,40 +19,40 @@ import { listAllWorktrees, listOwnWorktrees, type OwnWorktree } from "./layout.t
 import { isMade, makeWorktree } from "./make.ts";
 import { setUpWorktree } from "./set_up.ts";
 
-/** The entries of a step's executors in the worktree that no commit has followed. */
-function listUncommittedRuns({ history }: Plan, key: string, { repos }: OwnWorktree): Entry[] {
-  const committed = history.entries.findLastIndex((entry) =>
-    entry.kind === "committed" && repos.includes(entry.repo) && entry.steps.includes(key)
+const LOST = "Its worktree was deleted before its work was committed. Do the step again.";
+
+/** The files of a step's work in the worktree that no commit holds. A killed executor's are not known by name. */
+function listLostFiles(
+  { history }: Plan,
+  step: Step,
+  { repos, folder, isMain }: OwnWorktree,
+): string[] {
+  const isThere = isApart(history, step.key) ? lastName(folder) === step.key : isMain;
+  if (!isThere || !step.repos.some((repo) => repos.includes(repo))) return [];
+  const settled = history.entries.findLastIndex((entry) =>
+    entry.kind === "committed"
+      ? repos.includes(entry.repo) && entry.steps.includes(step.key)
+      : entry.kind === "returned" && entry.note === step.key && entry.text === LOST
   );
-  return history.entries.slice(committed + 1).filter((entry) =>
-    "note" in entry && entry.note === key
-  );
+  const files = history.entries.slice(settled + 1).flatMap((entry) => {
+    if ((entry.kind !== "report" && entry.kind !== "ended") || entry.note !== step.key) return [];
+    if (entry.trees && !entry.trees[repos[0]]) return ["its partial edits"];
+    return repos.flatMap((repo) =>
+      (entry.changed?.[repo] ?? []).map(({ path }) => `${repo}:${path}`)
+    );
+  });
+  return [...new Set(files)];
 }
 
 /** Sends the steps whose uncommitted work went with a worktree back to an executor, and tells the person. */
 async function reportLoss(workspace: Workspace, id: string, worktree: OwnWorktree): Promise<void> {
   const lost: string[] = [];
   const { plan } = await changePlan(workspace, id, ({ plan, steps }) => {
-    const events = steps.flatMap(({ step: { key }, phase }): Returned[] => {
-      const { apart } = noteHistory(plan.history, key);
-      const isThere = apart ? lastName(worktree.folder) === key : worktree.isMain;
-      const entries = isThere && phase !== "skipped"
-        ? listUncommittedRuns(plan, key, worktree)
-        : [];
-      const since = entries.slice(
-        entries.findLastIndex((each) => each.kind === "returned" && each.text === LOST) + 1,
-      );
-      const files = since.flatMap((entry) =>
-        worktree.repos.flatMap((repo) =>
-          ("changed" in entry && entry.changed?.[repo] || []).map(({ path }) => `${repo}:${path}`)
-        )
-      );
-      const hasRun = since.some((entry) =>
-        entry.kind === "ended" && !entry.trees?.[worktree.repos[0]]
-      );
-      if (!files.length && !hasRun) return [];
-      lost.push(`${key} (${oneLine(someOf([...new Set(files)], 12)) || "its partial edits"})`);
-      return [{ kind: "returned", note: key, text: LOST, free: true }];
+    const events = steps.flatMap(({ step, phase }): Returned[] => {
+      const files = phase === "skipped" ? [] : listLostFiles(plan, step, worktree);
+      if (!files.length) return [];
+      lost.push(`${step.key} (${oneLine(someOf(files, 12))})`);
+      return [{ kind: "returned", note: step.key, text: LOST, free: true }];
     });
     return { events };
   });
@@ -66,8 +66,6 @@ async function reportLoss(workspace: Workspace, id: string, worktree: OwnWorktre
     `The worktree "${worktree.root}" was gone, and is made again from ${worktree.branch}. ${loss}`,
   );
 }
-
-const LOST = "Its worktree was deleted before its work was committed. Do the step again.";
 
 /** The commit for a worktree that is detached, or whose branch is not there. */
 async function findCommit(

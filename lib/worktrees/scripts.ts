@@ -7,6 +7,7 @@ import { readStatus } from "../git/status.ts";
 import { tailOf } from "../workflow/checks/run_checks.ts";
 import { runnerOf } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { addBaseOutputs } from "./base_outputs.ts";
 import type { OwnWorktree } from "./layout.ts";
 
 const TAIL_LINES = 30;
@@ -31,22 +32,27 @@ export async function runScript(
 }
 
 /**
- * Runs `action`, which must not change the code. Tracked files that it changes are put back, and
- * the untracked files that it creates are given.
+ * Runs `action` on code that is nobody's work. Even if it fails, the tracked files that it changes
+ * are put back, and the untracked files that it creates are recorded as output.
  */
-export async function findFilesCreatedBy(
-  { env }: Workspace,
-  { root, host }: OwnWorktree,
-  action: () => Promise<void>,
-): Promise<string[]> {
-  const options = { cwd: root, env };
+export async function keepOutOfWork<T>(
+  workspace: Workspace,
+  [worktree, ...others]: OwnWorktree[],
+  action: () => Promise<T>,
+): Promise<T> {
+  if (!worktree) return await action();
+  const { root, host } = worktree;
+  const options = { cwd: root, env: workspace.env };
   const before = new Set((await readStatus(options)).map(({ path }) => path));
-  await action();
-  const written = (await readStatus(options)).filter(({ path }) => !before.has(path));
-  const input = written.filter(({ isUntracked }) => !isUntracked).map(({ path }) => path).join(
-    "\0",
-  );
-  const restore = ["--literal-pathspecs", "checkout", "-q", "HEAD", ...PATHS_FROM_STDIN];
-  if (input) await gitAsPerson("restore files", restore, { ...host, root }, { input });
-  return written.filter(({ isUntracked }) => isUntracked).map(({ path }) => path);
+  try {
+    return await keepOutOfWork(workspace, others, action);
+  } finally {
+    const written = (await readStatus(options)).filter(({ path }) => !before.has(path));
+    const listPaths = (untracked: boolean): string[] =>
+      written.filter(({ isUntracked }) => isUntracked === untracked).map(({ path }) => path);
+    await addBaseOutputs(workspace, worktree, listPaths(true));
+    const input = listPaths(false).join("\0");
+    const restore = ["--literal-pathspecs", "checkout", "-q", "HEAD", ...PATHS_FROM_STDIN];
+    if (input) await gitAsPerson("restore files", restore, { ...host, root }, { input });
+  }
 }

@@ -13,9 +13,12 @@ import { git, gitSetting, tryGit } from "../git/run.ts";
 import { CONFIG_FILE, type Workspace } from "../workspace/workspace.ts";
 import { addBaseOutputs } from "./base_outputs.ts";
 import { markerOf, type OwnWorktree } from "./layout.ts";
-import { findFilesCreatedBy, runScript } from "./scripts.ts";
+import { keepOutOfWork, runScript } from "./scripts.ts";
 
 const INCLUDE_FILE = ".worktreeinclude";
+
+/** A set-up command that ran to its end, and failed. */
+export class SetUpFailure extends Failure {}
 
 /** For each ecosystem, the files that name its installer. The first that a repo has decides. */
 const INSTALLERS: Record<string, string>[] = [
@@ -90,7 +93,10 @@ async function listIncluded({ env }: Workspace, { host }: OwnWorktree): Promise<
 }
 
 async function copyIncluded(workspace: Workspace, worktree: OwnWorktree): Promise<void> {
-  for (const path of await listIncluded(workspace, worktree)) {
+  const paths = await listIncluded(workspace, worktree);
+  // They may be private, and the rule that ignores them may not be committed.
+  await addBaseOutputs(workspace, worktree, paths);
+  for (const path of paths) {
     const [from, to] = [worktree.host, worktree].map(({ root }) => `${root}/${path}`);
     if (!statOf(from)?.isFile || statOf(to)) continue;
     // A copy that a full disk cut short must not pass for the file.
@@ -125,7 +131,8 @@ export async function setUpWorktree(workspace: Workspace, worktree: OwnWorktree)
   const marker = markerOf(worktree, "set-up");
   const last = readText(marker);
   if (last === stamp) return;
-  const created = await findFilesCreatedBy(workspace, worktree, async () => {
+  let isComplete = true;
+  await keepOutOfWork(workspace, [worktree], async () => {
     await copyIncluded(workspace, worktree);
     if (!last) await updateSubmodules(worktree);
     for (const [folder, command] of commands) {
@@ -135,12 +142,12 @@ export async function setUpWorktree(workspace: Workspace, worktree: OwnWorktree)
         oneLine(splitLines(tail).slice(-3).join(" "))
       } Its log: ${log}.`;
       // Once there is work, the cause may be the work itself, which an executor can put right.
-      if (last) workspace.env.warn(problem);
-      else throw new Failure(`${problem} ${SET_UP_CURES}`);
+      if (!last) throw new SetUpFailure(`${problem} ${SET_UP_CURES}`);
+      workspace.env.warn(problem);
+      isComplete = false;
     }
   });
-  await addBaseOutputs(workspace, worktree, created);
-  writeFile(marker, stamp);
+  if (isComplete) writeFile(marker, stamp);
 }
 
 export const SET_UP_CURES: string =

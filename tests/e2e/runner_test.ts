@@ -468,7 +468,7 @@ Deno.test("work that needs an ignored file is sent back by the clean check, and 
   );
   assertMatch(
     run.heard("executor"),
-    /not on one of the plan's commit[^]*data\.local: No such file/,
+    /a clean checkout of the plan's commit[^]*data\.local: No such file/,
   );
   assertEquals(await w.git(bareOf(w, "api"), "show", "shop/limits:needs.txt"), "data.txt");
   assert(!w.read(w.p.ledger).includes(w.base));

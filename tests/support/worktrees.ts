@@ -1,15 +1,15 @@
 // Runs `plan:run` with no time for any agent, so that it only makes, commits in and removes worktrees.
-import { PATH, type RunResult, type Scratch, type Variables } from "./workspace.ts";
+import { PATH, type RunOptions, type RunResult, type Scratch } from "./workspace.ts";
 
 export function runWithoutAgents(
   w: Scratch,
   args: string[] = [],
-  { cwd, env }: { cwd?: string; env?: Variables } = {},
+  options: RunOptions = {},
 ): Promise<RunResult> {
   const bin = `${w.base}/bin`;
   Deno.chmodSync(w.write(`${bin}/claude`, "#!/bin/sh\necho 2.1.358\n"), 0o755);
   const flags = ["--json", "--hours", "0.000000001"];
-  return w.cli(["plan:run", ...flags, ...args], { cwd, env: { PATH: `${bin}:${PATH}`, ...env } });
+  return w.cli(["plan:run", ...flags, ...args], { ...options, env: { PATH: `${bin}:${PATH}` } });
 }
 
 /** A path in the worktrees of the plan `shop/limits`. */

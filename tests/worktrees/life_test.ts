@@ -1,6 +1,7 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { bash, write } from "../../lib/install/simulation/script.ts";
 import { defaultSetUp } from "../../lib/worktrees/set_up.ts";
+import { changesSharedRefs } from "../../lib/gates/guard/shared_refs.ts";
 import { hook, hosted, monorepo, pushed, ship } from "../support/shipping.ts";
 import {
   execute,
@@ -43,13 +44,15 @@ Deno.test("the default set-up comes from the lockfiles", () => {
 
 Deno.test("a worktree gets the included files, the hooks and the set-up, and none of that is work", async () => {
   using w = await hosted(["api"]);
-  w.write("api/.git/info/exclude", ".env\nsecret.key\n.hooks\n");
+  w.write("api/.gitignore", ".env\nsecret.key\n.hooks\n");
   w.write("api/.worktreeinclude", "\uFEFF.env\r\nnotes.txt\r\n");
   for (const file of [".env", "secret.key", "notes.txt"]) w.write(`api/${file}`, "mine\n");
   Deno.chmodSync(w.write("api/.hooks/pre-commit", `#!/bin/sh\ntouch ${w.base}/hooked\n`), 0o755);
   await w.git("api", "config", "core.hooksPath", ".hooks");
   const plan = w.plan({ a: "api" });
-  w.configure({ setup: { api: "echo no such package >&2; exit 1" } });
+  w.configure({
+    setup: { api: "touch install.log; echo x >> shared.js; echo no such package >&2; exit 1" },
+  });
   failed(await runWithoutAgents(w), 2, "failed in the worktree of api: no such package");
   w.configure({ setup: { api: `echo x >> ${w.base}/runs; touch built.js; echo x >> index.js` } });
   await runWithoutAgents(w);
@@ -214,4 +217,74 @@ Deno.test("a check with an absolute path tests the worktree, and not the person'
   succeeded(await w.cli(["check", plan.id]));
   w.write(inWorktree(w, "api/a.js"), "a\n");
   failed(await w.cli(["check", plan.id]), 2, "FAILED");
+});
+
+Deno.test("the person's commit in a stopped plan's worktree stays, and an executor's is taken back", async () => {
+  using w = await hosted(["api"]);
+  const { master, steps } = w.plan({ a: "api", b: "api" });
+  await runWithoutAgents(w);
+  const session = await w.session();
+  const folder = inWorktree(w, "api");
+  await play(
+    session,
+    review(master),
+    execute(steps[0], bash(`cd ${folder} && touch a.js && git add . && git commit -qm Executor`)),
+    review(steps[0]),
+  );
+  await runWithoutAgents(w);
+  await play(session, execute(steps[1], write(`${folder}/b.js`, "b\n")), review(steps[1]));
+  await w.commit(folder, "Person");
+  await runWithoutAgents(w);
+  assertEquals(await w.git("api", "log", "--format=%s", "main..shop/limits"), "Person\nA");
+});
+
+Deno.test("a check that rewrites files leaves the worktree clean, and is named in the person's checkout", async () => {
+  using w = await hosted(["api"]);
+  w.configure({ checks: { api: "echo formatted > index.js; false" } });
+  w.write("api/index.js", "the person's line\n");
+  w.plan({ a: "api" });
+  const { warnings } = (await runWithoutAgents(w)).json;
+  assertEquals(await w.git(inWorktree(w, "api"), "status", "--short"), "");
+  const [, id] = /rewrote uncommitted work.*?vaultgate restore ([\w-]+)/.exec(warnings.join());
+  succeeded(await w.cli(["restore", id]));
+  assertStringIncludes(w.read("api/index.js"), "the person's line");
+});
+
+Deno.test("the git commands that change what worktrees share are told from those that do not", async () => {
+  using w = await hosted(["api"]);
+  const options = { cwd: w.path("api"), env: w.environment() };
+  const table = {
+    true: [
+      "stash",
+      "stash pop",
+      "switch main",
+      "checkout main",
+      "checkout -b x",
+      "branch -D x",
+      "worktree add x",
+      "update-ref a b",
+      "tag v1",
+      "fetch origin main:main",
+      "rebase a b",
+      "config user.name x",
+    ],
+    false: [
+      "stash list",
+      "checkout .",
+      "checkout -- main",
+      "checkout main -- a.js",
+      "branch -a",
+      "tag -l v*",
+      "fetch origin",
+      "config user.name",
+      "config get user.name",
+      "reset --hard",
+      "log",
+    ],
+  };
+  for (const [expected, lines] of Object.entries(table)) {
+    for (const line of lines) {
+      assertEquals(`${await changesSharedRefs(line.split(" "), options)}`, expected, line);
+    }
+  }
 });

@@ -1,7 +1,15 @@
 import { assert, assertEquals, assertMatch } from "@std/assert";
 import { bash, write } from "../../lib/install/simulation/script.ts";
 import { bareOf, hosted } from "../support/shipping.ts";
-import { execute, failed, play, promptOfReview, review, succeeded } from "../support/workspace.ts";
+import {
+  execute,
+  failed,
+  play,
+  promptOfReview,
+  refused,
+  review,
+  succeeded,
+} from "../support/workspace.ts";
 import { inWorktree, runWithoutAgents } from "../support/worktrees.ts";
 
 const plan = async (w, cwd) =>
@@ -154,4 +162,41 @@ Deno.test("a worktree that somebody else makes while an executor runs is no part
   const prompt = await promptOfReview(w, step);
   assertEquals([prompt.includes("+work"), prompt.includes("private")], [true, false]);
   succeeded(await w.cli(["plan:check"], { cwd: "mine" }));
+});
+
+Deno.test("choosing anew never deletes a branch that alone has the person's commits", async () => {
+  using w = await hosted(["api"]);
+  await onBranch(w, "shop/limits");
+  await w.git("api", "switch", "-q", "main");
+  await plan(w);
+  await runWithoutAgents(w, ["--base", "shop/limits"]);
+  failed(await runWithoutAgents(w, ["--base", "origin/main"]), 2, "it exists");
+  await runWithoutAgents(w, ["--here"]);
+  assertEquals(await w.git("api", "log", "-1", "--format=%s", "shop/limits"), "Branch");
+});
+
+Deno.test("a repo that a revision adds is not worked on until it has a worktree", async () => {
+  using w = await hosted();
+  await plan(w);
+  await runWithoutAgents(w);
+  const folder = `${w.vault}/shop/plans/limits`;
+  const [master, first, second] = ["00-master-plan", "step-01-a", "step-02-b"].map((name) =>
+    `${folder}/${name}.md`
+  );
+  const session = await w.session();
+  await play(
+    session,
+    review(master),
+    execute(first, write(inWorktree(w, "api/a.js"), "a\n")),
+    review(first),
+  );
+  await play(
+    session,
+    bash("vaultgate plan:revise --reason More --step 'a:api:it works' --step 'b:web:it works'"),
+    review(master),
+  );
+  refused(await session.call(execute(second)), "has none of web yet");
+  await runWithoutAgents(w);
+  await play(session, execute(second, write(inWorktree(w, "web/b.js"), "b\n")));
+  assertEquals(await w.git("web", "status", "-sb"), "## main");
 });

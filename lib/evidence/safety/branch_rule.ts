@@ -25,7 +25,7 @@ export interface BranchChange {
 
 /** Whether the plan's work is in the repos' own folders, and not in linked worktrees. */
 function worksInPersonsCheckout({ history }: Plan): boolean {
-  return history.checkout !== "worktree" && !history.linkedWorktrees.size;
+  return !history.worktrees && !history.linkedWorktrees.size;
 }
 
 function listWorkTrees(workspace: Workspace, plan: Plan, repos: string[]): [string, WorkTree][] {

@@ -74,7 +74,7 @@ async function listVanished(
   return touched.filter(({ entry }) => !kept.has(blobOf(entry)));
 }
 
-export async function findLostFiles(
+async function findLostFiles(
   question: LossQuestion,
   options: GitOptions,
 ): Promise<LostFile[]> {

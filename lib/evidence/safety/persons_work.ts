@@ -56,7 +56,7 @@ export async function findPersonsEdits(
 }
 
 /** The paths of those edits that made a file which the person has still not added. */
-export async function listUnaddedFiles(
+async function listUnaddedFiles(
   edits: Map<string, FileEdit>,
   options: GitOptions,
 ): Promise<Set<string>> {
@@ -152,7 +152,7 @@ export async function findPersonsWork(
   { approved, present }: { approved: Map<string, string>; present: Map<string, string> },
 ): Promise<PersonsWork> {
   const work = noPersonsWork();
-  if (plan.history.checkout === "worktree") return work;
+  if (plan.history.worktrees) return work;
   for (const checkout of checkouts) {
     const theirs = await findPersonsEdits(workspace, plan, checkout, [...approved.keys()]);
     const options = await storeOptions(workspace, checkout.workTree);

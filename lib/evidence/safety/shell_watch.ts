@@ -41,7 +41,7 @@ function listEarlierPaths(workspace: Workspace, { workTree }: Checkout): string[
   return earlier ? [...earlier.untracked, ...earlier.modified] : [];
 }
 
-async function readWorkState(workspace: Workspace, checkout: Checkout): Promise<WorkState> {
+export async function readWorkState(workspace: Workspace, checkout: Checkout): Promise<WorkState> {
   const [snapshot, staged] = await Promise.all([
     snapshotCheckout(workspace, checkout),
     listStaged({ cwd: checkout.workTree.root, env: workspace.env }),

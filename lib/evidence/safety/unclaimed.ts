@@ -17,7 +17,7 @@ function listUnclaimedFiles(
   changes: Pick<FileEdit, "path" | "after">[],
 ): string[] {
   const { history } = plan;
-  if (history.quick || history.checkout === "worktree") return [];
+  if (history.quick || history.worktrees) return [];
   const approved = new Set(approvedFiles(history).map(({ path, after }) => `${after} ${path}`));
   const written = new Set(listEditedFiles(workspace, sessionsOf(workspace, plan), checkout));
   // Under this heading an executor also names what it found, and did not change.

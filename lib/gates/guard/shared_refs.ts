@@ -10,18 +10,29 @@ import type { GitOptions } from "../../git/run.ts";
 import { readSession, runOf } from "../../workflow/session.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
-async function changesSharedRefs([name, ...args]: string[], options: GitOptions): Promise<boolean> {
+export async function changesSharedRefs(
+  [name, ...args]: string[],
+  options: GitOptions,
+): Promise<boolean> {
   const has = (pattern: RegExp): boolean => args.some((word) => pattern.test(word));
+  const operands = args.filter((word) => word === "--" || !/^-./.test(word));
   switch (name) {
     case "stash":
     case "worktree":
       return !["list", "show"].includes(args[0]);
     case "switch":
+    case "update-ref":
       return true;
+    case "fetch":
+      return has(/^[^-][^/]*:(?!\/)/);
+    case "rebase":
+    case "config":
+      return operands.length > 1 && !["get", "list"].includes(args[0]);
+    case "tag":
+      return operands.length > 0 && !has(/^(-l|--list|--contains|--points-at)/);
     case "branch":
       return has(/^(-[a-z]*[dDmMCf]|--(delete|move|force))$/);
     case "checkout": {
-      const operands = args.filter((word) => word === "--" || !/^-./.test(word));
       if (has(/^(-[bB]|--orphan)$/)) return true;
       return operands.length === 1 && isFolder(options.cwd) &&
         await commitAt(`refs/heads/${operands[0]}`, options) !== undefined;
@@ -43,7 +54,7 @@ export async function refuseSharedRefs(
   throw new Refusal(
     `Cannot run \`git ${
       call.args[0]
-    }\` here: this worktree shares its branches and its stash with the user's checkout. ` +
+    }\` here: this worktree shares its branches and its stash, tags and config with the user's checkout. ` +
       "Stay on this branch. To see a file as it was, run `git show HEAD:FILE`, and to undo your edit, `git restore FILE`.",
   );
 }

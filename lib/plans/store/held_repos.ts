@@ -29,7 +29,7 @@ async function readRepos(workspace: Workspace, id: string): Promise<HeldRepos> {
   const state = await loadState(workspace, id);
   const { plan } = state;
   // A plan in worktrees of its own holds nothing in the person's checkout.
-  if (!isOpen(state) || plan.history.checkout === "worktree") return { repos: [] };
+  if (!isOpen(state) || plan.history.worktrees) return { repos: [] };
   // If the plan does not say which repos it works in, all of them are protected.
   if (plan.damage || plan.master.problems.length || plan.steps.some(({ repos }) => !repos.length)) {
     return { repos: workspace.repos.map(({ name }) => name), damage: plan.damage };

@@ -161,7 +161,7 @@ async function changedRepo(
 /** Refuses if an open plan of the person's names the repo, since its reviews must judge changes there. */
 async function refuseIfPlanned(workspace: Workspace, repo: string): Promise<void> {
   const states = await ownOpenPlans(workspace, Infinity);
-  const here = states.map(({ plan }) => plan).filter(({ history }) => history.checkout === "here");
+  const here = states.map(({ plan }) => plan).filter(({ history }) => !history.worktrees);
   const plan = here.find((plan) =>
     planRepos(plan).includes(repo) ||
     plan.steps.some(({ listed }) => listed.repos.known.includes(repo))

@@ -66,7 +66,7 @@ export async function inspectCheckoutAfter(
   plan: Plan,
   run: OpenRun,
 ): Promise<void> {
-  if (plan.damage || run.note === MASTER || plan.history.checkout === "worktree") return;
+  if (plan.damage || run.note === MASTER || plan.history.worktrees) return;
   await warnOnFailure(
     workspace.env,
     "Cannot tell whether uncommitted work was lost.",

@@ -23,8 +23,9 @@ import type { Base, Trees } from "../../ledger/events.ts";
 import { seal } from "../../ledger/file.ts";
 import { foldHistory, noteHistory } from "../../ledger/history.ts";
 import { MASTER } from "../../plans/notes/files.ts";
+import { commandFor } from "../../plans/state/advice.ts";
 import { sharedRepos } from "../../plans/state/order.ts";
-import { type Plan, planForStep, planRepos } from "../../plans/state/plan.ts";
+import { hasWorktree, type Plan, planForStep, planRepos } from "../../plans/state/plan.ts";
 import { type PlanState, type StepState, stepStateOf } from "../../plans/state/state.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { DispatchRequest } from "./dispatch_rules.ts";
@@ -145,7 +146,7 @@ async function hasUnreviewedChanges(
 }
 
 async function readStaged(workspace: Workspace, plan: Plan): Promise<Run["staged"]> {
-  if (plan.history.checkout === "worktree") return;
+  if (plan.history.worktrees) return;
   const entries = checkoutsOf(workspace, plan).map(async ({ key, workTree }) => [
     key,
     await unlessFailed(() => listStaged({ cwd: workTree.root, env: workspace.env })),
@@ -170,6 +171,14 @@ export async function evidenceFor(
   const plan = planForStep({ ...state.plan, history }, note);
   const target = stepStateOf(state, note);
   const repos = target?.step.repos ?? planRepos(plan);
+  const unprepared = history.worktrees &&
+    target?.step.repos.find((repo) => !hasWorktree(plan, repo) && !plan.newRepos.includes(repo));
+  if (unprepared) {
+    throw new Refusal(
+      `Cannot start the ${role}: ${plan.id} works in worktrees of its own, and has none of ${unprepared} yet. ` +
+        `The user can run \`${commandFor(plan, "plan:run")}\`, which makes it.`,
+    );
+  }
   const uncovered = (!target || target.phase === "approved") &&
     await hasUnreviewedChanges(workspace, { ...state, plan }, repos);
   const found = role === "executor"
