@@ -157,7 +157,7 @@ Deno.test("only lockfiles, binaries and what the base marks as generated go unre
   assertMatch(body, /## Worth a look\n\n- `a_test.js` skips a test/);
   assert(
     body.endsWith(
-      "## Not read by a reviewer\n\n- `gen/api.js`\n- `logo.png`\n- `package-lock.json`",
+      "## Not read by a reviewer\n\n- `gen/api.js`\n- `logo.png`\n- `package-lock.json`\n\n</details>",
     ),
     body,
   );
@@ -169,10 +169,7 @@ const ONE_STEP = {
     w.write("api/early.js", "early\n");
     await w.commit("api");
   }, 2],
-  "was not shown a line that was uncommitted before the plan": [
-    (w) => w.write("api/a.js", "mine\n"),
-    2,
-  ],
+
   "did not run the repo's default check": [
     (w) => w.configure({ checks: { api: "false" } }),
     2,
@@ -198,3 +195,15 @@ for (const [name, [prepare, code, field = ""]] of Object.entries(ONE_STEP)) {
     );
   });
 }
+
+Deno.test("a line that was uncommitted before a one-step plan, and that its reviewer was not shown, does not ship", async () => {
+  using w = await hosted(["api"]);
+  w.write("api/a.js", "mine\n");
+  w.edit("api/shared.js", (text) => `mine\n${text}`);
+  await planned(w, ["one:api"]);
+  await firstPacket(w, bash("echo ours >> api/a.js; echo ours >> api/shared.js"));
+  await play(w.s, review(w.p.master, "APPROVED"));
+  succeeded(await ship(w));
+  const diff = await w.git("api", "diff", "main..origin/shop/limits");
+  assertEquals(diff.match(/^\+\w+/gm), ["+ours"]);
+});
