@@ -8,27 +8,34 @@ import { runPlans } from "../lib/runner/run_plans.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
-  help:
-    `plan:run [PLAN... | --all] [--base REF | --here] [--jobs N] [--budget USD] [--hours H] [--no-wait]
-         [--ship] [--draft] [--dry-run]
+  help: `plan:run [PLAN... | --all | --request TEXT | --issue N | --from FILE] [--base REF | --here]
+         [--jobs N] [--budget USD] [--hours H] [--no-wait] [--plan-only | --ship | --draft] [--dry-run]
 
 Works on each plan in git worktrees of its own, and leaves your checkout alone. Starts each executor
 and reviewer as a "claude -p", commits each approved step to the plan's branch, gets the final review,
 and closes the plan. Starting it allows the steps' own checks, which it prints.
 Exits 0 only if every plan closed, and otherwise 2.
 
+--request     Have a planner write a new plan for this, and run it
+--issue N     The same for a GitHub issue, which the pull request then closes
+--from FILE   The same for a plan in free form
+--plan-only   Stop once the plan is approved
 --all         Run all of your open plans
 --base REF    Start from this branch or commit, and not from the remote's
 --here        Work in your checkout, for a project that cannot be set up twice
 --jobs N      Agents at once, over all plans; 3 by default
---budget USD  Start no new agent once this much is spent
---hours H     Start no new agent after this long
+--budget USD  Stop once this much is spent
+--hours H     Stop after this long
 --no-wait     Stop at a rate limit, which is otherwise waited out
 --ship        End with plan:ship
 --draft       End with plan:ship --draft
 --dry-run     Only check that a run could start`,
   args: [0, Infinity],
   flags: {
+    "request": "text",
+    "issue": "text",
+    "from": "text",
+    "plan-only": "switch",
     "all": "switch",
     "base": "text",
     "here": "switch",
@@ -43,6 +50,10 @@ Exits 0 only if every plan closed, and otherwise 2.
   personOnly: true,
 }, async ({ args, flags, env }) => {
   const report = await runPlans(findWorkspace(env), args, {
+    request: flags.request,
+    issue: flags.issue,
+    from: flags.from,
+    planOnly: flags["plan-only"],
     all: flags.all,
     base: flags.base,
     here: flags.here,
@@ -53,7 +64,7 @@ Exits 0 only if every plan closed, and otherwise 2.
     ship: flags.ship || flags.draft,
     draft: flags.draft,
     dryRun: flags["dry-run"],
-  }, interruption());
+  }, await interruption());
   return {
     text: reportText(report),
     json: { stopped: null, ...report },

@@ -1,7 +1,7 @@
 // Starts and signals other programs. No other file does.
 import { type Environment, personsVariables } from "./environment.ts";
-import { unlessMissing } from "./errors.ts";
-import { clip, oneLine, splitLines } from "./text.ts";
+
+import { clip, count, oneLine, splitLines } from "./text.ts";
 
 /** The variables that a program inherits from the user. A final `*` stands for the rest of a name. */
 export const INHERITED: string[] = [
@@ -14,8 +14,8 @@ export const INHERITED: string[] = [
 
 /** The inherited variables that are set. Deno cannot list them, so each `*` is spelled out. */
 export function inheritedVariables(env: Environment): Record<string, string> {
-  const count = Math.min(Number(env.get("GIT_CONFIG_COUNT")) || 0, 1000);
-  const pairs = Array.from({ length: count }, (_, at) => [`KEY_${at}`, `VALUE_${at}`]).flat();
+  const length = Math.min(Number(env.get("GIT_CONFIG_COUNT")) || 0, 1000);
+  const pairs = Array.from({ length }, (_, at) => [`KEY_${at}`, `VALUE_${at}`]).flat();
   const endings: Record<string, string[]> = {
     "GIT_CONFIG_*": ["GLOBAL", "SYSTEM", "NOSYSTEM", "PARAMETERS", "COUNT", ...pairs],
     "GIT_SSL_*": ["CAINFO", "CAPATH", "CERT", "KEY", "NO_VERIFY"],
@@ -32,6 +32,7 @@ export function inheritedVariables(env: Environment): Record<string, string> {
 
 /** The exit code for a program that is not there, as in a shell. */
 export const MISSING = 127;
+const KILLED = 137;
 
 export interface ProgramOptions {
   cwd?: string;
@@ -40,7 +41,32 @@ export interface ProgramOptions {
   input?: string;
   /** The program is killed after this long. */
   seconds?: number;
+  /** Whether it gets a process group of its own, which ends with it. It then has no terminal. */
+  isApart?: boolean;
 }
+
+/** The bounds on every program of a process that nobody is watching. */
+interface Supervision {
+  /** Ends the programs that are running. Later ones still run, to tidy up. */
+  stop: AbortSignal;
+  /** The limit for a program that has none of its own. */
+  seconds: number;
+}
+
+let supervision: Supervision | undefined;
+
+export function supervisePrograms(bounds: Supervision): void {
+  supervision = bounds;
+}
+
+/** How long a program has to end by itself, or to remove its lock files, before it is killed. */
+const GRACE_MS = 3000;
+
+/** Runs a program, and ends its process group if this process is killed. */
+const ORPHAN_GUARD =
+  `command -v "$1" >/dev/null || { echo "\\"$1\\" is not on PATH." >&2; exit ${MISSING}; }
+{ while kill -0 $PPID; do sleep 1; done; kill -TERM 0; } </dev/null >/dev/null 2>&1 &
+exec "$@"`;
 
 export interface ProgramResult {
   code: number;
@@ -61,7 +87,34 @@ export function startProgram(
 
 /** Signals a process group, unless it has ended. Group 0 is this process's own. */
 export function signalGroup(group: number, signal: Deno.Signal): void {
-  unlessMissing(() => Deno.kill(-group, signal));
+  try {
+    Deno.kill(-group, signal);
+  } catch (error) {
+    // macOS denies permission when the group holds only processes that have exited.
+    const { NotFound, PermissionDenied } = Deno.errors;
+    if (!(error instanceof NotFound || error instanceof PermissionDenied)) throw error;
+  }
+}
+
+/** Calls `end` when the program is late or the run is stopped, until the returned function is called. */
+function watchLimits(
+  seconds: number | undefined,
+  isApart: boolean | undefined,
+  end: (reason: string) => void,
+): () => void {
+  const endLate = (): void =>
+    end(`It took more than ${count(Math.ceil(seconds!), "second")}, and was ended.`);
+  // The git commands that record a run's work are quick, and get time to finish.
+  const endStopped = (): void =>
+    Deno.unrefTimer(setTimeout(end, isApart ? 0 : GRACE_MS, "The run was interrupted."));
+  // `setTimeout` would slow a hook by a quarter of Deno's start-up time.
+  const limit = seconds ? AbortSignal.timeout(Math.ceil(seconds * 1000)) : undefined;
+  limit?.addEventListener("abort", endLate);
+  supervision?.stop.addEventListener("abort", endStopped);
+  return () => {
+    limit?.removeEventListener("abort", endLate);
+    supervision?.stop.removeEventListener("abort", endStopped);
+  };
 }
 
 /**
@@ -71,7 +124,7 @@ export function signalGroup(group: number, signal: Deno.Signal): void {
 export async function runProgram(
   program: string,
   args: string[],
-  { cwd, variables, input, seconds }: ProgramOptions,
+  { cwd, variables, input, isApart, seconds = supervision?.seconds }: ProgramOptions,
 ): Promise<ProgramResult> {
   const child = startProgram(program, args, {
     cwd,
@@ -80,37 +133,52 @@ export async function runProgram(
     stdin: input === undefined ? "null" : "piped",
     stdout: "piped",
     stderr: "piped",
+    detached: isApart,
   });
+  if (isApart) child.ref();
+  const exited = child.status.then(() => isApart && signalGroup(child.pid, "SIGKILL"));
   const late = Promise.withResolvers<Pick<Deno.CommandOutput, "code" | "stdout" | "stderr">>();
-  const giveUp = (): void => {
-    child.kill("SIGKILL");
+  let cause: string | undefined;
+  let isRunning = true;
+  exited.then(() => isRunning = false);
+  const stopWatching = watchLimits(seconds, isApart, async (reason) => {
+    if (isRunning && isApart) {
+      cause = reason;
+      signalGroup(child.pid, "SIGTERM");
+      await Promise.race([
+        exited,
+        new Promise((wake) => Deno.unrefTimer(setTimeout(wake, GRACE_MS))),
+      ]);
+    }
+    if (isRunning) child.kill("SIGKILL");
     // A child of the program may keep the output open, so do not wait for the output to end.
     child.unref();
-    late.resolve({ code: 137, stdout: new Uint8Array(), stderr: new Uint8Array() });
-  };
-  // `setTimeout` would slow a hook by a quarter of Deno's start-up time.
-  const limit = seconds ? AbortSignal.timeout(Math.ceil(seconds * 1000)) : undefined;
-  limit?.addEventListener("abort", giveUp);
+    cause = reason;
+    late.resolve({ code: KILLED, stdout: new Uint8Array(), stderr: new Uint8Array() });
+  });
   const stdin = input === undefined ? undefined : child.stdin.getWriter();
   const [{ code, stdout, stderr }] = await Promise.all([
-    Promise.race([child.output(), late.promise]).finally(() =>
-      limit?.removeEventListener("abort", giveUp)
-    ),
+    Promise.race([child.output(), late.promise]).finally(stopWatching),
     // If the program stops reading, its exit code and stderr say why.
     stdin?.write(new TextEncoder().encode(input)).then(() => stdin.close()).catch(() => false),
   ]);
+  if (cause) return { code: KILLED, stdout: "", stderr: cause, bytes: new Uint8Array() };
   const decoder = new TextDecoder();
   return { code, stdout: decoder.decode(stdout), stderr: decoder.decode(stderr), bytes: stdout };
 }
 
 /** Runs one of the person's own programs with their whole environment. A missing one exits with 127. */
 export async function runAsPerson(
-  [program, ...args]: string[],
+  words: string[],
   options: Partial<ProgramOptions>,
 ): Promise<ProgramResult> {
+  // Such a program may start hooks, signers and helpers, which must not hang or outlive a run.
+  const isApart = supervision !== undefined;
+  const [program, ...args] = isApart ? ["sh", "-c", ORPHAN_GUARD, "sh", ...words] : words;
   try {
     return await runProgram(program, args, {
       ...options,
+      isApart,
       variables: { ...personsVariables(), ...options.variables },
     });
   } catch (error) {

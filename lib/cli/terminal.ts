@@ -1,3 +1,5 @@
+import { personsVariables } from "../base/environment.ts";
+import { runProgram } from "../base/programs.ts";
 import { writeAll } from "../base/write.ts";
 
 const QUIET_MS = 500;
@@ -23,9 +25,13 @@ export function progressLine(label: string): { show(done: number): void } & Disp
 }
 
 /** Aborted by Ctrl-C, `kill` or a closed terminal. A second signal ends the process at once. */
-export function interruption(): AbortSignal {
+export async function interruption(): Promise<AbortSignal> {
   const controller = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+  // Under `nohup` a child inherits that SIGHUP is ignored, and survives it.
+  const { code } = await runProgram("sh", ["-c", "kill -HUP $$"], {
+    variables: personsVariables(),
+  });
+  for (const signal of ["SIGINT", "SIGTERM", ...code ? ["SIGHUP" as const] : []] as const) {
     Deno.addSignalListener(
       signal,
       () => controller.signal.aborted ? Deno.exit(130) : controller.abort(),

@@ -91,7 +91,8 @@ export async function guard(payload: Payload<"PreToolUse">, open: () => Workspac
   if (tool.kind !== "shell") return {};
 
   const words = tool.command.replace(/['"\\]/g, "");
-  if (GUARDED_WORDS.test(words) || (payload.agent && BRANCH_WORDS.test(words))) {
+  const mayBePlanner = payload.agent?.type === "planner";
+  if (GUARDED_WORDS.test(words) || mayBePlanner || (payload.agent && BRANCH_WORDS.test(words))) {
     await (await import("./guard/shell.ts")).gateShell(tool.command, payload, open);
   }
   if (DISCARDING_WORDS.test(words)) {

@@ -84,6 +84,11 @@ export const COMMANDS: Record<string, Grant & { summary: string }> = {
     run: ["git"],
   },
   "plan:override": { summary: "Rule on a plan, as the person", ...WRITER },
+  "plan:answer": {
+    summary: "Answer an agent's question, as the person",
+    write: ["vault", "memory", "state"],
+    run: ["git"],
+  },
   "restore": { summary: "Bring back uncommitted work that an agent discarded", ...CHECKER },
   "memory:add": { summary: "Save a note", write: ["memory", "state"], run: ["git"] },
   "memory:search": { summary: "Find the notes that answer a question", ...CHECKER },

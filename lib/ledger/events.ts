@@ -182,6 +182,8 @@ export interface Dispatch {
 export interface Report extends Receipt, ExecutorWork {
   kind: "report";
   blocked?: string;
+  /** The whole of what it asked the person, if that is why it is blocked. */
+  question?: string;
   /** The subject that it gave for the step's commit. */
   subject?: string;
   /** How its check stood on the code that it left. */
@@ -240,6 +242,40 @@ export interface Switched {
   accepted?: true;
 }
 
+/** Where a plan came from. */
+export interface Source {
+  kind: "source";
+  /** The address of the issue that its pull requests close. */
+  issue?: string;
+  /** The checks that were taken from an imported plan. Each runs beside its repo's default. */
+  checks?: string[];
+}
+
+/** A turn of the planner. */
+export interface Planned extends Cost {
+  kind: "planned";
+  question?: string;
+  /** Set when it ended before it was done. */
+  unfinished?: true;
+}
+
+/** The person's answer to an agent. */
+export interface Answer {
+  kind: "answer";
+  /** The key of the note whose agent asked. The planner's is the master plan. */
+  to: string;
+  question: string;
+  text: string;
+}
+
+/** A pull request, as it was when the plan was shipped. */
+export interface Shipped {
+  kind: "shipped";
+  repos: string[];
+  url: string;
+  state: "open" | "merged";
+}
+
 export interface Override {
   kind: "override";
   verb: OverrideVerb;
@@ -272,6 +308,10 @@ export type LedgerEvent =
   | Returned
   | Committed
   | Switched
+  | Source
+  | Planned
+  | Answer
+  | Shipped
   | Ended
   | { kind: "blocker"; reason: string }
   | { kind: "resumed" }

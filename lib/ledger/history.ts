@@ -4,6 +4,7 @@ import type { FileEdit } from "../git/edits.ts";
 import { FINAL, MASTER } from "../plans/notes/files.ts";
 import type { Rules } from "../workspace/config.ts";
 import type {
+  Answer,
   Base,
   CheckoutChoice,
   Committed,
@@ -13,9 +14,12 @@ import type {
   ListedFile,
   Merged,
   Override,
+  Planned,
   Report,
   Review,
+  Shipped,
   Snapshot,
+  Source,
   Switched,
   Trees,
   Worktrees,
@@ -80,7 +84,17 @@ export interface History {
   commits: Committed[];
   /** How each run ended, with its cost. */
   ends: Recorded<Report | Review | Ended>[];
+  /** What each agent cost, the planner included. */
+  costs: (Report | Review | Ended | Planned)[];
   approvals: Approval[];
+  source?: Source;
+  /** The questions that wait for the person, by note. */
+  questions: Map<string, string>;
+  answers: Answer[];
+  /** Whether the planner has yet to act on an answer. */
+  isPlannerOwed: boolean;
+  /** The plan's pull requests, by address. */
+  pullRequests: Map<string, Recorded<Shipped>>;
   notes: Map<string, NoteHistory>;
   /** The dispatches whose agents have not ended. A note has one agent at a time. */
   running: Dispatch[];
@@ -209,7 +223,8 @@ function liftBlockers(history: History, key = MASTER): void {
 function addDispatch(history: History, dispatch: Recorded<Dispatch>): void {
   history.dispatches.push(dispatch);
   history.running = [...history.running.filter(({ note }) => note !== dispatch.note), dispatch];
-  history.paused = false;
+  history.paused = history.isPlannerOwed = false;
+  history.questions.delete(dispatch.note);
   liftBlockers(history, dispatch.note);
   for (const repo of dispatch.repos ?? []) history.workedRepos.add(repo);
   for (const [repo, branch] of Object.entries(dispatch.checkedOut ?? {})) {
@@ -232,6 +247,8 @@ function addSwitch(history: History, { repo, branch, accepted }: Switched): void
 
 function addEnd(history: History, end: Recorded<Report | Review | Ended>): void {
   history.ends.push(end);
+  history.costs.push(end);
+  if (end.kind === "report" && end.question) history.questions.set(end.note, end.question);
   history.running = history.running.filter(({ run }) => run !== end.run);
   if (end.kind === "review" || isApart(history, end.note)) return;
   for (const [key, edits] of Object.entries(end.changed ?? {})) {
@@ -314,6 +331,7 @@ function overrideFindings({ final, reviews }: History, { verb }: Override): void
 function addOverride(history: History, override: Recorded<Override>): void {
   const { verb, note, trees } = override;
   history.overrides.push(override);
+  if (verb === "approve" || verb === "skip") history.questions.delete(note ?? MASTER);
   liftBlockers(history, note);
   if (verb === "pause") history.paused = true;
   if (verb === "adopt") history.adopted = true;
@@ -337,7 +355,17 @@ function addOverride(history: History, override: Recorded<Override>): void {
 function reopens(entry: Entry): boolean {
   if ("note" in entry && entry.note === FINAL) return "added" in entry;
   if ("secrets" in entry) return false;
-  return !["ended", "stray", "base", "checkout", "committed", "switched"].includes(entry.kind);
+  return ![
+    "ended",
+    "stray",
+    "base",
+    "checkout",
+    "committed",
+    "switched",
+    "source",
+    "planned",
+    "shipped",
+  ].includes(entry.kind);
 }
 
 function addEntry(history: History, entry: Entry): void {
@@ -380,6 +408,22 @@ function addEntry(history: History, entry: Entry): void {
       break;
     case "switched":
       return addSwitch(history, entry);
+    case "source":
+      history.source = { ...history.source, ...entry };
+      break;
+    case "planned":
+      history.costs.push(entry);
+      if (!entry.unfinished) history.isPlannerOwed = false;
+      if (entry.question) history.questions.set(MASTER, entry.question);
+      break;
+    case "answer":
+      history.answers.push(entry);
+      history.isPlannerOwed ||= entry.to === MASTER && history.questions.has(MASTER);
+      history.questions.delete(entry.to);
+      return liftBlockers(history, entry.to);
+    case "shipped":
+      history.pullRequests.set(entry.url, entry);
+      break;
     case "blocker":
       history.blocker = entry.reason;
       break;
@@ -405,7 +449,12 @@ export function foldHistory(entries: Entry[]): History {
     overrides: [],
     commits: [],
     ends: [],
+    costs: [],
     approvals: [],
+    questions: new Map(),
+    answers: [],
+    isPlannerOwed: false,
+    pullRequests: new Map(),
     notes: new Map(),
     running: [],
     start: {},

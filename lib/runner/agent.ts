@@ -10,13 +10,14 @@ import { offeredNotes } from "../workflow/runs/relevant_notes.ts";
 import type { OpenRun } from "../workflow/runs/run.ts";
 import { startRun } from "../workflow/runs/start_run.ts";
 import { openRuns, type SessionContext, withSession } from "../workflow/session.ts";
-import { type Denial, type Ending, takeTurn } from "./client.ts";
+import type { Denial } from "./client.ts";
 import type { Runner } from "./context.ts";
-import { deniedCall } from "./denials.ts";
+import { Conversation } from "./conversation.ts";
+import type { Ending } from "./endings.ts";
 import type { ProgressLine } from "./progress.ts";
 
 const UNATTENDED =
-  'Nobody is at the prompt, so keep commands simple, and run `cd` as a call of its own. A call that is denied stays denied: if you cannot do without it, open your report with "BLOCKED:" and name it.';
+  'Nobody is at the prompt, so keep commands simple, and run `cd` as a call of its own. A call that is denied stays denied: if you cannot do without it, open your report with "BLOCKED:" and name it. If the step turns on a decision that only the user can make, open with "QUESTION:" and ask one question, with the choices that you see.';
 
 export interface Assignment {
   role: Role;
@@ -31,9 +32,10 @@ export async function runAgent(
   { role, note }: Assignment,
   line: ProgressLine,
 ): Promise<Ending> {
-  const { workspace, stop } = runner;
+  const { workspace } = runner;
   const session = workspace.env.session!;
-  const agent = crypto.randomUUID();
+  const conversation = new Conversation(runner, role, plan, line);
+  const { agent, cost } = conversation;
   const inSession = <T>(action: (context: SessionContext) => Promise<T>): Promise<T> =>
     withSession(workspace, session, action);
   const started = await inSession((context) =>
@@ -51,47 +53,33 @@ export async function runAgent(
     ? ["Implement this step.", started.prompt, UNATTENDED, notes]
     : [notes, started.prompt];
   let prompt = parts.filter(Boolean).join("\n\n");
-  const began = workspace.env.now().getTime();
-  for (let resume = false;; resume = true) {
-    const call = { agent, type: role, plan, prompt, resume, stop, show: line.show };
-    const { ending, model, cost, denials } = await takeTurn(workspace, call);
-    cost.seconds = Math.round((workspace.env.now().getTime() - began) / 1000);
+  for (;;) {
+    const { ending, model, denials } = await conversation.ask(prompt);
     await recordDenials(runner, started.run, denials);
     const sendBack = await inSession(async (context) => {
       const run = openRuns(context.session).find(({ id }) => id === agent);
       if (!run) return;
       if (ending.how !== "answered") {
-        const why = ending.how === "interrupted" ? "the run was interrupted" : ending.cause;
-        await endRuns(context, why, (each) => each === run, cost);
+        await endRuns(context, ending.cause, (each) => each === run, cost);
         return;
       }
       const filing = await fileReport(context, run, { ...cost, text: ending.text, model });
       if (!filing.filed) return filing.sendBack;
       if (filing.notice) workspace.env.warn(filing.notice);
     });
-    if (sendBack === undefined) {
-      runner.shared.spent.push(cost);
-      return ending;
-    }
+    if (sendBack === undefined) return ending;
     prompt = `vaultgate: ${sendBack}`;
   }
 }
 
-/**
- * Records denied calls for the run's report. An executor's denied commands are also shown to its
- * reviewer.
- */
+/** Records an executor's denied commands, which its reviewer is shown. */
 async function recordDenials(
-  { workspace, shared: { denied } }: Runner,
+  { workspace }: Runner,
   run: OpenRun,
   denials: Denial[],
 ): Promise<void> {
-  for (const denial of denials) {
-    const found = deniedCall(workspace, denial);
-    if (!denied.some(({ call }) => call === found.call)) denied.push(found);
-    const line = asText(denial.input.command);
-    if (line && run.role === "executor") {
-      await recordCommand(workspace, run.firstRun ?? run.id, { line, failed: true, mild: false });
-    }
+  if (run.role !== "executor") return;
+  for (const line of denials.map(({ input }) => asText(input.command)).filter(Boolean)) {
+    await recordCommand(workspace, run.firstRun ?? run.id, { line, failed: true, mild: false });
   }
 }

@@ -1,6 +1,6 @@
 // One `claude -p` process, from its start to the end of its turn.
 import { basename } from "@std/path/posix/basename";
-import { personsVariables, RUNNER } from "../base/environment.ts";
+import { RUNNER } from "../base/environment.ts";
 import {
   asObject,
   asText,
@@ -10,7 +10,7 @@ import {
   readObject,
 } from "../base/json.ts";
 import { lastWords, signalGroup, startProgram } from "../base/programs.ts";
-import { clip, count, oneLine } from "../base/text.ts";
+import { count, oneLine } from "../base/text.ts";
 import { remove, writeFile } from "../base/write.ts";
 import { jsonLines } from "../claude/stream.ts";
 import { type Tokens, tokensIn } from "../claude/usage.ts";
@@ -20,6 +20,7 @@ import type { Plan } from "../plans/state/plan.ts";
 import { agentFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { setUpClient } from "./client_setup.ts";
+import { type Ending, endingIn, resetTimeIn } from "./endings.ts";
 
 /**
  * Runs the client in a process group of its own, with the prompt from the file `$0`. The group is
@@ -46,15 +47,24 @@ const NOT_SIGNED_IN = "the API answers 401. Sign in to Claude Code again, or cor
 const NO_HOOKS =
   'the client did not load vaultgate\'s hooks. Run `vaultgate doctor --live`, and look at "run.args"';
 
+/** How long a client may take to exit after its answer. It would wait for a command that is still running. */
+const EXIT_MS = 3000;
+
 interface ClientCall {
   /** The id of the client's session, which is the agent's. */
   agent: string;
   type: string;
-  /** The plan, as the agent's step sees it. */
-  plan: Plan;
+  /** The plan, as the agent's step sees it. A new plan's planner has none. */
+  plan?: Plan;
   prompt: string;
   /** Whether it continues that session. */
   resume: boolean;
+  /** The most that the agent's whole session may cost, in US dollars. */
+  usd?: number;
+  /** How long it may work, and how it then ends. */
+  limit: { milliseconds: number; ending: Ending };
+  /** The client's environment. */
+  variables: Record<string, string>;
   stop: AbortSignal;
   /** Says what the agent is doing. */
   show(activity: string): void;
@@ -66,16 +76,7 @@ export interface Denial {
   input: JsonObject;
 }
 
-export type Ending =
-  | { how: "answered"; text: string }
-  /** `until` is when the limit lifts, in milliseconds since 1970, if the client said. */
-  | { how: "limited"; cause: string; until?: number }
-  /** A permanent failure, which is not worth retrying. */
-  | { how: "refused"; cause: string }
-  | { how: "crashed"; cause: string }
-  | { how: "interrupted" };
-
-interface Turn {
+export interface Turn {
   ending: Ending;
   model: string;
   /** The cost of the agent's whole session so far, including its subagents. */
@@ -83,12 +84,13 @@ interface Turn {
   denials: Denial[];
 }
 
-function clientArguments({ agent, type, resume }: ClientCall): string[] {
+function clientArguments({ agent, type, resume, usd }: ClientCall): string[] {
   return [
     ...["claude", "-p", "--verbose", "--output-format", "stream-json", "--agent", type],
     ...[resume ? "--resume" : "--session-id", agent],
-    // In acceptEdits the client would also let a reviewer's shell write files.
-    ...["--permission-mode", type === "reviewer" ? "default" : "acceptEdits"],
+    // In acceptEdits the client would also let the others' shells write files.
+    ...["--permission-mode", type === "executor" ? "acceptEdits" : "default"],
+    ...usd === undefined ? [] : ["--max-budget-usd", String(usd)],
   ];
 }
 
@@ -104,6 +106,10 @@ function activityIn(message: JsonObject): string | undefined {
     `${call.name} ${asText(input.command) || basename(asText(input.file_path) || " ")}`.trim();
 }
 
+function textIn({ content }: JsonObject): string {
+  return asText(content) || objectsIn(content).map(({ text }) => asText(text)).join("");
+}
+
 function costIn(result: JsonObject): Cost {
   const models = Object.values(asObject(result.modelUsage)).map(asObject);
   const fields = {
@@ -115,20 +121,6 @@ function costIn(result: JsonObject): Cost {
   const tokens = models.map((model) => tokensBy((kind) => Number(model[fields[kind]]) || 0));
   const usd = typeof result.total_cost_usd === "number" ? result.total_cost_usd : undefined;
   return { tokens: sumTokens(tokens), usd };
-}
-
-/** An API error arrives as a `success` that `is_error`. */
-function endingIn(result: JsonObject, until?: number): Ending {
-  const text = asText(result.result);
-  if (!result.is_error) return { how: "answered", text };
-  const status = Number(result.api_error_status);
-  const said = text || [result.errors].flat().join(" ") || asText(result.subtype);
-  const cause = clip(oneLine(said), 300);
-  if (status === 429 || status === 529) return { how: "limited", cause, until };
-  const isPermanent = (status >= 400 && status < 500) ||
-    result.subtype === "error_max_budget_usd" ||
-    /\/login\b/.test(text);
-  return { how: isPermanent ? "refused" : "crashed", cause };
 }
 
 export async function takeTurn(workspace: Workspace, call: ClientCall): Promise<Turn> {
@@ -148,7 +140,7 @@ export async function takeTurn(workspace: Workspace, call: ClientCall): Promise<
   ], {
     cwd,
     clearEnv: true,
-    env: { ...personsVariables(), [RUNNER]: env.session!, VAULTGATE_WORKSPACE: root! },
+    env: { ...call.variables, [RUNNER]: env.session!, VAULTGATE_WORKSPACE: root! },
     detached: true,
     stdin: "piped",
     stdout: "piped",
@@ -164,7 +156,7 @@ export async function takeTurn(workspace: Workspace, call: ClientCall): Promise<
     if (!forced) child.stdin.close().catch(() => false);
     forced ??= ending;
   };
-  const interrupt = (): void => end({ how: "interrupted" });
+  const interrupt = (): void => end({ how: "stopped", cause: "the run was interrupted" });
   const watchIdle = (): ReturnType<typeof setTimeout> =>
     setTimeout(end, config.run.idleMinutes * 60_000, {
       how: "crashed",
@@ -174,6 +166,10 @@ export async function takeTurn(workspace: Workspace, call: ClientCall): Promise<
   if (call.stop.aborted) interrupt();
 
   let idle = watchIdle();
+  const late = setTimeout(end, call.limit.milliseconds, call.limit.ending);
+  // A Stop hook of the person's may ask for more after the report. Every such message counts.
+  const answers: string[] = [];
+  let said: string[] = [];
   let model = "";
   let result: JsonObject | undefined;
   let until: number | undefined;
@@ -182,8 +178,10 @@ export async function takeTurn(workspace: Workspace, call: ClientCall): Promise<
   // The client lists what a hook refused as denied too, and no rule would allow that.
   const refused = new Set<unknown>();
   for await (const message of jsonLines(child.stdout)) {
-    clearTimeout(idle);
-    idle = watchIdle();
+    if (!result) {
+      clearTimeout(idle);
+      idle = watchIdle();
+    }
     const { type, subtype } = message;
     const body = asObject(message.message);
     if (subtype === "init") {
@@ -193,17 +191,22 @@ export async function takeTurn(workspace: Workspace, call: ClientCall): Promise<
     if (subtype === "api_retry" && message.error_status === 401) {
       if (Number(message.attempt) >= LOGIN_TRIES) end({ how: "refused", cause: NOT_SIGNED_IN });
     }
-    if (type === "rate_limit_event") {
-      until = Number(asObject(message.rate_limit_info).resetsAt) * 1000 || until;
-    }
+    until = resetTimeIn(message) ?? until;
     if (type === "assistant") usage.set(body.id, tokensIn(body.usage));
+    if (type === "assistant" && !message.parent_tool_use_id) said.push(textIn(body));
+    if (type === "user" && !message.parent_tool_use_id) {
+      if (textIn(body).startsWith("Stop hook feedback:")) answers.push(...said);
+      said = [];
+    }
     for (const block of type === "user" ? objectsIn(body.content) : []) {
       if (block.is_error && /^\W*PreToolUse:\S+ hook error/.test(asText(block.content))) {
         refused.add(block.tool_use_id);
       }
     }
-    if (type === "result") {
+    if (type === "result" && !result) {
       result = message;
+      clearTimeout(idle);
+      idle = setTimeout(end, EXIT_MS, endingIn(result));
       for (const denial of objectsIn(message.permission_denials)) {
         if (refused.has(denial.tool_use_id)) continue;
         denials.push({ tool: asText(denial.tool_name), input: asObject(denial.tool_input) });
@@ -213,6 +216,7 @@ export async function takeTurn(workspace: Workspace, call: ClientCall): Promise<
     if (activity) call.show(activity);
   }
   clearTimeout(idle);
+  clearTimeout(late);
   call.stop.removeEventListener("abort", interrupt);
   const [{ code }, stderr] = await Promise.all([exit, errors]);
   if (!forced) await child.stdin.close().catch(() => false);
@@ -222,10 +226,12 @@ export async function takeTurn(workspace: Workspace, call: ClientCall): Promise<
     how: "crashed",
     cause: `the client failed: ${oneLine(lastWords({ code, stdout: "", stderr }))}`,
   };
-  // An agent that has answered may have left a command running, for which the client then waits.
-  const answer = result && forced?.how === "crashed" ? endingIn(result, until) : undefined;
+  const ending = result && forced?.how !== "refused" ? endingIn(result, until) : forced ?? crash;
+  if (ending.how === "answered") {
+    ending.text = [...answers, ending.text].filter(Boolean).join("\n\n");
+  }
   return {
-    ending: answer ?? forced ?? (result ? endingIn(result, until) : crash),
+    ending,
     model,
     cost: result ? costIn(result) : { tokens: sumTokens([...usage.values()]) },
     denials,

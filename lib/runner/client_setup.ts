@@ -11,6 +11,8 @@ import { parseSettings, settingsFiles } from "../claude/settings.ts";
 import { listWorkFolders } from "../evidence/checkouts/checkouts.ts";
 import type { Plan } from "../plans/state/plan.ts";
 import { topOf } from "../plans/store/worktree_paths.ts";
+import { PLANNER } from "../workflow/runs/roles.ts";
+import { fillTemplate } from "../workspace/template.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { CLIENT_FILES, folderOfSet } from "../worktrees/layout.ts";
 
@@ -56,7 +58,10 @@ export function splitSettings(
 
 /** An agent as the workspace defines it. The flag outranks a copy that a branch has committed or changed. */
 function defineAgent({ root, env }: Workspace, type: string): JsonObject {
-  const [{ path, text }] = agentFiles(root!, env, (name) => name === type);
+  // The planner is not installed, since sessions do not use it and many people have one of that name.
+  const [{ path, text }] = type === PLANNER
+    ? [{ path: "planner.md", text: fillTemplate("planner.md") }]
+    : agentFiles(root!, env, (name) => name === type);
   const fields = parseFields(text);
   if (typeof fields === "string") throw new Failure(`Cannot read "${path}": ${fields}`);
   const { name: _name, ...definition } = fields;
@@ -112,12 +117,12 @@ export function copyClientFiles(workspace: Workspace, plan: Plan): void {
 /** `plan` is as the agent's step sees it. The settings are written to `file`. */
 export function setUpClient(
   workspace: Workspace,
-  plan: Plan,
+  plan: Plan | undefined,
   type: string,
   file: string,
 ): ClientSetup {
   const { root, env, config } = workspace;
-  const cwd = topOf(workspace, plan);
+  const cwd = plan ? topOf(workspace, plan) : root!;
   const own = splitSettings(workspace);
   const isApart = cwd !== root;
   const { project, local } = settingsFiles(root!, env);
@@ -127,14 +132,16 @@ export function setUpClient(
     { permissions: { allow: config.run.allow }, disableAllHooks: false },
   ];
   writeFile(file, formatJson(settings.reduce(mergeSettings, {})), 0o600);
-  const outside = listWorkFolders(workspace, plan).map(({ path }) => path).filter((path) =>
-    !isWithin(cwd, path) && (isApart || !workspace.repos.some((repo) => repo.path === path))
-  );
+  const outside = (plan ? listWorkFolders(workspace, plan) : []).map(({ path }) => path).filter((
+    path,
+  ) => !isWithin(cwd, path) && (isApart || !workspace.repos.some((repo) => repo.path === path)));
   return {
     cwd,
     args: [
       ...["--settings", file],
-      ...isApart ? ["--agents", JSON.stringify(defineAgent(workspace, type))] : [],
+      ...isApart || type === PLANNER
+        ? ["--agents", JSON.stringify(defineAgent(workspace, type))]
+        : [],
       ...outside.flatMap((path) => ["--add-dir", path]),
       ...own.args,
     ],

@@ -28,13 +28,25 @@ export interface RunOptions extends CheckoutFlags {
   /** Whether the pull requests are opened as drafts. */
   draft?: boolean;
   dryRun: boolean;
+  /** Whether to stop once the plan review has approved. */
+  planOnly?: boolean;
+  /** What a new plan is to be made from. At most one is given. */
+  request?: string;
+  issue?: string;
+  from?: string;
 }
 
 /** What all the plans of one `plan:run` share. */
 export interface Shared {
   began: number;
-  /** The cost of each agent that has ended. */
+  /** The environment that each client gets. */
+  variables: Record<string, string>;
+  /** The cost of each agent, as of its last turn. */
   spent: Cost[];
+  /** The dollars set aside for each client that is running, by a promise of its end. */
+  shares: Map<Promise<void>, number>;
+  /** The shares of the clients that were ended before they said what they had spent. */
+  unreported: number;
   denied: DeniedCall[];
   /** How many of each plan's steps are done, for the last line on a terminal. */
   standing: Map<string, string>;
@@ -55,6 +67,8 @@ export interface Runner {
   progress: Progress;
   /** What the names of its jobs start with, when there are several plans. */
   label: string;
+  /** Whether a planner wrote the plan after the run began, so that the person has agreed to none of its checks. */
+  isUnseen: boolean;
   /** Waits, and returns early if `stop` is aborted. */
   sleep(milliseconds: number, stop: AbortSignal): Promise<void>;
   /** Aborted by Ctrl-C. */
@@ -74,7 +88,7 @@ export function sleep(milliseconds: number, stop: AbortSignal): Promise<void> {
   });
 }
 
-/** The time past which no agent starts, in milliseconds since 1970. */
+/** The time at which every agent is ended, in milliseconds since 1970. */
 export function deadlineOf({ shared, options }: Runner): number {
   return shared.began + (options.hours ?? Infinity) * 3_600_000;
 }
@@ -85,15 +99,21 @@ export function outOfTime({ options: { hours = Infinity } }: Runner): Hold {
   return { stopped: "time", text: `The ${count(hours, "hour")} that --hours allows ran out.` };
 }
 
+/** What is left of `--budget`, in US dollars. */
+export function unspentBudget({ shared, options }: Runner): number {
+  return (options.budget ?? Infinity) - (sumCosts(shared.spent).usd ?? 0) - shared.unreported;
+}
+
 /** Why no agent may start now, if there is a reason. */
 export function haltOf(runner: Runner): Hold | undefined {
   const { stop, options: { budget }, shared, workspace } = runner;
   const usd = sumCosts(shared.spent).usd ?? 0;
   if (stop.aborted) shared.halt = INTERRUPTED;
-  if (budget !== undefined && usd >= budget) {
+  if (unspentBudget(runner) <= 0) {
     shared.halt ??= {
       stopped: "budget",
-      text: `It has spent $${usd.toFixed(2)} of the $${budget} that --budget allows.`,
+      text: `It has spent $${usd.toFixed(2)} of the $${budget} that --budget allows.` +
+        (shared.unreported ? " Agents that were ended may have spent the rest." : ""),
     };
   }
   if (workspace.env.now().getTime() >= deadlineOf(runner)) shared.halt ??= outOfTime(runner);

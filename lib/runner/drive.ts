@@ -7,7 +7,7 @@ import type { Role } from "../ledger/events.ts";
 import { noteHistory } from "../ledger/history.ts";
 import { FINAL, MASTER } from "../plans/notes/files.ts";
 import { nextAdvice } from "../plans/state/advice.ts";
-import { fileOf, type Plan, planForStep, type Step } from "../plans/state/plan.ts";
+import { fileOf, type Plan, planForStep, planRepos, type Step } from "../plans/state/plan.ts";
 import {
   freeSteps,
   isFinalReviewDue,
@@ -26,17 +26,15 @@ import { undoExecutorCommits } from "../worktrees/own_commits.ts";
 import { prepareWorktrees, restoreWorktrees } from "../worktrees/prepare.ts";
 import { canMerge, mergeStep, needsOwnWorktrees, separateStep } from "../worktrees/steps.ts";
 import { type Assignment, runAgent } from "./agent.ts";
-import { claimCheckFiles, runMissingChecks, unagreedCheck } from "./checks.ts";
+import { checkBase, claimCheckFiles, runMissingChecks, unagreedCheck } from "./checks.ts";
 import { copyClientFiles } from "./client_setup.ts";
 import { commitApproved, listUncommittedSteps } from "./commits.ts";
-import { deadlineOf, haltOf, type Hold, outOfTime, type Runner, type Stopped } from "./context.ts";
-import { listNeeds } from "./needs.ts";
-
-/** How many times in a row an agent may fail on a note before the runner gives up on it. */
-const TRIES = 3;
-/** The waits for a rate limit whose end is not known, in minutes. The last is repeated. */
-const WAITS = [0.5, 1, 2, 5, 10, 15];
-const CRASH_WAIT_MS = 2000;
+import { haltOf, type Hold, type Runner, type Stopped } from "./context.ts";
+import type { Ending } from "./endings.ts";
+import { needsPlanner, revisePlan } from "./planner.ts";
+import { causeOf, isLimited, Retries, TRIES, waitForRateLimit } from "./retries.ts";
+import { listNeeds } from "../views/needs.ts";
+import { proposeCheckout, recordCheckout } from "../worktrees/choose.ts";
 
 export interface PlanOutcome {
   /** Why the plan stopped. It is empty if the plan closed. */
@@ -45,12 +43,15 @@ export interface PlanOutcome {
   facts: string[];
 }
 
+/** The planner's job is on the master plan too. */
+type Job = Assignment | { role: "planner"; note: typeof MASTER };
+
 function jobOf(action: Next): Assignment[] {
   if (action.do !== "execute" && action.do !== "review") return [];
   return [{ role: action.do === "execute" ? "executor" : "reviewer", note: action.note.key }];
 }
 
-function nameOf(state: PlanState, { note }: Assignment): string {
+function nameOf(state: PlanState, { note }: Job): string {
   if (note !== MASTER) return fileOf(state.plan, note).id;
   return isFinalReviewDue(state) ? "the final review" : "the master plan";
 }
@@ -65,6 +66,7 @@ function resultOf(
     (entry.note === FINAL ? MASTER : entry.note) === note
   );
   if (last?.kind === "report") {
+    if (last.question) return "has a question";
     return last.blocked === undefined ? "done" : `blocked: ${clip(last.blocked, 200)}`;
   }
   // A final approval that is withheld for a missing check costs no round. It counts as a failed
@@ -78,23 +80,21 @@ function resultOf(
 }
 
 export class Drive {
-  /** Each map is keyed by note. `tries` counts the failures in a row. */
+  /** Each map is keyed by note.  */
   private readonly working = new Map<string, Promise<void>>();
   private readonly held = new Map<string, Hold>();
-  private readonly tries = new Map<string, number>();
+  private readonly retries: Retries;
   /** The approvals that a commit was tried for. */
   private readonly committed = new Set<string>();
   /** The final reviews since an executor last ran. */
   private finalReviews = 0;
 
-  constructor(private readonly runner: Runner, private readonly id: string) {}
+  constructor(private readonly runner: Runner, private readonly id: string) {
+    this.retries = new Retries(runner);
+  }
 
   private get workspace(): Workspace {
     return this.runner.workspace;
-  }
-
-  private get now(): number {
-    return this.workspace.env.now().getTime();
   }
 
   async run(): Promise<PlanOutcome> {
@@ -109,16 +109,19 @@ export class Drive {
           this.id,
           `${this.id} ${state.steps.length - state.left.length}/${state.steps.length}`,
         );
+        const { questions } = state.plan.history;
+        if (options.planOnly && state.master.approved && !busy.size) {
+          return { holds: [], facts: [] };
+        }
         const jobs = (await this.dueJobs(state, busy)).filter(({ note }) =>
-          !busy.has(note) && !this.held.has(note)
+          !busy.has(note) && !this.held.has(note) && !questions.has(note) && !questions.has(MASTER)
         );
         const mayStart = jobs.length > 0 && !haltOf(this.runner);
-        const isLimited = this.now < shared.resumeAt;
-        if (mayStart && !isLimited) {
+        if (mayStart && !isLimited(this.runner)) {
           if (shared.jobs.size < options.jobs) await this.start(state, jobs[0]);
           else await Promise.race([...shared.jobs, ...busy.values()]);
         } else if (busy.size) await Promise.race(busy.values());
-        else if (mayStart) await this.waitForRateLimit();
+        else if (mayStart) await waitForRateLimit(this.runner);
         else if (!state.met || jobs.length || this.held.size || state.paused) {
           return { holds: this.holdsOf(state, jobs.length > 0), facts: [] };
         } else if (needsSecondOpinion(this.workspace, state)) await this.secondOpinion(state);
@@ -144,7 +147,10 @@ export class Drive {
     return facts;
   }
 
-  private async dueJobs(state: PlanState, busy: Map<string, unknown>): Promise<Assignment[]> {
+  private async dueJobs(state: PlanState, busy: Map<string, unknown>): Promise<Job[]> {
+    // The plan is in flux until its planner has finished.
+    if (busy.has(MASTER) && !state.met) return [];
+    if (needsPlanner(state) && !state.paused) return [{ role: "planner", note: MASTER }];
     if (!state.met) {
       const isReady = state.ready.length > 0 && state.master.approved;
       const beside = freeSteps(state).filter(({ step }) =>
@@ -204,16 +210,19 @@ export class Drive {
   }
 
   /** Starts a job. It returns once the ledger shows where the job works. */
-  private async start(state: PlanState, job: Assignment): Promise<void> {
+  private async start(state: PlanState, job: Job): Promise<void> {
     const { jobs } = this.runner.shared;
     const step = stepStateOf(state, job.note)?.step;
     const placed = step && this.runsApart(state, step)
       ? separateStep(this.workspace, state.plan, step)
       : Promise.resolve(state);
-    const working = placed.then((now) => this.work(now, job), (error) => {
-      if (!isExpected(error)) throw error;
-      this.hold(job.note, "blocked", explain(error));
-    });
+    const working = placed.then(
+      (now) => job.role === "planner" ? this.revise(now) : this.work(now, job),
+      (error) => {
+        if (!isExpected(error)) throw error;
+        this.hold(job.note, "blocked", explain(error));
+      },
+    );
     const ended = working.catch(() => {}).finally(() => jobs.delete(ended));
     jobs.add(ended);
     this.working.set(
@@ -256,58 +265,43 @@ export class Drive {
       }
       return ending;
     }, (cause) => runner.stop.aborted || this.hold(job.note, "blocked", cause));
-    if (!ending || ending.how === "interrupted") return line.end("stopped");
+    if (!ending) return line.end("stopped");
     const result = ending.how === "answered" &&
       resultOf(await loadState(workspace, this.id), plan.history.ends.length, job);
-    const cause = ending.how === "answered" ? "its answer could not count" : ending.cause;
-    line.end(result || cause);
-    if (result) {
-      if (job.role === "executor") this.finalReviews = 0;
-      else if (judgesCode && !step) this.finalReviews++;
-      this.tries.delete(job.note);
-      runner.shared.rateLimits = 0;
-    } else if (ending.how === "limited") this.backOff(ending);
-    else if (ending.how === "refused") {
-      const text = `The ${job.role} on ${name} cannot work: ${withFullStop(cause)}`;
-      runner.shared.halt ??= { stopped: "needs-human", text };
-    } else {
-      const tries = (this.tries.get(job.note) ?? 0) + 1;
-      this.tries.set(job.note, tries);
-      if (tries === TRIES) {
-        const failed = `The ${job.role} on ${name} failed ${TRIES} times.`;
-        return this.hold(job.note, "blocked", `${failed} The last time, ${withFullStop(cause)}`);
-      }
-      await runner.sleep(CRASH_WAIT_MS * tries, runner.stop);
-    }
+    if (result && job.role === "executor") this.finalReviews = 0;
+    else if (result && judgesCode && !step) this.finalReviews++;
+    line.end(result || causeOf(ending));
+    await this.settle(job.note, `${job.role} on ${name}`, ending, Boolean(result));
   }
 
-  private backOff({ cause, until }: { cause: string; until?: number }): void {
-    if (!this.runner.options.wait) {
-      const text = `The API is limiting requests: ${withFullStop(cause)}`;
-      this.runner.shared.halt ??= { stopped: "rate-limit", text };
-    }
-    // Agents that were at work together meet the same limit.
-    const { shared } = this.runner;
-    if (shared.resumeAt > this.now) return;
-    const wait = WAITS[Math.min(shared.rateLimits++, WAITS.length - 1)] * 60_000;
-    shared.resumeAt = Math.max(this.now + wait, until ?? 0);
+  private async settle(
+    note: string,
+    who: string,
+    ending: Ending,
+    gotFurther: boolean,
+  ): Promise<void> {
+    if (gotFurther) return this.retries.recordSuccess(note);
+    const hold = await this.retries.recordFailure(note, who, ending);
+    if (hold) this.held.set(note, hold);
   }
 
-  private async waitForRateLimit(): Promise<void> {
-    const { runner } = this;
-    const { resumeAt } = runner.shared;
-    if (resumeAt >= deadlineOf(runner)) {
-      runner.shared.halt ??= outOfTime(runner);
-      return;
-    }
-    using line = runner.progress.begin(
-      `waiting for the API's limit, until ${new Date(resumeAt).toTimeString().slice(0, 8)}`,
-    );
-    // A timer stands still while the machine sleeps, so the clock is looked at each minute.
-    while (this.now < resumeAt && !runner.stop.aborted) {
-      await runner.sleep(Math.min(resumeAt - this.now, 60_000), runner.stop);
-    }
-    line.end("over");
+  /** Has the planner revise the plan, and makes worktrees for any repos that it adds. */
+  private async revise(state: PlanState): Promise<void> {
+    const { workspace, runner, id } = this;
+    using line = runner.progress.begin(`${runner.label}planner`);
+    await unlessFailed(async () => {
+      await prepareJob(workspace, state.plan, "reviewer", undefined, false);
+      const { ending, result } = await revisePlan(runner, state, line);
+      line.end(result ?? causeOf(ending));
+      await this.settle(MASTER, "planner", ending, result !== undefined);
+      const plan = await loadPlan(workspace, id);
+      if (planRepos(plan).every((repo) => planRepos(state.plan).includes(repo))) return;
+      const { choice } = await proposeCheckout(workspace, plan, runner.options);
+      if (choice) await recordCheckout(workspace, plan, choice);
+      const placed = await loadPlan(workspace, id);
+      await prepareWorktrees(workspace, placed);
+      await checkBase(workspace, placed);
+    }, (cause) => runner.stop.aborted || this.hold(MASTER, "blocked", cause));
   }
 
   private async secondOpinion(state: PlanState): Promise<void> {
@@ -329,7 +323,11 @@ export class Drive {
 
   /** Lists why the plan stopped. `halted` says that jobs were due and were not allowed to start. */
   private holdsOf(state: PlanState, halted: boolean): Hold[] {
-    const holds = [...listNeeds(state), ...this.held.values()];
+    // A plan that waits for its planner needs the person only if something stopped the planner.
+    const needs = needsPlanner(state) && !state.plan.history.questions.size && !state.paused
+      ? []
+      : listNeeds(state);
+    const holds = [...needs, ...this.held.values()];
     if (halted && this.runner.shared.halt) holds.push(this.runner.shared.halt);
     return holds.length ? holds : [{ stopped: "blocked", text: nextAdvice(state) }];
   }
@@ -349,8 +347,4 @@ async function prepareJob(
   if (role !== "reviewer" || !judgesCode) return;
   await runMissingChecks(workspace, plan, step);
   if (await claimCheckFiles(workspace, plan, step)) await runMissingChecks(workspace, plan, step);
-}
-
-function withFullStop(text: string): string {
-  return text.replace(/\.?$/, ".");
 }

@@ -1,9 +1,10 @@
 // What must hold before `plan:run` spends anything.
+import { personsVariables } from "../base/environment.ts";
 import { unlessFailed } from "../base/errors.ts";
-import { asObject, isObject } from "../base/json.ts";
+import { asObject, isObject, tryObject } from "../base/json.ts";
 import { readState } from "../base/json_state.ts";
 import { ancestors } from "../base/paths.ts";
-import { lastWords, runAsPerson } from "../base/programs.ts";
+import { lastWords, MISSING, runAsPerson } from "../base/programs.ts";
 import { oneLine } from "../base/text.ts";
 import { agentFiles } from "../claude/agent_files.ts";
 import { permissionRules, ruleAgainst } from "../claude/permissions.ts";
@@ -17,6 +18,7 @@ import { adoptionAdvice } from "../plans/state/unverified.ts";
 import { explainReviewerChange, reviewerDefinition } from "../workflow/runs/reviewer_definition.ts";
 import { RUNNER_PREFIX } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { type Billing, chooseBilling } from "./billing.ts";
 import { ownChecks } from "./checks.ts";
 import { splitSettings } from "./client_setup.ts";
 
@@ -27,6 +29,7 @@ const BARRED_FLAGS =
 export interface Findings {
   problems: string[];
   warnings: string[];
+  billing: Billing;
 }
 
 function isTrusted({ root, env }: Workspace): boolean {
@@ -39,7 +42,13 @@ function isTrusted({ root, env }: Workspace): boolean {
 
 export async function workspaceFindings(workspace: Workspace): Promise<Findings> {
   const { root, env, config } = workspace;
-  const version = await runAsPerson(["claude", "--version"], { cwd: root, seconds: 30 });
+  const asked = await runAsPerson(["env", "-u", "ANTHROPIC_API_KEY", "claude", "auth", "status"], {
+    cwd: root,
+    seconds: 30,
+  });
+  // It exits with 1 when nobody is signed in, and the key may still do.
+  const status = tryObject(asked.stdout);
+  const cause = asked.code === MISSING ? '"claude" is not on PATH.' : oneLine(lastWords(asked));
   const barred = config.run.args.find((word) => BARRED_FLAGS.test(word));
   const missing = ["executor", "reviewer"].filter((type) =>
     !agentFiles(root!, env, (name) => name === type).length
@@ -47,9 +56,10 @@ export async function workspaceFindings(workspace: Workspace): Promise<Findings>
   const unreadable: string[] = [];
   unlessFailed(() => splitSettings(workspace), (cause) => unreadable.push(cause));
   return {
+    billing: chooseBilling(personsVariables(), status ?? {}, config.run.apiKey),
     problems: [
       ...unreadable,
-      ...version.code ? [`Cannot start Claude Code. ${oneLine(lastWords(version))}`] : [],
+      ...asked.code && !status ? [`Cannot start Claude Code. ${cause}`] : [],
       ...disabledOnDisk(workspace),
       ...workspace.data
         ? []

@@ -33,6 +33,10 @@ export interface PlanReport {
   branches: Record<string, string>;
   /** The folder of its worktrees, while they are there. */
   worktree?: string;
+  /** Its master plan. */
+  path: string;
+  /** The addresses of its pull requests, those from earlier runs included. */
+  pullRequests: string[];
   shipped?: ShipReport;
 }
 
@@ -51,11 +55,17 @@ export interface RunReport {
   cost: TotalCost;
 }
 
-function planLine({ id, state, closed, steps, shipped, branches, worktree }: PlanReport): string {
+function planLine(
+  { id, state, closed, steps, needs, path, pullRequests, shipped, branches, worktree }: PlanReport,
+): string {
   const done = steps.filter((step) => ["approved", "skipped"].includes(step.state)).length;
-  const next = closed && !shipped
-    ? ` \`${commandFor({ id }, "plan:ship")}\` opens its pull requests.`
-    : "";
+  const carryOn = `${needs.length ? "" : ` Read it in ${path}.`} \`${
+    commandFor({ id }, "plan:run")
+  }\` carries on.`;
+  const ship = shipped || pullRequests.length
+    ? ""
+    : ` \`${commandFor({ id }, "plan:ship")}\` opens its pull requests.`;
+  const next = closed ? ship : state === "abandoned" ? "" : carryOn;
   const progress = `${done} of ${count(steps.length, "step")} done`;
   const names = [...new Set(Object.values(branches))].join(", ");
   const where = names &&
@@ -75,7 +85,9 @@ function listSections(
     "Needs you": [...problems, ...needs],
     'Denied, with the rules for "run.allow" that would allow each': denials,
     "Plans": plans.map(planLine),
-    "Pull requests": plans.flatMap(({ shipped }) => shipped ? splitLines(shipText(shipped)) : []),
+    "Pull requests": plans.flatMap(({ shipped, pullRequests }) =>
+      shipped ? splitLines(shipText(shipped)) : pullRequests
+    ),
     "Follow-ups": plans.flatMap(({ followUps }) => followUps),
     "Notes": [...plans.flatMap(({ facts }) => facts), ...warnings],
     "Cost": [costText(cost)].filter(Boolean),
@@ -84,7 +96,7 @@ function listSections(
 
 export function reportText(report: RunReport): string {
   if (report.dryRun && !report.problems.length) {
-    return `Ready to run ${report.plans.map(({ id }) => id).join(", ")}.`;
+    return `Ready to run ${report.plans.map(({ id }) => id).join(", ") || "the planner"}.`;
   }
   return listSections(report).map(({ heading, items }) =>
     [`${heading}:`, ...items.map((item) => `  ${oneLine(item)}`)].join("\n")

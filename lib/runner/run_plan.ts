@@ -11,7 +11,7 @@ import { recordConsent } from "../workflow/checks/consent.ts";
 import { resumePlan } from "../workflow/lifecycle/interruptions.ts";
 import { endRuns } from "../workflow/runs/end_run.ts";
 import { withSession } from "../workflow/session.ts";
-import type { Workspace } from "../workspace/workspace.ts";
+
 import { recordCheckout } from "../worktrees/choose.ts";
 import { clearGitLocks, prepareWorktrees } from "../worktrees/prepare.ts";
 import { checkBase, ownChecks } from "./checks.ts";
@@ -26,7 +26,7 @@ export type PlanResult = PlanOutcome & Pick<PlanReport, "shipped">;
  * Ends the runs of a runner that was killed, lifts any blocker or pause, and records consent to the
  * checks.
  */
-async function takeOver(workspace: Workspace, state: PlanState): Promise<void> {
+async function takeOver({ workspace, isUnseen }: Runner, state: PlanState): Promise<void> {
   const { id } = state.plan;
   await clearGitLocks(workspace, state.plan);
   for (const session of new Set(state.runs.map((run) => run.session))) {
@@ -37,7 +37,7 @@ async function takeOver(workspace: Workspace, state: PlanState): Promise<void> {
     );
   }
   if (isOpen(state)) await resumePlan(workspace, id);
-  await recordConsent(workspace, id, ownChecks(state).map(({ command }) => command));
+  if (!isUnseen) await recordConsent(workspace, id, ownChecks(state).map(({ command }) => command));
 }
 
 /** Makes the plan's checkout ready, and tries its checks there. Nothing is spent until that works. */
@@ -78,7 +78,7 @@ async function finish(runner: Runner, id: string, isClosed: boolean): Promise<Pl
   const outcome = isClosed && !options.ship
     ? { holds: [], facts: [] }
     : await new Drive(runner, id).run();
-  if (outcome.holds.length) return outcome;
+  if (outcome.holds.length || options.planOnly) return outcome;
   if (!options.ship) {
     await leaveWorktrees(workspace, id);
     return outcome;
@@ -101,7 +101,7 @@ export async function runPlan(
     holds.push(stop.aborted ? INTERRUPTED : { stopped, text });
   progress.say(`Running ${id}.`);
   await unlessFailed(async () => {
-    await takeOver(workspace, state);
+    await takeOver(runner, state);
     if (choice) await recordCheckout(workspace, await loadPlan(workspace, id), choice);
     if (isOpen(state)) await prepare(runner, id);
   }, holdFor("needs-human"));

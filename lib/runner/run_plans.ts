@@ -1,6 +1,7 @@
 // `plan:run`: the preflight, the plans side by side, and the report.
 import { Refusal, unlessFailed } from "../base/errors.ts";
 import { lockIfFree } from "../base/lock.ts";
+import { supervisePrograms } from "../base/programs.ts";
 import { escapeControls } from "../base/text.ts";
 import { remove } from "../base/write.ts";
 import { describeLostWork } from "../evidence/safety/rescues.ts";
@@ -19,7 +20,8 @@ import type { Workspace } from "../workspace/workspace.ts";
 import { type Proposal, proposeCheckout } from "../worktrees/choose.ts";
 import { ownChecks, rehearse } from "./checks.ts";
 import { type Runner, type RunOptions, type Shared, sleep, type Stopped } from "./context.ts";
-import { planProblems, workspaceFindings } from "./preflight.ts";
+import { makePlan, readRequest, type Request } from "./new_plan.ts";
+import { type Findings, planProblems, workspaceFindings } from "./preflight.ts";
 import { Progress } from "./progress.ts";
 import { notify, type PlanReport, type RunReport, saveReport } from "./report.ts";
 import { type PlanResult, runPlan } from "./run_plan.ts";
@@ -48,6 +50,8 @@ function planReport(workspace: Workspace, { plan, phase, steps }: PlanState): Pl
     followUps: listFollowUps(plan.history),
     branches: Object.fromEntries(own.map(([repo, { branch }]) => [repo, branch])),
     worktree: findWorktreeFolder(workspace, plan),
+    path: plan.master.path,
+    pullRequests: [...plan.history.pullRequests.keys()],
   };
 }
 
@@ -95,14 +99,13 @@ function runAll(entrants: Entrant[]): Promise<PlanResult[]> {
 async function runLockedPlans(
   workspace: Workspace,
   runners: Map<string, Runner>,
+  found: Findings,
   warnings: string[],
 ): Promise<RunReport> {
-  const [{ progress, shared, options: { dryRun } }] = runners.values();
-  const found = await workspaceFindings(workspace);
-  found.warnings.forEach(workspace.env.warn);
+  const [{ progress, shared, options: { dryRun }, isUnseen }] = runners.values();
   const entrants: Entrant[] = [];
   for (const [id, runner] of runners) entrants.push(await preflight(runner, id));
-  const checks = entrants.flatMap(({ state }) =>
+  const checks = (isUnseen ? [] : entrants).flatMap(({ state }) =>
     ownChecks(state).map((check) => ({ plan: state.plan.id, ...check }))
   );
   if (checks.length) {
@@ -116,7 +119,7 @@ async function runLockedPlans(
     checks,
     plans: entrants.map(({ state }) => planReport(workspace, state)),
     denied: shared.denied,
-    cost: sumCosts([]),
+    cost: sumCosts(shared.spent),
   };
   if (dryRun && !found.problems.length) {
     for (
@@ -155,15 +158,19 @@ async function runLockedPlans(
   return report;
 }
 
-async function choosePlans(
+function refuseBadFlags(
   workspace: Workspace,
   named: string[],
-  { all, here, base }: RunOptions,
-): Promise<string[]> {
+  { all, here, base, request, issue, from, planOnly, ship }: RunOptions,
+): void {
   if (!workspace.root) {
     throw new Refusal('Cannot run a plan outside a workspace. Run "vaultgate init" first.');
   }
   if (all && named.length) throw new Refusal("Give --all or name the plans, not both.");
+  if ([request, issue, from, all || named[0]].filter((each) => each !== undefined).length > 1) {
+    throw new Refusal("Give only one of --request, --issue, --from and the plans to run.");
+  }
+  if (planOnly && ship) throw new Refusal("Give --plan-only or --ship, not both.");
   if (here && base !== undefined) {
     throw new Refusal(
       "Give --here or --base, not both. With --here, a plan starts from what you have checked out.",
@@ -180,14 +187,32 @@ async function choosePlans(
       `Cannot run with --here in "${around.root}": it is a linked worktree. Run it from the workspace, or without --here.`,
     );
   }
+}
+
+async function choosePlans(
+  workspace: Workspace,
+  named: string[],
+  { all }: RunOptions,
+): Promise<string[]> {
   const ids = all ? await listOwnOpenPlans(workspace) : await Promise.all(
     (named.length ? named : [undefined]).map((each) => selectPlan(workspace, each)),
   );
-  if (!ids.length) throw new Refusal('You have no open plan. Start one with "vaultgate plan:new".');
+  if (!ids.length) {
+    throw new Refusal('You have no open plan. Start one with --request "WHAT YOU WANT".');
+  }
   return [...new Set(ids)];
 }
 
-/** Runs the named plans. Tests replace `wait` and `env.now` to control time. */
+/** Makes the plan with a runner of its own, whose session then has no more use. */
+async function planOnce(runner: Runner, request: Request): ReturnType<typeof makePlan> {
+  try {
+    return await makePlan(runner, request);
+  } finally {
+    remove(sessionFolder(runner.workspace, runner.workspace.env.session!));
+  }
+}
+
+/** Runs the named plans, or a new one. Tests replace `wait` and `env.now` to control time. */
 export async function runPlans(
   found: Workspace,
   named: string[],
@@ -195,7 +220,10 @@ export async function runPlans(
   stop: AbortSignal,
   wait = sleep,
 ): Promise<RunReport> {
-  const ids = await choosePlans(found, named, options);
+  refuseBadFlags(found, named, options);
+  supervisePrograms({ stop, seconds: found.config.run.idleMinutes * 60 });
+  const request = await readRequest(options, found.env);
+  const ids = request ? [] : await choosePlans(found, named, options);
   using progress = new Progress(found.env);
   const warnings: string[] = [];
   const warn = (message: string): void => {
@@ -205,8 +233,14 @@ export async function runPlans(
   };
   const workspace = { ...found, env: { ...found.env, cwd: found.root!, warn } };
   const began = found.env.now().getTime();
+  const findings = await workspaceFindings(workspace);
+  findings.warnings.forEach(warn);
+  if (!findings.problems.length) progress.say(findings.billing.text);
   const shared: Shared = {
     began,
+    variables: findings.billing.variables,
+    shares: new Map(),
+    unreported: 0,
     spent: [],
     denied: [],
     standing: new Map(),
@@ -214,6 +248,39 @@ export async function runPlans(
     rateLimits: 0,
     resumeAt: 0,
   };
+  const startRunner = (label: string, isUnseen = false): Runner => {
+    const session = RUNNER_PREFIX + crypto.randomUUID();
+    const own = { ...workspace, env: { ...workspace.env, session } };
+    // The checks that a runner started stop when this lock is released.
+    const alive = lockIfFree(runnerFolder(own, session))!;
+    stop.addEventListener("abort", () => alive.unlockSync());
+    return { workspace: own, options, progress, label, isUnseen, sleep: wait, stop, shared };
+  };
+  let isUnseen = false;
+  if (request) {
+    const made = options.dryRun || findings.problems.length
+      ? undefined
+      : await planOnce(startRunner(""), request);
+    if (!made || !("id" in made)) {
+      const problems = made ? [made.text] : findings.problems;
+      const stopped = made?.stopped ?? (problems.length ? "needs-human" : undefined);
+      const { dryRun } = options;
+      const report = {
+        stopped,
+        dryRun,
+        problems,
+        warnings,
+        checks: [],
+        plans: [],
+        denied: shared.denied,
+        cost: sumCosts(shared.spent),
+      };
+      if (!dryRun) await notify(workspace, report);
+      return report;
+    }
+    ids.push(made.id);
+    isUnseen = !made.isSeen;
+  }
   const runners = new Map<string, Runner>();
   // The kernel releases the locks if the runner is killed.
   using locks = new DisposableStack();
@@ -223,16 +290,10 @@ export async function runPlans(
       warn(`${id} is left out: another plan:run is at work on it.`);
       continue;
     }
-    const session = RUNNER_PREFIX + crypto.randomUUID();
-    const own = { ...workspace, env: { ...workspace.env, session } };
-    const label = ids.length > 1 ? `${id}: ` : "";
-    runners.set(id, { workspace: own, options, progress, label, sleep: wait, stop, shared });
-    // The checks that a runner started stop when this lock is released.
-    const alive = lockIfFree(runnerFolder(own, session))!;
-    stop.addEventListener("abort", () => alive.unlockSync());
+    runners.set(id, startRunner(ids.length > 1 ? `${id}: ` : "", isUnseen));
   }
   if (!runners.size) throw new Refusal("Every open plan of yours has a plan:run at work on it.");
-  const report = await runLockedPlans(workspace, runners, warnings);
+  const report = await runLockedPlans(workspace, runners, findings, warnings);
   for (const { id, closed } of report.plans) {
     const session = runners.get(id)!.workspace.env.session!;
     describeLostWork(workspace, session).forEach(warn);

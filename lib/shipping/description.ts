@@ -158,12 +158,14 @@ export function describePlan(
   siblings: Sibling[],
   { template, unconfirmed }: { template?: string; unconfirmed?: string } = {},
 ): string {
+  const issue = state.plan.history.source?.issue;
   const related = siblings.map(({ repos, url }) =>
     `${publicLine(repos.join(", "))}: ${url ?? "not opened yet"}`
   );
   const parts = [
     clip(summarize(state.plan, repos, template).join("\n\n"), LENGTH / 2),
     foldEvidence(state, repos),
+    ...issue ? [`Closes ${issue}`] : [],
     ...unconfirmed ? [`**Not confirmed on a clean checkout:** ${publicLine(unconfirmed)}`] : [],
     ...listSection("Related pull requests", related),
   ];

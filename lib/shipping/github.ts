@@ -1,5 +1,5 @@
 // Pull requests on GitHub, through the person's own `gh`.
-import { Failure } from "../base/errors.ts";
+import { Failure, Refusal } from "../base/errors.ts";
 import { asObject, asText, objectsIn, tryObject } from "../base/json.ts";
 import { lastWords, MISSING, runAsPerson } from "../base/programs.ts";
 import { findSecrets } from "../base/secrets.ts";
@@ -35,7 +35,12 @@ const NO_LOGIN = 4;
 const FIELDS =
   "url,state,body,baseRefName,headRefOid,author,closedAt,headRepositoryOwner,isCrossRepository";
 
-async function gh(forge: Forge, doing: string, args: string[], input?: string): Promise<string> {
+async function gh(
+  forge: Pick<Forge, "folder" | "path">,
+  doing: string,
+  args: string[],
+  input?: string,
+): Promise<string> {
   const variables = { GH_PROMPT_DISABLED: "1", GH_NO_UPDATE_NOTIFIER: "1", NO_COLOR: "1" };
   const result = await runAsPerson(["gh", ...args], {
     cwd: forge.folder,
@@ -124,4 +129,19 @@ export async function editPullRequest(
   const path = `repos${new URL(url).pathname.replace(/\/pull\/(?=\d+$)/, "/pulls/")}`;
   const args = ["api", "-X", "PATCH", path, "--hostname", forge.host, "--input", "-"];
   await gh(forge, "update the pull request", args, JSON.stringify(fields));
+}
+
+/** Reads an issue by its address, or by its number in the repo that holds `cwd`. Its comments are left out. */
+export async function readIssue(
+  name: string,
+  cwd: string,
+): Promise<{ title: string; body: string; url: string }> {
+  if (!/^(#?\d+|https?:\/\/\S+\/issues\/\d+)$/.test(name)) {
+    throw new Refusal(`Cannot read the issue "${name}": give its number or its address.`);
+  }
+  const args = ["issue", "view", name, "--json", "title,body,url"];
+  const { title, body, url } = asObject(
+    tryObject(await gh({ folder: cwd, path: `"${cwd}"` }, `read the issue ${name}`, args)),
+  );
+  return { title: asText(title), body: asText(body), url: asText(url) };
 }

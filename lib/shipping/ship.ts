@@ -13,9 +13,11 @@ import { describePersonsWork } from "../evidence/safety/persons_work.ts";
 import { commitAt } from "../git/log.ts";
 import { tryGit } from "../git/run.ts";
 import { journal } from "../knowledge/memory/journal.ts";
+import type { Shipped } from "../ledger/events.ts";
 import { nextAction, overrideFor } from "../plans/state/advice.ts";
 import type { PlanState } from "../plans/state/state.ts";
 import { loadState } from "../plans/store/load.ts";
+import { changePlan } from "../workflow/recording/change_plan.ts";
 import { askSecondOpinion, needsSecondOpinion } from "../workflow/runs/second_opinion.ts";
 import { runnerOf } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -147,6 +149,21 @@ function updateBodies(state: PlanState, deliveries: Delivery[]): void {
   }
 }
 
+/** Records each pull request that is new or has changed. */
+function recordPullRequests(
+  workspace: Workspace,
+  id: string,
+  shipments: Shipment[],
+): Promise<PlanState> {
+  return changePlan(workspace, id, ({ plan }) => ({
+    events: shipments.flatMap(({ repos, url, pushed, merged }): Shipped[] => {
+      const state = merged ? "merged" : "open";
+      const isNews = url && pushed && plan.history.pullRequests.get(url)?.state !== state;
+      return isNews ? [{ kind: "shipped", repos, url, state }] : [];
+    }),
+  }));
+}
+
 async function shipWithLock(
   workspace: Workspace,
   id: string,
@@ -189,6 +206,8 @@ async function shipWithLock(
     const session = workspace.env.session ?? state.plan.history.dispatches.at(-1)?.session;
     const text = `Shipped ${id}: ${urls.join(", ")}`;
     await journal(workspace, { text, title: `Work on ${id}`, session });
+    // Notes that were pushed would differ from the vault's again.
+    if (!repos.some(({ notes }) => notes)) await recordPullRequests(workspace, id, repos);
   }
   if (!dryRun && !repos.some(({ error }) => error)) {
     await warnOnFailure(workspace.env, `${id} is shipped.`, () => leaveWorktrees(workspace, id));

@@ -17,7 +17,8 @@ import type { Depth, EndedPlan } from "../plans/store/ended_plans.ts";
 import { readLedgerText } from "../plans/store/histories.ts";
 import { openPlans } from "../plans/store/open_plans.ts";
 import { type Workspace, writableVault } from "../workspace/workspace.ts";
-import { planLink, stateSentence, stepsTable } from "./state_text.ts";
+import { answerCommand, listQuestions } from "./needs.ts";
+import { planLink, pullRequestLines, stateSentence, stepsTable } from "./state_text.ts";
 import { stepGraph } from "./step_graph.ts";
 
 const OPEN = 30;
@@ -33,6 +34,11 @@ function listNeeds(state: PlanState): string[] {
     `has used the rounds for ${planLink(plan.id, name, note.id)}. ` +
     `Type \`${choicesFor(plan, note)}\`.`;
   const found = [
+    ...listQuestions(state).map(({ note, text }) =>
+      `has a question on ${planLink(plan.id, noteName(note), note.id)}: ${inline(text)} Type \`${
+        answerCommand(plan, note)
+      }\`.`
+    ),
     ...master.capped ? [capped(plan.master)] : [],
     ...final.capped ? [capped(plan.master, "the final review")] : [],
   ];
@@ -41,6 +47,7 @@ function listNeeds(state: PlanState): string[] {
     if (phase === "needs-human") found.push(capped(step));
     if (blocker === undefined) continue;
     reasons.add(blocker);
+    if (plan.history.questions.has(step.key)) continue;
     const link = planLink(plan.id, step.id, step.id);
     found.push(`is blocked on ${link}: ${inline(clip(blocker, 200))}`);
   }
@@ -65,22 +72,23 @@ function planLines(state: PlanState): string[] {
   return [
     [`### ${planLink(plan.id, plan.title)}`],
     [`${inline(plan.id)}: ${stateSentence(state)}`],
-    [costText(sumCosts(plan.history.ends))].filter(Boolean).map((cost) => `Cost so far: ${cost}.`),
+    [costText(sumCosts(plan.history.costs))].filter(Boolean).map((cost) => `Cost so far: ${cost}.`),
     stepsTable(state),
     steps.length ? stepGraph(masterPhase(state), steps) : [],
-    followUpLines(plan.history),
+    [...pullRequestLines(plan.history), ...followUpLines(plan.history)],
   ].flatMap((block) => block.length ? ["", ...block] : []);
 }
 
 function closedLines(workspace: Workspace, { id, how, at }: EndedPlan): string[] {
   // This runs at each dispatch, so the receipts are not checked.
   const lines = unlessFailed(() => readLedgerText(workspace, id))?.split("\n") ?? [];
-  const wanted = lines.filter((line) => /"(?:followUps|seconds)":/.test(line));
+  const wanted = lines.filter((line) => /"(?:followUps|seconds|url)":/.test(line));
   const receipts: unknown[] = wanted.map(tryObject);
   const history = foldHistory(receipts.filter(isEntry));
-  const cost = costText(sumCosts(history.ends));
+  const cost = costText(sumCosts(history.costs));
   return [
     `- ${planLink(id, id)}, ${how} ${at.slice(0, 10)}${cost && `. ${cost}`}`,
+    ...pullRequestLines(history).map((line) => `  ${line}`),
     ...followUpLines(history, "  "),
   ];
 }

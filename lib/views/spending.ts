@@ -2,7 +2,8 @@
 import { tableText } from "../base/text.ts";
 import type { Tokens } from "../claude/usage.ts";
 import { costText, sumCosts } from "../ledger/cost.ts";
-import type { Ended, Report, Review } from "../ledger/events.ts";
+import type { Ended, Planned, Report, Review } from "../ledger/events.ts";
+import { MASTER } from "../plans/notes/files.ts";
 import type { Plan } from "../plans/state/plan.ts";
 
 interface Sum extends Tokens {
@@ -21,15 +22,16 @@ export interface Spending extends ByRole {
 }
 
 /** The end of a run, with the role of its agent. */
-type RunEnd = (Report | Review | Ended) & { role: string };
+type RunEnd = (Report | Review | Ended | Planned) & { note: string; role: string };
 
 function runEnds({ history }: Plan): RunEnd[] {
   const roles = new Map(history.dispatches.map(({ run, role }) => [run, role]));
   // A second opinion is not dispatched, so its role is its type.
-  return history.ends.map((end) => ({
-    ...end,
-    role: roles.get(end.run) ?? ("type" in end ? end.type : "unknown"),
-  }));
+  return history.costs.map((end) =>
+    end.kind === "planned"
+      ? { ...end, note: MASTER, role: "planner" }
+      : { ...end, role: roles.get(end.run) ?? ("type" in end ? end.type : "unknown") }
+  );
 }
 
 function sumOf(ends: RunEnd[]): Sum {

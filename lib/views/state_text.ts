@@ -1,7 +1,7 @@
 // What the top of a plan's notes, and the board, say about its state.
 import { clip, inline } from "../base/text.ts";
 import type { Committed, Entry, Override } from "../ledger/events.ts";
-import { type Approval, type NoteHistory, noteHistory } from "../ledger/history.ts";
+import { type Approval, type History, type NoteHistory, noteHistory } from "../ledger/history.ts";
 import { codeSpan, noteLink } from "../markdown/links.ts";
 import { cellText } from "../markdown/table.ts";
 import { FINAL, MASTER, planFolder } from "../plans/notes/files.ts";
@@ -54,6 +54,14 @@ function commitLine({ repo, branch, commit }: Committed): string {
   return `- Commit: ${codeSpan(commit.slice(0, 10))} on ${codeSpan(branch)} in ${inline(repo)}`;
 }
 
+export function pullRequestLines({ pullRequests }: History): string[] {
+  return [...pullRequests.values()].map(({ repos, url, state, at }) =>
+    `- Pull request: <${encodeURI(url)}> in ${inline(repos.join(", "))}, ${state} on ${
+      at.slice(0, 10)
+    }`
+  );
+}
+
 function paragraphs(...blocks: string[][]): string {
   return blocks.map((lines) => lines.join("\n")).filter(Boolean).join("\n\n");
 }
@@ -68,6 +76,7 @@ export function masterState(state: PlanState): string {
     ...final ? [`- Last final review: ${verdicts[final.verdict]}, ${final.at.slice(0, 10)}`] : [],
     ...plan.history.overrides.map((override) => overrideLine(plan, override)),
     ...plan.history.commits.map(commitLine),
+    ...pullRequestLines(plan.history),
   ]);
 }
 

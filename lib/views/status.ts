@@ -3,7 +3,13 @@ import { count, oneLine, tableText } from "../base/text.ts";
 import { noteHistory } from "../ledger/history.ts";
 import { stepNumber } from "../plans/notes/files.ts";
 import { hasText } from "../plans/notes/parts.ts";
-import { listPending, nextAdvice, noteName, sizeAdvice } from "../plans/state/advice.ts";
+import {
+  commandFor,
+  listPending,
+  nextAdvice,
+  noteName,
+  sizeAdvice,
+} from "../plans/state/advice.ts";
 import { hasOrder } from "../plans/state/order.ts";
 import { idsOf, type Plan, type PlanNote } from "../plans/state/plan.ts";
 import type { ReviewState } from "../plans/state/review_state.ts";
@@ -12,6 +18,8 @@ import { adoptionAdvice, isUnverified } from "../plans/state/unverified.ts";
 import { isLocal } from "../plans/store/ownership.ts";
 import { findWorktreeFolder } from "../plans/store/worktree_paths.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+
+import { listNeeds } from "./needs.ts";
 
 const SHOWN_CLOSED = 5;
 
@@ -75,6 +83,13 @@ export function statusJson(state: PlanState): Record<string, unknown> {
     dropped: idsOf(plan.dropped),
     errors: errorsOf(state),
     warnings: warningsOf(state),
+    needs: isOpen(state) ? listNeeds(state).map(({ text }) => text) : [],
+    pullRequests: [...plan.history.pullRequests.values()].map(({ repos, url, state, at }) => ({
+      repos,
+      url,
+      state,
+      at,
+    })),
   };
 }
 
@@ -84,7 +99,37 @@ export function headline({ plan, phase, steps, left, paused }: PlanState): strin
   return `${plan.id}: ${phase}${labels}, ${progress}`;
 }
 
-export function statusText(state: PlanState, worktree?: string): string {
+/** How a plan is shown. A person is told what to type, and an agent what to dispatch. */
+interface View {
+  worktree?: string;
+  forPerson?: boolean;
+}
+
+function pullRequestLines({ plan }: PlanState): string[] {
+  return [...plan.history.pullRequests.values()].map(({ url, state, at }) =>
+    `  Pull request: ${oneLine(url)} (${state} on ${at.slice(0, 10)})`
+  );
+}
+
+function nextForPerson({ plan, runs }: PlanState): string {
+  if (runs.length) {
+    return `An agent was started on ${
+      runs.map(({ note }) => noteName({ key: note, id: note })).join(" and ")
+    }, and has not reported yet.`;
+  }
+  return adoptionAdvice(plan) ||
+    `\`${commandFor(plan, "plan:run")}\` carries on, and with --ship opens the pull request.`;
+}
+
+/** What the plans need from the person, in full. It is empty if they need nothing. */
+export function needsText(states: PlanState[]): string {
+  const lines = states.filter((state) => isOpen(state) && !state.paused).flatMap((state) =>
+    listNeeds(state).map(({ text }) => `  ${state.plan.id}: ${text}`)
+  );
+  return lines.length ? `Needs you:\n${lines.join("\n")}\n\n` : "";
+}
+
+export function statusText(state: PlanState, { worktree, forPerson }: View = {}): string {
   const { master } = state;
   const used = ({ rounds, limit }: ReviewState): string => `${rounds}/${limit}`;
   const planReview = state.quick ? "needs no review" : masterPhase(state);
@@ -102,7 +147,8 @@ export function statusText(state: PlanState, worktree?: string): string {
     ...worktree ? [`  Worktree: ${worktree}`] : [],
     ...errorsOf(state).map((error) => `  Error: ${error}`),
     ...warningsOf(state).map((warning) => `  Note: ${warning}`),
-    ...isOpen(state) ? [`  Next: ${shownNext(state)}`] : [],
+    ...pullRequestLines(state),
+    ...isOpen(state) ? [`  Next: ${forPerson ? nextForPerson(state) : shownNext(state)}`] : [],
   ].join("\n");
 }
 
@@ -112,23 +158,28 @@ export function statusResult(state: PlanState, lead?: string): { text: string; j
 }
 
 /** An open plan's status, with a warning if the work on it is being done on another machine. */
-function overviewBlock(workspace: Workspace, state: PlanState): string {
+function overviewBlock(workspace: Workspace, state: PlanState, forPerson?: boolean): string {
   const { history } = state.plan;
   const [first] = history.bases;
-  const text = statusText(state, findWorktreeFolder(workspace, state.plan));
+  const text = statusText(state, {
+    worktree: findWorktreeFolder(workspace, state.plan),
+    forPerson,
+  });
   if (!first?.origin || isLocal(workspace, history)) return text;
   const maker = oneLine(first.by ?? "Somebody");
   return `${text}\n${maker} made this plan on another machine, and nobody has worked on it here.`;
 }
 
 /** Open plans in full, then a line for each of the latest closed ones. */
-export function overview(workspace: Workspace, states: PlanState[]): string {
+export function overview(workspace: Workspace, states: PlanState[], forPerson?: boolean): string {
   const endedAt = ({ plan }: PlanState): string => plan.history.entries.at(-1)?.at ?? "";
   const closed = states.filter((state) => !isOpen(state))
     .sort((a, b) => endedAt(b).localeCompare(endedAt(a)));
-  const lines = closed.slice(0, SHOWN_CLOSED).map(headline);
+  const lines = closed.slice(0, SHOWN_CLOSED).flatMap((
+    state,
+  ) => [headline(state), ...pullRequestLines(state)]);
   if (closed.length > SHOWN_CLOSED) lines.push(`${closed.length - SHOWN_CLOSED} more are closed.`);
-  const open = states.filter(isOpen).map((state) => overviewBlock(workspace, state));
+  const open = states.filter(isOpen).map((state) => overviewBlock(workspace, state, forPerson));
   const blocks = [...open, lines.join("\n")].filter(Boolean);
   return blocks.join("\n\n") || 'There is no plan yet. Start one with "vaultgate plan:new".';
 }

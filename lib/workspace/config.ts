@@ -26,10 +26,17 @@ export interface Config extends Rules {
   /** `second` is the command of another reviewer, as a list of words. Empty means none. */
   review: { second: string[] };
   /**
-   * For `plan:run`: extra client flags, the permission rules that its agents get, and the silence
-   * after which an agent counts as hung.
+   * For `plan:run`: extra client flags, the permission rules that its agents get, the silence
+   * after which an agent counts as hung, how long one may work, and whether an API key pays in
+   * place of a subscription.
    */
-  run: { args: string[]; allow: string[]; idleMinutes: number };
+  run: {
+    args: string[];
+    allow: string[];
+    idleMinutes: number;
+    agentMinutes: number;
+    apiKey: boolean;
+  };
   /** Whether pull requests open as drafts, and whether a vault that the repo tracks has its notes pushed. */
   ship: { draft: boolean; notes: boolean };
   /** The command that gets the report of `plan:run`: a list of words, or a shell line. */
@@ -48,7 +55,7 @@ export const DEFAULT_CONFIG: Config = {
   panel: { reviews: 3, rounds: 3 },
   memory: { storage: "obsidian", push: true },
   review: { second: [] },
-  run: { args: [], allow: [], idleMinutes: 20 },
+  run: { args: [], allow: [], idleMinutes: 20, agentMinutes: 60, apiKey: false },
   ship: { draft: false, notes: false },
   notify: [],
 };
@@ -74,6 +81,11 @@ const words = (example: string): Validator => ({
   wanted: `a list of words, like ${example}`,
   accepts: (value) => Array.isArray(value) && value.every((word) => typeof word === "string"),
 });
+
+const MINUTES: Validator = {
+  wanted: "a number above 0, up to 1440",
+  accepts: (value) => typeof value === "number" && value > 0 && value <= 1440,
+};
 
 const VALIDATORS: Record<string, Validator> = {
   "vault": { wanted: "a folder's path", accepts: isText },
@@ -107,10 +119,9 @@ const VALIDATORS: Record<string, Validator> = {
       Array.isArray(value) &&
       value.every((rule) => typeof rule === "string" && /^[\w*-]+(\(.+\))?$/s.test(rule)),
   },
-  "run.idleMinutes": {
-    wanted: "a number above 0, up to 1440",
-    accepts: (value) => typeof value === "number" && value > 0 && value <= 1440,
-  },
+  "run.idleMinutes": MINUTES,
+  "run.agentMinutes": MINUTES,
+  "run.apiKey": oneOf(true, false),
   "ship.draft": oneOf(true, false),
   "ship.notes": oneOf(true, false),
   "notify": {

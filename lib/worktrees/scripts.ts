@@ -24,8 +24,9 @@ export async function runScript(
   workspace: Workspace,
   script: string,
   folder: string,
+  { isSetUp }: { isSetUp?: boolean } = {},
 ): Promise<ScriptResult> {
-  const tasks = [{ command: script, script, folder, places: [] }];
+  const tasks = [{ command: script, script, folder, places: [], isSetUp }];
   const job = { occasion: { plan: "" }, tasks, runner: runnerOf(workspace) };
   const [{ code, log }] = await runJob(workspace, job);
   return { failed: code !== 0, log, tail: tailOf(log, TAIL_LINES) };

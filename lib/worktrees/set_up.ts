@@ -136,7 +136,7 @@ export async function setUpWorktree(workspace: Workspace, worktree: OwnWorktree)
     await copyIncluded(workspace, worktree);
     if (!last) await updateSubmodules(worktree);
     for (const [folder, command] of commands) {
-      const { failed, log, tail } = await runScript(workspace, command, folder);
+      const { failed, log, tail } = await runScript(workspace, command, folder, { isSetUp: true });
       if (!failed) continue;
       const problem = `\`${command}\` failed in the worktree of ${repos.join(", ")}: ${
         oneLine(splitLines(tail).slice(-3).join(" "))

@@ -1,36 +1,36 @@
-// One story by both routes, under the real client with a scripted model.
+// One story by both routes, from the sentence to the pull request, under the real client with a scripted model.
 import { assertEquals } from "@std/assert";
-import { bash, write } from "../../lib/install/simulation/script.ts";
+import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
+import { GitHub } from "../support/github.ts";
 import { hosted } from "../support/shipping.ts";
-import { execute, review, succeeded } from "../support/workspace.ts";
+import { execute, PATH, review, succeeded } from "../support/workspace.ts";
 import { printTable } from "./measure.ts";
 
-const REPOS = ["api", "worker", "web"];
+const SENTENCE = "Limit checkout to ten calls a minute.";
+const STORIES = {
+  "One step": ["api"],
+  "Six steps in three repos, with one rejection": ["api", "worker", "web", "api", "worker", "web"],
+};
 
-/** Six steps in three repos. Each executor reads its note and writes a file, and one is rejected once. */
-function story(w) {
-  const { master, steps } = w.p;
+/** Whoever plans reads a file first. Each executor reads a file and writes one. */
+function story(w, repos) {
+  const folder = `${w.vault}/shop/plans/limits`;
+  const master = `${folder}/00-master-plan.md`;
+  const steps = repos.map((_, at) => `${folder}/step-0${at + 1}-${"abcdef"[at]}.md`);
+  const read = (repo) => ({ tool: "Read", input: { file_path: w.path(`${repo}/index.js`) } });
   const work = (at, file) =>
-    execute(
-      steps[at],
-      { tool: "Read", input: { file_path: steps[at] } },
-      write(w.path(`${REPOS[at % 3]}/${file}.js`), "done\n"),
-    );
-  return [
-    review(master),
-    work(0, "first"),
-    review(steps[0], "CHANGES REQUESTED\nIt is not enough."),
-    ...steps.flatMap((step, at) => [work(at, at), review(step)]),
-    review(master, "APPROVED"),
-  ];
-}
-
-async function timed(w, play) {
-  const start = performance.now();
-  const { requests } = await play();
-  const seconds = (performance.now() - start) / 1000;
-  assertEquals((await w.status(w.p)).state, "done");
-  return { requests, seconds };
+    execute(steps[at], read(repos[at]), write(w.path(`${repos[at]}/${file}.js`), "done\n"));
+  const flags = repos.map((repo, at) => `--step '${"abcdef"[at]}:${repo}:it works'`);
+  const isLong = repos.length > 1;
+  return {
+    planning: [read("api"), bash(`vaultgate plan:new shop/limits ${flags.join(" ")}`)],
+    agents: [
+      review(master),
+      ...isLong ? [work(0, "first"), review(steps[0], "CHANGES REQUESTED\nIt is not enough.")] : [],
+      ...steps.flatMap((step, at) => [work(at, at), review(step)]),
+      ...isLong ? [review(master, "APPROVED")] : [],
+    ],
+  };
 }
 
 const bytesOf = (requests) => requests.reduce((sum, { bytes }) => sum + bytes, 0);
@@ -38,30 +38,50 @@ const bytesOf = (requests) => requests.reduce((sum, { bytes }) => sum + bytes, 0
 export async function routes() {
   // Loading these installs the client.
   const { live } = await import("../e2e/live.ts");
-  const { made, unattended } = await import("../e2e/runner.ts");
+  const { unattended } = await import("../e2e/runner.ts");
+  const ending = ["vaultgate plan:close --summary Done", "vaultgate plan:ship shop/limits"].map(
+    bash,
+  );
   const players = {
-    "A session": (w) =>
-      live(w, [...story(w), bash("vaultgate plan:close --summary Done")], { seconds: 600 }),
-    "plan:run": async (w) => succeeded(await unattended(w, story(w))),
+    "A session": (w, hub, { planning, agents }) =>
+      live(w, [{ prompt: SENTENCE, moves: [...planning, ...agents, ...ending] }], {
+        seconds: 600,
+        permit: () => true,
+        variables: { PATH, TMPDIR: w.base, ...hub.env },
+      }),
+    "plan:run": async (w, hub, { planning, agents }) =>
+      succeeded(
+        await unattended(w, [dispatch("planner", "", ...planning, "Planned."), ...agents], [
+          "--request",
+          SENTENCE,
+          "--ship",
+        ], { variables: hub.env }),
+      ),
   };
-  const rows = [];
-  for (const [name, play] of Object.entries(players)) {
-    using w = await hosted(REPOS);
-    await made(w, [..."abcdef"].map((step, at) => `${step}:${REPOS[at % 3]}`));
-    const { requests, seconds } = await timed(w, () => play(w));
-    const of = (who) => requests.filter((each) => each.who === who);
-    const sizes = [bytesOf(requests), of("executor")[0].bytes, of("reviewer")[0].bytes].map((
-      bytes,
-    ) => `${Math.round(bytes / 1000)} KB`);
-    rows.push([name, requests.length, of("main").length, ...sizes, `${seconds.toFixed(1)} s`]);
+  for (const [title, repos] of Object.entries(STORIES)) {
+    const rows = [];
+    for (const [name, play] of Object.entries(players)) {
+      const names = [...new Set(repos)];
+      using w = await hosted(names, null);
+      await using hub = new GitHub(w);
+      for (const repo of names) await hub.host(repo);
+      const start = performance.now();
+      const { requests } = await play(w, hub, story(w, repos));
+      const seconds = (performance.now() - start) / 1000;
+      assertEquals(hub.pulls.length, names.length);
+      const of = (who) => requests.filter((each) => each.who === who);
+      const sizes = [bytesOf(requests), of("executor")[0].bytes, of("reviewer")[0].bytes]
+        .map((bytes) => `${Math.round(bytes / 1000)} KB`);
+      rows.push([name, requests.length, of("main").length, ...sizes, `${seconds.toFixed(1)} s`]);
+    }
+    printTable(title, [
+      "Route",
+      "Requests",
+      "From the orchestrator",
+      "Sent",
+      "An executor's first",
+      "A reviewer's first",
+      "Wall time",
+    ], rows);
   }
-  printTable("Six steps in three repos, with one rejection", [
-    "Route",
-    "Requests",
-    "From the orchestrator",
-    "Sent",
-    "An executor's first",
-    "A reviewer's first",
-    "Wall time",
-  ], rows);
 }

@@ -59,25 +59,32 @@ export async function unattended(
   w,
   dispatches,
   args = [],
-  { onStart, onRequest, fakeClock, variables, cwd, path = PATH } = {},
+  { onStart, onRequest, fakeClock, variables, cwd, wrapper, path = PATH } = {},
 ) {
   const transcript = emptyTranscript();
   await using model = new ScriptedModel(transcript, castInCheckouts(w, dispatches));
-  model.onRequest = onRequest;
+  const credentials = new Set();
+  model.onRequest = (who, body, headers) => {
+    credentials.add(headers.get("x-api-key") ?? headers.get("authorization"));
+    onRequest?.(who, body);
+  };
   const { env } = offlineClient({
     cwd: w.root,
     home: w.home,
     variables: { PATH: `${CLIENT_BIN}:${path}`, TMPDIR: w.base, ...variables },
   }, model.url);
+  // With a subscription's token the client may ask for its profile. That too must stay on loopback.
+  if (env.CLAUDE_CODE_OAUTH_TOKEN) env.HTTPS_PROXY = model.url;
   const clock = ["run", "-A", "-c", `${SOURCE}/deno.json`, `${SOURCE}/tests/support/fake_clock.ts`];
   const result = fakeClock
     ? await run(Deno.execPath(), [...clock, JSON.stringify(fakeClock)], {
       cwd: w.root,
       env: { ...CACHE, ...env },
     })
-    : await w.cli(["plan:run", "--json", ...args], { env, onStart, cwd });
+    : await w.cli(["plan:run", "--json", ...args], { env, onStart, cwd, wrapper });
   assert(!model.error, `${model.error}\n${result.stderr}${result.stdout}`);
   return Object.assign(result, transcript, {
+    credentials,
     of(move) {
       const call = transcript.calls.find((each) => [each.move, each.move.written].includes(move));
       assert(call, `No agent made ${JSON.stringify(move.input)}. ${result.stderr}`);
@@ -89,11 +96,19 @@ export async function unattended(
 }
 
 /** Moves for which the API gives an error, however often the client tries. */
-export function apiError(status, headers = {}) {
-  const type =
-    { 401: "authentication_error", 429: "rate_limit_error", 529: "overloaded_error" }[status];
+export function apiError(status, headers = {}, message = undefined) {
+  const types = {
+    400: "invalid_request_error",
+    401: "authentication_error",
+    429: "rate_limit_error",
+    529: "overloaded_error",
+  };
+  const type = types[status] ?? "api_error";
   return Array(20).fill(() => {
-    throw Response.json({ type: "error", error: { type, message: type } }, { status, headers });
+    throw Response.json({ type: "error", error: { type, message: message ?? type } }, {
+      status,
+      headers,
+    });
   });
 }
 

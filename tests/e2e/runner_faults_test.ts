@@ -1,5 +1,6 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
+import { appears } from "../support/checks.ts";
 import { hosted } from "../support/shipping.ts";
 import { execute, failed, play, review, succeeded } from "../support/workspace.ts";
 import { apiError, leftRunning, made, unattended } from "./runner.ts";
@@ -128,16 +129,109 @@ Deno.test("the reviewer is told that a denied command never ran", async () => {
   assertStringIncludes(run.heard("reviewer"), "`npm test` was denied by the permissions");
 });
 
-Deno.test("a spent budget starts no new agent", async () => {
+Deno.test("any 5xx is waited out, and an overflowing context gets a fresh agent", async () => {
   using w = await ready();
-  const [executor, ...reviews] = rest(w);
-  stoppedFor(
-    await unattended(w, [executor], ["--budget", "0.0000001"]),
-    "budget",
-    "--budget allows",
-  );
-  await assertRecovers(w, reviews);
+  const tooLong = apiError(400, {}, "prompt is too long: 250000 tokens > 200000 maximum");
+  const down = [503, 500, 502, 503].map((status) => execute(w.step, ...apiError(status)));
+  const script = [...down, execute(w.step, ...tooLong), ...rest(w)];
+  const run = await unattended(w, script, [], { ...NO_RETRIES, fakeClock: {} });
+  assertEquals([run.json.stopped, Math.floor(run.json.waited / 30_000)], [undefined, 17]);
+  await assertFinished(w);
 });
+
+Deno.test("run.agentMinutes and --hours end an agent at work, and its edits are kept", async () => {
+  using w = await ready();
+  w.configure({ run: { agentMinutes: 0.25 } });
+  const script = [
+    execute(w.step, w.partial, never),
+    execute(w.step, never),
+    execute(w.step, never),
+  ];
+  const run = await unattended(w, script, ["--hours", "0.01"]);
+  stoppedFor(run, "time", "that --hours allows");
+  assertStringIncludes(run.stderr, '"run.agentMinutes" allows');
+  w.configure({ run: {} });
+  assertStringIncludes((await assertRecovers(w)).heard("executor"), "api:partial.js");
+});
+
+Deno.test("a report ends its agent's commands, and the person's Stop hook does not replace it", async () => {
+  using w = await ready();
+  const command = `grep -q '"stop_hook_active":true' || { echo Say goodbye. >&2; exit 2; }`;
+  const hooks = { Stop: [{ hooks: [{ type: "command", command }] }] };
+  w.configure({
+    run: { allow: ["Bash(sleep *)"], args: ["--settings", JSON.stringify({ hooks })] },
+  });
+  const server = { tool: "Bash", input: { command: "sleep 900", run_in_background: true } };
+  const run = await assertRecovers(w, [
+    execute(w.step, w.partial, server, "It is written.", "Goodbye."),
+    review(w.step, "APPROVED", "Goodbye."),
+  ]);
+  assertMatch(run.heard("reviewer"), /It is written[^]*Goodbye/);
+});
+
+Deno.test("a subscription pays in place of a stray key, and nohup outlasts a closed terminal", async () => {
+  using w = await ready();
+  let runner;
+  const hangUp = () => (runner.kill("SIGHUP"), w.partial);
+  const run = succeeded(
+    await unattended(w, [execute(w.step, hangUp), review(w.step)], [], {
+      variables: { CLAUDE_CODE_OAUTH_TOKEN: "dummy-token" },
+      wrapper: ["nohup"],
+      onStart: (child) => runner = child,
+    }),
+  );
+  assertStringIncludes(run.stderr, "Your subscription pays");
+  assertEquals([...run.credentials], ["Bearer dummy-token"]);
+  await assertFinished(w);
+});
+
+Deno.test("a signer that waits hangs no run, and outlives none", async () => {
+  using w = await ready();
+  w.write("../signer", `#!/bin/sh\ntouch ${w.base}/signing\nsleep 900\n`);
+  Deno.chmodSync(w.path("../signer"), 0o755);
+  await w.git("api", "config", "commit.gpgSign", "true");
+  await w.git("api", "config", "gpg.program", w.path("../signer"));
+  let script = rest(w);
+  for (const signal of ["SIGTERM", "SIGKILL"]) {
+    const onStart = (child) => appears(w, "../signing").then(() => child.kill(signal));
+    const run = await unattended(w, script, [], { onStart });
+    assertEquals([run.code, await leftRunning(w)], [signal === "SIGKILL" ? 137 : 2, []]);
+    Deno.removeSync(w.path("../signing"));
+    script = [];
+  }
+  w.configure({ run: { idleMinutes: 0.1 } });
+  assertStringIncludes((await unattended(w, [])).stderr, "It took more than 6 seconds");
+  await assertFinished(w);
+  await w.git("api", "config", "commit.gpgSign", "false");
+  succeeded(await unattended(w, [], [w.p.id, "--ship"]));
+  assertEquals(await w.git("api", "show", `${w.p.id}:whole.js`), "whole");
+});
+
+for (const jobs of [1, 3]) {
+  Deno.test(`looping agents end within a request each of the budget, with ${jobs} at once`, async () => {
+    using w = await hosted(["api"]);
+    const names = [..."abc"].slice(0, jobs);
+    await made(
+      w,
+      names.map((name) => `${name}:api`),
+      names.flatMap((name) => ["--after", `${name}=`]),
+    );
+    await play(await w.session(), review(w.p.master));
+    const loop = (step, at) =>
+      execute(step, write(w.path(`api/${at}.js`), "half\n"), ...Array(200).fill(bash("ls")));
+    const run = await unattended(w, w.p.steps.map(loop), ["--budget", "0.0003"]);
+    stoppedFor(run, "budget", "--budget allows");
+    const { usd } = run.json.cost;
+    assert(usd >= 0.0003 && usd <= 0.0003 + jobs * usd / run.requests.length, `${usd}`);
+    const again = succeeded(
+      await unattended(w, [
+        ...w.p.steps.flatMap((step) => [execute(step), review(step)]),
+        review(w.p.master, "APPROVED"),
+      ], ["--budget", "1"]),
+    );
+    assertMatch(again.heard("executor"), /cut short[^]*api:0\.js/);
+  });
+}
 
 for (const signal of ["SIGINT", "SIGKILL"]) {
   Deno.test(`${signal} ends the agent, its command and its check, and a second runner cannot start before that`, async () => {

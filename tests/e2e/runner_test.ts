@@ -303,7 +303,13 @@ Deno.test("the preflight spends nothing, and names what is in the way", async ()
   assertEquals(await w.states(w.p), ["draft", "pending", "pending"]);
   w.s = await w.session();
   await play(w.s, review(master, "PLAN CHANGES REQUESTED\nToo vague."));
-  failed(await unattended(w, []), 2, "Too vague");
+  const idle = () => dispatch("planner", master, "I changed nothing.");
+  const stuck = failed(
+    await unattended(w, [idle(), idle(), idle()]),
+    2,
+    "The planner failed 3 times",
+  );
+  assertStringIncludes(stuck.heard("planner"), "Too vague");
 });
 
 Deno.test("a check that appears during the run needs the person", async () => {

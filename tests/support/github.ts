@@ -36,6 +36,7 @@ function repoOfHead({ repo, fork }: Pick<PullRequest, "repo" | "fork">): string 
 
 export class GitHub {
   pulls: PullRequest[] = [];
+  issues: Record<number, { title: string; body: string }> = {};
   /** The variables that point `gh` at this server. */
   readonly env: Variables;
   private readonly server: Deno.HttpServer<Deno.NetAddr>;
@@ -127,6 +128,13 @@ export class GitHub {
     }
     const own = this.pulls.filter((pull) => pull.repo === repo);
     const { input } = variables;
+    if (name === "IssueByNumber") {
+      const url = `http://github.localhost/acme/${repo}/issues/${variables.number}`;
+      const found = this.issues[variables.number];
+      if (!found) return { errors: [{ message: "Could not resolve to an issue" }] };
+      const issue = { __typename: "Issue", ...found, url };
+      return { data: { repository: { hasIssuesEnabled: true, issue } } };
+    }
     if (query.includes("createPullRequest")) {
       const repo = input.repositoryId;
       const [head, fork] = input.headRefName.split(":").reverse();

@@ -154,10 +154,15 @@ export function succeeded(result: RunResult): RunResult {
   return result;
 }
 
-export function failed(result: RunResult, code: number, words: string): void {
+export function failed<Result extends RunResult>(
+  result: Result,
+  code: number,
+  words: string,
+): Result {
   assertEquals(result.code, code, result.stderr + result.stdout);
   assertStringIncludes(result.stderr + result.stdout, words);
   assert(!/\n\s+at /.test(result.stderr), `A stack trace was shown: ${result.stderr}`);
+  return result;
 }
 
 export function refused(outcome: Outcome, words: string): void {
@@ -313,10 +318,14 @@ export class Scratch {
   }
 
   /** Runs the installed launcher, as the person would. */
-  cli(args: string[], { cwd = ".", env, ...options }: RunOptions = {}): Promise<RunResult> {
+  cli(
+    args: string[],
+    { cwd = ".", env, wrapper = [], ...options }: RunOptions & { wrapper?: string[] } = {},
+  ): Promise<RunResult> {
     // `doctor` inspects the copy of the scripts, and another user may be unable to read this checkout.
     if (args[0] === "doctor" || options.uid !== undefined) stopSharingScripts(this.root);
-    return run(this.launcher, args, {
+    const [program, ...words] = [...wrapper, this.launcher, ...args];
+    return run(program, words, {
       ...options,
       cwd: this.path(cwd),
       env: { ...this.cacheVariables, HOME: this.home, ...env },

@@ -1,4 +1,4 @@
-// The only part of a check's text that is interpreted: an opening `cd DIR &&`.
+// The only parts of a check's text that are interpreted: an opening `cd DIR &&`, and pipes.
 import { resolve } from "@std/path/posix/resolve";
 
 /** DIR is a word that the shell takes as it stands, so no variable, `~` or pattern. */
@@ -17,4 +17,9 @@ export function locate(line: string, cwd: string): { folder: string; rest: strin
   const first = splitCd(line);
   const { dir, rest } = splitCd(first.rest);
   return { folder: resolve(cwd, first.dir ?? ".", dir ?? "."), rest };
+}
+
+/** Whether the command may have a pipeline, which a plain shell judges by its last command alone. */
+export function hasPipe(command: string): boolean {
+  return /(?<!\|)\|(?!\|)/.test(command);
 }

@@ -26,6 +26,8 @@ export interface CheckTask {
   folder: string;
   /** The targets that the result counts for. */
   places: CheckTarget[];
+  /** Set for a set-up command, in which a pipeline such as `yes | installer` is judged by its end. */
+  isSetUp?: boolean;
 }
 
 /**

@@ -49,7 +49,11 @@ export function wantedChecks(workspace: Workspace, plan: Plan, step?: Step): Wan
   if (!step) return planChecks(workspace, plan, planRepos(plan));
   const { check, noCheck, repos } = step;
   const own = check ? [{ command: check, repos, own: true }] : [];
-  if (!coversOtherSteps(plan, step)) return check || noCheck ? own : defaultsOf(workspace, repos);
+  if (!coversOtherSteps(plan, step)) {
+    const isReplaced = check ? !plan.history.source?.checks?.includes(check) : noCheck;
+    const defaults = isReplaced ? [] : defaultsOf(workspace, repos);
+    return [...own, ...defaults.filter(({ command }) => command !== check)];
+  }
   const others = planChecks(workspace, plan, repos);
   return [...own, ...others.filter(({ command, superseded }) => command !== check && !superseded)];
 }

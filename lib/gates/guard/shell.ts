@@ -7,9 +7,10 @@ import { listFolder, unlessDenied } from "../../base/read.ts";
 import type { Payload } from "../../claude/payload.ts";
 import { type LineCommand, parseShell, type SimpleCommand } from "../../claude/shell.ts";
 import { LEDGER_FILE } from "../../plans/notes/files.ts";
-import { roleOf } from "../../workflow/runs/roles.ts";
+import { isPlanner, roleOf } from "../../workflow/runs/roles.ts";
 import { INSTALL_FOLDER } from "../../workspace/data_folder.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { refusePlannerCommand } from "./planner.ts";
 import { classify } from "./targets.ts";
 
 const MAX_NESTING = 3;
@@ -52,7 +53,7 @@ function allCommands(text: string, depth = 0): SimpleCommand[] {
 function isPersonOnly([program, ...args]: string[]): boolean {
   if (args.includes("--help")) return false;
   if (program === "vaultgate") {
-    return /^(init|uninstall|plan[: ](override|run))( |$)/.test(args.slice(0, 2).join(" "));
+    return /^(init|uninstall|plan[: ](override|run|answer))( |$)/.test(args.slice(0, 2).join(" "));
   }
   if (program === "claude") {
     return args.some((word) => /^\s*\/(vaultgate-override|vaultgate:setup|close-out)/.test(word));
@@ -61,7 +62,7 @@ function isPersonOnly([program, ...args]: string[]): boolean {
   const ours = args.some((word) => /(^|\/)vaultgate(\/|$)/.test(word));
   return /^deno(@|$)/.test(program ?? "") &&
     args.some((word) =>
-      /(^plan:(override|run)|(^|\/)plan_(override|run)\.ts)$/.test(word) ||
+      /(^plan:(override|run|answer)|(^|\/)plan_(override|run|answer)\.ts)$/.test(word) ||
       (ours && /(^|\/scripts\/)(init|uninstall)(\.ts)?$/.test(word))
     );
 }
@@ -139,11 +140,12 @@ export async function gateShell(
     const words = invocation(command);
     if (isPersonOnly(words)) {
       throw new Refusal(
-        "init, uninstall, plan:run and plan:override are for the person alone. Tell the user what you " +
+        "init, uninstall, plan:run, plan:answer and plan:override are for the person alone. Tell the user what you " +
           "need: they can type /vaultgate-override, or use their own terminal.",
       );
     }
     refuseRole(words, payload);
+    if (isPlanner(payload)) refusePlannerCommand(words, command.writes);
     if (words[0] === "cd" || words[0] === "pushd") {
       const target = words.slice(1).find((word) => !/^-./.test(word)) ?? "~";
       // Only a path from the home folder needs the config, which may be broken.

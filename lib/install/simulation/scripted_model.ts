@@ -50,7 +50,7 @@ export class ScriptedModel implements AsyncDisposable {
   /** The first error that a move threw. A move that throws a `Response` has the API give that. */
   error?: unknown;
   /** Receives the whole of each request that a thread makes. */
-  onRequest?: (who: string, body: string) => void;
+  onRequest?: (who: string, body: string, headers: Headers) => void;
   private readonly server: Deno.HttpServer<Deno.NetAddr>;
   private readonly threads = new Map<string, Thread>();
   private readonly open = new Map<string, Omit<PlayedCall, "result" | "failed">>();
@@ -142,7 +142,7 @@ export class ScriptedModel implements AsyncDisposable {
   }
 
   private async answer(request: Request): Promise<Response> {
-    if (new URL(request.url).pathname !== "/v1/messages") {
+    if (URL.parse(request.url)?.pathname !== "/v1/messages") {
       return new Response(null, { status: 404 });
     }
     const bytes = await request.bytes();
@@ -174,7 +174,7 @@ export class ScriptedModel implements AsyncDisposable {
       bytes: bytes.length,
       tools: body.tools.map(({ name }) => name),
     });
-    this.onRequest?.(thread.who, json);
+    this.onRequest?.(thread.who, json, request.headers);
     this.hear(thread, news);
     await thread.ready;
     const move = await Promise.race([

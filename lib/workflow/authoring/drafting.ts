@@ -128,6 +128,12 @@ export async function createPlan(
   await request.markTaken();
   await attachCaller(workspace, id);
   await recordBase(workspace, id);
+  const checks = steps.flatMap(({ check }, at) =>
+    check && check === imported?.steps[at].check ? check : []
+  );
+  if (checks.length) {
+    await changePlan(workspace, id, () => ({ events: [{ kind: "source", checks }] }));
+  }
   await recordNewPlan(workspace, id);
   warnOfStacking(workspace, await loadPlan(workspace, id));
   const found = imported && importReport(outline, steps, imported.left);

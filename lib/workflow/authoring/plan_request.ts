@@ -3,6 +3,7 @@ import { warnOnFailure } from "../../base/errors.ts";
 import { maskSecrets } from "../../base/secrets.ts";
 import { lastPrompts, markTaken, REQUEST_LENGTH } from "../../plans/store/prompt_log.ts";
 import { requestText, shortenMiddle } from "../../plans/notes/request.ts";
+import { runnerOf } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
 interface Request {
@@ -28,7 +29,8 @@ export function requestFor(
   const { env } = workspace;
   const sessions = [...new Set([plannedIn, env.session])].filter((id) => id !== undefined);
   const read = (): string[] => lastPrompts(workspace, sessions, { orLast: !isRevision });
-  const prompts = given === undefined
+  // A run's planner does not put its own words in place of the person's.
+  const prompts = given === undefined || runnerOf(workspace)
     ? warnOnFailure(env, "Cannot read the user's prompts. Give --request.", read) ?? []
     : [shortenMiddle(maskSecrets(env, given).trim(), REQUEST_LENGTH)].filter(Boolean);
   const mark = (): Promise<void> => markTaken(workspace, sessions);

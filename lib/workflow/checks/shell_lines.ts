@@ -1,11 +1,12 @@
-// A shell line that is exactly a check, alone or after `cd DIR &&`, counts as a run of it.
+// A shell line that is exactly a check, alone or after `cd DIR &&`, counts as a run of it,
+// unless it has a pipe.
 import { formatJson, isObject } from "../../base/json.ts";
 import { readState } from "../../base/json_state.ts";
 import { isWithin, realTarget } from "../../base/paths.ts";
 import { isFolder } from "../../base/read.ts";
 import { objectWith } from "../../base/shape.ts";
 import { remove, writeFile } from "../../base/write.ts";
-import { locate, splitCd } from "../../evidence/checks/command.ts";
+import { hasPipe, locate, splitCd } from "../../evidence/checks/command.ts";
 import { codeAt, type Occasion, recordRun } from "../../evidence/checks/results.ts";
 import { type CheckTask, listCheckTargets, tasksOf } from "../../evidence/checks/targets.ts";
 import { beginWatch, endWatch, type Watch } from "../../evidence/checks/watch.ts";
@@ -33,7 +34,8 @@ function taskOf(
 ): CheckTask | undefined {
   const { folder: named, rest } = locate(line, workspace.env.cwd);
   const folder = realTarget(named);
-  if (!isFolder(folder)) return;
+  // The client's shell would pass a pipeline whose first command fails.
+  if (!isFolder(folder) || hasPipe(rest)) return;
   for (const check of checks.filter(({ command }) => splitCd(command).rest === rest)) {
     const worktrees = worktreesInUse(workspace, plan.id);
     const targets = listCheckTargets(workspace, plan, check.repos, worktrees);

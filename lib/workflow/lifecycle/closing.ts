@@ -78,7 +78,7 @@ export async function closePlan(
     if (comparisons.length) {
       facts.push(...await describeUnreviewed(workspace, state.plan, comparisons, trees));
     }
-    const cost = costText(sumCosts(state.plan.history.ends));
+    const cost = costText(sumCosts(state.plan.history.costs));
     const body = [
       quote(summary),
       `Repos touched: ${reposTouched(state).join(", ") || "none"}`,

@@ -31,7 +31,7 @@ export interface Change {
 
 /** The events with credentials masked in their fields of free text. */
 function maskEvents({ env }: Workspace, events: LedgerEvent[]): LedgerEvent[] {
-  const freeText = ["reason", "blocked", "text", "command"];
+  const freeText = ["reason", "blocked", "text", "command", "question"];
   const mask = (key: string, value: unknown): unknown =>
     typeof value === "string" && freeText.includes(key) ? maskSecrets(env, value) : value;
   return JSON.parse(JSON.stringify(events), mask);
@@ -42,7 +42,8 @@ async function showState(workspace: Workspace, state: PlanState): Promise<void> 
   (await import("../../views/show_state.ts")).showState(workspace, state);
 }
 
-const isByPerson = ({ kind }: LedgerEvent): boolean => kind === "base" || kind === "override";
+const isByPerson = ({ kind }: LedgerEvent): boolean =>
+  ["base", "override", "answer"].includes(kind);
 
 /** Adds facts about the notes to the events, and the name `by` to those that the person caused. */
 function withNoteFacts(

@@ -41,6 +41,11 @@ function describeEvent(plan: string, event: LedgerEvent): string {
       return `Committed ${event.commit.slice(0, 10)} to ${event.branch} in ${event.repo}.`;
     case "returned":
       return `${note} went back to an executor.`;
+    case "answer":
+      return `The user answered a question on ${note}: ${event.text}`;
+    case "source":
+    case "planned":
+    case "shipped":
     case "base":
     case "checkout":
     case "merged":

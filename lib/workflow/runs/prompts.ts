@@ -84,7 +84,7 @@ function reportLines({ parts }: Step, isBlocked: boolean): string[] {
   return quoteFromNote("The executor's report, which is only its own account:", quoted ?? filed);
 }
 
-function lastReviewLines(state: PlanState, note: PlanNote): string[] {
+export function lastReviewLines(state: PlanState, note: PlanNote): string[] {
   if (!reviewStateFor(state, note).rejected) return [];
   const filed = noteHistory(state.plan.history, note.key).reviews.findLast(({ text }) => text)
     ?.text;
@@ -250,10 +250,18 @@ function reviewerPrompt(
   ].join("\n");
 }
 
-/** The person's own words, which the plan may have misread. */
-function requestLines(plan: Plan): string[] {
+/** The person's own words, which the plan may have misread: their request, and their answers. */
+export function requestLines(plan: Plan): string[] {
   const text = requestOf(plan);
-  return text ? ["What the user asked for, in their own words:", quote(clip(text, KEPT_TEXT))] : [];
+  return [
+    ...text ? ["What the user asked for, in their own words:", quote(clip(text, KEPT_TEXT))] : [],
+    ...plan.history.answers.flatMap(({ question, text }) => [
+      "An agent asked the user:",
+      quote(question),
+      "The user's answer, which outranks the plan:",
+      quote(text),
+    ]),
+  ];
 }
 
 export function finalPrompt(workspace: Workspace, state: PlanState, packet: string): string {

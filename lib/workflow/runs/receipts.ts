@@ -37,9 +37,21 @@ export interface AgentReport extends Cost {
   model: string;
 }
 
+/** The rest of a message that opens with one of the words and a colon. */
+function textAfter(words: string, message: string): string | undefined {
+  const opening = new RegExp(`^[^\\p{L}\\p{N}]{0,20}(?:${words})[*_]{0,2} ?[:：][*_]{0,2}`, "iu")
+    .exec(message);
+  return opening ? message.slice(opening[0].length).trim() : undefined;
+}
+
+/** Why an agent cannot go on. A question blocks it too. */
 export function blockerIn(report: string): string | undefined {
-  const opening = /^[^\p{L}\p{N}]{0,20}BLOCKED[*_]{0,2} ?[:：][*_]{0,2}/iu.exec(report);
-  return opening ? clip(oneLine(report.slice(opening[0].length)), 500) : undefined;
+  const text = textAfter("BLOCKED|QUESTION", report);
+  return text && clip(oneLine(text), 500);
+}
+
+export function questionIn(report: string): string | undefined {
+  return clip(textAfter("QUESTION", report) ?? "", KEPT_TEXT) || undefined;
 }
 
 /** Drops messages that a later one contains. An agent that is sent back often repeats itself. */
@@ -94,6 +106,7 @@ export async function executorChange(
       kind: "report",
       ...receipt,
       blocked,
+      question: questionIn(report.text),
       subject: subjectIn(text),
       trees,
       changed,

@@ -1,11 +1,15 @@
 import { normalized } from "../../base/text.ts";
 import type { Role } from "../../ledger/events.ts";
+import { RUNNER_PREFIX } from "../../workspace/sessions.ts";
 
 export const ROLES: Record<string, Role> = {
   "executor": "executor",
   "executor-light": "executor",
   "reviewer": "reviewer",
 };
+
+/** The agent that writes and revises plans for `plan:run`. */
+export const PLANNER = "planner";
 
 /** A name as the client matches it: `Executor_Light` starts `executor-light`. */
 function squeeze(name: string): string {
@@ -28,4 +32,11 @@ export function roleOf(
 ): Role | undefined {
   return agent &&
     [agent, ...agent.above ?? []].map(({ type }) => gatedAgent(type)?.role).find(Boolean);
+}
+
+/** Whether a hook's caller is the planner of a `plan:run`, and not a person's own agent of that name. */
+export function isPlanner(
+  { session, agent }: { session: string; agent?: { type: string } },
+): boolean {
+  return agent?.type === PLANNER && session.startsWith(RUNNER_PREFIX);
 }

@@ -1,0 +1,108 @@
+// Makes the plan for `plan:run --request`, `--issue` or `--from`.
+import { Failure, Refusal } from "../base/errors.ts";
+import { absolute } from "../base/paths.ts";
+import { readText } from "../base/read.ts";
+import { maskSecrets } from "../base/secrets.ts";
+import { clip, oneLine } from "../base/text.ts";
+import { handoverOf } from "../panel/handover.ts";
+import { recordPrompt } from "../plans/store/prompt_log.ts";
+import { readIssue } from "../shipping/github.ts";
+import { createPlan } from "../workflow/authoring/drafting.ts";
+import { changePlan } from "../workflow/recording/change_plan.ts";
+import { haltOf, type Hold, type Runner, type RunOptions } from "./context.ts";
+import { draftPlan } from "./planner.ts";
+import { causeOf, isLimited, Retries, waitForRateLimit } from "./retries.ts";
+
+/** The longest request that a planner is given, in characters. */
+const LONGEST = 100_000;
+
+export interface Request {
+  text: string;
+  /** The address of the issue that it came from. */
+  issue?: string;
+  /** The absolute path of the file that it came from. */
+  file?: string;
+}
+
+/** Reads what the flags ask a plan for, if they ask for one. `cwd` is the person's folder. */
+export async function readRequest(
+  { request, issue, from }: RunOptions,
+  { cwd, home }: { cwd: string; home?: string },
+): Promise<Request | undefined> {
+  let found: Request | undefined = request === undefined ? undefined : { text: request };
+  if (issue !== undefined) {
+    const { title, body, url } = await readIssue(issue, cwd);
+    found = { text: `The issue ${url}: ${title}\n\n${body}`, issue: url };
+  }
+  if (from !== undefined) {
+    const file = absolute(cwd, from, home);
+    found = { text: readText(file) ?? "", file };
+  }
+  if (found && !found.text.trim()) {
+    throw new Failure(
+      `Cannot make a plan from ${
+        found.file ? `"${from}"` : "the request"
+      }: it is missing or empty.`,
+    );
+  }
+  if (found && found.text.length > LONGEST) {
+    throw new Failure(
+      `Cannot make a plan from more than ${LONGEST} characters. Shorten the request, or split it.`,
+    );
+  }
+  return found;
+}
+
+/** Imports a file whose steps are clear, which takes no agent. */
+async function importPlan(
+  { workspace, progress }: Runner,
+  from: string,
+): Promise<string | undefined> {
+  try {
+    const { plan, found } = await createPlan(workspace, { names: [], steps: [], from, handoverOf });
+    progress.say(found!);
+    return plan.id;
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    progress.say(`"${from}" has no title or no clear list of steps, so a planner reads it.`);
+  }
+}
+
+async function askPlanner(runner: Runner, { text }: Request): Promise<string | Hold> {
+  const { workspace, progress } = runner;
+  await recordPrompt(workspace, { session: workspace.env.session!, transcript: "" }, text);
+  const retries = new Retries(runner);
+  for (;;) {
+    if (isLimited(runner) && !haltOf(runner)) await waitForRateLimit(runner);
+    const halt = haltOf(runner);
+    if (halt) return halt;
+    using line = progress.begin("planner");
+    const { ending, id } = await draftPlan(runner, maskSecrets(workspace.env, text), line);
+    line.end(id ?? (ending.how === "answered" ? "no plan" : causeOf(ending)));
+    if (id) return id;
+    if (ending.how === "answered") {
+      return {
+        stopped: "blocked",
+        text: `The planner wrote no plan: ${clip(oneLine(ending.text), 2000)}`,
+      };
+    }
+    const hold = await retries.recordFailure("", "planner", ending);
+    if (hold) return hold;
+  }
+}
+
+/** Gives the new plan's id, or why there is none. `isSeen` says that its checks are from the person's own file. */
+export async function makePlan(
+  runner: Runner,
+  request: Request,
+): Promise<{ id: string; isSeen: boolean } | Hold> {
+  const { file, issue } = request;
+  const imported = file && await importPlan(runner, file);
+  if (imported) return { id: imported, isSeen: true };
+  const id = await askPlanner(runner, request);
+  if (typeof id !== "string") return id;
+  if (issue) {
+    await changePlan(runner.workspace, id, () => ({ events: [{ kind: "source", issue }] }));
+  }
+  return { id, isSeen: false };
+}

@@ -1,0 +1,128 @@
+// The planner's turns: it writes a new plan, or revises one after a review or an answer.
+import { warnOnFailure } from "../base/errors.ts";
+import { clip, timestamp } from "../base/text.ts";
+import { listWorkFolders } from "../evidence/checkouts/checkouts.ts";
+import { memoryRoot } from "../knowledge/records/layout.ts";
+import { offerText } from "../knowledge/search/listing.ts";
+import { search } from "../knowledge/search/search.ts";
+import { quote } from "../markdown/sections.ts";
+import type { Plan } from "../plans/state/plan.ts";
+import type { PlanState } from "../plans/state/state.ts";
+import { loadState } from "../plans/store/load.ts";
+import { changePlan } from "../workflow/recording/change_plan.ts";
+import { lastReviewLines, requestLines } from "../workflow/runs/prompts.ts";
+import { blockerIn, questionIn } from "../workflow/runs/receipts.ts";
+import { PLANNER } from "../workflow/runs/roles.ts";
+import { readSession } from "../workflow/session.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import type { Runner } from "./context.ts";
+import { Conversation } from "./conversation.ts";
+import type { Ending } from "./endings.ts";
+import type { ProgressLine } from "./progress.ts";
+
+const OFFERED = 5;
+const NO_PLAN =
+  "vaultgate: there is no plan yet. Write it with `vaultgate plan:new`, for the likeliest meaning if you have a question. Then give your final message again.";
+
+/** Whether the plan waits for the planner. */
+export function needsPlanner({ plan, next }: PlanState): boolean {
+  return next.do === "revise" || plan.history.isPlannerOwed;
+}
+
+function repoLines(workspace: Workspace, plan?: Plan): string[] {
+  const { checks } = workspace.config;
+  const repos = plan ? listWorkFolders(workspace, plan) : workspace.repos;
+  return [
+    "Repos:",
+    ...repos.map(({ name, path }) => `- ${name}: ${path}`),
+    ...repos.flatMap(({ name }) =>
+      Object.hasOwn(checks, name) ? `The check of ${name} is \`${checks[name]}\`.` : []
+    ),
+  ];
+}
+
+async function offerNotes(workspace: Workspace, request: string): Promise<string | undefined> {
+  if (workspace.config.memory.storage === "disabled") return;
+  return await warnOnFailure(workspace.env, "Cannot offer the planner any notes.", async () => {
+    const root = memoryRoot(workspace);
+    const found = await search(workspace, root, {
+      query: clip(request, 2000),
+      limit: OFFERED,
+      knowledge: true,
+      hurry: true,
+    });
+    return offerText("Notes that may bear on the request", found, root);
+  });
+}
+
+/** Records the turn's cost, and any question in it. A planner that is blocked needs an answer too. */
+function recordTurn(
+  workspace: Workspace,
+  id: string,
+  { cost }: Conversation,
+  ending: Ending,
+): Promise<PlanState> {
+  const isDone = ending.how === "answered";
+  const question = isDone && (questionIn(ending.text) ?? blockerIn(ending.text)) || undefined;
+  const body = `The planner asks, ${timestamp(workspace.env.now())}:\n\n${quote(question ?? "")}`;
+  return changePlan(workspace, id, ({ plan }) => ({
+    sections: question ? [{ note: plan.master, heading: "Blocker", body }] : [],
+    events: [{ kind: "planned", ...cost, question, ...!isDone && { unfinished: true as const } }],
+  }));
+}
+
+/** Has a planner write a plan for the request. It gives the plan's id, if one was written. */
+export async function draftPlan(
+  runner: Runner,
+  request: string,
+  line: ProgressLine,
+): Promise<{ ending: Ending; id?: string }> {
+  const { workspace } = runner;
+  const conversation = new Conversation(runner, PLANNER, undefined, line);
+  // `plan:new` attaches its caller, and the planner shares this runner's session.
+  const findPlan = (): string | undefined =>
+    readSession(workspace, workspace.env.session!).plans.at(-1);
+  const prompt = [
+    "Write a plan for this request:",
+    quote(request),
+    ...repoLines(workspace),
+    await offerNotes(workspace, request),
+  ];
+  let { ending } = await conversation.ask(prompt.filter(Boolean).join("\n"));
+  if (
+    ending.how === "answered" && !findPlan() &&
+    (questionIn(ending.text) || blockerIn(ending.text) === undefined)
+  ) {
+    ({ ending } = await conversation.ask(NO_PLAN));
+  }
+  const id = findPlan();
+  if (id) await recordTurn(workspace, id, conversation, ending);
+  return { ending, id };
+}
+
+/** Has a planner revise the plan. `result` says what came of it, unless the plan got no further. */
+export async function revisePlan(
+  runner: Runner,
+  state: PlanState,
+  line: ProgressLine,
+): Promise<{ ending: Ending; result?: string }> {
+  const { workspace } = runner;
+  const { plan } = state;
+  const conversation = new Conversation(runner, PLANNER, plan, line);
+  const { ending } = await conversation.ask([
+    `Revise the plan ${plan.id}: ${plan.master.path}`,
+    'Its last "## Revision", if it has one, holds the current steps. Their notes are beside it.',
+    ...repoLines(workspace, plan),
+    ...requestLines(plan),
+    ...lastReviewLines(state, plan.master),
+    state.next.do === "revise"
+      ? "Answer every point of that review with `vaultgate plan:revise`. If a point is wrong, say why in --reason."
+      : "If the last answer changes the plan, run `vaultgate plan:revise`. If it does not, say so.",
+  ].join("\n"));
+  await recordTurn(workspace, plan.id, conversation, ending);
+  const after = await loadState(workspace, plan.id);
+  if (after.plan.history.questions.has(plan.master.key)) {
+    return { ending, result: "has a question" };
+  }
+  return { ending, result: needsPlanner(after) ? undefined : "done" };
+}
