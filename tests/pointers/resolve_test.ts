@@ -9,7 +9,8 @@ const MEMORY = ".claude/projects/demo/memory";
 Deno.test("every shared pointer case gives its state and exit code, through the script", async () => {
   using installed = await workspace();
   const { stdout } = await run("grep", ["^resolve-pointer)", installed.launcher]);
-  const command = `d=${installed.root}/.claude/vaultgate; ${stdout.replace(/^\S+ | ;;\n/g, "")}`;
+  const folders = installed.read(installed.launcher).match(/^[wd]=.*/gm).join("; ");
+  const command = `${folders}; ${stdout.replace(/^\S+ | ;;\n/g, "")}`;
   assert(
     !/--allow-| -[WNA]/.test(command) && command.includes(" -P=read ") &&
       !COMMANDS["pointer:check"].write &&
@@ -60,7 +61,7 @@ Deno.test("what a user cannot read has its own state", async () => {
   const file = withVault(w);
   // Root reads everything, so root runs this as nobody.
   const uid = Deno.uid() === 0 ? 65534 : undefined;
-  Deno.chmodSync(w.base, 0o755);
+  await run("find", [w.base, "-type", "d", "-perm", "700", "-exec", "chmod", "755", "{}", "+"]);
   const state = async () => (await w.cli(["resolve-pointer", file, "--json"], { uid })).json.state;
   assertEquals(await state(), "resolved");
   for (
