@@ -49,7 +49,7 @@ export interface ProgramOptions {
 interface Supervision {
   /** Ends the programs that are running. Later ones still run, to tidy up. */
   stop: AbortSignal;
-  /** The limit for a program that has none of its own. */
+  /** How long a program may take. */
   seconds: number;
 }
 
@@ -58,6 +58,14 @@ let supervision: Supervision | undefined;
 export function supervisePrograms(bounds: Supervision): void {
   supervision = bounds;
 }
+
+/** The limit for a program that has none of its own. */
+function defaultSeconds(): number | undefined {
+  return supervision?.stop.aborted ? TIDY_SECONDS : supervision?.seconds;
+}
+
+/** How long a program may take that starts after the run was stopped. */
+const TIDY_SECONDS = 30;
 
 /** How long a program has to end by itself, or to remove its lock files, before it is killed. */
 const GRACE_MS = 3000;
@@ -124,7 +132,7 @@ function watchLimits(
 export async function runProgram(
   program: string,
   args: string[],
-  { cwd, variables, input, isApart, seconds = supervision?.seconds }: ProgramOptions,
+  { cwd, variables, input, isApart, seconds = defaultSeconds() }: ProgramOptions,
 ): Promise<ProgramResult> {
   const child = startProgram(program, args, {
     cwd,
@@ -140,7 +148,12 @@ export async function runProgram(
   const late = Promise.withResolvers<Pick<Deno.CommandOutput, "code" | "stdout" | "stderr">>();
   let cause: string | undefined;
   let isRunning = true;
-  exited.then(() => isRunning = false);
+  child.status.then(({ code }) => {
+    isRunning = false;
+    // A daemon that it started may keep the output open.
+    const empty = { code, stdout: new Uint8Array(), stderr: new Uint8Array() };
+    if (isApart) Deno.unrefTimer(setTimeout(late.resolve, 5 * GRACE_MS, empty));
+  });
   const stopWatching = watchLimits(seconds, isApart, async (reason) => {
     if (isRunning && isApart) {
       cause = reason;
@@ -173,7 +186,7 @@ export async function runAsPerson(
   options: Partial<ProgramOptions>,
 ): Promise<ProgramResult> {
   // Such a program may start hooks, signers and helpers, which must not hang or outlive a run.
-  const isApart = supervision !== undefined;
+  const isApart = options.isApart ?? supervision !== undefined;
   const [program, ...args] = isApart ? ["sh", "-c", ORPHAN_GUARD, "sh", ...words] : words;
   try {
     return await runProgram(program, args, {

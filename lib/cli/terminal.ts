@@ -31,11 +31,10 @@ export async function interruption(): Promise<AbortSignal> {
   const { code } = await runProgram("sh", ["-c", "kill -HUP $$"], {
     variables: personsVariables(),
   });
-  for (const signal of ["SIGINT", "SIGTERM", ...code ? ["SIGHUP" as const] : []] as const) {
-    Deno.addSignalListener(
-      signal,
-      () => controller.signal.aborted ? Deno.exit(130) : controller.abort(),
-    );
-  }
+  const interrupt = (): void => controller.signal.aborted ? Deno.exit(130) : controller.abort();
+  Deno.addSignalListener("SIGINT", interrupt);
+  Deno.addSignalListener("SIGTERM", interrupt);
+  // Once Deno listens for any signal, it no longer ignores this one by itself.
+  Deno.addSignalListener("SIGHUP", code ? interrupt : () => {});
   return controller.signal;
 }

@@ -15,16 +15,17 @@ function withoutApiKey({ ANTHROPIC_API_KEY: _, ...rest }: Variables): Variables 
 }
 
 /** Whether requests go to somebody else's server, which must not be sent the subscription's token. */
-function usesGateway({ ANTHROPIC_BASE_URL: url }: Variables): boolean {
+function usesGateway(url: string): boolean {
   return Boolean(url) &&
     !["api.anthropic.com", "127.0.0.1", "localhost"].includes(URL.parse(url)?.hostname ?? "");
 }
 
-/** `status` is what `claude auth status` says without the key. `prefersKey` is `run.apiKey`. */
+/** `status` is what `claude auth status` says without the key. `prefersKey` is `run.apiKey`, and `url` is the API's address if the settings give one. */
 export function chooseBilling(
   variables: Variables,
   status: JsonObject,
   prefersKey: boolean,
+  url: string = variables.ANTHROPIC_BASE_URL,
 ): Billing {
   const { ANTHROPIC_API_KEY: key, CLAUDE_CODE_OAUTH_TOKEN, ANTHROPIC_AUTH_TOKEN } = variables;
   const provider = asText(status.apiProvider) || "firstParty";
@@ -33,7 +34,7 @@ export function chooseBilling(
   if (ANTHROPIC_AUTH_TOKEN) return pays("ANTHROPIC_AUTH_TOKEN");
   const isSubscribed = status.authMethod === "claude.ai" ||
     (status.authMethod === "oauth_token" && Boolean(CLAUDE_CODE_OAUTH_TOKEN));
-  if (key && (prefersKey || !isSubscribed || usesGateway(variables))) {
+  if (key && (prefersKey || !isSubscribed || usesGateway(url))) {
     return pays("ANTHROPIC_API_KEY");
   }
   if (!isSubscribed) return pays(asText(status.apiKeySource) || "Claude Code's own sign-in");

@@ -17,6 +17,7 @@ import { type Tokens, tokensIn } from "../claude/usage.ts";
 import { sumTokens, tokensBy } from "../ledger/cost.ts";
 import type { Cost } from "../ledger/events.ts";
 import type { Plan } from "../plans/state/plan.ts";
+import { blockerIn } from "../workflow/runs/receipts.ts";
 import { agentFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { setUpClient } from "./client_setup.ts";
@@ -156,7 +157,7 @@ export async function takeTurn(workspace: Workspace, call: ClientCall): Promise<
     if (!forced) child.stdin.close().catch(() => false);
     forced ??= ending;
   };
-  const interrupt = (): void => end({ how: "stopped", cause: "the run was interrupted" });
+  const interrupt = (): void => end({ how: "stopped", cause: "the run was stopped" });
   const watchIdle = (): ReturnType<typeof setTimeout> =>
     setTimeout(end, config.run.idleMinutes * 60_000, {
       how: "crashed",
@@ -228,7 +229,10 @@ export async function takeTurn(workspace: Workspace, call: ClientCall): Promise<
   };
   const ending = result && forced?.how !== "refused" ? endingIn(result, until) : forced ?? crash;
   if (ending.how === "answered") {
-    ending.text = [...answers, ending.text].filter(Boolean).join("\n\n");
+    const all = [...answers, ending.text].filter(Boolean);
+    // Only a report's opening says that its agent is blocked.
+    const blocked = all.filter((text) => blockerIn(text) !== undefined);
+    ending.text = [...new Set([...blocked, ...all])].join("\n\n");
   }
   return {
     ending,

@@ -45,6 +45,8 @@ export interface Shared {
   spent: Cost[];
   /** The dollars set aside for each client that is running, by a promise of its end. */
   shares: Map<Promise<void>, number>;
+  /** How many agents each plan could have at work at once. */
+  widths: Map<string, number>;
   /** The shares of the clients that were ended before they said what they had spent. */
   unreported: number;
   denied: DeniedCall[];
@@ -71,7 +73,7 @@ export interface Runner {
   isUnseen: boolean;
   /** Waits, and returns early if `stop` is aborted. */
   sleep(milliseconds: number, stop: AbortSignal): Promise<void>;
-  /** Aborted by Ctrl-C. */
+  /** Aborted by Ctrl-C, and when `--hours` runs out. */
   stop: AbortSignal;
   shared: Shared;
 }
@@ -93,10 +95,14 @@ export function deadlineOf({ shared, options }: Runner): number {
   return shared.began + (options.hours ?? Infinity) * 3_600_000;
 }
 
-export const INTERRUPTED: Hold = { stopped: "needs-human", text: "The run was interrupted." };
-
 export function outOfTime({ options: { hours = Infinity } }: Runner): Hold {
   return { stopped: "time", text: `The ${count(hours, "hour")} that --hours allows ran out.` };
+}
+
+/** Why `stop` was aborted. */
+export function stoppedHold(runner: Runner): Hold {
+  const isLate = runner.stop.reason?.name === "TimeoutError";
+  return isLate ? outOfTime(runner) : { stopped: "needs-human", text: "The run was interrupted." };
 }
 
 /** What is left of `--budget`, in US dollars. */
@@ -108,7 +114,7 @@ export function unspentBudget({ shared, options }: Runner): number {
 export function haltOf(runner: Runner): Hold | undefined {
   const { stop, options: { budget }, shared, workspace } = runner;
   const usd = sumCosts(shared.spent).usd ?? 0;
-  if (stop.aborted) shared.halt = INTERRUPTED;
+  if (stop.aborted) shared.halt = stoppedHold(runner);
   if (unspentBudget(runner) <= 0) {
     shared.halt ??= {
       stopped: "budget",

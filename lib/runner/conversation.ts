@@ -3,7 +3,7 @@ import { count } from "../base/text.ts";
 import type { Cost } from "../ledger/events.ts";
 import type { Plan } from "../plans/state/plan.ts";
 import { type Denial, takeTurn, type Turn } from "./client.ts";
-import { deadlineOf, haltOf, type Runner, unspentBudget } from "./context.ts";
+import { haltOf, type Runner, unspentBudget } from "./context.ts";
 import { deniedCall } from "./denials.ts";
 import type { Ending } from "./endings.ts";
 import type { ProgressLine } from "./progress.ts";
@@ -21,7 +21,7 @@ interface Share extends Disposable {
  * still start. It gives nothing once the run is ending.
  */
 async function takeShare(runner: Runner): Promise<Share | undefined> {
-  const { shared: { shares }, options: { budget, jobs } } = runner;
+  const { shared: { shares, widths }, options: { budget, jobs } } = runner;
   while (!haltOf(runner)) {
     if (budget === undefined) return { [Symbol.dispose](): void {} };
     const free = shares.values().reduce((left, usd) => left - usd, unspentBudget(runner));
@@ -29,7 +29,9 @@ async function takeShare(runner: Runner): Promise<Share | undefined> {
       await Promise.race(shares.keys());
       continue;
     }
-    const usd = free / Math.max(1, jobs - shares.size);
+    // The model is told its limit, and may hurry if that is low. So nothing is kept for jobs that cannot start.
+    const possible = Math.min(jobs, widths.values().reduce((sum, width) => sum + width, 0));
+    const usd = free / Math.max(1, possible - shares.size);
     const { promise, resolve } = Promise.withResolvers<void>();
     shares.set(promise, usd);
     return {
@@ -81,14 +83,10 @@ export class Conversation {
 
   private limit(): { milliseconds: number; ending: Ending } {
     const minutes = this.runner.workspace.config.run.agentMinutes;
-    const own = this.began + minutes * 60_000;
-    const deadline = deadlineOf(this.runner);
+    const cause = `it worked for the ${count(minutes, "minute")} that "run.agentMinutes" allows`;
     return {
-      milliseconds: Math.min(own, deadline) - this.now,
-      ending: deadline <= own ? { how: "stopped", cause: "the run's time ran out" } : {
-        how: "crashed",
-        cause: `it worked for the ${count(minutes, "minute")} that "run.agentMinutes" allows`,
-      },
+      milliseconds: this.began + minutes * 60_000 - this.now,
+      ending: { how: "crashed", cause },
     };
   }
 
@@ -96,7 +94,7 @@ export class Conversation {
     const { runner: { workspace, shared, stop }, agent, type, plan, cost } = this;
     if (!this.hasSpoken) shared.spent.push(cost);
     // The client counts a resumed session's earlier turns against its limit.
-    const usd = share.usd && share.usd + (cost.usd ?? 0);
+    const usd = share.usd && Math.ceil((share.usd + (cost.usd ?? 0)) * 1e6) / 1e6;
     const turn = await takeTurn(workspace, {
       ...{ agent, type, plan, prompt, usd, stop },
       resume: this.hasSpoken,

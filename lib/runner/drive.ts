@@ -7,6 +7,7 @@ import type { Role } from "../ledger/events.ts";
 import { noteHistory } from "../ledger/history.ts";
 import { FINAL, MASTER } from "../plans/notes/files.ts";
 import { nextAdvice } from "../plans/state/advice.ts";
+import { hasOrder } from "../plans/state/order.ts";
 import { fileOf, type Plan, planForStep, planRepos, type Step } from "../plans/state/plan.ts";
 import {
   freeSteps,
@@ -109,6 +110,8 @@ export class Drive {
           this.id,
           `${this.id} ${state.steps.length - state.left.length}/${state.steps.length}`,
         );
+        const isParallel = state.master.approved && hasOrder(state.plan);
+        shared.widths.set(this.id, isParallel ? Math.max(1, freeSteps(state).length) : 1);
         const { questions } = state.plan.history;
         if (options.planOnly && state.master.approved && !busy.size) {
           return { holds: [], facts: [] };
@@ -124,10 +127,12 @@ export class Drive {
         else if (mayStart) await waitForRateLimit(this.runner);
         else if (!state.met || jobs.length || this.held.size || state.paused) {
           return { holds: this.holdsOf(state, jobs.length > 0), facts: [] };
-        } else if (needsSecondOpinion(this.workspace, state)) await this.secondOpinion(state);
+        } else if (this.runner.stop.aborted) return { holds: [haltOf(this.runner)!], facts: [] };
+        else if (needsSecondOpinion(this.workspace, state)) await this.secondOpinion(state);
         else return { holds: [], facts: isOpen(state) ? await this.close() : [] };
       }
     } finally {
+      shared.widths.delete(this.id);
       await Promise.allSettled(this.working.values());
     }
   }

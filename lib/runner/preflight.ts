@@ -1,13 +1,14 @@
 // What must hold before `plan:run` spends anything.
 import { personsVariables } from "../base/environment.ts";
 import { unlessFailed } from "../base/errors.ts";
-import { asObject, isObject, tryObject } from "../base/json.ts";
+import { asObject, asText, isObject, tryObject } from "../base/json.ts";
 import { readState } from "../base/json_state.ts";
 import { ancestors } from "../base/paths.ts";
 import { lastWords, MISSING, runAsPerson } from "../base/programs.ts";
 import { oneLine } from "../base/text.ts";
 import { agentFiles } from "../claude/agent_files.ts";
 import { permissionRules, ruleAgainst } from "../claude/permissions.ts";
+import { loadedSettings } from "../claude/settings.ts";
 import { disabledOnDisk } from "../claude/tamper.ts";
 import { planCheckouts } from "../evidence/checkouts/checkouts.ts";
 import { describeBranchChanges } from "../evidence/safety/branch_rule.ts";
@@ -54,9 +55,18 @@ export async function workspaceFindings(workspace: Workspace): Promise<Findings>
     !agentFiles(root!, env, (name) => name === type).length
   );
   const unreadable: string[] = [];
-  unlessFailed(() => splitSettings(workspace), (cause) => unreadable.push(cause));
+  const settings = unlessFailed(
+    () => [
+      ...loadedSettings(root!, env),
+      ...splitSettings(workspace).settings,
+    ],
+    (cause) => unreadable.push(cause),
+  );
+  const url = settings?.map(({ env }) => asText(asObject(env).ANTHROPIC_BASE_URL)).findLast(
+    Boolean,
+  );
   return {
-    billing: chooseBilling(personsVariables(), status ?? {}, config.run.apiKey),
+    billing: chooseBilling(personsVariables(), status ?? {}, config.run.apiKey, url),
     problems: [
       ...unreadable,
       ...asked.code && !status ? [`Cannot start Claude Code. ${cause}`] : [],

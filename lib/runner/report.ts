@@ -33,6 +33,8 @@ export interface PlanReport {
   branches: Record<string, string>;
   /** The folder of its worktrees, while they are there. */
   worktree?: string;
+  /** The command that runs it again. */
+  carryOn: string;
   /** Its master plan. */
   path: string;
   /** The addresses of its pull requests, those from earlier runs included. */
@@ -56,16 +58,15 @@ export interface RunReport {
 }
 
 function planLine(
-  { id, state, closed, steps, needs, path, pullRequests, shipped, branches, worktree }: PlanReport,
+  { id, state, closed, steps, needs, path, carryOn, pullRequests, shipped, branches, worktree }:
+    PlanReport,
 ): string {
   const done = steps.filter((step) => ["approved", "skipped"].includes(step.state)).length;
-  const carryOn = `${needs.length ? "" : ` Read it in ${path}.`} \`${
-    commandFor({ id }, "plan:run")
-  }\` carries on.`;
+  const read = needs.length ? "" : ` Read it in ${path}.`;
   const ship = shipped || pullRequests.length
     ? ""
     : ` \`${commandFor({ id }, "plan:ship")}\` opens its pull requests.`;
-  const next = closed ? ship : state === "abandoned" ? "" : carryOn;
+  const next = closed ? ship : state !== "abandoned" ? `${read} \`${carryOn}\` carries on.` : "";
   const progress = `${done} of ${count(steps.length, "step")} done`;
   const names = [...new Set(Object.values(branches))].join(", ");
   const where = names &&
@@ -128,6 +129,12 @@ export async function notify({ root, config, env }: Workspace, report: RunReport
   const words = typeof config.notify === "string" ? ["sh", "-c", config.notify] : config.notify;
   if (!words.length) return;
   const input = `${JSON.stringify({ ...report, text: reportText(report) })}\n`;
-  const result = await runAsPerson(words, { cwd: root, input, seconds: NOTIFY_SECONDS });
+  // A mailer may deliver in the background, so what this starts is left to finish.
+  const result = await runAsPerson(words, {
+    cwd: root,
+    input,
+    seconds: NOTIFY_SECONDS,
+    isApart: false,
+  });
   if (result.code) env.warn(`The "notify" command failed. ${oneLine(lastWords(result))}`);
 }

@@ -16,7 +16,7 @@ import { recordCheckout } from "../worktrees/choose.ts";
 import { clearGitLocks, prepareWorktrees } from "../worktrees/prepare.ts";
 import { checkBase, ownChecks } from "./checks.ts";
 import { addStepForCleanCheck } from "./commits.ts";
-import { type Hold, INTERRUPTED, type Runner, type Stopped } from "./context.ts";
+import { type Hold, type Runner, type Stopped, stoppedHold } from "./context.ts";
 import { Drive, type PlanOutcome } from "./drive.ts";
 import type { PlanReport } from "./report.ts";
 
@@ -50,16 +50,14 @@ async function prepare({ workspace, progress, label }: Runner, id: string): Prom
 }
 
 /** Gives `undefined` if a step was added, which the plan must do before it ships. */
-async function ship(
-  { workspace, progress, options, stop }: Runner,
-  id: string,
-): Promise<Omit<PlanResult, "facts"> | undefined> {
+async function ship(runner: Runner, id: string): Promise<Omit<PlanResult, "facts"> | undefined> {
+  const { workspace, progress, options, stop } = runner;
   using line = progress.begin(`shipping ${id}`);
   try {
     const shipped = await shipPlan(workspace, id, { draft: options.draft, stop });
     const failed = shipped.repos.some(({ error }) => error);
     const hold: Hold = stop.aborted
-      ? INTERRUPTED
+      ? stoppedHold(runner)
       : { stopped: "blocked", text: "It is not fully shipped." };
     line.end(failed ? "failed" : "done");
     return {
@@ -83,7 +81,7 @@ async function finish(runner: Runner, id: string, isClosed: boolean): Promise<Pl
     await leaveWorktrees(workspace, id);
     return outcome;
   }
-  if (stop.aborted) return { ...outcome, holds: [INTERRUPTED] };
+  if (stop.aborted) return { ...outcome, holds: [stoppedHold(runner)] };
   const shipped = await ship(runner, id);
   return shipped ? { ...outcome, ...shipped } : await finish(runner, id, false);
 }
@@ -98,7 +96,7 @@ export async function runPlan(
   const { id } = state.plan;
   const holds: Hold[] = [];
   const holdFor = (stopped: Stopped) => (text: string) =>
-    holds.push(stop.aborted ? INTERRUPTED : { stopped, text });
+    holds.push(stop.aborted ? stoppedHold(runner) : { stopped, text });
   progress.say(`Running ${id}.`);
   await unlessFailed(async () => {
     await takeOver(runner, state);

@@ -9,6 +9,7 @@ import { checkoutsOf } from "../evidence/checkouts/checkouts.ts";
 import { findWorkTree } from "../git/work_tree.ts";
 import { costText, sumCosts } from "../ledger/cost.ts";
 import { listFollowUps } from "../ledger/history.ts";
+import { commandFor } from "../plans/state/advice.ts";
 import { type Plan, planRepos } from "../plans/state/plan.ts";
 import { isOpen, type PlanState } from "../plans/state/state.ts";
 import { loadState } from "../plans/store/load.ts";
@@ -33,7 +34,11 @@ interface Entrant extends Proposal {
   problems: string[];
 }
 
-function planReport(workspace: Workspace, { plan, phase, steps }: PlanState): PlanReport {
+function planReport(
+  workspace: Workspace,
+  { plan, phase, steps }: PlanState,
+  options: RunOptions,
+): PlanReport {
   const rows = steps.map(({ step, phase, reviews }) => ({
     id: step.id,
     state: phase,
@@ -51,8 +56,19 @@ function planReport(workspace: Workspace, { plan, phase, steps }: PlanState): Pl
     branches: Object.fromEntries(own.map(([repo, { branch }]) => [repo, branch])),
     worktree: findWorktreeFolder(workspace, plan),
     path: plan.master.path,
+    carryOn: carryOnCommand(plan, options),
     pullRequests: [...plan.history.pullRequests.keys()],
   };
+}
+
+/** The command that runs the plan again within the same bounds. */
+function carryOnCommand(plan: Plan, { budget, hours, ship, draft }: RunOptions): string {
+  const flags = [
+    budget && `--budget ${budget}`,
+    hours && `--hours ${hours}`,
+    draft ? "--draft" : ship && "--ship",
+  ];
+  return [commandFor(plan, "plan:run"), ...flags.filter(Boolean)].join(" ");
 }
 
 async function preflight(runner: Runner, id: string): Promise<Entrant> {
@@ -102,7 +118,8 @@ async function runLockedPlans(
   found: Findings,
   warnings: string[],
 ): Promise<RunReport> {
-  const [{ progress, shared, options: { dryRun }, isUnseen }] = runners.values();
+  const [{ progress, shared, options, isUnseen }] = runners.values();
+  const { dryRun } = options;
   const entrants: Entrant[] = [];
   for (const [id, runner] of runners) entrants.push(await preflight(runner, id));
   const checks = (isUnseen ? [] : entrants).flatMap(({ state }) =>
@@ -117,7 +134,7 @@ async function runLockedPlans(
     problems: [],
     warnings,
     checks,
-    plans: entrants.map(({ state }) => planReport(workspace, state)),
+    plans: entrants.map(({ state }) => planReport(workspace, state, options)),
     denied: shared.denied,
     cost: sumCosts(shared.spent),
   };
@@ -144,7 +161,7 @@ async function runLockedPlans(
   for (const [at, { holds, ...outcome }] of results.entries()) {
     const after = await loadState(workspace, entrants[at].state.plan.id);
     report.plans[at] = {
-      ...planReport(workspace, after),
+      ...planReport(workspace, after, options),
       ...outcome,
       needs: holds.map(({ text }) => text),
     };
@@ -217,10 +234,12 @@ export async function runPlans(
   found: Workspace,
   named: string[],
   options: RunOptions,
-  stop: AbortSignal,
+  interruption: AbortSignal,
   wait = sleep,
 ): Promise<RunReport> {
   refuseBadFlags(found, named, options);
+  const late = options.hours ? [AbortSignal.timeout(Math.ceil(options.hours * 3_600_000))] : [];
+  const stop = AbortSignal.any([interruption, ...late]);
   supervisePrograms({ stop, seconds: found.config.run.idleMinutes * 60 });
   const request = await readRequest(options, found.env);
   const ids = request ? [] : await choosePlans(found, named, options);
@@ -240,6 +259,7 @@ export async function runPlans(
     began,
     variables: findings.billing.variables,
     shares: new Map(),
+    widths: new Map(ids.map((id) => [id, 1])),
     unreported: 0,
     spent: [],
     denied: [],

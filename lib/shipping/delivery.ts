@@ -20,6 +20,8 @@ export interface Shipment {
   /** The pull request's address, and whether it is merged already. */
   url?: string;
   merged?: boolean;
+  /** The address of the issue that the pull request closes. */
+  closes?: string;
   title: string;
   body: string;
   draft: boolean;

@@ -156,9 +156,9 @@ export function describePlan(
   state: PlanState,
   repos: string[],
   siblings: Sibling[],
-  { template, unconfirmed }: { template?: string; unconfirmed?: string } = {},
+  { template, unconfirmed, issue }: { template?: string; unconfirmed?: string; issue?: string } =
+    {},
 ): string {
-  const issue = state.plan.history.source?.issue;
   const related = siblings.map(({ repos, url }) =>
     `${publicLine(repos.join(", "))}: ${url ?? "not opened yet"}`
   );

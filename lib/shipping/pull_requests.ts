@@ -1,6 +1,6 @@
 // Takes a branch to its one pull request on GitHub, whatever state that is in.
 import { Failure, unlessFailed, warnOnFailure } from "../base/errors.ts";
-import { splitLines } from "../base/text.ts";
+import { fold, splitLines } from "../base/text.ts";
 import { shellQuote } from "../claude/shell.ts";
 import { planOfBranch } from "../evidence/checkouts/destination.ts";
 import { commitAt, mergeBase } from "../git/log.ts";
@@ -55,6 +55,11 @@ export async function prepareGitHub(
   forge: Forge,
 ): Promise<Publisher | undefined> {
   const { workspace, plan, work, shipment } = delivery;
+  // An issue of another project may be private.
+  const issue = plan.history.source?.issue;
+  if (issue && fold(issue).includes(fold(`//${forge.host}/${forge.path}/issues/`))) {
+    shipment.closes = issue;
+  }
   // The branch is pushed even if `gh` fails, so the error is handled after the push.
   const found = await findPullRequest(forge, work.branch).catch((error: Error) => error);
   const request = found instanceof Error ? undefined : found;

@@ -145,6 +145,7 @@ function updateBodies(state: PlanState, deliveries: Delivery[]): void {
     shipment.body = describePlan(state, work.repos, others, {
       template,
       unconfirmed: shipment.unconfirmed,
+      issue: shipment.closes,
     });
   }
 }

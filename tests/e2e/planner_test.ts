@@ -16,7 +16,10 @@ Deno.test("an issue goes through two questions and a rejected plan to a pull req
   using w = await hosted(["api", "web"], null);
   await using hub = new GitHub(w);
   for (const repo of ["api", "web"]) await hub.host(repo);
-  hub.issues[7] = { title: "Limit the calls", body: "Customers call `$(too)` often." };
+  hub.issues[7] = {
+    title: "Limit the calls",
+    body: "Customers call `$(too)` often.<!-- Hidden. -->",
+  };
   const options = { variables: hub.env, cwd: "api" };
   const { master, step } = notesOf(w);
   const asked = await unattended(
@@ -83,6 +86,7 @@ Deno.test("an issue goes through two questions and a rejected plan to a pull req
   }
   const [{ body, url }] = hub.pulls;
   assertStringIncludes(body, "Closes http://github.localhost/acme/api/issues/7");
+  assert(!hub.pulls[1].body.includes("issues/7") && !asked.heard("planner").includes("Hidden."));
   for (
     const text of [
       w.read(master),

@@ -154,6 +154,13 @@ Deno.test("run.agentMinutes and --hours end an agent at work, and its edits are 
   assertStringIncludes((await assertRecovers(w)).heard("executor"), "api:partial.js");
 });
 
+Deno.test("--hours ends a set-up that keeps printing", async () => {
+  using w = await ready();
+  w.configure({ setup: { api: "while sleep 0.2; do echo waiting; done" } });
+  stoppedFor(await unattended(w, [], ["--hours", "0.002"]), "time", "that --hours allows");
+  assertEquals(await leftRunning(w), []);
+});
+
 Deno.test("a report ends its agent's commands, and the person's Stop hook does not replace it", async () => {
   using w = await ready();
   const command = `grep -q '"stop_hook_active":true' || { echo Say goodbye. >&2; exit 2; }`;

@@ -15,6 +15,11 @@ Deno.test("a pipeline fails when its command does, and a reader that leaves earl
       ["seq 300000 | head -1", true],
       ["seq 300000 | grep -q 1", true],
       ["seq 3 | grep -q 4", false],
+      ["seq 300000 | grep -q .", true],
+      ["true | grep -v warning | head", true],
+      ["true && false | tail -1 && true", false],
+      ["! (echo error; false) | grep -q error", false],
+      ["(echo error; false) | grep -q error && exit 1; true", false],
       ["seq 3 | while read n; do head -1 index.js; done | wc -l | grep -q 3", true],
     ]
   ) {

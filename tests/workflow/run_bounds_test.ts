@@ -69,9 +69,21 @@ Deno.test("an error's kind decides what follows, and only a limit that was hit h
 
 Deno.test("a planner's shell reads and plans, and does nothing else", () => {
   const mayRun = (line) => unlessFailed(() => (refusePlannerCommand(line.split(" "), []), true));
-  const allowed = ["ls -la", "git -C api log -3", "rg -n x", "vaultgate plan revise --reason x"];
+  const allowed = [
+    "ls -la",
+    "sort -u",
+    "sed -n 1,60p a.ts",
+    "git branch -a",
+    "git -C api log -3",
+    "rg -n x",
+    "vaultgate plan revise --reason x",
+  ];
   const barred = [
     "npm test",
+    "sort -uo x",
+    "sed -n 1p -i a.ts",
+    "git branch -D x",
+    "uniq a b",
     "git stash",
     "git diff --output=x",
     "find . -exec rm",

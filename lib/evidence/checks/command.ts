@@ -23,3 +23,23 @@ export function locate(line: string, cwd: string): { folder: string; rest: strin
 export function hasPipe(command: string): boolean {
   return /(?<!\|)\|(?!\|)/.test(command);
 }
+
+/**
+ * Makes a pipeline fail when any of its commands does. `head` and `grep` read all that is piped to
+ * them, since a command whose reader leaves early is killed before it has a result. A `grep` that
+ * only filters for the next command may find nothing.
+ */
+const STRICT_PIPES = `set -o pipefail
+drain() { local code=$?; [ ! -p /dev/stdin ] || cat >/dev/null; return $code; }
+head() { command head "$@"; drain; }
+grep() { command grep "$@"; drain || { [ $? = 1 ] && [ -p /dev/stdout ]; }; }
+`;
+
+/** Shell syntax that acts on a pipeline's result, and so could turn one more failure into a pass. */
+const OWN_LOGIC = /(^|[\s;&|({])(!|if|while|until)\s|&&.*(;|\|\||\n)|\$\(|`/s;
+
+/** What bash runs before a check. */
+export function preludeFor(command: string): string {
+  const syntax = command.replace(/'[^']*'/g, "");
+  return hasPipe(syntax) && !OWN_LOGIC.test(syntax) ? STRICT_PIPES : "";
+}

@@ -14,22 +14,12 @@ import type { Snapshot } from "../../ledger/events.ts";
 import { runnerFolder } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { checksFolder } from "../checkouts/outputs.ts";
-import { hasPipe } from "./command.ts";
+import { preludeFor } from "./command.ts";
 import { codeAt, type Occasion, recordRun } from "./results.ts";
 import type { CheckTarget, CheckTask } from "./targets.ts";
 import { beginWatch, endWatch } from "./watch.ts";
 
 const KEPT_LOGS = 50;
-
-/**
- * Makes a pipeline fail when any of its commands does. `head` and `grep` then read all that is piped
- * to them, since a command whose reader leaves early is killed before it has a result.
- */
-const STRICT_PIPES = `set -o pipefail
-drain() { local code=$?; [ ! -p /dev/stdin ] || [ -e "\${*: -1}" ] || cat >/dev/null; return $code; }
-head() { command head "$@"; drain "$@"; }
-grep() { command grep "$@"; drain "$@"; }
-`;
 
 /** Agents write their commands for bash. The arguments are the folder, the script, the log and what bash runs first. */
 const SHELL = `exec >"$3" 2>&1; cd "$1" || exit
@@ -106,7 +96,7 @@ async function runTask(
 ): Promise<TaskResult> {
   const { places: targets, folder, script } = task;
   const log = lastLog = newLog(workspace);
-  const prelude = !task.isSetUp && hasPipe(script) ? STRICT_PIPES : "";
+  const prelude = task.isSetUp ? "" : preludeFor(script);
   const before = await codeAt(workspace, targets);
   const watch = await beginWatch(workspace, targets);
   const { code } = await startProgram("sh", ["-c", SHELL, "sh", folder, script, log, prelude], {
