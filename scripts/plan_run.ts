@@ -1,15 +1,15 @@
 // Carries plans out with no orchestrator. Writes the vault, the working state and worktrees, and runs
 // claude, git, gh, the checks and the config's commands with the caller's whole environment.
-import { positiveNumber, wholeNumber } from "../lib/cli/arguments.ts";
 import { command } from "../lib/cli/command.ts";
 import { interruption } from "../lib/cli/terminal.ts";
-import { reportText } from "../lib/runner/report.ts";
+import { BOUND_FLAGS, readBounds, resultOfRun } from "../lib/runner/command.ts";
 import { runPlans } from "../lib/runner/run_plans.ts";
 import { findWorkspace } from "../lib/workspace/workspace.ts";
 
 await command({
   help: `plan:run [PLAN... | --all | --request TEXT | --issue N | --from FILE] [--base REF | --here]
-         [--jobs N] [--budget USD] [--hours H] [--no-wait] [--plan-only | --ship | --draft] [--dry-run]
+         [--jobs N] [--budget USD] [--hours H] [--no-wait] [--plan-only | --ship | --draft] [--watch]
+         [--dry-run]
 
 Works on each plan in git worktrees of its own, and leaves your checkout alone. Starts each executor
 and reviewer as a "claude -p", commits each approved step to the plan's branch, gets the final review,
@@ -29,6 +29,7 @@ Exits 0 only if every plan closed, and otherwise 2.
 --no-wait     Stop at a rate limit, which is otherwise waited out
 --ship        End with plan:ship
 --draft       End with plan:ship --draft
+--watch       Ship, and then repeat plan:fix until the pull requests are green
 --dry-run     Only check that a run could start`,
   args: [0, Infinity],
   flags: {
@@ -39,12 +40,10 @@ Exits 0 only if every plan closed, and otherwise 2.
     "all": "switch",
     "base": "text",
     "here": "switch",
-    "jobs": "text",
-    "budget": "text",
-    "hours": "text",
-    "no-wait": "switch",
+    ...BOUND_FLAGS,
     "ship": "switch",
     "draft": "switch",
+    "watch": "switch",
     "dry-run": "switch",
   },
   personOnly: true,
@@ -57,17 +56,11 @@ Exits 0 only if every plan closed, and otherwise 2.
     all: flags.all,
     base: flags.base,
     here: flags.here,
-    jobs: wholeNumber(flags.jobs ?? "3", "jobs"),
-    budget: positiveNumber(flags.budget, "budget"),
-    hours: positiveNumber(flags.hours, "hours"),
-    wait: !flags["no-wait"],
-    ship: flags.ship || flags.draft,
+    ...readBounds(flags),
+    ship: flags.ship || flags.draft || flags.watch,
+    watch: flags.watch,
     draft: flags.draft,
     dryRun: flags["dry-run"],
   }, await interruption());
-  return {
-    text: reportText(report),
-    json: { stopped: null, ...report },
-    code: report.stopped ? 2 : 0,
-  };
+  return resultOfRun(report);
 });

@@ -77,6 +77,7 @@ export const COMMANDS: Record<string, Grant & { summary: string }> = {
   "plan:wait": { summary: "End this turn on purpose, with steps left", write: ["state"] },
   "plan:close": { summary: "Close a plan that owes nothing", ...CLOSER, run: ["git"] },
   "plan:run": { summary: "Carry plans out unattended", ...SHIPPER },
+  "plan:fix": { summary: "Fix what CI and reviewers find in a pull request", ...SHIPPER },
   "plan:ship": { summary: "Commit, push and open pull requests", ...SHIPPER },
   "plan:verify": {
     summary: "Exit 0 only if receipts cover this branch",

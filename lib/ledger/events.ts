@@ -268,12 +268,37 @@ export interface Answer {
   text: string;
 }
 
-/** A pull request, as it was when the plan was shipped. */
+/** A pull request, as vaultgate last saw it. */
 export interface Shipped {
   kind: "shipped";
   repos: string[];
   url: string;
-  state: "open" | "merged";
+  state: "open" | "green" | "merged" | "closed";
+}
+
+/** One thing that a pull request needs changed. */
+export interface Finding {
+  /** Tells it from every other, so that it is worked on and answered once. */
+  id: string;
+  title: string;
+  /** The check or the bot that raised it. A person's finding has none. */
+  source?: string;
+}
+
+/** A step was added for what a pull request needs. */
+export interface Feedback {
+  kind: "feedback";
+  added: { name: string; repos: string[] };
+  /** In the order in which the step's note numbers them. */
+  findings: Finding[];
+  /** The commits whose merges the step is to resolve. */
+  merging: string[];
+}
+
+/** Failed runs of GitHub Actions were started again. */
+export interface Rerun {
+  kind: "rerun";
+  runs: string[];
 }
 
 export interface Override {
@@ -312,6 +337,8 @@ export type LedgerEvent =
   | Planned
   | Answer
   | Shipped
+  | Feedback
+  | Rerun
   | Ended
   | { kind: "blocker"; reason: string }
   | { kind: "resumed" }

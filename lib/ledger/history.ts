@@ -11,6 +11,7 @@ import type {
   Dispatch,
   Ended,
   Entry,
+  Feedback,
   ListedFile,
   Merged,
   Override,
@@ -95,6 +96,9 @@ export interface History {
   isPlannerOwed: boolean;
   /** The plan's pull requests, by address. */
   pullRequests: Map<string, Recorded<Shipped>>;
+  /** What its pull requests have needed, and the runs of their checks that were started again. */
+  feedback: Feedback[];
+  reruns: Set<string>;
   notes: Map<string, NoteHistory>;
   /** The dispatches whose agents have not ended. A note has one agent at a time. */
   running: Dispatch[];
@@ -123,7 +127,7 @@ export interface History {
   unreviewedRuns: Map<string, Dispatch>;
   /** For each repo: what has changed during executors' runs since its last approval. */
   unreviewedEdits: Map<string, FileEdit[]>;
-  /** The steps that final reviews added for their findings. */
+  /** The steps that were added for the findings of final reviews and pull requests. */
   addedSteps: { name: string; repos: string[] }[];
   final: FinalVerdict;
   /** Each rejected file that the final approval since was not shown, as `repo:path`, with the time of its rejection. */
@@ -160,6 +164,11 @@ export function noteHistory({ notes }: History, key: string): NoteHistory {
 /** Whether the step has worktrees of its own. */
 export function isApart({ notes }: History, key: string): boolean {
   return notes.get(key)?.apart !== undefined;
+}
+
+/** Whether the step was added for what a pull request needs. */
+export function isFeedbackStep({ feedback }: History, key: string): boolean {
+  return feedback.some(({ added }) => added.name === key);
 }
 
 /** The changes that the plan's approvals list, oldest first. */
@@ -341,7 +350,8 @@ function addOverride(history: History, override: Recorded<Override>): void {
     history.stillRejected.delete(`${repo}:${path}`);
   }
   if (override.overrules) history.final.rejectedAt = undefined;
-  if (note && note === history.addedSteps.at(-1)?.name) overrideFindings(history, override);
+  const findings = history.reviews.findLast(({ added }) => added)?.added?.name;
+  if (note && note === findings) overrideFindings(history, override);
   else if (verb === "approve" && note === FINAL) history.final = { approved: true, seconded: true };
   else if (verb === "approve" && note !== MASTER) {
     history.final = { ...history.final, approved: history.quick, seconded: false };
@@ -365,6 +375,7 @@ function reopens(entry: Entry): boolean {
     "source",
     "planned",
     "shipped",
+    "rerun",
   ].includes(entry.kind);
 }
 
@@ -424,6 +435,14 @@ function addEntry(history: History, entry: Entry): void {
     case "shipped":
       history.pullRequests.set(entry.url, entry);
       break;
+    case "feedback":
+      history.feedback.push(entry);
+      history.addedSteps.push(entry.added);
+      history.quick = false;
+      break;
+    case "rerun":
+      for (const run of entry.runs) history.reruns.add(run);
+      break;
     case "blocker":
       history.blocker = entry.reason;
       break;
@@ -455,6 +474,8 @@ export function foldHistory(entries: Entry[]): History {
     answers: [],
     isPlannerOwed: false,
     pullRequests: new Map(),
+    feedback: [],
+    reruns: new Set(),
     notes: new Map(),
     running: [],
     start: {},
@@ -487,7 +508,7 @@ export function isTracked({ bases, dispatches }: History): boolean {
 
 /** The rules that the first dispatch pinned, else the config's. */
 export function rulesOf({ dispatches }: History, { caps, approvals }: Rules): Rules {
-  return dispatches[0]?.rules ?? { caps, approvals };
+  return dispatches[0]?.rules ?? { caps: { plan: caps.plan, step: caps.step }, approvals };
 }
 
 /** The branch that the plan's work in a repo is to be merged into, if its base recorded one. */

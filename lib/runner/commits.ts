@@ -33,13 +33,15 @@ export function listUncommittedSteps({ plan, steps }: PlanState): Step[] {
   ) => step);
 }
 
-/** Text that a program printed, for the ledger. Its paths are made relative, as vaults are shared. */
+/** Makes the paths in a text relative, as vaults are shared and pull requests are public. */
+export function withoutLocalPaths(workspace: Workspace, plan: Plan, text: string): string {
+  return text.replaceAll(`${workspace.worktrees}/${plan.id}/clean`, ".")
+    .replaceAll(topOf(workspace, plan), ".").replaceAll(workspace.env.home ?? "~", "~");
+}
+
+/** The end of what a program printed, for the ledger. */
 function quoteOutput(workspace: Workspace, plan: Plan, output: string): string {
-  const text = output.replaceAll(`${workspace.worktrees}/${plan.id}/clean`, ".").replaceAll(
-    topOf(workspace, plan),
-    ".",
-  )
-    .replaceAll(workspace.env.home ?? "~", "~");
+  const text = withoutLocalPaths(workspace, plan, output);
   return text.length > KEPT_TEXT / 2 ? `…${text.slice(-KEPT_TEXT / 2)}` : text;
 }
 

@@ -27,6 +27,10 @@ export interface RunOptions extends CheckoutFlags {
   ship: boolean;
   /** Whether the pull requests are opened as drafts. */
   draft?: boolean;
+  /** Whether the plans are shipped already, and their pull requests are to be mended. */
+  fix?: boolean;
+  /** Whether to follow the pull requests until they are green. */
+  watch?: boolean;
   dryRun: boolean;
   /** Whether to stop once the plan review has approved. */
   planOnly?: boolean;

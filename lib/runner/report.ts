@@ -4,7 +4,7 @@ import { withLock } from "../base/lock.ts";
 import { vaultPath } from "../base/paths.ts";
 import { lastWords, runAsPerson } from "../base/programs.ts";
 import { findSecrets } from "../base/secrets.ts";
-import { count, inline, oneLine, splitLines, timestamp } from "../base/text.ts";
+import { count, escapeControls, inline, oneLine, splitLines, timestamp } from "../base/text.ts";
 import { updateText } from "../base/write.ts";
 import { appendSection } from "../markdown/sections.ts";
 import { commandFor } from "../plans/state/advice.ts";
@@ -66,7 +66,11 @@ function planLine(
   const ship = shipped || pullRequests.length
     ? ""
     : ` \`${commandFor({ id }, "plan:ship")}\` opens its pull requests.`;
-  const next = closed ? ship : state !== "abandoned" ? `${read} \`${carryOn}\` carries on.` : "";
+  const next = closed && !needs.length
+    ? ship
+    : state !== "abandoned"
+    ? `${read} \`${carryOn}\` carries on.`
+    : "";
   const progress = `${done} of ${count(steps.length, "step")} done`;
   const names = [...new Set(Object.values(branches))].join(", ");
   const where = names &&
@@ -96,7 +100,9 @@ function listSections(
 }
 
 export function reportText(report: RunReport): string {
-  if (report.dryRun && !report.problems.length) {
+  if (report.dryRun && !report.stopped) {
+    const findings = report.plans.flatMap(({ facts }) => facts);
+    if (findings.length) return escapeControls(findings.join("\n"));
     return `Ready to run ${report.plans.map(({ id }) => id).join(", ") || "the planner"}.`;
   }
   return listSections(report).map(({ heading, items }) =>

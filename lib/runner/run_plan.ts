@@ -13,6 +13,7 @@ import { endRuns } from "../workflow/runs/end_run.ts";
 import { withSession } from "../workflow/session.ts";
 
 import { recordCheckout } from "../worktrees/choose.ts";
+import { concludeMerges } from "../worktrees/merges.ts";
 import { clearGitLocks, prepareWorktrees } from "../worktrees/prepare.ts";
 import { checkBase, ownChecks } from "./checks.ts";
 import { addStepForCleanCheck } from "./commits.ts";
@@ -26,7 +27,7 @@ export type PlanResult = PlanOutcome & Pick<PlanReport, "shipped">;
  * Ends the runs of a runner that was killed, lifts any blocker or pause, and records consent to the
  * checks.
  */
-async function takeOver({ workspace, isUnseen }: Runner, state: PlanState): Promise<void> {
+async function takeOver({ workspace, isUnseen, options }: Runner, state: PlanState): Promise<void> {
   const { id } = state.plan;
   await clearGitLocks(workspace, state.plan);
   for (const session of new Set(state.runs.map((run) => run.session))) {
@@ -37,13 +38,20 @@ async function takeOver({ workspace, isUnseen }: Runner, state: PlanState): Prom
     );
   }
   if (isOpen(state)) await resumePlan(workspace, id);
-  if (!isUnseen) await recordConsent(workspace, id, ownChecks(state).map(({ command }) => command));
+  if (!isUnseen && !options.fix) {
+    await recordConsent(
+      workspace,
+      id,
+      ownChecks(state).map(({ command }) => command),
+    );
+  }
 }
 
 /** Makes the plan's checkout ready, and tries its checks there. Nothing is spent until that works. */
 async function prepare({ workspace, progress, label }: Runner, id: string): Promise<void> {
   const plan = await loadPlan(workspace, id);
   using line = plan.history.worktrees && progress.begin(`${label}setting up its worktrees`);
+  await concludeMerges(workspace, plan);
   await prepareWorktrees(workspace, plan);
   await checkBase(workspace, plan);
   line?.end(topOf(workspace, plan));

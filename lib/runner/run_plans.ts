@@ -15,12 +15,14 @@ import { isOpen, type PlanState } from "../plans/state/state.ts";
 import { loadState } from "../plans/store/load.ts";
 import { listOwnOpenPlans, selectPlan } from "../plans/store/select.ts";
 import { findWorktreeFolder } from "../plans/store/worktree_paths.ts";
+import { planToShip } from "../shipping/request.ts";
 import { readSession } from "../workflow/session.ts";
 import { RUNNER_PREFIX, runnerFolder, runnerLock, sessionFolder } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type Proposal, proposeCheckout } from "../worktrees/choose.ts";
 import { ownChecks, rehearse } from "./checks.ts";
 import { type Runner, type RunOptions, type Shared, sleep, type Stopped } from "./context.ts";
+import { followPlan } from "./fix/follow.ts";
 import { makePlan, readRequest, type Request } from "./new_plan.ts";
 import { type Findings, planProblems, workspaceFindings } from "./preflight.ts";
 import { Progress } from "./progress.ts";
@@ -62,13 +64,15 @@ function planReport(
 }
 
 /** The command that runs the plan again within the same bounds. */
-function carryOnCommand(plan: Plan, { budget, hours, ship, draft }: RunOptions): string {
+function carryOnCommand(plan: Plan, options: RunOptions): string {
+  const { budget, hours, ship, draft, fix, watch } = options;
   const flags = [
     budget && `--budget ${budget}`,
     hours && `--hours ${hours}`,
-    draft ? "--draft" : ship && "--ship",
+    !fix && (draft ? "--draft" : ship && "--ship"),
+    watch && "--watch",
   ];
-  return [commandFor(plan, "plan:run"), ...flags.filter(Boolean)].join(" ");
+  return [commandFor(plan, fix ? "plan:fix" : "plan:run"), ...flags.filter(Boolean)].join(" ");
 }
 
 async function preflight(runner: Runner, id: string): Promise<Entrant> {
@@ -76,7 +80,7 @@ async function preflight(runner: Runner, id: string): Promise<Entrant> {
   const state = await loadState(workspace, id);
   const problems = await planProblems(workspace, state);
   const propose = (): Promise<Proposal> => proposeCheckout(workspace, state.plan, options);
-  const proposal = isOpen(state) && !problems.length
+  const proposal = isOpen(state) && !problems.length && !options.fix
     ? await unlessFailed(propose, (cause) => problems.push(cause))
     : undefined;
   proposal?.notes.forEach(workspace.env.warn);
@@ -84,16 +88,17 @@ async function preflight(runner: Runner, id: string): Promise<Entrant> {
 }
 
 /** Runs the plans at once. Those that work in the person's checkout take turns there. */
-function runAll(entrants: Entrant[]): Promise<PlanResult[]> {
+function runAll(entrants: Entrant[]): (PlanResult | Promise<PlanResult>)[] {
   const stop = (stopped: Stopped, texts: string[]): PlanResult => ({
     holds: texts.map((text) => ({ stopped, text })),
     facts: [],
   });
   const earlier: { plan: Plan; result: Promise<PlanResult> }[] = [];
-  return Promise.all(entrants.map(({ runner, state, choice, problems }) => {
+  return entrants.map(({ runner, state, choice, problems }) => {
     const { plan } = state;
+    const run = runner.options.fix || runner.options.watch ? followPlan : runPlan;
     if (problems.length) return stop("needs-human", problems);
-    if ((choice ?? plan.history).worktrees) return runPlan(runner, state, choice);
+    if ((choice ?? plan.history).worktrees) return run(runner, state, choice);
     const sharing = earlier.filter((other) =>
       planRepos(other.plan).some((repo) => planRepos(plan).includes(repo))
     );
@@ -104,12 +109,12 @@ function runAll(entrants: Entrant[]): Promise<PlanResult[]> {
         if (!isOpen(await loadState(runner.workspace, id))) continue;
         return stop("blocked", [`It was not started: ${id} is unfinished in the same repo.`]);
       }
-      return runPlan(runner, state, choice);
+      return run(runner, state, choice);
     };
     const result = runInTurn([...earlier]);
     earlier.push({ plan, result });
     return result;
-  }));
+  });
 }
 
 async function runLockedPlans(
@@ -119,10 +124,11 @@ async function runLockedPlans(
   warnings: string[],
 ): Promise<RunReport> {
   const [{ progress, shared, options, isUnseen }] = runners.values();
-  const { dryRun } = options;
+  // A dry run of `plan:fix` goes as far as its findings.
+  const dryRun = options.dryRun && !options.fix;
   const entrants: Entrant[] = [];
   for (const [id, runner] of runners) entrants.push(await preflight(runner, id));
-  const checks = (isUnseen ? [] : entrants).flatMap(({ state }) =>
+  const checks = (isUnseen || options.fix ? [] : entrants).flatMap(({ state }) =>
     ownChecks(state).map((check) => ({ plan: state.plan.id, ...check }))
   );
   if (checks.length) {
@@ -130,7 +136,7 @@ async function runLockedPlans(
   }
   for (const { step, command } of checks) progress.say(`  ${step}: ${escapeControls(command)}`);
   const report: RunReport = {
-    dryRun,
+    dryRun: options.dryRun,
     problems: [],
     warnings,
     checks,
@@ -157,21 +163,30 @@ async function runLockedPlans(
 
   progress.footer = () =>
     ["", ...shared.standing.values(), costText(sumCosts(shared.spent))].join("  ");
-  const results = await runAll(entrants);
-  for (const [at, { holds, ...outcome }] of results.entries()) {
-    const after = await loadState(workspace, entrants[at].state.plan.id);
-    report.plans[at] = {
-      ...planReport(workspace, after, options),
-      ...outcome,
-      needs: holds.map(({ text }) => text),
-    };
-  }
-  const holds = results.flatMap((result) => result.holds);
+  let ended = 0;
+  const results = await Promise.all(
+    runAll(entrants).map(async (running, at) => {
+      const { holds, ...outcome } = await running;
+      const after = await loadState(workspace, entrants[at].state.plan.id);
+      const needs = holds.map(({ text }) => text);
+      report.plans[at] = { ...planReport(workspace, after, options), ...outcome, needs };
+      // Another plan's watch may go on for hours.
+      if (options.watch && !options.dryRun && ++ended < entrants.length) {
+        await notify(workspace, {
+          ...report,
+          plans: [report.plans[at]],
+          stopped: holds[0]?.stopped,
+        });
+      }
+      return holds;
+    }),
+  );
+  const holds = results.flat();
   // What ended the whole run outranks what held up one step.
   report.stopped = (holds.find((hold) => hold === shared.halt) ??
     holds.find(({ stopped }) => stopped === "needs-human") ?? holds.at(0))?.stopped;
   report.cost = sumCosts(shared.spent);
-  await saveReport(workspace, report);
+  if (!options.dryRun) await saveReport(workspace, report);
   return report;
 }
 
@@ -209,8 +224,9 @@ function refuseBadFlags(
 async function choosePlans(
   workspace: Workspace,
   named: string[],
-  { all }: RunOptions,
+  { all, fix }: RunOptions,
 ): Promise<string[]> {
+  if (fix) return [await planToShip(workspace, named[0])];
   const ids = all ? await listOwnOpenPlans(workspace) : await Promise.all(
     (named.length ? named : [undefined]).map((each) => selectPlan(workspace, each)),
   );

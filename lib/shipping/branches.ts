@@ -24,7 +24,7 @@ import type { WorkTree } from "../git/work_tree.ts";
 import type { ListedFile, Snapshot, Trees } from "../ledger/events.ts";
 import type { Plan } from "../plans/state/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { mustBeBase } from "./target.ts";
+import { hasRequestEnded, mustBeBase } from "./target.ts";
 
 export interface PlanBranch extends Destination {
   workTree: WorkTree;
@@ -52,9 +52,13 @@ async function findDestination(
 ): Promise<Destination> {
   const found = await destinationOf(workspace, workTree, { plan: plan.id });
   const { current, branch, remote } = found;
-  if (!branch || !remote || branch !== current || planOfBranch(workspace, branch)) return found;
-  const isBase = await recordIfDefaultBranch(workTree, remote, branch) ||
-    await mustBeBase(workspace, plan, { ...found, workTree, branch });
+  const owner = planOfBranch(workspace, branch);
+  if (!branch || !remote || branch !== current || owner === plan.id) return found;
+  const target = { ...found, workTree, branch };
+  const isBase = owner
+    ? await hasRequestEnded(workspace, target)
+    : await recordIfDefaultBranch(workTree, remote, branch) ||
+      await mustBeBase(workspace, plan, target);
   return isBase ? destinationOf(workspace, workTree, { plan: plan.id, isBase }) : found;
 }
 

@@ -110,7 +110,7 @@ export interface Sibling {
 
 /** What changed and why: in the last reviewer's words, else as the goal above the repo's template. */
 function summarize(plan: Plan, repos: string[], template?: string): string[] {
-  const last = plan.history.reviews.findLast(({ files }) => files);
+  const last = plan.history.reviews.findLast(({ descriptions }) => descriptions);
   const written = new Map(Object.entries(last?.descriptions ?? {}));
   const own = repos.flatMap((repo) => written.get(repo) ?? []).join("\n\n") || written.get("");
   if (own) return [publicMarkdown(own)];

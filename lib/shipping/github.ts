@@ -29,20 +29,25 @@ export class NoGh extends Failure {}
 /** The oldest `gh` that vaultgate is tested with. */
 export const OLDEST_GH = "2.23.0";
 
+/** Thrown when GitHub asks for fewer requests. */
+export class RateLimited extends Failure {}
+
 const SECONDS = 120;
 /** The exit code by which `gh` asks for a login. */
 const NO_LOGIN = 4;
 const FIELDS =
   "url,state,body,baseRefName,headRefOid,author,closedAt,headRepositoryOwner,isCrossRepository";
 
-async function gh(
+/** Runs `gh` and gives what it printed. With `output`, that goes to a file instead. */
+export async function gh(
   forge: Pick<Forge, "folder" | "path">,
   doing: string,
   args: string[],
-  input?: string,
+  { input, output }: { input?: string; output?: string } = {},
 ): Promise<string> {
   const variables = { GH_PROMPT_DISABLED: "1", GH_NO_UPDATE_NOTIFIER: "1", NO_COLOR: "1" };
-  const result = await runAsPerson(["gh", ...args], {
+  const redirect = output ? ["sh", "-c", 'exec "$@" >"$0"', output] : [];
+  const result = await runAsPerson([...redirect, "gh", ...args], {
     cwd: forge.folder,
     input,
     variables,
@@ -50,14 +55,14 @@ async function gh(
   });
   if (result.code === 0) return result.stdout.trim();
   if (result.code === MISSING) throw new NoGh("gh is not installed");
-  const cause = result.code === NO_LOGIN
-    ? " gh is not logged in. Run `gh auth login`."
-    : `\n${findSecrets(lastWords(result)).text}`;
-  throw new Failure(`Cannot ${doing} in ${forge.path}:${cause}`);
+  const cause = result.code === NO_LOGIN ? " gh is not logged in. Run `gh auth login`." : `
+${findSecrets(lastWords(result)).text}`;
+  const Cause = /rate limit|HTTP 429|too quickly/i.test(result.stderr) ? RateLimited : Failure;
+  throw new Cause(`Cannot ${doing} in ${forge.path}:${cause}`);
 }
 
 /** Without this flag, gh would choose among the remotes by rules of its own. */
-function repoFlag({ host, path }: Forge): string[] {
+export function repoFlag({ host, path }: Forge): string[] {
   return ["--repo", `${host}/${path}`];
 }
 
@@ -116,7 +121,7 @@ export async function openPullRequest(
   body: string,
 ): Promise<string> {
   const args = [...createArguments(forge, request), "--body-file", "-"];
-  return splitLines(await gh(forge, "open the pull request", args, body)).at(-1)!;
+  return splitLines(await gh(forge, "open the pull request", args, { input: body })).at(-1)!;
 }
 
 /** This uses the API, because `gh pr edit` before 2.82.1 asks for a field that GitHub has retired. */
@@ -128,7 +133,7 @@ export async function editPullRequest(
   // The address has the project's present name, which the remote lacks after a rename.
   const path = `repos${new URL(url).pathname.replace(/\/pull\/(?=\d+$)/, "/pulls/")}`;
   const args = ["api", "-X", "PATCH", path, "--hostname", forge.host, "--input", "-"];
-  await gh(forge, "update the pull request", args, JSON.stringify(fields));
+  await gh(forge, "update the pull request", args, { input: JSON.stringify(fields) });
 }
 
 /** Reads an issue by its address, or by its number in the repo that holds `cwd`. Its comments are left out. */

@@ -1,6 +1,6 @@
 // Commit messages and the pull request's title, in the style that executors saw in the repo's log.
 import { clip, fold, oneLine } from "../base/text.ts";
-import { noteHistory } from "../ledger/history.ts";
+import { isFeedbackStep, noteHistory } from "../ledger/history.ts";
 import { textOf, titleOf, withoutComments } from "../markdown/sections.ts";
 import { stepNumber, stepSlug } from "../plans/notes/files.ts";
 import { statedDoneWhen } from "../plans/notes/step_fields.ts";
@@ -23,7 +23,7 @@ export function goalOf({ master, title }: Plan): string {
 }
 
 /** The subject that the step's last executor to give one gave. */
-function subjectOf({ history }: Plan, { key }: Step): string | undefined {
+export function subjectOf({ history }: Plan, { key }: Step): string | undefined {
   return noteHistory(history, key).ends.flatMap((end) => end.kind === "report" && end.subject || [])
     .at(-1);
 }
@@ -49,6 +49,9 @@ export function pullRequestTitle(plan: Plan): string {
 }
 
 export function stepMessage(plan: Plan, step: Step): string {
+  if (isFeedbackStep(plan.history, step.key)) {
+    return formatMessage(subjectOf(plan, step) ?? "Address the pull request's findings", []);
+  }
   const title = clip(stepTitle(step).replace(/^./, (letter) => letter.toUpperCase()), WIDTH);
   const done = statedDoneWhen(step.planned);
   return formatMessage(subjectOf(plan, step) ?? title, [

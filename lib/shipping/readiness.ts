@@ -40,6 +40,9 @@ const NOT_COVERED = "no receipt covers what the branch would bring";
 
 /** Tells the reader to get a final review and ship again. */
 function reviewAgain(plan: Plan): string {
+  if (plan.history.pullRequests.size && plan.history.worktrees) {
+    return `The user can run \`${commandFor(plan, "plan:fix")}\`, which gets a review and pushes.`;
+  }
   if (plan.history.worktrees) {
     return `The user can run \`${
       commandFor(plan, "plan:run")

@@ -1,7 +1,7 @@
 // A branch that is already on the remote is a base, unless the plan made it or it has the person's
 // open pull request. Only the remote and its host can say so for certain.
 import { unlessFailed } from "../base/errors.ts";
-import { type Destination, planOfBranch } from "../evidence/checkouts/destination.ts";
+import { addsToPlan, type Destination, planOfBranch } from "../evidence/checkouts/destination.ts";
 import { isPushedByPlan, predatesPlan } from "../evidence/checkouts/ownership.ts";
 import { commitAt } from "../git/log.ts";
 import { askRemoteTip, fetchFrom } from "../git/remote.ts";
@@ -9,7 +9,7 @@ import type { WorkTree } from "../git/work_tree.ts";
 import type { Plan } from "../plans/state/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { findForge } from "./forge.ts";
-import { hasOwnOpenRequest } from "./github.ts";
+import { findPullRequest, hasOwnOpenRequest } from "./github.ts";
 
 type Target = Destination & { workTree: WorkTree; branch: string };
 
@@ -22,8 +22,9 @@ export async function mayMoveBranch(
 ): Promise<boolean> {
   const { workTree, remote, branch } = target;
   const options = { cwd: workTree.root, env: workspace.env };
-  const isNamedForPlan = planOfBranch(workspace, branch) === id;
-  if (isNamedForPlan && !await predatesPlan(history, tip, options)) return true;
+  const owner = planOfBranch(workspace, branch);
+  if (owner === id && !await predatesPlan(history, tip, options)) return true;
+  if (owner && owner !== id && await addsToPlan(workspace, id, owner)) return true;
   if (await isPushedByPlan(history, remote!, branch, options)) return true;
   const forge = await findForge(target, options);
   if (forge.kind !== "github") return false;
@@ -43,4 +44,12 @@ export async function mustBeBase(
   if (!tip || await mayMoveBranch(workspace, plan, target, tip)) return false;
   if (!known) await unlessFailed(() => fetchFrom(workTree, remote!, `refs/heads/${branch}:${ref}`));
   return true;
+}
+
+/** Whether the branch's pull request is merged or closed. Elsewhere than on GitHub, the branch is gone then. */
+export async function hasRequestEnded({ env }: Workspace, target: Target): Promise<boolean> {
+  const { workTree, remote, branch } = target;
+  const forge = await findForge(target, { cwd: workTree.root, env });
+  if (forge.kind !== "github") return !await askRemoteTip(workTree, remote!, branch);
+  return (await unlessFailed(() => findPullRequest(forge, branch)))?.state !== "OPEN";
 }

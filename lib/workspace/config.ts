@@ -9,6 +9,8 @@ export interface Rules {
 }
 
 export interface Config extends Rules {
+  /** `fix` is how many passes over a pull request may follow each other. */
+  caps: Rules["caps"] & { fix: number };
   vault: string;
   /** Each repo's name, and its folder from the workspace. */
   repos: Record<string, string>;
@@ -39,6 +41,8 @@ export interface Config extends Rules {
   };
   /** Whether pull requests open as drafts, and whether a vault that the repo tracks has its notes pushed. */
   ship: { draft: boolean; notes: boolean };
+  /** `trust` lists the bots whose comments on a pull request are findings. */
+  fix: { trust: string[] };
   /** The command that gets the report of `plan:run`: a list of words, or a shell line. */
   notify: string[] | string;
 }
@@ -48,7 +52,7 @@ export const DEFAULT_CONFIG: Config = {
   repos: {},
   checks: {},
   setup: {},
-  caps: { plan: 2, step: 3 },
+  caps: { plan: 2, step: 3, fix: 3 },
   approvals: "receipts",
   strict: false,
   packet: { budget: 60_000 },
@@ -57,6 +61,7 @@ export const DEFAULT_CONFIG: Config = {
   review: { second: [] },
   run: { args: [], allow: [], idleMinutes: 20, agentMinutes: 60, apiKey: false },
   ship: { draft: false, notes: false },
+  fix: { trust: [] },
   notify: [],
 };
 
@@ -104,6 +109,7 @@ const VALIDATORS: Record<string, Validator> = {
   },
   "caps.plan": wholeNumber(1),
   "caps.step": wholeNumber(1),
+  "caps.fix": wholeNumber(1),
   "approvals": oneOf("receipts", "written"),
   "strict": oneOf(true, false),
   "packet.budget": wholeNumber(2000),
@@ -124,6 +130,7 @@ const VALIDATORS: Record<string, Validator> = {
   "run.apiKey": oneOf(true, false),
   "ship.draft": oneOf(true, false),
   "ship.notes": oneOf(true, false),
+  "fix.trust": words('["coderabbitai[bot]"]'),
   "notify": {
     wanted: 'a command, like ["notify-send", "vaultgate"]',
     accepts: (value) => isText(value) || words("").accepts(value),

@@ -43,7 +43,7 @@ function hasBegun({ history }: Plan): boolean {
 }
 
 /** The snapshot that a clean checkout of the commit gives. */
-async function snapshotAt(
+export async function snapshotAt(
   workspace: Workspace,
   host: Checkout,
   head: string,

@@ -9,6 +9,7 @@ import { baseBranch } from "../../ledger/history.ts";
 import { listPlans } from "../../plans/notes/files.ts";
 import { type Plan, planRepos } from "../../plans/state/plan.ts";
 import { readHistoryOrEmpty } from "../../plans/store/histories.ts";
+import { isOwnPlan } from "../../plans/store/ownership.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { isOthersBranch, isPushedByPlan } from "./ownership.ts";
 
@@ -39,6 +40,20 @@ function branchNames(plan: string): string[] {
 /** The plan whose branch this is. */
 export function planOfBranch(workspace: Workspace, branch: string | undefined): string | undefined {
   return branch && listPlans(workspace).find((id) => branchNames(id).includes(branch));
+}
+
+/** Whether `plan` is a quick one that adds to the pull request of `owner`, a plan that the person has shipped. */
+export async function addsToPlan(
+  workspace: Workspace,
+  plan: string,
+  owner: string,
+): Promise<boolean> {
+  if (!plan.startsWith("quick/")) return false;
+  const history = await readHistoryOrEmpty(workspace, owner);
+  const isOpen = history.pullRequests.values().some(({ state }) =>
+    state === "open" || state === "green"
+  );
+  return isOpen && history.ending === "closed" && await isOwnPlan(workspace, history);
 }
 
 export async function branchFor(plan: string, options: GitOptions): Promise<string> {
@@ -114,7 +129,9 @@ export async function destinationOf(
     (await isOthersBranch(baseRemote!, name, ownBase, options) &&
       !await isPushedByPlan(await readHistoryOrEmpty(workspace, plan!), remote!, name, options));
   const needsBranch = plan !== undefined && current !== undefined &&
-    (owner ? owner !== plan : await isShared(current));
+    (owner
+      ? owner !== plan && (isBase || !await addsToPlan(workspace, plan, owner))
+      : await isShared(current));
   const branch = needsBranch ? await branchFor(plan, options) : current;
   const base = needsBranch ? await recordedBase(branch) ?? current : ownBase;
   const basePlan = planOfBranch(workspace, base);
@@ -176,13 +193,18 @@ export async function shippedSince(
   return since ?? await emptyTree(options);
 }
 
-/** Warns if the plan's work will stack on another plan's, while the person can still go back to the trunk. */
+/** Warns if the plan's work will join or stack on another plan's, while the person can still go back to the trunk. */
 export function warnOfStacking(workspace: Workspace, plan: Plan): void {
   for (const repo of planRepos(plan)) {
-    const other = planOfBranch(workspace, baseBranch(plan.history, repo));
+    const base = baseBranch(plan.history, repo);
+    const current = plan.history.bases[0]?.checkedOut?.[repo];
+    const other = planOfBranch(workspace, current);
     if (!other || other === plan.id) continue;
+    const effect = base === current
+      ? "this plan's pull request will stack on that one"
+      : "this change will be added to its pull request";
     workspace.env.warn(
-      `${repo} is on the branch of ${other}, so this plan's pull request will stack on that one. For unrelated work, switch to the trunk.`,
+      `${repo} is on the branch of ${other}, so ${effect}. For unrelated work, switch to the trunk.`,
     );
   }
 }

@@ -1,4 +1,4 @@
-// The packet of all that would ship: for the final review, and for a quick plan's only review.
+// The packet of all that would ship: for the final review, and for a step's review that stands for it.
 import { editsBetween, editsIfKept, emptyTree, entriesOf, type FileEdit } from "../../git/edits.ts";
 import { filesAdded } from "../../git/log.ts";
 import { storeOptions } from "../../git/store.ts";
@@ -113,12 +113,12 @@ function describeUnapproved(plan: Plan, comparisons: Comparison[]): string[] {
   return lines.length ? lines : ["Each of the plan's changes was approved in a step."];
 }
 
-/** `quickStep` is the step of a quick plan. */
+/** `step` is that of a quick plan, or one that mends a pull request. */
 export async function finalPacket(
   workspace: Workspace,
   plan: Plan,
   now: Trees,
-  quickStep?: Step,
+  step?: Step,
 ): Promise<Packet> {
   const repos = planRepos(plan);
   const comparisons = await comparePlan(workspace, plan, now);
@@ -130,11 +130,11 @@ export async function finalPacket(
   );
   const [files, pending] = await Promise.all([diffFiles(shipped), diffFiles(comparisons)]);
   const head = [
-    quickStep
+    step
       ? `Review packet for ${plan.id}: all that would ship, with any earlier commits of the branch.`
       : `Review packet for the whole of ${plan.id}: all that would ship.`,
-    ...(await checkEvidence(workspace, plan, quickStep, now)).lines,
-    ...quickStep ? [] : describeUnapproved(plan, comparisons),
+    ...(await checkEvidence(workspace, plan, step, now)).lines,
+    ...step ? [] : describeUnapproved(plan, comparisons),
     ...await packetNotes(workspace, plan, repos, comparisons, now, contracts),
     // A push publishes every commit, and a diff shows only where they end.
     ...listFiles(
@@ -145,9 +145,9 @@ export async function finalPacket(
       ),
     ),
   ];
-  const title = quickStep ? "The change itself:" : "What no approval covers:";
+  const title = step ? "The change itself:" : "What no approval covers:";
   return await layOutPacket(workspace, plan.id, {
-    name: quickStep?.key ?? FINAL,
+    name: step?.key ?? FINAL,
     head,
     files,
     first: pending.length ? { title, files: pending, covered: true } : undefined,

@@ -1,6 +1,6 @@
 // The packet for a step's review: every change in the step's repos that needs one.
 import type { Trees } from "../../ledger/events.ts";
-import { noteHistory } from "../../ledger/history.ts";
+import { isFeedbackStep, noteHistory } from "../../ledger/history.ts";
 import { type Plan, planRepos, type Step } from "../../plans/state/plan.ts";
 import type { StepState } from "../../plans/state/state.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -110,7 +110,7 @@ export async function stepPacket(
   now: Trees,
 ): Promise<Packet> {
   const { step } = target;
-  if (plan.history.quick) {
+  if (plan.history.quick || isFeedbackStep(plan.history, step.key)) {
     return await (await import("./final.ts")).finalPacket(workspace, plan, now, step);
   }
   const comparisons = await comparePlan(workspace, plan, now, { repos: step.repos });

@@ -1,7 +1,8 @@
 // The sections of a plan note, by what they mean to the gates.
 import { fold } from "../../base/text.ts";
+import { withoutMarks } from "../../markdown/layout.ts";
 import type { Line } from "../../markdown/lines.ts";
-import type { Note, Section } from "../../markdown/sections.ts";
+import { type Note, type Section, textOf } from "../../markdown/sections.ts";
 import { stateBlock } from "./state_block.ts";
 
 type PartKind = keyof typeof HEADINGS | "other";
@@ -82,4 +83,14 @@ export function partsOf(note: Note): Part[] {
 
 export function hasText(part: Part): boolean {
   return part.lines.some((line) => line.text.trim());
+}
+
+export function plainTextOf(parts: Part[]): string {
+  return withoutMarks(parts.map(({ lines }) => textOf(lines)).join("\n\n")).trim();
+}
+
+/** The executor's last message of that kind, as it was filed in the note. */
+export function lastReportIn(parts: Part[], kind: "log" | "blocker"): string {
+  const filed = plainTextOf(parts.filter((part) => part.kind === kind).slice(-1));
+  return filed.match(/^>.*/gm)?.map((line) => line.replace(/^> ?/, "")).join("\n") ?? filed;
 }

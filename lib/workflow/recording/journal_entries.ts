@@ -43,6 +43,9 @@ function describeEvent(plan: string, event: LedgerEvent): string {
       return `${note} went back to an executor.`;
     case "answer":
       return `The user answered a question on ${note}: ${event.text}`;
+    case "feedback":
+      return `Added ${linkTo(plan, event.added.name)} for what the pull request needs.`;
+    case "rerun":
     case "source":
     case "planned":
     case "shipped":

@@ -1,5 +1,5 @@
-// The step that a rejected final review adds.
-import type { Review } from "../../ledger/events.ts";
+// The step that is added for the findings of a final review, a clean checkout or a pull request.
+import type { Feedback } from "../../ledger/events.ts";
 import { quote } from "../../markdown/sections.ts";
 import { FINAL, stepId, stepNumber } from "../../plans/notes/files.ts";
 import { idsOf, planRepos } from "../../plans/state/plan.ts";
@@ -12,7 +12,7 @@ import type { NewSection } from "../recording/change_plan.ts";
 export function findingsStep(
   state: PlanState,
   findings: string,
-): { added: Review["added"]; section: NewSection } {
+): { added: Feedback["added"]; section: NewSection } {
   const { plan } = state;
   const names = [...idsOf([...plan.steps, ...plan.dropped]), ...plan.unlisted];
   const name = stepId(Math.max(0, ...names.map(stepNumber).filter(Number.isFinite)) + 1, FINAL);

@@ -15,6 +15,7 @@ import {
   type Review,
   type Trees,
 } from "../../ledger/events.ts";
+import { isFeedbackStep } from "../../ledger/history.ts";
 import { quote } from "../../markdown/sections.ts";
 import { descriptionsIn } from "../../plans/notes/descriptions.ts";
 import { FINAL, MASTER } from "../../plans/notes/files.ts";
@@ -116,8 +117,8 @@ export async function executorChange(
 }
 
 /**
- * Whether approving a plan's only step makes a final review unnecessary, because it covers the same
- * code and the same checks.
+ * Whether approving a plan's only step, or one that mends its pull request, makes a final review
+ * unnecessary, because it covers the same code and the same checks.
  */
 async function standsForFinalReview(
   workspace: Workspace,
@@ -126,7 +127,8 @@ async function standsForFinalReview(
   trees: Trees,
   files: ListedFile[],
 ): Promise<boolean> {
-  if (quick || plan.steps.length > 1 || plan.history.addedSteps.length) return false;
+  const isOnlyStep = !quick && plan.steps.length === 1 && !plan.history.addedSteps.length;
+  if (!isOnlyStep && !isFeedbackStep(plan.history, step.key)) return false;
   const commands = wantedChecks(workspace, plan, step).map(({ command }) => command);
   if (!wantedChecks(workspace, plan).every(({ command }) => commands.includes(command))) {
     return false;

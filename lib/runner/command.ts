@@ -1,0 +1,31 @@
+// What the commands `plan:run` and `plan:fix` share.
+import { type Flags, positiveNumber, wholeNumber } from "../cli/arguments.ts";
+import type { Result } from "../cli/command.ts";
+import type { RunOptions } from "./context.ts";
+import { reportText, type RunReport } from "./report.ts";
+
+export const BOUND_FLAGS = {
+  "jobs": "text",
+  "budget": "text",
+  "hours": "text",
+  "no-wait": "switch",
+} as const;
+
+export function readBounds(
+  flags: Flags<typeof BOUND_FLAGS>,
+): Pick<RunOptions, "jobs" | "budget" | "hours" | "wait"> {
+  return {
+    jobs: wholeNumber(flags.jobs ?? "3", "jobs"),
+    budget: positiveNumber(flags.budget, "budget"),
+    hours: positiveNumber(flags.hours, "hours"),
+    wait: !flags["no-wait"],
+  };
+}
+
+export function resultOfRun(report: RunReport): Result {
+  return {
+    text: reportText(report),
+    json: { stopped: null, ...report },
+    code: report.stopped ? 2 : 0,
+  };
+}

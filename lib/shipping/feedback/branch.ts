@@ -1,0 +1,75 @@
+// How a pull request's branch stands against the remote, the base and the approvals.
+import { verifyRange } from "../../evidence/coverage/verify.ts";
+import { emptyTree } from "../../git/edits.ts";
+import { commitAt, mergeBase } from "../../git/log.ts";
+import { fetchFrom } from "../../git/remote.ts";
+import { findGitValue, tryGit } from "../../git/run.ts";
+import { storeOptions } from "../../git/store.ts";
+import type { WorkTree } from "../../git/work_tree.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+
+/** A branch in one git repo, and the remotes that have it and its base. */
+export interface RemoteBranch {
+  workTree: WorkTree;
+  repos: string[];
+  branch: string;
+  remote: string;
+  baseRemote: string;
+}
+
+export interface BranchStanding {
+  /** The commits at the tips of the remote's branch and of the base. */
+  head: string;
+  base: string;
+  /** Whether the local branch has commits that the remote never had. */
+  isAhead: boolean;
+  /** Whether a forced push took commits of the local branch off the remote's. */
+  isRewritten: boolean;
+  /** Whether the remote's branch has the base's tip, and whether the two conflict. */
+  hasBase: boolean;
+  conflicts: boolean;
+  /** The files that the remote's branch changes, and no approval covers. */
+  unreviewed: string[];
+}
+
+async function fetchBranch(
+  { env }: Workspace,
+  workTree: WorkTree,
+  remote: string,
+  branch: string,
+): Promise<string> {
+  const ref = `refs/remotes/${remote}/${branch}`;
+  await fetchFrom(workTree, remote, `+refs/heads/${branch}:${ref}`);
+  return (await commitAt(ref, { cwd: workTree.root, env }))!;
+}
+
+/** Fetches the branch and its base, and compares them. It moves no local branch. */
+export async function compareBranch(
+  workspace: Workspace,
+  { workTree, repos, branch, remote, baseRemote }: RemoteBranch,
+  baseName: string,
+): Promise<BranchStanding> {
+  const head = await fetchBranch(workspace, workTree, remote, branch);
+  const base = await fetchBranch(workspace, workTree, baseRemote, baseName);
+  const options = await storeOptions(workspace, workTree);
+  const tip = await commitAt(`refs/heads/${branch}`, options) ?? head;
+  const shared = await mergeBase([tip, head], options);
+  const everPushed = ["merge-base", "--fork-point", `refs/remotes/${remote}/${branch}`, tip];
+  const pushed = shared === tip ? tip : await findGitValue(everPushed, options) ?? shared;
+  const from = await mergeBase([head, base], options) ?? await emptyTree(options);
+  const hasBase = from === base;
+  // GitHub works this out only some time after it is asked.
+  const trial = hasBase
+    ? undefined
+    : await tryGit(["merge-tree", "--write-tree", head, base], options);
+  const { uncovered } = await verifyRange(workspace, { workTree, repos, from, to: head, options });
+  return {
+    head,
+    base,
+    isAhead: pushed !== tip,
+    isRewritten: pushed !== shared,
+    hasBase,
+    conflicts: trial?.code === 1,
+    unreviewed: uncovered,
+  };
+}

@@ -1,0 +1,52 @@
+// What a pull request's checks call for: a wait, a second try, a fix or the person.
+import { remove } from "../../base/write.ts";
+import type { Forge } from "../forge.ts";
+import { type Check, listFailedChecks, saveLog } from "./api.ts";
+import type { OpenFinding } from "./comments.ts";
+import { excerptLog } from "./logs.ts";
+
+export interface SortedChecks {
+  findings: OpenFinding[];
+  /** The failed runs of GitHub Actions. */
+  failedRuns: string[];
+  /** What no change to the branch can mend. */
+  problems: string[];
+}
+
+async function describeCheck(state: string, forge: Forge, { job, url }: Check): Promise<string> {
+  const file = Deno.makeTempFileSync({ dir: state, prefix: "log-" });
+  try {
+    if (!job || !await saveLog(forge, job, file)) return `Its log cannot be read from here: ${url}`;
+    return `From its log:\n${await excerptLog(Deno.openSync(file).readable)}`;
+  } finally {
+    remove(file);
+  }
+}
+
+/** `head` and `base` are the commits at the tips of the two branches. `state` takes temporary files. */
+export async function sortChecks(
+  state: string,
+  forge: Forge,
+  checks: Check[],
+  { head, base }: { head: string; base: string },
+): Promise<SortedChecks> {
+  const failed = checks.filter((check) => check.state === "failed");
+  const onBase = failed.length ? await listFailedChecks(forge, base) : [];
+  const own = failed.filter(({ name }) => !onBase.includes(name));
+  const held = checks.filter((check) => check.state === "held");
+  return {
+    findings: own.map((check) => ({
+      id: `${head} ${check.name}`,
+      title: `The check "${check.name}" fails`,
+      source: check.name,
+      describe: () => describeCheck(state, forge, check),
+    })),
+    failedRuns: [...new Set(own.flatMap(({ run }) => run ?? []))],
+    problems: [
+      ...failed.filter((check) => !own.includes(check)).map(({ name, url }) =>
+        `The check "${name}" fails on the base too, so it is left: ${url}`
+      ),
+      ...held.map(({ name, url }) => `The check "${name}" did not run to its end: ${url}`),
+    ],
+  };
+}

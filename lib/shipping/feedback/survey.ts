@@ -1,0 +1,91 @@
+// Looks at a plan's pull requests, and says what each needs. It fetches, and changes nothing else.
+import { checkoutsOf, groupByWorkTree } from "../../evidence/checkouts/checkouts.ts";
+import { destinationOf } from "../../evidence/checkouts/destination.ts";
+import type { Plan } from "../../plans/state/plan.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { findForge, type Forge } from "../forge.ts";
+import { findPullRequest } from "../github.ts";
+import { canWrite, type Check, type Comment, listThreads, viewPullRequest } from "./api.ts";
+import { type BranchStanding, compareBranch, type RemoteBranch } from "./branch.ts";
+import { sortChecks, type SortedChecks } from "./checks.ts";
+import { isListed, sortComments, type Standing } from "./comments.ts";
+
+/** A pull request of the plan's. */
+export interface Pull extends RemoteBranch {
+  forge: Forge;
+  url: string;
+  /** What is known of those who have commented on it. */
+  people: Map<string, Standing>;
+}
+
+/** An open pull request, as it is now. */
+export interface Survey extends BranchStanding, SortedChecks {
+  pull: Pull;
+  baseName: string;
+  /** Whether the base must be merged into the branch. */
+  needsBase: boolean;
+  /** Whether a check is still running, and whether any has appeared at all. */
+  isPending: boolean;
+  hasChecks: boolean;
+  strangers: Comment[];
+}
+
+/** The pull requests on GitHub of the branches that the plan committed to. */
+export async function findPulls(workspace: Workspace, { history }: Plan): Promise<Pull[]> {
+  const pulls: Pull[] = [];
+  for (const { workTree, repos } of groupByWorkTree(checkoutsOf(workspace))) {
+    const branch = history.commits.findLast(({ repo }) => repos.includes(repo))?.branch;
+    if (!branch) continue;
+    const { remote, baseRemote } = await destinationOf(workspace, workTree, { branch });
+    if (!remote || !baseRemote) continue;
+    const forge = await findForge({ remote, baseRemote }, {
+      cwd: workTree.root,
+      env: workspace.env,
+    });
+    const url = forge.kind === "github" && (await findPullRequest(forge, branch))?.url;
+    if (url) {
+      pulls.push({ workTree, repos, branch, remote, baseRemote, forge, url, people: new Map() });
+    }
+  }
+  return pulls;
+}
+
+async function meetAuthors({ config }: Workspace, pull: Pull, comments: Comment[]): Promise<void> {
+  for (const { author } of comments) {
+    if (pull.people.has(author)) continue;
+    if (isListed(config.fix.trust, author)) pull.people.set(author, "bot");
+    else pull.people.set(author, await canWrite(pull.forge, author) ? "writer" : "stranger");
+  }
+}
+
+export async function surveyPull(
+  workspace: Workspace,
+  pull: Pull,
+): Promise<Survey | "merged" | "closed"> {
+  const { forge, url, people } = pull;
+  const number = Number(url.split("/").at(-1));
+  const view = await viewPullRequest(forge, number);
+  if (view.state !== "open") return view.state;
+  const standing = await compareBranch(workspace, pull, view.base);
+  const threads = await listThreads(forge, number);
+  const inThreads = threads.flatMap(({ comments }) => comments);
+  await meetAuthors(workspace, pull, [...inThreads, ...view.rejections, ...view.comments]);
+  const comments = sortComments(view, threads, (login) => people.get(login)!);
+  // Just after a push, GitHub still shows the checks of the commit before.
+  const isCurrent = view.head === standing.head;
+  // In GitHub Actions, this very job may be one of the checks.
+  const isOther = ({ run }: Check): boolean => !run || run !== workspace.env.get("GITHUB_RUN_ID");
+  const current = isCurrent ? view.checks.filter(isOther) : [];
+  const checks = await sortChecks(workspace.state, forge, current, standing);
+  return {
+    ...standing,
+    ...checks,
+    pull,
+    baseName: view.base,
+    needsBase: standing.conflicts || (view.needsBase && !standing.hasBase),
+    isPending: !isCurrent || current.some(({ state }) => state === "pending"),
+    hasChecks: current.length > 0,
+    findings: [...checks.findings, ...comments.findings],
+    strangers: comments.strangers,
+  };
+}
