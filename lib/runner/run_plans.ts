@@ -269,6 +269,8 @@ export async function runPlans(
   const workspace = { ...found, env: { ...found.env, cwd: found.root!, warn } };
   const began = found.env.now().getTime();
   const findings = await workspaceFindings(workspace);
+  // Looking at a pull request needs no client.
+  if (options.fix && options.dryRun) findings.problems = [];
   findings.warnings.forEach(warn);
   if (!findings.problems.length) progress.say(findings.billing.text);
   const shared: Shared = {

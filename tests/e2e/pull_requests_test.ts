@@ -1,6 +1,6 @@
 // Pull requests in each of their states, through the real `gh` that is on PATH.
 import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
-import { write } from "../../lib/install/simulation/script.ts";
+import { bash, write } from "../../lib/install/simulation/script.ts";
 import { GitHub } from "../support/github.ts";
 import { BRANCH, finished, hosted, pushed, whole, worked } from "../support/shipping.ts";
 import { failed, play, review, succeeded } from "../support/workspace.ts";
@@ -113,6 +113,26 @@ for (const [login, target] of [["me", "topic"], ["teammate", BRANCH]]) {
       assertMatch(hub.pulls[0].body, isOwn ? /^Their words\.\n\n<!--/ : /^Their words\.$/);
       const { headRefName, baseRefName } = hub.pulls.at(-1);
       assertEquals([headRefName, baseRefName], [target, isOwn ? "main" : "topic"]);
+    },
+  );
+}
+
+for (const state of ["OPEN", "MERGED"]) {
+  testOnGitHub(
+    `a quick change on a shipped plan's branch has one review, with its pull request ${state}`,
+    async (w, hub, ship) => {
+      await finished(w, ["api"]);
+      succeeded(await ship());
+      Object.assign(hub.pulls[0], { state, body: `Mine.\n\n${hub.pulls[0].body}` });
+      const { body } = hub.pulls[0];
+      const shipped = await hub.tip("api", BRANCH);
+      w.write("api/limits.js", "mended\n");
+      await play(w.s, bash('vaultgate plan:quick "Mend the limit"'));
+      await play(w.s, review(`${w.vault}/quick/plans/mend-the-limit/step-01-mend-the-limit.md`));
+      succeeded(await ship());
+      const isAdded = await hub.tip("api", BRANCH) !== shipped;
+      assertEquals([isAdded, hub.pulls.length], state === "OPEN" ? [true, 1] : [false, 2]);
+      assertStringIncludes(hub.pulls[0].body, body.slice(0, body.lastIndexOf("<!--")));
     },
   );
 }

@@ -59,7 +59,8 @@ export async function unattended(
   w,
   dispatches,
   args = [],
-  { onStart, onRequest, fakeClock, variables, cwd, wrapper, path = PATH } = {},
+  { onStart, onRequest, fakeClock, variables, cwd, wrapper, path = PATH, command = "plan:run" } =
+    {},
 ) {
   const transcript = emptyTranscript();
   await using model = new ScriptedModel(transcript, castInCheckouts(w, dispatches));
@@ -80,8 +81,9 @@ export async function unattended(
     ? await run(Deno.execPath(), [...clock, JSON.stringify(fakeClock)], {
       cwd: w.root,
       env: { ...CACHE, ...env },
+      onStart,
     })
-    : await w.cli(["plan:run", "--json", ...args], { env, onStart, cwd, wrapper });
+    : await w.cli([command, "--json", ...args], { env, onStart, cwd, wrapper });
   assert(!model.error, `${model.error}\n${result.stderr}${result.stdout}`);
   return Object.assign(result, transcript, {
     credentials,

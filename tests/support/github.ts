@@ -23,7 +23,7 @@ export interface PullRequest {
   draft?: boolean;
 }
 
-interface GraphQlRequest {
+export interface GraphQlRequest {
   query: string;
   variables?: Json;
 }
@@ -41,7 +41,7 @@ export class GitHub {
   readonly env: Variables;
   private readonly server: Deno.HttpServer<Deno.NetAddr>;
 
-  constructor(private readonly w: Scratch) {
+  constructor(protected readonly w: Scratch) {
     this.server = Deno.serve(
       { hostname: "127.0.0.1", port: 0, onListen() {} },
       (request) => this.respond(request),
@@ -87,7 +87,7 @@ export class GitHub {
     return this.pulls.at(-1)!;
   }
 
-  private async respond(request: Request): Promise<Response> {
+  protected async respond(request: Request): Promise<Response> {
     const { pathname } = new URL(request.url);
     if (pathname.endsWith("/graphql")) {
       return Response.json(await this.answer(await request.json()));

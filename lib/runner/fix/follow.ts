@@ -1,15 +1,13 @@
 // Follows a plan's pull requests: one pass for `plan:fix`, and with `--watch` until they are green.
 // A pass adds a step of findings, and the plan is then run and shipped like any other.
 import { Failure, unlessFailed } from "../../base/errors.ts";
-import { isFolder } from "../../base/read.ts";
 import { clip, count, escapeControls, oneLine, someOf } from "../../base/text.ts";
-import { listFiles } from "../../evidence/packets/notes.ts";
 import type { CheckoutChoice, Shipped } from "../../ledger/events.ts";
 import type { Plan } from "../../plans/state/plan.ts";
 import { isOpen, type PlanState } from "../../plans/state/state.ts";
 import { loadPlan, loadState } from "../../plans/store/load.ts";
 import { answerFor } from "../../shipping/feedback/answers.ts";
-import { postAnswer, rerunFailedJobs } from "../../shipping/feedback/api.ts";
+import { postAnswer } from "../../shipping/feedback/api.ts";
 import { markAnswer, type OpenFinding } from "../../shipping/feedback/comments.ts";
 import { findPulls, type Pull, type Survey, surveyPull } from "../../shipping/feedback/survey.ts";
 import { publicMarkdown } from "../../shipping/public_text.ts";
@@ -19,19 +17,11 @@ import { withoutLocalPaths } from "../commits.ts";
 import { haltOf, type Hold, type Runner } from "../context.ts";
 import { type PlanResult, runPlan } from "../run_plan.ts";
 import { prepareFix } from "./checkout.ts";
-import {
-  addFeedbackStep,
-  describeTries,
-  isExhausted,
-  numberFindings,
-  wasTried,
-} from "./findings.ts";
+import { mustWaitForChecks } from "./checks.ts";
+import { addFeedbackStep, sortFindings } from "./findings.ts";
 import { Patience } from "./patience.ts";
+import { describeCap, describeSurvey, listProblems } from "./problems.ts";
 
-/** How long findings wait for the checks that are still running, so that one pass takes them all. */
-const BATCH_MINUTES = 20;
-/** How long a repo with workflows gets to start its first check. */
-const START_MINUTES = 2;
 /** GitHub asks for a second between requests that write. */
 const ANSWER_GAP_MS = 1000;
 const SHOWN_STRANGERS = 20;
@@ -47,7 +37,6 @@ class Follower {
   private passes = 0;
   /** The result of the last pass, and the remote's commits that it began from. */
   private last?: { result: PlanResult; heads: string };
-  private isRerunning = false;
 
   constructor(
     private readonly runner: Runner,
@@ -75,39 +64,45 @@ class Follower {
 
   /** Takes the next action. It gives the holds to end with, or nothing if it must look again. */
   private async advance(pulls: Pull[]): Promise<Hold[] | undefined> {
-    const { runner, workspace } = this;
+    const { runner, workspace, patience } = this;
     const { watch, dryRun } = runner.options;
     if (runner.stop.aborted) return [haltOf(runner)!];
     const state = await loadState(workspace, this.id);
-    const { history } = state.plan;
+    const { plan } = state;
     const surveys = await this.survey(pulls, state);
     if (!surveys.length) return [];
     const heads = surveys.map(({ head }) => head).join();
     // A push that failed is tried again if somebody else has pushed meanwhile.
     const failed = this.last?.result.holds.length ? this.last : undefined;
     if (failed && (isOpen(state) || failed.heads === heads)) return failed.result.holds;
-    if (!watch && this.passes && !failed) return this.listProblems(state, surveys);
 
-    const fresh = surveys.flatMap(({ findings }) => findings).filter((each) =>
-      !wasTried(history, each)
-    );
-    const findings = fresh.filter((each) => !isExhausted(history, each, workspace.config.caps.fix));
-    const isDue = findings.length > 0 || isOpen(state) ||
+    const cap = workspace.config.caps.fix;
+    if (dryRun) {
+      for (const survey of surveys) this.facts.add(await describeSurvey(plan, survey, cap));
+      return [];
+    }
+    const { fresh } = sortFindings(plan.history, surveys.flatMap((each) => each.findings), cap);
+    if (!watch && this.passes && !failed) {
+      if (fresh.length) {
+        this.facts.add(`Left for the next pass: ${count(fresh.length, "finding")}.`);
+      }
+      return await this.finish(plan, surveys, false);
+    }
+    const isDue = fresh.length > 0 || isOpen(state) ||
       surveys.some((each) => each.isAhead || each.needsBase || each.unreviewed.length);
-    if (dryRun) return await this.preview(state, surveys, findings);
-    if (!isOpen(state) && await this.mustWait(state, surveys, isDue)) {
-      if (haltOf(runner)) return [haltOf(runner)!];
-      await this.patience.waitForChecks();
+    const mustWait = !isOpen(state) &&
+      await mustWaitForChecks(runner, patience, plan, surveys, isDue);
+    if (!mustWait && !isDue) return await this.finish(plan, surveys, true);
+    if (haltOf(runner)) return [haltOf(runner)!];
+    if (mustWait) {
+      await patience.waitForChecks();
       return;
     }
-    if (!isDue) return await this.finish(state, surveys);
-    if (haltOf(runner)) return [haltOf(runner)!];
-    if (this.passes >= workspace.config.caps.fix) return [this.cappedHold(state.plan, findings)];
-    this.last = { heads, result: await this.makePass(state, surveys, findings) };
+    if (this.passes >= cap) return [needsHuman(describeCap(plan, fresh, cap))];
+    this.last = { heads, result: await this.makePass(state, surveys, fresh) };
     this.shipped = this.last.result.shipped ?? this.shipped;
     this.passes++;
-    this.isRerunning = false;
-    this.patience.restart();
+    patience.restart();
   }
 
   /** Looks at each pull request, gives the answers that it is owed, and returns those that are open. */
@@ -168,36 +163,6 @@ class Follower {
     });
   }
 
-  /** Whether to wait for the checks. A failed run is started again once, before anything is spent on it. */
-  private async mustWait(state: PlanState, surveys: Survey[], isDue: boolean): Promise<boolean> {
-    const { watch } = this.runner.options;
-    const { minutes } = this.patience;
-    // A branch that must move gets new checks anyway.
-    if (surveys.some(({ isAhead }) => isAhead)) return false;
-    if (surveys.some(({ isPending }) => isPending)) {
-      const isWanted = watch || this.isRerunning ||
-        surveys.some(({ failedRuns }) => failedRuns.length);
-      return watch && !isDue ? true : isWanted && minutes < BATCH_MINUTES;
-    }
-    let isStarted = false;
-    for (const { pull: { forge }, failedRuns } of surveys) {
-      for (const run of failedRuns.filter((each) => !state.plan.history.reruns.has(each))) {
-        if (!await this.patience.call(forge, () => rerunFailedJobs(forge, run))) continue;
-        await changePlan(
-          this.workspace,
-          this.id,
-          () => ({ events: [{ kind: "rerun", runs: [run] }] }),
-        );
-        this.patience.restart();
-        isStarted = this.isRerunning = true;
-      }
-    }
-    const expectsChecks = ({ hasChecks, pull }: Survey): boolean =>
-      !hasChecks && isFolder(`${pull.workTree.root}/.github/workflows`);
-    return isStarted ||
-      Boolean(watch && !isDue && minutes < START_MINUTES && surveys.some(expectsChecks));
-  }
-
   private async makePass(
     state: PlanState,
     surveys: Survey[],
@@ -214,68 +179,21 @@ class Follower {
     return await runPlan(runner, await loadState(workspace, id));
   }
 
-  private cappedHold(plan: Plan, findings: OpenFinding[]): Hold {
-    const cap = this.workspace.config.caps.fix;
-    const left = someOf(findings.map(({ title }) => title), 5) || "The branch is not up to date";
-    return needsHuman(
-      `${left}, after as many passes as "caps.fix" allows (${cap}). ` +
-        `Fix it yourself, or raise that. Tried: ${describeTries(plan, cap) || "merging"}.`,
-    );
-  }
-
-  /** What is wrong that no further pass would mend. */
-  private listProblems({ plan }: PlanState, surveys: Survey[]): Hold[] {
-    const { history } = plan;
-    const all = surveys.flatMap(({ findings }) => findings);
-    const exhausted = all.filter((each) =>
-      !wasTried(history, each) && isExhausted(history, each, this.workspace.config.caps.fix)
-    );
-    const unchanged = all.filter((each) => wasTried(history, each) && !each.answerTo);
-    const waiting = all.filter((each) => !wasTried(history, each) && !exhausted.includes(each));
-    if (waiting.length) {
-      this.facts.add(`Left for the next pass: ${count(waiting.length, "finding")}.`);
-    }
-    return [
-      ...surveys.flatMap(({ problems }) => problems).map(needsHuman),
-      ...unchanged.map(({ title }) =>
-        needsHuman(`${title}, and its executor changed nothing. Tried: ${describeTries(plan, 1)}.`)
-      ),
-      ...exhausted.length ? [this.cappedHold(plan, exhausted)] : [],
-    ];
-  }
-
-  private async finish(state: PlanState, surveys: Survey[]): Promise<Hold[]> {
+  /** `isSettled` says that no pass is due, so that a pull request with no problem is green. */
+  private async finish(plan: Plan, surveys: Survey[], isSettled: boolean): Promise<Hold[]> {
+    const holds: Hold[] = [];
     for (const survey of surveys) {
       const { pull, isPending, hasChecks } = survey;
-      const isGreen = hasChecks && !isPending && !this.listProblems(state, [survey]).length;
+      const problems = listProblems(plan, survey, this.workspace.config.caps.fix);
       if (isPending) this.facts.add(`The checks of ${pull.url} are still running.`);
-      else if (!hasChecks) this.facts.add(`${pull.url} has no checks, and nothing is unanswered.`);
+      else if (isSettled && !hasChecks) {
+        this.facts.add(`${pull.url} has no checks, and nothing is unanswered.`);
+      }
+      const isGreen = isSettled && hasChecks && !isPending && !problems.length;
       await this.record(pull, isGreen ? "green" : "open");
+      holds.push(...problems.map(needsHuman));
     }
-    return this.listProblems(state, surveys);
-  }
-
-  private async preview(
-    state: PlanState,
-    surveys: Survey[],
-    findings: OpenFinding[],
-  ): Promise<Hold[]> {
-    const lines = surveys.flatMap(({ pull, needsBase, baseName, unreviewed, isAhead }) => [
-      ...needsBase ? [`${baseName} must be merged into ${pull.branch}.`] : [],
-      ...isAhead ? [`${pull.branch} has commits that are not pushed.`] : [],
-      ...listFiles(`Changed on ${pull.branch} with no review`, unreviewed),
-    ]);
-    const { text } = await numberFindings(findings);
-    const problems = this.listProblems(
-      state,
-      surveys.map((each) => ({
-        ...each,
-        findings: each.findings.filter((finding) => !findings.includes(finding)),
-      })),
-    );
-    const all = [text, ...lines, ...problems.map((hold) => hold.text)].filter(Boolean);
-    this.facts.add(all.join("\n") || "There is nothing to fix.");
-    return [];
+    return holds;
   }
 }
 

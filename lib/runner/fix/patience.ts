@@ -13,6 +13,8 @@ const LIMIT_WAIT_MS = 60_000;
 const MOST_FAILURES = 6;
 
 export class Patience {
+  /** Whether a failed run was started again since the last push. */
+  isRerunning = false;
   private waits = 0;
   private since: number;
 
@@ -29,7 +31,8 @@ export class Patience {
     return (this.now - this.since) / 60_000;
   }
 
-  restart(): void {
+  restart({ isRerunning } = { isRerunning: false }): void {
+    this.isRerunning = isRerunning;
     this.waits = 0;
     this.since = this.now;
   }

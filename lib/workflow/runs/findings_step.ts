@@ -12,10 +12,11 @@ import type { NewSection } from "../recording/change_plan.ts";
 export function findingsStep(
   state: PlanState,
   findings: string,
+  slug = FINAL,
 ): { added: Feedback["added"]; section: NewSection } {
   const { plan } = state;
   const names = [...idsOf([...plan.steps, ...plan.dropped]), ...plan.unlisted];
-  const name = stepId(Math.max(0, ...names.map(stepNumber).filter(Number.isFinite)) + 1, FINAL);
+  const name = stepId(Math.max(0, ...names.map(stepNumber).filter(Number.isFinite)) + 1, slug);
   const touched = reposTouched(state);
   const repos = touched.length ? touched : planRepos(plan);
   const note = { id: name, path: `${plan.folder}/${name}.md` };
