@@ -27,4 +27,4 @@ Install Deno $DENO_VERSION or later, or Node with access to npm. Then type /vaul
 fi
 
 said=$("$deno" task -q setup 2>&1 </dev/null) || fail "$said"
-"$deno" run -q --no-prompt -P=run -W --allow-run="$deno" .claude-plugin/setup.ts || exit 2
+"$deno" run -q --no-prompt -P=run -W --allow-run="$deno",git .claude-plugin/setup.ts || exit 2

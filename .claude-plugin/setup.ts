@@ -1,4 +1,4 @@
-// Runs `init` for a typed /vaultgate:setup. Writes where its arguments point, and runs Deno.
+// Runs `init` for a typed /vaultgate:setup. Writes where its arguments point, and runs Deno and git.
 import { processEnvironment } from "../lib/base/environment.ts";
 import { MIB, readInput } from "../lib/base/read.ts";
 import { encodeReply } from "../lib/claude/reply.ts";

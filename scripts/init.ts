@@ -1,4 +1,4 @@
-// Installs vaultgate in a workspace. Writes where its arguments point, and runs Deno.
+// Installs vaultgate in a workspace. Writes where its arguments point, and runs Deno and git.
 import { command } from "../lib/cli/command.ts";
 import { init } from "../lib/install/setup/init.ts";
 import {
@@ -10,8 +10,8 @@ import {
 import { locateInstall } from "../lib/install/setup/locate.ts";
 
 await command({
-  help:
-    `init WORKSPACE [--vault DIR] [--user] [--strict] [--checks] [--statusline] [--link [DIR]] [--dry-run]
+  help: `init WORKSPACE [--vault DIR] [--user] [--strict] [--checks] [--statusline] [--link [DIR]]
+     [--github [--action OWNER/REPO@COMMIT]] [--dry-run]
 
 Installs the hooks, agents and commands in a folder of repos, or in one repo.
 Run it again to upgrade. Inside an installed workspace, WORKSPACE may be left out.
@@ -23,6 +23,8 @@ On a terminal it offers the checks, the status line and the link.
   --checks      Adopt the default checks, and the commands for plan:run's agents, that the repos suggest
   --statusline  Show the plan in Claude Code's status line, unless you have one
   --link [DIR]  Link "vaultgate" into DIR, or else ~/.local/bin or ~/bin
+  --github      Write workflows that verify pull requests, and take labelled issues to pull requests
+  --action PIN  Where vaultgate's actions are, unless it runs from a clone of its repo on GitHub
   --dry-run     List the changes and make none`,
   args: [0, 2],
   flags: INIT_FLAGS,

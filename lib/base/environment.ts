@@ -55,3 +55,9 @@ export function personsVariables(): Record<string, string> {
     Object.entries(Deno.env.toObject()).filter(([name]) => !OWN_VARIABLES.test(name)),
   );
 }
+
+/** Changes a variable for this process and the programs that it starts. */
+export function setVariable(name: string, value: string | undefined): void {
+  if (value === undefined) Deno.env.delete(name);
+  else Deno.env.set(name, value);
+}

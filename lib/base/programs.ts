@@ -1,4 +1,5 @@
 // Starts and signals other programs. No other file does.
+import { variablesForGit } from "./credentials.ts";
 import { type Environment, personsVariables } from "./environment.ts";
 
 import { clip, count, oneLine, splitLines } from "./text.ts";
@@ -192,7 +193,11 @@ export async function runAsPerson(
     return await runProgram(program, args, {
       ...options,
       isApart,
-      variables: { ...personsVariables(), ...options.variables },
+      variables: {
+        ...personsVariables(),
+        ...words[0] === "git" && variablesForGit(words.slice(1)),
+        ...options.variables,
+      },
     });
   } catch (error) {
     if (!(error instanceof Deno.errors.NotFound)) throw error;

@@ -4,19 +4,41 @@ import type { WorkTree } from "./work_tree.ts";
 
 const seconds = 60;
 
-/** The commit that a branch has where pushes to the remote go, if the branch is there. */
-export async function askRemoteTip(
+/** FETCH_HEAD is left alone, since the person's own `git pull` may be about to read it. */
+export const QUIET_FETCH = ["-q", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"];
+
+/** The person's config could add tags or submodules' commits to a push, which no check has seen. */
+export const NOTHING_ELSE = ["--quiet", "--no-follow-tags", "--recurse-submodules=no"];
+
+/** The commit that a listing from `git ls-remote` gives for exactly this ref. */
+export function commitInListing(listing: string, ref: string): string | undefined {
+  return listing.split("\n").find((row) => row.endsWith(`\t${ref}`))?.split("\t")[0];
+}
+
+/** What to fetch from, to see where pushes to the remote go. */
+export async function findPushAddress(workTree: WorkTree, remote: string): Promise<string> {
+  const urlOf = (...flags: string[]): Promise<string> =>
+    gitAsPerson(`reach ${remote}`, ["remote", "get-url", ...flags, "--", remote], workTree);
+  const pushUrl = await urlOf("--push");
+  return pushUrl === await urlOf() ? remote : pushUrl;
+}
+
+/** The commit that a ref has where pushes to the remote go, if the ref is there. */
+export async function askRemoteRef(
+  workTree: WorkTree,
+  remote: string,
+  ref: string,
+): Promise<string | undefined> {
+  const args = ["ls-remote", "--", await findPushAddress(workTree, remote), ref];
+  return commitInListing(await gitAsPerson(`reach ${remote}`, args, workTree, { seconds }), ref);
+}
+
+export function askRemoteTip(
   workTree: WorkTree,
   remote: string,
   branch: string,
 ): Promise<string | undefined> {
-  const run = (...args: string[]): Promise<string> =>
-    gitAsPerson(`reach ${remote}`, args, workTree, { seconds });
-  const pushUrl = await run("remote", "get-url", "--push", "--", remote);
-  const address = pushUrl === await run("remote", "get-url", "--", remote) ? remote : pushUrl;
-  const ref = `refs/heads/${branch}`;
-  const rows = (await run("ls-remote", "--", address, ref)).split("\n");
-  return rows.find((row) => row.endsWith(`\t${ref}`))?.split("\t")[0];
+  return askRemoteRef(workTree, remote, `refs/heads/${branch}`);
 }
 
 /** Fetches a commit, or a branch to the ref that a refspec names. */
@@ -25,6 +47,9 @@ export async function fetchFrom(
   remote: string,
   refspec: string,
 ): Promise<void> {
-  const flags = ["-q", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"];
-  await gitAsPerson(`fetch from ${remote}`, ["fetch", ...flags, "--", remote, refspec], workTree);
+  await gitAsPerson(
+    `fetch from ${remote}`,
+    ["fetch", ...QUIET_FETCH, "--", remote, refspec],
+    workTree,
+  );
 }

@@ -14,7 +14,7 @@ export interface Grant {
   /** `anywhere` is for a command that writes where an argument points. */
   write?: Folder[] | "anywhere";
   /** `deno` is the Deno that runs the script. */
-  run?: ("git" | "tar" | "sh" | "claude" | "deno")[];
+  run?: ("git" | "tar" | "sh" | "claude" | "deno" | "ssh-keygen")[];
   /** Any program, with the caller's whole environment. */
   shell?: true;
   loopback?: true;
@@ -50,7 +50,7 @@ const SHIPPER = { write: [...CLOSER.write, "worktrees"], shell: true } satisfies
 const SELF_TEST: Grant = { write: ["temp"], loopback: true };
 
 export const COMMANDS: Record<string, Grant & { summary: string }> = {
-  "init": { summary: "Install or upgrade in a workspace", write: "anywhere", run: ["deno"] },
+  "init": { summary: "Install or upgrade in a workspace", write: "anywhere", run: ["deno", "git"] },
   "uninstall": { summary: "Undo init, and keep the vault", write: "anywhere" },
   "doctor": { summary: "Prove that the gates hold", ...SELF_TEST, run: ["git", "sh", "claude"] },
   "statusline": { summary: "Print one line for Claude Code's status bar" },
@@ -82,8 +82,9 @@ export const COMMANDS: Record<string, Grant & { summary: string }> = {
   "plan:verify": {
     summary: "Exit 0 only if receipts cover this branch",
     write: ["temp"],
-    run: ["git"],
+    run: ["git", "ssh-keygen"],
   },
+  "action": { summary: "Do the job of a GitHub action", write: "anywhere", shell: true },
   "plan:override": { summary: "Rule on a plan, as the person", ...WRITER },
   "plan:answer": {
     summary: "Answer an agent's question, as the person",

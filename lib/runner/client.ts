@@ -21,7 +21,7 @@ import { blockerIn } from "../workflow/runs/receipts.ts";
 import { agentFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { setUpClient } from "./client_setup.ts";
-import { type Ending, endingIn, resetTimeIn } from "./endings.ts";
+import { type Ending, endingIn, resetTimeIn, STOPPED } from "./endings.ts";
 
 /**
  * Runs the client in a process group of its own, with the prompt from the file `$0`. The group is
@@ -157,7 +157,7 @@ export async function takeTurn(workspace: Workspace, call: ClientCall): Promise<
     if (!forced) child.stdin.close().catch(() => false);
     forced ??= ending;
   };
-  const interrupt = (): void => end({ how: "stopped", cause: "the run was stopped" });
+  const interrupt = (): void => end(STOPPED);
   const watchIdle = (): ReturnType<typeof setTimeout> =>
     setTimeout(end, config.run.idleMinutes * 60_000, {
       how: "crashed",

@@ -12,7 +12,7 @@ export const BOUND_FLAGS = {
 } as const;
 
 export function readBounds(
-  flags: Flags<typeof BOUND_FLAGS>,
+  flags: Partial<Flags<typeof BOUND_FLAGS>>,
 ): Pick<RunOptions, "jobs" | "budget" | "hours" | "wait"> {
   return {
     jobs: wholeNumber(flags.jobs ?? "3", "jobs"),

@@ -2,6 +2,7 @@
 import { count } from "../base/text.ts";
 import { sumCosts } from "../ledger/cost.ts";
 import type { Cost } from "../ledger/events.ts";
+import type { Issue } from "../shipping/github.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { CheckoutFlags } from "../worktrees/choose.ts";
 import type { DeniedCall } from "./denials.ts";
@@ -36,8 +37,11 @@ export interface RunOptions extends CheckoutFlags {
   planOnly?: boolean;
   /** What a new plan is to be made from. At most one is given. */
   request?: string;
-  issue?: string;
+  /** An issue's number or address, or the issue itself. */
+  issue?: string | Issue;
   from?: string;
+  /** Called after each approval, once its work is committed. */
+  save?(workspace: Workspace, id: string): Promise<void>;
 }
 
 /** What all the plans of one `plan:run` share. */
@@ -77,7 +81,7 @@ export interface Runner {
   isUnseen: boolean;
   /** Waits, and returns early if `stop` is aborted. */
   sleep(milliseconds: number, stop: AbortSignal): Promise<void>;
-  /** Aborted by Ctrl-C, and when `--hours` runs out. */
+  /** Aborted by Ctrl-C, and soon after `--hours` runs out. */
   stop: AbortSignal;
   shared: Shared;
 }
@@ -97,6 +101,19 @@ export function sleep(milliseconds: number, stop: AbortSignal): Promise<void> {
 /** The time at which every agent is ended, in milliseconds since 1970. */
 export function deadlineOf({ shared, options }: Runner): number {
   return shared.began + (options.hours ?? Infinity) * 3_600_000;
+}
+
+/** How long after that time a commit, a check or a push may still take. */
+const GRACE_MS = 60_000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export function abortWhenLate({ hours = Infinity }: RunOptions): AbortSignal {
+  const controller = new AbortController();
+  const abort = (): void => controller.abort(new DOMException("Out of time", "TimeoutError"));
+  const wait = hours * 3_600_000 + GRACE_MS;
+  // `AbortSignal.timeout` would keep the process alive after a run that ends early.
+  if (wait <= LONGEST_TIMER_MS) Deno.unrefTimer(setTimeout(abort, wait));
+  return controller.signal;
 }
 
 export function outOfTime({ options: { hours = Infinity } }: Runner): Hold {

@@ -3,9 +3,9 @@ import { count } from "../base/text.ts";
 import type { Cost } from "../ledger/events.ts";
 import type { Plan } from "../plans/state/plan.ts";
 import { type Denial, takeTurn, type Turn } from "./client.ts";
-import { haltOf, type Runner, unspentBudget } from "./context.ts";
+import { deadlineOf, haltOf, type Runner, unspentBudget } from "./context.ts";
 import { deniedCall } from "./denials.ts";
-import type { Ending } from "./endings.ts";
+import { type Ending, STOPPED } from "./endings.ts";
 import type { ProgressLine } from "./progress.ts";
 
 const CARRY_ON =
@@ -70,9 +70,7 @@ export class Conversation {
     const denials: Denial[] = [];
     for (let text = prompt;; text = CARRY_ON) {
       using share = await takeShare(this.runner);
-      if (!share) {
-        return { ending: { how: "stopped", cause: "the run was stopped" }, model: "", denials };
-      }
+      if (!share) return { ending: STOPPED, model: "", denials };
       const { ending, model, ...turn } = await this.takeTurn(text, share);
       denials.push(...turn.denials);
       if (ending.how !== "spent") return { ending, model, denials };
@@ -84,10 +82,10 @@ export class Conversation {
   private limit(): { milliseconds: number; ending: Ending } {
     const minutes = this.runner.workspace.config.run.agentMinutes;
     const cause = `it worked for the ${count(minutes, "minute")} that "run.agentMinutes" allows`;
-    return {
-      milliseconds: this.began + minutes * 60_000 - this.now,
-      ending: { how: "crashed", cause },
-    };
+    const own = this.began + minutes * 60_000;
+    const end = Math.min(own, deadlineOf(this.runner));
+    const ending: Ending = end === own ? { how: "crashed", cause } : STOPPED;
+    return { milliseconds: end - this.now, ending };
   }
 
   private async takeTurn(prompt: string, share: Share): Promise<Turn & { isShareSpent: boolean }> {

@@ -89,6 +89,8 @@ export class Drive {
   private readonly committed = new Set<string>();
   /** The final reviews since an executor last ran. */
   private finalReviews = 0;
+  /** How far the plan had come when it was last saved. */
+  private saved = "";
 
   constructor(private readonly runner: Runner, private readonly id: string) {
     this.retries = new Retries(runner);
@@ -106,6 +108,7 @@ export class Drive {
         // reflected in it.
         const busy = new Map(this.working);
         const state = await this.settleApproved();
+        await this.save(state);
         shared.standing.set(
           this.id,
           `${this.id} ${state.steps.length - state.left.length}/${state.steps.length}`,
@@ -135,6 +138,12 @@ export class Drive {
       shared.widths.delete(this.id);
       await Promise.allSettled(this.working.values());
     }
+  }
+
+  private async save({ master, left }: PlanState): Promise<void> {
+    const progress = `${master.approved} ${left.length}`;
+    if (progress !== this.saved) await this.runner.options.save?.(this.workspace, this.id);
+    this.saved = progress;
   }
 
   private hold(note: string, stopped: Stopped, text: string): void {

@@ -35,3 +35,5 @@ export function endingIn(result: JsonObject, until?: number): Ending {
   if (status === 413 || /prompt is too long/i.test(text)) return { how: "crashed", cause };
   return { how: status >= 400 || /\/login\b/.test(text) ? "refused" : "crashed", cause };
 }
+
+export const STOPPED: Ending = { how: "stopped", cause: "the run was stopped" };

@@ -31,7 +31,7 @@ export async function readRequest(
 ): Promise<Request | undefined> {
   let found: Request | undefined = request === undefined ? undefined : { text: request };
   if (issue !== undefined) {
-    const { title, body, url } = await readIssue(issue, cwd);
+    const { title, body, url } = typeof issue === "string" ? await readIssue(issue, cwd) : issue;
     // The person has not seen what the issue's page hides.
     const shown = body.replace(/<!--[^]*?(-->|$)/g, "");
     const lead =

@@ -7,7 +7,6 @@ import { topOf } from "../plans/store/worktree_paths.ts";
 import { CleanCheckRefusal } from "../shipping/clean_check.ts";
 import { shipPlan } from "../shipping/ship.ts";
 import { leaveWorktrees } from "../shipping/worktrees.ts";
-import { recordConsent } from "../workflow/checks/consent.ts";
 import { resumePlan } from "../workflow/lifecycle/interruptions.ts";
 import { endRuns } from "../workflow/runs/end_run.ts";
 import { withSession } from "../workflow/session.ts";
@@ -15,7 +14,7 @@ import { withSession } from "../workflow/session.ts";
 import { recordCheckout } from "../worktrees/choose.ts";
 import { concludeMerges } from "../worktrees/merges.ts";
 import { clearGitLocks, prepareWorktrees } from "../worktrees/prepare.ts";
-import { checkBase, ownChecks } from "./checks.ts";
+import { checkBase } from "./checks.ts";
 import { addStepForCleanCheck } from "./commits.ts";
 import { type Hold, type Runner, type Stopped, stoppedHold } from "./context.ts";
 import { Drive, type PlanOutcome } from "./drive.ts";
@@ -23,11 +22,8 @@ import type { PlanReport } from "./report.ts";
 
 export type PlanResult = PlanOutcome & Pick<PlanReport, "shipped">;
 
-/**
- * Ends the runs of a runner that was killed, lifts any blocker or pause, and records consent to the
- * checks.
- */
-async function takeOver({ workspace, isUnseen, options }: Runner, state: PlanState): Promise<void> {
+/** Ends the runs of a runner that was killed, and lifts any blocker or pause. */
+async function takeOver({ workspace }: Runner, state: PlanState): Promise<void> {
   const { id } = state.plan;
   await clearGitLocks(workspace, state.plan);
   for (const session of new Set(state.runs.map((run) => run.session))) {
@@ -38,13 +34,6 @@ async function takeOver({ workspace, isUnseen, options }: Runner, state: PlanSta
     );
   }
   if (isOpen(state)) await resumePlan(workspace, id);
-  if (!isUnseen && !options.fix) {
-    await recordConsent(
-      workspace,
-      id,
-      ownChecks(state).map(({ command }) => command),
-    );
-  }
 }
 
 /** Makes the plan's checkout ready, and tries its checks there. Nothing is spent until that works. */

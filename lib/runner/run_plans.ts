@@ -16,12 +16,20 @@ import { loadState } from "../plans/store/load.ts";
 import { listOwnOpenPlans, selectPlan } from "../plans/store/select.ts";
 import { findWorktreeFolder } from "../plans/store/worktree_paths.ts";
 import { planToShip } from "../shipping/request.ts";
+import { recordConsent } from "../workflow/checks/consent.ts";
 import { readSession } from "../workflow/session.ts";
 import { RUNNER_PREFIX, runnerFolder, runnerLock, sessionFolder } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type Proposal, proposeCheckout } from "../worktrees/choose.ts";
 import { ownChecks, rehearse } from "./checks.ts";
-import { type Runner, type RunOptions, type Shared, sleep, type Stopped } from "./context.ts";
+import {
+  abortWhenLate,
+  type Runner,
+  type RunOptions,
+  type Shared,
+  sleep,
+  type Stopped,
+} from "./context.ts";
 import { followPlan } from "./fix/follow.ts";
 import { makePlan, readRequest, type Request } from "./new_plan.ts";
 import { type Findings, planProblems, workspaceFindings } from "./preflight.ts";
@@ -128,11 +136,13 @@ async function runLockedPlans(
   const dryRun = options.dryRun && !options.fix;
   const entrants: Entrant[] = [];
   for (const [id, runner] of runners) entrants.push(await preflight(runner, id));
-  const checks = (isUnseen || options.fix ? [] : entrants).flatMap(({ state }) =>
+  const checks = (isUnseen ? [] : entrants).flatMap(({ state }) =>
     ownChecks(state).map((check) => ({ plan: state.plan.id, ...check }))
   );
   if (checks.length) {
-    progress.say(`${dryRun ? "A run" : "This run"} may run these checks, which an agent wrote:`);
+    progress.say(
+      `${options.dryRun ? "A run" : "This run"} may run these checks, which an agent wrote:`,
+    );
   }
   for (const { step, command } of checks) progress.say(`  ${step}: ${escapeControls(command)}`);
   const report: RunReport = {
@@ -161,6 +171,9 @@ async function runLockedPlans(
     return { ...report, problems, ...problems.length && { stopped: "needs-human" } };
   }
 
+  for (const { plan, command } of options.dryRun ? [] : checks) {
+    await recordConsent(workspace, plan, [command]);
+  }
   progress.footer = () =>
     ["", ...shared.standing.values(), costText(sumCosts(shared.spent))].join("  ");
   let ended = 0;
@@ -254,8 +267,7 @@ export async function runPlans(
   wait = sleep,
 ): Promise<RunReport> {
   refuseBadFlags(found, named, options);
-  const late = options.hours ? [AbortSignal.timeout(Math.ceil(options.hours * 3_600_000))] : [];
-  const stop = AbortSignal.any([interruption, ...late]);
+  const stop = AbortSignal.any([interruption, abortWhenLate(options)]);
   supervisePrograms({ stop, seconds: found.config.run.idleMinutes * 60 });
   const request = await readRequest(options, found.env);
   const ids = request ? [] : await choosePlans(found, named, options);

@@ -1,4 +1,5 @@
 // Pull requests on GitHub, through the person's own `gh`.
+import { variablesForGh } from "../base/credentials.ts";
 import { Failure, Refusal } from "../base/errors.ts";
 import { asObject, asText, objectsIn, tryObject } from "../base/json.ts";
 import { lastWords, MISSING, runAsPerson } from "../base/programs.ts";
@@ -14,6 +15,12 @@ export interface PullRequest {
   headRefOid: string;
   author?: { login: string };
   closedAt?: string;
+}
+
+export interface Issue {
+  title: string;
+  body: string;
+  url: string;
 }
 
 export interface NewRequest {
@@ -50,7 +57,7 @@ export async function gh(
   const result = await runAsPerson([...redirect, "gh", ...args], {
     cwd: forge.folder,
     input,
-    variables,
+    variables: { ...variables, ...variablesForGh() },
     seconds: SECONDS,
   });
   if (result.code === 0) return result.stdout.trim();
@@ -140,7 +147,7 @@ export async function editPullRequest(
 export async function readIssue(
   name: string,
   cwd: string,
-): Promise<{ title: string; body: string; url: string }> {
+): Promise<Issue> {
   if (!/^(#?\d+|https?:\/\/\S+\/issues\/\d+)$/.test(name)) {
     throw new Refusal(`Cannot read the issue "${name}": give its number or its address.`);
   }

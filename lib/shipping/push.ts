@@ -1,5 +1,5 @@
 // The one way that vaultgate pushes. A commit can be sent only after it has passed every check here.
-import { Failure, Refusal } from "../base/errors.ts";
+import { Failure, Refusal, warnOnFailure } from "../base/errors.ts";
 import { lastWords, type ProgramResult, runAsPerson } from "../base/programs.ts";
 import { findSecrets } from "../base/secrets.ts";
 import { oneLine, someOf } from "../base/text.ts";
@@ -7,14 +7,15 @@ import { shippedSince } from "../evidence/checkouts/destination.ts";
 import { explainPrivateContent } from "../evidence/secrets/commits.ts";
 import { gitAsPerson } from "../git/commit.ts";
 import { entriesOf, hasEntry } from "../git/edits.ts";
-import { askRemoteTip } from "../git/remote.ts";
+import { askRemoteTip, NOTHING_ELSE } from "../git/remote.ts";
 import { gitSetting } from "../git/run.ts";
 import { approvedFiles } from "../ledger/history.ts";
 import type { Plan } from "../plans/state/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { PlanBranch } from "./branches.ts";
 import { requireCleanCheck } from "./clean_check.ts";
-import { requireCoverage } from "./readiness.ts";
+import { pushStatement, writeStatement } from "./proof.ts";
+import { reposAround, requireCoverage } from "./readiness.ts";
 import { requirePublishedSubmodules } from "./submodules.ts";
 import { mayMoveBranch } from "./target.ts";
 
@@ -73,10 +74,8 @@ async function sendCommit(
   pushOptions: string[],
 ): Promise<string> {
   const ref = `refs/heads/${branch}`;
-  // The person's config could add tags or submodules' commits, which no check has seen.
-  const flags = ["--quiet", "--no-follow-tags", "--recurse-submodules=no"];
   const push = (extra: string[]): Promise<ProgramResult> =>
-    runAsPerson(["git", "push", ...flags, ...extra, "--", remote!, `${commit}:${ref}`], {
+    runAsPerson(["git", "push", ...NOTHING_ELSE, ...extra, "--", remote!, `${commit}:${ref}`], {
       cwd: workTree.root,
       variables: { GIT_TERMINAL_PROMPT: "0", LANGUAGE: "en" },
     });
@@ -100,12 +99,14 @@ async function sendCommit(
 /**
  * Checks a commit for the plan's branch, which need not be checked out, and gives the means to push
  * it. It throws a `Refusal` if a check fails, and a `Failure` if the remote does not answer.
+ * `isUnfinished` is for a plan's work so far, which need not pass the checks and gets no statement.
  */
 export async function preparePush(
   workspace: Workspace,
   plan: Plan,
   work: PlanBranch,
   commit: string,
+  { isUnfinished = false } = {},
 ): Promise<CheckedPush> {
   const { repos: [repo], workTree, branch, remote, options } = work;
   const remoteTip = await requireOwnBranch(workspace, plan, work);
@@ -119,11 +120,19 @@ export async function preparePush(
   if (leak) throw new Refusal(`Cannot push ${branch}: ${leak}`);
   await requirePublishedSubmodules(workspace, work, from, commit);
 
-  const unconfirmed = remote ? await requireCleanCheck(workspace, plan, work, commit) : undefined;
+  if (isUnfinished || !remote) {
+    return { remoteTip, send: () => sendCommit(work, commit, []) };
+  }
+  const unconfirmed = await requireCleanCheck(workspace, plan, work, commit);
 
-  return {
-    remoteTip,
-    unconfirmed,
-    send: (pushOptions = []) => sendCommit(work, commit, pushOptions),
-  };
+  const repos = reposAround(workspace, plan, workTree);
+  const range = { workTree, repos, from, to: commit, options };
+  const statement = await writeStatement(workspace, plan, work, range);
+  async function send(pushOptions: string[] = []): Promise<string> {
+    // It goes first, so that it is there for the checks which the branch's push starts.
+    const lead = `Without its statement, only the vault can verify ${branch}.`;
+    await warnOnFailure(workspace.env, lead, () => pushStatement(workspace, work, statement));
+    return await sendCommit(work, commit, pushOptions);
+  }
+  return { remoteTip, unconfirmed, send };
 }

@@ -112,6 +112,10 @@ function checkoutsAround(workspace: Workspace, plan: Plan, { root }: WorkTree): 
   return all.filter(({ workTree }) => workTree.root === root);
 }
 
+export function reposAround(workspace: Workspace, plan: Plan, workTree: WorkTree): string[] {
+  return checkoutsAround(workspace, plan, workTree).map(({ repo }) => repo);
+}
+
 /** A monorepo's uncommitted files that are in none of its repos, such as a lock file at its top. */
 async function listFilesOutsideRepos(
   workspace: Workspace,

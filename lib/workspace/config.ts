@@ -1,6 +1,7 @@
 // `.claude/vaultgate.json`, checked once as it is read.
 import { Failure } from "../base/errors.ts";
 import { isObject, type JsonObject } from "../base/json.ts";
+import { isString } from "../base/shape.ts";
 
 /** The settings that are pinned in a plan's ledger at its first dispatch. */
 export interface Rules {
@@ -39,8 +40,8 @@ export interface Config extends Rules {
     agentMinutes: number;
     apiKey: boolean;
   };
-  /** Whether pull requests open as drafts, and whether a vault that the repo tracks has its notes pushed. */
-  ship: { draft: boolean; notes: boolean };
+  /** Whether pull requests open as drafts, whether a vault that the repo tracks has its notes pushed, and the path of the SSH key that signs statements. */
+  ship: { draft: boolean; notes: boolean; signingKey: string };
   /** `trust` lists the bots whose comments on a pull request are findings. */
   fix: { trust: string[] };
   /** The command that gets the report of `plan:run`: a list of words, or a shell line. */
@@ -60,7 +61,7 @@ export const DEFAULT_CONFIG: Config = {
   memory: { storage: "obsidian", push: true },
   review: { second: [] },
   run: { args: [], allow: [], idleMinutes: 20, agentMinutes: 60, apiKey: false },
-  ship: { draft: false, notes: false },
+  ship: { draft: false, notes: false, signingKey: "" },
   fix: { trust: [] },
   notify: [],
 };
@@ -130,6 +131,7 @@ const VALIDATORS: Record<string, Validator> = {
   "run.apiKey": oneOf(true, false),
   "ship.draft": oneOf(true, false),
   "ship.notes": oneOf(true, false),
+  "ship.signingKey": { wanted: "the path of an SSH key", accepts: isString },
   "fix.trust": words('["coderabbitai[bot]"]'),
   "notify": {
     wanted: 'a command, like ["notify-send", "vaultgate"]',

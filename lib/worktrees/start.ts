@@ -9,6 +9,7 @@ import { destinationOf, planOfBranch } from "../evidence/checkouts/destination.t
 import { outputsOf } from "../evidence/checkouts/outputs.ts";
 import { listFiles } from "../evidence/packets/notes.ts";
 import { commitAt, commitsIn } from "../git/log.ts";
+import { QUIET_FETCH } from "../git/remote.ts";
 import { findGitValue, type GitOptions } from "../git/run.ts";
 import { readStatus } from "../git/status.ts";
 import { MAIN_TRUNKS } from "../git/upstream.ts";
@@ -43,18 +44,10 @@ async function fetchBranch(source: Source, branch: string | undefined): Promise<
   const { workspace, options, remote } = source;
   if (!remote || !branch) return;
   const name = `${remote}/${branch}`;
-  // FETCH_HEAD is left alone, since the person's own `git pull` may be about to read it.
-  const flags = [
-    "-q",
-    "--no-tags",
-    "--no-write-fetch-head",
-    "--no-auto-gc",
-    "--no-recurse-submodules",
-  ];
   const refspec = `+refs/heads/${branch}:refs/remotes/${name}`;
   const fetched = await withWorktreesLocked(
     workspace,
-    () => askRemote(source, ["fetch", ...flags, "--", remote, refspec]),
+    () => askRemote(source, ["fetch", ...QUIET_FETCH, "--no-auto-gc", "--", remote, refspec]),
   );
   if (fetched.stderr.includes("couldn't find remote ref")) return;
   const commit = await commitAt(`refs/remotes/${name}`, options);

@@ -159,6 +159,9 @@ Deno.test("--hours ends a set-up that keeps printing", async () => {
   w.configure({ setup: { api: "while sleep 0.2; do echo waiting; done" } });
   stoppedFor(await unattended(w, [], ["--hours", "0.002"]), "time", "that --hours allows");
   assertEquals(await leftRunning(w), []);
+  w.configure({ setup: {} });
+  // A run that is done does not wait for its hours to pass.
+  succeeded(await unattended(w, rest(w), ["--hours", "5"]));
 });
 
 Deno.test("a report ends its agent's commands, and the person's Stop hook does not replace it", async () => {

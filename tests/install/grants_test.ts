@@ -26,7 +26,9 @@ Deno.test("deno.json and the script folders agree with the table of grants", () 
   assertEquals(Object.keys(COMMANDS).filter((name) => COMMANDS[name].shell), [
     "check",
     "plan:run",
+    "plan:fix",
     "plan:ship",
+    "action",
   ]);
 });
 

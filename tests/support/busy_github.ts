@@ -1,6 +1,6 @@
 // A GitHub on which things happen after a push: checks run, people comment, and git can fetch.
 import type { JsonObject } from "../../lib/base/json.ts";
-import { GitHub, type GraphQlRequest } from "./github.ts";
+import { GitHub, type GraphQlRequest, type PullRequest } from "./github.ts";
 import { type Json, PATH } from "./workspace.ts";
 
 export interface Job {
@@ -53,6 +53,13 @@ export class BusyGitHub extends GitHub {
     const comments = [this.comment(login, body)];
     this.threads.push({ id: `T${++this.ids}`, path, line: 1, isResolved: false, comments });
     return comments;
+  }
+
+  /** A pull request as the REST API and events give it. */
+  async payloadOf(pull: PullRequest): Promise<JsonObject> {
+    const repo = { "full_name": `${pull.fork ?? "acme"}/${pull.repo}` };
+    const head = { ref: pull.headRefName, sha: (await this.shown(pull)).headRefOid, repo };
+    return { number: pull.number, head, base: { ref: pull.baseRefName } };
   }
 
   protected override async respond(incoming: Request): Promise<Response> {
@@ -109,6 +116,10 @@ export class BusyGitHub extends GitHub {
   }
 
   private async respondToRest(request: Request, path: string): Promise<Response | undefined> {
+    const pull = this.pulls.find(({ repo, number }) =>
+      path === `/repos/acme/${repo}/pulls/${number}`
+    );
+    if (pull && request.method === "GET") return Response.json(await this.payloadOf(pull));
     const [, kind, name, action] = /^\/repos\/acme\/\w+\/(?:actions\/)?(\w+)\/([^/]+)\/(.+)$/
       .exec(path) ?? [];
     const denied = Response.json({ message: "Resource not accessible" }, { status: 403 });

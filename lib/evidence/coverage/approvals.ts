@@ -42,6 +42,7 @@ export function listApprovals({ id, history }: PlanHistory): FileApproval[] {
       history.quick;
     return files.map((file): FileApproval => ({
       ...file,
+      omitted: approval.kind === "override" || file.omitted,
       checkout: findCheckoutOf(file, trees),
       plan: id,
       at,

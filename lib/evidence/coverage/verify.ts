@@ -1,32 +1,23 @@
 // Whether approvals cover every file that a branch's commits change. `plan:verify`, the push guard
 // and `plan:ship` all ask here.
 import { resolve } from "@std/path/posix/resolve";
-import { Refusal } from "../../base/errors.ts";
 import { asText, tryObject } from "../../base/json.ts";
 import { absolute, below, isWithin } from "../../base/paths.ts";
 import type { ProgramResult } from "../../base/programs.ts";
 import { statOf } from "../../base/read.ts";
-import { count, oneLine, someOf } from "../../base/text.ts";
-import { remove } from "../../base/write.ts";
 import { editsBetween, type FileEdit } from "../../git/edits.ts";
 import { originOf, repoName } from "../../git/identity.ts";
 import { mergeBase } from "../../git/log.ts";
 import { type GitOptions, tryGit } from "../../git/run.ts";
-import { objectSizes, storeOptions } from "../../git/store.ts";
+import { objectSizes } from "../../git/store.ts";
 import { findUpstreamCommit } from "../../git/upstream.ts";
-import { findWorkTree, type WorkTree } from "../../git/work_tree.ts";
-import { branchOf } from "../../knowledge/tasks/branch.ts";
+import type { WorkTree } from "../../git/work_tree.ts";
 import { CODEMAP } from "../../markdown/note_files.ts";
 import { LEDGER_FILE, noteKey, planAt, planFolder } from "../../plans/notes/files.ts";
 import { DEFAULT_CONFIG } from "../../workspace/config.ts";
 import { INSTALL_FOLDER } from "../../workspace/data_folder.ts";
 import { CONFIG_FILE, type Workspace } from "../../workspace/workspace.ts";
-import {
-  callersWorktree,
-  checkoutsOf,
-  codeFilter,
-  groupByWorkTree,
-} from "../checkouts/checkouts.ts";
+import { codeFilter } from "../checkouts/checkouts.ts";
 import { destinationOf } from "../checkouts/destination.ts";
 import {
   findPlansNaming,
@@ -34,7 +25,7 @@ import {
   listPlanHistories,
   type PlanHistory,
 } from "./approvals.ts";
-import type { FileApproval } from "./coverage.ts";
+import { type FileApproval, findReachable } from "./coverage.ts";
 import { findStatuses } from "./rebase.ts";
 
 export interface Verification {
@@ -43,6 +34,8 @@ export interface Verification {
   base: string;
   covered: string[];
   uncovered: string[];
+  /** The covered files that no reviewer read, such as lockfiles. */
+  unread: string[];
   /** The vault's and vaultgate's own files, which no review is shown. */
   exempt: string[];
 }
@@ -113,12 +106,11 @@ async function guessRepos(
   return known.length ? [...new Set(known)] : [repoName(workTree)];
 }
 
-/** `choose` picks the approvals that count. By default, those of every plan do. */
-export async function verifyRange(
+/** The changes to code in a range, and the paths of the others. */
+export async function listChanges(
   workspace: Workspace,
   range: CommitRange,
-  choose: (plan: PlanHistory) => FileApproval[] = listApprovals,
-): Promise<Verification> {
+): Promise<{ files: FileEdit[]; exempt: string[] }> {
   const { workTree, from, to, options } = range;
   const all = await editsBetween(from, to, options);
   const isCode = workTreeFilter({
@@ -130,23 +122,53 @@ export async function verifyRange(
     path.endsWith(".md") && path.includes(`/${CODEMAP}/`);
   const isExempt = (path: string): boolean =>
     !isCode(path) || isCodeMap(path) || isPlanFile(workspace, path);
-  const files = all.filter(({ path }) => !isExempt(path));
+  return {
+    files: all.filter(({ path }) => !isExempt(path)),
+    exempt: all.map(({ path }) => path).filter(isExempt),
+  };
+}
+
+/** Judges a range's changes by approvals, whether a ledger or a statement gave them. */
+export async function judgeChanges(
+  { from, options }: CommitRange,
+  { files, exempt }: { files: FileEdit[]; exempt: string[] },
+  repo: string,
+  approvals: FileApproval[],
+): Promise<Verification> {
+  const statuses = await findStatuses(approvals, { repo, files }, options);
   const paths = files.map(({ path }) => path);
-  const plans = await findPlansNaming(workspace, paths);
+  const covered = paths.filter((path) => statuses.get(path) === "approved");
+  const byPath = Map.groupBy(approvals, ({ path }) => path);
+  const isUnread = ({ path, before, after }: FileEdit): boolean => {
+    const own = byPath.get(path) ?? [];
+    return statuses.get(path) === "approved" && own.some(({ omitted }) => omitted) &&
+      !findReachable(before, own.filter(({ omitted }) => !omitted)).has(after);
+  };
+  return {
+    repo,
+    base: from,
+    covered,
+    uncovered: paths.filter((path) => statuses.get(path) !== "approved"),
+    unread: files.filter(isUnread).map(({ path }) => path),
+    exempt,
+  };
+}
+
+/** Verifies by the vault's ledgers. `choose` picks the approvals that count. By default, those of every plan do. */
+export async function verifyRange(
+  workspace: Workspace,
+  range: CommitRange,
+  choose: (plan: PlanHistory) => FileApproval[] = listApprovals,
+): Promise<Verification> {
+  const changes = await listChanges(workspace, range);
+  const plans = await findPlansNaming(workspace, changes.files.map(({ path }) => path));
   const repos = range.repos.length ? range.repos : await guessRepos(range, plans);
   // The repos of a monorepo share its paths, so they are judged as one.
   const repo = repos.join(", ");
   const approvals = plans.flatMap(choose).flatMap((each) =>
     repos.includes(each.repo) ? { ...each, repo } : []
   );
-  const statuses = await findStatuses(approvals, { repo, files }, options);
-  return {
-    repo,
-    base: from,
-    covered: paths.filter((path) => statuses.get(path) === "approved"),
-    uncovered: paths.filter((path) => statuses.get(path) !== "approved"),
-    exempt: all.map(({ path }) => path).filter(isExempt),
-  };
+  return await judgeChanges(range, changes, repo, approvals);
 }
 
 /** The commit from which a push of `tip` publishes changes. `branch` is its name, if it is not checked out. */
@@ -168,74 +190,4 @@ export async function findPushBase(
     repos.flatMap((repo) => history.start[repo]?.head ?? [])
   );
   return starts.length && await mergeBase([local ?? tip, ...starts], options, "all") || local;
-}
-
-/** The work trees that a call means, each with the names that the config or `repo` gives it. */
-function findMeantWorkTrees(
-  workspace: Workspace,
-  repo?: string,
-): { workTree: WorkTree; repos: string[] }[] {
-  const here = findWorkTree(workspace.env.cwd);
-  const checkouts = checkoutsOf(workspace, undefined, callersWorktree(workspace)).filter((
-    checkout,
-  ) => (repo ?? checkout.repo) === checkout.repo);
-  const inHere = checkouts.filter(({ workTree }) => workTree.root === here?.root);
-  const chosen =
-    inHere.length || (here && !repo && here.root !== findWorkTree(workspace.root ?? "/")?.root)
-      ? inHere
-      : checkouts;
-  if (chosen.length) return groupByWorkTree(chosen);
-  if (here) return [{ workTree: here, repos: repo ? [repo] : [] }];
-  throw new Refusal(
-    `Cannot verify "${workspace.env.cwd}": it is in no git repo. Run this in the clone.`,
-  );
-}
-
-/** Verifies what is committed. Nothing is written but a temporary folder in `scratch`. */
-export async function verifyBranch(
-  workspace: Workspace,
-  scratch: string,
-  { base, repo }: { base?: string; repo?: string },
-): Promise<Verification[]> {
-  if (!workspace.configured) {
-    throw new Refusal(
-      "Cannot tell where the receipts are. Set VAULTGATE_VAULT to the vault's folder.",
-    );
-  }
-  const temporary = {
-    ...workspace,
-    state: Deno.makeTempDirSync({ dir: scratch, prefix: "vaultgate-verify-" }),
-  };
-  try {
-    const results: Verification[] = [];
-    for (const meant of findMeantWorkTrees(workspace, repo)) {
-      const options = await storeOptions(temporary, meant.workTree);
-      const from = base
-        ? (await branchOf(options, base)).mergeBase
-        : await findPushBase(temporary, meant, "HEAD");
-      if (!from) {
-        throw new Refusal(
-          `Cannot tell what the branch in "${meant.workTree.root}" is based on. Give --base REF. A shallow clone needs its whole history first.`,
-        );
-      }
-      results.push(await verifyRange(workspace, { ...meant, from, to: "HEAD", options }));
-    }
-    return results;
-  } finally {
-    remove(temporary.state);
-  }
-}
-
-export function verificationText({ repo, base, covered, uncovered, exempt }: Verification): string {
-  const since = `since ${base.slice(0, 10)}`;
-  const total = count(covered.length + uncovered.length, "file");
-  return [
-    uncovered.length
-      ? `${repo}: no receipt covers ${uncovered.length} of the ${total} changed ${since}:`
-      : covered.length
-      ? `${repo}: receipts cover the ${total} changed ${since}.`
-      : `${repo}: no code has changed ${since}.`,
-    ...uncovered.map((path) => `  ${oneLine(path)}`),
-    ...exempt.length ? [`Not code, so not reviewed: ${oneLine(someOf(exempt, 12))}.`] : [],
-  ].join("\n");
 }

@@ -39,6 +39,7 @@ import {
   TASK_TOOLS,
 } from "./settings_edit.ts";
 import { placeTemplates, removeFormatterMarks, removeTemplates } from "./templates.ts";
+import { addWorkflows } from "./workflows.ts";
 
 export interface InitOptions extends ConfigOptions {
   workspace: string;
@@ -46,6 +47,9 @@ export interface InitOptions extends ConfigOptions {
   statusline?: boolean;
   /** The folder for a link to the launcher, or `true` for the usual one. */
   link?: string | boolean;
+  /** Whether to write workflows for GitHub Actions, and where their actions are. */
+  github?: boolean;
+  action?: string;
   dryRun?: boolean;
 }
 
@@ -168,6 +172,8 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
   const retired = Object.entries(previous?.templates ?? {}).filter(([key]) => !(key in templates));
   await removeTemplates(edits, retired);
   if (previous) await removeFormatterMarks(edits, previous, env);
+  const paths = Object.values(repos).map((folder) => realTarget(absolute(root, folder, env.home)));
+  if (options.github) await addWorkflows(edits, paths, options.action, env);
   await applyPrettier(edits, env);
   const link = prepareLink(edits, options.link, previous?.link, env);
   for (const off of loadedSettings(root, env).flatMap((each) => findOffSwitch(each) ?? [])) {
@@ -213,7 +219,6 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
     folders: [...new Set([...previous?.folders ?? [], ...edits.newFolders(), ...newDataFolders])],
     repos: [...new Set([...previous?.repos ?? [], ...found])],
   };
-  const paths = Object.values(repos).map((folder) => realTarget(absolute(root, folder, env.home)));
   manifest.scripts = await fillDataFolder(target, edits.read(join(root, CONFIG_FILE))!, paths, env);
   Deno.mkdirSync(vault, { recursive: true });
   // It holds the user's earlier settings, which may hold secrets.

@@ -15,6 +15,8 @@ export const INIT_FLAGS = {
   "checks": "switch",
   "statusline": "switch",
   "link": "switch",
+  "github": "switch",
+  "action": "text",
   "dry-run": "switch",
 } as const;
 

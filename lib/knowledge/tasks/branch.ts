@@ -109,9 +109,9 @@ export async function nearestBase(
   return { base: best.base, mergeBase: best.mergeBase };
 }
 
-async function givenBase(base: string, options: GitOptions): Promise<Base> {
+export async function givenBase(base: string, options: GitOptions, tip = "HEAD"): Promise<Base> {
   const commit = await commitAt(base, options);
-  const mergeBase = commit && await forkOf([commit, "HEAD"], options);
+  const mergeBase = commit && await forkOf([commit, tip], options);
   if (mergeBase) return { base, mergeBase };
   const why = commit
     ? "it shares no history with this branch"

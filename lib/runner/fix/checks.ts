@@ -17,7 +17,7 @@ function expectsChecks({ hasChecks, pull }: Survey): boolean {
 }
 
 /** Starts each failed run again, once, and gives whether any was started. */
-async function rerunOnce(
+export async function rerunOnce(
   { workspace }: Runner,
   patience: Patience,
   { id, history }: Plan,

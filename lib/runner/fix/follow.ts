@@ -17,7 +17,7 @@ import { withoutLocalPaths } from "../commits.ts";
 import { haltOf, type Hold, type Runner } from "../context.ts";
 import { type PlanResult, runPlan } from "../run_plan.ts";
 import { prepareFix } from "./checkout.ts";
-import { mustWaitForChecks } from "./checks.ts";
+import { mustWaitForChecks, rerunOnce } from "./checks.ts";
 import { addFeedbackStep, sortFindings } from "./findings.ts";
 import { Patience } from "./patience.ts";
 import { describeCap, describeSurvey, listProblems } from "./problems.ts";
@@ -86,6 +86,8 @@ class Follower {
       if (fresh.length) {
         this.facts.add(`Left for the next pass: ${count(fresh.length, "finding")}.`);
       }
+      // A pass that only reviewed has pushed no commit, so it has started no check.
+      if (await rerunOnce(runner, patience, plan, surveys)) return [];
       return await this.finish(plan, surveys, false);
     }
     const isDue = fresh.length > 0 || isOpen(state) ||

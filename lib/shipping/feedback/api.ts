@@ -75,7 +75,7 @@ const COMMENT = `mutation Comment($id: ID!, $body: String!) {
   addComment(input: { subjectId: $id, body: $body }) { clientMutationId }
 }`;
 
-function callApi(
+export function callApi(
   forge: Forge,
   doing: string,
   args: string[],

@@ -2,8 +2,12 @@
 import { remove } from "../../base/write.ts";
 import type { Forge } from "../forge.ts";
 import { type Check, listFailedChecks, saveLog } from "./api.ts";
+import type { BranchStanding } from "./branch.ts";
 import type { OpenFinding } from "./comments.ts";
 import { excerptLog } from "./logs.ts";
+
+/** The name of the job that `init --github` writes. A review mends it, and no executor can. */
+export const VERIFY_CHECK = "vaultgate verify";
 
 export interface SortedChecks {
   findings: OpenFinding[];
@@ -23,14 +27,18 @@ async function describeCheck(state: string, forge: Forge, { job, url }: Check): 
   }
 }
 
-/** `head` and `base` are the commits at the tips of the two branches. `state` takes temporary files. */
+/** `state` takes temporary files. */
 export async function sortChecks(
   state: string,
   forge: Forge,
   checks: Check[],
-  { head, base }: { head: string; base: string },
+  { head, base, unreviewed }: BranchStanding,
 ): Promise<SortedChecks> {
-  const failed = checks.filter((check) => check.state === "failed");
+  const { proofs = [], failed = [] } = Object.groupBy(
+    checks.filter((check) => check.state === "failed"),
+    ({ name }) => name === VERIFY_CHECK ? "proofs" : "failed",
+  );
+  const unproven = unreviewed.length ? [] : proofs;
   const onBase = failed.length ? await listFailedChecks(forge, base) : [];
   const own = failed.filter(({ name }) => !onBase.includes(name));
   const held = checks.filter((check) => check.state === "held");
@@ -41,11 +49,12 @@ export async function sortChecks(
       source: check.name,
       describe: () => describeCheck(state, forge, check),
     })),
-    failedRuns: [...new Set(own.flatMap(({ run }) => run ?? []))],
+    failedRuns: [...new Set([...own, ...unproven].flatMap(({ run }) => run ?? []))],
     problems: [
       ...failed.filter((check) => !own.includes(check)).map(({ name, url }) =>
         `The check "${name}" fails on the base too, so it is left: ${url}`
       ),
+      ...unproven.map(({ url }) => `The branch is approved, and its statement was refused: ${url}`),
       ...held.map(({ name, url }) => `The check "${name}" did not run to its end: ${url}`),
     ],
   };
