@@ -16,5 +16,5 @@ deno=$(find "$tools/node_modules/@deno" -name deno -type f -print -quit)
 
 # Nothing that an issue or an agent says may pass for a command to the runner.
 echo "::stop-commands::$(od -An -N16 -tx1 /dev/urandom | tr -d ' ')"
-# Replacing this shell also takes the secrets out of /proc.
-exec "$deno" task -q action "$1" < <(printf '%s\n' "$secrets")
+# Replacing this shell also takes the secrets out of /proc. `act` gives inputs as variables too.
+exec env -u INPUT_SIGNING-KEY "$deno" task -q action "$1" < <(printf '%s\n' "$secrets")

@@ -51,6 +51,14 @@ const SELF_TEST: Grant = { write: ["temp"], loopback: true };
 
 export const COMMANDS: Record<string, Grant & { summary: string }> = {
   "init": { summary: "Install or upgrade in a workspace", write: "anywhere", run: ["deno", "git"] },
+  "plan:run": { summary: "Plan, build, review and ship, unattended", ...SHIPPER },
+  "plan:status": { summary: "Show what needs you, and each plan's steps" },
+  "plan:answer": {
+    summary: "Answer an agent's question, as the person",
+    write: ["vault", "memory", "state"],
+    run: ["git"],
+  },
+  "plan:fix": { summary: "Fix what CI and reviewers find in a pull request", ...SHIPPER },
   "uninstall": { summary: "Undo init, and keep the vault", write: "anywhere" },
   "doctor": { summary: "Prove that the gates hold", ...SELF_TEST, run: ["git", "sh", "claude"] },
   "statusline": { summary: "Print one line for Claude Code's status bar" },
@@ -68,7 +76,6 @@ export const COMMANDS: Record<string, Grant & { summary: string }> = {
   "plan:new": { summary: "Start a plan", ...WRITER },
   "plan:quick": { summary: "Have one small change reviewed", ...WRITER },
   "plan:revise": { summary: "Append a revision to a plan", ...WRITER },
-  "plan:status": { summary: "Show each step and the next action" },
   "plan:check": { summary: "Exit 0 only if both gates are met", ...CHECKER },
   "plan:diff": { summary: "Print a step's review packet", ...CHECKER },
   "plan:stats": { summary: "Show rounds, cap hits and packet sizes" },
@@ -76,8 +83,6 @@ export const COMMANDS: Record<string, Grant & { summary: string }> = {
   "plan:block": { summary: "Record why work cannot go on", ...WRITER },
   "plan:wait": { summary: "End this turn on purpose, with steps left", write: ["state"] },
   "plan:close": { summary: "Close a plan that owes nothing", ...CLOSER, run: ["git"] },
-  "plan:run": { summary: "Carry plans out unattended", ...SHIPPER },
-  "plan:fix": { summary: "Fix what CI and reviewers find in a pull request", ...SHIPPER },
   "plan:ship": { summary: "Commit, push and open pull requests", ...SHIPPER },
   "plan:verify": {
     summary: "Exit 0 only if receipts cover this branch",
@@ -86,11 +91,6 @@ export const COMMANDS: Record<string, Grant & { summary: string }> = {
   },
   "action": { summary: "Do the job of a GitHub action", write: "anywhere", shell: true },
   "plan:override": { summary: "Rule on a plan, as the person", ...WRITER },
-  "plan:answer": {
-    summary: "Answer an agent's question, as the person",
-    write: ["vault", "memory", "state"],
-    run: ["git"],
-  },
   "restore": { summary: "Bring back uncommitted work that an agent discarded", ...CHECKER },
   "memory:add": { summary: "Save a note", write: ["memory", "state"], run: ["git"] },
   "memory:search": { summary: "Find the notes that answer a question", ...CHECKER },
@@ -122,6 +122,17 @@ export const COMMANDS: Record<string, Grant & { summary: string }> = {
   "task:list": { summary: "List the open tasks", run: ["git"] },
   "task:match": { summary: "Pair open tasks with this branch's commits", run: ["git"] },
   "task:done": { summary: "Finish a task", write: ["vault", "tasks", "state"], run: ["git"] },
+};
+
+/** The groups of `vaultgate --help`. A command is in the first that matches it. */
+export const COMMAND_GROUPS: Record<string, RegExp> = {
+  "From a sentence to a pull request": /^(init|plan:(run|status|answer|fix))$/,
+  "When something needs you": /^(plan:(override|ship|verify|diff|stats)|restore|doctor)$/,
+  "Plans in a session, mostly for agents": /^(plan:|check$)/,
+  "Memory": /^memory:/,
+  "Wiki and tasks": /^(wiki|task):/,
+  "Pointers and anchors": /pointer|^(anchor|codemap|contract|decision):/,
+  "The install": /./,
 };
 
 /** The grants that hooks share. Each becomes a permission set in a workspace's `grants.json`. */

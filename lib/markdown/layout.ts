@@ -1,5 +1,5 @@
-// Keeps what vaultgate writes as `deno fmt` and prettier would leave it. Plain Markdown goes in as
-// it is. Anything else stands between comments that tell both to pass over it, because rewriting a
+// Keeps what vaultgate writes in a code repo as `deno fmt` and prettier would leave it. Plain Markdown
+// goes in as it is. Anything else stands between comments that tell both to pass over it, because rewriting a
 // person's or an agent's text could change what it says. Obsidian does not show the comments.
 import { lineEnding, splitLines } from "../base/text.ts";
 import { type Line, markCode, replaceLines } from "./lines.ts";
@@ -7,6 +7,17 @@ import { isAligned } from "./table.ts";
 
 export const IGNORE_START = ["<!-- prettier-ignore-start -->", "<!-- deno-fmt-ignore-start -->"];
 export const IGNORE_END = ["<!-- deno-fmt-ignore-end -->", "<!-- prettier-ignore-end -->"];
+
+/** Whether formatters run over the vault that this process writes to. */
+let isVaultFormatted = (): boolean => true;
+
+export function markNotesIf(test: () => boolean): void {
+  isVaultFormatted = test;
+}
+
+export function needsMarks(): boolean {
+  return isVaultFormatted();
+}
 
 export function isFormatterMark({ text, code }: Line): boolean {
   return !code && (IGNORE_START.includes(text) || IGNORE_END.includes(text));
@@ -65,7 +76,7 @@ function blocksOf(lines: Line[]): Line[][] {
   return blocks;
 }
 
-/** The text without the comments that `keptAsIs` adds. */
+/** The text without the comments that `protectFromFormatters` adds. */
 export function withoutMarks(text: string): string {
   if (!text.includes("-ignore-")) return text;
   const { lines } = markCode(splitLines(text));
@@ -79,7 +90,8 @@ export function withoutMarks(text: string): string {
 }
 
 /** Markdown without frontmatter, with marks around whatever a formatter might rewrite. */
-export function protectFromFormatters(markdown: string): string {
+export function protectFromFormatters(markdown: string, isNeeded = needsMarks()): string {
+  if (!isNeeded) return markdown;
   const text = withoutMarks(markdown);
   const { lines, openFence } = markCode(splitLines(text.trimEnd()));
   const blocks = blocksOf(lines);

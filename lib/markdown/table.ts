@@ -93,3 +93,8 @@ export function isAligned(lines: Line[]): boolean {
   return lines.length > 1 && isRule(lines[1]) &&
     aligned(lines).every((text, at) => text === lines[at].text);
 }
+
+/** The rows without one of their columns, unless it is wanted. */
+export function withColumnIf(isWanted: boolean, column: number, rows: string[][]): string[][] {
+  return isWanted ? rows : rows.map((row) => row.toSpliced(column, 1));
+}

@@ -7,7 +7,7 @@ import { hideValues } from "../base/variables.ts";
 import { findReachable } from "../evidence/coverage/coverage.ts";
 import type { ListedFile, Review } from "../ledger/events.ts";
 import { approvedFiles, listFollowUps, noteHistory, SECOND } from "../ledger/history.ts";
-import { formatTable } from "../markdown/table.ts";
+import { formatTable, withColumnIf } from "../markdown/table.ts";
 import { FINAL, stepNumber } from "../plans/notes/files.ts";
 import { noteName } from "../plans/state/advice.ts";
 import { idsOf, type Plan } from "../plans/state/plan.ts";
@@ -135,10 +135,10 @@ function foldEvidence({ plan, steps }: PlanState, repos: string[]): string {
   ];
   const evidence = [
     "## Steps",
-    formatTable([
+    formatTable(withColumnIf(plan.namesRepos, 1, [
       ["Step", "Repo", "Review", "Checks"],
       ...steps.map((step) => stepRow(plan, step)),
-    ]).join("\n"),
+    ])).join("\n"),
     ...finalLines(plan),
     ...plan.dropped.length
       ? [`Dropped by a revision: ${publicLine(idsOf(plan.dropped).join(", "))}.`]

@@ -15,6 +15,7 @@ import { tryGit } from "../git/run.ts";
 import { journal } from "../knowledge/memory/journal.ts";
 import type { Shipped } from "../ledger/events.ts";
 import { nextAction, overrideFor } from "../plans/state/advice.ts";
+import { logTitle } from "../plans/state/plan.ts";
 import type { PlanState } from "../plans/state/state.ts";
 import { loadState } from "../plans/store/load.ts";
 import { changePlan } from "../workflow/recording/change_plan.ts";
@@ -39,6 +40,8 @@ export interface ShipReport {
   plan: string;
   dryRun: boolean;
   repos: Shipment[];
+  /** Whether the workspace has several repos. */
+  namesRepos: boolean;
   /** Changes that are not the plan's, and stay uncommitted. */
   leftOut: string[];
 }
@@ -206,14 +209,19 @@ async function shipWithLock(
   if (urls.length) {
     const session = workspace.env.session ?? state.plan.history.dispatches.at(-1)?.session;
     const text = `Shipped ${id}: ${urls.join(", ")}`;
-    await journal(workspace, { text, title: `Work on ${id}`, session });
+    await journal(workspace, {
+      text,
+      title: logTitle("Shipped", state.plan),
+      isOutcome: true,
+      session,
+    });
     // Notes that were pushed would differ from the vault's again.
     if (!repos.some(({ notes }) => notes)) await recordPullRequests(workspace, id, repos);
   }
   if (!dryRun && !repos.some(({ error }) => error)) {
     await warnOnFailure(workspace.env, `${id} is shipped.`, () => leaveWorktrees(workspace, id));
   }
-  return { plan: id, dryRun, repos, leftOut };
+  return { plan: id, dryRun, repos, namesRepos: state.plan.namesRepos, leftOut };
 }
 
 export function shipPlan(

@@ -3,7 +3,7 @@ import { clip, inline } from "../base/text.ts";
 import type { Committed, Entry, Override } from "../ledger/events.ts";
 import { type Approval, type History, type NoteHistory, noteHistory } from "../ledger/history.ts";
 import { codeSpan, noteLink } from "../markdown/links.ts";
-import { cellText } from "../markdown/table.ts";
+import { cellText, withColumnIf } from "../markdown/table.ts";
 import { FINAL, MASTER, planFolder } from "../plans/notes/files.ts";
 import { noteName } from "../plans/state/advice.ts";
 import { fileOf, idsOf, type Plan, type Step } from "../plans/state/plan.ts";
@@ -38,11 +38,25 @@ export function stateSentence(state: PlanState): string {
 
 /** The steps as they now are, with those that a revision or a final review added. */
 export function stepsTable({ plan, steps }: PlanState): string[] {
-  const rows = steps.map(({ step, phase, reviews: { rounds, limit } }) => {
-    const cells = [planLink(plan.id, step.id, step.id), step.repos.join(", ")].map(cellText);
-    return `| ${cells.join(" | ")} | ${phase} | ${rounds}/${limit} |`;
-  });
-  return rows.length ? ["| Step | Repos | State | Rounds |", "|---|---|---|---|", ...rows] : [];
+  const rows = steps.map(({ step, phase, reviews: { rounds, limit } }) => [
+    ...[planLink(plan.id, step.id, step.id), step.repos.join(", ")].map(cellText),
+    phase,
+    `${rounds}/${limit}`,
+  ]);
+  const header = [["Step", "Repos", "State", "Rounds"], Array(4).fill("---")];
+  return withColumnIf(plan.namesRepos, 1, rows.length ? [...header, ...rows] : [])
+    .map((cells) => `| ${cells.join(" | ")} |`);
+}
+
+/** The steps that the master plan does not list with a status, such as those that a review added. */
+function unlistedSteps({ plan, steps }: PlanState): string[] {
+  return steps.filter(({ step }) => !step.listed.status).map(({ step, phase }) =>
+    `- ${planLink(plan.id, step.id, step.id)}: ${phase}`
+  );
+}
+
+function inRepos(namesRepos: boolean, repos: string[]): string {
+  return namesRepos ? ` in ${inline(repos.join(", "))}` : "";
 }
 
 function overrideLine(plan: Plan, { verb, note, by, at }: Override & Entry): string {
@@ -50,13 +64,15 @@ function overrideLine(plan: Plan, { verb, note, by, at }: Override & Entry): str
   return `- Ruling: \`${verb}\`${on}, by ${inline(by ?? "the user")}, ${at.slice(0, 10)}`;
 }
 
-function commitLine({ repo, branch, commit }: Committed): string {
-  return `- Commit: ${codeSpan(commit.slice(0, 10))} on ${codeSpan(branch)} in ${inline(repo)}`;
+function commitLine({ namesRepos }: Plan, { repo, branch, commit }: Committed): string {
+  return `- Commit: ${codeSpan(commit.slice(0, 10))} on ${codeSpan(branch)}${
+    inRepos(namesRepos, [repo])
+  }`;
 }
 
 export function pullRequestLines({ pullRequests }: History): string[] {
   return [...pullRequests.values()].map(({ repos, url, state, at }) =>
-    `- Pull request: <${encodeURI(url)}> in ${inline(repos.join(", "))}, ${state} on ${
+    `- Pull request: <${encodeURI(url)}>${inRepos(pullRequests.size > 1, repos)}, ${state} on ${
       at.slice(0, 10)
     }`
   );
@@ -71,27 +87,30 @@ export function masterState(state: PlanState): string {
   const final = noteHistory(plan.history, FINAL).reviews.at(-1);
   const revisions = plan.master.parts.filter(({ kind }) => kind === "revision").length;
   const verdicts = { approved: "approved", changes: "changes-requested", unclear: "unclear" };
-  return paragraphs([`State: ${stateSentence(state)}`], stepsTable(state), [
+  return paragraphs([`State: ${stateSentence(state)}`], [
+    ...unlistedSteps(state),
     `- Plan review: ${masterPhase(state)}${revisions ? `, as of revision ${revisions}` : ""}`,
     ...final ? [`- Last final review: ${verdicts[final.verdict]}, ${final.at.slice(0, 10)}`] : [],
     ...plan.history.overrides.map((override) => overrideLine(plan, override)),
-    ...plan.history.commits.map(commitLine),
+    ...plan.history.commits.map((each) => commitLine(plan, each)),
     ...pullRequestLines(plan.history),
   ]);
 }
 
-function fileLines(approvals: Approval[]): string[] {
+function fileLines({ namesRepos }: Plan, approvals: Approval[]): string[] {
   const listed = approvals.flatMap(({ files }) => files ?? []);
-  const names = [...new Set(listed.map(({ repo, path }) => `${repo}:${path}`))];
+  const names = [...new Set(listed.map(({ repo, path }) => namesRepos ? `${repo}:${path}` : path))];
   const lines = names.slice(0, SHOWN_FILES).map((name) => `  - ${codeSpan(name)}`);
   if (names.length > SHOWN_FILES) lines.push(`  - ${names.length - SHOWN_FILES} more`);
   return lines.length ? ["- Approved files:", ...lines] : [];
 }
 
-function checkLines({ reviews }: NoteHistory): string[] {
+function checkLines({ namesRepos }: Plan, { reviews }: NoteHistory): string[] {
   const checks = reviews.at(-1)?.checks ?? [];
   return checks.map(({ repo, command, result }) =>
-    `- Check: ${codeSpan(clip(command, 200))} in ${inline(repo)}, ${result} at the last review`
+    `- Check: ${codeSpan(clip(command, 200))}${
+      inRepos(namesRepos, [repo])
+    }, ${result} at the last review`
   );
 }
 
@@ -100,9 +119,11 @@ export function stepState(plan: Plan, { key }: Step, phase: string): string {
   const { history } = plan;
   const isOwn = ({ note }: { note?: string }): boolean => note === key;
   return paragraphs([`State: **${phase}**. A step of ${planLink(plan.id, plan.title)}.`], [
-    ...fileLines(history.approvals.filter(isOwn)),
-    ...checkLines(noteHistory(history, key)),
-    ...history.commits.filter(({ steps }) => steps.includes(key)).map(commitLine),
+    ...fileLines(plan, history.approvals.filter(isOwn)),
+    ...checkLines(plan, noteHistory(history, key)),
+    ...history.commits.filter(({ steps }) => steps.includes(key)).map((each) =>
+      commitLine(plan, each)
+    ),
     ...history.overrides.filter(isOwn).map((override) => overrideLine(plan, override)),
   ]);
 }

@@ -1,6 +1,7 @@
 // A plan's state as text for a person and as JSON.
 import { count, oneLine, tableText } from "../base/text.ts";
 import { noteHistory } from "../ledger/history.ts";
+import { withColumnIf } from "../markdown/table.ts";
 import { stepNumber } from "../plans/notes/files.ts";
 import { hasText } from "../plans/notes/parts.ts";
 import {
@@ -143,7 +144,10 @@ export function statusText(state: PlanState, { worktree, forPerson }: View = {})
   ];
   return [
     headline(state),
-    tableText(hasOrder(state.plan) ? rows : rows.map((row) => row.slice(0, -1)), "  "),
+    tableText(
+      withColumnIf(state.plan.namesRepos, 1, withColumnIf(hasOrder(state.plan), 4, rows)),
+      "  ",
+    ),
     ...worktree ? [`  Worktree: ${worktree}`] : [],
     ...errorsOf(state).map((error) => `  Error: ${error}`),
     ...warningsOf(state).map((warning) => `  Note: ${warning}`),

@@ -4,6 +4,7 @@ import { Failure } from "../base/errors.ts";
 import { readObject } from "../base/json.ts";
 import { absolute, ancestors, below, realTarget } from "../base/paths.ts";
 import { isFolder, readText, statOf } from "../base/read.ts";
+import { markNotesIf } from "../markdown/layout.ts";
 import { type Config, DEFAULT_CONFIG, parseConfig } from "./config.ts";
 import {
   findDataFolder,
@@ -48,6 +49,10 @@ export function requireGrantable(path: string): string {
   );
 }
 
+export function isInGit(folder: string): boolean {
+  return [...ancestors(folder)].some((each) => statOf(`${each}/.git`));
+}
+
 function homeOf(env: Environment): string {
   if (env.home) return env.home;
   throw new Failure("Cannot find a vault: set HOME, or run this inside an installed workspace.");
@@ -62,7 +67,10 @@ export function openWorkspace(
   const path = `${root}/${CONFIG_FILE}`;
   const given = root === undefined ? undefined : readObject(path);
   if (root !== undefined && !given) {
-    throw new Failure(`Cannot read "${path}": it is missing. Run "vaultgate init" to restore it.`);
+    const cure = isInGit(root) ? "If it was stashed, run `git stash pop`. Otherwise run" : "Run";
+    throw new Failure(
+      `Cannot read "${path}": it is missing. ${cure} "vaultgate init" to restore it.`,
+    );
   }
   const config = given ? parseConfig(given, path) : DEFAULT_CONFIG;
   const real = (base: string, folder: string): string =>
@@ -71,6 +79,7 @@ export function openWorkspace(
   const vault = named
     ? real(env.cwd, named)
     : real(root ?? homeOf(env), root ? config.vault : "Obsidian/vaultgate");
+  markNotesIf(() => !statOf(`${vault}/.git`) && isInGit(vault));
   // Until `init` has run, the state is in the workspace, where earlier versions keep it too.
   const own = data ?? (root && `${root}/${INSTALL_FOLDER}`);
   const state = own

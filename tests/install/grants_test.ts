@@ -24,9 +24,9 @@ Deno.test("deno.json and the script folders agree with the table of grants", () 
   }
   assertEquals(Object.keys(COMMANDS).filter((name) => COMMANDS[name].loopback), ["doctor", "demo"]);
   assertEquals(Object.keys(COMMANDS).filter((name) => COMMANDS[name].shell), [
-    "check",
     "plan:run",
     "plan:fix",
+    "check",
     "plan:ship",
     "action",
   ]);

@@ -129,3 +129,18 @@ Deno.test("each kind of storage takes a lesson or says why not, and none blocks 
     }
   }
 });
+
+Deno.test("a lesson stays fresh while the lines of its fix stand, and is named apart in a shared vault", async () => {
+  using w = await underway();
+  await w.git("vault", "init", "-q");
+  const [step] = w.p.steps;
+  const lines = Array.from({ length: 2800 }, (_, at) => `line ${at}\n`).join("");
+  const file = (text) => write(w.path("api/retry.js"), lines.replace("line 900\n", text));
+  await play(w.s, execute(step, file("loop\n")), review(step, rejection(LESSON)));
+  await play(w.s, execute(step, file("stop\nat once\n")), review(step));
+  assertMatch(notesIn(w)[0][0], /deadline_\d{6}\.md$/);
+  w.edit("api/retry.js", (text) => text.replace("line 5\n", "").replace("line 901\n", "other\n"));
+  assertEquals(await stateOf(w), "fresh");
+  w.edit("api/retry.js", (text) => text.replace("at once", "later"));
+  assertEquals(await stateOf(w), "stale");
+});

@@ -229,3 +229,41 @@ Deno.test("verification commands are told from other commands", () => {
     ["\n**Verification:**\n- `make`\n\nLater we might\n- `make dist`", ["make"]],
   ], (text) => shown(findChecks(outlineOf(`# T\n## Steps\n1. A\n${text}`).rest, false)));
 });
+
+Deno.test("each sibling of a step is a step, is done, or is named as left out", () => {
+  assertRows(
+    [
+      ["# T\n## Units\n### U1. Add it\n### U2. Rename Success Criteria", [
+        ["Add it", "Rename Success Criteria"],
+        [],
+        [],
+      ]],
+      ["## 1. Writer\n- [x] 1.1 Quote\n## 2. Tests\n- [x] 2.1 Cells\n- [ ] 2.2 Rows", [
+        ["Writer", "Tests"],
+        ["Writer"],
+        [],
+      ]],
+      ["# T\n## High Priority\n- [ ] Slow export\n- [X] Typo\n## Low Priority\n- [ ] Charts", [
+        ["Slow export", "Typo", "Charts"],
+        ["Typo"],
+        [],
+      ]],
+      [
+        "# T\n## Context\n### Why\n## Phase 1: A ✅\n## Phase 2: B\n**Status:** complete\n## Phase 3: C\n## Phase 4 (future): D",
+        [["A", "B", "C"], ["A", "B"], ["Context", "Phase 4 (future): D"]],
+      ],
+      ["# T\n## Steps\n1. Mark it as done\n\nAlso:\n- Tell the team", [["Mark it as done"], [], [
+        "Tell the team",
+      ]]],
+      [
+        '<tasks>\n<task type="auto">\n<name>Task 1: Writer</name>\n<action>\n1. Quote\n2. Join\n</action>\n</task>\n' +
+        "<task>\n<name>Button</name>\n- [ ] Add it\n</task>\n</tasks>",
+        [["Writer", "Button"], [], []],
+      ],
+    ],
+    (text) => {
+      const { steps, done, leftOut } = outlineOf(text);
+      return [titles(steps), titles(done), leftOut];
+    },
+  );
+});

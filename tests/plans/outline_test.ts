@@ -124,3 +124,17 @@ Deno.test("with no steps or two readings, plan:new --from writes nothing, and ea
   );
   succeeded(await w.cli(["plan:new", "a/c", "--from", "none.md", "--step", "all"]));
 });
+
+Deno.test("plan:new --from makes no step of ticked work, and prints what it leaves out", async () => {
+  using w = await workspace({ repos: ["api"] });
+  w.write(
+    "plan.md",
+    "# Export\n## Tasks\n- [x] Add the writer\n- [ ] Add the button\n## Risks\nNone.",
+  );
+  assertMatch(
+    succeeded(await w.cli(["plan:new", "a/b", "--from", "plan.md"])).stdout,
+    /1 step:\n {2}1\. Add the button.*\nLeft out, since it is done: Add the writer\nLeft out, as no step: Risks\n/,
+  );
+  w.edit("plan.md", (text) => text.replace("[ ]", "[x]"));
+  failed(await w.cli(["plan:new", "a/c", "--from", "plan.md"]), 1, "every step as done");
+});

@@ -109,9 +109,7 @@ async function verifyWorkTree(
   const range = { ...meant, from, to, options };
   // The base's tip decides, since a branch could start from a commit that is older than the list.
   const signers = await readSigners(baseTip ?? from, options);
-  const hasVault = workspace.env.get("VAULTGATE_VAULT") ??
-    (workspace.configured && isFolder(workspace.vault));
-  if (hasVault && signers === undefined && !given.branch && !given.remote) {
+  if (workspace.configured && signers === undefined && !given.branch && !given.remote) {
     return { ...await verifyRange(workspace, range), by: "ledger" };
   }
   const source = { remote: given.remote ?? remote, branch: given.branch ?? current };
@@ -120,10 +118,16 @@ async function verifyWorkTree(
 
 /** Verifies what is committed. Nothing is written but a temporary folder in `scratch`. */
 export async function verifyBranch(
-  workspace: Workspace,
+  found: Workspace,
   scratch: string,
   given: VerifyOptions,
 ): Promise<BranchVerification[]> {
+  // A config that came with the clone names a vault that this machine may not have.
+  const isNamed = found.env.get("VAULTGATE_VAULT") !== undefined;
+  const workspace = {
+    ...found,
+    configured: isNamed || (found.configured && isFolder(found.vault)),
+  };
   const state = Deno.makeTempDirSync({ dir: scratch, prefix: "vaultgate-verify-" });
   try {
     const results: BranchVerification[] = [];

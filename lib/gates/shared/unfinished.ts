@@ -2,6 +2,7 @@
 import { clip, oneLine, someOf } from "../../base/text.ts";
 import { journal } from "../../knowledge/memory/journal.ts";
 import { choicesFor, describeStuckSteps, listPending } from "../../plans/state/advice.ts";
+import { logTitle } from "../../plans/state/plan.ts";
 import { isOpen, type PlanState } from "../../plans/state/state.ts";
 import { listExceptions } from "../../plans/state/summary.ts";
 import { attachedStates } from "../../plans/store/load.ts";
@@ -31,7 +32,7 @@ export async function recordInterruptedTurn(
   const open = (await attachedStates(workspace, session)).filter(isOpen);
   if (!open.length) return;
   const text = oneLine(`${cause} ${open.map((state) => describeUnfinished(state)).join(" | ")}`);
-  await journal(workspace, { text, title: `Work on ${open[0].plan.id}` });
+  await journal(workspace, { text, title: logTitle("Worked on", open[0].plan) });
   endTurn(session);
   return text;
 }

@@ -114,6 +114,8 @@ export function describeInstall(
         ? "This session loads only part of it. Leave it with /exit, start a new one, and ask for a feature:"
         : "Next, start Claude Code and ask for a feature:",
       `  ${start}`,
+      "Or have one built unattended, up to a green pull request:",
+      `  ${command} plan:run --watch --budget 20 --request "WHAT YOU WANT"`,
     ],
   ].join("\n");
 }

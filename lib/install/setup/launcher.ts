@@ -5,8 +5,25 @@ import { parseConfig } from "../../workspace/config.ts";
 import { VERSION } from "../../workspace/source.ts";
 import { fillTemplate } from "../../workspace/template.ts";
 import { CONFIG_FILE } from "../../workspace/workspace.ts";
-import { COMMANDS, permissionFlags, scriptOf } from "../grants.ts";
+import { COMMAND_GROUPS, COMMANDS, permissionFlags, scriptOf } from "../grants.ts";
 import { denoRun, type Install } from "../wiring.ts";
+
+function helpText(): string {
+  const titles = Object.keys(COMMAND_GROUPS);
+  const groups = Map.groupBy(
+    Object.keys(COMMANDS),
+    (name) => titles.find((title) => COMMAND_GROUPS[title].test(name)),
+  );
+  const listGroup = (title: string): string[] =>
+    groups.get(title)!.map((name) => `  ${name.padEnd(17)}${COMMANDS[name].summary}`);
+  return [
+    "Usage: vaultgate COMMAND [--help] [--json] ...",
+    "       vaultgate --version",
+    "",
+    'Start with: vaultgate plan:run --watch --budget 20 --request "WHAT YOU WANT"',
+    ...titles.flatMap((title) => ["", `${title}:`, ...listGroup(title)]),
+  ].join("\n");
+}
 
 /** `config` is the text of the workspace's config file. */
 export function launcherScript({ root, data, vault }: Install, config: string): string {
@@ -16,7 +33,6 @@ export function launcherScript({ root, data, vault }: Install, config: string): 
   const paths = (names: string[]): string => `"$(folders ${names.join(" ")})"`;
   const commands = Object.entries(COMMANDS);
   const groups = new Set(commands.flatMap(([name]) => /^(\w+):/.exec(name)?.[1] ?? []));
-  const lines = commands.map(([name, { summary }]) => `  ${name.padEnd(17)}${summary}`);
   return fillTemplate("bin/vaultgate", {
     version: VERSION,
     root: shellQuote(root),
@@ -26,10 +42,7 @@ export function launcherScript({ root, data, vault }: Install, config: string): 
     ask: `${run} -P=read "$d/scripts/grant.ts"`,
     both: localMemory ? '"vault state"' : '"vault state" | "memory state"',
     groups: [...groups].join(" | "),
-    help: shellQuote(
-      ["Usage: vaultgate COMMAND [--help] [--json] ...", "       vaultgate --version", "", ...lines]
-        .join("\n"),
-    ),
+    help: shellQuote(helpText()),
     commands: commands.map(([name, spec]) =>
       `${name}) exec ${run} ${permissionFlags(spec, paths)} "$d/${scriptOf(name)}" "$@" ;;`
     ).join("\n"),

@@ -1,6 +1,7 @@
 // A note about work that is not committed yet names each file's content, since no commit has it.
 // For those files the content decides, so the note stays fresh through a commit, a squash or a rebase.
-import { statOf } from "../../base/read.ts";
+import { unlessFailed } from "../../base/errors.ts";
+import { readText, statOf } from "../../base/read.ts";
 import { normalized } from "../../base/text.ts";
 import { gitLines } from "../../git/run.ts";
 import { storeOptions, withScratch } from "../../git/store.ts";
@@ -8,6 +9,7 @@ import { fieldValues } from "../../markdown/frontmatter.ts";
 import { parseNote } from "../../markdown/sections.ts";
 import type { CitationFinding, Comparison } from "./compare.ts";
 import type { Locator } from "./locator.ts";
+import { hasPassages } from "./passages.ts";
 
 export const PINS_FIELD = "anchor_files";
 const ID_LENGTH = 12;
@@ -18,26 +20,29 @@ export interface Pin {
   path: string;
   /** The id of its blob, or how that starts. */
   blob: string;
+  /** The lines that the note concerns. With none, it concerns the whole file. */
+  passages: string[];
 }
 
-/** The blob of each file as it is now, by `repo:path`. It is empty for a file that is gone. */
-type Blobs = Map<string, string>;
+/** Each file as it is now, by `repo:path`. The blob of a file that is gone is empty. */
+type Blobs = Map<string, { blob: string; file: string }>;
 
-export function keyOf({ repo, path }: Omit<Pin, "blob">): string {
+export function keyOf({ repo, path }: Pick<Pin, "repo" | "path">): string {
   return `${repo}:${normalized(path)}`;
 }
 
-/** `<repo>:<path> <blob>`. */
+/** `<repo>:<path> <blob>`, and then each passage. */
 export function formatPin(pin: Pin): string {
-  return `${keyOf(pin)} ${pin.blob.slice(0, ID_LENGTH)}`;
+  return [keyOf(pin), pin.blob.slice(0, ID_LENGTH), ...pin.passages].join(" ");
 }
 
 export function pinsOf(text: string, locator: Locator): Pin[] {
   if (!text.includes(PINS_FIELD)) return [];
   return fieldValues(parseNote(text), PINS_FIELD).flatMap((value) => {
-    const [, repo, path, blob] = /^([^:]+):(.+) ([0-9a-f]{7,64})$/.exec(value) ?? [];
+    const [, repo, path, blob, rest] =
+      /^([^:]+):(.+) ([0-9a-f]{7,64})((?: \d+:\w+)*)$/.exec(value) ?? [];
     return blob && !path.split("/").includes("..")
-      ? { repo: locator.nameOf(repo), path, blob }
+      ? { repo: locator.nameOf(repo), path, blob, passages: rest.split(" ").slice(1) }
       : [];
   });
 }
@@ -50,7 +55,7 @@ export async function presentBlobs(
   const blobs: Blobs = new Map();
   for (const { name, path: top, workTree } of repos) {
     const own = pins.filter(({ repo }) => repo === name);
-    for (const pin of own) blobs.set(keyOf(pin), "");
+    for (const pin of own) blobs.set(keyOf(pin), { blob: "", file: "" });
     const present = own.filter(({ path }) => statOf(`${top}/${path}`)?.isFile);
     if (!present.length) continue;
     const args = ["hash-object", "--", ...present.map(({ path }) => `${top}/${path}`)];
@@ -58,9 +63,18 @@ export async function presentBlobs(
       await storeOptions(workspace, workTree),
       (options) => gitLines(args, options),
     );
-    present.forEach((pin, at) => blobs.set(keyOf(pin), ids[at]));
+    present.forEach((pin, at) =>
+      blobs.set(keyOf(pin), { blob: ids[at], file: `${top}/${pin.path}` })
+    );
   }
   return blobs;
+}
+
+/** Whether the file is as it was, or still has the lines that the note concerns. */
+export function isUnchanged(pin: Pin, blobs: Blobs): boolean {
+  const { blob = "", file = "" } = blobs.get(keyOf(pin)) ?? {};
+  if (!blob || blob.startsWith(pin.blob)) return Boolean(blob);
+  return hasPassages(unlessFailed(() => readText(file)) ?? "", pin.passages);
 }
 
 /** The comparison for one note, with its pins instead of its commits wherever it has one. */
@@ -77,12 +91,11 @@ export function withPins(found: Comparison, pins: Pin[], blobs: Blobs): Comparis
       const isCited = target.found || pins.some((each) => keyOf(each) === keyOf(target));
       return { target, anchor, changes: others, doubt: isCited ? doubt : undefined };
     }
-    const now = blobs.get(keyOf(pin))!;
-    const kind = now ? "modified" : "deleted";
+    const kind = blobs.get(keyOf(pin))!.blob ? "modified" : "deleted";
     return {
       target,
       anchor,
-      changes: now.startsWith(pin.blob) ? [] : [{ kind, path: target.path }],
+      changes: isUnchanged(pin, blobs) ? [] : [{ kind, path: target.path }],
     };
   };
   return {

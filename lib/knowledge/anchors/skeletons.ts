@@ -9,7 +9,7 @@ import { oneLine, timestamp } from "../../base/text.ts";
 import { createNote } from "../../base/write.ts";
 import { mainFolder } from "../../git/identity.ts";
 import { formatFields } from "../../markdown/frontmatter.ts";
-import { protectFromFormatters } from "../../markdown/layout.ts";
+import { needsMarks, protectFromFormatters } from "../../markdown/layout.ts";
 import { CODEMAP } from "../../markdown/note_files.ts";
 import { personOf } from "../../workspace/person.ts";
 import { fillTemplate } from "../../workspace/template.ts";
@@ -40,7 +40,8 @@ async function create(
   const anchor = anchorField(await currentAnchors(new Locator(workspace), homes));
   const author = await personOf(workspace);
   const fields = formatFields({ created_at: timestamp(workspace.env.now()), type, author, anchor });
-  const text = `${fields}\n${protectFromFormatters(fillTemplate(`notes/${type}.md`, values))}`;
+  const body = fillTemplate(`notes/${type}.md`, values);
+  const text = `${fields}\n${protectFromFormatters(body, type === "codemap" || needsMarks())}`;
   await inVault(workspace, () => createNote(path, text));
   return path;
 }

@@ -17,7 +17,7 @@ import { anchorField, citedRepos, currentAnchors } from "./current.ts";
 import { type Home, Locator } from "./locator.ts";
 import type { NoteFile } from "./notes.ts";
 import { reviewCitations } from "./outdated.ts";
-import { formatPin, keyOf, PINS_FIELD, pinsOf, presentBlobs } from "./pins.ts";
+import { formatPin, isUnchanged, keyOf, PINS_FIELD, pinsOf, presentBlobs } from "./pins.ts";
 import { chooseRepo, repoAround, repoNamed } from "./repos.ts";
 
 interface StampOptions {
@@ -104,7 +104,11 @@ async function withPresentPins(locator: Locator, text: string): Promise<string> 
   const pins = pinsOf(text, locator);
   if (!pins.length) return text;
   const blobs = await presentBlobs(locator, pins);
-  const now = pins.map((pin) => ({ ...pin, blob: blobs.get(keyOf(pin)) ?? pin.blob }));
+  const now = pins.map((pin) => {
+    const blob = blobs.get(keyOf(pin))?.blob;
+    if (blob === undefined) return pin;
+    return { ...pin, blob, passages: isUnchanged(pin, blobs) ? pin.passages : [] };
+  });
   return withField(text, PINS_FIELD, now.filter(({ blob }) => blob).map(formatPin));
 }
 

@@ -6,12 +6,13 @@ import { maskSecrets } from "../../base/secrets.ts";
 import { clip, oneLine } from "../../base/text.ts";
 import { updateText } from "../../base/write.ts";
 import { type Workspace, writableVault } from "../../workspace/workspace.ts";
-import { usesVault } from "../records/layout.ts";
+import { PROJECTS, usesVault } from "../records/layout.ts";
 import { claimProject } from "../records/project.ts";
 import type { Draft } from "../records/record.ts";
 import { refreshVaultIndex } from "../records/vault_index.ts";
+import { refreshIndex } from "./project_index.ts";
 import { withEvents, withSummary } from "./session_log.ts";
-import { sessionId, sessionTitle } from "./session_note.ts";
+import { sessionId, sessionTitle, withSubject } from "./session_note.ts";
 import { startSession } from "./storage.ts";
 import { knownSessionNote } from "./whereabouts.ts";
 
@@ -27,6 +28,8 @@ interface Entry {
   summary?: string;
   /** How the note's title starts, if this entry starts the note. */
   title?: string;
+  /** Whether the title says how the work ended, and so replaces one that vaultgate gave earlier. */
+  isOutcome?: boolean;
   /** The session, when it is not the caller's. */
   session?: string;
   /** Whether the vault has gained something that its index lists. */
@@ -36,7 +39,7 @@ interface Entry {
 /** Adds an entry. Memory never blocks the work that it records, so a failure is only a warning. */
 export async function journal(
   workspace: Workspace,
-  { text = [], summary, title, session, reindex }: Entry,
+  { text = [], summary, title, isOutcome, session, reindex }: Entry,
 ): Promise<void> {
   const { env } = workspace;
   await warnOnFailure(env, "Cannot add to the session note.", async () => {
@@ -62,7 +65,11 @@ export async function journal(
         summary
           ? withSummary(old, clip(maskSecrets(env, summary), SUMMARY_LENGTH), env.now())
           : withEvents(old, events, env.now());
-      if (note) updateText(vaultPath(workspace.vault, note.path), withEntry);
+      const retitle = (text: string): string => isOutcome ? withSubject(text, title!) : text;
+      if (note) updateText(vaultPath(workspace.vault, note.path), (old) => retitle(withEntry(old)));
+      if (note && isOutcome && note.path.startsWith(`${PROJECTS}/`)) {
+        refreshIndex(workspace, note.path.split("/")[2]);
+      }
       if (note?.created || reindex) refreshVaultIndex(workspace);
     }, WAIT_SECONDS);
   });

@@ -44,6 +44,11 @@ export function sessionTitle({ env }: Workspace, id: string, subject?: string): 
   return `${subject}, ${timestamp(env.now()).slice(0, 16).replace("T", " ")} (${id.slice(0, 8)})`;
 }
 
+/** The note with another subject, if `sessionTitle` gave it its title. */
+export function withSubject(text: string, subject: string): string {
+  return text.replace(/^# .*(?=, [\d-]{10} \d\d:\d\d \([\w-]{1,8}\)\r?$)/m, () => `# ${subject}`);
+}
+
 function findSessionNote({ vault, env, config }: Workspace, id: string): string | undefined {
   const folders = listProjects(vault).map((project) => typeFolder(project, "session"));
   if (config.memory.storage === "wiki") folders.push(`${WIKI}/sessions`);

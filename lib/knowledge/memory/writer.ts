@@ -5,7 +5,7 @@ import { readText, statOf } from "../../base/read.ts";
 import { inline, timestamp } from "../../base/text.ts";
 import { createNote, updateText } from "../../base/write.ts";
 import { addToSection, appendSection } from "../../markdown/sections.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
+import { isInGit, type Workspace } from "../../workspace/workspace.ts";
 import { REINDEX_HINT, typeFolder, TYPES } from "../records/layout.ts";
 import { type Draft, freeStem, readRecord, recordText, stemOf } from "../records/record.ts";
 import { isCurrent, prependRow, rebuildIndex } from "./project_index.ts";
@@ -50,8 +50,10 @@ export function saveRecord(
   const linked = log &&
     warnOnFailure(env, "Cannot read the session note.", () => readText(`${vault}/${log}`));
   // A link holds only the stem, so it must be the only one in its project and in its session.
+  // In a shared vault, a teammate may save a note of this title today, so it gets the time too.
+  const untimed = isInGit(vault) && freeStem(draft.title, env.now(), () => false);
   const isTaken = (stem: string): boolean =>
-    Boolean(linked?.includes(`[[${stem}]]`)) ||
+    stem === untimed || Boolean(linked?.includes(`[[${stem}]]`)) ||
     TYPES.some((type) => statOf(`${vault}/${typeFolder(project, type)}/${stem}.md`));
   const stem = freeStem(draft.title, env.now(), isTaken);
   const path = createRecord(workspace, project, stem, { ...draft, session: log && stemOf(log) });

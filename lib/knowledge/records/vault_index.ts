@@ -6,7 +6,7 @@ import { writeGenerated } from "../../markdown/generated.ts";
 import { notePaths } from "../../markdown/note_files.ts";
 import { featureNames, MASTER_FILE, planFolder, taskIds } from "../../plans/notes/files.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { indexPath, readIndex, total } from "./index_rows.ts";
+import { indexPath, type IndexRow, readIndex, total } from "./index_rows.ts";
 import { REINDEX_HINT, WIKI } from "./layout.ts";
 import { listProjects } from "./project.ts";
 import { boardPath, furnishVault, vaultIndexPath, wikiIndexPath } from "./vault_files.ts";
@@ -28,18 +28,26 @@ interface Group {
 
 const linkTo = (path: string): string => `[[${path.replace(/\.md$/i, "")}]]`;
 
+/** A project's notes. Its session logs would crowd them out, so those get one line. */
 function projectGroup(vault: string, project: string): Group {
+  const isNote = ({ type }: IndexRow): boolean => type !== "session";
   const { counts, rows } = readIndex(vault, project, (rows, counts) => {
-    return rows.length >= (total(counts) > MAX_LINES ? NEWEST : total(counts));
+    const notes = total(counts) - counts.session;
+    return rows.filter(isNote).length >= (notes > MAX_LINES ? NEWEST : notes);
   });
+  const link = linkTo(indexPath(project));
+  const logs = counts.session
+    ? [{ line: `- ${link} — ${count(counts.session, "session log")}`, day: "" }]
+    : [];
+  const notes = rows.filter(isNote).slice(0, MAX_LINES).map(({ path, type, label, day }) => ({
+    line: `- ${linkTo(path)} — ${type} — ${label}`,
+    day,
+  }));
   return {
     name: project,
-    size: total(counts),
-    link: linkTo(indexPath(project)),
-    rows: rows.slice(0, MAX_LINES).map(({ path, type, label, day }) => ({
-      line: `- ${linkTo(path)} — ${type} — ${label}`,
-      day,
-    })),
+    size: total(counts) - counts.session + logs.length,
+    link,
+    rows: [...notes, ...logs],
   };
 }
 

@@ -1,8 +1,10 @@
 // A plan written in free form, as plan mode, other tools and people write them.
 import { oneLine, plainSpaces, splitLines } from "../../base/text.ts";
 import type { Line } from "../../markdown/lines.ts";
-import { parseNote, textOf, withoutComments } from "../../markdown/sections.ts";
+import { parseNote, type Section, textOf, withoutComments } from "../../markdown/sections.ts";
+import { listsIn } from "./lists.ts";
 import { type OutlineStep, type Reading, readingsOf } from "./steps.ts";
+import { readTaskTags } from "./tags.ts";
 import { labelOf, namesWork } from "./words.ts";
 
 export interface Outline {
@@ -15,6 +17,10 @@ export interface Outline {
   steps: OutlineStep[];
   /** The lines that are in no step, with their headings. */
   rest: Line[];
+  /** The steps that the plan marks as done. */
+  done: OutlineStep[];
+  /** The sections that hold no step, and the items beside the steps that are none. */
+  leftOut: string[];
 }
 
 /** What comes with a plan that was drawn up in plan mode. */
@@ -23,6 +29,39 @@ export interface Handover {
   warnings: string[];
   /** The session that put it to the user. Accepting a plan can clear the context, and so start another. */
   session?: string;
+}
+
+const BOX = /^\s*(?:[-*+]|\d+[.)]) +\[([ xX~-])\]/;
+const MARKED_DONE = /^[\W\d]*\[(?:x|done|completed?)\]|[([](?:done|completed?)[)\]]|✅/i;
+const STATUS_DONE = /^\W*status\W+(?:done|completed?)\W*$/i;
+
+/** Whether the step's first line or its status says so, or else all of its boxes are ticked. */
+function isDone({ lines }: OutlineStep, source: string[]): boolean {
+  const [first, ...rest] = lines.filter(({ code }) => !code).map(({ index }) =>
+    source[index].slice(0, 400)
+  );
+  const boxes = [first, ...rest].flatMap((text) => BOX.exec(text)?.[1].toLowerCase() ?? []);
+  if (MARKED_DONE.test(first) || rest.some((text) => STATUS_DONE.test(text))) return true;
+  return boxes.length > 0 && boxes.every((box) => box === "x");
+}
+
+function listLeftOut(sections: Section[], inSteps: Set<number>): string[] {
+  const hasStep = ({ index, lines }: Section): boolean =>
+    inSteps.has(index) || lines.some((line) => inSteps.has(line.index));
+  const left: string[] = [];
+  for (let at = 0; at < sections.length; at++) {
+    const section = sections[at];
+    let end = at + 1;
+    while (section.level && sections[end]?.level > section.level) end++;
+    if (section.level && !sections.slice(at, end).some(hasStep)) {
+      left.push(section.heading);
+      at = end - 1;
+    } else if (hasStep(section)) {
+      const others = withoutComments(section.lines).filter(({ index }) => !inSteps.has(index));
+      left.push(...listsIn(others).flatMap(({ items }) => items.map(({ title }) => title)));
+    }
+  }
+  return left;
 }
 
 /** `under` is the heading of the section that has the steps, where the caller knows it. */
@@ -34,7 +73,11 @@ export function outlineOf(text: string, under?: string): Outline {
     ? first
     : undefined;
   const opening = title && !textOf(top.lines) ? title : top;
-  const readings = readingsOf(sections, title, under);
+  const tagged = under === undefined ? readTaskTags(sections.flatMap(({ lines }) => lines)) : [];
+  const readings = tagged.length
+    ? [{ heading: "", steps: tagged }]
+    : readingsOf(sections, title, under);
+  const source = splitLines(text);
   const steps = readings.length === 1 ? readings[0].steps : [];
   const inSteps = new Set(steps.flatMap(({ lines }) => lines.map(({ index }) => index)));
   const lines = sections.flatMap((section): Line[] => [
@@ -47,9 +90,16 @@ export function outlineOf(text: string, under?: string): Outline {
   ]);
   return {
     title: oneLine(first?.heading ?? "").replace(/^plan: */i, "") || undefined,
-    body: splitLines(text).slice(opening.index + 1).join("\n").trim(),
+    body: source.slice(opening.index + 1).join("\n").trim(),
     readings,
     steps,
     rest: lines.filter(({ index }) => !inSteps.has(index)),
+    done: steps.filter((step) => isDone(step, source)),
+    leftOut: listLeftOut(
+      sections.filter((each) =>
+        each !== title || each.lines.some(({ index }) => inSteps.has(index))
+      ),
+      inSteps,
+    ),
   };
 }

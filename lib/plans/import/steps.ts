@@ -132,6 +132,9 @@ function numberedSteps({ children }: Block, isExpected: boolean): OutlineStep[] 
     (label?.unit === "number" || (label && isExpected && topic !== "option")) &&
     !isDeferred(label.rest)
   );
+  const hasTasks = ({ lines }: Block): boolean =>
+    listsIn(lines).some(({ form }) => form === "checklist");
+  if (numbered.every(hasTasks)) return numbered.map(asStep);
   const isChapter = ({ topic, label }: Block): boolean =>
     topic !== undefined && label!.rest.split(" ").length <= 2;
   if (isExpected) return numbered.map(asStep);
@@ -282,8 +285,8 @@ function readingsIn(top: Block): Reading[] {
       ),
     () => {
       const parts = unannounced(({ form, items, topic }) =>
-        form === "labelled" || topic === "work" ||
-        (form !== "bullets" && form !== "table" && areMostlyImperative(items))
+        form === "labelled" || form === "checklist" || topic === "work" ||
+        (form === "numbered" && areMostlyImperative(items))
       );
       return parts.length ? [{ ...parts[0], steps: parts.flatMap(({ steps }) => steps) }] : [];
     },

@@ -25,7 +25,7 @@ export interface Label {
 }
 
 const UNITS = {
-  task: /^(?:task|t|tarea|tarefa|tâche|aufgabe|attività|задача|任务|任務|タスク|작업)$/,
+  task: /^(?:task|[tu]|tarea|tarefa|tâche|aufgabe|attività|задача|任务|任務|タスク|작업)$/,
   step: /^(?:step|paso|passo|étape|schritt|stap|krok|шаг|步骤|步驟|步|ステップ|手順|bước)$/,
   phase:
     /^(?:phase|stage|milestone|pr|commit|slice|change|fix|etapa|fase|этап|фаза|阶段|階段|フェーズ|단계)$/,

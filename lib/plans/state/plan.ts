@@ -1,6 +1,6 @@
 // A parsed plan, and what can be looked up in one.
 import { Failure } from "../../base/errors.ts";
-import { fold } from "../../base/text.ts";
+import { clip, fold, inline } from "../../base/text.ts";
 import type { ListedFile } from "../../ledger/events.ts";
 import { dateSnapshots, type History, worktreeIn } from "../../ledger/history.ts";
 import type { Note } from "../../markdown/sections.ts";
@@ -51,6 +51,8 @@ export interface Plan {
   unlisted: string[];
   /** The repos that its steps create, and that the config does not have. */
   newRepos: string[];
+  /** Whether the workspace has several repos, so that people must be told which is meant. */
+  namesRepos: boolean;
   /** The plan's history, with renamed steps under their present names and old hashes converted. */
   history: History;
   /** Each former key of a step whose note was renamed, with its present one. */
@@ -141,4 +143,9 @@ export function planForStep(plan: Plan, key: string | undefined): Plan {
 /** Whether `plan:run` has made a worktree of the repo for the plan. */
 export function hasWorktree({ history }: Pick<Plan, "history">, repo: string): boolean {
   return Object.hasOwn(history.worktrees?.repos ?? {}, repo);
+}
+
+/** A title for the log of a session that did something to the plan. `verb` is like "Finished". */
+export function logTitle(verb: string, { title }: Plan): string {
+  return `${verb} "${inline(clip(title, 80))}"`;
 }

@@ -249,6 +249,7 @@ async function parseWith(files: PlanFiles, config: Config): Promise<Plan> {
     steps,
     dropped,
     newRepos: [],
+    namesRepos: Object.keys(config.repos).length !== 1,
     unlisted: files.names.filter((name) => resemblesPlanFile(name) && !expected.has(fold(name))),
     history,
     renames,

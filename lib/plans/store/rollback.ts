@@ -2,14 +2,13 @@
 // should hold. Readers use those texts at once. The files are rewritten only when the plan next
 // changes, so that `git stash pop` and switching back to the branch still work until then.
 import { unlessFailed } from "../../base/errors.ts";
-import { ancestors } from "../../base/paths.ts";
-import { isFolder, readText, statOf } from "../../base/read.ts";
+import { isFolder, readText } from "../../base/read.ts";
 import { fold } from "../../base/text.ts";
 import { LEDGER_LIMIT, parseLedger, withLostReceipts } from "../../ledger/file.ts";
 import { foldHistory } from "../../ledger/history.ts";
 import { appendSection, parseNote, textOf } from "../../markdown/sections.ts";
 import { listSessions } from "../../workspace/sessions.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
+import { isInGit, type Workspace } from "../../workspace/workspace.ts";
 import { canonicalText, hashedText } from "../notes/content_hash.ts";
 import { LEDGER_FILE, MASTER_FILE, noteKey, planFolder } from "../notes/files.ts";
 import { hasText, isRecord, type Part, partsOf } from "../notes/parts.ts";
@@ -21,10 +20,6 @@ export interface Rollback {
   /** What each file that was rolled back should hold. */
   texts: Texts;
   recovery: "restore" | "read";
-}
-
-function isInGit({ vault }: Workspace): boolean {
-  return [...ancestors(vault)].some((folder) => statOf(`${folder}/.git`));
 }
 
 /**
@@ -40,7 +35,7 @@ export function chooseRecovery(
 ): Rollback["recovery"] | undefined {
   const isGone = !isFolder(`${workspace.vault}/${planFolder(id)}`);
   // Outside git, a missing folder means that the person deleted the plan.
-  if (isGone && !isInGit(workspace)) return;
+  if (isGone && !isInGit(workspace.vault)) return;
   const holds = (session: string): boolean => readAttachment(workspace, session).plans.includes(id);
   const isCallers = workspace.env.session !== undefined && holds(workspace.env.session);
   if (!isCallers && !listSessions(workspace).some(holds)) return;
@@ -90,7 +85,7 @@ async function compareWithCopy(workspace: Workspace, id: string): Promise<Rollba
     copy,
   );
   // Outside git, missing sections mean that the person removed them.
-  if (!ledger && !isInGit(workspace)) return;
+  if (!ledger && !isInGit(workspace.vault)) return;
 
   const texts: Texts = ledger ? { [LEDGER_FILE]: ledger } : {};
   const master = (): string =>

@@ -134,19 +134,28 @@ export async function createPlan(
   if (checks.length) {
     await changePlan(workspace, id, () => ({ events: [{ kind: "source", checks }] }));
   }
-  await recordNewPlan(workspace, id);
-  warnOfStacking(workspace, await loadPlan(workspace, id));
-  const found = imported && importReport(outline, steps, imported.left);
+  const plan = await loadPlan(workspace, id);
+  await recordNewPlan(workspace, plan);
+  warnOfStacking(workspace, plan);
+  const found = imported &&
+    importReport(
+      drafted.length ? { ...outline, done: [], leftOut: [] } : outline,
+      steps,
+      imported.left,
+    );
   return { ...await loadState(workspace, id), found };
 }
 
-/** Appends `## Revision N`. Without steps, its table repeats the current one. */
+/** Appends `## Revision N`. It has a table only if it sets the steps or their order. */
 export async function revisePlan(
   workspace: Workspace,
   id: string,
   draft: Draft & { reason: string },
 ): Promise<PlanState> {
-  const request = requestFor(workspace, { given: draft.request, isRevision: true });
+  const request = requestFor(workspace, {
+    given: draft.request,
+    revision: [draft.reason, ...draft.steps].join("\n"),
+  });
   const state = await changePlan(workspace, id, ({ plan, phase, left }) => {
     if (plan.damage) throw new Failure(plan.damage);
     if (phase === "abandoned") throw new Refusal(`Cannot revise ${id}: it was abandoned.`);
@@ -173,9 +182,8 @@ export async function revisePlan(
 
     const number = plan.master.parts.filter((part) => part.kind === "revision").length + 1;
     const asked = request.body ? [`### ${REQUEST}`, request.body] : [];
-    const body = [quoteIfStructured(draft.reason), stepTable(rows, workspace), ...asked].join(
-      "\n\n",
-    );
+    const table = steps.length || draft.after?.length ? [stepTable(rows, workspace)] : [];
+    const body = [quoteIfStructured(draft.reason), ...table, ...asked].join("\n\n");
     return {
       sections: [...corrected, { note: plan.master, heading: `Revision ${number}`, body }],
       // A revised plan needs closing again, even once its revision is approved.

@@ -6,6 +6,7 @@ import { readText } from "../../base/read.ts";
 import { maskSecrets } from "../../base/secrets.ts";
 import { slugify } from "../../base/slug.ts";
 import { clip, count, oneLine, someOf } from "../../base/text.ts";
+import { shellQuote } from "../../claude/shell.ts";
 import type { Line } from "../../markdown/lines.ts";
 import { textOf } from "../../markdown/sections.ts";
 import { findChecks, type ImportedCheck } from "../../plans/import/checks.ts";
@@ -13,6 +14,7 @@ import { type Handover, type Outline, outlineOf } from "../../plans/import/outli
 import { reposIn, reposOfStep } from "../../plans/import/repos.ts";
 import { labelOf } from "../../plans/import/words.ts";
 import { stepId } from "../../plans/notes/files.ts";
+import { MAX_STEPS } from "../../plans/store/parse.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { refuseTooMany, type StepDraft } from "./step_drafts.ts";
 
@@ -41,18 +43,23 @@ export async function readImportedPlan(
   if (!text?.trim()) {
     throw new Failure(`Cannot make a plan from "${file}": it is missing or empty.`);
   }
+  const outline = outlineOf(maskSecrets(env, text), under);
   return {
     file,
     under,
-    ...outlineOf(maskSecrets(env, text), under),
+    ...outline,
+    steps: outline.steps.filter((step) => !outline.done.includes(step)),
     ...await handoverOf?.(workspace, text) ?? { warnings: [] },
   };
 }
 
 const asLine = (text: string): Line => ({ text, index: 0, code: false });
 
-function refuseUnclear({ file, under, readings }: ImportedPlan): void {
-  if (readings.length === 1) return;
+function refuseUnclear({ file, under, readings, steps }: ImportedPlan): void {
+  if (steps.length) return;
+  if (readings.length === 1) {
+    throw new Failure(`Cannot make a plan from "${file}": it marks every step as done.`);
+  }
   const each = readings.slice(0, SHOWN).map(({ heading, steps }) =>
     `\n- ${heading ? `under "${clip(heading, 200)}"` : "at the top"}: ${
       someOf(steps.map(({ title }) => title), SHOWN)
@@ -64,7 +71,8 @@ function refuseUnclear({ file, under, readings }: ImportedPlan): void {
   throw new Refusal(
     `Cannot make a plan from "${file}": ${cause}Nothing was written. Run it again with ` +
       '--section "HEADING" for the section that lists the steps, or with a ' +
-      '--step "NAME:REPOS:DONE WHEN" for each.',
+      '--step "NAME:REPOS:DONE WHEN" for each. The user can also have a planner read it, with ' +
+      `\`vaultgate plan:run --from ${shellQuote(file)}\`.`,
   );
 }
 
@@ -166,7 +174,7 @@ export function importSteps(
 
 /** What was taken from the source, for the caller to hold against it. */
 export function importReport(
-  { file, warnings }: ImportedPlan,
+  { file, warnings, done, leftOut }: ImportedPlan,
   steps: StepDraft[],
   left: string[],
 ): string {
@@ -175,6 +183,9 @@ export function importReport(
     ...steps.map(({ title, repos, check }, at) =>
       `  ${at + 1}. ${title} (${repos.join(", ") || "no repo"})${check ? `. Check: ${check}` : ""}`
     ),
+    ...done.map(({ title }) => `Left out, since it is done: ${title}`),
+    ...leftOut.slice(0, MAX_STEPS).map((title) => `Left out, as no step: ${clip(title, 100)}`),
+    ...leftOut.length > MAX_STEPS ? [`Left out: ${leftOut.length - MAX_STEPS} more.`] : [],
     ...left.slice(0, 20).map((text) => `Not made a check: ${text}.`),
     ...warnings.length ? [`The plan holds the panel's ${count(warnings.length, "warning")}.`] : [],
     "If that is not what the plan means, correct it with plan:revise --step or --check.",

@@ -1,6 +1,7 @@
 // The request that a new plan or a revision is to carry.
 import { warnOnFailure } from "../../base/errors.ts";
 import { maskSecrets } from "../../base/secrets.ts";
+import { stemsOf } from "../../knowledge/search/terms.ts";
 import { lastPrompts, markTaken, REQUEST_LENGTH } from "../../plans/store/prompt_log.ts";
 import { requestText, shortenMiddle } from "../../plans/notes/request.ts";
 import { runnerOf } from "../../workspace/sessions.ts";
@@ -16,19 +17,22 @@ interface Request {
 interface Source {
   /** The value of `--request`, which stands in for the prompts. */
   given?: string;
-  /** A revision adds only what is new. */
-  isRevision?: boolean;
+  /** What a revision says. It quotes only the new prompts that share a word with that. */
+  revision?: string;
   /** The session in which the plan was drawn up in plan mode, which may not be the caller's. */
   plannedIn?: string;
 }
 
 export function requestFor(
   workspace: Workspace,
-  { given, isRevision, plannedIn }: Source,
+  { given, revision, plannedIn }: Source,
 ): Request {
   const { env } = workspace;
   const sessions = [...new Set([plannedIn, env.session])].filter((id) => id !== undefined);
-  const read = (): string[] => lastPrompts(workspace, sessions, { orLast: !isRevision });
+  const isRelevant = (prompt: string): boolean =>
+    revision === undefined || !stemsOf(prompt).isDisjointFrom(stemsOf(revision));
+  const read = (): string[] =>
+    lastPrompts(workspace, sessions, { orLast: revision === undefined }).filter(isRelevant);
   // A run's planner does not put its own words in place of the person's.
   const prompts = given === undefined || runnerOf(workspace)
     ? warnOnFailure(env, "Cannot read the user's prompts. Give --request.", read) ?? []

@@ -31,6 +31,7 @@ import { MASTER, planExists } from "../../plans/notes/files.ts";
 import { commandFor } from "../../plans/state/advice.ts";
 import { coversOf, planRepos } from "../../plans/state/plan.ts";
 import type { PlanState } from "../../plans/state/state.ts";
+import { readHistoryOrEmpty } from "../../plans/store/histories.ts";
 import { ownOpenPlans } from "../../plans/store/open_plans.ts";
 import { machineId } from "../../workspace/origin.ts";
 import { requireVault, type Workspace } from "../../workspace/workspace.ts";
@@ -173,6 +174,19 @@ async function refuseIfPlanned(workspace: Workspace, repo: string): Promise<void
   );
 }
 
+/** A title that an ended plan has used gets a number. */
+async function findFreeId(workspace: Workspace, slug: string): Promise<string> {
+  for (let number = 1;; number++) {
+    // A slug has a greatest length, which the number must fit in.
+    const id = `quick/${number > 1 ? slugify(`${slug.slice(0, 40)}-${number}`) : slug}`;
+    if (!planExists(requireVault(workspace), id)) return id;
+    if ((await readHistoryOrEmpty(workspace, id)).ending) continue;
+    throw refusal(
+      `${id} exists. Choose another title, or see \`${commandFor({ id }, "plan:status")}\`.`,
+    );
+  }
+}
+
 export async function quickPlan(
   workspace: Workspace,
   title: string,
@@ -182,12 +196,7 @@ export async function quickPlan(
     throw refusal("it needs a title that says what the change does.");
   }
   const slug = slugify(maskSecrets(workspace.env, title));
-  const id = `quick/${slug}`;
-  if (planExists(requireVault(workspace), id)) {
-    throw refusal(
-      `${id} exists. Choose another title, or see \`${commandFor({ id }, "plan:status")}\`.`,
-    );
-  }
+  const id = await findFreeId(workspace, slug);
   const { repo, trees, approved, untracked, earlier } = await changedRepo(workspace, named);
   await refuseIfPlanned(workspace, repo);
   const notices = [
@@ -200,7 +209,7 @@ export async function quickPlan(
   ];
   for (const notice of notices) workspace.env.warn(notice);
   await createPlan(workspace, {
-    names: ["quick", slug],
+    names: [id],
     title,
     steps: [`step-01-${slug.replaceAll("-", " ")}:${repo}:${DONE_WHEN}`],
   });

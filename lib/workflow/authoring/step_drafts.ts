@@ -8,7 +8,7 @@ import { clip, fold, oneLine } from "../../base/text.ts";
 import { createNote } from "../../base/write.ts";
 import { formatFields } from "../../markdown/frontmatter.ts";
 import { protectFromFormatters } from "../../markdown/layout.ts";
-import { cellText, formatTable } from "../../markdown/table.ts";
+import { cellText, formatTable, withColumnIf } from "../../markdown/table.ts";
 import { plainWords } from "../../markdown/wording.ts";
 import { planFolder, stepId, stepNumber, stepSlug } from "../../plans/notes/files.ts";
 import { MAX_STEPS } from "../../plans/store/parse.ts";
@@ -129,7 +129,8 @@ export function stepTable(
     "pending",
   ]);
   const header = ["Step", "Repo", ...steps.some(({ after }) => after) ? ["After"] : [], "Status"];
-  return formatTable([header, ...rows]).join("\n");
+  const named = new Set([...Object.keys(config.repos), ...steps.flatMap(({ repos }) => repos)]);
+  return formatTable(withColumnIf(named.size !== 1, 1, [header, ...rows])).join("\n");
 }
 
 function checkField(check: string): string {

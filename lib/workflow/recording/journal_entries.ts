@@ -3,7 +3,7 @@ import { fold } from "../../base/text.ts";
 import { journal } from "../../knowledge/memory/journal.ts";
 import { FINAL, MASTER, planFolder } from "../../plans/notes/files.ts";
 import type { LedgerEvent, Override, Review } from "../../ledger/events.ts";
-import { fileOf, type Plan } from "../../plans/state/plan.ts";
+import { fileOf, logTitle, type Plan } from "../../plans/state/plan.ts";
 import { gateOf } from "../../plans/state/review_state.ts";
 import type { PlanState } from "../../plans/state/state.ts";
 import { VERDICT_WORDS } from "../../plans/notes/verdict.ts";
@@ -65,10 +65,10 @@ function describeEvent(plan: string, event: LedgerEvent): string {
   }
 }
 
-export async function recordNewPlan(workspace: Workspace, id: string): Promise<void> {
+export async function recordNewPlan(workspace: Workspace, plan: Plan): Promise<void> {
   await refreshBoard(workspace);
-  const text = `Made the plan ${linkTo(id)}.`;
-  await journal(workspace, { text, title: `Work on ${id}`, reindex: true });
+  const text = `Made the plan ${linkTo(plan.id)}.`;
+  await journal(workspace, { text, title: logTitle("Planned", plan), reindex: true });
 }
 
 function approves(event: LedgerEvent): event is Review | Override {
@@ -110,7 +110,9 @@ export async function recordPlanChange(
   // An override from the person's terminal belongs to the session that was working on the plan.
   const session = workspace.env.inClient ? undefined : plan.history.dispatches.at(-1)?.session;
   const text = events.map((event) => describeEvent(plan.id, event)).filter(Boolean);
-  await journal(workspace, { text, title: `Work on ${plan.id}`, session });
+  const isClosing = events.some(({ kind }) => kind === "closed");
+  const title = logTitle(isClosing ? "Finished" : "Worked on", plan);
+  await journal(workspace, { text, title, isOutcome: isClosing, session });
   if (events.some((event) => "followUps" in event)) {
     await (await import("./follow_ups.ts")).addToTaskLists(workspace, plan, events);
   }

@@ -2,6 +2,9 @@
 import { warnOnFailure } from "../../base/errors.ts";
 import { below, lastName } from "../../base/paths.ts";
 import { fold } from "../../base/text.ts";
+import { hunksOfEdit } from "../../git/diff.ts";
+import { storeOptions } from "../../git/store.ts";
+import { listPassages } from "../../knowledge/anchors/passages.ts";
 import type { Pin } from "../../knowledge/anchors/pins.ts";
 import { gitRepos } from "../../knowledge/anchors/repos.ts";
 import { saveLesson } from "../../knowledge/memory/lesson.ts";
@@ -43,10 +46,7 @@ function filesForLesson(
   { rejection, files, planFiles }: ResolvedRejection,
 ): ListedFile[] {
   const latest = new Map(planFiles.map((file) => [`${file.repo}:${file.path}`, file]));
-  const isAsRejected = ({ repo, path, after }: ListedFile): boolean =>
-    Object.entries(rejection.trees ?? {})
-      .some(([checkout, { dirty }]) => repoIn(checkout) === repo && dirty?.[path] === after);
-  const fixed = files.filter((file) => !isAsRejected(file));
+  const fixed = files.filter((file) => findRejected(rejection, file) !== file.after);
   return [
     filesNamedIn(lesson, files),
     filesNamedIn(lesson, [...latest.values()]),
@@ -54,15 +54,40 @@ function filesForLesson(
   ].find(({ length }) => length) ?? files;
 }
 
-/** Pins the regular files by their paths in their repos. A path with a backtick cannot be cited. */
-function pinsFor(workspace: Workspace, files: ListedFile[]): Pin[] {
+/** The file as the rejection found it, if it was changed by then. */
+function findRejected({ trees = {} }: Review, { repo, path }: ListedFile): string | undefined {
+  return Object.entries(trees).find(([key, { dirty }]) => repoIn(key) === repo && dirty?.[path])
+    ?.[1].dirty?.[path];
+}
+
+/**
+ * Pins the regular files by their paths in their repos, and the lines that the fix changed, or else
+ * the step. A path with a backtick cannot be cited.
+ */
+async function pinsFor(
+  workspace: Workspace,
+  files: ListedFile[],
+  rejection: Review,
+): Promise<Pin[]> {
   const repos = gitRepos(workspace);
-  return files.flatMap(({ repo, path: whole, after }) => {
-    const home = repos.find(({ name }) => name === repo);
-    const path = home && below(home.path, `${home.workTree.root}/${whole}`);
-    const [mode, blob] = after.split(" ");
-    return path && mode.startsWith("100") && !/[`\p{Cc}]/u.test(path) ? { repo, path, blob } : [];
-  }).slice(0, MOST_FILES);
+  const pins: Pin[] = [];
+  for (const file of files) {
+    const home = repos.find(({ name }) => name === file.repo);
+    const path = home && below(home.path, `${home.workTree.root}/${file.path}`);
+    const [mode, blob] = file.after.split(" ");
+    if (!path || !mode.startsWith("100") || /[`\p{Cc}]/u.test(path)) continue;
+    const rejected = findRejected(rejection, file);
+    const before = rejected && rejected !== file.after ? rejected : file.before;
+    const hunks = await hunksOfEdit(
+      { ...file, before },
+      1,
+      await storeOptions(workspace, home.workTree),
+    );
+    if (pins.push({ repo: file.repo, path, blob, passages: listPassages(hunks) }) === MOST_FILES) {
+      break;
+    }
+  }
+  return pins;
 }
 
 /** The receipt is on disk by now and keeps the lesson, so a failure is only a warning. */
@@ -83,12 +108,12 @@ export async function saveLessons(
       env.warn(`${lead} A hook cannot write to local storage.`);
       continue;
     }
-    await warnOnFailure(env, lead, () => {
+    await warnOnFailure(env, lead, async () => {
       const cited = new Set(rounds.flatMap((each) => filesForLesson(text, each)));
       return saveLesson(workspace, {
         text,
         link: rounds[0].link,
-        files: pinsFor(workspace, [...cited]),
+        files: await pinsFor(workspace, [...cited], rounds[0].rejection),
       });
     });
   }
