@@ -13,6 +13,7 @@ import {
 } from "../../plans/state/state.ts";
 import { attach } from "../../plans/store/attachment.ts";
 import { readHistoryOrEmpty } from "../../plans/store/histories.ts";
+import { loadPlan } from "../../plans/store/load.ts";
 import type { Mention } from "../../plans/store/mention.ts";
 import { RUNNER_PREFIX } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -108,7 +109,8 @@ export async function settleDrafts({ workspace, session }: SessionContext): Prom
   for (const id of session.drafts.filter((each) => hasMaster(workspace.vault, each))) {
     session.drafts = session.drafts.filter((each) => each !== id);
     if ((await readHistoryOrEmpty(workspace, id)).entries.every(({ kind }) => kind === "base")) {
-      await (await import("../recording/journal_entries.ts")).recordNewPlan(workspace, id);
+      const { recordNewPlan } = await import("../recording/journal_entries.ts");
+      await recordNewPlan(workspace, await loadPlan(workspace, id));
     }
   }
 }
