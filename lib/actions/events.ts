@@ -4,7 +4,7 @@ import { fold } from "../base/text.ts";
 import type { Issue } from "../shipping/github.ts";
 
 const LABEL = "vaultgate";
-const COMMAND = /^\s*\/vaultgate(?:\s+(?:answer\s+(\S[^]*)|continue\s*))?$/;
+const COMMAND = /^\s*\/vaultgate(?:\s+(?:answer\s+(\S[^]*)|(continue|retry|abandon)\s*))?$/;
 
 export type Order = {
   /** The issue or the pull request that it concerns, and that gets any comment. */
@@ -12,6 +12,7 @@ export type Order = {
   /** Who must have write access. A failed check is nobody's word. */
   sender?: string;
   answer?: string;
+  verb?: "retry" | "abandon";
 } & ({ kind: "issue"; issue: Issue } | { kind: "pull"; isReview?: boolean });
 
 export function parseOrder(name: string, event: JsonObject): Order | undefined {
@@ -27,7 +28,8 @@ export function parseOrder(name: string, event: JsonObject): Order | undefined {
       return fold(asText(asObject(event.label).name)) === LABEL ? about : undefined;
     case "issue_comment created": {
       const command = COMMAND.exec(asText(asObject(event.comment).body));
-      return command ? { ...about, answer: command[1] } : undefined;
+      const verb = (["retry", "abandon"] as const).find((each) => each === command?.[2]);
+      return command ? { ...about, answer: command[1], verb } : undefined;
     }
     case "pull_request_review submitted":
       return {

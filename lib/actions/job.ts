@@ -50,6 +50,7 @@ export function startJob(env: Environment, secrets: string): Job {
     if (RUNNERS_OWN.test(name) || isSecret(value)) setVariable(name, undefined);
   }
   setVariable("GH_HOST", host);
+  setVariable("GIT_LFS_SKIP_SMUDGE", "1");
   return {
     name: requireVariable(env, "GITHUB_EVENT_NAME"),
     event: readObject(requireVariable(env, "GITHUB_EVENT_PATH")) ?? {},

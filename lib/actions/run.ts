@@ -2,6 +2,7 @@
 import { setVariable } from "../base/environment.ts";
 import { explain, isExpected, Refusal, warnOnFailure } from "../base/errors.ts";
 import { asObject, asText, formatJson } from "../base/json.ts";
+import { readText } from "../base/read.ts";
 import { findSecrets } from "../base/secrets.ts";
 import { fold, oneLine } from "../base/text.ts";
 import { writeFile } from "../base/write.ts";
@@ -24,15 +25,18 @@ import type { RunReport } from "../runner/report.ts";
 import { runPlans } from "../runner/run_plans.ts";
 import { callApi, canWrite } from "../shipping/feedback/api.ts";
 import { isListed } from "../shipping/feedback/comments.ts";
+import { findPullRequest } from "../shipping/github.ts";
 import { publicMarkdown } from "../shipping/public_text.ts";
 import { listQuestions } from "../views/needs.ts";
 import { answerQuestion } from "../workflow/lifecycle/answers.ts";
+import { overridePlan } from "../workflow/lifecycle/override.ts";
 import { findWorkspace, type Workspace } from "../workspace/workspace.ts";
 import { type Order, parseOrder } from "./events.ts";
 import { addToSummary, cloneRepo, type Job, readPullRequest } from "./job.ts";
 import { saveProgress, VaultBranch } from "./vault.ts";
 
-const CARRY_ON = "Someone with write access can comment `/vaultgate continue` to carry on.";
+const CARRY_ON =
+  "Someone with write access can comment `/vaultgate continue`, `/vaultgate retry` for one more round of review, or `/vaultgate abandon`.";
 
 function ignore(text: string): Result {
   return { text: `Nothing was started: ${text}`, json: { started: false } };
@@ -58,10 +62,12 @@ async function findPlan(job: Job, workspace: Workspace, order: Order): Promise<s
   }
   for (const id of listPlans(workspace)) {
     if (!readLedgerText(workspace, id).includes(JSON.stringify(order.issue.url))) continue;
-    const { source, ending, pullRequests } = await readHistory(workspace, id);
-    const hasEnded = ending === "abandoned" ||
-      pullRequests.values().some(({ state }) => state === "merged" || state === "closed");
-    if (source?.issue === order.issue.url && !hasEnded) return id;
+    const { source, ending, commits } = await readHistory(workspace, id);
+    if (source?.issue !== order.issue.url || ending === "abandoned") continue;
+    const request = commits.length
+      ? await findPullRequest(job.forge, commits.at(-1)!.branch)
+      : undefined;
+    if (!request || request.state === "OPEN") return id;
   }
 }
 
@@ -105,9 +111,27 @@ async function carryOut(
 ): Promise<Result> {
   const save = (own: Workspace, id: string): Promise<void> =>
     warnOnFailure(own.env, "The work so far is not saved.", () => saveProgress(own, vault, id));
-  if (known && order.answer) {
-    const [first] = listQuestions(await loadState(workspace, known));
-    await answerQuestion(workspace, known, order.answer, first?.note.key);
+  const { answer, verb, sender } = order;
+  const state = known ? await loadState(workspace, known) : undefined;
+  const isWaiting = state &&
+    (listQuestions(state).length || state.left.some(({ blocker }) => blocker));
+  // A job that stops in the middle of a merge saves nothing, so its question is not in the vault.
+  const remark = answer && !isWaiting && order.kind === "pull"
+    ? {
+      id: crypto.randomUUID(),
+      title: `${sender} answered an earlier question`,
+      describe: () => answer,
+    }
+    : undefined;
+  if (state && answer && !remark) {
+    await answerQuestion(workspace, known!, answer, listQuestions(state)[0]?.note.key);
+  }
+  if (verb) {
+    await overridePlan(workspace, { verb, plan: known, reason: `${sender} said so in a comment.` });
+  }
+  if (verb === "abandon") {
+    await vault.push(known!);
+    return { text: `Abandoned ${known}.`, json: { abandoned: known } };
   }
   const report = await runPlans(workspace, known ? [known] : [], {
     ...readBounds({
@@ -118,6 +142,7 @@ async function carryOut(
     fix: order.kind === "pull",
     ship: true,
     dryRun: false,
+    remark,
     save,
   }, await interruption());
   const id = report.plans[0]?.id;
@@ -125,12 +150,12 @@ async function carryOut(
   const result = resultOfRun(report);
   addToSummary(job, publicMarkdown(findSecrets(result.text).text));
   if (!report.stopped) return result;
-  const state = id ? await loadState(workspace, id) : undefined;
-  await comment(job, order, describeNeeds(report, state));
+  const after = id ? await loadState(workspace, id) : undefined;
+  await comment(job, order, describeNeeds(report, after));
   // After a review, this job is among the pull request's checks, and no fix could turn it green.
   return {
     ...result,
-    code: order.kind === "pull" || (state && listQuestions(state).length) ? 0 : 2,
+    code: order.kind === "pull" || (after && listQuestions(after).length) ? 0 : 2,
   };
 }
 
@@ -150,7 +175,7 @@ export async function runOrder(job: Job): Promise<Result> {
   if (!isWriter && !isListed(workspace.config.fix.trust, sender)) return noAccess;
 
   const id = await findPlan(job, workspace, order);
-  if (!id && (order.kind === "pull" || order.answer)) {
+  if (!id && (order.kind === "pull" || order.answer || order.verb)) {
     return ignore("the vault has no plan for it.");
   }
   try {
@@ -158,6 +183,12 @@ export async function runOrder(job: Job): Promise<Result> {
     const [url] = plan?.history.pullRequests.keys() ?? [];
     // The pull request's jobs have a concurrency group of their own.
     if (url && order.kind === "issue") throw new Refusal(`This issue's work goes on in ${url}.`);
+    if (/\bfilter=lfs\b/.test(readText(`${clone.root}/.gitattributes`) ?? "")) {
+      throw new Refusal(
+        "The action cannot push files in Git LFS. Run `vaultgate plan:run` on your own machine.",
+      );
+    }
+    await gitAsPerson("check out the submodules", ["submodule", "-q", "update", "--init"], clone);
     if (plan) await restoreBranch(workspace, clone, plan);
     return await carryOut(job, order, workspace, vault, id);
   } catch (error) {

@@ -26,8 +26,9 @@ export function variablesForGh(): Record<string, string> {
 }
 
 /** The variables for a git command, which sign it in if it talks to a remote. It then runs no hook. */
-export function variablesForGit([command]: string[]): Record<string, string> {
-  if (!held || !["fetch", "push", "ls-remote"].includes(command)) return {};
+export function variablesForGit(args: string[]): Record<string, string> {
+  const command = args.find((word) => /^[a-z-]+$/.test(word) && !word.startsWith("-")) ?? "";
+  if (!held || !["fetch", "push", "ls-remote", "submodule"].includes(command)) return {};
   const header = `Authorization: Basic ${btoa(`x-access-token:${held.token}`)}`;
   const settings = [
     `http.${held.server}/.extraHeader=${header}`,

@@ -99,6 +99,8 @@ export interface History {
   /** What its pull requests have needed, and the runs of their checks that were started again. */
   feedback: Feedback[];
   reruns: Set<string>;
+  /** The passes in a row that only checks and bots asked for, since a pull request was green. */
+  machinePasses: number;
   notes: Map<string, NoteHistory>;
   /** The dispatches whose agents have not ended. A note has one agent at a time. */
   running: Dispatch[];
@@ -434,9 +436,13 @@ function addEntry(history: History, entry: Entry): void {
       return liftBlockers(history, entry.to);
     case "shipped":
       history.pullRequests.set(entry.url, entry);
+      if (entry.state === "green") history.machinePasses = 0;
       break;
     case "feedback":
       history.feedback.push(entry);
+      history.machinePasses = entry.findings.every(({ source }) => source)
+        ? history.machinePasses + 1
+        : 0;
       history.addedSteps.push(entry.added);
       history.quick = false;
       break;
@@ -476,6 +482,7 @@ export function foldHistory(entries: Entry[]): History {
     pullRequests: new Map(),
     feedback: [],
     reruns: new Set(),
+    machinePasses: 0,
     notes: new Map(),
     running: [],
     start: {},

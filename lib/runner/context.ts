@@ -2,6 +2,7 @@
 import { count } from "../base/text.ts";
 import { sumCosts } from "../ledger/cost.ts";
 import type { Cost } from "../ledger/events.ts";
+import type { OpenFinding } from "../shipping/feedback/comments.ts";
 import type { Issue } from "../shipping/github.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { CheckoutFlags } from "../worktrees/choose.ts";
@@ -30,6 +31,8 @@ export interface RunOptions extends CheckoutFlags {
   draft?: boolean;
   /** Whether the plans are shipped already, and their pull requests are to be mended. */
   fix?: boolean;
+  /** One more finding for the pass. */
+  remark?: OpenFinding;
   /** Whether to follow the pull requests until they are green. */
   watch?: boolean;
   dryRun: boolean;

@@ -25,6 +25,7 @@ jobs:
       (github.event.check_suite.conclusion == 'failure' && github.event.check_suite.pull_requests[0])
     runs-on: ubuntu-latest
     concurrency:
+      # A later event replaces one that is waiting. `queue: max` keeps all, but actionlint refuses it.
       group: >-
         vaultgate-${{ github.event.issue.number || github.event.pull_request.number ||
         github.event.workflow_run.pull_requests[0].number || github.event.check_suite.pull_requests[0].number }}

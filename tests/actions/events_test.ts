@@ -19,6 +19,8 @@ Deno.test("an event asks for a plan, a fix, an answer or nothing", () => {
       [said("/vaultgate answer By\r\nthe hour"), "issue 7 me By\r\nthe hour"],
       [said("/vaultgate continue\n"), "issue 7 me"],
       [said("/vaultgate answer Yes", { ...issue, pull_request: {} }), "pull 7 me Yes"],
+      [said("/vaultgate retry"), "issue 7 me retry"],
+      [said("/vaultgate approve")],
       [said("/vaultgate answer")],
       [said("/vaultgate is broken")],
       [said("> /vaultgate answer Quoted")],
@@ -31,7 +33,8 @@ Deno.test("an event asks for a plan, a fix, an answer or nothing", () => {
     ]
   ) {
     const order = parseOrder(name, { ...event, sender: { login: "me" } });
-    const words = order && [order.kind, order.number, order.sender, order.answer].filter(Boolean);
+    const words = order &&
+      [order.kind, order.number, order.sender, order.answer, order.verb].filter(Boolean);
     assertEquals(words?.join(" "), wanted, JSON.stringify(event));
   }
 });

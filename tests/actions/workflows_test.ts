@@ -9,7 +9,7 @@ Deno.test("init --github writes workflows that actionlint passes, and later move
   const job = "on: push\njobs:\n  a:\n    runs-on: ubuntu-latest\n    steps:\n      - run: echo\n";
   w.write(
     ".github/workflows/ci.yml",
-    `name: 'Test: all' # Comment\n${job}`.replaceAll("\n", "\r\n"),
+    `name: 'Test: C++' # Comment\n${job}`.replaceAll("\n", "\r\n"),
   );
   w.write(".github/workflows/unnamed.yaml", job);
   for (const args of [[], ["--action", "acme/vaultgate@main"]]) {
@@ -22,7 +22,7 @@ Deno.test("init --github writes workflows that actionlint passes, and later move
   const path = ".github/workflows/vaultgate-run.yml";
   assertStringIncludes(
     w.read(path),
-    '["Test: all", ".github/workflows/unnamed.yaml", "vaultgate verify"]',
+    '["Test: C\\\\+\\\\+", ".github/workflows/unnamed.yaml", "vaultgate verify"]',
   );
   w.edit(path, (text) => text.replace("budget: 20", "budget: 5"));
   const edited = w.read(path);

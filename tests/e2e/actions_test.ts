@@ -260,6 +260,13 @@ testAction(
     succeeded(await job("pull_request_review", reviewed, [approval]));
     assertEquals(hub.runs.at(-1).attempt, 2);
 
+    const inPull = {
+      ...said("/vaultgate answer Keep both."),
+      issue: { number: 1, pull_request: {} },
+    };
+    const remarked = await job("issue_comment", inPull, [["executor", "Both are kept."], approval]);
+    assertStringIncludes(succeeded(remarked).heard, "Keep both.");
+
     // A merge queue squashes the branch, which is in a fork by now.
     const bare = hub.bare("api");
     await w.git(".", "clone", "-q", "--mirror", bare, hub.bare("me-api"));
@@ -274,6 +281,14 @@ testAction(
       succeeded(await verify("merge_group", { merge_group })).summary,
       /3 of 3[^]*signed by ci/,
     );
+
+    // Once the pull request is closed, the label starts a new plan, which can be given up.
+    Object.assign(hub.pulls[0], { state: "CLOSED", fork: undefined });
+    succeeded(
+      await job("issues", labelled(issue), [planner("shop/again", ["a"], "QUESTION: Again?")]),
+    );
+    const abandoned = succeeded(await job("issue_comment", said("/vaultgate abandon")));
+    assertStringIncludes(abandoned.stdout, "Abandoned shop/again");
   },
 );
 

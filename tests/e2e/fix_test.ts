@@ -292,6 +292,10 @@ testFix(
     const dry = succeeded(await w.cli(["plan:fix", "--dry-run"], { env: hub.env }));
     assertMatch(dry.stdout, /\n1\. A thread on limit\.js:1\.\n> reviewer\[bot\]: A bot's remark\./);
     assertEquals(w.tree("vault"), before);
+    w.configure({ fix: {} });
+    hub.before = (call) =>
+      call.endsWith("/permission") && Response.json({ message: "No push access" }, { status: 403 });
+    assertStringIncludes(failed(await fix([]), 2, "fix.trust").stdout, "reviewer[bot] are left");
     hub.threads[0].isResolved = true;
 
     await w.git("api", "switch", "-q", BRANCH);

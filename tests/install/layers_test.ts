@@ -26,6 +26,7 @@ const ROWS = [
   ["shipping"],
   ["gates", "runner"],
   ["install"],
+  ["actions"],
 ];
 
 const sources = new Map(

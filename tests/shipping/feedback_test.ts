@@ -1,5 +1,6 @@
 // The rules by which a pull request's comments, checks and logs become findings.
 import { assert, assertEquals, assertMatch } from "@std/assert";
+import { foldHistory } from "../../lib/ledger/history.ts";
 import { numberFindings, sortFindings } from "../../lib/runner/fix/findings.ts";
 import { reasonIn } from "../../lib/shipping/feedback/answers.ts";
 import { parseChecks } from "../../lib/shipping/feedback/api.ts";
@@ -65,8 +66,12 @@ Deno.test("a check's state is that of its latest run", () => {
       ], "passed"],
       [[
         { name: "a", conclusion: "", startedAt: "0001-01-01T00:00:00Z" },
-        { name: "a", conclusion: "FAILURE", startedAt: at(1) },
+        { name: "a", conclusion: "FAILURE", startedAt: at(1), completedAt: at(2) },
       ], "pending"],
+      [[
+        { name: "a", conclusion: "FAILURE", startedAt: at(1), completedAt: at(3) },
+        { name: "a", conclusion: "SUCCESS", startedAt: at(2), completedAt: at(4) },
+      ], "failed passed"],
       [[
         { name: "a", workflowName: "One", conclusion: "FAILURE" },
         { name: "a", workflowName: "Two", conclusion: "SUCCESS" },
@@ -100,18 +105,21 @@ Deno.test("findings are numbered, quoted and masked, and the rest wait", async (
   assertEquals((await numberFindings(many)).taken.length, 36);
 });
 
-Deno.test("a finding gets one step, and a check or a bot as many in a row as the cap", () => {
-  const pass = (id, source) => ({ findings: [{ id, source }] });
+Deno.test("a finding gets one step, and checks and bots as many in a row as the cap", () => {
+  const pass = (id, source) => ({ kind: "feedback", added: {}, findings: [{ id, source }] });
+  const green = { kind: "shipped", state: "green" };
   for (
     const [feedback, finding, group] of [
       [[], { id: "a", source: "test" }, "fresh"],
       [[pass("a")], { id: "a" }, "tried"],
       [[pass("a", "test"), pass("b", "test")], { id: "c", source: "test" }, "exhausted"],
-      [[pass("a", "test"), pass("b", "lint")], { id: "c", source: "test" }, "fresh"],
+      [[pass("a", "test"), pass("b", "lint")], { id: "c", source: "test" }, "exhausted"],
+      [[pass("a", "test"), pass("b", "test"), green], { id: "c", source: "test" }, "fresh"],
+      [[pass("a", "test"), pass("b")], { id: "c", source: "test" }, "fresh"],
       [[pass("a"), pass("b")], { id: "c" }, "fresh"],
     ]
   ) {
-    assertEquals(sortFindings({ feedback }, [finding], 2)[group], [finding]);
+    assertEquals(sortFindings(foldHistory(feedback), [finding], 2)[group], [finding]);
   }
 });
 

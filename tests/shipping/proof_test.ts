@@ -91,6 +91,11 @@ Deno.test("a statement verifies a branch with no vault, after a squash and a reb
   w.write("../ci/limits.js", "limits\none more line\n");
   await w.commit("../ci");
   failed(await verify("--branch", BRANCH), 2, "no receipt covers 1 of the 3 files");
+  const own = [".claude/agents/reviewer.md", ".claude/vaultgate.json", "vault/run.py"];
+  for (const path of [...own, "vault/note.md"]) w.write(`../ci/${path}`, "{}");
+  await w.commit("../ci");
+  const { uncovered } = (await verify("--branch", BRANCH, "--json")).json;
+  assertEquals(uncovered, [...own, "limits.js"].sort());
 });
 
 Deno.test("once the base lists signers, only their statement for this repo counts, and no ledger does", async () => {

@@ -120,6 +120,11 @@ export class BusyGitHub extends GitHub {
       path === `/repos/acme/${repo}/pulls/${number}`
     );
     if (pull && request.method === "GET") return Response.json(await this.payloadOf(pull));
+    if (path.endsWith("/actions/runs")) {
+      const { jobs } = await this.runOf(new URL(request.url).searchParams.get("head_sha")!);
+      const conclusion = jobs.every(({ passes }) => passes) ? "success" : "failure";
+      return Response.json({ "workflow_runs": [{ name: "CI", conclusion }] });
+    }
     const [, kind, name, action] = /^\/repos\/acme\/\w+\/(?:actions\/)?(\w+)\/([^/]+)\/(.+)$/
       .exec(path) ?? [];
     const denied = Response.json({ message: "Resource not accessible" }, { status: 403 });
@@ -159,6 +164,7 @@ export class BusyGitHub extends GitHub {
     const id = this.runs.indexOf(run);
     const nodes = run.jobs.map(({ name, passes }, at) => ({
       __typename: "CheckRun",
+      checkSuite: { workflowRun: { workflow: { name: "CI" } } },
       name,
       status: run.isSeen ? "COMPLETED" : "IN_PROGRESS",
       conclusion: !run.isSeen ? null : passes ? "SUCCESS" : "FAILURE",

@@ -106,10 +106,11 @@ async function guessRepos(
   return known.length ? [...new Set(known)] : [repoName(workTree)];
 }
 
-/** The changes to code in a range, and the paths of the others. */
+/** The changes to code in a range, and the paths of the others. `mayPass` narrows those. */
 export async function listChanges(
   workspace: Workspace,
   range: CommitRange,
+  mayPass: (path: string) => boolean = () => true,
 ): Promise<{ files: FileEdit[]; exempt: string[] }> {
   const { workTree, from, to, options } = range;
   const all = await editsBetween(from, to, options);
@@ -121,7 +122,7 @@ export async function listChanges(
   const isCodeMap = (path: string): boolean =>
     path.endsWith(".md") && path.includes(`/${CODEMAP}/`);
   const isExempt = (path: string): boolean =>
-    !isCode(path) || isCodeMap(path) || isPlanFile(workspace, path);
+    (!isCode(path) || isCodeMap(path) || isPlanFile(workspace, path)) && mayPass(path);
   return {
     files: all.filter(({ path }) => !isExempt(path)),
     exempt: all.map(({ path }) => path).filter(isExempt),

@@ -1,5 +1,6 @@
 // `plan:verify`: judges a clone's branch by the vault's ledgers, or by the statement that was pushed with it.
 import { Refusal } from "../../base/errors.ts";
+import { lastName } from "../../base/paths.ts";
 import { isFolder } from "../../base/read.ts";
 import { count, oneLine, someOf } from "../../base/text.ts";
 import { remove } from "../../base/write.ts";
@@ -8,6 +9,8 @@ import { commitAt } from "../../git/log.ts";
 import { storeOptions } from "../../git/store.ts";
 import { findWorkTree, type WorkTree } from "../../git/work_tree.ts";
 import { givenBase } from "../../knowledge/tasks/branch.ts";
+import { CODEMAP } from "../../markdown/note_files.ts";
+import { LEDGER_FILE } from "../../plans/notes/files.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { callersWorktree, checkoutsOf, groupByWorkTree } from "../checkouts/checkouts.ts";
 import { destinationOf } from "../checkouts/destination.ts";
@@ -59,6 +62,15 @@ export interface BranchVerification extends Verification {
   refused?: string;
 }
 
+/**
+ * Whether a file that no review is shown can pass unseen. The config and the agents cannot, since
+ * they decide what later jobs run and approve.
+ */
+function isInertNote(path: string): boolean {
+  const isNote = path.endsWith(".md") || lastName(path) === LEDGER_FILE;
+  return isNote && !/(^|\/)\./.test(path.replace(`${CODEMAP}/`, ""));
+}
+
 async function verifyByStatement(
   workspace: Workspace,
   range: CommitRange,
@@ -66,7 +78,7 @@ async function verifyByStatement(
   signers: string | undefined,
 ): Promise<BranchVerification> {
   const repo = range.repos.join(", ") || repoName(range.workTree);
-  const changes = await listChanges(workspace, range);
+  const changes = await listChanges(workspace, range, isInertNote);
   let proof: Proof | undefined;
   let refused: string | undefined;
   if (changes.files.length) {

@@ -20,11 +20,13 @@ const NEXT_STEPS = `To finish on GitHub:
   1. Commit the workflows to the default branch, and make the label: gh label create vaultgate
   2. Sign the client in: gh secret set ANTHROPIC_API_KEY (or CLAUDE_CODE_OAUTH_TOKEN)
   3. Give a token, since pushes with GitHub's own start no checks: gh secret set VAULTGATE_TOKEN
+     Use a classic token with the scope "repo". A fine-grained one cannot read checks.
   4. Make a key that only CI holds: ssh-keygen -t ed25519 -N "" -f ~/vaultgate-ci
      gh secret set VAULTGATE_SIGNING_KEY < ~/vaultgate-ci
      echo "ci $(cat ~/vaultgate-ci.pub)" >> ${SIGNERS_FILE}
      Commit that list, and delete the key's files.
-Jobs keep their plans and reviews on the branch vaultgate-vault, which is as public as the repo.`;
+Jobs keep their plans and reviews on the branch vaultgate-vault, which is as public as the repo.
+Whoever can push to it, or to a workflow, can get a signature. Restrict both with rulesets.`;
 
 /** Where the actions are. `given` is as `OWNER/REPO@COMMIT`, and the default is vaultgate's own checkout. */
 async function findPin(
@@ -48,7 +50,9 @@ function listWorkflowNames(folder: string): string[] {
     .map((file) => {
       const line = /^name:.*/m.exec(readText(`${folder}/${file}`) ?? "")?.[0];
       const fields = parseFields(`---\n${line ?? ""}\n---\n`);
-      return asText(asObject(fields).name) || `.github/workflows/${file}`;
+      // GitHub reads each as a pattern.
+      return asText(asObject(fields).name).replace(/[\\*?+[\]!]/g, "\\$&") ||
+        `.github/workflows/${file}`;
     });
 }
 

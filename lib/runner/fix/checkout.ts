@@ -109,12 +109,13 @@ async function catchUp(
     const files = await mergeBranch(workspace, workTree, name);
     if (!files.length) continue;
     const commit = (await findMerging(workspace, workTree))!;
+    const ours = (await commitAt("HEAD", { cwd: workTree.root, env: workspace.env }))!;
     const describe = (): string =>
       `It is merged, apart from these files in ${pull.repos.join(", ")}: ${
         oneLine(someOf(files, 100))
       }. ` +
       "Resolve each so that both sides' work holds, and leave no markers. " +
-      `\`git diff ${head.slice(0, 12)}...${
+      `\`git diff ${ours.slice(0, 12)}...${
         commit.slice(0, 12)
       } -- FILE\` shows what the other side changed.`;
     return {

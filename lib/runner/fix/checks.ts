@@ -1,5 +1,4 @@
 // Decides whether a pull request's checks must be waited for before a pass.
-import { isFolder } from "../../base/read.ts";
 import type { Plan } from "../../plans/state/plan.ts";
 import { rerunFailedJobs } from "../../shipping/feedback/api.ts";
 import type { Survey } from "../../shipping/feedback/survey.ts";
@@ -9,12 +8,8 @@ import { Patience } from "./patience.ts";
 
 /** How long findings wait for the checks that are still running, so that one pass takes them all. */
 const BATCH_MINUTES = 20;
-/** How long a repo with workflows gets to start its first check. */
+/** How long after a push a check may still appear. */
 const START_MINUTES = 2;
-
-function expectsChecks({ hasChecks, pull }: Survey): boolean {
-  return !hasChecks && isFolder(`${pull.workTree.root}/.github/workflows`);
-}
 
 /** Starts each failed run again, once, and gives whether any was started. */
 export async function rerunOnce(
@@ -24,8 +19,10 @@ export async function rerunOnce(
   surveys: Survey[],
 ): Promise<boolean> {
   const runs: string[] = [];
-  for (const { pull: { forge }, failedRuns } of surveys) {
-    for (const run of failedRuns.filter((each) => !history.reruns.has(each))) {
+  for (const { pull: { forge }, failedRuns, refusedProofs } of surveys) {
+    // A statement is worth checking again only once it has been written again.
+    const failed = [...failedRuns, ...patience.hasPushed ? refusedProofs : []];
+    for (const run of failed.filter((each) => !history.reruns.has(each))) {
       if (await patience.call(forge, () => rerunFailedJobs(forge, run))) runs.push(run);
     }
   }
@@ -53,5 +50,6 @@ export async function mustWaitForChecks(
     return (watch || mayRerun) && patience.minutes < BATCH_MINUTES;
   }
   if (await rerunOnce(runner, patience, plan, surveys)) return true;
-  return watch && !isDue && patience.minutes < START_MINUTES && surveys.some(expectsChecks);
+  const mayGainChecks = patience.hasPushed || surveys.some(({ hasChecks }) => !hasChecks);
+  return watch && !isDue && mayGainChecks && patience.minutes < START_MINUTES;
 }

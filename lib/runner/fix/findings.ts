@@ -16,19 +16,18 @@ export interface SortedFindings {
   fresh: OpenFinding[];
   /** A step has had each of these, so it gets no other. */
   tried: OpenFinding[];
-  /** The check or the bot that raised each of these was behind each of the last `cap` passes. */
+  /** These are from checks and bots, which have had `cap` passes in a row. */
   exhausted: OpenFinding[];
 }
 
 export function sortFindings(
-  { feedback }: Pick<History, "feedback">,
+  { feedback, machinePasses }: History,
   findings: OpenFinding[],
   cap: number,
 ): SortedFindings {
   const tried = new Set(feedback.flatMap(({ findings }) => findings.map(({ id }) => id)));
   const isExhausted = ({ source }: Finding): boolean =>
-    source !== undefined && feedback.length >= cap &&
-    feedback.slice(-cap).every(({ findings }) => findings.some((each) => each.source === source));
+    source !== undefined && machinePasses >= cap;
   const groups = Object.groupBy(
     findings,
     (each) => tried.has(each.id) ? "tried" : isExhausted(each) ? "exhausted" : "fresh",

@@ -43,7 +43,7 @@ class Follower {
     private readonly id: string,
     private shipped: PlanResult["shipped"],
   ) {
-    this.patience = new Patience(runner);
+    this.patience = new Patience(runner, shipped !== undefined);
   }
 
   private get workspace(): Workspace {
@@ -65,7 +65,7 @@ class Follower {
   /** Takes the next action. It gives the holds to end with, or nothing if it must look again. */
   private async advance(pulls: Pull[]): Promise<Hold[] | undefined> {
     const { runner, workspace, patience } = this;
-    const { watch, dryRun } = runner.options;
+    const { watch, dryRun, remark } = runner.options;
     if (runner.stop.aborted) return [haltOf(runner)!];
     const state = await loadState(workspace, this.id);
     const { plan } = state;
@@ -81,7 +81,8 @@ class Follower {
       for (const survey of surveys) this.facts.add(await describeSurvey(plan, survey, cap));
       return [];
     }
-    const { fresh } = sortFindings(plan.history, surveys.flatMap((each) => each.findings), cap);
+    const findings = [...remark ? [remark] : [], ...surveys.flatMap((each) => each.findings)];
+    const { fresh } = sortFindings(plan.history, findings, cap);
     if (!watch && this.passes && !failed) {
       if (fresh.length) {
         this.facts.add(`Left for the next pass: ${count(fresh.length, "finding")}.`);
@@ -91,7 +92,8 @@ class Follower {
       return await this.finish(plan, surveys, false);
     }
     const isDue = fresh.length > 0 || isOpen(state) ||
-      surveys.some((each) => each.isAhead || each.needsBase || each.unreviewed.length);
+      surveys.some((each) => each.isAhead || each.needsBase || each.unreviewed.length) ||
+      (!patience.hasPushed && surveys.some(({ refusedProofs }) => refusedProofs.length));
     const mustWait = !isOpen(state) &&
       await mustWaitForChecks(runner, patience, plan, surveys, isDue);
     if (!mustWait && !isDue) return await this.finish(plan, surveys, true);
@@ -104,6 +106,7 @@ class Follower {
     this.last = { heads, result: await this.makePass(state, surveys, fresh) };
     this.shipped = this.last.result.shipped ?? this.shipped;
     this.passes++;
+    patience.hasPushed = true;
     patience.restart();
   }
 
@@ -146,7 +149,7 @@ class Follower {
       if (this.shownComments.has(id)) continue;
       this.shownComments.add(id);
       const text = escapeControls(clip(oneLine(body), 300));
-      this.runner.progress.say(`${author}, who has no write access, wrote: ${text}`);
+      this.runner.progress.say(`${author}, who is not known to have write access, wrote: ${text}`);
     }
     const authors = [...new Set(strangers.map(({ author }) => author))];
     if (!authors.length) return;

@@ -18,7 +18,8 @@ export class Patience {
   private waits = 0;
   private since: number;
 
-  constructor(private readonly runner: Runner) {
+  /** `hasPushed` says whether this run has shipped the plan. */
+  constructor(private readonly runner: Runner, public hasPushed: boolean) {
     this.since = this.now;
   }
 

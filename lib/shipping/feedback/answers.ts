@@ -32,6 +32,7 @@ export function answerFor(state: PlanState, id: string, repos: string[]): string
   );
   const before = commit && noteHistory(history, key).dispatches[0]?.trees?.[commit.repo]?.head;
   if (!reason && commit && commit.commit !== before) return `Addressed in ${commit.commit}.`;
-  const words = reason ?? report.replace(/^\W*Commit\W*:.*$/gim, "");
-  return `Left as it is: ${clip(words.trim(), REASON_LENGTH)}`;
+  // Only a reason was written to be published.
+  if (reason) return `Left as it is: ${clip(reason, REASON_LENGTH)}`;
+  return "This was worked on, and led to no change in this pull request.";
 }

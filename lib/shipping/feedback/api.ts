@@ -1,7 +1,7 @@
 // What `plan:fix` asks of GitHub, and tells it.
 import { explain, unlessFailed } from "../../base/errors.ts";
 import { asObject, asText, type JsonObject, objectsIn, tryObject } from "../../base/json.ts";
-import { clip, inOrder, oneLine, splitLines } from "../../base/text.ts";
+import { clip, oneLine, splitLines } from "../../base/text.ts";
 import type { Forge } from "../forge.ts";
 import { gh, RateLimited, repoFlag } from "../github.ts";
 
@@ -25,6 +25,8 @@ export interface Thread {
 
 export interface Check {
   name: string;
+  /** It is empty for a check from outside GitHub Actions. */
+  workflow: string;
   state: "passed" | "failed" | "pending" | "held";
   url: string;
   /** The ids that a job of GitHub Actions has. */
@@ -113,17 +115,28 @@ function parseComment({ id, author, body, viewerDidAuthor }: JsonObject): Commen
   };
 }
 
-/** The latest run of each check. A cancelled run stays in the list beside the one that replaced it. */
+/**
+ * The checks, without those that a later run replaced. Two that ran at once, as for a push and for
+ * its pull request, both count.
+ */
 export function parseChecks(rollup: JsonObject[]): Check[] {
   const startOf = (each: JsonObject): string => asText(each.startedAt).replace(/^(0001.*)?$/, "9");
-  const sorted = rollup.toSorted((a, b) => inOrder(startOf(a), startOf(b)));
-  return [...new Map(sorted.map((each): [string, Check] => {
+  const keyOf = ({ workflowName, name, context }: JsonObject): string =>
+    JSON.stringify([workflowName, name, context]);
+  const isReplaced = (each: JsonObject, _: number, same: JsonObject[]): boolean => {
+    const end = each.conclusion === "CANCELLED" ? startOf(each) : asText(each.completedAt);
+    return Boolean(each.conclusion && end) &&
+      same.some((other) => other !== each && startOf(other) > end);
+  };
+  return [...Map.groupBy(rollup, keyOf).values()].flatMap((same) =>
+    same.filter((...entry) => !isReplaced(...entry))
+  ).map((each) => {
     const name = clip(oneLine(asText(each.name) || asText(each.context)), 200);
     const url = asText(each.detailsUrl) || asText(each.targetUrl);
     const [, run, job] = /\/actions\/runs\/(\d+)\/jobs?\/(\d+)/.exec(url) ?? [];
     const state = CHECK_STATES[asText(each.conclusion) || asText(each.state)] ?? "passed";
-    return [`${asText(each.workflowName)} ${name}`, { name, state, url, run, job }];
-  })).values()];
+    return { name, workflow: oneLine(asText(each.workflowName)), state, url, run, job };
+  });
 }
 
 export async function viewPullRequest(forge: Forge, number: number): Promise<PullRequestView> {
@@ -169,26 +182,40 @@ export async function listThreads(forge: Forge, number: number): Promise<Thread[
   }
 }
 
-export async function canWrite(forge: Forge, login: string): Promise<boolean> {
+/** Gives `undefined` if the token may not ask, as for a contributor from a fork. */
+export async function canWrite(forge: Forge, login: string): Promise<boolean | undefined> {
   if (!login) return false;
   const path = `repos/${forge.path}/collaborators/${encodeURIComponent(login)}/permission`;
-  const answer = await unlessDenied(callApi(forge, `look up ${login}`, [path]));
-  return ["admin", "write"].includes(asText(tryObject(answer ?? "")?.permission));
+  try {
+    const answer = tryObject(await callApi(forge, `look up ${login}`, [path]));
+    return ["admin", "write"].includes(asText(answer?.permission));
+  } catch (error) {
+    if (error instanceof RateLimited || !/HTTP 40[34]/.test(explain(error))) throw error;
+    if (explain(error).includes("HTTP 404")) return false;
+  }
 }
 
-/** The names of the checks that failed on a commit. */
-export async function listFailedChecks(forge: Forge, commit: string): Promise<string[]> {
-  const filters = {
-    "check-runs": '.check_runs[] | select(.conclusion | IN("failure", "timed_out")) | .name',
-    "status": '.statuses[] | select(.state | IN("failure", "error")) | .context',
+/** Gives a test of whether a check failed on the commit too, in the same workflow. */
+export async function readFailures(
+  forge: Forge,
+  commit: string,
+): Promise<(check: Check) => boolean> {
+  const list = async (path: string, filter: string): Promise<string[]> => {
+    const args = [`repos/${forge.path}/${path}per_page=100`, "--paginate", "-q", filter];
+    const names = await unlessDenied(callApi(forge, "read the base's checks", args));
+    return splitLines(names ?? "").map(oneLine);
   };
-  const names: string[] = [];
-  for (const [list, filter] of Object.entries(filters)) {
-    const path = `repos/${forge.path}/commits/${commit}/${list}?per_page=100`;
-    const call = callApi(forge, "read the base's checks", [path, "--paginate", "-q", filter]);
-    names.push(...splitLines(await unlessDenied(call) ?? "").map(oneLine));
-  }
-  return names;
+  const failed = 'select(.conclusion // .state | IN("failure", "timed_out", "error"))';
+  const names = [
+    ...await list(`commits/${commit}/check-runs?`, `.check_runs[] | ${failed} | .name`),
+    ...await list(`commits/${commit}/status?`, `.statuses[] | ${failed} | .context`),
+  ];
+  const workflows = await list(
+    `actions/runs?head_sha=${commit}&`,
+    `.workflow_runs[] | ${failed} | .name`,
+  );
+  return ({ name, workflow }) =>
+    names.includes(name) && (!workflow || workflows.includes(workflow));
 }
 
 /** Starts a run's failed jobs again, and gives whether the token may do that. */

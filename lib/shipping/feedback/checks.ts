@@ -1,7 +1,7 @@
 // What a pull request's checks call for: a wait, a second try, a fix or the person.
 import { remove } from "../../base/write.ts";
 import type { Forge } from "../forge.ts";
-import { type Check, listFailedChecks, saveLog } from "./api.ts";
+import { type Check, readFailures, saveLog } from "./api.ts";
 import type { BranchStanding } from "./branch.ts";
 import type { OpenFinding } from "./comments.ts";
 import { excerptLog } from "./logs.ts";
@@ -13,6 +13,8 @@ export interface SortedChecks {
   findings: OpenFinding[];
   /** The failed runs of GitHub Actions. */
   failedRuns: string[];
+  /** The runs of the `verify` action that failed, though the branch is approved. */
+  refusedProofs: string[];
   /** What no change to the branch can mend. */
   problems: string[];
 }
@@ -39,17 +41,18 @@ export async function sortChecks(
     ({ name }) => name === VERIFY_CHECK ? "proofs" : "failed",
   );
   const unproven = unreviewed.length ? [] : proofs;
-  const onBase = failed.length ? await listFailedChecks(forge, base) : [];
-  const own = failed.filter(({ name }) => !onBase.includes(name));
+  const failsOnBase = failed.length ? await readFailures(forge, base) : () => false;
+  const own = failed.filter((check) => !failsOnBase(check));
   const held = checks.filter((check) => check.state === "held");
   return {
-    findings: own.map((check) => ({
+    findings: [...Map.groupBy(own, ({ name }) => name).values()].map(([check]) => ({
       id: `${head} ${check.name}`,
       title: `The check "${check.name}" fails`,
       source: check.name,
       describe: () => describeCheck(state, forge, check),
     })),
-    failedRuns: [...new Set([...own, ...unproven].flatMap(({ run }) => run ?? []))],
+    failedRuns: [...new Set(own.flatMap(({ run }) => run ?? []))],
+    refusedProofs: unproven.flatMap(({ run }) => run ?? []),
     problems: [
       ...failed.filter((check) => !own.includes(check)).map(({ name, url }) =>
         `The check "${name}" fails on the base too, so it is left: ${url}`

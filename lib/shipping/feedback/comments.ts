@@ -15,7 +15,7 @@ export interface OpenFinding extends Finding {
   answerTo?: { id: string; isThread: boolean };
 }
 
-export type Standing = "writer" | "bot" | "stranger";
+export type Standing = "writer" | "bot" | "stranger" | "unknown";
 
 export function markAnswer({ id }: Finding, text: string): string {
   return `<!-- vaultgate answers ${id} -->\n${text}`;
@@ -43,9 +43,9 @@ export function sortComments(
     ...view.rejections,
     ...view.comments,
   ];
-  const isTrusted = ({ author }: Comment): boolean => standingOf(author) !== "stranger";
-  const isAnswer = (comment: Comment): boolean =>
-    ANSWER.test(comment.body) && (comment.isOwn || isTrusted(comment));
+  const isTrusted = ({ author, isOwn }: Comment): boolean =>
+    isOwn || ["writer", "bot"].includes(standingOf(author));
+  const isAnswer = (comment: Comment): boolean => ANSWER.test(comment.body) && isTrusted(comment);
   const answered = new Set(all.filter(isAnswer).map(({ body }) => ANSWER.exec(body)![1]));
   const conversations = [
     ...view.rejections.filter(shownText).map((review) => ({
@@ -60,7 +60,7 @@ export function sortComments(
     })),
   ];
   const findings = conversations.flatMap(({ title, comments, answerTo }): OpenFinding[] => {
-    const kept = comments.filter((comment) => isTrusted(comment) || isAnswer(comment));
+    const kept = comments.filter((comment) => isTrusted(comment));
     const last = kept.findLast((comment) => !isAnswer(comment));
     if (!last || answered.has(last.id)) return [];
     // The first comment says what the thread is about, and the last ones what is wanted now.
@@ -73,5 +73,5 @@ export function sortComments(
     const describe = (): string => shown.map(quoteComment).join("\n");
     return [{ id: last.id, title, source, answerTo, describe }];
   });
-  return { findings, strangers: all.filter((each) => !isTrusted(each) && !each.isOwn) };
+  return { findings, strangers: all.filter((each) => !isTrusted(each)) };
 }

@@ -1,4 +1,5 @@
 // Looks at a plan's pull requests, and says what each needs. It fetches, and changes nothing else.
+import { someOf } from "../../base/text.ts";
 import { checkoutsOf, groupByWorkTree } from "../../evidence/checkouts/checkouts.ts";
 import { destinationOf } from "../../evidence/checkouts/destination.ts";
 import type { Plan } from "../../plans/state/plan.ts";
@@ -53,8 +54,10 @@ export async function findPulls(workspace: Workspace, { history }: Plan): Promis
 async function meetAuthors({ config }: Workspace, pull: Pull, comments: Comment[]): Promise<void> {
   for (const { author } of comments) {
     if (pull.people.has(author)) continue;
-    if (isListed(config.fix.trust, author)) pull.people.set(author, "bot");
-    else pull.people.set(author, await canWrite(pull.forge, author) ? "writer" : "stranger");
+    const isBot = isListed(config.fix.trust, author);
+    const isWriter = !isBot && await canWrite(pull.forge, author);
+    const standing = isWriter === undefined ? "unknown" : isWriter ? "writer" : "stranger";
+    pull.people.set(author, isBot ? "bot" : standing);
   }
 }
 
@@ -73,10 +76,21 @@ export async function surveyPull(
   const comments = sortComments(view, threads, (login) => people.get(login)!);
   // Just after a push, GitHub still shows the checks of the commit before.
   const isCurrent = view.head === standing.head;
-  // In GitHub Actions, this very job may be one of the checks.
-  const isOther = ({ run }: Check): boolean => !run || run !== workspace.env.get("GITHUB_RUN_ID");
+  // The jobs of the `run` action, this one too, are among the checks after a review.
+  const isOther = ({ run, workflow }: Check): boolean =>
+    workflow !== "vaultgate run" && (!run || run !== workspace.env.get("GITHUB_RUN_ID"));
   const current = isCurrent ? view.checks.filter(isOther) : [];
   const checks = await sortChecks(workspace.state, forge, current, standing);
+  const unknown = [...new Set(comments.strangers.map(({ author }) => author))]
+    .filter((author) => people.get(author) === "unknown");
+  if (unknown.length) {
+    checks.problems.push(
+      `You may not ask who can write to ${forge.path}, so the comments of ${
+        someOf(unknown, 8)
+      } are left. ` +
+        'To have them fixed, list their authors in "fix.trust".',
+    );
+  }
   return {
     ...standing,
     ...checks,
