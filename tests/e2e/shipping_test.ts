@@ -255,7 +255,7 @@ Deno.test("plan:run --ship takes a two-repo feature through two rejections to pu
 
 Deno.test("the documented Actions job passes actionlint, and its command runs", async () => {
   using w = await hosted(["api"]);
-  const [, job] = /```yaml\n([^]*?)```/.exec(w.read(`${SOURCE}/docs/shipping.md`));
+  const [, job] = /```yaml\n([^]*?)```/.exec(w.read(`${SOURCE}/docs/reference/proof.md`));
   succeeded(await run("actionlint", [w.write("../verify.yml", job)]));
 
   await finished(w, ["api"]);
