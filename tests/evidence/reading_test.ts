@@ -8,6 +8,7 @@ import {
 } from "@std/assert";
 import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
 import { firstPacket, partsIn, planned, read, receipts } from "../support/coverage.ts";
+import { putVaultInRepo } from "../support/formatters.ts";
 import { hosted, ship } from "../support/shipping.ts";
 import {
   close,
@@ -56,6 +57,7 @@ Deno.test("eight files with a stub are all in the prompt, with the step and the 
 
 Deno.test("agents get the step, the goal and the request, and no formatter comments", async () => {
   using w = await hosted(["api"]);
+  await putVaultInRepo(w);
   w.s = await w.session();
   await w.s.prompt("Please limit *all* calls.");
   await play(

@@ -99,7 +99,7 @@ const linesOf = (w) =>
     NOTES.flatMap((folder) => Object.entries(w.tree(folder)))
       .filter(([path, text]) => !isGenerated(text) && !/vaultgate-tmp$|wiki\/index.md$/.test(path))
       .flatMap(([, text]) => withoutStateBlock(text).replace(/^steps_done: .*\n/m, "").split("\n"))
-      .filter((line) => !/^(status|updated_at):|\[\[step-/.test(line)),
+      .filter((line) => !/^(status|updated_at):|^# Worked on |\[\[step-/.test(line)),
   );
 
 for (const [name, prepare] of Object.entries(WRITERS)) {

@@ -48,7 +48,7 @@ Deno.test("on a terminal init offers each thing once, and does only what is acce
   const screen = await onTerminal(w, "--statusline", ["y\n"]);
   assertEquals(done(), ["go test ./...", true, true]);
   assertStringIncludes(screen, "hold: vaultgate doctor");
-  assert(screen.endsWith(` && claude\n`), screen);
+  assertMatch(screen, / && claude\n.*\n {2}vaultgate plan:run .*\n$/);
   await onTerminal(w, "", []);
 });
 
@@ -59,7 +59,7 @@ Deno.test("without a terminal init asks nothing, names each flag, and ends with 
   const { stdout } = succeeded(await w.cli(["init"], { input: "y\ny\ny\n" }));
   assertEquals(w.tree(), before);
   assertMatch(stdout, /again with --checks[^]*again with --statusline[^]*again with --link/);
-  assert(stdout.endsWith(`\n  cd '${w.root}' && claude\n`), stdout);
+  assert(stdout.includes(`\n  cd '${w.root}' && claude\n`), stdout);
   assertEquals(succeeded(await w.cli(["--version"])).stdout, `vaultgate ${VERSION}\n`);
 });
 

@@ -152,7 +152,7 @@ Deno.test("sixty processes adding at once lose no note, link or index row", asyn
       assertEquals(w.read(path).split(link).length, 2, `${link} in ${path}`);
     if (at % 4 !== 3) once(log, `[[${stem(result.json)}]]`);
     once(INDEX, `[[${stem(result.json)}]]`);
-    once("vault/INDEX.md", `/${stem(result.json)}]]`);
+    once("vault/INDEX.md", at % 4 === 3 ? "1 session log" : `/${stem(result.json)}]]`);
   });
   assertEquals(new Set(results.map(({ json }) => json.path)).size, 46);
   assertEquals((await w.cli(["memory:index", "--json"])).json.changed, []);

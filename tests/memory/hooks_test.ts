@@ -57,7 +57,7 @@ Deno.test("the session note keeps itself, and the next session is told where it 
 });
 
 Deno.test("a session note has its own title, a line for each event, summaries and updates in order", async () => {
-  using w = await underway();
+  using w = await underway({ schema: "work" }, { repos: ["."] });
   await w.s.fire("SessionStart", { source: "compact" });
   const compact_summary =
     `<analysis>Musing.</analysis>\n<summary>\n## Left\nThe quota header. ${TOKEN}\n</summary>`;
@@ -66,7 +66,7 @@ Deno.test("a session note has its own title, a line for each event, summaries an
   assertStringIncludes((await w.session()).started.context, "It stopped at: ## Left The quota");
   await play(w.s, bash("vaultgate memory:add Halfway Done. session"), execute(w.p.steps[0]));
   const [note] = sessionNotes(w);
-  assertMatch(note, /^# Work on shop\/limits, [\d-]{10} \d\d:\d\d \(\w{8}\)$/m);
+  assertMatch(note, /^# Worked on "Limits", [\d-]{10} \d\d:\d\d \(\w{8}\)$/m);
   assertEquals(note.match(/(?<=^## )\w+/gm), ["Related", "Log", "Compaction", "Update", "Log"]);
   assertEquals(note.match(/^- [\d-]{10} \d\d:\d\d \w/gm).length, 5);
   assertStringIncludes(note, "> ## Left\n> The quota header. [masked");

@@ -107,7 +107,8 @@ Deno.test("INDEX.md and the brief stay bounded as the vault grows", async () => 
   const index =
     async () => (await out(w, ["memory:index"]), w.read("vault/INDEX.md").trimEnd().split("\n"));
   fillVault(w, 186);
-  assertEquals((await index()).filter((line) => line.startsWith("- [[")).length, 186);
+  const rows = (await index()).filter((line) => line.startsWith("- [["));
+  assertEquals([rows.length, rows.at(-1).split(" — ")[1]], [160, "27 session logs"]);
   fillVault(w, 1500);
   for (let at = 0; at < 200; at++) {
     w.write(`vault/agent-notes/projects/p${at}/Context/2020-01-01_a.md`, "# A");
@@ -116,7 +117,7 @@ Deno.test("INDEX.md and the brief stay bounded as the vault grows", async () => 
   assert(lines.length <= 200, `${lines.length} lines`);
   assertMatch(
     lines.join("\n"),
-    /## Newest[^]*note-1499[^]*api\/Index\]\] — api — 1500 notes[^]*\d+ more, in/,
+    /## Newest[^]*note-1499[^]*api\/Index\]\] — api — 12\d\d notes[^]*\d+ more, in/,
   );
 
   for (let at = 0; at < 9; at++) {

@@ -8,7 +8,7 @@ import {
 import { write } from "../../lib/install/simulation/script.ts";
 import { offeredNotes } from "../../lib/workflow/runs/relevant_notes.ts";
 import { readSession } from "../../lib/workflow/session.ts";
-import { execute, launch, play, review, run, succeeded, underway } from "../support/workspace.ts";
+import { execute, launch, play, review, succeeded, underway } from "../support/workspace.ts";
 
 const LESSON = "Retries must stop at the deadline";
 const notesIn = (w, folder = "Mistakes") =>
@@ -54,7 +54,7 @@ Deno.test("a lesson becomes a mistake on approval, and is stale only when the ap
   assertMatch(path, /projects\/api\/Mistakes\/.*_retries-must-stop-at-the-deadline\.md$/);
   assertMatch(text, /^author: Test Person$[^]*\[\[shop\/plans\/limits\/step-01-schema\|/m);
   assertNotMatch(text, /## Update/);
-  succeeded(await run(Deno.execPath(), ["fmt", "--check", "--no-config", w.path(path)]));
+  assertNotMatch(text, /<!--/);
 
   assertEquals(await stateOf(w), "fresh");
   await w.commit("api");

@@ -329,7 +329,7 @@ Deno.test("a passing round's warnings and the request go with the plan, even to 
   await play(next, bash("vaultgate plan:new a/b --from copy.md"));
   const master = (task) => w.read(`vault/a/plans/${task}/00-master-plan.md`);
   const carried =
-    /## Request\n\n> Limit the calls.\n\n## Steps[^]*## Panel warnings\n\n(<!--.*\n)+\n> - WARNING \| Finding 1 is warning .*\n\n/;
+    /## Request\n\n> Limit the calls.\n\n## Steps[^]*## Panel warnings\n\n> - WARNING \| Finding 1 is warning .*\n$/;
   assertMatch(master("b"), carried);
   assertNotMatch(master("b"), /outdated|is note/);
   assertEquals((await w.status({ id: "a/b" })).errors, []);

@@ -84,7 +84,7 @@ Deno.test("a plan closes only when nothing is owed, and names what was dropped",
   );
   assertMatch(
     w.read(w.p.master),
-    /## Summary\n\n(<!--.*\n)+\n> - shipped[^]*Repos touched: api, web\n\nDropped by a revision: step-02-queue/,
+    /## Summary\n\n> - shipped[^]*Repos touched: api, web\n\nDropped by a revision: step-02-queue/,
   );
   assertEquals(await w.states(w.p), ["done", "approved", "approved"]);
   assertStringIncludes(

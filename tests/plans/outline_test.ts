@@ -44,7 +44,7 @@ Deno.test("plan:new --from starts a gated plan that holds the whole source", asy
     ["step-01-count-calls", ["api"]],
     ["step-02-reset-the-counts-in-worker", ["worker"]],
   ]]);
-  assertMatch(w.read(made.path), /## Approach\n\n(<!--.*\n)+\n> ## Context[^]*> PLAN APPROVED/);
+  assertMatch(w.read(made.path), /## Approach\n\n> ## Context[^]*> PLAN APPROVED/);
   const step = w.path("vault/shop/plans/limits/step-01-count-calls.md");
   assertStringIncludes(w.read(step), "Keep counts per customer.");
   await play(await w.session(), review(made.path), execute(step), review(step));

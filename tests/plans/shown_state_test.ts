@@ -16,7 +16,7 @@ import {
   withStateBlock,
 } from "../../lib/plans/notes/state_block.ts";
 import { changePlan } from "../../lib/workflow/recording/change_plan.ts";
-import { assertFormatted, prettier } from "../support/formatters.ts";
+import { assertFormatted, prettier, putVaultInRepo } from "../support/formatters.ts";
 import { edit, planAfter, STEP } from "../support/plan.ts";
 import {
   allowed,
@@ -36,6 +36,7 @@ const stepOf = async (text) => (await planAfter([edit(1, () => text)])).steps[0]
 
 Deno.test("a finished, revised plan opens with its true state, and a step with its work", async () => {
   using w = await workspace();
+  await putVaultInRepo(w);
   w.write(`${w.home}/.gitconfig`, "[user]\nname = Tester\n");
   w.configure({ checks: { api: "true" } });
   const cli = async (...args) => succeeded(await w.cli(args));
@@ -68,7 +69,7 @@ Deno.test("a finished, revised plan opens with its true state, and a step with i
   await play(w.s, review(master));
   await cli("plan:override", "skip", "--step", "3", "--reason", "Later.");
   await play(w.s, review(master, "CHANGES REQUESTED\nAdd an index.\n\nFollow-up: Tune the limit."));
-  assertMatch(shown(w, master), /\*\*active\*\*, 2 of 3 done[^]*step-04-final-review.* pending /);
+  assertMatch(shown(w, master), /\*\*active\*\*, 2 of 3 done[^]*step-04-final-review.*: pending/);
   await play(
     w.s,
     execute(findings, write(w.path("api/index.js"), "2\n"), check),
@@ -210,4 +211,30 @@ Deno.test("the Bases are YAML, and show only properties that notes have", async 
     const columns = views.flatMap(({ order }) => order).filter((column) => !column.includes("."));
     assertEquals(columns.filter((column) => !keys.includes(column)), []);
   }
+});
+
+Deno.test("with one repo and a vault outside it, a plan shows its steps once, with no repo and no formatter comment", async () => {
+  using w = await workspace({ repos: ["api"] });
+  const s = await w.session();
+  await play(
+    s,
+    bash('vaultgate plan:new shop/limits --title "Limit *all*" --step "one:api:it  *works*"'),
+  );
+  await play(s, bash("vaultgate plan:revise --reason Clearer"));
+  const [master, step] = ["00-master-plan", "step-01-one"].map((name) =>
+    `${w.vault}/shop/plans/limits/${name}.md`
+  );
+  await play(s, review(master), execute(step, write(w.path("api/a.js"), "a\n")), review(step));
+  await play(s, bash("vaultgate plan:close --summary Done"));
+  assertEquals(w.read(master).split("step-01-one").length, 2);
+  const notes = Object.entries(w.tree("vault")).filter(([path]) => path.endsWith(".md"));
+  assertNotMatch(notes.join(), /-ignore-|\| Repo|api:a\.js/);
+  assertMatch(w.read("vault/agent-notes/projects/work/Index.md"), /session — Finished "Limit/);
+});
+
+Deno.test("a config that git has stashed is named with its cure", async () => {
+  using w = await workspace({ repos: ["."], vault: "../notes" });
+  await w.git(".", "stash", "-u");
+  const { stderr } = await w.cli(["plan:status"]);
+  assertMatch(stderr, /git stash pop/);
 });

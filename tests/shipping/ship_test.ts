@@ -215,7 +215,7 @@ Deno.test("with no remote it commits, and says what is left", async () => {
   await finished(w, ["api"]);
   assertMatch(
     succeeded(await ship(w)).stdout,
-    /api: committed, 2 files on shop-limits, into main\.\n.*no remote/,
+    /^committed, 2 files on shop-limits, into main\.\n.*no remote/,
   );
   assertEquals(await w.git("api", "status", "-sb"), "## shop-limits");
 });

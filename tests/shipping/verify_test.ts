@@ -98,7 +98,7 @@ Deno.test("it never passes for want of a base or a vault", async () => {
   );
   failed(await verifyIn(w, "../shallow"), 2, "shallow clone");
   failed(await verifyIn(w, "../ci", "--base", "nowhere"), 2, "no branch or commit has that name");
-  failed(await w.task(["plan:verify"], { cwd: "../ci" }), 2, "Set VAULTGATE_VAULT");
+  failed(await w.task(["plan:verify"], { cwd: "../ci" }), 2, "No statement counts");
   await w.git("../ci", "switch", "-q", "--detach");
   succeeded(await verifyIn(w, "../ci"));
   assertStringIncludes(

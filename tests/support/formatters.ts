@@ -28,3 +28,8 @@ export async function installPrettier(w: Scratch): Promise<void> {
   const [{ localPath }] = Object.values<{ localPath: string }>(succeeded(info).json.npmPackages);
   copyFolder(localPath, w.path("node_modules/prettier"));
 }
+
+/** Makes the workspace's top a code repo, so that the notes in its vault are written for formatters. */
+export async function putVaultInRepo(w: Scratch): Promise<void> {
+  await w.git(".", "init", "-q");
+}

@@ -55,7 +55,10 @@ Deno.test("one approval of all that would ship closes a quick plan", async () =>
     "earlier.js",
   ]);
   succeeded(await w.cli(["plan:check", w.p.id]));
-  failed(await w.cli(["plan:quick", "fix check none"]), 2, "Choose another title");
+  w.write("api/a.js", "again\n");
+  const again = () => w.cli(["plan:quick", "fix check none"]);
+  assertStringIncludes(succeeded(await again()).stdout, "quick/fix-check-none-2: active");
+  failed(await again(), 2, "Choose another title");
 });
 
 Deno.test("a quick plan works in a workspace that is one repo, with written approvals", async () => {

@@ -133,7 +133,7 @@ function numberedSteps({ children }: Block, isExpected: boolean): OutlineStep[] 
     !isDeferred(label.rest)
   );
   const hasTasks = ({ lines }: Block): boolean =>
-    listsIn(lines).some(({ form }) => form === "checklist");
+    lines.some(({ text, code }) => !code && /^[-*+] \[.\] /.test(text));
   if (numbered.every(hasTasks)) return numbered.map(asStep);
   const isChapter = ({ topic, label }: Block): boolean =>
     topic !== undefined && label!.rest.split(" ").length <= 2;
