@@ -243,7 +243,7 @@ Deno.test("each sibling of a step is a step, is done, or is named as left out", 
         ["Writer"],
         [],
       ]],
-      ["# T\n## High Priority\n- [ ] Slow export\n- [X] Typo\n## Low Priority\n- [ ] Charts", [
+      ["# T\n## High Priority\n- [ ] Slow export\n- [X] Typo\n## Low Priority\n- [ ] Charts ✅", [
         ["Slow export", "Typo", "Charts"],
         ["Typo"],
         [],

@@ -41,6 +41,7 @@ function isDone({ lines }: OutlineStep, source: string[]): boolean {
     source[index].slice(0, 400)
   );
   const boxes = [first, ...rest].flatMap((text) => BOX.exec(text)?.[1].toLowerCase() ?? []);
+  if (BOX.exec(first)?.[1] === " ") return false;
   if (MARKED_DONE.test(first) || rest.some((text) => STATUS_DONE.test(text))) return true;
   return boxes.length > 0 && boxes.every((box) => box === "x");
 }
