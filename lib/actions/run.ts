@@ -2,7 +2,6 @@
 import { setVariable } from "../base/environment.ts";
 import { explain, isExpected, Refusal, warnOnFailure } from "../base/errors.ts";
 import { asObject, asText, formatJson } from "../base/json.ts";
-import { readText } from "../base/read.ts";
 import { findSecrets } from "../base/secrets.ts";
 import { fold, oneLine } from "../base/text.ts";
 import { writeFile } from "../base/write.ts";
@@ -11,13 +10,14 @@ import { interruption } from "../cli/terminal.ts";
 import { baseSetting, planOfBranch } from "../evidence/checkouts/destination.ts";
 import { gitAsPerson } from "../git/commit.ts";
 import { commitAt } from "../git/log.ts";
+import { tryGit } from "../git/run.ts";
 import type { WorkTree } from "../git/work_tree.ts";
 import { init } from "../install/setup/init.ts";
 import { baseBranch } from "../ledger/history.ts";
 import { quote } from "../markdown/sections.ts";
 import { listPlans } from "../plans/notes/files.ts";
 import type { Plan } from "../plans/state/plan.ts";
-import type { PlanState } from "../plans/state/state.ts";
+import { isOpen, type PlanState } from "../plans/state/state.ts";
 import { readHistory, readLedgerText } from "../plans/store/histories.ts";
 import { loadPlan, loadState } from "../plans/store/load.ts";
 import { readBounds, resultOfRun } from "../runner/command.ts";
@@ -36,7 +36,7 @@ import { addToSummary, cloneRepo, type Job, readPullRequest } from "./job.ts";
 import { saveProgress, VaultBranch } from "./vault.ts";
 
 const CARRY_ON =
-  "Someone with write access can comment `/vaultgate continue`, `/vaultgate retry` for one more round of review, or `/vaultgate abandon`.";
+  "Someone with write access can comment `/vaultgate continue`, or `/vaultgate retry` for one more try.";
 
 function ignore(text: string): Result {
   return { text: `Nothing was started: ${text}`, json: { started: false } };
@@ -116,17 +116,19 @@ async function carryOut(
   const isWaiting = state &&
     (listQuestions(state).length || state.left.some(({ blocker }) => blocker));
   // A job that stops in the middle of a merge saves nothing, so its question is not in the vault.
-  const remark = answer && !isWaiting && order.kind === "pull"
+  const isLate = order.kind === "pull" &&
+    (answer ? !isWaiting : verb === "retry" && !isOpen(state!));
+  const remark = isLate
     ? {
       id: crypto.randomUUID(),
-      title: `${sender} answered an earlier question`,
-      describe: () => answer,
+      title: `${sender} ${answer ? "answered an earlier question" : "asks for one more pass"}`,
+      describe: () => answer ?? "Try the other findings again.",
     }
     : undefined;
   if (state && answer && !remark) {
     await answerQuestion(workspace, known!, answer, listQuestions(state)[0]?.note.key);
   }
-  if (verb) {
+  if (verb && !remark) {
     await overridePlan(workspace, { verb, plan: known, reason: `${sender} said so in a comment.` });
   }
   if (verb === "abandon") {
@@ -183,12 +185,17 @@ export async function runOrder(job: Job): Promise<Result> {
     const [url] = plan?.history.pullRequests.keys() ?? [];
     // The pull request's jobs have a concurrency group of their own.
     if (url && order.kind === "issue") throw new Refusal(`This issue's work goes on in ${url}.`);
-    if (/\bfilter=lfs\b/.test(readText(`${clone.root}/.gitattributes`) ?? "")) {
+    const lfs = ["grep", "-qE", "^[^#]*filter=lfs", "--", ":(glob)**/.gitattributes"];
+    if (!(await tryGit(lfs, { cwd: clone.root, env: job.env })).code) {
       throw new Refusal(
         "The action cannot push files in Git LFS. Run `vaultgate plan:run` on your own machine.",
       );
     }
-    await gitAsPerson("check out the submodules", ["submodule", "-q", "update", "--init"], clone);
+    await warnOnFailure(
+      job.env,
+      "The job goes on without its submodules.",
+      () => gitAsPerson("check out the submodules", ["submodule", "-q", "update", "--init"], clone),
+    );
     if (plan) await restoreBranch(workspace, clone, plan);
     return await carryOut(job, order, workspace, vault, id);
   } catch (error) {

@@ -32,6 +32,7 @@ export function variablesForGit(args: string[]): Record<string, string> {
   const header = `Authorization: Basic ${btoa(`x-access-token:${held.token}`)}`;
   const settings = [
     `http.${held.server}/.extraHeader=${header}`,
+    `url.${held.server}/.insteadOf=git@${new URL(held.server).host}:`,
     "core.hooksPath=/dev/null",
     "core.fsmonitor=false",
     "credential.helper=",

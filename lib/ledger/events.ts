@@ -245,6 +245,8 @@ export interface Switched {
 /** Where a plan came from. */
 export interface Source {
   kind: "source";
+  /** The hash of what `plan:run` was asked for. */
+  request?: string;
   /** The address of the issue that its pull requests close. */
   issue?: string;
   /** The checks that were taken from an imported plan. Each runs beside its repo's default. */

@@ -1,14 +1,19 @@
 // Makes the plan for `plan:run --request`, `--issue` or `--from`.
+import { digest } from "../base/digest.ts";
 import { Failure, Refusal } from "../base/errors.ts";
 import { absolute } from "../base/paths.ts";
 import { readText } from "../base/read.ts";
 import { maskSecrets } from "../base/secrets.ts";
 import { clip, oneLine } from "../base/text.ts";
 import { handoverOf } from "../panel/handover.ts";
+import { readHistoryOrEmpty } from "../plans/store/histories.ts";
 import { recordPrompt } from "../plans/store/prompt_log.ts";
+import { listOwnOpenPlans } from "../plans/store/select.ts";
 import { readIssue } from "../shipping/github.ts";
 import { createPlan } from "../workflow/authoring/drafting.ts";
+import type { Source } from "../ledger/events.ts";
 import { changePlan } from "../workflow/recording/change_plan.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { haltOf, type Hold, type Runner, type RunOptions } from "./context.ts";
 import { draftPlan } from "./planner.ts";
 import { causeOf, isLimited, Retries, waitForRateLimit } from "./retries.ts";
@@ -102,11 +107,20 @@ export async function makePlan(
 ): Promise<{ id: string; isSeen: boolean } | Hold> {
   const { file, issue } = request;
   const imported = file && await importPlan(runner, file);
-  if (imported) return { id: imported, isSeen: true };
-  const id = await askPlanner(runner, request);
+  const id = imported || await askPlanner(runner, request);
   if (typeof id !== "string") return id;
-  if (issue) {
-    await changePlan(runner.workspace, id, () => ({ events: [{ kind: "source", issue }] }));
+  const source: Source = { kind: "source", issue, request: await digest(request.text) };
+  await changePlan(runner.workspace, id, () => ({ events: [source] }));
+  return { id, isSeen: Boolean(imported) };
+}
+
+/** The person's open plan for the very same request, so that repeating a command carries it on. */
+export async function findPlanFor(
+  workspace: Workspace,
+  { text }: Request,
+): Promise<string | undefined> {
+  const hash = await digest(text);
+  for (const id of await listOwnOpenPlans(workspace)) {
+    if ((await readHistoryOrEmpty(workspace, id)).source?.request === hash) return id;
   }
-  return { id, isSeen: false };
 }

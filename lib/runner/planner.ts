@@ -111,7 +111,7 @@ export async function revisePlan(
   const conversation = new Conversation(runner, PLANNER, plan, line);
   const { ending } = await conversation.ask([
     `Revise the plan ${plan.id}: ${plan.master.path}`,
-    'Its last "## Revision", if it has one, holds the current steps. Their notes are beside it.',
+    "Its last table holds the current steps. Their notes are beside it.",
     ...repoLines(workspace, plan),
     ...requestLines(plan),
     ...lastReviewLines(state, plan.master),

@@ -31,7 +31,7 @@ import {
   type Stopped,
 } from "./context.ts";
 import { followPlan } from "./fix/follow.ts";
-import { makePlan, readRequest, type Request } from "./new_plan.ts";
+import { findPlanFor, makePlan, readRequest, type Request } from "./new_plan.ts";
 import { type Findings, planProblems, workspaceFindings } from "./preflight.ts";
 import { Progress } from "./progress.ts";
 import { notify, type PlanReport, type RunReport, saveReport } from "./report.ts";
@@ -269,8 +269,10 @@ export async function runPlans(
   refuseBadFlags(found, named, options);
   const stop = AbortSignal.any([interruption, abortWhenLate(options)]);
   supervisePrograms({ stop, seconds: found.config.run.idleMinutes * 60 });
-  const request = await readRequest(options, found.env);
-  const ids = request ? [] : await choosePlans(found, named, options);
+  const asked = await readRequest(options, found.env);
+  const begun = asked && await findPlanFor(found, asked);
+  const request = begun ? undefined : asked;
+  const ids = request ? [] : await choosePlans(found, begun ? [begun] : named, options);
   using progress = new Progress(found.env);
   const warnings: string[] = [];
   const warn = (message: string): void => {

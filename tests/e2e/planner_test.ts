@@ -40,7 +40,8 @@ Deno.test("an issue goes through two questions and a rejected plan to a pull req
   assertEquals([asked.json.stopped, asked.json.denied], ["needs-human", []]);
   assertMatch(w.read(master), /## Request[^]*Customers call `\$\(too\)` often/);
   assertStringIncludes(w.read(`${w.vault}/Board.md`), "By the minute, or by the hour?");
-  assertEquals(failed(await unattended(w, [], [], options), 2, "by the hour?").requests, []);
+  const repeated = await unattended(w, [], ["--issue", "7"], options);
+  assertEquals(failed(repeated, 2, "by the hour?").requests, []);
   succeeded(await w.cli(["plan:answer", "By the hour."]));
 
   const second = step.replace("01-a", "02-b");

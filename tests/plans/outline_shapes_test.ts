@@ -252,6 +252,13 @@ Deno.test("each sibling of a step is a step, is done, or is named as left out", 
         "# T\n## Context\n### Why\n## Phase 1: A ✅\n## Phase 2: B\n**Status:** complete\n## Phase 3: C\n## Phase 4 (future): D",
         [["A", "B", "C"], ["A", "B"], ["Context", "Phase 4 (future): D"]],
       ],
+      ["# T\n## Server\n- Add it\n## Sign-off\n- [ ] Approved", [[], [], ["Server", "Sign-off"]]],
+      [
+        "# T\n- [ ] Keys\n## Phase 1: A ✅\n### Task 1: Old\n## Phase 2: B\n- [ ] Back up\n### Task 2: Show ✅ marks\n" +
+        "### Task 3: Table\nNeeds:\n- [x] Schema",
+        [["Old", "Show", "Table"], ["Old"], ["Keys", "Back up"]],
+      ],
+      ["# T\n## Tasks\n- [x] Table\n  - [ ] Index", [["Table"], [], []]],
       ["# T\n## Steps\n1. Mark it as done\n\nAlso:\n- Tell the team", [["Mark it as done"], [], [
         "Tell the team",
       ]]],

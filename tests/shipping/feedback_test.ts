@@ -66,11 +66,11 @@ Deno.test("a check's state is that of its latest run", () => {
       ], "passed"],
       [[
         { name: "a", conclusion: "", startedAt: "0001-01-01T00:00:00Z" },
-        { name: "a", conclusion: "FAILURE", startedAt: at(1), completedAt: at(2) },
+        { name: "a", conclusion: "FAILURE", startedAt: at(1) },
       ], "pending"],
       [[
-        { name: "a", conclusion: "FAILURE", startedAt: at(1), completedAt: at(3) },
-        { name: "a", conclusion: "SUCCESS", startedAt: at(2), completedAt: at(4) },
+        { name: "a", conclusion: "FAILURE", startedAt: at(1), detailsUrl: "/actions/runs/1/job/1" },
+        { name: "a", conclusion: "SUCCESS", startedAt: at(2), detailsUrl: "/actions/runs/2/job/2" },
       ], "failed passed"],
       [[
         { name: "a", workflowName: "One", conclusion: "FAILURE" },

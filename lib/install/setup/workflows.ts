@@ -8,7 +8,7 @@ import { SIGNERS_FILE } from "../../evidence/proof/signature.ts";
 import { originOf } from "../../git/identity.ts";
 import { commitAt } from "../../git/log.ts";
 import { findWorkTree, workTreeAt } from "../../git/work_tree.ts";
-import { VERIFY_CHECK } from "../../shipping/feedback/checks.ts";
+import { VERIFY_CHECK } from "../../shipping/feedback/api.ts";
 import { SOURCE } from "../../workspace/source.ts";
 import { fillTemplate } from "../../workspace/template.ts";
 import { Edits } from "./edits.ts";

@@ -19,12 +19,12 @@ function namePassage(hashes: number[]): string {
   return `${hashes.length}:${hashOf(hashes).toString(36)}`;
 }
 
-/** The lines that each hunk adds. For a hunk that only removes, they are the lines around it. */
+/** The lines that each hunk adds. One line alone may occur elsewhere too, so fewer than two come with the lines around them. */
 export function listPassages(hunks: string[]): string[] {
   return (hunks.length > MOST_PASSAGES ? [] : hunks).flatMap((hunk) => {
     const kept = hunk.split("\n").filter((line) => /^[ +]/.test(line));
     const isAdded = (line: string): boolean => line.startsWith("+");
-    const lines = kept.some(isAdded)
+    const lines = kept.filter(isAdded).length > 1
       ? kept.slice(kept.findIndex(isAdded), kept.findLastIndex(isAdded) + 1)
       : kept;
     return lines.length ? namePassage(lines.map((line) => hashLine(line.slice(1)))) : [];

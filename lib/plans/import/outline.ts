@@ -32,21 +32,25 @@ export interface Handover {
 }
 
 const BOX = /^\s*(?:[-*+]|\d+[.)]) +\[([ xX~-])\]/;
-const MARKED_DONE = /^[\W\d]*\[(?:x|done|completed?)\]|[([](?:done|completed?)[)\]]|✅/i;
+const MARKED_DONE =
+  /^[^\p{L}]*(?:\[(?:x|done|completed?)\]|✅|(?:done|completed)\W*$)|(?:[([](?:done|completed?)[)\]]|✅)\W*$/iu;
 const STATUS_DONE = /^\W*status\W+(?:done|completed?)\W*$/i;
 
-/** Whether the step's first line or its status says so, or else all of its boxes are ticked. */
-function isDone({ lines }: OutlineStep, source: string[]): boolean {
-  const [first, ...rest] = lines.filter(({ code }) => !code).map(({ index }) =>
-    source[index].slice(0, 400)
-  );
+/** Whether the step has no open box, and is marked as done, or is mostly boxes. A heading above it may have the mark. */
+function isDone({ lines, under }: OutlineStep, source: string[]): boolean {
+  const [first = "", ...rest] = lines.filter(({ code, text }) => !code && text.trim())
+    .map(({ index }) => source[index].slice(0, 400));
   const boxes = [first, ...rest].flatMap((text) => BOX.exec(text)?.[1].toLowerCase() ?? []);
-  if (BOX.exec(first)?.[1] === " ") return false;
-  if (MARKED_DONE.test(first) || rest.some((text) => STATUS_DONE.test(text))) return true;
-  return boxes.length > 0 && boxes.every((box) => box === "x");
+  if (boxes.some((box) => box !== "x")) return false;
+  return [first, ...under].some((text) => MARKED_DONE.test(text.slice(0, 400))) ||
+    rest.some((text) => STATUS_DONE.test(text)) || boxes.length * 2 > Math.max(rest.length, 1);
 }
 
-function listLeftOut(sections: Section[], inSteps: Set<number>): string[] {
+function listLeftOut(
+  sections: Section[],
+  title: Section | undefined,
+  inSteps: Set<number>,
+): string[] {
   const hasStep = ({ index, lines }: Section): boolean =>
     inSteps.has(index) || lines.some((line) => inSteps.has(line.index));
   const left: string[] = [];
@@ -54,10 +58,10 @@ function listLeftOut(sections: Section[], inSteps: Set<number>): string[] {
     const section = sections[at];
     let end = at + 1;
     while (section.level && sections[end]?.level > section.level) end++;
-    if (section.level && !sections.slice(at, end).some(hasStep)) {
+    if (section.level && section !== title && !sections.slice(at, end).some(hasStep)) {
       left.push(section.heading);
       at = end - 1;
-    } else if (hasStep(section)) {
+    } else {
       const others = withoutComments(section.lines).filter(({ index }) => !inSteps.has(index));
       left.push(...listsIn(others).flatMap(({ items }) => items.map(({ title }) => title)));
     }
@@ -96,11 +100,6 @@ export function outlineOf(text: string, under?: string): Outline {
     steps,
     rest: lines.filter(({ index }) => !inSteps.has(index)),
     done: steps.filter((step) => isDone(step, source)),
-    leftOut: listLeftOut(
-      sections.filter((each) =>
-        each !== title || each.lines.some(({ index }) => inSteps.has(index))
-      ),
-      inSteps,
-    ),
+    leftOut: listLeftOut(sections, title, inSteps),
   };
 }

@@ -66,6 +66,10 @@ function areMostlyImperative(steps: ListItem[]): boolean {
   return steps.filter(({ title }) => isImperative(title)).length * 2 > steps.length;
 }
 
+function hasTasks({ lines }: Block): boolean {
+  return lines.some(({ text, code }) => !code && /^[-*+] \[.\] /.test(text));
+}
+
 function asStep(block: Block): OutlineStep {
   const lines = withDescendants(block).flatMap(({ heading, level, index, lines }, at): Line[] => [
     { text: at ? `${"#".repeat(level)} ${heading}` : heading, index, code: false },
@@ -132,8 +136,6 @@ function numberedSteps({ children }: Block, isExpected: boolean): OutlineStep[] 
     (label?.unit === "number" || (label && isExpected && topic !== "option")) &&
     !isDeferred(label.rest)
   );
-  const hasTasks = ({ lines }: Block): boolean =>
-    lines.some(({ text, code }) => !code && /^[-*+] \[.\] /.test(text));
   if (numbered.every(hasTasks)) return numbered.map(asStep);
   const isChapter = ({ topic, label }: Block): boolean =>
     topic !== undefined && label!.rest.split(" ").length <= 2;
@@ -269,6 +271,8 @@ function readingsIn(top: Block): Reading[] {
         return reading(block, steps.length ? steps : listedSteps(block, accepts));
       }),
     );
+  const groups = top.children.filter(({ topic }) => isOpen(topic));
+  const isAllChecklists = groups.length > 1 && groups.every(hasTasks);
   const attempts = [
     () => withoutRecaps(work),
     () =>
@@ -285,8 +289,8 @@ function readingsIn(top: Block): Reading[] {
       ),
     () => {
       const parts = unannounced(({ form, items, topic }) =>
-        form === "labelled" || form === "checklist" || topic === "work" ||
-        (form === "numbered" && areMostlyImperative(items))
+        form === "labelled" || topic === "work" || (form === "checklist" && isAllChecklists) ||
+        (form !== "bullets" && form !== "table" && areMostlyImperative(items))
       );
       return parts.length ? [{ ...parts[0], steps: parts.flatMap(({ steps }) => steps) }] : [];
     },

@@ -82,7 +82,7 @@ class Follower {
       return [];
     }
     const findings = [...remark ? [remark] : [], ...surveys.flatMap((each) => each.findings)];
-    const { fresh } = sortFindings(plan.history, findings, cap);
+    const { fresh } = sortFindings(plan.history, findings, remark ? Infinity : cap);
     if (!watch && this.passes && !failed) {
       if (fresh.length) {
         this.facts.add(`Left for the next pass: ${count(fresh.length, "finding")}.`);

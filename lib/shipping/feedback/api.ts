@@ -8,6 +8,9 @@ import { gh, RateLimited, repoFlag } from "../github.ts";
 /** A comment is cut to this many characters as it is read. */
 const COMMENT_LENGTH = 3000;
 
+/** The name of the job that `init --github` writes. A review mends it, and no executor can. */
+export const VERIFY_CHECK = "vaultgate verify";
+
 export interface Comment {
   id: string;
   author: string;
@@ -116,27 +119,25 @@ function parseComment({ id, author, body, viewerDidAuthor }: JsonObject): Commen
 }
 
 /**
- * The checks, without those that a later run replaced. Two that ran at once, as for a push and for
- * its pull request, both count.
+ * The checks, without those that a later one replaced. Two runs of one workflow, as for a push and
+ * for its pull request, both count, unless the first was cancelled or is the `verify` action's.
  */
 export function parseChecks(rollup: JsonObject[]): Check[] {
-  const startOf = (each: JsonObject): string => asText(each.startedAt).replace(/^(0001.*)?$/, "9");
-  const keyOf = ({ workflowName, name, context }: JsonObject): string =>
-    JSON.stringify([workflowName, name, context]);
-  const isReplaced = (each: JsonObject, _: number, same: JsonObject[]): boolean => {
-    const end = each.conclusion === "CANCELLED" ? startOf(each) : asText(each.completedAt);
-    return Boolean(each.conclusion && end) &&
-      same.some((other) => other !== each && startOf(other) > end);
-  };
-  return [...Map.groupBy(rollup, keyOf).values()].flatMap((same) =>
-    same.filter((...entry) => !isReplaced(...entry))
-  ).map((each) => {
+  const all = rollup.map((each) => {
     const name = clip(oneLine(asText(each.name) || asText(each.context)), 200);
     const url = asText(each.detailsUrl) || asText(each.targetUrl);
     const [, run, job] = /\/actions\/runs\/(\d+)\/jobs?\/(\d+)/.exec(url) ?? [];
     const state = CHECK_STATES[asText(each.conclusion) || asText(each.state)] ?? "passed";
-    return { name, workflow: oneLine(asText(each.workflowName)), state, url, run, job };
+    // A check that is still queued has no start.
+    const start = asText(each.startedAt).replace(/^(0001.*)?$/, "9");
+    return { name, workflow: oneLine(asText(each.workflowName)), state, url, run, job, start };
   });
+  return all.filter(({ name, workflow, state, run, start }) =>
+    !all.some((other) =>
+      other.name === name && other.workflow === workflow && other.start > start &&
+      (other.run === run || state === "held" || name === VERIFY_CHECK)
+    )
+  );
 }
 
 export async function viewPullRequest(forge: Forge, number: number): Promise<PullRequestView> {

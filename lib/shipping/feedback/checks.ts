@@ -1,13 +1,10 @@
 // What a pull request's checks call for: a wait, a second try, a fix or the person.
 import { remove } from "../../base/write.ts";
 import type { Forge } from "../forge.ts";
-import { type Check, readFailures, saveLog } from "./api.ts";
+import { type Check, readFailures, saveLog, VERIFY_CHECK } from "./api.ts";
 import type { BranchStanding } from "./branch.ts";
 import type { OpenFinding } from "./comments.ts";
 import { excerptLog } from "./logs.ts";
-
-/** The name of the job that `init --github` writes. A review mends it, and no executor can. */
-export const VERIFY_CHECK = "vaultgate verify";
 
 export interface SortedChecks {
   findings: OpenFinding[];

@@ -81,7 +81,13 @@ export async function surveyPull(
     workflow !== "vaultgate run" && (!run || run !== workspace.env.get("GITHUB_RUN_ID"));
   const current = isCurrent ? view.checks.filter(isOther) : [];
   const checks = await sortChecks(workspace.state, forge, current, standing);
-  const unknown = [...new Set(comments.strangers.map(({ author }) => author))]
+  const unknown = [
+    ...new Set(
+      comments.strangers.filter((each) => !view.comments.includes(each)).map(({ author }) =>
+        author
+      ),
+    ),
+  ]
     .filter((author) => people.get(author) === "unknown");
   if (unknown.length) {
     checks.problems.push(

@@ -112,7 +112,7 @@ export function withChecks(steps: StepDraft[], specs: string[], { env }: Workspa
 }
 
 export function stepTable(
-  steps: Pick<StepDraft, "id" | "repos" | "after">[],
+  steps: Pick<StepDraft, "id" | "repos" | "after" | "doneWhen">[],
   { config }: Workspace,
 ): string {
   const marked = (repo: string): string =>
@@ -130,7 +130,9 @@ export function stepTable(
   ]);
   const header = ["Step", "Repo", ...steps.some(({ after }) => after) ? ["After"] : [], "Status"];
   const named = new Set([...Object.keys(config.repos), ...steps.flatMap(({ repos }) => repos)]);
-  return formatTable(withColumnIf(named.size !== 1, 1, [header, ...rows])).join("\n");
+  // A step whose note is still to be written may get its repo from here alone.
+  const needsColumn = named.size !== 1 || steps.some(({ doneWhen }) => !doneWhen);
+  return formatTable(withColumnIf(needsColumn, 1, [header, ...rows])).join("\n");
 }
 
 function checkField(check: string): string {

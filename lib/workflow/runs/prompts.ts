@@ -189,7 +189,7 @@ function planReviewLines(workspace: Workspace, { plan, steps }: PlanState): stri
   const approved = steps.filter(({ phase }) => phase === "approved").map(({ step }) => step.id);
   return [
     `Review the approach of the master plan: ${plan.master.path}`,
-    'Its last "## Revision", if it has one, holds the current steps. Any step notes are beside it.',
+    "Its last table holds the current steps. Any step notes are beside it.",
     ...repoLines(workspace, plan),
     ...hasOrder(plan)
       ? [
