@@ -19,6 +19,10 @@ import { CLIENT_FILES, folderOfSet } from "../worktrees/layout.ts";
 /** These are vaultgate's own, or other checkouts, and no client reads them. */
 const NOT_COPIED = /\/(\.claude\/(vaultgate(\.json)?|worktrees)|\.git|node_modules)$/;
 
+/** No agent of a run has a use for these, and the client would describe them in every request. */
+const NEVER_STARTED = ["executor", "executor-light", "reviewer", "plan-critic", "statusline-setup"]
+  .map((type) => `Agent(${type})`);
+
 /** Where a client starts, and the flags that it needs there. */
 export interface ClientSetup {
   cwd: string;
@@ -129,7 +133,7 @@ export function setUpClient(
   const settings = [
     ...isApart ? parseSettings([project, local]) : [],
     ...own.settings,
-    { permissions: { allow: config.run.allow }, disableAllHooks: false },
+    { permissions: { allow: config.run.allow, deny: NEVER_STARTED }, disableAllHooks: false },
   ];
   writeFile(file, formatJson(settings.reduce(mergeSettings, {})), 0o600);
   const outside = (plan ? listWorkFolders(workspace, plan) : []).map(({ path }) => path).filter((

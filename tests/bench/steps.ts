@@ -10,7 +10,7 @@ const MEASURED_STEPS = 8;
 
 /** A client that does its step at once, with no model, and stops the run at the step `$UNTIL`. */
 const QUICK_CLIENT = `#!/bin/sh
-test "$1" = --version && exit
+test "$1" = auth && exit
 prompt=$(cat)
 while [ "$1" != --settings ]; do shift; done
 echo '{"hooked":true}' >"\${2%.settings}"
