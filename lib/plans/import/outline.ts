@@ -63,7 +63,7 @@ function listLeftOut(
       at = end - 1;
     } else {
       const others = withoutComments(section.lines).filter(({ index }) => !inSteps.has(index));
-      left.push(...listsIn(others).flatMap(({ items }) => items.map(({ title }) => title)));
+      for (const { title } of listsIn(others).flatMap(({ items }) => items)) left.push(title);
     }
   }
   return left;

@@ -48,7 +48,7 @@ export async function readImportedPlan(
     file,
     under,
     ...outline,
-    steps: outline.steps.filter((step) => !outline.done.includes(step)),
+    steps: [...new Set(outline.steps).difference(new Set(outline.done))],
     ...await handoverOf?.(workspace, text) ?? { warnings: [] },
   };
 }
