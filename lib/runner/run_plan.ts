@@ -91,6 +91,8 @@ export async function runPlan(
 ): Promise<PlanResult> {
   const { workspace, progress, stop } = runner;
   const { id } = state.plan;
+  // A fetch that was cut short would give the plan a stale start for good.
+  if (stop.aborted) return { holds: [stoppedHold(runner)], facts: [] };
   const holds: Hold[] = [];
   const holdFor = (stopped: Stopped) => (text: string) =>
     holds.push(stop.aborted ? stoppedHold(runner) : { stopped, text });
