@@ -22,6 +22,12 @@ export function plainSpaces(text: string): string {
   return text.replace(/[\u00a0\u2000-\u200a\u202f\u205f\u3000]/g, " ");
 }
 
+/** Removes the codes with which a terminal is told to colour text. */
+export function withoutColours(text: string): string {
+  // deno-lint-ignore no-control-regex
+  return text.replace(/\x1b\[[\d;?]*[A-Za-z]/g, "");
+}
+
 export function splitLines(text: string): string[] {
   return text.split(/\r\n|\r|\n/);
 }

@@ -116,6 +116,11 @@ testFix(
     assertEquals(await w.git("api", "status", "-sb"), before);
     assertMatch((await w.cli(["plan:status"])).stdout, /pull\/1.*green/);
 
+    assertEquals(w.read(w.p.master).match(/^## Summary.*/gm), [
+      "## Summary",
+      "## Summary after more work",
+    ]);
+
     const again = await go([], { ...FIX, watch: true });
     isGreen(again);
     assertEquals([again.requests, hub.threads[0].comments.length], [[], 2]);

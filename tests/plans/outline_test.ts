@@ -17,6 +17,7 @@ Deno.test("steps are read from numbered headings or a numbered list", () => {
     "Schema",
     "Hook",
   ]);
+  assertEquals(titles("## Tasks\n\x1b[32m- [ ] Add it\x1b[0m\n- [ ] Use it"), ["Add it", "Use it"]);
   assertEquals(titles("# My plan\r\n\r\n1. do it\r\n```\r\n2. not this\r\n```"), ["do it"]);
   assertEquals(
     titles("# T\n## Backend changes\n1. a\n## Frontend changes\n1. b\n## Verification steps\n1. c"),

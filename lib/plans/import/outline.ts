@@ -1,5 +1,5 @@
 // A plan written in free form, as plan mode, other tools and people write them.
-import { oneLine, plainSpaces, splitLines } from "../../base/text.ts";
+import { oneLine, plainSpaces, splitLines, withoutColours } from "../../base/text.ts";
 import type { Line } from "../../markdown/lines.ts";
 import { parseNote, type Section, textOf, withoutComments } from "../../markdown/sections.ts";
 import { listsIn } from "./lists.ts";
@@ -70,7 +70,8 @@ function listLeftOut(
 }
 
 /** `under` is the heading of the section that has the steps, where the caller knows it. */
-export function outlineOf(text: string, under?: string): Outline {
+export function outlineOf(saved: string, under?: string): Outline {
+  const text = withoutColours(saved);
   const { sections } = parseNote(plainSpaces(text));
   const [top, first] = sections;
   const isOnlyOne = sections.filter(({ level }) => level === 1).length === 1;

@@ -1,5 +1,5 @@
 // Finds the useful part of a job's log, of any size, in one pass and a fixed amount of memory.
-import { clip, splitLines } from "../../base/text.ts";
+import { clip, splitLines, withoutColours } from "../../base/text.ts";
 
 const LINE_LENGTH = 300;
 /** How many lines are kept of the first errors, and of the end of the step that failed. */
@@ -8,9 +8,9 @@ const LAST_LINES = 40;
 /** How many lines after an error belong to it. */
 const CONTEXT = 3;
 const ERROR = /\b(error|fail(ed|ure|s)?|panic(ked)?|not ok)\b|[a-z]Error\b|[✗✖×]/i;
-/** GitHub Actions starts each line with the time, and tools colour what they print. */
+/** GitHub Actions starts each line with the time, and tools print control characters. */
 // deno-lint-ignore no-control-regex
-const DECORATION = /^\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[\d;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f]/g;
+const DECORATION = /^\d{4}-\d\d-\d\dT[\d:.]+Z ?|[\x00-\x08\x0b-\x1f]/g;
 
 async function* readLines(log: ReadableStream<BufferSource>): AsyncGenerator<string[]> {
   let rest = "";
@@ -30,7 +30,8 @@ export async function excerptLog(log: ReadableStream<BufferSource>): Promise<str
   let lastError = -Infinity;
   reading: for await (const lines of readLines(log)) {
     for (const line of lines) {
-      const text = clip(line.slice(0, 10 * LINE_LENGTH).replace(DECORATION, ""), LINE_LENGTH);
+      const plain = withoutColours(line.slice(0, 10 * LINE_LENGTH));
+      const text = clip(plain.replace(DECORATION, ""), LINE_LENGTH);
       if (!text.trim()) continue;
       at++;
       if (errors.length < ERROR_LINES && ERROR.test(text)) lastError = at;

@@ -87,8 +87,11 @@ export async function closePlan(
       ...cost ? [`Cost: ${cost}.`] : [],
       `Closed: ${timestamp(workspace.env.now())}`,
     ].join("\n\n");
+    const heading = state.plan.history.entries.some(({ kind }) => kind === "closed")
+      ? "Summary after more work"
+      : "Summary";
     return {
-      sections: [{ note: state.plan.master, heading: "Summary", body }],
+      sections: [{ note: state.plan.master, heading, body }],
       events: [{
         kind: "closed",
         trees: await withDirtyFiles(workspace, comparisons.map(({ checkout }) => checkout), trees),
