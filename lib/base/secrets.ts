@@ -44,6 +44,7 @@ const QUOTED_PASSWORD =
 /** A short password is also recognized as the value of a shell's variable, if it has letters and digits. */
 const SHELL_PASSWORD =
   /(\b[A-Z\d_]{0,40}(?:PASSWORD|PASSWD|_PASS|_PWD|SECRET|TOKEN)=["']?)(?=[^\s\d]{0,60}\d)(?=\d{0,60}[A-Za-z])[\w!#%*+/=@^~-]{8,64}(?=["'`]?(?:\s|$))/g;
+const BEARER = /(\bBearer |\bAuthorization: ?Basic )(?=[^\s\d]{0,200}\d)[\w.~+/=-]{20,}/gi;
 const PLACEHOLDER =
   /(?<![a-z])(?:your|here|example|placeholder|change|changeme|replace|random|dummy)(?![a-z])/i;
 
@@ -112,11 +113,7 @@ const SHAPES: Shape[] = [
   CERTAIN[0],
   ["password", URL_PASSWORD],
   ...CERTAIN.slice(1),
-  [
-    "token",
-    /(\bBearer |\bAuthorization: ?Basic )(?=[^\s\d]{0,200}\d)[\w.~+/=-]{20,}/gi,
-    (value) => !isPlaceholder(value),
-  ],
+  ["token", BEARER, (value) => !isPlaceholder(value)],
   ["token", ASSIGNED, isKey],
   ["password", SHELL_PASSWORD, (value) => !isPlaceholder(value)],
   [
@@ -162,20 +159,29 @@ export function findSecrets(text: string): { text: string; kinds: string[] } {
   return { text: maskColumns(text, mask), kinds: [...kinds] };
 }
 
-/** Whether a value mixes letters and digits as only a generated one does. */
+/** Whether a value is long, and mixes letters and digits as only a generated one does. */
 function isRandom(value: string): boolean {
-  return (value.match(/\d[A-Za-z]/g) ?? []).length > 1 && !isPlaceholder(value);
+  return value.length >= 16 && (value.match(/\d[A-Za-z]/g) ?? []).length > 1 &&
+    !isPlaceholder(value);
 }
+
+/** The shapes in which only the place says that a random value is a credential. */
+const LABELLED: Shape[] = [
+  ["token", ASSIGNED, isRandom],
+  ["token", BEARER, isRandom],
+  ["password", URL_PASSWORD, isRandom],
+  ["password", SHELL_PASSWORD, isRandom],
+];
 
 /**
  * The credentials that are sure enough to stop a push, with their places in the text. With
- * `labelled`, a random value under a name such as `API_KEY` counts too.
+ * `labelled`, a random value under a name such as `API_KEY`, or as an address's password, counts too.
  */
 export function locateKeys(
   text: string,
   { labelled }: { labelled: boolean },
 ): { kind: string; value: string; index: number }[] {
-  const shapes: Shape[] = labelled ? [...CERTAIN, ["token", ASSIGNED, isRandom]] : CERTAIN;
+  const shapes = labelled ? [...CERTAIN, ...LABELLED] : CERTAIN;
   return shapes.flatMap(([kind, shape, isSecret]) =>
     [...text.matchAll(shape)].flatMap(({ 0: whole, 1: label = "", index }) => {
       const value = whole.slice(label.length);

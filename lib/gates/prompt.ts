@@ -1,9 +1,10 @@
 // UserPromptSubmit: a message about an agent continues the turn, and a person's starts a new one.
 // The person's words are kept for the request of their next plan.
-import { warnOnFailure } from "../base/errors.ts";
+import { unlessFailed, warnOnFailure } from "../base/errors.ts";
 import { isMachinePrompt, type Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { typedWords } from "../claude/typed_words.ts";
+import { recordTurnStart } from "../evidence/safety/earlier_files.ts";
 import { listPlans } from "../plans/notes/files.ts";
 import { recordPrompt } from "../plans/store/prompt_log.ts";
 import { afterRun, endRuns, NO_REPORT } from "../workflow/runs/end_run.ts";
@@ -43,6 +44,7 @@ export async function prompt(
     const record = (): Promise<void> =>
       recordPrompt(workspace, payload, typedWords(payload.prompt));
     await warnOnFailure(workspace.env, "Cannot keep the prompt for a plan's request.", record);
+    await unlessFailed(() => recordTurnStart(workspace, payload.session));
   }
   if (workspace.config.strict || listPlans(workspace).length) {
     const { watchRepos } = await import("../evidence/coverage/watch.ts");

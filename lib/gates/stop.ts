@@ -1,5 +1,5 @@
 // The Stop gate: no turn ends on an unfinished plan without the user being shown what is left.
-import { warnOnFailure } from "../base/errors.ts";
+import { unlessFailed, warnOnFailure } from "../base/errors.ts";
 import { statOf } from "../base/read.ts";
 import { oneLine } from "../base/text.ts";
 import { isAtWork } from "../claude/agents.ts";
@@ -13,6 +13,7 @@ import {
 } from "../evidence/coverage/pending.ts";
 import { unseenChanges } from "../evidence/coverage/watch.ts";
 import { listFiles } from "../evidence/packets/notes.ts";
+import { recordTurnEnd } from "../evidence/safety/earlier_files.ts";
 import { takeLossNotices } from "../evidence/safety/rescues.ts";
 import { FINAL } from "../plans/notes/files.ts";
 import { commandFor, nextAction } from "../plans/state/advice.ts";
@@ -165,11 +166,19 @@ async function checkTurn(context: HookContext<"Stop">): Promise<Reply> {
   return noticeOf([...takeLossNotices(workspace, sessionId), ...lines, ...unseen]);
 }
 
-export async function stop(payload: Payload<"Stop">, open: () => Workspace): Promise<Reply> {
-  const workspace = open();
+async function checkSession(workspace: Workspace, payload: Payload<"Stop">): Promise<Reply> {
   if (statOf(sessionFile(workspace, payload.session))) {
     return inSession(workspace, payload, checkTurn);
   }
   const unseen = await unseenNotice(workspace, payload.session);
   return noticeOf([...takeLossNotices(workspace, payload.session), ...unseen]);
+}
+
+export async function stop(payload: Payload<"Stop">, open: () => Workspace): Promise<Reply> {
+  const workspace = open();
+  const reply = await checkSession(workspace, payload);
+  if (!reply.refuse && !payload.backgroundTasks.some(({ isAgent }) => isAgent)) {
+    await unlessFailed(() => recordTurnEnd(workspace, payload.session));
+  }
+  return reply;
 }

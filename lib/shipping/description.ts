@@ -5,10 +5,10 @@ import { slugify } from "../base/slug.ts";
 import { clip, count, oneLine, splitLines } from "../base/text.ts";
 import { hideValues } from "../base/variables.ts";
 import { findReachable } from "../evidence/coverage/coverage.ts";
-import type { ListedFile, Review } from "../ledger/events.ts";
+import type { ListedFile, NoteFacts, Override, Review } from "../ledger/events.ts";
 import { approvedFiles, listFollowUps, noteHistory, SECOND } from "../ledger/history.ts";
 import { formatTable, withColumnIf } from "../markdown/table.ts";
-import { FINAL, stepNumber } from "../plans/notes/files.ts";
+import { FINAL, MASTER, stepNumber } from "../plans/notes/files.ts";
 import { noteName } from "../plans/state/advice.ts";
 import { idsOf, type Plan } from "../plans/state/plan.ts";
 import type { PlanState, StepState } from "../plans/state/state.ts";
@@ -24,24 +24,24 @@ function code(text: string): string {
   return text.includes("`") ? `\`\` ${oneLine(text)} \`\`` : `\`${oneLine(text)}\``;
 }
 
-function checksText(review: Review | undefined): string {
-  const all =
-    review?.checks?.map(({ command, result }) => `${code(hideValues(command))} ${result}`) ?? [];
+function checksText(review: Review | undefined, repos: string[]): string {
+  const own = review?.checks?.filter(({ repo }) => repos.includes(repo)) ?? [];
+  const all = own.map(({ command, result }) => `${code(hideValues(command))} ${result}`);
   return [...new Set(all)].join(", ") || "none";
 }
 
-function stepRow(plan: Plan, { step, phase, reviews }: StepState): string[] {
+function stepRow(plan: Plan, { step, phase, reviews }: StepState, repos: string[]): string[] {
   const title = `${stepNumber(step.key)}. ${publicLine(stepTitle(step))}`;
   const override = phase === "skipped"
     ? "skipped"
     : reviews.approval?.by === "person" && "approved";
   const verdict = override ? `${override} by the user` : `approved in round ${reviews.rounds}`;
   const last = override ? undefined : noteHistory(plan.history, step.key).reviews.at(-1);
-  return [title, publicLine(step.repos.join(", ")), verdict, checksText(last)]
+  return [title, publicLine(step.repos.join(", ")), verdict, checksText(last, repos)]
     .map((cell) => cell.replaceAll("|", "\\|"));
 }
 
-function finalLines(plan: Plan): string[] {
+function finalLines(plan: Plan, repos: string[]): string[] {
   const reviews = Map.groupBy(
     noteHistory(plan.history, FINAL).reviews,
     ({ type }) => type === SECOND ? "Second opinion" : "Final review",
@@ -56,7 +56,7 @@ function finalLines(plan: Plan): string[] {
     const rejections = all.filter((each) => each !== last && each.added).length;
     const model = last.model && ` (${publicLine(last.model)})`;
     const after = rejections ? `, after ${count(rejections, "rejection")}` : "";
-    const checks = last.checks ? ` Checks: ${checksText(last)}.` : "";
+    const checks = last.checks ? ` Checks: ${checksText(last, repos)}.` : "";
     return `${name}: ${verdict}${model}${after}.${checks}`;
   });
 }
@@ -90,8 +90,8 @@ function shorten(items: string[]): string[] {
   return more > 0 ? [...items.slice(0, NAMED_FILES), `and ${more} more`] : items;
 }
 
-function listOverrides({ history }: Plan): string[] {
-  return history.overrides.flatMap((entry) => {
+function listOverrides(overrides: (Override & NoteFacts)[]): string[] {
+  return overrides.flatMap((entry) => {
     if (entry.verb === "pause") return [];
     const note = entry.note ? ` on ${noteName({ key: entry.note, id: entry.note })}` : "";
     const detail = publicLine(`${note}${entry.by ? `, by ${entry.by}` : ""}: ${entry.reason}`);
@@ -120,12 +120,21 @@ function summarize(plan: Plan, repos: string[], template?: string): string[] {
   return template ? [...paragraphs, template] : paragraphs;
 }
 
-/** The evidence, folded. The line that stays in view counts what a person should open it for. */
-function foldEvidence({ plan, steps }: PlanState, repos: string[]): string {
+/**
+ * The evidence, folded. The line that stays in view counts what a person should open it for. It
+ * leaves out the steps of other repos, since the readers of this one may have no access to those.
+ */
+function foldEvidence({ plan, steps: all }: PlanState, repos: string[]): string {
+  const steps = all.filter(({ step }) => step.repos.some((repo) => repos.includes(repo)));
+  const others = new Set(all.filter((each) => !steps.includes(each)).map(({ step }) => step.key));
+  const isOwn = ({ note = "" }: { note?: string }): boolean => !others.has(note);
+  const reviews = plan.history.reviews.filter((each) =>
+    isOwn(each) && (!others.size || ![MASTER, FINAL].includes(each.note))
+  );
   const warnings = listWarnings(plan, repos);
   const unread = listUnreadFiles(plan, repos);
-  const overrides = listOverrides(plan);
-  const followUps = listFollowUps(plan.history).map((text) => `[ ] ${publicLine(text)}`);
+  const overrides = listOverrides(plan.history.overrides.filter(isOwn));
+  const followUps = listFollowUps({ reviews }).map((text) => `[ ] ${publicLine(text)}`);
   const counts = [
     count(steps.length, "step"),
     warnings.length && `${count(warnings.length, "file")} worth a look`,
@@ -137,10 +146,10 @@ function foldEvidence({ plan, steps }: PlanState, repos: string[]): string {
     "## Steps",
     formatTable(withColumnIf(plan.namesRepos, 1, [
       ["Step", "Repo", "Review", "Checks"],
-      ...steps.map((step) => stepRow(plan, step)),
+      ...steps.map((step) => stepRow(plan, step, repos)),
     ])).join("\n"),
-    ...finalLines(plan),
-    ...plan.dropped.length
+    ...finalLines(plan, repos),
+    ...plan.dropped.length && !others.size
       ? [`Dropped by a revision: ${publicLine(idsOf(plan.dropped).join(", "))}.`]
       : [],
     ...listSection("Worth a look", shorten(warnings)),

@@ -9,7 +9,8 @@ import { readEditLog, sessionsOf } from "../evidence/checkouts/edit_log.ts";
 import { changeOutputs, outputsOf } from "../evidence/checkouts/outputs.ts";
 import { listFiles } from "../evidence/packets/notes.ts";
 import { gitAsPerson } from "../git/commit.ts";
-import { gitPaths, tryGit } from "../git/run.ts";
+import { isRebuilt } from "../git/ignored.ts";
+import { type GitOptions, gitPaths, tryGit } from "../git/run.ts";
 import { noteHistory } from "../ledger/history.ts";
 import type { Plan } from "../plans/state/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -18,30 +19,49 @@ import { discardWorktree, isMade } from "./make.ts";
 
 const LEFTOVERS = "leftovers";
 
-/** The files that differ from `commit`, and the ignored ones that an edit tool wrote. */
+/** The ignored files that have changed since the first set-up, apart from what tools make again. */
+async function listIgnoredWork(worktree: OwnWorktree, options: GitOptions): Promise<string[]> {
+  const list = async (...args: string[]): Promise<string[]> => {
+    const command = ["ls-files", "-zoi", "--exclude-standard", ...args];
+    return (await gitPaths(command, options)).filter((path) => !isRebuilt(path));
+  };
+  const entries = await list("--directory");
+  const hasFolder = entries.some((path) => path.endsWith("/"));
+  const since = statOf(markerOf(worktree, "first-set-up"))?.mtime ?? 0;
+  return (hasFolder ? await list() : entries).filter((path) => {
+    // A file that was moved in keeps its mtime, and Deno gives a ctime in whole seconds.
+    const { mtime, ctime } = Deno.lstatSync(`${worktree.root}/${path}`);
+    return mtime! > since || ctime! > since;
+  });
+}
+
+/** The files that differ from `commit`, and the ignored ones that may be somebody's work. */
 async function listLeftovers(
   workspace: Workspace,
   plan: Plan,
-  { root }: OwnWorktree,
+  worktree: OwnWorktree,
   commit: string,
 ): Promise<string[]> {
+  const { root } = worktree;
   const options = { cwd: root, env: workspace.env };
   const edited = sessionsOf(workspace, plan).flatMap((id) =>
     Object.keys(readEditLog(workspace, id))
   )
     .flatMap((path) => below(root, path) || []);
-  const [changed, untracked, ignored] = await Promise.all([
+  const [changed, untracked, ignoredEdits, ignored] = await Promise.all([
     gitPaths(["diff", "-z", "--name-only", "--no-renames", commit, "--"], options),
     gitPaths(["ls-files", "-zo", "--exclude-standard"], options),
     tryGit(["check-ignore", "-z", "--stdin"], { ...options, input: edited.join("\0") }),
+    listIgnoredWork(worktree, options),
   ]);
   const outputs = new Set(outputsOf(workspace, root));
-  return [
+  const all = new Set([
     ...changed,
     ...untracked.filter((path) => !outputs.has(path)),
-    ...ignored.stdout.split("\0"),
-  ]
-    .filter((path) => path && unlessMissing(() => Deno.lstatSync(`${root}/${path}`)));
+    ...ignoredEdits.stdout.split("\0"),
+    ...ignored,
+  ]);
+  return [...all].filter((path) => path && unlessMissing(() => Deno.lstatSync(`${root}/${path}`)));
 }
 
 /** A submodule's edits and commits are stored with the worktree, and would go with it. */

@@ -147,6 +147,7 @@ export async function setUpWorktree(workspace: Workspace, worktree: OwnWorktree)
       isComplete = false;
     }
   });
+  if (!last) writeFile(markerOf(worktree, "first-set-up"), "");
   if (isComplete) writeFile(marker, stamp);
 }
 

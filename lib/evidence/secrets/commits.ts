@@ -1,12 +1,23 @@
-// What a push must not publish in any of its commits: a secret, or the vault's notes.
+// What a push must not publish: a secret, the vault's notes, or the person's commits on their trunk.
 import { below, isWithin } from "../../base/paths.ts";
+import { findSecrets } from "../../base/secrets.ts";
 import { oneLine, someOf } from "../../base/text.ts";
+import { emptyTree } from "../../git/edits.ts";
+import { mergeBase } from "../../git/log.ts";
 import { type GitObject, listObjects } from "../../git/objects.ts";
 import { gitLines, type GitOptions } from "../../git/run.ts";
 import type { WorkTree } from "../../git/work_tree.ts";
+import { baseBranch } from "../../ledger/history.ts";
 import type { Plan } from "../../plans/state/plan.ts";
 import { CONFIG_FILE, type Workspace } from "../../workspace/workspace.ts";
-import { adviseOnAccepting, listSecretNames, recordUnaccepted } from "./refused.ts";
+import { listChanges } from "../coverage/verify.ts";
+import {
+  adviseOnAccepting,
+  listNames,
+  listSecretNames,
+  recordSecrets,
+  recordUnaccepted,
+} from "./refused.ts";
 import { scanObjects, withoutKnown } from "./scan.ts";
 
 export interface Outgoing {
@@ -44,10 +55,10 @@ async function explainSecrets(
 ): Promise<string | undefined> {
   const { repo, from, options } = outgoing;
   const found = await withoutKnown(await scanObjects(objects, options), from, options);
-  const secrets = await recordUnaccepted(workspace, plan, repo, found);
+  const secrets = await recordSecrets(workspace, plan, repo, found);
   if (!secrets.length) return;
   const squash = await adviseOnSquashing(outgoing, secrets.map(({ object }) => object));
-  return `it would publish a secret: ${listSecretNames(repo, secrets)}. ` +
+  return `it would publish a secret: ${listSecretNames(secrets)}. ` +
     `Take it out, if it is still there.${squash} ${adviseOnAccepting(plan)}`;
 }
 
@@ -82,13 +93,63 @@ async function explainNotes(
     `To publish notes, the user can set "ship": {"notes": true} in ${CONFIG_FILE}.`;
 }
 
-/** Says what private thing a push would publish, and how to go on. It completes "Cannot push: ...". */
-export async function explainPrivateContent(
+/** A plan in the person's checkout starts on top of whatever they have committed to their own copy of its base. */
+async function explainLocalCommits(
   workspace: Workspace,
   plan: Plan,
   outgoing: Outgoing,
 ): Promise<string | undefined> {
+  const { history } = plan;
+  const { repo, to, options } = outgoing;
+  const base = baseBranch(history, repo);
+  const began = history.start[repo]?.head;
+  if (history.worktrees || !began || history.bases[0].checkedOut?.[repo] !== base) return;
+  const tip = await mergeBase([began, to], options);
+  const log = [
+    "log",
+    "--no-show-signature",
+    "--format=%H %s",
+    `${tip}`,
+    "--not",
+    "--remotes",
+    "--",
+  ];
+  const lines = tip ? await gitLines(log, options) : [];
+  const isTheirs = lines.length > 0 &&
+    (await gitLines(["for-each-ref", `refs/remotes/*/${base}`], options)).length > 0 &&
+    (await listChanges(workspace, { ...outgoing, repos: [repo], to: tip! })).files.length > 0;
+  const commits = (isTheirs ? lines : []).map((line) => {
+    const [id] = line.split(" ", 1);
+    return { id, name: `${id.slice(0, 7)}${findSecrets(line.slice(id.length)).text}` };
+  });
+  const refused = await recordUnaccepted(workspace, plan, `commits of ${repo}`, commits);
+  if (!refused.length) return;
+  return `it would publish commits that only the user's local ${base} has: ${
+    listNames(refused)
+  }. ` +
+    `The user can push ${base} first. ${adviseOnAccepting(plan)}`;
+}
+
+/** Whether no remote is known to have any commit, so that a push sends the whole history. */
+async function isFirstPush(options: GitOptions): Promise<boolean> {
+  const [remotes, branches] = await Promise.all([
+    gitLines(["remote"], options),
+    gitLines(["for-each-ref", "--count=1", "refs/remotes"], options),
+  ]);
+  return remotes.length > 0 && !branches.length;
+}
+
+/** Says what private thing a push would publish, and how to go on. It completes "Cannot push: ...". */
+export async function explainPrivateContent(
+  workspace: Workspace,
+  plan: Plan,
+  asked: Outgoing,
+): Promise<string | undefined> {
+  const outgoing = await isFirstPush(asked.options)
+    ? { ...asked, from: await emptyTree(asked.options) }
+    : asked;
   const objects = await listObjects(rangeOf(outgoing), outgoing.options);
   return await explainSecrets(workspace, plan, outgoing, objects) ??
-    await explainNotes(workspace, outgoing, objects);
+    await explainNotes(workspace, outgoing, objects) ??
+    await explainLocalCommits(workspace, plan, outgoing);
 }

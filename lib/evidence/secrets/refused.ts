@@ -1,19 +1,20 @@
-// The secrets that last stopped a plan. The person's `accept` passes these, and no others.
+// The private things that last stopped a plan. The person's `accept` passes these, and no others.
 import { changeJson, recordReader } from "../../base/json_state.ts";
 import { isString, listOf, objectWith } from "../../base/shape.ts";
-import { someOf } from "../../base/text.ts";
+import { oneLine, someOf } from "../../base/text.ts";
 import { overrideFor } from "../../plans/state/advice.ts";
 import type { Plan } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { nameSecret, type Secret } from "./scan.ts";
 
-export interface RefusedSecret {
+/** A secret, a file or a commit that is published only if the person accepts it. */
+export interface Private {
   id: string;
   name: string;
 }
 
 const readRefused = recordReader(
-  listOf(objectWith<RefusedSecret>({ id: isString, name: isString })),
+  listOf(objectWith<Private>({ id: isString, name: isString })),
 );
 
 function refusedFile({ state }: Workspace, plan: Plan): string {
@@ -24,32 +25,46 @@ function isAccepted({ history }: Plan, id: string): boolean {
   return history.overrides.some(({ secrets }) => secrets?.includes(id));
 }
 
-export function listRefusedSecrets(workspace: Workspace, plan: Plan): RefusedSecret[] {
-  const byRepo = readRefused(refusedFile(workspace, plan));
-  return Object.values(byRepo).flat().filter(({ id }) => !isAccepted(plan, id));
+export function listRefused(workspace: Workspace, plan: Plan): Private[] {
+  const byKey = readRefused(refusedFile(workspace, plan));
+  return Object.values(byKey).flat().filter(({ id }) => !isAccepted(plan, id));
 }
 
-/** Gives the secrets that the person has not accepted, and records them in place of the repo's last ones. */
-export async function recordUnaccepted(
+/** Gives what the person has not accepted, and records it in place of the last that `key` had. */
+export async function recordUnaccepted<T extends Private>(
+  workspace: Workspace,
+  plan: Plan,
+  key: string,
+  found: T[],
+): Promise<T[]> {
+  const refused = found.filter(({ id }) => !isAccepted(plan, id));
+  const file = refusedFile(workspace, plan);
+  if (refused.length || readRefused(file)[key]?.length) {
+    await changeJson(file, readRefused, (byKey) => {
+      byKey[key] = refused.map(({ id, name }) => ({ id, name }));
+    });
+  }
+  return refused;
+}
+
+export function recordSecrets(
   workspace: Workspace,
   plan: Plan,
   repo: string,
   found: Secret[],
-): Promise<Secret[]> {
-  const secrets = found.filter(({ id }) => !isAccepted(plan, id));
-  const file = refusedFile(workspace, plan);
-  if (secrets.length || readRefused(file)[repo]?.length) {
-    await changeJson(file, readRefused, (byRepo) => {
-      byRepo[repo] = secrets.map((secret) => ({ id: secret.id, name: nameSecret(repo, secret) }));
-    });
-  }
-  return secrets;
+): Promise<(Secret & Private)[]> {
+  const named = found.map((secret) => ({ ...secret, name: nameSecret(repo, secret) }));
+  return recordUnaccepted(workspace, plan, repo, named);
+}
+
+export function listNames(found: Private[]): string {
+  return oneLine(someOf(found.map(({ name }) => name), 8));
 }
 
 /** Names the first secret of each file. */
-export function listSecretNames(repo: string, secrets: Secret[]): string {
+export function listSecretNames(secrets: (Secret & Private)[]): string {
   const byFile = Map.groupBy(secrets, ({ object }) => object.path || object.id);
-  return someOf([...byFile.values()].map(([first]) => nameSecret(repo, first)), 8);
+  return listNames([...byFile.values()].map(([first]) => first));
 }
 
 export function adviseOnAccepting(plan: Plan): string {

@@ -1,10 +1,10 @@
 // A file that the person left untracked ships only if they add it, so an agent's `git add` may not.
 import { Refusal, unlessFailed } from "../../base/errors.ts";
-import { realTarget } from "../../base/paths.ts";
+import { below, realTarget } from "../../base/paths.ts";
 import { isFolder } from "../../base/read.ts";
 import { oneLine, someOf } from "../../base/text.ts";
 import type { LineCommand } from "../../claude/shell.ts";
-import { checkoutsIn } from "../../evidence/checkouts/checkouts.ts";
+import { checkoutsIn, INSTALLED_FILES } from "../../evidence/checkouts/checkouts.ts";
 import { readEarlierFiles, recordAddedByAgent } from "../../evidence/safety/earlier_files.ts";
 import { findPersonsEdits } from "../../evidence/safety/persons_work.ts";
 import { gitCall } from "../../git/call.ts";
@@ -46,7 +46,13 @@ export async function guardGitAdd(
     const plan = await loadPlan(workspace, id);
     for (const checkout of checkoutsIn(workspace, plan, planRepos(plan))) {
       if (checkout.workTree.root !== root) continue;
-      const theirs = [...(await findPersonsEdits(workspace, plan, checkout, added)).keys()];
+      const theirs = [
+        ...(await findPersonsEdits(workspace, plan, checkout, added)).keys(),
+        // No review is shown these, and the config may hold private commands.
+        ...added.filter((path) =>
+          INSTALLED_FILES.includes(below(workspace.root!, `${root}/${path}`)!)
+        ),
+      ];
       if (!theirs.length) continue;
       throw new Refusal(
         `Cannot add ${oneLine(someOf(theirs, 8))}: the user left that untracked before the plan, ` +

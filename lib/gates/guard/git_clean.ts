@@ -1,8 +1,10 @@
 // What `git clean` and `git stash -u` would remove. Git is asked, with a dry run.
 import { absolute, isWithin, realTarget } from "../../base/paths.ts";
-import { isFolder, listFolder, readText, unlessDenied } from "../../base/read.ts";
+import { isFolder, listFolder, readText, statOf, unlessDenied } from "../../base/read.ts";
+import { readEarlierFiles } from "../../evidence/safety/earlier_files.ts";
 import { gitCall } from "../../git/call.ts";
 import { tryGit } from "../../git/run.ts";
+import { findWorkTree } from "../../git/work_tree.ts";
 import { INSTALL_FOLDER } from "../../workspace/data_folder.ts";
 import { CONFIG_FILE, RULES_FILE, type Workspace } from "../../workspace/workspace.ts";
 
@@ -11,6 +13,8 @@ export interface Cleanup {
   folder: string;
   flags: string[];
   paths: string[];
+  /** Whether the stash keeps what is removed. */
+  isKept?: boolean;
 }
 
 /** Flags, each with its value if it takes one, and operands. */
@@ -52,7 +56,7 @@ export function parseCleanup(words: string[], cwd: string, home?: string): Clean
   if (!["push", "save", "--"].includes(verb)) return;
   const paths = verb === "save" ? [] : pathsIn(rest);
   const ignored = has("-a", "--all") ? ["-x"] : [];
-  return { folder, flags: ["-d", ...ignored], paths: paths.length ? paths : [":/"] };
+  return { folder, flags: ["-d", ...ignored], paths: paths.length ? paths : [":/"], isKept: true };
 }
 
 function holdsNotes(path: string): boolean {
@@ -78,18 +82,29 @@ function isOurs({ root, vault, state }: Workspace, path: string): boolean {
   return isWithin(vault, path) && holdsNotes(path);
 }
 
-/** Finds a file or folder of vaultgate's that the command would remove. */
-export async function findRemovedFile(
+/** Names a file or folder that the command would remove and that nothing could bring back, with the way on. */
+export async function explainRemoval(
   workspace: Workspace,
-  cleanup: Cleanup,
+  { folder, flags, paths, isKept }: Cleanup,
 ): Promise<string | undefined> {
-  const { folder, flags, paths } = cleanup;
   if (!isFolder(folder)) return;
   const cwd = realTarget(folder);
   const dryRun = await tryGit(["clean", "--dry-run", ...flags, "--", ...paths], {
     cwd,
     env: workspace.env,
   });
-  const names = [...dryRun.stdout.matchAll(/^Would remove "?(.*?)"?$/gm)].map(([, name]) => name);
-  return names.map((name) => absolute(cwd, name)).find((path) => isOurs(workspace, path));
+  const removed = [...dryRun.stdout.matchAll(/^Would remove "?(.*?)"?$/gm)]
+    .map(([, name]) => absolute(cwd, name));
+  const ours = removed.find((path) => isOurs(workspace, path));
+  if (ours) {
+    return `"${ours}" would go with it, and vaultgate needs that. ` +
+      'Name the paths to clear after "--", or commit vaultgate\'s files first.';
+  }
+  const root = findWorkTree(cwd)?.root;
+  const ignored = root && !isKept && readEarlierFiles(workspace, root)?.ignored || [];
+  const theirs = ignored.map((path) => absolute(root!, path)).find((path) =>
+    statOf(path) && removed.some((each) => isWithin(each, path))
+  );
+  return theirs && `"${theirs}" would go with it, and git ignores that, so no copy is kept. ` +
+      'It may be the user\'s only one. Name the paths to clear after "--".';
 }

@@ -99,18 +99,14 @@ function removedPaths([program, ...args]: string[]): string[] {
 }
 
 async function refuseCleanup(args: string[], folder: string, workspace: Workspace): Promise<void> {
-  const { parseCleanup, findRemovedFile } = await import("./git_clean.ts");
+  const { explainRemoval, parseCleanup } = await import("./git_clean.ts");
   const cleanup = parseCleanup(
     args.map((word) => word.replace(HOME, "~")),
     folder,
     workspace.env.home,
   );
-  const lost = cleanup && await findRemovedFile(workspace, cleanup);
-  if (!lost) return;
-  throw new Refusal(
-    `Cannot clear the untracked files: "${lost}" would go with it, and vaultgate needs that. ` +
-      'Name the paths to clear after "--", or commit vaultgate\'s files first.',
-  );
+  const cause = cleanup && await explainRemoval(workspace, cleanup);
+  if (cause) throw new Refusal(`Cannot clear the untracked files: ${cause}`);
 }
 
 function refuseRole([program, ...args]: string[], { agent }: Payload): void {

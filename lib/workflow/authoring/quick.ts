@@ -130,7 +130,7 @@ async function readChanges(workspace: Workspace, repo: string): Promise<RepoChan
 
 function describeUntracked(files: string[]): string[] {
   return listFiles(
-    "Untracked before this session, so left out unless the user runs `git add` first",
+    "Untracked and the user's own, so left out unless the user runs `git add` first",
     files,
   );
 }
@@ -203,7 +203,7 @@ export async function quickPlan(
     ...listFiles("Approved in a closed plan, and left for that one to ship", approved),
     ...describeUntracked(untracked),
     ...listFiles(
-      "Already changed before this session, and part of this change as they stand",
+      "Changed by the user, and part of this change as they stand",
       earlier,
     ),
   ];

@@ -3,7 +3,7 @@ import { Refusal } from "../../base/errors.ts";
 import { inline, timestamp } from "../../base/text.ts";
 import { vouchForPending, vouchForRepos } from "../../evidence/coverage/vouching.ts";
 import { findBranchChanges } from "../../evidence/safety/branch_rule.ts";
-import { listRefusedSecrets } from "../../evidence/secrets/refused.ts";
+import { listRefused } from "../../evidence/secrets/refused.ts";
 import type { Override, OverrideVerb, Switched } from "../../ledger/events.ts";
 import { foldHistory } from "../../ledger/history.ts";
 import { quote } from "../../markdown/sections.ts";
@@ -185,8 +185,8 @@ async function acceptReviewer(
 }
 
 /**
- * Accepts the secrets that last stopped an approval or a push, and nothing else. The plan may be
- * closed by then, and stays so.
+ * Accepts the private things that last stopped an approval or a push, and nothing else. The plan may
+ * be closed by then, and stays so. An edited note comes first, since the person may mean only that.
  */
 async function acceptSecrets(
   workspace: Workspace,
@@ -194,9 +194,10 @@ async function acceptSecrets(
   reason: string,
 ): Promise<OverrideResult | undefined> {
   let names = "";
-  const state = await changePlan(workspace, id, ({ plan }) => {
-    const refused = listRefusedSecrets(workspace, plan);
-    if (!refused.length) return {};
+  const state = await changePlan(workspace, id, (state) => {
+    const { plan } = state;
+    const refused = listRefused(workspace, plan);
+    if (!refused.length || (isOpen(state) && defaultTargets(state, "accept").length)) return {};
     names = [...new Set(refused.map(({ name }) => name))].join(", ");
     const secrets = refused.map(({ id }) => id);
     return {
@@ -257,7 +258,9 @@ export async function overridePlan(
       names.push("the final review");
       return overrideFinalReview(workspace, state, verb, reason);
     }
-    const accepted = verb === "accept" ? await vouchForPending(workspace, state) : undefined;
+    // Someone who accepts their edit of a note has not thereby looked at the code.
+    const isForCode = verb === "accept" && !defaultTargets(state, verb).length;
+    const accepted = isForCode ? await vouchForPending(workspace, state) : undefined;
     const unobstructed = state.left.filter(({ obstacle }) => !obstacle).map(({ step }) => step);
     const targets = targetsOf(state, verb, step, accepted !== undefined);
     names.push(...targets.map(noteName), ...accepted ? ["the code"] : []);

@@ -1,0 +1,56 @@
+// Finds the person's own files among a change's new ones. Moving a folder, or editing `.gitignore`,
+// brings them in under a name that nothing marks as theirs.
+import { digest } from "../../base/digest.ts";
+import { lastName } from "../../base/paths.ts";
+import { statOf } from "../../base/read.ts";
+import { type FileEdit, isAbsent } from "../../git/edits.ts";
+import { isRebuilt } from "../../git/ignored.ts";
+import type { Plan } from "../../plans/state/plan.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { type Checkout, fileName } from "../checkouts/checkouts.ts";
+import { listEditedFiles, sessionsOf } from "../checkouts/edit_log.ts";
+import { outputsOf } from "../checkouts/outputs.ts";
+import { readEarlierFiles } from "../safety/earlier_files.ts";
+import { findPersonsEdits } from "../safety/persons_work.ts";
+import type { Private } from "./refused.ts";
+
+/** The ignored paths that may be the person's. A run's worktree has only those that its set-up copied or made. */
+function listIgnored(workspace: Workspace, plan: Plan, { workTree: { root } }: Checkout): string[] {
+  return plan.history.worktrees
+    ? outputsOf(workspace, root).filter((path) => !isRebuilt(path))
+    : readEarlierFiles(workspace, root)?.ignored ?? [];
+}
+
+/** The new files that git ignored before, or that have the name of an uncommitted or ignored one which is gone. */
+export async function findPrivateFiles(
+  workspace: Workspace,
+  plan: Plan,
+  checkout: Checkout,
+  edits: FileEdit[],
+): Promise<Private[]> {
+  const added = edits.filter(({ before }) => isAbsent(before)).map(({ path }) => path);
+  if (!added.length) return [];
+  const isGone = (path: string): boolean => !statOf(`${checkout.workTree.root}/${path}`);
+  const dirty = Object.keys(plan.history.start[checkout.key]?.dirty ?? {}).filter(isGone);
+  const moved = [...(await findPersonsEdits(workspace, plan, checkout, dirty)).values()]
+    .flatMap(({ path, after }) => isAbsent(after) ? [] : path);
+  const ignored = listIgnored(workspace, plan, checkout);
+  const gone = [...moved, ...ignored.filter(isGone)];
+  const written = new Set(listEditedFiles(workspace, sessionsOf(workspace, plan), checkout));
+  const findOrigin = (path: string): string | undefined => {
+    const matches = (origin: string, isIn: boolean, isSame: boolean): boolean =>
+      origin.endsWith("/") ? isIn && !written.has(path) : isSame;
+    return ignored.find((each) => matches(each, path.startsWith(each), path === each)) ??
+      gone.find((each) => {
+        const name = lastName(each.replace(/\/$/, ""));
+        return matches(each, `/${path}`.includes(`/${name}/`), lastName(path) === name);
+      });
+  };
+  const found: Private[] = [];
+  for (const [origin, [first]] of Map.groupBy(added, findOrigin)) {
+    if (origin === undefined) continue;
+    const name = fileName(checkout, first) + (first === origin ? "" : ` (from ${origin})`);
+    found.push({ id: await digest(`file ${fileName(checkout, origin)}`), name });
+  }
+  return found;
+}

@@ -1,0 +1,234 @@
+// The ordinary ways in which a person's private things could reach a remote, or be deleted.
+import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
+import { matchSecrets } from "../../lib/evidence/secrets/scan.ts";
+import { isRebuilt } from "../../lib/git/ignored.ts";
+import { bash, write } from "../../lib/install/simulation/script.ts";
+import { firstPacket, planned, receipts } from "../support/coverage.ts";
+import { bareOf, BRANCH, closeIt, hosted, pushed, ship, whole } from "../support/shipping.ts";
+import {
+  allowed,
+  execute,
+  failed,
+  play,
+  promptOfReview,
+  refused,
+  review,
+  succeeded,
+} from "../support/workspace.ts";
+import { inWorktree, runWithoutAgents } from "../support/worktrees.ts";
+
+/** These are put together here, so that no scanner takes this file for a leak. */
+const RANDOM = ["Xk29fjq8Lm", "3zPw7Rt5Vb"].join("");
+const TOKEN = ["ghp", "u8Zq1vLm3xTt9wKd4RbN7cYe2HsJ6fGa5PoV"].join("_");
+
+const lastReview = (w) => receipts(w).findLast(({ kind }) => kind === "review");
+const accept = (w, id = BRANCH) => w.cli(["plan:override", "accept", id, "--reason", "Mine."]);
+const reword = (w) => w.edit(w.p.master, (text) => text.replace("## Goal\n", "## Goal\n\nNew.\n"));
+const pushedFiles = (w, branch = BRANCH) =>
+  w.git(bareOf(w, "api"), "diff", "--name-only", "--no-renames", "main", branch);
+
+/** A repo whose trunk has those files, on its remote too. */
+async function holding(files) {
+  const w = await hosted(["api"]);
+  for (const [path, text] of Object.entries(files)) w.write(`api/${path}`, text);
+  await w.commit("api");
+  await w.git("api", "push", "-q", "origin", "main");
+  return w;
+}
+
+Deno.test("a moved folder and an edited .gitignore bring in none of the person's files", async () => {
+  using w = await holding({
+    "src/a.js": "a\n",
+    ".gitignore": "/src/local.json\n/src/raw/\n*.csv\n",
+  });
+  for (const path of ["src/notes.txt", "src/local.json", "src/raw/1.txt", "customers.csv"]) {
+    w.write(`api/${path}`, `private ${path}\n`);
+  }
+  await planned(w, ["one:api"]);
+  await firstPacket(w, bash("cd api && git mv src lib && sed -i /csv/d .gitignore"));
+  const { withheld, text } = lastReview(w);
+  assert(withheld);
+  assertStringIncludes(
+    text,
+    "api:customers.csv, api:lib/local.json (from src/local.json), " +
+      "api:lib/notes.txt (from src/notes.txt), api:lib/raw/1.txt (from src/raw/).",
+  );
+
+  const ignore = write(w.path("api/.gitignore"), "local.json\nnotes.txt\nraw/\n*.csv\n");
+  await play(w.s, execute(w.p.steps[0], ignore), review(w.p.steps[0]));
+  await closeIt(w);
+  succeeded(await ship(w));
+  assertEquals(await pushedFiles(w), ".gitignore\nlib/a.js\nsrc/a.js");
+});
+
+Deno.test("a file that a worktree got a copy of ships under a new name only once accepted", async () => {
+  using w = await holding({
+    "config/a.js": "a\n",
+    ".gitignore": "/config/local.yml\n",
+    ".worktreeinclude": "config/local.yml\n",
+  });
+  w.write("api/config/local.yml", "host: private\n");
+  const { master, steps: [step] } = w.p = w.plan({ a: "api" });
+  await runWithoutAgents(w);
+  const s = await w.session();
+  const move = bash(`cd ${inWorktree(w, "api")} && mv config settings`);
+  await play(s, review(master), execute(step, move), review(step));
+  assertStringIncludes(lastReview(w).text, "api:settings/local.yml (from config/local.yml)");
+  succeeded(await accept(w));
+  await play(s, execute(step), review(step));
+  assertEquals(lastReview(w).verdict, "approved");
+});
+
+Deno.test("a removed worktree's ignored files are kept, unless set-up or a build made them", async () => {
+  using w = await holding({
+    ".gitignore": "*.local\ndata/\ndist/\n",
+    ".worktreeinclude": "*.local\n",
+  });
+  for (const name of ["edited", "same"]) w.write(`api/${name}.local`, "copied\n");
+  w.configure({ setup: { api: "echo made > set-up.local" } });
+  const { master, steps: [step] } = w.plan({ a: "api" });
+  await runWithoutAgents(w);
+  const s = await w.session();
+  for (const path of ["edited.local", "data/labels.csv", "dist/a.js"]) {
+    w.write(inWorktree(w, `api/${path}`), "by hand\n");
+  }
+  await play(
+    s,
+    review(master),
+    execute(step, write(inWorktree(w, "api/a.js"), "a\n")),
+    review(step),
+  );
+  const { warnings } = succeeded(await runWithoutAgents(w)).json;
+  const [, folder, names] = /kept in "(.*)": (.*)\./.exec(warnings.join("\n"));
+  assertEquals(names, "data/labels.csv, edited.local");
+  assertEquals(w.read(`${folder}/edited.local`), "by hand\n");
+});
+
+Deno.test("a path is rebuilt if it has the name of packages, output or a cache", () => {
+  const rebuilt = [
+    "node_modules/",
+    "a/dist/b.js",
+    ".pytest_cache/",
+    ".eslintcache",
+    "a.pyc",
+    ".husky/_/h",
+  ];
+  const others = [".env", "data/", "distribution/a", "config/local.yml", ".vscode/", "out.csv"];
+  assertEquals([...rebuilt, ...others].filter(isRebuilt), rebuilt);
+});
+
+Deno.test("a file that the person saves between turns is theirs, and one that the shell wrote is not", async () => {
+  using w = await holding({ ".gitignore": ".env\ndist/\n" });
+  w.s = await w.session();
+  await w.s.prompt("Generate it.");
+  await play(w.s, bash("echo made > api/made.js"));
+  await w.s.fire("Stop", {});
+  for (const path of ["export.csv", "draft.md", ".env", "dist/a.js"]) {
+    w.write(`api/${path}`, `${path}\n`);
+  }
+  await w.s.prompt("Tidy up, and ship it.");
+
+  refused(await w.s.call(bash("git -C api clean -fdX")), "api/.env");
+  allowed(await w.s.call(bash("git -C api clean -fdX -- dist")));
+  await play(w.s, bash("rm api/draft.md"));
+  assertStringIncludes(succeeded(await w.cli(["restore"])).stdout, "draft.md");
+
+  await play(w.s, bash("vaultgate plan:quick Fix"));
+  await promptOfReview(w, `${w.vault}/quick/plans/fix/step-01-fix.md`);
+  succeeded(await ship(w));
+  assertEquals(await pushedFiles(w, "quick/fix"), "made.js");
+});
+
+Deno.test("an agent does not add vaultgate's own files to a plan's commits", async () => {
+  using w = await hosted(["."]);
+  await w.git(".", "rm", "-q", "--cached", ".claude/vaultgate.json");
+  await planned(w, ["one:work"]);
+  refused(await w.s.call(bash("git add -A")), ".claude/vaultgate.json");
+});
+
+for (const cure of ["push", "accept"]) {
+  Deno.test(`commits on the person's own trunk wait for their ${cure}`, async () => {
+    using w = await hosted(["api"]);
+    w.write("api/wip.txt", "private\n");
+    await w.commit("api", "Do not push yet");
+    await whole(w, BRANCH, "api", write(w.path("api/a.js"), "a\n"));
+    const refusal = await ship(w);
+    failed(refusal, 2, "only the user's local main has");
+    assertStringIncludes(refusal.stderr, "Do not push yet");
+    assertEquals(await pushed(w, "api"), []);
+    if (cure === "push") await w.git("api", "push", "-q", "origin", "main");
+    else succeeded(await accept(w));
+    succeeded(await ship(w));
+    assertEquals((await pushed(w, "api")).length, cure === "push" ? 1 : 2);
+  });
+}
+
+Deno.test("the first push to an empty remote is scanned from the first commit", async () => {
+  using w = await hosted(["api"], null);
+  w.write("api/old.js", `const key = "${TOKEN}";\n`);
+  await w.commit("api");
+  await w.git("api", "rm", "-q", "old.js");
+  await w.commit("api");
+  await w.git(".", "init", "-q", "--bare", "-b", "main", bareOf(w, "api"));
+  await w.git("api", "remote", "add", "origin", bareOf(w, "api"));
+  await whole(w, BRANCH, "api", write(w.path("api/a.js"), "a\n"));
+  failed(await ship(w), 2, "api:old.js:1 (a token)");
+  assertEquals(await w.git(bareOf(w, "api"), "for-each-ref"), "");
+});
+
+Deno.test("a random password stops a push wherever its place gives it away, and a plain one does not", () => {
+  for (
+    const [path, text, stops] of [
+      ["db.js", `url = "postgres://app:${RANDOM}@db.example.com/prod"`, true],
+      ["run.sh", `PGPASSWORD=${RANDOM.slice(0, 16)} psql`, true],
+      ["get.sh", `curl -H "Authorization: Bearer ${RANDOM}" $URL`, true],
+      ["compose.yml", "url: postgres://postgres:p4ssw0rd@db/app", false],
+      ["db.js", "url = `postgres://app:${process.env.PASSWORD}@db/prod`", false],
+      ["tests/db.js", `url = "postgres://app:${RANDOM}@db.example.com/prod"`, false],
+    ]
+  ) assertEquals(matchSecrets(path, text).length > 0, stops, text);
+});
+
+Deno.test("accepting an edited note accepts no secret with it", async () => {
+  using w = await hosted(["api"]);
+  await planned(w, ["one:api"]);
+  await firstPacket(w, write(w.path("api/a.js"), `key = "${TOKEN}"\n`));
+  reword(w);
+  assertMatch(succeeded(await accept(w)).stdout, /^Recorded "accept" for the master plan of/);
+  await play(w.s, execute(w.p.steps[0]), review(w.p.steps[0]));
+  assert(lastReview(w).withheld);
+});
+
+Deno.test("accepting an edited note accepts no code with it", async () => {
+  using w = await hosted(["api"]);
+  const { steps: [, two] } = await planned(w, ["one:api", "two:api"]);
+  await firstPacket(w, write(w.path("api/a.js"), "a\n"));
+  await play(
+    w.s,
+    execute(two, write(w.path("api/bad.js"), "bad\n")),
+    review(two, "CHANGES REQUESTED\nNo."),
+  );
+  succeeded(await w.cli(["plan:override", "skip", "--step", "2", "--reason", "Drop it."]));
+  reword(w);
+  succeeded(await accept(w));
+  failed(await w.cli(["plan:close", "--summary", "Done"]), 2, "api:bad.js");
+});
+
+Deno.test("one repo's description tells nothing of another repo's steps", async () => {
+  using w = await hosted(["api", "web"]);
+  const { master, steps: [first, second] } = await planned(w, ["pricing:api", "hook:web"]);
+  await play(
+    w.s,
+    review(master),
+    execute(first, write(w.path("api/a.js"), "a\n")),
+    review(first, "APPROVED\n\nFollow-up: guard the refund route"),
+    execute(second, write(w.path("web/a.js"), "a\n")),
+    review(second),
+  );
+  await closeIt(w);
+  const bodies = succeeded(await ship(w, "--json")).json.repos.map(({ body }) => body);
+  assertEquals(bodies.map((body) => body.match(/pricing|refund|hook/gi).join().toLowerCase()), [
+    "pricing,refund",
+    "hook",
+  ]);
+});
