@@ -4,14 +4,9 @@ import { basename } from "@std/path/posix/basename";
 import type { Environment } from "../base/environment.ts";
 import { asObject, asText, type JsonObject } from "../base/json.ts";
 import { loadedSettings, managedFiles, parseSettings } from "./settings.ts";
-import { parseShell, shellQuote } from "./shell.ts";
+import { KEYWORD, MAX_NESTING, parseShell, SHELL, shellQuote, WRAPPER } from "./shell.ts";
 
 type PermissionRules = Record<"allow" | "ask" | "deny", string[]>;
-
-const MAX_NESTING = 3;
-const OPENER = /^(\w+=.*|if|then|else|elif|do|while|until|!|\{)$/s;
-const WRAPPER = /^(env|sudo|doas|command|exec|time|timeout|nice|nohup|setsid|stdbuf|xargs)$/;
-const SHELL = /^(sh|bash|zsh|dash|ksh|eval)$/;
 
 /** The rules in the settings files. Those given as flags to the client cannot be read. */
 export function permissionRules(root: string, env: Environment): PermissionRules {
@@ -52,7 +47,7 @@ function matches(rule: string, text: string): boolean {
 
 /** A simple command's words from each point at which its program may start. */
 export function programStarts(words: string[]): string[][] {
-  const start = words.findIndex((word) => !OPENER.test(word));
+  const start = words.findIndex((word) => !KEYWORD.test(word));
   if (start < 0) return [];
   const own = words.slice(start);
   return WRAPPER.test(basename(own[0])) ? own.slice(0, 20).map((_, at) => own.slice(at)) : [own];

@@ -17,6 +17,15 @@ export interface LineCommand {
   folder: string;
 }
 
+/** The words that may come before a command's program. */
+export const KEYWORD = /^(\w+=.*|if|then|else|elif|do|while|until|!|\{)$/s;
+/** The programs that run the command in their arguments. */
+export const WRAPPER =
+  /^(env|sudo|doas|command|exec|time|timeout|nice|nohup|setsid|stdbuf|xargs|npx|script)$/;
+export const SHELL = /^(sh|bash|zsh|dash|ksh|eval)$/;
+/** How many shells within shells are looked into. */
+export const MAX_NESTING = 3;
+
 const MAX_DEPTH = 16;
 const DESCRIPTOR = /\d(?=[<>])/y;
 const REDIRECT = /&>>?|<<<|<<-?|[<>]&|>>|>\||<>|[<>]/y;

@@ -19,8 +19,8 @@ const GUARDED_WORDS =
 const DISCARDING_WORDS =
   /\b(reset|clean|checkout|restore|switch|rm|mv|cp|tee|truncate|delete)\b|>(?![&>]|\s*\/dev\/)/;
 
-/** An agent's git command with one of these may change what a worktree shares. */
-const BRANCH_WORDS = /\b(switch|checkout|branch|worktree|update-ref|fetch|rebase|config|tag)\b/;
+/** An agent's git command with one of these may change what a worktree shares, or publish a message. */
+const GIT_WORDS = /\b(switch|checkout|branch|worktree|update-ref|fetch|rebase|config|tag|commit)\b/;
 
 async function gateEdit(
   workspace: Workspace,
@@ -92,7 +92,7 @@ export async function guard(payload: Payload<"PreToolUse">, open: () => Workspac
 
   const words = tool.command.replace(/['"\\]/g, "");
   const mayBePlanner = payload.agent?.type === "planner";
-  if (GUARDED_WORDS.test(words) || mayBePlanner || (payload.agent && BRANCH_WORDS.test(words))) {
+  if (GUARDED_WORDS.test(words) || mayBePlanner || (payload.agent && GIT_WORDS.test(words))) {
     await (await import("./guard/shell.ts")).gateShell(tool.command, payload, open);
   }
   if (DISCARDING_WORDS.test(words)) {

@@ -4,6 +4,7 @@ import { MIB, statOf } from "../base/read.ts";
 import { setEntries } from "./edits.ts";
 import { git, gitFailure, type GitOptions, gitPaths, gitValue, tryGit } from "./run.ts";
 import { LARGE_FILE, storeOptions, type StoreOwner, withScratch } from "./store.ts";
+import { listUntracked } from "./uncommitted.ts";
 import type { WorkTree } from "./work_tree.ts";
 
 /** More paths than this could overflow a command line. */
@@ -166,18 +167,6 @@ export interface PartialSnapshot {
   large: string[];
 }
 
-async function untrackedFiles(
-  within: string[] | undefined,
-  options: GitOptions,
-): Promise<string[]> {
-  if (within?.length === 0) return [];
-  const paths = within && within.length <= MAX_PATHS ? within : [];
-  const literal = paths.map((path) => `:(literal)${path}`);
-  const args = ["ls-files", "-zo", "--exclude-standard", "--", ...literal];
-  // A nested repo is listed as a folder.
-  return (await gitPaths(args, options)).filter((path) => !path.endsWith("/"));
-}
-
 /** A tree with the chosen files as they are now, and every other file as it is in the index. */
 export async function snapshotSome(
   store: StoreOwner,
@@ -190,7 +179,9 @@ export async function snapshotSome(
     const diff = ["diff-files", "-z", "--name-status", "--no-renames", "--ignore-submodules=dirty"];
     const [differing, untracked] = await Promise.all([
       git(diff, options),
-      untrackedFiles(within, options),
+      within?.length === 0
+        ? []
+        : listUntracked(options, within && within.length <= MAX_PATHS ? within : []),
     ]);
     const tracked = [...differing.matchAll(/(\w)\0([^\0]+)\0/g)];
     const withStatus = (wanted: string): Set<string> =>

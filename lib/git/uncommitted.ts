@@ -66,7 +66,11 @@ export async function listUncommitted(
 }
 
 /** The files that git neither tracks nor ignores. A nested repo is left out. */
-export async function listUntracked(options: GitOptions): Promise<string[]> {
-  const paths = await gitPaths(["ls-files", "-zo", "--exclude-standard"], options);
+export async function listUntracked(options: GitOptions, within: string[] = []): Promise<string[]> {
+  const literal = within.map((path) => `:(literal)${path}`);
+  const paths = await gitPaths(
+    ["ls-files", "-zo", "--exclude-standard", "--", ...literal],
+    options,
+  );
   return paths.filter((path) => !path.endsWith("/"));
 }

@@ -62,8 +62,11 @@ export async function gh(
   });
   if (result.code === 0) return result.stdout.trim();
   if (result.code === MISSING) throw new NoGh("gh is not installed");
-  const cause = result.code === NO_LOGIN ? " gh is not logged in. Run `gh auth login`." : `
-${findSecrets(lastWords(result)).text}`;
+  // The help that follows a complaint about the arguments would push the complaint out.
+  const [stderr] = result.stderr.split(/^Usage:/m);
+  const cause = result.code === NO_LOGIN
+    ? " gh is not logged in. Run `gh auth login`."
+    : `\n${findSecrets(lastWords({ ...result, stderr })).text}`;
   const Cause = /rate limit|HTTP 429|too quickly/i.test(result.stderr) ? RateLimited : Failure;
   throw new Cause(`Cannot ${doing} in ${forge.path}:${cause}`);
 }

@@ -5,8 +5,17 @@ import { bash, dispatch } from "../../lib/install/simulation/script.ts";
 import { descriptionsIn } from "../../lib/plans/notes/descriptions.ts";
 import { publicLine, publicMarkdown, publicMessage } from "../../lib/shipping/public_text.ts";
 import { planned } from "../support/coverage.ts";
-import { hosted, ship, worked } from "../support/shipping.ts";
-import { execute, failed, play, promptOfReview, review, succeeded } from "../support/workspace.ts";
+import { hosted, ship } from "../support/shipping.ts";
+import {
+  allowed,
+  execute,
+  failed,
+  play,
+  promptOfReview,
+  refused,
+  review,
+  succeeded,
+} from "../support/workspace.ts";
 
 const TEMPLATE = "## Why\n\n## Checklist\n\n- [ ] I tried it";
 
@@ -78,15 +87,23 @@ Deno.test("the final reviewer describes each repo's change in its template, abov
     await w.commit(repo);
     await w.git(repo, "push", "-q", "origin", "main");
   }
-  await worked(w);
+  const { master, steps } = await planned(w, ["api:api", "web:web"]);
+  await play(
+    w.s,
+    review(master),
+    execute(steps[0], bash("echo a > api/a.js")),
+    review(steps[0], "APPROVED\n\nFollow-up: fix #12 later"),
+    execute(steps[1], bash("echo a > web/a.js")),
+    review(steps[1]),
+  );
   const filled =
     "## Why\n\nCalls had no limit. Fixes #3.\n\n## Required changes\n\n- [x] I tried it";
-  const reply = `APPROVED\n\nFollow-up: fix #12 later\n\n~~~description api\n${filled}\n~~~`;
+  const reply = `APPROVED\n\nFollow-up: tell both teams\n\n~~~description api\n${filled}\n~~~`;
   assertStringIncludes(await promptOfReview(w, w.p.master, reply), "> - [ ] I tried it");
   const [api, web] = succeeded(await ship(w, "--dry-run", "--json")).json.repos;
   assertMatch(
     api.body,
-    /^## Why\n\nCalls had no limit\. Fixes \(see #3\)\.[^]*- \[ \] I tried it\n\n<details>\n<summary>Reviewed with vaultgate: 2 steps, 1 follow-up<\/summary>\n\n## Steps[^]*fix \(see #12\) later\n\n<\/details>/,
+    /^## Why\n\nCalls had no limit\. Fixes \(see #3\)\.[^]*- \[ \] I tried it\n\n<details>\n<summary>Reviewed with vaultgate: 1 step, 1 follow-up<\/summary>\n\n## Steps[^]*fix \(see #12\) later\n\n<\/details>/,
   );
   assertMatch(web.body, /^## Screenshots\n\n<details>/);
 });
@@ -124,4 +141,24 @@ Deno.test("a plan's title and goal close no issue and mention nobody in its comm
   await play(w.s, review(w.p.master), execute(step, bash("echo a > api/a.js")), review(step));
   succeeded(await ship(w));
   assertStringIncludes(await w.git("api", "log", "-1"), "It fixes (see #7) for owner.");
+});
+
+Deno.test("an executor's own commit closes no issue and mentions nobody", async () => {
+  using w = await hosted(["api"]);
+  const attempt = (command, agent = { agent_id: "one", agent_type: "executor" }) =>
+    w.s.fire("PreToolUse", { tool_name: "Bash", tool_input: { command }, ...agent });
+  await planned(w, ["one:api"]);
+  for (
+    const command of [
+      'git commit -am "Fixes #7"',
+      "git -C api commit --message='Thanks, @owner'",
+      `git commit -m "$(cat <<'EOF'\nAdd it\n\nCloses #7\nEOF\n)"`,
+    ]
+  ) {
+    refused(await attempt(command), "would close an issue");
+    allowed(await attempt(command, {}));
+  }
+  allowed(
+    await attempt('git commit -m "Add it, see #7" -m "By <a@example.invalid>" src/@types/a.ts'),
+  );
 });

@@ -55,6 +55,6 @@ export async function refuseSharedRefs(
     `Cannot run \`git ${
       call.args[0]
     }\` here: this worktree shares its branches and its stash, tags and config with the user's checkout. ` +
-      "Stay on this branch. To see a file as it was, run `git show HEAD:FILE`, and to undo your edit, `git restore FILE`.",
+      "Stay on this branch. To see a file as it was, run `git show HEAD:FILE`, and add `> FILE` to undo your edit.",
   );
 }

@@ -5,7 +5,15 @@ import { Refusal, unlessFailed } from "../../base/errors.ts";
 import { absolute, below, isWithin, lastName } from "../../base/paths.ts";
 import { listFolder, unlessDenied } from "../../base/read.ts";
 import type { Payload } from "../../claude/payload.ts";
-import { type LineCommand, parseShell, type SimpleCommand } from "../../claude/shell.ts";
+import {
+  KEYWORD,
+  type LineCommand,
+  MAX_NESTING,
+  parseShell,
+  SHELL,
+  type SimpleCommand,
+  WRAPPER,
+} from "../../claude/shell.ts";
 import { LEDGER_FILE } from "../../plans/notes/files.ts";
 import { isPlanner, roleOf } from "../../workflow/runs/roles.ts";
 import { INSTALL_FOLDER } from "../../workspace/data_folder.ts";
@@ -13,11 +21,6 @@ import type { Workspace } from "../../workspace/workspace.ts";
 import { refusePlannerCommand } from "./planner.ts";
 import { classify } from "./targets.ts";
 
-const MAX_NESTING = 3;
-const KEYWORD = /^(\w+=.*|if|then|else|elif|do|while|until|!|\{)$/s;
-const WRAPPER =
-  /^(env|sudo|doas|command|exec|time|timeout|nice|nohup|setsid|stdbuf|xargs|npx|script)$/;
-const SHELL = /^(sh|bash|zsh|dash|ksh|eval)$/;
 const WRITES_ALL = /^(rm|rmdir|mv|tee|truncate|unlink|shred|chmod|chown|touch|dd)$/;
 const WRITES_LAST = /^(cp|ln|install|rsync)$/;
 const HOME = /^\$(HOME|\{HOME\})(?=\/|$)/;
@@ -132,7 +135,8 @@ export async function gateShell(
   const isPath = (word: string): boolean =>
     word.length < 250 && (!word.startsWith("$") || HOME.test(word));
   const earlier: LineCommand[] = [];
-  for (const command of allCommands(text)) {
+  const commands = allCommands(text);
+  for (const command of commands) {
     const words = invocation(command);
     if (isPersonOnly(words)) {
       throw new Refusal(
@@ -166,6 +170,12 @@ export async function gateShell(
     if (words[0] === "git" && payload.agent) {
       const { refuseSharedRefs } = await import("./shared_refs.ts");
       await refuseSharedRefs(expanded, payload, workspace ??= open());
+    }
+    if (
+      words[0] === "git" && words.includes("commit") && roleOf(payload.agent) && !payload.isStranger
+    ) {
+      const { refuseLiveMessage } = await import("./commit_message.ts");
+      refuseLiveMessage(words.slice(1), commands.flatMap(({ input }) => input));
     }
     earlier.push(expanded);
     const removed = removedPaths(words).filter(isPath).map(resolve)

@@ -29,6 +29,7 @@ export interface EndedPlan {
 }
 
 interface CachedPlan extends EndedPlan {
+  began: string;
   notes: string[];
   notesStamp: number;
   ledgerStamp: number;
@@ -96,7 +97,8 @@ async function endOf(workspace: Workspace, id: string): Promise<CachedPlan | und
   const notes = entryNames(folder).filter((name) => noteKey(name));
   const notesStamp = stampOf(folder, notes);
   if (isOpen(await loadState(workspace, id))) return;
-  return { id, how, at: entries[entries.length - 1].at, notes, notesStamp, ledgerStamp };
+  const began = entries[0].at;
+  return { id, how, began, at: entries[entries.length - 1].at, notes, notesStamp, ledgerStamp };
 }
 
 function isSame<T>(a: T[], b: T[]): boolean {
@@ -151,7 +153,8 @@ export async function surveyPlans(
     else others.push(id);
   }
   if (!isSame(plans, cache.plans) || (plans.length && !isSame(features, cache.features))) {
-    plans.sort((a, b) => inOrder(b.at, a.at));
+    // Times are in whole seconds, and a script can end two plans within one.
+    plans.sort((a, b) => inOrder(b.at, a.at) || inOrder(b.began, a.began));
     const text = JSON.stringify({ settings, features, plans });
     await warnOnFailure(env, "Cannot cache the closed plans.", () => {
       Deno.mkdirSync(caches, { recursive: true });
