@@ -40,16 +40,19 @@ export async function prompt(
   const workspace = open();
   const reply = await inKnownSession(workspace, payload, followTurn);
   if (isMachinePrompt(payload.prompt)) return reply;
+  // Git lists the files meanwhile.
+  const recording = payload.agent ||
+    unlessFailed(() => recordTurnStart(workspace, payload.session));
   if (!payload.agent) {
     const record = (): Promise<void> =>
       recordPrompt(workspace, payload, typedWords(payload.prompt));
     await warnOnFailure(workspace.env, "Cannot keep the prompt for a plan's request.", record);
-    await unlessFailed(() => recordTurnStart(workspace, payload.session));
   }
   if (workspace.config.strict || listPlans(workspace).length) {
     const { watchRepos } = await import("../evidence/coverage/watch.ts");
     const watch = () => watchRepos(workspace, payload.session, { newTurn: true });
     await warnOnFailure(workspace.env, "Cannot watch the repos.", watch);
   }
+  await recording;
   return reply;
 }

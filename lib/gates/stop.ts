@@ -176,9 +176,10 @@ async function checkSession(workspace: Workspace, payload: Payload<"Stop">): Pro
 
 export async function stop(payload: Payload<"Stop">, open: () => Workspace): Promise<Reply> {
   const workspace = open();
-  const reply = await checkSession(workspace, payload);
-  if (!reply.refuse && !payload.backgroundTasks.some(({ isAgent }) => isAgent)) {
-    await unlessFailed(() => recordTurnEnd(workspace, payload.session));
-  }
+  const isBusy = payload.backgroundTasks.some(({ isAgent }) => isAgent);
+  const [reply] = await Promise.all([
+    checkSession(workspace, payload),
+    isBusy || unlessFailed(() => recordTurnEnd(workspace, payload.session)),
+  ]);
   return reply;
 }

@@ -41,6 +41,8 @@ Deno.test("with an upstream that was never fetched, unpushed commits are reviewe
   await worked(w, ["api"]);
   const prompt = await promptOfReview(w, w.p.master, "APPROVED");
   assert(prompt.includes("+text of early.js") && !prompt.includes("+line 1\n"), prompt);
+  failed(await ship(w), 2, "only the user's local main has");
+  succeeded(await w.cli(["plan:override", "accept", "--reason", "It may go too."]));
   assertEquals(await shippedTo(w), [BRANCH, "main"]);
 });
 

@@ -14,7 +14,7 @@ import type { Workspace } from "../../workspace/workspace.ts";
 import { callersWorktree, type Checkout, checkoutsOf, codeFilter } from "../checkouts/checkouts.ts";
 import { listEditedFiles } from "../checkouts/edit_log.ts";
 
-/** A command with no session of its own goes by the latest that began within this time. */
+/** A command with no session of its own goes by the one that was last active within this time. */
 const RECENT_MS = 86_400_000;
 
 /** Paths are from the work tree's top. */

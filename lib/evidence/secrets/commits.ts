@@ -103,7 +103,7 @@ async function explainLocalCommits(
   const { repo, to, options } = outgoing;
   const base = baseBranch(history, repo);
   const began = history.start[repo]?.head;
-  if (history.worktrees || !began || history.bases[0].checkedOut?.[repo] !== base) return;
+  if (history.worktrees || !began || history.bases[0]?.checkedOut?.[repo] !== base) return;
   const tip = await mergeBase([began, to], options);
   const log = [
     "log",

@@ -81,7 +81,10 @@ export function writeStory(root: string): StoryStep[] {
     },
     {
       says: "The real reviewer approves step 1.",
-      move: review(first, "APPROVED\nThe eleventh call is refused."),
+      move: review(
+        first,
+        "APPROVED\nThe eleventh call is refused.\nFollow-up: Keep the counts across a restart.",
+      ),
     },
     {
       says: "The executor does step 2, in worker.",
@@ -105,10 +108,7 @@ export function writeStory(root: string): StoryStep[] {
     },
     {
       says: "The reviewer approves step 2, in round 2.",
-      move: review(
-        second,
-        "APPROVED\nEvery count is cleared.\nFollow-up: Keep the counts across a restart of the worker.",
-      ),
+      move: review(second, "APPROVED\nEvery count is cleared."),
     },
     {
       says: "The orchestrator skips step 3, and calls the feature done.",
