@@ -232,3 +232,18 @@ Deno.test("one repo's description tells nothing of another repo's steps", async 
     "hook",
   ]);
 });
+
+Deno.test("an executor drops no stash, and may bring one back", async () => {
+  using w = await hosted(["api"]);
+  await planned(w, ["one:api"]);
+  const attempt = (command) =>
+    w.s.fire("PreToolUse", {
+      tool_name: "Bash",
+      tool_input: { command },
+      agent_id: "one",
+      agent_type: "executor",
+    });
+  refused(await attempt("git stash && git -C api stash drop"), "the user's work");
+  refused(await attempt("git stash clear"), "the user's work");
+  allowed(await attempt("git stash && npm test; git stash pop"));
+});

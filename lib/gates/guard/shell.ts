@@ -112,13 +112,19 @@ async function refuseCleanup(args: string[], folder: string, workspace: Workspac
   if (cause) throw new Refusal(`Cannot clear the untracked files: ${cause}`);
 }
 
-function refuseRole([program, ...args]: string[], { agent }: Payload): void {
+function refuseRole([program, ...args]: string[], { agent, isStranger }: Payload): void {
   const changesPlan = program === "vaultgate" &&
     /^plan[: ](new|quick|revise|resume|close)( |$)/.test(args.slice(0, 2).join(" "));
   if (changesPlan && roleOf(agent)) {
     throw new Refusal(
       "Only the orchestrator changes a plan. Say what should change in your report.",
     );
+  }
+  if (
+    program === "git" && /(^| )stash (drop|clear)( |$)/.test(args.join(" ")) && roleOf(agent) &&
+    !isStranger
+  ) {
+    throw new Refusal("Cannot drop a stash: it may hold the user's work. Leave it, and say so.");
   }
 }
 
