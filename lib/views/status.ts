@@ -20,7 +20,7 @@ import { isLocal } from "../plans/store/ownership.ts";
 import { findWorktreeFolder } from "../plans/store/worktree_paths.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
-import { listNeeds } from "./needs.ts";
+import { answerCommand, listNeeds } from "./needs.ts";
 
 const SHOWN_CLOSED = 5;
 
@@ -54,7 +54,12 @@ function errorsOf({ plan }: PlanState): string[] {
 
 /** The next action for a reader, who may be looking at an unverified plan. */
 export function shownNext(state: PlanState): string {
-  return (isOpen(state) && !state.paused && adoptionAdvice(state.plan)) || nextAdvice(state);
+  const { plan } = state;
+  if (!isOpen(state) || state.paused) return nextAdvice(state);
+  const question = plan.history.questions.get(plan.master.key);
+  if (!question) return adoptionAdvice(plan) || nextAdvice(state);
+  const command = answerCommand(plan, plan.master);
+  return `The user must answer the planner, with \`${command}\`: "${oneLine(question)}"`;
 }
 
 export function statusJson(state: PlanState): Record<string, unknown> {

@@ -40,6 +40,7 @@ Deno.test("an issue goes through two questions and a rejected plan to a pull req
   assertEquals([asked.json.stopped, asked.json.denied], ["needs-human", []]);
   assertMatch(w.read(master), /## Request[^]*Customers call `\$\(too\)` often/);
   assertStringIncludes(w.read(`${w.vault}/Board.md`), "By the minute, or by the hour?");
+  assertMatch((await w.status({ id: "shop/limits" })).next, /^The user must answer the planner/);
   const repeated = await unattended(w, [], ["--issue", "7"], options);
   assertEquals(failed(repeated, 2, "by the hour?").requests, []);
   succeeded(await w.cli(["plan:answer", "By the hour."]));
