@@ -43,6 +43,10 @@ function noticeFor(state: PlanState, pending?: string, wait?: string): string[] 
   return facts.length ? [`${state.plan.id} is closed. ${facts.join(" ")}`] : [];
 }
 
+function hasAgentsAtWork({ backgroundTasks }: Payload<"Stop">): boolean {
+  return backgroundTasks.some(({ isAgent }) => isAgent);
+}
+
 function canGoOn({ phase, runs, paused }: PlanState): boolean {
   return !runs.length && !paused && ["draft", "changes-requested", "active"].includes(phase);
 }
@@ -107,7 +111,7 @@ async function checkTurn(context: HookContext<"Stop">): Promise<Reply> {
   await restorePlans(workspace, session.plans);
   linkAgents(session, payload);
   await endRuns(context, NO_REPORT, (run) => !isAtWork(payload, run.agent));
-  const busy = payload.backgroundTasks.some(({ isAgent }) => isAgent);
+  const busy = hasAgentsAtWork(payload);
   const states = await attachedStates(workspace, session);
   const waits = session.waits ?? {};
   const urged = remindOfReadySteps(context, states);
@@ -176,10 +180,9 @@ async function checkSession(workspace: Workspace, payload: Payload<"Stop">): Pro
 
 export async function stop(payload: Payload<"Stop">, open: () => Workspace): Promise<Reply> {
   const workspace = open();
-  const isBusy = payload.backgroundTasks.some(({ isAgent }) => isAgent);
   const [reply] = await Promise.all([
     checkSession(workspace, payload),
-    isBusy || unlessFailed(() => recordTurnEnd(workspace, payload.session)),
+    hasAgentsAtWork(payload) || unlessFailed(() => recordTurnEnd(workspace, payload.session)),
   ]);
   return reply;
 }

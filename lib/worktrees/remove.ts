@@ -25,6 +25,7 @@ async function listIgnoredWork(worktree: OwnWorktree, options: GitOptions): Prom
     const command = ["ls-files", "-zoi", "--exclude-standard", ...args];
     return (await gitPaths(command, options)).filter((path) => !isRebuilt(path));
   };
+  // The full list has every installed package's files, so it is made only if a folder needs it.
   const entries = await list("--directory");
   const hasFolder = entries.some((path) => path.endsWith("/"));
   const since = statOf(markerOf(worktree, "first-set-up"))?.mtime ?? 0;

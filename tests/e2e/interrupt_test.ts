@@ -3,7 +3,7 @@ import { assertEquals } from "@std/assert";
 import { write } from "../../lib/install/simulation/script.ts";
 import { appears } from "../support/checks.ts";
 import { GitHub } from "../support/github.ts";
-import { hook, hosted } from "../support/shipping.ts";
+import { hook, hosted, writeProgram } from "../support/shipping.ts";
 import { execute, PATH, review, run, succeeded } from "../support/workspace.ts";
 import { leftRunning, made, unattended } from "./runner.ts";
 
@@ -11,11 +11,14 @@ Deno.test("Ctrl-C during each program of a run leaves no process, and loses no r
   using w = await hosted(["api"], null);
   await using hub = new GitHub(w);
   await hub.host("api");
-  const program = (path, script) => Deno.chmodSync(w.write(path, `#!/bin/sh\n${script}\n`), 0o755);
   const stall = w.path("../stall");
-  program(stall, `[ "$(cat ${w.base}/stage)" != "$1" ] || { touch ${w.base}/stalled; sleep 900; }`);
+  writeProgram(
+    w,
+    stall,
+    `[ "$(cat ${w.base}/stage)" != "$1" ] || { touch ${w.base}/stalled; sleep 900; }`,
+  );
   const gh = (await run("sh", ["-c", "command -v gh"], { env: { PATH } })).stdout.trim();
-  program("../bin/gh", `${stall} gh\nexec ${gh} "$@"`);
+  writeProgram(w, "../bin/gh", `${stall} gh\nexec ${gh} "$@"`);
   const url = await w.git("api", "config", "remote.origin.url");
   await w.git("api", "config", `url.${hub.bare("api")}.insteadOf`, url);
   await w.git("api", "config", "remote.origin.uploadpack", `${stall} fetch; git-upload-pack`);

@@ -3,8 +3,17 @@ import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/as
 import { matchSecrets } from "../../lib/evidence/secrets/scan.ts";
 import { isRebuilt } from "../../lib/git/ignored.ts";
 import { bash, write } from "../../lib/install/simulation/script.ts";
-import { firstPacket, planned, receipts } from "../support/coverage.ts";
-import { bareOf, BRANCH, closeIt, hosted, pushed, ship, whole } from "../support/shipping.ts";
+import { firstPacket, lastReview, planned } from "../support/coverage.ts";
+import {
+  bareOf,
+  BRANCH,
+  closeIt,
+  hosted,
+  pushed,
+  ship,
+  TOKEN,
+  whole,
+} from "../support/shipping.ts";
 import {
   allowed,
   execute,
@@ -17,11 +26,9 @@ import {
 } from "../support/workspace.ts";
 import { inWorktree, runWithoutAgents } from "../support/worktrees.ts";
 
-/** These are put together here, so that no scanner takes this file for a leak. */
+/** It is put together here, so that no scanner takes this file for a leak. */
 const RANDOM = ["Xk29fjq8Lm", "3zPw7Rt5Vb"].join("");
-const TOKEN = ["ghp", "u8Zq1vLm3xTt9wKd4RbN7cYe2HsJ6fGa5PoV"].join("_");
 
-const lastReview = (w) => receipts(w).findLast(({ kind }) => kind === "review");
 const accept = (w, id = BRANCH) => w.cli(["plan:override", "accept", id, "--reason", "Mine."]);
 const reword = (w) => w.edit(w.p.master, (text) => text.replace("## Goal\n", "## Goal\n\nNew.\n"));
 const pushedFiles = (w, branch = BRANCH) =>

@@ -1,7 +1,7 @@
 // The checks that every push passes: whose branch it is, and what its commits would publish.
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { bash, write } from "../../lib/install/simulation/script.ts";
-import { firstPacket, planned, receipts } from "../support/coverage.ts";
+import { firstPacket, lastReview, planned } from "../support/coverage.ts";
 import {
   bareOf,
   BRANCH,
@@ -10,6 +10,7 @@ import {
   hosted,
   pushed,
   ship,
+  TOKEN,
   whole,
   worked,
 } from "../support/shipping.ts";
@@ -24,12 +25,8 @@ import {
   succeeded,
 } from "../support/workspace.ts";
 
-/** It is put together here, so that no scanner takes this file for a leak. */
-const TOKEN = ["ghp", "u8Zq1vLm3xTt9wKd4RbN7cYe2HsJ6fGa5PoV"].join("_");
-
 const guard = (w, command) =>
   w.s.fire("PreToolUse", { tool_name: "Bash", tool_input: { command: `cd api && ${command}` } });
-const lastReview = (w) => receipts(w).findLast(({ kind }) => kind === "review");
 const accept = (w) => w.cli(["plan:override", "accept", BRANCH, "--reason", "It is revoked."]);
 const remoteTip = (w, branch) => w.git(bareOf(w, "api"), "rev-parse", branch);
 

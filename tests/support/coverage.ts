@@ -68,6 +68,10 @@ export function receipts(w: Scratch & { p: PlanPaths }): Json[] {
   return w.read(w.p.ledger).trim().split("\n").map((line) => JSON.parse(line));
 }
 
+export function lastReview(w: Scratch & { p: PlanPaths }): Json {
+  return receipts(w).findLast(({ kind }) => kind === "review");
+}
+
 /** The files that a prompt or a refusal tells a reviewer to read. */
 export function partsIn(text: string): string[] {
   return text.match(/(?<=^- )\/.*-part-\d+\.diff/gm) ?? [];

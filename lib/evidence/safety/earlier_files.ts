@@ -23,7 +23,7 @@ export interface EarlierFiles {
   modified: string[];
   /** A folder that is ignored whole ends in a slash. */
   ignored: string[];
-  /** Every such path when the last turn ended. It is absent while an agent is at work. */
+  /** Every path that was uncommitted or ignored when the last turn ended. The next prompt removes the list. */
   atRest?: string[];
   /** Those of the untracked files that an agent has since asked git to add. */
   addedByAgent: string[];

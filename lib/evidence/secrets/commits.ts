@@ -15,6 +15,7 @@ import {
   adviseOnAccepting,
   listNames,
   listSecretNames,
+  type Private,
   recordSecrets,
   recordUnaccepted,
 } from "./refused.ts";
@@ -93,6 +94,28 @@ async function explainNotes(
     `To publish notes, the user can set "ship": {"notes": true} in ${CONFIG_FILE}.`;
 }
 
+/** The commits before `began` that would go out and that no remote has, if they change code on a base that a remote has. */
+async function listLocalCommits(
+  workspace: Workspace,
+  outgoing: Outgoing,
+  began: string,
+  base: string | undefined,
+): Promise<Private[]> {
+  const { repo, to, options } = outgoing;
+  const tip = await mergeBase([began, to], options);
+  if (!tip) return [];
+  const flags = ["--no-show-signature", "--format=%H %s"];
+  const lines = await gitLines(["log", ...flags, tip, "--not", "--remotes", "--"], options);
+  if (!lines.length) return [];
+  if (!(await gitLines(["for-each-ref", `refs/remotes/*/${base}`], options)).length) return [];
+  const { files } = await listChanges(workspace, { ...outgoing, repos: [repo], to: tip });
+  if (!files.length) return [];
+  return lines.map((line) => {
+    const [id] = line.split(" ", 1);
+    return { id, name: `${id.slice(0, 7)}${findSecrets(line.slice(id.length)).text}` };
+  });
+}
+
 /** A plan in the person's checkout starts on top of whatever they have committed to their own copy of its base. */
 async function explainLocalCommits(
   workspace: Workspace,
@@ -100,33 +123,15 @@ async function explainLocalCommits(
   outgoing: Outgoing,
 ): Promise<string | undefined> {
   const { history } = plan;
-  const { repo, to, options } = outgoing;
+  const { repo } = outgoing;
   const base = baseBranch(history, repo);
   const began = history.start[repo]?.head;
   if (history.worktrees || !began || history.bases[0]?.checkedOut?.[repo] !== base) return;
-  const tip = await mergeBase([began, to], options);
-  const log = [
-    "log",
-    "--no-show-signature",
-    "--format=%H %s",
-    `${tip}`,
-    "--not",
-    "--remotes",
-    "--",
-  ];
-  const lines = tip ? await gitLines(log, options) : [];
-  const isTheirs = lines.length > 0 &&
-    (await gitLines(["for-each-ref", `refs/remotes/*/${base}`], options)).length > 0 &&
-    (await listChanges(workspace, { ...outgoing, repos: [repo], to: tip! })).files.length > 0;
-  const commits = (isTheirs ? lines : []).map((line) => {
-    const [id] = line.split(" ", 1);
-    return { id, name: `${id.slice(0, 7)}${findSecrets(line.slice(id.length)).text}` };
-  });
+  const commits = await listLocalCommits(workspace, outgoing, began, base);
   const refused = await recordUnaccepted(workspace, plan, `commits of ${repo}`, commits);
   if (!refused.length) return;
-  return `it would publish commits that only the user's local ${base} has: ${
-    listNames(refused)
-  }. ` +
+  const names = listNames(refused);
+  return `it would publish commits that only the user's local ${base} has: ${names}. ` +
     `The user can push ${base} first. ${adviseOnAccepting(plan)}`;
 }
 

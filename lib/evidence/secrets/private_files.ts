@@ -21,6 +21,18 @@ function listIgnored(workspace: Workspace, plan: Plan, { workTree: { root } }: C
     : readEarlierFiles(workspace, root)?.ignored ?? [];
 }
 
+/** Whether the path is the file `origin`, or is in that folder. A folder's name ends in a slash. */
+function isAt(origin: string, path: string): boolean {
+  return origin.endsWith("/") ? path.startsWith(origin) : path === origin;
+}
+
+/** The same, wherever `origin` has been moved to. */
+function hasNameOf(origin: string, path: string): boolean {
+  return origin.endsWith("/")
+    ? `/${path}`.includes(`/${lastName(origin.slice(0, -1))}/`)
+    : lastName(path) === lastName(origin);
+}
+
 /** The new files that git ignored before, or that have the name of an uncommitted or ignored one which is gone. */
 export async function findPrivateFiles(
   workspace: Workspace,
@@ -38,13 +50,10 @@ export async function findPrivateFiles(
   const gone = [...moved, ...ignored.filter(isGone)];
   const written = new Set(listEditedFiles(workspace, sessionsOf(workspace, plan), checkout));
   const findOrigin = (path: string): string | undefined => {
-    const matches = (origin: string, isIn: boolean, isSame: boolean): boolean =>
-      origin.endsWith("/") ? isIn && !written.has(path) : isSame;
-    return ignored.find((each) => matches(each, path.startsWith(each), path === each)) ??
-      gone.find((each) => {
-        const name = lastName(each.replace(/\/$/, ""));
-        return matches(each, `/${path}`.includes(`/${name}/`), lastName(path) === name);
-      });
+    // What an edit tool wrote in a folder of the person's is the agent's own.
+    const mayHold = (origin: string): boolean => !origin.endsWith("/") || !written.has(path);
+    return ignored.find((origin) => isAt(origin, path) && mayHold(origin)) ??
+      gone.find((origin) => hasNameOf(origin, path) && mayHold(origin));
   };
   const found: Private[] = [];
   for (const [origin, [first]] of Map.groupBy(added, findOrigin)) {

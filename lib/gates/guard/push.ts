@@ -10,7 +10,7 @@ import { findWorkTree, type WorkTree } from "../../git/work_tree.ts";
 import { commandFor, nextAdvice } from "../../plans/state/advice.ts";
 import type { Plan } from "../../plans/state/plan.ts";
 import { stateOf } from "../../plans/state/state.ts";
-import { roleOf } from "../../workflow/runs/roles.ts";
+import { isGatedCaller } from "../../workflow/runs/roles.ts";
 import { readSession, runOf } from "../../workflow/session.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { PushTargets } from "./push_targets.ts";
@@ -159,7 +159,7 @@ export async function refusePush(
   // The same line may be about to write the code that it pushes.
   if (
     runOf(readSession(workspace, payload.session), payload.agent?.id) ||
-    (roleOf(payload.agent) && !payload.isStranger)
+    isGatedCaller(payload)
   ) {
     throw new Refusal(
       `Cannot ${doing}: the work is shipped once it is reviewed. Leave it uncommitted or committed, and report back.`,

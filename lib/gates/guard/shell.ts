@@ -15,7 +15,7 @@ import {
   WRAPPER,
 } from "../../claude/shell.ts";
 import { LEDGER_FILE } from "../../plans/notes/files.ts";
-import { isPlanner, roleOf } from "../../workflow/runs/roles.ts";
+import { isGatedCaller, isPlanner, roleOf } from "../../workflow/runs/roles.ts";
 import { INSTALL_FOLDER } from "../../workspace/data_folder.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { refusePlannerCommand } from "./planner.ts";
@@ -112,18 +112,16 @@ async function refuseCleanup(args: string[], folder: string, workspace: Workspac
   if (cause) throw new Refusal(`Cannot clear the untracked files: ${cause}`);
 }
 
-function refuseRole([program, ...args]: string[], { agent, isStranger }: Payload): void {
+function refuseRole([program, ...args]: string[], payload: Payload): void {
   const changesPlan = program === "vaultgate" &&
     /^plan[: ](new|quick|revise|resume|close)( |$)/.test(args.slice(0, 2).join(" "));
-  if (changesPlan && roleOf(agent)) {
+  if (changesPlan && roleOf(payload.agent)) {
     throw new Refusal(
       "Only the orchestrator changes a plan. Say what should change in your report.",
     );
   }
-  if (
-    program === "git" && /(^| )stash (drop|clear)( |$)/.test(args.join(" ")) && roleOf(agent) &&
-    !isStranger
-  ) {
+  const dropsStash = program === "git" && /(^| )stash (drop|clear)( |$)/.test(args.join(" "));
+  if (dropsStash && isGatedCaller(payload)) {
     throw new Refusal("Cannot drop a stash: it may hold the user's work. Leave it, and say so.");
   }
 }
@@ -178,7 +176,7 @@ export async function gateShell(
       await refuseSharedRefs(expanded, payload, workspace ??= open());
     }
     if (
-      words[0] === "git" && words.includes("commit") && roleOf(payload.agent) && !payload.isStranger
+      words[0] === "git" && words.includes("commit") && isGatedCaller(payload)
     ) {
       const { refuseLiveMessage } = await import("./commit_message.ts");
       refuseLiveMessage(words.slice(1), commands.flatMap(({ input }) => input));

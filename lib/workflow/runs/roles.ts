@@ -40,3 +40,10 @@ export function isPlanner(
 ): boolean {
   return agent?.type === PLANNER && session.startsWith(RUNNER_PREFIX);
 }
+
+/** Whether a hook's caller is an executor or a reviewer, in a session that has touched a plan. */
+export function isGatedCaller(
+  { agent, isStranger }: { agent?: Parameters<typeof roleOf>[0]; isStranger?: boolean },
+): boolean {
+  return roleOf(agent) !== undefined && !isStranger;
+}
