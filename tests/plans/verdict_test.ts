@@ -57,6 +57,8 @@ const OTHER_SPELLINGS = {
     "Good work.\nAPPROVED\nHowever, the null check must be fixed before merging.",
     "APPROVED\n\n**Blocking issues:**\n- [ ] The lock is never released.",
     "APPROVED\n\n### Must fix\n\n#### The lock\n\nIt is never released.",
+    "APPROVED — good work.\n\n## Required changes\n\n1. Release the lock.",
+    "I read the diff.\n\n## Blocking issues\n\n- The lock is never released.\n\nVerdict: APPROVED",
     "APPROVED\n\nBlocker: the migration drops a column.",
     "APPROVED\n\nFinal verdict: changes requested, for the lock.",
     "APPROVED\n\nI'm not approving this until the test passes.",

@@ -222,21 +222,27 @@ function demandsChanges(line: Line, below: Line | undefined): boolean {
   return below.code || level(below) === Infinity || level(below) > level(line);
 }
 
-export function explainVerdict(reply: string, gate: Gate): Explained {
-  const lines = linesOf(reply);
-  const [first, ...rest] = lines;
-  const said = first && isOnlyVerdict(first) ? readLine(wordsOf(first), "", gate) : undefined;
-  if (said === "changes") return { verdict: said };
-  if (said !== "approved") return readTolerantly(lines, gate);
+/** Finds a line that takes an approval back: a demand for changes, a rejection or a refusal. */
+function findObjection(lines: Line[]): Line | undefined {
   const isEmptySection = (line: Line, below: Line | undefined): boolean =>
     below !== undefined && DEMANDS.test(wordsOf(line)) &&
     /^\W*none\b/i.test(stripMarks(below.text));
-  const against = rest.find((line, at) =>
-    demandsChanges(line, rest[at + 1]) ||
-    (isRejection(line) && !isEmptySection(line, rest[at + 1])) ||
+  return lines.find((line, at) =>
+    demandsChanges(line, lines[at + 1]) ||
+    (isRejection(line) && !isEmptySection(line, lines[at + 1])) ||
     (isOwnWord(line) && REFUSAL.test(wordsOf(line).replace(/"[^"]{0,200}"|“[^”]{0,200}”/g, "…")))
   );
-  return against ? { verdict: "unclear", because: wordsOf(against) } : { verdict: said };
+}
+
+export function explainVerdict(reply: string, gate: Gate): Explained {
+  const lines = linesOf(reply);
+  const [first] = lines;
+  const said = first && isOnlyVerdict(first) ? readLine(wordsOf(first), "", gate) : undefined;
+  const read = said === "approved" || said === "changes"
+    ? { verdict: said }
+    : readTolerantly(lines, gate);
+  const objection = read.verdict === "approved" && findObjection(lines);
+  return objection ? { verdict: "unclear", because: wordsOf(objection) } : read;
 }
 
 /** The verdict in a note. Its writer cannot be asked what was meant, so every line counts. */
