@@ -5,7 +5,6 @@ import { knownMachineId } from "../../workspace/origin.ts";
 import { personOf } from "../../workspace/person.ts";
 import { sessionFile } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { PlanState } from "../state/state.ts";
 
 /** Whether the plan was made or worked on in this workspace, on this machine. */
 export function isLocal(workspace: Workspace, { bases, dispatches }: History): boolean {
@@ -21,13 +20,4 @@ export function isLocal(workspace: Workspace, { bases, dispatches }: History): b
 export async function isOwnPlan(workspace: Workspace, history: History): Promise<boolean> {
   const [first] = history.bases;
   return !first?.origin || isLocal(workspace, history) || first.by === await personOf(workspace);
-}
-
-export async function withoutTeammatesPlans(
-  workspace: Workspace,
-  states: PlanState[],
-): Promise<PlanState[]> {
-  const own: PlanState[] = [];
-  for (const state of states) if (await isOwnPlan(workspace, state.plan.history)) own.push(state);
-  return own;
 }

@@ -1,5 +1,5 @@
 // Parses a plan from the text of its files. Nothing here touches the disk.
-import { Failure, unlessFailed } from "../../base/errors.ts";
+import { Failure } from "../../base/errors.ts";
 import { createMemo } from "../../base/memo.ts";
 import { fold } from "../../base/text.ts";
 import type { Entry } from "../../ledger/events.ts";
@@ -42,17 +42,17 @@ interface PlanFiles {
   read(name: string): string;
 }
 
-/** Runs `action`. An expected error becomes one of `problems`. */
-async function collectFailure<T>(
-  problems: string[],
-  action: () => T | Promise<T>,
-): Promise<T | undefined> {
-  try {
-    return await action();
-  } catch (error) {
-    if (!(error instanceof Failure)) throw error;
-    problems.push(error.message);
-  }
+/** A note's file, as it was read. */
+interface NoteFile extends Pick<PlanNote, "key" | "id" | "path" | "exists"> {
+  text: string;
+  /** Why it could not be read. */
+  failure?: string;
+}
+
+/** Returns the message of a `Failure`, and throws any other error. */
+function messageOf(error: unknown): string {
+  if (error instanceof Failure) return error.message;
+  throw error;
 }
 
 function fileNamed(files: PlanFiles, wanted: string): string | undefined {
@@ -60,32 +60,36 @@ function fileNamed(files: PlanFiles, wanted: string): string | undefined {
   return files.names.find((name) => fold(name) === fold(wanted));
 }
 
-async function readNote(
-  files: PlanFiles,
-  name: string,
-  history: History,
-): Promise<Omit<PlanNote, "hash">> {
+async function readLedger({ folder, names, read }: PlanFiles): Promise<Entry[]> {
+  const text = names.includes(LEDGER_FILE) ? read(LEDGER_FILE) : "";
+  return await parseLedger(text, `${folder}/${LEDGER_FILE}`);
+}
+
+function readNoteFile(files: PlanFiles, name: string): NoteFile {
   const file = fileNamed(files, `${name}.md`);
+  const id = file?.slice(0, -3) ?? name;
   const path = `${files.folder}/${file ?? `${name}.md`}`;
-  const problems: string[] = [];
-  const note = parseNote((file && await collectFailure(problems, () => files.read(file))) ?? "");
-  const parts = partsOf(note);
-  if (parts.some(({ lines }) => lines.some(({ text, code }) => !code && /^<{7} /.test(text)))) {
-    problems.push(`"${path}" has git conflict markers. Resolve them.`);
+  const found = { key: fold(name), id, path, exists: file !== undefined };
+  try {
+    return { ...found, text: file ? files.read(file) : "" };
+  } catch (error) {
+    return { ...found, text: "", failure: messageOf(error) };
   }
-  const key = fold(name);
-  const { covers } = noteHistory(history, key);
-  return {
-    key,
-    id: file?.slice(0, -3) ?? name,
-    path,
-    exists: file !== undefined,
-    note,
-    parts,
-    planned: plannedParts(parts, covers),
-    frozen: covers !== undefined,
-    problems,
-  };
+}
+
+/** `covers` lists the sections that the note had at its first dispatch, if it has had one. */
+function parsePlanNote(
+  { text, failure, ...file }: NoteFile,
+  covers?: string[],
+): Omit<PlanNote, "hash"> {
+  const note = parseNote(text);
+  const parts = partsOf(note);
+  const problems = failure ? [failure] : [];
+  if (parts.some(({ lines }) => lines.some(({ text, code }) => !code && /^<{7} /.test(text)))) {
+    problems.push(`"${file.path}" has git conflict markers. Resolve them.`);
+  }
+  const planned = plannedParts(parts, covers);
+  return { ...file, note, parts, planned, frozen: covers !== undefined, problems };
 }
 
 function describeUnknownRepo(step: string, { unknown }: NamedRepos, config: Config): string[] {
@@ -94,14 +98,14 @@ function describeUnknownRepo(step: string, { unknown }: NamedRepos, config: Conf
   return unknown.slice(0, 1).map((name) => `${step} names the unknown repo "${name}". ${choices}.`);
 }
 
-async function readStep(
-  files: PlanFiles,
+async function parseStep(
+  file: NoteFile,
   listed: ListedStep,
-  history: History,
   config: Config,
+  covers?: string[],
   respell?: (text: string) => string,
 ): Promise<Step> {
-  const step = await readNote(files, listed.name, history);
+  const step = parsePlanNote(file, covers);
   const { id, planned, problems } = step;
   const stated = readRepos(await statedRepos(step.note, planned), config.repos);
   const all = Object.keys(config.repos);
@@ -150,21 +154,24 @@ async function findRenamedSteps(
 ): Promise<Renames> {
   const missing = vanishedKeys(ledger, (key) => fileNamed(files, `${key}.md`) !== undefined);
   if (!missing.length) return new Map();
-  const { parts } = await readNote(files, MASTER, foldHistory([]));
+  const { parts } = parsePlanNote(readNoteFile(files, MASTER));
   const listed = stepLists(parts, config.repos).flatMap(({ steps }) => steps.slice(0, MAX_STEPS));
   const latest = new Map(listed.map((step) => [fold(step.name), step]));
   const vanished = missing.filter((key) => !latest.has(key));
   if (!vanished.length) return new Map();
-  const steps = [...latest.values()].map((step) => readStep(files, step, foldHistory([]), config));
+  const steps = [...latest.values()].map((step) =>
+    parseStep(readNoteFile(files, step.name), step, config)
+  );
   return findRenames(ledger, vanished, await Promise.all(steps));
 }
 
 async function parseWith(files: PlanFiles, config: Config): Promise<Plan> {
   const { id, folder } = files;
   const damage: string[] = [];
-  const ledgerText = (): string => files.names.includes(LEDGER_FILE) ? files.read(LEDGER_FILE) : "";
-  const path = `${folder}/${LEDGER_FILE}`;
-  const written = await collectFailure(damage, () => parseLedger(ledgerText(), path)) ?? [];
+  const written = await readLedger(files).catch((error): Entry[] => {
+    damage.push(messageOf(error));
+    return [];
+  });
   const renames = await findRenamedSteps(files, written, config);
   const respell = toFirstNames(renames);
   const v1 = await loadVersion1(written);
@@ -176,7 +183,7 @@ async function parseWith(files: PlanFiles, config: Config): Promise<Plan> {
     );
   }
 
-  const master = await readNote(files, MASTER, history);
+  const master = parsePlanNote(readNoteFile(files, MASTER), noteHistory(history, MASTER).covers);
   damage.push(...master.problems.splice(0));
   if (!master.exists) damage.push(`The master plan "${master.path}" is missing. Restore it.`);
   const lists = stepLists(master.parts, config.repos);
@@ -196,21 +203,11 @@ async function parseWith(files: PlanFiles, config: Config): Promise<Plan> {
   }
   const readSteps = (list: ListedStep[]): Promise<Step[]> =>
     Promise.all(list.map(async (listed) => {
-      const file = fileNamed(files, `${listed.name}.md`);
-      const text = file && unlessFailed(() => files.read(file));
-      const { covers } = noteHistory(history, fold(listed.name));
-      const key = JSON.stringify([folder, file, listed.name, listed.repos, covers, config.repos, [
-        ...renames,
-      ], text]);
-      const read = (): Promise<Step> =>
-        readStep(
-          { ...files, read: (name) => text ?? files.read(name) },
-          listed,
-          history,
-          config,
-          respell,
-        );
-      return { ...await (text === undefined ? read() : rememberStep(key, read)), listed };
+      const file = readNoteFile(files, listed.name);
+      const { covers } = noteHistory(history, file.key);
+      const key = JSON.stringify([file, listed.repos, covers, config.repos, ...renames]);
+      const step = await rememberStep(key, () => parseStep(file, listed, config, covers, respell));
+      return { ...step, listed };
     }));
   const added = history.addedSteps
     .filter(({ name }) => !listed.some((step) => fold(step.name) === name))

@@ -10,7 +10,7 @@ import { shownState } from "../state/unverified.ts";
 import { readAttachment } from "./attachment.ts";
 import { attachedStates, loadPlan } from "./load.ts";
 import { ownOpenPlans } from "./open_plans.ts";
-import { withoutTeammatesPlans } from "./ownership.ts";
+import { isOwnPlan } from "./ownership.ts";
 
 /** The state of each plan, as a reader is shown it. */
 export async function shownStates(workspace: Workspace, ids: string[]): Promise<PlanState[]> {
@@ -78,7 +78,10 @@ export async function selectPlan(workspace: Workspace, wanted?: string): Promise
       `There is no plan in "${workspace.vault}". Start one with "vaultgate plan:new".`,
     );
   }
-  const own = await withoutTeammatesPlans(workspace, await shownStates(workspace, ids));
+  const own: PlanState[] = [];
+  for (const state of await shownStates(workspace, ids)) {
+    if (await isOwnPlan(workspace, state.plan.history)) own.push(state);
+  }
   const candidates = (own.some(isOpen) ? own.filter(isOpen) : own).map(({ plan }) => plan.id);
   if (candidates.length === 1) return candidates[0];
   throw new Refusal(
