@@ -111,6 +111,15 @@ Deno.test("steps are found in the shapes that tools and people write", () => {
         "# T\n<!--\n1. Not this\n-->\n**Step 1: Writer**\n1. a\n2. b\n\n**Step 2: Button**\nStep 1 is needed first.",
         ["Writer", "Button"],
       ],
+      [
+        "# T\n## Implementation units\n- [ ] **Unit 1: Writer**\n\n- Step 2 (Fetch): no change\n\n- [ ] **Unit 2: Button**",
+        ["Writer", "Button"],
+      ],
+      ["# T\n## Server\n### Step 1: Writer\n## Testing\n### Step 2: Browser test", [
+        "Writer",
+        "Browser test",
+      ]],
+      ["# T\n## Context\nSlow.\n### Step 1: Writer\n### Step 2: Button", ["Writer", "Button"]],
       // Checklists, tables and plain text
       [
         "# T\n## TODO\n* [ ] Add the writer\n    * [ ] Quote\n* [x] Add the button\n## Acceptance criteria\n- [ ] It opens",

@@ -22,7 +22,7 @@ const RUNNERS =
 const OTHERS = "curl|wget|git|docker|kubectl|psql|open|rm|sudo|pip|grep|rg|ls|cat";
 const PROGRAM = new RegExp(
   String
-    .raw`^(?:[A-Z_]+=\S* ){0,5}(?:(?:\S*/)?(${CHECKERS})(?: |$)|(${RUNNERS}) \S|(make$|(?:\./|bin/)[\w/-]+(?:\.sh)?(?: |$))|(?:${OTHERS}) \S)`,
+    .raw`^(?:[A-Z_]+=(?:\S*\[masked )?\S* ){0,5}(?:(?:\S*/)?(${CHECKERS})(?: |$)|(${RUNNERS}) \S|(make$|(?:\./|bin/)[\w/-]+(?:\.sh)?(?: |$))|(?:${OTHERS}) \S)`,
 );
 const CHECKING = new RegExp(
   String
@@ -31,7 +31,8 @@ const CHECKING = new RegExp(
 
 /** The commands that cannot be checks, by the reason. */
 const UNFIT = {
-  "it has a placeholder": /<[\w -]{1,40}>|\.\.\.(?<!\/\.\.\.)|…|\[masked |```/,
+  "it holds a credential": /\[masked /,
+  "it has a placeholder": /<[\w -]{1,40}>|\.\.\.(?<!\/\.\.\.)|…|```/,
   "it does not end by itself":
     /[ :](?:dev|start|serve|server|runserver|preview)(?: |$)|(?:--|:)(?:watch|ui)(?:All)?(?: |$)|[^&]&$/,
   "it changes something":

@@ -1,7 +1,7 @@
 // The lists and tables in a section of a free-form plan, any of which may be its steps.
 import type { Line } from "../../markdown/lines.ts";
 import { parseTables, type Table } from "../../markdown/table.ts";
-import { labelOf, namesWork, titleIn, type Topic, topicOf } from "./words.ts";
+import { carriesOn, labelOf, namesWork, titleIn, type Topic, topicOf } from "./words.ts";
 
 export interface ListItem {
   title: string;
@@ -41,7 +41,7 @@ function openingOf({ text: whole, code }: Line): Opening | undefined {
     text,
     indent: whole.search(/\S/),
     isPart: number?.includes(".") ?? false,
-    continues: !/^(?:\D?0*[01]|A)?$/.test(number ?? ""),
+    continues: carriesOn(number),
   };
   // Prose may open with "Step 2 needs this", where no mark follows the number.
   const isMarked = bullet || /^\W|^\S+ ?\S* ?[:：.—–-]/.test(text.slice(0, 40));

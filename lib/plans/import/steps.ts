@@ -1,9 +1,16 @@
-// Finds the steps of a plan written in free form. Where it can be read in two ways, it gives both.
+// Finds the steps of a plan written in free form. The first of these that the plan has decides:
+//
+// 1. Headings such as `Task 1` or `Phase 2`, or else numbered headings that are not chapters.
+// 2. A section whose heading says that it holds the steps.
+// 3. The list that the file consists of, or the checklists in its sections.
+//
+// Where a rule fits in two ways, both readings are given, and neither is chosen.
 import { fold } from "../../base/text.ts";
 import type { Line } from "../../markdown/lines.ts";
 import { type Section, withoutComments } from "../../markdown/sections.ts";
 import { type List, type ListItem, listsIn } from "./lists.ts";
 import {
+  carriesOn,
   isDeferred,
   isImperative,
   type Label,
@@ -34,6 +41,11 @@ interface Block extends Section {
   children: Block[];
 }
 
+/** The topics of the sections that may hold the steps, the likeliest first. */
+const HOLDERS: Topic[] = ["work", "recap", "approach", "option"];
+/** The forms of lists, the clearest first. */
+const FORMS: List["form"][] = ["labelled", "numbered", "checklist", "table", "bullets"];
+
 /** The plan as one block, which has the text below its title. */
 function treeOf(sections: Section[], title: Section | undefined): Block {
   const root: Block = { ...sections[0], lines: [], above: [], children: [] };
@@ -46,7 +58,7 @@ function treeOf(sections: Section[], title: Section | undefined): Block {
     }
     const above = open.filter(({ level }) => level < section.level);
     const label = labelOf(section.heading);
-    const topic = namesWork(label) ? undefined : topicOf(section.heading);
+    const topic = topicOf(section.heading);
     const block = { ...section, lines, label, topic, above, children: [] };
     above[0].children.push(block);
     open = [block, ...above];
@@ -54,19 +66,20 @@ function treeOf(sections: Section[], title: Section | undefined): Block {
   return root;
 }
 
-const withDescendants = (
-  block: Block,
-): Block[] => [block, ...block.children.flatMap(withDescendants)];
-const isWork = (topic?: Topic): boolean => topic === "work" || topic === "approach";
-const isOpen = (topic?: Topic): boolean => !topic || isWork(topic);
-const headingsOf = (blocks: Block[]): string[] =>
-  blocks.map(({ heading }) => heading).filter(Boolean);
+function withDescendants(block: Block): Block[] {
+  return [block, ...block.children.flatMap(withDescendants)];
+}
 
-function areMostlyImperative(steps: ListItem[]): boolean {
+/** Whether what is below a heading or a lead-in may be work. */
+function mayHoldWork({ topic }: { topic?: Topic }): boolean {
+  return !topic || (HOLDERS.includes(topic) && topic !== "option");
+}
+
+function areMostlyOrders(steps: ListItem[]): boolean {
   return steps.filter(({ title }) => isImperative(title)).length * 2 > steps.length;
 }
 
-function hasTasks({ lines }: Block): boolean {
+function hasChecklist({ lines }: Block): boolean {
   return lines.some(({ text, code }) => !code && /^[-*+] \[.\] /.test(text));
 }
 
@@ -75,229 +88,142 @@ function asStep(block: Block): OutlineStep {
     { text: at ? `${"#".repeat(level)} ${heading}` : heading, index, code: false },
     ...lines,
   ]);
-  return { title: titleIn(block.heading, false), lines, under: headingsOf(block.above) };
+  const under = block.above.map(({ heading }) => heading);
+  return { title: titleIn(block.heading, false), lines, under };
 }
 
-/** Headings such as `Phase 2: Screen`. One that only groups tasks gives way to them. */
-function labelledIn(block: Block): Block[] {
+function asReadings({ heading }: Block, steps: OutlineStep[]): Reading[] {
+  return steps.length ? [{ heading, steps }] : [];
+}
+
+/** Finds headings such as `Phase 2: Screen`. One that only groups tasks gives way to them. */
+function findLabelled(block: Block): Block[] {
   const { label, topic, children } = block;
-  if (topic === "excluded" || topic === "option" || (label && isDeferred(label.rest))) return [];
-  const inner = children.flatMap(labelledIn);
-  if (!namesWork(label)) return inner;
-  const isGroup = label.unit === "group";
-  if (inner.some((each) => isGroup || (each.label!.unit === "task" && label.unit !== "task"))) {
-    return inner;
-  }
-  return isGroup && ["preface", "aside"].includes(topicOf(label.rest) ?? "") ? [] : [block];
+  if (topic === "excluded" || topic === "option") return [];
+  const inner = children.flatMap(findLabelled);
+  const tasks = inner.filter(({ label }) => label?.unit === "task");
+  // A `Step 1` under "Current flow" or "Verification" is no work. A task or a `Step 3` there is.
+  if (!mayHoldWork(block)) return carriesOn(inner[0]?.label?.id) ? inner : tasks;
+  const isGroup = label?.unit === "group" ? inner.length : label?.unit !== "task" && tasks.length;
+  return namesWork(label) && !isGroup ? [block] : inner;
 }
 
-/** The readings that labelled headings give: one for each word that they use. */
-function labelledReadings(top: Block): Reading[] {
-  const all = top.children.flatMap(labelledIn);
-  const below = (block: Block): Block[] => block.above.slice(0, block.above.indexOf(top));
-  const plain = new Set(all.filter((block) => below(block).every(({ topic }) => isOpen(topic))));
-  const units = new Set([...plain].map(({ label }) => label!.unit));
-  const nameOf = ({ label }: Block): string => `${label!.unit} ${label!.id}`;
-  const names = new Set([...plain].map(nameOf));
-  // Under "Notes" or "Testing", a heading counts if it carries the numbering on.
-  const counted = all.filter((block) =>
-    plain.has(block) ||
-    (plain.size
-      ? units.has(block.label!.unit) && !names.has(nameOf(block))
-      : block.label!.unit === "task" ||
-        below(block).every(({ topic }) => isOpen(topic) || topic === "preface"))
-  );
-  // A phase with no tasks, beside one that has some, is a step of the same reading.
-  const grouping = new Set(
-    counted.flatMap((block) => below(block).map(({ label }) => label?.unit)),
-  );
-  const unitOf = (block: Block): string =>
-    grouping.has(block.label!.unit) || below(block).some(({ label }) => namesWork(label))
-      ? "grouped"
-      : block.label!.unit;
-  const series = [...Map.groupBy(counted, unitOf).values()];
-  const isOne = series.filter(({ length }) => length > 1).length < 2;
-  return (isOne ? [counted] : series).filter(({ length }) => length).map((blocks) => ({
-    heading: blocks[0].above[0].heading,
-    // An overview and the details may each have a heading for the same step.
-    steps: [...Map.groupBy(blocks, ({ heading }) => fold(heading)).values()].flatMap((same) => {
-      const steps = same.map(asStep);
-      const isRepeat = !same.some((block) =>
-        below(block).some(({ label, topic }) => !topic || label)
-      );
-      return isRepeat ? [{ ...steps[0], lines: steps.flatMap(({ lines }) => lines) }] : steps;
-    }).sort((a, b) => a.lines[0].index - b.lines[0].index),
-  }));
+/** Labelled headings give one reading, unless they form two series, such as phases and then tasks. */
+function readLabelled(top: Block): Reading[] {
+  const all = top.children.flatMap(findLabelled);
+  const outermostUnit = (block: Block): string | undefined =>
+    [block, ...block.above].findLast(({ label }) => namesWork(label))?.label?.unit;
+  const series = [...Map.groupBy(all, outermostUnit).values()].filter(({ length }) => length > 1);
+  if (series.length < 2) return asReadings(all[0]?.above[0] ?? top, all.map(asStep));
+  return series.flatMap((blocks) => asReadings(blocks[0].above[0], blocks.map(asStep)));
 }
 
-/** The subsections that are numbered, unless they are the chapters of a document. */
-function numberedSteps({ children }: Block, isExpected: boolean): OutlineStep[] {
-  const numbered = children.filter(({ label, topic }) =>
-    (label?.unit === "number" || (label && isExpected && topic !== "option")) &&
-    !isDeferred(label.rest)
-  );
-  if (numbered.every(hasTasks)) return numbered.map(asStep);
+function numberedChildren({ children }: Block): Block[] {
+  return children.filter(({ label }) => label?.unit === "number" && !isDeferred(label.rest));
+}
+
+/** The numbered headings at the top of a plan, unless they are the chapters of a document. */
+function readNumbered(root: Block): Reading[] {
+  const numbered = numberedChildren(root);
+  if (numbered.every(hasChecklist)) return asReadings(root, numbered.map(asStep));
+  const pointsToSteps = ({ label }: Block): boolean =>
+    /^(?:implementation|steps|tasks|roadmap|changes|plan)\b/i.test(label?.rest ?? "");
+  if (numbered.some(pointsToSteps)) return [];
   const isChapter = ({ topic, label }: Block): boolean =>
-    topic !== undefined && label!.rest.split(" ").length <= 2;
-  if (isExpected) return numbered.map(asStep);
-  if (
-    numbered.some((block) =>
-      block.topic === "work" &&
-      /^(?:implementation|steps|tasks|roadmap|changes|plan)\b/i.test(block.label!.rest)
-    )
-  ) return [];
-  const steps = numbered.filter((block) => !isChapter(block) || block.topic === "work").map(asStep);
-  const describes = numbered.some(({ topic }) => !isOpen(topic) && topic !== "verification");
-  const isTop = numbered[0]?.above.length === 1;
-  return areMostlyImperative(steps) || (isTop && !describes) ? steps : [];
+    topic !== undefined && topic !== "work" && !/\S+ \S+ \S/.test(label?.rest ?? "");
+  const steps = numbered.filter((block) => !isChapter(block)).map(asStep);
+  const describes = numbered.some((block) => !mayHoldWork(block) && block.topic !== "verification");
+  return asReadings(root, !describes || areMostlyOrders(steps) ? steps : []);
 }
-
-const FORMS: List["form"][] = ["labelled", "numbered", "checklist", "table", "bullets"];
 
 /** The items of a block's own lists, in the clearest form that any has. */
 function listedSteps(block: Block, accepts: (list: List) => boolean): OutlineStep[] {
-  const all = listsIn(block.lines).filter((list) => isOpen(list.topic) && accepts(list));
-  const lists = all.some(({ topic }) => topic === "work")
-    ? all.filter(({ topic }) => topic === "work")
-    : all;
+  const all = listsIn(block.lines).filter((list) => mayHoldWork(list) && accepts(list));
+  const announced = all.filter(({ topic }) => topic === "work");
+  const lists = announced.length ? announced : all;
   const form = FORMS.find((form) => lists.some((list) => list.form === form));
-  const under = headingsOf([block, ...block.above]);
+  const under = [block, ...block.above].map(({ heading }) => heading);
   return lists.filter((list) => list.form === form).flatMap(({ items }) => items)
     .filter(({ title }) => title).map((item) => ({ ...item, under }));
 }
 
-/** The steps of a section whose heading says that it holds them. */
+/** A block's numbered subheadings, or else its numbered list or checklist. */
+function orderedSteps(block: Block): OutlineStep[] {
+  const numbered = numberedChildren(block);
+  if (numbered.length) return numbered.map(asStep);
+  return listedSteps(block, ({ form }) => form !== "table" && form !== "bullets");
+}
+
+/** The steps of a section that holds them: what it numbers, else its subheadings, else any list. */
 function stepsUnder(block: Block): OutlineStep[] {
-  const numbered = numberedSteps(block, true);
-  if (numbered.length) return numbered;
-  const isOrdered = ({ form }: List): boolean => FORMS.indexOf(form) <= FORMS.indexOf("checklist");
-  const own = listedSteps(block, isOrdered);
+  const own = orderedSteps(block);
   if (own.length) return own;
-  const parts = block.children.filter(({ topic }) => isOpen(topic));
-  const named = parts.filter(({ topic }) => topic === "work");
-  const isPointer = named.some(({ heading }) => /^\W*(?:\w+ )?(?:steps|tasks)\W*$/i.test(heading));
-  const nested = (isPointer ? named : parts).map((part) => {
-    const steps = isPointer ? stepsUnder(part) : numberedSteps(part, true);
-    return steps.length ? steps : listedSteps(part, isOrdered);
-  });
+  const parts = block.children.filter(mayHoldWork);
+  const named = parts.filter(({ heading }) => /^\W*(?:\w+ )?(?:steps|tasks)\W*$/i.test(heading));
+  const nested = named.length ? named.map(stepsUnder) : parts.map(orderedSteps);
   if (nested.length && nested.every(({ length }) => length)) return nested.flat();
   // With no numbers to go by, a section on tests is as much work as the others.
-  const headed = block.children.filter(({ topic, heading }) =>
-    isOpen(topic) || /^tests?$/i.test(heading)
-  ).map(asStep);
-  const steps = parts.length > 1 ? headed : listedSteps(block, () => true);
-  return block.topic === "work" || areMostlyImperative(steps) ? steps : [];
+  const headed = block.children.filter((each) =>
+    mayHoldWork(each) || /^tests?$/i.test(each.heading)
+  );
+  const steps = parts.length > 1 ? headed.map(asStep) : listedSteps(block, () => true);
+  return block.topic === "work" || areMostlyOrders(steps) ? steps : [];
 }
 
-/** The outermost sections that say that they hold steps, or one way of several. */
-function findStepSections(block: Block): Block[] {
-  if (block.topic === "work" || block.topic === "option") {
-    const options = block.children.filter(({ topic }) => topic === "option");
-    return options.length > 1 ? [block, ...options] : [block];
-  }
-  const inner = isOpen(block.topic) || block.topic === "preface"
-    ? block.children.flatMap(findStepSections)
-    : [];
-  return block.topic === "approach" ? [block, ...inner] : inner;
+/** Finds the outermost sections on a topic. */
+function findSections(block: Block, topic: Topic): Block[] {
+  const hasOptions = block.children.filter((child) => child.topic === "option").length > 1;
+  if (block.topic === topic && !hasOptions) return [block];
+  const isSearched = mayHoldWork(block) || block.topic === "preface";
+  return isSearched ? block.children.flatMap((child) => findSections(child, topic)) : [];
 }
 
-/** "Backend changes" and "Frontend changes" are two parts of one reading. */
-function joinParts(readings: Reading[]): Reading[] {
-  const kinds = Map.groupBy(
-    readings,
-    ({ heading }, at) =>
-      /^(?!(?:implementation|next|detailed|proposed|key|high.level) )\S.{0,60} (changes|tasks|steps|implementation)$/
-        .exec(fold(heading))?.[1] ?? at,
-  );
-  return [...kinds.values()].map((parts) => ({
-    ...parts[0],
-    steps: parts.flatMap(({ steps }) => steps),
-  }));
+function readSection(block: Block): Reading[] {
+  const labelled = readLabelled(block);
+  return labelled.length ? labelled : asReadings(block, stepsUnder(block));
 }
 
-/** Readings with the same titles are one, and the fullest is kept. */
-function withoutDuplicates(readings: Reading[]): Reading[] {
-  const size = ({ steps }: Reading): number =>
-    steps.reduce((sum, { lines }) => sum + lines.length, 0);
-  const same = Map.groupBy(
-    readings,
-    ({ steps }) => steps.map(({ title }) => fold(title)).join("\n"),
-  );
-  return [...same.values()].map((each) => each.reduce((a, b) => size(b) > size(a) ? b : a));
+/** Each section on the topic is a reading, but "Backend changes" and "Frontend changes" are one. */
+function readSections(root: Block, topic: Topic): Reading[] {
+  const readings = findSections(root, topic).flatMap(readSection);
+  const isPart = ({ heading }: Reading): boolean =>
+    /^(?!(?:implementation|detailed|proposed|key|high.level) )\S.{0,60} (?:changes|tasks|steps|implementation)$/i
+      .test(heading);
+  if (readings.length < 2 || !readings.every(isPart)) return readings;
+  return [{ ...readings[0], steps: readings.flatMap(({ steps }) => steps) }];
 }
 
-/** An "Implementation order" or a checklist with as many items as another reading only repeats it. */
-function withoutRecaps(readings: Reading[]): Reading[] {
-  const isRecap = ({ heading }: Reading): boolean =>
-    /\b(?:order|sequence|checklist)\b|^next/i.test(heading);
-  const counts = new Set(
-    readings.filter((each) => !isRecap(each)).map(({ steps }) => steps.length),
+/** Reads a file that is itself a list, or that has a checklist in each of its sections. */
+function readLists(root: Block): Reading[] {
+  const isAnnounced = ({ form, topic }: List): boolean => form === "labelled" || topic === "work";
+  const own = listedSteps(root, (list) =>
+    isAnnounced(list) || list.form === "checklist" ||
+    (!root.children.length && (list.form === "numbered" || areMostlyOrders(list.items))));
+  const groups = root.children.filter(mayHoldWork);
+  const isToDoList = groups.length > 1 && groups.every(hasChecklist);
+  const grouped = groups.flatMap((group) =>
+    listedSteps(group, (list) => isAnnounced(list) || (isToDoList && list.form === "checklist"))
   );
-  return readings.filter((each) => !isRecap(each) || !counts.has(each.steps.length));
+  return asReadings(root, own.length ? own : grouped);
 }
 
-function readingsIn(top: Block): Reading[] {
-  const reading = (block: Block, steps: OutlineStep[]): Reading[] =>
-    steps.length ? [{ heading: block.heading, steps }] : [];
-  const labelled = labelledReadings(top);
-  const inSteps = new Set(
-    labelled.flatMap(({ steps }) => steps).flatMap(({ lines }) => lines.map(({ index }) => index)),
-  );
-  const sections = top.children.flatMap(findStepSections).filter((block) =>
-    !withDescendants(block).some(({ index }) => inSteps.has(index))
-  );
-  const about = (topic: Topic): Reading[] =>
-    sections.filter((block) => block.topic === topic).flatMap((block) => {
-      const own = topic === "option" ? labelledReadings(block) : [];
-      return own.length ? own : reading(block, stepsUnder(block));
-    });
-  const work = joinParts(about("work"));
-  const numbered = reading(top, numberedSteps(top, top.topic === "work"));
-  const headed = labelled.length ? labelled : numbered;
+function readPlan(root: Block): Reading[] {
+  const labelled = readLabelled(root);
+  const headed = labelled.length ? labelled : readNumbered(root);
   if (headed.length) {
-    // A list beside headed steps sums them up, unless it claims to be the steps and has another count.
-    const rivals = work.filter(({ heading, steps }) =>
-      /^(?:implementation )?(?:steps|tasks)$/i.test(heading) &&
-      steps.length !== headed[0].steps.length
-    );
-    return withoutDuplicates([...headed, ...rivals]);
+    // A list beside such headings sums them up, unless it claims to be the steps and is not as long.
+    const rivals = root.children
+      .filter(({ heading }) => /^(?:implementation )?(?:steps|tasks)$/i.test(heading))
+      .filter((block) => !findLabelled(block).length)
+      .flatMap(readSection).filter(({ steps }) => steps.length !== headed[0].steps.length);
+    return [...headed, ...rivals];
   }
-  const unannounced = (accepts: (list: List) => boolean): Reading[] =>
-    joinParts(
-      withDescendants(top).slice(1).filter((block) =>
-        [block, ...block.above].every(({ topic }) => isOpen(topic))
-      ).flatMap((block) => {
-        const steps = numberedSteps(block, false);
-        return reading(block, steps.length ? steps : listedSteps(block, accepts));
-      }),
-    );
-  const groups = top.children.filter(({ topic }) => isOpen(topic));
-  const isAllChecklists = groups.length > 1 && groups.every(hasTasks);
-  const attempts = [
-    () => withoutRecaps(work),
-    () =>
-      reading(top, listedSteps(top, ({ topic, form }) => topic === "work" || form === "labelled")),
-    () => about("approach"),
-    () => about("option"),
-    () =>
-      reading(
-        top,
-        listedSteps(top, ({ form, items, topic }) =>
-          form === "checklist" ||
-          (form === "numbered" && (!top.children.length || isWork(topic))) ||
-          (form !== "table" && areMostlyImperative(items))),
-      ),
-    () => {
-      const parts = unannounced(({ form, items, topic }) =>
-        form === "labelled" || topic === "work" || (form === "checklist" && isAllChecklists) ||
-        (form !== "bullets" && form !== "table" && areMostlyImperative(items))
-      );
-      return parts.length ? [{ ...parts[0], steps: parts.flatMap(({ steps }) => steps) }] : [];
-    },
-  ];
-  return withoutDuplicates(
-    attempts.values().map((attempt) => attempt()).find(({ length }) => length) ?? [],
-  );
+  for (const topic of HOLDERS) {
+    const readings = readSections(root, topic);
+    if (readings.length) return readings;
+  }
+  const listed = readLists(root);
+  return listed.length ? listed : findSections(root, "preface").flatMap(readLabelled);
 }
 
 /** Each way in which the sections read as steps. `heading` names the one section to look in. */
@@ -307,12 +233,8 @@ export function readingsOf(
   heading?: string,
 ): Reading[] {
   const root = treeOf(sections, title);
-  if (heading === undefined) return readingsIn(root);
-  const block = withDescendants(root).find((each) =>
-    fold(each.heading) === fold(heading.replace(/^#+/, "").trim())
-  );
-  if (!block) return [];
-  const labelled = labelledReadings(block);
-  const steps = stepsUnder({ ...block, topic: "work" });
-  return labelled.length || !steps.length ? labelled : [{ heading: block.heading, steps }];
+  if (heading === undefined) return readPlan(root);
+  const wanted = fold(heading.replace(/^#+/, "").trim());
+  const block = withDescendants(root).find((each) => fold(each.heading) === wanted);
+  return block ? readSection({ ...block, topic: "work" }) : [];
 }

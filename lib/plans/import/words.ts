@@ -4,7 +4,9 @@ import { clip, fold, oneLine } from "../../base/text.ts";
 export type Topic =
   /** The steps are here. */
   | "work"
-  /** The steps are here, unless a `work` section has them. */
+  /** The steps in short, as in "Implementation order". */
+  | "recap"
+  /** The steps are here, unless another section has them. */
   | "approach"
   /** One of several ways to do it. */
   | "option"
@@ -18,14 +20,14 @@ export type Topic =
 
 /** A heading or a line such as `Task A1: Writer` or `2. Button`. */
 export interface Label {
-  /** `other` is any word before a number. `number` has no word. */
-  unit: keyof typeof UNITS | "other" | "number";
+  /** `number` has no word. */
+  unit: keyof typeof UNITS | "number";
   id: string;
   rest: string;
 }
 
 const UNITS = {
-  task: /^(?:task|[tu]|tarea|tarefa|tâche|aufgabe|attività|задача|任务|任務|タスク|작업)$/,
+  task: /^(?:task|unit|[tu]|tarea|tarefa|tâche|aufgabe|attività|задача|任务|任務|タスク|작업)$/,
   step: /^(?:step|paso|passo|étape|schritt|stap|krok|шаг|步骤|步驟|步|ステップ|手順|bước)$/,
   phase:
     /^(?:phase|stage|milestone|pr|commit|slice|change|fix|etapa|fase|этап|фаза|阶段|階段|フェーズ|단계)$/,
@@ -35,10 +37,11 @@ const ID = String.raw`[A-Z]?\d{1,4}(?:\.\d{1,3}){0,2}[a-zA-Z]?`;
 const END = String.raw`(?:[*_]{0,2}\s?(?:[.:：)、—–-]|$)|\s)[\s*_.:：—–-]{0,6}`;
 const NAMED = new RegExp(
   String
-    .raw`^(\p{L}{1,12}?)(?:[ -]?#?(${ID})| ((?:[A-Z]|[IVX]{2,4}|One|Two|Three|Four|Five|Six)(?= ?(?:[.:—–(-]|$))))${END}`,
+    .raw`^(?<word>\p{L}{1,12}?)(?:[ -]?#?(?<id>${ID})| (?<letters>(?:[A-Z]|[IVX]{2,4}|One|Two|Three|Four|Five|Six)(?= ?(?:[.:—–(-]|$))))${END}`,
   "u",
 );
-const COUNTED = /^第? ?([\d一二三四五六七八九十]{1,3}) ?(步|阶段|階段|단계)[\s:：、.—-]{0,4}/;
+const COUNTED =
+  /^第? ?(?<id>[\d一二三四五六七八九十]{1,3}) ?(?<word>步|阶段|階段|단계)[\s:：、.—-]{0,4}/;
 const NUMBER =
   /^(\d{1,3}(?:\.\d{1,3}){1,2}(?=\.?\s)|\d{1,3}(?=[.):、](?!\d)| [—–-] ))[.):、]?[\s*_—–-]{0,6}/;
 /** Emphasis, a status in brackets, an emoji. */
@@ -46,27 +49,28 @@ const DECORATION = /^(?:\[[^[\]]{0,12}\](?!\()|[^\p{L}\p{N}`[("'./@]){0,12}/u;
 
 export function labelOf(line: string): Label | undefined {
   const text = line.slice(0, 1000).replace(DECORATION, "");
-  const counted = COUNTED.exec(text);
   const number = NUMBER.exec(text);
-  const match = counted ?? number ?? NAMED.exec(text);
-  if (!match) return;
+  if (number) return { unit: "number", id: number[1], rest: text.slice(number[0].length) };
+  const match = COUNTED.exec(text) ?? NAMED.exec(text);
+  if (!match?.groups) return;
+  const { word, id, letters } = match.groups;
   const rest = text.slice(match[0].length);
-  if (match === number) return { unit: "number", id: match[1], rest };
-  const word = counted ? match[2] : match[1];
-  const id = counted ? match[1] : match[2] ?? match[3];
   const units = Object.keys(UNITS) as (keyof typeof UNITS)[];
-  const unit = units.find((each) => UNITS[each].test(fold(word))) ?? "other";
-  // "Fix 404 pages" and "OAuth2: tokens" are titles.
-  const isMarked = !rest || /[.:：)—–-][\s*_]*$/.test(match[0]);
-  const isPlain = unit === "other"
-    ? !match[0].startsWith(`${word} `) || !isMarked
-    : !isMarked && /^(?:fix|change|commit|batch|track|stream|slice)$/i.test(word);
-  return isPlain ? undefined : { unit, id, rest };
+  const unit = units.find((each) => UNITS[each].test(fold(word)));
+  // "Fix 404 pages" is a title.
+  const isTitle = rest && !/[.:：)—–-][\s*_]*$/.test(match[0]) &&
+    /^(?:fix|change|commit|batch|track|stream|slice)$/i.test(word);
+  if (unit && !isTitle) return { unit, id: id ?? letters, rest };
 }
 
 /** Whether the label's word is one for a piece of work. */
 export function namesWork(label: Label | undefined): label is Label {
-  return label !== undefined && label.unit !== "other" && label.unit !== "number";
+  return label !== undefined && label.unit !== "number";
+}
+
+/** Whether a number is past the first, so that it carries a series on. */
+export function carriesOn(id = ""): boolean {
+  return !/^(?:\D?0*[01](?:\.[01])*|[AI]|One|一)?$/.test(id);
 }
 
 const VERBS = new Set(
@@ -109,9 +113,14 @@ const TOPICS: { topic: Topic; shape: RegExp }[] = [
   },
   { topic: "preface", shape: /\b(?:notes?|summary|overview|architecture)$/ },
   {
+    topic: "recap",
+    shape:
+      /\b(?:checklist|(?:implementation|execution|build) (?:order|sequence))\b|^(?:next|summary of) /,
+  },
+  {
     topic: "work",
     shape:
-      /\b(?:steps|tasks|phases|stages|milestones|implementation|changes|roadmap|to.?dos?|checklist|work (?:items|plan|breakdown)|action (?:items|plan)|(?:execution|build) (?:order|plan|sequence)|pasos|passos|etapas|fases|tareas|tarefas|schritte|aufgaben|umsetzung|tâches)\b|étapes|步骤|任务|实施|手順|タスク|шаги|задачи|этапы/,
+      /\b(?:steps|tasks|phases|stages|milestones|implementation|changes|roadmap|to.?dos?|work (?:items|plan|breakdown)|action (?:items|plan)|(?:execution|build) plan|pasos|passos|etapas|fases|tareas|tarefas|schritte|aufgaben|umsetzung|tâches)\b|étapes|步骤|任务|实施|手順|タスク|шаги|задачи|этапы/,
   },
   {
     topic: "approach",
@@ -125,29 +134,27 @@ const TOPICS: { topic: Topic; shape: RegExp }[] = [
   },
 ];
 
-export function topicOf(heading: string): Topic | undefined {
-  const label = labelOf(heading);
-  const text = (label?.unit === "number" ? label.rest : heading.slice(0, 400)).replace(
-    DECORATION,
-    "",
-  );
-  const words = fold(text).replace(/`[^`]*`|[*_:]/g, "").trim();
-  // "Add the risk score" is a step, whatever words it has.
-  return isImperative(text) ? undefined : TOPICS.find(({ shape }) => shape.test(words))?.topic;
-}
-
 /** Whether a step's own title says that it is not for now. */
 export function isDeferred(title: string): boolean {
   return /(?:^|[(—–:] ?)(?:future(?: work| \w+ments)?|later|deferred|out of scope)(?:[),:]|$)/i
     .test(title);
 }
 
+export function topicOf(heading: string): Topic | undefined {
+  const label = labelOf(heading);
+  if (label && isDeferred(label.rest)) return "excluded";
+  const text = (label?.rest ?? heading.slice(0, 400)).replace(DECORATION, "");
+  const words = fold(text).replace(/`[^`]*`|[*_:]/g, "").trim();
+  const topic = TOPICS.find(({ shape }) => shape.test(words))?.topic;
+  // "Add the risk score" and "Task 2: Tests" are steps, whatever words they have.
+  if (isImperative(text)) return;
+  if (!namesWork(label) || (label.unit === "group" && topic === "preface")) return topic;
+}
+
 /** A step's title, without its label, status and tags. A list item's is its first phrase. */
 export function titleIn(line: string, isItem: boolean): string {
-  const label = labelOf(line);
   const whole = oneLine(line.slice(0, 400)).replace(/^(?:\[[^[\]]{0,12}\] ){1,3}/, "");
-  const rest = label && (label.unit !== "other" || !isItem) ? label.rest : whole;
-  const text = oneLine(rest).replace(/^(?:\[[^[\]]{0,12}\] ){1,3}/, "");
+  const text = oneLine(labelOf(line)?.rest ?? whole).replace(/^(?:\[[^[\]]{0,12}\] ){1,3}/, "");
   // A label takes the opening of its bold text with it.
   const bold = /\*\*/.test(whole.slice(0, whole.length - text.length + 2))
     ? /^(?:\*\*)?([^*]+)\*\*/.exec(text)?.[1]

@@ -2,7 +2,6 @@
 import { Failure, Refusal } from "../../base/errors.ts";
 import { withLock } from "../../base/lock.ts";
 import { vaultPath } from "../../base/paths.ts";
-import { maskSecrets } from "../../base/secrets.ts";
 import { slugify } from "../../base/slug.ts";
 import { oneLine, splitLines, timestamp } from "../../base/text.ts";
 import { createNote } from "../../base/write.ts";
@@ -22,7 +21,8 @@ import { type Workspace, writableVault } from "../../workspace/workspace.ts";
 import { type Change, changePlan } from "../recording/change_plan.ts";
 import { recordNewPlan } from "../recording/journal_entries.ts";
 import { attachCaller } from "../session.ts";
-import { importReport, importSteps, readImportedPlan, type SourceOptions } from "./plan_import.ts";
+import { maskCredentials } from "./credentials.ts";
+import { importPlan, importReport, type SourceOptions } from "./plan_import.ts";
 import { requestFor } from "./plan_request.ts";
 import { recordBase } from "./record_base.ts";
 import {
@@ -53,16 +53,23 @@ interface PlanDraft extends Draft, SourceOptions {
   names: string[];
   title?: string;
   goal?: string;
-  /** A file with a plan in free form. It gives whatever the rest leave out. */
-  from?: string;
 }
 
 /** A new `## Plan` for each written step whose repos, done-criteria or check the revision changes. */
-function findCorrections(plan: Plan, drafts: StepDraft[]): NonNullable<Change["sections"]> {
+function findCorrections(
+  workspace: Workspace,
+  plan: Plan,
+  drafts: StepDraft[],
+): NonNullable<Change["sections"]> {
   return drafts.flatMap((draft) => {
     const note = [...plan.steps, ...plan.dropped].find((step) => step.id === draft.id);
     const body = note?.exists && correctFields(note, draft);
-    return body ? [{ note, heading: "Plan", body }] : [];
+    if (!body) return [];
+    // What the note says may have been written by hand, and the new section repeats it.
+    if (maskCredentials(workspace.env, body) === body) return [{ note, heading: "Plan", body }];
+    throw new Refusal(
+      `Cannot revise ${note.id}: its note holds a credential. Give it a --check or a DONE WHEN without one.`,
+    );
   });
 }
 
@@ -80,23 +87,19 @@ export async function createPlan(
   draft: PlanDraft,
 ): Promise<PlanState & { found?: string }> {
   const { env } = workspace;
-  if (draft.section && !draft.from) throw new Refusal('The flag "--section" needs "--from".');
-  const outline = draft.from === undefined
-    ? undefined
-    : await readImportedPlan(workspace, draft.from, draft);
+  const drafted = draftSteps(draft.steps, workspace);
+  const imported = await importPlan(workspace, draft, drafted);
   const given = draft.names.length === 1 ? draft.names[0].split("/") : draft.names;
-  const names = !given.length && outline?.title
-    ? [outline.title, "main"]
-    : given.map((name) => maskSecrets(env, name));
+  const names = !given.length && imported?.title
+    ? [imported.title, "main"]
+    : given.map((name) => maskCredentials(env, name));
   if (names.length !== 2 || !names.every((name) => /[\p{L}\p{N}]/u.test(name))) {
     throw new Refusal(`Cannot make the plan "${draft.names.join(" ")}": name it FEATURE/TASK.`);
   }
   const id = names.map(slugify).join("/");
-  const drafted = draftSteps(draft.steps, workspace);
-  const imported = outline && importSteps(outline, drafted, workspace);
   const checked = withChecks(imported?.steps ?? drafted, draft.checks ?? [], workspace);
   const steps = withOrder(checked, draft.after ?? []);
-  const request = requestFor(workspace, { given: draft.request, plannedIn: outline?.session });
+  const request = requestFor(workspace, { given: draft.request, plannedIn: imported?.session });
   const folder = vaultPath(writableVault(workspace), planFolder(id));
   Deno.mkdirSync(folder, { recursive: true });
   await withLock(folder, () => {
@@ -108,16 +111,16 @@ export async function createPlan(
     }
     forgetCopy(workspace, id);
     writeStepNotes(workspace, id, steps);
-    const title = oneLine(maskSecrets(env, draft.title ?? outline?.title ?? names[1]));
-    const goal = quoteIfStructured(maskSecrets(env, draft.goal ?? title));
+    const title = oneLine(maskCredentials(env, draft.title ?? imported?.title ?? names[1]));
+    const goal = quoteIfStructured(maskCredentials(env, draft.goal ?? title));
     const head = formatFields({ created_at: timestamp(env.now()), status: "draft" });
     const opening = protectFromFormatters(fillTemplate("notes/master-plan.md", { title, goal }));
     const sections = {
       [REQUEST]: request.body,
       "Steps": stepTable(steps, workspace),
-      "Approach": outline?.body && quote(outline.body),
-      "Panel warnings": outline?.warnings.length &&
-        inertQuote(maskSecrets(env, outline.warnings.join("\n"))),
+      "Approach": imported?.body && quote(imported.body),
+      "Panel warnings": imported?.warnings.length &&
+        inertQuote(maskCredentials(env, imported.warnings.join("\n"))),
     };
     let text = `${head}\n${opening}`;
     for (const [heading, body] of Object.entries(sections)) {
@@ -137,12 +140,7 @@ export async function createPlan(
   const plan = await loadPlan(workspace, id);
   await recordNewPlan(workspace, plan);
   warnOfStacking(workspace, plan);
-  const found = imported &&
-    importReport(
-      drafted.length ? { ...outline, done: [], leftOut: [] } : outline,
-      steps,
-      imported.left,
-    );
+  const found = imported && importReport(draft.from!, { ...imported, steps });
   return { ...await loadState(workspace, id), found };
 }
 
@@ -167,23 +165,21 @@ export async function revisePlan(
       const ask = `Ask the user, who can type ${overrideFor(plan, "skip", capped)}.`;
       throw new Refusal(`Cannot drop ${capped.id}: it has used its rounds. ${ask}`);
     }
-    const checked = withChecks(
-      steps.length ? steps : draftListedSteps(plan),
-      draft.checks ?? [],
-      workspace,
-    );
-    const current = draftListedSteps(plan).map((step, at) => ({
+    const listed = draftListedSteps(plan);
+    const checked = withChecks(steps.length ? steps : listed, draft.checks ?? [], workspace);
+    const current = listed.map((step, at) => ({
       ...step,
       repos: plan.steps[at].listed.repos.known,
     }));
     const rows = withOrder(steps.length ? steps : current, draft.after ?? [], plan.steps);
-    const corrected = findCorrections(plan, checked);
+    const corrected = findCorrections(workspace, plan, checked);
     writeStepNotes(workspace, id, checked);
 
     const number = plan.master.parts.filter((part) => part.kind === "revision").length + 1;
     const asked = request.body ? [`### ${REQUEST}`, request.body] : [];
     const table = steps.length || draft.after?.length ? [stepTable(rows, workspace)] : [];
-    const body = [quoteIfStructured(draft.reason), ...table, ...asked].join("\n\n");
+    const reason = quoteIfStructured(maskCredentials(workspace.env, draft.reason));
+    const body = [reason, ...table, ...asked].join("\n\n");
     return {
       sections: [...corrected, { note: plan.master, heading: `Revision ${number}`, body }],
       // A revised plan needs closing again, even once its revision is approved.

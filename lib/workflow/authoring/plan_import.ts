@@ -3,9 +3,8 @@ import { relative } from "@std/path/posix/relative";
 import { Failure, Refusal } from "../../base/errors.ts";
 import { absolute, isWithin } from "../../base/paths.ts";
 import { readText } from "../../base/read.ts";
-import { maskSecrets } from "../../base/secrets.ts";
 import { slugify } from "../../base/slug.ts";
-import { clip, count, oneLine, someOf } from "../../base/text.ts";
+import { clip, count, oneLine, someOf, withoutColours } from "../../base/text.ts";
 import { shellQuote } from "../../claude/shell.ts";
 import type { Line } from "../../markdown/lines.ts";
 import { textOf } from "../../markdown/sections.ts";
@@ -16,46 +15,30 @@ import { labelOf } from "../../plans/import/words.ts";
 import { stepId } from "../../plans/notes/files.ts";
 import { MAX_STEPS } from "../../plans/store/parse.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { maskCredentials } from "./credentials.ts";
 import { refuseTooMany, type StepDraft } from "./step_drafts.ts";
 
 const DONE_LENGTH = 600;
 const SHOWN = 5;
 
-interface ImportedPlan extends Outline, Handover {
-  file: string;
-  under?: string;
+interface ImportedPlan extends Handover, Pick<Outline, "title" | "body"> {
+  steps: StepDraft[];
+  /** A line for each thing that became no step or no check. */
+  remarks: string[];
 }
 
 export interface SourceOptions {
-  /** The heading under which the steps are. */
+  /** A file with a plan in free form. */
+  from?: string;
+  /** The heading in that file under which the steps are. */
   section?: string;
   /** Asks the panel what goes with a plan's text. */
   handoverOf?(workspace: Workspace, text: string): Promise<Handover>;
 }
 
-export async function readImportedPlan(
-  workspace: Workspace,
-  file: string,
-  { section: under, handoverOf }: SourceOptions,
-): Promise<ImportedPlan> {
-  const { env } = workspace;
-  const text = readText(absolute(env.cwd, file, env.home));
-  if (!text?.trim()) {
-    throw new Failure(`Cannot make a plan from "${file}": it is missing or empty.`);
-  }
-  const outline = outlineOf(maskSecrets(env, text), under);
-  return {
-    file,
-    under,
-    ...outline,
-    steps: [...new Set(outline.steps).difference(new Set(outline.done))],
-    ...await handoverOf?.(workspace, text) ?? { warnings: [] },
-  };
-}
-
 const asLine = (text: string): Line => ({ text, index: 0, code: false });
 
-function refuseUnclear({ file, under, readings, steps }: ImportedPlan): void {
+function refuseUnclear({ readings, steps }: Outline, file: string, under?: string): void {
   if (steps.length) return;
   if (readings.length === 1) {
     throw new Failure(`Cannot make a plan from "${file}": it marks every step as done.`);
@@ -77,8 +60,7 @@ function refuseUnclear({ file, under, readings, steps }: ImportedPlan): void {
 }
 
 /** The source's steps. Each has the repos that it works in, else the one that the whole plan can mean, else none. */
-function draftOutlineSteps(source: ImportedPlan, { repos, env, config }: Workspace): StepDraft[] {
-  refuseUnclear(source);
+function draftOutlineSteps(source: Outline, { repos, env, config }: Workspace): StepDraft[] {
   refuseTooMany(source.steps);
   const own = source.steps.map((step) => reposOfStep(step, config.repos));
   const title = asLine(source.title ?? "");
@@ -112,10 +94,11 @@ function repoAt(folder: string | undefined, { config }: Workspace): string | und
 
 /** Commands as one line. A check's first `cd` may start from the workspace, and each later one follows on. */
 function asCheck(
-  commands: ImportedCheck[],
+  found: ImportedCheck[],
   step: StepDraft,
   workspace: Workspace,
 ): string | undefined {
+  const commands = found.filter(({ unfit }) => !unfit);
   const isFromWorkspace = commands.some(({ folder }) => repoAt(folder, workspace));
   const top = isFromWorkspace ? workspace.config.repos[step.repos[0]] ?? "." : ".";
   const located = commands.map(({ folder = ".", command }) => ({
@@ -136,57 +119,78 @@ function asCheck(
   ).join(" && ") || undefined;
 }
 
-/**
- * The steps of the plan: those `given` by flags, else the source's. A step gets the commands in its
- * own text. One for the whole plan goes to the last step in its repo, by when it should pass.
- */
-export function importSteps(
-  source: ImportedPlan,
-  given: StepDraft[],
+/** Gives each command that is about the whole plan to the last step in its repo, by when it should pass. */
+function shareOut(
+  commands: ImportedCheck[],
+  steps: StepDraft[],
   workspace: Workspace,
-): { steps: StepDraft[]; left: string[] } {
-  const steps = given.length ? given : draftOutlineSteps(source, workspace);
-  const own = source.steps.map(({ lines }) => findChecks(lines, true));
-  const commands = steps.map((_, at) => given.length ? [] : own[at]);
-  for (const each of [...given.length ? own.flat() : [], ...findChecks(source.rest, false)]) {
-    const context = each.context.split("\n").map((text) =>
-      asLine(text.replace(/`[^` ]+ [^`]*`/g, ""))
-    );
-    const [repo] = each.folder
-      ? [repoAt(each.folder, workspace)]
-      : reposIn(context, workspace.config.repos);
-    const at = steps.findLastIndex(({ repos }) => !repo || repos.includes(repo));
-    const folder = each.folder ??
-      (repo && steps[at]?.repos.length > 1 ? workspace.config.repos[repo] : undefined);
-    commands.at(at)!.push(
-      at < 0 ? { ...each, unfit: `no step is in ${repo}` } : { ...each, folder },
-    );
+): ImportedCheck[][] {
+  const { repos } = workspace.config;
+  const shares = steps.map((): ImportedCheck[] => []);
+  for (const each of commands) {
+    const context = each.context.replace(/`[^` ]+ [^`]*`/g, "").split("\n").map(asLine);
+    const [repo] = each.folder ? [repoAt(each.folder, workspace)] : reposIn(context, repos);
+    const at = steps.findLastIndex((step) => !repo || step.repos.includes(repo));
+    if (at < 0) shares[steps.length - 1].push({ ...each, unfit: `no step is in ${repo}` });
+    else if (each.folder || !repo || steps[at].repos.length < 2) shares[at].push(each);
+    else shares[at].push({ ...each, folder: repos[repo] });
   }
-  const left = commands.flat().flatMap(({ command, folder, unfit }) =>
-    unfit ? `\`${folder ? `cd ${folder} && ` : ""}${command}\`, since ${unfit}` : []
-  );
-  const checked = steps.map((step, at) => ({
-    ...step,
-    check: asCheck(commands[at].filter(({ unfit }) => !unfit), step, workspace),
-  }));
-  return { steps: checked, left: [...new Set(left)] };
+  return shares;
 }
 
-/** What was taken from the source, for the caller to hold against it. */
-export function importReport(
-  { file, warnings, done, leftOut }: ImportedPlan,
-  steps: StepDraft[],
-  left: string[],
-): string {
+function describeLeftOut({ done, leftOut }: Outline): string[] {
+  return [
+    ...done.map(({ title }) => `Left out, since it is done: ${title}`),
+    ...leftOut.slice(0, MAX_STEPS).map((title) => `Left out, as no step: ${clip(title, 100)}`),
+    ...leftOut.length > MAX_STEPS ? [`Left out: ${leftOut.length - MAX_STEPS} more.`] : [],
+  ];
+}
+
+function describeUnfit(commands: ImportedCheck[]): string[] {
+  const lines = commands.filter(({ unfit }) => unfit).map(({ command, folder, unfit }) =>
+    `Not made a check: \`${folder ? `cd ${folder} && ` : ""}${command}\`, since ${unfit}.`
+  );
+  return [...new Set(lines)].slice(0, 20);
+}
+
+/** Reads the plan in `from`, if there is one. Steps that are `given` by flags replace its own. */
+export async function importPlan(
+  workspace: Workspace,
+  { from, section, handoverOf }: SourceOptions,
+  given: StepDraft[],
+): Promise<ImportedPlan | undefined> {
+  if (section && !from) throw new Refusal('The flag "--section" needs "--from".');
+  if (from === undefined) return;
+  const { env } = workspace;
+  const text = readText(absolute(env.cwd, from, env.home));
+  if (!text?.trim()) {
+    throw new Failure(`Cannot make a plan from "${from}": it is missing or empty.`);
+  }
+  const whole = outlineOf(maskCredentials(env, withoutColours(text)), section);
+  const outline = { ...whole, steps: [...new Set(whole.steps).difference(new Set(whole.done))] };
+  if (!given.length) refuseUnclear(outline, from, section);
+  const steps = given.length ? given : draftOutlineSteps(outline, workspace);
+
+  const own = outline.steps.map(({ lines }) => findChecks(lines, true));
+  const general = [...given.length ? own.flat() : [], ...findChecks(outline.rest, false)];
+  const commands = shareOut(general, steps, workspace)
+    .map((share, at) => given.length ? share : [...own[at], ...share]);
+  return {
+    ...outline,
+    ...await handoverOf?.(workspace, text) ?? { warnings: [] },
+    steps: steps.map((step, at) => ({ ...step, check: asCheck(commands[at], step, workspace) })),
+    remarks: [...given.length ? [] : describeLeftOut(outline), ...describeUnfit(commands.flat())],
+  };
+}
+
+/** What was taken from the file, for the caller to hold against it. */
+export function importReport(file: string, { steps, remarks, warnings }: ImportedPlan): string {
   return [
     `From "${file}", ${count(steps.length, "step")}:`,
     ...steps.map(({ title, repos, check }, at) =>
       `  ${at + 1}. ${title} (${repos.join(", ") || "no repo"})${check ? `. Check: ${check}` : ""}`
     ),
-    ...done.map(({ title }) => `Left out, since it is done: ${title}`),
-    ...leftOut.slice(0, MAX_STEPS).map((title) => `Left out, as no step: ${clip(title, 100)}`),
-    ...leftOut.length > MAX_STEPS ? [`Left out: ${leftOut.length - MAX_STEPS} more.`] : [],
-    ...left.slice(0, 20).map((text) => `Not made a check: ${text}.`),
+    ...remarks,
     ...warnings.length ? [`The plan holds the panel's ${count(warnings.length, "warning")}.`] : [],
     "If that is not what the plan means, correct it with plan:revise --step or --check.",
   ].join("\n");

@@ -1,11 +1,11 @@
 // The request that a new plan or a revision is to carry.
 import { warnOnFailure } from "../../base/errors.ts";
-import { maskSecrets } from "../../base/secrets.ts";
 import { stemsOf } from "../../knowledge/search/terms.ts";
 import { lastPrompts, markTaken, REQUEST_LENGTH } from "../../plans/store/prompt_log.ts";
 import { requestText, shortenMiddle } from "../../plans/notes/request.ts";
 import { runnerOf } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { maskCredentials } from "./credentials.ts";
 
 interface Request {
   /** The body of its section: masked, bounded and quoted. Empty when there is nothing to quote. */
@@ -32,11 +32,12 @@ export function requestFor(
   const isRelevant = (prompt: string): boolean =>
     revision === undefined || !stemsOf(prompt).isDisjointFrom(stemsOf(revision));
   const read = (): string[] =>
-    lastPrompts(workspace, sessions, { orLast: revision === undefined }).filter(isRelevant);
+    lastPrompts(workspace, sessions, { orLast: revision === undefined }).filter(isRelevant)
+      .map((prompt) => maskCredentials(env, prompt));
   // A run's planner does not put its own words in place of the person's.
   const prompts = given === undefined || runnerOf(workspace)
     ? warnOnFailure(env, "Cannot read the user's prompts. Give --request.", read) ?? []
-    : [shortenMiddle(maskSecrets(env, given).trim(), REQUEST_LENGTH)].filter(Boolean);
+    : [shortenMiddle(maskCredentials(env, given).trim(), REQUEST_LENGTH)].filter(Boolean);
   const mark = (): Promise<void> => markTaken(workspace, sessions);
   return {
     body: requestText(prompts),

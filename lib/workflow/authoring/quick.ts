@@ -1,7 +1,6 @@
 // `plan:quick`: a one-step plan for a small change that is already made, so that it gets one
 // review.
 import { Refusal } from "../../base/errors.ts";
-import { maskSecrets } from "../../base/secrets.ts";
 import { slugify } from "../../base/slug.ts";
 import { oneLine, someOf } from "../../base/text.ts";
 import {
@@ -36,6 +35,7 @@ import { ownOpenPlans } from "../../plans/store/open_plans.ts";
 import { machineId } from "../../workspace/origin.ts";
 import { requireVault, type Workspace } from "../../workspace/workspace.ts";
 import { changePlan } from "../recording/change_plan.ts";
+import { maskCredentials } from "./credentials.ts";
 import { createPlan } from "./drafting.ts";
 
 /** The title is left out of the step's note, where its words could be read as a field. */
@@ -195,7 +195,7 @@ export async function quickPlan(
   if (!/[\p{L}\p{N}]/u.test(title)) {
     throw refusal("it needs a title that says what the change does.");
   }
-  const slug = slugify(maskSecrets(workspace.env, title));
+  const slug = slugify(maskCredentials(workspace.env, title));
   const id = await findFreeId(workspace, slug);
   const { repo, trees, approved, untracked, earlier } = await changedRepo(workspace, named);
   await refuseIfPlanned(workspace, repo);

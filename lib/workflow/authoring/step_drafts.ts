@@ -2,7 +2,6 @@
 import { Refusal } from "../../base/errors.ts";
 import { vaultPath } from "../../base/paths.ts";
 import { entryNames } from "../../base/read.ts";
-import { maskSecrets } from "../../base/secrets.ts";
 import { slugify } from "../../base/slug.ts";
 import { clip, fold, oneLine } from "../../base/text.ts";
 import { createNote } from "../../base/write.ts";
@@ -18,6 +17,7 @@ import { statedDoneWhen } from "../../plans/notes/step_fields.ts";
 import { matchSteps } from "../../plans/notes/step_list.ts";
 import { fillTemplate } from "../../workspace/template.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { maskCredentials } from "./credentials.ts";
 
 export interface StepDraft {
   id: string;
@@ -68,7 +68,7 @@ export function draftSteps(specs: string[], workspace: Workspace, plan?: Plan): 
   const dropped = idsOf(plan?.dropped ?? []);
   let last = Math.max(0, ...[...listed, ...dropped].map(stepNumber));
   const drafts = specs.map((spec): StepDraft => {
-    const parts = maskSecrets(workspace.env, spec).split(":");
+    const parts = maskCredentials(workspace.env, spec).split(":");
     const [name, given = ""] = parts.map((part) => part.trim());
     const title = oneLine(name).replace(/^step-\d+-/i, "");
     const old = findId(listed, name) ?? findId(dropped, name);
@@ -98,10 +98,10 @@ export function withChecks(steps: StepDraft[], specs: string[], { env }: Workspa
     const [name, ...rest] = spec.split("=");
     const command = rest.join("=").trim();
     const refusal = (cause: string): Refusal =>
-      new Refusal(`Cannot add the check "${clip(maskSecrets(env, spec), 200)}": ${cause}`);
+      new Refusal(`Cannot add the check "${clip(maskCredentials(env, spec), 200)}": ${cause}`);
     if (!command) throw refusal('write it as "STEP=COMMAND", or "STEP=none".');
     if (/[\r\n]|```/.test(command)) throw refusal("give one line, with any parts joined by &&.");
-    if (maskSecrets(env, command) !== command) {
+    if (maskCredentials(env, command) !== command) {
       throw refusal("it holds a credential. Have the command read that from the environment.");
     }
     const id = requireId(steps, name, refusal);
