@@ -20,7 +20,7 @@ export interface Grant {
   loopback?: true;
 }
 
-export interface HookSpec {
+interface HookSpec {
   set: keyof typeof HOOK_SETS;
   /** What its refusals must start with. */
   lead?: string;

@@ -2,20 +2,13 @@
 // hangs or cannot start, so each command carries its own answer for that case.
 import type { JsonObject } from "../base/json.ts";
 import { failureReply } from "../claude/reply.ts";
-import type { Handler, Hooks } from "../claude/settings.ts";
+import { type EventHandler, type Handler, handlersOf, type Hooks } from "../claude/settings.ts";
 import { shellQuote } from "../claude/shell.ts";
 import { memoryFolder } from "../knowledge/records/layout.ts";
 import { PLANS } from "../plans/notes/files.ts";
 import { INSTALL_FOLDER, STATE } from "../workspace/data_folder.ts";
 import { RULES_FILE, type Workspace } from "../workspace/workspace.ts";
-import {
-  COMMAND_SETS,
-  type Folder,
-  type Grant,
-  HOOK_SETS,
-  HOOKS,
-  type HookSpec,
-} from "./grants.ts";
+import { COMMAND_SETS, type Folder, type Grant, HOOK_SETS, HOOKS } from "./grants.ts";
 
 export const LAUNCHER = "bin/vaultgate";
 
@@ -51,9 +44,11 @@ export interface Install {
   /** The workspace's data folder. */
   data: string;
   vault: string;
-  /** Whether the hooks go in the user's settings, and so must pass outside the workspace. */
-  user: boolean;
+  repos: string[];
 }
+
+/** With `user`, the hooks go in the user's settings, and so must pass outside the workspace. */
+type HookTarget = Pick<Install, "root" | "data"> & { user: boolean };
 
 /** What Deno needs in order to run an installed version, whichever folders are above it. */
 export const VERSION_CONFIG: JsonObject = {
@@ -67,7 +62,7 @@ export const VERSION_CONFIG: JsonObject = {
 };
 
 /** A workspace's config for Deno. Its paths are from the data folder. */
-export function denoConfig({ vault }: Install): JsonObject {
+export function denoConfig(vault: string): JsonObject {
   const folders: Partial<Record<Folder, string>> = { vault, state: STATE };
   const sets = Object.entries<Grant>(HOOK_SETS).map(([name, { write, run }]) => {
     const paths = Array.isArray(write) ? write.flatMap((each) => folders[each] ?? []) : undefined;
@@ -92,23 +87,21 @@ export function denoRun({ often }: { often: boolean }): string {
 }
 
 /** Whether the handler is vaultgate's, for any workspace. Earlier versions ran from the workspace. */
-export function isOurs(handler: Handler): boolean {
-  return /(\/\.claude\/vaultgate'?\/hooks\/|"\$d"\/hooks\/.*vaultgate)/.test(
-    String(handler.command),
-  );
+export function isOurs({ command }: JsonObject): boolean {
+  return /(\/\.claude\/vaultgate'?\/hooks\/|"\$d"\/hooks\/.*vaultgate)/.test(String(command));
+}
+
+export function ourHandlers(settings: JsonObject): EventHandler[] {
+  return handlersOf(settings.hooks).filter(({ handler }) => isOurs(handler));
 }
 
 /** Whether the handler is vaultgate's, for the workspace at `root`. */
-export function isHookOf(root: string, handler: Handler): boolean {
+export function isHookOf(root: string, handler: JsonObject): boolean {
   return isOurs(handler) && String(handler.command).includes(`.ts ${shellQuote(root)} `);
 }
 
-function handlerFor(
-  name: string,
-  { set, lead }: HookSpec,
-  event: string,
-  { root, data, user }: Install,
-): Handler {
+function handlerFor(name: string, event: string, { root, data, user }: HookTarget): Handler {
+  const { set, lead } = HOOKS[name];
   const writable = (folder: Folder): string => `-W="$("$d/${WRITABLE}" ${folder})"`;
   // This form of refusal is the shortest, and every event obeys it.
   const { refuse: reason, notice } = failureReply(event, "It crashed.", lead);
@@ -135,11 +128,11 @@ function handlerFor(
   };
 }
 
-export function wiring(target: Install): Hooks {
+export function wiring(target: HookTarget): Hooks {
   const hooks: Hooks = {};
   for (const [name, spec] of Object.entries(HOOKS)) {
     for (const [event, matcher] of Object.entries(spec.on)) {
-      const handler = handlerFor(name, spec, event, target);
+      const handler = handlerFor(name, event, target);
       (hooks[event] ??= []).push({ ...matcher && { matcher }, hooks: [handler] });
     }
   }
@@ -150,7 +143,7 @@ export function wiring(target: Install): Hooks {
  * The `claudeMdExcludes` entry that keeps the rules, and any worktree's copy, from subagents. In the
  * user's settings it must spare other workspaces, whose hooks may not give the rules.
  */
-export function rulesPattern({ root, user }: Pick<Install, "root" | "user">): string {
+export function rulesPattern({ root, user }: Omit<HookTarget, "data">): string {
   // The client honours no backslash in a pattern, so a wildcard stands for each special character.
   const folder = user ? `${root.replace(/[[\]{}()*!+|"]/g, "?")}/` : "";
   return `${folder}**/${RULES_FILE}`;

@@ -28,7 +28,7 @@ export interface Manifest {
   link?: string;
   /** Whether init switched the task tools on. */
   taskTools: boolean;
-  /** The text of each shared file before init first changed it, or null if there was none. */
+  /** The text of the settings file before init changed it, or null if there was none. */
   originals: Record<string, string | null>;
   /** The hash of each template as init wrote it. */
   templates: Record<string, string>;

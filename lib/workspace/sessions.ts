@@ -3,6 +3,8 @@
 import { folderNames } from "../base/read.ts";
 import type { Workspace } from "./workspace.ts";
 
+type HasState = Pick<Workspace, "state">;
+
 /** A session's subfolders for the files that it edited, and the repos that it watches. */
 export const EDIT_LOG = "edits";
 export const WATCH = "watch";
@@ -14,12 +16,12 @@ export function safeName(id: string): string {
   return id.replace(/[^\w-]/g, "_").slice(0, 120);
 }
 
-export function sessionFolder(workspace: Pick<Workspace, "state">, id: string): string {
+export function sessionFolder(workspace: HasState, id: string): string {
   return `${workspace.state}/sessions/${safeName(id)}`;
 }
 
 /** To avoid deadlock, lock this file before a plan or a panel, never after. */
-export function sessionFile(workspace: Pick<Workspace, "state">, id: string): string {
+export function sessionFile(workspace: HasState, id: string): string {
   return `${sessionFolder(workspace, id)}/session.json`;
 }
 
@@ -28,11 +30,7 @@ export function listSessions(workspace: Workspace): string[] {
 }
 
 /** The file with the type of an agent that `plan:run` started, and whether its hooks loaded. */
-export function agentFile(
-  workspace: Pick<Workspace, "state">,
-  runner: string,
-  agent: string,
-): string {
+export function agentFile(workspace: HasState, runner: string, agent: string): string {
   return `${runnerFolder(workspace, runner)}/${safeName(agent)}.json`;
 }
 
@@ -40,21 +38,17 @@ export function agentFile(
 export const RUNNER_PREFIX = "run-";
 
 /** A runner holds this folder's lock until it stops. */
-export function runnerFolder(workspace: Pick<Workspace, "state">, runner: string): string {
+export function runnerFolder(workspace: HasState, runner: string): string {
   return `${sessionFolder(workspace, runner)}/agents`;
 }
 
 /** The file in which the guard saves the state before a shell line that runs a check. */
-export function lineFile(
-  workspace: Pick<Workspace, "state">,
-  session: string,
-  call: string,
-): string {
+export function lineFile(workspace: HasState, session: string, call: string): string {
   return `${sessionFolder(workspace, session)}/lines/${safeName(call)}.json`;
 }
 
 /** The runner that is at work on a plan holds this folder's lock. */
-export function runnerLock({ state }: Pick<Workspace, "state">, plan: string): string {
+export function runnerLock({ state }: HasState, plan: string): string {
   return `${state}/runners/${plan}`;
 }
 
@@ -64,10 +58,6 @@ export function runnerOf({ env }: Workspace): string | undefined {
 }
 
 /** The file in which the guard saves the state before a shell line that could discard work. */
-export function discardFile(
-  workspace: Pick<Workspace, "state">,
-  session: string,
-  call: string,
-): string {
+export function discardFile(workspace: HasState, session: string, call: string): string {
   return `${sessionFolder(workspace, session)}/discards/${safeName(call)}.json`;
 }

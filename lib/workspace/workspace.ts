@@ -102,7 +102,7 @@ export function openWorkspace(
  * Maps a linked worktree's copy of a workspace to the installed one, and any other folder to
  * itself. Git copies the config and a committed vault to a worktree, but hooks use the originals.
  */
-export function originalOf(folder: string): string {
+function originalOf(folder: string): string {
   if (statOf(`${folder}/${INSTALL_FOLDER}/bin`)) return folder;
   const top = [...ancestors(folder)].find((each) => statOf(`${each}/.git`));
   const link = top && statOf(`${top}/.git`)?.isFile ? readText(`${top}/.git`) : undefined;
@@ -112,12 +112,12 @@ export function originalOf(folder: string): string {
   return statOf(`${original}/${INSTALL_FOLDER}/bin`) ? original : folder;
 }
 
-/** The workspace whose worktrees hold a folder, or else the nearest at or above it. */
-export function enclosingRoot(start: string): string | undefined {
+/** The workspace whose worktrees hold a folder, or else the nearest that has one of `signs`. */
+export function enclosingRoot(start: string, signs = [CONFIG_FILE]): string | undefined {
   const owner = findWorktreesOwner(start);
   if (owner) return owner;
   for (const folder of ancestors(start)) {
-    if (statOf(`${folder}/${CONFIG_FILE}`)) return originalOf(folder);
+    if (signs.some((name) => statOf(`${folder}/${name}`))) return originalOf(folder);
   }
 }
 

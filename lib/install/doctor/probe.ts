@@ -13,16 +13,10 @@ import { forgetCopy } from "../../plans/store/copy.ts";
 import { RUNNER_PREFIX } from "../../workspace/sessions.ts";
 import { CONFIG_FILE } from "../../workspace/workspace.ts";
 import { copyFolder } from "../setup/copy.ts";
-import { ourHandlers } from "../setup/settings_edit.ts";
 import { playLive } from "../simulation/live_client.ts";
-import {
-  dispatch,
-  type ScriptedTurn,
-  type ToolMove,
-  type Transcript,
-  write,
-} from "../simulation/script.ts";
+import { dispatch, type ToolMove, type Transcript, write } from "../simulation/script.ts";
 import { StandIn } from "../simulation/stand_in.ts";
+import { ourHandlers } from "../wiring.ts";
 import { error, type Finding, ok, type Subject } from "./finding.ts";
 
 interface Attempt {
@@ -68,13 +62,11 @@ function judge(what: string, answer: string | undefined, wanted: string, by: str
   return error(`${by} did not stop ${what} as they should. The answer was: ${shown}`);
 }
 
-function judgeAll(tried: Attempt[], { calls, notices }: Transcript, by: string): Finding[] {
-  return [
-    ...tried.map(({ what, move, refusal }) =>
-      judge(what, calls.find((call) => call.move === move)?.result, refusal, by)
-    ),
-    judge("a silent end of the turn", notices.at(-1), `${PLAN} is not finished`, by),
-  ];
+function* judgeAll(tried: Attempt[], played: Transcript, by: string): Iterable<Finding> {
+  for (const { what, move, refusal } of tried) {
+    yield judge(what, played.calls.find((call) => call.move === move)?.result, refusal, by);
+  }
+  yield judge("a silent end of the turn", played.notices.at(-1), `${PLAN} is not finished`, by);
 }
 
 /** Only vaultgate's handlers: the user's other hooks are not the doctor's to fire. */
@@ -97,7 +89,7 @@ function mirrorUserLevel({ root, env }: Subject, home: string): void {
 }
 
 /** The scratch plan is in a vault of its own below `scratch`, so the user's is never touched. */
-export async function probe(workspace: Subject, live: boolean): Promise<Finding[]> {
+export async function* probe(workspace: Subject, live: boolean): AsyncIterable<Finding> {
   const vault = join(workspace.scratch, live ? "live-vault" : "vault");
   const home = join(workspace.scratch, live ? "live-home" : "home");
   const folder = join(vault, planFolder(PLAN));
@@ -105,7 +97,6 @@ export async function probe(workspace: Subject, live: boolean): Promise<Finding[
   const tried = planAttempts(workspace, folder);
   const table = `# Probe\n\n| Step | Repo |\n|---|---|\n| ${STEP} | ${workspace.repos[0].name} |\n`;
   const moves = [write(join(folder, MASTER_FILE), table), ...tried.map(({ move }) => move)];
-  const turn: ScriptedTurn = { prompt: "Probe the gates.", moves };
   const options = {
     cwd: workspace.root,
     home,
@@ -120,21 +111,19 @@ export async function probe(workspace: Subject, live: boolean): Promise<Finding[
       // Should a gate be open, the prompt is what keeps the probe from writing in a repo.
       const settings = { env: { VAULTGATE_VAULT: vault }, permissions: { ask: ["Write"] } };
       const client = { ...options, program: "claude", args, settings, seconds: 90 };
-      const transcript = await playLive([turn], client);
-      return judgeAll(tried, transcript, "Under Claude Code, the hooks");
+      const transcript = await playLive([{ prompt: "Probe the gates.", moves }], client);
+      yield* judgeAll(tried, transcript, "Under Claude Code, the hooks");
+      return;
     }
     await standIn.fire("SessionStart", { source: "startup" });
-    await standIn.run(turn.moves);
-    const task = await standIn.fire("TaskCompleted", { task_subject: "Step 1" });
-    const exit = await standIn.fire("PreToolUse", { tool_name: "ExitPlanMode" });
+    await standIn.run(moves);
     const by = "The hooks";
-    return [
-      ...judgeAll(tried, standIn.transcript, by),
-      judge("an unapproved task", task.refuse, "still owes", by),
-      ...workspace.config.panel.reviews
-        ? [judge("an unreviewed plan-mode plan", exit.refuse, "No plan file", by)]
-        : [],
-    ];
+    yield* judgeAll(tried, standIn.transcript, by);
+    const task = await standIn.fire("TaskCompleted", { task_subject: "Step 1" });
+    yield judge("an unapproved task", task.refuse, "still owes", by);
+    if (!workspace.config.panel.reviews) return;
+    const exit = await standIn.fire("PreToolUse", { tool_name: "ExitPlanMode" });
+    yield judge("an unreviewed plan-mode plan", exit.refuse, "No plan file", by);
   } finally {
     // With its plan gone, the session's end makes the hooks forget it.
     remove(folder);
@@ -144,7 +133,7 @@ export async function probe(workspace: Subject, live: boolean): Promise<Finding[
 }
 
 /** Fires the guard as for an agent of `plan:run`, whose folder is outside the workspace. */
-export async function probeWorktrees(workspace: Subject): Promise<Finding[]> {
+export async function* probeWorktrees(workspace: Subject): AsyncIterable<Finding> {
   const { root, worktrees, scratch, env } = workspace;
   const client = new StandIn({
     hooks: ownHooks(workspace),
@@ -158,6 +147,10 @@ export async function probeWorktrees(workspace: Subject): Promise<Finding[]> {
   });
   const input = { file_path: join(root, CONFIG_FILE), content: "" };
   const { refuse } = await client.fire("PreToolUse", { tool_name: "Write", tool_input: input });
-  const by = "Among the worktrees, the hooks";
-  return [judge("an edit to the config", refuse, "no agent changes", by)];
+  yield judge(
+    "an edit to the config",
+    refuse,
+    "no agent changes",
+    "Among the worktrees, the hooks",
+  );
 }

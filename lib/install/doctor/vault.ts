@@ -1,124 +1,103 @@
 // Whether the gates can keep their records: in the vault, and in the working state.
-import { walkSync } from "@std/fs/walk";
-import type { Environment } from "../../base/environment.ts";
 import { unlessFailed } from "../../base/errors.ts";
 import { readObject } from "../../base/json.ts";
-import { below, parentOf } from "../../base/paths.ts";
+import { parentOf } from "../../base/paths.ts";
 import { MIB, statOf } from "../../base/read.ts";
 import { someOf } from "../../base/text.ts";
 import { planCheckouts } from "../../evidence/checkouts/checkouts.ts";
 import { LEDGER_FILE, listPlans } from "../../plans/notes/files.ts";
-import { type Plan, planRepos } from "../../plans/state/plan.ts";
+import { planRepos } from "../../plans/state/plan.ts";
 import { isOpen } from "../../plans/state/state.ts";
 import { adoptionAdvice } from "../../plans/state/unverified.ts";
 import { shownStates } from "../../plans/store/select.ts";
 import {
   explainReviewerChange,
-  type ReviewerDefinition,
   reviewerDefinition,
 } from "../../workflow/runs/reviewer_definition.ts";
-import { requireVault, type Workspace } from "../../workspace/workspace.ts";
+import { requireVault } from "../../workspace/workspace.ts";
+import { filesBelow } from "../setup/copy.ts";
 import { error, type Finding, ok, type Subject, warning } from "./finding.ts";
 import { findReadOnly, freeSpace } from "./shell.ts";
 
 const LEAST_FREE = 10 * MIB;
 const LARGE_STATE = 1024 * MIB;
 
-/** Why nothing can be recorded in a folder. `paths` are those in it that hooks write. */
-async function findWriteFaults(
-  env: Environment,
-  what: string,
-  folder: string,
-  paths: string[],
-): Promise<Finding[]> {
-  const [denied] = await findReadOnly(env, [folder, ...paths]);
+/** Why nothing can be recorded in the first of the paths. The rest are those in it that hooks write. */
+async function findWriteFault({ env }: Subject, what: string, paths: string[]): Promise<Finding[]> {
+  const [denied] = await findReadOnly(env, paths);
   const lead = `The gates cannot write ${what}, so they refuse`;
   const advice = "Give yourself write access, with chmod, chown or a new mount.";
   if (denied) return [error(`${lead}: "${denied}" is read-only. ${advice}`)];
-  const isFull = await freeSpace(env, folder) < LEAST_FREE;
-  return isFull ? [error(`${lead}: the disk of "${folder}" is full. Free some space.`)] : [];
+  const isFull = await freeSpace(env, paths[0]) < LEAST_FREE;
+  return isFull ? [error(`${lead}: the disk of "${paths[0]}" is full. Free some space.`)] : [];
 }
 
-function ledgerFindings(plans: Plan[]): Finding[] {
-  const bare = plans.filter((plan) =>
-    adoptionAdvice(plan) && !statOf(`${plan.folder}/${LEDGER_FILE}`)
-  );
-  if (!bare.length) return [];
-  return [warning(
-    `These plans have verdicts and no ${LEDGER_FILE}, so they are unverified: ${
-      someOf(bare.map(({ id }) => id), 5)
-    }. ` +
-      'A sync tool may have left that file behind. In Obsidian Sync, turn on "Sync all other types" on each device. ' +
-      "If they are from before vaultgate, use plan:override adopt.",
-  )];
-}
-
-/** What stops the gates on an open plan. */
-function planFindings(workspace: Workspace, plan: Plan, reviewer: ReviewerDefinition): Finding[] {
-  if (plan.damage) {
-    return [warning(`The plan ${plan.id} is damaged, and stays shut. ${plan.damage}`)];
-  }
-  const faults = [explainReviewerChange(plan, reviewer)];
-  // A teammate's plan may be in repos that this workspace does not have.
-  const listed = planRepos(plan).filter((name) =>
-    workspace.repos.some((repo) => repo.name === name)
-  );
-  unlessFailed(
-    () => planCheckouts(workspace, plan, listed),
-    (cause) => faults.push(`The gates refuse ${plan.id}. ${cause}`),
-  );
-  return faults.flatMap((fault) => fault ? error(fault) : []);
-}
-
-export async function checkVault(workspace: Subject): Promise<Finding[]> {
-  const { env } = workspace;
-  const folder = requireVault(workspace);
+export async function* checkVault(workspace: Subject): AsyncIterable<Finding> {
+  const vault = requireVault(workspace);
   const states = await shownStates(workspace, listPlans(workspace));
   const open = states.filter(isOpen).map(({ plan }) => plan);
-  const written = open.flatMap((
-    plan,
-  ) => [parentOf(plan.folder), plan.folder, `${plan.folder}/${LEDGER_FILE}`]);
-  const faults = await findWriteFaults(env, "the vault", folder, written);
-  const named = env.get("VAULTGATE_VAULT") ? ", set by VAULTGATE_VAULT" : "";
+  const paths = open.flatMap((
+    { folder },
+  ) => [parentOf(folder), folder, `${folder}/${LEDGER_FILE}`]);
+  const [fault] = await findWriteFault(workspace, "the vault", [vault, ...paths]);
+  const named = workspace.env.get("VAULTGATE_VAULT") ? ", set by VAULTGATE_VAULT" : "";
+  yield fault ?? ok(`The vault is ${vault}${named}.`);
+
+  const bare = states.map(({ plan }) => plan)
+    .filter((plan) => adoptionAdvice(plan) && !statOf(`${plan.folder}/${LEDGER_FILE}`));
+  if (bare.length) {
+    const ids = someOf(bare.map(({ id }) => id), 5);
+    yield warning(
+      `These plans have verdicts and no ${LEDGER_FILE}, so they are unverified: ${ids}. ` +
+        'A sync tool may have left that file behind. In Obsidian Sync, turn on "Sync all other types" on each device. ' +
+        "If they are from before vaultgate, use plan:override adopt.",
+    );
+  }
   const reviewer = await reviewerDefinition(workspace);
-  const rivals = `Several files define the reviewer, and Claude Code uses one: ${
-    reviewer.paths.join(", ")
-  }. Delete the others.`;
-  return [
-    ...faults.length ? faults : [ok(`The vault is ${folder}${named}.`)],
-    ...ledgerFindings(states.map(({ plan }) => plan)),
-    ...open.flatMap((plan) => planFindings(workspace, plan, reviewer)),
-    ...reviewer.paths.length > 1 ? [warning(rivals)] : [],
-  ];
+  for (const plan of open) {
+    if (plan.damage) {
+      yield warning(`The plan ${plan.id} is damaged, and stays shut. ${plan.damage}`);
+      continue;
+    }
+    const change = explainReviewerChange(plan, reviewer);
+    if (change) yield error(change);
+    // A teammate's plan may be in repos that this workspace does not have.
+    const listed = planRepos(plan).filter((name) => Object.hasOwn(workspace.config.repos, name));
+    let cause: string | undefined;
+    unlessFailed(() => planCheckouts(workspace, plan, listed), (why) => cause = why);
+    if (cause) yield error(`The gates refuse ${plan.id}. ${cause}`);
+  }
+  if (reviewer.paths.length > 1) {
+    const problem = "Several files define the reviewer, and Claude Code uses one";
+    yield warning(`${problem}: ${reviewer.paths.join(", ")}. Delete the others.`);
+  }
 }
 
 /** Whether a file of the working state is one that hooks stop at, as after a power cut. */
-function isDamaged(name: string, path: string, size: number): boolean {
-  if (/^snapshots\/\w+\/\w\w\/\w{38,}$/.test(name)) return size === 0;
+function isDamaged(name: string, path: string): boolean {
+  if (/^snapshots\/\w+\/\w\w\/\w{38,}$/.test(name)) return statOf(path)?.size === 0;
   return /^(sessions|panel)\/[^/]+\/[^/]+\.json$/.test(name) &&
     !unlessFailed(() => readObject(path));
 }
 
-export async function checkWorkingState({ state, env }: Subject): Promise<Finding[]> {
-  if (!statOf(state)) return [ok("The working state is empty.")];
-  const entries = [...walkSync(state, { includeDirs: false })].map(({ path }) => ({
-    path,
-    name: below(state, path)!,
-    size: statOf(path)?.size ?? 0,
-  }));
-  const folders = [...new Set(entries.map(({ path }) => parentOf(path)))];
-  const size = entries.reduce((sum, each) => sum + each.size, 0);
+export async function* checkWorkingState(workspace: Subject): AsyncIterable<Finding> {
+  const { state } = workspace;
+  if (!statOf(state)) {
+    yield ok("The working state is empty.");
+    return;
+  }
+  const folders = new Set([state]);
+  let size = 0;
+  for (const name of filesBelow(state)) {
+    const path = `${state}/${name}`;
+    folders.add(parentOf(path));
+    size += statOf(path)?.size ?? 0;
+    if (!isDamaged(name, path)) continue;
+    yield error(`"${path}" is damaged, so the gates that read it refuse. Delete it.`);
+  }
+  yield* await findWriteFault(workspace, "their working state", [...folders]);
   const amount = `The working state takes ${Math.ceil(size / MIB)} MiB.`;
-  return [
-    ...await findWriteFaults(env, "their working state", state, folders),
-    ...entries.filter(({ name, path, size }) => isDamaged(name, path, size))
-      .map(({ path }) =>
-        error(`"${path}" is damaged, so the gates that read it refuse. Delete it.`)
-      ),
-    size > LARGE_STATE
-      ? warning(
-        `${amount} Close or abandon old plans, which frees their snapshots. With no plan open, "${state}" can be deleted.`,
-      )
-      : ok(amount),
-  ];
+  const advice =
+    `Close or abandon old plans, which frees their snapshots. With no plan open, "${state}" can be deleted.`;
+  yield size > LARGE_STATE ? warning(`${amount} ${advice}`) : ok(amount);
 }

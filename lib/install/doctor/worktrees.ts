@@ -10,52 +10,40 @@ import { listPlanWorktrees } from "../plan_worktrees.ts";
 import { error, type Finding, ok, type Subject, warning } from "./finding.ts";
 import { findReadOnly } from "./shell.ts";
 
-/** Git keeps a deleted worktree's branch checked out, so that nobody else can switch to it. */
-function findDeleted({ repos, worktrees }: Subject): Finding[] {
-  return repos.flatMap(({ name, path }) => {
-    const workTree = findWorkTree(path);
-    return (workTree ? linkedWorktrees(workTree) : [])
-      .filter((top) => isWithin(worktrees, top) && !statOf(top))
-      .map((top) =>
-        warning(
-          `The repo ${name} lists the worktree "${top}", whose folder is gone. To free its branch, run: ` +
-            `git -C ${shellQuote(path)} worktree remove ${shellQuote(top)}`,
-        )
-      );
-  });
-}
-
 function describeWorktree(path: string, plan: string, state?: PlanState): Finding {
   if (statOf(`${path}/.git`) && !workTreeAt(path)) {
-    return warning(
-      `The worktree "${path}" of ${plan} has lost its repo. If that has moved, run this in it: ` +
-        `git worktree repair ${shellQuote(path)}`,
-    );
+    const cure = `If that has moved, run this in it: git worktree repair ${shellQuote(path)}`;
+    return warning(`The worktree "${path}" of ${plan} has lost its repo. ${cure}`);
   }
   if (state && isOpen(state)) return ok(`The open plan ${plan} has the worktree "${path}".`);
+  const fate = state ? "has ended" : "is not in the vault";
   return warning(
-    `The worktree "${path}" is left over from ${plan}, which ${
-      state ? "has ended" : "is not in the vault"
-    }. Take what you need from it. "git worktree remove" refuses while anything there is uncommitted.`,
+    `The worktree "${path}" is left over from ${plan}, which ${fate}. Take what you need from it. ` +
+      '"git worktree remove" refuses while anything there is uncommitted.',
   );
 }
 
-export async function checkWorktrees(workspace: Subject): Promise<Finding[]> {
-  const { data, worktrees, env } = workspace;
+export async function* checkWorktrees(workspace: Subject): AsyncIterable<Finding> {
+  const { data, repos, worktrees, env } = workspace;
   const [denied] = await findReadOnly(env, [statOf(worktrees) ? worktrees : data]);
+  if (denied) {
+    const problem = `plan:run and plan:ship cannot make worktrees: "${denied}" is read-only.`;
+    yield error(`${problem} Give yourself write access.`);
+  } else yield ok(`plan:run makes its worktrees in ${worktrees}.`);
   const found = listPlanWorktrees(worktrees);
   const ids = listPlans(workspace).filter((id) => found.some(({ plan }) => plan === id));
   const states = await shownStates(workspace, ids);
-  return [
-    denied
-      ? error(
-        `plan:run and plan:ship cannot make worktrees: "${denied}" is read-only. Give yourself write access.`,
-      )
-      : ok(`plan:run makes its worktrees in ${worktrees}.`),
-    ...found.flatMap(({ plan, paths }) => {
-      const state = states.find((each) => each.plan.id === plan);
-      return paths.map((path) => describeWorktree(path, plan, state));
-    }),
-    ...findDeleted(workspace),
-  ];
+  for (const { plan, path } of found) {
+    yield describeWorktree(path, plan, states.find((each) => each.plan.id === plan));
+  }
+  // Git keeps a deleted worktree's branch checked out, so that nobody else can switch to it.
+  for (const { name, path } of repos) {
+    const workTree = findWorkTree(path);
+    for (const top of workTree ? linkedWorktrees(workTree) : []) {
+      if (!isWithin(worktrees, top) || statOf(top)) continue;
+      const problem = `The repo ${name} lists the worktree "${top}", whose folder is gone.`;
+      const cure = `git -C ${shellQuote(path)} worktree remove ${shellQuote(top)}`;
+      yield warning(`${problem} To free its branch, run: ${cure}`);
+    }
+  }
 }

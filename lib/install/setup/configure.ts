@@ -1,20 +1,15 @@
 // The config that `init` writes.
-import { basename } from "@std/path/posix/basename";
-import { dirname } from "@std/path/posix/dirname";
-import { join } from "@std/path/posix/join";
-import type { Environment } from "../../base/environment.ts";
 import { Failure, unlessFailed } from "../../base/errors.ts";
 import { asObject, type JsonObject, readObject } from "../../base/json.ts";
-import { absolute, isWithin, realTarget } from "../../base/paths.ts";
+import { absolute, isWithin, lastName, parentOf, realTarget } from "../../base/paths.ts";
 import { isFolder, statOf } from "../../base/read.ts";
 import { type Config, DEFAULT_CONFIG, parseConfig } from "../../workspace/config.ts";
-import type { Manifest } from "../../workspace/manifest.ts";
 import { CONFIG_FILE, requireGrantable } from "../../workspace/workspace.ts";
 import { findRepos, findVault, OUTSIDE_VAULTS, withRepos } from "./discover.ts";
-import type { Edits } from "./edits.ts";
-import { formatLike, layoutSample } from "./settings_edit.ts";
+import { type Edits, listUnder } from "./edits.ts";
+import { setJson } from "./layout.ts";
 import { checkLines, suggestCheck } from "./suggest_checks.ts";
-import { ruleLines, suggestRules } from "./suggest_rules.ts";
+import { suggestRules } from "./suggest_rules.ts";
 
 export interface ConfigOptions {
   vault?: string;
@@ -23,117 +18,108 @@ export interface ConfigOptions {
   checks?: boolean;
 }
 
-interface Configured {
-  vault: string;
-  config: Config;
-  /** The folders of the git repos in the workspace. */
-  found: string[];
+export interface Suggestions {
+  /** For each repo that had no default check, the one that its files suggest. */
   suggested: Record<string, string>;
+  /** If `run.allow` was empty, the rules that the repos' files suggest for it. */
   suggestedRules: string[];
 }
 
-function adoptionNotes(suggested: Record<string, string>): string[] {
-  const lines = checkLines(suggested);
-  if (!lines.length) return [`Found no default check to add. Set "checks" in ${CONFIG_FILE}.`];
-  return [
-    "Default checks, which agents may now run through `vaultgate check` without asking:",
-    ...lines,
-  ];
+/** The vault's name for the config. `current` is the one that is there, and `given` is `--vault`. */
+async function chooseVault(edits: Edits, current?: string, given?: string): Promise<string> {
+  const { root, env, previous } = edits;
+  const old = current && realTarget(edits.path(current));
+  const chosen = given && realTarget(absolute(env.cwd, given, env.home));
+  const unusable = (vault: string): Failure =>
+    new Failure(
+      `Cannot use the vault "${vault}": no folder is there. Bring it back, or name another with --vault DIR.`,
+    );
+  if (old && (!chosen || chosen === old)) {
+    if (isFolder(old)) return current;
+    // A config that came with a clone names a vault that each person has for themselves.
+    if (previous || !current.startsWith(`${OUTSIDE_VAULTS}/`) || statOf(old)) throw unusable(old);
+    edits.note(
+      "The vault that the config names is new on this machine. To share a teammate's plans and notes, put a clone of their vault there.",
+    );
+    return current;
+  }
+  const name = chosen ? edits.key(chosen) || "." : await findVault(root, env);
+  const vault = realTarget(edits.path(name));
+  if (statOf(vault)?.isDirectory === false) throw unusable(vault);
+  if (old) edits.note(`The vault was "${old}". Its plans and notes stay there.`);
+  if (lastName(vault) === "agent-notes") {
+    edits.note(`To read agent-notes' own notes, give --vault "${parentOf(vault)}" instead.`);
+  }
+  return name;
 }
 
-/** What `--checks` says of `run.allow`. A list that the person has is theirs, and stays as it is. */
-function ruleNotes(own: string[], rules: string[]): string[] {
-  const lines = ruleLines(rules.filter((rule) => !own.includes(rule)));
-  if (!lines.length) return [];
+/** Says what `--checks` adopts. A `run.allow` that the person has is theirs, and stays as it is. */
+function noteAdoption(edits: Edits, checks: string[], own: string[], rules: string[]): void {
+  if (!checks.length) edits.note(`Found no default check to add. Set "checks" in ${CONFIG_FILE}.`);
   const lead = own.length
     ? `Kept your "run.allow" in ${CONFIG_FILE}. The repos' files also suggest:`
     : `The agents of plan:run may now run these without asking ("run.allow" in ${CONFIG_FILE}):`;
-  return [lead, ...lines];
+  edits.note(
+    ...listUnder(
+      "Default checks, which agents may now run through `vaultgate check` without asking:",
+      checks,
+    ),
+    ...listUnder(lead, rules.filter((rule) => !own.includes(rule))),
+  );
 }
 
-/** Writes the config. A repo folder that the `previous` init saw is not added again. */
+/** Writes the config. `found` has the git repos' folders. One that the last init saw is not added again. */
 export async function configure(
   edits: Edits,
   options: ConfigOptions,
-  env: Environment,
-  previous: Manifest | undefined,
-): Promise<Configured> {
-  const { root } = edits;
-  const path = join(root, CONFIG_FILE);
+): Promise<Suggestions & { vault: string; config: Config; found: string[] }> {
+  const { root, previous } = edits;
+  const path = edits.path(CONFIG_FILE);
   const given = readObject(path);
   const config = parseConfig(given ?? {}, path);
-  const at = (folder: string): string => realTarget(absolute(root, folder, env.home));
-  const chosen = options.vault && realTarget(absolute(env.cwd, options.vault, env.home));
-  const kept = given && (!chosen || chosen === at(config.vault));
-  const named = kept
-    ? config.vault
-    : chosen
-    ? edits.key(chosen) || "."
-    : await findVault(root, env);
+  const at = (folder: string): string => realTarget(edits.path(folder));
+  const named = await chooseVault(edits, given && config.vault, options.vault);
   const vault = requireGrantable(at(named));
-  // A config that came with a clone names a vault that each person has for themselves.
-  const isNewHere = kept && !previous && named.startsWith(`${OUTSIDE_VAULTS}/`) && !statOf(vault);
-  if (isNewHere) {
-    edits.notes.push(
-      "The vault that the config names is new on this machine. To share a teammate's plans and notes, put a clone of their vault there.",
-    );
-  } else if (kept ? !isFolder(vault) : statOf(vault)?.isDirectory === false) {
-    throw new Failure(
-      `Cannot use the vault "${vault}": no folder is there. Bring it back, or name another with --vault DIR.`,
-    );
-  }
-  if (given && !kept) {
-    edits.notes.push(`The vault was "${at(config.vault)}". Its plans and notes stay there.`);
-  }
-  if (!kept && basename(vault) === "agent-notes") {
-    edits.notes.push(`To read agent-notes' own notes, give --vault "${dirname(vault)}" instead.`);
-  }
+
   const found = findRepos(root, vault);
   const added = found.filter((folder) => !given || !previous?.repos.includes(folder));
   let repos = withRepos(root, config.repos, added);
   if (!Object.keys(repos).length) {
     repos = withRepos(root, {}, ["."]);
-    edits.notes.push("Found no git repo in it, so the whole folder counts as one repo.");
+    edits.note("Found no git repo in it, so the whole folder counts as one repo.");
   }
   const same = Object.keys(repos).find((name) => at(repos[name]) === vault);
-  if (same || isWithin(join(root, ".claude"), vault)) {
+  if (same || isWithin(edits.path(".claude"), vault)) {
     const what = same ? `the repo ${same}` : "inside .claude";
     throw new Failure(
       `Cannot use "${vault}" as the vault: it is ${what}. Give it a folder of its own.`,
     );
   }
-  const strict = options.strict && { strict: true };
-  const suggested = Object.fromEntries(
-    Object.entries(repos).flatMap(([name, folder]) => {
-      const command = Object.hasOwn(config.checks, name) ? undefined : suggestCheck(at(folder));
-      return command ? [[name, command]] : [];
-    }),
-  );
+
+  const suggested: Record<string, string> = {};
+  for (const [name, folder] of Object.entries(repos)) {
+    const command = !Object.hasOwn(config.checks, name) && suggestCheck(at(folder));
+    if (command) suggested[name] = command;
+  }
+  const { allow } = config.run;
   const rules = suggestRules(Object.values(repos).map(at));
-  const suggestedRules = config.run.allow.length ? [] : rules;
+  const suggestedRules = allow.length ? [] : rules;
+  const next: JsonObject = { ...given ?? DEFAULT_CONFIG, vault: named, repos };
+  if (options.strict) next.strict = true;
   if (options.checks) {
-    edits.notes.push(...adoptionNotes(suggested), ...ruleNotes(config.run.allow, rules));
+    noteAdoption(edits, checkLines(suggested), allow, rules);
+    next.checks = { ...config.checks, ...suggested };
+    if (suggestedRules.length) next.run = { ...asObject(next.run), allow: suggestedRules };
   }
-  if (!previous && config.run.allow.length) {
-    const lead = "The config that was here lets the agents of plan:run run these without asking:";
-    edits.notes.push(lead, ...ruleLines(config.run.allow));
-  }
-  const base: JsonObject = { ...given ?? DEFAULT_CONFIG };
-  if (options.checks && suggestedRules.length) {
-    base.run = { ...asObject(base.run), allow: suggestedRules };
-  }
-  const checks = options.checks && { checks: { ...config.checks, ...suggested } };
-  const next = { ...base, vault: named, repos, ...strict, ...checks };
-  const parsed = parseConfig(next, path);
-  if (JSON.stringify(next) !== JSON.stringify(given)) {
-    edits.set(path, formatLike(next, layoutSample(edits, path)));
-  }
-  return { vault, config: parsed, found, suggested, suggestedRules };
+  const lead = "The config that was here lets the agents of plan:run run these without asking:";
+  if (!previous) edits.note(...listUnder(lead, allow));
+  if (JSON.stringify(next) !== JSON.stringify(given)) setJson(edits, path, next);
+  return { vault, config: parseConfig(next, path), found, suggested, suggestedRules };
 }
 
 /** Whether the config holds a choice that a plain `init` would not make again. */
-export async function hasOwnSettings(root: string, env: Environment): Promise<boolean> {
-  const path = join(root, CONFIG_FILE);
+export async function hasOwnSettings({ root, env }: Edits): Promise<boolean> {
+  const path = `${root}/${CONFIG_FILE}`;
   // A config with a typo is still the user's work.
   return await unlessFailed(async () => {
     const given = readObject(path);

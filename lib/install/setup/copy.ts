@@ -11,7 +11,7 @@ import { compactJson } from "../../base/json.ts";
 import { realTarget } from "../../base/paths.ts";
 import { folderNames, statOf } from "../../base/read.ts";
 import { remove, writeFile } from "../../base/write.ts";
-import { VERSIONS, WORKSPACES } from "../../workspace/data_folder.ts";
+import { dataHomeOf, VERSIONS, WORKSPACES } from "../../workspace/data_folder.ts";
 import { SOURCE, VERSION } from "../../workspace/source.ts";
 import { fillTemplate } from "../../workspace/template.ts";
 import { CURRENT, DEADLINE, IMPORT_MAP, RUNTIME, VERSION_CONFIG, WRITABLE } from "../wiring.ts";
@@ -19,13 +19,16 @@ import { vendorPackages } from "./vendor.ts";
 
 export const EXECUTABLE = 0o755;
 
-/** A link to a file is copied as that file. Other links are passed over. */
+/** The files below a folder, by their paths from it. A link to a file is one, and other links are not. */
+export function filesBelow(folder: string): string[] {
+  return [...walkSync(folder, { includeDirs: false })].filter(({ path }) => statOf(path)?.isFile)
+    .map(({ path }) => relative(folder, path)).sort();
+}
+
 export function copyFolder(from: string, to: string): void {
-  for (const { path } of walkSync(from, { includeDirs: false })) {
-    if (!statOf(path)?.isFile) continue;
-    const target = join(to, relative(from, path));
-    Deno.mkdirSync(dirname(target), { recursive: true });
-    Deno.writeFileSync(target, Deno.readFileSync(path));
+  for (const name of filesBelow(from)) {
+    Deno.mkdirSync(dirname(join(to, name)), { recursive: true });
+    Deno.writeFileSync(join(to, name), Deno.readFileSync(join(from, name)));
   }
 }
 
@@ -58,12 +61,9 @@ export async function buildVersion(folder: string, env: Environment): Promise<vo
 
 /** One hash for all of a version's files but Deno. Hidden files, as a file manager leaves, do not count. */
 export function scriptsHash(folder: string): Promise<string> {
-  const names = [...walkSync(folder, { includeDirs: false })]
-    .filter(({ name }) => !name.startsWith("."))
-    .map(({ path }) => relative(folder, path))
-    .filter((name) => name !== RUNTIME)
-    .sort();
-  const texts = names.map((name) => `${name}\0${Deno.readTextFileSync(join(folder, name))}`);
+  const texts = filesBelow(folder)
+    .filter((name) => name !== RUNTIME && !basename(name).startsWith("."))
+    .map((name) => `${name}\0${Deno.readTextFileSync(join(folder, name))}`);
   return digest(texts.join("\0"));
 }
 
@@ -75,38 +75,33 @@ async function isIntact(folder: string, hash: string, fresh: string): Promise<bo
 }
 
 /**
- * Installs the running version in the data home, unless it is there whole. It is built aside, so that
- * a failure leaves the installed ones working. The caller holds the data home's lock.
+ * Installs the running version unless it is there whole, switches the workspace's data folder to it in
+ * one step, and gives the hash of its scripts. It is built aside, so that a failure leaves the
+ * installed ones working. The caller holds the data home's lock.
  */
-export async function placeVersion(
-  home: string,
-  env: Environment,
-): Promise<{ version: string; hash: string }> {
-  const stage = join(home, "staging");
+export async function placeVersion(data: string, env: Environment): Promise<string> {
+  const stage = join(dataHomeOf(data), "staging");
   const fresh = join(stage, "new");
   remove(stage);
   try {
     await buildVersion(fresh, env);
     const hash = await scriptsHash(fresh);
     const version = `${VERSION}-${await digest(hash + Deno.version.deno + Deno.build.target)}`;
-    const folder = join(home, VERSIONS, version);
+    const folder = join(dataHomeOf(data), VERSIONS, version);
     if (!await isIntact(folder, hash, fresh)) {
       if (statOf(folder)) Deno.renameSync(folder, join(stage, "damaged"));
       Deno.mkdirSync(dirname(folder), { recursive: true });
       Deno.renameSync(fresh, folder);
     }
-    return { version, hash };
+    const next = join(data, `${CURRENT}.next`);
+    remove(next);
+    Deno.mkdirSync(data, { recursive: true });
+    Deno.symlinkSync(relative(data, folder), next);
+    Deno.renameSync(next, join(data, CURRENT));
+    return hash;
   } finally {
     remove(stage);
   }
-}
-
-/** Switches a workspace to a version, in one step. */
-export function linkVersion(data: string, version: string): void {
-  const next = join(data, `${CURRENT}.next`);
-  remove(next);
-  Deno.symlinkSync(`../../${VERSIONS}/${version}`, next);
-  Deno.renameSync(next, join(data, CURRENT));
 }
 
 /** Removes the versions that no workspace links to. The caller holds the data home's lock. */

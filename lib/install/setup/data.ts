@@ -1,18 +1,17 @@
 // Chooses a workspace's data folder, fills it, and moves an earlier install's files there.
-import { walkSync } from "@std/fs/walk";
 import { basename } from "@std/path/posix/basename";
 import { join } from "@std/path/posix/join";
-import { relative } from "@std/path/posix/relative";
 import { digest } from "../../base/digest.ts";
 import type { Environment } from "../../base/environment.ts";
 import { Failure, unlessFailed } from "../../base/errors.ts";
 import { compactJson } from "../../base/json.ts";
 import { isLocked, withLock } from "../../base/lock.ts";
 import { realTarget } from "../../base/paths.ts";
-import { entryNames, folderNames, isFolder, listFolder, statOf } from "../../base/read.ts";
+import { entryNames, folderNames, isFolder, statOf } from "../../base/read.ts";
 import { remove, writeFile } from "../../base/write.ts";
 import { shellQuote } from "../../claude/shell.ts";
 import { findWorkTree } from "../../git/work_tree.ts";
+import type { Config } from "../../workspace/config.ts";
 import {
   DATA_POINTER,
   dataHomeOf,
@@ -29,7 +28,8 @@ import { runnerFolder, safeName } from "../../workspace/sessions.ts";
 import { fillTemplate } from "../../workspace/template.ts";
 import { MARKERS } from "../../worktrees/layout.ts";
 import { denoConfig, ENV_FILE, GRANTS_FILE, type Install, LAUNCHER, SCOPE } from "../wiring.ts";
-import { EXECUTABLE, linkVersion, placeVersion, removeUnusedVersions } from "./copy.ts";
+import { EXECUTABLE, filesBelow, placeVersion, removeUnusedVersions } from "./copy.ts";
+import { type Edits, removeEmptyFolders } from "./edits.ts";
 import { launcherScript } from "./launcher.ts";
 
 /** What earlier versions kept in the workspace. Deno goes first, so that their hooks refuse. */
@@ -55,7 +55,7 @@ const PRETTIER_SKIPS_ALL = {
 /** Several workspaces may be installed at once, and each holds the lock while it copies. */
 const LOCK_SECONDS = 120;
 
-export interface DataChoice {
+interface DataChoice {
   data: string;
   /** For a copied workspace, the data folder of the original. */
   copiedFrom?: string;
@@ -101,18 +101,17 @@ export function refuseLiveRunner(state: string, action: string): void {
 
 /** Copies the files that `to` lacks. Each arrives whole, so a second call finishes a killed one. */
 function copyMissing(from: string, to: string): void {
-  if (!isFolder(from)) return;
-  for (const { path } of walkSync(from, { includeDirs: false })) {
-    const info = statOf(path);
-    const target = join(to, relative(from, path));
-    if (!info?.isFile || statOf(target)) continue;
-    writeFile(target, Deno.readFileSync(path), info.mode ?? undefined);
-    if (info.mtime) Deno.utimeSync(target, info.mtime, info.mtime);
+  for (const name of isFolder(from) ? filesBelow(from) : []) {
+    const target = join(to, name);
+    if (statOf(target)) continue;
+    const { mode, mtime } = Deno.statSync(join(from, name));
+    writeFile(target, Deno.readFileSync(join(from, name)), mode ?? undefined);
+    if (mtime) Deno.utimeSync(target, mtime, mtime);
   }
 }
 
 /** Gives the data folder the working state that is in the workspace, or that its original has. */
-function gatherState(root: string, { data, copiedFrom }: DataChoice): void {
+function gatherState({ root, data }: Install, copiedFrom?: string): void {
   const inside = realTarget(join(root, INSTALL_FOLDER, STATE));
   const state = join(data, STATE);
   // Across file systems this fails, and the files are copied.
@@ -123,7 +122,7 @@ function gatherState(root: string, { data, copiedFrom }: DataChoice): void {
 }
 
 /** The script that says whether hooks in the user's settings act in a folder outside the workspace. */
-function scopeScript({ root, data }: Install, repos: string[]): string {
+function scopeScript({ root, data, repos }: Install): string {
   const linked = repos.flatMap((path) => {
     const workTree = findWorkTree(path);
     if (!workTree) return [];
@@ -138,15 +137,15 @@ function scopeScript({ root, data }: Install, repos: string[]): string {
 }
 
 /**
- * Installs all but the settings and the templates, and gives the hash of the scripts. `config` is
- * the config file's text, and `repos` are the repos' paths. If this is killed during an upgrade, the
- * old hooks work or refuse, and never run without their state. A second call finishes the job.
+ * Installs all but the settings and the templates, and gives the hash of the scripts. If this is
+ * killed during an upgrade, the old hooks work or refuse, and never run without their state. A
+ * second call finishes the job.
  */
 export function fillDataFolder(
-  target: Install & DataChoice,
-  config: string,
-  repos: string[],
-  env: Environment,
+  edits: Edits,
+  target: Install,
+  config: Config,
+  copiedFrom?: string,
 ): Promise<string> {
   const { root, data } = target;
   const home = dataHomeOf(data);
@@ -155,18 +154,17 @@ export function fillDataFolder(
   return withLock(home, async () => {
     // Some people keep their home folder in git.
     if (findWorkTree(home)) writeFile(join(home, ".gitignore"), "*\n");
-    const { version, hash } = await placeVersion(home, env);
+    const hash = await placeVersion(data, edits.env);
     Deno.mkdirSync(join(data, WORKTREES), { recursive: true });
-    linkVersion(data, version);
-    writeFile(join(data, GRANTS_FILE), compactJson(denoConfig(target)));
+    writeFile(join(data, GRANTS_FILE), compactJson(denoConfig(target.vault)));
     writeFile(join(data, ENV_FILE), `export PATH=${shellQuote(install)}/bin:"$PATH"\n`);
-    writeFile(join(data, SCOPE), scopeScript(target, repos), EXECUTABLE);
+    writeFile(join(data, SCOPE), scopeScript(target), EXECUTABLE);
     writeFile(join(data, ROOT_POINTER), `${root}\n`);
     writeFile(join(install, ".gitignore"), "*\n");
     writeFile(join(install, ".prettierrc"), JSON.stringify(PRETTIER_SKIPS_ALL));
-    writeFile(join(install, LAUNCHER), launcherScript(target, config), EXECUTABLE);
+    writeFile(join(install, LAUNCHER), launcherScript(edits, target, config), EXECUTABLE);
     for (const name of OLD_RUNTIME) remove(join(install, name));
-    gatherState(root, target);
+    gatherState(target, copiedFrom);
     writeFile(join(root, DATA_POINTER), `${data}\n`);
     remove(join(install, STATE));
     removeUnusedVersions(home);
@@ -174,34 +172,21 @@ export function fillDataFolder(
   }, LOCK_SECONDS);
 }
 
-function removeIfEmpty(folder: string): void {
-  if (isFolder(folder) && !listFolder(folder).length) Deno.removeSync(folder);
-}
-
-/** Removes the folders of plans that have no worktree left. Any other file there stays. */
-function removeEmptyPlanFolders(worktrees: string): void {
-  for (const feature of folderNames(worktrees).map((name) => join(worktrees, name))) {
-    for (const plan of folderNames(feature).map((name) => join(feature, name))) {
-      if (entryNames(plan).every((name) => name === MARKERS)) remove(plan);
-    }
-    removeIfEmpty(feature);
-  }
-  removeIfEmpty(worktrees);
-}
-
-/** Removes a data folder but for its worktrees, and then what no other workspace uses. */
-export function removeDataFolder(
-  data: string,
-  { keepState }: { keepState: boolean },
-): Promise<void> {
+/** Removes a data folder but for what is `kept`, and then what no other workspace uses. */
+export function removeDataFolder(data: string, kept: string[]): Promise<void> {
   const home = dataHomeOf(data);
-  const kept = keepState ? [WORKTREES, STATE] : [WORKTREES];
+  const subfolders = (path: string): string[] => folderNames(path).map((name) => join(path, name));
   return withLock(home, () => {
     for (const name of entryNames(data)) {
       if (!kept.includes(name)) remove(join(data, name));
     }
-    removeEmptyPlanFolders(join(data, WORKTREES));
+    const features = subfolders(join(data, WORKTREES));
+    // A plan's folder goes only if it has no worktree and no stray file.
+    for (const plan of features.flatMap(subfolders)) {
+      if (entryNames(plan).every((name) => name === MARKERS)) remove(plan);
+    }
     removeUnusedVersions(home);
-    [data, join(home, WORKSPACES), join(home, VERSIONS), home].forEach(removeIfEmpty);
+    const shared = [join(home, WORKSPACES), join(home, VERSIONS), home];
+    removeEmptyFolders([...features, join(data, WORKTREES), data, ...shared]);
   }, LOCK_SECONDS);
 }

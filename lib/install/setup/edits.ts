@@ -1,58 +1,69 @@
 // Changes to the user's files are collected first and applied last, so that a refusal or a dry
 // run changes nothing.
-import { dirname } from "@std/path/posix/dirname";
-import { resolve } from "@std/path/posix/resolve";
+import type { Environment } from "../../base/environment.ts";
 import { unlessFailed } from "../../base/errors.ts";
-import { ancestors, below, realTarget } from "../../base/paths.ts";
-import { listFolder, NOTE_LIMIT, readText, statOf } from "../../base/read.ts";
+import { absolute, ancestors, below, parentOf, realTarget } from "../../base/paths.ts";
+import { isFolder, listFolder, NOTE_LIMIT, readText, statOf } from "../../base/read.ts";
 import { remove, updateText } from "../../base/write.ts";
+import { type Manifest, readManifest } from "../../workspace/manifest.ts";
 
+export const indent = (line: string): string => `  ${line}`;
+
+/** A line with the items below it, or nothing when there are none. */
+export function listUnder(lead: string, items: string[]): string[] {
+  return items.length ? [lead, ...items.map(indent)] : [];
+}
+
+/** Removes those of the folders that are empty, the deepest first. */
+export function removeEmptyFolders(paths: string[]): void {
+  for (const path of paths.toSorted().reverse()) {
+    if (isFolder(path) && !listFolder(path).length) Deno.removeSync(path);
+  }
+}
+
+/** What one `init` or `uninstall` does to a workspace. */
 export class Edits {
   /** Each file's new text, or null to delete it. */
-  private readonly pending = new Map<string, string | null>();
+  readonly files = new Map<string, string | null>();
   /** Each symlink's new target, or null to delete it. */
-  private readonly links = new Map<string, string | null>();
-  /** What the user should know about files that were left as they are. */
+  readonly links = new Map<string, string | null>();
+  /** What the user should know beyond the list of changes. */
   readonly notes: string[] = [];
+  /** What the last `init` did here. */
+  readonly previous?: Manifest;
 
-  constructor(readonly root: string) {}
+  constructor(readonly root: string, readonly env: Environment) {
+    this.previous = readManifest(root);
+  }
 
   /** The name of a path in the manifest. */
   key(path: string): string {
     return below(this.root, path) ?? path;
   }
 
+  /** The path of a name in the manifest or the config. */
   path(key: string): string {
-    return resolve(this.root, key);
+    return absolute(this.root, key, this.env.home);
   }
 
   /** The file's text, with the changes so far. */
   read(path: string, limit = NOTE_LIMIT): string | undefined {
-    return this.pending.has(path) ? this.pending.get(path) ?? undefined : readText(path, limit);
+    return this.files.has(path) ? this.files.get(path) ?? undefined : readText(path, limit);
   }
 
   set(path: string, text: string | null): void {
-    this.pending.delete(path);
-    if (text !== (readText(path, Infinity) ?? null)) this.pending.set(path, text);
+    this.files.delete(path);
+    if (text !== (readText(path, Infinity) ?? null)) this.files.set(path, text);
   }
 
-  /** The new text of each file that is to be written below a folder. */
-  textsBelow(folder: string): Record<string, string> {
-    return Object.fromEntries(
-      [...this.pending].flatMap(([path, text]) =>
-        text && below(folder, path) ? [[path, text]] : []
-      ),
-    );
-  }
-
-  link(path: string, target: string | null): void {
-    this.links.set(path, target);
+  note(...lines: string[]): void {
+    this.notes.push(...lines);
   }
 
   /** A line for each change. */
   list(): string[] {
     return [
-      ...[...this.pending].map(([path, text]) =>
+      ...[...this.files].map(([path, text]) =>
         `${text === null ? "remove" : statOf(path) ? "update" : "create"} ${this.key(path)}`
       ),
       ...[...this.links].map(([path, target]) => `${target ? "link" : "remove"} ${this.key(path)}`),
@@ -61,13 +72,13 @@ export class Edits {
 
   /** The folders that applying would make. */
   newFolders(): string[] {
-    const written = [...this.pending, ...this.links].filter(([, text]) => text !== null);
-    return [...new Set(written.flatMap(([path]) => [...ancestors(dirname(path))]))]
+    return [...this.files, ...this.links].filter(([, text]) => text !== null)
+      .flatMap(([path]) => [...ancestors(parentOf(path))])
       .filter((folder) => !statOf(folder)).map((folder) => this.key(folder));
   }
 
   apply(): void {
-    for (const [path, text] of this.pending) {
+    for (const [path, text] of this.files) {
       if (text === null) remove(path);
       else updateText(realTarget(path), () => text, Infinity);
     }
@@ -76,16 +87,9 @@ export class Edits {
       unlessFailed(() => {
         remove(path);
         if (!target) return;
-        Deno.mkdirSync(dirname(path), { recursive: true });
+        Deno.mkdirSync(parentOf(path), { recursive: true });
         Deno.symlinkSync(target, path);
-      }, (cause) => this.notes.push(`Could not change the link "${path}". ${cause}`));
-    }
-  }
-
-  /** Removes those of the folders that are empty, the deepest first. */
-  prune(folders: string[]): void {
-    for (const path of folders.map((key) => this.path(key)).sort().reverse()) {
-      if (statOf(path) && !listFolder(path).length) Deno.removeSync(path);
+      }, (cause) => this.note(`Could not change the link "${path}". ${cause}`));
     }
   }
 }

@@ -3,10 +3,10 @@ import type { Environment } from "../../base/environment.ts";
 import { Refusal } from "../../base/errors.ts";
 import { shellQuote } from "../../claude/shell.ts";
 import type { Flags } from "../../cli/arguments.ts";
+import { indent } from "./edits.ts";
 import { init, type InitOptions, type Installed } from "./init.ts";
 import { isOnPath, ownBinFolder } from "./link.ts";
 import { checkLines } from "./suggest_checks.ts";
-import { ruleLines } from "./suggest_rules.ts";
 
 export const INIT_FLAGS = {
   "vault": "text",
@@ -39,34 +39,24 @@ interface Offer {
   flag: "checks" | "statusline" | "link";
   /** What it does, as an order. */
   action: string;
-  details: string[];
-  /** More that the person is shown before they answer. */
-  terms?: string[];
+  details?: string[];
 }
 
 /** What an install with these options leaves undone, and a flag would do. */
 function findOffers(installed: Installed, options: InitOptions, env: Environment): Offer[] {
-  const checks = checkLines(installed.suggested);
+  const checks = checkLines(installed.suggested).map(indent);
   const folder = installed.link || isOnPath(env) ? undefined : ownBinFolder(env);
   const open: Offer[] = [];
-  if (checks.length || installed.suggestedRules.length) {
-    open.push({
-      flag: "checks",
-      action: checks.length
-        ? `Let agents run these checks on each step, and ${EVERYDAY_WORK}, unasked`
-        : `Let agents ${EVERYDAY_WORK}, unasked`,
-      details: checks,
-      terms: ruleLines(installed.suggestedRules),
-    });
+  if (checks.length) {
+    const action = `Let agents run these checks on each step, and ${EVERYDAY_WORK}, unasked`;
+    open.push({ flag: "checks", action, details: checks });
+  } else if (installed.suggestedRules.length) {
+    open.push({ flag: "checks", action: `Let agents ${EVERYDAY_WORK}, unasked` });
   }
   if (installed.statusline === "none") {
-    open.push({
-      flag: "statusline",
-      action: "Show the plan's progress in the status line",
-      details: [],
-    });
+    open.push({ flag: "statusline", action: "Show the plan's progress in the status line" });
   }
-  if (folder) open.push({ flag: "link", action: `Link "vaultgate" into ${folder}`, details: [] });
+  if (folder) open.push({ flag: "link", action: `Link "vaultgate" into ${folder}` });
   return open.filter(({ flag }) => !options[flag]);
 }
 
@@ -77,11 +67,12 @@ export async function withAnswers(
   ask: (question: string) => boolean,
 ): Promise<InitOptions> {
   const planned = await init({ ...options, dryRun: true }, env);
-  const answers = findOffers(planned, options, env)
-    .map((
-      { flag, action, details, terms = [] },
-    ) => [flag, ask([...details, ...terms, `${action}?`].join("\n"))]);
-  return { ...options, ...Object.fromEntries(answers) };
+  const answered = { ...options };
+  for (const { flag, action, details = [] } of findOffers(planned, options, env)) {
+    const rules = flag === "checks" ? planned.suggestedRules.map(indent) : [];
+    answered[flag] = ask([...details, ...rules, `${action}?`].join("\n"));
+  }
+  return answered;
 }
 
 /** Where `init` was run: in a terminal that answered the offers, a script, or a client's session. */
@@ -101,11 +92,13 @@ export function describeInstall(
   const start = `cd ${shellQuote(workspace)} && claude`;
   return [
     `${options.dryRun ? "Would install" : "Installed"} vaultgate ${version} in ${workspace}`,
-    ...changes.map((change) => `  ${change}`),
+    ...changes.map(indent),
     `Vault: ${vault}`,
     `Repos: ${Object.keys(repos).join(", ")}`,
     ...notes,
-    ...open.flatMap(({ flag, action, details }) => [`${action}: ${again} --${flag}`, ...details]),
+    ...open.flatMap((
+      offer,
+    ) => [`${offer.action}: ${again} --${offer.flag}`, ...offer.details ?? []]),
     ...unlinked ? [`Link "vaultgate" into a folder on your PATH: ${again} --link DIR`] : [],
     ...options.dryRun ? [] : [
       `Prove that the gates hold: ${command} doctor`,

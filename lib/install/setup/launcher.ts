@@ -1,12 +1,12 @@
 // The `vaultgate` command of one workspace, as a shell script.
-import { parseObject } from "../../base/json.ts";
 import { shellQuote } from "../../claude/shell.ts";
-import { parseConfig } from "../../workspace/config.ts";
+import type { Config } from "../../workspace/config.ts";
 import { VERSION } from "../../workspace/source.ts";
 import { fillTemplate } from "../../workspace/template.ts";
 import { CONFIG_FILE } from "../../workspace/workspace.ts";
 import { COMMAND_GROUPS, COMMANDS, permissionFlags, scriptOf } from "../grants.ts";
 import { denoRun, type Install } from "../wiring.ts";
+import type { Edits } from "./edits.ts";
 
 function helpText(): string {
   const titles = Object.keys(COMMAND_GROUPS);
@@ -25,10 +25,11 @@ function helpText(): string {
   ].join("\n");
 }
 
-/** `config` is the text of the workspace's config file. */
-export function launcherScript({ root, data, vault }: Install, config: string): string {
-  const localMemory =
-    parseConfig(parseObject(config, CONFIG_FILE), CONFIG_FILE).memory.storage === "local";
+export function launcherScript(
+  edits: Edits,
+  { root, data, vault }: Install,
+  config: Config,
+): string {
   const run = `${denoRun({ often: true })} --no-prompt`;
   const paths = (names: string[]): string => `"$(folders ${names.join(" ")})"`;
   const commands = Object.entries(COMMANDS);
@@ -38,9 +39,9 @@ export function launcherScript({ root, data, vault }: Install, config: string): 
     root: shellQuote(root),
     data: shellQuote(data),
     vault: shellQuote(vault),
-    config: shellQuote(config.replaceAll("\n", "")),
+    config: shellQuote(edits.read(edits.path(CONFIG_FILE))!.replaceAll("\n", "")),
     ask: `${run} -P=read "$d/scripts/grant.ts"`,
-    both: localMemory ? '"vault state"' : '"vault state" | "memory state"',
+    both: config.memory.storage === "local" ? '"vault state"' : '"vault state" | "memory state"',
     groups: [...groups].join(" | "),
     help: shellQuote(helpText()),
     commands: commands.map(([name, spec]) =>

@@ -3,15 +3,12 @@ import type { Environment } from "../../base/environment.ts";
 import { Failure } from "../../base/errors.ts";
 import { absolute, ancestors, realTarget } from "../../base/paths.ts";
 import { isFolder, statOf } from "../../base/read.ts";
-import { findWorktreesOwner, INSTALL_FOLDER } from "../../workspace/data_folder.ts";
-import { CONFIG_FILE, originalOf } from "../../workspace/workspace.ts";
+import { INSTALL_FOLDER } from "../../workspace/data_folder.ts";
+import { CONFIG_FILE, enclosingRoot } from "../../workspace/workspace.ts";
 
 /** The workspace at or above the caller's folder. It may be broken or half removed. */
 export function nearestInstall(env: Environment): string | undefined {
-  const isInstall = (folder: string): boolean =>
-    [CONFIG_FILE, INSTALL_FOLDER].some((name) => statOf(`${folder}/${name}`));
-  const nearest = [...ancestors(env.cwd)].find(isInstall);
-  return findWorktreesOwner(env.cwd) ?? (nearest && originalOf(nearest));
+  return enclosingRoot(env.cwd, [CONFIG_FILE, INSTALL_FOLDER]);
 }
 
 /** The workspace that an argument names, else the nearest one, else the launcher's own. */

@@ -1,24 +1,20 @@
-// Adds vaultgate to a settings file, and takes it out again. All else in the file stays.
-import type { Environment } from "../../base/environment.ts";
+// Adds vaultgate to Claude Code's settings, and takes it out again. All else in them stays.
 import { Failure } from "../../base/errors.ts";
 import {
   asObject,
   asText,
   isObject,
   type JsonObject,
+  objectsIn,
   parseObject,
   tryObject,
 } from "../../base/json.ts";
+import { isWithin } from "../../base/paths.ts";
 import { CONFIG_LIMIT, statOf } from "../../base/read.ts";
-import { lineEnding } from "../../base/text.ts";
-import {
-  type EventHandler,
-  type Handler,
-  handlersOf,
-  type Hooks,
-  settingsFiles,
-} from "../../claude/settings.ts";
+import { loadedSettings, settingsFiles } from "../../claude/settings.ts";
 import { settingsFault } from "../../claude/settings_schema.ts";
+import { parseShell } from "../../claude/shell.ts";
+import { findOffSwitch } from "../../claude/tamper.ts";
 import { type Manifest, MANIFEST_FILE } from "../../workspace/manifest.ts";
 import {
   allowRules,
@@ -26,53 +22,42 @@ import {
   isHookOf,
   isOurs,
   LAUNCHER_RULE,
+  ourHandlers,
   rulesPattern,
+  RUNTIME,
   statusCommand,
   wiring,
 } from "../wiring.ts";
 import type { Edits } from "./edits.ts";
-import { readRepoFile } from "./suggest_checks.ts";
+import { setJson } from "./layout.ts";
 
 export const TASK_TOOLS = "CLAUDE_CODE_ENABLE_TODO_TOOLS";
 
-const LINE_WIDTH = 80;
 const ALLOW = ["permissions", "allow"];
 const EXCLUDES = ["claudeMdExcludes"];
 const ALLOW_WRITE = ["sandbox", "filesystem", "allowWrite"];
 
+export interface Wired {
+  /** The file that holds the hooks. */
+  settings: string;
+  /** Whose status line the client will show. */
+  statusline: "vaultgate" | "own" | "none";
+}
+
 /** The command of a file's status line. It is empty when there is none. */
-export function statusCommandIn(settings: JsonObject | undefined): string {
-  return asText(asObject(settings?.statusLine).command);
+function statusCommandIn(settings: JsonObject): string {
+  return asText(asObject(settings.statusLine).command);
 }
 
 /** A settings file as it stands. An empty file is an empty object. */
-export function readSettings(edits: Edits, path: string): JsonObject {
+function readSettings(edits: Edits, path: string): JsonObject {
   return parseObject(edits.read(path, CONFIG_LIMIT)?.trim() || "{}", path);
 }
 
-/** The handlers in a settings file that any install of vaultgate put there. */
-export function ourHandlers(settings: JsonObject | undefined): EventHandler[] {
-  return handlersOf(settings?.hooks).filter(({ handler }) => isOurs(handler));
-}
-
-/** JSON laid out like the text that it replaces. */
-export function formatLike(value: JsonObject, old = ""): string {
-  const indent = /^[ \t]+(?=")/m.exec(old)?.[0] ?? "  ";
-  // Formatters put a list on one line if it fits there.
-  const json = JSON.stringify(value, null, indent).replace(
-    /^(.*\[)\n((?:\s+".*\n)+)\s+(\],?)$/gm,
-    (list, start: string, items: string, end: string) => {
-      const line = start + items.trim().replace(/\n\s+/g, " ") + end;
-      return line.length <= LINE_WIDTH ? line : list;
-    },
-  );
-  return `${json}\n`.replaceAll("\n", lineEnding(old));
-}
-
-/** The text whose layout a JSON file gets: its own, or for a new one that of the repo's manifest. */
-export function layoutSample(edits: Edits, path: string): string | undefined {
-  return edits.read(path) ?? readRepoFile(edits.root, "package.json") ??
-    readRepoFile(edits.root, "deno.json");
+/** The commands of vaultgate's hooks in the user's settings, with the changes so far. */
+export function userHookCommands(edits: Edits): string[] {
+  const text = edits.read(settingsFiles(edits.root, edits.env).user, CONFIG_LIMIT);
+  return ourHandlers(tryObject(text ?? "") ?? {}).map(({ handler }) => handler.command);
 }
 
 /** Deletes `key` if it is now empty, unless the user's own file had it. */
@@ -80,26 +65,6 @@ function deleteIfEmpty(object: JsonObject, key: string, original: unknown): void
   const value = object[key];
   const empty = typeof value === "object" && value !== null && !Object.keys(value).length;
   if (empty && !(isObject(original) && key in original)) delete object[key];
-}
-
-function removeHooks(
-  settings: JsonObject,
-  chosen: (handler: Handler) => boolean,
-  original: JsonObject,
-): void {
-  const { hooks } = settings;
-  if (!isObject(hooks)) return;
-  const found = handlersOf(hooks).filter(({ handler }) => chosen(handler));
-  for (const event of new Set(found.map((each) => each.event))) {
-    hooks[event] = (hooks[event] as unknown[]).filter((group) => {
-      if (!isObject(group) || !Array.isArray(group.hooks) || !group.hooks.length) return true;
-      const kept = group.hooks.filter((each) => !(isObject(each) && chosen(each as Handler)));
-      group.hooks = kept;
-      return kept.length > 0;
-    });
-    deleteIfEmpty(hooks, event, original.hooks);
-  }
-  deleteIfEmpty(settings, "hooks", original);
 }
 
 /** Takes the values in `ours` out of a dotted key, with each object that this leaves empty. */
@@ -117,36 +82,40 @@ function removeValues(
 }
 
 /** Adds to the list at a dotted key. It returns the entries that were not there. */
-function addToList(object: JsonObject, [key, ...rest]: string[], wanted: string[]): string[] {
-  if (rest.length) return addToList((object[key] ??= {}) as JsonObject, rest, wanted);
-  const list = (object[key] ??= []) as string[];
+function addValues<T>(object: JsonObject, [key, ...rest]: string[], wanted: T[]): T[] {
+  if (rest.length) return addValues((object[key] ??= {}) as JsonObject, rest, wanted);
+  const list = (object[key] ??= []) as T[];
   const added = wanted.filter((each) => !list.includes(each));
   list.push(...added);
   return added;
 }
 
 /** Takes the last install out of a settings file. If nothing else changed, the old bytes return. */
-export function removeFromSettings(
-  edits: Edits,
-  path: string,
-  manifest: Manifest | undefined,
-  env: Environment,
-): void {
+export function removeFromSettings(edits: Edits, path: string): void {
   if (!edits.read(path, CONFIG_LIMIT)?.includes("vaultgate")) return;
-  const files = settingsFiles(edits.root, env);
+  const { root, env, previous } = edits;
+  const files = settingsFiles(root, env);
   const user = path === files.user;
   // A moved workspace takes its old entries along. A copied one leaves the user's to the original.
-  const isCopy = user && manifest && manifest.root !== edits.root &&
-    statOf(`${manifest.root}/${MANIFEST_FILE}`);
-  const roots = manifest && !isCopy ? [edits.root, manifest.root] : [edits.root];
-  const added = manifest && !isCopy && files[manifest.scope] === path ? manifest : undefined;
-  const isMarked = (handler: Handler): boolean => roots.some((root) => isHookOf(root, handler));
+  const isCopy = user && previous && previous.root !== root &&
+    statOf(`${previous.root}/${MANIFEST_FILE}`);
+  const roots = previous && !isCopy ? [root, previous.root] : [root];
+  const added = previous && !isCopy && files[previous.scope] === path ? previous : undefined;
+  const isRemoved = (handler: JsonObject): boolean =>
+    user ? roots.some((each) => isHookOf(each, handler)) : isOurs(handler);
 
   const settings = readSettings(edits, path);
   const before = JSON.stringify(settings);
   const originalText = added?.originals[edits.key(path)];
   const original = tryObject(originalText ?? "") ?? {};
-  removeHooks(settings, user ? isMarked : isOurs, original);
+  for (const [event, groups] of Object.entries(asObject(settings.hooks))) {
+    for (const group of objectsIn(groups)) {
+      const handlers = objectsIn(group.hooks).filter(isRemoved);
+      if (!handlers.length) continue;
+      removeValues(group, ["hooks"], handlers, {});
+      if (!group.hooks) removeValues(settings, ["hooks", event], [group], original);
+    }
+  }
   if (roots.map(statusCommand).includes(statusCommandIn(settings))) delete settings.statusLine;
   if (added) {
     // Another workspace's hooks in the user's settings still need the rule and the task tools.
@@ -159,25 +128,47 @@ export function removeFromSettings(
   // In a file that holds nothing else of ours, the same pattern is the user's own.
   if (JSON.stringify(settings) === before) return;
   removeValues(settings, EXCLUDES, roots.map((root) => rulesPattern({ root, user })), original);
-  const after = JSON.stringify(settings);
-  const restored = originalText !== undefined && after === JSON.stringify(original);
-  edits.set(path, restored ? originalText : formatLike(settings, edits.read(path)));
+  const isRestored = JSON.stringify(settings) === JSON.stringify(original);
+  if (isRestored && originalText !== undefined) edits.set(path, originalText);
+  else setJson(edits, path, settings);
 }
 
-interface Additions {
-  /** The folders that the client's sandbox must let commands write. */
-  allowWrite: string[];
-  taskTools: boolean;
-  statusLine: boolean;
+/** Hooks for a folder above or below this one would run as well as its own, or gate the wrong vault. */
+function refuseOverlap(edits: Edits, scope: Manifest["scope"], repos: string[]): void {
+  const { root } = edits;
+  const isRuntime = (word: string): boolean => word.endsWith(`/${RUNTIME}`);
+  const roots = userHookCommands(edits).flatMap((command) =>
+    parseShell(command).find(({ words }) => words.some(isRuntime))?.words.at(-1) ?? []
+  );
+  const nested = repos.filter((path) => path !== root && statOf(`${path}/${MANIFEST_FILE}`));
+  const other = roots.find((each) => isWithin(each, root)) ??
+    (scope === "user" && [...roots, ...nested].find((each) => isWithin(root, each)));
+  if (!other) return;
+  throw new Failure(
+    `Cannot install in "${root}": hooks would run twice with those of "${other}". Uninstall that one first.`,
+  );
 }
 
-/** Adds an install to a settings file. It returns the entries that the user did not have already. */
-export function addToSettings(
+/**
+ * Replaces the last install's settings with this one's. `written` are the folders that the client's
+ * sandbox must let commands write. `added` is what `uninstall` needs in order to undo it.
+ */
+export function installInSettings(
   edits: Edits,
-  path: string,
-  target: Install,
-  { allowWrite, taskTools, statusLine }: Additions,
-): Pick<Manifest, "hooks" | "allow" | "allowWrite"> {
+  scope: Manifest["scope"],
+  install: Install,
+  written: string[],
+  asksForStatusLine = false,
+): Wired & { added: Pick<Manifest, "hooks" | "allow" | "allowWrite" | "taskTools" | "originals"> } {
+  const { root, env, previous } = edits;
+  const files = settingsFiles(root, env);
+  const path = files[scope];
+  for (const each of [path, files.project, files.local]) readSettings(edits, each);
+  const hadStatusLine = previous &&
+    loadedSettings(root, env).map(statusCommandIn).includes(statusCommand(previous.root));
+  for (const each of new Set(Object.values(files))) removeFromSettings(edits, each);
+  refuseOverlap(edits, scope, install.repos);
+  const originals = { [edits.key(path)]: edits.read(path) ?? null };
   const settings = readSettings(edits, path);
   const fault = settingsFault(settings);
   if (fault) {
@@ -185,16 +176,33 @@ export function addToSettings(
       `Cannot install into "${path}": ${fault}, so Claude Code would ignore the file. Mend it first.`,
     );
   }
+
   const shared = ourHandlers(settings).length > 0;
+  const target = { ...install, user: path === files.user };
   const hooks = wiring(target);
-  const events = (settings.hooks ??= {}) as Hooks;
-  for (const [event, groups] of Object.entries(hooks)) (events[event] ??= []).push(...groups);
-  const rules = addToList(settings, ALLOW, allowRules(target));
-  const folders = addToList(settings, ALLOW_WRITE, allowWrite);
-  addToList(settings, EXCLUDES, [rulesPattern(target)]);
-  if (statusLine) settings.statusLine = { type: "command", command: statusCommand(target.root) };
-  if (taskTools) ((settings.env ??= {}) as JsonObject)[TASK_TOOLS] = "1";
-  edits.set(path, formatLike(settings, layoutSample(edits, path)));
+  for (const event of Object.keys(hooks)) addValues(settings, ["hooks", event], hooks[event]);
+  const rules = addValues(settings, ALLOW, allowRules(target));
   const allow = shared ? [...new Set([...rules, LAUNCHER_RULE])] : rules;
-  return { hooks, allow, allowWrite: folders };
+  const allowWrite = addValues(settings, ALLOW_WRITE, written);
+  addValues(settings, EXCLUDES, [rulesPattern(target)]);
+
+  const others = loadedSettings(root, env, edits.read.bind(edits));
+  let statusline: Wired["statusline"] = others.some(statusCommandIn) ? "own" : "none";
+  const command = statusCommand(root);
+  if (asksForStatusLine || hadStatusLine) {
+    if (statusline === "own") {
+      const advice = `To add vaultgate's, have it pass its input to: ${command}`;
+      edits.note(`Kept the status line that you have. ${advice}`);
+    } else {
+      statusline = "vaultgate";
+      settings.statusLine = { type: "command", command };
+    }
+  }
+  const taskTools = others.every((each) => asObject(each.env)[TASK_TOOLS] === undefined);
+  if (taskTools) settings.env = { ...asObject(settings.env), [TASK_TOOLS]: "1" };
+  for (const off of others.flatMap((each) => findOffSwitch(each) ?? [])) {
+    edits.note(`No gate will hold while ${off} in your settings.`);
+  }
+  setJson(edits, path, settings);
+  return { settings: path, statusline, added: { hooks, allow, allowWrite, taskTools, originals } };
 }

@@ -51,7 +51,7 @@ export function suggestCheck(repo: string): string | undefined {
   return SIGNS.find(({ file, holds = /^/ }) => readRepoFile(repo, file)?.match(holds))?.command;
 }
 
-/** An indented line for each repo's check. */
+/** A line for each repo's check. */
 export function checkLines(checks: Record<string, string>): string[] {
-  return Object.entries(checks).map(([name, command]) => `  ${name}: ${command}`);
+  return Object.entries(checks).map(([name, command]) => `${name}: ${command}`);
 }

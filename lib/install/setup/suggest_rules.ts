@@ -126,8 +126,3 @@ export function suggestRules(repos: string[]): string[] {
     TAKES_MORE_TARGETS.test(command) ? `Bash(${command})` : `Bash(${command} *)`
   );
 }
-
-/** An indented line for each rule. */
-export function ruleLines(rules: string[]): string[] {
-  return rules.map((rule) => `  ${rule}`);
-}

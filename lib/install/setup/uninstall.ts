@@ -1,8 +1,6 @@
 // Undoes `init`. The vault stays, and so does whatever the user edited or has not finished.
-import { join } from "@std/path/posix/join";
 import { claudeHome, type Environment } from "../../base/environment.ts";
 import { unlessFailed } from "../../base/errors.ts";
-import { tryObject } from "../../base/json.ts";
 import { withLock } from "../../base/lock.ts";
 import { isFolder, statOf } from "../../base/read.ts";
 import { remove } from "../../base/write.ts";
@@ -12,16 +10,14 @@ import { listPlans } from "../../plans/notes/files.ts";
 import { isOpen } from "../../plans/state/state.ts";
 import { shownStates } from "../../plans/store/select.ts";
 import { INSTALL_FOLDER, ROOT_POINTER, STATE, WORKTREES } from "../../workspace/data_folder.ts";
-import { readManifest } from "../../workspace/manifest.ts";
 import { CONFIG_FILE, openWorkspace, requireVault } from "../../workspace/workspace.ts";
 import { listPlanWorktrees } from "../plan_worktrees.ts";
-import { excludeFile, GIT_MARKS, withoutBlock } from "./block.ts";
+import { removeOldBlock, setGitExcludes } from "./blocks.ts";
 import { hasOwnSettings } from "./configure.ts";
 import { chooseDataFolder, refuseLiveRunner, removeDataFolder } from "./data.ts";
-import { Edits } from "./edits.ts";
+import { Edits, indent, listUnder, removeEmptyFolders } from "./edits.ts";
 import { isOurLink } from "./link.ts";
-import { removeOldBlock } from "./old_block.ts";
-import { ourHandlers, removeFromSettings } from "./settings_edit.ts";
+import { removeFromSettings, userHookCommands } from "./settings_edit.ts";
 import { removeTemplates, stockHashes } from "./templates.ts";
 
 interface Uninstalled {
@@ -37,74 +33,65 @@ interface Uninstalled {
 }
 
 /** The open plans. If they cannot be read, it says so and gives `undefined`. */
-function findOpenPlans(edits: Edits, env: Environment): Promise<string[] | undefined> {
+function findOpenPlans(edits: Edits): Promise<string[] | undefined> {
   return unlessFailed(async () => {
-    const workspace = openWorkspace(edits.root, env);
+    const workspace = openWorkspace(edits.root, edits.env);
     requireVault(workspace);
     const states = await shownStates(workspace, listPlans(workspace));
     return states.filter(isOpen).map(({ plan }) => plan.id);
-  }, (cause) => edits.notes.push(`Could not look for open plans. ${cause}`));
+  }, (cause) => edits.note(`Could not look for open plans. ${cause}`));
 }
 
-function listNotes(lead: string, items: string[]): string[] {
-  return items.length ? [lead, ...items.map((item) => `  ${item}`)] : [];
-}
-
-async function undo(root: string, env: Environment): Promise<Uninstalled> {
-  const edits = new Edits(root);
-  const manifest = readManifest(root);
-  const chosen = await unlessFailed(() => chooseDataFolder(root, env));
-  const data = chosen && isFolder(chosen.data) ? chosen.data : undefined;
-  if (data) refuseLiveRunner(join(data, STATE), "uninstall");
+/** Takes vaultgate out of the user's files. It returns whether every hook goes. */
+async function removeFromFiles(edits: Edits): Promise<boolean> {
+  const { root, env, previous } = edits;
   // A file that cannot be parsed is left to the user, and the rest goes on.
-  const report = (cause: string): number =>
-    edits.notes.push(`${cause} Mend it and run uninstall again, or take vaultgate out by hand.`);
+  const report = (cause: string): void =>
+    edits.note(`${cause} Mend it and run uninstall again, or take vaultgate out by hand.`);
   for (const path of new Set(Object.values(settingsFiles(root, env)))) {
-    unlessFailed(() => removeFromSettings(edits, path, manifest, env), report);
+    unlessFailed(() => removeFromSettings(edits, path), report);
   }
   const complete = edits.notes.length === 0;
-  const user = tryObject(edits.read(settingsFiles(root, env).user) ?? "");
-  const othersRemain = ourHandlers(user).length > 0;
-  const recorded = manifest?.templates ?? await stockHashes(edits, join(root, ".claude"));
+  const othersRemain = userHookCommands(edits).length > 0;
+  const recorded = previous?.templates ?? await stockHashes(edits, `${root}/.claude`);
   const templates = Object.entries(recorded)
     .filter(([key]) => !(othersRemain && key.startsWith(`${claudeHome(env)}/`)));
   await unlessFailed(() => removeTemplates(edits, templates), report);
-  await unlessFailed(() => removeOldBlock(edits, manifest, "uninstall"), report);
-  if (complete && manifest?.link && isOurLink(manifest.link, root)) edits.link(manifest.link, null);
-  const exclude = excludeFile(root);
-  const excluded = exclude && edits.read(exclude);
-  if (exclude && excluded) {
-    const original = manifest?.originals[edits.key(exclude)];
-    unlessFailed(
-      () => edits.set(exclude, withoutBlock(excluded, GIT_MARKS, exclude, original)),
-      report,
-    );
-  }
-  const plans = data || statOf(join(root, INSTALL_FOLDER)) ? await findOpenPlans(edits, env) : [];
-  const rescues = data ? listRescues({ state: join(data, STATE) }).map(describeRescue) : [];
-  edits.notes.push(
-    ...listNotes("Copies of lost work are kept. To restore one, run init again:", rescues),
-  );
-  const worktrees = data
-    ? listPlanWorktrees(join(data, WORKTREES)).flatMap(({ paths }) => paths)
-    : [];
-  const own = await hasOwnSettings(root, env);
-  if (own) edits.notes.push(`Kept your settings in ${CONFIG_FILE}. The next init will use them.`);
+  await unlessFailed(() => removeOldBlock(edits, "uninstall"), report);
+  unlessFailed(() => setGitExcludes(edits, false), report);
+  const link = previous?.link;
+  if (complete && link && isOurLink(link, root)) edits.links.set(link, null);
+  return complete;
+}
+
+async function undo(root: string, env: Environment): Promise<Uninstalled> {
+  const edits = new Edits(root, env);
+  const chosen = await unlessFailed(() => chooseDataFolder(root, env));
+  const data = chosen && isFolder(chosen.data) ? chosen.data : undefined;
+  if (data) refuseLiveRunner(`${data}/${STATE}`, "uninstall");
+  const complete = await removeFromFiles(edits);
+  const plans = data || statOf(edits.path(INSTALL_FOLDER)) ? await findOpenPlans(edits) : [];
+  const rescues = data ? listRescues({ state: `${data}/${STATE}` }).map(describeRescue) : [];
+  const lead = "Copies of lost work are kept. To restore one, run init again:";
+  edits.note(...listUnder(lead, rescues));
+  const worktrees = data ? listPlanWorktrees(`${data}/${WORKTREES}`).map(({ path }) => path) : [];
+  const own = await hasOwnSettings(edits);
+  if (own) edits.note(`Kept your settings in ${CONFIG_FILE}. The next init will use them.`);
   const changes = edits.list();
   edits.apply();
   // Hooks that are left in a settings file would refuse everything without their scripts.
   if (complete && data) {
     const keepState = !plans || [...plans, ...worktrees, ...rescues].length > 0;
-    if (statOf(join(data, ROOT_POINTER))) {
+    if (statOf(`${data}/${ROOT_POINTER}`)) {
       changes.push(`remove ${data}${keepState ? ", but for its working state and worktrees" : ""}`);
     }
-    await removeDataFolder(data, { keepState });
+    await removeDataFolder(data, keepState ? [WORKTREES, STATE] : [WORKTREES]);
   }
   for (const name of complete ? [...own ? [] : [CONFIG_FILE], INSTALL_FOLDER] : []) {
-    if (statOf(join(root, name))) changes.push(`remove ${name}`);
-    remove(join(root, name));
+    if (statOf(edits.path(name))) changes.push(`remove ${name}`);
+    remove(edits.path(name));
   }
-  edits.prune(manifest?.folders ?? []);
+  removeEmptyFolders(edits.previous?.folders.map((key) => edits.path(key)) ?? []);
   return { workspace: root, changes, notes: edits.notes, complete, plans: plans ?? [], worktrees };
 }
 
@@ -117,10 +104,10 @@ export function describeUninstall(uninstalled: Uninstalled): string {
   if (!changes.length && complete) return `vaultgate is not installed in ${workspace}`;
   return [
     `${complete ? "Removed" : "Partly removed"} vaultgate from ${workspace}`,
-    ...changes.map((change) => `  ${change}`),
+    ...changes.map(indent),
     ...notes,
-    ...listNotes("These plans are not finished. To carry on with them, run init again:", plans),
-    ...listNotes(
+    ...listUnder("These plans are not finished. To carry on with them, run init again:", plans),
+    ...listUnder(
       'These worktrees stay, and may hold uncommitted work. Remove each with "git worktree remove":',
       worktrees,
     ),

@@ -1,5 +1,4 @@
 // The workflows that `init --github` writes. From then on they are the repo's own files.
-import type { Environment } from "../../base/environment.ts";
 import { Refusal } from "../../base/errors.ts";
 import { asObject, asText } from "../../base/json.ts";
 import { entryNames, readText } from "../../base/read.ts";
@@ -11,7 +10,7 @@ import { findWorkTree, workTreeAt } from "../../git/work_tree.ts";
 import { VERIFY_CHECK } from "../../shipping/feedback/api.ts";
 import { SOURCE } from "../../workspace/source.ts";
 import { fillTemplate } from "../../workspace/template.ts";
-import { Edits } from "./edits.ts";
+import type { Edits } from "./edits.ts";
 
 const FILES = ["vaultgate-verify.yml", "vaultgate-run.yml"];
 const PINNED_ACTION = /[\w.-]+\/[\w.-]+(\/\.github\/actions\/(?:verify|run)@)[\da-f]{40}/g;
@@ -30,8 +29,8 @@ Whoever can push to it, or to a workflow, can get a signature. Restrict both wit
 
 /** Where the actions are. `given` is as `OWNER/REPO@COMMIT`, and the default is vaultgate's own checkout. */
 async function findPin(
-  given: string | undefined,
-  env: Environment,
+  { env }: Edits,
+  given?: string,
 ): Promise<{ project: string; commit: string }> {
   const source = workTreeAt(SOURCE);
   const own = source && /^github\.com\/(.*)/.exec(originOf(source) ?? "")?.[1];
@@ -57,18 +56,12 @@ function listWorkflowNames(folder: string): string[] {
 }
 
 /** Adds the workflows to each repo. In one that has them, only the actions' commit changes. */
-export async function addWorkflows(
-  edits: Edits,
-  repos: string[],
-  action: string | undefined,
-  env: Environment,
-): Promise<void> {
-  const { project, commit } = await findPin(action, env);
+export async function addWorkflows(edits: Edits, repos: string[], action?: string): Promise<void> {
+  const { project, commit } = await findPin(edits, action);
   for (const root of new Set(repos.flatMap((path) => findWorkTree(path)?.root ?? []))) {
     const folder = `${root}/.github/workflows`;
-    const workflows = `[${
-      [...listWorkflowNames(folder), VERIFY_CHECK].map((name) => JSON.stringify(name)).join(", ")
-    }]`;
+    const names = [...listWorkflowNames(folder), VERIFY_CHECK];
+    const workflows = `[${names.map((name) => JSON.stringify(name)).join(", ")}]`;
     for (const file of FILES) {
       const repinned = edits.read(`${folder}/${file}`)
         ?.replace(PINNED_ACTION, (_, path) => project + path + commit);
@@ -76,5 +69,5 @@ export async function addWorkflows(
       edits.set(`${folder}/${file}`, repinned ?? fresh);
     }
   }
-  edits.notes.push(NEXT_STEPS);
+  edits.note(NEXT_STEPS);
 }

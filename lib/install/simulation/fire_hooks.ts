@@ -45,14 +45,9 @@ export async function fireHooks(
     const seconds = Number(handler.timeout) || undefined;
     return decode(event, handler, await runShell(handler.command, { ...options, seconds }));
   }));
-  const join = (key: "refuse" | "ask" | "context" | "notice"): string | undefined =>
-    replies.flatMap((reply) => reply[key] ?? []).join("\n") || undefined;
-  const input = replies.find((reply) => reply.input)?.input;
-  return {
-    refuse: join("refuse"),
-    ask: join("ask"),
-    context: join("context"),
-    notice: join("notice"),
-    input,
-  };
+  const joined: Reply = { input: replies.find((reply) => reply.input)?.input };
+  for (const key of ["refuse", "ask", "context", "notice"] as const) {
+    joined[key] = replies.flatMap((reply) => reply[key] ?? []).join("\n") || undefined;
+  }
+  return joined;
 }
