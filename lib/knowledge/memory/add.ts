@@ -6,12 +6,10 @@ import { maskSecrets } from "../../base/secrets.ts";
 import { clip } from "../../base/text.ts";
 import { fieldText } from "../../markdown/frontmatter.ts";
 import { parseNote } from "../../markdown/sections.ts";
-import { personOf } from "../../workspace/person.ts";
 import { type Workspace, writableVault } from "../../workspace/workspace.ts";
-import { cleanBody, cleanLine, cleanLines, cleanTags } from "../records/clean.ts";
+import { type ContentRequest, liftFrontmatter, prepareContent } from "../records/content.ts";
 import { findRecord } from "../records/find.ts";
 import { memoryFolder, requireType, usesVault } from "../records/layout.ts";
-import { splitOpeningFields } from "../records/opening_fields.ts";
 import type { Draft } from "../records/record.ts";
 import { markIndexDue } from "../search/cited_files.ts";
 import type { Repeat } from "./repeats.ts";
@@ -22,14 +20,8 @@ const ADD_WAIT_SECONDS = 100;
 /** The likeness from which an add names an earlier note. */
 const NEAR = 0.6;
 
-interface AddRequest {
-  title: string;
-  body: string;
+interface AddRequest extends ContentRequest {
   type?: string;
-  agent?: string;
-  project?: string;
-  description?: string;
-  tag?: string[];
   asked?: string[];
   supersedes?: string;
 }
@@ -44,35 +36,21 @@ interface Added {
   repeats?: Repeat;
 }
 
-function draftOf({ env }: Workspace, request: AddRequest): Draft {
+async function prepareDraft(workspace: Workspace, request: AddRequest): Promise<Draft> {
   const type = requireType(request.type ?? "context");
-  const title = cleanLine(env, request.title);
-  if (!title) throw new Refusal("Cannot save a note without a title.");
-  const body = cleanBody(env, request.body);
-  // An entry in a session's note has no frontmatter of its own for the fields to join.
-  const opened = type === "session" ? undefined : splitOpeningFields(body);
-  const description = cleanLine(env, request.description);
-  const { anchor, ...fields } = opened?.fields ?? {};
-  return {
-    title,
-    body: opened?.body ?? body,
-    type,
-    description: description ?? cleanLine(env, opened?.description),
-    agent: cleanLine(env, request.agent),
-    tags: cleanTags(env, [...request.tag ?? [], ...opened?.tags ?? []]),
-    aliases: cleanLines(env, [...request.asked ?? [], ...opened?.aliases ?? []]),
-    anchor,
-    fields: { ...description && { source_description: opened?.description }, ...fields },
-  };
+  const given = await prepareContent(workspace, { ...request, alias: request.asked });
+  if (!given.title) throw new Refusal("Cannot save a note without a title.");
+  // An entry in a session's note has no frontmatter of its own, for fields or an anchor to join.
+  if (type === "session") return { ...given, type };
+  const draft = { ...liftFrontmatter(workspace.env, given), type };
+  if (draft.fields?.anchor || !draft.body.includes("`")) return draft;
+  const { anchorFor } = await import("../anchors/stamp.ts");
+  const anchor = await anchorFor(workspace, draft.body, request.project);
+  return { ...draft, fields: { anchor, ...draft.fields } };
 }
 
 /** The note that `--supersedes` names. It is checked before saving, so that a typo saves nothing. */
-async function olderNote(
-  workspace: Workspace,
-  root: string,
-  name: string | undefined,
-): Promise<string | undefined> {
-  if (name === undefined) return;
+async function findOlder(workspace: Workspace, root: string, name: string): Promise<string> {
   const cannot = (note: string, why: string): Failure =>
     new Failure(`Cannot supersede "${note}": ${why}. Nothing was saved.`);
   const path = await findRecord(workspace, name);
@@ -87,32 +65,30 @@ async function olderNote(
 }
 
 export async function addMemory(workspace: Workspace, request: AddRequest): Promise<Added> {
-  const draft = draftOf(workspace, request);
-  const { storage } = workspace.config.memory;
+  const { env, config: { memory: { storage } } } = workspace;
+  const draft = await prepareDraft(workspace, request);
   if (storage === "disabled") return { storage, type: draft.type };
-  draft.author = await personOf(workspace);
-  if (draft.type !== "session" && !draft.anchor && draft.body.includes("`")) {
-    const { anchorFor } = await import("../anchors/stamp.ts");
-    draft.anchor = await anchorFor(workspace, draft.body, request.project);
-  }
   const root = memoryFolder(workspace);
   if (usesVault(workspace)) writableVault(workspace);
   else Deno.mkdirSync(root, { recursive: true });
   const { path, project, older } = await withLock(root, async () => {
-    const older = await olderNote(workspace, root, request.supersedes);
-    const project = request.project && maskSecrets(workspace.env, request.project);
+    const { supersedes } = request;
+    const older = supersedes === undefined
+      ? undefined
+      : await findOlder(workspace, root, supersedes);
+    const project = request.project && maskSecrets(env, request.project);
     return { older, ...await saveDraft(workspace, draft, { project, older }) };
   }, ADD_WAIT_SECONDS);
   const added = { storage, path: `${root}/${path}`, project, type: draft.type };
   if (draft.type === "session") return added;
   const repeat = await warnOnFailure(
-    workspace.env,
+    env,
     "The note is saved, but not compared.",
     async () => {
       // Comparing also indexes the note. If the index is busy, the next lookup does.
       markIndexDue(workspace, root);
-      const { findRepeat: repeatedNote } = await import("./repeats.ts");
-      return repeatedNote(workspace, root, draft, { least: NEAR, besides: [path, older ?? path] });
+      const { findRepeat } = await import("./repeats.ts");
+      return findRepeat(workspace, root, draft, { least: NEAR, besides: [path, older ?? path] });
     },
   );
   return { ...added, ...repeat && { repeats: { ...repeat, path: `${root}/${repeat.path}` } } };

@@ -2,46 +2,59 @@
 import { readLenient, statOf } from "../../base/read.ts";
 import { clip, count, inOrder } from "../../base/text.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import {
-  countRows,
-  type Counts,
-  type IndexRow,
-  type Latest,
-  readIndex,
-  total,
-} from "../records/index_rows.ts";
-import { memoryRoot, type RecordType } from "../records/layout.ts";
+import { type IndexRow, readIndex } from "../records/index_rows.ts";
+import { memoryRoot, type RecordType, TYPES } from "../records/layout.ts";
 import { projectsHere } from "../records/project.ts";
 import { vaultIndexPath } from "../records/vault_files.ts";
 import { lastEntryText } from "./session_log.ts";
 
 const LINE_LENGTH = 300;
+const LOCAL_READS = 500;
 
 const SEARCH = 'Search with `vaultgate memory:search "QUESTION"`.';
 
 /** How many of each type a brief wants. */
-const WANTED = new Map<RecordType, number>([["decision", 5], ["mistake", 5], ["feedback", 2], [
+const WANTED: [RecordType, number][] = [["decision", 5], ["mistake", 5], ["feedback", 2], [
   "session",
   4,
-]]);
+]];
+
+/** The newest of some notes. */
+interface Latest {
+  rows: IndexRow[];
+  size: number;
+  /** Whether there may be more than `size`. */
+  partial?: boolean;
+}
 
 /** The first rows of each wanted type, each with its rank among those of its type. */
 function wantedRows(rows: IndexRow[]): (IndexRow & { rank: number })[] {
-  return [...WANTED].flatMap(([type, most]) =>
+  return WANTED.flatMap(([type, most]) =>
     rows.filter((row) => row.type === type).slice(0, most).map((row, rank) => ({ ...row, rank }))
   );
 }
 
-async function latestNotes(workspace: Workspace, projects: string[]): Promise<Latest> {
-  if (workspace.config.memory.storage === "local") {
-    return (await import("./local_storage.ts")).latestFiles(workspace, projects);
-  }
-  const hasWanted = (rows: IndexRow[], counts: Counts): boolean =>
-    [...WANTED].every(([type, most]) => countRows(rows)[type] >= Math.min(most, counts[type]));
-  const indexes = projects.map((project) => readIndex(workspace.vault, project, hasWanted));
+/** Local storage has no index, so only the notes with the latest names are read. */
+async function latestFiles(workspace: Workspace, projects: string[]): Promise<Latest> {
+  const { newestFirst, readRecord, recordPaths, stemOf } = await import("../records/record.ts");
+  const root = memoryRoot(workspace);
+  const paths = recordPaths(root, "", workspace.env);
+  const rows = paths.map((path) => ({ path, stem: stemOf(path) }))
+    .sort((a, b) => inOrder(b.stem, a.stem)).slice(0, LOCAL_READS)
+    .map(({ path }) => readRecord(root, path, workspace.env))
+    .filter((each) => !each.superseded && projects.includes(each.project)).sort(newestFirst)
+    .map(({ path, type, title, created }) => ({ path, type, label: title, day: created }));
+  return { rows, size: rows.length, partial: paths.length > LOCAL_READS };
+}
+
+function latestRows({ vault }: Workspace, projects: string[]): Latest {
+  const indexes = projects.map((project) => readIndex(vault, project));
+  const rows = indexes.flatMap((index) =>
+    WANTED.flatMap(([type, most]) => index.newest([type], most))
+  );
   return {
-    rows: indexes.flatMap(({ rows }) => wantedRows(rows)).sort((a, b) => inOrder(b.day, a.day)),
-    size: indexes.reduce((sum, { counts }) => sum + total(counts), 0),
+    rows: rows.sort((a, b) => inOrder(b.day, a.day)),
+    size: indexes.reduce((sum, index) => sum + index.count(TYPES), 0),
   };
 }
 
@@ -59,10 +72,13 @@ function lastSession(workspace: Workspace, rows: IndexRow[]): string[] {
 
 /** The brief's lines about memory, in at most `room` characters. */
 export async function memoryBrief(workspace: Workspace, room: number): Promise<string[]> {
-  if (workspace.config.memory.storage === "disabled") return [];
+  const { storage } = workspace.config.memory;
+  if (storage === "disabled") return [];
   const root = memoryRoot(workspace);
   const projects = await projectsHere(workspace);
-  const { rows, size, partial } = await latestNotes(workspace, projects);
+  const { rows, size, partial } = storage === "local"
+    ? await latestFiles(workspace, projects)
+    : latestRows(workspace, projects);
   const index = root === workspace.vault && vaultIndexPath(root);
   const indexHint = index && statOf(`${root}/${index}`) ? ` The index is ${index}.` : "";
   const closing = (shown: number): string => {

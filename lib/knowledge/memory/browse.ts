@@ -9,11 +9,12 @@ import { findRecord } from "../records/find.ts";
 import { indexPath } from "../records/index_rows.ts";
 import { FOLDERS, memoryRoot, typeNamed, TYPES, usesVault, WIKI } from "../records/layout.ts";
 import { listProjects, namedProject, projectsHere } from "../records/project.ts";
-import { type MemoryRecord, readRecord, readRecords } from "../records/record.ts";
+import { type MemoryRecord, readRecord } from "../records/record.ts";
 import { vaultIndexPath } from "../records/vault_files.ts";
 import { writeVaultIndex } from "../records/vault_index.ts";
+import { recordsOf } from "../wiki/stored.ts";
 import { repairWikiIndex } from "../wiki/wiki_index.ts";
-import { rebuildIndex, recordsOf } from "./project_index.ts";
+import { rebuildIndex } from "./project_index.ts";
 
 /** Text output stops here, since an agent pays for every line. `--json` has everything. */
 const LISTED = 30;
@@ -31,8 +32,7 @@ export async function listRecords(
 ): Promise<MemoryRecord[]> {
   const root = memoryRoot(workspace);
   if (workspace.config.memory.storage === "local") {
-    const records = readRecords(root, "", workspace.env);
-    return records.filter((record) => !project || fold(record.project) === fold(project));
+    return recordsOf(workspace, project ? [project] : undefined);
   }
   if (project) return recordsOf(workspace, [namedProject(root, project)]);
   const near = all ? [] : recordsOf(workspace, await projectsHere(workspace));

@@ -36,41 +36,34 @@ interface Entry {
   reindex?: boolean;
 }
 
+/** The path of the session's note, which is started if there is none. */
+async function openNote(workspace: Workspace, id: string, subject?: string): Promise<string> {
+  const { personOf } = await import("../../workspace/person.ts");
+  const title = sessionTitle(workspace, id, subject);
+  const draft: Draft = { type: "session", title, body: "", author: await personOf(workspace) };
+  return (await startSession(workspace, id, await claimProject(workspace), draft)).path;
+}
+
+function withEntry({ env }: Workspace, old: string, entry: Entry): string {
+  const { text = [], summary, title, isOutcome } = entry;
+  if (summary) return withSummary(old, clip(maskSecrets(env, summary), SUMMARY_LENGTH), env.now());
+  const events = [text].flat().map((each) => clip(oneLine(maskSecrets(env, each)), ENTRY_LENGTH));
+  return withEvents(isOutcome && title ? withSubject(old, title) : old, events, env.now());
+}
+
 /** Adds an entry. Memory never blocks the work that it records, so a failure is only a warning. */
-export async function journal(
-  workspace: Workspace,
-  { text = [], summary, title, isOutcome, session, reindex }: Entry,
-): Promise<void> {
-  const { env } = workspace;
+export async function journal(workspace: Workspace, entry: Entry): Promise<void> {
+  const { env, vault } = workspace;
   await warnOnFailure(env, "Cannot add to the session note.", async () => {
-    const id = session ?? sessionId(env);
-    if (!usesVault(workspace) || !(id || reindex)) return;
+    const id = entry.session ?? sessionId(env);
+    if (!usesVault(workspace) || !(id || entry.reindex)) return;
     await withLock(writableVault(workspace), async () => {
-      const known = id && knownSessionNote(workspace, id);
-      let note = known ? { path: known, created: false } : undefined;
-      if (id && !note) {
-        const { personOf } = await import("../../workspace/person.ts");
-        const draft: Draft = {
-          type: "session",
-          title: sessionTitle(workspace, id, title),
-          body: "",
-          author: await personOf(workspace),
-        };
-        note = await startSession(workspace, id, await claimProject(workspace), draft);
-      }
-      const events = [text].flat().map((each) =>
-        clip(oneLine(maskSecrets(env, each)), ENTRY_LENGTH)
-      );
-      const withEntry = (old = ""): string =>
-        summary
-          ? withSummary(old, clip(maskSecrets(env, summary), SUMMARY_LENGTH), env.now())
-          : withEvents(old, events, env.now());
-      const retitle = (text: string): string => isOutcome ? withSubject(text, title!) : text;
-      if (note) updateText(vaultPath(workspace.vault, note.path), (old) => retitle(withEntry(old)));
-      if (note && isOutcome && note.path.startsWith(`${PROJECTS}/`)) {
-        refreshIndex(workspace, note.path.split("/")[2]);
-      }
-      if (note?.created || reindex) refreshVaultIndex(workspace);
+      if (!id) return refreshVaultIndex(workspace);
+      const known = knownSessionNote(workspace, id);
+      const path = known ?? await openNote(workspace, id, entry.title);
+      updateText(vaultPath(vault, path), (old = "") => withEntry(workspace, old, entry));
+      if (entry.isOutcome && path.startsWith(PROJECTS)) refreshIndex(workspace, path.split("/")[2]);
+      if (!known || entry.reindex) refreshVaultIndex(workspace);
     }, WAIT_SECONDS);
   });
 }

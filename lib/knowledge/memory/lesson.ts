@@ -78,8 +78,7 @@ export async function saveLesson(workspace: Workspace, lesson: Lesson): Promise<
       type: "mistake",
       agent: "reviewer",
       author,
-      anchor: anchorField(anchors),
-      fields: { [PINS_FIELD]: files.map(formatPin) },
+      fields: { anchor: anchorField(anchors), [PINS_FIELD]: files.map(formatPin) },
     });
   }, WAIT_SECONDS);
   markIndexDue(workspace, vault);

@@ -15,9 +15,8 @@ import {
   SUPERSEDED,
 } from "../records/index_rows.ts";
 import { PROJECTS, typeFolder, TYPES } from "../records/layout.ts";
-import { listProjects } from "../records/project.ts";
-import { type MemoryRecord, newestFirst, readRecords, recordPaths } from "../records/record.ts";
-import { wikiRecords } from "../wiki/stored.ts";
+import { type MemoryRecord, newestFirst, recordPaths } from "../records/record.ts";
+import { recordsOf } from "../wiki/stored.ts";
 
 const LABEL_LENGTH = 160;
 
@@ -85,22 +84,11 @@ export function refreshIndex(workspace: Workspace, project: string): void {
 /** Puts a new record's row first, in an index that was current before the record was written. */
 export function prependRow(vault: string, record: MemoryRecord): void {
   updateText(vaultPath(vault, indexPath(record.project)), (text = "") => {
-    const { counts, line } = statedCounts(text)!;
-    const eol = lineEnding(text);
-    const at = text.indexOf(line);
+    const counts = statedCounts(text)!;
     counts[record.type]++;
-    return text.slice(0, at) + [countsLine(counts), "", rowOf(record), ""].join(eol) +
-      text.slice(at + line.length + 2 * eol.length);
+    const top = [countsLine(counts), "", rowOf(record), ""].join(lineEnding(text));
+    return text.replace(/^Notes: .*(?:\r\n|\r|\n){0,2}/m, () => top);
   }, Infinity);
-}
-
-/** The records of some projects or of all, newest first. With wiki storage, notes and pages both. */
-export function recordsOf(workspace: Workspace, projects?: string[]): MemoryRecord[] {
-  const { env, vault, config } = workspace;
-  return (projects ?? listProjects(vault))
-    .flatMap((each) => readRecords(vault, `${PROJECTS}/${each}/`, env))
-    .concat(config.memory.storage === "wiki" ? wikiRecords(workspace, projects) : [])
-    .sort(newestFirst);
 }
 
 /** Whether the index is current, and has a row for each note. Unlike `isCurrent`, it lists them. */

@@ -28,6 +28,10 @@ export function withSummary(text: string, summary: string, now: Date): string {
   return appendSection(text, `Compaction ${timestamp(now)}`, quote(summary));
 }
 
+export function withUpdate(text: string, title: string, body: string, now: Date): string {
+  return appendSection(text, `Update ${timestamp(now)}`, body ? `${title}\n\n${body}` : title);
+}
+
 /** The last thing that the note says, on one line. */
 export function lastEntryText(text: string): string {
   const { sections } = parseNote(text);

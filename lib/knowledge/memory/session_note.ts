@@ -1,21 +1,13 @@
-// Finds or starts a session's note, which may be in any project and from any day.
+// Names and finds a session's note, which may be in any project and from any day.
 import { claudeHome, type Environment } from "../../base/environment.ts";
-import { warnOnFailure } from "../../base/errors.ts";
 import { ancestors } from "../../base/paths.ts";
 import { listFolder, statOf } from "../../base/read.ts";
 import { timestamp } from "../../base/text.ts";
-import { writeFile } from "../../base/write.ts";
 import { notePaths } from "../../markdown/note_files.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { typeFolder, WIKI } from "../records/layout.ts";
 import { listProjects } from "../records/project.ts";
-import { type Draft, stemOf } from "../records/record.ts";
-import { knownSessionNote, sessionPathFile } from "./whereabouts.ts";
-
-export interface SessionNote {
-  path: string;
-  created: boolean;
-}
+import { stemOf } from "../records/record.ts";
 
 /** The newest transcript for the caller's folder, or the nearest folder above it that has any. */
 function newestTranscript(env: Environment): string | undefined {
@@ -49,31 +41,9 @@ export function withSubject(text: string, subject: string): string {
   return text.replace(/^# .*(?=, [\d-]{10} \d\d:\d\d \([\w-]{1,8}\)\r?$)/m, () => `# ${subject}`);
 }
 
-function findSessionNote({ vault, env, config }: Workspace, id: string): string | undefined {
+export function findSessionNote({ vault, env, config }: Workspace, id: string): string | undefined {
   const folders = listProjects(vault).map((project) => typeFolder(project, "session"));
   if (config.memory.storage === "wiki") folders.push(`${WIKI}/sessions`);
   return folders.values().flatMap((folder) => notePaths(vault, env, `${folder}/`))
     .find((path) => stemOf(path).slice("YYYY-MM-DD".length) === `_${id}`);
-}
-
-/**
- * Gives the session's note, with its path from the vault. If there is none, `create` writes it: from
- * `draft` if that is a session's entry, and otherwise with only a title and the draft's author.
- */
-export function openSessionNote(
-  workspace: Workspace,
-  id: string,
-  draft: Draft,
-  create: (stem: string, draft: Draft) => string,
-): SessionNote {
-  const known = knownSessionNote(workspace, id);
-  if (known) return { path: known, created: false };
-  const found = findSessionNote(workspace, id);
-  const first: Draft = draft.type === "session"
-    ? draft
-    : { type: "session", title: sessionTitle(workspace, id), body: "", author: draft.author };
-  const path = found ?? create(sessionStem(workspace, id), first);
-  const remember = (): void => writeFile(sessionPathFile(workspace, id), path);
-  warnOnFailure(workspace.env, "Cannot remember the session note.", remember);
-  return { path, created: !found };
 }

@@ -1,16 +1,20 @@
 // Writes to the kind of storage that `memory.storage` chooses. Callers hold the memory folder's lock.
-// Hooks use this, so the code for a kind other than `obsidian` is loaded only when it is in use.
+// Hooks use this, so the wiki's code is loaded only when it is in use.
+import { warnOnFailure } from "../../base/errors.ts";
 import { vaultPath } from "../../base/paths.ts";
-import { updateText } from "../../base/write.ts";
+import { entryNames, statOf } from "../../base/read.ts";
+import { createNote, updateText, writeFile } from "../../base/write.ts";
 import { withField } from "../../markdown/frontmatter.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { memoryFolder, PROJECTS } from "../records/layout.ts";
+import { folderName, memoryFolder, PROJECTS } from "../records/layout.ts";
 import { claimProject, namedProject, projectOf } from "../records/project.ts";
-import { type Draft, stemOf } from "../records/record.ts";
+import { type Draft, freeStem, recordText, stemOf } from "../records/record.ts";
 import { refreshVaultIndex } from "../records/vault_index.ts";
 import { refreshIndex } from "./project_index.ts";
-import { openSessionNote, sessionId, type SessionNote } from "./session_note.ts";
-import { appendUpdate, createRecord, saveRecord } from "./writer.ts";
+import { withUpdate } from "./session_log.ts";
+import { findSessionNote, sessionId, sessionStem, sessionTitle } from "./session_note.ts";
+import { knownSessionNote, sessionPathFile } from "./whereabouts.ts";
+import { createRecord, saveRecord } from "./writer.ts";
 
 interface SaveOptions {
   /** The default is the caller's project. */
@@ -19,22 +23,31 @@ interface SaveOptions {
   older?: string;
 }
 
-/** Finds or starts a session's note in the vault. */
+/**
+ * Gives the session's note, with its path from the vault. If there is none, it is written: from
+ * `draft` if that is a session's entry, and otherwise with only a title and the draft's author.
+ */
 export async function startSession(
   workspace: Workspace,
   id: string,
   project: string,
   draft: Draft,
-): Promise<SessionNote> {
-  const create = workspace.config.memory.storage === "wiki"
-    ? (await import("./wiki_storage.ts")).createSessionPage
-    : createRecord;
-  return openSessionNote(
-    workspace,
-    id,
-    draft,
-    (stem, first) => create(workspace, project, stem, first),
-  );
+): Promise<{ path: string; created: boolean }> {
+  const known = knownSessionNote(workspace, id);
+  if (known) return { path: known, created: false };
+  const found = findSessionNote(workspace, id);
+  const stem = sessionStem(workspace, id);
+  const first: Draft = draft.type === "session"
+    ? draft
+    : { type: "session", title: sessionTitle(workspace, id), body: "", author: draft.author };
+  const create = async (): Promise<string> =>
+    workspace.config.memory.storage === "wiki"
+      ? (await import("./wiki_storage.ts")).savePage(workspace, project, first, { stem })
+      : createRecord(workspace, project, stem, first);
+  const path = found ?? await create();
+  const remember = (): void => writeFile(sessionPathFile(workspace, id), path);
+  warnOnFailure(workspace.env, "Cannot remember the session note.", remember);
+  return { path, created: !found };
 }
 
 async function chooseProject(workspace: Workspace, named?: string): Promise<string> {
@@ -42,18 +55,36 @@ async function chooseProject(workspace: Workspace, named?: string): Promise<stri
   return named ? namedProject(workspace.vault, named) : claimProject(workspace);
 }
 
-async function writeNote(workspace: Workspace, project: string, draft: Draft): Promise<string> {
-  const { vault, env, config: { memory: { storage } } } = workspace;
-  if (storage === "wiki" || storage === "local") {
-    const { save } =
-      await (storage === "wiki" ? import("./wiki_storage.ts") : import("./local_storage.ts"));
-    return save(workspace, project, draft);
-  }
+function appendUpdate(file: string, { title, body }: Draft, now: Date): void {
+  updateText(file, (text = "") => withUpdate(text, title, body, now));
+}
+
+/** The `local` kind has plain files, a folder for each agent, with no links and no indexes. */
+function saveLocally(workspace: Workspace, project: string, draft: Draft): string {
+  const root = memoryFolder(workspace);
+  const now = workspace.env.now();
+  const folder = folderName(draft.agent ?? "shared");
+  const id = draft.type === "session" ? sessionId(workspace.env) : undefined;
+  const log = id && entryNames(`${root}/${folder}`).find((name) => name.endsWith(`_${id}.md`));
+  const isTaken = (stem: string): boolean => statOf(`${root}/${folder}/${stem}.md`) !== undefined;
+  const stem = id ? sessionStem(workspace, id) : freeStem(draft.title, now, isTaken);
+  const path = `${folder}/${log || `${stem}.md`}`;
+  if (log) appendUpdate(vaultPath(root, path), draft, now);
+  else createNote(vaultPath(root, path), recordText(draft, project, now));
+  return path;
+}
+
+async function saveInVault(workspace: Workspace, project: string, draft: Draft): Promise<string> {
+  const { vault, env, config } = workspace;
   const id = sessionId(env);
   const log = id ? await startSession(workspace, id, project, draft) : undefined;
-  if (!log || draft.type !== "session") return saveRecord(workspace, project, draft, log?.path);
-  if (!log.created) appendUpdate(vaultPath(vault, log.path), draft, env.now());
-  return log.path;
+  if (log && draft.type === "session") {
+    if (!log.created) appendUpdate(vaultPath(vault, log.path), draft, env.now());
+    return log.path;
+  }
+  if (config.memory.storage !== "wiki") return saveRecord(workspace, project, draft, log?.path);
+  const { savePage } = await import("./wiki_storage.ts");
+  return savePage(workspace, project, draft, { log: log?.path });
 }
 
 /** Saves a record, and gives its project and its path from the memory folder. */
@@ -63,17 +94,13 @@ export async function saveDraft(
   { project: named, older }: SaveOptions = {},
 ): Promise<{ path: string; project: string }> {
   const { storage } = workspace.config.memory;
-  const root = memoryFolder(workspace);
   const project = await chooseProject(workspace, named);
-  const path = await writeNote(workspace, project, {
-    ...draft,
-    supersedes: older && stemOf(older),
-  });
+  const save = storage === "local" ? saveLocally : saveInVault;
+  const fields = { ...draft.fields, supersedes: older && stemOf(older) };
+  const path = await save(workspace, project, { ...draft, fields });
   if (older && older !== path) {
-    updateText(
-      vaultPath(root, older),
-      (text = "") => withField(text, "superseded_by", stemOf(path)),
-    );
+    const mark = (text = ""): string => withField(text, "superseded_by", stemOf(path));
+    updateText(vaultPath(memoryFolder(workspace), older), mark);
     // With wiki storage, the project's index lists pages too.
     if (older.startsWith(`${PROJECTS}/`)) refreshIndex(workspace, older.split("/")[2]);
     else if (storage === "wiki") refreshIndex(workspace, project);

@@ -2,15 +2,13 @@
 import { warnOnFailure } from "../../base/errors.ts";
 import { vaultPath } from "../../base/paths.ts";
 import { readText, statOf } from "../../base/read.ts";
-import { inline, timestamp } from "../../base/text.ts";
+import { inline } from "../../base/text.ts";
 import { createNote, updateText } from "../../base/write.ts";
 import { addToSection, appendSection } from "../../markdown/sections.ts";
 import { isInGit, type Workspace } from "../../workspace/workspace.ts";
 import { REINDEX_HINT, typeFolder, TYPES } from "../records/layout.ts";
 import { type Draft, freeStem, readRecord, recordText, stemOf } from "../records/record.ts";
 import { isCurrent, prependRow, rebuildIndex } from "./project_index.ts";
-
-export const NOT_LINKED = "The note is saved, but not linked.";
 
 /** Writes a new record and its index row, and gives its path from the vault. */
 export function createRecord(
@@ -33,10 +31,21 @@ export function createRecord(
   return path;
 }
 
-/** Appends a draft to a note that has a title of its own. */
-export function appendUpdate(file: string, { title, body }: Draft, now: Date): void {
-  const text = [title, body].filter(Boolean).join("\n\n");
-  updateText(file, (old = "") => appendSection(old, `Update ${timestamp(now)}`, text));
+/** Adds a link to a draft's note to `log`, the session's note, unless it is there. */
+export function linkFromSession(
+  { vault, env }: Workspace,
+  log: string,
+  link: string,
+  draft: Draft,
+): void {
+  const start = `- ${link} — ${draft.type} — `;
+  const addLink = (text = ""): string =>
+    text.includes(start) ? text : addToSection(text, "Linked notes", start + inline(draft.title));
+  warnOnFailure(
+    env,
+    "The note is saved, but not linked.",
+    () => updateText(vaultPath(vault, log), addLink),
+  );
 }
 
 /** Saves a record, and links it from `log`, the session's note, if there is one. */
@@ -57,10 +66,6 @@ export function saveRecord(
     TYPES.some((type) => statOf(`${vault}/${typeFolder(project, type)}/${stem}.md`));
   const stem = freeStem(draft.title, env.now(), isTaken);
   const path = createRecord(workspace, project, stem, { ...draft, session: log && stemOf(log) });
-  if (log) {
-    const link = `- [[${stem}]] — ${draft.type} — ${inline(draft.title)}`;
-    const addLink = (text = ""): string => addToSection(text, "Linked notes", link);
-    warnOnFailure(env, NOT_LINKED, () => updateText(vaultPath(vault, log), addLink));
-  }
+  if (log) linkFromSession(workspace, log, `[[${stem}]]`, draft);
   return path;
 }

@@ -6,11 +6,10 @@ import { PROJECTS, type RecordType, typeFolder, typeNamed, TYPES } from "./layou
 
 export const SUPERSEDED = "## Superseded";
 
-const FIRST_READ = 32 * 1024;
 /** Some two thousand rows. What is further down is not recent, however rare its type. */
-const LONGEST_READ = 256 * 1024;
+const READ_LIMIT = 256 * 1024;
 
-export type Counts = Record<RecordType, number>;
+type Counts = Record<RecordType, number>;
 
 export interface IndexRow {
   /** The note's path from the vault. */
@@ -37,16 +36,10 @@ export function countRows(rows: Pick<IndexRow, "type">[]): Counts {
   return countsFrom((type) => rows.filter((row) => row.type === type).length);
 }
 
-export function total(counts: Counts): number {
-  return TYPES.reduce((sum, type) => sum + counts[type], 0);
-}
-
-/** The counts that vaultgate's own index states, with the line that states them. */
-export function statedCounts(text: string): { counts: Counts; line: string } | undefined {
-  const line = isGenerated(text) ? /^Notes: .*/m.exec(text.slice(0, 4096))?.[0] : undefined;
-  if (!line) return;
-  const counts = countsFrom((type) => Number(new RegExp(`${type} (\\d+)`).exec(line)?.[1] ?? 0));
-  return { counts, line };
+/** The counts that vaultgate's own index states. */
+export function statedCounts(text: string): Counts | undefined {
+  const line = isGenerated(text) && /^Notes: .*/m.exec(text.slice(0, 4096))?.[0];
+  if (line) return countsFrom((type) => Number(new RegExp(`${type} (\\d+)`).exec(line)?.[1] ?? 0));
 }
 
 /** The current rows, in vaultgate's form or in agent-notes', which has the type as a heading. */
@@ -67,27 +60,23 @@ export function* parseRows(text: string, project: string): Generator<IndexRow> {
   }
 }
 
-/** The counts and the first rows. More of the file is read until `enough` returns true. */
-export function readIndex(
-  vault: string,
-  project: string,
-  enough: (rows: IndexRow[], counts: Counts) => boolean,
-): { counts: Counts; rows: IndexRow[] } {
-  for (let size = FIRST_READ;; size *= 8) {
-    const text = readStart(`${vault}/${indexPath(project)}`, size) ?? "";
-    const whole = new TextEncoder().encode(text).length < size - 4;
-    const rows = [...parseRows(whole ? text : text.slice(0, text.lastIndexOf("\n")), project)];
-    const counts = statedCounts(text)?.counts;
-    if (whole || (counts && (size >= LONGEST_READ || enough(rows, counts)))) {
-      return { counts: counts ?? countRows(rows), rows };
-    }
-  }
+interface Index {
+  /** How many current notes have one of these types. */
+  count(types: RecordType[]): number;
+  /** The newest `most` of them. */
+  newest(types: RecordType[], most: number): IndexRow[];
 }
 
-/** The newest of some notes. */
-export interface Latest {
-  rows: IndexRow[];
-  size: number;
-  /** Whether there may be more than `size`. */
-  partial?: boolean;
+export function readIndex(vault: string, project: string): Index {
+  const path = `${vault}/${indexPath(project)}`;
+  const start = readStart(path, READ_LIMIT) ?? "";
+  const stated = statedCounts(start);
+  // An index of agent-notes states no counts, so all of it is read.
+  const text = stated ? start.slice(0, start.lastIndexOf("\n")) : readStart(path, Infinity) ?? "";
+  const counts = stated ?? countRows([...parseRows(text, project)]);
+  const count = (types: RecordType[]): number => types.reduce((sum, type) => sum + counts[type], 0);
+  const newest = (types: RecordType[], most: number): IndexRow[] =>
+    parseRows(text, project).filter(({ type }) => types.includes(type))
+      .take(Math.min(most, count(types))).toArray();
+  return { count, newest };
 }

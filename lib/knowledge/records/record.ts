@@ -13,24 +13,25 @@ import { PROJECTS, type RecordType, typeNamed } from "./layout.ts";
 
 export type Fields = Record<string, string | string[] | undefined>;
 
-export interface Draft {
+/** What a record or a wiki page is written from. */
+export interface Content {
   title: string;
   body: string;
-  type: RecordType;
   description?: string;
   agent?: string;
-  tags?: string[];
-  anchor?: string | string[];
   /** The person whose work it came from. */
   author?: string;
+  tags?: string[];
   /** The words in which it will be looked for. */
   aliases?: string[];
-  /** The stem of the note of the session that saved it. */
-  session?: string;
-  /** The stem of the note that it corrects. */
-  supersedes?: string;
   /** Other frontmatter. */
   fields?: Fields;
+}
+
+export interface Draft extends Content {
+  type: RecordType;
+  /** The stem of the note of the session that saved it. */
+  session?: string;
 }
 
 export interface MemoryRecord {
@@ -58,10 +59,10 @@ export function noteText(fields: Fields, title: string, body: string): string {
 }
 
 export function recordText(draft: Draft, project: string, now: Date): string {
-  const { type, description, session, agent, author, tags, aliases, anchor, supersedes } = draft;
+  const { type, description, session, agent, author, tags, aliases } = draft;
   const created_at = timestamp(now);
   const head = { created_at, type, description, project, session, agent, author, tags, aliases };
-  return noteText({ ...head, anchor, ...draft.fields, supersedes }, draft.title, draft.body);
+  return noteText({ ...head, ...draft.fields }, draft.title, draft.body);
 }
 
 /** `YYYY-MM-DD_<slug>`, then with the time, then with a counter: the first that is not taken. */

@@ -9,3 +9,9 @@ export function tagName(written: string): string {
     .map((words) => words.filter(Boolean).join("-")).filter(Boolean).join("/");
   return /^\d+$/.test(name) ? `_${name}` : name;
 }
+
+/** `#a, b` is two tags. */
+export function splitTags(tags: string[]): string[] {
+  return tags.flatMap((tag) => tag.split(",")).map((tag) => tag.trim().replace(/^#/, ""))
+    .filter(Boolean);
+}

@@ -6,8 +6,8 @@ import { writeGenerated } from "../../markdown/generated.ts";
 import { notePaths } from "../../markdown/note_files.ts";
 import { featureNames, MASTER_FILE, planFolder, taskIds } from "../../plans/notes/files.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { indexPath, type IndexRow, readIndex, total } from "./index_rows.ts";
-import { REINDEX_HINT, WIKI } from "./layout.ts";
+import { indexPath, readIndex } from "./index_rows.ts";
+import { PROJECTS, REINDEX_HINT, TYPES, WIKI } from "./layout.ts";
 import { listProjects } from "./project.ts";
 import { boardPath, furnishVault, vaultIndexPath, wikiIndexPath } from "./vault_files.ts";
 
@@ -30,32 +30,22 @@ const linkTo = (path: string): string => `[[${path.replace(/\.md$/i, "")}]]`;
 
 /** A project's notes. Its session logs would crowd them out, so those get one line. */
 function projectGroup(vault: string, project: string): Group {
-  const isNote = ({ type }: IndexRow): boolean => type !== "session";
-  const { counts, rows } = readIndex(vault, project, (rows, counts) => {
-    const notes = total(counts) - counts.session;
-    return rows.filter(isNote).length >= (notes > MAX_LINES ? NEWEST : notes);
-  });
+  const index = readIndex(vault, project);
+  const types = TYPES.filter((type) => type !== "session");
   const link = linkTo(indexPath(project));
-  const logs = counts.session
-    ? [{ line: `- ${link} — ${count(counts.session, "session log")}`, day: "" }]
-    : [];
-  const notes = rows.filter(isNote).slice(0, MAX_LINES).map(({ path, type, label, day }) => ({
+  const rows = index.newest(types, MAX_LINES).map(({ path, type, label, day }) => ({
     line: `- ${linkTo(path)} — ${type} — ${label}`,
     day,
   }));
-  return {
-    name: project,
-    size: total(counts) - counts.session + logs.length,
-    link,
-    rows: [...notes, ...logs],
-  };
+  const logs = index.count(["session"]);
+  if (logs) rows.push({ line: `- ${link} — ${count(logs, "session log")}`, day: "" });
+  return { name: project, size: index.count(types) + (logs ? 1 : 0), link, rows };
 }
 
 function otherGroups(workspace: Workspace): Group[] {
   const { vault, env } = workspace;
-  const masters = featureNames(workspace).flatMap((feature) => taskIds(vault, feature)).map((id) =>
-    `${planFolder(id)}/${MASTER_FILE}`
-  )
+  const masters = featureNames(workspace).flatMap((feature) => taskIds(vault, feature))
+    .map((id) => `${planFolder(id)}/${MASTER_FILE}`)
     .filter((path) => unlessDenied(() => statOf(`${vault}/${path}`)));
   const group = (name: string, link: string, paths: string[]): Group => {
     const rows = paths.slice(0, MAX_LINES).map((path) => ({ line: `- ${linkTo(path)}`, day: "" }));
@@ -80,16 +70,12 @@ function summary(groups: Group[]): string[] {
     .slice(0, NEWEST).map(({ line }) => line);
   const room = MAX_LINES - FRAME_LINES - newest.length - 7;
   const latest = ({ rows }: Group): string => rows[0]?.day || "9999";
-  const shown = groups.length > room
-    ? groups.toSorted((a, b) => latest(a) < latest(b) ? 1 : -1).slice(0, room)
-    : groups;
-  return [
-    ...["", "## Newest", "", ...newest, "", "## Sub-indexes", ""],
-    ...shown.map(({ name, link, size }) => `- ${link} — ${name} — ${count(size, "note")}`),
-    ...shown.length < groups.length
-      ? [`- ${groups.length - shown.length} more, in \`agent-notes/projects/\``]
-      : [],
-  ];
+  // When they do not all fit, the projects that have been idle longest are left out.
+  const active = groups.toSorted((a, b) => inOrder(latest(b), latest(a))).slice(0, room);
+  const links = groups.filter((group) => active.includes(group))
+    .map(({ name, link, size }) => `- ${link} — ${name} — ${count(size, "note")}`);
+  if (groups.length > room) links.push(`- ${groups.length - room} more, in \`${PROJECTS}/\``);
+  return ["", "## Newest", "", ...newest, "", "## Sub-indexes", "", ...links];
 }
 
 /** Rewrites it from the sub-indexes, and gives whether it changed. The caller holds the vault's lock. */

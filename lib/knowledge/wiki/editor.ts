@@ -26,9 +26,10 @@ function isNamed({ title, aliases }: Page, name: string): boolean {
 /** The caller holds the vault's lock from before constructing it until after `finish`. */
 export class WikiEditor {
   readonly links: Links;
+  /** The paths of the pages that this change wrote. Those that only gained a link are not among them. */
+  readonly written = new Map<string, "created" | "updated">();
   #workspace: Workspace;
   #pages: Map<string, Page>;
-  #written = new Map<string, "created" | "updated">();
 
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
@@ -39,11 +40,6 @@ export class WikiEditor {
 
   get pages(): Page[] {
     return [...this.#pages.values()];
-  }
-
-  /** The pages that this change wrote. Those that only gained a link are not among them. */
-  get written(): { path: string; action: "created" | "updated" }[] {
-    return [...this.#written].map(([path, action]) => ({ path, action }));
   }
 
   /** The page of one of those kinds that has this title or alias, else its slug. */
@@ -72,10 +68,11 @@ export class WikiEditor {
     // "C" and "C++" have one slug, so an update keeps the title that it was given.
     const isOwn = !known || ["", draft.title].includes(draft.body) || isNamed(known, draft.title);
     const body = isOwn ? draft.body : `${inline(draft.title)}\n\n${draft.body}`;
-    const page = this.edit(target, (old) => {
-      return old?.trim() ? extendedPage(old, { ...draft, body }, now) : newPage(draft, now);
-    });
-    this.#written.getOrInsert(target, known ? "updated" : "created");
+    const page = this.edit(
+      target,
+      (old) => old?.trim() ? extendedPage(old, { ...draft, body }, now) : newPage(draft, now),
+    );
+    this.written.getOrInsert(target, known ? "updated" : "created");
     return page;
   }
 
@@ -95,9 +92,9 @@ export class WikiEditor {
   #crossReference(): number {
     const { pages } = this;
     const all = nameIndex(pages);
-    const written = nameIndex(pages.filter(({ path }) => this.#written.has(path)));
+    const written = nameIndex(pages.filter(({ path }) => this.written.has(path)));
     return pages.reduce((sum, page) => {
-      const named = pagesMentioned(page, this.#written.has(page.path) ? all : written);
+      const named = pagesMentioned(page, this.written.has(page.path) ? all : written);
       return sum + (named.size && this.relate(page.path, named));
     }, 0);
   }
@@ -108,8 +105,10 @@ export class WikiEditor {
     const added = this.#crossReference();
     const warning = `Cannot update the wiki's index. ${REINDEX_HINT}`;
     warnOnFailure(env, warning, () => writeWikiIndex(vault, this.pages));
-    logEntry(this.#workspace, verb, title, [
-      ...this.written.map(({ path, action }) => `${path.slice(KNOWLEDGE.length + 1)} (${action})`),
+    logEntry(this.#workspace, `${verb} | ${title}`, [
+      ...this.written.entries().map(([path, action]) =>
+        `${path.slice(KNOWLEDGE.length + 1)} (${action})`
+      ),
       `cross-references added: ${added}`,
     ]);
     if (usesVault(this.#workspace)) refreshVaultIndex(this.#workspace);
@@ -118,13 +117,8 @@ export class WikiEditor {
 }
 
 /** Appends to `wiki/log.md`. The caller holds the vault's lock. */
-export function logEntry(
-  { vault, env }: Workspace,
-  verb: string,
-  title: string,
-  facts: string[],
-): void {
-  const heading = `[${timestamp(env.now())}] ${verb} | ${inline(title)}`;
+export function logEntry({ vault, env }: Workspace, subject: string, facts: string[]): void {
+  const heading = `[${timestamp(env.now())}] ${inline(subject)}`;
   const body = facts.map((fact) => `- ${fact}`).join("\n");
   const append = (text = "# Wiki Log\n"): string => appendSection(text, heading, body);
   warnOnFailure(env, "Cannot add to the wiki's log.", () => {

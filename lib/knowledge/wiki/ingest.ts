@@ -5,27 +5,23 @@ import { slugify } from "../../base/slug.ts";
 import { count, oneLine, someOf } from "../../base/text.ts";
 import { fieldText, fieldValues, withField } from "../../markdown/frontmatter.ts";
 import { textOf } from "../../markdown/sections.ts";
-import { personOf } from "../../workspace/person.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { cleanBody, cleanLine, cleanLines, cleanTags } from "../records/clean.ts";
+import { cleanLine, cleanLines } from "../records/clean.ts";
+import { type ContentRequest, prepareContent } from "../records/content.ts";
 import { KNOWLEDGE, WIKI } from "../records/layout.ts";
 import { editWiki, type WikiEditor } from "./editor.ts";
-import { type Kind, type Page, REFERENCED } from "./page.ts";
-import { hasHash, holdsOther, keepRaw, rawNames, readRaw, removeRaw, writeRaw } from "./raw.ts";
+import { type Page, REFERENCED } from "./page.ts";
+import type { PageDraft } from "./page_text.ts";
+import { hasHash, keepRaw, rawNames, readRaw, replaceRaw } from "./raw.ts";
 import { isSameOrigin, type Source } from "./source.ts";
 import type { LeftOut } from "./source_folder.ts";
 
 const SHOWN_FILES = 10;
 
-interface IngestRequest {
-  title?: string;
+interface IngestRequest extends ContentRequest {
   summary?: string;
   concept?: string[];
   entity?: string[];
-  tag?: string[];
-  alias?: string[];
-  agent?: string;
-  project?: string;
   /** Apply the rest of the request even to an unchanged source. */
   force?: boolean;
 }
@@ -51,7 +47,7 @@ function identify(
   wiki: WikiEditor,
   source: Source,
   hash: string,
-  given?: string,
+  given: string,
 ): { title: string; known?: Page } {
   const sourceWith = (key: string, test: (value?: string) => boolean): Page | undefined =>
     wiki.pages.find(({ kind, note }) => kind === "sources" && test(fieldValues(note, key)[0]));
@@ -77,71 +73,31 @@ function identify(
   }
 }
 
-/** Stores the text. What it replaces is kept, unless that is only an older state of the same file or folder. */
-async function storeRaw(
-  workspace: Workspace,
-  wiki: WikiEditor,
-  source: Source,
-  stem: string,
-  known: Page | undefined,
-): Promise<{ names: string[]; kept: string[] }> {
-  const { vault } = workspace;
-  const old = known ? rawNames(known) : [];
-  const text = readRaw(vault, old);
-  const superseded = known && text !== undefined && source.origin?.includes("://") === false &&
-    isSameOrigin(workspace, fieldValues(known.note, "origin")[0], source.origin) &&
-    await hasHash(text, fieldText(known.note, "content_hash"));
-  const kept = superseded || text === source.text ? [] : await keepRaw(vault, old);
-  const sources = wiki.pages.filter(({ path, kind }) => kind === "sources" && path !== known?.path);
-  const others = new Set(sources.flatMap(rawNames));
-  const isTaken = (name: string): boolean =>
-    others.has(name) || (!old.includes(name) && holdsOther(vault, name, source.text));
-  // With the page's own name, the raw file would make a link to the page ambiguous in Obsidian.
-  const rawStem = `${stem}-${source.files ? "folder" : "source"}`;
-  const names = writeRaw(vault, rawStem, source.text, isTaken);
-  removeRaw(vault, old.filter((name) => !names.includes(name) && !others.has(name)));
-  return { names, kept };
+/** Whether a page's raw text is the source's, or only an older state of the same file or folder. */
+async function isReplaceable(workspace: Workspace, page: Page, source: Source): Promise<boolean> {
+  const text = readRaw(workspace.vault, rawNames(page));
+  if (text === source.text) return true;
+  return text !== undefined && source.origin?.includes("://") === false &&
+    isSameOrigin(workspace, fieldValues(page.note, "origin")[0], source.origin) &&
+    await hasHash(text, fieldText(page.note, "content_hash"));
 }
 
-/** Links the source's page with a page for each name, which is made if there is none. */
-function linkSubjects(
-  wiki: WikiEditor,
-  page: Page,
-  tags: string[],
-  names: Record<"concepts" | "entities", string[]>,
-): void {
-  const subjectOf = (kind: Kind, title: string): string => {
-    const known = wiki.find(title, [kind, "concepts", "entities", "synthesis"]);
-    if (known) return known.path;
-    // A source is often named for its subject, and the link must not lead to the new page itself.
-    const link = slugify(title) === page.stem ? `[[sources/${page.stem}]]` : wiki.links.to(page);
-    return wiki.write({ kind, title, body: `${REFERENCED} ${link}`, tags }).path;
-  };
-  const subjects = (["concepts", "entities"] as const).flatMap((kind) =>
-    names[kind].map((title) => subjectOf(kind, title))
-  );
-  wiki.relate(page.path, subjects);
-  for (const subject of subjects) wiki.relate(subject, [page.path]);
+/** Links the source's page with the page of a subject, which is made if there is none. */
+function linkSubject(wiki: WikiEditor, page: Page, draft: Omit<PageDraft, "body">): void {
+  // A source is often named for its subject, and the link must not lead to the new page itself.
+  const link = slugify(draft.title) === page.stem
+    ? `[[sources/${page.stem}]]`
+    : wiki.links.to(page);
+  const subject = wiki.find(draft.title, [draft.kind, "concepts", "entities", "synthesis"]) ??
+    wiki.write({ ...draft, body: `${REFERENCED} ${link}` });
+  wiki.relate(page.path, [subject.path]);
+  wiki.relate(subject.path, [page.path]);
 }
 
 /** The paragraphs that the page does not have yet, so that a retry repeats nothing. */
 function newParagraphs(page: Page | undefined, paragraphs: string[]): string {
   const existing = oneLine(textOf(page?.note.sections.flatMap(({ lines }) => lines) ?? []));
   return paragraphs.filter((paragraph) => !existing.includes(oneLine(paragraph))).join("\n\n");
-}
-
-/** The page's text with the fields that say what it was written from. */
-function withSourceFields(
-  text: string,
-  page: Page,
-  { origin }: Source,
-  raw: string[],
-  hash: string,
-): string {
-  const earlier = [...rawNames(page), ...raw];
-  const cited = fieldValues(page.note, "sources").filter((name) => !earlier.includes(name));
-  if (origin || fieldText(page.note, "origin")) text = withField(text, "origin", origin ?? "");
-  return withField(withField(text, "sources", [...raw, ...cited]), "content_hash", hash);
 }
 
 export async function ingest(
@@ -151,49 +107,57 @@ export async function ingest(
 ): Promise<Ingested> {
   const { env, vault } = workspace;
   const hash = await digest(source.text);
-  const tags = cleanTags(env, request.tag);
-  const author = await personOf(workspace);
+  const content = await prepareContent(workspace, { ...request, body: request.summary });
   return await editWiki(workspace, async (wiki) => {
-    const { title, known } = identify(workspace, wiki, source, hash, cleanLine(env, request.title));
+    const { title, known } = identify(workspace, wiki, source, hash, content.title);
     const path = known?.path ?? `${WIKI}/sources/${slugify(title)}.md`;
     const outcome = (action: Ingested["action"], names: string[]): Ingested => ({
       action,
       title,
       page: path,
       raw: names.map((name) => `${KNOWLEDGE}/${name}`),
-      stubs: wiki.written.map((each) => each.path).filter((each) => each !== path),
+      stubs: [...wiki.written.keys()].filter((each) => each !== path),
       files: source.files,
       leftOut: source.leftOut,
     });
+    const old = known ? rawNames(known) : [];
     const before = known ? fieldText(known.note, "content_hash") : "";
     const same = before !== "" && await hasHash(source.text, before);
-    if (same && !request.force && await hasHash(readRaw(vault, rawNames(known!)) ?? "", before)) {
-      return outcome("unchanged", rawNames(known!));
+    if (same && !request.force && await hasHash(readRaw(vault, old) ?? "", before)) {
+      return outcome("unchanged", old);
     }
     // A page that cannot be written back stops the ingest before its raw text is replaced.
     if (known) wiki.edit(path, (text = "") => text);
-    const stem = slugify(known?.stem ?? title);
-    const { names, kept } = await storeRaw(workspace, wiki, source, stem, known);
+    const kept = known && await isReplaceable(workspace, known, source)
+      ? []
+      : await keepRaw(vault, old);
+    const others = wiki.pages.filter((page) => page.kind === "sources" && page.path !== path);
+    // With the page's own name, the raw file would make a link to the page ambiguous in Obsidian.
+    const stem = `${slugify(known?.stem ?? title)}-${source.files ? "folder" : "source"}`;
+    const names = replaceRaw(vault, stem, source.text, old, others.flatMap(rawNames));
     const body = newParagraphs(known, [
       before && !same ? `The source changed (${before} to ${hash}).` : "",
       kept.length ? `The earlier text is kept in ${kept.join(", ")}.` : "",
-      cleanBody(env, request.summary),
+      content.body,
     ]);
-    const fields = {
-      agent: cleanLine(env, request.agent),
-      author,
-      project: cleanLine(env, request.project),
-    };
-    const aliases = cleanLines(env, request.alias);
-    const draft = { title, body, tags, aliases, sources: names, fields };
-    const page = wiki.write({ kind: "sources", ...draft }, path);
-    linkSubjects(wiki, page, tags, {
-      concepts: cleanLines(env, request.concept),
-      entities: cleanLines(env, request.entity),
-    });
+    const fields = { sources: names, project: cleanLine(env, request.project) };
+    const page = wiki.write({ ...content, kind: "sources", title, body, fields }, path);
+    for (
+      const [kind, titles] of [["concepts", request.concept], ["entities", request.entity]] as const
+    ) {
+      for (const title of cleanLines(env, titles)) {
+        linkSubject(wiki, page, { kind, title, tags: content.tags });
+      }
+    }
     wiki.finish("ingest", title);
     // The hash goes in last, so that an ingest that was killed is not taken for a finished one.
-    wiki.edit(path, (text = "") => withSourceFields(text, page, source, names, hash));
+    wiki.edit(path, (text = "") => {
+      const raw = [...rawNames(page), ...names];
+      const cited = fieldValues(page.note, "sources").filter((name) => !raw.includes(name));
+      const { origin = "" } = source;
+      if (origin || fieldText(page.note, "origin")) text = withField(text, "origin", origin);
+      return withField(withField(text, "sources", [...names, ...cited]), "content_hash", hash);
+    });
     return outcome(known ? "updated" : "created", names);
   });
 }

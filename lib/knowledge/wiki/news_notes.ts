@@ -11,9 +11,9 @@ import { checkNotes } from "../anchors/check.ts";
 import { anchorsOf } from "../anchors/citations.ts";
 import { anchoredNotes } from "../anchors/notes.ts";
 import { fromVault } from "../records/from_vault.ts";
-import { memoryFolder, PROJECTS } from "../records/layout.ts";
+import { memoryFolder } from "../records/layout.ts";
 import { readRecords } from "../records/record.ts";
-import { wikiRecords } from "./stored.ts";
+import { recordsOf } from "./stored.ts";
 
 export interface NewsItem {
   /** Its identity for the sync. The item is reported again only if this changes. */
@@ -42,19 +42,14 @@ export async function closedPlans(
   return items;
 }
 
-/** A project's current decisions, the oldest first, wherever they are stored. */
+/** A project's current decisions, and those of its repos, the oldest first. */
 export function listDecisions(workspace: Workspace, project: string, repos: string[]): NewsItem[] {
   const { vault, env } = workspace;
-  const local = memoryFolder(workspace);
-  const records = [
-    ...[...readRecords(vault, `${PROJECTS}/${project}/`, env), ...wikiRecords(workspace, [project])]
-      .filter(({ type }) => type === "decision"),
-    ...repos.flatMap((repo) => readRecords(vault, `repos/${repo}/decisions/`, env)),
-  ].map((record) => ({ ...record, root: vault }));
-  const kept = local === vault ? [] : readRecords(local, "", env)
-    .filter((record) => record.type === "decision" && fold(record.project) === fold(project))
-    .map((record) => ({ ...record, root: local }));
-  return [...records, ...kept].filter(({ superseded }) => !superseded)
+  const saved = recordsOf(workspace, [project]).filter(({ type }) => type === "decision")
+    .map((record) => ({ ...record, root: memoryFolder(workspace) }));
+  const anchored = repos.flatMap((repo) => readRecords(vault, `repos/${repo}/decisions/`, env))
+    .map((record) => ({ ...record, root: vault }));
+  return [...saved, ...anchored].filter(({ superseded }) => !superseded)
     .sort((a, b) => a.created.localeCompare(b.created))
     .map(({ root, path, title, created }) => ({
       key: `decision ${path} ${created}`,

@@ -7,9 +7,9 @@ import { fieldText, fieldValues, noteTitle } from "../../markdown/frontmatter.ts
 import { notePaths } from "../../markdown/note_files.ts";
 import { type Note, parseNote } from "../../markdown/sections.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { splitTags } from "../records/clean.ts";
 import { isStockHeading, WIKI } from "../records/layout.ts";
 import { stemOf } from "../records/record.ts";
+import { splitTags } from "../records/tags.ts";
 
 /** Each kind of page, which is also its folder, and the word for one of them. */
 const SINGULAR = {

@@ -10,33 +10,31 @@ import {
 } from "../../markdown/frontmatter.ts";
 import { replaceLines } from "../../markdown/lines.ts";
 import { appendSection, parseNote } from "../../markdown/sections.ts";
-import { splitTags } from "../records/clean.ts";
-import { type Fields, noteText } from "../records/record.ts";
+import { type Content, type Fields, noteText } from "../records/record.ts";
+import { splitTags } from "../records/tags.ts";
 import type { Kind } from "./page.ts";
 
-export interface PageDraft {
+/** The fields that gain values. In any other, a value that the page already has stays. */
+const LISTS = ["tags", "aliases", "sources", "other_projects"];
+
+export interface PageDraft extends Content {
   kind: Kind;
-  title: string;
-  body: string;
-  tags?: string[];
-  aliases?: string[];
-  sources?: string[];
-  /** Other frontmatter. A value that the page already has stays. */
-  fields?: Fields;
+}
+
+function fieldsOf({ tags, aliases, description, agent, author, fields }: Content): Fields {
+  return { tags, aliases, description, agent, author, ...fields };
 }
 
 export function newPage(draft: PageDraft, now: Date): string {
-  const { kind, title, body, tags, aliases, sources, fields } = draft;
-  const at = timestamp(now);
-  const head = { created_at: at, updated_at: at, type: kind, tags, aliases, sources, ...fields };
-  const text = noteText(head, title, body);
+  const head = { created_at: timestamp(now), updated_at: timestamp(now), type: draft.kind };
+  const text = noteText({ ...head, ...fieldsOf(draft) }, draft.title, draft.body);
   const hasRelated = parseNote(text).sections
     .some(({ level, heading }) => level === 2 && fold(heading) === "related");
   return hasRelated ? text : appendSection(text, "Related", "");
 }
 
 /** The page with more values in a list. A list that has them all keeps its bytes. */
-export function withValues(text: string, key: string, values: string[] = []): string {
+function withValues(text: string, key: string, values: string[]): string {
   const stated = fieldValues(parseNote(text), key);
   const had = key === "tags" ? splitTags(stated) : stated;
   const known = new Set(had.map(fold));
@@ -46,25 +44,20 @@ export function withValues(text: string, key: string, values: string[] = []): st
 }
 
 /** The page with the draft's body as an update. Only frontmatter changes in place. */
-export function extendedPage(old: string, draft: PageDraft, now: Date): string {
+export function extendedPage(old: string, draft: Content, now: Date): string {
+  const { author, body } = draft;
   const note = parseNote(old);
-  const author = String(draft.fields?.author ?? "");
   const signature = author && author !== fieldText(note, "author")
     ? `\n\nBy ${inline(author)}.`
     : "";
-  let text = draft.body
-    ? appendSection(old, `Update ${timestamp(now)}`, draft.body + signature)
-    : old;
-  for (const key of ["tags", "aliases", "sources"] as const) {
-    text = withValues(text, key, draft[key]);
-  }
+  let text = body ? appendSection(old, `Update ${timestamp(now)}`, body + signature) : old;
   // Search hides a superseded page, and would hide the new text with it.
-  if (draft.body && isSuperseded(note)) text = withField(text, "superseded_by", "");
-  for (const [key, value] of Object.entries(draft.fields ?? {})) {
-    // Whoever adds to a page did not write it.
-    if (key !== "author" && value?.length && !fieldValues(note, key).length) {
-      text = withField(text, key, value);
-    }
+  if (body && isSuperseded(note)) text = withField(text, "superseded_by", "");
+  // Whoever adds to a page did not write it.
+  for (const [key, value] of Object.entries(fieldsOf({ ...draft, author: undefined }))) {
+    if (!value?.length) continue;
+    if (LISTS.includes(key)) text = withValues(text, key, [value].flat());
+    else if (!fieldValues(note, key).length) text = withField(text, key, value);
   }
   return text === old ? old : withField(text, "updated_at", timestamp(now));
 }
@@ -84,8 +77,6 @@ export function withoutRepeatedFields(text: string): string {
   let rest = replaceLines(text, new Map(lines.map(({ index }) => [index, null])));
   if (key === "updated_at" && values[0] > fieldText(parseNote(rest), key)) {
     rest = withField(rest, key, values[0]);
-  } else if (["tags", "aliases", "sources", "other_projects"].includes(key)) {
-    rest = withValues(rest, key, values);
-  }
+  } else if (LISTS.includes(key)) rest = withValues(rest, key, values);
   return withoutRepeatedFields(rest);
 }

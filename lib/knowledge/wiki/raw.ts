@@ -52,29 +52,40 @@ export function splitParts(text: string): string[] {
   return parts;
 }
 
-/** Writes the text under the first name like `stem` that is not `taken`. Gives its parts' names. */
-export function writeRaw(
-  vault: string,
-  stem: string,
-  text: string,
-  taken: (name: string) => boolean,
-): string[] {
+function hideRawFromObsidian(vault: string): void {
   updateText(fileOf(vault, ".obsidianignore"), (old = "") => {
     if (splitLines(old).some((line) => line.trim() === "raw/")) return old;
     return `${withLastLineEnded(old)}raw/${lineEnding(old)}`;
   });
+}
+
+/**
+ * Writes the text in place of the files `old`, under the first name like `stem` that holds nothing
+ * else. Gives its parts' names. `others` are the files of other pages.
+ */
+export function replaceRaw(
+  vault: string,
+  stem: string,
+  text: string,
+  old: string[],
+  others: string[],
+): string[] {
+  hideRawFromObsidian(vault);
+  // A file with the start of this text was left by an ingest that was killed.
+  const isTaken = (name: string): boolean =>
+    others.includes(name) ||
+    (!old.includes(name) && !text.startsWith(readRaw(vault, [name]) ?? ""));
   let base = `raw/${stem}`;
-  for (let count = 2; taken(`${base}.md`); count++) base = `raw/${stem}-${count}`;
-  return splitParts(text).map((part, at) => {
+  for (let count = 2; isTaken(`${base}.md`); count++) base = `raw/${stem}-${count}`;
+  const names = splitParts(text).map((part, at) => {
     const name = at ? `${base}.part-${at + 1}.md` : `${base}.md`;
     writeFile(fileOf(vault, name), part);
     return name;
   });
-}
-
-/** Whether a file has the name, and holds something else than the start of `text`. */
-export function holdsOther(vault: string, name: string, text: string): boolean {
-  return statOf(fileOf(vault, name)) !== undefined && !text.startsWith(readRaw(vault, [name])!);
+  for (const name of old.filter((each) => !names.includes(each) && !others.includes(each))) {
+    if (statOf(fileOf(vault, name))?.isFile) remove(fileOf(vault, name));
+  }
+  return names;
 }
 
 /** Copies raw files that are about to be replaced to `raw/earlier/`. Gives the copies' names. */
@@ -82,14 +93,9 @@ export async function keepRaw(vault: string, names: string[]): Promise<string[]>
   const kept: string[] = [];
   for (const name of names.filter((each) => statOf(fileOf(vault, each)))) {
     const bytes = Deno.readFileSync(fileOf(vault, name));
-    kept.push(`raw/earlier/${await digest(bytes)}-${basename(name)}`);
-    writeFile(fileOf(vault, kept.at(-1)!), bytes);
+    const copy = `raw/earlier/${await digest(bytes)}-${basename(name)}`;
+    writeFile(fileOf(vault, copy), bytes);
+    kept.push(copy);
   }
   return kept;
-}
-
-export function removeRaw(vault: string, names: string[]): void {
-  for (const name of names) {
-    if (statOf(fileOf(vault, name))?.isFile) remove(fileOf(vault, name));
-  }
 }

@@ -1,16 +1,17 @@
-// Reads back the records that the `wiki` storage kind keeps as pages.
+// Reads back the records of any kind of storage. The `wiki` kind keeps them as pages.
 import { fold } from "../../base/text.ts";
 import { fieldText, fieldValues, isSuperseded } from "../../markdown/frontmatter.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { typeNamed } from "../records/layout.ts";
-import type { MemoryRecord } from "../records/record.ts";
+import { memoryFolder, PROJECTS, typeNamed } from "../records/layout.ts";
+import { listProjects } from "../records/project.ts";
+import { type MemoryRecord, newestFirst, readRecords } from "../records/record.ts";
 import { readPages } from "./page.ts";
 
 /**
  * The pages that are records: one for each type that a page has. With `projects`, only theirs, and
  * those of no project, which agent-notes leaves.
  */
-export function wikiRecords(workspace: Workspace, projects?: string[]): MemoryRecord[] {
+function wikiRecords(workspace: Workspace, projects?: string[]): MemoryRecord[] {
   const wanted = projects?.map(fold);
   const pages = readPages(workspace, ["concepts", "sessions"]);
   return pages.flatMap(({ path, kind, stem, title, tags, day, note }) => {
@@ -32,4 +33,17 @@ export function wikiRecords(workspace: Workspace, projects?: string[]): MemoryRe
       superseded: isSuperseded(note),
     }));
   });
+}
+
+/** The records of some projects or of all, newest first. With wiki storage, notes and pages both. */
+export function recordsOf(workspace: Workspace, projects?: string[]): MemoryRecord[] {
+  const { env, vault, config: { memory: { storage } } } = workspace;
+  if (storage === "local") {
+    return readRecords(memoryFolder(workspace), "", env)
+      .filter(({ project }) => projects?.map(fold).includes(fold(project)) ?? true);
+  }
+  return (projects ?? listProjects(vault))
+    .flatMap((each) => readRecords(vault, `${PROJECTS}/${each}/`, env))
+    .concat(storage === "wiki" ? wikiRecords(workspace, projects) : [])
+    .sort(newestFirst);
 }

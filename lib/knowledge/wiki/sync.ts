@@ -101,7 +101,7 @@ export async function markSync(workspace: Workspace, token: string): Promise<str
       if (!heads.length && !seen.length) continue;
       const text = tidyJson({ at: timestamp(workspace.env.now()), heads, seen });
       writeFile(vaultPath(vault, `${syncFolder(project)}/${await digest(text)}.json`), text);
-      logEntry(workspace, "sync", project, [
+      logEntry(workspace, `sync | ${project}`, [
         ...covered.heads.map((head) => `commits up to ${head.slice(0, 12)}`),
         `${count(covered.seen.length, "note")} folded in`,
       ]);
