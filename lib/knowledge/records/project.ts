@@ -68,7 +68,8 @@ function claimIn(vault: string, project: string, file: string): Claim | undefine
 
 /** Both files together. The local one has its folders from the vault. */
 function claimOf(vault: string, project: string): Claim | undefined {
-  const [shared, local] = [SHARED_CLAIM, LOCAL_CLAIM].map((file) => claimIn(vault, project, file));
+  const shared = claimIn(vault, project, SHARED_CLAIM);
+  const local = claimIn(vault, project, LOCAL_CLAIM);
   if (!shared && !local) return;
   const here = (local?.places ?? []).map((place) =>
     /^\.\.?\//.test(place) ? resolve(vault, place) : place

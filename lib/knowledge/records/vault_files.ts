@@ -66,9 +66,8 @@ function keepBlock(path: string, purpose: string, lines: string[]): void {
 /** Adds what the vault lacks. The caller holds its lock, and has saved its work, so this only warns. */
 export function furnishVault({ vault, env }: Workspace): void {
   warnOnFailure(env, "Cannot add Obsidian's Bases to the vault.", () => {
-    for (
-      const name of ["Plans.base", "Memory.base"].filter((each) => !statOf(`${vault}/${each}`))
-    ) {
+    for (const name of ["Plans.base", "Memory.base"]) {
+      if (statOf(`${vault}/${name}`)) continue;
       writeFile(vaultPath(vault, name), fillTemplate(`notes/${name}`));
     }
   });

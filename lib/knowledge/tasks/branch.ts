@@ -1,12 +1,6 @@
 // A branch's own commits. Git does not record a branch's base, so it is worked out.
 import { Refusal } from "../../base/errors.ts";
-import {
-  type Commit,
-  commitAt,
-  commitCount,
-  commitsIn,
-  mergeBase as forkOf,
-} from "../../git/log.ts";
+import { type Commit, commitAt, commitCount, commitsIn, mergeBase } from "../../git/log.ts";
 import { git, gitLines, type GitOptions, tryGit } from "../../git/run.ts";
 import { MAIN_TRUNKS } from "../../git/upstream.ts";
 
@@ -103,16 +97,16 @@ export async function nearestBase(
   let best: Base & { ahead: number } = { ahead: Infinity };
   for (const { ref, short } of await candidates(name, options, isAllowed)) {
     const ahead = await commitCount([`${ref}..${tip}`, "--"], options);
-    const mergeBase = ahead < best.ahead && await forkOf([ref, tip], options);
-    if (mergeBase) best = { base: short, mergeBase, ahead };
+    const fork = ahead < best.ahead && await mergeBase([ref, tip], options);
+    if (fork) best = { base: short, mergeBase: fork, ahead };
   }
   return { base: best.base, mergeBase: best.mergeBase };
 }
 
 export async function givenBase(base: string, options: GitOptions, tip = "HEAD"): Promise<Base> {
   const commit = await commitAt(base, options);
-  const mergeBase = commit && await forkOf([commit, tip], options);
-  if (mergeBase) return { base, mergeBase };
+  const fork = commit && await mergeBase([commit, tip], options);
+  if (fork) return { base, mergeBase: fork };
   const why = commit
     ? "it shares no history with this branch"
     : "no branch or commit has that name";
@@ -122,8 +116,7 @@ export async function givenBase(base: string, options: GitOptions, tip = "HEAD")
 export async function branchOf(options: GitOptions, given?: string): Promise<Branch> {
   const name = (await git(["branch", "--show-current"], options)).trim() || undefined;
   if (!await commitAt("HEAD", options)) return { name, commits: [] };
-  const { base, mergeBase } =
-    await (given ? givenBase(given, options) : nearestBase(name, options));
-  const range = mergeBase ? [`${mergeBase}..HEAD`] : [`--max-count=${RECENT}`, "HEAD"];
-  return { name, base, mergeBase, commits: await commitsIn([...range, "--"], options) };
+  const base = await (given ? givenBase(given, options) : nearestBase(name, options));
+  const range = base.mergeBase ? [`${base.mergeBase}..HEAD`] : [`--max-count=${RECENT}`, "HEAD"];
+  return { name, ...base, commits: await commitsIn([...range, "--"], options) };
 }

@@ -42,21 +42,19 @@ function shownSections(text: string): Section[] {
 }
 
 /** Each `Next` section with its subsections. Another level of heading will do if no `##` is there. */
-function nextSections(text: string): Section[][] {
+function nextSections(text: string): Section[] {
   const sections = shownSections(text);
   const named = sections.filter(({ heading }) =>
     fold(heading).match(/[\p{L}\p{N}]+/gu)?.join(" ") === "next"
   );
   const preferred = named.filter(({ level }) => level === 2);
   const starts = new Set(preferred.length ? preferred : named);
-  const groups: Section[][] = [];
-  let open: Section[] | undefined;
-  for (const section of sections) {
-    if (open && section.level > Math.max(open[0].level, 2)) open.push(section);
-    else if (starts.has(section)) groups.push(open = [section]);
-    else open = undefined;
-  }
-  return groups;
+  let openLevel = Infinity;
+  return sections.filter((section) => {
+    if (section.level > openLevel) return true;
+    openLevel = starts.has(section) ? Math.max(section.level, 2) : Infinity;
+    return starts.has(section);
+  });
 }
 
 /** The lines that are in neither an HTML comment nor one of Obsidian's. */
@@ -122,12 +120,12 @@ export function hasNextSection(text: string): boolean {
 }
 
 export function openItems(text: string): TaskItem[] {
-  return nextSections(text).flat().flatMap(itemsOf).filter((item) => item.open && item.text);
+  return nextSections(text).flatMap(itemsOf).filter((item) => item.open && item.text);
 }
 
 /** The list with a task after the last one directly under `## Next`, in the same style. */
 export function withTask(text: string, task: string): string {
-  const [[section] = []] = nextSections(text);
+  const [section] = nextSections(text);
   // Below a fence that is never closed, the task would be code.
   if (!section || (parseNote(text).openFence && section.lines.at(-1)?.code)) {
     return appendSection(text, "Next", `- [ ] ${task}`);

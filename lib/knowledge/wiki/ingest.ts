@@ -10,8 +10,7 @@ import { cleanLine, cleanLines } from "../records/clean.ts";
 import { type ContentRequest, prepareContent } from "../records/content.ts";
 import { KNOWLEDGE, WIKI } from "../records/layout.ts";
 import { editWiki, type WikiEditor } from "./editor.ts";
-import { type Page, REFERENCED } from "./page.ts";
-import type { PageDraft } from "./page_text.ts";
+import { type Kind, type Page, REFERENCED } from "./page.ts";
 import { hasHash, keepRaw, rawNames, readRaw, replaceRaw } from "./raw.ts";
 import { isSameOrigin, type Source } from "./source.ts";
 import type { LeftOut } from "./source_folder.ts";
@@ -82,16 +81,33 @@ async function isReplaceable(workspace: Workspace, page: Page, source: Source): 
     await hasHash(text, fieldText(page.note, "content_hash"));
 }
 
-/** Links the source's page with the page of a subject, which is made if there is none. */
-function linkSubject(wiki: WikiEditor, page: Page, draft: Omit<PageDraft, "body">): void {
-  // A source is often named for its subject, and the link must not lead to the new page itself.
-  const link = slugify(draft.title) === page.stem
-    ? `[[sources/${page.stem}]]`
-    : wiki.links.to(page);
-  const subject = wiki.find(draft.title, [draft.kind, "concepts", "entities", "synthesis"]) ??
-    wiki.write({ ...draft, body: `${REFERENCED} ${link}` });
-  wiki.relate(page.path, [subject.path]);
-  wiki.relate(subject.path, [page.path]);
+/** Links the source's page with a page for each name, which is made if there is none. */
+function linkSubjects(
+  wiki: WikiEditor,
+  page: Page,
+  tags: string[] | undefined,
+  names: Record<"concepts" | "entities", string[]>,
+): void {
+  const subjectOf = (kind: Kind, title: string): string => {
+    const known = wiki.find(title, [kind, "concepts", "entities", "synthesis"]);
+    if (known) return known.path;
+    // A source is often named for its subject, and the link must not lead to the new page itself.
+    const link = slugify(title) === page.stem ? `[[sources/${page.stem}]]` : wiki.links.to(page);
+    return wiki.write({ kind, title, body: `${REFERENCED} ${link}`, tags }).path;
+  };
+  const subjects = (["concepts", "entities"] as const).flatMap((kind) =>
+    names[kind].map((title) => subjectOf(kind, title))
+  );
+  wiki.relate(page.path, subjects);
+  for (const subject of subjects) wiki.relate(subject, [page.path]);
+}
+
+/** The page's text with its origin, and with `raw` in place of its earlier raw files. */
+function withOrigin(text: string, page: Page, raw: string[], origin = ""): string {
+  const earlier = [...rawNames(page), ...raw];
+  const cited = fieldValues(page.note, "sources").filter((name) => !earlier.includes(name));
+  if (origin || fieldText(page.note, "origin")) text = withField(text, "origin", origin);
+  return withField(text, "sources", [...raw, ...cited]);
 }
 
 /** The paragraphs that the page does not have yet, so that a retry repeats nothing. */
@@ -142,22 +158,15 @@ export async function ingest(
     ]);
     const fields = { sources: names, project: cleanLine(env, request.project) };
     const page = wiki.write({ ...content, kind: "sources", title, body, fields }, path);
-    for (
-      const [kind, titles] of [["concepts", request.concept], ["entities", request.entity]] as const
-    ) {
-      for (const title of cleanLines(env, titles)) {
-        linkSubject(wiki, page, { kind, title, tags: content.tags });
-      }
-    }
+    linkSubjects(wiki, page, content.tags, {
+      concepts: cleanLines(env, request.concept),
+      entities: cleanLines(env, request.entity),
+    });
     wiki.finish("ingest", title);
     // The hash goes in last, so that an ingest that was killed is not taken for a finished one.
-    wiki.edit(path, (text = "") => {
-      const raw = [...rawNames(page), ...names];
-      const cited = fieldValues(page.note, "sources").filter((name) => !raw.includes(name));
-      const { origin = "" } = source;
-      if (origin || fieldText(page.note, "origin")) text = withField(text, "origin", origin);
-      return withField(withField(text, "sources", [...names, ...cited]), "content_hash", hash);
-    });
+    const finished = (text = ""): string =>
+      withField(withOrigin(text, page, names, source.origin), "content_hash", hash);
+    wiki.edit(path, finished);
     return outcome(known ? "updated" : "created", names);
   });
 }
