@@ -2,4 +2,4 @@
 import { hook } from "../lib/claude/hook.ts";
 import { giveRules } from "../lib/gates/worktree_rules.ts";
 
-await hook("SessionStart", (_, open) => giveRules(open));
+await hook("SessionStart", giveRules);

@@ -1,10 +1,10 @@
 // What the person's permission rules say about a shell command that the client itself never sees.
 // In doubt a rule that forbids applies, and one that allows does not.
-import { basename } from "@std/path/posix/basename";
 import type { Environment } from "../base/environment.ts";
 import { asObject, asText, type JsonObject } from "../base/json.ts";
+import { lastName } from "../base/paths.ts";
 import { loadedSettings, managedFiles, parseSettings } from "./settings.ts";
-import { KEYWORD, MAX_NESTING, parseShell, SHELL, shellQuote, WRAPPER } from "./shell.ts";
+import { allCommands, parseShell, programStarts, shellQuote } from "./shell.ts";
 
 type PermissionRules = Record<"allow" | "ask" | "deny", string[]>;
 
@@ -45,32 +45,13 @@ function matches(rule: string, text: string): boolean {
   return text.slice(at).endsWith(last);
 }
 
-/** A simple command's words from each point at which its program may start. */
-export function programStarts(words: string[]): string[][] {
-  const start = words.findIndex((word) => !KEYWORD.test(word));
-  if (start < 0) return [];
-  const own = words.slice(start);
-  return WRAPPER.test(basename(own[0])) ? own.slice(0, 20).map((_, at) => own.slice(at)) : [own];
-}
-
-/** Each command that the text may run, in the spellings that a rule may have for it. */
-function spellings(text: string, depth = 0): string[] {
-  const commands = parseShell(text).flatMap(({ words }) => [words, ...programStarts(words)])
-    .filter((words) => words.length);
-  return [
-    text,
-    ...commands.flatMap(([program, ...args]) => [
-      ...[program, basename(program)].map((name) => [name, ...args].join(" ")),
-      ...depth < MAX_NESTING && SHELL.test(basename(program))
-        ? spellings(args.filter((word) => !/^-\w+$/.test(word)).join(" "), depth + 1)
-        : [],
-    ]),
-  ];
-}
-
 /** The first of the `ask` or `deny` rules that any part of the command falls under. */
 export function ruleAgainst(rules: string[], command: string): string | undefined {
-  const texts = spellings(command);
+  const commands = allCommands(command);
+  const spellings = commands.flatMap(({ words }) => [words, ...programStarts(words)])
+    .flatMap(([path = "", ...args]) => [[path, ...args], [lastName(path), ...args]])
+    .map((words) => words.join(" "));
+  const texts = [...new Set([command, ...commands.map(({ script }) => script), ...spellings])];
   return rules.find((rule) => texts.some((text) => matches(rule, text)));
 }
 

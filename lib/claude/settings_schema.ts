@@ -1,44 +1,40 @@
 // The values for which Claude Code drops a whole settings file, hooks and all, without a word.
 // They were measured on the client. It forgives some others, such as an unknown theme.
 import { asObject, asText, isObject, type JsonObject } from "../base/json.ts";
+import { isBoolean, isNumber, isString, listOf, objectWith, optional } from "../base/shape.ts";
 
-interface Rule {
-  wanted: string;
-  accepts(value: unknown): boolean;
-}
+/** What a value must be, in words and as a test. */
+type Rule = [wanted: string, accepts: (value: unknown) => boolean];
 
-function ofType(type: "string" | "number" | "boolean"): Rule {
-  // deno-lint-ignore valid-typeof
-  return { wanted: `of type ${type}`, accepts: (value) => typeof value === type };
+function isOneOf(...choices: string[]): (value: unknown) => value is string {
+  return (value): value is string => choices.includes(value as string);
 }
 
 function oneOf(...choices: string[]): Rule {
-  return {
-    wanted: choices.map((choice) => `"${choice}"`).join(" or "),
-    accepts: (value) => choices.includes(value as string),
-  };
+  return [choices.map((choice) => `"${choice}"`).join(" or "), isOneOf(...choices)];
 }
 
-function isTextList(value: unknown): boolean {
-  return Array.isArray(value) && value.every((each) => typeof each === "string");
-}
+const isTextList = listOf(isString);
+const isCommand = objectWith({ type: isOneOf("command"), command: isString });
+const isVerbList = objectWith({ mode: isOneOf("append", "replace"), verbs: isTextList });
 
-/** Each rule, and the keys that it holds for. `*` stands for any key. */
-const RULES: [Rule, string][] = [
+/** The rule for each list of keys. `*` stands for any key. */
+const RULES: [keys: string, ...Rule][] = [
   [
-    { wanted: "of type object", accepts: isObject },
     `hooks env permissions sandbox sandbox.network sandbox.filesystem enabledPlugins worktree
     modelOverrides autoMode`,
+    "of type object",
+    isObject,
   ],
   [
-    ofType("string"),
     `$schema model advisorModel agent apiKeyHelper awsAuthRefresh awsCredentialExport language
     otelHeadersHelper outputStyle plansDirectory autoMemoryDirectory minimumVersion
     attribution.commit attribution.pr modelOverrides.*`,
+    "of type string",
+    isString,
   ],
-  [ofType("number"), "cleanupPeriodDays statusLine.padding"],
+  ["cleanupPeriodDays statusLine.padding", "of type number", isNumber],
   [
-    ofType("boolean"),
     `disableAllHooks includeCoAuthoredBy includeGitInstructions enableAllProjectMcpServers fastMode
     alwaysThinkingEnabled autoMemoryEnabled autoCompactEnabled respectGitignore spinnerTipsEnabled
     verbose showThinkingSummaries showTurnDuration prefersReducedMotion skipWebFetchPreflight
@@ -46,57 +42,45 @@ const RULES: [Rule, string][] = [
     fileCheckpointingEnabled syntaxHighlightingDisabled terminalProgressBarEnabled sandbox.enabled
     sandbox.autoAllowBashIfSandboxed sandbox.allowUnsandboxedCommands
     sandbox.network.allowLocalBinding`,
+    "of type boolean",
+    isBoolean,
   ],
+  ["permissions.allow permissions.deny permissions.ask", "a list", Array.isArray],
   [
-    { wanted: "a list", accepts: Array.isArray },
-    "permissions.allow permissions.deny permissions.ask",
-  ],
-  [
-    { wanted: "a list of strings", accepts: isTextList },
     `permissions.additionalDirectories enabledMcpjsonServers disabledMcpjsonServers availableModels
     companyAnnouncements claudeMdExcludes worktree.symlinkDirectories worktree.sparsePaths
     sandbox.excludedCommands sandbox.network.allowedDomains sandbox.network.allowUnixSockets
     sandbox.filesystem.allowWrite sandbox.filesystem.denyWrite sandbox.filesystem.denyRead
     autoMode.allow`,
+    "a list of strings",
+    isTextList,
   ],
   [
-    oneOf("default", "manual", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"),
     "permissions.defaultMode",
+    ...oneOf("default", "manual", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"),
   ],
   [
-    oneOf("disable"),
     "permissions.disableBypassPermissionsMode permissions.disableAutoMode disableAutoMode",
+    ...oneOf("disable"),
   ],
-  [oneOf("latest", "stable", "rc"), "autoUpdatesChannel"],
-  [oneOf("bash", "powershell"), "defaultShell"],
-  [oneOf("default", "fullscreen"), "tui"],
-  [oneOf("fresh", "head"), "worktree.baseRef"],
-  [{
-    wanted: "a whole number from 1",
-    accepts: (value) => Number.isInteger(value) && Number(value) >= 1,
-  }, "cleanupPeriodDays"],
-  [{
-    wanted: "a number from 0 to 1",
-    accepts: (value) => typeof value === "number" && value >= 0 && value <= 1,
-  }, "feedbackSurveyRate"],
-  [{
-    wanted: "an object, true or false",
-    accepts: (value) => isObject(value) || typeof value === "boolean",
-  }, "attribution"],
-  [{
-    wanted: "true or false",
-    accepts: (value) => typeof value === "boolean" || isTextList(value),
-  }, "enabledPlugins.*"],
-  [{
-    wanted: 'like {"type": "command", "command": "..."}',
-    accepts: (value) =>
-      isObject(value) && value.type === "command" && typeof value.command === "string",
-  }, "statusLine fileSuggestion"],
-  [{
-    wanted: 'like {"mode": "append", "verbs": ["..."]}',
-    accepts: (value) =>
-      isObject(value) && oneOf("append", "replace").accepts(value.mode) && isTextList(value.verbs),
-  }, "spinnerVerbs"],
+  ["autoUpdatesChannel", ...oneOf("latest", "stable", "rc")],
+  ["defaultShell", ...oneOf("bash", "powershell")],
+  ["tui", ...oneOf("default", "fullscreen")],
+  ["worktree.baseRef", ...oneOf("fresh", "head")],
+  [
+    "cleanupPeriodDays",
+    "a whole number from 1",
+    (days) => Number.isInteger(days) && Number(days) >= 1,
+  ],
+  [
+    "feedbackSurveyRate",
+    "a number from 0 to 1",
+    (rate) => isNumber(rate) && rate >= 0 && rate <= 1,
+  ],
+  ["attribution", "an object, true or false", (value) => isObject(value) || isBoolean(value)],
+  ["enabledPlugins.*", "true or false", (value) => isBoolean(value) || isTextList(value)],
+  ["statusLine fileSuggestion", 'like {"type": "command", "command": "..."}', isCommand],
+  ["spinnerVerbs", 'like {"mode": "append", "verbs": ["..."]}', isVerbList],
 ];
 
 /** The values at a dotted key, each with its full name. */
@@ -114,34 +98,28 @@ const BODY: Record<string, string> = {
   http: "url",
 };
 
-const HANDLER_OPTIONS: Record<string, Rule["accepts"]> = {
-  timeout: (value) => typeof value === "number" && value > 0,
-  async: ofType("boolean").accepts,
-  if: ofType("string").accepts,
-  args: isTextList,
-  onFailure: oneOf("block", "continue").accepts,
-  shell: oneOf("bash", "powershell").accepts,
-};
+const hasValidOptions = objectWith<JsonObject>({
+  timeout: (value) => value === undefined || (isNumber(value) && value > 0),
+  async: optional(isBoolean),
+  if: optional(isString),
+  args: optional(isTextList),
+  onFailure: optional(isOneOf("block", "continue")),
+  shell: optional(isOneOf("bash", "powershell")),
+});
 
-function isHandler(handler: unknown): boolean {
-  return isObject(handler) &&
-    (handler.type === "mcp_tool" || typeof handler[BODY[asText(handler.type)]] === "string") &&
-    Object.entries(HANDLER_OPTIONS).every(([key, accepts]) =>
-      !(key in handler) || accepts(handler[key])
-    );
+function isHandler(handler: unknown): handler is JsonObject {
+  return hasValidOptions(handler) &&
+    (handler.type === "mcp_tool" || isString(handler[BODY[asText(handler.type)]]));
 }
 
-function isGroup(group: unknown): boolean {
-  return isObject(group) && typeof (group.matcher ?? "") === "string" &&
-    Array.isArray(group.hooks) && group.hooks.every(isHandler);
-}
+const isGroup = objectWith({ matcher: (value) => isString(value ?? ""), hooks: listOf(isHandler) });
 
 /** The events at which a malformed hook drops the file. At any other, only that hook is dropped. */
 const STRICT_EVENTS = ["PreToolUse", "PermissionRequest"];
 
 /** Why the client would drop the file. This knows the common keys; a real run is the full test. */
 export function settingsFault(settings: JsonObject): string | undefined {
-  for (const [{ wanted, accepts }, keys] of RULES) {
+  for (const [keys, wanted, accepts] of RULES) {
     const values = keys.split(/\s+/).flatMap((key) => valuesAt(settings, key.split(".")));
     const bad = values.find(([, value]) => !accepts(value));
     if (bad) return `"${bad[0]}" must be ${wanted}`;

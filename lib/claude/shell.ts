@@ -11,20 +11,16 @@ export interface SimpleCommand {
   then: string;
 }
 
-/** A command of a shell line, and the folder that it starts in. */
-export interface LineCommand {
-  words: string[];
-  folder: string;
-}
-
 /** The words that may come before a command's program. */
-export const KEYWORD = /^(\w+=.*|if|then|else|elif|do|while|until|!|\{)$/s;
+const KEYWORD = /^(\w+=.*|if|then|else|elif|do|while|until|!|\{)$/s;
 /** The programs that run the command in their arguments. */
-export const WRAPPER =
-  /^(env|sudo|doas|command|exec|time|timeout|nice|nohup|setsid|stdbuf|xargs|npx|script)$/;
-export const SHELL = /^(sh|bash|zsh|dash|ksh|eval)$/;
+const WRAPPER =
+  /(^|\/)(env|sudo|doas|command|exec|time|timeout|nice|nohup|setsid|stdbuf|xargs|npx|script)$/;
+export const SHELL = /(^|\/)(sh|bash|zsh|dash|ksh|eval)$/;
 /** How many shells within shells are looked into. */
-export const MAX_NESTING = 3;
+const MAX_NESTING = 3;
+/** How many of a wrapper's words may be the program that it runs. */
+const MAX_STARTS = 40;
 
 const MAX_DEPTH = 16;
 const DESCRIPTOR = /\d(?=[<>])/y;
@@ -141,6 +137,27 @@ export function parseShell(text: string): SimpleCommand[] {
   const scanner = new Scanner(text);
   scanner.list(0, "");
   return scanner.commands;
+}
+
+/** A simple command's words from each point at which its program may start. */
+export function programStarts(words: string[]): string[][] {
+  const start = words.findIndex((word) => !KEYWORD.test(word));
+  if (start < 0) return [];
+  const own = words.slice(start);
+  return WRAPPER.test(own[0]) ? own.slice(0, MAX_STARTS).map((_, at) => own.slice(at)) : [own];
+}
+
+/** The commands of a line, and those in any text that they hand to a shell, each with its text. */
+export function allCommands(script: string, depth = 0): (SimpleCommand & { script: string })[] {
+  return parseShell(script).flatMap((command, index, commands) => {
+    const shell = programStarts(command.words).find(([program]) => SHELL.test(program));
+    if (!shell || depth >= MAX_NESTING) return [{ ...command, script }];
+    const given = shell.slice(1).filter((word) => !/^-\w+$/.test(word)).join(" ");
+    const before = commands[index - 1];
+    const piped = before?.then === "|" ? [before.words.slice(1).join(" "), ...before.input] : [];
+    const inner = [given, ...command.input, ...piped];
+    return [{ ...command, script }, ...inner.flatMap((text) => allCommands(text, depth + 1))];
+  });
 }
 
 /** A word that the shell reads back as exactly `text`. */

@@ -1,16 +1,14 @@
 // SubagentStart: a session's brief does not reach its subagents, so they are told where memory is.
 import { CRITIC } from "../claude/agents.ts";
-import type { Payload } from "../claude/payload.ts";
+import type { HookCall } from "../claude/hook.ts";
 import type { Reply } from "../claude/reply.ts";
 import { whereMemoryIs } from "../knowledge/memory/whereabouts.ts";
 import { openRuns, readSession } from "../workflow/session.ts";
-import type { Workspace } from "../workspace/workspace.ts";
 
 export async function agentMemory(
-  { agent, session }: Payload<"SubagentStart">,
-  open: () => Workspace,
+  { workspace, payload }: HookCall<"SubagentStart">,
 ): Promise<Reply> {
-  const workspace = open();
+  const { agent, session } = payload;
   if (workspace.config.memory.storage === "disabled" || !agent.type) return {};
   // This runs in parallel with the hook that links the agent to its run, which may not be done yet.
   const runs = openRuns(readSession(workspace, session));

@@ -1,13 +1,12 @@
 // After Agent, SendMessage and TaskStop: ends a run that left no report, and says what is next.
+import type { HookCall } from "../claude/hook.ts";
 import type { Reply } from "../claude/reply.ts";
 import { afterRun, endRuns, NO_REPORT } from "../workflow/runs/end_run.ts";
 import { ownRunOf } from "../workflow/session.ts";
-import { type HookContext, sessionHook } from "./shared/context.ts";
-import { linkAgents } from "./shared/agent_links.ts";
+import { type HookContext, inKnownSession } from "./shared/session.ts";
 
 async function endReturnedRun(context: HookContext<"PostToolUse">): Promise<Reply> {
   const { workspace, session, payload: { tool, failed, backgroundId } } = context;
-  linkAgents(session, context.payload);
   const run = tool.kind === "stop-task" && !failed
     ? ownRunOf(session, tool.task)
     : session.runs.findLast(({ id }) => id === tool.id);
@@ -21,4 +20,6 @@ async function endReturnedRun(context: HookContext<"PostToolUse">): Promise<Repl
   return { context: await afterRun(workspace, run) };
 }
 
-export const agentResult = sessionHook(endReturnedRun);
+export function agentResult(call: HookCall<"PostToolUse">): Promise<Reply> {
+  return inKnownSession(call, endReturnedRun);
+}

@@ -1,14 +1,12 @@
 // SubagentStart: links a new agent to the dispatch that is waiting for one of its type.
 import { Refusal } from "../base/errors.ts";
-import type { Payload } from "../claude/payload.ts";
+import type { HookCall } from "../claude/hook.ts";
 import type { Reply } from "../claude/reply.ts";
 import { changePanelSession } from "../panel/session.ts";
 import { isCritic } from "../workflow/runs/roles.ts";
 import { resumedLaunch } from "../workflow/runs/run.ts";
 import { openRuns, ownRunOf } from "../workflow/session.ts";
-import { startRun } from "../workflow/runs/start_run.ts";
-import type { Workspace } from "../workspace/workspace.ts";
-import { type HookContext, inKnownSession } from "./shared/context.ts";
+import { type HookContext, inKnownSession } from "./shared/session.ts";
 
 async function linkToRun(context: HookContext<"SubagentStart">): Promise<Reply> {
   const { session, payload: { agent, turn, transcript } } = context;
@@ -22,6 +20,7 @@ async function linkToRun(context: HookContext<"SubagentStart">): Promise<Reply> 
   // The person, or a background command of its own, woke a finished executor.
   const { plan, note } = earlier;
   const launch = resumedLaunch(earlier, crypto.randomUUID(), turn, transcript);
+  const { startRun } = await import("../workflow/runs/start_run.ts");
   try {
     await startRun(context, { plan, note }, launch);
     return {};
@@ -33,13 +32,10 @@ async function linkToRun(context: HookContext<"SubagentStart">): Promise<Reply> 
   }
 }
 
-export async function agentStart(
-  payload: Payload<"SubagentStart">,
-  open: () => Workspace,
-): Promise<Reply> {
-  const { id, type } = payload.agent;
-  if (!isCritic(type)) return await inKnownSession(open(), payload, linkToRun);
-  await changePanelSession(open(), payload.session, ({ critics }) => {
+export async function agentStart(call: HookCall<"SubagentStart">): Promise<Reply> {
+  const { id, type } = call.payload.agent;
+  if (!isCritic(type)) return await inKnownSession(call, linkToRun);
+  await changePanelSession(call.workspace, call.payload.session, ({ critics }) => {
     const waiting = critics.find(({ agent }) => agent === id) ??
       critics.find(({ agent }) => !agent);
     if (waiting) waiting.agent = id;

@@ -1,5 +1,6 @@
 // SubagentStop: hands an executor's or a reviewer's final message over to be filed.
 import { agentRecord, helpersAtWork } from "../claude/agents.ts";
+import type { HookCall } from "../claude/hook.ts";
 import type { Payload } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { onceWritten } from "../claude/transcript.ts";
@@ -11,8 +12,7 @@ import { fileReport } from "../workflow/runs/file_report.ts";
 import type { Run } from "../workflow/runs/run.ts";
 import { openRuns } from "../workflow/session.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { type HookContext, inKnownSession } from "./shared/context.ts";
-import { linkAgents } from "./shared/agent_links.ts";
+import { type HookContext, inKnownSession } from "./shared/session.ts";
 
 /**
  * The helpers that an agent has stopped to wait for. The interactive client runs them in the
@@ -37,7 +37,6 @@ async function fileMessage(
 ): Promise<Reply> {
   const { workspace, session, payload } = context;
   const { agent, message: text, model } = payload;
-  linkAgents(session, payload);
   const run = openRuns(session).find((each) => each.agent === agent.id && each.type === agent.type);
   if (!run) return {};
   // If a dispatch was denied, an unrelated agent may have been linked to its run.
@@ -51,15 +50,11 @@ async function fileMessage(
 
   const filing = await fileReport(context, run, { text, model });
   if (!filing.filed) return { refuse: `vaultgate: ${filing.sendBack}` };
-
   return { notice: [filing.notice, await runnerHint(workspace, run)].filter(Boolean).join("\n") };
 }
 
-export async function agentStop(
-  payload: Payload<"SubagentStop">,
-  open: () => Workspace,
-): Promise<Reply> {
+export async function agentStop(call: HookCall<"SubagentStop">): Promise<Reply> {
   // A helper that is just starting needs the session's lock, so this comes before taking it.
-  const helpers = await findAwaitedHelpers(payload);
-  return inKnownSession(open(), payload, (context) => fileMessage(context, helpers));
+  const helpers = await findAwaitedHelpers(call.payload);
+  return inKnownSession(call, (context) => fileMessage(context, helpers));
 }

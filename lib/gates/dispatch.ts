@@ -1,7 +1,7 @@
 // The gate on the Agent and SendMessage tools.
 import { Refusal } from "../base/errors.ts";
 import { fold } from "../base/text.ts";
-import type { Payload } from "../claude/payload.ts";
+import type { HookCall } from "../claude/hook.ts";
 import type { Reply } from "../claude/reply.ts";
 import type { ToolCall } from "../claude/tools.ts";
 import { GATE } from "../panel/advice.ts";
@@ -16,27 +16,23 @@ import { gatedAgent, isCritic, roleOf } from "../workflow/runs/roles.ts";
 import { type Launch, resumedLaunch, type Run } from "../workflow/runs/run.ts";
 import { startRun } from "../workflow/runs/start_run.ts";
 import { openRuns, runOf } from "../workflow/session.ts";
-import type { Workspace } from "../workspace/workspace.ts";
-import { type HookContext, inKnownSession, inSession } from "./shared/context.ts";
+import { type HookContext, inKnownSession, inSession } from "./shared/session.ts";
 import { endLostRuns } from "./shared/lost_runs.ts";
-import { linkAgents } from "./shared/agent_links.ts";
-
-type Context = HookContext<"PreToolUse">;
 
 const NOT_ORCHESTRATOR = "Only the orchestrator dispatches executors and reviewers. Finish your " +
   "own work and report back.";
 
 async function gateAgent(
-  context: Context,
-  call: ToolCall<"agent">,
+  context: HookContext,
+  tool: ToolCall<"agent">,
   { type, role }: Pick<Launch, "type" | "role">,
 ): Promise<Reply> {
   const { workspace, session, payload } = context;
   if (!payload.agent) await endLostRuns(context);
   await restorePlans(workspace, session.plans);
   const attached = (await attachedStates(workspace, session)).filter(isOpen);
-  const target = await mentionedNote(workspace, call.prompt, attached) ??
-    await mentionedNote(workspace, call.description, attached);
+  const target = await mentionedNote(workspace, tool.prompt, attached) ??
+    await mentionedNote(workspace, tool.description, attached);
   const isHeld = attached.some(({ plan }) => !plan.history.worktrees);
   const free = !isHeld && !(workspace.config.strict && role === "executor");
   if (!target && free) return {};
@@ -45,18 +41,18 @@ async function gateAgent(
     const next = attached[0] ? nextAdvice(attached[0]) : "Start a plan with `vaultgate plan:new`.";
     throw new Refusal(`The ${role}'s prompt must hold the path of one plan note. ${next}`);
   }
-  const name = role === "executor" ? call.name : undefined;
-  const id = call.id || crypto.randomUUID();
+  const name = role === "executor" ? tool.name : undefined;
+  const id = tool.id || crypto.randomUUID();
   const launch = { id, type, role, name, prompt: payload.turn, transcript: payload.transcript };
   const { step, prompt } = await startRun(context, target, launch);
   if (role === "executor") {
     // With agent teams on, a name would make the agent a teammate, which no hook can link to a run.
-    const { name: _name, team_name: _team, ...given } = call.input;
-    const input = { ...given, subagent_type: type, prompt: `${call.prompt}\n\n${prompt}` };
+    const { name: _name, team_name: _team, ...given } = tool.input;
+    const input = { ...given, subagent_type: type, prompt: `${tool.prompt}\n\n${prompt}` };
     return { input, context: sizeAdvice(step!)[0] };
   }
   // The input is built anew, so the orchestrator cannot set a model, effort, name or isolation.
-  const { description, run_in_background } = call.input;
+  const { description, run_in_background } = tool.input;
   return { input: { description, run_in_background, subagent_type: type, prompt } };
 }
 
@@ -69,11 +65,10 @@ function isAddressed(run: Pick<Run, "name" | "agent">, to: string): boolean {
 }
 
 /** A message resumes a finished agent with no Agent call, so it passes the same gate. */
-async function gateMessage(context: Context, call: ToolCall<"message">): Promise<Reply> {
+async function gateMessage(context: HookContext, tool: ToolCall<"message">): Promise<Reply> {
   const { workspace, session, payload } = context;
-  if (payload.agent) linkAgents(session, payload);
-  else await endLostRuns(context);
-  const addresses = call.to.map((to) => fold(to).trim()).filter(Boolean);
+  if (!payload.agent) await endLostRuns(context);
+  const addresses = tool.to.map((to) => fold(to).trim()).filter(Boolean);
   const isNamed = (agent: Pick<Run, "name" | "agent">): boolean =>
     addresses.some((to) => isAddressed(agent, to));
   // A broadcast, a short reference of the client's own or a bare type could each reach any agent.
@@ -99,49 +94,43 @@ async function gateMessage(context: Context, call: ToolCall<"message">): Promise
   if (payload.agent) throw new Refusal(NOT_ORCHESTRATOR);
   const { plan, note } = run;
   const state = await loadState(workspace, plan);
-  const named = await mentionedNote(workspace, call.message, [state]);
+  const named = await mentionedNote(workspace, tool.message, [state]);
   const isTask = named && named.note !== MASTER && !await isFinished(workspace, named, [state]);
   const target = isTask ? named : { plan, note };
   // The client was not told the executor's name, so it needs the id.
-  const input = run.name && run.agent ? { ...call.input, to: run.agent } : undefined;
+  const input = run.name && run.agent ? { ...tool.input, to: run.agent } : undefined;
   if (!run.ended) {
     if (target.note === note) return { input };
     throw new Refusal(
       `That executor is still on ${note}, and one step runs at a time. Wait for it.`,
     );
   }
-  const id = call.id || crypto.randomUUID();
+  const id = tool.id || crypto.randomUUID();
   const launch = resumedLaunch(run, id, payload.turn, payload.transcript);
   const { prompt } = await startRun(context, target, launch);
-  return { input: { ...call.input, ...input, message: `${call.message}\n\n${prompt}` } };
+  return { input: { ...tool.input, ...input, message: `${tool.message}\n\n${prompt}` } };
 }
 
 async function gateCritic(
-  workspace: Workspace,
-  payload: Payload,
-  call: ToolCall<"agent">,
+  { workspace, payload }: HookCall,
+  tool: ToolCall<"agent">,
 ): Promise<Reply> {
   if (!workspace.config.panel.reviews) return {};
   const reason = "Only the orchestrator dispatches critics. Finish your own work and report back.";
   if (payload.agent) return { refuse: GATE + reason };
   const { startCritic } = await import("../panel/critics.ts");
-  const start = (session: PanelSession): Promise<Reply> => startCritic(workspace, session, call);
+  const start = (session: PanelSession): Promise<Reply> => startCritic(workspace, session, tool);
   return changePanelSession(workspace, payload.session, start);
 }
 
-export function gateDispatch(
-  payload: Payload<"PreToolUse">,
-  open: () => Workspace,
-): Reply | Promise<Reply> {
-  const { tool } = payload;
-  if (tool.kind === "message") {
-    return inKnownSession(open(), payload, (context) => gateMessage(context, tool));
-  }
+export function gateDispatch(call: HookCall<"PreToolUse">): Reply | Promise<Reply> {
+  const { tool, agent: caller } = call.payload;
+  if (tool.kind === "message") return inKnownSession(call, (context) => gateMessage(context, tool));
   if (tool.kind !== "agent") return {};
-  if (isCritic(tool.type)) return gateCritic(open(), payload, tool);
+  if (isCritic(tool.type)) return gateCritic(call, tool);
   const agent = gatedAgent(tool.type);
-  if (agent) return inSession(open(), payload, (context) => gateAgent(context, tool, agent));
+  if (agent) return inSession(call, (context) => gateAgent(context, tool, agent));
   // Under `-p` the client ends an executor without waiting for a helper in the background.
-  const outlives = roleOf(payload.agent) === "executor" && tool.input.run_in_background === true;
+  const outlives = roleOf(caller) === "executor" && tool.input.run_in_background === true;
   return outlives ? { input: { ...tool.input, run_in_background: false } } : {};
 }

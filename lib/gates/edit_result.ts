@@ -1,7 +1,7 @@
 // PostToolUse on edit tools. Writing a master plan records its base. A code edit is logged, so that
 // a later plan reviews it, and the agent is offered the notes that cite the file.
 import { realTarget } from "../base/paths.ts";
-import type { Payload } from "../claude/payload.ts";
+import type { HookCall } from "../claude/hook.ts";
 import type { Reply } from "../claude/reply.ts";
 import { changeEditLog, readEditLog } from "../evidence/checkouts/edit_log.ts";
 import { commitAt } from "../git/log.ts";
@@ -21,17 +21,13 @@ async function logEdit(workspace: Workspace, session: string, path: string): Pro
   await changeEditLog(workspace, session, (log) => log[path] ??= head ?? "");
 }
 
-export async function editResult(
-  payload: Payload<"PostToolUse">,
-  open: () => Workspace,
-): Promise<Reply> {
-  const { tool, session } = payload;
+export async function editResult(call: HookCall<"PostToolUse">): Promise<Reply> {
+  const { workspace, payload: { tool, session } } = call;
   if (tool.kind !== "edit") return {};
-  const workspace = open();
   const target = classify(workspace, tool.path);
   if (target.kind !== "note") {
     await logEdit(workspace, session, realTarget(tool.path));
-    return { context: await notesOnFile(workspace, payload, tool.path) };
+    return { context: await notesOnFile(call, tool.path) };
   }
   if (target.key === MASTER) {
     await (await import("../workflow/authoring/record_base.ts")).recordBase(workspace, target.plan);

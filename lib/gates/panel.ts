@@ -2,7 +2,7 @@
 import { Refusal, warnOnFailure } from "../base/errors.ts";
 import { absolute } from "../base/paths.ts";
 import { readText } from "../base/read.ts";
-import type { Payload } from "../claude/payload.ts";
+import type { HookCall } from "../claude/hook.ts";
 import type { Reply } from "../claude/reply.ts";
 import type { ToolCall } from "../claude/tools.ts";
 import { GATE, panelAdvice } from "../panel/advice.ts";
@@ -11,11 +11,9 @@ import { type PlanFile, planFile, planHash, plansHolding } from "../panel/plan_f
 import { roundFolders } from "../panel/review_files.ts";
 import { changePanelSession, readPanelSession } from "../panel/session.ts";
 import { withPanelState } from "../panel/with_state.ts";
-import type { Workspace } from "../workspace/workspace.ts";
 
 async function findProposedPlan(
-  workspace: Workspace,
-  { cwd, session }: Payload,
+  { workspace, payload: { cwd, session } }: HookCall,
   { path: named, plan: shown }: ToolCall<"exit-plan-mode">,
 ): Promise<PlanFile> {
   const path = named && absolute(cwd, named, workspace.env.home);
@@ -37,11 +35,11 @@ async function findProposedPlan(
   );
 }
 
-export async function panel(payload: Payload<"PreToolUse">, open: () => Workspace): Promise<Reply> {
-  const workspace = open();
+export async function panel(call: HookCall<"PreToolUse">): Promise<Reply> {
+  const { workspace, payload } = call;
   const { config, env } = workspace;
   if (!config.panel.reviews || payload.tool.kind !== "exit-plan-mode") return {};
-  const plan = await findProposedPlan(workspace, payload, payload.tool);
+  const plan = await findProposedPlan(call, payload.tool);
   await changePanelSession(workspace, payload.session, (session) => session.planFile = plan.path);
   const { state, counted } = await withPanelState(workspace, plan, (state, panel) => {
     panel.proposed = { plan: plan.hash, session: payload.session };

@@ -1,19 +1,17 @@
 // After ExitPlanMode: saves the accepted plan, and says how to start the gated loop from it.
 import { count } from "../base/text.ts";
-import type { Payload } from "../claude/payload.ts";
+import type { HookCall } from "../claude/hook.ts";
 import type { Reply } from "../claude/reply.ts";
 import { shellQuote } from "../claude/shell.ts";
 import { handoverOf } from "../panel/handover.ts";
 import { acceptPlan } from "../panel/mirror.ts";
 import { planFile } from "../panel/plan_file.ts";
 import { changePanelSession } from "../panel/session.ts";
-import type { Workspace } from "../workspace/workspace.ts";
 
 export async function planAccepted(
-  { tool, session }: Payload<"PostToolUse">,
-  open: () => Workspace,
+  { workspace, payload }: HookCall<"PostToolUse">,
 ): Promise<Reply> {
-  const workspace = open();
+  const { tool, session } = payload;
   if (tool.kind !== "exit-plan-mode" || !tool.plan.trim()) return {};
   const saved = await acceptPlan(workspace, await planFile(tool.path, tool.plan));
   await changePanelSession(workspace, session, (each) => each.planFile = undefined);

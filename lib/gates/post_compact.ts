@@ -1,8 +1,7 @@
 // PostCompact: saves the compaction summary in the session's note, for later sessions to find.
-import type { Payload } from "../claude/payload.ts";
+import type { HookCall } from "../claude/hook.ts";
 import type { Reply } from "../claude/reply.ts";
 import { journal } from "../knowledge/memory/journal.ts";
-import type { Workspace } from "../workspace/workspace.ts";
 
 /** The summary without its tags, and without the reasoning that the model put before it. */
 function summaryIn(text: string): string {
@@ -10,12 +9,9 @@ function summaryIn(text: string): string {
   return rest.replace(/^<summary>|<\/summary>$/g, "").trim();
 }
 
-export async function postCompact(
-  payload: Payload<"PostCompact">,
-  open: () => Workspace,
-): Promise<Reply> {
-  const summary = summaryIn(payload.summary);
+export async function postCompact(call: HookCall<"PostCompact">): Promise<Reply> {
+  const summary = summaryIn(call.payload.summary);
   // A subagent's summary is skipped, since its report describes its task better.
-  if (summary && !payload.agent) await journal(open(), { summary });
+  if (summary && !call.payload.agent) await journal(call.workspace, { summary });
   return {};
 }

@@ -1,30 +1,25 @@
 // UserPromptSubmit: a message about an agent continues the turn, and a person's starts a new one.
 // The person's words are kept for the request of their next plan.
 import { unlessFailed, warnOnFailure } from "../base/errors.ts";
-import { isMachinePrompt, type Payload } from "../claude/payload.ts";
+import type { HookCall } from "../claude/hook.ts";
+import { isMachinePrompt } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { typedWords } from "../claude/typed_words.ts";
 import { recordTurnStart } from "../evidence/safety/earlier_files.ts";
 import { listPlans } from "../plans/notes/files.ts";
 import { recordPrompt } from "../plans/store/prompt_log.ts";
-import { afterRun, endRuns, NO_REPORT } from "../workflow/runs/end_run.ts";
 import { endTurn, markWorked, ownRunOf } from "../workflow/session.ts";
-import type { Workspace } from "../workspace/workspace.ts";
-import { type HookContext, inKnownSession } from "./shared/context.ts";
 import { endLostRuns } from "./shared/lost_runs.ts";
+import { type HookContext, inKnownSession } from "./shared/session.ts";
 
-async function followTurn(context: HookContext<"UserPromptSubmit">): Promise<Reply> {
+async function followAgent(context: HookContext<"UserPromptSubmit">): Promise<Reply> {
   const { workspace, session, payload } = context;
-  if (!isMachinePrompt(payload.prompt)) {
-    await endLostRuns(context);
-    endTurn(session, payload.turn);
-    return {};
-  }
   // Only the opening tags are the client's. What follows them is the agent's own text.
   const opening = /^\s*<(?:task-notification>\s*<task-id>|(agent-message) from=")([\w-]+)/;
   const [, isMessage, agent] = opening.exec(payload.prompt) ?? [];
   const run = ownRunOf(session, agent);
   if (!run) return {};
+  const { afterRun, endRuns, NO_REPORT } = await import("../workflow/runs/end_run.ts");
   // The run may not be over: a notice can be about a resumed agent's earlier run, and a running
   // agent can send a message.
   const isOver = !isMessage && !run.resumed;
@@ -33,19 +28,19 @@ async function followTurn(context: HookContext<"UserPromptSubmit">): Promise<Rep
   return isOver || run.ended ? { context: await afterRun(workspace, run) } : {};
 }
 
-export async function prompt(
-  payload: Payload<"UserPromptSubmit">,
-  open: () => Workspace,
-): Promise<Reply> {
-  const workspace = open();
-  const reply = await inKnownSession(workspace, payload, followTurn);
-  if (isMachinePrompt(payload.prompt)) return reply;
+export async function prompt(call: HookCall<"UserPromptSubmit">): Promise<Reply> {
+  const { workspace, payload } = call;
+  if (isMachinePrompt(payload.prompt)) return inKnownSession(call, followAgent);
+  await inKnownSession(call, async (context) => {
+    await endLostRuns(context);
+    endTurn(context.session, payload.turn);
+    return {};
+  });
   // Git lists the files meanwhile.
   const recording = payload.agent ||
     unlessFailed(() => recordTurnStart(workspace, payload.session));
   if (!payload.agent) {
-    const record = (): Promise<void> =>
-      recordPrompt(workspace, payload, typedWords(payload.prompt));
+    const record = () => recordPrompt(workspace, payload, typedWords(payload.prompt));
     await warnOnFailure(workspace.env, "Cannot keep the prompt for a plan's request.", record);
   }
   if (workspace.config.strict || listPlans(workspace).length) {
@@ -54,5 +49,5 @@ export async function prompt(
     await warnOnFailure(workspace.env, "Cannot watch the repos.", watch);
   }
   await recording;
-  return reply;
+  return {};
 }

@@ -2,14 +2,14 @@
 // changed code that a later plan or Stop must know about.
 import { entryNames, isFolder, statOf } from "../base/read.ts";
 import { remove } from "../base/write.ts";
-import type { Payload } from "../claude/payload.ts";
+import type { HookCall } from "../claude/hook.ts";
 import type { Reply } from "../claude/reply.ts";
 import { readAttachment } from "../plans/store/attachment.ts";
 import { surveyPlans } from "../plans/store/ended_plans.ts";
 import { hasMaster } from "../plans/notes/files.ts";
 import { EDIT_LOG, listSessions, OFFERED, sessionFolder, WATCH } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { inKnownSession } from "./shared/context.ts";
+import { inKnownSession } from "./shared/session.ts";
 import { endAllRuns } from "./shared/lost_runs.ts";
 
 const KEPT_DAYS = 90;
@@ -22,12 +22,9 @@ function pruneSessions(workspace: Workspace): void {
   }
 }
 
-export async function sessionEnd(
-  payload: Payload<"SessionEnd">,
-  open: () => Workspace,
-): Promise<Reply> {
-  const workspace = open();
-  await inKnownSession(workspace, payload, async (context) => {
+export async function sessionEnd(call: HookCall<"SessionEnd">): Promise<Reply> {
+  const { workspace, payload } = call;
+  await inKnownSession(call, async (context) => {
     // Under `-p`, the client exits after an API error without waiting for StopFailure's hook.
     const isInterrupted = context.session.worked.length > 0;
     await endAllRuns(context);

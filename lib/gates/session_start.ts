@@ -1,8 +1,7 @@
 // SessionStart: the open plans, what comes next and the latest memory, from the vault alone.
 import { unlessFailed, warnOnFailure } from "../base/errors.ts";
-import { statOf } from "../base/read.ts";
 import { clip, someOf } from "../base/text.ts";
-import type { Payload } from "../claude/payload.ts";
+import type { HookCall } from "../claude/hook.ts";
 import type { Reply } from "../claude/reply.ts";
 import { recordEarlierFiles } from "../evidence/safety/earlier_files.ts";
 import { memoryBrief } from "../knowledge/memory/brief.ts";
@@ -16,25 +15,20 @@ import { openPlans } from "../plans/store/open_plans.ts";
 import { isOwnPlan } from "../plans/store/ownership.ts";
 import { headline, shownNext } from "../views/status.ts";
 import { catchUpWithGit } from "../workflow/recording/catch_up.ts";
-import { sessionFile } from "../workspace/sessions.ts";
-import type { Workspace } from "../workspace/workspace.ts";
-import { pushesNotes } from "./shared/offered.ts";
+import { pushesNotes } from "./shared/file_notes.ts";
 
 const SHOWN_PLANS = 4;
 const BRIEF_LENGTH = 4000;
 
-export async function sessionStart(
-  payload: Payload<"SessionStart">,
-  open: () => Workspace,
-): Promise<Reply> {
-  const workspace = open();
+export async function sessionStart(call: HookCall<"SessionStart">): Promise<Reply> {
+  const { workspace, payload } = call;
   if (payload.source === "fork") {
     const { withSession } = await import("../workflow/session.ts");
     await withSession(workspace, payload.session, ({ session }) => session.forked = true);
   }
-  if (payload.source !== "compact" && statOf(sessionFile(workspace, payload.session))) {
-    const { inSession } = await import("./shared/context.ts");
-    await inSession(workspace, payload, (await import("./shared/lost_runs.ts")).endAllRuns);
+  if (payload.source === "fork" || (payload.source !== "compact" && !payload.isStranger)) {
+    const { inSession } = await import("./shared/session.ts");
+    await inSession(call, (await import("./shared/lost_runs.ts")).endAllRuns);
   }
   // Git lists the files while the brief is written.
   const recording = unlessFailed(() => recordEarlierFiles(workspace, payload.session));
@@ -71,9 +65,7 @@ export async function sessionStart(
   ].join("\n");
   const memory = await warnOnFailure(workspace.env, "Cannot read memory.", () => {
     // Notes may have changed since the last session. The brief does not wait for a new index.
-    if (pushesNotes(workspace)) {
-      unlessFailed(() => markIndexDue(workspace, memoryFolder(workspace)));
-    }
+    if (pushesNotes(call)) unlessFailed(() => markIndexDue(workspace, memoryFolder(workspace)));
     return memoryBrief(workspace, BRIEF_LENGTH - plans.length - 1);
   });
   if (payload.source === "compact") {

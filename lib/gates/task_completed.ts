@@ -1,19 +1,19 @@
 // The TaskCompleted gate: a task cannot be completed while the work that it names is pending.
+import { claudeHome } from "../base/environment.ts";
+import { asText, tryObject } from "../base/json.ts";
 import { mentions } from "../base/names.ts";
-import { isFolder } from "../base/read.ts";
+import { entryNames, isFolder, readText } from "../base/read.ts";
 import { slugify } from "../base/slug.ts";
 import { fold } from "../base/text.ts";
-import type { Payload } from "../claude/payload.ts";
+import type { HookCall } from "../claude/hook.ts";
 import type { Reply } from "../claude/reply.ts";
-import { hasOtherOpenTask } from "../claude/task_list.ts";
 import { titleOf } from "../markdown/sections.ts";
 import { listPending, nextAction, nextAdvice } from "../plans/state/advice.ts";
 import { MASTER, stepNumber, stepSlug } from "../plans/notes/files.ts";
 import { mentionedPlans } from "../plans/store/mention.ts";
 import { isOpen, type PlanState, type StepState } from "../plans/state/state.ts";
 import { attachedStates, loadState } from "../plans/store/load.ts";
-import type { Workspace } from "../workspace/workspace.ts";
-import { sessionWithParent } from "./shared/forks.ts";
+import { sessionWithParent } from "./shared/session.ts";
 
 /** The numbers in `step 2`, `step-02-worker`, `steps 1 and 3` and `steps 1-3`. */
 function stepNumbers(text: string): (number: number) => boolean {
@@ -46,9 +46,7 @@ function stepsDescribed(state: PlanState, subject: string): StepState[] {
   );
 }
 
-/**
- * Those of the notes that a task names which are still pending, or `undefined` if it names none.
- */
+/** The pending notes among those that a task names, or `undefined` if it names none. */
 function listPendingNotes(
   state: PlanState,
   subject: string,
@@ -67,14 +65,20 @@ function listPendingNotes(
   return state.left.filter((each) => steps.includes(each)).map(({ step }) => step.id);
 }
 
-export async function taskCompleted(
-  payload: Payload<"TaskCompleted">,
-  open: () => Workspace,
-): Promise<Reply> {
-  const workspace = open();
+/** The client keeps a file for each task. A list that is kept elsewhere, as a team's is, shows none. */
+function hasOtherOpenTask({ workspace, payload }: HookCall<"TaskCompleted">): boolean {
+  const folder = `${claudeHome(workspace.env)}/tasks/${payload.session}`;
+  return entryNames(folder).filter((name) => name.endsWith(".json")).some((name) => {
+    const task = tryObject(readText(`${folder}/${name}`) ?? "");
+    return task?.id !== payload.id && ["pending", "in_progress"].includes(asText(task?.status));
+  });
+}
+
+export async function taskCompleted(call: HookCall<"TaskCompleted">): Promise<Reply> {
+  const { workspace, payload } = call;
   const subject = fold(payload.subject);
   const description = fold(payload.description);
-  const session = await sessionWithParent(workspace, payload);
+  const session = await sessionWithParent(call);
   if (!session.plans.length && !isFolder(workspace.vault)) return {};
   const named = mentionedPlans(workspace, `${subject}\n${description}`);
   const states = named.length
@@ -86,7 +90,7 @@ export async function taskCompleted(
     const namesPlan = named.length > 0 || slugify(subject) === slugify(title);
     const namesNothing = !forNotes && !namesPlan && !damage;
     // An empty list would tell the user that all is done, so the last task stands for the plan.
-    if (namesNothing && hasOtherOpenTask(workspace.env, payload)) continue;
+    if (namesNothing && hasOtherOpenTask(call)) continue;
     const items = forNotes ?? listPending(state);
     if (!items.length) continue;
     const how = namesNothing

@@ -1,9 +1,8 @@
 // UserPromptExpansion fires only for a command that the person typed, so no agent can fake it.
 import { Failure, Refusal } from "../base/errors.ts";
-import type { Payload } from "../claude/payload.ts";
+import type { HookCall } from "../claude/hook.ts";
 import type { Reply } from "../claude/reply.ts";
-import type { Workspace } from "../workspace/workspace.ts";
-import { inSession } from "./shared/context.ts";
+import { inSession } from "./shared/session.ts";
 import { applyOverride, type TypedOverride } from "./shared/overrides.ts";
 
 function unquote(text: string): string {
@@ -23,17 +22,11 @@ function parseTypedOverride(typed: string): TypedOverride {
   return request;
 }
 
-export async function typedCommand(
-  payload: Payload<"UserPromptExpansion">,
-  open: () => Workspace,
-): Promise<Reply> {
-  const workspace = open();
+export async function typedCommand(call: HookCall<"UserPromptExpansion">): Promise<Reply> {
+  const { workspace, payload } = call;
   if (payload.agent) return {};
   if (payload.command === "close-out") {
-    return inSession(workspace, payload, ({ session }) => {
-      session.closeOut = payload.turn;
-      return {};
-    });
+    await inSession(call, ({ session }) => session.closeOut = payload.turn);
   }
   if (payload.command !== "vaultgate-override") return {};
   try {

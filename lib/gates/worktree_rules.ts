@@ -4,15 +4,16 @@
 import { unlessFailed } from "../base/errors.ts";
 import { readText } from "../base/read.ts";
 import { clip } from "../base/text.ts";
+import type { HookCall } from "../claude/hook.ts";
 import type { Reply } from "../claude/reply.ts";
-import { RULES_FILE, type Workspace } from "../workspace/workspace.ts";
+import { RULES_FILE } from "../workspace/workspace.ts";
 
 /** The client replaces a longer context with a short preview. */
 const CONTEXT_LIMIT = 10_000;
 
-export function giveRules(open: () => Workspace): Reply {
+export function giveRules(call: HookCall): Reply {
   // The session's other start hook reports a workspace that cannot be opened.
-  const root = unlessFailed(open)?.root;
+  const root = unlessFailed(() => call.workspace.root);
   if (!root) return {};
   const path = `${root}/${RULES_FILE}`;
   const rules = readText(path) ?? "";

@@ -20,6 +20,13 @@ export interface Ticket {
   line: string;
 }
 
+/** What the guard found that a call needs. */
+export interface TicketRequest extends Omit<Ticket, "line"> {
+  task: string;
+  /** The lines that the person is shown if they are asked. */
+  question: string[];
+}
+
 const isTicket = objectWith<Ticket>({
   plan: isString,
   commands: listOf(isString),

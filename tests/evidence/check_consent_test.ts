@@ -69,9 +69,13 @@ Deno.test("a deny rule applies to any part of a command", () => {
       "timeout 5 /bin/rm x",
       "sh -c 'ls; rm x'",
       "(rm x)",
+      "npx --yes rm x",
+      "script -q /dev/null rm x",
+      "echo 'rm x' | sh",
     ]
   ) assertEquals(ruleAgainst(["Bash(ls x)", "Bash(rm *)"], command), "Bash(rm *)", command);
   assertEquals(ruleAgainst(["Bash(rm *)"], "npm run rm x"), undefined);
+  assertEquals(ruleAgainst(["Bash(rm *)"], "npx rimraf x"), undefined);
 });
 
 Deno.test("a step's own command is asked about once, for that text and that plan", async () => {

@@ -1,6 +1,6 @@
 // Which edits an agent may make to a plan note, as docs/gates.md gives them.
 import { assertEquals, assertStringIncludes } from "@std/assert";
-import { noteRefusal } from "../../lib/gates/guard/note_rules.ts";
+import { noteRefusal } from "../../lib/gates/guard/notes.ts";
 import { KEYS, noteOf, planAfter, STEP } from "../support/plan.ts";
 
 const DISPATCHED = "start executor 1, crash";

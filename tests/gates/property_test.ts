@@ -56,7 +56,7 @@ async function playOut(seed, shape) {
   const agents = [];
   const fire = (event, fields) => {
     const sent = { session_id: "s", cwd: w.root, hook_event_name: event, ...fields };
-    return GATES[event](parsePayload(event, JSON.stringify(sent)), () => workspace);
+    return GATES[event]({ payload: parsePayload(event, JSON.stringify(sent)), workspace });
   };
   const settled = (note) => note.skipped || note.approved === note.version;
 

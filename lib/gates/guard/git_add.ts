@@ -3,45 +3,39 @@ import { Refusal, unlessFailed } from "../../base/errors.ts";
 import { below, realTarget } from "../../base/paths.ts";
 import { isFolder } from "../../base/read.ts";
 import { oneLine, someOf } from "../../base/text.ts";
-import type { LineCommand } from "../../claude/shell.ts";
+import type { HookCall } from "../../claude/hook.ts";
 import { checkoutsIn, INSTALLED_FILES } from "../../evidence/checkouts/checkouts.ts";
 import { readEarlierFiles, recordAddedByAgent } from "../../evidence/safety/earlier_files.ts";
 import { findPersonsEdits } from "../../evidence/safety/persons_work.ts";
-import { gitCall } from "../../git/call.ts";
-import { type GitOptions, gitPaths } from "../../git/run.ts";
+import { gitPaths } from "../../git/run.ts";
 import { findWorkTree } from "../../git/work_tree.ts";
 import { planRepos } from "../../plans/state/plan.ts";
 import { attachedPlans, readAttachment } from "../../plans/store/attachment.ts";
 import { loadPlan } from "../../plans/store/load.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { type GitCommand, hasArgument } from "./line.ts";
 
-/** The untracked files that a `git add` with those arguments takes, from the work tree's top. */
-async function listAddedFiles(args: string[], options: GitOptions): Promise<string[]> {
-  const has = (flag: RegExp): boolean => args.some((word) => flag.test(word));
+/** The untracked files that the `git add` takes, from the work tree's top. */
+async function listAddedFiles({ env }: Workspace, git: GitCommand): Promise<string[]> {
   // The value of a variable is not known here.
-  const paths = args.filter((word) => !word.startsWith("-") && !word.includes("$"));
-  if (has(/^(-[a-z]*[un][a-z]*|--update|--dry-run)$/)) return [];
-  if (!paths.length && !has(/^(-\w*A\w*|--all)$/)) return [];
+  const paths = git.args.filter((word) => !word.startsWith("-") && !word.includes("$"));
+  if (hasArgument(git, /^(-[a-z]*[un][a-z]*|--update|--dry-run)$/)) return [];
+  if (!paths.length && !hasArgument(git, /^(-\w*A\w*|--all)$/)) return [];
   const list = ["ls-files", "-zo", "--full-name", "--exclude-standard", "--"];
-  return await unlessFailed(() => gitPaths([...list, ...paths.length ? paths : [":/"]], options)) ??
-    [];
+  const options = { cwd: realTarget(git.folder), env };
+  return await gitPaths([...list, ...paths.length ? paths : [":/"]], options);
 }
 
 /**
  * Refuses to add the person's files while the session has a plan. With none, it only notes which
  * ones an agent added, for `plan:quick`.
  */
-export async function guardGitAdd(
-  { words, folder: cwd }: LineCommand,
-  session: string,
-  workspace: Workspace,
-): Promise<void> {
-  const { env } = workspace;
-  const { folder, args: [name, ...args] } = gitCall(words.slice(1), cwd, env.home);
-  const root = name === "add" && isFolder(folder) && findWorkTree(realTarget(folder))?.root;
-  if (!root) return;
-  const added = await listAddedFiles(args, { cwd: realTarget(folder), env });
-  if (!added.length) return;
+export async function guardGitAdd(call: HookCall, git: GitCommand): Promise<void> {
+  const root = isFolder(git.folder) && findWorkTree(realTarget(git.folder))?.root;
+  // A broken config must not stop an ordinary command.
+  const added = root && await unlessFailed(() => listAddedFiles(call.workspace, git));
+  if (!added || !added.length) return;
+  const { workspace, payload: { session } } = call;
   for (const id of attachedPlans(workspace, readAttachment(workspace, session))) {
     const plan = await loadPlan(workspace, id);
     for (const checkout of checkoutsIn(workspace, plan, planRepos(plan))) {
@@ -60,8 +54,7 @@ export async function guardGitAdd(
       );
     }
   }
-  const earlier = new Set(readEarlierFiles(workspace, root)?.untracked).intersection(
-    new Set(added),
-  );
-  if (earlier.size) await recordAddedByAgent(workspace, session, root, [...earlier]);
+  const earlier = new Set(readEarlierFiles(workspace, root)?.untracked);
+  const taken = added.filter((path) => earlier.has(path));
+  if (taken.length) await recordAddedByAgent(workspace, session, root, taken);
 }

@@ -1,21 +1,14 @@
-// What `git clean` and `git stash -u` would remove. Git is asked, with a dry run.
+// Refuses a `git clean` or `git stash -u` that removes too much. Git is asked, with a dry run.
+import { Refusal } from "../../base/errors.ts";
 import { absolute, isWithin, realTarget } from "../../base/paths.ts";
 import { isFolder, listFolder, readText, statOf, unlessDenied } from "../../base/read.ts";
+import type { HookCall } from "../../claude/hook.ts";
 import { readEarlierFiles } from "../../evidence/safety/earlier_files.ts";
-import { gitCall } from "../../git/call.ts";
 import { tryGit } from "../../git/run.ts";
 import { findWorkTree } from "../../git/work_tree.ts";
 import { INSTALL_FOLDER } from "../../workspace/data_folder.ts";
 import { CONFIG_FILE, RULES_FILE, type Workspace } from "../../workspace/workspace.ts";
-
-/** A command that removes untracked files, as the arguments of `git clean`. */
-export interface Cleanup {
-  folder: string;
-  flags: string[];
-  paths: string[];
-  /** Whether the stash keeps what is removed. */
-  isKept?: boolean;
-}
+import type { GitCommand } from "./line.ts";
 
 /** Flags, each with its value if it takes one, and operands. */
 function splitArguments(args: string[], valued: string[]): { flags: string[]; operands: string[] } {
@@ -37,9 +30,8 @@ function splitArguments(args: string[], valued: string[]): { flags: string[]; op
   return { flags, operands };
 }
 
-/** Translates a git command into the `git clean` that removes the same files, if it removes any. */
-export function parseCleanup(words: string[], cwd: string, home?: string): Cleanup | undefined {
-  const { folder, args: [name, ...args] } = gitCall(words, cwd, home);
+/** The arguments of the `git clean` that removes the same files, if the command removes any. */
+function asCleanArguments({ name, args }: GitCommand): string[] | undefined {
   const valued = name === "clean" ? ["-e", "--exclude"] : ["-m", "--message"];
   const { flags, operands } = splitArguments(args, valued);
   const has = (...names: string[]): boolean => flags.some((flag) => names.includes(flag));
@@ -49,14 +41,13 @@ export function parseCleanup(words: string[], cwd: string, home?: string): Clean
   if (name === "clean" && !has("-n", "--dry-run")) {
     // Only these flags are passed on, so that no word of the agent's can undo the dry run.
     const kept = flags.filter((flag) => /^(?:-[dfxX]$|--force$|-e.|--exclude=)/s.test(flag));
-    return { folder, flags: kept, paths: pathsIn(operands) };
+    return [...kept, "--", ...pathsIn(operands)];
   }
   if (name !== "stash" || !has("-u", "-a", "--include-untracked", "--all")) return;
   const [verb = "--", ...rest] = operands;
   if (!["push", "save", "--"].includes(verb)) return;
   const paths = verb === "save" ? [] : pathsIn(rest);
-  const ignored = has("-a", "--all") ? ["-x"] : [];
-  return { folder, flags: ["-d", ...ignored], paths: paths.length ? paths : [":/"], isKept: true };
+  return [has("-a", "--all") ? "-dx" : "-d", "--", ...paths.length ? paths : [":/"]];
 }
 
 function holdsNotes(path: string): boolean {
@@ -82,29 +73,26 @@ function isOurs({ root, vault, state }: Workspace, path: string): boolean {
   return isWithin(vault, path) && holdsNotes(path);
 }
 
-/** Names a file or folder that the command would remove and that nothing could bring back, with the way on. */
-export async function explainRemoval(
-  workspace: Workspace,
-  { folder, flags, paths, isKept }: Cleanup,
-): Promise<string | undefined> {
-  if (!isFolder(folder)) return;
-  const cwd = realTarget(folder);
-  const dryRun = await tryGit(["clean", "--dry-run", ...flags, "--", ...paths], {
-    cwd,
-    env: workspace.env,
-  });
-  const removed = [...dryRun.stdout.matchAll(/^Would remove "?(.*?)"?$/gm)]
+export async function refuseCleanup(call: HookCall, git: GitCommand): Promise<void> {
+  const args = asCleanArguments(git);
+  if (!args || !isFolder(git.folder)) return;
+  const { workspace } = call;
+  const cwd = realTarget(git.folder);
+  const { stdout } = await tryGit(["clean", "--dry-run", ...args], { cwd, env: workspace.env });
+  const removed = [...stdout.matchAll(/^Would remove "?(.*?)"?$/gm)]
     .map(([, name]) => absolute(cwd, name));
+  const refusal = (path: string, cause: string): Refusal =>
+    new Refusal(`Cannot clear the untracked files: "${path}" would go with it, and ${cause}`);
+  const wayOn = 'Name the paths to clear after "--"';
   const ours = removed.find((path) => isOurs(workspace, path));
   if (ours) {
-    return `"${ours}" would go with it, and vaultgate needs that. ` +
-      'Name the paths to clear after "--", or commit vaultgate\'s files first.';
+    throw refusal(ours, `vaultgate needs that. ${wayOn}, or commit vaultgate's files first.`);
   }
-  const root = findWorkTree(cwd)?.root;
-  const ignored = root && !isKept && readEarlierFiles(workspace, root)?.ignored || [];
-  const theirs = ignored.map((path) => absolute(root!, path)).find((path) =>
-    statOf(path) && removed.some((each) => isWithin(each, path))
-  );
-  return theirs && `"${theirs}" would go with it, and git ignores that, so no copy is kept. ` +
-      'It may be the user\'s only one. Name the paths to clear after "--".';
+  // A stash keeps what it removes.
+  const root = git.name === "clean" && findWorkTree(cwd)?.root;
+  if (!root) return;
+  const theirs = readEarlierFiles(workspace, root)?.ignored.map((path) => absolute(root, path))
+    .find((path) => statOf(path) && removed.some((each) => isWithin(each, path)));
+  const cause = "git ignores that, so no copy is kept. It may be the user's only one.";
+  if (theirs) throw refusal(theirs, `${cause} ${wayOn}.`);
 }

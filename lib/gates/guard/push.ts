@@ -2,117 +2,83 @@
 import { Refusal } from "../../base/errors.ts";
 import { realTarget } from "../../base/paths.ts";
 import { oneLine, someOf } from "../../base/text.ts";
-import type { Payload } from "../../claude/payload.ts";
-import type { LineCommand } from "../../claude/shell.ts";
-import type { Push } from "../../evidence/coverage/pushes.ts";
-import { gitCall } from "../../git/call.ts";
+import type { HookCall } from "../../claude/hook.ts";
+import { examinePush, findPlanHolding, type Push } from "../../evidence/coverage/pushes.ts";
+import { explainPrivateContent, hasUncommittedNotes } from "../../evidence/secrets/commits.ts";
 import { findWorkTree, type WorkTree } from "../../git/work_tree.ts";
 import { commandFor, nextAdvice } from "../../plans/state/advice.ts";
-import type { Plan } from "../../plans/state/plan.ts";
 import { stateOf } from "../../plans/state/state.ts";
 import { isGatedCaller } from "../../workflow/runs/roles.ts";
-import { readSession, runOf } from "../../workflow/session.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { PushTargets } from "./push_targets.ts";
+import { callersRun } from "../shared/session.ts";
+import { type GitCommand, hasArgument, type LineCommand } from "./line.ts";
+import { findForeignTarget, type PushTargets } from "./push_targets.ts";
 
 /** A push in a shell line. Only `git push` has targets. */
-type LinePush = Push & { folder: string; targets?: PushTargets };
+type LinePush = Push & { targets?: PushTargets };
 
 /** Git commands that make a commit of the work tree, and those that bring in the commits that they name. */
 const COMMITS = /^(commit|am|revert)$/;
 const BRINGS_IN = /^(switch|checkout|pull|merge|rebase|cherry-pick|reset|branch|tag)$/;
-const PUSH_VALUES = /^(-o|--push-option|--repo|--receive-pack|--exec)$/;
+const DELETE = /^(-[dD]|--delete)$/;
 
 function listOperands(words: string[], takesValue: RegExp): string[] {
   return words.filter((word, at) => !word.startsWith("-") && !takesValue.test(words[at - 1] ?? ""));
 }
 
-/** What a command would publish, and from which folder, if it is `git push`, `gh pr create` or `gh pr merge`. */
-function readPush(
-  { words: [program, ...words], folder }: LineCommand,
-  home?: string,
-): LinePush | undefined {
-  if (words.includes("--help") || words.includes("--dry-run")) return;
-  if (program === "gh") {
-    const [group, verb, named] = listOperands(words, /^(-R|--repo)$/);
-    if (group !== "pr" || !["create", "new", "merge"].includes(verb)) return;
-    const head = /(?:^| )(?:-H|--head)[ =](\S+)/.exec(words.join(" "))?.[1];
-    return { folder, revisions: [head ?? (verb === "merge" && named || "HEAD")], prefixes: [] };
-  }
-  const { args: [name, ...args], ...call } = gitCall(words, folder, home);
-  const has = (pattern: RegExp): boolean => args.some((word) => pattern.test(word));
-  if (name !== "push" || has(/^-n$/)) return;
-  const [remote, ...given] = listOperands(args, PUSH_VALUES);
+/** What a `gh` command would publish, if it opens or merges a pull request. */
+function readPullRequest({ args }: LineCommand): LinePush | undefined {
+  const [group, verb, named] = listOperands(args, /^(-R|--repo)$/);
+  if (group !== "pr" || !["create", "new", "merge"].includes(verb)) return;
+  const head = /(?:^| )(?:-H|--head)[ =](\S+)/.exec(args.join(" "))?.[1];
+  return { revisions: [head ?? (verb === "merge" && named || "HEAD")], prefixes: [] };
+}
+
+function readGitPush(git: GitCommand): LinePush | undefined {
+  if (git.args.includes("-n")) return;
+  const [remote, ...given] = listOperands(
+    git.args,
+    /^(-o|--push-option|--repo|--receive-pack|--exec)$/,
+  );
   const sources = given.map((refspec) => refspec.replace(/^\+|:.*/gs, ""));
-  // A variable or a pattern may stand for any branch.
-  const isAny = has(/^(--(all|branches|mirror)|\+?:)$/) ||
-    sources.some((source) => /[$*]/.test(source));
+  const isEvery = hasArgument(git, /^(--(all|branches|mirror)|\+?:)$/) ||
+    sources.some((source) => source.includes("*"));
   const prefixes = [
-    ...isAny ? ["refs/heads"] : [],
-    ...has(/^--(tags|mirror)$/) ? ["refs/tags"] : [],
+    // A variable may stand for any branch.
+    ...isEvery || sources.some((source) => source.includes("$")) ? ["refs/heads"] : [],
+    ...hasArgument(git, /^--(tags|mirror)$/) ? ["refs/tags"] : [],
   ];
   const isBare = !sources.length && !prefixes.length;
   const revisions = isBare ? ["HEAD"] : sources.filter(Boolean);
-  const deletes = has(/^(-d|--delete)$/);
+  const deletes = hasArgument(git, DELETE);
   const refspecs = given.map((refspec) => deletes ? `:${refspec}` : refspec);
-  const isEvery = has(/^(--(all|branches|mirror)|\+?:)$/) ||
-    sources.some((each) => each.includes("*"));
   if (isEvery) refspecs.push("*");
-  return {
-    folder: call.folder,
-    targets: isBare || refspecs.length ? { remote, refspecs } : undefined,
-    revisions: deletes ? [] : revisions,
-    prefixes,
-    isBare,
-  };
+  const targets = isBare || refspecs.length ? { remote, refspecs } : undefined;
+  return { revisions: deletes ? [] : revisions, prefixes, isBare, targets };
 }
 
 /** The push with what the line's earlier commands may add to it. The guard runs before any of them. */
-function withEarlierCommands(
-  push: LinePush,
-  earlier: LineCommand[],
-  workTree: WorkTree,
-  home?: string,
-): LinePush {
-  const calls = earlier.filter(({ words }) => words[0] === "git")
-    .map(({ words, folder }) => gitCall(words.slice(1), folder, home))
-    .filter(({ folder }) =>
-      folder.includes("$") || findWorkTree(realTarget(folder))?.commonDir === workTree.commonDir
-    );
-  const findArguments = (name: RegExp, flag = /^/): string[][] =>
-    calls.map(({ args }) => args).filter((args) =>
-      name.test(args[0]) && args.some((word) => flag.test(word))
-    ).map((args) => args.slice(1));
-  const named = findArguments(BRINGS_IN).filter((args) =>
-    !args.some((word) => /^(-[dD]|--delete)$/.test(word))
-  )
-    .flatMap((args) => listOperands(args.map((word) => word === "-" ? "@{-1}" : word), /^-m$/));
-  const addsTop = calls.some(({ args, folder }) =>
-    args.join(" ") === "add ." && realTarget(folder) === workTree.root
+function withEarlierCommands(push: LinePush, earlier: LineCommand[], workTree: WorkTree): LinePush {
+  const commands = earlier.flatMap(({ git }) => git ?? []).filter(({ folder }) =>
+    folder.includes("$") || findWorkTree(realTarget(folder))?.commonDir === workTree.commonDir
   );
-  const takesAll = addsTop || findArguments(/^add$/, /^(-A|--all)$/).length ||
-    findArguments(/^commit$/, /^(-[a-ln-z]*a[a-z]*|--all)$/).length;
-  const switches = findArguments(/^(switch|checkout)$/).filter((args) => !args.includes("--"));
-  const switchedTo = listOperands(switches.at(-1) ?? [], /^--conflict$/)[0];
-  const movesFirst = findArguments(COMMITS).length > 0 || named.length > 0;
-  return {
-    ...push,
-    targets: push.targets && { ...push.targets, switchedTo, movesFirst },
-    revisions: [...push.revisions, ...named],
-    commits: findArguments(COMMITS).length ? takesAll ? "all" : "some" : undefined,
-    forced: findArguments(/^add$/, /^(-\w*f\w*|--force)$/).flatMap((args) =>
-      listOperands(args, /^--chmod$/)
-    ),
-  };
-}
-
-function explainUnapproved(plan: Plan, files: string[]): string {
-  const state = stateOf(plan);
-  const next = state.met
-    ? `Dispatch the reviewer on "${plan.master.path}" for a final review. If the files are approved as they are now, commit them, and push in a call of its own.`
-    : nextAdvice(state);
-  return `no approval of ${plan.id} covers ${oneLine(someOf(files, 8))}. ${next} ` +
-    `\`${commandFor(plan, "plan:ship")}\` pushes what is approved.`;
+  const find = (pattern: RegExp): GitCommand[] => commands.filter(({ name }) => pattern.test(name));
+  const named = find(BRINGS_IN).filter((git) => !hasArgument(git, DELETE))
+    .flatMap(({ args }) => listOperands(args.map((word) => word === "-" ? "@{-1}" : word), /^-m$/));
+  const addsAll = (git: GitCommand): boolean =>
+    hasArgument(git, /^(-A|--all)$/) ||
+    (git.args.join(" ") === "." && realTarget(git.folder) === workTree.root);
+  const takesAll = find(/^add$/).some(addsAll) ||
+    find(/^commit$/).some((git) => hasArgument(git, /^(-[a-ln-z]*a[a-z]*|--all)$/));
+  const extent = takesAll ? "all" : "some";
+  const commits = find(COMMITS).length ? extent : undefined;
+  const forced = find(/^add$/).filter((git) => hasArgument(git, /^(-\w*f\w*|--force)$/))
+    .flatMap(({ args }) => listOperands(args, /^--chmod$/));
+  const lastSwitch = find(/^(switch|checkout)$/).findLast(({ args }) => !args.includes("--"));
+  const [switchedTo] = listOperands(lastSwitch?.args ?? [], /^--conflict$/);
+  const movesFirst = commits !== undefined || named.length > 0;
+  const targets = push.targets && { ...push.targets, switchedTo, movesFirst };
+  return { ...push, revisions: [...push.revisions, ...named], commits, forced, targets };
 }
 
 /** Says why the push breaks a rule of the plan that holds the work tree, if it does. */
@@ -121,14 +87,18 @@ async function explainRefusal(
   workTree: WorkTree,
   push: LinePush,
 ): Promise<string | undefined> {
-  const { examinePush, findPlanHolding } = await import("../../evidence/coverage/pushes.ts");
   const plan = await findPlanHolding(workspace, workTree);
   if (!plan) return;
+  const ship = `\`${commandFor(plan, "plan:ship")}\``;
   const { unapproved, outgoing } = await examinePush(workspace, plan, workTree, push);
-  if (unapproved.length) return explainUnapproved(plan, unapproved);
-  const { explainPrivateContent, hasUncommittedNotes } = await import(
-    "../../evidence/secrets/commits.ts"
-  );
+  if (unapproved.length) {
+    const state = stateOf(plan);
+    const next = state.met
+      ? `Dispatch the reviewer on "${plan.master.path}" for a final review. If the files are approved as they are now, commit them, and push in a call of its own.`
+      : nextAdvice(state);
+    const files = oneLine(someOf(unapproved, 8));
+    return `no approval of ${plan.id} covers ${files}. ${next} ${ship} pushes what is approved.`;
+  }
   for (const each of outgoing) {
     const leak = await explainPrivateContent(workspace, plan, each);
     if (leak) return leak;
@@ -136,43 +106,37 @@ async function explainRefusal(
   if (push.commits && await hasUncommittedNotes(workspace, workTree)) {
     return "the commit could take the vault's notes with it. Commit without them, and push in a call of its own.";
   }
-  const { findForeignTarget } = await import("./push_targets.ts");
   const foreign = push.targets && await findForeignTarget(workspace, plan, workTree, push.targets);
   if (!foreign) return;
   return `it would move ${foreign}, which ${plan.id} did not make. Push to a new branch, or run ` +
-    `\`${commandFor(plan, "plan:ship")}\`, which also adds to an open pull request of the user's.`;
+    `${ship}, which also adds to an open pull request of the user's.`;
 }
 
 /** `earlier` are the commands that come before it in its line. */
 export async function refusePush(
+  call: HookCall,
   command: LineCommand,
   earlier: LineCommand[],
-  payload: Payload,
-  workspace: Workspace,
 ): Promise<void> {
-  const { words } = command;
-  const { home } = workspace.env;
-  const push = readPush(command, home);
-  if (!push) return;
-  const { folder } = push;
-  const doing = words[0] === "gh" ? "open or merge a pull request" : "push";
+  const { git } = command;
+  const push = git ? readGitPush(git) : readPullRequest(command);
+  if (!push || hasArgument(command, /^--(help|dry-run)$/)) return;
+  const doing = git ? "push" : "open or merge a pull request";
   // The same line may be about to write the code that it pushes.
-  if (
-    runOf(readSession(workspace, payload.session), payload.agent?.id) ||
-    isGatedCaller(payload)
-  ) {
+  if (isGatedCaller(call.payload) || await callersRun(call)) {
     throw new Refusal(
       `Cannot ${doing}: the work is shipped once it is reviewed. Leave it uncommitted or committed, and report back.`,
     );
   }
-  const here = folder.includes("$") ? undefined : findWorkTree(realTarget(folder));
-  const all = workspace.repos.flatMap(({ path }) => findWorkTree(path) ?? []);
+  const { folder } = git ?? command;
   // A folder in a variable, or a repo named by its address, may be any of them.
-  const isVague = !here ||
-    words.some((word) => /^(-R|--repo|--git-dir|https?:.*\/pull\/)/.test(word));
-  for (const workTree of isVague ? all : [here]) {
-    const whole = withEarlierCommands(push, earlier, workTree, home);
-    const cause = await explainRefusal(workspace, workTree, whole);
+  const isVague = folder.includes("$") ||
+    hasArgument(command, /^(-R|--repo|--git-dir|https?:.*\/pull\/)/);
+  const here = !isVague && findWorkTree(realTarget(folder));
+  const all = call.workspace.repos.flatMap(({ path }) => findWorkTree(path) ?? []);
+  for (const workTree of here ? [here] : all) {
+    const whole = withEarlierCommands(push, earlier, workTree);
+    const cause = await explainRefusal(call.workspace, workTree, whole);
     if (!cause) continue;
     throw new Refusal(`Cannot ${doing}: ${cause} The user can also push from their own terminal.`);
   }

@@ -2,13 +2,11 @@
 // agents leave those alone.
 import { Refusal } from "../../base/errors.ts";
 import { isFolder } from "../../base/read.ts";
-import type { Payload } from "../../claude/payload.ts";
-import type { LineCommand } from "../../claude/shell.ts";
-import { gitCall } from "../../git/call.ts";
+import type { HookCall } from "../../claude/hook.ts";
 import { commitAt } from "../../git/log.ts";
 import type { GitOptions } from "../../git/run.ts";
-import { readSession, runOf } from "../../workflow/session.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
+import { callersRun } from "../shared/session.ts";
+import type { GitCommand } from "./line.ts";
 
 export async function changesSharedRefs(
   [name, ...args]: string[],
@@ -42,19 +40,12 @@ export async function changesSharedRefs(
   }
 }
 
-export async function refuseSharedRefs(
-  { words, folder }: LineCommand,
-  payload: Payload,
-  workspace: Workspace,
-): Promise<void> {
-  const { env } = workspace;
-  const call = gitCall(words.slice(1), folder, env.home);
-  if (!await changesSharedRefs(call.args, { cwd: call.folder, env })) return;
-  if (!runOf(readSession(workspace, payload.session), payload.agent?.id)?.folders) return;
+export async function refuseSharedRefs(call: HookCall, git: GitCommand): Promise<void> {
+  if (!(await callersRun(call))?.folders) return;
+  const options = { cwd: git.folder, env: call.workspace.env };
+  if (!await changesSharedRefs([git.name, ...git.args], options)) return;
   throw new Refusal(
-    `Cannot run \`git ${
-      call.args[0]
-    }\` here: this worktree shares its branches and its stash, tags and config with the user's checkout. ` +
+    `Cannot run \`git ${git.name}\` here: this worktree shares its branches and its stash, tags and config with the user's checkout. ` +
       "Stay on this branch. To see a file as it was, run `git show HEAD:FILE`, and add `> FILE` to undo your edit.",
   );
 }

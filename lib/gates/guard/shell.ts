@@ -1,83 +1,37 @@
 // Refuses shell commands that an agent may not run: the user's own commands, and plain writes to
 // the ledger or the install. A script can hide either from this file, but those commands also
 // refuse to run inside Claude Code, and the ledger's checksums reveal a forged line.
-import { Refusal, unlessFailed } from "../../base/errors.ts";
-import { absolute, below, isWithin, lastName } from "../../base/paths.ts";
+import { Refusal } from "../../base/errors.ts";
+import { absolute, below, isWithin } from "../../base/paths.ts";
 import { listFolder, unlessDenied } from "../../base/read.ts";
-import type { Payload } from "../../claude/payload.ts";
-import {
-  KEYWORD,
-  type LineCommand,
-  MAX_NESTING,
-  parseShell,
-  SHELL,
-  type SimpleCommand,
-  WRAPPER,
-} from "../../claude/shell.ts";
+import type { HookCall } from "../../claude/hook.ts";
 import { LEDGER_FILE } from "../../plans/notes/files.ts";
 import { isGatedCaller, isPlanner, roleOf } from "../../workflow/runs/roles.ts";
 import { INSTALL_FOLDER } from "../../workspace/data_folder.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { refusePlannerCommand } from "./planner.ts";
+import {
+  type GitCommand,
+  hasArgument,
+  type LineCommand,
+  readLine,
+  runsTask,
+  WRITES_ALL,
+  WRITES_LAST,
+} from "./line.ts";
 import { classify } from "./targets.ts";
 
-const WRITES_ALL = /^(rm|rmdir|mv|tee|truncate|unlink|shred|chmod|chown|touch|dd)$/;
-const WRITES_LAST = /^(cp|ln|install|rsync)$/;
-const HOME = /^\$(HOME|\{HOME\})(?=\/|$)/;
-const OTHER_GUARDED = /^(vaultgate|deno(@.*)?|claude|git|gh|sed|perl)$/;
-
-function isGuarded(program: string): boolean {
-  return [SHELL, WRITES_ALL, WRITES_LAST, OTHER_GUARDED].some((each) => each.test(program));
-}
-
-/** The program and its arguments, past assignments and wrappers such as `env -u X`. */
-function invocation({ words }: SimpleCommand): string[] {
-  const start = words.findIndex((word) => !KEYWORD.test(word));
-  if (start < 0) return [];
-  const wrapped = WRAPPER.test(lastName(words[start]))
-    ? words.findIndex((word, at) => at > start && isGuarded(lastName(word)))
-    : -1;
-  const [program, ...args] = words.slice(Math.max(start, wrapped));
-  return [lastName(program), ...args];
-}
-
-/** The commands, and those in any text that they hand to a shell. */
-function allCommands(text: string, depth = 0): SimpleCommand[] {
-  return parseShell(text).flatMap((command, index, commands) => {
-    const [program, ...args] = invocation(command);
-    if (depth >= MAX_NESTING || !SHELL.test(program ?? "")) return [command];
-    const fed = commands[index - 1]?.then === "|" ? commands[index - 1] : undefined;
-    const scripts = [args.filter((word) => !/^-\w+$/.test(word)).join(" "), ...command.input];
-    if (fed) scripts.push(fed.words.slice(1).join(" "), ...fed.input);
-    return [command, ...scripts.flatMap((script) => allCommands(script, depth + 1))];
-  });
-}
-
-function isPersonOnly([program, ...args]: string[]): boolean {
-  if (args.includes("--help")) return false;
-  if (program === "vaultgate") {
-    return /^(init|uninstall|plan[: ](override|run|answer))( |$)/.test(args.slice(0, 2).join(" "));
+function isPersonOnly(command: LineCommand): boolean {
+  const has = (pattern: RegExp): boolean => hasArgument(command, pattern);
+  if (has(/^--help$/)) return false;
+  if (command.program === "claude") {
+    return has(/^\s*\/(vaultgate-override|vaultgate:setup|close-out)/);
   }
-  if (program === "claude") {
-    return args.some((word) => /^\s*\/(vaultgate-override|vaultgate:setup|close-out)/.test(word));
+  if (!/^deno(@|$)/.test(command.program)) {
+    return runsTask(command, /^(init|uninstall|plan:(override|run|answer))$/);
   }
   // A repo may have an `init` task of its own, so those two count only in vaultgate's folder.
-  const ours = args.some((word) => /(^|\/)vaultgate(\/|$)/.test(word));
-  return /^deno(@|$)/.test(program ?? "") &&
-    args.some((word) =>
-      /(^plan:(override|run|answer)|(^|\/)plan_(override|run|answer)\.ts)$/.test(word) ||
-      (ours && /(^|\/scripts\/)(init|uninstall)(\.ts)?$/.test(word))
-    );
-}
-
-function writtenPaths(command: SimpleCommand): string[] {
-  const [program = "", ...args] = invocation(command);
-  const operands = args.filter((word) => !/^(-|if=)/.test(word));
-  const files = operands.map((word) => word.replace(/^of=/, ""));
-  const inPlace = /^(sed|perl)$/.test(program) &&
-    args.some((word) => /^(-[a-zE0-9]*i|--in-place)/.test(word));
-  if (WRITES_ALL.test(program) || inPlace) return [...command.writes, ...files];
-  return [...command.writes, ...WRITES_LAST.test(program) ? files.slice(-1) : []];
+  return has(/(^plan:(override|run|answer)|(^|\/)plan_(override|run|answer)\.ts)$/) ||
+    (has(/(^|\/)vaultgate(\/|$)/) && has(/(^|\/scripts\/)(init|uninstall)(\.ts)?$/));
 }
 
 /** Whether removing the folder would take a ledger or the install with it. */
@@ -93,109 +47,91 @@ function holdsReceipts({ root, vault, state }: Workspace, folder: string): boole
   return depth <= 3 && hasLedger(folder, depth);
 }
 
-/** What a command removes whole, by name or by a final `*`. */
-function removedPaths([program, ...args]: string[]): string[] {
-  if (program !== "rm" && program !== "mv") return [];
-  const names = args.filter((word) => !word.startsWith("-"));
-  const sources = program === "mv" ? names.slice(0, -1) : names;
-  return sources.map((word) => word.replace(/(^|\/)\*$/, "$1."));
-}
-
-async function refuseCleanup(args: string[], folder: string, workspace: Workspace): Promise<void> {
-  const { explainRemoval, parseCleanup } = await import("./git_clean.ts");
-  const cleanup = parseCleanup(
-    args.map((word) => word.replace(HOME, "~")),
-    folder,
-    workspace.env.home,
+/** Refuses a command that writes or removes a ledger or the install. */
+function refuseWrites(call: HookCall, command: LineCommand): void {
+  const { program, args, folder, writes } = command;
+  // A longer word is no file name, and a variable's value is not known here.
+  const pathsIn = (words: string[]): string[] =>
+    words.filter((word) => word.length < 250 && !word.startsWith("$"))
+      .map((word) => absolute(folder, word, call.workspace.env.home));
+  const files = args.filter((word) => !/^(-|if=)/.test(word)).map((word) =>
+    word.replace(/^of=/, "")
   );
-  const cause = cleanup && await explainRemoval(workspace, cleanup);
-  if (cause) throw new Refusal(`Cannot clear the untracked files: ${cause}`);
-}
-
-function refuseRole([program, ...args]: string[], payload: Payload): void {
-  const changesPlan = program === "vaultgate" &&
-    /^plan[: ](new|quick|revise|resume|close)( |$)/.test(args.slice(0, 2).join(" "));
-  if (changesPlan && roleOf(payload.agent)) {
+  const inPlace = /^(sed|perl)$/.test(program) &&
+    hasArgument(command, /^(-[a-zE0-9]*i|--in-place)/);
+  const written = [
+    ...writes,
+    ...WRITES_ALL.test(program) || inPlace ? files : [],
+    ...WRITES_LAST.test(program) ? files.slice(-1) : [],
+  ];
+  for (const path of pathsIn(written)) {
+    if (!["install", "ledger"].includes(classify(call.workspace, path).kind)) continue;
     throw new Refusal(
-      "Only the orchestrator changes a plan. Say what should change in your report.",
+      `Cannot change "${path}": no agent writes a ledger, or vaultgate's config and hooks. Ask the user to make the change.`,
     );
   }
-  const dropsStash = program === "git" && /(^| )stash (drop|clear)( |$)/.test(args.join(" "));
-  if (dropsStash && isGatedCaller(payload)) {
-    throw new Refusal("Cannot drop a stash: it may hold the user's work. Leave it, and say so.");
-  }
+  if (program !== "rm" && program !== "mv") return;
+  // A final `*` clears its folder.
+  const sources = (program === "mv" ? files.slice(0, -1) : files)
+    .map((word) => word.replace(/(^|\/)\*$/, "$1."));
+  const removed = pathsIn(sources).find((path) => holdsReceipts(call.workspace, path));
+  if (!removed) return;
+  throw new Refusal(
+    `Cannot clear "${removed}": the vault's plans or vaultgate's own files would go with it. Name the files to remove.`,
+  );
 }
 
-export async function gateShell(
-  text: string,
-  payload: Payload,
-  open: () => Workspace,
-): Promise<void> {
-  let folder = payload.cwd;
-  let workspace: Workspace | undefined;
-  const resolve = (word: string): string =>
-    absolute(folder, word.replace(HOME, "~"), (workspace ??= open()).env.home);
-  // A longer word is no file name, and any other variable's value is not known here.
-  const isPath = (word: string): boolean =>
-    word.length < 250 && (!word.startsWith("$") || HOME.test(word));
-  const earlier: LineCommand[] = [];
-  const commands = allCommands(text);
-  for (const command of commands) {
-    const words = invocation(command);
-    if (isPersonOnly(words)) {
+/** An executor's own commit ships with its message, so that must be as fit to publish as vaultgate's. */
+async function refuseLiveMessage(git: GitCommand, line: LineCommand[]): Promise<void> {
+  const { publicMessage } = await import("../../shipping/public_text.ts");
+  const given = git.args.filter((word, at) =>
+    /^(-[a-z]*m|--message)$/.test(git.args[at - 1]) || /^(-m.|--message=)/s.test(word)
+  );
+  const fed = hasArgument(git, /\$\(|^(-F|--file)/) ? line.flatMap(({ input }) => input) : [];
+  if ([...given, ...fed].every((text) => publicMessage(text) === text)) return;
+  throw new Refusal(
+    'Cannot commit with that message: it would close an issue, mention somebody or publish a secret. Write "see #12" and no "@", or leave the work uncommitted.',
+  );
+}
+
+async function gateGit(call: HookCall, git: GitCommand, line: LineCommand[]): Promise<void> {
+  if (git.name === "stash" && /^(drop|clear)$/.test(git.args[0]) && isGatedCaller(call.payload)) {
+    throw new Refusal("Cannot drop a stash: it may hold the user's work. Leave it, and say so.");
+  }
+  if (git.name === "clean" || git.name === "stash") {
+    await (await import("./git_clean.ts")).refuseCleanup(call, git);
+  }
+  if (call.payload.agent) await (await import("./shared_refs.ts")).refuseSharedRefs(call, git);
+  if (git.name === "commit" && isGatedCaller(call.payload)) await refuseLiveMessage(git, line);
+}
+
+export async function gateShell(call: HookCall, text: string): Promise<void> {
+  const { payload } = call;
+  const line = readLine(text, payload.cwd);
+  for (const [index, command] of line.entries()) {
+    const { program, args, writes, git } = command;
+    if (isPersonOnly(command)) {
       throw new Refusal(
         "init, uninstall, plan:run, plan:answer and plan:override are for the person alone. Tell the user what you " +
           "need: they can type /vaultgate-override, or use their own terminal.",
       );
     }
-    refuseRole(words, payload);
-    if (isPlanner(payload)) refusePlannerCommand(words, command.writes);
-    if (words[0] === "cd" || words[0] === "pushd") {
-      const target = words.slice(1).find((word) => !/^-./.test(word)) ?? "~";
-      // Only a path from the home folder needs the config, which may be broken.
-      folder = target.replace(HOME, "~").startsWith("~")
-        ? resolve(target)
-        : absolute(folder, target);
-    }
-    for (const path of writtenPaths(command).filter(isPath).map(resolve)) {
-      if (!["install", "ledger"].includes(classify(workspace!, path).kind)) continue;
+    if (runsTask(command, /^plan:(new|quick|revise|resume|close)$/) && roleOf(payload.agent)) {
       throw new Refusal(
-        `Cannot change "${path}": no agent writes a ledger, or vaultgate's config and hooks. Ask the user to make the change.`,
+        "Only the orchestrator changes a plan. Say what should change in your report.",
       );
     }
-    if (words[0] === "git" && words.some((word) => word === "clean" || word === "stash")) {
-      await refuseCleanup(words.slice(1), folder, workspace ??= open());
+    if (isPlanner(payload)) {
+      (await import("./planner.ts")).refusePlannerCommand([program, ...args], writes);
     }
-    const expanded = { words: words.map((word) => word.replace(HOME, "~")), folder };
-    if (/^(git|gh)$/.test(words[0]) && words.some((word) => word === "push" || word === "pr")) {
-      const { refusePush } = await import("./push.ts");
-      await refusePush(expanded, earlier, payload, workspace ??= open());
-    }
-    if (words[0] === "git" && payload.agent) {
-      const { refuseSharedRefs } = await import("./shared_refs.ts");
-      await refuseSharedRefs(expanded, payload, workspace ??= open());
-    }
-    if (
-      words[0] === "git" && words.includes("commit") && isGatedCaller(payload)
-    ) {
-      const { refuseLiveMessage } = await import("./commit_message.ts");
-      refuseLiveMessage(words.slice(1), commands.flatMap(({ input }) => input));
-    }
-    earlier.push(expanded);
-    const removed = removedPaths(words).filter(isPath).map(resolve)
-      .find((path) => holdsReceipts(workspace!, path));
-    if (removed) {
-      throw new Refusal(
-        `Cannot clear "${removed}": the vault's plans or vaultgate's own files would go with it. Name the files to remove.`,
-      );
+    refuseWrites(call, command);
+    if (git) await gateGit(call, git, line);
+    if (git?.name === "push" || (program === "gh" && args.includes("pr"))) {
+      await (await import("./push.ts")).refusePush(call, command, line.slice(0, index));
     }
   }
-  for (
-    const command of earlier.filter(({ words }) => words[0] === "git" && words.includes("add"))
-  ) {
-    // A broken config must not stop an ordinary command.
-    workspace ??= unlessFailed(open);
-    const { guardGitAdd } = await import("./git_add.ts");
-    if (workspace) await guardGitAdd(command, payload.session, workspace);
+  // This records what is added, so it comes after the rules that may refuse the line.
+  for (const { git } of line) {
+    if (git?.name === "add") await (await import("./git_add.ts")).guardGitAdd(call, git);
   }
 }

@@ -5,7 +5,7 @@ import { changeJson, recordReader } from "../../base/json_state.ts";
 import { below, realTarget } from "../../base/paths.ts";
 import { readLenient } from "../../base/read.ts";
 import { isString, listOf } from "../../base/shape.ts";
-import type { Payload } from "../../claude/payload.ts";
+import type { HookCall } from "../../claude/hook.ts";
 import { mayBeAnchored } from "../../knowledge/anchors/citations.ts";
 import { memoryFolder } from "../../knowledge/records/layout.ts";
 import { planAt } from "../../plans/notes/files.ts";
@@ -17,23 +17,16 @@ const KEPT_TASKS = 50;
 const NOT_MEMORY = /(^|\/)(index|board|tasks)( \(.*\))?\.md$/i;
 
 /** Counts the different notes read for one task: a subagent's run, or the answer to one prompt. */
-function isOneTooMany(workspace: Workspace, payload: Payload, note: string): Promise<boolean> {
+async function remindOfLimit({ workspace, payload }: HookCall, note: string): Promise<string> {
+  if (planAt(note) || NOT_MEMORY.test(note)) return "";
   const path = `${sessionFolder(workspace, payload.session)}/reads/notes.json`;
-  return changeJson(path, recordReader(listOf(isString)), (tasks) => {
+  const isOneTooMany = await changeJson(path, recordReader(listOf(isString)), (tasks) => {
     const notes = tasks[payload.agent?.id ?? payload.turn] ??= [];
     if (notes.includes(note) || notes.length > ENOUGH) return false;
     for (const task of Object.keys(tasks).slice(0, -KEPT_TASKS)) delete tasks[task];
     return notes.push(note) > ENOUGH;
   }, 2);
-}
-
-async function remindOfLimit(
-  workspace: Workspace,
-  payload: Payload,
-  note: string | undefined,
-): Promise<string | undefined> {
-  if (!note || planAt(note) || NOT_MEMORY.test(note)) return;
-  if (!await isOneTooMany(workspace, payload, note)) return;
+  if (!isOneTooMany) return "";
   return "that is the fourth memory note for this task. Three should do; search, or read the code.";
 }
 
@@ -45,25 +38,17 @@ async function warnIfStale(workspace: Workspace, path: string): Promise<string |
   return readerWarning((await checkNotes(workspace, [{ path, text }]))[0]);
 }
 
-export async function noteAdvice(
-  workspace: Workspace,
-  payload: Payload,
-  path: string,
-): Promise<string> {
+export async function noteAdvice(call: HookCall, path: string): Promise<string> {
+  const { workspace } = call;
   const root = memoryFolder(workspace);
   const note = below(root, realTarget(path)) ?? below(root, path);
-  const pointer = async (): Promise<string | undefined> => {
-    if (note) return;
-    const { pointerAdvice } = await import("../../knowledge/pointers/reading.ts");
-    return pointerAdvice(workspace, path);
-  };
-  const jobs = [
-    pointer,
-    () => warnIfStale(workspace, path),
-    () => remindOfLimit(workspace, payload, note),
-  ];
-  const lines = await Promise.all(
-    jobs.map((job) => warnOnFailure(workspace.env, `Cannot check "${path}".`, job)),
-  );
+  const attempt = (job: () => Promise<string | undefined>): Promise<string | undefined> =>
+    warnOnFailure(workspace.env, `Cannot check "${path}".`, job);
+  const pointers = note ? undefined : await import("../../knowledge/pointers/reading.ts");
+  const lines = await Promise.all([
+    attempt(async () => await pointers?.pointerAdvice(workspace, path)),
+    attempt(() => warnIfStale(workspace, path)),
+    note && attempt(() => remindOfLimit(call, note)),
+  ]);
   return lines.filter(Boolean).map((line) => `vaultgate: ${line}`).join("\n");
 }

@@ -1,0 +1,65 @@
+// Reads a shell line as the guard sees it: which program each command runs, and in which folder.
+import { variable } from "../../base/environment.ts";
+import { absolute, lastName } from "../../base/paths.ts";
+import { allCommands, programStarts, SHELL } from "../../claude/shell.ts";
+import { gitCall } from "../../git/call.ts";
+
+export const WRITES_ALL = /^(rm|rmdir|mv|tee|truncate|unlink|shred|chmod|chown|touch|dd)$/;
+export const WRITES_LAST = /^(cp|ln|install|rsync)$/;
+/** The programs that have a rule. A wrapper such as `env -u X` is taken to run the first of them. */
+const GUARDED = [SHELL, WRITES_ALL, WRITES_LAST, /^(vaultgate|deno(@.*)?|claude|git|gh|sed|perl)$/];
+
+export interface GitCommand {
+  /** The subcommand. */
+  name: string;
+  args: string[];
+  /** The folder that git runs it in, after any `-C`. */
+  folder: string;
+}
+
+export interface LineCommand {
+  program: string;
+  args: string[];
+  /** The folder that the line has changed to. */
+  folder: string;
+  /** The targets of its redirections, and the text of its here-documents. */
+  writes: string[];
+  input: string[];
+  /** Whether it is in a text that the line hands to another shell. */
+  isNested: boolean;
+  git?: GitCommand;
+}
+
+/** `$HOME` is the one variable whose value is known here. */
+function withTilde(word: string): string {
+  return word.replace(/(?<=^|^of=)\$(HOME|\{HOME\})(?=\/|$)/, "~");
+}
+
+export function readLine(line: string, cwd: string): LineCommand[] {
+  const home = variable("HOME");
+  let folder = cwd;
+  return allCommands(line).map(({ words, writes, input, script }) => {
+    const starts = programStarts(words.map(withTilde));
+    const guarded = starts.find(([path]) => GUARDED.some((each) => each.test(lastName(path))));
+    const [path = "", ...args] = guarded ?? starts[0] ?? [];
+    const program = lastName(path);
+    if (program === "cd" || program === "pushd") {
+      folder = absolute(folder, args.find((word) => !/^-./.test(word)) ?? "~", home);
+    }
+    const isNested = script !== line;
+    const command = { program, args, folder, writes: writes.map(withTilde), input, isNested };
+    if (program !== "git") return command;
+    const { folder: gitFolder, args: [name = "", ...rest] } = gitCall(args, folder, home);
+    return { ...command, git: { name, args: rest, folder: gitFolder } };
+  });
+}
+
+/** Whether any of the command's arguments matches. */
+export function hasArgument({ args }: { args: string[] }, pattern: RegExp): boolean {
+  return args.some((word) => pattern.test(word));
+}
+
+/** Whether the command runs one of those vaultgate tasks. A space may stand for the colon. */
+export function runsTask({ program, args }: LineCommand, tasks: RegExp): boolean {
+  return program === "vaultgate" && (tasks.test(args[0]) || tasks.test(`${args[0]}:${args[1]}`));
+}
