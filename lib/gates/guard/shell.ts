@@ -95,7 +95,8 @@ async function refuseLiveMessage(git: GitCommand, line: LineCommand[]): Promise<
 }
 
 async function gateGit(call: HookCall, git: GitCommand, line: LineCommand[]): Promise<void> {
-  if (git.name === "stash" && /^(drop|clear)$/.test(git.args[0]) && isGatedCaller(call.payload)) {
+  // Nothing tells an agent's stash from the person's, and no copy of a dropped one is kept.
+  if (git.name === "stash" && /^(drop|clear)$/.test(git.args[0])) {
     throw new Refusal("Cannot drop a stash: it may hold the user's work. Leave it, and say so.");
   }
   if (git.name === "clean" || git.name === "stash") {
