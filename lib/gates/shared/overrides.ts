@@ -1,6 +1,5 @@
 // Applies the user's override to the gated plan or the plan-mode panel that it is about.
 import { Refusal } from "../../base/errors.ts";
-import { isCapped, namedPlanFile, overridePanel } from "../../panel/overrides.ts";
 import { OVERRIDE_VERBS } from "../../ledger/events.ts";
 import { statusJson } from "../../views/status.ts";
 import { overridePlan, type OverrideRequest } from "../../workflow/lifecycle/override.ts";
@@ -28,11 +27,13 @@ export async function applyOverride(
       "Cannot waive one step: it applies to a plan-mode plan. Use skip or approve.",
     );
   }
-  const file = verb === "retry" && step === undefined && namedPlanFile(workspace, plan);
-  const retriesPanel = file && (plan !== undefined || await isCapped(workspace, file));
-  if (verb === "waive" || (verb === "retry" && retriesPanel)) {
-    const text = await overridePanel(workspace, verb, plan, reason);
-    return { text, json: { verb, message: text } };
+  if (verb === "waive" || (verb === "retry" && step === undefined)) {
+    const { isCapped, namedPlanFile, overridePanel } = await import("../../panel/overrides.ts");
+    const file = verb === "retry" && namedPlanFile(workspace, plan);
+    if (verb === "waive" || (file && (plan !== undefined || await isCapped(workspace, file)))) {
+      const text = await overridePanel(workspace, verb, plan, reason);
+      return { text, json: { verb, message: text } };
+    }
   }
   if (verb === "pause") {
     const { id, state, message } = await pausePlan(workspace, { plan, step, reason });

@@ -9,7 +9,6 @@ import {
 } from "../../evidence/coverage/pending.ts";
 import { findPushedUnapproved } from "../../evidence/coverage/pushes.ts";
 import { listFiles } from "../../evidence/packets/notes.ts";
-import { journal } from "../../knowledge/memory/journal.ts";
 import {
   choicesFor,
   describeStuckSteps,
@@ -91,6 +90,7 @@ export async function recordInterruptedTurn(
   const open = (await attachedStates(workspace, session)).filter(isOpen);
   if (!open.length) return;
   const text = oneLine(`${cause} ${open.map((state) => describeUnfinished(state)).join(" | ")}`);
+  const { journal } = await import("../../knowledge/memory/journal.ts");
   await journal(workspace, { text, title: logTitle("Worked on", open[0].plan) });
   endTurn(session);
   return text;
