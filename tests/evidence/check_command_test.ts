@@ -6,7 +6,8 @@ import {
   assertStringIncludes,
 } from "@std/assert";
 import { readCheckRuns } from "../../lib/evidence/checks/results.ts";
-import { checkEvidence } from "../../lib/evidence/checks/evidence.ts";
+import { describeCheckEvidence } from "../../lib/evidence/checks/evidence.ts";
+import { judgeChecks } from "../../lib/evidence/checks/judgement.ts";
 import { outputsOf } from "../../lib/evidence/checkouts/outputs.ts";
 import { checkoutsOf, snapshotCheckouts } from "../../lib/evidence/checkouts/checkouts.ts";
 import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
@@ -155,12 +156,9 @@ Deno.test("with no step under way, each repo has its default or else its steps' 
   w.configure({ checks: { api: "echo default" } });
   const evidence = async () => {
     const [open, plan] = [w.open(), await loadPlan(w.open(), w.p.id)];
-    return checkEvidence(
-      open,
-      plan,
-      undefined,
-      await snapshotCheckouts(open, checkoutsOf(open, plan.ledger)),
-    );
+    const trees = await snapshotCheckouts(open, checkoutsOf(open, plan.ledger));
+    const scope = { workspace: open, plan, trees };
+    return { ...await judgeChecks(scope), lines: await describeCheckEvidence(scope) };
   };
   assertEquals((await evidence()).objections.length, 2);
   const { checks } = succeeded(await w.cli(["check", "--json"])).json;

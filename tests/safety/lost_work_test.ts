@@ -109,6 +109,17 @@ Deno.test("what the person writes during a plan comes back, whichever agent remo
   ]);
 });
 
+Deno.test("an uncommitted file that a reviewer overwrites comes back", async () => {
+  using w = await hosted(["api"]) as Underway;
+  w.write("api/notes.txt", "mine\n");
+  await planned(w, ["one:api"]);
+  const [step] = w.p.steps;
+  await play(w.s, review(w.p.master), execute(step, write(w.path("api/a.js"), "a\n")));
+  await play(w.s, review(step, bash("sed -i s/mine/lost/ api/notes.txt"), "APPROVED"));
+  await restoreAll(w);
+  assertEquals(w.read("api/notes.txt"), "mine\n");
+});
+
 Deno.test("the person's lines are missed also when a later step overwrites them", async () => {
   using w = await withPersonsWork();
   await planned(w, ["one:api", "two:api"]);

@@ -2,13 +2,12 @@
 import { findSecrets } from "../../base/secrets.ts";
 import { timestamp } from "../../base/text.ts";
 import type { CheckResult, Trees } from "../../ledger/events.ts";
-import { type DatedSnapshot, worktreeIn } from "../../ledger/history.ts";
+import type { DatedSnapshot } from "../../ledger/history.ts";
 import { type Plan, planForStep, type Step } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Checkout } from "../checkouts/checkouts.ts";
-import { compareWithOtherPlans } from "../coverage/compare.ts";
 import { type CheckRun, readCheckRuns, readFolderToken } from "./results.ts";
-import { type CheckTarget, listCheckTargets, targetsWithWork } from "./targets.ts";
+import { type CheckTarget, listCheckTargets, targetsWithWork, worktreesIn } from "./targets.ts";
 import { type WantedCheck, wantedChecks } from "./wanted.ts";
 
 export interface CheckStatus {
@@ -17,95 +16,101 @@ export interface CheckStatus {
   result: CheckResult;
   /** The run that gives the result. */
   run?: CheckRun;
-  /** Whether it is a default that was seen to fail on the plan's base, and has not passed since. */
-  failsOnBase: boolean;
+  /** Why it need not pass. */
+  excuse?: string;
 }
 
-/** Whether the checkout's code is as it was, apart from pulls and other plans' work. */
+/** The code that is asked about: a step's or, without one, the whole plan's. */
+export interface CheckScope {
+  workspace: Workspace;
+  plan: Plan;
+  step?: Step;
+  trees: Trees;
+}
+
+/** Whether the checkout's code is as it was at `start`, apart from pulls and other plans' work. */
 export async function isSameCode(
-  workspace: Workspace,
-  plan: Plan,
+  { workspace, plan, trees }: CheckScope,
   checkout: Checkout,
   start: DatedSnapshot,
-  now: Trees,
 ): Promise<boolean> {
-  const range = { start, now: now[checkout.key], own: plan.id };
-  const { edits } = await compareWithOtherPlans(workspace, checkout, range);
+  const now = trees[checkout.key];
+  if (!now) return false;
+  const { compareWithOtherPlans } = await import("../coverage/compare.ts");
+  const { edits } = await compareWithOtherPlans(workspace, checkout, { start, now, own: plan.id });
   return edits.length === 0;
 }
 
 /** The passing runs that the ledger records. Another machine has no other record of them. */
-function listLedgerPasses(
-  plan: Plan,
-  { command }: WantedCheck,
-  { repo, path, checkout }: CheckTarget,
-): CheckRun[] {
+function listLedgerPasses(plan: Plan, command: string, target: CheckTarget): CheckRun[] {
+  const { repo, path, checkout } = target;
   // The ledger has the command with any credential masked. It also hides the values of variables, so
   // a check that sets one matches no entry, and runs again: its value may have changed.
   const { text } = findSecrets(command);
+  const users = plan.steps.filter((step) => step.check === command && step.repos.includes(repo));
   return plan.history.ends.flatMap((entry) => {
     if (entry.kind === "ended") return [];
-    const isStepCheck = (step: Step): boolean =>
-      step.key === entry.note && step.check === command && step.repos.includes(repo);
-    if (entry.kind === "report" && !plan.steps.some(isStepCheck)) return [];
+    const { at, note: step, trees } = entry;
     const results = entry.kind === "review"
-      ? entry.checks?.filter((each) => each.repo === repo) ?? []
-      : [entry.check];
-    if (!results.some((each) => each?.command === text && each.result === "passed")) return [];
-    const on = [checkout && entry.trees?.[checkout.key]].flatMap((each) => each ?? []);
-    const { at, note: step } = entry;
+      ? entry.checks?.filter((each) => each.repo === repo)
+      : users.filter(({ key }) => key === step).map(() => entry.check);
+    if (!results?.some((each) => each?.command === text && each.result === "passed")) return [];
+    const on = checkout && trees?.[checkout.key] ? [trees[checkout.key]] : [];
     return [{ plan: plan.id, step, command, folder: path, place: path, passed: true, on, at }];
   });
 }
 
+function lastRunOn(runs: CheckRun[], tree?: string): CheckRun | undefined {
+  return runs.findLast(({ on }) => on.some((each) => each.tree === tree));
+}
+
+/** Whether a check was seen to fail on the plan's base, and has not passed since. */
+function failsOnBase({ id, history }: Plan, target: CheckTarget, runs: CheckRun[]): boolean {
+  // A step's own worktrees may start later than the plan does.
+  const base: Trees = Object.assign(
+    {},
+    history.start,
+    ...history.choices.map(({ trees }) => trees),
+  );
+  const start = base[target.checkout?.key ?? target.repo] ?? base[target.repo];
+  return lastRunOn(runs, start?.tree)?.passed === false &&
+    !runs.some((run) => run.passed && run.plan === id);
+}
+
 async function findCheckStatus(
-  workspace: Workspace,
-  plan: Plan,
-  step: Step | undefined,
+  scope: CheckScope,
   check: WantedCheck,
   target: CheckTarget,
-  now: Trees,
 ): Promise<CheckStatus> {
+  const { workspace, plan, step, trees } = scope;
   const { repo, path, checkout } = target;
   // A repo's default check tests less when it runs in a subfolder, so such a run does not count.
   const seen = readCheckRuns(workspace, repo).filter((run) =>
     run.command === check.command && (check.own || run.folder === run.place)
   );
-  const lastOn = (runs: CheckRun[], tree?: string): CheckRun | undefined =>
-    runs.findLast(({ on }) => on.some((each) => each.tree === tree));
-  // A step's own worktrees may start later than the plan does.
-  const base = {
-    ...plan.history.start,
-    ...Object.assign({}, ...plan.history.choices.map(({ trees }) => trees)),
-  };
-  const onBase = lastOn(seen, (base[checkout?.key ?? repo] ?? base[repo])?.tree);
-  const fromLedger = listLedgerPasses(plan, check, target);
-  const hasPassed = [...fromLedger, ...seen].some((run) => run.passed && run.plan === plan.id);
-  const failsOnBase = !check.own && onBase?.passed === false && !hasPassed;
-  const status = (result: CheckResult, run?: CheckRun): CheckStatus => ({
-    check,
-    target,
-    result,
-    run,
-    failsOnBase,
-  });
+  const fromLedger = listLedgerPasses(plan, check.command, target);
+  const all = [...fromLedger, ...seen];
+  const status: CheckStatus = { check, target, result: "missing" };
+  if (check.superseded) status.excuse = "A later step has another check";
+  if (!check.own && failsOnBase(plan, target, all)) {
+    status.excuse = "It already failed before this plan's work";
+  }
   const isOurs = (run: CheckRun): boolean => run.plan === plan.id && run.place === path;
   const isThisStep = (run: CheckRun): boolean => isOurs(run) && (!step || run.step === step.key);
-
   // Without git a shell's edits cannot be seen, so an earlier step's run proves nothing.
   const exact = checkout
-    ? lastOn([...fromLedger, ...seen], now[checkout.key]?.tree)
-    : lastOn(seen.filter(isThisStep), readFolderToken(workspace, repo));
-  if (exact) return status(exact.passed ? "passed" : "failed", exact);
-  const last = seen.findLast(isOurs) ?? fromLedger.at(-1);
-  if (!last) return status("missing");
-  const snapshot = last.on.at(-1);
-  const then = snapshot && { ...snapshot, at: timestamp(new Date(last.at)) };
+    ? lastRunOn(all, trees[checkout.key]?.tree)
+    : lastRunOn(seen.filter(isThisStep), readFolderToken(workspace, repo));
+  if (exact) return { ...status, run: exact, result: exact.passed ? "passed" : "failed" };
+  const run = all.findLast(isOurs);
+  if (!run) return status;
+  const then = run.on.at(-1);
   const holds = checkout
-    ? then && now[checkout.key] && await isSameCode(workspace, plan, checkout, then, now)
-    : fromLedger.includes(last) && isThisStep(last);
-  if (!holds && !isThisStep(last)) return status("missing");
-  return status(!last.passed ? "failed" : holds ? "passed" : "stale", last);
+    ? then && await isSameCode(scope, checkout, { ...then, at: timestamp(new Date(run.at)) })
+    : fromLedger.includes(run) && isThisStep(run);
+  if (!holds && !isThisStep(run)) return status;
+  if (!run.passed) return { ...status, run, result: "failed" };
+  return { ...status, run, result: holds ? "passed" : "stale" };
 }
 
 /** One status for each check in each target where it must pass. */
@@ -113,20 +118,18 @@ export function checkStatuses(
   workspace: Workspace,
   whole: Plan,
   step: Step | undefined,
-  now: Trees,
+  trees: Trees,
 ): Promise<CheckStatus[]> {
   const plan = planForStep(whole, step?.key);
-  const worktrees = Object.keys(now).flatMap((key) => worktreeIn(key) ?? []);
-  return Promise.all(
-    wantedChecks(workspace, plan, step).flatMap((check) => {
-      const targets = listCheckTargets(workspace, plan, check.repos, worktrees);
-      return targetsWithWork(workspace, plan, step, targets, now)
-        .map((target) => findCheckStatus(workspace, plan, step, check, target, now));
-    }),
-  );
+  const statuses = wantedChecks(workspace, plan, step).flatMap((check) => {
+    const targets = listCheckTargets(workspace, plan, check.repos, worktreesIn(trees));
+    return targetsWithWork(workspace, plan, step, targets, trees)
+      .map((target) => findCheckStatus({ workspace, plan, step, trees }, check, target));
+  });
+  return Promise.all(statuses);
 }
 
 /** Whether the check stands in the way of an approval. */
-export function blocksApproval({ check, result, failsOnBase }: CheckStatus): boolean {
-  return result !== "passed" && !failsOnBase && !check.superseded;
+export function blocksApproval({ result, excuse }: CheckStatus): boolean {
+  return result !== "passed" && !excuse;
 }

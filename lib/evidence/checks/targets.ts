@@ -3,7 +3,7 @@ import { resolve } from "@std/path/posix/resolve";
 import { below, findInnermost, realTarget } from "../../base/paths.ts";
 import { isFolder } from "../../base/read.ts";
 import type { Trees } from "../../ledger/events.ts";
-import { noteHistory } from "../../ledger/history.ts";
+import { noteHistory, worktreeIn } from "../../ledger/history.ts";
 import { hasWorktree, type Plan, type Step } from "../../plans/state/plan.ts";
 import { topOf } from "../../plans/store/worktree_paths.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -30,9 +30,12 @@ export interface CheckTask {
   isSetUp?: boolean;
 }
 
-/**
- * The targets in the repos. `worktrees` adds linked worktrees that the ledger does not name yet.
- */
+/** The linked worktrees that have a snapshot. */
+export function worktreesIn(trees: Trees): string[] {
+  return Object.keys(trees).flatMap((key) => worktreeIn(key) ?? []);
+}
+
+/** The targets in the repos. `worktrees` adds linked worktrees that the ledger does not name yet. */
 export function listCheckTargets(
   workspace: Workspace,
   plan: Plan,
@@ -61,57 +64,41 @@ export function targetsWithWork(
   return [...Map.groupBy(targets, ({ repo }) => repo).values()].flatMap((own) => {
     const known = own.filter(({ checkout }) => checkout && now[checkout.key]);
     const changed = known.filter(({ checkout }) =>
-      now[checkout!.key].tree !== start[checkout!.key]?.tree
+      checkout && now[checkout.key].tree !== start[checkout.key]?.tree
     );
     return changed.length ? changed : [findInnermost(known, env.cwd) ?? own[0]];
   });
 }
 
-/** The tasks for a check that opens with `cd DIR &&`: one for each target in DIR's repo. */
-function tasksAfterCd(
-  workspace: Workspace,
-  plan: Plan,
-  command: string,
-  targets: CheckTarget[],
-): CheckTask[] {
-  const { dir, rest: script } = splitCd(command);
-  const tasksFor = (
-    repo: string | undefined,
-    folderIn: (each: CheckTarget) => string,
-  ): CheckTask[] =>
-    targets.filter((target) => target.repo === repo).map((target) => ({
-      command,
-      script,
-      folder: realTarget(folderIn(target)),
-      places: [target, ...targets.filter((other) => other.repo !== repo)],
-    }));
-  const folder = realTarget(resolve(workspace.root!, dir!));
-  const home = findInnermost(workspace.repos, folder);
-  const inHome = tasksFor(home?.name, ({ path }) => resolve(path, below(home!.path, folder)!));
-  if (inHome.some((task) => isFolder(task.folder))) return inHome;
-  const holder = isFolder(folder)
-    ? undefined
-    : targets.find(({ path }) => isFolder(resolve(path, dir!)));
-  return holder ? tasksFor(holder.repo, ({ path }) => resolve(path, dir!)) : [{
-    command,
-    script,
-    folder: realTarget(resolve(topOf(workspace, plan), dir!)),
-    places: targets,
-  }];
-}
-
 /** Leads a check's absolute paths from the person's checkout to the plan's worktrees, which have the code to test. */
 function redirectPaths(workspace: Workspace, plan: Plan, script: string): string {
-  const moved = reposOf(workspace, plan).filter(({ name }) => hasWorktree(plan, name));
-  const folders = new Map(
-    moved.map((
-      { name, path },
-    ) => [workspace.repos.find((repo) => repo.name === name)?.path ?? path, path]),
-  );
+  const folders = new Map<string, string>();
+  for (const { name, path } of reposOf(workspace, plan)) {
+    const home = workspace.repos.find((repo) => repo.name === name)?.path;
+    if (hasWorktree(plan, name)) folders.set(home ?? path, path);
+  }
   if (!folders.size) return script;
   const paths = [...folders.keys()].sort((a, b) => b.length - a.length).map(RegExp.escape);
   const pattern = new RegExp(`(?<![\\w./-])(?:${paths.join("|")})(?![\\w.-])`, "g");
   return script.replace(pattern, (path) => folders.get(path)!);
+}
+
+/** The repo that a check's opening `cd DIR &&` leads into, and the folder from that repo's top. */
+function findRepoOf(
+  { root, repos }: Workspace,
+  dir: string,
+  targets: CheckTarget[],
+): { repo: string; folder: string } | undefined {
+  const path = realTarget(resolve(root!, dir));
+  const home = findInnermost(repos, path);
+  const readings = [
+    ...home ? [{ repo: home.name, folder: below(home.path, path)! }] : [],
+    // DIR is taken from the workspace, or else from a repo.
+    ...isFolder(path) ? [] : targets.map(({ repo }) => ({ repo, folder: dir })),
+  ];
+  return readings.find(({ repo, folder }) =>
+    targets.some((target) => target.repo === repo && isFolder(resolve(target.path, folder)))
+  );
 }
 
 /** The tasks that run a check on its targets among `all`, for a caller in the folder `cwd`. */
@@ -123,14 +110,25 @@ export function tasksOf(
   cwd: string,
 ): CheckTask[] {
   const targets = all.filter(({ repo }) => repos.includes(repo));
-  if (own && splitCd(command).dir) {
-    return tasksAfterCd(workspace, plan, command, targets)
-      .map((task) => ({ ...task, script: redirectPaths(workspace, plan, task.script) }));
+  const { dir, rest } = splitCd(command);
+  if (!own || !dir) {
+    const script = redirectPaths(workspace, plan, command);
+    // A repo may hold another repo, or a worktree of its own.
+    const around = findInnermost([...workspace.repos, ...all], cwd)?.path;
+    return targets.map((target) => {
+      const folder = own && around === target.path ? cwd : target.path;
+      return { command, script, folder, places: [target] };
+    });
   }
-  // A repo may hold another repo, or a worktree of its own.
-  const around = findInnermost([...workspace.repos, ...all], cwd)?.path;
-  return targets.map((target) => {
-    const folder = own && around === target.path ? cwd : target.path;
-    return { command, script: redirectPaths(workspace, plan, command), folder, places: [target] };
+  // A check that opens with `cd` runs once for all repos, in each checkout of the repo that it names.
+  const task = { command, script: redirectPaths(workspace, plan, rest) };
+  const home = findRepoOf(workspace, dir, targets);
+  if (!home) {
+    return [{ ...task, folder: realTarget(resolve(topOf(workspace, plan), dir)), places: targets }];
+  }
+  const others = targets.filter(({ repo }) => repo !== home.repo);
+  return targets.filter(({ repo }) => repo === home.repo).map((target) => {
+    const folder = realTarget(resolve(target.path, home.folder));
+    return { ...task, folder, places: [target, ...others] };
   });
 }

@@ -1,6 +1,7 @@
-// Finds what a check created, by listing the files before and after it.
+// Finds what a check created, by listing the files before and after it. A check that is running has
+// a watch: a file with a header, and then the paths that others write, each ended by a NUL.
 import { isObject, tryObject } from "../../base/json.ts";
-import { isWithin } from "../../base/paths.ts";
+import { below, isWithin } from "../../base/paths.ts";
 import { entryNames, readText, statOf } from "../../base/read.ts";
 import { isString, listOf, objectWith } from "../../base/shape.ts";
 import { remove } from "../../base/write.ts";
@@ -18,83 +19,69 @@ import type { CheckTarget } from "./targets.ts";
 /** A check that was killed, or refused at its prompt, leaves its watch behind. */
 const ABANDONED_MS = 24 * 60 * 60 * 1000;
 
-export interface Watch {
-  file: string;
-  /** The files that each checkout had, by its key. */
-  before: Record<string, string[]>;
-}
-
-/** The first record in a watch's file. Paths that others write follow it, each ended by a NUL. */
 interface Header {
   checkouts: Checkout[];
-  untracked: string[];
+  /** The paths of their files when the check began. */
+  before: string[];
 }
 
-const isHeader = objectWith<Header>({ checkouts: listOf(isObject), untracked: listOf(isString) });
+const isHeader = objectWith<Header>({ checkouts: listOf(isObject), before: listOf(isString) });
 
-/** The work tree's files that are not ignored, from its top. */
-async function filesOf(
+function readWatch(watch: string): Header & { others: string[] } {
+  const [text = "", ...others] = readText(watch, Infinity)?.split("\0") ?? [];
+  const header = tryObject(text);
+  return { checkouts: [], before: [], ...isHeader(header) && header, others };
+}
+
+function listWatches(workspace: Workspace): string[] {
+  const folder = watchesFolder(workspace);
+  return entryNames(folder).map((name) => `${folder}/${name}`);
+}
+
+/** The paths of the files in the checkouts' work trees that are not ignored. */
+async function listPaths(
   { env, vault }: Workspace,
-  { workTree: { root }, path: top }: Checkout,
+  checkouts: Checkout[],
   which: "all" | "untracked",
 ): Promise<string[]> {
-  const flags = which === "all" ? "-zoc" : "-zo";
-  const listed = await gitPaths(["ls-files", flags, "--exclude-standard"], { cwd: root, env });
-  const isNote = (path: string): boolean => isWithin(top, vault) && isWithin(vault, path);
-  // A nested repo is listed as a folder.
-  return listed.filter((file) => !file.endsWith("/") && !isNote(`${root}/${file}`));
-}
-
-async function untrackedIn(workspace: Workspace, checkouts: Checkout[]): Promise<string[]> {
-  const each = checkouts.map(async (checkout) => {
-    const files = await filesOf(workspace, checkout, "untracked");
-    return files.map((file) => `${checkout.workTree.root}/${file}`);
+  const args = ["ls-files", which === "all" ? "-zoc" : "-zo", "--exclude-standard"];
+  const lists = checkouts.map(async ({ workTree: { root }, path: top }) => {
+    const paths = (await gitPaths(args, { cwd: root, env })).map((file) => `${root}/${file}`);
+    const isNote = (path: string): boolean => isWithin(top, vault) && isWithin(vault, path);
+    // A nested repo is listed as a folder.
+    return paths.filter((path) => !path.endsWith("/") && !isNote(path));
   });
-  return (await Promise.all(each)).flat();
+  return (await Promise.all(lists)).flat();
 }
 
-export async function beginWatch(workspace: Workspace, targets: CheckTarget[]): Promise<Watch> {
-  const folder = watchesFolder(workspace);
+/** Gives the path of the new watch. */
+export async function beginWatch(workspace: Workspace, targets: CheckTarget[]): Promise<string> {
   const oldest = workspace.env.now().getTime() - ABANDONED_MS;
-  for (const path of entryNames(folder).map((name) => `${folder}/${name}`)) {
-    if (Number(statOf(path)?.mtime) < oldest) remove(path);
-  }
-  const before: Watch["before"] = {};
+  listWatches(workspace).filter((path) => Number(statOf(path)?.mtime) < oldest).forEach(remove);
   const checkouts = targets.flatMap(({ checkout }) => checkout ?? []);
-  for (const checkout of checkouts) {
-    before[checkout.key] = await filesOf(workspace, checkout, "all");
-  }
-  const file = `${folder}/${crypto.randomUUID()}`;
-  const header: Header = { checkouts, untracked: await untrackedIn(workspace, checkouts) };
-  Deno.mkdirSync(folder, { recursive: true });
-  Deno.writeTextFileSync(file, `${JSON.stringify(header)}\0`);
-  return { file, before };
+  const header: Header = { checkouts, before: await listPaths(workspace, checkouts, "all") };
+  const watch = `${watchesFolder(workspace)}/${crypto.randomUUID()}`;
+  Deno.mkdirSync(watchesFolder(workspace), { recursive: true });
+  Deno.writeTextFileSync(watch, `${JSON.stringify(header)}\0`);
+  return watch;
 }
 
 /** Records the check's output. Gives the real paths that others may have written while it ran. */
-export async function endWatch(
-  workspace: Workspace,
-  { file, before }: Watch,
-  targets: CheckTarget[],
-): Promise<Set<string>> {
-  const others = new Set<string>();
-  const readOthers = (): void =>
-    readText(file, Infinity)?.split("\0").slice(1).forEach((path) => path && others.add(path));
-  for (const checkout of targets.flatMap(({ checkout }) => checkout ?? [])) {
+export async function endWatch(workspace: Workspace, watch: string): Promise<string[]> {
+  const { checkouts, before } = readWatch(watch);
+  for (const checkout of checkouts) {
     const { root } = checkout.workTree;
-    const known = new Set(before[checkout.key]);
-    const untracked = await filesOf(workspace, checkout, "untracked");
-    readOthers();
-    const isCreated = (path: string): boolean =>
-      !known.has(path) && isWithin(checkout.path, `${root}/${path}`) &&
-      !others.has(`${root}/${path}`);
-    await changeOutputs(workspace, root, (paths) => {
-      const earlier = new Set(paths);
-      return untracked.filter((path) => earlier.has(path) || isCreated(path));
+    const untracked = await listPaths(workspace, [checkout], "untracked");
+    const known = new Set([...before, ...readWatch(watch).others]);
+    const isCreated = (path: string): boolean => !known.has(path) && isWithin(checkout.path, path);
+    await changeOutputs(workspace, root, (files) => {
+      const earlier = new Set(files.map((file) => `${root}/${file}`));
+      return untracked.filter((path) => earlier.has(path) || isCreated(path))
+        .flatMap((path) => below(root, path) ?? []);
     });
   }
-  readOthers();
-  remove(file);
+  const { others } = readWatch(watch);
+  remove(watch);
   return others;
 }
 
@@ -103,27 +90,19 @@ export async function endWatch(
  * so it does not count as check output. With `repos`, only files in those repos are claimed.
  */
 export async function claimNewFiles(workspace: Workspace, repos?: string[]): Promise<void> {
-  const folder = watchesFolder(workspace);
-  for (const file of entryNames(folder).map((name) => `${folder}/${name}`)) {
-    const [header, ...claimed] = readText(file, Infinity)?.split("\0") ?? [];
-    const stored = tryObject(header ?? "");
-    if (!isHeader(stored)) continue;
-    const { checkouts, untracked } = stored;
-    const known = new Set([...untracked, ...claimed]);
+  for (const watch of listWatches(workspace)) {
+    const { checkouts, before, others } = readWatch(watch);
+    const known = new Set([...before, ...others]);
     const reached = checkouts.filter(({ repo }) => repos?.includes(repo) ?? true);
-    recordOtherWrites(
-      file,
-      (await untrackedIn(workspace, reached)).filter((path) => !known.has(path)),
-    );
+    const untracked = await listPaths(workspace, reached, "untracked");
+    recordOtherWrites(watch, untracked.filter((path) => !known.has(path)));
   }
 }
 
 /** The checkout's outputs that are there and still untracked, from the repo's top. */
 export async function presentOutputs(workspace: Workspace, checkout: Checkout): Promise<string[]> {
-  const outputs = new Set(outputsOf(workspace, checkout.workTree.root));
-  if (!outputs.size) return [];
-  const prefix = checkout.folder && `${checkout.folder}/`;
-  return (await filesOf(workspace, checkout, "untracked"))
-    .filter((file) => outputs.has(file) && file.startsWith(prefix))
-    .map((file) => file.slice(prefix.length));
+  const { root } = checkout.workTree;
+  const outputs = new Set(outputsOf(workspace, root).map((file) => `${root}/${file}`));
+  const untracked = outputs.size ? await listPaths(workspace, [checkout], "untracked") : [];
+  return untracked.flatMap((path) => outputs.has(path) && below(checkout.path, path) || []);
 }

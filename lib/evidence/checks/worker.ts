@@ -66,16 +66,15 @@ function newLog(workspace: Workspace): string {
   return `${folder}/${workspace.env.now().getTime()}-${crypto.randomUUID().slice(0, 4)}.log`;
 }
 
-/** The real paths of the files that differ. */
+/** The real paths of the files that differ in the targets that git knows. */
 async function changedBetween(
   workspace: Workspace,
   targets: CheckTarget[],
   before: Snapshot[],
   after: Snapshot[],
 ): Promise<string[]> {
-  const changed = targets.map(async ({ path, checkout }, at) => {
-    if (before[at].tree === after[at].tree) return [];
-    if (!checkout) return [path];
+  const changed = targets.map(async ({ checkout }, at) => {
+    if (!checkout) return [];
     const options = await storeOptions(workspace, checkout.workTree);
     const edits = await editsBetween(before[at].tree, after[at].tree, options);
     return edits.map((edit) => `${checkout.workTree.root}/${edit.path}`);
@@ -104,13 +103,11 @@ async function runTask(
     stdout: "null",
     stderr: "null",
   }).status;
-  const others = await endWatch(workspace, watch, targets);
+  const others = await endWatch(workspace, watch);
   const after = await codeAt(workspace, targets);
   const changed = await changedBetween(workspace, targets, before, after);
-  const isWrittenByCheck = (path: string): boolean =>
-    rewritten !== undefined && rewritten.includes(path) && !others.has(path) &&
-    !targets.some((target) => target.path === path);
-  const isStable = changed.every(isWrittenByCheck);
+  const isStable = changed.every((path) => rewritten?.includes(path) && !others.includes(path)) &&
+    targets.every(({ checkout }, at) => checkout || before[at].tree === after[at].tree);
   await recordRun(workspace, occasion, task, code === 0, isStable ? [before, after] : [before]);
   if (!isStable && code === 0 && !rewritten) return runTask(workspace, occasion, task, changed);
   return { code, log, on: isStable ? after : before };

@@ -4,7 +4,6 @@ import { digest } from "../../base/digest.ts";
 import { clip, fold } from "../../base/text.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { DiffFile } from "./diff_files.ts";
-import type { Contracts } from "./notes.ts";
 import { countNamedParts, listParts, writeDiffFiles } from "./reading.ts";
 import { type Packet, packetFolder } from "./saved.ts";
 import { rankFile } from "./warnings.ts";
@@ -17,14 +16,16 @@ const MUST_READ =
 export interface PacketContent {
   /** The name under which its files are kept. */
   name: string;
-  /** The lines above the list of files. */
-  head: string[];
+  title: string;
+  /** The lines between the title and the list of files. */
+  notes: string[];
   files: DiffFile[];
   /** A smaller diff to look at first, if there is room. With `covered`, an approval covers it too. */
   first?: { title: string; files: DiffFile[]; covered?: boolean };
   /** The executors' own account, in which each file is looked for. */
   log?: string;
-  contracts?: Contracts;
+  /** Gives the contracts that cite a file. */
+  contracts?(repo: string, path: string): string[];
 }
 
 function formatDiff(files: DiffFile[]): string {
@@ -66,26 +67,21 @@ function listWarnings(files: DiffFile[]): string[] {
   );
 }
 
-/** The files that fit the room, the most important first, and those that do not. */
+/** The files that fit the room and those that do not, each with the most important first. */
 function chooseFiles(
   files: DiffFile[],
   room: number,
-  contracts?: Contracts,
-): { shown: DiffFile[]; cut: DiffFile[] } {
-  const ranks = new Map(
-    files.map((file) => [file, rankFile(file, Boolean(contracts?.(file.repo, file.path).length))]),
-  );
-  const shown: DiffFile[] = [];
-  const cut: DiffFile[] = [];
-  for (const file of files.toSorted((a, b) => Number(ranks.get(b)) - Number(ranks.get(a)))) {
+  { contracts }: PacketContent,
+): { shown?: DiffFile[]; cut?: DiffFile[] } {
+  const ranked = files.map((file) => {
+    return { file, rank: rankFile(file, Boolean(contracts?.(file.repo, file.path).length)) };
+  });
+  return Object.groupBy(ranked.sort((a, b) => b.rank - a.rank).map(({ file }) => file), (file) => {
     const size = formatDiff([file]).length + 1;
-    if (size > room) cut.push(file);
-    else {
-      shown.push(file);
-      room -= size;
-    }
-  }
-  return { shown, cut };
+    if (size > room) return "cut";
+    room -= size;
+    return "shown";
+  });
 }
 
 export async function layOutPacket(
@@ -94,68 +90,52 @@ export async function layOutPacket(
   content: PacketContent,
 ): Promise<Packet> {
   const { budget } = workspace.config.packet;
-  const { head, first, log, contracts } = content;
+  const { name, title, notes, first, log } = content;
   const names = new Set(content.files.map(({ name }) => name));
   const covered = first?.covered ? first.files : [];
   // A change that only undoes approved work is not in the branch's diff, and must be read all the same.
   const files = [...content.files, ...covered.filter(({ name }) => !names.has(name))];
   const required = files.filter(({ isBulk }) => !isBulk);
+  const lines = [title, ...notes].map((line) => clip(line, budget * LIST_SHARE));
   const warnings = fitLines(listWarnings(files), budget * LIST_SHARE);
-  const lines = [
-    ...head.map((line) => clip(line, budget * LIST_SHARE)),
-    ...warnings.length
-      ? ["Make sure that none of these hides a failure or unfinished work:", ...warnings]
-      : [],
-    files.length ? `Changed files (${files.length}):` : "No file has changed.",
-  ];
+  if (warnings.length) {
+    lines.push("Make sure that none of these hides a failure or unfinished work:", ...warnings);
+  }
+  lines.push(files.length ? `Changed files (${files.length}):` : "No file has changed.");
   const diff = formatDiff(required);
-  const bulk = formatDiff(files.filter(({ isBulk }) => isBulk));
-  const stem = `${packetFolder(workspace, plan)}/${content.name}-${
-    (await digest(diff + bulk + budget)).slice(0, 8)
-  }`;
+  const id = (await digest(formatDiff(files) + budget)).slice(0, 8);
+  const stem = `${packetFolder(workspace, plan)}/${name}-${id}`;
   const pathRoom = stem.length + 20;
   const findRoom = (): number => budget - lines.join("\n").length - pathRoom - 50;
   const partsRoom = MUST_READ.length + countNamedParts(diff) * pathRoom;
   // The list of files gives way to the paths of the parts that must be read.
   const listRoom = Math.min(budget * LIST_SHARE, findRoom() - partsRoom);
   lines.push(...fitLines(listChangedFiles(files, log), listRoom));
+
   const room = findRoom();
-
-  let cut: DiffFile[] = [];
-  if (diff.length > room) {
-    const chosen = chooseFiles(
-      required,
-      room - partsRoom,
-      contracts,
-    );
-    cut = chosen.cut;
-    if (chosen.shown.length) lines.push("", "The start of the diff:", formatDiff(chosen.shown));
-  } else {
-    const early = formatDiff(first?.files.filter(({ isBulk }) => !isBulk) ?? []) ||
-      "No code has changed.";
-    if (first && early !== diff && early.length + diff.length + 50 < room) {
-      lines.push("", first.title, early);
-    }
-    if (diff) lines.push("", "The whole diff:", diff);
+  const { shown = [], cut = [] } = diff.length > room
+    ? chooseFiles(required, room - partsRoom, content)
+    : { shown: required };
+  const early = formatDiff(first?.files.filter(({ isBulk }) => !isBulk) ?? []) ||
+    "No code has changed.";
+  if (first && early !== diff && early.length + diff.length + 50 < room) {
+    lines.push("", first.title, early);
   }
+  const lead = cut.length ? "The start of the diff:" : "The whole diff:";
+  if (shown.length) lines.push("", lead, formatDiff(shown));
 
-  const listed = new Map(
-    [...covered, ...files].flatMap((file) => file.listed).map((
-      each,
-    ) => [`${each.checkout} ${each.path} ${each.before}`, each]),
+  const listed = [...covered, ...files].flatMap((file) => file.listed);
+  const distinct = new Map(
+    listed.map((each) => [`${each.checkout} ${each.path} ${each.before}`, each]),
   );
   const packet = {
     files: [...new Set(files.map(({ name }) => name))],
     whole: !cut.length,
-    listed: [...listed.values()],
+    listed: [...distinct.values()],
   };
-  if (!cut.length && !bulk) return { text: lines.join("\n"), ...packet };
-  const isCut = new Set(cut);
-  const { full, parts } = writeDiffFiles(
-    stem,
-    formatDiff(cut),
-    formatDiff(files.filter((file) => !isCut.has(file))),
-  );
+  if (shown.length === files.length) return { text: lines.join("\n"), ...packet };
+  const rest = formatDiff([...shown, ...files.filter(({ isBulk }) => isBulk)]);
+  const { full, parts } = writeDiffFiles(stem, formatDiff(cut), rest);
   if (parts.length) lines.push("", MUST_READ, ...listParts(parts));
   return { text: [...lines, `The full diff is ${full}`].join("\n"), ...packet, full, parts };
 }

@@ -11,17 +11,15 @@ const PART_LENGTH = 40_000;
 const LINE = /[^\n]{1,1900}|^$/gmu;
 const NAMED_PARTS = 20;
 
-/** A file with some lines of the full diff. `start` is the number that its first line has there. */
-export interface DiffPart {
-  path: string;
+/** Lines of a file. The first has the number 1. */
+interface LineRange {
   start: number;
   lines: number;
 }
 
-/** Lines that an agent was shown. The first has the number 1. */
-export interface LineRange {
-  start: number;
-  lines: number;
+/** A file with those lines of the full diff. */
+export interface DiffPart extends LineRange {
+  path: string;
 }
 
 export function packetsFolder({ state }: Workspace): string {
@@ -66,10 +64,8 @@ export function writeDiffFiles(
 
 /** At most how many parts a diff of this size takes, and a list of them names. */
 export function countNamedParts(diff: string): number {
-  return Math.min(
-    NAMED_PARTS + 1,
-    Math.ceil(diff.length / PART_LENGTH + diff.split("\n").length / PART_LINES),
-  );
+  const parts = Math.ceil(diff.length / PART_LENGTH + diff.split("\n").length / PART_LINES);
+  return Math.min(NAMED_PARTS + 1, parts);
 }
 
 /** A line for each part. `from` is the first of its lines that is still to be read. */
@@ -91,14 +87,9 @@ export function findUnreadParts(
   const inFull = parts.length ? readRanges(full, agent) : [];
   return parts.flatMap((part) => {
     const shifted = inFull.map(({ start, lines }) => ({ start: start - part.start + 1, lines }));
+    const ranges = [...readRanges(part.path, agent), ...shifted].sort((a, b) => a.start - b.start);
     let from = 1;
-    for (
-      const { start, lines } of [...readRanges(part.path, agent), ...shifted].sort((a, b) =>
-        a.start - b.start
-      )
-    ) {
-      if (start <= from) from = Math.max(from, start + lines);
-    }
+    for (const { start, lines } of ranges) if (start <= from) from = Math.max(from, start + lines);
     return from > part.lines ? [] : { ...part, from };
   });
 }

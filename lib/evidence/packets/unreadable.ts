@@ -30,14 +30,8 @@ export async function findGenerated(
   }
   return await withScratch(store, async (options) => {
     await tryGit(["read-tree", base], options);
-    const args = [
-      "check-attr",
-      "--cached",
-      "-z",
-      "--stdin",
-      "linguist-generated",
-      "gitlab-generated",
-    ];
+    const attributes = ["linguist-generated", "gitlab-generated"];
+    const args = ["check-attr", "--cached", "-z", "--stdin", ...attributes];
     const listed = await git(args, { ...options, input: `${paths.join("\0")}\0` });
     const rows = [...listed.matchAll(/([^\0]*)\0[^\0]*\0([^\0]*)\0/g)];
     return new Set(

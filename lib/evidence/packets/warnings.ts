@@ -46,26 +46,20 @@ export function findWarnings(file: ChangedFile): Warning[] {
   if (PROSE.test(path)) return [];
   if (isTest && kind === "deleted") return [{ what: "deletes a test file" }];
   const { added, removed } = splitChangedLines(file);
-  const first = (lines: string[], ...patterns: RegExp[]): string | undefined =>
-    lines.find((line) => patterns.some((pattern) => pattern.test(line)));
   const changed = [...added, ...removed];
+  const first = (lines: string[], pattern: RegExp): string | undefined =>
+    lines.find((line) => pattern.test(line));
+  const skipped = added.find((line) =>
+    DISABLES_ANYWHERE.test(line) || isTest && DISABLES.test(line)
+  );
+  const setting = PROJECT_FILE.test(path) ? first(changed, ABOUT_TESTING) : undefined;
   const found: Warning[] = [
-    { what: "skips a test", line: first(added, DISABLES_ANYWHERE, ...isTest ? [DISABLES] : []) },
-    {
-      what: "removes or changes a test",
-      line: isTest ? first(removed, TEST_CASE) : first(removed, /#\[test\]/),
-    },
-    {
-      what: "removes or changes an assertion",
-      line: isTest ? first(removed, ASSERTION) : undefined,
-    },
+    { what: "skips a test", line: skipped },
+    { what: "removes or changes a test", line: first(removed, isTest ? TEST_CASE : /#\[test\]/) },
+    { what: "removes or changes an assertion", line: first(isTest ? removed : [], ASSERTION) },
     {
       what: "changes test or CI configuration",
-      line: TEST_CONFIG.test(path)
-        ? changed[0]
-        : PROJECT_FILE.test(path)
-        ? first(changed, ABOUT_TESTING)
-        : undefined,
+      line: TEST_CONFIG.test(path) ? changed[0] : setting,
     },
     { what: "exempts a line from the scan for secrets", line: first(added, /gitleaks:allow/) },
     { what: "adds a TODO or a stub", line: first(added, STUB) },

@@ -4,12 +4,12 @@ import { formatJson, isObject } from "../../base/json.ts";
 import { readState } from "../../base/json_state.ts";
 import { isWithin, realTarget } from "../../base/paths.ts";
 import { isFolder } from "../../base/read.ts";
-import { objectWith } from "../../base/shape.ts";
+import { isString, objectWith } from "../../base/shape.ts";
 import { remove, writeFile } from "../../base/write.ts";
 import { hasPipe, locate, splitCd } from "../../evidence/checks/command.ts";
 import { codeAt, type Occasion, recordRun } from "../../evidence/checks/results.ts";
 import { type CheckTask, listCheckTargets, tasksOf } from "../../evidence/checks/targets.ts";
-import { beginWatch, endWatch, type Watch } from "../../evidence/checks/watch.ts";
+import { beginWatch, endWatch } from "../../evidence/checks/watch.ts";
 import { topOf } from "../../plans/store/worktree_paths.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { type CheckRequest, checksUnderWay, worktreesInUse } from "./request.ts";
@@ -17,13 +17,13 @@ import { type CheckRequest, checksUnderWay, worktreesInUse } from "./request.ts"
 interface PendingLine {
   occasion: Occasion;
   task: CheckTask;
-  watch: Watch;
+  watch: string;
 }
 
 const isPendingLine = objectWith<PendingLine>({
   occasion: isObject,
   task: isObject,
-  watch: isObject,
+  watch: isString,
 });
 
 /** Returns the check that the shell line runs, if it runs one. */
@@ -74,7 +74,7 @@ export async function endLine(workspace: Workspace, file: string, passed?: boole
   remove(file);
   if (!pending) return;
   const { occasion, task, watch } = pending;
-  const others = [...await endWatch(workspace, watch, task.places)];
+  const others = await endWatch(workspace, watch);
   if (passed === undefined) return;
   const edited = others.some((path) => task.places.some((each) => isWithin(each.path, path)));
   const codes = edited ? [] : [await codeAt(workspace, task.places)];

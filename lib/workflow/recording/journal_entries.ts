@@ -9,13 +9,13 @@ import type { PlanState } from "../../plans/state/state.ts";
 import { VERDICT_WORDS } from "../../plans/notes/verdict.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { refreshBoard } from "../../views/board.ts";
-import type { ResolvedRejection } from "./lessons.ts";
 
 function linkTo(plan: string, note = MASTER): string {
   if (note === FINAL) return `${linkTo(plan)} as a whole`;
   return `[[${planFolder(plan)}/${note}|${note === MASTER ? plan : note}]]`;
 }
 
+/** The journal's line for an event. One that only keeps the books has none. */
 function describeEvent(plan: string, event: LedgerEvent): string {
   const note = linkTo(plan, "note" in event ? event.note : undefined);
   switch (event.kind) {
@@ -45,15 +45,6 @@ function describeEvent(plan: string, event: LedgerEvent): string {
       return `The user answered a question on ${note}: ${event.text}`;
     case "feedback":
       return `Added ${linkTo(plan, event.added.name)} for what the pull request needs.`;
-    case "rerun":
-    case "source":
-    case "planned":
-    case "shipped":
-    case "base":
-    case "checkout":
-    case "merged":
-    case "stray":
-      return "";
     case "switched":
       return event.accepted
         ? `The user moved the work in ${event.repo} to ${event.branch}.`
@@ -62,6 +53,8 @@ function describeEvent(plan: string, event: LedgerEvent): string {
       return `Resumed ${note}.`;
     case "closed":
       return `Closed the plan ${note}.`;
+    default:
+      return "";
   }
 }
 
@@ -78,25 +71,19 @@ function approves(event: LedgerEvent): event is Review | Override {
 }
 
 /**
- * Finds the rejections with lessons that this approval resolves. A rejected final review counts for
- * the step that it added.
+ * Finds the rejections with lessons that a note's last approval resolves. A rejected final review
+ * counts for the step that it added.
  */
-function findResolvedRejections(
-  plan: Plan,
-  { note, files = [] }: Review | Override,
-): ResolvedRejection[] {
-  const { entries, approvals } = plan.history;
-  const own = entries.filter((entry) => entry.kind === "review" || entry.kind === "override")
+function findResolvedRejections({ history }: Plan, note: string): Review[] {
+  const own = history.entries.filter((entry) =>
+    entry.kind === "review" || entry.kind === "override"
+  )
     .filter((entry) =>
       ("added" in entry && entry.added ? fold(entry.added.name) : entry.note) === note
     );
   const earlier = own.slice(0, own.findLastIndex(approves));
-  const planFiles = approvals.flatMap((entry) => approves(entry) && entry.files || []);
-  const link = linkTo(plan.id, note === FINAL ? note : fileOf(plan, note ?? MASTER).id);
   return earlier.slice(earlier.findLastIndex(approves) + 1)
-    .flatMap((rejection) =>
-      rejection.kind === "review" && rejection.lessons ? { rejection, files, planFiles, link } : []
-    );
+    .flatMap((entry) => entry.kind === "review" && entry.lessons ? entry : []);
 }
 
 export async function recordPlanChange(
@@ -116,10 +103,13 @@ export async function recordPlanChange(
   if (events.some((event) => "followUps" in event)) {
     await (await import("./follow_ups.ts")).addToTaskLists(workspace, plan, events);
   }
-  const resolved = events.filter(approves).flatMap((approval) =>
-    findResolvedRejections(plan, approval)
-  );
-  if (!resolved.length || workspace.config.memory.storage === "disabled") return;
+  if (workspace.config.memory.storage === "disabled") return;
   const env = { ...workspace.env, session: session ?? workspace.env.session };
-  await (await import("./lessons.ts")).saveLessons({ ...workspace, env }, resolved);
+  for (const { note = MASTER, files = [] } of events.filter(approves)) {
+    const rejections = findResolvedRejections(plan, note);
+    if (!rejections.length) continue;
+    const link = linkTo(plan.id, note === FINAL ? note : fileOf(plan, note).id);
+    const { saveLessons } = await import("./lessons.ts");
+    await saveLessons({ ...workspace, env }, plan.history, { rejections, files, link });
+  }
 }

@@ -9,25 +9,20 @@ import type { Pin } from "../../knowledge/anchors/pins.ts";
 import { gitRepos } from "../../knowledge/anchors/repos.ts";
 import { saveLesson } from "../../knowledge/memory/lesson.ts";
 import type { ListedFile, Review } from "../../ledger/events.ts";
-import { repoIn } from "../../ledger/history.ts";
+import { approvedFiles, type History, repoIn } from "../../ledger/history.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
 const MOST_FILES = 12;
 
-/** A rejection that had lessons, with the approval that resolved it. */
-export interface ResolvedRejection {
-  rejection: Review;
-  /** The changes that this approval covers. `planFiles` has those of all approvals, in order. */
+/** A step's rejections with lessons, and the changes of the approval that resolved them. */
+interface Resolution {
+  rejections: Review[];
   files: ListedFile[];
-  planFiles: ListedFile[];
   /** A link to the step. */
   link: string;
 }
 
-/**
- * Returns the files that a text names. A bare file name counts only if no file of that name is
- * named by its path.
- */
+/** The files that a text names by their paths, or else by their bare names. */
 function filesNamedIn(text: string, files: ListedFile[]): ListedFile[] {
   const has = (name: string): boolean =>
     new RegExp(`(?<![\\w.-])${RegExp.escape(name)}(?![\\w/-]|\\.\\w)`).test(text);
@@ -37,15 +32,20 @@ function filesNamedIn(text: string, files: ListedFile[]): ListedFile[] {
   return [...byPath, ...byName];
 }
 
-/**
- * Returns the files that the lesson names. Failing that, it returns those that the review names or
- * that were then fixed, and failing that, all the approved files.
- */
-function filesForLesson(
+/** The file as the rejection found it, if it was changed by then. */
+function findRejected({ trees = {} }: Review, { repo, path }: ListedFile): string | undefined {
+  const own = Object.entries(trees).filter(([key]) => repoIn(key) === repo);
+  return own.map(([, { dirty }]) => dirty?.[path]).find(Boolean);
+}
+
+/** The files that a lesson names, else those that its review names or that were fixed, else all. */
+function chooseFiles(
+  history: History,
   lesson: string,
-  { rejection, files, planFiles }: ResolvedRejection,
+  rejection: Review,
+  files: ListedFile[],
 ): ListedFile[] {
-  const latest = new Map(planFiles.map((file) => [`${file.repo}:${file.path}`, file]));
+  const latest = new Map(approvedFiles(history).map((file) => [`${file.repo}:${file.path}`, file]));
   const fixed = files.filter((file) => findRejected(rejection, file) !== file.after);
   return [
     filesNamedIn(lesson, files),
@@ -54,17 +54,11 @@ function filesForLesson(
   ].find(({ length }) => length) ?? files;
 }
 
-/** The file as the rejection found it, if it was changed by then. */
-function findRejected({ trees = {} }: Review, { repo, path }: ListedFile): string | undefined {
-  return Object.entries(trees).find(([key, { dirty }]) => repoIn(key) === repo && dirty?.[path])
-    ?.[1].dirty?.[path];
-}
-
 /**
  * Pins the regular files by their paths in their repos, and the lines that the fix changed, or else
  * the step. A path with a backtick cannot be cited.
  */
-async function pinsFor(
+async function pinFiles(
   workspace: Workspace,
   files: ListedFile[],
   rejection: Review,
@@ -78,14 +72,10 @@ async function pinsFor(
     if (!path || !mode.startsWith("100") || /[`\p{Cc}]/u.test(path)) continue;
     const rejected = findRejected(rejection, file);
     const before = rejected && rejected !== file.after ? rejected : file.before;
-    const hunks = await hunksOfEdit(
-      { ...file, before },
-      1,
-      await storeOptions(workspace, home.workTree),
-    );
-    if (pins.push({ repo: file.repo, path, blob, passages: listPassages(hunks) }) === MOST_FILES) {
-      break;
-    }
+    const options = await storeOptions(workspace, home.workTree);
+    const passages = listPassages(await hunksOfEdit({ ...file, before }, 1, options));
+    pins.push({ repo: file.repo, path, blob, passages });
+    if (pins.length === MOST_FILES) break;
   }
   return pins;
 }
@@ -93,28 +83,28 @@ async function pinsFor(
 /** The receipt is on disk by now and keeps the lesson, so a failure is only a warning. */
 export async function saveLessons(
   workspace: Workspace,
-  resolved: ResolvedRejection[],
+  history: History,
+  { rejections, files, link }: Resolution,
 ): Promise<void> {
-  const { env, config } = workspace;
-  const all = resolved.flatMap((each) =>
-    each.rejection.lessons?.map((text) => ({ text, each })) ?? []
-  );
-  // A reviewer may say the same in each round.
-  for (const same of Map.groupBy(all, ({ text }) => fold(text)).values()) {
-    const { text } = same[0];
-    const rounds = same.map(({ each }) => each);
-    const lead = `Cannot save the lesson "${text}". Save it with "vaultgate memory:add".`;
-    if (config.memory.storage === "local") {
-      env.warn(`${lead} A hook cannot write to local storage.`);
-      continue;
-    }
-    await warnOnFailure(env, lead, async () => {
-      const cited = new Set(rounds.flatMap((each) => filesForLesson(text, each)));
-      return saveLesson(workspace, {
-        text,
-        link: rounds[0].link,
-        files: await pinsFor(workspace, [...cited], rounds[0].rejection),
+  const seen = new Set<string>();
+  for (const rejection of rejections) {
+    for (const text of rejection.lessons ?? []) {
+      // A reviewer may say the same in each round.
+      if (seen.has(fold(text))) continue;
+      seen.add(fold(text));
+      const lead = `Cannot save the lesson "${text}". Save it with "vaultgate memory:add".`;
+      if (workspace.config.memory.storage === "local") {
+        workspace.env.warn(`${lead} A hook cannot write to local storage.`);
+        continue;
+      }
+      await warnOnFailure(workspace.env, lead, async () => {
+        const cited = chooseFiles(history, text, rejection, files);
+        await saveLesson(workspace, {
+          text,
+          link,
+          files: await pinFiles(workspace, cited, rejection),
+        });
       });
-    });
+    }
   }
 }

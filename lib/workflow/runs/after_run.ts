@@ -1,5 +1,6 @@
 // Looks at the person's checkout when a run has ended, for lost work and for a change of branch.
-import { warnOnFailure } from "../../base/errors.ts";
+import { unlessFailed, warnOnFailure } from "../../base/errors.ts";
+import { readBytes } from "../../base/read.ts";
 import {
   type Checkout,
   checkoutsOf,
@@ -7,7 +8,8 @@ import {
 } from "../../evidence/checkouts/checkouts.ts";
 import { listEditedFiles, sessionsOf } from "../../evidence/checkouts/edit_log.ts";
 import { findForeignSwitches } from "../../evidence/safety/branch_rule.ts";
-import { type LossQuestion, rescueLostWork } from "../../evidence/safety/lost_work.ts";
+import type { LossQuestion } from "../../evidence/safety/lost_work.ts";
+import { blobOf, isAbsent } from "../../git/edits.ts";
 import { approvedFiles, listExecutorEdits } from "../../ledger/history.ts";
 import { MASTER } from "../../plans/notes/files.ts";
 import { type Plan, planRepos } from "../../plans/state/plan.ts";
@@ -41,6 +43,18 @@ function createWorkFinder(
   };
 }
 
+/** Whether each file's bytes on disk have its blob id. That is told without starting git. */
+async function areOnDisk(root: string, files: Record<string, string>): Promise<boolean> {
+  for (const [path, entry] of Object.entries(files).filter(([, entry]) => !isAbsent(entry))) {
+    const bytes = unlessFailed(() => readBytes(`${root}/${path}`));
+    if (!bytes) return false;
+    const blob = await new Blob([`blob ${bytes.length}\0`, bytes.slice()]).bytes();
+    const id = new Uint8Array(await crypto.subtle.digest("SHA-1", blob)).toHex();
+    if (id !== blobOf(entry)) return false;
+  }
+  return true;
+}
+
 async function rescueAfterRun(workspace: Workspace, plan: Plan, run: OpenRun): Promise<void> {
   const { dispatches, ends } = plan.history;
   const started = dispatches.findLast((each) => each.run === run.id)?.trees ?? {};
@@ -48,16 +62,21 @@ async function rescueAfterRun(workspace: Workspace, plan: Plan, run: OpenRun): P
   // A review's own snapshots are those from its start.
   const ended = end?.kind === "review" ? undefined : end?.trees;
   const checkouts = checkoutsOf(workspace, plan).filter(({ key }) => started[key]);
-  await Promise.all(checkouts.map(async (checkout) =>
-    rescueLostWork(workspace, checkout, {
+  await Promise.all(checkouts.map(async (checkout) => {
+    const before = { ...started[checkout.key], staged: run.staged?.[checkout.key] ?? {} };
+    // A reviewer seldom touches the uncommitted files, which its dispatch lists.
+    const files = Object.keys(before.staged).length ? undefined : before.dirty;
+    if (files && await areOnDisk(checkout.workTree.root, files)) return;
+    const { rescueLostWork } = await import("../../evidence/safety/lost_work.ts");
+    await rescueLostWork(workspace, checkout, {
       cause:
         `While the ${run.role} ran on ${run.note}, uncommitted work was removed or overwritten`,
       since: run.at,
-      before: { ...started[checkout.key], staged: run.staged?.[checkout.key] ?? {} },
+      before,
       after: ended?.[checkout.key] ?? await snapshotCheckout(workspace, checkout),
       findWorkIn: createWorkFinder(workspace, plan, run, checkout),
-    })
-  ));
+    });
+  }));
 }
 
 /** The run has ended whatever this finds, so a failure is only a warning. */
@@ -67,11 +86,8 @@ export async function inspectCheckoutAfter(
   run: OpenRun,
 ): Promise<void> {
   if (plan.damage || run.note === MASTER || plan.history.worktrees) return;
-  await warnOnFailure(
-    workspace.env,
-    "Cannot tell whether uncommitted work was lost.",
-    () => rescueAfterRun(workspace, plan, run),
-  );
+  const lead = "Cannot tell whether uncommitted work was lost.";
+  await warnOnFailure(workspace.env, lead, () => rescueAfterRun(workspace, plan, run));
   const repos = run.repos.length ? run.repos : planRepos(plan);
   const events = await findForeignSwitches(workspace, plan, repos, run.branchCommands ?? []);
   if (events.length) await changePlan(workspace, plan.id, () => ({ events }));

@@ -1,5 +1,5 @@
-// Gathers the evidence for a dispatch. To keep the hook fast, each module is imported only when it
-// is needed, and if possible while git takes the snapshots.
+// Gathers the code as an agent finds it, for its prompt and for the ledger. To keep the hook fast,
+// a module that only one role needs is imported while git takes the snapshots.
 import { Refusal, unlessFailed } from "../../base/errors.ts";
 import { findSecrets } from "../../base/secrets.ts";
 import { clip, oneLine, someOf, splitLines } from "../../base/text.ts";
@@ -19,21 +19,32 @@ import { describeBranchChanges, readBranches } from "../../evidence/safety/branc
 import { tryGit } from "../../git/run.ts";
 import { listStaged } from "../../git/uncommitted.ts";
 import { type Reliance, reliancesOn } from "../../knowledge/anchors/contracts.ts";
-import type { Base, Trees } from "../../ledger/events.ts";
+import { type Dispatch, KEPT_TEXT, type LedgerEvent } from "../../ledger/events.ts";
 import { seal } from "../../ledger/file.ts";
 import { foldHistory, noteHistory } from "../../ledger/history.ts";
-import { MASTER } from "../../plans/notes/files.ts";
+import { canonicalText } from "../../plans/notes/content_hash.ts";
+import { FINAL, MASTER } from "../../plans/notes/files.ts";
 import { commandFor } from "../../plans/state/advice.ts";
 import { sharedRepos } from "../../plans/state/order.ts";
-import { hasWorktree, type Plan, planForStep, planRepos } from "../../plans/state/plan.ts";
+import {
+  coversOf,
+  hasWorktree,
+  idsOf,
+  type Plan,
+  planForStep,
+  type PlanNote,
+  planRepos,
+} from "../../plans/state/plan.ts";
 import { type PlanState, type StepState, stepStateOf } from "../../plans/state/state.ts";
+import { machineId } from "../../workspace/origin.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { DispatchRequest } from "./dispatch_rules.ts";
+import { type DispatchRequest, refuseUnlessDue } from "./dispatch_rules.ts";
+import { reviewerForDispatch } from "./reviewer_definition.ts";
 import type { Run } from "./run.ts";
 
-/** The code as the agent finds it. */
-export interface Evidence {
-  trees: Trees;
+/** The code as the agent finds it. A plan review has none of this. */
+export interface Evidence
+  extends Pick<Run, "folders" | "staged">, Pick<Dispatch, "trees" | "checkedOut"> {
   /** For an approved step or the final review: whether its repos have unreviewed changes. */
   uncovered?: boolean;
   /** The diff and other evidence for a reviewer of code. */
@@ -42,25 +53,11 @@ export interface Evidence {
   reliances?: Reliance[];
   /** The files that an executor left changed when it ended without a report. */
   partial?: string[];
-  /**
-   * For an executor: a summary of git's state in each repo. In a nested repo it could not run git
-   * without a permission prompt.
-   */
+  /** For an executor: git's state in each repo. In a nested repo, running git needs a permission. */
   git?: string[];
-
-  /** For a plan with worktrees of its own: the folders of its repos. */
-  folders?: string[];
-  /** A base for the repos that have none. It is recorded before the dispatch. */
-  base?: Base;
-  /** The branch of each of the agent's repos, and what is staged in each checkout. */
-  checkedOut?: Record<string, string>;
-  staged?: Run["staged"];
 }
 
-/**
- * Whether no agent is running in a repo. Repos that another agent is changing are left out of the
- * snapshots.
- */
+/** Repos that another agent is changing are left out of the snapshots. */
 function isIdle(plan: Plan, repo: string, own: string[]): boolean {
   return own.includes(repo) ||
     !plan.history.running.some(({ note, repos }) => sharedRepos(plan, note, repos).includes(repo));
@@ -76,33 +73,40 @@ async function describeGitState({ env }: Workspace, { key, path }: Checkout): Pr
     readLines("status", "--short", "--branch", "--", "."),
     readLines("log", "-8", "--no-merges", "--no-show-signature", "--format=%h %s"),
   ]);
-  const text = `Git in ${key}: on ${branch.slice(3)}. Uncommitted: ${
-    someOf(changes, 8) || "nothing"
-  }.`;
+  const uncommitted = someOf(changes, 8) || "nothing";
+  const text = `Git in ${key}: on ${branch.slice(3)}. Uncommitted: ${uncommitted}.`;
   return findSecrets(`${text} Last commits: ${log.join("; ") || "none"}.`).text;
 }
 
-async function executorEvidence(
+async function readStaged(
+  { env }: Workspace,
+  plan: Plan,
+  checkouts: Checkout[],
+): Promise<Run["staged"]> {
+  if (plan.history.worktrees) return;
+  const entries = checkouts.map(async ({ key, workTree }) => {
+    return [key, await unlessFailed(() => listStaged({ cwd: workTree.root, env }))];
+  });
+  return Object.fromEntries(await Promise.all(entries));
+}
+
+async function gatherForExecutor(
   workspace: Workspace,
   plan: Plan,
-  note: string,
   repos: string[],
+  note: string,
 ): Promise<Evidence> {
-  const checkouts = checkoutsOf(workspace, plan, callersWorktree(workspace)).filter(({ repo }) =>
-    isIdle(plan, repo, repos)
-  );
-  const [trees, reliances, git] = await Promise.all([
-    snapshotAll(workspace, checkouts, repos),
+  const all = checkoutsOf(workspace, plan, callersWorktree(workspace));
+  const idle = all.filter(({ repo }) => isIdle(plan, repo, repos));
+  const own = planCheckouts(workspace, plan, repos);
+  const [trees, staged, reliances, git] = await Promise.all([
+    snapshotAll(workspace, idle, repos),
+    readStaged(workspace, plan, idle),
     reliancesOn(workspace, repos),
-    Promise.all(
-      planCheckouts(workspace, plan, repos).map((checkout) =>
-        describeGitState(workspace, checkout)
-      ),
-    ),
+    Promise.all(own.map((checkout) => describeGitState(workspace, checkout))),
   ]);
-  const last = noteHistory(plan.history, note).ends.at(-1);
-  const evidence = { trees, reliances, git };
-  if (last?.kind !== "ended") return evidence;
+  const evidence = { trees, staged, reliances, git };
+  if (noteHistory(plan.history, note).ends.at(-1)?.kind !== "ended") return evidence;
   const { comparePlan } = await import("../../evidence/coverage/pending.ts");
   const { changedNames } = await import("../../evidence/coverage/compare.ts");
   const partial = changedNames(await comparePlan(workspace, plan, trees, { repos }));
@@ -110,68 +114,37 @@ async function executorEvidence(
 }
 
 /** Gathers the evidence for the review of `target`, or for the final review if there is none. */
-async function reviewerEvidence(
+async function gatherForReviewer(
   workspace: Workspace,
   plan: Plan,
   repos: string[],
   target?: StepState,
 ): Promise<Evidence> {
-  const now = planTrees(
-    workspace,
-    plan,
-    planRepos(plan).filter((repo) => isIdle(plan, repo, repos)),
-  );
+  const idle = planRepos(plan).filter((repo) => isIdle(plan, repo, repos));
+  // An approval covers the recorded snapshots, so they are only of the repos that the packet shows.
+  const shown = planCheckouts(workspace, plan, repos);
+  const [now, staged, { reviewPacket }] = await Promise.all([
+    planTrees(workspace, plan, idle),
+    readStaged(workspace, plan, shown),
+    import("../../evidence/packets/review.ts"),
+  ]);
   const [packet, trees] = await Promise.all([
-    target
-      ? import("../../evidence/packets/step.ts").then(async ({ stepPacket }) =>
-        stepPacket(workspace, plan, target, await now)
-      )
-      : import("../../evidence/packets/final.ts").then(async ({ finalPacket }) =>
-        finalPacket(workspace, plan, await now)
-      ),
-    // An approval covers these snapshots, so they are only of the repos that the packet shows.
-    now.then((trees) => withDirtyFiles(workspace, planCheckouts(workspace, plan, repos), trees)),
+    reviewPacket(workspace, plan, now, target),
+    withDirtyFiles(workspace, shown, now),
   ]);
-  return { packet, trees };
+  return { packet, trees, staged };
 }
 
-async function hasUnreviewedChanges(
-  workspace: Workspace,
-  state: PlanState,
-  repos: string[],
-): Promise<boolean> {
-  const { findPendingChanges } = await import("../../evidence/coverage/pending.ts");
-  const { comparisons } = await findPendingChanges(workspace, state);
-  return comparisons.some(({ checkout, edits }) => edits.length && repos.includes(checkout.repo));
-}
-
-async function readStaged(workspace: Workspace, plan: Plan): Promise<Run["staged"]> {
-  if (plan.history.worktrees) return;
-  const entries = checkoutsOf(workspace, plan).map(async ({ key, workTree }) => [
-    key,
-    await unlessFailed(() => listStaged({ cwd: workTree.root, env: workspace.env })),
-  ]);
-  return Object.fromEntries(await Promise.all(entries));
-}
-
-export async function evidenceFor(
+async function gatherEvidence(
   workspace: Workspace,
   state: PlanState,
   { role, note }: DispatchRequest,
 ): Promise<Evidence> {
-  const [changed] = note === MASTER ? [] : await describeBranchChanges(workspace, state.plan);
-  if (changed) throw new Refusal(`Cannot start the ${role}. ${changed}`);
-  const base = checkoutsWithoutBase(workspace, state.plan) &&
-    await (await import("../../evidence/coverage/base.ts")).takeBase(workspace, state.plan);
-  if (note === MASTER) return { base, trees: {} };
-  const { entries } = state.plan.history;
-  const history = base
-    ? foldHistory([...entries, ...await seal([base], entries.at(-1), workspace.env.now())])
-    : state.plan.history;
-  const plan = planForStep({ ...state.plan, history }, note);
+  const plan = planForStep(state.plan, note);
+  const { worktrees } = plan.history;
   const target = stepStateOf(state, note);
   const repos = target?.step.repos ?? planRepos(plan);
-  const unprepared = history.worktrees &&
+  const unprepared = worktrees &&
     target?.step.repos.find((repo) => !hasWorktree(plan, repo) && !plan.newRepos.includes(repo));
   if (unprepared) {
     throw new Refusal(
@@ -179,16 +152,82 @@ export async function evidenceFor(
         `The user can run \`${commandFor(plan, "plan:run")}\`, which makes it.`,
     );
   }
-  const uncovered = (!target || target.phase === "approved") &&
-    await hasUnreviewedChanges(workspace, { ...state, plan }, repos);
-  const found = role === "executor"
-    ? executorEvidence(workspace, plan, note, repos)
-    : reviewerEvidence(workspace, plan, repos, target);
-  const folders = history.worktrees && reposOf(workspace, plan).map(({ path }) => path);
-  const [evidence, checkedOut, staged] = await Promise.all([
-    found,
+  let uncovered = false;
+  if (!target || target.phase === "approved") {
+    const { findPendingChanges } = await import("../../evidence/coverage/pending.ts");
+    const { comparisons } = await findPendingChanges(workspace, { ...state, plan });
+    uncovered = comparisons.some((each) => each.edits.length && repos.includes(each.checkout.repo));
+  }
+  const [evidence, checkedOut] = await Promise.all([
+    role === "executor"
+      ? gatherForExecutor(workspace, plan, repos, note)
+      : gatherForReviewer(workspace, plan, repos, target),
     readBranches(workspace, plan, repos),
-    readStaged(workspace, plan),
   ]);
-  return { ...evidence, base, uncovered, folders, checkedOut, staged };
+  const folders = worktrees && reposOf(workspace, plan).map(({ path }) => path);
+  return { ...evidence, uncovered, folders, checkedOut };
+}
+
+/** What a dispatch records of the notes. A text that the ledger has already is left out. */
+function recordNotes(plan: Plan, key: string): Pick<Dispatch, "judged"> & Partial<Dispatch> {
+  if (key === FINAL) return { judged: plan.master.hash };
+  const step = plan.steps.find((each) => each.key === key);
+  const note = step ?? plan.master;
+  const { dispatches } = noteHistory(plan.history, key);
+  const textOf = ({ planned }: PlanNote): string => canonicalText(planned).slice(0, KEPT_TEXT);
+  const isKnown = dispatches.some(({ judged }) => judged.plan === note.hash.plan);
+  const own = {
+    judged: note.hash,
+    covers: coversOf(note),
+    text: isKnown ? undefined : textOf(note),
+  };
+  if (step) return { ...own, repos: step.repos };
+  const recorded = dispatches.flatMap(({ notes }) => notes ?? []);
+  const notes = plan.steps.filter(({ exists, frozen }) => exists && !frozen)
+    .map((each) => ({ note: each.key, text: textOf(each) }))
+    .filter(({ note, text }) => !recorded.some((each) => each.note === note && each.text === text));
+  return { ...own, steps: idsOf(plan.steps), notes };
+}
+
+/** Gives the evidence for a run and the events that record it, or throws a `Refusal`. */
+export async function prepareDispatch(
+  workspace: Workspace,
+  state: PlanState,
+  request: DispatchRequest,
+  run: string,
+): Promise<{ evidence: Evidence; events: LedgerEvent[] }> {
+  const { role, note } = request;
+  let { plan } = state;
+  const reviewer = await reviewerForDispatch(workspace, plan, role);
+  const [changed] = note === MASTER ? [] : await describeBranchChanges(workspace, plan);
+  if (changed) throw new Refusal(`Cannot start the ${role}. ${changed}`);
+  const base = checkoutsWithoutBase(workspace, plan) &&
+    await (await import("../../evidence/coverage/base.ts")).takeBase(workspace, plan);
+  if (base) {
+    const { entries } = plan.history;
+    const added = await seal([base], entries.at(-1), workspace.env.now());
+    plan = { ...plan, history: foldHistory([...entries, ...added]) };
+  }
+  const evidence = note === MASTER
+    ? {}
+    : await gatherEvidence(workspace, { ...state, plan }, request);
+  const { trees = {}, uncovered, packet, checkedOut } = evidence;
+  refuseUnlessDue(state, { ...request, trees, uncovered });
+  if (packet) {
+    const { savePacket } = await import("../../evidence/packets/saved.ts");
+    savePacket(workspace, plan.id, run, packet);
+  }
+  const dispatch: Dispatch = {
+    kind: "dispatch",
+    run,
+    reviewer,
+    ...request,
+    ...recordNotes(plan, note),
+    trees,
+    origin: machineId(workspace),
+    checkedOut,
+    rules: plan.history.dispatches.length ? undefined : plan.rules,
+    packet: packet && { size: packet.text.length, whole: packet.whole },
+  };
+  return { evidence, events: base ? [base, dispatch] : [dispatch] };
 }

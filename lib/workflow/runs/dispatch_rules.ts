@@ -1,4 +1,5 @@
 // Whether an agent may be dispatched on a note: a pure function of the plan and the request.
+import { Refusal } from "../../base/errors.ts";
 import type { Role, Trees } from "../../ledger/events.ts";
 import { SECOND } from "../../ledger/history.ts";
 import { FINAL, MASTER } from "../../plans/notes/files.ts";
@@ -126,4 +127,9 @@ export function dispatchRefusal(state: PlanState, request: DispatchRequest): str
     next = `Dispatch the executor on "${path}" to make the requested changes.`;
   }
   return `Cannot start the ${request.role} on ${note}: ${why}. ${next}`;
+}
+
+export function refuseUnlessDue(state: PlanState, request: DispatchRequest): void {
+  const refusal = dispatchRefusal(state, request);
+  if (refusal) throw new Refusal(refusal);
 }

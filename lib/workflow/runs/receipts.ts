@@ -2,18 +2,16 @@
 import { digest } from "../../base/digest.ts";
 import { unlessFailed } from "../../base/errors.ts";
 import { clip, oneLine, timestamp } from "../../base/text.ts";
-import { checkEvidence } from "../../evidence/checks/evidence.ts";
-import type { ExecutorOutcome } from "../../evidence/checks/outcome.ts";
+import { describeCheckStatus, judgeChecks, maskCommand } from "../../evidence/checks/judgement.ts";
+import type { CheckScope, CheckStatus } from "../../evidence/checks/status.ts";
 import { wantedChecks } from "../../evidence/checks/wanted.ts";
-import { savedPacket } from "../../evidence/packets/saved.ts";
-import { objectToSecrets } from "../../evidence/secrets/approval.ts";
 import {
   type Cost,
+  type ExecutorWork,
   KEPT_TEXT,
   type ListedFile,
   type Report,
   type Review,
-  type Trees,
 } from "../../ledger/events.ts";
 import { isFeedbackStep } from "../../ledger/history.ts";
 import { quote } from "../../markdown/sections.ts";
@@ -21,21 +19,21 @@ import { descriptionsIn } from "../../plans/notes/descriptions.ts";
 import { FINAL, MASTER } from "../../plans/notes/files.ts";
 import { remarksOf, subjectIn } from "../../plans/notes/remarks.ts";
 import { type Verdict, VERDICT_WORDS } from "../../plans/notes/verdict.ts";
-import { fileOf, type Step } from "../../plans/state/plan.ts";
+import { fileOf } from "../../plans/state/plan.ts";
 import { gateOf } from "../../plans/state/review_state.ts";
 import { dispatchOf, type PlanState, stepStateOf } from "../../plans/state/state.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Change } from "../recording/change_plan.ts";
 import { findingsStep } from "./findings_step.ts";
-import type { ExecutorRun, OpenRun, ReviewerRun } from "./run.ts";
+import type { OpenRun } from "./run.ts";
 
-/** Keeps one runaway report from filling the note. */
-export const REPORT_LIMIT = 60_000;
-
-/** An agent's final message. Its cost is that of the whole run so far. */
-export interface AgentReport extends Cost {
+/** The final message of a run, with its credentials masked. */
+export interface Message {
+  workspace: Workspace;
+  run: OpenRun;
   text: string;
   model: string;
+  cost: Cost;
 }
 
 /** The rest of a message that opens with one of the words and a colon. */
@@ -55,64 +53,48 @@ export function questionIn(report: string): string | undefined {
   return clip(textAfter("QUESTION", report) ?? "", KEPT_TEXT) || undefined;
 }
 
-/** Drops messages that a later one contains. An agent that is sent back often repeats itself. */
-function withoutRepeats(messages: string[]): string[] {
-  return messages.filter((message, at) =>
-    !messages.slice(at + 1).some((later) => oneLine(later).includes(oneLine(message)))
-  );
-}
-
-interface SignedReport {
-  receipt: Omit<Report, "kind">;
-  /** All that the agent said, including the messages that were sent back. */
-  text: string;
-  /** The paragraphs for the note: who wrote it and when, then the text as a quote. */
-  signed: string[];
-}
-
-/** Builds the parts that an executor's report and a review have in common. */
-async function signReport(
-  { env }: Workspace,
-  { id, note, agent = "", type, earlier }: OpenRun,
-  { text: last, model, tokens, seconds, usd }: AgentReport,
+/**
+ * Builds what a report and a review have in common. `whole` is all that the agent said, with the
+ * messages that were sent back, and `signed` has the paragraphs for the note.
+ */
+async function signMessage(
+  { workspace, run, text, model, cost }: Message,
   state: PlanState,
-): Promise<SignedReport> {
-  const text = withoutRepeats([...earlier, last]).join("\n\n");
+): Promise<{ receipt: Omit<Report, "kind">; whole: string; signed: string[] }> {
+  const { id, note, agent = "", type, earlier } = run;
+  // An agent that is sent back often repeats itself, so drop a message that a later one contains.
+  const whole = [...earlier, text].filter((message, at, all) =>
+    !all.slice(at + 1).some((later) => oneLine(later).includes(oneLine(message)))
+  ).join("\n\n");
   const reviews = { [MASTER]: state.master, [FINAL]: state.final }[note] ??
     stepStateOf(state, note)?.reviews;
   const round = reviews ? reviews.rounds + 1 : 0;
   const author = model ? `${type} (${oneLine(model)})` : type;
-  const report = await digest(last);
   return {
-    receipt: { run: id, note, agent, type, model, round, report, tokens, seconds, usd },
-    text,
-    signed: [`Round ${round}, by ${author}, ${timestamp(env.now())}.`, quote(text)],
+    receipt: { run: id, note, agent, type, model, round, report: await digest(text), ...cost },
+    whole,
+    signed: [`Round ${round}, by ${author}, ${timestamp(workspace.env.now())}.`, quote(whole)],
   };
 }
 
 export async function executorChange(
-  workspace: Workspace,
-  run: ExecutorRun,
-  report: AgentReport,
+  message: Message,
   state: PlanState,
-  { trees, changed, check, lines }: ExecutorOutcome,
+  work: ExecutorWork,
+  statuses: CheckStatus[],
 ): Promise<Change> {
-  const { receipt, text, signed } = await signReport(workspace, run, report, state);
-  const blocked = blockerIn(report.text);
-  const heading = blocked === undefined ? "Execution Log" : "Blocker";
-  const body = [...blocked === undefined ? lines : [], ...signed].join("\n\n");
+  const { receipt, whole, signed } = await signMessage(message, state);
+  const blocked = blockerIn(message.text);
+  const lines = statuses.map((status) => describeCheckStatus(message.workspace, status));
+  const section = blocked === undefined
+    ? { heading: "Execution Log", body: [...lines, ...signed].join("\n\n") }
+    : { heading: "Blocker", body: signed.join("\n\n") };
+  const first = statuses.find(({ result }) => result !== "passed") ?? statuses.at(0);
+  const check = first && { command: maskCommand(first.check.command), result: first.result };
+  const remarks = { blocked, question: questionIn(message.text), subject: subjectIn(whole) };
   return {
-    sections: [{ note: fileOf(state.plan, run.note), heading, body }],
-    events: [{
-      kind: "report",
-      ...receipt,
-      blocked,
-      question: questionIn(report.text),
-      subject: subjectIn(text),
-      trees,
-      changed,
-      check,
-    }],
+    sections: [{ note: fileOf(state.plan, receipt.note), ...section }],
+    events: [{ kind: "report", ...receipt, ...remarks, ...work, check }],
   };
 }
 
@@ -120,17 +102,13 @@ export async function executorChange(
  * Whether approving a plan's only step, or one that mends its pull request, makes a final review
  * unnecessary, because it covers the same code and the same checks.
  */
-async function standsForFinalReview(
-  workspace: Workspace,
-  { plan, quick }: PlanState,
-  step: Step,
-  trees: Trees,
-  files: ListedFile[],
-): Promise<boolean> {
-  const isOnlyStep = !quick && plan.steps.length === 1 && !plan.history.addedSteps.length;
-  if (!isOnlyStep && !isFeedbackStep(plan.history, step.key)) return false;
+async function standsForFinalReview(scope: CheckScope, files: ListedFile[]): Promise<boolean> {
+  const { workspace, plan, step, trees } = scope;
+  const { history } = plan;
+  const isOnlyStep = !history.quick && plan.steps.length === 1 && !history.addedSteps.length;
+  if (!step || !isOnlyStep && !isFeedbackStep(history, step.key)) return false;
   const commands = wantedChecks(workspace, plan, step).map(({ command }) => command);
-  if (!wantedChecks(workspace, plan).every(({ command }) => commands.includes(command))) {
+  if (wantedChecks(workspace, plan).some(({ command }) => !commands.includes(command))) {
     return false;
   }
   const { showsAllThatShips } = await import("../../evidence/packets/final.ts");
@@ -158,51 +136,53 @@ export function changeForReview(
   };
 }
 
+/** `files` are the changes that the reviewer's packet listed. */
 export async function reviewerChange(
-  workspace: Workspace,
-  run: ReviewerRun,
-  report: AgentReport,
+  message: Message,
   state: PlanState,
-  said: Verdict,
+  verdict: Verdict,
+  files: ListedFile[],
 ): Promise<Change> {
-  const { receipt, text, signed } = await signReport(workspace, run, report, state);
-  const dispatch = dispatchOf(state, run.id)!;
-  const target = stepStateOf(state, run.note);
-  // A plan review is about no code, so its receipt approves none.
-  const trees = run.note === MASTER ? undefined : dispatch.trees ?? {};
-  // The checks are evaluated now, so that a check that the reviewer ran counts.
-  const checks = trees && await checkEvidence(workspace, state.plan, target?.step, trees);
-  const approvesCode = checks !== undefined && said === "approved";
-  // A packet that is lost covers nothing, so its changes need another review.
-  const files = approvesCode && savedPacket(workspace, run.plan, run.id)?.listed || [];
-  const secrets = approvesCode ? await objectToSecrets(workspace, state.plan, files) : [];
-  const objections = approvesCode ? [...checks.objections, ...secrets].map(oneLine) : [];
-  const verdict = objections.length ? "changes" : said;
-  const { judged } = dispatch;
+  const { workspace, run: { id, note } } = message;
+  const { receipt, whole, signed } = await signMessage(message, state);
+  const { judged, trees = {} } = dispatchOf(state, id)!;
   const review: Review = {
     kind: "review",
     ...receipt,
     verdict,
     judged,
-    trees,
-    ...remarksOf(text, said),
+    ...remarksOf(whole, verdict),
   };
-  if (checks?.results.length) review.checks = checks.results;
-  if (objections.length) review.withheld = true;
-  const findings = objections.join("\n") || text;
-  if (verdict === "changes") review.text = clip(findings, KEPT_TEXT);
-  if (verdict === "approved" && trees) {
-    review.files = files;
-    review.descriptions = descriptionsIn(text);
-    if (target && await standsForFinalReview(workspace, state, target.step, trees, review.files)) {
-      review.final = true;
-    }
+  const reject = (findings: string, addsStep: boolean): Change => {
+    const rejection: Review = { ...review, verdict: "changes", text: clip(findings, KEPT_TEXT) };
+    return changeForReview(state, rejection, signed, addsStep ? findings : undefined);
+  };
+  // A plan review is about no code, so its receipt approves none.
+  if (note === MASTER) {
+    return verdict === "changes" ? reject(whole, false) : changeForReview(state, review, signed);
   }
-  // A failed check or a secret needs an executor, but a check that has not run does not.
-  const needsWork = !objections.length || checks?.failed || secrets.length > 0;
-  const addsStep = run.note === FINAL && verdict === "changes" && needsWork;
-  const why = objections.length
-    ? [`The reviewer approved, but the evidence does not allow it. ${objections.join(" ")}`]
-    : [];
-  return changeForReview(state, review, [...why, ...signed], addsStep ? findings : undefined);
+  // The checks are judged now, so that a check that the reviewer ran counts.
+  const scope = { workspace, plan: state.plan, step: stepStateOf(state, note)?.step, trees };
+  const checks = await judgeChecks(scope);
+  const results = checks.statuses.map(({ target: { repo }, check, result }) => {
+    return { repo, command: maskCommand(check.command), result };
+  });
+  review.trees = trees;
+  if (results.length) review.checks = results;
+  if (verdict === "changes") return reject(whole, note === FINAL);
+  if (verdict === "unclear") return changeForReview(state, review, signed);
+  const { objectToSecrets } = await import("../../evidence/secrets/approval.ts");
+  const secrets = await objectToSecrets(workspace, state.plan, files);
+  const objections = [...checks.objections, ...secrets].map(oneLine);
+  if (objections.length) {
+    review.withheld = true;
+    signed.unshift(
+      `The reviewer approved, but the evidence does not allow it. ${objections.join(" ")}`,
+    );
+    // A failed check or a secret needs an executor, but a check that has not run does not.
+    const hasFailed = checks.pending.some(({ result }) => result === "failed");
+    return reject(objections.join("\n"), note === FINAL && (hasFailed || secrets.length > 0));
+  }
+  if (await standsForFinalReview(scope, files)) review.final = true;
+  return changeForReview(state, { ...review, files, descriptions: descriptionsIn(whole) }, signed);
 }

@@ -4,6 +4,9 @@ import type { WorkState } from "../../git/uncommitted.ts";
 import type { Reliance } from "../../knowledge/anchors/contracts.ts";
 import type { Role } from "../../ledger/events.ts";
 
+/** Keeps one runaway report from filling the note. */
+export const REPORT_LIMIT = 60_000;
+
 /** What a hook or `plan:run` knows when it starts an agent. */
 export interface Launch {
   /** The run's id. In a session it is that of the tool call. */
@@ -55,7 +58,6 @@ export interface ExecutorRun extends Started {
   earlier: string[];
   /** The linked worktrees that it has worked in. */
   worktrees: string[];
-
   /** The id of its step's first run. */
   firstRun?: string;
   /** The files in its repos that contracts cite. `told` lists those that it was warned about. */

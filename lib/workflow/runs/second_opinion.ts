@@ -6,7 +6,7 @@ import { lastWords, runAsPerson } from "../../base/programs.ts";
 import { maskSecrets } from "../../base/secrets.ts";
 import { clip, count, inline, timestamp } from "../../base/text.ts";
 import { planTrees } from "../../evidence/checkouts/checkouts.ts";
-import { finalPacket } from "../../evidence/packets/final.ts";
+import { reviewPacket } from "../../evidence/packets/review.ts";
 import { KEPT_TEXT, type Review } from "../../ledger/events.ts";
 import { SECOND } from "../../ledger/history.ts";
 import { quote } from "../../markdown/sections.ts";
@@ -18,7 +18,8 @@ import { topOf } from "../../plans/store/worktree_paths.ts";
 import { CONFIG_FILE, type Workspace } from "../../workspace/workspace.ts";
 import { changePlan } from "../recording/change_plan.ts";
 import { finalPrompt } from "./prompts.ts";
-import { changeForReview, REPORT_LIMIT } from "./receipts.ts";
+import { changeForReview } from "./receipts.ts";
+import { REPORT_LIMIT } from "./run.ts";
 
 const MINUTES = 15;
 
@@ -36,8 +37,7 @@ export async function askSecondOpinion(
 ): Promise<PlanState> {
   const { plan } = asked;
   const { env, config: { review: { second: words } } } = workspace;
-  const now = await planTrees(workspace, plan);
-  const packet = await finalPacket(workspace, plan, now);
+  const packet = await reviewPacket(workspace, plan, await planTrees(workspace, plan));
   const input = finalPrompt(workspace, asked, packet.text);
   const began = env.now().getTime();
   const result = await runAsPerson(words, {
