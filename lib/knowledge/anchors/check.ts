@@ -4,14 +4,13 @@ import type { FileChange } from "../../git/diff.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import {
   type AnchoredNote,
-  type CitationFinding,
   compareWithAnchors,
-  type Comparison,
+  type Finding,
   parseAnchoredNote,
 } from "./compare.ts";
-import { affects } from "./history.ts";
-import { pinsOf, presentBlobs, withPins } from "./pins.ts";
+import { touchesLines } from "./line_edits.ts";
 import { Locator } from "./locator.ts";
+import { comparePins, keyOf, type PinnedFile, pinsOf } from "./pins.ts";
 
 export type AnchorState = "fresh" | "stale" | "unanchored" | "unresolvable";
 
@@ -31,17 +30,34 @@ export interface NoteState {
   reason?: string;
 }
 
-function sectionState(
-  heading: string,
-  findings: CitationFinding[],
-  otherwise: AnchorState,
-): SectionState {
+/** Lets content decide in place of the commit, for each file that the note pins. */
+function applyPins(finding: Finding, pinned: Map<string, PinnedFile | undefined>): void {
+  const { repo, path, found } = finding.target;
+  const key = keyOf({ repo, path });
+  const file = finding.anchor && pinned.get(key);
+  // A span that names nothing here is no reason to doubt the files that are known.
+  if (file || (!found && !pinned.has(key))) finding.doubt = undefined;
+  finding.changes = finding.changes.filter(({ path }) => !pinned.has(keyOf({ repo, path })));
+  if (file) finding.changes = file.change ? [{ kind: file.change, path }] : [];
+}
+
+/** A dirty anchor says that cited lines differ from its commit. Where none does, those edits are gone. */
+function doubtMissingEdits({ anchors }: AnchoredNote, findings: Finding[]): void {
+  for (const anchor of anchors.filter(({ dirty }) => dirty)) {
+    const ranged = findings.filter((each) => each.anchor === anchor && each.target.lines);
+    if (ranged.some(({ changes }) => changes.length)) continue;
+    for (const each of ranged) {
+      each.doubt ??= `It cites uncommitted edits to ${anchor.repo} that are not here.`;
+    }
+  }
+}
+
+function sectionState(heading: string, findings: Finding[], otherwise: AnchorState): SectionState {
   const details = new Map<string, SectionState["details"][number]>();
   for (const { target, anchor, changes } of findings) {
-    for (const change of changes) {
-      const { kind, path, to } = change;
+    for (const { kind, path, to, edits } of changes) {
       // Under a dirty anchor the numbers are not the commit's, so the whole file counts.
-      if (anchor!.dirty || affects(change, target)) {
+      if (anchor!.dirty || touchesLines(edits, target.lines)) {
         details.set(`${target.repo}:${path}`, { repo: anchor!.repo, path, kind, to });
       }
     }
@@ -56,36 +72,20 @@ function sectionState(
 }
 
 function noteState(
-  path: string,
   { anchors, sections }: AnchoredNote,
-  found: Comparison,
-): NoteState {
-  if (!anchors.length) {
-    const states = sections.map(({ heading }) => sectionState(heading, [], "unanchored"));
-    return { path, state: "unanchored", sections: states };
-  }
-  const problems = anchors.flatMap((anchor) => found.problemWith(anchor) ?? []);
-
-  const all = sections.map(({ citations }) =>
-    citations.flatMap((each) => found.findings(each, anchors))
+  findings: Finding[],
+  problems: string[],
+): Omit<NoteState, "path"> {
+  let state: AnchorState = problems.length < anchors.length ? "fresh" : "unresolvable";
+  if (!anchors.length) state = "unanchored";
+  const byCitation = Map.groupBy(findings, ({ citation }) => citation);
+  const states = sections.map(({ heading, citations }) =>
+    sectionState(heading, citations.flatMap((each) => byCitation.get(each) ?? []), state)
   );
-  for (const anchor of anchors.filter(({ dirty }) => dirty)) {
-    const ranged = all.flat().filter((each) => each.anchor === anchor && each.target.lines);
-    if (ranged.some(({ changes }) => changes.length)) continue;
-    for (const each of ranged) {
-      each.doubt ??= `It cites uncommitted edits to ${anchor.repo} that are not here.`;
-    }
-  }
-  const reasons = new Set([...problems, ...all.flat().flatMap(({ doubt }) => doubt || [])]);
-  const otherwise = problems.length < anchors.length ? "fresh" : "unresolvable";
-  const states = sections.map(({ heading }, at) => sectionState(heading, all[at], otherwise));
-  const isStale = states.some(({ state }) => state === "stale");
-  return {
-    path,
-    state: isStale ? "stale" : reasons.size ? "unresolvable" : "fresh",
-    sections: states,
-    reason: [...reasons].join(" ") || undefined,
-  };
+  const reasons = new Set([...problems, ...findings.flatMap(({ doubt }) => doubt ?? [])]);
+  if (reasons.size) state = "unresolvable";
+  if (states.some((section) => section.state === "stale")) state = "stale";
+  return { state, sections: states, reason: [...reasons].join(" ") || undefined };
 }
 
 export async function checkNotes(
@@ -94,12 +94,19 @@ export async function checkNotes(
 ): Promise<NoteState[]> {
   const locator = new Locator(workspace);
   const notes = files.map(({ text }) => parseAnchoredNote(text, locator));
-  const found = await compareWithAnchors(locator, notes);
+  const { findings, problems } = await compareWithAnchors(locator, notes);
   const pins = files.map(({ text }) => pinsOf(text, locator));
-  const blobs = await warnOnFailure(
+  const present = await warnOnFailure(
     workspace.env,
     "Cannot read a cited file.",
-    () => presentBlobs(locator, pins.flat()),
-  ) ?? new Map();
-  return notes.map((note, at) => noteState(files[at].path, note, withPins(found, pins[at], blobs)));
+    () => comparePins(locator, pins.flat()),
+  );
+  return notes.map((note, at) => {
+    const pinned = new Map(pins[at].map((pin) => [keyOf(pin), present?.get(pin)]));
+    const isPinned = pinned.values().some(Boolean);
+    if (isPinned) findings[at].forEach((finding) => applyPins(finding, pinned));
+    doubtMissingEdits(note, findings[at]);
+    const own = isPinned ? [] : note.anchors.flatMap((anchor) => problems.get(anchor) ?? []);
+    return { path: files[at].path, ...noteState(note, findings[at], own) };
+  });
 }

@@ -1,8 +1,7 @@
 // A note's anchors, and the files that it cites.
 import { decodePercents, normalized } from "../../base/text.ts";
 import type { Line } from "../../markdown/lines.ts";
-import type { Note } from "../../markdown/sections.ts";
-import { codeSpans } from "./spans.ts";
+import type { Note, Section } from "../../markdown/sections.ts";
 
 export interface Anchor {
   repo: string;
@@ -34,14 +33,11 @@ export interface CitingSection {
   citations: Citation[];
 }
 
+const MAX_SPAN_LENGTH = 500;
 const RANGE = /(\d{1,9})(?:[-–]L?(\d{1,9}))?/g;
 const RANGES = new RegExp(
   `(?<=(?::L?|#L))${RANGE.source}(?:, ?L?${RANGE.source}){0,20}(?=(?::\\d{1,9})?$)`,
 );
-
-export function isCommitId(text: string): boolean {
-  return /^[0-9a-f]{7,40}$/i.test(text);
-}
 
 /** `<repo>@<sha>`, then `dirty` and `from <folder>` where they apply. */
 export function formatAnchor({ repo, commit, dirty, from }: Anchor): string {
@@ -76,18 +72,16 @@ export function anchorsOf({ frontmatter, sections }: Note): StatedAnchor[] {
   });
 }
 
-function rangeOf([, first, last = first]: string[]): LineRange {
-  return [Math.min(+first, +last), Math.max(+first, +last)];
-}
-
 /** `isRepo` tells `api:src/a.ts` from a path that has a colon. */
 function parseCitation(text: string, isRepo: (name: string) => boolean): Citation {
   const ranges = RANGES.exec(text);
   const whole = normalized(ranges ? text.slice(0, ranges.index).replace(/(?::L?|#L)$/, "") : text);
   const colon = whole.indexOf(":");
   const repo = colon > 0 && isRepo(whole.slice(0, colon)) ? whole.slice(0, colon) : undefined;
-
-  const lines = ranges?.[0].matchAll(RANGE).map(rangeOf).toArray();
+  const lines = ranges?.[0].matchAll(RANGE).toArray()
+    .map((
+      [, first, last = first],
+    ): LineRange => [Math.min(+first, +last), Math.max(+first, +last)]);
   return { text, repo, path: whole.slice(repo ? colon + 1 : 0).replace(/^\.\//, ""), lines };
 }
 
@@ -101,14 +95,33 @@ export function withLines({ text }: Citation, lines: LineRange[]): string {
     }));
 }
 
+/** One unpaired backtick turns the spans after it inside out, so what looks like a path counts too. */
+function spansIn(paragraph: string): string[] {
+  const looksLikePath = (text: string): boolean => !/\s/.test(text) && /\w[./]|[./]\w/.test(text);
+  return paragraph.split(/`+/).slice(1, -1)
+    .filter((piece, at) => at % 2 === 0 || looksLikePath(piece));
+}
+
+/** Each different span outside fenced code. One that wraps is given with a space there, and with none. */
+function codeSpans({ heading, lines }: Section): string[] {
+  const paragraphs: string[][] = [[heading], []];
+  for (const { text, code } of lines) {
+    const content = code ? "" : text.replace(/^[\s>]+/, "").trimEnd();
+    if (!content || /^(?:[-*+] |\d+[.)] |\|)/.test(content)) paragraphs.push([]);
+    if (content) paragraphs.at(-1)!.push(content);
+  }
+  const spans = paragraphs.flatMap((paragraph) => spansIn(paragraph.join("\n")))
+    .filter((span) => span.length <= MAX_SPAN_LENGTH && !span.includes("\0"))
+    .flatMap((span) => [" ", ""].map((joint) => span.replaceAll("\n", joint).trim()));
+  return [...new Set(spans)].filter(Boolean);
+}
+
 /** The non-empty sections, each with the citations in its heading and text. */
 export function citingSections(note: Note, isRepo: (name: string) => boolean): CitingSection[] {
-  return note.sections.flatMap(({ heading, lines }) => {
-    const spans = codeSpans([{ text: heading, code: false }, { text: "", code: false }, ...lines]);
-    const hasContent = spans.length || lines.some(({ text }) => text.trim());
-    return hasContent
-      ? { heading, citations: spans.map((span) => parseCitation(span, isRepo)) }
-      : [];
+  return note.sections.flatMap((section) => {
+    const citations = codeSpans(section).map((span) => parseCitation(span, isRepo));
+    const hasContent = citations.length || section.lines.some(({ text }) => text.trim());
+    return hasContent ? { heading: section.heading, citations } : [];
   });
 }
 

@@ -11,32 +11,26 @@ import {
   type StatedAnchor,
 } from "./citations.ts";
 import { History, type TargetChanges } from "./history.ts";
-import type { Locator, Target } from "./locator.ts";
+import type { Locator } from "./locator.ts";
 
-export interface CitingNote {
-  anchors: Anchor[];
+export interface AnchoredNote {
+  anchors: StatedAnchor[];
+  sections: CitingSection[];
   citations: Citation[];
 }
 
-export interface AnchoredNote extends CitingNote {
-  anchors: StatedAnchor[];
-  sections: CitingSection[];
-}
-
 /** One target that a citation may mean, and how it changed since one anchor. */
-export interface CitationFinding extends TargetChanges {
-  target: Target;
+export interface Finding extends TargetChanges {
+  citation: Citation;
   /** Absent when the note has none for the target's repo. */
   anchor?: Anchor;
 }
 
-/** Each target's changes since an anchor, or why they are unknown. */
-type Outcome = Map<Target, TargetChanges> | string;
-
 export interface Comparison {
-  /** Why an anchor cannot be checked, if it cannot. */
-  problemWith(anchor: Anchor): string | undefined;
-  findings(citation: Citation, anchors: Anchor[]): CitationFinding[];
+  /** The findings of each note. */
+  findings: Finding[][];
+  /** Why each anchor that cannot be checked cannot be. */
+  problems: Map<Anchor, string>;
 }
 
 export function parseAnchoredNote(text: string, locator: Locator): AnchoredNote {
@@ -48,58 +42,46 @@ export function parseAnchoredNote(text: string, locator: Locator): AnchoredNote 
   return { anchors, sections, citations: sections.flatMap(({ citations }) => citations) };
 }
 
+/** A citation's findings, before git has been asked for their changes. */
+function startFindings(locator: Locator, citation: Citation, anchors: Anchor[]): Finding[] {
+  return locator.targetsOf(citation, anchors).flatMap((target): Finding | Finding[] => {
+    const own = anchors.filter(({ repo }) => locator.nameOf(repo) === target.repo);
+    if (!own.length) {
+      const doubt = `It cites ${target.repo}, and has no anchor for it.`;
+      return { citation, target, changes: [], doubt };
+    }
+    const doubt = target.leaves ? `${target.path} is a symlink out of the repos.` : undefined;
+    return own.map((anchor) => ({ citation, target, anchor, changes: [], doubt }));
+  });
+}
+
 export async function compareWithAnchors(
   locator: Locator,
-  notes: CitingNote[],
+  notes: { anchors: Anchor[]; citations: Citation[] }[],
 ): Promise<Comparison> {
-  const { workspace } = locator;
-  // The cited targets, by repo and then by commit.
-  const cited = new Map<string, Map<string, Set<Target>>>();
-  for (const note of notes.filter(({ anchors }) => anchors.length)) {
-    const targets = note.citations.flatMap((each) => locator.targetsOf(each, note.anchors));
-    for (const { repo, commit } of note.anchors) {
-      const name = locator.nameOf(repo);
-      const own = cited.getOrInsert(name, new Map()).getOrInsert(commit, new Set());
-      for (const target of targets) if (target.repo === name) own.add(target);
+  const { workspace, repos } = locator;
+  const findings = notes.map(({ anchors, citations }) =>
+    anchors.length ? citations.flatMap((each) => startFindings(locator, each, anchors)) : []
+  );
+  const byAnchor = Map.groupBy(findings.flat(), ({ anchor }) => anchor);
+  const findingsOf = (anchors: Anchor[]): Finding[] =>
+    anchors.flatMap((anchor) => byAnchor.get(anchor) ?? []);
+  const problems = new Map<Anchor, string>();
+  const all = notes.flatMap(({ anchors }) => anchors);
+  for (const [name, inRepo] of Map.groupBy(all, ({ repo }) => locator.nameOf(repo))) {
+    const repo = repos.find((each) => each.name === name);
+    const targets = new Set(findingsOf(inRepo).map(({ target }) => target));
+    const history = repo && new History(workspace, repo, [...targets]);
+    for (const [commit, anchors] of Map.groupBy(inRepo, ({ commit }) => commit)) {
+      const problem = await warnOnFailure(workspace.env, `Cannot compare ${name}.`, async () => {
+        if (!history) return `The repo ${name} is not on this machine.`;
+        const isKnown = await history.addChanges(commit, findingsOf(anchors));
+        return isKnown ? "" : `${name} has no commit ${commit} on any branch.`;
+      }) ?? `Git cannot compare ${name}.`;
+      if (!problem) continue;
+      for (const anchor of anchors) problems.set(anchor, problem);
+      for (const finding of findingsOf(anchors)) finding.doubt = problem;
     }
   }
-  const outcomes = new Map<string, Outcome>();
-  for (const [name, commits] of cited) {
-    const repo = locator.repos.find((each) => each.name === name);
-    const all = [...new Set([...commits.values()].flatMap((targets) => [...targets]))];
-    let history: History | undefined;
-    for (const [commit, targets] of commits) {
-      const compare = async (): Promise<Outcome> => {
-        if (!repo) return `The repo ${name} is not on this machine.`;
-        history ??= new History(workspace, repo, all);
-        const changes = await history.since(commit, [...targets]);
-        return changes ?? `${name} has no commit ${commit} on any branch.`;
-      };
-      const outcome = await warnOnFailure(workspace.env, `Cannot compare ${name}.`, compare);
-      outcomes.set(`${name}@${commit}`, outcome ?? `Git cannot compare ${name}.`);
-    }
-  }
-  const since = ({ repo, commit }: Anchor): Outcome =>
-    outcomes.get(`${locator.nameOf(repo)}@${commit}`)!;
-  return {
-    problemWith(anchor: Anchor): string | undefined {
-      const found = since(anchor);
-      return typeof found === "string" ? found : undefined;
-    },
-    findings: (citation, anchors) =>
-      locator.targetsOf(citation, anchors).flatMap((target): CitationFinding[] => {
-        const own = anchors.filter(({ repo }) => locator.nameOf(repo) === target.repo);
-        if (!own.length) {
-          const doubt = `It cites ${target.repo}, and has no anchor for it.`;
-          return [{ target, changes: [], doubt }];
-        }
-        const outside = target.leaves ? `${target.path} is a symlink out of the repos.` : undefined;
-        return own.map((anchor) => {
-          const found = since(anchor);
-          if (typeof found === "string") return { target, anchor, changes: [], doubt: found };
-          const { changes, doubt = outside } = found.get(target)!;
-          return { target, anchor, changes, doubt };
-        });
-      }),
-  };
+  return { findings, problems };
 }

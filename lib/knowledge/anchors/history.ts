@@ -1,41 +1,56 @@
 // What has changed in a repo's cited targets since a commit. Git runs a few times for each commit,
 // however many notes share it.
+import { resolve } from "@std/path/posix/resolve";
 import { warnOnFailure } from "../../base/errors.ts";
-import { below } from "../../base/paths.ts";
+import { below, isWithin } from "../../base/paths.ts";
+import { readText } from "../../base/read.ts";
 import { normalized } from "../../base/text.ts";
-import { changedFiles, type FileChange, hunksOf, type Range } from "../../git/diff.ts";
-import { tryGit } from "../../git/run.ts";
-import { type PartialSnapshot, type Selection, snapshotSome } from "../../git/snapshot.ts";
+import { changedFiles, type FileChange, hunksOf } from "../../git/diff.ts";
+import { findGitValue, tryGit } from "../../git/run.ts";
+import { type PartialSnapshot, snapshotSome } from "../../git/snapshot.ts";
 import { storeOptions } from "../../git/store.ts";
+import { workTreeAt } from "../../git/work_tree.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { isCommitId } from "./citations.ts";
-import { type Edit, editOf, touches } from "./line_edits.ts";
-import { PathIndex } from "./path_index.ts";
+import { type Edit, editOf } from "./line_edits.ts";
 import type { Target } from "./locator.ts";
 import type { GitRepo } from "./repos.ts";
-import { pinnedCommits, type Submodule, submodulesAt } from "./submodules.ts";
-
-/** A change to a file that a target covers. */
-interface Change extends Omit<FileChange, "blobs"> {
-  /** Its edits, where the target has line ranges and git can give any. */
-  edits?: Edit[];
-}
 
 export interface TargetChanges {
-  changes: Change[];
+  target: Target;
+  /** The changes to the files that it covers. Edits are given where it has line ranges. */
+  changes: (Omit<FileChange, "blobs"> & { edits?: Edit[] })[];
   /** Why the list may be incomplete. */
   doubt?: string;
 }
 
-/** Whether the change touches the cited lines. If no lines are cited, any change does. */
-export function affects({ edits }: Change, { lines }: Pick<Target, "lines">): boolean {
-  return !lines || !edits || edits.some((edit) => lines.some((range) => touches(edit, range)));
+/** `a` and `a/b`, for `a/b/c`. */
+function parentFolders(path: string): string[] {
+  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
+}
+
+/**
+ * Gives a lookup for what is at a target or in it, and for any symlink or submodule that it is
+ * below. The item at `a/b` is kept under that path, its folder `a/` and its ending `/b`.
+ */
+function indexByPath<T>(items: T[], pathsOf: (item: T) => string[]): (target: Target) => T[] {
+  const index = new Map<string, T[]>();
+  for (const item of items) {
+    for (const path of pathsOf(item).map((each) => normalized(each))) {
+      const around = parentFolders(path).flatMap((each) => [`${each}/`, path.slice(each.length)]);
+      for (const key of [path, "/", ...around]) index.getOrInsert(key, []).push(item);
+    }
+  }
+  return ({ path, folders, anywhere }) => {
+    const keys = [path, ...parentFolders(path)];
+    if (folders) keys.push(`${path}/`);
+    if (anywhere && !index.has(path)) keys.push(`/${path}`);
+    return [...new Set(keys.flatMap((key) => index.get(key) ?? []))];
+  };
 }
 
 export class History {
   /** The repo's folder in its checkout. */
   private readonly folder: string;
-  private readonly submodules: (Submodule & { history: History })[];
   private cited?: Promise<PartialSnapshot>;
   private whole?: Promise<PartialSnapshot | undefined>;
 
@@ -46,110 +61,127 @@ export class History {
     private readonly targets: Target[],
   ) {
     this.folder = below(repo.workTree.root, repo.path)!;
-    this.submodules = submodulesAt(repo.path, repo.workTree, targets).map((each) => {
-      const inner = { path: each.workTree.root, workTree: each.workTree };
-      return { ...each, history: new History(workspace, inner, [...each.targets.values()]) };
-    });
   }
 
-  /** How each target changed from `commit` to the work tree, or `undefined` for an unknown commit. */
-  async since(commit: string, targets: Target[]): Promise<Map<Target, TargetChanges> | undefined> {
-    if (!isCommitId(commit) || !await this.isReachable(commit)) return;
-    const outcomes = await this.ownChanges(commit, targets);
-    const reached = this.submodules.filter((each) => targets.some((one) => each.targets.has(one)));
-    const options = { cwd: this.repo.path, env: this.workspace.env };
-    const pinned = await pinnedCommits(commit, reached, options);
-    for (const { path, targets: innerTargets, history } of reached) {
-      const own = targets.filter((target) => innerTargets.has(target));
-      const translated = own.map((target) => innerTargets.get(target)!);
-      const inner = await history.since(pinned.get(path) ?? "", translated);
-      for (const target of own) {
-        const outcome = outcomes.get(target)!;
-        const found = inner?.get(innerTargets.get(target)!);
-        outcome.doubt ??= found
-          ? found.doubt
-          : `${path} is a repo of its own, and the commit that it was at is not known here.`;
-        if (!found) continue;
-        // Report the submodule's changed files instead of the change to its commit.
-        outcome.changes = [
-          ...outcome.changes.filter((change) => change.path !== path),
-          ...found.changes.map((change) => ({
-            ...change,
-            path: `${path}/${change.path}`,
-            to: change.to && `${path}/${change.to}`,
-          })),
-        ];
-      }
-    }
-    return outcomes;
+  /** Fills in how each target changed from `commit` to the work tree. Gives false for an unknown commit. */
+  async addChanges(commit: string, findings: TargetChanges[]): Promise<boolean> {
+    if (!await this.isReachable(commit)) return false;
+    await this.addOwnChanges(commit, findings);
+    for (const path of this.submodules()) await this.addSubmoduleChanges(commit, findings, path);
+    return true;
   }
 
   /** A commit that a rebase left behind may still be on disk here, and is on no other machine. */
   private async isReachable(commit: string): Promise<boolean> {
-    const options = { cwd: this.repo.workTree.root, env: this.workspace.env };
+    if (!/^[0-9a-f]{7,40}$/i.test(commit)) return false;
+    const options = { cwd: this.repo.path, env: this.workspace.env };
     const { code } = await tryGit(["merge-base", "--is-ancestor", commit, "HEAD"], options);
     if (code !== 1) return code === 0;
     const { stdout } = await tryGit(["for-each-ref", "--count=1", `--contains=${commit}`], options);
     return stdout !== "";
   }
 
-  private fromRepo(path: string): string | undefined {
-    return this.folder ? below(this.folder, path) : path;
+  /** A path of the checkout as one of the repo, if it is in the repo. */
+  private fromRepo(path: string): string[] {
+    const inside = this.folder ? below(this.folder, path) : path;
+    return inside ? [inside] : [];
   }
 
-  private citedFiles(): Selection {
-    const present = this.targets.filter(({ found }) => found).map(({ path }) =>
-      [this.folder, path].filter(Boolean).join("/") || "."
-    );
-    return {
+  private snapshotCited(): Promise<PartialSnapshot> {
+    const present = this.targets.filter(({ found }) => found)
+      .map(({ path }) => [this.folder, path].filter(Boolean).join("/") || ".");
+    return snapshotSome(this.workspace, this.repo.workTree, {
       within: [...new Set(present.flatMap((path) => [path, normalized(path, "NFD")]))],
       choose: (paths) => {
-        const index = new PathIndex(paths, (path) => [this.fromRepo(path)]);
-        return [...new Set(this.targets.flatMap((target) => index.covered(target)))];
+        const covered = indexByPath(paths, (path) => this.fromRepo(path));
+        return [...new Set(this.targets.flatMap(covered))];
       },
-    };
+    });
   }
 
-  private async ownChanges(commit: string, targets: Target[]): Promise<Map<Target, TargetChanges>> {
+  private async addOwnChanges(commit: string, findings: TargetChanges[]): Promise<void> {
     const { workspace, folder, repo: { workTree } } = this;
     const options = await storeOptions(workspace, workTree);
-    const compare = async (
-      { tree, large }: PartialSnapshot,
-    ): Promise<{ range: Range; covered: FileChange[][] }> => {
-      const range = { from: commit, to: tree, folder };
-      const changed = (await changedFiles(range, options))
+    const compare = async ({ tree, large }: PartialSnapshot): Promise<FileChange[][]> => {
+      const changed = (await changedFiles({ from: commit, to: tree, folder }, options))
         .filter(({ kind, blobs }) => kind !== "modified" || new Set(blobs.split("..")).size > 1);
-      const added = large.flatMap((path) => this.fromRepo(path) ?? [])
+      const added = large.flatMap((path) => this.fromRepo(path))
         .map((path): FileChange => ({ kind: "added", path, blobs: "" }));
-      const index = new PathIndex([...changed, ...added], ({ path, to }) => [path, to]);
-      return { range, covered: targets.map((target) => index.covered(target)) };
+      const covered = indexByPath([...changed, ...added], ({ path, to }) => [path, to ?? path]);
+      return findings.map(({ target }) => covered(target));
     };
-    this.cited ??= snapshotSome(workspace, workTree, this.citedFiles());
-    let found = await compare(await this.cited);
+    let snapshot = await (this.cited ??= this.snapshotCited());
+    let changes = await compare(snapshot);
     // A file that is gone may be under a new name anywhere.
-    if (found.covered.some((changes) => changes.some(({ kind }) => kind === "deleted"))) {
-      const whole = await (this.whole ??= warnOnFailure(
+    if (changes.flat().some(({ kind }) => kind === "deleted")) {
+      this.whole ??= warnOnFailure(
         workspace.env,
         "Cannot look for renamed files.",
         () => snapshotSome(workspace, workTree, { choose: (paths) => paths }),
-      ));
-      if (whole && whole.tree !== found.range.to) found = await compare(whole);
+      );
+      snapshot = await this.whole ?? snapshot;
+      changes = await compare(snapshot);
     }
-    const { range, covered } = found;
-    const isRanged = ({ lines, path }: Target, change: FileChange): boolean =>
-      Boolean(lines) && change.kind === "modified" &&
-      `/${normalized(change.path)}`.endsWith(`/${path}`);
-    const ranged = targets.flatMap((target, at) =>
-      covered[at].filter((each) => isRanged(target, each))
+    const ranged = findings.map(({ target }, at) =>
+      changes[at].filter(({ kind, path }) =>
+        target.lines && kind === "modified" && `/${normalized(path)}`.endsWith(`/${target.path}`)
+      )
     );
-    const hunks = await hunksOf(range, [...new Set(ranged)], 0, options);
-    const edits = new Map<string, Edit[]>();
-    for (const [blobs, own] of hunks) if (own.length) edits.set(blobs, own.map(editOf));
-    return new Map(targets.map((target, at) => [target, {
-      changes: covered[at].map((change) => ({
-        ...change,
-        edits: isRanged(target, change) ? edits.get(change.blobs) : undefined,
-      })),
-    }]));
+    const range = { from: commit, to: snapshot.tree, folder };
+    const hunks = await hunksOf(range, [...new Set(ranged.flat())], 0, options);
+    for (const [at, finding] of findings.entries()) {
+      finding.changes = changes[at].map((change) => {
+        const own = ranged[at].includes(change) ? hunks.get(change.blobs) : undefined;
+        return { ...change, edits: own?.length ? own.map(editOf) : undefined };
+      });
+    }
+  }
+
+  /** The outermost repos that are checked out in this one, and that a target may reach. */
+  private submodules(): string[] {
+    const { path: top, workTree: { root } } = this.repo;
+    const config = readText(`${root}/.gitmodules`) ?? "";
+    const listed = [...config.matchAll(/^[ \t]*path[ \t]*= *"?(.+?)"?\s*$/gm)]
+      .flatMap(([, path]) => below(top, resolve(root, path)) || []);
+    const passed = this.targets.filter(({ found, path }) => found && path)
+      .flatMap(({ found, path }) => parentFolders(found === "folder" ? `${path}/` : path));
+    const all = [...new Set([...listed, ...passed])].filter((path) => workTreeAt(`${top}/${path}`));
+    return all.filter((path) => !all.some((outer) => below(outer, path)));
+  }
+
+  /** Reports the changed files of the submodule at `path`, in place of the change to its commit. */
+  private async addSubmoduleChanges(
+    commit: string,
+    findings: TargetChanges[],
+    path: string,
+  ): Promise<void> {
+    const name = normalized(path);
+    const reached = findings.filter(({ target }) =>
+      below(name, target.path) || (target.folders && isWithin(`/${target.path}`, `/${name}`))
+    );
+    if (!reached.length) return;
+    const targets = reached.map(({ target }) => ({
+      ...target,
+      path: below(name, target.path) ?? "",
+    }));
+    const inner = targets.map((target): TargetChanges => ({ target, changes: [] }));
+    const workTree = workTreeAt(`${this.repo.path}/${path}`)!;
+    const history = new History(this.workspace, { path: workTree.root, workTree }, targets);
+    const options = { cwd: this.repo.path, env: this.workspace.env };
+    const pinned = await findGitValue(["rev-parse", "--verify", `${commit}:./${path}`], options);
+    const isKnown = await history.addChanges(pinned ?? "", inner);
+    for (const [at, finding] of reached.entries()) {
+      if (!isKnown) {
+        finding.doubt ??=
+          `${path} is a repo of its own, and the commit that it was at is not known here.`;
+        continue;
+      }
+      finding.doubt ??= inner[at].doubt;
+      finding.changes = finding.changes.filter((change) => change.path !== path);
+      for (const change of inner[at].changes) {
+        const to = change.to && `${path}/${change.to}`;
+        finding.changes.push({ ...change, path: `${path}/${change.path}`, to });
+      }
+    }
   }
 }

@@ -14,8 +14,13 @@ export function editOf(hunk: string): Edit {
 }
 
 /** Git numbers an insertion by the line before it. */
-export function touches({ start, removed }: Edit, [first, last]: LineRange): boolean {
+function touches({ start, removed }: Edit, [first, last]: LineRange): boolean {
   return removed ? start <= last && start + removed > first : start >= first && start < last;
+}
+
+/** Whether the edits touch the lines. Where either is not known, they do. */
+export function touchesLines(edits: Edit[] | undefined, lines: LineRange[] | undefined): boolean {
+  return !lines || !edits || edits.some((edit) => lines.some((range) => touches(edit, range)));
 }
 
 /** Where the lines are after the edits. */

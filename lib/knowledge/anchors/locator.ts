@@ -1,15 +1,14 @@
 // What a citation may mean. People write a path in many ways, and a change that is missed does
 // more harm than a false alarm, so every likely meaning is kept.
 import { basename } from "@std/path/posix/basename";
-import { dirname } from "@std/path/posix/dirname";
 import { resolve } from "@std/path/posix/resolve";
 import { unlessFailed } from "../../base/errors.ts";
-import { absolute, below, isWithin } from "../../base/paths.ts";
+import { absolute, below, findInnermost } from "../../base/paths.ts";
 import { fold, normalized } from "../../base/text.ts";
 import { mainFolder, repoName } from "../../git/identity.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Anchor, Citation, LineRange } from "./citations.ts";
-import { type GitRepo, gitRepos, repoAround, repoNamed } from "./repos.ts";
+import { type GitRepo, gitRepos } from "./repos.ts";
 
 /** A file, a folder or some lines that a citation may mean. */
 export interface Target {
@@ -49,30 +48,17 @@ function findEntry(path: string): { path: string; info: Deno.FileInfo } | undefi
   }
 }
 
-/** Each symlink on the way from `root` to `path`, and where it ends. */
-function followLinks(
-  root: string,
-  path: string,
-): { links: string[]; end: string; found: Target["found"] } {
-  const links: string[] = [];
-  const parts = path.split("/");
-  let end = root;
-  let found: Target["found"] = "folder";
-  while (parts.length) {
-    const next = resolve(end, parts.shift()!);
-    const entry = findEntry(next);
-    if (!entry) return { links, end: resolve(next, parts.join("/")), found: undefined };
-    if (entry.info.isSymlink && links.length < MAX_LINKS) {
-      const leadsTo = Deno.readLinkSync(entry.path);
-      links.push(entry.path);
-      parts.unshift(...leadsTo.split("/"));
-      end = leadsTo.startsWith("/") ? "/" : dirname(entry.path);
-    } else {
-      end = entry.path;
-      found = entry.info.isDirectory ? "folder" : "file";
-    }
+/** Each symlink on the way from `folder` along `path`, and then the place where the way ends. */
+function followLinks(folder: string, path: string, links = 0): Pick<Target, "path" | "found">[] {
+  const [name, ...rest] = path.split("/");
+  const entry = findEntry(resolve(folder, name));
+  if (!entry) return [{ path: resolve(folder, `./${path}`) }];
+  if (entry.info.isSymlink && links < MAX_LINKS) {
+    const next = resolve(folder, Deno.readLinkSync(entry.path), ...rest);
+    return [{ path: entry.path, found: "link" }, ...followLinks("/", next.slice(1), links + 1)];
   }
-  return { links, end, found };
+  if (rest.length) return followLinks(entry.path, rest.join("/"), links);
+  return [{ path: entry.path, found: entry.info.isDirectory ? "folder" : "file" }];
 }
 
 /** The path, then the file that it names if the rest is a remark, as in `a.ts:verify` or `a.ts#L`. */
@@ -96,50 +82,48 @@ export class Locator {
   readonly repos: GitRepo[];
   /** For each repo, the ways that its folder is written in front of a path. */
   private readonly prefixes = new Map<string, string[]>();
+  /** The one name of each repo, by each folded name that a note may give it. */
   private readonly names = new Map<string, string>();
   private readonly known = new Map<string, Target[]>();
 
   constructor(readonly workspace: Workspace) {
     this.repos = gitRepos(workspace);
     const { root } = workspace;
-    for (const { name, path } of [...workspace.repos, ...this.repos]) {
+    for (const { name, path } of [...this.repos, ...workspace.repos]) {
       const forms = [path, (root && below(root, path)) || name, name, basename(path)];
-      this.prefixes.set(name, [...new Set([...this.prefixes.get(name) ?? [], ...forms])]);
+      this.prefixes.getOrInsert(name, []).push(...forms);
+      this.names.getOrInsert(fold(name), name);
     }
     for (const { name, path, workTree } of this.repos) {
       this.prefixes.get(name)!.push(resolve(mainFolder(workTree), below(workTree.root, path)!));
+      this.names.getOrInsert(fold(repoName(workTree)), name);
     }
   }
 
   /** Whether a repo of that name is configured or checked out here. */
   isRepo(name: string): boolean {
-    return [...this.prefixes.keys(), ...this.repos.map(({ workTree }) => repoName(workTree))]
-      .some((each) => fold(each) === fold(name));
+    return this.names.has(fold(name));
   }
 
   /** The one name for a repo, however a note writes it. */
   nameOf(written: string): string {
-    return this.names.getOrInsertComputed(written, () =>
-      repoNamed(this.repos, written)?.name ??
-        [...this.prefixes.keys()].find((name) => fold(name) === fold(written)) ?? fold(written));
+    return this.names.get(fold(written)) ?? fold(written);
   }
 
-  /** The targets that a citation may mean. They are cached, so callers can use them as map keys. */
-  targetsOf(citation: Citation, homes: Home[]): Target[] {
-    const homeKeys = homes.map(({ repo, from }) => [repo, from]);
-    const key = JSON.stringify([citation.text, citation.repo, homeKeys]);
+  /** The targets that a citation may mean. Many notes cite the same files, so they are cached. */
+  targetsOf(citation: Citation, written: Home[]): Target[] {
+    const homes = written.map(({ repo, from }) => ({ repo: this.nameOf(repo), from }));
+    const key = JSON.stringify([citation.text, citation.repo, homes]);
     return this.known.getOrInsertComputed(key, () => {
-      const named = homes.map(({ repo, from }) => ({ repo: this.nameOf(repo), from }));
       const targets: Target[] = [];
       for (const candidate of candidatesOf(citation)) {
-        if (!citation.repo) targets.push(...this.inAnyRepo(named, candidate));
+        if (!citation.repo) targets.push(...this.inAnyRepo(homes, candidate));
         else targets.push(...this.inHome({ repo: this.nameOf(citation.repo) }, candidate));
         if (targets.some(({ found }) => found === "file")) return targets;
       }
-      const foreign = citation.repo ? undefined : foreignRepo(citation);
-      return foreign
-        ? [...targets, { repo: foreign, path: citation.path, folders: true }]
-        : targets;
+      const foreign = !citation.repo && foreignRepo(citation);
+      if (foreign) targets.push({ repo: foreign, path: citation.path, folders: true });
+      return targets;
     });
   }
 
@@ -182,20 +166,23 @@ export class Locator {
   private at(name: string, candidate: Candidate): Target[] {
     const repo = this.repos.find((each) => each.name === name);
     if (!repo) return [{ ...candidate, repo: name }];
-    const { links, end, found } = followLinks(repo.path, candidate.path);
-    const targetAt = (path: string, rest: Partial<Target>): Target[] => {
-      const inner = repoAround(this.repos, path);
-      const isOwn = inner?.workTree.root === repo.workTree.root && isWithin(repo.path, path);
-      const holder = isOwn ? repo : inner;
+    // Two repos may share a work tree, and a path in both belongs to the one that was named.
+    const others = this.repos.filter(({ workTree }) => workTree.root !== repo.workTree.root);
+    const holderOf = (path: string): GitRepo | undefined =>
+      findInnermost([repo, ...others], path) ?? findInnermost(this.repos, path);
+    const places = followLinks(repo.path, candidate.path);
+    const leaves = !holderOf(places.at(-1)!.path);
+    return places.toReversed().flatMap(({ path, found }) => {
+      const holder = holderOf(path);
       if (!holder) return [];
-      const inside = normalized(below(holder.path, path)!);
-      return [{ ...candidate, repo: holder.name, path: inside, ...rest }];
-    };
-    const isUnwanted = found === "folder" && !candidate.folders;
-    const last = targetAt(end, { found: isUnwanted ? undefined : found });
-    const passed = links.flatMap((link) =>
-      targetAt(link, { lines: undefined, found: "link", leaves: !last.length })
-    );
-    return [...last, ...passed];
+      return {
+        repo: holder.name,
+        path: normalized(below(holder.path, path)!),
+        lines: found === "link" ? undefined : candidate.lines,
+        found: found === "folder" && !candidate.folders ? undefined : found,
+        folders: candidate.folders,
+        leaves,
+      };
+    });
   }
 }

@@ -1,61 +1,47 @@
 // Citations that a new anchor would hide: ranges whose lines moved, and paths that are gone.
 import { splitLines } from "../../base/text.ts";
-import { replaceLines } from "../../markdown/lines.ts";
-import { parseNote } from "../../markdown/sections.ts";
-import { type Citation, withLines } from "./citations.ts";
-import { type CitationFinding, compareWithAnchors, parseAnchoredNote } from "./compare.ts";
-import { affects } from "./history.ts";
-import { rangeAfter } from "./line_edits.ts";
+import { markCode, replaceLines } from "../../markdown/lines.ts";
+import { withLines } from "./citations.ts";
+import { compareWithAnchors, type Finding, parseAnchoredNote } from "./compare.ts";
+import { rangeAfter, touchesLines } from "./line_edits.ts";
 import type { Locator } from "./locator.ts";
 
-/** Each citation's old text, with its new text. */
-type Moves = Map<string, string>;
-
-function goneWarning({ text }: Citation, findings: CitationFinding[]): string | undefined {
-  for (const { target, changes } of findings.filter(({ target }) => !target.found)) {
-    // A bare name still finds a file that only changed folders.
-    const lost = changes.find(({ kind, to }) =>
+/** Says that the citation names a file that is gone, or lines that cannot be followed. */
+function findLoss(
+  { citation: { text }, target, anchor, changes, doubt }: Finding,
+): string | undefined {
+  // A bare name still finds a file that only changed folders.
+  const lost = !target.found &&
+    changes.find(({ kind, to }) =>
       kind === "deleted" || (to && !(target.anywhere && to.endsWith(`/${target.path}`)))
     );
-    if (!lost) continue;
+  if (lost) {
     const fate = lost.to ? `renamed to ${lost.to}` : "deleted";
     return `\`${text}\` no longer cites anything: ${lost.path} was ${fate}. Correct it or remove it.`;
   }
+  if (target.lines && anchor && (doubt ? target.found : anchor.dirty && changes.length)) {
+    return `Cannot tell whether the lines of \`${text}\` have moved. Check them.`;
+  }
 }
 
-/** The citation with the numbers that its lines have now, and whether it is certain. */
-function moveOf(
-  citation: Citation,
-  findings: CitationFinding[],
-): { to: string; sure: boolean } | undefined {
-  const moves = findings.flatMap(({ target, anchor, changes }) => {
-    if (!target.lines || anchor?.dirty) return [];
-    if (!changes.length) return target.found ? { to: citation.text, sure: true } : [];
-    return changes.filter(({ edits }) => edits).map((change) => ({
-      to: withLines(citation, target.lines!.map((range) => rangeAfter(change.edits!, range))),
-      sure: !affects(change, target),
-    }));
+/** The citation with the numbers that its lines have now in each file, and whether they only moved. */
+function listMoves({ citation, target, changes }: Finding): { to: string; isSure: boolean }[] {
+  const { lines, found } = target;
+  if (!lines) return [];
+  if (!changes.length) return found ? [{ to: citation.text, isSure: true }] : [];
+  return changes.flatMap(({ edits }) => {
+    if (!edits) return [];
+    const to = withLines(citation, lines.map((range) => rangeAfter(edits, range)));
+    return { to, isSure: !touchesLines(edits, lines) };
   });
-  const to = moves.find((move) => move.to !== citation.text)?.to;
-  return to ? { to, sure: moves.every((move) => move.sure && move.to === to) } : undefined;
 }
 
-/** The text with the spans in `moves` replaced, outside fenced code, and which of them it had. */
-function replaceSpans(text: string, moves: Moves): { text: string; done: Set<string> } {
-  const done = new Set<string>();
-  const renumber = (line: string): string =>
-    line.replace(/(?<=`)[^`]+(?=`)/g, (span) => {
-      const from = span.trim();
-      if (!moves.has(from)) return span;
-      done.add(from);
-      return span.replace(from, () => moves.get(from)!);
-    });
-  const lines = splitLines(text);
-  const prose = parseNote(text).sections.flatMap(({ level, index, lines }) => [
-    ...level ? [index] : [],
-    ...lines.filter(({ code }) => !code).map((line) => line.index),
-  ]);
-  return { text: replaceLines(text, new Map(prose.map((at) => [at, renumber(lines[at])]))), done };
+/** The text with each span that is a key of `spans` replaced, outside fenced code. */
+function replaceSpans(text: string, spans: Map<string, string>): string {
+  const changes = markCode(splitLines(text)).lines.filter(({ code }) => !code).map((line) =>
+    [line.index, line.text.replace(/(?<=`)[^`]+(?=`)/g, (span) => spans.get(span) ?? span)] as const
+  );
+  return replaceLines(text, new Map(changes));
 }
 
 /**
@@ -67,36 +53,26 @@ export async function reviewCitations(
   text: string,
   renumber: boolean,
 ): Promise<{ text: string; warnings: string[] }> {
-  const note = parseAnchoredNote(text, locator);
-  if (!note.anchors.length) return { text, warnings: [] };
-  const found = await compareWithAnchors(locator, [note]);
-  const warnings: string[] = [];
-  const moves: Moves = new Map();
-  const sure: Moves = new Map();
-  for (const citation of note.citations) {
-    const findings = found.findings(citation, note.anchors);
-    const gone = goneWarning(citation, findings);
-    const move = moveOf(citation, findings);
-    const isUntraced = ({ target, anchor, changes, doubt }: CitationFinding): boolean =>
-      Boolean(target.lines && anchor && (doubt ? target.found : anchor.dirty && changes.length));
-    if (gone) warnings.push(gone);
-    else if (findings.some(isUntraced)) {
-      warnings.push(
-        `Cannot tell whether the lines of \`${citation.text}\` have moved. Check them.`,
+  const { findings } = await compareWithAnchors(locator, [parseAnchoredNote(text, locator)]);
+  const losses: string[] = [];
+  const moved: string[] = [];
+  const renumbered = new Map<string, string>();
+  for (const [from, own] of Map.groupBy(findings[0], ({ citation }) => citation.text)) {
+    const loss = own.map(findLoss).find(Boolean);
+    const moves = own.flatMap(listMoves);
+    const to = moves.find((move) => move.to !== from)?.to;
+    if (loss) losses.push(loss);
+    if (loss || !to) continue;
+    const isSure = moves.every((move) => move.isSure && move.to === to);
+    if (renumber && isSure && text.includes(`\`${from}\``)) {
+      renumbered.set(from, to);
+      moved.push(`Renumbered \`${from}\` to \`${to}\`, where those lines are now.`);
+    } else {
+      moved.push(
+        `What was \`${from}\` at the old anchor is now \`${to}\`. The note is left as it is: ` +
+          "unless you had corrected those numbers, change them.",
       );
-    } else if (move) {
-      moves.set(citation.text, move.to);
-      if (move.sure) sure.set(citation.text, move.to);
     }
   }
-  const result = renumber ? replaceSpans(text, sure) : { text, done: new Set() };
-  for (const [from, to] of moves) {
-    warnings.push(
-      result.done.has(from)
-        ? `Renumbered \`${from}\` to \`${to}\`, where those lines are now.`
-        : `What was \`${from}\` at the old anchor is now \`${to}\`. The note is left as it is: ` +
-          "unless you had corrected those numbers, change them.",
-    );
-  }
-  return { text: result.text, warnings };
+  return { text: replaceSpans(text, renumbered), warnings: [...losses, ...moved] };
 }

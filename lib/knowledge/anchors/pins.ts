@@ -7,7 +7,6 @@ import { gitLines } from "../../git/run.ts";
 import { storeOptions, withScratch } from "../../git/store.ts";
 import { fieldValues } from "../../markdown/frontmatter.ts";
 import { parseNote } from "../../markdown/sections.ts";
-import type { CitationFinding, Comparison } from "./compare.ts";
 import type { Locator } from "./locator.ts";
 import { hasPassages } from "./passages.ts";
 
@@ -24,8 +23,11 @@ export interface Pin {
   passages: string[];
 }
 
-/** Each file as it is now, by `repo:path`. The blob of a file that is gone is empty. */
-type Blobs = Map<string, { blob: string; file: string }>;
+export interface PinnedFile {
+  blob?: string;
+  /** Absent while the file is as it was, or still has the lines that the note concerns. */
+  change?: "modified" | "deleted";
+}
 
 export function keyOf({ repo, path }: Pick<Pin, "repo" | "path">): string {
   return `${repo}:${normalized(path)}`;
@@ -47,59 +49,25 @@ export function pinsOf(text: string, locator: Locator): Pin[] {
   });
 }
 
-/** It leaves out the files of a repo that is not on this machine. */
-export async function presentBlobs(
+/** The file of each pin, as it is now. It leaves out a repo that is not on this machine. */
+export async function comparePins(
   { workspace, repos }: Locator,
   pins: Pin[],
-): Promise<Blobs> {
-  const blobs: Blobs = new Map();
+): Promise<Map<Pin, PinnedFile>> {
+  const files = new Map<Pin, PinnedFile>();
   for (const { name, path: top, workTree } of repos) {
     const own = pins.filter(({ repo }) => repo === name);
-    for (const pin of own) blobs.set(keyOf(pin), { blob: "", file: "" });
+    for (const pin of own) files.set(pin, { change: "deleted" });
     const present = own.filter(({ path }) => statOf(`${top}/${path}`)?.isFile);
     if (!present.length) continue;
-    const args = ["hash-object", "--", ...present.map(({ path }) => `${top}/${path}`)];
-    const ids = await withScratch(
-      await storeOptions(workspace, workTree),
-      (options) => gitLines(args, options),
-    );
-    present.forEach((pin, at) =>
-      blobs.set(keyOf(pin), { blob: ids[at], file: `${top}/${pin.path}` })
-    );
-  }
-  return blobs;
-}
-
-/** Whether the file is as it was, or still has the lines that the note concerns. */
-export function isUnchanged(pin: Pin, blobs: Blobs): boolean {
-  const { blob = "", file = "" } = blobs.get(keyOf(pin)) ?? {};
-  if (!blob || blob.startsWith(pin.blob)) return Boolean(blob);
-  return hasPassages(unlessFailed(() => readText(file)) ?? "", pin.passages);
-}
-
-/** The comparison for one note, with its pins instead of its commits wherever it has one. */
-export function withPins(found: Comparison, pins: Pin[], blobs: Blobs): Comparison {
-  const known = new Map(
-    pins.filter((pin) => blobs.has(keyOf(pin))).map((pin) => [keyOf(pin), pin]),
-  );
-  if (!known.size) return found;
-  const applyPins = ({ target, anchor, changes, doubt }: CitationFinding): CitationFinding => {
-    const pin = known.get(keyOf(target));
-    if (!pin || !anchor) {
-      const others = changes.filter(({ path }) => !known.has(keyOf({ repo: target.repo, path })));
-      // A span that names nothing here is no reason to doubt the files that are known.
-      const isCited = target.found || pins.some((each) => keyOf(each) === keyOf(target));
-      return { target, anchor, changes: others, doubt: isCited ? doubt : undefined };
+    const paths = present.map(({ path }) => `${top}/${path}`);
+    const store = await storeOptions(workspace, workTree);
+    const blobs = await withScratch(store, (git) => gitLines(["hash-object", "--", ...paths], git));
+    for (const [at, pin] of present.entries()) {
+      const isKept = blobs[at].startsWith(pin.blob) ||
+        hasPassages(unlessFailed(() => readText(paths[at])) ?? "", pin.passages);
+      files.set(pin, { blob: blobs[at], change: isKept ? undefined : "modified" });
     }
-    const kind = blobs.get(keyOf(pin))!.blob ? "modified" : "deleted";
-    return {
-      target,
-      anchor,
-      changes: isUnchanged(pin, blobs) ? [] : [{ kind, path: target.path }],
-    };
-  };
-  return {
-    problemWith: () => undefined,
-    findings: (citation, anchors) => found.findings(citation, anchors).map(applyPins),
-  };
+  }
+  return files;
 }

@@ -1,7 +1,7 @@
 // The repos that anchors can name on this machine.
 import { resolve } from "@std/path/posix/resolve";
 import { Refusal } from "../../base/errors.ts";
-import { below, isWithin } from "../../base/paths.ts";
+import { below, findInnermost } from "../../base/paths.ts";
 import { isFolder } from "../../base/read.ts";
 import { fold } from "../../base/text.ts";
 import { repoName } from "../../git/identity.ts";
@@ -32,8 +32,7 @@ export function repoNamed(repos: GitRepo[], name: string): GitRepo | undefined {
 }
 
 export function repoAround(repos: GitRepo[], folder: string): GitRepo | undefined {
-  const around = repos.filter(({ path }) => isWithin(path, folder));
-  return around.sort((a, b) => b.path.length - a.path.length)[0];
+  return findInnermost(repos, folder);
 }
 
 /** The repo of that name. Without one: the caller's, else the only one. */
