@@ -1,16 +1,14 @@
 // The notes that FTS5's BM25 ranks first for a query, from an index that is up to date.
 import type { DatabaseSync } from "node:sqlite";
-import { fold } from "../../base/text.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { withIndex } from "./database.ts";
-import { refresh } from "./refresh.ts";
-import { facet, singular, type Term } from "./terms.ts";
+import { type Pace, refresh } from "./refresh.ts";
+import { facet, FACETS, type Term } from "./terms.ts";
 
 /** BM25's weights for the title, the other names and the body. */
 export const COLUMNS = "3, 3, 1";
 /** What a session note's score counts for. It mentions much, and answers little. */
 export const SESSION_WEIGHT = 0.5;
-const HURRY_MS = 1500;
 const SHOWN_SKIPS = 3;
 
 export interface Filters {
@@ -28,14 +26,6 @@ export interface Filters {
 /** How a hook uses the index, since it must not keep the person waiting. */
 export const IN_HOOK: Pace = { hurry: true, quick: true };
 
-export interface Pace {
-  /** For a hook: stop indexing after `HURRY_MS`, and print no warnings. */
-  hurry?: boolean;
-  /** Do not look at every note for changes. */
-  quick?: boolean;
-  progress?(indexed: number): void;
-}
-
 export interface WeightedTerm extends Term {
   /** How many notes have it. */
   found: number;
@@ -49,13 +39,12 @@ export type Candidate = { id: number; path: string; score: number };
 export function withCurrentIndex<T>(
   workspace: Workspace,
   root: string,
-  { hurry, quick, progress }: Pace,
+  pace: Pace,
   action: (database: DatabaseSync) => T,
 ): Promise<T> {
-  const env = hurry ? { ...workspace.env, warn: (): void => {} } : workspace.env;
-  return withIndex({ ...workspace, env }, root, hurry ? 0.3 : 3, async (database, cited) => {
-    const deadline = hurry ? Date.now() + HURRY_MS : undefined;
-    await refresh(database, root, env, { cited, deadline, quick, progress });
+  const env = pace.hurry ? { ...workspace.env, warn: (): void => {} } : workspace.env;
+  return withIndex({ ...workspace, env }, root, pace.hurry ? 0.3 : 3, async (database, cited) => {
+    await refresh({ database, root, cited }, env, pace);
     const skipped = database.prepare("SELECT skipped FROM notes WHERE skipped IS NOT NULL").all();
     for (const row of skipped.slice(0, SHOWN_SKIPS)) env.warn(row.skipped as string);
     if (skipped.length > SHOWN_SKIPS) {
@@ -102,11 +91,7 @@ export function findCandidates(
   query: Filters,
   size: number,
 ): Candidate[] {
-  const wanted = [
-    query.project && facet("project", fold(query.project)),
-    query.type && facet("type", singular(fold(query.type))),
-    query.tag && facet("tag", fold(query.tag)),
-  ].filter((each): each is string => Boolean(each));
+  const wanted = FACETS.flatMap((kind) => query[kind] ? facet(kind, query[kind]) : []);
   const unwanted = [
     ...query.all ? [] : [facet("is", "hidden")],
     ...query.knowledge ? ["plan", "session", "log"].map((type) => facet("type", type)) : [],

@@ -8,7 +8,7 @@ import { safeName } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
 /** Raise it whenever the tables, these files, or the way that text is prepared for them, change. */
-export const INDEX_VERSION = 6;
+export const INDEX_VERSION = 7;
 
 export interface CitedFile {
   /** The note that cites it, from the memory folder. */

@@ -16,24 +16,15 @@ import { type Note, parseNote } from "../../markdown/sections.ts";
 import { planAt, PLANS, resemblesPlanFile } from "../../plans/notes/files.ts";
 import { partsOf } from "../../plans/notes/parts.ts";
 import { isStockHeading, PROJECTS, typeNamed } from "../records/layout.ts";
-import { singular } from "./terms.ts";
+import { facet } from "./terms.ts";
 
 const PARAGRAPH_LENGTH = 600;
 const NAME_FIELDS = ["aliases", "alias", "title", "description"];
 /** Fields that are indexed in another way, or hold only times and ids. */
-const NOT_TEXT = [
-  ...NAME_FIELDS,
-  ...["tags", "tag"],
-  ...[
-    "created_at",
-    "updated_at",
-    "anchor",
-    "anchor_files",
-    "content_hash",
-    "supersedes",
-    "superseded_by",
-  ],
-];
+const NOT_TEXT = NAME_FIELDS.concat(
+  ["tags", "tag", "created_at", "updated_at", "anchor", "anchor_files", "content_hash"],
+  ["supersedes", "superseded_by"],
+);
 /** Every record has these fields, so they do not help to tell records apart. */
 const NOT_RECORD_TEXT = [...NOT_TEXT, "type", "project", "session", "author"];
 
@@ -44,13 +35,10 @@ export interface SearchDocument {
   folders: string;
   /** Its text, then the values of its other fields. */
   paragraphs: string[];
-  /** The projects, types and tags are folded. */
   projects: string[];
-  types: string[];
-  tags: string[];
+  /** What filters find it by, as `facet` writes them. */
+  facets: string;
   superseded: boolean;
-  /** Whether a sync tool made it, beside the note itself. */
-  isCopy: boolean;
   /** The note as it was read. */
   text: string;
   note: Note;
@@ -134,6 +122,22 @@ const SKIPPED =
 /** Task lists and the runner's reports are searched, and never offered as knowledge. */
 const BOOKKEEPING = /^projects\/[^/]+\/tasks(?:-done)?\.md$|\/run-report\.md$/;
 
+function facetsOf(path: string, projects: string[], types: string[], tags: string[]): string[] {
+  // With wiki storage, a record's type is a tag.
+  const tagged = path.startsWith("agent-notes/knowledge/wiki/concepts/")
+    ? tags.flatMap((tag) => typeNamed(tag) ?? [])
+    : [];
+  // A note tagged `a/b` is also found by `a`.
+  const nested = tags.flatMap((tag) =>
+    tag.split("/").slice(0, 8).map((_, at, parts) => parts.slice(0, at + 1).join("/"))
+  );
+  return [
+    ...projects.map((value) => facet("project", value)),
+    ...[...types, ...tagged].filter(Boolean).map((value) => facet("type", value)),
+    ...nested.map((value) => facet("tag", value)),
+  ];
+}
+
 /** Reads the note at `path` below `root`. It gives `undefined` for a file that is not searched. */
 export function readDocument(root: string, path: string, env: Warner): SearchDocument | undefined {
   const text = SKIPPED.test(path) ? undefined : readLenient(`${root}/${path}`, env);
@@ -145,37 +149,24 @@ export function readDocument(root: string, path: string, env: Warner): SearchDoc
     /^(?:agent-notes\/projects|projects|memories|repos)\/([^/]+)\/(?:([^/]+)\/)?/.exec(path) ?? [];
   const tags = [...new Set(tagsOf(note))];
   const isPlan = resemblesPlanFile(planAt(path)?.file ?? "");
+  const isRecord = path.startsWith("agent-notes/");
   const paragraphs = paragraphsOf(isPlan ? currentText(note) : note);
-  const fields = otherValues(note, path.startsWith("agent-notes/") ? NOT_RECORD_TEXT : NOT_TEXT);
-  // With wiki storage, a record's type is a tag.
-  const tagged = path.startsWith("agent-notes/knowledge/wiki/concepts/")
-    ? tags.flatMap((tag) => typeNamed(tag) ?? [])
-    : [];
-  const named = (values: (string | undefined)[]): string[] =>
-    values.flatMap((value) => value ? fold(value) : []);
-  return {
-    title,
-    folders: subjectFolders(path),
-    names: [
-      ...NAME_FIELDS.flatMap((key) => fieldValues(note, key)).filter((name) => name !== title),
-      ...tags,
-      dateOf(note, stem, paragraphs[0]),
-      subjectFolders(path),
-      stem === title || path.startsWith("agent-notes/") ? "" : stem,
-    ].join("\n"),
-    paragraphs: fields.length ? [...paragraphs, fields.join("\n")] : paragraphs,
-    projects: named([project, fieldText(note, "project")]),
-    types: named([
-      fieldText(note, "type"),
-      folder,
-      isPlan ? "plan" : "",
-      BOOKKEEPING.test(path) ? "log" : "",
-      ...tagged,
-    ]).map(singular),
-    tags,
-    superseded: isSuperseded(note),
-    isCopy: isConflictCopy(basename(path)),
-    text,
-    note,
-  };
+  const folders = subjectFolders(path);
+  const names = [
+    ...NAME_FIELDS.flatMap((key) => fieldValues(note, key)).filter((name) => name !== title),
+    ...tags,
+    dateOf(note, stem, paragraphs[0]),
+    folders,
+    stem === title || isRecord ? "" : stem,
+  ].join("\n");
+  const fields = otherValues(note, isRecord ? NOT_RECORD_TEXT : NOT_TEXT);
+  if (fields.length) paragraphs.push(fields.join("\n"));
+  const projects = [project, fieldText(note, "project")].filter(Boolean).map(fold);
+  const types = [fieldText(note, "type"), folder];
+  if (isPlan) types.push("plan");
+  if (BOOKKEEPING.test(path)) types.push("log");
+  const superseded = isSuperseded(note);
+  const hidden = superseded || isConflictCopy(basename(path)) ? facet("is", "hidden") : "";
+  const facets = facetsOf(path, projects, types, tags).join("") + hidden;
+  return { title, names, folders, paragraphs, projects, facets, superseded, text, note };
 }

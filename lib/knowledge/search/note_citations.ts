@@ -4,15 +4,16 @@ import { fold } from "../../base/text.ts";
 import { anchorsOf, citingSections } from "../anchors/citations.ts";
 import type { CitedFile } from "./cited_files.ts";
 import type { SearchDocument } from "./document.ts";
+import { facet } from "./terms.ts";
 
 const MOST = 500;
+const NOT_OFFERED = [facet("is", "hidden"), facet("type", "plan"), facet("type", "session")];
 /** The path in `a.ts:verify` or `a.ts#verify`. One with a space in it ends in an extension. */
 const PATH = /^[^:#`$=<>"|*]*[^\s:#`$=<>"|*/]\.\w{1,12}(?=$|[:#])|^[^\s:#`$=<>"|*]*\w(?=$|[:#])/;
 
 export function citedBy(path: string, document: SearchDocument): CitedFile[] {
-  const { note, types, projects, superseded, isCopy } = document;
-  if (superseded || isCopy || types.includes("plan") || types.includes("session")) return [];
-  if (!document.text.includes("`")) return [];
+  const { note, text, facets, projects } = document;
+  if (!text.includes("`") || NOT_OFFERED.some((each) => facets.includes(each))) return [];
   const anchors = anchorsOf(note);
   const anchored = anchors.map(({ repo }) => fold(repo));
   // A project gains a hash when another repo has its name.
@@ -20,7 +21,7 @@ export function citedBy(path: string, document: SearchDocument): CitedFile[] {
     ? anchored
     : projects.map((name) => name.replace(/-[0-9a-f]{6}$/, ""));
   const isRepo = (name: string): boolean => anchored.includes(fold(name)) || !/[./\s]/.test(name);
-  const isMistake = types.includes("mistake");
+  const isMistake = facets.includes(facet("type", "mistake"));
   const cited = new Map<string, CitedFile>();
   for (const citation of citingSections(note, isRepo).flatMap(({ citations }) => citations)) {
     const file = PATH.exec(citation.path)?.[0];

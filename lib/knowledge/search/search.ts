@@ -3,7 +3,6 @@ import type { Workspace } from "../../workspace/workspace.ts";
 import {
   type Filters,
   findCandidates,
-  type Pace,
   SESSION_WEIGHT,
   weighTerms,
   withCurrentIndex,
@@ -11,7 +10,8 @@ import {
 import { readDocument } from "./document.ts";
 import { type Listed, listingLabel, noteLines, statesOf } from "./listing.ts";
 import { bestPassages } from "./passages.ts";
-import { prefixTerms, queryTerms, stemsOf } from "./terms.ts";
+import type { Pace } from "./refresh.ts";
+import { facet, FACETS, prefixTerms, queryTerms, stemsOf } from "./terms.ts";
 
 /** How many notes beyond those asked for have their passages compared. */
 const CANDIDATES = 20;
@@ -43,14 +43,13 @@ export async function search(workspace: Workspace, root: string, query: Query): 
     const document = readDocument(root, note.path, env);
     return document ? { ...note, ...document } : [];
   });
-  const passages = bestPassages(notes, found.weights).map(({ snippet, score }, at) => ({
-    snippet,
-    score: notes[at].types.includes("session") ? score * SESSION_WEIGHT : score,
-  }));
+  const passages = bestPassages(notes, found.weights);
+  for (const [at, { facets }] of notes.entries()) {
+    if (facets.includes(facet("type", "session"))) passages[at].score *= SESSION_WEIGHT;
+  }
   const [topNote, topPassage] = [notes, passages].map((list) =>
     list.reduce((top, { score }) => Math.max(top, score), 1e-12)
   );
-
   const asked = stemsOf(query.query);
   const best = notes.map((note, at) => ({
     ...note,
@@ -59,13 +58,9 @@ export async function search(workspace: Workspace, root: string, query: Query): 
       (asked.isDisjointFrom(stemsOf(note.folders)) ? 0 : IN_FOLDER),
   })).sort((a, b) => b.score - a.score).slice(0, query.limit);
   const states = await statesOf({ ...workspace, env }, best);
-  return best.map(({ path, title, superseded, snippet }, at) => ({
-    path,
-    title,
-    snippet,
-    state: states[at],
-    ...superseded && { superseded: true as const },
-  }));
+  return best.map(({ path, title, superseded, snippet }, at) => {
+    return { path, title, snippet, state: states[at], superseded: superseded || undefined };
+  });
 }
 
 export function resultsText(
@@ -73,8 +68,7 @@ export function resultsText(
   root: string,
   query: Filters & { titles?: boolean },
 ): string {
-  const filters = (["project", "type", "tag"] as const)
-    .flatMap((key) => query[key] ? `the ${key} "${query[key]}"` : []);
+  const filters = FACETS.flatMap((key) => query[key] ? `the ${key} "${query[key]}"` : []);
   const withSnippet = (each: Result): string =>
     `${listingLabel(each)}\n  ${root}/${each.path}\n  ${each.snippet}`;
   const found = query.titles

@@ -1,5 +1,5 @@
 // Prepares notes and queries alike, so that FTS5's tokenizer finds what it alone would miss.
-import { normalized } from "../../base/text.ts";
+import { fold, normalized } from "../../base/text.ts";
 import { tagName } from "../records/tags.ts";
 import { BASE_FORMS, STOP_WORDS } from "./english.ts";
 
@@ -108,12 +108,12 @@ export function prefixTerms({ word }: Term): Term[] {
   });
 }
 
-/** What a filter matches against, each on a line of its own. */
-export function facet(kind: "project" | "type" | "tag" | "is", value: string): string {
-  return `\n${kind}:${kind === "tag" ? tagName(value) : value}\n`;
-}
+export const FACETS = ["project", "type", "tag"] as const;
 
-/** `decisions` and `decision` are one type. */
-export function singular(type: string): string {
-  return type.replace(/ies$/, "y").replace(/s$/, "");
+/** What a filter matches against, on a line of its own. `decisions` and `decision` are one type. */
+export function facet(kind: typeof FACETS[number] | "is", written: string): string {
+  let value = fold(written);
+  if (kind === "tag") value = tagName(value);
+  if (kind === "type") value = value.replace(/ies$/, "y").replace(/s$/, "");
+  return `\n${kind}:${value}\n`;
 }
