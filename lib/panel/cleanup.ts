@@ -4,7 +4,7 @@ import { withLock } from "../base/lock.ts";
 import { entryNames, folderNames, statOf } from "../base/read.ts";
 import { remove, writeFile } from "../base/write.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { listPanels, panelsFolder } from "./receipts.ts";
+import { panelsFolder } from "./receipts.ts";
 import { reviewsFolder } from "./review_files.ts";
 
 const DAY_MS = 86_400_000;
@@ -27,7 +27,7 @@ export function cleanReviews(workspace: Workspace, spared: string): Promise<void
   return withLock(panels, () => {
     if (Math.abs(now - Number(statOf(`${panels}/cleaned`)?.mtime ?? 0)) < DAY_MS) return;
     writeFile(`${panels}/cleaned`, "");
-    for (const slug of new Set([...folderNames(reviews), ...listPanels(workspace)])) {
+    for (const slug of new Set([...folderNames(reviews), ...folderNames(panels)])) {
       const folders = [`${reviews}/${slug}`, `${panels}/${slug}`];
       if (slug !== spared && now - Math.max(...folders.map(lastTouched)) > KEPT_DAYS * DAY_MS) {
         folders.forEach(remove);

@@ -19,7 +19,7 @@ export async function fileReview(
   session: PanelSession,
   payload: Payload<"SubagentStop">,
 ): Promise<Reply> {
-  const { agent: { id: agent }, model } = payload;
+  const agent = payload.agent.id;
   // Critics that start together are tied to dispatches by order, so prefer the client's own record.
   const started = agentRecord(payload, agent)?.toolUseId;
   const critic = session.critics.find((each) =>
@@ -51,7 +51,7 @@ export async function fileReview(
       critical: review.critical.slice(0, KEPT_ROWS),
       warnings: review.warnings.slice(0, KEPT_ROWS),
     };
-    const receipt = { ...review, ...rows, file: file ?? CRITIC, agent, model, angle: critic.angle };
+    const receipt = { ...review, ...rows, file: file ?? CRITIC, agent, angle: critic.angle };
     round.reviews = [...round.reviews.filter((each) => each.agent !== agent), receipt];
   });
   critic.earlier = returns ? [...earlier, text] : undefined;

@@ -5,13 +5,13 @@ import { journal } from "../knowledge/memory/journal.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { panelAdvice } from "./advice.ts";
 import { planFile, planPaths, slugOf } from "./plan_file.ts";
-import { listPanels, readPanel } from "./receipts.ts";
+import { readPanels } from "./receipts.ts";
 import { readPanelSession } from "./session.ts";
 import { withPanelState } from "./with_state.ts";
 
 /** The plan files that have come before the panel and are not yet accepted. */
 function pendingPaths(workspace: Workspace): string[] {
-  return listPanels(workspace).flatMap((slug) => readPanel(workspace, slug).path ?? []);
+  return readPanels(workspace).flatMap(({ path }) => path ?? []);
 }
 
 /** The plan file that a slug or a path names. Without one: this session's. */

@@ -1,6 +1,6 @@
 // What hooks and the person have recorded about one plan file. It is working state, where no agent
 // may write, and not beside the reviews, where any can.
-import { Failure } from "../base/errors.ts";
+import { Failure, warnOnFailure } from "../base/errors.ts";
 import { readObject } from "../base/json.ts";
 import { changeJson } from "../base/json_state.ts";
 import { folderNames } from "../base/read.ts";
@@ -14,7 +14,6 @@ export interface Receipt extends PanelReview {
   file: string;
   /** The critic. A review that was saved by hand has none. */
   agent?: string;
-  model?: string;
   angle?: string;
 }
 
@@ -44,19 +43,22 @@ export function panelsFolder({ state }: Workspace): string {
   return `${state}/panel`;
 }
 
-export function listPanels(workspace: Workspace): string[] {
-  return folderNames(panelsFolder(workspace));
-}
-
 function receiptsFile(workspace: Workspace, slug: string): string {
   return `${panelsFolder(workspace)}/${slug}/receipts.json`;
 }
 
-export function readPanel(workspace: Workspace, slug: string): Panel {
+function readPanel(workspace: Workspace, slug: string): Panel {
   const path = receiptsFile(workspace, slug);
   const panel = { v: VERSION, rounds: [], settled: 0, retries: 0, ...readObject(path) };
   if (panel.v <= VERSION) return panel;
   throw new Failure(`Cannot read "${path}": a newer vaultgate wrote it. Upgrade.`);
+}
+
+/** The panel of every plan file but `except`. One that cannot be read is skipped, with a warning. */
+export function readPanels(workspace: Workspace, except?: string): Panel[] {
+  return folderNames(panelsFolder(workspace)).filter((slug) => slug !== except).flatMap((slug) =>
+    warnOnFailure(workspace.env, "Skipped a plan's panel.", () => readPanel(workspace, slug)) ?? []
+  );
 }
 
 /** Lets `change` alter the panel under its lock. A session's lock comes before this one. */

@@ -1,8 +1,7 @@
 // Brings a plan's receipts up to date, and gives its state with the panel.
-import { warnOnFailure } from "../base/errors.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { PlanFile } from "./plan_file.ts";
-import { changePanel, listPanels, type Panel, readPanel, type Round } from "./receipts.ts";
+import { changePanel, type Panel, readPanels } from "./receipts.ts";
 import { roundFolders, writtenReviews } from "./review_files.ts";
 import { bindingFailures, type PanelState, panelState } from "./state.ts";
 
@@ -31,11 +30,8 @@ export function withPanelState<T>(
   plan: PlanFile,
   act: (state: PanelState, panel: Panel) => T,
 ): Promise<T> {
-  const { config, env } = workspace;
-  const elsewhere = listPanels(workspace).filter((slug) => slug !== plan.slug).flatMap((slug) => {
-    const read = (): Round[] => bindingFailures(readPanel(workspace, slug));
-    return warnOnFailure(env, "Skipped another plan's panel.", read) ?? [];
-  });
+  const { config } = workspace;
+  const elsewhere = readPanels(workspace, plan.slug).flatMap(bindingFailures);
   return changePanel(workspace, plan.slug, (panel) => {
     panel.path = plan.path;
     if (config.approvals === "written") adoptFiles(workspace, panel, plan);
