@@ -171,3 +171,16 @@ Deno.test("a saved note is listed in the workspace's INDEX.md, and no other vaul
     false,
   ]);
 });
+
+Deno.test("a saved note has formatter comments only in a vault that is inside a code repo", async () => {
+  using w = await withMemory();
+  for (const [folder, isMarked] of [[`${w.home}/notes`, false], [w.path("api/notes"), true]]) {
+    w.write(`${folder}/a.md`, "");
+    w.write(`${w.home}/.claude/obsidian/config.json`, { vaults: { work: { path: folder } } });
+    for (const body of ["*  one\n", "*  two\n"]) {
+      w.write(w.file, body);
+      succeeded(await w.save("--apply"));
+      assertEquals(w.read(`${folder}/memories/demo/fact.md`).includes("<!--"), isMarked, folder);
+    }
+  }
+});

@@ -5,13 +5,14 @@ import { dirname } from "@std/path/posix/dirname";
 import type { Environment } from "../../base/environment.ts";
 import { Failure, Refusal, unlessFailed, warnOnFailure } from "../../base/errors.ts";
 import { withLock } from "../../base/lock.ts";
+import { statOf } from "../../base/read.ts";
 import { maskSecrets } from "../../base/secrets.ts";
 import { lineEnding, oneLine, splitLines, timestamp } from "../../base/text.ts";
 import { createNote, updateText, writeFile } from "../../base/write.ts";
 import { formatFields, withField } from "../../markdown/frontmatter.ts";
-import { protectFromFormatters, withoutMarks } from "../../markdown/layout.ts";
+import { markNotesIf, protectFromFormatters, withoutMarks } from "../../markdown/layout.ts";
 import { appendSection } from "../../markdown/sections.ts";
-import { findWorkspace } from "../../workspace/workspace.ts";
+import { findWorkspace, isInGit } from "../../workspace/workspace.ts";
 import { folderName, REINDEX_HINT, usesVault } from "../records/layout.ts";
 import { stemOf } from "../records/record.ts";
 import { writeVaultIndex } from "../records/vault_index.ts";
@@ -111,6 +112,8 @@ async function save(saved: Saved, options: SaveOptions, env: Environment): Promi
   checkNotePath(pointer.note);
   Object.assign(saved, pointer);
   const vault = vaultFolder(pointer.vault, env);
+  // This vault need not be the workspace's.
+  markNotesIf(() => !statOf(`${vault}/.git`) && isInGit(vault));
   const text = maskSecrets(env, memory.body);
 
   const pointerLine = `vault: ${pointer.vault} | note: ${pointer.note}`;
