@@ -205,6 +205,7 @@ Deno.test("memory:add anchors a path from the workspace's top or from the caller
   const notes = [
     await add(w, ".", "`api/src/a.ts`"),
     await add(w, ".", "`src/a.ts`"),
+    await add(w, "web", "`api:src`"),
     await add(w, "web", "`../api/src/a.ts`"),
     await add(w, "web", `\`${w.path("api/src/a.ts")}\``),
     await add(w, "api/src", "`a.ts`"),

@@ -5,7 +5,7 @@ import { resolve } from "@std/path/posix/resolve";
 import { unlessFailed } from "../../base/errors.ts";
 import { absolute, below, findInnermost } from "../../base/paths.ts";
 import { fold, normalized } from "../../base/text.ts";
-import { mainFolder, repoName } from "../../git/identity.ts";
+import { repoName } from "../../git/identity.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Anchor, Citation, LineRange } from "./citations.ts";
 import { type GitRepo, gitRepos } from "./repos.ts";
@@ -94,8 +94,7 @@ export class Locator {
       this.prefixes.getOrInsert(name, []).push(...forms);
       this.names.getOrInsert(fold(name), name);
     }
-    for (const { name, path, workTree } of this.repos) {
-      this.prefixes.get(name)!.push(resolve(mainFolder(workTree), below(workTree.root, path)!));
+    for (const { name, workTree } of this.repos) {
       this.names.getOrInsert(fold(repoName(workTree)), name);
     }
   }
