@@ -9,6 +9,8 @@ import { facet, FACETS, type Term } from "./terms.ts";
 export const COLUMNS = "3, 3, 1";
 /** What a session note's score counts for. It mentions much, and answers little. */
 export const SESSION_WEIGHT = 0.5;
+/** A search waits for another that is building the index, which is quicker than building its own. */
+const WAIT_SECONDS = 60;
 const SHOWN_SKIPS = 3;
 
 export interface Filters {
@@ -43,7 +45,8 @@ export function withCurrentIndex<T>(
   action: (database: DatabaseSync) => T,
 ): Promise<T> {
   const env = pace.hurry ? { ...workspace.env, warn: (): void => {} } : workspace.env;
-  return withIndex({ ...workspace, env }, root, pace.hurry ? 0.3 : 3, async (database, cited) => {
+  const seconds = pace.hurry ? 0.3 : WAIT_SECONDS;
+  return withIndex({ ...workspace, env }, root, seconds, async (database, cited) => {
     await refresh({ database, root, cited }, env, pace);
     const skipped = database.prepare("SELECT skipped FROM notes WHERE skipped IS NOT NULL").all();
     for (const row of skipped.slice(0, SHOWN_SKIPS)) env.warn(row.skipped as string);

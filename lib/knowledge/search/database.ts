@@ -41,26 +41,8 @@ async function withTables<T>(opened: DatabaseSync, action: Action<T>, cited?: st
 }
 
 /**
- * Runs `action` on a throwaway index. A large vault's takes too much memory, so a file is tried
- * first. The file is unlinked at once, so that a kill leaves nothing behind.
- */
-async function withTemporaryIndex<T>(folder: string, action: Action<T>): Promise<T> {
-  const path = `${folder}/spare-${crypto.randomUUID()}.db`;
-  try {
-    Deno.writeTextFileSync(path, "");
-    const database = new DatabaseSync(path);
-    remove(path);
-    database.exec("PRAGMA journal_mode = MEMORY");
-    return await withTables(database, action);
-  } catch (error) {
-    if (!isExpected(error) && !isSqliteError(error)) throw error;
-    return withTables(new DatabaseSync(":memory:"), action);
-  }
-}
-
-/**
  * Runs `action` on the index of `root`. A corrupt index is made anew. If it is busy for `seconds`
- * or cannot be written, `action` gets an empty one for this once.
+ * or cannot be written, `action` gets an empty one in memory.
  */
 export async function withIndex<T>(
   workspace: Workspace,
@@ -93,6 +75,6 @@ export async function withIndex<T>(
   } catch (error) {
     if (!isExpected(error) && !isSqliteError(error)) throw error;
     env.warn(`Searching without the saved index. ${explain(error)}`);
-    return withTemporaryIndex(folder, action);
+    return withTables(new DatabaseSync(":memory:"), action);
   }
 }
