@@ -1,132 +1,139 @@
 // A plan's work in each checkout: its files, and where they go.
-import { join } from "@std/path/posix/join";
-import { Failure } from "../base/errors.ts";
+import { Failure, Refusal } from "../base/errors.ts";
 import { isWithin } from "../base/paths.ts";
-import { inOrder } from "../base/text.ts";
 import {
   type Checkout,
   chooseWorkedCheckout,
-  groupByWorkTree,
   planCheckouts,
   snapshotCheckouts,
 } from "../evidence/checkouts/checkouts.ts";
+import { destinationOf } from "../evidence/checkouts/destination.ts";
 import {
-  type Destination,
-  destinationOf,
-  planOfBranch,
-} from "../evidence/checkouts/destination.ts";
-import { findPersonsWork, type PersonsWork } from "../evidence/safety/persons_work.ts";
-import { findOperationUnderWay, recordIfDefaultBranch } from "../git/commit.ts";
-import { absentLike, editsBetween, entriesOf, treeWith } from "../git/edits.ts";
-import type { GitOptions } from "../git/run.ts";
+  findPersonsWork,
+  noPersonsWork,
+  type PersonsWork,
+} from "../evidence/safety/persons_work.ts";
+import { findOperationUnderWay } from "../git/commit.ts";
+import { absentLike, entriesOf, type FileEdit } from "../git/edits.ts";
+import { commitAt } from "../git/log.ts";
 import { storeOptions } from "../git/store.ts";
-import type { WorkTree } from "../git/work_tree.ts";
 import type { ListedFile, Snapshot, Trees } from "../ledger/events.ts";
+import { approvedFiles } from "../ledger/history.ts";
 import type { Plan } from "../plans/state/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { hasRequestEnded, mustBeBase } from "./target.ts";
+import { listOwnWorktrees, type OwnWorktree } from "../worktrees/layout.ts";
+import { isMade } from "../worktrees/make.ts";
+import { findTarget, type Target } from "./target.ts";
 
-export interface PlanBranch extends Destination {
-  workTree: WorkTree;
-  /** Options for git commands that read the work tree's repo and vaultgate's snapshots of it. */
-  options: GitOptions;
+export interface PlanBranch extends Target {
   /** The plan's repos in this checkout. A monorepo has several. */
   repos: string[];
-  branch: string;
-  /** The files that the plan's approvals list, from the work tree's top. */
-  paths: string[];
-  /** The paths whose approved content is committed, with newer edits that must stay uncommitted. */
-  alreadyCommitted: string[];
-  /** The work tree as it is now, and each file in it. */
+  /** The last approved content of each file that the plan ships, by its path from the work tree's top. */
+  approved: Map<string, string>;
+  /** What is uncommitted in those files. One whose approved content is committed has no edit here. */
+  edits: FileEdit[];
+  /** The work tree as it is now. */
   now: Snapshot;
-  entries: Map<string, string>;
-  /** What the person had uncommitted in the plan's files. `paths` and `entries` leave that out. */
+  /** The branch's commit, if that is not the one that is checked out. */
+  tip?: string;
+  /** What the person had uncommitted in the plan's files. `approved` and `edits` leave that out. */
   personsWork: PersonsWork;
 }
 
-/** Finds where the work goes. Before it stays on a branch of the person's, it asks the remote. */
-async function findDestination(
-  workspace: Workspace,
-  workTree: WorkTree,
-  plan: Plan,
-): Promise<Destination> {
-  const found = await destinationOf(workspace, workTree, { plan: plan.id });
-  const { current, branch, remote } = found;
-  const owner = planOfBranch(workspace, branch);
-  if (!branch || !remote || branch !== current || owner === plan.id) return found;
-  const target = { ...found, workTree, branch };
-  const isBase = owner
-    ? await hasRequestEnded(workspace, target)
-    : await recordIfDefaultBranch(workTree, remote, branch) ||
-      await mustBeBase(workspace, plan, target);
-  return isBase ? destinationOf(workspace, workTree, { plan: plan.id, isBase }) : found;
+function lastContents(files: ListedFile[], repos: string[]): Map<string, string> {
+  const own = files.filter(({ repo }) => repos.includes(repo));
+  return new Map(own.map(({ path, after }) => [path, after]));
 }
 
-/**
- * Finds the checkout and branch for each repo in `files`. It throws if one cannot take a commit.
- */
+/** Reads the work of the checkouts that share one work tree. */
+async function readPlanBranch(
+  workspace: Workspace,
+  plan: Plan,
+  checkouts: Checkout[],
+  files: ListedFile[],
+  trees: Trees,
+): Promise<PlanBranch> {
+  const [{ workTree, key }] = checkouts;
+  const operation = await findOperationUnderWay(workTree, workspace.env);
+  if (operation) {
+    throw new Failure(
+      `Cannot commit in "${workTree.root}": a ${operation} is under way. Finish it or abort it.`,
+    );
+  }
+  const target = await findTarget(workspace, plan, workTree);
+  const { options, branch, current } = target;
+  // A repo inside another is left out of that one's snapshot.
+  const present = new Map<string, string>();
+  for (const { key, folder } of checkouts) {
+    for (const [path, entry] of await entriesOf(trees[key].tree, options)) {
+      if (!folder || isWithin(folder, path)) present.set(path, entry);
+    }
+  }
+  const repos = checkouts.map(({ repo }) => repo);
+  const approved = lastContents(files, repos);
+  const personsWork = await findPersonsWork(workspace, plan, checkouts, { approved, present });
+  for (const path of personsWork.withheld) approved.delete(path);
+
+  const now = trees[key];
+  const committed = now.head ? await entriesOf(now.head, options) : new Map<string, string>();
+  const edits = [...approved].flatMap(([path, content]) => {
+    const before = committed.get(path) ?? absentLike(content);
+    const after = personsWork.partial.get(path) ?? present.get(path) ?? absentLike(content);
+    return before === after || before === content ? [] : { path, before, after };
+  });
+  const tip = branch === current ? now.head : await commitAt(`refs/heads/${branch}`, options);
+  const elsewhere = tip === now.head ? undefined : tip;
+  return { ...target, repos, approved, edits, now, tip: elsewhere, personsWork };
+}
+
+/** Finds the checkout and branch for each repo in `files`. It throws if one cannot take a commit. */
 export async function findPlanBranches(
   workspace: Workspace,
   plan: Plan,
   files: ListedFile[],
-): Promise<{ work: PlanBranch[]; checkouts: Checkout[]; now: Trees }> {
-  const byRepo = Map.groupBy(files, ({ repo }) => repo);
-  const all = planCheckouts(workspace, plan, [...byRepo.keys()]);
+): Promise<{ work: PlanBranch[]; now: Trees }> {
+  const all = planCheckouts(workspace, plan, [...new Set(files.map(({ repo }) => repo))]);
   const now = await snapshotCheckouts(workspace, all);
-  const checkouts = [...Map.groupBy(all, ({ repo }) => repo).values()].map((own) =>
-    chooseWorkedCheckout(plan, own)
-  );
-  const work = groupByWorkTree(checkouts).map(async ({ workTree, repos }): Promise<PlanBranch> => {
-    const operation = await findOperationUnderWay(workTree, workspace.env);
-    if (operation) {
-      throw new Failure(
-        `Cannot commit in "${workTree.root}": a ${operation} is under way. Finish it or abort it.`,
-      );
-    }
-    const { branch, ...destination } = await findDestination(workspace, workTree, plan);
-    if (!branch) {
-      throw new Failure(
-        `Cannot commit in "${workTree.root}": its HEAD is detached. Put it on a branch with \`git switch -c NAME\`.`,
-      );
-    }
-    const options = await storeOptions(workspace, workTree);
-    const own = checkouts.filter(({ repo }) => repos.includes(repo));
-    // A repo inside another is left out of that one's snapshot.
-    const entries = await Promise.all(
-      own.map(async ({ key }) => [...await entriesOf(now[key].tree, options)]),
-    );
-    const listed = own.flatMap((checkout, at) =>
-      entries[at].filter(([path]) => isWithin(join("/", checkout.folder), `/${path}`))
-    );
-    const snapshot = now[own[0].key];
-    const ownFiles = repos.flatMap((repo) => byRepo.get(repo)!);
-    const approved = new Map(ownFiles.map(({ path, after }) => [path, after]));
-    const dirty = snapshot.head ? await editsBetween(snapshot.head, snapshot.tree, options) : [];
-    const committed = dirty.filter(({ path, before }) => approved.get(path) === before);
-    const present = new Map(listed);
-    const personsWork = await findPersonsWork(workspace, plan, own, { approved, present });
-    return {
-      ...destination,
-      branch,
-      workTree,
-      options,
-      repos,
-      paths: [...approved.keys()].filter((path) => !personsWork.withheld.includes(path)),
-      alreadyCommitted: committed.map(({ path }) => path),
-      now: snapshot,
-      entries: new Map([...present, ...personsWork.partial]),
-      personsWork,
-    };
-  });
-  return { work: await Promise.all(work), checkouts, now };
+  const worked = [...Map.groupBy(all, ({ repo }) => repo).values()]
+    .map((own) => chooseWorkedCheckout(plan, own));
+  const work = [...Map.groupBy(worked, ({ workTree }) => workTree.root).values()]
+    .map((checkouts) => readPlanBranch(workspace, plan, checkouts, files, now));
+  return { work: await Promise.all(work), now };
 }
 
-/** The tree that a commit would have: the last commit's, with the plan's files as they are now. */
-export function treeToCommit(work: PlanBranch): Promise<string> {
-  const absent = absentLike(`000000 ${work.now.tree}`);
-  // Removals come first, since a file may have become a folder.
-  const changes = work.paths.filter((path) => !work.alreadyCommitted.includes(path))
-    .map((path): [string, string] => [path, work.entries.get(path) ?? absent])
-    .sort(([, a], [, b]) => inOrder(a, b));
-  return treeWith(work.now.head, changes, work.options);
+/** The plan's worktrees that are not on disk. Their work is on the plan's branch. */
+function listRemovedWorktrees(workspace: Workspace, { history }: Plan): OwnWorktree[] {
+  return listOwnWorktrees(workspace, history.worktrees).filter((each) => !isMade(each));
+}
+
+/** The plan's approved files, without those of its removed worktrees. */
+export function listFilesOnDisk(workspace: Workspace, plan: Plan): ListedFile[] {
+  const gone = listRemovedWorktrees(workspace, plan).flatMap(({ repos }) => repos);
+  return approvedFiles(plan.history).filter(({ repo }) => !gone.includes(repo));
+}
+
+/** The branches of the removed worktrees, as the person's checkout sees them. */
+export async function findFinishedBranches(
+  workspace: Workspace,
+  plan: Plan,
+): Promise<PlanBranch[]> {
+  const files = approvedFiles(plan.history);
+  const found: PlanBranch[] = [];
+  for (const { host: workTree, branch, repos: all } of listRemovedWorktrees(workspace, plan)) {
+    const repos = all.filter((name) => files.some(({ repo }) => repo === name));
+    if (!repos.length) continue;
+    const options = await storeOptions(workspace, workTree);
+    const tip = await commitAt(`refs/heads/${branch}`, options);
+    if (!tip) {
+      throw new Refusal(
+        `Cannot ship ${plan.id}: its branch ${branch} is not in "${workTree.root}".`,
+      );
+    }
+    const destination = await destinationOf(workspace, workTree, { plan: plan.id, branch });
+    const target = { ...destination, workspace, plan, workTree, options, branch };
+    const approved = lastContents(files, repos);
+    const now = { tree: tip, head: tip };
+    found.push({ ...target, repos, approved, edits: [], now, tip, personsWork: noPersonsWork() });
+  }
+  return found;
 }

@@ -6,7 +6,7 @@ import { readText } from "../base/read.ts";
 import { hideValues } from "../base/variables.ts";
 import { writeFile } from "../base/write.ts";
 import { hasSandbox } from "../claude/settings.ts";
-import { checkoutsOf } from "../evidence/checkouts/checkouts.ts";
+import { checkoutsIn } from "../evidence/checkouts/checkouts.ts";
 import { readCheckRuns } from "../evidence/checks/results.ts";
 import { type WantedCheck, wantedChecks } from "../evidence/checks/wanted.ts";
 import { isAbsent } from "../git/edits.ts";
@@ -15,7 +15,6 @@ import { approvedFiles } from "../ledger/history.ts";
 import { commandFor } from "../plans/state/advice.ts";
 import { type Plan, planRepos } from "../plans/state/plan.ts";
 import { runnerOf } from "../workspace/sessions.ts";
-import type { Workspace } from "../workspace/workspace.ts";
 import { checkCleanCheckout } from "../worktrees/clean_check.ts";
 import { SetUpFailure } from "../worktrees/set_up.ts";
 import type { PlanBranch } from "./branches.ts";
@@ -24,16 +23,13 @@ import { commitsOf } from "./commits.ts";
 /** A check that the plan's work makes fail on a clean checkout. */
 export class CleanCheckRefusal extends Refusal {
   constructor(branch: string, plan: Plan, readonly findings: string) {
-    super(
-      `Cannot push ${branch}. ${findings}\n\`${
-        commandFor(plan, "plan:run")
-      } --ship\` hands that to an executor.`,
-    );
+    const run = commandFor(plan, "plan:run");
+    super(`Cannot push ${branch}. ${findings}\n\`${run} --ship\` hands that to an executor.`);
   }
 }
 
 /** The plan's checks. One that an agent wrote, and that was never seen to pass, has nobody's consent. */
-function listAgreedChecks(workspace: Workspace, plan: Plan): WantedCheck[] {
+function listAgreedChecks({ workspace, plan }: PlanBranch): WantedCheck[] {
   return wantedChecks(workspace, plan).filter(({ own, superseded, command, repos }) =>
     !superseded &&
     (!own ||
@@ -43,18 +39,15 @@ function listAgreedChecks(workspace: Workspace, plan: Plan): WantedCheck[] {
 
 /** Gives the text of each failure on a clean checkout of the commits. A failed set-up fails every check. */
 async function listFailures(
-  workspace: Workspace,
-  plan: Plan,
+  { workspace, plan }: PlanBranch,
   commits: Record<string, string>,
   checks: WantedCheck[],
 ): Promise<Map<WantedCheck, string>> {
   try {
     const { failures } = await checkCleanCheckout(workspace, plan, commits, checks);
-    return new Map(
-      [...failures].map((
-        [check, { tail }],
-      ) => [check, `\`${hideValues(check.command)}\` fails:\n${tail}`]),
-    );
+    const describe = (check: WantedCheck, tail: string): string =>
+      `\`${hideValues(check.command)}\` fails:\n${tail}`;
+    return new Map([...failures].map(([check, { tail }]) => [check, describe(check, tail)]));
   } catch (error) {
     // Any other error, such as a check that was ended, says nothing about the code.
     if (!(error instanceof SetUpFailure)) throw error;
@@ -77,12 +70,11 @@ function isComparable({ history }: Plan, { own, command }: WantedCheck): boolean
 
 /** Throws if the work breaks a check. If the check cannot be confirmed, it gives the reason. */
 export async function requireCleanCheck(
-  workspace: Workspace,
-  plan: Plan,
   work: PlanBranch,
   commit: string,
 ): Promise<string | undefined> {
-  const checks = listAgreedChecks(workspace, plan);
+  const { workspace, plan } = work;
+  const checks = listAgreedChecks(work);
   if (!checks.length) return;
   if (runnerOf(workspace) && hasSandbox(workspace)) {
     return "the checks run only in the agents' sandbox.";
@@ -90,11 +82,7 @@ export async function requireCleanCheck(
   const bases: Record<string, string> = {};
   const tips: Record<string, string> = {};
   // One repo's check may use another of the plan's repos, so all of them are checked out.
-  for (
-    const { repo, workTree } of checkoutsOf(workspace).filter(({ repo }) =>
-      planRepos(plan).includes(repo)
-    )
-  ) {
+  for (const { repo, workTree } of checkoutsIn(workspace, undefined, planRepos(plan))) {
     const base = plan.history.start[repo]?.head;
     const isPushed = workTree.commonDir === work.workTree.commonDir;
     const branch = commitsOf(plan.history, repo).at(-1)?.branch;
@@ -108,15 +96,13 @@ export async function requireCleanCheck(
   const asked = await digest(JSON.stringify([tips, checks, workspace.config.setup]));
   const passed = `${workspace.state}/shipping/${plan.id}/passed`;
   if (readText(passed) === asked) return;
-  const failures = await listFailures(workspace, plan, tips, checks);
+  const failures = await listFailures(work, tips, checks);
   if (!failures.size) {
     writeFile(passed, asked);
     return;
   }
   const comparable = [...failures.keys()].filter((check) => isComparable(plan, check));
-  const onBase = comparable.length
-    ? await listFailures(workspace, plan, bases, comparable)
-    : new Map();
+  const onBase = comparable.length ? await listFailures(work, bases, comparable) : new Map();
   const failure = [...failures].find(([check]) => !onBase.has(check))?.[1];
   if (!failure) return "the checks do not pass on a clean checkout of the base either.";
   throw new CleanCheckRefusal(

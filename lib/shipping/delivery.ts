@@ -1,8 +1,6 @@
 // One branch on its way to a pull request, and what is reported of it.
 import { slugify } from "../base/slug.ts";
 import { writeFile } from "../base/write.ts";
-import type { Plan } from "../plans/state/plan.ts";
-import type { Workspace } from "../workspace/workspace.ts";
 import type { CheckedPush } from "./push.ts";
 import type { ReadyBranch } from "./readiness.ts";
 
@@ -30,10 +28,7 @@ export interface Shipment {
   error?: string;
 }
 
-export interface Delivery {
-  workspace: Workspace;
-  plan: Plan;
-  work: ReadyBranch;
+export interface Delivery extends ReadyBranch {
   shipment: Shipment;
 }
 
@@ -55,7 +50,6 @@ export function saveDescription({ workspace, plan, shipment }: Delivery): string
 /** Tells the person to open the pull request, on a host where vaultgate cannot. */
 export function adviseOnOpening(delivery: Delivery): string {
   const { branch, base = "the trunk" } = delivery.shipment;
-  return `Open a pull request from ${branch} into ${base}. Its description is in ${
-    saveDescription(delivery)
-  }`;
+  const file = saveDescription(delivery);
+  return `Open a pull request from ${branch} into ${base}. Its description is in ${file}`;
 }

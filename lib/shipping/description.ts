@@ -4,14 +4,15 @@ import { findSecrets } from "../base/secrets.ts";
 import { slugify } from "../base/slug.ts";
 import { clip, count, oneLine, splitLines } from "../base/text.ts";
 import { hideValues } from "../base/variables.ts";
-import { findReachable } from "../evidence/coverage/coverage.ts";
-import type { ListedFile, NoteFacts, Override, Review } from "../ledger/events.ts";
+import { readRequestTemplate } from "../evidence/checkouts/request_template.ts";
+import type { NoteFacts, Override, Review } from "../ledger/events.ts";
 import { approvedFiles, listFollowUps, noteHistory, SECOND } from "../ledger/history.ts";
 import { formatTable, withColumnIf } from "../markdown/table.ts";
 import { FINAL, MASTER, stepNumber } from "../plans/notes/files.ts";
 import { noteName } from "../plans/state/advice.ts";
 import { idsOf, type Plan } from "../plans/state/plan.ts";
 import type { PlanState, StepState } from "../plans/state/state.ts";
+import type { Delivery, Shipment } from "./delivery.ts";
 import { goalOf, stepTitle } from "./messages.ts";
 import { publicLine, publicMarkdown } from "./public_text.ts";
 
@@ -61,27 +62,12 @@ function finalLines(plan: Plan, repos: string[]): string[] {
   });
 }
 
-/** Each of the files as the latest approval listed it. A final review lists all that ships. */
-function listLatestFiles({ history }: Plan, repos: string[]): ListedFile[] {
-  const listed = approvedFiles(history).filter(({ repo }) => repos.includes(repo));
-  return [...new Map(listed.map((file) => [file.path, file])).values()];
-}
-
-/** The files that no reviewer read as they now are: lockfiles, say, or files the user approved. */
-function listUnreadFiles(plan: Plan, repos: string[]): string[] {
-  const reviewed = plan.history.reviews.flatMap(({ files }) => files ?? []);
-  const read = Map.groupBy(
-    reviewed.filter(({ repo, omitted }) => !omitted && repos.includes(repo)),
-    ({ path }) => path,
-  );
-  return listLatestFiles(plan, repos)
-    .filter(({ path, before, after }) => !findReachable(before, read.get(path) ?? []).has(after))
-    .map(({ path }) => code(path));
-}
-
-function listWarnings(plan: Plan, repos: string[]): string[] {
-  return listLatestFiles(plan, repos).flatMap(({ path, warnings }) =>
-    warnings ? `${code(path)} ${publicLine(warnings.join(", and "))}` : []
+/** What the packets pointed out in each file that ships, as of its latest approval. */
+function listWarnings({ plan, repos, approved }: Delivery): string[] {
+  const listed = approvedFiles(plan.history)
+    .filter(({ repo, path }) => repos.includes(repo) && approved.has(path));
+  return [...new Map(listed.map(({ path, warnings }) => [path, warnings]))].flatMap(
+    ([path, warnings]) => warnings ? `${code(path)} ${publicLine(warnings.join(", and "))}` : [],
   );
 }
 
@@ -103,13 +89,8 @@ function listSection(heading: string, items: string[]): string[] {
   return items.length ? [`## ${heading}`, items.map((item) => `- ${item}`).join("\n")] : [];
 }
 
-export interface Sibling {
-  repos: string[];
-  url?: string;
-}
-
 /** What changed and why: in the last reviewer's words, else as the goal above the repo's template. */
-function summarize(plan: Plan, repos: string[], template?: string): string[] {
+function summarize({ plan, repos, workTree }: Delivery): string[] {
   const last = plan.history.reviews.findLast(({ descriptions }) => descriptions);
   const written = new Map(Object.entries(last?.descriptions ?? {}));
   const own = repos.flatMap((repo) => written.get(repo) ?? []).join("\n\n") || written.get("");
@@ -117,6 +98,7 @@ function summarize(plan: Plan, repos: string[], template?: string): string[] {
   // A plan that was given no goal has its title as one.
   const goal = goalOf(plan).split(/\n\s*\n/).filter((each) => each !== plan.title);
   const paragraphs = goal.map((each) => splitLines(each).map(publicLine).join("\n"));
+  const template = readRequestTemplate(workTree);
   return template ? [...paragraphs, template] : paragraphs;
 }
 
@@ -124,15 +106,15 @@ function summarize(plan: Plan, repos: string[], template?: string): string[] {
  * The evidence, folded. The line that stays in view counts what a person should open it for. It
  * leaves out the steps of other repos, since the readers of this one may have no access to those.
  */
-function foldEvidence({ plan, steps: all }: PlanState, repos: string[]): string {
+function foldEvidence({ plan, steps: all }: PlanState, delivery: Delivery): string {
+  const { repos, unread } = delivery;
   const steps = all.filter(({ step }) => step.repos.some((repo) => repos.includes(repo)));
   const others = new Set(all.filter((each) => !steps.includes(each)).map(({ step }) => step.key));
   const isOwn = ({ note = "" }: { note?: string }): boolean => !others.has(note);
   const reviews = plan.history.reviews.filter((each) =>
     isOwn(each) && (!others.size || ![MASTER, FINAL].includes(each.note))
   );
-  const warnings = listWarnings(plan, repos);
-  const unread = listUnreadFiles(plan, repos);
+  const warnings = listWarnings(delivery);
   const overrides = listOverrides(plan.history.overrides.filter(isOwn));
   const followUps = listFollowUps({ reviews }).map((text) => `[ ] ${publicLine(text)}`);
   const counts = [
@@ -153,7 +135,7 @@ function foldEvidence({ plan, steps: all }: PlanState, repos: string[]): string 
       ? [`Dropped by a revision: ${publicLine(idsOf(plan.dropped).join(", "))}.`]
       : [],
     ...listSection("Worth a look", shorten(warnings)),
-    ...listSection("Not read by a reviewer", shorten(unread)),
+    ...listSection("Not read by a reviewer", shorten(unread.map(code))),
     ...listSection("Rulings", overrides),
     ...listSection("Follow-ups", followUps),
   ].join("\n\n");
@@ -161,20 +143,15 @@ function foldEvidence({ plan, steps: all }: PlanState, repos: string[]): string 
   return `${heading}\n\n${clip(evidence, LENGTH / 2)}\n\n</details>`;
 }
 
-export function describePlan(
-  state: PlanState,
-  repos: string[],
-  siblings: Sibling[],
-  { template, unconfirmed, issue }: { template?: string; unconfirmed?: string; issue?: string } =
-    {},
-): string {
-  const related = siblings.map(({ repos, url }) =>
-    `${publicLine(repos.join(", "))}: ${url ?? "not opened yet"}`
-  );
+/** `all` has the plan's shipment in each repo, with the addresses that are known so far. */
+export function describePlan(state: PlanState, delivery: Delivery, all: Shipment[]): string {
+  const { closes, unconfirmed } = delivery.shipment;
+  const related = all.filter((other) => other !== delivery.shipment)
+    .map(({ repos, url }) => `${publicLine(repos.join(", "))}: ${url ?? "not opened yet"}`);
   const parts = [
-    clip(summarize(state.plan, repos, template).join("\n\n"), LENGTH / 2),
-    foldEvidence(state, repos),
-    ...issue ? [`Closes ${issue}`] : [],
+    clip(summarize(delivery).join("\n\n"), LENGTH / 2),
+    foldEvidence(state, delivery),
+    ...closes ? [`Closes ${closes}`] : [],
     ...unconfirmed ? [`**Not confirmed on a clean checkout:** ${publicLine(unconfirmed)}`] : [],
     ...listSection("Related pull requests", related),
   ];
@@ -203,9 +180,8 @@ export async function withDescription(body: string, plan: string, text: string):
   const written = /<!-- summary (\w+) -->/.exec(rest)?.[1];
   const isEdited = written !== undefined && written !== await digest(present);
   const hash = `<!-- summary ${isEdited ? written : await digest(summary)} -->`;
-  const own = [open, isEdited ? present : summary, evidence, hash, close].filter(Boolean).join(
-    "\n\n",
-  );
+  const parts = [open, isEdited ? present : summary, evidence, hash, close];
+  const own = parts.filter(Boolean).join("\n\n");
   return isMarked
     ? old.slice(0, from) + own + old.slice(to + close.length)
     : `${old}\n\n${own}`.trim();

@@ -97,17 +97,9 @@ export async function hasOwnOpenRequest(forge: Forge, branch: string): Promise<b
   const request = await findPullRequest(forge, branch);
   if (request?.state !== "OPEN") return false;
   const query = "query=query UserCurrent{viewer{login}}";
-  const args = [
-    "api",
-    "graphql",
-    "--hostname",
-    forge.host,
-    "-f",
-    query,
-    "-q",
-    ".data.viewer.login",
-  ];
-  return request.author?.login === await gh(forge, "tell who is logged in", args);
+  const args = ["api", "graphql", "--hostname", forge.host, "-f", query];
+  const login = await gh(forge, "tell who is logged in", [...args, "-q", ".data.viewer.login"]);
+  return request.author?.login === login;
 }
 
 /** The words after `gh` that open the request, apart from its description. */
@@ -147,16 +139,12 @@ export async function editPullRequest(
 }
 
 /** Reads an issue by its address, or by its number in the repo that holds `cwd`. Its comments are left out. */
-export async function readIssue(
-  name: string,
-  cwd: string,
-): Promise<Issue> {
+export async function readIssue(name: string, cwd: string): Promise<Issue> {
   if (!/^(#?\d+|https?:\/\/\S+\/issues\/\d+)$/.test(name)) {
     throw new Refusal(`Cannot read the issue "${name}": give its number or its address.`);
   }
   const args = ["issue", "view", name, "--json", "title,body,url"];
-  const { title, body, url } = asObject(
-    tryObject(await gh({ folder: cwd, path: `"${cwd}"` }, `read the issue ${name}`, args)),
-  );
+  const text = await gh({ folder: cwd, path: `"${cwd}"` }, `read the issue ${name}`, args);
+  const { title, body, url } = tryObject(text) ?? {};
   return { title: asText(title), body: asText(body), url: asText(url) };
 }

@@ -36,7 +36,7 @@ function optionsToOpen(forge: Forge, shipment: Shipment, isNewBranch: boolean): 
 }
 
 export async function prepareGitLab(delivery: Delivery, forge: Forge): Promise<Publisher> {
-  const { work: { workTree, remote, branch, options }, shipment } = delivery;
+  const { workTree, remote, branch, options, shipment } = delivery;
   // GitLab deletes a branch when it merges it. Coverage is judged again, in case it was only deleted.
   await skipMergedBases(delivery, async (base) => {
     const hadRequest = await gitSetting(requestSetting(base), options);
@@ -50,11 +50,8 @@ export async function prepareGitLab(delivery: Delivery, forge: Forge): Promise<P
     if (known && !remoteTip) {
       const ended =
         `Nothing was pushed: ${remote} no longer has ${branch}, so ${known} is merged or closed.`;
-      if (sent !== shipment.commit) {
-        throw new Failure(
-          `${ended} Cherry-pick the newer commits onto a new branch, and ship again.`,
-        );
-      }
+      const advice = "Cherry-pick the newer commits onto a new branch, and ship again.";
+      if (sent !== shipment.commit) throw new Failure(`${ended} ${advice}`);
       shipment.rest = ended;
       return;
     }
@@ -64,11 +61,8 @@ export async function prepareGitLab(delivery: Delivery, forge: Forge): Promise<P
     const url = ADDRESS.exec(answer)?.[0];
     if (url) {
       shipment.url = url;
-      await gitAsPerson("record the request", [
-        "config",
-        requestSetting(branch),
-        `${url} ${shipment.commit}`,
-      ], workTree);
+      const record = ["config", requestSetting(branch), `${url} ${shipment.commit}`];
+      await gitAsPerson("record the request", record, workTree);
     } else if (!known) {
       shipment.rest = wait ?? `The remote named no merge request. ${adviseOnOpening(delivery)}`;
     } else if (remoteTip !== shipment.commit) {

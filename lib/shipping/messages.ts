@@ -5,7 +5,6 @@ import { textOf, titleOf, withoutComments } from "../markdown/sections.ts";
 import { stepNumber, stepSlug } from "../plans/notes/files.ts";
 import { statedDoneWhen } from "../plans/notes/step_fields.ts";
 import type { Plan, Step } from "../plans/state/plan.ts";
-import type { PlanState } from "../plans/state/state.ts";
 import { publicMessage } from "./public_text.ts";
 
 const WIDTH = 72;
@@ -61,10 +60,8 @@ export function stepMessage(plan: Plan, step: Step): string {
 }
 
 /** The message of a commit that has all of a plan's uncommitted work in some repos. */
-export function commitMessage({ plan, steps }: PlanState, repos: string[]): string {
-  const own = steps.flatMap(({ step, phase }) =>
-    phase === "approved" && step.repos.some((repo) => repos.includes(repo)) ? step : []
-  );
+export function planMessage(plan: Plan, steps: Step[], repos: string[]): string {
+  const own = steps.filter((step) => step.repos.some((repo) => repos.includes(repo)));
   const subject = own.length === 1 && subjectOf(plan, own[0]) ||
     clip(pullRequestTitle(plan), WIDTH);
   const goal = goalOf(plan);

@@ -10,35 +10,27 @@ import type { Plan } from "../plans/state/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { listOwnWorktrees } from "../worktrees/layout.ts";
 import { findPlanBranches, type PlanBranch } from "./branches.ts";
-import { commitOnly } from "./commits.ts";
+import { commitOnly } from "./staging.ts";
 
 function listGitFiles(args: string[], { options }: PlanBranch): Promise<string[]> {
   return gitPaths(["--literal-pathspecs", "ls-files", "-z", ...args], options);
 }
 
 /** The plan's folder from the work tree's top, if the checkout tracks the vault and notes are shipped. */
-export async function findNotesToShip(
-  workspace: Workspace,
-  plan: Plan,
-  work: PlanBranch,
-): Promise<string | undefined> {
+export async function findNotesToShip(work: PlanBranch): Promise<string | undefined> {
+  const { workspace, plan, workTree } = work;
   if (!workspace.config.ship.notes) return;
-  const own = listOwnWorktrees(workspace, plan.history.worktrees).find(({ root }) =>
-    root === work.workTree.root
-  );
-  const { root } = own?.host ?? work.workTree;
+  const worktrees = listOwnWorktrees(workspace, plan.history.worktrees);
+  const { root } = worktrees.find(({ root }) => root === workTree.root)?.host ?? workTree;
   const vault = below(root, workspace.vault);
   const folder = below(root, plan.folder);
   const tracked = folder && await listGitFiles(["--", vault || "."], work);
   return tracked?.length ? folder : undefined;
 }
 
-export async function commitNotes(
-  workspace: Workspace,
-  plan: Plan,
-  work: PlanBranch,
-): Promise<void> {
-  const folder = await findNotesToShip(workspace, plan, work);
+export async function commitNotes(work: PlanBranch): Promise<void> {
+  const { plan } = work;
+  const folder = await findNotesToShip(work);
   if (!folder) return;
   // Whatever else the person keeps in the plan's folder stays behind.
   const notes = [plan.master, ...plan.steps, ...plan.dropped].map(({ path }) => lastName(path));
@@ -48,7 +40,7 @@ export async function commitNotes(
     if (bytes) writeFile(`${work.workTree.root}/${path}`, bytes);
   }
   const files = await listGitFiles(["-co", "--exclude-standard", "--", folder], work);
-  await commitOnly(workspace, work, {
+  await commitOnly(work, {
     present: files.filter((path) => own.includes(path)),
     removed: [],
     message: `Record the plan and reviews of ${plan.id}\n`,
@@ -59,20 +51,15 @@ export async function commitNotes(
 export async function commitClosedNotes(workspace: Workspace, plan: Plan): Promise<void> {
   if (!workspace.config.ship.notes || !findWorkTree(workspace.vault)) return;
   for (const work of (await findPlanBranches(workspace, plan, approvedFiles(plan.history))).work) {
-    if (work.branch === work.current) await commitNotes(workspace, plan, work);
+    if (work.branch === work.current) await commitNotes(work);
   }
 }
 
 /** Whether the repo tracks the vault, but the commit's ledger lacks the plan's last approval. */
-export async function lacksNotes(
-  workspace: Workspace,
-  plan: Plan,
-  work: PlanBranch,
-  commit: string,
-): Promise<boolean> {
-  const folder = await findNotesToShip(workspace, plan, work);
+export async function lacksNotes(work: PlanBranch, commit: string): Promise<boolean> {
+  const folder = await findNotesToShip(work);
   if (!folder) return false;
   const blob = `${commit}:${folder}/${LEDGER_FILE}`;
   const { stdout } = await tryGit(["cat-file", "blob", blob], work.options);
-  return plan.history.approvals.slice(-1).some(({ sum }) => !stdout.includes(sum));
+  return work.plan.history.approvals.slice(-1).some(({ sum }) => !stdout.includes(sum));
 }

@@ -21,14 +21,11 @@ import { gitAsPerson } from "../git/commit.ts";
 import { commitAt } from "../git/log.ts";
 import { askRemoteRef, fetchFrom, findPushAddress, NOTHING_ELSE } from "../git/remote.ts";
 import { gitSetting, gitValue } from "../git/run.ts";
-import type { Plan } from "../plans/state/plan.ts";
-import type { Workspace } from "../workspace/workspace.ts";
 import type { PlanBranch } from "./branches.ts";
 
 /** The approvals that cover the commit. Other plans are left out where they can be, and are never named. */
 async function gatherApprovals(
-  workspace: Workspace,
-  plan: Plan,
+  { workspace, plan }: PlanBranch,
   range: CommitRange,
 ): Promise<Predicate["approvals"]> {
   const ownOnly = (each: PlanHistory): FileApproval[] =>
@@ -44,15 +41,11 @@ async function gatherApprovals(
 }
 
 /** Stores the statement and its signature as a tree in the repo, and gives the tree's id. */
-export async function writeStatement(
-  workspace: Workspace,
-  plan: Plan,
-  { workTree, baseRemote }: PlanBranch,
-  range: CommitRange,
-): Promise<string> {
+export async function writeStatement(work: PlanBranch, range: CommitRange): Promise<string> {
+  const { workspace, workTree, baseRemote } = work;
   const options = { cwd: workTree.root, env: workspace.env };
   const repository = projectIn(await gitSetting(`remote.${baseRemote}.url`, options) ?? "");
-  const approvals = await gatherApprovals(workspace, plan, range);
+  const approvals = await gatherApprovals(work, range);
   const text = formatStatement(range.to, { repository, approvals });
   const signature = await signStatement(workspace, text, options);
   let input = "";
@@ -65,13 +58,9 @@ export async function writeStatement(
 }
 
 /** The new commit follows the remote's last one, so nothing is forced. No local ref is made. */
-export async function pushStatement(
-  { env }: Workspace,
-  { workTree, remote, branch }: PlanBranch,
-  tree: string,
-): Promise<void> {
+export async function pushStatement(work: PlanBranch, tree: string): Promise<void> {
+  const { workTree, remote, branch, options } = work;
   const ref = statementRef(branch);
-  const options = { cwd: workTree.root, env };
   const run = (...args: string[]): Promise<string> => gitAsPerson(`push ${ref}`, args, workTree);
   const last = await askRemoteRef(workTree, remote!, ref);
   if (last && !await commitAt(last, options)) {

@@ -20,9 +20,8 @@ import type { CheckedPush } from "./push.ts";
 import { explainWaitInFork, skipMergedBases } from "./stacks.ts";
 
 /** Whether the pull request had the commit. GitHub's "Update branch" adds commits that the clone lacks. */
-async function hasCommit({ work, shipment }: Delivery, request: PullRequest): Promise<boolean> {
-  const { workTree, remote, baseRemote, branch, options } = work;
-  const { headRefOid } = request;
+async function hasCommit(delivery: Delivery, { headRefOid }: PullRequest): Promise<boolean> {
+  const { workTree, remote, baseRemote, branch, options, shipment } = delivery;
   if (!await commitAt(headRefOid, options)) {
     await unlessFailed(() => fetchFrom(workTree, baseRemote!, headRefOid));
   }
@@ -31,7 +30,7 @@ async function hasCommit({ work, shipment }: Delivery, request: PullRequest): Pr
 }
 
 /** Reports a pull request that is merged or closed. Nothing is pushed to one, and no second is opened. */
-async function reportEnded(delivery: Delivery, request: PullRequest): Promise<void> {
+async function reportEnded(delivery: Delivery, request: PullRequest): Promise<undefined> {
   const { shipment } = delivery;
   const { url, state, baseRefName } = request;
   Object.assign(shipment, { url, base: baseRefName });
@@ -54,19 +53,19 @@ export async function prepareGitHub(
   delivery: Delivery,
   forge: Forge,
 ): Promise<Publisher | undefined> {
-  const { workspace, plan, work, shipment } = delivery;
+  const { workspace, plan, branch, shipment } = delivery;
   // An issue of another project may be private.
   const issue = plan.history.source?.issue;
   if (issue && fold(issue).includes(fold(`//${forge.host}/${forge.path}/issues/`))) {
     shipment.closes = issue;
   }
   // The branch is pushed even if `gh` fails, so the error is handled after the push.
-  const found = await findPullRequest(forge, work.branch).catch((error: Error) => error);
+  const found = await findPullRequest(forge, branch).catch((error: Error) => error);
   const request = found instanceof Error ? undefined : found;
   if (request && request.state !== "OPEN") {
     // One that ended before the plan began is of earlier work on a branch of this name.
     const isEarlier = request.closedAt && request.closedAt < plan.history.entries[0].at;
-    if (!isEarlier) return await reportEnded(delivery, request).then(() => undefined);
+    if (!isEarlier) return reportEnded(delivery, request);
   }
   const mergedInto = async (branch: string): Promise<string | undefined> => {
     const below = await unlessFailed(() => findPullRequest(forge, branch));
@@ -79,10 +78,10 @@ export async function prepareGitHub(
     Object.assign(shipment, { url, base: baseRefName });
     published = body;
     // Any other base that differs is the person's choice.
-    const isStacked = baseRefName !== work.base && planOfBranch(workspace, baseRefName);
+    const isStacked = baseRefName !== delivery.base && planOfBranch(workspace, baseRefName);
     if (!isStacked || !await mergedInto(baseRefName)) return;
-    await editPullRequest(forge, url, { base: work.base! });
-    shipment.base = work.base;
+    await editPullRequest(forge, url, { base: delivery.base! });
+    shipment.base = delivery.base;
   }
 
   async function publish(push: CheckedPush): Promise<void> {

@@ -3,19 +3,17 @@ import { Failure, Refusal, warnOnFailure } from "../base/errors.ts";
 import { lastWords, type ProgramResult, runAsPerson } from "../base/programs.ts";
 import { findSecrets } from "../base/secrets.ts";
 import { oneLine, someOf } from "../base/text.ts";
-import { shippedSince } from "../evidence/checkouts/destination.ts";
 import { explainPrivateContent } from "../evidence/secrets/commits.ts";
 import { gitAsPerson } from "../git/commit.ts";
 import { entriesOf, hasEntry } from "../git/edits.ts";
 import { askRemoteTip, NOTHING_ELSE } from "../git/remote.ts";
 import { gitSetting } from "../git/run.ts";
-import { approvedFiles } from "../ledger/history.ts";
 import type { Plan } from "../plans/state/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { PlanBranch } from "./branches.ts";
 import { requireCleanCheck } from "./clean_check.ts";
 import { pushStatement, writeStatement } from "./proof.ts";
-import { reposAround, requireCoverage } from "./readiness.ts";
+import { requireCoverage } from "./readiness.ts";
 import { requirePublishedSubmodules } from "./submodules.ts";
 import { mayMoveBranch } from "./target.ts";
 
@@ -30,14 +28,11 @@ export interface CheckedPush {
 
 const HOOK_CHANGED = "a commit hook changed the content, so nothing was pushed";
 
-async function requireOwnBranch(
-  workspace: Workspace,
-  plan: Plan,
-  work: PlanBranch,
-): Promise<string | undefined> {
-  const { workTree, remote, branch } = work;
+/** Gives the commit that the remote's branch has, if the remote has the branch. */
+async function requireOwnBranch(work: PlanBranch): Promise<string | undefined> {
+  const { plan, workTree, remote, branch } = work;
   const tip = remote && await askRemoteTip(workTree, remote, branch);
-  if (!tip || await mayMoveBranch(workspace, plan, work, tip)) return tip;
+  if (!tip || await mayMoveBranch(work, tip)) return tip;
   const advice = plan.history.worktrees
     ? `Push it under another name yourself, with \`git push ${remote} ${branch}:NAME\`.`
     : `Put the work on a new branch with \`git switch -c NAME ${branch}\` in "${workTree.root}", and ship again.`;
@@ -48,23 +43,20 @@ async function requireOwnBranch(
 }
 
 /** Coverage judges only what a commit changes, so this refuses one that lacks an approved change. */
-async function requireApprovedContent(plan: Plan, work: PlanBranch, commit: string): Promise<void> {
-  const { repos, paths, branch, options } = work;
-  const files = approvedFiles(plan.history).filter(({ repo }) => repos.includes(repo));
-  const approved = new Map(files.map(({ path, after }) => [path, after]));
-  for (const [path, entry] of work.personsWork.partial) approved.set(path, entry);
+async function requireApprovedContent(work: PlanBranch, commit: string): Promise<void> {
+  const { plan, repos, approved, branch, options } = work;
   const entries = await entriesOf(commit, options);
-  const differing = paths.filter((path) => !hasEntry(entries, path, approved.get(path)!));
+  const differing = [...approved].filter(([path, entry]) => !hasEntry(entries, path, entry))
+    .map(([path]) => path);
   if (!differing.length) return;
   // A file may also differ because upstream's edits were merged into it.
   const began = plan.history.start[repos[0]]?.head;
   const atStart = began ? await entriesOf(began, options) : new Map();
   const missing = differing.filter((path) => entries.get(path) === atStart.get(path));
   if (!missing.length) return;
+  const names = oneLine(someOf(missing, 8));
   throw new Refusal(
-    `Cannot push ${branch}: its commit lacks the approved changes to ${
-      oneLine(someOf(missing, 8))
-    }. Commit them on that branch, and ship again.`,
+    `Cannot push ${branch}: its commit lacks the approved changes to ${names}. Commit them on that branch, and ship again.`,
   );
 }
 
@@ -86,12 +78,13 @@ async function sendCommit(
     throw new Failure(`Cannot push ${branch} to ${remote} in "${workTree.root}":\n${cause}`);
   }
   if (!await gitSetting(`branch.${branch}.merge`, options)) {
-    await gitAsPerson(
-      "record the remote",
-      ["config", `branch.${branch}.remote`, remote!],
-      workTree,
-    );
-    await gitAsPerson("record the remote", ["config", `branch.${branch}.merge`, ref], workTree);
+    for (const [key, value] of [["remote", remote!], ["merge", ref]]) {
+      await gitAsPerson(
+        "record the remote",
+        ["config", `branch.${branch}.${key}`, value],
+        workTree,
+      );
+    }
   }
   return result.stderr;
 }
@@ -108,30 +101,24 @@ export async function preparePush(
   commit: string,
   { isUnfinished = false } = {},
 ): Promise<CheckedPush> {
-  const { repos: [repo], workTree, branch, remote, options } = work;
-  const remoteTip = await requireOwnBranch(workspace, plan, work);
+  const { repos: [repo], branch, remote } = work;
+  const remoteTip = await requireOwnBranch(work);
 
-  await requireCoverage(workspace, plan, work, commit, HOOK_CHANGED);
-  await requireApprovedContent(plan, work, commit);
+  const range = await requireCoverage(work, commit, HOOK_CHANGED);
+  await requireApprovedContent(work, commit);
 
-  const from = await shippedSince(workspace, plan, work, repo, commit, options);
-  const outgoing = { repo, workTree, from, to: commit, remote, options };
-  const leak = await explainPrivateContent(workspace, plan, outgoing);
+  const leak = await explainPrivateContent(workspace, plan, { ...range, repo, remote });
   if (leak) throw new Refusal(`Cannot push ${branch}: ${leak}`);
-  await requirePublishedSubmodules(workspace, work, from, commit);
+  await requirePublishedSubmodules(work, range);
 
-  if (isUnfinished || !remote) {
-    return { remoteTip, send: () => sendCommit(work, commit, []) };
-  }
-  const unconfirmed = await requireCleanCheck(workspace, plan, work, commit);
+  if (isUnfinished || !remote) return { remoteTip, send: () => sendCommit(work, commit, []) };
+  const unconfirmed = await requireCleanCheck(work, commit);
 
-  const repos = reposAround(workspace, plan, workTree);
-  const range = { workTree, repos, from, to: commit, options };
-  const statement = await writeStatement(workspace, plan, work, range);
+  const statement = await writeStatement(work, range);
   async function send(pushOptions: string[] = []): Promise<string> {
     // It goes first, so that it is there for the checks which the branch's push starts.
     const lead = `Without its statement, only the vault can verify ${branch}.`;
-    await warnOnFailure(workspace.env, lead, () => pushStatement(workspace, work, statement));
+    await warnOnFailure(workspace.env, lead, () => pushStatement(work, statement));
     return await sendCommit(work, commit, pushOptions);
   }
   return { remoteTip, unconfirmed, send };

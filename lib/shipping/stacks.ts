@@ -10,32 +10,30 @@ import { requireCoverage } from "./readiness.ts";
 
 /** Moves a stacked branch down past each merged base. `mergedInto` says where a branch was merged, if it was. */
 export async function skipMergedBases(
-  { workspace, plan, work, shipment }: Delivery,
+  delivery: Delivery,
   mergedInto: (branch: string) => Promise<string | undefined>,
 ): Promise<void> {
-  while (work.stackedOn) {
-    const merged = work.base!;
+  const { workspace, baseRemote, shipment } = delivery;
+  while (delivery.stackedOn) {
+    const merged = delivery.base!;
     const base = await mergedInto(merged);
     if (!base) return;
-    shipment.base = work.base = base;
-    work.stackedOn = planOfBranch(workspace, base);
+    shipment.base = delivery.base = base;
+    delivery.stackedOn = planOfBranch(workspace, base);
     // A final review, and `plan:verify`, must compare with the same branch.
-    await recordBaseBranch(work);
-    const rebase = ["git", "rebase", "--onto", `${work.baseRemote}/${base}`, merged]
-      .map(shellQuote).join(" ");
+    await recordBaseBranch(delivery);
+    const rebase = `git rebase --onto ${shellQuote(`${baseRemote}/${base}`)} ${shellQuote(merged)}`;
     const cause = `its base is merged, and unless you fetch and run \`${rebase}\`, ` +
       `no receipt covers what it would bring to ${base}`;
-    await requireCoverage(workspace, plan, work, shipment.commit!, cause);
+    await requireCoverage(delivery, shipment.commit!, cause);
   }
 }
 
-export async function requirePushedBase(
-  { workspace, plan, work, shipment }: Delivery,
-): Promise<void> {
-  const { stackedOn, remote, branch, base, repos, options } = work;
-  if (!stackedOn) return;
+export async function requirePushedBase(delivery: Delivery): Promise<void> {
+  const { workspace, plan, stackedOn, remote, branch, base, repos, options, shipment } = delivery;
+  if (!stackedOn || !remote) return;
   const pushed = await commitAt(`refs/remotes/${remote}/${base}`, options);
-  const since = await shippedSince(workspace, plan, work, repos[0], shipment.commit, options);
+  const since = await shippedSince(workspace, plan, delivery, repos[0], shipment.commit, options);
   if (pushed && await mergeBase([pushed, since], options) === since) return;
   const ship = commandFor({ id: stackedOn }, "plan:ship");
   throw new Failure(
@@ -44,7 +42,8 @@ export async function requirePushedBase(
 }
 
 /** Says why a stacked branch in a fork can have no pull request yet. */
-export function explainWaitInFork({ work }: Delivery): string | undefined {
-  if (!work.stackedOn || work.remote === work.baseRemote) return;
-  return `No pull request was opened, because it stacks on ${work.base}, which only your fork has. Ship again once that is merged.`;
+export function explainWaitInFork(delivery: Delivery): string | undefined {
+  const { stackedOn, remote, baseRemote, base } = delivery;
+  if (!stackedOn || remote === baseRemote) return;
+  return `No pull request was opened, because it stacks on ${base}, which only your fork has. Ship again once that is merged.`;
 }

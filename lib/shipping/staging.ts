@@ -1,14 +1,20 @@
-// Brings the person's index in line with a commit that vaultgate makes. That is done before the
-// commit, so that neither a lock nor a kill can leave an index that would undo it.
+// Commits some files and leaves the person's others as they are. The index is brought in line before
+// the commit, so that neither a lock nor a kill can leave an index that would undo it.
+import { Failure, warnOnFailure } from "../base/errors.ts";
+import { oneLine, someOf } from "../base/text.ts";
 import { keepLostFiles, type LostFile } from "../evidence/safety/rescues.ts";
-import { setIndexEntries } from "../git/commit.ts";
-import { blobOf, type FileEdit, isAbsent } from "../git/edits.ts";
+import { commitPaths, type CommitRequest, gitAsPerson, setIndexEntries } from "../git/commit.ts";
+import { blobOf, editsBetween, emptyTree, type FileEdit, isAbsent } from "../git/edits.ts";
 import { combineVersions, findSharedLines } from "../git/lines.ts";
+import { commitAt } from "../git/log.ts";
 import type { GitOptions } from "../git/run.ts";
-import { copyBlobs, storeOptions } from "../git/store.ts";
+import { readStatus } from "../git/status.ts";
+import { copyBlobs } from "../git/store.ts";
 import { listStaged } from "../git/uncommitted.ts";
-import type { WorkTree } from "../git/work_tree.ts";
-import type { Workspace } from "../workspace/workspace.ts";
+import type { Target } from "./target.ts";
+
+/** Paths, each with its content in the index. */
+type Entries = [string, string][];
 
 /** The entry for a file's new commit, with what the person has staged of it kept on top if it can be. */
 async function chooseEntry(
@@ -24,14 +30,10 @@ async function chooseEntry(
 }
 
 /** Stages the edits, and gives the entries that the index had for them. */
-export async function stageEdits(
-  workspace: Workspace,
-  workTree: WorkTree,
-  edits: FileEdit[],
-): Promise<[string, string][]> {
-  const options = await storeOptions(workspace, workTree);
+async function stageEdits(target: Target, edits: FileEdit[]): Promise<Entries> {
+  const { workspace, workTree, options } = target;
   const staged = await listStaged(options);
-  const entries: [string, string][] = [];
+  const entries: Entries = [];
   const combined: string[] = [];
   const lost: LostFile[] = [];
   for (const edit of edits) {
@@ -45,4 +47,57 @@ export async function stageEdits(
   await copyBlobs(combined, `${workTree.commonDir}/objects`, options);
   await setIndexEntries(workTree, entries);
   return edits.map(({ path, before }) => [path, staged[path] ?? before]);
+}
+
+/** Gives a commit's edits. Undoes it and throws if a hook added the user's uncommitted files. */
+async function undoIfForeign(
+  { workTree, branch, options }: Target,
+  commit: string,
+  foreign: Set<string>,
+): Promise<FileEdit[]> {
+  const parent = await commitAt(`${commit}^`, options);
+  const edits = await editsBetween(parent ?? await emptyTree(options), commit, options);
+  const added = edits.map(({ path }) => path).filter((path) => foreign.has(path));
+  if (!added.length) return edits;
+  const ref = `refs/heads/${branch}`;
+  const args = parent ? ["update-ref", ref, parent, commit] : ["update-ref", "-d", ref];
+  await gitAsPerson("take the commit back", args, workTree);
+  const names = oneLine(someOf(added, 8));
+  throw new Failure(
+    `Cannot commit in "${workTree.root}": a commit hook added files that are not the plan's: ` +
+      `${names}. The commit was taken back. Commit or stash those files first.`,
+  );
+}
+
+/** The entries that differ between what was staged for a commit and what its hooks made of it. */
+function listHookChanges(staged: FileEdit[], committed: FileEdit[]): Entries {
+  const expected = new Map(staged.map(({ path, after }) => [path, after]));
+  const actual = new Map(staged.map(({ path, before }) => [path, before]));
+  for (const { path, after } of committed) actual.set(path, after);
+  return [...actual].filter(([path, entry]) => expected.get(path) !== entry);
+}
+
+/** Commits what `request` names and nothing else, and gives whether anything differed. */
+export async function commitOnly(target: Target, request: CommitRequest): Promise<boolean> {
+  const { workspace, workTree } = target;
+  const { present, removed, entries = [] } = request;
+  const uncommitted = await readStatus({ cwd: workTree.root, env: workspace.env });
+  const foreign = new Set(uncommitted.map(({ path }) => path))
+    .difference(new Set([...present, ...removed, ...entries.map(([path]) => path)]));
+  let staged: FileEdit[] = [];
+  // If the commit fails, the index gets back what it had. Otherwise it gets what the hooks changed.
+  let corrections: Entries = [];
+  try {
+    const commit = await commitPaths(workspace, workTree, request, async (edits) => {
+      staged = edits;
+      corrections = await stageEdits(target, edits);
+    });
+    corrections = commit
+      ? listHookChanges(staged, await undoIfForeign(target, commit, foreign))
+      : [];
+    return commit !== undefined;
+  } finally {
+    const correct = (): Promise<void> => setIndexEntries(workTree, corrections);
+    await warnOnFailure(workspace.env, "The index is out of date.", correct);
+  }
 }

@@ -1,5 +1,6 @@
 // What a push leaves behind in submodules: commits that their remotes lack, and uncommitted edits.
 import { join } from "@std/path/posix/join";
+import type { Environment } from "../base/environment.ts";
 import { Refusal, unlessFailed } from "../base/errors.ts";
 import { statOf } from "../base/read.ts";
 import { oneLine } from "../base/text.ts";
@@ -7,6 +8,7 @@ import { checkoutsIn, fileName } from "../evidence/checkouts/checkouts.ts";
 import { gitAsPerson } from "../git/commit.ts";
 import { blobOf, editsBetween, modeOf } from "../git/edits.ts";
 import { findGitValue, gitPaths } from "../git/run.ts";
+import { readStatus } from "../git/status.ts";
 import { type WorkTree, workTreeAt } from "../git/work_tree.ts";
 import { type Plan, planRepos } from "../plans/state/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -15,7 +17,7 @@ import type { PlanBranch } from "./branches.ts";
 const SUBMODULE = "160000";
 
 async function isPublished(
-  { env }: Workspace,
+  env: Environment,
   submodule: WorkTree,
   commit: string,
 ): Promise<boolean> {
@@ -32,17 +34,15 @@ async function isPublished(
 
 /** Refuses a commit that no clone could check out, because a submodule's commit is only here. */
 export async function requirePublishedSubmodules(
-  workspace: Workspace,
-  { workTree, branch, options }: PlanBranch,
-  from: string,
-  to: string,
+  { workspace, workTree, branch, options }: PlanBranch,
+  { from, to }: { from: string; to: string },
 ): Promise<void> {
   for (const { path, after } of await editsBetween(from, to, options)) {
     if (modeOf(after) !== SUBMODULE) continue;
     const commit = blobOf(after);
     const folder = join(workTree.root, path);
     const submodule = workTreeAt(folder);
-    if (submodule && await isPublished(workspace, submodule, commit)) continue;
+    if (submodule && await isPublished(workspace.env, submodule, commit)) continue;
     const advice = submodule
       ? `Push that commit from "${folder}"`
       : `Check the submodule out in "${folder}", with \`git submodule update --init\``;
@@ -64,9 +64,8 @@ export async function listSubmoduleEdits(workspace: Workspace, plan: Plan): Prom
     for (const entry of index.filter((each) => each.startsWith(SUBMODULE))) {
       const path = entry.slice(entry.indexOf("\t") + 1);
       if (!workTreeAt(join(root, path))) continue;
-      const status = ["status", "--porcelain", "-z", "--no-renames"];
-      const changes = await gitPaths(status, { cwd: join(root, path), env });
-      names.push(...changes.map((line) => fileName(checkout, join(path, line.slice(3)))));
+      const changes = await readStatus({ cwd: join(root, path), env });
+      names.push(...changes.map((change) => fileName(checkout, join(path, change.path))));
     }
   }
   return names;

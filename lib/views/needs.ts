@@ -27,10 +27,10 @@ export function listQuestions({ plan, left }: PlanState): { note: PlanNote; text
 }
 
 function lastReview({ history }: Plan, key: string): string {
-  const { returned } = noteHistory(history, key);
-  if (returned) return ` It went back to an executor: "${clip(oneLine(returned), 300)}"`;
-  const text = noteHistory(history, key).reviews.at(-1)?.text;
-  return text ? ` The last review: "${clip(oneLine(text), 300)}"` : "";
+  const { returned, reviews } = noteHistory(history, key);
+  const text = returned || reviews.at(-1)?.text;
+  const lead = returned ? "It went back to an executor" : "The last review";
+  return text ? ` ${lead}: "${clip(oneLine(text), 300)}"` : "";
 }
 
 export function listNeeds(state: PlanState): Need[] {
@@ -39,19 +39,15 @@ export function listNeeds(state: PlanState): Need[] {
   if (!isOpen(state)) return state.met ? [] : [needsHuman(`The plan was ${state.phase}.`)];
   if (state.paused) return [needsHuman("The plan was paused.")];
   const { questions } = plan.history;
-  const needs = listQuestions(state).map(({ note, text }) =>
-    needsHuman(
-      `${note.key === MASTER ? "The planner" : note.id} asks: "${oneLine(text)}" Answer with \`${
-        answerCommand(plan, note)
-      }\`.`,
-    )
-  );
+  const needs = listQuestions(state).map(({ note, text }) => {
+    const name = note.key === MASTER ? "The planner" : note.id;
+    const command = answerCommand(plan, note);
+    return needsHuman(`${name} asks: "${oneLine(text)}" Answer with \`${command}\`.`);
+  });
   const addCapped = (name: string, note: PlanNote, rounds: number, key = note.key): void => {
     const used = `${name} has used its ${count(rounds, "round")}.`;
-    const command = choicesFor(plan, note).replace(
-      "/vaultgate-override",
-      "vaultgate plan:override",
-    );
+    const typed = choicesFor(plan, note);
+    const command = typed.replace("/vaultgate-override", "vaultgate plan:override");
     needs.push(needsHuman(`${used} Decide with \`${command}\`.${lastReview(plan, key)}`));
   };
   for (const { step, phase, reviews, blocker } of left) {

@@ -65,17 +65,15 @@ function overrideLine(plan: Plan, { verb, note, by, at }: Override & Entry): str
 }
 
 function commitLine({ namesRepos }: Plan, { repo, branch, commit }: Committed): string {
-  return `- Commit: ${codeSpan(commit.slice(0, 10))} on ${codeSpan(branch)}${
-    inRepos(namesRepos, [repo])
-  }`;
+  const place = codeSpan(branch) + inRepos(namesRepos, [repo]);
+  return `- Commit: ${codeSpan(commit.slice(0, 10))} on ${place}`;
 }
 
 export function pullRequestLines({ pullRequests }: History): string[] {
-  return [...pullRequests.values()].map(({ repos, url, state, at }) =>
-    `- Pull request: <${encodeURI(url)}>${inRepos(pullRequests.size > 1, repos)}, ${state} on ${
-      at.slice(0, 10)
-    }`
-  );
+  return [...pullRequests.values()].map(({ repos, url, state, at }) => {
+    const place = inRepos(pullRequests.size > 1, repos);
+    return `- Pull request: <${encodeURI(url)}>${place}, ${state} on ${at.slice(0, 10)}`;
+  });
 }
 
 function paragraphs(...blocks: string[][]): string {

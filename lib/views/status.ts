@@ -19,7 +19,6 @@ import { adoptionAdvice, isUnverified } from "../plans/state/unverified.ts";
 import { isLocal } from "../plans/store/ownership.ts";
 import { findWorktreeFolder } from "../plans/store/worktree_paths.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-
 import { answerCommand, listNeeds } from "./needs.ts";
 
 const SHOWN_CLOSED = 5;
@@ -64,6 +63,7 @@ export function shownNext(state: PlanState): string {
 
 export function statusJson(state: PlanState): Record<string, unknown> {
   const { plan } = state;
+  const pullRequests = [...plan.history.pullRequests.values()];
   return {
     id: plan.id,
     state: state.phase,
@@ -90,12 +90,7 @@ export function statusJson(state: PlanState): Record<string, unknown> {
     errors: errorsOf(state),
     warnings: warningsOf(state),
     needs: isOpen(state) ? listNeeds(state).map(({ text }) => text) : [],
-    pullRequests: [...plan.history.pullRequests.values()].map(({ repos, url, state, at }) => ({
-      repos,
-      url,
-      state,
-      at,
-    })),
+    pullRequests: pullRequests.map(({ repos, url, state, at }) => ({ repos, url, state, at })),
   };
 }
 
@@ -118,11 +113,8 @@ function pullRequestLines({ plan }: PlanState): string[] {
 }
 
 function nextForPerson({ plan, runs }: PlanState): string {
-  if (runs.length) {
-    return `An agent was started on ${
-      runs.map(({ note }) => noteName({ key: note, id: note })).join(" and ")
-    }, and has not reported yet.`;
-  }
+  const names = runs.map(({ note }) => noteName({ key: note, id: note })).join(" and ");
+  if (names) return `An agent was started on ${names}, and has not reported yet.`;
   return adoptionAdvice(plan) ||
     `\`${commandFor(plan, "plan:run")}\` carries on, and with --ship opens the pull request.`;
 }
@@ -136,7 +128,7 @@ export function needsText(states: PlanState[]): string {
 }
 
 export function statusText(state: PlanState, { worktree, forPerson }: View = {}): string {
-  const { master } = state;
+  const { plan, master } = state;
   const used = ({ rounds, limit }: ReviewState): string => `${rounds}/${limit}`;
   const planReview = state.quick ? "needs no review" : masterPhase(state);
   const rows = [
@@ -149,10 +141,7 @@ export function statusText(state: PlanState, { worktree, forPerson }: View = {})
   ];
   return [
     headline(state),
-    tableText(
-      withColumnIf(state.plan.namesRepos, 1, withColumnIf(hasOrder(state.plan), 4, rows)),
-      "  ",
-    ),
+    tableText(withColumnIf(plan.namesRepos, 1, withColumnIf(hasOrder(plan), 4, rows)), "  "),
     ...worktree ? [`  Worktree: ${worktree}`] : [],
     ...errorsOf(state).map((error) => `  Error: ${error}`),
     ...warningsOf(state).map((warning) => `  Note: ${warning}`),
@@ -168,13 +157,10 @@ export function statusResult(state: PlanState, lead?: string): { text: string; j
 
 /** An open plan's status, with a warning if the work on it is being done on another machine. */
 function overviewBlock(workspace: Workspace, state: PlanState, forPerson?: boolean): string {
-  const { history } = state.plan;
-  const [first] = history.bases;
-  const text = statusText(state, {
-    worktree: findWorktreeFolder(workspace, state.plan),
-    forPerson,
-  });
-  if (!first?.origin || isLocal(workspace, history)) return text;
+  const { plan } = state;
+  const [first] = plan.history.bases;
+  const text = statusText(state, { worktree: findWorktreeFolder(workspace, plan), forPerson });
+  if (!first?.origin || isLocal(workspace, plan.history)) return text;
   const maker = oneLine(first.by ?? "Somebody");
   return `${text}\n${maker} made this plan on another machine, and nobody has worked on it here.`;
 }
@@ -184,9 +170,8 @@ export function overview(workspace: Workspace, states: PlanState[], forPerson?: 
   const endedAt = ({ plan }: PlanState): string => plan.history.entries.at(-1)?.at ?? "";
   const closed = states.filter((state) => !isOpen(state))
     .sort((a, b) => endedAt(b).localeCompare(endedAt(a)));
-  const lines = closed.slice(0, SHOWN_CLOSED).flatMap((
-    state,
-  ) => [headline(state), ...pullRequestLines(state)]);
+  const lines = closed.slice(0, SHOWN_CLOSED)
+    .flatMap((state) => [headline(state), ...pullRequestLines(state)]);
   if (closed.length > SHOWN_CLOSED) lines.push(`${closed.length - SHOWN_CLOSED} more are closed.`);
   const open = states.filter(isOpen).map((state) => overviewBlock(workspace, state, forPerson));
   const blocks = [...open, lines.join("\n")].filter(Boolean);

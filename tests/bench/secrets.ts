@@ -1,6 +1,6 @@
 // Replays the last 200 commits of each repo that is named, as if each were pushed onto its first parent.
 import { processEnvironment } from "../../lib/base/environment.ts";
-import { nameSecret, scanObjects, withoutKnown } from "../../lib/evidence/secrets/scan.ts";
+import { scanObjects, withoutKnown } from "../../lib/evidence/secrets/scan.ts";
 import { listObjects } from "../../lib/git/objects.ts";
 import { gitLines } from "../../lib/git/run.ts";
 
@@ -11,9 +11,10 @@ for (const cwd of Deno.args) {
   let stopped = 0;
   for (const commit of commits) {
     const objects = await listObjects([commit, "--not", `${commit}^`], options);
-    const secrets = await withoutKnown(await scanObjects(objects, options), `${commit}^`, options);
+    const found = await scanObjects(commit.slice(0, 10), objects, options);
+    const secrets = await withoutKnown(found, `${commit}^`, options);
     if (secrets.length) stopped++;
-    for (const secret of secrets) console.log(nameSecret(commit.slice(0, 10), secret));
+    for (const secret of secrets) console.log(secret.name);
   }
   const each = Math.round((performance.now() - began) / commits.length);
   console.log(

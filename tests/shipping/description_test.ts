@@ -5,7 +5,7 @@ import { bash, dispatch } from "../../lib/install/simulation/script.ts";
 import { descriptionsIn } from "../../lib/plans/notes/descriptions.ts";
 import { publicLine, publicMarkdown, publicMessage } from "../../lib/shipping/public_text.ts";
 import { planned } from "../support/coverage.ts";
-import { hosted, ship } from "../support/shipping.ts";
+import { BRANCH, hosted, ship, whole } from "../support/shipping.ts";
 import {
   allowed,
   execute,
@@ -161,4 +161,15 @@ Deno.test("an executor's own commit closes no issue and mentions nobody", async 
   allowed(
     await attempt('git commit -m "Add it, see #7" -m "By <a@example.invalid>" src/@types/a.ts'),
   );
+});
+
+Deno.test("a description does not name the person's files that stay behind", async () => {
+  using w = await hosted(["api"]);
+  w.write("api/mine_test.js", 'it("works");\n');
+  w.write("api/mine.bin", "\0");
+  const edit = `echo 'it.skip("more");' >> mine_test.js; echo 1 >> mine.bin; echo a > a.js`;
+  await whole(w, BRANCH, "api", bash(`cd api; ${edit}`));
+  const [{ files, body }] = succeeded(await ship(w, "--dry-run", "--json")).json.repos;
+  assertEquals(files, ["a.js"]);
+  assertNotMatch(body, /mine/);
 });

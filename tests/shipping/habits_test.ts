@@ -280,3 +280,11 @@ Deno.test("a quick plan keeps those files when the abandoned plan's executor goe
   const { repos } = succeeded(await ship(w, "quick/keep", "--json")).json;
   assertEquals(repos.map(({ files }) => files), [["dep.js"]]);
 });
+
+Deno.test("a renamed file counts once, and both of its names are committed", async () => {
+  using w = await hosted(["api"]);
+  await whole(w, BRANCH, "api", bash("cd api; mv shared.js moved.js; echo more >> moved.js"));
+  assertStringIncludes(succeeded(await ship(w, "--dry-run")).stdout, "would ship 1 file on");
+  assertEquals(succeeded(await ship(w, "--json")).json.repos[0].files, ["moved.js"]);
+  assertEquals(await w.git("api", "status", "--short"), "");
+});

@@ -25,13 +25,14 @@ export interface ProofSource {
   branch: string;
 }
 
-export interface Proof extends Predicate {
+export interface Proof {
+  approvals: Predicate["approvals"];
   /** Set when the base lists signers. */
   signer?: string;
 }
 
 /** A file of a commit, if it has one. */
-async function readFileAt(
+export async function readFileAt(
   commit: string,
   path: string,
   options: GitOptions,
@@ -43,11 +44,6 @@ async function readFileAt(
     throw new Refusal(`${path} is no file of at most ${SIZE_LIMIT / MIB} MiB.`);
   }
   return await git(["cat-file", "blob", id], options);
-}
-
-/** The signers that a commit lists, if it has such a list. */
-export function readSigners(commit: string, options: GitOptions): Promise<string | undefined> {
-  return readFileAt(commit, SIGNERS_FILE, options);
 }
 
 /** Fetches into the store that `options` has, so the clone is left as it is. */
@@ -70,9 +66,8 @@ async function fetchCommit({ remote, branch }: ProofSource, options: GitOptions)
 /** The projects that the clone's remotes are, and the one that the statement is fetched from. */
 async function listProjects({ remote }: ProofSource, options: GitOptions): Promise<string[]> {
   const urls = await findGitValue(["config", "--get-regexp", "^remote\\..*\\.url$"], options);
-  return [remote, ...splitLines(urls ?? "").map((line) => line.replace(/^\S+ /, ""))].map(
-    projectIn,
-  );
+  const addresses = splitLines(urls ?? "").map((line) => line.replace(/^\S+ /, ""));
+  return [remote, ...addresses].map(projectIn);
 }
 
 /** `signers` is the base's list, if it has one. A statement that does not count is a `Refusal`. */
@@ -84,17 +79,17 @@ export async function fetchProof(
 ): Promise<Proof> {
   const commit = await fetchCommit(source, options);
   const text = await readFileAt(commit, STATEMENT_FILE, options) ?? "";
-  const predicate = parseStatement(text);
-  if (!(await listProjects(source, options)).includes(predicate.repository)) {
+  const { repository, approvals } = parseStatement(text);
+  if (!(await listProjects(source, options)).includes(repository)) {
     throw new Refusal(
-      `it is for another repo, ${clip(oneLine(predicate.repository), 100)}. ` +
+      `it is for another repo, ${clip(oneLine(repository), 100)}. ` +
         "If this one was renamed, correct the remote's address and ship again.",
     );
   }
-  if (signers === undefined) return { ...predicate, signer: undefined };
+  if (signers === undefined) return { approvals };
   const signature = await readFileAt(commit, SIGNATURE_FILE, options);
   const signer = signature && await findSigner(workspace, text, signature, signers);
-  if (signer) return { ...predicate, signer };
+  if (signer) return { approvals, signer };
   const fault = signature ? "its signature is by no key" : "it is not signed with a key";
   throw new Refusal(`${fault} that the base lists in ${SIGNERS_FILE}.`);
 }

@@ -22,7 +22,7 @@ import {
   type Verification,
   verifyRange,
 } from "../coverage/verify.ts";
-import { fetchProof, type Proof, type ProofSource, readSigners } from "./fetch.ts";
+import { fetchProof, type Proof, type ProofSource, readFileAt } from "./fetch.ts";
 import { SIGNERS_FILE } from "./signature.ts";
 import { listStatedApprovals } from "./statement.ts";
 
@@ -32,14 +32,11 @@ function findMeantWorkTrees(
   repo?: string,
 ): { workTree: WorkTree; repos: string[] }[] {
   const here = findWorkTree(workspace.env.cwd);
-  const checkouts = checkoutsOf(workspace, undefined, callersWorktree(workspace)).filter((
-    checkout,
-  ) => (repo ?? checkout.repo) === checkout.repo);
+  const checkouts = checkoutsOf(workspace, undefined, callersWorktree(workspace))
+    .filter((checkout) => !repo || checkout.repo === repo);
   const inHere = checkouts.filter(({ workTree }) => workTree.root === here?.root);
-  const chosen =
-    inHere.length || (here && !repo && here.root !== findWorkTree(workspace.root ?? "/")?.root)
-      ? inHere
-      : checkouts;
+  const isOtherClone = here && !repo && here.root !== findWorkTree(workspace.root ?? "/")?.root;
+  const chosen = inHere.length || isOtherClone ? inHere : checkouts;
   if (chosen.length) return groupByWorkTree(chosen);
   if (here) return [{ workTree: here, repos: repo ? [repo] : [] }];
   throw new Refusal(
@@ -120,7 +117,7 @@ async function verifyWorkTree(
   }
   const range = { ...meant, from, to, options };
   // The base's tip decides, since a branch could start from a commit that is older than the list.
-  const signers = await readSigners(baseTip ?? from, options);
+  const signers = await readFileAt(baseTip ?? from, SIGNERS_FILE, options);
   if (workspace.configured && signers === undefined && !given.branch && !given.remote) {
     return { ...await verifyRange(workspace, range), by: "ledger" };
   }
@@ -157,22 +154,17 @@ export function verificationText(
 ): string {
   const since = `since ${base.slice(0, 10)}`;
   const total = count(covered.length + uncovered.length, "file");
+  const passed = covered.length ? `receipts cover the ${total} changed` : "no code has changed";
+  const failed = `no receipt covers ${uncovered.length} of the ${total} changed`;
+  const signature = signer
+    ? `The statement is signed by ${signer}.`
+    : `The base has no ${SIGNERS_FILE}, so the statement's signature was not checked.`;
   return [
-    uncovered.length
-      ? `${repo}: no receipt covers ${uncovered.length} of the ${total} changed ${since}:`
-      : covered.length
-      ? `${repo}: receipts cover the ${total} changed ${since}.`
-      : `${repo}: no code has changed ${since}.`,
+    uncovered.length ? `${repo}: ${failed} ${since}:` : `${repo}: ${passed} ${since}.`,
     ...uncovered.map((path) => `  ${oneLine(path)}`),
-    ...refused ? [refused] : [],
-    ...by === "statement" && covered.length
-      ? [
-        signer
-          ? `The statement is signed by ${signer}.`
-          : `The base has no ${SIGNERS_FILE}, so the statement's signature was not checked.`,
-      ]
-      : [],
-    ...unread.length ? [`Approved, and not read: ${oneLine(someOf(unread, 12))}.`] : [],
-    ...exempt.length ? [`Not code, so not reviewed: ${oneLine(someOf(exempt, 12))}.`] : [],
-  ].join("\n");
+    refused,
+    by === "statement" && covered.length && signature,
+    unread.length && `Approved, and not read: ${oneLine(someOf(unread, 12))}.`,
+    exempt.length && `Not code, so not reviewed: ${oneLine(someOf(exempt, 12))}.`,
+  ].filter(Boolean).join("\n");
 }

@@ -14,23 +14,20 @@ import {
   listNames,
   listSecretNames,
   type Private,
-  recordSecrets,
   recordUnaccepted,
 } from "./refused.ts";
 import { scanObjects, type Secret, withoutKnown } from "./scan.ts";
 
 async function findNewSecrets(
   workspace: Workspace,
-  plan: Plan,
-  checkout: Checkout,
+  { history }: Plan,
+  { key, repo, workTree }: Checkout,
   files: FileEdit[],
 ): Promise<Secret[]> {
-  const { history } = plan;
-  const { key, repo, workTree } = checkout;
   const options = await storeOptions(workspace, workTree);
   const present = files.filter(({ after }) => !isAbsent(after));
   const objects = present.map(({ path, after }) => ({ id: blobOf(after), path }));
-  let secrets = await scanObjects(objects, options);
+  let secrets = await scanObjects(repo, objects, options);
   if (!secrets.length) return [];
   const began = (history.start[key] ?? history.start[repo])?.head;
   const pulled = await findUpstreamCommit("HEAD", baseBranch(history, repo), options);
@@ -58,7 +55,7 @@ export async function objectToSecrets(
       allSecrets = allSecrets.concat(await findNewSecrets(workspace, plan, checkout, edits));
       allPrivate = allPrivate.concat(await findPrivateFiles(workspace, plan, checkout, edits));
     }
-    const secrets = await recordSecrets(workspace, plan, repo, allSecrets);
+    const secrets = await recordUnaccepted(workspace, plan, repo, allSecrets);
     if (secrets.length) {
       objections.push(
         `The change would publish a secret: ${listSecretNames(secrets)}. ` +

@@ -11,14 +11,7 @@ import { baseBranch } from "../../ledger/history.ts";
 import type { Plan } from "../../plans/state/plan.ts";
 import { CONFIG_FILE, type Workspace } from "../../workspace/workspace.ts";
 import { listChanges } from "../coverage/verify.ts";
-import {
-  adviseOnAccepting,
-  listNames,
-  listSecretNames,
-  type Private,
-  recordSecrets,
-  recordUnaccepted,
-} from "./refused.ts";
+import { adviseOnAccepting, listNames, listSecretNames, recordUnaccepted } from "./refused.ts";
 import { scanObjects, withoutKnown } from "./scan.ts";
 
 export interface Outgoing {
@@ -55,8 +48,8 @@ async function explainSecrets(
   objects: GitObject[],
 ): Promise<string | undefined> {
   const { repo, from, options } = outgoing;
-  const found = await withoutKnown(await scanObjects(objects, options), from, options);
-  const secrets = await recordSecrets(workspace, plan, repo, found);
+  const found = await withoutKnown(await scanObjects(repo, objects, options), from, options);
+  const secrets = await recordUnaccepted(workspace, plan, repo, found);
   if (!secrets.length) return;
   const squash = await adviseOnSquashing(outgoing, secrets.map(({ object }) => object));
   return `it would publish a secret: ${listSecretNames(secrets)}. ` +
@@ -94,40 +87,31 @@ async function explainNotes(
     `To publish notes, the user can set "ship": {"notes": true} in ${CONFIG_FILE}.`;
 }
 
-/** The commits before `began` that would go out and that no remote has, if they change code on a base that a remote has. */
-async function listLocalCommits(
-  workspace: Workspace,
-  outgoing: Outgoing,
-  began: string,
-  base: string | undefined,
-): Promise<Private[]> {
-  const { repo, to, options } = outgoing;
-  const tip = await mergeBase([began, to], options);
-  if (!tip) return [];
-  const flags = ["--no-show-signature", "--format=%H %s"];
-  const lines = await gitLines(["log", ...flags, tip, "--not", "--remotes", "--"], options);
-  if (!lines.length) return [];
-  if (!(await gitLines(["for-each-ref", `refs/remotes/*/${base}`], options)).length) return [];
-  const { files } = await listChanges(workspace, { ...outgoing, repos: [repo], to: tip });
-  if (!files.length) return [];
-  return lines.map((line) => {
-    const [id] = line.split(" ", 1);
-    return { id, name: `${id.slice(0, 7)}${findSecrets(line.slice(id.length)).text}` };
-  });
-}
-
-/** A plan in the person's checkout starts on top of whatever they have committed to their own copy of its base. */
+/**
+ * A plan in the person's checkout starts on top of whatever they have committed to their own copy of
+ * its base. Those commits are private if they change code, and a remote has the base without them.
+ */
 async function explainLocalCommits(
   workspace: Workspace,
   plan: Plan,
   outgoing: Outgoing,
 ): Promise<string | undefined> {
   const { history } = plan;
-  const { repo } = outgoing;
+  const { repo, to, options } = outgoing;
   const base = baseBranch(history, repo);
   const began = history.start[repo]?.head;
   if (history.worktrees || !began || history.bases[0]?.checkedOut?.[repo] !== base) return;
-  const commits = await listLocalCommits(workspace, outgoing, began, base);
+  const tip = await mergeBase([began, to], options);
+  if (!tip) return;
+  const flags = ["--no-show-signature", "--format=%H %s"];
+  const lines = await gitLines(["log", ...flags, tip, "--not", "--remotes", "--"], options);
+  const arePrivate = lines.length > 0 &&
+    (await gitLines(["for-each-ref", `refs/remotes/*/${base}`], options)).length > 0 &&
+    (await listChanges(workspace, { ...outgoing, repos: [repo], to: tip })).files.length > 0;
+  const commits = (arePrivate ? lines : []).map((line) => {
+    const [id] = line.split(" ", 1);
+    return { id, name: `${id.slice(0, 7)}${findSecrets(line.slice(id.length)).text}` };
+  });
   const refused = await recordUnaccepted(workspace, plan, `commits of ${repo}`, commits);
   if (!refused.length) return;
   const names = listNames(refused);

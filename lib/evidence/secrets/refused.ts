@@ -5,7 +5,7 @@ import { oneLine, someOf } from "../../base/text.ts";
 import { overrideFor } from "../../plans/state/advice.ts";
 import type { Plan } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { nameSecret, type Secret } from "./scan.ts";
+import type { Secret } from "./scan.ts";
 
 /** A secret, a file or a commit that is published only if the person accepts it. */
 export interface Private {
@@ -13,9 +13,7 @@ export interface Private {
   name: string;
 }
 
-const readRefused = recordReader(
-  listOf(objectWith<Private>({ id: isString, name: isString })),
-);
+const readRefused = recordReader(listOf(objectWith<Private>({ id: isString, name: isString })));
 
 function refusedFile({ state }: Workspace, plan: Plan): string {
   return `${state}/secrets/${plan.id}.json`;
@@ -47,22 +45,12 @@ export async function recordUnaccepted<T extends Private>(
   return refused;
 }
 
-export function recordSecrets(
-  workspace: Workspace,
-  plan: Plan,
-  repo: string,
-  found: Secret[],
-): Promise<(Secret & Private)[]> {
-  const named = found.map((secret) => ({ ...secret, name: nameSecret(repo, secret) }));
-  return recordUnaccepted(workspace, plan, repo, named);
-}
-
 export function listNames(found: Private[]): string {
   return oneLine(someOf(found.map(({ name }) => name), 8));
 }
 
 /** Names the first secret of each file. */
-export function listSecretNames(secrets: (Secret & Private)[]): string {
+export function listSecretNames(secrets: Secret[]): string {
   const byFile = Map.groupBy(secrets, ({ object }) => object.path || object.id);
   return listNames([...byFile.values()].map(([first]) => first));
 }

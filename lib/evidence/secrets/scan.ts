@@ -8,7 +8,8 @@ import { type GitOptions, tryGit } from "../../git/run.ts";
 export interface Secret {
   /** The file or the commit that holds it. */
   object: GitObject;
-  line: number;
+  /** Says where it is and of what kind, without its value. */
+  name: string;
   kind: string;
   /** Never shown or stored. */
   value: string;
@@ -26,7 +27,7 @@ const ENV_VALUE = /^\s*(?:export\s+)?[A-Za-z_][\w.]*\s*=\s*["']?([^\s"'#$<].*)/;
 const MADE_UP =
   /(^|[/_.-])(tests?|specs?|testdata|fixtures?|mocks?|examples?|samples?|docs?|snap)([/_.-]|$)|\w(Tests?|Spec)\.\w+$|\.(mdx?|rst)$/;
 
-type Match = Pick<Secret, "line" | "kind" | "value">;
+type Match = Pick<Secret, "kind" | "value"> & { line: number };
 
 function findEnvValues(lines: string[]): Match[] {
   return lines.flatMap((text, at) => {
@@ -53,13 +54,26 @@ export function matchSecrets(path: string, text: string): Match[] {
   return isEnv ? [...matches, ...findEnvValues(lines)] : matches;
 }
 
-export async function scanObjects(objects: GitObject[], options: GitOptions): Promise<Secret[]> {
+export async function scanObjects(
+  repo: string,
+  objects: GitObject[],
+  options: GitOptions,
+): Promise<Secret[]> {
   const byId = Map.groupBy(objects, ({ id }) => id);
   const secrets: Secret[] = [];
   for await (const [id, text] of readObjects([...byId.keys()], options)) {
     for (const object of byId.get(id)!) {
-      for (const match of matchSecrets(object.path, text)) {
-        secrets.push({ ...match, object, id: await digest(match.value) });
+      for (const { line, kind, value } of matchSecrets(object.path, text)) {
+        const place = object.path
+          ? `${repo}:${oneLine(object.path)}:${line}`
+          : `the message of ${id.slice(0, 10)} in ${repo}`;
+        secrets.push({
+          object,
+          name: `${place} (a ${kind})`,
+          kind,
+          value,
+          id: await digest(value),
+        });
       }
     }
   }
@@ -91,12 +105,4 @@ export async function withoutKnown(
     !linesOf(secret).every((line) => known.has(line)) &&
     !(secret.kind === ENV_KIND && oldFiles.has(secret.object.path))
   );
-}
-
-/** Says where a secret is and of what kind, without its value. */
-export function nameSecret(repo: string, { object, line, kind }: Secret): string {
-  const place = object.path
-    ? `${repo}:${oneLine(object.path)}:${line}`
-    : `the message of ${object.id.slice(0, 10)} in ${repo}`;
-  return `${place} (a ${kind})`;
 }

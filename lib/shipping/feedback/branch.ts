@@ -32,26 +32,20 @@ export interface BranchStanding {
   unreviewed: string[];
 }
 
-async function fetchBranch(
-  { env }: Workspace,
-  workTree: WorkTree,
-  remote: string,
-  branch: string,
-): Promise<string> {
-  const ref = `refs/remotes/${remote}/${branch}`;
-  await fetchFrom(workTree, remote, `+refs/heads/${branch}:${ref}`);
-  return (await commitAt(ref, { cwd: workTree.root, env }))!;
-}
-
 /** Fetches the branch and its base, and compares them. It moves no local branch. */
 export async function compareBranch(
   workspace: Workspace,
   { workTree, repos, branch, remote, baseRemote }: RemoteBranch,
   baseName: string,
 ): Promise<BranchStanding> {
-  const head = await fetchBranch(workspace, workTree, remote, branch);
-  const base = await fetchBranch(workspace, workTree, baseRemote, baseName);
   const options = await storeOptions(workspace, workTree);
+  async function fetchTip(from: string, name: string): Promise<string> {
+    const ref = `refs/remotes/${from}/${name}`;
+    await fetchFrom(workTree, from, `+refs/heads/${name}:${ref}`);
+    return (await commitAt(ref, options))!;
+  }
+  const head = await fetchTip(remote, branch);
+  const base = await fetchTip(baseRemote, baseName);
   const tip = await commitAt(`refs/heads/${branch}`, options) ?? head;
   const shared = await mergeBase([tip, head], options);
   const everPushed = ["merge-base", "--fork-point", `refs/remotes/${remote}/${branch}`, tip];
@@ -59,9 +53,8 @@ export async function compareBranch(
   const from = await mergeBase([head, base], options) ?? await emptyTree(options);
   const hasBase = from === base;
   // GitHub works this out only some time after it is asked.
-  const trial = hasBase
-    ? undefined
-    : await tryGit(["merge-tree", "--write-tree", head, base], options);
+  const trial = ["merge-tree", "--write-tree", head, base];
+  const conflicts = !hasBase && (await tryGit(trial, options)).code === 1;
   const { uncovered } = await verifyRange(workspace, { workTree, repos, from, to: head, options });
   return {
     head,
@@ -69,7 +62,7 @@ export async function compareBranch(
     isAhead: pushed !== tip,
     isRewritten: pushed !== shared,
     hasBase,
-    conflicts: trial?.code === 1,
+    conflicts,
     unreviewed: uncovered,
   };
 }

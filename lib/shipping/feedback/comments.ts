@@ -2,7 +2,7 @@
 // answer names the comment that it is for, so GitHub itself records what has been answered.
 import { clip, fold } from "../../base/text.ts";
 import type { Finding } from "../../ledger/events.ts";
-import { type Comment, type PullRequestView, type Thread } from "./api.ts";
+import type { Comment, PullRequestView, Thread } from "./api.ts";
 
 const THREAD_LENGTH = 4000;
 const ANSWER = /^<!-- vaultgate answers (\S+) -->/;
@@ -38,11 +38,8 @@ export function sortComments(
   threads: Thread[],
   standingOf: (login: string) => Standing,
 ): { findings: OpenFinding[]; strangers: Comment[] } {
-  const all = [
-    ...threads.flatMap(({ comments }) => comments),
-    ...view.rejections,
-    ...view.comments,
-  ];
+  const inThreads = threads.flatMap(({ comments }) => comments);
+  const all = [...inThreads, ...view.rejections, ...view.comments];
   const isTrusted = ({ author, isOwn }: Comment): boolean =>
     isOwn || ["writer", "bot"].includes(standingOf(author));
   const isAnswer = (comment: Comment): boolean => ANSWER.test(comment.body) && isTrusted(comment);
@@ -60,15 +57,14 @@ export function sortComments(
     })),
   ];
   const findings = conversations.flatMap(({ title, comments, answerTo }): OpenFinding[] => {
-    const kept = comments.filter((comment) => isTrusted(comment));
+    const kept = comments.filter(isTrusted);
     const last = kept.findLast((comment) => !isAnswer(comment));
     if (!last || answered.has(last.id)) return [];
     // The first comment says what the thread is about, and the last ones what is wanted now.
     const shown = kept.length > 4 ? [kept[0], ...kept.slice(-3)] : kept;
-    const quoteComment = (comment: Comment): string =>
-      `${isAnswer(comment) ? "The earlier answer" : comment.author}: ${
-        clip(shownText(comment), Math.floor(THREAD_LENGTH / shown.length))
-      }`;
+    const length = Math.floor(THREAD_LENGTH / shown.length);
+    const quoteComment = (each: Comment): string =>
+      `${isAnswer(each) ? "The earlier answer" : each.author}: ${clip(shownText(each), length)}`;
     const source = standingOf(last.author) === "bot" ? last.author : undefined;
     const describe = (): string => shown.map(quoteComment).join("\n");
     return [{ id: last.id, title, source, answerTo, describe }];

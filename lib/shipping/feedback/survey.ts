@@ -39,10 +39,8 @@ export async function findPulls(workspace: Workspace, { history }: Plan): Promis
     if (!branch) continue;
     const { remote, baseRemote } = await destinationOf(workspace, workTree, { branch });
     if (!remote || !baseRemote) continue;
-    const forge = await findForge({ remote, baseRemote }, {
-      cwd: workTree.root,
-      env: workspace.env,
-    });
+    const options = { cwd: workTree.root, env: workspace.env };
+    const forge = await findForge({ remote, baseRemote }, options);
     const url = forge.kind === "github" && (await findPullRequest(forge, branch))?.url;
     if (url) {
       pulls.push({ workTree, repos, branch, remote, baseRemote, forge, url, people: new Map() });
@@ -51,14 +49,11 @@ export async function findPulls(workspace: Workspace, { history }: Plan): Promis
   return pulls;
 }
 
-async function meetAuthors({ config }: Workspace, pull: Pull, comments: Comment[]): Promise<void> {
-  for (const { author } of comments) {
-    if (pull.people.has(author)) continue;
-    const isBot = isListed(config.fix.trust, author);
-    const isWriter = !isBot && await canWrite(pull.forge, author);
-    const standing = isWriter === undefined ? "unknown" : isWriter ? "writer" : "stranger";
-    pull.people.set(author, isBot ? "bot" : standing);
-  }
+async function findStanding({ config }: Workspace, forge: Forge, login: string): Promise<Standing> {
+  if (isListed(config.fix.trust, login)) return "bot";
+  const isWriter = await canWrite(forge, login);
+  if (isWriter === undefined) return "unknown";
+  return isWriter ? "writer" : "stranger";
 }
 
 export async function surveyPull(
@@ -71,8 +66,10 @@ export async function surveyPull(
   if (view.state !== "open") return view.state;
   const standing = await compareBranch(workspace, pull, view.base);
   const threads = await listThreads(forge, number);
-  const inThreads = threads.flatMap(({ comments }) => comments);
-  await meetAuthors(workspace, pull, [...inThreads, ...view.rejections, ...view.comments]);
+  const inReviews = [...threads.flatMap(({ comments }) => comments), ...view.rejections];
+  for (const { author } of [...inReviews, ...view.comments]) {
+    if (!people.has(author)) people.set(author, await findStanding(workspace, forge, author));
+  }
   const comments = sortComments(view, threads, (login) => people.get(login)!);
   // Just after a push, GitHub still shows the checks of the commit before.
   const isCurrent = view.head === standing.head;
@@ -81,19 +78,13 @@ export async function surveyPull(
     workflow !== "vaultgate run" && (!run || run !== workspace.env.get("GITHUB_RUN_ID"));
   const current = isCurrent ? view.checks.filter(isOther) : [];
   const checks = await sortChecks(workspace.state, forge, current, standing);
-  const unknown = [
-    ...new Set(
-      comments.strangers.filter((each) => !view.comments.includes(each)).map(({ author }) =>
-        author
-      ),
-    ),
-  ]
-    .filter((author) => people.get(author) === "unknown");
+  const unknown = inReviews.filter(({ author, isOwn }) =>
+    !isOwn && people.get(author) === "unknown"
+  );
   if (unknown.length) {
+    const names = someOf([...new Set(unknown.map(({ author }) => author))], 8);
     checks.problems.push(
-      `You may not ask who can write to ${forge.path}, so the comments of ${
-        someOf(unknown, 8)
-      } are left. ` +
+      `You may not ask who can write to ${forge.path}, so the comments of ${names} are left. ` +
         'To have them fixed, list their authors in "fix.trust".',
     );
   }
