@@ -35,6 +35,7 @@ import { type Order, parseOrder } from "./events.ts";
 import { addToSummary, cloneRepo, type Job, readPullRequest } from "./job.ts";
 import { saveProgress, VaultBranch } from "./vault.ts";
 
+const ANSWER = "Someone with write access can comment `/vaultgate answer TEXT`.";
 const CARRY_ON =
   "Someone with write access can comment `/vaultgate continue`, or `/vaultgate retry` for one more try.";
 
@@ -91,15 +92,10 @@ async function comment({ forge, folder }: Job, { number }: Order, text: string):
 /** What a run that has stopped needs. Questions are asked one at a time. */
 function describeNeeds(report: RunReport, state?: PlanState): string {
   const [question] = state ? listQuestions(state) : [];
-  if (question) {
-    return `${
-      quote(question.text)
-    }\n\nSomeone with write access can comment \`/vaultgate answer TEXT\`.`;
-  }
+  if (question) return `${quote(question.text)}\n\n${ANSWER}`;
   const needs = [...report.problems, ...report.plans.flatMap(({ needs }) => needs)];
-  return `vaultgate has stopped.\n\n${
-    needs.map((text) => `- ${oneLine(text)}`).join("\n")
-  }\n\n${CARRY_ON}`;
+  const items = needs.map((text) => `- ${oneLine(text)}`).join("\n");
+  return `vaultgate has stopped.\n\n${items}\n\n${CARRY_ON}`;
 }
 
 async function carryOut(

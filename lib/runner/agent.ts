@@ -7,10 +7,8 @@ import type { Plan } from "../plans/state/plan.ts";
 import { endRuns } from "../workflow/runs/end_run.ts";
 import { fileReport } from "../workflow/runs/file_report.ts";
 import { offeredNotes } from "../workflow/runs/relevant_notes.ts";
-import type { OpenRun } from "../workflow/runs/run.ts";
 import { startRun } from "../workflow/runs/start_run.ts";
 import { openRuns, type SessionContext, withSession } from "../workflow/session.ts";
-import type { Denial } from "./client.ts";
 import type { Runner } from "./context.ts";
 import { Conversation } from "./conversation.ts";
 import type { Ending } from "./endings.ts";
@@ -38,16 +36,10 @@ export async function runAgent(
   const { agent, cost } = conversation;
   const inSession = <T>(action: (context: SessionContext) => Promise<T>): Promise<T> =>
     withSession(workspace, session, action);
-  const started = await inSession((context) =>
-    startRun(context, { plan: plan.id, note }, {
-      id: agent,
-      agent,
-      role,
-      type: role,
-      prompt: agent,
-    })
-  );
-  const offer = () => offeredNotes(workspace, started.run);
+  const launch = { id: agent, agent, role, type: role, prompt: agent };
+  const started = await inSession((context) => startRun(context, { plan: plan.id, note }, launch));
+  const { run } = started;
+  const offer = () => offeredNotes(workspace, run);
   const notes = await warnOnFailure(workspace.env, "Cannot offer any notes.", offer);
   const parts = role === "executor"
     ? ["Implement this step.", started.prompt, UNATTENDED, notes]
@@ -55,31 +47,24 @@ export async function runAgent(
   let prompt = parts.filter(Boolean).join("\n\n");
   for (;;) {
     const { ending, model, denials } = await conversation.ask(prompt);
-    await recordDenials(runner, started.run, denials);
+    // The reviewer is shown an executor's denied commands.
+    for (const { input } of denials) {
+      if (run.role !== "executor" || !input.command) continue;
+      const failure = { line: asText(input.command), failed: true, mild: false };
+      await recordCommand(workspace, run.firstRun ?? agent, failure);
+    }
     const sendBack = await inSession(async (context) => {
-      const run = openRuns(context.session).find(({ id }) => id === agent);
-      if (!run) return;
+      const open = openRuns(context.session).find(({ id }) => id === agent);
+      if (!open) return;
       if (ending.how !== "answered") {
-        await endRuns(context, ending.cause, (each) => each === run, cost);
+        await endRuns(context, ending.text, (each) => each === open, cost);
         return;
       }
-      const filing = await fileReport(context, run, { ...cost, text: ending.text, model });
+      const filing = await fileReport(context, open, { ...cost, text: ending.text, model });
       if (!filing.filed) return filing.sendBack;
       if (filing.notice) workspace.env.warn(filing.notice);
     });
     if (sendBack === undefined) return ending;
     prompt = `vaultgate: ${sendBack}`;
-  }
-}
-
-/** Records an executor's denied commands, which its reviewer is shown. */
-async function recordDenials(
-  { workspace }: Runner,
-  run: OpenRun,
-  denials: Denial[],
-): Promise<void> {
-  if (run.role !== "executor") return;
-  for (const line of denials.map(({ input }) => asText(input.command)).filter(Boolean)) {
-    await recordCommand(workspace, run.firstRun ?? run.id, { line, failed: true, mild: false });
   }
 }

@@ -1,5 +1,6 @@
 // The checks of an unattended run: the person's consent to them, and the runs that need no agent.
 import { Failure, warnOnFailure } from "../base/errors.ts";
+import { findSecrets } from "../base/secrets.ts";
 import { hasSandbox } from "../claude/settings.ts";
 import { checkoutsIn, planTrees, snapshotCheckout } from "../evidence/checkouts/checkouts.ts";
 import { outputsOf } from "../evidence/checkouts/outputs.ts";
@@ -10,23 +11,24 @@ import { rescueLostWork } from "../evidence/safety/lost_work.ts";
 import { readWorkState } from "../evidence/safety/shell_watch.ts";
 import { editsBetween } from "../git/edits.ts";
 import { storeOptions } from "../git/store.ts";
-import type { UncommittedFile } from "../git/uncommitted.ts";
 import type { CheckoutChoice } from "../ledger/events.ts";
-import type { Plan, Step } from "../plans/state/plan.ts";
+import { hasWorktree, type Plan, type Step } from "../plans/state/plan.ts";
 import type { PlanState } from "../plans/state/state.ts";
 import { hasConsent } from "../workflow/checks/consent.ts";
 import { runChecks } from "../workflow/checks/run_checks.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { addBaseOutputs, listBaseOutputs, listTriedCommands } from "../worktrees/base_outputs.ts";
 import { checkCleanCheckout } from "../worktrees/clean_check.ts";
-import { listOwnWorktrees, type OwnWorktree } from "../worktrees/layout.ts";
+import { listOwnWorktrees, withWorktrees } from "../worktrees/layout.ts";
 import { keepOutOfWork, runScript } from "../worktrees/scripts.ts";
 import { SET_UP_CURES } from "../worktrees/set_up.ts";
 
-/** The commands that the steps' notes give, which an agent wrote. */
-export function ownChecks({ steps }: PlanState): { step: string; command: string }[] {
+/** A command that a step's note gives, which an agent wrote. */
+export type OwnCheck = Record<"plan" | "step" | "command", string>;
+
+export function ownChecks({ plan, steps }: PlanState): OwnCheck[] {
   return steps.flatMap(({ step, phase }) =>
-    step.check && phase !== "skipped" ? { step: step.id, command: step.check } : []
+    step.check && phase !== "skipped" ? { plan: plan.id, step: step.id, command: step.check } : []
   );
 }
 
@@ -37,15 +39,7 @@ export function unagreedCheck(workspace: Workspace, plan: Plan, step?: Step): st
     .find((command) => !configured.includes(command) && !hasConsent(workspace, plan.id, command));
 }
 
-/**
- * Runs the checks that have no result on the present code, so that no approval is withheld for want
- * of one.
- */
-export async function runMissingChecks(
-  workspace: Workspace,
-  plan: Plan,
-  step?: Step,
-): Promise<void> {
+async function runMissingChecks(workspace: Workspace, plan: Plan, step?: Step): Promise<void> {
   if (hasSandbox(workspace) || !wantedChecks(workspace, plan, step).length) return;
   const trees = await planTrees(workspace, plan, step?.repos);
   const statuses = await checkStatuses(workspace, plan, step, trees);
@@ -64,16 +58,15 @@ function listStartCommits(choices: CheckoutChoice[]): Record<string, string> {
  * Makes work of the files that a check created in the plan's worktrees, unless it creates them on the
  * untouched base too. Gives whether there were any.
  */
-export async function claimCheckFiles(
+async function claimCheckFiles(
   workspace: Workspace,
   plan: Plan,
   step?: Step,
 ): Promise<boolean> {
   const { worktrees, choices } = plan.history;
-  const hasNewFiles = (worktree: OwnWorktree): boolean =>
-    new Set(outputsOf(workspace, worktree.root)).difference(new Set(listBaseOutputs(worktree)))
-      .size > 0;
-  const written = listOwnWorktrees(workspace, worktrees, step?.repos).filter(hasNewFiles);
+  const written = listOwnWorktrees(workspace, worktrees, step?.repos).filter((worktree) =>
+    !new Set(outputsOf(workspace, worktree.root)).isSubsetOf(new Set(listBaseOutputs(worktree)))
+  );
   if (!written.length) return false;
   const untried = wantedChecks(workspace, plan, step).filter(({ command }) =>
     !hasSandbox(workspace) &&
@@ -90,6 +83,12 @@ export async function claimCheckFiles(
   return true;
 }
 
+/** Runs the checks that have no result on the code to be reviewed, so that no approval is withheld for want of one. */
+export async function checkForReview(workspace: Workspace, plan: Plan, step?: Step): Promise<void> {
+  await runMissingChecks(workspace, plan, step);
+  if (await claimCheckFiles(workspace, plan, step)) await runMissingChecks(workspace, plan, step);
+}
+
 /** Runs a check in the person's checkout. If it rewrites files there, they are named, and their uncommitted content is kept. */
 async function passesForPerson(
   workspace: Workspace,
@@ -102,38 +101,36 @@ async function passesForPerson(
   const { failed } = await runScript(workspace, command, checkout.path);
   const after = await snapshotCheckout(workspace, checkout);
   const cause = `The check of ${repo}, which ran in your checkout for comparison, rewrote`;
-  const question = { before, after, findWorkIn: ({ entry }: UncommittedFile) => entry };
   await rescueLostWork(workspace, checkout, {
-    ...question,
+    before,
+    after,
+    findWorkIn: ({ entry }) => entry,
     since,
     cause: `${cause} uncommitted work`,
   });
-  const edits = await editsBetween(
-    before.tree,
-    after.tree,
-    await storeOptions(workspace, checkout.workTree),
-  );
+  const options = await storeOptions(workspace, checkout.workTree);
+  const edits = await editsBetween(before.tree, after.tree, options);
   listFiles(`${cause} these files`, edits.map(({ path }) => path)).forEach(workspace.env.warn);
   return !failed;
 }
 
-/** Throws if a check that fails in a new worktree passes in the person's checkout, which has something that it lacks. */
-async function refuseIfOnlyWorktreeFails(
+/** Warns of a default check that fails on the base. It throws if the check passes in the person's checkout, which then has something that a worktree lacks. */
+async function reportBaseFailure(
   workspace: Workspace,
+  plan: Plan,
   repo: string,
-  command: string,
   log: string,
 ): Promise<void> {
-  if (!await passesForPerson(workspace, repo, command)) return;
-  throw new Failure(
-    `The check \`${command}\` passes in your checkout of ${repo}, and fails in a new one. Its log: ${log}. ` +
-      `If it needs commits that only you have, push them or run with --base HEAD. ${SET_UP_CURES}`,
-  );
-}
-
-function warnOfFailure({ env }: Workspace, repo: string, command: string, log: string): void {
-  env.warn(
-    `The check \`${command}\` already fails in ${repo}, so it will withhold nothing. Its log: ${log}`,
+  const command = workspace.config.checks[repo].trim();
+  const check = `The check \`${findSecrets(command).text}\``;
+  if (hasWorktree(plan, repo) && await passesForPerson(workspace, repo, command)) {
+    throw new Failure(
+      `${check} passes in your checkout of ${repo}, and fails in a new one. Its log: ${log}. ` +
+        `If it needs commits that only you have, push them or run with --base HEAD. ${SET_UP_CURES}`,
+    );
+  }
+  workspace.env.warn(
+    `${check} already fails in ${repo}, so it will withhold nothing. Its log: ${log}`,
   );
 }
 
@@ -144,22 +141,16 @@ export async function checkBase(workspace: Workspace, plan: Plan): Promise<void>
   );
   // A quick plan's change is already made.
   if (!checks.length || hasSandbox(workspace) || plan.history.quick) return;
-  const worktrees = listOwnWorktrees(
-    workspace,
-    plan.history.worktrees,
-    checks.flatMap(({ repos }) => repos),
-  );
+  const repos = checks.flatMap(({ repos }) => repos);
+  const worktrees = listOwnWorktrees(workspace, plan.history.worktrees, repos);
   const run = () =>
     keepOutOfWork(workspace, worktrees, () => runChecks(workspace, { plan, checks }));
   const report = await warnOnFailure(workspace.env, "Cannot run the default checks.", run);
-  for (const { command, repos, log, result } of report?.checks ?? []) {
-    const [repo] = repos;
-    const wanted = workspace.config.checks[repo].trim();
-    for (const worktree of listOwnWorktrees(workspace, plan.history.worktrees, repos)) {
-      await addBaseOutputs(workspace, worktree, [], [wanted]);
-      if (result === "failed") await refuseIfOnlyWorktreeFails(workspace, repo, wanted, log);
+  for (const { repos: [repo], log, result } of report?.checks ?? []) {
+    for (const worktree of worktrees.filter(({ repos }) => repos.includes(repo))) {
+      await addBaseOutputs(workspace, worktree, [], [workspace.config.checks[repo].trim()]);
     }
-    if (result === "failed") warnOfFailure(workspace, repo, command, log);
+    if (result === "failed") await reportBaseFailure(workspace, plan, repo, log);
   }
 }
 
@@ -174,9 +165,9 @@ export async function rehearse(
   const checks = wantedChecks(workspace, plan).filter(({ own, repos }) =>
     !own && commits[repos[0]] && !hasSandbox(workspace)
   );
-  const { failures } = await checkCleanCheckout(workspace, plan, commits, checks);
-  for (const [{ command, repos: [repo] }, { log }] of failures) {
-    await refuseIfOnlyWorktreeFails(workspace, repo, command, log);
-    warnOfFailure(workspace, repo, command, log);
+  const placed = withWorktrees(plan, choice.worktrees);
+  const { failures } = await checkCleanCheckout(workspace, placed, commits, checks);
+  for (const [{ repos: [repo] }, { log }] of failures) {
+    await reportBaseFailure(workspace, placed, repo, log);
   }
 }

@@ -1,5 +1,4 @@
 // One `claude -p` process, from its start to the end of its turn.
-import { basename } from "@std/path/posix/basename";
 import { RUNNER } from "../base/environment.ts";
 import {
   asObject,
@@ -9,6 +8,7 @@ import {
   objectsIn,
   readObject,
 } from "../base/json.ts";
+import { lastName } from "../base/paths.ts";
 import { lastWords, signalGroup, startProgram } from "../base/programs.ts";
 import { count, oneLine } from "../base/text.ts";
 import { remove, writeFile } from "../base/write.ts";
@@ -19,9 +19,11 @@ import type { Cost } from "../ledger/events.ts";
 import type { Plan } from "../plans/state/plan.ts";
 import { blockerIn } from "../workflow/runs/receipts.ts";
 import { agentFile } from "../workspace/sessions.ts";
-import type { Workspace } from "../workspace/workspace.ts";
 import { setUpClient } from "./client_setup.ts";
+import type { Runner } from "./context.ts";
+import type { Denial } from "./denials.ts";
 import { type Ending, endingIn, resetTimeIn, STOPPED } from "./endings.ts";
+import type { ProgressLine } from "./progress.ts";
 
 /**
  * Runs the client in a process group of its own, with the prompt from the file `$0`. The group is
@@ -50,6 +52,7 @@ const NO_HOOKS =
 
 /** How long a client may take to exit after its answer. It would wait for a command that is still running. */
 const EXIT_MS = 3000;
+const HOOK_ERROR = /^\W*PreToolUse:\S+ hook error/;
 
 interface ClientCall {
   /** The id of the client's session, which is the agent's. */
@@ -62,19 +65,9 @@ interface ClientCall {
   resume: boolean;
   /** The most that the agent's whole session may cost, in US dollars. */
   usd?: number;
-  /** How long it may work, and how it then ends. */
-  limit: { milliseconds: number; ending: Ending };
-  /** The client's environment. */
-  variables: Record<string, string>;
-  stop: AbortSignal;
-  /** Says what the agent is doing. */
-  show(activity: string): void;
-}
-
-/** A tool call that the person's permissions did not allow. */
-export interface Denial {
-  tool: string;
-  input: JsonObject;
+  /** When the agent's first turn began. */
+  began: number;
+  line: ProgressLine;
 }
 
 export interface Turn {
@@ -104,7 +97,7 @@ function activityIn(message: JsonObject): string | undefined {
   );
   const input = asObject(call?.input);
   return call &&
-    `${call.name} ${asText(input.command) || basename(asText(input.file_path) || " ")}`.trim();
+    `${call.name} ${asText(input.command) || lastName(asText(input.file_path))}`.trim();
 }
 
 function textIn({ content }: JsonObject): string {
@@ -124,24 +117,67 @@ function costIn(result: JsonObject): Cost {
   return { tokens: sumTokens(tokens), usd };
 }
 
-export async function takeTurn(workspace: Workspace, call: ClientCall): Promise<Turn> {
-  const { root, env, config } = workspace;
+/** What a client has said in one turn. */
+class Transcript {
+  model = "";
+  result?: JsonObject;
+  private until?: number;
+  private readonly usage = new Map<unknown, Tokens>();
+  /** A Stop hook of the person's may ask for more after the report. Every such message counts. */
+  private readonly answers: string[] = [];
+  private said: string[] = [];
+  /** The client lists what a hook refused as denied too, and no rule would allow that. */
+  private readonly refused = new Set<unknown>();
+
+  add(message: JsonObject): void {
+    const { type, subtype, parent_tool_use_id: isOfHelper } = message;
+    const body = asObject(message.message);
+    this.until = resetTimeIn(message) ?? this.until;
+    if (subtype === "init") this.model = asText(message.model);
+    if (type === "result") this.result ??= message;
+    if (type === "assistant") this.usage.set(body.id, tokensIn(body.usage));
+    if (type === "assistant" && !isOfHelper) this.said.push(textIn(body));
+    if (type === "user" && !isOfHelper) {
+      if (textIn(body).startsWith("Stop hook feedback:")) this.answers.push(...this.said);
+      this.said = [];
+    }
+    for (const { is_error, content, tool_use_id } of objectsIn(body.content)) {
+      if (is_error && HOOK_ERROR.test(asText(content))) this.refused.add(tool_use_id);
+    }
+  }
+
+  /** `cut` is how the turn ended if it has no result. A client that was refused has none that counts. */
+  toTurn(cut: Ending): Turn {
+    const { result, model, usage, refused } = this;
+    const ending = result && cut.how !== "refused" ? endingIn(result, this.until) : cut;
+    if (ending.how === "answered") {
+      const all = [...this.answers, ending.text].filter(Boolean);
+      // Only a report's opening says that its agent is blocked.
+      const blocked = all.filter((text) => blockerIn(text) !== undefined);
+      ending.text = [...new Set([...blocked, ...all])].join("\n\n");
+    }
+    const denials = objectsIn(result?.permission_denials)
+      .filter(({ tool_use_id }) => !refused.has(tool_use_id))
+      .map((denial) => ({ tool: asText(denial.tool_name), input: asObject(denial.tool_input) }));
+    const cost = result ? costIn(result) : { tokens: sumTokens([...usage.values()]) };
+    return { ending, model, cost, denials };
+  }
+}
+
+export async function takeTurn(runner: Runner, call: ClientCall): Promise<Turn> {
+  const { workspace, bounds, variables } = runner;
+  const { root, env, config: { run: { idleMinutes, agentMinutes } } } = workspace;
   const record = agentFile(workspace, env.session!, call.agent);
   const prompt = `${record}.prompt`;
+  const settings = `${record}.settings`;
   writeFile(record, formatJson({ type: call.type }));
   writeFile(prompt, call.prompt);
-  const settings = `${record}.settings`;
   const { cwd, args } = setUpClient(workspace, call.plan, call.type, settings);
-  const child = startProgram("sh", [
-    "-c",
-    WATCHDOG_SCRIPT,
-    prompt,
-    ...clientArguments(call),
-    ...args,
-  ], {
+  const words = [...clientArguments(call), ...args];
+  const child = startProgram("sh", ["-c", WATCHDOG_SCRIPT, prompt, ...words], {
     cwd,
     clearEnv: true,
-    env: { ...call.variables, [RUNNER]: env.session!, VAULTGATE_WORKSPACE: root! },
+    env: { ...variables, [RUNNER]: env.session!, VAULTGATE_WORKSPACE: root! },
     detached: true,
     stdin: "piped",
     stdout: "piped",
@@ -153,91 +189,45 @@ export async function takeTurn(workspace: Workspace, call: ClientCall): Promise<
   const exit = child.status.finally(() => signalGroup(child.pid, "SIGKILL"));
 
   let forced: Ending | undefined;
-  const end = (ending: Ending): void => {
+  const end = (how: Ending["how"], text: string): void => {
     if (!forced) child.stdin.close().catch(() => false);
-    forced ??= ending;
+    forced ??= { how, text };
   };
-  const interrupt = (): void => end(STOPPED);
-  const watchIdle = (): ReturnType<typeof setTimeout> =>
-    setTimeout(end, config.run.idleMinutes * 60_000, {
-      how: "crashed",
-      cause: `it was silent for ${count(config.run.idleMinutes, "minute")}`,
-    });
-  call.stop.addEventListener("abort", interrupt);
-  if (call.stop.aborted) interrupt();
+  const stop = (): void => end(STOPPED.how, STOPPED.text);
+  const endSilent = (): void => end("crashed", `it was silent for ${count(idleMinutes, "minute")}`);
+  const overtime = `it worked for the ${
+    count(agentMinutes, "minute")
+  } that "run.agentMinutes" allows`;
+  const due = call.began + agentMinutes * 60_000;
+  const late = due <= bounds.deadline
+    ? setTimeout(end, due - bounds.now, "crashed", overtime)
+    : setTimeout(stop, bounds.deadline - bounds.now);
+  let idle = setTimeout(endSilent, idleMinutes * 60_000);
+  bounds.stop.addEventListener("abort", stop);
+  if (bounds.stop.aborted) stop();
 
-  let idle = watchIdle();
-  const late = setTimeout(end, call.limit.milliseconds, call.limit.ending);
-  // A Stop hook of the person's may ask for more after the report. Every such message counts.
-  const answers: string[] = [];
-  let said: string[] = [];
-  let model = "";
-  let result: JsonObject | undefined;
-  let until: number | undefined;
-  const usage = new Map<unknown, Tokens>();
-  const denials: Denial[] = [];
-  // The client lists what a hook refused as denied too, and no rule would allow that.
-  const refused = new Set<unknown>();
+  const transcript = new Transcript();
   for await (const message of jsonLines(child.stdout)) {
-    if (!result) {
+    if (!transcript.result) {
       clearTimeout(idle);
-      idle = watchIdle();
+      idle = setTimeout(endSilent, message.type === "result" ? EXIT_MS : idleMinutes * 60_000);
     }
-    const { type, subtype } = message;
-    const body = asObject(message.message);
-    if (subtype === "init") {
-      model = asText(message.model);
-      if (!readObject(record)?.hooked) end({ how: "refused", cause: NO_HOOKS });
-    }
-    if (subtype === "api_retry" && message.error_status === 401) {
-      if (Number(message.attempt) >= LOGIN_TRIES) end({ how: "refused", cause: NOT_SIGNED_IN });
-    }
-    until = resetTimeIn(message) ?? until;
-    if (type === "assistant") usage.set(body.id, tokensIn(body.usage));
-    if (type === "assistant" && !message.parent_tool_use_id) said.push(textIn(body));
-    if (type === "user" && !message.parent_tool_use_id) {
-      if (textIn(body).startsWith("Stop hook feedback:")) answers.push(...said);
-      said = [];
-    }
-    for (const block of type === "user" ? objectsIn(body.content) : []) {
-      if (block.is_error && /^\W*PreToolUse:\S+ hook error/.test(asText(block.content))) {
-        refused.add(block.tool_use_id);
-      }
-    }
-    if (type === "result" && !result) {
-      result = message;
-      clearTimeout(idle);
-      idle = setTimeout(end, EXIT_MS, endingIn(result));
-      for (const denial of objectsIn(message.permission_denials)) {
-        if (refused.has(denial.tool_use_id)) continue;
-        denials.push({ tool: asText(denial.tool_name), input: asObject(denial.tool_input) });
-      }
+    transcript.add(message);
+    const { subtype, error_status, attempt } = message;
+    if (subtype === "init" && !readObject(record)?.hooked) end("refused", NO_HOOKS);
+    if (subtype === "api_retry" && error_status === 401 && Number(attempt) >= LOGIN_TRIES) {
+      end("refused", NOT_SIGNED_IN);
     }
     const activity = activityIn(message);
-    if (activity) call.show(activity);
+    if (activity) call.line.show(activity);
   }
   clearTimeout(idle);
   clearTimeout(late);
-  call.stop.removeEventListener("abort", interrupt);
+  bounds.stop.removeEventListener("abort", stop);
   const [{ code }, stderr] = await Promise.all([exit, errors]);
   if (!forced) await child.stdin.close().catch(() => false);
   remove(prompt);
   remove(settings);
-  const crash: Ending = {
-    how: "crashed",
-    cause: `the client failed: ${oneLine(lastWords({ code, stdout: "", stderr }))}`,
-  };
-  const ending = result && forced?.how !== "refused" ? endingIn(result, until) : forced ?? crash;
-  if (ending.how === "answered") {
-    const all = [...answers, ending.text].filter(Boolean);
-    // Only a report's opening says that its agent is blocked.
-    const blocked = all.filter((text) => blockerIn(text) !== undefined);
-    ending.text = [...new Set([...blocked, ...all])].join("\n\n");
-  }
-  return {
-    ending,
-    model,
-    cost: result ? costIn(result) : { tokens: sumTokens([...usage.values()]) },
-    denials,
-  };
+  const text = `the client failed: ${oneLine(lastWords({ code, stdout: "", stderr }))}`;
+  return transcript.toTurn(forced ?? { how: "crashed", text });
 }

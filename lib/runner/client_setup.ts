@@ -23,20 +23,13 @@ const NOT_COPIED = /\/(\.claude\/(vaultgate(\.json)?|worktrees)|\.git|node_modul
 const NEVER_STARTED = ["executor", "executor-light", "reviewer", "plan-critic", "statusline-setup"]
   .map((type) => `Agent(${type})`);
 
-/** Where a client starts, and the flags that it needs there. */
-export interface ClientSetup {
-  cwd: string;
-  args: string[];
-}
-
 /** Merges settings as the client does. Lists are joined, and of other values the later one holds. */
 function mergeSettings(earlier: unknown, later: unknown): unknown {
   if (Array.isArray(earlier) && Array.isArray(later)) return [...earlier, ...later];
   if (!isObject(earlier) || !isObject(later)) return later;
-  const merged = Object.entries(later).map((
-    [key, value],
-  ) => [key, mergeSettings(earlier[key], value)]);
-  return { ...earlier, ...Object.fromEntries(merged) };
+  const merged = { ...earlier };
+  for (const key in later) merged[key] = mergeSettings(earlier[key], later[key]);
+  return merged;
 }
 
 /** Takes `--settings` out of `run.args`, since a second one would replace the runner's. */
@@ -118,13 +111,13 @@ export function copyClientFiles(workspace: Workspace, plan: Plan): void {
   }
 }
 
-/** `plan` is as the agent's step sees it. The settings are written to `file`. */
+/** Gives a client's folder and flags, and writes its settings to `file`. `plan` is as its step sees it. */
 export function setUpClient(
   workspace: Workspace,
   plan: Plan | undefined,
   type: string,
   file: string,
-): ClientSetup {
+): { cwd: string; args: string[] } {
   const { root, env, config } = workspace;
   const cwd = plan ? topOf(workspace, plan) : root!;
   const own = splitSettings(workspace);
@@ -136,18 +129,13 @@ export function setUpClient(
     { permissions: { allow: config.run.allow, deny: NEVER_STARTED }, disableAllHooks: false },
   ];
   writeFile(file, formatJson(settings.reduce(mergeSettings, {})), 0o600);
-  const outside = (plan ? listWorkFolders(workspace, plan) : []).map(({ path }) => path).filter((
-    path,
-  ) => !isWithin(cwd, path) && (isApart || !workspace.repos.some((repo) => repo.path === path)));
-  return {
-    cwd,
-    args: [
-      ...["--settings", file],
-      ...isApart || type === PLANNER
-        ? ["--agents", JSON.stringify(defineAgent(workspace, type))]
-        : [],
-      ...outside.flatMap((path) => ["--add-dir", path]),
-      ...own.args,
-    ],
-  };
+  const args = ["--settings", file];
+  if (isApart || type === PLANNER) {
+    args.push("--agents", JSON.stringify(defineAgent(workspace, type)));
+  }
+  for (const { path } of plan ? listWorkFolders(workspace, plan) : []) {
+    const isConfigured = !isApart && workspace.repos.some((repo) => repo.path === path);
+    if (!isWithin(cwd, path) && !isConfigured) args.push("--add-dir", path);
+  }
+  return { cwd, args: [...args, ...own.args] };
 }

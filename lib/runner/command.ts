@@ -1,7 +1,7 @@
 // What the commands `plan:run` and `plan:fix` share.
 import { type Flags, positiveNumber, wholeNumber } from "../cli/arguments.ts";
 import type { Result } from "../cli/command.ts";
-import type { RunOptions } from "./context.ts";
+import type { Limits } from "./bounds.ts";
 import { reportText, type RunReport } from "./report.ts";
 
 export const BOUND_FLAGS = {
@@ -11,9 +11,7 @@ export const BOUND_FLAGS = {
   "no-wait": "switch",
 } as const;
 
-export function readBounds(
-  flags: Partial<Flags<typeof BOUND_FLAGS>>,
-): Pick<RunOptions, "jobs" | "budget" | "hours" | "wait"> {
+export function readBounds(flags: Partial<Flags<typeof BOUND_FLAGS>>): Limits {
   return {
     jobs: wholeNumber(flags.jobs ?? "3", "jobs"),
     budget: positiveNumber(flags.budget, "budget"),

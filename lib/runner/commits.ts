@@ -28,9 +28,7 @@ export function listUncommittedSteps({ plan, steps }: PlanState): Step[] {
       files.some(({ repo }) => !committed.has(`${repo} ${note}`)) ? [note] : []
     ),
   );
-  return steps.filter(({ step, phase }) => phase === "approved" && keys.has(step.key)).map((
-    { step },
-  ) => step);
+  return steps.flatMap(({ step, phase }) => phase === "approved" && keys.has(step.key) ? step : []);
 }
 
 /** Makes the paths in a text relative, as vaults are shared and pull requests are public. */
@@ -64,16 +62,12 @@ export async function commitApproved(
     } catch (error) {
       if (!(error instanceof HookRefusal && isReviewed)) throw error;
       const [subject] = splitLines(stepMessage(plan, step));
-      const text =
+      const lead =
         `It was approved, but a commit hook refused it, with the subject "${subject}". Fix the code, ` +
-        `or give another "Commit:" line. Leave the hook and its settings as they are.\n${
-          quoteOutput(workspace, plan, error.message)
-        }`;
-      await changePlan(
-        workspace,
-        plan.id,
-        () => ({ events: [{ kind: "returned", note: step.key, text }] }),
-      );
+        'or give another "Commit:" line. Leave the hook and its settings as they are.';
+      const text = `${lead}\n${quoteOutput(workspace, plan, error.message)}`;
+      const returned = { kind: "returned", note: step.key, text } as const;
+      await changePlan(workspace, plan.id, () => ({ events: [returned] }));
     }
   });
 }
@@ -91,7 +85,8 @@ export async function addStepForCleanCheck(
     isAdded = round <= plan.rules.caps.plan;
     if (!isAdded) return {};
     const text = quoteOutput(workspace, plan, failure.findings);
-    const receipt = {
+    const review: Review = {
+      kind: "review",
       run: crypto.randomUUID(),
       note: FINAL,
       agent: "",
@@ -99,10 +94,6 @@ export async function addStepForCleanCheck(
       model: "",
       round,
       report: "",
-    };
-    const review: Review = {
-      kind: "review",
-      ...receipt,
       verdict: "changes",
       withheld: true,
       judged: plan.master.hash,

@@ -1,12 +1,17 @@
 // What the person's permissions kept from an agent, and the rules that would allow it.
-import { asText } from "../base/json.ts";
+import { asText, type JsonObject } from "../base/json.ts";
 import { parentOf } from "../base/paths.ts";
 import { findSecrets } from "../base/secrets.ts";
 import { clip, oneLine } from "../base/text.ts";
 import { isAllowed, permissionRules } from "../claude/permissions.ts";
 import { parseShell, shellQuote } from "../claude/shell.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import type { Denial } from "./client.ts";
+
+/** A tool call that the person's permissions did not allow. */
+export interface Denial {
+  tool: string;
+  input: JsonObject;
+}
 
 export interface DeniedCall {
   /** The command, or the tool and its file. */

@@ -1,9 +1,9 @@
 // Runs one plan until it closes or is stuck, by doing whatever its state says comes next.
-import { explain, isExpected, unlessFailed, warnOnFailure } from "../base/errors.ts";
+import { unlessFailed, warnOnFailure } from "../base/errors.ts";
 import { clip, oneLine, someOf, splitLines } from "../base/text.ts";
 import { changedNames } from "../evidence/coverage/compare.ts";
 import { findPendingChanges } from "../evidence/coverage/pending.ts";
-import type { Role } from "../ledger/events.ts";
+import type { CheckoutChoice } from "../ledger/events.ts";
 import { noteHistory } from "../ledger/history.ts";
 import { FINAL, MASTER } from "../plans/notes/files.ts";
 import { nextAdvice } from "../plans/state/advice.ts";
@@ -18,31 +18,27 @@ import {
   stepStateOf,
 } from "../plans/state/state.ts";
 import { loadPlan, loadState } from "../plans/store/load.ts";
+import { topOf } from "../plans/store/worktree_paths.ts";
 import { commitClosedNotes } from "../shipping/notes.ts";
 import { findFilesToReview } from "../shipping/readiness.ts";
+import { listNeeds } from "../views/needs.ts";
 import { closePlan } from "../workflow/lifecycle/closing.ts";
 import { askSecondOpinion, needsSecondOpinion } from "../workflow/runs/second_opinion.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { proposeCheckout, recordCheckout } from "../worktrees/choose.ts";
+import { concludeMerges } from "../worktrees/merges.ts";
 import { undoExecutorCommits } from "../worktrees/own_commits.ts";
 import { prepareWorktrees, restoreWorktrees } from "../worktrees/prepare.ts";
 import { canMerge, mergeStep, needsOwnWorktrees, separateStep } from "../worktrees/steps.ts";
 import { type Assignment, runAgent } from "./agent.ts";
-import { checkBase, claimCheckFiles, runMissingChecks, unagreedCheck } from "./checks.ts";
+import { attempt, TRIES, waitForRateLimit } from "./attempts.ts";
+import type { Hold } from "./bounds.ts";
+import { checkBase, checkForReview, unagreedCheck } from "./checks.ts";
 import { copyClientFiles } from "./client_setup.ts";
 import { commitApproved, listUncommittedSteps } from "./commits.ts";
-import { haltOf, type Hold, type Runner, type Stopped } from "./context.ts";
-import type { Ending } from "./endings.ts";
+import type { Runner } from "./context.ts";
+import { STOPPED } from "./endings.ts";
 import { needsPlanner, revisePlan } from "./planner.ts";
-import { causeOf, isLimited, Retries, TRIES, waitForRateLimit } from "./retries.ts";
-import { listNeeds } from "../views/needs.ts";
-import { proposeCheckout, recordCheckout } from "../worktrees/choose.ts";
-
-export interface PlanOutcome {
-  /** Why the plan stopped. It is empty if the plan closed. */
-  holds: Hold[];
-  /** What the plan's summary lists as undone or unreviewed. */
-  facts: string[];
-}
 
 /** The planner's job is on the master plan too. */
 type Job = Assignment | { role: "planner"; note: typeof MASTER };
@@ -80,11 +76,33 @@ function resultOf(
   }[last.verdict];
 }
 
+/** Records the choice of a checkout, makes it ready, and tries its checks. Nothing is spent until that works. */
+export async function preparePlan(
+  { workspace, progress, label }: Runner,
+  id: string,
+  choice?: CheckoutChoice,
+): Promise<void> {
+  if (choice) await recordCheckout(workspace, await loadPlan(workspace, id), choice);
+  const plan = await loadPlan(workspace, id);
+  using line = plan.history.worktrees && progress.begin(`${label}setting up its worktrees`);
+  await concludeMerges(workspace, plan);
+  await prepareWorktrees(workspace, plan);
+  await checkBase(workspace, plan);
+  line?.end(topOf(workspace, plan));
+}
+
+/** Brings the checkout to the state in which an agent should find it. */
+async function prepareJob(workspace: Workspace, plan: Plan, step?: Step): Promise<void> {
+  if (step) await undoExecutorCommits(workspace, plan, step);
+  await prepareWorktrees(workspace, plan, step?.repos);
+  copyClientFiles(workspace, plan);
+}
+
 export class Drive {
-  /** Each map is keyed by note.  */
+  private readonly workspace: Workspace;
+  /** Each map is keyed by note. */
   private readonly working = new Map<string, Promise<void>>();
   private readonly held = new Map<string, Hold>();
-  private readonly retries: Retries;
   /** The approvals that a commit was tried for. */
   private readonly committed = new Set<string>();
   /** The final reviews since an executor last ran. */
@@ -93,49 +111,47 @@ export class Drive {
   private saved = "";
 
   constructor(private readonly runner: Runner, private readonly id: string) {
-    this.retries = new Retries(runner);
+    this.workspace = runner.workspace;
   }
 
-  private get workspace(): Workspace {
-    return this.runner.workspace;
-  }
-
-  async run(): Promise<PlanOutcome> {
-    const { shared, options } = this.runner;
+  /** Gives the reasons why the plan stopped. There are none if it closed. */
+  async run(): Promise<Hold[]> {
+    const { runner, workspace, id } = this;
+    const { bounds, options, progress } = runner;
     try {
       for (;;) {
         // Copy the jobs before reading the state, since a job that ends in between is not yet
         // reflected in it.
         const busy = new Map(this.working);
         const state = await this.settleApproved();
+        const { plan, steps, left, master } = state;
         await this.save(state);
-        shared.standing.set(
-          this.id,
-          `${this.id} ${state.steps.length - state.left.length}/${state.steps.length}`,
-        );
-        const isParallel = state.master.approved && hasOrder(state.plan);
-        shared.widths.set(this.id, isParallel ? Math.max(1, freeSteps(state).length) : 1);
-        const { questions } = state.plan.history;
-        if (options.planOnly && state.master.approved && !busy.size) {
-          return { holds: [], facts: [] };
-        }
+        progress.standing.set(id, `${id} ${steps.length - left.length}/${steps.length}`);
+        const isParallel = master.approved && hasOrder(plan);
+        bounds.widths.set(id, isParallel ? Math.max(1, freeSteps(state).length) : 1);
+        if (options.planOnly && master.approved && !busy.size) return [];
+        const { questions } = plan.history;
         const jobs = (await this.dueJobs(state, busy)).filter(({ note }) =>
           !busy.has(note) && !this.held.has(note) && !questions.has(note) && !questions.has(MASTER)
         );
-        const mayStart = jobs.length > 0 && !haltOf(this.runner);
-        if (mayStart && !isLimited(this.runner)) {
-          if (shared.jobs.size < options.jobs) await this.start(state, jobs[0]);
-          else await Promise.race([...shared.jobs, ...busy.values()]);
+        const mayStart = jobs.length > 0 && !bounds.findHalt();
+        if (mayStart && !bounds.isRateLimited) {
+          if (bounds.jobs.size < options.jobs) await this.start(state, jobs[0]);
+          else await Promise.race([...bounds.jobs, ...busy.values()]);
         } else if (busy.size) await Promise.race(busy.values());
-        else if (mayStart) await waitForRateLimit(this.runner);
+        else if (mayStart) await waitForRateLimit(runner);
         else if (!state.met || jobs.length || this.held.size || state.paused) {
-          return { holds: this.holdsOf(state, jobs.length > 0), facts: [] };
-        } else if (this.runner.stop.aborted) return { holds: [haltOf(this.runner)!], facts: [] };
-        else if (needsSecondOpinion(this.workspace, state)) await this.secondOpinion(state);
-        else return { holds: [], facts: isOpen(state) ? await this.close() : [] };
+          return this.holdsOf(state, jobs.length > 0);
+        } else if (bounds.stop.aborted) return bounds.stopHolds;
+        else if (needsSecondOpinion(workspace, state)) {
+          await this.holdIfStuck(FINAL, () => this.askSecondOpinion(state));
+        } else {
+          if (isOpen(state)) await this.close();
+          return [];
+        }
       }
     } finally {
-      shared.widths.delete(this.id);
+      bounds.widths.delete(id);
       await Promise.allSettled(this.working.values());
     }
   }
@@ -146,19 +162,18 @@ export class Drive {
     this.saved = progress;
   }
 
-  private hold(note: string, stopped: Stopped, text: string): void {
-    this.held.set(note, { stopped, text });
+  /** Holds the note up if the action fails, or gives a hold. */
+  private async holdIfStuck(note: string, action: () => Promise<Hold[]>): Promise<void> {
+    const [hold] = await this.runner.bounds.holdOnFailure("blocked", action);
+    if (hold) this.held.set(note, hold);
   }
 
-  private async close(): Promise<string[]> {
-    const { workspace } = this;
-    const { state, facts } = await closePlan(workspace, this.id, "Carried out by `plan:run`.");
-    await warnOnFailure(
-      workspace.env,
-      `${this.id} is closed, and its notes are not committed.`,
-      () => commitClosedNotes(workspace, state.plan),
-    );
-    return facts;
+  private async close(): Promise<void> {
+    const { workspace, id } = this;
+    const { state, facts } = await closePlan(workspace, id, "Carried out by `plan:run`.");
+    this.runner.facts = facts;
+    const lead = `${id} is closed, and its notes are not committed.`;
+    await warnOnFailure(workspace.env, lead, () => commitClosedNotes(workspace, state.plan));
   }
 
   private async dueJobs(state: PlanState, busy: Map<string, unknown>): Promise<Job[]> {
@@ -181,7 +196,7 @@ export class Drive {
     if (changed.length && this.finalReviews >= TRIES) {
       const files = someOf(changed, 8);
       const text = `Something keeps changing the code after each final review: ${files}.`;
-      this.hold(MASTER, "blocked", text);
+      this.held.set(MASTER, { stopped: "blocked", text });
     }
     const isDue = !state.final.approved || changed.length > 0;
     return isDue ? [{ role: "reviewer", note: MASTER }] : [];
@@ -193,7 +208,7 @@ export class Drive {
     for (;;) {
       const state = await loadState(workspace, this.id);
       const { plan } = state;
-      if (!isOpen(state) || this.runner.stop.aborted) return state;
+      if (!isOpen(state) || this.runner.bounds.stop.aborted) return state;
       const approvalOf = ({ key }: Step): string =>
         `${key} ${noteHistory(plan.history, key).entries.length}`;
       const uncommitted = listUncommittedSteps(state).find((step) =>
@@ -206,13 +221,10 @@ export class Drive {
         this.committed.add(approvalOf(uncommitted));
         await commitApproved(workspace, state, uncommitted);
       } else if (unmerged) {
-        const hold = (cause: string): void =>
-          this.hold(
-            unmerged.key,
-            "blocked",
-            `${unmerged.id} is approved, and not merged. ${cause}`,
-          );
-        await unlessFailed(() => mergeStep(workspace, plan, unmerged), hold);
+        await unlessFailed(() => mergeStep(workspace, plan, unmerged), (cause) => {
+          const text = `${unmerged.id} is approved, and not merged. ${cause}`;
+          this.held.set(unmerged.key, { stopped: "blocked", text });
+        });
       } else return state;
     }
   }
@@ -225,114 +237,79 @@ export class Drive {
 
   /** Starts a job. It returns once the ledger shows where the job works. */
   private async start(state: PlanState, job: Job): Promise<void> {
-    const { jobs } = this.runner.shared;
+    const { jobs } = this.runner.bounds;
     const step = stepStateOf(state, job.note)?.step;
     const placed = step && this.runsApart(state, step)
       ? separateStep(this.workspace, state.plan, step)
       : Promise.resolve(state);
-    const working = placed.then(
-      (now) => job.role === "planner" ? this.revise(now) : this.work(now, job),
-      (error) => {
-        if (!isExpected(error)) throw error;
-        this.hold(job.note, "blocked", explain(error));
-      },
-    );
-    const ended = working.catch(() => {}).finally(() => jobs.delete(ended));
+    const work = async (): Promise<Hold[]> =>
+      job.role === "planner" ? this.revise(state) : this.work(await placed, job);
+    const working = this.holdIfStuck(job.note, work);
+    // A job that meets a bug frees its place, and stays in `this.working` for `run` to throw.
+    const ended = Promise.allSettled([working]).then(() => void jobs.delete(ended));
     jobs.add(ended);
-    this.working.set(
-      job.note,
-      working.then(() => ended).then(() => void this.working.delete(job.note)),
-    );
-    await placed.catch(() => {});
+    const forget = (): void => void this.working.delete(job.note);
+    this.working.set(job.note, ended.then(() => working).then(forget));
+    await Promise.allSettled([placed]);
   }
 
-  private async work(state: PlanState, job: Assignment): Promise<void> {
-    const { workspace, runner } = this;
+  private async work(state: PlanState, job: Assignment): Promise<Hold[]> {
+    const { workspace, runner, id } = this;
     const plan = planForStep(state.plan, job.note);
     const name = nameOf(state, job);
+    const isExecutor = job.role === "executor";
     const { returned } = noteHistory(plan.history, job.note);
-    if (returned && job.role === "executor") {
-      runner.progress.say(
-        `${runner.label}${name} goes back to an executor. ${clip(splitLines(returned)[0], 300)}`,
-      );
+    if (returned && isExecutor) {
+      const reason = clip(splitLines(returned)[0], 300);
+      runner.progress.say(`${runner.label}${name} goes back to an executor. ${reason}`);
     }
     const step = stepStateOf(state, job.note)?.step;
-    const judgesCode = step !== undefined || isFinalReviewDue(state);
-    const unagreed = judgesCode && unagreedCheck(workspace, plan, step);
+    const isAboutCode = step !== undefined || isFinalReviewDue(state);
+    const unagreed = isAboutCode && unagreedCheck(workspace, plan, step);
     if (unagreed) {
       const check = `The check \`${oneLine(unagreed)}\` of ${name}`;
       const text = `${check} appeared after the run began. Run again to allow it.`;
-      return this.hold(job.note, "needs-human", text);
+      return [{ stopped: "needs-human", text }];
     }
-    using line = runner.progress.begin(`${runner.label}${job.role} on ${name}`);
-    const ending = await unlessFailed(async () => {
+    return await attempt(runner, `${job.role} on ${name}`, async (line) => {
       line.show("preparing");
-      await prepareJob(workspace, plan, job.role, step, judgesCode);
-      if (runner.stop.aborted) return;
+      await prepareJob(workspace, plan, step);
+      if (isAboutCode && !isExecutor) await checkForReview(workspace, plan, step);
+      if (runner.bounds.stop.aborted) return { ending: STOPPED };
       const ending = await runAgent(runner, plan, job, line);
-      if (step && job.role === "executor") {
-        await undoExecutorCommits(
-          workspace,
-          planForStep(await loadPlan(workspace, plan.id), step.key),
-          step,
-        );
+      const after = await loadState(workspace, id);
+      if (step && isExecutor) {
+        await undoExecutorCommits(workspace, planForStep(after.plan, step.key), step);
       }
-      return ending;
-    }, (cause) => runner.stop.aborted || this.hold(job.note, "blocked", cause));
-    if (!ending) return line.end("stopped");
-    const result = ending.how === "answered" &&
-      resultOf(await loadState(workspace, this.id), plan.history.ends.length, job);
-    if (result && job.role === "executor") this.finalReviews = 0;
-    else if (result && judgesCode && !step) this.finalReviews++;
-    line.end(result || causeOf(ending));
-    await this.settle(job.note, `${job.role} on ${name}`, ending, Boolean(result));
-  }
-
-  private async settle(
-    note: string,
-    who: string,
-    ending: Ending,
-    gotFurther: boolean,
-  ): Promise<void> {
-    if (gotFurther) return this.retries.recordSuccess(note);
-    const hold = await this.retries.recordFailure(note, who, ending);
-    if (hold) this.held.set(note, hold);
+      if (ending.how !== "answered") return { ending };
+      const result = resultOf(after, plan.history.ends.length, job);
+      if (result && isExecutor) this.finalReviews = 0;
+      else if (result && isAboutCode && !step) this.finalReviews++;
+      return { ending, result };
+    });
   }
 
   /** Has the planner revise the plan, and makes worktrees for any repos that it adds. */
-  private async revise(state: PlanState): Promise<void> {
+  private async revise(state: PlanState): Promise<Hold[]> {
     const { workspace, runner, id } = this;
-    using line = runner.progress.begin(`${runner.label}planner`);
-    await unlessFailed(async () => {
-      await prepareJob(workspace, state.plan, "reviewer", undefined, false);
-      const { ending, result } = await revisePlan(runner, state, line);
-      line.end(result ?? causeOf(ending));
-      await this.settle(MASTER, "planner", ending, result !== undefined);
-      const plan = await loadPlan(workspace, id);
-      if (planRepos(plan).every((repo) => planRepos(state.plan).includes(repo))) return;
-      const { choice } = await proposeCheckout(workspace, plan, runner.options);
-      if (choice) await recordCheckout(workspace, plan, choice);
-      const placed = await loadPlan(workspace, id);
-      await prepareWorktrees(workspace, placed);
-      await checkBase(workspace, placed);
-    }, (cause) => runner.stop.aborted || this.hold(MASTER, "blocked", cause));
+    await prepareJob(workspace, state.plan);
+    const holds = await attempt(runner, "planner", (line) => revisePlan(runner, state, line));
+    const plan = await loadPlan(workspace, id);
+    if (planRepos(plan).some((repo) => !planRepos(state.plan).includes(repo))) {
+      await preparePlan(runner, id, await proposeCheckout(workspace, plan, runner.options));
+    }
+    return holds;
   }
 
-  private async secondOpinion(state: PlanState): Promise<void> {
-    const halt = haltOf(this.runner);
-    if (halt) {
-      this.held.set(FINAL, halt);
-      return;
-    }
-    using line = this.runner.progress.begin(`${this.runner.label}second opinion`);
-    const after = await unlessFailed(
-      async () => {
-        await restoreWorktrees(this.workspace, state.plan);
-        return askSecondOpinion(this.workspace, state);
-      },
-      (text) => this.hold(FINAL, "blocked", text),
-    );
-    line.end(!after ? "failed" : after.final.seconded ? "approved" : "changes requested");
+  private async askSecondOpinion(state: PlanState): Promise<Hold[]> {
+    const { workspace, bounds, progress, label } = this.runner;
+    const halt = bounds.findHalt();
+    if (halt) return [halt];
+    using line = progress.begin(`${label}second opinion`);
+    await restoreWorktrees(workspace, state.plan);
+    const { final } = await askSecondOpinion(workspace, state);
+    line.end(final.seconded ? "approved" : "changes requested");
+    return [];
   }
 
   /** Lists why the plan stopped. `halted` says that jobs were due and were not allowed to start. */
@@ -341,24 +318,9 @@ export class Drive {
     const needs = needsPlanner(state) && !state.plan.history.questions.size && !state.paused
       ? []
       : listNeeds(state);
-    const holds = [...needs, ...this.held.values()];
-    if (halted && this.runner.shared.halt) holds.push(this.runner.shared.halt);
-    return holds.length ? holds : [{ stopped: "blocked", text: nextAdvice(state) }];
+    const holds = new Set<Hold>([...needs, ...this.held.values()]);
+    const { halt } = this.runner.bounds;
+    if (halted && halt) holds.add(halt);
+    return holds.size ? [...holds] : [{ stopped: "blocked", text: nextAdvice(state) }];
   }
-}
-
-/** Brings the checkout and its checks to the state in which an agent should find them. */
-async function prepareJob(
-  workspace: Workspace,
-  plan: Plan,
-  role: Role,
-  step: Step | undefined,
-  judgesCode: boolean,
-): Promise<void> {
-  if (step) await undoExecutorCommits(workspace, plan, step);
-  await prepareWorktrees(workspace, plan, step?.repos);
-  copyClientFiles(workspace, plan);
-  if (role !== "reviewer" || !judgesCode) return;
-  await runMissingChecks(workspace, plan, step);
-  if (await claimCheckFiles(workspace, plan, step)) await runMissingChecks(workspace, plan, step);
 }

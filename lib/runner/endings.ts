@@ -2,18 +2,24 @@
 import { asObject, asText, type JsonObject } from "../base/json.ts";
 import { clip, oneLine } from "../base/text.ts";
 
-export type Ending =
-  | { how: "answered"; text: string }
-  /** `until` is when the limit lifts, in milliseconds since 1970, if the client said. */
-  | { how: "limited"; cause: string; until?: number }
-  /** A permanent failure, which is not worth retrying. */
-  | { how: "refused"; cause: string }
-  /** A failure after which a fresh agent may do better. */
-  | { how: "crashed"; cause: string }
-  /** It has used its share of the budget. */
-  | { how: "spent"; cause: string }
-  /** The whole run is ending. */
-  | { how: "stopped"; cause: string };
+export interface Ending {
+  how:
+    | "answered"
+    /** The API is limiting requests, or is down. */
+    | "limited"
+    /** A permanent failure, which is not worth retrying. */
+    | "refused"
+    /** A failure after which a fresh agent may do better. */
+    | "crashed"
+    /** It has used its share of the budget. */
+    | "spent"
+    /** The whole run is ending. */
+    | "stopped";
+  /** The answer, or else the cause. */
+  text: string;
+  /** When a limit lifts, in milliseconds since 1970, if the client said. */
+  until?: number;
+}
 
 /** When the limit lifts, if the message says that it was hit. The client also gives a time when it was not. */
 export function resetTimeIn({ type, rate_limit_info }: JsonObject): number | undefined {
@@ -24,16 +30,15 @@ export function resetTimeIn({ type, rate_limit_info }: JsonObject): number | und
 
 /** Reads a `result` message. An API error arrives as a `success` that `is_error`. */
 export function endingIn(result: JsonObject, until?: number): Ending {
-  const text = asText(result.result);
-  if (!result.is_error) return { how: "answered", text };
+  const said = asText(result.result);
+  if (!result.is_error) return { how: "answered", text: said };
   const status = Number(result.api_error_status);
-  const said = text || [result.errors].flat().join(" ") || asText(result.subtype);
-  const cause = clip(oneLine(said), 300);
-  if (result.subtype === "error_max_budget_usd") return { how: "spent", cause };
-  if (status === 429) return { how: "limited", cause, until };
-  if (status >= 500) return { how: "limited", cause };
-  if (status === 413 || /prompt is too long/i.test(text)) return { how: "crashed", cause };
-  return { how: status >= 400 || /\/login\b/.test(text) ? "refused" : "crashed", cause };
+  const text = clip(oneLine(said || [result.errors].flat().join(" ") || `${result.subtype}`), 300);
+  if (result.subtype === "error_max_budget_usd") return { how: "spent", text };
+  if (status === 429) return { how: "limited", text, until };
+  if (status >= 500) return { how: "limited", text };
+  if (status === 413 || /prompt is too long/i.test(said)) return { how: "crashed", text };
+  return { how: status >= 400 || /\/login\b/.test(said) ? "refused" : "crashed", text };
 }
 
-export const STOPPED: Ending = { how: "stopped", cause: "the run was stopped" };
+export const STOPPED: Ending = { how: "stopped", text: "the run was stopped" };

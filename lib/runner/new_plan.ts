@@ -3,25 +3,24 @@ import { digest } from "../base/digest.ts";
 import { Failure, Refusal } from "../base/errors.ts";
 import { absolute } from "../base/paths.ts";
 import { readText } from "../base/read.ts";
-import { maskSecrets } from "../base/secrets.ts";
-import { clip, oneLine } from "../base/text.ts";
+import { remove } from "../base/write.ts";
+import type { Source } from "../ledger/events.ts";
 import { handoverOf } from "../panel/handover.ts";
 import { readHistoryOrEmpty } from "../plans/store/histories.ts";
-import { recordPrompt } from "../plans/store/prompt_log.ts";
 import { listOwnOpenPlans } from "../plans/store/select.ts";
 import { readIssue } from "../shipping/github.ts";
 import { createPlan } from "../workflow/authoring/drafting.ts";
-import type { Source } from "../ledger/events.ts";
 import { changePlan } from "../workflow/recording/change_plan.ts";
+import { sessionFolder } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { haltOf, type Hold, type Runner, type RunOptions } from "./context.ts";
+import type { Hold } from "./bounds.ts";
+import type { Runner, RunOptions } from "./context.ts";
 import { draftPlan } from "./planner.ts";
-import { causeOf, isLimited, Retries, waitForRateLimit } from "./retries.ts";
 
 /** The longest request that a planner is given, in characters. */
 const LONGEST = 100_000;
 
-export interface Request {
+interface Request {
   text: string;
   /** The address of the issue that it came from. */
   issue?: string;
@@ -47,14 +46,12 @@ export async function readRequest(
     const file = absolute(cwd, from, home);
     found = { text: readText(file) ?? "", file };
   }
-  if (found && !found.text.trim()) {
-    throw new Failure(
-      `Cannot make a plan from ${
-        found.file ? `"${from}"` : "the request"
-      }: it is missing or empty.`,
-    );
+  if (!found) return;
+  if (!found.text.trim()) {
+    const name = found.file ? `"${from}"` : "the request";
+    throw new Failure(`Cannot make a plan from ${name}: it is missing or empty.`);
   }
-  if (found && found.text.length > LONGEST) {
+  if (found.text.length > LONGEST) {
     throw new Failure(
       `Cannot make a plan from more than ${LONGEST} characters. Shorten the request, or split it.`,
     );
@@ -77,41 +74,23 @@ async function importPlan(
   }
 }
 
-async function askPlanner(runner: Runner, { text }: Request): Promise<string | Hold> {
-  const { workspace, progress } = runner;
-  await recordPrompt(workspace, { session: workspace.env.session!, transcript: "" }, text);
-  const retries = new Retries(runner);
-  for (;;) {
-    if (isLimited(runner) && !haltOf(runner)) await waitForRateLimit(runner);
-    const halt = haltOf(runner);
-    if (halt) return halt;
-    using line = progress.begin("planner");
-    const { ending, id } = await draftPlan(runner, maskSecrets(workspace.env, text), line);
-    line.end(id ?? (ending.how === "answered" ? "no plan" : causeOf(ending)));
-    if (id) return id;
-    if (ending.how === "answered") {
-      return {
-        stopped: "blocked",
-        text: `The planner wrote no plan: ${clip(oneLine(ending.text), 2000)}`,
-      };
-    }
-    const hold = await retries.recordFailure("", "planner", ending);
-    if (hold) return hold;
-  }
-}
-
 /** Gives the new plan's id, or why there is none. `isSeen` says that its checks are from the person's own file. */
 export async function makePlan(
   runner: Runner,
-  request: Request,
+  { text, file, issue }: Request,
 ): Promise<{ id: string; isSeen: boolean } | Hold> {
-  const { file, issue } = request;
-  const imported = file && await importPlan(runner, file);
-  const id = imported || await askPlanner(runner, request);
-  if (typeof id !== "string") return id;
-  const source: Source = { kind: "source", issue, request: await digest(request.text) };
-  await changePlan(runner.workspace, id, () => ({ events: [source] }));
-  return { id, isSeen: Boolean(imported) };
+  const { workspace } = runner;
+  try {
+    const imported = file && await importPlan(runner, file);
+    const id = imported || await draftPlan(runner, text);
+    if (typeof id !== "string") return id;
+    const source: Source = { kind: "source", issue, request: await digest(text) };
+    await changePlan(workspace, id, () => ({ events: [source] }));
+    return { id, isSeen: Boolean(imported) };
+  } finally {
+    // The plan is run by another runner, with a session of its own.
+    remove(sessionFolder(workspace, workspace.env.session!));
+  }
 }
 
 /** The person's open plan for the very same request, so that repeating a command carries it on. */

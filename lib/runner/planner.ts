@@ -1,6 +1,7 @@
 // The planner's turns: it writes a new plan, or revises one after a review or an answer.
 import { warnOnFailure } from "../base/errors.ts";
-import { clip, timestamp } from "../base/text.ts";
+import { maskSecrets } from "../base/secrets.ts";
+import { clip, oneLine, timestamp } from "../base/text.ts";
 import { listWorkFolders } from "../evidence/checkouts/checkouts.ts";
 import { memoryRoot } from "../knowledge/records/layout.ts";
 import { offerText } from "../knowledge/search/listing.ts";
@@ -9,12 +10,15 @@ import { quote } from "../markdown/sections.ts";
 import type { Plan } from "../plans/state/plan.ts";
 import type { PlanState } from "../plans/state/state.ts";
 import { loadState } from "../plans/store/load.ts";
+import { recordPrompt } from "../plans/store/prompt_log.ts";
 import { changePlan } from "../workflow/recording/change_plan.ts";
 import { lastReviewLines, requestLines } from "../workflow/runs/prompts.ts";
 import { blockerIn, questionIn } from "../workflow/runs/receipts.ts";
 import { PLANNER } from "../workflow/runs/roles.ts";
 import { readSession } from "../workflow/session.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { type Attempt, attempt, waitForRateLimit } from "./attempts.ts";
+import type { Hold } from "./bounds.ts";
 import type { Runner } from "./context.ts";
 import { Conversation } from "./conversation.ts";
 import type { Ending } from "./endings.ts";
@@ -71,41 +75,45 @@ function recordTurn(
   }));
 }
 
-/** Has a planner write a plan for the request. It gives the plan's id, if one was written. */
-export async function draftPlan(
-  runner: Runner,
-  request: string,
-  line: ProgressLine,
-): Promise<{ ending: Ending; id?: string }> {
-  const { workspace } = runner;
-  const conversation = new Conversation(runner, PLANNER, undefined, line);
+/** Has a planner write a plan for the request. It gives the plan's id, or why there is none. */
+export async function draftPlan(runner: Runner, text: string): Promise<string | Hold> {
+  const { workspace, bounds } = runner;
+  const session = workspace.env.session!;
+  await recordPrompt(workspace, { session, transcript: "" }, text);
+  const request = maskSecrets(workspace.env, text);
+  const notes = await offerNotes(workspace, request);
+  const prompt = ["Write a plan for this request:", quote(request), ...repoLines(workspace), notes];
   // `plan:new` attaches its caller, and the planner shares this runner's session.
-  const findPlan = (): string | undefined =>
-    readSession(workspace, workspace.env.session!).plans.at(-1);
-  const prompt = [
-    "Write a plan for this request:",
-    quote(request),
-    ...repoLines(workspace),
-    await offerNotes(workspace, request),
-  ];
-  let { ending } = await conversation.ask(prompt.filter(Boolean).join("\n"));
-  if (
-    ending.how === "answered" && !findPlan() &&
-    (questionIn(ending.text) || blockerIn(ending.text) === undefined)
-  ) {
-    ({ ending } = await conversation.ask(NO_PLAN));
+  const findPlan = (): string | undefined => readSession(workspace, session).plans.at(-1);
+  let declined: Hold | undefined;
+  const draft = async (line: ProgressLine): Promise<Attempt> => {
+    const conversation = new Conversation(runner, PLANNER, undefined, line);
+    let { ending } = await conversation.ask(prompt.filter(Boolean).join("\n"));
+    const isBlocked = !questionIn(ending.text) && blockerIn(ending.text) !== undefined;
+    if (ending.how === "answered" && !findPlan() && !isBlocked) {
+      ({ ending } = await conversation.ask(NO_PLAN));
+    }
+    const id = findPlan();
+    if (id) await recordTurn(workspace, id, conversation, ending);
+    if (id || ending.how !== "answered") return { ending, result: id };
+    const reason = clip(oneLine(ending.text), 2000);
+    declined = { stopped: "blocked", text: `The planner wrote no plan: ${reason}` };
+    return { ending, result: "no plan" };
+  };
+  for (;;) {
+    if (bounds.isRateLimited && !bounds.findHalt()) await waitForRateLimit(runner);
+    const halt = bounds.findHalt();
+    const [hold] = halt ? [halt] : await attempt(runner, "planner", draft);
+    const outcome = findPlan() ?? declined ?? hold;
+    if (outcome) return outcome;
   }
-  const id = findPlan();
-  if (id) await recordTurn(workspace, id, conversation, ending);
-  return { ending, id };
 }
 
-/** Has a planner revise the plan. `result` says what came of it, unless the plan got no further. */
 export async function revisePlan(
   runner: Runner,
   state: PlanState,
   line: ProgressLine,
-): Promise<{ ending: Ending; result?: string }> {
+): Promise<Attempt> {
   const { workspace } = runner;
   const { plan } = state;
   const conversation = new Conversation(runner, PLANNER, plan, line);

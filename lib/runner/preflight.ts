@@ -1,6 +1,6 @@
 // What must hold before `plan:run` spends anything.
 import { personsVariables } from "../base/environment.ts";
-import { unlessFailed } from "../base/errors.ts";
+import { Refusal, unlessFailed } from "../base/errors.ts";
 import { asObject, asText, isObject, tryObject } from "../base/json.ts";
 import { readState } from "../base/json_state.ts";
 import { ancestors } from "../base/paths.ts";
@@ -10,27 +10,62 @@ import { agentFiles } from "../claude/agent_files.ts";
 import { permissionRules, ruleAgainst } from "../claude/permissions.ts";
 import { loadedSettings } from "../claude/settings.ts";
 import { disabledOnDisk } from "../claude/tamper.ts";
-import { planCheckouts } from "../evidence/checkouts/checkouts.ts";
+import { checkoutsOf, planCheckouts } from "../evidence/checkouts/checkouts.ts";
 import { describeBranchChanges } from "../evidence/safety/branch_rule.ts";
+import { findWorkTree } from "../git/work_tree.ts";
+import type { CheckoutChoice } from "../ledger/events.ts";
 import { commandFor } from "../plans/state/advice.ts";
 import { hasWorktree, planRepos } from "../plans/state/plan.ts";
 import { isOpen, type PlanState } from "../plans/state/state.ts";
 import { adoptionAdvice } from "../plans/state/unverified.ts";
+import { loadState } from "../plans/store/load.ts";
 import { explainReviewerChange, reviewerDefinition } from "../workflow/runs/reviewer_definition.ts";
 import { RUNNER_PREFIX } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { proposeCheckout } from "../worktrees/choose.ts";
 import { type Billing, chooseBilling } from "./billing.ts";
 import { ownChecks } from "./checks.ts";
 import { splitSettings } from "./client_setup.ts";
+import type { Runner, RunOptions } from "./context.ts";
 
 /** Flags with which the client would load no hooks, or the runner could not follow its output. */
 const BARRED_FLAGS =
   /^(--(bare|safe-mode|restricted|setting-sources|agents?|session-id|resume|continue|fork-session|worktree|(in|out)put-format|no-session-persistence|bg|background)(=|$)|-[rcw]$)/;
 
-export interface Findings {
+/** A plan with its runner, and what the preflight found for it. */
+export interface Entrant {
+  runner: Runner;
+  state: PlanState;
+  choice?: CheckoutChoice;
   problems: string[];
-  warnings: string[];
-  billing: Billing;
+}
+
+export function refuseBadFlags(
+  workspace: Workspace,
+  named: string[],
+  { all, here, base, request, issue, from, planOnly, ship }: RunOptions,
+): void {
+  if (!workspace.root) {
+    throw new Refusal('Cannot run a plan outside a workspace. Run "vaultgate init" first.');
+  }
+  if (all && named.length) throw new Refusal("Give --all or name the plans, not both.");
+  if ([request, issue, from, all || named[0]].filter((each) => each !== undefined).length > 1) {
+    throw new Refusal("Give only one of --request, --issue, --from and the plans to run.");
+  }
+  if (planOnly && ship) throw new Refusal("Give --plan-only or --ship, not both.");
+  if (here && base !== undefined) {
+    throw new Refusal(
+      "Give --here or --base, not both. With --here, a plan starts from what you have checked out.",
+    );
+  }
+  const around = here && findWorkTree(workspace.env.cwd);
+  if (!around) return;
+  for (const { workTree: { commonDir, root } } of checkoutsOf(workspace)) {
+    if (commonDir !== around.commonDir || root === around.root) continue;
+    throw new Refusal(
+      `Cannot run with --here in "${around.root}": it is a linked worktree. Run it from the workspace, or without --here.`,
+    );
+  }
 }
 
 function isTrusted({ root, env }: Workspace): boolean {
@@ -41,7 +76,10 @@ function isTrusted({ root, env }: Workspace): boolean {
   );
 }
 
-export async function workspaceFindings(workspace: Workspace): Promise<Findings> {
+/** Lists what would stop every plan, and decides which account pays. */
+export async function checkWorkspace(
+  workspace: Workspace,
+): Promise<{ problems: string[]; billing: Billing }> {
   const { root, env, config } = workspace;
   const asked = await runAsPerson(["env", "-u", "ANTHROPIC_API_KEY", "claude", "auth", "status"], {
     cwd: root,
@@ -50,43 +88,34 @@ export async function workspaceFindings(workspace: Workspace): Promise<Findings>
   // It exits with 1 when nobody is signed in, and the key may still do.
   const status = tryObject(asked.stdout);
   const cause = asked.code === MISSING ? '"claude" is not on PATH.' : oneLine(lastWords(asked));
-  const barred = config.run.args.find((word) => BARRED_FLAGS.test(word));
-  const missing = ["executor", "reviewer"].filter((type) =>
-    !agentFiles(root!, env, (name) => name === type).length
-  );
-  const unreadable: string[] = [];
-  const settings = unlessFailed(
-    () => [
-      ...loadedSettings(root!, env),
-      ...splitSettings(workspace).settings,
-    ],
-    (cause) => unreadable.push(cause),
-  );
-  const url = settings?.map(({ env }) => asText(asObject(env).ANTHROPIC_BASE_URL)).findLast(
-    Boolean,
-  );
-  return {
-    billing: chooseBilling(personsVariables(), status ?? {}, config.run.apiKey, url),
-    problems: [
-      ...unreadable,
-      ...asked.code && !status ? [`Cannot start Claude Code. ${cause}`] : [],
-      ...disabledOnDisk(workspace),
-      ...workspace.data
-        ? []
-        : [`"${root}" was moved, copied or installed by an earlier vaultgate. Run init again.`],
-      ...missing.map((type) => `The agent "${type}" is missing. Run "vaultgate init" again.`),
-      ...barred
-        ? [`"run.args" has ${barred}, with which the gates would not hold. Take it out.`]
-        : [],
-    ],
-    warnings: isTrusted(workspace) ? [] : [
+  const problems = asked.code && !status ? [`Cannot start Claude Code. ${cause}`] : [];
+  const read = () => [...loadedSettings(root!, env), ...splitSettings(workspace).settings];
+  const settings = unlessFailed(read, (cause) => problems.push(cause)) ?? [];
+  problems.push(...disabledOnDisk(workspace));
+  if (!workspace.data) {
+    problems.push(
+      `"${root}" was moved, copied or installed by an earlier vaultgate. Run init again.`,
+    );
+  }
+  for (const type of ["executor", "reviewer"]) {
+    if (agentFiles(root!, env, (name) => name === type).length) continue;
+    problems.push(`The agent "${type}" is missing. Run "vaultgate init" again.`);
+  }
+  for (const flag of config.run.args.filter((word) => BARRED_FLAGS.test(word))) {
+    problems.push(`"run.args" has ${flag}, with which the gates would not hold. Take it out.`);
+  }
+  if (!isTrusted(workspace)) {
+    env.warn(
       `Claude Code may not trust "${root}" yet, and then ignores its allow rules. Start claude there once, and accept.`,
-    ],
-  };
+    );
+  }
+  const url = settings.map(({ env }) => asText(asObject(env).ANTHROPIC_BASE_URL)).findLast(Boolean);
+  const billing = chooseBilling(personsVariables(), status ?? {}, config.run.apiKey, url);
+  return { problems, billing };
 }
 
 /** Lists the problems that are certain to stop the plan. */
-export async function planProblems(workspace: Workspace, state: PlanState): Promise<string[]> {
+async function listPlanProblems(workspace: Workspace, state: PlanState): Promise<string[]> {
   const { plan, phase, left, runs } = state;
   if (phase === "abandoned") return [`${plan.id} was abandoned.`];
   if (plan.damage) return [plan.damage];
@@ -119,4 +148,15 @@ export async function planProblems(workspace: Workspace, state: PlanState): Prom
     }
   }
   return problems.filter((each) => each !== undefined);
+}
+
+/** Checks a plan, and works out where it would run. */
+export async function enterPlan(runner: Runner, id: string): Promise<Entrant> {
+  const { workspace, options } = runner;
+  const state = await loadState(workspace, id);
+  const problems = await listPlanProblems(workspace, state);
+  if (!isOpen(state) || problems.length || options.fix) return { runner, state, problems };
+  const propose = () => proposeCheckout(workspace, state.plan, options);
+  const choice = await unlessFailed(propose, (cause) => problems.push(cause));
+  return { runner, state, problems, choice };
 }

@@ -26,15 +26,15 @@ function elapsed(milliseconds: number): string {
 }
 
 export class Progress implements Disposable {
-  /** The last line on a terminal. */
-  footer: () => string = () => "";
+  /** How many of each plan's steps are done, for the last line on a terminal. */
+  readonly standing = new Map<string, string>();
   private readonly tasks = new Set<Task>();
   private readonly isTerminal: boolean;
   private readonly timer?: ReturnType<typeof setInterval>;
   private drawn = 0;
   private frame = 0;
 
-  constructor(private readonly env: Environment) {
+  constructor(private readonly env: Environment, private readonly describeCost: () => string) {
     this.isTerminal = Deno.stderr.isTerminal() && env.get("TERM") !== "dumb";
     if (this.isTerminal) this.timer = setInterval(() => this.draw(), FRAME_MS);
   }
@@ -73,7 +73,8 @@ export class Progress implements Disposable {
     const lines = [...this.tasks].map(({ name, began, activity }) =>
       `${spinner} ${elapsed(now - began).padStart(6)}  ${name}  ${activity}`
     );
-    const live = this.isTerminal && lines.length ? [...lines, this.footer()] : [];
+    const footer = ["", ...this.standing.values(), this.describeCost()].join("  ");
+    const live = this.isTerminal && lines.length ? [...lines, footer] : [];
     const erase = this.drawn ? `\x1b[${this.drawn}F\x1b[J` : "";
     this.drawn = live.length;
     // With wrapping off, each line takes one row whatever its width.

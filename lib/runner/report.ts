@@ -9,17 +9,22 @@ import { updateText } from "../base/write.ts";
 import { appendSection } from "../markdown/sections.ts";
 import { commandFor } from "../plans/state/advice.ts";
 import { costText, type TotalCost } from "../ledger/cost.ts";
+import { listFollowUps } from "../ledger/history.ts";
 import { MASTER, planFolder } from "../plans/notes/files.ts";
+import type { PlanState } from "../plans/state/state.ts";
+import { findWorktreeFolder } from "../plans/store/worktree_paths.ts";
 import { shipText } from "../shipping/report.ts";
 import type { ShipReport } from "../shipping/ship.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import type { Stopped } from "./context.ts";
+import type { Hold, Stopped } from "./bounds.ts";
+import type { OwnCheck } from "./checks.ts";
+import type { Runner, RunOptions } from "./context.ts";
 import type { DeniedCall } from "./denials.ts";
 
 const REPORT_FILE = "run-report.md";
 const NOTIFY_SECONDS = 60;
 
-export interface PlanReport {
+interface PlanReport {
   id: string;
   state: string;
   closed: boolean;
@@ -49,33 +54,63 @@ export interface RunReport {
   /** The problems that the preflight found. If there are any, nothing ran. */
   problems: string[];
   warnings: string[];
-  /** The steps' own check commands. */
-  checks: { plan: string; step: string; command: string }[];
+  checks: OwnCheck[];
   plans: PlanReport[];
   denied: DeniedCall[];
   /** The cost of this run, without earlier work on its plans. */
   cost: TotalCost;
 }
 
-function planLine(
-  { id, state, closed, steps, needs, path, carryOn, pullRequests, shipped, branches, worktree }:
-    PlanReport,
+/** The command that runs the plan again within the same bounds. */
+function carryOnCommand(
+  id: string,
+  { budget, hours, ship, draft, fix, watch }: RunOptions,
 ): string {
+  return [
+    commandFor({ id }, fix ? "plan:fix" : "plan:run"),
+    budget && `--budget ${budget}`,
+    hours && `--hours ${hours}`,
+    !fix && (draft ? "--draft" : ship && "--ship"),
+    watch && "--watch",
+  ].filter(Boolean).join(" ");
+}
+
+export function reportOnPlan(runner: Runner, state: PlanState, holds: Hold[] = []): PlanReport {
+  const { plan, phase } = state;
+  const own = Object.entries(plan.history.worktrees?.repos ?? {});
+  return {
+    id: plan.id,
+    state: phase,
+    closed: phase === "done",
+    steps: state.steps.map(({ step: { id }, phase, reviews: { rounds } }) => (
+      { id, state: phase, rounds }
+    )),
+    needs: holds.map(({ text }) => text),
+    facts: runner.facts,
+    followUps: listFollowUps(plan.history),
+    branches: Object.fromEntries(own.map(([repo, { branch }]) => [repo, branch])),
+    worktree: findWorktreeFolder(runner.workspace, plan),
+    path: plan.master.path,
+    carryOn: carryOnCommand(plan.id, runner.options),
+    pullRequests: [...plan.history.pullRequests.keys()],
+    shipped: runner.shipped,
+  };
+}
+
+function planLine(plan: PlanReport): string {
+  const { id, state, closed, steps, needs, worktree } = plan;
   const done = steps.filter((step) => ["approved", "skipped"].includes(step.state)).length;
-  const read = needs.length ? "" : ` Read it in ${path}.`;
-  const ship = shipped || pullRequests.length
-    ? ""
-    : ` \`${commandFor({ id }, "plan:ship")}\` opens its pull requests.`;
-  const next = closed && !needs.length
-    ? ship
-    : state !== "abandoned"
-    ? `${read} \`${carryOn}\` carries on.`
-    : "";
-  const progress = `${done} of ${count(steps.length, "step")} done`;
-  const names = [...new Set(Object.values(branches))].join(", ");
-  const where = names &&
-    ` Its work is on the branch ${names}${worktree ? `, in ${worktree}` : ""}.`;
-  return `${id}: ${closed ? "closed" : state}, ${progress}.${where}${next}`;
+  const names = [...new Set(Object.values(plan.branches))].join(", ");
+  const isFinished = closed && !needs.length;
+  const isShipped = plan.shipped || plan.pullRequests.length;
+  const goesOn = !isFinished && state !== "abandoned";
+  return [
+    `${id}: ${closed ? "closed" : state}, ${done} of ${count(steps.length, "step")} done.`,
+    names && `Its work is on the branch ${names}${worktree ? `, in ${worktree}` : ""}.`,
+    isFinished && !isShipped && `\`${commandFor(plan, "plan:ship")}\` opens its pull requests.`,
+    goesOn && !needs.length && `Read it in ${plan.path}.`,
+    goesOn && `\`${plan.carryOn}\` carries on.`,
+  ].filter(Boolean).join(" ");
 }
 
 /** Lists the report's non-empty sections, starting with what needs the person. */

@@ -4,6 +4,7 @@ import { Failure } from "../base/errors.ts";
 import { oneLine, someOf } from "../base/text.ts";
 import {
   type Checkout,
+  checkoutsIn,
   checkoutsOf,
   excludedPaths,
   snapshotCheckouts,
@@ -22,19 +23,12 @@ import type { Workspace } from "../workspace/workspace.ts";
 import { layOutWorktrees, listOwnWorktrees, MAIN } from "./layout.ts";
 import { withWorktreesLocked } from "./make.ts";
 import { removeWorktree } from "./remove.ts";
-import { describeUnseen, findStart, listUncommitted, type Start } from "./start.ts";
+import { findNamedStart, findStart, listUncommitted, type Start, warnOfUnseen } from "./start.ts";
 
 /** The flags of `plan:run` that choose. Without either, an earlier choice is made again. */
 export interface CheckoutFlags {
   here?: boolean;
   base?: string;
-}
-
-export interface Proposal {
-  /** The event to record, if anything changes. */
-  choice?: CheckoutChoice;
-  /** What the person should know about the start. */
-  notes: string[];
 }
 
 function hasBegun({ history }: Plan): boolean {
@@ -53,25 +47,20 @@ export async function snapshotAt(
 }
 
 async function proposeHere(workspace: Workspace, plan: Plan): Promise<CheckoutChoice> {
-  const checkouts = checkoutsOf(workspace).filter(({ repo }) => planRepos(plan).includes(repo));
+  const checkouts = checkoutsIn(workspace, undefined, planRepos(plan));
   const branches: Record<string, string> = {};
   for (const checkout of checkouts) {
-    const files = await listUncommitted(workspace, checkout);
-    if (files.length) {
+    const files = oneLine(someOf(await listUncommitted(workspace, checkout), 8));
+    if (files) {
       throw new Failure(
-        `Cannot begin ${plan.id} in your checkout: ${checkout.repo} has uncommitted files: ${
-          oneLine(someOf(files, 8))
-        }. Commit or stash them.`,
+        `Cannot begin ${plan.id} in your checkout: ${checkout.repo} has uncommitted files: ${files}. Commit or stash them.`,
       );
     }
     const { base } = await destinationOf(workspace, checkout.workTree, { plan: plan.id });
     if (base) branches[checkout.repo] = base;
   }
-  const trees = await withDirtyFiles(
-    workspace,
-    checkouts,
-    await snapshotCheckouts(workspace, checkouts),
-  );
+  const snapshots = await snapshotCheckouts(workspace, checkouts);
+  const trees = await withDirtyFiles(workspace, checkouts, snapshots);
   return { kind: "checkout", trees, branches };
 }
 
@@ -84,14 +73,8 @@ async function isUnused(
 ): Promise<boolean> {
   const tip = await commitAt(`refs/heads/${branch}`, options);
   if (!tip || !hasWorktree(plan, repo) || tip !== plan.history.start[repo]?.head) return false;
-  const args = [
-    "for-each-ref",
-    "--count=2",
-    `--contains=${tip}`,
-    "refs/heads",
-    "refs/remotes",
-    "refs/tags",
-  ];
+  const refs = ["refs/heads", "refs/remotes", "refs/tags"];
+  const args = ["for-each-ref", "--count=2", `--contains=${tip}`, ...refs];
   return (await gitLines(args, options)).length > 1;
 }
 
@@ -118,7 +101,7 @@ async function proposeWorktrees(
   repos: string[],
   ref: string | undefined,
   keeps?: Worktrees,
-): Promise<Proposal> {
+): Promise<CheckoutChoice> {
   const hosts = checkoutsOf(workspace);
   const missing = repos.find((repo) => !hosts.some((host) => host.repo === repo));
   if (missing) {
@@ -126,30 +109,26 @@ async function proposeWorktrees(
       `Cannot make a worktree of ${missing}: it is no git repo. Bring it back, or run with --here.`,
     );
   }
-  if (plan.newRepos.length && findWorkTree(workspace.root!)) {
+  const [created] = plan.newRepos;
+  if (created && findWorkTree(workspace.root!)) {
     throw new Failure(
-      `Cannot create the repo ${
-        plan.newRepos[0]
-      } from a worktree: it would be inside your checkout. Run with --here.`,
+      `Cannot create the repo ${created} from a worktree: it would be inside your checkout. Run with --here.`,
     );
   }
   const names = new Map<string, string>();
   const branches: Record<string, string> = {};
   const trees: Trees = {};
-  const notes: string[] = [];
   let isRefFound = false;
   for (const [root, sharing] of Map.groupBy(hosts, ({ workTree }) => workTree.root)) {
     const host = sharing.find(({ repo }) => repos.includes(repo));
     if (!host) continue;
-    const named = ref === undefined ? undefined : await findStart(workspace, plan, host, ref);
-    const start = named ?? (await findStart(workspace, plan, host))!;
+    const named = ref === undefined ? undefined : await findNamedStart(workspace, host, ref);
+    const start = named ?? await findStart(workspace, plan, host);
     const branch = await chooseBranch(workspace, plan, host, start);
-    const base = start.base === branch
-      ? (await findStart(workspace, plan, host))?.base
-      : start.base;
+    const { base } = start.base === branch ? await findStart(workspace, plan, host) : start;
     isRefFound ||= named !== undefined;
     names.set(root, branch);
-    notes.push(...await describeUnseen(workspace, host, start));
+    await warnOfUnseen(workspace, host, start);
     for (const each of sharing) {
       trees[each.repo] = await snapshotAt(workspace, each, start.commit);
       if (base) branches[each.repo] = base;
@@ -160,38 +139,36 @@ async function proposeWorktrees(
   }
   const added = layOutWorktrees(workspace, plan.id, MAIN, names);
   const worktrees = { ...added, ...keeps, repos: { ...keeps?.repos, ...added.repos } };
-  return { choice: { kind: "checkout", worktrees, trees, branches, ref }, notes };
+  return { kind: "checkout", worktrees, trees, branches, ref };
 }
 
-/** Works out where the plan would run. It fetches, and changes nothing else. */
+/** Works out where the plan would run, and gives the event to record if that is new. It changes nothing, but fetches. */
 export async function proposeCheckout(
   workspace: Workspace,
   plan: Plan,
   { here, base }: CheckoutFlags,
-): Promise<Proposal> {
+): Promise<CheckoutChoice | undefined> {
   const { worktrees, choices } = plan.history;
   const last = choices.at(-1);
   // A repo that a step creates is nobody's checkout yet, so it is made in the workspace.
   const repos = planRepos(plan).filter((repo) => !plan.newRepos.includes(repo));
   if (!hasBegun(plan)) {
     const isHere = here || (base === undefined && last !== undefined && !worktrees);
-    if (isHere) return { choice: await proposeHere(workspace, plan), notes: [] };
+    if (isHere) return await proposeHere(workspace, plan);
     return await proposeWorktrees(workspace, plan, repos, base ?? last?.ref);
   }
   if ((here && worktrees) || (base !== undefined && base !== last?.ref)) {
+    const flag = here ? "--here" : "--base";
     throw new Failure(
-      `Cannot move ${plan.id}: its work has begun, and carries on where it is. Run it without ${
-        here ? "--here" : "--base"
-      }.`,
+      `Cannot move ${plan.id}: its work has begun, and carries on where it is. Run it without ${flag}.`,
     );
   }
-  if (!worktrees) {
-    return { notes: [`${plan.id} was begun in your checkout, and carries on there.`] };
-  }
   const added = repos.filter((repo) => !hasWorktree(plan, repo));
-  return added.length
-    ? await proposeWorktrees(workspace, plan, added, last?.ref, worktrees)
-    : { notes: [] };
+  if (!worktrees) {
+    workspace.env.warn(`${plan.id} was begun in your checkout, and carries on there.`);
+  } else if (added.length) {
+    return await proposeWorktrees(workspace, plan, added, last?.ref, worktrees);
+  }
 }
 
 /** Records the choice. The unused worktrees and branches of an earlier one are removed first. */
@@ -205,20 +182,18 @@ export async function recordCheckout(
     JSON.stringify([worktrees, trees, branches, ref]);
   if (choices.slice(-1).map(describe).includes(describe(choice))) return;
   for (const worktree of hasBegun(plan) ? [] : listOwnWorktrees(workspace, worktrees).reverse()) {
-    const { host, branch, repos: [repo] } = worktree;
+    const { host, hostOptions, branch, repos: [repo] } = worktree;
     await removeWorktree(workspace, plan, worktree);
     const isNeeded = choice.worktrees && start[repo]?.head === choice.trees[repo]?.head;
-    if (!isNeeded && await isUnused(plan, repo, branch, { cwd: host.root, env: workspace.env })) {
+    if (!isNeeded && await isUnused(plan, repo, branch, hostOptions)) {
       await gitAsPerson(`delete the unused branch ${branch}`, ["branch", "-D", branch], host);
     }
   }
   for (const { host, branch, repos: [repo] } of listOwnWorktrees(workspace, choice.worktrees)) {
     const base = choice.branches?.[repo];
     if (!base) continue;
-    await withWorktreesLocked(
-      workspace,
-      () => gitAsPerson("record the base", ["config", baseSetting(branch), base], host),
-    );
+    const args = ["config", baseSetting(branch), base];
+    await withWorktreesLocked(workspace, () => gitAsPerson("record the base", args, host));
   }
   await changePlan(workspace, plan.id, () => ({ events: [choice] }));
 }

@@ -3,7 +3,7 @@ import { withLock } from "../base/lock.ts";
 import { below, parentOf } from "../base/paths.ts";
 import { entryNames } from "../base/read.ts";
 import { remove } from "../base/write.ts";
-import { checkoutsOf } from "../evidence/checkouts/checkouts.ts";
+import { checkoutsIn } from "../evidence/checkouts/checkouts.ts";
 import { splitCd } from "../evidence/checks/command.ts";
 import { readCheckRuns } from "../evidence/checks/results.ts";
 import { type CheckTarget, listCheckTargets, tasksOf } from "../evidence/checks/targets.ts";
@@ -11,7 +11,13 @@ import type { WantedCheck } from "../evidence/checks/wanted.ts";
 import { readStatus } from "../git/status.ts";
 import type { Plan } from "../plans/state/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { folderOfSet, layOutWorktrees, listOwnWorktrees, MARKERS } from "./layout.ts";
+import {
+  folderOfSet,
+  layOutWorktrees,
+  listOwnWorktrees,
+  MARKERS,
+  withWorktrees,
+} from "./layout.ts";
 import { discardWorktree, makeWorktree } from "./make.ts";
 import { runScript, type ScriptResult } from "./scripts.ts";
 import { setUpWorktree } from "./set_up.ts";
@@ -42,45 +48,30 @@ async function runChecksOn(
   commits: Record<string, string>,
   checks: WantedCheck[],
 ): Promise<CleanRun> {
-  const hosts = checkoutsOf(workspace).filter(({ repo }) => Object.hasOwn(commits, repo));
-  const layout = layOutWorktrees(
-    workspace,
-    plan.id,
-    CLEAN,
-    new Map(hosts.map(({ workTree }) => [workTree.root, "HEAD"])),
-  );
-  const clean = { ...plan, history: { ...plan.history, worktrees: layout } };
+  const hosts = checkoutsIn(workspace, undefined, Object.keys(commits));
+  const branches = new Map(hosts.map(({ workTree }) => [workTree.root, "HEAD"]));
+  const layout = layOutWorktrees(workspace, plan.id, CLEAN, branches);
+  const clean = withWorktrees(plan, layout);
   const worktrees = listOwnWorktrees(workspace, layout);
   const result: CleanRun = { failures: new Map(), created: new Map() };
   try {
     for (const worktree of worktrees) {
+      const commit = worktree.repos.map((repo) => commits[repo]).find(Boolean)!;
       await discardWorktree(workspace, worktree);
-      await makeWorktree(
-        workspace,
-        worktree,
-        worktree.repos.map((repo) => commits[repo]).find(Boolean)!,
-      );
+      await makeWorktree(workspace, worktree, commit);
     }
     for (const worktree of worktrees) await setUpWorktree(workspace, worktree);
     const targets = listCheckTargets(workspace, clean, Object.keys(layout.repos), []);
     for (const check of checks) {
-      for (
-        const { script, folder, places } of tasksOf(workspace, clean, check, targets, "/")
-      ) {
-        const run = await runScript(
-          workspace,
-          script,
-          findPackageFolder(workspace, plan, check, places[0]) ?? folder,
-        );
+      for (const { script, folder, places } of tasksOf(workspace, clean, check, targets, "/")) {
+        const own = findPackageFolder(workspace, plan, check, places[0]);
+        const run = await runScript(workspace, script, own ?? folder);
         if (run.failed) result.failures.set(check, run);
       }
     }
-    for (const { root, host } of worktrees) {
-      const status = await readStatus({ cwd: root, env: workspace.env });
-      result.created.set(
-        host.root,
-        status.filter(({ isUntracked }) => isUntracked).map(({ path }) => path),
-      );
+    for (const { host, options } of worktrees) {
+      const untracked = (await readStatus(options)).filter(({ isUntracked }) => isUntracked);
+      result.created.set(host.root, untracked.map(({ path }) => path));
     }
     return result;
   } finally {

@@ -4,6 +4,7 @@ import { join } from "@std/path/posix/join";
 import { Failure } from "../base/errors.ts";
 import { ancestors, below, isWithin, lastName, parentOf } from "../base/paths.ts";
 import { checkoutsOf } from "../evidence/checkouts/checkouts.ts";
+import type { GitOptions } from "../git/run.ts";
 import type { WorkTree } from "../git/work_tree.ts";
 import type { Worktrees } from "../ledger/events.ts";
 import type { Plan } from "../plans/state/plan.ts";
@@ -25,6 +26,9 @@ export interface OwnWorktree {
   isMain: boolean;
   /** The folder that it shares with the other worktrees of its set. */
   folder: string;
+  /** The options that run git in it, and in the person's checkout. */
+  options: GitOptions;
+  hostOptions: GitOptions;
 }
 
 /** Places a worktree for each of the person's work trees in `branches`, in the set `name`. */
@@ -48,6 +52,11 @@ export function layOutWorktrees(
   return { top: place(workspace.root!), repos };
 }
 
+/** The plan as it would be with other worktrees. */
+export function withWorktrees(plan: Plan, worktrees: Worktrees): Plan {
+  return { ...plan, history: { ...plan.history, worktrees } };
+}
+
 /** The folder of the set that a recorded path is in. */
 export function folderOfSet(workspace: Workspace, recorded: string): string {
   return worktreePath(workspace, recorded.split("/").slice(0, 3).join("/"));
@@ -59,23 +68,25 @@ export function listOwnWorktrees(
   worktrees: Worktrees | undefined,
   repos?: string[],
 ): OwnWorktree[] {
+  const { env } = workspace;
   const hosts = checkoutsOf(workspace);
   const byRoot = Map.groupBy(Object.entries(worktrees?.repos ?? {}), ([, { root }]) => root);
-  const all = [...byRoot].flatMap(([root, sharing]) => {
+  const all = [...byRoot].flatMap(([recorded, sharing]) => {
+    const [[first, { branch }]] = sharing;
     const names = sharing.map(([name]) => name);
     if (repos && !names.some((name) => repos.includes(name))) return [];
     const host = hosts.find(({ repo }) => names.includes(repo))?.workTree;
     if (!host) {
       throw new Failure(
-        `Cannot find the git repo of ${
-          names[0]
-        }. Bring it back, or correct "repos" in ${CONFIG_FILE}.`,
+        `Cannot find the git repo of ${first}. Bring it back, or correct "repos" in ${CONFIG_FILE}.`,
       );
     }
-    const folder = folderOfSet(workspace, root);
-    const { branch } = sharing[0][1];
+    const root = worktreePath(workspace, recorded);
+    const folder = folderOfSet(workspace, recorded);
     const isMain = lastName(folder) === MAIN;
-    return { root: worktreePath(workspace, root), host, repos: names, branch, isMain, folder };
+    const options = { cwd: root, env };
+    const hostOptions = { cwd: host.root, env };
+    return { root, host, repos: names, branch, isMain, folder, options, hostOptions };
   });
   return all.sort((a, b) => a.root.length - b.root.length);
 }

@@ -49,7 +49,8 @@ export function makeWorktree(
   worktree: OwnWorktree,
   commit: string,
 ): Promise<void> {
-  const { root, host, branch, isMain } = worktree;
+  const { root, host, branch, isMain, hostOptions } = worktree;
+  const ref = `refs/heads/${branch}`;
   const run = (...args: string[]): Promise<string> =>
     gitAsPerson(`make a worktree for ${branch}`, args, host);
   return withWorktreesLocked(workspace, async () => {
@@ -59,15 +60,11 @@ export function makeWorktree(
       );
     }
     await clear(worktree);
-    const options = { cwd: host.root, env: workspace.env };
-    if (isMain && !await commitAt(`refs/heads/${branch}`, options)) {
+    if (isMain && !await commitAt(ref, hostOptions)) {
       await run("branch", "--no-track", branch, commit);
     }
     const holder = isMain &&
-      await findGitValue(
-        ["for-each-ref", "--format=%(worktreepath)", `refs/heads/${branch}`],
-        options,
-      );
+      await findGitValue(["for-each-ref", "--format=%(worktreepath)", ref], hostOptions);
     if (holder) {
       throw new Failure(
         `Cannot make a worktree for ${branch}: "${holder}" has that branch checked out. Switch to another there.`,

@@ -13,7 +13,8 @@ import type { WorkTree } from "../git/work_tree.ts";
 import type { Plan } from "../plans/state/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
-function listConflicts({ env }: Workspace, { root }: WorkTree): Promise<string[]> {
+/** The files of the work tree that a merge or a cherry-pick has left in conflict. */
+export function listConflicts({ env }: Workspace, { root }: { root: string }): Promise<string[]> {
   return gitPaths(["diff", "-z", "--name-only", "--diff-filter=U"], { cwd: root, env });
 }
 
@@ -23,18 +24,15 @@ export function findMerging({ env }: Workspace, { root }: WorkTree): Promise<str
 }
 
 /** Commits the merge that is under way. */
-export async function concludeMerge(workspace: Workspace, workTree: WorkTree): Promise<void> {
+async function concludeMerge(workspace: Workspace, workTree: WorkTree): Promise<void> {
   const conflicts = await listConflicts(workspace, workTree);
   if (conflicts.length) {
     const args = ["--literal-pathspecs", "reset", "-q", "HEAD", ...PATHS_FROM_STDIN];
     await gitAsPerson("merge", args, workTree, { input: conflicts.join("\0") });
   }
   // The hooks for new code would judge, and might rewrite, all that other people wrote.
-  await gitAsPerson(
-    "merge",
-    ["commit", "-q", "--no-verify", "--no-edit", "--cleanup=strip"],
-    workTree,
-  );
+  const args = ["commit", "-q", "--no-verify", "--no-edit", "--cleanup=strip"];
+  await gitAsPerson("merge", args, workTree);
 }
 
 /**

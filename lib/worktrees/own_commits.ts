@@ -1,8 +1,8 @@
 // Each approved step is one commit, so what an executor commits in a plan's worktree is uncommitted again.
 import { gitAsPerson } from "../git/commit.ts";
 import { commitAt, mergeBase } from "../git/log.ts";
-import { findGitValue } from "../git/run.ts";
 import { findUpstreamCommit } from "../git/upstream.ts";
+import { currentBranch, workTreeAt } from "../git/work_tree.ts";
 import { baseBranch } from "../ledger/history.ts";
 import type { Plan, Step } from "../plans/state/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -35,17 +35,13 @@ export async function undoExecutorCommits(
   plan: Plan,
   step: Step,
 ): Promise<void> {
-  for (
-    const worktree of listOwnWorktrees(workspace, plan.history.worktrees, step.repos).filter(isMade)
-  ) {
-    const { root, host, branch, isMain, repos } = worktree;
+  const worktrees = listOwnWorktrees(workspace, plan.history.worktrees, step.repos);
+  for (const worktree of worktrees.filter(isMade)) {
+    const { root, host, branch, isMain, repos, options } = worktree;
     const { from: parent, to } = findExecutorRange(plan, step.key, worktree);
     if (!parent) continue;
-    const options = { cwd: root, env: workspace.env };
-    const [head, current] = await Promise.all([
-      commitAt("HEAD", options),
-      findGitValue(["branch", "--show-current"], options),
-    ]);
+    const head = await commitAt("HEAD", options);
+    const current = await currentBranch(workTreeAt(root)!, workspace.env);
     const isInPlace = current === (isMain ? branch : undefined);
     // A commit that came after the executor ended is the person's.
     if (head !== to || (head === parent && isInPlace)) continue;

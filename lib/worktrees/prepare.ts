@@ -68,22 +68,16 @@ async function reportLoss(workspace: Workspace, id: string, worktree: OwnWorktre
 }
 
 /** The commit for a worktree that is detached, or whose branch is not there. */
-async function findCommit(
-  workspace: Workspace,
-  { history }: Plan,
-  worktree: OwnWorktree,
-): Promise<string> {
-  const { repos, host, branch, isMain } = worktree;
+async function findCommit({ history }: Plan, worktree: OwnWorktree): Promise<string> {
+  const { repos, hostOptions, branch, isMain } = worktree;
   const last = isMain ? history.commits.findLast(({ repo }) => repos.includes(repo)) : undefined;
   const wanted = last?.commit ?? history.start[repos[0]].head!;
-  const options = { cwd: host.root, env: workspace.env };
-  const commit = isMain && await commitAt(`refs/heads/${branch}`, options) ||
-    await commitAt(wanted, options);
+  const commit = isMain && await commitAt(`refs/heads/${branch}`, hostOptions) ||
+    await commitAt(wanted, hostOptions);
   if (commit) return commit;
+  const missing = `the branch ${branch} and its commit ${wanted.slice(0, 10)}`;
   throw new Failure(
-    `Cannot make the worktree of ${repos[0]}: the branch ${branch} and its commit ${
-      wanted.slice(0, 10)
-    } are not in this clone. Fetch them.`,
+    `Cannot make the worktree of ${repos[0]}: ${missing} are not in this clone. Fetch them.`,
   );
 }
 
@@ -111,8 +105,7 @@ export async function restoreWorktrees(
   const worktrees = listOwnWorktrees(workspace, plan.history.worktrees, repos);
   for (const worktree of worktrees.filter((each) => !isMade(each))) {
     await reportLoss(workspace, plan.id, worktree);
-    const commit = await findCommit(workspace, plan, worktree);
-    await makeWorktree(workspace, worktree, commit);
+    await makeWorktree(workspace, worktree, await findCommit(plan, worktree));
     if (!worktree.isMain) await linkSiblings(workspace, plan, worktree);
   }
   if (!plan.history.worktrees) return worktrees;

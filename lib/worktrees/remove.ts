@@ -10,7 +10,7 @@ import { changeOutputs, outputsOf } from "../evidence/checkouts/outputs.ts";
 import { listFiles } from "../evidence/packets/notes.ts";
 import { gitAsPerson } from "../git/commit.ts";
 import { isRebuilt } from "../git/ignored.ts";
-import { type GitOptions, gitPaths, tryGit } from "../git/run.ts";
+import { gitPaths, tryGit } from "../git/run.ts";
 import { noteHistory } from "../ledger/history.ts";
 import type { Plan } from "../plans/state/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -20,10 +20,10 @@ import { discardWorktree, isMade } from "./make.ts";
 const LEFTOVERS = "leftovers";
 
 /** The ignored files that have changed since the first set-up, apart from what tools make again. */
-async function listIgnoredWork(worktree: OwnWorktree, options: GitOptions): Promise<string[]> {
+async function listIgnoredWork(worktree: OwnWorktree): Promise<string[]> {
   const list = async (...args: string[]): Promise<string[]> => {
     const command = ["ls-files", "-zoi", "--exclude-standard", ...args];
-    return (await gitPaths(command, options)).filter((path) => !isRebuilt(path));
+    return (await gitPaths(command, worktree.options)).filter((path) => !isRebuilt(path));
   };
   // The full list has every installed package's files, so it is made only if a folder needs it.
   const entries = await list("--directory");
@@ -43,17 +43,15 @@ async function listLeftovers(
   worktree: OwnWorktree,
   commit: string,
 ): Promise<string[]> {
-  const { root } = worktree;
-  const options = { cwd: root, env: workspace.env };
-  const edited = sessionsOf(workspace, plan).flatMap((id) =>
-    Object.keys(readEditLog(workspace, id))
-  )
+  const { root, options } = worktree;
+  const edited = sessionsOf(workspace, plan)
+    .flatMap((id) => Object.keys(readEditLog(workspace, id)))
     .flatMap((path) => below(root, path) || []);
   const [changed, untracked, ignoredEdits, ignored] = await Promise.all([
     gitPaths(["diff", "-z", "--name-only", "--no-renames", commit, "--"], options),
     gitPaths(["ls-files", "-zo", "--exclude-standard"], options),
     tryGit(["check-ignore", "-z", "--stdin"], { ...options, input: edited.join("\0") }),
-    listIgnoredWork(worktree, options),
+    listIgnoredWork(worktree),
   ]);
   const outputs = new Set(outputsOf(workspace, root));
   const all = new Set([
@@ -87,9 +85,8 @@ export async function removeWorktree(
   if (isMade(worktree)) {
     await refuseSubmoduleWork(worktree);
     const files = await listLeftovers(workspace, plan, worktree, commit);
-    const kept = `${parentOf(folder)}/${LEFTOVERS}/${
-      timestamp(workspace.env.now()).replaceAll(":", "")
-    }/${below(parentOf(folder), root)}`;
+    const time = timestamp(workspace.env.now()).replaceAll(":", "");
+    const kept = `${parentOf(folder)}/${LEFTOVERS}/${time}/${below(parentOf(folder), root)}`;
     for (const path of files) {
       Deno.mkdirSync(parentOf(`${kept}/${path}`), { recursive: true });
       Deno.renameSync(`${root}/${path}`, `${kept}/${path}`);

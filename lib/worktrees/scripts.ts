@@ -42,8 +42,7 @@ export async function keepOutOfWork<T>(
   action: () => Promise<T>,
 ): Promise<T> {
   if (!worktree) return await action();
-  const { root, host } = worktree;
-  const options = { cwd: root, env: workspace.env };
+  const { root, host, options } = worktree;
   const before = new Set((await readStatus(options)).map(({ path }) => path));
   try {
     return await keepOutOfWork(workspace, others, action);

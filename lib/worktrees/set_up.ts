@@ -7,7 +7,7 @@ import { parentOf } from "../base/paths.ts";
 import { isFolder, readText, statOf } from "../base/read.ts";
 import { oneLine, splitLines } from "../base/text.ts";
 import { writeFile } from "../base/write.ts";
-import { checkoutsOf } from "../evidence/checkouts/checkouts.ts";
+import { checkoutsIn } from "../evidence/checkouts/checkouts.ts";
 import { gitAsPerson } from "../git/commit.ts";
 import { git, gitSetting, tryGit } from "../git/run.ts";
 import { CONFIG_FILE, type Workspace } from "../workspace/workspace.ts";
@@ -64,11 +64,7 @@ function listCommands(
 ): Map<string, string> {
   const { setup } = workspace.config;
   const commands = new Map<string, string>();
-  for (
-    const { repo, path, folder } of checkoutsOf(workspace).filter(({ repo }) =>
-      repos.includes(repo)
-    )
-  ) {
+  for (const { repo, path, folder } of checkoutsIn(workspace, undefined, repos)) {
     const own = resolve(root, folder);
     const isConfigured = Object.hasOwn(setup, repo);
     const atTop = isConfigured ? "" : defaultSetUp(root, host.root);
@@ -79,8 +75,7 @@ function listCommands(
 }
 
 /** The ignored files that `.worktreeinclude` lists, and git's hooks if the repo generates them. */
-async function listIncluded({ env }: Workspace, { host }: OwnWorktree): Promise<string[]> {
-  const options = { cwd: host.root, env };
+async function listIncluded({ host, hostOptions: options }: OwnWorktree): Promise<string[]> {
   const hooks = await gitSetting("core.hooksPath", options);
   const patterns = [
     ...statOf(`${host.root}/${INCLUDE_FILE}`) ? [`--exclude-from=${INCLUDE_FILE}`] : [],
@@ -93,7 +88,7 @@ async function listIncluded({ env }: Workspace, { host }: OwnWorktree): Promise<
 }
 
 async function copyIncluded(workspace: Workspace, worktree: OwnWorktree): Promise<void> {
-  const paths = await listIncluded(workspace, worktree);
+  const paths = await listIncluded(worktree);
   // They may be private, and the rule that ignores them may not be committed.
   await addBaseOutputs(workspace, worktree, paths);
   for (const path of paths) {
@@ -117,15 +112,12 @@ async function updateSubmodules({ root, host }: OwnWorktree): Promise<void> {
 
 /** Sets a worktree up, unless it is set up for the commands and the lockfiles that it has now. */
 export async function setUpWorktree(workspace: Workspace, worktree: OwnWorktree): Promise<void> {
-  const { root, repos } = worktree;
+  const { root, repos, options } = worktree;
   const commands = listCommands(workspace, worktree);
   const inputs = [root, ...commands.keys()].flatMap((folder) =>
     INPUTS.map((name) => `${folder}/${name}`)
   );
-  const versions = await git(["ls-tree", "HEAD", "--", ...inputs], {
-    cwd: root,
-    env: workspace.env,
-  });
+  const versions = await git(["ls-tree", "HEAD", "--", ...inputs], options);
   const included = readText(`${worktree.host.root}/${INCLUDE_FILE}`);
   const stamp = await digest(JSON.stringify([[...commands], versions, included]));
   const marker = markerOf(worktree, "set-up");
@@ -138,9 +130,9 @@ export async function setUpWorktree(workspace: Workspace, worktree: OwnWorktree)
     for (const [folder, command] of commands) {
       const { failed, log, tail } = await runScript(workspace, command, folder, { isSetUp: true });
       if (!failed) continue;
-      const problem = `\`${command}\` failed in the worktree of ${repos.join(", ")}: ${
-        oneLine(splitLines(tail).slice(-3).join(" "))
-      } Its log: ${log}.`;
+      const said = oneLine(splitLines(tail).slice(-3).join(" "));
+      const place = `the worktree of ${repos.join(", ")}`;
+      const problem = `\`${command}\` failed in ${place}: ${said} Its log: ${log}.`;
       // Once there is work, the cause may be the work itself, which an executor can put right.
       if (!last) throw new SetUpFailure(`${problem} ${SET_UP_CURES}`);
       workspace.env.warn(problem);

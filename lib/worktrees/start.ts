@@ -27,11 +27,17 @@ export interface Start {
   base?: string;
 }
 
-/** A repo of the person's, and the remote that has its base branches. */
+/** A repo of the person's, its present branch, and the remote that has its base branches. */
 interface Source {
   workspace: Workspace;
   options: GitOptions;
+  current?: string;
   remote?: string;
+}
+
+async function readSource(workspace: Workspace, { workTree }: Checkout): Promise<Source> {
+  const { current, baseRemote: remote } = await destinationOf(workspace, workTree);
+  return { workspace, options: { cwd: workTree.root, env: workspace.env }, current, remote };
 }
 
 function askRemote({ options }: Source, args: string[]): Promise<ProgramResult> {
@@ -40,15 +46,13 @@ function askRemote({ options }: Source, args: string[]): Promise<ProgramResult> 
 }
 
 /** The remote's branch, freshly fetched, or as it was last fetched if the remote does not answer. */
-async function fetchBranch(source: Source, branch: string | undefined): Promise<Start | undefined> {
+async function fetchBranch(source: Source, branch?: string): Promise<Start | undefined> {
   const { workspace, options, remote } = source;
   if (!remote || !branch) return;
   const name = `${remote}/${branch}`;
   const refspec = `+refs/heads/${branch}:refs/remotes/${name}`;
-  const fetched = await withWorktreesLocked(
-    workspace,
-    () => askRemote(source, ["fetch", ...QUIET_FETCH, "--no-auto-gc", "--", remote, refspec]),
-  );
+  const args = ["fetch", ...QUIET_FETCH, "--no-auto-gc", "--", remote, refspec];
+  const fetched = await withWorktreesLocked(workspace, () => askRemote(source, args));
   if (fetched.stderr.includes("couldn't find remote ref")) return;
   const commit = await commitAt(`refs/remotes/${name}`, options);
   if (fetched.code) {
@@ -60,22 +64,25 @@ async function fetchBranch(source: Source, branch: string | undefined): Promise<
 
 async function findLocalBranch(
   { options }: Source,
-  name: string | undefined,
+  name?: string,
 ): Promise<Start | undefined> {
   const commit = name && await commitAt(`refs/heads/${name}`, options);
   return name && commit ? { commit, name, base: name } : undefined;
 }
 
+/** The name of the remote's default branch. The remote is asked only if the clone has not recorded it. */
+async function findDefaultBranch(source: Source): Promise<string | undefined> {
+  const { remote, options } = source;
+  if (!remote) return;
+  const known = await findGitValue(["symbolic-ref", "-q", `refs/remotes/${remote}/HEAD`], options);
+  if (known) return below(`refs/remotes/${remote}`, known);
+  const { stdout } = await askRemote(source, ["ls-remote", "--symref", "--", remote, "HEAD"]);
+  return /^ref: refs\/heads\/(\S+)/.exec(stdout)?.[1];
+}
+
 /** The remote's default branch, or else a local one with a trunk's name. */
 async function findTrunk(source: Source): Promise<Start | undefined> {
-  const { remote, options } = source;
-  const known = remote &&
-    await findGitValue(["symbolic-ref", "-q", `refs/remotes/${remote}/HEAD`], options);
-  const asked = remote && !known &&
-    await askRemote(source, ["ls-remote", "--symref", "--", remote, "HEAD"]);
-  const name = known
-    ? below(`refs/remotes/${remote}`, known)
-    : /^ref: refs\/heads\/(\S+)/.exec(asked ? asked.stdout : "")?.[1];
+  const name = await findDefaultBranch(source);
   for (const find of [fetchBranch, findLocalBranch]) {
     for (const each of new Set([name, ...MAIN_TRUNKS])) {
       const found = await find(source, each);
@@ -84,29 +91,25 @@ async function findTrunk(source: Source): Promise<Start | undefined> {
   }
 }
 
-/** What `--base` names. A local branch is taken as it is, with the commits that only it has. */
-async function findNamed(source: Source, ref: string): Promise<Start | undefined> {
-  const { remote, options } = source;
-  const name = ref === "HEAD" ? await findGitValue(["branch", "--show-current"], options) : ref;
-  const branch = await findLocalBranch(source, name) ??
-    await fetchBranch(source, below(remote ?? "", ref));
+/** What `--base` names, if the repo has it. A local branch is taken as it is, with the commits that only it has. */
+export async function findNamedStart(
+  workspace: Workspace,
+  checkout: Checkout,
+  ref: string,
+): Promise<Start | undefined> {
+  const source = await readSource(workspace, checkout);
+  const branch = await findLocalBranch(source, ref === "HEAD" ? source.current : ref) ??
+    await fetchBranch(source, below(source.remote ?? "", ref));
   if (branch) return branch;
-  const commit = await commitAt(ref, options);
+  const commit = await commitAt(ref, source.options);
   if (!commit) return await fetchBranch(source, ref);
   return { commit, name: ref, base: (await findTrunk(source))?.base };
 }
 
-/** Gives `undefined` if the repo does not have `ref`. */
-export async function findStart(
-  workspace: Workspace,
-  plan: Plan,
-  { repo, workTree }: Checkout,
-  ref?: string,
-): Promise<Start | undefined> {
-  const { current, baseRemote } = await destinationOf(workspace, workTree);
-  const options = { cwd: workTree.root, env: workspace.env };
-  const source = { workspace, options, remote: baseRemote };
-  if (ref !== undefined) return await findNamed(source, ref);
+export async function findStart(workspace: Workspace, plan: Plan, host: Checkout): Promise<Start> {
+  const { repo } = host;
+  const source = await readSource(workspace, host);
+  const { current } = source;
   const base = plan.history.bases.find(({ trees }) => trees[repo]);
   const madeOn = base ? base.checkedOut?.[repo] ?? base.branches?.[repo] : current;
   const own = planOfBranch(workspace, madeOn) ? undefined : madeOn;
@@ -127,22 +130,19 @@ export async function listUncommitted(workspace: Workspace, checkout: Checkout):
 }
 
 /** Names the person's commits and uncommitted files that a worktree at `start` does not have. */
-export async function describeUnseen(
+export async function warnOfUnseen(
   workspace: Workspace,
   checkout: Checkout,
   start: Start,
-): Promise<string[]> {
+): Promise<void> {
   const options = { cwd: checkout.workTree.root, env: workspace.env };
   const hasCommits = await commitAt("HEAD", options);
   const commits = hasCommits
     ? await commitsIn(["-n", "100", "HEAD", `^${start.commit}`, "--"], options)
     : [];
   const lead = `${checkout.repo} starts from ${start.name}, so the run will not see`;
-  return [
-    ...listFiles(
-      `${lead} these commits`,
-      commits.map(({ id, subject }) => `${id} ${clip(subject, 50)}`),
-    ),
-    ...listFiles(`${lead} these uncommitted files`, await listUncommitted(workspace, checkout)),
-  ];
+  const subjects = commits.map(({ id, subject }) => `${id} ${clip(subject, 50)}`);
+  const files = await listUncommitted(workspace, checkout);
+  listFiles(`${lead} these commits`, subjects).forEach(workspace.env.warn);
+  listFiles(`${lead} these uncommitted files`, files).forEach(workspace.env.warn);
 }

@@ -18,7 +18,7 @@ import { listFiles } from "../evidence/packets/notes.ts";
 import { gitAsPerson } from "../git/commit.ts";
 import { parseRawDiff } from "../git/edits.ts";
 import { createMerger } from "../git/merge.ts";
-import { git, gitPaths, gitValue } from "../git/run.ts";
+import { git, gitValue } from "../git/run.ts";
 import { PATHS_FROM_STDIN } from "../git/snapshot.ts";
 import { storeOptions } from "../git/store.ts";
 import type { LedgerEvent, ListedFile, Trees } from "../ledger/events.ts";
@@ -31,6 +31,7 @@ import { changePlan } from "../workflow/recording/change_plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { layOutWorktrees, listOwnWorktrees, markerOf, type OwnWorktree } from "./layout.ts";
 import { isMade } from "./make.ts";
+import { listConflicts } from "./merges.ts";
 import { restoreWorktrees } from "./prepare.ts";
 import { removeWorktree } from "./remove.ts";
 
@@ -63,13 +64,9 @@ export async function separateStep(
 ): Promise<PlanState> {
   const branches = new Map<string, string>();
   const trees: Trees = {};
-  for (
-    const { host, branch, repos } of listOwnWorktrees(workspace, plan.history.worktrees, step.repos)
-  ) {
-    const tip = await gitValue(["rev-parse", `refs/heads/${branch}`], {
-      cwd: host.root,
-      env: workspace.env,
-    });
+  const mains = listOwnWorktrees(workspace, plan.history.worktrees, step.repos);
+  for (const { host, hostOptions, branch, repos } of mains) {
+    const tip = await gitValue(["rev-parse", `refs/heads/${branch}`], hostOptions);
     branches.set(host.root, branch);
     for (const repo of repos) trees[repo] = { tree: tip, head: tip };
   }
@@ -90,24 +87,15 @@ export function canMerge({ plan, left }: PlanState, step: Step): boolean {
 /** Makes one commit of all the work in a step's worktree, on the commit that it started at. */
 async function bundleWork(
   workspace: Workspace,
-  worktree: OwnWorktree,
+  { root, host }: OwnWorktree,
   start: string,
 ): Promise<string> {
   const run = (args: string[], input?: string): Promise<string> =>
-    gitAsPerson("gather the step's work", args, { ...worktree.host, root: worktree.root }, {
-      input,
-    });
-  const outputs = outputsOf(workspace, worktree.root).map((path) => `:(exclude,literal)${path}`);
+    gitAsPerson("gather the step's work", args, { ...host, root }, { input });
+  const outputs = outputsOf(workspace, root).map((path) => `:(exclude,literal)${path}`);
   await run(["add", "-A", ...PATHS_FROM_STDIN], [".", ...outputs].join("\0"));
-  const commit = await run([
-    ...NOBODY,
-    "commit-tree",
-    "-m",
-    "A step's work",
-    "-p",
-    start,
-    await run(["write-tree"]),
-  ]);
+  const tree = await run(["write-tree"]);
+  const commit = await run([...NOBODY, "commit-tree", "-m", "A step's work", "-p", start, tree]);
   await run(["update-ref", "--no-deref", "HEAD", commit]);
   return commit;
 }
@@ -119,14 +107,13 @@ async function applyWork(
   commit: string,
   marker: string,
 ): Promise<string[]> {
-  const options = { cwd: main.root, env: workspace.env };
   const target = { ...main.host, root: main.root };
   // The marker shows that what is staged is left from a try that was killed.
   if (statOf(marker)) await gitAsPerson("undo a merge", ["reset", "-q", "--merge"], target);
   writeFile(marker, "");
   const args = [...NOBODY, "-c", "rerere.enabled=false", "cherry-pick", "--no-commit", commit];
   const result = await runAsPerson(["git", ...args], { cwd: main.root });
-  const conflicts = await gitPaths(["diff", "-z", "--name-only", "--diff-filter=U"], options);
+  const conflicts = await listConflicts(workspace, main);
   if (!result.code || conflicts.length) return conflicts;
   remove(marker);
   throw new Failure(`Cannot merge into "${main.root}": ${oneLine(lastWords(result))}`);
@@ -181,36 +168,24 @@ export async function mergeStep(workspace: Workspace, plan: Plan, step: Step): P
   const others = replays.flatMap(({ others }) => others);
   const lead =
     "Its approved work is now merged with that of steps which finished first, in the folders above.";
+  const resolve = "These files conflict. Resolve the markers so that both steps' work holds";
   const problems = [
-    ...listFiles(
-      "These files conflict. Resolve the markers so that both steps' work holds",
-      conflicts,
-    ),
+    ...listFiles(resolve, conflicts),
     ...listFiles("These files came out otherwise than was approved. Check them", others),
   ];
-  const trees = await withDirtyFiles(
-    workspace,
-    checkouts,
-    await snapshotCheckouts(workspace, checkouts),
-  );
+  const text = [lead, ...problems].join(" ");
+  const snapshots = await snapshotCheckouts(workspace, checkouts);
+  const trees = await withDirtyFiles(workspace, checkouts, snapshots);
   const merged = { kind: "merged", note: step.key, trees } as const;
   const events: LedgerEvent[] = problems.length
-    ? [merged, {
-      kind: "returned",
-      note: step.key,
-      text: [lead, ...problems].join(" "),
-      free: true,
-    }]
+    ? [merged, { kind: "returned", note: step.key, text, free: true }]
     : [{ ...merged, files: replays.flatMap(({ files }) => files) }];
   await changePlan(workspace, plan.id, () => ({ events }));
   for (const { host, root } of mains) {
     await gitAsPerson("unstage the merge", ["reset", "-q"], { ...host, root });
   }
   for (const worktree of own.reverse()) {
-    await warnOnFailure(
-      workspace.env,
-      `${step.id} is merged.`,
-      () => removeWorktree(workspace, plan, worktree, "HEAD"),
-    );
+    const discard = (): Promise<void> => removeWorktree(workspace, plan, worktree, "HEAD");
+    await warnOnFailure(workspace.env, `${step.id} is merged.`, discard);
   }
 }

@@ -1,7 +1,7 @@
 // Gives a shipped plan a checkout again, and brings its branches up to date there.
 import { Failure } from "../../base/errors.ts";
 import { oneLine, someOf } from "../../base/text.ts";
-import { checkoutsOf } from "../../evidence/checkouts/checkouts.ts";
+import { checkoutsIn } from "../../evidence/checkouts/checkouts.ts";
 import { baseSetting, branchFor } from "../../evidence/checkouts/destination.ts";
 import { gitAsPerson } from "../../git/commit.ts";
 import { commitAt } from "../../git/log.ts";
@@ -33,13 +33,11 @@ async function requireCleanBranch(
   if (await currentBranch(workTree, workspace.env) !== branch) {
     throw refusal(`${branch} is not checked out. Switch to it, or run without --here.`);
   }
-  for (const checkout of checkoutsOf(workspace).filter(({ repo }) => pull.repos.includes(repo))) {
-    const files = await listUncommitted(workspace, checkout);
-    if (!files.length) continue;
+  for (const checkout of checkoutsIn(workspace, undefined, pull.repos)) {
+    const files = oneLine(someOf(await listUncommitted(workspace, checkout), 8));
+    if (!files) continue;
     throw refusal(
-      `it has uncommitted files: ${
-        oneLine(someOf(files, 8))
-      }. Commit or stash them, or switch to another branch.`,
+      `it has uncommitted files: ${files}. Commit or stash them, or switch to another branch.`,
     );
   }
 }
@@ -55,17 +53,13 @@ async function chooseCheckout(
   here: boolean,
 ): Promise<void> {
   const { history } = plan;
-  const held: Survey[] = [];
-  for (const survey of surveys) {
-    if (await currentBranch(survey.pull.workTree, workspace.env) === survey.pull.branch) {
-      held.push(survey);
-    }
-  }
-  const isHere = here || (!history.worktrees && held.length > 0);
-  if (held.length && !isHere) {
-    const [{ pull }] = held;
+  let isHere = here;
+  for (const { pull: { workTree, branch } } of here ? [] : surveys) {
+    if (await currentBranch(workTree, workspace.env) !== branch) continue;
+    isHere = true;
+    if (!history.worktrees) break;
     throw new Failure(
-      `Cannot fix ${plan.id} in its worktree: you have ${pull.branch} checked out in "${pull.workTree.root}". ` +
+      `Cannot fix ${plan.id} in its worktree: you have ${branch} checked out in "${workTree.root}". ` +
         `Switch to another branch there, or run \`${commandFor(plan, "plan:fix")} --here\`.`,
     );
   }
@@ -74,29 +68,26 @@ async function chooseCheckout(
 
   const trees: Trees = {};
   const branches = new Map<string, string>();
-  for (const host of checkoutsOf(workspace)) {
+  for (const host of checkoutsIn(workspace, undefined, planRepos(plan))) {
     const branch = history.commits.findLast(({ repo }) => repo === host.repo)?.branch;
     const start = history.start[host.repo]?.head;
-    if (!start || !planRepos(plan).includes(host.repo)) continue;
+    if (!start) continue;
     trees[host.repo] = await snapshotAt(workspace, host, start);
     const { root } = host.workTree;
     const unused = await branchFor(plan.id, { cwd: root, env: workspace.env });
     branches.set(root, branch ?? branches.get(root) ?? unused);
   }
   const worktrees = isHere ? undefined : layOutWorktrees(workspace, plan.id, MAIN, branches);
-  await changePlan(
-    workspace,
-    plan.id,
-    () => ({ events: [{ kind: "checkout", worktrees, trees }] }),
-  );
+  const choice = { kind: "checkout", worktrees, trees } as const;
+  await changePlan(workspace, plan.id, () => ({ events: [choice] }));
 }
 
-/** Merges the remote's branch and then the base, as far as the first that conflicts. */
+/** Merges the remote's branch and then the base, as far as the first that conflicts. Its commit is the finding's id. */
 async function catchUp(
   workspace: Workspace,
   workTree: WorkTree,
   { pull, head, baseName, needsBase, isAhead, isRewritten }: Survey,
-): Promise<{ finding: OpenFinding; commit: string } | undefined> {
+): Promise<OpenFinding | undefined> {
   const own = `${pull.remote}/${pull.branch}`;
   if (isRewritten && isAhead) {
     throw new Failure(
@@ -108,20 +99,15 @@ async function catchUp(
   for (const name of [own, ...needsBase ? [`${pull.baseRemote}/${baseName}`] : []]) {
     const files = await mergeBranch(workspace, workTree, name);
     if (!files.length) continue;
-    const commit = (await findMerging(workspace, workTree))!;
+    const id = (await findMerging(workspace, workTree))!;
     const ours = (await commitAt("HEAD", { cwd: workTree.root, env: workspace.env }))!;
+    const names = oneLine(someOf(files, 100));
+    const diff = `git diff ${ours.slice(0, 12)}...${id.slice(0, 12)} -- FILE`;
     const describe = (): string =>
-      `It is merged, apart from these files in ${pull.repos.join(", ")}: ${
-        oneLine(someOf(files, 100))
-      }. ` +
+      `It is merged, apart from these files in ${pull.repos.join(", ")}: ${names}. ` +
       "Resolve each so that both sides' work holds, and leave no markers. " +
-      `\`git diff ${ours.slice(0, 12)}...${
-        commit.slice(0, 12)
-      } -- FILE\` shows what the other side changed.`;
-    return {
-      commit,
-      finding: { id: commit, title: `The branch conflicts with ${name}`, describe },
-    };
+      `\`${diff}\` shows what the other side changed.`;
+    return { id, title: `The branch conflicts with ${name}`, describe };
   }
 }
 
@@ -131,7 +117,7 @@ export async function prepareFix(
   before: Plan,
   surveys: Survey[],
   here = false,
-): Promise<{ finding: OpenFinding; commit: string }[]> {
+): Promise<OpenFinding[]> {
   await chooseCheckout(workspace, before, surveys, here);
   for (const { pull: { workTree, branch }, head, baseName } of surveys) {
     const run = (...args: string[]): Promise<string> =>
@@ -145,9 +131,7 @@ export async function prepareFix(
   await restoreWorktrees(workspace, plan);
   const conflicts = [];
   for (const survey of surveys) {
-    const { workTree } = checkoutsOf(workspace, plan).find(({ repo }) =>
-      survey.pull.repos.includes(repo)
-    )!;
+    const [{ workTree }] = checkoutsIn(workspace, plan, survey.pull.repos);
     const conflict = await catchUp(workspace, workTree, survey);
     if (conflict) conflicts.push(conflict);
   }

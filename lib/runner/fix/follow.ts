@@ -12,12 +12,11 @@ import { markAnswer, type OpenFinding } from "../../shipping/feedback/comments.t
 import { findPulls, type Pull, type Survey, surveyPull } from "../../shipping/feedback/survey.ts";
 import { publicMarkdown } from "../../shipping/public_text.ts";
 import { changePlan } from "../../workflow/recording/change_plan.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
+import type { Hold } from "../bounds.ts";
 import { withoutLocalPaths } from "../commits.ts";
-import { haltOf, type Hold, type Runner } from "../context.ts";
-import { type PlanResult, runPlan } from "../run_plan.ts";
+import type { Runner } from "../context.ts";
+import { runPlan } from "../run_plan.ts";
 import { prepareFix } from "./checkout.ts";
-import { mustWaitForChecks, rerunOnce } from "./checks.ts";
 import { addFeedbackStep, sortFindings } from "./findings.ts";
 import { Patience } from "./patience.ts";
 import { describeCap, describeSurvey, listProblems } from "./problems.ts";
@@ -35,46 +34,38 @@ class Follower {
   private readonly facts = new Set<string>();
   private readonly shownComments = new Set<string>();
   private passes = 0;
-  /** The result of the last pass, and the remote's commits that it began from. */
-  private last?: { result: PlanResult; heads: string };
+  /** Why the last pass stopped short, if it did, and the remote's commits that it began from. */
+  private failed?: { holds: Hold[]; heads: string };
 
-  constructor(
-    private readonly runner: Runner,
-    private readonly id: string,
-    private shipped: PlanResult["shipped"],
-  ) {
-    this.patience = new Patience(runner, shipped !== undefined);
+  constructor(private readonly runner: Runner, private readonly id: string) {
+    this.patience = new Patience(runner);
   }
 
-  private get workspace(): Workspace {
-    return this.runner.workspace;
-  }
-
-  async follow(): Promise<PlanResult> {
-    const { runner, workspace, id } = this;
+  async follow(): Promise<Hold[]> {
+    const { workspace, bounds } = this.runner;
     let holds: Hold[] | undefined;
     await unlessFailed(async () => {
-      const plan = await loadPlan(workspace, id);
+      const plan = await loadPlan(workspace, this.id);
       const pulls = await this.patience.call(undefined, () => findPulls(workspace, plan));
       if (!pulls.length) throw new Failure("It has no pull request on GitHub to follow.");
       while (!holds) holds = await this.advance(pulls);
-    }, (text) => holds = [haltOf(runner) ?? { stopped: "blocked", text }]);
-    return { holds: holds!, facts: [...this.facts], shipped: this.shipped };
+    }, (text) => holds = [bounds.findHalt() ?? { stopped: "blocked", text }]);
+    this.runner.facts.push(...this.facts);
+    return holds!;
   }
 
   /** Takes the next action. It gives the holds to end with, or nothing if it must look again. */
   private async advance(pulls: Pull[]): Promise<Hold[] | undefined> {
-    const { runner, workspace, patience } = this;
-    const { watch, dryRun, remark } = runner.options;
-    if (runner.stop.aborted) return [haltOf(runner)!];
+    const { patience, failed } = this;
+    const { workspace, bounds, options: { watch, dryRun, remark } } = this.runner;
+    if (bounds.stop.aborted) return bounds.stopHolds;
     const state = await loadState(workspace, this.id);
     const { plan } = state;
     const surveys = await this.survey(pulls, state);
     if (!surveys.length) return [];
     const heads = surveys.map(({ head }) => head).join();
     // A push that failed is tried again if somebody else has pushed meanwhile.
-    const failed = this.last?.result.holds.length ? this.last : undefined;
-    if (failed && (isOpen(state) || failed.heads === heads)) return failed.result.holds;
+    if (failed && (isOpen(state) || failed.heads === heads)) return failed.holds;
 
     const cap = workspace.config.caps.fix;
     if (dryRun) {
@@ -88,26 +79,25 @@ class Follower {
         this.facts.add(`Left for the next pass: ${count(fresh.length, "finding")}.`);
       }
       // A pass that only reviewed has pushed no commit, so it has started no check.
-      if (await rerunOnce(runner, patience, plan, surveys)) return [];
+      if (await patience.rerunOnce(plan, surveys)) return [];
       return await this.finish(plan, surveys, false);
     }
     const isDue = fresh.length > 0 || isOpen(state) ||
       surveys.some((each) => each.isAhead || each.needsBase || each.unreviewed.length) ||
       (!patience.hasPushed && surveys.some(({ refusedProofs }) => refusedProofs.length));
-    const mustWait = !isOpen(state) &&
-      await mustWaitForChecks(runner, patience, plan, surveys, isDue);
+    const mustWait = !isOpen(state) && await patience.mustWaitForChecks(plan, surveys, isDue);
     if (!mustWait && !isDue) return await this.finish(plan, surveys, true);
-    if (haltOf(runner)) return [haltOf(runner)!];
+    const halt = bounds.findHalt();
+    if (halt) return [halt];
     if (mustWait) {
       await patience.waitForChecks();
       return;
     }
     if (this.passes >= cap) return [needsHuman(describeCap(plan, fresh, cap))];
-    this.last = { heads, result: await this.makePass(state, surveys, fresh) };
-    this.shipped = this.last.result.shipped ?? this.shipped;
+    const holds = await this.makePass(state, surveys, fresh);
+    this.failed = holds.length ? { holds, heads } : undefined;
     this.passes++;
-    patience.hasPushed = true;
-    patience.restart();
+    patience.restart("push");
   }
 
   /** Looks at each pull request, gives the answers that it is owed, and returns those that are open. */
@@ -116,13 +106,13 @@ class Follower {
     for (const pull of pulls) {
       // An answer that failed may have arrived all the same, so a second try looks first.
       const found = await this.patience.call(pull.forge, async () => {
-        const survey = await surveyPull(this.workspace, pull);
+        const survey = await surveyPull(this.runner.workspace, pull);
         if (typeof survey !== "string") await this.answer(state, survey);
         return survey;
       });
       if (typeof found === "string") {
         await this.record(pull, found);
-        const isUnpushed = isOpen(state) || this.last?.result.holds.length;
+        const isUnpushed = isOpen(state) || this.failed;
         if (isUnpushed) this.facts.add(`The last fix for ${pull.url} is not pushed.`);
       } else {
         this.showStrangers(found);
@@ -133,13 +123,13 @@ class Follower {
   }
 
   private async answer(state: PlanState, { pull, findings, isAhead }: Survey): Promise<void> {
-    const { options, sleep, stop } = this.runner;
+    const { workspace, options, bounds } = this.runner;
     for (const finding of options.dryRun || isAhead || isOpen(state) ? [] : findings) {
       const text = finding.answerTo && answerFor(state, finding.id, pull.repos);
-      if (!text || stop.aborted) continue;
-      const words = publicMarkdown(withoutLocalPaths(this.workspace, state.plan, text));
+      if (!text || bounds.stop.aborted) continue;
+      const words = publicMarkdown(withoutLocalPaths(workspace, state.plan, text));
       await postAnswer(pull.forge, finding.answerTo!, markAnswer(finding, words));
-      await sleep(ANSWER_GAP_MS, stop);
+      await bounds.sleep(ANSWER_GAP_MS);
     }
   }
 
@@ -159,7 +149,7 @@ class Follower {
   private async record({ repos, url }: Pull, state: Shipped["state"]): Promise<void> {
     if (state !== "open") this.facts.add(`${url} is ${state}.`);
     if (this.runner.options.dryRun) return;
-    await changePlan(this.workspace, this.id, ({ plan }) => {
+    await changePlan(this.runner.workspace, this.id, ({ plan }) => {
       const known = plan.history.pullRequests.get(url);
       // A plan that ships its notes records none, as they would then differ from the pushed ones.
       return {
@@ -172,13 +162,14 @@ class Follower {
     state: PlanState,
     surveys: Survey[],
     findings: OpenFinding[],
-  ): Promise<PlanResult> {
-    const { runner, workspace, id } = this;
+  ): Promise<Hold[]> {
+    const { runner, id } = this;
+    const { workspace } = runner;
     // An open plan has a step of findings from a run that was stopped.
     if (!isOpen(state)) {
       const conflicts = await prepareFix(workspace, state.plan, surveys, runner.options.here);
-      const all = [...conflicts.map(({ finding }) => finding), ...findings];
-      const add = () => addFeedbackStep(workspace, id, all, conflicts.map(({ commit }) => commit));
+      const all = [...conflicts, ...findings];
+      const add = () => addFeedbackStep(workspace, id, all, conflicts.map(({ id }) => id));
       if (all.length) await this.patience.call(surveys[0].pull.forge, add);
     }
     return await runPlan(runner, await loadState(workspace, id));
@@ -189,7 +180,7 @@ class Follower {
     const holds: Hold[] = [];
     for (const survey of surveys) {
       const { pull, isPending, hasChecks } = survey;
-      const problems = listProblems(plan, survey, this.workspace.config.caps.fix);
+      const problems = listProblems(plan, survey, this.runner.workspace.config.caps.fix);
       if (isPending) this.facts.add(`The checks of ${pull.url} are still running.`);
       else if (isSettled && !hasChecks) {
         this.facts.add(`${pull.url} has no checks, and nothing is unanswered.`);
@@ -207,10 +198,8 @@ export async function followPlan(
   runner: Runner,
   state: PlanState,
   choice?: CheckoutChoice,
-): Promise<PlanResult> {
+): Promise<Hold[]> {
   const isNew = !runner.options.fix && !state.plan.history.pullRequests.size;
-  const first = isNew ? await runPlan(runner, state, choice) : undefined;
-  if (first?.holds.length) return first;
-  const result = await new Follower(runner, state.plan.id, first?.shipped).follow();
-  return { ...result, facts: [...first?.facts ?? [], ...result.facts] };
+  const holds = isNew ? await runPlan(runner, state, choice) : [];
+  return holds.length ? holds : await new Follower(runner, state.plan.id).follow();
 }
