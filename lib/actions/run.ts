@@ -147,6 +147,8 @@ async function carryOut(
   if (id) await save(workspace, id);
   const result = resultOfRun(report);
   addToSummary(job, publicMarkdown(findSecrets(result.text).text));
+  // A save that fails is only a warning, and this cause needs a person.
+  await vault.refuseSecrets();
   if (!report.stopped) return result;
   const after = id ? await loadState(workspace, id) : undefined;
   await comment(job, order, describeNeeds(report, after));

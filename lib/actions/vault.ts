@@ -1,9 +1,12 @@
 // The vault of the `run` action: a branch that each job clones, and pushes to beside other jobs.
-import { isExpected } from "../base/errors.ts";
+import { isExpected, Refusal } from "../base/errors.ts";
 import { withLock } from "../base/lock.ts";
+import { someOf } from "../base/text.ts";
 import { writeFile } from "../base/write.ts";
+import { matchSecrets } from "../evidence/secrets/scan.ts";
 import { gitAsPerson } from "../git/commit.ts";
 import { commitAt, mergeBase } from "../git/log.ts";
+import { listObjects, readObjects } from "../git/objects.ts";
 import { askRemoteRef, fetchFrom, NOTHING_ELSE } from "../git/remote.ts";
 import { tryGit } from "../git/run.ts";
 import type { WorkTree } from "../git/work_tree.ts";
@@ -45,12 +48,32 @@ export class VaultBranch {
     await this.run("merge", "-q", "--no-edit", "--allow-unrelated-histories", "origin/vault");
   }
 
+  /** Throws if a commit that the remote lacks holds a secret. */
+  async refuseSecrets(): Promise<void> {
+    const options = { cwd: this.workTree.root, env: this.job.env };
+    const objects = await listObjects(["--branches", "--not", "--remotes"], options);
+    const paths = new Map(objects.map(({ id, path }) => [id, path]));
+    const names = new Set<string>();
+    for await (const [id, text] of readObjects([...paths.keys()], options)) {
+      // By its path, a note would be scanned as leniently as the docs of a project.
+      for (const { line, kind } of matchSecrets("", text)) {
+        names.add(`${paths.get(id) || "a commit's message"}:${line} (a ${kind})`);
+      }
+    }
+    if (!names.size) return;
+    throw new Refusal(
+      `Cannot push the vault: it would publish a secret: ${someOf([...names], 8)}. ` +
+        "The notes since its last push are not saved. Take the secret out of the issue or file that it came from.",
+    );
+  }
+
   async push(plan: string): Promise<void> {
     const { root } = this.workTree;
     await withLock(`${root}/${planFolder(plan)}`, () => this.run("add", "-A"));
     if ((await tryGit(["diff", "--cached", "--quiet"], { cwd: root, env: this.job.env })).code) {
       await this.run("commit", "-q", "-m", `Work on ${plan}`);
     }
+    await this.refuseSecrets();
     for (let tries = 1;; tries++) {
       try {
         if (tries > 1) await this.pull();
