@@ -1,4 +1,5 @@
 // Runs checks on a clean checkout of given commits, which is set up like a plan's worktrees.
+import { Failure } from "../base/errors.ts";
 import { withLock } from "../base/lock.ts";
 import { below, parentOf } from "../base/paths.ts";
 import { entryNames } from "../base/read.ts";
@@ -19,6 +20,7 @@ import {
   withWorktrees,
 } from "./layout.ts";
 import { discardWorktree, makeWorktree } from "./make.ts";
+import { explainWrongImports } from "./python.ts";
 import { runScript, type ScriptResult } from "./scripts.ts";
 import { setUpWorktree } from "./set_up.ts";
 
@@ -60,6 +62,10 @@ async function runChecksOn(
       await discardWorktree(workspace, worktree);
       await makeWorktree(workspace, worktree, commit);
     }
+    const problem = await explainWrongImports(workspace, plan, worktrees);
+    if (problem && plan.history.worktrees) throw new Failure(problem);
+    // A plan that works in the person's checkout has its code there too.
+    if (problem) workspace.env.warn(problem);
     for (const worktree of worktrees) await setUpWorktree(workspace, worktree);
     const targets = listCheckTargets(workspace, clean, Object.keys(layout.repos), []);
     for (const check of checks) {

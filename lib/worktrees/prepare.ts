@@ -17,6 +17,7 @@ import { changePlan } from "../workflow/recording/change_plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { listAllWorktrees, listOwnWorktrees, type OwnWorktree } from "./layout.ts";
 import { isMade, makeWorktree } from "./make.ts";
+import { explainWrongImports } from "./python.ts";
 import { setUpWorktree } from "./set_up.ts";
 
 const LOST = "Its worktree was deleted before its work was committed. Do the step again.";
@@ -123,9 +124,10 @@ export async function prepareWorktrees(
   plan: Plan,
   repos?: string[],
 ): Promise<void> {
-  for (const worktree of await restoreWorktrees(workspace, plan, repos)) {
-    await setUpWorktree(workspace, worktree);
-  }
+  const worktrees = await restoreWorktrees(workspace, plan, repos);
+  const problem = await explainWrongImports(workspace, plan, worktrees);
+  if (problem) throw new Failure(`${problem} Or run with --here.`);
+  for (const worktree of worktrees) await setUpWorktree(workspace, worktree);
 }
 
 /** Removes the locks that a killed git left in the plan's worktrees. No agent may be at work there. */

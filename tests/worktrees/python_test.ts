@@ -1,0 +1,42 @@
+import { assertEquals } from "@std/assert";
+import { hosted } from "../support/shipping.ts";
+import { failed, run, succeeded } from "../support/workspace.ts";
+import { inWorktree, runWithoutAgents } from "../support/worktrees.ts";
+
+const CHECK = "python3 -B -c 'import limits'";
+
+Deno.test({
+  name: "a check that would import the person's checkout by an editable install stops the run",
+  ignore: (await run("sh", ["-c", "python3 -c 'import venv'"])).code !== 0,
+}, async () => {
+  using w = await hosted(["api"]);
+  w.write("api/.gitignore", ".venv\n");
+  w.write("api/src/limits.py", "");
+  await w.commit("api");
+  await w.git("api", "push", "-q", "origin", "main");
+  succeeded(await run("python3", ["-m", "venv", "--without-pip", w.path("api/.venv")]));
+  const python = w.path("api/.venv/bin/python3");
+  const site = (await run(python, ["-c", "import site; print(site.getsitepackages()[0])"])).stdout;
+  const script = `#!/bin/sh\nexec ${python} "$@"\n`;
+  Deno.chmodSync(w.write(`${w.base}/bin/python3`, script), 0o755);
+  w.configure({ checks: { api: CHECK } });
+  const plan = w.plan({ a: "api" });
+
+  // An environment inside the checkout is no cause by itself.
+  succeeded(await runWithoutAgents(w, ["--dry-run"]));
+
+  // An install is an import hook that its record names, or a plain path.
+  const url = `file://${w.path("api")}`;
+  const record = `${site.trim()}/limits-1.dist-info/direct_url.json`;
+  w.write(record, { url, dir_info: { editable: true } });
+  failed(await runWithoutAgents(w, ["--dry-run"]), 2, "may test that and not the worktree");
+  Deno.removeSync(record);
+  w.write(`${site.trim()}/limits.pth`, `${w.path("api/src")}\n`);
+  assertEquals(failed(await runWithoutAgents(w), 2, "PYTHONPATH=src").json.stopped, "needs-human");
+
+  w.configure({ checks: { api: `PYTHONPATH=src ${CHECK}` } });
+  assertEquals((await runWithoutAgents(w)).json.stopped, "time");
+  w.write(inWorktree(w, "api/src/limits.py"), "raise SystemExit(1)\n");
+  const env = { PATH: `${w.base}/bin:${Deno.env.get("PATH")}` };
+  failed(await w.cli(["check", plan.id], { env }), 2, "FAILED");
+});
