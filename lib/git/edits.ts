@@ -1,5 +1,5 @@
 // Changes as whole-file edits, which can be applied to another tree.
-import { Failure } from "../base/errors.ts";
+import { unlessFailed } from "../base/errors.ts";
 import { git, type GitOptions, gitValue } from "./run.ts";
 import { withScratch } from "./store.ts";
 
@@ -21,13 +21,15 @@ export function parseRawDiff(output: string): (FileEdit & { to?: string })[] {
   }));
 }
 
+/** The edits between two trees or commits. With no `from`, as before a first commit, each file is new. */
 export async function editsBetween(
-  from: string,
+  from: string | undefined,
   to: string,
   options: GitOptions,
 ): Promise<FileEdit[]> {
-  const args = ["diff-tree", "-r", "--raw", "-z", "--no-renames", "--end-of-options", from, to];
-  return from === to ? [] : parseRawDiff(await git(args, options));
+  if (from === to) return [];
+  const args = ["diff-tree", "-r", "--raw", "-z", "--no-renames", "--end-of-options"];
+  return parseRawDiff(await git([...args, from ?? await emptyTree(options), to], options));
 }
 
 export function emptyTree(options: GitOptions): Promise<string> {
@@ -84,11 +86,8 @@ export function treeWith(
 }
 
 /** The edits between two trees, or none when either is no longer stored. */
-export function editsIfKept(from: string, to: string, options: GitOptions): Promise<FileEdit[]> {
-  return editsBetween(from, to, options).catch((error) => {
-    if (error instanceof Failure) return [];
-    throw error;
-  });
+export async function editsIfKept(...args: Parameters<typeof editsBetween>): Promise<FileEdit[]> {
+  return await unlessFailed(() => editsBetween(...args)) ?? [];
 }
 
 /** Two trees that differ by just these edits. */

@@ -1,6 +1,6 @@
 // Reads commits. Lists leave out merge commits, but include the commits that they merge.
 import { oneLine } from "../base/text.ts";
-import { findGitValue, git, type GitOptions, gitPaths, gitValue, tryGit } from "./run.ts";
+import { findGitValue, git, type GitOptions, gitPaths, tryGit } from "./run.ts";
 
 export interface Commit {
   /** The abbreviated id. */
@@ -46,14 +46,4 @@ export async function filesAdded(from: string, to: string, options: GitOptions):
   const list = ["-z", "--no-show-signature", "--format=", "--name-only", "--no-renames"];
   const args = ["log", ...list, "--diff-filter=A", to, `^${from}`, "--"];
   return [...new Set(await gitPaths(args, options))];
-}
-
-/** The latest commit in `tip`'s history that was made before the time `at`. */
-export async function commitBefore(
-  tip: string,
-  at: string,
-  options: GitOptions,
-): Promise<string | undefined> {
-  const before = `--min-age=${Date.parse(at) / 1000 - 1}`;
-  return await gitValue(["rev-list", "-1", before, tip], options) || undefined;
 }

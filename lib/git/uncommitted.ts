@@ -54,7 +54,7 @@ export async function listUncommitted(
   { head, tree, staged }: WorkState,
   options: GitOptions,
 ): Promise<UncommittedFile[]> {
-  const edits = await editsIfKept(head ?? await emptyTree(options), tree, options);
+  const edits = await editsIfKept(head, tree, options);
   const committed = head && Object.keys(staged).length ? await entriesOf(head, options) : undefined;
   return [
     ...edits.filter(({ after }) => hasContent(after))

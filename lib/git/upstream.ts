@@ -1,7 +1,7 @@
 // What the remote's base branch has brought to a checkout. Only commits decide, so every clone agrees.
-import { editsBetween, emptyTree, type FileEdit } from "./edits.ts";
+import { editsBetween, type FileEdit } from "./edits.ts";
 import { mergeBase } from "./log.ts";
-import { gitLines, type GitOptions } from "./run.ts";
+import { gitLines, type GitOptions, gitValue } from "./run.ts";
 
 export const MAIN_TRUNKS = ["main", "master", "trunk"];
 
@@ -24,14 +24,29 @@ export async function findUpstreamCommit(
   return chosen.length ? await mergeBase([head, ...chosen], options) : undefined;
 }
 
-/** The upstream edits that `to` has and `from` lacks. */
+/** The upstream edits that the commit `to` has and `from` lacks, by path. */
 export async function findPulledEdits(
-  { from, to }: { from?: string; to?: string },
+  from: string | undefined,
+  to: string | undefined,
   branch: string | undefined,
   options: GitOptions,
-): Promise<FileEdit[]> {
+): Promise<Map<string, FileEdit>> {
   const reached = to && to !== from && await findUpstreamCommit(to, branch, options);
-  if (!reached) return [];
+  if (!reached) return new Map();
   const known = from && await mergeBase([reached, from], options);
-  return editsBetween(known ?? await emptyTree(options), reached, options);
+  return new Map((await editsBetween(known, reached, options)).map((edit) => [edit.path, edit]));
+}
+
+/** Leaves out the edits that only bring a file of `tree` to what `tip`'s history held before the time `at`. */
+export async function withoutOldContent<Edit extends { path: string }>(
+  edits: Edit[],
+  { tree, tip, at }: { tree: string; tip?: string; at: string },
+  options: GitOptions,
+): Promise<Edit[]> {
+  if (!edits.length || !tip) return edits;
+  const before = `--min-age=${Date.parse(at) / 1000 - 1}`;
+  const earlier = await gitValue(["rev-list", "-1", before, tip], options);
+  if (!earlier) return edits;
+  const differing = new Set((await editsBetween(earlier, tree, options)).map(({ path }) => path));
+  return edits.filter(({ path }) => differing.has(path));
 }

@@ -232,7 +232,6 @@ function liftBlockers(history: History, key = MASTER): void {
 }
 
 function addDispatch(history: History, dispatch: Recorded<Dispatch>): void {
-  history.dispatches.push(dispatch);
   history.running = [...history.running.filter(({ note }) => note !== dispatch.note), dispatch];
   history.paused = history.isPlannerOwed = false;
   history.questions.delete(dispatch.note);
@@ -257,8 +256,6 @@ function addSwitch(history: History, { repo, branch, accepted }: Switched): void
 }
 
 function addEnd(history: History, end: Recorded<Report | Review | Ended>): void {
-  history.ends.push(end);
-  history.costs.push(end);
   if (end.kind === "report" && end.question) history.questions.set(end.note, end.question);
   history.running = history.running.filter(({ run }) => run !== end.run);
   if (end.kind === "review" || isApart(history, end.note)) return;
@@ -291,7 +288,6 @@ function addChoice(history: History, choice: Recorded<CheckoutChoice>): void {
   }
   history.choices.push(choice);
   history.worktrees = choice.worktrees;
-
   history.start = { ...history.start, ...dateSnapshots(choice) };
 }
 
@@ -341,7 +337,6 @@ function overrideFindings({ final, reviews }: History, { verb }: Override): void
 
 function addOverride(history: History, override: Recorded<Override>): void {
   const { verb, note, trees } = override;
-  history.overrides.push(override);
   if (verb === "approve" || verb === "skip") history.questions.delete(note ?? MASTER);
   liftBlockers(history, note);
   if (verb === "pause") history.paused = true;
@@ -360,6 +355,9 @@ function addOverride(history: History, override: Recorded<Override>): void {
   }
 }
 
+/** The kinds of event that are no work on a plan. */
+const UPKEEP = /^(ended|stray|base|checkout|committed|switched|source|planned|shipped|rerun)$/;
+
 /**
  * Whether the entry shows new work on a plan that had ended. An agent may go on for a while after its
  * plan is given up, and a closed plan may have a final review that only a rejection makes matter.
@@ -367,18 +365,7 @@ function addOverride(history: History, override: Recorded<Override>): void {
 function reopens(entry: Entry): boolean {
   if ("note" in entry && entry.note === FINAL) return "added" in entry;
   if ("secrets" in entry) return false;
-  return ![
-    "ended",
-    "stray",
-    "base",
-    "checkout",
-    "committed",
-    "switched",
-    "source",
-    "planned",
-    "shipped",
-    "rerun",
-  ].includes(entry.kind);
+  return !UPKEEP.test(entry.kind);
 }
 
 function addEntry(history: History, entry: Entry): void {
@@ -395,7 +382,6 @@ function addEntry(history: History, entry: Entry): void {
   }
   switch (entry.kind) {
     case "base":
-      history.bases.push(entry);
       history.start = entry.quick
         ? { ...history.start, ...dateSnapshots(entry) }
         : { ...dateSnapshots(entry), ...history.start };
@@ -416,7 +402,6 @@ function addEntry(history: History, entry: Entry): void {
       if (entry.verb === "abandon") history.ending = "abandoned";
       return addOverride(history, entry);
     case "committed":
-      history.commits.push(entry);
       history.workBranches[entry.repo] = { branch: entry.branch, commit: entry.commit };
       break;
     case "switched":
@@ -425,12 +410,10 @@ function addEntry(history: History, entry: Entry): void {
       history.source = { ...history.source, ...entry };
       break;
     case "planned":
-      history.costs.push(entry);
       if (!entry.unfinished) history.isPlannerOwed = false;
       if (entry.question) history.questions.set(MASTER, entry.question);
       break;
     case "answer":
-      history.answers.push(entry);
       history.isPlannerOwed ||= entry.to === MASTER && history.questions.has(MASTER);
       history.questions.delete(entry.to);
       return liftBlockers(history, entry.to);
@@ -439,15 +422,11 @@ function addEntry(history: History, entry: Entry): void {
       if (entry.state === "green") history.machinePasses = 0;
       break;
     case "feedback":
-      history.feedback.push(entry);
       history.machinePasses = entry.findings.every(({ source }) => source)
         ? history.machinePasses + 1
         : 0;
       history.addedSteps.push(entry.added);
       history.quick = false;
-      break;
-    case "rerun":
-      for (const run of entry.runs) history.reruns.add(run);
       break;
     case "blocker":
       history.blocker = entry.reason;
@@ -466,22 +445,24 @@ function addEntry(history: History, entry: Entry): void {
 }
 
 export function foldHistory(entries: Entry[]): History {
+  const all = <Kind extends Entry["kind"]>(...kinds: Kind[]): (Entry & { kind: Kind })[] =>
+    entries.filter((entry): entry is Entry & { kind: Kind } => kinds.includes(entry.kind as Kind));
   const history: History = {
     entries: [],
-    bases: [],
-    dispatches: [],
+    bases: all("base"),
+    dispatches: all("dispatch"),
     reviews: [],
-    overrides: [],
-    commits: [],
-    ends: [],
-    costs: [],
+    overrides: all("override"),
+    commits: all("committed"),
+    ends: all("report", "review", "ended"),
+    costs: all("report", "review", "ended", "planned"),
     approvals: [],
     questions: new Map(),
-    answers: [],
+    answers: all("answer"),
     isPlannerOwed: false,
     pullRequests: new Map(),
-    feedback: [],
-    reruns: new Set(),
+    feedback: all("feedback"),
+    reruns: new Set(all("rerun").flatMap(({ runs }) => runs)),
     machinePasses: 0,
     notes: new Map(),
     running: [],
@@ -522,4 +503,9 @@ export function rulesOf({ dispatches }: History, { caps, approvals }: Rules): Ru
 export function baseBranch({ bases, choices }: History, repo: string): string | undefined {
   const all = [...choices.toReversed(), ...bases];
   return all.find(({ branches }) => branches?.[repo])?.branches?.[repo];
+}
+
+/** Whether the session has dispatched an agent on the plan. */
+export function hasSession({ dispatches }: History, id: string | undefined): boolean {
+  return dispatches.some(({ session }) => session === id);
 }

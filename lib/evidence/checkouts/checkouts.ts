@@ -6,7 +6,7 @@ import { resolve } from "@std/path/posix/resolve";
 import { Failure, warnOnFailure } from "../../base/errors.ts";
 import { below, isWithin, realTarget } from "../../base/paths.ts";
 import { isFolder } from "../../base/read.ts";
-import { editsBetween, emptyTree } from "../../git/edits.ts";
+import { editsBetween, type FileEdit } from "../../git/edits.ts";
 import { commitAt } from "../../git/log.ts";
 import { snapshotRepo } from "../../git/snapshot.ts";
 import { storeOptions } from "../../git/store.ts";
@@ -217,9 +217,18 @@ export async function snapshotCheckout(
   return { tree, head };
 }
 
-/**
- * Adds each checkout's uncommitted files to its snapshot, so it can be rebuilt without the store.
- */
+/** The code in which a snapshot differs from its commit. */
+export async function listUncommittedCode(
+  workspace: Workspace,
+  checkout: Checkout,
+  { head, tree }: Snapshot,
+): Promise<FileEdit[]> {
+  const isCode = codeFilter(workspace, checkout);
+  const all = await editsBetween(head, tree, await storeOptions(workspace, checkout.workTree));
+  return all.filter(({ path }) => isCode(path));
+}
+
+/** Adds each checkout's uncommitted files to its snapshot, so it can be rebuilt without the store. */
 export async function withDirtyFiles(
   workspace: Workspace,
   checkouts: Checkout[],
@@ -227,14 +236,9 @@ export async function withDirtyFiles(
 ): Promise<Trees> {
   const entries = checkouts.filter(({ key }) => trees[key]).map(async (checkout) => {
     const { tree, head } = trees[checkout.key];
-    const options = await storeOptions(workspace, checkout.workTree);
-    const isCode = codeFilter(workspace, checkout);
-    const all = await editsBetween(head ?? await emptyTree(options), tree, options);
-    const edits = all.filter(({ path }) => isCode(path));
-    const dirty = edits.length > MAX_DIRTY
-      ? undefined
-      : Object.fromEntries(edits.map(({ path, after }) => [path, after]));
-    return [checkout.key, { tree, head, dirty }];
+    const edits = await listUncommittedCode(workspace, checkout, { tree, head });
+    const dirty = Object.fromEntries(edits.map(({ path, after }) => [path, after]));
+    return [checkout.key, { tree, head, dirty: edits.length > MAX_DIRTY ? undefined : dirty }];
   });
   return Object.fromEntries(await Promise.all(entries));
 }

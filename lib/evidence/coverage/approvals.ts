@@ -22,6 +22,10 @@ export interface PlanHistory {
   history: History;
 }
 
+export interface SurveyedPlan extends PlanHistory {
+  open: boolean;
+}
+
 /** The checkout whose work tree held the file as it was approved. A final review also lists content that is only committed. */
 function findCheckoutOf(
   { repo, checkout, path, after }: ListedFile,
@@ -54,15 +58,15 @@ export function listApprovals({ id, history }: PlanHistory): FileApproval[] {
   });
 }
 
-/** The histories of a survey's open plans, and with `since` also of those that ended from that time. */
-async function readSurveyed(
+/** The histories of a survey's open plans, and of those that ended from the time `since`. */
+function readSurveyed(
   workspace: Workspace,
   { ended, others }: Awaited<ReturnType<typeof surveyPlans>>,
   since?: string,
-): Promise<(PlanHistory & { open: boolean })[]> {
+): Promise<SurveyedPlan[]> {
   const open = others.filter((id) => isPlan(workspace.vault, id));
   const recent = ended.filter(({ at }) => since !== undefined && at >= since).map(({ id }) => id);
-  return await Promise.all([...open, ...recent].map(async (id) => (
+  return Promise.all([...open, ...recent].map(async (id) => (
     { id, history: await readHistoryOrEmpty(workspace, id), open: open.includes(id) }
   )));
 }
@@ -72,12 +76,12 @@ export async function listPlanHistories(
   workspace: Workspace,
   since?: string,
   depth: Depth = "recent",
-): ReturnType<typeof readSurveyed> {
+): Promise<SurveyedPlan[]> {
   return readSurveyed(workspace, await surveyPlans(workspace, depth), since);
 }
 
 /** The open plans, and the latest to end, whose work may not be merged yet. */
-export async function listRecentHistories(workspace: Workspace): ReturnType<typeof readSurveyed> {
+export async function listRecentHistories(workspace: Workspace): Promise<SurveyedPlan[]> {
   const survey = await surveyPlans(workspace, "recent");
   return readSurveyed(workspace, survey, survey.ended.slice(0, RECENT_PLANS).at(-1)?.at);
 }
@@ -128,7 +132,7 @@ async function listPendingWork(
 /** What other plans answer for in a checkout: what they approved, and what their reviews have yet to judge. */
 export async function listOthersWork(
   workspace: Workspace,
-  plans: (PlanHistory & { open: boolean })[],
+  plans: SurveyedPlan[],
   checkout: Checkout,
   now: Snapshot,
 ): Promise<FileApproval[]> {

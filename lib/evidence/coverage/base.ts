@@ -1,6 +1,6 @@
 // Takes a plan's base: the repos as they are, less the work that the plan must still have reviewed.
 import { below, findInnermost, isWithin } from "../../base/paths.ts";
-import { editsBetween, editsIfKept, emptyTree, type FileEdit, treeWith } from "../../git/edits.ts";
+import { editsIfKept, type FileEdit, treeWith } from "../../git/edits.ts";
 import type { GitOptions } from "../../git/run.ts";
 import { storeOptions } from "../../git/store.ts";
 import type { Base, Snapshot, Trees } from "../../ledger/events.ts";
@@ -12,8 +12,8 @@ import type { Workspace } from "../../workspace/workspace.ts";
 import {
   type Checkout,
   checkoutsWithoutBase,
-  codeFilter,
   fileName,
+  listUncommittedCode,
   snapshotAll,
   withDirtyFiles,
 } from "../checkouts/checkouts.ts";
@@ -34,17 +34,12 @@ async function findEarlierEdits(
   now: Snapshot,
   options: GitOptions,
 ): Promise<FileEdit[]> {
-  const log = Object.entries(readEditLog(workspace, workspace.env.session));
+  const log = Object.entries(readEditLog(workspace, workspace.env.session))
+    .filter(([path, head]) => head !== null && isWithin(checkout.path, path));
   const edits: FileEdit[] = [];
-  for (
-    const [head, files] of Map.groupBy(
-      log.filter(([path]) => isWithin(checkout.path, path)),
-      ([, head]) => head,
-    )
-  ) {
-    if (head === null) continue;
+  for (const [head, files] of Map.groupBy(log, ([, head]) => head)) {
     const paths = new Set(files.map(([path]) => below(checkout.workTree.root, path)));
-    const since = await editsIfKept(head || await emptyTree(options), now.tree, options);
+    const since = await editsIfKept(head || undefined, now.tree, options);
     edits.push(...since.filter(({ path }) => paths.has(path)));
   }
   return edits;
@@ -58,9 +53,8 @@ async function findOthersPending(
   trees: Trees,
 ): Promise<Comparison[]> {
   const pending: Comparison[] = [];
-  for (
-    const { id } of open.filter(({ history }) => !history.worktrees && isLocal(workspace, history))
-  ) {
+  for (const { id, history } of open) {
+    if (history.worktrees || !isLocal(workspace, history)) continue;
     const plan = await loadPlan(workspace, id);
     const repos = planRepos(plan).filter((repo) => checkouts.some((each) => each.repo === repo));
     pending.push(...await comparePlan(workspace, plan, trees, { repos }));
@@ -126,11 +120,8 @@ export async function takeBase(workspace: Workspace, plan: Plan): Promise<Base |
       head,
       tree: earlier.size ? await treeWith(tree, [...earlier], options) : tree,
     };
-    const isCode = codeFilter(workspace, checkout);
-    const dirty = await editsBetween(head ?? await emptyTree(options), tree, options);
-    const left = dirty.filter((edit) =>
-      isCode(edit.path) && !earlier.has(edit.path) && isUnapproved(edit)
-    );
+    const dirty = await listUncommittedCode(workspace, checkout, { tree, head });
+    const left = dirty.filter((edit) => !earlier.has(edit.path) && isUnapproved(edit));
     unreviewed.push(...left.slice(0, NAMED_FILES).map(({ path }) => fileName(checkout, path)));
   }));
   return {

@@ -145,17 +145,9 @@ export async function compare(
   const { repo, key, workTree } = checkout;
   const options = await storeOptions(workspace, workTree);
   const branch = plan && baseBranch(plan.history, repo);
-  const pulls = new Map<string | undefined, Map<string, FileEdit>>();
-  const findPulledSince = async (head?: string): Promise<Map<string, FileEdit>> => {
-    const edits = pulls.get(head) ??
-      new Map(
-        (await findPulledEdits({ from: head, to: now.head }, branch, options)).map((
-          edit,
-        ) => [edit.path, edit]),
-      );
-    pulls.set(head, edits);
-    return edits;
-  };
+  const pulls = new Map<string | undefined, Promise<Map<string, FileEdit>>>();
+  const findPulledSince = (head?: string): Promise<Map<string, FileEdit>> =>
+    pulls.getOrInsertComputed(head, () => findPulledEdits(head, now.head, branch, options));
   const [{ from, edits: differing, approximate }, pulled, counts] = await Promise.all([
     diffSince(start, now.tree, options),
     findPulledSince(start.head),
@@ -245,13 +237,10 @@ export function compareWithOtherPlans(
 
 /** Each file that is not accepted, as `repo:path`. */
 export function changedNames(comparisons: { checkout: Checkout; edits: FileEdit[] }[]): string[] {
-  return [
-    ...new Set(
-      comparisons.flatMap(({ checkout, edits }) =>
-        edits.map(({ path }) => fileName(checkout, path))
-      ),
-    ),
-  ];
+  const names = comparisons.flatMap(({ checkout, edits }) =>
+    edits.map(({ path }) => fileName(checkout, path))
+  );
+  return [...new Set(names)];
 }
 
 /** Each file that has one of the statuses, as `repo:path`. */

@@ -1,10 +1,8 @@
 // Records what changed while an executor ran. The ledger keeps it, so that every clone knows that work for the plan's own.
-import { editsBetween, editsIfKept, type FileEdit } from "../../git/edits.ts";
-import { commitBefore } from "../../git/log.ts";
-import type { GitOptions } from "../../git/run.ts";
+import { editsIfKept, type FileEdit } from "../../git/edits.ts";
 import { storeOptions } from "../../git/store.ts";
-import { findUpstreamCommit } from "../../git/upstream.ts";
-import type { Dispatch, Entry, ExecutorWork, Snapshot, Trees } from "../../ledger/events.ts";
+import { findUpstreamCommit, withoutOldContent } from "../../git/upstream.ts";
+import type { Dispatch, Entry, ExecutorWork, Trees } from "../../ledger/events.ts";
 import { baseBranch, type History } from "../../ledger/history.ts";
 import { type Plan, planForStep } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -12,21 +10,6 @@ import { checkoutsOf, codeFilter, snapshotAll } from "../checkouts/checkouts.ts"
 
 /** The ledger keeps this many files of each repo that is not the step's. */
 const KEPT_ELSEWHERE = 200;
-
-/** The edits without those that only bring a file to what the remote's base held before the run began. */
-async function withoutPulled(
-  edits: FileEdit[],
-  { at, branch, now }: { at: string; branch?: string; now: Snapshot },
-  options: GitOptions,
-): Promise<FileEdit[]> {
-  const upstream = now.head && await findUpstreamCommit(now.head, branch, options);
-  const earlier = upstream && await commitBefore(upstream, at, options);
-  if (!earlier) return edits;
-  const differing = new Set(
-    (await editsBetween(earlier, now.tree, options)).map(({ path }) => path),
-  );
-  return edits.filter(({ path }) => differing.has(path));
-}
 
 /** The repos in which agents on other steps have been at work since a run began. */
 function listReposWorkedBeside(
@@ -68,12 +51,10 @@ export async function recordExecutorWork(
     let edits = (await editsIfKept(start.tree, now.tree, options)).filter(({ path }) =>
       isCode(path)
     );
-    if (start.head !== now.head) {
-      edits = await withoutPulled(edits, {
-        at: dispatch.at,
-        branch: baseBranch(history, repo),
-        now,
-      }, options);
+    if (now.head && start.head !== now.head) {
+      // What the remote's base held before the run began was only pulled.
+      const tip = await findUpstreamCommit(now.head, baseBranch(history, repo), options);
+      edits = await withoutOldContent(edits, { tree: now.tree, tip, at: dispatch.at }, options);
     }
     if (edits.length) changed[key] = isOwn ? edits : edits.slice(0, KEPT_ELSEWHERE);
   }

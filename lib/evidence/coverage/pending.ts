@@ -11,7 +11,7 @@ import type { PlanState } from "../../plans/state/state.ts";
 import { isUnverified } from "../../plans/state/unverified.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { type Checkout, planCheckouts, planTrees } from "../checkouts/checkouts.ts";
-import { listOthersWork, listPlanHistories } from "./approvals.ts";
+import { listOthersWork, listPlanHistories, type SurveyedPlan } from "./approvals.ts";
 import { changedNames, compare, type Comparison } from "./compare.ts";
 import { LETS_A_PLAN_CLOSE, NEEDS_NO_REVIEW, type Status } from "./coverage.ts";
 
@@ -43,12 +43,12 @@ export function comparePlan(
   workspace: Workspace,
   plan: Plan,
   now: Trees,
-  { repos, accepts = NEEDS_NO_REVIEW }: PlanQuestion = {},
+  { repos, accepts }: PlanQuestion = {},
 ): Promise<Comparison[]> {
   const { bases, entries } = plan.history;
-  const findOthers = async (): ReturnType<typeof listPlanHistories> => {
+  const findOthers = async (): Promise<SurveyedPlan[]> => {
     // An agent waits for a packet, and one that misses another plan's approval only shows more.
-    const depth = accepts === NEEDS_NO_REVIEW ? "known" : "recent";
+    const depth = accepts ? "recent" : "known";
     const all = await listPlanHistories(workspace, entries[0]?.at ?? "", depth);
     // A quick plan takes over the work of abandoned plans, however late their ledgers end.
     const takesOver = bases.some(({ quick }) => quick);
@@ -56,13 +56,13 @@ export function comparePlan(
       id !== plan.id && !(takesOver && history.ending === "abandoned")
     );
   };
-  let found: ReturnType<typeof findOthers> | undefined;
+  let found: Promise<SurveyedPlan[]> | undefined;
   const checkouts = planCheckouts(workspace, plan, repos).filter(({ key }) => now[key]);
   return Promise.all(checkouts.map(async (checkout) =>
     compare(workspace, checkout, {
       start: await findStart(workspace, plan, checkout),
       now: now[checkout.key],
-      accepts,
+      accepts: accepts ?? NEEDS_NO_REVIEW,
       plan,
       others: async () =>
         listOthersWork(workspace, await (found ??= findOthers()), checkout, now[checkout.key]),
@@ -102,11 +102,10 @@ export async function findPendingChanges(
   const trees = await planTrees(workspace, plan, repos);
   // Rejected code waits for the step that holds the findings.
   const accepts: Status[] = left.length ? [...LETS_A_PLAN_CLOSE, "rejected"] : LETS_A_PLAN_CLOSE;
-  const comparisons = (await comparePlan(workspace, plan, trees, { repos, accepts })).map((
-    each,
-  ) => (
-    { ...each, edits: each.edits.filter((edit) => !clearsLeftover(plan, each.checkout, edit)) }
-  ));
+  const comparisons = await comparePlan(workspace, plan, trees, { repos, accepts });
+  for (const each of comparisons) {
+    each.edits = each.edits.filter((edit) => !clearsLeftover(plan, each.checkout, edit));
+  }
   return { trees, comparisons };
 }
 

@@ -2,11 +2,11 @@
 import { emptyTree } from "../../git/edits.ts";
 import { originOf } from "../../git/identity.ts";
 import { commitAt, mergeBase } from "../../git/log.ts";
-import { gitLines, type GitOptions, tryGit } from "../../git/run.ts";
+import { findGitValue, gitLines, type GitOptions } from "../../git/run.ts";
 import { snapshotSome } from "../../git/snapshot.ts";
 import { storeOptions } from "../../git/store.ts";
 import type { WorkTree } from "../../git/work_tree.ts";
-import { isTracked } from "../../ledger/history.ts";
+import { hasSession, isTracked } from "../../ledger/history.ts";
 import { type Plan, planRepos } from "../../plans/state/plan.ts";
 import { loadPlan } from "../../plans/store/load.ts";
 import { isOwnPlan } from "../../plans/store/ownership.ts";
@@ -42,10 +42,9 @@ export interface Push {
 async function listPlansInSight(workspace: Workspace): Promise<Plan[]> {
   const plans: Plan[] = [];
   for (const { id, history, open } of await listRecentHistories(workspace)) {
-    const isSessions = history.dispatches.some(({ session }) => session === workspace.env.session);
     const isInSight = open
       ? isTracked(history) && await isOwnPlan(workspace, history)
-      : isSessions && history.ending === "closed";
+      : history.ending === "closed" && hasSession(history, workspace.env.session);
     if (isInSight) plans.push(await loadPlan(workspace, id));
   }
   return plans;
@@ -57,11 +56,8 @@ async function listUnpublishedRefs(prefixes: string[], options: GitOptions): Pro
   const unpublished = new Set(
     await gitLines(["rev-list", "--branches", "--tags", "--not", "--remotes"], options),
   );
-  const lines = await gitLines([
-    "for-each-ref",
-    "--format=%(refname:short) %(objectname) %(*objectname)",
-    ...prefixes,
-  ], options);
+  const format = "--format=%(refname:short) %(objectname) %(*objectname)";
+  const lines = await gitLines(["for-each-ref", format, ...prefixes], options);
   return lines.map((line) => line.split(" ")).flatMap(([name, ...ids]) =>
     ids.some((id) => unpublished.has(id)) ? name : []
   );
@@ -105,18 +101,12 @@ export async function examinePush(
   };
 
   const head = await commitAt("HEAD", options);
+  const setting = ["^(remote\\..*\\.push|push\\.default)$", "[:*/]|matching"];
   const choosesBranches = push.isBare &&
-    !(await tryGit([
-      "config",
-      "--get-regexp",
-      "^(remote\\..*\\.push|push\\.default)$",
-      "[:*/]|matching",
-    ], options)).code;
-  const prefixes = choosesBranches ? ["refs/heads"] : push.prefixes;
+    await findGitValue(["config", "--get-regexp", ...setting], options);
+  const refs = await listUnpublishedRefs(choosesBranches ? ["refs/heads"] : push.prefixes, options);
   const files = [...push.forced ?? []];
-  for (
-    const revision of new Set([...push.revisions, ...await listUnpublishedRefs(prefixes, options)])
-  ) {
+  for (const revision of new Set([...push.revisions, ...refs])) {
     const commit = await commitAt(revision, options) ?? head;
     if (!commit) continue;
     const unapproved = await verify(commit, commit === head ? undefined : revision);

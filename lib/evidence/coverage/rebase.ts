@@ -63,12 +63,9 @@ async function describeChanges(
   const range = { ...await treesOfEdits(stored, options), folder: "" };
   const changes = await changedFiles(range, options);
   const hunks = await hunksOf(range, changes, 3, options);
-  return await Promise.all(
-    changes.map(async (change) => ({
-      ...change,
-      patch: await patchId(hunks.get(change.blobs) ?? []),
-    })),
-  );
+  return await Promise.all(changes.map(async (change) => (
+    { ...change, patch: await patchId(hunks.get(change.blobs) ?? []) }
+  )));
 }
 
 /** Gives each file the approved changes that have the same hunks, or that its rename is a replay of. */

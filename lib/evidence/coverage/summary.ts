@@ -3,7 +3,7 @@ import { someOf } from "../../base/text.ts";
 import { editsBetween } from "../../git/edits.ts";
 import { commitAt } from "../../git/log.ts";
 import type { Trees } from "../../ledger/events.ts";
-import { approvedFiles } from "../../ledger/history.ts";
+import { approvedFiles, hasSession } from "../../ledger/history.ts";
 import { hasWorktree, type Plan, planRepos } from "../../plans/state/plan.ts";
 import { loadPlan } from "../../plans/store/load.ts";
 import { isOwnPlan } from "../../plans/store/ownership.ts";
@@ -155,7 +155,7 @@ export async function findChangesBehind(
     const repos = planRepos(plan).filter((repo) => !seen.has(repo));
     for (const repo of repos) seen.add(repo);
     const now = await snapshotCheckouts(workspace, checkoutsIn(workspace, plan, repos));
-    const isSessions = history.dispatches.some(({ session }) => session === workspace.env.session);
+    const isSessions = hasSession(history, workspace.env.session);
     const comparisons = await comparePlan(workspace, plan, now, {
       repos,
       accepts: LETS_A_PLAN_CLOSE,

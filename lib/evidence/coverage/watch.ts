@@ -5,8 +5,7 @@ import { changeJson, readState } from "../../base/json_state.ts";
 import { statOf } from "../../base/read.ts";
 import { isBoolean, isString, listOf, objectWith, recordOf } from "../../base/shape.ts";
 import { timestamp } from "../../base/text.ts";
-import { editsBetween } from "../../git/edits.ts";
-import { commitBefore } from "../../git/log.ts";
+import { withoutOldContent } from "../../git/upstream.ts";
 import type { Snapshot } from "../../ledger/events.ts";
 import type { DatedSnapshot } from "../../ledger/history.ts";
 import { planRepos } from "../../plans/state/plan.ts";
@@ -18,12 +17,13 @@ import {
   callersWorktree,
   type Checkout,
   checkoutsOf,
+  fileName,
   snapshotAll,
   withDirtyFiles,
 } from "../checkouts/checkouts.ts";
 import { listEditedFiles } from "../checkouts/edit_log.ts";
 import { listPlanHistories } from "./approvals.ts";
-import { changedNames, compareWithOtherPlans } from "./compare.ts";
+import { compareWithOtherPlans } from "./compare.ts";
 
 /** So many sets of files are remembered as told. */
 const KEPT_SETS = 50;
@@ -153,13 +153,10 @@ async function findUnseen(
     ...files.filter(({ path, status }) => status === "other-plan" && written.includes(path)),
   ];
   // Going back to an earlier commit, as by switching branches, writes no new code.
-  const earlier = changed.length && now.head && await commitBefore(now.head, start.at, options);
-  const differing = earlier &&
-    new Set((await editsBetween(earlier, now.tree, options)).map(({ path }) => path));
-  return changedNames([{
-    checkout,
-    edits: changed.filter(({ path }) => !differing || differing.has(path)),
-  }]);
+  const past = { tree: now.tree, tip: now.head, at: start.at };
+  return (await withoutOldContent(changed, past, options)).map(({ path }) =>
+    fileName(checkout, path)
+  );
 }
 
 /** The files that changed in the turn and that no plan answers for, unless the user was told of just those. */

@@ -4,12 +4,11 @@ import { inline, timestamp } from "../../base/text.ts";
 import { vouchForPending, vouchForRepos } from "../../evidence/coverage/vouching.ts";
 import { findBranchChanges } from "../../evidence/safety/branch_rule.ts";
 import { listRefused } from "../../evidence/secrets/refused.ts";
-import type { Override, OverrideVerb, Switched } from "../../ledger/events.ts";
+import type { LedgerEvent, Override, OverrideVerb, Switched } from "../../ledger/events.ts";
 import { foldHistory } from "../../ledger/history.ts";
 import { quote } from "../../markdown/sections.ts";
 import { FINAL } from "../../plans/notes/files.ts";
 import { commandFor, nextAdvice, noteName } from "../../plans/state/advice.ts";
-
 import {
   coversOf,
   findStep,
@@ -158,78 +157,63 @@ async function overrideFinalReview(
   };
 }
 
+/** Something other than notes and code that the person can accept. */
+interface Acceptance {
+  /** What the note and the message call it. */
+  what: string;
+  /** Its paths on this machine, which only the message has. */
+  where?: string;
+  events: LedgerEvent[];
+}
+
 /**
- * Accepts the reviewer's definition, if it has changed. This override accepts nothing else, since
- * the code that waits for the reviewer must still be reviewed.
+ * The first that waits of a changed branch, a changed reviewer, and the private things that last
+ * stopped an approval or a push. The plan may be closed by then, and stays so.
  */
-async function acceptReviewer(
+async function findAcceptance(
   workspace: Workspace,
-  id: string,
+  state: PlanState,
   reason: string,
-): Promise<OverrideResult | undefined> {
+): Promise<Acceptance | undefined> {
+  const { plan } = state;
+  const switches = (await findBranchChanges(workspace, plan)).flatMap((
+    { repo, current },
+  ): Switched[] => current ? [{ kind: "switched", repo, branch: current, accepted: true }] : []);
+  if (switches.length) {
+    const branches = switches.map(({ repo, branch }) => `${branch} of ${repo}`).join(", ");
+    return { what: `the branch ${branches}`, events: switches };
+  }
+  const given = { kind: "override", verb: "accept", reason } as const;
   const definition = await reviewerDefinition(workspace);
-  let isChanged = false;
-  const state = await changePlan(workspace, id, (state) => {
-    isChanged = isOpen(state) && isReviewerChanged(state.plan, definition);
-    if (!isChanged) return {};
-    const what = "`accept` on the reviewer's definition";
-    return {
-      sections: [overrideSection(workspace, state.plan.master, what, reason)],
-      events: [{ kind: "override", verb: "accept", reason, reviewer: definition.hash }],
-    };
-  });
-  if (!isChanged) return;
-  const message = `Recorded "accept" for the reviewer of ${id}, as defined by ` +
-    `${quoteReviewerPaths(definition)}, and for nothing else. Next: ${nextAdvice(state)}`;
-  return { state, message };
+  if (isOpen(state) && isReviewerChanged(plan, definition)) {
+    const events = [{ ...given, reviewer: definition.hash }];
+    return { what: "the reviewer's definition", where: quoteReviewerPaths(definition), events };
+  }
+  const refused = listRefused(workspace, plan);
+  // An edited note comes before a secret, since the person may mean only that.
+  if (!refused.length || (isOpen(state) && defaultTargets(state, "accept").length)) return;
+  const what = [...new Set(refused.map(({ name }) => name))].join(", ");
+  return { what, events: [{ ...given, secrets: refused.map(({ id }) => id) }] };
 }
 
-/**
- * Accepts the private things that last stopped an approval or a push, and nothing else. The plan may
- * be closed by then, and stays so. An edited note comes first, since the person may mean only that.
- */
-async function acceptSecrets(
+/** Accepts one such thing and nothing else, so that the code that waits is still reviewed. */
+async function acceptAlone(
   workspace: Workspace,
   id: string,
   reason: string,
 ): Promise<OverrideResult | undefined> {
-  let names = "";
-  const state = await changePlan(workspace, id, (state) => {
-    const { plan } = state;
-    const refused = listRefused(workspace, plan);
-    if (!refused.length || (isOpen(state) && defaultTargets(state, "accept").length)) return {};
-    names = [...new Set(refused.map(({ name }) => name))].join(", ");
-    const secrets = refused.map(({ id }) => id);
-    return {
-      sections: [overrideSection(workspace, plan.master, `\`accept\` on ${inline(names)}`, reason)],
-      events: [{ kind: "override", verb: "accept", reason, secrets }],
-    };
+  let found: Acceptance | undefined;
+  const state = await changePlan(workspace, id, async (state) => {
+    found = await findAcceptance(workspace, state, reason);
+    if (!found) return {};
+    const what = `\`accept\` on ${inline(found.what)}`;
+    const sections = [overrideSection(workspace, state.plan.master, what, reason)];
+    return { sections, events: found.events };
   });
-  if (!names) return;
+  if (!found) return;
   const next = isOpen(state) ? nextAdvice(state) : `Run \`${commandFor({ id }, "plan:ship")}\`.`;
-  return { state, message: `Recorded "accept" for ${names}, and for nothing else. Next: ${next}` };
-}
-
-/** Lets the plan carry on where the branch has changed under it. This accepts no code. */
-async function acceptBranches(
-  workspace: Workspace,
-  id: string,
-  reason: string,
-): Promise<OverrideResult | undefined> {
-  let events: Switched[] = [];
-  const listBranches = (): string =>
-    events.map(({ repo, branch }) => `${branch} of ${repo}`).join(", ");
-  const state = await changePlan(workspace, id, async ({ plan }) => {
-    events = (await findBranchChanges(workspace, plan)).flatMap(({ repo, current }) =>
-      current ? { kind: "switched", repo, branch: current, accepted: true } : []
-    );
-    if (!events.length) return {};
-    const what = `\`accept\` on the branch ${listBranches()}`;
-    return { sections: [overrideSection(workspace, plan.master, what, reason)], events };
-  });
-  if (!events.length) return;
-  const message = `Recorded "accept" for the branch ${listBranches()}, and for nothing else. ` +
-    `${id} carries on there. Next: ${nextAdvice(state)}`;
+  const what = found.where ? `${found.what} in ${found.where}` : found.what;
+  const message = `Recorded "accept" for ${what}, and for nothing else. Next: ${next}`;
   return { state, message };
 }
 
@@ -240,8 +224,7 @@ export async function overridePlan(
 ): Promise<OverrideResult> {
   const id = await selectPlan(workspace, plan);
   const accepted = verb === "accept" && step === undefined &&
-    (await acceptBranches(workspace, id, reason) ?? await acceptReviewer(workspace, id, reason) ??
-      await acceptSecrets(workspace, id, reason));
+    await acceptAlone(workspace, id, reason);
   if (accepted) return accepted;
   const detaches = verb === "pause" || verb === "abandon";
   const names: string[] = [];
