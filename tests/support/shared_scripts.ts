@@ -10,10 +10,11 @@ import { isFolder, readText } from "../../lib/base/read.ts";
 import { remove } from "../../lib/base/write.ts";
 import { buildVersion, copyFolder, scriptsHash } from "../../lib/install/setup/copy.ts";
 import type { init } from "../../lib/install/setup/init.ts";
-import { CURRENT, IMPORT_MAP } from "../../lib/install/wiring.ts";
+import { CURRENT, IMPORT_MAP, RUNTIME } from "../../lib/install/wiring.ts";
 import { DATA_POINTER, readPointer } from "../../lib/workspace/data_folder.ts";
 import { MANIFEST_FILE } from "../../lib/workspace/manifest.ts";
 import { SOURCE } from "../../lib/workspace/source.ts";
+import { RUN_FOLDER } from "./run_folder.ts";
 
 const STORE = join(SOURCE, ".cache/tests");
 const STORE_URL = new URL("../../.cache/tests/", import.meta.url);
@@ -31,6 +32,9 @@ export const SHARED_CACHE: Record<string, string> = {
   // The cache then holds every function compiled, and a short script starts no helper threads.
   DENO_V8_FLAGS: "--no-lazy,--single-threaded",
 };
+
+/** The same for installs that have their own scripts. Their paths change with the sources, so it lasts one run. */
+export const WHOLE_CACHE: Record<string, string> = { DENO_DIR: join(RUN_FOLDER, "deno") };
 
 /** Hashes everything that the shared install is made from. */
 function stampOfSources(): Promise<string> {
@@ -117,6 +121,8 @@ export function stopSharingScripts(root: string): void {
   const install = scriptsOf(root);
   for (const name of CODE_FOLDERS) copyFolder(join(SHARED, name), join(install, name));
   Deno.copyFileSync(join(SHARED, IMPORT_MAP), join(install, IMPORT_MAP));
+  remove(join(install, RUNTIME));
+  Deno.copyFileSync(Deno.execPath(), join(install, RUNTIME));
   const manifest = join(root, MANIFEST_FILE);
   const scripts = Deno.readTextFileSync(HASH_FILE);
   Deno.writeTextFileSync(manifest, formatJson({ ...readObject(manifest), scripts }));

@@ -17,9 +17,10 @@ import {
 import { StandIn } from "../../lib/install/simulation/stand_in.ts";
 import { selectPlan, shownStates } from "../../lib/plans/store/select.ts";
 import { statusJson } from "../../lib/views/status.ts";
+import { DATA_POINTER, ROOT_POINTER } from "../../lib/workspace/data_folder.ts";
 import { SOURCE } from "../../lib/workspace/source.ts";
 import { openWorkspace, type Workspace } from "../../lib/workspace/workspace.ts";
-import { serveHooks } from "./served_hooks.ts";
+import { endBusyServers, OWN_PROCESS, serveScripts } from "./served_scripts.ts";
 import {
   dataOf,
   initWithSharedScripts,
@@ -28,6 +29,7 @@ import {
   SHARED_CACHE,
   stopSharingScripts,
   usesSharedScripts,
+  WHOLE_CACHE,
 } from "./shared_scripts.ts";
 
 /** Parsed JSON. The assertions that read it are the check of its shape. */
@@ -73,8 +75,8 @@ export interface WorkspaceOptions extends Partial<InitOptions> {
   /** The name of the workspace's folder. The default is `work`. */
   name?: string;
   /**
-   * Whether the install has its own copy of the scripts, a cold cache and a new process for each
-   * hook. The default is no, except in the files that `WHOLE_INSTALL_TESTS` matches.
+   * Whether the install has its own copy of the scripts, and a new process for each hook and
+   * command. The default is no, except in the files that `WHOLE_INSTALL_TESTS` matches.
    */
   whole?: boolean;
 }
@@ -97,6 +99,9 @@ export type Underway = Scratch & { p: PlanPaths; s: Session };
 /** These test or measure the install itself, so they take no short cut. */
 const WHOLE_INSTALL_TESTS =
   /\/tests\/((install|upgrade|e2e|bench)\/[^/]+|faults\/install_test\.ts)$/;
+
+/** These begin each workspace with an empty cache, as a new user does. */
+const COLD_CACHE_TESTS = /\/tests\/(bench\/[^/]+|install\/(cold_start|package|plugin)_test\.ts)$/;
 
 export const PATH = Deno.env.get("PATH") ?? "";
 
@@ -180,8 +185,22 @@ export function fixture(name: string): string {
   return join(SOURCE, "tests/fixtures", name);
 }
 
+/** Makes the first numbered folder that is free. Deno's cache and the servers go by path, so they serve the next test too. */
+function makeBase(): string {
+  const temporary = Deno.realPathSync(Deno.env.get("TMPDIR") || "/tmp");
+  for (let number = 1;; number++) {
+    const base = join(temporary, `vaultgate-test-${number}`);
+    try {
+      Deno.mkdirSync(base, { mode: 0o700 });
+      return base;
+    } catch (error) {
+      if (!(error instanceof Deno.errors.AlreadyExists)) throw error;
+    }
+  }
+}
+
 export class Scratch {
-  base = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "vaultgate-test-" }));
+  base = makeBase();
   home = join(this.base, "home");
   warnings: string[] = [];
   root: string;
@@ -196,6 +215,7 @@ export class Scratch {
   }
 
   [Symbol.dispose](): void {
+    endBusyServers(this.base);
     Deno.removeSync(this.base, { recursive: true });
   }
 
@@ -224,9 +244,10 @@ export class Scratch {
     return path;
   }
 
-  /** The variables that give the installed scripts their warm cache, if they are the shared ones. */
+  /** The variables that give the installed scripts a warm cache. */
   get cacheVariables(): Variables {
-    return usesSharedScripts(this.root) ? SHARED_CACHE : {};
+    if (usesSharedScripts(this.root)) return SHARED_CACHE;
+    return COLD_CACHE_TESTS.test(Deno.mainModule) ? {} : WHOLE_CACHE;
   }
 
   read(relative: string): string {
@@ -324,11 +345,12 @@ export class Scratch {
   ): Promise<RunResult> {
     // `doctor` inspects the copy of the scripts, and another user may be unable to read this checkout.
     if (args[0] === "doctor" || options.uid !== undefined) stopSharingScripts(this.root);
+    const isWatched = options.onStart !== undefined || wrapper.length > 0;
     const [program, ...words] = [...wrapper, this.launcher, ...args];
     return run(program, words, {
       ...options,
       cwd: this.path(cwd),
-      env: { ...this.cacheVariables, HOME: this.home, ...env },
+      env: { ...this.cacheVariables, ...isWatched && OWN_PROCESS, HOME: this.home, ...env },
     });
   }
 
@@ -377,7 +399,7 @@ export class Scratch {
   ): Promise<Session> {
     const { hooks } = this.json(this.settings);
     const session = new StandIn({
-      hooks: usesSharedScripts(this.root) ? serveHooks(hooks, this.base) : hooks,
+      hooks,
       cwd: this.path(cwd),
       home: this.home,
       variables: { PATH, ...this.cacheVariables, ...variables },
@@ -435,10 +457,17 @@ export async function workspace(
 ): Promise<Scratch> {
   const scratch = new Scratch(name);
   await Promise.all(repos.map((repo) => scratch.repo(repo)));
+  if (!whole) {
+    // `init` would choose a new name for each data folder, and a server's grants hold that name.
+    const data = join(scratch.home, ".local/share/vaultgate/workspaces/work");
+    scratch.write(DATA_POINTER, data);
+    scratch.write(join(data, ROOT_POINTER), scratch.root);
+  }
   const install = whole ? init : initWithSharedScripts;
   scratch.vault =
     (await install({ workspace: scratch.root, vault: "vault", ...options }, scratch.environment()))
       .vault;
+  if (!whole) await serveScripts(scratch.data, scratch.base);
   return scratch;
 }
 
