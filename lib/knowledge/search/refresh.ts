@@ -1,6 +1,5 @@
 // Brings the index up to date with the notes. A folder is compared as a whole first, so that an
 // unchanged vault costs one stat for each note and no rows.
-import type { DatabaseSync } from "node:sqlite";
 import { unlessFailed, type Warner } from "../../base/errors.ts";
 import { remove } from "../../base/write.ts";
 import { noteFolders } from "../../markdown/note_files.ts";
@@ -12,14 +11,15 @@ export interface Pace {
   hurry?: boolean;
   /**
    * Trust a folder whose own time is the same. That sees what git and sync tools do, since they
-   * replace files. To see edits in place, one turn for each `NOTES_PER_TURN` notes trusts none.
+   * replace files. For edits in place, it looks at the next `SAMPLE` notes in turn. Some drives keep
+   * no time for a folder, so the turn that ends a round also lists every folder.
    */
   quick?: boolean;
   progress?(indexed: number): void;
 }
 
 const HURRY_MS = 1500;
-const NOTES_PER_TURN = 500;
+const SAMPLE = 500;
 /** How many numbers tell whether a file has changed. */
 const STAMP_SIZE = 3;
 
@@ -40,20 +40,28 @@ function stampsOf(folder: string, names: string[]): Float64Array {
   return stamps;
 }
 
-/** Counts a quick turn, and says whether it is the one that looks at every note. */
-function isFullTurn(database: DatabaseSync): boolean {
-  const last = database.prepare("PRAGMA user_version").get()!.user_version as number;
-  const notes = database.prepare("SELECT count(*) AS n FROM notes").get()!.n as number;
-  const turn = (last + 1) * NOTES_PER_TURN < notes ? last + 1 : 0;
-  if (turn !== last) database.exec(`PRAGMA user_version = ${turn}`);
-  return turn === 0;
+function stampAt(stamps: Float64Array, at: number): string {
+  return stamps.subarray(at * STAMP_SIZE, (at + 1) * STAMP_SIZE).join();
+}
+
+/** Looks at the next few notes, and gives the folders in which one of them has changed. */
+function takeSample({ database, root }: Index): { edited: Set<unknown>; endsRound: boolean } {
+  const last = database.prepare("PRAGMA user_version").get()!.user_version;
+  const select = "SELECT id, folder, name, stamp FROM notes WHERE id > ? ORDER BY id LIMIT ?";
+  const rows = database.prepare(select).all(last, SAMPLE);
+  const next = rows[SAMPLE - 1]?.id ?? 0;
+  if (next !== last) database.exec(`PRAGMA user_version = ${next}`);
+  const stamps = stampsOf(`${root}/`, rows.map(({ folder, name }) => `${folder}${name}`));
+  const changed = rows.filter(({ stamp }, at) => stamp !== stampAt(stamps, at));
+  return { edited: new Set(changed.map(({ folder }) => folder)), endsRound: next === 0 };
 }
 
 export async function refresh(index: Index, env: Warner, pace: Pace): Promise<void> {
   const { database, root, cited } = index;
   const deadline = pace.hurry ? Date.now() + HURRY_MS : Infinity;
   if (cited) remove(dueMark(cited));
-  const trustsFolders = pace.quick && !isFullTurn(database);
+  const sample = pace.quick ? takeSample(index) : undefined;
+  const isTrusted = (folder: string): boolean => sample?.edited.has(folder) === false;
   const rows = database.prepare("SELECT folder, changed, subfolders FROM folders").all();
   const unseen = new Map(rows.map((row) => [row.folder as string, row]));
   // A folder is stamped before it is listed, so that a change in between is seen the next time.
@@ -61,23 +69,22 @@ export async function refresh(index: Index, env: Warner, pace: Pace): Promise<vo
   const knownSubfolders = (folder: string): string[] | undefined => {
     changed = stampsOf(`${root}/`, [folder]).join();
     const row = unseen.get(folder);
-    if (!trustsFolders || row?.changed !== changed) return;
+    if (!isTrusted(folder) || sample?.endsRound || row?.changed !== changed) return;
     unseen.delete(folder);
     return JSON.parse(row.subfolders as string);
   };
-  const same = database.prepare(
-    "SELECT 1 FROM folders WHERE (folder, changed, subfolders, names, stamps) = (?, ?, ?, ?, ?)",
-  );
+  const same = "SELECT 1 FROM folders WHERE (folder, changed, subfolders, names) = (?, ?, ?, ?)";
+  const hasSameNames = database.prepare(same);
+  const hasSameStamps = database.prepare(`${same} AND stamps = ?`);
   const folders: ChangedFolder[] = [];
   for (const { folder, names, subfolders } of noteFolders(root, env, "", knownSubfolders)) {
     unseen.delete(folder);
-    if (Date.now() > deadline) continue;
+    const listing = [folder, changed, JSON.stringify(subfolders), names.join("/")];
+    if (Date.now() > deadline || (isTrusted(folder) && hasSameNames.get(...listing))) continue;
     const stamps = stampsOf(`${root}/${folder}`, names);
-    const row = [folder, changed, JSON.stringify(subfolders), names.join("/"), stamps];
-    if (same.get(...row)) continue;
-    const stampAt = (at: number): string =>
-      stamps.subarray(at * STAMP_SIZE, (at + 1) * STAMP_SIZE).join();
-    folders.push({ folder, row, notes: new Map(names.map((name, at) => [name, stampAt(at)])) });
+    if (hasSameStamps.get(...listing, stamps)) continue;
+    const notes = new Map(names.map((name, at) => [name, stampAt(stamps, at)]));
+    folders.push({ folder, notes, row: [...listing, stamps] });
   }
   for (const folder of unseen.keys()) folders.push({ folder, notes: new Map() });
   if (!folders.length) return;
