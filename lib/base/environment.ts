@@ -61,3 +61,14 @@ export function setVariable(name: string, value: string | undefined): void {
   if (value === undefined) Deno.env.delete(name);
   else Deno.env.set(name, value);
 }
+
+let vault: string | undefined;
+
+/** Records which vault this process writes notes to. Their layout depends on where that is. */
+export function setWrittenVault(folder: string): void {
+  vault = folder;
+}
+
+export function writtenVault(): string | undefined {
+  return vault;
+}

@@ -1,9 +1,8 @@
 // JSON files of working state, which several processes may change.
-import { formatJson, tryObject } from "./json.ts";
+import { formatJson, recordOf, type Shape, tryObject } from "./json.ts";
 import { withLock } from "./lock.ts";
 import { parentOf } from "./paths.ts";
 import { readText } from "./read.ts";
-import { recordOf, type Shape } from "./shape.ts";
 import { writeFile } from "./write.ts";
 
 /** Reads a file of working state. Gives `undefined` if it is missing, damaged or misshapen. */

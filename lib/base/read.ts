@@ -1,4 +1,5 @@
 import { Failure, unlessMissing, type Warner, warnOnFailure } from "./errors.ts";
+import { ancestors } from "./paths.ts";
 
 export const MIB = 1024 * 1024;
 export const NOTE_LIMIT = 4 * MIB;
@@ -120,4 +121,8 @@ export function readInput(limit: number, name = "the input"): string {
     if (size === bytes.length) bytes = new Uint8Array(bytes.buffer.transfer(size * 2));
   }
   return decodeText(bytes.subarray(0, size), name).text;
+}
+
+export function isInGit(folder: string): boolean {
+  return ancestors(folder).some((each) => statOf(`${each}/.git`));
 }

@@ -199,3 +199,27 @@ export function maskSecrets(env: Warner, text: string): string {
   for (const kind of found.kinds) env.warn(`Masked a ${kind} before writing to the vault.`);
   return found.text;
 }
+
+/** A flag, a number or a value that only names another variable gives nothing away. */
+const NAMED_LIKE_A_PASSWORD =
+  /(\b\w{0,40}(?:PASSWORD|PASSWD|_PASS|_PWD|SECRET|TOKEN|(?:API|ACCESS|SECRET|PRIVATE)_?KEY)=)(?!"?\$|["']?(?:[<…]|\.\.\.|\[masked |(?:true|false|\d{0,3})["']?(?:[\s`]|$)))("[^"\n]{1,300}"|'[^'\n]{1,300}'|[^\s`;&|()]+)/g;
+/** In a generated value, letters follow digits more than once. */
+const GENERATED =
+  /(\b[A-Z][A-Z\d_]{0,40}=["']?)(?=(?:[A-Za-z]{0,40}\d{1,40}[A-Za-z]){2})([A-Za-z\d]{8,}(?![\w./-]))/g;
+
+/**
+ * Masks the text of a plan. A plan is full of commands, so this also takes a variable that is named
+ * like a password, or set to a generated value.
+ */
+export function maskCredentials(env: Warner, text: string): string {
+  const mask = (whole: string, name: string, value: string): string =>
+    isPlaceholder(value) ? whole : `${name}[masked password]`;
+  const usual = maskSecrets(env, text);
+  const masked = usual.replace(NAMED_LIKE_A_PASSWORD, mask).replace(GENERATED, mask);
+  if (masked !== usual) env.warn("Masked a password before writing to the vault.");
+  return masked;
+}
+
+export function hasCredentials(text: string): boolean {
+  return maskCredentials({ warn(): void {} }, text) !== text;
+}

@@ -1,7 +1,17 @@
 // The values for which Claude Code drops a whole settings file, hooks and all, without a word.
 // They were measured on the client. It forgives some others, such as an unknown theme.
-import { asObject, asText, isObject, type JsonObject } from "../base/json.ts";
-import { isBoolean, isNumber, isString, listOf, objectWith, optional } from "../base/shape.ts";
+import {
+  asObject,
+  asText,
+  isBoolean,
+  isNumber,
+  isObject,
+  isString,
+  type JsonObject,
+  listOf,
+  objectWith,
+  optional,
+} from "../base/json.ts";
 
 /** What a value must be, in words and as a test. */
 type Rule = [wanted: string, accepts: (value: unknown) => boolean];

@@ -61,9 +61,11 @@ export async function guard(call: HookCall<"PreToolUse">): Promise<Reply> {
   if (tool.kind !== "shell") return {};
 
   const words = tool.command.replace(/['"\\]/g, "");
-  if (GUARDED_WORDS.test(words) || agent?.type === "planner" || (agent && GIT_WORDS.test(words))) {
-    await (await import("./guard/shell.ts")).gateShell(call, tool.command);
-  }
+  const isGuarded = GUARDED_WORDS.test(words) || agent?.type === "planner" ||
+    (agent && GIT_WORDS.test(words));
+  const ask = isGuarded
+    ? await (await import("./guard/shell.ts")).gateShell(call, tool.command)
+    : undefined;
   if (DISCARDING_WORDS.test(words)) {
     const { watchCommand } = await import("../evidence/safety/shell_watch.ts");
     await unlessFailed(() =>
@@ -71,9 +73,9 @@ export async function guard(call: HookCall<"PreToolUse">): Promise<Reply> {
     );
   }
   if (/vaultgate\s+(check|plan[:\s]+ship)\b/.test(words)) {
-    return (await import("./guard/calls.ts")).gateCalls(call, tool);
+    return (await import("./guard/calls.ts")).gateCalls(call, tool, ask);
   }
   // A broken config or plan must not stop an ordinary command, which then counts as no check.
   if (!isStranger && !tool.background) await unlessFailed(() => watchLine(call, tool));
-  return {};
+  return { ask };
 }

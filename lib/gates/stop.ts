@@ -4,7 +4,7 @@ import { oneLine } from "../base/text.ts";
 import { isAtWork } from "../claude/agents.ts";
 import type { HookCall } from "../claude/hook.ts";
 import type { Reply } from "../claude/reply.ts";
-import { unseenChanges } from "../evidence/coverage/watch.ts";
+import { unseenChanges } from "../evidence/coverage/unseen.ts";
 import { listFiles } from "../evidence/packets/notes.ts";
 import { recordTurnEnd } from "../evidence/safety/earlier_files.ts";
 import { takeLossNotices } from "../evidence/safety/rescues.ts";

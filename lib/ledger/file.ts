@@ -1,10 +1,9 @@
 // The text of a ledger: one checksummed JSON object a line.
 import { digest } from "../base/digest.ts";
 import { Failure, unlessFailed } from "../base/errors.ts";
-import { tryObject } from "../base/json.ts";
+import { isNumber, isString, objectWith, type Shape, tryObject } from "../base/json.ts";
 import { createMemo } from "../base/memo.ts";
 import { MIB } from "../base/read.ts";
-import { isNumber, isString, objectWith, type Shape } from "../base/shape.ts";
 import { splitLines, timestamp } from "../base/text.ts";
 import { LEDGER_FILE } from "../plans/notes/files.ts";
 import type { Entry, LedgerEvent } from "./events.ts";

@@ -3,7 +3,7 @@ import { basename } from "@std/path/posix/basename";
 import { warnOnFailure } from "../base/errors.ts";
 import { withLock } from "../base/lock.ts";
 import { entryNames, readLenient } from "../base/read.ts";
-import { maskSecrets } from "../base/secrets.ts";
+import { maskCredentials } from "../base/secrets.ts";
 import { count } from "../base/text.ts";
 import { journal } from "../knowledge/memory/journal.ts";
 import { sessionId } from "../knowledge/memory/session_note.ts";
@@ -57,9 +57,9 @@ function findMirror({ vault, env }: Workspace, title: string, hash: string): str
 
 async function mirror(workspace: Workspace, plan: PlanFile, outcome: string): Promise<string> {
   const { env } = workspace;
-  const outline = outlineOf(maskSecrets(env, plan.text));
+  const outline = outlineOf(maskCredentials(env, plan.text));
   const title = outline.title ?? plan.slug;
-  const body = appendSection(outline.body, "Panel", maskSecrets(env, outcome)).trim();
+  const body = appendSection(outline.body, "Panel", maskCredentials(env, outcome)).trim();
   const path = await withLock(writableVault(workspace), async () => {
     const known = findMirror(workspace, title, plan.hash);
     if (known) return known;

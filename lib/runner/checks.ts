@@ -2,8 +2,9 @@
 import { Failure, warnOnFailure } from "../base/errors.ts";
 import { findSecrets } from "../base/secrets.ts";
 import { hasSandbox } from "../claude/settings.ts";
-import { checkoutsIn, planTrees, snapshotCheckout } from "../evidence/checkouts/checkouts.ts";
+import { checkoutsIn } from "../evidence/checkouts/checkouts.ts";
 import { outputsOf } from "../evidence/checkouts/outputs.ts";
+import { planTrees, snapshotCheckout } from "../evidence/checkouts/snapshots.ts";
 import { blocksApproval, checkStatuses } from "../evidence/checks/status.ts";
 import { wantedChecks } from "../evidence/checks/wanted.ts";
 import { listFiles } from "../evidence/packets/notes.ts";

@@ -1,13 +1,9 @@
 // A plan's work in each checkout: its files, and where they go.
 import { Failure, Refusal } from "../base/errors.ts";
 import { isWithin } from "../base/paths.ts";
-import {
-  type Checkout,
-  chooseWorkedCheckout,
-  planCheckouts,
-  snapshotCheckouts,
-} from "../evidence/checkouts/checkouts.ts";
+import { type Checkout, chooseWorkedCheckout } from "../evidence/checkouts/checkouts.ts";
 import { destinationOf } from "../evidence/checkouts/destination.ts";
+import { planCheckouts, snapshotCheckouts } from "../evidence/checkouts/snapshots.ts";
 import {
   findPersonsWork,
   noPersonsWork,

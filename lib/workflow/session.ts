@@ -1,6 +1,6 @@
 // A session's runs, and the state of its current turn.
+import { isNumber, isString, listOf, objectWith, optional, recordOf } from "../base/json.ts";
 import { changeJson } from "../base/json_state.ts";
-import { isNumber, isString, listOf, objectWith, optional, recordOf } from "../base/shape.ts";
 import { MASTER } from "../plans/notes/files.ts";
 import {
   attach,

@@ -2,10 +2,9 @@
 // Claude Code, such a command refuses to run without one.
 import { digest } from "../base/digest.ts";
 import { Refusal, unlessMissing } from "../base/errors.ts";
-import { formatJson } from "../base/json.ts";
+import { formatJson, isString, listOf, objectWith } from "../base/json.ts";
 import { readState } from "../base/json_state.ts";
 import { entryNames, statOf } from "../base/read.ts";
-import { isString, listOf, objectWith } from "../base/shape.ts";
 import { slugify } from "../base/slug.ts";
 import { writeFile } from "../base/write.ts";
 import { sessionFolder } from "../workspace/sessions.ts";

@@ -1,7 +1,6 @@
 // `.claude/vaultgate.json`, checked once as it is read.
 import { Failure } from "../base/errors.ts";
-import { isObject, type JsonObject } from "../base/json.ts";
-import { isString, listOf, recordOf } from "../base/shape.ts";
+import { isObject, isString, type JsonObject, listOf, recordOf } from "../base/json.ts";
 
 /** One key of the config. `wanted` describes the values that it accepts. */
 class Setting<T> {

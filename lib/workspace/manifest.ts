@@ -1,9 +1,16 @@
 // What `init` did, so that it can be upgraded, checked and undone.
 
 import { Failure } from "../base/errors.ts";
-import { isObject, type JsonObject, tryObject } from "../base/json.ts";
+import {
+  isObject,
+  isString,
+  type JsonObject,
+  listOf,
+  objectWith,
+  recordOf,
+  tryObject,
+} from "../base/json.ts";
 import { MIB, readText } from "../base/read.ts";
-import { isString, listOf, objectWith, recordOf } from "../base/shape.ts";
 import { INSTALL_FOLDER } from "./data_folder.ts";
 
 export const MANIFEST_FILE = `${INSTALL_FOLDER}/install.json`;

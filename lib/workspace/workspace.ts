@@ -1,10 +1,9 @@
 // Finds the vault, the repos and the folder for vaultgate's own working state.
-import type { Environment } from "../base/environment.ts";
+import { type Environment, setWrittenVault } from "../base/environment.ts";
 import { Failure } from "../base/errors.ts";
 import { readObject } from "../base/json.ts";
 import { absolute, ancestors, below, realTarget } from "../base/paths.ts";
-import { isFolder, readText, statOf } from "../base/read.ts";
-import { markNotesIf } from "../markdown/layout.ts";
+import { isFolder, isInGit, readText, statOf } from "../base/read.ts";
 import { type Config, DEFAULT_CONFIG, parseConfig } from "./config.ts";
 import {
   findDataFolder,
@@ -49,10 +48,6 @@ export function requireGrantable(path: string): string {
   );
 }
 
-export function isInGit(folder: string): boolean {
-  return [...ancestors(folder)].some((each) => statOf(`${each}/.git`));
-}
-
 function homeOf(env: Environment): string {
   if (env.home) return env.home;
   throw new Failure("Cannot find a vault: set HOME, or run this inside an installed workspace.");
@@ -79,7 +74,7 @@ export function openWorkspace(
   const vault = named
     ? real(env.cwd, named)
     : real(root ?? homeOf(env), root ? config.vault : "Obsidian/vaultgate");
-  markNotesIf(() => !statOf(`${vault}/.git`) && isInGit(vault));
+  setWrittenVault(vault);
   // Until `init` has run, the state is in the workspace, where earlier versions keep it too.
   const own = data ?? (root && `${root}/${INSTALL_FOLDER}`);
   const state = own

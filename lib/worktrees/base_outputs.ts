@@ -1,8 +1,8 @@
 // What set-up and checks write on a plan's untouched base. Only that is output in the plan's
 // worktrees. Any other file that git does not ignore is the work, such as a new test's snapshot.
+import { isString, listOf } from "../base/json.ts";
 import { changeJson, recordReader } from "../base/json_state.ts";
 import { parentOf } from "../base/paths.ts";
-import { isString, listOf } from "../base/shape.ts";
 import { changeOutputs } from "../evidence/checkouts/outputs.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { MARKERS, type OwnWorktree } from "./layout.ts";

@@ -7,10 +7,9 @@ import {
   checkoutsIn,
   checkoutsOf,
   excludedPaths,
-  snapshotCheckouts,
-  withDirtyFiles,
 } from "../evidence/checkouts/checkouts.ts";
 import { baseSetting, branchFor, destinationOf } from "../evidence/checkouts/destination.ts";
+import { snapshotCheckouts, withDirtyFiles } from "../evidence/checkouts/snapshots.ts";
 import { gitAsPerson } from "../git/commit.ts";
 import { commitAt } from "../git/log.ts";
 import { gitLines, type GitOptions } from "../git/run.ts";

@@ -5,15 +5,13 @@ import { lastWords, runAsPerson } from "../base/programs.ts";
 import { statOf } from "../base/read.ts";
 import { oneLine } from "../base/text.ts";
 import { remove, writeFile } from "../base/write.ts";
+import { type Checkout, codeFilter, fileName } from "../evidence/checkouts/checkouts.ts";
+import { outputsOf } from "../evidence/checkouts/outputs.ts";
 import {
-  type Checkout,
-  codeFilter,
-  fileName,
   planCheckouts,
   snapshotCheckouts,
   withDirtyFiles,
-} from "../evidence/checkouts/checkouts.ts";
-import { outputsOf } from "../evidence/checkouts/outputs.ts";
+} from "../evidence/checkouts/snapshots.ts";
 import { listFiles } from "../evidence/packets/notes.ts";
 import { gitAsPerson } from "../git/commit.ts";
 import { parseRawDiff } from "../git/edits.ts";

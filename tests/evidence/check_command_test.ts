@@ -5,11 +5,12 @@ import {
   assertNotMatch,
   assertStringIncludes,
 } from "@std/assert";
-import { readCheckRuns } from "../../lib/evidence/checks/results.ts";
+import { checkoutsOf } from "../../lib/evidence/checkouts/checkouts.ts";
+import { outputsOf } from "../../lib/evidence/checkouts/outputs.ts";
+import { snapshotCheckouts } from "../../lib/evidence/checkouts/snapshots.ts";
 import { describeCheckEvidence } from "../../lib/evidence/checks/evidence.ts";
 import { judgeChecks } from "../../lib/evidence/checks/judgement.ts";
-import { outputsOf } from "../../lib/evidence/checkouts/outputs.ts";
-import { checkoutsOf, snapshotCheckouts } from "../../lib/evidence/checkouts/checkouts.ts";
+import { readCheckRuns } from "../../lib/evidence/checks/results.ts";
 import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
 import { readHistory } from "../../lib/plans/store/histories.ts";
 import { loadPlan } from "../../lib/plans/store/load.ts";

@@ -16,6 +16,14 @@ async function refusalOf({ events = "", ...edit }) {
 }
 
 const ALLOWED = [
+  [
+    "a check may name the variable that holds a password",
+    adding("Check: `PGPASSWORD=$DB_PASSWORD npm test`"),
+  ],
+  [
+    "a note in which the person typed a password may grow",
+    adding("More.", `${STEP}\nPGPASSWORD=hunter\n`),
+  ],
   ["a new note may be written", { before: "", after: STEP }],
   [
     "a new note may have empty Review and Execution Log headings",
@@ -60,6 +68,11 @@ for (const [name, edit] of ALLOWED) {
 }
 
 const REFUSED = [
+  [
+    "a check cannot bring a password into a note",
+    adding("Check: `PGPASSWORD=hunter npm test`"),
+    "holds a password",
+  ],
   ["an edit whose result cannot be told is refused", { after: undefined }, "Read it again"],
   ["a dispatched note cannot be rewritten", { events: DISPATCHED, after: REWRITTEN }, GROWS],
   ["a dispatched note cannot be emptied", { events: DISPATCHED, after: "" }, GROWS],

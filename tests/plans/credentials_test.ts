@@ -1,6 +1,6 @@
 import { assertEquals, assertNotMatch, assertStringIncludes } from "@std/assert";
+import { maskCredentials } from "../../lib/base/secrets.ts";
 import { loadPlan } from "../../lib/plans/store/load.ts";
-import { maskCredentials } from "../../lib/workflow/authoring/credentials.ts";
 import { failed, succeeded, workspace } from "../support/workspace.ts";
 
 const SECRET = /Zq8vLm3xTt9w|hunter/;

@@ -255,13 +255,17 @@ Deno.test("an executor drops no stash, and may bring one back", async () => {
   allowed(await attempt("git stash && npm test; git stash pop"));
 });
 
-Deno.test("the main thread drops no stash either, and still stashes and pops its own", async () => {
+Deno.test("the main thread asks before it drops a stash, and still stashes and pops its own", async () => {
   using w = await hosted(["api"]);
   w.write("api/index.js", "the person's\n");
   await w.git("api", "stash", "push", "-qm", "mine");
   const session = await w.session();
   for (const command of ["git -C api stash drop", "cd api && env git stash clear"]) {
-    refused(await session.call(bash(command)), "the user's work");
+    const { ask } = await session.fire("PreToolUse", {
+      tool_name: "Bash",
+      tool_input: { command },
+    });
+    assertMatch(ask, /drops a stash, which may hold your own work/);
   }
   const own = "cd api && echo x > index.js && git stash push -qm drop && git stash pop -q";
   allowed(await session.call(bash(own)));

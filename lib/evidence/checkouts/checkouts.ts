@@ -3,23 +3,16 @@
 import { join } from "@std/path/posix/join";
 import { relative } from "@std/path/posix/relative";
 import { resolve } from "@std/path/posix/resolve";
-import { Failure, warnOnFailure } from "../../base/errors.ts";
 import { below, isWithin, realTarget } from "../../base/paths.ts";
 import { isFolder } from "../../base/read.ts";
-import { editsBetween, type FileEdit } from "../../git/edits.ts";
-import { commitAt } from "../../git/log.ts";
-import { snapshotRepo } from "../../git/snapshot.ts";
-import { storeOptions } from "../../git/store.ts";
 import { findWorkTree, type WorkTree, workTreeAt } from "../../git/work_tree.ts";
-import type { Snapshot, Trees } from "../../ledger/events.ts";
 import { approvedFiles, isTracked } from "../../ledger/history.ts";
 import { CODEMAP } from "../../markdown/note_files.ts";
-import { commandFor } from "../../plans/state/advice.ts";
 import { hasWorktree, type Plan, planRepos } from "../../plans/state/plan.ts";
 import { worktreePath } from "../../plans/store/worktree_paths.ts";
 import { INSTALL_FOLDER } from "../../workspace/data_folder.ts";
 import { CONFIG_FILE, type Repo, RULES_FILE, type Workspace } from "../../workspace/workspace.ts";
-import { outputsOf } from "./outputs.ts";
+import { readEditLog } from "./edit_log.ts";
 
 export interface Checkout {
   /** The name in the ledger: `REPO`, or `REPO@PATH` for a linked worktree. */
@@ -51,8 +44,6 @@ export const INSTALLED_FILES: string[] = [
   ),
   ...["ingest", "vault-memory"].map((name) => `.claude/skills/${name}/SKILL.md`),
 ];
-/** Past this many uncommitted files, a snapshot does not list them. */
-const MAX_DIRTY = 500;
 
 /** A worktree's path from the workspace, since a shared vault must hold no absolute path. */
 function fromWorkspace(root: string, folder: string): string {
@@ -145,38 +136,6 @@ export function checkoutsIn(
   return checkoutsOf(workspace, plan, roots).filter(({ repo }) => repos.includes(repo));
 }
 
-/** The checkouts of a plan's repos. It throws if one is gone, since its changes are unknown. */
-export function planCheckouts(
-  workspace: Workspace,
-  plan: Plan,
-  repos = planRepos(plan),
-): Checkout[] {
-  const checkouts = checkoutsIn(workspace, plan, repos);
-  const { start, settled, ends } = plan.history;
-  const recorded = [start, settled, ...ends.map(({ trees }) => trees)];
-  for (const name of repos.filter((each) => !checkouts.some(({ key }) => key === each))) {
-    const path = reposOf(workspace, plan).find((repo) => repo.name === name)?.path;
-    if (path && hasWorktree(plan, name)) {
-      throw new Failure(
-        `Cannot tell what changed in ${name}: its worktree "${path}" is not there. The user can run \`${
-          commandFor(plan, "plan:run")
-        }\`, which makes it again from its branch.`,
-      );
-    }
-    const wasRepo = recorded.some((trees) => trees?.[name]);
-    if (!wasRepo && path && (isFolder(path) || plan.newRepos.includes(name))) continue;
-    const cause = path ? `no git repo is at "${path}"` : "the config does not list it";
-    throw new Failure(
-      `Cannot tell what changed in ${name}: ${cause}. Bring it back, or have the user correct "repos" in ${CONFIG_FILE}.`,
-    );
-  }
-  return checkouts;
-}
-
-export function planTrees(workspace: Workspace, plan: Plan, repos?: string[]): Promise<Trees> {
-  return snapshotCheckouts(workspace, planCheckouts(workspace, plan, repos));
-}
-
 /** The paths in a checkout that are not its code, from the work tree's top. */
 export function excludedPaths(
   { vault, repos, root }: Workspace,
@@ -202,71 +161,6 @@ export function fileName({ repo, folder }: Checkout, path: string): string {
   return `${repo}:${folder ? below(folder, path) : path}`;
 }
 
-export async function snapshotCheckout(
-  workspace: Workspace,
-  checkout: Checkout,
-): Promise<Snapshot> {
-  const { workTree } = checkout;
-  const [tree, head] = await Promise.all([
-    snapshotRepo(workspace, workTree, {
-      always: excludedPaths(workspace, checkout),
-      untracked: outputsOf(workspace, workTree.root),
-    }),
-    commitAt("HEAD", { cwd: workTree.root, env: workspace.env }),
-  ]);
-  return { tree, head };
-}
-
-/** The code in which a snapshot differs from its commit. */
-export async function listUncommittedCode(
-  workspace: Workspace,
-  checkout: Checkout,
-  { head, tree }: Snapshot,
-): Promise<FileEdit[]> {
-  const isCode = codeFilter(workspace, checkout);
-  const all = await editsBetween(head, tree, await storeOptions(workspace, checkout.workTree));
-  return all.filter(({ path }) => isCode(path));
-}
-
-/** Adds each checkout's uncommitted files to its snapshot, so it can be rebuilt without the store. */
-export async function withDirtyFiles(
-  workspace: Workspace,
-  checkouts: Checkout[],
-  trees: Trees,
-): Promise<Trees> {
-  const entries = checkouts.filter(({ key }) => trees[key]).map(async (checkout) => {
-    const { tree, head } = trees[checkout.key];
-    const edits = await listUncommittedCode(workspace, checkout, { tree, head });
-    const dirty = Object.fromEntries(edits.map(({ path, after }) => [path, after]));
-    return [checkout.key, { tree, head, dirty: edits.length > MAX_DIRTY ? undefined : dirty }];
-  });
-  return Object.fromEntries(await Promise.all(entries));
-}
-
-/** Snapshots each checkout. It throws if git cannot read one, since its changes are unknown. */
-export async function snapshotCheckouts(
-  workspace: Workspace,
-  checkouts: Checkout[],
-): Promise<Trees> {
-  const snapshots = await Promise.all(checkouts.map((each) => snapshotCheckout(workspace, each)));
-  return Object.fromEntries(checkouts.map(({ key }, at) => [key, snapshots[at]]));
-}
-
-/** Like `snapshotCheckouts`, but skips an unreadable repo with a warning, unless it is `needed`. */
-export async function snapshotAll(
-  workspace: Workspace,
-  checkouts: Checkout[],
-  needed: string[],
-): Promise<Trees> {
-  const each = checkouts.map((checkout) => {
-    const take = (): Promise<Trees> => snapshotCheckouts(workspace, [checkout]);
-    return needed.includes(checkout.repo)
-      ? take()
-      : warnOnFailure(workspace.env, `Cannot snapshot ${checkout.repo}.`, take);
-  });
-  return Object.assign({}, ...await Promise.all(each));
-}
-
 /**
  * The checkouts for which the plan must still record a base, or `undefined` if no base is due. The
  * first base is due even when there are no checkouts.
@@ -286,4 +180,23 @@ export function checkoutsWithoutBase(workspace: Workspace, plan: Plan): Checkout
 export function groupByWorkTree(checkouts: Checkout[]): { workTree: WorkTree; repos: string[] }[] {
   return [...Map.groupBy(checkouts, ({ workTree }) => workTree.root).values()]
     .map((same) => ({ workTree: same[0].workTree, repos: same.map(({ repo }) => repo) }));
+}
+
+/** The sessions that have dispatched on the plan, and the caller's. */
+export function sessionsOf({ env }: Workspace, { history }: Plan): string[] {
+  const dispatched = history.dispatches.map(({ session }) => session);
+  return [...new Set([...dispatched, ...env.session ? [env.session] : []])];
+}
+
+/** The files in a checkout that the sessions' edit tools wrote, from the work tree's top. */
+export function listEditedFiles(
+  workspace: Workspace,
+  sessions: string[],
+  checkout: Checkout,
+): string[] {
+  const logged = sessions.flatMap((id) => Object.entries(readEditLog(workspace, id)));
+  const paths = logged.flatMap(([path, head]) =>
+    head !== null && below(checkout.workTree.root, path) || []
+  );
+  return [...new Set(paths)].filter(codeFilter(workspace, checkout));
 }

@@ -1,10 +1,10 @@
 // A check's output: the untracked files that it created, and that no edit tool wrote. The guard
 // loads this on an edit, so it runs no git.
 import { unlessMissing } from "../../base/errors.ts";
+import { isString, listOf } from "../../base/json.ts";
 import { changeJson, recordReader } from "../../base/json_state.ts";
 import { below, isWithin } from "../../base/paths.ts";
 import { entryNames } from "../../base/read.ts";
-import { isString, listOf } from "../../base/shape.ts";
 import { remove } from "../../base/write.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 

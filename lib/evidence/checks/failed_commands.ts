@@ -1,9 +1,9 @@
 // An executor's shell commands that failed and never later passed, so that a step with no check
 // cannot hide failing tests.
+import { isBoolean, isString, listOf, objectWith, optional } from "../../base/json.ts";
 import { changeJson, recordReader } from "../../base/json_state.ts";
 import { isFolder } from "../../base/read.ts";
 import { findSecrets } from "../../base/secrets.ts";
-import { isBoolean, isString, listOf, objectWith, optional } from "../../base/shape.ts";
 import { clip } from "../../base/text.ts";
 import { safeName } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";

@@ -1,12 +1,11 @@
 // Starts the process that runs a set of checks, or joins the one that is running them, and waits.
 import { digest } from "../../base/digest.ts";
 import { Failure } from "../../base/errors.ts";
-import { formatJson, isObject } from "../../base/json.ts";
+import { formatJson, isNumber, isObject, isString, listOf, objectWith } from "../../base/json.ts";
 import { recordReader } from "../../base/json_state.ts";
 import { isLocked, withLock } from "../../base/lock.ts";
 import { signalGroup, startProgram } from "../../base/programs.ts";
 import { readStart, readText, statOf } from "../../base/read.ts";
-import { isNumber, isString, listOf, objectWith } from "../../base/shape.ts";
 import { clip, oneLine } from "../../base/text.ts";
 import { remove, writeFile } from "../../base/write.ts";
 import { SOURCE } from "../../workspace/source.ts";

@@ -1,14 +1,13 @@
 // Stores each repo's check runs. A result counts for the code that it ran on, whoever ran it.
-import { isObject } from "../../base/json.ts";
+import { isBoolean, isObject, isString, listOf, objectWith } from "../../base/json.ts";
 import { changeJson, recordReader } from "../../base/json_state.ts";
 import { below } from "../../base/paths.ts";
 import { readText } from "../../base/read.ts";
-import { isBoolean, isString, listOf, objectWith } from "../../base/shape.ts";
 import { writeFile } from "../../base/write.ts";
 import type { Snapshot } from "../../ledger/events.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { snapshotCheckout } from "../checkouts/checkouts.ts";
 import { checksFolder, uneditedFile } from "../checkouts/outputs.ts";
+import { snapshotCheckout } from "../checkouts/snapshots.ts";
 import { splitCd } from "./command.ts";
 import type { CheckTarget, CheckTask } from "./targets.ts";
 

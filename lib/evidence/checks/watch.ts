@@ -1,9 +1,8 @@
 // Finds what a check created, by listing the files before and after it. A check that is running has
 // a watch: a file with a header, and then the paths that others write, each ended by a NUL.
-import { isObject, tryObject } from "../../base/json.ts";
+import { isObject, isString, listOf, objectWith, tryObject } from "../../base/json.ts";
 import { below, isWithin } from "../../base/paths.ts";
 import { entryNames, readText, statOf } from "../../base/read.ts";
-import { isString, listOf, objectWith } from "../../base/shape.ts";
 import { remove } from "../../base/write.ts";
 import { gitPaths } from "../../git/run.ts";
 import type { Workspace } from "../../workspace/workspace.ts";

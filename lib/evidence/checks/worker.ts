@@ -1,11 +1,10 @@
 // Runs checks and records their results. It has a process of its own, which outlives its caller.
 import { Failure } from "../../base/errors.ts";
-import { formatJson, isObject } from "../../base/json.ts";
+import { formatJson, isObject, listOf, objectWith } from "../../base/json.ts";
 import { readState } from "../../base/json_state.ts";
 import { isLocked, withLock } from "../../base/lock.ts";
 import { signalGroup, startProgram } from "../../base/programs.ts";
 import { entryNames, statOf } from "../../base/read.ts";
-import { listOf, objectWith } from "../../base/shape.ts";
 import { count } from "../../base/text.ts";
 import { remove, writeFile } from "../../base/write.ts";
 import { editsBetween } from "../../git/edits.ts";

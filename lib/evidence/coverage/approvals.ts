@@ -11,8 +11,7 @@ import { type Depth, surveyPlans } from "../../plans/store/ended_plans.ts";
 import { readHistory, readHistoryOrEmpty, readLedgerText } from "../../plans/store/histories.ts";
 import { isLocal } from "../../plans/store/ownership.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { Checkout } from "../checkouts/checkouts.ts";
-import { listEditedFiles } from "../checkouts/edit_log.ts";
+import { type Checkout, listEditedFiles } from "../checkouts/checkouts.ts";
 import type { FileApproval } from "./coverage.ts";
 
 const RECENT_PLANS = 20;

@@ -9,16 +9,10 @@ import { loadPlan } from "../../plans/store/load.ts";
 import { isLocal } from "../../plans/store/ownership.ts";
 import { machineId } from "../../workspace/origin.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import {
-  type Checkout,
-  checkoutsWithoutBase,
-  fileName,
-  listUncommittedCode,
-  snapshotAll,
-  withDirtyFiles,
-} from "../checkouts/checkouts.ts";
+import { type Checkout, checkoutsWithoutBase, fileName } from "../checkouts/checkouts.ts";
 import { destinationOf } from "../checkouts/destination.ts";
 import { readEditLog } from "../checkouts/edit_log.ts";
+import { listUncommittedCode, snapshotAll, withDirtyFiles } from "../checkouts/snapshots.ts";
 import { readEarlierFiles } from "../safety/earlier_files.ts";
 import { listApprovals, listRecentHistories, type PlanHistory } from "./approvals.ts";
 import type { Comparison } from "./compare.ts";

@@ -6,7 +6,8 @@ import type { Dispatch, Entry, ExecutorWork, Trees } from "../../ledger/events.t
 import { baseBranch, type History } from "../../ledger/history.ts";
 import { type Plan, planForStep } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { checkoutsOf, codeFilter, snapshotAll } from "../checkouts/checkouts.ts";
+import { checkoutsOf, codeFilter } from "../checkouts/checkouts.ts";
+import { snapshotAll } from "../checkouts/snapshots.ts";
 
 /** The ledger keeps this many files of each repo that is not the step's. */
 const KEPT_ELSEWHERE = 200;

@@ -11,12 +11,8 @@ import { type Plan, planRepos } from "../../plans/state/plan.ts";
 import { loadPlan } from "../../plans/store/load.ts";
 import { isOwnPlan } from "../../plans/store/ownership.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import {
-  type Checkout,
-  checkoutsIn,
-  checkoutsOf,
-  snapshotCheckout,
-} from "../checkouts/checkouts.ts";
+import { type Checkout, checkoutsIn, checkoutsOf } from "../checkouts/checkouts.ts";
+import { snapshotCheckout } from "../checkouts/snapshots.ts";
 import { outputNames } from "../checks/evidence.ts";
 import type { Outgoing } from "../secrets/commits.ts";
 import { listApprovals, listPlanHistories, listRecentHistories } from "./approvals.ts";

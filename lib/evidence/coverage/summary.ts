@@ -8,14 +8,8 @@ import { hasWorktree, type Plan, planRepos } from "../../plans/state/plan.ts";
 import { loadPlan } from "../../plans/store/load.ts";
 import { isOwnPlan } from "../../plans/store/ownership.ts";
 import { CONFIG_FILE, type Workspace } from "../../workspace/workspace.ts";
-import {
-  type Checkout,
-  checkoutsIn,
-  checkoutsOf,
-  planCheckouts,
-  snapshotAll,
-  snapshotCheckouts,
-} from "../checkouts/checkouts.ts";
+import { type Checkout, checkoutsIn, checkoutsOf } from "../checkouts/checkouts.ts";
+import { planCheckouts, snapshotAll, snapshotCheckouts } from "../checkouts/snapshots.ts";
 import { outputNames } from "../checks/evidence.ts";
 import { describeUnshown, listFiles } from "../packets/notes.ts";
 import { describeTrunkCommits } from "../safety/trunk_commits.ts";

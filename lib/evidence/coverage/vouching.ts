@@ -3,7 +3,7 @@ import type { Override, Trees } from "../../ledger/events.ts";
 import type { Plan } from "../../plans/state/plan.ts";
 import type { PlanState } from "../../plans/state/state.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { planTrees, withDirtyFiles } from "../checkouts/checkouts.ts";
+import { planTrees, withDirtyFiles } from "../checkouts/snapshots.ts";
 import { diffFiles } from "../packets/diff_files.ts";
 import type { Comparison } from "./compare.ts";
 import { comparePlan, findPendingChanges } from "./pending.ts";

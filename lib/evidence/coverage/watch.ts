@@ -1,32 +1,16 @@
-// Notices code that a session changes where no review will see it.
-import { digest } from "../../base/digest.ts";
-import { isObject } from "../../base/json.ts";
+// Snapshots the repos in which a session could change code with no review, when its turn begins.
+import { isBoolean, isObject, isString, listOf, objectWith, recordOf } from "../../base/json.ts";
 import { changeJson, readState } from "../../base/json_state.ts";
-import { statOf } from "../../base/read.ts";
-import { isBoolean, isString, listOf, objectWith, recordOf } from "../../base/shape.ts";
 import { timestamp } from "../../base/text.ts";
-import { withoutOldContent } from "../../git/upstream.ts";
-import type { Snapshot } from "../../ledger/events.ts";
 import type { DatedSnapshot } from "../../ledger/history.ts";
 import { planRepos } from "../../plans/state/plan.ts";
 import { attachedPlans, readAttachment } from "../../plans/store/attachment.ts";
 import { loadPlan } from "../../plans/store/load.ts";
 import { sessionFolder, WATCH } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import {
-  callersWorktree,
-  type Checkout,
-  checkoutsOf,
-  fileName,
-  snapshotAll,
-  withDirtyFiles,
-} from "../checkouts/checkouts.ts";
-import { listEditedFiles } from "../checkouts/edit_log.ts";
+import { callersWorktree, type Checkout, checkoutsOf } from "../checkouts/checkouts.ts";
+import { snapshotAll, withDirtyFiles } from "../checkouts/snapshots.ts";
 import { listPlanHistories } from "./approvals.ts";
-import { compareWithOtherPlans } from "./compare.ts";
-
-/** So many sets of files are remembered as told. */
-const KEPT_SETS = 50;
 
 interface TurnWatch {
   /** Each watched checkout as it was when the turn began, or when watching did. */
@@ -46,11 +30,11 @@ const isTurnWatch = objectWith<TurnWatch>({
   told: listOf(isString),
 });
 
-function watchPath(workspace: Workspace, session: string): string {
+export function watchPath(workspace: Workspace, session: string): string {
   return `${sessionFolder(workspace, session)}/${WATCH}/repos.json`;
 }
 
-function readWatch(path: string): TurnWatch {
+export function readWatch(path: string): TurnWatch {
   return readState(path, isTurnWatch) ?? { seen: {}, open: false, closed: [], told: [] };
 }
 
@@ -60,7 +44,7 @@ export function hasClosedPlan(workspace: Workspace, session: string): boolean {
 }
 
 /** The checkouts that the session has reason to watch, apart from those that its own plans review. */
-async function watchedCheckouts(
+export async function watchedCheckouts(
   workspace: Workspace,
   session: string,
   closed: string[],
@@ -85,7 +69,7 @@ async function watchedCheckouts(
   );
 }
 
-async function snapshotNow(
+export async function snapshotNow(
   workspace: Workspace,
   checkouts: Checkout[],
 ): Promise<Record<string, DatedSnapshot>> {
@@ -132,50 +116,5 @@ export async function watchRepos(
     watch.seen = { ...Object.fromEntries(kept.map(({ key }) => [key, watch.seen[key]])), ...fresh };
     watch.closed = [...new Set([...watch.closed, ...closed])];
     watch.open = true;
-  });
-}
-
-async function findUnseen(
-  workspace: Workspace,
-  session: string,
-  checkout: Checkout,
-  start: DatedSnapshot,
-  now: Snapshot,
-): Promise<string[]> {
-  const { files, edits, options } = await compareWithOtherPlans(workspace, checkout, {
-    start,
-    now,
-  });
-  // Another plan's executor answers for no file that this session's edit tools wrote.
-  const written = listEditedFiles(workspace, [session], checkout);
-  const changed = [
-    ...edits,
-    ...files.filter(({ path, status }) => status === "other-plan" && written.includes(path)),
-  ];
-  // Going back to an earlier commit, as by switching branches, writes no new code.
-  const past = { tree: now.tree, tip: now.head, at: start.at };
-  return (await withoutOldContent(changed, past, options)).map(({ path }) =>
-    fileName(checkout, path)
-  );
-}
-
-/** The files that changed in the turn and that no plan answers for, unless the user was told of just those. */
-export async function unseenChanges(workspace: Workspace, session: string): Promise<string[]> {
-  const path = watchPath(workspace, session);
-  if (!statOf(path)) return [];
-  return await changeJson(path, readWatch, async (watch) => {
-    const checkouts = (await watchedCheckouts(workspace, session, watch.closed)).filter(({ key }) =>
-      watch.seen[key]
-    );
-    const now = await snapshotNow(workspace, checkouts);
-    const names = checkouts.filter(({ key }) => now[key]).map((checkout) =>
-      findUnseen(workspace, session, checkout, watch.seen[checkout.key], now[checkout.key])
-    );
-    const files = (await Promise.all(names)).flat().sort();
-    Object.assign(watch, { seen: now, open: false });
-    const set = await digest(files.join());
-    if (!files.length || watch.told.includes(set)) return [];
-    watch.told = [...watch.told, set].slice(-KEPT_SETS);
-    return files;
   });
 }

@@ -1,13 +1,15 @@
 // Names the work that no diff can show, for a packet and for a plan's summary.
+import { statOf } from "../../base/read.ts";
 import { oneLine, someOf } from "../../base/text.ts";
+import { entriesOf } from "../../git/edits.ts";
 import { gitLines } from "../../git/run.ts";
+import { storeOptions } from "../../git/store.ts";
 import type { Trees } from "../../ledger/events.ts";
 import type { History } from "../../ledger/history.ts";
 import { textOf } from "../../markdown/sections.ts";
 import type { Plan, Step } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { Checkout } from "../checkouts/checkouts.ts";
-import { unseenEdits } from "../checkouts/edit_log.ts";
+import { type Checkout, fileName, listEditedFiles, sessionsOf } from "../checkouts/checkouts.ts";
 
 /** The executors' own account of some steps. */
 export function logOf(steps: Step[]): string {
@@ -68,4 +70,22 @@ export async function describeUnshown(
     ...listFiles("Edited, but ignored by git or in a submodule, so in no diff. READ THEM", unseen),
     ...listFiles("Branches with new commits that are not checked out, so in no diff", branches),
   ];
+}
+
+/** The edited files that no snapshot holds, because git ignores them or they are in a submodule. */
+async function unseenEdits(
+  workspace: Workspace,
+  plan: Plan,
+  checkouts: Checkout[],
+  trees: Trees,
+): Promise<string[]> {
+  const names = checkouts.filter(({ key }) => trees[key]).map(async (checkout) => {
+    const present = listEditedFiles(workspace, sessionsOf(workspace, plan), checkout)
+      .filter((path) => statOf(`${checkout.workTree.root}/${path}`));
+    if (!present.length) return [];
+    const options = await storeOptions(workspace, checkout.workTree);
+    const entries = await entriesOf(trees[checkout.key].tree, options);
+    return present.filter((path) => !entries.has(path)).map((path) => fileName(checkout, path));
+  });
+  return (await Promise.all(names)).flat();
 }

@@ -1,8 +1,7 @@
 // The packets in the working state. Each waits there for its review, and then shows what was approved.
-import { isObject } from "../../base/json.ts";
+import { isObject, isString, listOf, objectWith, optional } from "../../base/json.ts";
 import { readState } from "../../base/json_state.ts";
 import { entryNames } from "../../base/read.ts";
-import { isString, listOf, objectWith, optional } from "../../base/shape.ts";
 import { remove, writeFile } from "../../base/write.ts";
 import type { ListedFile } from "../../ledger/events.ts";
 import type { Plan } from "../../plans/state/plan.ts";

@@ -1,9 +1,8 @@
 // The in-toto statement that carries a branch's approvals to other machines. It has the names and
 // ids of files, and no text that a person or an agent wrote about them.
 import { Refusal } from "../../base/errors.ts";
-import { formatJson, tryObject } from "../../base/json.ts";
+import { formatJson, isString, listOf, objectWith, tryObject } from "../../base/json.ts";
 import { findSecrets } from "../../base/secrets.ts";
-import { isString, listOf, objectWith } from "../../base/shape.ts";
 import { fold } from "../../base/text.ts";
 import { hideValues } from "../../base/variables.ts";
 import { listApprovals, type PlanHistory } from "../coverage/approvals.ts";

@@ -1,18 +1,21 @@
 // Remembers which files were uncommitted when a session began, or became so between its turns. Those
 // are the person's, and no agent's.
 import { unlessFailed } from "../../base/errors.ts";
-import { formatJson } from "../../base/json.ts";
+import { formatJson, isString, listOf, objectWith, optional } from "../../base/json.ts";
 import { changeJson, recordReader } from "../../base/json_state.ts";
 import { statOf } from "../../base/read.ts";
-import { isString, listOf, objectWith, optional } from "../../base/shape.ts";
 import { writeFile } from "../../base/write.ts";
 import { isRebuilt } from "../../git/ignored.ts";
 import { gitPaths } from "../../git/run.ts";
-import { listUntracked } from "../../git/uncommitted.ts";
 import { listSessions, sessionFolder } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { callersWorktree, type Checkout, checkoutsOf, codeFilter } from "../checkouts/checkouts.ts";
-import { listEditedFiles } from "../checkouts/edit_log.ts";
+import {
+  callersWorktree,
+  type Checkout,
+  checkoutsOf,
+  codeFilter,
+  listEditedFiles,
+} from "../checkouts/checkouts.ts";
 
 /** A command with no session of its own goes by the one that was last active within this time. */
 const RECENT_MS = 86_400_000;
@@ -139,22 +142,4 @@ export function recordAddedByAgent(
     const files = record[root];
     if (files) files.addedByAgent = [...new Set([...files.addedByAgent, ...paths])];
   });
-}
-
-/**
- * The files that are untracked, and were before the session too. If its start is not on record,
- * that is each one that its edit tools did not write.
- */
-export async function listEarlierUntracked(
-  workspace: Workspace,
-  checkout: Checkout,
-): Promise<Set<string>> {
-  const { root } = checkout.workTree;
-  const { session } = workspace.env;
-  const untracked = new Set(await listUntracked({ cwd: root, env: workspace.env }));
-  const earlier = readEarlierFiles(workspace, root);
-  if (earlier) return untracked.intersection(new Set(earlier.untracked));
-  return untracked.difference(
-    new Set(listEditedFiles(workspace, session ? [session] : [], checkout)),
-  );
 }

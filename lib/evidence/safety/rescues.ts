@@ -1,11 +1,10 @@
 // Keeps uncommitted work that was removed or overwritten, and brings it back. Each rescue is a folder
 // of the working state with its own git objects, so neither `git gc` nor a closing plan frees it.
 import { Failure } from "../../base/errors.ts";
-import { formatJson } from "../../base/json.ts";
+import { formatJson, isString, listOf, objectWith } from "../../base/json.ts";
 import { readState } from "../../base/json_state.ts";
 import { ancestors } from "../../base/paths.ts";
 import { folderNames, statOf } from "../../base/read.ts";
-import { isString, listOf, objectWith } from "../../base/shape.ts";
 import { inOrder, oneLine, someOf, timestamp } from "../../base/text.ts";
 import { remove, writeFile } from "../../base/write.ts";
 import { blobOf, setEntries } from "../../git/edits.ts";

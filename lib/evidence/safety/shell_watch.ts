@@ -1,22 +1,17 @@
 // Takes a snapshot before an agent's command that can discard uncommitted work, and rescues what is
 // gone afterwards. That also covers the main thread, and what the person wrote while an agent ran.
 import { unlessFailed } from "../../base/errors.ts";
-import { formatJson } from "../../base/json.ts";
+import { formatJson, isNumber, isString, objectWith, recordOf } from "../../base/json.ts";
 import { readState } from "../../base/json_state.ts";
 import { isWithin, lastName } from "../../base/paths.ts";
 import { maskSecrets } from "../../base/secrets.ts";
-import { isNumber, isString, objectWith, recordOf } from "../../base/shape.ts";
 import { clip, oneLine } from "../../base/text.ts";
 import { remove, writeFile } from "../../base/write.ts";
 import { listStaged, type WorkState } from "../../git/uncommitted.ts";
 import { worktreeIn } from "../../ledger/history.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import {
-  callersWorktree,
-  type Checkout,
-  checkoutsOf,
-  snapshotCheckout,
-} from "../checkouts/checkouts.ts";
+import { callersWorktree, type Checkout, checkoutsOf } from "../checkouts/checkouts.ts";
+import { snapshotCheckout } from "../checkouts/snapshots.ts";
 import { readEarlierFiles } from "./earlier_files.ts";
 import { rescueLostWork } from "./lost_work.ts";
 

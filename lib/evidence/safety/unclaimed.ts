@@ -5,8 +5,14 @@ import type { ListedFile } from "../../ledger/events.ts";
 import { approvedFiles } from "../../ledger/history.ts";
 import type { Plan, Step } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { type Checkout, checkoutsIn, checkoutsOf, fileName } from "../checkouts/checkouts.ts";
-import { listEditedFiles, sessionsOf } from "../checkouts/edit_log.ts";
+import {
+  type Checkout,
+  checkoutsIn,
+  checkoutsOf,
+  fileName,
+  listEditedFiles,
+  sessionsOf,
+} from "../checkouts/checkouts.ts";
 import { listFiles, listUncommittedAtBase, logOf } from "../packets/notes.ts";
 
 /** The changes that no approval covers, no edit tool of the plan's sessions wrote, and no report names. */

@@ -1,6 +1,6 @@
 // The private things that last stopped a plan. The person's `accept` passes these, and no others.
+import { isString, listOf, objectWith } from "../../base/json.ts";
 import { changeJson, recordReader } from "../../base/json_state.ts";
-import { isString, listOf, objectWith } from "../../base/shape.ts";
 import { oneLine, someOf } from "../../base/text.ts";
 import { overrideFor } from "../../plans/state/advice.ts";
 import type { Plan } from "../../plans/state/plan.ts";

@@ -44,11 +44,16 @@ async function requestTicket(
   return ticketFor({ workspace: { ...workspace, env }, payload }, argumentsOf(command));
 }
 
-export async function gateCalls(call: HookCall, tool: ToolCall<"shell">): Promise<Reply> {
+/** `asked` is a question that the line already needs. */
+export async function gateCalls(
+  call: HookCall,
+  tool: ToolCall<"shell">,
+  asked?: string,
+): Promise<Reply> {
   // The rules are applied to every call first, so that a refused line gets no tickets.
   const calls = findCalls(tool.command, call.payload.cwd);
   const requests = await Promise.all(calls.map((each) => requestTicket(call, each)));
-  const questions = new Set<string>();
+  const questions = new Set(asked ? [asked] : []);
   let command = tool.command;
   for (const [index, request] of requests.entries()) {
     if (!request) continue;

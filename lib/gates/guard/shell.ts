@@ -94,9 +94,13 @@ async function refuseLiveMessage(git: GitCommand, line: LineCommand[]): Promise<
   );
 }
 
+/** Nothing tells an agent's stash from the person's, and no copy of a dropped one is kept. */
+function dropsStash({ name, args }: GitCommand): boolean {
+  return name === "stash" && /^(drop|clear)$/.test(args[0]);
+}
+
 async function gateGit(call: HookCall, git: GitCommand, line: LineCommand[]): Promise<void> {
-  // Nothing tells an agent's stash from the person's, and no copy of a dropped one is kept.
-  if (git.name === "stash" && /^(drop|clear)$/.test(git.args[0])) {
+  if (call.payload.agent && dropsStash(git)) {
     throw new Refusal("Cannot drop a stash: it may hold the user's work. Leave it, and say so.");
   }
   if (git.name === "clean" || git.name === "stash") {
@@ -106,7 +110,8 @@ async function gateGit(call: HookCall, git: GitCommand, line: LineCommand[]): Pr
   if (git.name === "commit" && isGatedCaller(call.payload)) await refuseLiveMessage(git, line);
 }
 
-export async function gateShell(call: HookCall, text: string): Promise<void> {
+/** Throws if the line is refused. Gives a question if the person must agree to it first. */
+export async function gateShell(call: HookCall, text: string): Promise<string | undefined> {
   const { payload } = call;
   const line = readLine(text, payload.cwd);
   for (const [index, command] of line.entries()) {
@@ -134,5 +139,8 @@ export async function gateShell(call: HookCall, text: string): Promise<void> {
   // This records what is added, so it comes after the rules that may refuse the line.
   for (const { git } of line) {
     if (git?.name === "add") await (await import("./git_add.ts")).guardGitAdd(call, git);
+  }
+  if (line.some(({ git }) => git && dropsStash(git))) {
+    return "This drops a stash, which may hold your own work. No copy is kept.";
   }
 }

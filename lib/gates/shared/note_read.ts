@@ -1,10 +1,10 @@
 // Advises an agent that reads a Markdown file: where a pointer leads, whether the note is stale,
 // and whether the agent has read enough notes.
 import { warnOnFailure } from "../../base/errors.ts";
+import { isString, listOf } from "../../base/json.ts";
 import { changeJson, recordReader } from "../../base/json_state.ts";
 import { below, realTarget } from "../../base/paths.ts";
 import { readLenient } from "../../base/read.ts";
-import { isString, listOf } from "../../base/shape.ts";
 import type { HookCall } from "../../claude/hook.ts";
 import { mayBeAnchored } from "../../knowledge/anchors/citations.ts";
 import { memoryFolder } from "../../knowledge/records/layout.ts";

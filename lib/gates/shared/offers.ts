@@ -1,7 +1,7 @@
 // Offers notes that nobody asked for, each once to an agent.
+import { isBoolean } from "../../base/json.ts";
 import { changeJson, recordReader } from "../../base/json_state.ts";
 import { statOf } from "../../base/read.ts";
-import { isBoolean } from "../../base/shape.ts";
 import { oneLine } from "../../base/text.ts";
 import { listNotes, notesCiting } from "../../knowledge/memory/cited_notes.ts";
 import { memoryFolder } from "../../knowledge/records/layout.ts";

@@ -7,12 +7,8 @@ import { inheritedVariables, runProgram } from "../../base/programs.ts";
 import { isFolder, MIB } from "../../base/read.ts";
 import { someOf } from "../../base/text.ts";
 import { parseShell, shellQuote } from "../../claude/shell.ts";
-import {
-  type Checkout,
-  checkoutsOf,
-  codeFilter,
-  snapshotCheckouts,
-} from "../../evidence/checkouts/checkouts.ts";
+import { type Checkout, checkoutsOf, codeFilter } from "../../evidence/checkouts/checkouts.ts";
+import { snapshotCheckouts } from "../../evidence/checkouts/snapshots.ts";
 import { git, gitLines } from "../../git/run.ts";
 import { LARGE_FILE } from "../../git/store.ts";
 import { OLDEST_GH } from "../../shipping/github.ts";

@@ -4,7 +4,7 @@ import { readObject } from "../../base/json.ts";
 import { parentOf } from "../../base/paths.ts";
 import { MIB, statOf } from "../../base/read.ts";
 import { someOf } from "../../base/text.ts";
-import { planCheckouts } from "../../evidence/checkouts/checkouts.ts";
+import { planCheckouts } from "../../evidence/checkouts/snapshots.ts";
 import { LEDGER_FILE, listPlans } from "../../plans/notes/files.ts";
 import { planRepos } from "../../plans/state/plan.ts";
 import { isOpen } from "../../plans/state/state.ts";

@@ -31,15 +31,11 @@ export function repoNamed(repos: GitRepo[], name: string): GitRepo | undefined {
     repos.find(({ workTree }) => fold(repoName(workTree)) === fold(name));
 }
 
-export function repoAround(repos: GitRepo[], folder: string): GitRepo | undefined {
-  return findInnermost(repos, folder);
-}
-
 /** The repo of that name. Without one: the caller's, else the only one. */
 export function chooseRepo(workspace: Workspace, name: string | undefined): GitRepo {
   const repos = gitRepos(workspace);
   const repo = name === undefined
-    ? repoAround(repos, workspace.env.cwd) ?? (repos.length === 1 ? repos[0] : undefined)
+    ? findInnermost(repos, workspace.env.cwd) ?? (repos.length === 1 ? repos[0] : undefined)
     : repoNamed(repos, name);
   if (repo) return repo;
   const problem = name === undefined

@@ -2,7 +2,7 @@
 import { dirname } from "@std/path/posix/dirname";
 import { Failure, warnOnFailure } from "../../base/errors.ts";
 import { withLock } from "../../base/lock.ts";
-import { below } from "../../base/paths.ts";
+import { below, findInnermost } from "../../base/paths.ts";
 import { updateText } from "../../base/write.ts";
 import { withField } from "../../markdown/frontmatter.ts";
 import { replaceLines } from "../../markdown/lines.ts";
@@ -18,7 +18,7 @@ import { type Home, Locator } from "./locator.ts";
 import type { NoteFile } from "./notes.ts";
 import { reviewCitations } from "./outdated.ts";
 import { comparePins, formatPin, PINS_FIELD, pinsOf } from "./pins.ts";
-import { chooseRepo, type GitRepo, repoAround, repoNamed } from "./repos.ts";
+import { chooseRepo, type GitRepo, repoNamed } from "./repos.ts";
 
 /** The repo of each existing file that a citation may mean. A bare word does not count as a folder. */
 function reposWith(locator: Locator, citation: Citation, homes: Home[]): string[] {
@@ -62,7 +62,8 @@ export function anchorFor(
     const locator = new Locator(workspace);
     const note = parseAnchoredNote(text, locator);
     if (note.anchors.length) return;
-    const own = repoAround(locator.repos, workspace.env.cwd) ?? repoNamed(locator.repos, project);
+    const own = findInnermost(locator.repos, workspace.env.cwd) ??
+      repoNamed(locator.repos, project);
     const homes = citedRepos(locator, note, own);
     return anchorField(await currentAnchors(locator, homes, note.citations));
   });
@@ -74,7 +75,7 @@ function unanchoredRepos(locator: Locator, { path, file, text }: NoteFile, named
   const note = parseAnchoredNote(text, locator);
   const chosen = named ? chooseRepo(workspace, named) : undefined;
   const own = chosen ?? repoNamed(repos, /^repos\/([^/]+)\//.exec(path)?.[1] ?? "") ??
-    repoAround(repos, file.includes(`/${CODEMAP}/`) ? file : workspace.env.cwd);
+    findInnermost(repos, file.includes(`/${CODEMAP}/`) ? file : workspace.env.cwd);
   const homes = citedRepos(locator, note, own);
   if (chosen && !homes.some(({ repo }) => repo === chosen.name)) homes.push({ repo: chosen.name });
   const anchored = note.anchors.map(({ repo }) => locator.nameOf(repo));

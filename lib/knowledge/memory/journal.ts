@@ -7,13 +7,8 @@ import { clip, oneLine } from "../../base/text.ts";
 import { updateText } from "../../base/write.ts";
 import { type Workspace, writableVault } from "../../workspace/workspace.ts";
 import { PROJECTS, usesVault } from "../records/layout.ts";
-import { claimProject } from "../records/project.ts";
-import type { Draft } from "../records/record.ts";
-import { refreshVaultIndex } from "../records/vault_index.ts";
-import { refreshIndex } from "./project_index.ts";
 import { withEvents, withSummary } from "./session_log.ts";
-import { sessionId, sessionTitle, withSubject } from "./session_note.ts";
-import { startSession } from "./storage.ts";
+import { sessionId, withSubject } from "./session_note.ts";
 import { knownSessionNote } from "./whereabouts.ts";
 
 const ENTRY_LENGTH = 400;
@@ -36,14 +31,6 @@ interface Entry {
   reindex?: boolean;
 }
 
-/** The path of the session's note, which is started if there is none. */
-async function openNote(workspace: Workspace, id: string, subject?: string): Promise<string> {
-  const { personOf } = await import("../../workspace/person.ts");
-  const title = sessionTitle(workspace, id, subject);
-  const draft: Draft = { type: "session", title, body: "", author: await personOf(workspace) };
-  return (await startSession(workspace, id, await claimProject(workspace), draft)).path;
-}
-
 function withEntry({ env }: Workspace, old: string, entry: Entry): string {
   const { text = [], summary, title, isOutcome } = entry;
   if (summary) return withSummary(old, clip(maskSecrets(env, summary), SUMMARY_LENGTH), env.now());
@@ -58,12 +45,18 @@ export async function journal(workspace: Workspace, entry: Entry): Promise<void>
     const id = entry.session ?? sessionId(env);
     if (!usesVault(workspace) || !(id || entry.reindex)) return;
     await withLock(writableVault(workspace), async () => {
-      if (!id) return refreshVaultIndex(workspace);
-      const known = knownSessionNote(workspace, id);
-      const path = known ?? await openNote(workspace, id, entry.title);
-      updateText(vaultPath(vault, path), (old = "") => withEntry(workspace, old, entry));
-      if (entry.isOutcome && path.startsWith(PROJECTS)) refreshIndex(workspace, path.split("/")[2]);
-      if (!known || entry.reindex) refreshVaultIndex(workspace);
+      const known = id && knownSessionNote(workspace, id);
+      if (id) {
+        const path = known ??
+          await (await import("./storage.ts")).openSessionNote(workspace, id, entry.title);
+        updateText(vaultPath(vault, path), (old = "") => withEntry(workspace, old, entry));
+        if (entry.isOutcome && path.startsWith(PROJECTS)) {
+          (await import("./project_index.ts")).refreshIndex(workspace, path.split("/")[2]);
+        }
+      }
+      // Most entries change no index, and load none of that code.
+      if (known && !entry.reindex) return;
+      (await import("../records/vault_index.ts")).refreshVaultIndex(workspace);
     }, WAIT_SECONDS);
   });
 }

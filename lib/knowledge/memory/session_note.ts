@@ -3,11 +3,7 @@ import { claudeHome, type Environment } from "../../base/environment.ts";
 import { ancestors } from "../../base/paths.ts";
 import { listFolder, statOf } from "../../base/read.ts";
 import { timestamp } from "../../base/text.ts";
-import { notePaths } from "../../markdown/note_files.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { typeFolder, WIKI } from "../records/layout.ts";
-import { listProjects } from "../records/project.ts";
-import { stemOf } from "../records/record.ts";
 
 /** The newest transcript for the caller's folder, or the nearest folder above it that has any. */
 function newestTranscript(env: Environment): string | undefined {
@@ -39,11 +35,4 @@ export function sessionTitle({ env }: Workspace, id: string, subject?: string): 
 /** The note with another subject, if `sessionTitle` gave it its title. */
 export function withSubject(text: string, subject: string): string {
   return text.replace(/^# .*(?=, [\d-]{10} \d\d:\d\d \([\w-]{1,8}\)\r?$)/m, () => `# ${subject}`);
-}
-
-export function findSessionNote({ vault, env, config }: Workspace, id: string): string | undefined {
-  const folders = listProjects(vault).map((project) => typeFolder(project, "session"));
-  if (config.memory.storage === "wiki") folders.push(`${WIKI}/sessions`);
-  return folders.values().flatMap((folder) => notePaths(vault, env, `${folder}/`))
-    .find((path) => stemOf(path).slice("YYYY-MM-DD".length) === `_${id}`);
 }

@@ -5,14 +5,16 @@ import { vaultPath } from "../../base/paths.ts";
 import { entryNames, statOf } from "../../base/read.ts";
 import { createNote, updateText, writeFile } from "../../base/write.ts";
 import { withField } from "../../markdown/frontmatter.ts";
+import { notePaths } from "../../markdown/note_files.ts";
+import { personOf } from "../../workspace/person.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { folderName, memoryFolder, PROJECTS } from "../records/layout.ts";
-import { claimProject, namedProject, projectOf } from "../records/project.ts";
+import { folderName, memoryFolder, PROJECTS, typeFolder, WIKI } from "../records/layout.ts";
+import { claimProject, listProjects, namedProject, projectOf } from "../records/project.ts";
 import { type Draft, freeStem, recordText, stemOf } from "../records/record.ts";
 import { refreshVaultIndex } from "../records/vault_index.ts";
 import { refreshIndex } from "./project_index.ts";
 import { withUpdate } from "./session_log.ts";
-import { findSessionNote, sessionId, sessionStem, sessionTitle } from "./session_note.ts";
+import { sessionId, sessionStem, sessionTitle } from "./session_note.ts";
 import { knownSessionNote, sessionPathFile } from "./whereabouts.ts";
 import { createRecord, saveRecord } from "./writer.ts";
 
@@ -21,6 +23,13 @@ interface SaveOptions {
   project?: string;
   /** The note that the new one corrects, from the memory folder. */
   older?: string;
+}
+
+function findSessionNote({ vault, env, config }: Workspace, id: string): string | undefined {
+  const folders = listProjects(vault).map((project) => typeFolder(project, "session"));
+  if (config.memory.storage === "wiki") folders.push(`${WIKI}/sessions`);
+  return folders.values().flatMap((folder) => notePaths(vault, env, `${folder}/`))
+    .find((path) => stemOf(path).slice("YYYY-MM-DD".length) === `_${id}`);
 }
 
 /**
@@ -48,6 +57,17 @@ export async function startSession(
   const remember = (): void => writeFile(sessionPathFile(workspace, id), path);
   warnOnFailure(workspace.env, "Cannot remember the session note.", remember);
   return { path, created: !found };
+}
+
+/** The path of the session's note, which is started if there is none. */
+export async function openSessionNote(
+  workspace: Workspace,
+  id: string,
+  subject?: string,
+): Promise<string> {
+  const title = sessionTitle(workspace, id, subject);
+  const draft: Draft = { type: "session", title, body: "", author: await personOf(workspace) };
+  return (await startSession(workspace, id, await claimProject(workspace), draft)).path;
 }
 
 async function chooseProject(workspace: Workspace, named?: string): Promise<string> {

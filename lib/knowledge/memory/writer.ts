@@ -1,11 +1,11 @@
 // Writes records into the vault, with their links and index rows. Callers hold the vault's lock.
 import { warnOnFailure } from "../../base/errors.ts";
 import { vaultPath } from "../../base/paths.ts";
-import { readText, statOf } from "../../base/read.ts";
+import { isInGit, readText, statOf } from "../../base/read.ts";
 import { inline } from "../../base/text.ts";
 import { createNote, updateText } from "../../base/write.ts";
 import { addToSection, appendSection } from "../../markdown/sections.ts";
-import { isInGit, type Workspace } from "../../workspace/workspace.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
 import { REINDEX_HINT, typeFolder, TYPES } from "../records/layout.ts";
 import { type Draft, freeStem, readRecord, recordText, stemOf } from "../records/record.ts";
 import { isCurrent, prependRow, rebuildIndex } from "./project_index.ts";

@@ -2,17 +2,16 @@
 // before the memory changes, so a kill at any moment leaves the full text or a working pointer.
 import { basename } from "@std/path/posix/basename";
 import { dirname } from "@std/path/posix/dirname";
-import type { Environment } from "../../base/environment.ts";
+import { type Environment, setWrittenVault } from "../../base/environment.ts";
 import { Failure, Refusal, unlessFailed, warnOnFailure } from "../../base/errors.ts";
 import { withLock } from "../../base/lock.ts";
-import { statOf } from "../../base/read.ts";
 import { maskSecrets } from "../../base/secrets.ts";
 import { lineEnding, oneLine, splitLines, timestamp } from "../../base/text.ts";
 import { createNote, updateText, writeFile } from "../../base/write.ts";
 import { formatFields, withField } from "../../markdown/frontmatter.ts";
-import { markNotesIf, protectFromFormatters, withoutMarks } from "../../markdown/layout.ts";
+import { protectFromFormatters, withoutMarks } from "../../markdown/layout.ts";
 import { appendSection } from "../../markdown/sections.ts";
-import { findWorkspace, isInGit } from "../../workspace/workspace.ts";
+import { findWorkspace } from "../../workspace/workspace.ts";
 import { folderName, REINDEX_HINT, usesVault } from "../records/layout.ts";
 import { stemOf } from "../records/record.ts";
 import { writeVaultIndex } from "../records/vault_index.ts";
@@ -113,7 +112,7 @@ async function save(saved: Saved, options: SaveOptions, env: Environment): Promi
   Object.assign(saved, pointer);
   const vault = vaultFolder(pointer.vault, env);
   // This vault need not be the workspace's.
-  markNotesIf(() => !statOf(`${vault}/.git`) && isInGit(vault));
+  setWrittenVault(vault);
   const text = maskSecrets(env, memory.body);
 
   const pointerLine = `vault: ${pointer.vault} | note: ${pointer.note}`;

@@ -1,8 +1,9 @@
 // `task:match`: the open tasks that this branch may have finished.
+import { findInnermost } from "../../base/paths.ts";
 import { clip, count } from "../../base/text.ts";
 import type { Commit } from "../../git/log.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { chooseRepo, type GitRepo, gitRepos, repoAround } from "../anchors/repos.ts";
+import { chooseRepo, type GitRepo, gitRepos } from "../anchors/repos.ts";
 import { type Branch, branchOf } from "./branch.ts";
 import { listsHere, NO_LIST, openTasks, type Task } from "./lists.ts";
 import { pairCommits } from "./pairing.ts";
@@ -24,7 +25,7 @@ interface Matches {
 /** The repo that is named, else the caller's, else all of the workspace's. */
 function reposFor(workspace: Workspace, name: string | undefined): GitRepo[] {
   const all = gitRepos(workspace);
-  return name || all.length < 2 || repoAround(all, workspace.env.cwd)
+  return name || all.length < 2 || findInnermost(all, workspace.env.cwd)
     ? [chooseRepo(workspace, name)]
     : all;
 }

@@ -1,10 +1,10 @@
 // `wiki:update`: what is new in the projects here since each one's last sync.
-import { below } from "../../base/paths.ts";
+import { below, findInnermost } from "../../base/paths.ts";
 import { clip, count, fold, timestamp } from "../../base/text.ts";
 import { repoName } from "../../git/identity.ts";
 import { type Commit, commitAt, commitCount, commitsIn } from "../../git/log.ts";
 import { requireVault, type Workspace } from "../../workspace/workspace.ts";
-import { type GitRepo, gitRepos, repoAround } from "../anchors/repos.ts";
+import { type GitRepo, gitRepos } from "../anchors/repos.ts";
 import { fromVault } from "../records/from_vault.ts";
 import { projectOf } from "../records/project.ts";
 import {
@@ -50,7 +50,7 @@ interface News {
 async function projectRepos(workspace: Workspace): Promise<Map<string, GitRepo[]>> {
   const { root, env: { cwd } } = workspace;
   const all = gitRepos(workspace);
-  const everyOne = cwd === root || !repoAround(all, cwd);
+  const everyOne = cwd === root || !findInnermost(all, cwd);
   const own = await projectOf(workspace);
   const projects = new Map<string, GitRepo[]>([[own, []]]);
   for (const repo of all) {

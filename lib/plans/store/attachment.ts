@@ -1,8 +1,7 @@
 // Which plans a session is attached to.
 import { Failure, unlessFailed } from "../../base/errors.ts";
-import { readObject } from "../../base/json.ts";
+import { isString, listOf, objectWith, optional, readObject, recordOf } from "../../base/json.ts";
 import { readText, statOf } from "../../base/read.ts";
-import { isString, listOf, objectWith, optional, recordOf } from "../../base/shape.ts";
 import { sessionFile } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { hasMaster, LEDGER_FILE, listPlans, planExists, planFolder } from "../notes/files.ts";

@@ -1,8 +1,8 @@
 // Reads the backup of a plan that the working state keeps. Git can roll back the vault, but not the
 // working state.
+import { isString } from "../../base/json.ts";
 import { recordReader } from "../../base/json_state.ts";
 import { readText } from "../../base/read.ts";
-import { isString } from "../../base/shape.ts";
 import { remove } from "../../base/write.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { LEDGER_FILE } from "../notes/files.ts";

@@ -2,10 +2,10 @@
 // is checked with a `stat` of each note, since a person can reopen a plan by appending a `## Plan`.
 import { digest } from "../../base/digest.ts";
 import { unlessFailed, warnOnFailure } from "../../base/errors.ts";
+import { isString, objectWith } from "../../base/json.ts";
 import { readState } from "../../base/json_state.ts";
 import { withLock } from "../../base/lock.ts";
 import { entryNames, statOf } from "../../base/read.ts";
-import { isString, objectWith } from "../../base/shape.ts";
 import { inOrder } from "../../base/text.ts";
 import { writeFile } from "../../base/write.ts";
 import type { Workspace } from "../../workspace/workspace.ts";

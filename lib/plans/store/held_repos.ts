@@ -1,9 +1,9 @@
 // Finds the repos in which only a plan's executor may edit. The guard asks at each edit, so the
 // answer is cached until one of the plan's files changes.
 import { unlessFailed } from "../../base/errors.ts";
+import { isString, listOf, objectWith } from "../../base/json.ts";
 import { changeJson, recordReader } from "../../base/json_state.ts";
 import { entryNames, statOf } from "../../base/read.ts";
-import { isString, listOf, objectWith } from "../../base/shape.ts";
 import { sessionFolder } from "../../workspace/sessions.ts";
 import { requireVault, type Workspace } from "../../workspace/workspace.ts";
 import { planFolder } from "../notes/files.ts";

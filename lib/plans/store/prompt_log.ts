@@ -1,10 +1,9 @@
 // Keeps the person's latest prompts until a new plan or a revision quotes them as its request. They
 // are stored outside the session's folder, which is deleted when a session ends without a plan.
-import { isObject } from "../../base/json.ts";
+import { isObject, listOf, objectWith } from "../../base/json.ts";
 import { changeJson, readState } from "../../base/json_state.ts";
 import { entryNames, statOf } from "../../base/read.ts";
 import { findSecrets } from "../../base/secrets.ts";
-import { listOf, objectWith } from "../../base/shape.ts";
 import { remove } from "../../base/write.ts";
 import { parentSession } from "../../claude/transcript.ts";
 import { scheduledPrompts } from "../../claude/typed_words.ts";

@@ -2,13 +2,13 @@
 // should hold. Readers use those texts at once. The files are rewritten only when the plan next
 // changes, so that `git stash pop` and switching back to the branch still work until then.
 import { unlessFailed } from "../../base/errors.ts";
-import { isFolder, readText } from "../../base/read.ts";
+import { isFolder, isInGit, readText } from "../../base/read.ts";
 import { fold } from "../../base/text.ts";
 import { LEDGER_LIMIT, parseLedger, withLostReceipts } from "../../ledger/file.ts";
 import { foldHistory } from "../../ledger/history.ts";
 import { appendSection, parseNote, textOf } from "../../markdown/sections.ts";
 import { listSessions } from "../../workspace/sessions.ts";
-import { isInGit, type Workspace } from "../../workspace/workspace.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
 import { canonicalText, hashedText } from "../notes/content_hash.ts";
 import { LEDGER_FILE, MASTER_FILE, noteKey, planFolder } from "../notes/files.ts";
 import { hasText, isRecord, type Part, partsOf } from "../notes/parts.ts";

@@ -2,6 +2,7 @@
 import { Failure, Refusal } from "../../base/errors.ts";
 import { withLock } from "../../base/lock.ts";
 import { vaultPath } from "../../base/paths.ts";
+import { hasCredentials, maskCredentials } from "../../base/secrets.ts";
 import { slugify } from "../../base/slug.ts";
 import { oneLine, splitLines, timestamp } from "../../base/text.ts";
 import { createNote } from "../../base/write.ts";
@@ -21,7 +22,6 @@ import { type Workspace, writableVault } from "../../workspace/workspace.ts";
 import { type Change, changePlan } from "../recording/change_plan.ts";
 import { recordNewPlan } from "../recording/journal_entries.ts";
 import { attachCaller } from "../session.ts";
-import { maskCredentials } from "./credentials.ts";
 import { importPlan, importReport, type SourceOptions } from "./plan_import.ts";
 import { requestFor } from "./plan_request.ts";
 import { recordBase } from "./record_base.ts";
@@ -57,7 +57,6 @@ interface PlanDraft extends Draft, SourceOptions {
 
 /** A new `## Plan` for each written step whose repos, done-criteria or check the revision changes. */
 function findCorrections(
-  workspace: Workspace,
   plan: Plan,
   drafts: StepDraft[],
 ): NonNullable<Change["sections"]> {
@@ -66,7 +65,7 @@ function findCorrections(
     const body = note?.exists && correctFields(note, draft);
     if (!body) return [];
     // What the note says may have been written by hand, and the new section repeats it.
-    if (maskCredentials(workspace.env, body) === body) return [{ note, heading: "Plan", body }];
+    if (!hasCredentials(body)) return [{ note, heading: "Plan", body }];
     throw new Refusal(
       `Cannot revise ${note.id}: its note holds a credential. Give it a --check or a DONE WHEN without one.`,
     );
@@ -172,7 +171,7 @@ export async function revisePlan(
       repos: plan.steps[at].listed.repos.known,
     }));
     const rows = withOrder(steps.length ? steps : current, draft.after ?? [], plan.steps);
-    const corrected = findCorrections(workspace, plan, checked);
+    const corrected = findCorrections(plan, checked);
     writeStepNotes(workspace, id, checked);
 
     const number = plan.master.parts.filter((part) => part.kind === "revision").length + 1;

@@ -3,6 +3,7 @@ import { relative } from "@std/path/posix/relative";
 import { Failure, Refusal } from "../../base/errors.ts";
 import { absolute, isWithin } from "../../base/paths.ts";
 import { readText } from "../../base/read.ts";
+import { maskCredentials } from "../../base/secrets.ts";
 import { slugify } from "../../base/slug.ts";
 import { clip, count, oneLine, someOf, withoutColours } from "../../base/text.ts";
 import { shellQuote } from "../../claude/shell.ts";
@@ -15,7 +16,6 @@ import { labelOf } from "../../plans/import/words.ts";
 import { stepId } from "../../plans/notes/files.ts";
 import { MAX_STEPS } from "../../plans/store/parse.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { maskCredentials } from "./credentials.ts";
 import { refuseTooMany, type StepDraft } from "./step_drafts.ts";
 
 const DONE_LENGTH = 600;

@@ -1,11 +1,11 @@
 // The request that a new plan or a revision is to carry.
 import { warnOnFailure } from "../../base/errors.ts";
+import { maskCredentials } from "../../base/secrets.ts";
 import { stemsOf } from "../../knowledge/search/terms.ts";
-import { lastPrompts, markTaken, REQUEST_LENGTH } from "../../plans/store/prompt_log.ts";
 import { requestText, shortenMiddle } from "../../plans/notes/request.ts";
+import { lastPrompts, markTaken, REQUEST_LENGTH } from "../../plans/store/prompt_log.ts";
 import { runnerOf } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { maskCredentials } from "./credentials.ts";
 
 interface Request {
   /** The body of its section: masked, bounded and quoted. Empty when there is nothing to quote. */

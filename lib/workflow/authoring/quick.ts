@@ -1,16 +1,21 @@
 // `plan:quick`: a one-step plan for a small change that is already made, so that it gets one
 // review.
 import { Refusal } from "../../base/errors.ts";
+import { maskCredentials } from "../../base/secrets.ts";
 import { slugify } from "../../base/slug.ts";
 import { oneLine, someOf } from "../../base/text.ts";
 import {
   callersWorktree,
+  type Checkout,
   checkoutsIn,
-  codeFilter,
   fileName,
+  listEditedFiles,
+} from "../../evidence/checkouts/checkouts.ts";
+import {
+  listUncommittedCode,
   snapshotCheckouts,
   withDirtyFiles,
-} from "../../evidence/checkouts/checkouts.ts";
+} from "../../evidence/checkouts/snapshots.ts";
 import {
   findPlansNaming,
   listApprovals,
@@ -18,13 +23,10 @@ import {
 } from "../../evidence/coverage/approvals.ts";
 import { coverage } from "../../evidence/coverage/coverage.ts";
 import { listFiles } from "../../evidence/packets/notes.ts";
-import {
-  type EarlierFiles,
-  listEarlierUntracked,
-  readEarlierFiles,
-} from "../../evidence/safety/earlier_files.ts";
-import { editsBetween, emptyTree, type FileEdit, isAbsent, treeWith } from "../../git/edits.ts";
+import { type EarlierFiles, readEarlierFiles } from "../../evidence/safety/earlier_files.ts";
+import { type FileEdit, isAbsent, treeWith } from "../../git/edits.ts";
 import { storeOptions } from "../../git/store.ts";
+import { listUntracked } from "../../git/uncommitted.ts";
 import type { Trees } from "../../ledger/events.ts";
 import { MASTER, planExists } from "../../plans/notes/files.ts";
 import { commandFor } from "../../plans/state/advice.ts";
@@ -35,7 +37,6 @@ import { ownOpenPlans } from "../../plans/store/open_plans.ts";
 import { machineId } from "../../workspace/origin.ts";
 import { requireVault, type Workspace } from "../../workspace/workspace.ts";
 import { changePlan } from "../recording/change_plan.ts";
-import { maskCredentials } from "./credentials.ts";
 import { createPlan } from "./drafting.ts";
 
 /** The title is left out of the step's note, where its words could be read as a field. */
@@ -84,6 +85,24 @@ function refuseIfAddedByAgent(
   );
 }
 
+/**
+ * The files that are untracked, and were before the session too. If its start is not on record,
+ * that is each one that its edit tools did not write.
+ */
+async function listEarlierUntracked(
+  workspace: Workspace,
+  checkout: Checkout,
+): Promise<Set<string>> {
+  const { root } = checkout.workTree;
+  const { session } = workspace.env;
+  const untracked = new Set(await listUntracked({ cwd: root, env: workspace.env }));
+  const earlier = readEarlierFiles(workspace, root);
+  if (earlier) return untracked.intersection(new Set(earlier.untracked));
+  return untracked.difference(
+    new Set(listEditedFiles(workspace, session ? [session] : [], checkout)),
+  );
+}
+
 async function readChanges(workspace: Workspace, repo: string): Promise<RepoChanges> {
   const checkouts = checkoutsIn(workspace, undefined, [repo], callersWorktree(workspace));
   const now = await snapshotCheckouts(workspace, checkouts);
@@ -97,10 +116,8 @@ async function readChanges(workspace: Workspace, repo: string): Promise<RepoChan
   };
   for (const checkout of checkouts) {
     const { head, tree } = now[checkout.key];
-    const isCode = codeFilter(workspace, checkout);
     const options = await storeOptions(workspace, checkout.workTree);
-    const all = await editsBetween(head ?? await emptyTree(options), tree, options);
-    const edits = all.filter(({ path }) => isCode(path));
+    const edits = await listUncommittedCode(workspace, checkout, { head, tree });
     const plans = await findPlansNaming(workspace, edits.map(({ path }) => path));
     const standing = plans.filter(({ history }) => history.ending !== "abandoned");
     const approved = listApproved(standing, repo, edits);

@@ -2,6 +2,7 @@
 import { Refusal } from "../../base/errors.ts";
 import { vaultPath } from "../../base/paths.ts";
 import { entryNames } from "../../base/read.ts";
+import { hasCredentials, maskCredentials } from "../../base/secrets.ts";
 import { slugify } from "../../base/slug.ts";
 import { clip, fold, oneLine } from "../../base/text.ts";
 import { createNote } from "../../base/write.ts";
@@ -10,14 +11,13 @@ import { protectFromFormatters } from "../../markdown/layout.ts";
 import { cellText, formatTable, withColumnIf } from "../../markdown/table.ts";
 import { plainWords } from "../../markdown/wording.ts";
 import { planFolder, stepId, stepNumber, stepSlug } from "../../plans/notes/files.ts";
-import { MAX_STEPS } from "../../plans/store/parse.ts";
-import { idsOf, type Plan, type Step } from "../../plans/state/plan.ts";
 import { readRepos, withNames } from "../../plans/notes/repo_names.ts";
 import { statedDoneWhen } from "../../plans/notes/step_fields.ts";
 import { matchSteps } from "../../plans/notes/step_list.ts";
+import { idsOf, type Plan, type Step } from "../../plans/state/plan.ts";
+import { MAX_STEPS } from "../../plans/store/parse.ts";
 import { fillTemplate } from "../../workspace/template.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { maskCredentials } from "./credentials.ts";
 
 export interface StepDraft {
   id: string;
@@ -101,7 +101,7 @@ export function withChecks(steps: StepDraft[], specs: string[], { env }: Workspa
       new Refusal(`Cannot add the check "${clip(maskCredentials(env, spec), 200)}": ${cause}`);
     if (!command) throw refusal('write it as "STEP=COMMAND", or "STEP=none".');
     if (/[\r\n]|```/.test(command)) throw refusal("give one line, with any parts joined by &&.");
-    if (maskCredentials(env, command) !== command) {
+    if (hasCredentials(command)) {
       throw refusal("it holds a credential. Have the command read that from the environment.");
     }
     const id = requireId(steps, name, refusal);

@@ -1,6 +1,6 @@
 // The check commands that the person has allowed for each plan.
+import { isString, listOf } from "../../base/json.ts";
 import { changeJson, recordReader } from "../../base/json_state.ts";
-import { isString, listOf } from "../../base/shape.ts";
 import { checksFolder } from "../../evidence/checkouts/outputs.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 

@@ -2,9 +2,9 @@
 import { unlessMissing } from "../../base/errors.ts";
 import { findSecrets } from "../../base/secrets.ts";
 import { clip, splitLines } from "../../base/text.ts";
-import { snapshotCheckouts } from "../../evidence/checkouts/checkouts.ts";
-import { describeFolder } from "../../evidence/checks/judgement.ts";
+import { snapshotCheckouts } from "../../evidence/checkouts/snapshots.ts";
 import { runJob } from "../../evidence/checks/job.ts";
+import { describeFolder } from "../../evidence/checks/judgement.ts";
 import { packageFolder } from "../../evidence/checks/results.ts";
 import {
   type CheckTask,

@@ -1,10 +1,9 @@
 // A shell line that is exactly a check, alone or after `cd DIR &&`, counts as a run of it,
 // unless it has a pipe.
-import { formatJson, isObject } from "../../base/json.ts";
+import { formatJson, isObject, isString, objectWith } from "../../base/json.ts";
 import { readState } from "../../base/json_state.ts";
 import { isWithin, realTarget } from "../../base/paths.ts";
 import { isFolder } from "../../base/read.ts";
-import { isString, objectWith } from "../../base/shape.ts";
 import { remove, writeFile } from "../../base/write.ts";
 import { hasPipe, locate, splitCd } from "../../evidence/checks/command.ts";
 import { codeAt, type Occasion, recordRun } from "../../evidence/checks/results.ts";

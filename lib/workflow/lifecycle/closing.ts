@@ -1,8 +1,10 @@
 // Closing a plan: only when every step is approved, and every change is covered.
 import { Refusal, warnOnFailure } from "../../base/errors.ts";
+import { isWithin } from "../../base/paths.ts";
 import { inline, timestamp } from "../../base/text.ts";
-import { withDirtyFiles } from "../../evidence/checkouts/checkouts.ts";
-import { settleEdits } from "../../evidence/checkouts/edit_log.ts";
+import { sessionsOf } from "../../evidence/checkouts/checkouts.ts";
+import { changeEditLog, readEditLog } from "../../evidence/checkouts/edit_log.ts";
+import { planCheckouts, withDirtyFiles } from "../../evidence/checkouts/snapshots.ts";
 import type { Comparison } from "../../evidence/coverage/compare.ts";
 import {
   adviseOnPending,
@@ -16,7 +18,7 @@ import { costText, sumCosts } from "../../ledger/cost.ts";
 import { listFollowUps } from "../../ledger/history.ts";
 import { quote } from "../../markdown/sections.ts";
 import { listPending, nextAction } from "../../plans/state/advice.ts";
-import { planRepos } from "../../plans/state/plan.ts";
+import { type Plan, planRepos } from "../../plans/state/plan.ts";
 import { isOpen, type PlanState } from "../../plans/state/state.ts";
 import { listExceptions, reposTouched } from "../../plans/state/summary.ts";
 import { adoptionAdvice } from "../../plans/state/unverified.ts";
@@ -36,6 +38,21 @@ export async function describeUnreviewedCode(
 ): Promise<string | undefined> {
   if (state.met && isOpen(state)) {
     return explainPending(state, (await findPendingChanges(workspace, state)).comparisons);
+  }
+}
+
+/** Marks the edits in a closed plan's repos, so that no later plan reviews them again. */
+async function settleEdits(workspace: Workspace, plan: Plan): Promise<void> {
+  // No later plan works in this one's worktrees.
+  if (plan.history.worktrees) return;
+  const checkouts = planCheckouts(workspace, plan);
+  for (const session of sessionsOf(workspace, plan)) {
+    const paths = Object.keys(readEditLog(workspace, session)).filter((path) =>
+      checkouts.some((checkout) => isWithin(checkout.path, path))
+    );
+    if (paths.length) {
+      await changeEditLog(workspace, session, (log) => paths.forEach((path) => log[path] = null));
+    }
   }
 }
 

@@ -4,9 +4,10 @@ import { readBytes } from "../../base/read.ts";
 import {
   type Checkout,
   checkoutsOf,
-  snapshotCheckout,
+  listEditedFiles,
+  sessionsOf,
 } from "../../evidence/checkouts/checkouts.ts";
-import { listEditedFiles, sessionsOf } from "../../evidence/checkouts/edit_log.ts";
+import { snapshotCheckout } from "../../evidence/checkouts/snapshots.ts";
 import { findForeignSwitches } from "../../evidence/safety/branch_rule.ts";
 import type { LossQuestion } from "../../evidence/safety/lost_work.ts";
 import { blobOf, isAbsent } from "../../git/edits.ts";

@@ -8,12 +8,14 @@ import {
   type Checkout,
   checkoutsOf,
   checkoutsWithoutBase,
+  reposOf,
+} from "../../evidence/checkouts/checkouts.ts";
+import {
   planCheckouts,
   planTrees,
-  reposOf,
   snapshotAll,
   withDirtyFiles,
-} from "../../evidence/checkouts/checkouts.ts";
+} from "../../evidence/checkouts/snapshots.ts";
 import type { Packet } from "../../evidence/packets/saved.ts";
 import { describeBranchChanges, readBranches } from "../../evidence/safety/branch_rule.ts";
 import { tryGit } from "../../git/run.ts";

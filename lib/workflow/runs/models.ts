@@ -1,6 +1,6 @@
 import { warnOnFailure } from "../../base/errors.ts";
+import { isString, listOf } from "../../base/json.ts";
 import { changeJson, recordReader } from "../../base/json_state.ts";
-import { isString, listOf } from "../../base/shape.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
 /** Returns a notice the first time that a model alias resolves to a new model. */

@@ -1,8 +1,9 @@
 // The prompts of executors and reviewers.
 import { findSecrets } from "../../base/secrets.ts";
 import { clip, fold } from "../../base/text.ts";
-import { listWorkFolders, planCheckouts } from "../../evidence/checkouts/checkouts.ts";
+import { listWorkFolders } from "../../evidence/checkouts/checkouts.ts";
 import { readRequestTemplate } from "../../evidence/checkouts/request_template.ts";
+import { planCheckouts } from "../../evidence/checkouts/snapshots.ts";
 import { wantedChecks } from "../../evidence/checks/wanted.ts";
 import { listFiles } from "../../evidence/packets/notes.ts";
 import { cautionExecutor, cautionReviewer } from "../../evidence/safety/unclaimed.ts";

@@ -5,7 +5,7 @@ import { Failure } from "../../base/errors.ts";
 import { lastWords, runAsPerson } from "../../base/programs.ts";
 import { maskSecrets } from "../../base/secrets.ts";
 import { clip, count, inline, timestamp } from "../../base/text.ts";
-import { planTrees } from "../../evidence/checkouts/checkouts.ts";
+import { planTrees } from "../../evidence/checkouts/snapshots.ts";
 import { reviewPacket } from "../../evidence/packets/review.ts";
 import { KEPT_TEXT, type Review } from "../../ledger/events.ts";
 import { SECOND } from "../../ledger/history.ts";
