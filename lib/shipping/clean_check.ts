@@ -42,16 +42,17 @@ async function listFailures(
   { workspace, plan }: PlanBranch,
   commits: Record<string, string>,
   checks: WantedCheck[],
-): Promise<Map<WantedCheck, string>> {
+): Promise<{ failures: Map<WantedCheck, string>; isDoubtful?: boolean }> {
   try {
-    const { failures } = await checkCleanCheckout(workspace, plan, commits, checks);
+    const { failures, isDoubtful } = await checkCleanCheckout(workspace, plan, commits, checks);
     const describe = (check: WantedCheck, tail: string): string =>
       `\`${hideValues(check.command)}\` fails:\n${tail}`;
-    return new Map([...failures].map(([check, { tail }]) => [check, describe(check, tail)]));
+    const texts = new Map([...failures].map(([check, { tail }]) => [check, describe(check, tail)]));
+    return { failures: texts, isDoubtful };
   } catch (error) {
     // Any other error, such as a check that was ended, says nothing about the code.
     if (!(error instanceof SetUpFailure)) throw error;
-    return new Map(checks.map((check) => [check, error.message]));
+    return { failures: new Map(checks.map((check) => [check, error.message])) };
   }
 }
 
@@ -96,14 +97,17 @@ export async function requireCleanCheck(
   const asked = await digest(JSON.stringify([tips, checks, workspace.config.setup]));
   const passed = `${workspace.state}/shipping/${plan.id}/passed`;
   if (readText(passed) === asked) return;
-  const failures = await listFailures(work, tips, checks);
+  const { failures, isDoubtful } = await listFailures(work, tips, checks);
   if (!failures.size) {
+    if (isDoubtful) {
+      return "Python imports the project from another checkout, by an editable install.";
+    }
     writeFile(passed, asked);
     return;
   }
   const comparable = [...failures.keys()].filter((check) => isComparable(plan, check));
-  const onBase = comparable.length ? await listFailures(work, bases, comparable) : new Map();
-  const failure = [...failures].find(([check]) => !onBase.has(check))?.[1];
+  const onBase = comparable.length ? await listFailures(work, bases, comparable) : undefined;
+  const failure = [...failures].find(([check]) => !onBase?.failures.has(check))?.[1];
   if (!failure) return "the checks do not pass on a clean checkout of the base either.";
   throw new CleanCheckRefusal(
     work.branch,

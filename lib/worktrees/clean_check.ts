@@ -30,6 +30,8 @@ export interface CleanRun {
   failures: Map<WantedCheck, ScriptResult>;
   /** The untracked files that the checks created, by the top of the person's work tree. */
   created: Map<string, string[]>;
+  /** Set when the checks may have imported the person's checkout, and so prove nothing. */
+  isDoubtful?: boolean;
 }
 
 /** `commits` has one for each repo that the checks need. It throws if the set-up fails. */
@@ -66,6 +68,7 @@ async function runChecksOn(
     if (problem && plan.history.worktrees) throw new Failure(problem);
     // A plan that works in the person's checkout has its code there too.
     if (problem) workspace.env.warn(problem);
+    result.isDoubtful = problem !== undefined;
     for (const worktree of worktrees) await setUpWorktree(workspace, worktree);
     const targets = listCheckTargets(workspace, clean, Object.keys(layout.repos), []);
     for (const check of checks) {

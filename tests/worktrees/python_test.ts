@@ -1,15 +1,16 @@
-import { assertEquals } from "@std/assert";
+import { assertEquals, assertStringIncludes } from "@std/assert";
+import { bash, write } from "../../lib/install/simulation/script.ts";
+import { planned } from "../support/coverage.ts";
 import { hosted } from "../support/shipping.ts";
-import { failed, run, succeeded } from "../support/workspace.ts";
+import { execute, failed, play, review, run, succeeded } from "../support/workspace.ts";
 import { inWorktree, runWithoutAgents } from "../support/worktrees.ts";
 
 const CHECK = "python3 -B -c 'import limits'";
 
-Deno.test({
-  name: "a check that would import the person's checkout by an editable install stops the run",
-  ignore: (await run("sh", ["-c", "python3 -c 'import venv'"])).code !== 0,
-}, async () => {
-  using w = await hosted(["api"]);
+const ignore = (await run("sh", ["-c", "python3 -c 'import venv'"])).code !== 0;
+
+/** Gives `api` a module and an environment, whose Python is in `bin` beside the workspace. Gives its packages' folder. */
+async function addPython(w) {
   w.write("api/.gitignore", ".venv\n");
   w.write("api/src/limits.py", "");
   await w.commit("api");
@@ -19,6 +20,14 @@ Deno.test({
   const site = (await run(python, ["-c", "import site; print(site.getsitepackages()[0])"])).stdout;
   const script = `#!/bin/sh\nexec ${python} "$@"\n`;
   Deno.chmodSync(w.write(`${w.base}/bin/python3`, script), 0o755);
+  return site.trim();
+}
+
+Deno.test("a check that would import the person's checkout by an editable install stops the run", {
+  ignore,
+}, async () => {
+  using w = await hosted(["api"]);
+  const site = await addPython(w);
   w.configure({ checks: { api: CHECK } });
   const plan = w.plan({ a: "api" });
 
@@ -27,11 +36,11 @@ Deno.test({
 
   // An install is an import hook that its record names, or a plain path.
   const url = `file://${w.path("api")}`;
-  const record = `${site.trim()}/limits-1.dist-info/direct_url.json`;
+  const record = `${site}/limits-1.dist-info/direct_url.json`;
   w.write(record, { url, dir_info: { editable: true } });
   failed(await runWithoutAgents(w, ["--dry-run"]), 2, "may test that and not the worktree");
   Deno.removeSync(record);
-  w.write(`${site.trim()}/limits.pth`, `${w.path("api/src")}\n`);
+  w.write(`${site}/limits.pth`, `${w.path("api/src")}\n`);
   assertEquals(failed(await runWithoutAgents(w), 2, "PYTHONPATH=src").json.stopped, "needs-human");
 
   w.configure({ checks: { api: `PYTHONPATH=src ${CHECK}` } });
@@ -39,4 +48,21 @@ Deno.test({
   w.write(inWorktree(w, "api/src/limits.py"), "raise SystemExit(1)\n");
   const env = { PATH: `${w.base}/bin:${Deno.env.get("PATH")}` };
   failed(await w.cli(["check", plan.id], { env }), 2, "FAILED");
+});
+
+Deno.test("a session's pull request does not call such a check confirmed", { ignore }, async () => {
+  using w = await hosted(["api"]);
+  w.write(`${await addPython(w)}/limits.pth`, `${w.path("api/src")}\n`);
+  w.configure({ checks: { api: `${w.base}/bin/${CHECK}` } });
+  await planned(w, ["a:api"], "shop/limits");
+  const [step] = w.p.steps;
+  const work = execute(
+    step,
+    write(w.path("api/src/limits.py"), "x = 1\n"),
+    bash("vaultgate check"),
+  );
+  await play(w.s, review(w.p.master), work, review(step));
+  const env = { PATH: `${w.base}/bin:${Deno.env.get("PATH")}` };
+  const [shipment] = succeeded(await w.cli(["plan:ship", w.p.id, "--json"], { env })).json.repos;
+  assertStringIncludes(shipment.body, "**Not confirmed on a clean checkout:** Python imports");
 });
