@@ -22,7 +22,7 @@ esac
 
 # Only the shared scripts are served, because a test may change those that a workspace owns.
 install=${0%/deno}
-if [ -n "$OWN_PROCESS" ] || [ -e "$install/hooks" ] || [ "${install%/*}/grants.json" -nt "$0" ]; then
+if [ -z "$SERVE_SCRIPTS" ] || [ -e "$install/hooks" ] || [ "${install%/*}/grants.json" -nt "$0" ]; then
   exec "$deno" "$@"
 fi
 

@@ -4,15 +4,15 @@
 import { basename, join } from "@std/path";
 import { digest } from "../../lib/base/digest.ts";
 import { unlessMissing } from "../../lib/base/errors.ts";
-import { entryNames, readText } from "../../lib/base/read.ts";
+import { entryNames, readText, statOf } from "../../lib/base/read.ts";
 import { remove } from "../../lib/base/write.ts";
 import { shellQuote } from "../../lib/claude/shell.ts";
 import { CURRENT, GRANTS_FILE, RUNTIME } from "../../lib/install/wiring.ts";
 import { SOURCE } from "../../lib/workspace/source.ts";
 import { RUN_FOLDER } from "./run_folder.ts";
 
-/** The variable that gives a script a process of its own, for a test that signals it. */
-export const OWN_PROCESS = { OWN_PROCESS: "1" };
+/** A server holds about 80 MB, so one that has not been asked for this long is ended. */
+const IDLE_MS = 15_000;
 
 /** Puts the relay in the place of Deno in a data folder, for the workspace that is in `base`. */
 export async function serveScripts(data: string, base: string): Promise<void> {
@@ -30,13 +30,26 @@ export async function serveScripts(data: string, base: string): Promise<void> {
   Deno.writeTextFileSync(runtime, ["#!/bin/sh", ...lines, relay].join("\n"), { mode: 0o755 });
 }
 
-/** Ends the servers that are still at work for the workspace in `base`, before another takes its place. */
-export function endBusyServers(base: string): void {
-  for (const name of entryNames(RUN_FOLDER)) {
-    if (!name.startsWith(`${basename(base)}-`) || !name.endsWith(".busy")) continue;
-    const record = join(RUN_FOLDER, name.replace(/busy$/, "pid"));
-    const pid = parseInt(readText(record) ?? "");
+/** Marks a server busy, as the relay does. Gives false if it already is. */
+function reserve(server: string): boolean {
+  try {
+    Deno.writeTextFileSync(`${server}.busy`, "", { createNew: true });
+    return true;
+  } catch (error) {
+    if (error instanceof Deno.errors.AlreadyExists) return false;
+    throw error;
+  }
+}
+
+/** Ends the idle servers, and those still at work for the workspace in `base`, which is being removed. */
+export function endServers(base: string): void {
+  for (const name of entryNames(RUN_FOLDER).filter((each) => each.endsWith(".pid"))) {
+    const server = join(RUN_FOLDER, name.slice(0, -".pid".length));
+    const isLeftOver = name.startsWith(`${basename(base)}-`) && statOf(`${server}.busy`);
+    const isIdle = Date.now() - Number(statOf(`${server}.words`)?.mtime) > IDLE_MS;
+    if (!isLeftOver && !(isIdle && reserve(server))) continue;
+    const pid = parseInt(readText(`${server}.pid`) ?? "");
     if (pid) unlessMissing(() => Deno.kill(pid, "SIGKILL"));
-    for (const file of [record, join(RUN_FOLDER, name)]) remove(file);
+    for (const ending of ["pid", "busy"]) remove(`${server}.${ending}`);
   }
 }

@@ -20,7 +20,7 @@ import { statusJson } from "../../lib/views/status.ts";
 import { DATA_POINTER, ROOT_POINTER } from "../../lib/workspace/data_folder.ts";
 import { SOURCE } from "../../lib/workspace/source.ts";
 import { openWorkspace, type Workspace } from "../../lib/workspace/workspace.ts";
-import { endBusyServers, OWN_PROCESS, serveScripts } from "./served_scripts.ts";
+import { endServers, serveScripts } from "./served_scripts.ts";
 import {
   dataOf,
   initWithSharedScripts,
@@ -215,7 +215,7 @@ export class Scratch {
   }
 
   [Symbol.dispose](): void {
-    endBusyServers(this.base);
+    endServers(this.base);
     Deno.removeSync(this.base, { recursive: true });
   }
 
@@ -244,9 +244,9 @@ export class Scratch {
     return path;
   }
 
-  /** The variables that give the installed scripts a warm cache. */
+  /** The variables that give the installed scripts a warm cache, and have the shared ones served. */
   get cacheVariables(): Variables {
-    if (usesSharedScripts(this.root)) return SHARED_CACHE;
+    if (usesSharedScripts(this.root)) return { ...SHARED_CACHE, SERVE_SCRIPTS: "1" };
     return COLD_CACHE_TESTS.test(Deno.mainModule) ? {} : WHOLE_CACHE;
   }
 
@@ -345,12 +345,18 @@ export class Scratch {
   ): Promise<RunResult> {
     // `doctor` inspects the copy of the scripts, and another user may be unable to read this checkout.
     if (args[0] === "doctor" || options.uid !== undefined) stopSharingScripts(this.root);
+    // A command that the test signals or wraps needs a process of its own.
     const isWatched = options.onStart !== undefined || wrapper.length > 0;
     const [program, ...words] = [...wrapper, this.launcher, ...args];
     return run(program, words, {
       ...options,
       cwd: this.path(cwd),
-      env: { ...this.cacheVariables, ...isWatched && OWN_PROCESS, HOME: this.home, ...env },
+      env: {
+        ...this.cacheVariables,
+        ...isWatched && { SERVE_SCRIPTS: "" },
+        HOME: this.home,
+        ...env,
+      },
     });
   }
 
