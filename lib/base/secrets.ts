@@ -200,12 +200,14 @@ export function maskSecrets(env: Warner, text: string): string {
   return found.text;
 }
 
-/** A flag, a number or a value that only names another variable gives nothing away. */
 const NAMED_LIKE_A_PASSWORD =
-  /(\b\w{0,40}(?:PASSWORD|PASSWD|_PASS|_PWD|SECRET|TOKEN|(?:API|ACCESS|SECRET|PRIVATE)_?KEY)=)(?!"?\$|["']?(?:[<…]|\.\.\.|\[masked |(?:true|false|\d{0,3})["']?(?:[\s`]|$)))("[^"\n]{1,300}"|'[^'\n]{1,300}'|[^\s`;&|()]+)/g;
-/** In a generated value, letters follow digits more than once. */
+  /(\b\w{0,40}(?:PASSWORD|PASSWD|_PASS|_PWD|SECRET|TOKEN|(?:API|ACCESS|SECRET|PRIVATE)_?KEY)=)("[^"\n]{1,300}"|'[^'\n]{1,300}'|[^\s`;&|)]{0,300}[^\s`;&|),.])/g;
+/** In a generated value, letters follow digits more than once. The id of a commit is not one. */
 const GENERATED =
-  /(\b[A-Z][A-Z\d_]{0,40}=["']?)(?=(?:[A-Za-z]{0,40}\d{1,40}[A-Za-z]){2})([A-Za-z\d]{8,}(?![\w./-]))/g;
+  /(\b[A-Z][A-Z\d_]{0,40}=["']?)(?![a-f\d]{8,12}\b|[a-f\d]{40}\b)(?=(?:[A-Za-z]{0,40}\d{1,40}[A-Za-z]){2})([A-Za-z\d]{8,}(?![\w./-]))/g;
+/** A reference to a value gives nothing away, and neither does a setting or a stand-in. */
+const HARMLESS =
+  /^["']?(?:[$<…{]|\[masked|process\.env|os\.environ|[\w.]+\(|(?:\d{0,5}|true|false|yes|no|none|null|(?:test|fake)(?:[-_][a-z]+)*)["']?$)/i;
 
 /**
  * Masks the text of a plan. A plan is full of commands, so this also takes a variable that is named
@@ -213,7 +215,7 @@ const GENERATED =
  */
 export function maskCredentials(env: Warner, text: string): string {
   const mask = (whole: string, name: string, value: string): string =>
-    isPlaceholder(value) ? whole : `${name}[masked password]`;
+    isPlaceholder(value) || HARMLESS.test(value) ? whole : `${name}[masked password]`;
   const usual = maskSecrets(env, text);
   const masked = usual.replace(NAMED_LIKE_A_PASSWORD, mask).replace(GENERATED, mask);
   if (masked !== usual) env.warn("Masked a password before writing to the vault.");

@@ -16,6 +16,10 @@ Deno.test("a variable is masked if it is named like a password, or set to a gene
     "DB=Zq8vLm3xTt9w npm test",
   ];
   const plain = [
+    "MAX_TOKEN=4096 FIRST_PASS=yes PAD_TOKEN=None SECRET_KEY=test API_KEY=fake-key pytest",
+    "Set REQUIRE_TOKEN=false, or REQUIRE_TOKEN=False. TOKEN=... is left out.",
+    `API_TOKEN=process.env.API_TOKEN API_KEY='$KEY' API_KEY={{ secrets.key }} SECRET_KEY=env("KEY")`,
+    "BASE=376f67d0 COMMIT=a1b2c3d4 make",
     'PGPASSWORD="$DB_PASSWORD" TOKEN=${TOKEN} npm test',
     "NODE_ENV=development CI=1 LANG=en_US.UTF-8 PYTHON=python3.12 npm test",
     "MAX_TOKENS=1000 USE_TOKEN=false DATABASE_URL=postgres://localhost:5432/test make",
