@@ -27,6 +27,24 @@ const LIST = "1. Add the writer\n2. Add the button\n";
 Deno.test("steps are found in the shapes that tools and people write", () => {
   assertRows(
     [
+      // A label that comes again
+      [
+        "# T\n## Step 1: Add the writer\n## Step 2: Add the button\n## Rollback\n### Step 2: Revert it\n### Step 1: Revert that",
+        AB,
+      ],
+      [
+        "# T\n## Task 1: Add the writer\n## Task 2: Add the button\n## Notes\n### Task 2\nIt is blue.",
+        AB,
+      ],
+      [
+        "# T\n## Steps\n### Step 1: Add the writer\n### Step 2: Add the button\n## Implementation\n### Step 1: Add the writer\n### Step 2: Add the button",
+        AB,
+      ],
+      ["# T\n## Phase 1\n### Task 1: Tests\n## Phase 2\n### Task 1: Tests", ["Tests", "Tests"]],
+      [
+        "# T\n## Implementation\n### Iteration 1: Add the writer\n### Iteration 2: Testing the flow",
+        ["Add the writer", "Testing the flow"],
+      ],
       // Plan mode
       [
         `# T\n## Context\n1. Slow\n## Approach\n1. Stream\n## Implementation steps\n${LIST}## Files to modify\n1. a.ts\n## Verification\n1. Run`,

@@ -108,14 +108,30 @@ function findLabelled(block: Block): Block[] {
   return namesWork(label) && !isGroup ? [block] : inner;
 }
 
+/** A repeated heading adds to its step. A label that comes again under a heading such as "Rollback" is no step. */
+function asDistinctSteps(blocks: Block[]): OutlineStep[] {
+  const nameOf = ({ label }: Block): string => `${label?.unit} ${label?.id}`;
+  const firsts = new Map(blocks.toReversed().map((block) => [nameOf(block), block]));
+  const work = blocks.filter((block) =>
+    block.above.every(mayHoldWork) || firsts.get(nameOf(block)) === block
+  );
+  const pathOf = (block: Block): string =>
+    [block, ...block.above].filter(({ topic }) => !topic).map(({ heading }) => fold(heading)).join(
+      "\n",
+    );
+  return [...Map.groupBy(work, pathOf).values()].map((same) => (
+    { ...asStep(same[0]), lines: same.flatMap((block) => asStep(block).lines) }
+  ));
+}
+
 /** Labelled headings give one reading, unless they form two series, such as phases and then tasks. */
 function readLabelled(top: Block): Reading[] {
   const all = top.children.flatMap(findLabelled);
   const outermostUnit = (block: Block): string | undefined =>
     [block, ...block.above].findLast(({ label }) => namesWork(label))?.label?.unit;
   const series = [...Map.groupBy(all, outermostUnit).values()].filter(({ length }) => length > 1);
-  if (series.length < 2) return asReadings(all[0]?.above[0] ?? top, all.map(asStep));
-  return series.flatMap((blocks) => asReadings(blocks[0].above[0], blocks.map(asStep)));
+  if (series.length < 2) return asReadings(all[0]?.above[0] ?? top, asDistinctSteps(all));
+  return series.flatMap((blocks) => asReadings(blocks[0].above[0], asDistinctSteps(blocks)));
 }
 
 function numberedChildren({ children }: Block): Block[] {

@@ -30,7 +30,7 @@ const UNITS = {
   task: /^(?:task|unit|[tu]|tarea|tarefa|tâche|aufgabe|attività|задача|任务|任務|タスク|작업)$/,
   step: /^(?:step|paso|passo|étape|schritt|stap|krok|шаг|步骤|步驟|步|ステップ|手順|bước)$/,
   phase:
-    /^(?:phase|stage|milestone|pr|commit|slice|change|fix|etapa|fase|этап|фаза|阶段|階段|フェーズ|단계)$/,
+    /^(?:phase|stage|iteration|milestone|pr|commit|slice|change|fix|etapa|fase|этап|фаза|阶段|階段|フェーズ|단계)$/,
   group: /^(?:part|parte|partie|teil|chunk|stream|workstream|track|wave|batch|sprint|week|day)$/,
 };
 const ID = String.raw`[A-Z]?\d{1,4}(?:\.\d{1,3}){0,2}[a-zA-Z]?`;
