@@ -9,14 +9,18 @@ import type { Plan } from "../plans/state/plan.ts";
 import { CONFIG_FILE, type Workspace } from "../workspace/workspace.ts";
 import type { OwnWorktree } from "./layout.ts";
 
-/** Prints the folders outside its own environment that Python imports from. */
-const LIST_SOURCES = `import json, os, sys
+/** Prints the folders outside its own environment that Python imports from. It imports nothing from them. */
+const LIST_SOURCES = `import sys
+paths = [path for path in sys.path if path]
+own = (sys.prefix, sys.base_prefix)
+sys.path[:] = [path for path in paths if path.startswith(own)]
+import json, os
 from importlib.metadata import distributions
 from urllib.parse import unquote, urlparse
-origins = [json.loads(each.read_text("direct_url.json") or "{}") for each in distributions()]
+origins = [json.loads(each.read_text("direct_url.json") or "{}") for each in distributions(path=paths)]
 editable = [each["url"] for each in origins if each.get("dir_info", {}).get("editable")]
-for path in sys.path + [unquote(urlparse(url).path) for url in editable]:
-    if not path.startswith((sys.prefix, sys.base_prefix)): print(os.path.realpath(path))`;
+for path in paths + [unquote(urlparse(url).path) for url in editable]:
+    if not path.startswith(own): print(os.path.realpath(path))`;
 
 /** A check with one of these says for itself where its imports come from. */
 const OWN_IMPORTS = /(^|[\s;&|(])(uv run|[tn]ox\b|PYTHONPATH=|(\.\/)?\.?venv\/bin\/)/;
@@ -32,7 +36,7 @@ export async function explainWrongImports(
     const check = [...repos.map((repo) => config.checks[repo]), ...own.map(({ check }) => check)]
       .find((command) => command && !OWN_IMPORTS.test(command));
     if (!check || !(await gitLines(["ls-files", "*.py"], options)).length) continue;
-    const { stdout } = await runAsPerson(["python3", "-c", LIST_SOURCES], { cwd: root });
+    const { stdout } = await runAsPerson(["python3", "-B", "-c", LIST_SOURCES], { cwd: root });
     const source = splitLines(stdout).find((path) =>
       !isWithin(root, path) && worktrees.some(({ host }) => isWithin(host.root, path))
     );

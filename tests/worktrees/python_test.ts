@@ -13,6 +13,8 @@ const ignore = (await run("sh", ["-c", "python3 -c 'import venv'"])).code !== 0;
 async function addPython(w) {
   w.write("api/.gitignore", ".venv\n");
   w.write("api/src/limits.py", "");
+  // Asking Python must not run a file that is named like one of its own modules.
+  w.write("api/email.py", "raise SystemExit(1)\n");
   await w.commit("api");
   await w.git("api", "push", "-q", "origin", "main");
   succeeded(await run("python3", ["-m", "venv", "--without-pip", w.path("api/.venv")]));
