@@ -79,3 +79,12 @@ Deno.test("with wiki storage, hooks start the session's page, and the brief and 
   assertEquals((await w.ok(["memory:search", "counts", "--type", "decision"])).results.length, 1);
   assertEquals(await w.lint(), []);
 });
+
+Deno.test("with wiki storage, a later entry adds its tags to the session's page", async () => {
+  using w = await wikiWorkspace({ repos: ["api"] });
+  w.configure({ memory: { storage: "wiki" } });
+  const options = { cwd: "api", env: { CLAUDE_CODE_SESSION_ID: "one" } };
+  await w.ok(["memory:add", "First", "One.", "session", "--tag", "aa"], options);
+  const { path } = await w.ok(["memory:add", "Second", "Two.", "session", "--tag", "bb"], options);
+  assertEquals(w.fields(path.slice(w.path(WIKI).length + 1, -".md".length)).tags, ["aa", "bb"]);
+});

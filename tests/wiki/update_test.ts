@@ -89,6 +89,7 @@ Deno.test("notes that do not fit in one report are in the next", async () => {
     await w.ok(["memory:add", `Stored as ${storage}`, "b", "decision"], { cwd: "api" });
     assertStringIncludes(succeeded(await w.cli(["wiki:update"])).stdout, `Stored as ${storage} (`);
   }
+  assertStringIncludes(succeeded(await w.cli(["wiki:update"])).stdout, "Stored as wiki (");
 });
 
 Deno.test("a first sync lists recent commits only, and passes over a repo that nobody has touched", async () => {

@@ -99,7 +99,13 @@ async function saveInVault(workspace: Workspace, project: string, draft: Draft):
   const id = sessionId(env);
   const log = id ? await startSession(workspace, id, project, draft) : undefined;
   if (log && draft.type === "session") {
-    if (!log.created) appendUpdate(vaultPath(vault, log.path), draft, env.now());
+    if (log.created) return log.path;
+    if (log.path.startsWith(WIKI)) {
+      const { savePage } = await import("./wiki_storage.ts");
+      const entry = { ...draft, body: draft.body || draft.title };
+      return savePage(workspace, project, entry, { stem: stemOf(log.path) });
+    }
+    appendUpdate(vaultPath(vault, log.path), draft, env.now());
     return log.path;
   }
   if (config.memory.storage !== "wiki") return saveRecord(workspace, project, draft, log?.path);

@@ -45,8 +45,16 @@ export async function closedPlans(
 /** A project's current decisions, and those of its repos, the oldest first. */
 export function listDecisions(workspace: Workspace, project: string, repos: string[]): NewsItem[] {
   const { vault, env } = workspace;
-  const saved = recordsOf(workspace, [project]).filter(({ type }) => type === "decision")
-    .map((record) => ({ ...record, root: memoryFolder(workspace) }));
+  // The kind of storage may have changed, and the earlier decisions stay where they were saved.
+  const kinds = [
+    "wiki" as const,
+    ...workspace.config.memory.storage === "local" ? ["local" as const] : [],
+  ];
+  const saved = kinds.flatMap((storage) =>
+    recordsOf(workspace, [project], storage)
+      .filter(({ type }) => type === "decision")
+      .map((record) => ({ ...record, root: storage === "local" ? memoryFolder(workspace) : vault }))
+  );
   const anchored = repos.flatMap((repo) => readRecords(vault, `repos/${repo}/decisions/`, env))
     .map((record) => ({ ...record, root: vault }));
   return [...saved, ...anchored].filter(({ superseded }) => !superseded)

@@ -36,8 +36,12 @@ function wikiRecords(workspace: Workspace, projects?: string[]): MemoryRecord[] 
 }
 
 /** The records of some projects or of all, newest first. With wiki storage, notes and pages both. */
-export function recordsOf(workspace: Workspace, projects?: string[]): MemoryRecord[] {
-  const { env, vault, config: { memory: { storage } } } = workspace;
+export function recordsOf(
+  workspace: Workspace,
+  projects?: string[],
+  storage = workspace.config.memory.storage,
+): MemoryRecord[] {
+  const { env, vault } = workspace;
   if (storage === "local") {
     return readRecords(memoryFolder(workspace), "", env)
       .filter(({ project }) => projects?.map(fold).includes(fold(project)) ?? true);
