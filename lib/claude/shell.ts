@@ -144,7 +144,9 @@ export function programStarts(words: string[]): string[][] {
   const start = words.findIndex((word) => !KEYWORD.test(word));
   if (start < 0) return [];
   const own = words.slice(start);
-  return WRAPPER.test(own[0]) ? own.slice(0, MAX_STARTS).map((_, at) => own.slice(at)) : [own];
+  if (!WRAPPER.test(own[0])) return [own];
+  // The value in `SHELL=/bin/bash` is no program.
+  return own.slice(0, MAX_STARTS).flatMap((word, at) => /^\w+=/.test(word) ? [] : [own.slice(at)]);
 }
 
 /** The commands of a line, and those in any text that they hand to a shell, each with its text. */

@@ -119,9 +119,8 @@ export async function stop(call: HookCall<"Stop">): Promise<Reply> {
   // Git lists the files meanwhile.
   const recording = hasAgentsAtWork(call) ||
     unlessFailed(() => recordTurnEnd(workspace, payload.session));
-  const reply = payload.isStranger
-    ? tellUser(call, await describeUnseen(call))
-    : await inSession(call, checkTurn);
-  await recording;
+  const answer = async (): Promise<Reply> =>
+    payload.isStranger ? tellUser(call, await describeUnseen(call)) : inSession(call, checkTurn);
+  const [reply] = await Promise.all([answer(), recording]);
   return reply;
 }

@@ -187,7 +187,7 @@ export interface Report extends Receipt, ExecutorWork {
   /** The subject that it gave for the step's commit. */
   subject?: string;
   /** How its check stood on the code that it left. */
-  check?: { command: string; result: CheckResult; where?: string };
+  check?: { command: string; result: CheckResult };
 }
 
 export interface Review extends Receipt {

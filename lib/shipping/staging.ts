@@ -4,7 +4,7 @@ import { Failure, warnOnFailure } from "../base/errors.ts";
 import { oneLine, someOf } from "../base/text.ts";
 import { keepLostFiles, type LostFile } from "../evidence/safety/rescues.ts";
 import { commitPaths, type CommitRequest, gitAsPerson, setIndexEntries } from "../git/commit.ts";
-import { blobOf, editsBetween, emptyTree, type FileEdit, isAbsent } from "../git/edits.ts";
+import { blobOf, editsBetween, type FileEdit, isAbsent } from "../git/edits.ts";
 import { combineVersions, findSharedLines } from "../git/lines.ts";
 import { commitAt } from "../git/log.ts";
 import type { GitOptions } from "../git/run.ts";
@@ -56,7 +56,7 @@ async function undoIfForeign(
   foreign: Set<string>,
 ): Promise<FileEdit[]> {
   const parent = await commitAt(`${commit}^`, options);
-  const edits = await editsBetween(parent ?? await emptyTree(options), commit, options);
+  const edits = await editsBetween(parent, commit, options);
   const added = edits.map(({ path }) => path).filter((path) => foreign.has(path));
   if (!added.length) return edits;
   const ref = `refs/heads/${branch}`;

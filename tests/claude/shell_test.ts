@@ -1,5 +1,6 @@
 import { assertEquals } from "@std/assert";
 import { parseShell, shellQuote } from "../../lib/claude/shell.ts";
+import { readLine } from "../../lib/gates/guard/line.ts";
 import { run } from "../support/workspace.ts";
 
 const shape = (text) =>
@@ -25,4 +26,12 @@ Deno.test("a quoted word comes back whole, from sh and from the parser", async (
     assertEquals((await run("sh", ["-c", `printf %s ${shellQuote(text)}`])).stdout, text);
     assertEquals(parseShell(`a ${shellQuote(text)}`)[0].words, ["a", text]);
   }
+});
+
+Deno.test("a variable's value is not taken for the program that a wrapper runs", () => {
+  const commands = readLine("env SHELL=/bin/bash vaultgate check", "/");
+  assertEquals(commands.map(({ program, isNested }) => [program, isNested]), [[
+    "vaultgate",
+    false,
+  ]]);
 });

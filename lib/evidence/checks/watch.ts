@@ -29,7 +29,12 @@ const isHeader = objectWith<Header>({ checkouts: listOf(isObject), before: listO
 function readWatch(watch: string): Header & { others: string[] } {
   const [text = "", ...others] = readText(watch, Infinity)?.split("\0") ?? [];
   const header = tryObject(text);
-  return { checkouts: [], before: [], ...isHeader(header) && header, others };
+  return {
+    checkouts: [],
+    before: [],
+    ...isHeader(header) && header,
+    others: others.filter(Boolean),
+  };
 }
 
 function listWatches(workspace: Workspace): string[] {

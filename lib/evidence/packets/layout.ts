@@ -72,16 +72,18 @@ function chooseFiles(
   files: DiffFile[],
   room: number,
   { contracts }: PacketContent,
-): { shown?: DiffFile[]; cut?: DiffFile[] } {
+): { shown: DiffFile[]; cut: DiffFile[] } {
   const ranked = files.map((file) => {
     return { file, rank: rankFile(file, Boolean(contracts?.(file.repo, file.path).length)) };
   });
-  return Object.groupBy(ranked.sort((a, b) => b.rank - a.rank).map(({ file }) => file), (file) => {
+  const shown: DiffFile[] = [];
+  const cut: DiffFile[] = [];
+  for (const { file } of ranked.sort((a, b) => b.rank - a.rank)) {
     const size = formatDiff([file]).length + 1;
-    if (size > room) return "cut";
-    room -= size;
-    return "shown";
-  });
+    (size > room ? cut : shown).push(file);
+    if (size <= room) room -= size;
+  }
+  return { shown, cut };
 }
 
 export async function layOutPacket(
@@ -113,9 +115,9 @@ export async function layOutPacket(
   lines.push(...fitLines(listChangedFiles(files, log), listRoom));
 
   const room = findRoom();
-  const { shown = [], cut = [] } = diff.length > room
+  const { shown, cut } = diff.length > room
     ? chooseFiles(required, room - partsRoom, content)
-    : { shown: required };
+    : { shown: required, cut: [] };
   const early = formatDiff(first?.files.filter(({ isBulk }) => !isBulk) ?? []) ||
     "No code has changed.";
   if (first && early !== diff && early.length + diff.length + 50 < room) {

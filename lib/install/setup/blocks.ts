@@ -65,5 +65,6 @@ export async function removeOldBlock(edits: Edits, during: "upgrade" | "uninstal
     }
     edits.set(rules, `${inside}\n`);
   }
-  edits.set(path, rest);
+  const original = edits.previous?.originals[OLD_FILE] ?? null;
+  edits.set(path, (rest ?? "").trimEnd() === (original ?? "").trimEnd() ? original : rest);
 }
