@@ -1,5 +1,6 @@
 import type { Warner } from "./errors.ts";
 import { realTarget } from "./paths.ts";
+import { isInGit, statOf } from "./read.ts";
 
 /** The process's folder, variables and clock. `lib/` takes this and reads no variables itself. */
 export interface Environment extends Warner {
@@ -62,13 +63,15 @@ export function setVariable(name: string, value: string | undefined): void {
   else Deno.env.set(name, value);
 }
 
-let vault: string | undefined;
+let isVaultInCode = (): boolean => true;
 
-/** Records which vault this process writes notes to. Their layout depends on where that is. */
-export function setWrittenVault(folder: string): void {
-  vault = folder;
+/** Records which vault this process writes notes to. Where that is, is looked up once and only if needed. */
+export function setWrittenVault(vault: string): void {
+  let isInCode: boolean | undefined;
+  isVaultInCode = () => isInCode ??= !statOf(`${vault}/.git`) && isInGit(vault);
 }
 
-export function writtenVault(): string | undefined {
-  return vault;
+/** Whether that vault is inside a code repo, so that formatters run over it. */
+export function needsMarks(): boolean {
+  return isVaultInCode();
 }

@@ -1,20 +1,13 @@
 // Keeps what vaultgate writes in a code repo as `deno fmt` and prettier would leave it. Plain Markdown
 // goes in as it is. Anything else stands between comments that tell both to pass over it, because rewriting a
 // person's or an agent's text could change what it says. Obsidian does not show the comments.
-import { writtenVault } from "../base/environment.ts";
-import { isInGit, statOf } from "../base/read.ts";
+import { needsMarks } from "../base/environment.ts";
 import { lineEnding, splitLines } from "../base/text.ts";
 import { type Line, markCode, replaceLines } from "./lines.ts";
 import { isAligned } from "./table.ts";
 
 export const IGNORE_START = ["<!-- prettier-ignore-start -->", "<!-- deno-fmt-ignore-start -->"];
 export const IGNORE_END = ["<!-- deno-fmt-ignore-end -->", "<!-- prettier-ignore-end -->"];
-
-/** Whether formatters run over the vault that this process writes to, as they do inside a code repo. */
-export function needsMarks(): boolean {
-  const vault = writtenVault();
-  return vault === undefined || (!statOf(`${vault}/.git`) && isInGit(vault));
-}
 
 export function isFormatterMark({ text, code }: Line): boolean {
   return !code && (IGNORE_START.includes(text) || IGNORE_END.includes(text));

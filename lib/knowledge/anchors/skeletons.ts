@@ -1,5 +1,6 @@
 // New code maps, contracts and decisions, each anchored at the current commit.
 import { dirname } from "@std/path/posix/dirname";
+import { needsMarks } from "../../base/environment.ts";
 import { Failure, Refusal, unlessMissing } from "../../base/errors.ts";
 import { withLock } from "../../base/lock.ts";
 import { below, isWithin, realTarget, vaultPath } from "../../base/paths.ts";
@@ -9,7 +10,7 @@ import { oneLine, timestamp } from "../../base/text.ts";
 import { createNote } from "../../base/write.ts";
 import { mainFolder } from "../../git/identity.ts";
 import { formatFields } from "../../markdown/frontmatter.ts";
-import { needsMarks, protectFromFormatters } from "../../markdown/layout.ts";
+import { protectFromFormatters } from "../../markdown/layout.ts";
 import { CODEMAP } from "../../markdown/note_files.ts";
 import { personOf } from "../../workspace/person.ts";
 import { fillTemplate } from "../../workspace/template.ts";
