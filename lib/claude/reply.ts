@@ -49,13 +49,13 @@ export function failureReply(event: string, cause: string, lead = ""): Reply {
     case "ConfigChange":
     case "UserPromptExpansion":
       return {
-        refuse: `${lead}vaultgate cannot decide, so it refuses. ${cause} Ask the user to ${fix}.`,
+        refuse: `${lead}vaultgate cannot decide, so it refuses. ${cause} Have the user ${fix}.`,
       };
     case "Stop":
       return { notice: `vaultgate could not check for unfinished plans. ${cause} Please ${fix}.` };
     case "SubagentStop":
       return { notice: `vaultgate could not file an agent's report. ${cause} Please ${fix}.` };
     default:
-      return { notice: `vaultgate: a ${event} hook failed. ${cause} Please ${fix}.` };
+      return { notice: `vaultgate: ${event} failed. ${cause} Run \`vaultgate doctor\`.` };
   }
 }

@@ -75,15 +75,20 @@ export function denoConfig(vault: string): JsonObject {
   };
 }
 
+/** The V8 flag that makes each kind of script quickest. */
+const TUNING = {
+  // A hook ends before helper threads have repaid their start.
+  hook: "--single-threaded",
+  // A larger young heap spares a short command its one garbage collection.
+  command: "--min-semi-space-size=8",
+};
+
 /**
  * `deno run` for an installed script. The shell variable `w` holds the workspace's data folder, and
- * `d` its version. Compiling every function at once puts them all in Deno's code cache. A larger
- * young heap spares a short script its one garbage collection, which is worth the longer command
- * for one that runs often.
+ * `d` its version. Compiling every function at once puts them all in Deno's code cache.
  */
-export function denoRun({ often }: { often: boolean }): string {
-  const flags = often ? "--no-lazy,--min-semi-space-size=8" : "--no-lazy";
-  return `"$d/${RUNTIME}" run -q -c "$w/${GRANTS_FILE}" --v8-flags=${flags}`;
+export function denoRun(kind: keyof typeof TUNING): string {
+  return `"$d/${RUNTIME}" run -q -c "$w/${GRANTS_FILE}" --v8-flags=--no-lazy,${TUNING[kind]}`;
 }
 
 /** Whether the handler is vaultgate's, for any workspace. Earlier versions ran from the workspace. */
@@ -113,7 +118,7 @@ function handlerFor(name: string, event: string, { root, data, user }: HookTarge
     `case $CLAUDE_PROJECT_DIR/ in ${shellQuote(`${root}/`)}*);; *) "$w/${SCOPE}" || exit 0; esac;`,
     name === "session_start" && `cat "$w/${ENV_FILE}" >>"\${CLAUDE_ENV_FILE:-/dev/null}";`,
     SELF_TIMED.includes(event) && `"$d/${DEADLINE}" ${TIMEOUT - 5}`,
-    `${denoRun({ often: event.includes("ToolUse") && set !== "panel" })} -P=${set}`,
+    `${denoRun("hook")} -P=${set}`,
     // A set expands no variables, so a folder that depends on one is granted by a flag.
     set === "write" && `\${VAULTGATE_VAULT:+${writable("vault")}}`,
     set === "panel" && writable("reviews"),

@@ -9,7 +9,6 @@ import { loadPlan } from "../../plans/store/load.ts";
 import { sessionFolder, WATCH } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { callersWorktree, type Checkout, checkoutsOf } from "../checkouts/checkouts.ts";
-import { snapshotAll, withDirtyFiles } from "../checkouts/snapshots.ts";
 import { listPlanHistories } from "./approvals.ts";
 
 interface TurnWatch {
@@ -73,6 +72,8 @@ export async function snapshotNow(
   workspace: Workspace,
   checkouts: Checkout[],
 ): Promise<Record<string, DatedSnapshot>> {
+  if (!checkouts.length) return {};
+  const { snapshotAll, withDirtyFiles } = await import("../checkouts/snapshots.ts");
   const at = timestamp(workspace.env.now());
   const trees = await withDirtyFiles(
     workspace,

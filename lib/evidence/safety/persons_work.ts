@@ -10,7 +10,6 @@ import {
   isAbsent,
   treeWith,
 } from "../../git/edits.ts";
-import { combineVersions, findSharedLines } from "../../git/lines.ts";
 import type { GitOptions } from "../../git/run.ts";
 import { keepInStore, storeOptions } from "../../git/store.ts";
 import { listUntracked } from "../../git/uncommitted.ts";
@@ -74,6 +73,7 @@ async function takeOutEdit(
 ): Promise<string | undefined> {
   if (content === committed) return;
   if (content === after) return committed;
+  const { combineVersions, findSharedLines } = await import("../../git/lines.ts");
   if (committed !== before) {
     // The person may have committed their lines since.
     const shared = await findSharedLines(

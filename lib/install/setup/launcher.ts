@@ -30,7 +30,7 @@ export function launcherScript(
   { root, data, vault }: Install,
   config: Config,
 ): string {
-  const run = `${denoRun({ often: true })} --no-prompt`;
+  const run = `${denoRun("command")} --no-prompt`;
   const paths = (names: string[]): string => `"$(folders ${names.join(" ")})"`;
   const commands = Object.entries(COMMANDS);
   const groups = new Set(commands.flatMap(([name]) => /^(\w+):/.exec(name)?.[1] ?? []));

@@ -180,3 +180,20 @@ export function statedCheck(planned: Part[]): { check?: string; noCheck: boolean
   const noCheck = stated.length > 0 && !commands.length;
   return { check: commands.join(" && ") || undefined, noCheck, fault };
 }
+
+function checkField(check: string): string {
+  if (/^none$/i.test(check)) return "Check: none";
+  if (check.includes("\n")) return `Check:\n\n\`\`\`sh\n${check}\n\`\`\``;
+  return check.includes("`") ? `Check: \`\` ${check} \`\`` : `Check: \`${check}\``;
+}
+
+/** The body of a step's `## Plan`. Each field is a paragraph, which no formatter joins to another. */
+export function stepFields(
+  { repos, doneWhen, check }: { repos: string[]; doneWhen?: string; check?: string },
+): string {
+  return [
+    `Repo: ${repos.join(", ")}`.trimEnd(),
+    doneWhen && `Done when: ${doneWhen}`,
+    check && checkField(check),
+  ].filter(Boolean).join("\n\n");
+}

@@ -12,7 +12,7 @@ import { cellText, formatTable, withColumnIf } from "../../markdown/table.ts";
 import { plainWords } from "../../markdown/wording.ts";
 import { planFolder, stepId, stepNumber, stepSlug } from "../../plans/notes/files.ts";
 import { readRepos, withNames } from "../../plans/notes/repo_names.ts";
-import { statedDoneWhen } from "../../plans/notes/step_fields.ts";
+import { statedDoneWhen, stepFields } from "../../plans/notes/step_fields.ts";
 import { matchSteps } from "../../plans/notes/step_list.ts";
 import { idsOf, type Plan, type Step } from "../../plans/state/plan.ts";
 import { MAX_STEPS } from "../../plans/store/parse.ts";
@@ -133,21 +133,6 @@ export function stepTable(
   // A step whose note is still to be written may get its repo from here alone.
   const needsColumn = named.size !== 1 || steps.some(({ doneWhen }) => !doneWhen);
   return formatTable(withColumnIf(needsColumn, 1, [header, ...rows])).join("\n");
-}
-
-function checkField(check: string): string {
-  if (/^none$/i.test(check)) return "Check: none";
-  if (check.includes("\n")) return `Check:\n\n\`\`\`sh\n${check}\n\`\`\``;
-  return check.includes("`") ? `Check: \`\` ${check} \`\`` : `Check: \`${check}\``;
-}
-
-/** The body of a step's `## Plan`. Each field is a paragraph, which no formatter joins to another. */
-export function stepFields({ repos, doneWhen, check }: StepDraft): string {
-  return [
-    `Repo: ${repos.join(", ")}`.trimEnd(),
-    doneWhen && `Done when: ${doneWhen}`,
-    check && checkField(check),
-  ].filter(Boolean).join("\n\n");
 }
 
 /** Writes the notes of new steps that came with their done-criteria or a check. */

@@ -2,10 +2,10 @@
 import type { Feedback } from "../../ledger/events.ts";
 import { quote } from "../../markdown/sections.ts";
 import { FINAL, stepId, stepNumber } from "../../plans/notes/files.ts";
+import { stepFields } from "../../plans/notes/step_fields.ts";
 import { idsOf, planRepos } from "../../plans/state/plan.ts";
 import type { PlanState } from "../../plans/state/state.ts";
 import { reposTouched } from "../../plans/state/summary.ts";
-import { stepFields } from "../authoring/step_drafts.ts";
 import type { NewSection } from "../recording/change_plan.ts";
 
 /** Builds a last step for the findings, in the repos touched. It needs no plan review. */
@@ -21,7 +21,7 @@ export function findingsStep(
   const repos = touched.length ? touched : planRepos(plan);
   const note = { id: name, path: `${plan.folder}/${name}.md` };
   const doneWhen = "each finding below is dealt with.";
-  const fields = stepFields({ id: name, title: name, repos, doneWhen });
+  const fields = stepFields({ repos, doneWhen });
   const body = `${fields}\n\n${quote(findings)}`;
   return { added: { name, repos }, section: { note, heading: "Plan", body } };
 }
