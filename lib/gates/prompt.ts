@@ -28,17 +28,13 @@ async function followAgent(context: HookContext<"UserPromptSubmit">): Promise<Re
   return isOver || run.ended ? { context: await afterRun(workspace, run) } : {};
 }
 
-export async function prompt(call: HookCall<"UserPromptSubmit">): Promise<Reply> {
+async function startTurn(call: HookCall<"UserPromptSubmit">): Promise<void> {
   const { workspace, payload } = call;
-  if (isMachinePrompt(payload.prompt)) return inKnownSession(call, followAgent);
   await inKnownSession(call, async (context) => {
     await endLostRuns(context);
     endTurn(context.session, payload.turn);
     return {};
   });
-  // Git lists the files meanwhile.
-  const recording = payload.agent ||
-    unlessFailed(() => recordTurnStart(workspace, payload.session));
   if (!payload.agent) {
     const record = () => recordPrompt(workspace, payload, typedWords(payload.prompt));
     await warnOnFailure(workspace.env, "Cannot keep the prompt for a plan's request.", record);
@@ -48,6 +44,14 @@ export async function prompt(call: HookCall<"UserPromptSubmit">): Promise<Reply>
     const watch = () => watchRepos(workspace, payload.session, { newTurn: true });
     await warnOnFailure(workspace.env, "Cannot watch the repos.", watch);
   }
-  await recording;
+}
+
+export async function prompt(call: HookCall<"UserPromptSubmit">): Promise<Reply> {
+  const { workspace, payload } = call;
+  if (isMachinePrompt(payload.prompt)) return inKnownSession(call, followAgent);
+  // Git lists the files meanwhile.
+  const recording = payload.agent ||
+    unlessFailed(() => recordTurnStart(workspace, payload.session));
+  await Promise.all([recording, startTurn(call)]);
   return {};
 }

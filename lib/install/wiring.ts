@@ -75,20 +75,17 @@ export function denoConfig(vault: string): JsonObject {
   };
 }
 
-/** The V8 flag that makes each kind of script quickest. */
-const TUNING = {
-  // A hook ends before helper threads have repaid their start.
-  hook: "--single-threaded",
-  // A larger young heap spares a short command its one garbage collection.
-  command: "--min-semi-space-size=8",
-};
+/** A larger young heap spares a short script its one garbage collection. */
+export const LARGE_HEAP = "--min-semi-space-size=8";
+/** A hook ends before V8's helper threads have repaid their start. */
+const ONE_THREAD = "--single-threaded";
 
 /**
  * `deno run` for an installed script. The shell variable `w` holds the workspace's data folder, and
  * `d` its version. Compiling every function at once puts them all in Deno's code cache.
  */
-export function denoRun(kind: keyof typeof TUNING): string {
-  return `"$d/${RUNTIME}" run -q -c "$w/${GRANTS_FILE}" --v8-flags=--no-lazy,${TUNING[kind]}`;
+export function denoRun(...v8Flags: string[]): string {
+  return `"$d/${RUNTIME}" run -q -c "$w/${GRANTS_FILE}" --v8-flags=${["--no-lazy", ...v8Flags]}`;
 }
 
 /** Whether the handler is vaultgate's, for any workspace. Earlier versions ran from the workspace. */
@@ -112,13 +109,15 @@ function handlerFor(name: string, event: string, { root, data, user }: HookTarge
   const { refuse: reason, notice } = failureReply(event, "It crashed.", lead);
   const failure = reason ? { decision: "block", reason } : { systemMessage: notice };
   const answer = `echo ${shellQuote(JSON.stringify(failure))}`;
+  // The second flag makes a command longer, which is worth it only where a hook runs often.
+  const isFrequent = set === "guard" || /^(PostToolUse|UserPromptSubmit)/.test(event);
   const command = [
     `w=${shellQuote(data)}; d=$w/${CURRENT};`,
     user &&
     `case $CLAUDE_PROJECT_DIR/ in ${shellQuote(`${root}/`)}*);; *) "$w/${SCOPE}" || exit 0; esac;`,
     name === "session_start" && `cat "$w/${ENV_FILE}" >>"\${CLAUDE_ENV_FILE:-/dev/null}";`,
     SELF_TIMED.includes(event) && `"$d/${DEADLINE}" ${TIMEOUT - 5}`,
-    `${denoRun("hook")} -P=${set}`,
+    `${denoRun(ONE_THREAD, ...isFrequent ? [LARGE_HEAP] : [])} -P=${set}`,
     // A set expands no variables, so a folder that depends on one is granted by a flag.
     set === "write" && `\${VAULTGATE_VAULT:+${writable("vault")}}`,
     set === "panel" && writable("reviews"),

@@ -3,13 +3,14 @@ import { isBoolean, isObject, isString, listOf, objectWith, recordOf } from "../
 import { changeJson, readState } from "../../base/json_state.ts";
 import { timestamp } from "../../base/text.ts";
 import type { DatedSnapshot } from "../../ledger/history.ts";
+import { isPlan } from "../../plans/notes/files.ts";
 import { planRepos } from "../../plans/state/plan.ts";
 import { attachedPlans, readAttachment } from "../../plans/store/attachment.ts";
+import { surveyPlans } from "../../plans/store/ended_plans.ts";
 import { loadPlan } from "../../plans/store/load.ts";
 import { sessionFolder, WATCH } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { callersWorktree, type Checkout, checkoutsOf } from "../checkouts/checkouts.ts";
-import { listPlanHistories } from "./approvals.ts";
 
 interface TurnWatch {
   /** Each watched checkout as it was when the turn began, or when watching did. */
@@ -52,11 +53,10 @@ export async function watchedCheckouts(
   const attached = attachedPlans(workspace, readAttachment(workspace, session)).concat(
     attaching ?? [],
   );
-  const open = await Promise.all(
-    (await listPlanHistories(workspace)).filter(({ history }) => !history.worktrees).map(({ id }) =>
-      loadPlan(workspace, id)
-    ),
-  );
+  const { others } = await surveyPlans(workspace, "recent");
+  const ids = others.filter((id) => isPlan(workspace.vault, id));
+  const plans = await Promise.all(ids.map((id) => loadPlan(workspace, id)));
+  const open = plans.filter(({ history }) => !history.worktrees);
   const reviewed = open.filter(({ id }) => attached.includes(id)).flatMap(planRepos);
   const named = [
     ...closed,

@@ -5,7 +5,7 @@ import { VERSION } from "../../workspace/source.ts";
 import { fillTemplate } from "../../workspace/template.ts";
 import { CONFIG_FILE } from "../../workspace/workspace.ts";
 import { COMMAND_GROUPS, COMMANDS, permissionFlags, scriptOf } from "../grants.ts";
-import { denoRun, type Install } from "../wiring.ts";
+import { denoRun, type Install, LARGE_HEAP } from "../wiring.ts";
 import type { Edits } from "./edits.ts";
 
 function helpText(): string {
@@ -30,7 +30,7 @@ export function launcherScript(
   { root, data, vault }: Install,
   config: Config,
 ): string {
-  const run = `${denoRun("command")} --no-prompt`;
+  const run = `${denoRun(LARGE_HEAP)} --no-prompt`;
   const paths = (names: string[]): string => `"$(folders ${names.join(" ")})"`;
   const commands = Object.entries(COMMANDS);
   const groups = new Set(commands.flatMap(([name]) => /^(\w+):/.exec(name)?.[1] ?? []));

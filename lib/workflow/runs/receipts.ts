@@ -172,7 +172,11 @@ export async function reviewerChange(
   if (verdict === "changes") return reject(whole, note === FINAL);
   if (verdict === "unclear") return changeForReview(state, review, signed);
   const { objectToSecrets } = await import("../../evidence/secrets/approval.ts");
-  const secrets = await objectToSecrets(workspace, state.plan, files);
+  // The modules that are needed next are loaded while git works.
+  const [secrets] = await Promise.all([
+    objectToSecrets(workspace, state.plan, files),
+    import("../recording/journal_entries.ts"),
+  ]);
   const objections = [...checks.objections, ...secrets].map(oneLine);
   if (objections.length) {
     review.withheld = true;
