@@ -1,10 +1,9 @@
-// Reads frontmatter as YAML, and edits one field at a time so that every other byte stays.
+// Reads the values of a note's frontmatter, as YAML.
 import { extract } from "@std/front-matter/unstable-yaml";
 import { asObject, isObject, type JsonObject } from "../base/json.ts";
-import { fold, lineEnding, oneLine, splitLines } from "../base/text.ts";
-import { BLOCK_SCALAR, type Field, fieldLines, fieldsIn, KEY } from "./field_lines.ts";
-import { replaceLines } from "./lines.ts";
-import { frontmatterRange, type Note, parseNote, textOf, titleOf } from "./sections.ts";
+import { fold, oneLine } from "../base/text.ts";
+import { BLOCK_SCALAR, type Field, fieldsIn, KEY, quoteValue } from "./field_lines.ts";
+import { type Note, textOf, titleOf } from "./sections.ts";
 
 /** A line up to its value, then a value that is null or a template's placeholder. */
 const NO_VALUE = /^([^:]{1,200}:|\s*-)\s+(?:null|~|\{\{.*\}\}|<%.*%>)\s*(?:#.*)?$/i;
@@ -101,66 +100,4 @@ export function otherValues(note: Note, without: readonly string[]): string[] {
   return [...valuesOf(note)].reverse().flatMap(([key, value]) =>
     without.includes(key) ? [] : textsIn(value)
   );
-}
-
-type FieldValue = string | string[];
-
-/** A value that YAML reads back as the same text. Timestamps and dates stay bare, as Obsidian has them. */
-function formatValue(value: string): string {
-  const plain = /^(?:[A-Za-z][\w./@-]*(?: [\w./@-]+)*|\d{4}-\d\d-\d\d(?:_[\w-]*|T[\d:]{8}Z)?)$/
-    .test(value);
-  return plain && !/^(?:true|false|null|yes|no|on|off|y|n)$/i.test(value)
-    ? value
-    : quoteValue(value);
-}
-
-/** A field's lines. A list that would be too wide for a formatter has an item to a line. */
-function formatField(key: string, value: FieldValue, eol = "\n"): string {
-  if (!Array.isArray(value)) return `${key}: ${formatValue(value)}`;
-  const items = value.map(quoteValue);
-  const line = `${key}: [${items.join(", ")}]`;
-  const width = line.replace(/[\u1100-\uffff]/g, "xx").length;
-  return width < 80 ? line : [`${key}:`, ...items.map((item) => `  - ${item}`)].join(eol);
-}
-
-/** Formatters change the quotes of a text that has `\"`, so that is never written. */
-function quoteValue(text: string): string {
-  if (text.includes('"') && !/['\\\p{C}\u2028\u2029]/u.test(text)) return `'${text}'`;
-  return JSON.stringify(text).replace(/\\./g, (pair) => pair === '\\"' ? "\\x22" : pair).replace(
-    /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
-}
-
-/** A frontmatter block. Empty fields are left out. */
-export function formatFields(fields: Record<string, FieldValue | undefined>): string {
-  const lines = Object.entries(fields).flatMap(([key, value]) =>
-    value?.length ? `${formatField(key, value)}\n` : []
-  );
-  return `---\n${lines.join("")}---\n`;
-}
-
-/** The note with one field set. Every other byte stays, even where the YAML is invalid. */
-export function withField(text: string, key: string, value: FieldValue): string {
-  const eol = lineEnding(text);
-  const end = frontmatterRange(splitLines(text))?.[1];
-  if (end === undefined) return formatFields({ [key]: value }).replaceAll("\n", eol) + text;
-  const [old, ...dropped] = fieldLines(parseNote(text), key);
-  const line = formatField(key, value, eol);
-  if (!old) return replaceLines(text, new Map([[end, line + eol + splitLines(text)[end]]]));
-
-  return replaceLines(
-    text,
-    new Map([[old.index, line], ...dropped.map(({ index }): [number, null] => [index, null])]),
-  );
-}
-
-/** The note with more items in a list that has an item to a line, if the field is such a list. */
-export function withItems(text: string, key: string, values: string[]): string | undefined {
-  const [field, ...lines] = fieldLines(parseNote(text), key);
-  const bullet = /^\s*- /.exec(lines[0]?.text ?? "")?.[0];
-  if (!bullet || !/:\s*(#.*)?$/s.test(field.text)) return;
-  const last = lines.at(-1)!;
-  const added = [last.text, ...values.map((value) => bullet + formatValue(value))];
-  return replaceLines(text, new Map([[last.index, added.join(lineEnding(text))]]));
 }

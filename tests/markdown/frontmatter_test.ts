@@ -1,13 +1,7 @@
 // Frontmatter as people and their tools write it.
 import { assert, assertEquals } from "@std/assert";
-import {
-  fieldText,
-  fieldValues,
-  formatFields,
-  otherValues,
-  withField,
-  withItems,
-} from "../../lib/markdown/frontmatter.ts";
+import { formatFields, withField, withItems } from "../../lib/markdown/field_lines.ts";
+import { fieldText, fieldValues, otherValues } from "../../lib/markdown/frontmatter.ts";
 import { parseNote } from "../../lib/markdown/sections.ts";
 import { seeded } from "../support/random.ts";
 

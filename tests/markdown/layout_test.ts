@@ -1,5 +1,6 @@
 import { assert, assertEquals } from "@std/assert";
-import { fieldValues, formatFields } from "../../lib/markdown/frontmatter.ts";
+import { formatFields } from "../../lib/markdown/field_lines.ts";
+import { fieldValues } from "../../lib/markdown/frontmatter.ts";
 import { protectFromFormatters, withoutMarks } from "../../lib/markdown/layout.ts";
 import { addToSection, appendSection, parseNote, quote } from "../../lib/markdown/sections.ts";
 import { assertFormatted } from "../support/formatters.ts";

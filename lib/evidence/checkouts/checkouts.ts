@@ -1,6 +1,5 @@
 // A checkout is a repo and the folder in which a plan works on it: the repo's own, a linked worktree
 // of the person's, or a worktree that `plan:run` made.
-import { join } from "@std/path/posix/join";
 import { relative } from "@std/path/posix/relative";
 import { resolve } from "@std/path/posix/resolve";
 import { below, isWithin, realTarget } from "../../base/paths.ts";
@@ -145,7 +144,7 @@ export function excludedPaths(
   const installed = INSTALLED_FILES.map((each) => `${root}/${each}`);
   const inside = [vault, ...installed, ...repos.map((each) => each.path)]
     .flatMap((each) => below(home, each) || []);
-  return [...new Set([...NOT_CODE, ...inside])].map((each) => join(folder, each));
+  return [...new Set([...NOT_CODE, ...inside])].map((each) => folder ? `${folder}/${each}` : each);
 }
 
 /** Tells whether a path from the work tree's top is the checkout's code. */

@@ -9,7 +9,7 @@ import { slugify } from "../../base/slug.ts";
 import { oneLine, timestamp } from "../../base/text.ts";
 import { createNote } from "../../base/write.ts";
 import { mainFolder } from "../../git/identity.ts";
-import { formatFields } from "../../markdown/frontmatter.ts";
+import { formatFields } from "../../markdown/field_lines.ts";
 import { protectFromFormatters } from "../../markdown/layout.ts";
 import { CODEMAP } from "../../markdown/note_files.ts";
 import { personOf } from "../../workspace/person.ts";

@@ -4,7 +4,7 @@ import { Failure, warnOnFailure } from "../../base/errors.ts";
 import { withLock } from "../../base/lock.ts";
 import { below, findInnermost } from "../../base/paths.ts";
 import { updateText } from "../../base/write.ts";
-import { withField } from "../../markdown/frontmatter.ts";
+import { withField } from "../../markdown/field_lines.ts";
 import { replaceLines } from "../../markdown/lines.ts";
 import { CODEMAP } from "../../markdown/note_files.ts";
 import { parseNote } from "../../markdown/sections.ts";

@@ -4,7 +4,7 @@ import { warnOnFailure } from "../../base/errors.ts";
 import { vaultPath } from "../../base/paths.ts";
 import { entryNames, statOf } from "../../base/read.ts";
 import { createNote, updateText, writeFile } from "../../base/write.ts";
-import { withField } from "../../markdown/frontmatter.ts";
+import { withField } from "../../markdown/field_lines.ts";
 import { notePaths } from "../../markdown/note_files.ts";
 import { personOf } from "../../workspace/person.ts";
 import type { Workspace } from "../../workspace/workspace.ts";

@@ -8,7 +8,7 @@ import { withLock } from "../../base/lock.ts";
 import { maskSecrets } from "../../base/secrets.ts";
 import { lineEnding, oneLine, splitLines, timestamp } from "../../base/text.ts";
 import { createNote, updateText, writeFile } from "../../base/write.ts";
-import { formatFields, withField } from "../../markdown/frontmatter.ts";
+import { formatFields, withField } from "../../markdown/field_lines.ts";
 import { protectFromFormatters, withoutMarks } from "../../markdown/layout.ts";
 import { appendSection } from "../../markdown/sections.ts";
 import { findWorkspace } from "../../workspace/workspace.ts";

@@ -1,13 +1,7 @@
 // The text of a new page, and of a page that is written again.
 import { fold, inline, timestamp } from "../../base/text.ts";
-import { fieldsIn } from "../../markdown/field_lines.ts";
-import {
-  fieldText,
-  fieldValues,
-  isSuperseded,
-  withField,
-  withItems,
-} from "../../markdown/frontmatter.ts";
+import { fieldsIn, withField, withItems } from "../../markdown/field_lines.ts";
+import { fieldText, fieldValues, isSuperseded } from "../../markdown/frontmatter.ts";
 import { replaceLines } from "../../markdown/lines.ts";
 import { appendSection, parseNote } from "../../markdown/sections.ts";
 import { type Content, type Fields, noteText } from "../records/record.ts";

@@ -7,7 +7,7 @@ import { slugify } from "../../base/slug.ts";
 import { oneLine, splitLines, timestamp } from "../../base/text.ts";
 import { createNote } from "../../base/write.ts";
 import { warnOfStacking } from "../../evidence/checkouts/destination.ts";
-import { formatFields } from "../../markdown/frontmatter.ts";
+import { formatFields } from "../../markdown/field_lines.ts";
 import { protectFromFormatters } from "../../markdown/layout.ts";
 import { appendSection, quote } from "../../markdown/sections.ts";
 import { MASTER_FILE, planExists, planFolder } from "../../plans/notes/files.ts";

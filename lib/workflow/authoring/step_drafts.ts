@@ -6,7 +6,7 @@ import { hasCredentials, maskCredentials } from "../../base/secrets.ts";
 import { slugify } from "../../base/slug.ts";
 import { clip, fold, oneLine } from "../../base/text.ts";
 import { createNote } from "../../base/write.ts";
-import { formatFields } from "../../markdown/frontmatter.ts";
+import { formatFields } from "../../markdown/field_lines.ts";
 import { protectFromFormatters } from "../../markdown/layout.ts";
 import { cellText, formatTable, withColumnIf } from "../../markdown/table.ts";
 import { plainWords } from "../../markdown/wording.ts";
