@@ -10,7 +10,8 @@ import { leftRunning, made, unattended } from "./runner.ts";
 async function personsState(w) {
   const refs = await w.git(".", "for-each-ref", "refs/heads", "refs/stash", "refs/tags");
   return {
-    files: Object.entries(w.tree(".")).filter(([path]) => !/^(\.git|vault)\//.test(path)),
+    // The run writes to these two meanwhile, so a file in them may be gone before it is read.
+    files: w.tree(".", [".git", "vault"]),
     index: Deno.readFileSync(w.path(".git/index")).toHex(),
     isLocked: w.exists(".git/index.lock"),
     head: w.read(".git/HEAD"),

@@ -290,10 +290,11 @@ export class Scratch {
     }
   }
 
-  /** Every file below a folder, with its content. */
-  tree(relative = "."): Record<string, string> {
+  /** Every file below a folder, with its content. `without` names entries of that folder to pass over. */
+  tree(relative = ".", without: string[] = []): Record<string, string> {
     const files: Record<string, string> = {};
     for (const { name, isDirectory, isSymlink } of Deno.readDirSync(this.path(relative))) {
+      if (without.includes(name)) continue;
       const path = join(relative, name);
       if (isDirectory) Object.assign(files, { [`${path}/`]: "" }, this.tree(path));
       else if (isSymlink && isFolder(this.path(path))) {
