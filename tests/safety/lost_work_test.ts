@@ -10,6 +10,7 @@ import {
   failed,
   launch,
   play,
+  refused,
   review,
   type Scratch,
   succeeded,
@@ -152,11 +153,13 @@ Deno.test("ordinary work loses nothing, and names nothing", async () => {
   assertEquals(listRescues(w.open()), []);
 });
 
-Deno.test("a large file is named without a copy, and a rescue goes after 30 days", async () => {
+Deno.test("a large file is not cleaned away, is named if it is removed, and a rescue goes after 30 days", async () => {
   using w = await hosted(["api"]) as Underway;
   w.write("api/dump.sql", new Uint8Array(5_000_000));
   w.s = await w.session();
-  await play(w.s, bash("git -C api clean -fq"));
+  refused(await w.s.call(bash("git -C api clean -fq")), "over 4 MiB, so no copy is kept");
+  assertEquals(w.exists("api/dump.sql"), true);
+  await play(w.s, bash("rm api/dump.sql"));
   assertStringIncludes(w.s.transcript.notices.join(), "There is no copy of dump.sql");
   const entry = `100644 ${await w.git("api", "rev-parse", "HEAD:index.js")}`;
   for (const [days, kept] of [[29, 2], [31, 2]]) {

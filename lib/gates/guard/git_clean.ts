@@ -5,6 +5,7 @@ import { isFolder, listFolder, readText, statOf, unlessDenied } from "../../base
 import type { HookCall } from "../../claude/hook.ts";
 import { readEarlierFiles } from "../../evidence/safety/earlier_files.ts";
 import { tryGit } from "../../git/run.ts";
+import { LARGE_FILE } from "../../git/store.ts";
 import { findWorkTree } from "../../git/work_tree.ts";
 import { INSTALL_FOLDER } from "../../workspace/data_folder.ts";
 import { CONFIG_FILE, RULES_FILE, type Workspace } from "../../workspace/workspace.ts";
@@ -91,8 +92,14 @@ export async function refuseCleanup(call: HookCall, git: GitCommand): Promise<vo
   // A stash keeps what it removes.
   const root = git.name === "clean" && findWorkTree(cwd)?.root;
   if (!root) return;
-  const theirs = readEarlierFiles(workspace, root)?.ignored.map((path) => absolute(root, path))
-    .find((path) => statOf(path) && removed.some((each) => isWithin(each, path)));
-  const cause = "git ignores that, so no copy is kept. It may be the user's only one.";
-  if (theirs) throw refusal(theirs, `${cause} ${wayOn}.`);
+  const { ignored = [], untracked = [] } = readEarlierFiles(workspace, root) ?? {};
+  const listTaken = (paths: string[]): string[] =>
+    paths.map((path) => absolute(root, path)).filter((path) =>
+      removed.some((each) => isWithin(each, path))
+    );
+  const noCopy = `so no copy is kept. It may be the user's only one. ${wayOn}.`;
+  const hidden = listTaken(ignored).find((path) => statOf(path));
+  if (hidden) throw refusal(hidden, `git ignores that, ${noCopy}`);
+  const large = listTaken(untracked).find((path) => Number(statOf(path)?.size) > LARGE_FILE);
+  if (large) throw refusal(large, `that is over 4 MiB, ${noCopy}`);
 }
