@@ -103,7 +103,7 @@ export async function saveProgress(
   if (tip && await mergeBase([tip, `refs/remotes/origin/${branch}`], options) !== tip) {
     if (plan.history.pullRequests.size) return;
     const { work: [work] } = await findPlanBranches(workspace, plan, approvedFiles(plan.history));
-    await (await preparePush(workspace, plan, work, tip, { isUnfinished: true })).send();
+    await (await preparePush(work, tip, { isUnfinished: true })).send();
   }
   await vault.push(id);
 }

@@ -8,8 +8,6 @@ import { gitAsPerson } from "../git/commit.ts";
 import { entriesOf, hasEntry } from "../git/edits.ts";
 import { askRemoteTip, NOTHING_ELSE } from "../git/remote.ts";
 import { gitSetting } from "../git/run.ts";
-import type { Plan } from "../plans/state/plan.ts";
-import type { Workspace } from "../workspace/workspace.ts";
 import type { PlanBranch } from "./branches.ts";
 import { requireCleanCheck } from "./clean_check.ts";
 import { pushStatement, writeStatement } from "./proof.ts";
@@ -95,13 +93,11 @@ async function sendCommit(
  * `isUnfinished` is for a plan's work so far, which need not pass the checks and gets no statement.
  */
 export async function preparePush(
-  workspace: Workspace,
-  plan: Plan,
   work: PlanBranch,
   commit: string,
   { isUnfinished = false } = {},
 ): Promise<CheckedPush> {
-  const { repos: [repo], branch, remote } = work;
+  const { workspace, plan, repos: [repo], branch, remote } = work;
   const remoteTip = await requireOwnBranch(work);
 
   const range = await requireCoverage(work, commit, HOOK_CHANGED);

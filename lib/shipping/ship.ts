@@ -97,12 +97,12 @@ async function deliver(
   // Every branch is checked before any is pushed. A refusal stops them all.
   const checked: { delivery: Delivery; publisher: Publisher; push: CheckedPush }[] = [];
   for (const delivery of deliveries) {
-    const { workspace, plan, branch, options, shipment } = delivery;
+    const { branch, options, shipment } = delivery;
     shipment.commit = await commitAt(`refs/heads/${branch}`, options);
     const publisher = await attempt(delivery, () => choosePublisher(delivery));
     if (!publisher) continue;
     try {
-      const push = await preparePush(workspace, plan, delivery, shipment.commit!);
+      const push = await preparePush(delivery, shipment.commit!);
       shipment.unconfirmed = push.unconfirmed;
       checked.push({ delivery, publisher, push });
     } catch (error) {

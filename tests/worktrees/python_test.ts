@@ -1,7 +1,7 @@
 import { assertEquals, assertStringIncludes } from "@std/assert";
 import { bash, write } from "../../lib/install/simulation/script.ts";
 import { planned } from "../support/coverage.ts";
-import { hosted } from "../support/shipping.ts";
+import { hosted, writeProgram } from "../support/shipping.ts";
 import { execute, failed, play, review, run, succeeded } from "../support/workspace.ts";
 import { inWorktree, runWithoutAgents } from "../support/worktrees.ts";
 
@@ -20,8 +20,7 @@ async function addPython(w) {
   succeeded(await run("python3", ["-m", "venv", "--without-pip", w.path("api/.venv")]));
   const python = w.path("api/.venv/bin/python3");
   const site = (await run(python, ["-c", "import site; print(site.getsitepackages()[0])"])).stdout;
-  const script = `#!/bin/sh\nexec ${python} "$@"\n`;
-  Deno.chmodSync(w.write(`${w.base}/bin/python3`, script), 0o755);
+  writeProgram(w, `${w.base}/bin/python3`, `exec ${python} "$@"`);
   return site.trim();
 }
 
