@@ -10,7 +10,7 @@ import { isFolder, readText } from "../../lib/base/read.ts";
 import { remove } from "../../lib/base/write.ts";
 import { buildVersion, copyFolder, scriptsHash } from "../../lib/install/setup/copy.ts";
 import type { init } from "../../lib/install/setup/init.ts";
-import { CURRENT, IMPORT_MAP, RUNTIME } from "../../lib/install/wiring.ts";
+import { CURRENT, IMPORT_MAP } from "../../lib/install/wiring.ts";
 import { DATA_POINTER, readPointer } from "../../lib/workspace/data_folder.ts";
 import { MANIFEST_FILE } from "../../lib/workspace/manifest.ts";
 import { SOURCE } from "../../lib/workspace/source.ts";
@@ -121,8 +121,6 @@ export function stopSharingScripts(root: string): void {
   const install = scriptsOf(root);
   for (const name of CODE_FOLDERS) copyFolder(join(SHARED, name), join(install, name));
   Deno.copyFileSync(join(SHARED, IMPORT_MAP), join(install, IMPORT_MAP));
-  remove(join(install, RUNTIME));
-  Deno.copyFileSync(Deno.execPath(), join(install, RUNTIME));
   const manifest = join(root, MANIFEST_FILE);
   const scripts = Deno.readTextFileSync(HASH_FILE);
   Deno.writeTextFileSync(manifest, formatJson({ ...readObject(manifest), scripts }));

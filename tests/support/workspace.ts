@@ -3,6 +3,7 @@ import { assert, assertEquals, assertStringIncludes } from "@std/assert";
 import { dirname, join, resolve } from "@std/path";
 import type { Environment } from "../../lib/base/environment.ts";
 import type { JsonObject } from "../../lib/base/json.ts";
+import type { ProgramResult } from "../../lib/base/programs.ts";
 import { isFolder } from "../../lib/base/read.ts";
 import type { Reply } from "../../lib/claude/reply.ts";
 import type { Hooks } from "../../lib/claude/settings.ts";
@@ -15,12 +16,9 @@ import {
   type ToolMove,
 } from "../../lib/install/simulation/script.ts";
 import { StandIn } from "../../lib/install/simulation/stand_in.ts";
-import { selectPlan, shownStates } from "../../lib/plans/store/select.ts";
-import { statusJson } from "../../lib/views/status.ts";
-import { DATA_POINTER, ROOT_POINTER } from "../../lib/workspace/data_folder.ts";
 import { SOURCE } from "../../lib/workspace/source.ts";
 import { openWorkspace, type Workspace } from "../../lib/workspace/workspace.ts";
-import { endServers, serveScripts } from "./served_scripts.ts";
+import { shellFor, tryCommand } from "./installed_calls.ts";
 import {
   dataOf,
   initWithSharedScripts,
@@ -128,8 +126,12 @@ export async function run(
   const [stdout, stderr] = [output.stdout, output.stderr].map((bytes) =>
     new TextDecoder().decode(bytes)
   );
+  return withJson({ code: output.code, stdout, stderr });
+}
+
+function withJson({ code, stdout, stderr }: ProgramResult): RunResult {
   return {
-    code: output.code,
+    code,
     stdout,
     stderr,
     get json() {
@@ -185,7 +187,7 @@ export function fixture(name: string): string {
   return join(SOURCE, "tests/fixtures", name);
 }
 
-/** Makes the first numbered folder that is free. Deno's cache and the servers go by path, so they serve the next test too. */
+/** Makes the first numbered folder that is free. Deno's cache goes by path, so it serves the next test too. */
 function makeBase(): string {
   const temporary = Deno.realPathSync(Deno.env.get("TMPDIR") || "/tmp");
   for (let number = 1;; number++) {
@@ -215,7 +217,6 @@ export class Scratch {
   }
 
   [Symbol.dispose](): void {
-    endServers(this.base);
     Deno.removeSync(this.base, { recursive: true });
   }
 
@@ -244,9 +245,9 @@ export class Scratch {
     return path;
   }
 
-  /** The variables that give the installed scripts a warm cache, and have the shared ones served. */
+  /** The variables that give the installed scripts a warm cache. */
   get cacheVariables(): Variables {
-    if (usesSharedScripts(this.root)) return { ...SHARED_CACHE, SERVE_SCRIPTS: "1" };
+    if (usesSharedScripts(this.root)) return SHARED_CACHE;
     return COLD_CACHE_TESTS.test(Deno.mainModule) ? {} : WHOLE_CACHE;
   }
 
@@ -346,19 +347,13 @@ export class Scratch {
   ): Promise<RunResult> {
     // `doctor` inspects the copy of the scripts, and another user may be unable to read this checkout.
     if (args[0] === "doctor" || options.uid !== undefined) stopSharingScripts(this.root);
+    const variables = { PATH, NO_COLOR: "1", ...this.cacheVariables, HOME: this.home, ...env };
+    const caller = { ...options, cwd: this.path(cwd) };
     // A command that the test signals or wraps needs a process of its own.
     const isWatched = options.onStart !== undefined || wrapper.length > 0;
+    const result = isWatched ? undefined : tryCommand(this.root, args, { ...caller, variables });
     const [program, ...words] = [...wrapper, this.launcher, ...args];
-    return run(program, words, {
-      ...options,
-      cwd: this.path(cwd),
-      env: {
-        ...this.cacheVariables,
-        ...isWatched && { SERVE_SCRIPTS: "" },
-        HOME: this.home,
-        ...env,
-      },
-    });
+    return result?.then(withJson) ?? run(program, words, { ...caller, env: variables });
   }
 
   /** Runs a task of a checkout. */
@@ -410,6 +405,7 @@ export class Scratch {
       cwd: this.path(cwd),
       home: this.home,
       variables: { PATH, ...this.cacheVariables, ...variables },
+      runShell: shellFor(this.root),
       ...options,
     });
     return Object.assign(session, { started: await session.fire("SessionStart", { source }) });
@@ -436,14 +432,9 @@ export class Scratch {
     };
   }
 
-  /** What `plan:status --json` says of a plan. Tests ask often, so only a whole install runs it. */
+  /** What `plan:status --json` says of a plan. */
   async status({ id }: Pick<PlanPaths, "id">): Promise<Json> {
-    if (!usesSharedScripts(this.root)) {
-      return succeeded(await this.cli(["plan:status", id, "--json"])).json.plans[0];
-    }
-    const opened = openWorkspace(this.root, { ...this.environment(), warn() {} });
-    const [state] = await shownStates(opened, [await selectPlan(opened, id)]);
-    return JSON.parse(JSON.stringify(statusJson(state)));
+    return succeeded(await this.cli(["plan:status", id, "--json"])).json.plans[0];
   }
 
   /** The plan's state, then each step's. */
@@ -464,17 +455,10 @@ export async function workspace(
 ): Promise<Scratch> {
   const scratch = new Scratch(name);
   await Promise.all(repos.map((repo) => scratch.repo(repo)));
-  if (!whole) {
-    // `init` would choose a new name for each data folder, and a server's grants hold that name.
-    const data = join(scratch.home, ".local/share/vaultgate/workspaces/work");
-    scratch.write(DATA_POINTER, data);
-    scratch.write(join(data, ROOT_POINTER), scratch.root);
-  }
   const install = whole ? init : initWithSharedScripts;
   scratch.vault =
     (await install({ workspace: scratch.root, vault: "vault", ...options }, scratch.environment()))
       .vault;
-  if (!whole) await serveScripts(scratch.data, scratch.base);
   return scratch;
 }
 

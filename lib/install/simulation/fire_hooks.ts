@@ -32,6 +32,7 @@ export async function fireHooks(
   hooks: unknown,
   payload: JsonObject,
   variables: Record<string, string>,
+  run = runShell,
 ): Promise<Reply> {
   const event = asText(payload.hook_event_name);
   const subject = asText(
@@ -43,7 +44,7 @@ export async function fireHooks(
   const replies = await Promise.all(matching.map(async ({ handler }) => {
     const options = { cwd: asText(payload.cwd), variables, input: JSON.stringify(payload) };
     const seconds = Number(handler.timeout) || undefined;
-    return decode(event, handler, await runShell(handler.command, { ...options, seconds }));
+    return decode(event, handler, await run(handler.command, { ...options, seconds }));
   }));
   const joined: Reply = { input: replies.find((reply) => reply.input)?.input };
   for (const key of ["refuse", "ask", "context", "notice"] as const) {

@@ -31,6 +31,8 @@ interface StandInOptions {
   mode?: string;
   /** Whether to carry out a write, or a call that a hook asks about. The default is yes. */
   permit?(input: JsonObject): boolean;
+  /** Runs the hooks' commands and the agents'. The default starts a shell. */
+  runShell?: typeof runShell;
 }
 
 /** The fields that mark a payload as a subagent's. */
@@ -68,7 +70,7 @@ export class StandIn {
       ...this.variables,
       CLAUDE_PROJECT_DIR: cwd,
       ...event === "SessionStart" && { CLAUDE_ENV_FILE: this.envFile },
-    });
+    }, this.options.runShell);
     const text = reply.context ?? (event.endsWith("Stop") ? reply.refuse : undefined);
     if (text) this.transcript.told.push({ who: asText(fields.agent_type) || "main", text });
     if (reply.notice) this.transcript.notices.push(reply.notice);
@@ -123,7 +125,7 @@ export class StandIn {
     }
     if (move.tool === "Bash") {
       const command = `${readText(this.envFile) ?? ""}\n${input.command}`;
-      const { code, stdout, stderr } = await runShell(command, {
+      const { code, stdout, stderr } = await (this.options.runShell ?? runShell)(command, {
         cwd: this.options.cwd,
         variables: this.variables,
       });
