@@ -7,7 +7,7 @@ import type { ProgramResult } from "../../lib/base/programs.ts";
 import { isFolder } from "../../lib/base/read.ts";
 import type { Reply } from "../../lib/claude/reply.ts";
 import type { Hooks } from "../../lib/claude/settings.ts";
-import { copyFolder } from "../../lib/install/setup/copy.ts";
+import { copyFolder, filesBelow } from "../../lib/install/setup/copy.ts";
 import { init, type InitOptions } from "../../lib/install/setup/init.ts";
 import {
   dispatch,
@@ -16,6 +16,7 @@ import {
   type ToolMove,
 } from "../../lib/install/simulation/script.ts";
 import { StandIn } from "../../lib/install/simulation/stand_in.ts";
+import { DATA_POINTER, ROOT_POINTER } from "../../lib/workspace/data_folder.ts";
 import { SOURCE } from "../../lib/workspace/source.ts";
 import { openWorkspace, type Workspace } from "../../lib/workspace/workspace.ts";
 import { shellFor, tryCommand } from "./installed_calls.ts";
@@ -201,6 +202,10 @@ function makeBase(): string {
   }
 }
 
+type RepoFiles = [path: string, content: Uint8Array][];
+
+let startedRepo: Promise<RepoFiles> | undefined;
+
 export class Scratch {
   base = makeBase();
   home = join(this.base, "home");
@@ -223,6 +228,13 @@ export class Scratch {
   /** The workspace's data folder. */
   get data(): string {
     return dataOf(this.root);
+  }
+
+  /** `init` would choose a new name each time, and Deno would then compile the scripts anew. */
+  fixDataFolder(): void {
+    const data = join(this.home, ".local/share/vaultgate/workspaces/work");
+    this.write(DATA_POINTER, data);
+    this.write(join(data, ROOT_POINTER), this.root);
   }
 
   get state(): string {
@@ -317,10 +329,21 @@ export class Scratch {
     return await this.git(repo, "rev-parse", "HEAD");
   }
 
+  /** Makes a git repo with one commit. Each is a copy of the first, which spares many runs of git. */
   async repo(name: string): Promise<void> {
-    this.write(`${name}/index.js`, "// empty\n");
-    await this.git(name, "init", "-q", "-b", "main");
-    await this.commit(name, "Start");
+    startedRepo ??= this.startRepo();
+    for (const [path, content] of await startedRepo) this.write(join(name, path), content);
+  }
+
+  private async startRepo(): Promise<RepoFiles> {
+    const folder = Deno.makeTempDirSync({ dir: this.base });
+    this.write(`${folder}/index.js`, "// empty\n");
+    await this.git(folder, "init", "-q", "-b", "main");
+    await this.commit(folder, "Start");
+    const files: RepoFiles = filesBelow(folder).filter((path) => !path.endsWith(".sample"))
+      .map((path) => [path, Deno.readFileSync(join(folder, path))]);
+    Deno.removeSync(folder, { recursive: true });
+    return files;
   }
 
   /** An `Environment` for calling `lib/` in this process. */
@@ -455,6 +478,7 @@ export async function workspace(
 ): Promise<Scratch> {
   const scratch = new Scratch(name);
   await Promise.all(repos.map((repo) => scratch.repo(repo)));
+  scratch.fixDataFolder();
   const install = whole ? init : initWithSharedScripts;
   scratch.vault =
     (await install({ workspace: scratch.root, vault: "vault", ...options }, scratch.environment()))
