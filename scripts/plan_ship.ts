@@ -1,6 +1,9 @@
 // Turns an approved plan into pull requests. Writes the vault and the working state, and runs git, gh
 // and the second reviewer with the caller's whole environment.
+import { Refusal } from "../lib/base/errors.ts";
 import { command } from "../lib/cli/command.ts";
+import { loadPlan } from "../lib/plans/store/load.ts";
+import { describeDoubtfulFiles } from "../lib/shipping/consent.ts";
 import { shipText } from "../lib/shipping/report.ts";
 import { planToShip, SHIP_FLAGS } from "../lib/shipping/request.ts";
 import { shipPlan } from "../lib/shipping/ship.ts";
@@ -24,6 +27,9 @@ It never forces or merges, and running it again finishes what a failure left.
   const id = await planToShip(workspace, args[0]);
   if (env.inClient && !flags["dry-run"]) {
     await redeemTicket(workspace, "plan:ship", id, [], flags.ticket);
+  } else if (Deno.stdin.isTerminal() && !flags["dry-run"]) {
+    const [doubt] = await describeDoubtfulFiles(workspace, await loadPlan(workspace, id));
+    if (doubt && !confirm(`${doubt} Ship ${id}?`)) throw new Refusal("Nothing was shipped.");
   }
   const report = await shipPlan(workspace, id, { dryRun: flags["dry-run"], draft: flags.draft });
   const errors = report.repos.flatMap(({ error }) => error ?? []);

@@ -101,3 +101,8 @@ export function escapeControls(text: string): string {
     (found) => `\\u{${found.codePointAt(0)!.toString(16)}}`,
   );
 }
+
+/** A sentence that names files, if there are any. */
+export function listFiles(lead: string, files: string[]): string[] {
+  return files.length ? [`${lead}: ${oneLine(someOf(files, 12))}.`] : [];
+}

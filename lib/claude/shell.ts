@@ -3,8 +3,9 @@
 
 export interface SimpleCommand {
   words: string[];
-  /** The targets of `>` and `>>`. */
+  /** The targets of `>` and `>>`, and those of `>` alone. */
   writes: string[];
+  replaces: string[];
   /** The text of its here-documents and here-strings. */
   input: string[];
   /** The operator after it: `&&`, `||`, `|`, `&`, `;` (a new line too), or empty at the end. */
@@ -94,7 +95,13 @@ class Scanner {
   }
 
   list(depth: number, closer: string): void {
-    const fresh = (): SimpleCommand => ({ words: [], writes: [], input: [], then: "" });
+    const fresh = (): SimpleCommand => ({
+      words: [],
+      writes: [],
+      replaces: [],
+      input: [],
+      then: "",
+    });
     let command = fresh();
     let last: SimpleCommand | undefined;
     let groups = 0;
@@ -117,7 +124,10 @@ class Scanner {
         const target = this.word(depth, closer);
         if (redirect === "<<<") command.input.push(target);
         else if (redirect.startsWith("<<")) this.pending.push({ end: target, into: command.input });
-        else if (redirect.includes(">") && !/^(\d+|-|)$/.test(target)) command.writes.push(target);
+        else if (redirect.includes(">") && !/^(\d+|-|)$/.test(target)) {
+          command.writes.push(target);
+          if (!redirect.endsWith(">>")) command.replaces.push(target);
+        }
       } else if (operator) {
         finish({ "\n": ";", ";;": ";", "|&": "|" }[operator] ?? operator);
         if (operator === "\n") this.hereDocuments();

@@ -7,17 +7,49 @@ import { statOf } from "../base/read.ts";
 import type { HookCall } from "../claude/hook.ts";
 import type { Reply } from "../claude/reply.ts";
 import type { ToolCall } from "../claude/tools.ts";
+import type { EarlierRecord } from "../evidence/safety/earlier_files.ts";
 import type { Session } from "../workflow/session.ts";
-import { discardFile, lineFile, sessionFile } from "../workspace/sessions.ts";
+import { discardFile, earlierFile, lineFile, sessionFile } from "../workspace/sessions.ts";
 
 /** Only a command with one of these words can break a rule. */
 const GUARDED_WORDS =
   /vaultgate|override|ledger|\.claude|close-out|\b(rm|mv|clean|stash|push|gh|add)\b/i;
 /** Only a command with one of these words, or a redirection to a file, is watched for lost work. */
 const DISCARDING_WORDS =
-  /\b(reset|clean|checkout|restore|switch|rm|mv|cp|tee|truncate|delete)\b|>(?![&>]|\s*\/dev\/)/;
+  /\b(reset|clean|checkout|restore|switch|rm|mv|cp|tee|truncate|unlink|shred|delete)\b|>(?![&>]|\s*\/dev\/)/;
 /** An agent's git command with one of these may change what a worktree shares, or publish a message. */
 const GIT_WORDS = /\b(switch|checkout|branch|worktree|update-ref|fetch|rebase|config|tag|commit)\b/;
+
+/** Whether the person has files that are not committed. Many sessions have none, and load no rules for them. */
+function hasPersonsFiles({ workspace, payload }: HookCall): boolean {
+  const record = unlessFailed(() => readObject(earlierFile(workspace, payload.session))) ?? {};
+  return Object.values(record as EarlierRecord).some(({ ignored, untracked, modified }) =>
+    ignored?.length || untracked?.length || modified?.length
+  );
+}
+
+/** Prepares for a line that may discard work. Gives a question if the person must agree to it first. */
+async function gateDiscarding(
+  call: HookCall,
+  tool: ToolCall<"shell">,
+  words: string,
+): Promise<string | undefined> {
+  // A broken config must not stop an ordinary command.
+  const workspace = unlessFailed(() => call.workspace);
+  if (!workspace) return;
+  const { session, cwd } = call.payload;
+  let ask: string | undefined;
+  if (hasPersonsFiles(call)) {
+    const { listDestructions } = await import("./guard/destruction.ts");
+    const found = unlessFailed(() => listDestructions(tool.command, cwd, workspace.env.home));
+    ask = await (await import("./guard/unkept.ts")).gateUnkept(call, found ?? []);
+  }
+  const { watchCommand } = await import("../evidence/safety/shell_watch.ts");
+  await unlessFailed(() =>
+    watchCommand(workspace, discardFile(workspace, session, tool.id), words)
+  );
+  return ask;
+}
 
 async function gateEdit(call: HookCall, tool: ToolCall<"edit">): Promise<Reply> {
   const { workspace, payload } = call;
@@ -29,11 +61,14 @@ async function gateEdit(call: HookCall, tool: ToolCall<"edit">): Promise<Reply> 
   // A session that has never touched a plan may edit any code.
   const isFree = target.kind === "other" && payload.isStranger && !workspace.config.strict;
   const reply = isFree ? {} : await (await import("./guard/edit.ts")).guardEdit(call, tool, target);
+  const ask = tool.name === "Write" && target.kind === "other" && hasPersonsFiles(call)
+    ? await (await import("./guard/unkept.ts")).gateUnkept(call, [{ paths: [target.path] }])
+    : undefined;
   if (statOf(`${workspace.state}/checks`)) {
     const { claimFile } = await import("../evidence/checkouts/outputs.ts");
     await claimFile(workspace, realTarget(tool.path));
   }
-  return reply;
+  return { ...reply, ask };
 }
 
 /** If the line may run a check directly, records the state of the files before it runs. */
@@ -52,7 +87,7 @@ async function watchLine({ workspace, payload }: HookCall, tool: ToolCall<"shell
 }
 
 export async function guard(call: HookCall<"PreToolUse">): Promise<Reply> {
-  const { tool, agent, session, isStranger } = call.payload;
+  const { tool, agent, isStranger } = call.payload;
   if (tool.kind === "edit") return gateEdit(call, tool);
   // A scheduled prompt reaches the client as if the person had typed it.
   if (tool.kind === "schedule" && /^\s*\/(vaultgate-override|close-out)\b/.test(tool.prompt)) {
@@ -63,15 +98,11 @@ export async function guard(call: HookCall<"PreToolUse">): Promise<Reply> {
   const words = tool.command.replace(/['"\\]/g, "");
   const isGuarded = GUARDED_WORDS.test(words) || agent?.type === "planner" ||
     (agent && GIT_WORDS.test(words));
-  const ask = isGuarded
-    ? await (await import("./guard/shell.ts")).gateShell(call, tool.command)
-    : undefined;
-  if (DISCARDING_WORDS.test(words)) {
-    const { watchCommand } = await import("../evidence/safety/shell_watch.ts");
-    await unlessFailed(() =>
-      watchCommand(call.workspace, discardFile(call.workspace, session, tool.id), words)
-    );
-  }
+  const questions = [
+    isGuarded && await (await import("./guard/shell.ts")).gateShell(call, tool.command),
+    DISCARDING_WORDS.test(words) && await gateDiscarding(call, tool, words),
+  ];
+  const ask = questions.filter(Boolean).join("\n") || undefined;
   if (/vaultgate\s+(check|plan[:\s]+ship)\b/.test(words)) {
     return (await import("./guard/calls.ts")).gateCalls(call, tool, ask);
   }

@@ -5,7 +5,7 @@ import type { HookCall } from "../claude/hook.ts";
 import { isMachinePrompt } from "../claude/payload.ts";
 import type { Reply } from "../claude/reply.ts";
 import { typedWords } from "../claude/typed_words.ts";
-import { recordTurnStart } from "../evidence/safety/earlier_files.ts";
+import { recordTurnStart } from "../evidence/safety/turns.ts";
 import { listPlans } from "../plans/notes/files.ts";
 import { recordPrompt } from "../plans/store/prompt_log.ts";
 import { endTurn, markWorked, ownRunOf } from "../workflow/session.ts";

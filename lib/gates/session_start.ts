@@ -3,7 +3,7 @@ import { unlessFailed, warnOnFailure } from "../base/errors.ts";
 import { clip, someOf } from "../base/text.ts";
 import type { HookCall } from "../claude/hook.ts";
 import type { Reply } from "../claude/reply.ts";
-import { recordEarlierFiles } from "../evidence/safety/earlier_files.ts";
+import { recordSessionStart } from "../evidence/safety/turns.ts";
 import { memoryBrief } from "../knowledge/memory/brief.ts";
 import { memoryFolder } from "../knowledge/records/layout.ts";
 import { markIndexDue } from "../knowledge/search/cited_files.ts";
@@ -31,7 +31,7 @@ export async function sessionStart(call: HookCall<"SessionStart">): Promise<Repl
     await inSession(call, (await import("./shared/lost_runs.ts")).endAllRuns);
   }
   // Git lists the files while the brief is written.
-  const recording = unlessFailed(() => recordEarlierFiles(workspace, payload.session));
+  const recording = unlessFailed(() => recordSessionStart(workspace, payload.session));
   await catchUpWithGit(workspace);
   const attached = readAttachment(workspace, payload.session).plans;
   const teammates: string[] = [];

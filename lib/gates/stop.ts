@@ -1,13 +1,12 @@
 // The Stop gate: no turn ends on an unfinished plan without the user being shown what is left.
 import { unlessFailed, warnOnFailure } from "../base/errors.ts";
-import { oneLine } from "../base/text.ts";
+import { listFiles, oneLine } from "../base/text.ts";
 import { isAtWork } from "../claude/agents.ts";
 import type { HookCall } from "../claude/hook.ts";
 import type { Reply } from "../claude/reply.ts";
 import { unseenChanges } from "../evidence/coverage/unseen.ts";
-import { listFiles } from "../evidence/packets/notes.ts";
-import { recordTurnEnd } from "../evidence/safety/earlier_files.ts";
 import { takeLossNotices } from "../evidence/safety/rescues.ts";
+import { recordTurnEnd } from "../evidence/safety/turns.ts";
 import { FINAL } from "../plans/notes/files.ts";
 import { commandFor, nextAction } from "../plans/state/advice.ts";
 import { isOpen, type PlanState } from "../plans/state/state.ts";

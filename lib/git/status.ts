@@ -4,11 +4,16 @@ import { type GitOptions, gitPaths } from "./run.ts";
 export interface StatusEntry {
   /** From the work tree's top. */
   path: string;
-  isUntracked: boolean;
+  kind: "untracked" | "ignored" | "modified";
 }
 
-export async function readStatus(options: GitOptions): Promise<StatusEntry[]> {
-  const args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"];
+const KINDS: Record<string, StatusEntry["kind"]> = { "?": "untracked", "!": "ignored" };
+
+export async function readStatus(
+  options: GitOptions,
+  flags: string[] = [],
+): Promise<StatusEntry[]> {
+  const args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", ...flags];
   const lines = await gitPaths(args, options);
-  return lines.map((line) => ({ path: line.slice(3), isUntracked: line.startsWith("??") }));
+  return lines.map((line) => ({ path: line.slice(3), kind: KINDS[line[0]] ?? "modified" }));
 }

@@ -126,3 +126,10 @@ export function withoutAttributes(store: GitOptions, { gitDir }: WorkTree): GitO
   };
   return { ...store, cwd: folder, variables: { ...store.variables, ...variables } };
 }
+
+/** Those of the paths that LFS stores. A snapshot has only a pointer for them. */
+export async function listLfsPaths(paths: string[], options: GitOptions): Promise<Set<string>> {
+  const input = paths.map((path) => `${path}\0`).join("");
+  const listed = await git(["check-attr", "-z", "--stdin", "filter"], { ...options, input });
+  return new Set([...listed.matchAll(/([^\0]+)\0filter\0lfs\0/g)].map(([, path]) => path));
+}

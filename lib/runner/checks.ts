@@ -1,13 +1,13 @@
 // The checks of an unattended run: the person's consent to them, and the runs that need no agent.
 import { Failure, warnOnFailure } from "../base/errors.ts";
 import { findSecrets } from "../base/secrets.ts";
+import { listFiles } from "../base/text.ts";
 import { hasSandbox } from "../claude/settings.ts";
 import { checkoutsIn } from "../evidence/checkouts/checkouts.ts";
 import { outputsOf } from "../evidence/checkouts/outputs.ts";
 import { planTrees, snapshotCheckout } from "../evidence/checkouts/snapshots.ts";
 import { blocksApproval, checkStatuses } from "../evidence/checks/status.ts";
 import { wantedChecks } from "../evidence/checks/wanted.ts";
-import { listFiles } from "../evidence/packets/notes.ts";
 import { rescueLostWork } from "../evidence/safety/lost_work.ts";
 import { readWorkState } from "../evidence/safety/shell_watch.ts";
 import { editsBetween } from "../git/edits.ts";

@@ -1,6 +1,5 @@
 // What `plan:ship` prints.
-import { count, oneLine, someOf, splitLines } from "../base/text.ts";
-import { listFiles } from "../evidence/packets/notes.ts";
+import { count, listFiles, oneLine, someOf, splitLines } from "../base/text.ts";
 import { commandFor } from "../plans/state/advice.ts";
 import type { Shipment } from "./delivery.ts";
 import type { ShipReport } from "./ship.ts";

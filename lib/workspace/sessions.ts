@@ -61,3 +61,8 @@ export function runnerOf({ env }: Workspace): string | undefined {
 export function discardFile(workspace: HasState, session: string, call: string): string {
   return `${sessionFolder(workspace, session)}/discards/${safeName(call)}.json`;
 }
+
+/** The file that lists what the person had uncommitted when the session or its turn began. */
+export function earlierFile(workspace: HasState, session: string): string {
+  return `${sessionFolder(workspace, session)}/earlier/files.json`;
+}

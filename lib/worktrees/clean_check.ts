@@ -79,7 +79,7 @@ async function runChecksOn(
       }
     }
     for (const { host, options } of worktrees) {
-      const untracked = (await readStatus(options)).filter(({ isUntracked }) => isUntracked);
+      const untracked = (await readStatus(options)).filter(({ kind }) => kind === "untracked");
       result.created.set(host.root, untracked.map(({ path }) => path));
     }
     return result;

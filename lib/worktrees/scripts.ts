@@ -49,7 +49,7 @@ export async function keepOutOfWork<T>(
   } finally {
     const written = (await readStatus(options)).filter(({ path }) => !before.has(path));
     const listPaths = (untracked: boolean): string[] =>
-      written.filter(({ isUntracked }) => isUntracked === untracked).map(({ path }) => path);
+      written.filter(({ kind }) => (kind === "untracked") === untracked).map(({ path }) => path);
     await addBaseOutputs(workspace, worktree, listPaths(true));
     const input = listPaths(false).join("\0");
     const restore = ["--literal-pathspecs", "checkout", "-q", "HEAD", ...PATHS_FROM_STDIN];

@@ -3,7 +3,7 @@
 import { Failure, warnOnFailure } from "../base/errors.ts";
 import { lastWords, runAsPerson } from "../base/programs.ts";
 import { statOf } from "../base/read.ts";
-import { oneLine } from "../base/text.ts";
+import { listFiles, oneLine } from "../base/text.ts";
 import { remove, writeFile } from "../base/write.ts";
 import { type Checkout, codeFilter, fileName } from "../evidence/checkouts/checkouts.ts";
 import { outputsOf } from "../evidence/checkouts/outputs.ts";
@@ -12,7 +12,6 @@ import {
   snapshotCheckouts,
   withDirtyFiles,
 } from "../evidence/checkouts/snapshots.ts";
-import { listFiles } from "../evidence/packets/notes.ts";
 import { gitAsPerson } from "../git/commit.ts";
 import { parseRawDiff } from "../git/edits.ts";
 import { createMerger } from "../git/merge.ts";

@@ -160,6 +160,7 @@ Deno.test("a large file is not cleaned away, is named if it is removed, and a re
   refused(await w.s.call(bash("git -C api clean -fq")), "over 4 MiB, so no copy is kept");
   assertEquals(w.exists("api/dump.sql"), true);
   await play(w.s, bash("rm api/dump.sql"));
+  assertStringIncludes(w.s.transcript.asked.join(), "over 4 MiB, so no copy is kept");
   assertStringIncludes(w.s.transcript.notices.join(), "There is no copy of dump.sql");
   const entry = `100644 ${await w.git("api", "rev-parse", "HEAD:index.js")}`;
   for (const [days, kept] of [[29, 2], [31, 2]]) {

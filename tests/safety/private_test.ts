@@ -18,6 +18,7 @@ import {
   allowed,
   execute,
   failed,
+  launch,
   play,
   promptOfReview,
   refused,
@@ -84,6 +85,66 @@ Deno.test("a file that a worktree got a copy of ships under a new name only once
   succeeded(await accept(w));
   await play(s, execute(step), review(step));
   assertEquals(lastReview(w).verdict, "approved");
+});
+
+Deno.test("a private file is known by its content, under any name", async () => {
+  using w = await holding({ "logo.svg": "<svg></svg>\n", ".gitignore": ".env\nraw/\nsite/\n" });
+  for (const path of [".env", "notes.txt", "raw/2026/a.csv"]) {
+    w.write(`api/${path}`, `private ${path}\n`);
+  }
+  w.write("api/site/logo.svg", "<svg></svg>\n");
+  w.write("api/raw/empty.json", "{}\n");
+  await planned(w, ["one:api"]);
+  const lines = [
+    "cd api && mv notes.txt design.md && cat .env > .env.example && cp raw/2026/a.csv rows.csv",
+    "git mv logo.svg icon.svg && echo {} > options.json",
+  ];
+  await firstPacket(w, bash(lines.join(" && ")));
+  assertStringIncludes(
+    lastReview(w).text,
+    ": api:.env.example (from .env), api:design.md (from notes.txt), api:rows.csv (from raw/2026/a.csv).",
+  );
+});
+
+Deno.test("so is one that a quick change renames", async () => {
+  using w = await hosted(["api"]);
+  w.write("api/notes.txt", "private notes\n");
+  w.s = await w.session();
+  await play(w.s, bash("mv api/notes.txt api/design.md"), bash("vaultgate plan:quick Fix"));
+  await promptOfReview(w, `${w.vault}/quick/plans/fix/step-01-fix.md`);
+  failed(await ship(w), 2, "Cannot ship");
+  assertStringIncludes(w.read(`${w.vault}/quick/plans/fix/step-01-fix.md`), "(from notes.txt)");
+});
+
+Deno.test("a plan's own file may be renamed in a later session", async () => {
+  using w = await hosted(["api"]);
+  const { steps: [, two] } = await planned(w, ["one:api", "two:api"]);
+  await firstPacket(w, bash("echo 'the first step' > api/a.js"));
+  w.s = await w.session();
+  await play(w.s, execute(two, bash("mv api/a.js api/b.js")), review(two));
+  assertEquals(lastReview(w).verdict, "approved");
+});
+
+Deno.test("before a push the person is asked about the changes that no agent claims", async () => {
+  using w = await hosted(["api"]);
+  const { master, steps: [step] } = await planned(w, ["one:api"]);
+  await play(w.s, review(master));
+  const agent = await launch(w.s, "executor", step);
+  w.write("api/diary.txt", "saved meanwhile\n");
+  w.write("api/index.js", "edited meanwhile\n");
+  const moves = [write(w.path("api/a.js"), "a\n"), bash("echo b > api/made.js"), "Made made.js."];
+  await w.s.run(moves, agent);
+  await play(w.s, review(step));
+  await closeIt(w);
+  const doubt = "may be your own, and not an agent's: api:diary.txt, api:index.js.";
+  const call = { tool_name: "Bash", tool_input: { command: "vaultgate plan:ship" } };
+  assertStringIncludes((await w.s.fire("PreToolUse", call)).ask, doubt);
+
+  const wrapper = ["sh", "-c", `script -qec "$0 $1" /dev/null`];
+  failed(await w.cli(["plan:ship"], { wrapper, input: "n\n" }), 2, doubt);
+  assertEquals(await pushed(w, "api"), []);
+  succeeded(await w.cli(["plan:ship"], { wrapper, input: "y\n" }));
+  assertEquals((await pushed(w, "api")).length, 1);
 });
 
 Deno.test("a removed worktree's ignored files are kept, unless set-up or a build made them", async () => {

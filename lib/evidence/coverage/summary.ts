@@ -1,5 +1,5 @@
 // What a finished plan's reviews did not see, and what has changed since it was closed.
-import { someOf } from "../../base/text.ts";
+import { listFiles, someOf } from "../../base/text.ts";
 import { editsBetween } from "../../git/edits.ts";
 import { commitAt } from "../../git/log.ts";
 import type { Trees } from "../../ledger/events.ts";
@@ -11,7 +11,7 @@ import { CONFIG_FILE, type Workspace } from "../../workspace/workspace.ts";
 import { type Checkout, checkoutsIn, checkoutsOf } from "../checkouts/checkouts.ts";
 import { planCheckouts, snapshotAll, snapshotCheckouts } from "../checkouts/snapshots.ts";
 import { outputNames } from "../checks/evidence.ts";
-import { describeUnshown, listFiles } from "../packets/notes.ts";
+import { describeUnshown } from "../packets/notes.ts";
 import { describeTrunkCommits } from "../safety/trunk_commits.ts";
 import { listRecentHistories } from "./approvals.ts";
 import {

@@ -1,4 +1,5 @@
 // All that would ship: for the final review, and for a step's review that stands for it.
+import { listFiles } from "../../base/text.ts";
 import { editsBetween, editsIfKept, emptyTree, entriesOf, type FileEdit } from "../../git/edits.ts";
 import { filesAdded } from "../../git/log.ts";
 import { storeOptions } from "../../git/store.ts";
@@ -15,7 +16,7 @@ import { describeOrigin } from "../coverage/pending.ts";
 import { withoutPersonsWork } from "../safety/persons_work.ts";
 import { type Changes, diffFiles } from "./diff_files.ts";
 import type { PacketContent } from "./layout.ts";
-import { listFiles, logOf } from "./notes.ts";
+import { logOf } from "./notes.ts";
 
 interface ShippedChanges extends Changes {
   /** The files, as `repo:path`, that the branch's commits add and that are gone again. */

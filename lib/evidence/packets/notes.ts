@@ -1,6 +1,6 @@
 // Names the work that no diff can show, for a packet and for a plan's summary.
 import { statOf } from "../../base/read.ts";
-import { oneLine, someOf } from "../../base/text.ts";
+import { listFiles } from "../../base/text.ts";
 import { entriesOf } from "../../git/edits.ts";
 import { gitLines } from "../../git/run.ts";
 import { storeOptions } from "../../git/store.ts";
@@ -15,11 +15,6 @@ import { type Checkout, fileName, listEditedFiles, sessionsOf } from "../checkou
 export function logOf(steps: Step[]): string {
   const logs = steps.flatMap(({ parts }) => parts).filter(({ kind }) => kind === "log");
   return logs.map(({ lines }) => textOf(lines)).join("\n");
-}
-
-/** A sentence that names files, if there are any. */
-export function listFiles(lead: string, files: string[]): string[] {
-  return files.length ? [`${lead}: ${oneLine(someOf(files, 12))}.`] : [];
 }
 
 /** The branches, as `repo:branch`, with a commit since the base that no checkout has merged or checked out. */

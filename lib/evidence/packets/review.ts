@@ -1,6 +1,6 @@
 // The packet for a review of code. A step's has every change in its repos that needs a review.
 import { below } from "../../base/paths.ts";
-import { count, normalized, someOf } from "../../base/text.ts";
+import { count, listFiles, normalized, someOf } from "../../base/text.ts";
 import { cites } from "../../knowledge/anchors/citations.ts";
 import { reliancesOn } from "../../knowledge/anchors/contracts.ts";
 import type { Trees } from "../../ledger/events.ts";
@@ -16,7 +16,7 @@ import { LETS_A_PLAN_CLOSE, NEEDS_NO_REVIEW } from "../coverage/coverage.ts";
 import { comparePlan, describeOrigin } from "../coverage/pending.ts";
 import { diffFiles } from "./diff_files.ts";
 import { layOutPacket, type PacketContent } from "./layout.ts";
-import { describeUnshown, listFiles, logOf } from "./notes.ts";
+import { describeUnshown, logOf } from "./notes.ts";
 import type { Packet } from "./saved.ts";
 
 /** What changed since the step was last rejected, or since the final review whose findings it holds. */

@@ -1,5 +1,6 @@
 // Keeps what the person had uncommitted before a plan out of what the plan ships.
 import { unlessFailed } from "../../base/errors.ts";
+import { listFiles } from "../../base/text.ts";
 import {
   blobOf,
   editsBetween,
@@ -19,7 +20,6 @@ import type { Plan } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Checkout } from "../checkouts/checkouts.ts";
 import { findPlansNaming, listApprovals } from "../coverage/approvals.ts";
-import { listFiles } from "../packets/notes.ts";
 
 /** What each uncommitted file held when the plan was made. */
 function listDirtyAtBase({ history }: Plan, { key, repo }: Checkout): Map<string, string> {

@@ -9,9 +9,15 @@ import { inOrder, oneLine, someOf, timestamp } from "../../base/text.ts";
 import { remove, writeFile } from "../../base/write.ts";
 import { blobOf, setEntries } from "../../git/edits.ts";
 import { commitAt } from "../../git/log.ts";
-import { git, type GitOptions } from "../../git/run.ts";
+import { git } from "../../git/run.ts";
 import { snapshotRepo } from "../../git/snapshot.ts";
-import { copyBlobs, objectSizes, storeOptions, withScratch } from "../../git/store.ts";
+import {
+  copyBlobs,
+  listLfsPaths,
+  objectSizes,
+  storeOptions,
+  withScratch,
+} from "../../git/store.ts";
 import { listStaged, listUncommitted } from "../../git/uncommitted.ts";
 import { type WorkTree, workTreeAt } from "../../git/work_tree.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -100,13 +106,6 @@ export function takeLossNotices(workspace: Workspace, session: string): string[]
   return unnamed.map(describeRescue);
 }
 
-/** The paths that LFS stores. A snapshot has only a pointer for those. */
-async function listLfsPaths(files: LostFile[], options: GitOptions): Promise<Set<string>> {
-  const input = files.filter(({ staged }) => !staged).map(({ path }) => `${path}\0`).join("");
-  const listed = await git(["check-attr", "-z", "--stdin", "filter"], { ...options, input });
-  return new Set([...listed.matchAll(/([^\0]+)\0filter\0lfs\0/g)].map(([, path]) => path));
-}
-
 /** Copies lost files out of the snapshot store, and tells the person. */
 export async function keepLostFiles(
   workspace: Workspace,
@@ -119,7 +118,7 @@ export async function keepLostFiles(
   const options = await storeOptions(workspace, workTree);
   const [sizes, inLfs] = await Promise.all([
     objectSizes(lost.map(({ entry }) => blobOf(entry)), options),
-    listLfsPaths(lost, options),
+    listLfsPaths(lost.map(({ path }) => path), options),
   ]);
   const isStored = ({ path, entry, staged }: LostFile): boolean =>
     sizes.has(blobOf(entry)) && (staged === true || !inLfs.has(path));

@@ -1,5 +1,6 @@
 // Tells agents which changes may be the person's, so that no reviewer has an executor remove them.
-import { basename } from "@std/path/posix/basename";
+import { lastName } from "../../base/paths.ts";
+import { listFiles } from "../../base/text.ts";
 import type { FileEdit } from "../../git/edits.ts";
 import type { ListedFile } from "../../ledger/events.ts";
 import { approvedFiles } from "../../ledger/history.ts";
@@ -10,12 +11,25 @@ import {
   checkoutsIn,
   checkoutsOf,
   fileName,
-  listEditedFiles,
   sessionsOf,
 } from "../checkouts/checkouts.ts";
-import { listFiles, listUncommittedAtBase, logOf } from "../packets/notes.ts";
+import { readEditLog } from "../checkouts/edit_log.ts";
+import { listUncommittedAtBase, logOf } from "../packets/notes.ts";
 
-/** The changes that no approval covers, no edit tool of the plan's sessions wrote, and no report names. */
+/** Gives a test of whether an edit tool of the plan's sessions wrote a file, or a report names it. */
+export function findClaims(
+  workspace: Workspace,
+  plan: Plan,
+  { workTree }: Checkout,
+): (path: string) => boolean {
+  const logs = sessionsOf(workspace, plan).map((session) => readEditLog(workspace, session));
+  // Under this heading an executor also names what it found, and did not change.
+  const reports = logOf(plan.steps).replace(/Deviations\b.*/g, "");
+  return (path) =>
+    logs.some((log) => `${workTree.root}/${path}` in log) || reports.includes(lastName(path));
+}
+
+/** The changes that no approval covers, and that no agent claims. */
 function listUnclaimedFiles(
   workspace: Workspace,
   plan: Plan,
@@ -25,12 +39,9 @@ function listUnclaimedFiles(
   const { history } = plan;
   if (history.quick || history.worktrees) return [];
   const approved = new Set(approvedFiles(history).map(({ path, after }) => `${after} ${path}`));
-  const written = new Set(listEditedFiles(workspace, sessionsOf(workspace, plan), checkout));
-  // Under this heading an executor also names what it found, and did not change.
-  const log = logOf(plan.steps).replace(/Deviations\b.*/g, "");
-  return changes.filter(({ path, after }) =>
-    !approved.has(`${after} ${path}`) && !written.has(path) && !log.includes(basename(path))
-  ).map(({ path }) => fileName(checkout, path));
+  const isClaimed = findClaims(workspace, plan, checkout);
+  return changes.filter(({ path, after }) => !approved.has(`${after} ${path}`) && !isClaimed(path))
+    .map(({ path }) => fileName(checkout, path));
 }
 
 /** A line for the reviewer of a packet that lists those files. */

@@ -1,15 +1,13 @@
 // Refuses a `git clean` or `git stash -u` that removes too much. Git is asked, with a dry run.
 import { Refusal } from "../../base/errors.ts";
 import { absolute, isWithin, realTarget } from "../../base/paths.ts";
-import { isFolder, listFolder, readText, statOf, unlessDenied } from "../../base/read.ts";
+import { isFolder, listFolder, readText, unlessDenied } from "../../base/read.ts";
 import type { HookCall } from "../../claude/hook.ts";
-import { readEarlierFiles } from "../../evidence/safety/earlier_files.ts";
 import { tryGit } from "../../git/run.ts";
-import { LARGE_FILE } from "../../git/store.ts";
-import { findWorkTree } from "../../git/work_tree.ts";
 import { INSTALL_FOLDER } from "../../workspace/data_folder.ts";
 import { CONFIG_FILE, RULES_FILE, type Workspace } from "../../workspace/workspace.ts";
 import type { GitCommand } from "./line.ts";
+import { explainUnkept } from "./unkept.ts";
 
 /** Flags, each with its value if it takes one, and operands. */
 function splitArguments(args: string[], valued: string[]): { flags: string[]; operands: string[] } {
@@ -82,24 +80,18 @@ export async function refuseCleanup(call: HookCall, git: GitCommand): Promise<vo
   const { stdout } = await tryGit(["clean", "--dry-run", ...args], { cwd, env: workspace.env });
   const removed = [...stdout.matchAll(/^Would remove "?(.*?)"?$/gm)]
     .map(([, name]) => absolute(cwd, name));
-  const refusal = (path: string, cause: string): Refusal =>
-    new Refusal(`Cannot clear the untracked files: "${path}" would go with it, and ${cause}`);
-  const wayOn = 'Name the paths to clear after "--"';
+  const refusal = (cause: string, otherWay = ""): Refusal =>
+    new Refusal(
+      `Cannot clear the untracked files: ${cause} Name the paths to clear after "--"${otherWay}.`,
+    );
   const ours = removed.find((path) => isOurs(workspace, path));
   if (ours) {
-    throw refusal(ours, `vaultgate needs that. ${wayOn}, or commit vaultgate's files first.`);
+    throw refusal(
+      `"${ours}" would go with it, and vaultgate needs that.`,
+      ", or commit vaultgate's files first",
+    );
   }
   // A stash keeps what it removes.
-  const root = git.name === "clean" && findWorkTree(cwd)?.root;
-  if (!root) return;
-  const { ignored = [], untracked = [] } = readEarlierFiles(workspace, root) ?? {};
-  const listTaken = (paths: string[]): string[] =>
-    paths.map((path) => absolute(root, path)).filter((path) =>
-      removed.some((each) => isWithin(each, path))
-    );
-  const noCopy = `so no copy is kept. It may be the user's only one. ${wayOn}.`;
-  const hidden = listTaken(ignored).find((path) => statOf(path));
-  if (hidden) throw refusal(hidden, `git ignores that, ${noCopy}`);
-  const large = listTaken(untracked).find((path) => Number(statOf(path)?.size) > LARGE_FILE);
-  if (large) throw refusal(large, `that is over 4 MiB, ${noCopy}`);
+  const loss = git.name === "clean" && await explainUnkept(call, [{ paths: removed }]);
+  if (loss) throw refusal(`${loss} It may be the user's only one.`);
 }

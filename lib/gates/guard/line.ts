@@ -1,7 +1,7 @@
 // Reads a shell line as the guard sees it: which program each command runs, and in which folder.
 import { variable } from "../../base/environment.ts";
 import { absolute, lastName } from "../../base/paths.ts";
-import { allCommands, programStarts, SHELL } from "../../claude/shell.ts";
+import { allCommands, programStarts, SHELL, type SimpleCommand } from "../../claude/shell.ts";
 import { gitCall } from "../../git/call.ts";
 
 export const WRITES_ALL = /^(rm|rmdir|mv|tee|truncate|unlink|shred|chmod|chown|touch|dd)$/;
@@ -17,14 +17,11 @@ export interface GitCommand {
   folder: string;
 }
 
-export interface LineCommand {
+export interface LineCommand extends Pick<SimpleCommand, "writes" | "replaces" | "input"> {
   program: string;
   args: string[];
   /** The folder that the line has changed to. */
   folder: string;
-  /** The targets of its redirections, and the text of its here-documents. */
-  writes: string[];
-  input: string[];
   /** Whether it is in a text that the line hands to another shell. */
   isNested: boolean;
   git?: GitCommand;
@@ -38,7 +35,7 @@ function withTilde(word: string): string {
 export function readLine(line: string, cwd: string): LineCommand[] {
   const home = variable("HOME");
   let folder = cwd;
-  return allCommands(line).map(({ words, writes, input, script }) => {
+  return allCommands(line).map(({ words, writes, replaces, input, script }) => {
     const starts = programStarts(words.map(withTilde));
     const guarded = starts.find(([path]) => GUARDED.some((each) => each.test(lastName(path))));
     const [path = "", ...args] = guarded ?? starts[0] ?? [];
@@ -47,7 +44,8 @@ export function readLine(line: string, cwd: string): LineCommand[] {
       folder = absolute(folder, args.find((word) => !/^-./.test(word)) ?? "~", home);
     }
     const isNested = script !== line;
-    const command = { program, args, folder, writes: writes.map(withTilde), input, isNested };
+    const targets = { writes: writes.map(withTilde), replaces: replaces.map(withTilde) };
+    const command = { program, args, folder, ...targets, input, isNested };
     if (program !== "git") return command;
     const { folder: gitFolder, args: [name = "", ...rest] } = gitCall(args, folder, home);
     return { ...command, git: { name, args: rest, folder: gitFolder } };

@@ -3,6 +3,7 @@ import { Refusal, unlessFailed } from "../../base/errors.ts";
 import type { HookCall } from "../../claude/hook.ts";
 import { parseArguments } from "../../cli/arguments.ts";
 import { loadState } from "../../plans/store/load.ts";
+import { describeDoubtfulFiles } from "../../shipping/consent.ts";
 import { refuseUnlessApproved } from "../../shipping/readiness.ts";
 import { planToShip, SHIP_FLAGS } from "../../shipping/request.ts";
 import { roleOf } from "../../workflow/runs/roles.ts";
@@ -22,10 +23,13 @@ export async function ticketFor(
   const plan = await unlessFailed(() => planToShip(workspace, args[0]));
   if (!plan) return;
   // The person is not asked about what would be refused anyway.
-  refuseUnlessApproved(await loadState(workspace, plan));
+  const state = await loadState(workspace, plan);
+  refuseUnlessApproved(state);
   const [second] = workspace.config.review.second;
   const opinion = second ? `asks ${second} for a second opinion, ` : "";
-  const question = `vaultgate: this ${opinion}commits and pushes the work of ${plan}, ` +
-    "and opens its pull requests.";
-  return { task: "plan:ship", plan, commands: [], asked: ["plan:ship"], question: [question] };
+  const question = [
+    `vaultgate: this ${opinion}commits and pushes the work of ${plan}, and opens its pull requests.`,
+    ...await describeDoubtfulFiles(workspace, state.plan),
+  ];
+  return { task: "plan:ship", plan, commands: [], asked: ["plan:ship"], question };
 }

@@ -1,6 +1,6 @@
 // What the user is told about the session's plans when a turn ends.
 import { warnOnFailure } from "../../base/errors.ts";
-import { clip, oneLine, someOf } from "../../base/text.ts";
+import { clip, listFiles, oneLine, someOf } from "../../base/text.ts";
 import { disabledOnDisk } from "../../claude/tamper.ts";
 import {
   adviseOnPending,
@@ -8,7 +8,6 @@ import {
   findPendingChanges,
 } from "../../evidence/coverage/pending.ts";
 import { findPushedUnapproved } from "../../evidence/coverage/pushes.ts";
-import { listFiles } from "../../evidence/packets/notes.ts";
 import {
   choicesFor,
   describeStuckSteps,

@@ -1,6 +1,5 @@
 // Tells the person what a pull request needs that no further pass would give it.
-import { clip, oneLine, someOf } from "../../base/text.ts";
-import { listFiles } from "../../evidence/packets/notes.ts";
+import { clip, listFiles, oneLine, someOf } from "../../base/text.ts";
 import type { Finding } from "../../ledger/events.ts";
 import { lastReportIn } from "../../plans/notes/parts.ts";
 import type { Plan } from "../../plans/state/plan.ts";

@@ -3,7 +3,7 @@
 import { Refusal } from "../../base/errors.ts";
 import { maskCredentials } from "../../base/secrets.ts";
 import { slugify } from "../../base/slug.ts";
-import { oneLine, someOf } from "../../base/text.ts";
+import { listFiles, oneLine, someOf } from "../../base/text.ts";
 import {
   callersWorktree,
   type Checkout,
@@ -22,7 +22,6 @@ import {
   type PlanHistory,
 } from "../../evidence/coverage/approvals.ts";
 import { coverage } from "../../evidence/coverage/coverage.ts";
-import { listFiles } from "../../evidence/packets/notes.ts";
 import { type EarlierFiles, readEarlierFiles } from "../../evidence/safety/earlier_files.ts";
 import { type FileEdit, isAbsent, treeWith } from "../../git/edits.ts";
 import { storeOptions } from "../../git/store.ts";

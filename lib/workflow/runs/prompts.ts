@@ -1,11 +1,10 @@
 // The prompts of executors and reviewers.
 import { findSecrets } from "../../base/secrets.ts";
-import { clip, fold } from "../../base/text.ts";
+import { clip, fold, listFiles } from "../../base/text.ts";
 import { listWorkFolders } from "../../evidence/checkouts/checkouts.ts";
 import { readRequestTemplate } from "../../evidence/checkouts/request_template.ts";
 import { planCheckouts } from "../../evidence/checkouts/snapshots.ts";
 import { wantedChecks } from "../../evidence/checks/wanted.ts";
-import { listFiles } from "../../evidence/packets/notes.ts";
 import { cautionExecutor, cautionReviewer } from "../../evidence/safety/unclaimed.ts";
 import { KEPT_TEXT } from "../../ledger/events.ts";
 import { isFeedbackStep, noteHistory } from "../../ledger/history.ts";

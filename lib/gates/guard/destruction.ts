@@ -1,0 +1,61 @@
+// Reads from a shell line which files it removes or overwrites.
+import { absolute, lastName, parentOf, realTarget } from "../../base/paths.ts";
+import { entryNames, isFolder } from "../../base/read.ts";
+import { findWorkTree } from "../../git/work_tree.ts";
+import { type GitCommand, hasArgument, type LineCommand, readLine } from "./line.ts";
+import type { Destruction } from "./unkept.ts";
+
+/** The paths that a word names. Wildcards are expanded in its last part only. */
+function expandWord(folder: string, word: string, home?: string): string[] {
+  // A longer word is no file name, and a variable's value is not known here.
+  if (word.length > 250 || word.includes("$")) return [];
+  const path = absolute(folder, word, home);
+  const parent = realTarget(parentOf(path));
+  const name = lastName(path);
+  if (!/[*?]/.test(name)) return [absolute(parent, name)];
+  const source = RegExp.escape(name).replace(/(\\\*)+/g, ".*").replaceAll("\\?", ".");
+  const pattern = new RegExp(`^${name.startsWith(".") ? "" : "(?!\\.)"}${source}$`);
+  return entryNames(parent).filter((each) => pattern.test(each)).map((each) => `${parent}/${each}`);
+}
+
+function listOperands(folder: string, args: string[], home?: string): string[] {
+  return args.filter((word) => !word.startsWith("-")).flatMap((word) =>
+    expandWord(folder, word, home)
+  );
+}
+
+/** The paths whose uncommitted changes the git command discards. */
+function listDiscarded(git: GitCommand): string[] {
+  const { name, folder, args } = git;
+  if (!/^(reset|checkout|switch|restore)$/.test(name)) return [];
+  if (hasArgument(git, /^(--hard|-f|--force|--discard-changes)$/)) {
+    return [findWorkTree(realTarget(folder))?.root ?? folder];
+  }
+  const onlyUnstages = hasArgument(git, /^(-S|--staged)$/) &&
+    !hasArgument(git, /^(-W|--worktree)$/);
+  return /^(checkout|restore)$/.test(name) && !onlyUnstages ? listOperands(folder, args) : [];
+}
+
+/** The paths that the program itself removes or overwrites. */
+function listDestroyed(command: LineCommand, home?: string): string[] {
+  const { program, folder, args } = command;
+  if (!/^(rm|unlink|shred|truncate|tee|cp|mv)$/.test(program)) return [];
+  if (hasArgument(command, /^(--append|--no-clobber|-[a-zA-Z]*n[a-zA-Z]*)$/)) return [];
+  if (program === "tee" && args.includes("-a")) return [];
+  if (program !== "cp" && program !== "mv") return listOperands(folder, args, home);
+  const [target] = listOperands(folder, args.slice(-1), home);
+  if (!target || !isFolder(target)) return target ? [target] : [];
+  return listOperands(folder, args.slice(0, -1), home)
+    .map((source) => `${target}/${lastName(source)}`).filter((path) => !isFolder(path));
+}
+
+export function listDestructions(line: string, cwd: string, home?: string): Destruction[] {
+  return readLine(line, cwd).flatMap((command) => {
+    const { git, folder, replaces } = command;
+    const redirected = replaces.flatMap((word) => expandWord(folder, word, home));
+    return [
+      { paths: [...redirected, ...listDestroyed(command, home)] },
+      { paths: git ? listDiscarded(git) : [], onlyTracked: true },
+    ];
+  }).filter(({ paths }) => paths.length);
+}
