@@ -509,3 +509,8 @@ export function baseBranch({ bases, choices }: History, repo: string): string | 
 export function hasSession({ dispatches }: History, id: string | undefined): boolean {
   return dispatches.some(({ session }) => session === id);
 }
+
+/** The linked worktrees that have a snapshot. */
+export function worktreesIn(trees: Trees): string[] {
+  return Object.keys(trees).flatMap((key) => worktreeIn(key) ?? []);
+}

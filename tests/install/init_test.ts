@@ -1,6 +1,8 @@
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
 import { digest } from "../../lib/base/digest.ts";
 import { handlersOf } from "../../lib/claude/settings.ts";
+import { init } from "../../lib/install/setup/init.ts";
+import { uninstall } from "../../lib/install/setup/uninstall.ts";
 import { bash, write } from "../../lib/install/simulation/script.ts";
 import {
   allowed,
@@ -132,6 +134,22 @@ Deno.test("in a git repo, nothing with this machine's paths can be committed", a
   assertEquals((await run("git", ["grep", "-l", w.base], { cwd: w.root })).stdout, "");
   assertEquals(w.json(w.settings).env, { CLAUDE_CODE_ENABLE_TODO_TOOLS: "1" });
   succeeded(await w.cli(["uninstall"]));
+  assert(!w.read(".git/info/exclude").includes("vaultgate"));
+});
+
+Deno.test("of two workspaces in one git repo, the last to go takes the excludes", async () => {
+  using w = new Scratch();
+  await w.repo(".");
+  for (const name of ["a", "b"]) {
+    w.write(`${name}/index.js`, "");
+    await init({ workspace: w.path(name) }, w.environment());
+  }
+  await uninstall(w.path("a"), w.environment());
+  assertEquals(
+    await w.git(".", "check-ignore", "b/.claude/settings.local.json"),
+    "b/.claude/settings.local.json",
+  );
+  await uninstall(w.path("b"), w.environment());
   assert(!w.read(".git/info/exclude").includes("vaultgate"));
 });
 

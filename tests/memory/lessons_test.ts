@@ -85,6 +85,22 @@ Deno.test("a lesson is about the files that it names, and a repeat adds to its n
   assertEquals(await stateOf(w), "stale");
 });
 
+Deno.test("a lesson that is repeated over rounds is about the files of each", async () => {
+  using w = await underway();
+  const [step] = w.p.steps;
+  const edit = (name, text) => write(w.path(`api/${name}`), text);
+  await play(
+    w.s,
+    execute(step, edit("a.js", "loop\n"), edit("b.js", "stop\n"), edit("c.js", "stop\n")),
+    review(step, rejection(LESSON)),
+    execute(step, edit("a.js", "stop\n"), edit("b.js", "loop\n")),
+    review(step, rejection(LESSON)),
+    execute(step, edit("b.js", "stop\n")),
+    review(step),
+  );
+  assertEquals(notesIn(w).map(([, text]) => cited(text)), [["api:a.js", "api:b.js"]]);
+});
+
 Deno.test("a final review's lesson waits for the step that it adds, and a reviewer is offered it", async () => {
   using w = await underway({ schema: "api" });
   const edit = (text) => write(w.path("api/a.js"), text);

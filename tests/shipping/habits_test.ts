@@ -1,6 +1,7 @@
 // Shipping among ordinary git habits, other plans and monorepos.
 import { assertEquals, assertStringIncludes } from "@std/assert";
 import { bash, write } from "../../lib/install/simulation/script.ts";
+import { CODEMAP } from "../../lib/markdown/note_files.ts";
 import { firstPacket, planned } from "../support/coverage.ts";
 import {
   bareOf,
@@ -287,4 +288,11 @@ Deno.test("a renamed file counts once, and both of its names are committed", asy
   assertStringIncludes(succeeded(await ship(w, "--dry-run")).stdout, "would ship 1 file on");
   assertEquals(succeeded(await ship(w, "--json")).json.repos[0].files, ["moved.js"]);
   assertEquals(await w.git("api", "status", "--short"), "");
+});
+
+Deno.test("a change that only moves a file among the code maps ships", async () => {
+  using w = await hosted(["api"]);
+  const move = `cd api; mkdir -p ${CODEMAP}; git mv shared.js ${CODEMAP}/a.md; git commit -qm Move`;
+  await whole(w, BRANCH, "api", bash(move));
+  assertEquals(succeeded(await ship(w, "--json")).json.repos[0].files, ["shared.js"]);
 });

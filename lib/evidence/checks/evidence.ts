@@ -1,7 +1,7 @@
 // What a review packet says about the checks: how they stand, their runs and their output.
 import { count, inOrder, oneLine, someOf } from "../../base/text.ts";
 import { shellQuote } from "../../claude/shell.ts";
-import { noteHistory } from "../../ledger/history.ts";
+import { noteHistory, worktreesIn } from "../../ledger/history.ts";
 import { planForStep, planRepos } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { type Checkout, checkoutsIn } from "../checkouts/checkouts.ts";
@@ -9,7 +9,6 @@ import { failedCommands } from "./failed_commands.ts";
 import { describeCheckStatus, describeFolder, judgeChecks, quoteCommand } from "./judgement.ts";
 import { readCheckRuns } from "./results.ts";
 import type { CheckScope } from "./status.ts";
-import { worktreesIn } from "./targets.ts";
 import { presentOutputs } from "./watch.ts";
 
 const SHOWN_RUNS = 6;

@@ -2,12 +2,12 @@
 import { findSecrets } from "../../base/secrets.ts";
 import { timestamp } from "../../base/text.ts";
 import type { CheckResult, Trees } from "../../ledger/events.ts";
-import type { DatedSnapshot } from "../../ledger/history.ts";
+import { type DatedSnapshot, worktreesIn } from "../../ledger/history.ts";
 import { type Plan, planForStep, type Step } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Checkout } from "../checkouts/checkouts.ts";
 import { type CheckRun, readCheckRuns, readFolderToken } from "./results.ts";
-import { type CheckTarget, listCheckTargets, targetsWithWork, worktreesIn } from "./targets.ts";
+import { type CheckTarget, listCheckTargets, targetsWithWork } from "./targets.ts";
 import { type WantedCheck, wantedChecks } from "./wanted.ts";
 
 export interface CheckStatus {

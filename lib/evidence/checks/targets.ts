@@ -3,7 +3,7 @@ import { resolve } from "@std/path/posix/resolve";
 import { below, findInnermost, realTarget } from "../../base/paths.ts";
 import { isFolder } from "../../base/read.ts";
 import type { Trees } from "../../ledger/events.ts";
-import { noteHistory, worktreeIn } from "../../ledger/history.ts";
+import { noteHistory } from "../../ledger/history.ts";
 import { hasWorktree, type Plan, type Step } from "../../plans/state/plan.ts";
 import { topOf } from "../../plans/store/worktree_paths.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -28,11 +28,6 @@ export interface CheckTask {
   places: CheckTarget[];
   /** Set for a set-up command, in which a pipeline such as `yes | installer` is judged by its end. */
   isSetUp?: boolean;
-}
-
-/** The linked worktrees that have a snapshot. */
-export function worktreesIn(trees: Trees): string[] {
-  return Object.keys(trees).flatMap((key) => worktreeIn(key) ?? []);
 }
 
 /** The targets in the repos. `worktrees` adds linked worktrees that the ledger does not name yet. */

@@ -9,6 +9,7 @@ import { overrideFor } from "../../plans/state/advice.ts";
 import { type Plan, planRepos } from "../../plans/state/plan.ts";
 import type { PlanState } from "../../plans/state/state.ts";
 import { isUnverified } from "../../plans/state/unverified.ts";
+import type { Depth } from "../../plans/store/ended_plans.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Checkout } from "../checkouts/checkouts.ts";
 import { planCheckouts, planTrees } from "../checkouts/snapshots.ts";
@@ -37,6 +38,8 @@ export interface PlanQuestion {
   repos?: string[];
   /** The default is what a reviewer need not be shown. */
   accepts?: Status[];
+  /** How far other plans are looked for. The default is `recent`. */
+  depth?: Depth;
 }
 
 /** Compares each of the plan's checkouts, from its base to its snapshot in `now`. */
@@ -44,12 +47,10 @@ export function comparePlan(
   workspace: Workspace,
   plan: Plan,
   now: Trees,
-  { repos, accepts }: PlanQuestion = {},
+  { repos, accepts = NEEDS_NO_REVIEW, depth }: PlanQuestion = {},
 ): Promise<Comparison[]> {
   const { bases, entries } = plan.history;
   const findOthers = async (): Promise<SurveyedPlan[]> => {
-    // An agent waits for a packet, and one that misses another plan's approval only shows more.
-    const depth = accepts ? "recent" : "known";
     const all = await listPlanHistories(workspace, entries[0]?.at ?? "", depth);
     // A quick plan takes over the work of abandoned plans, however late their ledgers end.
     const takesOver = bases.some(({ quick }) => quick);
@@ -63,7 +64,7 @@ export function comparePlan(
     compare(workspace, checkout, {
       start: await findStart(workspace, plan, checkout),
       now: now[checkout.key],
-      accepts: accepts ?? NEEDS_NO_REVIEW,
+      accepts,
       plan,
       others: async () =>
         listOthersWork(workspace, await (found ??= findOthers()), checkout, now[checkout.key]),

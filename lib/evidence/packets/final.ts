@@ -1,6 +1,6 @@
 // All that would ship: for the final review, and for a step's review that stands for it.
 import { listFiles } from "../../base/text.ts";
-import { editsBetween, editsIfKept, emptyTree, entriesOf, type FileEdit } from "../../git/edits.ts";
+import { editsBetween, editsIfKept, entriesOf, type FileEdit } from "../../git/edits.ts";
 import { filesAdded } from "../../git/log.ts";
 import { storeOptions } from "../../git/store.ts";
 import type { ListedFile, Snapshot, Trees } from "../../ledger/events.ts";
@@ -42,7 +42,7 @@ async function findShipped(
   ];
   const own = new Set([...approved, ...pending].map(({ path }) => path));
   const all = new Map<string, FileEdit>();
-  for (const edit of await editsIfKept(start?.head ?? await emptyTree(options), tree, options)) {
+  for (const edit of await editsIfKept(start?.head, tree, options)) {
     if (own.has(edit.path)) all.set(edit.path, edit);
   }
   let base: string | undefined;

@@ -130,7 +130,8 @@ export async function reviewPacket(
   // No final review follows a quick plan's step, or one that mends a pull request.
   const isLast = !target || plan.history.quick || isFeedbackStep(plan.history, target.step.key);
   const repos = isLast ? planRepos(plan) : target.step.repos;
-  const comparisons = await comparePlan(workspace, plan, now, { repos });
+  // An agent waits for a packet, and one that misses another plan's approval only shows more.
+  const comparisons = await comparePlan(workspace, plan, now, { repos, depth: "known" });
   const checkouts = comparisons.map(({ checkout }) => checkout);
   const unapproved = repos.filter((repo) => !plan.history.settled[repo]);
   const [content, checks, unshown, reliances] = await Promise.all([

@@ -8,7 +8,7 @@ import { maskSecrets } from "../../base/secrets.ts";
 import { clip, oneLine } from "../../base/text.ts";
 import { remove, writeFile } from "../../base/write.ts";
 import { listStaged, type WorkState } from "../../git/uncommitted.ts";
-import { worktreeIn } from "../../ledger/history.ts";
+import { worktreesIn } from "../../ledger/history.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { callersWorktree, type Checkout, checkoutsOf } from "../checkouts/checkouts.ts";
 import { snapshotCheckout } from "../checkouts/snapshots.ts";
@@ -84,7 +84,7 @@ export async function rescueAfterCommand(
   const checkouts = checkoutsOf(
     workspace,
     undefined,
-    Object.keys(watch.states).flatMap((key) => worktreeIn(key) ?? []),
+    worktreesIn(watch.states),
   ).filter(({ key }) => watch.states[key]);
   await Promise.all(checkouts.map(async (checkout) => {
     const earlier = new Set(listEarlierPaths(workspace, checkout));

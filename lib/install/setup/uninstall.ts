@@ -2,14 +2,23 @@
 import { claudeHome, type Environment } from "../../base/environment.ts";
 import { unlessFailed } from "../../base/errors.ts";
 import { withLock } from "../../base/lock.ts";
-import { isFolder, statOf } from "../../base/read.ts";
+import { parentOf } from "../../base/paths.ts";
+import { folderNames, isFolder, statOf } from "../../base/read.ts";
 import { remove } from "../../base/write.ts";
 import { settingsFiles } from "../../claude/settings.ts";
 import { describeRescue, listRescues } from "../../evidence/safety/rescues.ts";
+import { findWorkTree } from "../../git/work_tree.ts";
 import { listPlans } from "../../plans/notes/files.ts";
 import { isOpen } from "../../plans/state/state.ts";
 import { shownStates } from "../../plans/store/select.ts";
-import { INSTALL_FOLDER, ROOT_POINTER, STATE, WORKTREES } from "../../workspace/data_folder.ts";
+import {
+  findDataFolder,
+  INSTALL_FOLDER,
+  readPointer,
+  ROOT_POINTER,
+  STATE,
+  WORKTREES,
+} from "../../workspace/data_folder.ts";
 import { CONFIG_FILE, openWorkspace, requireVault } from "../../workspace/workspace.ts";
 import { listPlanWorktrees } from "../plan_worktrees.ts";
 import { removeOldBlock, setGitExcludes } from "./blocks.ts";
@@ -42,8 +51,20 @@ function findOpenPlans(edits: Edits): Promise<string[] | undefined> {
   }, (cause) => edits.note(`Could not look for open plans. ${cause}`));
 }
 
+/** Whether another workspace is installed in the same git repo, and so needs its excludes. */
+function isRepoShared(root: string, data: string | undefined): boolean {
+  const folder = data && parentOf(data);
+  const roots = folder
+    ? folderNames(folder).map((name) => readPointer(`${folder}/${name}/${ROOT_POINTER}`))
+    : [];
+  return roots.some((other) =>
+    other && other !== root && findDataFolder(other) &&
+    findWorkTree(other)?.commonDir === findWorkTree(root)?.commonDir
+  );
+}
+
 /** Takes vaultgate out of the user's files. It returns whether every hook goes. */
-async function removeFromFiles(edits: Edits): Promise<boolean> {
+async function removeFromFiles(edits: Edits, data?: string): Promise<boolean> {
   const { root, env, previous } = edits;
   // A file that cannot be parsed is left to the user, and the rest goes on.
   const report = (cause: string): void =>
@@ -58,7 +79,7 @@ async function removeFromFiles(edits: Edits): Promise<boolean> {
     .filter(([key]) => !(othersRemain && key.startsWith(`${claudeHome(env)}/`)));
   await unlessFailed(() => removeTemplates(edits, templates), report);
   await unlessFailed(() => removeOldBlock(edits, "uninstall"), report);
-  unlessFailed(() => setGitExcludes(edits, false), report);
+  unlessFailed(() => setGitExcludes(edits, isRepoShared(root, data)), report);
   const link = previous?.link;
   if (complete && link && isOurLink(link, root)) edits.links.set(link, null);
   return complete;
@@ -69,7 +90,7 @@ async function undo(root: string, env: Environment): Promise<Uninstalled> {
   const chosen = await unlessFailed(() => chooseDataFolder(root, env));
   const data = chosen && isFolder(chosen.data) ? chosen.data : undefined;
   if (data) refuseLiveRunner(`${data}/${STATE}`, "uninstall");
-  const complete = await removeFromFiles(edits);
+  const complete = await removeFromFiles(edits, data);
   const plans = data || statOf(edits.path(INSTALL_FOLDER)) ? await findOpenPlans(edits) : [];
   const rescues = data ? listRescues({ state: `${data}/${STATE}` }).map(describeRescue) : [];
   const lead = "Copies of lost work are kept. To restore one, run init again:";

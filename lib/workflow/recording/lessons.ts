@@ -60,12 +60,11 @@ function chooseFiles(
  */
 async function pinFiles(
   workspace: Workspace,
-  files: ListedFile[],
-  rejection: Review,
+  cited: Map<ListedFile, Review>,
 ): Promise<Pin[]> {
   const repos = gitRepos(workspace);
   const pins: Pin[] = [];
-  for (const file of files) {
+  for (const [file, rejection] of cited) {
     const home = repos.find(({ name }) => name === file.repo);
     const path = home && below(home.path, `${home.workTree.root}/${file.path}`);
     const [mode, blob] = file.after.split(" ");
@@ -86,25 +85,26 @@ export async function saveLessons(
   history: History,
   { rejections, files, link }: Resolution,
 ): Promise<void> {
-  const seen = new Set<string>();
-  for (const rejection of rejections) {
-    for (const text of rejection.lessons ?? []) {
-      // A reviewer may say the same in each round.
-      if (seen.has(fold(text))) continue;
-      seen.add(fold(text));
-      const lead = `Cannot save the lesson "${text}". Save it with "vaultgate memory:add".`;
-      if (workspace.config.memory.storage === "local") {
-        workspace.env.warn(`${lead} A hook cannot write to local storage.`);
-        continue;
-      }
-      await warnOnFailure(workspace.env, lead, async () => {
-        const cited = chooseFiles(history, text, rejection, files);
-        await saveLesson(workspace, {
-          text,
-          link,
-          files: await pinFiles(workspace, cited, rejection),
-        });
-      });
+  const said = rejections.flatMap((rejection) =>
+    (rejection.lessons ?? []).map((text) => ({ text, rejection }))
+  );
+  // A reviewer may say the same in each round.
+  for (const rounds of Map.groupBy(said, ({ text }) => fold(text)).values()) {
+    const [{ text }] = rounds;
+    const lead = `Cannot save the lesson "${text}". Save it with "vaultgate memory:add".`;
+    if (workspace.config.memory.storage === "local") {
+      workspace.env.warn(`${lead} A hook cannot write to local storage.`);
+      continue;
     }
+    // Each file is pinned as the first round that concerned it found it.
+    const cited = new Map<ListedFile, Review>();
+    for (const { rejection } of rounds) {
+      for (const file of chooseFiles(history, text, rejection, files)) {
+        cited.getOrInsert(file, rejection);
+      }
+    }
+    await warnOnFailure(workspace.env, lead, async () => {
+      await saveLesson(workspace, { text, link, files: await pinFiles(workspace, cited) });
+    });
   }
 }
