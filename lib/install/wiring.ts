@@ -58,7 +58,6 @@ export const VERSION_CONFIG: JsonObject = {
   unstable: ["lazy-dynamic-imports"],
   lock: false,
   nodeModulesDir: "none",
-  importMap: IMPORT_MAP,
 };
 
 /** A workspace's config for Deno. Its paths are from the data folder. */
@@ -70,7 +69,6 @@ export function denoConfig(vault: string): JsonObject {
   });
   return {
     ...VERSION_CONFIG,
-    importMap: `${CURRENT}/${IMPORT_MAP}`,
     permissions: { ...COMMAND_SETS, ...Object.fromEntries(sets) },
   };
 }
@@ -82,10 +80,12 @@ const ONE_THREAD = "--single-threaded";
 
 /**
  * `deno run` for an installed script. The shell variable `w` holds the workspace's data folder, and
- * `d` its version. Compiling every function at once puts them all in Deno's code cache.
+ * `d` its version. Compiling every function at once puts them all in Deno's code cache. If the config
+ * named the import map, Deno would look for another config above each of its targets.
  */
 export function denoRun(...v8Flags: string[]): string {
-  return `"$d/${RUNTIME}" run -q -c "$w/${GRANTS_FILE}" --v8-flags=${["--no-lazy", ...v8Flags]}`;
+  const files = `-c "$w/${GRANTS_FILE}" --import-map "$d/${IMPORT_MAP}"`;
+  return `"$d/${RUNTIME}" run -q ${files} --v8-flags=${["--no-lazy", ...v8Flags]}`;
 }
 
 /** Whether the handler is vaultgate's, for any workspace. Earlier versions ran from the workspace. */

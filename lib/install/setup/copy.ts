@@ -53,7 +53,7 @@ export async function buildVersion(folder: string, env: Environment): Promise<vo
   else await vendorPackages(folder, env);
   writeFile(join(folder, DEADLINE), fillTemplate("bin/deadline"), EXECUTABLE);
   writeFile(join(folder, WRITABLE), fillTemplate("bin/writable"), EXECUTABLE);
-  writeFile(join(folder, "deno.json"), compactJson(VERSION_CONFIG));
+  writeFile(join(folder, "deno.json"), compactJson({ ...VERSION_CONFIG, importMap: IMPORT_MAP }));
   // A `"type": "commonjs"` further up would otherwise decide how Deno reads the scripts.
   writeFile(join(folder, "package.json"), '{ "private": true, "type": "module" }\n');
   placeDeno(join(folder, RUNTIME));
