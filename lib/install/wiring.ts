@@ -16,7 +16,7 @@ export const LAUNCHER = "bin/vaultgate";
 export const RUNTIME = "deno";
 export const DEADLINE = "deadline";
 export const WRITABLE = "writable";
-export const IMPORT_MAP = "import_map.json";
+export const IMPORT_MAP = "map.json";
 
 // These are in a workspace's data folder.
 /** The link to its version. Hook commands go through it, so an upgrade need not change them. */
@@ -109,12 +109,15 @@ function handlerFor(name: string, event: string, { root, data, user }: HookTarge
   const { refuse: reason, notice } = failureReply(event, "It crashed.", lead);
   const failure = reason ? { decision: "block", reason } : { systemMessage: notice };
   const answer = `echo ${shellQuote(JSON.stringify(failure))}`;
-  // The second flag makes a command longer, which is worth it only where a hook runs often.
-  const isFrequent = set === "guard" || /^(PostToolUse|UserPromptSubmit)/.test(event);
+  // These savings make a command longer, which is worth it only where a hook runs often.
+  const isFrequent = set === "guard" || ["PostToolUse", "UserPromptSubmit"].includes(event);
+  const askScope = `"$w/${SCOPE}" || exit 0;`;
+  const askIfOutside = `case $CLAUDE_PROJECT_DIR/ in ${
+    shellQuote(`${root}/`)
+  }*);; *) ${askScope} esac;`;
   const command = [
     `w=${shellQuote(data)}; d=$w/${CURRENT};`,
-    user &&
-    `case $CLAUDE_PROJECT_DIR/ in ${shellQuote(`${root}/`)}*);; *) "$w/${SCOPE}" || exit 0; esac;`,
+    user && (isFrequent ? askIfOutside : askScope),
     name === "session_start" && `cat "$w/${ENV_FILE}" >>"\${CLAUDE_ENV_FILE:-/dev/null}";`,
     SELF_TIMED.includes(event) && `"$d/${DEADLINE}" ${TIMEOUT - 5}`,
     `${denoRun(ONE_THREAD, ...isFrequent ? [LARGE_HEAP] : [])} -P=${set}`,

@@ -16,6 +16,7 @@ import {
   type ToolMove,
 } from "../../lib/install/simulation/script.ts";
 import { StandIn } from "../../lib/install/simulation/stand_in.ts";
+import { IMPORT_MAP } from "../../lib/install/wiring.ts";
 import { DATA_POINTER, ROOT_POINTER } from "../../lib/workspace/data_folder.ts";
 import { SOURCE } from "../../lib/workspace/source.ts";
 import { openWorkspace, type Workspace } from "../../lib/workspace/workspace.ts";
@@ -557,7 +558,7 @@ export function withFault(
 ): Promise<RunResult> {
   const install = w.scripts;
   return run(Deno.execPath(), [
-    ...["run", "-RWE", "--allow-run", "--no-config", "--import-map", `${install}/import_map.json`],
+    ...["run", "-RWE", "--allow-run", "--no-config", "--import-map", `${install}/${IMPORT_MAP}`],
     ...["--preload", join(SOURCE, "tests/support/fault_at.ts"), `${install}/${script}`, ...args],
   ], {
     cwd: w.root,
