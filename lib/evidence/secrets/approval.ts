@@ -68,7 +68,7 @@ export async function objectToSecrets(
     if (theirs.length) {
       objections.push(
         `The change would publish what the user had kept out of git: ${listNames(theirs)}. ` +
-          "Have git ignore it, or move it back. Delete it only if it is a copy. " +
+          "Have git ignore it, or move it back. Rewrite or delete it only if it is a copy. " +
           adviseOnAccepting(plan),
       );
     }

@@ -44,9 +44,13 @@ function listDestroyed(command: LineCommand, home?: string): string[] {
   if (program === "tee" && args.includes("-a")) return [];
   if (program !== "cp" && program !== "mv") return listOperands(folder, args, home);
   const [target] = listOperands(folder, args.slice(-1), home);
-  if (!target || !isFolder(target)) return target ? [target] : [];
-  return listOperands(folder, args.slice(0, -1), home)
-    .map((source) => `${target}/${lastName(source)}`).filter((path) => !isFolder(path));
+  if (!target) return [];
+  const sources = listOperands(folder, args.slice(0, -1), home);
+  const replaced = isFolder(target)
+    ? sources.map((source) => `${target}/${lastName(source)}`).filter((path) => !isFolder(path))
+    : [target];
+  // What is moved out of every repo, as to /tmp, is as good as removed.
+  return program === "mv" && !findWorkTree(target) ? [...sources, ...replaced] : replaced;
 }
 
 export function listDestructions(line: string, cwd: string, home?: string): Destruction[] {

@@ -67,7 +67,7 @@ export async function gateUnkept(
   const loss = await explainUnkept(call, destructions);
   if (!loss || !call.payload.agent) return loss && `vaultgate: ${loss}`;
   throw new Refusal(
-    `${loss} It may be the user's only one, so leave it or add to it. If it is in the way, move it ` +
-      "out of the repo, and say in your report where it is.",
+    `${loss} It may be the user's only one, so leave it where it is. Edit it, add to it or use ` +
+      'another name. If it must go, stop and open your report with "BLOCKED:".',
   );
 }
