@@ -106,3 +106,8 @@ export function escapeControls(text: string): string {
 export function listFiles(lead: string, files: string[]): string[] {
   return files.length ? [`${lead}: ${oneLine(someOf(files, 12))}.`] : [];
 }
+
+/** Whether a text has the whole name or path of a file, and not just a longer one that contains it. */
+export function namesFile(text: string, name: string): boolean {
+  return new RegExp(`(?<![\\w.-])${RegExp.escape(name)}(?![\\w/-]|\\.\\w)`).test(text);
+}

@@ -1,12 +1,14 @@
 // PostToolUse on edit tools. Writing a master plan records its base. A code edit is logged, so that
 // a later plan reviews it, and the agent is offered the notes that cite the file.
 import { realTarget } from "../base/paths.ts";
+import { statOf } from "../base/read.ts";
 import type { HookCall } from "../claude/hook.ts";
 import type { Reply } from "../claude/reply.ts";
 import { changeEditLog, readEditLog } from "../evidence/checkouts/edit_log.ts";
 import { commitAt } from "../git/log.ts";
 import { findWorkTree } from "../git/work_tree.ts";
 import { MASTER } from "../plans/notes/files.ts";
+import { discardFile } from "../workspace/sessions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { codeFileAt } from "./guard/code_file.ts";
 import { classify } from "./guard/targets.ts";
@@ -24,6 +26,11 @@ async function logEdit(workspace: Workspace, session: string, path: string): Pro
 export async function editResult(call: HookCall<"PostToolUse">): Promise<Reply> {
   const { workspace, payload: { tool, session } } = call;
   if (tool.kind !== "edit") return {};
+  const watched = discardFile(workspace, session, tool.id);
+  if (statOf(watched)) {
+    const { rescueAfterCall } = await import("../evidence/safety/shell_watch.ts");
+    await rescueAfterCall(workspace, watched, tool.name);
+  }
   const target = classify(workspace, tool.path);
   if (target.kind !== "note") {
     await logEdit(workspace, session, realTarget(tool.path));

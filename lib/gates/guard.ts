@@ -2,14 +2,13 @@
 // for a kind of file or command only when a call needs them.
 import { Refusal, unlessFailed } from "../base/errors.ts";
 import { readObject } from "../base/json.ts";
-import { realTarget } from "../base/paths.ts";
-import { statOf } from "../base/read.ts";
+import { lastName, realTarget } from "../base/paths.ts";
+import { readText, statOf } from "../base/read.ts";
 import type { HookCall } from "../claude/hook.ts";
 import type { Reply } from "../claude/reply.ts";
 import type { ToolCall } from "../claude/tools.ts";
-import type { EarlierRecord } from "../evidence/safety/earlier_files.ts";
 import type { Session } from "../workflow/session.ts";
-import { discardFile, earlierFile, lineFile, sessionFile } from "../workspace/sessions.ts";
+import { earlierFile, lineFile, sessionFile } from "../workspace/sessions.ts";
 
 /** Only a command with one of these words can break a rule. */
 const GUARDED_WORDS =
@@ -20,35 +19,11 @@ const DISCARDING_WORDS =
 /** An agent's git command with one of these may change what a worktree shares, or publish a message. */
 const GIT_WORDS = /\b(switch|checkout|branch|worktree|update-ref|fetch|rebase|config|tag|commit)\b/;
 
-/** Whether the person has files that are not committed. Many sessions have none, and load no rules for them. */
-function hasPersonsFiles({ workspace, payload }: HookCall): boolean {
-  const record = unlessFailed(() => readObject(earlierFile(workspace, payload.session))) ?? {};
-  return Object.values(record as EarlierRecord).some(({ ignored, untracked, modified }) =>
-    ignored?.length || untracked?.length || modified?.length
-  );
-}
-
-/** Prepares for a line that may discard work. Gives a question if the person must agree to it first. */
-async function gateDiscarding(
-  call: HookCall,
-  tool: ToolCall<"shell">,
-  words: string,
-): Promise<string | undefined> {
-  // A broken config must not stop an ordinary command.
-  const workspace = unlessFailed(() => call.workspace);
-  if (!workspace) return;
-  const { session, cwd } = call.payload;
-  let ask: string | undefined;
-  if (hasPersonsFiles(call)) {
-    const { listDestructions } = await import("./guard/destruction.ts");
-    const found = unlessFailed(() => listDestructions(tool.command, cwd, workspace.env.home));
-    ask = await (await import("./guard/unkept.ts")).gateUnkept(call, found ?? []);
-  }
-  const { watchCommand } = await import("../evidence/safety/shell_watch.ts");
-  await unlessFailed(() =>
-    watchCommand(workspace, discardFile(workspace, session, tool.id), words)
-  );
-  return ask;
+/** Whether the session's record has the file's name, or a folder. Only then are the rules for a Write loaded. */
+function mayBePersons({ workspace, payload }: HookCall, path: string): boolean {
+  const record = statOf(path) && readText(earlierFile(workspace, payload.session), Infinity);
+  const name = JSON.stringify(lastName(path)).slice(1);
+  return Boolean(record) && (record!.includes(name) || record!.includes('/"'));
 }
 
 async function gateEdit(call: HookCall, tool: ToolCall<"edit">): Promise<Reply> {
@@ -61,8 +36,10 @@ async function gateEdit(call: HookCall, tool: ToolCall<"edit">): Promise<Reply> 
   // A session that has never touched a plan may edit any code.
   const isFree = target.kind === "other" && payload.isStranger && !workspace.config.strict;
   const reply = isFree ? {} : await (await import("./guard/edit.ts")).guardEdit(call, tool, target);
-  const ask = tool.name === "Write" && target.kind === "other" && hasPersonsFiles(call)
-    ? await (await import("./guard/unkept.ts")).gateUnkept(call, [{ paths: [target.path] }])
+  const mayDiscard = tool.name === "Write" && target.kind === "other" &&
+    mayBePersons(call, target.path);
+  const ask = mayDiscard
+    ? await (await import("./guard/discards.ts")).gateDiscards(call, tool)
     : undefined;
   if (statOf(`${workspace.state}/checks`)) {
     const { claimFile } = await import("../evidence/checkouts/outputs.ts");
@@ -100,7 +77,8 @@ export async function guard(call: HookCall<"PreToolUse">): Promise<Reply> {
     (agent && GIT_WORDS.test(words));
   const questions = [
     isGuarded && await (await import("./guard/shell.ts")).gateShell(call, tool.command),
-    DISCARDING_WORDS.test(words) && await gateDiscarding(call, tool, words),
+    DISCARDING_WORDS.test(words) &&
+    await (await import("./guard/discards.ts")).gateDiscards(call, tool),
   ];
   const ask = questions.filter(Boolean).join("\n") || undefined;
   if (/vaultgate\s+(check|plan[:\s]+ship)\b/.test(words)) {

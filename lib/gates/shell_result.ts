@@ -57,8 +57,8 @@ export async function shellResult(call: HookCall<"PostToolUse">): Promise<Reply>
   if (!workspace || tool.kind !== "shell") return {};
   const watched = discardFile(workspace, session, tool.id);
   if (statOf(watched)) {
-    const { rescueAfterCommand } = await import("../evidence/safety/shell_watch.ts");
-    await rescueAfterCommand(workspace, watched, tool.command);
+    const { rescueAfterCall } = await import("../evidence/safety/shell_watch.ts");
+    await rescueAfterCall(workspace, watched, tool.command);
   }
   if (/master-plan/i.test(tool.command)) {
     const { recordNamedBases } = await import("../workflow/authoring/record_base.ts");

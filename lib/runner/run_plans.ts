@@ -5,6 +5,7 @@ import { supervisePrograms } from "../base/programs.ts";
 import { escapeControls } from "../base/text.ts";
 import { remove } from "../base/write.ts";
 import { describeLostWork } from "../evidence/safety/rescues.ts";
+import { recordSessionStart } from "../evidence/safety/turns.ts";
 import { costText } from "../ledger/cost.ts";
 import { type Plan, planRepos } from "../plans/state/plan.ts";
 import { isOpen } from "../plans/state/state.ts";
@@ -57,6 +58,7 @@ async function runEntrant(
   const { plan } = state;
   const run = runner.options.fix || runner.options.watch ? followPlan : runPlan;
   if (problems.length) return problems.map((text) => ({ stopped: "needs-human", text }));
+  await unlessFailed(() => recordSessionStart(runner.workspace, runner.workspace.env.session!));
   if ((choice ?? plan.history).worktrees) return await run(runner, state, choice);
   const sharing = [...queue.keys()].filter((other) =>
     planRepos(other).some((repo) => planRepos(plan).includes(repo))

@@ -106,7 +106,58 @@ Deno.test("a private file is known by its content, under any name", async () => 
   );
 });
 
-Deno.test("so is one that a quick change renames", async () => {
+Deno.test("so is one that is copied over a tracked file, or to its own path in another repo", async () => {
+  using w = await hosted(["api", "web"]);
+  w.write("web/sample.yml", "host:\n");
+  await w.commit("web");
+  w.write("api/.git/info/exclude", "local.yml\n");
+  w.write("api/local.yml", "host: private\n");
+  await planned(w, ["one:web"]);
+  await firstPacket(w, bash("cp api/local.yml web/sample.yml"));
+  assertStringIncludes(lastReview(w).text, "web:sample.yml (from local.yml)");
+  const copy = bash("git -C web checkout -q sample.yml && cp api/local.yml web/");
+  await play(w.s, execute(w.p.steps[0], copy), review(w.p.steps[0]));
+  assertStringIncludes(lastReview(w).text, "web:local.yml.");
+});
+
+Deno.test("a copy that only an earlier commit holds stops the push", async () => {
+  using w = await holding({ ".gitignore": "*.csv\n" });
+  w.write("api/customers.csv", "private rows\n");
+  const lines = [
+    "cd api && git switch -qc work && cp customers.csv rows.txt && git add rows.txt",
+    "git commit -qm Rows && echo made,up > rows.txt && git commit -qam Mend",
+  ];
+  await whole(w, BRANCH, "api", bash(lines.join(" && ")));
+  const refusal = await ship(w);
+  failed(refusal, 2, "api:rows.txt (from customers.csv)");
+  assertStringIncludes(refusal.stderr, "git reset --soft");
+  assertEquals(await pushed(w, "api", "work"), []);
+});
+
+Deno.test("an agent's scratch file in an ignored folder stays its own in the next turn", async () => {
+  using w = await holding({ ".gitignore": "tmp/\n" });
+  w.write("api/tmp/old.txt", "private rows\n");
+  await planned(w, ["one:api"]);
+  await play(w.s, bash("echo 'made by an agent' > api/tmp/rows.json; sleep 0.05"));
+  await play(w.s, bash("vaultgate plan:wait Later"));
+  await w.s.fire("Stop", {});
+  await w.s.prompt("Go on.");
+  await firstPacket(w, bash("cp api/tmp/rows.json api/fixture.json"));
+  assertEquals(lastReview(w).verdict, "approved");
+});
+
+Deno.test("a file that the person saves before the first prompt is theirs", async () => {
+  using w = await hosted(["api"]);
+  w.s = await w.session();
+  w.write("api/diary.txt", "mine\n");
+  await w.s.prompt("Fix it.");
+  await play(w.s, bash("echo made > api/made.js"), bash("vaultgate plan:quick Fix"));
+  await promptOfReview(w, `${w.vault}/quick/plans/fix/step-01-fix.md`);
+  succeeded(await ship(w));
+  assertEquals(await pushedFiles(w, "quick/fix"), "made.js");
+});
+
+Deno.test("a quick change cannot rename a private file either", async () => {
   using w = await hosted(["api"]);
   w.write("api/notes.txt", "private notes\n");
   w.s = await w.session();
@@ -132,7 +183,11 @@ Deno.test("before a push the person is asked about the changes that no agent cla
   const agent = await launch(w.s, "executor", step);
   w.write("api/diary.txt", "saved meanwhile\n");
   w.write("api/index.js", "edited meanwhile\n");
-  const moves = [write(w.path("api/a.js"), "a\n"), bash("echo b > api/made.js"), "Made made.js."];
+  const moves = [
+    write(w.path("api/a.js"), "a\n"),
+    bash("echo b > api/made.js"),
+    "Made made.js, and no old-diary.txt.",
+  ];
   await w.s.run(moves, agent);
   await play(w.s, review(step));
   await closeIt(w);

@@ -3,7 +3,7 @@
 import { isString, listOf, objectWith, optional, recordOf } from "../../base/json.ts";
 import { changeJson, recordReader } from "../../base/json_state.ts";
 import { statOf } from "../../base/read.ts";
-import { earlierFile, listSessions } from "../../workspace/sessions.ts";
+import { earlierFile, listSessions, RUNNER_PREFIX } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
 /** A command with no session of its own goes by the one that was last active within this time. */
@@ -15,7 +15,7 @@ export interface EarlierFiles {
   modified: string[];
   /** A folder that is ignored whole ends in a slash. */
   ignored: string[];
-  /** The path of each untracked or ignored file, by the fingerprint of its content. */
+  /** The path of each untracked or ignored file, by the blob id of its content. */
   contents: Record<string, string>;
   /** Every path that was uncommitted or ignored when the last turn ended. The next prompt removes the list. */
   atRest?: string[];
@@ -53,7 +53,10 @@ export function recordedAt(workspace: Workspace, session: string): number {
 }
 
 function findLatestSession(workspace: Workspace): string | undefined {
-  const dated = listSessions(workspace).map((id) => ({ id, at: recordedAt(workspace, id) }));
+  const dated = listSessions(workspace).filter((id) => !id.startsWith(RUNNER_PREFIX)).map((id) => ({
+    id,
+    at: recordedAt(workspace, id),
+  }));
   const [latest] = dated.sort((a, b) => b.at - a.at);
   return latest?.at > workspace.env.now().getTime() - RECENT_MS ? latest.id : undefined;
 }

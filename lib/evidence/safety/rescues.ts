@@ -7,7 +7,7 @@ import { ancestors } from "../../base/paths.ts";
 import { folderNames, statOf } from "../../base/read.ts";
 import { inOrder, oneLine, someOf, timestamp } from "../../base/text.ts";
 import { remove, writeFile } from "../../base/write.ts";
-import { blobOf, setEntries } from "../../git/edits.ts";
+import { blobOf, entriesOf, setEntries } from "../../git/edits.ts";
 import { commitAt } from "../../git/log.ts";
 import { git } from "../../git/run.ts";
 import { snapshotRepo } from "../../git/snapshot.ts";
@@ -21,6 +21,7 @@ import {
 import { listStaged, listUncommitted } from "../../git/uncommitted.ts";
 import { type WorkTree, workTreeAt } from "../../git/work_tree.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { chooseFiles, hashFiles } from "./outside_git.ts";
 
 const KEPT_DAYS = 30;
 const DAY_MS = 86_400_000;
@@ -150,7 +151,12 @@ async function listReplaced(
   const head = await commitAt("HEAD", options);
   const present = await listUncommitted({ head, tree, staged: await listStaged(options) }, options);
   const restored = Map.groupBy(files, ({ path }) => path);
-  return present.filter(({ path, entry, staged }) =>
+  // No snapshot has an ignored file.
+  const inTree = await entriesOf(tree, options);
+  const { modes } = chooseFiles(workTree.root, [...restored.keys()], (path) => !inTree.has(path));
+  const ignored = await hashFiles(workspace, workTree.root, modes, { store: true });
+  const all: LostFile[] = [...present, ...[...ignored].map(([path, entry]) => ({ path, entry }))];
+  return all.filter(({ path, entry, staged }) =>
     restored.get(path)?.some((file) => !file.staged === !staged && file.entry !== entry) ||
     // A file that comes back also takes the place of a folder with its name.
     [...ancestors(`/${path}`)].some((folder) =>

@@ -1,7 +1,7 @@
-// Takes a snapshot before an agent's command that can discard uncommitted work, and rescues what is
+// Takes a snapshot before an agent's call that can discard uncommitted work, and rescues what is
 // gone afterwards. That also covers the main thread, and what the person wrote while an agent ran.
 import { unlessFailed } from "../../base/errors.ts";
-import { formatJson, isNumber, isString, objectWith, recordOf } from "../../base/json.ts";
+import { formatJson, isNumber, isString, listOf, objectWith, recordOf } from "../../base/json.ts";
 import { readState } from "../../base/json_state.ts";
 import { isWithin, lastName } from "../../base/paths.ts";
 import { maskSecrets } from "../../base/secrets.ts";
@@ -13,6 +13,7 @@ import type { Workspace } from "../../workspace/workspace.ts";
 import { callersWorktree, type Checkout, checkoutsOf } from "../checkouts/checkouts.ts";
 import { snapshotCheckout } from "../checkouts/snapshots.ts";
 import { readEarlierFiles } from "./earlier_files.ts";
+import { rescueIgnoredFiles, type StoredFile, storeIgnoredFiles } from "./ignored_work.ts";
 import { rescueLostWork } from "./lost_work.ts";
 
 const GIT_DISCARDS = /\bgit\b[^;&|\n]*\s(reset|clean|checkout|restore|switch)\b/;
@@ -24,11 +25,13 @@ interface Watch {
   /** Set when only the files that were uncommitted before the session are looked for. */
   earlierOnly: boolean;
   states: Record<string, WorkState>;
+  ignored: StoredFile[];
 }
 
 const isWatch = objectWith<Watch>({
   at: isNumber,
   states: recordOf(objectWith<WorkState>({ tree: isString, staged: recordOf(isString) })),
+  ignored: listOf(objectWith<StoredFile>({ root: isString, path: isString, entry: isString })),
 });
 
 function listEarlierPaths(workspace: Workspace, { workTree }: Checkout): string[] {
@@ -47,11 +50,13 @@ export async function readWorkState(workspace: Workspace, checkout: Checkout): P
 /**
  * Saves the state of the checkouts in `file`. Agents remove and overwrite their own files all the
  * time, so a line without such a git command is watched only for the files from before the session.
+ * `command` is empty for a Write, and `doomed` has the real paths that the call names.
  */
-export async function watchCommand(
+export async function watchCall(
   workspace: Workspace,
   file: string,
   command: string,
+  doomed: string[],
 ): Promise<void> {
   // An agent in a plan's own worktree can reach the person's checkout only by its path.
   const { worktrees, root, env } = workspace;
@@ -62,8 +67,9 @@ export async function watchCommand(
   const checkouts = checkoutsOf(workspace, undefined, callersWorktree(workspace)).filter((
     checkout,
   ) => !earlierOnly || listEarlierPaths(workspace, checkout).some(isAtRisk));
-  if (!checkouts.length) return;
-  const watch: Watch = { at: workspace.env.now().getTime(), earlierOnly, states: {} };
+  const ignored = await unlessFailed(() => storeIgnoredFiles(workspace, doomed, isAtRisk)) ?? [];
+  if (!checkouts.length && !ignored.length) return;
+  const watch: Watch = { at: workspace.env.now().getTime(), earlierOnly, states: {}, ignored };
   await Promise.all(checkouts.map(async (checkout) => {
     const state = await unlessFailed(() => readWorkState(workspace, checkout));
     if (state) watch.states[checkout.key] = state;
@@ -71,8 +77,8 @@ export async function watchCommand(
   writeFile(file, formatJson(watch));
 }
 
-/** Rescues what the command that `file` watched has discarded. */
-export async function rescueAfterCommand(
+/** Rescues what the call that `file` watched has discarded. */
+export async function rescueAfterCall(
   workspace: Workspace,
   file: string,
   command: string,
@@ -81,6 +87,8 @@ export async function rescueAfterCommand(
   remove(file);
   if (!watch) return;
   const shown = clip(oneLine(maskSecrets(workspace.env, command)), 80);
+  const cause = `An agent's command (${shown}) discarded uncommitted work`;
+  await rescueIgnoredFiles(workspace, watch.ignored, cause);
   const checkouts = checkoutsOf(
     workspace,
     undefined,
@@ -89,7 +97,7 @@ export async function rescueAfterCommand(
   await Promise.all(checkouts.map(async (checkout) => {
     const earlier = new Set(listEarlierPaths(workspace, checkout));
     await rescueLostWork(workspace, checkout, {
-      cause: `An agent's command (${shown}) discarded uncommitted work`,
+      cause,
       since: watch.at,
       before: watch.states[checkout.key],
       after: await snapshotCheckout(workspace, checkout),

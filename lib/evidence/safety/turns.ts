@@ -17,6 +17,9 @@ import {
   recordedAt,
 } from "./earlier_files.ts";
 
+/** Shorter content, such as `{}`, is in many files that have nothing to do with each other. */
+const LEAST_BYTES = 8;
+
 /** What is uncommitted or ignored in the work tree that those checkouts share. */
 interface Listing {
   root: string;
@@ -57,8 +60,17 @@ async function addPersonsFiles(
   }
   const paths = [...files.ignored, ...files.untracked];
   if (!paths.length) return;
-  const { fingerprintAll } = await import("./fingerprints.ts");
-  Object.assign(files.contents, await fingerprintAll(root, paths));
+  const { chooseFiles, hashFiles } = await import("./outside_git.ts");
+  // What changed before the last turn ended is either known already, or an agent's.
+  const since = recordedAt(workspace, session);
+  const { modes } = chooseFiles(
+    root,
+    paths,
+    (_, { size, ctime }) => size >= LEAST_BYTES && Number(ctime) >= since,
+  );
+  for (const [path, entry] of await unlessFailed(() => hashFiles(workspace, root, modes)) ?? []) {
+    files.contents[entry.split(" ")[1]] = path;
+  }
 }
 
 /** A session that has a record keeps it. */
@@ -68,7 +80,8 @@ export async function recordSessionStart(workspace: Workspace, session: string):
   await changeEarlierRecord(workspace, session, async (record) => {
     for (const each of listings) {
       const files = { untracked: [], modified: [], ignored: [], contents: {}, addedByAgent: [] };
-      await addPersonsFiles(workspace, session, record[each.root] = files, each);
+      await addPersonsFiles(workspace, session, files, each);
+      record[each.root] = { ...files, atRest: each.entries.map(({ path }) => path) };
     }
   });
 }

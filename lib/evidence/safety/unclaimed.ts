@@ -1,6 +1,6 @@
 // Tells agents which changes may be the person's, so that no reviewer has an executor remove them.
 import { lastName } from "../../base/paths.ts";
-import { listFiles } from "../../base/text.ts";
+import { listFiles, namesFile } from "../../base/text.ts";
 import type { FileEdit } from "../../git/edits.ts";
 import type { ListedFile } from "../../ledger/events.ts";
 import { approvedFiles } from "../../ledger/history.ts";
@@ -26,7 +26,7 @@ export function findClaims(
   // Under this heading an executor also names what it found, and did not change.
   const reports = logOf(plan.steps).replace(/Deviations\b.*/g, "");
   return (path) =>
-    logs.some((log) => `${workTree.root}/${path}` in log) || reports.includes(lastName(path));
+    logs.some((log) => `${workTree.root}/${path}` in log) || namesFile(reports, lastName(path));
 }
 
 /** The changes that no approval covers, and that no agent claims. */

@@ -1,4 +1,4 @@
-// What a push must not publish: a secret, the vault's notes, or the person's commits on their trunk.
+// What a push must not publish: a secret, the vault's notes, or the person's files and trunk commits.
 import { below, isWithin } from "../../base/paths.ts";
 import { findSecrets } from "../../base/secrets.ts";
 import { oneLine, someOf } from "../../base/text.ts";
@@ -11,6 +11,7 @@ import { baseBranch } from "../../ledger/history.ts";
 import type { Plan } from "../../plans/state/plan.ts";
 import { CONFIG_FILE, type Workspace } from "../../workspace/workspace.ts";
 import { listChanges } from "../coverage/verify.ts";
+import { findCopies, idOfFile } from "./private_files.ts";
 import { adviseOnAccepting, listNames, listSecretNames, recordUnaccepted } from "./refused.ts";
 import { scanObjects, withoutKnown } from "./scan.ts";
 
@@ -54,6 +55,30 @@ async function explainSecrets(
   const squash = await adviseOnSquashing(outgoing, secrets.map(({ object }) => object));
   return `it would publish a secret: ${listSecretNames(secrets)}. ` +
     `Take it out, if it is still there.${squash} ${adviseOnAccepting(plan)}`;
+}
+
+/** A review sees only where the commits end, so an earlier one may still hold a copy of a private file. */
+async function explainCopies(
+  workspace: Workspace,
+  plan: Plan,
+  outgoing: Outgoing,
+  objects: GitObject[],
+): Promise<string | undefined> {
+  const { repo } = outgoing;
+  const copies = await findCopies(workspace, plan, outgoing, objects);
+  const found = await Promise.all(copies.map(async (copy) => (
+    {
+      copy,
+      id: await idOfFile(repo, copy.origin),
+      name: `${repo}:${copy.path} (from ${copy.origin})`,
+    }
+  )));
+  const refused = await recordUnaccepted(workspace, plan, `copies in ${repo}`, found);
+  if (!refused.length) return;
+  const squash = await adviseOnSquashing(outgoing, refused.map(({ copy }) => copy));
+  return `it would publish what the user had kept out of git: ${listNames(refused)}.${squash} ${
+    adviseOnAccepting(plan)
+  }`;
 }
 
 /** The vault's folder from the work tree's top, if it is in there and its notes must stay private. */
@@ -139,6 +164,7 @@ export async function explainPrivateContent(
     : asked;
   const objects = await listObjects(rangeOf(outgoing), outgoing.options);
   return await explainSecrets(workspace, plan, outgoing, objects) ??
+    await explainCopies(workspace, plan, outgoing, objects) ??
     await explainNotes(workspace, outgoing, objects) ??
     await explainLocalCommits(workspace, plan, outgoing);
 }

@@ -5,12 +5,20 @@ import { lastName } from "../../base/paths.ts";
 import { statOf } from "../../base/read.ts";
 import { blobOf, entriesOf, type FileEdit, isAbsent } from "../../git/edits.ts";
 import { isRebuilt } from "../../git/ignored.ts";
+import type { GitObject } from "../../git/objects.ts";
+import { workTreeAt } from "../../git/work_tree.ts";
 import { listExecutorEdits } from "../../ledger/history.ts";
 import type { Plan } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { type Checkout, fileName, listEditedFiles, sessionsOf } from "../checkouts/checkouts.ts";
+import {
+  type Checkout,
+  checkoutsOf,
+  fileName,
+  listEditedFiles,
+  sessionsOf,
+} from "../checkouts/checkouts.ts";
 import { outputsOf } from "../checkouts/outputs.ts";
-import { readEarlierFiles, readEarlierRecord } from "../safety/earlier_files.ts";
+import { type EarlierFiles, readEarlierFiles, readEarlierRecord } from "../safety/earlier_files.ts";
 import { findPersonsEdits } from "../safety/persons_work.ts";
 import type { Private } from "./refused.ts";
 
@@ -33,42 +41,46 @@ function hasNameOf(origin: string, path: string): boolean {
     : lastName(path) === lastName(origin);
 }
 
-/** The person's file whose content each new file has, unless the repo already holds that content. */
-async function findCopies(
+/** The untracked or ignored file whose content each object has, unless the plan's repo already held that. */
+export async function findCopies(
   workspace: Workspace,
   plan: Plan,
-  { key, workTree }: Checkout,
-  added: FileEdit[],
-): Promise<Map<string, string>> {
-  const records = sessionsOf(workspace, plan).map((id) => readEarlierRecord(workspace, id));
-  const known = records.flatMap(Object.values).flatMap(({ contents }) =>
-    Object.entries<string>(contents)
-  );
+  { repo, workTree }: Pick<Checkout, "repo" | "workTree">,
+  objects: GitObject[],
+): Promise<(GitObject & { origin: string })[]> {
+  const { ends, start } = plan.history;
   // A session that begins halfway through a plan finds that plan's files untracked too.
   const own = new Set(
-    listExecutorEdits(plan.history.ends, key).filter(({ after }) => !isAbsent(after)).map((
-      { path },
-    ) => path),
+    checkoutsOf(workspace, plan).flatMap(({ key, workTree: { root } }) =>
+      listExecutorEdits(ends, key).flatMap(({ path, after }) =>
+        isAbsent(after) ? [] : `${root}/${path}`
+      )
+    ),
   );
-  const origins = new Map(known.filter(([, path]) => !own.has(path)));
-  const copies = new Map<string, string>();
-  if (!origins.size) return copies;
-  const { fingerprintOf } = await import("../safety/fingerprints.ts");
-  const head = plan.history.start[key]?.head;
-  let committed: Set<string> | undefined;
-  for (const { path, after } of added) {
-    const origin = origins.get(await fingerprintOf(`${workTree.root}/${path}`) ?? "");
-    if (!origin || origin === path) continue;
-    const options = { cwd: workTree.root, env: workspace.env };
-    committed ??= new Set(head ? (await entriesOf(head, options)).values().map(blobOf) : []);
-    if (!committed.has(blobOf(after))) copies.set(path, origin);
-  }
-  return copies;
+  const records = sessionsOf(workspace, plan).map((id) => readEarlierRecord(workspace, id));
+  const copies = records.flatMap(Object.entries<EarlierFiles>).flatMap(([root, { contents }]) => {
+    const isSameRepo = workTreeAt(root)?.commonDir === workTree.commonDir;
+    return objects.flatMap((object) => {
+      const origin = contents[object.id];
+      const isItself = isSameRepo && origin === object.path;
+      return !origin || isItself || own.has(`${root}/${origin}`) ? [] : { ...object, origin };
+    });
+  });
+  const head = start[repo]?.head;
+  if (!copies.length || !head) return copies;
+  const entries = await entriesOf(head, { cwd: workTree.root, env: workspace.env });
+  const committed = new Set(entries.values().map(blobOf));
+  return copies.filter(({ id }) => !committed.has(id));
+}
+
+/** The id by which the person accepts that a file of theirs is published. */
+export function idOfFile(repo: string, origin: string): Promise<string> {
+  return digest(`file ${repo}:${origin}`);
 }
 
 /**
  * The new files that git ignored before, that have the name of an uncommitted or ignored one which is
- * gone, or that have the content of such a file.
+ * gone, and any file that gets the content of such a one.
  */
 export async function findPrivateFiles(
   workspace: Workspace,
@@ -76,9 +88,14 @@ export async function findPrivateFiles(
   checkout: Checkout,
   edits: FileEdit[],
 ): Promise<Private[]> {
-  const added = edits.filter(({ before }) => isAbsent(before));
-  if (!added.length) return [];
-  const copies = await findCopies(workspace, plan, checkout, added);
+  const added = new Set(edits.filter(({ before }) => isAbsent(before)).map(({ path }) => path));
+  const objects = edits.map(({ path, after }) => ({ path, id: blobOf(after) }));
+  const copies = new Map(
+    (await findCopies(workspace, plan, checkout, objects)).map((
+      { path, origin },
+    ) => [path, origin]),
+  );
+  if (!added.size && !copies.size) return [];
   const isGone = (path: string): boolean => !statOf(`${checkout.workTree.root}/${path}`);
   const dirty = Object.keys(plan.history.start[checkout.key]?.dirty ?? {}).filter(isGone);
   const moved = [...(await findPersonsEdits(workspace, plan, checkout, dirty)).values()]
@@ -87,16 +104,17 @@ export async function findPrivateFiles(
   const gone = [...moved, ...ignored.filter(isGone)];
   const written = new Set(listEditedFiles(workspace, sessionsOf(workspace, plan), checkout));
   const findOrigin = (path: string): string | undefined => {
+    if (!added.has(path)) return copies.get(path);
     // What an edit tool wrote in a folder of the person's is the agent's own.
     const mayHold = (origin: string): boolean => !origin.endsWith("/") || !written.has(path);
     return ignored.find((origin) => isAt(origin, path) && mayHold(origin)) ??
       gone.find((origin) => hasNameOf(origin, path) && mayHold(origin)) ?? copies.get(path);
   };
   const found: Private[] = [];
-  for (const [origin, [first]] of Map.groupBy(added.map(({ path }) => path), findOrigin)) {
+  for (const [origin, [first]] of Map.groupBy(edits.map(({ path }) => path), findOrigin)) {
     if (origin === undefined) continue;
     const name = fileName(checkout, first) + (first === origin ? "" : ` (from ${origin})`);
-    found.push({ id: await digest(`file ${fileName(checkout, origin)}`), name });
+    found.push({ id: await idOfFile(checkout.repo, origin), name });
   }
   return found;
 }

@@ -7,9 +7,10 @@ import type { Destruction } from "./unkept.ts";
 
 /** The paths that a word names. Wildcards are expanded in its last part only. */
 function expandWord(folder: string, word: string, home?: string): string[] {
-  // A longer word is no file name, and a variable's value is not known here.
-  if (word.length > 250 || word.includes("$")) return [];
-  const path = absolute(folder, word, home);
+  const known = word.replace(/^\$(PWD|\{PWD\})(?=\/|$)/, ".");
+  // A longer word is no file name, and another variable's value is not known here.
+  if (known.length > 250 || known.includes("$")) return [];
+  const path = absolute(folder, known, home);
   const parent = realTarget(parentOf(path));
   const name = lastName(path);
   if (!/[*?]/.test(name)) return [absolute(parent, name)];
@@ -53,13 +54,11 @@ function listDestroyed(command: LineCommand, home?: string): string[] {
   return program === "mv" && !findWorkTree(target) ? [...sources, ...replaced] : replaced;
 }
 
-export function listDestructions(line: string, cwd: string, home?: string): Destruction[] {
-  return readLine(line, cwd).flatMap((command) => {
-    const { git, folder, replaces } = command;
-    const redirected = replaces.flatMap((word) => expandWord(folder, word, home));
-    return [
-      { paths: [...redirected, ...listDestroyed(command, home)] },
-      { paths: git ? listDiscarded(git) : [], onlyTracked: true },
-    ];
-  }).filter(({ paths }) => paths.length);
+export function readDestruction(line: string, cwd: string, home?: string): Destruction {
+  const commands = readLine(line, cwd);
+  const doomed = commands.flatMap((command) => [
+    ...command.replaces.flatMap((word) => expandWord(command.folder, word, home)),
+    ...listDestroyed(command, home),
+  ]);
+  return { doomed, discarded: commands.flatMap(({ git }) => git ? listDiscarded(git) : []) };
 }

@@ -92,6 +92,7 @@ export async function refuseCleanup(call: HookCall, git: GitCommand): Promise<vo
     );
   }
   // A stash keeps what it removes.
-  const loss = git.name === "clean" && await explainUnkept(call, [{ paths: removed }]);
+  const loss = git.name === "clean" &&
+    await explainUnkept(call, { doomed: removed, discarded: [] }, { sparesIgnored: true });
   if (loss) throw refusal(`${loss} It may be the user's only one.`);
 }

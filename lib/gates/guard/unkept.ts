@@ -1,70 +1,88 @@
-// The person's files of which no copy can be kept: those that git ignores, large ones and those in LFS.
+// Stops a call that would destroy a file of the person's of which no copy can be kept.
 import { Refusal } from "../../base/errors.ts";
-import { absolute, isWithin } from "../../base/paths.ts";
+import { absolute, ancestors } from "../../base/paths.ts";
 import { statOf } from "../../base/read.ts";
 import type { HookCall } from "../../claude/hook.ts";
-import {
-  type EarlierFiles,
-  readEarlierRecord,
-  recordedAt,
-} from "../../evidence/safety/earlier_files.ts";
-import { isRebuilt } from "../../git/ignored.ts";
+import { readEarlierRecord, recordedAt } from "../../evidence/safety/earlier_files.ts";
+import { chooseIgnoredFiles } from "../../evidence/safety/ignored_work.ts";
+import { readStatus } from "../../git/status.ts";
+import { LARGE_FILE, listLfsPaths } from "../../git/store.ts";
+import { findWorkTree } from "../../git/work_tree.ts";
 
-/** The real paths that a call removes or overwrites, with all that is below them. */
+/** The real paths that a call destroys, with all that is below them. */
 export interface Destruction {
-  paths: string[];
-  /** Set when only the changes to tracked files go, as with `git reset --hard`. */
-  onlyTracked?: boolean;
+  /** These are removed or overwritten. */
+  doomed: string[];
+  /** Git discards the changes to the tracked files there. */
+  discarded: string[];
 }
 
-/** An ignored file that would go. Inside an ignored folder, only one from before this turn counts. */
-function findIgnored(call: HookCall, ignored: string[], paths: string[]): string | undefined {
-  const began = recordedAt(call.workspace, call.payload.session);
-  const isOld = (path: string): boolean =>
-    Number(statOf(path)?.mtime) <= began && !isRebuilt(path) && !isRebuilt(`${path}/`);
-  return ignored.find((own) => paths.some((path) => isWithin(path, own)) && statOf(own)) ??
-    paths.find((path) => ignored.some((own) => isWithin(own, path)) && isOld(path));
+/** The real paths of the files, named from `root`, that are at or below one of `paths`. */
+function listTaken(root: string, files: string[], paths: string[]): string[] {
+  const named = new Set(paths);
+  return files.map((file) => absolute(root, file)).filter((path) =>
+    ancestors(path).some((each) => named.has(each)) && statOf(path)
+  );
 }
 
-async function explainUnkeptIn(
-  call: HookCall,
-  root: string,
-  { ignored, untracked, modified }: EarlierFiles,
-  { paths, onlyTracked }: Destruction,
+function describeLoss(path: string, reason: string): string {
+  return `"${path}" would be lost. It is ${reason}, so no copy is kept.`;
+}
+
+/** Snapshots do not look inside a submodule, so git is asked what it held before this turn. */
+async function explainSubmoduleLoss(
+  { workspace, payload }: HookCall,
+  roots: string[],
+  discarded: string[],
 ): Promise<string | undefined> {
-  const inRoot = (names: string[]): string[] => names.map((name) => absolute(root, name));
-  const hidden = !onlyTracked && findIgnored(call, inRoot(ignored), paths);
-  if (hidden) return `"${hidden}" would be lost. Git ignores it, so no copy is kept.`;
-  const taken = inRoot([...modified, ...onlyTracked ? [] : untracked])
-    .filter((own) => paths.some((path) => isWithin(path, own)) && statOf(own));
-  if (!taken.length) return;
-  const { LARGE_FILE, listLfsPaths } = await import("../../git/store.ts");
-  const large = taken.find((path) => statOf(path)!.size > LARGE_FILE);
-  if (large) return `"${large}" would be lost. It is over 4 MiB, so no copy is kept.`;
-  const [inLfs] = await listLfsPaths(taken, { cwd: root, env: call.workspace.env });
-  if (inLfs) return `"${inLfs}" would be lost. It is in LFS, so no copy is kept.`;
+  const root = discarded.length ? findWorkTree(discarded[0])?.root : undefined;
+  if (!root || roots.includes(root) || !ancestors(root).some((each) => roots.includes(each))) {
+    return;
+  }
+  const status = await readStatus({ cwd: root, env: workspace.env });
+  const modified = status.filter(({ kind }) => kind === "modified").map(({ path }) => path);
+  const began = recordedAt(workspace, payload.session);
+  const old = listTaken(root, modified, discarded).find((path) =>
+    Number(statOf(path)?.mtime) <= began
+  );
+  return old && describeLoss(old, "in a repo inside another");
 }
 
-/** Says which file of the person's would be gone for good, if any would. */
+/** Says which file of the person's would be gone for good. With `sparesIgnored`, every ignored one counts. */
 export async function explainUnkept(
   call: HookCall,
-  destructions: Destruction[],
+  { doomed, discarded }: Destruction,
+  { sparesIgnored = false } = {},
 ): Promise<string | undefined> {
-  const record = readEarlierRecord(call.workspace, call.payload.session);
-  for (const destruction of destructions) {
-    for (const [root, files] of Object.entries(record)) {
-      const loss = await explainUnkeptIn(call, root, files, destruction);
-      if (loss) return loss;
+  const { workspace, payload } = call;
+  const record = readEarlierRecord(workspace, payload.session);
+  for (const [root, { ignored, untracked, modified }] of Object.entries(record)) {
+    const { modes, excess } = chooseIgnoredFiles(workspace, root, ignored, doomed);
+    const [first] = sparesIgnored ? modes.keys() : [];
+    if (first) return describeLoss(`${root}/${first}`, "ignored by git");
+    if (excess) {
+      return describeLoss(`${root}/${excess}`, "ignored by git, and large or one of many");
     }
+    const taken = [
+      ...listTaken(root, untracked, doomed),
+      ...listTaken(root, modified, [...doomed, ...discarded]),
+    ];
+    const large = taken.find((path) => statOf(path)!.size > LARGE_FILE);
+    if (large) return describeLoss(large, "over 4 MiB");
+    const [inLfs] = taken.length
+      ? await listLfsPaths(taken, { cwd: root, env: workspace.env })
+      : [];
+    if (inLfs) return describeLoss(inLfs, "in LFS");
   }
+  return await explainSubmoduleLoss(call, Object.keys(record), discarded);
 }
 
 /** Refuses a subagent such a loss. For the main thread, it gives the question for the person. */
 export async function gateUnkept(
   call: HookCall,
-  destructions: Destruction[],
+  destruction: Destruction,
 ): Promise<string | undefined> {
-  const loss = await explainUnkept(call, destructions);
+  const loss = await explainUnkept(call, destruction);
   if (!loss || !call.payload.agent) return loss && `vaultgate: ${loss}`;
   throw new Refusal(
     `${loss} It may be the user's only one, so leave it where it is. Edit it, add to it or use ` +

@@ -1,7 +1,7 @@
 // When a step is approved, the lessons of its rejections become notes about the files concerned.
 import { warnOnFailure } from "../../base/errors.ts";
 import { below, lastName } from "../../base/paths.ts";
-import { fold } from "../../base/text.ts";
+import { fold, namesFile } from "../../base/text.ts";
 import { hunksOfEdit } from "../../git/diff.ts";
 import { storeOptions } from "../../git/store.ts";
 import { listPassages } from "../../knowledge/anchors/passages.ts";
@@ -24,11 +24,11 @@ interface Resolution {
 
 /** The files that a text names by their paths, or else by their bare names. */
 function filesNamedIn(text: string, files: ListedFile[]): ListedFile[] {
-  const has = (name: string): boolean =>
-    new RegExp(`(?<![\\w.-])${RegExp.escape(name)}(?![\\w/-]|\\.\\w)`).test(text);
-  const byPath = files.filter(({ path }) => has(path));
+  const byPath = files.filter(({ path }) => namesFile(text, path));
   const taken = byPath.map(({ path }) => lastName(path));
-  const byName = files.filter(({ path }) => !taken.includes(lastName(path)) && has(lastName(path)));
+  const byName = files.filter(({ path }) =>
+    !taken.includes(lastName(path)) && namesFile(text, lastName(path))
+  );
   return [...byPath, ...byName];
 }
 
