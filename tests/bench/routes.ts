@@ -47,7 +47,7 @@ export async function routes() {
       live(w, [{ prompt: SENTENCE, moves: [...planning, ...agents, ...ending] }], {
         seconds: 600,
         permit: () => true,
-        variables: { PATH, TMPDIR: w.base, ...hub.env },
+        variables: { PATH, TMPDIR: w.temp, ...hub.env },
       }),
     "plan:run": async (w, hub, { planning, agents }) =>
       succeeded(

@@ -187,7 +187,7 @@ Deno.test("the plugin validates and installs, and only a typed /vaultgate:setup 
   // An empty HOME, and no Deno on PATH: setup gets it from npm.
   const variables = {
     ...NETWORK,
-    TMPDIR: w.base,
+    TMPDIR: w.temp,
     PATH: PATH.split(":").filter((folder) => !w.exists(`${folder}/deno`)).join(":"),
   };
   const before = w.tree();

@@ -40,7 +40,7 @@ export async function live(
     program: join(CLIENT_BIN, "claude"),
     cwd: w.path(cwd),
     home: w.home,
-    variables: { PATH, TMPDIR: w.base },
+    variables: { PATH, TMPDIR: w.temp },
     args: ["--permission-mode", mode, ...args],
     ...options,
   });

@@ -72,7 +72,7 @@ export async function unattended(
   const { env } = offlineClient({
     cwd: w.root,
     home: w.home,
-    variables: { PATH: `${CLIENT_BIN}:${path}`, TMPDIR: w.base, ...variables },
+    variables: { PATH: `${CLIENT_BIN}:${path}`, TMPDIR: w.temp, ...variables },
   }, model.url);
   // With a subscription's token the client may ask for its profile. That too must stay on loopback.
   if (env.CLAUDE_CODE_OAUTH_TOKEN) env.HTTPS_PROXY = model.url;

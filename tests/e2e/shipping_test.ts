@@ -82,7 +82,7 @@ Deno.test("a two-repo feature is reviewed as a whole, rejected, mended, shipped,
       () => (assertEquals(hub.pulls, []), bash("vaultgate plan:ship")),
     ],
   }], {
-    variables: { PATH, TMPDIR: w.base, ...hub.env },
+    variables: { PATH, TMPDIR: w.temp, ...hub.env },
     permit: ({ command }) => !command?.includes("plan:ship") || ships++ > 0,
     seconds: 240,
   });

@@ -22,7 +22,7 @@ Deno.test("demo, init and doctor work from an empty HOME and an empty Deno cache
   using w = new Scratch();
   await w.repo("api");
   const source = checkout(w);
-  const env = { ...NETWORK, HOME: w.home, TMPDIR: w.base };
+  const env = { ...NETWORK, HOME: w.home, TMPDIR: w.temp };
   const task = (...args) => run(Deno.execPath(), ["task", "-q", ...args], { cwd: source, env });
   assertMatch(succeeded(await task("demo")).stdout, /REFUSED[^]*done, 3 of 3/);
   // The packages are fetched again when only the cache is emptied.

@@ -6,7 +6,7 @@ import { failed, NETWORK, run, Scratch, succeeded, workspace } from "../support/
 
 /** Runs on an empty HOME and so an empty Deno cache, as on a new machine. */
 async function assertWorks(w, source) {
-  const env = { ...NETWORK, HOME: Deno.makeTempDirSync({ dir: w.base }), TMPDIR: w.base };
+  const env = { ...NETWORK, HOME: Deno.makeTempDirSync({ dir: w.base }), TMPDIR: w.temp };
   const task = (...args) => run(Deno.execPath(), ["task", "-q", ...args], { cwd: source, env });
   assertMatch(succeeded(await task("demo")).stdout, /REFUSED[^]*done, 3 of 3/);
   succeeded(await task("init", w.root));

@@ -210,6 +210,8 @@ let startedRepo: Promise<RepoFiles> | undefined;
 export class Scratch {
   base = makeBase();
   home = join(this.base, "home");
+  /** TMPDIR for the scripts. It holds nothing else, so a grant to write there covers nothing else. */
+  temp = join(this.base, "temp");
   warnings: string[] = [];
   root: string;
   vault: string;
@@ -219,7 +221,9 @@ export class Scratch {
     this.root = join(this.base, name);
     this.vault = join(this.root, "vault");
     this.launcher = join(this.root, ".claude/vaultgate/bin/vaultgate");
-    for (const folder of [this.home, this.root]) Deno.mkdirSync(folder, { recursive: true });
+    for (const folder of [this.home, this.temp, this.root]) {
+      Deno.mkdirSync(folder, { recursive: true });
+    }
   }
 
   [Symbol.dispose](): void {
@@ -371,7 +375,14 @@ export class Scratch {
   ): Promise<RunResult> {
     // `doctor` inspects the copy of the scripts, and another user may be unable to read this checkout.
     if (args[0] === "doctor" || options.uid !== undefined) stopSharingScripts(this.root);
-    const variables = { PATH, NO_COLOR: "1", ...this.cacheVariables, HOME: this.home, ...env };
+    const variables = {
+      PATH,
+      NO_COLOR: "1",
+      ...this.cacheVariables,
+      HOME: this.home,
+      TMPDIR: this.temp,
+      ...env,
+    };
     const caller = { ...options, cwd: this.path(cwd) };
     // A command that the test signals or wraps needs a process of its own.
     const isWatched = options.onStart !== undefined || wrapper.length > 0;
@@ -385,7 +396,13 @@ export class Scratch {
     args: string[],
     { cwd = ".", env, source = SOURCE, ...options }: RunOptions & { source?: string } = {},
   ): Promise<RunResult> {
-    const variables = { ...CACHE, HOME: this.home, INIT_CWD: this.path(cwd), ...env };
+    const variables = {
+      ...CACHE,
+      HOME: this.home,
+      TMPDIR: this.temp,
+      INIT_CWD: this.path(cwd),
+      ...env,
+    };
     const task = ["task", "-q", "--config", join(source, "deno.json"), ...args];
     return run(Deno.execPath(), task, { ...options, cwd: this.path(cwd), env: variables });
   }
@@ -428,7 +445,7 @@ export class Scratch {
       hooks,
       cwd: this.path(cwd),
       home: this.home,
-      variables: { PATH, ...this.cacheVariables, ...variables },
+      variables: { PATH, TMPDIR: this.temp, ...this.cacheVariables, ...variables },
       runShell: shellFor(this.root),
       ...options,
     });

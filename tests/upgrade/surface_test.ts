@@ -25,7 +25,7 @@ async function useEveryCommand(w, commands) {
   };
   const use = async (name, ...args) =>
     commands.includes(name) &&
-    record(name, await w.cli([name, ...args, "--json"], { env: { TMPDIR: w.base } }));
+    record(name, await w.cli([name, ...args, "--json"]));
 
   const { path: master } = await use(
     "plan:new",

@@ -9,7 +9,7 @@ import { clip, oneLine } from "../../base/text.ts";
 import { remove, writeFile } from "../../base/write.ts";
 import { type Hooks, loadedSettings, settingsFiles } from "../../claude/settings.ts";
 import { LEDGER_FILE, MASTER_FILE, planFolder, stepId } from "../../plans/notes/files.ts";
-import { forgetCopy } from "../../plans/store/copy.ts";
+import { backupFolder } from "../../plans/store/copy.ts";
 import { RUNNER_PREFIX } from "../../workspace/sessions.ts";
 import { CONFIG_FILE } from "../../workspace/workspace.ts";
 import { copyFolder } from "../setup/copy.ts";
@@ -18,6 +18,7 @@ import { dispatch, type ToolMove, type Transcript, write } from "../simulation/s
 import { StandIn } from "../simulation/stand_in.ts";
 import { ourHandlers } from "../wiring.ts";
 import { error, type Finding, ok, type Subject } from "./finding.ts";
+import { removeLeftover } from "./shell.ts";
 
 interface Attempt {
   what: string;
@@ -127,7 +128,7 @@ export async function* probe(workspace: Subject, live: boolean): AsyncIterable<F
   } finally {
     // With its plan gone, the session's end makes the hooks forget it.
     remove(folder);
-    forgetCopy(workspace, PLAN);
+    await removeLeftover(workspace.env, backupFolder(workspace, PLAN));
     await standIn.fire("SessionEnd");
   }
 }

@@ -1,4 +1,4 @@
-// What only the system can tell `doctor`, which itself may write nothing in the workspace.
+// What `doctor` asks of a shell, since it may itself write only in its temporary folder.
 import type { Environment } from "../../base/environment.ts";
 import { inheritedVariables, runProgram } from "../../base/programs.ts";
 
@@ -28,4 +28,9 @@ export async function isProgram(env: Environment, name: string, cwd?: string): P
 export async function freeSpace(env: Environment, folder: string): Promise<number> {
   const [, row] = await ask(env, 'df -Pk "$each"', [folder]);
   return Number(/(\d+) +\d+%/.exec(row)?.[1]) * 1024;
+}
+
+/** Removes a folder that the hooks made for the probe. */
+export async function removeLeftover(env: Environment, folder: string): Promise<void> {
+  await ask(env, 'rm -rf "$each"', [folder]);
 }
