@@ -77,10 +77,11 @@ function listCommands(
 /** The ignored files that `.worktreeinclude` lists, and git's hooks if the repo generates them. */
 async function listIncluded({ host, hostOptions: options }: OwnWorktree): Promise<string[]> {
   const hooks = await gitSetting("core.hooksPath", options);
+  const lines = splitLines(readText(`${host.root}/${INCLUDE_FILE}`) ?? "");
   const patterns = [
-    ...statOf(`${host.root}/${INCLUDE_FILE}`) ? [`--exclude-from=${INCLUDE_FILE}`] : [],
-    ...hooks && !/^[~/]/.test(hooks) ? [`--exclude=${resolve("/", hooks)}`] : [],
-  ];
+    ...lines.map((line) => line.trimEnd()).filter((line) => /^[^#]/.test(line)),
+    ...hooks && !/^[~/]/.test(hooks) ? [resolve("/", hooks)] : [],
+  ].map((pattern) => `--exclude=${pattern}`);
   const listed = patterns.length ? await git(["ls-files", "-zoi", ...patterns], options) : "";
   if (!listed) return [];
   const { stdout } = await tryGit(["check-ignore", "-z", "--stdin"], { ...options, input: listed });

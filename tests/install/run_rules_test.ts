@@ -116,6 +116,8 @@ Deno.test("only init --checks fills run.allow, prints it, and keeps the person's
   w.configure({ run: { allow: [allow[0]] } });
   assertStringIncludes(await init("--checks"), `also suggest:\n  ${allow[1]}`);
   assertEquals(stored(), { allow: [allow[0]] });
+  w.write("api/package.json", '{"scripts": {},}');
+  assertStringIncludes(await init("--checks"), 'package.json": it is not valid JSON');
   w.configure({ run: { allow: ["npm test"] } });
   failed(await w.cli(["plan:status"]), 1, "must be a list of permission rules");
 });

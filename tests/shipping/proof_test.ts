@@ -125,6 +125,9 @@ Deno.test("once the base lists signers, only their statement for this repo count
   w.configure({ ship: { signingKey: "~/ci" } });
   succeeded(await ship(w));
   assertStringIncludes(succeeded(await verify()).stdout, "signed by ci.");
+  await changeTrunk(SIGNERS, `# Keys\nthe ${listed.line}`);
+  failed(await verify(), 2, `line 2 of ${SIGNERS} is not a name`);
+  await changeTrunk(SIGNERS, listed.line);
 
   const [text, signature] = [
     await stored(w, "statement.json"),

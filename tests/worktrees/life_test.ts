@@ -1,5 +1,6 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { bash, write } from "../../lib/install/simulation/script.ts";
+import { encodeText } from "../../lib/base/write.ts";
 import { defaultSetUp } from "../../lib/worktrees/set_up.ts";
 import { changesSharedRefs } from "../../lib/gates/guard/shared_refs.ts";
 import { hook, hosted, monorepo, pushed, ship } from "../support/shipping.ts";
@@ -45,7 +46,8 @@ Deno.test("the default set-up comes from the lockfiles", () => {
 Deno.test("a worktree gets the included files, the hooks and the set-up, and none of that is work", async () => {
   using w = await hosted(["api"]);
   w.write("api/.gitignore", ".env\nsecret.key\n.hooks\n");
-  w.write("api/.worktreeinclude", "\uFEFF.env\r\nnotes.txt\r\n");
+  const text = "# secret.key\r\n.env \r\nnotes.txt\r\n";
+  w.write("api/.worktreeinclude", encodeText({ text, encoding: "utf-16le", bom: true }));
   for (const file of [".env", "secret.key", "notes.txt"]) w.write(`api/${file}`, "mine\n");
   Deno.chmodSync(w.write("api/.hooks/pre-commit", `#!/bin/sh\ntouch ${w.base}/hooked\n`), 0o755);
   await w.git("api", "config", "core.hooksPath", ".hooks");

@@ -1,6 +1,6 @@
 // Signs a statement, and checks its signature, with `ssh-keygen`.
 import { heldSigningKey } from "../../base/credentials.ts";
-import { Failure, warnOnFailure } from "../../base/errors.ts";
+import { Failure, Refusal, warnOnFailure } from "../../base/errors.ts";
 import { absolute } from "../../base/paths.ts";
 import {
   inheritedVariables,
@@ -69,7 +69,11 @@ export async function findSigner(
   signature: string,
   signers: string,
 ): Promise<string | undefined> {
-  writeFile(`${state}/signers`, `${splitLines(signers).join("\n")}\n`);
+  // Some versions of `ssh-keygen` call a blank line invalid, and none minds a comment.
+  writeFile(
+    `${state}/signers`,
+    splitLines(signers).map((line) => `${line.trim() || "#"}\n`).join(""),
+  );
   writeFile(`${state}/signature`, signature);
   const run = (action: string, ...flags: string[]): Promise<ProgramResult> =>
     runProgram("ssh-keygen", ["-Y", action, "-f", "signers", "-s", "signature", ...flags], {
@@ -78,7 +82,13 @@ export async function findSigner(
       variables: inheritedVariables(env),
       seconds: SECONDS,
     });
-  for (const name of splitLines((await run("find-principals")).stdout).filter(Boolean)) {
+  const { stdout, stderr } = await run("find-principals");
+  for (const name of splitLines(stdout).filter(Boolean)) {
     if (!(await run("verify", "-n", NAMESPACE, "-I", name)).code) return name;
   }
+  const [, line] = /^signers:(\d+): /m.exec(stderr) ?? [];
+  if (!line) return;
+  throw new Refusal(
+    `line ${line} of ${SIGNERS_FILE} is not a name with no space in it, followed by a public key.`,
+  );
 }

@@ -98,6 +98,9 @@ export async function configure(
 
   const suggested: Record<string, string> = {};
   for (const [name, folder] of Object.entries(repos)) {
+    if (options.checks) {
+      unlessFailed(() => readObject(`${at(folder)}/package.json`), (cause) => edits.note(cause));
+    }
     const command = !Object.hasOwn(config.checks, name) && suggestCheck(at(folder));
     if (command) suggested[name] = command;
   }

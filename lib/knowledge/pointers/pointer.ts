@@ -74,6 +74,7 @@ export function checkNotePath(note: string): void {
   const segments = note.split("/");
   const wrong = (cause: string): Unresolved =>
     new Unresolved("malformed", `The note path ${JSON.stringify(note)} ${cause}.`);
+  if (/\.md\s+$/.test(note)) throw wrong("ends with a space");
   if (!note.endsWith(".md")) throw wrong('does not end in ".md"');
   if (/[\\|:\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/u.test(note)) {
     throw wrong("has a backslash, a pipe, a colon or an invisible character");
