@@ -17,6 +17,7 @@ const check = (folder = ".") => bash(`cd ${folder} && vaultgate check; true`);
 async function withChecks(checks, defaults = {}) {
   const w = await workspace();
   w.write("api/t.sh", "test ! -e broken\n");
+  await w.commit("api");
   w.write(".claude/settings.local.json", { permissions: { allow: ["Bash(sh *)"] } });
   w.configure({ checks: defaults });
   w.p = w.plan(Object.fromEntries(checks.map((_, at) => [`s${at}`, "api"])));

@@ -496,7 +496,7 @@ export async function workspace(
 ): Promise<Scratch> {
   const scratch = new Scratch(name);
   await Promise.all(repos.map((repo) => scratch.repo(repo)));
-  scratch.fixDataFolder();
+  if (!Deno.mainModule.endsWith("/data_folder_test.ts")) scratch.fixDataFolder();
   const install = whole ? init : initWithSharedScripts;
   scratch.vault =
     (await install({ workspace: scratch.root, vault: "vault", ...options }, scratch.environment()))
