@@ -123,16 +123,16 @@ export function setUpClient(
   const own = splitSettings(workspace);
   const isApart = cwd !== root;
   const { project, local } = settingsFiles(root!, env);
+  // In a workspace that it does not trust, the client would not let the planner write a plan.
+  const givesAll = isApart || type === PLANNER;
   const settings = [
-    ...isApart ? parseSettings([project, local]) : [],
+    ...givesAll ? parseSettings([project, local]) : [],
     ...own.settings,
     { permissions: { allow: config.run.allow, deny: NEVER_STARTED }, disableAllHooks: false },
   ];
   writeFile(file, formatJson(settings.reduce(mergeSettings, {})), 0o600);
   const args = ["--settings", file];
-  if (isApart || type === PLANNER) {
-    args.push("--agents", JSON.stringify(defineAgent(workspace, type)));
-  }
+  if (givesAll) args.push("--agents", JSON.stringify(defineAgent(workspace, type)));
   for (const { path } of plan ? listWorkFolders(workspace, plan) : []) {
     const isConfigured = !isApart && workspace.repos.some((repo) => repo.path === path);
     if (!isWithin(cwd, path) && !isConfigured) args.push("--add-dir", path);

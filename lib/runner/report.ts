@@ -64,13 +64,14 @@ export interface RunReport {
 /** The command that runs the plan again within the same bounds. */
 function carryOnCommand(
   id: string,
-  { budget, hours, ship, draft, fix, watch }: RunOptions,
+  { budget, hours, ship, draft, fix, here, watch }: RunOptions,
 ): string {
   return [
     commandFor({ id }, fix ? "plan:fix" : "plan:run"),
     budget && `--budget ${budget}`,
     hours && `--hours ${hours}`,
     !fix && (draft ? "--draft" : ship && "--ship"),
+    fix && here && "--here",
     watch && "--watch",
   ].filter(Boolean).join(" ");
 }

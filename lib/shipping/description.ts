@@ -10,7 +10,7 @@ import { approvedFiles, listFollowUps, noteHistory, SECOND } from "../ledger/his
 import { formatTable, withColumnIf } from "../markdown/table.ts";
 import { FINAL, MASTER, stepNumber } from "../plans/notes/files.ts";
 import { noteName } from "../plans/state/advice.ts";
-import { idsOf, type Plan } from "../plans/state/plan.ts";
+import { idsOf, type Plan, planRepos } from "../plans/state/plan.ts";
 import type { PlanState, StepState } from "../plans/state/state.ts";
 import type { Delivery, Shipment } from "./delivery.ts";
 import { goalOf, stepTitle } from "./messages.ts";
@@ -93,7 +93,10 @@ function listSection(heading: string, items: string[]): string[] {
 function summarize({ plan, repos, workTree }: Delivery): string[] {
   const last = plan.history.reviews.findLast(({ descriptions }) => descriptions);
   const written = new Map(Object.entries(last?.descriptions ?? {}));
-  const own = repos.flatMap((repo) => written.get(repo) ?? []).join("\n\n") || written.get("");
+  // One that names no repo may tell of the others, to readers who have no access to them.
+  const isWhole = planRepos(plan).every((repo) => repos.includes(repo));
+  const own = repos.flatMap((repo) => written.get(repo) ?? []).join("\n\n") ||
+    isWhole && written.get("");
   if (own) return [publicMarkdown(own)];
   // A plan that was given no goal has its title as one.
   const goal = goalOf(plan).split(/\n\s*\n/).filter((each) => each !== plan.title);

@@ -41,10 +41,12 @@ export function pullRequestTitle(plan: Plan): string {
   const title = oneLine(publicMessage(plan.title));
   const subject = plan.steps.map((step) => subjectOf(plan, step)).find(Boolean);
   const type = !TYPE.test(title) && TYPE.exec(publicMessage(subject ?? ""))?.[0];
-  return clip(
-    type ? type + title.replace(/^\p{Lu}(?!\p{Lu})/u, (letter) => letter.toLowerCase()) : title,
-    200,
-  );
+  if (!type) return clip(title, 200);
+  // Linters want no capital there. A name such as `PickType` keeps its own, as code.
+  const rest = /^\p{Lu}\p{Ll}+\p{Lu}/u.test(title)
+    ? title.replace(/^\w+/, "`$&`")
+    : title.replace(/^\p{Lu}(?!\p{Lu})/u, (letter) => letter.toLowerCase());
+  return clip(type + rest, 200);
 }
 
 export function stepMessage(plan: Plan, step: Step): string {

@@ -52,7 +52,7 @@ async function proposeHere(workspace: Workspace, plan: Plan): Promise<CheckoutCh
     const files = oneLine(someOf(await listUncommitted(workspace, checkout), 8));
     if (files) {
       throw new Failure(
-        `Cannot begin ${plan.id} in your checkout: ${checkout.repo} has uncommitted files: ${files}. Commit or stash them.`,
+        `Cannot begin ${plan.id} in your checkout: ${checkout.repo} has uncommitted files: ${files}. Commit them, or run \`git stash -u --\` with their names.`,
       );
     }
     const { base } = await destinationOf(workspace, checkout.workTree, { plan: plan.id });

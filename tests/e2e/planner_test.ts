@@ -157,3 +157,12 @@ Deno.test("a file with clear steps needs no planner, any other gets one, and --p
   failed(await unattended(w, [], ["limits/main", "--request", "x"]), 2, "only one of");
   assertEquals(succeeded(await unattended(w, [], ["--request", "x", "--dry-run"])).requests, []);
 });
+
+Deno.test("a planner writes its plan in a folder of repos that the client does not trust yet", async () => {
+  using w = await hosted(["api"]);
+  const moves = [dispatch("planner", "", bash(NEW), "Planned."), review(notesOf(w).master)];
+  const args = ["--request", "Limit the calls.", "--plan-only"];
+  const run = succeeded(await unattended(w, moves, args, { untrusted: true }));
+  assertStringIncludes(run.json.warnings.join(), "may not trust");
+  assertEquals(run.json.plans[0].steps.map(({ state }) => state), ["pending"]);
+});

@@ -59,8 +59,17 @@ export async function unattended(
   w,
   dispatches,
   args = [],
-  { onStart, onRequest, fakeClock, variables, cwd, wrapper, path = PATH, command = "plan:run" } =
-    {},
+  {
+    onStart,
+    onRequest,
+    fakeClock,
+    untrusted,
+    variables,
+    cwd,
+    wrapper,
+    path = PATH,
+    command = "plan:run",
+  } = {},
 ) {
   const transcript = emptyTranscript();
   await using model = new ScriptedModel(transcript, castInCheckouts(w, dispatches));
@@ -74,6 +83,9 @@ export async function unattended(
     home: w.home,
     variables: { PATH: `${CLIENT_BIN}:${path}`, TMPDIR: w.temp, ...variables },
   }, model.url);
+  if (untrusted) {
+    w.write(`${env.CLAUDE_CONFIG_DIR ?? w.home}/.claude.json`, { hasCompletedOnboarding: true });
+  }
   // With a subscription's token the client may ask for its profile. That too must stay on loopback.
   if (env.CLAUDE_CODE_OAUTH_TOKEN) env.HTTPS_PROXY = model.url;
   const clock = ["run", "-A", "-c", `${SOURCE}/deno.json`, `${SOURCE}/tests/support/fake_clock.ts`];

@@ -479,3 +479,20 @@ Deno.test("work that needs an ignored file is sent back by the clean check, and 
   assertEquals(await w.git(bareOf(w, "api"), "show", "shop/limits:needs.txt"), "data.txt");
   assert(!w.read(w.p.ledger).includes(w.base));
 });
+
+Deno.test("under --here, an ignored file that an executor removes is named and kept", async () => {
+  using w = await hosted(["api"]);
+  w.configure({ run: { allow: ["Bash"] } });
+  w.write("api/.git/info/exclude", ".env\n");
+  w.write("api/.env", "HOST=private\n");
+  const { master, steps: [step] } = await made(w, ["a:api"]);
+  const moves = [
+    review(master),
+    execute(step, bash("rm api/.env; echo a > api/a.js")),
+    review(step),
+  ];
+  const { warnings } = succeeded(await unattended(w, moves, ["--here"])).json;
+  const [, id] = /\.env\. `vaultgate restore (\w+)`/.exec(warnings.join("\n"));
+  succeeded(await w.cli(["restore", id]));
+  assertEquals(w.read("api/.env"), "HOST=private\n");
+});

@@ -348,7 +348,8 @@ Deno.test("one repo's description tells nothing of another repo's steps", async 
     execute(second, write(w.path("web/a.js"), "a\n")),
     review(second),
   );
-  await closeIt(w);
+  const summary = "APPROVED\n\n~~~description\nThe pricing now has a hook.\n~~~";
+  await play(w.s, review(master, summary), bash("vaultgate plan:close --summary Done"));
   const bodies = succeeded(await ship(w, "--json")).json.repos.map(({ body }) => body);
   assertEquals(bodies.map((body) => body.match(/pricing|refund|hook/gi).join().toLowerCase()), [
     "pricing,refund",

@@ -130,6 +130,8 @@ Deno.test("an executor's reason for leaving a finding is read as models write it
       ["- **Left 2:** It is\n  meant.\nCommit: x", "It is meant."],
       ["Left findings 1, 2 and 3: Meant.", "Meant."],
       ["Left #1-3: Meant.", "Meant."],
+      ["- **Deviations:** Left 2: Meant.", "Meant."],
+      ["Left 1: No. Left 2: Meant. Left 3: No.", "Meant."],
       ["Left 12: Another.", undefined],
       ["I left 2: of them", undefined],
     ]

@@ -1,7 +1,9 @@
 // Shipping among ordinary git habits, other plans and monorepos.
 import { assertEquals, assertStringIncludes } from "@std/assert";
-import { bash, write } from "../../lib/install/simulation/script.ts";
+import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
 import { CODEMAP } from "../../lib/markdown/note_files.ts";
+import { loadPlan } from "../../lib/plans/store/load.ts";
+import { pullRequestTitle, stepMessage } from "../../lib/shipping/messages.ts";
 import { firstPacket, planned } from "../support/coverage.ts";
 import {
   bareOf,
@@ -295,4 +297,29 @@ Deno.test("a change that only moves a file among the code maps ships", async () 
   const move = `cd api; mkdir -p ${CODEMAP}; git mv shared.js ${CODEMAP}/a.md; git commit -qm Move`;
   await whole(w, BRANCH, "api", bash(move));
   assertEquals(succeeded(await ship(w, "--json")).json.repos[0].files, ["shared.js"]);
+});
+
+Deno.test("an imported step is quoted whole in its note, and only its title is committed", async () => {
+  using w = await hosted(["api"]);
+  const text = "Globex asks for it.\n\n```yaml\nrepository: a/b\nchecks:\n  - lint\n```";
+  const source =
+    `# PickType throws\n\n## Step 1: Add it\n\n${text}\n\n## Step 2: Use it\n\nCall it.\n`;
+  succeeded(await w.cli(["plan:new", BRANCH, "--from", w.write("../plan.md", source)]));
+  const folder = `${w.vault}/shop/plans/limits`;
+  const note = `${folder}/step-01-add-it.md`;
+  w.s = await w.session();
+  await play(
+    w.s,
+    review(`${folder}/00-master-plan.md`),
+    dispatch("executor", note, "Commit: feat: add it"),
+  );
+  const told = w.s.transcript.told.find(({ who }) => who === "executor").text;
+  assertStringIncludes(told.replace(/^[> ]*> ?/gm, ""), text);
+  const plan = await loadPlan(w.open(), BRANCH);
+  assertEquals([plan.steps[0].repos, plan.steps[0].check], [["api"], undefined]);
+  assertEquals(
+    stepMessage(plan, plan.steps[0]),
+    'feat: add it\n\nDone when: "Add it" is in place, as the plan describes it.\n\nStep 1 of shop/limits.\n',
+  );
+  assertEquals(pullRequestTitle(plan), "feat: `PickType` throws");
 });

@@ -54,11 +54,14 @@ function fitLines(lines: string[], room: number): string[] {
 
 function listChangedFiles(files: DiffFile[], log: string | undefined): string[] {
   const isLogged = log === undefined ? () => true : createLogTest(files, log);
-  return files.map((file) => {
+  const lines = files.map((file) => {
     const countLines = (sign: RegExp): number => file.hunks.join("\n").match(sign)?.length ?? 0;
     const size = `+${countLines(/^\+/gm)} -${countLines(/^-/gm)}`;
     return `- ${file.name} (${file.kind}, ${size})${isLogged(file) ? "" : " NOT IN THE LOG"}`;
   });
+  const legend =
+    "The log is the executors' reports. Check that the step needs what they do not name.";
+  return files.every(isLogged) ? lines : [...lines, legend];
 }
 
 function listWarnings(files: DiffFile[]): string[] {

@@ -37,7 +37,7 @@ async function requireCleanBranch(
     const files = oneLine(someOf(await listUncommitted(workspace, checkout), 8));
     if (!files) continue;
     throw refusal(
-      `it has uncommitted files: ${files}. Commit or stash them, or switch to another branch.`,
+      `it has uncommitted files: ${files}. Commit them, run \`git stash -u --\` with their names, or switch to another branch.`,
     );
   }
 }

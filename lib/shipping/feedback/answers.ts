@@ -8,9 +8,11 @@ const REASON_LENGTH = 1000;
 
 /** The reason that a report gives for leaving the finding with that number. */
 export function reasonIn(report: string, number: number): string | undefined {
-  const lines = report.matchAll(
-    /^[-*+ ]{0,8}[*_]{0,2}Left (?:findings? )?([\d#, &-]+(?:and #?\d+)?)[*_]{0,2} ?[:：][*_]{0,2}(.*(?:\n {2,}\S.*)*)/gim,
-  );
+  // A model often puts it after another label, or several on one line.
+  const lines = report.replace(/(?<=[:.;][*_]{0,2}) (?=[*_]{0,2}Left (findings? )?#?\d)/gi, "\n")
+    .matchAll(
+      /^[-*+ ]{0,8}[*_]{0,2}Left (?:findings? )?([\d#, &-]+(?:and #?\d+)?)[*_]{0,2} ?[:：][*_]{0,2}(.*(?:\n {2,}\S.*)*)/gim,
+    );
   const isNamed = (list: string): boolean =>
     list.matchAll(/(\d+)(?:-(\d+))?/g).some(([, from, to = from]) =>
       Number(from) <= number && number <= Number(to)

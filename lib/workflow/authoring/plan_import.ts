@@ -5,20 +5,21 @@ import { absolute, isWithin } from "../../base/paths.ts";
 import { readText } from "../../base/read.ts";
 import { maskCredentials } from "../../base/secrets.ts";
 import { slugify } from "../../base/slug.ts";
-import { clip, count, oneLine, someOf, withoutColours } from "../../base/text.ts";
+import { clip, count, someOf, withoutColours } from "../../base/text.ts";
 import { shellQuote } from "../../claude/shell.ts";
 import type { Line } from "../../markdown/lines.ts";
 import { textOf } from "../../markdown/sections.ts";
 import { findChecks, type ImportedCheck } from "../../plans/import/checks.ts";
 import { type Handover, type Outline, outlineOf } from "../../plans/import/outline.ts";
 import { reposIn, reposOfStep } from "../../plans/import/repos.ts";
-import { labelOf } from "../../plans/import/words.ts";
 import { stepId } from "../../plans/notes/files.ts";
 import { MAX_STEPS } from "../../plans/store/parse.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { refuseTooMany, type StepDraft } from "./step_drafts.ts";
 
-const DONE_LENGTH = 600;
+const TITLE_LENGTH = 150;
+/** A prompt has room for this much of a step. The master plan has all of it. */
+const TEXT_LENGTH = 6000;
 const SHOWN = 5;
 
 interface ImportedPlan extends Handover, Pick<Outline, "title" | "body"> {
@@ -68,22 +69,16 @@ function draftOutlineSteps(source: Outline, { repos, env, config }: Workspace): 
   const around = repos.filter(({ path }) => repos.length === 1 || isWithin(path, env.cwd))
     .map(({ name }) => name);
   const usual = inPlan.length > 1 ? [] : inPlan.length ? inPlan : around.slice(0, 1);
-  const lead = "this part of the master plan's approach is in place: ";
-  return source.steps.map(({ title, lines }, at) => {
-    const opening = lines[0].text.slice(0, DONE_LENGTH);
-    const words = oneLine(`${labelOf(opening)?.rest ?? opening}\n${textOf(lines.slice(1))}`);
-    return {
-      id: stepId(at + 1, slugify(title)),
-      title,
-      repos: own[at].length ? own[at] : usual,
-      // A label in the step's own text must not be read as a field of its note.
-      doneWhen: lead +
-        clip(words, DONE_LENGTH).replace(
-          /\b(repo\w*|checks?|done when)([*_]{0,2})[:：]/gi,
-          "$1$2,",
-        ),
-    };
-  });
+  return source.steps.map(({ title, lines }, at) => ({
+    id: stepId(at + 1, slugify(title)),
+    title,
+    repos: own[at].length ? own[at] : usual,
+    // This goes in the step's commit, so it has none of the file's text but the title.
+    doneWhen: `"${
+      clip(title.replaceAll('"', ""), TITLE_LENGTH)
+    }" is in place, as the plan describes it.`,
+    text: clip(textOf(lines), TEXT_LENGTH),
+  }));
 }
 
 function repoAt(folder: string | undefined, { config }: Workspace): string | undefined {

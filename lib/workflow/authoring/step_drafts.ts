@@ -8,6 +8,7 @@ import { clip, fold, oneLine } from "../../base/text.ts";
 import { createNote } from "../../base/write.ts";
 import { formatFields } from "../../markdown/field_lines.ts";
 import { protectFromFormatters } from "../../markdown/layout.ts";
+import { quote } from "../../markdown/sections.ts";
 import { cellText, formatTable, withColumnIf } from "../../markdown/table.ts";
 import { plainWords } from "../../markdown/wording.ts";
 import { planFolder, stepId, stepNumber, stepSlug } from "../../plans/notes/files.ts";
@@ -24,6 +25,8 @@ export interface StepDraft {
   title: string;
   repos: string[];
   doneWhen: string;
+  /** What an imported plan says of it. Its note quotes that, so that no line of it is read as a field. */
+  text?: string;
   /** A command, or `none`. */
   check?: string;
   /** The ids of the steps that it waits for, where the plan sets an order. */
@@ -141,7 +144,7 @@ export function writeStepNotes(workspace: Workspace, id: string, steps: StepDraf
   for (const step of steps) {
     if (!(step.doneWhen || step.check) || present.includes(fold(`${step.id}.md`))) continue;
     const doneWhen = step.doneWhen || (/^none$/i.test(step.check ?? "") ? "" : "its check passes.");
-    const fields = stepFields({ ...step, doneWhen });
+    const fields = stepFields({ ...step, doneWhen }) + (step.text ? `\n\n${quote(step.text)}` : "");
     const body = protectFromFormatters(
       fillTemplate("notes/step.md", { title: step.title, fields }),
     );
