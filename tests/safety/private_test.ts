@@ -138,6 +138,7 @@ Deno.test("an agent's scratch file in an ignored folder stays its own in the nex
   using w = await holding({ ".gitignore": "tmp/\n" });
   w.write("api/tmp/old.txt", "private rows\n");
   await planned(w, ["one:api"]);
+  await w.s.prompt("Make some rows.");
   await play(w.s, bash("echo 'made by an agent' > api/tmp/rows.json; sleep 0.05"));
   await play(w.s, bash("vaultgate plan:wait Later"));
   await w.s.fire("Stop", {});

@@ -2,6 +2,7 @@
 import { assert, assertEquals } from "@std/assert";
 import { join } from "@std/path";
 import { write } from "../../lib/install/simulation/script.ts";
+import { SOURCE } from "../../lib/workspace/source.ts";
 import { execute, play, review, succeeded } from "../support/workspace.ts";
 import { installed, NO_HISTORY, RELEASES } from "./release.ts";
 
@@ -23,9 +24,11 @@ async function useEveryCommand(w, commands) {
     keys.push(...keysOf(json, name), `${name} exits ${code}`);
     return json;
   };
+  // The doctor of 4550d44 passes only if the temporary folder holds the workspace.
+  const env = w.source === SOURCE ? {} : { TMPDIR: w.base };
   const use = async (name, ...args) =>
     commands.includes(name) &&
-    record(name, await w.cli([name, ...args, "--json"]));
+    record(name, await w.cli([name, ...args, "--json"], { env }));
 
   const { path: master } = await use(
     "plan:new",

@@ -63,11 +63,9 @@ async function addPersonsFiles(
   const { chooseFiles, hashFiles } = await import("./outside_git.ts");
   // What changed before the last turn ended is either known already, or an agent's.
   const since = recordedAt(workspace, session);
-  const { modes } = chooseFiles(
-    root,
-    paths,
-    (_, { size, ctime }) => size >= LEAST_BYTES && Number(ctime) >= since,
-  );
+  // A move changes only the second time, which Deno gives in whole seconds.
+  const isNew = ({ mtime, ctime }: Deno.FileInfo): boolean => Math.max(Number(mtime), Number(ctime)) >= since;
+  const { modes } = chooseFiles(root, paths, (_, info) => info.size >= LEAST_BYTES && isNew(info));
   for (const [path, entry] of await unlessFailed(() => hashFiles(workspace, root, modes)) ?? []) {
     files.contents[entry.split(" ")[1]] = path;
   }
