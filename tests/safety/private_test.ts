@@ -120,6 +120,22 @@ Deno.test("so is one that is copied over a tracked file, or to its own path in a
   assertStringIncludes(lastReview(w).text, "web:local.yml.");
 });
 
+Deno.test("the person's copy of a plan's file, and boilerplate that an agent types, are no leak", async () => {
+  using w = await holding({ ".gitignore": ".env\nlib/\n" });
+  w.write("api/lib/types.js", "export {};\n");
+  const { steps: [, two] } = await planned(w, ["one:api", "two:api"]);
+  await w.s.prompt("Begin.");
+  await firstPacket(w, bash("echo HOST=localhost > api/.env.example"));
+  await play(w.s, bash("vaultgate plan:wait Later"));
+  await w.s.fire("Stop", {});
+  w.write("api/.env", w.read("api/.env.example"));
+  await w.s.prompt("Go on.");
+  await play(w.s, execute(two, write(w.path("api/global.d.ts"), "export {};\n")), review(two));
+  await closeIt(w);
+  succeeded(await ship(w));
+  assertEquals(await pushedFiles(w), ".env.example\nglobal.d.ts");
+});
+
 Deno.test("a copy that only an earlier commit holds stops the push", async () => {
   using w = await holding({ ".gitignore": "*.csv\n" });
   w.write("api/customers.csv", "private rows\n");

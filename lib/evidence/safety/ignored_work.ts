@@ -39,7 +39,7 @@ export function chooseIgnoredFiles(
   doomed?: string[],
 ): ChosenFiles {
   const began = recordedAt(workspace, workspace.env.session!);
-  const listed = new Set(ignored);
+  const listed = new Set(ignored.map((path) => path.replace(/\/$/, "")));
   const paths = doomed ? listAffected(root, ignored, doomed) : ignored;
   return chooseFiles(root, paths, (path, { mtime }) => listed.has(path) || Number(mtime) <= began);
 }
@@ -71,10 +71,12 @@ export async function rescueIgnoredFiles(
 ): Promise<void> {
   for (const [root, files] of Map.groupBy(stored, ({ root }) => root)) {
     const doomed = files.filter(({ isDoomed }) => isDoomed).map(({ path }) => path);
-    const now = await hashFiles(workspace, root, chooseFiles(root, doomed, () => true).modes);
+    const now = await hashFiles(workspace, root, chooseFiles(root, doomed, () => true).modes, {
+      store: true,
+    });
     const lost = files.filter(({ path, entry, isDoomed }) =>
       isDoomed ? now.get(path) !== entry : !statOf(`${root}/${path}`)
-    ).map(({ path, entry }) => ({ path, entry }));
+    ).map(({ path, entry }) => ({ path, entry, isRaw: true }));
     const workTree = workTreeAt(root);
     if (workTree) await keepLostFiles(workspace, workTree, cause, lost);
   }

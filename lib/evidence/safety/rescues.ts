@@ -13,6 +13,7 @@ import { git } from "../../git/run.ts";
 import { snapshotRepo } from "../../git/snapshot.ts";
 import {
   copyBlobs,
+  LARGE_FILE,
   listLfsPaths,
   objectSizes,
   storeOptions,
@@ -33,6 +34,8 @@ export interface LostFile {
   entry: string;
   /** Set for the version that was in the index. */
   staged?: boolean;
+  /** Set when the blob has the bytes that were on disk, and not what a filter made of them. */
+  isRaw?: boolean;
 }
 
 export interface Rescue {
@@ -121,8 +124,8 @@ export async function keepLostFiles(
     objectSizes(lost.map(({ entry }) => blobOf(entry)), options),
     listLfsPaths(lost.map(({ path }) => path), options),
   ]);
-  const isStored = ({ path, entry, staged }: LostFile): boolean =>
-    sizes.has(blobOf(entry)) && (staged === true || !inLfs.has(path));
+  const isStored = ({ path, entry, staged, isRaw }: LostFile): boolean =>
+    sizes.has(blobOf(entry)) && (staged || isRaw || !inLfs.has(path));
   const rescue: Rescue = {
     id: crypto.randomUUID().slice(0, 8),
     at: env.now().toISOString(),
@@ -153,9 +156,21 @@ async function listReplaced(
   const restored = Map.groupBy(files, ({ path }) => path);
   // No snapshot has an ignored file.
   const inTree = await entriesOf(tree, options);
-  const { modes } = chooseFiles(workTree.root, [...restored.keys()], (path) => !inTree.has(path));
+  const { modes, excess } = chooseFiles(
+    workTree.root,
+    [...restored.keys()],
+    (path, { size }) => !inTree.has(path) || size > LARGE_FILE,
+  );
+  if (excess) {
+    throw new Failure(
+      `Cannot restore over "${workTree.root}/${excess}": no copy of it can be kept. Move it away first.`,
+    );
+  }
   const ignored = await hashFiles(workspace, workTree.root, modes, { store: true });
-  const all: LostFile[] = [...present, ...[...ignored].map(([path, entry]) => ({ path, entry }))];
+  const all: LostFile[] = [
+    ...present,
+    ...[...ignored].map(([path, entry]) => ({ path, entry, isRaw: true })),
+  ];
   return all.filter(({ path, entry, staged }) =>
     restored.get(path)?.some((file) => !file.staged === !staged && file.entry !== entry) ||
     // A file that comes back also takes the place of a folder with its name.

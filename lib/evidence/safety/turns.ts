@@ -64,7 +64,8 @@ async function addPersonsFiles(
   // What changed before the last turn ended is either known already, or an agent's.
   const since = recordedAt(workspace, session);
   // A move changes only the second time, which Deno gives in whole seconds.
-  const isNew = ({ mtime, ctime }: Deno.FileInfo): boolean => Math.max(Number(mtime), Number(ctime)) >= since;
+  const isNew = ({ mtime, ctime }: Deno.FileInfo): boolean =>
+    Math.max(Number(mtime), Number(ctime)) >= since;
   const { modes } = chooseFiles(root, paths, (_, info) => info.size >= LEAST_BYTES && isNew(info));
   for (const [path, entry] of await unlessFailed(() => hashFiles(workspace, root, modes)) ?? []) {
     files.contents[entry.split(" ")[1]] = path;

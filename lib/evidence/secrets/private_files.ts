@@ -7,7 +7,7 @@ import { blobOf, entriesOf, type FileEdit, isAbsent } from "../../git/edits.ts";
 import { isRebuilt } from "../../git/ignored.ts";
 import type { GitObject } from "../../git/objects.ts";
 import { workTreeAt } from "../../git/work_tree.ts";
-import { listExecutorEdits } from "../../ledger/history.ts";
+import { approvedFiles, listExecutorEdits } from "../../ledger/history.ts";
 import type { Plan } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import {
@@ -41,7 +41,7 @@ function hasNameOf(origin: string, path: string): boolean {
     : lastName(path) === lastName(origin);
 }
 
-/** The untracked or ignored file whose content each object has, unless the plan's repo already held that. */
+/** The untracked or ignored file whose content each object has, unless the repo held that or a review approved it. */
 export async function findCopies(
   workspace: Workspace,
   plan: Plan,
@@ -57,11 +57,13 @@ export async function findCopies(
       )
     ),
   );
+  // The person may copy a file of the plan's, such as a sample of their settings.
+  const approved = new Set(approvedFiles(plan.history).map(({ after }) => blobOf(after)));
   const records = sessionsOf(workspace, plan).map((id) => readEarlierRecord(workspace, id));
   const copies = records.flatMap(Object.entries<EarlierFiles>).flatMap(([root, { contents }]) => {
     const isSameRepo = workTreeAt(root)?.commonDir === workTree.commonDir;
     return objects.flatMap((object) => {
-      const origin = contents[object.id];
+      const origin = !approved.has(object.id) && contents[object.id];
       const isItself = isSameRepo && origin === object.path;
       return !origin || isItself || own.has(`${root}/${origin}`) ? [] : { ...object, origin };
     });
@@ -89,7 +91,12 @@ export async function findPrivateFiles(
   edits: FileEdit[],
 ): Promise<Private[]> {
   const added = new Set(edits.filter(({ before }) => isAbsent(before)).map(({ path }) => path));
-  const objects = edits.map(({ path, after }) => ({ path, id: blobOf(after) }));
+  const written = new Set(listEditedFiles(workspace, sessionsOf(workspace, plan), checkout));
+  // An edit tool writes the agent's own text, which may be the same as any file's boilerplate.
+  const objects = edits.filter(({ path }) => !written.has(path)).map(({ path, after }) => ({
+    path,
+    id: blobOf(after),
+  }));
   const copies = new Map(
     (await findCopies(workspace, plan, checkout, objects)).map((
       { path, origin },
@@ -102,7 +109,6 @@ export async function findPrivateFiles(
     .flatMap(({ path, after }) => isAbsent(after) ? [] : path);
   const ignored = listIgnored(workspace, plan, checkout);
   const gone = [...moved, ...ignored.filter(isGone)];
-  const written = new Set(listEditedFiles(workspace, sessionsOf(workspace, plan), checkout));
   const findOrigin = (path: string): string | undefined => {
     if (!added.has(path)) return copies.get(path);
     // What an edit tool wrote in a folder of the person's is the agent's own.

@@ -1,4 +1,5 @@
 // Reads from a shell line which files it removes or overwrites.
+import { unlessFailed } from "../../base/errors.ts";
 import { absolute, lastName, parentOf, realTarget } from "../../base/paths.ts";
 import { entryNames, isFolder } from "../../base/read.ts";
 import { findWorkTree } from "../../git/work_tree.ts";
@@ -6,7 +7,7 @@ import { type GitCommand, hasArgument, type LineCommand, readLine } from "./line
 import type { Destruction } from "./unkept.ts";
 
 /** The paths that a word names. Wildcards are expanded in its last part only. */
-function expandWord(folder: string, word: string, home?: string): string[] {
+function listMatches(folder: string, word: string, home?: string): string[] {
   const known = word.replace(/^\$(PWD|\{PWD\})(?=\/|$)/, ".");
   // A longer word is no file name, and another variable's value is not known here.
   if (known.length > 250 || known.includes("$")) return [];
@@ -17,6 +18,11 @@ function expandWord(folder: string, word: string, home?: string): string[] {
   const source = RegExp.escape(name).replace(/(\\\*)+/g, ".*").replaceAll("\\?", ".");
   const pattern = new RegExp(`^${name.startsWith(".") ? "" : "(?!\\.)"}${source}$`);
   return entryNames(parent).filter((each) => pattern.test(each)).map((each) => `${parent}/${each}`);
+}
+
+/** Deno may not look at some paths, such as those below `/dev`, and none of those is the person's. */
+function expandWord(folder: string, word: string, home?: string): string[] {
+  return unlessFailed(() => listMatches(folder, word, home)) ?? [];
 }
 
 function listOperands(folder: string, args: string[], home?: string): string[] {

@@ -50,10 +50,12 @@ function holdsReceipts({ root, vault, state }: Workspace, folder: string): boole
 /** Refuses a command that writes or removes a ledger or the install. */
 function refuseWrites(call: HookCall, command: LineCommand): void {
   const { program, args, folder, writes } = command;
-  // A longer word is no file name, and a variable's value is not known here.
+  // A longer word is no file name, and a variable's value is not known here. Deno may not look
+  // at the system's own files.
   const pathsIn = (words: string[]): string[] =>
     words.filter((word) => word.length < 250 && !word.startsWith("$"))
-      .map((word) => absolute(folder, word, call.workspace.env.home));
+      .map((word) => absolute(folder, word, call.workspace.env.home))
+      .filter((path) => !/^\/(dev|proc|sys)(\/|$)/.test(path));
   const files = args.filter((word) => !/^(-|if=)/.test(word)).map((word) =>
     word.replace(/^of=/, "")
   );

@@ -1,7 +1,7 @@
 // Stops a call that would destroy a file of the person's of which no copy can be kept.
 import { Refusal } from "../../base/errors.ts";
 import { absolute, ancestors } from "../../base/paths.ts";
-import { statOf } from "../../base/read.ts";
+import { isFolder, statOf } from "../../base/read.ts";
 import type { HookCall } from "../../claude/hook.ts";
 import { readEarlierRecord, recordedAt } from "../../evidence/safety/earlier_files.ts";
 import { chooseIgnoredFiles } from "../../evidence/safety/ignored_work.ts";
@@ -61,12 +61,14 @@ export async function explainUnkept(
     const [first] = sparesIgnored ? modes.keys() : [];
     if (first) return describeLoss(`${root}/${first}`, "ignored by git");
     if (excess) {
-      return describeLoss(`${root}/${excess}`, "ignored by git, and large or one of many");
+      return describeLoss(`${root}/${excess}`, "ignored by git, and large, one of many or a repo");
     }
     const taken = [
       ...listTaken(root, untracked, doomed),
       ...listTaken(root, modified, [...doomed, ...discarded]),
     ];
+    const nested = taken.find(isFolder);
+    if (nested) return describeLoss(nested, "a repo inside another");
     const large = taken.find((path) => statOf(path)!.size > LARGE_FILE);
     if (large) return describeLoss(large, "over 4 MiB");
     const [inLfs] = taken.length
