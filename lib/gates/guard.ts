@@ -21,9 +21,9 @@ const GIT_WORDS = /\b(switch|checkout|branch|worktree|update-ref|fetch|rebase|co
 
 /** Whether the session's record has the file's name, or a folder. Only then are the rules for a Write loaded. */
 function mayBePersons({ workspace, payload }: HookCall, path: string): boolean {
-  const record = statOf(path) && readText(earlierFile(workspace, payload.session), Infinity);
-  const name = JSON.stringify(lastName(path)).slice(1);
-  return Boolean(record) && (record!.includes(name) || record!.includes('/"'));
+  if (!statOf(path)) return false;
+  const record = readText(earlierFile(workspace, payload.session), Infinity) ?? "";
+  return record.includes(JSON.stringify(lastName(path)).slice(1)) || record.includes('/"');
 }
 
 async function gateEdit(call: HookCall, tool: ToolCall<"edit">): Promise<Reply> {

@@ -89,11 +89,8 @@ export async function rescueAfterCall(
   const shown = clip(oneLine(maskSecrets(workspace.env, command)), 80);
   const cause = `An agent's command (${shown}) discarded uncommitted work`;
   await rescueIgnoredFiles(workspace, watch.ignored, cause);
-  const checkouts = checkoutsOf(
-    workspace,
-    undefined,
-    worktreesIn(watch.states),
-  ).filter(({ key }) => watch.states[key]);
+  const checkouts = checkoutsOf(workspace, undefined, worktreesIn(watch.states))
+    .filter(({ key }) => watch.states[key]);
   await Promise.all(checkouts.map(async (checkout) => {
     const earlier = new Set(listEarlierPaths(workspace, checkout));
     await rescueLostWork(workspace, checkout, {

@@ -11,7 +11,8 @@ import { baseBranch } from "../../ledger/history.ts";
 import type { Plan } from "../../plans/state/plan.ts";
 import { CONFIG_FILE, type Workspace } from "../../workspace/workspace.ts";
 import { listChanges } from "../coverage/verify.ts";
-import { findCopies, idOfFile } from "./private_files.ts";
+import { findCopies } from "./copies.ts";
+import { idOfFile } from "./private_files.ts";
 import { adviseOnAccepting, listNames, listSecretNames, recordUnaccepted } from "./refused.ts";
 import { scanObjects, withoutKnown } from "./scan.ts";
 

@@ -3,23 +3,15 @@
 import { digest } from "../../base/digest.ts";
 import { lastName } from "../../base/paths.ts";
 import { statOf } from "../../base/read.ts";
-import { blobOf, entriesOf, type FileEdit, isAbsent } from "../../git/edits.ts";
+import { blobOf, type FileEdit, isAbsent } from "../../git/edits.ts";
 import { isRebuilt } from "../../git/ignored.ts";
-import type { GitObject } from "../../git/objects.ts";
-import { workTreeAt } from "../../git/work_tree.ts";
-import { approvedFiles, listExecutorEdits } from "../../ledger/history.ts";
 import type { Plan } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import {
-  type Checkout,
-  checkoutsOf,
-  fileName,
-  listEditedFiles,
-  sessionsOf,
-} from "../checkouts/checkouts.ts";
+import { type Checkout, fileName, listEditedFiles, sessionsOf } from "../checkouts/checkouts.ts";
 import { outputsOf } from "../checkouts/outputs.ts";
-import { type EarlierFiles, readEarlierFiles, readEarlierRecord } from "../safety/earlier_files.ts";
+import { readEarlierFiles } from "../safety/earlier_files.ts";
 import { findPersonsEdits } from "../safety/persons_work.ts";
+import { findCopies } from "./copies.ts";
 import type { Private } from "./refused.ts";
 
 /** The ignored paths that may be the person's. A run's worktree has only those that its set-up copied or made. */
@@ -41,40 +33,6 @@ function hasNameOf(origin: string, path: string): boolean {
     : lastName(path) === lastName(origin);
 }
 
-/** The untracked or ignored file whose content each object has, unless the repo held that or a review approved it. */
-export async function findCopies(
-  workspace: Workspace,
-  plan: Plan,
-  { repo, workTree }: Pick<Checkout, "repo" | "workTree">,
-  objects: GitObject[],
-): Promise<(GitObject & { origin: string })[]> {
-  const { ends, start } = plan.history;
-  // A session that begins halfway through a plan finds that plan's files untracked too.
-  const own = new Set(
-    checkoutsOf(workspace, plan).flatMap(({ key, workTree: { root } }) =>
-      listExecutorEdits(ends, key).flatMap(({ path, after }) =>
-        isAbsent(after) ? [] : `${root}/${path}`
-      )
-    ),
-  );
-  // The person may copy a file of the plan's, such as a sample of their settings.
-  const approved = new Set(approvedFiles(plan.history).map(({ after }) => blobOf(after)));
-  const records = sessionsOf(workspace, plan).map((id) => readEarlierRecord(workspace, id));
-  const copies = records.flatMap(Object.entries<EarlierFiles>).flatMap(([root, { contents }]) => {
-    const isSameRepo = workTreeAt(root)?.commonDir === workTree.commonDir;
-    return objects.flatMap((object) => {
-      const origin = !approved.has(object.id) && contents[object.id];
-      const isItself = isSameRepo && origin === object.path;
-      return !origin || isItself || own.has(`${root}/${origin}`) ? [] : { ...object, origin };
-    });
-  });
-  const head = start[repo]?.head;
-  if (!copies.length || !head) return copies;
-  const entries = await entriesOf(head, { cwd: workTree.root, env: workspace.env });
-  const committed = new Set(entries.values().map(blobOf));
-  return copies.filter(({ id }) => !committed.has(id));
-}
-
 /** The id by which the person accepts that a file of theirs is published. */
 export function idOfFile(repo: string, origin: string): Promise<string> {
   return digest(`file ${repo}:${origin}`);
@@ -93,15 +51,10 @@ export async function findPrivateFiles(
   const added = new Set(edits.filter(({ before }) => isAbsent(before)).map(({ path }) => path));
   const written = new Set(listEditedFiles(workspace, sessionsOf(workspace, plan), checkout));
   // An edit tool writes the agent's own text, which may be the same as any file's boilerplate.
-  const objects = edits.filter(({ path }) => !written.has(path)).map(({ path, after }) => ({
-    path,
-    id: blobOf(after),
-  }));
-  const copies = new Map(
-    (await findCopies(workspace, plan, checkout, objects)).map((
-      { path, origin },
-    ) => [path, origin]),
-  );
+  const untyped = edits.filter(({ path }) => !written.has(path));
+  const objects = untyped.map(({ path, after }) => ({ path, id: blobOf(after) }));
+  const matches = await findCopies(workspace, plan, checkout, objects);
+  const copies = new Map(matches.map(({ path, origin }) => [path, origin]));
   if (!added.size && !copies.size) return [];
   const isGone = (path: string): boolean => !statOf(`${checkout.workTree.root}/${path}`);
   const dirty = Object.keys(plan.history.start[checkout.key]?.dirty ?? {}).filter(isGone);
