@@ -15,6 +15,7 @@ import {
   play,
   refused,
   review,
+  run,
   succeeded,
 } from "../support/workspace.ts";
 
@@ -110,6 +111,19 @@ Deno.test("Stop names unreviewed code that reached a remote regardless", async (
     bash("vaultgate plan:wait later"),
   );
   assertMatch((await w.s.fire("Stop")).notice, /reached a remote[^|]*: api:x\.js\./);
+});
+
+Deno.test("but not a branch that the person pushed before the plan", async () => {
+  using w = await hosted(["api"]);
+  const lines = [
+    "git switch -qc mine && echo a > mine.js && git add . && git commit -qm Mine",
+    "git push -q origin mine && git switch -q main",
+  ];
+  const env = { HOME: w.home, GIT_COMMITTER_DATE: "2020-01-01T00:00:00Z" };
+  succeeded(await run("sh", ["-c", lines.join(" && ")], { cwd: w.path("api"), env }));
+  await worked(w, ["api"]);
+  await play(w.s, bash("vaultgate plan:wait later"));
+  assertNotMatch((await w.s.fire("Stop")).notice, /remote/);
 });
 
 Deno.test("an agent ships only when the person says yes to that very call", async () => {

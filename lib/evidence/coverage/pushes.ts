@@ -150,13 +150,18 @@ export async function compareCommits(
 export async function findPushedUnapproved(workspace: Workspace, plan: Plan): Promise<string[]> {
   const comparisons: Comparison[] = [];
   for (const checkout of checkoutsIn(workspace, plan, planRepos(plan))) {
-    const start = plan.history.start[checkout.key]?.head;
+    const { head: start, at } = plan.history.start[checkout.key] ?? {};
     const options = { cwd: checkout.workTree.root, env: workspace.env };
     if (!start || !originOf(checkout.workTree)) continue;
     // A remote branch that ends in a commit of a local one was pushed from here, or was pulled.
-    const local = new Set(
-      await gitLines(["rev-list", "--ignore-missing", "--branches", "HEAD", `^${start}`], options),
-    );
+    const listCommits = (...args: string[]): Promise<string[]> =>
+      gitLines(["rev-list", "--ignore-missing", ...args, `^${start}`], options);
+    // The person's other branches count only for what they gained during the plan.
+    const lists = await Promise.all([
+      listCommits("HEAD"),
+      listCommits("--branches", `--since=${at}`),
+    ]);
+    const local = new Set(lists.flat());
     if (!local.size) continue;
     const tips = await gitLines(
       ["for-each-ref", "--format=%(objectname)", "refs/remotes"],
