@@ -2,6 +2,7 @@
 import { isLocked } from "../../base/lock.ts";
 import { pruneStore, storeOptions } from "../../git/store.ts";
 import type { History } from "../../ledger/history.ts";
+import { listPlans } from "../../plans/notes/files.ts";
 import type { Plan } from "../../plans/state/plan.ts";
 import { isLocal } from "../../plans/store/ownership.ts";
 import { runnerLock } from "../../workspace/sessions.ts";
@@ -24,7 +25,9 @@ export async function freeSnapshots(workspace: Workspace, ended: Plan): Promise<
   const open = plans.map(({ history }) => history);
   // A running agent's snapshots are not in a ledger yet. The next plan to end frees these too.
   if (open.some((history) => history.running.length && isLocal(workspace, history))) return;
-  if (plans.some(({ id }) => isLocked(runnerLock(workspace, id)))) return;
+  // A runner also takes snapshots after it has closed its plan, to commit the notes and to ship.
+  const others = listPlans(workspace).filter((id) => id !== ended.id);
+  if (others.some((id) => isLocked(runnerLock(workspace, id)))) return;
   const workTrees = checkoutsOf(workspace, ended).map(({ workTree }) => workTree);
   for (const workTree of new Map(workTrees.map((each) => [each.commonDir, each])).values()) {
     await pruneStore(open.flatMap(listTrees), await storeOptions(workspace, workTree));
