@@ -38,6 +38,11 @@ export function* ancestors(folder: string): Generator<string> {
   yield "/";
 }
 
+/** Like `isWithin`, for many folders at the cost of one. */
+export function isWithinAny(folders: Set<string>, path: string): boolean {
+  return ancestors(path).some((each) => folders.has(each));
+}
+
 /** Where a write to `path` would land, through every symlink, even a dangling one. */
 export function realTarget(path: string, links = 0): string {
   const real = unlessMissing(() => Deno.realPathSync(path));

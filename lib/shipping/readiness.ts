@@ -159,8 +159,9 @@ async function judgeBranch(work: PlanBranch, leftOut: string[] = []): Promise<Re
   // A pull request shows a renamed file once, under its new name.
   const renames = ["diff-tree", "-r", "-z", "-M", "--diff-filter=R", from, to];
   const { stdout } = await tryGit(renames, options);
+  const shown = new Set(covered);
   const oldNames = new Set(
-    parseRawDiff(stdout).filter(({ to }) => covered.includes(to!)).map(({ path }) => path),
+    parseRawDiff(stdout).filter(({ to }) => shown.has(to!)).map(({ path }) => path),
   );
   return { ...work, files: covered.filter((path) => !oldNames.has(path)), unread, leftOut };
 }

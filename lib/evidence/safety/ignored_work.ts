@@ -1,6 +1,6 @@
 // No snapshot holds the person's ignored files. So they are stored before a call that may destroy
 // them, and those that it did destroy are rescued.
-import { ancestors, below, lastName } from "../../base/paths.ts";
+import { below, isWithinAny, lastName } from "../../base/paths.ts";
 import { statOf } from "../../base/read.ts";
 import { findWorkTree, workTreeAt } from "../../git/work_tree.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -17,13 +17,11 @@ export interface StoredFile extends LostFile {
 
 /** The ignored paths at, below or around the real paths `doomed`, from the work tree's top. */
 function listAffected(root: string, ignored: string[], doomed: string[]): string[] {
-  const isAtOrBelow = (paths: Set<string>, path: string): boolean =>
-    ancestors(path).some((each) => paths.has(each));
   const own = new Set(ignored.map((path) => `${root}/${path.replace(/\/$/, "")}`));
   const named = new Set(doomed);
-  const whole = [...own].filter((path) => isAtOrBelow(named, path));
+  const whole = [...own].filter((path) => isWithinAny(named, path));
   const inside = doomed.filter((path) =>
-    isAtOrBelow(own, path) && findWorkTree(path)?.root === root
+    isWithinAny(own, path) && findWorkTree(path)?.root === root
   );
   return [...new Set([...whole, ...inside])].map((path) => below(root, path)!);
 }

@@ -29,7 +29,7 @@ export async function findCopies(
   { repo, workTree }: Pick<Checkout, "repo" | "workTree">,
   objects: GitObject[],
 ): Promise<Copy[]> {
-  const own = listPlansFiles(workspace, plan);
+  let own: Set<string> | undefined;
   const copies: Copy[] = [];
   for (const session of sessionsOf(workspace, plan)) {
     for (const [root, { contents }] of Object.entries(readEarlierRecord(workspace, session))) {
@@ -37,9 +37,9 @@ export async function findCopies(
       for (const object of objects) {
         const origin = contents[object.id];
         const isItself = isSameRepo && origin === object.path;
-        if (origin && !isItself && !own.has(`${root}/${origin}`)) {
-          copies.push({ ...object, origin });
-        }
+        if (!origin || isItself) continue;
+        own ??= listPlansFiles(workspace, plan);
+        if (!own.has(`${root}/${origin}`)) copies.push({ ...object, origin });
       }
     }
   }

@@ -5,7 +5,7 @@ import { isFolder } from "../../base/read.ts";
 import { oneLine, someOf } from "../../base/text.ts";
 import type { HookCall } from "../../claude/hook.ts";
 import { checkoutsIn, INSTALLED_FILES } from "../../evidence/checkouts/checkouts.ts";
-import { changeEarlierRecord } from "../../evidence/safety/earlier_files.ts";
+import { changeEarlierRecord, readEarlierFiles } from "../../evidence/safety/earlier_files.ts";
 import { findPersonsEdits } from "../../evidence/safety/persons_work.ts";
 import { gitPaths } from "../../git/run.ts";
 import { findWorkTree } from "../../git/work_tree.ts";
@@ -54,9 +54,10 @@ export async function guardGitAdd(call: HookCall, git: GitCommand): Promise<void
       );
     }
   }
+  const earlier = new Set(readEarlierFiles(workspace, root)?.untracked);
+  const taken = added.filter((path) => earlier.has(path));
+  if (!taken.length) return;
   await changeEarlierRecord(workspace, session, ({ [root]: files }) => {
-    if (!files) return;
-    const taken = new Set(added).intersection(new Set(files.untracked));
-    files.addedByAgent = [...taken.union(new Set(files.addedByAgent))];
+    if (files) files.addedByAgent = [...new Set([...files.addedByAgent, ...taken])];
   });
 }

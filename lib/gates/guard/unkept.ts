@@ -1,6 +1,6 @@
 // Stops a call that would destroy a file of the person's of which no copy can be kept.
 import { Refusal } from "../../base/errors.ts";
-import { absolute, ancestors } from "../../base/paths.ts";
+import { absolute, isWithinAny } from "../../base/paths.ts";
 import { isFolder, statOf } from "../../base/read.ts";
 import type { HookCall } from "../../claude/hook.ts";
 import { readEarlierRecord, recordedAt } from "../../evidence/safety/earlier_files.ts";
@@ -21,7 +21,7 @@ export interface Destruction {
 function listTaken(root: string, files: string[], paths: string[]): string[] {
   const named = new Set(paths);
   return files.map((file) => absolute(root, file)).filter((path) =>
-    ancestors(path).some((each) => named.has(each)) && statOf(path)
+    isWithinAny(named, path) && statOf(path)
   );
 }
 
@@ -32,11 +32,11 @@ function describeLoss(path: string, reason: string): string {
 /** Snapshots do not look inside a submodule, so git is asked what it held before this turn. */
 async function explainSubmoduleLoss(
   { workspace, payload }: HookCall,
-  roots: string[],
+  roots: Set<string>,
   discarded: string[],
 ): Promise<string | undefined> {
   const root = discarded.length ? findWorkTree(discarded[0])?.root : undefined;
-  if (!root || roots.includes(root) || !ancestors(root).some((each) => roots.includes(each))) {
+  if (!root || roots.has(root) || !isWithinAny(roots, root)) {
     return;
   }
   const status = await readStatus({ cwd: root, env: workspace.env });
@@ -76,7 +76,7 @@ export async function explainUnkept(
       : [];
     if (inLfs) return describeLoss(inLfs, "in LFS");
   }
-  return await explainSubmoduleLoss(call, Object.keys(record), discarded);
+  return await explainSubmoduleLoss(call, new Set(Object.keys(record)), discarded);
 }
 
 /** Refuses a subagent such a loss. For the main thread, it gives the question for the person. */
