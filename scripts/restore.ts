@@ -1,5 +1,5 @@
 // Lists the uncommitted work that agents discarded, or brings some back. Writes the working state,
-// and has git write the files and the index.
+// and the files and the index of the repo that the work was in.
 import { someOf } from "../lib/base/text.ts";
 import { command } from "../lib/cli/command.ts";
 import { describeRescue, listRescues, restoreRescue } from "../lib/evidence/safety/rescues.ts";

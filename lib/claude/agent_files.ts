@@ -57,6 +57,7 @@ export function agentFiles(
 
 /** A file's frontmatter as strict YAML, or the reason why the client cannot read it. */
 export function parseFields(text: string): JsonObject | string {
+  if (!text.startsWith("---")) return 'its first line must be "---".';
   try {
     return asObject(extract(text).attrs);
   } catch (error) {

@@ -28,3 +28,9 @@ export function editedText(
   const edits = name === "Edit" ? [input] : objectsIn(input.edits);
   return edits.length ? edits.reduce<string | undefined>(applyEdit, plainText(current)) : undefined;
 }
+
+/** The lines of `after` that `before` lacks. */
+export function addedText(before: string, after: string): string {
+  const known = new Set(splitLines(before));
+  return splitLines(after).filter((line) => !known.has(line)).join("\n");
+}

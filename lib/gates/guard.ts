@@ -30,6 +30,7 @@ async function gateEdit(call: HookCall, tool: ToolCall<"edit">): Promise<Reply> 
   const { workspace, payload } = call;
   const target = (await import("./guard/targets.ts")).classify(workspace, tool.path);
   if (target.kind === "free") return {};
+  if (target.kind === "memory") return (await import("./guard/memory.ts")).guardMemory(tool);
   if (target.kind === "note") {
     return (await import("./guard/notes.ts")).guardNote(call, tool, target);
   }

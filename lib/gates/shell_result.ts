@@ -17,7 +17,7 @@ const CHECK_CALL = /^(cd \S+ && )?vaultgate check\b([^;&\n]|>&)*$/;
 
 const CHANGES_BRANCH = /\bgit\b.*\b(switch|checkout)\b/;
 
-/** Remembers how an executor's command ended, whether it switched branches, and where it worked. */
+/** Remembers how an executor's command ended, whether it switched branches, and where it worked and wrote. */
 async function recordOutcome(
   call: HookCall<"PostToolUse">,
   { command, background }: ToolCall<"shell">,
@@ -32,12 +32,16 @@ async function recordOutcome(
     .flatMap(({ path }) => findWorkTree(path) ?? []).flatMap(linkedWorktrees)
     .filter((root) => !run.worktrees.includes(root) && isEntered(root));
   const changesBranch = CHANGES_BRANCH.test(command);
-  if (changesBranch || entered.length) {
+  const { listWritten, readLine } = await import("./guard/line.ts");
+  const written = (run.folders ? [] : readLine(command, payload.cwd)).flatMap(listWritten)
+    .filter((word) => !word.startsWith("/dev/")).map(lastName);
+  if (changesBranch || entered.length || written.length) {
     await inSession(call, ({ session }) => {
       const saved = executorRunOf(session, run.agent);
       if (!saved) return;
       if (changesBranch) saved.branchCommands = [...saved.branchCommands ?? [], command];
       saved.worktrees = [...new Set([...saved.worktrees, ...entered])];
+      saved.written = [...new Set([...saved.written, ...written])];
     });
   }
   if (background || payload.backgroundId) return;

@@ -91,7 +91,11 @@ export const COMMANDS: Record<string, Grant & { summary: string }> = {
   },
   "action": { summary: "Do the job of a GitHub action", write: "anywhere", shell: true },
   "plan:override": { summary: "Rule on a plan, as the person", ...WRITER },
-  "restore": { summary: "Bring back uncommitted work that an agent discarded", ...CHECKER },
+  "restore": {
+    summary: "Bring back uncommitted work that an agent discarded",
+    write: "anywhere",
+    run: ["git"],
+  },
   "memory:add": { summary: "Save a note", write: ["memory", "state"], run: ["git"] },
   "memory:search": { summary: "Find the notes that answer a question", ...CHECKER },
   "memory:list": { summary: "List notes by category", run: ["git"] },

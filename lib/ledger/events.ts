@@ -121,11 +121,17 @@ interface OutsideWrite {
   note: string;
 }
 
+/** A change during an executor's run. */
+export interface ExecutorEdit extends FileEdit {
+  /** Set in the person's checkout, when no call of the executor's was seen to write the file. */
+  untraced?: true;
+}
+
 /** The code as an executor left it. */
 export interface ExecutorWork {
   trees?: Trees;
   /** What changed during its run, by checkout. What it only pulled is left out. */
-  changed?: Record<string, FileEdit[]>;
+  changed?: Record<string, ExecutorEdit[]>;
 }
 
 /** What one run cost, its helpers and the times that it was sent back included. */

@@ -11,6 +11,7 @@ import type {
   Dispatch,
   Ended,
   Entry,
+  ExecutorEdit,
   Feedback,
   ListedFile,
   Merged,
@@ -179,7 +180,7 @@ export function approvedFiles({ approvals }: History): ListedFile[] {
 }
 
 /** The edits that executors made in a checkout during those runs, oldest first. */
-export function listExecutorEdits(ends: History["ends"], key: string): FileEdit[] {
+export function listExecutorEdits(ends: History["ends"], key: string): ExecutorEdit[] {
   return ends.flatMap((end) => end.kind !== "review" && end.changed?.[key] || []);
 }
 

@@ -1,7 +1,10 @@
 // One plan of a `plan:run`: its checkout, its steps, and shipping it.
 import type { CheckoutChoice } from "../ledger/events.ts";
+import { commandFor } from "../plans/state/advice.ts";
 import { isOpen, type PlanState } from "../plans/state/state.ts";
+import { loadPlan } from "../plans/store/load.ts";
 import { CleanCheckRefusal } from "../shipping/clean_check.ts";
+import { describeDoubtfulFiles } from "../shipping/consent.ts";
 import { shipPlan } from "../shipping/ship.ts";
 import { leaveWorktrees } from "../shipping/worktrees.ts";
 import { resumePlan } from "../workflow/lifecycle/interruptions.ts";
@@ -28,6 +31,15 @@ async function takeOver({ workspace }: Runner, state: PlanState): Promise<void> 
 /** Gives `undefined` if a step was added, which the plan must do before it ships. */
 async function ship(runner: Runner, id: string): Promise<Hold[] | undefined> {
   const { workspace, progress, options, bounds } = runner;
+  const plan = await loadPlan(workspace, id);
+  // A quick plan is made of the changes that were there, whoever wrote them.
+  const [doubt] = plan.history.quick ? [] : await describeDoubtfulFiles(workspace, plan);
+  if (doubt) {
+    const text = `It is approved, and not pushed. ${doubt} To go ahead, run \`${
+      commandFor(plan, "plan:ship")
+    }\`.`;
+    return [{ stopped: "needs-human", text }];
+  }
   using line = progress.begin(`shipping ${id}`);
   try {
     runner.shipped = await shipPlan(workspace, id, { draft: options.draft, stop: bounds.stop });

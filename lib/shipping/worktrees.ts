@@ -5,8 +5,9 @@ import type { Workspace } from "../workspace/workspace.ts";
 import { removeWorktrees } from "../worktrees/remove.ts";
 import { findPlanBranches, listFilesOnDisk } from "./branches.ts";
 import { commitPlan, withoutLaterEdits } from "./commits.ts";
+import { commitNotes, lacksNotes } from "./notes.ts";
 
-/** Commits the approved work that a closed plan's branches lack, and removes its worktrees. */
+/** Commits the approved work and the notes that a closed plan's branches lack, and removes its worktrees. */
 export async function leaveWorktrees(workspace: Workspace, id: string): Promise<void> {
   const state = await loadState(workspace, id);
   const { plan, phase } = state;
@@ -14,6 +15,7 @@ export async function leaveWorktrees(workspace: Workspace, id: string): Promise<
   const files = listFilesOnDisk(workspace, plan).filter(({ repo }) => hasWorktree(plan, repo));
   for (const work of (await findPlanBranches(workspace, plan, files)).work) {
     await commitPlan(state, withoutLaterEdits(work));
+    if (await lacksNotes(work, "HEAD")) await commitNotes(work);
   }
   await removeWorktrees(workspace, plan);
 }

@@ -496,3 +496,19 @@ Deno.test("under --here, an ignored file that an executor removes is named and k
   succeeded(await w.cli(["restore", id]));
   assertEquals(w.read("api/.env"), "HOST=private\n");
 });
+
+Deno.test("in the person's checkout, a run pushes nothing that they saved meanwhile", async () => {
+  using w = await hosted(["api"]);
+  w.configure({ run: { allow: ["Bash"] } });
+  const { id, master, steps: [step] } = await made(w, ["a:api"]);
+  const save = () => {
+    w.write("api/diary.txt", "saved meanwhile\n");
+    return bash("echo a > api/a.js");
+  };
+  const moves = [review(master), execute(step, save), review(step)];
+  const held = await unattended(w, moves, ["--here", "--ship"]);
+  failed(held, 2, "may be your own, and not an agent's: api:diary.txt.");
+  assertEquals(await pushed(w, "api"), []);
+  succeeded(await w.cli(["plan:ship", id]));
+  assertEquals((await pushed(w, "api")).length, 1);
+});

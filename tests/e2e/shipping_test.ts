@@ -369,3 +369,22 @@ Deno.test("plan:run --draft on a teammate's branch commits no secret, and opens 
   assertEquals(await hub.tip("api", "production"), tip);
   assertNotMatch(await w.git("api", "log", "-p", "--all"), /hunter2/);
 });
+
+Deno.test("notes that could not be committed keep the worktree, and ship later", async () => {
+  using w = await hosted(["."], null);
+  await using hub = new GitHub(w);
+  await hub.host("work", ".");
+  w.configure({ ship: { notes: true } });
+  w.write("vault/Home.md", "# Home\n");
+  await w.commit(".");
+  await w.git(".", "push", "-q", "origin", "main");
+  const hook = w.write(".git/hooks/commit-msg", '#!/bin/sh\n! grep -q "^Record the plan" "$1"\n');
+  Deno.chmodSync(hook, 0o755);
+  const { master, steps: [step] } = await made(w, ["a:work"]);
+  const work = execute(step, write(w.path("a.js"), "x\n"));
+  assertEquals((await unattended(w, [review(master), work, review(step)])).code, 2);
+  Deno.removeSync(hook);
+  succeeded(await ship(w, hub, BRANCH));
+  const files = await w.git(bareOf(w, "."), "ls-tree", "-r", "--name-only", BRANCH);
+  assertStringIncludes(files, "vault/shop/plans/limits/ledger.jsonl");
+});

@@ -54,6 +54,7 @@ Deno.test("doctor finds each way that hooks fail to load or to block", async () 
       [`${w.scripts}/lib/gates/agent_stop.ts`, "throw 1;", "have been altered"],
       [".claude/vaultgate.json", { repos: { api: "api" }, cap: 1 }, '"cap" is not a setting'],
       [".claude/agents/reviewer.md", "---\nname: [\n---\n", "cannot load"],
+      [".claude/agents/reviewer.md", "\n---\nname: reviewer\n---\n", 'first line must be "---"'],
       [".claude/vaultgate.json", { vault: "gone", repos: { api: "api" } }, "no folder is there"],
     ]
   ) {

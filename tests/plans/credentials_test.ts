@@ -1,7 +1,8 @@
 import { assertEquals, assertNotMatch, assertStringIncludes } from "@std/assert";
 import { maskCredentials } from "../../lib/base/secrets.ts";
+import { write } from "../../lib/install/simulation/script.ts";
 import { loadPlan } from "../../lib/plans/store/load.ts";
-import { failed, succeeded, workspace } from "../support/workspace.ts";
+import { allowed, failed, refused, succeeded, workspace } from "../support/workspace.ts";
 
 const SECRET = /Zq8vLm3xTt9w|hunter/;
 
@@ -68,4 +69,17 @@ Deno.test("a revision does not repeat a password that was written into a note by
   const args = ["plan:revise", plan.id, "--reason", "R", "--step", "schema:api:it is fast"];
   failed(await w.cli(args), 2, "holds a credential");
   succeeded(await w.cli([...args, "--check", "schema=npm test"]));
+});
+
+Deno.test("an agent's own edit puts no credential in any note, and may keep one that is there", async () => {
+  using w = await workspace({ repos: ["api"] });
+  const session = await w.session();
+  const line = "Use postgres://app:Zq8vLm3xTt9w@db/app.\n";
+  for (const note of ["agent-notes/projects/api/Context/db.md", "Inbox.md", "a/plans/b/idea.md"]) {
+    const path = w.path(`vault/${note}`);
+    refused(await session.call(write(path, line)), "holds a password");
+    allowed(await session.call(write(path, "Use $DATABASE_URL.\n")));
+    w.write(path, line);
+    allowed(await session.call(write(path, `${line}It is slow.\n`)));
+  }
 });

@@ -202,7 +202,9 @@ Deno.test("before a push the person is asked about the changes that no agent cla
   w.write("api/index.js", "edited meanwhile\n");
   const moves = [
     write(w.path("api/a.js"), "a\n"),
-    bash("echo b > api/made.js"),
+    bash("cd api && echo b > b.js && cat diary.txt index.js > /dev/null"),
+    bash("git -C api config -f made.js a.b c"),
+    bash("git -C api config -f yarn.lock a.b c"),
     "Made made.js, and no old-diary.txt.",
   ];
   await w.s.run(moves, agent);
@@ -217,6 +219,7 @@ Deno.test("before a push the person is asked about the changes that no agent cla
   assertEquals(await pushed(w, "api"), []);
   succeeded(await w.cli(["plan:ship"], { wrapper, input: "y\n" }));
   assertEquals((await pushed(w, "api")).length, 1);
+  assert(!(await w.s.fire("PreToolUse", call)).ask.includes("your own"));
 });
 
 Deno.test("a removed worktree's ignored files are kept, unless set-up or a build made them", async () => {

@@ -76,6 +76,7 @@ const LOSSES = {
   "rm big.db >/dev/stderr 2>/dev/null": "big.db",
   "cp /dev/null big.db": "big.db",
   "rm -f *.db": "big.db",
+  "rm -f {old,big}.db": "big.db",
   "cp .env.example big.db": "big.db",
   "mv big.db /elsewhere/": "big.db",
   "echo | tee big.db": "big.db",
@@ -92,6 +93,7 @@ const HARMLESS = [
   "cp -n .env.example big.db",
   "cp big.db /elsewhere/",
   "mv big.db src/",
+  "cp big.db{,.bak}",
   "rm data/raw/a.csv notes.txt",
   "git restore --staged table.csv",
   "git checkout -b work",
@@ -171,4 +173,19 @@ Deno.test("what cannot be read leaves the other files protected", async () => {
   Deno.chmodSync(w.path("api/database"), 0o755);
   const { contents } = readEarlierRecord(w.open(), "s")[w.path("api")];
   assertEquals(Object.values(contents), [".env"]);
+});
+
+Deno.test("a file that other users could not read comes back so", async () => {
+  using w = await hosted(["api"]);
+  w.write("api/.git/info/exclude", ".env\n");
+  const permissions = { ".env": 0o600, "diary.txt": 0o640, "notes.txt": 0o644 };
+  for (const [name, mode] of Object.entries(permissions)) {
+    Deno.chmodSync(w.write(`api/${name}`, `my own ${name}\n`), mode);
+  }
+  w.s = await w.session();
+  allowed(await w.s.call(bash("rm api/.env api/diary.txt api/notes.txt"), AGENT));
+  for (const { id } of listRescues(w.open())) succeeded(await w.cli(["restore", id]));
+  for (const [name, mode] of Object.entries(permissions)) {
+    assertEquals(Deno.statSync(w.path(`api/${name}`)).mode & 0o777, mode, name);
+  }
 });

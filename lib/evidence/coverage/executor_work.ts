@@ -1,12 +1,14 @@
 // Records what changed while an executor ran. The ledger keeps it, so that every clone knows that work for the plan's own.
-import { editsIfKept, type FileEdit } from "../../git/edits.ts";
+import { lastName } from "../../base/paths.ts";
+import { editsIfKept } from "../../git/edits.ts";
 import { storeOptions } from "../../git/store.ts";
 import { findUpstreamCommit, withoutOldContent } from "../../git/upstream.ts";
-import type { Dispatch, Entry, ExecutorWork, Trees } from "../../ledger/events.ts";
+import type { Dispatch, Entry, ExecutorEdit, ExecutorWork, Trees } from "../../ledger/events.ts";
 import { baseBranch, type History } from "../../ledger/history.ts";
 import { type Plan, planForStep } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { checkoutsOf, codeFilter } from "../checkouts/checkouts.ts";
+import { readEditLog } from "../checkouts/edit_log.ts";
 import { snapshotAll } from "../checkouts/snapshots.ts";
 
 /** The ledger keeps this many files of each repo that is not the step's. */
@@ -26,11 +28,11 @@ function listReposWorkedBeside(
   return beside.flatMap((each) => each === dispatch ? [] : each.repos ?? []);
 }
 
-/** Snapshots the repos as a run leaves them. `worktrees` are those that it worked in. */
+/** Snapshots the repos as a run leaves them. `worktrees` are those that it worked in, and `written` the names of the files that its shell wrote. */
 export async function recordExecutorWork(
   workspace: Workspace,
   whole: Plan,
-  run: { id: string; note: string; repos: string[]; worktrees: string[] },
+  run: { id: string; note: string; repos: string[]; worktrees: string[]; written: string[] },
   needed: string[],
 ): Promise<ExecutorWork & { trees: Trees }> {
   const plan = planForStep(whole, run.note);
@@ -40,7 +42,8 @@ export async function recordExecutorWork(
   const dispatch = history.dispatches.findLast((each) => each.run === run.id);
   if (!dispatch) return { trees };
   const beside = listReposWorkedBeside(history, dispatch);
-  const changed: Record<string, FileEdit[]> = {};
+  const typed = readEditLog(workspace, dispatch.session);
+  const changed: Record<string, ExecutorEdit[]> = {};
   for (const checkout of checkouts) {
     const { key, repo } = checkout;
     const start = dispatch.trees?.[key];
@@ -57,7 +60,12 @@ export async function recordExecutorWork(
       const tip = await findUpstreamCommit(now.head, baseBranch(history, repo), options);
       edits = await withoutOldContent(edits, { tree: now.tree, tip, at: dispatch.at }, options);
     }
-    if (edits.length) changed[key] = isOwn ? edits : edits.slice(0, KEPT_ELSEWHERE);
+    if (!edits.length) continue;
+    const isTraced = (path: string): boolean =>
+      `${checkout.workTree.root}/${path}` in typed || run.written.includes(lastName(path));
+    changed[key] = (isOwn ? edits : edits.slice(0, KEPT_ELSEWHERE)).map((edit) =>
+      history.worktrees || isTraced(edit.path) ? edit : { ...edit, untraced: true }
+    );
   }
   return { trees, changed };
 }

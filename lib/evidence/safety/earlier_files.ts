@@ -1,6 +1,6 @@
 // The record of which files were uncommitted when a session began, or became so between its turns.
 // Those are the person's, and no agent's.
-import { isString, listOf, objectWith, optional, recordOf } from "../../base/json.ts";
+import { isNumber, isString, listOf, objectWith, optional, recordOf } from "../../base/json.ts";
 import { changeJson, recordReader } from "../../base/json_state.ts";
 import { statOf } from "../../base/read.ts";
 import { earlierFile, listSessions, RUNNER_PREFIX } from "../../workspace/sessions.ts";
@@ -17,6 +17,8 @@ export interface EarlierFiles {
   ignored: string[];
   /** The path of each untracked or ignored file, by the blob id of its content. */
   contents: Record<string, string>;
+  /** The permissions of those that other users may not read. Git does not record that. */
+  permissions: Record<string, number>;
   /** Every path that was uncommitted or ignored when the last turn ended. The next prompt removes the list. */
   atRest?: string[];
   /** Those of the untracked files that an agent has since asked git to add. */
@@ -31,6 +33,7 @@ const readRecord = recordReader(objectWith<EarlierFiles>({
   modified: listOf(isString),
   ignored: listOf(isString),
   contents: recordOf(isString),
+  permissions: recordOf(isNumber),
   atRest: optional(listOf(isString)),
   addedByAgent: listOf(isString),
 }));

@@ -22,6 +22,7 @@ import {
 import { listStaged, listUncommitted } from "../../git/uncommitted.ts";
 import { type WorkTree, workTreeAt } from "../../git/work_tree.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { readEarlierFiles } from "./earlier_files.ts";
 import { chooseFiles, hashFiles } from "./outside_git.ts";
 
 const KEPT_DAYS = 30;
@@ -36,6 +37,8 @@ export interface LostFile {
   staged?: boolean;
   /** Set when the blob has the bytes that were on disk, and not what a filter made of them. */
   isRaw?: boolean;
+  /** Set for a file that other users could not read. */
+  permissions?: number;
 }
 
 export interface Rescue {
@@ -126,13 +129,14 @@ export async function keepLostFiles(
   ]);
   const isStored = ({ path, entry, staged, isRaw }: LostFile): boolean =>
     sizes.has(blobOf(entry)) && (staged || isRaw || !inLfs.has(path));
+  const known = readEarlierFiles(workspace, workTree.root)?.permissions;
   const rescue: Rescue = {
     id: crypto.randomUUID().slice(0, 8),
     at: env.now().toISOString(),
     root: workTree.root,
     cause,
     session: env.session,
-    files: lost.filter(isStored),
+    files: lost.filter(isStored).map((file) => ({ ...file, permissions: known?.[file.path] })),
     missing: lost.filter((file) => !isStored(file)).map(({ path }) => path),
   };
   const folder = `${rescuesFolder(workspace)}/${rescue.id}`;
@@ -204,6 +208,9 @@ export async function restoreRescue(workspace: Workspace, id: string): Promise<R
     await setEntries(entriesIn(false), scratch);
     await git(["checkout-index", "--force", "--all"], scratch);
   });
+  for (const { path, staged, permissions } of files) {
+    if (permissions && !staged) Deno.chmodSync(`${root}/${path}`, permissions);
+  }
   await setEntries(entriesIn(true), own);
   return rescue;
 }

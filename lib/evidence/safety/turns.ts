@@ -1,5 +1,6 @@
 // Lists the uncommitted files when a session begins, and when each turn ends and begins.
 import { unlessFailed } from "../../base/errors.ts";
+import { statOf } from "../../base/read.ts";
 import { isRebuilt } from "../../git/ignored.ts";
 import { readStatus, type StatusEntry } from "../../git/status.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -60,6 +61,7 @@ async function addPersonsFiles(
   }
   const paths = [...files.ignored, ...files.untracked];
   if (!paths.length) return;
+  const { blobOf } = await import("../../git/edits.ts");
   const { chooseFiles, hashFiles } = await import("./outside_git.ts");
   // What changed before the last turn ended is either known already, or an agent's.
   const since = recordedAt(workspace, session);
@@ -68,7 +70,10 @@ async function addPersonsFiles(
     Math.max(Number(mtime), Number(ctime)) >= since;
   const { modes } = chooseFiles(root, paths, (_, info) => info.size >= LEAST_BYTES && isNew(info));
   for (const [path, entry] of await unlessFailed(() => hashFiles(workspace, root, modes)) ?? []) {
-    files.contents[entry.split(" ")[1]] = path;
+    files.contents[blobOf(entry)] = path;
+    const permissions = (statOf(`${root}/${path}`)?.mode ?? 0) & 0o777;
+    if (permissions & 0o004) delete files.permissions[path];
+    else files.permissions[path] = permissions;
   }
 }
 
@@ -78,7 +83,8 @@ export async function recordSessionStart(workspace: Workspace, session: string):
   const listings = await listWorkTrees(workspace);
   await changeEarlierRecord(workspace, session, async (record) => {
     for (const each of listings) {
-      const files = { untracked: [], modified: [], ignored: [], contents: {}, addedByAgent: [] };
+      const lists = { untracked: [], modified: [], ignored: [], addedByAgent: [] };
+      const files = { ...lists, contents: {}, permissions: {} };
       await addPersonsFiles(workspace, session, files, each);
       record[each.root] = { ...files, atRest: each.entries.map(({ path }) => path) };
     }

@@ -3,7 +3,7 @@ import { lastName } from "../../base/paths.ts";
 import { listFiles, namesFile } from "../../base/text.ts";
 import type { FileEdit } from "../../git/edits.ts";
 import type { ListedFile } from "../../ledger/events.ts";
-import { approvedFiles } from "../../ledger/history.ts";
+import { approvedFiles, listExecutorEdits } from "../../ledger/history.ts";
 import type { Plan, Step } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import {
@@ -16,17 +16,21 @@ import {
 import { readEditLog } from "../checkouts/edit_log.ts";
 import { listUncommittedAtBase, logOf } from "../packets/notes.ts";
 
-/** Gives a test of whether an edit tool of the plan's sessions wrote a file, or a report names it. */
+/** Gives a test of whether an agent was seen to write a file, or a report names it. */
 export function findClaims(
   workspace: Workspace,
   plan: Plan,
-  { workTree }: Checkout,
+  { key, workTree }: Checkout,
 ): (path: string) => boolean {
   const logs = sessionsOf(workspace, plan).map((session) => readEditLog(workspace, session));
+  const traced = new Set(
+    listExecutorEdits(plan.history.ends, key).flatMap(({ path, untraced }) => untraced ? [] : path),
+  );
   // Under this heading an executor also names what it found, and did not change.
   const reports = logOf(plan.steps).replace(/Deviations\b.*/g, "");
   return (path) =>
-    logs.some((log) => `${workTree.root}/${path}` in log) || namesFile(reports, lastName(path));
+    traced.has(path) || logs.some((log) => `${workTree.root}/${path}` in log) ||
+    namesFile(reports, lastName(path));
 }
 
 /** The changes that no approval covers, and that no agent claims. */

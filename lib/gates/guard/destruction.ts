@@ -20,6 +20,13 @@ function listMatches(folder: string, word: string, home?: string): string[] {
   return entryNames(parent).filter((each) => pattern.test(each)).map((each) => `${parent}/${each}`);
 }
 
+/** The words that `{a,b}` makes of one. Only the first pair of braces is read. */
+function expandBraces(word: string): string[] {
+  const [, before, choices, after] = /^([^{]*)\{([^{}]*,[^{}]*)\}(.*)$/s.exec(word.slice(0, 999)) ??
+    [];
+  return choices?.split(",").map((choice) => before + choice + after) ?? [word];
+}
+
 /** Deno may not look at some paths, such as those below `/dev`, and none of those is the person's. */
 function expandWord(folder: string, word: string, home?: string): string[] {
   return unlessFailed(() => listMatches(folder, word, home)) ?? [];
@@ -45,7 +52,8 @@ function listDiscarded(git: GitCommand): string[] {
 
 /** The paths that the program itself removes or overwrites. */
 function listDestroyed(command: LineCommand, home?: string): string[] {
-  const { program, folder, args } = command;
+  const { program, folder } = command;
+  const args = command.args.flatMap(expandBraces);
   if (!/^(rm|unlink|shred|truncate|tee|cp|mv)$/.test(program)) return [];
   if (hasArgument(command, /^(--append|--no-clobber|-[a-zA-Z]*n[a-zA-Z]*)$/)) return [];
   if (program === "tee" && args.includes("-a")) return [];

@@ -4,8 +4,8 @@ import { absolute, lastName } from "../../base/paths.ts";
 import { allCommands, programStarts, SHELL, type SimpleCommand } from "../../claude/shell.ts";
 import { gitCall } from "../../git/call.ts";
 
-export const WRITES_ALL = /^(rm|rmdir|mv|tee|truncate|unlink|shred|chmod|chown|touch|dd)$/;
-export const WRITES_LAST = /^(cp|ln|install|rsync)$/;
+const WRITES_ALL = /^(rm|rmdir|mv|tee|truncate|unlink|shred|chmod|chown|touch|dd)$/;
+const WRITES_LAST = /^(cp|ln|install|rsync)$/;
 /** The programs that have a rule. A wrapper such as `env -u X` is taken to run the first of them. */
 const GUARDED = [SHELL, WRITES_ALL, WRITES_LAST, /^(vaultgate|deno(@.*)?|claude|git|gh|sed|perl)$/];
 
@@ -60,4 +60,19 @@ export function hasArgument({ args }: { args: string[] }, pattern: RegExp): bool
 /** Whether the command runs one of those vaultgate tasks. A space may stand for the colon. */
 export function runsTask({ program, args }: LineCommand, tasks: RegExp): boolean {
   return program === "vaultgate" && (tasks.test(args[0]) || tasks.test(`${args[0]}:${args[1]}`));
+}
+
+/** The command's arguments that are no flags, and so may name files. */
+export function listFileArguments({ args }: LineCommand): string[] {
+  return args.filter((word) => !/^(-|if=)/.test(word)).map((word) => word.replace(/^of=/, ""));
+}
+
+/** The words that name the files which the command writes or removes. */
+export function listWritten(command: LineCommand): string[] {
+  const { program, writes } = command;
+  const files = listFileArguments(command);
+  const inPlace = /^(sed|perl)$/.test(program) &&
+    hasArgument(command, /^(-[a-zE0-9]*i|--in-place)/);
+  if (WRITES_ALL.test(program) || inPlace) return [...writes, ...files];
+  return WRITES_LAST.test(program) ? [...writes, ...files.slice(-1)] : writes;
 }

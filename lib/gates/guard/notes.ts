@@ -2,8 +2,7 @@
 import { Refusal } from "../../base/errors.ts";
 import { readText } from "../../base/read.ts";
 import { hasCredentials } from "../../base/secrets.ts";
-import { splitLines } from "../../base/text.ts";
-import { editedText, plainText } from "../../claude/edit.ts";
+import { addedText, editedText, plainText } from "../../claude/edit.ts";
 import type { HookCall } from "../../claude/hook.ts";
 import type { Reply } from "../../claude/reply.ts";
 import type { ToolCall } from "../../claude/tools.ts";
@@ -47,8 +46,7 @@ export function noteRefusal(
   { isFrozen, written, key, before, after, role }: NoteEdit,
 ): string | undefined {
   if (after === undefined) return "the edit does not match the note. Read it again.";
-  const known = new Set(splitLines(before));
-  if (hasCredentials(splitLines(after).filter((line) => !known.has(line)).join("\n"))) {
+  if (hasCredentials(addedText(before, after))) {
     return "the edit holds a password or a key, and plans are often shared. Name the variable that " +
       "has it, as in `$PGPASSWORD`, and leave the value out.";
   }

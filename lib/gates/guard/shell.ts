@@ -13,10 +13,10 @@ import {
   type GitCommand,
   hasArgument,
   type LineCommand,
+  listFileArguments,
+  listWritten,
   readLine,
   runsTask,
-  WRITES_ALL,
-  WRITES_LAST,
 } from "./line.ts";
 import { classify } from "./targets.ts";
 
@@ -49,30 +49,21 @@ function holdsReceipts({ root, vault, state }: Workspace, folder: string): boole
 
 /** Refuses a command that writes or removes a ledger or the install. */
 function refuseWrites(call: HookCall, command: LineCommand): void {
-  const { program, args, folder, writes } = command;
+  const { program, folder } = command;
   // A longer word is no file name, and a variable's value is not known here. Deno may not look
   // at the system's own files.
   const pathsIn = (words: string[]): string[] =>
     words.filter((word) => word.length < 250 && !word.startsWith("$"))
       .map((word) => absolute(folder, word, call.workspace.env.home))
       .filter((path) => !/^\/(dev|proc|sys)(\/|$)/.test(path));
-  const files = args.filter((word) => !/^(-|if=)/.test(word)).map((word) =>
-    word.replace(/^of=/, "")
-  );
-  const inPlace = /^(sed|perl)$/.test(program) &&
-    hasArgument(command, /^(-[a-zE0-9]*i|--in-place)/);
-  const written = [
-    ...writes,
-    ...WRITES_ALL.test(program) || inPlace ? files : [],
-    ...WRITES_LAST.test(program) ? files.slice(-1) : [],
-  ];
-  for (const path of pathsIn(written)) {
+  for (const path of pathsIn(listWritten(command))) {
     if (!["install", "ledger"].includes(classify(call.workspace, path).kind)) continue;
     throw new Refusal(
       `Cannot change "${path}": no agent writes a ledger, or vaultgate's config and hooks. Ask the user to make the change.`,
     );
   }
   if (program !== "rm" && program !== "mv") return;
+  const files = listFileArguments(command);
   // A final `*` clears its folder.
   const sources = (program === "mv" ? files.slice(0, -1) : files)
     .map((word) => word.replace(/(^|\/)\*$/, "$1."));

@@ -14,6 +14,8 @@ export type Target =
   | { kind: "settings" }
   | { kind: "ledger" }
   | { kind: "note"; plan: string; key: string }
+  /** Any other note in the vault. */
+  | { kind: "memory" }
   /** Any other file. It is code if it is in a repo. */
   | { kind: "other"; path: string }
   | { kind: "free" };
@@ -52,10 +54,10 @@ function clientFile(workspace: Workspace, path: string): Target | undefined {
 
 function vaultFile(path: string): Target {
   const plan = planAt(path);
-  if (!plan || plan.file.includes("/")) return FREE;
-  if (fold(plan.file) === LEDGER_FILE) return { kind: "ledger" };
-  const key = noteKey(plan.file);
-  return key ? { kind: "note", plan: plan.id, key } : FREE;
+  if (plan && fold(plan.file) === LEDGER_FILE) return { kind: "ledger" };
+  const key = plan && !plan.file.includes("/") && noteKey(plan.file);
+  if (key) return { kind: "note", plan: plan.id, key };
+  return fold(path).endsWith(".md") ? { kind: "memory" } : FREE;
 }
 
 export function innermostRepo({ repos, vault }: Workspace, path: string): Repo | undefined {

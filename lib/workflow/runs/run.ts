@@ -58,6 +58,8 @@ export interface ExecutorRun extends Started {
   earlier: string[];
   /** The linked worktrees that it has worked in. */
   worktrees: string[];
+  /** The names, without their folders, of the files that its shell commands wrote in the person's checkout. */
+  written: string[];
   /** The id of its step's first run. */
   firstRun?: string;
   /** The files in its repos that contracts cite. `told` lists those that it was warned about. */
@@ -76,7 +78,7 @@ export type Run = OpenRun | EndedRun;
 /** Creates an open run. Lists that `known` lacks start empty. */
 export function openRun(known: Started & Partial<Omit<ExecutorRun, "role" | "ended">>): OpenRun {
   if (known.role === "reviewer") return { earlier: [], ...known, role: "reviewer", ended: false };
-  const empty = { earlier: [], worktrees: [], reliances: [], told: [] };
+  const empty = { earlier: [], worktrees: [], written: [], reliances: [], told: [] };
   return { ...empty, ...known, role: "executor", ended: false };
 }
 
