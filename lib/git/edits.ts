@@ -32,6 +32,12 @@ export async function editsBetween(
   return parseRawDiff(await git([...args, from ?? await emptyTree(options), to], options));
 }
 
+/** The paths that a series of edits, oldest first, leaves otherwise than it found them. */
+export function listNetChanges(edits: FileEdit[]): string[] {
+  return [...Map.groupBy(edits, ({ path }) => path)]
+    .filter(([, own]) => own[0].before !== own[own.length - 1].after).map(([path]) => path);
+}
+
 export function emptyTree(options: GitOptions): Promise<string> {
   return gitValue(["mktree"], { ...options, input: "" });
 }

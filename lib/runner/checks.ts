@@ -127,7 +127,7 @@ async function reportBaseFailure(
   if (hasWorktree(plan, repo) && await passesForPerson(workspace, repo, command)) {
     throw new Failure(
       `${check} passes in your checkout of ${repo}, and fails in a new one. Its log: ${log}. ` +
-        `If it needs commits that only you have, push them or run with --base HEAD. ${SET_UP_CURES}`,
+        `If the remote has newer commits, one of them may break it. If it needs commits that only you have, push them or run with --base HEAD. ${SET_UP_CURES}`,
     );
   }
   workspace.env.warn(

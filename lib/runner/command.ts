@@ -23,7 +23,7 @@ export function readBounds(flags: Partial<Flags<typeof BOUND_FLAGS>>): Limits {
 export function resultOfRun(report: RunReport): Result {
   return {
     text: reportText(report),
-    json: { stopped: null, ...report },
+    json: { ...report, stopped: report.stopped ?? null },
     code: report.stopped ? 2 : 0,
   };
 }

@@ -6,9 +6,9 @@ import { KEPT_TEXT, type Review } from "../ledger/events.ts";
 import { CLEAN_CHECK } from "../ledger/history.ts";
 import { quote } from "../markdown/sections.ts";
 import { FINAL } from "../plans/notes/files.ts";
-import type { Plan, Step } from "../plans/state/plan.ts";
+import type { Step } from "../plans/state/plan.ts";
 import { type PlanState, reviewStateFor } from "../plans/state/state.ts";
-import { topOf } from "../plans/store/worktree_paths.ts";
+import { withoutLocalPaths } from "../plans/store/worktree_paths.ts";
 import type { CleanCheckRefusal } from "../shipping/clean_check.ts";
 import { commitStep } from "../shipping/commits.ts";
 import { stepMessage } from "../shipping/messages.ts";
@@ -31,15 +31,9 @@ export function listUncommittedSteps({ plan, steps }: PlanState): Step[] {
   return steps.flatMap(({ step, phase }) => phase === "approved" && keys.has(step.key) ? step : []);
 }
 
-/** Makes the paths in a text relative, as vaults are shared and pull requests are public. */
-export function withoutLocalPaths(workspace: Workspace, plan: Plan, text: string): string {
-  return text.replaceAll(`${workspace.worktrees}/${plan.id}/clean`, ".")
-    .replaceAll(topOf(workspace, plan), ".").replaceAll(workspace.env.home ?? "~", "~");
-}
-
 /** The end of what a program printed, for the ledger. */
-function quoteOutput(workspace: Workspace, plan: Plan, output: string): string {
-  const text = withoutLocalPaths(workspace, plan, output);
+function quoteOutput(workspace: Workspace, output: string): string {
+  const text = withoutLocalPaths(workspace, output);
   return text.length > KEPT_TEXT / 2 ? `…${text.slice(-KEPT_TEXT / 2)}` : text;
 }
 
@@ -65,7 +59,7 @@ export async function commitApproved(
       const lead =
         `It was approved, but a commit hook refused it, with the subject "${subject}". Fix the code, ` +
         'or give another "Commit:" line. Leave the hook and its settings as they are.';
-      const text = `${lead}\n${quoteOutput(workspace, plan, error.message)}`;
+      const text = `${lead}\n${quoteOutput(workspace, error.message)}`;
       const returned = { kind: "returned", note: step.key, text } as const;
       await changePlan(workspace, plan.id, () => ({ events: [returned] }));
     }
@@ -84,7 +78,7 @@ export async function addStepForCleanCheck(
     const round = plan.history.reviews.filter(({ type }) => type === CLEAN_CHECK).length + 1;
     isAdded = round <= plan.rules.caps.plan;
     if (!isAdded) return {};
-    const text = quoteOutput(workspace, plan, failure.findings);
+    const text = quoteOutput(workspace, failure.findings);
     const review: Review = {
       kind: "review",
       run: crypto.randomUUID(),

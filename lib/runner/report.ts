@@ -12,7 +12,7 @@ import { costText, type TotalCost } from "../ledger/cost.ts";
 import { listFollowUps } from "../ledger/history.ts";
 import { MASTER, planFolder } from "../plans/notes/files.ts";
 import type { PlanState } from "../plans/state/state.ts";
-import { findWorktreeFolder } from "../plans/store/worktree_paths.ts";
+import { findWorktreeFolder, withoutLocalPaths } from "../plans/store/worktree_paths.ts";
 import { shipText } from "../shipping/report.ts";
 import type { ShipReport } from "../shipping/ship.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -148,16 +148,15 @@ export function reportText(report: RunReport): string {
 
 /** Appends the report to a note beside each plan. Paths are made relative, as vaults are shared. */
 export async function saveReport(
-  { root, vault, worktrees, env }: Workspace,
+  workspace: Workspace,
   report: RunReport,
 ): Promise<void> {
+  const { vault, worktrees, env } = workspace;
   for (const plan of report.plans) {
-    let body = listSections({ ...report, plans: [plan] }).map(({ heading, items }) =>
+    const text = listSections({ ...report, plans: [plan] }).map(({ heading, items }) =>
       `${heading}:\n\n${items.map((item) => `- ${inline(item)}`).join("\n")}`
     ).join("\n\n");
-    body = body.replaceAll(vault, ".").replaceAll(worktrees, "WORKTREES");
-    if (root) body = body.replaceAll(root, ".");
-    if (env.home) body = body.replaceAll(env.home, "~");
+    const body = withoutLocalPaths(workspace, text.replaceAll(worktrees, "WORKTREES"));
     const folder = vaultPath(vault, planFolder(plan.id));
     const link = `[[${planFolder(plan.id)}/${MASTER}|${plan.id}]]`;
     const append = (text = `# Runs\n\nWhat \`plan:run\` did with ${link}.\n`): string =>

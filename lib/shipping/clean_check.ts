@@ -10,7 +10,7 @@ import { checkoutsIn } from "../evidence/checkouts/checkouts.ts";
 import { readCheckRuns } from "../evidence/checks/results.ts";
 import { type WantedCheck, wantedChecks } from "../evidence/checks/wanted.ts";
 import { isAbsent } from "../git/edits.ts";
-import { commitAt } from "../git/log.ts";
+import { commitAt, mergeBase } from "../git/log.ts";
 import { approvedFiles } from "../ledger/history.ts";
 import { commandFor } from "../plans/state/advice.ts";
 import { type Plan, planRepos } from "../plans/state/plan.ts";
@@ -69,10 +69,14 @@ function isComparable({ history }: Plan, { own, command }: WantedCheck): boolean
     );
 }
 
-/** Throws if the work breaks a check. If the check cannot be confirmed, it gives the reason. */
+/**
+ * Throws if the work breaks a check. If the check cannot be confirmed, it gives the reason. `from`
+ * is where the commit leaves its base, which is later than the plan's start once the base is merged.
+ */
 export async function requireCleanCheck(
   work: PlanBranch,
   commit: string,
+  from: string,
 ): Promise<string | undefined> {
   const { workspace, plan } = work;
   const checks = listAgreedChecks(work);
@@ -92,7 +96,8 @@ export async function requireCleanCheck(
       ? commit
       : branch && await commitAt(`refs/heads/${branch}`, options) || base;
     if (tip) tips[repo] = tip;
-    if (base) bases[repo] = base;
+    if (!base) continue;
+    bases[repo] = isPushed && await mergeBase([base, from], options) === base ? from : base;
   }
   const asked = await digest(JSON.stringify([tips, checks, workspace.config.setup]));
   const passed = `${workspace.state}/shipping/${plan.id}/passed`;

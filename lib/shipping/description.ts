@@ -12,6 +12,7 @@ import { FINAL, MASTER, stepNumber } from "../plans/notes/files.ts";
 import { noteName } from "../plans/state/advice.ts";
 import { idsOf, type Plan, planRepos } from "../plans/state/plan.ts";
 import type { PlanState, StepState } from "../plans/state/state.ts";
+import { withoutLocalPaths } from "../plans/store/worktree_paths.ts";
 import type { Delivery, Shipment } from "./delivery.ts";
 import { goalOf, stepTitle } from "./messages.ts";
 import { publicLine, publicMarkdown } from "./public_text.ts";
@@ -158,7 +159,7 @@ export function describePlan(state: PlanState, delivery: Delivery, all: Shipment
     ...unconfirmed ? [`**Not confirmed on a clean checkout:** ${publicLine(unconfirmed)}`] : [],
     ...listSection("Related pull requests", related),
   ];
-  return findSecrets(parts.join("\n\n").trim()).text;
+  return findSecrets(withoutLocalPaths(delivery.workspace, parts.join("\n\n").trim())).text;
 }
 
 /** A description's summary, and all from the evidence on. */

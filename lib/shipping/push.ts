@@ -5,13 +5,12 @@ import { findSecrets } from "../base/secrets.ts";
 import { oneLine, someOf } from "../base/text.ts";
 import { explainPrivateContent } from "../evidence/secrets/commits.ts";
 import { gitAsPerson } from "../git/commit.ts";
-import { entriesOf, hasEntry } from "../git/edits.ts";
 import { askRemoteTip, NOTHING_ELSE } from "../git/remote.ts";
 import { gitSetting } from "../git/run.ts";
 import type { PlanBranch } from "./branches.ts";
 import { requireCleanCheck } from "./clean_check.ts";
 import { pushStatement, writeStatement } from "./proof.ts";
-import { requireCoverage } from "./readiness.ts";
+import { listMissingChanges, requireCoverage } from "./readiness.ts";
 import { requirePublishedSubmodules } from "./submodules.ts";
 import { mayMoveBranch } from "./target.ts";
 
@@ -40,21 +39,12 @@ async function requireOwnBranch(work: PlanBranch): Promise<string | undefined> {
   );
 }
 
-/** Coverage judges only what a commit changes, so this refuses one that lacks an approved change. */
 async function requireApprovedContent(work: PlanBranch, commit: string): Promise<void> {
-  const { plan, repos, approved, branch, options } = work;
-  const entries = await entriesOf(commit, options);
-  const differing = [...approved].filter(([path, entry]) => !hasEntry(entries, path, entry))
-    .map(([path]) => path);
-  if (!differing.length) return;
-  // A file may also differ because upstream's edits were merged into it.
-  const began = plan.history.start[repos[0]]?.head;
-  const atStart = began ? await entriesOf(began, options) : new Map();
-  const missing = differing.filter((path) => entries.get(path) === atStart.get(path));
+  const missing = await listMissingChanges(work, commit);
   if (!missing.length) return;
   const names = oneLine(someOf(missing, 8));
   throw new Refusal(
-    `Cannot push ${branch}: its commit lacks the approved changes to ${names}. Commit them on that branch, and ship again.`,
+    `Cannot push ${work.branch}: its commit lacks the approved changes to ${names}. Commit them on that branch, and ship again.`,
   );
 }
 
@@ -108,7 +98,7 @@ export async function preparePush(
   await requirePublishedSubmodules(work, range);
 
   if (isUnfinished || !remote) return { remoteTip, send: () => sendCommit(work, commit, []) };
-  const unconfirmed = await requireCleanCheck(work, commit);
+  const unconfirmed = await requireCleanCheck(work, commit, range.from);
 
   const statement = await writeStatement(work, range);
   async function send(pushOptions: string[] = []): Promise<string> {

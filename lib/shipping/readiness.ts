@@ -112,6 +112,19 @@ export async function requireCoverage(
   throw new UnreviewedChanges(plan, cause, uncovered.map((path) => fileName(ownerOf(path)!, path)));
 }
 
+/** Coverage judges only what a commit changes, so this finds the approved changes that it lacks. */
+export async function listMissingChanges(work: PlanBranch, commit: string): Promise<string[]> {
+  const { plan, repos, approved, options } = work;
+  const entries = await entriesOf(commit, options);
+  const differing = [...approved].filter(([path, entry]) => !hasEntry(entries, path, entry))
+    .map(([path]) => path);
+  if (!differing.length) return [];
+  // A file may also differ because upstream's edits were merged into it.
+  const began = plan.history.start[repos[0]]?.head;
+  const atStart = began ? await entriesOf(began, options) : new Map();
+  return differing.filter((path) => entries.get(path) === atStart.get(path));
+}
+
 /** A monorepo's uncommitted files that are in none of its repos, such as a lock file at its top. */
 async function listFilesOutsideRepos(work: PlanBranch): Promise<string[]> {
   const { workspace, workTree, now, options } = work;
@@ -175,6 +188,9 @@ export async function findReadyBranches(workspace: Workspace, plan: Plan): Promi
     ready.push(await judgeBranch(each, each.tip ? [] : await requireUnchanged(each, now)));
   }
   for (const each of await findFinishedBranches(workspace, plan)) {
+    const undone = await listMissingChanges(each, each.now.tree);
+    const names = undone.map((path) => `${each.repos[0]}:${path}`);
+    if (names.length) throw new UnreviewedChanges(plan, "approved changes were undone", names);
     ready.push(await judgeBranch(each));
   }
   return ready;

@@ -4,6 +4,7 @@ import { Failure } from "../base/errors.ts";
 import { withLock } from "../base/lock.ts";
 import { entryNames, statOf } from "../base/read.ts";
 import { remove, writeFile } from "../base/write.ts";
+import { changeOutputs, copiesKey } from "../evidence/checkouts/outputs.ts";
 import { gitAsPerson } from "../git/commit.ts";
 import { commitAt } from "../git/log.ts";
 import { findGitValue } from "../git/run.ts";
@@ -29,6 +30,7 @@ async function clear(worktree: OwnWorktree): Promise<void> {
   const { root, host } = worktree;
   writeFile(markerOf(worktree, "unfinished"), "");
   remove(markerOf(worktree, "set-up"));
+  remove(markerOf(worktree, "first-set-up"));
   remove(root);
   // `git worktree prune` would also forget the person's worktrees on a drive that is not mounted.
   if (!linkedWorktrees(host).includes(root)) return;
@@ -40,6 +42,9 @@ export function discardWorktree(workspace: Workspace, worktree: OwnWorktree): Pr
   return withWorktreesLocked(workspace, async () => {
     await clear(worktree);
     remove(markerOf(worktree, "unfinished"));
+    for (const key of [worktree.root, copiesKey(worktree.root)]) {
+      await changeOutputs(workspace, key, () => []);
+    }
   });
 }
 

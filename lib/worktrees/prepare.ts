@@ -6,10 +6,11 @@ import { below, isWithin, lastName, parentOf } from "../base/paths.ts";
 import { runAsPerson } from "../base/programs.ts";
 import { isFolder, statOf } from "../base/read.ts";
 import { oneLine, someOf } from "../base/text.ts";
+import { listNetChanges } from "../git/edits.ts";
 import { commitAt } from "../git/log.ts";
 import { findWorkTree, workTreeAt } from "../git/work_tree.ts";
-import type { Returned } from "../ledger/events.ts";
-import { isApart } from "../ledger/history.ts";
+import type { Committed, Returned } from "../ledger/events.ts";
+import { isApart, listExecutorEdits, noteHistory } from "../ledger/history.ts";
 import type { Plan, Step } from "../plans/state/plan.ts";
 import { isOpen, stateOf } from "../plans/state/state.ts";
 import { topOf } from "../plans/store/worktree_paths.ts";
@@ -30,19 +31,24 @@ function listLostFiles(
 ): string[] {
   const isThere = isApart(history, step.key) ? lastName(folder) === step.key : isMain;
   if (!isThere || !step.repos.some((repo) => repos.includes(repo))) return [];
+  // A commit names no step if its step already had one.
+  const isStepsOwn = ({ repo, steps }: Committed): boolean =>
+    repos.includes(repo) && (steps.includes(step.key) || (isMain && !steps.length));
   const settled = history.entries.findLastIndex((entry) =>
     entry.kind === "committed"
-      ? repos.includes(entry.repo) && entry.steps.includes(step.key)
+      ? isStepsOwn(entry)
       : entry.kind === "returned" && entry.note === step.key && entry.text === LOST
   );
-  const files = history.entries.slice(settled + 1).flatMap((entry) => {
-    if ((entry.kind !== "report" && entry.kind !== "ended") || entry.note !== step.key) return [];
-    if (entry.trees && !entry.trees[repos[0]]) return ["its partial edits"];
-    return repos.flatMap((repo) =>
-      (entry.changed?.[repo] ?? []).map(({ path }) => `${repo}:${path}`)
-    );
-  });
-  return [...new Set(files)];
+  const later = new Set(history.entries.slice(settled + 1));
+  const ends = noteHistory(history, step.key).ends.filter((end) =>
+    end.kind !== "review" && later.has(end)
+  );
+  const files = repos.flatMap((repo) =>
+    listNetChanges(listExecutorEdits(ends, repo)).map((path) => `${repo}:${path}`)
+  );
+  return ends.some(({ trees }) => trees && !trees[repos[0]])
+    ? [...files, "its partial edits"]
+    : files;
 }
 
 /** Sends the steps whose uncommitted work went with a worktree back to an executor, and tells the person. */
@@ -127,7 +133,10 @@ export async function prepareWorktrees(
   const worktrees = await restoreWorktrees(workspace, plan, repos);
   const problem = await explainWrongImports(workspace, plan, worktrees);
   if (problem) throw new Failure(`${problem} Or run with --here.`);
-  for (const worktree of worktrees) await setUpWorktree(workspace, worktree);
+  for (const worktree of worktrees) {
+    const hasWork = worktree.repos.some((repo) => plan.history.workedRepos.has(repo));
+    await setUpWorktree(workspace, worktree, { hasWork });
+  }
 }
 
 /** Removes the locks that a killed git left in the plan's worktrees. No agent may be at work there. */

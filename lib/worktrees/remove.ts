@@ -7,7 +7,7 @@ import { listFiles, timestamp } from "../base/text.ts";
 import { remove } from "../base/write.ts";
 import { sessionsOf } from "../evidence/checkouts/checkouts.ts";
 import { readEditLog } from "../evidence/checkouts/edit_log.ts";
-import { changeOutputs, outputsOf } from "../evidence/checkouts/outputs.ts";
+import { outputsOf } from "../evidence/checkouts/outputs.ts";
 import { gitAsPerson } from "../git/commit.ts";
 import { isRebuilt } from "../git/ignored.ts";
 import { gitPaths, tryGit } from "../git/run.ts";
@@ -94,7 +94,6 @@ export async function removeWorktree(
     listFiles(`In no commit, and kept in "${kept}"`, files).forEach(workspace.env.warn);
   } else if (!statOf(markerOf(worktree, "unfinished")) && entryNames(root).length) return;
   await discardWorktree(workspace, worktree);
-  await changeOutputs(workspace, root, () => []);
 }
 
 /** Removes the worktrees of a closed plan whose work is committed. Its branches stay. */

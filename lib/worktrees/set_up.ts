@@ -8,6 +8,7 @@ import { isFolder, readText, statOf } from "../base/read.ts";
 import { oneLine, splitLines } from "../base/text.ts";
 import { writeFile } from "../base/write.ts";
 import { checkoutsIn } from "../evidence/checkouts/checkouts.ts";
+import { changeOutputs, copiesKey } from "../evidence/checkouts/outputs.ts";
 import { gitAsPerson } from "../git/commit.ts";
 import { git, gitSetting, tryGit } from "../git/run.ts";
 import { CONFIG_FILE, type Workspace } from "../workspace/workspace.ts";
@@ -92,6 +93,11 @@ async function copyIncluded(workspace: Workspace, worktree: OwnWorktree): Promis
   const paths = await listIncluded(worktree);
   // They may be private, and the rule that ignores them may not be committed.
   await addBaseOutputs(workspace, worktree, paths);
+  await changeOutputs(
+    workspace,
+    copiesKey(worktree.root),
+    (known) => [...new Set([...known, ...paths])],
+  );
   for (const path of paths) {
     const [from, to] = [worktree.host, worktree].map(({ root }) => `${root}/${path}`);
     if (!statOf(from)?.isFile || statOf(to)) continue;
@@ -111,8 +117,15 @@ async function updateSubmodules({ root, host }: OwnWorktree): Promise<void> {
   await run("submodule", "-q", "foreach", "git submodule -q update --init --recursive");
 }
 
-/** Sets a worktree up, unless it is set up for the commands and the lockfiles that it has now. */
-export async function setUpWorktree(workspace: Workspace, worktree: OwnWorktree): Promise<void> {
+/**
+ * Sets a worktree up, unless it is set up for the commands and the lockfiles that it has now. With
+ * `hasWork`, a failure is only a warning, since its cause may be work that an executor can put right.
+ */
+export async function setUpWorktree(
+  workspace: Workspace,
+  worktree: OwnWorktree,
+  { hasWork = false } = {},
+): Promise<void> {
   const { root, repos, options } = worktree;
   const commands = listCommands(workspace, worktree);
   const inputs = [root, ...commands.keys()].flatMap((folder) =>
@@ -122,25 +135,24 @@ export async function setUpWorktree(workspace: Workspace, worktree: OwnWorktree)
   const included = readText(`${worktree.host.root}/${INCLUDE_FILE}`);
   const stamp = await digest(JSON.stringify([[...commands], versions, included]));
   const marker = markerOf(worktree, "set-up");
-  const last = readText(marker);
-  if (last === stamp) return;
+  if (readText(marker) === stamp) return;
+  const isFirst = !statOf(markerOf(worktree, "first-set-up"));
   let isComplete = true;
   await keepOutOfWork(workspace, [worktree], async () => {
     await copyIncluded(workspace, worktree);
-    if (!last) await updateSubmodules(worktree);
+    if (isFirst) await updateSubmodules(worktree);
     for (const [folder, command] of commands) {
       const { failed, log, tail } = await runScript(workspace, command, folder, { isSetUp: true });
       if (!failed) continue;
       const said = oneLine(splitLines(tail).slice(-3).join(" "));
       const place = `the worktree of ${repos.join(", ")}`;
       const problem = `\`${command}\` failed in ${place}: ${said} Its log: ${log}.`;
-      // Once there is work, the cause may be the work itself, which an executor can put right.
-      if (!last) throw new SetUpFailure(`${problem} ${SET_UP_CURES}`);
+      if (!hasWork) throw new SetUpFailure(`${problem} ${SET_UP_CURES}`);
       workspace.env.warn(problem);
       isComplete = false;
     }
   });
-  if (!last) writeFile(markerOf(worktree, "first-set-up"), "");
+  if (isFirst) writeFile(markerOf(worktree, "first-set-up"), "");
   if (isComplete) writeFile(marker, stamp);
 }
 

@@ -18,6 +18,7 @@ import { createMerger } from "../git/merge.ts";
 import { git, gitValue } from "../git/run.ts";
 import { PATHS_FROM_STDIN } from "../git/snapshot.ts";
 import { storeOptions } from "../git/store.ts";
+import { listUntracked } from "../git/uncommitted.ts";
 import type { LedgerEvent, ListedFile, Trees } from "../ledger/events.ts";
 import { noteHistory } from "../ledger/history.ts";
 import { areIndependent, hasOrder } from "../plans/state/order.ts";
@@ -84,12 +85,15 @@ export function canMerge({ plan, left }: PlanState, step: Step): boolean {
 /** Makes one commit of all the work in a step's worktree, on the commit that it started at. */
 async function bundleWork(
   workspace: Workspace,
-  { root, host }: OwnWorktree,
+  { root, host, options }: OwnWorktree,
   start: string,
 ): Promise<string> {
   const run = (args: string[], input?: string): Promise<string> =>
     gitAsPerson("gather the step's work", args, { ...host, root }, { input });
-  const outputs = outputsOf(workspace, root).map((path) => `:(exclude,literal)${path}`);
+  // Git refuses a pathspec that names an ignored file, even to exclude it.
+  const untracked = new Set(await listUntracked(options));
+  const outputs = outputsOf(workspace, root).filter((path) => untracked.has(path))
+    .map((path) => `:(exclude,literal)${path}`);
   await run(["add", "-A", ...PATHS_FROM_STDIN], [".", ...outputs].join("\0"));
   const tree = await run(["write-tree"]);
   const commit = await run([...NOBODY, "commit-tree", "-m", "A step's work", "-p", start, tree]);

@@ -2,9 +2,9 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
 import { BusyGitHub } from "../support/busy_github.ts";
-import { BRANCH, hosted, verifyIn } from "../support/shipping.ts";
+import { BRANCH, hook, hosted, verifyIn } from "../support/shipping.ts";
 import { execute, failed, review, run, succeeded } from "../support/workspace.ts";
-import { leftRunning, made, unattended } from "./runner.ts";
+import { leftRunning, made, rewrite, unattended } from "./runner.ts";
 
 const WATCH = { ship: true, watch: true };
 const FIX = { ship: true, fix: true };
@@ -43,6 +43,11 @@ function testFix(name, test) {
         w.write(`../colleague/${path}`, text);
         await w.commit("../colleague", "A colleague's change");
         await w.git("../colleague", "push", "-q", "origin", `HEAD:refs/heads/${branch}`);
+      },
+      async fallBehind(path) {
+        await this.colleaguePushes("main", path, "x\n");
+        const view = hub.view.bind(hub);
+        hub.view = async (number) => ({ ...await view(number), mergeStateStatus: "BEHIND" });
       },
       async verify() {
         await w.git("../colleague", "fetch", "-q");
@@ -313,3 +318,46 @@ testFix(
     succeeded(await verify());
   },
 );
+
+testFix("a conflict that breaks the set-up still goes to an executor", async (t) => {
+  const { w, hub } = t;
+  w.configure({ setup: { api: "! grep -qs '^<<<' limit.js" } });
+  await t.ship();
+  await t.colleaguePushes("main", "limit.js", "70\n");
+  const resolve = execute(t.pass(1), ...rewrite(w, "api/limit.js", "120\n"));
+  assertEquals((await t.go([resolve, review(t.pass(1))], FIX)).json.stopped, undefined);
+  assertEquals(await t.fileAt(await hub.tip("api", BRANCH), "limit.js"), "120\n");
+});
+
+testFix("a pass that only merges the base is set up for the repo's hooks", async (t) => {
+  const { w, hub } = t;
+  w.write("api/.git/info/exclude", "installed\n");
+  w.configure({ setup: { api: "touch installed" } });
+  hook(w, "api", "pre-push", "test -f installed");
+  await t.ship();
+  await t.fallBehind("other.js");
+  assertEquals((await t.go([], FIX)).json.stopped, undefined);
+  assertEquals(await t.fileAt(await hub.tip("api", BRANCH), "other.js"), "x\n");
+});
+
+testFix("a check that the merged base breaks is not blamed on the plan", async (t) => {
+  t.w.configure({ checks: { api: "test ! -f broken.js" } });
+  await t.ship();
+  await t.fallBehind("broken.js");
+  assertEquals((await t.go([], FIX)).requests, []);
+  assertStringIncludes(t.hub.pulls[0].body, "do not pass on a clean checkout of the base either");
+});
+
+testFix("a fix whose commit fails is answered only once it is pushed", async (t) => {
+  const { w, hub } = t;
+  await t.ship();
+  const thread = hub.thread("colleague", "Add a test.");
+  await w.git("api", "config", "gpg.program", "false");
+  await w.git("api", "config", "commit.gpgsign", "true");
+  const fix = execute(t.pass(1), write(w.path("api/limit_test.js"), "60\n"));
+  await t.go([fix, review(t.pass(1))], FIX);
+  assertEquals(thread.length, 1);
+  await w.git("api", "config", "commit.gpgsign", "false");
+  isGreen(await t.go([], { ...FIX, watch: true }));
+  assertStringIncludes(thread[1].body, `Addressed in ${await hub.tip("api", BRANCH)}`);
+});

@@ -2,7 +2,7 @@
 import { assert } from "@std/assert";
 import { offlineClient } from "../../lib/install/simulation/live_client.ts";
 import { castOf } from "../../lib/install/simulation/runner_script.ts";
-import { emptyTranscript } from "../../lib/install/simulation/script.ts";
+import { emptyTranscript, write } from "../../lib/install/simulation/script.ts";
 import { ScriptedModel } from "../../lib/install/simulation/scripted_model.ts";
 import { SOURCE } from "../../lib/workspace/source.ts";
 import { CACHE, PATH, run, succeeded } from "../support/workspace.ts";
@@ -30,6 +30,11 @@ export async function made(w, steps, flags = [], id = "shop/limits") {
 
 /** Marks a move whose path is meant as it is written, in the person's checkout. */
 export const literal = (move) => ({ ...move, isLiteral: true });
+
+/** The moves that replace a file's text. The client writes over only a file that it has read. */
+export function rewrite(w, path, text) {
+  return [{ tool: "Read", input: { file_path: w.path(path) } }, write(w.path(path), text)];
+}
 
 /** Gives each agent its moves, with the paths in a repo led to the folder that its prompt names. */
 function castInCheckouts(w, dispatches) {

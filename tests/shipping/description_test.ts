@@ -1,5 +1,6 @@
 // The text that is published: a pull request's description, and commit messages.
 import { assertEquals, assertMatch, assertNotMatch, assertStringIncludes } from "@std/assert";
+import { withoutLocalPaths } from "../../lib/plans/store/worktree_paths.ts";
 import { hideValues } from "../../lib/base/variables.ts";
 import { bash, dispatch } from "../../lib/install/simulation/script.ts";
 import { descriptionsIn } from "../../lib/plans/notes/descriptions.ts";
@@ -172,4 +173,23 @@ Deno.test("a description does not name the person's files that stay behind", asy
   const [{ files, body }] = succeeded(await ship(w, "--dry-run", "--json")).json.repos;
   assertEquals(files, ["a.js"]);
   assertNotMatch(body, /mine/);
+});
+
+Deno.test("this machine's folders are taken out of a text, and parts of other paths are not", () => {
+  const workspace = {
+    root: "/app",
+    vault: "/app/notes",
+    worktrees: "/root/w",
+    env: { home: "/root" },
+  };
+  const cases = {
+    "`/root/w/shop/limits/main/api/a.js:1`": "`./api/a.js:1`",
+    "See /app/a.js, /app/notes/b.md and /root/.npmrc in /app.":
+      "See ./a.js, ./b.md and ~/.npmrc in ..",
+    "src/app.ts src/root/a.ts /app.js /application":
+      "src/app.ts src/root/a.ts /app.js /application",
+  };
+  for (const [text, shown] of Object.entries(cases)) {
+    assertEquals(withoutLocalPaths(workspace, text), shown);
+  }
 });

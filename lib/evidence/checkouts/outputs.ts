@@ -45,6 +45,11 @@ export function changeOutputs(
   });
 }
 
+/** The key under which the outputs also list the person's ignored files that a worktree was given. */
+export function copiesKey(workTreeRoot: string): string {
+  return `copied to ${workTreeRoot}`;
+}
+
 /** Records that a running check did not write these files. The check may have just ended. */
 export function recordOtherWrites(file: string, paths: string[]): void {
   const text = paths.map((path) => `${path}\0`).join("");

@@ -3,8 +3,9 @@ import { below } from "../../base/paths.ts";
 import { count, listFiles, normalized, someOf } from "../../base/text.ts";
 import { cites } from "../../knowledge/anchors/citations.ts";
 import { reliancesOn } from "../../knowledge/anchors/contracts.ts";
+import { listNetChanges } from "../../git/edits.ts";
 import type { Trees } from "../../ledger/events.ts";
-import { isFeedbackStep, noteHistory } from "../../ledger/history.ts";
+import { isFeedbackStep, listExecutorEdits, noteHistory } from "../../ledger/history.ts";
 import { type Plan, planRepos, type Step } from "../../plans/state/plan.ts";
 import type { StepState } from "../../plans/state/state.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -55,14 +56,11 @@ async function describeOtherRepos(
     repos: planRepos(plan).filter(isOther),
     accepts: [...LETS_A_PLAN_CLOSE, "rejected"],
   });
-  const runs = noteHistory(plan.history, step.key).ends.filter((end) => end.kind !== "review");
+  const { ends } = noteHistory(plan.history, step.key);
   const others = checkoutsOf(workspace, plan).filter(({ repo }) => isOther(repo));
-  const meanwhile = others.flatMap((checkout) => {
-    const all = runs.flatMap(({ changed }) => changed?.[checkout.key] ?? []);
-    return [...Map.groupBy(all, ({ path }) => path)]
-      .filter(([, edits]) => edits[0].before !== edits[edits.length - 1].after)
-      .map(([path]) => fileName(checkout, path));
-  });
+  const meanwhile = others.flatMap((checkout) =>
+    listNetChanges(listExecutorEdits(ends, checkout.key)).map((path) => fileName(checkout, path))
+  );
   const lead = "Changed while the executor ran, by it or by someone else, outside the step's repos";
   return [
     ...listFiles(lead, [...new Set(meanwhile)]),

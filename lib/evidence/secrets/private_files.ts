@@ -8,16 +8,16 @@ import { isRebuilt } from "../../git/ignored.ts";
 import type { Plan } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { type Checkout, fileName, listEditedFiles, sessionsOf } from "../checkouts/checkouts.ts";
-import { outputsOf } from "../checkouts/outputs.ts";
+import { copiesKey, outputsOf } from "../checkouts/outputs.ts";
 import { readEarlierFiles } from "../safety/earlier_files.ts";
 import { findPersonsEdits } from "../safety/persons_work.ts";
 import { findCopies } from "./copies.ts";
 import type { Private } from "./refused.ts";
 
-/** The ignored paths that may be the person's. A run's worktree has only those that its set-up copied or made. */
+/** The ignored paths that may be the person's. A run's worktree has only those that its set-up copied. */
 function listIgnored(workspace: Workspace, plan: Plan, { workTree: { root } }: Checkout): string[] {
   return plan.history.worktrees
-    ? outputsOf(workspace, root).filter((path) => !isRebuilt(path))
+    ? outputsOf(workspace, copiesKey(root)).filter((path) => !isRebuilt(path))
     : readEarlierFiles(workspace, root)?.ignored ?? [];
 }
 

@@ -23,3 +23,20 @@ export function findWorktreeFolder(workspace: Workspace, plan: Plan): string | u
   const top = plan.history.worktrees && unlessFailed(() => topOf(workspace, plan));
   return top && isFolder(top) ? top : undefined;
 }
+
+/** Makes the paths of this machine in a text relative, as vaults are shared and pull requests are public. */
+export function withoutLocalPaths(
+  { worktrees, vault, root, env }: Workspace,
+  text: string,
+): string {
+  // Each set of worktrees is in a folder FEATURE/TASK/SET.
+  const sets = `${RegExp.escape(worktrees)}(?:/[^/\\s"'\`]+){3}`;
+  const folders = [sets, ...[vault, root].flatMap((path) => path ? RegExp.escape(path) : [])];
+  // A short folder such as `/app` is also part of other paths.
+  const whole = (source: string): RegExp =>
+    new RegExp(`(?<![\\w.-])(?:${source})(?![\\w-]|\\.\\w)`, "g");
+  const relative = text.replace(whole(folders.join("|")), ".");
+  return env.home && env.home !== "/"
+    ? relative.replace(whole(RegExp.escape(env.home)), "~")
+    : relative;
+}

@@ -19,7 +19,7 @@ import { listUncommitted } from "../../worktrees/start.ts";
 import { layOutWorktrees, MAIN } from "../../worktrees/layout.ts";
 import { withWorktreesLocked } from "../../worktrees/make.ts";
 import { findMerging, mergeBranch } from "../../worktrees/merges.ts";
-import { clearGitLocks, restoreWorktrees } from "../../worktrees/prepare.ts";
+import { clearGitLocks, prepareWorktrees } from "../../worktrees/prepare.ts";
 
 /** Refuses unless the person's checkout has the branch, with nothing uncommitted that would ship with a fix. */
 async function requireCleanBranch(
@@ -128,12 +128,14 @@ export async function prepareFix(
   }
   const plan = await loadPlan(workspace, before.id);
   await clearGitLocks(workspace, plan);
-  await restoreWorktrees(workspace, plan);
+  // The repo's hooks run on a merge and on the push, and may need what the set-up installs.
+  await prepareWorktrees(workspace, plan);
   const conflicts = [];
   for (const survey of surveys) {
     const [{ workTree }] = checkoutsIn(workspace, plan, survey.pull.repos);
     const conflict = await catchUp(workspace, workTree, survey);
     if (conflict) conflicts.push(conflict);
   }
+  if (!conflicts.length) await prepareWorktrees(workspace, plan);
   return conflicts;
 }

@@ -3,9 +3,11 @@
 import { Failure, unlessFailed } from "../../base/errors.ts";
 import { clip, count, escapeControls, oneLine, someOf } from "../../base/text.ts";
 import type { CheckoutChoice, Shipped } from "../../ledger/events.ts";
+import { isFeedbackStep } from "../../ledger/history.ts";
 import type { Plan } from "../../plans/state/plan.ts";
 import { isOpen, type PlanState } from "../../plans/state/state.ts";
 import { loadPlan, loadState } from "../../plans/store/load.ts";
+import { withoutLocalPaths } from "../../plans/store/worktree_paths.ts";
 import { answerFor } from "../../shipping/feedback/answers.ts";
 import { postAnswer } from "../../shipping/feedback/api.ts";
 import { markAnswer, type OpenFinding } from "../../shipping/feedback/comments.ts";
@@ -13,7 +15,7 @@ import { findPulls, type Pull, type Survey, surveyPull } from "../../shipping/fe
 import { publicMarkdown } from "../../shipping/public_text.ts";
 import { changePlan } from "../../workflow/recording/change_plan.ts";
 import type { Hold } from "../bounds.ts";
-import { withoutLocalPaths } from "../commits.ts";
+import { listUncommittedSteps } from "../commits.ts";
 import type { Runner } from "../context.ts";
 import { runPlan } from "../run_plan.ts";
 import { prepareFix } from "./checkout.ts";
@@ -27,6 +29,11 @@ const SHOWN_STRANGERS = 20;
 
 function needsHuman(text: string): Hold {
   return { stopped: "needs-human", text };
+}
+
+/** Whether a fix is approved, and its commit failed. */
+function hasUncommittedFix(state: PlanState): boolean {
+  return listUncommittedSteps(state).some(({ key }) => isFeedbackStep(state.plan.history, key));
 }
 
 class Follower {
@@ -107,7 +114,9 @@ class Follower {
       // An answer that failed may have arrived all the same, so a second try looks first.
       const found = await this.patience.call(pull.forge, async () => {
         const survey = await surveyPull(this.runner.workspace, pull);
-        if (typeof survey !== "string") await this.answer(state, survey);
+        if (typeof survey === "string") return survey;
+        survey.isAhead ||= hasUncommittedFix(state);
+        await this.answer(state, survey);
         return survey;
       });
       if (typeof found === "string") {
@@ -127,7 +136,7 @@ class Follower {
     for (const finding of options.dryRun || isAhead || isOpen(state) ? [] : findings) {
       const text = finding.answerTo && answerFor(state, finding.id, pull.repos);
       if (!text || bounds.stop.aborted) continue;
-      const words = publicMarkdown(withoutLocalPaths(workspace, state.plan, text));
+      const words = publicMarkdown(withoutLocalPaths(workspace, text));
       await postAnswer(pull.forge, finding.answerTo!, markAnswer(finding, words));
       await bounds.sleep(ANSWER_GAP_MS);
     }

@@ -25,9 +25,8 @@ export interface BranchStanding {
   isAhead: boolean;
   /** Whether a forced push took commits of the local branch off the remote's. */
   isRewritten: boolean;
-  /** Whether the remote's branch has the base's tip, and whether the two conflict. */
-  hasBase: boolean;
-  conflicts: boolean;
+  /** Whether the base must be merged into the branch. */
+  needsBase: boolean;
   /** The files that the remote's branch changes, and no approval covers. */
   unreviewed: string[];
 }
@@ -36,7 +35,7 @@ export interface BranchStanding {
 export async function compareBranch(
   workspace: Workspace,
   { workTree, repos, branch, remote, baseRemote }: RemoteBranch,
-  baseName: string,
+  { base: baseName, needsBase }: { base: string; needsBase: boolean },
 ): Promise<BranchStanding> {
   const options = await storeOptions(workspace, workTree);
   async function fetchTip(from: string, name: string): Promise<string> {
@@ -51,18 +50,15 @@ export async function compareBranch(
   const everPushed = ["merge-base", "--fork-point", `refs/remotes/${remote}/${branch}`, tip];
   const pushed = shared === tip ? tip : await findGitValue(everPushed, options) ?? shared;
   const from = await mergeBase([head, base], options) ?? await emptyTree(options);
-  const hasBase = from === base;
-  // GitHub works this out only some time after it is asked.
+  // GitHub finds a conflict only some time after it is asked.
   const trial = ["merge-tree", "--write-tree", head, base];
-  const conflicts = !hasBase && (await tryGit(trial, options)).code === 1;
   const { uncovered } = await verifyRange(workspace, { workTree, repos, from, to: head, options });
   return {
     head,
     base,
     isAhead: pushed !== tip,
     isRewritten: pushed !== shared,
-    hasBase,
-    conflicts,
+    needsBase: from !== base && (needsBase || (await tryGit(trial, options)).code === 1),
     unreviewed: uncovered,
   };
 }

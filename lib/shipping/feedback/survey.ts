@@ -23,8 +23,6 @@ export interface Pull extends RemoteBranch {
 export interface Survey extends BranchStanding, SortedChecks {
   pull: Pull;
   baseName: string;
-  /** Whether the base must be merged into the branch. */
-  needsBase: boolean;
   /** Whether a check is still running, and whether any has appeared at all. */
   isPending: boolean;
   hasChecks: boolean;
@@ -64,7 +62,7 @@ export async function surveyPull(
   const number = Number(url.split("/").at(-1));
   const view = await viewPullRequest(forge, number);
   if (view.state !== "open") return view.state;
-  const standing = await compareBranch(workspace, pull, view.base);
+  const standing = await compareBranch(workspace, pull, view);
   const threads = await listThreads(forge, number);
   const inReviews = [...threads.flatMap(({ comments }) => comments), ...view.rejections];
   for (const { author } of [...inReviews, ...view.comments]) {
@@ -93,7 +91,6 @@ export async function surveyPull(
     ...checks,
     pull,
     baseName: view.base,
-    needsBase: standing.conflicts || (view.needsBase && !standing.hasBase),
     isPending: !isCurrent || current.some(({ state }) => state === "pending"),
     hasChecks: current.length > 0,
     findings: [...checks.findings, ...comments.findings],
