@@ -74,7 +74,7 @@ const GRACE_MS = 3000;
 /** Runs a program, and ends its process group if this process is killed. */
 const ORPHAN_GUARD =
   `command -v "$1" >/dev/null || { echo "\\"$1\\" is not on PATH." >&2; exit ${MISSING}; }
-{ while kill -0 $PPID; do sleep 1; done; kill -TERM 0; } </dev/null >/dev/null 2>&1 &
+{ while kill -0 $PPID; do sleep 1; done; kill -INT 0; sleep 3; kill -TERM 0; } </dev/null >/dev/null 2>&1 &
 exec "$@"`;
 
 export interface ProgramResult {
@@ -145,12 +145,13 @@ export async function runProgram(
     detached: isApart,
   });
   if (isApart) child.ref();
-  const exited = child.status.then(() => isApart && signalGroup(child.pid, "SIGKILL"));
+  const output = child.output();
   const late = Promise.withResolvers<Pick<Deno.CommandOutput, "code" | "stdout" | "stderr">>();
   let cause: string | undefined;
   let isRunning = true;
   child.status.then(({ code }) => {
     isRunning = false;
+    if (isApart && !cause) signalGroup(child.pid, "SIGKILL");
     // A daemon that it started may keep the output open.
     const empty = { code, stdout: new Uint8Array(), stderr: new Uint8Array() };
     if (isApart) Deno.unrefTimer(setTimeout(late.resolve, 5 * GRACE_MS, empty));
@@ -158,11 +159,14 @@ export async function runProgram(
   const stopWatching = watchLimits(seconds, isApart, async (reason) => {
     if (isRunning && isApart) {
       cause = reason;
-      signalGroup(child.pid, "SIGTERM");
+      // A commit hook that has set the person's edits aside puts them back on this signal, as on
+      // Ctrl-C. It outlasts git, and has ended once the output is closed.
+      signalGroup(child.pid, "SIGINT");
       await Promise.race([
-        exited,
+        output,
         new Promise((wake) => Deno.unrefTimer(setTimeout(wake, GRACE_MS))),
       ]);
+      signalGroup(child.pid, "SIGKILL");
     }
     if (isRunning) child.kill("SIGKILL");
     // A child of the program may keep the output open, so do not wait for the output to end.
@@ -172,7 +176,7 @@ export async function runProgram(
   });
   const stdin = input === undefined ? undefined : child.stdin.getWriter();
   const [{ code, stdout, stderr }] = await Promise.all([
-    Promise.race([child.output(), late.promise]).finally(stopWatching),
+    Promise.race([output, late.promise]).finally(stopWatching),
     // If the program stops reading, its exit code and stderr say why.
     stdin?.write(new TextEncoder().encode(input)).then(() => stdin.close()).catch(() => false),
   ]);

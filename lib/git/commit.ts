@@ -101,6 +101,8 @@ export interface CommitRequest {
   /** Other content to commit, by path. Its blobs must be in the repo. */
   entries?: [string, string][];
   message: string;
+  /** Variables for the repo's hooks. */
+  forHooks?: Record<string, string>;
 }
 
 function joinPaths(paths: string[]): string {
@@ -141,7 +143,7 @@ async function runCommit(
 export async function commitPaths(
   store: StoreOwner,
   workTree: WorkTree,
-  { present, removed, entries = [], message }: CommitRequest,
+  { present, removed, entries = [], message, forHooks }: CommitRequest,
   prepare?: (edits: FileEdit[]) => Promise<void>,
 ): Promise<string | undefined> {
   if (!present.length && !removed.length && !entries.length) return;
@@ -171,7 +173,7 @@ export async function commitPaths(
     const edits = await listIndexEdits(parent ?? await emptyTree(options), onCopy);
     if (edits.length) {
       await prepare?.(edits);
-      await runCommit(workTree, message, variables);
+      await runCommit(workTree, message, { ...forHooks, ...variables });
     }
   } finally {
     remove(folder);

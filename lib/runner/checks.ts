@@ -90,6 +90,9 @@ export async function checkForReview(workspace: Workspace, plan: Plan, step?: St
   if (await claimCheckFiles(workspace, plan, step)) await runMissingChecks(workspace, plan, step);
 }
 
+/** The person's tests may need an environment that they had not activated when they began the run. */
+const ACTIVATE = "for v in .venv venv; do [ ! -f $v/bin/activate ] || . $v/bin/activate; done";
+
 /** Runs a check in the person's checkout. If it rewrites files there, they are named, and their uncommitted content is kept. */
 async function passesForPerson(
   workspace: Workspace,
@@ -99,7 +102,7 @@ async function passesForPerson(
   const [checkout] = checkoutsIn(workspace, undefined, [repo]);
   const since = workspace.env.now().getTime();
   const before = await readWorkState(workspace, checkout);
-  const { failed } = await runScript(workspace, command, checkout.path);
+  const { failed } = await runScript(workspace, `${ACTIVATE}\n${command}`, checkout.path);
   const after = await snapshotCheckout(workspace, checkout);
   const cause = `The check of ${repo}, which ran in your checkout for comparison, rewrote`;
   await rescueLostWork(workspace, checkout, {

@@ -14,6 +14,7 @@ import { count, oneLine } from "../base/text.ts";
 import { remove, writeFile } from "../base/write.ts";
 import { jsonLines } from "../claude/stream.ts";
 import { type Tokens, tokensIn } from "../claude/usage.ts";
+import { withOwnVirtualEnv } from "../evidence/checks/virtual_env.ts";
 import { sumTokens, tokensBy } from "../ledger/cost.ts";
 import type { Cost } from "../ledger/events.ts";
 import type { Plan } from "../plans/state/plan.ts";
@@ -177,7 +178,11 @@ export async function takeTurn(runner: Runner, call: ClientCall): Promise<Turn> 
   const child = startProgram("sh", ["-c", WATCHDOG_SCRIPT, prompt, ...words], {
     cwd,
     clearEnv: true,
-    env: { ...variables, [RUNNER]: env.session!, VAULTGATE_WORKSPACE: root! },
+    env: {
+      ...withOwnVirtualEnv(workspace, cwd, variables),
+      [RUNNER]: env.session!,
+      VAULTGATE_WORKSPACE: root!,
+    },
     detached: true,
     stdin: "piped",
     stdout: "piped",

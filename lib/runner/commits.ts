@@ -57,7 +57,7 @@ export async function commitApproved(
       if (!(error instanceof HookRefusal && isReviewed)) throw error;
       const [subject] = splitLines(stepMessage(plan, step));
       const lead =
-        `It was approved, but a commit hook refused it, with the subject "${subject}". Fix the code, ` +
+        `It was approved, but a commit hook refused it, with the subject "${subject}". Fix the code, unless the hook has, ` +
         'or give another "Commit:" line. Leave the hook and its settings as they are.';
       const text = `${lead}\n${quoteOutput(workspace, error.message)}`;
       const returned = { kind: "returned", note: step.key, text } as const;

@@ -1,6 +1,6 @@
 // What the person's permissions kept from an agent, and the rules that would allow it.
 import { asText, type JsonObject } from "../base/json.ts";
-import { parentOf } from "../base/paths.ts";
+import { isWithin, parentOf } from "../base/paths.ts";
 import { findSecrets } from "../base/secrets.ts";
 import { clip, oneLine } from "../base/text.ts";
 import { isAllowed, permissionRules } from "../claude/permissions.ts";
@@ -23,13 +23,23 @@ export interface DeniedCall {
 
 /** A rule for a program, with its subcommand if it has one: `Bash(npm test *)`. */
 function bashRule(words: string[]): string {
-  const length = /^[a-z][\w:-]*$/.test(words[1] ?? "") ? words[1] === "run" ? 3 : 2 : words.length;
+  // After "run" and its flags comes the name of what is run.
+  const last = words[1] === "run" ? words.findIndex((word, at) => at > 1 && word[0] !== "-") : 1;
+  const length = /^[a-z][\w:-]*$/.test(words[last] ?? "") ? last + 1 : words.length;
   return `Bash(${words.slice(0, length).map(shellQuote).join(" ")} *)`;
 }
 
-export function deniedCall({ root, env, config }: Workspace, { tool, input }: Denial): DeniedCall {
+export function deniedCall(
+  { root, worktrees, env, config }: Workspace,
+  { tool, input }: Denial,
+): DeniedCall {
   const command = asText(input.command);
   const path = asText(input.file_path ?? input.notebook_path);
+  // Agents may edit in the worktrees, apart from the files that the client itself protects.
+  if (tool !== "Read" && isWithin(worktrees, path)) {
+    const note = "no rule allows this, so edit the file yourself or carry on in a session";
+    return { call: `${tool} ${path}`, rules: [], note };
+  }
   if (!command) {
     const rule = path ? `${tool === "Read" ? "Read" : "Edit"}(/${parentOf(path)}/**)` : tool;
     return { call: `${tool} ${path}`.trim(), rules: [rule] };

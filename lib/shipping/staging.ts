@@ -1,8 +1,14 @@
 // Commits some files and leaves the person's others as they are. The index is brought in line before
 // the commit, so that neither a lock nor a kill can leave an index that would undo it.
+import { personsVariables } from "../base/environment.ts";
 import { Failure, warnOnFailure } from "../base/errors.ts";
 import { oneLine, someOf } from "../base/text.ts";
+import { checkoutsOf } from "../evidence/checkouts/checkouts.ts";
+import { snapshotCheckout } from "../evidence/checkouts/snapshots.ts";
+import { withOwnVirtualEnv } from "../evidence/checks/virtual_env.ts";
+import { rescueLostWork } from "../evidence/safety/lost_work.ts";
 import { keepLostFiles, type LostFile } from "../evidence/safety/rescues.ts";
+import { readWorkState } from "../evidence/safety/shell_watch.ts";
 import { commitPaths, type CommitRequest, gitAsPerson, setIndexEntries } from "../git/commit.ts";
 import { blobOf, editsBetween, type FileEdit, isAbsent } from "../git/edits.ts";
 import { combineVersions, findSharedLines } from "../git/lines.ts";
@@ -77,25 +83,62 @@ function listHookChanges(staged: FileEdit[], committed: FileEdit[]): Entries {
   return [...actual].filter(([path, entry]) => expected.get(path) !== entry);
 }
 
+/**
+ * Hooks such as pre-commit and lint-staged set the other uncommitted edits aside while they run.
+ * This gives a function that rescues those of `paths` which a hook has not put back.
+ */
+async function watchPersonsFiles(
+  { workspace, plan, workTree }: Target,
+  paths: Set<string>,
+): Promise<() => Promise<void>> {
+  const checkouts = checkoutsOf(workspace, plan).filter((each) =>
+    paths.size && !plan.history.worktrees && each.workTree.root === workTree.root
+  );
+  const since = workspace.env.now().getTime();
+  const states = await Promise.all(checkouts.map((each) => readWorkState(workspace, each)));
+  return async () => {
+    for (const [at, checkout] of checkouts.entries()) {
+      await rescueLostWork(workspace, checkout, {
+        cause: "A commit hook that did not finish left out uncommitted work",
+        since,
+        before: states[at],
+        after: await snapshotCheckout(workspace, checkout),
+        findWorkIn: ({ path, entry }) => paths.has(path) ? entry : undefined,
+      });
+    }
+  };
+}
+
 /** Commits what `request` names and nothing else, and gives whether anything differed. */
 export async function commitOnly(target: Target, request: CommitRequest): Promise<boolean> {
   const { workspace, workTree } = target;
   const { present, removed, entries = [] } = request;
   const uncommitted = await readStatus({ cwd: workTree.root, env: workspace.env });
+  const partial = new Set(entries.map(([path]) => path));
   const foreign = new Set(uncommitted.map(({ path }) => path))
-    .difference(new Set([...present, ...removed, ...entries.map(([path]) => path)]));
+    .difference(new Set([...present, ...removed, ...partial]));
+  const rescue = await watchPersonsFiles(target, foreign.union(partial));
   let staged: FileEdit[] = [];
   // If the commit fails, the index gets back what it had. Otherwise it gets what the hooks changed.
   let corrections: Entries = [];
   try {
-    const commit = await commitPaths(workspace, workTree, request, async (edits) => {
-      staged = edits;
-      corrections = await stageEdits(target, edits);
-    });
+    const forHooks = withOwnVirtualEnv(workspace, workTree.root, personsVariables());
+    const commit = await commitPaths(
+      workspace,
+      workTree,
+      { ...request, forHooks },
+      async (edits) => {
+        staged = edits;
+        corrections = await stageEdits(target, edits);
+      },
+    );
     corrections = commit
       ? listHookChanges(staged, await undoIfForeign(target, commit, foreign))
       : [];
     return commit !== undefined;
+  } catch (error) {
+    await warnOnFailure(workspace.env, "Cannot tell whether uncommitted work was lost.", rescue);
+    throw error;
   } finally {
     const correct = (): Promise<void> => setIndexEntries(workTree, corrections);
     await warnOnFailure(workspace.env, "The index is out of date.", correct);

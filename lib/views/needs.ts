@@ -2,6 +2,7 @@
 import { clip, count, oneLine } from "../base/text.ts";
 import { noteHistory } from "../ledger/history.ts";
 import { FINAL, MASTER } from "../plans/notes/files.ts";
+import { shortenMiddle } from "../plans/notes/request.ts";
 import { choicesFor, commandFor } from "../plans/state/advice.ts";
 import type { Plan, PlanNote } from "../plans/state/plan.ts";
 import { isOpen, type PlanState } from "../plans/state/state.ts";
@@ -28,9 +29,10 @@ export function listQuestions({ plan, left }: PlanState): { note: PlanNote; text
 
 function lastReview({ history }: Plan, key: string): string {
   const { returned, reviews } = noteHistory(history, key);
-  const text = returned || reviews.at(-1)?.text;
-  const lead = returned ? "It went back to an executor" : "The last review";
-  return text ? ` ${lead}: "${clip(oneLine(text), 300)}"` : "";
+  // A hook's output ends with the cause.
+  if (returned) return ` It went back to an executor: "${oneLine(shortenMiddle(returned, 600))}"`;
+  const text = reviews.at(-1)?.text;
+  return text ? ` The last review: "${clip(oneLine(text), 300)}"` : "";
 }
 
 export function listNeeds(state: PlanState): Need[] {

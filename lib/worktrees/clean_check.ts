@@ -64,12 +64,12 @@ async function runChecksOn(
       await discardWorktree(workspace, worktree);
       await makeWorktree(workspace, worktree, commit);
     }
+    for (const worktree of worktrees) await setUpWorktree(workspace, worktree);
     const problem = await explainWrongImports(workspace, plan, worktrees);
     if (problem && plan.history.worktrees) throw new Failure(problem);
     // A plan that works in the person's checkout has its code there too.
     if (problem) workspace.env.warn(problem);
     result.isDoubtful = problem !== undefined;
-    for (const worktree of worktrees) await setUpWorktree(workspace, worktree);
     const targets = listCheckTargets(workspace, clean, Object.keys(layout.repos), []);
     for (const check of checks) {
       for (const { script, folder, places } of tasksOf(workspace, clean, check, targets, "/")) {

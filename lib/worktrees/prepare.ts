@@ -131,12 +131,12 @@ export async function prepareWorktrees(
   repos?: string[],
 ): Promise<void> {
   const worktrees = await restoreWorktrees(workspace, plan, repos);
-  const problem = await explainWrongImports(workspace, plan, worktrees);
-  if (problem) throw new Failure(`${problem} Or run with --here.`);
   for (const worktree of worktrees) {
     const hasWork = worktree.repos.some((repo) => plan.history.workedRepos.has(repo));
     await setUpWorktree(workspace, worktree, { hasWork });
   }
+  const problem = await explainWrongImports(workspace, plan, worktrees);
+  if (problem) throw new Failure(`${problem} Or run with --here.`);
 }
 
 /** Removes the locks that a killed git left in the plan's worktrees. No agent may be at work there. */

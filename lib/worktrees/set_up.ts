@@ -34,9 +34,8 @@ const INSTALLERS: Record<string, string>[] = [
   },
   {
     "uv.lock": "uv sync --frozen",
-    // These two would install into the virtual environment that is active, which is the person's.
-    "poetry.lock": "env -u VIRTUAL_ENV poetry install",
-    "Pipfile.lock": "env -u VIRTUAL_ENV pipenv sync --dev",
+    "poetry.lock": "poetry install",
+    "Pipfile.lock": "pipenv sync --dev",
   },
   { "Gemfile.lock": "bundle install" },
   { "composer.lock": "composer install" },

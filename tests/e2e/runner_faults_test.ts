@@ -1,7 +1,7 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
 import { appears } from "../support/checks.ts";
-import { hosted } from "../support/shipping.ts";
+import { hook, hosted } from "../support/shipping.ts";
 import { execute, failed, play, review, succeeded } from "../support/workspace.ts";
 import { apiError, leftRunning, made, unattended } from "./runner.ts";
 
@@ -271,5 +271,34 @@ for (const signal of ["SIGINT", "SIGKILL"]) {
       ...rest(w).slice(1),
     ];
     assertStringIncludes((await assertRecovers(w, script)).heard("executor"), "api:partial.js");
+  });
+}
+
+const SETTING_ASIDE = {
+  "puts them back": `trap 'sleep 0.3; cp .git/aside index.js; exit 1' INT`,
+  "does not": "",
+};
+
+for (const [outcome, trap] of Object.entries(SETTING_ASIDE)) {
+  Deno.test(`Ctrl-C loses no edits that a commit hook has set aside, if it ${outcome}`, async () => {
+    using w = await hosted(["api"]);
+    const setAside = "cp index.js .git/aside; git show HEAD:index.js > index.js";
+    hook(w, "api", "pre-commit", `${trap}\n${setAside}; kill -INT $(cat .git/runner); sleep 20`);
+    const { master, steps: [step] } = await made(w, ["a:api"]);
+    const save = () => {
+      w.write("api/index.js", "mine\n");
+      return "APPROVED";
+    };
+    const moves = [
+      review(master),
+      execute(step, write(w.path("api/a.js"), "a\n")),
+      review(step, save),
+    ];
+    const onStart = ({ pid }) => w.write("api/.git/runner", `${pid}`);
+    const { json } = await unattended(w, moves, ["--here"], { onStart });
+    const [, id] = /index\.js\. `vaultgate restore (\w+)`/.exec(json.warnings.join()) ?? [];
+    assertEquals([json.stopped, id === undefined], ["needs-human", trap !== ""]);
+    if (id) succeeded(await w.cli(["restore", id]));
+    assertEquals(w.read("api/index.js"), "mine\n");
   });
 }

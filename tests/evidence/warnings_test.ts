@@ -25,6 +25,7 @@ const CASES = [
   ["jest.config.js", ['+  testPathIgnorePatterns: ["limit"],'], [CONFIG]],
   ["package.json", ['-    "test": "jest",', '+    "test": "true",'], [CONFIG]],
   ["package.json", ['+    "left-pad": "1.3.0",'], []],
+  ["pyproject.toml", [`+addopts = "-k 'not base64'"`], [CONFIG]],
   ["src/a.js", ["+  // TODO: enforce the limit"], [STUB]],
   ["src/a.py", ["+    raise NotImplementedError"], [STUB]],
   ["src/a.js", ["-  // TODO: enforce the limit"], []],

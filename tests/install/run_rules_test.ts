@@ -2,6 +2,7 @@
 import { assertEquals, assertStringIncludes } from "@std/assert";
 import { isAllowed } from "../../lib/claude/permissions.ts";
 import { suggestRules } from "../../lib/install/setup/suggest_rules.ts";
+import { deniedCall } from "../../lib/runner/denials.ts";
 import { failed, Scratch, succeeded, workspace } from "../support/workspace.ts";
 
 const PACKAGE = {
@@ -65,6 +66,15 @@ const CASES = [
     "make deploy",
     "make test deploy",
   ]],
+  [{ "Makefile": "test:\r\n\tgo test\r\nbuild:\r\n\tx\r\n\r\n# Share.\r\n\ttwine upload\r\n" }, [
+    "make test",
+  ], ["make build"]],
+  [{ "Makefile": new Uint8Array([35, 0xe9, 10, ...new TextEncoder().encode("test:\n")]) }, [
+    "make test",
+  ], []],
+  [{ "ruff.toml": "", ".pre-commit-config.yaml": "" }, ["ruff check", "pre-commit run -a"], [
+    "pre-commit install",
+  ]],
   [{ "justfile": "fmt:\n    cargo fmt\n" }, ["just fmt"], ["just test"]],
   [{ "Cargo.toml": "" }, ["cargo test a", "cargo clippy", "cargo fmt", "cargo build"], [
     "cargo publish",
@@ -74,7 +84,9 @@ const CASES = [
   [{ "uv.lock": 'name = "pytest"\nname = "ruff"' }, [
     "uv run pytest -q",
     "uv run ruff format",
+    "uv run python -m pytest",
     "uv sync",
+    "uv add idna",
   ], ["uv run a.py", "uv publish"]],
   [{ "poetry.lock": 'name = "black"' }, ["poetry run black .", "poetry install"], [
     "poetry run pytest",
@@ -120,4 +132,15 @@ Deno.test("only init --checks fills run.allow, prints it, and keeps the person's
   assertStringIncludes(await init("--checks"), 'package.json": it is not valid JSON');
   w.configure({ run: { allow: ["npm test"] } });
   failed(await w.cli(["plan:status"]), 1, "must be a list of permission rules");
+});
+
+Deno.test("a denial gets the narrowest rule that works, or says that none does", async () => {
+  using w = await workspace({ repos: ["api"] });
+  const rulesFor = (tool, input) => deniedCall(w.open(), { tool, input }).rules;
+  assertEquals(rulesFor("Bash", { command: "uv run --frozen pytest -q" }), [
+    "Bash(uv run --frozen pytest *)",
+  ]);
+  assertEquals(rulesFor("Bash", { command: "npm run e2e -- a" }), ["Bash(npm run e2e *)"]);
+  const file_path = `${w.worktrees}/shop/limits/main/api/.pre-commit-config.yaml`;
+  assertEquals(rulesFor("Edit", { file_path }), []);
 });

@@ -8,7 +8,16 @@ import {
 } from "@std/assert";
 import { write } from "../../lib/install/simulation/script.ts";
 
-import { execute, play, review, run, Scratch, succeeded, workspace } from "../support/workspace.ts";
+import {
+  execute,
+  failed,
+  play,
+  review,
+  run,
+  Scratch,
+  succeeded,
+  workspace,
+} from "../support/workspace.ts";
 import { init } from "../../lib/install/setup/init.ts";
 import { installed, NO_HISTORY } from "../upgrade/release.ts";
 
@@ -259,4 +268,12 @@ Deno.test("a sync tool's conflict copies are in no index, unless the original is
   for (const name of kept) w.write(`${WIKI}/concepts/${name}.md`, "Text.");
   await ok(w, ["memory:index"]);
   for (const name of kept) assertStringIncludes(indexes()[2], `[[${name}]]`);
+});
+
+Deno.test("a project.json that cannot be read is named, and is not taken over", async () => {
+  using w = await workspace({ repos: ["api"] });
+  const claim = w.write("vault/agent-notes/projects/api/project.json", "<<<<<<< HEAD\n{}\n");
+  const add = ["memory:add", "A title", "A body", "context"];
+  failed(await w.cli(add, { cwd: "api" }), 1, `"${claim}": it is not valid JSON`);
+  assertEquals(w.read(claim), "<<<<<<< HEAD\n{}\n");
 });

@@ -95,6 +95,8 @@ Deno.test("a statement verifies a branch with no vault, after a squash and a reb
   for (const path of [...own, "vault/note.md"]) w.write(`../ci/${path}`, "{}");
   await w.commit("../ci");
   const { uncovered } = (await verify("--branch", BRANCH, "--json")).json;
+  await git("switch", "-q", "main");
+  failed(await verify("--branch", BRANCH), 2, "Check it out first");
   assertEquals(uncovered, [...own, "limits.js"].sort());
 });
 

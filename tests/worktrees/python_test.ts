@@ -1,5 +1,6 @@
 import { assertEquals, assertStringIncludes } from "@std/assert";
 import { bash, write } from "../../lib/install/simulation/script.ts";
+import { usesDefaultImports } from "../../lib/worktrees/python.ts";
 import { planned } from "../support/coverage.ts";
 import { hosted, writeProgram } from "../support/shipping.ts";
 import { execute, failed, play, review, run, succeeded } from "../support/workspace.ts";
@@ -42,7 +43,7 @@ Deno.test("a check that would import the person's checkout by an editable instal
   failed(await runWithoutAgents(w, ["--dry-run"]), 2, "may test that and not the worktree");
   Deno.removeSync(record);
   w.write(`${site}/limits.pth`, `${w.path("api/src")}\n`);
-  assertEquals(failed(await runWithoutAgents(w), 2, "PYTHONPATH=src").json.stopped, "needs-human");
+  assertEquals(failed(await runWithoutAgents(w), 2, "makes a .venv").json.stopped, "needs-human");
 
   w.configure({ checks: { api: `PYTHONPATH=src ${CHECK}` } });
   assertEquals((await runWithoutAgents(w)).json.stopped, "time");
@@ -67,3 +68,47 @@ Deno.test("a session's pull request does not call such a check confirmed", { ign
   const [shipment] = succeeded(await w.cli(["plan:ship", w.p.id, "--json"], { env })).json.repos;
   assertStringIncludes(shipment.body, "**Not confirmed on a clean checkout:** Python imports");
 });
+
+Deno.test("each command of a check must say where it imports from", () => {
+  const own = [
+    "PYTHONPATH=src pytest -q",
+    "ruff check . && CI=1 PYTHONPATH=src pytest",
+    "export PYTHONPATH=src && mypy && pytest",
+    "cd api && uv run pytest",
+    ". env/bin/activate && pytest",
+  ];
+  const usual = ["pytest", "PYTHONPATH=src ruff check . && pytest", "uv run mypy; make test"];
+  assertEquals([...own, ...usual].filter(usesDefaultImports), usual);
+});
+
+Deno.test("a worktree's own environment takes the place of the person's", { ignore }, async () => {
+  using w = await hosted(["api"]);
+  w.write(`${await addPython(w)}/limits.pth`, `${w.path("api/src")}\n`);
+  writeProgram(w, "api/.venv/bin/only-theirs", "true");
+  w.configure({
+    setup: { api: "python3 -m venv --without-pip .venv" },
+    checks: {
+      api: `! command -v only-theirs && ! ${CHECK} && echo "$VIRTUAL_ENV $UV_PROJECT_ENVIRONMENT"`,
+    },
+  });
+  const plan = w.plan({ a: "api" });
+  assertEquals((await runWithoutAgents(w)).json.stopped, "time");
+  const active = w.path("api/.venv");
+  const PATH = `${active}/bin:${Deno.env.get("PATH")}`;
+  const env = { PATH, VIRTUAL_ENV: active, UV_PROJECT_ENVIRONMENT: active };
+  const { stdout } = succeeded(await w.cli(["check", plan.id], { env }));
+  assertStringIncludes(stdout, `${inWorktree(w, "api/.venv")} .venv`);
+});
+
+Deno.test(
+  "a check that needs the person's inactive environment stops the run",
+  { ignore },
+  async () => {
+    using w = await hosted(["api"]);
+    await addPython(w);
+    writeProgram(w, "api/.venv/bin/only-theirs", "true");
+    w.configure({ checks: { api: "only-theirs" } });
+    w.plan({ a: "api" });
+    failed(await runWithoutAgents(w), 2, "passes in your checkout of api, and fails in a new one");
+  },
+);

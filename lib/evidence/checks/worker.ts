@@ -1,4 +1,5 @@
 // Runs checks and records their results. It has a process of its own, which outlives its caller.
+import { personsVariables } from "../../base/environment.ts";
 import { Failure } from "../../base/errors.ts";
 import { formatJson, isObject, listOf, objectWith } from "../../base/json.ts";
 import { readState } from "../../base/json_state.ts";
@@ -16,6 +17,7 @@ import { checksFolder } from "../checkouts/outputs.ts";
 import { preludeFor } from "./command.ts";
 import { codeAt, type Occasion, recordRun } from "./results.ts";
 import type { CheckTarget, CheckTask } from "./targets.ts";
+import { withOwnVirtualEnv } from "./virtual_env.ts";
 import { beginWatch, endWatch } from "./watch.ts";
 
 const KEPT_LOGS = 50;
@@ -98,6 +100,8 @@ async function runTask(
   const before = await codeAt(workspace, targets);
   const watch = await beginWatch(workspace, targets);
   const { code } = await startProgram("sh", ["-c", SHELL, "sh", folder, script, log, prelude], {
+    clearEnv: true,
+    env: withOwnVirtualEnv(workspace, folder, personsVariables()),
     stdin: "null",
     stdout: "null",
     stderr: "null",

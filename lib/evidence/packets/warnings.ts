@@ -13,7 +13,7 @@ const TEST_CONFIG =
 /** These hold much else, so only their lines about testing count. */
 const PROJECT_FILE =
   /(^|\/)(package\.json|deno\.jsonc?|pyproject\.toml|setup\.cfg|Makefile|[Jj]ustfile|pom\.xml|build\.gradle(\.kts)?)$/;
-const ABOUT_TESTING = /test|lint|check|coverage|jest|\|\| true/i;
+const ABOUT_TESTING = /test|lint|check|coverage|jest|addopts|filterwarnings|fail.under|\|\| true/i;
 const STUB =
   /\b(TODO|FIXME|XXX)\b|\b[Nn]ot (yet )?[Ii]mplemented\b|\bNotImplemented|\b(todo|unimplemented)!/;
 const PROSE = /\.(md|mdx|rst|txt)$/i;

@@ -115,6 +115,11 @@ async function verifyWorkTree(
       `Cannot tell what the branch in "${meant.workTree.root}" is based on. Give --base REF. A shallow clone needs its whole history first.`,
     );
   }
+  if (given.branch && !given.head && from === await commitAt(to, options)) {
+    throw new Refusal(
+      `Cannot verify ${given.branch} in "${meant.workTree.root}": what is checked out has none of its commits. Check it out first.`,
+    );
+  }
   const range = { ...meant, from, to, options };
   // The base's tip decides, since a branch could start from a commit that is older than the list.
   const signers = await readFileAt(baseTip ?? from, SIGNERS_FILE, options);
@@ -154,7 +159,9 @@ export function verificationText(
 ): string {
   const since = `since ${base.slice(0, 10)}`;
   const total = count(covered.length + uncovered.length, "file");
-  const passed = covered.length ? `receipts cover the ${total} changed` : "no code has changed";
+  const passed = covered.length
+    ? `receipts cover the ${total} changed`
+    : "in what is checked out, no code has changed";
   const failed = `no receipt covers ${uncovered.length} of the ${total} changed`;
   const signature = signer
     ? `The statement is signed by ${signer}.`

@@ -1,7 +1,7 @@
 // The default check that a repo's own files suggest.
 import { unlessFailed } from "../../base/errors.ts";
 import { asObject, asText, tryObject } from "../../base/json.ts";
-import { CONFIG_LIMIT, readText, statOf } from "../../base/read.ts";
+import { CONFIG_LIMIT, readStart, statOf } from "../../base/read.ts";
 
 const LOCKFILES = {
   "pnpm-lock.yaml": "pnpm",
@@ -33,7 +33,7 @@ const SIGNS: { file: string; holds?: RegExp; command: string }[] = [
 
 /** A file that cannot be read suggests nothing. */
 export function readRepoFile(repo: string, name: string): string | undefined {
-  return unlessFailed(() => readText(`${repo}/${name}`, 8 * CONFIG_LIMIT));
+  return unlessFailed(() => readStart(`${repo}/${name}`, 8 * CONFIG_LIMIT));
 }
 
 export function packageManager(repo: string): "npm" | "pnpm" | "yarn" | "bun" {

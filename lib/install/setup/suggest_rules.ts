@@ -1,6 +1,7 @@
 // The permission rules with which agents test, lint, format, build and install in a repo.
 import { asObject, asText, type JsonObject, tryObject } from "../../base/json.ts";
 import { statOf } from "../../base/read.ts";
+import { splitLines } from "../../base/text.ts";
 import { packageManager, readRepoFile } from "./suggest_checks.ts";
 
 /** The names of the tasks that an agent needs, such as `test` and `lint:fix`. */
@@ -41,8 +42,8 @@ const TOOLCHAINS: Record<string, string[]> = {
   "deno.jsonc": DENO,
   "Cargo.toml": each("cargo", ["test", "clippy", "fmt", "build", "check", "fetch"]),
   "go.mod": [...each("go", ["test", "vet", "fmt", "build", "mod download", "mod tidy"]), "gofmt"],
-  "uv.lock": ["uv sync"],
-  "poetry.lock": ["poetry install"],
+  "uv.lock": each("uv", ["sync", "lock", "add"]),
+  "poetry.lock": each("poetry", ["install", "lock", "add"]),
   "gradlew": each("./gradlew", ["test", "check", "build"]),
   "mvnw": each("./mvnw", MAVEN),
   "pom.xml": each("mvn", MAVEN),
@@ -91,8 +92,11 @@ function denoTasks(repo: string): string[] {
 
 /** The targets of a Makefile or a justfile. */
 function targetCommands(repo: string, file: string, program: string): string[] {
-  const targets = readRepoFile(repo, file)?.matchAll(/^([\w.-]+) *:(?!=)(.*(?:\n[ \t].*)*)/gm) ??
-    [];
+  // Blank lines and comments do not end a recipe.
+  const lines = splitLines(readRepoFile(repo, file) ?? "").filter((line) => /^[^#]/.test(line));
+  const targets = lines.join("\n").matchAll(
+    /^([\w.-]+) *:(?!=)(.*(?:\n(?:[ \t]|if|else|endif).*)*)/gm,
+  );
   const recipes = Object.fromEntries(
     [...targets].map(([, name, recipe]) => [name, recipe.replace(/\s/g, " ")]),
   );
@@ -100,14 +104,22 @@ function targetCommands(repo: string, file: string, program: string): string[] {
 }
 
 function pythonCommands(repo: string): string[] {
-  const files = ["pyproject.toml", "uv.lock", "poetry.lock"];
+  const files = [
+    "pyproject.toml",
+    "uv.lock",
+    "poetry.lock",
+    "requirements.txt",
+    "requirements-dev.txt",
+  ];
   const text = files.map((name) => readRepoFile(repo, name) ?? "").join("\n");
   const tools = PYTHON_TOOLS.filter((name) =>
-    new RegExp(`\\b${name}\\b`).test(text) || statOf(`${repo}/${name}.ini`)
+    new RegExp(`\\b${name}\\b`).test(text) ||
+    [`${name}.ini`, `${name}.toml`, `.${name}.toml`].some((file) => statOf(`${repo}/${file}`))
   );
+  const calls = [...tools, ...each("python -m", tools), ...each("python3 -m", tools)];
+  if (statOf(`${repo}/.pre-commit-config.yaml`)) calls.push("pre-commit run");
   const manager = ["uv", "poetry"].find((name) => statOf(`${repo}/${name}.lock`));
-  if (manager) return each(`${manager} run`, tools);
-  return [...tools, ...each("python -m", tools), ...each("python3 -m", tools)];
+  return [...calls, ...manager ? each(`${manager} run`, calls) : []];
 }
 
 /** The rules for `run.allow`. Each allows one command. */

@@ -4,9 +4,9 @@
 import { basename } from "@std/path/posix/basename";
 import { resolve } from "@std/path/posix/resolve";
 import { digest } from "../../base/digest.ts";
-import { tryObject } from "../../base/json.ts";
+import { readObject } from "../../base/json.ts";
 import { isWithin, vaultPath } from "../../base/paths.ts";
-import { folderNames, isFolder, readText, unlessDenied } from "../../base/read.ts";
+import { folderNames, isFolder, unlessDenied } from "../../base/read.ts";
 import { fold } from "../../base/text.ts";
 import { updateText } from "../../base/write.ts";
 import { findWorkTree, type WorkTree } from "../../git/work_tree.ts";
@@ -62,7 +62,7 @@ const SHARED_CLAIM = "project.json";
 const isPath = (place: string): boolean => place.startsWith("/");
 
 function claimIn(vault: string, project: string, file: string): Claim | undefined {
-  const claim = tryObject(readText(`${vault}/${PROJECTS}/${project}/${file}`) ?? "");
+  const claim = readObject(`${vault}/${PROJECTS}/${project}/${file}`);
   return Array.isArray(claim?.places) ? { ...claim, places: claim.places.map(String) } : undefined;
 }
 
