@@ -62,6 +62,19 @@ export function compactJson(value: unknown): string {
   );
 }
 
+const LINE_WIDTH = 80;
+
+/** JSON that formatters leave alone: a list of strings is on one line only if it fits. */
+export function tidyJson(value: unknown, indent = "  "): string {
+  return `${JSON.stringify(value, null, indent)}\n`.replace(
+    /^(.*\[)\n((?:\s+".*\n)+)\s+(\],?)$/gm,
+    (list, start: string, items: string, end: string) => {
+      const line = start + items.trim().replace(/\n\s+/g, " ") + end;
+      return line.length <= LINE_WIDTH ? line : list;
+    },
+  );
+}
+
 /** Says whether a value has a type. Stored JSON is validated by one where it is read. */
 export type Shape<T> = (value: unknown) => value is T;
 

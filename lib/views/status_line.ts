@@ -10,6 +10,7 @@ import { readAttachment } from "../plans/store/attachment.ts";
 import { attachedStates } from "../plans/store/load.ts";
 import { ownOpenPlans } from "../plans/store/open_plans.ts";
 import { enclosingRoot, openWorkspace, type Workspace } from "../workspace/workspace.ts";
+import { listQuestions } from "./needs.ts";
 
 /** How many of the vault's open plans are read for a session that is attached to none. */
 const CONSIDERED = 3;
@@ -41,12 +42,14 @@ function progressOf({ master, steps, left }: PlanState): string {
   return [`${steps.length - left.length}/${steps.length} done`, ...parts].join(" · ");
 }
 
-function needOf({ plan, phase, master, steps, blocker }: PlanState): string | undefined {
+function needOf(state: PlanState): string | undefined {
+  const { plan, phase, master, steps, blocker } = state;
   if (plan.damage) return "the plan is damaged";
   const capped = steps.filter((each) => each.phase === "needs-human");
   if (capped.length) return `rule on ${capped.map(stepName).join(", ")}`;
   if (phase === "needs-human") return `rule on the ${master.approved ? "final review" : "plan"}`;
-  return blocker === undefined ? undefined : clip(oneLine(blocker), 60);
+  const text = blocker ?? listQuestions(state).at(0)?.text;
+  return text === undefined ? undefined : clip(oneLine(text), 60);
 }
 
 export function describeState(state: PlanState): string {

@@ -39,6 +39,8 @@ export interface Manifest {
   originals: Record<string, string | null>;
   /** The hash of each template as init wrote it. */
   templates: Record<string, string>;
+  /** The templates that were there before the first init, which uninstall leaves. */
+  found?: string[];
   /** The folders that init made. */
   folders: string[];
   /** The repo folders that init has seen, so that one the user removed is not added back. */

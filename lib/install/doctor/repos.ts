@@ -9,7 +9,7 @@ import { someOf } from "../../base/text.ts";
 import { parseShell, shellQuote } from "../../claude/shell.ts";
 import { type Checkout, checkoutsOf, codeFilter } from "../../evidence/checkouts/checkouts.ts";
 import { snapshotCheckouts } from "../../evidence/checkouts/snapshots.ts";
-import { git, gitLines } from "../../git/run.ts";
+import { gitLines, gitPaths } from "../../git/run.ts";
 import { LARGE_FILE } from "../../git/store.ts";
 import { OLDEST_GH } from "../../shipping/github.ts";
 import { CONFIG_FILE } from "../../workspace/workspace.ts";
@@ -26,8 +26,8 @@ const SLOW_MS = 4000;
 async function findHugeFiles(workspace: Subject, checkout: Checkout): Promise<string[]> {
   const { root } = checkout.workTree;
   const options = { cwd: root, env: workspace.env, deadline: Date.now() + 3 * SLOW_MS };
-  const listed = await git(["ls-files", "-zmo", "--exclude-standard"], options);
-  return [...new Set(listed.split("\0"))].filter(codeFilter(workspace, checkout))
+  const listed = await gitPaths(["ls-files", "-zmo", "--exclude-standard"], options);
+  return [...new Set(listed)].filter(codeFilter(workspace, checkout))
     .map((path) => ({ path, size: unlessFailed(() => Deno.lstatSync(join(root, path)).size) ?? 0 }))
     .filter(({ size }) => size > LARGE_FILE).sort((a, b) => b.size - a.size)
     .map(({ path, size }) => `"${path}" (${Math.round(size / MIB)} MiB)`);

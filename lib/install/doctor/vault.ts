@@ -98,6 +98,6 @@ export async function* checkWorkingState(workspace: Subject): AsyncIterable<Find
   yield* await findWriteFault(workspace, "their working state", [...folders]);
   const amount = `The working state takes ${Math.ceil(size / MIB)} MiB.`;
   const advice =
-    `Close or abandon old plans, which frees their snapshots. With no plan open, "${state}" can be deleted.`;
+    `Close or abandon old plans, which frees their snapshots. With no plan open, and nothing that you need among what "vaultgate restore" lists, "${state}" can be deleted.`;
   yield size > LARGE_STATE ? warning(`${amount} ${advice}`) : ok(amount);
 }

@@ -1,8 +1,9 @@
 // The config that `init` writes.
 import { Failure, unlessFailed } from "../../base/errors.ts";
 import { asObject, type JsonObject, readObject } from "../../base/json.ts";
-import { absolute, isWithin, lastName, parentOf, realTarget } from "../../base/paths.ts";
+import { absolute, below, isWithin, lastName, parentOf, realTarget } from "../../base/paths.ts";
 import { isFolder, statOf } from "../../base/read.ts";
+import { findWorkTree } from "../../git/work_tree.ts";
 import { type Config, DEFAULT_CONFIG, parseConfig } from "../../workspace/config.ts";
 import { CONFIG_FILE, requireGrantable } from "../../workspace/workspace.ts";
 import { findRepos, findVault, OUTSIDE_VAULTS, withRepos } from "./discover.ts";
@@ -25,6 +26,13 @@ export interface Suggestions {
   suggestedRules: string[];
 }
 
+/** A vault's path as it suits a teammate too, since the config may be committed. */
+function vaultName({ root, env }: Edits, vault: string): string {
+  const inHome = env.home && below(realTarget(env.home), vault);
+  if (isWithin(root, vault)) return below(root, vault) || ".";
+  return inHome ? `~/${inHome}` : vault;
+}
+
 /** The vault's name for the config. `current` is the one that is there, and `given` is `--vault`. */
 async function chooseVault(edits: Edits, current?: string, given?: string): Promise<string> {
   const { root, env, previous } = edits;
@@ -43,7 +51,7 @@ async function chooseVault(edits: Edits, current?: string, given?: string): Prom
     );
     return current;
   }
-  const name = chosen ? edits.key(chosen) || "." : await findVault(root, env);
+  const name = chosen ? vaultName(edits, chosen) : await findVault(root, env);
   const vault = realTarget(edits.path(name));
   if (statOf(vault)?.isDirectory === false) throw unusable(vault);
   if (old) edits.note(`The vault was "${old}". Its plans and notes stay there.`);
@@ -82,7 +90,11 @@ export async function configure(
   const vault = requireGrantable(at(named));
 
   const found = findRepos(root, vault);
-  const added = found.filter((folder) => !given || !previous?.repos.includes(folder));
+  // A monorepo is listed by its packages.
+  const listed = Object.values(config.repos).map((folder) => findWorkTree(at(folder))?.root);
+  const added = found.filter((folder) =>
+    (!given || !previous?.repos.includes(folder)) && !listed.includes(at(folder))
+  );
   let repos = withRepos(root, config.repos, added);
   if (!Object.keys(repos).length) {
     repos = withRepos(root, {}, ["."]);
@@ -121,15 +133,17 @@ export async function configure(
 }
 
 /** Whether the config holds a choice that a plain `init` would not make again. */
-export async function hasOwnSettings({ root, env }: Edits): Promise<boolean> {
+export async function hasOwnSettings({ root, env, previous }: Edits): Promise<boolean> {
   const path = `${root}/${CONFIG_FILE}`;
   // A config with a typo is still the user's work.
   return await unlessFailed(async () => {
     const given = readObject(path);
     if (!given) return false;
     const config = parseConfig(given, path);
-    const repos = withRepos(root, {}, Object.values(config.repos));
-    const stock = parseConfig({ vault: await findVault(root, env), repos }, path);
+    const vault = await findVault(root, env);
+    const found = previous?.repos ?? findRepos(root, absolute(root, vault, env.home));
+    const repos = withRepos(root, {}, found.length ? found : ["."]);
+    const stock = parseConfig({ vault, repos }, path);
     return JSON.stringify(config) !== JSON.stringify(stock);
   }) ?? true;
 }

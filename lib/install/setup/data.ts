@@ -7,7 +7,7 @@ import { Failure, unlessFailed } from "../../base/errors.ts";
 import { compactJson } from "../../base/json.ts";
 import { isLocked, withLock } from "../../base/lock.ts";
 import { realTarget } from "../../base/paths.ts";
-import { entryNames, folderNames, isFolder, statOf } from "../../base/read.ts";
+import { entryNames, folderNames, isFolder, readText, statOf } from "../../base/read.ts";
 import { remove, writeFile } from "../../base/write.ts";
 import { shellQuote } from "../../claude/shell.ts";
 import { findWorkTree } from "../../git/work_tree.ts";
@@ -74,6 +74,14 @@ function userDataHome(env: Environment): string {
   );
 }
 
+/** The file in a data folder that knows its workspace by `folderId`, when its name is from before a move. */
+export const FOLDER_ID = "id";
+
+function folderId(root: string): Promise<string> {
+  const { ino, birthtime } = Deno.statSync(root);
+  return digest([root, ino, birthtime?.getTime()].join("\0"));
+}
+
 /**
  * A workspace keeps its data folder, also after a move. A new one is named after the workspace's folder on
  * disk, so that `init` finds it again after `git clean` or `uninstall`, and a new clone there does not.
@@ -83,11 +91,12 @@ export async function chooseDataFolder(root: string, env: Environment): Promise<
   const owner = named && unlessFailed(() => readPointer(join(named, ROOT_POINTER)));
   const isCopy = owner && realTarget(owner) !== root && findDataFolder(owner) === named;
   if (owner && !isCopy) return { data: named };
-  const { ino, birthtime } = Deno.statSync(root);
-  const id = await digest([root, ino, birthtime?.getTime()].join("\0"));
-  const name = `${safeName(basename(root)).slice(0, 24)}-${id.slice(0, 8)}`;
+  const id = await folderId(root);
+  const all = join(userDataHome(env), WORKSPACES);
+  const name = folderNames(all).find((each) => readText(join(all, each, FOLDER_ID)) === id) ??
+    `${safeName(basename(root)).slice(0, 24)}-${id.slice(0, 8)}`;
   return {
-    data: join(userDataHome(env), WORKSPACES, name),
+    data: join(all, name),
     copiedFrom: isCopy ? named : undefined,
   };
 }
@@ -159,6 +168,7 @@ export function fillDataFolder(
     writeFile(join(data, GRANTS_FILE), compactJson(denoConfig(target.vault)));
     writeFile(join(data, ENV_FILE), `export PATH=${shellQuote(install)}/bin:"$PATH"\n`);
     writeFile(join(data, SCOPE), scopeScript(target), EXECUTABLE);
+    writeFile(join(data, FOLDER_ID), await folderId(root));
     writeFile(join(data, ROOT_POINTER), `${root}\n`);
     writeFile(join(install, ".gitignore"), "*\n");
     writeFile(join(install, ".prettierrc"), JSON.stringify(PRETTIER_SKIPS_ALL));

@@ -7,12 +7,13 @@ import { withLock } from "../../base/lock.ts";
 import { absolute, ancestors, isWithin, realTarget } from "../../base/paths.ts";
 import { isFolder, statOf } from "../../base/read.ts";
 import { writeFile } from "../../base/write.ts";
+import { findGitValue } from "../../git/run.ts";
 import { findWorkTree } from "../../git/work_tree.ts";
 import { dataHomeOf, INSTALL_FOLDER, STATE, WORKTREES } from "../../workspace/data_folder.ts";
 import { type Manifest, MANIFEST_FILE, MANIFEST_VERSION } from "../../workspace/manifest.ts";
 import { SOURCE, VERSION } from "../../workspace/source.ts";
 import { requireGrantable } from "../../workspace/workspace.ts";
-import { launcherOf, writtenFolders } from "../wiring.ts";
+import { CURRENT, launcherOf, writtenFolders } from "../wiring.ts";
 import { setGitExcludes } from "./blocks.ts";
 import { type ConfigOptions, configure, type Suggestions } from "./configure.ts";
 import { chooseDataFolder, fillDataFolder, refuseLiveRunner } from "./data.ts";
@@ -21,7 +22,7 @@ import { applyPrettier } from "./layout.ts";
 import { prepareLink } from "./link.ts";
 import { installAbove } from "./locate.ts";
 import { installInSettings, type Wired } from "./settings_edit.ts";
-import { placeTemplates } from "./templates.ts";
+import { listPresentTemplates, placeTemplates } from "./templates.ts";
 import { addWorkflows } from "./workflows.ts";
 
 export interface InitOptions extends ConfigOptions {
@@ -50,6 +51,16 @@ export interface Installed extends Suggestions, Wired {
   notes: string[];
 }
 
+/** Git's excludes do not hold for a tracked file, and this machine's hooks would lock a teammate out. */
+async function refuseTrackedSettings(root: string, env: Environment): Promise<void> {
+  const file = ".claude/settings.local.json";
+  if (!await findGitValue(["ls-files", "--", file], { cwd: root, env })) return;
+  throw new Failure(
+    `Cannot install in "${root}": git tracks ${file}, and the hooks hold this machine's paths. ` +
+      `Run "git rm --cached ${file}", or give --user.`,
+  );
+}
+
 async function install(root: string, options: InitOptions, env: Environment): Promise<Installed> {
   const edits = new Edits(root, env);
   const { previous, notes } = edits;
@@ -57,6 +68,10 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
   const repos = Object.values(config.repos).map((folder) => realTarget(edits.path(folder)));
   const { data, copiedFrom } = await chooseDataFolder(root, env);
   refuseLiveRunner(`${root}/${INSTALL_FOLDER}/${STATE}`, "upgrade");
+  // A runner loads its scripts as it goes, and an upgrade removes them.
+  if (realTarget(SOURCE) !== realTarget(`${data}/${CURRENT}`)) {
+    refuseLiveRunner(`${data}/${STATE}`, "upgrade");
+  }
   const outer = !previous && installAbove(root);
   if (outer) {
     edits.note(
@@ -71,11 +86,13 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
   const isUser = options.user || previous?.scope === "user";
   const projectScope = findWorkTree(root) ? "local" : "project";
   const scope = isUser ? "user" : projectScope;
+  if (scope === "local" && !previous) await refuseTrackedSettings(root, env);
   const target = { root, vault, data, repos };
   const folders = { vault, state: `${data}/${STATE}`, worktrees: `${data}/${WORKTREES}` };
   const written = writtenFolders({ ...folders, root, config, repos: [], configured: true, env });
   const { added, ...wired } = installInSettings(edits, scope, target, written, options.statusline);
   // These follow the settings, so that an interrupted init leaves no rules that promise absent gates.
+  const inherited = previous ? previous.inherited : listPresentTemplates(edits);
   const templates = await placeTemplates(edits, isUser ? claudeHome(env) : `${root}/.claude`);
   if (options.github) await addWorkflows(edits, repos, options.action);
   await applyPrettier(edits);
@@ -94,6 +111,7 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
       root,
       scope,
       ...added,
+      inherited,
       link,
       templates,
       folders: [...new Set([...previous?.folders ?? [], ...edits.newFolders(), ...newDataFolders])],

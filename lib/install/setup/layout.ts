@@ -1,5 +1,5 @@
 // Lays out what `init` writes in a repo as the repo's own formatter wants it, so that its check passes.
-import { asText, type JsonObject, tryObject } from "../../base/json.ts";
+import { asText, type JsonObject, tidyJson, tryObject } from "../../base/json.ts";
 import { ancestors, isWithin } from "../../base/paths.ts";
 import { inheritedVariables, runProgram } from "../../base/programs.ts";
 import { statOf } from "../../base/read.ts";
@@ -9,22 +9,12 @@ import { findWorkTree } from "../../git/work_tree.ts";
 import type { Edits } from "./edits.ts";
 import { readRepoFile } from "./suggest_checks.ts";
 
-const LINE_WIDTH = 80;
-
 /** Writes JSON in the layout of the file that it replaces, or else of the repo's manifest. */
 export function setJson(edits: Edits, path: string, value: JsonObject): void {
   const sample = edits.read(path) ?? readRepoFile(edits.root, "package.json") ??
     readRepoFile(edits.root, "deno.json") ?? "";
   const indent = /^[ \t]+(?=")/m.exec(sample)?.[0] ?? "  ";
-  // Formatters put a list on one line if it fits there.
-  const json = JSON.stringify(value, null, indent).replace(
-    /^(.*\[)\n((?:\s+".*\n)+)\s+(\],?)$/gm,
-    (list, start: string, items: string, end: string) => {
-      const line = start + items.trim().replace(/\n\s+/g, " ") + end;
-      return line.length <= LINE_WIDTH ? line : list;
-    },
-  );
-  edits.set(path, `${json}\n`.replaceAll("\n", lineEnding(sample)));
+  edits.set(path, tidyJson(value, indent).replaceAll("\n", lineEnding(sample)));
 }
 
 /** Reads an object of paths and texts, and prints it with each text formatted. */

@@ -164,8 +164,8 @@ export function installInSettings(
   const files = settingsFiles(root, env);
   const path = files[scope];
   for (const each of [path, files.project, files.local]) readSettings(edits, each);
-  const hadStatusLine = previous &&
-    loadedSettings(root, env).map(statusCommandIn).includes(statusCommand(previous.root));
+  const oldStatusLine = previous && loadedSettings(root, env)
+    .findLast((each) => statusCommandIn(each) === statusCommand(previous.root))?.statusLine;
   for (const each of new Set(Object.values(files))) removeFromSettings(edits, each);
   refuseOverlap(edits, scope, install.repos);
   const originals = { [edits.key(path)]: edits.read(path) ?? null };
@@ -189,13 +189,13 @@ export function installInSettings(
   const others = loadedSettings(root, env, edits.read.bind(edits));
   let statusline: Wired["statusline"] = others.some(statusCommandIn) ? "own" : "none";
   const command = statusCommand(root);
-  if (asksForStatusLine || hadStatusLine) {
+  if (asksForStatusLine || oldStatusLine) {
     if (statusline === "own") {
       const advice = `To add vaultgate's, have it pass its input to: ${command}`;
       edits.note(`Kept the status line that you have. ${advice}`);
     } else {
       statusline = "vaultgate";
-      settings.statusLine = { type: "command", command };
+      settings.statusLine = { ...asObject(oldStatusLine), type: "command", command };
     }
   }
   const taskTools = others.every((each) => asObject(each.env)[TASK_TOOLS] === undefined);

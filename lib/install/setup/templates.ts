@@ -41,6 +41,12 @@ function stockTexts(edits: Edits, folder: string): Map<string, string> {
   return texts.set(RULES_FILE, fillTemplate("rules.md"));
 }
 
+/** The templates that the workspace already has, as when a team commits them. */
+export function listPresentTemplates(edits: Edits): string[] {
+  const keys = [...stockTexts(edits, `${edits.root}/.claude`).keys()];
+  return keys.filter((key) => edits.read(edits.path(key)) !== undefined);
+}
+
 export async function stockHashes(edits: Edits, folder: string): Promise<Hashes> {
   const hashes: Hashes = {};
   for (const [key, text] of stockTexts(edits, folder)) hashes[key] = await wordingHash(text);

@@ -23,7 +23,7 @@ import { CONFIG_FILE, openWorkspace, requireVault } from "../../workspace/worksp
 import { listPlanWorktrees } from "../plan_worktrees.ts";
 import { removeOldBlock, setGitExcludes } from "./blocks.ts";
 import { hasOwnSettings } from "./configure.ts";
-import { chooseDataFolder, refuseLiveRunner, removeDataFolder } from "./data.ts";
+import { chooseDataFolder, FOLDER_ID, refuseLiveRunner, removeDataFolder } from "./data.ts";
 import { Edits, indent, listUnder, removeEmptyFolders } from "./edits.ts";
 import { isOurLink } from "./link.ts";
 import { removeFromSettings, userHookCommands } from "./settings_edit.ts";
@@ -75,8 +75,11 @@ async function removeFromFiles(edits: Edits, data?: string): Promise<boolean> {
   const complete = edits.notes.length === 0;
   const othersRemain = userHookCommands(edits).length > 0;
   const recorded = previous?.templates ?? await stockHashes(edits, `${root}/.claude`);
-  const templates = Object.entries(recorded)
-    .filter(([key]) => !(othersRemain && key.startsWith(`${claudeHome(env)}/`)));
+  const inherited = previous?.inherited ?? [];
+  edits.note(...listUnder("Kept these, which were there before init:", inherited));
+  const templates = Object.entries(recorded).filter(([key]) =>
+    !inherited.includes(key) && !(othersRemain && key.startsWith(`${claudeHome(env)}/`))
+  );
   await unlessFailed(() => removeTemplates(edits, templates), report);
   await unlessFailed(() => removeOldBlock(edits, "uninstall"), report);
   unlessFailed(() => setGitExcludes(edits, isRepoShared(root, data)), report);
@@ -106,7 +109,7 @@ async function undo(root: string, env: Environment): Promise<Uninstalled> {
     if (statOf(`${data}/${ROOT_POINTER}`)) {
       changes.push(`remove ${data}${keepState ? ", but for its working state and worktrees" : ""}`);
     }
-    await removeDataFolder(data, keepState ? [WORKTREES, STATE] : [WORKTREES]);
+    await removeDataFolder(data, keepState ? [WORKTREES, STATE, FOLDER_ID] : [WORKTREES]);
   }
   for (const name of complete ? [...own ? [] : [CONFIG_FILE], INSTALL_FOLDER] : []) {
     if (statOf(edits.path(name))) changes.push(`remove ${name}`);

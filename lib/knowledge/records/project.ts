@@ -4,7 +4,7 @@
 import { basename } from "@std/path/posix/basename";
 import { resolve } from "@std/path/posix/resolve";
 import { digest } from "../../base/digest.ts";
-import { readObject } from "../../base/json.ts";
+import { readObject, tidyJson } from "../../base/json.ts";
 import { isWithin, vaultPath } from "../../base/paths.ts";
 import { folderNames, isFolder, unlessDenied } from "../../base/read.ts";
 import { fold } from "../../base/text.ts";
@@ -14,7 +14,6 @@ import { firstCommit, mainFolder, originOf, repoName } from "../../git/identity.
 import type { Workspace } from "../../workspace/workspace.ts";
 import { fromVault } from "./from_vault.ts";
 import { folderName, PROJECTS } from "./layout.ts";
-import { tidyJson } from "./tidy_json.ts";
 import { LOCAL_CLAIM } from "./vault_files.ts";
 
 /** Where a repo has been seen, and its first commit if it had no origin. */
@@ -121,7 +120,7 @@ export async function claimProject(workspace: Workspace): Promise<string> {
   const local = places.filter((place) => !shared.includes(place))
     .map((place) => isPath(place) ? fromVault(vault, place) : place);
   const write = (file: string, claim: Claim): boolean =>
-    updateText(vaultPath(vault, `${PROJECTS}/${project}/${file}`), () => tidyJson({ ...claim }));
+    updateText(vaultPath(vault, `${PROJECTS}/${project}/${file}`), () => tidyJson(claim));
   write(LOCAL_CLAIM, { places: local, commit });
   if (old ? old.places.some(isPath) : shared.length) {
     write(SHARED_CLAIM, { places: shared, commit: old?.commit });

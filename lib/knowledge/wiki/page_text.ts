@@ -62,9 +62,9 @@ export function extendedPage(old: string, draft: Content, now: Date): string {
  */
 export function withoutRepeatedFields(text: string): string {
   const fields = fieldsIn(parseNote(text).frontmatter);
-  const repeat = fields.find(({ key }, at) =>
-    key && fields.findIndex((each) => each.key === key) < at
-  );
+  // To YAML, `URL` and `url` are two fields, and so are `dc:title` and `dc:creator`.
+  const names = fields.map(({ lines }) => lines[0].text.split(/:(?:\s|$)/)[0]);
+  const repeat = fields.find(({ key }, at) => key && names.indexOf(names[at]) < at);
   if (!repeat) return text;
   const { key, lines } = repeat;
   const values = fieldValues({ frontmatter: lines, sections: [] }, key);

@@ -5,7 +5,7 @@ import { isWithin } from "../../base/paths.ts";
 import { MIB, NOTE_LIMIT, statOf } from "../../base/read.ts";
 import { oneLine } from "../../base/text.ts";
 import { writeFile } from "../../base/write.ts";
-import { git } from "../../git/run.ts";
+import { gitPaths } from "../../git/run.ts";
 import { findWorkTree, workTreeAt } from "../../git/work_tree.ts";
 import { isGenerated } from "../../markdown/generated.ts";
 import { INSTALL_FOLDER } from "../../workspace/data_folder.ts";
@@ -35,12 +35,12 @@ async function listUnignored(workspace: Workspace, folder: string): Promise<stri
   const variables: Record<string, string> = findWorkTree(folder)
     ? {}
     : { GIT_DIR: await emptyRepo(workspace), GIT_WORK_TREE: folder };
-  const listed = await git(
+  const listed = await gitPaths(
     ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--exclude=node_modules"],
     { cwd: folder, env: workspace.env, variables },
   );
   const lists: string[][] = [];
-  for (const name of new Set(listed.split("\0").filter((each) => each && each !== "./"))) {
+  for (const name of new Set(listed.filter((each) => each !== "./"))) {
     const path = `${folder}/${name.replace(/\/$/, "")}`;
     const info = unlessMissing(() => Deno.lstatSync(path));
     if (!info) continue;

@@ -2,7 +2,7 @@
 // that nothing is skipped for arriving late or with an old date.
 import { digest } from "../../base/digest.ts";
 import { Failure } from "../../base/errors.ts";
-import { readObject } from "../../base/json.ts";
+import { readObject, tidyJson } from "../../base/json.ts";
 import { withLock } from "../../base/lock.ts";
 import { vaultPath } from "../../base/paths.ts";
 import { entryNames, listFolder, MIB, statOf } from "../../base/read.ts";
@@ -10,7 +10,6 @@ import { count, inOrder, timestamp } from "../../base/text.ts";
 import { remove, writeFile } from "../../base/write.ts";
 import { type Workspace, writableVault } from "../../workspace/workspace.ts";
 import { KNOWLEDGE } from "../records/layout.ts";
-import { tidyJson } from "../records/tidy_json.ts";
 import { furnishVault } from "../records/vault_files.ts";
 import { logEntry } from "./editor.ts";
 

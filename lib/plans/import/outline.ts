@@ -5,7 +5,7 @@ import { parseNote, type Section, textOf, withoutComments } from "../../markdown
 import { listsIn } from "./lists.ts";
 import { type OutlineStep, type Reading, readingsOf } from "./steps.ts";
 import { readTaskTags } from "./tags.ts";
-import { labelOf, namesWork } from "./words.ts";
+import { labelOf, namesWork, topicOf } from "./words.ts";
 
 export interface Outline {
   title?: string;
@@ -42,7 +42,9 @@ function isDone({ lines, under }: OutlineStep, source: string[]): boolean {
     .map(({ index }) => source[index].slice(0, 400));
   const boxes = [first, ...rest].flatMap((text) => BOX.exec(text)?.[1].toLowerCase() ?? []);
   if (boxes.some((box) => box !== "x")) return false;
-  return [first, ...under].some((text) => MARKED_DONE.test(text.slice(0, 400))) ||
+  // In "✅ Tasks", the mark is an ornament.
+  const above = under.map((text) => topicOf(text) === "work" ? text.replace(/^✅/, "") : text);
+  return [first, ...above].some((text) => MARKED_DONE.test(text.slice(0, 400))) ||
     rest.some((text) => STATUS_DONE.test(text)) || boxes.length * 2 > Math.max(rest.length, 1);
 }
 

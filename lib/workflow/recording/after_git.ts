@@ -4,7 +4,7 @@ import { vaultPath } from "../../base/paths.ts";
 import { readStart, statOf } from "../../base/read.ts";
 import { someOf } from "../../base/text.ts";
 import { updateText } from "../../base/write.ts";
-import { git } from "../../git/run.ts";
+import { git, gitPaths } from "../../git/run.ts";
 import { isComplete, rebuildIndex } from "../../knowledge/memory/project_index.ts";
 import { usesVault } from "../../knowledge/records/layout.ts";
 import { listProjects } from "../../knowledge/records/project.ts";
@@ -25,11 +25,11 @@ import { writeBoard } from "../../views/board.ts";
 async function trackedLocalFiles({ vault, env }: Workspace): Promise<string[]> {
   const patterns = localFiles(vault).map((pattern) => `:(glob)${pattern}`);
   const args = ["ls-files", "-z", "--cached", "--ignored", "--exclude-per-directory=.gitignore"];
-  const listed = await git([...args, "--", ...patterns], { cwd: vault, env });
+  const listed = await gitPaths([...args, "--", ...patterns], { cwd: vault, env });
   // An index that the user wrote is theirs to share.
   const isOwn = (path: string): boolean =>
     !path.endsWith("/Index.md") || isGenerated(readStart(`${vault}/${path}`, 4096) ?? "");
-  return [...new Set(listed.split("\0").filter(Boolean))].filter(isOwn);
+  return [...new Set(listed)].filter(isOwn);
 }
 
 function repairWiki(workspace: Workspace): void {
