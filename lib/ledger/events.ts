@@ -58,6 +58,8 @@ export interface Base {
   checkedOut?: Record<string, string>;
   /** What was uncommitted and is no part of the plan, as `repo:path`. */
   unreviewed?: string[];
+  /** For each checkout: the files that `trees` has as they were before the session edited them. */
+  rewound?: Record<string, string[]>;
   /** The hash of the reviewer's definition. */
   reviewer?: string;
   /** Set by `plan:quick`. Its `trees` are those of HEAD, and take the place of an earlier base's. */
@@ -237,6 +239,8 @@ export interface Committed {
   commit: string;
   /** The keys of the steps whose files it holds. */
   steps: string[];
+  /** In the person's checkout: what the repo's hooks made of the files that they changed. */
+  rewritten?: FileEdit[];
 }
 
 /** Somebody other than the plan's agents checked out another branch. */

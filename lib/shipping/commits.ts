@@ -5,7 +5,7 @@ import { baseSetting } from "../evidence/checkouts/destination.ts";
 import { describeBranchChanges } from "../evidence/safety/branch_rule.ts";
 import { describeTrunkCommits } from "../evidence/safety/trunk_commits.ts";
 import { type CommitRequest, gitAsPerson, switchToNewBranch } from "../git/commit.ts";
-import { blobOf, isAbsent } from "../git/edits.ts";
+import { blobOf, entriesOf, type FileEdit, isAbsent } from "../git/edits.ts";
 import { commitAt } from "../git/log.ts";
 import { copyBlobs } from "../git/store.ts";
 import type { Committed } from "../ledger/events.ts";
@@ -62,6 +62,16 @@ async function prepareCommit(work: PlanBranch, message: string): Promise<CommitR
   };
 }
 
+/** The edits by which the last commit differs from the work's, which its hooks made. */
+async function listRewritten({ edits, options }: PlanBranch): Promise<FileEdit[] | undefined> {
+  const committed = await entriesOf("HEAD", options);
+  const rewritten = edits.flatMap(({ path, after: before }) => {
+    const after = committed.get(path) ?? before;
+    return after === before ? [] : { path, before, after };
+  });
+  return rewritten.length ? rewritten : undefined;
+}
+
 /** Commits the work's edits, and records the commit for those of `steps` that have none there. */
 async function commitWork(work: PlanBranch, steps: Step[], message: string): Promise<void> {
   const { workspace, branch, repos, workTree } = work;
@@ -78,13 +88,14 @@ async function commitWork(work: PlanBranch, steps: Step[], message: string): Pro
   for (const notice of onTrunk) workspace.env.warn(notice);
   const made = await commitOnly(work, request);
   const commit = await commitAt("HEAD", work.options);
+  const rewritten = made && !plan.history.worktrees ? await listRewritten(work) : undefined;
   await changePlan(workspace, plan.id, ({ plan: { history } }) => ({
     events: repos.flatMap((repo): Committed[] => {
       const done = commitsOf(history, repo).flatMap((entry) => entry.steps);
       const keys = steps.filter(({ key, repos }) => repos.includes(repo) && !done.includes(key))
         .map(({ key }) => key);
       return commit && (made || keys.length)
-        ? [{ kind: "committed", repo, branch, commit, steps: keys }]
+        ? [{ kind: "committed", repo, branch, commit, steps: keys, rewritten }]
         : [];
     }),
   }));

@@ -1,14 +1,12 @@
 // Merge requests on GitLab, which a push opens through git's push options.
 import { Failure } from "../base/errors.ts";
 import { clip } from "../base/text.ts";
-import { baseSetting } from "../evidence/checkouts/destination.ts";
 import { gitAsPerson } from "../git/commit.ts";
-import { askRemoteTip } from "../git/remote.ts";
 import { gitSetting } from "../git/run.ts";
 import { adviseOnOpening, type Delivery, type Publisher, type Shipment } from "./delivery.ts";
 import type { Forge } from "./forge.ts";
 import type { CheckedPush } from "./push.ts";
-import { explainWaitInFork, skipMergedBases } from "./stacks.ts";
+import { explainWaitInFork } from "./stacks.ts";
 
 /** Git sends an option in one packet of 64 KiB, and a character takes up to three bytes. */
 const LENGTH = 20_000;
@@ -35,14 +33,8 @@ function optionsToOpen(forge: Forge, shipment: Shipment, isNewBranch: boolean): 
   ].map((option) => `merge_request.${option}`);
 }
 
-export async function prepareGitLab(delivery: Delivery, forge: Forge): Promise<Publisher> {
+export function prepareGitLab(delivery: Delivery, forge: Forge): Publisher {
   const { workTree, remote, branch, options, shipment } = delivery;
-  // GitLab deletes a branch when it merges it. Coverage is judged again, in case it was only deleted.
-  await skipMergedBases(delivery, async (base) => {
-    const hadRequest = await gitSetting(requestSetting(base), options);
-    if (!hadRequest || await askRemoteTip(workTree, remote!, base)) return;
-    return gitSetting(baseSetting(base), options);
-  });
 
   async function publish({ remoteTip, send }: CheckedPush): Promise<void> {
     const [known, sent] = (await gitSetting(requestSetting(branch), options))?.split(" ") ?? [];

@@ -31,7 +31,7 @@ import { commitNotes, findNotesToShip } from "./notes.ts";
 import { prepareGitHub } from "./pull_requests.ts";
 import { type CheckedPush, preparePush } from "./push.ts";
 import { findReadyBranches, refuseUnlessApproved } from "./readiness.ts";
-import { explainWaitInFork, requirePushedBase } from "./stacks.ts";
+import { explainWaitInFork, requirePushedBase, skipDeletedBases } from "./stacks.ts";
 import { listSubmoduleEdits } from "./submodules.ts";
 import { leaveWorktrees } from "./worktrees.ts";
 
@@ -62,6 +62,7 @@ async function choosePublisher(delivery: Delivery): Promise<Publisher | undefine
   }
   const forge = await findForge(delivery, options);
   if (forge.kind === "github") return prepareGitHub(delivery, forge);
+  await skipDeletedBases(delivery);
   // A GitLab of one's own may have any name. Other hosts ignore its push options.
   const pipeline = ["cat-file", "-e", `${shipment.commit}:.gitlab-ci.yml`];
   const isGitLab = forge.kind === "gitlab" || !(await tryGit(pipeline, options)).code;

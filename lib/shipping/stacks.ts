@@ -1,8 +1,10 @@
 // A plan that was begun on another plan's branch goes into that branch, until that one is merged.
 import { Failure } from "../base/errors.ts";
 import { shellQuote } from "../claude/shell.ts";
-import { planOfBranch, shippedSince } from "../evidence/checkouts/destination.ts";
+import { baseSetting, planOfBranch, shippedSince } from "../evidence/checkouts/destination.ts";
 import { commitAt, mergeBase } from "../git/log.ts";
+import { askRemoteTip } from "../git/remote.ts";
+import { gitSetting } from "../git/run.ts";
 import { commandFor } from "../plans/state/advice.ts";
 import { recordBaseBranch } from "./commits.ts";
 import type { Delivery } from "./delivery.ts";
@@ -27,6 +29,19 @@ export async function skipMergedBases(
       `no receipt covers what it would bring to ${base}`;
     await requireCoverage(delivery, shipment.commit!, cause);
   }
+}
+
+/**
+ * For a host that cannot be asked, a base that was pushed and is gone counts as merged. Coverage is
+ * judged again, in case it was only deleted.
+ */
+export function skipDeletedBases(delivery: Delivery): Promise<void> {
+  const { workTree, remote, options } = delivery;
+  return skipMergedBases(delivery, async (base) => {
+    const wasPushed = await gitSetting(`branch.${base}.merge`, options) === `refs/heads/${base}`;
+    if (!wasPushed || await askRemoteTip(workTree, remote!, base)) return;
+    return gitSetting(baseSetting(base), options);
+  });
 }
 
 export async function requirePushedBase(delivery: Delivery): Promise<void> {

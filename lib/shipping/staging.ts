@@ -60,18 +60,25 @@ async function undoIfForeign(
   { workTree, branch, options }: Target,
   commit: string,
   foreign: Set<string>,
+  parts: Entries,
 ): Promise<FileEdit[]> {
   const parent = await commitAt(`${commit}^`, options);
   const edits = await editsBetween(parent, commit, options);
   const added = edits.map(({ path }) => path).filter((path) => foreign.has(path));
+  // A hook that adds a file again takes it whole, with the lines that were to stay behind.
+  for (const [path, entry] of parts) {
+    if (!edits.some((edit) => edit.path === path && edit.after !== entry)) continue;
+    const diff = ["--literal-pathspecs", "diff", "--name-only", commit, "--", path];
+    if (!await gitAsPerson("read the commit", diff, workTree)) added.push(path);
+  }
   if (!added.length) return edits;
   const ref = `refs/heads/${branch}`;
   const args = parent ? ["update-ref", ref, parent, commit] : ["update-ref", "-d", ref];
   await gitAsPerson("take the commit back", args, workTree);
   const names = oneLine(someOf(added, 8));
   throw new Failure(
-    `Cannot commit in "${workTree.root}": a commit hook added files that are not the plan's: ` +
-      `${names}. The commit was taken back. Commit or stash those files first.`,
+    `Cannot commit in "${workTree.root}": a commit hook added changes that are not the plan's: ` +
+      `${names}. The commit was taken back. Commit or stash your own changes first.`,
   );
 }
 
@@ -133,7 +140,7 @@ export async function commitOnly(target: Target, request: CommitRequest): Promis
       },
     );
     corrections = commit
-      ? listHookChanges(staged, await undoIfForeign(target, commit, foreign))
+      ? listHookChanges(staged, await undoIfForeign(target, commit, foreign, entries))
       : [];
     return commit !== undefined;
   } catch (error) {

@@ -40,7 +40,7 @@ export interface Manifest {
   /** The hash of each template as init wrote it. */
   templates: Record<string, string>;
   /** The templates that were there before the first init, which uninstall leaves. */
-  found?: string[];
+  inherited?: string[];
   /** The folders that init made. */
   folders: string[];
   /** The repo folders that init has seen, so that one the user removed is not added back. */

@@ -97,6 +97,7 @@ export async function takeBase(workspace: Workspace, plan: Plan): Promise<Base |
 
   const trees: Trees = {};
   const unreviewed: string[] = [];
+  const rewound: Record<string, string[]> = {};
   await Promise.all(checkouts.map(async (checkout) => {
     const { tree, head } = now[checkout.key];
     const options = await storeOptions(workspace, checkout.workTree);
@@ -104,9 +105,11 @@ export async function takeBase(workspace: Workspace, plan: Plan): Promise<Base |
     const personal = new Set(
       workspace.env.session ? readEarlierFiles(workspace, checkout.workTree.root)?.untracked : [],
     );
+    const written = (await findEarlierEdits(workspace, checkout, { tree }, options))
+      .filter((edit) => isUnapproved(edit) && !personal.has(edit.path));
+    if (written.length) rewound[checkout.key] = written.map(({ path }) => path);
     const pending = [
-      ...(await findEarlierEdits(workspace, checkout, { tree }, options)).filter(isUnapproved)
-        .filter(({ path }) => !personal.has(path)),
+      ...written,
       ...others.filter((each) => each.checkout.key === checkout.key).flatMap(({ edits }) => edits),
     ];
     const earlier = new Map(pending.map(({ path, before }) => [path, before]));
@@ -124,5 +127,6 @@ export async function takeBase(workspace: Workspace, plan: Plan): Promise<Base |
     trees: await withDirtyFiles(workspace, checkouts, trees),
     ...await findBranches(workspace, plan, checkouts),
     unreviewed: unreviewed.sort(),
+    ...Object.keys(rewound).length > 0 && { rewound },
   };
 }

@@ -53,7 +53,10 @@ export interface CoverageQuestion {
 }
 
 /** Every content that the approvals lead to from `start`, and `start` itself. */
-export function findReachable(start: string, approvals: ListedFile[]): Set<string> {
+export function findReachable(
+  start: string,
+  approvals: Pick<ListedFile, "before" | "after" | "start">[],
+): Set<string> {
   const found = new Set([start]);
   for (const content of found) {
     for (const each of approvals) {

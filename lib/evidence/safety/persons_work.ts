@@ -20,13 +20,15 @@ import type { Plan } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Checkout } from "../checkouts/checkouts.ts";
 import { findPlansNaming, listApprovals } from "../coverage/approvals.ts";
+import { findReachable } from "../coverage/coverage.ts";
 
 /** What each uncommitted file held when the plan was made. */
 function listDirtyAtBase({ history }: Plan, { key, repo }: Checkout): Map<string, string> {
   // The runner begins on a clean tree.
   if (history.choices.length) return new Map();
   const { dirty } = history.start[key] ?? { dirty: {} };
-  if (dirty) return new Map(Object.entries(dirty));
+  const rewound = new Set(history.bases.flatMap((base) => base.rewound?.[key] ?? []));
+  if (dirty) return new Map(Object.entries(dirty).filter(([path]) => !rewound.has(path)));
   // A base with very many uncommitted files lists none, but a file's first approval starts from it.
   const approved = approvedFiles(history).filter((file) => file.repo === repo).reverse();
   return new Map(approved.map(({ path, before }) => [path, before]));
@@ -49,8 +51,10 @@ export async function findPersonsEdits(
   // What another plan approved, and has not shipped yet, is not the person's own.
   const others = (await findPlansNaming(workspace, edits.map(({ path }) => path)))
     .filter(({ id }) => id !== plan.id).flatMap(listApprovals);
-  const approved = new Set(others.map(({ path, after }) => `${after} ${path}`));
-  const own = edits.filter(({ path, after }) => !approved.has(`${after} ${path}`));
+  // That plan may have begun from the person's lines, so its approvals must lead from the commit.
+  const own = edits.filter(({ path, before, after }) =>
+    !findReachable(before, others.filter((each) => each.path === path)).has(after)
+  );
   return new Map(own.map((edit) => [edit.path, edit]));
 }
 
@@ -127,21 +131,27 @@ export function noPersonsWork(): PersonsWork {
   return { earlier: [], withheld: [], partial: new Map(), mixed: [] };
 }
 
-/** The approved files that changed while no executor was at work on them. */
+/** The approved files whose content is not all the work of executors and commit hooks. */
 function listChangedBetweenRuns({ history }: Plan, { key, repo }: Checkout): string[] {
-  const all = listExecutorEdits(history.ends, key);
   // A quick plan has no executor, and an early ledger did not record their edits.
   if (history.quick || !history.ends.some((end) => "changed" in end)) return [];
-  const edits = Map.groupBy(all, ({ path }) => path);
-  const approved = history.approvals.flatMap(({ note, files = [] }) => note === FINAL ? [] : files);
-  const last = new Map(
-    approved.filter((file) => file.repo === repo).map((file) => [file.path, file]),
+  const byHooks = history.commits.flatMap(({ rewritten }) => rewritten ?? []);
+  const edits = Map.groupBy(
+    [...listExecutorEdits(history.ends, key), ...byHooks],
+    ({ path }) => path,
   );
-  return [...last.values()].filter(({ path, after }) => {
-    const own = edits.get(path) ?? [];
-    return own.at(-1)?.after !== after ||
-      own.some(({ before }, at) => at > 0 && before !== own[at - 1].after);
-  }).map(({ path }) => path);
+  const inSteps = history.approvals.flatMap(({ note, files = [] }) => note === FINAL ? [] : files);
+  const approved = Map.groupBy(
+    approvedFiles(history).filter((file) => file.repo === repo),
+    ({ path }) => path,
+  );
+  const paths = new Set(inSteps.filter((file) => file.repo === repo).map(({ path }) => path));
+  return [...paths].filter((path) => {
+    const files = approved.get(path)!;
+    return !findReachable(files[0].before, edits.get(path) ?? []).has(
+      files[files.length - 1].after,
+    );
+  });
 }
 
 /** `approved` and `present` give each file's last approved content, and that in the work tree. */

@@ -1,7 +1,11 @@
 // The person's overrides. Callers make sure that it is the person who asks.
 import { Refusal } from "../../base/errors.ts";
 import { inline, timestamp } from "../../base/text.ts";
-import { vouchForPending, vouchForRepos } from "../../evidence/coverage/vouching.ts";
+import {
+  vouchForPending,
+  vouchForShipped,
+  vouchForStep,
+} from "../../evidence/coverage/vouching.ts";
 import { findBranchChanges } from "../../evidence/safety/branch_rule.ts";
 import { listRefused } from "../../evidence/secrets/refused.ts";
 import type { LedgerEvent, Override, OverrideVerb, Switched } from "../../ledger/events.ts";
@@ -9,13 +13,7 @@ import { foldHistory } from "../../ledger/history.ts";
 import { quote } from "../../markdown/sections.ts";
 import { FINAL } from "../../plans/notes/files.ts";
 import { commandFor, nextAdvice, noteName } from "../../plans/state/advice.ts";
-import {
-  coversOf,
-  findStep,
-  planForStep,
-  type PlanNote,
-  planRepos,
-} from "../../plans/state/plan.ts";
+import { coversOf, findStep, type PlanNote } from "../../plans/state/plan.ts";
 import { reviewStateOf } from "../../plans/state/review_state.ts";
 import { isOpen, type PlanState, reviewStateFor } from "../../plans/state/state.ts";
 import { selectPlan } from "../../plans/store/select.ts";
@@ -144,7 +142,7 @@ async function overrideFinalReview(
   reason: string,
 ): Promise<Change> {
   const approvedCode = verb === "approve" &&
-    await vouchForRepos(workspace, state.plan, planRepos(state.plan));
+    await vouchForShipped(workspace, state.plan);
   const added = state.plan.history.addedSteps.map(({ name }) => name);
   const skipped = approvedCode
     ? state.left.map(({ step }) => step.key).filter((key) => added.includes(key))
@@ -249,9 +247,7 @@ export async function overridePlan(
     names.push(...targets.map(noteName), ...accepted ? ["the code"] : []);
     // Approving a step that waits must not vouch for the unreviewed work of another.
     const approved = verb === "approve" && unobstructed.find((each) => each === targets[0]);
-    const approvedCode = approved
-      ? await vouchForRepos(workspace, planForStep(state.plan, approved.key), approved.repos)
-      : accepted;
+    const approvedCode = approved ? await vouchForStep(workspace, state, approved) : accepted;
     const override: Override = { kind: "override", verb, reason, ...approvedCode };
     return overrideNotes(workspace, state, targets, override);
   });

@@ -21,9 +21,14 @@ import { describeBranchChanges, readBranches } from "../../evidence/safety/branc
 import { tryGit } from "../../git/run.ts";
 import { listStaged } from "../../git/uncommitted.ts";
 import { type Reliance, reliancesOn } from "../../knowledge/anchors/contracts.ts";
-import { type Dispatch, KEPT_TEXT, type LedgerEvent } from "../../ledger/events.ts";
+import {
+  type Dispatch,
+  KEPT_TEXT,
+  type LedgerEvent,
+  type ListedFile,
+} from "../../ledger/events.ts";
 import { seal } from "../../ledger/file.ts";
-import { foldHistory, noteHistory } from "../../ledger/history.ts";
+import { approvedFiles, foldHistory, noteHistory } from "../../ledger/history.ts";
 import { canonicalText } from "../../plans/notes/content_hash.ts";
 import { FINAL, MASTER } from "../../plans/notes/files.ts";
 import { commandFor } from "../../plans/state/advice.ts";
@@ -137,6 +142,10 @@ async function gatherForReviewer(
   return { packet, trees, staged };
 }
 
+function idOfChange({ repo, path, before, after }: ListedFile): string {
+  return `${before} ${after} ${repo}:${path}`;
+}
+
 async function gatherEvidence(
   workspace: Workspace,
   state: PlanState,
@@ -166,6 +175,11 @@ async function gatherEvidence(
       : gatherForReviewer(workspace, plan, repos, target),
     readBranches(workspace, plan, repos),
   ]);
+  // What would ship can change while the code does not, as when the person adds a file to git.
+  const approved = new Set(approvedFiles(plan.history).map(idOfChange));
+  if (!target) {
+    uncovered ||= evidence.packet!.listed.some((file) => !approved.has(idOfChange(file)));
+  }
   const folders = worktrees && reposOf(workspace, plan).map(({ path }) => path);
   return { ...evidence, uncovered, folders, checkedOut };
 }
