@@ -116,10 +116,11 @@ function pythonCommands(repo: string): string[] {
     new RegExp(`\\b${name}\\b`).test(text) ||
     [`${name}.ini`, `${name}.toml`, `.${name}.toml`].some((file) => statOf(`${repo}/${file}`))
   );
-  const calls = [...tools, ...each("python -m", tools), ...each("python3 -m", tools)];
-  if (statOf(`${repo}/.pre-commit-config.yaml`)) calls.push("pre-commit run");
+  const calls = statOf(`${repo}/.pre-commit-config.yaml`) ? [...tools, "pre-commit run"] : tools;
   const manager = ["uv", "poetry"].find((name) => statOf(`${repo}/${name}.lock`));
-  return [...calls, ...manager ? each(`${manager} run`, calls) : []];
+  if (!manager) return [...calls, ...each("python -m", tools), ...each("python3 -m", tools)];
+  const asModule = each("python -m", tools.filter((name) => name === "pytest"));
+  return [...calls, ...each(`${manager} run`, [...calls, ...asModule])];
 }
 
 /** The rules for `run.allow`. Each allows one command. */
