@@ -1,8 +1,8 @@
 // PostToolUse on shell commands: records the result of a line that ran a check, and an executor's
 // failed commands. Hooks only watch, and never run a check themselves.
 import { unlessFailed } from "../base/errors.ts";
-import { isWithin, lastName } from "../base/paths.ts";
-import { entryNames, statOf } from "../base/read.ts";
+import { absolute, isWithin, lastName } from "../base/paths.ts";
+import { entryNames, isFolder, statOf } from "../base/read.ts";
 import type { HookCall } from "../claude/hook.ts";
 import type { Reply } from "../claude/reply.ts";
 import type { ToolCall } from "../claude/tools.ts";
@@ -33,8 +33,11 @@ async function recordOutcome(
     .filter((root) => !run.worktrees.includes(root) && isEntered(root));
   const changesBranch = CHANGES_BRANCH.test(command);
   const { listWritten, readLine } = await import("./guard/line.ts");
-  const written = (run.folders ? [] : readLine(command, payload.cwd)).flatMap(listWritten)
-    .filter((word) => !word.startsWith("/dev/")).map(lastName);
+  const written = (run.folders ? [] : readLine(command, payload.cwd)).flatMap((each) => {
+    // The client's folder may be the one that the line has already changed to.
+    const folder = unlessFailed(() => isFolder(each.folder)) ? each.folder : payload.cwd;
+    return listWritten(each).map((word) => absolute(folder, word, workspace.env.home));
+  }).filter((path) => !path.startsWith("/dev/"));
   if (changesBranch || entered.length || written.length) {
     await inSession(call, ({ session }) => {
       const saved = executorRunOf(session, run.agent);

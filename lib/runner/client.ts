@@ -14,7 +14,8 @@ import { count, oneLine } from "../base/text.ts";
 import { remove, writeFile } from "../base/write.ts";
 import { jsonLines } from "../claude/stream.ts";
 import { type Tokens, tokensIn } from "../claude/usage.ts";
-import { withOwnVirtualEnv } from "../evidence/checks/virtual_env.ts";
+import { reposOf } from "../evidence/checkouts/checkouts.ts";
+import { findOwnVirtualEnv, withOwnVirtualEnv } from "../evidence/checks/virtual_env.ts";
 import { sumTokens, tokensBy } from "../ledger/cost.ts";
 import type { Cost } from "../ledger/events.ts";
 import type { Plan } from "../plans/state/plan.ts";
@@ -175,11 +176,14 @@ export async function takeTurn(runner: Runner, call: ClientCall): Promise<Turn> 
   writeFile(prompt, call.prompt);
   const { cwd, args } = setUpClient(workspace, call.plan, call.type, settings);
   const words = [...clientArguments(call), ...args];
+  // In a folder of repos the client starts above them.
+  const folders = [cwd, ...reposOf(workspace, call.plan).map(({ path }) => path)];
+  const withVirtualEnv = folders.find((each) => findOwnVirtualEnv(workspace, each)) ?? cwd;
   const child = startProgram("sh", ["-c", WATCHDOG_SCRIPT, prompt, ...words], {
     cwd,
     clearEnv: true,
     env: {
-      ...withOwnVirtualEnv(workspace, cwd, variables),
+      ...withOwnVirtualEnv(workspace, withVirtualEnv, variables),
       [RUNNER]: env.session!,
       VAULTGATE_WORKSPACE: root!,
     },

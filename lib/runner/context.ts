@@ -1,6 +1,7 @@
 // What the parts of one `plan:run` share.
 import type { OpenFinding } from "../shipping/feedback/comments.ts";
 import type { Issue } from "../shipping/github.ts";
+import type { AgreedContent } from "../shipping/consent.ts";
 import type { ShipReport } from "../shipping/ship.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { CheckoutFlags } from "../worktrees/choose.ts";
@@ -52,4 +53,6 @@ export interface Runner extends Shared {
   /** What the report is to say of the plan, such as work that was left undone or unreviewed. */
   facts: string[];
   shipped?: ShipReport;
+  /** What the person's checkout held when the last pass of `plan:fix` began there. */
+  agreed?: AgreedContent;
 }

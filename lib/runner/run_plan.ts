@@ -32,8 +32,10 @@ async function takeOver({ workspace }: Runner, state: PlanState): Promise<void> 
 async function ship(runner: Runner, id: string): Promise<Hold[] | undefined> {
   const { workspace, progress, options, bounds } = runner;
   const plan = await loadPlan(workspace, id);
-  // A quick plan is made of the changes that were there, whoever wrote them.
-  const [doubt] = plan.history.quick ? [] : await describeDoubtfulFiles(workspace, plan);
+  // Until an executor works on it, a quick plan is the changes that were there, whoever wrote them.
+  const { quick, dispatches } = plan.history;
+  const isAsGiven = quick && dispatches.every(({ role }) => role !== "executor");
+  const [doubt] = isAsGiven ? [] : await describeDoubtfulFiles(workspace, plan, runner.agreed);
   if (doubt) {
     const text = `It is approved, and not pushed. ${doubt} To go ahead, run \`${
       commandFor(plan, "plan:ship")

@@ -1,11 +1,14 @@
 // An editable install (`pip install -e`) makes Python import a project from one folder. If that is
 // the person's checkout, a check in a worktree passes on code that it has not tested.
+import { resolve } from "@std/path/posix/resolve";
+import { personsVariables } from "../base/environment.ts";
 import { isWithin } from "../base/paths.ts";
 import { runAsPerson } from "../base/programs.ts";
 import { splitLines } from "../base/text.ts";
 import { hideValues } from "../base/variables.ts";
 import { parseShell } from "../claude/shell.ts";
-import { findOwnVirtualEnv } from "../evidence/checks/virtual_env.ts";
+import { checkoutsIn } from "../evidence/checkouts/checkouts.ts";
+import { findOwnVirtualEnv, withOwnVirtualEnv } from "../evidence/checks/virtual_env.ts";
 import { gitLines } from "../git/run.ts";
 import type { Plan } from "../plans/state/plan.ts";
 import { CONFIG_FILE, type Workspace } from "../workspace/workspace.ts";
@@ -28,17 +31,49 @@ editable = [each["url"] for each in origins if each.get("dir_info", {}).get("edi
 for path in paths + [unquote(urlparse(url).path) for url in editable]:
     if not path.startswith(own): print(os.path.realpath(path))`;
 
-/** A command that begins so does not import the project, or says for itself where from. */
-const OWN_IMPORTS =
-  /^((\w+=\S* )*(PYTHONPATH=|(uv run|[tn]ox|ruff|black|isort|flake8|cd|true)( |$)|(\.\/)?\.?venv\/bin\/))/;
+/** A command that begins so does not import the project. */
+const NO_IMPORTS =
+  /^(\w+=\S* )*(ruff|black|isort|flake8|uv|git|cd|set|export|true|test|echo|rm|mkdir|head|tail|tee|grep)( |$)/;
+/** One that has this says for itself where its imports come from. */
+const OWN_IMPORTS = /(^| )(PYTHONPATH=|(uv run|[tn]ox)( |$)|(\.\/)?\.?venv\/bin\/)/;
 /** After one of these, every command of the line does. */
-const SETS_IMPORTS = /^(export PYTHONPATH=|(\.|source) \S*bin\/activate$)/;
+const SETS_IMPORTS = /^(export (\S+ )*PYTHONPATH=|(\.|source) \S*bin\/activate$)/;
+/** Installs the project into whichever environment is on the PATH. */
+const INSTALLS_PROJECT = /^(pip3?|python3? -m pip) install (\S+ )*(-e|--editable|\.)/;
+
+/** The commands of a line, up to the first that says where all later ones import from. */
+function listDefaultCommands(line: string): string[] {
+  const commands = parseShell(line).map(({ words }) => words.join(" "));
+  const end = commands.findIndex((each) => SETS_IMPORTS.test(each));
+  return end < 0 ? commands : commands.slice(0, end);
+}
 
 /** Whether a command of the check may import the project from wherever `python3` does. */
 export function usesDefaultImports(check: string): boolean {
-  const commands = parseShell(check).map(({ words }) => words.join(" "));
-  const first = commands.find((each) => !OWN_IMPORTS.test(each));
-  return first !== undefined && !SETS_IMPORTS.test(first);
+  return listDefaultCommands(check).some((each) =>
+    !NO_IMPORTS.test(each) && !OWN_IMPORTS.test(each)
+  );
+}
+
+/** The folders outside its environment that a command in `folder` would import from. */
+async function listSources(workspace: Workspace, folder: string): Promise<string[]> {
+  const variables = withOwnVirtualEnv(workspace, folder, personsVariables());
+  const words = ["python3", "-B", "-c", LIST_SOURCES];
+  return splitLines((await runAsPerson(words, { cwd: folder, variables })).stdout);
+}
+
+/** Says so if a set-up would install a worktree where the person has installed their checkout. */
+export async function explainWrongInstall(
+  workspace: Workspace,
+  { root, host }: OwnWorktree,
+  folder: string,
+  command: string,
+): Promise<string | undefined> {
+  if (!listDefaultCommands(command).some((each) => INSTALLS_PROJECT.test(each))) return;
+  const sources = await listSources(workspace, folder);
+  if (!sources.some((path) => !isWithin(root, path) && isWithin(host.root, path))) return;
+  return `\`${hideValues(command)}\` would make your Python environment import the worktree in ` +
+    `place of your checkout. ${VIRTUAL_ENV_CURE}`;
 }
 
 /** Says which of the plan's checks could import the person's checkout in place of the worktrees, if any could. */
@@ -49,24 +84,27 @@ export async function explainWrongImports(
 ): Promise<string | undefined> {
   const { config, env } = workspace;
   for (const { root, repos, options } of worktrees) {
-    const own = steps.filter((step) => step.repos.some((repo) => repos.includes(repo)));
-    const check = [...repos.map((repo) => config.checks[repo]), ...own.map(({ check }) => check)]
-      .find((command) => command && usesDefaultImports(command));
-    if (!check || findOwnVirtualEnv(workspace, root)) continue;
-    if (!(await gitLines(["ls-files", "*.py"], options)).length) continue;
-    const { stdout } = await runAsPerson(["python3", "-B", "-c", LIST_SOURCES], { cwd: root });
-    const source = splitLines(stdout).find((path) =>
-      !isWithin(root, path) && worktrees.some(({ host }) => isWithin(host.root, path))
-    );
-    if (source) {
-      return `Python imports from "${source}" in your checkout, so \`${hideValues(check)}\` ` +
-        `may test that and not the worktree. ${VIRTUAL_ENV_CURE}`;
-    }
-    if (splitLines(stdout).some((path) => isWithin(workspace.worktrees, path))) {
-      env.warn(
-        "A command has installed a worktree into your Python environment, so install your project " +
-          `there again after the run. ${VIRTUAL_ENV_CURE}`,
+    for (const { repo, folder } of checkoutsIn(workspace, undefined, repos)) {
+      const own = steps.filter((step) => step.repos.includes(repo));
+      const check = [config.checks[repo], ...own.map(({ check }) => check)]
+        .find((command) => command && usesDefaultImports(command));
+      if (!check || !(await gitLines(["ls-files", "*.py"], options)).length) continue;
+      const place = resolve(root, folder);
+      const sources = await listSources(workspace, place);
+      const source = sources.find((path) =>
+        !isWithin(root, path) && worktrees.some(({ host }) => isWithin(host.root, path))
       );
+      if (source) {
+        return `Python imports from "${source}" in your checkout, so \`${hideValues(check)}\` ` +
+          `may test that and not the worktree. ${VIRTUAL_ENV_CURE}`;
+      }
+      const hasWorktree = sources.some((path) => isWithin(workspace.worktrees, path));
+      if (hasWorktree && !findOwnVirtualEnv(workspace, place)) {
+        env.warn(
+          "A command has installed a worktree into your Python environment, so install your project " +
+            `there again after the run. ${VIRTUAL_ENV_CURE}`,
+        );
+      }
     }
   }
 }

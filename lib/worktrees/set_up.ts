@@ -14,11 +14,12 @@ import { git, gitSetting, tryGit } from "../git/run.ts";
 import { CONFIG_FILE, type Workspace } from "../workspace/workspace.ts";
 import { addBaseOutputs } from "./base_outputs.ts";
 import { markerOf, type OwnWorktree } from "./layout.ts";
+import { explainWrongInstall } from "./python.ts";
 import { keepOutOfWork, runScript } from "./scripts.ts";
 
 const INCLUDE_FILE = ".worktreeinclude";
 
-/** A set-up command that ran to its end, and failed. */
+/** A set-up command that ran to its end and failed, or that must not run. */
 export class SetUpFailure extends Failure {}
 
 /** For each ecosystem, the files that name its installer. The first that a repo has decides. */
@@ -141,6 +142,8 @@ export async function setUpWorktree(
     await copyIncluded(workspace, worktree);
     if (isFirst) await updateSubmodules(worktree);
     for (const [folder, command] of commands) {
+      const harm = await explainWrongInstall(workspace, worktree, folder, command);
+      if (harm) throw new SetUpFailure(harm);
       const { failed, log, tail } = await runScript(workspace, command, folder, { isSetUp: true });
       if (!failed) continue;
       const said = oneLine(splitLines(tail).slice(-3).join(" "));

@@ -32,6 +32,7 @@ function testFix(name, test) {
       first,
       limit,
       master,
+      step,
       ship: async () =>
         assertEquals(succeeded(await go(first, { ship: true })).json.stopped, undefined),
       pass: (number) => `${folder}/step-0${number + 1}-pull-request.md`,
@@ -361,3 +362,29 @@ testFix("a fix whose commit fails is answered only once it is pushed", async (t)
   isGreen(await t.go([], { ...FIX, watch: true }));
   assertStringIncludes(thread[1].body, `Addressed in ${await hub.tip("api", BRANCH)}`);
 });
+
+for (const where of ["the branch", "main", "main, with a conflict"]) {
+  testFix(
+    `in the person's checkout, a fix is pushed after a colleague's commit to ${where}`,
+    async ({ w, hub, go, master, step, pass, fileAt, colleaguePushes }) => {
+      const options = { variables: hub.env };
+      const lines = (first, last) => `${first}\n2\n3\n4\n5\n${last}\n`;
+      w.write("api/limit.js", lines("1", "6"));
+      await w.commit("api");
+      await w.git("api", "push", "-q", "origin", "main");
+      const edit = (...ends) => rewrite(w, "api/limit.js", lines(...ends));
+      const work = [review(master), execute(step, ...edit("one", "6")), review(step)];
+      succeeded(await unattended(w, work, ["--here", "--ship"], options));
+      if (where === "the branch") await colleaguePushes(BRANCH, "limit.js", lines("one", "six"));
+      else await colleaguePushes("main", "limit.js", lines(where === "main" ? "1" : "I", "six"));
+      const view = hub.view.bind(hub);
+      hub.view = async (number) => ({ ...await view(number), mergeStateStatus: "BEHIND" });
+      hub.thread("colleague", "Use capitals.");
+      await colleaguePushes("main", "index.js", "theirs\n");
+      const moves = [...edit("ONE", "six"), ...rewrite(w, "api/index.js", "THEIRS\n")];
+      const fix = [execute(pass(1), ...moves), review(pass(1))];
+      assertEquals(succeeded(await go(fix, FIX)).json.plans[0].needs, []);
+      assertEquals(await fileAt(BRANCH, "limit.js"), lines("ONE", "six"));
+    },
+  );
+}

@@ -503,7 +503,7 @@ Deno.test("in the person's checkout, a run pushes nothing that they saved meanwh
   const { id, master, steps: [step] } = await made(w, ["a:api"]);
   const save = () => {
     w.write("api/diary.txt", "saved meanwhile\n");
-    return bash("echo a > api/a.js");
+    return bash("cd api && echo a > a.js");
   };
   const moves = [review(master), execute(step, save), review(step)];
   const held = await unattended(w, moves, ["--here", "--ship"]);
@@ -511,4 +511,31 @@ Deno.test("in the person's checkout, a run pushes nothing that they saved meanwh
   assertEquals(await pushed(w, "api"), []);
   succeeded(await w.cli(["plan:ship", id]));
   assertEquals((await pushed(w, "api")).length, 1);
+});
+
+Deno.test("nor does a quick plan's run push what they saved while an executor worked", async () => {
+  using w = await hosted(["api"]);
+  const step = `${w.vault}/quick/plans/fix/step-01-fix.md`;
+  await play(
+    await w.session(),
+    write(w.path("api/a.js"), "a\n"),
+    bash('vaultgate plan:quick "Fix"'),
+  );
+  const save = () => {
+    w.write("api/diary.txt", "saved meanwhile\n");
+    return write(w.path("api/b.js"), "b\n");
+  };
+  const moves = [review(step, "CHANGES REQUESTED\nAdd more."), execute(step, save), review(step)];
+  const held = await unattended(w, moves, ["quick/fix", "--ship"]);
+  assertEquals(await w.git(bareOf(w, "api"), "log", "--all", "--oneline", "--", "diary.txt"), "");
+  failed(held, 2, "api:diary.txt. To go ahead");
+});
+
+Deno.test("in a folder of repos, an agent has the worktree's Python environment", async () => {
+  using w = await hosted(["api"]);
+  w.configure({ setup: { api: "mkdir -p .venv/bin" }, run: { allow: ["Bash"] } });
+  const { master, steps: [step] } = await made(w, ["a:api"]);
+  const ask = bash("echo a > api/a.js; printenv VIRTUAL_ENV");
+  const result = await unattended(w, [review(master), execute(step, ask), review(step)]);
+  assertStringIncludes(JSON.stringify(result.of(ask)), "/main/api/.venv");
 });

@@ -188,3 +188,16 @@ Deno.test("on any host, a base that was merged and deleted is not pushed again",
   await closed(w, "shop/more", editLine(12, "second"));
   assertStringIncludes(succeeded(await ship(w)).stdout, "on shop/more, into main");
 });
+
+Deno.test("an executor's shell claims the file that it wrote, and no other of that name", async () => {
+  using w = await hosted(["api"]) as Underway;
+  await planned(w, ["one:api"]);
+  const [step] = w.p.steps;
+  const save = () => {
+    w.write("api/todo.md", "saved meanwhile\n");
+    return bash("mkdir api/docs && cd api/docs && echo a > todo.md && cp todo.md ../a.md");
+  };
+  await play(w.s, review(w.p.master), execute(step, save), review(step));
+  await closeIt(w);
+  assertStringIncludes(await doubts(w), "an agent's: api:todo.md.");
+});

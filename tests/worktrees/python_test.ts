@@ -76,6 +76,9 @@ Deno.test("each command of a check must say where it imports from", () => {
     "export PYTHONPATH=src && mypy && pytest",
     "cd api && uv run pytest",
     ". env/bin/activate && pytest",
+    "set -e; env PYTHONPATH=src pytest | tail -20",
+    "timeout 600 python -m tox && git diff --exit-code && echo ok",
+    "export CI=1 PYTHONPATH=src && pytest",
   ];
   const usual = ["pytest", "PYTHONPATH=src ruff check . && pytest", "uv run mypy; make test"];
   assertEquals([...own, ...usual].filter(usesDefaultImports), usual);
@@ -112,3 +115,39 @@ Deno.test(
     failed(await runWithoutAgents(w), 2, "passes in your checkout of api, and fails in a new one");
   },
 );
+
+Deno.test("a worktree's .venv that imports the person's checkout stops the run", {
+  ignore,
+}, async () => {
+  using w = await hosted(["api"]);
+  w.write(`${await addPython(w)}/limits.pth`, `${w.path("api/src")}\n`);
+  w.configure({ setup: { api: `ln -s ${w.path("api/.venv")} .venv` }, checks: { api: CHECK } });
+  w.plan({ a: "api" });
+  failed(await runWithoutAgents(w), 2, "may test that and not the worktree");
+});
+
+Deno.test("a set-up does not install a worktree in place of the person's checkout", {
+  ignore,
+}, async () => {
+  using w = await hosted(["api"]);
+  const record = `${await addPython(w)}/limits.pth`;
+  w.write(record, `${w.path("api/src")}\n`);
+  writeProgram(w, `${w.base}/bin/pip`, `echo "$PWD/src" > ${record}`);
+  w.configure({ setup: { api: "pip install -e ." }, checks: { api: CHECK } });
+  w.plan({ a: "api" });
+  const result = await runWithoutAgents(w);
+  assertEquals(w.read(record), `${w.path("api/src")}\n`);
+  failed(result, 2, "makes a .venv");
+});
+
+Deno.test("a package of a monorepo can have its own environment", { ignore }, async () => {
+  using w = await hosted(["api"]);
+  w.write(`${await addPython(w)}/limits.pth`, `${w.path("api/src")}\n`);
+  w.configure({
+    repos: { src: "api/src" },
+    setup: { src: "python3 -m venv --without-pip .venv" },
+    checks: { src: CHECK },
+  });
+  w.plan({ a: "src" });
+  assertEquals((await runWithoutAgents(w)).json.stopped, "time");
+});

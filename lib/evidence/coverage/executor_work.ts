@@ -1,5 +1,4 @@
 // Records what changed while an executor ran. The ledger keeps it, so that every clone knows that work for the plan's own.
-import { lastName } from "../../base/paths.ts";
 import { editsIfKept } from "../../git/edits.ts";
 import { storeOptions } from "../../git/store.ts";
 import { findUpstreamCommit, withoutOldContent } from "../../git/upstream.ts";
@@ -28,7 +27,7 @@ function listReposWorkedBeside(
   return beside.flatMap((each) => each === dispatch ? [] : each.repos ?? []);
 }
 
-/** Snapshots the repos as a run leaves them. `worktrees` are those that it worked in, and `written` the names of the files that its shell wrote. */
+/** Snapshots the repos as a run leaves them. `worktrees` are those that it worked in, and `written` the files that its shell wrote. */
 export async function recordExecutorWork(
   workspace: Workspace,
   whole: Plan,
@@ -42,7 +41,8 @@ export async function recordExecutorWork(
   const dispatch = history.dispatches.findLast((each) => each.run === run.id);
   if (!dispatch) return { trees };
   const beside = listReposWorkedBeside(history, dispatch);
-  const typed = readEditLog(workspace, dispatch.session);
+  const typed = Object.keys(readEditLog(workspace, dispatch.session));
+  const traced = new Set([...typed, ...run.written]);
   const changed: Record<string, ExecutorEdit[]> = {};
   for (const checkout of checkouts) {
     const { key, repo } = checkout;
@@ -61,8 +61,7 @@ export async function recordExecutorWork(
       edits = await withoutOldContent(edits, { tree: now.tree, tip, at: dispatch.at }, options);
     }
     if (!edits.length) continue;
-    const isTraced = (path: string): boolean =>
-      `${checkout.workTree.root}/${path}` in typed || run.written.includes(lastName(path));
+    const isTraced = (path: string): boolean => traced.has(`${checkout.workTree.root}/${path}`);
     changed[key] = (isOwn ? edits : edits.slice(0, KEPT_ELSEWHERE)).map((edit) =>
       history.worktrees || isTraced(edit.path) ? edit : { ...edit, untraced: true }
     );

@@ -8,6 +8,7 @@ import type { Plan } from "../../plans/state/plan.ts";
 import { isOpen, type PlanState } from "../../plans/state/state.ts";
 import { loadPlan, loadState } from "../../plans/store/load.ts";
 import { withoutLocalPaths } from "../../plans/store/worktree_paths.ts";
+import { readAgreedContent } from "../../shipping/consent.ts";
 import { answerFor } from "../../shipping/feedback/answers.ts";
 import { postAnswer } from "../../shipping/feedback/api.ts";
 import { markAnswer, type OpenFinding } from "../../shipping/feedback/comments.ts";
@@ -177,6 +178,8 @@ class Follower {
     // An open plan has a step of findings from a run that was stopped.
     if (!isOpen(state)) {
       const conflicts = await prepareFix(workspace, state.plan, surveys, runner.options.here);
+      // A pass begins on a clean tree, so all that is there now is committed or merged.
+      runner.agreed = await readAgreedContent(workspace, await loadPlan(workspace, id));
       const all = [...conflicts, ...findings];
       const add = () => addFeedbackStep(workspace, id, all, conflicts.map(({ id }) => id));
       if (all.length) await this.patience.call(surveys[0].pull.forge, add);

@@ -58,7 +58,7 @@ export interface ExecutorRun extends Started {
   earlier: string[];
   /** The linked worktrees that it has worked in. */
   worktrees: string[];
-  /** The names, without their folders, of the files that its shell commands wrote in the person's checkout. */
+  /** The files that its shell commands wrote in the person's checkout. */
   written: string[];
   /** The id of its step's first run. */
   firstRun?: string;
