@@ -1,6 +1,8 @@
 // One executor or reviewer, from its dispatch to its receipt.
 import { warnOnFailure } from "../base/errors.ts";
 import { asText } from "../base/json.ts";
+import { findSecrets } from "../base/secrets.ts";
+import { clip } from "../base/text.ts";
 import { recordCommand } from "../evidence/checks/failed_commands.ts";
 import type { Role } from "../ledger/events.ts";
 import type { Plan } from "../plans/state/plan.ts";
@@ -16,6 +18,13 @@ import type { ProgressLine } from "./progress.ts";
 
 const UNATTENDED =
   'Nobody is at the prompt, so keep commands simple, and run `cd` as a call of its own. A call that is denied stays denied: if you cannot do without it, open your report with "BLOCKED:" and name it. If the step turns on a decision that only the user can make, open with "QUESTION:" and ask one question, with the choices that you see.';
+
+/** Names the commands that `run.allow` permits, since another spelling of the same thing is denied. */
+function describeAllowed(rules: string[]): string {
+  const commands = rules.flatMap((rule) => /^Bash\((.*)\)$/.exec(rule)?.[1] ?? []).join(", ");
+  return commands &&
+    `You may run these, also in a subfolder: ${clip(findSecrets(commands).text, 1500)}`;
+}
 
 export interface Assignment {
   role: Role;
@@ -42,7 +51,13 @@ export async function runAgent(
   const offer = () => offeredNotes(workspace, run);
   const notes = await warnOnFailure(workspace.env, "Cannot offer any notes.", offer);
   const parts = role === "executor"
-    ? ["Implement this step.", started.prompt, UNATTENDED, notes]
+    ? [
+      "Implement this step.",
+      started.prompt,
+      UNATTENDED,
+      describeAllowed(workspace.config.run.allow),
+      notes,
+    ]
     : [notes, started.prompt];
   let prompt = parts.filter(Boolean).join("\n\n");
   for (;;) {

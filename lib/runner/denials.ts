@@ -23,8 +23,12 @@ export interface DeniedCall {
 
 /** A rule for a program, with its subcommand if it has one: `Bash(npm test *)`. */
 function bashRule(words: string[]): string {
+  // In a monorepo, the subcommand may come after the name of a package.
+  const verb = /^(yarn workspace|pnpm (--filter|-F|-C)) /.test(words.join(" ")) ? 3 : 1;
   // After "run" and its flags comes the name of what is run.
-  const last = words[1] === "run" ? words.findIndex((word, at) => at > 1 && word[0] !== "-") : 1;
+  const last = words[verb] === "run"
+    ? words.findIndex((word, at) => at > verb && word[0] !== "-")
+    : verb;
   const length = /^[a-z][\w:-]*$/.test(words[last] ?? "") ? last + 1 : words.length;
   return `Bash(${words.slice(0, length).map(shellQuote).join(" ")} *)`;
 }

@@ -9,6 +9,7 @@ import { oneLine, splitLines } from "../base/text.ts";
 import { writeFile } from "../base/write.ts";
 import { checkoutsIn } from "../evidence/checkouts/checkouts.ts";
 import { changeOutputs, copiesKey } from "../evidence/checkouts/outputs.ts";
+import { FIND_MARKER } from "../evidence/packets/markers.ts";
 import { gitAsPerson } from "../git/commit.ts";
 import { git, gitSetting, tryGit } from "../git/run.ts";
 import { CONFIG_FILE, type Workspace } from "../workspace/workspace.ts";
@@ -120,22 +121,25 @@ async function updateSubmodules({ root, host }: OwnWorktree): Promise<void> {
 /**
  * Sets a worktree up, unless it is set up for the commands and the lockfiles that it has now. With
  * `hasWork`, a failure is only a warning, since its cause may be work that an executor can put right.
+ * `tree` has the lockfiles, if they are approved and not yet committed.
  */
 export async function setUpWorktree(
   workspace: Workspace,
   worktree: OwnWorktree,
-  { hasWork = false } = {},
+  { hasWork = false, tree = "HEAD" } = {},
 ): Promise<void> {
   const { root, repos, options } = worktree;
   const commands = listCommands(workspace, worktree);
   const inputs = [root, ...commands.keys()].flatMap((folder) =>
     INPUTS.map((name) => `${folder}/${name}`)
   );
-  const versions = await git(["ls-tree", "HEAD", "--", ...inputs], options);
+  const versions = await git(["ls-tree", tree, "--", ...inputs], options);
   const included = readText(`${worktree.host.root}/${INCLUDE_FILE}`);
   const stamp = await digest(JSON.stringify([[...commands], versions, included]));
   const marker = markerOf(worktree, "set-up");
   if (readText(marker) === stamp) return;
+  // No installer can read these until an executor has resolved them.
+  if (hasWork && !(await tryGit([...FIND_MARKER, "--", ...inputs], options)).code) return;
   const isFirst = !statOf(markerOf(worktree, "first-set-up"));
   let isComplete = true;
   await keepOutOfWork(workspace, [worktree], async () => {

@@ -32,6 +32,7 @@ import { isMade } from "./make.ts";
 import { listConflicts } from "./merges.ts";
 import { restoreWorktrees } from "./prepare.ts";
 import { removeWorktree } from "./remove.ts";
+import { setUpWorktree } from "./set_up.ts";
 
 /** The commit that carries a step's work is on no branch, and is never pushed. */
 const NOBODY = ["-c", "user.name=vaultgate", "-c", "user.email=vaultgate@localhost"];
@@ -182,11 +183,19 @@ export async function mergeStep(workspace: Workspace, plan: Plan, step: Step): P
     ? [merged, { kind: "returned", note: step.key, text, free: true }]
     : [{ ...merged, files: replays.flatMap(({ files }) => files) }];
   await changePlan(workspace, plan.id, () => ({ events }));
-  for (const { host, root } of mains) {
-    await gitAsPerson("unstage the merge", ["reset", "-q"], { ...host, root });
+  const staged = new Map<OwnWorktree, string>();
+  for (const main of mains) {
+    const target = { ...main.host, root: main.root };
+    if (!problems.length) staged.set(main, await gitAsPerson("merge", ["write-tree"], target));
+    await gitAsPerson("unstage the merge", ["reset", "-q"], target);
   }
   for (const worktree of own.reverse()) {
     const discard = (): Promise<void> => removeWorktree(workspace, plan, worktree, "HEAD");
     await warnOnFailure(workspace.env, `${step.id} is merged.`, discard);
+  }
+  // The commit hooks run next, and may need a package that the step installed in its own worktree.
+  for (const [main, tree] of staged) {
+    const setUp = (): Promise<void> => setUpWorktree(workspace, main, { hasWork: true, tree });
+    await warnOnFailure(workspace.env, `${step.id} is merged.`, setUp);
   }
 }

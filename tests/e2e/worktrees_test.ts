@@ -7,7 +7,7 @@ import {
   assertStringIncludes,
 } from "@std/assert";
 import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
-import { bareOf, hosted, pushed, ship } from "../support/shipping.ts";
+import { bareOf, hook, hosted, pushed, ship } from "../support/shipping.ts";
 import { execute, failed, play, refused, review, succeeded } from "../support/workspace.ts";
 import { literal, made, unattended } from "./runner.ts";
 
@@ -181,6 +181,32 @@ Deno.test("steps in one repo run at once, and two that edit one line end in a re
   assertStringIncludes(whole, "Each of the plan's changes was approved in a step.");
   assertEquals([run.json.warnings, w.exists(`${w.open().worktrees}/shop/limits`)], [[], false]);
   succeeded(await ship(w));
+});
+
+Deno.test("a package that a step added beside another is installed before the commit hook runs", async () => {
+  using w = await hosted(["api"]);
+  w.write("api/.git/info/exclude", "installed\n");
+  hook(w, "api", "pre-commit", "test ! -f yarn.lock || test -f installed");
+  w.configure({
+    setup: { api: "test ! -f yarn.lock || touch installed" },
+    run: { allow: ["Bash(printenv HUSKY)"] },
+  });
+  const plan = await made(w, ["a:api", "b:api"], ["--after", "b="]);
+  const [a, b] = plan.steps;
+  const husky = bash("printenv HUSKY");
+  const run = succeeded(
+    await unattended(w, [
+      review(plan.master),
+      execute(a, write(w.path("api/yarn.lock"), "a\n"), husky),
+      execute(b, write(w.path("api/b.js"), "b\n")),
+      review(a),
+      review(b),
+      final(plan),
+    ]),
+  );
+  assertEquals(await filesOn(w, "api", "shop/limits"), ["b.js", "yarn.lock"]);
+  assertEquals(run.calls.filter((call) => call.failed), []);
+  assertStringIncludes(run.heard("executor"), "also in a subfolder: printenv HUSKY");
 });
 
 Deno.test("three plans in one repo each start from the trunk, and a question in one stops only that one", async () => {

@@ -165,6 +165,17 @@ Deno.test("only lockfiles, binaries and what the base marks as generated go unre
   );
 });
 
+Deno.test("a conflict marker in a lockfile withholds the approval", async () => {
+  using w = await underway({ schema: "api" });
+  const [step] = w.p.steps;
+  const lock = (text) => execute(step, write(w.path("api/yarn.lock"), text));
+  await play(w.s, lock("<<<<<<< HEAD\na\n=======\nb\n>>>>>>> main\n"), review(step));
+  assertMatch(w.read(step), /have conflict markers.*api:yarn\.lock/);
+  failed(await w.cli(["plan:check", w.p.id]), 2, "changes-requested");
+  await play(w.s, lock("a\nb\n"), review(step));
+  assertMatch(w.read(step).split("Verdict:").at(-1), /^ \*\*approved/i);
+});
+
 const ONE_STEP = {
   "saw all that ships": [() => {}, 0],
   "was not shown the branch's earlier commit": [async (w) => {

@@ -45,6 +45,8 @@ const CASES = [
     "pnpm lint:fix",
     "pnpm exec prettier .",
     "pnpm install",
+    "pnpm add ms --filter api",
+    "pnpm prettier .",
   ], ["npm install", "pnpm exec sh"]],
   [{ "package.json": PACKAGE, "yarn.lock": "" }, ["yarn test", "yarn prettier .", "yarn install"], [
     "yarn publish",
@@ -141,6 +143,9 @@ Deno.test("a denial gets the narrowest rule that works, or says that none does",
     "Bash(uv run --frozen pytest *)",
   ]);
   assertEquals(rulesFor("Bash", { command: "npm run e2e -- a" }), ["Bash(npm run e2e *)"]);
+  for (const start of ["yarn workspace api add", "pnpm --filter api run e2e"]) {
+    assertEquals(rulesFor("Bash", { command: `${start} a` }), [`Bash(${start} *)`]);
+  }
   const file_path = `${w.worktrees}/shop/limits/main/api/.pre-commit-config.yaml`;
   assertEquals(rulesFor("Edit", { file_path }), []);
 });

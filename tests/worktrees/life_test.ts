@@ -72,6 +72,31 @@ Deno.test("a worktree gets the included files, the hooks and the set-up, and non
   ]);
 });
 
+Deno.test("no installer in a worktree replaces the person's commit hooks, which still run", async () => {
+  using w = await hosted(["api"]);
+  hook(w, "api", "pre-commit", `test "$HUSKY" = 0 || touch ${w.base}/hooked`);
+  const husky = 'test "$HUSKY" = 0 || git config core.hooksPath .husky/_';
+  const lefthook = 'test -n "$CI" || echo > "$(git rev-parse --git-path hooks)/pre-commit"';
+  w.configure({ setup: { api: `${husky}; ${lefthook}` }, checks: { api: husky } });
+  const work = write(inWorktree(w, "api/a.js"), "a\n");
+  await workIn(w, w.plan({ a: "api" }), work, bash("vaultgate check"));
+  succeeded(await runWithoutAgents(w));
+  assertEquals([w.read("api/.git/config").includes("husky"), w.exists("../hooked")], [false, true]);
+});
+
+Deno.test("the set-up waits until a conflict in a lockfile is resolved", async () => {
+  using w = await hosted(["api"]);
+  w.configure({ setup: { api: `cat yarn.lock >> ${w.base}/installed; true` } });
+  const lock = inWorktree(w, "api/yarn.lock");
+  await workIn(w, w.plan({ a: "api", b: "api" }), write(lock, "a\n"));
+  await runWithoutAgents(w);
+  w.write(lock, "<<<<<<< HEAD\n");
+  await runWithoutAgents(w);
+  w.write(lock, "b\n");
+  await runWithoutAgents(w);
+  assertEquals(w.read("../installed"), "b\n");
+});
+
 Deno.test("what no commit holds is kept when the worktree goes, and the branch can be checked out", async () => {
   using w = await hosted(["api"]);
   w.write("api/.git/info/exclude", "*.local\n");

@@ -115,9 +115,11 @@ async function verifyWorkTree(
       `Cannot tell what the branch in "${meant.workTree.root}" is based on. Give --base REF. A shallow clone needs its whole history first.`,
     );
   }
-  if (given.branch && !given.head && from === await commitAt(to, options)) {
+  const isOnBase = (current !== undefined && current === base) ||
+    from === await commitAt(to, options);
+  if (given.branch && given.branch !== current && !given.head && isOnBase) {
     throw new Refusal(
-      `Cannot verify ${given.branch} in "${meant.workTree.root}": what is checked out has none of its commits. Check it out first.`,
+      `Cannot verify ${given.branch} in "${meant.workTree.root}": its base is checked out in its place. Check it out first.`,
     );
   }
   const range = { ...meant, from, to, options };

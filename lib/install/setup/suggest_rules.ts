@@ -70,12 +70,15 @@ function nodeCommands(repo: string): string[] {
     .map((name) => NODE_TOOLS[name]);
   const runner = { npm: "npx", pnpm: "pnpm exec", yarn: "yarn", bun: "bunx" }[manager];
   return [
-    ...each(manager, manager === "npm" ? ["install", "ci"] : ["install"]),
+    ...each(manager, manager === "npm" ? ["install", "ci"] : ["install", "add"]),
     // The other package managers run any script without the word "run".
     ...each(manager, tasks.filter((name) => manager !== "npm" || name === "test")),
     ...each(`${manager} run`, tasks),
     ...each("npx", tools),
     ...each(runner, tools),
+    ...manager === "pnpm"
+      ? each(manager, tools.filter((name) => !(name.split(" ")[0] in scripts)))
+      : [],
     ...tasks.some((name) => /\bnode\b[^&|;]* --test\b/.test(asText(scripts[name])))
       ? ["node --test"]
       : [],

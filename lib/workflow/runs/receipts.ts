@@ -172,20 +172,23 @@ export async function reviewerChange(
   if (verdict === "changes") return reject(whole, note === FINAL);
   if (verdict === "unclear") return changeForReview(state, review, signed);
   const { objectToSecrets } = await import("../../evidence/secrets/approval.ts");
+  const { objectToMarkers } = await import("../../evidence/packets/markers.ts");
   // The modules that are needed next are loaded while git works.
-  const [secrets] = await Promise.all([
+  const [secrets, markers] = await Promise.all([
     objectToSecrets(workspace, state.plan, files),
+    objectToMarkers(workspace, state.plan, files),
     import("../recording/journal_entries.ts"),
   ]);
-  const objections = [...checks.objections, ...secrets].map(oneLine);
+  const faults = [...secrets, ...markers];
+  const objections = [...checks.objections, ...faults].map(oneLine);
   if (objections.length) {
     review.withheld = true;
     signed.unshift(
       `The reviewer approved, but the evidence does not allow it. ${objections.join(" ")}`,
     );
-    // A failed check or a secret needs an executor, but a check that has not run does not.
+    // A failed check or a fault in a file needs an executor, but a check that has not run does not.
     const hasFailed = checks.pending.some(({ result }) => result === "failed");
-    return reject(objections.join("\n"), note === FINAL && (hasFailed || secrets.length > 0));
+    return reject(objections.join("\n"), note === FINAL && (hasFailed || faults.length > 0));
   }
   if (await standsForFinalReview(scope, files)) review.final = true;
   return changeForReview(state, { ...review, files, descriptions: descriptionsIn(whole) }, signed);
