@@ -52,6 +52,17 @@ export async function gitAsPerson(
   throw new Failure(`Cannot ${doing} in "${root}":\n${findSecrets(lastWords(result)).text}`);
 }
 
+/** The name of the remote's default branch, if the remote answers in time. */
+export async function askDefaultBranch(
+  cwd: string,
+  remote: string,
+  seconds: number,
+): Promise<string | undefined> {
+  const words = ["git", "ls-remote", "--symref", "--", remote, "HEAD"];
+  const { stdout } = await runAsPerson(words, { cwd, variables: NO_PROMPT, seconds });
+  return /^ref: refs\/heads\/(\S+)\tHEAD/.exec(stdout)?.[1];
+}
+
 /**
  * Asks the remote whether a branch is its default one, and if so records that as a clone would have.
  * A remote that does not answer is left for the push to report.
@@ -61,12 +72,7 @@ export async function recordIfDefaultBranch(
   remote: string,
   branch: string,
 ): Promise<boolean> {
-  const { stdout } = await runAsPerson(["git", "ls-remote", "--symref", "--", remote, "HEAD"], {
-    cwd: workTree.root,
-    variables: NO_PROMPT,
-    seconds: ASK_SECONDS,
-  });
-  if (!stdout.startsWith(`ref: refs/heads/${branch}\tHEAD`)) return false;
+  if (await askDefaultBranch(workTree.root, remote, ASK_SECONDS) !== branch) return false;
   const doing = `record the trunk of ${remote}`;
   const tracking = `refs/remotes/${remote}`;
   const refspec = `+refs/heads/${branch}:${tracking}/${branch}`;

@@ -1,12 +1,13 @@
 // The commit at which a plan's worktree starts.
 import { Failure } from "../base/errors.ts";
 import { below } from "../base/paths.ts";
-import { lastWords, type ProgramResult, runAsPerson } from "../base/programs.ts";
+import { lastWords, runAsPerson } from "../base/programs.ts";
 import { findSecrets } from "../base/secrets.ts";
 import { clip, listFiles, oneLine } from "../base/text.ts";
 import { type Checkout, codeFilter } from "../evidence/checkouts/checkouts.ts";
 import { destinationOf, planOfBranch } from "../evidence/checkouts/destination.ts";
 import { outputsOf } from "../evidence/checkouts/outputs.ts";
+import { askDefaultBranch } from "../git/commit.ts";
 import { commitAt, commitsIn } from "../git/log.ts";
 import { QUIET_FETCH } from "../git/remote.ts";
 import { findGitValue, type GitOptions } from "../git/run.ts";
@@ -39,19 +40,18 @@ async function readSource(workspace: Workspace, { workTree }: Checkout): Promise
   return { workspace, options: { cwd: workTree.root, env: workspace.env }, current, remote };
 }
 
-function askRemote({ options }: Source, args: string[]): Promise<ProgramResult> {
-  const variables = { GIT_TERMINAL_PROMPT: "0", LC_ALL: "C" };
-  return runAsPerson(["git", ...args], { cwd: options.cwd, variables, seconds: FETCH_SECONDS });
-}
-
 /** The remote's branch, freshly fetched, or as it was last fetched if the remote does not answer. */
 async function fetchBranch(source: Source, branch?: string): Promise<Start | undefined> {
   const { workspace, options, remote } = source;
   if (!remote || !branch) return;
   const name = `${remote}/${branch}`;
   const refspec = `+refs/heads/${branch}:refs/remotes/${name}`;
-  const args = ["fetch", ...QUIET_FETCH, "--no-auto-gc", "--", remote, refspec];
-  const fetched = await withWorktreesLocked(workspace, () => askRemote(source, args));
+  const words = ["git", "fetch", ...QUIET_FETCH, "--no-auto-gc", "--", remote, refspec];
+  const variables = { GIT_TERMINAL_PROMPT: "0", LC_ALL: "C" };
+  const fetched = await withWorktreesLocked(
+    workspace,
+    () => runAsPerson(words, { cwd: options.cwd, variables, seconds: FETCH_SECONDS }),
+  );
   if (fetched.stderr.includes("couldn't find remote ref")) return;
   const commit = await commitAt(`refs/remotes/${name}`, options);
   if (fetched.code) {
@@ -70,13 +70,11 @@ async function findLocalBranch(
 }
 
 /** The name of the remote's default branch. The remote is asked only if the clone has not recorded it. */
-async function findDefaultBranch(source: Source): Promise<string | undefined> {
-  const { remote, options } = source;
+async function findDefaultBranch({ remote, options }: Source): Promise<string | undefined> {
   if (!remote) return;
   const known = await findGitValue(["symbolic-ref", "-q", `refs/remotes/${remote}/HEAD`], options);
   if (known) return below(`refs/remotes/${remote}`, known);
-  const { stdout } = await askRemote(source, ["ls-remote", "--symref", "--", remote, "HEAD"]);
-  return /^ref: refs\/heads\/(\S+)/.exec(stdout)?.[1];
+  return await askDefaultBranch(options.cwd, remote, FETCH_SECONDS);
 }
 
 /** The remote's default branch, or else a local one with a trunk's name. */
