@@ -93,3 +93,8 @@ export function addToSection(text: string, heading: string, items: string): stri
   const last = section.lines.findLast((each) => each.text.trim());
   return insertItems(text, last?.index ?? section.index, splitLines(items));
 }
+
+/** Markdown without its HTML comments. A page hides those, so no person has seen them. */
+export function withoutHiddenText(text: string): string {
+  return text.replace(/<!--[^]*?(-->|$)/g, "");
+}

@@ -2,6 +2,7 @@
 // answer names the comment that it is for, so GitHub itself records what has been answered.
 import { clip, fold } from "../../base/text.ts";
 import type { Finding } from "../../ledger/events.ts";
+import { withoutHiddenText } from "../../markdown/sections.ts";
 import type { Comment, PullRequestView, Thread } from "./api.ts";
 
 const THREAD_LENGTH = 4000;
@@ -27,9 +28,8 @@ export function isListed(trust: string[], login: string): boolean {
   return trust.some((name) => bare(name) === bare(login));
 }
 
-/** A comment without what its page hides, since no person has seen that. */
 function shownText({ body }: Comment): string {
-  return body.replace(/<!--[^]*?(-->|$)/g, "").trim();
+  return withoutHiddenText(body).trim();
 }
 
 /** The findings that have no answer yet, and the comments that no agent may see. */
