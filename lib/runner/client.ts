@@ -15,8 +15,7 @@ import { remove, writeFile } from "../base/write.ts";
 import { jsonLines } from "../claude/stream.ts";
 import { type Tokens, tokensIn } from "../claude/usage.ts";
 import { reposOf } from "../evidence/checkouts/checkouts.ts";
-import { stopHookInstallers } from "../evidence/checks/hook_installers.ts";
-import { findOwnVirtualEnv, withOwnVirtualEnv } from "../evidence/checks/virtual_env.ts";
+import { findOwnVirtualEnv, withInstallsConfined } from "../evidence/checks/variables.ts";
 import { sumTokens, tokensBy } from "../ledger/cost.ts";
 import type { Cost } from "../ledger/events.ts";
 import type { Plan } from "../plans/state/plan.ts";
@@ -184,8 +183,7 @@ export async function takeTurn(runner: Runner, call: ClientCall): Promise<Turn> 
     cwd,
     clearEnv: true,
     env: {
-      ...withOwnVirtualEnv(workspace, withVirtualEnv, variables),
-      ...stopHookInstallers(workspace, cwd),
+      ...withInstallsConfined(workspace, withVirtualEnv, variables),
       [RUNNER]: env.session!,
       VAULTGATE_WORKSPACE: root!,
     },

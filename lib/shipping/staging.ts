@@ -5,7 +5,7 @@ import { Failure, warnOnFailure } from "../base/errors.ts";
 import { oneLine, someOf } from "../base/text.ts";
 import { checkoutsOf } from "../evidence/checkouts/checkouts.ts";
 import { snapshotCheckout } from "../evidence/checkouts/snapshots.ts";
-import { withOwnVirtualEnv } from "../evidence/checks/virtual_env.ts";
+import { withOwnVirtualEnv } from "../evidence/checks/variables.ts";
 import { rescueLostWork } from "../evidence/safety/lost_work.ts";
 import { keepLostFiles, type LostFile } from "../evidence/safety/rescues.ts";
 import { readWorkState } from "../evidence/safety/shell_watch.ts";

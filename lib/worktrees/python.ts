@@ -8,7 +8,7 @@ import { splitLines } from "../base/text.ts";
 import { hideValues } from "../base/variables.ts";
 import { parseShell } from "../claude/shell.ts";
 import { checkoutsIn } from "../evidence/checkouts/checkouts.ts";
-import { findOwnVirtualEnv, withOwnVirtualEnv } from "../evidence/checks/virtual_env.ts";
+import { findOwnVirtualEnv, withOwnVirtualEnv } from "../evidence/checks/variables.ts";
 import { gitLines } from "../git/run.ts";
 import type { Plan } from "../plans/state/plan.ts";
 import { CONFIG_FILE, type Workspace } from "../workspace/workspace.ts";

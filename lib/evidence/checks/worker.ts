@@ -17,8 +17,7 @@ import { checksFolder } from "../checkouts/outputs.ts";
 import { preludeFor } from "./command.ts";
 import { codeAt, type Occasion, recordRun } from "./results.ts";
 import type { CheckTarget, CheckTask } from "./targets.ts";
-import { stopHookInstallers } from "./hook_installers.ts";
-import { withOwnVirtualEnv } from "./virtual_env.ts";
+import { withInstallsConfined } from "./variables.ts";
 import { beginWatch, endWatch } from "./watch.ts";
 
 const KEPT_LOGS = 50;
@@ -102,10 +101,7 @@ async function runTask(
   const watch = await beginWatch(workspace, targets);
   const { code } = await startProgram("sh", ["-c", SHELL, "sh", folder, script, log, prelude], {
     clearEnv: true,
-    env: {
-      ...withOwnVirtualEnv(workspace, folder, personsVariables()),
-      ...stopHookInstallers(workspace, folder, task.isSetUp),
-    },
+    env: withInstallsConfined(workspace, folder, personsVariables(), task.isSetUp),
     stdin: "null",
     stdout: "null",
     stderr: "null",

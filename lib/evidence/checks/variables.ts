@@ -1,5 +1,5 @@
-// Keeps the commands that run in a plan's worktrees out of the person's Python environment. An
-// install there would leave it importing from a worktree that is soon removed.
+// The variables that keep the commands in a plan's worktrees from installing into what is the person's:
+// their Python environment, and the git hooks and config that worktrees share with their checkout.
 import { ancestors, below } from "../../base/paths.ts";
 import { statOf } from "../../base/read.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -25,4 +25,21 @@ export function withOwnVirtualEnv(
   if (!own) return apart;
   const others = rest.PATH.split(":").filter((each) => each !== `${active}/bin`);
   return { ...apart, VIRTUAL_ENV: own, PATH: [`${own}/bin`, ...others].join(":") };
+}
+
+/** Also stops the packages that install commit hooks. This is not for a commit, whose hooks it would switch off. */
+export function withInstallsConfined(
+  workspace: Workspace,
+  folder: string,
+  variables: Variables,
+  isSetUp = false,
+): Variables {
+  if (!below(workspace.worktrees, folder)) return variables;
+  return {
+    ...withOwnVirtualEnv(workspace, folder, variables),
+    HUSKY: "0",
+    SKIP_INSTALL_SIMPLE_GIT_HOOKS: "1",
+    // Lefthook heeds only this, which changes too much for a check or an agent.
+    ...isSetUp && { CI: "true" },
+  };
 }
