@@ -7,16 +7,20 @@ import {
   assertStringIncludes,
 } from "@std/assert";
 import { basename } from "@std/path";
-import { lockIfFree } from "../../lib/base/lock.ts";
+import { lockIfFree, withLock } from "../../lib/base/lock.ts";
 import { folderNames } from "../../lib/base/read.ts";
 import { remove } from "../../lib/base/write.ts";
 import { keepLostFiles } from "../../lib/evidence/safety/rescues.ts";
 import { workTreeAt } from "../../lib/git/work_tree.ts";
 import { init } from "../../lib/install/setup/init.ts";
+import { uninstall } from "../../lib/install/setup/uninstall.ts";
 import { bash, write } from "../../lib/install/simulation/script.ts";
+import { runnerFolder } from "../../lib/workspace/sessions.ts";
 import { openWorkspace } from "../../lib/workspace/workspace.ts";
+import { dataOf } from "../support/shared_scripts.ts";
 import {
   allowed,
+  checkout,
   execute,
   failed,
   play,
@@ -276,4 +280,37 @@ Deno.test("uninstall keeps the only copy of lost work, and any stray file among 
   const { data } = w;
   succeeded(await w.cli(["uninstall"]));
   assertEquals([folderNames(data), w.exists(stray)], [["worktrees"], true]);
+});
+
+Deno.test("after a move, init finds the state that uninstall kept", async () => {
+  using w = await workspace({ repos: ["api", "worker"], vault: undefined });
+  w.plan();
+  w.write(`${w.state}/kept`, "the only copy");
+  const moved = `${w.base}/moved`;
+  Deno.renameSync(w.root, moved);
+  const env = { ...w.environment(), cwd: moved };
+  await init({ workspace: moved }, env);
+  assertEquals((await uninstall(moved, env)).plans, ["shop/limits"]);
+  await init({ workspace: moved }, env);
+  assert(w.exists(`${dataOf(moved)}/state/kept`), "The workspace has a new, empty state.");
+});
+
+Deno.test("an upgrade does not take a running plan:run's scripts away", async () => {
+  using w = await workspace({ repos: ["api"], vault: undefined });
+  const old = Deno.realPathSync(`${w.data}/current`);
+  const source = checkout(w);
+  w.edit(`${source}/lib/base/slug.ts`, (text) => `${text}// newer\n`);
+  const folder = runnerFolder({ state: w.state }, "run");
+  Deno.mkdirSync(folder, { recursive: true });
+  await withLock(folder, async () => {
+    const result = await w.task(["init", w.root], { source });
+    assert(w.exists(old), "The running version was deleted.");
+    failed(result, 1, "plan:run is at work");
+    succeeded(await w.cli(["init"]));
+  });
+});
+
+Deno.test("a vault in the home folder is named from ~ in the config", async () => {
+  using w = await workspace({ repos: ["."], vault: "~/vaultgate-vaults/team" });
+  assertEquals(w.json(CONFIG).vault, "~/vaultgate-vaults/team");
 });

@@ -17,6 +17,8 @@ import {
   workspace,
 } from "../support/workspace.ts";
 
+const CONFIG = ".claude/vaultgate.json";
+const LOCAL = ".claude/settings.local.json";
 const THEIRS = '{\r\n\t"model": "sonnet", "env": {"CLAUDE_CODE_ENABLE_TODO_TOOLS": "0"},\r\n' +
   '\t"permissions": {"allow": ["Bash(vaultgate *)", "Bash(ls)"]},\r\n' +
   '\t"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "true"}]}]}\r\n}';
@@ -256,4 +258,53 @@ Deno.test("init suggests default checks, and adopts them only with --checks", as
   assertEquals(checks(), { worker: "make ci", api: "pnpm test" });
   w.configure({ checks: { apo: "npm test" } });
   failed(await w.cli(["plan:status"]), 1, '"checks" names "apo", which is not a repo');
+});
+
+Deno.test("init writes no hooks into a settings.local.json that git tracks", async () => {
+  using w = new Scratch();
+  await w.repo(".");
+  w.write(LOCAL, { permissions: { allow: ["Bash(npm test)"] } });
+  await w.commit(".");
+  const cause = await init({ workspace: w.root }, w.environment()).then(() => "", String);
+  assertEquals(await w.git(".", "diff", "--stat"), "");
+  assertStringIncludes(cause, "git rm --cached");
+  await w.git(".", "rm", "--cached", LOCAL);
+  await init({ workspace: w.root }, w.environment());
+});
+
+Deno.test("repos that the person listed outlast uninstall", async () => {
+  using w = await workspace({ repos: ["."], vault: undefined });
+  const repos = { api: "packages/api", web: "packages/web" };
+  for (const folder of Object.values(repos)) w.write(`${folder}/index.js`, "");
+  w.configure({ repos });
+  await uninstall(w.root, w.environment());
+  assert(w.exists(CONFIG), "The config was deleted.");
+});
+
+Deno.test("a first init leaves a monorepo's committed repos as they are", async () => {
+  using w = new Scratch();
+  await w.repo(".");
+  const repos = { api: "packages/api", web: "packages/web" };
+  for (const folder of Object.values(repos)) w.write(`${folder}/index.js`, "");
+  w.write(CONFIG, { vault: "~/vaultgate-vaults/shop-123456", repos });
+  await w.commit(".");
+  assertEquals((await init({ workspace: w.root }, w.environment())).repos, repos);
+});
+
+Deno.test("init keeps the options that the person gave vaultgate's status line", async () => {
+  using w = await workspace({ repos: ["."], statusline: true });
+  const settings = w.json(LOCAL);
+  w.write(LOCAL, { ...settings, statusLine: { ...settings.statusLine, padding: 2 } });
+  await init({ workspace: w.root }, w.environment());
+  assertEquals(w.json(LOCAL).statusLine.padding, 2);
+});
+
+Deno.test("a teammate's uninstall leaves the agents that the repo commits", async () => {
+  using w = await workspace({ repos: ["."], vault: undefined });
+  await w.commit(".");
+  const clone = `${w.base}/clone`;
+  await w.git(".", "clone", "-q", ".", clone);
+  await init({ workspace: clone }, w.environment());
+  await uninstall(clone, w.environment());
+  assertEquals(await w.git(clone, "status", "--short"), "");
 });

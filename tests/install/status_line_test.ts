@@ -1,7 +1,9 @@
-import { assertEquals, assertMatch } from "@std/assert";
+import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { write } from "../../lib/install/simulation/script.ts";
+import { needsText } from "../../lib/views/status.ts";
 import { describeState } from "../../lib/views/status_line.ts";
 import { loadState } from "../../lib/plans/store/load.ts";
+import { changePlan } from "../../lib/workflow/recording/change_plan.ts";
 import {
   close,
   execute,
@@ -83,4 +85,14 @@ Deno.test("the status line exits 0 with one line, whatever is broken", async () 
   assertMatch(await line(w, w.s.session), /^vaultgate: .*doctor"$/);
   w.write(".claude/vaultgate.json", "{");
   assertMatch(await line(w, w.s.session), /^vaultgate: .*doctor"$/);
+});
+
+Deno.test("the status line says that the planner's question needs the person", async () => {
+  using w = await workspace({ repos: ["api"] });
+  const { id } = w.plan({ schema: "api" });
+  const state = await changePlan(w.open(), id, () => ({
+    events: [{ kind: "planned", question: "Per user or per key?" }],
+  }));
+  assertStringIncludes(needsText([state]), "Per user or per key?");
+  assertStringIncludes(describeState(state), "NEEDS YOU: Per user or per key?");
 });

@@ -277,3 +277,13 @@ Deno.test("a project.json that cannot be read is named, and is not taken over", 
   failed(await w.cli(add, { cwd: "api" }), 1, `"${claim}": it is not valid JSON`);
   assertEquals(w.read(claim), "<<<<<<< HEAD\n{}\n");
 });
+
+Deno.test("properties that only look alike are not a merge's repeats", async () => {
+  using w = await workspace({ repos: ["api"] });
+  await w.git("vault", "init", "-q");
+  const text = "---\ndc:title: Raft\ndc:creator: Ongaro\nURL: https://a.example\n" +
+    "url: https://b.example\n---\n# Raft\n\nConsensus.\n";
+  const page = w.write("vault/agent-notes/knowledge/wiki/sources/raft.md", text);
+  succeeded(await w.cli(["memory:index"]));
+  assertEquals(w.read(page), text);
+});

@@ -139,3 +139,13 @@ Deno.test("plan:new --from makes no step of ticked work, and prints what it leav
   w.edit("plan.md", (text) => text.replace("[ ]", "[x]"));
   failed(await w.cli(["plan:new", "a/c", "--from", "plan.md"]), 1, "every step as done");
 });
+
+Deno.test("an ornament on the heading of the steps marks none as done", async () => {
+  using w = await workspace({ repos: ["api"] });
+  w.write(
+    "plan.md",
+    "# Limits\n\n## 🎯 Goal\nLimit calls.\n\n## ✅ Tasks\n\n1. Add the table\n2. Add the queue\n",
+  );
+  const { stdout } = succeeded(await w.cli(["plan:new", "shop/limits", "--from", "plan.md"]));
+  assertStringIncludes(stdout, "2 steps");
+});

@@ -9,6 +9,7 @@ import {
   hosted,
   pushed,
   ship,
+  squashMerge,
   whole,
   worked,
 } from "../support/shipping.ts";
@@ -134,4 +135,15 @@ Deno.test("a branch that is not checked out is not pushed without the receipts t
   await w.git(".", "switch", "-q", BRANCH);
   succeeded(await ship(w, BRANCH));
   assertEquals((await pushed(w, "."))[0], `Record the plan and reviews of ${BRANCH}`);
+});
+
+Deno.test("on any host, a base that was merged and deleted is not pushed again", async () => {
+  using w = await hosted(["api"]);
+  await whole(w, BRANCH, "api", bash("sed -i 's/^line 2$/first/' api/shared.js"));
+  succeeded(await ship(w));
+  await squashMerge(w, "api");
+  await w.git(bareOf(w, "api"), "branch", "-D", BRANCH);
+  await w.git("api", "fetch", "-qp");
+  await whole(w, "shop/more", "api", bash("sed -i 's/^line 12$/second/' api/shared.js"));
+  assertStringIncludes(succeeded(await ship(w)).stdout, "on shop/more, into main");
 });

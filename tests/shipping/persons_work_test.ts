@@ -1,29 +1,20 @@
-// Shipping from the person's checkout, where two features meet.
+// Shipping from the person's checkout, which also holds work of their own.
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
-import { bash, type Move, type ToolMove, write } from "../../lib/install/simulation/script.ts";
+import { bash, write } from "../../lib/install/simulation/script.ts";
 import { describeDoubtfulFiles } from "../../lib/shipping/consent.ts";
 import { loadPlan } from "../../lib/plans/store/load.ts";
 import { LONG, planned } from "../support/coverage.ts";
-import { bareOf, BRANCH, closeIt, hook, hosted, ship, squashMerge } from "../support/shipping.ts";
-import {
-  execute,
-  failed,
-  play,
-  review,
-  type Scratch,
-  succeeded,
-  type Underway,
-} from "../support/workspace.ts";
+import { bareOf, BRANCH, closeIt, hook, hosted, ship } from "../support/shipping.ts";
+import { execute, failed, play, review, succeeded } from "../support/workspace.ts";
 
 const MINE = LONG.replace("line 30\n", "host = my-laptop\n");
 
-function editLine(line: number, text: string): ToolMove {
+function editLine(line, text) {
   return bash(`sed -i 's/^line ${line}$/${text}/' api/shared.js`);
 }
 
 /** Plans one step in `api`, and has it done and approved. */
-async function stepDone(scratch: Scratch, id: string, ...moves: Move[]): Promise<Underway> {
-  const w = scratch as Underway;
+async function stepDone(w, id, ...moves) {
   await planned(w, ["one:api"], id);
   const report = "Changed shared.js and notes.md.";
   await play(
@@ -32,20 +23,18 @@ async function stepDone(scratch: Scratch, id: string, ...moves: Move[]): Promise
     execute(w.p.steps[0], ...moves, report),
     review(w.p.steps[0]),
   );
-  return w;
 }
 
-async function closed(scratch: Scratch, id: string, ...moves: Move[]): Promise<Underway> {
-  const w = await stepDone(scratch, id, ...moves);
+async function closed(w, id, ...moves) {
+  await stepDone(w, id, ...moves);
   await closeIt(w);
-  return w;
 }
 
-function remoteFile(w: Scratch, branch: string, path = "shared.js"): Promise<string> {
+function remoteFile(w, branch, path = "shared.js") {
   return w.git(bareOf(w, "api"), "show", `${branch}:${path}`);
 }
 
-async function doubts(w: Underway): Promise<string> {
+async function doubts(w) {
   return (await describeDoubtfulFiles(w.open(), await loadPlan(w.open(), w.p.id))).join();
 }
 
@@ -55,8 +44,8 @@ Deno.test("a second plan also leaves the person's uncommitted lines behind", asy
   await closed(w, BRANCH, editLine(2, "first"));
   succeeded(await ship(w));
   assert(!(await remoteFile(w, BRANCH)).includes("my-laptop"));
-  const second = await closed(w, "shop/more", editLine(12, "second"));
-  const asked = await doubts(second);
+  await closed(w, "shop/more", editLine(12, "second"));
+  const asked = await doubts(w);
   const { stdout, stderr } = succeeded(await ship(w));
   const file = await remoteFile(w, "shop/more");
   assertStringIncludes(file, "second");
@@ -68,20 +57,15 @@ Deno.test("a second plan also leaves the person's untracked file behind", async 
   w.write("api/notes.md", "my private notes\n");
   await closed(w, BRANCH, editLine(2, "first"), bash("echo one >> api/notes.md"));
   succeeded(await ship(w));
-  const second = await closed(
-    w,
-    "shop/more",
-    editLine(12, "second"),
-    bash("echo 2 >> api/notes.md"),
-  );
-  const asked = await doubts(second);
+  await closed(w, "shop/more", editLine(12, "second"), bash("echo 2 >> api/notes.md"));
+  const asked = await doubts(w);
   const { stdout, stderr } = succeeded(await ship(w));
   const files = await w.git(bareOf(w, "api"), "ls-tree", "--name-only", "shop/more");
   assert(!files.includes("notes.md"), `Published. ${asked} ${stdout} ${stderr}`);
 });
 
 Deno.test("a plan can take back a line that its session wrote and the person committed", async () => {
-  using w = await hosted(["api"]) as Underway;
+  using w = await hosted(["api"]);
   w.s = await w.session();
   const edited = LONG.replace("line 2\n", "debug = true\n").replace("line 30\n", "kept\n");
   await play(w.s, write(w.path("api/shared.js"), edited));
@@ -107,7 +91,7 @@ Deno.test("a hook that formats and adds a file does not commit the person's line
 });
 
 Deno.test("the person is asked about their edit from before a step first changed that file", async () => {
-  using w = await hosted(["api"]) as Underway;
+  using w = await hosted(["api"]);
   await planned(w, ["one:api", "two:api"]);
   const [one, two] = w.p.steps;
   await play(w.s, review(w.p.master), execute(one, write(w.path("api/a.js"), "a\n")), review(one));
@@ -118,8 +102,8 @@ Deno.test("the person is asked about their edit from before a step first changed
 });
 
 Deno.test("the person is asked about their edit between the last step and the final review", async () => {
-  using scratch = await hosted(["api"]);
-  const w = await stepDone(scratch, BRANCH, editLine(2, "first"));
+  using w = await hosted(["api"]);
+  await stepDone(w, BRANCH, editLine(2, "first"));
   assertEquals(await doubts(w), "");
   w.edit("api/shared.js", (text) => text.replace("line 30\n", "host = my-laptop\n"));
   await closeIt(w);
@@ -128,11 +112,11 @@ Deno.test("the person is asked about their edit between the last step and the fi
 
 for (const where of ["an earlier commit", "uncommitted lines"]) {
   Deno.test(`overruling the final review lets a plan ship, with ${where} of the person's`, async () => {
-    using scratch = await hosted(["api"]);
-    await scratch.git("api", "switch", "-qc", "topic");
-    scratch.write("api/shared.js", MINE);
-    if (where === "an earlier commit") await scratch.commit("api");
-    const w = await stepDone(scratch, BRANCH, editLine(2, "first"));
+    using w = await hosted(["api"]);
+    await w.git("api", "switch", "-qc", "topic");
+    w.write("api/shared.js", MINE);
+    if (where === "an earlier commit") await w.commit("api");
+    await stepDone(w, BRANCH, editLine(2, "first"));
     const rejection = review(w.p.master, "CHANGES REQUESTED\nI dislike it.");
     await play(w.s, rejection);
     const findings = `${w.p.folder}/step-02-final-review.md`;
@@ -147,7 +131,7 @@ for (const where of ["an earlier commit", "uncommitted lines"]) {
 }
 
 Deno.test("overruling a quick plan's reviewer lets it ship from a branch with earlier commits", async () => {
-  using w = await hosted(["api"]) as Underway;
+  using w = await hosted(["api"]);
   await w.git("api", "switch", "-qc", "topic");
   w.write("api/earlier.js", "earlier\n");
   await w.commit("api");
@@ -159,9 +143,9 @@ Deno.test("overruling a quick plan's reviewer lets it ship from a branch with ea
 });
 
 Deno.test("a file that the person adds to git after the final review can get another", async () => {
-  using scratch = await hosted(["api"]);
-  scratch.write("api/notes.md", "a draft\n");
-  const w = await closed(scratch, BRANCH, editLine(2, "first"), bash("echo one >> api/notes.md"));
+  using w = await hosted(["api"]);
+  w.write("api/notes.md", "a draft\n");
+  await closed(w, BRANCH, editLine(2, "first"), bash("echo one >> api/notes.md"));
   await w.git("api", "add", "notes.md");
   failed(await ship(w), 2, "for a final review");
   await play(w.s, review(w.p.master, "APPROVED"));
@@ -170,27 +154,16 @@ Deno.test("a file that the person adds to git after the final review can get ano
 });
 
 Deno.test("what a commit hook reformats is not taken for the person's", async () => {
-  using scratch = await hosted(["api"]);
-  hook(scratch, "api", "pre-commit", "sed -i s/^first$/FIRST/ shared.js; git add shared.js");
-  const w = await closed(scratch, BRANCH, editLine(2, "first"));
+  using w = await hosted(["api"]);
+  hook(w, "api", "pre-commit", "sed -i s/^first$/FIRST/ shared.js; git add shared.js");
+  await closed(w, BRANCH, editLine(2, "first"));
   failed(await ship(w), 2, "a commit hook changed the content");
   await play(w.s, review(w.p.master, "APPROVED"));
   assertEquals(await doubts(w), "");
 });
 
-Deno.test("on any host, a base that was merged and deleted is not pushed again", async () => {
-  using w = await hosted(["api"]);
-  await closed(w, BRANCH, editLine(2, "first"));
-  succeeded(await ship(w));
-  await squashMerge(w, "api");
-  await w.git(bareOf(w, "api"), "branch", "-D", BRANCH);
-  await w.git("api", "fetch", "-qp");
-  await closed(w, "shop/more", editLine(12, "second"));
-  assertStringIncludes(succeeded(await ship(w)).stdout, "on shop/more, into main");
-});
-
 Deno.test("an executor's shell claims the file that it wrote, and no other of that name", async () => {
-  using w = await hosted(["api"]) as Underway;
+  using w = await hosted(["api"]);
   await planned(w, ["one:api"]);
   const [step] = w.p.steps;
   const save = () => {
