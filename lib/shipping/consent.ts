@@ -2,7 +2,7 @@
 import { unlessFailed } from "../base/errors.ts";
 import { listFiles } from "../base/text.ts";
 import { checkoutsIn, codeFilter, fileName } from "../evidence/checkouts/checkouts.ts";
-import { planCheckouts, snapshotCheckout } from "../evidence/checkouts/snapshots.ts";
+import { snapshotCheckout } from "../evidence/checkouts/snapshots.ts";
 import { findReachable } from "../evidence/coverage/coverage.ts";
 import { isLockfile } from "../evidence/packets/unreadable.ts";
 import { findClaims } from "../evidence/safety/unclaimed.ts";
@@ -16,10 +16,14 @@ import { findReadyBranches, type ReadyBranch } from "./readiness.ts";
 /** Content that the person means to publish: the entries of each repo's files, by the repo's name. */
 export type AgreedContent = Map<string, Map<string, string>>;
 
-/** Takes all that is now in the plan's repos as agreed. A plan in worktrees of its own needs no agreement. */
-export async function readAgreedContent(workspace: Workspace, plan: Plan): Promise<AgreedContent> {
+/** Takes all that is now in those repos as agreed. A plan in worktrees of its own needs no agreement. */
+export async function readAgreedContent(
+  workspace: Workspace,
+  plan: Plan,
+  repos: string[],
+): Promise<AgreedContent> {
   const agreed: AgreedContent = new Map();
-  for (const checkout of plan.history.worktrees ? [] : planCheckouts(workspace, plan)) {
+  for (const checkout of plan.history.worktrees ? [] : checkoutsIn(workspace, plan, repos)) {
     const { tree } = await snapshotCheckout(workspace, checkout);
     agreed.set(
       checkout.repo,

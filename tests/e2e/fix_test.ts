@@ -388,3 +388,22 @@ for (const where of ["the branch", "main", "main, with a conflict"]) {
     },
   );
 }
+
+Deno.test("a fix does not push the person's file in a repo that has no pull request", async () => {
+  using w = await hosted(["api", "web"], null);
+  await using hub = new BusyGitHub(w);
+  for (const repo of ["api", "web"]) await hub.host(repo);
+  hub.jobsFor = () => [{ name: "test", passes: true }];
+  const { master, folder, steps: [a, b] } = await made(w, ["a:api", "b:web"]);
+  const final = review(master, "APPROVED");
+  const first = execute(a, write(w.path("api/limit.js"), "50\n"));
+  const work = [review(master), first, review(a), execute(b), review(b), final];
+  succeeded(await unattended(w, work, ["--here", "--ship"], { variables: hub.env }));
+  w.write("web/diary.txt", "private\n");
+  hub.thread("colleague", "Make it 60.");
+  const pass = `${folder}/step-03-pull-request.md`;
+  const fix = [execute(pass, ...rewrite(w, "api/limit.js", "60\n")), review(pass), final];
+  const result = await unattended(w, fix, [], { fakeClock: FIX, variables: hub.env });
+  assertEquals(await w.git(hub.bare("web"), "log", "--all", "--oneline", "--", "diary.txt"), "");
+  assertStringIncludes(result.json.plans[0].needs[0], "web:diary.txt");
+});

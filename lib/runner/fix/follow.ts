@@ -178,8 +178,9 @@ class Follower {
     // An open plan has a step of findings from a run that was stopped.
     if (!isOpen(state)) {
       const conflicts = await prepareFix(workspace, state.plan, surveys, runner.options.here);
-      // A pass begins on a clean tree, so all that is there now is committed or merged.
-      runner.agreed = await readAgreedContent(workspace, await loadPlan(workspace, id));
+      // A repo with an open pull request had to be clean, so all that it holds is committed or merged.
+      const repos = surveys.flatMap(({ pull }) => pull.repos);
+      runner.agreed = await readAgreedContent(workspace, await loadPlan(workspace, id), repos);
       const all = [...conflicts, ...findings];
       const add = () => addFeedbackStep(workspace, id, all, conflicts.map(({ id }) => id));
       if (all.length) await this.patience.call(surveys[0].pull.forge, add);
