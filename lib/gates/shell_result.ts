@@ -1,7 +1,7 @@
 // PostToolUse on shell commands: records the result of a line that ran a check, and an executor's
 // failed commands. Hooks only watch, and never run a check themselves.
 import { unlessFailed } from "../base/errors.ts";
-import { absolute, isWithin, lastName } from "../base/paths.ts";
+import { absolute, isWithin, lastName, parentOf, realTarget } from "../base/paths.ts";
 import { entryNames, isFolder, statOf } from "../base/read.ts";
 import type { HookCall } from "../claude/hook.ts";
 import type { Reply } from "../claude/reply.ts";
@@ -16,6 +16,22 @@ import { callersRun, inSession } from "./shared/session.ts";
 const CHECK_CALL = /^(cd \S+ && )?vaultgate check\b([^;&\n]|>&)*$/;
 
 const CHANGES_BRANCH = /\bgit\b.*\b(switch|checkout)\b/;
+
+/** The files that a line wrote, with the links in their folders' paths resolved. */
+async function listWrittenFiles(line: string, cwd: string, home?: string): Promise<string[]> {
+  const { listFileArguments, listWritten, readLine } = await import("./guard/line.ts");
+  const paths = readLine(line, cwd).flatMap((command) => {
+    // The client's folder may be the one that the line has already changed to.
+    const folder = unlessFailed(() => isFolder(command.folder)) ? command.folder : cwd;
+    // The last argument of these may be a folder, which gets the others.
+    const files = /^(cp|mv)$/.test(command.program) ? listFileArguments(command) : [];
+    const placed = files.slice(0, -1).map((file) => `${files.at(-1)}/${lastName(file)}`);
+    return [...listWritten(command), ...placed].map((word) => absolute(folder, word, home));
+  });
+  return paths.filter((path) => !path.startsWith("/dev/")).flatMap((path) =>
+    unlessFailed(() => `${realTarget(parentOf(path))}/${lastName(path)}`) ?? []
+  );
+}
 
 /** Remembers how an executor's command ended, whether it switched branches, and where it worked and wrote. */
 async function recordOutcome(
@@ -32,12 +48,9 @@ async function recordOutcome(
     .flatMap(({ path }) => findWorkTree(path) ?? []).flatMap(linkedWorktrees)
     .filter((root) => !run.worktrees.includes(root) && isEntered(root));
   const changesBranch = CHANGES_BRANCH.test(command);
-  const { listWritten, readLine } = await import("./guard/line.ts");
-  const written = (run.folders ? [] : readLine(command, payload.cwd)).flatMap((each) => {
-    // The client's folder may be the one that the line has already changed to.
-    const folder = unlessFailed(() => isFolder(each.folder)) ? each.folder : payload.cwd;
-    return listWritten(each).map((word) => absolute(folder, word, workspace.env.home));
-  }).filter((path) => !path.startsWith("/dev/"));
+  const written = run.folders
+    ? []
+    : await listWrittenFiles(command, payload.cwd, workspace.env.home);
   if (changesBranch || entered.length || written.length) {
     await inSession(call, ({ session }) => {
       const saved = executorRunOf(session, run.agent);

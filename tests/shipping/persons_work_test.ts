@@ -174,3 +174,25 @@ Deno.test("an executor's shell claims the file that it wrote, and no other of th
   await closeIt(w);
   assertStringIncludes(await doubts(w), "an agent's: api:todo.md.");
 });
+
+Deno.test("an executor's shell claims what it moves or copies into a folder", async () => {
+  using w = await hosted(["api"]);
+  await planned(w, ["one:api"]);
+  const [step] = w.p.steps;
+  const move = bash(
+    "mkdir api/lib api/old && cp api/shared.js api/old && mv api/shared.js api/lib/",
+  );
+  await play(w.s, review(w.p.master), execute(step, move), review(step));
+  await closeIt(w);
+  assertEquals(await doubts(w), "");
+});
+
+Deno.test("an executor's shell claims what it writes through a link to the repo", async () => {
+  using w = await hosted(["api"]);
+  Deno.symlinkSync(w.path("api"), w.path("linked"));
+  await planned(w, ["one:api"]);
+  const [step] = w.p.steps;
+  await play(w.s, review(w.p.master), execute(step, bash("echo a > linked/a.js")), review(step));
+  await closeIt(w);
+  assertEquals(await doubts(w), "");
+});
