@@ -39,7 +39,7 @@ const OWN_IMPORTS = /(^| )(PYTHONPATH=|(uv run|[tn]ox)( |$)|(\.\/)?\.?venv\/bin\
 /** After one of these, every command of the line does. */
 const SETS_IMPORTS = /^(export (\S+ )*PYTHONPATH=|(\.|source) \S*bin\/activate$)/;
 /** Installs the project into whichever environment is on the PATH. */
-const INSTALLS_PROJECT = /^(pip3?|python3? -m pip) install (\S+ )*(-e|--editable|\.)/;
+const INSTALLS_PROJECT = /^(pip3?|python3? -m pip) install (\S+ )*(-e|--editable|\.\/?(\[| |$))/;
 
 /** The commands of a line, up to the first that says where all later ones import from. */
 function listDefaultCommands(line: string): string[] {

@@ -151,3 +151,19 @@ Deno.test("a package of a monorepo can have its own environment", { ignore }, as
   w.plan({ a: "src" });
   assertEquals((await runWithoutAgents(w)).json.stopped, "time");
 });
+
+Deno.test(
+  "a set-up may install requirements that it names by a dotted path",
+  { ignore },
+  async () => {
+    using w = await hosted(["api"]);
+    w.write(`${await addPython(w)}/limits.pth`, `${w.path("api/src")}\n`);
+    writeProgram(w, `${w.base}/bin/pip`, "true");
+    w.configure({
+      setup: { api: "pip install -r ./requirements.txt" },
+      checks: { api: `export PYTHONPATH=src && ${CHECK}` },
+    });
+    w.plan({ a: "api" });
+    assertEquals((await runWithoutAgents(w)).json?.stopped, "time");
+  },
+);
