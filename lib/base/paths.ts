@@ -2,6 +2,9 @@
 import { resolve } from "@std/path/posix/resolve";
 import { Failure, unlessMissing } from "./errors.ts";
 
+/** Where a repo keeps its code maps. */
+export const CODEMAP = ".crew/codemap";
+
 const MAX_LINKS = 40;
 
 /** `path` made absolute against `base`, with `.`, `..` and, given `home`, a leading `~` resolved. */

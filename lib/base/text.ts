@@ -111,3 +111,12 @@ export function listFiles(lead: string, files: string[]): string[] {
 export function namesFile(text: string, name: string): boolean {
   return new RegExp(`(?<![\\w.-])${RegExp.escape(name)}(?![\\w/-]|\\.\\w)`).test(text);
 }
+
+const CUT = " […] ";
+
+/** At most `length` characters. The middle goes, for a text whose start and end both matter. */
+export function shortenMiddle(text: string, length: number): string {
+  if (text.length <= length) return text;
+  const head = Math.floor((length - CUT.length) / 3);
+  return (text.slice(0, head) + CUT + text.slice(head + CUT.length - length)).toWellFormed();
+}

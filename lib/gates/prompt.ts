@@ -7,7 +7,6 @@ import type { Reply } from "../claude/reply.ts";
 import { typedWords } from "../claude/typed_words.ts";
 import { recordTurnStart } from "../evidence/safety/turns.ts";
 import { listPlans } from "../plans/notes/files.ts";
-import { recordPrompt } from "../plans/store/prompt_log.ts";
 import { endTurn, markWorked, ownRunOf } from "../workflow/session.ts";
 import { endLostRuns } from "./shared/lost_runs.ts";
 import { type HookContext, inKnownSession } from "./shared/session.ts";
@@ -28,22 +27,27 @@ async function followAgent(context: HookContext<"UserPromptSubmit">): Promise<Re
   return isOver || run.ended ? { context: await afterRun(workspace, run) } : {};
 }
 
+async function watchTurn({ workspace, payload }: HookCall): Promise<void> {
+  if (!workspace.config.strict && !listPlans(workspace).length) return;
+  const { watchRepos } = await import("../evidence/coverage/watch.ts");
+  const watch = () => watchRepos(workspace, payload.session, { newTurn: true });
+  await warnOnFailure(workspace.env, "Cannot watch the repos.", watch);
+}
+
+async function keepPrompt({ workspace, payload }: HookCall<"UserPromptSubmit">): Promise<void> {
+  if (payload.agent) return;
+  const { recordPrompt } = await import("../plans/store/prompt_log.ts");
+  const record = () => recordPrompt(workspace, payload, typedWords(payload.prompt));
+  await warnOnFailure(workspace.env, "Cannot keep the prompt for a plan's request.", record);
+}
+
 async function startTurn(call: HookCall<"UserPromptSubmit">): Promise<void> {
-  const { workspace, payload } = call;
   await inKnownSession(call, async (context) => {
     await endLostRuns(context);
-    endTurn(context.session, payload.turn);
+    endTurn(context.session, call.payload.turn);
     return {};
   });
-  if (!payload.agent) {
-    const record = () => recordPrompt(workspace, payload, typedWords(payload.prompt));
-    await warnOnFailure(workspace.env, "Cannot keep the prompt for a plan's request.", record);
-  }
-  if (workspace.config.strict || listPlans(workspace).length) {
-    const { watchRepos } = await import("../evidence/coverage/watch.ts");
-    const watch = () => watchRepos(workspace, payload.session, { newTurn: true });
-    await warnOnFailure(workspace.env, "Cannot watch the repos.", watch);
-  }
+  await Promise.all([watchTurn(call), keepPrompt(call)]);
 }
 
 export async function prompt(call: HookCall<"UserPromptSubmit">): Promise<Reply> {

@@ -1,8 +1,6 @@
 import { explain, isExpected, unlessMissing, type Warner } from "../base/errors.ts";
+import { CODEMAP } from "../base/paths.ts";
 import { withoutConflictCopies } from "./conflict_copies.ts";
-
-/** Where a repo keeps its code maps. */
-export const CODEMAP = ".crew/codemap";
 
 /** Whether an entry is the vault's link to a repo's code maps, the one symlink that is followed. */
 function isLinkedMap(root: string, path: string): boolean {

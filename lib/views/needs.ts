@@ -1,8 +1,7 @@
 // What a plan needs from the person, in words for their terminal.
-import { clip, count, oneLine } from "../base/text.ts";
+import { clip, count, oneLine, shortenMiddle } from "../base/text.ts";
 import { noteHistory } from "../ledger/history.ts";
 import { FINAL, MASTER } from "../plans/notes/files.ts";
-import { shortenMiddle } from "../plans/notes/request.ts";
 import { choicesFor, commandFor } from "../plans/state/advice.ts";
 import type { Plan, PlanNote } from "../plans/state/plan.ts";
 import { isOpen, type PlanState } from "../plans/state/state.ts";

@@ -1,7 +1,7 @@
 // Shipping among ordinary git habits, other plans and monorepos.
 import { assertEquals, assertStringIncludes } from "@std/assert";
 import { bash, dispatch, write } from "../../lib/install/simulation/script.ts";
-import { CODEMAP } from "../../lib/markdown/note_files.ts";
+import { CODEMAP } from "../../lib/base/paths.ts";
 import { loadPlan } from "../../lib/plans/store/load.ts";
 import { pullRequestTitle, stepMessage } from "../../lib/shipping/messages.ts";
 import { firstPacket, planned } from "../support/coverage.ts";

@@ -2,11 +2,10 @@
 // of the person's, or a worktree that `plan:run` made.
 import { relative } from "@std/path/posix/relative";
 import { resolve } from "@std/path/posix/resolve";
-import { below, isWithin, realTarget } from "../../base/paths.ts";
+import { below, CODEMAP, isWithin, realTarget } from "../../base/paths.ts";
 import { isFolder } from "../../base/read.ts";
 import { findWorkTree, type WorkTree, workTreeAt } from "../../git/work_tree.ts";
 import { approvedFiles, isTracked } from "../../ledger/history.ts";
-import { CODEMAP } from "../../markdown/note_files.ts";
 import { hasWorktree, type Plan, planRepos } from "../../plans/state/plan.ts";
 import { worktreePath } from "../../plans/store/worktree_paths.ts";
 import { INSTALL_FOLDER } from "../../workspace/data_folder.ts";

@@ -2,7 +2,7 @@
 // and `plan:ship` all ask here.
 import { resolve } from "@std/path/posix/resolve";
 import { asText, tryObject } from "../../base/json.ts";
-import { absolute, below, isWithin } from "../../base/paths.ts";
+import { absolute, below, CODEMAP, isWithin } from "../../base/paths.ts";
 import type { ProgramResult } from "../../base/programs.ts";
 import { statOf } from "../../base/read.ts";
 import { editsBetween, type FileEdit } from "../../git/edits.ts";
@@ -12,7 +12,6 @@ import { type GitOptions, tryGit } from "../../git/run.ts";
 import { objectSizes } from "../../git/store.ts";
 import { findUpstreamCommit } from "../../git/upstream.ts";
 import type { WorkTree } from "../../git/work_tree.ts";
-import { CODEMAP } from "../../markdown/note_files.ts";
 import { LEDGER_FILE, noteKey, planAt, planFolder } from "../../plans/notes/files.ts";
 import { DEFAULT_CONFIG } from "../../workspace/config.ts";
 import { INSTALL_FOLDER } from "../../workspace/data_folder.ts";

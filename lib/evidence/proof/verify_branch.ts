@@ -1,6 +1,6 @@
 // `plan:verify`: judges a clone's branch by the vault's ledgers, or by the statement that was pushed with it.
 import { Refusal } from "../../base/errors.ts";
-import { lastName } from "../../base/paths.ts";
+import { CODEMAP, lastName } from "../../base/paths.ts";
 import { isFolder } from "../../base/read.ts";
 import { count, oneLine, someOf } from "../../base/text.ts";
 import { remove } from "../../base/write.ts";
@@ -9,7 +9,6 @@ import { commitAt } from "../../git/log.ts";
 import { storeOptions } from "../../git/store.ts";
 import { findWorkTree, type WorkTree } from "../../git/work_tree.ts";
 import { givenBase } from "../../knowledge/tasks/branch.ts";
-import { CODEMAP } from "../../markdown/note_files.ts";
 import { LEDGER_FILE } from "../../plans/notes/files.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { callersWorktree, checkoutsOf, groupByWorkTree } from "../checkouts/checkouts.ts";

@@ -1,7 +1,6 @@
 // Which file of which repo a path is, through worktrees.
-import { below, isWithin, parentOf } from "../../base/paths.ts";
+import { below, CODEMAP, isWithin, parentOf } from "../../base/paths.ts";
 import { workTreeAt, workTreesAround } from "../../git/work_tree.ts";
-import { CODEMAP } from "../../markdown/note_files.ts";
 import { planAt } from "../../plans/notes/files.ts";
 import type { CodeEdit } from "../../workflow/runs/watch_edits.ts";
 import type { Workspace } from "../../workspace/workspace.ts";

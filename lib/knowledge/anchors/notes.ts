@@ -1,10 +1,10 @@
 // Which notes the anchor commands work on.
 import { resolve } from "@std/path/posix/resolve";
 import { Failure } from "../../base/errors.ts";
-import { absolute, below, realTarget } from "../../base/paths.ts";
+import { absolute, below, CODEMAP, realTarget } from "../../base/paths.ts";
 import { readLenient, readText, statOf } from "../../base/read.ts";
 import { isSuperseded } from "../../markdown/frontmatter.ts";
-import { CODEMAP, notePaths } from "../../markdown/note_files.ts";
+import { notePaths } from "../../markdown/note_files.ts";
 import { parseNote } from "../../markdown/sections.ts";
 import { requireVault, type Workspace } from "../../workspace/workspace.ts";
 import { findRecord } from "../records/find.ts";

@@ -2,11 +2,10 @@
 import { dirname } from "@std/path/posix/dirname";
 import { Failure, warnOnFailure } from "../../base/errors.ts";
 import { withLock } from "../../base/lock.ts";
-import { below, findInnermost } from "../../base/paths.ts";
+import { below, CODEMAP, findInnermost } from "../../base/paths.ts";
 import { updateText } from "../../base/write.ts";
 import { withField } from "../../markdown/field_lines.ts";
 import { replaceLines } from "../../markdown/lines.ts";
-import { CODEMAP } from "../../markdown/note_files.ts";
 import { parseNote } from "../../markdown/sections.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { memoryFolder } from "../records/layout.ts";

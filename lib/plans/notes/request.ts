@@ -1,19 +1,11 @@
 // The person's own words in a master plan: under `## Request`, and under each revision.
-import { fold, splitLines } from "../../base/text.ts";
+import { fold, shortenMiddle, splitLines } from "../../base/text.ts";
 import { quote } from "../../markdown/sections.ts";
 import type { Part } from "./parts.ts";
 
 export const REQUEST = "Request";
 /** What a reviewer is shown, in characters. */
 const SHOWN_LENGTH = 4000;
-const CUT = " […] ";
-
-/** At most `length` characters. The middle goes, since a request opens with its aim and ends with its last word. */
-export function shortenMiddle(text: string, length: number): string {
-  if (text.length <= length) return text;
-  const head = Math.floor((length - CUT.length) / 3);
-  return (text.slice(0, head) + CUT + text.slice(head + CUT.length - length)).toWellFormed();
-}
 
 /** Text as a quotation in which no link names a step, and no comment hides what follows. */
 export function inertQuote(text: string): string {

@@ -9,7 +9,7 @@ import { parentSession } from "../../claude/transcript.ts";
 import { scheduledPrompts } from "../../claude/typed_words.ts";
 import { safeName } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { shortenMiddle } from "../notes/request.ts";
+import { shortenMiddle } from "../../base/text.ts";
 
 const KEPT_PROMPTS = 12;
 /** As long as the client keeps a session by default. */

@@ -2,7 +2,8 @@
 import { warnOnFailure } from "../../base/errors.ts";
 import { maskCredentials } from "../../base/secrets.ts";
 import { stemsOf } from "../../knowledge/search/terms.ts";
-import { requestText, shortenMiddle } from "../../plans/notes/request.ts";
+import { requestText } from "../../plans/notes/request.ts";
+import { shortenMiddle } from "../../base/text.ts";
 import { lastPrompts, markTaken, REQUEST_LENGTH } from "../../plans/store/prompt_log.ts";
 import { runnerOf } from "../../workspace/sessions.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
