@@ -184,6 +184,11 @@ export function listExecutorEdits(ends: History["ends"], key: string): ExecutorE
   return ends.flatMap((end) => end.kind !== "review" && end.changed?.[key] || []);
 }
 
+/** The edits that the repos' hooks made to the plan's commits, oldest first. */
+export function listHookEdits({ commits }: History): FileEdit[] {
+  return commits.flatMap(({ rewritten }) => rewritten ?? []);
+}
+
 /** Each follow-up that the plan's reviewers raised, once. */
 export function listFollowUps({ reviews }: Pick<History, "reviews">): string[] {
   const all = reviews.flatMap(({ followUps }) => followUps ?? []);

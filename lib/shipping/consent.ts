@@ -8,7 +8,7 @@ import { isLockfile } from "../evidence/packets/unreadable.ts";
 import { findClaims } from "../evidence/safety/unclaimed.ts";
 import { absentLike, entriesOf } from "../git/edits.ts";
 import { storeOptions } from "../git/store.ts";
-import { listExecutorEdits } from "../ledger/history.ts";
+import { listExecutorEdits, listHookEdits } from "../ledger/history.ts";
 import type { Plan } from "../plans/state/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { findReadyBranches, type ReadyBranch } from "./readiness.ts";
@@ -39,7 +39,7 @@ async function listDoubtfulFiles(work: ReadyBranch, agreed?: AgreedContent): Pro
   const pushed = await unlessFailed(() =>
     entriesOf(`refs/remotes/${remote}/${branch}`, work.options)
   );
-  const byHooks = plan.history.commits.flatMap(({ rewritten }) => rewritten ?? []);
+  const byHooks = listHookEdits(plan.history);
   const checkouts = checkoutsIn(workspace, plan, repos).filter((each) =>
     each.workTree.root === workTree.root
   );

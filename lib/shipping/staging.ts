@@ -98,8 +98,9 @@ async function watchPersonsFiles(
   { workspace, plan, workTree }: Target,
   paths: Set<string>,
 ): Promise<() => Promise<void>> {
+  if (!paths.size || plan.history.worktrees) return () => Promise.resolve();
   const checkouts = checkoutsOf(workspace, plan).filter((each) =>
-    paths.size && !plan.history.worktrees && each.workTree.root === workTree.root
+    each.workTree.root === workTree.root
   );
   const since = workspace.env.now().getTime();
   const states = await Promise.all(checkouts.map((each) => readWorkState(workspace, each)));

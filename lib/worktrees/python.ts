@@ -62,6 +62,13 @@ async function listSources(workspace: Workspace, folder: string): Promise<string
   return splitLines((await runAsPerson(words, { cwd: folder, variables })).stdout);
 }
 
+/** The first of those folders that is in one of the person's checkouts, and not in the worktree at `root`. */
+function findPersonsSource(sources: string[], root: string, hosts: string[]): string | undefined {
+  return sources.find((path) =>
+    !isWithin(root, path) && hosts.some((host) => isWithin(host, path))
+  );
+}
+
 /** Says so if a set-up would install a worktree where the person has installed their checkout. */
 export async function explainWrongInstall(
   workspace: Workspace,
@@ -71,7 +78,7 @@ export async function explainWrongInstall(
 ): Promise<string | undefined> {
   if (!listDefaultCommands(command).some((each) => INSTALLS_PROJECT.test(each))) return;
   const sources = await listSources(workspace, folder);
-  if (!sources.some((path) => !isWithin(root, path) && isWithin(host.root, path))) return;
+  if (!findPersonsSource(sources, root, [host.root])) return;
   return `\`${hideValues(command)}\` would make your Python environment import the worktree in ` +
     `place of your checkout. ${VIRTUAL_ENV_CURE}`;
 }
@@ -83,6 +90,7 @@ export async function explainWrongImports(
   worktrees: OwnWorktree[],
 ): Promise<string | undefined> {
   const { config, env } = workspace;
+  const hosts = worktrees.map(({ host }) => host.root);
   for (const { root, repos, options } of worktrees) {
     for (const { repo, folder } of checkoutsIn(workspace, undefined, repos)) {
       const own = steps.filter((step) => step.repos.includes(repo));
@@ -91,9 +99,7 @@ export async function explainWrongImports(
       if (!check || !(await gitLines(["ls-files", "*.py"], options)).length) continue;
       const place = resolve(root, folder);
       const sources = await listSources(workspace, place);
-      const source = sources.find((path) =>
-        !isWithin(root, path) && worktrees.some(({ host }) => isWithin(host.root, path))
-      );
+      const source = findPersonsSource(sources, root, hosts);
       if (source) {
         return `Python imports from "${source}" in your checkout, so \`${hideValues(check)}\` ` +
           `may test that and not the worktree. ${VIRTUAL_ENV_CURE}`;

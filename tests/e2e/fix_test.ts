@@ -271,10 +271,7 @@ testFix(
       assertEquals((await go(dispatches, FIX, { onStart })).code, 137);
       assertEquals(await leftRunning(w), []);
     };
-    const fix = [
-      { tool: "Read", input: { file_path: w.path("api/limit.js") } },
-      write(w.path("api/limit.js"), "60\n"),
-    ];
+    const fix = rewrite(w, "api/limit.js", "60\n");
     await killedAtHook("api/.git", "post-commit", []);
     await killedIn([execute(pass(1), ...fix, kill)]);
     await killedIn([execute(pass(1)), review(pass(1), kill)]);

@@ -6,7 +6,7 @@ import { emptyTranscript, write } from "../../lib/install/simulation/script.ts";
 import { ScriptedModel } from "../../lib/install/simulation/scripted_model.ts";
 import { SOURCE } from "../../lib/workspace/source.ts";
 import { CACHE, PATH, run, succeeded } from "../support/workspace.ts";
-import { CLIENT_BIN } from "./live.ts";
+import { CLIENT_BIN, read } from "./live.ts";
 
 /** Makes a plan from the person's terminal. `steps` are like `schema:api`. */
 export async function made(w, steps, flags = [], id = "shop/limits") {
@@ -33,7 +33,7 @@ export const literal = (move) => ({ ...move, isLiteral: true });
 
 /** The moves that replace a file's text. The client writes over only a file that it has read. */
 export function rewrite(w, path, text) {
-  return [{ tool: "Read", input: { file_path: w.path(path) } }, write(w.path(path), text)];
+  return [read(w.path(path)), write(w.path(path), text)];
 }
 
 /** Gives each agent its moves, with the paths in a repo led to the folder that its prompt names. */

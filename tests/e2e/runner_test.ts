@@ -10,7 +10,7 @@ import { partsIn, read, receipts } from "../support/coverage.ts";
 import { bareOf, hook, hosted, pushed } from "../support/shipping.ts";
 import { execute, failed, play, refused, review, succeeded } from "../support/workspace.ts";
 import { live } from "./live.ts";
-import { made, unattended } from "./runner.ts";
+import { made, rewrite, unattended } from "./runner.ts";
 
 const final = (w, verdict = "APPROVED") => review(w.p.master, verdict);
 const done = (
@@ -44,8 +44,7 @@ Deno.test("six steps in three repos, with one rejection, close with no orchestra
       review(steps[0], "Hmm.", "CHANGES REQUESTED\nIt is wrong.\nFollow-up: Tidy the index."),
       execute(
         steps[0],
-        { tool: "Read", input: { file_path: w.path("api/0.js") } },
-        write(w.path("api/0.js"), "0\n"),
+        ...rewrite(w, "api/0.js", "0\n"),
         bash("vaultgate check"),
       ),
       review(steps[0]),

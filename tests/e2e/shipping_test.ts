@@ -41,6 +41,15 @@ async function onGitHub(repos = ["api", "web"]) {
   return [w, hub];
 }
 
+/** Hosts the workspace's own repo with the vault committed, so that its notes ship. */
+async function trackVault(w, hub) {
+  await hub.host("work", ".");
+  w.configure({ ship: { notes: true } });
+  w.write("vault/Home.md", "# Home\n");
+  await w.commit(".");
+  await w.git(".", "push", "-q", "origin", "main");
+}
+
 const ship = (w, hub, ...args) => w.cli(["plan:ship", ...args], { env: hub.env });
 
 Deno.test("a two-repo feature is reviewed as a whole, rejected, mended, shipped, and verified in CI", async () => {
@@ -300,11 +309,7 @@ Deno.test("a stacked plan whose base was edited and merged ships after one more 
 Deno.test("in a repo that tracks the vault, each of the runner's plans has its receipts on its branch", async () => {
   using w = await hosted(["."], null);
   await using hub = new GitHub(w);
-  await hub.host("work", ".");
-  w.configure({ ship: { notes: true } });
-  w.write("vault/Home.md", "# Home\n");
-  await w.commit(".");
-  await w.git(".", "push", "-q", "origin", "main");
+  await trackVault(w, hub);
   const plans = [await made(w, ["a:work"]), await made(w, ["b:work"], [], "shop/quotas")];
   const script = plans.flatMap(({ master, steps: [step] }, at) => [
     review(master),
@@ -373,17 +378,12 @@ Deno.test("plan:run --draft on a teammate's branch commits no secret, and opens 
 Deno.test("notes that could not be committed keep the worktree, and ship later", async () => {
   using w = await hosted(["."], null);
   await using hub = new GitHub(w);
-  await hub.host("work", ".");
-  w.configure({ ship: { notes: true } });
-  w.write("vault/Home.md", "# Home\n");
-  await w.commit(".");
-  await w.git(".", "push", "-q", "origin", "main");
-  const hook = w.write(".git/hooks/commit-msg", '#!/bin/sh\n! grep -q "^Record the plan" "$1"\n');
-  Deno.chmodSync(hook, 0o755);
+  await trackVault(w, hub);
+  hook(w, ".", "commit-msg", '! grep -q "^Record the plan" "$1"');
   const { master, steps: [step] } = await made(w, ["a:work"]);
   const work = execute(step, write(w.path("a.js"), "x\n"));
   assertEquals((await unattended(w, [review(master), work, review(step)])).code, 2);
-  Deno.removeSync(hook);
+  Deno.removeSync(w.path(".git/hooks/commit-msg"));
   succeeded(await ship(w, hub, BRANCH));
   const files = await w.git(bareOf(w, "."), "ls-tree", "-r", "--name-only", BRANCH);
   assertStringIncludes(files, "vault/shop/plans/limits/ledger.jsonl");

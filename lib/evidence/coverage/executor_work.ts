@@ -41,8 +41,10 @@ export async function recordExecutorWork(
   const dispatch = history.dispatches.findLast((each) => each.run === run.id);
   if (!dispatch) return { trees };
   const beside = listReposWorkedBeside(history, dispatch);
-  const typed = Object.keys(readEditLog(workspace, dispatch.session));
-  const traced = new Set([...typed, ...run.written]);
+  // Only in the person's checkout can an edit be someone else's.
+  const traced = history.worktrees
+    ? undefined
+    : new Set([...Object.keys(readEditLog(workspace, dispatch.session)), ...run.written]);
   const changed: Record<string, ExecutorEdit[]> = {};
   for (const checkout of checkouts) {
     const { key, repo } = checkout;
@@ -61,9 +63,10 @@ export async function recordExecutorWork(
       edits = await withoutOldContent(edits, { tree: now.tree, tip, at: dispatch.at }, options);
     }
     if (!edits.length) continue;
-    const isTraced = (path: string): boolean => traced.has(`${checkout.workTree.root}/${path}`);
     changed[key] = (isOwn ? edits : edits.slice(0, KEPT_ELSEWHERE)).map((edit) =>
-      history.worktrees || isTraced(edit.path) ? edit : { ...edit, untraced: true }
+      !traced || traced.has(`${checkout.workTree.root}/${edit.path}`)
+        ? edit
+        : { ...edit, untraced: true }
     );
   }
   return { trees, changed };

@@ -14,7 +14,7 @@ import {
 import type { GitOptions } from "../../git/run.ts";
 import { keepInStore, storeOptions } from "../../git/store.ts";
 import { listUntracked } from "../../git/uncommitted.ts";
-import { approvedFiles, listExecutorEdits } from "../../ledger/history.ts";
+import { approvedFiles, listExecutorEdits, listHookEdits } from "../../ledger/history.ts";
 import { FINAL } from "../../plans/notes/files.ts";
 import type { Plan } from "../../plans/state/plan.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -135,9 +135,8 @@ export function noPersonsWork(): PersonsWork {
 function listChangedBetweenRuns({ history }: Plan, { key, repo }: Checkout): string[] {
   // A quick plan has no executor, and an early ledger did not record their edits.
   if (history.quick || !history.ends.some((end) => "changed" in end)) return [];
-  const byHooks = history.commits.flatMap(({ rewritten }) => rewritten ?? []);
   const edits = Map.groupBy(
-    [...listExecutorEdits(history.ends, key), ...byHooks],
+    [...listExecutorEdits(history.ends, key), ...listHookEdits(history)],
     ({ path }) => path,
   );
   const inSteps = history.approvals.flatMap(({ note, files = [] }) => note === FINAL ? [] : files);

@@ -53,9 +53,9 @@ function listDiscarded(git: GitCommand): string[] {
 /** The paths that the program itself removes or overwrites. */
 function listDestroyed(command: LineCommand, home?: string): string[] {
   const { program, folder } = command;
-  const args = command.args.flatMap(expandBraces);
   if (!/^(rm|unlink|shred|truncate|tee|cp|mv)$/.test(program)) return [];
   if (hasArgument(command, /^(--append|--no-clobber|-[a-zA-Z]*n[a-zA-Z]*)$/)) return [];
+  const args = command.args.flatMap(expandBraces);
   if (program === "tee" && args.includes("-a")) return [];
   if (program !== "cp" && program !== "mv") return listOperands(folder, args, home);
   const [target] = listOperands(folder, args.slice(-1), home);

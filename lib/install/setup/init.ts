@@ -91,8 +91,8 @@ async function install(root: string, options: InitOptions, env: Environment): Pr
   const folders = { vault, state: `${data}/${STATE}`, worktrees: `${data}/${WORKTREES}` };
   const written = writtenFolders({ ...folders, root, config, repos: [], configured: true, env });
   const { added, ...wired } = installInSettings(edits, scope, target, written, options.statusline);
-  // These follow the settings, so that an interrupted init leaves no rules that promise absent gates.
   const inherited = previous ? previous.inherited : listPresentTemplates(edits);
+  // These follow the settings, so that an interrupted init leaves no rules that promise absent gates.
   const templates = await placeTemplates(edits, isUser ? claudeHome(env) : `${root}/.claude`);
   if (options.github) await addWorkflows(edits, repos, options.action);
   await applyPrettier(edits);

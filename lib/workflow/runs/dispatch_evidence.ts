@@ -176,9 +176,9 @@ async function gatherEvidence(
     readBranches(workspace, plan, repos),
   ]);
   // What would ship can change while the code does not, as when the person adds a file to git.
-  const approved = new Set(approvedFiles(plan.history).map(idOfChange));
-  if (!target) {
-    uncovered ||= evidence.packet!.listed.some((file) => !approved.has(idOfChange(file)));
+  if (!target && !uncovered) {
+    const approved = new Set(approvedFiles(plan.history).map(idOfChange));
+    uncovered = evidence.packet!.listed.some((file) => !approved.has(idOfChange(file)));
   }
   const folders = worktrees && reposOf(workspace, plan).map(({ path }) => path);
   return { ...evidence, uncovered, folders, checkedOut };
